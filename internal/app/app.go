@@ -33,9 +33,9 @@ type Options struct {
 	Config      config.Config
 	Log         *slog.Logger
 	Clock       clock.Clock
-	Sandbox     bool          // stand-ins take the channels' place, and their clock that of Clock
-	SandboxLag  time.Duration // how long ago the sandbox's clock starts, for a database that is to be given a past
-	NoTimetable bool          // jobs run only by hand
+	Sandbox     bool // stand-ins take the channels' place, and can put Clock forward
+	NoTimetable bool // jobs run only by hand
+	Serial      bool // jobs take their records in turn and wait for none, so that a run on a manual clock repeats exactly
 }
 
 // App is one instance of the service.
@@ -75,7 +75,7 @@ func Open(ctx context.Context, o Options) (*App, error) {
 	}
 	a := &App{Services: api.Services{Log: o.Log}, listener: listener}
 	if o.Sandbox {
-		o.Clock, a.sandboxClock.Lag = &a.sandboxClock, o.SandboxLag
+		o.Clock, a.sandboxClock.Base = &a.sandboxClock, o.Clock
 	}
 	if a.DB, err = OpenBooks(ctx, o.Database, o.Clock); err != nil {
 		return nil, errors.Join(err, listener.Close())
@@ -100,7 +100,7 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	if err := a.wireChannels(ctx, o); err != nil {
 		return err
 	}
-	a.wireGroupBuy(o.Config.Orders)
+	a.wireGroupBuy(o)
 	if err := a.wireAccountant(ctx, o); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func (a *App) wireChannels(ctx context.Context, o Options) (err error) {
 	a.Discrepancies = discrepancy.New(a.DB, a.Directory)
 	a.Cashier, err = payment.Open(ctx, payment.Options{
 		DB: a.DB, Log: a.Log, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Discrepancies: a.Discrepancies, Merchants: merchants,
-		QueryAfter: o.Config.Payments.QueryAfter.Duration, ExpireAfter: o.Config.Payments.ExpireAfter.Duration,
+		QueryAfter: o.Config.Payments.QueryAfter.Duration, ExpireAfter: o.Config.Payments.ExpireAfter.Duration, Serial: o.Serial,
 	})
 	return err
 }

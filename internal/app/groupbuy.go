@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
 	"github.com/zhangfang-ledger/zhangfang/internal/leader"
 )
 
-func (a *App) wireGroupBuy(settings config.Orders) {
+func (a *App) wireGroupBuy(o Options) {
+	settings := o.Config.Orders
 	a.Roster = &leader.Roster{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Partners: map[string]bool{}}
 	for _, m := range a.Cashier.Merchants {
 		a.Roster.Partners[m.Name] = m.Partner
@@ -21,7 +21,7 @@ func (a *App) wireGroupBuy(settings config.Orders) {
 	a.Debts = &debt.Queue{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger}
 	a.Paymaster = &commission.Paymaster{
 		DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Cashier: a.Cashier, Debts: a.Debts,
-		Period: commission.Period(settings.SettleEvery), AllRefunded: groupbuy.MarkRefunded,
+		Period: commission.Period(settings.SettleEvery), Serial: o.Serial, AllRefunded: groupbuy.MarkRefunded,
 	}
 	a.Shop = &groupbuy.Shop{
 		DB: a.DB, Directory: a.Directory, Cashier: a.Cashier, Paymaster: a.Paymaster,

@@ -54,6 +54,6 @@ func (a *App) wireForImport(ctx context.Context, o Options) (err error) {
 	if err := a.wireChannels(ctx, o); err != nil {
 		return err
 	}
-	a.wireGroupBuy(o.Config.Orders)
+	a.wireGroupBuy(o)
 	return nil
 }

@@ -17,10 +17,12 @@ type Clock interface {
 }
 
 // Wall is the host's clock.
-type Wall struct{}
+type Wall struct {
+	Behind time.Duration // for books that are to be given a past
+}
 
 // Now implements Clock.
-func (Wall) Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+func (w Wall) Now() time.Time { return time.Now().Add(-w.Behind).UTC().Truncate(time.Microsecond) }
 
 // Manual is a clock that stands still until it is moved.
 type Manual struct{ micros atomic.Int64 }

@@ -29,6 +29,7 @@ type Paymaster struct {
 	Cashier   *payment.Cashier
 	Debts     *debt.Queue
 	Period    Period
+	Serial    bool // a payout takes one order at a time, and waits out no channel
 	// AllRefunded is told, under the order's lock, that an order has been refunded in full.
 	AllRefunded func(ctx context.Context, tx *db.Tx, order Key) error
 }

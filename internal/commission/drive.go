@@ -53,7 +53,7 @@ func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
 			err = m.Cashier.FollowRefund(ctx, next.refund, actor)
 		case !next.again:
 			wait := next.after.Sub(m.DB.Clock().Now())
-			if wait > shortWait {
+			if wait > shortWait || m.Serial {
 				return nil
 			}
 			select {

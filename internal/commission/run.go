@@ -41,6 +41,9 @@ func (r *run) do(ctx context.Context, what string, id int64, fn func() error) {
 		}
 		return nil
 	})
+	if r.Serial {
+		_ = r.workers.Wait() // they keep their errors in r
+	}
 }
 
 func (r *run) drive(ctx context.Context, order Key) {

@@ -88,4 +88,9 @@ func (d *DB) Clock() clock.Clock { return d.clock }
 // Pool returns the writing pool, for libraries that bring their own SQL.
 func (d *DB) Pool() *sql.DB { return d.writer }
 
-func (d *DB) session() session { return session{direct{d.reader}, d.dialect} }
+func (d *DB) session() session {
+	if d.dialect == SQLite {
+		return session{preparedReader{direct{d.reader}, d.reader}, d.dialect}
+	}
+	return session{direct{d.reader}, d.dialect}
+}

@@ -34,6 +34,10 @@ func (d direct) query(ctx context.Context, query string, args []any, read reader
 	if err != nil {
 		return err
 	}
+	return read.from(rows)
+}
+
+func (read reader) from(rows *sql.Rows) error {
 	defer rows.Close()
 	columns, err := rows.Columns()
 	if err != nil {

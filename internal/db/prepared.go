@@ -9,7 +9,7 @@ import (
 	"modernc.org/sqlite"
 )
 
-// maxPrepared is how many statements SQLite's writer keeps before it starts afresh.
+// maxPrepared is how many statements a connection to SQLite keeps before it starts afresh.
 const maxPrepared = 512
 
 // preparing opens SQLite connections that keep their statements: compiling one costs more than running it.
@@ -101,4 +101,28 @@ func (p preparedTx) ExecContext(ctx context.Context, query string, args ...any) 
 	}
 	defer statement.Close()
 	return statement.ExecContext(context.WithoutCancel(ctx), args...)
+}
+
+// preparedReader prepares each query on the connection that will run it, so that the connection keeps it.
+type preparedReader struct {
+	direct
+	pool *sql.DB
+}
+
+func (p preparedReader) query(ctx context.Context, query string, args []any, read reader) error {
+	conn, err := p.pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	statement, err := conn.PrepareContext(ctx, query)
+	if err != nil {
+		return err
+	}
+	defer statement.Close()
+	rows, err := statement.QueryContext(ctx, args...)
+	if err != nil {
+		return err
+	}
+	return read.from(rows)
 }

@@ -32,10 +32,7 @@ func (d *DB) OpenReports(ctx context.Context, location string) (Reports, error) 
 		}
 		d.reports = postgresPool(*config, reportReaders)
 	default:
-		var err error
-		if d.reports, err = sqliteReaderPool(location, reportReaders); err != nil {
-			return Reports{}, err
-		}
+		d.reports = sqliteReaderPool(location, reportReaders)
 	}
 	reports := Reports{d.reports, d.dialect}
 	// A replica that is down must not keep the service from starting, but one of other books must.

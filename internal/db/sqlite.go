@@ -9,8 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-
-	_ "modernc.org/sqlite" // registers the driver
 )
 
 const sqliteReaders = 8
@@ -31,9 +29,8 @@ func (d *DB) openSQLite(path string) error {
 		"&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=cache_size(-65536)&_pragma=wal_autocheckpoint(32000)"})
 	d.writer.SetMaxOpenConns(1)
 
-	var err error
-	d.reader, err = sqliteReaderPool(path, sqliteReaders)
-	return err
+	d.reader = sqliteReaderPool(path, sqliteReaders)
+	return nil
 }
 
 // SkipSync stops SQLite from waiting for the disk. It is for books that will be thrown away.
@@ -48,13 +45,11 @@ func sqliteName(path string) string {
 	return "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=busy_timeout(10000)"
 }
 
-func sqliteReaderPool(path string, size int) (*sql.DB, error) {
-	pool, err := sql.Open("sqlite", sqliteName(path)+"&_pragma=query_only(1)")
-	if err == nil {
-		pool.SetMaxOpenConns(size)
-		pool.SetMaxIdleConns(size)
-	}
-	return pool, err
+func sqliteReaderPool(path string, size int) *sql.DB {
+	pool := sql.OpenDB(preparing{sqliteName(path) + "&_pragma=query_only(1)"})
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+	return pool
 }
 
 // createPrivate makes a missing file readable by its owner only; SQLite would

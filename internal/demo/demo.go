@@ -42,7 +42,7 @@ func Serve(ctx context.Context, database, listen string, log *slog.Logger, ready
 		return err
 	}
 	firstMorning := clock.StartOfDay(time.Now()).AddDate(0, 0, -days).Add(8 * time.Hour)
-	a, err := app.Open(ctx, app.Options{Database: database, Listen: listen, Config: settings, Log: log, Sandbox: true, SandboxLag: time.Since(firstMorning)})
+	a, err := app.Open(ctx, app.Options{Database: database, Listen: listen, Config: settings, Log: log, Sandbox: true, Clock: clock.Wall{Behind: time.Since(firstMorning)}})
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,7 @@ type Options struct {
 	Merchants     []Merchant
 	QueryAfter    time.Duration // how long a record waits for its callback before it is queried
 	ExpireAfter   time.Duration // how long a payment can be paid, unless it says otherwise
+	Serial        bool          // a sweep takes one record at a time
 }
 
 // Cashier (出纳) deals with the channels.

@@ -55,7 +55,9 @@ func sweep[T any, P record[T]](ctx context.Context, c *Cashier, t table[T, P], f
 			return s.count, errors.Join(err, s.trouble)
 		}
 		var workers errgroup.Group
-		workers.SetLimit(sweepWorkers)
+		if workers.SetLimit(sweepWorkers); c.Serial {
+			workers.SetLimit(1)
+		}
 		for _, r := range due {
 			workers.Go(func() error {
 				// follow would not stop for ctx.

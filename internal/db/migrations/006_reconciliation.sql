@@ -38,6 +38,8 @@ CREATE TABLE bills (
     before_first      bigint NOT NULL, -- booked on the day, and moved before the account's first
     first_record      bigint NOT NULL, -- its bill_lines lie between these
     last_record       bigint NOT NULL,
+    failed_refunds    text   NOT NULL,
+    stale             bigint NOT NULL, -- how many reasons there are to check it again
     checked_at        bigint NOT NULL,
     UNIQUE (merchant_account, kind, day)
 );

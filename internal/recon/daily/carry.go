@@ -57,13 +57,13 @@ func (r *Reconciler) clearCarried(ctx context.Context, a Account) error {
 			if err != nil {
 				return err
 			}
-			return r.judgeCarried(ctx, tx, all[i].carriedRecord, about(run, Bill{ID: all[i].BillID}, discrepancy.LocalOnly, clearing), lastDone)
+			return r.judgeCarried(ctx, tx, a, all[i].carriedRecord, about(run, Bill{ID: all[i].BillID}, discrepancy.LocalOnly, clearing), lastDone)
 		})
 	}
 	return err
 }
 
-func (r *Reconciler) judgeCarried(ctx context.Context, tx *db.Tx, c carriedRecord, d discrepancy.Discrepancy, lastDone time.Time) error {
+func (r *Reconciler) judgeCarried(ctx context.Context, tx *db.Tx, a Account, c carriedRecord, d discrepancy.Discrepancy, lastDone time.Time) error {
 	found, err := findRecords(ctx, tx, []string{c.Record})
 	if err != nil {
 		return err
@@ -73,6 +73,8 @@ func (r *Reconciler) judgeCarried(ctx context.Context, tx *db.Tx, c carriedRecor
 	d.Gap = -signed(record.Amount, c.Inflow)
 	switch {
 	case awaitsReturn && record.Status == succeeded:
+	case awaitsReturn && a.Partner && record.Final():
+		err = markStale(ctx, tx, c.BillID)
 	case !record.Final() || lastDone.Sub(clock.StartOfDay(record.UpdatedAt)) < carryFor:
 		return nil
 	case awaitsReturn:

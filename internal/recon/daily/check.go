@@ -3,6 +3,7 @@ package daily
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,14 +25,15 @@ type check struct {
 	clearing string // the ledger account for the balance that the bill is about
 	reason   string // why a person does without a file
 
-	strays     int
-	fee        bill.Fee
-	costs      map[string]costs // by clearing account
-	orderFees  []orderFee
-	feeChanged map[string]bool // orders' payments whose fee an earlier check of this bill has changed
-	carried    map[int64]carriedRecord
-	findings   map[discrepancy.Kind][]discrepancy.Discrepancy
-	seen       map[string]int
+	strays      int
+	fee         bill.Fee
+	costs       map[string]costs // by clearing account
+	orderFees   []orderFee
+	feeChanged  map[string]bool // orders' payments whose fee an earlier check of this bill has changed
+	carried     map[int64]carriedRecord
+	findings    map[discrepancy.Kind][]discrepancy.Discrepancy
+	seen        map[string]int
+	undoneUntil time.Time // the last time at which a refund in this trade bill may have had its money returned
 }
 
 // orderFee is what a channel really charged for an order's payment.
@@ -41,7 +43,7 @@ type orderFee struct {
 }
 
 func newCheck(r *Reconciler, a Account, run Reconciliation, b Bill) *check {
-	b.Summary, b.Parts, b.BeforeFirst = BillSummary{}, Parts{}, 0
+	b.Summary, b.Parts, b.BeforeFirst, b.FailedRefunds = BillSummary{}, Parts{}, 0, nil
 	return &check{
 		Reconciler: r, account: a, run: run, bill: b,
 		costs: map[string]costs{}, carried: map[int64]carriedRecord{}, findings: map[discrepancy.Kind][]discrepancy.Discrepancy{}, seen: map[string]int{},
@@ -133,8 +135,12 @@ func (c *check) conclude(ctx context.Context, before Bill) error {
 		if err != nil {
 			return err
 		}
+		// The repairs that followed this check may already have outdated it.
+		if c.bill.Stale, err = db.One[int](ctx, tx, `SELECT stale - $2 FROM bills WHERE id = $1`, c.bill.ID, before.Stale); err != nil {
+			return err
+		}
 		c.bill.CheckedAt = tx.Now()
-		if err := cmp.Or(c.saveBill(ctx, tx, before), c.saveCarried(ctx, tx), finishRun(ctx, tx, run)); err != nil || !c.books() {
+		if err := cmp.Or(c.saveBill(ctx, tx, before), c.saveCarried(ctx, tx), c.outdateFunds(ctx, tx, before), finishRun(ctx, tx, run)); err != nil || !c.books() {
 			return err
 		}
 		if _, err := tx.Exec(ctx, `UPDATE reconciliations SET balances = '' WHERE merchant_account = $1 AND day >= $2 AND balances <> ''`, run.MerchantAccount, run.Day); err != nil {

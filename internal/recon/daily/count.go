@@ -100,7 +100,7 @@ func (c *check) followUp(l line, r *Record) {
 		c.orderFees = append(c.orderFees, orderFee{r.Number, l.fee.Fen()})
 	case l.status == returned:
 		delete(c.carried, r.ID)
-	case l.moved() < 0 && l.status != succeeded && r.Status != succeeded && !c.account.Partner:
+	case l.moved() < 0 && l.status != succeeded && r.Status != succeeded && (!c.account.Partner || !r.Final()):
 		// It must yet succeed, or its money come back.
 		c.carried[r.ID] = carriedRecord{BillID: c.bill.ID, RecordID: r.ID, Inflow: true, Record: r.Number}
 	}

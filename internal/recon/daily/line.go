@@ -115,6 +115,7 @@ func (c *check) readTrades(ctx context.Context, source tabular.Source, each func
 			c.noteTime(t.Time)
 		case t.Status == bill.Failed:
 			l.fee, l.coupon = 0, 0
+			c.noteFailed(t.RefundNo)
 			fallthrough
 		default:
 			l.kind, l.number, l.inflow = refundType, t.RefundNo, false
@@ -130,11 +131,18 @@ func (c *check) readTrades(ctx context.Context, source tabular.Source, each func
 
 // readFunds passes on the lines that the trade bill does not have. The others show when the balances are compared.
 func (c *check) readFunds(ctx context.Context, source tabular.Source, each func(line) error) (bill.Heading, error) {
+	failed, err := c.failedRefunds(ctx)
+	if err != nil {
+		return bill.Heading{}, err
+	}
 	funds, err := bill.ReadFunds(ctx, source, func(f bill.Flow) error {
 		c.noteTime(f.Time)
 		l := line{number: f.Number, order: f.Number, channelNo: f.ChannelNo, status: succeeded, inflow: f.Amount > 0, amount: f.Amount.Abs(), at: f.Time, row: f.Row}
 		switch {
 		case f.Amount == 0:
+			return nil
+		case failed[f.Number]: // its money goes out and comes back, perhaps on two days, and the trade bill counts neither
+			c.bill.Unmatched += f.Amount
 			return nil
 		case f.Purpose == bill.ForBank:
 			c.bill.Summary.Bank += f.Amount

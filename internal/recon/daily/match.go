@@ -198,6 +198,12 @@ func (m *match) place(ctx context.Context, l line, byKey map[string][]Record) er
 	case !found:
 		m.unknown(l, byKey[l.order])
 		return nil
+	case l.kind == refundType && r.Status != succeeded:
+		m.noteUndone(r)
+		// Only a sub-merchant's fund-flow bill, which is not read, shows the channel taking its fee again.
+		if m.account.Partner && r.Final() && l.status != succeeded {
+			l.fee, l.coupon = 0, 0
+		}
 	}
 	key := legKey{r.Number, l.inflow}
 	m.pair(l, key, m.add(key, r))

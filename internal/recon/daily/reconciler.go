@@ -90,7 +90,7 @@ func (r *Reconciler) Expected(day string) (count int) {
 func (r *Reconciler) exclusively(ctx context.Context, a Account, fn func() error) error {
 	return r.DB.Exclusively(ctx, "reconcile-"+a.Name, func() error {
 		// What was checked before a failure must still be followed up.
-		return errors.Join(fn(), r.clearCarried(ctx, a), r.repair(ctx, a), r.reviseOvertaken(ctx, a), r.compareBalances(ctx, a))
+		return errors.Join(fn(), r.clearCarried(ctx, a), r.repair(ctx, a), r.recheckStale(ctx, a), r.reviseOvertaken(ctx, a), r.compareBalances(ctx, a))
 	})
 }
 

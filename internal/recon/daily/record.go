@@ -45,6 +45,7 @@ type Record struct {
 	Posting         string
 	Receipt         string    // a share's number at the channel
 	Payment         string    // the payment that a share is out of
+	ForOrder        bool      // a payment that was meant for an order
 	RefundedBefore  money.Fen // of an imported payment, by the other system
 	BillIn, BillOut int64     // the bills that have its money coming in and going out
 }
@@ -109,7 +110,7 @@ func shareSource(ofDay string) source {
 
 var (
 	payments = cashierSource("payments r", `'payment' AS type, CASE WHEN r.imported THEN 'imported' WHEN r.order_number <> '' AND r.surplus = '' THEN 'order' ELSE 'clearing' END AS holder,
-		CASE r.paid WHEN 0 THEN r.amount ELSE r.paid END AS amount, r.succeeded_at AS moved_at, r.rate_bp`, "r.refunded_before")
+		CASE r.paid WHEN 0 THEN r.amount ELSE r.paid END AS amount, r.succeeded_at AS moved_at, r.rate_bp`, "r.refunded_before", "r.order_number <> '' AS for_order")
 	refunds     = cashierSource("refunds r", `'refund' AS type, CASE WHEN r.source <> '' THEN 'order' ELSE 'clearing' END AS holder, r.amount, r.sent_at AS moved_at`)
 	withdrawals = cashierSource("withdrawals r", `'withdrawal' AS type, 'clearing' AS holder, r.amount - r.fee AS amount, r.sent_at AS moved_at`)
 	sharesPaid  = shareSource("")

@@ -1,6 +1,7 @@
 package daily
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 )
 
@@ -15,7 +17,7 @@ import (
 // gets through. It then closes the account's discrepancies whose sides have come to agree.
 func (r *Reconciler) repair(ctx context.Context, a Account) error {
 	numbers, err := db.All[string](ctx, r.DB, `SELECT number FROM discrepancies WHERE `+discrepancy.Unresolved+`
-		AND merchant_account = $1 AND occasion IN ($2, $3) AND kind IN ('status_mismatch', 'local_only') ORDER BY id`, a.Name, inBill, unreturned)
+		AND merchant_account = $1 AND occasion IN ($2, $3) AND kind IN ('status_mismatch', 'amount_mismatch', 'local_only') ORDER BY id`, a.Name, inBill, unreturned)
 	reachable := true
 	for i := 0; i < len(numbers) && err == nil; i++ {
 		var d discrepancy.Discrepancy
@@ -23,7 +25,7 @@ func (r *Reconciler) repair(ctx context.Context, a Account) error {
 			break
 		}
 		queried := slices.ContainsFunc(d.History, func(s discrepancy.HistoryStep) bool { return s.Action == "queried" })
-		if d.Kind == discrepancy.StatusMismatch && d.RecordType == paymentType && !queried && reachable {
+		if paidUnheard(d) && !queried && reachable {
 			_, err = r.Query(ctx, directory.Caller{Actor: jobActor}, d.Number)
 			reachable, err = fault.Code(err) != codeNoAnswer, fault.Internal(err)
 		} else {
@@ -31,6 +33,11 @@ func (r *Reconciler) repair(ctx context.Context, a Account) error {
 		}
 	}
 	return err
+}
+
+// paidUnheard reports whether a bill has a payment as paid, for whatever amount, that had not succeeded here.
+func paidUnheard(d discrepancy.Discrepancy) bool {
+	return d.RecordType == paymentType && (d.Kind == discrepancy.StatusMismatch || d.Kind == discrepancy.AmountMismatch && d.Ours.Status != succeeded)
 }
 
 const codeNoAnswer = "channel_unavailable"
@@ -82,11 +89,25 @@ func (r *Reconciler) rejudge(ctx context.Context, seen discrepancy.Discrepancy, 
 			}
 			err = d.Move(ctx, tx, d.Status, *step)
 		}
-		if why := resolution(*d, record); err == nil && why != "" && !d.Resolved() {
-			return d.MarkRepaired(ctx, tx, why, jobActor)
+		why := resolution(*d, record)
+		if err != nil || why == "" || d.Resolved() {
+			return err
 		}
-		return err
+		if feeUnbooked(*d, *record) {
+			if err := markStale(ctx, tx, d.BillID); err != nil {
+				return err
+			}
+		}
+		return d.MarkRepaired(ctx, tx, why, jobActor)
 	})
+}
+
+// feeUnbooked reports whether a bill left a payment's fee to its order, which has then not taken the money, or expects another fee.
+func feeUnbooked(d discrepancy.Discrepancy, r Record) bool {
+	if !r.ForOrder || d.Theirs == nil {
+		return false
+	}
+	return r.Holder != onOrder || *cmp.Or(d.Theirs.Fee, new(money.Fen)) != r.RateBP.Of(r.Amount, money.HalfUp)
 }
 
 // resolution says why a bill's discrepancy no longer stands, or "".
@@ -100,6 +121,8 @@ func resolution(d discrepancy.Discrepancy, record *Record) string {
 		return "A bill has since listed it."
 	case d.Kind == discrepancy.StatusMismatch && agrees(d.Theirs.Status, record.Status):
 		return "It is now " + record.Status + " here too."
+	case d.Kind == discrepancy.AmountMismatch && record.Type == paymentType && record.Status == succeeded && record.Amount == d.Theirs.Amount:
+		return "It is now booked for that amount."
 	}
 	return ""
 }

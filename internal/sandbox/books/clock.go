@@ -1,6 +1,7 @@
 package books
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -9,18 +10,18 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 )
 
-// Clock is wall time plus an offset that only grows. The zero value tells wall time.
+// Clock is another clock's time plus an offset that only grows. The zero value tells wall time.
 type Clock struct {
-	Lag    time.Duration // how far behind the wall it starts
+	Base   clock.Clock // the wall, if nil
 	offset atomic.Int64
 }
 
 // Now implements [clock.Clock].
 func (c *Clock) Now() time.Time {
-	return clock.Wall{}.Now().Add(c.Offset() - c.Lag).Truncate(time.Microsecond)
+	return cmp.Or[clock.Clock](c.Base, clock.Wall{}).Now().Add(c.Offset()).Truncate(time.Microsecond)
 }
 
-// Offset is how far the clock is ahead of the wall.
+// Offset is how far the clock is ahead of its base.
 func (c *Clock) Offset() time.Duration { return time.Duration(c.offset.Load()) }
 
 func (c *Clock) raise(offset time.Duration) {
