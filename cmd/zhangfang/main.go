@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/auth"
 )
 
@@ -29,6 +31,9 @@ type commands struct {
 	Key       keyCommands      `cmd:"" help:"Manage API keys."`
 	User      userCommands     `cmd:"" help:"Manage the console's users."`
 	Verify    verifyCommand    `cmd:"" help:"Check that the books are whole. Exits 1 if they are not."`
+	Backup    backupCommand    `cmd:"" help:"Copy a SQLite database, in use or not, and verify the copy."`
+	Restore   restoreCommand   `cmd:"" help:"Make a SQLite database out of a backup."`
+	Recover   recoverCommand   `cmd:"" help:"Pause payouts, because the database has been put back by other means."`
 	Import    importCommand    `cmd:"" help:"Bring balances and open records in from another system. Exits 1 if a row is bad."`
 	Bill      billCommand      `cmd:"" help:"Read a WeChat Pay or Alipay trade bill and print its totals."`
 	Check     checkCommand     `cmd:"" help:"Find the mistakes in a configuration file, without calling a channel."`
@@ -45,7 +50,7 @@ func main() {
 		kong.Description("Zhangfang (账房) keeps a marketplace's books."),
 		kong.DefaultEnvars("ZHANGFANG"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Vars{"scopes": auth.Join(auth.Scopes)},
+		kong.Vars{"scopes": auth.Join(auth.Scopes), "rate": strconv.Itoa(api.DefaultRate)},
 		kong.Exit(func(code int) {
 			if code != 0 {
 				code = exitTrouble

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -57,28 +59,65 @@ type server struct {
 	t      *testing.T
 	url    string
 	key    string
+	client *http.Client
 	stdout *bytes.Buffer
+	log    func() string // all of it, once the process has ended
 }
+
+var keepAlive = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}}
 
 var servingLine = regexp.MustCompile(`msg=serving url=(\S+)`)
 
 func (p program) serve(key string, flags ...string) *server {
 	p.t.Helper()
-	s := &server{Cmd: p.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...), t: p.t, key: key, stdout: &bytes.Buffer{}}
+	s := &server{Cmd: p.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...), t: p.t, key: key, client: keepAlive, stdout: &bytes.Buffer{}}
 	s.Stdout = s.stdout
-	log, err := s.StderrPipe()
+	log, writer, err := os.Pipe()
 	require.NoError(p.t, err)
-	require.NoError(p.t, s.Start())
+	s.Stderr = writer
+	require.NoError(p.t, errors.Join(s.Start(), writer.Close()))
 	p.t.Cleanup(func() { _ = s.Wait() }) // the test's context has killed it by then
-	var said []string
-	for lines := bufio.NewScanner(log); s.url == ""; said = append(said, lines.Text()) {
-		require.True(p.t, lines.Scan(), "it ended, saying %q", said)
+	var said strings.Builder
+	lines, ended := bufio.NewScanner(log), make(chan struct{})
+	for s.url == "" {
+		require.True(p.t, lines.Scan(), "it ended, saying %q", &said)
 		if match := servingLine.FindStringSubmatch(lines.Text()); match != nil {
 			s.url = match[1]
 		}
+		said.WriteString(lines.Text() + "\n")
 	}
-	go func() { _, _ = io.Copy(io.Discard, log) }()
+	go func() {
+		defer close(ended)
+		defer log.Close()
+		for lines.Scan() {
+			if strings.Contains(lines.Text(), "code=internal") || strings.Contains(lines.Text(), "DATA RACE") {
+				p.t.Error(lines.Text())
+			}
+			if said.Len() < 1<<20 {
+				said.WriteString(lines.Text() + "\n")
+			}
+		}
+	}()
+	s.log = func() string {
+		<-ended
+		return said.String()
+	}
+	p.t.Cleanup(func() { <-ended })
 	return s
+}
+
+func (s *server) kill() {
+	s.t.Helper()
+	require.NoError(s.t, s.Process.Kill())
+	require.ErrorContains(s.t, s.Wait(), "killed")
+}
+
+// eventually waits for something that happens in the background. The deadline only keeps a failure from hanging.
+func eventually(t *testing.T, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(3 * time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+		require.True(t, time.Now().Before(deadline) && !t.Failed(), "it never happened")
+	}
 }
 
 // answer has the fields that these tests look at.
@@ -88,7 +127,14 @@ type answer struct {
 	Status            json.RawMessage
 	Available, Frozen int
 	Count             int
-	Items             []struct{ Executed bool }
+	Detail, Secret    string
+	Results           []struct{ Status int }
+	Items             []struct {
+		Executed           bool
+		Number, ID, Status string
+	}
+	NextCursor string `json:"next_cursor"`
+	More       bool
 }
 
 func (s *server) try(method, path, body string) (a answer, err error) {
@@ -97,7 +143,7 @@ func (s *server) try(method, path, body string) (a answer, err error) {
 		return a, err
 	}
 	request.Header = http.Header{"Authorization": {"Bearer " + s.key}, "Content-Type": {"application/json"}}
-	response, err := http.DefaultClient.Do(request)
+	response, err := s.client.Do(request)
 	if err != nil {
 		return a, err
 	}
@@ -119,4 +165,23 @@ func (s *server) fundedAccount() string {
 	account := s.call(201, "POST", "/v1/accounts", `{"reference":"a","owner":"a","type":"balance"}`).Number
 	s.call(201, "POST", "/v1/transactions", `{"reference":"a","kind":"recharge","amount":1000,"to":"`+account+`"}`)
 	return account
+}
+
+// hangs reports whether a channel has carried out a call of this instance's, and is not answering.
+func (s *server) hangs() bool {
+	hanging := s.call(200, "GET", "/sandbox/hanging", "").Items
+	return len(hanging) > 0 && hanging[0].Executed
+}
+
+func (s *server) text(path string) string {
+	s.t.Helper()
+	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.url+path, nil)
+	require.NoError(s.t, err)
+	request.Header.Set("Authorization", "Bearer "+s.key)
+	response, err := s.client.Do(request)
+	require.NoError(s.t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(s.t, err)
+	return string(body)
 }

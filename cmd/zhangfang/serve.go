@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -21,10 +22,23 @@ type serveCommand struct {
 	database
 	Replica   string     `placeholder:"URL" help:"A streaming replica of the PostgreSQL database, for reports to read."`
 	Listen    string     `default:"127.0.0.1:8420" help:"The address to answer on."`
+	TLSCert   string     `name:"tls-cert" placeholder:"FILE" help:"Speak HTTPS, with this PEM certificate chain."`
+	TLSKey    string     `name:"tls-key" placeholder:"FILE" help:"The certificate's private key."`
+	RateLimit int        `default:"${rate}" help:"How many calls a second each application may make to this instance."`
 	Config    string     `placeholder:"FILE" help:"The configuration file: merchant accounts, timing, RabbitMQ."`
 	Sandbox   bool       `help:"Play WeChat Pay and Alipay too, to rehearse with no merchant account. Needs a database of its own."`
 	LogLevel  slog.Level `default:"info" help:"debug, info, warn or error."`
 	LogFormat string     `default:"text" enum:"text,json" help:"text or json."`
+}
+
+func (c serveCommand) Validate() error {
+	if c.RateLimit < 1 {
+		return errors.New("--rate-limit must be at least 1")
+	}
+	if (c.TLSCert == "") != (c.TLSKey == "") {
+		return errors.New("--tls-cert and --tls-key go together")
+	}
+	return nil
 }
 
 func (c serveCommand) Run(ctx context.Context) (err error) {
@@ -39,7 +53,15 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	log := c.logger()
-	service, err := app.Open(ctx, app.Options{Database: c.DB, Replica: c.Replica, Listen: c.Listen, Config: settings, Sandbox: c.Sandbox, Log: log, Clock: clock.Wall{}})
+	options := app.Options{Database: c.DB, Replica: c.Replica, Listen: c.Listen, Rate: c.RateLimit, Config: settings, Sandbox: c.Sandbox, Log: log, Clock: clock.Wall{}}
+	if c.TLSCert != "" {
+		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+		if err != nil {
+			return fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		options.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	}
+	service, err := app.Open(ctx, options)
 	if err != nil {
 		return err
 	}

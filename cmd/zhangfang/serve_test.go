@@ -4,7 +4,6 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -57,13 +56,8 @@ func TestKillBetweenSendingATransferAndSavingItsAnswerPaysOnce(t *testing.T) {
 			_, err := s.try("POST", "/v1/withdrawals", withdrawal)
 			unanswered <- err
 		}()
-		for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-			if hanging := s.call(200, "GET", "/sandbox/hanging", "").Items; len(hanging) > 0 && hanging[0].Executed {
-				break
-			}
-			require.True(t, time.Now().Before(deadline), "the transfer never reached the channel")
-		}
-		require.NoError(t, s.Process.Kill())
+		eventually(t, s.hangs)
+		s.kill()
 		require.Error(t, <-unanswered)
 
 		s = p.serve(s.key, "--sandbox")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -13,22 +14,24 @@ type verifyCommand struct{ database }
 func (c verifyCommand) Run(ctx context.Context) error {
 	return c.use(ctx, func(d *db.DB) error {
 		findings, err := app.Verify(ctx, d)
-		for _, finding := range findings {
-			if len(finding.Breaches) == 0 {
-				fmt.Println("ok     ", finding.Invariant)
-				continue
-			}
-			fmt.Println("BROKEN ", finding.Invariant)
-			for _, breach := range finding.Breaches {
-				fmt.Println("         ", breach)
-			}
-			if len(finding.Breaches) == db.MaxBreaches {
-				fmt.Println("          and perhaps more")
-			}
-			if err == nil {
-				err = errFindings
-			}
-		}
-		return err
+		return cmp.Or(err, printFindings(findings))
 	})
+}
+
+func printFindings(findings []db.Finding) (err error) {
+	for _, finding := range findings {
+		if len(finding.Breaches) == 0 {
+			fmt.Println("ok     ", finding.Invariant)
+			continue
+		}
+		fmt.Println("BROKEN ", finding.Invariant)
+		for _, breach := range finding.Breaches {
+			fmt.Println("         ", breach)
+		}
+		if len(finding.Breaches) == db.MaxBreaches {
+			fmt.Println("          and perhaps more")
+		}
+		err = errFindings
+	}
+	return err
 }

@@ -24,11 +24,12 @@ const (
 	BillLate       Kind = "bill_late"
 	MissingRate    Kind = "missing_rate"
 	VerifyFailed   Kind = "verify_failed"
+	PayoutsPaused  Kind = "payouts_paused"
 	Test           Kind = "test"
 )
 
 // Kinds lists every kind.
-var Kinds = []Kind{PayoutChanged, PayoutStuck, SheetFailed, SheetBlocked, DeadlineNear, DeadlineMissed, UnknownReturn, BillLate, MissingRate, VerifyFailed, Test}
+var Kinds = []Kind{PayoutChanged, PayoutStuck, SheetFailed, SheetBlocked, DeadlineNear, DeadlineMissed, UnknownReturn, BillLate, MissingRate, VerifyFailed, PayoutsPaused, Test}
 
 // Installation is the Application of an alert that is about no one application.
 const Installation = ""
@@ -52,7 +53,7 @@ func Raise(ctx context.Context, tx *db.Tx, a Alert) error {
 
 // Filter narrows a list of alerts.
 type Filter struct {
-	Kind    Kind   `query:"kind" enum:"payout_changed,payout_stuck,sheet_failed,sheet_blocked,deadline_near,deadline_missed,unknown_return,bill_late,missing_rate,verify_failed,test"`
+	Kind    Kind   `query:"kind" enum:"payout_changed,payout_stuck,sheet_failed,sheet_blocked,deadline_near,deadline_missed,unknown_return,bill_late,missing_rate,verify_failed,payouts_paused,test"`
 	Subject string `query:"subject"`
 }
 

@@ -52,6 +52,7 @@ type Server struct {
 	huma  huma.API
 	mux   *http.ServeMux
 	gate  *auth.Gate
+	load  *load
 	pages http.Handler
 }
 
@@ -60,7 +61,7 @@ const description = `Amounts are integer fen, and times RFC 3339.
 A write's ` + "`reference`" + ` is your own number for it, and its idempotency key. The first success answers 201.
 The same request again answers 200 with the same record. The same reference with another payload answers 409.
 A refusal answers 422, changes nothing and leaves the reference free.
-After a time-out or a 5xx, send the same request again.`
+After a time-out, a 429 or a 5xx, send the same request again.`
 
 func init() {
 	// huma takes these as globals only.
@@ -73,9 +74,9 @@ func init() {
 	}
 }
 
-// New returns the interface to the services.
-func New(services Services) *Server {
-	s := &Server{Services: services, mux: http.NewServeMux(), gate: auth.NewGate(services.DB)}
+// New returns the interface to the services. An application may call it so often a second; 0 is [DefaultRate].
+func New(services Services, rate int) *Server {
+	s := &Server{Services: services, mux: http.NewServeMux(), gate: auth.NewGate(services.DB), load: newLoad(rate)}
 
 	config := huma.DefaultConfig("Zhangfang", "1")
 	config.Info.Description = description

@@ -38,7 +38,7 @@ type file struct {
 
 // download adds a route that answers with a file.
 func download[In any](g routes, r route, handler func(context.Context, *In) (file, error)) {
-	r.timeout = FileTimeout
+	r.timeout, r.turn = FileTimeout, Downloading
 	operation := g.operation(r)
 	operation.Responses = map[string]*huma.Response{"200": {Description: "The file.", Content: binary()}}
 	huma.Register(g.server.huma, operation, func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
@@ -106,7 +106,7 @@ func (u *Upload) Resolve(call huma.Context) []error {
 
 // upload adds a route whose input embeds an Upload. It answers 201 for a new file, and 200 for one that it has had.
 func upload[In, Out any](g routes, r route, handler func(context.Context, *In) (directory.Written[Out], error)) {
-	r.timeout = FileTimeout
+	r.timeout, r.turn = FileTimeout, Uploading
 	operation := g.operation(r)
 	operation.DefaultStatus = http.StatusCreated
 	huma.Register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {

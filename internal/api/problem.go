@@ -51,6 +51,7 @@ var kindStatuses = map[fault.Kind]int{
 	fault.Conflict:        http.StatusConflict,
 	fault.Unauthenticated: http.StatusUnauthorized,
 	fault.Forbidden:       http.StatusForbidden,
+	fault.Throttled:       http.StatusTooManyRequests,
 	fault.Unavailable:     http.StatusServiceUnavailable,
 }
 
@@ -88,7 +89,7 @@ func problemOf(ctx context.Context, status int, message string, errs ...error) (
 	case call.ResponseWriter == nil: // huma is only asking for the schema
 	case p.Status == http.StatusUnauthorized:
 		call.Header().Set("WWW-Authenticate", "Bearer")
-	case p.Status == http.StatusServiceUnavailable:
+	case p.Status == http.StatusServiceUnavailable, p.Status == http.StatusTooManyRequests:
 		call.Header().Set("Retry-After", "1")
 	}
 	return p

@@ -76,7 +76,7 @@ func (s *Server) reconciliationRoutes() {
 			return s.Reconciler.Rerun(ctx, in.Number)
 		})
 
-	upload(g, route{id: "uploadBill", pattern: "POST /v1/bills", scope: auth.Finance, summary: "Upload a bill, and check it",
+	upload(g, route{id: "uploadBill", pattern: "POST /v1/bills", scope: auth.Finance, maxBody: daily.MaxFile, summary: "Upload a bill, and check it",
 		about: "The body is the file: CSV or xlsx; plain, gzip or zip. It takes the place of any other of that day and kind."},
 		func(ctx context.Context, in *billUpload) (directory.Written[daily.Reconciliation], error) {
 			return s.Reconciler.Upload(ctx, callerOf(ctx).Actor, in.UploadRequest, in.body)
@@ -92,6 +92,7 @@ func (s *Server) reconciliationRoutes() {
 
 	s.discrepancyRoutes()
 	s.closeRoutes()
+	s.recoveryRoutes()
 }
 
 func (s *Server) billFile(ctx context.Context, in *BillPath) (file, error) {

@@ -27,6 +27,10 @@ type request struct {
 	status  int
 	code    string
 	failure error // an internal error, which the caller is not shown
+
+	load         *load
+	memory, turn ration
+	body         meteredBody
 }
 
 func (r *request) WriteHeader(status int) {
@@ -56,13 +60,15 @@ var (
 
 // ServeHTTP gives each call an id and a log line, admits it and measures it.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	call := &request{ResponseWriter: w, id: r.Header.Get("X-Request-Id"), status: http.StatusOK}
+	call := &request{ResponseWriter: w, id: r.Header.Get("X-Request-Id"), status: http.StatusOK, load: s.load, memory: ration{of: &s.load.public}}
+	call.body = meteredBody{ReadCloser: r.Body, ration: &call.memory}
 	if !requestID.MatchString(call.id) {
 		call.id = rand.Text()
 	}
 	w.Header().Set("X-Request-Id", call.id)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	r = r.WithContext(context.WithValue(r.Context(), requestKey{}, call))
+	r.Body = &call.body
 
 	start := time.Now()
 	handler, pattern := s.mux.Handler(r)
@@ -70,16 +76,22 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if cause := recover(); cause != nil {
 			writeProblem(call, r, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 		}
+		call.memory.release()
+		call.turn.release()
 		took := time.Since(start)
 		s.logRequest(r, call, took)
 		measureRequest(r, pattern, call.status, took)
 	}()
+	if err := s.admit(r, call); err != nil {
+		writeProblem(call, r, err)
+		return
+	}
 	if pattern == "" && s.pages != nil && !ownPaths.MatchString(r.URL.Path) {
 		pattern = "console"
 		s.pages.ServeHTTP(call, r)
 		return
 	}
-	if err := s.admit(r, call); err != nil {
+	if err := checkURL(r.URL); err != nil {
 		writeProblem(call, r, err)
 		return
 	}
@@ -92,19 +104,28 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // admit asks for a key by path, not by route, so that no route can forget to.
 func (s *Server) admit(r *http.Request, call *request) (err error) {
-	if strings.HasPrefix(r.URL.Path, "/v1/") || strings.HasPrefix(r.URL.Path, "/sandbox/") {
-		scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			secret = ""
-		}
-		if call.key, err = s.gate.Admit(r.Context(), secret); err != nil {
-			return err
-		}
+	if !strings.HasPrefix(r.URL.Path, "/v1/") && !strings.HasPrefix(r.URL.Path, "/sandbox/") {
+		return call.memory.take(callCost)
 	}
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		secret = ""
+	}
+	if call.key, err = s.gate.Admit(r.Context(), secret); err != nil {
+		return err
+	}
+	if err := s.load.pace(call.key.Application); err != nil {
+		return err
+	}
+	call.memory.of = &s.load.keyed
+	return call.memory.take(callCost)
+}
+
+func checkURL(u *url.URL) error {
 	// Go drops a query parameter that it cannot parse, and a dropped filter lists everything.
-	parameters, badQuery := url.ParseQuery(r.URL.RawQuery)
-	query, _ := url.QueryUnescape(r.URL.RawQuery)
-	if text := r.URL.Path + query; badQuery != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+	parameters, badQuery := url.ParseQuery(u.RawQuery)
+	query, _ := url.QueryUnescape(u.RawQuery)
+	if text := u.Path + query; badQuery != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return fault.BadField("url", "must be percent-encoded UTF-8 text")
 	}
 	// So does an empty one, which is usually a variable that was never set.

@@ -3,8 +3,10 @@ package api
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,6 +31,7 @@ type route struct {
 	about   string
 	maxBody int64
 	timeout time.Duration
+	turn    func(context.Context) error // Uploading or Downloading
 }
 
 // routes is a group of operations under one tag.
@@ -93,7 +96,7 @@ func write[In, Out any](g routes, r route, handler func(context.Context, *In) (d
 		Description: "The same request was made before; this is its record.",
 		Content:     map[string]*huma.MediaType{"application/json": {Schema: schema}},
 	}}
-	operation.Errors = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusConflict, http.StatusServiceUnavailable}
+	operation.Errors = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusConflict, http.StatusTooManyRequests, http.StatusServiceUnavailable}
 	huma.Register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
 		written, err := handler(ctx, in)
 		return &answer[Out]{writtenStatus(written.Replay), written.Record}, err
@@ -121,16 +124,31 @@ func (g routes) operation(r route) huma.Operation {
 	return operation
 }
 
-// guard checks the route's scope before the body is read, and bounds the call's
-// time. A route without a scope chooses one by the request, in its handler.
+// admit refuses a call before its body is read. A route without a scope chooses one by the request, in its handler.
+func (r route) admit(call huma.Context) *Problem {
+	ctx := call.Context()
+	if err := requestOf(ctx).key.Require(r.scope); err != nil && r.scope != "" {
+		return problemOf(ctx, http.StatusForbidden, "", err)
+	}
+	most := cmp.Or(r.maxBody, maxBody)
+	if length, _ := strconv.ParseInt(call.Header("Content-Length"), 10, 64); length > most {
+		return problemOf(ctx, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body has %d bytes, and may have %d", length, most))
+	}
+	if r.turn != nil {
+		if err := r.turn(ctx); err != nil {
+			return problemOf(ctx, http.StatusServiceUnavailable, "", err)
+		}
+	}
+	return nil
+}
+
+// guard admits a call, and bounds its time.
 func (g routes) guard(r route) func(huma.Context, func(huma.Context)) {
 	return func(call huma.Context, next func(huma.Context)) {
 		request := requestOf(call.Context())
-		if r.scope != "" {
-			if err := request.key.Require(r.scope); err != nil {
-				problemOf(call.Context(), http.StatusForbidden, "", err).write(request)
-				return
-			}
+		if refusal := r.admit(call); refusal != nil {
+			refusal.write(request)
+			return
 		}
 		if r.timeout != 0 {
 			_ = http.NewResponseController(request).SetWriteDeadline(time.Now().Add(r.timeout + Timeout)) // fails only where there is no deadline

@@ -43,7 +43,8 @@ func (s *Server) withdrawalRoutes() {
 	actWithReason(g, route{id: "abandonWithdrawal", pattern: "POST /v1/withdrawals/{number}/abandon", scope: auth.Finance, summary: "Fail a withdrawal that does not get through",
 		about: abandons}, s.Cashier.AbandonWithdrawal)
 
-	handle(g, route{id: "recordWithdrawalResult", pattern: "POST /v1/withdrawals/{number}/result", scope: auth.Finance, summary: "Record how a manual withdrawal ended"},
+	handle(g, route{id: "recordWithdrawalResult", pattern: "POST /v1/withdrawals/{number}/result", scope: auth.Finance, summary: "Record how a withdrawal ended",
+		about: "For a manual one, or one that was sent to WeChat over 28 days ago."},
 		func(ctx context.Context, in *numberedBody[payment.ManualResult]) (payment.Withdrawal, error) {
 			return s.Cashier.RecordResult(ctx, callerOf(ctx), in.Number, in.Body)
 		})

@@ -25,6 +25,10 @@ func TestEveryRouteNeedsALiveKeyWithItsScope(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *service) {
 		revoked := s.as("shop")
 		require.NoError(t, auth.Revoke(t.Context(), s.DB, "test", auth.IDOf(revoked.key)))
+		only := map[auth.Scope]*service{}
+		for _, scope := range auth.Scopes[1:] {
+			only[scope] = s.as("shop", scope)
+		}
 		var scopedByKind []string
 		for _, op := range s.operations() {
 			path := pathParameter.ReplaceAllString(op.path, "X")
@@ -40,8 +44,11 @@ func TestEveryRouteNeedsALiveKeyWithItsScope(t *testing.T) {
 				scopedByKind = append(scopedByKind, op.path)
 				continue
 			}
-			answer := s.allBut(auth.Scope(op.Security[0]["key"][0])).call(op.method, path, nil)
-			require.Equal(t, "missing_scope", decode[api.Problem](answer, http.StatusForbidden).Code, path)
+			for scope, narrow := range only {
+				if string(scope) != op.Security[0]["key"][0] {
+					require.Equal(t, "missing_scope", decode[api.Problem](narrow.call(op.method, path, nil), http.StatusForbidden).Code, "%s with %s", path, scope)
+				}
+			}
 		}
 		require.ElementsMatch(t, []string{transactions, batches, refundsOf("{number}")}, scopedByKind)
 	})

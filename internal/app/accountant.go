@@ -12,6 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/job"
 	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
 	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
+	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/report"
 )
 
@@ -64,6 +65,11 @@ func (a *App) accountantJobs() []job.Job {
 		{
 			Name: "reconcile", Description: "Fetches and checks the bills that are due, repairs lost callbacks, and compares the balances.",
 			Every: 10 * time.Minute, Run: a.Reconciler.Reconcile,
+		},
+		{
+			Name: "watch-recovery", Description: "Begins a recovery if the database has been replaced under the service, and reminds of those that are open.",
+			Every: time.Minute, Due: func(ctx context.Context) (bool, error) { return recovery.Paused(ctx, a.DB) },
+			Run: func(ctx context.Context) (int, error) { return recovery.Watch(ctx, a.DB, a.Directory) },
 		},
 		{
 			Name: "close", Description: "Seals each day that is over, and stores its roll-ups.",

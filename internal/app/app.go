@@ -3,6 +3,7 @@ package app
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/net/netutil"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/api"
@@ -20,6 +22,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/job"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 	"github.com/zhangfang-ledger/zhangfang/internal/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
@@ -30,6 +33,8 @@ type Options struct {
 	Database    string
 	Replica     string // of a PostgreSQL database, for reports
 	Listen      string
+	TLS         *tls.Config // nil for plain HTTP
+	Rate        int         // calls a second for each application; 0 for the default
 	Config      config.Config
 	Log         *slog.Logger
 	Clock       clock.Clock
@@ -38,10 +43,14 @@ type Options struct {
 	Serial      bool // jobs take their records in turn and wait for none, so that a run on a manual clock repeats exactly
 }
 
+// maxConnections bounds the memory that callers hold before they have said anything. More wait in the kernel's queue.
+const maxConnections = 16_000
+
 // App is one instance of the service.
 type App struct {
 	api.Services
 	listener net.Listener
+	scheme   string
 	handler  *api.Server
 
 	Users   *user.Registry
@@ -73,7 +82,10 @@ func Open(ctx context.Context, o Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Services: api.Services{Log: o.Log}, listener: listener}
+	a := &App{Services: api.Services{Log: o.Log}, listener: netutil.LimitListener(listener, maxConnections), scheme: "http"}
+	if o.TLS != nil {
+		a.listener, a.scheme = tls.NewListener(a.listener, o.TLS), "https"
+	}
 	if o.Sandbox {
 		o.Clock, a.sandboxClock.Base = &a.sandboxClock, o.Clock
 	}
@@ -100,6 +112,9 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	if err := a.wireChannels(ctx, o); err != nil {
 		return err
 	}
+	if err := recovery.Notice(ctx, a.DB, a.Directory); err != nil {
+		return err
+	}
 	a.wireGroupBuy(o)
 	if err := a.wireAccountant(ctx, o); err != nil {
 		return err
@@ -111,7 +126,7 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	if a.Jobs, err = job.New(ctx, a.DB, a.Log, a.onTime(a.jobs(o.Config)), !o.NoTimetable); err != nil {
 		return err
 	}
-	a.handler = api.New(a.Services)
+	a.handler = api.New(a.Services, o.Rate)
 	a.wireMetrics()
 	a.Users = &user.Registry{DB: a.DB, Wall: clock.Wall{}}
 	a.Console = console.New(console.Options{Services: a.Services, Users: a.Users, Sandbox: o.Sandbox})
@@ -123,7 +138,7 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 }
 
 // URL is where the instance answers.
-func (a *App) URL() string { return "http://" + a.listener.Addr().String() }
+func (a *App) URL() string { return a.scheme + "://" + a.listener.Addr().String() }
 
 // Serve answers requests and runs jobs until ctx ends. It then takes no new
 // requests, finishes those under way, and only after that stops the rest.
@@ -159,7 +174,7 @@ func (a *App) serveHTTP(ctx context.Context) error {
 		ReadTimeout:       api.Timeout,
 		WriteTimeout:      2 * api.Timeout,
 		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
+		MaxHeaderBytes:    16 << 10,
 		ErrorLog:          slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)

@@ -206,6 +206,8 @@ func TestRacingCopiesOfARequestPostOnce(t *testing.T) {
 type operation struct {
 	method, path string
 	Security     []map[string][]string
+	Parameters   []struct{ Name string }
+	RequestBody  json.RawMessage
 	Responses    map[string]json.RawMessage
 }
 

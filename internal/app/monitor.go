@@ -26,10 +26,15 @@ const (
 	verifyHour = 4 * time.Hour // into the Beijing day, when trade is at its lowest
 )
 
+// Load is how many bytes are set aside for the calls under way.
+func (a *App) Load() int { return a.handler.Load() }
+
 func (a *App) wireMetrics() {
 	queue := prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "zhangfang_write_queue", Help: "Wallet transactions that are waiting for their commit."},
 		func() float64 { return float64(a.Wallets.Waiting()) })
-	own := append(slices.Concat(api.Collectors(), db.Collectors()), queue)
+	load := prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "zhangfang_call_memory_bytes", Help: "Memory that is set aside for the calls under way."},
+		func() float64 { return float64(a.Load()) })
+	own := append(slices.Concat(api.Collectors(), db.Collectors()), queue, load)
 	a.handler.Monitor(metrics.Page(a.DB, a.Log, slices.Concat(metrics.Books, metrics.Jobs(a.Jobs)), own...))
 }
 

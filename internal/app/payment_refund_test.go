@@ -210,3 +210,15 @@ func TestGiftIsHeldWithTheRefundOfItsPayment(t *testing.T) {
 		s.refused("gift_spent", payments+"/"+p.Number+"/refunds", givingBack(600))
 	})
 }
+
+func TestRefundThatAlipayAcceptedCannotBeAbandoned(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *service) {
+		buyer := s.funded("buyer", 0)
+		s.trouble(sandbox.OpRefund, sandbox.Hold)
+		refund := s.refundPayment(s.paid(buyer, channel.Alipay, 1000).Number, 400)
+		require.Equal(t, payment.Processing, refund.Status)
+		s.advance(time.Hour)
+		s.refused("may_be_paid", "/v1/refunds/"+refund.Number+"/abandon", raw(`{"reason":"太久"}`))
+		s.has(buyer, 600, 400)
+	})
+}

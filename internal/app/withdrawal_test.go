@@ -248,3 +248,21 @@ func TestWeChatTransferThatIsStuckIsSentAgain(t *testing.T) {
 		require.NotEmpty(t, s.withdrawal(w.Number).LastError)
 	})
 }
+
+func TestTransferThatWeChatHasForgottenIsEndedByAPerson(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *service) {
+		buyer := s.funded("buyer", 1000)
+		w := s.withdraw(buyer, channel.WeChat, 300)
+		s.delivered(s.Sandbox.ResolveTransfer(t.Context(), w.Number, sandbox.TransferEnding{Sending: lost}))
+		result, paid := withdrawals+"/"+w.Number+"/result", payment.ManualResult{Status: payment.Succeeded, Evidence: "资金账单第 2 行"}
+		s.refused("not_manual", result, paid)
+
+		s.sweepAfter(31 * day)
+		require.Equal(t, payment.AwaitsPayee, s.withdrawal(w.Number).Status)
+		require.Equal(t, []string{"local_only open"}, s.queued(w.Number))
+		s.do(result, paid)
+		s.do(result, paid)
+		s.has(buyer, 700, 0)
+		require.Equal(t, []string{"local_only repaired"}, s.queued(w.Number))
+	})
+}

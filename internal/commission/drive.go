@@ -2,11 +2,13 @@ package commission
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 )
 
 const (
@@ -21,7 +23,7 @@ const (
 
 // Drive takes an order's money as far as it can go now. Any number of callers may do so at once.
 func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
-	asked := map[string]int{}
+	asked, known := map[string]int{}, ""
 	for range maxSteps {
 		var next errand
 		var c call
@@ -31,6 +33,9 @@ func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
 				if next, err = p.decide(ctx); next.instruction != nil {
 					c = p.callFor(*next.instruction)
 				}
+				if next.send && err == nil {
+					next.send, err = p.maySend(ctx, c.Number == known)
+				}
 				// Saved first, so that a crash leaves the order to be found.
 				if p.NextStepAt = next.after; next.any() && next.after.IsZero() {
 					p.NextStepAt = p.now().Add(pollAfter)
@@ -39,6 +44,11 @@ func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
 			})
 		})
 		switch {
+		case errors.Is(err, recovery.ErrPaused):
+			if _, failure := c.query(ctx); failure != nil {
+				return nil //nolint:nilerr // it waits for the recovery to end
+			}
+			known, err = c.Number, nil
 		case err != nil || !next.any():
 			return err
 		case next.instruction != nil:
@@ -67,6 +77,16 @@ func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
 		}
 	}
 	return nil
+}
+
+// maySend stops a new instruction during a recovery. It is not even saved, unless the channel
+// is known to have it from the time that was lost; then it only has to be asked about.
+func (p *position) maySend(ctx context.Context, knownThere bool) (bool, error) {
+	paused, err := recovery.Paused(ctx, p.tx)
+	if paused && !knownThere {
+		return false, recovery.ErrPaused
+	}
+	return !paused, err
 }
 
 // call is an instruction, ready for its channel.
@@ -148,9 +168,9 @@ func (m *Paymaster) carryOut(ctx context.Context, order Key, actor string, c cal
 }
 
 func (p *position) beginResend(ctx context.Context, i *Instruction, missing bool) (bool, error) {
-	switch {
-	case p.now().Sub(i.SentAt) < payment.ResendGap:
-		return false, nil
+	switch paused, err := recovery.Paused(ctx, p.tx); {
+	case err != nil || paused || p.now().Sub(i.SentAt) < payment.ResendGap:
+		return false, err
 	case missing && i.Sends >= maxSends && i.Reason != "": // with no reason, the last send was accepted
 		return false, p.conclude(ctx, i, failed("it does not get through: "+i.Reason))
 	}

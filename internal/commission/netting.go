@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 )
 
 // netDebts pays a leader's creditors out of a line that a channel holds. Money that is
@@ -77,6 +78,11 @@ func (p *position) netPlatformDebts(ctx context.Context) error {
 
 // payToWallet pays a line whose money the platform has: first the leader's creditors, then the leader.
 func (p *position) payToWallet(ctx context.Context, l *line) error {
+	// It may have been paid outside, in the time that was lost.
+	if paused, err := recovery.Paused(ctx, p.tx); err != nil || paused {
+		l.Waiting = recovery.PausedFor
+		return err
+	}
 	status, err := p.walletStatus(ctx, l.earner)
 	if err != nil || status != ledger.Active {
 		p.markFailed(l, "the leader's wallet is "+string(status))

@@ -20,6 +20,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 	"github.com/zhangfang-ledger/zhangfang/internal/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
@@ -196,6 +197,7 @@ func testActions(t *testing.T, d demo.Demo) {
 	for _, s := range systemSteps(listener.URL) {
 		s.take(t, d, p)
 	}
+	testRecovery(t, d, p)
 	testCodes(t, d)
 
 	for _, route := range d.Console.Routes() {
@@ -227,6 +229,22 @@ func (s step) take(t *testing.T, d demo.Demo, p *person) {
 	if query, want, checked := strings.Cut(s.then, " => "); checked {
 		assert.Equal(t, want, one[string](t, d, "SELECT CAST(("+query+") AS text)", append(keys, "")[0]), s.action)
 	}
+}
+
+func testRecovery(t *testing.T, d demo.Demo, p *person) {
+	r, err := recovery.Begin(t.Context(), d.DB, d.Directory, "test", "the disk was rolled back")
+	require.NoError(t, err)
+	require.Contains(t, textOf(p.open("/").all("main")[0]), "Payouts paused")
+	require.Contains(t, textOf(p.open("/recoveries/" + r.Number).all("main")[0]), "Still to be done")
+	require.Contains(t, p.submit(acting("recoveries", "end", r.Number), why).alert(), "have not been checked")
+	byCard, err := d.Cashier.Withdraw(t.Context(), shop, payment.WithdrawalRequest{
+		Reference: "paid unlisted", Account: one[string](t, d, `SELECT number FROM accounts WHERE owner = 'buyer-105'`), Amount: 500,
+		Channel: channel.Manual, Payee: channel.Payee{Account: "6222020200112233445", Name: "收款人", Bank: "工商银行"},
+	})
+	require.NoError(t, err)
+	step{"recoveries/paid", `SELECT number FROM recoveries`, entry{"withdrawal": byCard.Record.Number, "evidence": "流水"},
+		`SELECT status FROM withdrawals WHERE reference = 'paid unlisted' AND $1 <> '' => succeeded`}.take(t, d, p)
+	step{"recoveries/end", `SELECT number FROM recoveries`, entry{"reason": "停机迁移", "nothing_lost": "on"}, statusOf("recoveries", "ended")}.take(t, d, p)
 }
 
 func testCodes(t *testing.T, d demo.Demo) {

@@ -33,6 +33,11 @@ const maxLine = 256
 
 // readForm reads a body of at most so many bytes. A large upload waits on disk until the visit ends.
 func (v *visit) readForm(limit int64) (*form, error) {
+	if limit > maxForm {
+		if err := api.Uploading(v.ctx); err != nil {
+			return nil, err
+		}
+	}
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
 	err := v.r.ParseMultipartForm(maxForm)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/job"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/report"
 )
 
@@ -27,17 +28,22 @@ func overview() screen {
 		w, workErr := report.WorkloadOf(v.ctx, v.DB, v.application, v.now())
 		books, booksErr := v.stateOfBooks()
 		trend, trendErr := v.Reporter.Trend(v.ctx, trendDays)
-		if err := cmp.Or(workErr, booksErr, trendErr); err != nil {
+		paused, pausedErr := recovery.List(v.ctx, v.DB, recovery.Filter{Status: recovery.Open}, db.Paging{Limit: 1})
+		if err := cmp.Or(workErr, booksErr, trendErr, pausedErr); err != nil {
 			return err
 		}
-		return v.show(overviewPage(v, []tile{
+		var tiles []tile
+		for _, r := range paused.Items {
+			tiles = append(tiles, tile{words{"Payouts paused by a restore", "恢复备份，出款已暂停"}, 1, pathTo("recoveries", r.Number), ""})
+		}
+		return v.show(overviewPage(v, append(tiles, []tile{
 			{words{"Discrepancies", "待处理差异"}, w.Discrepancies, "/discrepancies?status=open", ""},
 			{words{"Corrections to approve", "待复核调账"}, w.Corrections, "/corrections?status=proposed", ""},
 			{words{"Withdrawals to review", "待审核提现"}, w.Reviews, "/withdrawals?status=review", ""},
 			{words{"Blocked sheets", "受阻结算单"}, w.StuckSheets, "/sheets?stuck=" + ticked, ""},
 			{words{"Debts to recover", "待追回欠款"}, w.Debts, "/debts?status=open", someYuan(w.Owed).text.en},
 			{words{"Late bills", "延迟账单"}, w.LateBills, "/reconciliations?status=waiting", ""},
-		}, books, chartsOf(trend)))
+		}...), books, chartsOf(trend)))
 	}}
 }
 

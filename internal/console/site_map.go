@@ -44,7 +44,7 @@ func siteMap() []area {
 	in := func(en, zh string, pages ...mountable) area { return area{title: words{en, zh}, pages: pages} }
 	return []area{
 		in("Overview", "总览", overview()),
-		in("Reconciliation", "对账", calendar(), reconciliations(), discrepancies(), corrections(), dailyCloses(), monthlyClose()),
+		in("Reconciliation", "对账", calendar(), reconciliations(), discrepancies(), corrections(), dailyCloses(), monthlyClose(), recoveries()),
 		in("Money", "资金", accounts(), platformAccounts(), entries(), transactions(), holds(), payments(), refunds(), withdrawals(), paymentLists()),
 		in("Group buy", "团购", orders(), campaigns(), leaders(), commissions(), sheets(), debts()),
 		in("Rebates", "返利", subOrders(), rebates(), promoters(), rebateImports(), networkPayouts()),

@@ -191,6 +191,9 @@ func (v *visit) download(name string, write func(io.Writer) error) error {
 	if err := v.audit("console.downloaded", name, "", v.queryWith("", "")); err != nil {
 		return err
 	}
+	if err := api.Downloading(v.ctx); err != nil {
+		return err
+	}
 	begun, err := api.SendFile(v.w, name, write)
 	if begun && err != nil {
 		v.logFailure(err)

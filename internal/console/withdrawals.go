@@ -62,9 +62,11 @@ func reviewActions() []action[payment.Withdrawal] {
 			return done(v.Cashier.Reject(v.ctx, v.caller(), w.Number, f.reason()))
 		},
 	}, {
-		name: "result", title: words{"Record the bank's result", "登记银行结果"}, role: user.Finance, bulk: true,
-		about:  words{"Success takes the held money; failure gives it back. Neither can be changed afterwards.", "成功则扣除冻结金额，失败则退回钱包。登记后不可更改。"},
-		when:   func(w payment.Withdrawal) bool { return w.Channel == channel.Manual && w.Status == payment.Processing },
+		name: "result", title: words{"Record the result", "登记付款结果"}, role: user.Finance, bulk: true,
+		about: words{"Success takes the held money; failure gives it back. Neither can be changed afterwards.", "成功则扣除冻结金额，失败则退回钱包。登记后不可更改。"},
+		when: func(w payment.Withdrawal) bool {
+			return w.Channel == channel.Manual && w.Status == payment.Processing || w.Forgotten(w.NextQueryAt) // which is at most hours away
+		},
 		fields: fields[payment.Withdrawal](choice("status", "Result", "结果", payment.Succeeded, optionsOf[payment.ManualResult]("Status")), evidenceField),
 		do: func(v *visit, w payment.Withdrawal, f *form) (outcome, error) {
 			return done(v.Cashier.RecordResult(v.ctx, v.caller(), w.Number, payment.ManualResult{Status: payment.Status(f.text("status")), Evidence: f.text("evidence")}))

@@ -62,18 +62,32 @@ func (d *DB) Migrate(ctx context.Context, schema Schema) error {
 
 // CheckCurrent refuses a database that does not have exactly this schema. It changes nothing.
 func (d *DB) CheckCurrent(ctx context.Context, schema Schema) error {
-	steps, err := schema.steps(d.dialect)
-	if err != nil {
-		return err
-	}
-	current, err := One[int64](ctx, d, "SELECT MAX(version_id) FROM "+schema.VersionTable)
-	if err != nil {
-		return fmt.Errorf("this does not seem to be a Zhangfang database: %w", err)
-	}
-	if latest := int64(len(steps)); current != latest {
+	current, latest, err := d.Versions(ctx, schema)
+	if err == nil && current != latest {
 		return versionError(current, latest)
 	}
-	return nil
+	return err
+}
+
+// CheckKnown refuses a database that could not be migrated to this schema. It changes nothing.
+func (d *DB) CheckKnown(ctx context.Context, schema Schema) error {
+	current, latest, err := d.Versions(ctx, schema)
+	if err == nil && current > latest {
+		return versionError(current, latest)
+	}
+	return err
+}
+
+// Versions says how far a schema's migrations have run, and how many there are.
+func (d *DB) Versions(ctx context.Context, schema Schema) (current, latest int64, err error) {
+	steps, err := schema.steps(d.dialect)
+	if err != nil {
+		return 0, 0, err
+	}
+	if current, err = One[int64](ctx, d, "SELECT MAX(version_id) FROM "+schema.VersionTable); err != nil {
+		return 0, 0, fmt.Errorf("this does not seem to be a Zhangfang database: %w", err)
+	}
+	return current, int64(len(steps)), nil
 }
 
 func versionError(current, latest int64) error {

@@ -51,7 +51,7 @@ func (p *pipeline) rollback(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
 	defer cancel()
-	if _, err := p.conn.Exec(ctx, "ROLLBACK"); err != nil {
+	if _, err := p.conn.Exec(ctx, "ROLLBACK"); err != nil || onStandby(p.failure) { // a new connection may find the primary
 		_ = p.conn.Close(ctx) // the caller has the error that matters
 	}
 }

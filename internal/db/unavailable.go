@@ -19,7 +19,7 @@ import (
 func Unavailable(err error) bool {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// Connection, rollback, resources, operator intervention; and a lock that did not come free.
-		return slices.Contains([]string{"08", "40", "53", "57"}, failure.Code[:2]) || failure.Code == "55P03"
+		return slices.Contains([]string{"08", "40", "53", "57"}, failure.Code[:2]) || failure.Code == "55P03" || onStandby(err)
 	}
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		return slices.Contains([]int{sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_INTERRUPT}, failure.Code()&0xff)
@@ -29,4 +29,10 @@ func Unavailable(err error) bool {
 	}
 	return slices.ContainsFunc([]error{context.Canceled, driver.ErrBadConn, sql.ErrTxDone, io.ErrUnexpectedEOF, pgconn.ErrConnClosed},
 		func(cause error) bool { return errors.Is(err, cause) })
+}
+
+// onStandby reports whether a write has reached a server that only reads, as during a failover.
+func onStandby(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == "25006"
 }

@@ -61,6 +61,7 @@ const (
 	NetworkPayouts Collection = "NP"
 	Runs           Collection = "RN"
 	Corrections    Collection = "CR"
+	Recoveries     Collection = "RC"
 	WriteOffs      Collection = "TW"
 )
 

@@ -22,6 +22,7 @@ const (
 	Conflict                        // the reference belongs to a different request
 	Unauthenticated                 // no valid key
 	Forbidden                       // the key lacks a scope
+	Throttled                       // the caller has called too often
 	Unavailable                     // try the same request again later
 )
 

@@ -7,11 +7,13 @@ package job
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -30,9 +32,10 @@ import (
 const Timeout = 30 * time.Minute
 
 const (
-	workers      = 6
-	history      = 30 * 24 * time.Hour
-	probeTimeout = 5 * time.Second
+	workers       = 6
+	workersByHand = 3
+	history       = 30 * 24 * time.Hour
+	probeTimeout  = 5 * time.Second
 )
 
 // Job is a piece of recurring work. It must be safe to run twice.
@@ -54,6 +57,7 @@ type Runner struct {
 	client *river.Client[*sql.Tx]
 	log    *slog.Logger
 
+	ownQueue  string        // so that whoever waits for a run is cut off, and not left waiting, if its instance dies
 	started   chan struct{} // River takes no job safely while it is starting
 	idleNoted sync.Map      // job name to time.Time
 }
@@ -69,14 +73,14 @@ func New(ctx context.Context, d *db.DB, log *slog.Logger, jobs []Job, timetable 
 		return nil, fmt.Errorf("migrate job tables: %w", err)
 	}
 
-	r := &Runner{db: d, jobs: jobs, log: log, started: make(chan struct{})}
+	r := &Runner{db: d, jobs: jobs, log: log, ownQueue: strings.ToLower(rand.Text()), started: make(chan struct{})}
 	if err := r.addStates(ctx); err != nil {
 		return nil, err
 	}
 	config := &river.Config{
 		Logger:                      riverLog,
 		Workers:                     river.NewWorkers(),
-		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
+		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}, r.ownQueue: {MaxWorkers: workersByHand}},
 		FetchCooldown:               5 * time.Millisecond,
 		MaxAttempts:                 1,
 		JobTimeout:                  Timeout,

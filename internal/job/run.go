@@ -64,7 +64,7 @@ func runOf(row *rivertype.JobRow) (Run, error) {
 	return run, nil
 }
 
-// RunNow runs a job on whichever instance is free, and waits for its end.
+// RunNow runs a job on this instance, and waits for its end.
 func (r *Runner) RunNow(ctx context.Context, actor, name string) (Run, error) {
 	if _, err := r.find(name); err != nil {
 		return Run{}, err
@@ -74,7 +74,7 @@ func (r *Runner) RunNow(ctx context.Context, actor, name string) (Run, error) {
 	case <-ctx.Done():
 		return Run{}, ctx.Err()
 	}
-	inserted, err := r.client.Insert(ctx, order{name, actor}, nil)
+	inserted, err := r.client.Insert(ctx, order{name, actor}, &river.InsertOpts{Queue: r.ownQueue})
 	if err != nil {
 		return Run{}, err
 	}

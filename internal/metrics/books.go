@@ -56,6 +56,10 @@ var Books = append([]Figure{
 		Query: `SELECT COUNT(*) AS value FROM withdrawals WHERE status IN ('review', 'created') AND status = 'review'`,
 	},
 	{
+		Name: "zhangfang_recoveries_open", Help: "Recoveries from a backup that have not been ended. While there is one, payouts are paused.",
+		Query: `SELECT COUNT(*) AS value FROM recoveries WHERE status = 'open'`,
+	},
+	{
 		Name: "zhangfang_debts_open", Help: "Debts that are neither repaid nor written off.",
 		Query: `SELECT COUNT(*) AS value FROM debts WHERE status = 'open'`,
 	},

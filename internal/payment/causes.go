@@ -28,8 +28,8 @@ var (
 
 func notGettingThrough(failure error) discrepancy.Cause {
 	return discrepancy.Cause{
-		English: "It does not get through to the channel (" + failure.Error() + "). Its money stays held. Remove the cause, or make sure that it was not paid and abandon it.",
-		Chinese: "一直无法提交到渠道（" + failure.Error() + "），金额保持冻结。请排除原因，或确认未付款后放弃。",
+		English: "It does not get through to the channel (" + failure.Error() + "). Its money stays held. Remove the cause, or look for it in the bills, and abandon it or record its result.",
+		Chinese: "一直无法提交到渠道（" + failure.Error() + "），金额保持冻结。请排除原因，或在账单中核实后放弃或登记结果。",
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 )
 
 const (
@@ -40,6 +41,13 @@ func (o outflow[T, P, R]) follow(ctx context.Context, r T) (T, error) {
 	ctx, cancel := Detach(ctx)
 	defer cancel()
 	h := *P(&r).header()
+	paused, err := recovery.Paused(ctx, o.DB)
+	if err != nil {
+		return r, err
+	}
+	if paused {
+		return o.onlyAsk(ctx, h)
+	}
 	if h.Sends > 0 {
 		result, failure := o.query(ctx)
 		missing := channel.OutcomeOf(failure) == channel.NotFound
@@ -55,6 +63,19 @@ func (o outflow[T, P, R]) follow(ctx context.Context, r T) (T, error) {
 	h = *P(&r).header()
 	result, failure := SendOnce(ctx, o.send, o.query, o.failed)
 	return o.save(ctx, h, result, failure)
+}
+
+// onlyAsk is follow during a recovery. Even a record that has never been sent may have been, in the time that was lost.
+func (o outflow[T, P, R]) onlyAsk(ctx context.Context, h Header) (T, error) {
+	if result, failure := o.query(ctx); channel.OutcomeOf(failure) != channel.NotFound {
+		return o.save(ctx, h, result, failure)
+	}
+	return o.table.update(ctx, o.DB, h.Number, func(tx *db.Tx, r P) error {
+		if h := r.header(); !h.NextQueryAt.IsZero() {
+			h.LastError, h.NextQueryAt = recovery.PausedFor, tx.Now().Add(o.QueryAfter)
+		}
+		return nil
+	})
 }
 
 func (o outflow[T, P, R]) forgotten(h Header) bool {
@@ -117,6 +138,9 @@ func (o outflow[T, P, R]) save(ctx context.Context, seen Header, result R, failu
 			return nil
 		}
 		if failure == nil {
+			if h.Accepted = true; h.Status == Created { // it was sent before a restore
+				h.Status, h.Sends, h.SentAt = Processing, 1, tx.Now()
+			}
 			if err := o.apply(ctx, tx, r, result); err != nil {
 				return err
 			}
@@ -142,8 +166,9 @@ func (o outflow[T, P, R]) abandon(ctx context.Context, r T, actor, reason string
 	case seen.Status != Processing:
 		return r, wrongStatus(&seen, "abandoned")
 	}
-	stillLive := fault.Refuse("may_be_paid", "%s can be abandoned only when it has not been sent for a minute and the channel says that it has no record of it", seen.Number).About(seen.Number)
-	if o.DB.Clock().Now().Sub(seen.SentAt) < ResendGap {
+	stillLive := fault.Refuse("may_be_paid", "%s can be abandoned only when it has not been sent for a minute and the channel, which never accepted it, says that it has no record of it", seen.Number).About(seen.Number)
+	// Alipay's query does not tell a refund that it is still working on from one that it never had.
+	if o.DB.Clock().Now().Sub(seen.SentAt) < ResendGap || seen.Accepted {
 		return r, stillLive
 	}
 	if _, failure := o.query(ctx); channel.OutcomeOf(failure) != channel.NotFound {

@@ -1,6 +1,7 @@
 package payment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
 
@@ -47,6 +49,9 @@ func (c *Cashier) MakePaymentList(ctx context.Context, caller directory.Caller, 
 		return none, err
 	}
 	return directory.Once(ctx, c.DB, key, listByID, func(tx *db.Tx, id int64) (PaymentList, error) {
+		if paused, err := recovery.Paused(ctx, tx); err != nil || paused {
+			return PaymentList{}, cmp.Or[error](err, recovery.ErrPaused)
+		}
 		waiting, err := db.All[string](ctx, tx, `
 			SELECT number FROM withdrawals WHERE status IN ('review', 'created') AND status = 'created' AND channel = 'manual' AND application = $1
 			ORDER BY id LIMIT $2 FOR UPDATE`, caller.Application, maxListed)

@@ -48,6 +48,7 @@ type Header struct {
 	Reason          string       `json:"reason,omitempty" doc:"Why it failed, was closed or is in review."`
 	LastError       string       `json:"last_error,omitempty" doc:"Why the last call to the channel brought no result. It will be tried again."`
 	Sends           int          `json:"-"`
+	Accepted        bool         `json:"-"` // the channel has said that it has it
 	SentAt          time.Time    `json:"-"`
 	NextQueryAt     time.Time    `json:"-"`
 	Actor           string       `json:"actor" example:"key:3fk9x2qa"`

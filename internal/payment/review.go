@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 )
 
 // release lets a withdrawal go: to its channel or, if manual, onto the next payment list.
@@ -73,18 +74,28 @@ type ManualResult struct {
 	ChannelNumber string `json:"channel_number,omitempty" maxLength:"64" doc:"The bank's serial number."`
 }
 
-// RecordResult ends a manual withdrawal that is on a payment list. Recording the same result again changes nothing.
+// Forgotten reports whether a withdrawal was sent so long ago that its channel no longer says how it ended.
+func (w Withdrawal) Forgotten(now time.Time) bool {
+	return w.Channel == channel.WeChat && (w.Status == Processing || w.Status == AwaitsPayee) && now.Sub(w.CreatedAt) > wechatMemory
+}
+
+// RecordResult ends a manual withdrawal that is on a payment list, or one that is [Withdrawal.Forgotten]. Recording the same result again changes nothing.
 func (c *Cashier) RecordResult(ctx context.Context, caller directory.Caller, number string, r ManualResult) (Withdrawal, error) {
 	if err := fault.CheckReason("evidence", r.Evidence); err != nil {
 		return Withdrawal{}, err
 	}
 	return c.decide(ctx, caller, number, "withdrawal.recorded", r.Evidence, func(tx *db.Tx, w *Withdrawal) error {
+		// The list that it was paid from may have been lost with a restore.
+		recovering, err := recovery.Paused(ctx, tx)
 		switch {
+		case err != nil:
+			return err
+		case w.Status == r.Status && w.Evidence != "":
+			return nil
+		case w.Forgotten(tx.Now()):
 		case w.Channel != channel.Manual:
 			return fault.Refuse("not_manual", "%s went through %s, which alone says how it ended", w.Number, w.Channel).About(w.Number)
-		case w.Status == r.Status:
-			return nil
-		case w.Status != Processing:
+		case w.Status != Processing && (!recovering || r.Status != Succeeded || w.Status != Review && w.Status != Created):
 			return wrongStatus(&w.Header, "recorded as "+string(r.Status))
 		}
 		w.Evidence = r.Evidence

@@ -49,7 +49,7 @@ func (w *world) windDown() {
 			w.run("payout")
 		}
 		for _, path := range w.stuck() {
-			w.attempt(path+"/abandon", reason)
+			w.giveUp(path)
 		}
 		w.followFeed()
 		for _, p := range those(w.payments, (*collection).inSuspense) {

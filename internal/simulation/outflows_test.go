@@ -1,6 +1,9 @@
 package simulation
 
 import (
+	"path"
+	"slices"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -203,7 +206,9 @@ func (w *world) stuck() (paths []string) {
 	for _, r := range those(w.refunds, func(r *refund) bool { return r.status == payment.Processing }) {
 		paths = append(paths, "/v1/refunds/"+r.number)
 	}
-	for _, out := range those(w.withdrawals, func(out *withdrawal) bool { return out.status == payment.Processing && out.via != channel.Manual }) {
+	for _, out := range those(w.withdrawals, func(out *withdrawal) bool {
+		return out.via != channel.Manual && (out.status == payment.Processing || out.status == payment.AwaitsPayee)
+	}) {
 		paths = append(paths, "/v1/withdrawals/"+out.number)
 	}
 	return paths
@@ -213,7 +218,26 @@ func (w *world) stuck() (paths []string) {
 func (w *world) abandon() bool {
 	paths := w.stuck()
 	if len(paths) > 0 {
-		w.attempt(pick(w, paths...)+"/abandon", reason)
+		w.giveUp(pick(w, paths...))
 	}
 	return len(paths) > 0
+}
+
+func (w *world) giveUp(at string) {
+	// WeChat forgets a transfer, and a person must then find out from its bills.
+	if out, ok := w.byNumber[path.Base(at)].(*withdrawal); ok && out.via == channel.WeChat && w.now().Sub(out.use.at) > 28*day {
+		result := payment.ManualResult{Status: payment.Failed, Evidence: "资金账单"}
+		if theirs, _ := w.Sandbox.Transfer(w.ctx, out.number); theirs.Status == sandbox.Succeeded {
+			result.Status = payment.Succeeded
+		}
+		if !slices.Contains(w.undecided(), out.number) {
+			must[payment.Withdrawal](w, at+"/result", result)
+		}
+		return
+	}
+	// Nothing can tell a refund that Alipay is sitting on, and whose every answer was lost, from one that it never had.
+	ours := get[payment.Header](w, at)
+	if ours.Channel != channel.Alipay || ours.LastError == "" || !slices.Contains(w.undecided(), ours.Number) {
+		w.attempt(at+"/abandon", reason)
+	}
 }

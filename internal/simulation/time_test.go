@@ -22,6 +22,7 @@ type moment struct {
 }
 
 func (w *world) advance(by time.Duration) {
+	w.followFeed()
 	w.moments = append(w.moments, moment{w.now(), *w.anyAccount()})
 	_, err := w.Sandbox.Advance(w.ctx, by)
 	require.NoError(w.t, err)

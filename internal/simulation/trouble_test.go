@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
@@ -84,6 +85,10 @@ func (w *world) decide(number string) {
 	case strings.HasPrefix(number, "SH"):
 		_, err = w.Sandbox.ResolveShare(w.ctx, number, sandbox.ShareEnding{Status: status})
 	default:
+		// Alipay's bill has no word for a refund that is under way. To fail one that it lists would be to contradict it.
+		if r, _ := w.Sandbox.Refund(w.ctx, number); r.Merchant == w.Sandbox.Credentials().Alipay.SellerID && clock.Date(r.CreatedAt) < clock.Date(w.now()) {
+			status = sandbox.Succeeded
+		}
 		_, err = w.Sandbox.ResolveRefund(w.ctx, number, sandbox.RefundEnding{Status: status, Sending: sending})
 	}
 	w.trace("the channel ends %s as %s: %v", number, status, err)

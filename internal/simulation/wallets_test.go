@@ -163,6 +163,10 @@ func (w *world) batch() bool {
 	var request api.BatchRequest
 	for range w.between(2, 8) {
 		p := w.planAny()
+		// Nothing says which of two gifts of one commit is reclaimed first.
+		if p.rewards != nil && slices.ContainsFunc(plans, func(other plan) bool { return other.rewards == p.rewards }) {
+			continue
+		}
 		plans, request.Transactions = append(plans, p), append(request.Transactions, p.TransactionRequest)
 	}
 	for i, result := range must[api.BatchAnswer](w, "/v1/transactions/batch", request).Results {

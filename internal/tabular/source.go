@@ -21,6 +21,8 @@ import (
 const (
 	defaultMaxBytes = 4 << 30
 	maxArchiveBytes = 256 << 20 // a zip or xlsx is held in memory, packed
+	maxLooseParts   = 128 << 20 // so is all of a workbook but its large sheets and strings, unpacked
+	maxRows         = 25_000_000
 	maxNesting      = 3
 	maxTables       = 1000
 	headBytes       = 64 << 10
@@ -142,7 +144,9 @@ func (w *walk) table(name string, rows rowReader, epoch int64) error {
 
 // countRow reports progress and notices cancellation.
 func (w *walk) countRow() error {
-	w.rows++
+	if w.rows++; w.rows > maxRows {
+		return Errorf(w.Name, "has more than %d rows: split it", maxRows)
+	}
 	if w.Progress != nil && w.rows%200_000 == 0 {
 		w.Progress(w.rows)
 	}

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/csv"
+	"errors"
 	"flag"
 	"fmt"
 	"strings"
@@ -43,14 +44,14 @@ func readOrders(ctx context.Context, s Source) (rows []string, err error) {
 	return rows, err
 }
 
-func encoded(t *testing.T, e encoding.Encoding, text string) string {
+func encoded(t testing.TB, e encoding.Encoding, text string) string {
 	t.Helper()
 	text, err := e.NewEncoder().String(text)
 	require.NoError(t, err)
 	return text
 }
 
-func gzipped(t *testing.T, content string) string {
+func gzipped(t testing.TB, content string) string {
 	t.Helper()
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
@@ -60,7 +61,7 @@ func gzipped(t *testing.T, content string) string {
 	return out.String()
 }
 
-func zipped(t *testing.T, namesAndContents ...string) string {
+func zipped(t testing.TB, namesAndContents ...string) string {
 	t.Helper()
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
@@ -78,7 +79,7 @@ func zipped(t *testing.T, namesAndContents ...string) string {
 type stored string
 
 // workbook has a cover sheet, then the rows on a second one.
-func workbook(t *testing.T, date1904 bool, rows ...[]any) string {
+func workbook(t testing.TB, date1904 bool, rows ...[]any) string {
 	t.Helper()
 	book := excelize.NewFile()
 	require.NoError(t, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &date1904}))
@@ -189,6 +190,23 @@ func TestUnpackedSizeIsBoundedOverAllMembers(t *testing.T) {
 		_, err := readOrders(t.Context(), s)
 		require.ErrorContains(t, err, "unpacks to more than 1000 bytes")
 	}
+}
+
+func TestWorkbookThatWouldFillTheMemoryIsRefusedUnread(t *testing.T) {
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	_, err := archive.Create("[Content_Types].xml")
+	require.NoError(t, err)
+	_, err = archive.CreateRaw(&zip.FileHeader{Name: "xl/styles.xml", Method: zip.Deflate, UncompressedSize64: 1 << 30})
+	require.NoError(t, errors.Join(err, archive.Close()))
+	_, err = readOrders(t.Context(), source(packed.String()))
+	require.ErrorContains(t, err, "more than 128 MiB")
+}
+
+func TestRowsAreBounded(t *testing.T) {
+	w := walk{Source: source(twoOrders), ctx: t.Context(), rows: maxRows - 1}
+	require.NoError(t, w.countRow())
+	require.ErrorContains(t, w.countRow(), "more than 25000000 rows")
 }
 
 func TestLongFileShowsProgressAndCanBeCancelled(t *testing.T) {

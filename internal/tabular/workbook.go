@@ -10,9 +10,18 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
+// partOnDisk is the size from which excelize keeps a sheet, or the shared strings, in a temporary file.
+const partOnDisk = 16 << 20
+
 func (w *walk) workbook(name string, archive *zip.Reader, packed []byte) error {
 	// excelize takes a damaged sheet for a short one, so checksums come first.
+	var inMemory uint64
 	for _, member := range archive.File {
+		if part := strings.ToLower(member.Name); member.UncompressedSize64 <= partOnDisk || !strings.HasPrefix(part, "xl/worksheets/sheet") && part != "xl/sharedstrings.xml" {
+			if inMemory += min(member.UncompressedSize64, maxLooseParts+1); inMemory > maxLooseParts {
+				return Errorf(name, "has more than %d MiB of pictures, styles and small sheets: save the table as CSV", maxLooseParts>>20)
+			}
+		}
 		err := w.member(name, member, func(r io.Reader) error {
 			if _, err := io.Copy(io.Discard, r); err != nil {
 				return readError(name, err)
@@ -24,7 +33,7 @@ func (w *walk) workbook(name string, archive *zip.Reader, packed []byte) error {
 		}
 	}
 	// Raw values, because a cell's format may round an amount or hide a year.
-	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{RawCellValue: true})
+	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{RawCellValue: true, UnzipXMLSizeLimit: partOnDisk})
 	if err != nil {
 		return readError(name, err)
 	}

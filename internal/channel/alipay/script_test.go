@@ -30,7 +30,7 @@ func keyMode(c *Config) {
 	c.AppCertificate, c.AlipayCertificate, c.RootCertificate, c.AlipayPublicKey = "", "", "", gatewayKey.PublicPEM()
 }
 
-func scripted(t *testing.T, handler http.HandlerFunc, changes ...func(*Config)) *Client {
+func scripted(t testing.TB, handler http.HandlerFunc, changes ...func(*Config)) *Client {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)

@@ -35,7 +35,7 @@ func testConfig(endpoint string) Config {
 	}
 }
 
-func scripted(t *testing.T, handler http.HandlerFunc, changes ...func(*Config)) *Client {
+func scripted(t testing.TB, handler http.HandlerFunc, changes ...func(*Config)) *Client {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)

@@ -4,7 +4,9 @@ package dbtest
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -53,4 +55,18 @@ func Open(t *testing.T, location string, c clock.Clock, schemas ...db.Schema) *d
 		require.NoError(t, d.Migrate(t.Context(), schema))
 	}
 	return d
+}
+
+// Tool runs one of PostgreSQL's programs and returns its output, or skips the test if there is no such program.
+func Tool(t *testing.T, name string, args ...string) []byte {
+	t.Helper()
+	if _, err := exec.LookPath(name); err != nil {
+		t.Skip("put " + name + " on the PATH to run this")
+	}
+	var complaint strings.Builder
+	command := exec.CommandContext(t.Context(), name, args...)
+	command.Stderr = &complaint
+	output, err := command.Output()
+	require.NoError(t, err, "%s: %s", name, &complaint)
+	return output
 }

@@ -12,7 +12,8 @@ END $$;
 CREATE TABLE installation (
     id     {{.Key}} CHECK (id = 1),
     secret bytea NOT NULL, -- public numbers derive from it
-    mode   text  NOT NULL  -- 'live' or 'sandbox', fixed when the database is first served
+    mode   text  NOT NULL, -- 'live' or 'sandbox', fixed when the database is first served
+    lineage text NOT NULL DEFAULT '' -- of the database that the books were last served from
 );
 
 -- Every write's unique key. A number derives from application, collection and

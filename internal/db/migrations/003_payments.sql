@@ -29,6 +29,7 @@ CREATE INDEX holds_by_source ON holds (source) WHERE source <> '';
     reason           text   NOT NULL,
     last_error       text   NOT NULL,
     sends            bigint NOT NULL,
+    accepted         boolean NOT NULL,
     sent_at          bigint NOT NULL,
     next_query_at    bigint NOT NULL, -- 0 once nothing more is to be asked
     actor            text   NOT NULL,

@@ -187,3 +187,18 @@ CREATE TABLE daily_transactions (
     fee          bigint NOT NULL,
     PRIMARY KEY (starts_at, application, kind, unit)
 ) {{.Clustered}};
+
+-- While one is open, no money is sent out.
+CREATE TABLE recoveries (
+    id         {{.Key}},
+    number     text   NOT NULL,
+    status     text   NOT NULL,
+    cause      text   NOT NULL,
+    lost_from  bigint NOT NULL,
+    actor      text   NOT NULL,
+    created_at bigint NOT NULL,
+    ended_by   text   NOT NULL,
+    ended_at   bigint NOT NULL,
+    reason     text   NOT NULL
+);
+CREATE INDEX recoveries_open ON recoveries (id) WHERE status = 'open';

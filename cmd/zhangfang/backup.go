@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
+)
+
+type backupCommand struct {
+	database
+	File string `arg:"" help:"The file to write. It must not exist."`
+}
+
+func (c backupCommand) Run(ctx context.Context) error {
+	return c.use(ctx, func(d *db.DB) error {
+		var findings []db.Finding
+		// Books that are broken need their backup all the more, so it is kept.
+		if err := recovery.Back(ctx, d, c.File, func(backup *db.DB) (err error) {
+			findings, err = app.Verify(ctx, backup)
+			return err
+		}); err != nil {
+			return err
+		}
+		fmt.Printf("Wrote %s.\n", c.File)
+		return printFindings(slices.DeleteFunc(findings, func(f db.Finding) bool { return len(f.Breaches) == 0 }))
+	})
+}
+
+type restoreCommand struct {
+	database
+	File string `arg:"" help:"The backup."`
+}
+
+func (c restoreCommand) Run(ctx context.Context) error {
+	if db.DialectOf(c.DB) != db.SQLite {
+		return errors.New("PostgreSQL is restored with its own tools, such as pg_restore")
+	}
+	if err := recovery.Restore(ctx, c.File, c.DB, func(d *db.DB) error { return d.CheckKnown(ctx, db.Books) }); err != nil {
+		return err
+	}
+	fmt.Printf("Restored %s. When it is served, payouts will pause until the recovery is ended.\n", c.DB)
+	return nil
+}
+
+type recoverCommand struct {
+	database
+	Reason string `arg:"" help:"What was done, such as 'the disk was rolled back'."`
+}
+
+func (c recoverCommand) Run(ctx context.Context) error {
+	return c.use(ctx, func(d *db.DB) error {
+		dir, err := directory.Open(ctx, d)
+		if err != nil {
+			return err
+		}
+		r, err := recovery.Begin(ctx, d, dir, actor(), c.Reason)
+		if err == nil {
+			fmt.Printf("Payouts are paused until recovery %s is ended.\n", r.Number)
+		}
+		return err
+	})
+}
