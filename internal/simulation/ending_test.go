@@ -117,6 +117,10 @@ func (w *world) audit() {
 	for _, d := range list[discrepancy.Discrepancy](w, "/v1/discrepancies?status=open") {
 		assert.Fail(w.t, "a discrepancy is open", "%s %s %s %s of %d, %+v against %+v: %s", d.MerchantAccount, d.Kind, d.RecordType, d.Record, d.Gap, d.Ours, d.Theirs, d.Cause)
 	}
+	w.verify()
+}
+
+func (w *world) verify() {
 	findings, err := app.Verify(w.ctx, w.DB)
 	require.NoError(w.t, err)
 	for _, finding := range findings {

@@ -90,6 +90,13 @@ func (w *world) menu(seed uint64) (menu []*operation) {
 
 func simulate(t *testing.T, location string, seed uint64, steps int) *world {
 	w := newWorld(t, location, seed)
+	w.play(seed, steps)
+	w.windDown()
+	w.audit()
+	return w
+}
+
+func (w *world) play(seed uint64, steps int) {
 	menu := w.menu(seed)
 	// The clock jumps by days often enough to see commissions paid and months end, whatever the length of the run.
 	jumpEvery := max(steps/16, 100)
@@ -105,9 +112,6 @@ func simulate(t *testing.T, location string, seed uint64, steps int) *world {
 		w.followFeed()
 		w.checkTouched()
 	}
-	w.windDown()
-	w.audit()
-	return w
 }
 
 func TestBooksFollowTheModelAndEndEqualToTheChannels(t *testing.T) {

@@ -278,21 +278,24 @@ func (w *world) holdsExpire() {
 
 // repeat sends an earlier write again. The model does nothing, so any money that moves is found.
 func (w *world) repeat() bool {
-	r := pick(w, w.accepted...)
-	status, answer := w.call(http.MethodPost, r.path, r.body)
-	require.Equal(w.t, http.StatusOK, status, "%s: %s", r.path, answer)
-	require.Equal(w.t, r.number, parse[numbered](w, answer).Number)
+	w.sendAgain(pick(w, w.accepted...))
 	return true
+}
+
+func (w *world) sendAgain(r request) {
+	status, answer := w.call(http.MethodPost, r.Path, r.Body)
+	require.Equal(w.t, http.StatusOK, status, "%s: %s", r.Path, answer)
+	require.Equal(w.t, r.Number, parse[numbered](w, answer).Number)
 }
 
 var amountField = regexp.MustCompile(`("amount":-?\d+)`)
 
 func (w *world) conflict() bool {
 	r := pick(w, w.accepted...)
-	if !amountField.Match(r.body) || string(amountField.Find(r.body)) == `"amount":0` {
+	if !amountField.Match(r.Body) || string(amountField.Find(r.Body)) == `"amount":0` {
 		return false
 	}
-	status, answer := w.call(http.MethodPost, r.path, json.RawMessage(amountField.ReplaceAll(r.body, []byte("${1}0"))))
-	require.Equal(w.t, http.StatusConflict, status, "%s: %s", r.path, answer)
+	status, answer := w.call(http.MethodPost, r.Path, json.RawMessage(amountField.ReplaceAll(r.Body, []byte("${1}0"))))
+	require.Equal(w.t, http.StatusConflict, status, "%s: %s", r.Path, answer)
 	return true
 }

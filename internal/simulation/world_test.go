@@ -59,7 +59,8 @@ type world struct {
 	affiliates
 }
 
-func newWorld(t *testing.T, location string, seed uint64) *world {
+// prepare returns a world that has yet to be started, and its books, which the caller must close.
+func prepare(t *testing.T, location string, seed uint64) (*world, *db.DB) {
 	settings, err := config.Load("")
 	require.NoError(t, err)
 	w := &world{t: t, ctx: t.Context(), random: rand.New(rand.NewPCG(seed, 0)), client: &http.Client{Transport: &http.Transport{}}, seen: map[string]int{}, model: newModel()}
@@ -67,25 +68,27 @@ func newWorld(t *testing.T, location string, seed uint64) *world {
 		Database: location, Listen: "127.0.0.1:0", Config: settings, Clock: clock.NewManual(beginning), Sandbox: true, NoTimetable: true, Serial: true,
 		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})),
 	}
+	books, err := app.OpenBooks(w.ctx, location, w.options.Clock)
+	require.NoError(t, err)
+	w.key, err = auth.Create(w.ctx, books, "test", "shop", []auth.Scope{auth.All})
+	require.NoError(t, err)
+	return w, books
+}
+
+func newWorld(t *testing.T, location string, seed uint64) *world {
+	w, books := prepare(t, location, seed)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("failed at step %d; repeat it with -seed %d -steps %d -trace-calls", w.step, seed, *steps)
 		}
 	})
-
 	// Numbers follow from the installation's secret, and some things are done in their order.
-	books, err := app.OpenBooks(w.ctx, location, w.options.Clock)
-	require.NoError(t, err)
 	require.NoError(t, books.Write(w.ctx, func(tx *db.Tx) error {
 		_, err := tx.Exec(w.ctx, `INSERT INTO installation (id, secret, mode) VALUES (1, $1, '')`, fmt.Append(nil, "seed ", seed))
 		return err
 	}))
-	w.key, err = auth.Create(w.ctx, books, "test", "shop", []auth.Scope{auth.All})
-	require.NoError(t, err)
 	require.NoError(t, books.Close())
-
 	w.start()
-	t.Cleanup(func() { w.stop() })
 	w.openWallets()
 	w.openChannels()
 	w.openMarket()
@@ -106,6 +109,7 @@ func (w *world) start() {
 		assert.NoError(w.t, <-served)
 		assert.NoError(w.t, a.Close())
 	})
+	w.t.Cleanup(w.stop)
 }
 
 func (w *world) restart() bool {
@@ -235,9 +239,9 @@ func (w *world) checkRefusal(expected refusals, problem api.Problem) {
 
 // request is a write that was accepted.
 type request struct {
-	path   string
-	body   json.RawMessage
-	number string
+	Path   string
+	Body   json.RawMessage
+	Number string
 }
 
 type numbered struct{ Number string }

@@ -1,0 +1,67 @@
+package simulation
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/oasdiff/oasdiff/checker"
+	"github.com/oasdiff/oasdiff/diff"
+	"github.com/oasdiff/oasdiff/load"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// breaking lists what would break a program that was written against one document, if it met the other.
+func breaking(t *testing.T, then, now []byte) (all []string) {
+	read := func(document []byte) *load.SpecInfo {
+		spec, err := openapi3.NewLoader().LoadFromData(document)
+		require.NoError(t, err)
+		return &load.SpecInfo{Spec: spec}
+	}
+	difference, sources, err := diff.GetWithOperationsSourcesMap(diff.NewConfig(), read(then), read(now))
+	require.NoError(t, err)
+	for _, change := range checker.CheckBackwardCompatibility(checker.NewConfig(checker.GetAllChecks(), checker.WithSeverityLevels(severities)), difference, sources) {
+		all = append(all, fmt.Sprint(change.GetOperation(), " ", change.GetPath(), ": ", change.GetUncolorizedText(checker.NewDefaultLocalizer())))
+	}
+	return all
+}
+
+var severities = map[string]checker.Level{
+	// Callers are told to expect new statuses, kinds and event types.
+	checker.ResponsePropertyEnumValueAddedId: checker.INFO,
+	// A field that is left out when it is empty is promised all the same, and so is what a route needs of a key.
+	checker.ResponseOptionalPropertyRemovedId: checker.ERR,
+	checker.APISecurityScopeAddedId:           checker.ERR,
+	checker.APIOperationIdRemovedId:           checker.ERR,
+}
+
+func TestAPIBreaksNoProgramOfAnyRelease(t *testing.T) {
+	eachRelease(t, func(t *testing.T, folder string) {
+		now := get[json.RawMessage](reopen(t, filepath.Join(t.TempDir(), "books.db")), "/openapi-3.0.json")
+		require.Empty(t, breaking(t, unpack(t, filepath.Join(folder, "openapi.json.gz")), now))
+	})
+}
+
+func TestEachKindOfBreakIsFound(t *testing.T) {
+	t.Parallel()
+	const document = `{"openapi":"3.0.3","info":{"title":"a","version":"1"},"paths":{"/holds":{"post":{"operationId":"hold","security":[{"key":["transact"]}],
+		"requestBody":{"content":{"application/json":{"schema":{"type":"object","required":[],"properties":{"remark":{"type":"string","maxLength":256}}}}}},
+		"responses":{"200":{"description":"a","content":{"application/json":{"schema":{"type":"object","properties":{"fee":{"type":"integer"},"status":{"type":"string","enum":["open"]}}}}}}}}}}}`
+	changed := func(from, to string) []string {
+		require.Contains(t, document, from)
+		return breaking(t, []byte(document), []byte(strings.Replace(document, from, to, 1)))
+	}
+	for from, to := range map[string]string{
+		`/holds`: `/reserves`, `"hold"`: `"reserve"`, `"transact"`: `"finance"`, `"required":[]`: `"required":["remark"]`,
+		`"remark":`: `"note":`, `256`: `255`, `"fee"`: `"charge"`, `"integer"`: `"string"`,
+	} {
+		assert.NotEmpty(t, changed(from, to), "%s to %s", from, to)
+	}
+	for from, to := range map[string]string{`256`: `257`, `"fee":`: `"tax":{"type":"integer"},"fee":`, `["open"]`: `["open","lapsed"]`} {
+		assert.Empty(t, changed(from, to), "%s to %s", from, to)
+	}
+}
