@@ -59,7 +59,7 @@ func (s *Server) commissionRoutes() {
 func (s *Server) debtRoutes() {
 	g := routes{s, "Debts"}
 
-	list(g, route{id: "listDebts", pattern: "GET /v1/debts", scope: auth.Read, summary: "List the recovery queue"},
+	list(g, route{id: "listDebts", pattern: "GET /v1/debts", scope: auth.Read, summary: "List debts"},
 		func(ctx context.Context, in debtQuery, paging db.Paging) (db.Page[debt.Debt], error) {
 			return s.Debts.List(ctx, callerOf(ctx).Application, in.Filter, paging)
 		})

@@ -148,7 +148,12 @@ func TestSheetThatDisagreesWithItsLinesIsStopped(t *testing.T) {
 		require.Equal(t, parts(8000, 0, 0), m.atChannel())
 		require.Len(t, items[alert.Alert](m.service, "/v1/alerts?kind=sheet_failed"), 1)
 
-		require.NoError(t, m.exec("UPDATE sheets SET total_amount = 1000 WHERE total_amount = 1001"))
+		require.NoError(t, m.exec("UPDATE sheets SET total_amount = 1000, item_count = 2 WHERE total_amount = 1001"))
+		m.do(m.sheetPath()+"/retry", nil)
+		m.run("payout")
+		require.Equal(t, []string{"failed 1000 2"}, m.sheets(m.helper))
+
+		require.NoError(t, m.exec("UPDATE sheets SET item_count = 1"))
 		m.do(m.sheetPath()+"/retry", nil)
 		m.run("payout")
 		require.Equal(t, parts(8000, 1000, 0), m.agrees())

@@ -3,6 +3,7 @@ package db_test
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -179,4 +180,16 @@ func TestGroupSharesCommitsAndIsolatesFailures(t *testing.T) {
 		require.Equal(t, callers-1, count)
 		require.GreaterOrEqual(t, largest.Load(), int64(callers/2))
 	})
+}
+
+// Killing a process cannot show this: what it has written is with the kernel, flushed or not.
+func TestSQLiteFlushesEveryCommit(t *testing.T) {
+	t.Parallel()
+	d := dbtest.Open(t, filepath.Join(t.TempDir(), "books.db"), clock.Wall{})
+	require.NoError(t, d.Write(t.Context(), func(tx *db.Tx) error {
+		const full = 2
+		level, err := db.One[int](t.Context(), tx, "PRAGMA synchronous")
+		require.Equal(t, full, level)
+		return err
+	}))
 }

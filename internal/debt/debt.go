@@ -1,4 +1,4 @@
-// Package debt is the recovery queue: who owes whom, when the money could not be moved at once.
+// Package debt keeps who owes whom, when the money could not be moved at once.
 //
 // A leader's ledger account is what they are owed less what they owe. So turning an
 // overpayment into a debt posts nothing; paying a debt or writing it off does.
