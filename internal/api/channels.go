@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/auth"
@@ -44,7 +45,10 @@ func (s *Server) notice(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), Timeout)
 	defer cancel()
 	status := http.StatusOK
-	if notice, err := client.ReadNotice(r.WithContext(ctx)); err != nil {
+	if notice, err := client.ReadNotice(r.WithContext(ctx)); errors.Is(err, errOverloaded) {
+		writeProblem(w, r, errOverloaded)
+		return
+	} else if err != nil {
 		status = http.StatusBadRequest
 		s.Log.Warn("callback refused", "request_id", requestOf(ctx).id, "merchant_account", name, "error", err)
 	} else if err := s.Cashier.Notify(ctx, name, notice); err != nil {

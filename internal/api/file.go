@@ -15,7 +15,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 )
 
-// FileTimeout bounds the sending, or the taking and checking, of a file.
+// FileTimeout bounds the sending, or the taking and checking, of a file, and other calls that may book a month's orders.
 const FileTimeout = 30 * time.Minute
 
 var fileTypes = map[string]string{

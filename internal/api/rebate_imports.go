@@ -30,7 +30,7 @@ type exportUpload struct {
 
 func (s *Server) rebateImportRoutes(g routes) {
 	operation := g.operation(route{
-		id: "importRebates", pattern: "POST /v1/rebates/imports", scope: auth.Rebates, maxBody: export.MaxFile, timeout: bulkTimeout, turn: Uploading, summary: "Import a console export",
+		id: "importRebates", pattern: "POST /v1/rebates/imports", scope: auth.Rebates, maxBody: export.MaxFile, timeout: FileTimeout, turn: Uploading, summary: "Import a console export",
 		about: "The body is the file, CSV or xlsx, or a multipart form with one file. The answer is 201 if it had a new row, and else 200.",
 	})
 	operation.DefaultStatus = http.StatusCreated

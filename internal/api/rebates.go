@@ -12,9 +12,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
 )
 
-// bulkTimeout is for calls that may book a month's orders.
-const bulkTimeout = 20 * time.Minute
-
 type rebateQuery struct {
 	rebate.Filter
 	Window
@@ -98,14 +95,14 @@ func (s *Server) subOrderRoutes(g routes) {
 		func(ctx context.Context, in *numberedBody[Assignment]) (rebate.SubOrder, error) {
 			return s.Rebates.Assign(ctx, callerOf(ctx), in.Number, in.Body.Promoter, in.Body.text())
 		})
-	handle(g, route{id: "attributeSubOrders", pattern: "POST /v1/sub-orders/attribute", scope: auth.Rebates, timeout: bulkTimeout, summary: "Match unattributed sub-orders with today's tags"},
+	handle(g, route{id: "attributeSubOrders", pattern: "POST /v1/sub-orders/attribute", scope: auth.Rebates, timeout: FileTimeout, summary: "Match unattributed sub-orders with today's tags"},
 		func(ctx context.Context, in *body[AttributionRequest]) (rebate.Attribution, error) {
 			return s.Rebates.Reattribute(ctx, callerOf(ctx), in.Body.Since)
 		})
 }
 
 func (s *Server) networkRoutes(g routes) {
-	write(g, route{id: "recordNetworkPayout", pattern: "POST /v1/network-payouts", scope: auth.Finance, timeout: bulkTimeout, summary: "Record a network's monthly payout",
+	write(g, route{id: "recordNetworkPayout", pattern: "POST /v1/network-payouts", scope: auth.Finance, timeout: FileTimeout, summary: "Record a network's monthly payout",
 		about: "It releases that month's frozen rebates. If it is not what was expected, a discrepancy is raised."},
 		func(ctx context.Context, in *body[rebate.NetworkPayoutRequest]) (directory.Written[rebate.NetworkPayout], error) {
 			return s.Rebates.RecordPayout(ctx, callerOf(ctx), in.Body)
@@ -124,7 +121,7 @@ func (s *Server) networkRoutes(g routes) {
 		func(ctx context.Context, _ *struct{}) (db.Page[rebate.NetworkCursor], error) {
 			return s.Rebates.Cursors(ctx, callerOf(ctx).Application)
 		})
-	handle(g, route{id: "auditRebates", pattern: "POST /v1/rebates/audits", scope: auth.Rebates, timeout: bulkTimeout, summary: "Pull a past day in full, and book what is missing"},
+	handle(g, route{id: "auditRebates", pattern: "POST /v1/rebates/audits", scope: auth.Rebates, timeout: FileTimeout, summary: "Pull a past day in full, and book what is missing"},
 		func(ctx context.Context, in *body[DayAuditRequest]) (rebate.DayAudit, error) {
 			return s.Rebates.AuditDay(ctx, callerOf(ctx), in.Body.Network, in.Body.Date)
 		})

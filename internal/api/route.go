@@ -114,7 +114,7 @@ func (g routes) operation(r route) huma.Operation {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	operation := huma.Operation{
 		OperationID: r.id, Method: method, Path: path, Tags: []string{g.tag}, Summary: r.summary, Description: r.about,
-		MaxBodyBytes: cmp.Or(r.maxBody, maxBody), BodyReadTimeout: Timeout,
+		MaxBodyBytes: cmp.Or(r.maxBody, maxBody), BodyReadTimeout: cmp.Or(r.timeout, Timeout),
 		Middlewares: huma.Middlewares{g.guard(r)},
 	}
 	if r.scope != "" {

@@ -106,12 +106,14 @@ func TestRefundWaitsForAShareInFlightAndHoldsUpThePayout(t *testing.T) {
 		m.trouble(sandbox.OpRefund, sandbox.Hold)
 		refund := create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(9500))
 		require.Equal(t, commission.Created, refund.Status)
+		m.refused("exceeds_original", refundsOfOrder(o), returning(501))
 
 		m.do("/sandbox/shares/"+m.payout(o).Sent[0].Number+"/resolve", nil)
 		m.run("payout")
 		require.Equal(t, []string{"share helper 1000 succeeded", "return helper 950 succeeded", "release supplier 8940 succeeded"}, m.instructions(o),
 			"more than is held needs the release first")
 		require.Contains(t, m.commissionOf(o, commission.Supplier).Waiting, refund.Number)
+		m.refused("exceeds_original", refundsOfOrder(o), returning(501))
 
 		m.resolveRefund(get[commission.OrderRefund](m.service, "/v1/order-refunds/"+refund.Number).ChannelRefund, sandbox.RefundEnding{Status: sandbox.Succeeded})
 		m.run("payout")

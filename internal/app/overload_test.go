@@ -100,7 +100,7 @@ func TestFloodOfCallbacksLeavesCallsWithAKeyAlone(t *testing.T) {
 		s.stall("/notices/alipay", "", len(junk)+1, junk)
 	}
 	s.eventually(func() bool { return s.Load() >= 4*16*len(junk) })
-	require.Equal(t, http.StatusBadRequest, s.answerOn(s.stall("/notices/alipay", "", len(junk), junk)).status)
+	turnedAway(s.answerOn(s.stall("/notices/alipay", "", len(junk), junk)), http.StatusServiceUnavailable, "overloaded")
 	require.Equal(t, "transactions", decode[api.Problem](s.post(batches, raw(`{"transactions":[]}`+strings.Repeat(" ", 3<<20))), http.StatusUnprocessableEntity).Field)
 }
 

@@ -13,10 +13,12 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
+	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
 	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
@@ -177,5 +179,109 @@ func TestRecoveryHoldsBackWalletPayoutsAndResendsUntilItIsEnded(t *testing.T) {
 		require.Equal(t, payment.Succeeded, s.withdrawal(w.Number).Status)
 		require.Equal(t, parts(8000, 1000, 0), m.atChannel())
 		require.Len(t, s.instructions(viaChannel), 3)
+	})
+}
+
+func TestOrderRefundsRepeatedAfterARestoreMeetTheSharesThatWereLost(t *testing.T) {
+	type history struct{ before, after money.Fen } // what is refunded before and after the payout
+	for _, how := range []mode{alipayPage, direct} {
+		for _, h := range []history{{0, 4000}, {0, 10000}, {4000, 0}, {10000, 0}, {2000, 3000}} {
+			t.Run(fmt.Sprint(how.merchantAccount, h), func(t *testing.T) {
+				eachDay(t, func(t *testing.T, s *service, _ string) {
+					m := s.market(how, s.addLeader(how))
+					o := m.sell()
+					s.do(orders+"/"+o.Number+"/complete", nil)
+					restore := s.backup()
+
+					var refunds []groupbuy.OrderRefundRequest
+					refund := func(amount money.Fen) {
+						if amount > 0 {
+							refunds = append(refunds, returning(amount))
+							s.refundOrder(o, refunds[len(refunds)-1])
+						}
+					}
+					refund(h.before)
+					if h.before < o.Total {
+						s.paidOut(o)
+					}
+					refund(h.after)
+					instructions, debts, paidOut := s.instructions(o), m.debts(), s.channelBalances()
+
+					s.goBack(restore)
+					for _, r := range refunds {
+						require.Equal(t, commission.Succeeded, s.refundOrder(o, r).Status)
+					}
+					s.onSheet()
+					s.run("payout")
+					require.Equal(t, instructions, s.instructions(o))
+					require.Equal(t, debts, m.debts())
+					require.Equal(t, paidOut, s.channelBalances())
+					m.agrees()
+				})
+			})
+		}
+	}
+}
+
+func TestPayoutThatMeetsTheShareOfALostRefundSaysSo(t *testing.T) {
+	eachDay(t, func(t *testing.T, s *service, _ string) {
+		o := s.market(alipayPage, s.addLeader(alipayPage)).sell()
+		s.onSheet(o)
+		restore := s.backup()
+		refund := returning(4000)
+		s.refundOrder(o, refund)
+		s.run("payout")
+		instructions := s.instructions(o)
+
+		s.goBack(restore)
+		s.run("payout")
+		require.Empty(t, s.instructions(o))
+		require.Len(t, items[alert.Alert](s, "/v1/alerts?kind=payout_stuck&subject="+o.Number), 1)
+		s.refundOrder(o, refund)
+		require.Equal(t, instructions, s.instructions(o))
+	})
+}
+
+func TestRequestRepeatedAfterItWasBookedByHandIsRefused(t *testing.T) {
+	eachDay(t, func(t *testing.T, s *service, _ string) {
+		wallet := s.funded("buyer", 0)
+		topUp, o := s.paid(wallet, channel.WeChat, 1000), s.market(alipayPage, s.addLeader(alipayPage)).sell()
+		restore := s.backup()
+		withdrawal, refund, orderRefund := withdrawing(wallet, channel.Alipay, 300), givingBack(200), returning(50)
+		paying := payment.PaymentRequest{Reference: "lost", Account: wallet, Amount: 700, Description: "充值", Channel: channel.Alipay}
+		lost := []string{
+			create[payment.Withdrawal](s, withdrawals, withdrawal).Number,
+			create[payment.Refund](s, payments+"/"+topUp.Number+"/refunds", refund).Number,
+			s.refundOrder(o, orderRefund).ChannelRefund,
+			create[payment.Payment](s, payments, paying).Number,
+		}
+		s.do("/sandbox/payments/"+lost[3]+"/pay", nil)
+
+		s.goBack(restore)
+		s.reconcileTomorrow()
+		for _, number := range lost {
+			s.correct(s.discrepancyOf(number), correcting(correction.Book, wallet))
+		}
+		s.refused("already_booked", withdrawals, withdrawal)
+		s.refused("already_booked", payments+"/"+topUp.Number+"/refunds", refund)
+		s.refused("already_booked", refundsOfOrder(o), orderRefund)
+		s.refused("already_booked", payments, paying)
+		s.has(wallet, 1000-300-200-50+700, 0)
+	})
+}
+
+func TestLostTimeBeginsBeforeAFailoverThoughTheServiceWroteOnAfterIt(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *service) {
+		s.advance(time.Hour)
+		s.run("watch-recovery")
+		s.advance(time.Minute)
+		failover := s.DB.Clock().Now()
+		require.NoError(t, s.exec(`UPDATE installation SET lineage = 'another'`))
+		s.advance(time.Minute)
+		s.withdraw(s.funded("repeater", 1000), channel.Manual, 600)
+		s.run("watch-recovery")
+		r := s.openRecovery()
+		require.WithinRange(t, r.LostFrom, failover.Add(-2*time.Minute), failover)
+		require.Equal(t, 1, r.Outstanding.BankTransfers)
 	})
 }

@@ -47,3 +47,12 @@ func OutcomeOf(err error) Outcome {
 	}
 	return Unknown
 }
+
+// Mismatch is the code of a reply that is about something else than was asked for under that number.
+const Mismatch = "MISMATCH"
+
+// IsMismatch reports whether an error has that code.
+func IsMismatch(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Code == Mismatch
+}

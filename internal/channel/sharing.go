@@ -99,6 +99,7 @@ type ShareResult struct {
 	ChannelNumber string // the receipt, as the fund-flow bill will show it
 	Reason        string
 	ForGood       bool // with Failed: trying again under a new number will not help
+	Inferred      bool // a release that the channel has no record of, of a payment that holds nothing
 }
 
 // ReturnedShare is money that the channel took back from a receiver by itself, for one refund.

@@ -23,18 +23,18 @@ const (
 
 // Drive takes an order's money as far as it can go now. Any number of callers may do so at once.
 func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
-	asked, known := map[string]int{}, ""
+	asked, hunt := map[string]int{}, &search{}
 	for range maxSteps {
 		var next errand
 		var c call
 		err := m.DB.Write(ctx, func(tx *db.Tx) error {
 			return m.with(ctx, tx, order, actor, func(p *position) (err error) {
-				p.asked = asked
+				p.asked, p.search, hunt.before = asked, hunt, ""
 				if next, err = p.decide(ctx); next.instruction != nil {
 					c = p.callFor(*next.instruction)
 				}
 				if next.send && err == nil {
-					next.send, err = p.maySend(ctx, c.Number == known)
+					next.send, err = p.maySend(ctx, next.instruction)
 				}
 				// Saved first, so that a crash leaves the order to be found.
 				if p.NextStepAt = next.after; next.any() && next.after.IsZero() {
@@ -45,10 +45,10 @@ func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
 		})
 		switch {
 		case errors.Is(err, recovery.ErrPaused):
-			if _, failure := c.query(ctx); failure != nil {
-				return nil //nolint:nilerr // it waits for the recovery to end
+			var goOn bool
+			if goOn, err = m.lookFor(ctx, order, actor, c, hunt); !goOn {
+				return err
 			}
-			known, err = c.Number, nil
 		case err != nil || !next.any():
 			return err
 		case next.instruction != nil:
@@ -79,16 +79,6 @@ func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
 	return nil
 }
 
-// maySend stops a new instruction during a recovery. It is not even saved, unless the channel
-// is known to have it from the time that was lost; then it only has to be asked about.
-func (p *position) maySend(ctx context.Context, knownThere bool) (bool, error) {
-	paused, err := recovery.Paused(ctx, p.tx)
-	if paused && !knownThere {
-		return false, recovery.ErrPaused
-	}
-	return !paused, err
-}
-
 // call is an instruction, ready for its channel.
 type call struct {
 	Instruction
@@ -110,8 +100,8 @@ func (p *position) callFor(i Instruction) call {
 	switch i.Kind {
 	case Release:
 		return bind(channel.Release{Number: i.Number, From: from}, client.Release, func(ctx context.Context, release channel.Release) (channel.ShareResult, error) {
-			// A success with no receipt may be inferred from an empty payment, and a send under way empties it too.
-			if result, err := client.QueryRelease(ctx, release); err != nil || result.State != channel.Succeeded || result.ChannelNumber != "" {
+			// A send under way empties the payment too.
+			if result, err := client.QueryRelease(ctx, release); err != nil || !result.Inferred {
 				return result, err
 			}
 			return client.QueryRelease(ctx, release)

@@ -47,7 +47,7 @@ func (p *position) follow(i *Instruction) errand { return errand{instruction: ne
 // instruct commits the intent to make a call, unless the channel would not take one yet.
 func (p *position) instruct(ctx context.Context, i Instruction) (errand, error) {
 	atChannel := i.Kind == Release || i.Receiver != nil
-	if ready := p.readyAt(); atChannel && i.Kind != Return && ready.After(p.now()) {
+	if ready := p.readyAt(); atChannel && i.Kind != Return && ready.After(p.now()) && !p.search.underWay() {
 		return errand{after: ready}, nil
 	}
 	saved, err := p.addInstruction(ctx, i)

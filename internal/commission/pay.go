@@ -33,6 +33,9 @@ func (p *position) decide(ctx context.Context) (errand, error) {
 		if err := p.warnOfDelay(ctx, "refund", refund.Number, refund.CreatedAt, refund.Status == Created); err != nil {
 			return errand{}, err
 		}
+		if next, err := p.lostBefore(ctx, refund); err != nil || next.any() {
+			return next, err
+		}
 		return p.advanceRefund(ctx, refund)
 	}
 	p.wait("")
@@ -69,7 +72,7 @@ func (p *position) wait(why string) {
 }
 
 func (p *position) payLines(ctx context.Context) (errand, error) {
-	if p.Held > 0 && !p.now().Before(p.Deadline) {
+	if p.Held > 0 && !p.now().Before(p.Deadline) && !p.search.underWay() {
 		// The channel has released it already, and the instruction finds that out.
 		if err := p.alert(ctx, alert.DeadlineMissed, "The channel has released this order's money to the supplier. What others have not been paid becomes the supplier's debt."); err != nil {
 			return errand{}, err
@@ -103,6 +106,9 @@ func (p *position) payLines(ctx context.Context) (errand, error) {
 
 // due reports whether a line is to be paid now. If something stands in its way, the line says what.
 func (p *position) due(ctx context.Context, l *line) (bool, error) {
+	if p.search.underWay() {
+		return !l.finished(), nil
+	}
 	if l.finished() || !l.matured() || l.RetryAt.After(p.now()) {
 		return false, nil
 	}

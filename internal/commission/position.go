@@ -29,6 +29,7 @@ type position struct {
 	merchant         payment.Merchant // the zero value unless a channel collected
 	rules            channel.SharingRules
 	asked            map[string]int // how often this go of Drive has taken up each instruction
+	search           *search
 
 	stored   Payout
 	postings []wallet.Posting

@@ -68,6 +68,9 @@ func (m *Paymaster) StartRefund(ctx context.Context, tx *db.Tx, order Key, r Ord
 		if !p.viaChannel() {
 			return p.refundToWallet(ctx, &r)
 		}
+		if err := p.Cashier.AdmitOrderRefund(ctx, tx, r.Number); err != nil {
+			return err
+		}
 		p.NextStepAt = p.now()
 		return event.Emit(ctx, tx, r.Application, "order_refund.created", r)
 	})

@@ -70,6 +70,15 @@ func (q *Queue) Repair(ctx context.Context, tx *db.Tx, record, resolution string
 	return err
 }
 
+// RefuseIfBooked refuses to make a record whose money a person has already booked, as when a caller repeats a lost request late.
+func RefuseIfBooked(ctx context.Context, q db.Querier, record string) error {
+	number, err := db.One[string](ctx, q, `SELECT number FROM discrepancies WHERE record = $1 AND kind = $2 AND status = $3 LIMIT 1`, record, ChannelOnly, Corrected)
+	if err != nil {
+		return db.OrMissing(err, nil)
+	}
+	return fault.Refuse("already_booked", "the channel has already moved this money, and it was booked by hand under discrepancy %s", number).On("reference").About(number)
+}
+
 func find(ctx context.Context, q db.Querier, number, lock string) (Discrepancy, error) {
 	d, err := db.One[Discrepancy](ctx, q, selectAll+directory.ByNumber("discrepancies")+lock, number)
 	if err != nil {

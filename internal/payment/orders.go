@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
@@ -45,6 +46,11 @@ type OrderRefund struct {
 	Remark     string
 	Actor      string
 	SharedWith []channel.Receiver
+}
+
+// AdmitOrderRefund refuses an order's refund, by its number there, if it has been booked by hand.
+func (c *Cashier) AdmitOrderRefund(ctx context.Context, tx *db.Tx, source string) error {
+	return discrepancy.RefuseIfBooked(ctx, tx, c.Directory.Number(directory.SystemRefunds, "", source))
 }
 
 // StartOrderRefund saves an order's refund and returns its number. FollowRefund sends it, or else the next sweep.

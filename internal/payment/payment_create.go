@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
@@ -84,6 +85,9 @@ func (c *Cashier) Pay(ctx context.Context, caller directory.Caller, r PaymentReq
 			Header:  Header{ID: id, Number: key.Number, Application: caller.Application, Actor: caller.Actor, Reference: r.Reference, Status: Created, Amount: r.Amount},
 			Account: r.Account, OrderNumber: r.Order, Purchase: r.Purchase, Description: r.Description, Method: cmp.Or(r.Method, channel.QR),
 			SubMerchant: r.SubMerchant, Payer: r.Payer, Metadata: r.labels(),
+		}
+		if err := discrepancy.RefuseIfBooked(ctx, tx, p.Number); err != nil {
+			return p, err
 		}
 		if err := c.admit(ctx, tx, &p, r); err != nil {
 			return p, err

@@ -6,6 +6,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
@@ -60,6 +61,9 @@ func (c *Cashier) Refund(ctx context.Context, caller directory.Caller, r Payment
 		return written, err
 	}
 	written, err = directory.Once(ctx, c.DB, key, refunds.byID, func(tx *db.Tx, id int64) (Refund, error) {
+		if err := discrepancy.RefuseIfBooked(ctx, tx, key.Number); err != nil {
+			return Refund{}, err
+		}
 		p, err := c.lockRefundable(ctx, tx, caller.Application, r)
 		if err != nil {
 			return Refund{}, err

@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
@@ -83,6 +84,9 @@ func (c *Cashier) Withdraw(ctx context.Context, caller directory.Caller, r Withd
 				Status: Review, Amount: r.Amount, Channel: r.Channel, MerchantAccount: r.MerchantAccount,
 			},
 			Account: r.Account, Payee: r.Payee, Remark: r.Remark, Metadata: r.Metadata,
+		}
+		if err := discrepancy.RefuseIfBooked(ctx, tx, w.Number); err != nil {
+			return w, err
 		}
 		admission, err := c.Wallets.ReserveWithdrawal(ctx, tx, w.outgoing(caller.Actor))
 		if err != nil {

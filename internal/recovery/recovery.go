@@ -36,7 +36,7 @@ type Recovery struct {
 	Number    string    `json:"number" example:"RC5T2W8N0DKQ7H3YB6MVC9JE1A"`
 	Status    Status    `json:"status" enum:"open,ended"`
 	Cause     string    `json:"cause" example:"the database is a backup"`
-	LostFrom  time.Time `json:"lost_from,omitzero" doc:"The last event that the restored books have. What happened from then until created_at may be missing."`
+	LostFrom  time.Time `json:"lost_from,omitzero" doc:"The books are whole until then. What happened from then until created_at may be missing."`
 	Actor     string    `json:"actor" example:"system"`
 	CreatedAt time.Time `json:"created_at"`
 	EndedBy   string    `json:"ended_by,omitempty"`
@@ -65,19 +65,29 @@ func Paused(ctx context.Context, q db.Querier) (bool, error) {
 func Notice(ctx context.Context, d *db.DB, dir *directory.Directory) error {
 	return d.Write(ctx, func(tx *db.Tx) error {
 		lineage, err := db.One[struct{ Was, Is string }](ctx, tx, `SELECT lineage AS was, `+db.Lineage(tx)+` AS "is" FROM installation FOR UPDATE`)
-		if err != nil || lineage.Was == lineage.Is {
-			return err
+		if err == nil && lineage.Was != lineage.Is && lineage.Was != "" {
+			cause := "the database has been restored, moved or failed over"
+			if lineage.Was == backupLineage {
+				cause = "the database is a backup"
+			}
+			_, err = begin(ctx, tx, dir, SystemActor, cause)
 		}
-		if _, err := tx.Exec(ctx, `UPDATE installation SET lineage = $1`, lineage.Is); err != nil || lineage.Was == "" {
-			return err
+		if err == nil {
+			_, err = tx.Exec(ctx, `UPDATE installation SET lineage = $1, seen_at = $2`, lineage.Is, tx.Now())
 		}
-		cause := "the database has been restored, moved or failed over"
-		if lineage.Was == backupLineage {
-			cause = "the database is a backup"
-		}
-		_, err = begin(ctx, tx, dir, SystemActor, cause)
 		return err
 	})
+}
+
+// seenEvery is how often a running service notes that the books are whole.
+const seenEvery = 10 * time.Minute
+
+// NeedsWatching reports whether [Watch] has something to do.
+func NeedsWatching(ctx context.Context, d *db.DB) (bool, error) {
+	if paused, err := Paused(ctx, d); err != nil || paused {
+		return paused, err
+	}
+	return db.One[bool](ctx, d, `SELECT seen_at < $1 FROM installation`, d.Clock().Now().Add(-seenEvery))
 }
 
 // Begin starts a recovery, for a restore that leaves no trace, such as that of a disk's snapshot.
@@ -99,7 +109,9 @@ func begin(ctx context.Context, tx *db.Tx, dir *directory.Directory, actor, caus
 		return Recovery{}, err
 	}
 	r := Recovery{ID: identity.ID, Number: identity.Number, Status: Open, Cause: cause, Actor: actor, CreatedAt: tx.Now()}
-	if r.LostFrom, err = db.One[time.Time](ctx, tx, `SELECT COALESCE((SELECT created_at FROM events ORDER BY id DESC LIMIT 1), 0)`); err != nil {
+	// After a failover under a running service the last event is too new. After a rollback that leaves no trace, seen_at is.
+	if r.LostFrom, err = db.One[time.Time](ctx, tx, `SELECT MIN(at) FROM (
+		SELECT seen_at AS at FROM installation UNION ALL SELECT created_at FROM events WHERE id = (SELECT MAX(id) FROM events)) times`); err != nil {
 		return r, err
 	}
 	if err := db.Insert(ctx, tx, "recoveries", r); err != nil {

@@ -70,7 +70,7 @@ func (c *Client) QueryShare(ctx context.Context, share channel.Share) (channel.S
 	to := receiverOf(share.Receiver)
 	i := slices.IndexFunc(lines, func(l settleLine) bool { return l.pays(to) })
 	if i < 0 || lines[i].Amount != yuan(share.Amount) {
-		return channel.ShareResult{}, wire.Unknown("MISMATCH", "share %q is for another receiver or amount", share.Number)
+		return channel.ShareResult{}, wire.Unknown(channel.Mismatch, "share %q is for another receiver or amount", share.Number)
 	}
 	return lines[i].result()
 }
@@ -97,7 +97,7 @@ func (c *Client) QueryRelease(ctx context.Context, release channel.Release) (cha
 	case err != nil:
 		return channel.ShareResult{}, err
 	case slices.ContainsFunc(lines, func(l settleLine) bool { return l.Operation == plainRoyalty }):
-		return channel.ShareResult{}, wire.Unknown("MISMATCH", "%q is the number of a share", release.Number)
+		return channel.ShareResult{}, wire.Unknown(channel.Mismatch, "%q is the number of a share", release.Number)
 	case len(lines) > 0:
 		return lines[0].result()
 	}

@@ -56,7 +56,7 @@ func returnedShares(lines []returnLine, receivers []channel.Receiver) (returned 
 		}
 		from := slices.IndexFunc(receivers, line.isFrom)
 		if from < 0 || line.Amount < 0 {
-			return nil, false, wire.Unknown("MISMATCH", "the refund took %d fen back from %q, which fits no share", line.Amount, line.UserID)
+			return nil, false, wire.Unknown(channel.Mismatch, "the refund took %d fen back from %q, which fits no share", line.Amount, line.UserID)
 		}
 		account := receivers[from].Account
 		if i := slices.IndexFunc(returned, func(r channel.ReturnedShare) bool { return r.Account == account }); i >= 0 {
@@ -114,5 +114,5 @@ func (c *Client) QueryReturn(ctx context.Context, back channel.ShareReturn) (cha
 	case len(returned) == 0:
 		return channel.ShareResult{State: channel.Failed, Reason: "Alipay took nothing back from the receiver"}, nil
 	}
-	return channel.ShareResult{}, wire.Unknown("MISMATCH", "refund %q is not this return", back.Number)
+	return channel.ShareResult{}, wire.Unknown(channel.Mismatch, "refund %q is not this return", back.Number)
 }

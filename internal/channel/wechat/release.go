@@ -38,7 +38,7 @@ func (c *Client) QueryRelease(ctx context.Context, release channel.Release) (cha
 	if channel.OutcomeOf(err) == channel.NotFound {
 		empty, lookupErr := c.holdsNothing(ctx, release.From)
 		if lookupErr == nil && empty {
-			return channel.ShareResult{State: channel.Succeeded}, nil
+			return channel.ShareResult{State: channel.Succeeded, Inferred: true}, nil
 		}
 		err = cmp.Or(lookupErr, err)
 	}
@@ -57,7 +57,7 @@ func (c *Client) releaseResult(order sharingOrder) (channel.ShareResult, error) 
 	for _, line := range order.Lines {
 		// Under a share's number, WeChat answers with that share and releases nothing.
 		if !line.isFor(merchantReceiver, cmp.Or(order.SubMerchant, c.config.MerchantID)) {
-			return channel.ShareResult{}, wire.Unknown("MISMATCH", "%q is the number of a share", order.Number)
+			return channel.ShareResult{}, wire.Unknown(channel.Mismatch, "%q is the number of a share", order.Number)
 		}
 		var err error
 		if result, err = line.result(); err != nil {

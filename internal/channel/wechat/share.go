@@ -103,7 +103,7 @@ func (o sharingOrder) answerToShare(share channel.Share) (channel.ShareResult, e
 	}
 	i := slices.IndexFunc(o.Lines, func(l orderLine) bool { return l.isFor(receiverTypes[share.Receiver.Type], share.Receiver.Account) })
 	if i < 0 || o.Lines[i].Amount != share.Amount {
-		return channel.ShareResult{}, wire.Unknown("MISMATCH", "share %q is for another receiver or amount", share.Number)
+		return channel.ShareResult{}, wire.Unknown(channel.Mismatch, "share %q is for another receiver or amount", share.Number)
 	}
 	return o.Lines[i].result()
 }

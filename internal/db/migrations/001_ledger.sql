@@ -13,7 +13,8 @@ CREATE TABLE installation (
     id     {{.Key}} CHECK (id = 1),
     secret bytea NOT NULL, -- public numbers derive from it
     mode   text  NOT NULL, -- 'live' or 'sandbox', fixed when the database is first served
-    lineage text NOT NULL DEFAULT '' -- of the database that the books were last served from
+    lineage text   NOT NULL DEFAULT '', -- of the database that the books were last served from
+    seen_at bigint NOT NULL DEFAULT 0   -- when they last were, roughly
 );
 
 -- Every write's unique key. A number derives from application, collection and

@@ -27,7 +27,6 @@ const (
 // Reconcile fetches and checks every bill that is due, oldest first, and says how many
 // it checked. Trouble with one account holds up no other.
 func (r *Reconciler) Reconcile(ctx context.Context) (count int, err error) {
-	err = r.outdateLost(ctx)
 	for _, a := range r.Accounts {
 		if failure := r.exclusively(ctx, a, func() error {
 			checked, err := r.catchUp(ctx, a)

@@ -225,6 +225,7 @@ func (m *match) choose(l line, byKey map[string][]Record) (Record, bool) {
 			func(r Record) bool {
 				return r.Type == l.kind && (r.Number == l.number || r.Receipt != "" && (r.Receipt == l.channelNo || r.Receipt == l.number))
 			},
+			func(r Record) bool { return free(r) && r.Amount == l.amount && r.Status == succeeded },
 			func(r Record) bool { return free(r) && r.Amount == l.amount },
 		}
 	}

@@ -14,7 +14,7 @@ import (
 type Outstanding struct {
 	Runs          int `json:"runs" doc:"Merchant accounts whose bills have not all been checked, up to the day of the restore."`
 	Discrepancies int `json:"discrepancies" doc:"Raised since the restore, about money that a channel moved, and not yet resolved."`
-	BankTransfers int `json:"bank_transfers" doc:"Manual withdrawals from before the restore that are on no list. No bill tells of these, so they do not keep it from ending: look for each in the bank's statement."`
+	BankTransfers int `json:"bank_transfers" doc:"Manual withdrawals that are on no list, and may have been paid in the time that was lost. No bill tells of these, so they do not keep it from ending: look for each in the bank's statement."`
 }
 
 // RecoveryState is a recovery with what is still to be done.
@@ -31,7 +31,7 @@ func (r *Reconciler) outstanding(ctx context.Context, q db.Querier, of recovery.
 		return o, nil
 	}
 	o, err = db.One[Outstanding](ctx, q, `SELECT (SELECT COUNT(*) FROM discrepancies WHERE `+lost+` AND created_at >= $1) AS discrepancies,
-		(SELECT COUNT(*) FROM withdrawals WHERE status IN ('review', 'created') AND channel = 'manual' AND created_at < $1) AS bank_transfers`, of.CreatedAt)
+		(SELECT COUNT(*) FROM withdrawals WHERE status IN ('review', 'created') AND channel = 'manual') AS bank_transfers`, of.CreatedAt)
 	for i := 0; i < len(r.Accounts) && err == nil; i++ {
 		// A day's balances are compared only when it and all before it are done.
 		var done bool
@@ -69,14 +69,5 @@ func (r *Reconciler) EndRecovery(ctx context.Context, actor, number string, endi
 			return fault.Refuse("not_reconciled", "the bills of %d merchant accounts have not been checked up to %s; that day's come the next morning", o.Runs, clock.Date(of.CreatedAt)).About(number)
 		}
 		return nil
-	})
-}
-
-// outdateLost has all bills with unknown lines checked again during a recovery. Alipay's name a share by nothing that would show that its record is back.
-func (r *Reconciler) outdateLost(ctx context.Context) error {
-	return r.DB.Write(ctx, func(tx *db.Tx) error {
-		_, err := tx.Exec(ctx, `UPDATE bills SET stale = stale + 1 WHERE EXISTS (SELECT 1 FROM recoveries WHERE status = 'open') AND id IN (
-			SELECT bill_id FROM discrepancies WHERE `+lost+` AND kind = 'channel_only' AND created_at >= (SELECT MIN(created_at) FROM recoveries WHERE status = 'open'))`)
-		return err
 	})
 }

@@ -3,6 +3,8 @@ package daily
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -34,16 +36,39 @@ func (r *Reconciler) recheckStale(ctx context.Context, a Account) error {
 // lateRecords is for how long a bill's unknown line is watched for a record.
 const lateRecords = 90 * day
 
-// outdateUnknown marks the bills with an unknown line that has since got a record: a request
-// was repeated, or we have learnt a share's receipt, which is all that WeChat's bills name it by.
+// outdateUnknown marks the bills with a line whose record may be another than their check could know of:
+// a request was repeated, or a share has since been found, got its receipt or failed.
 func (r *Reconciler) outdateUnknown(ctx context.Context, a Account) error {
-	bills, err := db.All[int64](ctx, r.DB, `SELECT DISTINCT b.id FROM reconciliations r
+	type doubt struct {
+		BillID    int64
+		CheckedAt time.Time
+		Record    string
+		Changed   bool
+	}
+	doubts, err := db.All[doubt](ctx, r.DB, `SELECT d.bill_id, b.checked_at, d.record, d.status = 'repaired' AS changed FROM reconciliations r
 		JOIN discrepancies d ON d.reconciliation <> '' AND d.reconciliation = r.number JOIN bills b ON b.id = d.bill_id
-		WHERE r.merchant_account = $1 AND r.day >= $2 AND d.kind = 'channel_only' AND (d.status = 'repaired' AND d.updated_at > b.checked_at
-			OR d.status = 'open' AND EXISTS (SELECT 1 FROM instructions i WHERE i.receipt <> '' AND i.receipt = d.record AND i.updated_at >= b.checked_at))`,
+		WHERE r.merchant_account = $1 AND r.day >= $2 AND (d.kind = 'channel_only' AND d.status = 'repaired' AND d.updated_at > b.checked_at
+			OR d.kind IN ('channel_only', 'status_mismatch') AND d.status = 'open' AND d.record_type IN ('share', 'return')) ORDER BY d.id`,
 		a.Name, clock.Date(r.DB.Clock().Now().Add(-lateRecords)))
-	for i := 0; i < len(bills) && err == nil; i++ {
-		err = r.DB.Write(ctx, func(tx *db.Tx) error { return markStale(ctx, tx, bills[i]) })
+	marked := map[int64]bool{}
+	for i := 0; i < len(doubts) && err == nil; i++ {
+		d := doubts[i]
+		if !marked[d.BillID] && !d.Changed {
+			d.Changed, err = shareChanged(ctx, r.DB, d.Record, d.CheckedAt)
+		}
+		if !marked[d.BillID] && d.Changed && err == nil {
+			marked[d.BillID], err = true, r.DB.Write(ctx, func(tx *db.Tx) error { return markStale(ctx, tx, d.BillID) })
+		}
 	}
 	return err
+}
+
+// shareChanged reports whether a share or return with this number, receipt or payment has changed since a time.
+func shareChanged(ctx context.Context, q db.Querier, key string, since time.Time) (bool, error) {
+	named, err := sharesPaid.find(ctx, q, sharesPaid.byKey, []string{key})
+	if err != nil {
+		return false, err
+	}
+	others, err := findShares(ctx, q, []string{key})
+	return slices.ContainsFunc(append(named, others...), func(r Record) bool { return !r.UpdatedAt.Before(since) }), err
 }

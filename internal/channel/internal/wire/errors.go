@@ -45,7 +45,7 @@ func Malformed(format string, args ...any) *channel.Error {
 // Expect reports a message whose field names another merchant, record or currency than ours.
 func Expect(field, got, want string) error {
 	if got != want {
-		return Unknown("MISMATCH", "%s is %q, not %q", field, got, want)
+		return Unknown(channel.Mismatch, "%s is %q, not %q", field, got, want)
 	}
 	return nil
 }
