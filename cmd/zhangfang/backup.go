@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -28,7 +27,7 @@ func (c backupCommand) Run(ctx context.Context) error {
 			return err
 		}
 		fmt.Printf("Wrote %s.\n", c.File)
-		return printFindings(slices.DeleteFunc(findings, func(f db.Finding) bool { return len(f.Breaches) == 0 }))
+		return printBreaches(findings)
 	})
 }
 

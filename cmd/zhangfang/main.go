@@ -34,6 +34,9 @@ type commands struct {
 	Backup    backupCommand    `cmd:"" help:"Copy a SQLite database, in use or not, and verify the copy."`
 	Restore   restoreCommand   `cmd:"" help:"Make a SQLite database out of a backup."`
 	Recover   recoverCommand   `cmd:"" help:"Pause payouts, because the database has been put back by other means."`
+	Migrate   migrateCommand   `cmd:"" help:"Bring the schema up to date, as serve does, and perhaps distribute it."`
+	Copy      copyCommand      `cmd:"" help:"Move the books from SQLite to PostgreSQL, and verify them there."`
+	Archive   archiveCommand   `cmd:"" help:"Take old months' entries out of a PostgreSQL database."`
 	Import    importCommand    `cmd:"" help:"Bring balances and open records in from another system. Exits 1 if a row is bad."`
 	Bill      billCommand      `cmd:"" help:"Read a WeChat Pay or Alipay trade bill and print its totals."`
 	Check     checkCommand     `cmd:"" help:"Find the mistakes in a configuration file, without calling a channel."`

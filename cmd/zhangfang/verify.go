@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -16,6 +17,10 @@ func (c verifyCommand) Run(ctx context.Context) error {
 		findings, err := app.Verify(ctx, d)
 		return cmp.Or(err, printFindings(findings))
 	})
+}
+
+func printBreaches(findings []db.Finding) error {
+	return printFindings(slices.DeleteFunc(findings, func(f db.Finding) bool { return len(f.Breaches) == 0 }))
 }
 
 func printFindings(findings []db.Finding) (err error) {

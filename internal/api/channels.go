@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 )
 
@@ -52,7 +53,10 @@ func (s *Server) notice(w http.ResponseWriter, r *http.Request) {
 		status = http.StatusBadRequest
 		s.Log.Warn("callback refused", "request_id", requestOf(ctx).id, "merchant_account", name, "error", err)
 	} else if err := s.Cashier.Notify(ctx, name, notice); err != nil {
-		status, requestOf(ctx).failure = http.StatusInternalServerError, err
+		if status, requestOf(ctx).failure = http.StatusInternalServerError, err; fault.Code(err) == errOverloaded.Code {
+			writeProblem(w, r, err)
+			return
+		}
 	}
 	client.Answer(w, status)
 }

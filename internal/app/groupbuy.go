@@ -23,10 +23,10 @@ func (a *App) wireGroupBuy(o Options) {
 		DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Cashier: a.Cashier, Debts: a.Debts,
 		Period: commission.Period(settings.SettleEvery), Serial: o.Serial, AllRefunded: groupbuy.MarkRefunded,
 	}
-	a.Shop = &groupbuy.Shop{
+	a.Shop = groupbuy.New(groupbuy.Options{
 		DB: a.DB, Directory: a.Directory, Cashier: a.Cashier, Paymaster: a.Paymaster,
 		ExpireAfter: settings.ExpireAfter.Duration, CompleteAfter: settings.CompleteAfter.Duration,
-	}
+	})
 	a.Cashier.Orders = a.Shop
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
@@ -96,5 +97,19 @@ func TestShareWhoseAnswerComesAfterItsBillIsMatchedThen(t *testing.T) {
 		s.run("payout")
 		s.reconcileTomorrow()
 		require.Empty(t, items[discrepancy.Discrepancy](s, discrepancies+"?status=open"))
+	})
+}
+
+func TestSharesThatAlipayTookBackForARefundThatFailedLeaveNothingOpen(t *testing.T) {
+	eachDay(t, func(t *testing.T, s *service, _ string) {
+		o := s.market(alipayQR, s.addLeader(alipayQR)).sell()
+		s.paidOut(o)
+		s.trouble(sandbox.OpRefund, sandbox.Hold)
+		s.failRefund(create[commission.OrderRefund](s, refundsOfOrder(o), returning(4000)).ChannelRefund)
+		s.sweepAfter(time.Hour)
+		s.refundOrder(o, returning(4000))
+		s.reconcileTomorrow()
+		require.Empty(t, items[discrepancy.Discrepancy](s, discrepancies+"?status=open"))
+		require.Len(t, items[discrepancy.Discrepancy](s, discrepancies+"?status=dismissed"), 4)
 	})
 }

@@ -179,7 +179,7 @@ func TestReportsReadFromAReplicaOfTheseBooksOnly(t *testing.T) {
 	require.Len(t, s.table("/v1/reports/transactions"), 1)
 	last, err := db.All[string](t.Context(), s.DB, `SELECT query FROM pg_stat_activity WHERE application_name = 'replica' AND datname = current_database()`)
 	require.NoError(t, err)
-	require.Contains(t, strings.Join(last, " "), "JOIN entries")
+	require.Contains(t, strings.Join(last, " "), "FROM accounts")
 
 	options := s.options
 	options.Database = dbtest.Postgres(t)

@@ -36,10 +36,17 @@ func (s *service) backup() (restore func() string) {
 	}
 	dbtest.Tool(t, "pg_dump", "--format=custom", "--exclude-table=sandbox_*", "--file", file, live)
 	return func() string {
-		restored := dbtest.Postgres(t)
+		create := dbtest.Postgres
+		if dbtest.OnCitus(t) {
+			create = dbtest.Citus
+		}
+		restored := create(t)
 		dbtest.Tool(t, "pg_restore", "--single-transaction", "--dbname", restored, file)
 		dbtest.Tool(t, "pg_dump", "--format=custom", "--table=sandbox_*", "--file", file, live)
 		dbtest.Tool(t, "pg_restore", "--single-transaction", "--dbname", restored, file)
+		if dbtest.OnCitus(t) {
+			dbtest.Distribute(t, restored)
+		}
 		return restored
 	}
 }

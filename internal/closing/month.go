@@ -12,6 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
 // MonthlyClose is a month's statement. Its movements are those of its days' closes, and its balances are read from the ledger, so the two check each other.
@@ -78,31 +79,35 @@ func addUp(seals []seal) (lines []TrialLine, agrees bool, err error) {
 }
 
 func (m *MonthlyClose) listAccounts(ctx context.Context, q db.Querier, start, until time.Time) error {
-	const (
-		balance = `COALESCE((SELECT balance_after FROM entries WHERE account_id = a.id AND created_at < %s ORDER BY created_at DESC, sequence DESC LIMIT 1), 0)`
-		moved   = `(SELECT COALESCE(SUM(%s), 0) FROM daily_entries WHERE account_id = a.id AND starts_at >= $1 AND starts_at < $2)`
-	)
+	const moved = `(SELECT COALESCE(SUM(%s), 0) FROM daily_entries WHERE account_id = a.id AND starts_at >= $1 AND starts_at < $2)`
 	type row struct {
 		AccountMonth
 		ID int64
 	}
+	rows, err := db.All[row](ctx, q, `SELECT a.id, a.number AS account, a.reference AS name, a.type, a.unit, COALESCE(l.number, '') AS leader, COALESCE(l.name, '') AS leader_name,
+		`+fmt.Sprintf(moved, "debit")+` AS debit, `+fmt.Sprintf(moved, "credit")+` AS credit
+		FROM accounts a LEFT JOIN leaders l ON l.account = a.number WHERE a.application = '' AND a.sequence > 0 ORDER BY a.type, a.id`, start, until)
+	if err != nil {
+		return err
+	}
 	sum := trial{}
 	m.Accounts = []AccountMonth{}
-	err := db.Each(ctx, q, func(r row) error {
-		if r.Opening == 0 && r.Debit == 0 && r.Credit == 0 && r.Closing == 0 {
-			return nil
+	for _, r := range rows {
+		opening, openingErr := ledger.StandingBefore(ctx, q, r.ID, start)
+		closing, closingErr := ledger.StandingBefore(ctx, q, r.ID, until)
+		if err := cmp.Or(openingErr, closingErr); err != nil {
+			return err
+		}
+		if r.Opening, r.Closing = opening.Balance, closing.Balance; r.Opening == 0 && r.Debit == 0 && r.Credit == 0 && r.Closing == 0 {
+			continue
 		}
 		line := chart{r.ID: {Reference: r.Name, Unit: r.Unit}}.line(r.ID, r.Type)
 		sum.add(line, r.Debit, r.Credit)
 		sum[line.Name].Opening, sum[line.Name].Closing = sum[line.Name].Opening+r.Opening, sum[line.Name].Closing+r.Opening
 		m.Accounts, m.Agrees = append(m.Accounts, r.AccountMonth), m.Agrees && r.Opening+r.Credit-r.Debit == r.Closing
-		return nil
-	}, `SELECT a.id, a.number AS account, a.reference AS name, a.type, a.unit, COALESCE(l.number, '') AS leader, COALESCE(l.name, '') AS leader_name,
-		`+fmt.Sprintf(balance, "$1")+` AS opening, `+fmt.Sprintf(balance, "$2")+` AS closing,
-		`+fmt.Sprintf(moved, "debit")+` AS debit, `+fmt.Sprintf(moved, "credit")+` AS credit
-		FROM accounts a LEFT JOIN leaders l ON l.account = a.number WHERE a.application = '' ORDER BY a.type, a.id`, start, until)
+	}
 	m.Agrees = m.Agrees && slices.Equal(platformLines(m.TrialBalance), platformLines(sum.lines()))
-	return err
+	return nil
 }
 
 // platformLines leaves out customers' lines and empty ones. Leaders who owe only each other add up to an empty one.

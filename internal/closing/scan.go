@@ -14,14 +14,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
-// entry is an entry with what its account is.
-type entry struct {
-	ledger.Entry
-	Account  string
-	Type     ledger.Type
-	Platform bool
-}
-
 // entryTotal and transactionTotal are rows of the daily roll-ups.
 type (
 	entryKey struct {
@@ -88,12 +80,35 @@ func (r *reading) sum() string { return hex.EncodeToString(r.digest.Sum(nil)) }
 // by account, so it visits only the accounts that have changed since a third.
 func read(ctx context.Context, tx *db.Tx, from, until, changedSince time.Time) (readings, error) {
 	all := readings{}
-	if err := db.Each(ctx, tx, func(e entry) error {
+	for after := int64(0); ; {
+		accounts, err := db.All[ledger.Account](ctx, tx, `SELECT id, number, application, type FROM accounts
+			WHERE id > $1 AND updated_at >= $2 ORDER BY id LIMIT $3`, after, changedSince, accountsAtOnce)
+		if err == nil && len(accounts) > 0 {
+			after, err = accounts[len(accounts)-1].ID, all.readEntries(ctx, tx, accounts, from, until)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(accounts) < accountsAtOnce {
+			return all, all.readTransactions(ctx, tx, from, until)
+		}
+	}
+}
+
+const accountsAtOnce = 5000
+
+func (all readings) readEntries(ctx context.Context, tx *db.Tx, accounts []ledger.Account, from, until time.Time) error {
+	ids, byID := make([]int64, len(accounts)), make(map[int64]*ledger.Account, len(accounts))
+	for i, a := range accounts {
+		ids[i], byID[a.ID] = a.ID, &accounts[i]
+	}
+	return db.Each(ctx, tx, func(e ledger.Entry) error {
+		a := byID[e.AccountID]
 		r, startsAt := all.of(e.CreatedAt)
-		r.hash([]int64{e.CreatedAt.UnixMicro(), e.Sequence, e.TransactionID, int64(e.Amount), int64(e.BalanceAfter)}, e.Account, string(e.Kind))
-		key := entryKey{StartsAt: startsAt, Type: e.Type, Kind: e.Kind}
-		if e.Platform {
-			key.AccountID = e.AccountID
+		r.hash([]int64{e.CreatedAt.UnixMicro(), e.Sequence, e.TransactionID, int64(e.Amount), int64(e.BalanceAfter)}, a.Number, string(e.Kind))
+		key := entryKey{StartsAt: startsAt, Type: a.Type, Kind: e.Kind}
+		if a.IsPlatform() {
+			key.AccountID = a.ID
 		}
 		if r.entries[key] == nil {
 			r.entries[key] = &entryTotal{entryKey: key}
@@ -101,10 +116,10 @@ func read(ctx context.Context, tx *db.Tx, from, until, changedSince time.Time) (
 		total := r.entries[key]
 		total.Entries, total.Debit, total.Credit = total.Entries+1, total.Debit+max(-e.Amount, 0), total.Credit+max(e.Amount, 0)
 		return nil
-	}, `SELECT `+db.Columns[ledger.Entry]("e")+`, a.number AS account, a.type, a.application = '' AS platform FROM accounts a CROSS JOIN entries e
-		WHERE a.updated_at >= $3 AND e.account_id = a.id AND e.created_at >= $1 AND e.created_at < $2 ORDER BY a.id, e.created_at, e.sequence`, from, until, changedSince); err != nil {
-		return nil, err
-	}
+	}, db.Select[ledger.Entry]("entries")+` WHERE account_id = ANY($1) AND created_at >= $2 AND created_at < $3 ORDER BY account_id, created_at, sequence`, ids, from, until)
+}
+
+func (all readings) readTransactions(ctx context.Context, tx *db.Tx, from, until time.Time) error {
 	type transaction struct {
 		ID, FromID, ToID, OriginalID                                              int64
 		Amount, Fee                                                               money.Fen
@@ -113,7 +128,7 @@ func read(ctx context.Context, tx *db.Tx, from, until, changedSince time.Time) (
 		Kind                                                                      ledger.Kind
 		Unit                                                                      ledger.Unit `db:"-"`
 	}
-	return all, db.Each(ctx, tx, func(t transaction) error {
+	return db.Each(ctx, tx, func(t transaction) error {
 		r, startsAt := all.of(t.CreatedAt)
 		r.hash([]int64{t.CreatedAt.UnixMicro(), t.ID, t.FromID, t.ToID, t.OriginalID, int64(t.Amount), int64(t.Fee)},
 			t.Number, t.Application, t.Reference, string(t.Kind), t.Source, t.FeeBasis, t.Remark, t.Metadata, t.Actor)

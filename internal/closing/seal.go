@@ -48,7 +48,7 @@ type draft struct {
 func (c *Closer) Close(ctx context.Context) (count int, err error) {
 	for {
 		var drafts []draft
-		if err := c.DB.Snapshot(ctx, func(tx *db.Tx) (err error) {
+		if err := c.DB.WholeSnapshot(ctx, func(tx *db.Tx) (err error) {
 			drafts, err = c.draw(ctx, tx)
 			return err
 		}); err != nil || len(drafts) == 0 {

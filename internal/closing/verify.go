@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
 // verifiedAtOnce bounds the days whose roll-ups are in memory together.
@@ -15,7 +16,7 @@ const verifiedAtOnce = 31
 // Verify hashes every closed day again, and follows the chain.
 func Verify(ctx context.Context, d *db.DB) (db.Finding, error) {
 	var breaches []string
-	err := d.Snapshot(ctx, func(tx *db.Tx) error {
+	err := d.WholeSnapshot(ctx, func(tx *db.Tx) error {
 		seals, err := db.All[seal](ctx, tx, selectSeals+" ORDER BY starts_at")
 		if err != nil || len(seals) == 0 {
 			return err
@@ -27,12 +28,16 @@ func Verify(ctx context.Context, d *db.DB) (db.Finding, error) {
 		if earliest.Before(seals[0].StartsAt) {
 			breaches = append(breaches, "day "+clock.Date(earliest)+": it has transactions, but lies before the first close")
 		}
+		archivedUntil, err := ledger.ArchivedUntil(ctx, tx)
+		if err != nil {
+			return err
+		}
 		var previous seal
 		for some := range slices.Chunk(seals, verifiedAtOnce) {
 			all, err := read(ctx, tx, some[0].StartsAt, some[len(some)-1].StartsAt.Add(day), time.Time{})
 			for i := 0; i < len(some) && err == nil; i++ {
 				var breach string
-				if breach, err = some[i].breach(ctx, tx, previous, all); breach != "" {
+				if breach, err = some[i].breach(ctx, tx, previous, all, some[i].StartsAt.Before(archivedUntil)); breach != "" {
 					breaches = append(breaches, "day "+some[i].Day+": "+breach)
 				}
 				previous = some[i]
@@ -46,18 +51,19 @@ func Verify(ctx context.Context, d *db.DB) (db.Finding, error) {
 	return db.Finding{Invariant: "each closed day is as it was sealed, and the seals form a chain", Breaches: breaches[:min(len(breaches), db.MaxBreaches)]}, err
 }
 
-func (s seal) breach(ctx context.Context, tx *db.Tx, previous seal, all readings) (string, error) {
+// breach checks a day. Of an archived one, the seal and the transactions' roll-up are left to check.
+func (s seal) breach(ctx context.Context, tx *db.Tx, previous seal, all readings, archived bool) (string, error) {
 	r, _ := all.of(s.StartsAt)
 	switch {
 	case s.Previous != previous.Hash || previous.Day != "" && !s.StartsAt.Equal(previous.StartsAt.Add(day)):
 		return "the close before it was removed or replaced", nil
 	case s.Hash != s.computeHash() || s.Day != clock.Date(s.StartsAt):
 		return "its statement was altered", nil
-	case s.Digest != r.sum():
+	case !archived && s.Digest != r.sum():
 		return "an entry or a transaction was altered, removed or added after the close", nil
 	}
 	stored, err := db.All[entryTotal](ctx, tx, db.Select[entryTotal]("daily_entries")+" WHERE starts_at = $1", s.StartsAt)
-	if err != nil || !sameRows(stored, values(r.entries)) {
+	if err != nil || !archived && !sameRows(stored, values(r.entries)) {
 		return "its roll-up does not agree with its entries", err
 	}
 	totals, err := db.All[transactionTotal](ctx, tx, db.Select[transactionTotal]("daily_transactions")+" WHERE starts_at = $1", s.StartsAt)

@@ -8,6 +8,7 @@ package commission
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -164,6 +165,9 @@ type Commission struct {
 	CreatedAt       time.Time  `json:"created_at"`
 }
 
+// Owner implements directory.Owned.
+func (c Commission) Owner() string { return c.Application }
+
 // owed is what the earner has yet to get. If negative, they have had too much.
 func (c *Commission) owed() money.Fen { return c.Net - c.Paid }
 
@@ -202,17 +206,27 @@ func announce(ctx context.Context, tx *db.Tx, changes ...StatusChange) error {
 	return event.EmitAll(ctx, tx, changes, func(c StatusChange) (string, event.Type) { return c.Application, "commission." + event.Type(c.Status) })
 }
 
-// insert saves new records, each under the key that its serial and source make.
+// identify gives each new record the key that its source and role make, unless it has one.
+func (m *Paymaster) identify(ctx context.Context, tx *db.Tx, records []*Commission) error {
+	records = slices.DeleteFunc(slices.Clone(records), func(c *Commission) bool { return c.ID != 0 })
+	causes := make([]directory.Cause, len(records))
+	for i, c := range records {
+		causes[i] = directory.Cause{Name: c.SourceReference + string(c.Role), ShardKey: c.LeaderID}
+	}
+	identities, err := m.Directory.DeriveAll(ctx, tx, directory.Commissions, causes...)
+	for i, c := range records {
+		c.ID, c.Number = identities[i].ID, identities[i].Number
+	}
+	return err
+}
+
+// insert saves new records.
 func (m *Paymaster) insert(ctx context.Context, tx *db.Tx, records ...*Commission) error {
+	if err := m.identify(ctx, tx, records); err != nil {
+		return err
+	}
 	rows, changes := make([]Commission, len(records)), make([]StatusChange, len(records))
 	for i, c := range records {
-		if c.ID == 0 {
-			identity, err := m.Directory.DeriveOn(ctx, tx, directory.Commissions, c.SourceReference+string(c.Role), c.LeaderID)
-			if err != nil {
-				return err
-			}
-			c.ID, c.Number = identity.ID, identity.Number
-		}
 		c.CreatedAt = tx.Now()
 		rows[i], changes[i] = *c, c.change()
 	}

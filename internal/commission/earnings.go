@@ -30,7 +30,7 @@ func (c *Commission) explain() {
 }
 
 func find(ctx context.Context, q db.Querier, application, number string) (Commission, error) {
-	c, err := db.One[Commission](ctx, q, selectCommissions+directory.ByShardedNumber("commissions")+" AND application = $2", number, application)
+	c, err := directory.FindSharded[Commission](ctx, q, selectCommissions+byKey, application, number, directory.Commissions, directory.Adjustments)
 	c.explain()
 	return c, db.OrMissing(err, fault.Missing("commission", number))
 }
@@ -53,10 +53,17 @@ type Filter struct {
 
 // List lists an application's commissions, reversals and adjustments.
 func (m *Paymaster) List(ctx context.Context, application string, f Filter, paging db.Paging) (page db.Page[Commission], err error) {
-	filter := db.Filter{}.And("application = ?", application).If("leader_id = (SELECT id FROM directory WHERE number = ?)", f.Leader).
+	filter := db.Filter{}.And("application = ?", application).
 		If("role = ?", f.Role).If("source = ?", f.Source).If("status = ?", f.Status).If("source = 'adjustment' AND source_reference = ?", f.Reference)
+	if filter, err = directory.OfLeader(ctx, m.DB, filter, "leader_id", f.Leader); err != nil {
+		return page, err
+	}
 	if f.Sheet != "" {
-		filter = filter.And("status = 'settled' AND (leader_id, sheet_id) = (SELECT shard_key, id FROM directory WHERE number = ?)", f.Sheet)
+		sheets, err := directory.Locate(ctx, m.DB, f.Sheet)
+		if err != nil {
+			return page, err
+		}
+		filter = filter.And("status = 'settled' AND leader_id = ? AND sheet_id = ?", sheets[f.Sheet].LeaderID, sheets[f.Sheet].ID)
 	}
 	if f.Order != "" {
 		payout, err := m.FindPayout(ctx, application, f.Order)

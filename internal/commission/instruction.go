@@ -81,6 +81,7 @@ func (p *position) addInstruction(ctx context.Context, i Instruction) (*Instruct
 		return nil, err
 	}
 	i.LeaderID, i.OrderID, i.ID, i.Number = p.LeaderID, p.ID, identity.ID, identity.Number
+	i.Application, i.Payment, i.Channel, i.MerchantAccount = p.Application, p.Funding.Payment, p.Funding.Channel, p.Funding.MerchantAccount
 	i.Status, i.Sends, i.SentAt, i.CreatedAt, i.UpdatedAt = Processing, 1, p.now(), p.now(), p.now()
 	p.Sent = append(p.Sent, i)
 	return &p.Sent[len(p.Sent)-1], db.Insert(ctx, p.tx, "instructions", i)

@@ -9,10 +9,13 @@ const byOrder = `(SELECT supplier_id, order_id, SUM(net) AS net, SUM(net - paid)
 // Invariants are what must be true of commissions, payouts and sheets.
 var Invariants = []db.Invariant{
 	{Name: "each commission's net is its amount less its reversals", Breaches: `
-		SELECT 'commission ' || c.number || ' of ' || c.amount || ' has a net of ' || c.net || ' after reversals of ' || COALESCE(r.total, 0)
-		FROM commissions c JOIN payouts p ON p.leader_id = c.supplier_id AND p.id = c.order_id
-		LEFT JOIN (SELECT related, SUM(amount) AS total FROM commissions WHERE source = 'reversal' GROUP BY related) r ON r.related = c.number
-		WHERE c.source = 'order' AND p.funding <> '' AND c.net <> c.amount + COALESCE(r.total, 0)`},
+		WITH odd AS MATERIALIZED (
+			SELECT c.supplier_id, c.order_id, c.number, c.amount, c.net, COALESCE(r.total, 0) AS reversed FROM commissions c
+			LEFT JOIN (SELECT leader_id, related, SUM(amount) AS total FROM commissions WHERE source = 'reversal' GROUP BY leader_id, related) r
+				ON r.leader_id = c.leader_id AND r.related = c.number
+			WHERE c.source = 'order' AND c.net <> c.amount + COALESCE(r.total, 0))
+		SELECT 'commission ' || c.number || ' of ' || c.amount || ' has a net of ' || c.net || ' after reversals of ' || c.reversed
+		FROM odd c JOIN payouts p ON p.leader_id = c.supplier_id AND p.id = c.order_id WHERE p.funding <> ''`},
 
 	{Name: "each paid order's parts and refunds add up to its total", Breaches: `
 		SELECT 'order ' || p.order_number || ' of ' || p.total || ' has commissions of ' || c.net || ', ' || p.platform || ' for the platform and refunds of ' || COALESCE(r.total, 0)

@@ -11,6 +11,15 @@ import (
 // Key is an order's key: its supplier, and its own id.
 type Key struct{ LeaderID, ID int64 }
 
+// ByShard sorts keys by their leader.
+func ByShard(keys []Key) db.ByShard {
+	ids := db.ByShard{}
+	for _, key := range keys {
+		ids.Add(key.LeaderID, key.ID)
+	}
+	return ids
+}
+
 // Payout is where an order's money stands.
 //
 // For an order paid through a channel, the supplier is the payee and so has whatever
@@ -36,6 +45,9 @@ type Payout struct {
 	NextStepAt  time.Time     `json:"-"`
 	Sent        []Instruction `json:"instructions,omitempty" db:"-" doc:"Shares, the release and returns, in order."`
 }
+
+// Owner implements directory.Owned.
+func (p Payout) Owner() string { return p.Application }
 
 // Funding is how an order was paid: from a wallet, or else through a channel.
 type Funding struct {
@@ -84,23 +96,27 @@ var progress = db.Machine[Progress]{
 
 // Instruction is one call that moves an order's money at its channel. One that has failed is tried again under a new number.
 type Instruction struct {
-	LeaderID  int64             `json:"-"`
-	ID        int64             `json:"-"`
-	Number    string            `json:"number" doc:"Also what the channel knows it by."`
-	OrderID   int64             `json:"-"`
-	Kind      InstructionKind   `json:"kind" enum:"share,release,return"`
-	Role      Role              `json:"role" enum:"supplier,helper,platform" doc:"Whose money it is. A share may take it to their creditor."`
-	Status    Progress          `json:"status" enum:"processing,succeeded,failed"`
-	Amount    money.Fen         `json:"amount"`
-	Receiver  *channel.Receiver `json:"receiver,omitempty"`
-	DebtID    int64             `json:"-"`
-	Share     string            `json:"share,omitempty" doc:"For a return: the share that it takes back."`
-	Refund    string            `json:"refund,omitempty" doc:"The refund that called for it."`
-	Receipt   string            `json:"receipt,omitempty" doc:"The channel's number."`
-	Reason    string            `json:"reason,omitempty" doc:"Why it failed, or has no result yet."`
-	ForGood   bool              `json:"-"`
-	Sends     int               `json:"-"`
-	SentAt    time.Time         `json:"-"`
-	CreatedAt time.Time         `json:"created_at"`
-	UpdatedAt time.Time         `json:"updated_at"`
+	LeaderID        int64             `json:"-"`
+	ID              int64             `json:"-"`
+	Number          string            `json:"number" doc:"Also what the channel knows it by."`
+	OrderID         int64             `json:"-"`
+	Application     string            `json:"-"`
+	Payment         string            `json:"-"`
+	Channel         channel.Name      `json:"-"`
+	MerchantAccount string            `json:"-"`
+	Kind            InstructionKind   `json:"kind" enum:"share,release,return"`
+	Role            Role              `json:"role" enum:"supplier,helper,platform" doc:"Whose money it is. A share may take it to their creditor."`
+	Status          Progress          `json:"status" enum:"processing,succeeded,failed"`
+	Amount          money.Fen         `json:"amount"`
+	Receiver        *channel.Receiver `json:"receiver,omitempty"`
+	DebtID          int64             `json:"-"`
+	Share           string            `json:"share,omitempty" doc:"For a return: the share that it takes back."`
+	Refund          string            `json:"refund,omitempty" doc:"The refund that called for it."`
+	Receipt         string            `json:"receipt,omitempty" doc:"The channel's number."`
+	Reason          string            `json:"reason,omitempty" doc:"Why it failed, or has no result yet."`
+	ForGood         bool              `json:"-"`
+	Sends           int               `json:"-"`
+	SentAt          time.Time         `json:"-"`
+	CreatedAt       time.Time         `json:"created_at"`
+	UpdatedAt       time.Time         `json:"updated_at"`
 }

@@ -3,6 +3,7 @@ package commission
 import (
 	"cmp"
 	"context"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -46,11 +47,14 @@ func (l *line) finished() bool { return l == nil || l.Commission.finished() }
 
 var selectPayouts = db.Select[Payout]("payouts")
 
-const ofOrder = " WHERE leader_id = $1 AND order_id = $2"
+const (
+	byKey   = " WHERE leader_id = $1 AND id = $2"
+	ofOrder = " WHERE leader_id = $1 AND order_id = $2"
+)
 
 // Lock takes an order's lock, and returns its payout.
 func Lock(ctx context.Context, tx *db.Tx, order Key) (Payout, error) {
-	return db.One[Payout](ctx, tx, selectPayouts+" WHERE leader_id = $1 AND id = $2 FOR UPDATE", order.LeaderID, order.ID)
+	return db.One[Payout](ctx, tx, selectPayouts+byKey+" FOR UPDATE", order.LeaderID, order.ID)
 }
 
 // with runs fn on an order's position, and saves it.
@@ -64,34 +68,56 @@ func (m *Paymaster) with(ctx context.Context, tx *db.Tx, order Key, actor string
 }
 
 // withoutHistory is with, for a change that needs no refund, instruction or merchant account.
-func (m *Paymaster) withoutHistory(ctx context.Context, tx *db.Tx, order Key, actor string, fn func(*position) error) (err error) {
-	p := &position{Paymaster: m, tx: tx, actor: actor}
-	if p.Payout, err = Lock(ctx, tx, order); err != nil {
+func (m *Paymaster) withoutHistory(ctx context.Context, tx *db.Tx, order Key, actor string, fn func(*position) error) error {
+	locked, err := m.lockPositions(ctx, tx, order)
+	if err != nil {
 		return err
 	}
-	p.stored = p.Payout
-	if p.supplier, err = p.lockLine(ctx, p.LeaderID, Supplier); err != nil {
-		return err
-	}
-	if p.HelperID != 0 {
-		if p.helper, err = p.lockLine(ctx, p.HelperID, Helper); err != nil {
-			return err
-		}
-	}
+	p := locked[order]
+	p.actor = actor
 	if err := fn(p); err != nil {
 		return err
 	}
 	return p.save(ctx)
 }
 
-// lockLine locks a commission too, because unfreezing and settling change it without the order's lock.
-func (p *position) lockLine(ctx context.Context, leaderID int64, role Role) (*line, error) {
-	c, err := db.One[Commission](ctx, p.tx, selectCommissions+ofOrder+" AND role = $3 AND source_reference = $4 FOR UPDATE", leaderID, p.ID, role, p.OrderNumber)
+// lockPositions locks orders that are known to exist. It locks their commissions
+// too, because unfreezing and settling change those without the order's lock.
+func (m *Paymaster) lockPositions(ctx context.Context, tx *db.Tx, orders ...Key) (map[Key]*position, error) {
+	locked, byEarner := make(map[Key]*position, len(orders)), db.ByShard{}
+	if err := db.EachSharded(ctx, tx, func(payout Payout) error {
+		locked[payout.Key] = &position{Paymaster: m, tx: tx, Payout: payout, stored: payout}
+		if byEarner.Add(payout.LeaderID, payout.ID); payout.HelperID != 0 {
+			byEarner.Add(payout.HelperID, payout.ID)
+		}
+		return nil
+	}, selectPayouts+" WHERE leader_id = $1 AND id = ANY($2) ORDER BY id FOR UPDATE", ByShard(orders)); err != nil {
+		return nil, err
+	}
+	earners, err := leader.ByIDs(ctx, tx, slices.Collect(maps.Keys(byEarner)))
 	if err != nil {
 		return nil, err
 	}
-	earner, err := leader.ByID(ctx, p.tx, leaderID)
-	return &line{c, earner, c}, err
+	err = db.EachSharded(ctx, tx, func(c Commission) error {
+		locked[Key{c.SupplierID, c.OrderID}].setLine(&line{c, earners[c.LeaderID], c})
+		return nil
+	}, selectCommissions+" WHERE leader_id = $1 AND order_id = ANY($2) AND source = 'order' FOR UPDATE", byEarner)
+	if err == nil && slices.ContainsFunc(orders, func(order Key) bool { return !locked[order].whole() }) {
+		err = db.ErrInDoubt
+	}
+	return locked, err
+}
+
+func (p *position) whole() bool {
+	return p != nil && p.supplier != nil && (p.HelperID == 0 || p.helper != nil)
+}
+
+func (p *position) setLine(l *line) {
+	if l.Role == Supplier {
+		p.supplier = l
+	} else {
+		p.helper = l
+	}
 }
 
 func (p *position) loadHistory(ctx context.Context) (err error) {
@@ -171,23 +197,31 @@ func (p *position) post(cause string, kind ledger.Kind, from, to string, amount 
 	if amount == 0 {
 		return ""
 	}
-	posting := wallet.Posting{Cause: cause, Legs: legs, Transaction: ledger.Transaction{
-		Application: p.Application, Reference: p.Reference, Kind: kind, From: from, To: to, Amount: amount, Source: cause, Remark: p.OrderNumber, Actor: p.actor,
-	}}
-	p.postings = append(p.postings, posting)
+	p.postings = append(p.postings, p.posting(cause, kind, from, to, amount, legs...))
 	return p.Wallets.PostingNumber(cause)
 }
 
+func (p *position) posting(cause string, kind ledger.Kind, from, to string, amount money.Fen, legs ...wallet.Leg) wallet.Posting {
+	return wallet.Posting{Cause: cause, Legs: legs, Transaction: ledger.Transaction{
+		Application: p.Application, Reference: p.Reference, Kind: kind, From: from, To: to, Amount: amount, Source: cause, Remark: p.OrderNumber, Actor: p.actor,
+	}}
+}
+
 func (p *position) save(ctx context.Context) error {
+	if err := p.saveRecords(ctx); err != nil {
+		return err
+	}
+	return p.Wallets.Post(ctx, p.tx, p.postings...)
+}
+
+func (p *position) saveRecords(ctx context.Context) error {
 	if err := p.saveLines(ctx); err != nil {
 		return err
 	}
-	if p.Sent = nil; p.ID != 0 && !reflect.DeepEqual(p.Payout, p.stored) {
-		if err := db.Update(ctx, p.tx, "payouts", p.Payout, "leader_id", "id"); err != nil {
-			return err
-		}
+	if p.Sent = nil; p.ID == 0 || reflect.DeepEqual(p.Payout, p.stored) {
+		return nil
 	}
-	return p.Wallets.Post(ctx, p.tx, p.postings...)
+	return db.Update(ctx, p.tx, "payouts", p.Payout, "leader_id", "id")
 }
 
 // saveLines locks the sheets that change with them, so it comes after any debt and before any account.
@@ -205,7 +239,7 @@ func (p *position) saveLine(ctx context.Context, l *line) error {
 	if reflect.DeepEqual(l.Commission, l.stored) {
 		return nil
 	}
-	if err := db.Advance(ctx, p.tx, "commissions", states, l.stored.Status, l.Commission); err != nil {
+	if err := db.Amend(ctx, p.tx, "commissions", states, l.stored, l.Commission); err != nil {
 		return err
 	}
 	if l.Status != l.stored.Status {

@@ -40,6 +40,9 @@ type OrderRefund struct {
 	UpdatedAt     time.Time `json:"updated_at"`
 }
 
+// Owner implements directory.Owned.
+func (r OrderRefund) Owner() string { return r.Application }
+
 var selectRefunds = db.Select[OrderRefund]("order_refunds")
 
 func refundsOf(ctx context.Context, q db.Querier, order Key) ([]OrderRefund, error) {
@@ -53,7 +56,7 @@ func (m *Paymaster) Refunds(ctx context.Context, q db.Querier, order Key) ([]Ord
 
 // FindRefund loads one of an application's refunds of orders.
 func FindRefund(ctx context.Context, q db.Querier, application, number string) (OrderRefund, error) {
-	r, err := db.One[OrderRefund](ctx, q, selectRefunds+directory.ByShardedNumber("order_refunds")+" AND application = $2", number, application)
+	r, err := directory.FindSharded[OrderRefund](ctx, q, selectRefunds+byKey, application, number, directory.OrderRefunds)
 	return r, db.OrMissing(err, fault.Missing("refund", number))
 }
 

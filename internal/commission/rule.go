@@ -33,9 +33,16 @@ func (r *CommissionRule) Check() error {
 	return nil
 }
 
-// BasisAt returns the rule in force for a category.
-func BasisAt(ctx context.Context, q db.Querier, application, category string, now time.Time) (Basis, error) {
-	rules, err := rule.Standing[CommissionRule](ctx, q, application, now)
+// Rules are an application's commission rules.
+type Rules []CommissionRule
+
+// RulesAt loads the rules that had not ended by an instant.
+func RulesAt(ctx context.Context, q db.Querier, application string, since time.Time) (Rules, error) {
+	return rule.Standing[CommissionRule](ctx, q, application, since)
+}
+
+// Basis returns the rule in force for a category.
+func (rules Rules) Basis(category string, now time.Time) Basis {
 	basis := Basis{FreezeDays: defaultFreezeDays}
 	for _, wanted := range []string{"", category} {
 		for _, r := range rules {
@@ -44,5 +51,11 @@ func BasisAt(ctx context.Context, q db.Querier, application, category string, no
 			}
 		}
 	}
-	return basis, err
+	return basis
+}
+
+// BasisAt loads the rule in force for a category.
+func BasisAt(ctx context.Context, q db.Querier, application, category string, now time.Time) (Basis, error) {
+	rules, err := RulesAt(ctx, q, application, now)
+	return rules.Basis(category, now), err
 }

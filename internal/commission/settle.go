@@ -41,11 +41,15 @@ func (p Period) Of(t time.Time) string {
 // Unfreeze makes settleable the commissions whose freeze has run out, and says how many there were.
 func (m *Paymaster) Unfreeze(ctx context.Context) (total int, err error) {
 	now := m.DB.Clock().Now()
-	for count := chunk; count == chunk && err == nil; total += count {
+	for count := 0; err == nil; total += count {
+		var due []Key
+		if due, err = db.All[Key](ctx, m.DB, `SELECT leader_id, id FROM commissions
+			WHERE status = 'frozen' AND frozen_until > 0 AND frozen_until <= $1 ORDER BY frozen_until LIMIT $2`, now, chunk); err != nil || len(due) == 0 {
+			return total, err
+		}
 		err = m.DB.Write(ctx, func(tx *db.Tx) error {
-			changes, err := db.All[StatusChange](ctx, tx, `UPDATE commissions SET status = 'settleable' WHERE status = 'frozen' AND (leader_id, id) IN (
-				SELECT leader_id, id FROM commissions WHERE status = 'frozen' AND frozen_until > 0 AND frozen_until <= $1 ORDER BY frozen_until LIMIT $2 FOR UPDATE)`+
-				returningChanges, now, chunk)
+			changes, err := db.AllSet[StatusChange](ctx, tx, `UPDATE commissions SET status = 'settleable' FROM {set}
+				WHERE commissions.leader_id = given.leader_id AND commissions.id = given.id AND commissions.status = 'frozen'`+returningChanges, due)
 			if count = len(changes); err != nil {
 				return err
 			}
@@ -59,19 +63,14 @@ func (m *Paymaster) Unfreeze(ctx context.Context) (total int, err error) {
 // unless they have it already. It says how many sheets it made.
 func (m *Paymaster) Settle(ctx context.Context) (made int, err error) {
 	period := m.Period.Of(m.DB.Clock().Now())
-	for after := int64(0); ; {
-		leaderID, err := db.One[int64](ctx, m.DB, `SELECT leader_id FROM commissions WHERE status = 'settleable' AND leader_id > $1 ORDER BY leader_id LIMIT 1`, after)
-		if err != nil {
-			return made, db.OrMissing(err, nil)
-		}
+	err = pages(ctx, m.DB, func(id int64) int64 { return id }, func(leaderID int64) error {
 		fresh, err := m.settleLeader(ctx, leaderID, period)
-		if err != nil {
-			return made, err
-		}
-		if after = leaderID; fresh {
+		if fresh {
 			made++
 		}
-	}
+		return err
+	}, `SELECT DISTINCT leader_id FROM commissions WHERE status = 'settleable' AND leader_id > $1 ORDER BY leader_id LIMIT $2`)
+	return made, err
 }
 
 func (m *Paymaster) settleLeader(ctx context.Context, leaderID int64, period string) (fresh bool, err error) {

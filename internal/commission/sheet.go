@@ -48,6 +48,9 @@ type Sheet struct {
 	UpdatedAt   time.Time   `json:"updated_at"`
 }
 
+// Owner implements directory.Owned.
+func (s Sheet) Owner() string { return s.Application }
+
 var selectSheets = db.Select[Sheet]("sheets")
 
 const onSheet = ` FROM commissions WHERE status = 'settled' AND leader_id = $1 AND sheet_id = $2`
@@ -127,7 +130,7 @@ func followLine(ctx context.Context, tx *db.Tx, before, after Commission) error 
 
 // FindSheet loads one of an application's sheets.
 func (m *Paymaster) FindSheet(ctx context.Context, application, number string) (Sheet, error) {
-	s, err := db.One[Sheet](ctx, m.DB, selectSheets+directory.ByShardedNumber("sheets")+" AND application = $2", number, application)
+	s, err := directory.FindSharded[Sheet](ctx, m.DB, selectSheets+byKey, application, number, directory.Sheets)
 	return s, db.OrMissing(err, fault.Missing("settlement", number))
 }
 
@@ -161,12 +164,18 @@ type SheetFilter struct {
 
 // ListSheets lists an application's sheets.
 func (m *Paymaster) ListSheets(ctx context.Context, application string, f SheetFilter, paging db.Paging) (db.Page[Sheet], error) {
-	filter := db.Filter{}.And("application = ?", application).If("leader_id = (SELECT id FROM directory WHERE number = ?)", f.Leader).If("period = ?", f.Period).If("status = ?", f.Status)
+	filter, err := directory.OfLeader(ctx, m.DB, db.Filter{}.And("application = ?", application).If("period = ?", f.Period).If("status = ?", f.Status), "leader_id", f.Leader)
+	if err != nil {
+		return db.Page[Sheet]{}, err
+	}
 	if f.Stuck {
 		filter = filter.AsOf("status <> 'completed' AND (status = 'failed' OR updated_at < ?)", m.DB.Clock().Now().Add(-BlockedAfter))
 	}
-	return db.Listing[Sheet]{
-		Select: selectSheets, Time: "created_at", ID: "id",
-		Position: func(s Sheet) (time.Time, int64) { return s.CreatedAt, s.ID },
-	}.Page(ctx, m.DB, filter, paging)
+	return SheetListing.Page(ctx, m.DB, filter, paging)
+}
+
+// SheetListing lists sheets by when they were made.
+var SheetListing = db.Listing[Sheet]{
+	Select: selectSheets, Time: "created_at", ID: "id",
+	Position: func(s Sheet) (time.Time, int64) { return s.CreatedAt, s.ID },
 }

@@ -37,6 +37,7 @@ type DB struct {
 	reports *sql.DB
 	clock   clock.Clock
 
+	citus            atomic.Bool  // PostgreSQL has that extension
 	partitionedMonth atomic.Int64 // the month for which partitions were last made
 }
 

@@ -22,7 +22,7 @@ type Finding struct {
 
 // Verify checks invariants on one snapshot, so the service can go on writing meanwhile.
 func (d *DB) Verify(ctx context.Context, invariants []Invariant) (findings []Finding, err error) {
-	err = d.Snapshot(ctx, func(tx *Tx) error {
+	err = d.WholeSnapshot(ctx, func(tx *Tx) error {
 		for _, invariant := range invariants {
 			breaches, err := All[string](ctx, tx, fmt.Sprintf("%s LIMIT %d", invariant.Breaches, MaxBreaches))
 			if err != nil {

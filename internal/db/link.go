@@ -10,8 +10,13 @@ type link interface {
 	query(ctx context.Context, query string, args []any, read reader) error
 	exec(ctx context.Context, query string, args []any) (changed int64, err error)
 	// send runs a statement before any later one, but perhaps not yet. Its error may be a later call's.
-	send(ctx context.Context, query string, args []any) error
+	send(ctx context.Context, query string, args []any, check checker) error
+	// ask is send for a query. Its rows have been read once a later query has returned.
+	ask(ctx context.Context, query string, args []any, read reader) error
 }
+
+// checker judges how many rows a statement has changed. It may be nil.
+type checker func(changed int64) error
 
 // reader takes a query's result. The link reports an error that cuts the rows short.
 type reader func(columns []string, rows resultRows) error
@@ -57,7 +62,14 @@ func (d direct) exec(ctx context.Context, query string, args []any) (int64, erro
 	return result.RowsAffected()
 }
 
-func (d direct) send(ctx context.Context, query string, args []any) error {
-	_, err := d.exec(ctx, query, args)
-	return err
+func (d direct) send(ctx context.Context, query string, args []any, check checker) error {
+	changed, err := d.exec(ctx, query, args)
+	if err != nil || check == nil {
+		return err
+	}
+	return check(changed)
+}
+
+func (d direct) ask(ctx context.Context, query string, args []any, read reader) error {
+	return d.query(ctx, query, args, read)
 }

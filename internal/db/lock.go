@@ -102,7 +102,7 @@ func (tx *Tx) LockShared(ctx context.Context, name string) error {
 	if tx.dialect != Postgres {
 		return nil
 	}
-	return tx.link.send(ctx, `SELECT pg_advisory_xact_lock_shared($1)`, []any{lockKey(name)})
+	return tx.link.send(ctx, `SELECT pg_advisory_xact_lock_shared($1)`, []any{lockKey(name)}, nil)
 }
 
 func lockKey(name string) int64 {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 )
 
 // Machine is the table of transitions of one kind of record: each status, and
@@ -21,31 +20,45 @@ func (m Machine[S]) Final(status S) bool { return len(m[status]) == 0 }
 // Advance saves a record, which has id and status columns, provided that its
 // stored status is still from and m allows the step. Staying put is allowed.
 // Callers lock the row and decide first, so a failure here is a bug, not a refusal.
+// It travels as [ExecSet] does.
 func Advance[T any, S ~string](ctx context.Context, tx *Tx, table string, m Machine[S], from S, row T) error {
-	r, value := recordOf(reflect.TypeFor[T]()), reflect.ValueOf(row)
-	id, to := value.FieldByIndex(r.byName["id"].index).Int(), S(value.FieldByIndex(r.byName["status"].index).String())
+	return advance(ctx, tx, table, m, from, reflect.ValueOf(row), func(column) bool { return true })
+}
+
+// Amend is Advance for a caller who has the record as it is stored. It writes only what
+// differs, which spares the other columns' indexes. The two must share nothing that was changed in place.
+func Amend[T any, S ~string](ctx context.Context, tx *Tx, table string, m Machine[S], stored, row T) error {
+	before, after := reflect.ValueOf(stored), reflect.ValueOf(row)
+	from := S(before.FieldByIndex(recordOf(before.Type()).byName["status"].index).String())
+	return advance(ctx, tx, table, m, from, after, func(c column) bool {
+		was, is := before.FieldByIndex(c.index), after.FieldByIndex(c.index)
+		if c.form == asJSON || c.form == asBytes {
+			return !reflect.DeepEqual(was.Interface(), is.Interface())
+		}
+		return !was.Equal(is)
+	})
+}
+
+func advance[S ~string](ctx context.Context, tx *Tx, table string, m Machine[S], from S, row reflect.Value, changed func(column) bool) error {
+	r := recordOf(row.Type())
+	id, to := row.FieldByIndex(r.byName["id"].index).Int(), S(row.FieldByIndex(r.byName["status"].index).String())
 	if from != to && !m.Allows(from, to) {
 		return fmt.Errorf("%s %d cannot go from %s to %s", table, id, from, to)
 	}
-	args, assignments, key := []any{id, from}, []string{}, " WHERE id = $1 AND status = $2"
+	u := rowUpdate{table: table}
+	u.conditions = []string{u.equal("id", id), u.equal("status", string(from))}
 	for _, c := range r.stored {
-		if c.name == "id" {
-			continue
-		}
-		arg, err := c.value(value)
-		if err != nil {
-			return err
-		}
-		args = append(args, arg)
-		if c.name == "leader_id" { // it never changes, and is part of a sharded table's key
-			key += fmt.Sprintf(" AND leader_id = $%d", len(args))
-		} else {
-			assignments = append(assignments, fmt.Sprintf("%s = $%d", c.name, len(args)))
+		// The leader never changes, and is part of a sharded table's key.
+		if isKey := c.name == "leader_id"; isKey || c.name != "id" && changed(c) {
+			if err := u.add(c, row, isKey); err != nil {
+				return err
+			}
 		}
 	}
-	changed, err := tx.Exec(ctx, "UPDATE "+table+" SET "+strings.Join(assignments, ", ")+key, args...)
-	if err == nil && changed != 1 {
-		return fmt.Errorf("%s %d is no longer %s", table, id, from)
-	}
-	return err
+	return u.send(ctx, tx, func(rows int64) error {
+		if rows != 1 {
+			return fmt.Errorf("%s %d is no longer %s", table, id, from)
+		}
+		return nil
+	})
 }

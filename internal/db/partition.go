@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 )
 
@@ -41,7 +43,7 @@ func (d *DB) makePartitions(ctx context.Context) error {
 }
 
 func makePartition(ctx context.Context, tx *Tx, month time.Time) error {
-	name := month.Format("entries_2006_01")
+	name := partitionName(month)
 	// A database of the sandbox's own has no entries at all.
 	needed, err := One[bool](ctx, tx, `SELECT to_regclass('entries') IS NOT NULL AND NOT EXISTS (
 		SELECT FROM pg_class WHERE relname = $1 AND relnamespace = current_schema()::regnamespace)`, name)
@@ -50,10 +52,27 @@ func makePartition(ctx context.Context, tx *Tx, month time.Time) error {
 	}
 	// Attaching, unlike PARTITION OF, blocks neither readers nor writers.
 	// A partition inherits its parent's row triggers, but not the one against TRUNCATE.
-	_, err = tx.Exec(ctx, fmt.Sprintf(`
-		CREATE TABLE %[1]s (LIKE entries INCLUDING ALL);
-		ALTER TABLE entries ATTACH PARTITION %[1]s FOR VALUES FROM (%[2]d) TO (%[3]d);
-		CREATE TRIGGER no_truncate BEFORE TRUNCATE ON %[1]s EXECUTE FUNCTION refuse_change()`,
-		name, month.UnixMicro(), month.AddDate(0, 1, 0).UnixMicro()))
-	return err
+	// Citus takes these only one at a time.
+	for _, statement := range []string{
+		"CREATE TABLE " + name + " (LIKE entries INCLUDING ALL)",
+		fmt.Sprintf("ALTER TABLE entries ATTACH PARTITION %s FOR VALUES FROM (%d) TO (%d)", name, month.UnixMicro(), month.AddDate(0, 1, 0).UnixMicro()),
+		"CREATE TRIGGER no_truncate BEFORE TRUNCATE ON " + name + " EXECUTE FUNCTION refuse_change()",
+	} {
+		if _, err := tx.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func partitionName(month time.Time) string { return month.In(clock.Beijing).Format("entries_2006_01") }
+
+// DetachPartitions makes tables of their own of the entries from before the start of a month, and names them. Writes wait for the commit.
+func (tx *Tx) DetachPartitions(ctx context.Context, until time.Time) ([]string, error) {
+	names, err := All[string](ctx, tx, `SELECT relname::text FROM pg_inherits JOIN pg_class ON oid = inhrelid
+		WHERE inhparent = 'entries'::regclass AND relname < $1 ORDER BY relname`, partitionName(until))
+	for i := 0; i < len(names) && err == nil; i++ {
+		_, err = tx.Exec(ctx, "ALTER TABLE entries DETACH PARTITION "+pgx.Identifier{names[i]}.Sanitize())
+	}
+	return names, err
 }

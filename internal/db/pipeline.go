@@ -12,16 +12,17 @@ import (
 )
 
 const (
-	maxHeld         = 64 // statements that a pipeline keeps back
+	maxHeld         = 256 // statements that a pipeline keeps back
 	rollbackTimeout = 5 * time.Second
 )
 
 // pipeline is a writing transaction on PostgreSQL. It keeps back the statements whose results
 // nobody reads, BEGIN among them, and sends them in one round trip with the next that is waited for.
 type pipeline struct {
-	conn    *pgx.Conn
-	held    *pgx.Batch
-	failure error
+	conn      *pgx.Conn
+	held      *pgx.Batch
+	failure   error
+	unchecked bool // a held statement's result could yet undo the transaction
 }
 
 // inPipeline runs fn in a transaction, and commits unless it fails.
@@ -37,6 +38,11 @@ func inPipeline(ctx context.Context, pool *sql.DB, fn func(link) error) error {
 		p.held.Queue("BEGIN")
 		if err := fn(p); err != nil {
 			return err
+		}
+		if p.unchecked {
+			if err := p.flush(ctx); err != nil {
+				return err
+			}
 		}
 		p.held.Queue("COMMIT")
 		return p.flush(ctx)
@@ -62,12 +68,25 @@ func (p *pipeline) flush(ctx context.Context) error {
 	if p.failure == nil && p.held.Len() > 0 {
 		p.failure = p.conn.SendBatch(ctx, p.held).Close()
 	}
-	p.held = &pgx.Batch{}
+	p.held, p.unchecked = &pgx.Batch{}, false
 	return p.failure
 }
 
-func (p *pipeline) send(ctx context.Context, query string, args []any) error {
-	if p.held.Queue(query, args...); p.held.Len() < maxHeld {
+func (p *pipeline) send(ctx context.Context, query string, args []any, check checker) error {
+	if queued := p.held.Queue(query, args...); check != nil {
+		queued.Exec(func(tag pgconn.CommandTag) error { return check(tag.RowsAffected()) })
+		p.unchecked = true
+	}
+	return p.flushIfFull(ctx)
+}
+
+func (p *pipeline) ask(ctx context.Context, query string, args []any, read reader) error {
+	p.held.Queue(query, args...).Query(func(rows pgx.Rows) error { return read.fromPostgres(rows) })
+	return p.flushIfFull(ctx)
+}
+
+func (p *pipeline) flushIfFull(ctx context.Context) error {
+	if p.held.Len() < maxHeld {
 		return nil
 	}
 	return p.flush(ctx)
@@ -93,17 +112,21 @@ func (p *pipeline) exec(ctx context.Context, query string, args []any) (changed 
 func (p *pipeline) query(ctx context.Context, query string, args []any, read reader) error {
 	var unread error // the reader's own error leaves the transaction whole
 	p.held.Queue(query, args...).Query(func(rows pgx.Rows) error {
-		if err := rows.Err(); err != nil { // a query that failed before its first row has no fields to ask for
-			return err
-		}
-		names := make([]string, len(rows.FieldDescriptions()))
-		for i, field := range rows.FieldDescriptions() {
-			names[i] = field.Name
-		}
-		unread = read(names, rows)
+		unread = read.fromPostgres(rows)
 		rows.Close()
 		return rows.Err()
 	})
 	err := p.flush(ctx)
 	return cmp.Or(err, unread)
+}
+
+func (read reader) fromPostgres(rows pgx.Rows) error {
+	if err := rows.Err(); err != nil { // a query that failed before its first row has no fields to ask for
+		return err
+	}
+	names := make([]string, len(rows.FieldDescriptions()))
+	for i, field := range rows.FieldDescriptions() {
+		names[i] = field.Name
+	}
+	return read(names, rows)
 }

@@ -1,7 +1,9 @@
 package db
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"time"
@@ -15,7 +17,12 @@ const (
 	postgresWriters = 12
 	postgresReaders = 8
 	postgresLocks   = 12
+
+	applicationName = "zhangfang "
 )
+
+// processName tells this process's connections from other instances'.
+var processName = applicationName + rand.Text()[:8]
 
 // writerSettings make commits durable whatever the server's default, and keep
 // the write path on its indexes: it only ever looks rows up by key, but a plan
@@ -30,12 +37,17 @@ const writerSettings = `
 	SET plan_cache_mode = force_generic_plan;
 	SET idle_in_transaction_session_timeout = '60s'`
 
+// Compiling a query takes longer than most of ours do.
+const readerSettings = `SET jit = off`
+
 func parsePostgres(url string) (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(url)
-	if err == nil && config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 10 * time.Second
+	if err != nil {
+		return nil, err
 	}
-	return config, err
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], processName)
+	return config, nil
 }
 
 func (d *DB) openPostgres(url string) error {
@@ -43,17 +55,27 @@ func (d *DB) openPostgres(url string) error {
 	if err != nil {
 		return err
 	}
-	d.writer = postgresPool(*config, postgresWriters, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, writerSettings)
-		return err
-	}))
-	d.reader = postgresPool(*config, postgresReaders)
-	d.locks = postgresPool(*config, postgresLocks)
+	d.writer = d.postgresPool(*config, postgresWriters, writerSettings, citusWriterSettings)
+	d.reader = d.postgresPool(*config, postgresReaders, readerSettings, citusSettings)
+	d.locks = d.postgresPool(*config, postgresLocks, readerSettings, citusSettings)
 	return nil
 }
 
-func postgresPool(config pgx.ConnConfig, size int, options ...stdlib.OptionOpenDB) *sql.DB {
-	pool := stdlib.OpenDB(config, options...)
+// postgresPool gives each connection some settings, and on Citus some more.
+func (d *DB) postgresPool(config pgx.ConnConfig, size int, settings, onCitus string) *sql.DB {
+	pool := stdlib.OpenDB(config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		var citus bool
+		if err := conn.QueryRow(ctx, hasCitus).Scan(&citus); err != nil {
+			return err
+		}
+		script := settings
+		if citus {
+			d.citus.Store(true)
+			script += ";" + onCitus
+		}
+		_, err := conn.Exec(ctx, script)
+		return err
+	}))
 	pool.SetMaxOpenConns(size)
 	pool.SetMaxIdleConns(size)
 	pool.SetConnMaxIdleTime(5 * time.Minute)

@@ -5,7 +5,9 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"maps"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -56,7 +58,43 @@ func Each[T any](ctx context.Context, q Querier, fn func(T) error, query string,
 	if err != nil {
 		return err
 	}
+	if watch, ok := ctx.Value(watchKey{}).(func(string, []any)); ok {
+		watch(query, args)
+	}
 	return s.query(ctx, query, args, scanInto(fn))
+}
+
+type watchKey struct{}
+
+// Watch returns a context in which [Each], and so [All] and [One], tell of each query as the driver gets it. It is for looking at plans.
+func Watch(ctx context.Context, watch func(query string, args []any)) context.Context {
+	return context.WithValue(ctx, watchKey{}, watch)
+}
+
+// ByShard is ids, by the shard key that they are under.
+type ByShard map[int64][]int64
+
+// Add adds an id.
+func (s ByShard) Add(shardKey, id int64) { s[shardKey] = append(s[shardKey], id) }
+
+// EachSharded runs a query for each shard key in order, with that as $1 and its ids as $2, and in a
+// writing transaction all in one round trip. Citus locks rows only in a query that is about one key.
+func EachSharded[T any, ID int64 | string](ctx context.Context, q Querier, fn func(T) error, query string, ids map[int64][]ID) error {
+	s := q.session()
+	for i, key := range slices.Sorted(maps.Keys(ids)) {
+		run := s.ask
+		if i == len(ids)-1 {
+			run = s.query
+		}
+		bound, args, err := s.bind(query, []any{key, ids[key]})
+		if err == nil {
+			err = run(ctx, bound, args, scanInto(fn))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // All returns every row of a query.

@@ -30,7 +30,7 @@ func (d *DB) OpenReports(ctx context.Context, location string) (Reports, error) 
 		if err != nil {
 			return Reports{}, err
 		}
-		d.reports = postgresPool(*config, reportReaders)
+		d.reports = d.postgresPool(*config, reportReaders, readerSettings, citusSettings)
 	default:
 		d.reports = sqliteReaderPool(location, reportReaders)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 )
 
@@ -20,26 +19,13 @@ func InsertNew[T any](ctx context.Context, tx *Tx, table string, rows ...T) erro
 	return ExecSet(ctx, tx, "INSERT INTO "+table+" ("+names+") SELECT "+names+" FROM {set} WHERE true ON CONFLICT DO NOTHING", rows)
 }
 
-// Update saves a record over the row that has the same values in the key's columns.
-func Update[T any](ctx context.Context, tx *Tx, table string, row T, key ...string) error {
-	var assignments, conditions []string
-	for _, c := range recordOf(reflect.TypeFor[T]()).stored {
-		if slices.Contains(key, c.name) {
-			conditions = append(conditions, table+"."+c.name+" = given."+c.name)
-		} else {
-			assignments = append(assignments, c.name+" = given."+c.name)
-		}
-	}
-	return ExecSet(ctx, tx, "UPDATE "+table+" SET "+strings.Join(assignments, ", ")+" FROM {set} WHERE "+strings.Join(conditions, " AND "), []T{row})
-}
-
 // ExecSet runs a statement in which {set} stands for a table named "given" that
 // holds the records in set. The statement has no other parameters.
 //
 // On PostgreSQL it travels with the transaction's next query or its commit, so its
 // error may be theirs, and a lock that it takes is not held until then.
 func ExecSet[T any](ctx context.Context, tx *Tx, query string, set []T) error {
-	return bindSet(tx.dialect, query, set, func(query string, args []any) error { return tx.link.send(ctx, query, args) })
+	return bindSet(tx.dialect, query, set, func(query string, args []any) error { return tx.link.send(ctx, query, args, nil) })
 }
 
 // AllSet is like ExecSet for a statement that returns rows, and runs at once.

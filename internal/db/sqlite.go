@@ -42,8 +42,10 @@ func (d *DB) SkipSync(ctx context.Context) (err error) {
 }
 
 func sqliteName(path string) string {
-	return "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=busy_timeout(10000)"
+	return sqliteFile(path) + "?_pragma=busy_timeout(10000)"
 }
+
+func sqliteFile(path string) string { return "file:" + (&url.URL{Path: path}).EscapedPath() }
 
 func sqliteReaderPool(path string, size int) *sql.DB {
 	pool := sql.OpenDB(preparing{sqliteName(path) + "&_pragma=query_only(1)"})

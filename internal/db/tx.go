@@ -18,6 +18,7 @@ type Tx struct {
 	clock   clock.Clock
 	now     time.Time
 
+	logs    map[string]flusher // by table
 	salvage []salvage
 }
 
@@ -64,6 +65,7 @@ func (tx *Tx) OnRollback(write func(context.Context, *Tx) error, needed func() b
 }
 
 // Snapshot runs fn on the database as it is at one instant, without holding up writers.
+// On Citus each node has its own instant: see [DB.WholeSnapshot].
 func (d *DB) Snapshot(ctx context.Context, fn func(*Tx) error) error {
 	options := &sql.TxOptions{ReadOnly: true}
 	if d.dialect == Postgres {
@@ -73,13 +75,30 @@ func (d *DB) Snapshot(ctx context.Context, fn func(*Tx) error) error {
 }
 
 func (d *DB) writeOnce(ctx context.Context, fn func(*Tx) error) error {
-	if d.dialect == Postgres {
-		return inPipeline(ctx, d.writer, func(l link) error { return fn(d.newTx(l)) })
+	run := func(l link) error {
+		tx := d.newTx(l)
+		if err := fn(tx); err != nil {
+			return err
+		}
+		for _, log := range tx.logs {
+			if err := log.flush(ctx, tx); err != nil {
+				return err
+			}
+		}
+		if d.citus.Load() {
+			return tx.prepareForCitus(ctx)
+		}
+		return nil
 	}
-	return transact(ctx, d.writer, nil, func(tx *sql.Tx) error { return fn(d.newTx(direct{preparedTx{tx}})) })
+	if d.dialect == Postgres {
+		return inPipeline(ctx, d.writer, run)
+	}
+	return transact(ctx, d.writer, nil, func(tx *sql.Tx) error { return run(direct{preparedTx{tx}}) })
 }
 
-func (d *DB) newTx(l link) *Tx { return &Tx{link: l, dialect: d.dialect, clock: d.clock} }
+func (d *DB) newTx(l link) *Tx {
+	return &Tx{link: l, dialect: d.dialect, clock: d.clock, logs: map[string]flusher{}}
+}
 
 func transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions, fn func(*sql.Tx) error) error {
 	tx, err := pool.BeginTx(ctx, options)

@@ -19,7 +19,7 @@ import (
 func Unavailable(err error) bool {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// Connection, rollback, resources, operator intervention; and a lock that did not come free.
-		return slices.Contains([]string{"08", "40", "53", "57"}, failure.Code[:2]) || failure.Code == "55P03" || onStandby(err)
+		return slices.Contains([]string{"08", "40", "53", "57"}, failure.Code[:2]) || failure.Code == "55P03" || onStandby(err) || workerLost(failure)
 	}
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		return slices.Contains([]int{sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_INTERRUPT}, failure.Code()&0xff)
@@ -27,7 +27,7 @@ func Unavailable(err error) bool {
 	if _, ok := errors.AsType[net.Error](err); ok { // includes context.DeadlineExceeded
 		return true
 	}
-	return slices.ContainsFunc([]error{context.Canceled, driver.ErrBadConn, sql.ErrTxDone, io.ErrUnexpectedEOF, pgconn.ErrConnClosed},
+	return slices.ContainsFunc([]error{context.Canceled, driver.ErrBadConn, sql.ErrTxDone, io.ErrUnexpectedEOF, pgconn.ErrConnClosed, ErrInDoubt},
 		func(cause error) bool { return errors.Is(err, cause) })
 }
 
@@ -35,4 +35,10 @@ func Unavailable(err error) bool {
 func onStandby(err error) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && failure.Code == "25006"
+}
+
+// workerLost knows the two errors for a lost worker that Citus does not file under connections.
+func workerLost(failure *pgconn.PgError) bool {
+	const internal, ioError = "XX000", "58030"
+	return failure.Code == internal && failure.File == "remote_transaction.c" || failure.Code == ioError
 }

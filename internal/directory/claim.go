@@ -37,6 +37,9 @@ type entry struct {
 	used bool // a record has this number, in this transaction or an earlier one
 }
 
+const insertKeys = `INSERT INTO directory (shard_key, number, fingerprint) SELECT shard_key, number, fingerprint FROM {set} WHERE true
+	ON CONFLICT DO NOTHING RETURNING id, number`
+
 // Claims are the keys that a transaction holds. Another transaction that wants
 // one of them waits for this one to end.
 type Claims struct {
@@ -58,9 +61,7 @@ func Claim(ctx context.Context, tx *db.Tx, keys ...Key) (*Claims, error) {
 	for i := range wanted {
 		c.entries[wanted[i].Number] = &wanted[i]
 	}
-	inserted, err := db.AllSet[entry](ctx, tx, `
-		INSERT INTO directory (shard_key, number, fingerprint) SELECT shard_key, number, fingerprint FROM {set} WHERE true
-		ON CONFLICT DO NOTHING RETURNING id, number`, wanted)
+	inserted, err := db.AllSet[entry](ctx, tx, insertKeys, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,8 @@ func Claim(ctx context.Context, tx *db.Tx, keys ...Key) (*Claims, error) {
 		return c, nil
 	}
 	return c, db.Each(ctx, tx, func(row entry) error {
-		c.entries[row.Number].ID, c.entries[row.Number].Fingerprint = row.ID, row.Fingerprint
+		e := c.entries[row.Number]
+		e.ID, e.Fingerprint = row.ID, row.Fingerprint
 		return nil
 	}, `SELECT id, number, fingerprint FROM directory WHERE number = ANY($1)`, c.numbers(true))
 }
@@ -108,7 +110,7 @@ func (c *Claims) Use(key Key) {
 	e.used = true
 	// The key was claimed for an earlier request of the batch, which was refused.
 	if fingerprint := key.fields.fingerprint; !slices.Equal(fingerprint, e.Fingerprint) {
-		e.Fingerprint = fingerprint
+		e.ShardKey, e.Fingerprint = key.ShardKey, fingerprint
 		c.rewritten = append(c.rewritten, *e)
 	}
 }
@@ -120,5 +122,5 @@ func (c *Claims) Save(ctx context.Context, tx *db.Tx) error {
 			return err
 		}
 	}
-	return db.ExecSet(ctx, tx, `UPDATE directory SET fingerprint = given.fingerprint FROM {set} WHERE directory.number = given.number`, c.rewritten)
+	return db.ExecSet(ctx, tx, `UPDATE directory SET shard_key = given.shard_key, fingerprint = given.fingerprint FROM {set} WHERE directory.number = given.number`, c.rewritten)
 }

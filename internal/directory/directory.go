@@ -143,9 +143,9 @@ func ByNumber(table string) string {
 	return " WHERE " + table + ".id = (SELECT id FROM directory WHERE number = $1)"
 }
 
-// ByShardedNumber is ByNumber for a table whose key begins with the leader.
-func ByShardedNumber(table string) string {
-	return " WHERE (" + table + ".leader_id, " + table + ".id) = (SELECT shard_key, id FROM directory WHERE number = $1)"
+// ByNumbers is ByNumber for a list of numbers.
+func ByNumbers(table string) string {
+	return " WHERE " + table + ".id IN (SELECT id FROM directory WHERE number = ANY($1))"
 }
 
 // Named narrows a list to the records with one of the given numbers.

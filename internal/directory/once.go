@@ -3,6 +3,7 @@ package directory
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 )
@@ -55,11 +56,31 @@ func (d *Directory) Derive(ctx context.Context, tx *db.Tx, c Collection, cause s
 
 // DeriveOn is Derive for a record that is sharded by a leader.
 func (d *Directory) DeriveOn(ctx context.Context, tx *db.Tx, c Collection, cause string, shardKey int64) (Identity, error) {
-	identity, first, err := d.FirstOn(ctx, tx, c, cause, shardKey)
-	if err == nil && !first {
-		err = fmt.Errorf("%s has already been written, as %s", cause, identity.Number)
+	identities, err := d.DeriveAll(ctx, tx, c, Cause{cause, shardKey})
+	return identities[0], err
+}
+
+// Cause is what a record is made once for.
+type Cause struct {
+	Name     string
+	ShardKey int64
+}
+
+// DeriveAll is Derive for several records, whose ids rise in the order given.
+func (d *Directory) DeriveAll(ctx context.Context, tx *db.Tx, c Collection, causes ...Cause) ([]Identity, error) {
+	wanted, identities, at := make([]entry, len(causes)), make([]Identity, len(causes)), make(map[string]int, len(causes))
+	for i, cause := range causes {
+		wanted[i] = entry{ShardKey: cause.ShardKey, Number: d.Number(c, "", cause.Name)}
+		at[wanted[i].Number] = i
 	}
-	return identity, err
+	inserted, err := db.AllSet[Identity](ctx, tx, insertKeys, wanted)
+	for _, identity := range inserted {
+		identities[at[identity.Number]] = identity
+	}
+	if i := slices.Index(identities, Identity{}); i >= 0 && err == nil {
+		err = fmt.Errorf("%s has already been written, as %s", causes[i].Name, wanted[i].Number)
+	}
+	return identities, err
 }
 
 // First is Derive for a cause that may come up again, and reports whether this is its first time.

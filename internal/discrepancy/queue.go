@@ -1,6 +1,7 @@
 package discrepancy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -63,7 +64,12 @@ func adopt(ctx context.Context, tx *db.Tx, found Discrepancy) error {
 
 // Repair closes a record's discrepancies of some kinds and no occasion, because what they were about has been put right.
 func (q *Queue) Repair(ctx context.Context, tx *db.Tx, record, resolution string, kinds ...Kind) error {
-	open, err := db.All[Discrepancy](ctx, tx, selectAll+" WHERE record = $1 AND occasion = '' AND "+Unresolved+" AND kind = ANY($2) ORDER BY id FOR UPDATE", record, kinds)
+	return q.RepairAll(ctx, tx, []string{record}, resolution, kinds...)
+}
+
+// RepairAll is Repair for several records.
+func (q *Queue) RepairAll(ctx context.Context, tx *db.Tx, records []string, resolution string, kinds ...Kind) error {
+	open, err := db.All[Discrepancy](ctx, tx, selectAll+" WHERE record = ANY($1) AND occasion = '' AND "+Unresolved+" AND kind = ANY($2) ORDER BY record, id FOR UPDATE", records, kinds)
 	for i := 0; i < len(open) && err == nil; i++ {
 		err = open[i].MarkRepaired(ctx, tx, resolution, systemActor)
 	}
@@ -126,6 +132,21 @@ func (q *Queue) Dismiss(ctx context.Context, caller directory.Caller, number, re
 			return err
 		}
 		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "discrepancy.dismissed", Subject: number, Reason: reason}, &before, &d.Status)
+	})
+}
+
+// DismissPair closes two discrepancies that cancel each other, unless someone has taken either up.
+func (q *Queue) DismissPair(ctx context.Context, actor, first, second string) error {
+	return q.db.Write(ctx, func(tx *db.Tx) error {
+		a, firstErr := Lock(ctx, tx, first)
+		b, secondErr := Lock(ctx, tx, second)
+		if err := cmp.Or(firstErr, secondErr); err != nil || a.Status != Open || b.Status != Open {
+			return err
+		}
+		if err := a.Move(ctx, tx, Dismissed, HistoryStep{Action: "dismissed", Note: "It was undone: see " + second + ".", Actor: actor}); err != nil {
+			return err
+		}
+		return b.Move(ctx, tx, Dismissed, HistoryStep{Action: "dismissed", Note: "It undoes " + first + ".", Actor: actor})
 	})
 }
 

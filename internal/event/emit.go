@@ -41,7 +41,7 @@ func EmitAll[T any](ctx context.Context, tx *db.Tx, records []T, about func(T) (
 			return err
 		}
 	}
-	return db.Insert(ctx, tx, "events", rows...)
+	return db.Append(ctx, tx, "events", rows...)
 }
 
 // SaveBook saves a book with an event for each transaction posted in it.
@@ -53,5 +53,5 @@ func SaveBook(ctx context.Context, tx *db.Tx, book *ledger.Book) error {
 	if err := book.Save(ctx); err != nil {
 		return err
 	}
-	return db.Insert(ctx, tx, "events", rows...)
+	return db.Append(ctx, tx, "events", rows...)
 }

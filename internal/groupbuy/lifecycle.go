@@ -38,13 +38,14 @@ func (s *Shop) Complete(ctx context.Context, caller directory.Caller, number str
 
 // complete dates a completion that was due earlier to then, so that a late sweep does not lengthen the freeze.
 func (s *Shop) complete(ctx context.Context, tx *db.Tx, o *Order) error {
-	if o.CompletedAt = tx.Now(); o.DueAt.Before(o.CompletedAt) {
-		o.CompletedAt = o.DueAt
+	after := o.ended(Completed)
+	if after.CompletedAt = tx.Now(); o.DueAt.Before(after.CompletedAt) {
+		after.CompletedAt = o.DueAt
 	}
-	if err := s.Paymaster.StartFreeze(ctx, tx, o.Key, o.CompletedAt); err != nil {
+	if err := s.Paymaster.StartFreeze(ctx, tx, o.Key, after.CompletedAt); err != nil {
 		return err
 	}
-	return o.move(ctx, tx, Completed, time.Time{})
+	return o.become(ctx, tx, after)
 }
 
 // Cancel ends an unpaid order and gives its stock back. A paid one is refunded instead.
@@ -65,17 +66,21 @@ func (s *Shop) abandon(ctx context.Context, tx *db.Tx, o *Order, status Status, 
 	if err := s.Paymaster.Void(ctx, tx, o.Key, actor); err != nil {
 		return err
 	}
-	items := make([]commission.Item, len(o.Lines))
-	for i, l := range o.Lines {
-		items[i] = l.Item
+	if o.CampaignID != 0 {
+		var wanted []skuKey
+		for _, l := range o.Lines {
+			wanted = append(wanted, skuKey{o.CampaignID, l.SKU})
+		}
+		stock, err := lockStock(ctx, tx, wanted)
+		if err != nil {
+			return err
+		}
+		stock.move(o, +1)
+		if err := stock.save(ctx, tx); err != nil {
+			return err
+		}
 	}
-	if _, err := lockSKUs(ctx, tx, o.CampaignID, items); err != nil {
-		return err
-	}
-	if err := moveStock(ctx, tx, o, 1); err != nil {
-		return err
-	}
-	return o.move(ctx, tx, status, time.Time{})
+	return o.become(ctx, tx, o.ended(status))
 }
 
 // MarkRefunded is told that nothing is left of a locked order.
@@ -84,7 +89,8 @@ func MarkRefunded(ctx context.Context, tx *db.Tx, key commission.Key) error {
 	if err != nil {
 		return err
 	}
-	return o.move(ctx, tx, Refunded, time.Time{})
+	o.Refunded = o.Total // the payout is saved after this
+	return o.become(ctx, tx, o.ended(Refunded))
 }
 
 // Dispute keeps everybody from being paid out of an order, for a reason.

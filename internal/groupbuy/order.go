@@ -61,14 +61,36 @@ type Order struct {
 	CompletedAt    time.Time          `json:"completed_at,omitzero"`
 }
 
+// Owner implements directory.Owned.
+func (o Order) Owner() string { return o.Application }
+
 var selectOrders = "SELECT " + db.Columns[Order]("o") + ", p.funding, p.refunded, p.dispute FROM orders o JOIN payouts p ON p.leader_id = o.leader_id AND p.id = o.id"
 
+var selectOrder = selectOrders + " WHERE o.leader_id = $1 AND o.id = $2"
+
 func orderByKey(ctx context.Context, q db.Querier, key commission.Key) (Order, error) {
-	return db.One[Order](ctx, q, selectOrders+" WHERE o.leader_id = $1 AND o.id = $2", key.LeaderID, key.ID)
+	return db.One[Order](ctx, q, selectOrder, key.LeaderID, key.ID)
+}
+
+// ordersByKey loads orders that are known to exist.
+func ordersByKey(ctx context.Context, q db.Querier, keys []commission.Key) (map[string]*Order, error) {
+	orders, missing := make(map[string]*Order, len(keys)), map[commission.Key]bool{}
+	for _, key := range keys {
+		missing[key] = true
+	}
+	err := db.EachSharded(ctx, q, func(o Order) error {
+		orders[o.Number] = &o
+		delete(missing, o.Key)
+		return nil
+	}, selectOrders+" WHERE o.leader_id = $1 AND o.id = ANY($2)", commission.ByShard(keys))
+	if err == nil && len(missing) > 0 {
+		err = db.ErrInDoubt
+	}
+	return orders, err
 }
 
 func findOrder(ctx context.Context, q db.Querier, application, number string) (Order, error) {
-	o, err := db.One[Order](ctx, q, selectOrders+directory.ByShardedNumber("o")+" AND o.application = $2", number, application)
+	o, err := directory.FindSharded[Order](ctx, q, selectOrder, application, number, directory.Orders)
 	return o, db.OrMissing(err, fault.Missing("order", number))
 }
 
@@ -89,20 +111,23 @@ func lockOrder(ctx context.Context, tx *db.Tx, application, number string) (Orde
 	return orderByKey(ctx, tx, o.Key)
 }
 
-// move saves a locked order under a new status, and reads it again with what its payout now says.
-func (o *Order) move(ctx context.Context, tx *db.Tx, to Status, dueAt time.Time) (err error) {
-	from := o.Status
-	o.Status, o.DueAt = to, dueAt
-	if err := db.Advance(ctx, tx, "orders", orderStates, from, *o); err != nil {
+// become saves a locked order as it is after a change of status.
+func (o *Order) become(ctx context.Context, tx *db.Tx, after Order) error {
+	if err := db.Amend(ctx, tx, "orders", orderStates, *o, after); err != nil {
 		return err
 	}
-	if *o, err = orderByKey(ctx, tx, o.Key); err != nil {
-		return err
-	}
-	if to == Refunded { // the payout is saved after this
-		o.Refunded = o.Total
-	}
-	return event.Emit(ctx, tx, o.Application, "order."+event.Type(to), o)
+	*o = after
+	return announce(ctx, tx, after)
+}
+
+// ended is the order with a status that nothing follows by itself.
+func (o Order) ended(status Status) Order {
+	o.Status, o.DueAt = status, time.Time{}
+	return o
+}
+
+func announce(ctx context.Context, tx *db.Tx, orders ...Order) error {
+	return event.EmitAll(ctx, tx, orders, func(o Order) (string, event.Type) { return o.Application, "order." + event.Type(o.Status) })
 }
 
 func (o *Order) wrongStatus(action string) error {
@@ -120,14 +145,23 @@ type OrderFilter struct {
 }
 
 // ListOrders lists an application's orders.
-func (s *Shop) ListOrders(ctx context.Context, application string, f OrderFilter, paging db.Paging) (db.Page[Order], error) {
-	filter := db.Filter{}.And("o.application = ?", application).If("o.leader_id = (SELECT id FROM directory WHERE number = ?)", f.Leader).
-		If("o.helper <> '' AND o.helper = ?", f.Helper).If("o.buyer = ?", f.Buyer).If("o.status = ?", f.Status)
+func (s *Shop) ListOrders(ctx context.Context, application string, f OrderFilter, paging db.Paging) (page db.Page[Order], err error) {
+	filter := db.Filter{}.And("o.application = ?", application).If("o.helper <> '' AND o.helper = ?", f.Helper).If("o.buyer = ?", f.Buyer).If("o.status = ?", f.Status)
+	if filter, err = directory.OfLeader(ctx, s.DB, filter, "o.leader_id", f.Leader); err != nil {
+		return page, err
+	}
 	if f.Campaign != "" {
-		filter = filter.And("(o.leader_id, o.campaign_id) = (SELECT leader_id, id FROM campaigns WHERE id = (SELECT id FROM directory WHERE number = ?))", f.Campaign)
+		c, err := findCampaign(ctx, s.DB, application, f.Campaign, "")
+		if filter = filter.And("o.leader_id = ? AND o.campaign_id = ?", c.LeaderID, c.ID); fault.Internal(err) != nil {
+			return page, err
+		}
 	}
 	if f.Reference != "" {
-		filter = filter.And("(o.leader_id, o.id) = (SELECT shard_key, id FROM directory WHERE number = ?)", s.Directory.Number(directory.Orders, application, f.Reference))
+		number := s.Directory.Number(directory.Orders, application, f.Reference)
+		places, err := directory.Locate(ctx, s.DB, number)
+		if filter = filter.And("o.leader_id = ? AND o.id = ?", places[number].LeaderID, places[number].ID); err != nil {
+			return page, err
+		}
 	}
 	return db.Listing[Order]{
 		Select: selectOrders, Time: "o.created_at", ID: "o.id",

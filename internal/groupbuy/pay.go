@@ -2,8 +2,10 @@ package groupbuy
 
 import (
 	"context"
+	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
@@ -23,16 +25,10 @@ func (o *Order) checkPayable(tx *db.Tx) error {
 	return nil
 }
 
-func (s *Shop) markPaid(ctx context.Context, tx *db.Tx, o *Order) error {
-	o.PaidAt = tx.Now()
-	return o.move(ctx, tx, Paid, o.PaidAt.Add(s.CompleteAfter))
-}
-
-func (s *Shop) payFromWallet(ctx context.Context, tx *db.Tx, caller directory.Caller, o *Order, account string) error {
-	if err := s.Paymaster.PayFromWallet(ctx, tx, o.Key, caller, account, o.Metadata); err != nil {
-		return err
-	}
-	return s.markPaid(ctx, tx, o)
+// paid is the order once its money has come.
+func (s *Shop) paid(o Order, funding commission.Funding, now time.Time) Order {
+	o.Status, o.Funding, o.PaidAt, o.DueAt = Paid, funding, now, now.Add(s.CompleteAfter)
+	return o
 }
 
 // PayFromWallet pays an unpaid order. Paying it again from the same wallet changes nothing.
@@ -44,7 +40,11 @@ func (s *Shop) PayFromWallet(ctx context.Context, caller directory.Caller, numbe
 		if err := o.checkPayable(tx); err != nil {
 			return err
 		}
-		return s.payFromWallet(ctx, tx, caller, o, account)
+		funding, err := s.Paymaster.PayFromWallet(ctx, tx, o.Key, caller.Actor, account, o.Metadata)
+		if err != nil {
+			return err
+		}
+		return o.become(ctx, tx, s.paid(*o, funding, tx.Now()))
 	})
 }
 
@@ -101,20 +101,38 @@ func (s *Shop) Unwanted(ctx context.Context, p *payment.Payment) (string, error)
 }
 
 // Paid implements payment.Orders. An order that is past its time, but has not yet given its stock back, still takes the money.
-func (s *Shop) Paid(ctx context.Context, tx *db.Tx, p *payment.Payment, actor string) (booked payment.Booked, err error) {
-	o, err := lockOrder(ctx, tx, p.Application, p.OrderNumber)
-	switch {
-	case err != nil:
-		return booked, err
-	case o.Status == Cancelled || o.Status == Expired:
-		return payment.Booked{Surplus: payment.Late}, nil
-	case o.Status != Unpaid:
-		return payment.Booked{Surplus: payment.AlreadyPaid}, nil
+func (s *Shop) Paid(ctx context.Context, tx *db.Tx, arrivals []payment.Arrival) ([]payment.Taken, error) {
+	numbers, keys := make([]string, len(arrivals)), make([]commission.Key, len(arrivals))
+	for i, a := range arrivals {
+		numbers[i] = a.OrderNumber
 	}
-	if booked, err = s.Paymaster.Collect(ctx, tx, o.Key, p, actor); err != nil {
-		return booked, err
+	places, err := directory.Locate(ctx, tx, numbers...)
+	if err != nil {
+		return nil, err
 	}
-	return booked, s.markPaid(ctx, tx, &o)
+	for i, number := range numbers {
+		keys[i] = commission.Key(places[number])
+	}
+	collection, err := s.Paymaster.LockForCollection(ctx, tx, keys)
+	if err != nil {
+		return nil, err
+	}
+	orders, err := ordersByKey(ctx, tx, keys)
+	taken := make([]payment.Taken, len(arrivals))
+	for i := 0; i < len(arrivals) && err == nil; i++ {
+		switch o := orders[numbers[i]]; o.Status {
+		case Cancelled, Expired:
+			taken[i].Surplus = payment.Late
+		case Unpaid:
+			var funding commission.Funding
+			if funding, taken[i].Posting, err = collection.Collect(ctx, o.Key, arrivals[i]); err == nil {
+				err = o.become(ctx, tx, s.paid(*o, funding, tx.Now()))
+			}
+		default:
+			taken[i].Surplus = payment.AlreadyPaid
+		}
+	}
+	return taken, err
 }
 
 // RefundEnded implements payment.Orders.

@@ -1,80 +1,27 @@
 package groupbuy
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
-	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/owner"
 )
 
-// OrderRequest places an order: from a campaign, or with priced lines from the caller's own catalogue.
-type OrderRequest struct {
-	Reference string            `json:"reference" minLength:"1" maxLength:"64" doc:"Your own order number, and the idempotency key." example:"order-20260105-0001"`
-	Campaign  string            `json:"campaign,omitempty" maxLength:"32" example:"CP8H3X6K1WM9C4Q0TA7VB5NR2E"`
-	Items     []commission.Item `json:"items,omitempty" maxItems:"100" doc:"From the campaign."`
-	Priced    *PricedLines      `json:"priced,omitempty" doc:"Instead of a campaign and items. It needs the scope pricing."`
-	Buyer     string            `json:"buyer" minLength:"1" maxLength:"64" example:"user-42"`
-	Helper    string            `json:"helper,omitempty" maxLength:"32" doc:"The leader who made the sale, if not the supplier."`
-	Freight   money.Fen         `json:"freight,omitempty" minimum:"0" maximum:"10000000000" doc:"Goes to the supplier, and earns no commission."`
-	Discount  *Discount         `json:"discount,omitempty"`
-	Account   string            `json:"account,omitempty" maxLength:"32" doc:"A wallet to pay from now. Without it, the order waits for a payment."`
-	Metadata  ledger.Metadata   `json:"metadata,omitempty" maxProperties:"20"`
+// placing is a request on its way to a commit.
+type placing struct {
+	OrderRequest
+	caller directory.Caller
+	key    directory.Key
 }
 
-// PricedLines are an order's goods at prices that the caller vouches for. No stock is kept for them.
-type PricedLines struct {
-	Leader   string       `json:"leader" maxLength:"32" doc:"The supplier."`
-	Category string       `json:"category,omitempty" maxLength:"32"`
-	Items    []PricedItem `json:"items" minItems:"1" maxItems:"100" nullable:"false"`
-}
-
-// PricedItem is one line, with the helper's terms if there is a helper.
-type PricedItem struct {
-	commission.Item
-	Price       money.Fen `json:"price" minimum:"1" maximum:"10000000000"`
-	SupplyPrice money.Fen `json:"supply_price" minimum:"0" maximum:"10000000000"`
-	Terms
-}
-
-func (r OrderRequest) check() error {
-	items := r.Items
-	switch {
-	case r.Priced != nil && (r.Campaign != "" || len(r.Items) > 0):
-		return fault.BadField("priced", "cannot be combined with campaign or items")
-	case r.Priced != nil:
-		for i, item := range r.Priced.Items {
-			if items = append(items, item.Item); r.Helper == "" && item.Terms != (Terms{}) {
-				return fault.BadField("helper", "is required when an item has a markup or a rate")
-			}
-			if err := item.check(); err != nil {
-				return fault.Within(fmt.Sprintf("priced.items[%d]", i), err)
-			}
-		}
-	case r.Campaign == "":
-		return fault.BadField("campaign", "is required")
-	case len(items) == 0:
-		return fault.BadField("items", "is required")
-	}
-	return cmp.Or(checkItems(items), fault.CheckName("buyer", r.Buyer, owner.MaxID), r.Metadata.Check())
-}
-
-func checkItems(items []commission.Item) error {
-	for i, item := range items {
-		if slices.ContainsFunc(items[:i], func(other commission.Item) bool { return other.SKU == item.SKU }) {
-			return fault.BadField(fmt.Sprintf("items[%d].sku", i), "is given twice; add the quantities up")
-		}
-	}
-	return nil
+// placed is what became of one.
+type placed struct {
+	directory.Written[Order]
+	refusal *fault.Error
 }
 
 // Place takes an order. In one transaction it checks the campaign, fixes the prices and
@@ -87,157 +34,146 @@ func (s *Shop) Place(ctx context.Context, caller directory.Caller, r OrderReques
 	if err != nil {
 		return none, err
 	}
-	// The key carries the supplier. If there is none, the transaction says so, after looking for a replay.
-	supplier, unknown := s.supplierOf(ctx, caller.Application, r)
-	if fault.Internal(unknown) != nil {
-		return none, unknown
-	}
-	key.ShardKey = supplier.ID
-	load := func(ctx context.Context, q db.Querier, _ int64) (Order, error) {
-		return findOrder(ctx, q, caller.Application, key.Number)
-	}
-	return directory.Once(ctx, s.DB, key, load, func(tx *db.Tx, id int64) (o Order, err error) {
-		if unknown != nil {
-			return o, unknown
-		}
-		o = Order{
-			Key: commission.Key{LeaderID: supplier.ID, ID: id}, Number: key.Number, Application: caller.Application, Reference: r.Reference, Status: Unpaid,
-			Campaign: r.Campaign, Leader: supplier.Number, Helper: r.Helper, Buyer: r.Buyer, Freight: r.Freight, Discount: r.Discount, Metadata: r.Metadata, Actor: caller.Actor,
-		}
-		if err := s.record(ctx, tx, caller, &o, supplier, r); err != nil || r.Account == "" {
-			return o, err
-		}
-		return o, s.payFromWallet(ctx, tx, caller, &o, r.Account)
-	})
-}
-
-func (s *Shop) supplierOf(ctx context.Context, application string, r OrderRequest) (leader.Leader, error) {
-	if r.Priced != nil {
-		return leader.Named(ctx, s.DB, application, "priced.leader", r.Priced.Leader)
-	}
-	c, err := findCampaign(ctx, s.DB, application, r.Campaign, "")
-	if fault.From(err) != nil {
-		err = fault.Refuse("unknown_campaign", "campaign %q does not exist", r.Campaign).On("campaign")
-	}
+	results, err := s.placings.Do(ctx, placing{r, caller, key})
 	if err != nil {
-		return leader.Leader{}, err
+		return none, err
 	}
-	return leader.ByID(ctx, s.DB, c.LeaderID)
+	if results[0].refusal != nil {
+		return none, results[0].refusal
+	}
+	return results[0].Written, nil
 }
 
-func (s *Shop) record(ctx context.Context, tx *db.Tx, caller directory.Caller, o *Order, supplier leader.Leader, r OrderRequest) (err error) {
-	var helper leader.Leader
-	if r.Helper != "" {
-		if helper, err = leader.Named(ctx, tx, caller.Application, "helper", r.Helper); err != nil {
+// placeAll is the write path of orders. Like that of transactions, it locks
+// what they all need, decides each in memory, and saves them in the same few statements.
+func (s *Shop) placeAll(ctx context.Context, tx *db.Tx, placings []placing) ([]placed, error) {
+	c, err := s.openCounter(ctx, tx, placings)
+	if err != nil {
+		return nil, err
+	}
+	results := make([]placed, len(placings))
+	for i, p := range placings {
+		if results[i].Written, err = c.decide(p); err != nil && !errors.As(err, &results[i].refusal) {
+			return nil, err
+		}
+	}
+	return results, c.save(ctx)
+}
+
+func (c *counter) decide(p placing) (written directory.Written[Order], err error) {
+	id, free, err := c.claims.Check(p.key)
+	if err != nil {
+		return written, err
+	}
+	if written.Replay = !free; free {
+		if err := c.take(p, id); err != nil {
+			return written, err
+		}
+	}
+	written.Record = *c.known[p.key.Number]
+	return written, nil
+}
+
+// take places one order, or refuses it and changes nothing.
+func (c *counter) take(p placing, id int64) error {
+	promise, err := c.parties(p, id)
+	if err != nil {
+		return err
+	}
+	unpaid, err := c.price(p, &promise)
+	if err != nil {
+		return err
+	}
+	o, draft := unpaid, c.Paymaster.Draft(c.tx, promise)
+	if p.Account != "" {
+		funding, err := draft.Pay(c.till, p.Account, p.Metadata)
+		if err != nil {
 			return err
 		}
-		if helper.ID == supplier.ID {
-			return ownCampaign()
-		}
+		o = c.paid(unpaid, funding, c.tx.Now())
 	}
-	category, err := s.fillLines(ctx, tx, o, r)
-	if err != nil {
-		return err
-	}
-	if o.Basis, err = commission.BasisAt(ctx, tx, o.Application, category, tx.Now()); err != nil {
-		return err
-	}
-	if o.Parts, err = Calculate(o.Lines, o.Freight, o.Discount); err != nil {
-		return err
-	}
-	o.Total, o.Basis.Calculator, o.CreatedAt, o.DueAt = o.Parts.Sum(), CalculatorVersion, tx.Now(), tx.Now().Add(s.ExpireAfter)
-	if o.Total == 0 {
-		return fault.BadField("discount.amount", "leaves nothing to pay")
-	}
-	if !leavesEnough(o.Parts, 0, o.Basis.MinPlatformBP) {
-		return fault.Refuse("platform_share_too_low", "the platform would keep %d of %d, and its minimum is %d bp", o.Parts.Platform, o.Total, o.Basis.MinPlatformBP)
-	}
-	if err := db.Insert(ctx, tx, "orders", *o); err != nil {
-		return err
-	}
-	if err := event.Emit(ctx, tx, o.Application, "order.unpaid", o); err != nil {
-		return err
-	}
-	rates := map[commission.Role][]commission.Rate{}
-	for _, l := range o.Lines {
-		rates[commission.Supplier] = append(rates[commission.Supplier], commission.Rate{SKU: l.SKU, Quantity: l.Quantity, Each: l.SupplyPrice})
-		rates[commission.Helper] = append(rates[commission.Helper], commission.Rate{SKU: l.SKU, Quantity: l.Quantity, Each: l.Markup, RateBP: l.RateBP})
-	}
-	return s.Paymaster.Record(ctx, tx, commission.Promise{
-		Order: o.Key, Number: o.Number, Reference: o.Reference, Caller: caller, Supplier: supplier, Helper: helper, Parts: o.Parts, Basis: o.Basis, Rates: rates,
-	})
+	c.stock.move(&o, -1)
+	c.claims.Use(p.key)
+	c.known[o.Number], c.unpaid, c.drafts = &o, append(c.unpaid, unpaid), append(c.drafts, draft)
+	return nil
 }
 
-// fillLines takes the snapshot of prices and terms, and the stock. It returns the order's category.
-func (s *Shop) fillLines(ctx context.Context, tx *db.Tx, o *Order, r OrderRequest) (string, error) {
-	if r.Priced != nil {
-		for _, item := range r.Priced.Items {
+// parties begins an order's promise.
+func (c *counter) parties(p placing, id int64) (promise commission.Promise, err error) {
+	promise = commission.Promise{Number: p.key.Number, Reference: p.Reference, Caller: p.caller}
+	switch campaign, exists := c.campaignOf(p); {
+	case p.Priced != nil:
+		promise.Supplier, err = c.leaders.Named(p.caller.Application, "priced.leader", p.Priced.Leader)
+	case exists:
+		promise.Supplier = c.leaders[campaign.Leader]
+	default:
+		err = fault.Refuse("unknown_campaign", "campaign %q does not exist", p.Campaign).On("campaign")
+	}
+	if promise.Order = (commission.Key{LeaderID: promise.Supplier.ID, ID: id}); err != nil || p.Helper == "" {
+		return promise, err
+	}
+	if promise.Helper, err = c.leaders.Named(p.caller.Application, "helper", p.Helper); err == nil && promise.Helper.ID == promise.Supplier.ID {
+		err = ownCampaign()
+	}
+	return promise, err
+}
+
+// price draws up the order, and completes its promise.
+func (c *counter) price(p placing, promise *commission.Promise) (o Order, err error) {
+	now := c.tx.Now()
+	o = Order{
+		Key: promise.Order, Number: p.key.Number, Application: p.caller.Application, Reference: p.Reference, Status: Unpaid,
+		Campaign: p.Campaign, Leader: promise.Supplier.Number, Helper: p.Helper, Buyer: p.Buyer, Freight: p.Freight, Discount: p.Discount,
+		Metadata: p.Metadata, Actor: p.caller.Actor, CreatedAt: now, DueAt: now.Add(c.ExpireAfter),
+	}
+	category, err := c.fillLines(&o, p)
+	if err != nil {
+		return o, err
+	}
+	if o.Parts, err = Calculate(o.Lines, o.Freight, o.Discount); err != nil {
+		return o, err
+	}
+	o.Total, o.Basis = o.Parts.Sum(), c.rules[o.Application].Basis(category, now)
+	if o.Basis.Calculator = CalculatorVersion; o.Total == 0 {
+		return o, fault.BadField("discount.amount", "leaves nothing to pay")
+	}
+	if !leavesEnough(o.Parts, 0, o.Basis.MinPlatformBP) {
+		return o, fault.Refuse("platform_share_too_low", "the platform would keep %d of %d, and its minimum is %d bp", o.Parts.Platform, o.Total, o.Basis.MinPlatformBP)
+	}
+	promise.Parts, promise.Basis, promise.Rates = o.Parts, o.Basis, map[commission.Role][]commission.Rate{}
+	for _, l := range o.Lines {
+		promise.Rates[commission.Supplier] = append(promise.Rates[commission.Supplier], commission.Rate{SKU: l.SKU, Quantity: l.Quantity, Each: l.SupplyPrice})
+		promise.Rates[commission.Helper] = append(promise.Rates[commission.Helper], commission.Rate{SKU: l.SKU, Quantity: l.Quantity, Each: l.Markup, RateBP: l.RateBP})
+	}
+	return o, nil
+}
+
+// fillLines takes the snapshot of prices and terms. It returns the order's category.
+func (c *counter) fillLines(o *Order, p placing) (string, error) {
+	if p.Priced != nil {
+		for _, item := range p.Priced.Items {
 			o.Lines = append(o.Lines, Line{Item: item.Item, Price: item.Price, SupplyPrice: item.SupplyPrice, Terms: item.Terms})
 		}
-		return r.Priced.Category, nil
+		return p.Priced.Category, nil
 	}
-	c, err := findCampaign(ctx, tx, o.Application, r.Campaign, " FOR SHARE")
-	if err != nil {
-		return "", err
+	campaign, _ := c.campaignOf(p)
+	if o.CampaignID = campaign.ID; campaign.Status != Open || !o.CreatedAt.Before(campaign.EndsAt) {
+		return "", fault.Refuse("campaign_not_open", "campaign %s is paused, closed or past its cut-off", campaign.Number).On("campaign").About(campaign.Number)
 	}
-	var own HelperTerms
-	if h, err := helperOf(ctx, tx, c.ID, r.Helper); err != nil {
-		return "", err
-	} else if h != nil {
-		own = h.Terms
-	}
-	o.CampaignID = c.ID
-	skus, err := lockSKUs(ctx, tx, c.ID, r.Items)
-	if err != nil {
-		return "", err
-	}
-	if c.Status != Open || !tx.Now().Before(c.EndsAt) {
-		return "", fault.Refuse("campaign_not_open", "campaign %s is paused, closed or past its cut-off", c.Number).On("campaign").About(c.Number)
-	}
-	for i, item := range r.Items {
-		line, err := lineOf(item, skus)
-		if terms := own.of(item.SKU, c.HelperTerms); err == nil && r.Helper != "" {
-			if terms == nil {
-				return "", fault.Refuse("no_terms", "helper: %s has no terms for SKU %q, and the campaign has none for all", r.Helper, item.SKU).On("helper")
-			}
-			line.Terms = *terms
-		}
+	own := c.terms[helperKey{campaign.ID, p.Helper}]
+	for i, item := range p.Items {
+		line, err := c.stock.line(campaign.ID, item)
 		if err != nil {
 			return "", fault.Within(fmt.Sprintf("items[%d]", i), err)
 		}
+		if p.Helper != "" {
+			terms := own.of(item.SKU, campaign.HelperTerms)
+			if terms == nil {
+				return "", fault.Refuse("no_terms", "helper: %s has no terms for SKU %q, and the campaign has none for all", p.Helper, item.SKU).On("helper")
+			}
+			line.Terms = *terms
+		}
 		o.Lines = append(o.Lines, line)
 	}
-	return c.Category, moveStock(ctx, tx, o, -1)
-}
-
-func lockSKUs(ctx context.Context, tx *db.Tx, campaignID int64, items []commission.Item) ([]SKU, error) {
-	codes := make([]string, len(items))
-	for i, item := range items {
-		codes[i] = item.SKU
-	}
-	return db.All[SKU](ctx, tx, selectSKUs+" WHERE campaign_id = $1 AND code = ANY($2) ORDER BY code FOR UPDATE", campaignID, codes)
-}
-
-func lineOf(item commission.Item, skus []SKU) (Line, error) {
-	i := slices.IndexFunc(skus, func(sku SKU) bool { return sku.Code == item.SKU })
-	if i < 0 {
-		return Line{}, fault.Refuse("unknown_sku", "the campaign has no SKU %q", item.SKU).On("sku")
-	}
-	if sku := skus[i]; sku.Stock < item.Quantity {
-		return Line{}, fault.Refuse("out_of_stock", "only %d of SKU %q are left", sku.Stock, sku.Code).On("quantity").Short(money.Fen(item.Quantity), money.Fen(sku.Stock))
-	}
-	return Line{Item: item, Price: skus[i].Price, SupplyPrice: skus[i].SupplyPrice}, nil
-}
-
-// moveStock takes an order's stock, or with direction 1 gives it back. The database refuses to go below zero.
-func moveStock(ctx context.Context, tx *db.Tx, o *Order, direction int64) error {
-	type move struct {
-		CampaignID, Quantity int64
-		Code                 string
-	}
-	moves := make([]move, len(o.Lines))
-	for i, l := range o.Lines {
-		moves[i] = move{o.CampaignID, direction * l.Quantity, l.SKU}
-	}
-	return db.ExecSet(ctx, tx, `UPDATE skus SET stock = stock + given.quantity FROM {set} WHERE skus.campaign_id = given.campaign_id AND skus.code = given.code`, moves)
+	return campaign.Category, nil
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 )
 
-// Shop keeps the campaigns and takes the orders.
-type Shop struct {
+// Options are what a Shop works with.
+type Options struct {
 	DB            *db.DB
 	Directory     *directory.Directory
 	Cashier       *payment.Cashier
@@ -20,3 +20,19 @@ type Shop struct {
 	ExpireAfter   time.Duration // an unpaid order
 	CompleteAfter time.Duration // a paid one
 }
+
+// Shop keeps the campaigns and takes the orders.
+type Shop struct {
+	Options
+	placings *db.Group[placing, placed]
+}
+
+// New returns a shop.
+func New(options Options) *Shop {
+	s := &Shop{Options: options}
+	s.placings = db.NewGroup(s.DB, s.placeAll)
+	return s
+}
+
+// Waiting is the number of orders that are on their way to a commit.
+func (s *Shop) Waiting() int { return s.placings.Waiting() }

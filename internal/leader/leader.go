@@ -67,6 +67,35 @@ func ByID(ctx context.Context, q db.Querier, id int64) (Leader, error) {
 	return db.One[Leader](ctx, q, selectLeaders+" WHERE id = $1", id)
 }
 
+// ByIDs loads several.
+func ByIDs(ctx context.Context, q db.Querier, ids []int64) (map[int64]Leader, error) {
+	leaders := make(map[int64]Leader, len(ids))
+	return leaders, db.Each(ctx, q, func(l Leader) error {
+		leaders[l.ID] = l
+		return nil
+	}, selectLeaders+" WHERE id = ANY($1)", ids)
+}
+
+// Known is some leaders, by number.
+type Known map[string]Leader
+
+// ByNumbers loads those of the leaders that exist.
+func ByNumbers(ctx context.Context, q db.Querier, numbers ...string) (Known, error) {
+	known := Known{}
+	return known, db.Each(ctx, q, func(l Leader) error {
+		known[l.Number] = l
+		return nil
+	}, selectLeaders+directory.ByNumbers("leaders"), numbers)
+}
+
+// Named returns the leader that a request's field names.
+func (k Known) Named(application, field, number string) (Leader, error) {
+	if l, ok := k[number]; ok && l.Application == application {
+		return l, nil
+	}
+	return Leader{}, fault.Refuse("unknown_leader", "%s: leader %q does not exist", field, number).On(field)
+}
+
 // Find loads one of an application's leaders.
 func Find(ctx context.Context, q db.Querier, application, number string) (Leader, error) {
 	return find(ctx, q, application, number, "")
@@ -79,11 +108,11 @@ func find(ctx context.Context, q db.Querier, application, number, lock string) (
 
 // Named loads the leader that a request's field names.
 func Named(ctx context.Context, q db.Querier, application, field, number string) (Leader, error) {
-	l, err := Find(ctx, q, application, number)
-	if fault.From(err) != nil {
-		return l, fault.Refuse("unknown_leader", "%s: leader %q does not exist", field, number).On(field)
+	known, err := ByNumbers(ctx, q, number)
+	if err != nil {
+		return Leader{}, err
 	}
-	return l, err
+	return known.Named(application, field, number)
 }
 
 // List lists an application's leaders, or the one with a reference.

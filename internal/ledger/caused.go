@@ -30,18 +30,15 @@ func ReadJournal(ctx context.Context, q db.Querier, filter db.Filter, paging db.
 	return db.Page[JournalItem]{Items: items, NextCursor: page.NextCursor}, err
 }
 
-// ReadStatement lists entries. The filter calls them e.
-func ReadStatement(ctx context.Context, q db.Querier, filter db.Filter, paging db.Paging) (db.Page[Entry], error) {
-	return statement.Page(ctx, q, filter, paging)
-}
-
 func withLines(ctx context.Context, q db.Querier, transactions []Transaction) ([]JournalItem, error) {
 	lines, err := journalLines(ctx, q, transactions)
 	items := make([]JournalItem, len(transactions))
 	for i, t := range transactions {
-		items[i] = JournalItem{Transaction: t, Caller: t.Application}
+		items[i] = JournalItem{Transaction: t, Caller: t.Application, Lines: []JournalLine{}}
 		for _, position := range t.Legs {
-			items[i].Lines = append(items[i].Lines, lines[position])
+			if line, live := lines[position]; live {
+				items[i].Lines = append(items[i].Lines, line)
+			}
 		}
 	}
 	return items, err

@@ -2,6 +2,9 @@ package ledger
 
 import "github.com/zhangfang-ledger/zhangfang/internal/db"
 
+// live is the condition for a transaction t whose entries have not been archived.
+const live = `t.created_at >= (SELECT archived_until FROM installation)`
+
 // Invariants are what must be true of the books.
 var Invariants = []db.Invariant{
 	{Name: "each transaction's entries are all there, in one unit, and sum to zero", Breaches: `
@@ -9,8 +12,8 @@ var Invariants = []db.Invariant{
 		FROM transactions t LEFT JOIN (
 			SELECT transaction_id, COUNT(*) AS entries, SUM(amount) AS total, MIN(a.unit) AS unit, MAX(a.unit) AS other_unit
 			FROM entries JOIN accounts a ON a.id = account_id GROUP BY transaction_id) e ON e.transaction_id = t.id
-		WHERE e.total IS NULL OR e.total <> 0 OR e.unit <> e.other_unit
-			OR e.entries <> LENGTH(t.legs) - LENGTH(REPLACE(t.legs, '[', '')) - 1`},
+		WHERE ` + live + ` AND (e.total IS NULL OR e.total <> 0 OR e.unit <> e.other_unit
+			OR e.entries <> LENGTH(t.legs) - LENGTH(REPLACE(t.legs, '[', '')) - 1)`},
 
 	{Name: "each transaction's payer, payee and amount are those of its entries", Breaches: `
 		SELECT 'transaction ' || number || ' of ' || amount || ' takes ' || paid || ' from its payer and brings ' || received || ' to its payee' FROM (
@@ -27,19 +30,21 @@ var Invariants = []db.Invariant{
 
 	{Name: "each account's entries follow one another, with no gap in sequence or balance", Breaches: `
 		SELECT 'account ' || a.number || ': entry ' || e.sequence || ' of ' || e.amount || ' ends at ' || e.balance_after
-			|| ', after entry ' || e.last_sequence || ' ended at ' || e.last_balance
-		FROM (
-			SELECT account_id, sequence, amount, balance_after,
-				COALESCE(LAG(sequence) OVER history, 0) AS last_sequence, COALESCE(LAG(balance_after) OVER history, 0) AS last_balance
-			FROM entries WINDOW history AS (PARTITION BY account_id ORDER BY created_at, sequence)) e
-		JOIN accounts a ON a.id = e.account_id
-		WHERE e.sequence <> e.last_sequence + 1 OR e.balance_after <> e.last_balance + e.amount`},
+			|| ', after entry ' || COALESCE(e.last_sequence, b.sequence, 0) || ' ended at ' || COALESCE(e.last_balance, b.balance, 0)
+		FROM (SELECT * FROM (
+			SELECT account_id, sequence, amount, balance_after, LAG(sequence) OVER history AS last_sequence, LAG(balance_after) OVER history AS last_balance
+			FROM entries WINDOW history AS (PARTITION BY account_id ORDER BY created_at, sequence)) steps
+			WHERE last_sequence IS NULL OR sequence <> last_sequence + 1 OR balance_after <> last_balance + amount) e
+		JOIN accounts a ON a.id = e.account_id LEFT JOIN archived_balances b ON b.account_id = a.id
+		WHERE e.sequence <> COALESCE(e.last_sequence, b.sequence, 0) + 1 OR e.balance_after <> COALESCE(e.last_balance, b.balance, 0) + e.amount`},
 
 	{Name: "each balance equals its entries", Breaches: `
-		SELECT 'account ' || a.number || ' shows ' || (a.available + a.frozen) || ' at entry ' || a.sequence
-			|| ', but its ' || COALESCE(e.entries, 0) || ' entries sum to ' || COALESCE(e.total, 0)
-		FROM accounts a LEFT JOIN (SELECT account_id, COUNT(*) AS entries, SUM(amount) AS total FROM entries GROUP BY account_id) e ON e.account_id = a.id
-		WHERE a.available + a.frozen <> COALESCE(e.total, 0) OR a.sequence <> COALESCE(e.entries, 0)`},
+		SELECT 'account ' || number || ' shows ' || shown || ' at entry ' || sequence || ', but its ' || counted || ' entries sum to ' || total FROM (
+			SELECT a.number, a.available + a.frozen AS shown, a.sequence,
+				COALESCE(b.sequence, 0) + COALESCE(e.entries, 0) AS counted, COALESCE(b.balance, 0) + COALESCE(e.total, 0) AS total
+			FROM accounts a LEFT JOIN archived_balances b ON b.account_id = a.id
+			LEFT JOIN (SELECT account_id, COUNT(*) AS entries, SUM(amount) AS total FROM entries GROUP BY account_id) e ON e.account_id = a.id) s
+		WHERE shown <> total OR sequence <> counted`},
 
 	{Name: "no customer is overdrawn, and closed accounts are empty", Breaches: `
 		SELECT status || ' account ' || number || ' has ' || available || ' available and ' || frozen || ' frozen' FROM accounts
@@ -55,7 +60,7 @@ var Invariants = []db.Invariant{
 		FROM transactions t
 		LEFT JOIN (SELECT transaction_id, SUM(amount) AS total FROM entries WHERE kind = 'fee' AND amount > 0 GROUP BY transaction_id) e ON e.transaction_id = t.id
 		LEFT JOIN (SELECT original_id, SUM(fee) AS total FROM transactions WHERE original_id > 0 GROUP BY original_id) r ON r.original_id = t.id
-		WHERE t.fee <> COALESCE(e.total, 0) OR t.fee < COALESCE(r.total, 0)`},
+		WHERE t.fee <> COALESCE(e.total, 0) AND ` + live + ` OR t.fee < COALESCE(r.total, 0)`},
 
 	{Name: "each transaction has its unique key", Breaches: `
 		SELECT 'transaction ' || t.number || ' is not in the directory'

@@ -12,7 +12,7 @@ import (
 type JournalItem struct {
 	Transaction
 	Caller string        `json:"application" doc:"The application whose transaction it is." example:"shop"`
-	Lines  []JournalLine `json:"lines" nullable:"false"`
+	Lines  []JournalLine `json:"lines" nullable:"false" doc:"None once its month has been archived."`
 }
 
 // JournalLine is an entry as a debit (借) or a credit (贷).
@@ -49,20 +49,23 @@ func journalLines(ctx context.Context, q db.Querier, transactions []Transaction)
 			keys = append(keys, key{position[0], position[1], t.CreatedAt})
 		}
 	}
-	type row struct {
-		JournalLine
-		AccountID int64
-		Amount    money.Fen
+	entries, err := db.AllSet[Entry](ctx, q, `SELECT e.account_id, e.sequence, e.kind, e.amount FROM {set}
+		JOIN entries e ON e.account_id = given.account_id AND e.created_at = given.created_at AND e.sequence = given.sequence`, keys)
+	if err != nil {
+		return nil, err
 	}
-	rows, err := db.AllSet[row](ctx, q, `
-		SELECT e.account_id, e.sequence, e.kind, e.amount, a.number AS account, a.owner, a.type
-		FROM {set}
-		JOIN entries e ON e.account_id = given.account_id AND e.created_at = given.created_at AND e.sequence = given.sequence
-		JOIN accounts a ON a.id = e.account_id`, keys)
-	lines := make(map[Position]JournalLine, len(rows))
-	for _, r := range rows {
-		r.Debit, r.Credit = max(-r.Amount, 0), max(r.Amount, 0)
-		lines[Position{r.AccountID, r.Sequence}] = r.JournalLine
+	ids, accounts := make([]int64, len(entries)), map[int64]Account{}
+	for i, e := range entries {
+		ids[i] = e.AccountID
+	}
+	err = db.Each(ctx, q, func(a Account) error {
+		accounts[a.ID] = a
+		return nil
+	}, `SELECT id, number, owner, type FROM accounts WHERE id = ANY($1)`, ids)
+	lines := make(map[Position]JournalLine, len(entries))
+	for _, e := range entries {
+		a := accounts[e.AccountID]
+		lines[Position{e.AccountID, e.Sequence}] = JournalLine{a.Number, a.Owner, a.Type, e.Sequence, e.Kind, max(-e.Amount, 0), max(e.Amount, 0)}
 	}
 	return lines, err
 }

@@ -1,7 +1,9 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -30,9 +32,8 @@ type EntryFilter struct {
 }
 
 var statement = db.Listing[Entry]{
-	Select: `SELECT ` + db.Columns[Entry]("e") + `, e.balance_after - e.amount AS balance_before, t.number AS "transaction", t.reference, t.remark
-		FROM entries e JOIN transactions t ON t.id = e.transaction_id`,
-	Time: "e.created_at", ID: "e.sequence",
+	Select: `SELECT ` + db.Columns[Entry]("e") + `, e.balance_after - e.amount AS balance_before FROM entries e`,
+	Time:   "e.created_at", ID: "e.sequence",
 	Position: func(e Entry) (time.Time, int64) { return e.CreatedAt, e.Sequence },
 }
 
@@ -42,11 +43,53 @@ func (l *Ledger) Statement(ctx context.Context, a Account, f EntryFilter, paging
 	if f.Direction != "" {
 		filter = filter.And("(e.amount > 0) = ?", f.Direction == "in")
 	}
-	return statement.Page(ctx, l.db, filter, paging)
+	return ReadStatement(ctx, l.db, filter, paging)
+}
+
+// ReadStatement lists entries. The filter calls them e. Their transactions are read apart, since on Citus they are on another node.
+func ReadStatement(ctx context.Context, q db.Querier, filter db.Filter, paging db.Paging) (page db.Page[Entry], err error) {
+	if from := cmp.Or(paging.Since, paging.Until); !from.IsZero() {
+		if err := RefuseArchived(ctx, q, from); err != nil {
+			return page, err
+		}
+	}
+	if page, err = statement.Page(ctx, q, filter, paging); err != nil {
+		return page, err
+	}
+	ids := make([]int64, len(page.Items))
+	for i, e := range page.Items {
+		ids[i] = e.TransactionID
+	}
+	transactions := make(map[int64]Entry, len(ids))
+	err = db.Each(ctx, q, func(t Entry) error {
+		transactions[t.TransactionID] = t
+		return nil
+	}, `SELECT id AS transaction_id, number AS "transaction", reference, remark FROM transactions WHERE id = ANY($1)`, ids)
+	for i, e := range page.Items {
+		t := transactions[e.TransactionID]
+		page.Items[i].Transaction, page.Items[i].Reference, page.Items[i].Remark = t.Transaction, t.Reference, t.Remark
+	}
+	return page, err
 }
 
 // TotalAt returns an account's balance after every entry up to and including an instant.
 func TotalAt(ctx context.Context, q db.Querier, a Account, at time.Time) (money.Fen, error) {
-	return db.One[money.Fen](ctx, q, `SELECT COALESCE((
-		SELECT balance_after FROM entries WHERE account_id = $1 AND created_at <= $2 ORDER BY created_at DESC, sequence DESC LIMIT 1), 0)`, a.ID, at)
+	last, err := StandingBefore(ctx, q, a.ID, at.Add(time.Microsecond))
+	return last.Balance, err
+}
+
+// Standing is where an account's entries have come to. Before the first it is zero.
+type Standing struct {
+	Sequence int64
+	Balance  money.Fen
+}
+
+// StandingBefore reads an account's last entry before an instant.
+func StandingBefore(ctx context.Context, q db.Querier, accountID int64, before time.Time) (Standing, error) {
+	last, err := db.One[Standing](ctx, q, `SELECT sequence, balance_after AS balance FROM entries
+		WHERE account_id = $1 AND created_at < $2 ORDER BY created_at DESC, sequence DESC LIMIT 1`, accountID, before)
+	if errors.Is(err, db.ErrNoRows) {
+		return archivedStanding(ctx, q, accountID, before)
+	}
+	return last, err
 }

@@ -34,12 +34,12 @@ func (c *Cashier) Client(merchantAccount string) (channel.Client, error) {
 func (c *Cashier) Notify(ctx context.Context, merchantAccount string, notice channel.Notice) error {
 	m, _ := c.merchant(merchantAccount)
 	actor := "channel:" + m.Name
+	if notice.Payment != nil { // these come in floods, and all want one account
+		_, err := c.notices.Do(ctx, paymentNotice{*notice.Payment, m, actor})
+		return err
+	}
 	return c.DB.Write(ctx, func(tx *db.Tx) error {
-		switch paid, refunded, sent := notice.Payment, notice.Refund, notice.Transfer; {
-		case paid != nil:
-			return receive(ctx, c, tx, m, payments, paid.Number, side(paid.State, paid.Amount, paid.ChannelNumber), func(p *Payment) error {
-				return c.noticePayment(ctx, tx, p, *paid, actor)
-			})
+		switch refunded, sent := notice.Refund, notice.Transfer; {
 		case refunded != nil:
 			return receive(ctx, c, tx, m, refunds, refunded.Number, side(refunded.State, refunded.Amount, refunded.ChannelNumber), func(r *Refund) error {
 				return c.applyRefund(ctx, tx, r, *refunded, actor)
@@ -53,24 +53,53 @@ func (c *Cashier) Notify(ctx context.Context, merchantAccount string, notice cha
 	})
 }
 
-// noticePayment believes a success, but takes anything else only as a reason to
+type paymentNotice struct {
+	channel.PaymentResult
+	merchant Merchant
+	actor    string
+}
+
+// noticePayments believes a success, but takes anything else only as a reason to
 // query: notices come in any order, and Alipay's "closed" can overtake its "paid".
-func (c *Cashier) noticePayment(ctx context.Context, tx *db.Tx, p *Payment, result channel.PaymentResult, actor string) error {
-	switch {
-	case result.SubMerchant != p.SubMerchant:
-		return errNotOurs
-	case result.State == channel.Succeeded:
-		return c.applyPayment(ctx, tx, p, result, actor)
-	case p.open() && result.State != channel.Pending:
-		p.NextQueryAt = earlier(p.NextQueryAt, tx.Now())
+func (c *Cashier) noticePayments(ctx context.Context, tx *db.Tx, notices []paymentNotice) ([]struct{}, error) {
+	numbers := make([]string, len(notices))
+	for i, n := range notices {
+		numbers[i] = n.Number
 	}
-	return nil
+	stored, err := payments.lockAll(ctx, tx, numbers...)
+	if err != nil {
+		return nil, err
+	}
+	locked, paid := make(map[string]*Payment, len(stored)), map[*Payment]bool{}
+	for _, p := range stored {
+		locked[p.Number] = &p
+	}
+	var arrivals []Arrival
+	for _, n := range notices {
+		p, applied := locked[n.Number], false
+		known := p != nil && p.MerchantAccount == n.merchant.Name && p.SubMerchant == n.SubMerchant
+		switch {
+		case !known || p.Status == Succeeded || paid[p]:
+		case n.State == channel.Succeeded:
+			arrivals, paid[p], applied = append(arrivals, Arrival{p, n.actor, n.PaymentResult, p.Header}), true, true
+		case p.open() && n.State != channel.Pending:
+			p.NextQueryAt = earlier(p.NextQueryAt, tx.Now())
+		}
+		if err := c.logCallback(ctx, tx, n.merchant, payments.noun, n.Number, side(n.State, n.Amount, n.ChannelNumber), known, applied); err != nil {
+			return nil, err
+		}
+	}
+	err = c.book(ctx, tx, arrivals...)
+	for i := 0; i < len(stored) && err == nil; i++ {
+		err = payments.save(ctx, tx, stored[i], locked[stored[i].Number])
+	}
+	return make([]struct{}, len(notices)), err
 }
 
 // errNotOurs is for a number that we have, but at another merchant.
 var errNotOurs = fault.Missing("record", "at this merchant")
 
-// receive applies a callback to its record and logs it. Money that moved under a number that we do not have is queued.
+// receive applies a callback to its record and logs it.
 func receive[T any, P record[T]](ctx context.Context, c *Cashier, tx *db.Tx, m Merchant, t table[T, P], number string, theirs *discrepancy.Side, apply func(P) error) error {
 	_, applied, err := t.change(ctx, tx, number, func(r P) error {
 		if r.header().MerchantAccount != m.Name {
@@ -78,15 +107,21 @@ func receive[T any, P record[T]](ctx context.Context, c *Cashier, tx *db.Tx, m M
 		}
 		return apply(r)
 	})
-	if unknown := fault.Code(err) == "not_found"; unknown && theirs.Status == string(channel.Succeeded) {
-		err = c.Discrepancies.Raise(ctx, tx, unknownNumber.Explain(discrepancy.Discrepancy{
-			Kind: discrepancy.ChannelOnly, Channel: m.Channel, MerchantAccount: m.Name, RecordType: t.noun, Record: number, Theirs: theirs,
-		}))
-	} else if unknown {
-		err = nil
-	}
-	if err != nil {
+	known := fault.Code(err) != "not_found"
+	if known && err != nil {
 		return err
 	}
-	return db.Insert(ctx, tx, "callbacks", Callback{number, m.Name, channel.State(theirs.Status), theirs.Amount, applied, tx.Now()})
+	return c.logCallback(ctx, tx, m, t.noun, number, theirs, known, applied)
+}
+
+// logCallback also queues money that moved under a number that we do not have.
+func (c *Cashier) logCallback(ctx context.Context, tx *db.Tx, m Merchant, noun, number string, theirs *discrepancy.Side, known, applied bool) error {
+	if !known && theirs.Status == string(channel.Succeeded) {
+		if err := c.Discrepancies.Raise(ctx, tx, unknownNumber.Explain(discrepancy.Discrepancy{
+			Kind: discrepancy.ChannelOnly, Channel: m.Channel, MerchantAccount: m.Name, RecordType: noun, Record: number, Theirs: theirs,
+		})); err != nil {
+			return err
+		}
+	}
+	return db.Append(ctx, tx, "callbacks", Callback{number, m.Name, channel.State(theirs.Status), theirs.Amount, applied, tx.Now()})
 }

@@ -37,13 +37,19 @@ type Options struct {
 type Cashier struct {
 	Options
 	Orders Orders // set before the first call
+
+	notices *db.Group[paymentNotice, struct{}]
 }
 
 // Open returns a cashier, and stores the routing settings of merchant accounts that are new.
 func Open(ctx context.Context, options Options) (*Cashier, error) {
 	c := &Cashier{Options: options}
+	c.notices = db.NewGroup(c.DB, c.noticePayments)
 	return c, c.storeMerchants(ctx)
 }
+
+// Waiting is the number of payments' callbacks that are on their way to a commit.
+func (c *Cashier) Waiting() int { return c.notices.Waiting() }
 
 // errandTimeout bounds a round of calls to a channel, with the saving of their answers.
 const errandTimeout = 50 * time.Second

@@ -9,16 +9,17 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
 
-// Orders is what a payment for an order answers to. An order books its own money, in the same transaction.
+// Orders is what a payment for an order answers to. An order lays out its own money, in the same transaction.
 type Orders interface {
 	// Offer refuses a payment that its order does not want, or says how it may be made.
 	Offer(ctx context.Context, tx *db.Tx, p *Payment) (Offer, error)
 	// Unwanted says why an open payment's order no longer wants it, or "".
 	Unwanted(ctx context.Context, p *Payment) (string, error)
-	// Paid books a payment that has succeeded, or says why it is a surplus.
-	Paid(ctx context.Context, tx *db.Tx, p *Payment, actor string) (Booked, error)
+	// Paid takes each payment for its order, or says why it is a surplus.
+	Paid(ctx context.Context, tx *db.Tx, arrivals []Arrival) ([]Taken, error)
 	// RefundEnded books a refund that has succeeded, or notes one that has failed.
 	RefundEnded(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) (Booked, error)
 }
@@ -30,11 +31,16 @@ type Offer struct {
 	Collector func(m Merchant, fee money.Fen) (subMerchant string, exclusion Verdict)
 }
 
-// Booked is what an order did with a payment or a refund.
+// Taken is what an order did with a payment.
+type Taken struct {
+	Posting wallet.Posting // for the cashier to post. It is from the account for the money at the channel.
+	Surplus Surplus
+}
+
+// Booked is what an order did with a refund.
 type Booked struct {
 	Posting  string
 	Clearing string
-	Surplus  Surplus
 }
 
 // OrderRefund is an order's refund, ready for its channel. The order keeps the cap, and holds what needs holding.

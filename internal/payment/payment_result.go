@@ -3,6 +3,7 @@ package payment
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -10,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/risk"
+	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
 
 // applyPayment brings a locked payment in line with the channel's word on it.
@@ -18,7 +20,7 @@ func (c *Cashier) applyPayment(ctx context.Context, tx *db.Tx, p *Payment, resul
 	case p.Status == Succeeded:
 		return nil
 	case result.State == channel.Succeeded:
-		return c.book(ctx, tx, p, result, actor)
+		return c.book(ctx, tx, Arrival{p, actor, result, p.Header})
 	case p.open() && result.State == channel.Failed:
 		return c.endUnpaid(ctx, tx, p, Failed, result.Reason)
 	case p.open() && result.State == channel.Closed:
@@ -32,42 +34,69 @@ func (c *Cashier) endUnpaid(ctx context.Context, tx *db.Tx, p *Payment, status S
 	return risk.GiveBack(ctx, tx, ledger.Recharge, p.Account)
 }
 
-// book records that the money has arrived. Nothing refuses it: money that cannot
-// go where it was meant to goes to suspense.
-func (c *Cashier) book(ctx context.Context, tx *db.Tx, p *Payment, result channel.PaymentResult, actor string) (err error) {
-	before := p.Header
-	if p.Surplus, err = surplusOf(ctx, tx, p, result); err != nil {
-		return err
+// Arrival is a locked payment that its channel says is paid.
+type Arrival struct {
+	*Payment
+	Informant string // who brought the news
+
+	result channel.PaymentResult
+	before Header
+}
+
+// book records that the money has arrived, in one book however many payments there are.
+// Nothing refuses it: money that cannot go where it was meant to goes to suspense.
+func (c *Cashier) book(ctx context.Context, tx *db.Tx, arrivals ...Arrival) (err error) {
+	if len(arrivals) == 0 {
+		return nil
 	}
-	if err := c.Discrepancies.Repair(ctx, tx, p.Number, "The payment has since been booked.", discrepancy.ChannelOnly); err != nil {
-		return err
-	}
-	p.finish(Succeeded, "")
-	p.Paid, p.ChannelNumber, p.SucceededAt = result.Amount, result.ChannelNumber, cmp.Or(result.PaidAt, tx.Now()).UTC()
-	if p.OrderNumber != "" && p.Surplus == "" {
-		booked, err := c.Orders.Paid(ctx, tx, p, actor)
-		if p.Surplus = booked.Surplus; err != nil || p.Surplus == "" {
-			p.Posting, p.Clearing = booked.Posting, booked.Clearing
+	numbers := make([]string, len(arrivals))
+	for i, a := range arrivals {
+		if a.Surplus, err = surplusOf(ctx, tx, a.Payment, a.result); err != nil {
 			return err
 		}
+		a.finish(Succeeded, "")
+		numbers[i], a.Paid, a.ChannelNumber, a.SucceededAt = a.Number, a.result.Amount, a.result.ChannelNumber, cmp.Or(a.result.PaidAt, tx.Now()).UTC()
 	}
-	incoming := p.incoming(actor)
-	if incoming.Amount = result.Amount; p.Surplus != "" {
-		incoming.Account = ""
-	}
-	posting, err := c.Wallets.Receive(ctx, tx, incoming)
-	if p.Posting = posting.Number; err != nil || posting.Kind != ledger.Surplus {
+	if err := c.Discrepancies.RepairAll(ctx, tx, numbers, "The payment has since been booked.", discrepancy.ChannelOnly); err != nil {
 		return err
 	}
-	p.Surplus, p.Charge = cmp.Or(p.Surplus, AccountClosed), ledger.Charge{}
-	if _, err := tx.Exec(ctx, `DELETE FROM paid_purchases WHERE application = $1 AND purchase = $2 AND payment = $3`, p.Application, p.Purchase, p.Number); err != nil {
+	ofOrders, err := c.payOrders(ctx, tx, arrivals)
+	if err != nil {
 		return err
 	}
-	// Out of the usual order of locks, since only posting shows a closed wallet. A deadlock would be run again.
-	if err := risk.GiveBack(ctx, tx, ledger.Recharge, p.Account); err != nil {
-		return err
+	rest := slices.DeleteFunc(slices.Clone(arrivals), Arrival.paysOrder)
+	recharges := make([]wallet.External, len(rest))
+	for i, a := range rest {
+		recharges[i] = a.incoming(a.Informant)
+		if recharges[i].Amount = a.Paid; a.Surplus != "" {
+			recharges[i].Account = ""
+		}
 	}
-	return c.handleSurplus(ctx, tx, before, p, result, actor)
+	postings, err := c.Wallets.Receive(ctx, tx, recharges, ofOrders)
+	for i := 0; i < len(rest) && err == nil; i++ {
+		if rest[i].Posting = postings[i].Number; postings[i].Kind == ledger.Surplus {
+			err = c.handleSurplus(ctx, tx, rest[i])
+		}
+	}
+	return err
+}
+
+func (a Arrival) paysOrder() bool { return a.OrderNumber != "" && a.Surplus == "" }
+
+// payOrders offers orders their money, and returns the postings of those that take it.
+func (c *Cashier) payOrders(ctx context.Context, tx *db.Tx, arrivals []Arrival) (postings []wallet.Posting, err error) {
+	arrivals = slices.DeleteFunc(slices.Clone(arrivals), func(a Arrival) bool { return !a.paysOrder() })
+	if len(arrivals) == 0 {
+		return nil, nil
+	}
+	taken, err := c.Orders.Paid(ctx, tx, arrivals)
+	for i := 0; i < len(arrivals) && err == nil; i++ {
+		a, posting := arrivals[i], taken[i].Posting
+		if a.Surplus = taken[i].Surplus; a.Surplus == "" {
+			a.Posting, a.Clearing, postings = c.Wallets.PostingNumber(posting.Cause), posting.From, append(postings, posting)
+		}
+	}
+	return postings, err
 }
 
 // surplusOf says why a payment's money is not wanted, or "". If it is wanted, the payment takes its purchase.
@@ -97,15 +126,20 @@ func paidBy(ctx context.Context, q db.Querier, p *Payment) (string, error) {
 }
 
 // handleSurplus queues money that went to suspense, so that it stays in sight until it has gone back.
-func (c *Cashier) handleSurplus(ctx context.Context, tx *db.Tx, before Header, p *Payment, result channel.PaymentResult, actor string) error {
-	why := surplusCauses[p.Surplus]
-	if err := c.Discrepancies.Raise(ctx, tx, payments.disagreement(before, why.kind, side(result.State, result.Amount, result.ChannelNumber), why.cause)); err != nil {
+func (c *Cashier) handleSurplus(ctx context.Context, tx *db.Tx, a Arrival) error {
+	a.Surplus, a.Charge = cmp.Or(a.Surplus, AccountClosed), ledger.Charge{}
+	if _, err := tx.Exec(ctx, `DELETE FROM paid_purchases WHERE application = $1 AND purchase = $2 AND payment = $3`, a.Application, a.Purchase, a.Number); err != nil {
 		return err
 	}
-	if p.Surplus == WrongAmount {
-		return nil
+	// Out of the usual order of locks, since only posting shows a closed wallet. A deadlock would be run again.
+	if err := risk.GiveBack(ctx, tx, ledger.Recharge, a.Account); err != nil {
+		return err
 	}
-	return c.refundSurplus(ctx, tx, p, actor)
+	why, theirs := surplusCauses[a.Surplus], side(a.result.State, a.result.Amount, a.result.ChannelNumber)
+	if err := c.Discrepancies.Raise(ctx, tx, payments.disagreement(a.before, why.kind, theirs, why.cause)); err != nil || a.Surplus == WrongAmount {
+		return err
+	}
+	return c.refundSurplus(ctx, tx, a.Payment, a.Informant)
 }
 
 // eventType keeps a surplus from being taken for a payment that did its job.

@@ -1,8 +1,8 @@
 package payment
 
 import (
+	"cmp"
 	"context"
-	"reflect"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -101,13 +101,21 @@ func (t table[T, P]) find(ctx context.Context, q db.Querier, application, number
 	return r, db.OrMissing(err, fault.Missing(t.noun, number))
 }
 
-// lock reads the record after locking it, so that its sums include what was committed during the wait.
-func (t table[T, P]) lock(ctx context.Context, tx *db.Tx, number string) (r T, err error) {
-	id, err := db.One[int64](ctx, tx, "SELECT r.id FROM "+t.name()+" r"+directory.ByNumber("r")+" FOR UPDATE", number)
+// lockAll reads those of the records that exist after locking them, so that their sums include what was committed during the wait.
+func (t table[T, P]) lockAll(ctx context.Context, tx *db.Tx, numbers ...string) ([]T, error) {
+	ids, err := db.All[int64](ctx, tx, "SELECT r.id FROM "+t.name()+" r"+directory.ByNumbers("r")+" ORDER BY r.id FOR UPDATE", numbers)
 	if err != nil {
-		return r, db.OrMissing(err, fault.Missing(t.noun, number))
+		return nil, err
 	}
-	return t.byID(ctx, tx, id)
+	return db.All[T](ctx, tx, t.query+" WHERE r.id = ANY($1) ORDER BY r.id", ids)
+}
+
+func (t table[T, P]) lock(ctx context.Context, tx *db.Tx, number string) (none T, err error) {
+	found, err := t.lockAll(ctx, tx, number)
+	if len(found) == 0 {
+		return none, cmp.Or[error](err, fault.Missing(t.noun, number))
+	}
+	return found[0], err
 }
 
 func (t table[T, P]) insert(ctx context.Context, tx *db.Tx, r P) error {
@@ -123,25 +131,29 @@ func (t table[T, P]) emit(ctx context.Context, tx *db.Tx, r P) error {
 	return event.Emit(ctx, tx, r.header().Application, event.Type(t.noun)+"."+r.eventType(), r)
 }
 
-// change is the only way in which a record changes: locked, altered by fn, and saved
-// along its table of transitions, with an event if its status is new.
+// change locks a record, lets fn alter it, and saves it. It reports whether the status is new.
 func (t table[T, P]) change(ctx context.Context, tx *db.Tx, number string, fn func(P) error) (after T, moved bool, err error) {
 	before, err := t.lock(ctx, tx, number)
 	if err != nil {
 		return after, false, err
 	}
 	after = before
-	if err := fn(&after); err != nil || reflect.DeepEqual(before, after) {
+	if err := fn(&after); err != nil {
 		return after, false, err
 	}
-	h, from := P(&after).header(), P(&before).header().Status
-	if moved = h.Status != from; moved {
+	err = t.save(ctx, tx, before, &after)
+	return after, P(&after).header().Status != P(&before).header().Status, err
+}
+
+// save is the only way in which a locked record changes: along its table of transitions, with an event if its status is new.
+func (t table[T, P]) save(ctx context.Context, tx *db.Tx, before T, after P) error {
+	if h := after.header(); h.Status != P(&before).header().Status {
 		h.UpdatedAt = tx.Now()
-		if err := t.emit(ctx, tx, &after); err != nil {
-			return after, false, err
+		if err := t.emit(ctx, tx, after); err != nil {
+			return err
 		}
 	}
-	return after, moved, db.Advance(ctx, tx, t.name(), t.states, from, after)
+	return db.Amend(ctx, tx, t.name(), t.states, before, *after)
 }
 
 // update is change in a transaction of its own.

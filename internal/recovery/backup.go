@@ -66,6 +66,21 @@ func mark(ctx context.Context, path string, check func(*db.DB) error) error {
 	return errors.Join(err, d.Close())
 }
 
+// Copied makes a copy in PostgreSQL the books, with nothing to recover. Should the SQLite file be served again, its payouts pause.
+func Copied(ctx context.Context, file, postgres *db.DB) error {
+	if err := file.Write(ctx, func(tx *db.Tx) error {
+		_, err := tx.Exec(ctx, `UPDATE installation SET lineage = 'copied'`)
+		return err
+	}); err != nil {
+		return err
+	}
+	return postgres.Write(ctx, func(tx *db.Tx) error {
+		// A backup that was never served still has its recovery to come.
+		_, err := tx.Exec(ctx, `UPDATE installation SET lineage = '' WHERE lineage = (SELECT `+db.Lineage(file)+`)`)
+		return err
+	})
+}
+
 // create has fill write a draft beside a path, and then gives it that name.
 func create(path string, fill func(draft string) error) error {
 	// SQLite would apply another database's log to the new file, and wreck it.

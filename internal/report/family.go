@@ -44,7 +44,8 @@ var links = []link{
 	{collections(directory.SystemHolds), `SELECT source FROM holds` + named},
 	{orders, `SELECT number FROM payments WHERE order_number <> '' AND order_number = ANY($1)
 		UNION ALL SELECT number FROM instructions` + ofOrders + ` UNION ALL SELECT number FROM order_refunds` + ofOrders + `
-		UNION ALL SELECT c.number FROM payouts p JOIN commissions c ON c.leader_id IN (p.leader_id, p.helper_id) AND c.order_id = p.id WHERE (p.leader_id, p.id) IN (` + keysOfNamed + `)`},
+		UNION ALL SELECT number FROM commissions` + ofOrders + `
+		UNION ALL SELECT number FROM commissions WHERE (leader_id, order_id) IN (SELECT helper_id, id FROM payouts` + sharded + `)`},
 	{collections(directory.Commissions, directory.Adjustments), `SELECT order_number FROM commissions` + sharded},
 	{collections(directory.OrderRefunds), `SELECT order_number FROM order_refunds` + sharded},
 	{collections(directory.Instructions), `SELECT order_number FROM payouts WHERE (leader_id, id) IN (SELECT leader_id, order_id FROM instructions` + sharded + `)`},

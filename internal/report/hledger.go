@@ -32,6 +32,9 @@ func (r *Reporter) WriteHledger(ctx context.Context, since, until time.Time, to 
 	if settled := r.Clock.Now().Add(-ledger.Settling); until.IsZero() || until.After(settled) {
 		until = settled
 	}
+	if err := ledger.RefuseArchived(ctx, r.DB, since); err != nil {
+		return err
+	}
 	h := hledger{Reporter: r, out: bufio.NewWriterSize(to, 64<<10), names: map[string]string{}}
 	fmt.Fprintf(h.out, "; Zhangfang's journal until %s. Debits are positive.\ndecimal-mark .\n", until.In(clock.Beijing).Format(time.RFC3339))
 	if err := db.Each(ctx, r.DB, func(a ledger.Account) error {
@@ -99,22 +102,19 @@ func (h hledger) transactions(page []ledger.JournalItem) error {
 // balances calls each with every account that had entries before an instant, and the balance that the last of them left.
 func (h hledger) balances(ctx context.Context, before time.Time, each func(name, amount string)) error {
 	for after := int64(0); ; {
-		type row struct {
-			ID, Entries int64
-			Number      string
-			Type        ledger.Type
-			Unit        ledger.Unit
-			Balance     money.Fen
-		}
-		const last = ` FROM entries WHERE account_id = a.id AND created_at < $1 ORDER BY created_at DESC, sequence DESC LIMIT 1), 0)`
-		rows, err := db.All[row](ctx, h.DB, `SELECT id, number, type, unit, COALESCE((SELECT sequence`+last+` AS entries, COALESCE((SELECT balance_after`+last+` AS balance
-			FROM accounts a WHERE id > $2 ORDER BY id LIMIT $3`, before, after, db.MaxPageSize)
-		if err != nil || len(rows) == 0 {
+		accounts, err := db.All[ledger.Account](ctx, h.DB, db.Select[ledger.Account]("accounts")+` WHERE id > $1 ORDER BY id LIMIT $2`, after, db.MaxPageSize)
+		if err != nil || len(accounts) == 0 {
 			return err
 		}
-		for _, a := range rows {
-			if after = a.ID; a.Entries > 0 {
-				each(h.name(a.Number, a.Type), commodity(-a.Balance, a.Unit))
+		for _, a := range accounts {
+			last := ledger.Standing{Sequence: a.Sequence, Balance: a.Total()}
+			if after = a.ID; !a.UpdatedAt.Before(before) {
+				if last, err = ledger.StandingBefore(ctx, h.DB, a.ID, before); err != nil {
+					return err
+				}
+			}
+			if last.Sequence > 0 {
+				each(h.name(a.Number, a.Type), commodity(-last.Balance, a.Unit))
 			}
 		}
 	}

@@ -61,6 +61,9 @@ var journal = Report{
 
 // journal calls each with the transactions that pass the filters, and the channel of what caused each.
 func (e *export) journal(ctx context.Context, filter db.Filter, each func(ledger.JournalItem, channel.Name) error) error {
+	if err := ledger.RefuseArchived(ctx, e.DB, e.Since); err != nil {
+		return err
+	}
 	filter = filter.If("t.kind = ?", e.Kind)
 	list := func(p db.Paging) (db.Page[ledger.JournalItem], error) {
 		return ledger.ReadJournal(ctx, e.DB, filter, p)
@@ -96,9 +99,7 @@ func (e *export) channelsOf(ctx context.Context, page []ledger.JournalItem) (map
 		return nil
 	}, `SELECT number, channel FROM payments`+named+` UNION ALL SELECT number, channel FROM refunds`+named+`
 		UNION ALL SELECT number, channel FROM withdrawals`+named+` UNION ALL SELECT number, channel FROM reconciliations`+named+`
-		UNION ALL SELECT i.number, p.channel FROM instructions i JOIN payouts o ON o.leader_id = i.leader_id AND o.id = i.order_id
-			JOIN payments p ON p.order_number <> '' AND p.order_number = o.order_number AND p.status = 'succeeded' AND p.surplus = ''
-			WHERE (i.leader_id, i.id) IN (`+keysOfNamed+`)`, sources)
+		UNION ALL SELECT number, channel FROM instructions`+sharded, sources)
 }
 
 // These find the records whose numbers are in $1.
@@ -129,6 +130,9 @@ var statementHeadings = []tabular.Heading{
 
 // entries writes an account's entries, and tells of each.
 func (e *export) entries(ctx context.Context, a ledger.Account, written func(ledger.Entry)) error {
+	if err := ledger.RefuseArchived(ctx, e.DB, e.Since); err != nil {
+		return err
+	}
 	filter := db.Filter{}.And("e.account_id = ?", a.ID).If("e.kind = ?", e.Kind)
 	return table(e, func(p db.Paging) (db.Page[ledger.Entry], error) { return ledger.ReadStatement(ctx, e.DB, filter, p) }, func(n ledger.Entry) []tabular.Cell {
 		written(n)

@@ -8,7 +8,9 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
 	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
@@ -52,18 +54,25 @@ var sheets = Report{
 		column("状态 status", short), column("笔数 items", short), column("金额 amount", short), column("原因 reason", long),
 	},
 	rows: func(ctx context.Context, e *export) error {
-		type sheet struct {
-			commission.Sheet
-			Name string
+		filter, err := directory.OfLeader(ctx, e.DB, db.Filter{}.And("application = ?", e.Application).If("status = ?", e.Status), "leader_id", e.Leader)
+		if err != nil {
+			return err
 		}
-		listing := db.Listing[sheet]{
-			Select: "SELECT " + db.Columns[commission.Sheet]("s") + ", l.name FROM sheets s JOIN leaders l ON l.id = s.leader_id", Time: "s.created_at", ID: "s.id",
-			Position: func(s sheet) (time.Time, int64) { return s.CreatedAt, s.ID },
+		var leaders map[int64]leader.Leader
+		list := func(p db.Paging) (page db.Page[commission.Sheet], err error) {
+			if page, err = commission.SheetListing.Page(ctx, e.DB, filter, p); err != nil {
+				return page, err
+			}
+			ids := make([]int64, len(page.Items))
+			for i, s := range page.Items {
+				ids[i] = s.LeaderID
+			}
+			leaders, err = leader.ByIDs(ctx, e.DB, ids)
+			return page, err
 		}
-		filter := db.Filter{}.And("s.application = ?", e.Application).If("s.leader_id = (SELECT id FROM directory WHERE number = ?)", e.Leader).If("s.status = ?", e.Status)
-		return table(e, func(p db.Paging) (db.Page[sheet], error) { return listing.Page(ctx, e.DB, filter, p) }, func(s sheet) []tabular.Cell {
+		return table(e, list, func(s commission.Sheet) []tabular.Cell {
 			return []tabular.Cell{
-				tabular.TimeCell(s.CreatedAt), text(s.Number), text(s.Period), text(s.Leader), text(s.Name), text(s.Status),
+				tabular.TimeCell(s.CreatedAt), text(s.Number), text(s.Period), text(s.Leader), text(leaders[s.LeaderID].Name), text(s.Status),
 				tabular.CountCell(int(s.ItemCount)), yuan(s.TotalAmount), text(s.Reason),
 			}
 		})

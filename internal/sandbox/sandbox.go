@@ -105,3 +105,6 @@ func Open(ctx context.Context, d *db.DB, options Options) (*Sandbox, error) {
 
 // Handler serves all the wire protocols. It must be at the root of its server.
 func (s *Sandbox) Handler() http.Handler { return s.mux }
+
+// Schemas are the stand-ins' tables.
+var Schemas = []db.Schema{books.Schema, union.Schema}

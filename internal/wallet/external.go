@@ -39,10 +39,14 @@ func (e External) intent(kind ledger.Kind) intent {
 // transaction claims the source's one posting.
 func (w *Wallets) transaction(ctx context.Context, tx *db.Tx, e External, kind ledger.Kind) (ledger.Transaction, error) {
 	identity, err := w.directory.Derive(ctx, tx, directory.Postings, e.Source)
+	return e.transaction(identity, kind), err
+}
+
+func (e External) transaction(identity directory.Identity, kind ledger.Kind) ledger.Transaction {
 	return ledger.Transaction{
 		ID: identity.ID, Number: identity.Number, Application: e.Caller.Application, Actor: e.Caller.Actor,
 		Reference: e.Reference, Kind: kind, Amount: e.Amount, Charge: e.Charge, Source: e.Source, Remark: e.Remark, Metadata: e.Metadata,
-	}, err
+	}
 }
 
 // AdmitIncoming applies the rules to a payment that is about to be started, and fixes its fee.
@@ -71,20 +75,45 @@ func checkMoneyAccount(account *ledger.Account) error {
 	return nil
 }
 
-// Receive books money that has arrived, as a recharge. If there is no account,
-// or it is closed or full, the money goes to suspense as a surplus.
-func (w *Wallets) Receive(ctx context.Context, tx *db.Tx, e External) (ledger.Transaction, error) {
-	t, err := w.transaction(ctx, tx, e, ledger.Recharge)
-	if err != nil {
-		return t, err
+// Receive books money that has arrived: for wallets, as recharges, whose transactions it returns; and for
+// others, as they have laid it out. If there is no wallet, or it is closed or full, the money goes to suspense as a surplus.
+func (w *Wallets) Receive(ctx context.Context, tx *db.Tx, recharges []External, others []Posting) ([]ledger.Transaction, error) {
+	var causes []directory.Cause
+	accounts := accountsIn(others...)
+	for _, e := range recharges {
+		causes = append(causes, directory.Cause{Name: e.Source})
+		accounts = w.withFeeAccount(e.Fee > 0, append(accounts, e.Clearing, e.Account, w.platform.Suspense)...)
 	}
+	for _, p := range others {
+		causes = append(causes, directory.Cause{Name: p.Cause})
+	}
+	identities, err := w.directory.DeriveAll(ctx, tx, directory.Postings, causes...)
+	if err != nil {
+		return nil, err
+	}
+	book, err := ledger.Lock(ctx, tx, accounts...)
+	posted := make([]ledger.Transaction, len(recharges))
+	for i := 0; i < len(recharges) && err == nil; i++ {
+		posted[i], err = w.recharge(book, recharges[i], identities[i])
+	}
+	for i := 0; i < len(others) && err == nil; i++ {
+		err = others[i].post(book, identities[len(recharges)+i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return posted, event.SaveBook(ctx, tx, book)
+}
+
+func (w *Wallets) recharge(book *ledger.Book, e External, identity directory.Identity) (ledger.Transaction, error) {
+	t := e.transaction(identity, ledger.Recharge)
 	if t.From, t.To = e.Clearing, e.Account; e.Account != "" {
-		if posted, err := w.postAlone(ctx, tx, t); fault.From(err) == nil {
+		if posted, err := w.postWithFee(book, t, false); fault.From(err) == nil {
 			return posted, err
 		}
 	}
 	t.Kind, t.To, t.Charge = ledger.Surplus, w.platform.Suspense, ledger.Charge{}
-	return w.postAlone(ctx, tx, t)
+	return w.postWithFee(book, t, false)
 }
 
 // Lose books money that left although it was no longer reserved. Suspense bears it until a person decides.
@@ -94,11 +123,7 @@ func (w *Wallets) Lose(ctx context.Context, tx *db.Tx, e External) (ledger.Trans
 		return t, err
 	}
 	t.From, t.To, t.Charge = w.platform.Suspense, e.Clearing, ledger.Charge{}
-	return w.postAlone(ctx, tx, t)
-}
-
-func (w *Wallets) postAlone(ctx context.Context, tx *db.Tx, t ledger.Transaction) (ledger.Transaction, error) {
-	book, err := ledger.Lock(ctx, tx, w.withFeeAccount(t.Fee > 0, t.From, t.To)...)
+	book, err := ledger.Lock(ctx, tx, t.From, t.To)
 	if err != nil {
 		return t, err
 	}

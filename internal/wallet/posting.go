@@ -6,7 +6,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/event"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
@@ -54,53 +53,28 @@ func (w *Wallets) Post(ctx context.Context, tx *db.Tx, postings ...Posting) erro
 	if err != nil {
 		return err
 	}
-	return w.postAll(ctx, tx, book, postings...)
-}
-
-func (w *Wallets) postAll(ctx context.Context, tx *db.Tx, book *ledger.Book, postings ...Posting) error {
-	for _, p := range postings {
-		identity, err := w.directory.Derive(ctx, tx, directory.Postings, p.Cause)
-		if err != nil {
-			return err
-		}
-		if p.ID, p.Number = identity.ID, identity.Number; len(p.Legs) == 0 {
-			p.Legs = Pair(p.From, p.To, p.Amount, "")
-		}
-		legs := make([]ledger.Leg, len(p.Legs))
-		for i, leg := range p.Legs {
-			legs[i] = ledger.Leg{Account: book.Account(leg.Account), Amount: leg.Amount, Kind: leg.Kind}
-		}
-		if _, err := book.Post(p.Transaction, legs...); err != nil {
-			return err
-		}
+	causes := make([]directory.Cause, len(postings))
+	for i, p := range postings {
+		causes[i].Name = p.Cause
+	}
+	identities, err := w.directory.DeriveAll(ctx, tx, directory.Postings, causes...)
+	for i := 0; i < len(postings) && err == nil; i++ {
+		err = postings[i].post(book, identities[i])
+	}
+	if err != nil {
+		return err
 	}
 	return event.SaveBook(ctx, tx, book)
 }
 
-// Spend books a posting that a customer's account pays for. Risk rules take it for a
-// consume whose payee is the seller's wallet; fee rules do not apply.
-func (w *Wallets) Spend(ctx context.Context, tx *db.Tx, caller directory.Caller, p Posting, seller string) error {
-	in := intent{application: caller.Application, reference: p.Reference, kind: ledger.Consume, amount: p.Amount, metadata: p.Metadata, subject: p.From, payee: seller, feeless: true}
-	rules, err := w.openScreen(ctx, tx, in)
-	if err != nil {
-		return err
+func (p Posting) post(book *ledger.Book, identity directory.Identity) error {
+	if p.ID, p.Number = identity.ID, identity.Number; len(p.Legs) == 0 {
+		p.Legs = Pair(p.From, p.To, p.Amount, "")
 	}
-	book, err := ledger.Lock(ctx, tx, append(accountsIn(p), seller)...)
-	if err != nil {
-		return err
+	legs := make([]ledger.Leg, len(p.Legs))
+	for i, leg := range p.Legs {
+		legs[i] = ledger.Leg{Account: book.Account(leg.Account), Amount: leg.Amount, Kind: leg.Kind}
 	}
-	buyer, err := activeAccount(book, caller, "account", p.From)
-	if err != nil {
-		return err
-	}
-	if err := checkMoneyAccount(buyer); err != nil {
-		return err
-	}
-	if buyer.Owner == book.Account(seller).Owner {
-		return fault.Refuse("same_owner", "account: an owner cannot pay themselves").On("account").About(buyer.Number)
-	}
-	if _, err := rules.pass(ctx, in, book.Now()); err != nil {
-		return err
-	}
-	return w.postAll(ctx, tx, book, p)
+	_, err := book.Post(p.Transaction, legs...)
+	return err
 }

@@ -16,16 +16,23 @@ func CreateDatabase(ctx context.Context, server string) (location string, drop f
 	if err != nil {
 		return "", nil, errors.New("the PostgreSQL server's URL is malformed")
 	}
-	exec := func(ctx context.Context, statement string) error {
-		conn, err := pgx.Connect(ctx, server)
-		if err != nil {
-			return err
-		}
-		_, err = conn.Exec(ctx, statement)
-		return errors.Join(err, conn.Close(ctx))
-	}
-	name := "zhangfang_test_" + strings.ToLower(rand.Text())
+	return createNamed(ctx, *address, newName())
+}
+
+func newName() string { return "zhangfang_test_" + strings.ToLower(rand.Text()) }
+
+func createNamed(ctx context.Context, address url.URL, name string) (location string, drop func(context.Context) error, err error) {
+	server := address.String()
 	address.Path = "/" + name
-	drop = func(ctx context.Context) error { return exec(ctx, "DROP DATABASE "+name+" WITH (FORCE)") }
-	return address.String(), drop, exec(ctx, "CREATE DATABASE "+name)
+	drop = func(ctx context.Context) error { return run(ctx, server, "DROP DATABASE "+name+" WITH (FORCE)") }
+	return address.String(), drop, run(ctx, server, "CREATE DATABASE "+name)
+}
+
+func run(ctx context.Context, location, script string) error {
+	conn, err := pgx.Connect(ctx, location)
+	if err != nil {
+		return err
+	}
+	_, err = conn.Exec(ctx, script)
+	return errors.Join(err, conn.Close(ctx))
 }

@@ -18,7 +18,8 @@ import (
 // PostgresVariable holds the URL of a server on which tests may create databases.
 const PostgresVariable = "ZHANGFANG_TEST_POSTGRES"
 
-// Each runs test on a new, empty SQLite database and on a PostgreSQL one, in parallel with other tests.
+// Each runs test on a new SQLite database, a PostgreSQL one and a Citus one, in parallel with other tests.
+// The first two are empty; the last has the books' tables, distributed.
 func Each(t *testing.T, test func(t *testing.T, location string)) {
 	t.Helper()
 	t.Parallel()
@@ -29,6 +30,12 @@ func Each(t *testing.T, test func(t *testing.T, location string)) {
 	t.Run("postgres", func(t *testing.T) {
 		t.Parallel()
 		test(t, Postgres(t))
+	})
+	t.Run("citus", func(t *testing.T) {
+		t.Parallel()
+		location := Citus(t)
+		Distribute(t, location)
+		test(t, location)
 	})
 }
 

@@ -14,7 +14,8 @@ CREATE TABLE installation (
     secret bytea NOT NULL, -- public numbers derive from it
     mode   text  NOT NULL, -- 'live' or 'sandbox', fixed when the database is first served
     lineage text   NOT NULL DEFAULT '', -- of the database that the books were last served from
-    seen_at bigint NOT NULL DEFAULT 0   -- when they last were, roughly
+    seen_at bigint NOT NULL DEFAULT 0,  -- when they last were, roughly
+    archived_until bigint NOT NULL DEFAULT 0 -- the entries before this have been taken out
 );
 
 -- Every write's unique key. A number derives from application, collection and
@@ -97,6 +98,13 @@ CREATE TABLE entries (
     PRIMARY KEY (account_id, created_at, sequence)
 ) {{if .Postgres}}PARTITION BY RANGE (created_at){{else}}WITHOUT ROWID{{end}};
 {{.AppendOnly "entries"}}
+
+-- Where each account's archived entries ended.
+CREATE TABLE archived_balances (
+    account_id {{.Key}},
+    sequence   bigint NOT NULL,
+    balance    bigint NOT NULL
+);
 
 CREATE TABLE holds (
     id          {{.Key}},

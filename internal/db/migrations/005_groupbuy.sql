@@ -120,6 +120,11 @@ CREATE TABLE instructions (
     id         bigint  NOT NULL,
     number     text    NOT NULL,
     order_id   bigint  NOT NULL,
+    -- These four repeat the order's payment, so that bills are matched with no join across shards.
+    application      text NOT NULL,
+    payment          text NOT NULL,
+    channel          text NOT NULL,
+    merchant_account text NOT NULL,
     kind       text    NOT NULL,
     role       text    NOT NULL,
     status     text    NOT NULL,

@@ -219,7 +219,8 @@ func (m *match) choose(l line, byKey map[string][]Record) (Record, bool) {
 	if l.isShare() {
 		free := func(r Record) bool {
 			known, other := m.legs[legKey{r.Number, l.inflow}], r.billedBy(l.inflow)
-			return r.Type == l.kind && r.Status != string(commission.Failed) && (known == nil || known.row == 0) && (other == 0 || other == m.bill.ID)
+			_, received := m.expected()
+			return r.Type == l.kind && l.inflow == (r.inflow() != received) && r.Status != string(commission.Failed) && (known == nil || known.row == 0) && (other == 0 || other == m.bill.ID)
 		}
 		fits = []func(Record) bool{
 			func(r Record) bool {

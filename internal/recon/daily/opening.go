@@ -37,12 +37,19 @@ func escrowOf(ctx context.Context, tx *db.Tx, a Account, run Reconciliation) (es
 	if err != nil {
 		return escrowDay{}, err
 	}
-	const ofEscrow = `e.account_id = (SELECT id FROM accounts WHERE application = '' AND reference = $1)`
-	return db.One[escrowDay](ctx, tx, `SELECT
-		COALESCE((SELECT -balance_after FROM entries e WHERE `+ofEscrow+` AND created_at < $2 ORDER BY created_at DESC, sequence DESC LIMIT 1), 0) AS opening,
-		COALESCE(-SUM(e.amount), 0) AS imported, COALESCE(-SUM(e.amount) FILTER (WHERE p.succeeded_at < $4), 0) AS before_first
+	escrow, err := db.One[int64](ctx, tx, `SELECT id FROM accounts WHERE application = '' AND owner = 'platform' AND reference = $1`, "escrow:"+a.Name)
+	if err != nil {
+		return escrowDay{}, db.OrMissing(err, nil)
+	}
+	opening, err := ledger.StandingBefore(ctx, tx, escrow, run.StartsAt)
+	if err != nil {
+		return escrowDay{}, err
+	}
+	d, err := db.One[escrowDay](ctx, tx, `SELECT COALESCE(-SUM(e.amount), 0) AS imported, COALESCE(-SUM(e.amount) FILTER (WHERE p.succeeded_at < $4), 0) AS before_first
 		FROM entries e JOIN transactions t ON t.id = e.transaction_id JOIN payments p ON p.order_number <> '' AND p.order_number = t.source AND p.imported
-		WHERE `+ofEscrow+` AND e.created_at >= $2 AND e.created_at < $3 AND e.kind = $5`, "escrow:"+a.Name, run.StartsAt, run.endsAt(), first, ledger.Opening)
+		WHERE e.account_id = $1 AND e.created_at >= $2 AND e.created_at < $3 AND e.kind = $5`, escrow, run.StartsAt, run.endsAt(), first, ledger.Opening)
+	d.Opening = -opening.Balance
+	return d, err
 }
 
 // correctionDay is what a day's corrections added to a clearing account.

@@ -81,11 +81,7 @@ type source struct {
 	byKey string // and for those named in $1
 }
 
-const (
-	ended = `r.merchant_account = $1 AND r.status IN ('succeeded', 'failed', 'closed') AND r.updated_at >= $2 AND r.updated_at < $3`
-	bills = `, COALESCE((SELECT bill_id FROM bill_lines WHERE record_id = r.id AND inflow = true), 0) AS bill_in,
-		COALESCE((SELECT bill_id FROM bill_lines WHERE record_id = r.id AND inflow = false), 0) AS bill_out`
-)
+const ended = `r.merchant_account = $1 AND r.status IN ('succeeded', 'failed', 'closed') AND r.updated_at >= $2 AND r.updated_at < $3`
 
 func cashierSource(from, columns string, rest ...string) source {
 	return source{
@@ -99,12 +95,11 @@ func cashierSource(from, columns string, rest ...string) source {
 
 func shareSource(ofDay string) source {
 	return source{
-		brief: `r.id, r.number, r.kind AS type, 'order' AS holder, r.amount, r.sent_at AS moved_at, r.receipt, p.number AS payment`,
-		rest:  `r.status, p.merchant_account, r.updated_at, p.application`,
-		from: `instructions r JOIN payouts o ON o.leader_id = r.leader_id AND o.id = r.order_id AND r.receiver <> ''
-			JOIN payments p ON p.order_number <> '' AND p.order_number = o.order_number AND p.status = 'succeeded' AND p.surplus = ''`,
-		ofDay: `p.merchant_account = $1 AND r.status = 'succeeded' AND r.updated_at >= $2 AND r.updated_at < $3` + ofDay,
-		byKey: `(r.leader_id, r.id) IN (SELECT shard_key, id FROM directory WHERE number = ANY($1))`,
+		brief: `r.id, r.number, r.kind AS type, 'order' AS holder, r.amount, r.sent_at AS moved_at, r.receipt, r.payment`,
+		rest:  `r.status, r.merchant_account, r.updated_at, r.application`,
+		from:  `instructions r`,
+		ofDay: `r.receiver <> '' AND r.merchant_account = $1 AND r.status = 'succeeded' AND r.updated_at >= $2 AND r.updated_at < $3` + ofDay,
+		byKey: `r.receiver <> '' AND (r.leader_id, r.id) IN (SELECT shard_key, id FROM directory WHERE number = ANY($1))`,
 	}
 }
 
@@ -121,7 +116,26 @@ var (
 func (s source) booked() string { return "SELECT " + s.brief + " FROM " + s.from + " WHERE " + s.ofDay }
 
 func (s source) find(ctx context.Context, q db.Querier, condition string, keys []string) ([]Record, error) {
-	return db.All[Record](ctx, q, "SELECT "+s.brief+", "+s.rest+bills+" FROM "+s.from+" WHERE "+condition+" ORDER BY r.id", keys)
+	records, err := db.All[Record](ctx, q, "SELECT "+s.brief+", "+s.rest+" FROM "+s.from+" WHERE "+condition+" ORDER BY r.id", keys)
+	if err != nil || len(records) == 0 {
+		return nil, err
+	}
+	ids, byID := make([]int64, len(records)), make(map[int64]*Record, len(records))
+	for i, r := range records {
+		ids[i], byID[r.ID] = r.ID, &records[i]
+	}
+	type listing struct {
+		RecordID, BillID int64
+		Inflow           bool
+	}
+	return records, db.Each(ctx, q, func(l listing) error {
+		if l.Inflow {
+			byID[l.RecordID].BillIn = l.BillID
+		} else {
+			byID[l.RecordID].BillOut = l.BillID
+		}
+		return nil
+	}, `SELECT record_id, bill_id, inflow FROM bill_lines WHERE record_id = ANY($1)`, ids)
 }
 
 // findRecords loads the records that have these numbers.
@@ -138,11 +152,11 @@ func findRecords(ctx context.Context, q db.Querier, numbers []string) (all []Rec
 
 // findShares loads the shares and returns that have these receipts, or are out of payments with these numbers.
 func findShares(ctx context.Context, q db.Querier, keys []string) ([]Record, error) {
-	byReceipt, err := sharesPaid.find(ctx, q, `r.receipt <> '' AND r.receipt = ANY($1)`, keys)
+	byReceipt, err := sharesPaid.find(ctx, q, `r.receiver <> '' AND r.receipt <> '' AND r.receipt = ANY($1)`, keys)
 	if err != nil {
 		return nil, err
 	}
-	byPayment, err := sharesPaid.find(ctx, q, `(r.leader_id, r.order_id) IN (SELECT d.shard_key, d.id FROM payments p JOIN directory d ON d.number = p.order_number
+	byPayment, err := sharesPaid.find(ctx, q, `r.receiver <> '' AND r.payment = ANY($1) AND (r.leader_id, r.order_id) IN (SELECT d.shard_key, d.id FROM payments p JOIN directory d ON d.number = p.order_number
 		WHERE p.id IN (SELECT id FROM directory WHERE number = ANY($1)))`, keys)
 	return append(byReceipt, byPayment...), err
 }

@@ -32,7 +32,10 @@ func (r *Reconciler) repair(ctx context.Context, a Account) error {
 			_, err = r.rejudge(ctx, d, nil)
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return r.dismissUndone(ctx, a)
 }
 
 // paidUnheard reports whether a bill has a payment as paid, for whatever amount, that had not succeeded here.

@@ -25,7 +25,8 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-var schema = db.Schema{Files: migrations, VersionTable: "sandbox_union_versions"}
+// Schema is the networks' tables.
+var Schema = db.Schema{Files: migrations, VersionTable: "sandbox_union_versions"}
 
 // How to reach the stand-ins.
 const (
@@ -44,7 +45,7 @@ type Networks struct{ db *db.DB }
 
 // Open creates the stand-ins' tables, or picks up those that are there.
 func Open(ctx context.Context, d *db.DB) (*Networks, error) {
-	return &Networks{d}, d.Migrate(ctx, schema)
+	return &Networks{d}, d.Migrate(ctx, Schema)
 }
 
 // Mount adds the two gateways.

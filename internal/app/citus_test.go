@@ -1,0 +1,142 @@
+package app_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/commission"
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
+	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+)
+
+func onCitus(t *testing.T) (s *service, coordinator *pgx.Conn) {
+	t.Parallel()
+	location := dbtest.Citus(t)
+	dbtest.Distribute(t, location)
+	coordinator, err := pgx.Connect(t.Context(), location)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = coordinator.Close(context.WithoutCancel(t.Context())) })
+	return start(t, app.Options{Database: location, Clock: clock.NewManual(epoch), NoTimetable: true}), coordinator
+}
+
+var taskCount = regexp.MustCompile(`Task Count: (\d+)`)
+
+func TestLeadersStatementDashboardAndSettlementEachTouchOneShard(t *testing.T) {
+	s, coordinator := onCitus(t)
+	m := s.market(mode{}, s.addLeader(mode{}))
+	o := m.sell()
+	s.do(orders+"/"+o.Number+"/complete", nil)
+	s.clock.Advance(8 * day)
+	s.run("unfreeze")
+
+	// shards says how many shards each query of fn goes to. Those that stay on the coordinator are left out.
+	shards := func(fn func(context.Context) error) (counts []string) {
+		require.NoError(t, fn(db.Watch(t.Context(), func(query string, args []any) {
+			rows, _ := coordinator.Query(t.Context(), "EXPLAIN "+query, args...)
+			plan, err := pgx.CollectRows(rows, pgx.RowTo[string])
+			require.NoError(t, err, query)
+			for _, found := range taskCount.FindAllStringSubmatch(strings.Join(plan, "\n"), -1) {
+				counts = append(counts, found[1])
+			}
+		})))
+		return counts
+	}
+	one, every, helper := "1", fmt.Sprint(dbtest.Shards), m.helper.Number
+
+	require.Equal(t, []string{every, one, one}, shards(func(ctx context.Context) error {
+		_, err := s.Paymaster.Settle(ctx)
+		return err
+	}), "finding the leaders, and then each one's sheet")
+
+	helperRecord, err := leader.Find(t.Context(), s.DB, "shop", helper)
+	require.NoError(t, err)
+	account, err := ledger.FindAccount(t.Context(), s.DB, "", helperRecord.Account)
+	require.NoError(t, err)
+	sheet := items[commission.Sheet](s, "/v1/settlements?leader="+helper)[0].Number
+	for name, read := range map[string]func(context.Context) error{
+		"statement": func(ctx context.Context) error {
+			return errorOf(s.Ledger.Statement(ctx, account, ledger.EntryFilter{}, db.Paging{}))
+		},
+		"balance":  func(ctx context.Context) error { return errorOf(s.Wallets.BalanceAt(ctx, account, epoch.Add(day))) },
+		"earnings": func(ctx context.Context) error { return errorOf(s.Paymaster.Earnings(ctx, "shop", helper)) },
+		"commissions": func(ctx context.Context) error {
+			return errorOf(s.Paymaster.List(ctx, "shop", commission.Filter{Leader: helper}, db.Paging{}))
+		},
+		"sheets": func(ctx context.Context) error {
+			return errorOf(s.Paymaster.ListSheets(ctx, "shop", commission.SheetFilter{Leader: helper}, db.Paging{}))
+		},
+		"sheet": func(ctx context.Context) error { return errorOf(s.Paymaster.FindSheet(ctx, "shop", sheet)) },
+		"its lines": func(ctx context.Context) error {
+			return errorOf(s.Paymaster.List(ctx, "shop", commission.Filter{Sheet: sheet}, db.Paging{}))
+		},
+		"orders": func(ctx context.Context) error {
+			return errorOf(s.Shop.ListOrders(ctx, "shop", groupbuy.OrderFilter{Leader: m.supplier.Number}, db.Paging{}))
+		},
+		"order": func(ctx context.Context) error { return errorOf(s.Shop.FindOrder(ctx, "shop", o.Number)) },
+	} {
+		require.Equal(t, []string{one}, shards(read), name)
+	}
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func TestUpdateOfOneShardCommitsInTwoPhasesWithTheCoordinator(t *testing.T) {
+	s, coordinator := onCitus(t)
+	o := s.market(mode{}, s.addLeader(mode{})).sell()
+	_, err := coordinator.Exec(t.Context(), `SELECT recover_prepared_transactions()`) // which forgets those that have ended
+	require.NoError(t, err)
+	s.do(orders+"/"+o.Number+"/dispute", api.Reason{Reason: "投诉"})
+	var prepared int
+	require.NoError(t, coordinator.QueryRow(t.Context(), `SELECT COUNT(*) FROM pg_dist_transaction`).Scan(&prepared))
+	require.Equal(t, 1, prepared)
+}
+
+func TestOrderThatAWorkerHasYetToCommitIsUnavailableAndNotMissing(t *testing.T) {
+	s, coordinator := onCitus(t)
+	m := s.market(mode{}, s.addLeader(mode{}))
+	request := m.ordering(1)
+	o := create[groupbuy.Order](s, orders, request)
+	_, err := coordinator.Exec(t.Context(), `DELETE FROM orders`)
+	require.NoError(t, err)
+	turnedAway(s.call(http.MethodGet, orders+"/"+o.Number, nil), http.StatusServiceUnavailable, "unavailable")
+	turnedAway(s.post(orders, request), http.StatusServiceUnavailable, "unavailable")
+}
+
+func TestVerifyUnderLoadSeesOneInstantOnEveryNode(t *testing.T) {
+	s, _ := onCitus(t)
+	m, wallet := s.market(mode{}, s.addLeader(mode{})), s.funded("buyer", 1_000_000)
+	done := make(chan map[int]int)
+	go func() {
+		var turn sync.Mutex // so that they do not all share a commit
+		done <- race(100, func(int) response {
+			turn.Lock()
+			defer turn.Unlock()
+			r := m.ordering(1)
+			r.Account = wallet
+			return s.post(orders, r)
+		})
+	}()
+	for {
+		require.Empty(t, s.breaches())
+		select {
+		case statuses := <-done:
+			require.Equal(t, map[int]int{201: 100}, statuses)
+			return
+		default:
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package commission
+
+import (
+	"context"
+	"slices"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+)
+
+// Promise is what a new order promises its parties.
+type Promise struct {
+	Order            Key
+	Number           string
+	Reference        string
+	Caller           directory.Caller
+	Supplier, Helper leader.Leader // the helper may be nobody
+	Parts            Parts
+	Basis            Basis
+	Rates            map[Role][]Rate
+}
+
+// Draft is a new order's payout and commissions, before they are saved.
+type Draft struct{ p *position }
+
+// Draft lays a promise out, with its commissions pending.
+func (m *Paymaster) Draft(tx *db.Tx, promise Promise) Draft {
+	p := &position{Paymaster: m, tx: tx, actor: promise.Caller.Actor, Payout: Payout{
+		Key: promise.Order, OrderNumber: promise.Number, Application: promise.Caller.Application, Reference: promise.Reference,
+		HelperID: promise.Helper.ID, Total: promise.Parts.Sum(), Platform: promise.Parts.Platform,
+	}}
+	for i, earner := range []leader.Leader{promise.Supplier, promise.Helper} {
+		if role := []Role{Supplier, Helper}[i]; earner.ID != 0 {
+			basis, amount := promise.Basis, *promise.Parts.Of(role)
+			basis.Rates = promise.Rates[role]
+			p.setLine(&line{earner: earner, Commission: Commission{
+				LeaderID: earner.ID, Leader: earner.Number, Application: p.Application, Actor: p.actor,
+				SupplierID: p.LeaderID, OrderID: p.ID, OrderNumber: p.OrderNumber,
+				Serial: serial(p.OrderNumber, role, basis.RuleVersion), Role: role, Source: FromOrder, SourceReference: p.OrderNumber,
+				Amount: amount, Net: amount, Basis: basis, Status: Pending, LineStatus: Unpaid,
+			}})
+		}
+	}
+	return Draft{p}
+}
+
+// Spending is what paying the order from a wallet would post.
+func (d Draft) Spending(account string, metadata ledger.Metadata) wallet.Spending {
+	return d.p.spending(account, metadata)
+}
+
+// Pay takes the order's total out of the buyer's wallet. After a refusal the draft is as it was.
+func (d Draft) Pay(till *wallet.Till, account string, metadata ledger.Metadata) (Funding, error) {
+	return d.p.payFromWallet(till, d.Spending(account, metadata))
+}
+
+// Record saves drafts. One that has been paid tells of its commissions as pending first, like any other.
+func (m *Paymaster) Record(ctx context.Context, tx *db.Tx, drafts ...Draft) error {
+	var records []*Commission
+	payouts := make([]Payout, len(drafts))
+	for i, d := range drafts {
+		payouts[i] = d.p.Payout
+		for _, l := range slices.Backward(d.p.lines()) {
+			records = append(records, &l.Commission)
+		}
+	}
+	if err := m.identify(ctx, tx, records); err != nil {
+		return err
+	}
+	var promised []StatusChange
+	for _, c := range records {
+		if change := c.change(); c.Status != Pending {
+			change.Status = Pending
+			promised = append(promised, change)
+		}
+	}
+	if err := announce(ctx, tx, promised...); err != nil {
+		return err
+	}
+	if err := m.insert(ctx, tx, records...); err != nil {
+		return err
+	}
+	return db.Insert(ctx, tx, "payouts", payouts...)
+}
