@@ -26,7 +26,7 @@ const baselineAttempts = 10_000
 
 var errStale = errors.New("the account changed since it was read")
 
-func (s settings) measureBaseline(ctx context.Context, location string, r *report) error {
+func measureBaseline(ctx context.Context, s settings, location string, r *report) error {
 	conns := make([]*pgx.Conn, s.Clients)
 	for i := range conns {
 		conn, err := pgx.Connect(ctx, location)

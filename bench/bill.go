@@ -19,10 +19,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
 )
 
-func init() {
-	parts = append(parts, part{name: "bill", measure: measureBills("SQLite")}, part{name: "bill-postgres", postgres: true, measure: measureBills("PostgreSQL")})
-}
-
 // wrongEvery is how many lines of a bill come to one whose amount is not the payment's.
 const wrongEvery = 1000
 
@@ -34,36 +30,57 @@ type tradeDay struct {
 }
 
 // measureBills gives a sandbox two days of payments, and uploads each day's bill to a service that has done nothing else.
-func measureBills(database string) func(context.Context, settings, string, *report) error {
-	return func(ctx context.Context, s settings, location string, r *report) error {
-		r.heading("Reconciling a trade bill against " + database)
-		key, err := output(exec.CommandContext(ctx, s.binary, "key", "create", "shop", "--db", location))
+func measureBills(ctx context.Context, s settings, location string, r *report) error {
+	r.heading("Reconciling a trade bill against " + engineOf(location))
+	key, err := output(exec.CommandContext(ctx, s.binary, "key", "create", "shop", "--db", location))
+	if err != nil {
+		return err
+	}
+	wallet := filepath.Join(s.folder, "wallet.csv")
+	if err := os.WriteFile(wallet, []byte("owner,type,available\nbuyer,balance,0\n"), 0o600); err != nil {
+		return err
+	}
+	if _, err := output(exec.CommandContext(ctx, s.binary, "import", "balances", wallet, "--db", location, "--sandbox")); err != nil {
+		return err
+	}
+	var days []tradeDay
+	for i, lines := range []int{100_000, 1_000_000} {
+		day, err := s.writeTradeDay(clock.StartOfDay(time.Now()).AddDate(0, 0, i-3), lines)
 		if err != nil {
 			return err
 		}
-		wallet := filepath.Join(s.folder, "wallet.csv")
-		if err := os.WriteFile(wallet, []byte("owner,type,available\nbuyer,balance,0\n"), 0o600); err != nil {
+		if _, err := output(exec.CommandContext(ctx, s.binary, "import", "payments", day.payments, "--db", location)); err != nil {
 			return err
 		}
-		if _, err := output(exec.CommandContext(ctx, s.binary, "import", "balances", wallet, "--db", location, "--sandbox")); err != nil {
-			return err
-		}
-		var days []tradeDay
-		for i, lines := range []int{100_000, 1_000_000} {
-			day, err := s.writeTradeDay(clock.StartOfDay(time.Now()).AddDate(0, 0, i-3), lines)
-			if err != nil {
-				return err
-			}
-			if _, err := output(exec.CommandContext(ctx, s.binary, "import", "payments", day.payments, "--db", location)); err != nil {
-				return err
-			}
-			days = append(days, day)
-		}
-		for i := 0; i < len(days) && err == nil; i++ {
-			err = s.measureBill(ctx, location, key, days[i])
-		}
+		days = append(days, day)
+	}
+	for i := 0; i < len(days) && err == nil; i++ {
+		err = s.measureBill(ctx, location, key, days[i])
+	}
+	return err
+}
+
+// measureFiles compares two files of a million lines with the command that needs no database.
+func measureFiles(ctx context.Context, s settings, _ string, r *report) error {
+	const lines = 1_000_000
+	r.heading(fmt.Sprintf("Reconciling two files of %d lines", lines))
+	day, err := s.writeTradeDay(clock.StartOfDay(time.Now()).AddDate(0, 0, -1), lines)
+	if err != nil {
 		return err
 	}
+	var seconds []float64
+	var peak int64
+	for range s.Rounds {
+		command, start := exec.CommandContext(ctx, s.binary, "reconcile", "--bill", day.bill, "--orders", day.payments, "--json"), time.Now()
+		printed, failure := command.Output() // differences make it exit 1
+		var result struct{ Matched int }
+		if err := json.Unmarshal(printed, &result); err != nil || result.Matched != lines-lines/wrongEvery {
+			return errors.Join(fmt.Errorf("it matched %d lines", result.Matched), failure)
+		}
+		seconds, peak = append(seconds, time.Since(start).Seconds()), max(peak, peakMemory(command.ProcessState))
+	}
+	fmt.Printf("  %.1f s, peak memory %d MB\n", median(seconds), peak>>20)
+	return nil
 }
 
 func (s settings) measureBill(ctx context.Context, location, key string, day tradeDay) error {

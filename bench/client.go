@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -26,11 +27,26 @@ func (s *service) dial(key string) (*client, error) {
 
 // post returns the answer's body, which lasts until the next call, and fails on any other status than want.
 func (c *client) post(path string, body []byte, want int) ([]byte, error) {
-	if err := c.conn.SetDeadline(time.Now().Add(time.Minute)); err != nil {
+	return c.call(http.MethodPost, path, body, want)
+}
+
+// create posts, and returns the new record's number.
+func (c *client) create(path, format string, args ...any) (string, error) {
+	answer, err := c.post(path, fmt.Appendf(nil, format, args...), http.StatusCreated)
+	if err != nil {
+		return "", err
+	}
+	var record struct{ Number string }
+	err = json.Unmarshal(answer, &record)
+	return record.Number, err
+}
+
+func (c *client) call(method, path string, body []byte, want int) ([]byte, error) {
+	if err := c.conn.SetDeadline(time.Now().Add(10 * time.Minute)); err != nil {
 		return nil, err
 	}
-	if _, err := fmt.Fprintf(c.conn, "POST %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
-		path, c.service.address, c.key, len(body), body); err != nil {
+	if _, err := fmt.Fprintf(c.conn, "%s %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
+		method, path, c.service.address, c.key, len(body), body); err != nil {
 		return nil, err
 	}
 	response, err := http.ReadResponse(c.reader, nil)

@@ -12,16 +12,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/intake"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
 const importedBalances = 1_000_000
-
-func init() {
-	parts = append(parts, part{name: "import", measure: measureImport}, part{name: "import-postgres", postgres: true, measure: measureImport})
-}
 
 // measureImport imports a million balances into a new database, and checks the totals and the books.
 func measureImport(ctx context.Context, s settings, location string, r *report) error {
@@ -30,11 +25,7 @@ func measureImport(ctx context.Context, s settings, location string, r *report) 
 	if err != nil {
 		return err
 	}
-	engine := "PostgreSQL"
-	if db.DialectOf(location) == db.SQLite {
-		engine = "SQLite"
-	}
-	r.heading(fmt.Sprintf("Importing %d balances into %s", importedBalances, engine))
+	r.heading(fmt.Sprintf("Importing %d balances into %s", importedBalances, engineOf(location)))
 	if _, err := output(exec.CommandContext(ctx, s.binary, "key", "create", "shop", "--db", location)); err != nil {
 		return err
 	}

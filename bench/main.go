@@ -18,16 +18,20 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
 )
 
 type settings struct {
-	Postgres string        `env:"ZHANGFANG_BENCH_POSTGRES" placeholder:"URL" help:"A server on which databases may be created. Without it, one is started from the installed PostgreSQL."`
-	Duration time.Duration `default:"5s" help:"Of each measurement."`
-	Rounds   int           `default:"3" help:"Measurements of each workload; the median is reported."`
-	Clients  int           `default:"64"`
-	Accounts int           `default:"10000"`
-	Only     []string      `enum:"${parts}" default:"${parts}" help:"What to measure, of: ${parts}."`
+	Postgres    string        `env:"ZHANGFANG_BENCH_POSTGRES" placeholder:"URL" help:"A server on which databases may be created. Without it, one is started from the installed PostgreSQL."`
+	Duration    time.Duration `default:"5s" help:"Of each measurement."`
+	Rounds      int           `default:"3" help:"Measurements of each workload; the median is reported."`
+	Clients     int           `default:"64"`
+	Accounts    int           `default:"10000"`
+	Entries     int           `default:"10000000" help:"How many the large database has."`
+	Commissions int           `default:"1000000" help:"How many are settled, a hundred to a leader."`
+	Only        []string      `enum:"${parts}" default:"${parts}" help:"What to measure, of: ${parts}. Without its ending, a name stands for both databases."`
+	Handler     string        `hidden:"" help:"Be the handler that does nothing, on this address."`
 
 	folder string
 	binary string
@@ -40,26 +44,38 @@ type part struct {
 	measure  func(ctx context.Context, s settings, location string, r *report) error
 }
 
-// parts run in this order. Another file adds its own from an init function.
-var parts = []part{
-	{name: "baseline", postgres: true, measure: func(ctx context.Context, s settings, location string, r *report) error {
-		return s.measureBaseline(ctx, location, r)
-	}},
-	{name: "sqlite", measure: func(ctx context.Context, s settings, location string, r *report) error {
-		return s.measureService(ctx, "SQLite", location, r)
-	}},
-	{name: "postgres", postgres: true, measure: func(ctx context.Context, s settings, location string, r *report) error {
-		return s.measureService(ctx, "PostgreSQL", location, r)
-	}},
+func (p part) workload() string {
+	name, _, _ := strings.Cut(p.name, "-")
+	return name
+}
+
+// parts run in this order.
+var parts = slices.Concat(
+	[]part{{name: "baseline", postgres: true, measure: measureBaseline}, {name: "handler", measure: measureHandler}},
+	onBoth("transfers", measureTransfers), onBoth("orders", measureOrders), onBoth("payments", measurePayments),
+	onBoth("settlement", measureSettlement), onBoth("large", measureLarge),
+	[]part{{name: "files", measure: measureFiles}},
+	onBoth("bill", measureBills), onBoth("import", measureImport),
+)
+
+func onBoth(name string, measure func(context.Context, settings, string, *report) error) []part {
+	return []part{{name + "-sqlite", false, measure}, {name + "-postgres", true, measure}}
+}
+
+func engineOf(location string) string {
+	if db.DialectOf(location) == db.SQLite {
+		return "SQLite"
+	}
+	return "PostgreSQL"
 }
 
 func main() {
 	var names []string
 	for _, p := range parts {
-		names = append(names, p.name)
+		names = append(names, p.name, p.workload())
 	}
 	var s settings
-	kong.Parse(&s, kong.Name("bench"), kong.Vars{"parts": strings.Join(names, ",")})
+	kong.Parse(&s, kong.Name("bench"), kong.Vars{"parts": strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ",")})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := s.run(ctx)
 	stop()
@@ -70,6 +86,9 @@ func main() {
 }
 
 func (s settings) run(ctx context.Context) (err error) {
+	if s.Handler != "" {
+		return doNothing(ctx, s.Handler)
+	}
 	if s.folder, err = os.MkdirTemp("", "zhangfang-bench-"); err != nil {
 		return err
 	}
@@ -77,7 +96,7 @@ func (s settings) run(ctx context.Context) (err error) {
 	if s.binary, err = build(ctx, s.folder); err != nil {
 		return err
 	}
-	chosen := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return !slices.Contains(s.Only, p.name) })
+	chosen := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return !slices.Contains(s.Only, p.name) && !slices.Contains(s.Only, p.workload()) })
 	onPostgres := func(p part) bool { return p.postgres }
 	if s.Postgres == "" && slices.ContainsFunc(chosen, onPostgres) {
 		var stop func() error
@@ -104,7 +123,11 @@ func (s settings) run(ctx context.Context) (err error) {
 
 func (s settings) onNewDatabase(ctx context.Context, p part, r *report) error {
 	if !p.postgres {
-		return p.measure(ctx, s, filepath.Join(s.folder, p.name+".db"), r)
+		folder, err := os.MkdirTemp(s.folder, "")
+		if err != nil {
+			return err
+		}
+		return errors.Join(p.measure(ctx, s, filepath.Join(folder, "books.db"), r), os.RemoveAll(folder))
 	}
 	location, drop, err := dbtest.CreateDatabase(ctx, s.Postgres)
 	if err != nil {

@@ -54,8 +54,7 @@ func (s settings) compare(ctx context.Context, clients int, workloads ...call) (
 	}
 	medians := make([]result, len(workloads))
 	for i, results := range rounds {
-		slices.SortFunc(results, func(a, b result) int { return cmp.Compare(a.rate, b.rate) })
-		medians[i] = results[len(results)/2]
+		medians[i] = medianRound(results)
 	}
 	return medians, nil
 }
@@ -84,14 +83,25 @@ func (s settings) measureOnce(ctx context.Context, seed uint64, clients int, do 
 	for _, count := range counts {
 		total += count
 	}
-	sorted := slices.Sorted(slices.Values(slices.Concat(latencies...)))
-	return result{float64(total) / elapsed.Seconds(), sorted[len(sorted)/2], sorted[len(sorted)*99/100]}, nil
+	return resultOf(total, elapsed, slices.Concat(latencies...)), nil
+}
+
+func resultOf(count int, elapsed time.Duration, latencies []time.Duration) result {
+	slices.Sort(latencies)
+	return result{float64(count) / elapsed.Seconds(), latencies[len(latencies)/2], latencies[len(latencies)*99/100]}
+}
+
+func medianRound(rounds []result) result {
+	slices.SortFunc(rounds, func(a, b result) int { return cmp.Compare(a.rate, b.rate) })
+	return rounds[len(rounds)/2]
 }
 
 // report prints results, and keeps the rates that later ones are compared with.
 type report struct {
 	baselineRandom, baselineHot float64
 }
+
+func (r *report) baseline() against { return against{"baseline", r.baselineRandom} }
 
 // against is a rate to compare with; a zero rate was not measured.
 type against struct {
@@ -110,3 +120,5 @@ func (r *report) line(workload string, got result, others ...against) {
 	}
 	fmt.Println()
 }
+
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -44,6 +44,11 @@ type service struct {
 }
 
 func (s settings) startService(ctx context.Context, location string, flags ...string) (*service, error) {
+	return s.start(ctx, s.binary, append([]string{"serve", "--db", location}, append(flags, "--listen")...)...)
+}
+
+// start runs a server whose last argument is its address.
+func (s settings) start(ctx context.Context, program string, args ...string) (*service, error) {
 	address, err := freeAddress()
 	if err != nil {
 		return nil, err
@@ -53,7 +58,7 @@ func (s settings) startService(ctx context.Context, location string, flags ...st
 		return nil, err
 	}
 	defer log.Close()
-	running := &service{address.String(), exec.CommandContext(ctx, s.binary, append([]string{"serve", "--db", location, "--listen", address.String()}, flags...)...)}
+	running := &service{address.String(), exec.CommandContext(ctx, program, append(args, address.String())...)}
 	running.process.Stderr = log
 	if err := running.process.Start(); err != nil {
 		return nil, err
@@ -70,4 +75,26 @@ func (s settings) startService(ctx context.Context, location string, flags ...st
 
 func (s *service) stop() error {
 	return errors.Join(s.process.Process.Signal(os.Interrupt), s.process.Wait())
+}
+
+// serving runs fn against the service, and then says how much memory that took.
+func (s settings) serving(ctx context.Context, location string, fn func(*service) error) error {
+	running, err := s.startService(ctx, location)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(fn(running), running.stop()); err != nil {
+		return err
+	}
+	fmt.Printf("  the service's peak memory: %d MB\n", peakMemory(running.process.ProcessState)>>20)
+	return nil
+}
+
+func (s settings) verify(ctx context.Context, location string) error {
+	start := time.Now()
+	_, err := output(exec.CommandContext(ctx, s.binary, "verify", "--db", location))
+	if err == nil {
+		fmt.Printf("  verify: every invariant holds (%.0f s)\n", time.Since(start).Seconds())
+	}
+	return err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -29,24 +28,16 @@ type load struct {
 	references atomic.Int64
 }
 
-func (s settings) measureService(ctx context.Context, name, location string, r *report) error {
-	running, err := s.startService(ctx, location)
-	if err != nil {
+func measureTransfers(ctx context.Context, s settings, location string, r *report) error {
+	r.heading("Transfers on " + engineOf(location))
+	if err := s.serving(ctx, location, func(running *service) error { return s.transfer(ctx, running, location, r) }); err != nil {
 		return err
 	}
-	r.heading("Zhangfang on " + name + ", over HTTP")
-	if err := errors.Join(s.measureTransfers(ctx, running, location, r), running.stop()); err != nil {
-		return err
-	}
-	if _, err := output(exec.CommandContext(ctx, s.binary, "verify", "--db", location)); err != nil {
-		return err
-	}
-	fmt.Println("  verify: every invariant holds")
-	return nil
+	return s.verify(ctx, location)
 }
 
-// measureTransfers uses two applications, so that rounds with and without rules can alternate.
-func (s settings) measureTransfers(ctx context.Context, running *service, location string, r *report) error {
+// transfer uses two applications, so that rounds with and without rules can alternate.
+func (s settings) transfer(ctx context.Context, running *service, location string, r *report) error {
 	var plain, ruled load
 	defer plain.close()
 	defer ruled.close()
@@ -71,7 +62,7 @@ func (s settings) measureTransfers(ctx context.Context, running *service, locati
 	if err != nil {
 		return err
 	}
-	baseline, own := against{"baseline", r.baselineRandom}, against{"own random pairs", got[0].rate}
+	baseline, own := r.baseline(), against{"own random pairs", got[0].rate}
 	r.line("random pairs", got[0], baseline)
 	r.line("one hot payee", got[2], against{"baseline", r.baselineHot}, own)
 	r.line("with a fee and a limit", got[1], own)
@@ -95,15 +86,22 @@ func (s settings) open(ctx context.Context, l *load, running *service, location,
 	if err != nil {
 		return err
 	}
-	for range max(s.Clients, batchClients) {
+	if err := l.connect(running, key, max(s.Clients, batchClients)); err != nil {
+		return err
+	}
+	l.accounts = make([]string, s.Accounts)
+	return l.eachAccount(l.openAccount)
+}
+
+func (l *load) connect(running *service, key string, clients int) error {
+	for range clients {
 		c, err := running.dial(key)
 		if err != nil {
 			return err
 		}
 		l.clients = append(l.clients, c)
 	}
-	l.accounts = make([]string, s.Accounts)
-	return l.eachAccount(l.openAccount)
+	return nil
 }
 
 func (l *load) close() {
@@ -150,17 +148,10 @@ func (l *load) eachAccount(do func(c *client, i int) error) error {
 	return all.Wait()
 }
 
-func (l *load) openAccount(c *client, i int) error {
-	answer, err := c.post("/v1/accounts", fmt.Appendf(nil, `{"reference":"user-%[1]d","owner":"user-%[1]d","type":"balance"}`, i), http.StatusCreated)
-	if err != nil {
-		return err
+func (l *load) openAccount(c *client, i int) (err error) {
+	if l.accounts[i], err = c.create("/v1/accounts", `{"reference":"user-%[1]d","owner":"user-%[1]d","type":"balance"}`, i); err == nil {
+		_, err = c.create("/v1/transactions", `{"reference":"opening-%d","kind":"recharge","to":%q,"amount":%d}`, i, l.accounts[i], openingBalance)
 	}
-	var account struct{ Number string }
-	if err := json.Unmarshal(answer, &account); err != nil {
-		return err
-	}
-	l.accounts[i] = account.Number
-	_, err = c.post("/v1/transactions", fmt.Appendf(nil, `{"reference":"opening-%d","kind":"recharge","to":%q,"amount":%d}`, i, account.Number, openingBalance), http.StatusCreated)
 	return err
 }
 

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
@@ -42,11 +40,7 @@ func (c serveCommand) Validate() error {
 }
 
 func (c serveCommand) Run(ctx context.Context) (err error) {
-	// The live heap is a few megabytes under load, and hundreds while a large bill is matched.
-	// Together these let it grow by 48 MB and a quarter between collections: the default would
-	// collect the small heap dozens of times a second, and double the large one. Untouched, the ballast takes no memory.
-	debug.SetGCPercent(25)
-	defer runtime.KeepAlive(make([]byte, 192<<20))
+	defer app.TuneCollector()()
 
 	settings, err := config.Load(c.Config)
 	if err != nil {

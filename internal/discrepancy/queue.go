@@ -1,9 +1,9 @@
 package discrepancy
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/audit"
@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
 const systemActor = "system"
@@ -135,18 +136,21 @@ func (q *Queue) Dismiss(ctx context.Context, caller directory.Caller, number, re
 	})
 }
 
-// DismissPair closes two discrepancies that cancel each other, unless someone has taken either up.
-func (q *Queue) DismissPair(ctx context.Context, actor, first, second string) error {
-	return q.db.Write(ctx, func(tx *db.Tx) error {
-		a, firstErr := Lock(ctx, tx, first)
-		b, secondErr := Lock(ctx, tx, second)
-		if err := cmp.Or(firstErr, secondErr); err != nil || a.Status != Open || b.Status != Open {
-			return err
+// DismissIfEven closes some discrepancies together if their gaps add up to nothing, and nobody has taken one of them up.
+func (q *Queue) DismissIfEven(ctx context.Context, actor string, numbers []string) error {
+	return q.db.Write(ctx, func(tx *db.Tx) (err error) {
+		all, sum := make([]Discrepancy, len(numbers)), money.Fen(0)
+		for i, number := range numbers {
+			if all[i], err = Lock(ctx, tx, number); err != nil || all[i].Status != Open {
+				return err
+			}
+			sum += all[i].Gap
 		}
-		if err := a.Move(ctx, tx, Dismissed, HistoryStep{Action: "dismissed", Note: "It was undone: see " + second + ".", Actor: actor}); err != nil {
-			return err
+		step := HistoryStep{Action: "dismissed", Note: strings.Join(numbers, ", ") + " add up to nothing.", Actor: actor}
+		for i := 0; i < len(all) && sum == 0 && err == nil; i++ {
+			err = all[i].Move(ctx, tx, Dismissed, step)
 		}
-		return b.Move(ctx, tx, Dismissed, HistoryStep{Action: "dismissed", Note: "It undoes " + first + ".", Actor: actor})
+		return err
 	})
 }
 

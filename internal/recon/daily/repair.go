@@ -35,7 +35,7 @@ func (r *Reconciler) repair(ctx context.Context, a Account) error {
 	if err != nil {
 		return err
 	}
-	return r.dismissUndone(ctx, a)
+	return r.dismissEvenReturns(ctx, a)
 }
 
 // paidUnheard reports whether a bill has a payment as paid, for whatever amount, that had not succeeded here.

@@ -6,8 +6,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
 // A refund that fails has left the channel's balance and come back. How a fund-flow bill's lines
@@ -53,28 +51,5 @@ func (c *check) outdateFunds(ctx context.Context, tx *db.Tx, before Bill) error 
 	}
 	_, err := tx.Exec(ctx, `UPDATE bills SET stale = stale + 1 WHERE merchant_account = $1 AND kind = $2 AND status = 'checked' AND day BETWEEN $3 AND $4`,
 		c.account.Name, channel.FundsBill, c.run.Day, clock.Date(until))
-	return err
-}
-
-// dismissUndone closes the pairs of lines in which Alipay took a share back for a refund, and gave it again when that failed.
-// Nothing of that is booked, since we hear of such a return only with a refund that has succeeded.
-func (r *Reconciler) dismissUndone(ctx context.Context, a Account) error {
-	open, err := db.All[discrepancy.Discrepancy](ctx, r.DB, `SELECT number, record, gap FROM discrepancies WHERE `+discrepancy.Unresolved+`
-		AND status = 'open' AND merchant_account = $1 AND kind = 'channel_only' AND record_type = 'return' ORDER BY id`, a.Name)
-	type movement struct {
-		payment string
-		gap     money.Fen
-	}
-	waiting := map[movement][]string{}
-	for i := 0; i < len(open) && err == nil; i++ {
-		d := open[i]
-		own, opposite := movement{d.Record, d.Gap}, movement{d.Record, -d.Gap}
-		if len(waiting[opposite]) == 0 {
-			waiting[own] = append(waiting[own], d.Number)
-			continue
-		}
-		err = r.Discrepancies.DismissPair(ctx, jobActor, waiting[opposite][0], d.Number)
-		waiting[opposite] = waiting[opposite][1:]
-	}
 	return err
 }

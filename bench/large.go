@@ -1,0 +1,106 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+)
+
+// measureLarge fills a database through the API, and compares it with what it was when empty.
+func measureLarge(ctx context.Context, s settings, location string, r *report) error {
+	r.heading(fmt.Sprintf("%d entries on %s", s.Entries, engineOf(location)))
+	var l load
+	defer l.close()
+	if err := s.serving(ctx, location, func(running *service) error {
+		if err := s.open(ctx, &l, running, location, shop.Application); err != nil {
+			return err
+		}
+		empty, err := s.measure(ctx, s.Clients, l.single(randomPair))
+		if err != nil {
+			return err
+		}
+		r.line("transfers when empty", empty)
+		halfway, err := s.fill(ctx, &l)
+		if err != nil {
+			return err
+		}
+		full, err := s.measure(ctx, s.Clients, l.single(randomPair))
+		if err != nil {
+			return err
+		}
+		r.line("transfers when full", full, against{"empty", empty.rate})
+		return s.measureReads(ctx, running, location, &l, halfway, r)
+	}); err != nil {
+		return err
+	}
+	size, err := sizeOf(ctx, location)
+	fmt.Printf("  storage: %d bytes a transfer, with its key, entries, event and indexes\n", size/l.references.Load())
+	return err
+}
+
+// fill posts batches until there are enough entries, and returns when half of them had been.
+func (s settings) fill(ctx context.Context, l *load) (halfway time.Time, err error) {
+	all, ctx := errgroup.WithContext(ctx)
+	start, before := time.Now(), l.references.Load()
+	for client := range batchClients {
+		all.Go(func() (err error) {
+			for random := rand.New(rand.NewPCG(2, uint64(client))); err == nil && 2*l.references.Load() < int64(s.Entries); {
+				_, err = l.batch(client, random)
+				err = cmp.Or(err, ctx.Err())
+			}
+			return err
+		})
+	}
+	err = all.Wait()
+	took := time.Since(start)
+	fmt.Printf("  %-24s %7.0f/s\n", "filling it in batches", float64(l.references.Load()-before)/took.Seconds())
+	return start.Add(took / 2), err
+}
+
+func (s settings) measureReads(ctx context.Context, running *service, location string, l *load, halfway time.Time, r *report) error {
+	overview, err := signIn(ctx, running, location)
+	if err != nil {
+		return err
+	}
+	get := func(path func(*rand.Rand) string) call {
+		return func(client int, random *rand.Rand) (int, error) {
+			_, err := l.clients[client].call(http.MethodGet, path(random), nil, http.StatusOK)
+			return 1, err
+		}
+	}
+	account := func(random *rand.Rand) string { return "/v1/accounts/" + l.accounts[random.IntN(len(l.accounts))] }
+	s.Duration = min(s.Duration, time.Second)
+	got, err := s.compare(ctx, 1,
+		get(func(random *rand.Rand) string { return account(random) + "/entries" }),
+		get(func(random *rand.Rand) string {
+			return account(random) + "/balance?at=" + halfway.UTC().Format(time.RFC3339)
+		}),
+		get(func(random *rand.Rand) string {
+			return fmt.Sprintf("/v1/timeline?q=order-%012d", 1+random.Int64N(l.references.Load()))
+		}),
+		overview)
+	for i := range got {
+		r.line([]string{"a statement's page", "a past balance", "a timeline", "the console's overview"}[i], got[i])
+	}
+	return err
+}
+
+func sizeOf(ctx context.Context, location string) (size int64, err error) {
+	d, err := db.Open(ctx, location, clock.Wall{})
+	if err != nil {
+		return 0, err
+	}
+	defer d.Close()
+	if d.Dialect() == db.Postgres {
+		return db.One[int64](ctx, d, `SELECT pg_database_size(current_database())`)
+	}
+	return db.One[int64](ctx, d, `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`)
+}

@@ -1,0 +1,182 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/commission"
+	"github.com/zhangfang-ledger/zhangfang/internal/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
+	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+)
+
+// resultsARound is how many payments one round books.
+const resultsARound = 10_000
+
+var shop = directory.Caller{Application: "shop", Actor: "bench"}
+
+// inProcess runs fn on a service inside this program, whose jobs stand still.
+func inProcess(ctx context.Context, location string, sandbox bool, fn func(*app.App) error) error {
+	defaults, err := config.Load("")
+	if err != nil {
+		return err
+	}
+	a, err := app.Open(ctx, app.Options{
+		Database: location, Listen: "127.0.0.1:0", Config: defaults, Log: slog.New(slog.DiscardHandler), Clock: clock.Wall{}, Sandbox: sandbox, NoTimetable: true,
+	})
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var serving errgroup.Group
+	serving.Go(func() error { return a.Serve(ctx) })
+	err = fn(a)
+	stop()
+	return errors.Join(err, serving.Wait(), a.Close())
+}
+
+// measurePayments hands the cashier results as a callback does once its signature has been checked.
+func measurePayments(ctx context.Context, s settings, location string, r *report) error {
+	r.heading("Payment results on " + engineOf(location))
+	defer app.TuneCollector()()
+	if err := inProcess(ctx, location, true, func(a *app.App) error {
+		c := collecting{App: a, settings: s}
+		for _, workload := range []struct {
+			name    string
+			targets func(context.Context, int) ([]payment.PaymentRequest, error)
+		}{{"into wallets", c.wallets}, {"for orders", c.orders}} {
+			var rounds []result
+			for range s.Rounds {
+				got, err := c.round(ctx, workload.targets)
+				if rounds = append(rounds, got); err != nil {
+					return err
+				}
+			}
+			r.line(workload.name, medianRound(rounds), r.baseline())
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	return s.verify(ctx, location)
+}
+
+// collecting makes payments that wait for their results.
+type collecting struct {
+	*app.App
+	settings
+	references atomic.Int64
+}
+
+func (c *collecting) reference() string { return fmt.Sprint("r", c.references.Add(1)) }
+
+// share divides some pieces of work among the clients, and times each.
+func (s settings) share(count int, do func(i int) error) (result, error) {
+	var all errgroup.Group
+	var next atomic.Int64
+	latencies, start := make([]time.Duration, count), time.Now()
+	for range s.Clients {
+		all.Go(func() (err error) {
+			for i := int(next.Add(1)) - 1; i < count && err == nil; i = int(next.Add(1)) - 1 {
+				began := time.Now()
+				err, latencies[i] = do(i), time.Since(began)
+			}
+			return err
+		})
+	}
+	err := all.Wait()
+	return resultOf(count, time.Since(start), latencies), err
+}
+
+func (c *collecting) wallets(ctx context.Context, count int) ([]payment.PaymentRequest, error) {
+	requests := make([]payment.PaymentRequest, count)
+	_, err := c.share(count, func(i int) error {
+		name := fmt.Sprint("user-", i%c.Accounts)
+		account, err := c.Wallets.OpenAccount(ctx, shop, wallet.AccountRequest{Reference: name, Owner: name, Type: ledger.Balance})
+		requests[i].Account = account.Record.Number
+		return err
+	})
+	return requests, err
+}
+
+func (c *collecting) orders(ctx context.Context, count int) ([]payment.PaymentRequest, error) {
+	leaders := make([]string, 1+helpers)
+	for i := range leaders {
+		added, err := c.Roster.Add(ctx, shop, leader.LeaderRequest{Reference: fmt.Sprint("leader-", i), Name: "团长"})
+		if leaders[i] = added.Record.Number; err != nil {
+			return nil, err
+		}
+	}
+	box := groupbuy.PricedItem{Item: commission.Item{SKU: "box", Quantity: 1}, Price: transferAmount, SupplyPrice: 8000, Terms: groupbuy.Terms{RateBP: 1000}}
+	requests := make([]payment.PaymentRequest, count)
+	_, err := c.share(count, func(i int) error {
+		o, err := c.Shop.Place(ctx, shop, groupbuy.OrderRequest{
+			Reference: c.reference(), Buyer: "buyer", Helper: leaders[1+i%helpers], Priced: &groupbuy.PricedLines{Leader: leaders[0], Items: []groupbuy.PricedItem{box}},
+		})
+		requests[i].Order = o.Record.Number
+		return err
+	})
+	return requests, err
+}
+
+func (c *collecting) round(ctx context.Context, targets func(context.Context, int) ([]payment.PaymentRequest, error)) (result, error) {
+	requests, err := targets(ctx, resultsARound)
+	if err != nil {
+		return result{}, err
+	}
+	waiting, err := c.start(ctx, requests)
+	if err != nil {
+		return result{}, err
+	}
+	got, err := c.share(len(waiting), func(i int) error {
+		p := waiting[i]
+		return c.Cashier.Notify(ctx, p.MerchantAccount, channel.Notice{Payment: &channel.PaymentResult{
+			Number: p.Number, SubMerchant: p.SubMerchant, State: channel.Succeeded, Amount: p.Amount, ChannelNumber: fmt.Sprintf("42%026d", p.ID), PaidAt: time.Now(),
+		}})
+	})
+	booked, countErr := db.One[int](ctx, c.DB, `SELECT COUNT(*) FROM payments WHERE id BETWEEN $1 AND $2 AND status = 'succeeded' AND surplus = ''`, waiting[0].ID, waiting[len(waiting)-1].ID)
+	if err = cmp.Or(err, countErr); err == nil && booked != len(waiting) {
+		err = fmt.Errorf("%d of %d payments were booked", booked, len(waiting))
+	}
+	return got, err
+}
+
+// start makes the first payment at the stand-in channel, and the others as copies of it, which spares their signatures.
+func (c *collecting) start(ctx context.Context, requests []payment.PaymentRequest) (waiting []payment.Payment, err error) {
+	first := requests[0]
+	first.Reference, first.Amount, first.Description, first.Channel = c.reference(), transferAmount, "两箱赣南脐橙", channel.WeChat
+	model, err := c.Cashier.Pay(ctx, shop, first)
+	if err != nil {
+		return nil, err
+	}
+	causes := make([]directory.Cause, len(requests)-1)
+	for i := range causes {
+		causes[i].Name = c.reference()
+	}
+	err = c.DB.Write(ctx, func(tx *db.Tx) error {
+		identities, err := c.Directory.DeriveAll(ctx, tx, directory.Payments, causes...)
+		waiting = []payment.Payment{model.Record}
+		for i, identity := range identities {
+			p := model.Record
+			p.ID, p.Number, p.Reference, p.Account, p.OrderNumber = identity.ID, identity.Number, causes[i].Name, requests[i+1].Account, requests[i+1].Order
+			waiting = append(waiting, p)
+		}
+		return cmp.Or(err, db.Insert(ctx, tx, "payments", waiting[1:]...))
+	})
+	return waiting, err
+}

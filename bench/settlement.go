@@ -1,0 +1,117 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/commission"
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+)
+
+const commissionsALeader = 100
+
+// measureSettlement unfreezes and settles while one client goes on making transfers.
+// The commissions are written straight into their table and have no orders, so verify is not run.
+func measureSettlement(ctx context.Context, s settings, location string, r *report) error {
+	leaders := s.Commissions / commissionsALeader
+	r.heading(fmt.Sprintf("Unfreezing and settling %d commissions of %d leaders on %s", s.Commissions, leaders, engineOf(location)))
+	var l load
+	defer l.close()
+	s.Accounts = min(s.Accounts, 1000)
+	return s.serving(ctx, location, func(running *service) error {
+		if err := s.open(ctx, &l, running, location, shop.Application); err != nil {
+			return err
+		}
+		if err := cmp.Or(awaitFirstRun(l.clients[0], "unfreeze"), awaitFirstRun(l.clients[0], "settle")); err != nil {
+			return err
+		}
+		if err := inProcess(ctx, location, false, func(a *app.App) error { return s.promise(ctx, a, leaders) }); err != nil {
+			return err
+		}
+		var transfers errgroup.Group
+		var done atomic.Bool
+		var latencies []time.Duration
+		start := time.Now()
+		transfers.Go(func() (err error) {
+			for random := rand.New(rand.NewPCG(1, 1)); err == nil && !done.Load(); time.Sleep(5 * time.Millisecond) {
+				began := time.Now()
+				_, err = l.single(randomPair)(1, random)
+				latencies = append(latencies, time.Since(began))
+			}
+			return err
+		})
+		err := cmp.Or(runJob(l.clients[0], "unfreeze", s.Commissions), runJob(l.clients[0], "settle", leaders))
+		done.Store(true)
+		if err := cmp.Or(transfers.Wait(), err); err != nil {
+			return err
+		}
+		fmt.Printf("  %-24s %6.1f s\n", "both", time.Since(start).Seconds())
+		r.line("one client's transfers", resultOf(len(latencies), time.Since(start), latencies))
+		return nil
+	})
+}
+
+// awaitFirstRun lets the timetable make the run that follows a start, which would otherwise take a part of the work.
+func awaitFirstRun(c *client, name string) error {
+	for range 600 {
+		if runs, err := c.call(http.MethodGet, "/v1/jobs/"+name+"/runs", nil, http.StatusOK); err != nil || bytes.Contains(runs, []byte(`"succeeded"`)) {
+			return err
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return fmt.Errorf("the timetable has not run %s", name)
+}
+
+func runJob(c *client, name string, want int) error {
+	start := time.Now()
+	answer, err := c.post("/v1/jobs/"+name+"/run", nil, http.StatusOK)
+	var run struct{ Records int }
+	if err := cmp.Or(err, json.Unmarshal(answer, &run)); err != nil || run.Records != want {
+		return cmp.Or(err, fmt.Errorf("%s should count %d: %s", name, want, answer))
+	}
+	fmt.Printf("  %-24s %6.1f s\n", name, time.Since(start).Seconds())
+	return nil
+}
+
+// promise gives the leaders frozen commissions in turn, as a day's orders would.
+func (s settings) promise(ctx context.Context, a *app.App, count int) error {
+	leaders := make([]leader.Leader, count)
+	if _, err := s.share(count, func(i int) error {
+		added, err := a.Roster.Add(ctx, shop, leader.LeaderRequest{Reference: fmt.Sprint("leader-", i), Name: "团长"})
+		leaders[i] = added.Record
+		return err
+	}); err != nil {
+		return err
+	}
+	const firstID = 1 << 32 // beyond the directory's
+	thawed, rows := time.Now().Add(-24*time.Hour), make([]commission.Commission, count)
+	for round := range commissionsALeader {
+		for i, earner := range leaders {
+			id := int64(round*count + i)
+			order := a.Directory.Number(directory.Orders, "", fmt.Sprint(id))
+			rows[i] = commission.Commission{
+				LeaderID: earner.ID, Leader: earner.Number, ID: firstID + id, Number: directory.Commissions.Twin(order), Serial: order + "-helper-v0",
+				Application: earner.Application, Actor: "key:3fk9x2qa", SupplierID: leaders[0].ID, OrderID: firstID + id, OrderNumber: order, SourceReference: order,
+				Role: commission.Helper, Source: commission.FromOrder, Amount: 1000, Net: 1000, Status: commission.Frozen, LineStatus: commission.Unpaid,
+				Basis:       commission.Basis{Calculator: 1, FreezeDays: 7, Rates: []commission.Rate{{SKU: "box", Quantity: 1, RateBP: 1000}}},
+				FrozenUntil: thawed.Add(time.Duration(id) * time.Millisecond), CreatedAt: thawed.AddDate(0, 0, -7).Add(time.Duration(id) * time.Millisecond),
+			}
+		}
+		if err := a.DB.Write(ctx, func(tx *db.Tx) error { return db.Insert(ctx, tx, "commissions", rows...) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
