@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -67,7 +68,7 @@ func (s *service) emitSlowly(t event.Type) (commit func()) {
 	emitted, release, ended := make(chan struct{}), make(chan struct{}), make(chan error, 1)
 	go func() {
 		ended <- s.DB.Write(s.t.Context(), func(tx *db.Tx) error {
-			err := emitNow(s.t.Context(), tx, t, struct{}{})
+			err := emitNow(s.t.Context(), tx, t, 0)
 			close(emitted)
 			select {
 			case <-release:
@@ -211,11 +212,9 @@ func TestRestoredBackupReusesNoEventIDAndRefusesLaterCursors(t *testing.T) {
 	})
 }
 
-// emitNow makes the event draw its id at once; without a query, it would wait for the commit.
-func emitNow[T any](ctx context.Context, tx *db.Tx, t event.Type, record T) error {
-	if err := event.Emit(ctx, tx, "shop", t, record); err != nil {
-		return err
-	}
-	_, err := db.One[int64](ctx, tx, "SELECT 1")
+// emitNow inserts an event at once, as a transaction does just before it commits; event.Emit would keep it back.
+func emitNow(ctx context.Context, tx *db.Tx, t event.Type, n int) error {
+	_, err := db.One[int64](ctx, tx, `INSERT INTO events (created_at, transaction_id, application, type, data)
+		VALUES ($1, 0, 'shop', $2, $3) RETURNING id`, tx.Now(), t, strconv.Itoa(n))
 	return err
 }

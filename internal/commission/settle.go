@@ -3,6 +3,7 @@ package commission
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
@@ -12,8 +13,12 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/leader"
 )
 
-// chunk bounds a transaction of unfreezing or settling, so that other writers get their turn.
-const chunk = 2000
+const (
+	// chunk bounds a transaction of unfreezing or settling, so that other writers get their turn.
+	chunk = 2000
+	// sheetCost is how many lines take as long to write as their sheet.
+	sheetCost = 10
+)
 
 // Period is how often a leader gets a sheet.
 type Period string
@@ -38,71 +43,94 @@ func (p Period) Of(t time.Time) string {
 	}
 }
 
-// Unfreeze makes settleable the commissions whose freeze has run out, and says how many there were.
-func (m *Paymaster) Unfreeze(ctx context.Context) (total int, err error) {
-	now := m.DB.Clock().Now()
-	for count := 0; err == nil; total += count {
-		var due []Key
-		if due, err = db.All[Key](ctx, m.DB, `SELECT leader_id, id FROM commissions
-			WHERE status = 'frozen' AND frozen_until > 0 AND frozen_until <= $1 ORDER BY frozen_until LIMIT $2`, now, chunk); err != nil || len(due) == 0 {
-			return total, err
-		}
-		err = m.DB.Write(ctx, func(tx *db.Tx) error {
-			changes, err := db.AllSet[StatusChange](ctx, tx, `UPDATE commissions SET status = 'settleable' FROM {set}
-				WHERE commissions.leader_id = given.leader_id AND commissions.id = given.id AND commissions.status = 'frozen'`+returningChanges, due)
-			if count = len(changes); err != nil {
-				return err
-			}
-			return announce(ctx, tx, changes...)
-		})
-	}
-	return total, err
-}
-
 // Settle gives each leader who has settleable commissions their sheet for this period,
 // unless they have it already. It says how many sheets it made.
-func (m *Paymaster) Settle(ctx context.Context) (made int, err error) {
+func (m *Paymaster) Settle(ctx context.Context) (int, error) {
 	period := m.Period.Of(m.DB.Clock().Now())
-	err = pages(ctx, m.DB, func(id int64) int64 { return id }, func(leaderID int64) error {
-		fresh, err := m.settleLeader(ctx, leaderID, period)
-		if fresh {
-			made++
+	waiting, err := db.All[backlog](ctx, m.DB, `SELECT leader_id, COUNT(*) AS commissions FROM commissions WHERE status = 'settleable' GROUP BY leader_id ORDER BY leader_id`)
+	if err != nil {
+		return 0, err
+	}
+	return db.Sweep(ctx, m.DB, slices.Values(together(waiting)), func(leaderIDs []int64) (int, error) {
+		sheets, err := m.openSheets(ctx, leaderIDs, period)
+		for i := 0; i < len(sheets) && err == nil; i++ {
+			err = m.topUp(ctx, sheets[i])
 		}
-		return err
-	}, `SELECT DISTINCT leader_id FROM commissions WHERE status = 'settleable' AND leader_id > $1 ORDER BY leader_id LIMIT $2`)
-	return made, err
+		return len(sheets), err
+	})
 }
 
-func (m *Paymaster) settleLeader(ctx context.Context, leaderID int64, period string) (fresh bool, err error) {
-	earner, err := leader.ByID(ctx, m.DB, leaderID)
-	if err != nil {
-		return false, err
+// backlog is how many settleable commissions a leader has.
+type backlog struct {
+	LeaderID    int64
+	Commissions int
+}
+
+// together says which leaders share a transaction: as many as fit into a chunk.
+func together(waiting []backlog) (groups [][]int64) {
+	room := 0
+	for _, b := range waiting {
+		size := b.Commissions + sheetCost
+		if size > room {
+			groups, room = append(groups, nil), chunk
+		}
+		groups[len(groups)-1], room = append(groups[len(groups)-1], b.LeaderID), room-size
 	}
-	var sheet Sheet
-	var count int
-	err = m.DB.Write(ctx, func(tx *db.Tx) (err error) {
-		var identity directory.Identity
-		if identity, fresh, err = m.Directory.FirstOn(ctx, tx, directory.Sheets, earner.Number+period, leaderID); err != nil || !fresh {
+	return groups
+}
+
+// openSheets makes the leaders' sheets, each with its first chunk of lines.
+func (m *Paymaster) openSheets(ctx context.Context, leaderIDs []int64, period string) (sheets []Sheet, _ error) {
+	earners, err := leader.ByIDs(ctx, m.DB, leaderIDs)
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]directory.Key, len(leaderIDs))
+	for i, id := range leaderIDs {
+		keys[i] = directory.Key{Number: m.Directory.Number(directory.Sheets, "", earners[id].Number+period), ShardKey: id}
+	}
+	err = m.DB.Write(ctx, func(tx *db.Tx) error {
+		claims, err := directory.Claim(ctx, tx, keys...)
+		if sheets = nil; err != nil {
 			return err
 		}
-		sheet = Sheet{
-			LeaderID: leaderID, ID: identity.ID, Number: identity.Number, Application: earner.Application, Leader: earner.Number,
-			Period: period, Status: SheetPending, CreatedAt: tx.Now(), UpdatedAt: tx.Now(),
+		for _, key := range keys {
+			id, free, err := claims.Check(key)
+			earner := earners[key.ShardKey]
+			sheet := Sheet{
+				LeaderID: earner.ID, ID: id, Number: key.Number, Application: earner.Application, Leader: earner.Number,
+				Period: period, Status: SheetPending, CreatedAt: tx.Now(), UpdatedAt: tx.Now(),
+			}
+			if free {
+				_, err = sheet.fill(ctx, tx)
+			}
+			if err != nil {
+				return err
+			}
+			if sheet.ItemCount > 0 { // if all were refunded a moment ago, the period's key stays free
+				claims.Use(key)
+				sheets = append(sheets, sheet)
+			}
 		}
-		if count, err = sheet.fill(ctx, tx); err != nil {
+		if err := claims.Save(ctx, tx); err != nil {
 			return err
 		}
-		if count == 0 { // refunded a moment ago; undo, so that the period's key stays free
-			return db.ErrNoRows
-		}
-		if err := db.Insert(ctx, tx, "sheets", sheet); err != nil {
+		if err := db.Insert(ctx, tx, "sheets", sheets...); err != nil {
 			return err
 		}
-		return event.Emit(ctx, tx, sheet.Application, "settlement.pending", sheet)
+		return event.EmitAll(ctx, tx, sheets, func(s Sheet) (string, event.Type) { return s.Application, "settlement.pending" })
 	})
-	for err == nil && fresh && count == chunk {
+	if err != nil {
+		return nil, err
+	}
+	return sheets, nil
+}
+
+// topUp gives a new sheet the rest of its lines, unless a payout takes it up first.
+func (m *Paymaster) topUp(ctx context.Context, sheet Sheet) (err error) {
+	for count := int(sheet.ItemCount); count == chunk && err == nil; {
 		err = m.DB.Write(ctx, func(tx *db.Tx) error {
-			_, err := changeSheet(ctx, tx, Key{leaderID, sheet.ID}, func(s *Sheet) (err error) {
+			_, err := changeSheet(ctx, tx, Key{sheet.LeaderID, sheet.ID}, func(s *Sheet) (err error) {
 				if count = 0; s.Status == SheetPending {
 					count, err = s.fill(ctx, tx)
 				}
@@ -111,14 +139,14 @@ func (m *Paymaster) settleLeader(ctx context.Context, leaderID int64, period str
 			return err
 		})
 	}
-	return fresh && err == nil, db.OrMissing(err, nil)
+	return err
 }
 
 // fill puts a chunk of the leader's settleable commissions on the sheet.
 func (s *Sheet) fill(ctx context.Context, tx *db.Tx) (int, error) {
 	changes, err := db.All[StatusChange](ctx, tx, `UPDATE commissions SET status = 'settled', sheet_id = $2, sheet = $3, line_amount = net
-		WHERE status = 'settleable' AND leader_id = $1 AND id IN (
-			SELECT id FROM commissions WHERE status = 'settleable' AND leader_id = $1 ORDER BY id LIMIT $4)`+returningChanges, s.LeaderID, s.ID, s.Number, chunk)
+		WHERE status = 'settleable' AND leader_id = $1 AND id <= (SELECT MAX(id) FROM (
+			SELECT id FROM commissions WHERE status = 'settleable' AND leader_id = $1 ORDER BY id LIMIT $4) AS first)`+returningChanges, s.LeaderID, s.ID, s.Number, chunk)
 	for _, c := range changes {
 		s.TotalAmount, s.ItemCount = s.TotalAmount+c.Net, s.ItemCount+1
 	}

@@ -23,7 +23,7 @@ type row struct {
 	TransactionID int64
 	Application   string
 	Type          Type
-	Data          json.RawMessage
+	Data          string // JSON
 }
 
 // Emit records a change of state, with the record as the API shows it.
@@ -32,12 +32,13 @@ func Emit[T any](ctx context.Context, tx *db.Tx, application string, t Type, rec
 }
 
 // EmitAll is Emit for many records, each with its application and type.
-func EmitAll[T any](ctx context.Context, tx *db.Tx, records []T, about func(T) (string, Type)) (err error) {
+func EmitAll[T any](ctx context.Context, tx *db.Tx, records []T, about func(T) (string, Type)) error {
 	rows := make([]row, len(records))
 	for i, record := range records {
 		rows[i].CreatedAt = tx.Now()
 		rows[i].Application, rows[i].Type = about(record)
-		if rows[i].Data, err = json.Marshal(record); err != nil {
+		data, err := json.Marshal(record)
+		if rows[i].Data = string(data); err != nil {
 			return err
 		}
 	}

@@ -64,7 +64,7 @@ func load(ctx context.Context, q db.Querier, ending string, args ...any) ([]Even
 	}
 	events := make([]Event, len(rows))
 	for i, r := range rows {
-		events[i] = Event{ID: r.publicID(), Type: r.Type, Timestamp: r.CreatedAt, Data: r.Data, rowID: r.ID, application: r.Application}
+		events[i] = Event{ID: r.publicID(), Type: r.Type, Timestamp: r.CreatedAt, Data: json.RawMessage(r.Data), rowID: r.ID, application: r.Application}
 		if r.TransactionID != 0 {
 			events[i].Data = posted[r.TransactionID]
 		}

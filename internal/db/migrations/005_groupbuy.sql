@@ -200,7 +200,7 @@ CREATE TABLE commissions (
     PRIMARY KEY (leader_id, id),
     -- Without the rule's version, so that a new one can never add a second record.
     UNIQUE (leader_id, order_id, role, source_reference)
-);
+) {{if not .Postgres}}WITHOUT ROWID{{end}}; -- a leader's lie together, as settlement takes them
 CREATE INDEX commissions_by_time ON commissions (leader_id, created_at, id);
 CREATE INDEX commissions_thawing ON commissions (frozen_until) WHERE status = 'frozen' AND frozen_until > 0;
 CREATE INDEX commissions_settleable ON commissions (leader_id, id) WHERE status = 'settleable';
