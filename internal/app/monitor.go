@@ -30,7 +30,7 @@ const (
 func (a *App) Load() int { return a.handler.Load() }
 
 func (a *App) wireMetrics() {
-	queue := prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "zhangfang_write_queue", Help: "Wallet transactions that are waiting for their commit."},
+	queue := prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "zhangfang_write_queue", Help: "Transactions, orders and payment results that are waiting for their commit."},
 		func() float64 { return float64(a.Wallets.Waiting() + a.Shop.Waiting() + a.Cashier.Waiting()) })
 	load := prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "zhangfang_call_memory_bytes", Help: "Memory that is set aside for the calls under way."},
 		func() float64 { return float64(a.Load()) })

@@ -250,7 +250,7 @@ func TestPayoutThatMeetsTheShareOfALostRefundSaysSo(t *testing.T) {
 }
 
 func TestRequestRepeatedAfterItWasBookedByHandIsRefused(t *testing.T) {
-	eachDay(t, func(t *testing.T, s *service, _ string) {
+	eachDay(t, func(_ *testing.T, s *service, _ string) {
 		wallet := s.funded("buyer", 0)
 		topUp, o := s.paid(wallet, channel.WeChat, 1000), s.market(alipayPage, s.addLeader(alipayPage)).sell()
 		restore := s.backup()

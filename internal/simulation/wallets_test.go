@@ -131,7 +131,7 @@ func (w *world) judge(p plan) refusals {
 	return r
 }
 
-func (w *world) book(p plan, posted ledger.Transaction) *transaction {
+func (w *world) book(p plan, posted ledger.Transaction) {
 	t := &transaction{number: posted.Number, kind: p.Kind, from: p.from, to: p.to, amount: p.Amount, charged: w.feeOn(p.Kind, p.to, p.Amount)}
 	require.Equal(w.t, t.fee, posted.Fee, "the fee of %s", t.number)
 	w.move(p.from, p.to, p.Amount)
@@ -140,7 +140,6 @@ func (w *world) book(p plan, posted ledger.Transaction) *transaction {
 		p.rewards.gifts = append(p.rewards.gifts, t)
 	}
 	w.transactions = append(w.transactions, t)
-	return t
 }
 
 func (w *world) submit(p plan) bool {
