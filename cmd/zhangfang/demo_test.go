@@ -27,7 +27,7 @@ func TestDemoPrintsAWorkingCallAndLeavesNothingBehind(t *testing.T) {
 	}
 	require.Regexp(t, `Log in as: administrator .*\nPassword: +\w{12}\n`, printed)
 	curl := regexp.MustCompile(`curl -H 'Authorization: Bearer (\w+)' '(.*)'`).FindStringSubmatch(printed)
-	require.NotEmpty(t, (&server{t: t, key: curl[1]}).call(200, "GET", curl[2], "").Items)
+	require.NotEmpty(t, (&server{t: t, key: curl[1], client: keepAlive}).call(200, "GET", curl[2], "").Items)
 
 	require.NoError(t, command.Process.Signal(syscall.SIGINT))
 	require.NoError(t, command.Wait())
