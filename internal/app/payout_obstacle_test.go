@@ -212,11 +212,12 @@ func TestOrderThatCannotAdvanceHoldsUpNoOthers(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
 		m := s.market(mode{}, s.addLeader(mode{}))
 		damaged, sound := create[groupbuy.Order](s, orders, m.ordering(1)), create[groupbuy.Order](s, orders, m.ordering(1))
-		require.NoError(t, s.exec("UPDATE commissions SET source_reference = 'lost' WHERE source_reference = '"+damaged.Number+"'"))
+		require.NoError(t, s.exec("UPDATE commissions SET source = 'lost' WHERE source_reference = '"+damaged.Number+"'"))
 		s.clock.Advance(time.Hour)
 		_, err := s.Shop.AdvanceOrders(t.Context())
 		require.ErrorContains(t, err, damaged.Number)
 		require.Equal(t, groupbuy.Expired, s.order(sound).Status)
+		require.NoError(t, s.exec("UPDATE commissions SET source = 'order'"))
 	})
 }
 

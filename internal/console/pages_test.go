@@ -149,7 +149,7 @@ func testEveryPage(t *testing.T, d demo.Demo) {
 	}
 	require.Greater(t, len(seen), 150)
 	require.Greater(t, marked, 5)
-	require.Contains(t, p.open("/transactions.csv").body, `"'=""><marquee`, "in a spreadsheet it is no formula")
+	require.Contains(t, p.open("/transactions.csv?application=shop").body, `"'=""><marquee`, "in a spreadsheet it is no formula")
 	for _, form := range p.open("/reports").all("form") {
 		if path := attribute(form, "action"); strings.HasPrefix(path, "/reports/") {
 			require.Contains(t, p.open(path+"?format=csv").header.Get("Content-Disposition"), "attachment")
