@@ -56,16 +56,9 @@ type Server struct {
 	pages http.Handler
 }
 
-const description = `Amounts are integer fen, and times RFC 3339.
-
-A write's ` + "`reference`" + ` is your own number for it, and its idempotency key. The first success answers 201.
-The same request again answers 200 with the same record. The same reference with another payload answers 409.
-A refusal answers 422, changes nothing and leaves the reference free.
-After a time-out, a 429 or a 5xx, send the same request again.`
-
 func init() {
 	// huma takes these as globals only.
-	huma.ValidateStrictCasing = true
+	huma.ValidateStrictCasing, huma.DefaultArrayNullable = true, false
 	huma.NewError = func(status int, message string, errs ...error) huma.StatusError {
 		return problemOf(context.Background(), status, message, errs...)
 	}
@@ -82,8 +75,8 @@ func New(services Services, rate int) *Server {
 	config.Info.Description = description
 	config.Formats = map[string]huma.Format{"application/json": strictJSON, "json": strictJSON}
 	config.RejectUnknownQueryParameters = true // a misspelt filter would otherwise list everything
-	config.CreateHooks, config.SchemasPath = nil, ""
-	config.DocsPath = "" // huma's page loads its script from a CDN
+	config.CreateHooks, config.SchemasPath, config.OpenAPIPath, config.DocsPath = nil, "", "", ""
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"key": {}}}
 	s.huma = humago.New(s.mux, config)
@@ -108,6 +101,7 @@ func New(services Services, rate int) *Server {
 	s.eventRoutes()
 	s.alertRoutes()
 	s.jobRoutes()
+	s.documentRoutes()
 	s.mux.HandleFunc("GET /healthz", s.health)
 	return s
 }

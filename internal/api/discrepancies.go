@@ -22,7 +22,7 @@ type correctionQuery struct {
 
 // CorrectionPreview is what a correction would post.
 type CorrectionPreview struct {
-	Lines []correction.ProposedEntry `json:"lines" nullable:"false"`
+	Lines []correction.ProposedEntry `json:"lines"`
 }
 
 func (s *Server) discrepancyRoutes() {

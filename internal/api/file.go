@@ -107,8 +107,7 @@ func (u *Upload) Resolve(call huma.Context) []error {
 // upload adds a route whose input embeds an Upload. It answers 201 for a new file, and 200 for one that it has had.
 func upload[In, Out any](g routes, r route, handler func(context.Context, *In) (directory.Written[Out], error)) {
 	r.timeout, r.turn = FileTimeout, Uploading
-	operation := g.operation(r)
-	operation.DefaultStatus = http.StatusCreated
+	operation := creating[Out](g, r)
 	huma.Register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
 		written, err := handler(ctx, in)
 		return &answer[Out]{writtenStatus(written.Replay), written.Record}, err

@@ -35,7 +35,7 @@ func (s *Server) jobRoutes() {
 			return page, nil
 		})
 
-	handle(g, route{id: "runJob", pattern: "POST /v1/jobs/{name}/run", scope: auth.Admin, timeout: job.Timeout, summary: "Run a job now",
+	handle(g, route{id: "runJob", pattern: "POST /v1/jobs/{name}/run", repeatable: true, scope: auth.Admin, timeout: job.Timeout, summary: "Run a job now",
 		about: "Answers when the run has ended; its status says how. Every job is safe to run at any time."},
 		func(ctx context.Context, in *named) (job.Run, error) {
 			return s.Jobs.RunNow(ctx, callerOf(ctx).Actor, in.Name)

@@ -39,18 +39,18 @@ func (s *Server) orderRoutes() {
 	read(g, route{id: "getOrder", pattern: "GET /v1/orders/{number}", summary: "Read an order"}, s.Shop.FindOrder)
 	read(g, route{id: "getPayout", pattern: "GET /v1/orders/{number}/payout", summary: "See where an order's money is"}, s.Paymaster.FindPayout)
 
-	handle(g, route{id: "payOrder", pattern: "POST /v1/orders/{number}/pay", scope: auth.Transact, summary: "Pay an order from a wallet",
+	handle(g, route{id: "payOrder", pattern: "POST /v1/orders/{number}/pay", repeatable: true, scope: auth.Transact, summary: "Pay an order from a wallet",
 		about: "To pay through a channel, create a payment with `order`."},
 		func(ctx context.Context, in *numberedBody[WalletPayment]) (groupbuy.Order, error) {
 			return s.Shop.PayFromWallet(ctx, callerOf(ctx), in.Number, in.Body.Account)
 		})
 
-	handle(g, route{id: "completeOrder", pattern: "POST /v1/orders/{number}/complete", scope: auth.Orders, summary: "Complete a paid order", about: "Its commissions' freeze starts."},
+	handle(g, route{id: "completeOrder", pattern: "POST /v1/orders/{number}/complete", repeatable: true, scope: auth.Orders, summary: "Complete a paid order", about: "Its commissions' freeze starts."},
 		func(ctx context.Context, in *numberedBody[*OrderStep]) (groupbuy.Order, error) {
 			return s.Shop.Complete(ctx, callerOf(ctx), in.Number)
 		})
 
-	handle(g, route{id: "cancelOrder", pattern: "POST /v1/orders/{number}/cancel", scope: auth.Orders, summary: "Cancel an unpaid order", about: "Its stock goes back."},
+	handle(g, route{id: "cancelOrder", pattern: "POST /v1/orders/{number}/cancel", repeatable: true, scope: auth.Orders, summary: "Cancel an unpaid order", about: "Its stock goes back."},
 		func(ctx context.Context, in *numberedBody[*OrderStep]) (groupbuy.Order, error) {
 			return s.Shop.Cancel(ctx, callerOf(ctx), in.Number)
 		})

@@ -39,8 +39,8 @@ func (s *Server) paymentRoutes() {
 		})
 
 	read(g, route{id: "getPayment", pattern: "GET /v1/payments/{number}", summary: "Read a payment"}, s.Cashier.FindPayment)
-	act(g, route{id: "queryPayment", pattern: "POST /v1/payments/{number}/query", scope: auth.Payments, summary: "Query a payment", about: asksTheChannel}, s.Cashier.QueryPayment)
-	act(g, route{id: "closePayment", pattern: "POST /v1/payments/{number}/close", scope: auth.Payments, summary: "Close an unpaid payment",
+	act(g, route{id: "queryPayment", pattern: "POST /v1/payments/{number}/query", repeatable: true, scope: auth.Payments, summary: "Query a payment", about: asksTheChannel}, s.Cashier.QueryPayment)
+	act(g, route{id: "closePayment", pattern: "POST /v1/payments/{number}/close", repeatable: true, scope: auth.Payments, summary: "Close an unpaid payment",
 		about: "Read the status in the answer: the payer may have been quicker, or the channel may not have answered yet."}, s.Cashier.ClosePayment)
 
 	write(g, route{id: "refundPayment", pattern: "POST /v1/payments/{number}/refunds", scope: auth.Refunds, summary: "Refund part or all of a payment",
@@ -56,7 +56,7 @@ func (s *Server) paymentRoutes() {
 		})
 
 	read(g, route{id: "getRefund", pattern: "GET /v1/refunds/{number}", summary: "Read a refund of a payment"}, s.Cashier.FindRefund)
-	act(g, route{id: "queryRefund", pattern: "POST /v1/refunds/{number}/query", scope: auth.Refunds, summary: "Query a refund", about: asksTheChannel}, s.Cashier.QueryRefund)
+	act(g, route{id: "queryRefund", pattern: "POST /v1/refunds/{number}/query", repeatable: true, scope: auth.Refunds, summary: "Query a refund", about: asksTheChannel}, s.Cashier.QueryRefund)
 	actWithReason(g, route{id: "abandonRefund", pattern: "POST /v1/refunds/{number}/abandon", scope: auth.Finance, summary: "Fail a refund that does not get through",
 		about: abandons}, s.Cashier.AbandonRefund)
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"mime"
 	"mime/multipart"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -29,11 +28,10 @@ type exportUpload struct {
 }
 
 func (s *Server) rebateImportRoutes(g routes) {
-	operation := g.operation(route{
+	operation := creating[rebate.ImportedExport](g, route{
 		id: "importRebates", pattern: "POST /v1/rebates/imports", scope: auth.Rebates, maxBody: export.MaxFile, timeout: FileTimeout, turn: Uploading, summary: "Import a console export",
 		about: "The body is the file, CSV or xlsx, or a multipart form with one file. The answer is 201 if it had a new row, and else 200.",
 	})
-	operation.DefaultStatus = http.StatusCreated
 	huma.Register(s.huma, operation, func(ctx context.Context, in *exportUpload) (*answer[rebate.ImportedExport], error) {
 		exportedAt, err := instant("exported_at", in.ExportedAt)
 		if err != nil {

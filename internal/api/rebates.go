@@ -61,7 +61,7 @@ func (s *Server) rebateRoutes() {
 			return s.Rebates.List(ctx, callerOf(ctx).Application, in.Filter, paging)
 		})
 	read(g, route{id: "getRebate", pattern: "GET /v1/rebates/{number}", summary: "Read a rebate"}, s.Rebates.Find)
-	handle(g, route{id: "pushRebateUpdates", pattern: "POST /v1/rebates/updates", scope: auth.Rebates, maxBody: maxBatchBody, summary: "Push orders and claims",
+	handle(g, route{id: "pushRebateUpdates", pattern: "POST /v1/rebates/updates", repeatable: true, scope: auth.Rebates, maxBody: maxBatchBody, summary: "Push orders and claims",
 		about: "For a reseller's callbacks. Send them as often and in whatever order they come."},
 		func(ctx context.Context, in *body[rebate.Updates]) (rebate.Intake, error) {
 			return s.Rebates.Push(ctx, callerOf(ctx), in.Body)

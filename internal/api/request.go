@@ -55,7 +55,7 @@ func callerOf(ctx context.Context) directory.Caller { return requestOf(ctx).key.
 var (
 	requestID = regexp.MustCompile(`^[\w.-]{1,64}$`)
 	// Under these, a mistake is answered as a problem and not as a page.
-	ownPaths = regexp.MustCompile(`^/(v\d+|sandbox|notices|healthz|metrics|openapi[^/]*)(/|$)`)
+	ownPaths = regexp.MustCompile(`^/(v\d+|sandbox|notices|healthz|metrics|docs|openapi[^/]*)(/|$)`)
 )
 
 // ServeHTTP gives each call an id and a log line, admits it and measures it.
@@ -141,7 +141,7 @@ func checkURL(u *url.URL) error {
 func noRoute(w http.ResponseWriter, r *http.Request, plain http.Handler) {
 	verdict := statusOnly{ResponseWriter: w}
 	plain.ServeHTTP(&verdict, r)
-	problemOf(r.Context(), verdict.status, fmt.Sprintf("there is no route %s %s; /openapi.json lists them", r.Method, r.URL.Path)).write(w)
+	problemOf(r.Context(), verdict.status, fmt.Sprintf("there is no route %s %s; /docs lists them", r.Method, r.URL.Path)).write(w)
 }
 
 type statusOnly struct {

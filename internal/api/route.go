@@ -32,6 +32,8 @@ type route struct {
 	maxBody int64
 	timeout time.Duration
 	turn    func(context.Context) error // Uploading or Downloading
+
+	repeatable bool // a second copy of the call changes nothing, and is answered as a success; implied for GET and PUT
 }
 
 // routes is a group of operations under one tag.
@@ -89,18 +91,25 @@ func actWithReason[Out any](g routes, r route, do func(ctx context.Context, call
 
 // write adds a route that takes a reference: it answers 201 the first time and 200 after that.
 func write[In, Out any](g routes, r route, handler func(context.Context, *In) (directory.Written[Out], error)) {
+	operation := creating[Out](g, r)
+	operation.Errors = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusConflict, http.StatusTooManyRequests, http.StatusServiceUnavailable}
+	huma.Register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
+		written, err := handler(ctx, in)
+		return &answer[Out]{writtenStatus(written.Replay), written.Record}, err
+	})
+}
+
+// creating describes a route that answers 201 the first time and 200 after that.
+func creating[Out any](g routes, r route) huma.Operation {
 	schema := g.server.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Out](), true, "")
+	r.repeatable = true
 	operation := g.operation(r)
 	operation.DefaultStatus = http.StatusCreated
 	operation.Responses = map[string]*huma.Response{"200": {
 		Description: "The same request was made before; this is its record.",
 		Content:     map[string]*huma.MediaType{"application/json": {Schema: schema}},
 	}}
-	operation.Errors = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusConflict, http.StatusTooManyRequests, http.StatusServiceUnavailable}
-	huma.Register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
-		written, err := handler(ctx, in)
-		return &answer[Out]{writtenStatus(written.Replay), written.Record}, err
-	})
+	return operation
 }
 
 func writtenStatus(replay bool) int {
@@ -115,7 +124,13 @@ func (g routes) operation(r route) huma.Operation {
 	operation := huma.Operation{
 		OperationID: r.id, Method: method, Path: path, Tags: []string{g.tag}, Summary: r.summary, Description: r.about,
 		MaxBodyBytes: cmp.Or(r.maxBody, maxBody), BodyReadTimeout: cmp.Or(r.timeout, Timeout),
-		Middlewares: huma.Middlewares{g.guard(r)},
+		Middlewares: huma.Middlewares{g.guard(r)}, Extensions: map[string]any{},
+	}
+	if r.repeatable || method == http.MethodGet || method == http.MethodPut {
+		operation.Extensions["x-repeatable"] = true
+	}
+	if r.timeout != 0 {
+		operation.Extensions["x-timeout-seconds"] = int(r.timeout / time.Second)
 	}
 	if r.scope != "" {
 		operation.Security = []map[string][]string{{"key": {string(r.scope)}}}

@@ -19,13 +19,13 @@ type transactionQuery struct {
 
 // BatchRequest asks for many transactions at once.
 type BatchRequest struct {
-	Transactions []wallet.TransactionRequest `json:"transactions" minItems:"1" maxItems:"1000" nullable:"false"`
+	Transactions []wallet.TransactionRequest `json:"transactions" minItems:"1" maxItems:"1000"`
 	Atomic       bool                        `json:"atomic,omitempty" doc:"Post all or none. The first refusal is then the answer."`
 }
 
 // BatchAnswer has one result for each transaction, in order.
 type BatchAnswer struct {
-	Results []BatchResult `json:"results" nullable:"false"`
+	Results []BatchResult `json:"results"`
 }
 
 // BatchResult is what the transaction would have been answered alone.
@@ -61,7 +61,7 @@ func (s *Server) transactionRoutes() {
 			return s.Wallets.Transact(ctx, callerOf(ctx), in.Body)
 		})
 
-	handle(g, route{id: "createTransactionBatch", pattern: "POST /v1/transactions/batch", maxBody: maxBatchBody, summary: "Post up to 1,000 transactions",
+	handle(g, route{id: "createTransactionBatch", pattern: "POST /v1/transactions/batch", repeatable: true, maxBody: maxBatchBody, summary: "Post up to 1,000 transactions",
 		about: "They are decided in order, so one can spend what an earlier one brought. A malformed one fails the whole call.\n\n" + scopeByKind}, s.batch)
 
 	list(g, route{id: "listTransactions", pattern: "GET /v1/transactions", scope: auth.Read, summary: "List transactions"},

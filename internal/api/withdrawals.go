@@ -35,7 +35,7 @@ func (s *Server) withdrawalRoutes() {
 		})
 
 	read(g, route{id: "getWithdrawal", pattern: "GET /v1/withdrawals/{number}", summary: "Read a withdrawal"}, s.Cashier.FindWithdrawal)
-	act(g, route{id: "queryWithdrawal", pattern: "POST /v1/withdrawals/{number}/query", scope: auth.Withdrawals, summary: "Query a withdrawal", about: asksTheChannel}, s.Cashier.QueryWithdrawal)
+	act(g, route{id: "queryWithdrawal", pattern: "POST /v1/withdrawals/{number}/query", repeatable: true, scope: auth.Withdrawals, summary: "Query a withdrawal", about: asksTheChannel}, s.Cashier.QueryWithdrawal)
 
 	actWithReason(g, route{id: "approveWithdrawal", pattern: "POST /v1/withdrawals/{number}/approve", scope: auth.Finance, summary: "Approve a withdrawal that is in review"}, s.Cashier.Approve)
 	actWithReason(g, route{id: "rejectWithdrawal", pattern: "POST /v1/withdrawals/{number}/reject", scope: auth.Finance, summary: "Close a withdrawal that has not been sent",

@@ -140,6 +140,9 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 // URL is where the instance answers.
 func (a *App) URL() string { return a.scheme + "://" + a.listener.Addr().String() }
 
+// Handler answers requests, for a caller in this process.
+func (a *App) Handler() http.Handler { return a.handler }
+
 // Serve answers requests and runs jobs until ctx ends. It then takes no new
 // requests, finishes those under way, and only after that stops the rest.
 func (a *App) Serve(ctx context.Context) error {

@@ -87,7 +87,7 @@ const (
 
 // ChannelFigures are the part of a statement that comes with the bills, after the day was sealed. Signing fixes them.
 type ChannelFigures struct {
-	Reconciliations []daily.Reconciliation `json:"reconciliations" nullable:"false"`
+	Reconciliations []daily.Reconciliation `json:"reconciliations"`
 	Unresolved      bill.Tally             `json:"unresolved" doc:"Discrepancies of this day and before that still need someone, and the sum of their gaps."`
 }
 

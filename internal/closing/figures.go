@@ -18,8 +18,8 @@ type Figures struct {
 	Transactions int64        `json:"transactions"`
 	Entries      int64        `json:"entries"`
 	Balanced     bool         `json:"balanced" doc:"Debits equal credits, the balances add up to zero, and every tie holds."`
-	TrialBalance []TrialLine  `json:"trial_balance" nullable:"false"`
-	Ties         []Tie        `json:"ties" nullable:"false"`
+	TrialBalance []TrialLine  `json:"trial_balance"`
+	Ties         []Tie        `json:"ties"`
 	Held         money.Fen    `json:"held" doc:"The part of customers' money that holds kept frozen."`
 	Leaders      LeaderTotals `json:"leaders" doc:"What their accounts are made of: commissions plus claims, less debts."`
 }

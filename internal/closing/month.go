@@ -22,8 +22,8 @@ type MonthlyClose struct {
 	Through      string         `json:"through" doc:"The last day that it covers." example:"2026-01-31"`
 	Hash         string         `json:"hash" doc:"That day's, which seals all before it."`
 	Agrees       bool           `json:"agrees" doc:"Every account's opening and movements give its closing, and the trial balance is that of the daily closes."`
-	TrialBalance []TrialLine    `json:"trial_balance" nullable:"false"`
-	Accounts     []AccountMonth `json:"accounts" nullable:"false" doc:"Each of the platform's accounts, leaders' too, that has a balance or has moved."`
+	TrialBalance []TrialLine    `json:"trial_balance"`
+	Accounts     []AccountMonth `json:"accounts" doc:"Each of the platform's accounts, leaders' too, that has a balance or has moved."`
 }
 
 // AccountMonth is one account's month.

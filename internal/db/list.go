@@ -31,7 +31,7 @@ type Paging struct {
 
 // Page is one page of a list.
 type Page[T any] struct {
-	Items      []T    `json:"items" nullable:"false"`
+	Items      []T    `json:"items"`
 	NextCursor string `json:"next_cursor" doc:"Pass it as cursor, with the same filters, for the next page. Empty on the last page."`
 }
 

@@ -38,7 +38,7 @@ type Delivery struct {
 	Event         string            `json:"event" doc:"The event's id." example:"EV0000000004H5T8B4NRD6VYE0"`
 	Type          Type              `json:"type" example:"transaction.posted"`
 	Status        DeliveryStatus    `json:"status" enum:"pending,succeeded,failed"`
-	Attempts      []DeliveryAttempt `json:"attempts" nullable:"false" doc:"The last 50, oldest first."`
+	Attempts      []DeliveryAttempt `json:"attempts" doc:"The last 50, oldest first."`
 	Failures      int               `json:"-"`
 	Resends       int               `json:"resends"`
 	NextAttemptAt time.Time         `json:"next_attempt_at,omitzero"`

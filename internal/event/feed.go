@@ -18,7 +18,7 @@ type FeedRequest struct {
 
 // Feed is a stretch of an application's events, oldest first.
 type Feed struct {
-	Items      []Event `json:"items" nullable:"false"`
+	Items      []Event `json:"items"`
 	NextCursor string  `json:"next_cursor" doc:"Where to go on. Never empty, and it can move on a page with no items."`
 	More       bool    `json:"more" doc:"Whether to ask again at once. If not, pause first."`
 }

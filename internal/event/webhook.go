@@ -24,7 +24,7 @@ type Webhook struct {
 	Number         string    `json:"number" example:"WH4T7B2K9QX5M0RD8N3VYE6CJA"`
 	Application    string    `json:"application" example:"shop"`
 	URL            string    `json:"url" example:"https://shop.example.com/zhangfang"`
-	Types          []string  `json:"types" nullable:"false" doc:"Empty for every type."`
+	Types          []string  `json:"types" doc:"Empty for every type."`
 	Remark         string    `json:"remark,omitempty"`
 	Enabled        bool      `json:"enabled"`
 	Secret         string    `json:"-"`

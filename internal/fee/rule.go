@@ -27,7 +27,7 @@ type FeeRule struct { //nolint:revive // the API's document names it, among othe
 	Merchant     string         `json:"merchant,omitempty" maxLength:"64" doc:"Only when this owner bears the fee."`
 	Level        string         `json:"level,omitempty" maxLength:"32" doc:"Only when the bearer has this level."`
 	Channel      channel.Name   `json:"channel,omitempty" enum:"wechat,alipay,manual" doc:"Only recharges or withdrawals through this channel."`
-	Tiers        []Tier         `json:"tiers" minItems:"1" maxItems:"50" nullable:"false"`
+	Tiers        []Tier         `json:"tiers" minItems:"1" maxItems:"50"`
 	Fixed        money.Fen      `json:"fixed,omitempty" minimum:"0" maximum:"9007199254740991" doc:"Added before the minimum and maximum apply."`
 	Minimum      money.Fen      `json:"minimum,omitempty" minimum:"0" maximum:"9007199254740991" example:"10"`
 	Maximum      money.Fen      `json:"maximum,omitempty" minimum:"0" maximum:"9007199254740991" doc:"0 is none."`

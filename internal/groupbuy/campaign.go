@@ -71,7 +71,7 @@ type CampaignRequest struct {
 	Category    string    `json:"category,omitempty" maxLength:"32" doc:"Chooses the commission rule, and so the freeze." example:"生鲜"`
 	EndsAt      time.Time `json:"ends_at" doc:"The cut-off: from then on it takes no order."`
 	HelperTerms *Terms    `json:"helper_terms,omitempty" doc:"Lets any leader help on these terms. Without it, only those given their own can."`
-	SKUs        []SKU     `json:"skus" minItems:"1" maxItems:"500" nullable:"false"`
+	SKUs        []SKU     `json:"skus" minItems:"1" maxItems:"500"`
 }
 
 // AddCampaign saves a campaign, unless its prices would leave the platform too little.

@@ -44,7 +44,7 @@ type Order struct {
 	Leader         string             `json:"leader" doc:"The supplier." example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
 	Helper         string             `json:"helper,omitempty" example:"LD6Q0C3X8KW1M5H9TA2VB7NR4E"`
 	Buyer          string             `json:"buyer" example:"user-42"`
-	Lines          []Line             `json:"items" nullable:"false"`
+	Lines          []Line             `json:"items"`
 	Freight        money.Fen          `json:"freight"`
 	Discount       *Discount          `json:"discount,omitempty"`
 	Total          money.Fen          `json:"total" doc:"What the buyer pays." example:"10400"`

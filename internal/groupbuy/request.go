@@ -30,7 +30,7 @@ type OrderRequest struct {
 type PricedLines struct {
 	Leader   string       `json:"leader" maxLength:"32" doc:"The supplier."`
 	Category string       `json:"category,omitempty" maxLength:"32"`
-	Items    []PricedItem `json:"items" minItems:"1" maxItems:"100" nullable:"false"`
+	Items    []PricedItem `json:"items" minItems:"1" maxItems:"100"`
 }
 
 // PricedItem is one line, with the helper's terms if there is a helper.

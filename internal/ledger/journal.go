@@ -12,7 +12,7 @@ import (
 type JournalItem struct {
 	Transaction
 	Caller string        `json:"application" doc:"The application whose transaction it is." example:"shop"`
-	Lines  []JournalLine `json:"lines" nullable:"false" doc:"None once its month has been archived."`
+	Lines  []JournalLine `json:"lines" doc:"None once its month has been archived."`
 }
 
 // JournalLine is an entry as a debit (借) or a credit (贷).

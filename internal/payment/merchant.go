@@ -25,7 +25,7 @@ type Merchant struct {
 type MerchantAccount struct {
 	Name             string           `json:"name" example:"wechat"`
 	Channel          channel.Name     `json:"channel" db:"-" example:"wechat"`
-	Methods          []channel.Method `json:"methods" db:"-" nullable:"false"`
+	Methods          []channel.Method `json:"methods" db:"-"`
 	Partner          bool             `json:"partner" db:"-" doc:"收付通: it collects for sub-merchants, and only for them."`
 	Enabled          bool             `json:"enabled"`
 	Maintenance      bool             `json:"maintenance"`

@@ -48,7 +48,7 @@ type Payment struct {
 	SubMerchant  string            `json:"sub_merchant,omitempty"`
 	Payer        Payer             `json:"payer,omitzero"`
 	Checkout     *channel.Checkout `json:"checkout,omitempty" doc:"What the payer's device needs. If it is absent and the status is created, send the request again."`
-	Routing      []Candidate       `json:"routing" nullable:"false" doc:"Why this merchant account: the chosen one first."`
+	Routing      []Candidate       `json:"routing" doc:"Why this merchant account: the chosen one first."`
 	RateBP       money.Rate        `json:"-"` // the chosen one's, for reconciliation
 	Metadata     ledger.Metadata   `json:"metadata,omitempty"`
 	Paid         money.Fen         `json:"paid" doc:"What the channel collected."`

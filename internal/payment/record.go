@@ -37,7 +37,7 @@ type Header struct {
 	Number      string    `json:"number" doc:"Also what the channel knows it by." example:"PY8D3K6V1NW9Q4XA0H7MT2CB5R"`
 	Application string    `json:"-"`
 	Reference   string    `json:"reference" example:"top-up-20260105-0001"`
-	Status      Status    `json:"status" doc:"created, processing, succeeded or failed. A payment can also be closed; a refund abnormal; a withdrawal review, awaits_payee or closed." example:"processing"`
+	Status      Status    `json:"status" enum:"review,created,processing,awaits_payee,abnormal,succeeded,failed,closed" doc:"Only a refund can be abnormal, and only a withdrawal review or awaits_payee. A refund is never closed." example:"processing"`
 	Amount      money.Fen `json:"amount" example:"10000"`
 	ledger.Charge
 	Channel         channel.Name `json:"channel" example:"wechat"`

@@ -35,7 +35,7 @@ type TrialResult struct {
 	Matched       int          `json:"matched"`
 	Errors        int          `json:"errors" doc:"Records on which the expression failed. It would have let them pass."`
 	MatchedAmount money.Fen    `json:"matched_amount"`
-	Examples      []TrialMatch `json:"examples" nullable:"false" doc:"The first 100."`
+	Examples      []TrialMatch `json:"examples" doc:"The first 100."`
 }
 
 // TrialMatch is a past record that the rule matches.

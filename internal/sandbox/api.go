@@ -4,20 +4,18 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"reflect"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/stoewer/go-strcase"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/union"
 )
 
 // Register adds a route under /sandbox for each control. Handlers return *fault.Error;
 // authentication and the form of errors are the caller's.
 func (s *Sandbox) Register(api huma.API) {
-	nameSchemas(api.OpenAPI().Components.Schemas)
 	s.registerClock(api)
 	s.registerRecords(api)
 	s.registerSharing(api)
@@ -28,18 +26,18 @@ func (s *Sandbox) Register(api huma.API) {
 
 func (s *Sandbox) registerClock(api huma.API) {
 	route(api, http.MethodGet, "/clock", "get-clock", "Read the sandbox clock",
-		func(ctx context.Context, _ *struct{}) (sandboxTime, error) {
+		func(ctx context.Context, _ *struct{}) (clockReading, error) {
 			err := s.books.RefreshClock(ctx)
-			return sandboxTime{s.Now()}, err
+			return clockReading{s.Now()}, err
 		})
 	route(api, http.MethodPost, "/clock", "advance-clock", "Move the clock on, and let what falls due happen",
-		func(ctx context.Context, in *struct{ Body sandboxAdvance }) (sandboxTime, error) {
+		func(ctx context.Context, in *struct{ Body clockAdvance }) (clockReading, error) {
 			var by Duration
 			if err := by.UnmarshalText([]byte(in.Body.Advance)); err != nil {
-				return sandboxTime{}, fault.BadField("advance", "%v", err)
+				return clockReading{}, fault.BadField("advance", "%v", err)
 			}
 			now, err := s.Advance(ctx, time.Duration(by))
-			return sandboxTime{now}, err
+			return clockReading{now}, err
 		})
 }
 
@@ -58,18 +56,18 @@ func (s *Sandbox) registerRecords(api huma.API) {
 
 func (s *Sandbox) registerSharing(api huma.API) {
 	route(api, http.MethodGet, "/shares/{number}", "get-shares", "Read the channel's record of a share, release or return",
-		func(ctx context.Context, in *byNumber) (sandboxList[Share], error) {
+		func(ctx context.Context, in *byNumber) (listing[Share], error) {
 			return list(s.Shares(ctx, in.Number))
 		})
 	route(api, http.MethodPost, "/shares/{number}/resolve", "resolve-share", "Let an open share, release or return succeed or fail",
-		func(ctx context.Context, in *byNumberWith[ShareEnding]) (sandboxList[Share], error) {
+		func(ctx context.Context, in *byNumberWith[ShareEnding]) (listing[Share], error) {
 			return list(s.ResolveShare(ctx, in.Number, orZero(in.Body)))
 		})
 	route(api, http.MethodPut, "/accounts/{merchant}/returns", "authorise-returns", "Say whether shares can be asked back from a receiver",
 		func(ctx context.Context, in *struct {
 			Merchant string `path:"merchant" example:"2088102000000009" doc:"The receiver's account."`
-			Body     sandboxAuthorisation
-		}) (sandboxAuthorisation, error) {
+			Body     authorisation
+		}) (authorisation, error) {
 			return in.Body, s.AuthoriseReturns(ctx, in.Merchant, in.Body.Authorised)
 		})
 }
@@ -78,37 +76,37 @@ func (s *Sandbox) registerFaults(api huma.API) {
 	route(api, http.MethodPost, "/faults", "add-fault", "Make the next calls or callbacks go wrong",
 		func(ctx context.Context, in *struct{ Body Fault }) (Fault, error) { return s.AddFault(ctx, in.Body) })
 	route(api, http.MethodGet, "/faults", "list-faults", "List the faults that have yet to strike",
-		func(ctx context.Context, _ *struct{}) (sandboxList[Fault], error) { return list(s.Faults(ctx)) })
+		func(ctx context.Context, _ *struct{}) (listing[Fault], error) { return list(s.Faults(ctx)) })
 	route(api, http.MethodDelete, "/faults", "clear-faults", "Forget every fault",
-		func(ctx context.Context, _ *struct{}) (sandboxList[Fault], error) {
+		func(ctx context.Context, _ *struct{}) (listing[Fault], error) {
 			return list([]Fault{}, s.ClearFaults(ctx))
 		})
 	route(api, http.MethodGet, "/hanging", "list-hanging", "List the calls that hang on this instance now",
-		func(context.Context, *struct{}) (sandboxList[HungCall], error) { return list(s.Hanging(), nil) })
+		func(context.Context, *struct{}) (listing[HungCall], error) { return list(s.Hanging(), nil) })
 
 	route(api, http.MethodGet, "/callbacks", "list-callbacks", "List the callbacks about a number, with their deliveries",
 		func(ctx context.Context, in *struct {
 			Number string `query:"number" required:"true" doc:"Of a payment, refund or transfer."`
-		}) (sandboxList[Callback], error) {
+		}) (listing[Callback], error) {
 			return list(s.Callbacks(ctx, in.Number))
 		})
 	route(api, http.MethodPost, "/callbacks/{id}/resend", "resend-callback", "Send a callback again",
 		func(ctx context.Context, in *struct {
 			ID   int64 `path:"id" example:"42"`
 			Body *Sending
-		}) (sandboxDeliveries, error) {
+		}) (deliveryLog, error) {
 			deliveries, err := s.Resend(ctx, in.ID, orZero(in.Body))
-			return sandboxDeliveries{deliveries}, err
+			return deliveryLog{deliveries}, err
 		})
 }
 
 func (s *Sandbox) registerMerchants(api huma.API) {
 	route(api, http.MethodGet, "/accounts", "list-accounts", "List the merchants' money at the channels",
-		func(ctx context.Context, _ *struct{}) (sandboxList[Account], error) { return list(s.Accounts(ctx)) })
+		func(ctx context.Context, _ *struct{}) (listing[Account], error) { return list(s.Accounts(ctx)) })
 	route(api, http.MethodPost, "/accounts/{merchant}/top-up", "top-up", "Move money in from the merchant's bank", banking(s.TopUp))
 	route(api, http.MethodPost, "/accounts/{merchant}/withdraw", "withdraw", "Move money out to the merchant's bank", banking(s.Withdraw))
 	route(api, http.MethodPost, "/sub-merchants", "enrol-sub-merchant", "Enrol a sub-merchant with the 收付通 platform",
-		func(ctx context.Context, in *struct{ Body *sandboxEnrolment }) (Account, error) {
+		func(ctx context.Context, in *struct{ Body *enrolment }) (Account, error) {
 			return s.EnrolSubMerchant(ctx, orZero(in.Body).Merchant)
 		})
 	route(api, http.MethodGet, "/rules", "get-rules", "Read the fee rate and the limits",
@@ -121,7 +119,7 @@ func (s *Sandbox) registerMerchants(api huma.API) {
 
 func route[In, Out any](api huma.API, method, path, id, summary string, handle func(context.Context, *In) (Out, error)) {
 	type output struct{ Body Out }
-	operation := huma.Operation{Method: method, Path: "/sandbox" + path, OperationID: "sandbox-" + id, Summary: summary, Tags: []string{"Sandbox"}}
+	operation := huma.Operation{Method: method, Path: "/sandbox" + path, OperationID: strcase.LowerCamelCase("sandbox-" + id), Summary: summary, Tags: []string{"Sandbox"}}
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*output, error) {
 		body, err := handle(ctx, in)
 		if err != nil {
@@ -142,17 +140,17 @@ type byNumberWith[Body any] struct {
 
 type byMerchant struct {
 	Merchant string `path:"merchant" example:"1900000001" doc:"WeChat's mchid, Alipay's seller id, or a receiver's account."`
-	Body     sandboxBanking
+	Body     bankTransfer
 }
 
 func reading[Out any](control func(context.Context, string) (Out, error)) func(context.Context, *byNumber) (Out, error) {
 	return func(ctx context.Context, in *byNumber) (Out, error) { return control(ctx, in.Number) }
 }
 
-func delivering[Body any](control func(context.Context, string, Body) ([]Delivery, error)) func(context.Context, *byNumberWith[Body]) (sandboxDeliveries, error) {
-	return func(ctx context.Context, in *byNumberWith[Body]) (sandboxDeliveries, error) {
+func delivering[Body any](control func(context.Context, string, Body) ([]Delivery, error)) func(context.Context, *byNumberWith[Body]) (deliveryLog, error) {
+	return func(ctx context.Context, in *byNumberWith[Body]) (deliveryLog, error) {
 		deliveries, err := control(ctx, in.Number, orZero(in.Body))
-		return sandboxDeliveries{deliveries}, err
+		return deliveryLog{deliveries}, err
 	}
 }
 
@@ -164,79 +162,29 @@ func banking(control func(context.Context, string, Purse, money.Fen) (Account, e
 
 func orZero[T any](body *T) T { return *cmp.Or(body, new(T)) }
 
-func list[T any](items []T, err error) (sandboxList[T], error) { return sandboxList[T]{items}, err }
+func list[T any](items []T, err error) (listing[T], error) { return listing[T]{items}, err }
 
 type (
-	sandboxList[T any] struct {
-		Items []T `json:"items" nullable:"false"`
+	listing[T any] struct {
+		Items []T `json:"items"`
 	}
-	sandboxDeliveries struct {
-		Deliveries []Delivery `json:"deliveries" nullable:"false"`
+	deliveryLog struct {
+		Deliveries []Delivery `json:"deliveries"`
 	}
-	sandboxTime struct {
+	clockReading struct {
 		Now time.Time `json:"now"`
 	}
-	sandboxAdvance struct {
+	clockAdvance struct {
 		Advance string `json:"advance" example:"240h" doc:"In hours, minutes and seconds."`
 	}
-	sandboxBanking struct {
+	bankTransfer struct {
 		Amount money.Fen `json:"amount" minimum:"1" example:"100000"`
 		Purse  Purse     `json:"purse,omitempty" enum:"basic,operation" doc:"basic if left out. WeChat transfers are paid from operation."`
 	}
-	sandboxAuthorisation struct {
+	authorisation struct {
 		Authorised bool `json:"authorised"`
 	}
-	sandboxEnrolment struct {
+	enrolment struct {
 		Merchant string `json:"merchant,omitempty" example:"1900000201" doc:"A new id if left out."`
 	}
 )
-
-// nameSchemas prefixes the names of the sandbox's schemas. OpenAPI has one
-// namespace, in which the service has its own Payment, Refund and Account.
-func nameSchemas(schemas huma.Registry) {
-	type (
-		sandboxAccount        Account
-		sandboxAffiliateNews  union.AffiliateNews
-		sandboxCallback       Callback
-		sandboxDelivery       Delivery
-		sandboxFault          Fault
-		sandboxFlow           Flow
-		sandboxHungCall       HungCall
-		sandboxMovements      Movements
-		sandboxNotice         Notice
-		sandboxPaying         Paying
-		sandboxPayment        Payment
-		sandboxRefund         Refund
-		sandboxRefundEnding   RefundEnding
-		sandboxRules          Rules
-		sandboxSending        Sending
-		sandboxShare          Share
-		sandboxShareEnding    ShareEnding
-		sandboxTransfer       Transfer
-		sandboxTransferEnding TransferEnding
-	)
-	rename[Account, sandboxAccount](schemas)
-	rename[union.AffiliateNews, sandboxAffiliateNews](schemas)
-	rename[Callback, sandboxCallback](schemas)
-	rename[Delivery, sandboxDelivery](schemas)
-	rename[Fault, sandboxFault](schemas)
-	rename[Flow, sandboxFlow](schemas)
-	rename[HungCall, sandboxHungCall](schemas)
-	rename[Movements, sandboxMovements](schemas)
-	rename[Notice, sandboxNotice](schemas)
-	rename[Paying, sandboxPaying](schemas)
-	rename[Payment, sandboxPayment](schemas)
-	rename[Refund, sandboxRefund](schemas)
-	rename[RefundEnding, sandboxRefundEnding](schemas)
-	rename[Rules, sandboxRules](schemas)
-	rename[Sending, sandboxSending](schemas)
-	rename[Share, sandboxShare](schemas)
-	rename[ShareEnding, sandboxShareEnding](schemas)
-	rename[Transfer, sandboxTransfer](schemas)
-	rename[TransferEnding, sandboxTransferEnding](schemas)
-}
-
-func rename[From, To any](schemas huma.Registry) {
-	schemas.RegisterTypeAlias(reflect.TypeFor[From](), reflect.TypeFor[To]())
-	schemas.RegisterTypeAlias(reflect.TypeFor[*From](), reflect.TypeFor[To]())
-}

@@ -18,10 +18,6 @@ func TestEveryControlWorksOverHTTP(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
 		_, api := humatest.New(t)
 		r.Register(api)
-		for name := range api.OpenAPI().Components.Schemas.Map() {
-			// The last three are the service's own types, which the stand-in networks take too.
-			require.Regexp(t, "^(Sandbox|Error|OrderRow$|ClaimRow$|PromoterTags$)", name, "it could clash with a schema of the service")
-		}
 		control := func(call, body string, want ...string) gjson.Result {
 			t.Helper()
 			method, path, _ := strings.Cut(call, " ")

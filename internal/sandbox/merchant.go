@@ -82,7 +82,7 @@ func (s *Sandbox) bank(ctx context.Context, merchant string, purse Purse, amount
 type Movements struct {
 	Count int       `json:"count" doc:"How often the payment, refund, transfer, share, release or return itself was booked, once for each line. Fees and reversals do not count."`
 	Net   money.Fen `json:"net" doc:"The sum of the flows, without the receivers' side of shares and returns."`
-	Flows []Flow    `json:"flows" nullable:"false"`
+	Flows []Flow    `json:"flows"`
 }
 
 // Movements says how often money moved for a number, at any merchant. A release counts, but has no flow.

@@ -15,9 +15,9 @@ import (
 // Payment is an order as its channel knows it, with its refunds and its profit sharing.
 type Payment struct {
 	books.Payment
-	Refunds []Refund `json:"refunds" nullable:"false"`
-	Shares  []Share  `json:"shares" nullable:"false" doc:"Its shares and releases, a line for each receiver."`
-	Returns []Share  `json:"returns" nullable:"false"`
+	Refunds []Refund `json:"refunds"`
+	Shares  []Share  `json:"shares" doc:"Its shares and releases, a line for each receiver."`
+	Returns []Share  `json:"returns"`
 }
 
 // Payment reads a payment from the channel's books.

@@ -38,7 +38,7 @@ type Reconciliation struct {
 	StartsAt        time.Time      `json:"-"`
 	Status          Status         `json:"status" enum:"waiting,done"`
 	Summary         DaySummary     `json:"summary" db:"-"`
-	Bills           []Bill         `json:"bills" db:"-" nullable:"false"`
+	Bills           []Bill         `json:"bills" db:"-"`
 	Balances        []BalanceCheck `json:"balances,omitempty" doc:"Given once this day and all before it are done."`
 	CreatedAt       time.Time      `json:"created_at"`
 	UpdatedAt       time.Time      `json:"updated_at"`

@@ -40,7 +40,7 @@ type Callback struct {
 	Attempts      int          `json:"attempts"`
 	CreatedAt     time.Time    `json:"created_at"`
 	DueAt         time.Time    `json:"due_at,omitzero" doc:"When it is next sent."`
-	Deliveries    []Delivery   `json:"deliveries" db:"-" nullable:"false"`
+	Deliveries    []Delivery   `json:"deliveries" db:"-"`
 }
 
 // Facts are the records as they were when a callback was raised.
