@@ -41,6 +41,9 @@ type commands struct {
 	Bill      billCommand      `cmd:"" help:"Read a WeChat Pay or Alipay trade bill and print its totals."`
 	Check     checkCommand     `cmd:"" help:"Find the mistakes in a configuration file, without calling a channel."`
 	Reconcile reconcileCommand `cmd:"" help:"Compare a channel's trade bill with an export of your orders."`
+	Version   versionCommand   `cmd:"" help:"Print the version."`
+
+	ShowVersion kong.VersionFlag `name:"version" env:"-" hidden:""`
 }
 
 func main() {
@@ -53,7 +56,7 @@ func main() {
 		kong.Description("Zhangfang (账房) keeps a marketplace's books."),
 		kong.DefaultEnvars("ZHANGFANG"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Vars{"scopes": auth.Join(auth.Scopes), "rate": strconv.Itoa(api.DefaultRate)},
+		kong.Vars{"scopes": auth.Join(auth.Scopes), "rate": strconv.Itoa(api.DefaultRate), "version": version()},
 		kong.Exit(func(code int) {
 			if code != 0 {
 				code = exitTrouble

@@ -61,7 +61,7 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, service.Close()) }()
 
-	log.Info("serving", "url", service.URL(), "database", service.DB.Dialect(), "sandbox", c.Sandbox)
+	log.Info("serving", "url", service.URL(), "database", service.DB.Dialect(), "sandbox", c.Sandbox, "version", version())
 	if err := c.explainKeys(ctx, service.DB); err != nil {
 		return err
 	}
