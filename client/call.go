@@ -81,19 +81,19 @@ func persist[T any](ctx context.Context, c *Client, r call, read func(io.ReadClo
 			inDoubt = r.method != http.MethodGet
 		case problem.Status == http.StatusTooManyRequests, problem.Status == http.StatusRequestTimeout:
 			again = true // it was not taken up
-		case problem.Status == http.StatusConflict, problem.Status == http.StatusUnprocessableEntity:
-			return out, err // an earlier attempt that had got through would have been answered as a repeat
+		case problem.Status == http.StatusConflict:
+			return out, err // the reference is another request's for good
 		default:
-			again = false
+			again = false // and any doubt stays: an earlier attempt may still be on its way, and find the money there
 		}
 		if late, ok := errors.AsType[retryAfter](err); ok {
 			pause += late.wait
 		}
 		if !again || time.Now().Add(pause).After(deadline) || !sleep(ctx, pause) {
-			if err = errors.Join(err, context.Cause(ctx)); inDoubt {
-				err = fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+			if inDoubt { // only as text, so that no Problem can be taken for a refusal
+				err = fmt.Errorf("%w: %s", ErrUnknownOutcome, err.Error())
 			}
-			return out, err
+			return out, errors.Join(err, context.Cause(ctx))
 		}
 	}
 }

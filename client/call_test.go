@@ -90,7 +90,8 @@ func TestErrorSaysWhetherAWriteMayHaveHappened(t *testing.T) {
 		unknown bool
 	}{
 		{"refused", []http.HandlerFunc{refusal(422, "insufficient_funds")}, ErrInsufficientFunds, false},
-		{"refused after doubt", []http.HandlerFunc{hangUp, refusal(422, "insufficient_funds")}, ErrInsufficientFunds, false},
+		{"refused after doubt", []http.HandlerFunc{hangUp, refusal(422, "insufficient_funds")}, ErrInsufficientFunds, true},
+		{"in conflict after doubt", []http.HandlerFunc{hangUp, refusal(409, "reference_conflict")}, ErrReferenceConflict, false},
 		{"key revoked", []http.HandlerFunc{refusal(401, "invalid_key")}, ErrInvalidKey, false},
 		{"key revoked after doubt", []http.HandlerFunc{hangUp, refusal(401, "invalid_key")}, ErrInvalidKey, true},
 		{"down for longer than the patience", []http.HandlerFunc{later}, "unavailable", true},
@@ -99,9 +100,9 @@ func TestErrorSaysWhetherAWriteMayHaveHappened(t *testing.T) {
 	} {
 		s := answering(t, c.answers...)
 		_, err := s.CreateTransaction(t.Context(), transfer)
-		var problem *Problem
-		require.ErrorAs(t, err, &problem, c.name)
-		assert.ErrorIs(t, err, c.code, c.name)
+		_, refused := errors.AsType[*Problem](err)
+		assert.ErrorContains(t, err, string(c.code), c.name)
+		assert.Equal(t, []bool{!c.unknown, !c.unknown}, []bool{refused, errors.Is(err, c.code)}, c.name)
 		assert.NotErrorIs(t, err, ErrOutOfStock, c.name)
 		assert.Equal(t, c.unknown, errors.Is(err, ErrUnknownOutcome), c.name)
 		assert.Len(t, s.seen(), len(c.answers), c.name)

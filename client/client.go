@@ -8,7 +8,7 @@
 //
 //   - It returns its record, and has happened once.
 //   - It returns a [*Problem], and has not happened.
-//   - Its error is [ErrUnknownOutcome]. Make the same call later, under the same reference.
+//   - Its error is [ErrUnknownOutcome]. Make the same call a few minutes later, under the same reference.
 package client
 
 //go:generate go run ../internal/clientgen

@@ -84,7 +84,7 @@ func TestClientDoesEachThingOnceThoughEveryFirstAnswerIsLost(t *testing.T) {
 		defer file.Close()
 		require.Equal(t, 5, strings.Count(string(must(io.ReadAll(file))), "recharge"))
 
-		_, err := c.CreateHold(ctx, client.HoldRequest{Reference: "hold", Account: buyer, Amount: 60_000})
+		_, err := client.New(s.URL(), s.key).CreateHold(ctx, client.HoldRequest{Reference: "hold", Account: buyer, Amount: 60_000})
 		var problem *client.Problem
 		require.ErrorAs(t, err, &problem)
 		require.ErrorIs(t, err, client.ErrInsufficientFunds)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,6 +30,7 @@ type Group[In, Out any] struct {
 }
 
 type groupCall[In, Out any] struct {
+	gone func() error // its caller has stopped waiting
 	in   []In
 	out  []Out
 	err  error
@@ -43,9 +45,9 @@ func NewGroup[In, Out any](d *DB, apply func(context.Context, *Tx, []In) ([]Out,
 }
 
 // Do writes the requests in one transaction, perhaps with others', and waits
-// for the commit. If ctx ends first, they may still be written.
+// for the commit. If ctx ends first, they may still be written by a commit that is under way.
 func (g *Group[In, Out]) Do(ctx context.Context, in ...In) ([]Out, error) {
-	call := &groupCall[In, Out]{in: in, done: make(chan struct{})}
+	call := &groupCall[In, Out]{gone: ctx.Err, in: in, done: make(chan struct{})}
 	if !g.enqueue(call) {
 		return nil, fault.New(fault.Unavailable, "overloaded", "too many requests are waiting for the database; retry under the same reference")
 	}
@@ -81,18 +83,28 @@ func (g *Group[In, Out]) enqueue(call *groupCall[In, Out]) bool {
 
 func (g *Group[In, Out]) drain() {
 	for calls := g.take(); len(calls) > 0; calls = g.take() {
-		if g.write(calls, 1) == nil {
+		if calls = slices.DeleteFunc(calls, g.abandoned); len(calls) == 0 || g.write(calls, g.db.writeShared) == nil {
 			g.answer(calls...)
 			continue
 		}
 		// One request may have caused the failure, or be waiting for a lock. Alone, it holds up no other.
 		for _, call := range calls {
 			go func() {
-				_ = g.write([]*groupCall[In, Out]{call}, writeAttempts) // the error is in the call
-				g.answer(call)
+				if !g.abandoned(call) {
+					_ = g.write([]*groupCall[In, Out]{call}, g.db.Write) // the error is in the call
+					g.answer(call)
+				}
 			}()
 		}
 	}
+}
+
+// abandoned ends a call that nobody waits for. Written late, it could succeed after its caller's repeat had been refused.
+func (g *Group[In, Out]) abandoned(call *groupCall[In, Out]) bool {
+	if call.err = call.gone(); call.err != nil {
+		g.answer(call)
+	}
+	return call.err != nil
 }
 
 func (g *Group[In, Out]) answer(calls ...*groupCall[In, Out]) {
@@ -118,7 +130,7 @@ func (g *Group[In, Out]) take() []*groupCall[In, Out] {
 	return calls
 }
 
-func (g *Group[In, Out]) write(calls []*groupCall[In, Out], attempts int) (err error) {
+func (g *Group[In, Out]) write(calls []*groupCall[In, Out], commit func(context.Context, func(*Tx) error) error) (err error) {
 	// The commit is shared, so no one caller's context may end it.
 	ctx, cancel := context.WithTimeout(context.Background(), groupTimeout)
 	defer cancel()
@@ -139,7 +151,7 @@ func (g *Group[In, Out]) write(calls []*groupCall[In, Out], attempts int) (err e
 			}
 		}
 	}()
-	return g.db.write(ctx, attempts, func(tx *Tx) (err error) {
+	return commit(ctx, func(tx *Tx) (err error) {
 		out, err = g.apply(ctx, tx, in)
 		return err
 	})

@@ -26,29 +26,33 @@ type Tx struct {
 // After a deadlock, or a long wait for a lock, fn runs again, so it must leave no trace outside tx, and
 // must make no network call. It reads through tx, never through d.
 func (d *DB) Write(ctx context.Context, fn func(*Tx) error) error {
-	return d.write(ctx, writeAttempts, fn)
-}
-
-func (d *DB) write(ctx context.Context, attempts int, fn func(*Tx) error) (err error) {
 	var last *Tx
-	began := time.Now()
-	for range attempts {
-		if err := d.makePartitions(ctx); err != nil {
-			return err
-		}
-		if err = d.writeOnce(ctx, func(tx *Tx) error { last = tx; return fn(tx) }); !worthRetrying(err) {
-			break
-		}
-	}
-	if err == nil {
-		commitSeconds.Observe(time.Since(began).Seconds())
-	}
+	err := d.write(ctx, writeAttempts, func(tx *Tx) error { last = tx; return fn(tx) })
 	if err != nil && last != nil {
 		for _, s := range last.salvage {
 			if s.needed() {
 				err = errors.Join(err, d.Write(ctx, func(tx *Tx) error { return s.write(ctx, tx) }))
 			}
 		}
+	}
+	return err
+}
+
+// writeShared tries once and salvages nothing, since each request is then written again alone.
+func (d *DB) writeShared(ctx context.Context, fn func(*Tx) error) error { return d.write(ctx, 1, fn) }
+
+func (d *DB) write(ctx context.Context, attempts int, fn func(*Tx) error) (err error) {
+	began := time.Now()
+	for range attempts {
+		if err := d.makePartitions(ctx); err != nil {
+			return err
+		}
+		if err = d.writeOnce(ctx, fn); !worthRetrying(err) {
+			break
+		}
+	}
+	if err == nil {
+		commitSeconds.Observe(time.Since(began).Seconds())
 	}
 	return err
 }
