@@ -56,8 +56,12 @@ func (c copyCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Copied %d rows. Serve the PostgreSQL database from now on, and keep %s as a backup.\n", rows, c.DB)
-	return printFindings(findings)
+	fmt.Printf("Copied %d rows.\n", rows)
+	if err := printFindings(findings); err != nil {
+		return err
+	}
+	fmt.Printf("Serve the PostgreSQL database from now on, and keep %s as a backup.\n", c.DB)
+	return nil
 }
 
 type archiveCommand struct {

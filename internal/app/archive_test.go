@@ -8,8 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/closing"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/fee"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
@@ -72,5 +76,38 @@ func TestArchivedMonthsLeaveVerifyBalancesAndRepeatsWhole(t *testing.T) {
 		require.NoError(t, s.exec(`UPDATE archived_balances SET balance = balance + 1`))
 		require.NotEmpty(t, s.breaches())
 		require.NoError(t, s.exec(`UPDATE archived_balances SET balance = balance - 1`))
+	})
+}
+
+func TestArchivedDaysAreNotReconciledAgain(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, location string) {
+		if db.DialectOf(location) == db.SQLite {
+			t.Skip("only PostgreSQL archives")
+		}
+		lastDay := time.Date(2026, 1, 31, 11, 0, 0, 0, clock.Beijing)
+		february := clock.StartOfDay(lastDay).Add(day)
+		s := start(t, app.Options{Database: location, Sandbox: true, Clock: clock.Wall{Behind: time.Since(lastDay)}, NoTimetable: true})
+		wallet := s.funded("buyer", 0)
+		s.paid(wallet, channel.WeChat, 10_000)
+		s.reconcileTomorrow()
+		s.run("close")
+		old := s.reconciliation("wechat", "2026-01-31")
+
+		inJune := dbtest.Open(t, location, clock.NewManual(february.AddDate(0, 4, 0)))
+		require.NoError(t, s.exec(`UPDATE reconciliations SET status = 'waiting', balances = '' WHERE number = '`+old.Number+`'`))
+		require.ErrorContains(t, closing.CheckArchivable(t.Context(), inJune, lastDay), "wechat of 2026-01-31 is not finished")
+		require.NoError(t, s.exec(`UPDATE reconciliations SET status = 'done'`))
+		s.run("reconcile")
+		require.NoError(t, errorOf(closing.Archive(t.Context(), inJune, "cli", lastDay)))
+
+		s.refused("archived", reconciliations+"/"+old.Number+"/rerun", nil)
+		s.refused("archived", "/v1/rule-trials", raw(`{"risk_rule":{"name":"a","action":"deny","expression":"true"},"since":"`+lastDay.Format(time.RFC3339)+`"}`))
+		until := "/v1/accounts/" + wallet + "/entries?until=" + s.DB.Clock().Now().UTC().Format(time.RFC3339)
+		require.Equal(t, "archived", decode[api.Problem](s.call(http.MethodGet, until, nil), http.StatusUnprocessableEntity).Code)
+		require.NoError(t, s.exec(`UPDATE bills SET stale = 1 WHERE day = '`+old.Day+`'`))
+		today := clock.Date(s.DB.Clock().Now())
+		s.reconcileTomorrow()
+		require.Equal(t, old.Balances, s.reconciliation("wechat", old.Day).Balances)
+		require.NotEmpty(t, s.reconciliation("wechat", today).Balances)
 	})
 }

@@ -57,10 +57,10 @@ func TestLeadersStatementDashboardAndSettlementEachTouchOneShard(t *testing.T) {
 	}
 	one, every, helper := "1", fmt.Sprint(dbtest.Shards), m.helper.Number
 
-	require.Equal(t, []string{every, one, one}, shards(func(ctx context.Context) error {
+	require.Equal(t, []string{every, every, one, one}, shards(func(ctx context.Context) error {
 		_, err := s.Paymaster.Settle(ctx)
 		return err
-	}), "finding the leaders, and then each one's sheet")
+	}), "finding unfinished sheets and the leaders, and then each one's sheet")
 
 	helperRecord, err := leader.Find(t.Context(), s.DB, "shop", helper)
 	require.NoError(t, err)
@@ -113,6 +113,7 @@ func TestOrderThatAWorkerHasYetToCommitIsUnavailableAndNotMissing(t *testing.T) 
 	_, err := coordinator.Exec(t.Context(), `DELETE FROM orders`)
 	require.NoError(t, err)
 	turnedAway(s.call(http.MethodGet, orders+"/"+o.Number, nil), http.StatusServiceUnavailable, "unavailable")
+	turnedAway(s.call(http.MethodGet, orders+"?reference="+o.Reference, nil), http.StatusServiceUnavailable, "unavailable")
 	turnedAway(s.post(orders, request), http.StatusServiceUnavailable, "unavailable")
 }
 

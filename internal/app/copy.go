@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -34,11 +35,13 @@ func Copy(ctx context.Context, path, url string) (rows int64, findings []db.Find
 	if rows, err = to.CopyFrom(ctx, path); err != nil {
 		return 0, nil, err
 	}
-	if err := onFile(func(from *db.DB) error { return recovery.Copied(ctx, from, to) }); err != nil {
-		return rows, nil, err
+	if err = onFile(func(from *db.DB) error { return recovery.Copied(ctx, from, to) }); err == nil {
+		findings, err = Verify(ctx, to)
 	}
-	findings, err = Verify(ctx, to)
-	return rows, findings, err
+	if err != nil {
+		return rows, nil, fmt.Errorf("the rows are copied but not verified, so run 'zhangfang verify' on the copy: %w", err)
+	}
+	return rows, findings, nil
 }
 
 func matchSchemas(ctx context.Context, from, to *db.DB) error {

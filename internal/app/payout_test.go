@@ -1,7 +1,9 @@
 package app_test
 
 import (
+	"context"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 )
 
@@ -234,5 +237,28 @@ func TestAdjustmentsGoOnASheetOrBecomeDebts(t *testing.T) {
 		m.paidOut(m.sell())
 		m.has(m.helper.Wallet, 700, 0)
 		m.has(m.Ledger.Platform.CommissionIncome, 1300, 0)
+	})
+}
+
+func TestSheetThatWasInterruptedBetweenChunksIsFinishedBeforeItIsPaid(t *testing.T) {
+	each(t, func(t *testing.T, s *service) {
+		earner := s.addLeader(mode{})
+		for range 2100 {
+			create[identity](s, "/v1/commissions", commission.AdjustmentRequest{Reference: reference(), Leader: earner.Number, Amount: 100, Reason: "少算"})
+		}
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		_, err := s.Paymaster.Settle(db.Watch(ctx, func(query string, _ []any) {
+			if strings.Contains(query, "FROM sheets") && strings.Contains(query, "id = ") {
+				stop()
+			}
+		}))
+		require.ErrorIs(t, err, context.Canceled)
+		s.run("payout")
+		require.Equal(t, []string{"pending 200000 2000"}, s.sheets(earner))
+
+		require.Zero(t, s.run("settle"))
+		require.Equal(t, []string{"pending 210000 2100"}, s.sheets(earner))
+		require.Contains(t, string(s.feedOf(1, "type=settlement.*")[0].Data), `"total_amount":210000`)
 	})
 }

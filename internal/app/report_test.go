@@ -177,7 +177,7 @@ func TestReportsReadFromAReplicaOfTheseBooksOnly(t *testing.T) {
 	s := start(t, app.Options{Database: location, Replica: replica.String(), Clock: clock.NewManual(epoch), NoTimetable: true})
 	s.funded("buyer", 100)
 	require.Len(t, s.table("/v1/reports/transactions"), 1)
-	last, err := db.All[string](t.Context(), s.DB, `SELECT query FROM pg_stat_activity WHERE application_name = 'replica' AND datname = current_database()`)
+	last, err := db.All[string](t.Context(), s.DB, `SELECT query FROM pg_stat_activity WHERE application_name LIKE '% replica' AND datname = current_database()`)
 	require.NoError(t, err)
 	require.Contains(t, strings.Join(last, " "), "FROM accounts")
 

@@ -1,6 +1,7 @@
 package closing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
 )
 
 // keptMonths is how many whole months keep their entries. Limits and late bills look that far back.
@@ -26,8 +28,12 @@ func CheckArchivable(ctx context.Context, d *db.DB, month time.Time) error {
 		return fmt.Errorf("the last %d whole months cannot be archived", keptMonths)
 	}
 	closed, err := ClosedUntil(ctx, d)
-	if err == nil && closed.Before(endOf(month)) {
-		return errors.New("not every day of that month has been closed")
+	if err != nil || closed.Before(endOf(month)) {
+		return cmp.Or(err, errors.New("not every day of that month has been closed"))
+	}
+	unfinished, err := daily.FirstUnfinished(ctx, d, endOf(month))
+	if err == nil && unfinished != "" {
+		return fmt.Errorf("the reconciliation %s is not finished: upload or waive its bills", unfinished)
 	}
 	return err
 }

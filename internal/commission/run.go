@@ -88,7 +88,7 @@ func (m *Paymaster) PayOut(ctx context.Context) (int, error) {
 func (m *Paymaster) startSheet(ctx context.Context, sheet Key) error {
 	return m.DB.Write(ctx, func(tx *db.Tx) error {
 		_, err := changeSheet(ctx, tx, sheet, func(s *Sheet) error {
-			if s.Status != SheetPending {
+			if s.Status != SheetPending || s.Filling {
 				return nil
 			}
 			return s.check(ctx, tx)

@@ -1,6 +1,7 @@
 package commission
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,18 +47,21 @@ func (p Period) Of(t time.Time) string {
 // Settle gives each leader who has settleable commissions their sheet for this period,
 // unless they have it already. It says how many sheets it made.
 func (m *Paymaster) Settle(ctx context.Context) (int, error) {
+	interrupted, err := db.All[Sheet](ctx, m.DB, selectSheets+` WHERE status <> 'completed' AND filling`)
+	if err != nil {
+		return 0, err
+	}
+	trouble := m.topUp(ctx, interrupted)
 	period := m.Period.Of(m.DB.Clock().Now())
 	waiting, err := db.All[backlog](ctx, m.DB, `SELECT leader_id, COUNT(*) AS commissions FROM commissions WHERE status = 'settleable' GROUP BY leader_id ORDER BY leader_id`)
 	if err != nil {
 		return 0, err
 	}
-	return db.Sweep(ctx, m.DB, slices.Values(together(waiting)), func(leaderIDs []int64) (int, error) {
-		sheets, err := m.openSheets(ctx, leaderIDs, period)
-		for i := 0; i < len(sheets) && err == nil; i++ {
-			err = m.topUp(ctx, sheets[i])
-		}
-		return len(sheets), err
+	made, err := db.Sweep(ctx, m.DB, slices.Values(together(waiting)), func(group []backlog) (int, error) {
+		sheets, err := m.openSheets(ctx, group, period)
+		return len(sheets), cmp.Or(err, m.topUp(ctx, sheets))
 	})
+	return made, cmp.Or(trouble, err)
 }
 
 // backlog is how many settleable commissions a leader has.
@@ -67,20 +71,24 @@ type backlog struct {
 }
 
 // together says which leaders share a transaction: as many as fit into a chunk.
-func together(waiting []backlog) (groups [][]int64) {
+func together(waiting []backlog) (groups [][]backlog) {
 	room := 0
 	for _, b := range waiting {
 		size := b.Commissions + sheetCost
 		if size > room {
 			groups, room = append(groups, nil), chunk
 		}
-		groups[len(groups)-1], room = append(groups[len(groups)-1], b.LeaderID), room-size
+		groups[len(groups)-1], room = append(groups[len(groups)-1], b), room-size
 	}
 	return groups
 }
 
 // openSheets makes the leaders' sheets, each with its first chunk of lines.
-func (m *Paymaster) openSheets(ctx context.Context, leaderIDs []int64, period string) (sheets []Sheet, _ error) {
+func (m *Paymaster) openSheets(ctx context.Context, group []backlog, period string) (sheets []Sheet, _ error) {
+	leaderIDs := make([]int64, len(group))
+	for i, b := range group {
+		leaderIDs[i] = b.LeaderID
+	}
 	earners, err := leader.ByIDs(ctx, m.DB, leaderIDs)
 	if err != nil {
 		return nil, err
@@ -94,15 +102,15 @@ func (m *Paymaster) openSheets(ctx context.Context, leaderIDs []int64, period st
 		if sheets = nil; err != nil {
 			return err
 		}
-		for _, key := range keys {
+		for i, key := range keys {
 			id, free, err := claims.Check(key)
 			earner := earners[key.ShardKey]
 			sheet := Sheet{
 				LeaderID: earner.ID, ID: id, Number: key.Number, Application: earner.Application, Leader: earner.Number,
-				Period: period, Status: SheetPending, CreatedAt: tx.Now(), UpdatedAt: tx.Now(),
+				Period: period, Status: SheetPending, Filling: group[i].Commissions > chunk, CreatedAt: tx.Now(), UpdatedAt: tx.Now(),
 			}
 			if free {
-				_, err = sheet.fill(ctx, tx)
+				_, err = sheet.fill(ctx, tx, min(group[i].Commissions, chunk))
 			}
 			if err != nil {
 				return err
@@ -118,7 +126,7 @@ func (m *Paymaster) openSheets(ctx context.Context, leaderIDs []int64, period st
 		if err := db.Insert(ctx, tx, "sheets", sheets...); err != nil {
 			return err
 		}
-		return event.EmitAll(ctx, tx, sheets, func(s Sheet) (string, event.Type) { return s.Application, "settlement.pending" })
+		return announceFilled(ctx, tx, sheets...)
 	})
 	if err != nil {
 		return nil, err
@@ -126,27 +134,42 @@ func (m *Paymaster) openSheets(ctx context.Context, leaderIDs []int64, period st
 	return sheets, nil
 }
 
-// topUp gives a new sheet the rest of its lines, unless a payout takes it up first.
-func (m *Paymaster) topUp(ctx context.Context, sheet Sheet) (err error) {
-	for count := int(sheet.ItemCount); count == chunk && err == nil; {
-		err = m.DB.Write(ctx, func(tx *db.Tx) error {
-			_, err := changeSheet(ctx, tx, Key{sheet.LeaderID, sheet.ID}, func(s *Sheet) (err error) {
-				if count = 0; s.Status == SheetPending {
-					count, err = s.fill(ctx, tx)
-				}
+// announceFilled leaves out the sheets whose totals are still growing.
+func announceFilled(ctx context.Context, tx *db.Tx, sheets ...Sheet) error {
+	filled := slices.DeleteFunc(slices.Clone(sheets), func(s Sheet) bool { return s.Filling })
+	return event.EmitAll(ctx, tx, filled, func(s Sheet) (string, event.Type) { return s.Application, "settlement.pending" })
+}
+
+// topUp gives sheets the rest of their lines, a chunk at a time.
+func (m *Paymaster) topUp(ctx context.Context, sheets []Sheet) (err error) {
+	for _, sheet := range sheets {
+		for key := (Key{sheet.LeaderID, sheet.ID}); sheet.Filling && err == nil; {
+			err = m.DB.Write(ctx, func(tx *db.Tx) (err error) {
+				sheet, err = changeSheet(ctx, tx, key, func(s *Sheet) error { return s.fillOn(ctx, tx) })
 				return err
 			})
-			return err
-		})
+		}
 	}
 	return err
 }
 
-// fill puts a chunk of the leader's settleable commissions on the sheet.
-func (s *Sheet) fill(ctx context.Context, tx *db.Tx) (int, error) {
+// fillOn ends at an empty chunk, since a refund can make any of them short.
+func (s *Sheet) fillOn(ctx context.Context, tx *db.Tx) error {
+	if !s.Filling {
+		return nil
+	}
+	count, err := s.fill(ctx, tx, chunk)
+	if s.Filling = count > 0; err != nil {
+		return err
+	}
+	return announceFilled(ctx, tx, *s)
+}
+
+// fill puts some of the leader's settleable commissions on the sheet.
+func (s *Sheet) fill(ctx context.Context, tx *db.Tx, most int) (int, error) {
 	changes, err := db.All[StatusChange](ctx, tx, `UPDATE commissions SET status = 'settled', sheet_id = $2, sheet = $3, line_amount = net
 		WHERE status = 'settleable' AND leader_id = $1 AND id <= (SELECT MAX(id) FROM (
-			SELECT id FROM commissions WHERE status = 'settleable' AND leader_id = $1 ORDER BY id LIMIT $4) AS first)`+returningChanges, s.LeaderID, s.ID, s.Number, chunk)
+			SELECT id FROM commissions WHERE status = 'settleable' AND leader_id = $1 ORDER BY id LIMIT $4) AS first)`+returningChanges, s.LeaderID, s.ID, s.Number, most)
 	for _, c := range changes {
 		s.TotalAmount, s.ItemCount = s.TotalAmount+c.Net, s.ItemCount+1
 	}

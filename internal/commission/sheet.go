@@ -42,6 +42,7 @@ type Sheet struct {
 	Status      SheetStatus `json:"status" enum:"pending,paying,completed,failed"`
 	TotalAmount money.Fen   `json:"total_amount" doc:"Of its lines, before any debt is netted." example:"86400"`
 	ItemCount   int64       `json:"item_count" example:"12"`
+	Filling     bool        `json:"-"` // it has more lines than one transaction takes, and some are still to come
 	Checked     bool        `json:"-"` // its sum and count have been found to agree with its lines
 	Reason      string      `json:"reason,omitempty" doc:"Why it failed."`
 	CreatedAt   time.Time   `json:"created_at"`

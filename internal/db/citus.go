@@ -40,7 +40,7 @@ func (d *DB) Distribute(ctx context.Context, shards int) (changed bool, err erro
 			if changed, err = distribute(ctx, tx, shards); err != nil || !changed {
 				return err
 			}
-			_, err = tx.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND usename = current_user
+			_, err = tx.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database()
 				AND starts_with(application_name, $1) AND application_name <> current_setting('application_name')`, applicationName)
 			return err
 		})

@@ -193,3 +193,34 @@ func TestSQLiteFlushesEveryCommit(t *testing.T) {
 		return err
 	}))
 }
+
+func TestGroupNeverBeginsARequestWhoseCallerHasGone(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, location string) {
+		var applied []int
+		group := db.NewGroup(dbtest.Open(t, location, clock.Wall{}), func(_ context.Context, _ *db.Tx, in []int) ([]int, error) {
+			applied = append(applied, in...)
+			return in, nil
+		})
+		gone, cancel := context.WithCancel(t.Context())
+		cancel()
+		_, err := group.Do(gone, 1)
+		require.ErrorIs(t, err, context.Canceled)
+		_, err = group.Do(t.Context(), 2)
+		require.NoError(t, err)
+		require.Equal(t, []int{2}, applied)
+	})
+}
+
+func TestSweepGoesOnPastAPieceThatFails(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, location string) {
+		damaged := errors.New("damaged")
+		total, err := db.Sweep(t.Context(), dbtest.Open(t, location, clock.Wall{}), slices.Values([]int{0, 1, 2, 3, 4, 5}), func(n int) (int, error) {
+			if n == 0 {
+				return 0, damaged
+			}
+			return n, nil
+		})
+		require.ErrorIs(t, err, damaged)
+		require.Equal(t, 15, total)
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -46,7 +47,7 @@ func parsePostgres(url string) (*pgx.ConnConfig, error) {
 		return nil, err
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
-	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], processName)
+	config.RuntimeParams["application_name"] = strings.TrimSpace(processName + " " + config.RuntimeParams["application_name"])
 	return config, nil
 }
 

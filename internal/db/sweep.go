@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"sync/atomic"
@@ -12,23 +13,26 @@ import (
 const postgresSweepers = 3
 
 // Sweep writes independent pieces of a job, side by side where the database has more than one writer,
-// and adds up what they count. After an error it starts no more.
+// and adds up what they count. Trouble with one holds up no other, unless the database is away.
 func Sweep[T any](ctx context.Context, d *DB, pieces iter.Seq[T], write func(T) (int, error)) (int, error) {
-	workers, failed := errgroup.WithContext(ctx)
+	var workers errgroup.Group
 	if workers.SetLimit(1); d.dialect == Postgres {
 		workers.SetLimit(postgresSweepers)
 	}
 	var total atomic.Int64
+	var away atomic.Bool
 	for piece := range pieces {
+		if away.Load() || ctx.Err() != nil {
+			break
+		}
 		workers.Go(func() error {
-			if err := failed.Err(); err != nil {
-				return err
-			}
 			count, err := write(piece)
-			total.Add(int64(count))
+			if total.Add(int64(count)); Unavailable(err) {
+				away.Store(true)
+			}
 			return err
 		})
 	}
-	err := workers.Wait()
+	err := cmp.Or(workers.Wait(), ctx.Err())
 	return int(total.Load()), err
 }

@@ -157,9 +157,8 @@ func (s *Shop) ListOrders(ctx context.Context, application string, f OrderFilter
 		}
 	}
 	if f.Reference != "" {
-		number := s.Directory.Number(directory.Orders, application, f.Reference)
-		places, err := directory.Locate(ctx, s.DB, number)
-		if filter = filter.And("o.leader_id = ? AND o.id = ?", places[number].LeaderID, places[number].ID); err != nil {
+		o, err := s.FindOrder(ctx, application, s.Directory.Number(directory.Orders, application, f.Reference))
+		if filter = filter.And("o.leader_id = ? AND o.id = ?", o.LeaderID, o.ID); fault.Internal(err) != nil {
 			return page, err
 		}
 	}

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -48,8 +47,8 @@ func (l *Ledger) Statement(ctx context.Context, a Account, f EntryFilter, paging
 
 // ReadStatement lists entries. The filter calls them e. Their transactions are read apart, since on Citus they are on another node.
 func ReadStatement(ctx context.Context, q db.Querier, filter db.Filter, paging db.Paging) (page db.Page[Entry], err error) {
-	if from := cmp.Or(paging.Since, paging.Until); !from.IsZero() {
-		if err := RefuseArchived(ctx, q, from); err != nil {
+	if !paging.Since.IsZero() || !paging.Until.IsZero() {
+		if err := RefuseArchived(ctx, q, paging.Since); err != nil {
 			return page, err
 		}
 	}

@@ -99,6 +99,9 @@ func Try(ctx context.Context, d *db.DB, application string, trial Trial) (TrialR
 		}
 	}
 
+	if err := ledger.RefuseArchived(ctx, d, from); err != nil {
+		return result, err
+	}
 	tallies, rows := map[string]*tally{}, 0
 	return result, db.Each(ctx, d, func(p replayed) error {
 		if rows++; rows > trialRows {

@@ -222,6 +222,7 @@ CREATE TABLE sheets (
     status       text    NOT NULL,
     total_amount bigint  NOT NULL CHECK (total_amount >= 0),
     item_count   bigint  NOT NULL,
+    filling      boolean NOT NULL,
     checked      boolean NOT NULL,
     reason       text    NOT NULL,
     created_at   bigint  NOT NULL,

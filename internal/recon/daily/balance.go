@@ -156,3 +156,11 @@ func (r *Reconciler) reportBalance(ctx context.Context, tx *db.Tx, run Reconcili
 	standing[number] = d.Gap
 	return err
 }
+
+// FirstUnfinished names a day before an instant whose balances have yet to be compared, or is empty.
+func FirstUnfinished(ctx context.Context, q db.Querier, before time.Time) (string, error) {
+	// The days before an account's first are never compared.
+	day, err := db.One[string](ctx, q, `SELECT merchant_account || ' of ' || day FROM reconciliations r WHERE starts_at < $1 AND balances = '' AND (status = 'waiting'
+		OR EXISTS (SELECT 1 FROM reconciliations e WHERE e.merchant_account = r.merchant_account AND e.day < r.day AND e.balances <> '')) ORDER BY day LIMIT 1`, before)
+	return day, db.OrMissing(err, nil)
+}

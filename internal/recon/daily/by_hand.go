@@ -44,6 +44,9 @@ func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadReq
 		return written, err
 	}
 	// A wrong file must not leave a run behind, which for a day before the first nothing would ever finish.
+	if err := ledger.RefuseArchived(ctx, r.DB, startsAt); err != nil {
+		return written, err
+	}
 	if trial := newCheck(r, a, Reconciliation{Day: request.Date, StartsAt: startsAt}, Bill{Kind: request.Kind}); !trial.books() {
 		if err := trial.vet(ctx, f); err != nil {
 			return written, err
@@ -119,6 +122,9 @@ func (r *Reconciler) redo(ctx context.Context, number string, fn func(Account, R
 	}
 	a, err := r.account(run.MerchantAccount)
 	if err != nil {
+		return run, err
+	}
+	if err := ledger.RefuseArchived(ctx, r.DB, run.StartsAt); err != nil {
 		return run, err
 	}
 	if err := r.exclusively(ctx, a, func() error {

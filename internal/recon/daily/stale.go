@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
 // markStale has a bill checked again, because a record has not ended as its check took it to.
@@ -20,7 +21,11 @@ func (r *Reconciler) recheckStale(ctx context.Context, a Account) error {
 	if err := r.outdateUnknown(ctx, a); err != nil {
 		return err
 	}
-	stale, err := db.All[Bill](ctx, r.DB, selectBills+` WHERE merchant_account = $1 AND stale > 0 ORDER BY day`, a.Name)
+	archived, err := ledger.ArchivedUntil(ctx, r.DB) // those days' balances cannot be compared anew
+	if err != nil {
+		return err
+	}
+	stale, err := db.All[Bill](ctx, r.DB, selectBills+` WHERE merchant_account = $1 AND stale > 0 AND day >= $2 ORDER BY day`, a.Name, clock.Date(archived))
 	for i := 0; i < len(stale) && err == nil; i++ {
 		var run Reconciliation
 		if run, err = db.One[Reconciliation](ctx, r.DB, selectRuns+" WHERE id = $1", stale[i].ReconciliationID); err == nil {
