@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -41,8 +42,15 @@ func measureLarge(ctx context.Context, s settings, location string, r *report) e
 	}); err != nil {
 		return err
 	}
-	size, err := sizeOf(ctx, location)
-	fmt.Printf("  storage: %d bytes a transfer, with its key, entries, event and indexes\n", size/l.references.Load())
+	sizes, err := sizesOf(ctx, location)
+	var total int64
+	var largest []string
+	for i, table := range sizes {
+		if total += table.Bytes; i < 4 {
+			largest = append(largest, fmt.Sprint(table.Name, " ", table.Bytes/l.references.Load()))
+		}
+	}
+	fmt.Printf("  storage: %d bytes a transfer, with indexes (%s)\n", total/l.references.Load(), strings.Join(largest, ", "))
 	return err
 }
 
@@ -93,14 +101,21 @@ func (s settings) measureReads(ctx context.Context, running *service, location s
 	return err
 }
 
-func sizeOf(ctx context.Context, location string) (size int64, err error) {
+type tableSize struct {
+	Name  string
+	Bytes int64
+}
+
+// sizesOf lists every table, the largest first.
+func sizesOf(ctx context.Context, location string) ([]tableSize, error) {
 	d, err := db.Open(ctx, location, clock.Wall{})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer d.Close()
 	if d.Dialect() == db.Postgres {
-		return db.One[int64](ctx, d, `SELECT pg_database_size(current_database())`)
+		return db.All[tableSize](ctx, d, `SELECT COALESCE(pg_partition_root(oid), oid)::regclass::text AS name, SUM(pg_total_relation_size(oid))::bigint AS bytes
+			FROM pg_class WHERE relkind = 'r' GROUP BY 1 ORDER BY 2 DESC`)
 	}
-	return db.One[int64](ctx, d, `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`)
+	return db.All[tableSize](ctx, d, `SELECT tbl_name AS name, SUM(pgsize) AS bytes FROM dbstat('main', true) JOIN sqlite_schema USING (name) GROUP BY 1 ORDER BY 2 DESC`)
 }
