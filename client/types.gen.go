@@ -2214,7 +2214,7 @@ type SandboxFault struct {
 	Delay string `json:"delay,omitzero"`
 	// One of: hang, drop, error, execute_then_hang, execute_then_drop, execute_then_error, corrupt, empty_bill, bad_signature, probe_signature, no_signature, sign_with_certificate, sign_with_public_key, gbk, lose, delay, repeat, fail, hold, abnormal, succeed.
 	Effect string `json:"effect"`
-	ID     *int64 `json:"id,omitzero"`
+	ID     int64  `json:"id,omitzero"`
 	// Only calls about this payment, refund, transfer, share, release or return. A payment's number also covers its refunds and sharing; a bill's is its date. A receiver's account narrows add_receiver, fail and hold.
 	Number string `json:"number,omitzero"`
 	// One of: create_payment, query_payment, close_payment, refund, query_refund, transfer, query_transfer, cancel_transfer, add_receiver, share, query_share, release, return_share, query_return, request_bill, download_bill, certificates, callback.

@@ -71,10 +71,10 @@ func structOf(name string, schema *openapi3.Schema, change bool) goStruct {
 			f.Type, f.Doc = s.Status.Name, property.Value.Description
 		}
 		optional := !slices.Contains(schema.Required, key)
-		if optional || property.Value.ReadOnly {
+		if optional {
 			f.Tag = fmt.Sprintf(`json:"%s,omitzero"`, key)
 		}
-		if optional && !property.Value.Type.Is("array") && (change && key != "reason" || f.Type == "int64" || property.Ref != "") {
+		if optional && !property.Value.ReadOnly && !property.Value.Type.Is("array") && (change && key != "reason" || f.Type == "int64" || property.Ref != "") {
 			f.Type = "*" + f.Type
 		}
 		s.Fields = append(s.Fields, f)

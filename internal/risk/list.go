@@ -37,7 +37,7 @@ const (
 
 // ListEntry blocks something, or spares it the frequency and custom rules.
 type ListEntry struct {
-	ID          int64     `json:"id" readOnly:"true" db:"-" example:"7"`
+	ID          int64     `json:"id" readOnly:"true" required:"false" db:"-" example:"7"`
 	Application string    `json:"-"`
 	List        List      `json:"list" enum:"block,allow"`
 	Subject     Subject   `json:"subject" enum:"owner,account,ip,device"`
@@ -45,8 +45,8 @@ type ListEntry struct {
 	PrefixBits  int       `json:"-"`
 	Reason      string    `json:"reason" minLength:"1" maxLength:"256" example:"盗刷投诉"`
 	ExpiresAt   time.Time `json:"expires_at,omitzero" doc:"Without it, never."`
-	Actor       string    `json:"actor" readOnly:"true" example:"key:3fk9x2qa"`
-	CreatedAt   time.Time `json:"created_at" readOnly:"true"`
+	Actor       string    `json:"actor" readOnly:"true" required:"false" example:"key:3fk9x2qa"`
+	CreatedAt   time.Time `json:"created_at" readOnly:"true" required:"false"`
 }
 
 func (e ListEntry) name() string { return fmt.Sprintf("list-entry/%d", e.ID) }

@@ -14,14 +14,14 @@ import (
 
 // Header is what every rule has.
 type Header struct {
-	Version   int64     `json:"version" readOnly:"true" doc:"Names the rule: counted from 1 for each type of rule." example:"3"`
+	Version   int64     `json:"version" readOnly:"true" required:"false" doc:"Names the rule: counted from 1 for each type of rule." example:"3"`
 	Reference string    `json:"reference,omitempty" maxLength:"64" doc:"An idempotency key. Without it, a repeat is refused as a tie."`
 	Replaces  int64     `json:"replaces,omitempty" minimum:"1" doc:"A version to end at the moment that this one starts."`
 	StartsAt  time.Time `json:"starts_at,omitzero" doc:"Without it, or if it has passed, now: no rule reaches back."`
 	EndsAt    time.Time `json:"ends_at,omitzero" doc:"The first instant at which it no longer holds. Without it, never."`
 	Remark    string    `json:"remark,omitempty" maxLength:"256"`
-	Actor     string    `json:"actor" readOnly:"true" example:"key:3fk9x2qa"`
-	CreatedAt time.Time `json:"created_at" readOnly:"true"`
+	Actor     string    `json:"actor" readOnly:"true" required:"false" example:"key:3fk9x2qa"`
+	CreatedAt time.Time `json:"created_at" readOnly:"true" required:"false"`
 
 	Revision int64 `json:"-"` // the application's revision that added it
 }

@@ -114,7 +114,7 @@ const MaxCopies = 200
 
 // Fault is one thing that will go wrong.
 type Fault struct {
-	ID        int64        `json:"id,omitempty" readOnly:"true"`
+	ID        int64        `json:"id,omitempty" readOnly:"true" required:"false"`
 	Channel   channel.Name `json:"channel,omitempty" enum:"wechat,alipay" doc:"Either, if left out."`
 	Operation Operation    `json:"operation" example:"transfer" enum:"create_payment,query_payment,close_payment,refund,query_refund,transfer,query_transfer,cancel_transfer,add_receiver,share,query_share,release,return_share,query_return,request_bill,download_bill,certificates,callback"`
 	Number    string       `json:"number,omitempty" maxLength:"128" doc:"Only calls about this payment, refund, transfer, share, release or return. A payment's number also covers its refunds and sharing; a bill's is its date. A receiver's account narrows add_receiver, fail and hold."`
