@@ -24,7 +24,14 @@ func newName() string { return "zhangfang_test_" + strings.ToLower(rand.Text()) 
 func createNamed(ctx context.Context, address url.URL, name string) (location string, drop func(context.Context) error, err error) {
 	server := address.String()
 	address.Path = "/" + name
-	drop = func(ctx context.Context) error { return run(ctx, server, "DROP DATABASE "+name+" WITH (FORCE)") }
+	drop = func(ctx context.Context) (err error) {
+		for range 3 { // Citus may start its daemon in the database again just then
+			if err = run(ctx, server, "DROP DATABASE "+name+" WITH (FORCE)"); err == nil {
+				break
+			}
+		}
+		return err
+	}
 	return address.String(), drop, run(ctx, server, "CREATE DATABASE "+name)
 }
 
