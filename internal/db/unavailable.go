@@ -37,8 +37,8 @@ func onStandby(err error) bool {
 	return ok && failure.Code == "25006"
 }
 
-// workerLost knows the two errors for a lost worker that Citus does not file under connections.
+// workerLost knows the errors for a lost worker that Citus does not file under connections.
 func workerLost(failure *pgconn.PgError) bool {
 	const internal, ioError = "XX000", "58030"
-	return failure.Code == internal && failure.File == "remote_transaction.c" || failure.Code == ioError
+	return failure.Code == internal && (failure.File == "remote_transaction.c" || failure.File == "remote_commands.c") || failure.Code == ioError
 }
