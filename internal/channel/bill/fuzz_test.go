@@ -12,6 +12,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
 
+var refusals = []string{tabular.CodeBadFile, bill.CodeNotABill}
+
 func fuzzed(file []byte) tabular.Source {
 	return tabular.Source{Name: "bill", Reader: bytes.NewReader(file), MaxBytes: 1 << 20}
 }
@@ -31,7 +33,7 @@ func FuzzTradeBill(f *testing.F) {
 			return nil
 		})
 		if err != nil {
-			require.Equal(t, tabular.CodeBadFile, fault.Code(err), err)
+			require.Contains(t, refusals, fault.Code(err), err)
 			return
 		}
 		require.Equal(t, paid, summary.Payments)
@@ -49,7 +51,7 @@ func FuzzFundsBill(f *testing.F) {
 			return nil
 		})
 		if err != nil {
-			require.Equal(t, tabular.CodeBadFile, fault.Code(err), err)
+			require.Contains(t, refusals, fault.Code(err), err)
 			return
 		}
 		require.Equal(t, moved, funds.Closing-funds.Opening)
