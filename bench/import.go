@@ -8,8 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"syscall"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/intake"
@@ -70,13 +68,4 @@ func (s settings) timeCommand(ctx context.Context, name string, args ...string) 
 	state := command.ProcessState
 	fmt.Printf("  %-24s %6.1f s   CPU %6.1f s   peak memory %4d MB\n", name, time.Since(start).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peakMemory(state)>>20)
 	return printed, nil
-}
-
-// peakMemory is in bytes.
-func peakMemory(state *os.ProcessState) int64 {
-	peak := state.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS == "darwin" {
-		return peak
-	}
-	return peak << 10
 }

@@ -33,6 +33,9 @@ func measureLarge(ctx context.Context, s settings, location string, r *report) e
 		if err != nil {
 			return err
 		}
+		if err := l.reconnect(running); err != nil {
+			return err
+		}
 		full, err := s.measure(ctx, s.Clients, l.single(randomPair))
 		if err != nil {
 			return err

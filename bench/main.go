@@ -122,6 +122,7 @@ func (s settings) run(ctx context.Context) (err error) {
 }
 
 func (s settings) onNewDatabase(ctx context.Context, p part, r *report) error {
+	forgetPeak()
 	if !p.postgres {
 		folder, err := os.MkdirTemp(s.folder, "")
 		if err != nil {

@@ -104,6 +104,14 @@ func (l *load) connect(running *service, key string, clients int) error {
 	return nil
 }
 
+// reconnect is for after a long wait, in which the service has closed the idle connections.
+func (l *load) reconnect(running *service) error {
+	key, clients := l.clients[0].key, len(l.clients)
+	l.close()
+	l.clients = nil
+	return l.connect(running, key, clients)
+}
+
 func (l *load) close() {
 	for _, c := range l.clients {
 		_ = c.conn.Close() // every answer has been read
