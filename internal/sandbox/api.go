@@ -11,6 +11,8 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/union"
 )
 
 // Register adds a route under /sandbox for each control. Handlers return *fault.Error;
@@ -20,6 +22,7 @@ func (s *Sandbox) Register(api huma.API) {
 	s.registerRecords(api)
 	s.registerSharing(api)
 	s.registerFaults(api)
+	s.registerCallbacks(api)
 	s.registerMerchants(api)
 	s.registerAffiliates(api)
 }
@@ -83,7 +86,9 @@ func (s *Sandbox) registerFaults(api huma.API) {
 		})
 	route(api, http.MethodGet, "/hanging", "list-hanging", "List the calls that hang on this instance now",
 		func(context.Context, *struct{}) (listing[HungCall], error) { return list(s.Hanging(), nil) })
+}
 
+func (s *Sandbox) registerCallbacks(api huma.API) {
 	route(api, http.MethodGet, "/callbacks", "list-callbacks", "List the callbacks about a number, with their deliveries",
 		func(ctx context.Context, in *struct {
 			Number string `query:"number" required:"true" doc:"Of a payment, refund or transfer."`
@@ -117,6 +122,17 @@ func (s *Sandbox) registerMerchants(api huma.API) {
 		})
 }
 
+func (s *Sandbox) registerAffiliates(api huma.API) {
+	route(api, http.MethodPost, "/affiliates/{network}/orders", "affiliate-orders", "Let an affiliate network learn of orders and claims",
+		func(ctx context.Context, in *atNetwork[union.AffiliateNews]) (clockReading, error) {
+			return clockReading{s.Now()}, s.Affiliates.Learn(ctx, in.Network, in.Body)
+		})
+	route(api, http.MethodPost, "/affiliates/{network}/ban", "affiliate-ban", "Let an affiliate network refuse calls for a while",
+		func(ctx context.Context, in *atNetwork[ban]) (ban, error) {
+			return in.Body, s.Affiliates.Ban(ctx, in.Network, time.Duration(in.Body.Length))
+		})
+}
+
 func route[In, Out any](api huma.API, method, path, id, summary string, handle func(context.Context, *In) (Out, error)) {
 	type output struct{ Body Out }
 	operation := huma.Operation{Method: method, Path: "/sandbox" + path, OperationID: strcase.LowerCamelCase("sandbox-" + id), Summary: summary, Tags: []string{"Sandbox"}}
@@ -141,6 +157,11 @@ type byNumberWith[Body any] struct {
 type byMerchant struct {
 	Merchant string `path:"merchant" example:"1900000001" doc:"WeChat's mchid, Alipay's seller id, or a receiver's account."`
 	Body     bankTransfer
+}
+
+type atNetwork[Body any] struct {
+	Network network.Name `path:"network" enum:"taobao,jd"`
+	Body    Body
 }
 
 func reading[Out any](control func(context.Context, string) (Out, error)) func(context.Context, *byNumber) (Out, error) {
@@ -183,6 +204,9 @@ type (
 	}
 	authorisation struct {
 		Authorised bool `json:"authorised"`
+	}
+	ban struct {
+		Length Duration `json:"length" doc:"By the sandbox clock, such as 2h. 0s lifts a ban."`
 	}
 	enrolment struct {
 		Merchant string `json:"merchant,omitempty" example:"1900000201" doc:"A new id if left out."`

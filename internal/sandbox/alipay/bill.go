@@ -12,7 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/pki"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/link"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
 )
 
@@ -69,13 +69,13 @@ func (s *Server) requestBill(ctx context.Context, r *request, in billRequest) (b
 	case rows == 0:
 		reply.BillFileCode = "EMPTY_DATA_WITH_BILL_FILE"
 	}
-	token, err := pki.Ticket(s.keys.LinkSecret, order, s.books.Now().Add(linkLife))
-	reply.BillDownloadURL = pki.Origin(r.http) + downloadPath + "?fileType=csv.zip&token=" + token
+	token, err := link.Ticket(s.keys.LinkSecret, order, s.books.Now().Add(linkLife))
+	reply.BillDownloadURL = link.Origin(r.http) + downloadPath + "?fileType=csv.zip&token=" + token
 	return reply, err
 }
 
 func (s *Server) download(w http.ResponseWriter, r *http.Request) {
-	order, ok := pki.Redeem[billOrder](s.keys.LinkSecret, r.URL.Query().Get("token"), s.books.Now())
+	order, ok := link.Redeem[billOrder](s.keys.LinkSecret, r.URL.Query().Get("token"), s.books.Now())
 	if !ok {
 		http.Error(w, "the link has expired", http.StatusForbidden)
 		return

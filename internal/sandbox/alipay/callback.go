@@ -8,9 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/simplifiedchinese"
-
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
 )
@@ -46,8 +43,6 @@ func (s *Server) Compose(c books.Callback, form trouble.Effect) (http.Header, []
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded; charset=" + fields.Get("charset")}, "User-Agent": {"Mozilla/4.0"}}
 	return header, []byte(fields.Encode()), err
 }
-
-func gbk() *encoding.Encoder { return encoding.ReplaceUnsupported(simplifiedchinese.GBK.NewEncoder()) }
 
 func noticeFields(c books.Callback) url.Values {
 	p, says := c.Facts.Payment, c.Says

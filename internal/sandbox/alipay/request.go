@@ -4,11 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"strings"
-	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
 )
 
@@ -34,29 +30,4 @@ func decode[T any](r *request) (in T, err error) {
 		return in, badParam("biz_content is not the JSON expected: %v", err)
 	}
 	return in, nil
-}
-
-// flag is true, quoted or not. Anything else is false.
-type flag bool
-
-func (f *flag) UnmarshalJSON(text []byte) error {
-	*f = strings.Trim(string(text), `"`) == "true"
-	return nil
-}
-
-// yuan is an amount that a request gives as a string or a number.
-type yuan money.Fen
-
-func (y *yuan) UnmarshalJSON(text []byte) error {
-	fen, err := money.ParseYuan(strings.Trim(string(text), `"`))
-	*y = yuan(fen)
-	return err
-}
-
-// stamp spells a time as Alipay does, and no time as nothing.
-func stamp(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.In(clock.Beijing).Format(time.DateTime)
 }

@@ -3,7 +3,6 @@ package books
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -34,47 +33,6 @@ type Account struct {
 	Purse    Purse        `json:"purse" enum:"basic,operation"`
 	Balance  money.Fen    `json:"balance" doc:"All of the money, frozen included."`
 	Frozen   money.Fen    `json:"frozen" doc:"Held for profit sharing."`
-}
-
-// FlowKind is why money moved.
-type FlowKind string
-
-// The kinds of flow.
-const (
-	PaymentFlow        FlowKind = "payment"
-	FeeFlow            FlowKind = "fee"
-	RefundFlow         FlowKind = "refund"
-	FeeReturnFlow      FlowKind = "fee_return"
-	RefundUndoneFlow   FlowKind = "refund_undone"
-	TransferFlow       FlowKind = "transfer"
-	TransferUndoneFlow FlowKind = "transfer_undone"
-	ShareFlow          FlowKind = "share"          // at the payee
-	ShareReceivedFlow  FlowKind = "share_received" // at the receiver
-	ReturnFlow         FlowKind = "return"         // at the payee
-	ReturnPaidFlow     FlowKind = "return_paid"    // at the receiver
-	TopUpFlow          FlowKind = "top_up"
-	WithdrawalFlow     FlowKind = "withdrawal"
-)
-
-// Flow is one line of an account's journal.
-type Flow struct {
-	ID            int64     `json:"id"`
-	Merchant      string    `json:"merchant"`
-	Purse         Purse     `json:"purse"`
-	Kind          FlowKind  `json:"kind" enum:"payment,fee,refund,fee_return,refund_undone,transfer,transfer_undone,share,share_received,return,return_paid,top_up,withdrawal"`
-	Number        string    `json:"number,omitempty" doc:"The merchant's number for the payment, refund, transfer, share or return."`
-	PaymentNumber string    `json:"payment_number,omitempty"`
-	ChannelNumber string    `json:"channel_number"`
-	Party         string    `json:"party,omitempty" doc:"The payer or payee."`
-	Description   string    `json:"description,omitempty"`
-	Amount        money.Fen `json:"amount" doc:"Negative when money left."`
-	Balance       money.Fen `json:"balance" doc:"Afterwards."`
-	MovedAt       time.Time `json:"moved_at"`
-}
-
-func (f Flow) of(kind FlowKind, amount money.Fen) Flow {
-	f.Kind, f.Amount = kind, amount
-	return f
 }
 
 var selectAccount = db.Select[Account]("sandbox_accounts")
@@ -113,37 +71,4 @@ func (tx *Tx) Bank(ctx context.Context, merchant string, purse Purse, amount mon
 		flow.Kind = WithdrawalFlow
 	}
 	return tx.post(ctx, merchant, purse, 0, flow)
-}
-
-// post journals flows on an account and adds freeze to its frozen part. After [ErrShort] nothing has changed.
-func (tx *Tx) post(ctx context.Context, merchant string, purse Purse, freeze money.Fen, flows ...Flow) error {
-	a, err := FindAccount(ctx, tx, merchant, purse)
-	if err != nil {
-		return err
-	}
-	var journal []Flow
-	for _, f := range flows {
-		if f.Amount == 0 {
-			continue
-		}
-		if a.Balance, err = a.Balance.Add(f.Amount); err != nil {
-			return err
-		}
-		f.ID, f.Merchant, f.Purse, f.Balance, f.MovedAt = tx.NextSerial(), merchant, purse, a.Balance, tx.At
-		journal = append(journal, f)
-	}
-	if a.Frozen += freeze; a.Balance < a.Frozen {
-		return ErrShort
-	}
-	_, err = tx.Exec(ctx, `UPDATE sandbox_accounts SET balance = $3, frozen = $4 WHERE merchant = $1 AND purse = $2`,
-		merchant, purse, a.Balance, a.Frozen)
-	if err != nil {
-		return err
-	}
-	return db.Insert(ctx, tx.Tx, "sandbox_flows", journal...)
-}
-
-// FlowsOf lists the journal lines under a number, oldest first.
-func (b *Books) FlowsOf(ctx context.Context, number string) ([]Flow, error) {
-	return db.All[Flow](ctx, b, db.Select[Flow]("sandbox_flows")+` WHERE number = $1 AND number <> '' ORDER BY id`, number)
 }

@@ -21,9 +21,6 @@ var migrations embed.FS
 // Schema holds every table of the sandbox.
 var Schema = db.Schema{Files: migrations, VersionTable: "sandbox_versions"}
 
-// Moment is how long a channel takes over what it does by itself.
-const Moment = time.Second
-
 // Status is where a payment, refund, share or transfer stands.
 type Status string
 

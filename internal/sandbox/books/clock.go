@@ -10,6 +10,12 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 )
 
+// Day is 24 hours.
+const Day = 24 * time.Hour
+
+// Moment is how long a channel takes over what it does by itself.
+const Moment = time.Second
+
 // Clock is another clock's time plus an offset that only grows. The zero value tells wall time.
 type Clock struct {
 	Base   clock.Clock // the wall, if nil

@@ -13,9 +13,6 @@ import (
 // MaxPayment is the largest order that either channel takes: ¥100,000,000.
 const MaxPayment money.Fen = 100_000_000_00
 
-// Day is 24 hours.
-const Day = 24 * time.Hour
-
 // Payment is an order as its channel knows it.
 type Payment struct {
 	Number         string       `json:"number"`

@@ -6,16 +6,9 @@ import (
 	"cmp"
 	"context"
 	"embed"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
 	"net/http"
-	"net/url"
-	"strconv"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
@@ -109,67 +102,4 @@ func (n *Networks) Ban(ctx context.Context, via network.Name, length time.Durati
 func (n *Networks) banned(ctx context.Context, via network.Name) (time.Duration, error) {
 	end, err := db.One[time.Time](ctx, n.db, `SELECT ends_at FROM sandbox_union_bans WHERE network = $1`, via)
 	return end.Sub(n.db.Clock().Now()), db.OrMissing(err, nil)
-}
-
-// query is a page of a window.
-type query struct {
-	column       string
-	from, to     string
-	longest      time.Duration
-	offset, size int
-}
-
-// errQuery is a fault of the caller's, which each network reports in its own form.
-var errQuery = errors.New("invalid query")
-
-func find[T any](ctx context.Context, d *db.DB, shelf network.Name, q query) (page []T, more bool, err error) {
-	from, badFrom := time.ParseInLocation(time.DateTime, q.from, clock.Beijing)
-	to, badTo := time.ParseInLocation(time.DateTime, q.to, clock.Beijing)
-	if badFrom != nil || badTo != nil || to.Before(from) || to.Sub(from) > q.longest || q.column == "" {
-		return nil, false, fmt.Errorf("%w: give a known type, and times at most %s apart", errQuery, q.longest)
-	}
-	err = db.Each(ctx, d, func(row stored[T]) error {
-		page = append(page, row.Content)
-		return nil
-	}, fmt.Sprintf(`SELECT content FROM sandbox_union_rows WHERE network = $1 AND %[1]s BETWEEN $2 AND $3 AND visible_at <= $4
-		ORDER BY %[1]s, row_id LIMIT $5 OFFSET $6`, q.column), shelf, from, to, d.Clock().Now(), q.size+1, q.offset)
-	return page[:min(len(page), q.size)], len(page) > q.size, err
-}
-
-// object is JSON on its way to the wire.
-type object = map[string]any
-
-// serve answers with HTTP 200 whatever the gateway has to say.
-func serve(gateway func(context.Context, url.Values) (object, error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		err := r.ParseForm()
-		var reply object
-		if err == nil {
-			reply, err = gateway(r.Context(), r.Form)
-		}
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		w.Header().Set("Content-Type", "application/json;charset=UTF-8")
-		_ = json.NewEncoder(w).Encode(reply) // the caller has gone
-	}
-}
-
-// authentic checks the fields that every call has. Its time is the wall's.
-func authentic(form url.Values, version string) bool {
-	const tolerance = 10 * time.Minute
-	sent, err := time.ParseInLocation(time.DateTime, form.Get("timestamp"), clock.Beijing)
-	unsigned := maps.Clone(form)
-	unsigned.Del("sign")
-	return err == nil && time.Since(sent).Abs() <= tolerance && form.Get("app_key") == AppKey && form.Get("v") == version &&
-		form.Get("format") == "json" && form.Get("sign_method") == "md5" && form.Get("sign") == network.Sign(unsigned, AppSecret)
-}
-
-// id writes an id as a JSON number where it can be one, as the networks do.
-func id(text string) any {
-	if n, err := strconv.ParseUint(cmp.Or(text, "0"), 10, 64); err == nil && (text == "" || text[0] != '0') {
-		return n
-	}
-	return text
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/pki"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/link"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
 )
 
@@ -91,8 +91,8 @@ func (s *Server) offerBill(ctx context.Context, r *request, order billOrder) (bi
 	if rows == 0 {
 		return billReply{}, errNoBill
 	}
-	token, err := pki.Ticket(s.keys.LinkSecret, order, s.books.Now().Add(linkLife))
-	return billReply{"SHA1", hex.EncodeToString(hash.Sum(nil)), pki.Origin(r.Request) + downloadPath + "?token=" + token}, err
+	token, err := link.Ticket(s.keys.LinkSecret, order, s.books.Now().Add(linkLife))
+	return billReply{"SHA1", hex.EncodeToString(hash.Sum(nil)), link.Origin(r.Request) + downloadPath + "?token=" + token}, err
 }
 
 func (s *Server) writeBill(ctx context.Context, to io.Writer, order billOrder) (rows int, err error) {
@@ -109,7 +109,7 @@ func (s *Server) download(w http.ResponseWriter, raw *http.Request) {
 		s.fail(w, raw, err, trouble.NoSignature)
 		return
 	}
-	order, ok := pki.Redeem[billOrder](s.keys.LinkSecret, r.query("token"), s.books.Now())
+	order, ok := link.Redeem[billOrder](s.keys.LinkSecret, r.query("token"), s.books.Now())
 	if !ok || order.Merchant != r.merchant.ID {
 		s.fail(w, raw, refuse("INVALID_REQUEST", "the link has expired, or is another merchant's"), trouble.NoSignature)
 		return

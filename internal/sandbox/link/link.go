@@ -1,4 +1,5 @@
-package pki
+// Package link makes and checks the download links of the stand-in channels' bills.
+package link
 
 import (
 	"crypto/hmac"

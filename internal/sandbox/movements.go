@@ -1,0 +1,35 @@
+package sandbox
+
+import (
+	"context"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
+)
+
+// Movements is what a number did to the merchant's money.
+type Movements struct {
+	Count int       `json:"count" doc:"How often the payment, refund, transfer, share, release or return itself was booked, once for each line. Fees and reversals do not count."`
+	Net   money.Fen `json:"net" doc:"The sum of the flows, without the receivers' side of shares and returns."`
+	Flows []Flow    `json:"flows"`
+}
+
+// Movements says how often money moved for a number, at any merchant. A release counts, but has no flow.
+func (s *Sandbox) Movements(ctx context.Context, number string) (m Movements, err error) {
+	if m.Flows, err = s.books.FlowsOf(ctx, number); err != nil {
+		return m, err
+	}
+	booked := map[books.FlowKind]int{}
+	for _, f := range m.Flows {
+		booked[f.Kind]++
+		if f.Kind != books.ShareReceivedFlow && f.Kind != books.ReturnPaidFlow {
+			m.Net += f.Amount
+		}
+	}
+	lines, err := books.FindShares(ctx, s.books, "", number, "")
+	if booked[books.RefundFlow] > 0 { // its returns are part of it
+		lines = lines.Of(KindShare, KindRelease)
+	}
+	m.Count = booked[books.PaymentFlow] + booked[books.RefundFlow] + booked[books.TransferFlow] + len(lines.In(Succeeded))
+	return m, err
+}

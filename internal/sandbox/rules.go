@@ -1,0 +1,23 @@
+package sandbox
+
+import (
+	"context"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
+)
+
+// Rules returns the rules in force.
+func (s *Sandbox) Rules(ctx context.Context) (Rules, error) { return s.books.Rules(ctx) }
+
+// SetRules replaces all the rules, for every merchant. Start from those that [Sandbox.Rules] returns.
+func (s *Sandbox) SetRules(ctx context.Context, rules Rules) error {
+	if rules.FeeRateBP < 0 || rules.FeeRateBP > money.Whole {
+		return fault.BadField("fee_rate_bp", "must be between 0 and %d", money.Whole)
+	}
+	if rules.ShareCapBP < 0 || rules.ShareCapBP > money.Whole {
+		return fault.BadField("share_cap_bp", "must be between 0 and %d", money.Whole)
+	}
+	return s.books.Change(ctx, func(tx *books.Tx) error { return tx.SetRules(ctx, rules) })
+}

@@ -1,0 +1,47 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/alipay"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/wechat"
+)
+
+// Transfer reads a transfer from the channel's books.
+func (s *Sandbox) Transfer(ctx context.Context, number string) (Transfer, error) {
+	return books.NamedTransfer(ctx, s.books, number)
+}
+
+// TransferEnding says what becomes of an open transfer. The zero value is the payee's confirmation.
+type TransferEnding struct {
+	Sending
+	Status Status `json:"status,omitempty" enum:"succeeded,failed,expired" example:"succeeded" doc:"succeeded if left out. expired fails it as an unconfirmed WeChat transfer fails after a day."`
+	Reason string `json:"reason,omitempty" maxLength:"64" doc:"The channel's code for a failure."`
+}
+
+var defaultFailures = map[channel.Name]string{channel.WeChat: wechat.DefaultFailure, channel.Alipay: alipay.DefaultFailure}
+
+// ResolveTransfer ends a waiting or processing transfer, and returns after its callbacks have been answered.
+func (s *Sandbox) ResolveTransfer(ctx context.Context, number string, ending TransferEnding) ([]Delivery, error) {
+	status := cmp.Or(ending.Status, Succeeded)
+	if status == Expired {
+		status, ending.Reason = Failed, books.Overdue
+	}
+	if status != Succeeded && status != Failed {
+		return nil, fault.BadField("status", "must be succeeded, failed or expired")
+	}
+	return s.courier.Raise(ctx, ending.Sending, func(tx *books.Tx) (Callback, error) {
+		t, err := books.NamedTransfer(ctx, tx, number)
+		if err != nil {
+			return Callback{}, err
+		}
+		if !t.Open() {
+			return Callback{}, fault.Refuse("already_resolved", "transfer %s is %s already", t.Number, t.Status)
+		}
+		return tx.SettleTransfer(ctx, &t, status, cmp.Or(ending.Reason, defaultFailures[t.Channel]))
+	})
+}

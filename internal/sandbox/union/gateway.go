@@ -1,0 +1,53 @@
+package union
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
+)
+
+// object is JSON on its way to the wire.
+type object = map[string]any
+
+// serve answers with HTTP 200 whatever the gateway has to say.
+func serve(gateway func(context.Context, url.Values) (object, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		err := r.ParseForm()
+		var reply object
+		if err == nil {
+			reply, err = gateway(r.Context(), r.Form)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json;charset=UTF-8")
+		_ = json.NewEncoder(w).Encode(reply) // the caller has gone
+	}
+}
+
+// authentic checks the fields that every call has. Its time is the wall's.
+func authentic(form url.Values, version string) bool {
+	const tolerance = 10 * time.Minute
+	sent, err := time.ParseInLocation(time.DateTime, form.Get("timestamp"), clock.Beijing)
+	unsigned := maps.Clone(form)
+	unsigned.Del("sign")
+	return err == nil && time.Since(sent).Abs() <= tolerance && form.Get("app_key") == AppKey && form.Get("v") == version &&
+		form.Get("format") == "json" && form.Get("sign_method") == "md5" && form.Get("sign") == network.Sign(unsigned, AppSecret)
+}
+
+// id writes an id as a JSON number where it can be one, as the networks do.
+func id(text string) any {
+	if n, err := strconv.ParseUint(cmp.Or(text, "0"), 10, 64); err == nil && (text == "" || text[0] != '0') {
+		return n
+	}
+	return text
+}

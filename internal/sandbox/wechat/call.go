@@ -1,0 +1,39 @@
+package wechat
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+)
+
+// call describes the request to the script of faults.
+func (s *Server) call(ctx context.Context, r *request, operation trouble.Operation) (trouble.Call, error) {
+	if strings.Contains(r.URL.Path, "/profitsharing/") {
+		return s.sharingCall(ctx, r, operation)
+	}
+	var in struct {
+		Payment  string `json:"out_trade_no"`
+		Refund   string `json:"out_refund_no"`
+		Transfer string `json:"out_bill_no"`
+	}
+	_ = json.Unmarshal(r.body, &in) // a bad body names nothing, and the handler refuses it
+	number := cmp.Or(r.PathValue("number"), in.Refund, in.Transfer, in.Payment, r.query("bill_date"))
+	return trouble.Call{Channel: channel.WeChat, Operation: operation, Number: number, PaymentNumber: in.Payment}, nil
+}
+
+// sharingCall looks up the payment, which sharing calls never name by the merchant's number.
+func (s *Server) sharingCall(ctx context.Context, r *request, operation trouble.Operation) (trouble.Call, error) {
+	in := struct {
+		returnName
+		TransactionID string `json:"transaction_id"`
+		Account       string `json:"account"`
+	}{returnName: returnNameIn(r), TransactionID: cmp.Or(r.PathValue("id"), r.query("transaction_id"))}
+	_ = json.Unmarshal(r.body, &in) // as above
+	payment, err := s.books.SharedPaymentNumber(ctx, r.merchant.ID, in.TransactionID, in.OutOrderNo, in.OrderID)
+	number := cmp.Or(r.PathValue("number"), in.OutReturnNo, in.OutOrderNo, in.Account)
+	return trouble.Call{Channel: channel.WeChat, Operation: operation, Number: number, PaymentNumber: payment}, err
+}
