@@ -30,7 +30,7 @@ func (s *Sandbox) Register(api huma.API) {
 func (s *Sandbox) registerClock(api huma.API) {
 	route(api, http.MethodGet, "/clock", "get-clock", "Read the sandbox clock",
 		func(ctx context.Context, _ *struct{}) (clockReading, error) {
-			err := s.books.RefreshClock(ctx)
+			err := s.books.FollowClock(ctx)
 			return clockReading{s.Now()}, err
 		})
 	route(api, http.MethodPost, "/clock", "advance-clock", "Move the clock on, and let what falls due happen",

@@ -17,7 +17,7 @@ const (
 func (s *Sandbox) Now() time.Time { return s.books.Now() }
 
 // FollowClock picks up at once what another instance has added to the clock.
-func (s *Sandbox) FollowClock(ctx context.Context) error { return s.books.RefreshClock(ctx) }
+func (s *Sandbox) FollowClock(ctx context.Context) error { return s.books.FollowClock(ctx) }
 
 // Run lets time pass until ctx ends: it delivers and retries callbacks, lets records
 // finish or expire, and follows the clock when another instance moves it.
@@ -69,7 +69,7 @@ func (s *Sandbox) Advance(ctx context.Context, by time.Duration) (time.Time, err
 // catchUp does all that was due when it was called, and returns when the next thing is.
 // It ends because whatever it does sets due times in the future only.
 func (s *Sandbox) catchUp(ctx context.Context) (next time.Time, err error) {
-	err = s.books.RefreshClock(ctx)
+	err = s.books.FollowClock(ctx)
 	now := s.Now()
 	due := func(t time.Time) bool { return !t.IsZero() && !t.After(now) }
 	for err == nil {

@@ -32,8 +32,9 @@ func TestHangingCallHasCommittedOnlyIfItExecuted(t *testing.T) {
 				_, err := send(request)
 				return err
 			})
-			call, err := r.AwaitHanging(r.ctx, sandbox.OpTransfer)
-			require.NoError(t, err)
+			require.Eventually(t, func() bool { return len(r.Hanging()) == 1 }, time.Minute, time.Millisecond)
+			call := r.Hanging()[0]
+			require.Equal(t, sandbox.OpTransfer, call.Operation)
 			require.Equal(t, "T1", call.Number)
 			require.Equal(t, moved == 1, call.Executed)
 			require.Equal(t, moved, r.moved("T1"))

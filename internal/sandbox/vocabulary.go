@@ -51,8 +51,8 @@ const OpeningBalance = books.OpeningBalance
 
 // The purses.
 const (
-	BasicPurse     = books.Basic     // sales and refunds; Alipay's only one
-	OperationPurse = books.Operation // pays WeChat transfers
+	BasicPurse     = books.BasicPurse     // sales and refunds; Alipay's only one
+	OperationPurse = books.OperationPurse // pays WeChat transfers
 )
 
 // The kinds of Share.

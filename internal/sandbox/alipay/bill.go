@@ -24,7 +24,7 @@ const (
 
 // billOrder says which file a link stands for.
 type billOrder struct {
-	books.Statement
+	books.BillScope
 	Type string
 }
 
@@ -46,7 +46,7 @@ type billReply struct {
 }
 
 func (s *Server) requestBill(ctx context.Context, r *request, in billRequest) (billReply, error) {
-	if err := s.books.RefreshClock(ctx); err != nil {
+	if err := s.books.FollowClock(ctx); err != nil {
 		return billReply{}, err
 	}
 	day, err := clock.ParseDate(in.BillDate)
@@ -58,7 +58,7 @@ func (s *Server) requestBill(ctx context.Context, r *request, in billRequest) (b
 	case now.Before(day.Add(billReady)):
 		return billReply{}, refuse("BILL_NOT_EXIST", "账单不存在")
 	}
-	order := billOrder{books.Statement{Merchant: r.app.SellerID, Day: day}, in.BillType}
+	order := billOrder{books.BillScope{Merchant: r.app.SellerID, Day: day}, in.BillType}
 	rows, _, err := s.writeDetail(ctx, io.Discard, order)
 	reply := billReply{result: success}
 	switch {
@@ -103,7 +103,7 @@ func (s *Server) sendBill(ctx context.Context, to io.Writer, order billOrder, ef
 		archive.RegisterCompressor(zip.Deflate, corruptingDeflate)
 	}
 	create := func(suffix string) (io.Writer, error) {
-		name, err := gbk().String(order.fileName() + "_" + subjects[order.Type] + "明细" + suffix + ".csv")
+		name, err := gbk().String(order.fileName() + "_" + billTitles[order.Type] + "明细" + suffix + ".csv")
 		if err != nil {
 			return nil, err
 		}

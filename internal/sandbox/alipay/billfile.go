@@ -27,8 +27,8 @@ const (
 )
 
 var (
-	subjects  = map[string]string{"trade": "业务", "signcustomer": "账务"}
-	flowNames = map[books.FlowKind]string{
+	billTitles = map[string]string{"trade": "业务", "signcustomer": "账务"}
+	flowNames  = map[books.FlowKind]string{
 		books.PaymentFlow: "在线支付", books.FeeFlow: "收费", books.RefundFlow: "交易退款", books.RefundUndoneFlow: "交易退款",
 		books.TransferFlow: "转账", books.TransferUndoneFlow: "转账", books.TopUpFlow: "充值", books.WithdrawalFlow: "提现",
 		books.ShareFlow: "交易分账", books.ShareReceivedFlow: "交易分账", books.ReturnFlow: "退分账", books.ReturnPaidFlow: "退分账",
@@ -47,7 +47,7 @@ type billFile struct {
 
 func newBillFile(to io.Writer, order billOrder, part, columns string) billFile {
 	encoder := transform.NewWriter(to, gbk())
-	f := billFile{bufio.NewWriter(encoder), encoder, subjects[order.Type] + part, order}
+	f := billFile{bufio.NewWriter(encoder), encoder, billTitles[order.Type] + part, order}
 	f.line("#支付宝" + f.title + "查询")
 	f.line("#账号：[" + order.account() + "]")
 	f.line("#起始日期：[" + longTime(order.Day) + "]   终止日期：[" + longTime(order.Day.Add(books.Day)) + "]")
@@ -116,7 +116,7 @@ func (s *Server) writeTrades(ctx context.Context, to io.Writer, order billOrder)
 			row.alipayCoupon.Yuan(), row.merchantCoupon.Yuan(), "0.00", "", "0.00\t", "0.00", request+"\t", row.fee.Yuan(), "0.00", "")
 		return nil
 	}
-	if err := errors.Join(s.books.Payments(ctx, order.Statement, write), s.books.Refunds(ctx, order.Statement, write)); err != nil {
+	if err := errors.Join(s.books.Payments(ctx, order.BillScope, write), s.books.Refunds(ctx, order.BillScope, write)); err != nil {
 		return 0, nil, err
 	}
 	all := paid.plus(refunded)
@@ -149,7 +149,7 @@ func (s *Server) writeFlows(ctx context.Context, to io.Writer, order billOrder) 
 	f := newBillFile(to, order, "明细", flowColumns)
 	var all flowSums
 	byName := map[string]flowSums{}
-	err := s.books.Flows(ctx, order.Statement, books.Basic, func(flow books.Flow) error {
+	err := s.books.Flows(ctx, order.BillScope, books.BasicPurse, func(flow books.Flow) error {
 		name, number, remark := flowNames[flow.Kind], flow.Number, ""
 		if flow.PaymentNumber != "" && flow.PaymentNumber != number { // a refund or a share goes under its trade's number
 			number, remark = flow.PaymentNumber, flow.Number

@@ -21,8 +21,8 @@ type Purse string
 
 // The purses.
 const (
-	Basic     Purse = "basic"     // sales and refunds; Alipay's only one
-	Operation Purse = "operation" // pays WeChat transfers
+	BasicPurse     Purse = "basic"     // sales and refunds; Alipay's only one
+	OperationPurse Purse = "operation" // pays WeChat transfers
 )
 
 // Account is money that a channel holds for a merchant, or for a receiver of shares.
@@ -66,7 +66,7 @@ func (tx *Tx) openEmpty(ctx context.Context, a Account) (opened bool, err error)
 
 // Bank moves money from the merchant's bank, or to it if amount is negative.
 func (tx *Tx) Bank(ctx context.Context, merchant string, purse Purse, amount money.Fen) error {
-	flow := Flow{Merchant: merchant, Purse: purse, Kind: TopUpFlow, ChannelNumber: tx.channelNumber("18", ""), Amount: amount}
+	flow := Flow{Kind: TopUpFlow, ChannelNumber: tx.channelNumber("18", ""), Amount: amount}
 	if amount < 0 {
 		flow.Kind = WithdrawalFlow
 	}

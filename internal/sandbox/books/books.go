@@ -7,12 +7,10 @@ import (
 	"context"
 	"embed"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
 //go:embed migrations/*.sql
@@ -53,7 +51,7 @@ func Open(ctx context.Context, d *db.DB, c *Clock) (*Books, error) {
 		return nil, err
 	}
 	b := &Books{d, c}
-	return b, b.RefreshClock(ctx)
+	return b, b.FollowClock(ctx)
 }
 
 // Now is the sandbox's time.
@@ -107,22 +105,4 @@ func (tx *Tx) NextSerial() int64 {
 // channelNumber makes a number in the channels' style: digits around today's date.
 func (tx *Tx) channelNumber(before, after string) string {
 	return fmt.Sprintf("%s%s%s%010d", before, tx.At.In(clock.Beijing).Format("20060102"), after, tx.NextSerial())
-}
-
-// named finds a record by "number", or by "merchant:number" where several merchants use it.
-func named[T any](ctx context.Context, q db.Querier, table, what, name string) (none T, err error) {
-	merchant, number, qualified := strings.Cut(name, ":")
-	if !qualified {
-		merchant, number = "", name
-	}
-	found, err := db.All[T](ctx, q, db.Select[T](table)+` WHERE number = $1 AND $2 IN ('', merchant) LIMIT 2`, number, merchant)
-	switch {
-	case err != nil:
-		return none, err
-	case len(found) == 0:
-		return none, fault.New(fault.NotFound, "not_found", "no channel has heard of %s %q", what, name)
-	case len(found) > 1:
-		return none, fault.Refuse("ambiguous_number", "more than one %s has the number %q: write it as MERCHANT:NUMBER", what, number)
-	}
-	return found[0], nil
 }

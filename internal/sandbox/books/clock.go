@@ -36,8 +36,8 @@ func (c *Clock) raise(offset time.Duration) {
 	}
 }
 
-// RefreshClock picks up what other instances have added to the clock.
-func (b *Books) RefreshClock(ctx context.Context) error {
+// FollowClock picks up what other instances have added to the clock.
+func (b *Books) FollowClock(ctx context.Context) error {
 	offset, err := db.One[time.Duration](ctx, b, `SELECT clock_offset FROM sandbox_state WHERE id = 1`)
 	b.clock.raise(offset)
 	return err
@@ -52,5 +52,5 @@ func (b *Books) MoveClock(ctx context.Context, by time.Duration) error {
 	if err != nil {
 		return err
 	}
-	return b.RefreshClock(ctx)
+	return b.FollowClock(ctx)
 }

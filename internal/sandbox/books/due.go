@@ -35,7 +35,7 @@ func (tx *Tx) Ripen(ctx context.Context) error {
 		if p.Status == Waiting {
 			return tx.ClosePayment(ctx, p)
 		}
-		return tx.Unfreeze(ctx, p)
+		return tx.unfreeze(ctx, p)
 	})
 	if err != nil {
 		return err

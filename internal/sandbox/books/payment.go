@@ -75,15 +75,12 @@ var selectPayment = db.Select[Payment]("sandbox_payments")
 // FindPayment returns a merchant's payment by the channel's number or, without
 // one, by the merchant's. It returns [db.ErrNoRows] if there is none.
 func FindPayment(ctx context.Context, q db.Querier, merchant, number, channelNumber string) (Payment, error) {
-	if channelNumber != "" {
-		return db.One[Payment](ctx, q, selectPayment+` WHERE channel_number = $1 AND merchant = $2`, channelNumber, merchant)
-	}
-	return db.One[Payment](ctx, q, selectPayment+` WHERE number = $1 AND merchant = $2`, number, merchant)
+	return find[Payment](ctx, q, selectPayment, merchant, number, channelNumber)
 }
 
 // NamedPayment returns the payment that a control names.
 func NamedPayment(ctx context.Context, q db.Querier, name string) (Payment, error) {
-	return named[Payment](ctx, q, "sandbox_payments", "payment", name)
+	return named[Payment](ctx, q, selectPayment, "payment", name)
 }
 
 // AddPayment records an order that waits for its buyer until p.DueAt.
@@ -118,7 +115,7 @@ func (tx *Tx) Pay(ctx context.Context, p *Payment) (Callback, error) {
 		p.Frozen, p.DueAt = p.Settled()-p.Fee, tx.At.Add(p.freezePeriod())
 	}
 	line := p.flow()
-	if err := tx.post(ctx, p.Payee(), Basic, p.Frozen, line.of(PaymentFlow, p.Settled()), line.of(FeeFlow, -p.Fee)); err != nil {
+	if err := tx.post(ctx, p.Payee(), BasicPurse, p.Frozen, line.of(PaymentFlow, p.Settled()), line.of(FeeFlow, -p.Fee)); err != nil {
 		return Callback{}, err
 	}
 	if err := tx.savePayment(ctx, p); err != nil {
@@ -127,9 +124,9 @@ func (tx *Tx) Pay(ctx context.Context, p *Payment) (Callback, error) {
 	return tx.AnnouncePayment(ctx, *p, Succeeded)
 }
 
-// Unfreeze releases what is left of the money held for sharing.
-func (tx *Tx) Unfreeze(ctx context.Context, p *Payment) error {
-	if err := tx.post(ctx, p.Payee(), Basic, -p.Frozen); err != nil {
+// unfreeze releases what is left of the money held for sharing.
+func (tx *Tx) unfreeze(ctx context.Context, p *Payment) error {
+	if err := tx.post(ctx, p.Payee(), BasicPurse, -p.Frozen); err != nil {
 		return err
 	}
 	p.Frozen, p.DueAt = 0, time.Time{}

@@ -13,10 +13,10 @@ var ErrOtherChannel = errors.New("the sandbox has an account of that id at the o
 
 // AddReceiver lets a merchant share with a receiver, who gets an empty account unless they have one.
 func (tx *Tx) AddReceiver(ctx context.Context, at channel.Name, merchant, receiver, receiverType string) error {
-	if _, err := tx.openEmpty(ctx, Account{Channel: at, Merchant: receiver, Purse: Basic}); err != nil {
+	if _, err := tx.openEmpty(ctx, Account{Channel: at, Merchant: receiver, Purse: BasicPurse}); err != nil {
 		return err
 	}
-	account, err := FindAccount(ctx, tx, receiver, Basic)
+	account, err := FindAccount(ctx, tx, receiver, BasicPurse)
 	if err != nil {
 		return err
 	}

@@ -49,15 +49,12 @@ var selectRefund = db.Select[Refund]("sandbox_refunds")
 // FindRefund returns a merchant's refund by the channel's number or, without
 // one, by the merchant's. It returns [db.ErrNoRows] if there is none.
 func FindRefund(ctx context.Context, q db.Querier, merchant, number, channelNumber string) (Refund, error) {
-	if channelNumber != "" {
-		return db.One[Refund](ctx, q, selectRefund+` WHERE channel_number = $1 AND merchant = $2`, channelNumber, merchant)
-	}
-	return db.One[Refund](ctx, q, selectRefund+` WHERE number = $1 AND merchant = $2`, number, merchant)
+	return find[Refund](ctx, q, selectRefund, merchant, number, channelNumber)
 }
 
 // NamedRefund returns the refund that a control names.
 func NamedRefund(ctx context.Context, q db.Querier, name string) (Refund, error) {
-	return named[Refund](ctx, q, "sandbox_refunds", "refund", name)
+	return named[Refund](ctx, q, selectRefund, "refund", name)
 }
 
 // RefundsOf lists a payment's refunds, oldest first.
@@ -79,7 +76,7 @@ func (tx *Tx) AddRefund(ctx context.Context, p *Payment, r *Refund, earlier []Re
 	r.Unfrozen = max(0, min(p.Frozen, debit-r.Fee-r.Returned))
 
 	line := r.flow(*p)
-	if err := tx.post(ctx, p.Payee(), Basic, -r.Unfrozen, line.of(FeeReturnFlow, r.Fee), line.of(RefundFlow, -debit)); err != nil {
+	if err := tx.post(ctx, p.Payee(), BasicPurse, -r.Unfrozen, line.of(FeeReturnFlow, r.Fee), line.of(RefundFlow, -debit)); err != nil {
 		return err
 	}
 	p.Refunded += r.Amount
@@ -148,7 +145,7 @@ func (tx *Tx) undoRefund(ctx context.Context, p *Payment, r Refund) error {
 		refreeze = r.Unfrozen
 	}
 	line := r.flow(*p)
-	err := tx.post(ctx, p.Payee(), Basic, refreeze, line.of(RefundUndoneFlow, r.Amount-p.Borne(r.Coupon)), line.of(FeeFlow, -r.Fee))
+	err := tx.post(ctx, p.Payee(), BasicPurse, refreeze, line.of(RefundUndoneFlow, r.Amount-p.Borne(r.Coupon)), line.of(FeeFlow, -r.Fee))
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -87,7 +86,7 @@ func (all Shares) Calls() int {
 	return len(numbers)
 }
 
-// ByReceiver sums the lines for each receiver, failed ones too. A repeated call must not change it.
+// ByReceiver sums the lines for each receiver, failed ones too. A call that is sent again must have the same sums.
 func (all Shares) ByReceiver() map[string]money.Fen {
 	sums := map[string]money.Fen{}
 	for _, s := range all {
@@ -136,10 +135,7 @@ func FindShares(ctx context.Context, q db.Querier, merchant, number, callNumber 
 
 // NamedShares returns the lines of the share, release or return that a control names.
 func NamedShares(ctx context.Context, q db.Querier, name string) (Shares, error) {
-	merchant, number, qualified := strings.Cut(name, ":")
-	if !qualified {
-		merchant, number = "", name
-	}
+	merchant, number := splitName(name)
 	switch lines, err := FindShares(ctx, q, merchant, number, ""); {
 	case err != nil:
 		return nil, err

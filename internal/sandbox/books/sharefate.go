@@ -43,7 +43,7 @@ func (tx *Tx) Foretell(ctx context.Context, p Payment, operation trouble.Operati
 func (tx *Tx) MeetFates(ctx context.Context, lines Shares) error {
 	for i := range lines {
 		if s := &lines[i]; s.Fate != "" {
-			if err := tx.SettleShare(ctx, s, s.Fate, s.Reason); err != nil {
+			if err := tx.settleShare(ctx, s, s.Fate, s.Reason); err != nil {
 				return err
 			}
 		}
@@ -56,17 +56,17 @@ func (tx *Tx) PursueShare(ctx context.Context, s *Share) error {
 	if s.Fate == "" {
 		return nil
 	}
-	if err := tx.SettleShare(ctx, s, s.Fate, s.Reason); !errors.Is(err, ErrShort) {
+	if err := tx.settleShare(ctx, s, s.Fate, s.Reason); !errors.Is(err, ErrShort) {
 		return err
 	}
 	if s.DueAt = s.CreatedAt.Add(returnPatience); s.DueAt.After(tx.At) {
 		return tx.saveShare(ctx, s)
 	}
-	return tx.SettleShare(ctx, s, Failed, "BALANCE_NOT_ENOUGH")
+	return tx.settleShare(ctx, s, Failed, "BALANCE_NOT_ENOUGH")
 }
 
-// SettleShare ends a processing line as Succeeded or Failed. After [ErrShort], which only a return meets, nothing has changed.
-func (tx *Tx) SettleShare(ctx context.Context, s *Share, to Status, reason string) error {
+// settleShare ends a processing line as Succeeded or Failed. After [ErrShort], which only a return meets, nothing has changed.
+func (tx *Tx) settleShare(ctx context.Context, s *Share, to Status, reason string) error {
 	p, err := FindPayment(ctx, tx, s.Merchant, s.PaymentNumber, "")
 	if err != nil {
 		return err
@@ -91,17 +91,17 @@ func (tx *Tx) SettleShare(ctx context.Context, s *Share, to Status, reason strin
 func (tx *Tx) moveShare(ctx context.Context, p Payment, s Share) error {
 	switch {
 	case s.Kind == Returning:
-		if err := tx.post(ctx, s.Receiver, Basic, 0, s.flow(ReturnPaidFlow, p.Payee(), -s.Amount)); err != nil {
+		if err := tx.post(ctx, s.Receiver, BasicPurse, 0, s.flow(ReturnPaidFlow, p.Payee(), -s.Amount)); err != nil {
 			return err
 		}
-		return tx.post(ctx, p.Payee(), Basic, 0, s.flow(ReturnFlow, s.Receiver, s.Amount))
+		return tx.post(ctx, p.Payee(), BasicPurse, 0, s.flow(ReturnFlow, s.Receiver, s.Amount))
 	case s.Receiver == p.Payee(): // a release, or a share to oneself
-		return tx.post(ctx, p.Payee(), Basic, -s.Amount)
+		return tx.post(ctx, p.Payee(), BasicPurse, -s.Amount)
 	default:
-		if err := tx.post(ctx, p.Payee(), Basic, -s.Amount, s.flow(ShareFlow, s.Receiver, -s.Amount)); err != nil {
+		if err := tx.post(ctx, p.Payee(), BasicPurse, -s.Amount, s.flow(ShareFlow, s.Receiver, -s.Amount)); err != nil {
 			return err
 		}
-		return tx.post(ctx, s.Receiver, Basic, 0, s.flow(ShareReceivedFlow, p.Payee(), s.Amount))
+		return tx.post(ctx, s.Receiver, BasicPurse, 0, s.flow(ShareReceivedFlow, p.Payee(), s.Amount))
 	}
 }
 
@@ -127,23 +127,26 @@ func (tx *Tx) releaseLate(ctx context.Context, p Payment, amount money.Fen) erro
 	if err != nil || joined > 0 {
 		return err
 	}
-	return tx.post(ctx, p.Payee(), Basic, -amount)
+	return tx.post(ctx, p.Payee(), BasicPurse, -amount)
 }
 
 // undoReturns gives receivers back what they paid towards a refund that has failed.
 func (tx *Tx) undoReturns(ctx context.Context, p Payment, r Refund) error {
+	if r.Returned == 0 {
+		return nil
+	}
 	all, err := SharesOf(ctx, tx, p)
-	if err != nil || r.Returned == 0 {
+	if err != nil {
 		return err
 	}
 	for _, s := range all.Of(Returning).Numbered(r.Number) {
-		if err := tx.post(ctx, p.Payee(), Basic, 0, s.flow(ReturnFlow, s.Receiver, -s.Amount)); err != nil {
+		if err := tx.post(ctx, p.Payee(), BasicPurse, 0, s.flow(ReturnFlow, s.Receiver, -s.Amount)); err != nil {
 			return err
 		}
-		if err := tx.post(ctx, s.Receiver, Basic, 0, s.flow(ReturnPaidFlow, p.Payee(), s.Amount)); err != nil {
+		if err := tx.post(ctx, s.Receiver, BasicPurse, 0, s.flow(ReturnPaidFlow, p.Payee(), s.Amount)); err != nil {
 			return err
 		}
-		if err := tx.SettleShare(ctx, &s, Failed, r.Reason); err != nil {
+		if err := tx.settleShare(ctx, &s, Failed, r.Reason); err != nil {
 			return err
 		}
 	}

@@ -42,15 +42,12 @@ var selectTransfer = db.Select[Transfer]("sandbox_transfers")
 // FindTransfer returns a merchant's transfer by the channel's number or, without
 // one, by the merchant's. It returns [db.ErrNoRows] if there is none.
 func FindTransfer(ctx context.Context, q db.Querier, merchant, number, channelNumber string) (Transfer, error) {
-	if channelNumber != "" {
-		return db.One[Transfer](ctx, q, selectTransfer+` WHERE channel_number = $1 AND merchant = $2`, channelNumber, merchant)
-	}
-	return db.One[Transfer](ctx, q, selectTransfer+` WHERE number = $1 AND merchant = $2`, number, merchant)
+	return find[Transfer](ctx, q, selectTransfer, merchant, number, channelNumber)
 }
 
 // NamedTransfer returns the transfer that a control names.
 func NamedTransfer(ctx context.Context, q db.Querier, name string) (Transfer, error) {
-	return named[Transfer](ctx, q, "sandbox_transfers", "transfer", name)
+	return named[Transfer](ctx, q, selectTransfer, "transfer", name)
 }
 
 // Transferred is what a merchant has sent today, failures aside.
@@ -113,9 +110,9 @@ func (tx *Tx) SettleTransfer(ctx context.Context, t *Transfer, to Status, reason
 }
 
 func (tx *Tx) postTransfer(ctx context.Context, t Transfer, kind FlowKind, amount money.Fen) error {
-	purse := Basic
+	purse := BasicPurse
 	if t.Channel == channel.WeChat {
-		purse = Operation
+		purse = OperationPurse
 	}
 	return tx.post(ctx, t.Merchant, purse, 0,
 		Flow{Kind: kind, Number: t.Number, ChannelNumber: t.ChannelNumber, Party: t.Payee, Description: t.Remark, Amount: amount})

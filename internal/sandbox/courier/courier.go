@@ -71,8 +71,9 @@ func (c *Courier) Raise(ctx context.Context, sending Sending, change func(*books
 	}
 	var r round
 	err := c.books.Change(ctx, func(tx *books.Tx) error {
+		r = round{} // an attempt that was rolled back may have planned one
 		callback, err := change(tx)
-		if r = (round{}); err != nil || callback.ID == 0 {
+		if err != nil || callback.ID == 0 {
 			return err
 		}
 		r, err = c.plan(ctx, tx, callback, sending)

@@ -58,7 +58,9 @@ func (n *Networks) jdOrders(ctx context.Context, request gjson.Result) (object, 
 	var data []object
 	for _, row := range rows {
 		data = append(data, jdOrder(row))
-		result["data"] = data // left out when empty
+	}
+	if len(data) > 0 {
+		result["data"] = data
 	}
 	return result, err
 }

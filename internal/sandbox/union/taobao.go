@@ -17,8 +17,11 @@ import (
 )
 
 var (
+	// The column that each query_type goes by.
 	taobaoColumns = map[string]string{"1": "ordered_at", "4": "modified_at"}
-	taobaoStates  = map[network.State]int{network.Unknown: 99, network.Unpaid: 11, network.Paid: 12, network.Completed: 14, network.Settled: 3, network.Void: 13}
+	claimColumns  = map[string]string{"5": "modified_at"}
+
+	taobaoStates = map[network.State]int{network.Unknown: 99, network.Unpaid: 11, network.Paid: 12, network.Completed: 14, network.Settled: 3, network.Void: 13}
 )
 
 func taobaoError(code int, subCode, message string) object {
@@ -79,9 +82,11 @@ func (n *Networks) taobaoOrders(ctx context.Context, form url.Values) (object, e
 		}
 		list = append(list, fields)
 	}
-	if data["results"] = (object{}); len(list) > 0 {
-		data["results"] = object{"publisher_order_dto": list}
+	results := object{}
+	if len(list) > 0 {
+		results["publisher_order_dto"] = list
 	}
+	data["results"] = results
 	return object{"tbk_order_details_get_response": object{"data": data}}, nil
 }
 
@@ -99,7 +104,7 @@ func taobaoOrder(row network.OrderRow) object {
 
 func (n *Networks) taobaoClaims(ctx context.Context, option gjson.Result) (object, error) {
 	field := func(name string) string { return option.Get(name).String() }
-	claims, data, err := taobaoPage[network.ClaimRow](ctx, n.db, claimShelf, map[string]string{"5": "modified_at"}[field("query_type")], field)
+	claims, data, err := taobaoPage[network.ClaimRow](ctx, n.db, claimShelf, claimColumns[field("query_type")], field)
 	if err != nil {
 		return nil, err
 	}

@@ -27,13 +27,13 @@ const (
 )
 
 var (
-	purses    = map[string]books.Purse{"BASIC": books.Basic, "OPERATION": books.Operation, "FEES": "fees"}
+	purses    = map[string]books.Purse{"BASIC": books.BasicPurse, "OPERATION": books.OperationPurse, "FEES": "fees"} // nobody has the last, so it never has a bill
 	errNoBill = refuse("NO_STATEMENT_EXIST", "账单文件不存在")
 )
 
 // billOrder says which file a link stands for: a trade bill of Type, or the fund-flow bill of Purse.
 type billOrder struct {
-	books.Statement
+	books.BillScope
 	Type  string
 	Purse books.Purse
 	Gzip  bool
@@ -67,7 +67,7 @@ func (s *Server) requestFundBill(ctx context.Context, r *request) (billReply, er
 }
 
 func (s *Server) offerBill(ctx context.Context, r *request, order billOrder) (billReply, error) {
-	if err := s.books.RefreshClock(ctx); err != nil {
+	if err := s.books.FollowClock(ctx); err != nil {
 		return billReply{}, err
 	}
 	now := s.books.Now()

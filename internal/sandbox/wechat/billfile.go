@@ -96,10 +96,10 @@ func (s *Server) writeTradeBill(ctx context.Context, to io.Writer, order billOrd
 		return nil
 	}
 	if order.Type != "REFUND" {
-		err = s.books.Payments(ctx, order.Statement, write)
+		err = s.books.Payments(ctx, order.BillScope, write)
 	}
 	if order.Type != "SUCCESS" && err == nil {
-		err = s.books.Refunds(ctx, order.Statement, write)
+		err = s.books.Refunds(ctx, order.BillScope, write)
 	}
 	if err != nil {
 		return 0, err
@@ -145,7 +145,7 @@ func (s *Server) writeFundBill(ctx context.Context, to io.Writer, order billOrde
 		count int
 		sum   money.Fen
 	}
-	err = s.books.Flows(ctx, order.Statement, order.Purse, func(flow books.Flow) error {
+	err = s.books.Flows(ctx, order.BillScope, order.Purse, func(flow books.Flow) error {
 		side, direction := &in, "收入"
 		if flow.Amount < 0 {
 			side, direction = &out, "支出"

@@ -73,7 +73,7 @@ func (in prepayRequest) order(r *request) (books.Payment, error) {
 	case p.Method == "":
 		return p, refuse("NO_AUTH", "the kind of payment must be jsapi, native, h5 or app")
 	case p.AppID != r.merchant.AppID:
-		return p, refuse("APPID_MCHID_NOT_MATCH", "app %q does not belong to merchant %s", p.AppID, p.Merchant)
+		return p, foreignApp(p.AppID, r.merchant)
 	case !paymentNumber.MatchString(p.Number):
 		return p, badParam("out_trade_no must be 6 to 32 letters, digits or _-|*")
 	case !within(p.Description, 1, 127) || !within(p.Attach, 0, 128):

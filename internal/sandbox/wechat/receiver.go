@@ -6,7 +6,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
@@ -35,13 +34,6 @@ func checkReceiver(kind, account string) error {
 	return badParam("a receiver must be a MERCHANT_ID of 8 to 10 digits or a PERSONAL_OPENID, not %q %q", kind, account)
 }
 
-func checkSharingFamily(r *request) error {
-	if strings.HasPrefix(r.URL.Path, "/v3/ecommerce/") != r.merchant.Partner {
-		return refuse("NO_AUTH", "platforms call /v3/ecommerce/profitsharing, and direct merchants /v3/profitsharing")
-	}
-	return nil
-}
-
 type receiverRequest struct {
 	AppID          string `json:"appid"`
 	Type           string `json:"type"`
@@ -59,7 +51,7 @@ func (in receiverRequest) check(m Merchant) error {
 	}
 	switch {
 	case in.AppID != m.AppID:
-		return refuse("APPID_MCHID_NOT_MATCH", "app %q does not belong to merchant %s", in.AppID, m.ID)
+		return foreignApp(in.AppID, m)
 	case !slices.Contains(relations, in.RelationType):
 		return badParam("relation_type must be one of %v", relations)
 	case in.RelationType == "CUSTOM" && !within(in.CustomRelation, 1, 10):
@@ -80,7 +72,7 @@ type receiverReply struct {
 
 func (s *Server) addReceiver(ctx context.Context, r *request) (receiverReply, error) {
 	in, err := decode[receiverRequest](r)
-	if err := cmp.Or(checkSharingFamily(r), err, in.check(r.merchant)); err != nil {
+	if err := cmp.Or(sharingAPI.check(r), err, in.check(r.merchant)); err != nil {
 		return receiverReply{}, err
 	}
 	reply, field, sealed := receiverReply{in.Type, in.Account, in.RelationType}, "name", in.Name
@@ -111,7 +103,7 @@ func (s *Server) addReceiver(ctx context.Context, r *request) (receiverReply, er
 
 // checkRelation makes sure that a receiver has been added. The payee, a platform and its sub-merchants need not be.
 func checkRelation(ctx context.Context, tx *books.Tx, p books.Payment, line books.Share) error {
-	account, err := books.FindAccount(ctx, tx, line.Receiver, books.Basic)
+	account, err := books.FindAccount(ctx, tx, line.Receiver, books.BasicPurse)
 	if fault.Internal(err) != nil {
 		return err
 	}

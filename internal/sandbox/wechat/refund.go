@@ -3,8 +3,6 @@ package wechat
 import (
 	"context"
 	"errors"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -17,7 +15,6 @@ import (
 const maxRefunds = 50
 
 var (
-	refundNumber = regexp.MustCompile(`^[0-9A-Za-z_\-|*@]{1,64}$`)
 	refundStates = map[books.Status]string{
 		books.Processing: "PROCESSING", books.Succeeded: "SUCCESS", books.Failed: "CLOSED", books.Abnormal: "ABNORMAL",
 	}
@@ -46,7 +43,7 @@ func (in refundRequest) check(m Merchant) error {
 		return refuse("APPID_MCHID_NOT_MATCH", "sp_appid %q does not belong to merchant %s", in.SpAppID, m.ID)
 	case in.TransactionID == "" && in.OutTradeNo == "":
 		return badParam("transaction_id or out_trade_no is needed")
-	case !refundNumber.MatchString(in.OutRefundNo):
+	case !requestNumber.MatchString(in.OutRefundNo):
 		return badParam("out_refund_no must be 1 to 64 letters, digits or _-|*@")
 	case len(in.Reason) > 80:
 		return badParam("reason must have at most 80 bytes")
@@ -80,15 +77,8 @@ func (in refundRequest) fits(tx *books.Tx, p books.Payment, earlier []books.Refu
 	return nil
 }
 
-func checkRefundFamily(r *request) error {
-	if strings.HasPrefix(r.URL.Path, "/v3/ecommerce/") != r.merchant.Partner {
-		return refuse("NO_AUTH", "platforms call /v3/ecommerce/refunds, and direct merchants /v3/refund/domestic/refunds")
-	}
-	return nil
-}
-
 func (s *Server) refund(ctx context.Context, r *request) (reply refundReply, err error) {
-	if err := checkRefundFamily(r); err != nil {
+	if err := refundAPI.check(r); err != nil {
 		return reply, err
 	}
 	in, err := decode[refundRequest](r)
@@ -149,7 +139,7 @@ func acceptRefund(ctx context.Context, tx *books.Tx, r *request, in refundReques
 }
 
 func (s *Server) queryRefund(ctx context.Context, r *request) (reply refundReply, err error) {
-	if err := checkRefundFamily(r); err != nil {
+	if err := refundAPI.check(r); err != nil {
 		return reply, err
 	}
 	if err := s.checkSubMerchant(ctx, r, r.query("sub_mchid")); err != nil {

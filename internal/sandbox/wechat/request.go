@@ -6,6 +6,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -43,6 +44,9 @@ func decode[T any](r *request) (in T, err error) {
 	}
 	return in, nil
 }
+
+// requestNumber is the form of a merchant's number for a refund, share, release or return.
+var requestNumber = regexp.MustCompile(`^[0-9A-Za-z_\-|*@]{1,64}$`)
 
 // goodNotifyURL lets plain HTTP pass, which WeChat only advises against.
 func goodNotifyURL(text string) bool {

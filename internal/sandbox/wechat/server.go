@@ -34,17 +34,17 @@ func New(b *books.Books, script *trouble.Script, keys Keys, log *slog.Logger) *S
 
 // Mount adds the stand-in's routes.
 func (s *Server) Mount(mux *http.ServeMux) {
-	for _, base := range []string{"/v3/pay/transactions", "/v3/pay/partner/transactions"} {
+	for _, base := range []string{paymentAPI.direct, paymentAPI.platform} {
 		mux.Handle("POST "+base+"/{kind}", route(s, trouble.CreatePayment, s.createPayment))
 		mux.Handle("GET "+base+"/out-trade-no/{number}", route(s, trouble.QueryPayment, s.queryPayment))
 		mux.Handle("GET "+base+"/id/{id}", route(s, trouble.QueryPayment, s.queryPayment))
 		mux.Handle("POST "+base+"/out-trade-no/{number}/close", route(s, trouble.ClosePayment, s.closePayment))
 	}
-	mux.Handle("POST /v3/refund/domestic/refunds", route(s, trouble.Refund, s.refund))
-	mux.Handle("GET /v3/refund/domestic/refunds/{number}", route(s, trouble.QueryRefund, s.queryRefund))
-	mux.Handle("POST /v3/ecommerce/refunds/apply", route(s, trouble.Refund, s.refundForPlatform))
-	mux.Handle("GET /v3/ecommerce/refunds/out-refund-no/{number}", route(s, trouble.QueryRefund, s.queryRefund))
-	mux.Handle("GET /v3/ecommerce/refunds/id/{id}", route(s, trouble.QueryRefund, s.queryRefund))
+	mux.Handle("POST "+refundAPI.direct, route(s, trouble.Refund, s.refund))
+	mux.Handle("GET "+refundAPI.direct+"/{number}", route(s, trouble.QueryRefund, s.queryRefund))
+	mux.Handle("POST "+refundAPI.platform+"/apply", route(s, trouble.Refund, s.refundForPlatform))
+	mux.Handle("GET "+refundAPI.platform+"/out-refund-no/{number}", route(s, trouble.QueryRefund, s.queryRefund))
+	mux.Handle("GET "+refundAPI.platform+"/id/{id}", route(s, trouble.QueryRefund, s.queryRefund))
 
 	s.mountSharing(mux)
 
@@ -64,7 +64,7 @@ func (s *Server) Mount(mux *http.ServeMux) {
 }
 
 func (s *Server) mountSharing(mux *http.ServeMux) {
-	const direct, platform = "/v3/profitsharing", "/v3/ecommerce/profitsharing"
+	direct, platform := sharingAPI.direct, sharingAPI.platform
 	for _, base := range []string{direct, platform} {
 		mux.Handle("POST "+base+"/receivers/add", route(s, trouble.AddReceiver, s.addReceiver))
 		mux.Handle("POST "+base+"/orders", route(s, trouble.Share, s.share))

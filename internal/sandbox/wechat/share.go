@@ -45,10 +45,10 @@ type shareRequest struct {
 
 func (s *Server) readShareRequest(ctx context.Context, r *request) (shareRequest, error) {
 	in, err := decode[shareRequest](r)
-	if err := cmp.Or(checkSharingFamily(r), err); err != nil {
+	if err := cmp.Or(sharingAPI.check(r), err); err != nil {
 		return in, err
 	}
-	if in.TransactionID == "" || !refundNumber.MatchString(in.OutOrderNo) {
+	if in.TransactionID == "" || !requestNumber.MatchString(in.OutOrderNo) {
 		return in, badParam("transaction_id is needed, and out_order_no must be 1 to 64 letters, digits or _-|*@")
 	}
 	return in, s.checkSubMerchant(ctx, r, in.SubMchID)
@@ -74,7 +74,7 @@ func (s *Server) receiverLines(r *request, in shareRequest) (lines books.Shares,
 		case err != nil:
 			return nil, err
 		case in.AppID != r.merchant.AppID && (in.AppID != "" || to.Type == personReceiver):
-			return nil, refuse("APPID_MCHID_NOT_MATCH", "app %q does not belong to merchant %s", in.AppID, r.merchant.ID)
+			return nil, foreignApp(in.AppID, r.merchant)
 		case to.Amount <= 0 || to.Amount > books.MaxPayment || !within(to.Description, 1, 80):
 			return nil, badParam("a receiver needs an amount of 1 to %d fen, and a description of 1 to 80 characters", books.MaxPayment)
 		case lines.ByReceiver()[to.Account] > 0:
@@ -96,13 +96,14 @@ func (s *Server) share(ctx context.Context, r *request) (shareReply, error) {
 		return shareReply{}, err
 	}
 	lines, err := s.receiverLines(r, in)
+	if err != nil {
+		return shareReply{}, err
+	}
 	finish := in.UnfreezeUnsplit
 	if r.merchant.Partner {
 		finish = in.Finish
 	}
 	switch {
-	case err != nil:
-		return shareReply{}, err
 	case finish == nil:
 		return shareReply{}, badParam("unfreeze_unsplit (收付通: finish) is missing")
 	case *finish && r.merchant.Partner && slices.ContainsFunc(lines, func(l books.Share) bool { return l.Receiver != r.merchant.ID }):

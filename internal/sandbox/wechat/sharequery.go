@@ -12,7 +12,7 @@ import (
 var shareResults = map[books.Status]string{books.Processing: "PENDING", books.Succeeded: "SUCCESS", books.Failed: "CLOSED"}
 
 func (s *Server) queryShare(ctx context.Context, r *request) (reply shareReply, err error) {
-	if err := cmp.Or(checkSharingFamily(r), s.checkSubMerchant(ctx, r, r.query("sub_mchid"))); err != nil {
+	if err := cmp.Or(sharingAPI.check(r), s.checkSubMerchant(ctx, r, r.query("sub_mchid"))); err != nil {
 		return reply, err
 	}
 	number, transactionID := cmp.Or(r.PathValue("number"), r.query("out_order_no")), r.query("transaction_id")
@@ -42,7 +42,7 @@ type unsplitReply struct {
 }
 
 func (s *Server) queryUnsplit(ctx context.Context, r *request) (unsplitReply, error) {
-	if err := checkSharingFamily(r); err != nil {
+	if err := sharingAPI.check(r); err != nil {
 		return unsplitReply{}, err
 	}
 	p, err := books.FindPayment(ctx, s.books, r.merchant.ID, "", r.PathValue("id"))

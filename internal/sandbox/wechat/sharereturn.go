@@ -32,10 +32,10 @@ func returnNameIn(r *request) returnName {
 }
 
 func (s *Server) checkReturnName(ctx context.Context, r *request, n returnName) error {
-	if err := checkSharingFamily(r); err != nil {
+	if err := sharingAPI.check(r); err != nil {
 		return err
 	}
-	if n.OrderID+n.OutOrderNo == "" || !refundNumber.MatchString(n.OutReturnNo) {
+	if n.OrderID+n.OutOrderNo == "" || !requestNumber.MatchString(n.OutReturnNo) {
 		return badParam("order_id or out_order_no is needed, and out_return_no must be 1 to 64 letters, digits or _-|*@")
 	}
 	return s.checkSubMerchant(ctx, r, n.SubMchID)

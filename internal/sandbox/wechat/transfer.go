@@ -55,7 +55,7 @@ func (in transferRequest) check(m Merchant) error {
 	}
 	switch {
 	case in.AppID != m.AppID:
-		return refuse("APPID_MCHID_NOT_MATCH", "app %q does not belong to merchant %s", in.AppID, m.ID)
+		return foreignApp(in.AppID, m)
 	case !transferNumber.MatchString(in.OutBillNo):
 		return badParam("out_bill_no must be 1 to 32 letters or digits")
 	case !within(in.OpenID, 1, 64) || !within(in.Remark, 1, 32):
