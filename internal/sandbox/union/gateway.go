@@ -3,15 +3,17 @@ package union
 import (
 	"cmp"
 	"context"
+	"crypto/md5"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
 )
 
 // object is JSON on its way to the wire.
@@ -38,11 +40,23 @@ func serve(gateway func(context.Context, url.Values) (object, error)) http.Handl
 func authentic(form url.Values, version string) bool {
 	const tolerance = 10 * time.Minute
 	sent, err := time.ParseInLocation(time.DateTime, form.Get("timestamp"), clock.Beijing)
-	unsigned := maps.Clone(form)
-	unsigned.Del("sign")
 	return err == nil && time.Since(sent).Abs() <= tolerance && form.Get("app_key") == AppKey && form.Get("v") == version &&
-		form.Get("format") == "json" && form.Get("sign_method") == "md5" && form.Get("sign") == network.Sign(unsigned, AppSecret)
+		form.Get("format") == "json" && form.Get("sign_method") == "md5" && form.Get("sign") == signature(form)
 }
+
+// signature is worked out here and not by the clients' code, so that each checks the other.
+func signature(form url.Values) string {
+	text := AppSecret
+	for _, name := range slices.Sorted(maps.Keys(form)) {
+		if name != "sign" {
+			text += name + form.Get(name)
+		}
+	}
+	return fmt.Sprintf("%X", md5.Sum([]byte(text+AppSecret)))
+}
+
+// stamp spells a time as both networks do.
+func stamp(t time.Time) string { return t.In(clock.Beijing).Format(time.DateTime) }
 
 // id writes an id as a JSON number where it can be one, as the networks do.
 func id(text string) any {

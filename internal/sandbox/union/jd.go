@@ -73,6 +73,6 @@ func jdOrder(row network.OrderRow) object {
 	return object{
 		"id": row.RowID, "orderId": id(row.OrderNo), "skuId": id(row.Item), "skuName": row.Title, "validCode": jdCodes[row.State], "payMonth": json.Number(payMonth),
 		"estimateCosPrice": json.Number(row.Price.Yuan()), "estimateFee": json.Number(row.Estimate.Yuan()), "actualFee": json.Number(row.Commission.Yuan()),
-		"subUnionId": row.Tags.SubUnion, "positionId": id(row.Tags.Position), "orderTime": network.Stamp(row.OrderedAt), "modifyTime": network.Stamp(row.ModifiedAt),
+		"subUnionId": row.Tags.SubUnion, "positionId": id(row.Tags.Position), "orderTime": stamp(row.OrderedAt), "modifyTime": stamp(row.ModifiedAt),
 	}
 }

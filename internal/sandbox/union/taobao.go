@@ -93,12 +93,12 @@ func (n *Networks) taobaoOrders(ctx context.Context, form url.Values) (object, e
 func taobaoOrder(row network.OrderRow) object {
 	earned := "--"
 	if !row.SettledAt.IsZero() {
-		earned = network.Stamp(row.SettledAt)
+		earned = stamp(row.SettledAt)
 	}
 	return object{
 		"trade_id": row.RowID, "trade_parent_id": row.OrderNo, "item_id": row.Item, "item_title": row.Title, "tk_status": taobaoStates[row.State],
 		"alipay_total_price": row.Price.Yuan(), "pub_share_pre_fee": row.Estimate.Yuan(), "pub_share_fee": row.Commission.Yuan(), "alimama_share_fee": row.ServiceFee.Yuan(),
-		"adzone_id": id(row.Tags.AdSlot), "tk_create_time": network.Stamp(row.OrderedAt), "tk_earning_time": earned, "modified_time": network.Stamp(row.ModifiedAt),
+		"adzone_id": id(row.Tags.AdSlot), "tk_create_time": stamp(row.OrderedAt), "tk_earning_time": earned, "modified_time": stamp(row.ModifiedAt),
 	}
 }
 
@@ -117,7 +117,7 @@ func (n *Networks) taobaoClaims(ctx context.Context, option gjson.Result) (objec
 		}
 		list = append(list, object{
 			"refund_suit_id": claim.ClaimID, "tb_trade_id": claim.RowID, "refund_status": status,
-			"tk_commission_fee_refund": claim.Amount.Yuan(), "tk_subsidy_fee_refund": "0.00", "modified_time": network.Stamp(claim.ModifiedAt),
+			"tk_commission_fee_refund": claim.Amount.Yuan(), "tk_subsidy_fee_refund": "0.00", "modified_time": stamp(claim.ModifiedAt),
 		})
 	}
 	data["result"] = list
