@@ -108,11 +108,13 @@ func (s *Server) transfer(ctx context.Context, r *request, in transferRequest) (
 	if err := in.check(r.app); err != nil {
 		return transferReply{}, err
 	}
-	t := books.Transfer{
+	asked := books.Transfer{
 		Number: in.OutBizNo, Channel: channel.Alipay, Merchant: r.app.SellerID, AppID: r.app.ID, Payee: in.PayeeInfo.Identity,
 		PayeeName: in.PayeeInfo.Name, Remark: cmp.Or(in.Remark, in.OrderTitle), Amount: money.Fen(in.TransAmount),
 	}
+	var t books.Transfer
 	err := s.books.Change(ctx, func(tx *books.Tx) error {
+		t = asked
 		old, err := books.FindTransfer(ctx, tx, t.Merchant, t.Number, "")
 		switch {
 		case errors.Is(err, db.ErrNoRows):

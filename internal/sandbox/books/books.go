@@ -80,6 +80,7 @@ func (s state) rules() Rules {
 
 // Change runs fn in a transaction. Changes take turns on one row, on all
 // instances, so fn needs no other lock and the journal is in order of time.
+// As in [db.DB.Write], fn may run again, so it must not change what it was asked for.
 func (b *Books) Change(ctx context.Context, fn func(*Tx) error) error {
 	return b.Write(ctx, func(inner *db.Tx) error {
 		s, err := db.One[state](ctx, inner, db.Select[state]("sandbox_state")+` WHERE id = 1 FOR UPDATE`)

@@ -107,11 +107,15 @@ func (s *Server) createPayment(ctx context.Context, r *request) (prepayReply, er
 	if err := s.checkParties(ctx, r, in.parties); err != nil {
 		return prepayReply{}, err
 	}
-	p, err := in.order(r)
+	asked, err := in.order(r)
 	if err != nil {
 		return prepayReply{}, err
 	}
-	err = s.books.Change(ctx, func(tx *books.Tx) error { return place(ctx, tx, &p) })
+	var p books.Payment
+	err = s.books.Change(ctx, func(tx *books.Tx) error {
+		p = asked
+		return place(ctx, tx, &p)
+	})
 
 	// The links lead nowhere, so that nobody is sent to the real WeChat with one.
 	switch id := "wx" + p.ChannelNumber; p.Method {

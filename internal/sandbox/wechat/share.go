@@ -131,23 +131,22 @@ func (s *Server) release(ctx context.Context, r *request) (shareReply, error) {
 
 // placeShares records a new call, or answers with the one that has its number. So a release
 // under a share's number seems to succeed, and releases nothing.
-func (s *Server) placeShares(ctx context.Context, r *request, in shareRequest, operation trouble.Operation, lines books.Shares) (reply shareReply, err error) {
+func (s *Server) placeShares(ctx context.Context, r *request, in shareRequest, operation trouble.Operation, asked books.Shares) (reply shareReply, err error) {
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
 		p, err := findOrder(ctx, tx, r, in.SubMchID, "", in.TransactionID)
 		if err != nil {
 			return db.OrMissing(err, refuse("INVALID_REQUEST", "订单不存在"))
 		}
-		old, err := books.FindShares(ctx, tx, p.Merchant, in.OutOrderNo, "")
-		switch old = old.Of(books.Sharing, books.Releasing); {
+		lines, err := books.FindShares(ctx, tx, p.Merchant, in.OutOrderNo, "")
+		switch lines = lines.Of(books.Sharing, books.Releasing); {
 		case err != nil:
 			return err
-		case len(old) == 0:
+		case len(lines) == 0:
+			lines = slices.Clone(asked)
 			err = acceptShares(ctx, tx, &p, operation, lines)
-		case old[0].PaymentNumber != p.Number,
-			operation == trouble.Share && !maps.Equal(old.Of(books.Sharing).ByReceiver(), lines.Of(books.Sharing).ByReceiver()):
+		case lines[0].PaymentNumber != p.Number,
+			operation == trouble.Share && !maps.Equal(lines.Of(books.Sharing).ByReceiver(), asked.Of(books.Sharing).ByReceiver()):
 			return refuse("INVALID_REQUEST", "out_order_no was used for another order, receiver or amount")
-		default:
-			lines = old
 		}
 		reply = describeShares(p, lines)
 		return err

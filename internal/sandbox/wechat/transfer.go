@@ -84,16 +84,18 @@ func (s *Server) transfer(ctx context.Context, r *request) (transferReply, error
 	if err := in.check(r.merchant); err != nil {
 		return transferReply{}, err
 	}
-	t := books.Transfer{
+	asked := books.Transfer{
 		Number: in.OutBillNo, Channel: channel.WeChat, Merchant: r.merchant.ID, AppID: in.AppID, Payee: in.OpenID,
 		Remark: in.Remark, NotifyURL: in.NotifyURL, NotifyKey: r.serial(), Amount: in.Amount,
 	}
 	if in.UserName != "" {
-		if t.PayeeName, err = s.keys.reveal(r, "user_name", in.UserName); err != nil {
+		if asked.PayeeName, err = s.keys.reveal(r, "user_name", in.UserName); err != nil {
 			return transferReply{}, err
 		}
 	}
+	var t books.Transfer
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
+		t = asked
 		old, err := books.FindTransfer(ctx, tx, t.Merchant, t.Number, "")
 		switch {
 		case errors.Is(err, db.ErrNoRows):
