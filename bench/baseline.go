@@ -38,8 +38,11 @@ func measureBaseline(ctx context.Context, s settings, location string, r *report
 	}
 	var durable bool
 	err := conns[0].QueryRow(ctx, `SELECT current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off'`).Scan(&durable)
-	if err != nil || !durable {
-		return errors.Join(err, errors.New("the server must have fsync and synchronous_commit on"))
+	if err != nil {
+		return err
+	}
+	if !durable {
+		return errors.New("the server must have fsync and synchronous_commit on")
 	}
 	if _, err := conns[0].Exec(ctx, fmt.Sprintf(baselineSchema, openingBalance, s.Accounts-1)); err != nil {
 		return err

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/intake"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
@@ -24,7 +22,7 @@ func measureImport(ctx context.Context, s settings, location string, r *report) 
 		return err
 	}
 	r.heading(fmt.Sprintf("Importing %d balances into %s", importedBalances, engineOf(location)))
-	if _, err := output(exec.CommandContext(ctx, s.binary, "key", "create", "shop", "--db", location)); err != nil {
+	if _, err := s.createKey(ctx, location, shop.Application); err != nil {
 		return err
 	}
 	for _, run := range []struct {
@@ -56,16 +54,4 @@ func writeBalances(path string) (total money.Fen, err error) {
 		text, total = fmt.Appendf(text, "user-%d,balance,%s\n", i+1, amount.Yuan()), total+amount
 	}
 	return total, os.WriteFile(path, text, 0o600)
-}
-
-// timeCommand runs the binary, prints what that took, and returns its output.
-func (s settings) timeCommand(ctx context.Context, name string, args ...string) (string, error) {
-	command, start := exec.CommandContext(ctx, s.binary, args...), time.Now()
-	printed, err := output(command)
-	if err != nil {
-		return "", err
-	}
-	state := command.ProcessState
-	fmt.Printf("  %-24s %6.1f s   CPU %6.1f s   peak memory %4d MB\n", name, time.Since(start).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peakMemory(state)>>20)
-	return printed, nil
 }

@@ -45,16 +45,23 @@ func measureLarge(ctx context.Context, s settings, location string, r *report) e
 	}); err != nil {
 		return err
 	}
+	return printStorage(ctx, location, l.references.Load())
+}
+
+func printStorage(ctx context.Context, location string, transfers int64) error {
 	sizes, err := sizesOf(ctx, location)
+	if err != nil {
+		return err
+	}
 	var total int64
 	var largest []string
 	for i, table := range sizes {
 		if total += table.Bytes; i < 4 {
-			largest = append(largest, fmt.Sprint(table.Name, " ", table.Bytes/l.references.Load()))
+			largest = append(largest, fmt.Sprint(table.Name, " ", table.Bytes/transfers))
 		}
 	}
-	fmt.Printf("  storage: %d bytes a transfer, with indexes (%s)\n", total/l.references.Load(), strings.Join(largest, ", "))
-	return err
+	fmt.Printf("  storage: %d bytes a transfer, with indexes (%s)\n", total/transfers, strings.Join(largest, ", "))
+	return nil
 }
 
 // fill posts batches until there are enough entries, and returns when half of them had been.

@@ -3,31 +3,19 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// pairing chooses who pays whom. Account 0 is the hot payee, and never pays.
-type pairing func(random *rand.Rand, accounts int) (from, to int)
-
-func randomPair(random *rand.Rand, accounts int) (from, to int) {
-	from = 1 + random.IntN(accounts-1)
-	return from, 1 + (from+random.IntN(accounts-2))%(accounts-1)
-}
-
-func hotPayee(random *rand.Rand, accounts int) (from, to int) {
-	return 1 + random.IntN(accounts-1), 0
-}
-
-// call does one piece of work as one of the clients, and says how many transfers that was.
+// call does one piece of work as one of the clients, and says how many transfers, orders or reads that was.
 type call func(client int, random *rand.Rand) (int, error)
 
 type result struct {
-	rate        float64 // transfers a second
+	rate        float64 // a second
 	median, p99 time.Duration
 }
 
@@ -96,29 +84,22 @@ func medianRound(rounds []result) result {
 	return rounds[len(rounds)/2]
 }
 
-// report prints results, and keeps the rates that later ones are compared with.
-type report struct {
-	baselineRandom, baselineHot float64
-}
-
-func (r *report) baseline() against { return against{"baseline", r.baselineRandom} }
-
-// against is a rate to compare with; a zero rate was not measured.
-type against struct {
-	name string
-	rate float64
-}
-
-func (r *report) heading(title string) { fmt.Printf("\n%s\n", title) }
-
-func (r *report) line(workload string, got result, others ...against) {
-	fmt.Printf("  %-24s %7.0f/s  median %6.1f ms  p99 %7.1f ms", workload, got.rate, got.median.Seconds()*1000, got.p99.Seconds()*1000)
-	for _, other := range others {
-		if other.rate > 0 {
-			fmt.Printf("  %5.2f × %s", got.rate/other.rate, other.name)
-		}
-	}
-	fmt.Println()
-}
-
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// divide deals out some pieces of work among the clients, and times each.
+func (s settings) divide(count int, do func(i int) error) (result, error) {
+	var all errgroup.Group
+	var next atomic.Int64
+	latencies, start := make([]time.Duration, count), time.Now()
+	for range s.Clients {
+		all.Go(func() (err error) {
+			for i := int(next.Add(1)) - 1; i < count && err == nil; i = int(next.Add(1)) - 1 {
+				began := time.Now()
+				err, latencies[i] = do(i), time.Since(began)
+			}
+			return err
+		})
+	}
+	err := all.Wait()
+	return resultOf(count, time.Since(start), latencies), err
+}

@@ -22,7 +22,7 @@ func measureOrders(ctx context.Context, s settings, location string, r *report) 
 func (s settings) flashSale(ctx context.Context, running *service, location string, r *report) (err error) {
 	var l load
 	defer l.close()
-	if err := s.open(ctx, &l, running, location, "shop"); err != nil {
+	if err := s.open(ctx, &l, running, location, shop.Application); err != nil {
 		return err
 	}
 	leaders := make([]string, 1+helpers)

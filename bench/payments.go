@@ -3,19 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
@@ -27,28 +21,6 @@ import (
 
 // resultsARound is how many payments one round books.
 const resultsARound = 10_000
-
-var shop = directory.Caller{Application: "shop", Actor: "bench"}
-
-// inProcess runs fn on a service inside this program, whose jobs stand still.
-func inProcess(ctx context.Context, location string, sandbox bool, fn func(*app.App) error) error {
-	defaults, err := config.Load("")
-	if err != nil {
-		return err
-	}
-	a, err := app.Open(ctx, app.Options{
-		Database: location, Listen: "127.0.0.1:0", Config: defaults, Log: slog.New(slog.DiscardHandler), Clock: clock.Wall{}, Sandbox: sandbox, NoTimetable: true,
-	})
-	if err != nil {
-		return err
-	}
-	ctx, stop := context.WithCancel(ctx)
-	var serving errgroup.Group
-	serving.Go(func() error { return a.Serve(ctx) })
-	err = fn(a)
-	stop()
-	return errors.Join(err, serving.Wait(), a.Close())
-}
 
 // measurePayments hands the cashier results as a callback does once its signature has been checked.
 func measurePayments(ctx context.Context, s settings, location string, r *report) error {
@@ -85,27 +57,9 @@ type collecting struct {
 
 func (c *collecting) reference() string { return fmt.Sprint("r", c.references.Add(1)) }
 
-// share divides some pieces of work among the clients, and times each.
-func (s settings) share(count int, do func(i int) error) (result, error) {
-	var all errgroup.Group
-	var next atomic.Int64
-	latencies, start := make([]time.Duration, count), time.Now()
-	for range s.Clients {
-		all.Go(func() (err error) {
-			for i := int(next.Add(1)) - 1; i < count && err == nil; i = int(next.Add(1)) - 1 {
-				began := time.Now()
-				err, latencies[i] = do(i), time.Since(began)
-			}
-			return err
-		})
-	}
-	err := all.Wait()
-	return resultOf(count, time.Since(start), latencies), err
-}
-
 func (c *collecting) wallets(ctx context.Context, count int) ([]payment.PaymentRequest, error) {
 	requests := make([]payment.PaymentRequest, count)
-	_, err := c.share(count, func(i int) error {
+	_, err := c.divide(count, func(i int) error {
 		name := fmt.Sprint("user-", i%c.Accounts)
 		account, err := c.Wallets.OpenAccount(ctx, shop, wallet.AccountRequest{Reference: name, Owner: name, Type: ledger.Balance})
 		requests[i].Account = account.Record.Number
@@ -124,7 +78,7 @@ func (c *collecting) orders(ctx context.Context, count int) ([]payment.PaymentRe
 	}
 	box := groupbuy.PricedItem{Item: commission.Item{SKU: "box", Quantity: 1}, Price: transferAmount, SupplyPrice: 8000, Terms: groupbuy.Terms{RateBP: 1000}}
 	requests := make([]payment.PaymentRequest, count)
-	_, err := c.share(count, func(i int) error {
+	_, err := c.divide(count, func(i int) error {
 		o, err := c.Shop.Place(ctx, shop, groupbuy.OrderRequest{
 			Reference: c.reference(), Buyer: "buyer", Helper: leaders[1+i%helpers], Priced: &groupbuy.PricedLines{Leader: leaders[0], Items: []groupbuy.PricedItem{box}},
 		})
@@ -143,7 +97,7 @@ func (c *collecting) round(ctx context.Context, targets func(context.Context, in
 	if err != nil {
 		return result{}, err
 	}
-	got, err := c.share(len(waiting), func(i int) error {
+	got, err := c.divide(len(waiting), func(i int) error {
 		p := waiting[i]
 		return c.Cashier.Notify(ctx, p.MerchantAccount, channel.Notice{Payment: &channel.PaymentResult{
 			Number: p.Number, SubMerchant: p.SubMerchant, State: channel.Succeeded, Amount: p.Amount, ChannelNumber: fmt.Sprintf("42%026d", p.ID), PaidAt: time.Now(),

@@ -1,33 +1,23 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 )
-
-func build(ctx context.Context, folder string) (string, error) {
-	binary := filepath.Join(folder, "zhangfang")
-	_, err := output(exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/zhangfang-ledger/zhangfang/cmd/zhangfang"))
-	return binary, err
-}
-
-func output(command *exec.Cmd) (string, error) {
-	var stderr bytes.Buffer
-	command.Stderr = &stderr
-	stdout, err := command.Output()
-	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s%s", filepath.Base(command.Path), err, stdout, &stderr)
-	}
-	return strings.TrimSpace(string(stdout)), nil
-}
 
 func freeAddress() (*net.TCPAddr, error) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
@@ -90,11 +80,24 @@ func (s settings) serving(ctx context.Context, location string, fn func(*service
 	return nil
 }
 
-func (s settings) verify(ctx context.Context, location string) error {
-	start := time.Now()
-	_, err := output(exec.CommandContext(ctx, s.binary, "verify", "--db", location))
-	if err == nil {
-		fmt.Printf("  verify: every invariant holds (%.0f s)\n", time.Since(start).Seconds())
+var shop = directory.Caller{Application: "shop", Actor: "bench"}
+
+// inProcess runs fn on a service inside this program, whose jobs stand still.
+func inProcess(ctx context.Context, location string, sandbox bool, fn func(*app.App) error) error {
+	defaults, err := config.Load("")
+	if err != nil {
+		return err
 	}
-	return err
+	a, err := app.Open(ctx, app.Options{
+		Database: location, Listen: "127.0.0.1:0", Config: defaults, Log: slog.New(slog.DiscardHandler), Clock: clock.Wall{}, Sandbox: sandbox, NoTimetable: true,
+	})
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var serving errgroup.Group
+	serving.Go(func() error { return a.Serve(ctx) })
+	err = fn(a)
+	stop()
+	return errors.Join(err, serving.Wait(), a.Close())
 }

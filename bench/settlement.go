@@ -88,7 +88,7 @@ func runJob(c *client, name string, want int) error {
 // promise gives the leaders frozen commissions in turn, as a day's orders would.
 func (s settings) promise(ctx context.Context, a *app.App, count int) error {
 	leaders := make([]leader.Leader, count)
-	if _, err := s.share(count, func(i int) error {
+	if _, err := s.divide(count, func(i int) error {
 		added, err := a.Roster.Add(ctx, shop, leader.LeaderRequest{Reference: fmt.Sprint("leader-", i), Name: "团长"})
 		leaders[i] = added.Record
 		return err
