@@ -1,8 +1,6 @@
 package main
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // report prints results, and keeps the rates that later ones are compared with.
 type report struct {

@@ -1,8 +1,6 @@
 package sandbox
 
-import (
-	"context"
-)
+import "context"
 
 // AddFault scripts a fault. Of those that match a call, the oldest strikes.
 func (s *Sandbox) AddFault(ctx context.Context, f Fault) (Fault, error) { return s.script.Add(ctx, f) }
