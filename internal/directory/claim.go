@@ -2,6 +2,7 @@ package directory
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,6 +27,11 @@ func (d *Directory) Key(c Collection, caller Caller, reference string, request a
 		return Key{}, err
 	}
 	return Key{Number: d.Number(c, caller.Application, reference), reference: reference, fields: fieldsOf(request)}, nil
+}
+
+// KeyOf is [Directory.Key] for a number that is already known, such as one that another system gave out.
+func KeyOf(number, reference string, request any) Key {
+	return Key{Number: number, reference: reference, fields: fieldsOf(request)}
 }
 
 type entry struct {
@@ -115,6 +121,13 @@ func (c *Claims) Use(key Key) {
 	}
 }
 
+// Take marks a claimed number as used, and says whether it was free. Unlike [Claims.Check], it compares no requests.
+func (c *Claims) Take(number string) (id int64, free bool) {
+	e := c.entries[number]
+	free, e.used = !e.used, true
+	return e.ID, free
+}
+
 // Save gives back the keys that were not used, so that a refusal leaves its reference free.
 func (c *Claims) Save(ctx context.Context, tx *db.Tx) error {
 	if unused := c.numbers(false); len(unused) > 0 {
@@ -123,4 +136,20 @@ func (c *Claims) Save(ctx context.Context, tx *db.Tx) error {
 		}
 	}
 	return db.ExecSet(ctx, tx, `UPDATE directory SET shard_key = given.shard_key, fingerprint = given.fingerprint FROM {set} WHERE directory.number = given.number`, c.rewritten)
+}
+
+// ClaimNew claims keys that must all be free, and returns their ids in the same order.
+func ClaimNew(ctx context.Context, tx *db.Tx, keys ...Key) ([]int64, error) {
+	claims, err := Claim(ctx, tx, keys...)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]int64, len(keys))
+	for i, key := range keys {
+		var free bool
+		if ids[i], free = claims.Take(key.Number); !free {
+			return nil, fmt.Errorf("the number %s is already taken", key.Number)
+		}
+	}
+	return ids, nil
 }

@@ -137,3 +137,17 @@ func (l *Ledger) ListAccounts(ctx context.Context, application string, f Account
 		Position: func(a Account) (time.Time, int64) { return a.CreatedAt, a.ID },
 	}.Page(ctx, l.db, filter, paging)
 }
+
+// HasNoAccounts reports whether an application has yet to open its first account.
+func HasNoAccounts(ctx context.Context, q db.Querier, application string) (bool, error) {
+	return db.One[bool](ctx, q, `SELECT NOT EXISTS (SELECT 1 FROM accounts WHERE application = $1)`, application)
+}
+
+// AccountsOf loads every account of some of an application's owners.
+func AccountsOf(ctx context.Context, q db.Querier, application string, owners []string) (map[string][]Account, error) {
+	accounts := map[string][]Account{}
+	return accounts, db.Each(ctx, q, func(a Account) error {
+		accounts[a.Owner] = append(accounts[a.Owner], a)
+		return nil
+	}, selectAccounts+" WHERE application = $1 AND owner = ANY($2)", application, owners)
+}

@@ -82,17 +82,3 @@ func (l *Ledger) identify(ctx context.Context, tx *db.Tx, carries []Carry) error
 	}
 	return err
 }
-
-// HasNoAccounts reports whether an application has yet to open its first account.
-func HasNoAccounts(ctx context.Context, q db.Querier, application string) (bool, error) {
-	return db.One[bool](ctx, q, `SELECT NOT EXISTS (SELECT 1 FROM accounts WHERE application = $1)`, application)
-}
-
-// AccountsOf loads every account of some of an application's owners.
-func AccountsOf(ctx context.Context, q db.Querier, application string, owners []string) (map[string][]Account, error) {
-	accounts := map[string][]Account{}
-	return accounts, db.Each(ctx, q, func(a Account) error {
-		accounts[a.Owner] = append(accounts[a.Owner], a)
-		return nil
-	}, selectAccounts+" WHERE application = $1 AND owner = ANY($2)", application, owners)
-}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
@@ -66,10 +65,6 @@ func (c *Cashier) Ask(ctx context.Context, noun, number, actor string) (Answer, 
 		result, failure := o.query(ctx)
 		return answerOf(result.State, result.Amount, failure), o.heed(ctx, w.Header, result, failure)
 	}
-}
-
-func (t table[T, P]) byNumber(ctx context.Context, q db.Querier, number string) (T, error) {
-	return db.One[T](ctx, q, t.query+directory.ByNumber("r"), number)
 }
 
 // heed applies an answer, if there was one.

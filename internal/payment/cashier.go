@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
@@ -57,4 +58,10 @@ const errandTimeout = 50 * time.Second
 // Detach lets work with a channel finish although its caller has gone: an answer that is not saved has to be asked for again.
 func Detach(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), errandTimeout)
+}
+
+func (c *Cashier) logFailure(h Header, failure error) {
+	if failure != nil {
+		c.Log.Warn("channel call brought no result", "number", h.Number, "merchant_account", h.MerchantAccount, "outcome", channel.OutcomeOf(failure), "error", failure)
+	}
 }

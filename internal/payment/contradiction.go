@@ -34,3 +34,15 @@ func bookUnreserved[T any, P record[T]](ctx context.Context, c *Cashier, tx *db.
 	lost, err := c.Wallets.Lose(ctx, tx, gone)
 	return lost.Number, err
 }
+
+// disagreement starts a discrepancy about a record, as it stands here.
+func (t table[T, P]) disagreement(h Header, kind discrepancy.Kind, theirs *discrepancy.Side, cause discrepancy.Cause) discrepancy.Discrepancy {
+	return cause.Explain(discrepancy.Discrepancy{
+		Kind: kind, Channel: h.Channel, MerchantAccount: h.MerchantAccount, RecordType: t.noun, Record: h.Number,
+		Ours: &discrepancy.Side{Status: string(h.Status), Amount: h.Amount, Number: h.Number}, Theirs: theirs,
+	})
+}
+
+func side(state channel.State, amount money.Fen, number string) *discrepancy.Side {
+	return &discrepancy.Side{Status: string(state), Amount: amount, Number: number}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
 
 // Money that has arrived is booked whatever we thought before, so success can follow every other status.
@@ -18,17 +19,6 @@ var paymentStates = db.Machine[Status]{
 	Failed:     {Succeeded},
 	Closed:     {Succeeded},
 }
-
-// Surplus says why money that was paid went to suspense.
-type Surplus string
-
-// The reasons. The first three are refunded by themselves; a wrong amount waits for a person.
-const (
-	Late          Surplus = "late"
-	AlreadyPaid   Surplus = "already_paid"
-	AccountClosed Surplus = "account_closed"
-	WrongAmount   Surplus = "wrong_amount"
-)
 
 // Payer is who pays, and from where.
 type Payer struct {
@@ -79,6 +69,12 @@ func (p *Payment) forChannel() channel.Payment {
 		Number: p.Number, SubMerchant: p.SubMerchant, Method: p.Method, Amount: p.Amount, Description: p.Description,
 		ExpiresAt: p.ExpiresAt, OpenID: p.Payer.OpenID, ClientIP: p.Payer.IP, ReturnURL: p.Payer.ReturnURL, Shared: p.OrderNumber != "",
 	}
+}
+
+func (p *Payment) incoming(actor string) wallet.External {
+	e := p.external(actor)
+	e.Account, e.Remark, e.Metadata = p.Account, p.Description, p.Metadata
+	return e
 }
 
 // FindPayment loads one of an application's payments.

@@ -14,7 +14,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
 
 // The channels take no shorter life than this, and WeChat closes an order after the longer.
@@ -160,12 +159,6 @@ func (c *Cashier) routePayment(ctx context.Context, tx *db.Tx, p *Payment, n nee
 	p.MerchantAccount, p.Channel, p.RateBP = p.Routing[0].MerchantAccount, p.Routing[0].Channel, p.Routing[0].RateBP
 	p.SubMerchant = cmp.Or(p.SubMerchant, subMerchants[p.MerchantAccount])
 	return nil
-}
-
-func (p *Payment) incoming(actor string) wallet.External {
-	e := p.external(actor)
-	e.Account, e.Remark, e.Metadata = p.Account, p.Description, p.Metadata
-	return e
 }
 
 func (c *Cashier) startCheckout(ctx context.Context, p Payment, actor string) (Payment, error) {

@@ -8,7 +8,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
-	"github.com/zhangfang-ledger/zhangfang/internal/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/risk"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
@@ -99,23 +98,6 @@ func (c *Cashier) payOrders(ctx context.Context, tx *db.Tx, arrivals []Arrival) 
 	return postings, err
 }
 
-// surplusOf says why a payment's money is not wanted, or "". If it is wanted, the payment takes its purchase.
-func surplusOf(ctx context.Context, tx *db.Tx, p *Payment, result channel.PaymentResult) (Surplus, error) {
-	switch {
-	case result.Amount != p.Amount:
-		return WrongAmount, nil
-	case !p.open():
-		return Late, nil
-	case p.Purchase == "":
-		return "", nil
-	}
-	won, err := tx.Exec(ctx, `INSERT INTO paid_purchases (application, purchase, payment) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, p.Application, p.Purchase, p.Number)
-	if won == 0 {
-		return AlreadyPaid, err
-	}
-	return "", err
-}
-
 // paidBy returns the number of the payment that has paid p's purchase, or "".
 func paidBy(ctx context.Context, q db.Querier, p *Payment) (string, error) {
 	if p.Purchase == "" {
@@ -123,29 +105,4 @@ func paidBy(ctx context.Context, q db.Querier, p *Payment) (string, error) {
 	}
 	winner, err := db.One[string](ctx, q, `SELECT payment FROM paid_purchases WHERE application = $1 AND purchase = $2`, p.Application, p.Purchase)
 	return winner, db.OrMissing(err, nil)
-}
-
-// handleSurplus queues money that went to suspense, so that it stays in sight until it has gone back.
-func (c *Cashier) handleSurplus(ctx context.Context, tx *db.Tx, a Arrival) error {
-	a.Surplus, a.Charge = cmp.Or(a.Surplus, AccountClosed), ledger.Charge{}
-	if _, err := tx.Exec(ctx, `DELETE FROM paid_purchases WHERE application = $1 AND purchase = $2 AND payment = $3`, a.Application, a.Purchase, a.Number); err != nil {
-		return err
-	}
-	// Out of the usual order of locks, since only posting shows a closed wallet. A deadlock would be run again.
-	if err := risk.GiveBack(ctx, tx, ledger.Recharge, a.Account); err != nil {
-		return err
-	}
-	why, theirs := surplusCauses[a.Surplus], side(a.result.State, a.result.Amount, a.result.ChannelNumber)
-	if err := c.Discrepancies.Raise(ctx, tx, payments.disagreement(a.before, why.kind, theirs, why.cause)); err != nil || a.Surplus == WrongAmount {
-		return err
-	}
-	return c.refundSurplus(ctx, tx, a.Payment, a.Informant)
-}
-
-// eventType keeps a surplus from being taken for a payment that did its job.
-func (p *Payment) eventType() event.Type {
-	if p.Surplus != "" {
-		return "surplus"
-	}
-	return p.Header.eventType()
 }

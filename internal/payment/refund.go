@@ -111,66 +111,6 @@ func (p *Payment) newRefund(identity directory.Identity, reference string, amoun
 	}}
 }
 
-// refundSurplus saves the refund of a payment that was not wanted. The next sweep sends it.
-func (c *Cashier) refundSurplus(ctx context.Context, tx *db.Tx, p *Payment, actor string) error {
-	identity, err := c.Directory.Derive(ctx, tx, directory.SystemRefunds, p.Number)
-	if err != nil {
-		return err
-	}
-	refund := p.newRefund(identity, p.Reference, p.Paid, "订单已关闭或重复支付，原路退回", actor)
-	refund.NextQueryAt, p.Refunding = tx.Now(), p.Paid
-	return refunds.insert(ctx, tx, &refund)
-}
-
-// QueryRefund asks the channel about a refund now, and applies the answer.
-func (c *Cashier) QueryRefund(ctx context.Context, caller directory.Caller, number string) (Refund, error) {
-	r, err := c.FindRefund(ctx, caller.Application, number)
-	if err != nil {
-		return r, err
-	}
-	return c.followRefund(ctx, r, caller.Actor)
-}
-
-// AbandonRefund fails a refund that the channel will not take, and frees its money.
-func (c *Cashier) AbandonRefund(ctx context.Context, caller directory.Caller, number, reason string) (Refund, error) {
-	r, err := c.FindRefund(ctx, caller.Application, number)
-	if err != nil {
-		return r, err
-	}
-	o, err := c.refundOutflow(ctx, r, caller.Actor)
-	if err != nil {
-		return r, err
-	}
-	return o.abandon(ctx, r, caller.Actor, reason)
-}
-
-func (c *Cashier) followRefund(ctx context.Context, r Refund, actor string) (Refund, error) {
-	o, err := c.refundOutflow(ctx, r, actor)
-	if err != nil {
-		return r, err
-	}
-	return o.follow(ctx, r)
-}
-
-func (c *Cashier) refundOutflow(ctx context.Context, r Refund, actor string) (o outflow[Refund, *Refund, channel.RefundResult], err error) {
-	client, err := c.client(r.Header)
-	if err != nil {
-		return o, err
-	}
-	p, err := payments.byID(ctx, c.DB, r.PaymentID)
-	request := channel.Refund{Number: r.Number, PaymentNumber: p.Number, SubMerchant: p.SubMerchant, Amount: r.Amount, PaymentAmount: p.Paid, Reason: r.Remark, SharedWith: r.SharedWith}
-	o.Cashier, o.table = c, refunds
-	o.send = func(ctx context.Context) (channel.RefundResult, error) { return client.Refund(ctx, request) }
-	o.query = func(ctx context.Context) (channel.RefundResult, error) { return client.QueryRefund(ctx, request) }
-	o.failed = func(reason string) channel.RefundResult {
-		return channel.RefundResult{State: channel.Failed, Reason: reason}
-	}
-	o.apply = func(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult) error {
-		return c.applyRefund(ctx, tx, r, result, actor)
-	}
-	return o, err
-}
-
 // FindRefund loads one of an application's refunds.
 func (c *Cashier) FindRefund(ctx context.Context, application, number string) (Refund, error) {
 	return refunds.find(ctx, c.DB, application, number)

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 )
 
@@ -102,11 +101,5 @@ func (s *sweeping) note(c *Cashier, h *Header, unanswered bool, err error) {
 	if err != nil {
 		c.Log.Error("cannot follow up", "number", h.Number, "error", err)
 		s.trouble = cmp.Or(s.trouble, fmt.Errorf("%s: %w", h.Number, err))
-	}
-}
-
-func (c *Cashier) logFailure(h Header, failure error) {
-	if failure != nil {
-		c.Log.Warn("channel call brought no result", "number", h.Number, "merchant_account", h.MerchantAccount, "outcome", channel.OutcomeOf(failure), "error", failure)
 	}
 }

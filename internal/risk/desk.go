@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
 // Desk judges the intents of one database transaction. Like a ledger.Book it is
@@ -92,34 +91,4 @@ func (d *Desk) Save(ctx context.Context) error {
 		return err
 	}
 	return db.Insert(ctx, d.tx, "risk_hits", d.hits...)
-}
-
-func (d *Desk) checkLists(in Intent, now time.Time) (trusted bool, refusal *fault.Error) {
-	for _, key := range d.policies[in.Subject.Application].listKeys(in) {
-		for _, entry := range d.listed[key.listKey] {
-			switch {
-			case !entry.ExpiresAt.IsZero() && !entry.ExpiresAt.After(now):
-			case entry.List == Block:
-				return false, fault.Refuse("blocked", "the %s %q is on the block list", entry.Subject, entry.Value).ByRule(entry.name())
-			case key.vouches:
-				trusted = true
-			}
-		}
-	}
-	return trusted, nil
-}
-
-// HitFilter narrows the log of hits.
-type HitFilter struct {
-	Action Action `query:"action" enum:"deny,review,observe"`
-	Rule   string `query:"rule"`
-	Owner  string `query:"owner"`
-}
-
-// ListHits lists what an application's rules have refused, held for review or observed.
-func ListHits(ctx context.Context, q db.Querier, application string, f HitFilter, paging db.Paging) (db.Page[Hit], error) {
-	return db.Listing[Hit]{
-		Select: "SELECT id, " + db.Columns[Hit]("risk_hits") + " FROM risk_hits", Time: "created_at", ID: "id",
-		Position: func(h Hit) (time.Time, int64) { return h.CreatedAt, h.ID },
-	}.Page(ctx, q, db.Filter{}.And("application = ?", application).If("action = ?", f.Action).If("rule = ?", f.Rule).If("owner = ?", f.Owner), paging)
 }

@@ -2,8 +2,10 @@ package risk
 
 import (
 	"context"
+	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
@@ -63,4 +65,19 @@ func (d *Desk) loadLists(ctx context.Context, intents []Intent) error {
 		}
 	}
 	return nil
+}
+
+func (d *Desk) checkLists(in Intent, now time.Time) (trusted bool, refusal *fault.Error) {
+	for _, key := range d.policies[in.Subject.Application].listKeys(in) {
+		for _, entry := range d.listed[key.listKey] {
+			switch {
+			case !entry.ExpiresAt.IsZero() && !entry.ExpiresAt.After(now):
+			case entry.List == Block:
+				return false, fault.Refuse("blocked", "the %s %q is on the block list", entry.Subject, entry.Value).ByRule(entry.name())
+			case key.vouches:
+				trusted = true
+			}
+		}
+	}
+	return trusted, nil
 }

@@ -92,3 +92,13 @@ func activeAccount(book *ledger.Book, caller directory.Caller, field, number str
 func unknownAccount(field, number string) error {
 	return fault.Refuse("unknown_account", "%s: account %q does not exist", field, number).On(field)
 }
+
+func checkMoneyAccount(account *ledger.Account) error {
+	if refusal := account.CheckActive(); refusal != nil {
+		return refusal.On("account")
+	}
+	if account.Unit != ledger.Yuan {
+		return fault.Refuse("unit_mismatch", "account: %s counts %s, and channels move only money", account.Number, account.Unit).On("account").About(account.Number)
+	}
+	return nil
+}

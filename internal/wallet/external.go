@@ -9,7 +9,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/fee"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
@@ -63,16 +62,6 @@ func (w *Wallets) AdmitIncoming(ctx context.Context, tx *db.Tx, e External) (non
 		return none, err
 	}
 	return rules.pass(ctx, e.intent(ledger.Recharge), tx.Now())
-}
-
-func checkMoneyAccount(account *ledger.Account) error {
-	if refusal := account.CheckActive(); refusal != nil {
-		return refusal.On("account")
-	}
-	if account.Unit != ledger.Yuan {
-		return fault.Refuse("unit_mismatch", "account: %s counts %s, and channels move only money", account.Number, account.Unit).On("account").About(account.Number)
-	}
-	return nil
 }
 
 // Receive books money that has arrived: for wallets, as recharges, whose transactions it returns; and for
@@ -131,140 +120,4 @@ func (w *Wallets) Lose(ctx context.Context, tx *db.Tx, e External) (ledger.Trans
 		return t, err
 	}
 	return t, event.SaveBook(ctx, tx, book)
-}
-
-// ReserveWithdrawal applies the rules to a withdrawal, fixes its fee and holds its money.
-func (w *Wallets) ReserveWithdrawal(ctx context.Context, tx *db.Tx, e External) (admission Admission, err error) {
-	rules, err := w.openScreen(ctx, tx, e.intent(ledger.Withdrawal))
-	if err != nil {
-		return admission, err
-	}
-	book, err := ledger.Lock(ctx, tx, e.Account)
-	if err != nil {
-		return admission, err
-	}
-	account, err := activeAccount(book, e.Caller, "account", e.Account)
-	if err != nil {
-		return admission, err
-	}
-	if err := checkMoneyAccount(account); err != nil {
-		return admission, err
-	}
-	if account.Type == ledger.Bonus {
-		return admission, fault.Refuse("bonus_restricted", "account: bonus can be spent, but not withdrawn").On("account").About(account.Number)
-	}
-	if admission, err = rules.pass(ctx, e.intent(ledger.Withdrawal), tx.Now()); err != nil {
-		return admission, err
-	}
-	if err := w.reserve(ctx, tx, book, e, "", account, e.Amount); err != nil {
-		return admission, err
-	}
-	return admission, book.Save(ctx)
-}
-
-// CheckOutgoing refuses to send a withdrawal whose account has since been suspended or blocked.
-func (w *Wallets) CheckOutgoing(ctx context.Context, tx *db.Tx, e External) error {
-	account, err := ledger.FindAccount(ctx, tx, e.Caller.Application, e.Account)
-	if err := cmp.Or(err, checkMoneyAccount(&account)); err != nil {
-		return err
-	}
-	in := e.intent(ledger.Withdrawal)
-	in.counted, in.feeless = true, true
-	rules, err := w.openScreen(ctx, tx, in)
-	if err == nil {
-		_, err = rules.admit(in, tx.Now())
-	}
-	return err
-}
-
-// CompleteWithdrawal pays a withdrawal out of its hold.
-func (w *Wallets) CompleteWithdrawal(ctx context.Context, tx *db.Tx, e External) (ledger.Transaction, error) {
-	t, err := w.transaction(ctx, tx, e, ledger.Withdrawal)
-	if err != nil {
-		return t, err
-	}
-	t.From, t.To = e.Account, e.Clearing
-	book, err := ledger.Lock(ctx, tx, w.withFeeAccount(t.Fee > 0, t.From, t.To)...)
-	if err != nil {
-		return t, err
-	}
-	if t, err = w.postWithFee(book, t, true); err != nil {
-		return t, err
-	}
-	if err := w.endReserves(ctx, tx, book, e, true); err != nil {
-		return t, err
-	}
-	return t, event.SaveBook(ctx, tx, book)
-}
-
-// Pending is what a payment's unfinished refunds have been promised.
-type Pending struct{ Amount, Fee money.Fen }
-
-// lockRefunded locks what a refund gives back. An imported payment has no posting, since its money came
-// with the wallet's opening balance; it counts as a recharge from the refund's clearing account, with no fee or gift.
-func (w *Wallets) lockRefunded(ctx context.Context, tx *db.Tx, e External, posting string) (o original, err error) {
-	if posting != "" {
-		return w.lockOriginal(ctx, tx, e.Caller.Application, posting)
-	}
-	o.Transaction = ledger.Transaction{Application: e.Caller.Application, Kind: ledger.Recharge, From: e.Clearing, To: e.Account}
-	o.book, err = ledger.Lock(ctx, tx, o.From, o.To)
-	return o, err
-}
-
-// ReserveRefund holds what refunding part of a payment's posting will take: the money
-// less the fee that comes back, which it returns, and the gifts' shares.
-func (w *Wallets) ReserveRefund(ctx context.Context, tx *db.Tx, e External, posting string, pending Pending, forgive bool) (feeBack money.Fen, err error) {
-	o, err := w.lockRefunded(ctx, tx, e, posting)
-	if err != nil {
-		return 0, err
-	}
-	// Corrections share the refunds' cap, and only the posting knows of them.
-	if left := o.Refundable() - pending.Amount; posting != "" && e.Amount > left {
-		return 0, ExceedsOriginal(posting, e.Amount, max(left, 0))
-	}
-	if o.Kind == ledger.Surplus { // nobody can spend what is in suspense
-		return 0, nil
-	}
-	account := o.book.Account(o.To)
-	if refusal := account.CheckActive(); refusal != nil {
-		return 0, refusal
-	}
-	o.Refunded, o.FeeRefunded = o.Refunded+pending.Amount, o.FeeRefunded+pending.Fee
-	feeBack = fee.Returned(o.Transaction, e.Amount)
-	if err := w.reserve(ctx, tx, o.book, e, "", account, e.Amount-feeBack); err != nil {
-		return 0, err
-	}
-	for _, gift := range o.gifts {
-		holder := o.book.Account(gift.To)
-		due, err := reclaimable(gift, o.Transaction, e.Amount, holder, forgive)
-		if err != nil {
-			return 0, err
-		}
-		if err := w.reserve(ctx, tx, o.book, e, gift.Number, holder, due); err != nil {
-			return 0, err
-		}
-	}
-	return feeBack, o.book.Save(ctx)
-}
-
-// CompleteRefund pays a refund out of its hold, and reclaims the gifts as far as they are still there.
-func (w *Wallets) CompleteRefund(ctx context.Context, tx *db.Tx, e External, posting string) (ledger.Transaction, error) {
-	back, err := w.transaction(ctx, tx, e, ledger.Refund)
-	if err != nil {
-		return back, err
-	}
-	o, err := w.lockRefunded(ctx, tx, e, posting)
-	if err != nil {
-		return back, err
-	}
-	if back, err = w.postBack(o.book, o.Transaction, back, o.Kind != ledger.Surplus); err != nil {
-		return back, err
-	}
-	if err := w.endReserves(ctx, tx, o.book, e, true); err != nil {
-		return back, err
-	}
-	if err := w.reclaimGifts(ctx, tx, o, back, true); err != nil {
-		return back, err
-	}
-	return back, event.SaveBook(ctx, tx, o.book)
 }

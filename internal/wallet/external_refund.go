@@ -1,0 +1,83 @@
+package wallet
+
+import (
+	"context"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/event"
+	"github.com/zhangfang-ledger/zhangfang/internal/fee"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/money"
+)
+
+// Pending is what a payment's unfinished refunds have been promised.
+type Pending struct{ Amount, Fee money.Fen }
+
+// ReserveRefund holds what refunding part of a payment's posting will take: the money
+// less the fee that comes back, which it returns, and the gifts' shares.
+func (w *Wallets) ReserveRefund(ctx context.Context, tx *db.Tx, e External, posting string, pending Pending, forgive bool) (feeBack money.Fen, err error) {
+	o, err := w.lockRefunded(ctx, tx, e, posting)
+	if err != nil {
+		return 0, err
+	}
+	// Corrections share the refunds' cap, and only the posting knows of them.
+	if left := o.Refundable() - pending.Amount; posting != "" && e.Amount > left {
+		return 0, ExceedsOriginal(posting, e.Amount, max(left, 0))
+	}
+	if o.Kind == ledger.Surplus { // nobody can spend what is in suspense
+		return 0, nil
+	}
+	account := o.book.Account(o.To)
+	if refusal := account.CheckActive(); refusal != nil {
+		return 0, refusal
+	}
+	o.Refunded, o.FeeRefunded = o.Refunded+pending.Amount, o.FeeRefunded+pending.Fee
+	feeBack = fee.Returned(o.Transaction, e.Amount)
+	if err := w.reserve(ctx, tx, o.book, e, "", account, e.Amount-feeBack); err != nil {
+		return 0, err
+	}
+	for _, gift := range o.gifts {
+		holder := o.book.Account(gift.To)
+		due, err := reclaimable(gift, o.Transaction, e.Amount, holder, forgive)
+		if err != nil {
+			return 0, err
+		}
+		if err := w.reserve(ctx, tx, o.book, e, gift.Number, holder, due); err != nil {
+			return 0, err
+		}
+	}
+	return feeBack, o.book.Save(ctx)
+}
+
+// CompleteRefund pays a refund out of its hold, and reclaims the gifts as far as they are still there.
+func (w *Wallets) CompleteRefund(ctx context.Context, tx *db.Tx, e External, posting string) (ledger.Transaction, error) {
+	back, err := w.transaction(ctx, tx, e, ledger.Refund)
+	if err != nil {
+		return back, err
+	}
+	o, err := w.lockRefunded(ctx, tx, e, posting)
+	if err != nil {
+		return back, err
+	}
+	if back, err = w.postBack(o.book, o.Transaction, back, o.Kind != ledger.Surplus); err != nil {
+		return back, err
+	}
+	if err := w.endReserves(ctx, tx, o.book, e, true); err != nil {
+		return back, err
+	}
+	if err := w.reclaimGifts(ctx, tx, o, back, true); err != nil {
+		return back, err
+	}
+	return back, event.SaveBook(ctx, tx, o.book)
+}
+
+// lockRefunded locks what a refund gives back. An imported payment has no posting, since its money came
+// with the wallet's opening balance; it counts as a recharge from the refund's clearing account, with no fee or gift.
+func (w *Wallets) lockRefunded(ctx context.Context, tx *db.Tx, e External, posting string) (o original, err error) {
+	if posting != "" {
+		return w.lockOriginal(ctx, tx, e.Caller.Application, posting)
+	}
+	o.Transaction = ledger.Transaction{Application: e.Caller.Application, Kind: ledger.Recharge, From: e.Clearing, To: e.Account}
+	o.book, err = ledger.Lock(ctx, tx, o.From, o.To)
+	return o, err
+}
