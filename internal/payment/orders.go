@@ -75,7 +75,8 @@ func (c *Cashier) StartOrderRefund(ctx context.Context, tx *db.Tx, r OrderRefund
 	if refund.Clearing, err = c.clearing(ctx, tx, p.MerchantAccount, p.SubMerchant); err != nil {
 		return "", err
 	}
-	return refund.Number, refunds.insert(ctx, tx, &refund)
+	refund, err = refunds.insert(ctx, tx, refund)
+	return refund.Number, err
 }
 
 // FollowRefund takes a refund as far as its channel lets it.

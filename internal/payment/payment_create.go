@@ -91,7 +91,7 @@ func (c *Cashier) Pay(ctx context.Context, caller directory.Caller, r PaymentReq
 		if err := c.admit(ctx, tx, &p, r); err != nil {
 			return p, err
 		}
-		return p, payments.insert(ctx, tx, &p)
+		return payments.insert(ctx, tx, p)
 	})
 	if p := written.Record; err == nil && p.needsCheckout(c.DB.Clock().Now()) {
 		written.Record, err = c.startCheckout(ctx, p, caller.Actor)

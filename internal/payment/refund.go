@@ -74,7 +74,7 @@ func (c *Cashier) Refund(ctx context.Context, caller directory.Caller, r Payment
 			return refund, err
 		}
 		refund.NextQueryAt = tx.Now()
-		return refund, refunds.insert(ctx, tx, &refund)
+		return refunds.insert(ctx, tx, refund)
 	})
 	if err == nil && written.Record.Status == Created {
 		written.Record, err = c.followRefund(ctx, written.Record, caller.Actor)

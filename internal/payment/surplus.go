@@ -65,7 +65,8 @@ func (c *Cashier) refundSurplus(ctx context.Context, tx *db.Tx, p *Payment, acto
 	}
 	refund := p.newRefund(identity, p.Reference, p.Paid, "订单已关闭或重复支付，原路退回", actor)
 	refund.NextQueryAt, p.Refunding = tx.Now(), p.Paid
-	return refunds.insert(ctx, tx, &refund)
+	_, err = refunds.insert(ctx, tx, refund)
+	return err
 }
 
 // eventType keeps a surplus from being taken for a payment that did its job.

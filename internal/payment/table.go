@@ -58,13 +58,14 @@ func (t table[T, P]) lock(ctx context.Context, tx *db.Tx, number string) (none T
 	return found[0], err
 }
 
-func (t table[T, P]) insert(ctx context.Context, tx *db.Tx, r P) error {
-	h := r.header()
+// insert saves a new record, and returns it with its times.
+func (t table[T, P]) insert(ctx context.Context, tx *db.Tx, r T) (T, error) {
+	h := P(&r).header()
 	h.CreatedAt, h.UpdatedAt = tx.Now(), tx.Now()
-	if err := db.Insert(ctx, tx, t.name(), *r); err != nil {
-		return err
+	if err := db.Insert(ctx, tx, t.name(), r); err != nil {
+		return r, err
 	}
-	return t.emit(ctx, tx, r)
+	return r, t.emit(ctx, tx, &r)
 }
 
 func (t table[T, P]) emit(ctx context.Context, tx *db.Tx, r P) error {

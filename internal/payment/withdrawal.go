@@ -101,7 +101,7 @@ func (c *Cashier) Withdraw(ctx context.Context, caller directory.Caller, r Withd
 		if w.Channel != channel.Manual && admission.Review == "" {
 			w.release(tx.Now())
 		}
-		return w, withdrawals.insert(ctx, tx, &w)
+		return withdrawals.insert(ctx, tx, w)
 	})
 	if err == nil && written.Record.Status == Created {
 		written.Record, err = c.followWithdrawal(ctx, written.Record, caller.Actor)

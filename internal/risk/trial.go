@@ -103,7 +103,7 @@ func Try(ctx context.Context, d *db.DB, application string, trial Trial) (TrialR
 		return result, err
 	}
 	tallies, rows := map[string]*tally{}, 0
-	return result, db.Each(ctx, d, func(p replayed) error {
+	err = db.Each(ctx, d, func(p replayed) error {
 		if rows++; rows > trialRows {
 			return fault.BadField("since", "takes in more than %d records; try a shorter time, or one kind", trialRows)
 		}
@@ -121,6 +121,7 @@ func Try(ctx context.Context, d *db.DB, application string, trial Trial) (TrialR
 		FROM intents i JOIN accounts a ON a.id = i.account_id LEFT JOIN owners o ON o.application = a.application AND o.owner = a.owner
 		WHERE a.application = $1 AND a.unit = 'CNY' AND i.kind = ANY($2) AND i.created_at >= $3 AND i.created_at < $4 ORDER BY i.created_at, i.number`,
 		application, covered, from, until)
+	return result, err
 }
 
 func (r *TrialResult) examine(k *kindPolicy, t *tally, subject owner.Profile, p replayed) (refused bool) {
