@@ -41,11 +41,11 @@ func (c *Cashier) Notify(ctx context.Context, merchantAccount string, notice cha
 	return c.DB.Write(ctx, func(tx *db.Tx) error {
 		switch refunded, sent := notice.Refund, notice.Transfer; {
 		case refunded != nil:
-			return receive(ctx, c, tx, m, refunds, refunded.Number, side(refunded.State, refunded.Amount, refunded.ChannelNumber), func(r *Refund) error {
+			return applyCallback(ctx, c, tx, m, refunds, refunded.Number, side(refunded.State, refunded.Amount, refunded.ChannelNumber), func(r *Refund) error {
 				return c.applyRefund(ctx, tx, r, *refunded, actor)
 			})
 		case sent != nil:
-			return receive(ctx, c, tx, m, withdrawals, sent.Number, side(sent.State, sent.Amount, sent.ChannelNumber), func(w *Withdrawal) error {
+			return applyCallback(ctx, c, tx, m, withdrawals, sent.Number, side(sent.State, sent.Amount, sent.ChannelNumber), func(w *Withdrawal) error {
 				return c.applyTransfer(ctx, tx, w, *sent, actor)
 			})
 		}
@@ -96,20 +96,22 @@ func (c *Cashier) noticePayments(ctx context.Context, tx *db.Tx, notices []payme
 	return make([]struct{}, len(notices)), err
 }
 
-// errNotOurs is for a number that we have, but at another merchant.
-var errNotOurs = fault.Missing("record", "at this merchant")
-
-// receive applies a callback to its record and logs it.
-func receive[T any, P record[T]](ctx context.Context, c *Cashier, tx *db.Tx, m Merchant, t table[T, P], number string, theirs *discrepancy.Side, apply func(P) error) error {
-	_, applied, err := t.change(ctx, tx, number, func(r P) error {
-		if r.header().MerchantAccount != m.Name {
-			return errNotOurs
-		}
-		return apply(r)
-	})
-	known := fault.Code(err) != "not_found"
-	if known && err != nil {
+// applyCallback applies a callback to its record and logs it. A number that we have at another merchant account is unknown at this one.
+func applyCallback[T any, P record[T]](ctx context.Context, c *Cashier, tx *db.Tx, m Merchant, t table[T, P], number string, theirs *discrepancy.Side, apply func(P) error) error {
+	found, err := t.lockAll(ctx, tx, number)
+	if err != nil {
 		return err
+	}
+	known, applied := len(found) > 0 && P(&found[0]).header().MerchantAccount == m.Name, false
+	if known {
+		before, after := found[0], found[0]
+		if err := apply(&after); err != nil {
+			return err
+		}
+		if err := t.save(ctx, tx, before, &after); err != nil {
+			return err
+		}
+		applied = P(&after).header().Status != P(&before).header().Status
 	}
 	return c.logCallback(ctx, tx, m, t.noun, number, theirs, known, applied)
 }

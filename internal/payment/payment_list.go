@@ -57,7 +57,7 @@ func (c *Cashier) MakePaymentList(ctx context.Context, caller directory.Caller, 
 			ORDER BY id LIMIT $2 FOR UPDATE`, caller.Application, maxListed)
 		list := PaymentList{ID: id, Number: key.Number, Application: caller.Application, Reference: r.Reference, Actor: caller.Actor, CreatedAt: tx.Now()}
 		for i := 0; i < len(waiting) && err == nil; i++ {
-			_, _, err = withdrawals.change(ctx, tx, waiting[i], func(w *Withdrawal) (err error) {
+			_, err = withdrawals.change(ctx, tx, waiting[i], func(w *Withdrawal) (err error) {
 				if err := c.checkPayer(ctx, tx, w); err != nil {
 					return fault.Internal(err) // if refused, it waits for a later list
 				}

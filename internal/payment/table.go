@@ -72,18 +72,18 @@ func (t table[T, P]) emit(ctx context.Context, tx *db.Tx, r P) error {
 	return event.Emit(ctx, tx, r.header().Application, event.Type(t.noun)+"."+r.eventType(), r)
 }
 
-// change locks a record, lets fn alter it, and saves it. It reports whether the status is new.
-func (t table[T, P]) change(ctx context.Context, tx *db.Tx, number string, fn func(P) error) (after T, moved bool, err error) {
+// change locks a record, lets fn alter it, and saves it.
+func (t table[T, P]) change(ctx context.Context, tx *db.Tx, number string, fn func(P) error) (after T, err error) {
 	before, err := t.lock(ctx, tx, number)
 	if err != nil {
-		return after, false, err
+		return after, err
 	}
 	after = before
 	if err := fn(&after); err != nil {
-		return after, false, err
+		return after, err
 	}
 	err = t.save(ctx, tx, before, &after)
-	return after, P(&after).header().Status != P(&before).header().Status, err
+	return after, err
 }
 
 // save is the only way in which a locked record changes: along its table of transitions, with an event if its status is new.
@@ -100,7 +100,7 @@ func (t table[T, P]) save(ctx context.Context, tx *db.Tx, before T, after P) err
 // update is change in a transaction of its own.
 func (t table[T, P]) update(ctx context.Context, d *db.DB, number string, fn func(*db.Tx, P) error) (after T, err error) {
 	err = d.Write(ctx, func(tx *db.Tx) error {
-		after, _, err = t.change(ctx, tx, number, func(r P) error { return fn(tx, r) })
+		after, err = t.change(ctx, tx, number, func(r P) error { return fn(tx, r) })
 		return err
 	})
 	return after, err
