@@ -72,7 +72,7 @@ func (c *Cashier) noticePayments(ctx context.Context, tx *db.Tx, notices []payme
 	}
 	locked, paid := make(map[string]*Payment, len(stored)), map[*Payment]bool{}
 	for _, p := range stored {
-		locked[p.Number] = &p
+		locked[p.Number] = &p // a copy, so that stored stays as it was read
 	}
 	var arrivals []Arrival
 	for _, n := range notices {
@@ -81,7 +81,8 @@ func (c *Cashier) noticePayments(ctx context.Context, tx *db.Tx, notices []payme
 		switch {
 		case !known || p.Status == Succeeded || paid[p]:
 		case n.State == channel.Succeeded:
-			arrivals, paid[p], applied = append(arrivals, Arrival{p, n.actor, n.PaymentResult, p.Header}), true, true
+			arrivals = append(arrivals, Arrival{p, n.actor, n.PaymentResult, p.Header})
+			paid[p], applied = true, true
 		case p.open() && n.State != channel.Pending:
 			p.NextQueryAt = earlier(p.NextQueryAt, tx.Now())
 		}
@@ -89,11 +90,15 @@ func (c *Cashier) noticePayments(ctx context.Context, tx *db.Tx, notices []payme
 			return nil, err
 		}
 	}
-	err = c.book(ctx, tx, arrivals...)
-	for i := 0; i < len(stored) && err == nil; i++ {
-		err = payments.save(ctx, tx, stored[i], locked[stored[i].Number])
+	if err := c.book(ctx, tx, arrivals...); err != nil {
+		return nil, err
 	}
-	return make([]struct{}, len(notices)), err
+	for _, before := range stored {
+		if err := payments.save(ctx, tx, before, locked[before.Number]); err != nil {
+			return nil, err
+		}
+	}
+	return make([]struct{}, len(notices)), nil
 }
 
 // applyCallback applies a callback to its record and logs it. A number that we have at another merchant account is unknown at this one.

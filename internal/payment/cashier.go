@@ -3,7 +3,7 @@
 //
 // Each follows one pattern. The intent is committed, the channel is called outside
 // any transaction, and its answer is applied under the record's lock. A reply, a
-// callback and a later query all go through the same apply function, so it does
+// callback and a later query are all booked by the same function, so it does
 // not matter which comes first or how often.
 package payment
 

@@ -50,13 +50,16 @@ type MerchantAccountChange struct {
 	Reason           string      `json:"reason,omitempty" maxLength:"256" doc:"For the audit log."`
 }
 
+// merchantsLock makes those who store or change routing settings take turns.
+const merchantsLock = "merchant accounts"
+
 func (c *Cashier) storeMerchants(ctx context.Context) error {
 	accounts := make([]MerchantAccount, len(c.Merchants))
 	for i, m := range c.Merchants {
 		accounts[i] = m.MerchantAccount
 	}
 	return c.DB.Write(ctx, func(tx *db.Tx) error {
-		if err := tx.Lock(ctx, "merchant accounts"); err != nil {
+		if err := tx.Lock(ctx, merchantsLock); err != nil {
 			return err
 		}
 		return db.InsertNew(ctx, tx, "merchant_accounts", accounts...)
@@ -102,7 +105,7 @@ func (c *Cashier) MerchantAccounts(ctx context.Context, q db.Querier) ([]Merchan
 // ChangeMerchantAccount changes routing settings. Records under way keep their merchant account.
 func (c *Cashier) ChangeMerchantAccount(ctx context.Context, actor, name string, change MerchantAccountChange) (after MerchantAccount, err error) {
 	err = c.DB.Write(ctx, func(tx *db.Tx) error {
-		if err := tx.Lock(ctx, "merchant accounts"); err != nil {
+		if err := tx.Lock(ctx, merchantsLock); err != nil {
 			return err
 		}
 		accounts, err := c.MerchantAccounts(ctx, tx)

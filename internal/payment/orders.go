@@ -61,7 +61,7 @@ func (c *Cashier) AdmitOrderRefund(ctx context.Context, tx *db.Tx, source string
 
 // StartOrderRefund saves an order's refund and returns its number. FollowRefund sends it, or else the next sweep.
 func (c *Cashier) StartOrderRefund(ctx context.Context, tx *db.Tx, r OrderRefund) (string, error) {
-	p, err := db.One[Payment](ctx, tx, payments.query+directory.ByNumber("r"), r.Payment)
+	p, err := payments.byNumber(ctx, tx, r.Payment)
 	if err != nil {
 		return "", err
 	}
@@ -81,7 +81,7 @@ func (c *Cashier) StartOrderRefund(ctx context.Context, tx *db.Tx, r OrderRefund
 
 // FollowRefund takes a refund as far as its channel lets it.
 func (c *Cashier) FollowRefund(ctx context.Context, number, actor string) error {
-	r, err := db.One[Refund](ctx, c.DB, refunds.query+directory.ByNumber("r"), number)
+	r, err := refunds.byNumber(ctx, c.DB, number)
 	if err == nil {
 		_, err = c.followRefund(ctx, r, actor)
 	}

@@ -138,7 +138,8 @@ func (o outflow[T, P, R]) save(ctx context.Context, seen Header, result R, failu
 			return nil
 		}
 		if failure == nil {
-			if h.Accepted = true; h.Status == Created { // it was sent before a restore
+			h.Accepted = true
+			if h.Status == Created { // it was sent before a restore
 				h.Status, h.Sends, h.SentAt = Processing, 1, tx.Now()
 			}
 			if err := o.apply(ctx, tx, r, result); err != nil {
@@ -148,7 +149,8 @@ func (o outflow[T, P, R]) save(ctx context.Context, seen Header, result R, failu
 		if h.NextQueryAt.IsZero() {
 			return nil
 		}
-		if h.waitOn(tx.Now(), failure); failure == nil || h.Sends < patience && !o.forgotten(*h) {
+		h.waitOn(tx.Now(), failure)
+		if failure == nil || h.Sends < patience && !o.forgotten(*h) {
 			return nil
 		}
 		return o.Discrepancies.Raise(ctx, tx, o.table.disagreement(*h, discrepancy.LocalOnly, nil, notGettingThrough(failure)))

@@ -84,7 +84,7 @@ func (c *Cashier) FindPayment(ctx context.Context, application, number string) (
 
 // CheckoutOf returns a payment's checkout, whoever's it is, or nil. It is for the sandbox, which plays the payer.
 func (c *Cashier) CheckoutOf(ctx context.Context, number string) (*channel.Checkout, error) {
-	p, err := db.One[Payment](ctx, c.DB, payments.query+directory.ByNumber("r"), number)
+	p, err := payments.byNumber(ctx, c.DB, number)
 	return p.Checkout, db.OrMissing(err, nil)
 }
 

@@ -140,7 +140,8 @@ func (c *Cashier) routePayment(ctx context.Context, tx *db.Tx, p *Payment, n nee
 		if err != nil {
 			return err
 		}
-		if p.ExpiresAt = earlier(p.ExpiresAt, offer.Until).Truncate(time.Second); p.ExpiresAt.Sub(tx.Now()) < shortestLife {
+		p.ExpiresAt = earlier(p.ExpiresAt, offer.Until).Truncate(time.Second)
+		if p.ExpiresAt.Sub(tx.Now()) < shortestLife {
 			p.ExpiresAt = tx.Now().Add(shortestLife + time.Second).Truncate(time.Second)
 		}
 		n.forOrder = func(a MerchantAccount, fee money.Fen) (exclusion Verdict) {

@@ -52,22 +52,27 @@ func (c *Cashier) MakePaymentList(ctx context.Context, caller directory.Caller, 
 		if paused, err := recovery.Paused(ctx, tx); err != nil || paused {
 			return PaymentList{}, cmp.Or[error](err, recovery.ErrPaused)
 		}
+		// The first condition lets the planner use the partial index.
 		waiting, err := db.All[string](ctx, tx, `
 			SELECT number FROM withdrawals WHERE status IN ('review', 'created') AND status = 'created' AND channel = 'manual' AND application = $1
 			ORDER BY id LIMIT $2 FOR UPDATE`, caller.Application, maxListed)
-		list := PaymentList{ID: id, Number: key.Number, Application: caller.Application, Reference: r.Reference, Actor: caller.Actor, CreatedAt: tx.Now()}
-		for i := 0; i < len(waiting) && err == nil; i++ {
-			_, err = withdrawals.change(ctx, tx, waiting[i], func(w *Withdrawal) (err error) {
-				if err := c.checkPayer(ctx, tx, w); err != nil {
-					return fault.Internal(err) // if refused, it waits for a later list
-				}
-				w.Status, w.PaymentList, list.ItemCount = Processing, list.Number, list.ItemCount+1
-				list.TotalAmount, err = list.TotalAmount.Add(w.net())
-				return err
-			})
-		}
 		if err != nil {
-			return list, err
+			return PaymentList{}, err
+		}
+		list := PaymentList{ID: id, Number: key.Number, Application: caller.Application, Reference: r.Reference, Actor: caller.Actor, CreatedAt: tx.Now()}
+		enlist := func(w *Withdrawal) (err error) {
+			if err := c.checkOutgoing(ctx, tx, w); err != nil {
+				return fault.Internal(err) // if refused, it waits for a later list
+			}
+			w.Status, w.PaymentList = Processing, list.Number
+			list.ItemCount++
+			list.TotalAmount, err = list.TotalAmount.Add(w.net())
+			return err
+		}
+		for _, number := range waiting {
+			if _, err := withdrawals.change(ctx, tx, number, enlist); err != nil {
+				return list, err
+			}
 		}
 		if list.ItemCount == 0 {
 			return list, fault.Refuse("nothing_to_list", "no approved manual withdrawal is waiting")

@@ -51,20 +51,7 @@ func (c *Cashier) followPayment(ctx context.Context, p Payment, actor string) (P
 	if err != nil {
 		return p, err
 	}
-	result, failure := client.QueryPayment(ctx, p.forChannel())
-	if failure == nil && result.State == channel.Pending && unwanted != "" {
-		if result.State, result.Reason = channel.Closed, unwanted; client.ClosePayment(ctx, p.forChannel()) != nil {
-			result, failure = client.QueryPayment(ctx, p.forChannel()) // it may just have been paid
-		}
-	}
-	// Alipay hears of a payment only when the payer opens it, so this means "not paid yet".
-	unheardOf := channel.OutcomeOf(failure) == channel.NotFound
-	if unheardOf {
-		result, failure = channel.PaymentResult{State: channel.Pending}, nil
-		if unwanted != "" {
-			result.State, result.Reason = channel.Closed, unwanted
-		}
-	}
+	result, payable, failure := queryOrClose(ctx, client, p.forChannel(), unwanted)
 	c.logFailure(p.Header, failure)
 	return payments.update(ctx, c.DB, p.Number, func(tx *db.Tx, p *Payment) error {
 		if failure == nil {
@@ -72,14 +59,34 @@ func (c *Cashier) followPayment(ctx context.Context, p Payment, actor string) (P
 				return err
 			}
 		}
-		p.planQuery(tx.Now(), failure, unheardOf || result.State == channel.Pending)
+		p.planQuery(tx.Now(), failure, payable)
 		return nil
 	})
 }
 
+// queryOrClose asks the channel about a payment, and closes it there if it is unpaid and there is a reason why
+// it is unwanted. It also reports whether the channel might still take the payer's money.
+func queryOrClose(ctx context.Context, client channel.Client, p channel.Payment, unwanted string) (result channel.PaymentResult, payable bool, failure error) {
+	result, failure = client.QueryPayment(ctx, p)
+	if failure == nil && result.State == channel.Pending && unwanted != "" {
+		if client.ClosePayment(ctx, p) == nil {
+			result.State, result.Reason = channel.Closed, unwanted
+			return result, false, nil
+		}
+		result, failure = client.QueryPayment(ctx, p) // it may just have been paid
+	}
+	if channel.OutcomeOf(failure) != channel.NotFound {
+		return result, result.State == channel.Pending, failure
+	}
+	// Alipay hears of a payment only when the payer opens it, so this means "not paid yet".
+	if unwanted != "" {
+		return channel.PaymentResult{State: channel.Closed, Reason: unwanted}, true, nil
+	}
+	return channel.PaymentResult{State: channel.Pending}, true, nil
+}
+
 // whyClose says why a payment should no longer be payable, or "".
 func (c *Cashier) whyClose(ctx context.Context, p *Payment) (string, error) {
-	winner, err := paidBy(ctx, c.DB, p)
 	switch {
 	case !p.open():
 		return p.Reason, nil
@@ -89,10 +96,12 @@ func (c *Cashier) whyClose(ctx context.Context, p *Payment) (string, error) {
 		return "expired", nil
 	case p.OrderNumber != "":
 		return c.Orders.Unwanted(ctx, p)
-	case winner != "":
-		return "its purchase was paid by " + winner, nil
 	}
-	return "", err
+	winner, err := paidBy(ctx, c.DB, p)
+	if err != nil || winner == "" {
+		return "", err
+	}
+	return "its purchase was paid by " + winner, nil
 }
 
 // planQuery sets when the channel is next asked. A payment that is closed here

@@ -54,7 +54,8 @@ func (c *Cashier) book(ctx context.Context, tx *db.Tx, arrivals ...Arrival) (err
 			return err
 		}
 		a.finish(Succeeded, "")
-		numbers[i], a.Paid, a.ChannelNumber, a.SucceededAt = a.Number, a.result.Amount, a.result.ChannelNumber, cmp.Or(a.result.PaidAt, tx.Now()).UTC()
+		numbers[i] = a.Number
+		a.Paid, a.ChannelNumber, a.SucceededAt = a.result.Amount, a.result.ChannelNumber, cmp.Or(a.result.PaidAt, tx.Now()).UTC()
 	}
 	if err := c.Discrepancies.RepairAll(ctx, tx, numbers, "The payment has since been booked.", discrepancy.ChannelOnly); err != nil {
 		return err
@@ -67,17 +68,24 @@ func (c *Cashier) book(ctx context.Context, tx *db.Tx, arrivals ...Arrival) (err
 	recharges := make([]wallet.External, len(rest))
 	for i, a := range rest {
 		recharges[i] = a.incoming(a.Informant)
-		if recharges[i].Amount = a.Paid; a.Surplus != "" {
-			recharges[i].Account = ""
+		recharges[i].Amount = a.Paid
+		if a.Surplus != "" {
+			recharges[i].Account = "" // which sends it to suspense
 		}
 	}
 	postings, err := c.Wallets.Receive(ctx, tx, recharges, ofOrders)
-	for i := 0; i < len(rest) && err == nil; i++ {
-		if rest[i].Posting = postings[i].Number; postings[i].Kind == ledger.Surplus {
-			err = c.handleSurplus(ctx, tx, rest[i])
+	if err != nil {
+		return err
+	}
+	for i, a := range rest {
+		a.Posting = postings[i].Number
+		if postings[i].Kind == ledger.Surplus {
+			if err := c.handleSurplus(ctx, tx, a); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 func (a Arrival) paysOrder() bool { return a.OrderNumber != "" && a.Surplus == "" }
@@ -89,13 +97,18 @@ func (c *Cashier) payOrders(ctx context.Context, tx *db.Tx, arrivals []Arrival) 
 		return nil, nil
 	}
 	taken, err := c.Orders.Paid(ctx, tx, arrivals)
-	for i := 0; i < len(arrivals) && err == nil; i++ {
-		a, posting := arrivals[i], taken[i].Posting
-		if a.Surplus = taken[i].Surplus; a.Surplus == "" {
-			a.Posting, a.Clearing, postings = c.Wallets.PostingNumber(posting.Cause), posting.From, append(postings, posting)
+	if err != nil {
+		return nil, err
+	}
+	for i, a := range arrivals {
+		a.Surplus = taken[i].Surplus
+		if a.Surplus == "" {
+			posting := taken[i].Posting
+			a.Posting, a.Clearing = c.Wallets.PostingNumber(posting.Cause), posting.From
+			postings = append(postings, posting)
 		}
 	}
-	return postings, err
+	return postings, nil
 }
 
 // paidBy returns the number of the payment that has paid p's purchase, or "".

@@ -12,9 +12,10 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 )
 
-// release lets a withdrawal go: to its channel or, if manual, onto the next payment list.
-func (w *Withdrawal) release(now time.Time) {
-	if w.Status, w.Reason = Created, ""; w.Channel != channel.Manual {
+// letGo frees a withdrawal for its channel or, if manual, for the next payment list.
+func (w *Withdrawal) letGo(now time.Time) {
+	w.Status, w.Reason = Created, ""
+	if w.Channel != channel.Manual {
 		w.NextQueryAt = now
 	}
 }
@@ -42,8 +43,8 @@ func (c *Cashier) Approve(ctx context.Context, caller directory.Caller, number, 
 		if w.Status != Review {
 			return nil
 		}
-		w.release(tx.Now())
-		return c.checkPayer(ctx, tx, w)
+		w.letGo(tx.Now())
+		return c.checkOutgoing(ctx, tx, w)
 	})
 	if err != nil || w.Status != Created {
 		return w, err
@@ -85,8 +86,9 @@ func (c *Cashier) RecordResult(ctx context.Context, caller directory.Caller, num
 		return Withdrawal{}, err
 	}
 	return c.decide(ctx, caller, number, "withdrawal.recorded", r.Evidence, func(tx *db.Tx, w *Withdrawal) error {
-		// The list that it was paid from may have been lost with a restore.
 		recovering, err := recovery.Paused(ctx, tx)
+		// The list that it was paid from may have been lost with a restore.
+		listLost := recovering && r.Status == Succeeded && (w.Status == Review || w.Status == Created)
 		switch {
 		case err != nil:
 			return err
@@ -95,7 +97,7 @@ func (c *Cashier) RecordResult(ctx context.Context, caller directory.Caller, num
 		case w.Forgotten(tx.Now()):
 		case w.Channel != channel.Manual:
 			return fault.Refuse("not_manual", "%s went through %s, which alone says how it ended", w.Number, w.Channel).About(w.Number)
-		case w.Status != Processing && (!recovering || r.Status != Succeeded || w.Status != Review && w.Status != Created):
+		case w.Status != Processing && !listLost:
 			return wrongStatus(&w.Header, "recorded as "+string(r.Status))
 		}
 		w.Evidence = r.Evidence

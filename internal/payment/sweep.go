@@ -45,8 +45,8 @@ func (c *Cashier) QueryPending(ctx context.Context) (int, error) {
 	return paid + refunded + withdrawn, errors.Join(paymentErr, refundErr, withdrawalErr)
 }
 
-func sweep[T any, P record[T]](ctx context.Context, c *Cashier, t table[T, P], follow func(context.Context, T, string) (T, error)) (count int, err error) {
-	var s sweeping
+func sweep[T any, P record[T]](ctx context.Context, c *Cashier, t table[T, P], follow func(context.Context, T, string) (T, error)) (int, error) {
+	s := sweeping{timeouts: map[string]int{}}
 	now := c.DB.Clock().Now()
 	for after := int64(0); ; {
 		due, err := db.All[T](ctx, c.DB, t.query+` WHERE r.next_query_at > 0 AND r.next_query_at <= $1 AND r.id > $2 ORDER BY r.id LIMIT $3`, now, after, sweepPage)
@@ -54,7 +54,8 @@ func sweep[T any, P record[T]](ctx context.Context, c *Cashier, t table[T, P], f
 			return s.count, errors.Join(err, s.trouble)
 		}
 		var workers errgroup.Group
-		if workers.SetLimit(sweepWorkers); c.Serial {
+		workers.SetLimit(sweepWorkers)
+		if c.Serial {
 			workers.SetLimit(1)
 		}
 		for _, r := range due {
@@ -92,10 +93,10 @@ func (s *sweeping) unreachable(merchantAccount string) bool {
 func (s *sweeping) note(c *Cashier, h *Header, unanswered bool, err error) {
 	s.Lock()
 	defer s.Unlock()
-	if s.count++; s.timeouts == nil {
-		s.timeouts = map[string]int{}
-	}
-	if s.timeouts[h.MerchantAccount]++; !unanswered {
+	s.count++
+	if unanswered {
+		s.timeouts[h.MerchantAccount]++
+	} else {
 		s.timeouts[h.MerchantAccount] = 0
 	}
 	if err != nil {

@@ -92,14 +92,15 @@ func (c *Cashier) Withdraw(ctx context.Context, caller directory.Caller, r Withd
 		if err != nil {
 			return w, err
 		}
-		if w.Charge, w.Reason = admission.Charge, admission.Review; w.net() == 0 {
+		w.Charge, w.Reason = admission.Charge, admission.Review
+		if w.net() == 0 {
 			return w, fault.Refuse("below_minimum", "amount: the fee of %d would leave nothing to pay out", w.Fee).On("amount")
 		}
 		if err := c.routeWithdrawal(ctx, tx, &w); err != nil {
 			return w, err
 		}
 		if w.Channel != channel.Manual && admission.Review == "" {
-			w.release(tx.Now())
+			w.letGo(tx.Now())
 		}
 		return withdrawals.insert(ctx, tx, w)
 	})

@@ -54,7 +54,7 @@ const (
 
 func (c *Cashier) transferOutflow(w Withdrawal, actor string) (o outflow[Withdrawal, *Withdrawal, channel.TransferResult], err error) {
 	client, err := c.client(w.Header)
-	o.Cashier, o.table, o.permit = c, withdrawals, c.checkPayer
+	o.Cashier, o.table, o.permit = c, withdrawals, c.checkOutgoing
 	o.send = func(ctx context.Context) (channel.TransferResult, error) { return client.Transfer(ctx, w.forChannel()) }
 	o.query = func(ctx context.Context) (channel.TransferResult, error) {
 		return client.QueryTransfer(ctx, w.forChannel())
@@ -77,7 +77,7 @@ func (c *Cashier) transferOutflow(w Withdrawal, actor string) (o outflow[Withdra
 	return o, err
 }
 
-// checkPayer keeps money from leaving an account that was suspended or blocked while its withdrawal waited.
-func (c *Cashier) checkPayer(ctx context.Context, tx *db.Tx, w *Withdrawal) error {
+// checkOutgoing keeps money from leaving an account that was suspended or blocked while its withdrawal waited.
+func (c *Cashier) checkOutgoing(ctx context.Context, tx *db.Tx, w *Withdrawal) error {
 	return c.Wallets.CheckOutgoing(ctx, tx, w.outgoing(w.Actor))
 }
