@@ -62,7 +62,8 @@ func (w *Wallets) SetStatus(ctx context.Context, caller directory.Caller, number
 			return fault.Missing("account", number)
 		}
 		before := *account
-		if after = before; before.Status == status {
+		after = before
+		if before.Status == status {
 			return nil
 		}
 		if err := book.SetStatus(ctx, account, status); err != nil {

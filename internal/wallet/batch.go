@@ -159,7 +159,8 @@ func (b *batch) decide(m move) (written directory.Written[ledger.Transaction], e
 	if err != nil {
 		return written, err
 	}
-	if written.Replay = !free; free {
+	written.Replay = !free
+	if free {
 		t, err := b.wallets.post(b.book, b.screen, id, m, b.known[m.Recharge])
 		if err != nil {
 			return written, err

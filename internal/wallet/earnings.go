@@ -22,11 +22,16 @@ func (w *Wallets) Withhold(ctx context.Context, tx *db.Tx, book *ledger.Book, cr
 // ReleaseWithheld frees what is withheld for a source, and says how much that was.
 func (w *Wallets) ReleaseWithheld(ctx context.Context, tx *db.Tx, book *ledger.Book, source, actor string) (total money.Fen, err error) {
 	holds, err := reserves(ctx, tx, source)
-	for i := 0; i < len(holds) && err == nil; i++ {
-		total += holds[i].Remaining
-		err = w.endHold(ctx, tx, book, holds[i], Release, actor)
+	if err != nil {
+		return 0, err
 	}
-	return total, err
+	for _, hold := range holds {
+		if err := w.endHold(ctx, tx, book, hold, Release, actor); err != nil {
+			return 0, err
+		}
+		total += hold.Remaining
+	}
+	return total, nil
 }
 
 // TakeWithheld captures as much of a debit as is withheld on its account: for its own source first,
@@ -38,7 +43,7 @@ func (w *Wallets) TakeWithheld(ctx context.Context, tx *db.Tx, book *ledger.Book
 		if len(holds) == 0 {
 			holds, err = db.All[Hold](ctx, tx, selectHolds+` WHERE h.account_id = $1 AND h.status = 'open' AND h.source <> '' AND h.source LIKE $2
 				ORDER BY h.id DESC LIMIT $3`, book.Account(debit.From).ID, string(others)+"%", atOnce)
-			if len(holds) == 0 {
+			if err != nil || len(holds) == 0 {
 				break
 			}
 		}

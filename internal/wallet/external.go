@@ -35,8 +35,8 @@ func (e External) intent(kind ledger.Kind) intent {
 	return intent{application: e.Caller.Application, reference: e.Reference, kind: kind, channel: e.Channel, amount: e.Amount, metadata: e.Metadata, subject: e.Account}
 }
 
-// transaction claims the source's one posting.
-func (w *Wallets) transaction(ctx context.Context, tx *db.Tx, e External, kind ledger.Kind) (ledger.Transaction, error) {
+// claimPosting claims the key of the source's one posting, and begins its transaction.
+func (w *Wallets) claimPosting(ctx context.Context, tx *db.Tx, e External, kind ledger.Kind) (ledger.Transaction, error) {
 	identity, err := w.directory.Derive(ctx, tx, directory.Postings, e.Source)
 	return e.transaction(identity, kind), err
 }
@@ -57,11 +57,11 @@ func (w *Wallets) AdmitIncoming(ctx context.Context, tx *db.Tx, e External) (non
 	if err := cmp.Or(err, checkMoneyAccount(&account)); err != nil {
 		return none, err
 	}
-	rules, err := w.openScreen(ctx, tx, e.intent(ledger.Recharge))
+	screen, err := w.openScreen(ctx, tx, e.intent(ledger.Recharge))
 	if err != nil {
 		return none, err
 	}
-	return rules.pass(ctx, e.intent(ledger.Recharge), tx.Now())
+	return screen.pass(ctx, e.intent(ledger.Recharge), tx.Now())
 }
 
 // Receive books money that has arrived: for wallets, as recharges, whose transactions it returns; and for
@@ -81,22 +81,27 @@ func (w *Wallets) Receive(ctx context.Context, tx *db.Tx, recharges []External, 
 		return nil, err
 	}
 	book, err := ledger.Lock(ctx, tx, accounts...)
-	posted := make([]ledger.Transaction, len(recharges))
-	for i := 0; i < len(recharges) && err == nil; i++ {
-		posted[i], err = w.recharge(book, recharges[i], identities[i])
-	}
-	for i := 0; i < len(others) && err == nil; i++ {
-		err = others[i].post(book, identities[len(recharges)+i])
-	}
 	if err != nil {
 		return nil, err
+	}
+	posted := make([]ledger.Transaction, len(recharges))
+	for i, e := range recharges {
+		if posted[i], err = w.recharge(book, e, identities[i]); err != nil {
+			return nil, err
+		}
+	}
+	for i, p := range others {
+		if err := p.post(book, identities[len(recharges)+i]); err != nil {
+			return nil, err
+		}
 	}
 	return posted, event.SaveBook(ctx, tx, book)
 }
 
 func (w *Wallets) recharge(book *ledger.Book, e External, identity directory.Identity) (ledger.Transaction, error) {
 	t := e.transaction(identity, ledger.Recharge)
-	if t.From, t.To = e.Clearing, e.Account; e.Account != "" {
+	t.From, t.To = e.Clearing, e.Account
+	if e.Account != "" {
 		if posted, err := w.postWithFee(book, t, false); fault.From(err) == nil {
 			return posted, err
 		}
@@ -107,7 +112,7 @@ func (w *Wallets) recharge(book *ledger.Book, e External, identity directory.Ide
 
 // Lose books money that left although it was no longer reserved. Suspense bears it until a person decides.
 func (w *Wallets) Lose(ctx context.Context, tx *db.Tx, e External) (ledger.Transaction, error) {
-	t, err := w.transaction(ctx, tx, e, ledger.Shortfall)
+	t, err := w.claimPosting(ctx, tx, e, ledger.Shortfall)
 	if err != nil {
 		return t, err
 	}

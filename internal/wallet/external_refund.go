@@ -51,7 +51,7 @@ func (w *Wallets) ReserveRefund(ctx context.Context, tx *db.Tx, e External, post
 
 // CompleteRefund pays a refund out of its hold, and reclaims the gifts as far as they are still there.
 func (w *Wallets) CompleteRefund(ctx context.Context, tx *db.Tx, e External, posting string) (ledger.Transaction, error) {
-	back, err := w.transaction(ctx, tx, e, ledger.Refund)
+	back, err := w.claimPosting(ctx, tx, e, ledger.Refund)
 	if err != nil {
 		return back, err
 	}
@@ -62,7 +62,7 @@ func (w *Wallets) CompleteRefund(ctx context.Context, tx *db.Tx, e External, pos
 	if back, err = w.postBack(o.book, o.Transaction, back, o.Kind != ledger.Surplus); err != nil {
 		return back, err
 	}
-	if err := w.endReserves(ctx, tx, o.book, e, true); err != nil {
+	if err := w.spendReserves(ctx, tx, o.book, e); err != nil {
 		return back, err
 	}
 	if err := w.reclaimGifts(ctx, tx, o, back, true); err != nil {

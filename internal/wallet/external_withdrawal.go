@@ -12,7 +12,7 @@ import (
 
 // ReserveWithdrawal applies the rules to a withdrawal, fixes its fee and holds its money.
 func (w *Wallets) ReserveWithdrawal(ctx context.Context, tx *db.Tx, e External) (admission Admission, err error) {
-	rules, err := w.openScreen(ctx, tx, e.intent(ledger.Withdrawal))
+	screen, err := w.openScreen(ctx, tx, e.intent(ledger.Withdrawal))
 	if err != nil {
 		return admission, err
 	}
@@ -30,7 +30,7 @@ func (w *Wallets) ReserveWithdrawal(ctx context.Context, tx *db.Tx, e External) 
 	if account.Type == ledger.Bonus {
 		return admission, fault.Refuse("bonus_restricted", "account: bonus can be spent, but not withdrawn").On("account").About(account.Number)
 	}
-	if admission, err = rules.pass(ctx, e.intent(ledger.Withdrawal), tx.Now()); err != nil {
+	if admission, err = screen.pass(ctx, e.intent(ledger.Withdrawal), tx.Now()); err != nil {
 		return admission, err
 	}
 	if err := w.reserve(ctx, tx, book, e, "", account, e.Amount); err != nil {
@@ -47,16 +47,16 @@ func (w *Wallets) CheckOutgoing(ctx context.Context, tx *db.Tx, e External) erro
 	}
 	in := e.intent(ledger.Withdrawal)
 	in.counted, in.feeless = true, true
-	rules, err := w.openScreen(ctx, tx, in)
+	screen, err := w.openScreen(ctx, tx, in)
 	if err == nil {
-		_, err = rules.admit(in, tx.Now())
+		_, err = screen.admit(in, tx.Now())
 	}
 	return err
 }
 
 // CompleteWithdrawal pays a withdrawal out of its hold.
 func (w *Wallets) CompleteWithdrawal(ctx context.Context, tx *db.Tx, e External) (ledger.Transaction, error) {
-	t, err := w.transaction(ctx, tx, e, ledger.Withdrawal)
+	t, err := w.claimPosting(ctx, tx, e, ledger.Withdrawal)
 	if err != nil {
 		return t, err
 	}
@@ -68,7 +68,7 @@ func (w *Wallets) CompleteWithdrawal(ctx context.Context, tx *db.Tx, e External)
 	if t, err = w.postWithFee(book, t, true); err != nil {
 		return t, err
 	}
-	if err := w.endReserves(ctx, tx, book, e, true); err != nil {
+	if err := w.spendReserves(ctx, tx, book, e); err != nil {
 		return t, err
 	}
 	return t, event.SaveBook(ctx, tx, book)

@@ -75,7 +75,7 @@ func (w *Wallets) Hold(ctx context.Context, caller directory.Caller, r HoldReque
 	}
 	return directory.Once(ctx, w.db, key, holdByID, func(tx *db.Tx, id int64) (Hold, error) {
 		in := intent{application: caller.Application, reference: r.Reference, kind: ledger.Consume, amount: r.Amount, metadata: r.Metadata, subject: r.Account, feeless: true}
-		rules, err := w.openScreen(ctx, tx, in)
+		screen, err := w.openScreen(ctx, tx, in)
 		if err != nil {
 			return Hold{}, err
 		}
@@ -90,7 +90,7 @@ func (w *Wallets) Hold(ctx context.Context, caller directory.Caller, r HoldReque
 		if err != nil {
 			return Hold{}, err
 		}
-		if _, err := rules.pass(ctx, in, book.Now()); err != nil {
+		if _, err := screen.pass(ctx, in, book.Now()); err != nil {
 			return Hold{}, err
 		}
 		hold, err := openHold(ctx, tx, book, account, Hold{

@@ -20,20 +20,21 @@ func (w *Wallets) HasOverdueHolds(ctx context.Context) (bool, error) {
 
 // ExpireHolds releases what remains of every hold that is past its time, and says how many there were.
 func (w *Wallets) ExpireHolds(ctx context.Context) (total int, err error) {
-	now := w.db.Clock().Now()
-	for count := 1; count > 0; total += count {
-		err := w.db.Write(ctx, func(tx *db.Tx) error {
-			holds, err := db.All[Hold](ctx, tx, selectHolds+overdue+` ORDER BY h.expires_at, h.id LIMIT $2 FOR UPDATE`, now, expiriesAtOnce)
-			if count = len(holds); err != nil || count == 0 {
+	now := w.db.Clock().Now() // read once, so that holds which fall due meanwhile cannot keep it going
+	for {
+		var holds []Hold
+		err := w.db.Write(ctx, func(tx *db.Tx) (err error) {
+			holds, err = db.All[Hold](ctx, tx, selectHolds+overdue+` ORDER BY h.expires_at, h.id LIMIT $2 FOR UPDATE`, now, expiriesAtOnce)
+			if err != nil || len(holds) == 0 {
 				return err
 			}
 			return w.expire(ctx, tx, holds)
 		})
-		if err != nil {
+		if err != nil || len(holds) == 0 {
 			return total, err
 		}
+		total += len(holds)
 	}
-	return total, nil
 }
 
 func (w *Wallets) expire(ctx context.Context, tx *db.Tx, holds []Hold) error {

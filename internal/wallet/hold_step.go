@@ -71,11 +71,11 @@ func (w *Wallets) Capture(ctx context.Context, caller directory.Caller, r Captur
 		m := move{caller: caller, key: key, hold: hold.Number, TransactionRequest: TransactionRequest{
 			Reference: r.Reference, Kind: ledger.Consume, From: hold.Account, To: r.To, Amount: step.Amount, Remark: cmp.Or(r.Remark, hold.Remark), Metadata: hold.Metadata,
 		}}
-		rules, err := w.openScreen(ctx, tx, m.intent())
+		screen, err := w.openScreen(ctx, tx, m.intent())
 		if err != nil {
 			return step, err
 		}
-		book, err := ledger.Lock(ctx, tx, w.withFeeAccount(rules.charges(m.intent()), w.accounts(m)...)...)
+		book, err := ledger.Lock(ctx, tx, w.withFeeAccount(screen.charges(m.intent()), w.accounts(m)...)...)
 		if err != nil {
 			return step, err
 		}
@@ -83,7 +83,7 @@ func (w *Wallets) Capture(ctx context.Context, caller directory.Caller, r Captur
 		if !hold.ExpiresAt.IsZero() && !hold.ExpiresAt.After(book.Now()) {
 			return step, notOpen(hold.Number, Expired)
 		}
-		if _, err := w.post(book, rules, id, m, ledger.Transaction{}); err != nil {
+		if _, err := w.post(book, screen, id, m, ledger.Transaction{}); err != nil {
 			return step, err
 		}
 		if step, err = takeStep(ctx, tx, book, hold, step); err != nil {
@@ -149,7 +149,8 @@ func takeStep(ctx context.Context, tx *db.Tx, book *ledger.Book, hold Hold, step
 		book.Unfreeze(book.Account(hold.Account), step.Amount)
 	}
 	hold.UpdatedAt = book.Now()
-	if hold.Remaining -= step.Amount; hold.Remaining == 0 {
+	hold.Remaining -= step.Amount
+	if hold.Remaining == 0 {
 		hold.Status = endings[step.Kind]
 	}
 	if err := db.Advance(ctx, tx, "holds", holdStates, Open, hold); err != nil {

@@ -63,23 +63,29 @@ func (w *Wallets) ImportBalances(ctx context.Context, tx *db.Tx, caller director
 	if err := w.bringForward(ctx, tx, caller, opened, carries, holds); err != nil {
 		return err
 	}
-	var suspended []string
-	for i, b := range balances {
-		if b.Suspended {
-			suspended = append(suspended, keys[i].Number)
-		}
-	}
-	return suspend(ctx, tx, suspended)
+	return suspend(ctx, tx, balances)
 }
 
-func suspend(ctx context.Context, tx *db.Tx, accounts []string) error {
-	book, err := ledger.Lock(ctx, tx, accounts...)
-	for i := 0; i < len(accounts) && err == nil; i++ {
-		if a := book.Account(accounts[i]); a.Status == ledger.Active {
-			err = book.SetStatus(ctx, a, ledger.Suspended)
+// suspend suspends those of the accounts that were suspended in the other system.
+func suspend(ctx context.Context, tx *db.Tx, balances []ImportedBalance) error {
+	var accounts []string
+	for _, b := range balances {
+		if b.Suspended {
+			accounts = append(accounts, b.Account)
 		}
 	}
-	return err
+	book, err := ledger.Lock(ctx, tx, accounts...)
+	if err != nil {
+		return err
+	}
+	for _, number := range accounts {
+		if a := book.Account(number); a.Status == ledger.Active {
+			if err := book.SetStatus(ctx, a, ledger.Suspended); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // ImportedHold is what remains of a hold in another system.

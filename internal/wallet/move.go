@@ -66,7 +66,7 @@ func (w *Wallets) accounts(m move) []string {
 
 // post applies a move to the book, or refuses it. It touches nothing but memory.
 // rewarded is the recharge that a gift points at.
-func (w *Wallets) post(book *ledger.Book, rules *screen, id int64, m move, rewarded ledger.Transaction) (ledger.Transaction, error) {
+func (w *Wallets) post(book *ledger.Book, screen *screen, id int64, m move, rewarded ledger.Transaction) (ledger.Transaction, error) {
 	from, to, err := w.parties(book, m)
 	if err != nil {
 		return ledger.Transaction{}, err
@@ -77,7 +77,7 @@ func (w *Wallets) post(book *ledger.Book, rules *screen, id int64, m move, rewar
 	if err := checkRewarded(m, rewarded); err != nil {
 		return ledger.Transaction{}, err
 	}
-	admission, err := rules.admit(m.intent(), book.Now())
+	admission, err := screen.admit(m.intent(), book.Now())
 	if err != nil {
 		return ledger.Transaction{}, err
 	}
@@ -87,7 +87,7 @@ func (w *Wallets) post(book *ledger.Book, rules *screen, id int64, m move, rewar
 		Original: rewarded.Number, OriginalID: rewarded.ID, Source: m.hold, Remark: m.Remark, Metadata: m.Metadata,
 	}, m.hold != "")
 	if err == nil {
-		rules.count(m.intent(), book.Now())
+		screen.count(m.intent(), book.Now())
 	}
 	return t, err
 }

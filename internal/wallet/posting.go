@@ -58,17 +58,20 @@ func (w *Wallets) Post(ctx context.Context, tx *db.Tx, postings ...Posting) erro
 		causes[i].Name = p.Cause
 	}
 	identities, err := w.directory.DeriveAll(ctx, tx, directory.Postings, causes...)
-	for i := 0; i < len(postings) && err == nil; i++ {
-		err = postings[i].post(book, identities[i])
-	}
 	if err != nil {
 		return err
+	}
+	for i, p := range postings {
+		if err := p.post(book, identities[i]); err != nil {
+			return err
+		}
 	}
 	return event.SaveBook(ctx, tx, book)
 }
 
 func (p Posting) post(book *ledger.Book, identity directory.Identity) error {
-	if p.ID, p.Number = identity.ID, identity.Number; len(p.Legs) == 0 {
+	p.ID, p.Number = identity.ID, identity.Number
+	if len(p.Legs) == 0 {
 		p.Legs = Pair(p.From, p.To, p.Amount, "")
 	}
 	legs := make([]ledger.Leg, len(p.Legs))

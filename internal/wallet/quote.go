@@ -41,6 +41,9 @@ func (w *Wallets) Quote(ctx context.Context, application string, r QuoteRequest)
 		return Quote{}, err
 	}
 	bearer, err := owner.Find(ctx, w.db, application, r.Owner)
+	if err != nil {
+		return Quote{}, err
+	}
 	charge := current.fees.Charge(fee.Case{Kind: r.Kind, Bearer: r.Owner, Level: bearer.Level, Channel: r.Channel}, r.Amount, now)
-	return Quote{r.Amount, charge, r.Amount - charge.Fee}, err
+	return Quote{r.Amount, charge, r.Amount - charge.Fee}, nil
 }

@@ -57,21 +57,17 @@ func (w *Wallets) giveBack(ctx context.Context, caller directory.Caller, c direc
 		if err := o.checkRefund(back); err != nil {
 			return back, err
 		}
-		if back.Fee = fee.Returned(o.Transaction, back.Amount); kind == ledger.Reversal {
+		if kind == ledger.Reversal {
 			back.Fee = o.Fee - o.FeeRefunded
+		} else {
+			back.Fee = fee.Returned(o.Transaction, back.Amount)
 		}
-		if back, err = w.postBack(o.book, o.Transaction, back, false); err != nil {
-			return back, err
-		}
-		if err := w.reclaimGifts(ctx, tx, o, back, r.ForgiveSpentGifts); err != nil {
-			return back, err
-		}
-		return back, event.SaveBook(ctx, tx, o.book)
+		return w.saveBack(ctx, tx, o, back, r.ForgiveSpentGifts)
 	})
 }
 
 // Undo reverses what is left of the posting of a payment or withdrawal that its channel never made, with its fee and as much
-// of its gifts as is there. The caller holds the source's lock, and gives back its key and its words.
+// of its gifts as is there. The caller holds the source's lock, and fills in back's id, number, application and texts.
 func (w *Wallets) Undo(ctx context.Context, tx *db.Tx, posting string, back ledger.Transaction) error {
 	o, err := w.lockOriginal(ctx, tx, back.Application, posting)
 	if err != nil {
@@ -81,13 +77,20 @@ func (w *Wallets) Undo(ctx context.Context, tx *db.Tx, posting string, back ledg
 	if back.Amount == 0 {
 		return ExceedsOriginal(o.Number, o.Amount, 0)
 	}
-	if back, err = w.postBack(o.book, o.Transaction, back, false); err != nil {
-		return err
+	_, err = w.saveBack(ctx, tx, o, back, true)
+	return err
+}
+
+// saveBack posts back out of available money, reclaims the gifts' shares and saves the book.
+func (w *Wallets) saveBack(ctx context.Context, tx *db.Tx, o original, back ledger.Transaction, forgive bool) (ledger.Transaction, error) {
+	back, err := w.postBack(o.book, o.Transaction, back, false)
+	if err != nil {
+		return back, err
 	}
-	if err := w.reclaimGifts(ctx, tx, o, back, true); err != nil {
-		return err
+	if err := w.reclaimGifts(ctx, tx, o, back, forgive); err != nil {
+		return back, err
 	}
-	return event.SaveBook(ctx, tx, o.book)
+	return back, event.SaveBook(ctx, tx, o.book)
 }
 
 // original is a transaction about to be given back, locked with its gifts and all their accounts.
@@ -105,7 +108,8 @@ func (w *Wallets) lockOriginal(ctx context.Context, tx *db.Tx, application, numb
 	if len(found) == 0 || found[0].Application != application {
 		return o, fault.Missing("transaction", number)
 	}
-	if o.Transaction = found[0]; o.Kind == ledger.Recharge {
+	o.Transaction = found[0]
+	if o.Kind == ledger.Recharge {
 		if o.gifts, err = ledger.LockGifts(ctx, tx, o.Transaction); err != nil {
 			return o, err
 		}

@@ -39,21 +39,23 @@ func (w *Wallets) Cancel(ctx context.Context, tx *db.Tx, e External) error {
 	if err != nil {
 		return err
 	}
-	if err := w.endReserves(ctx, tx, book, e, false); err != nil {
-		return err
+	for _, hold := range holds {
+		if err := w.endHold(ctx, tx, book, hold, Release, e.Caller.Actor); err != nil {
+			return err
+		}
 	}
 	return book.Save(ctx)
 }
 
-// endReserves releases a source's holds, except that once the money has been paid its own hold is captured.
-func (w *Wallets) endReserves(ctx context.Context, tx *db.Tx, book *ledger.Book, e External, paid bool) error {
+// spendReserves captures the hold on the money that a source has paid out, and releases those on gifts.
+func (w *Wallets) spendReserves(ctx context.Context, tx *db.Tx, book *ledger.Book, e External) error {
 	holds, err := reserves(ctx, tx, e.Source)
 	if err != nil {
 		return err
 	}
 	for _, hold := range holds {
 		kind := Release
-		if paid && hold.Number == w.directory.Number(directory.SystemHolds, "", e.Source) {
+		if hold.Number == w.directory.Number(directory.SystemHolds, "", e.Source) {
 			kind = Capture
 		}
 		if err := w.endHold(ctx, tx, book, hold, kind, e.Caller.Actor); err != nil {
