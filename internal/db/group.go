@@ -83,7 +83,8 @@ func (g *Group[In, Out]) enqueue(call *groupCall[In, Out]) bool {
 
 func (g *Group[In, Out]) drain() {
 	for calls := g.take(); len(calls) > 0; calls = g.take() {
-		if calls = slices.DeleteFunc(calls, g.abandoned); len(calls) == 0 || g.write(calls, g.db.writeShared) == nil {
+		calls = slices.DeleteFunc(calls, g.abandoned)
+		if len(calls) == 0 || g.write(calls, g.db.writeShared) == nil {
 			g.answer(calls...)
 			continue
 		}

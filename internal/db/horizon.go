@@ -66,10 +66,10 @@ func (h *Horizon) advance(ctx context.Context) (settled, newest int64, err error
 		return 0, 0, err
 	}
 	h.writers = slices.DeleteFunc(h.writers, func(writer string) bool { return !slices.Contains(writers, writer) })
-	if len(h.writers) == 0 {
+	if len(h.writers) == 0 { // those who could have gone below next have ended
 		h.settled, h.next, h.writers = h.next, newest, writers
 	}
-	if len(h.writers) == 0 {
+	if len(h.writers) == 0 { // and nobody is writing now
 		h.settled = h.next
 	}
 	return h.settled, newest, nil

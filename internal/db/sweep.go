@@ -16,7 +16,8 @@ const postgresSweepers = 3
 // and adds up what they count. Trouble with one holds up no other, unless the database is away.
 func Sweep[T any](ctx context.Context, d *DB, pieces iter.Seq[T], write func(T) (int, error)) (int, error) {
 	var workers errgroup.Group
-	if workers.SetLimit(1); d.dialect == Postgres {
+	workers.SetLimit(1)
+	if d.dialect == Postgres {
 		workers.SetLimit(postgresSweepers)
 	}
 	var total atomic.Int64
@@ -27,7 +28,8 @@ func Sweep[T any](ctx context.Context, d *DB, pieces iter.Seq[T], write func(T) 
 		}
 		workers.Go(func() error {
 			count, err := write(piece)
-			if total.Add(int64(count)); Unavailable(err) {
+			total.Add(int64(count))
+			if Unavailable(err) {
 				away.Store(true)
 			}
 			return err

@@ -140,13 +140,19 @@ func (q *Queue) Record(ctx context.Context, tx *db.Tx, c Claim) (Debt, error) {
 		return d, err
 	}
 	opposite, err := LockBetween(ctx, tx, d.CreditorID, d.DebtorID)
-	for i := 0; i < len(opposite) && err == nil; i++ {
-		amount := min(opposite[i].Collectable(), d.Remaining)
-		if err = opposite[i].Reduce(ctx, tx, Step{Kind: Offset, Amount: amount, Source: d.Number, Actor: c.Actor}); err == nil {
-			err = d.Reduce(ctx, tx, Step{Kind: Offset, Amount: amount, Source: opposite[i].Number, Actor: c.Actor})
+	if err != nil {
+		return d, err
+	}
+	for _, other := range opposite {
+		amount := min(other.Collectable(), d.Remaining)
+		if err := other.Reduce(ctx, tx, Step{Kind: Offset, Amount: amount, Source: d.Number, Actor: c.Actor}); err != nil {
+			return d, err
+		}
+		if err := d.Reduce(ctx, tx, Step{Kind: Offset, Amount: amount, Source: other.Number, Actor: c.Actor}); err != nil {
+			return d, err
 		}
 	}
-	return d, err
+	return d, nil
 }
 
 // atOnce bounds the debts that one payout looks at; the rest wait for the next.
@@ -184,8 +190,10 @@ func (d *Debt) Reduce(ctx context.Context, tx *db.Tx, step Step) error {
 		return nil
 	}
 	step.DebtID, step.CreatedAt, d.UpdatedAt = d.ID, tx.Now(), tx.Now()
-	if d.Remaining -= step.Amount; d.Remaining == 0 {
-		if d.Status = Repaid; step.Kind == WriteOff {
+	d.Remaining -= step.Amount
+	if d.Remaining == 0 {
+		d.Status = Repaid
+		if step.Kind == WriteOff {
 			d.Status = WrittenOff
 		}
 		if err := event.Emit(ctx, tx, d.Application, "debt."+event.Type(d.Status), d); err != nil {

@@ -54,7 +54,7 @@ type Claims struct {
 }
 
 // Claim inserts the keys, and loads those that were there already. It comes
-// before every other lock, and must be followed by [Claims.Save].
+// before every other lock. If a key could be left unused at the commit, [Claims.Save] must follow.
 func Claim(ctx context.Context, tx *db.Tx, keys ...Key) (*Claims, error) {
 	wanted := make([]entry, len(keys))
 	for i, key := range keys {

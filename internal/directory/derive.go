@@ -53,11 +53,11 @@ func (d *Directory) DeriveAll(ctx context.Context, tx *db.Tx, c Collection, caus
 
 // First is Derive for a cause that may come up again, and reports whether this is its first time.
 func (d *Directory) First(ctx context.Context, tx *db.Tx, c Collection, cause string) (_ Identity, first bool, err error) {
-	return d.FirstOn(ctx, tx, c, cause, 0)
+	return d.firstOn(ctx, tx, c, cause, 0)
 }
 
-// FirstOn is First for a record that is sharded by a leader.
-func (d *Directory) FirstOn(ctx context.Context, tx *db.Tx, c Collection, cause string, shardKey int64) (_ Identity, first bool, err error) {
+// firstOn is First for a record that is sharded by a leader.
+func (d *Directory) firstOn(ctx context.Context, tx *db.Tx, c Collection, cause string, shardKey int64) (_ Identity, first bool, err error) {
 	key := Key{Number: d.Number(c, "", cause), ShardKey: shardKey}
 	claims, err := Claim(ctx, tx, key)
 	if err != nil {
@@ -78,7 +78,7 @@ func (d *Directory) Next(ctx context.Context, tx *db.Tx, c Collection, cause str
 // NextOn is Next for a record that is sharded by a leader.
 func (d *Directory) NextOn(ctx context.Context, tx *db.Tx, c Collection, cause string, shardKey int64) (Identity, error) {
 	for attempt := range maxAttempts {
-		if identity, first, err := d.FirstOn(ctx, tx, c, fmt.Sprint(cause, " ", attempt), shardKey); first || err != nil {
+		if identity, first, err := d.firstOn(ctx, tx, c, fmt.Sprint(cause, " ", attempt), shardKey); first || err != nil {
 			return identity, err
 		}
 	}

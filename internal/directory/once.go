@@ -28,7 +28,8 @@ func Once[T any](ctx context.Context, d *db.DB, key Key,
 		if err != nil {
 			return err
 		}
-		if written.Replay = !free; free {
+		written.Replay = !free
+		if free {
 			written.Record, err = create(tx, id)
 		} else {
 			written.Record, err = load(ctx, tx, id)

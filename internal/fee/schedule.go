@@ -35,7 +35,8 @@ func (s Schedule) Charge(c Case, amount money.Fen, at time.Time) ledger.Charge {
 	for _, bearer := range []string{c.Bearer, ""} {
 		for _, level := range []string{c.Level, ""} {
 			for _, via := range []channel.Name{c.Channel, ""} {
-				for i, rules := 0, s[Case{c.Kind, bearer, level, via}]; i < len(rules); i++ {
+				rules := s[Case{c.Kind, bearer, level, via}]
+				for i := range rules {
 					if rules[i].InForce(at) {
 						return rules[i].Charge(amount)
 					}

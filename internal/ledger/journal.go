@@ -29,12 +29,41 @@ type JournalLine struct {
 // Journal lists every application's transactions with their entries.
 // A reference in the filter is looked up among the given application's.
 func (l *Ledger) Journal(ctx context.Context, application string, f TransactionFilter, paging db.Paging) (db.Page[JournalItem], error) {
-	page, err := l.listTransactions(ctx, db.Filter{}, application, f, paging)
+	return ReadJournal(ctx, l.db, l.transactionFilter(application, f), paging)
+}
+
+// ReadJournal lists transactions with their entries. The filter calls the transactions t.
+func ReadJournal(ctx context.Context, q db.Querier, filter db.Filter, paging db.Paging) (db.Page[JournalItem], error) {
+	page, err := transactionListing.Page(ctx, q, filter, paging)
 	if err != nil {
 		return db.Page[JournalItem]{}, err
 	}
-	items, err := withLines(ctx, l.db, page.Items)
+	items, err := withLines(ctx, q, page.Items)
 	return db.Page[JournalItem]{Items: items, NextCursor: page.NextCursor}, err
+}
+
+// CausedBy returns, with their entries, the transactions that have one of these numbers or have it as their source, oldest first.
+func CausedBy(ctx context.Context, q db.Querier, numbers ...string) ([]JournalItem, error) {
+	transactions, err := db.All[Transaction](ctx, q, selectTransactions+` WHERE t.id IN (
+		SELECT id FROM directory WHERE number = ANY($1) UNION SELECT id FROM transactions WHERE source <> '' AND source = ANY($1)) ORDER BY t.created_at, t.id`, numbers)
+	if err != nil {
+		return nil, err
+	}
+	return withLines(ctx, q, transactions)
+}
+
+func withLines(ctx context.Context, q db.Querier, transactions []Transaction) ([]JournalItem, error) {
+	lines, err := journalLines(ctx, q, transactions)
+	items := make([]JournalItem, len(transactions))
+	for i, t := range transactions {
+		items[i] = JournalItem{Transaction: t, Caller: t.Application, Lines: []JournalLine{}}
+		for _, position := range t.Legs {
+			if line, live := lines[position]; live {
+				items[i].Lines = append(items[i].Lines, line)
+			}
+		}
+	}
+	return items, err
 }
 
 // journalLines finds the transactions' entries by their primary keys.
@@ -65,44 +94,9 @@ func journalLines(ctx context.Context, q db.Querier, transactions []Transaction)
 	lines := make(map[Position]JournalLine, len(entries))
 	for _, e := range entries {
 		a := accounts[e.AccountID]
-		lines[Position{e.AccountID, e.Sequence}] = JournalLine{a.Number, a.Owner, a.Type, e.Sequence, e.Kind, max(-e.Amount, 0), max(e.Amount, 0)}
-	}
-	return lines, err
-}
-
-// ReadJournal lists transactions with their entries. The filter calls the transactions t.
-func ReadJournal(ctx context.Context, q db.Querier, filter db.Filter, paging db.Paging) (db.Page[JournalItem], error) {
-	page, err := db.Listing[Transaction]{
-		Select: selectTransactions, Time: "t.created_at", ID: "t.id",
-		Position: func(t Transaction) (time.Time, int64) { return t.CreatedAt, t.ID },
-	}.Page(ctx, q, filter, paging)
-	if err != nil {
-		return db.Page[JournalItem]{}, err
-	}
-	items, err := withLines(ctx, q, page.Items)
-	return db.Page[JournalItem]{Items: items, NextCursor: page.NextCursor}, err
-}
-
-// CausedBy returns, with their entries, the transactions that have one of these numbers or have it as their source, oldest first.
-func CausedBy(ctx context.Context, q db.Querier, numbers ...string) ([]JournalItem, error) {
-	transactions, err := db.All[Transaction](ctx, q, selectTransactions+` WHERE t.id IN (
-		SELECT id FROM directory WHERE number = ANY($1) UNION SELECT id FROM transactions WHERE source <> '' AND source = ANY($1)) ORDER BY t.created_at, t.id`, numbers)
-	if err != nil {
-		return nil, err
-	}
-	return withLines(ctx, q, transactions)
-}
-
-func withLines(ctx context.Context, q db.Querier, transactions []Transaction) ([]JournalItem, error) {
-	lines, err := journalLines(ctx, q, transactions)
-	items := make([]JournalItem, len(transactions))
-	for i, t := range transactions {
-		items[i] = JournalItem{Transaction: t, Caller: t.Application, Lines: []JournalLine{}}
-		for _, position := range t.Legs {
-			if line, live := lines[position]; live {
-				items[i].Lines = append(items[i].Lines, line)
-			}
+		lines[Position{e.AccountID, e.Sequence}] = JournalLine{
+			Account: a.Number, Owner: a.Owner, Type: a.Type, Sequence: e.Sequence, Kind: e.Kind, Debit: max(-e.Amount, 0), Credit: max(e.Amount, 0),
 		}
 	}
-	return items, err
+	return lines, err
 }

@@ -142,11 +142,17 @@ type TransactionFilter struct {
 
 // ListTransactions lists an application's transactions.
 func (l *Ledger) ListTransactions(ctx context.Context, application string, f TransactionFilter, paging db.Paging) (db.Page[Transaction], error) {
-	return l.listTransactions(ctx, db.Filter{}.And("t.application = ?", application), application, f, paging)
+	return transactionListing.Page(ctx, l.db, l.transactionFilter(application, f).And("t.application = ?", application), paging)
 }
 
-func (l *Ledger) listTransactions(ctx context.Context, filter db.Filter, application string, f TransactionFilter, paging db.Paging) (db.Page[Transaction], error) {
-	filter = filter.If("t.kind = ?", f.Kind).If("t.original_id > 0 AND t.original_id = (SELECT id FROM directory WHERE number = ?)", f.Original)
+var transactionListing = db.Listing[Transaction]{
+	Select: selectTransactions, Time: "t.created_at", ID: "t.id",
+	Position: func(t Transaction) (time.Time, int64) { return t.CreatedAt, t.ID },
+}
+
+// transactionFilter spells f in SQL. The application is only for looking up a reference.
+func (l *Ledger) transactionFilter(application string, f TransactionFilter) db.Filter {
+	filter := db.Filter{}.If("t.kind = ?", f.Kind).If("t.original_id > 0 AND t.original_id = (SELECT id FROM directory WHERE number = ?)", f.Original)
 	if f.Reference != "" {
 		var numbers []string
 		for _, c := range []directory.Collection{directory.Transactions, directory.Refunds, directory.Reversals, directory.Captures} {
@@ -154,8 +160,5 @@ func (l *Ledger) listTransactions(ctx context.Context, filter db.Filter, applica
 		}
 		filter = directory.Named(filter, "t", numbers...)
 	}
-	return db.Listing[Transaction]{
-		Select: selectTransactions, Time: "t.created_at", ID: "t.id",
-		Position: func(t Transaction) (time.Time, int64) { return t.CreatedAt, t.ID },
-	}.Page(ctx, l.db, filter, paging)
+	return filter
 }

@@ -94,7 +94,8 @@ func Try(ctx context.Context, d *db.DB, application string, trial Trial) (TrialR
 	from := since
 	var covered []ledger.Kind
 	for kind, k := range policy.byKind {
-		if covered = append(covered, kind); k.epoch != 0 {
+		covered = append(covered, kind)
+		if k.epoch != 0 {
 			from = clock.StartOfMonth(since.Add(-k.recall))
 		}
 	}

@@ -145,7 +145,8 @@ func reinstate[T any, P Rule[T]](ctx context.Context, tx *db.Tx, application str
 	if err != nil {
 		return err
 	}
-	if r.EndsAt = asAdded.EndsAt; !next.IsZero() && (r.EndsAt.IsZero() || next.Before(r.EndsAt)) {
+	r.EndsAt = asAdded.EndsAt
+	if !next.IsZero() && (r.EndsAt.IsZero() || next.Before(r.EndsAt)) {
 		r.EndsAt = next
 	}
 	return db.Update(ctx, tx, "rules", r, "id")
