@@ -55,9 +55,18 @@ func (w *Wallets) CompleteRefund(ctx context.Context, tx *db.Tx, e External, pos
 	if err != nil {
 		return back, err
 	}
-	o, err := w.lockRefunded(ctx, tx, e, posting)
+	// A refund that the returned fee pays in full holds nothing, so its wallet may have been closed meanwhile.
+	// It then passes through suspense, which it leaves as it was.
+	var standIn []string
+	if e.Fee == e.Amount {
+		standIn = []string{w.platform.Suspense}
+	}
+	o, err := w.lockRefunded(ctx, tx, e, posting, standIn...)
 	if err != nil {
 		return back, err
+	}
+	if standIn != nil && o.book.Account(o.To).Status == ledger.Closed {
+		o.To = w.platform.Suspense
 	}
 	if back, err = w.postBack(o.book, o.Transaction, back, o.Kind != ledger.Surplus); err != nil {
 		return back, err
@@ -73,11 +82,11 @@ func (w *Wallets) CompleteRefund(ctx context.Context, tx *db.Tx, e External, pos
 
 // lockRefunded locks what a refund gives back. An imported payment has no posting, since its money came
 // with the wallet's opening balance; it counts as a recharge from the refund's clearing account, with no fee or gift.
-func (w *Wallets) lockRefunded(ctx context.Context, tx *db.Tx, e External, posting string) (o original, err error) {
+func (w *Wallets) lockRefunded(ctx context.Context, tx *db.Tx, e External, posting string, further ...string) (o original, err error) {
 	if posting != "" {
-		return w.lockOriginal(ctx, tx, e.Caller.Application, posting)
+		return w.lockOriginal(ctx, tx, e.Caller.Application, posting, further...)
 	}
 	o.Transaction = ledger.Transaction{Application: e.Caller.Application, Kind: ledger.Recharge, From: e.Clearing, To: e.Account}
-	o.book, err = ledger.Lock(ctx, tx, o.From, o.To)
+	o.book, err = ledger.Lock(ctx, tx, append([]string{o.From, o.To}, further...)...)
 	return o, err
 }

@@ -100,7 +100,8 @@ type original struct {
 	book  *ledger.Book
 }
 
-func (w *Wallets) lockOriginal(ctx context.Context, tx *db.Tx, application, number string) (o original, err error) {
+// lockOriginal locks an original. Its book also has any further accounts that are named.
+func (w *Wallets) lockOriginal(ctx context.Context, tx *db.Tx, application, number string, further ...string) (o original, err error) {
 	found, err := ledger.LockTransactions(ctx, tx, number)
 	if err != nil {
 		return o, err
@@ -114,7 +115,7 @@ func (w *Wallets) lockOriginal(ctx context.Context, tx *db.Tx, application, numb
 			return o, err
 		}
 	}
-	accounts := w.withFeeAccount(o.Fee > 0, o.From, o.To)
+	accounts := append(w.withFeeAccount(o.Fee > 0, o.From, o.To), further...)
 	for _, gift := range o.gifts {
 		accounts = append(accounts, gift.From, gift.To)
 	}
