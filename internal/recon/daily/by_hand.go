@@ -78,11 +78,16 @@ func (r *Reconciler) Rerun(ctx context.Context, number string) (Reconciliation, 
 
 func (r *Reconciler) recheck(ctx context.Context, a Account, run Reconciliation, b Bill) error {
 	if b.Hash == "" {
-		failure, err := r.fetch(ctx, a, run, b)
-		if failure != nil && b.Status == BillWaiting {
+		switch failure, err := r.fetch(ctx, a, run, b); {
+		case err != nil || failure == nil:
+			return err
+		case b.Status == BillWaiting:
 			return r.keepWaiting(ctx, run, b, failure)
+		case b.Stale > 0: // it is still empty, but a check that died may have left lines and findings
+			return r.check(ctx, a, run, b, nil, b.Actor)
+		default:
+			return nil
 		}
-		return err
 	}
 	f, err := newFile()
 	if err != nil {

@@ -56,7 +56,8 @@ func (r *Reconciler) check(ctx context.Context, a Account, run Reconciliation, b
 	return newCheck(r, a, run, b).do(ctx, f, actor)
 }
 
-// do writes nothing until the whole file has been read. The bill's status changes last, so a check that dies is simply done again.
+// do writes nothing until the whole file has been read. The bill is then waiting or stale until the last
+// transaction, so after a check that dies, the next run checks the file that the bill had, or fetches one.
 func (c *check) do(ctx context.Context, f *file, actor string) (err error) {
 	if err := c.DB.Write(ctx, func(tx *db.Tx) error {
 		c.clearing, err = c.Reconciler.clearing(ctx, tx, c.account, c.bill.Kind)
@@ -81,6 +82,12 @@ func (c *check) do(ctx context.Context, f *file, actor string) (err error) {
 		return err
 	}
 
+	if before.Status != BillWaiting {
+		if err := c.DB.Write(ctx, func(tx *db.Tx) error { return markStale(ctx, tx, before.ID) }); err != nil {
+			return err
+		}
+		before.Stale++
+	}
 	var saving errgroup.Group
 	if f != nil {
 		saving.Go(func() error { return f.keep(ctx, c.DB) })

@@ -11,7 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// markStale has a bill checked again, because a record has not ended as its check took it to.
+// markStale has a bill checked again: a record has not ended as its check took it to, or that check is being replaced.
 func markStale(ctx context.Context, tx *db.Tx, billID int64) error {
 	_, err := tx.Exec(ctx, `UPDATE bills SET stale = stale + 1 WHERE id = $1`, billID)
 	return err
