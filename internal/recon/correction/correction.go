@@ -104,12 +104,12 @@ func (k *Desk) Preview(ctx context.Context, caller directory.Caller, number stri
 	c := Correction{Number: "preview " + number, Application: caller.Application, Discrepancy: number, Proposal: proposal}
 	undo := errors.New("only a preview")
 	err := k.DB.Write(ctx, func(tx *db.Tx) error {
-		c.Proposal = proposal
+		c.Proposal = proposal // post fills in its amount, and the transaction may be tried again
 		d, err := lock(ctx, tx, number)
-		if err == nil {
-			err = cmp.Or(d.RequireOpen(), k.post(ctx, tx, &c, d), undo)
+		if err := cmp.Or(err, d.RequireOpen()); err != nil {
+			return err
 		}
-		return err
+		return cmp.Or(k.post(ctx, tx, &c, d), undo)
 	})
 	if errors.Is(err, undo) {
 		err = nil

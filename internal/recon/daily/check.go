@@ -76,9 +76,11 @@ func (c *check) do(ctx context.Context, f *file, actor string) (err error) {
 	c.bill.Status, c.bill.LastError, c.bill.Actor = BillEmpty, "", actor
 	if f != nil {
 		c.bill.Status, c.bill.Hash, c.bill.Extension, c.bill.Size = BillChecked, f.hash(), f.extension(), f.size
-		err = c.read(ctx, f, func(l line) error { return m.take(ctx, l) })
+		if err := c.read(ctx, f, func(l line) error { return m.take(ctx, l) }); err != nil {
+			return err
+		}
 	}
-	if err := cmp.Or(err, m.finish(ctx)); err != nil {
+	if err := m.finish(ctx); err != nil {
 		return err
 	}
 

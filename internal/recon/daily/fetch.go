@@ -39,40 +39,49 @@ func (r *Reconciler) Reconcile(ctx context.Context) (count int, err error) {
 	return count, err
 }
 
+// catchUp fetches the bills that are waiting, for each day that is not done, and says how many it checked.
 func (r *Reconciler) catchUp(ctx context.Context, a Account) (count int, err error) {
 	done, err := db.All[string](ctx, r.DB, `SELECT day FROM reconciliations WHERE merchant_account = $1 AND status = 'done' ORDER BY day`, a.Name)
 	if err != nil {
 		return 0, err
 	}
-	startsAt, err := clock.ParseDate(min(a.firstDay, cmp.Or(a.From, a.firstDay)))
+	first, err := clock.ParseDate(min(a.firstDay, cmp.Or(a.From, a.firstDay)))
+	if err != nil {
+		return 0, err
+	}
 	var unreachable error
-	for ; err == nil && r.DB.Clock().Now().Sub(startsAt) >= day+firstTry; startsAt = startsAt.Add(day) {
+	for startsAt := first; r.DB.Clock().Now().Sub(startsAt) >= day+firstTry; startsAt = startsAt.Add(day) {
 		if _, found := slices.BinarySearch(done, clock.Date(startsAt)); found {
 			continue
 		}
-		var run Reconciliation
-		run, err = r.start(ctx, a, startsAt)
-		for i := 0; i < len(run.Bills) && err == nil; i++ {
-			b := run.Bills[i]
+		run, err := r.start(ctx, a, startsAt)
+		if err != nil {
+			return count, err
+		}
+		for _, b := range run.Bills {
 			if b.Status != BillWaiting {
 				continue
 			}
 			// Waiting out a time-out for each of many days would starve the other accounts.
 			failure := unreachable
 			if failure == nil {
-				failure, err = r.fetch(ctx, a, run, b)
+				if failure, err = r.fetch(ctx, a, run, b); err != nil {
+					return count, err
+				}
+			}
+			if failure == nil {
+				count++
+				continue
 			}
 			if _, down := errors.AsType[net.Error](failure); down {
 				unreachable = failure
 			}
-			if failure != nil {
-				err = r.keepWaiting(ctx, run, b, failure)
-			} else if err == nil {
-				count++
+			if err := r.keepWaiting(ctx, run, b, failure); err != nil {
+				return count, err
 			}
 		}
 	}
-	return count, err
+	return count, nil
 }
 
 // fetch downloads and checks a bill. A failure is the channel's or the file's, and leaves the bill as it was.
