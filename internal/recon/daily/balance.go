@@ -27,6 +27,7 @@ type BalanceCheck struct {
 }
 
 // compareBalances goes on from the last day that was compared, as far as the bills are there.
+// Every account has a fund-flow bill, so each round gives one more run its balances.
 func (r *Reconciler) compareBalances(ctx context.Context, a Account) error {
 	for {
 		err := r.DB.Write(ctx, func(tx *db.Tx) error {
@@ -77,6 +78,7 @@ func (r *Reconciler) compareDay(ctx context.Context, tx *db.Tx, a Account, run R
 	return db.Advance(ctx, tx, "reconciliations", states, Done, run)
 }
 
+// compareBalance works out one bill's BalanceCheck from the day before's, and books the opening balance once a bill shows one.
 func (r *Reconciler) compareBalance(ctx context.Context, tx *db.Tx, a Account, run Reconciliation, b Bill, previous BalanceCheck) (check BalanceCheck, err error) {
 	check = BalanceCheck{Kind: b.Kind, Channel: cmp.Or(b.Summary.Closing, previous.Channel), Parts: b.Parts}
 	beforeFirst := b.BeforeFirst // what the books have come to hold on this day of money that the opening balance has too
@@ -93,7 +95,7 @@ func (r *Reconciler) compareBalance(ctx context.Context, tx *db.Tx, a Account, r
 		beforeFirst += trades.BeforeFirst + escrow.BeforeFirst
 	}
 	check.Parts = check.plus(previous.Parts)
-	if check.Account, err = r.clearing(ctx, tx, a, b.Kind); err != nil {
+	if check.Account, err = r.clearingAccount(ctx, tx, a, b.Kind); err != nil {
 		return check, err
 	}
 	corrected, err := correctionsOf(ctx, tx, a, run, check.Account)

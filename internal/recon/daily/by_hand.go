@@ -22,7 +22,7 @@ type UploadRequest struct {
 // Upload checks a bill that a person has brought. It takes the place of any other of
 // that day and kind, whose file is still kept. The same file again changes nothing.
 func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadRequest, content io.Reader) (written directory.Written[Reconciliation], err error) {
-	a, err := r.account(request.MerchantAccount)
+	a, err := r.findAccount(request.MerchantAccount)
 	if err != nil {
 		return written, err
 	}
@@ -47,7 +47,7 @@ func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadReq
 	if err := ledger.RefuseArchived(ctx, r.DB, startsAt); err != nil {
 		return written, err
 	}
-	if trial := newCheck(r, a, Reconciliation{Day: request.Date, StartsAt: startsAt}, Bill{Kind: request.Kind}); !trial.books() {
+	if trial := newCheck(r, a, Reconciliation{Day: request.Date, StartsAt: startsAt}, Bill{Kind: request.Kind}); !trial.isBooked() {
 		if err := trial.vet(ctx, f); err != nil {
 			return written, err
 		}
@@ -61,7 +61,7 @@ func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadReq
 		if written.Replay = b.Hash == f.hash(); err != nil || written.Replay {
 			return err
 		}
-		return r.check(ctx, a, run, b, f, actor)
+		return r.checkBill(ctx, a, run, b, f, actor)
 	})
 	return written, err
 }
@@ -84,7 +84,7 @@ func (r *Reconciler) recheck(ctx context.Context, a Account, run Reconciliation,
 		case b.Status == BillWaiting:
 			return r.keepWaiting(ctx, run, b, failure)
 		case b.Stale > 0: // it is still empty, but a check that died may have left lines and findings
-			return r.check(ctx, a, run, b, nil, b.Actor)
+			return r.checkBill(ctx, a, run, b, nil, b.Actor)
 		default:
 			return nil
 		}
@@ -97,7 +97,7 @@ func (r *Reconciler) recheck(ctx context.Context, a Account, run Reconciliation,
 	if err := b.WriteFile(ctx, r.DB, f); err != nil {
 		return err
 	}
-	return r.check(ctx, a, run, b, f, b.Actor)
+	return r.checkBill(ctx, a, run, b, f, b.Actor)
 }
 
 // Waive takes a bill that cannot be had for an empty one, so that later days' balances can be compared. What it should have listed becomes discrepancies.
@@ -125,7 +125,7 @@ func (r *Reconciler) redo(ctx context.Context, number string, fn func(Account, R
 	if err != nil {
 		return run, err
 	}
-	a, err := r.account(run.MerchantAccount)
+	a, err := r.findAccount(run.MerchantAccount)
 	if err != nil {
 		return run, err
 	}

@@ -53,7 +53,7 @@ func (r *Reconciler) clearCarried(ctx context.Context, a Account) error {
 	for i := 0; i < len(all) && err == nil; i++ {
 		err = r.DB.Write(ctx, func(tx *db.Tx) error {
 			run := Reconciliation{Number: all[i].Reconciliation, Channel: a.Channel, MerchantAccount: a.Name}
-			clearing, err := r.clearing(ctx, tx, a, all[i].Kind)
+			clearing, err := r.clearingAccount(ctx, tx, a, all[i].Kind)
 			if err != nil {
 				return err
 			}

@@ -51,21 +51,20 @@ func newCheck(r *Reconciler, a Account, run Reconciliation, b Bill) *check {
 	}
 }
 
-// check compares a bill with the books. With no file, the bill is empty.
-func (r *Reconciler) check(ctx context.Context, a Account, run Reconciliation, b Bill, f *file, actor string) error {
+// checkBill compares a bill with the books. With no file, the bill is empty.
+func (r *Reconciler) checkBill(ctx context.Context, a Account, run Reconciliation, b Bill, f *file, actor string) error {
 	return newCheck(r, a, run, b).do(ctx, f, actor)
 }
 
-// do writes nothing until the whole file has been read. The bill is then waiting or stale until the last
-// transaction, so after a check that dies, the next run checks the file that the bill had, or fetches one.
+// do saves nothing until the whole file has been read and matched.
 func (c *check) do(ctx context.Context, f *file, actor string) (err error) {
 	if err := c.DB.Write(ctx, func(tx *db.Tx) error {
-		c.clearing, err = c.Reconciler.clearing(ctx, tx, c.account, c.bill.Kind)
+		c.clearing, err = c.clearingAccount(ctx, tx, c.account, c.bill.Kind)
 		return err
 	}); err != nil {
 		return err
 	}
-	m := &match{check: c, legs: map[legKey]*leg{}, receipts: map[string]string{}, refundedBefore: map[string]money.Fen{}}
+	m := newMatch(c)
 	if err := m.load(ctx); err != nil {
 		return err
 	}
@@ -83,7 +82,12 @@ func (c *check) do(ctx context.Context, f *file, actor string) (err error) {
 	if err := m.finish(ctx); err != nil {
 		return err
 	}
+	return c.save(ctx, m, f, before)
+}
 
+// save stores what a check has found, in place of what an earlier one did. The bill is waiting or stale until the
+// last transaction, so if this dies halfway, the next run checks the file that the bill had, or fetches one.
+func (c *check) save(ctx context.Context, m *match, f *file, before Bill) error {
 	if before.Status != BillWaiting {
 		if err := c.DB.Write(ctx, func(tx *db.Tx) error { return markStale(ctx, tx, before.ID) }); err != nil {
 			return err
@@ -111,8 +115,8 @@ func (c *check) do(ctx context.Context, f *file, actor string) (err error) {
 	return c.conclude(ctx, before)
 }
 
-// books reports whether the bill's day is one whose fees and transfers are booked. Earlier ones are in the opening balance.
-func (c *check) books() bool { return c.run.Day >= c.account.firstDay }
+// isBooked reports whether the bill's day is one whose fees and transfers are booked. Earlier ones are in the opening balance.
+func (c *check) isBooked() bool { return c.run.Day >= c.account.firstDay }
 
 // loadChangedFees lets a better file put an order's fee back to the contract's.
 func (c *check) loadChangedFees(ctx context.Context) error {
@@ -124,7 +128,7 @@ func (c *check) loadChangedFees(ctx context.Context) error {
 }
 
 func (c *check) correctOrderFees(ctx context.Context) (err error) {
-	for i := 0; i < len(c.orderFees) && c.books() && err == nil; i++ {
+	for i := 0; i < len(c.orderFees) && c.isBooked() && err == nil; i++ {
 		err = c.Paymaster.CorrectFee(ctx, c.orderFees[i].payment, c.orderFees[i].fee, jobActor)
 	}
 	return err
@@ -149,7 +153,7 @@ func (c *check) conclude(ctx context.Context, before Bill) error {
 			return err
 		}
 		c.bill.CheckedAt = tx.Now()
-		if err := cmp.Or(c.saveBill(ctx, tx, before), c.saveCarried(ctx, tx), c.outdateFunds(ctx, tx, before), finishRun(ctx, tx, run)); err != nil || !c.books() {
+		if err := cmp.Or(c.saveBill(ctx, tx, before), c.saveCarried(ctx, tx), c.outdateFunds(ctx, tx, before), finishRun(ctx, tx, run)); err != nil || !c.isBooked() {
 			return err
 		}
 		if _, err := tx.Exec(ctx, `UPDATE reconciliations SET balances = '' WHERE merchant_account = $1 AND day >= $2 AND balances <> ''`, run.MerchantAccount, run.Day); err != nil {

@@ -96,25 +96,25 @@ func (r *Reconciler) fetch(ctx context.Context, a Account, run Reconciliation, b
 	outcome, waited := channel.OutcomeOf(failure), r.DB.Clock().Now().Sub(run.endsAt())
 	switch {
 	case failure == nil:
-		err = r.check(ctx, a, run, b, f, jobActor)
+		err = r.checkBill(ctx, a, run, b, f, jobActor)
 		if refusal := fault.From(err); refusal != nil {
 			return refusal, nil
 		}
 		return nil, err
 	case outcome == channel.NoBill && waited >= believed:
-		return nil, r.check(ctx, a, run, b, nil, jobActor)
+		return nil, r.checkBill(ctx, a, run, b, nil, jobActor)
 	case outcome == channel.BillNotReady && waited >= neverComes && a.Channel == channel.Alipay:
 		if idle, err := r.idle(ctx, a, run); err != nil || !idle {
 			return failure, err
 		}
-		return nil, r.check(ctx, a, run, b, nil, jobActor)
+		return nil, r.checkBill(ctx, a, run, b, nil, jobActor)
 	}
 	return failure, nil
 }
 
 // idle reports whether nothing was booked for an account on a run's day.
 func (r *Reconciler) idle(ctx context.Context, a Account, run Reconciliation) (bool, error) {
-	for _, source := range []source{payments, refunds, withdrawals, sharesPaid} {
+	for _, source := range allSources {
 		if busy, err := db.One[bool](ctx, r.DB, "SELECT EXISTS ("+source.booked()+")", a.Name, run.StartsAt, run.endsAt()); busy || err != nil {
 			return false, err
 		}

@@ -18,6 +18,9 @@ const (
 	maxFeeFindings = 100
 )
 
+// raisedAtOnce bounds a transaction that queues findings, so that other writers get their turn.
+const raisedAtOnce = 100
+
 // The occasions of discrepancies that bills raise.
 const (
 	inBill     = "bill"
@@ -114,7 +117,7 @@ func (c *check) report(kind discrepancy.Kind, l line, ours *Record, gap money.Fe
 		d.Theirs.Fee, d.Ours.Fee = new(l.fee.Fen()), new(contractFee(l, ours).Fen())
 	default:
 	}
-	c.keep(d)
+	c.addFinding(d)
 }
 
 // nth names an occasion by how many like it the bill has had, which a copy in another order has too.
@@ -127,7 +130,8 @@ func (c *check) nth(d discrepancy.Discrepancy) string {
 	return fmt.Sprint(c.run.Day, " ", n)
 }
 
-func (c *check) keep(d discrepancy.Discrepancy) {
+// addFinding keeps a discrepancy to be raised or, beyond the limit for its kind, adds its gap to the one that stands for the rest.
+func (c *check) addFinding(d discrepancy.Discrepancy) {
 	limit, list := maxFindings, c.findings[d.Kind]
 	if d.Kind == discrepancy.FeeMismatch {
 		limit = maxFeeFindings
@@ -177,8 +181,6 @@ func (c *check) raise(ctx context.Context) error {
 	}
 	return err
 }
-
-const raisedAtOnce = 100
 
 func (r *Reconciler) markRepaired(ctx context.Context, number, resolution string) error {
 	_, err := r.Discrepancies.Change(ctx, number, func(tx *db.Tx, d *discrepancy.Discrepancy) error {

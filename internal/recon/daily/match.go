@@ -42,6 +42,8 @@ type legKey struct {
 // match pairs the lines of one bill with records. Those booked on its day are loaded beforehand, and any others looked up.
 type match struct {
 	*check
+	sources  []source // of the records that the bill should list
+	received bool     // the bill sees them from the receiver's side
 	legs     map[legKey]*leg
 	receipts map[string]string // shares' numbers, by the channel's
 	misses   []line
@@ -69,14 +71,22 @@ func (c *check) expected() (sources []source, received bool) {
 	}
 }
 
+func newMatch(c *check) *match {
+	m := &match{check: c, legs: map[legKey]*leg{}, receipts: map[string]string{}, refundedBefore: map[string]money.Fen{}}
+	m.sources, m.received = c.expected()
+	return m
+}
+
+// comesIn reports whether the bill should show a record's money coming in.
+func (m *match) comesIn(r Record) bool { return r.inflow() != m.received }
+
 func (m *match) load(ctx context.Context) error {
-	sources, received := m.expected()
-	for _, s := range sources {
+	for _, s := range m.sources {
 		if err := db.Each(ctx, m.DB, func(r Record) error {
 			r.Status, r.MerchantAccount = succeeded, m.account.Name
-			key := legKey{r.Number, r.inflow() != received}
+			key := legKey{r.Number, m.comesIn(r)}
 			m.add(key, r).ofDay = true
-			if r.Type != shareType && r.Type != returnType {
+			if !r.isShare() {
 				m.bill.booked(r.Holder, signed(r.Amount, key.inflow))
 			}
 			return nil
@@ -219,8 +229,7 @@ func (m *match) choose(l line, byKey map[string][]Record) (Record, bool) {
 	if l.isShare() {
 		free := func(r Record) bool {
 			known, other := m.legs[legKey{r.Number, l.inflow}], r.billedBy(l.inflow)
-			_, received := m.expected()
-			return r.Type == l.kind && l.inflow == (r.inflow() != received) && r.Status != string(commission.Failed) && (known == nil || known.row == 0) && (other == 0 || other == m.bill.ID)
+			return r.Type == l.kind && l.inflow == m.comesIn(r) && r.Status != string(commission.Failed) && (known == nil || known.row == 0) && (other == 0 || other == m.bill.ID)
 		}
 		fits = []func(Record) bool{
 			func(r Record) bool {
@@ -255,9 +264,14 @@ func (m *match) unknown(l line, related []Record) {
 	case imported < 0 && m.account.isForeign(l.order):
 		m.countForeign(l)
 	default:
-		m.count(l, traits{Holder: onClearing, Clearing: m.clearing})
-		m.report(discrepancy.ChannelOnly, l, nil, l.moved())
+		m.channelOnly(l)
 	}
+}
+
+// channelOnly counts a line that no record explains as the clearing account's, and reports it.
+func (m *match) channelOnly(l line) {
+	m.count(l, traits{Holder: onClearing, Clearing: m.clearing})
+	m.report(discrepancy.ChannelOnly, l, nil, l.moved())
 }
 
 // pair compares a line with its record. Of several differences it reports the gravest.
@@ -298,8 +312,7 @@ func (m *match) finish(ctx context.Context) error {
 		if key := (legKey{l.order, true}); m.legs[key].row == 0 && !m.legs[key].billed {
 			m.pair(l, key, m.legs[key])
 		} else {
-			m.count(l, traits{Holder: onClearing, Clearing: m.clearing})
-			m.report(discrepancy.ChannelOnly, l, nil, l.moved())
+			m.channelOnly(l)
 		}
 	}
 	var unbilled []string
@@ -324,10 +337,9 @@ func (m *match) finish(ctx context.Context) error {
 
 // missing carries a record over if another day's bill may have it, and otherwise reports it.
 func (m *match) missing(r Record) {
-	_, received := m.expected()
-	inflow := r.inflow() != received
+	inflow := m.comesIn(r)
 	if r.MovedAt.After(m.run.StartsAt.Add(nearMidnight)) && r.MovedAt.Before(m.run.endsAt().Add(-nearMidnight)) {
-		m.keep(m.localOnly(r, inflow))
+		m.addFinding(m.localOnly(r, inflow))
 	} else {
 		m.carried[r.ID] = carriedRecord{BillID: m.bill.ID, RecordID: r.ID, Inflow: inflow, Record: r.Number}
 	}

@@ -16,7 +16,7 @@ import (
 // movedBeforeFirst notes a record that was booked on the bill's day, and whose line is in a bill from before the first.
 func (c *check) movedBeforeFirst(l *leg, fee bill.Fee) {
 	t, moved := l.traits.Value(), signed(l.amount, l.inflow)
-	if t.Holder == nowhere || t.Type == shareType || t.Type == returnType {
+	if t.Holder == nowhere || t.isShare() {
 		return
 	}
 	c.bill.Unmatched, c.bill.BeforeFirst = c.bill.Unmatched+moved, c.bill.BeforeFirst+moved

@@ -68,7 +68,7 @@ func Open(ctx context.Context, options Options) (*Reconciler, error) {
 	})
 }
 
-func (r *Reconciler) account(name string) (Account, error) {
+func (r *Reconciler) findAccount(name string) (Account, error) {
 	i := slices.IndexFunc(r.Accounts, func(a Account) bool { return a.Name == name })
 	if i < 0 {
 		return Account{}, fault.Missing("merchant account", name)
@@ -89,7 +89,7 @@ func (r *Reconciler) Expected(day string) (count int) {
 // exclusively gives fn the account's bills to itself, and then follows up whatever it has found.
 func (r *Reconciler) exclusively(ctx context.Context, a Account, fn func() error) error {
 	return r.DB.Exclusively(ctx, "reconcile-"+a.Name, func() error {
-		// What was checked before a failure must still be followed up.
+		// What was checked before a failure must still be followed up. The balances come last, since the other steps may change them.
 		return errors.Join(fn(), r.clearCarried(ctx, a), r.repair(ctx, a), r.recheckStale(ctx, a), r.reviseOvertaken(ctx, a), r.compareBalances(ctx, a))
 	})
 }
@@ -98,8 +98,8 @@ func (a Account) isForeign(number string) bool {
 	return slices.ContainsFunc(a.Foreign, func(pattern *regexp.Regexp) bool { return pattern.MatchString(number) })
 }
 
-// clearing returns the ledger account for the balance that a kind of bill is about.
-func (r *Reconciler) clearing(ctx context.Context, tx *db.Tx, a Account, kind channel.BillKind) (string, error) {
+// clearingAccount returns the ledger account for the balance that a kind of bill is about.
+func (r *Reconciler) clearingAccount(ctx context.Context, tx *db.Tx, a Account, kind channel.BillKind) (string, error) {
 	reference := "clearing:" + a.Name
 	if kind == channel.OperationBill {
 		reference += ":operation"

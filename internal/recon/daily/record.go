@@ -60,6 +60,9 @@ type traits struct {
 // inflow reports whether money of this type comes to the merchant that causes it.
 func (t traits) inflow() bool { return t.Type == paymentType || t.Type == returnType }
 
+// isShare reports whether it is a share or the return of one.
+func (t traits) isShare() bool { return t.Type == shareType || t.Type == returnType }
+
 // Final reports whether the channel is asked no more about it.
 func (r Record) Final() bool {
 	return slices.Contains([]string{succeeded, "failed", "closed"}, r.Status)
@@ -111,6 +114,8 @@ var (
 	sharesPaid  = shareSource("")
 	// A 收付通 platform's own bill has only the shares that it receives.
 	sharesReceived = shareSource(" AND r.role = 'platform'")
+
+	allSources = []source{payments, refunds, withdrawals, sharesPaid}
 )
 
 func (s source) booked() string { return "SELECT " + s.brief + " FROM " + s.from + " WHERE " + s.ofDay }
@@ -140,7 +145,7 @@ func (s source) find(ctx context.Context, q db.Querier, condition string, keys [
 
 // findRecords loads the records that have these numbers.
 func findRecords(ctx context.Context, q db.Querier, numbers []string) (all []Record, err error) {
-	for _, s := range []source{payments, refunds, withdrawals, sharesPaid} {
+	for _, s := range allSources {
 		found, err := s.find(ctx, q, s.byKey, numbers)
 		if err != nil {
 			return nil, err

@@ -24,8 +24,8 @@ func (r *Reconciler) repair(ctx context.Context, a Account) error {
 		if d, err = r.Discrepancies.Find(ctx, numbers[i]); err != nil {
 			break
 		}
-		queried := slices.ContainsFunc(d.History, func(s discrepancy.HistoryStep) bool { return s.Action == "queried" })
-		if paidUnheard(d) && !queried && reachable {
+		asked := slices.ContainsFunc(d.History, func(s discrepancy.HistoryStep) bool { return s.Action == queried })
+		if paidUnheard(d) && !asked && reachable {
 			_, err = r.Query(ctx, directory.Caller{Actor: jobActor}, d.Number)
 			reachable, err = fault.Code(err) != codeNoAnswer, fault.Internal(err)
 		} else {
@@ -43,7 +43,10 @@ func paidUnheard(d discrepancy.Discrepancy) bool {
 	return d.RecordType == paymentType && (d.Kind == discrepancy.StatusMismatch || d.Kind == discrepancy.AmountMismatch && d.Ours.Status != succeeded)
 }
 
-const codeNoAnswer = "channel_unavailable"
+const (
+	codeNoAnswer = "channel_unavailable"
+	queried      = "queried" // the step in a discrepancy's history
+)
 
 // Query asks the channel about a discrepancy's record now. What it says is applied by the
 // code that applies callbacks, and if the sides then agree the discrepancy is repaired.
@@ -62,7 +65,7 @@ func (r *Reconciler) Query(ctx context.Context, caller directory.Caller, number 
 		if err := r.Paymaster.FollowPayment(ctx, record.Payment, caller.Actor); err != nil {
 			return d, err
 		}
-		return r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: "queried", Note: "Its order's open instructions were followed up.", Actor: caller.Actor})
+		return r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: "Its order's open instructions were followed up.", Actor: caller.Actor})
 	case record != nil:
 		answer, err = r.Cashier.Ask(ctx, record.Type, record.Number, caller.Actor)
 	case d.RecordType == paymentType:
@@ -76,7 +79,7 @@ func (r *Reconciler) Query(ctx context.Context, caller directory.Caller, number 
 	if answer.Failure != nil {
 		return d, fault.New(fault.Unavailable, codeNoAnswer, "the channel did not answer: %v", answer.Failure)
 	}
-	return r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: "queried", Note: answer.String(), Actor: caller.Actor})
+	return r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: answer.String(), Actor: caller.Actor})
 }
 
 // rejudge brings our side of a bill's discrepancy up to date, after a step if there was one.
