@@ -37,6 +37,14 @@ func (c *cells) wallet(ownerField string) walletName {
 	return walletName{c.id(ownerField, owner.MaxID), accountTypes.read(c, "type", ledger.Balance), c.id("account", directory.MaxReference)}
 }
 
+func (c *cells) moneyWallet(ownerField string) walletName {
+	name := c.wallet(ownerField)
+	if name.unit() != ledger.Yuan {
+		c.reject("type", "is not an account of money")
+	}
+	return name
+}
+
 func (n walletName) unit() ledger.Unit {
 	if n.Type == ledger.Points {
 		return ledger.Point

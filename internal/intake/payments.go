@@ -65,14 +65,6 @@ func (k payments) Read(c *cells) paymentRow {
 	return p
 }
 
-func (c *cells) moneyWallet(ownerField string) walletName {
-	name := c.wallet(ownerField)
-	if name.unit() != ledger.Yuan {
-		c.reject("type", "is not an account of money")
-	}
-	return name
-}
-
 func (payments) Count(p paymentRow, add func(string, ledger.Unit, money.Fen)) {
 	if add(p.MerchantAccount+" paid", ledger.Yuan, p.Amount); p.Refunded > 0 {
 		add(p.MerchantAccount+" refunded", ledger.Yuan, p.Refunded)

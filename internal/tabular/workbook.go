@@ -1,95 +1,128 @@
 package tabular
 
 import (
-	"archive/zip"
-	"bytes"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
 )
 
-// partOnDisk is the size from which excelize keeps a sheet, or the shared strings, in a temporary file.
-const partOnDisk = 16 << 20
+// Workbook writes an xlsx file sheet by sheet, keeping long sheets on disk. Its
+// first error comes back from Save. It must be closed.
+type Workbook struct {
+	file     *excelize.File
+	styles   [titleFormat + 1]int
+	maxRows  int
+	sheet    *excelize.StreamWriter
+	name     string
+	headings []Heading
+	part     int
+	rows     int
+	err      error
+}
 
-func (w *walk) workbook(name string, archive *zip.Reader, packed []byte) error {
-	// excelize takes a damaged sheet for a short one, so checksums come first.
-	var inMemory uint64
-	for _, member := range archive.File {
-		if part := strings.ToLower(member.Name); member.UncompressedSize64 <= partOnDisk || !strings.HasPrefix(part, "xl/worksheets/sheet") && part != "xl/sharedstrings.xml" {
-			if inMemory += min(member.UncompressedSize64, maxLooseParts+1); inMemory > maxLooseParts {
-				return Errorf(name, "has more than %d MiB of pictures, styles and small sheets: save the table as CSV", maxLooseParts>>20)
-			}
+// NewWorkbook returns a workbook with no sheets.
+func NewWorkbook() *Workbook {
+	const general, text = 0, 49
+	w := &Workbook{file: excelize.NewFile(), maxRows: excelize.TotalRows}
+	for format, style := range []excelize.Style{
+		textFormat:   {NumFmt: text},
+		countFormat:  {NumFmt: general},
+		amountFormat: {CustomNumFmt: new("#,##0.00###")},
+		timeFormat:   {NumFmt: text},
+		titleFormat:  {NumFmt: text, Font: &excelize.Font{Bold: true}},
+	} {
+		if w.err == nil {
+			w.styles[format], w.err = w.file.NewStyle(&style)
 		}
-		err := w.member(name, member, func(r io.Reader) error {
-			if _, err := io.Copy(io.Discard, r); err != nil {
-				return readError(name, err)
-			}
-			return nil
-		})
-		if err != nil {
+	}
+	return w
+}
+
+// Sheet starts a sheet. When it is full, its rows go on in "name 2" and so on.
+func (w *Workbook) Sheet(name string, headings ...Heading) {
+	w.name, w.headings, w.part = name, headings, 0
+	if w.err == nil {
+		w.err = w.startPart()
+	}
+}
+
+// Row adds a row to the sheet last started.
+func (w *Workbook) Row(cells ...Cell) {
+	if w.err == nil && w.rows == w.maxRows {
+		w.err = w.startPart()
+	}
+	if w.err == nil {
+		w.err = w.write(cells)
+	}
+}
+
+// Save finishes the workbook and writes it to out.
+func (w *Workbook) Save(out io.Writer) error {
+	if w.err != nil {
+		return w.err
+	}
+	if err := w.sheet.Flush(); err != nil {
+		return err
+	}
+	return w.file.Write(out)
+}
+
+// Close removes the workbook's temporary files.
+func (w *Workbook) Close() error { return w.file.Close() }
+
+func (w *Workbook) startPart() (err error) {
+	name := w.name
+	if w.part++; w.part > 1 {
+		name = fmt.Sprintf("%s %d", name, w.part)
+	}
+	if w.sheet == nil {
+		err = w.file.SetSheetName(w.file.GetSheetName(0), name)
+	} else if err = w.sheet.Flush(); err == nil {
+		_, err = w.file.NewSheet(name)
+	}
+	if err != nil {
+		return err
+	}
+	if w.sheet, err = w.file.NewStreamWriter(name); err != nil {
+		return err
+	}
+	titles := make([]Cell, len(w.headings))
+	for i, heading := range w.headings {
+		titles[i] = Cell{heading.Title, titleFormat}
+		if err := w.sheet.SetColWidth(i+1, i+1, float64(heading.Width)); err != nil {
 			return err
 		}
 	}
-	// Raw values, because a cell's format may round an amount or hide a year.
-	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{RawCellValue: true, UnzipXMLSizeLimit: partOnDisk})
-	if err != nil {
-		return readError(name, err)
+	if err := w.sheet.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}); err != nil {
+		return err
 	}
-	defer book.Close()
+	w.rows = 0
+	return w.write(titles)
+}
 
-	properties, err := book.GetWorkbookProps()
-	if err != nil {
-		return readError(name, err)
-	}
-	epoch := excelEpoch
-	if properties.Date1904 != nil && *properties.Date1904 {
-		epoch = macEpoch
-	}
-	for _, sheet := range book.GetSheetList() {
-		if err := w.sheet(fmt.Sprintf("%s > %s", name, sheet), book, sheet, epoch); err != nil {
-			return err
+func (w *Workbook) write(cells []Cell) error {
+	values := make([]any, len(cells))
+	for i, cell := range cells {
+		if cell.text != "" {
+			values[i] = w.value(cell)
 		}
 	}
-	return nil
+	w.rows++
+	return w.sheet.SetRow("A"+strconv.Itoa(w.rows), values)
 }
 
-func (w *walk) sheet(name string, book *excelize.File, sheet string, epoch int64) error {
-	rows, err := book.Rows(sheet)
-	if err != nil {
-		return readError(name, err)
-	}
-	defer rows.Close()
-	return w.table(name, &sheetRows{name: name, rows: rows}, epoch)
-}
-
-// sheetRows reads one sheet of a workbook, hidden rows included.
-type sheetRows struct {
-	name string
-	rows *excelize.Rows
-	line int
-}
-
-func (s *sheetRows) tryHeader(accept func(cells []string) bool) (title string, found bool, err error) {
-	row, err := s.next()
-	if err != nil {
-		return "", false, err
-	}
-	return strings.Join(row.cells, ","), accept(row.cells), nil
-}
-
-func (s *sheetRows) next() (rawRow, error) {
-	if !s.rows.Next() {
-		if err := s.rows.Error(); err != nil {
-			return rawRow{}, readError(s.name, err)
+func (w *Workbook) value(cell Cell) excelize.Cell {
+	if cell.format == countFormat || cell.format == amountFormat {
+		// A number in xlsx is a double, and excelize takes it in no other form. Up
+		// to fifteen digits it is written back digit for digit; more stay text.
+		digits := len(strings.TrimPrefix(cell.text, "-")) - strings.Count(cell.text, ".")
+		if number, err := strconv.ParseFloat(cell.text, 64); err == nil && digits <= excelDigits {
+			return excelize.Cell{StyleID: w.styles[cell.format], Value: number}
 		}
-		return rawRow{}, io.EOF
+		cell.format = textFormat
 	}
-	s.line++
-	cells, err := s.rows.Columns()
-	if err != nil {
-		return rawRow{}, readError(Place(s.name, s.line), err)
-	}
-	return rawRow{cells: cells, line: s.line}, nil
+	return excelize.Cell{StyleID: w.styles[cell.format], Value: cell.text}
 }

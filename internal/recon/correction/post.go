@@ -25,11 +25,12 @@ type ProposedEntry struct {
 	Credit  money.Fen   `json:"credit" example:"3200"`
 }
 
-func (t Proposal) completed(d discrepancy.Discrepancy) Proposal {
-	if t.Action == Book {
-		t.Amount = cmp.Or(t.Amount, d.Gap)
+// completed gives a proposal to book its discrepancy's gap, unless it names an amount.
+func (p Proposal) completed(d discrepancy.Discrepancy) Proposal {
+	if p.Action == Book {
+		p.Amount = cmp.Or(p.Amount, d.Gap)
 	}
-	return t
+	return p
 }
 
 // post makes a correction's entries, on the current day, and lists them in it.

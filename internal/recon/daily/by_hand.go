@@ -76,30 +76,6 @@ func (r *Reconciler) Rerun(ctx context.Context, number string) (Reconciliation, 
 	})
 }
 
-func (r *Reconciler) recheck(ctx context.Context, a Account, run Reconciliation, b Bill) error {
-	if b.Hash == "" {
-		switch failure, err := r.fetch(ctx, a, run, b); {
-		case err != nil || failure == nil:
-			return err
-		case b.Status == BillWaiting:
-			return r.keepWaiting(ctx, run, b, failure)
-		case b.Stale > 0: // it is still empty, but a check that died may have left lines and findings
-			return r.checkBill(ctx, a, run, b, nil, b.Actor)
-		default:
-			return nil
-		}
-	}
-	f, err := newFile()
-	if err != nil {
-		return err
-	}
-	defer f.discard()
-	if err := b.WriteFile(ctx, r.DB, f); err != nil {
-		return err
-	}
-	return r.checkBill(ctx, a, run, b, f, b.Actor)
-}
-
 // Waive takes a bill that cannot be had for an empty one, so that later days' balances can be compared. What it should have listed becomes discrepancies.
 func (r *Reconciler) Waive(ctx context.Context, actor, number string, kind channel.BillKind, reason string) (Reconciliation, error) {
 	if err := fault.CheckReason("reason", reason); err != nil {

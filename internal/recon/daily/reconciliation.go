@@ -2,7 +2,6 @@ package daily
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -72,59 +71,7 @@ func (s *DaySummary) add(t DaySummary) {
 	s.Differences, s.Unresolved, s.Carried = s.Differences+t.Differences, s.Unresolved+t.Unresolved, s.Carried+t.Carried
 }
 
-// BillStatus is where a bill stands. One that has been checked can be checked again, with another file too.
-type BillStatus string
-
-// The statuses of a bill.
-const (
-	BillWaiting BillStatus = "waiting"
-	BillEmpty   BillStatus = "empty" // there is none for that day
-	BillChecked BillStatus = "checked"
-)
-
-var billStates = db.Machine[BillStatus]{
-	BillWaiting: {BillEmpty, BillChecked},
-	BillEmpty:   {BillChecked},
-}
-
-// Bill is one of a day's bills.
-type Bill struct {
-	ID               int64            `json:"-" db:"-"`
-	ReconciliationID int64            `json:"-"`
-	MerchantAccount  string           `json:"-"`
-	Day              string           `json:"-"`
-	Kind             channel.BillKind `json:"kind" enum:"trade,funds,operation"`
-	Status           BillStatus       `json:"status" enum:"waiting,empty,checked"`
-	LastError        string           `json:"last_error,omitempty" doc:"Why it is waiting."`
-	Hash             string           `json:"sha256,omitempty" doc:"Of the file as it came."`
-	Extension        string           `json:"-"`
-	Size             int64            `json:"size,omitempty"`
-	Actor            string           `json:"actor,omitempty" doc:"Who brought it." example:"job:reconcile"`
-	Summary          BillSummary      `json:"summary,omitzero"`
-	CheckedAt        time.Time        `json:"checked_at,omitzero"`
-
-	Parts                   `json:"-"`
-	BeforeFirst             money.Fen `json:"-"` // booked on this day, and listed by a bill from before the account's first
-	FirstRecord, LastRecord int64     `json:"-"`
-	FailedRefunds           []string  `json:"-"` // that a trade bill lists as failed
-	Stale                   int       `json:"-"` // how often, since its check began, what that relied on has changed
-}
-
-// BillSummary is what one bill holds.
-type BillSummary struct {
-	Lines   int        `json:"lines"`
-	Day     DaySummary `json:"share" doc:"What it adds to the day's summary, as of its check."`
-	In      money.Fen  `json:"in,omitempty"`
-	Out     money.Fen  `json:"out,omitempty"`
-	Bank    money.Fen  `json:"bank,omitempty" doc:"Top-ups less withdrawals to the bank."`
-	Opening *money.Fen `json:"opening,omitempty" doc:"A fund-flow bill's first balance."`
-	Closing *money.Fen `json:"closing,omitempty"`
-}
-
-var (
-	selectRuns  = db.Select[Reconciliation]("reconciliations")
-	selectBills = "SELECT id, " + db.Columns[Bill]("bills") + " FROM bills"
-)
+var selectRuns = db.Select[Reconciliation]("reconciliations")
 
 // start returns an account's run for a day, making it and its bills if they are new.
 func (r *Reconciler) start(ctx context.Context, a Account, startsAt time.Time) (run Reconciliation, err error) {
@@ -146,15 +93,6 @@ func (r *Reconciler) start(ctx context.Context, a Account, startsAt time.Time) (
 		return err
 	})
 	return run, err
-}
-
-// Bill returns the run's bill of a kind.
-func (r Reconciliation) Bill(kind channel.BillKind) (Bill, error) {
-	i := slices.IndexFunc(r.Bills, func(b Bill) bool { return b.Kind == kind })
-	if i < 0 {
-		return Bill{}, fault.New(fault.NotFound, "not_found", "merchant account %s has no %s bill", r.MerchantAccount, kind)
-	}
-	return r.Bills[i], nil
 }
 
 // Find loads a run, with its bills.

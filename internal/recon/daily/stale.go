@@ -77,3 +77,28 @@ func shareChanged(ctx context.Context, q db.Querier, key string, since time.Time
 	others, err := findShares(ctx, q, []string{key})
 	return slices.ContainsFunc(append(named, others...), func(r Record) bool { return !r.UpdatedAt.Before(since) }), err
 }
+
+// recheck checks the file that a bill has, or asks the channel for one again.
+func (r *Reconciler) recheck(ctx context.Context, a Account, run Reconciliation, b Bill) error {
+	if b.Hash == "" {
+		switch failure, err := r.fetch(ctx, a, run, b); {
+		case err != nil || failure == nil:
+			return err
+		case b.Status == BillWaiting:
+			return r.keepWaiting(ctx, run, b, failure)
+		case b.Stale > 0: // it is still empty, but a check that died may have left lines and findings
+			return r.checkBill(ctx, a, run, b, nil, b.Actor)
+		default:
+			return nil
+		}
+	}
+	f, err := newFile()
+	if err != nil {
+		return err
+	}
+	defer f.discard()
+	if err := b.WriteFile(ctx, r.DB, f); err != nil {
+		return err
+	}
+	return r.checkBill(ctx, a, run, b, f, b.Actor)
+}
