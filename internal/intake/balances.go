@@ -9,7 +9,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
 
@@ -45,7 +44,7 @@ func (balances) Read(c *cells) balance {
 	b := balance{walletName: c.wallet("owner")}
 	c.need("type", "available")
 	b.Available, b.Frozen, b.Suspended = c.quantity("available", b.Type), c.quantity("frozen", b.Type), suspension.read(c, "status", false)
-	if b.Frozen > 0 && (tabular.Header{c.at("available")}).Has(vagueBalanceTitles...) {
+	if b.Frozen > 0 && c.at("available").Is(vagueBalanceTitles...) {
 		c.reject("available", "may or may not include what is frozen: title the column available (可用余额), and leave frozen money out of it")
 	}
 	if _, err := b.Available.Add(b.Frozen); err != nil {

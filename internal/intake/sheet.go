@@ -223,6 +223,6 @@ func (c *cells) checkTotals() {
 		}
 	}
 	if !checked {
-		c.sheet.report.note("%s was left out as a row of totals, since it starts with %q.", tabular.Place(c.sheet.name, c.Line), c.First())
+		c.sheet.report.note("%s was left out as a row of totals, since it starts with %q.", c.Place(), c.First())
 	}
 }

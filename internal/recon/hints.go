@@ -2,6 +2,7 @@ package recon
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
@@ -64,5 +65,5 @@ func (m *Result) hints() []string {
 			})
 		}
 	}
-	return append(append(damaged.notes(), hundredfold.notes()...), otherOrder.notes()...)
+	return slices.Concat(damaged.notes(), hundredfold.notes(), otherOrder.notes())
 }

@@ -32,7 +32,7 @@ type orderRow struct {
 func (r *orderRow) keep() error {
 	if what := r.notAnOrder(); what != "" {
 		r.skipped.add(func() string {
-			return fmt.Sprintf("%s was left out as %s: %.80q.", tabular.Place(r.table.Name, r.Line), what, r.First())
+			return fmt.Sprintf("%s was left out as %s: %.80q.", r.Place(), what, r.First())
 		})
 		return nil
 	}
@@ -96,7 +96,7 @@ func (r *orderRow) records(records []Record) []Record {
 		if amount != 0 && amount.Abs() != record.Amount {
 			r.unused.add(func() string {
 				return fmt.Sprintf("%s was taken as a refund of %s, so its %s of %s was not compared.",
-					tabular.Place(r.table.Name, r.Line), refunded.Display(), r.amount.Title, amount.Display())
+					r.Place(), refunded.Display(), r.amount.Title, amount.Display())
 			})
 		}
 		r.complete(&record, r.either(r.refundStatus, r.status), r.either(r.refundTime, r.time))
@@ -146,7 +146,7 @@ func (r *orderRow) kindOf(refundNo string, amount, refunded money.Fen) bill.Kind
 	switch {
 	case stated && kind == bill.Payment && amount < 0:
 		r.minus.add(func() string {
-			return tabular.Place(r.table.Name, r.Line) + " is a payment with a negative amount, and was taken as a refund."
+			return r.Place() + " is a payment with a negative amount, and was taken as a refund."
 		})
 		return bill.Refund
 	case stated:
@@ -183,7 +183,7 @@ func (r *orderRow) complete(record *Record, status, time tabular.Column) {
 	if record.Time.IsZero() && !r.Blank(time) && record.Status == bill.Succeeded {
 		r.undated.add(func() string {
 			return fmt.Sprintf("%s: %s %.80q was taken as no time, so the %s was expected in this bill.",
-				tabular.Place(r.table.Name, r.Line), time.Title, r.Text(time), record.Kind)
+				r.Place(), time.Title, r.Text(time), record.Kind)
 		})
 	}
 }
@@ -228,6 +228,6 @@ func (r *orderRow) unknown(column tabular.Column, advice string) {
 		if len(r.unknownWords) < maxUnknownWords {
 			r.unknownWords[seen] = true
 		}
-		r.faults.Add(tabular.Errorf(tabular.Place(r.table.Name, r.Line), "%s %.80q "+advice, column.Title, r.Text(column), fmt.Sprintf("%.80s", word)))
+		r.faults.Add(tabular.Errorf(r.Place(), "%s %.80q "+advice, column.Title, r.Text(column), fmt.Sprintf("%.80s", word)))
 	}
 }

@@ -1,6 +1,7 @@
 package recon
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -40,10 +41,7 @@ func (r *Report) WriteXLSX(ctx context.Context, w io.Writer) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		record := sides.Local
-		if record == nil {
-			record = sides.Channel
-		}
+		record := cmp.Or(sides.Local, sides.Channel)
 		book.Row(append(textCells(reasonTexts[reason], record.OrderNo, record.RefundNo), recordCells(record)...)...)
 	}
 	return book.Save(w)

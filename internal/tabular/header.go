@@ -33,6 +33,9 @@ func (c Column) Exists() bool { return c.position > 0 }
 // Index returns the column's place in Row.Cells.
 func (c Column) Index() int { return c.position - 1 }
 
+// Is reports whether the column bears one of names.
+func (c Column) Is(names ...string) bool { return Header{c}.Has(names...) }
+
 // Header is a row of titles, up to the last that is not empty. Names match
 // titles whatever their case, spacing, width of characters and unit.
 type Header []Column

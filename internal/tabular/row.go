@@ -18,6 +18,9 @@ type Row struct {
 	err          error
 }
 
+// Place names the row, as its faults do.
+func (r *Row) Place() string { return Place(r.table.Name, r.Line) }
+
 // Text returns a cell without the padding and marks around it.
 func (r *Row) Text(column Column) string {
 	if !column.Exists() || column.position > len(r.Cells) {
@@ -60,7 +63,7 @@ func (r *Row) CheckShape() {
 // Fail records a fault of the row, unless it has one already.
 func (r *Row) Fail(format string, args ...any) {
 	if r.err == nil {
-		r.err = Errorf(Place(r.table.Name, r.Line), format, args...)
+		r.err = Errorf(r.Place(), format, args...)
 	}
 }
 

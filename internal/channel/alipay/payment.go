@@ -72,14 +72,20 @@ func (t trade) result() (channel.PaymentResult, error) {
 // QueryPayment implements channel.Client. NotFound means only that the buyer has
 // not arrived: the payment can still be paid until it expires.
 func (c *Client) QueryPayment(ctx context.Context, payment channel.Payment) (channel.PaymentResult, error) {
-	var t trade
-	if err := c.call(ctx, request{method: "alipay.trade.query", content: tradeKey{payment.Number}, codes: tradeCodes}, &t); err != nil {
+	t, err := c.queryTrade(ctx, payment.Number)
+	if err != nil {
 		return channel.PaymentResult{}, err
 	}
 	if err := wire.Expect("out_trade_no", t.Number, payment.Number); err != nil {
 		return channel.PaymentResult{}, err
 	}
 	return t.result()
+}
+
+func (c *Client) queryTrade(ctx context.Context, number string) (trade, error) {
+	var t trade
+	err := c.call(ctx, request{method: "alipay.trade.query", content: tradeKey{number}, codes: tradeCodes}, &t)
+	return t, err
 }
 
 // ClosePayment implements channel.Client. A payment whose buyer has not arrived cannot

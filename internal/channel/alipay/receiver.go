@@ -34,7 +34,7 @@ type receiver struct {
 }
 
 func receiverOf(r channel.Receiver) receiver {
-	return receiver{Type: receiverTypes[payeeOf(channel.Payee{Account: r.Account}).Type], Account: r.Account, Name: strings.TrimSpace(r.Name)}
+	return receiver{Type: receiverTypes[identityType(r.Account)], Account: r.Account, Name: strings.TrimSpace(r.Name)}
 }
 
 // CheckReceiver says why Alipay would refuse a receiver, as a *fault.Error that names the field.

@@ -118,8 +118,7 @@ func (c *Client) unlessOver(ctx context.Context, from channel.SharedPayment, err
 	if refusal.Code == alreadyReleased {
 		return nil
 	}
-	var t trade
-	switch err := c.call(ctx, request{method: "alipay.trade.query", content: tradeKey{from.Number}, codes: tradeCodes}, &t); {
+	switch t, err := c.queryTrade(ctx, from.Number); {
 	case channel.OutcomeOf(err) == channel.NotFound:
 		return refusal
 	case err != nil:

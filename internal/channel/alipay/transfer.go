@@ -79,18 +79,22 @@ type payee struct {
 	Name     string `json:"name,omitempty"`
 }
 
-// payeeOf tells the kind of account by its shape, and leaves Type empty if it has none of them.
 func payeeOf(to channel.Payee) payee {
-	p := payee{Identity: to.Account, Name: strings.TrimSpace(to.Name)}
+	return payee{Identity: to.Account, Type: identityType(to.Account), Name: strings.TrimSpace(to.Name)}
+}
+
+// identityType tells the kind of account by its shape, and is empty if it has none of them.
+func identityType(account string) string {
 	switch {
-	case userIDPattern.MatchString(to.Account):
-		p.Type = byUserID
-	case loginPattern.MatchString(to.Account):
-		p.Type = byLogin
-	case openIDPattern.MatchString(to.Account):
-		p.Type = byOpenID
+	case userIDPattern.MatchString(account):
+		return byUserID
+	case loginPattern.MatchString(account):
+		return byLogin
+	case openIDPattern.MatchString(account):
+		return byOpenID
+	default:
+		return ""
 	}
-	return p
 }
 
 // CheckTransfer implements channel.Client. Daily and monthly limits are left to Alipay.

@@ -32,7 +32,7 @@ type alipaySum struct {
 	checked  bool
 }
 
-func readAlipay(table *tabular.Table, r *reading) error {
+func (r *reading) readAlipay(table *tabular.Table) error {
 	columns := alipayColumns{
 		channelNo: table.Require("支付宝交易号"),
 		orderNo:   table.Require("商户订单号"),

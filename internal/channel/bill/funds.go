@@ -78,9 +78,7 @@ func ReadFunds(ctx context.Context, source tabular.Source, each func(Flow) error
 		return Funds{}, err
 	}
 	if r.Channel == "" {
-		err := tabular.Errorf(source.Name, "%s", strings.Join(append([]string{"no fund-flow bill (资金账单, 账务明细) was found"}, r.others...), "; "))
-		err.Code = CodeNotABill
-		return Funds{}, err
+		return Funds{}, notABill(source, "fund-flow bill (资金账单, 账务明细)", r.others)
 	}
 	if r.Count() > 0 && !r.findBalances() {
 		return Funds{}, tabular.Errorf(source.Name, "its first and last balances do not follow from its lines: some are missing or repeated, or it covers several accounts")

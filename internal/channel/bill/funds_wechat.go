@@ -81,9 +81,9 @@ func (c wechatFundsColumns) flow(row *tabular.Row, width int) Flow {
 
 func checkWeChatFunds(row *tabular.Row, summary tabular.Header, lines Funds) {
 	stated := func(title string, unit tabular.Unit) money.Fen {
-		i := slices.IndexFunc(summary, func(c tabular.Column) bool { return tabular.Header{c}.Has(title) })
+		i := slices.IndexFunc(summary, func(c tabular.Column) bool { return c.Is(title) })
 		if i < 0 || row.Blank(summary[i]) {
-			row.Fail("the summary stops before %s, so the bill is cut off: download it again", title)
+			row.Fail(stopsShort, title)
 			return 0
 		}
 		summary[i].Unit = unit

@@ -9,7 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
 
-// CodeNotABill is the code of the error for a file that holds no trade bill.
+// CodeNotABill is the code of the error for a file that holds no bill of the kind asked for.
 const CodeNotABill = "not_a_bill"
 
 // Read streams the lines of the bill in source to each, which may be nil, and
@@ -24,9 +24,7 @@ func Read(ctx context.Context, source tabular.Source, each func(Line) error) (Su
 		return Summary{}, err
 	}
 	if len(r.bills) == 0 {
-		err := tabular.Errorf(source.Name, "%s", strings.Join(append([]string{"no WeChat Pay or Alipay trade bill was found"}, r.others...), "; "))
-		err.Code = CodeNotABill
-		return Summary{}, err
+		return Summary{}, notABill(source, "WeChat Pay or Alipay trade bill", r.others)
 	}
 	if len(r.bills) > 1 {
 		r.Notes = append(r.Notes, "These bills were read as one: "+strings.Join(r.bills, ", ")+".")
@@ -55,9 +53,9 @@ func (r *reading) table(table *tabular.Table) error {
 	case err != nil:
 		return err
 	case found && isWeChat(table.Header):
-		return readWeChat(table, r)
+		return r.readWeChat(table)
 	case found:
-		return readAlipay(table, r)
+		return r.readAlipay(table)
 	}
 	switch titles := strings.Join(table.Titles, "\n"); {
 	case strings.HasPrefix(titles, "#支付宝业务汇总"):
@@ -101,6 +99,13 @@ func (r *reading) deliver(table *tabular.Table, row *tabular.Row, line Line) err
 	return r.each(line)
 }
 
+// notABill is the error for a file without the bill that is wanted. It says what the file holds instead.
+func notABill(source tabular.Source, wanted string, others []string) error {
+	err := tabular.Errorf(source.Name, "%s", strings.Join(append([]string{"no " + wanted + " was found"}, others...), "; "))
+	err.Code = CodeNotABill
+	return err
+}
+
 // cutOff is the error for a bill that ends before its totals.
 func cutOff(table *tabular.Table, lastLine int, missing string) error {
 	if err := table.Err(); err != nil {
@@ -116,5 +121,6 @@ func cutOff(table *tabular.Table, lastLine int, missing string) error {
 // What a row is told when it breaks the checks that both channels' bills allow.
 const (
 	disagrees   = "the bill's summary says %s is %v, but its rows give %v: it is cut off or was edited; download it again"
+	stopsShort  = "the summary stops before %s, so the bill is cut off: download it again"
 	afterTheEnd = "there is more after the bill's summary: put each bill in a file or sheet of its own"
 )

@@ -53,7 +53,7 @@ func findWeChatColumns(table *tabular.Table) (wechatColumns, []Kind) {
 	return columns, []Kind{Payment, Refund}
 }
 
-func readWeChat(table *tabular.Table, r *reading) error {
+func (r *reading) readWeChat(table *tabular.Table) error {
 	columns, kinds := findWeChatColumns(table)
 	summary := newWeChatSummary(table)
 	if err := r.begin(table, channel.WeChat, kinds...); err != nil {

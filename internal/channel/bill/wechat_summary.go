@@ -76,16 +76,15 @@ func (s *wechatSummary) takes(row *tabular.Row) bool {
 func (s *wechatSummary) check(row *tabular.Row) {
 	for _, total := range s.titles {
 		if total.Title != "" && row.Text(total) == "" {
-			row.Fail("the summary stops before %s, so the bill is cut off: download it again", total.Title)
+			row.Fail(stopsShort, total.Title)
 		}
-		named := tabular.Header{total}.Has
-		if named("总交易单数") {
+		if total.Is("总交易单数") {
 			total.Unit = tabular.Fen // a whole number, though some bills write 45.0
 			if stated := int(row.Amount(total)); stated != s.rows {
 				row.Fail(disagrees, "the number of rows (总交易单数)", stated, s.rows)
 			}
 		}
-		if i := slices.IndexFunc(s.sums, func(c columnSum) bool { return named(c.totals...) }); i >= 0 {
+		if i := slices.IndexFunc(s.sums, func(c columnSum) bool { return total.Is(c.totals...) }); i >= 0 {
 			// A total may be rounded to the fen where its rows are not.
 			if stated, sum := ReadFee(row, total), s.sums[i].sum; stated != sum && stated != Fee(sum.Fen())*OneFen {
 				row.Fail(disagrees, total.Title, stated.Yuan(), sum.Yuan())
