@@ -1,7 +1,10 @@
 package commission
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -89,12 +92,17 @@ func (p *position) moveRefund(ctx context.Context, r *OrderRefund, to Progress) 
 	return event.Emit(ctx, p.tx, r.Application, "order_refund."+event.Type(to), r)
 }
 
-// nextRefund returns the oldest open refund. They go to the channel one at a time.
+// nextRefund returns the refund that is at the channel, or else the oldest that waits, so that they go one at a time.
+// The first need not be the oldest: a request gets its id before the order's lock, and another can pass it in between.
 func (p *position) nextRefund() *OrderRefund {
-	for i := range p.refunds {
-		if !progress.Final(p.refunds[i].Status) {
-			return &p.refunds[i]
-		}
+	return cmp.Or(
+		p.findRefund(func(r OrderRefund) bool { return r.Status == Processing }),
+		p.findRefund(func(r OrderRefund) bool { return r.Status == Created }))
+}
+
+func (p *position) findRefund(match func(OrderRefund) bool) *OrderRefund {
+	if i := slices.IndexFunc(p.refunds, match); i >= 0 {
+		return &p.refunds[i]
 	}
 	return nil
 }
@@ -131,12 +139,15 @@ func (p *position) advanceRefund(ctx context.Context, r *OrderRefund) (errand, e
 
 // RefundEnded books the channel's final word on an order's refund.
 func (m *Paymaster) RefundEnded(ctx context.Context, tx *db.Tx, ended *payment.Refund, result channel.RefundResult, actor string) (booked payment.Booked, err error) {
-	r, err := FindRefund(ctx, tx, ended.Application, ended.Source)
+	unlocked, err := FindRefund(ctx, tx, ended.Application, ended.Source)
 	if err != nil {
 		return booked, err
 	}
-	err = m.with(ctx, tx, Key{r.LeaderID, r.OrderID}, actor, func(p *position) (err error) {
-		r := p.nextRefund()
+	err = m.with(ctx, tx, Key{unlocked.LeaderID, unlocked.OrderID}, actor, func(p *position) (err error) {
+		r := p.findRefund(func(r OrderRefund) bool { return r.Number == ended.Source && r.Status == Processing })
+		if r == nil {
+			return fmt.Errorf("refund %s has ended at the channel, and its order is not waiting for it", ended.Source)
+		}
 		if result.State == channel.Succeeded {
 			booked.Clearing = p.Funding.Escrow
 			booked.Posting, err = p.refundThroughChannel(ctx, r, result.Returned)

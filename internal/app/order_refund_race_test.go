@@ -1,0 +1,53 @@
+package app_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/commission"
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+)
+
+// A request claims its key, and so gets its id, before it locks its order. On PostgreSQL
+// another can pass it in between, and be at the channel by the time that it is saved.
+func TestRefundThatOvertookAnotherIsBookedAsItself(t *testing.T) {
+	eachMode(t, []mode{partner}, func(t *testing.T, m *market) {
+		ctx, o := t.Context(), m.sell()
+		places, err := directory.Locate(ctx, m.DB, o.Number)
+		require.NoError(t, err)
+		key := commission.Key(places[o.Number])
+		read := func(number string) commission.OrderRefund {
+			return get[commission.OrderRefund](m.service, "/v1/order-refunds/"+number)
+		}
+
+		var slow directory.Identity
+		require.NoError(t, m.DB.Write(ctx, func(tx *db.Tx) (err error) {
+			slow, err = m.Directory.DeriveOn(ctx, tx, directory.OrderRefunds, "slow", key.LeaderID)
+			return err
+		}))
+		m.trouble(sandbox.OpRefund, sandbox.Hold)
+		quick := create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(1000))
+		require.Equal(t, commission.Processing, quick.Status)
+		require.NoError(t, m.DB.Write(ctx, func(tx *db.Tx) error {
+			_, err := m.Paymaster.StartRefund(ctx, tx, key, commission.OrderRefund{ID: slow.ID, Number: slow.Number, Reference: "slow", Parts: parts(4000, 500, 500), Actor: "test"})
+			return err
+		}))
+		require.NoError(t, m.Paymaster.Drive(ctx, key, "test"))
+		waiting := read(slow.Number)
+
+		m.resolveRefund(quick.ChannelRefund, sandbox.RefundEnding{Status: sandbox.Succeeded})
+		require.EqualValues(t, 1000, m.order(o).Refunded, "what the channel has paid")
+		require.Equal(t, commission.Succeeded, read(quick.Number).Status)
+		require.Equal(t, commission.Created, waiting.Status, "refunds go to the channel one at a time")
+
+		m.advance(2 * time.Minute)
+		m.run("payout")
+		require.Equal(t, commission.Succeeded, read(slow.Number).Status)
+		m.paidOut(o)
+		require.Equal(t, parts(3200, 400, 376), m.agrees())
+	})
+}
