@@ -65,9 +65,7 @@ func (p *position) correctFee(actual money.Fen, cause string) {
 		if amount < 0 {
 			from, to = to, from
 		}
-		if p.post(cause, ledger.ChannelFlow, from, to, amount.Abs()) != "" {
-			p.postings[len(p.postings)-1].Source = p.Funding.Payment
-		}
+		p.postFrom(p.Funding.Payment, cause, ledger.ChannelFlow, from, to, amount.Abs())
 	}
 	charge(cause+" held", p.Funding.Escrow, held)
 	charge(cause+" released", p.account(Supplier), more-held)

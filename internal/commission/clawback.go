@@ -33,11 +33,7 @@ func (p *position) reverse(ctx context.Context, r *OrderRefund) ([]wallet.Leg, e
 			continue
 		}
 		legs = append(legs, wallet.Leg{Account: l.earner.Account, Amount: -part})
-		reversals = append(reversals, &Commission{
-			LeaderID: l.LeaderID, Leader: l.Leader, Application: l.Application, SupplierID: l.SupplierID, OrderID: l.OrderID, OrderNumber: l.OrderNumber,
-			Serial: l.Serial + "-" + r.Number, Role: l.Role, Source: FromReversal, SourceReference: r.Number, Related: l.Number,
-			Amount: -part, Basis: l.Basis, Reason: r.Remark, Status: RolledBack, Actor: r.Actor,
-		})
+		reversals = append(reversals, l.reversal(r, part))
 	}
 	if err := p.insert(ctx, p.tx, reversals...); err != nil {
 		return nil, err
@@ -81,9 +77,7 @@ func (p *position) refundToWallet(ctx context.Context, r *OrderRefund) error {
 		}
 		back := min(over, book.Account(l.earner.Wallet).Available-taken[l.earner.Wallet])
 		l.Paid, taken[l.earner.Wallet] = l.Paid-over, taken[l.earner.Wallet]+back
-		if p.post(r.Number+string(l.Role), ledger.Clawback, l.earner.Wallet, l.earner.Account, back) != "" {
-			p.postings[len(p.postings)-1].Source = r.Number
-		}
+		p.postFrom(r.Number, r.Number+string(l.Role), ledger.Clawback, l.earner.Wallet, l.earner.Account, back)
 		if back < over {
 			claim := debt.Claim{Application: p.Application, Debtor: l.earner, Amount: over - back, Source: p.OrderNumber, Actor: p.actor,
 				Cause: "the order was refunded after they had been paid, and their wallet had too little"}

@@ -73,7 +73,7 @@ func (c Collection) Collect(ctx context.Context, order Key, paid payment.Arrival
 	p := c.orders[order]
 	merchant, err := p.Cashier.Merchant(paid.MerchantAccount)
 	if err == nil && c.escrows[merchant.Name] == "" {
-		c.escrows[merchant.Name], err = p.Ledger.PlatformAccount(ctx, p.tx, "escrow:"+merchant.Name, ledger.Clearing, ledger.Yuan)
+		c.escrows[merchant.Name], err = p.escrowOf(ctx, merchant)
 	}
 	if err != nil {
 		return funding, posting, err
@@ -88,4 +88,9 @@ func (c Collection) Collect(ctx context.Context, order Key, paid payment.Arrival
 	p.Held, p.PlatformDue = p.Total-fee, p.Platform-fee
 	p.Deadline = paid.SucceededAt.Add(merchant.Client.SharingRules(paid.Method).HeldFor)
 	return p.Funding, posting, p.saveRecords(ctx)
+}
+
+// escrowOf returns the ledger account for what a channel holds in a merchant account, opening it if need be.
+func (p *position) escrowOf(ctx context.Context, merchant payment.Merchant) (string, error) {
+	return p.Ledger.PlatformAccount(ctx, p.tx, "escrow:"+merchant.Name, ledger.Clearing, ledger.Yuan)
 }

@@ -7,7 +7,6 @@ package commission
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -179,8 +178,13 @@ func (c *Commission) finished() bool {
 	return c == nil || c.Status == RolledBack || c.LineStatus == Paid
 }
 
-func serial(order string, role Role, ruleVersion int64) string {
-	return fmt.Sprintf("%s-%s-v%d", order, role, ruleVersion)
+// reversal is the negative record by which a refund takes a part off the commission.
+func (c *Commission) reversal(r *OrderRefund, part money.Fen) *Commission {
+	return &Commission{
+		LeaderID: c.LeaderID, Leader: c.Leader, Application: c.Application, SupplierID: c.SupplierID, OrderID: c.OrderID, OrderNumber: c.OrderNumber,
+		Serial: c.Serial + "-" + r.Number, Role: c.Role, Source: FromReversal, SourceReference: r.Number, Related: c.Number,
+		Amount: -part, Basis: c.Basis, Reason: r.Remark, Status: RolledBack, Actor: r.Actor,
+	}
 }
 
 var selectCommissions = db.Select[Commission]("commissions")
@@ -207,7 +211,7 @@ func announce(ctx context.Context, tx *db.Tx, changes ...StatusChange) error {
 }
 
 // identify gives each new record the key that its source and role make, unless it has one.
-func (m *Paymaster) identify(ctx context.Context, tx *db.Tx, records []*Commission) error {
+func (m *Paymaster) identify(ctx context.Context, tx *db.Tx, records ...*Commission) error {
 	records = slices.DeleteFunc(slices.Clone(records), func(c *Commission) bool { return c.ID != 0 })
 	causes := make([]directory.Cause, len(records))
 	for i, c := range records {
@@ -222,7 +226,7 @@ func (m *Paymaster) identify(ctx context.Context, tx *db.Tx, records []*Commissi
 
 // insert saves new records.
 func (m *Paymaster) insert(ctx context.Context, tx *db.Tx, records ...*Commission) error {
-	if err := m.identify(ctx, tx, records); err != nil {
+	if err := m.identify(ctx, tx, records...); err != nil {
 		return err
 	}
 	rows, changes := make([]Commission, len(records)), make([]StatusChange, len(records))

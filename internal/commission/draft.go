@@ -2,6 +2,7 @@ package commission
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -27,24 +28,29 @@ type Promise struct {
 type Draft struct{ p *position }
 
 // Draft lays a promise out, with its commissions pending.
-func (m *Paymaster) Draft(tx *db.Tx, promise Promise) Draft {
+func (m *Paymaster) Draft(tx *db.Tx, promise Promise) Draft { return Draft{m.newPosition(tx, promise)} }
+
+func (m *Paymaster) newPosition(tx *db.Tx, promise Promise) *position {
 	p := &position{Paymaster: m, tx: tx, actor: promise.Caller.Actor, Payout: Payout{
 		Key: promise.Order, OrderNumber: promise.Number, Application: promise.Caller.Application, Reference: promise.Reference,
 		HelperID: promise.Helper.ID, Total: promise.Parts.Sum(), Platform: promise.Parts.Platform,
 	}}
-	for i, earner := range []leader.Leader{promise.Supplier, promise.Helper} {
-		if role := []Role{Supplier, Helper}[i]; earner.ID != 0 {
-			basis, amount := promise.Basis, *promise.Parts.Of(role)
-			basis.Rates = promise.Rates[role]
-			p.setLine(&line{earner: earner, Commission: Commission{
-				LeaderID: earner.ID, Leader: earner.Number, Application: p.Application, Actor: p.actor,
-				SupplierID: p.LeaderID, OrderID: p.ID, OrderNumber: p.OrderNumber,
-				Serial: serial(p.OrderNumber, role, basis.RuleVersion), Role: role, Source: FromOrder, SourceReference: p.OrderNumber,
-				Amount: amount, Net: amount, Basis: basis, Status: Pending, LineStatus: Unpaid,
-			}})
-		}
+	p.supplier = promise.line(Supplier, promise.Supplier)
+	if promise.Helper.ID != 0 {
+		p.helper = promise.line(Helper, promise.Helper)
 	}
-	return Draft{p}
+	return p
+}
+
+func (p Promise) line(role Role, earner leader.Leader) *line {
+	basis, amount := p.Basis, *p.Parts.Of(role)
+	basis.Rates = p.Rates[role]
+	return &line{earner: earner, Commission: Commission{
+		LeaderID: earner.ID, Leader: earner.Number, Application: p.Caller.Application, Actor: p.Caller.Actor,
+		SupplierID: p.Order.LeaderID, OrderID: p.Order.ID, OrderNumber: p.Number,
+		Serial: fmt.Sprintf("%s-%s-v%d", p.Number, role, basis.RuleVersion), Role: role, Source: FromOrder, SourceReference: p.Number,
+		Amount: amount, Net: amount, Basis: basis, Status: Pending, LineStatus: Unpaid,
+	}}
 }
 
 // Spending is what paying the order from a wallet would post.
@@ -67,7 +73,7 @@ func (m *Paymaster) Record(ctx context.Context, tx *db.Tx, drafts ...Draft) erro
 			records = append(records, &l.Commission)
 		}
 	}
-	if err := m.identify(ctx, tx, records); err != nil {
+	if err := m.identify(ctx, tx, records...); err != nil {
 		return err
 	}
 	var promised []StatusChange

@@ -25,24 +25,7 @@ const (
 func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
 	asked, hunt := map[string]int{}, &search{}
 	for range maxSteps {
-		var next errand
-		var c call
-		err := m.DB.Write(ctx, func(tx *db.Tx) error {
-			return m.with(ctx, tx, order, actor, func(p *position) (err error) {
-				p.asked, p.search, hunt.before = asked, hunt, ""
-				if next, err = p.decide(ctx); next.instruction != nil {
-					c = p.callFor(*next.instruction)
-				}
-				if next.send && err == nil {
-					next.send, err = p.maySend(ctx, next.instruction)
-				}
-				// Saved first, so that a crash leaves the order to be found.
-				if p.NextStepAt = next.after; next.any() && next.after.IsZero() {
-					p.NextStepAt = p.now().Add(pollAfter)
-				}
-				return err
-			})
-		})
+		next, c, err := m.nextErrand(ctx, order, actor, asked, hunt)
 		switch {
 		case errors.Is(err, recovery.ErrPaused):
 			var goOn bool
@@ -77,6 +60,28 @@ func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
 		}
 	}
 	return nil
+}
+
+// nextErrand decides in one transaction. If the errand is an instruction, it also returns the call,
+// even with [recovery.ErrPaused], when the instruction itself has been rolled back.
+func (m *Paymaster) nextErrand(ctx context.Context, order Key, actor string, asked map[string]int, hunt *search) (next errand, c call, err error) {
+	err = m.DB.Write(ctx, func(tx *db.Tx) error {
+		return m.with(ctx, tx, order, actor, func(p *position) (err error) {
+			p.asked, p.search, hunt.before = asked, hunt, ""
+			if next, err = p.decide(ctx); next.instruction != nil {
+				c = p.callFor(*next.instruction)
+			}
+			if next.send && err == nil {
+				next.send, err = p.maySend(ctx, next.instruction)
+			}
+			// Saved first, so that a crash leaves the order to be found.
+			if p.NextStepAt = next.after; next.any() && next.after.IsZero() {
+				p.NextStepAt = p.now().Add(pollAfter)
+			}
+			return err
+		})
+	})
+	return next, c, err
 }
 
 // call is an instruction, ready for its channel.

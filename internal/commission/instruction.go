@@ -23,6 +23,9 @@ type errand struct {
 	again       bool      // or: decide again at once
 }
 
+// askAbout is the errand of querying an instruction. It holds a copy, since it outlives the transaction.
+func askAbout(i Instruction) errand { return errand{instruction: &i} }
+
 func (e errand) any() bool { return e != errand{} }
 
 func (p *position) find(match func(Instruction) bool) *Instruction {
@@ -41,8 +44,6 @@ func (p *position) count(kind InstructionKind, role Role, status Progress) (n in
 	}
 	return n
 }
-
-func (p *position) follow(i *Instruction) errand { return errand{instruction: new(*i)} }
 
 // instruct commits the intent to make a call, unless the channel would not take one yet.
 func (p *position) instruct(ctx context.Context, i Instruction) (errand, error) {

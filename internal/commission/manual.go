@@ -78,8 +78,7 @@ func (m *Paymaster) bookAdjustment(ctx context.Context, tx *db.Tx, c *Commission
 	if err := m.insert(ctx, tx, c); err != nil {
 		return err
 	}
-	p.post(c.Number+"adjustment", ledger.Adjustment, from, to, c.Amount.Abs())
-	p.postings[0].Source = c.Number
+	p.postFrom(c.Number, c.Number+"adjustment", ledger.Adjustment, from, to, c.Amount.Abs())
 	return p.save(ctx)
 }
 
@@ -94,7 +93,7 @@ func (m *Paymaster) withLine(ctx context.Context, c Commission, actor string, fn
 		if c.OrderID != 0 {
 			return m.with(ctx, tx, Key{c.SupplierID, c.OrderID}, actor, func(p *position) error { return fn(p, p.line(c.Role)) })
 		}
-		locked, err := db.One[Commission](ctx, tx, selectCommissions+" WHERE leader_id = $1 AND id = $2 FOR UPDATE", c.LeaderID, c.ID)
+		locked, err := db.One[Commission](ctx, tx, selectCommissions+byKey+" FOR UPDATE", c.LeaderID, c.ID)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,10 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 )
 
+// nettingCalls is how many instructions an order may have had and still share with a creditor.
+// The channel takes 50 for an order, and the others' shares need some.
+const nettingCalls = 30
+
 // netDebts pays a leader's creditors out of a line that a channel holds. Money that is
 // merely withheld would fall to this order's supplier, so a debt is netted only where
 // it can be made to reach its creditor; others wait for another line.
@@ -44,8 +48,7 @@ func (p *position) shareWithCreditor(ctx context.Context, l *line, d *debt.Debt,
 	tried := receiver != nil && p.find(func(i Instruction) bool {
 		return i.DebtID == d.ID || i.Kind == Share && i.Status == Failed && i.Receiver != nil && i.Receiver.Account == receiver.Account
 	}) != nil
-	// The channel takes 50 calls for an order, and the others' shares need some.
-	if err != nil || receiver == nil || creditor.Dispute != "" || tried || len(p.Sent) >= 30 {
+	if err != nil || receiver == nil || creditor.Dispute != "" || tried || len(p.Sent) >= nettingCalls {
 		return errand{}, err
 	}
 	next, err := p.instruct(ctx, Instruction{Kind: Share, Role: l.Role, Amount: amount, Receiver: receiver, DebtID: d.ID})
@@ -108,8 +111,7 @@ func (p *position) netToWallet(ctx context.Context, l *line, d *debt.Debt) error
 		if status, err := p.walletStatus(ctx, creditor); err != nil || status != ledger.Active || creditor.Dispute != "" {
 			return err
 		}
-		p.post(l.Number+d.Number, ledger.Payout, creditor.Account, creditor.Wallet, amount)
-		p.postings[len(p.postings)-1].Source = d.Number
+		p.postFrom(d.Number, l.Number+d.Number, ledger.Payout, creditor.Account, creditor.Wallet, amount)
 	}
 	return p.net(ctx, l, d, amount)
 }

@@ -24,10 +24,14 @@ func (m *Paymaster) Void(ctx context.Context, tx *db.Tx, order Key, actor string
 func (m *Paymaster) StartFreeze(ctx context.Context, tx *db.Tx, order Key, completedAt time.Time) error {
 	return m.withoutHistory(ctx, tx, order, "", func(p *position) error {
 		for _, l := range p.lines() {
-			l.FrozenUntil = completedAt.AddDate(0, 0, l.Basis.FreezeDays)
+			l.startFreeze(completedAt)
 		}
 		return nil
 	})
+}
+
+func (l *line) startFreeze(completedAt time.Time) {
+	l.FrozenUntil = completedAt.AddDate(0, 0, l.Basis.FreezeDays)
 }
 
 // SetDispute keeps everybody from being paid out of an order, or with no dispute lets them be again.

@@ -25,7 +25,7 @@ const (
 func (p *position) decide(ctx context.Context) (errand, error) {
 	if i := p.find(func(i Instruction) bool { return i.Status == Processing && i.Kind != Return }); i != nil {
 		p.wait("the channel has yet to answer " + i.Number)
-		return p.follow(i), p.warnOfDelay(ctx, string(i.Kind), i.Number, i.CreatedAt, true)
+		return askAbout(*i), p.warnOfDelay(ctx, string(i.Kind), i.Number, i.CreatedAt, true)
 	}
 	if refund := p.nextRefund(); refund != nil {
 		p.wait("refund " + refund.Number + " is open")
@@ -54,9 +54,9 @@ func (p *position) decide(ctx context.Context) (errand, error) {
 
 // followReturns takes the open returns in turn, since one can stall for days.
 func (p *position) followReturns() (next errand) {
-	for i, sent := range p.Sent {
+	for _, sent := range p.Sent {
 		if sent.Status == Processing && (next.instruction == nil || p.asked[sent.Number] < p.asked[next.instruction.Number]) {
-			next = p.follow(&p.Sent[i])
+			next = askAbout(sent)
 		}
 	}
 	return next
@@ -115,7 +115,7 @@ func (p *position) due(ctx context.Context, l *line) (bool, error) {
 	// The instruction that pays a line early may also be the one that leaves nothing held.
 	hurry := p.nearDeadline() || p.Held == 0 && l.Paid > 0 && l.owed() == 0
 	if l.Status == Settled {
-		sheet, err := db.One[Sheet](ctx, p.tx, selectSheets+" WHERE leader_id = $1 AND id = $2", l.LeaderID, l.SheetID)
+		sheet, err := db.One[Sheet](ctx, p.tx, selectSheets+byKey, l.LeaderID, l.SheetID)
 		// A sheet that failed its check stays stopped, deadline or not.
 		if err != nil || !sheet.Checked && (sheet.Status == SheetFailed || !hurry) {
 			return false, err

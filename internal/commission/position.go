@@ -127,12 +127,19 @@ func (p *position) loadHistory(ctx context.Context) (err error) {
 	if p.refunds, err = refundsOf(ctx, p.tx, p.Key); err != nil || !p.viaChannel() {
 		return err
 	}
+	if err := p.loadMerchant(); err != nil {
+		return err
+	}
+	p.Sent, err = instructionsOf(ctx, p.tx, p.Key)
+	return err
+}
+
+func (p *position) loadMerchant() (err error) {
 	if p.merchant, err = p.Cashier.Merchant(p.Funding.MerchantAccount); err != nil {
 		return err
 	}
 	p.rules = p.merchant.Client.SharingRules(p.Funding.Method)
-	p.Sent, err = instructionsOf(ctx, p.tx, p.Key)
-	return err
+	return nil
 }
 
 func instructionsOf(ctx context.Context, q db.Querier, order Key) ([]Instruction, error) {
@@ -160,7 +167,14 @@ func (p *position) linesInLockOrder() []*line {
 
 // line returns a role's line: nil for the platform.
 func (p *position) line(role Role) *line {
-	return map[Role]*line{Supplier: p.supplier, Helper: p.helper}[role]
+	switch role {
+	case Supplier:
+		return p.supplier
+	case Helper:
+		return p.helper
+	default:
+		return nil
+	}
 }
 
 // owed is what a party has yet to get from the order.
@@ -199,6 +213,15 @@ func (p *position) post(cause string, kind ledger.Kind, from, to string, amount 
 	}
 	p.postings = append(p.postings, p.posting(cause, kind, from, to, amount, legs...))
 	return p.Wallets.PostingNumber(cause)
+}
+
+// postFrom is post for a record, the source, that has several transactions, and so cannot itself be their cause.
+func (p *position) postFrom(source, cause string, kind ledger.Kind, from, to string, amount money.Fen) {
+	if amount != 0 {
+		posting := p.posting(cause, kind, from, to, amount)
+		posting.Source = source
+		p.postings = append(p.postings, posting)
+	}
 }
 
 func (p *position) posting(cause string, kind ledger.Kind, from, to string, amount money.Fen, legs ...wallet.Leg) wallet.Posting {

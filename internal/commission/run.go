@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -53,7 +54,7 @@ func (r *run) drive(ctx context.Context, order Key) {
 // pages calls fn with each row of a query that takes the last id seen and a limit as its last two parameters.
 func pages[T any](ctx context.Context, q db.Querier, id func(T) int64, fn func(T) error, query string, args ...any) error {
 	for after := int64(0); ; {
-		rows, err := db.All[T](ctx, q, query, append(args[:len(args):len(args)], after, runPage)...)
+		rows, err := db.All[T](ctx, q, query, append(slices.Clip(args), after, runPage)...)
 		for i := 0; i < len(rows) && err == nil; i++ {
 			after, err = id(rows[i]), fn(rows[i])
 		}

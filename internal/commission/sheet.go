@@ -58,7 +58,7 @@ const onSheet = ` FROM commissions WHERE status = 'settled' AND leader_id = $1 A
 
 // changeSheet locks a sheet, lets fn alter it, and saves it with an event if its status is new.
 func changeSheet(ctx context.Context, tx *db.Tx, key Key, fn func(*Sheet) error) (after Sheet, err error) {
-	before, err := db.One[Sheet](ctx, tx, selectSheets+" WHERE leader_id = $1 AND id = $2 FOR UPDATE", key.LeaderID, key.ID)
+	before, err := db.One[Sheet](ctx, tx, selectSheets+byKey+" FOR UPDATE", key.LeaderID, key.ID)
 	if err != nil {
 		return after, err
 	}
