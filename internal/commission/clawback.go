@@ -2,12 +2,9 @@ package commission
 
 import (
 	"context"
-	"fmt"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/debt"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
@@ -119,116 +116,4 @@ func (p *position) refundThroughChannel(ctx context.Context, r *OrderRefund, ret
 	legs = append(legs, wallet.Pair(escrow, p.Ledger.Platform.ChannelFees, fee, ledger.ChannelFee)...)
 	legs = append(legs, wallet.Pair(escrow, supplier, advanced, ledger.Advance)...)
 	return p.post(r.ChannelRefund, ledger.OrderRefund, supplier, escrow, r.Amount, legs...), nil
-}
-
-// returnable is how much of a share has not gone back.
-func (p *position) returnable(share Instruction) money.Fen {
-	left := share.Amount
-	for _, i := range p.Sent {
-		if i.Share == share.Number && i.Status != Failed {
-			left -= i.Amount
-		}
-	}
-	return left
-}
-
-// returning is what a party has been asked to give back, with no result yet.
-func (p *position) returning(role Role) (amount money.Fen) {
-	for _, i := range p.Sent {
-		if i.Kind == Return && i.Role == role && i.Status == Processing {
-			amount += i.Amount
-		}
-	}
-	return amount
-}
-
-// returnFor returns the instruction that takes back what a refund will leave a party overpaid, if the channel allows one. Each is asked once.
-func (p *position) returnFor(r *OrderRefund, role Role) (Instruction, bool) {
-	over := *r.Parts.Of(role) - p.owed(role) - p.returning(role)
-	if role == Platform {
-		over -= p.feeBack(r.Amount)
-	}
-	asked := p.find(func(i Instruction) bool { return i.Kind == Return && i.Role == role && i.Refund == r.Number })
-	share := p.find(func(i Instruction) bool {
-		return i.Kind == Share && i.Role == role && i.Status == Succeeded && i.DebtID == 0 && p.returnable(i) > 0
-	})
-	if over <= 0 || asked != nil || share == nil {
-		return Instruction{}, false
-	}
-	tooLate := p.rules.ReturnsFor != 0 && p.now().Sub(p.Funding.PaidAt) >= p.rules.ReturnsFor
-	if to := share.Receiver; to != nil && (p.rules.ReturnsByItself || tooLate || to.Type == channel.Person && !p.rules.ReturnsFromPeople) {
-		return Instruction{}, false
-	}
-	return Instruction{Kind: Return, Role: role, Amount: min(over, p.returnable(*share)), Receiver: share.Receiver, Share: share.Number, Refund: r.Number}, true
-}
-
-// bookReturned books what Alipay took back by itself. That money goes into the refund, not to the supplier.
-func (p *position) bookReturned(ctx context.Context, r *OrderRefund, back channel.ReturnedShare) error {
-	for back.Amount > 0 {
-		found := p.find(func(i Instruction) bool {
-			return i.Kind == Share && i.Status == Succeeded && i.Receiver != nil && i.Receiver.Account == back.Account && p.returnable(i) > 0
-		})
-		if found == nil {
-			return p.alert(ctx, alert.UnknownReturn, fmt.Sprintf("With refund %s the channel took back %d more than was shared from here. It is not booked.", r.Number, back.Amount))
-		}
-		share, amount := *found, min(back.Amount, p.returnable(*found))
-		i, err := p.addInstruction(ctx, Instruction{Kind: Return, Role: share.Role, Amount: amount, Receiver: share.Receiver, Share: share.Number, Refund: r.Number})
-		if err != nil {
-			return err
-		}
-		i.Status, i.Reason = Succeeded, "taken back by the channel itself"
-		if err := p.saveInstruction(ctx, i); err != nil {
-			return err
-		}
-		account := p.account(share.Role)
-		if share.DebtID != 0 {
-			if account, err = p.reviveDebt(ctx, share, amount); err != nil {
-				return err
-			}
-		}
-		p.Held, back.Amount = p.Held+amount, back.Amount-amount
-		p.credit(share.Role, -amount)
-		p.post(i.Number, ledger.Clawback, p.Funding.Escrow, account, amount)
-	}
-	return nil
-}
-
-// reviveDebt makes a leader owe again what their creditor was paid and has now lost. It returns the creditor's account.
-func (p *position) reviveDebt(ctx context.Context, share Instruction, amount money.Fen) (string, error) {
-	paid, err := debt.Lock(ctx, p.tx, share.DebtID)
-	if err != nil {
-		return "", err
-	}
-	creditor, err := leader.ByID(ctx, p.tx, paid.CreditorID)
-	if err != nil {
-		return "", err
-	}
-	l := p.line(share.Role)
-	l.Netted -= amount
-	_, err = p.Debts.Record(ctx, p.tx, debt.Claim{Application: p.Application, Debtor: l.earner, Creditor: creditor, Amount: amount, Source: p.OrderNumber, Actor: p.actor,
-		Cause: "the channel took back what had repaid " + paid.Number})
-	return creditor.Account, err
-}
-
-// square turns into debts what the channel will not move. The supplier is always the
-// other party, since refunds came out of their account and unpaid shares stay in it.
-// What a refund took from the supplier is therefore never their debt too.
-func (p *position) square(ctx context.Context) (err error) {
-	for _, role := range []Role{Helper, Platform} {
-		// Nothing more is shared to a line that is finished, or out of an order that holds nothing and whose supplier is.
-		closed := role == Helper && p.helper.finished() || role == Platform && p.Held == 0 && p.supplier.finished()
-		switch owed := p.owed(role); {
-		case err != nil || !p.viaChannel() || p.returning(role) > 0:
-		case owed < 0:
-			_, err = p.owe(ctx, role, Supplier, -owed, overpaid[role])
-		case owed > 0 && closed:
-			err = p.shareBecomesDebt(ctx, role)
-		}
-	}
-	return err
-}
-
-var overpaid = map[Role]string{
-	Helper:   "the order was refunded out of the supplier's account after they had been paid, and their share did not come back",
-	Platform: "the order was refunded out of the supplier's account, and the platform's share or the channel's fee did not come back",
 }

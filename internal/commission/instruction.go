@@ -12,21 +12,65 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
-// errand is what must happen outside the transaction. The zero errand is nothing.
-type errand struct {
-	instruction *Instruction
-	send        bool      // send it; otherwise query it
-	refund      string    // or: follow this refund at the channel
-	after       time.Time // or: come back then
-	again       bool      // or: decide again at once
+// InstructionKind is what a channel is told to do with an order's money.
+type InstructionKind string
+
+// The kinds of instruction.
+const (
+	Share   InstructionKind = "share"
+	Release InstructionKind = "release"
+	Return  InstructionKind = "return"
+)
+
+// Progress is where an instruction or a refund stands.
+type Progress string
+
+// The stages. Only a refund is ever Created: an instruction is saved as it is first sent.
+const (
+	Created    Progress = "created"
+	Processing Progress = "processing"
+	Succeeded  Progress = "succeeded"
+	Failed     Progress = "failed"
+)
+
+var progress = db.Machine[Progress]{
+	Created:    {Processing, Succeeded},
+	Processing: {Succeeded, Failed},
 }
 
-// askAbout is the errand of querying an instruction. It holds a copy, since it outlives the transaction.
-func askAbout(i Instruction) errand { return errand{instruction: &i} }
+// Instruction is one call that moves an order's money at its channel. One that has failed is tried again under a new number.
+type Instruction struct {
+	LeaderID        int64             `json:"-"`
+	ID              int64             `json:"-"`
+	Number          string            `json:"number" doc:"Also what the channel knows it by."`
+	OrderID         int64             `json:"-"`
+	Application     string            `json:"-"`
+	Payment         string            `json:"-"`
+	Channel         channel.Name      `json:"-"`
+	MerchantAccount string            `json:"-"`
+	Kind            InstructionKind   `json:"kind" enum:"share,release,return"`
+	Role            Role              `json:"role" enum:"supplier,helper,platform" doc:"Whose money it is. A share may take it to their creditor."`
+	Status          Progress          `json:"status" enum:"processing,succeeded,failed"`
+	Amount          money.Fen         `json:"amount"`
+	Receiver        *channel.Receiver `json:"receiver,omitempty"`
+	DebtID          int64             `json:"-"`
+	Share           string            `json:"share,omitempty" doc:"For a return: the share that it takes back."`
+	Refund          string            `json:"refund,omitempty" doc:"The refund that called for it."`
+	Receipt         string            `json:"receipt,omitempty" doc:"The channel's number."`
+	Reason          string            `json:"reason,omitempty" doc:"Why it failed, or has no result yet."`
+	ForGood         bool              `json:"-"`
+	Sends           int               `json:"-"`
+	SentAt          time.Time         `json:"-"`
+	CreatedAt       time.Time         `json:"created_at"`
+	UpdatedAt       time.Time         `json:"updated_at"`
+}
 
-func (e errand) any() bool { return e != errand{} }
+func instructionsOf(ctx context.Context, q db.Querier, order Key) ([]Instruction, error) {
+	return db.All[Instruction](ctx, q, db.Select[Instruction]("instructions")+ofOrder+" ORDER BY id", order.LeaderID, order.ID)
+}
 
 func (p *position) find(match func(Instruction) bool) *Instruction {
 	if i := slices.IndexFunc(p.Sent, match); i >= 0 {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
@@ -50,16 +49,6 @@ func (p *position) decide(ctx context.Context) (errand, error) {
 		return next, err
 	}
 	return p.followReturns(), p.warnOfDeadline(ctx)
-}
-
-// followReturns takes the open returns in turn, since one can stall for days.
-func (p *position) followReturns() (next errand) {
-	for _, sent := range p.Sent {
-		if sent.Status == Processing && (next.instruction == nil || p.asked[sent.Number] < p.asked[next.instruction.Number]) {
-			next = askAbout(sent)
-		}
-	}
-	return next
 }
 
 // wait says why the lines that are due are not being paid.
@@ -235,33 +224,6 @@ func (p *position) shareable() money.Fen {
 func (p *position) canShare(role Role) bool {
 	hopeless := p.find(func(i Instruction) bool { return i.Kind == Share && i.Role == role && i.DebtID == 0 && i.ForGood })
 	return p.shareable() > 0 && hopeless == nil && p.count(Share, role, Failed) < shareAttempts
-}
-
-// shareBecomesDebt leaves a party's money with the supplier, who then owes it to them.
-func (p *position) shareBecomesDebt(ctx context.Context, role Role) error {
-	cause := "their share could not be paid out of the order"
-	if failed := p.find(func(i Instruction) bool { return i.Kind == Share && i.Role == role && i.Status == Failed }); failed != nil {
-		cause += ": " + failed.Reason
-	}
-	d, err := p.owe(ctx, Supplier, role, p.owed(role), cause)
-	if l := p.line(role); l != nil && !l.finished() {
-		l.markPaid(d.Number)
-	}
-	return err
-}
-
-// owe turns what one party has too much, and another too little, into a debt between them.
-func (p *position) owe(ctx context.Context, debtor, creditor Role, amount money.Fen, cause string) (debt.Debt, error) {
-	p.credit(debtor, -amount)
-	p.credit(creditor, amount)
-	claim := debt.Claim{Application: p.Application, Amount: amount, Source: p.OrderNumber, Cause: cause, Actor: p.actor}
-	if l := p.line(debtor); l != nil {
-		claim.Debtor = l.earner
-	}
-	if l := p.line(creditor); l != nil {
-		claim.Creditor = l.earner
-	}
-	return p.Debts.Record(ctx, p.tx, claim)
 }
 
 func (p *position) alert(ctx context.Context, kind alert.Kind, message string) error {

@@ -142,10 +142,6 @@ func (p *position) loadMerchant() (err error) {
 	return nil
 }
 
-func instructionsOf(ctx context.Context, q db.Querier, order Key) ([]Instruction, error) {
-	return db.All[Instruction](ctx, q, db.Select[Instruction]("instructions")+ofOrder+" ORDER BY id", order.LeaderID, order.ID)
-}
-
 func (p *position) viaChannel() bool { return p.Funding.Payment != "" }
 
 func (p *position) now() time.Time { return p.tx.Now() }

@@ -1,0 +1,58 @@
+package commission
+
+import (
+	"context"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/money"
+)
+
+// square turns into debts what the channel will not move. The supplier is always the
+// other party, since refunds came out of their account and unpaid shares stay in it.
+// What a refund took from the supplier is therefore never their debt too.
+func (p *position) square(ctx context.Context) (err error) {
+	for _, role := range []Role{Helper, Platform} {
+		// Nothing more is shared to a line that is finished, or out of an order that holds nothing and whose supplier is.
+		closed := role == Helper && p.helper.finished() || role == Platform && p.Held == 0 && p.supplier.finished()
+		switch owed := p.owed(role); {
+		case err != nil || !p.viaChannel() || p.returning(role) > 0:
+		case owed < 0:
+			_, err = p.owe(ctx, role, Supplier, -owed, overpaid[role])
+		case owed > 0 && closed:
+			err = p.shareBecomesDebt(ctx, role)
+		}
+	}
+	return err
+}
+
+var overpaid = map[Role]string{
+	Helper:   "the order was refunded out of the supplier's account after they had been paid, and their share did not come back",
+	Platform: "the order was refunded out of the supplier's account, and the platform's share or the channel's fee did not come back",
+}
+
+// shareBecomesDebt leaves a party's money with the supplier, who then owes it to them.
+func (p *position) shareBecomesDebt(ctx context.Context, role Role) error {
+	cause := "their share could not be paid out of the order"
+	if failed := p.find(func(i Instruction) bool { return i.Kind == Share && i.Role == role && i.Status == Failed }); failed != nil {
+		cause += ": " + failed.Reason
+	}
+	d, err := p.owe(ctx, Supplier, role, p.owed(role), cause)
+	if l := p.line(role); l != nil && !l.finished() {
+		l.markPaid(d.Number)
+	}
+	return err
+}
+
+// owe turns what one party has too much, and another too little, into a debt between them.
+func (p *position) owe(ctx context.Context, debtor, creditor Role, amount money.Fen, cause string) (debt.Debt, error) {
+	p.credit(debtor, -amount)
+	p.credit(creditor, amount)
+	claim := debt.Claim{Application: p.Application, Amount: amount, Source: p.OrderNumber, Cause: cause, Actor: p.actor}
+	if l := p.line(debtor); l != nil {
+		claim.Debtor = l.earner
+	}
+	if l := p.line(creditor); l != nil {
+		claim.Creditor = l.earner
+	}
+	return p.Debts.Record(ctx, p.tx, claim)
+}

@@ -1,0 +1,81 @@
+package commission
+
+import (
+	"context"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+)
+
+// explain says why a commission waits, where no payout has had a more particular reason.
+func (c *Commission) explain() {
+	switch {
+	case c.finished() || c.Waiting != "":
+	case c.Status == Pending:
+		c.Waiting = "the order has not been paid"
+	case c.Status == Frozen && c.FrozenUntil.IsZero():
+		c.Waiting = "the order is not complete"
+	case c.Status == Frozen:
+		c.Waiting = "its freeze has not run out"
+	case c.Status == Settleable:
+		c.Waiting = "it goes on the leader's next sheet"
+	default:
+		c.Waiting = "its sheet has yet to be paid"
+	}
+}
+
+func find(ctx context.Context, q db.Querier, application, number string) (Commission, error) {
+	c, err := directory.FindSharded[Commission](ctx, q, selectCommissions+byKey, application, number, directory.Commissions, directory.Adjustments)
+	c.explain()
+	return c, db.OrMissing(err, fault.Missing("commission", number))
+}
+
+// Find loads one of an application's commissions.
+func (m *Paymaster) Find(ctx context.Context, application, number string) (Commission, error) {
+	return find(ctx, m.DB, application, number)
+}
+
+// Filter narrows a list of commissions.
+type Filter struct {
+	Order     string `query:"order"`
+	Leader    string `query:"leader"`
+	Sheet     string `query:"sheet"`
+	Reference string `query:"reference" doc:"An adjustment's."`
+	Role      Role   `query:"role" enum:"supplier,helper"`
+	Source    Source `query:"source" enum:"order,reversal,adjustment"`
+	Status    Status `query:"status" enum:"pending,frozen,settleable,settled,rolled_back"`
+}
+
+// List lists an application's commissions, reversals and adjustments.
+func (m *Paymaster) List(ctx context.Context, application string, f Filter, paging db.Paging) (page db.Page[Commission], err error) {
+	filter := db.Filter{}.And("application = ?", application).
+		If("role = ?", f.Role).If("source = ?", f.Source).If("status = ?", f.Status).If("source = 'adjustment' AND source_reference = ?", f.Reference)
+	if filter, err = directory.OfLeader(ctx, m.DB, filter, "leader_id", f.Leader); err != nil {
+		return page, err
+	}
+	if f.Sheet != "" {
+		sheets, err := directory.Locate(ctx, m.DB, f.Sheet)
+		if err != nil {
+			return page, err
+		}
+		filter = filter.And("status = 'settled' AND leader_id = ? AND sheet_id = ?", sheets[f.Sheet].LeaderID, sheets[f.Sheet].ID)
+	}
+	if f.Order != "" {
+		payout, err := m.FindPayout(ctx, application, f.Order)
+		if fault.Internal(err) != nil {
+			return page, err
+		}
+		// An adjustment has no order id, even if it names one of the order's commissions.
+		filter = filter.And("leader_id IN (?, ?) AND order_id IN (?, 0) AND order_number = ?", payout.LeaderID, payout.HelperID, payout.ID, f.Order)
+	}
+	page, err = db.Listing[Commission]{
+		Select: selectCommissions, Time: "created_at", ID: "id",
+		Position: func(c Commission) (time.Time, int64) { return c.CreatedAt, c.ID },
+	}.Page(ctx, m.DB, filter, paging)
+	for i := range page.Items {
+		page.Items[i].explain()
+	}
+	return page, err
+}
