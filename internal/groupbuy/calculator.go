@@ -111,8 +111,8 @@ func termsLeaveEnough(sku SKU, t Terms, feeAndMinimum money.Rate) bool {
 	return kept >= (sku.Price+t.Markup)*money.Fen(feeAndMinimum)
 }
 
-// proRata divides a refund among the parties by what each has left, so that refunds of the whole take exactly all of it.
-func proRata(amount money.Fen, left commission.Parts) commission.Parts {
+// DivideRefund divides a refund among the parties by what each has left, so that refunds of the whole take exactly all of it.
+func DivideRefund(amount money.Fen, left commission.Parts) commission.Parts {
 	shares := money.Split(amount, left.Helper, left.Platform, left.Supplier)
 	return commission.Parts{Helper: shares[0], Platform: shares[1], Supplier: shares[2]}
 }
@@ -125,7 +125,7 @@ func itemParts(l Line, before, quantity int64) commission.Parts {
 	}
 	parts := commission.Parts{Helper: of(l.Parts.Helper), Supplier: of(l.Parts.Supplier)}
 	if parts.Platform = of(l.Amount) - parts.Sum(); parts.Platform < 0 { // by a fen, where the platform has next to nothing
-		return proRata(of(l.Amount), l.Parts)
+		return DivideRefund(of(l.Amount), l.Parts)
 	}
 	return parts
 }

@@ -14,7 +14,10 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
-const maxSKUs = 500
+const (
+	maxSKUs = 500
+	maxCode = 64 // characters of a SKU's code
+)
 
 // CampaignStatus is where a campaign stands. Only an open one takes orders, and only until its cut-off.
 type CampaignStatus string
@@ -100,7 +103,7 @@ func (s *Shop) AddCampaign(ctx context.Context, caller directory.Caller, r Campa
 			if slices.ContainsFunc(c.SKUs[:i], func(other SKU) bool { return other.Code == sku.Code }) {
 				return c, fault.BadField(field, "is given twice")
 			}
-			if err := fault.CheckName(field, sku.Code, 64); err != nil {
+			if err := fault.CheckName(field, sku.Code, maxCode); err != nil {
 				return c, err
 			}
 			c.SKUs[i].CampaignID = id

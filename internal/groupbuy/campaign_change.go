@@ -70,8 +70,11 @@ func (s *Shop) SetSKU(ctx context.Context, caller directory.Caller, number, code
 		case len(c.SKUs) >= maxSKUs:
 			return fault.Refuse("too_many_skus", "a campaign can have %d SKUs", maxSKUs)
 		default:
+			if err := fault.CheckName("code", code, maxCode); err != nil {
+				return err
+			}
 			i, c.SKUs = len(c.SKUs), append(c.SKUs, SKU{CampaignID: c.ID, Code: code})
-			if err := cmp.Or(fault.CheckName("code", code, 64), db.Insert(ctx, tx, "skus", c.SKUs[i])); err != nil {
+			if err := db.Insert(ctx, tx, "skus", c.SKUs[i]); err != nil {
 				return err
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 )
 
@@ -21,11 +20,6 @@ type Imported struct {
 	Buyer    string
 	Category string
 	Merchant payment.MerchantAccount // unless a wallet paid
-}
-
-// DivideRefund says who bears a refund that no party was named for.
-func DivideRefund(amount money.Fen, parts commission.Parts) commission.Parts {
-	return proRata(amount, parts)
 }
 
 // Import saves orders with their payments and commissions, under today's commission rules. It emits no event.

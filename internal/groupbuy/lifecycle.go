@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
@@ -81,16 +80,6 @@ func (s *Shop) abandon(ctx context.Context, tx *db.Tx, o *Order, status Status, 
 		}
 	}
 	return o.become(ctx, tx, o.ended(status))
-}
-
-// MarkRefunded is told that nothing is left of a locked order.
-func MarkRefunded(ctx context.Context, tx *db.Tx, key commission.Key) error {
-	o, err := orderByKey(ctx, tx, key)
-	if err != nil {
-		return err
-	}
-	o.Refunded = o.Total // the payout is saved after this
-	return o.become(ctx, tx, o.ended(Refunded))
 }
 
 // Dispute keeps everybody from being paid out of an order, for a reason.

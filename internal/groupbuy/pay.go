@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
@@ -133,9 +132,4 @@ func (s *Shop) Paid(ctx context.Context, tx *db.Tx, arrivals []payment.Arrival) 
 		}
 	}
 	return taken, err
-}
-
-// RefundEnded implements payment.Orders.
-func (s *Shop) RefundEnded(ctx context.Context, tx *db.Tx, r *payment.Refund, result channel.RefundResult, actor string) (payment.Booked, error) {
-	return s.Paymaster.RefundEnded(ctx, tx, r, result, actor)
 }

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
 
@@ -98,7 +100,7 @@ func (r OrderRefundRequest) divide(o Order, earlier []commission.OrderRefund) (p
 		parts = commission.Parts{}
 		*parts.Of(r.BorneBy) = amount
 	case len(r.Items) == 0 || min(after.Supplier, after.Helper, after.Platform) < 0: // earlier refunds may have used up a party's share of the items
-		parts = proRata(amount, left)
+		parts = DivideRefund(amount, left)
 	}
 	return parts, nil
 }
@@ -119,4 +121,19 @@ func partsOfItems(o Order, items []commission.Item, returned map[string]int64) (
 		parts = parts.Plus(itemParts(o.Lines[at], returned[item.SKU], item.Quantity))
 	}
 	return parts, nil
+}
+
+// RefundEnded implements payment.Orders.
+func (s *Shop) RefundEnded(ctx context.Context, tx *db.Tx, r *payment.Refund, result channel.RefundResult, actor string) (payment.Booked, error) {
+	return s.Paymaster.RefundEnded(ctx, tx, r, result, actor)
+}
+
+// MarkRefunded is told that nothing is left of a locked order.
+func MarkRefunded(ctx context.Context, tx *db.Tx, key commission.Key) error {
+	o, err := orderByKey(ctx, tx, key)
+	if err != nil {
+		return err
+	}
+	o.Refunded = o.Total // the payout is saved after this
+	return o.become(ctx, tx, o.ended(Refunded))
 }

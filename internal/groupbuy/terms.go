@@ -2,6 +2,7 @@ package groupbuy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -54,12 +55,20 @@ type CampaignHelper struct {
 
 var selectHelpers = db.Select[CampaignHelper]("helpers")
 
-func helperOf(ctx context.Context, q db.Querier, campaignID int64, number string) (*CampaignHelper, error) {
-	h, err := db.One[CampaignHelper](ctx, q, selectHelpers+" WHERE campaign_id = $1 AND leader = $2", campaignID, number)
-	if err != nil {
-		return nil, db.OrMissing(err, nil)
+func findHelper(ctx context.Context, q db.Querier, campaignID int64, number string) (CampaignHelper, error) {
+	return db.One[CampaignHelper](ctx, q, selectHelpers+" WHERE campaign_id = $1 AND leader = $2", campaignID, number)
+}
+
+// save inserts or replaces a helper's terms, under their campaign's lock. It returns those that there were, if any.
+func (h CampaignHelper) save(ctx context.Context, tx *db.Tx) (*CampaignHelper, error) {
+	switch before, err := findHelper(ctx, tx, h.CampaignID, h.Leader); {
+	case errors.Is(err, db.ErrNoRows):
+		return nil, db.Insert(ctx, tx, "helpers", h)
+	case err != nil:
+		return nil, err
+	default:
+		return &before, db.Update(ctx, tx, "helpers", h, "campaign_id", "leader")
 	}
-	return &h, nil
 }
 
 // FindHelper loads a helper's own terms.
@@ -68,7 +77,7 @@ func (s *Shop) FindHelper(ctx context.Context, application, campaign, number str
 	if err != nil {
 		return CampaignHelper{}, err
 	}
-	h, err := db.One[CampaignHelper](ctx, s.DB, selectHelpers+" WHERE campaign_id = $1 AND leader = $2", c.ID, number)
+	h, err := findHelper(ctx, s.DB, c.ID, number)
 	return h, db.OrMissing(err, fault.Missing("helper", number))
 }
 
@@ -95,12 +104,8 @@ func (s *Shop) SetHelper(ctx context.Context, caller directory.Caller, campaign,
 		if err := checkHelper(*c, terms, floor); err != nil {
 			return err
 		}
-		before, err := helperOf(ctx, tx, c.ID, number)
-		if after = (CampaignHelper{c.ID, number, terms}); err == nil && before == nil {
-			err = db.Insert(ctx, tx, "helpers", after)
-		} else if err == nil {
-			err = db.Update(ctx, tx, "helpers", after, "campaign_id", "leader")
-		}
+		after = CampaignHelper{c.ID, number, terms}
+		before, err := after.save(ctx, tx)
 		if err != nil {
 			return err
 		}
