@@ -40,7 +40,7 @@ type DayAudit struct {
 
 // AuditDue reports whether it is past 02:00, and a network's yesterday has not been audited since.
 func (d *Desk) AuditDue(ctx context.Context) (bool, error) {
-	application, err := d.owner(ctx)
+	application, err := d.polledApplication(ctx)
 	now := d.DB.Clock().Now()
 	due := clock.StartOfDay(now).Add(AuditHour)
 	if err != nil || application == "" || now.Before(due) {
@@ -54,7 +54,7 @@ func (d *Desk) AuditDue(ctx context.Context) (bool, error) {
 // AuditDays audits yesterday, and the days before it that were passed over. It then retries
 // failed rebates and queues those that fail again. It says how many rows were missing.
 func (d *Desk) AuditDays(ctx context.Context) (missing int, err error) {
-	application, err := d.owner(ctx)
+	application, err := d.polledApplication(ctx)
 	for i := 0; i < len(d.Clients) && application != ""; i++ {
 		found, failure := d.auditNetwork(ctx, directory.Caller{Application: application, Actor: auditActor}, d.Clients[i])
 		missing, err = missing+found, errors.Join(err, failure)
@@ -92,7 +92,7 @@ func (d *Desk) AuditDay(ctx context.Context, caller directory.Caller, via networ
 	if err != nil || start.Add(day).After(now) || start.Before(now.Add(-history)) {
 		return none, fault.BadField("date", "must be a day such as 2026-01-05 that has ended, and is at most %d days ago", history/day-1)
 	}
-	application, err := d.owner(ctx)
+	application, err := d.polledApplication(ctx)
 	if err != nil {
 		return none, err
 	}

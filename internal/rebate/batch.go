@@ -64,8 +64,9 @@ type line struct {
 	overdue    int  // how many compensations its booking stands for
 }
 
-func (l *line) estimated() *Rebate { return &l.rebates[0] }
-func (l *line) settled() *Rebate   { return &l.rebates[1] }
+func (l *line) estimated() *Rebate    { return &l.rebates[0] }
+func (l *line) settled() *Rebate      { return &l.rebates[1] }
+func (l *line) storedSettled() Rebate { return l.wereStored[1] }
 
 // lock makes an application's rebate writes take turns. Nearly all of them post to the
 // same few accounts anyway, and an order that is not stored yet has no row to lock.
@@ -210,7 +211,7 @@ func (b *batch) saveRebates(ctx context.Context) error {
 				news = append(news, r)
 			}
 		}
-		if err := b.noteRecovery(ctx, l); err != nil {
+		if err := b.closeFailed(ctx, l); err != nil {
 			return err
 		}
 	}

@@ -132,9 +132,9 @@ func (b *batch) reportFailed(ctx context.Context) error {
 	return nil
 }
 
-// noteRecovery closes what reportFailed queued.
-func (b *batch) noteRecovery(ctx context.Context, l *line) error {
-	if l.wereStored[1].Status != Failed || l.settled().Status != Succeeded {
+// closeFailed closes what reportFailed queued.
+func (b *batch) closeFailed(ctx context.Context, l *line) error {
+	if l.storedSettled().Status != Failed || l.settled().Status != Succeeded {
 		return nil
 	}
 	return b.Discrepancies.Repair(ctx, b.tx, l.settled().Number, "the rebate has been credited", discrepancy.StatusMismatch)

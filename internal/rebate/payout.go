@@ -190,10 +190,6 @@ func (b *batch) joinPayouts(ctx context.Context) error {
 	return err
 }
 
-func (d *Desk) releasePaid(ctx context.Context, actor string) (int, error) {
-	return d.revisit(ctx, Sweep, actor, nil, "withheld AND payout_id > 0 AND earned <= covered")
-}
-
 // FindPayout loads one of an application's payouts.
 func (d *Desk) FindPayout(ctx context.Context, application, number string) (NetworkPayout, error) {
 	p, err := db.One[NetworkPayout](ctx, d.DB, selectPayouts+directory.ByNumber("network_payouts")+" AND application = $2", number, application)

@@ -35,8 +35,8 @@ func (d *Desk) Cursors(ctx context.Context, application string) (db.Page[Network
 	return db.Page[NetworkCursor]{Items: cursors}, err
 }
 
-// owner is the application whose orders the clients bring, or "" if there is none yet.
-func (d *Desk) owner(ctx context.Context) (string, error) {
+// polledApplication is the one whose orders the clients bring, or "" if there is none yet.
+func (d *Desk) polledApplication(ctx context.Context) (string, error) {
 	if d.Application != "" || len(d.Clients) == 0 {
 		return d.Application, nil
 	}
@@ -46,7 +46,7 @@ func (d *Desk) owner(ctx context.Context) (string, error) {
 
 // Poll asks each network what has changed, and then does the work that waits for no news. It says how many sub-orders it dealt with.
 func (d *Desk) Poll(ctx context.Context) (int, error) {
-	application, err := d.owner(ctx)
+	application, err := d.polledApplication(ctx)
 	var in Intake
 	for i := 0; i < len(d.Clients) && application != ""; i++ {
 		client := d.Clients[i]
@@ -126,19 +126,4 @@ func windows(from, to time.Time, longest time.Duration) iter.Seq2[time.Time, tim
 			}
 		}
 	}
-}
-
-const hasFailed = "id IN (SELECT sub_order_id FROM rebates WHERE status = 'failed')"
-
-// sweep settles the sub-orders whose date has come, retries failed rebates, and releases those that have been paid for.
-func (d *Desk) sweep(ctx context.Context, actor string) (int, error) {
-	retried, retrying := d.revisit(ctx, Sweep, actor, func(b *batch) error {
-		for _, l := range b.lines {
-			l.overdue = 1
-		}
-		return nil
-	}, hasFailed)
-	settled, settling := d.revisit(ctx, Sweep, actor, nil, "state = 'completed' AND settled_at > 0 AND settled_at <= $1", d.DB.Clock().Now())
-	released, releasing := d.releasePaid(ctx, actor)
-	return retried + settled + released, errors.Join(retrying, settling, releasing)
 }

@@ -55,7 +55,7 @@ func (b *batch) aim(l *line, r *Rebate, t Type, commission money.Fen) {
 }
 
 func (b *batch) fail(l *line, r *Rebate, reason string) {
-	if r.Status, r.Reason = Failed, reason; r.Type == Settled && l.wereStored[1].Reason != reason {
+	if r.Status, r.Reason = Failed, reason; r.Type == Settled && l.storedSettled().Reason != reason {
 		b.note(l, Stalled, r.Amount-r.Booked, r.Number)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
 )
 
-// Intake says what became of some rows. Each is counted once after rows.
+// Intake says what became of some rows. The five counts after Rows add up to it.
 type Intake struct {
 	Rows       int `json:"rows" example:"176"`
 	Created    int `json:"created" doc:"Seen for the first time." example:"176"`

@@ -12,13 +12,13 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
 
-// A file is held in memory, and each order's rows are matched with one another.
 // The largest export that is taken: as it comes, and unpacked.
 const (
 	MaxFile     = 64 << 20
 	MaxUnpacked = 512 << 20
 )
 
+// A file's rows are held in memory, and each order's are matched with one another.
 const (
 	maxRows      = 500_000
 	maxOrderRows = 1000
