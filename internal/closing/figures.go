@@ -49,7 +49,13 @@ type LeaderTotals struct {
 	Debts       money.Fen `json:"debts" doc:"Debts owed by them."`
 }
 
-const leadersLine = "leaders"
+const (
+	leadersLine    = "leaders"
+	customersLines = "customers:" // and the type of account
+)
+
+// OfCustomers reports whether the line adds up customers' accounts, and not the platform's or leaders'.
+func (l TrialLine) OfCustomers() bool { return strings.HasPrefix(l.Name, customersLines) }
 
 // chart names the platform's accounts, by id.
 type chart map[int64]ledger.Account
@@ -66,9 +72,9 @@ func loadChart(ctx context.Context, q db.Querier) (chart, error) {
 func (c chart) line(accountID int64, t ledger.Type) TrialLine {
 	switch a := c[accountID]; {
 	case accountID == 0 && t == ledger.Points:
-		return TrialLine{Name: "customers:points", Type: t, Unit: ledger.Point}
+		return TrialLine{Name: customersLines + string(t), Type: t, Unit: ledger.Point}
 	case accountID == 0:
-		return TrialLine{Name: "customers:" + string(t), Type: t, Unit: ledger.Yuan}
+		return TrialLine{Name: customersLines + string(t), Type: t, Unit: ledger.Yuan}
 	case strings.HasPrefix(a.Reference, "leader:"):
 		return TrialLine{Name: leadersLine, Type: t, Unit: a.Unit}
 	default:
@@ -118,6 +124,17 @@ func balances(lines []TrialLine) bool {
 	return !slices.ContainsFunc(lines, func(line TrialLine) bool { return moved[line.Unit] != 0 || closing[line.Unit] != 0 })
 }
 
+// Total adds up the lines of a trial balance that are in one unit.
+func Total(lines []TrialLine, unit ledger.Unit) TrialLine {
+	sum := TrialLine{Unit: unit}
+	for _, l := range lines {
+		if l.Unit == unit {
+			sum.Opening, sum.Debit, sum.Credit, sum.Closing = sum.Opening+l.Opening, sum.Debit+l.Debit, sum.Credit+l.Credit, sum.Closing+l.Closing
+		}
+	}
+	return sum
+}
+
 // closingOf adds up the balances, in yuan, of the lines whose names begin so.
 func closingOf(lines []TrialLine, prefix string) (sum money.Fen) {
 	for _, line := range lines {
@@ -163,7 +180,7 @@ func (f *Figures) tie(ctx context.Context, tx *db.Tx, end time.Time, records sub
 		return Tie{name, then, total - (closingOf(now, prefix) - then)}
 	}
 	leaders := tie("leaders", leadersLine, records.Leaders)
-	f.Ties = []Tie{tie("wallets", "customers:", records.Wallets), {"holds", records.Frozen - (past.HeldNow - past.Held), past.Held}, leaders, tie("escrow", "escrow:", records.Escrow)}
+	f.Ties = []Tie{tie("wallets", customersLines, records.Wallets), {"holds", records.Frozen - (past.HeldNow - past.Held), past.Held}, leaders, tie("escrow", "escrow:", records.Escrow)}
 	f.Held, f.Leaders = past.Held, LeaderTotals{leaders.Records - past.Claims + past.Debts, past.Claims, past.Debts}
 	f.Balanced = balances(f.TrialBalance) && !slices.ContainsFunc(f.Ties, func(t Tie) bool { return t.Ledger != t.Records })
 	return err

@@ -3,10 +3,8 @@ package closing
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
@@ -56,15 +54,16 @@ func Month(ctx context.Context, q db.Querier, start time.Time) (m MonthlyClose, 
 	if m.TrialBalance, m.Agrees, err = addUp(seals); err != nil {
 		return m, err
 	}
-	return m, m.listAccounts(ctx, q, start, until)
+	err = m.listAccounts(ctx, q, start, until)
+	return m, err
 }
 
 // addUp joins days' trial balances, and reports whether each balanced and went on from the one before.
 func addUp(seals []seal) (lines []TrialLine, agrees bool, err error) {
 	sum, agrees := trial{}, true
 	for i, s := range seals {
-		var f Figures
-		if err := json.Unmarshal([]byte(s.Figures), &f); err != nil {
+		f, err := s.open()
+		if err != nil {
 			return nil, false, err
 		}
 		for _, line := range f.TrialBalance {
@@ -113,6 +112,6 @@ func (m *MonthlyClose) listAccounts(ctx context.Context, q db.Querier, start, un
 // platformLines leaves out customers' lines and empty ones. Leaders who owe only each other add up to an empty one.
 func platformLines(lines []TrialLine) []TrialLine {
 	return slices.DeleteFunc(slices.Clone(lines), func(line TrialLine) bool {
-		return strings.HasPrefix(line.Name, "customers:") || line.Opening == 0 && line.Debit == 0 && line.Credit == 0
+		return line.OfCustomers() || line.Opening == 0 && line.Debit == 0 && line.Credit == 0
 	})
 }

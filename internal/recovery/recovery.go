@@ -44,8 +44,8 @@ type Recovery struct {
 	Reason    string    `json:"reason,omitempty" doc:"Why it could be ended."`
 }
 
-// SystemActor begins the recoveries that the service finds a need for by itself.
-const SystemActor = "system"
+// systemActor begins the recoveries that the service finds a need for by itself.
+const systemActor = "system"
 
 var selectAll = db.Select[Recovery]("recoveries")
 
@@ -70,7 +70,7 @@ func Notice(ctx context.Context, d *db.DB, dir *directory.Directory) error {
 			if lineage.Was == backupLineage {
 				cause = "the database is a backup"
 			}
-			_, err = begin(ctx, tx, dir, SystemActor, cause)
+			_, err = begin(ctx, tx, dir, systemActor, cause)
 		}
 		if err == nil {
 			_, err = tx.Exec(ctx, `UPDATE installation SET lineage = $1, seen_at = $2`, lineage.Is, tx.Now())

@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/closing"
@@ -49,7 +48,7 @@ var monthlyClose = Report{
 		}
 		m, err := closing.Month(ctx, e.DB, start)
 		for _, line := range m.TrialBalance {
-			if strings.HasPrefix(line.Name, "customers:") {
+			if line.OfCustomers() {
 				m.Accounts = append(m.Accounts, closing.AccountMonth{TrialLine: line})
 			}
 		}

@@ -20,26 +20,31 @@ type link struct {
 
 func collections(all ...directory.Collection) []directory.Collection { return all }
 
-const sharded = ` WHERE (leader_id, id) IN (` + keysOfNamed + `)`
+// These find the records whose numbers are in $1: by id, by shard key and id, or as what belongs to those orders.
+const (
+	idsOfNamed  = `(SELECT id FROM directory WHERE number = ANY($1))`
+	keysOfNamed = `(SELECT shard_key, id FROM directory WHERE number = ANY($1))`
+	named       = ` WHERE id IN ` + idsOfNamed
+	sharded     = ` WHERE (leader_id, id) IN ` + keysOfNamed
+	ofOrders    = ` WHERE (leader_id, order_id) IN ` + keysOfNamed
+)
 
 var (
-	orders    = collections(directory.Orders)
-	postings  = collections(directory.Transactions, directory.Refunds, directory.Reversals, directory.Captures, directory.Postings, directory.Repayments, directory.WriteOffs)
-	ofOrders  = ` WHERE (leader_id, order_id) IN (` + keysOfNamed + `)`
-	namedKeys = `(SELECT id FROM directory WHERE number = ANY($1))`
+	orders   = collections(directory.Orders)
+	postings = collections(directory.Transactions, directory.Refunds, directory.Reversals, directory.Captures, directory.Postings, directory.Repayments, directory.WriteOffs)
 )
 
 // links lead both ways, but never through what many pieces of money share: an account, a sheet or a run.
 // An imported payment keeps its old number, so any number may be a payment's.
 var links = []link{
-	{nil, `SELECT order_number FROM payments` + named + ` UNION ALL SELECT number FROM refunds WHERE payment_id IN ` + namedKeys + `
+	{nil, `SELECT order_number FROM payments` + named + ` UNION ALL SELECT number FROM refunds WHERE payment_id IN ` + idsOfNamed + `
 		UNION ALL SELECT number FROM transactions WHERE source <> '' AND source = ANY($1)
 		UNION ALL SELECT number FROM holds WHERE source <> '' AND source = ANY($1)
 		UNION ALL SELECT number FROM discrepancies WHERE record = ANY($1) UNION ALL SELECT number FROM debts WHERE source = ANY($1)`},
 	{collections(directory.PaymentRefunds, directory.SystemRefunds), `SELECT (SELECT number FROM payments WHERE id = refunds.payment_id) FROM refunds` + named},
 	{postings, `SELECT source FROM transactions` + named + ` AND kind <> 'channel_flow' AND kind <> 'opening'
 		UNION ALL SELECT number FROM transactions WHERE id IN (SELECT original_id FROM transactions` + named + `)
-		UNION ALL SELECT number FROM transactions WHERE original_id > 0 AND original_id IN ` + namedKeys},
+		UNION ALL SELECT number FROM transactions WHERE original_id > 0 AND original_id IN ` + idsOfNamed},
 	{collections(directory.Releases, directory.SystemSteps), `SELECT (SELECT number FROM holds WHERE id = hold_steps.hold_id) FROM hold_steps` + named},
 	{collections(directory.SystemHolds), `SELECT source FROM holds` + named},
 	{orders, `SELECT number FROM payments WHERE order_number <> '' AND order_number = ANY($1)
@@ -50,7 +55,7 @@ var links = []link{
 	{collections(directory.OrderRefunds), `SELECT order_number FROM order_refunds` + sharded},
 	{collections(directory.Instructions), `SELECT order_number FROM payouts WHERE (leader_id, id) IN (SELECT leader_id, order_id FROM instructions` + sharded + `)`},
 	{collections(directory.Rebates), `SELECT sub_order FROM rebates` + named},
-	{collections(rebate.SubOrders), `SELECT number FROM rebates WHERE sub_order_id IN ` + namedKeys},
+	{collections(rebate.SubOrders), `SELECT number FROM rebates WHERE sub_order_id IN ` + idsOfNamed},
 	{collections(directory.Debts), `SELECT source FROM debts` + named},
 	{collections(directory.Discrepancies), `SELECT record FROM discrepancies` + named + ` AND record_type NOT IN ('balance', 'other') UNION ALL SELECT number FROM corrections WHERE discrepancy = ANY($1)`},
 	{collections(directory.Corrections), `SELECT discrepancy FROM corrections` + named},

@@ -35,6 +35,9 @@ func (r *Reporter) WriteHledger(ctx context.Context, since, until time.Time, to 
 	if err := ledger.RefuseArchived(ctx, r.DB, since); err != nil {
 		return err
 	}
+	if !since.IsZero() && !since.Before(until) {
+		return fault.BadField("since", "must be before until, and at least %s ago", ledger.Settling)
+	}
 	h := hledger{Reporter: r, out: bufio.NewWriterSize(to, 64<<10), names: map[string]string{}}
 	fmt.Fprintf(h.out, "; Zhangfang's journal until %s. Debits are positive.\ndecimal-mark .\n", until.In(clock.Beijing).Format(time.RFC3339))
 	if err := db.Each(ctx, r.DB, func(a ledger.Account) error {
@@ -43,14 +46,12 @@ func (r *Reporter) WriteHledger(ctx context.Context, since, until time.Time, to 
 	}, `SELECT number, reference, type FROM accounts WHERE application = ''`); err != nil {
 		return err
 	}
-	if !since.IsZero() && since.Before(until) {
+	if !since.IsZero() {
 		if err := h.balances(ctx, since, func(name, amount string) {
 			fmt.Fprintf(h.out, "\n%s brought forward\n    %s  %s\n    %s\n", clock.Date(since), name, amount, broughtForward)
 		}); err != nil {
 			return err
 		}
-	} else if !since.IsZero() {
-		return fault.BadField("since", "must be before until, and at least %s ago", ledger.Settling)
 	}
 	list := func(p db.Paging) (db.Page[ledger.JournalItem], error) {
 		return ledger.ReadJournal(ctx, r.DB, db.Filter{}, p)

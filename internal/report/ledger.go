@@ -102,12 +102,6 @@ func (e *export) channelsOf(ctx context.Context, page []ledger.JournalItem) (map
 		UNION ALL SELECT number, channel FROM instructions`+sharded, sources)
 }
 
-// These find the records whose numbers are in $1.
-const (
-	named       = ` WHERE id IN (SELECT id FROM directory WHERE number = ANY($1))`
-	keysOfNamed = `SELECT shard_key, id FROM directory WHERE number = ANY($1)`
-)
-
 var statement = Report{
 	Name: "statement", Title: "an account's statement", Sheet: "账户流水", Filters: []string{"account", "kind"}, kinds: valuesOf[ledger.EntryFilter]("Kind"),
 	headings: statementHeadings,

@@ -94,13 +94,14 @@ func (r *Reporter) Trend(ctx context.Context, days int) (Trend, error) {
 		StartsAt time.Time
 		Amount   money.Fen
 	}
-	return t, cmp.Or(billed, db.Each(ctx, r.DB, func(e earned) error {
+	err := db.Each(ctx, r.DB, func(e earned) error {
 		for _, d := range dayAndTotal(e.StartsAt) {
 			d.Income += e.Amount
 		}
 		return nil
 	}, `SELECT starts_at, credit - debit AS amount FROM daily_entries WHERE starts_at >= $1 AND starts_at < $2
-		AND account_id IN (SELECT id FROM accounts WHERE application = '' AND reference IN ('fee_income', 'commission_income'))`, since, until))
+		AND account_id IN (SELECT id FROM accounts WHERE application = '' AND reference IN ('fee_income', 'commission_income'))`, since, until)
+	return t, cmp.Or(billed, err)
 }
 
 // Names returns what people call the accounts, leaders, promoters and campaigns that have these numbers.

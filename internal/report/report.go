@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"reflect"
@@ -63,8 +62,8 @@ type Report struct {
 	Audit     bool     // it covers every application
 	Filters   []string // those that it takes
 	WholeDays bool     // it reads the daily roll-ups
-	kinds     []string // the values that those two filters can have
-	statuses  []string
+	kinds     []string // the values that its kind filter can have
+	statuses  []string // and its status filter
 	headings  []tabular.Heading
 	rows      func(context.Context, *export) error
 }
@@ -150,6 +149,22 @@ func table[T any](e *export, list func(db.Paging) (db.Page[T], error), row func(
 	})
 }
 
+// sums adds up rows under their keys, and keeps the keys in the order in which they came.
+type sums[K comparable, V any] struct {
+	keys   []K
+	values map[K]*V
+}
+
+func (s *sums[K, V]) of(key K) *V {
+	if s.values[key] == nil {
+		if s.values == nil {
+			s.values = map[K]*V{}
+		}
+		s.keys, s.values[key] = append(s.keys, key), new(V)
+	}
+	return s.values[key]
+}
+
 // Widths of columns, in characters.
 const (
 	short  = 14
@@ -171,28 +186,4 @@ func quantity(amount money.Fen, unit ledger.Unit) tabular.Cell {
 		return tabular.CountCell(int(amount))
 	}
 	return yuan(amount)
-}
-
-// Period is a stretch of days that a report adds up.
-type Period string
-
-// The periods. With none, a report adds up all its time.
-const (
-	Day     Period = "day"
-	Month   Period = "month"
-	Quarter Period = "quarter"
-)
-
-// of names the period that an instant is in: "2026-01-05", "2026-01" or "2026Q1".
-func (p Period) of(at time.Time) string {
-	switch at = at.In(clock.Beijing); p {
-	case Day:
-		return clock.Date(at)
-	case Month:
-		return at.Format("2006-01")
-	case Quarter:
-		return fmt.Sprintf("%dQ%d", at.Year(), (at.Month()+2)/3)
-	default:
-		return ""
-	}
 }

@@ -68,19 +68,19 @@ var history = []moments{
 		role || ' ' || leader AS detail, actor, basis FROM commissions` + sharded},
 	{commissions, `SELECT frozen_until AS at, 'commission.unfrozen' AS event, number, net AS amount FROM commissions` + sharded + ` AND status IN ('settleable', 'settled')`},
 	{commissions, `SELECT s.created_at AS at, 'sheet.listed' AS event, s.number, c.line_amount AS amount, s.period || ' ' || c.number || ': ' || c.line_status AS detail
-		FROM commissions c JOIN sheets s ON s.leader_id = c.leader_id AND s.id = c.sheet_id WHERE (c.leader_id, c.id) IN (` + keysOfNamed + `)`},
+		FROM commissions c JOIN sheets s ON s.leader_id = c.leader_id AND s.id = c.sheet_id WHERE (c.leader_id, c.id) IN ` + keysOfNamed},
 	{collections(directory.Sheets), `SELECT created_at AS at, 'sheet.created' AS event, number, total_amount AS amount, period AS detail FROM sheets` + sharded + `
 		UNION ALL SELECT updated_at, 'sheet.' || status, number, total_amount, reason FROM sheets` + sharded + ` AND status <> 'pending'`},
 	{collections(directory.Instructions), `SELECT created_at AS at, kind || '.sent' AS event, number, amount, role AS detail FROM instructions` + sharded + `
 		UNION ALL SELECT updated_at, kind || '.' || status, number, amount, TRIM(receipt || ' ' || reason) FROM instructions` + sharded + ` AND status <> 'processing'`},
 	{collections(directory.OrderRefunds), `SELECT updated_at AS at, 'order_refund.' || status AS event, number, amount, reason AS detail FROM order_refunds` + sharded + ` AND status <> 'created'`},
-	{holds, `SELECT created_at AS at, 'hold.' || kind AS event, number, amount, reference AS detail, actor FROM hold_steps WHERE hold_id IN ` + namedKeys},
+	{holds, `SELECT created_at AS at, 'hold.' || kind AS event, number, amount, reference AS detail, actor FROM hold_steps WHERE hold_id IN ` + idsOfNamed},
 	{collections(rebate.SubOrders), `SELECT s.created_at AS at, 'sub_order.' || s.kind AS event, o.number, s.amount, s.state || ' · ' || s.source AS detail, s.actor
-		FROM sub_orders o JOIN sub_order_steps s ON s.sub_order_id = o.id WHERE o.id IN ` + namedKeys + ` ORDER BY s.id`},
+		FROM sub_orders o JOIN sub_order_steps s ON s.sub_order_id = o.id WHERE o.id IN ` + idsOfNamed + ` ORDER BY s.id`},
 	{collections(directory.Debts), `SELECT created_at AS at, 'debt.created' AS event, number, amount, debtor || ' owes ' || creditor || ': ' || cause AS detail FROM debts` + named + `
-		UNION ALL SELECT s.created_at, 'debt.' || s.kind, d.number, s.amount, s.source FROM debts d JOIN debt_steps s ON s.debt_id = d.id WHERE d.id IN ` + namedKeys},
+		UNION ALL SELECT s.created_at, 'debt.' || s.kind, d.number, s.amount, s.source FROM debts d JOIN debt_steps s ON s.debt_id = d.id WHERE d.id IN ` + idsOfNamed},
 	{collections(directory.Discrepancies), `SELECT s.created_at AS at, 'discrepancy.' || s.action AS event, d.number, d.gap AS amount, TRIM(d.kind || ' ' || s.note) AS detail, s.actor
-		FROM discrepancies d JOIN discrepancy_steps s ON s.discrepancy_id = d.id WHERE d.id IN ` + namedKeys + ` ORDER BY s.id`},
+		FROM discrepancies d JOIN discrepancy_steps s ON s.discrepancy_id = d.id WHERE d.id IN ` + idsOfNamed + ` ORDER BY s.id`},
 	{nil, `SELECT created_at AS at, action AS event, subject AS number, reason AS detail, actor FROM audit_log
 		WHERE subject = ANY($1) AND action NOT LIKE 'correction.%' AND action NOT LIKE 'discrepancy.%' ORDER BY id`},
 }

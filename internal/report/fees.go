@@ -3,33 +3,15 @@ package report
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/closing"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
 	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
-
-// dayOf is SQL for the Beijing midnight at or before a stored time.
-func dayOf(column string) string {
-	return fmt.Sprintf("%[1]s - (%[1]s + %[2]d) %% %[3]d", column, (8 * time.Hour).Microseconds(), (24 * time.Hour).Microseconds())
-}
-
-// split divides the report's time into the closed days, which have roll-ups, and the rest. Either may be empty.
-func (e *export) split(ctx context.Context) (since, closed, until time.Time, err error) {
-	closed, err = closing.ClosedUntil(ctx, e.DB)
-	if until = e.end(); closed.After(until) {
-		closed = until
-	}
-	if closed.Before(e.Since) {
-		closed = e.Since
-	}
-	return e.Since, closed, until, err
-}
 
 var fees = Report{
 	Name: "fees", Title: "fee income and the channels' fees", Sheet: "手续费", Audit: true, WholeDays: true, Filters: []string{"channel", "kind", "by"}, kinds: transactions.kinds,
@@ -47,22 +29,6 @@ var fees = Report{
 		}
 		return err
 	},
-}
-
-// sums adds up rows under their keys, and keeps the keys in the order in which they came.
-type sums[K comparable, V any] struct {
-	keys   []K
-	values map[K]*V
-}
-
-func (s *sums[K, V]) of(key K) *V {
-	if s.values[key] == nil {
-		if s.values == nil {
-			s.values = map[K]*V{}
-		}
-		s.keys, s.values[key] = append(s.keys, key), new(V)
-	}
-	return s.values[key]
 }
 
 type feeTotal struct {
@@ -85,12 +51,16 @@ func (e *export) feeIncome(ctx context.Context) error {
 		Application string
 		Kind        ledger.Kind
 	}
-	var totals sums[[3]string, feeTotal]
+	type group struct {
+		period, application string
+		kind                ledger.Kind
+	}
+	var totals sums[group, feeTotal]
 	err = db.Each(ctx, e.DB, func(r row) error {
 		if r.Kind == ledger.Refund || r.Kind == ledger.Reversal {
 			r.Fee = -r.Fee
 		}
-		totals.of([3]string{e.By.of(r.StartsAt), r.Application, string(r.Kind)}).add(r.feeTotal)
+		totals.of(group{e.By.of(r.StartsAt), r.Application, r.Kind}).add(r.feeTotal)
 		return nil
 	}, `SELECT * FROM (
 		SELECT starts_at, application, kind, transactions, amount, fee FROM daily_transactions WHERE unit = 'CNY' AND starts_at >= $1 AND starts_at < $2 UNION ALL
@@ -98,28 +68,33 @@ func (e *export) feeIncome(ctx context.Context) error {
 		WHERE a.unit = 'CNY' AND t.created_at >= $2 AND t.created_at < $3 GROUP BY 1, 2, 3) d WHERE $4 IN ('', kind) ORDER BY 1, 2, 3`, since, closed, until, e.Kind)
 	for i := 0; i < len(totals.keys) && err == nil; i++ {
 		if key, t := totals.keys[i], totals.of(totals.keys[i]); t.Fee != 0 {
-			err = e.Row(text(key[0]), text(key[1]), text(key[2]), text(""), text(""), tabular.CountCell(t.Transactions), yuan(t.Amount), yuan(t.Fee), text(""), text(""))
+			err = e.Row(text(key.period), text(key.application), text(key.kind), text(""), text(""), tabular.CountCell(t.Transactions), yuan(t.Amount), yuan(t.Fee), text(""), text(""))
 		}
 	}
 	return err
 }
 
 func (e *export) channelFees(ctx context.Context) error {
-	var totals sums[[3]string, feeTotal]
+	type group struct {
+		period          string
+		via             channel.Name
+		merchantAccount string
+	}
+	var totals sums[group, feeTotal]
 	list := func(p db.Paging) (db.Page[daily.Reconciliation], error) {
 		return daily.List(ctx, e.DB, daily.Filter{Channel: e.Channel}, p)
 	}
 	err := pages(e.Since, e.end(), list, func(runs []daily.Reconciliation) error {
 		for _, r := range runs {
 			if s := r.Summary; s.Fee != 0 || s.Payments.Count > 0 {
-				totals.of([3]string{e.By.of(r.StartsAt), string(r.Channel), r.MerchantAccount}).add(feeTotal{s.Payments.Count, s.Payments.Amount, s.Fee, s.ExcessFee})
+				totals.of(group{e.By.of(r.StartsAt), r.Channel, r.MerchantAccount}).add(feeTotal{s.Payments.Count, s.Payments.Amount, s.Fee, s.ExcessFee})
 			}
 		}
 		return nil
 	})
 	for i := 0; i < len(totals.keys) && err == nil; i++ {
 		key, t := totals.keys[i], totals.of(totals.keys[i])
-		err = e.Row(text(key[0]), text(""), text(""), text(key[1]), text(key[2]), tabular.CountCell(t.Transactions), yuan(t.Amount), text(""), yuan(t.Fee), yuan(t.Excess))
+		err = e.Row(text(key.period), text(""), text(""), text(key.via), text(key.merchantAccount), tabular.CountCell(t.Transactions), yuan(t.Amount), text(""), yuan(t.Fee), yuan(t.Excess))
 	}
 	return err
 }
