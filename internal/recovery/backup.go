@@ -98,18 +98,18 @@ func create(path string, fill func(draft string) error) error {
 	if err := fill(draft); err != nil {
 		return err
 	}
-	if err := flush(draft); err != nil {
+	if err := flush(draft, os.O_RDWR); err != nil { // Windows flushes only what is open for writing
 		return err
 	}
 	if err := os.Rename(draft, path); err != nil {
 		return err
 	}
-	_ = flush(filepath.Dir(path)) // some systems cannot flush a folder
+	_ = flush(filepath.Dir(path), os.O_RDONLY) // some systems cannot flush a folder
 	return nil
 }
 
-func flush(path string) error {
-	file, err := os.Open(path)
+func flush(path string, access int) error {
+	file, err := os.OpenFile(path, access, 0)
 	if err != nil {
 		return err
 	}
