@@ -66,12 +66,13 @@ func addUp(seals []seal) (lines []TrialLine, agrees bool, err error) {
 		if err != nil {
 			return nil, false, err
 		}
+		agrees = agrees && f.Balanced
 		for _, line := range f.TrialBalance {
 			if i == 0 {
 				sum[line.Name] = &TrialLine{Name: line.Name, Type: line.Type, Unit: line.Unit, Opening: line.Opening, Closing: line.Opening}
 			}
 			sum.add(line, line.Debit, line.Credit)
-			agrees = agrees && f.Balanced && sum[line.Name].Closing == line.Closing
+			agrees = agrees && sum[line.Name].Closing == line.Closing
 		}
 	}
 	return sum.lines(), agrees, nil
