@@ -1,9 +1,10 @@
 package config
 
 import (
-	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/event"
 )
 
 // Events says where events are published, besides webhooks and the feed.
@@ -16,9 +17,8 @@ var exchangePattern = regexp.MustCompile(`^[0-9A-Za-z_.:-]{1,255}$`)
 
 func (e *Events) review(r reviewer) {
 	if e.RabbitMQURL.read(r, "rabbitmq_url") && e.RabbitMQURL.Reveal() != "" {
-		// The parser's error would quote the password.
-		if broker, err := url.Parse(e.RabbitMQURL.Reveal()); err != nil || broker.Scheme != "amqp" && broker.Scheme != "amqps" {
-			r.mistake("rabbitmq_url must look like amqps://user:password@host/vhost, with any special characters percent-encoded")
+		if err := event.CheckBrokerURL(e.RabbitMQURL.Reveal()); err != nil {
+			r.mistake("%v", err)
 		}
 	}
 	if !exchangePattern.MatchString(e.RabbitMQExchange) || strings.HasPrefix(e.RabbitMQExchange, "amq.") {

@@ -87,7 +87,7 @@ type brokerLink struct {
 
 // connect opens a link that lasts until ctx ends, which hangUp must bring about.
 func (b Broker) connect(ctx context.Context, hangUp func()) (link brokerLink, err error) {
-	if err := checkBrokerURL(b.URL); err != nil {
+	if err := CheckBrokerURL(b.URL); err != nil {
 		return link, err
 	}
 	defer within(connectTimeout, hangUp, &err)()
@@ -124,9 +124,9 @@ func within(timeout time.Duration, hangUp func(), err *error) (done func()) {
 	}
 }
 
-// checkBrokerURL keeps the password out of errors. The parser's own would quote it;
-// and one with a bare / ? or # is taken in part for the host, which a dial error names.
-func checkBrokerURL(text string) error {
+// CheckBrokerURL refuses a URL that cannot be dialled without showing its password. The parser's
+// error would quote it; and one with a bare / ? or # is taken in part for the host, which a dial error names.
+func CheckBrokerURL(text string) error {
 	parsed, err := url.Parse(text)
 	if err == nil {
 		_, err = amqp.ParseURI(text)

@@ -18,9 +18,9 @@ func TestRoutingKeyHasThreeWordsAndFits(t *testing.T) {
 
 func TestBrokerURLWithAnUnescapedPasswordIsRefusedUnquoted(t *testing.T) {
 	for _, password := range []string{"hunter/2", "12/hunter", "12#hunter", "12?hunter", "a@hunter/2", "hunter%zz", "hunter 2"} {
-		err := checkBrokerURL("amqp://user:" + password + "@127.0.0.1/")
+		err := CheckBrokerURL("amqp://user:" + password + "@127.0.0.1/")
 		require.Error(t, err, password)
 		require.NotContains(t, err.Error(), "hunter")
 	}
-	require.NoError(t, checkBrokerURL("amqps://user:a%2Fb%40@127.0.0.1/a%40b"))
+	require.NoError(t, CheckBrokerURL("amqps://user:a%2Fb%40@127.0.0.1/a%40b"))
 }
