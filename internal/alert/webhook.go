@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
-	"time"
 
-	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"github.com/zhangfang-ledger/zhangfang/internal/event"
 )
 
 // Notice is what a webhook is sent.
@@ -34,15 +32,13 @@ func (o *Outbox) forWebhook(ctx context.Context, after, through int64) (message,
 }
 
 func (o *Outbox) sendToWebhook(ctx context.Context, to Destination, m message) *failure {
-	header, now := http.Header{}, time.Now() // wall time, because the receiver compares it with its own clock
-	header.Set(standardwebhooks.HeaderWebhookID, m.id)
-	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	var secrets []string
 	if to.Secret != "" {
-		signature, err := sign(to.Secret, m, now)
-		if err != nil {
-			return &failure{reason: "the secret cannot sign"}
-		}
-		header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+		secrets = []string{to.Secret}
+	}
+	header := http.Header{}
+	if event.Sign(header, secrets, m.id, m.body) != nil {
+		return &failure{reason: "the secret cannot sign"}
 	}
 	answer, failed := o.post(ctx, to.URL, header, m.body)
 	if failed != nil || answer.status/100 == 2 {
@@ -51,12 +47,4 @@ func (o *Outbox) sendToWebhook(ctx context.Context, to Destination, m message) *
 	// Not 400, which receivers also answer to a signature made with the wrong secret.
 	hopeless := answer.status == http.StatusRequestEntityTooLarge || answer.status == http.StatusUnprocessableEntity
 	return &failure{reason: fmt.Sprint("HTTP ", answer.status), hopeless: hopeless}
-}
-
-func sign(secret string, m message, now time.Time) (string, error) {
-	signer, err := standardwebhooks.NewWebhook(secret)
-	if err != nil {
-		return "", err
-	}
-	return signer.Sign(m.id, now, m.body)
 }

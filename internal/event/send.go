@@ -10,12 +10,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
-
-	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
 const (
@@ -65,7 +61,7 @@ func post(ctx context.Context, client *http.Client, w *Webhook, e Event, now tim
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Zhangfang")
-	if err := sign(request.Header, w.secrets(now), e.ID, body); err != nil {
+	if err := Sign(request.Header, w.secrets(now), e.ID, body); err != nil {
 		return 0, err
 	}
 	reply, err := client.Do(request)
@@ -82,22 +78,4 @@ func (w Webhook) secrets(now time.Time) []string {
 		return []string{w.Secret, w.OldSecret}
 	}
 	return []string{w.Secret}
-}
-
-// sign uses the wall's time even in a sandbox, because the receiver compares it with its own clock.
-func sign(header http.Header, secrets []string, id string, body []byte) error {
-	sent, signatures := time.Now(), make([]string, len(secrets))
-	for i, secret := range secrets {
-		signer, err := standardwebhooks.NewWebhook(secret)
-		if err != nil {
-			return err
-		}
-		if signatures[i], err = signer.Sign(id, sent, body); err != nil {
-			return err
-		}
-	}
-	header.Set(standardwebhooks.HeaderWebhookID, id)
-	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(sent.Unix(), 10))
-	header.Set(standardwebhooks.HeaderWebhookSignature, strings.Join(signatures, " "))
-	return nil
 }
