@@ -5,14 +5,11 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"time"
 
 	"golang.org/x/net/netutil"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
@@ -20,6 +17,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/console"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/job"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
@@ -105,24 +103,19 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	if err := directory.FixMode(ctx, a.DB, o.Sandbox); err != nil {
 		return err
 	}
-	if a.Ledger, err = ledger.Open(ctx, a.DB, a.Directory); err != nil {
-		return err
-	}
-	a.Wallets = wallet.New(a.DB, a.Directory, a.Ledger)
-	if err := a.wireChannels(ctx, o); err != nil {
+	if err := a.wireTrade(ctx, o); err != nil {
 		return err
 	}
 	if err := recovery.Notice(ctx, a.DB, a.Directory); err != nil {
 		return err
 	}
-	a.wireGroupBuy(o)
 	if err := a.wireAccountant(ctx, o); err != nil {
 		return err
 	}
-	if err := a.wireRebates(ctx, o); err != nil {
+	if err := a.wireRebates(o); err != nil {
 		return err
 	}
-	a.Events = a.newEvents(o)
+	a.Events = event.New(a.DB, a.Log, event.Broker{URL: o.Config.Events.RabbitMQURL.Reveal(), Exchange: o.Config.Events.RabbitMQExchange})
 	if a.Jobs, err = job.New(ctx, a.DB, a.Log, a.onTime(a.jobs(o.Config)), !o.NoTimetable); err != nil {
 		return err
 	}
@@ -137,69 +130,31 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	return nil
 }
 
+// wireTrade wires the ledger, the cashiers and group buying, which an import needs too. o.Sandbox must be the database's mode.
+func (a *App) wireTrade(ctx context.Context, o Options) (err error) {
+	if a.Ledger, err = ledger.Open(ctx, a.DB, a.Directory); err != nil {
+		return err
+	}
+	a.Wallets = wallet.New(a.DB, a.Directory, a.Ledger)
+	if err := a.wireChannels(ctx, o); err != nil {
+		return err
+	}
+	a.wireGroupBuy(o)
+	return nil
+}
+
 // URL is where the instance answers.
 func (a *App) URL() string { return a.scheme + "://" + a.listener.Addr().String() }
 
 // Handler answers requests, for a caller in this process.
 func (a *App) Handler() http.Handler { return a.handler }
 
-// Serve answers requests and runs jobs until ctx ends. It then takes no new
-// requests, finishes those under way, and only after that stops the rest.
-func (a *App) Serve(ctx context.Context) error {
-	return a.ServeAfter(ctx, func(context.Context) error { return nil })
-}
-
-// ServeAfter is Serve, with the jobs held back until prepare has returned.
-func (a *App) ServeAfter(ctx context.Context, prepare func(context.Context) error) error {
-	all, ctx := errgroup.WithContext(ctx)
-	background, stop := context.WithCancel(context.WithoutCancel(ctx))
-	all.Go(func() error {
-		if err := prepare(ctx); err != nil && ctx.Err() == nil { // being stopped meanwhile is no failure
-			return err
-		}
-		return a.Jobs.Serve(background)
-	})
-	all.Go(func() error { return a.Events.Serve(background) })
-	if a.Sandbox != nil {
-		all.Go(func() error { return a.serveSandbox(background) })
-	}
-	all.Go(func() error {
-		defer stop()
-		return a.serveHTTP(ctx)
-	})
-	return all.Wait()
-}
-
-func (a *App) serveHTTP(ctx context.Context) error {
-	server := &http.Server{
-		Handler:           a.handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       api.Timeout,
-		WriteTimeout:      2 * api.Timeout,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    16 << 10,
-		ErrorLog:          slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(a.listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), api.Timeout)
-	defer cancel()
-	if err := server.Shutdown(grace); err != nil {
-		return errors.Join(fmt.Errorf("requests were still running at shutdown: %w", err), server.Close())
-	}
-	return nil
-}
-
-// Close gives up the address and the database.
+// Close gives up the addresses and the database.
 func (a *App) Close() error {
-	_ = a.listener.Close() // Serve has usually closed it
-	if a.sandboxListener != nil {
-		_ = a.sandboxListener.Close()
+	for _, listener := range []net.Listener{a.listener, a.sandboxListener} {
+		if listener != nil {
+			_ = listener.Close() // Serve has usually closed it
+		}
 	}
 	return a.DB.Close()
 }

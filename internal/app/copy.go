@@ -44,13 +44,18 @@ func Copy(ctx context.Context, path, url string) (rows int64, findings []db.Find
 	return rows, findings, nil
 }
 
+// matchSchemas gives the copy the stand-ins' tables too, if the books are a sandbox's.
 func matchSchemas(ctx context.Context, from, to *db.DB) error {
 	if err := from.CheckCurrent(ctx, db.Books); err != nil {
 		return err
 	}
-	isSandbox, err := directory.IsSandbox(ctx, from)
-	for i := 0; isSandbox && i < len(sandbox.Schemas) && err == nil; i++ {
-		err = to.Migrate(ctx, sandbox.Schemas[i])
+	if isSandbox, err := directory.IsSandbox(ctx, from); err != nil || !isSandbox {
+		return db.OrMissing(err, nil) // books that were only ever migrated have no mode
 	}
-	return db.OrMissing(err, nil)
+	for _, schema := range sandbox.Schemas {
+		if err := to.Migrate(ctx, schema); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -7,8 +7,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/intake"
-	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
 
 // Importer returns what imports files into this instance's books.
@@ -23,12 +21,7 @@ func Import(ctx context.Context, o Options, r intake.Request) (report intake.Rep
 	if a.DB, err = OpenBooks(ctx, o.Database, &a.sandboxClock); err != nil { // wall time, until a sandbox moves it
 		return report, err
 	}
-	defer func() {
-		if a.sandboxListener != nil {
-			_ = a.sandboxListener.Close() // it was never served
-		}
-		err = errors.Join(err, a.DB.Close())
-	}()
+	defer func() { err = errors.Join(err, a.Close()) }()
 	if err := a.wireForImport(ctx, o); err != nil {
 		return report, err
 	}
@@ -47,13 +40,5 @@ func (a *App) wireForImport(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	if a.Ledger, err = ledger.Open(ctx, a.DB, a.Directory); err != nil {
-		return err
-	}
-	a.Wallets = wallet.New(a.DB, a.Directory, a.Ledger)
-	if err := a.wireChannels(ctx, o); err != nil {
-		return err
-	}
-	a.wireGroupBuy(o)
-	return nil
+	return a.wireTrade(ctx, o)
 }

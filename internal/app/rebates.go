@@ -13,7 +13,7 @@ import (
 
 const auditJob = "audit-rebates"
 
-func (a *App) wireRebates(_ context.Context, o Options) error {
+func (a *App) wireRebates(o Options) error {
 	settings := o.Config.Rebates
 	clients := settings.Clients()
 	if o.Sandbox {

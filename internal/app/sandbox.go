@@ -132,13 +132,15 @@ func (a *App) sandboxNetworks() []network.Client {
 
 // onTime keeps a job from running by the old time on one instance, just after another has moved the sandbox's clock.
 func (a *App) onTime(jobs []job.Job) []job.Job {
-	for i := 0; i < len(jobs) && a.Sandbox != nil; i++ {
-		run := jobs[i].Run
+	if a.Sandbox == nil {
+		return jobs
+	}
+	for i, j := range jobs {
 		jobs[i].Run = func(ctx context.Context) (int, error) {
 			if err := a.Sandbox.FollowClock(ctx); err != nil {
 				return 0, err
 			}
-			return run(ctx)
+			return j.Run(ctx)
 		}
 	}
 	return jobs

@@ -2,8 +2,16 @@ package app
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/closing"
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -15,6 +23,11 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
 	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+)
+
+const (
+	verifyJob  = "verify"
+	verifyHour = 4 * time.Hour // into the Beijing day, when trade is at its lowest
 )
 
 // Verify checks every package's invariants.
@@ -29,4 +42,41 @@ func Verify(ctx context.Context, d *db.DB) ([]db.Finding, error) {
 		return findings, err
 	}
 	return append(findings, seals), nil
+}
+
+// verifyDue goes by the last run and not by an interval, so a restart neither repeats the check nor puts it off.
+func (a *App) verifyDue(ctx context.Context) (bool, error) {
+	state, err := a.Jobs.State(ctx, verifyJob)
+	appointed := clock.StartOfDay(time.Now().Add(-verifyHour)).Add(verifyHour)
+	return err == nil && state.FinishedAt.Before(appointed), err
+}
+
+// verify fails, and raises an alert, if the books are not whole or cannot be checked. It says how many invariants it checked.
+func (a *App) verify(ctx context.Context) (int, error) {
+	findings, err := Verify(ctx, a.DB)
+	if errors.Is(ctx.Err(), context.Canceled) { // a shutdown
+		return 0, ctx.Err()
+	}
+	var broken, examples []string
+	for _, f := range findings {
+		if len(f.Breaches) > 0 {
+			broken, examples = append(broken, f.Invariant), append(examples, fmt.Sprintf("Broken: %s (%s).", f.Invariant, f.Breaches[0]))
+		}
+	}
+	if err != nil {
+		examples = append(examples, "The check could not be finished.")
+	}
+	if len(examples) == 0 {
+		return len(findings), nil
+	}
+	message := "Run zhangfang verify for the details. " + strings.Join(examples, " ")
+	// The check may have used up the run's time.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), api.Timeout)
+	defer cancel()
+	raiseErr := a.DB.Write(ctx, func(tx *db.Tx) error {
+		// Once a day, and again if something else breaks.
+		occasion := fmt.Sprint(clock.Date(tx.Now()), " ", crc32.ChecksumIEEE(fmt.Append(nil, broken)))
+		return alert.Raise(ctx, tx, alert.Alert{Kind: alert.VerifyFailed, Subject: "books", Occasion: occasion, Message: message})
+	})
+	return len(findings), errors.Join(errors.New(message), err, raiseErr)
 }
