@@ -5,15 +5,11 @@
 package config
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
 // Config is the whole file, with its secrets read.
@@ -81,25 +77,4 @@ func Check(path string) (Config, Report, error) {
 		config.review(r)
 	}
 	return config, report, nil
-}
-
-// decode reports whether it reached the end of the file. It leaves out the decoder's
-// excerpts, which could show a secret that was pasted in.
-func (c *Config) decode(r reviewer, text []byte) bool {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		for _, key := range unknown.Errors {
-			line, _ := key.Position()
-			r.mistake("line %d: %q is not a setting; check its spelling, and the section it stands under", line, strings.Join(key.Key(), "."))
-		}
-		return true
-	}
-	if broken, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := broken.Position()
-		r.mistake("line %d: %s", line, explain(broken))
-	} else if err != nil {
-		r.mistake("%v", err)
-	}
-	return err == nil
 }
