@@ -31,7 +31,7 @@ func checkName(field, name string) error {
 // Choose returns the application with a name or, given none, the only one there is.
 // While no key exists, it can be a new one: see [Application.Reserve].
 func Choose(ctx context.Context, q db.Querier, name string) (Application, error) {
-	known, err := applications(ctx, q)
+	known, err := candidates(ctx, q)
 	if err != nil {
 		return Application{}, err
 	}
@@ -67,8 +67,8 @@ func Applications(ctx context.Context, q db.Querier) ([]Application, error) {
 		COALESCE((SELECT MIN(created_at) FROM api_keys k WHERE k.application = a.application), 0), 1`)
 }
 
-// applications lists those with a key in force or, if there are none, those that have records.
-func applications(ctx context.Context, q db.Querier) ([]Application, error) {
+// candidates lists the applications that an import can go to: those with a key in force or, if there are none, those that have records.
+func candidates(ctx context.Context, q db.Querier) ([]Application, error) {
 	known, err := db.All[Application](ctx, q, ofKeys+` WHERE k.revoked_at = 0 ORDER BY 1`)
 	if err != nil || len(known) > 0 {
 		return known, err

@@ -37,11 +37,12 @@ func NewGate(d *db.DB) *Gate { return &Gate{db: d, strangers: semaphore.NewWeigh
 // Admit returns the key that a secret belongs to, unless it is revoked.
 func (g *Gate) Admit(ctx context.Context, secret string) (Key, error) {
 	hash, now := hashOf(secret), time.Now()
-	if last, ok := g.seen.Load(hash); ok && now.Sub(last.(sighting).at) < Recheck {
+	last, known := g.seen.Load(hash)
+	if known && now.Sub(last.(sighting).at) < Recheck {
 		return last.(sighting).key, nil
 	}
 	// A flood of wrong keys must not queue up in front of the database. One that was right before still gets through.
-	if _, known := g.seen.Load(hash); !known {
+	if !known {
 		if !g.strangers.TryAcquire(1) {
 			return Key{}, fault.New(fault.Unavailable, "overloaded", "too many keys are being looked up; retry")
 		}

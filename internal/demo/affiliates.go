@@ -2,6 +2,7 @@ package demo
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -50,7 +51,7 @@ func (s *story) promote() {
 		}
 		s.ordered[s.today] = append(s.ordered[s.today], rebate.Updates{Network: via, Orders: []network.OrderRow{row}})
 	}
-	updates := s.ordered[s.today]
+	updates := slices.Clone(s.ordered[s.today])
 	if s.today >= 7 {
 		for _, u := range s.ordered[s.today-7] {
 			row := &u.Orders[0]
@@ -60,7 +61,7 @@ func (s *story) promote() {
 			if u.Network == network.Taobao { // JD reports its commission net
 				row.ServiceFee = money.Rate(1000).Of(row.Commission, money.Down)
 			}
-			updates = append(updates[:len(updates):len(updates)], u)
+			updates = append(updates, u)
 		}
 	}
 	for _, u := range updates {

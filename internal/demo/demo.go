@@ -65,7 +65,7 @@ func play(ctx context.Context, a *app.App) (d Demo, err error) {
 		return d, err
 	}
 	s := &story{App: a, ctx: ctx, random: mathrand.New(mathrand.NewPCG(2, 6)), start: clock.StartOfDay(a.Sandbox.Now())}
-	s.caller = directory.Caller{Application: application, Actor: "key:" + auth.IDOf(d.Key)}
+	s.caller = auth.Key{ID: auth.IDOf(d.Key), Application: application}.Caller()
 	for _, role := range slices.Backward(user.Roles) {
 		d.Logins = append(d.Logins, string(role))
 		s.addUser(role, d.Password)
@@ -122,10 +122,11 @@ func (s *story) check(err error) {
 	}
 }
 
-// did is check for a call whose result is not needed.
+// did drops a call's result, and leaves its error for check.
 func did[T any](_ T, err error) error { return err }
 
-// made returns a function that keeps a call's failure, and gives its record.
+// made keeps a call's failure, and gives its record. The story comes second, as in made(call)(s),
+// because a call with two results must be a function's only argument.
 func made[T any](written directory.Written[T], err error) func(*story) T {
 	return func(s *story) T {
 		s.check(err)

@@ -120,15 +120,15 @@ func (r *Runner) Serve(ctx context.Context) error {
 	return r.client.StopAndCancel(context.WithoutCancel(ctx))
 }
 
-// order is what River stores for a run.
-type order struct {
+// runArgs are what River stores for a run.
+type runArgs struct {
 	Name  string `json:"name"`
 	Actor string `json:"actor"`
 }
 
 const timetableActor = "timetable"
 
-func (order) Kind() string { return "sweep" }
+func (runArgs) Kind() string { return "sweep" }
 
 func (r *Runner) periodic(job Job) *river.PeriodicJob {
 	// A slow run keeps its successors out of the queue, but only for a minute:
@@ -140,7 +140,7 @@ func (r *Runner) periodic(job Job) *river.PeriodicJob {
 		if !r.due(job) {
 			return nil, nil
 		}
-		return order{job.Name, timetableActor}, unique
+		return runArgs{job.Name, timetableActor}, unique
 	}, &river.PeriodicJobOpts{RunOnStart: true})
 }
 
@@ -159,7 +159,7 @@ func (r *Runner) due(job Job) bool {
 	return due
 }
 
-func (r *Runner) work(ctx context.Context, run *river.Job[order]) error {
+func (r *Runner) work(ctx context.Context, run *river.Job[runArgs]) error {
 	job, err := r.find(run.Args.Name)
 	if err != nil {
 		return err

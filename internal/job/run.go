@@ -47,11 +47,11 @@ type Run struct {
 }
 
 func runOf(row *rivertype.JobRow) (Run, error) {
-	var o order
-	if err := json.Unmarshal(row.EncodedArgs, &o); err != nil {
+	var args runArgs
+	if err := json.Unmarshal(row.EncodedArgs, &args); err != nil {
 		return Run{}, err
 	}
-	run := Run{Job: o.Name, Actor: o.Actor, Status: statuses[row.State], CreatedAt: row.CreatedAt.UTC()}
+	run := Run{Job: args.Name, Actor: args.Actor, Status: statuses[row.State], CreatedAt: row.CreatedAt.UTC()}
 	if row.FinalizedAt != nil {
 		run.FinishedAt = row.FinalizedAt.UTC()
 	}
@@ -74,7 +74,7 @@ func (r *Runner) RunNow(ctx context.Context, actor, name string) (Run, error) {
 	case <-ctx.Done():
 		return Run{}, ctx.Err()
 	}
-	inserted, err := r.client.Insert(ctx, order{name, actor}, &river.InsertOpts{Queue: r.ownQueue})
+	inserted, err := r.client.Insert(ctx, runArgs{name, actor}, &river.InsertOpts{Queue: r.ownQueue})
 	if err != nil {
 		return Run{}, err
 	}

@@ -54,6 +54,10 @@ func (d digest) matches(ctx context.Context, password string) (bool, error) {
 	return err == nil && subtle.ConstantTimeCompare(hash, d.Hash) == 1, err
 }
 
+// same reports whether two digests are one. Hashing is too slow to be done under a user's lock,
+// so whoever then takes the lock must see that the password was not changed meanwhile.
+func (d digest) same(other digest) bool { return d.Salt == other.Salt }
+
 // ChangePassword lets a user choose their password. It ends their sessions.
 func (r *Registry) ChangePassword(ctx context.Context, u User, current, chosen string) error {
 	switch length := utf8.RuneCountInString(chosen); {
@@ -81,10 +85,10 @@ func (r *Registry) changeOwn(ctx context.Context, u User, password, action strin
 	if err != nil {
 		return err
 	}
-	return r.change(ctx, u.Actor(), u.Name, action, func(now *User) error {
-		if !right || now.Password.Salt != u.Password.Salt {
+	return r.change(ctx, u.Actor(), u.Name, action, func(locked *User) error {
+		if !right || !locked.Password.same(u.Password) {
 			return fault.Refuse("wrong_password", "that is not your password").On("password")
 		}
-		return fn(now)
+		return fn(locked)
 	})
 }

@@ -76,12 +76,14 @@ func (r *Registry) LogIn(ctx context.Context, name, password, code, address stri
 		return "", err
 	}
 	err = r.DB.Write(ctx, func(tx *db.Tx) error {
-		now, err := db.One[User](ctx, tx, selectUsers+" WHERE name = $1 FOR UPDATE", name)
+		locked, err := db.One[User](ctx, tx, selectUsers+" WHERE name = $1 FOR UPDATE", name)
 		if err != nil {
 			return err
 		}
-		change, step := audit.Change{Actor: u.Actor(), Action: "user.login_refused", Subject: name, Reason: "from " + address}, r.stepOf(now, code)
-		if token = ""; right && now.Password.Salt == u.Password.Salt && !now.Disabled && (now.OTPSecret == "" || step != 0) {
+		change := audit.Change{Actor: u.Actor(), Action: "user.login_refused", Subject: name, Reason: "from " + address}
+		step := r.stepOf(locked, code)
+		token = ""
+		if right && locked.Password.same(u.Password) && !locked.Disabled && (locked.OTPSecret == "" || step != 0) {
 			change.Action, token = "user.logged_in", rand.Text()
 			if err := r.startSession(ctx, tx, name, token, step); err != nil {
 				return err
