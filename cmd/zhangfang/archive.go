@@ -1,0 +1,46 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/closing"
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+)
+
+type archiveCommand struct {
+	database
+	Month string `arg:"" help:"The last month to archive, such as 2025-12."`
+}
+
+func (c archiveCommand) Run(ctx context.Context) error {
+	month, err := time.ParseInLocation("2006-01", c.Month, clock.Beijing)
+	if err != nil {
+		return fmt.Errorf("%q is not a month such as 2025-12", c.Month)
+	}
+	return c.use(ctx, func(d *db.DB) error {
+		if err := closing.CheckArchivable(ctx, d, month); err != nil {
+			return err
+		}
+		// What is wrong in those entries could not be found afterwards.
+		findings, err := app.Verify(ctx, d)
+		if err := cmp.Or(err, printBreaches(findings)); err != nil {
+			return err
+		}
+		tables, err := closing.Archive(ctx, d, actor(), month)
+		switch {
+		case err != nil:
+			return err
+		case len(tables) == 0:
+			fmt.Println("There was nothing to archive.")
+		default:
+			fmt.Printf("Detached %s. Dump these tables, and then drop them.\n", strings.Join(tables, ", "))
+		}
+		return nil
+	})
+}
