@@ -44,7 +44,8 @@ func accounts() register[ledger.Account, accountFilter] {
 		},
 		sections: func(v *visit, a ledger.Account) ([]section, error) {
 			var l sectionList
-			if l.add(entries().section(v, entryFilter{Account: a.Number})); a.Frozen != 0 {
+			l.add(entries().section(v, entryFilter{Account: a.Number}))
+			if a.Frozen != 0 {
 				l.add(holds().section(v, wallet.HoldFilter{Account: a.Number, Status: wallet.Open}, "Account"))
 			}
 			return l.all, l.err

@@ -193,7 +193,7 @@ func (q *request[T]) ask(cause error) error {
 		}
 		d.sections = append(d.sections, merged)
 	}
-	if err := q.visit.name(d.sections...); err != nil {
+	if err := q.fillNames(d.sections...); err != nil {
 		return err
 	}
 	// The address names only the records that were shown.

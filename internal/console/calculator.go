@@ -49,7 +49,7 @@ func calculator() screen {
 				if err == nil {
 					shown.results, err = t.work(v, f)
 				}
-				if err = cmp.Or(err, v.name(shown.results...)); fault.Internal(err) != nil {
+				if err = cmp.Or(err, v.fillNames(shown.results...)); fault.Internal(err) != nil {
 					return err
 				} else if err != nil {
 					shown.results, shown.problem = nil, new(v.problemOf(err))

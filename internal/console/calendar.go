@@ -45,17 +45,18 @@ func (v *visit) monthOfRuns(start time.Time) ([]calendarDay, error) {
 	for at := start; at.Before(end); at = at.AddDate(0, 0, 1) {
 		days = append(days, calendarDay{date: clock.Date(at), number: at.Day()})
 	}
-	for paging := (db.Paging{Since: start, Until: end, Limit: db.MaxPageSize}); ; {
-		page, err := daily.List(v.ctx, v.DB, daily.Filter{}, paging)
-		for _, r := range page.Items {
+	list := func(p db.Paging) (db.Page[run], error) { return daily.List(v.ctx, v.DB, daily.Filter{}, p) }
+	err := eachPage(db.Paging{Since: start, Until: end}, list, func(runs []run) error {
+		for _, r := range runs {
 			d := &days[before+r.StartsAt.In(clock.Beijing).Day()-1]
 			d.runs = append(d.runs, r)
-			slices.SortFunc(d.runs, func(a, b run) int { return cmp.Compare(a.MerchantAccount, b.MerchantAccount) })
 		}
-		if paging.Cursor = page.NextCursor; err != nil || paging.Cursor == "" {
-			return append(days, make([]calendarDay, (7-len(days)%7)%7)...), err
-		}
+		return nil
+	})
+	for _, d := range days {
+		slices.SortFunc(d.runs, func(a, b run) int { return cmp.Compare(a.MerchantAccount, b.MerchantAccount) })
 	}
+	return append(days, make([]calendarDay, (7-len(days)%7)%7)...), err
 }
 
 // mark is verdict in a character or two.

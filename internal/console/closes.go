@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
-	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/closing"
@@ -47,7 +46,7 @@ func dailyCloses() register[closing.DailyClose, noFilter] {
 		},
 		sections: func(_ *visit, d statement) ([]section, error) {
 			runs := section{title: words{"Bills", "渠道账单"}, table: tableOf(d.Reconciliations, reconciliations().columns...), empty: words{"None yet.", "暂无。"}}
-			return append(tieSections(d.Figures), trialSection(d.TrialBalance), runs, balanceSection(d.Reconciliations...)), nil
+			return append(tieSections(d.Figures), trialBalanceSection(d.TrialBalance), runs, balanceSection(d.Reconciliations...)), nil
 		},
 		actions: []action[statement]{{
 			name: "sign", title: words{"Sign", "签字"}, role: user.Finance, bulk: true, when: func(d statement) bool { return d.Status == closing.Ready },
@@ -74,8 +73,8 @@ func tieSections(f closing.Figures) []section {
 	}}}
 }
 
-// trialColumns are a trial balance's figures, after the column that names its line.
-func trialColumns[T any](name column[T], line func(T) closing.TrialLine) []column[T] {
+// trialBalanceColumns are a trial balance's figures, after the column that names its line.
+func trialBalanceColumns[T any](name column[T], line func(T) closing.TrialLine) []column[T] {
 	figure := func(en, zh string, read func(closing.TrialLine) money.Fen) column[T] {
 		return col(en, zh, func(r T) cell { return quantity(read(line(r)), line(r).Unit) })
 	}
@@ -87,8 +86,8 @@ func trialColumns[T any](name column[T], line func(T) closing.TrialLine) []colum
 	}
 }
 
-func trialSection(lines []closing.TrialLine) section {
-	columns := trialColumns(col("Account", "账户", func(l closing.TrialLine) cell { return cell{text: cmp.Or(platformName(l.Name), plain(l.Name))} }),
+func trialBalanceSection(lines []closing.TrialLine) section {
+	columns := trialBalanceColumns(col("Account", "账户", func(l closing.TrialLine) cell { return cell{text: cmp.Or(platformName(l.Name), plain(l.Name))} }),
 		func(l closing.TrialLine) closing.TrialLine { return l })
 	t := tableOf(lines, columns...)
 	t.totals = tableOf([]closing.TrialLine{closing.Total(lines, ledger.Yuan)}, columns...).rows[0].cells
@@ -96,28 +95,6 @@ func trialSection(lines []closing.TrialLine) section {
 	return section{
 		title: words{"Trial balance", "试算平衡表"}, note: words{"A credit balance is positive, and a debit balance negative.", "贷方余额为正，借方余额为负。"},
 		table: t, empty: words{"No account had a balance or moved.", "没有账户存在余额或发生变动。"},
-	}
-}
-
-// month returns the first instant of the month that the query names, or else of one that a time is in.
-func (v *visit) month(fallback time.Time) (time.Time, error) {
-	if given := v.query.Get("month"); given != "" {
-		start, err := readDay("month", given+"-01")
-		if err != nil {
-			return start, fault.BadField("month", "must be a month such as 2026-01")
-		}
-		return start.In(clock.Beijing), nil
-	}
-	return clock.StartOfMonth(fallback).In(clock.Beijing), nil
-}
-
-const monthLayout = "2006-01"
-
-// monthButtons lead to the months on either side.
-func (v *visit) monthButtons(start time.Time) []link {
-	return []link{
-		{title: words{"← Earlier", "← 上月"}, href: v.here("month", start.AddDate(0, -1, 0).Format(monthLayout))},
-		{title: words{"Later →", "下月 →"}, href: v.here("month", start.AddDate(0, 1, 0).Format(monthLayout))},
 	}
 }
 
@@ -144,7 +121,7 @@ func monthlyClose() screen {
 			factOf("Status", "状态", map[string]cell{"open": badge(busy, "Not over", "未结束"), "closed": badge(wanting, "Not all signed", "待签字"), closing.Signed: status(closing.Signed)}[m.Status]),
 			factOf("Against the daily closes", "与日结核对", either(m.Agrees, badge(good, "Agrees", "相符"), badge(bad, "Differs", "不符"))),
 			factOf("Up to", "截至", day(m.Through).to("/daily-closes?"+days.Encode())), factOf("Seal (SHA-256)", "封存哈希（SHA-256）", code(m.Hash)),
-		}}, trialSection(m.TrialBalance), section{title: words{"Leaders", "团长往来"}, empty: words{"None.", "暂无。"}, table: tableOf(leaders,
-			trialColumns(col("Leader", "团长", func(a closing.AccountMonth) cell { return named(a.Leader) }), func(a closing.AccountMonth) closing.TrialLine { return a.TrialLine })...)})
+		}}, trialBalanceSection(m.TrialBalance), section{title: words{"Leaders", "团长往来"}, empty: words{"None.", "暂无。"}, table: tableOf(leaders,
+			trialBalanceColumns(col("Leader", "团长", func(a closing.AccountMonth) cell { return named(a.Leader) }), func(a closing.AccountMonth) closing.TrialLine { return a.TrialLine })...)})
 	}}
 }

@@ -68,7 +68,7 @@ func jobs() register[jobState, jobFilter] {
 			col("Finished", "完成时间", func(j jobState) cell { return when(j.state.FinishedAt) }),
 		},
 		sections: func(v *visit, j jobState) ([]section, error) {
-			runs, err := jobRuns().section(v, runFilter{j.Name})
+			runs, err := jobRuns().section(v, jobRunFilter{j.Name})
 			return []section{runs}, err
 		},
 		actions: []action[jobState]{{
@@ -85,15 +85,15 @@ func jobs() register[jobState, jobFilter] {
 	}
 }
 
-type runFilter struct {
+type jobRunFilter struct {
 	Job string `query:"job"`
 }
 
-func jobRuns() register[job.Run, runFilter] {
-	return register[job.Run, runFilter]{
+func jobRuns() register[job.Run, jobRunFilter] {
+	return register[job.Run, jobRunFilter]{
 		tab: tab{path: "job-runs", title: words{"Runs of the last 30 days", "近 30 天运行记录"}, parent: "jobs"}, shared: true, timeless: true,
 		empty: words{"Open a job to see its runs.", "请先打开一个任务。"},
-		list: func(v *visit, f runFilter, p db.Paging) (none db.Page[job.Run], err error) {
+		list: func(v *visit, f jobRunFilter, p db.Paging) (none db.Page[job.Run], err error) {
 			if f.Job == "" {
 				return none, nil
 			}

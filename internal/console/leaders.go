@@ -72,7 +72,8 @@ func leaders() register[earner, referenceFilter] {
 		sections: func(v *visit, e earner) ([]section, error) {
 			var l sectionList
 			l.add(sheets().section(v, commission.SheetFilter{Leader: e.Number}, "Leader"))
-			if l.add(commissions().section(v, commission.Filter{Leader: e.Number}, "Leader")); e.earnings.Owed > 0 {
+			l.add(commissions().section(v, commission.Filter{Leader: e.Number}, "Leader"))
+			if e.earnings.Owed > 0 {
 				l.add(debts().section(v, debt.Filter{Debtor: e.Number, Status: debt.Open}, "Debtor"))
 			}
 			return l.all, l.err

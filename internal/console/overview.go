@@ -60,10 +60,11 @@ func (v *visit) stateOfBooks() (section, error) {
 	if i := slices.IndexFunc(jobs, func(j jobState) bool { return j.Name == "verify" }); i >= 0 && jobs[i].status() != "" {
 		verified = either(jobs[i].status() == job.Succeeded, badge(good, "Passed", "已通过"), badge(bad, "Failed", "未通过"))
 	}
+	wallets := d.Ties[0] // every close has the same ties, in one order
 	s.figures = []fact{
 		{words{"Close of %s", "%s 日结"}.with(d.Day), balanced(d.Balanced).to(pathTo("daily-closes", d.Day))},
 		factOf("Last full check", "最近一次全量校验", verified.to("/jobs/verify")),
-		factOf("In wallets", "用户钱包余额", yuan(d.Ties[0].Ledger)), factOf("Of that, frozen", "其中冻结", yuan(d.Held)),
+		factOf("In wallets", "用户钱包余额", yuan(wallets.Ledger)), factOf("Of that, frozen", "其中冻结", yuan(d.Held)),
 		factOf("Commissions owed", "应付佣金", yuan(d.Leaders.Commissions)),
 	}
 	return s, err

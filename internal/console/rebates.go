@@ -82,8 +82,11 @@ func subOrders() register[rebate.SubOrder, rebate.SubOrderFilter] {
 // promoterNamed returns the number of the promoter that has a number or a reference.
 func (v *visit) promoterNamed(name string) (string, error) {
 	found, err := v.Rebates.ListPromoters(v.ctx, v.application, name, db.Paging{Limit: 1})
-	if err != nil || len(found.Items) > 0 {
-		return append(found.Items, rebate.Promoter{})[0].Number, err
+	if err != nil {
+		return "", err
+	}
+	if len(found.Items) > 0 {
+		return found.Items[0].Number, nil
 	}
 	p, err := v.Rebates.FindPromoter(v.ctx, v.application, name)
 	if fault.From(err) != nil {

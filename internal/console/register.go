@@ -2,11 +2,9 @@ package console
 
 import (
 	"cmp"
-	"io"
 	"net/url"
 	"reflect"
 	"slices"
-	"strconv"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -114,59 +112,24 @@ func (r register[T, F]) showList(v *visit) error {
 		l.problem = new(v.problemOf(err))
 		return v.answer(l.problem.status, listPage(v, l))
 	}
-	if err := v.name(section{table: l.table}); err != nil {
+	if err := v.fillNames(section{table: l.table}); err != nil {
 		return err
 	}
 	return v.show(listPage(v, l))
 }
 
-// export writes every column of every record that the filters let through, a page at a time.
-func (r register[T, F]) export(v *visit, format tabular.Format) error {
-	filter, paging, err := readFilter[F](v.query)
-	if err != nil {
-		return err
-	}
-	columns, headings := slices.Clone(r.columns), make([]tabular.Heading, len(r.columns))
-	for i := range columns {
-		columns[i].minor, headings[i] = false, tabular.Heading{Title: v.say(columns[i].title), Width: 24}
-	}
-	return v.download(r.path+"."+string(format), func(out io.Writer) error {
-		file := tabular.NewWriter(format, out, v.say(r.title), headings...)
-		defer file.Close()
-		for paging.Limit, paging.Cursor = db.MaxPageSize, ""; ; {
-			page, err := r.page(v, filter, paging)
-			if err == nil {
-				err = v.writeRows(file, tableOf(page.Items, columns...))
-			}
-			if err != nil {
-				return err
-			}
-			if paging.Cursor = page.NextCursor; paging.Cursor == "" {
-				return file.Finish()
-			}
-		}
-	})
-}
-
-func (v *visit) writeRows(file tabular.Writer, t table) error {
-	err := v.name(section{table: t})
-	for i := 0; i < len(t.rows) && err == nil; i++ {
-		cells := make([]tabular.Cell, len(t.headings))
-		for j, c := range t.rows[i].cells {
-			cells[j] = v.exported(c)
-		}
-		err = file.Row(cells...)
-	}
-	return err
-}
-
 // locate finds a record among the current application's, and then among the others', to which it switches the visit.
 func (r register[T, F]) locate(v *visit, key string) (T, error) {
 	record, err := r.find(v, key)
+	if r.shared || pageOf(key) == "" || fault.Code(err) != "not_found" { // only our numbers are unique across applications
+		return record, err
+	}
 	current := v.application
-	for i := 0; i < len(v.applications) && !r.shared && pageOf(key) != "" && fault.Code(err) == "not_found"; i++ {
-		v.application = v.applications[i].Application
-		record, err = r.find(v, key)
+	for _, a := range v.applications {
+		v.application = a.Application
+		if record, err = r.find(v, key); fault.Code(err) != "not_found" {
+			break
+		}
 	}
 	if err != nil {
 		v.application = current
@@ -211,7 +174,7 @@ func (r register[T, F]) showRecord(v *visit) error {
 }
 
 func (v *visit) showSections(h heading, sections ...section) error {
-	if err := v.name(sections...); err != nil {
+	if err := v.fillNames(sections...); err != nil {
 		return err
 	}
 	return v.show(sectionsPage(v, h, sections))
@@ -251,34 +214,3 @@ type sectionList struct {
 func (l *sectionList) add(s section, err error) {
 	l.all, l.err = append(l.all, s), cmp.Or(l.err, err)
 }
-
-// pageFrom pages a short list that is wholly in memory.
-func pageFrom[T any](all []T, p db.Paging, keep func(T) bool) db.Page[T] {
-	all = slices.DeleteFunc(slices.Clone(all), func(record T) bool { return !keep(record) })
-	skip, _ := strconv.Atoi(p.Cursor)
-	all = all[min(max(skip, 0), len(all)):]
-	if len(all) <= p.Limit {
-		return db.Page[T]{Items: all}
-	}
-	return db.Page[T]{Items: all[:p.Limit], NextCursor: strconv.Itoa(skip + p.Limit)}
-}
-
-func mapPage[T, U any](page db.Page[T], convert func(T) U) db.Page[U] {
-	mapped := db.Page[U]{NextCursor: page.NextCursor}
-	for _, record := range page.Items {
-		mapped.Items = append(mapped.Items, convert(record))
-	}
-	return mapped
-}
-
-// findIn finds a record in such a list, unless loading that failed.
-func findIn[T any](all []T, failure error, key func(T) string, wanted string) (record T, err error) {
-	i := slices.IndexFunc(all, func(record T) bool { return key(record) == wanted })
-	if i < 0 {
-		return record, cmp.Or[error](failure, fault.Missing("record", wanted))
-	}
-	return all[i], failure
-}
-
-// wanted reports whether a value passes a filter, which lets all through if it is empty.
-func wanted[S comparable](filter, value S) bool { return cmp.Or(filter, value) == value }

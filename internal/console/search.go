@@ -52,7 +52,7 @@ func search(v *visit) error {
 		moments[i] = momentOf(m, names)
 		details[i] = moments[i].detail
 	}
-	if err := cmp.Or(err, v.name(details...)); err != nil {
+	if err := cmp.Or(err, v.fillNames(details...)); err != nil {
 		return err
 	}
 	return v.show(timelinePage(v, heading{title: words{"Timeline", "资金轨迹"}, key: name, print: true}, moments))

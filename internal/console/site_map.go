@@ -81,7 +81,8 @@ func (v *visit) navigation() (areas, tabs []link) {
 				own = append(own, link{title: t.title, href: "/" + t.path, current: i >= 0 && t.path == cmp.Or(a.tabs[i].parent, here)})
 			}
 		}
-		if areas = append(areas, link{title: a.title, href: own[0].href, current: i >= 0}); i >= 0 && len(own) > 1 {
+		areas = append(areas, link{title: a.title, href: own[0].href, current: i >= 0})
+		if i >= 0 && len(own) > 1 {
 			tabs = own
 		}
 	}

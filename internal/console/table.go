@@ -83,22 +83,22 @@ type section struct {
 	half    bool   // it may stand beside another
 }
 
-// name puts names in the place of the numbers that have them, with one query.
-func (v *visit) name(sections ...section) error {
+// fillNames puts names in the place of the numbers that have them, with one query.
+func (v *visit) fillNames(sections ...section) error {
 	var cells []*cell
 	var numbers []string
-	visit := func(c *cell) {
+	collect := func(c *cell) {
 		if c.number != "" {
 			cells, numbers = append(cells, c), append(numbers, c.number)
 		}
 	}
 	for _, s := range sections {
 		for i := range s.facts {
-			visit(&s.facts[i].cell)
+			collect(&s.facts[i].cell)
 		}
 		for _, r := range s.table.rows {
 			for i := range r.cells {
-				visit(&r.cells[i])
+				collect(&r.cells[i])
 			}
 		}
 	}

@@ -74,26 +74,6 @@ func reviewActions() []action[payment.Withdrawal] {
 	}}
 }
 
-// reveal shows what some columns mask, to a person who says why.
-func reveal[T any](columns []column[T]) action[T] {
-	return action[T]{
-		name: "reveal", title: words{"Show payout details", "查看收款信息"}, role: user.Finance, fields: fields[T](reasonField),
-		about: words{"They are shown in full, once, and the audit log notes that you looked.", "完整信息仅显示一次，查看行为将记入审计日志。"},
-		do: func(_ *visit, record T, _ *form) (outcome, error) {
-			var shown section
-			for _, c := range columns {
-				if secret := c.cell(record).secret; secret != "" {
-					shown.facts = append(shown.facts, fact{c.title, cell{text: plain(secret), look: asSecret}})
-				}
-			}
-			if shown.facts == nil {
-				shown.title = words{"There are none.", "没有收款信息。"}
-			}
-			return outcome{once: []section{shown}}, nil
-		},
-	}
-}
-
 func paymentLists() register[payment.PaymentList, referenceFilter] {
 	type list = payment.PaymentList
 	r := register[list, referenceFilter]{
