@@ -14,7 +14,7 @@ func party(n string) cell { return either(n == debt.Platform, term(n), named(n))
 
 func debts() register[debt.Debt, debt.Filter] {
 	return register[debt.Debt, debt.Filter]{
-		tab: tab{path: "debts", title: words{"Recovery queue", "欠款追回"}}, noun: words{"Debt", "欠款"}, traced: true,
+		tab: tab{path: "debts", title: words{"Debts", "欠款追回"}}, noun: words{"Debt", "欠款"}, traced: true,
 		empty: words{"Nobody owes anything. A debt arises when a refund cannot take a commission back.", "目前没有欠款。退款时若佣金无法追回，会在这里生成欠款。"},
 		list: func(v *visit, f debt.Filter, p db.Paging) (db.Page[debt.Debt], error) {
 			return v.Debts.List(v.ctx, v.application, f, p)
