@@ -19,6 +19,7 @@ import (
 type market struct {
 	canteen   ledger.Account // a company that buys from its wallet
 	helpers   []leader.Leader
+	debtor    leader.Leader // sells one order only, so that no later sheet nets the debt that its refund leaves
 	campaigns []groupbuy.Campaign
 	sold      [days][]groupbuy.Order
 }
@@ -34,6 +35,7 @@ func (s *story) openMarket() {
 	for _, name := range []string{"一号楼邻里团", "滨江宝妈团", "高新区午餐团", "校友好物团"} {
 		s.helpers = append(s.helpers, s.addLeader(name))
 	}
+	s.debtor = s.addLeader("周末拼单团")
 	sku := func(code string, price, supply money.Fen) groupbuy.SKU {
 		return groupbuy.SKU{Code: code, Offer: groupbuy.Offer{Price: price, SupplyPrice: supply, Stock: 500}}
 	}
@@ -47,12 +49,12 @@ func (s *story) openMarket() {
 	}
 }
 
-// sell places an order, which is paid from a wallet if one is given, and else through WeChat Pay.
-func (s *story) sell(from ledger.Account) groupbuy.Order {
+// sell places an order with one of some helpers. It is paid from a wallet if one is given, and else through WeChat Pay.
+func (s *story) sell(helpers []leader.Leader, from ledger.Account) groupbuy.Order {
 	s.later()
 	c := pick(s, s.campaigns)
 	o := made(s.Shop.Place(s.ctx, s.caller, groupbuy.OrderRequest{
-		Reference: s.reference("DD"), Campaign: c.Number, Helper: pick(s, s.helpers).Number, Buyer: cmp.Or(from.Owner, pick(s, s.buyers).Owner), Account: from.Number,
+		Reference: s.reference("DD"), Campaign: c.Number, Helper: pick(s, helpers).Number, Buyer: cmp.Or(from.Owner, pick(s, s.buyers).Owner), Account: from.Number,
 		Items: []commission.Item{{SKU: pick(s, c.SKUs).Code, Quantity: 1 + s.random.Int64N(2)}},
 	}))(s)
 	if from.Number == "" {
@@ -77,9 +79,13 @@ func (s *story) tradeOrders() {
 			s.check(did(s.Shop.Complete(s.ctx, s.caller, o.Number)))
 		}
 	}
-	s.sold[s.today] = append(s.sold[s.today], s.sell(ledger.Account{}))
+	helpers := s.helpers
+	if s.today == 1 {
+		helpers = []leader.Leader{s.debtor}
+	}
+	s.sold[s.today] = append(s.sold[s.today], s.sell(helpers, ledger.Account{}))
 	for range 1 + s.random.IntN(2) {
-		s.sold[s.today] = append(s.sold[s.today], s.sell(s.canteen))
+		s.sold[s.today] = append(s.sold[s.today], s.sell(s.helpers, s.canteen))
 	}
 	// A refund in each window: while the commissions are frozen, on a sheet and not yet paid, and after the payout.
 	switch s.today {
@@ -90,11 +96,7 @@ func (s *story) tradeOrders() {
 		s.run("unfreeze", "settle")
 		s.refund(s.sold[0][0], s.sold[0][0].Total, "整单退货")
 	case days - 2: // the helper does not let the channel take money back, so it becomes a debt
-		for _, h := range s.helpers {
-			if h.Number == s.sold[1][0].Helper {
-				s.check(s.Sandbox.AuthoriseReturns(s.ctx, h.Payout.WeChat.Account, false))
-			}
-		}
+		s.check(s.Sandbox.AuthoriseReturns(s.ctx, s.debtor.Payout.WeChat.Account, false))
 		s.refund(s.sold[1][0], s.sold[1][0].Total, "售后退款")
 	case days - 11:
 		s.check(did(s.Roster.Dispute(s.ctx, s.as(user.Finance), s.helpers[3].Number, "买家投诉虚假宣传，核实中")))
