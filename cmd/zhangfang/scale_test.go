@@ -17,7 +17,7 @@ func TestCopyMovesTheBooksToPostgreSQLWhereTheyGoOn(t *testing.T) {
 	load := startTraffic(t, s)
 	load.flows(150)
 	require.Contains(t, file.run(2, "copy", "--to", url), "stop the service")
-	s.call(200, "POST", "/sandbox/clock", `{"advance":"1000h"}`)
+	load.between(func() { s.call(200, "POST", "/sandbox/clock", `{"advance":"1000h"}`) }) // or a top-up would expire before it is paid
 	s.call(200, "POST", "/v1/jobs/close/run", "")
 	load.flows(50)
 

@@ -28,6 +28,7 @@ type traffic struct {
 	leader  string
 	clients sync.WaitGroup
 	stop    atomic.Bool
+	steps   sync.RWMutex // shared by the steps under way
 
 	mu           sync.Mutex
 	acknowledged []write
@@ -61,7 +62,16 @@ func startTraffic(t *testing.T, servers ...*server) *traffic {
 
 func (load *traffic) use(servers ...*server) { load.servers.Store(&servers) }
 
+// between runs fn while no caller is halfway through a step.
+func (load *traffic) between(fn func()) {
+	load.steps.Lock()
+	defer load.steps.Unlock()
+	fn()
+}
+
 func (load *traffic) step(random *rand.Rand, reference string) {
+	load.steps.RLock()
+	defer load.steps.RUnlock()
 	from, amount := random.IntN(wallets), 100+random.IntN(900)
 	to := (from + 1 + random.IntN(wallets-1)) % wallets
 	transfer := func(reference string) string {
