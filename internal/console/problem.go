@@ -54,7 +54,7 @@ var advice = map[string]words{
 	"channel_unavailable": {"The channel did not answer. Try again later.", "渠道未响应，请稍后重试。"},
 	"may_be_paid":         {"The channel may have paid it, so it cannot be abandoned. Query it.", "渠道可能已付款，不能放弃。请先查询。"},
 	"nothing_to_list":     {"No approved bank withdrawal is waiting.", "没有待付款的银行卡提现。"},
-	"already_booked":      {"That money has been booked by hand already, after a restore. Look at its discrepancy.", "该笔资金在恢复备份后已手工入账，请查看对应差错单。"},
+	"already_booked":      {"That money has been booked by hand already, after a restore. Look at its discrepancy.", "该笔资金在恢复备份后已手工入账，请查看对应差异。"},
 	"archived":            {"The entries of that time have been archived. Choose a later period.", "该时段的分录已归档，请选择更晚的时间段。"},
 	"not_closed":          {"That day is not closed yet. Try again after it has ended.", "该日尚未日结，请在日结后重试。"},
 	"job_failed":          {"The job ran, and failed. What it had done stands, and the next run goes on from there.", "任务运行失败。已完成的部分不受影响，下次运行会继续处理。"},
