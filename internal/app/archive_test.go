@@ -42,7 +42,7 @@ func TestArchivedMonthsLeaveVerifyBalancesAndRepeatsWhole(t *testing.T) {
 		for _, month := range []time.Time{epoch, epoch.AddDate(0, 1, 0)} {
 			tables, err := archive(month)
 			require.NoError(t, err)
-			require.Equal(t, []string{month.Format("entries_2006_01")}, tables)
+			require.Equal(t, []string{month.Format("archived_entries_2006_01")}, tables)
 			require.NoError(t, s.exec("DROP TABLE "+tables[0]))
 			require.Empty(t, s.breaches())
 		}

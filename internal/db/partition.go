@@ -68,11 +68,16 @@ func makePartition(ctx context.Context, tx *Tx, month time.Time) error {
 func partitionName(month time.Time) string { return month.In(clock.Beijing).Format("entries_2006_01") }
 
 // DetachPartitions makes tables of their own of the entries from before the start of a month, and names them. Writes wait for the commit.
+// They are renamed, so that a script that goes on to drop one can never hit a partition that is still part of the books.
 func (tx *Tx) DetachPartitions(ctx context.Context, until time.Time) ([]string, error) {
 	names, err := All[string](ctx, tx, `SELECT relname::text FROM pg_inherits JOIN pg_class ON oid = inhrelid
 		WHERE inhparent = 'entries'::regclass AND relname < $1 ORDER BY relname`, partitionName(until))
 	for i := 0; i < len(names) && err == nil; i++ {
-		_, err = tx.Exec(ctx, "ALTER TABLE entries DETACH PARTITION "+pgx.Identifier{names[i]}.Sanitize())
+		partition := pgx.Identifier{names[i]}.Sanitize()
+		names[i] = "archived_" + names[i]
+		if _, err = tx.Exec(ctx, "ALTER TABLE entries DETACH PARTITION "+partition); err == nil {
+			_, err = tx.Exec(ctx, "ALTER TABLE "+partition+" RENAME TO "+pgx.Identifier{names[i]}.Sanitize())
+		}
 	}
 	return names, err
 }
