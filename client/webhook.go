@@ -35,5 +35,6 @@ func VerifyWebhook(r *http.Request, secret string) (event Event, err error) {
 	if err := verifier.Verify(body, r.Header); err != nil {
 		return event, fmt.Errorf("%w: %w", ErrBadSignature, err)
 	}
-	return event, json.Unmarshal(body, &event)
+	err = json.Unmarshal(body, &event)
+	return event, err
 }

@@ -63,6 +63,7 @@ func (m *Paymaster) carryOut(ctx context.Context, order Key, actor string, c cal
 	// update runs fn unless the instruction has ended, or has been sent again by someone else.
 	update := func(fn func(*position, *Instruction) error) error {
 		return m.DB.Write(ctx, func(tx *db.Tx) error {
+			send = false // an attempt that was rolled back may have won the right to send, and lost it again
 			return m.with(ctx, tx, order, actor, func(p *position) error {
 				if i := p.find(func(i Instruction) bool { return i.ID == c.ID }); i.Status == Processing && i.Sends == c.Sends {
 					return fn(p, i)

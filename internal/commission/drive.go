@@ -77,7 +77,7 @@ func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
 func (m *Paymaster) nextErrand(ctx context.Context, order Key, actor string, asked map[string]int, hunt *search) (next errand, c call, err error) {
 	err = m.DB.Write(ctx, func(tx *db.Tx) error {
 		return m.with(ctx, tx, order, actor, func(p *position) (err error) {
-			p.asked, p.search, hunt.before = asked, hunt, ""
+			p.asked, p.search, hunt.before, c = asked, hunt, "", call{}
 			if next, err = p.decide(ctx); next.instruction != nil {
 				c = p.callFor(*next.instruction)
 			}

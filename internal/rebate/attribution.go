@@ -138,6 +138,7 @@ func (d *Desk) Reattribute(ctx context.Context, caller directory.Caller, since t
 			return err
 		}
 		for _, l := range b.lines {
+			delete(attributed, l.ID)
 			if l.PromoterID != l.stored.PromoterID {
 				attributed[l.ID] = true
 			}
