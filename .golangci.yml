@@ -93,6 +93,14 @@ linters:
         stand-ins:
           files: ["!$test", "!**/internal/{demo,app,sandbox}/**"]
           deny: [{ pkg: github.com/zhangfang-ledger/zhangfang/internal/sandbox, desc: only the wiring knows of the stand-ins }]
+        independent-stand-ins:
+          files: ["!$test", "**/internal/sandbox/**"]
+          deny:
+            - { pkg: github.com/zhangfang-ledger/zhangfang/internal/channel/wechat, desc: a mistake that both shared would agree with itself }
+            - { pkg: github.com/zhangfang-ledger/zhangfang/internal/channel/alipay, desc: a mistake that both shared would agree with itself }
+            - { pkg: github.com/zhangfang-ledger/zhangfang/internal/channel/bill, desc: a mistake that both shared would agree with itself }
+            - { pkg: github.com/zhangfang-ledger/zhangfang/internal/rebate/taobao, desc: a mistake that both shared would agree with itself }
+            - { pkg: github.com/zhangfang-ledger/zhangfang/internal/rebate/jd, desc: a mistake that both shared would agree with itself }
         no-sql:
           files: ["!$test", "**/internal/channel/**"]
           deny: [{ pkg: github.com/zhangfang-ledger/zhangfang/internal/db, desc: channels hold no SQL }]

@@ -1666,11 +1666,11 @@ func (c *Client) DisputeLeader(ctx context.Context, number string, body Reason) 
 	})
 }
 
-// GetEarnings calls GET /v1/leaders/{number}/earnings. See where a leader's money is.
+// GetLeaderEarnings calls GET /v1/leaders/{number}/earnings. See where a leader's money is.
 //
 // Scope: `read`.
-func (c *Client) GetEarnings(ctx context.Context, number string) (Earnings, error) {
-	return fetch[Earnings](ctx, c, call{
+func (c *Client) GetLeaderEarnings(ctx context.Context, number string) (LeaderEarnings, error) {
+	return fetch[LeaderEarnings](ctx, c, call{
 		method: "GET", path: "/v1/leaders/" + url.PathEscape(number) + "/earnings",
 		repeatable: true, timeout: 30 * time.Second,
 	})
@@ -1801,26 +1801,26 @@ func (c *Client) AllListEntries(ctx context.Context, query ListListEntriesQuery)
 	})
 }
 
-// PutListEntry calls POST /v1/list-entries. Put something on the block or allow list.
+// SetListEntry calls POST /v1/list-entries. Put something on the block or allow list.
 //
 // If it is there already, its reason and expiry are replaced.
 //
 // Scope: `rules`.
 //
 // It is not sent again after an unclear answer.
-func (c *Client) PutListEntry(ctx context.Context, body ListEntry) (ListEntry, error) {
+func (c *Client) SetListEntry(ctx context.Context, body ListEntry) (ListEntry, error) {
 	return fetch[ListEntry](ctx, c, call{
 		method: "POST", path: "/v1/list-entries", json: asJSON(body),
 		repeatable: false, timeout: 30 * time.Second,
 	})
 }
 
-// RemoveListEntry calls DELETE /v1/list-entries/{id}. Take something off a list.
+// DeleteListEntry calls DELETE /v1/list-entries/{id}. Take something off a list.
 //
 // Scope: `rules`.
 //
 // It is not sent again after an unclear answer.
-func (c *Client) RemoveListEntry(ctx context.Context, id int64) (ListEntry, error) {
+func (c *Client) DeleteListEntry(ctx context.Context, id int64) (ListEntry, error) {
 	return fetch[ListEntry](ctx, c, call{
 		method: "DELETE", path: "/v1/list-entries/" + strconv.FormatInt(id, 10),
 		repeatable: false, timeout: 30 * time.Second,
@@ -2075,10 +2075,10 @@ func (c *Client) PayOrder(ctx context.Context, number string, body WalletPayment
 	})
 }
 
-// GetPayout calls GET /v1/orders/{number}/payout. See where an order's money is.
+// GetOrderPayout calls GET /v1/orders/{number}/payout. See where an order's money is.
 //
 // Scope: `read`.
-func (c *Client) GetPayout(ctx context.Context, number string) (Payout, error) {
+func (c *Client) GetOrderPayout(ctx context.Context, number string) (Payout, error) {
 	return fetch[Payout](ctx, c, call{
 		method: "GET", path: "/v1/orders/" + url.PathEscape(number) + "/payout",
 		repeatable: true, timeout: 30 * time.Second,
@@ -2933,10 +2933,6 @@ type ExportDiscrepanciesQuery struct {
 	Channel string `url:"channel,omitempty"`
 	Kind    string `url:"kind,omitempty"`
 	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
-	// The period that a row or a voucher adds up. One of: day, month, quarter.
-	By string `url:"by,omitempty"`
 }
 
 // ExportDiscrepancies calls GET /v1/reports/discrepancies. Export discrepancies.
@@ -2962,13 +2958,8 @@ type ExportEarningsQuery struct {
 	// One business day (Beijing time), instead of since and until.
 	Date string `url:"date,omitempty"`
 	// One month, likewise.
-	Month string `url:"month,omitempty"`
-	// One of: wechat, alipay, manual, taobao, jd.
-	Channel string `url:"channel,omitempty"`
-	Kind    string `url:"kind,omitempty"`
-	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
+	Month  string `url:"month,omitempty"`
+	Leader string `url:"leader,omitempty"`
 	// The period that a row or a voucher adds up. One of: day, month, quarter.
 	By string `url:"by,omitempty"`
 }
@@ -3000,9 +2991,6 @@ type ExportFeesQuery struct {
 	// One of: wechat, alipay, manual, taobao, jd.
 	Channel string `url:"channel,omitempty"`
 	Kind    string `url:"kind,omitempty"`
-	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
 	// The period that a row or a voucher adds up. One of: day, month, quarter.
 	By string `url:"by,omitempty"`
 }
@@ -3034,11 +3022,6 @@ type ExportJournalQuery struct {
 	// One of: wechat, alipay, manual, taobao, jd.
 	Channel string `url:"channel,omitempty"`
 	Kind    string `url:"kind,omitempty"`
-	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
-	// The period that a row or a voucher adds up. One of: day, month, quarter.
-	By string `url:"by,omitempty"`
 }
 
 // ExportJournal calls GET /v1/reports/journal. Export the debit and credit journal.
@@ -3065,14 +3048,6 @@ type ExportMonthlyCloseQuery struct {
 	Date string `url:"date,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
-	// One of: wechat, alipay, manual, taobao, jd.
-	Channel string `url:"channel,omitempty"`
-	Kind    string `url:"kind,omitempty"`
-	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
-	// The period that a row or a voucher adds up. One of: day, month, quarter.
-	By string `url:"by,omitempty"`
 }
 
 // ExportMonthlyClose calls GET /v1/reports/monthly-close. Export a month's close, account by account.
@@ -3101,12 +3076,7 @@ type ExportPaymentsQuery struct {
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
 	Channel string `url:"channel,omitempty"`
-	Kind    string `url:"kind,omitempty"`
 	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
-	// The period that a row or a voucher adds up. One of: day, month, quarter.
-	By string `url:"by,omitempty"`
 }
 
 // ExportPayments calls GET /v1/reports/payments. Export payments.
@@ -3133,12 +3103,6 @@ type ExportPromoterEarningsQuery struct {
 	Date string `url:"date,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
-	// One of: wechat, alipay, manual, taobao, jd.
-	Channel string `url:"channel,omitempty"`
-	Kind    string `url:"kind,omitempty"`
-	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
 	// The period that a row or a voucher adds up. One of: day, month, quarter.
 	By string `url:"by,omitempty"`
 }
@@ -3169,12 +3133,7 @@ type ExportReconciliationsQuery struct {
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
 	Channel string `url:"channel,omitempty"`
-	Kind    string `url:"kind,omitempty"`
 	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
-	// The period that a row or a voucher adds up. One of: day, month, quarter.
-	By string `url:"by,omitempty"`
 }
 
 // ExportReconciliations calls GET /v1/reports/reconciliations. Export the daily runs' results.
@@ -3203,12 +3162,7 @@ type ExportRefundsQuery struct {
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
 	Channel string `url:"channel,omitempty"`
-	Kind    string `url:"kind,omitempty"`
 	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
-	// The period that a row or a voucher adds up. One of: day, month, quarter.
-	By string `url:"by,omitempty"`
 }
 
 // ExportRefunds calls GET /v1/reports/refunds. Export refunds.
@@ -3234,15 +3188,9 @@ type ExportSheetsQuery struct {
 	// One business day (Beijing time), instead of since and until.
 	Date string `url:"date,omitempty"`
 	// One month, likewise.
-	Month string `url:"month,omitempty"`
-	// One of: wechat, alipay, manual, taobao, jd.
-	Channel string `url:"channel,omitempty"`
-	Kind    string `url:"kind,omitempty"`
-	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
-	// The period that a row or a voucher adds up. One of: day, month, quarter.
-	By string `url:"by,omitempty"`
+	Month  string `url:"month,omitempty"`
+	Status string `url:"status,omitempty"`
+	Leader string `url:"leader,omitempty"`
 }
 
 // ExportSheets calls GET /v1/reports/sheets. Export settlement sheets.
@@ -3268,15 +3216,9 @@ type ExportStatementQuery struct {
 	// One business day (Beijing time), instead of since and until.
 	Date string `url:"date,omitempty"`
 	// One month, likewise.
-	Month string `url:"month,omitempty"`
-	// One of: wechat, alipay, manual, taobao, jd.
-	Channel string `url:"channel,omitempty"`
+	Month   string `url:"month,omitempty"`
 	Kind    string `url:"kind,omitempty"`
-	Status  string `url:"status,omitempty"`
 	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
-	// The period that a row or a voucher adds up. One of: day, month, quarter.
-	By string `url:"by,omitempty"`
 }
 
 // ExportStatement calls GET /v1/reports/statement. Export an account's statement.
@@ -3306,11 +3248,6 @@ type ExportTransactionsQuery struct {
 	// One of: wechat, alipay, manual, taobao, jd.
 	Channel string `url:"channel,omitempty"`
 	Kind    string `url:"kind,omitempty"`
-	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
-	// The period that a row or a voucher adds up. One of: day, month, quarter.
-	By string `url:"by,omitempty"`
 }
 
 // ExportTransactions calls GET /v1/reports/transactions. Export transactions.
@@ -3337,14 +3274,6 @@ type ExportTrialBalanceQuery struct {
 	Date string `url:"date,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
-	// One of: wechat, alipay, manual, taobao, jd.
-	Channel string `url:"channel,omitempty"`
-	Kind    string `url:"kind,omitempty"`
-	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
-	// The period that a row or a voucher adds up. One of: day, month, quarter.
-	By string `url:"by,omitempty"`
 }
 
 // ExportTrialBalance calls GET /v1/reports/trial-balance. Export the daily closes' trial balances.
@@ -3371,12 +3300,6 @@ type ExportVouchersQuery struct {
 	Date string `url:"date,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
-	// One of: wechat, alipay, manual, taobao, jd.
-	Channel string `url:"channel,omitempty"`
-	Kind    string `url:"kind,omitempty"`
-	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
 	// The period that a row or a voucher adds up. One of: day, month, quarter.
 	By string `url:"by,omitempty"`
 }
@@ -3407,12 +3330,7 @@ type ExportWithdrawalsQuery struct {
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
 	Channel string `url:"channel,omitempty"`
-	Kind    string `url:"kind,omitempty"`
 	Status  string `url:"status,omitempty"`
-	Account string `url:"account,omitempty"`
-	Leader  string `url:"leader,omitempty"`
-	// The period that a row or a voucher adds up. One of: day, month, quarter.
-	By string `url:"by,omitempty"`
 }
 
 // ExportWithdrawals calls GET /v1/reports/withdrawals. Export withdrawals.

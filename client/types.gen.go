@@ -495,8 +495,8 @@ type Correction struct {
 	DecidedAt   time.Time `json:"decided_at,omitzero"`
 	DecidedBy   string    `json:"decided_by,omitzero"`
 	Discrepancy string    `json:"discrepancy"`
-	// The entries that approving it posts.
-	Lines     []ProposedEntry  `json:"lines"`
+	// What approving it posts.
+	Entries   []ProposedEntry  `json:"entries"`
 	Number    string           `json:"number"`
 	Reason    string           `json:"reason"`
 	Reference string           `json:"reference"`
@@ -514,7 +514,7 @@ const (
 )
 
 type CorrectionPreview struct {
-	Lines []ProposedEntry `json:"lines"`
+	Entries []ProposedEntry `json:"entries"`
 }
 
 type CorrectionProposal struct {
@@ -704,7 +704,7 @@ type Discrepancy struct {
 	Reconciliation string `json:"reconciliation,omitzero"`
 	// Our number for it, as the channel has it.
 	Record string `json:"record"`
-	// payment, refund, withdrawal, share, return, rebate, balance or other.
+	// One of: payment, refund, withdrawal, share, return, rebate, balance, other.
 	RecordType string            `json:"record_type"`
 	Resolution string            `json:"resolution,omitzero"`
 	Status     DiscrepancyStatus `json:"status"`
@@ -724,15 +724,15 @@ const (
 )
 
 type DiscrepancySide struct {
-	Amount int64 `json:"amount"`
+	Amount int64     `json:"amount"`
+	At     time.Time `json:"at,omitzero"`
 	// The channel's fee: as charged, or by contract.
 	Fee *int64 `json:"fee,omitzero"`
 	// In the bill.
 	Line *int64 `json:"line,omitzero"`
 	// That party's own number for it.
-	Number string    `json:"number,omitzero"`
-	Status string    `json:"status"`
-	Time   time.Time `json:"time,omitzero"`
+	Number string `json:"number,omitzero"`
+	Status string `json:"status"`
 	// What that party takes it for.
 	Type string `json:"type,omitzero"`
 }
@@ -743,23 +743,6 @@ type DiscrepancyStep struct {
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Note      string    `json:"note,omitzero"`
-}
-
-type Earnings struct {
-	// What others owe them.
-	Claims int64  `json:"claims"`
-	Frozen int64  `json:"frozen"`
-	Leader string `json:"leader"`
-	// What they owe. It is netted from their next sheets.
-	Owed int64 `json:"owed"`
-	// Includes what went to their creditors, and what became others' debts to them.
-	Paid int64 `json:"paid"`
-	// On a sheet, and not yet paid.
-	Paying int64 `json:"paying"`
-	// On orders that have not been paid.
-	Pending int64 `json:"pending"`
-	// Waiting for a sheet.
-	Settleable int64 `json:"settleable"`
 }
 
 type Entry struct {
@@ -1116,6 +1099,23 @@ type LeaderChange struct {
 	// For the audit log.
 	Reason string  `json:"reason,omitzero"`
 	Wallet *string `json:"wallet,omitzero"`
+}
+
+type LeaderEarnings struct {
+	// What others owe them.
+	Claims int64  `json:"claims"`
+	Frozen int64  `json:"frozen"`
+	Leader string `json:"leader"`
+	// What they owe. It is netted from their next sheets.
+	Owes int64 `json:"owes"`
+	// Includes what went to their creditors, and what became others' debts to them.
+	Paid int64 `json:"paid"`
+	// On a sheet, and not yet paid.
+	Paying int64 `json:"paying"`
+	// On orders that have not been paid.
+	Pending int64 `json:"pending"`
+	// Waiting for a sheet.
+	Settleable int64 `json:"settleable"`
 }
 
 type LeaderRequest struct {
@@ -1752,7 +1752,7 @@ type RebateAudit struct {
 	// Of those, what has now been booked.
 	Compensated int64     `json:"compensated"`
 	CreatedAt   time.Time `json:"created_at"`
-	Date        string    `json:"date"`
+	Day         string    `json:"day"`
 	// Why it did not finish.
 	Error string `json:"error,omitzero"`
 	// Of those, what was absent here or out of date.
@@ -1762,7 +1762,7 @@ type RebateAudit struct {
 }
 
 type RebateAuditRequest struct {
-	Date string `json:"date"`
+	Day string `json:"day"`
 	// One of: taobao, jd.
 	Network string `json:"network"`
 }
@@ -2603,7 +2603,7 @@ type SubOrder struct {
 	// When it was first seen.
 	CreatedAt time.Time `json:"created_at"`
 	// A discrepancy was raised about it, and the sides do not agree yet.
-	Disputed bool `json:"disputed"`
+	Discrepant bool `json:"discrepant"`
 	// The settled commission, less the service fee and claims.
 	Earned int64 `json:"earned"`
 	// The commission expected at payment.

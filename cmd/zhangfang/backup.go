@@ -20,7 +20,7 @@ func (c backupCommand) Run(ctx context.Context) error {
 	return c.use(ctx, func(d *db.DB) error {
 		var findings []db.Finding
 		// Books that are broken need their backup all the more, so it is kept.
-		if err := recovery.Back(ctx, d, c.File, func(backup *db.DB) (err error) {
+		if err := recovery.Backup(ctx, d, c.File, func(backup *db.DB) (err error) {
 			findings, err = app.Verify(ctx, backup)
 			return err
 		}); err != nil {

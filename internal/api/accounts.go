@@ -27,18 +27,6 @@ type balanceQuery struct {
 	At     string `query:"at" doc:"Without it, now." example:"2026-01-05T23:59:59.999999+08:00"`
 }
 
-// Reason explains a change, in the audit log.
-type Reason struct {
-	Reason string `json:"reason,omitempty" maxLength:"256" example:"用户挂失"`
-}
-
-func (r *Reason) text() string {
-	if r == nil {
-		return ""
-	}
-	return r.Reason
-}
-
 func (s *Server) accountRoutes() {
 	g := routes{s, "Accounts"}
 

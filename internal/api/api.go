@@ -39,7 +39,7 @@ type Services struct {
 	Roster        *leader.Roster
 	Shop          *groupbuy.Shop
 	Paymaster     *commission.Paymaster
-	Debts         *debt.Queue
+	Debts         *debt.Register
 	Rebates       *rebate.Desk
 	Accountant
 	Jobs   *job.Runner

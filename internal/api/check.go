@@ -28,6 +28,3 @@ func Check[T any](request T) error {
 	}
 	return nil
 }
-
-// StatusOf is the HTTP status that goes with a coded error.
-func StatusOf(e *fault.Error) int { return kindStatuses[e.Kind] }

@@ -22,7 +22,7 @@ type correctionQuery struct {
 
 // CorrectionPreview is what a correction would post.
 type CorrectionPreview struct {
-	Lines []correction.ProposedEntry `json:"lines"`
+	Entries []correction.ProposedEntry `json:"entries"`
 }
 
 func (s *Server) discrepancyRoutes() {
@@ -46,7 +46,7 @@ func (s *Server) discrepancyRoutes() {
 
 	handle(g, route{id: "previewCorrection", pattern: "POST /v1/discrepancies/{number}/preview", scope: auth.Finance, summary: "See the entries that a correction would post", about: "Saves nothing."},
 		func(ctx context.Context, in *numberedBody[correction.Proposal]) (preview CorrectionPreview, err error) {
-			preview.Lines, err = s.Corrections.Preview(ctx, callerOf(ctx), in.Number, in.Body)
+			preview.Entries, err = s.Corrections.Preview(ctx, callerOf(ctx), in.Number, in.Body)
 			return preview, err
 		})
 

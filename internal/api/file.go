@@ -5,14 +5,11 @@ import (
 	"context"
 	"io"
 	"mime"
-	"mime/multipart"
 	"net/http"
 	"path"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 )
 
 // FileTimeout bounds the sending, or the taking and checking, of a file, and other calls that may book a month's orders.
@@ -85,32 +82,4 @@ func (a *attachment) begin() {
 func (a *attachment) Write(p []byte) (int, error) {
 	a.begin()
 	return a.call.Write(p)
-}
-
-// Upload is the part of a route's input that gives it the request's body unread, however large.
-type Upload struct{ body io.Reader }
-
-// Resolve implements huma.Resolver.
-func (u *Upload) Resolve(call huma.Context) []error {
-	_ = call.SetReadDeadline(time.Now().Add(FileTimeout)) // fails only where there is no deadline
-	u.body = call.BodyReader()
-	if kind, parameters, _ := mime.ParseMediaType(call.Header("Content-Type")); kind == "multipart/form-data" {
-		part, err := multipart.NewReader(u.body, parameters["boundary"]).NextPart()
-		if err != nil || part.FileName() == "" {
-			return []error{&huma.ErrorDetail{Location: "body", Message: "must be the file itself, or a form whose first part is the file"}}
-		}
-		u.body = part
-	}
-	return nil
-}
-
-// upload adds a route whose input embeds an Upload. It answers 201 for a new file, and 200 for one that it has had.
-func upload[In, Out any](g routes, r route, handler func(context.Context, *In) (directory.Written[Out], error)) {
-	r.timeout, r.turn = FileTimeout, Uploading
-	operation := creating[Out](g, r)
-	huma.Register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
-		written, err := handler(ctx, in)
-		return &answer[Out]{writtenStatus(written.Replay), written.Record}, err
-	})
-	g.server.huma.OpenAPI().Paths[operation.Path].Post.RequestBody = &huma.RequestBody{Required: true, Content: binary()}
 }

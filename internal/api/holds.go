@@ -14,12 +14,6 @@ type holdQuery struct {
 	Window
 }
 
-// childQuery lists the records that belong to one record.
-type childQuery struct {
-	Number string `path:"number"`
-	Window
-}
-
 func (s *Server) holdRoutes() {
 	g := routes{s, "Holds"}
 

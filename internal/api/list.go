@@ -96,3 +96,14 @@ func list[In interface{ paging() (db.Paging, error) }, Out any](g routes, r rout
 		return handler(ctx, *in, paging)
 	})
 }
+
+type referenceQuery struct {
+	Reference string `query:"reference"`
+	Window
+}
+
+// childQuery lists the records that belong to one record.
+type childQuery struct {
+	Number string `path:"number"`
+	Window
+}

@@ -19,6 +19,7 @@ var publicNames = map[string]string{
 	"channel.Confirmation":    "PayeeConfirmation",
 	"closing.TrialLine":       "TrialBalanceLine",
 	"commission.Basis":        "CommissionBasis",
+	"commission.Earnings":     "LeaderEarnings",
 	"commission.Item":         "OrderItem",
 	"commission.Rate":         "CommissionRate",
 	"correction.Proposal":     "CorrectionProposal",

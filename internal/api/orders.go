@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/auth"
@@ -37,7 +38,7 @@ func (s *Server) orderRoutes() {
 		})
 
 	read(g, route{id: "getOrder", pattern: "GET /v1/orders/{number}", summary: "Read an order"}, s.Shop.FindOrder)
-	read(g, route{id: "getPayout", pattern: "GET /v1/orders/{number}/payout", summary: "See where an order's money is"}, s.Paymaster.FindPayout)
+	read(g, route{id: "getOrderPayout", pattern: "GET /v1/orders/{number}/payout", summary: "See where an order's money is"}, s.Paymaster.FindPayout)
 
 	handle(g, route{id: "payOrder", pattern: "POST /v1/orders/{number}/pay", repeatable: true, scope: auth.Transact, summary: "Pay an order from a wallet",
 		about: "To pay through a channel, create a payment with `order`."},
@@ -81,10 +82,15 @@ func (s *Server) orderRoutes() {
 }
 
 func (s *Server) placeOrder(ctx context.Context, in *body[groupbuy.OrderRequest]) (none directory.Written[groupbuy.Order], err error) {
-	if key := requestOf(ctx).key; in.Body.Priced != nil && key.Require(auth.Pricing) != nil {
-		return none, key.Require(auth.Pricing)
-	} else if in.Body.Account != "" && key.Require(auth.Transact) != nil {
-		return none, key.Require(auth.Transact)
+	key := requestOf(ctx).key
+	if in.Body.Priced != nil {
+		err = key.Require(auth.Pricing)
+	}
+	if in.Body.Account != "" {
+		err = cmp.Or(err, key.Require(auth.Transact))
+	}
+	if err != nil {
+		return none, err
 	}
 	return s.Shop.Place(ctx, callerOf(ctx), in.Body)
 }

@@ -144,3 +144,6 @@ func (p *Problem) write(w http.ResponseWriter) {
 	w.WriteHeader(p.Status)
 	_ = json.NewEncoder(w).Encode(p) // the caller has gone
 }
+
+// StatusOf is the HTTP status that goes with a coded error.
+func StatusOf(e *fault.Error) int { return kindStatuses[e.Kind] }

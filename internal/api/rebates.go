@@ -36,7 +36,7 @@ type AttributionRequest struct {
 // DayAuditRequest names a day to audit.
 type DayAuditRequest struct {
 	Network network.Name `json:"network" enum:"taobao,jd"`
-	Date    string       `json:"date" example:"2026-01-05"`
+	Day     string       `json:"day" example:"2026-01-05"`
 }
 
 type payoutMonth struct {
@@ -123,7 +123,7 @@ func (s *Server) networkRoutes(g routes) {
 		})
 	handle(g, route{id: "auditRebates", pattern: "POST /v1/rebates/audits", scope: auth.Rebates, timeout: FileTimeout, summary: "Pull a past day in full, and book what is missing"},
 		func(ctx context.Context, in *body[DayAuditRequest]) (rebate.DayAudit, error) {
-			return s.Rebates.AuditDay(ctx, callerOf(ctx), in.Body.Network, in.Body.Date)
+			return s.Rebates.AuditDay(ctx, callerOf(ctx), in.Body.Network, in.Body.Day)
 		})
 	list(g, route{id: "listRebateAudits", pattern: "GET /v1/rebates/audits", scope: auth.Read, summary: "List the daily audits"},
 		func(ctx context.Context, _ struct{ Window }, paging db.Paging) (db.Page[rebate.DayAudit], error) {

@@ -79,7 +79,7 @@ func (s *Server) reconciliationRoutes() {
 	upload(g, route{id: "uploadBill", pattern: "POST /v1/bills", scope: auth.Finance, maxBody: daily.MaxFile, summary: "Upload a bill, and check it",
 		about: "The body is the file: CSV or xlsx; plain, gzip or zip. It takes the place of any other of that day and kind."},
 		func(ctx context.Context, in *billUpload) (directory.Written[daily.Reconciliation], error) {
-			return s.Reconciler.Upload(ctx, callerOf(ctx).Actor, in.UploadRequest, in.body)
+			return s.Reconciler.Upload(ctx, callerOf(ctx).Actor, in.UploadRequest, &in.Upload)
 		})
 
 	download(g, route{id: "downloadBill", pattern: "GET /v1/reconciliations/{number}/bills/{kind}", scope: auth.Audit, summary: "Download a bill as it came"}, s.billFile)

@@ -3,7 +3,9 @@ package api
 import (
 	"context"
 	"io"
+	"slices"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/stoewer/go-strcase"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/auth"
@@ -43,6 +45,8 @@ func (s *Server) reportRoutes() {
 		}
 		download(g, route{id: "export" + strcase.UpperCamelCase(r.Name), pattern: "GET /v1/reports/" + r.Name, scope: scope, summary: "Export " + r.Title, about: r.Usage()},
 			func(ctx context.Context, in *reportQuery) (file, error) { return s.report(ctx, r, in) })
+		operation := s.huma.OpenAPI().Paths["/v1/reports/"+r.Name].Get
+		operation.Parameters = slices.DeleteFunc(operation.Parameters, func(p *huma.Param) bool { return r.Refuses(p.Name) })
 	}
 
 	download(g, route{id: "exportHledger", pattern: "GET /v1/journal/hledger", scope: auth.Audit, summary: "Export the journal for hledger",
@@ -69,7 +73,7 @@ func (s *Server) reportRoutes() {
 
 func (s *Server) report(ctx context.Context, r report.Report, in *reportQuery) (_ file, err error) {
 	request := report.Request{Filter: in.Filter, Application: callerOf(ctx).Application, Format: in.Format}
-	if in.Account != "" {
+	if in.Account != "" && !r.Refuses("account") {
 		account, err := s.account(ctx, in.Account)
 		if request.Application = account.Application; err != nil {
 			return file{}, err

@@ -173,3 +173,15 @@ func (g routes) guard(r route) func(huma.Context, func(huma.Context)) {
 		next(huma.WithContext(call, ctx))
 	}
 }
+
+// Reason explains a change, in the audit log.
+type Reason struct {
+	Reason string `json:"reason,omitempty" maxLength:"256" example:"用户挂失"`
+}
+
+func (r *Reason) text() string {
+	if r == nil {
+		return ""
+	}
+	return r.Reason
+}

@@ -15,11 +15,6 @@ type withdrawalQuery struct {
 	Window
 }
 
-type referenceQuery struct {
-	Reference string `query:"reference"`
-	Window
-}
-
 func (s *Server) withdrawalRoutes() {
 	g := routes{s, "Withdrawals"}
 

@@ -49,7 +49,7 @@ func TestCorrectionIsSeenFirstNeedsASecondPersonAndAppliesOnce(t *testing.T) {
 		d, request, before := s.discrepancyOf("STRANGE0001"), correcting(correction.Book, buyer), s.dump()
 
 		preview := decode[api.CorrectionPreview](s.post(discrepancies+"/"+d.Number+"/preview", request.Proposal), http.StatusOK)
-		require.Equal(t, []string{"clearing 1700", "suspense -1700", "suspense 1700", "balance -1700"}, entriesOf(preview.Lines))
+		require.Equal(t, []string{"clearing 1700", "suspense -1700", "suspense 1700", "balance -1700"}, entriesOf(preview.Entries))
 		require.Equal(t, before, s.dump())
 
 		withdrawn := create[correction.Correction](s, correctionsOf(d), correcting(correction.Book, ""))
@@ -59,7 +59,7 @@ func TestCorrectionIsSeenFirstNeedsASecondPersonAndAppliesOnce(t *testing.T) {
 		second.refused("wrong_status", "/v1/corrections/"+withdrawn.Number+"/approve", nil)
 
 		c := create[correction.Correction](s, correctionsOf(d), request)
-		require.Equal(t, preview.Lines, c.Lines)
+		require.Equal(t, preview.Entries, c.Entries)
 		approval := "/v1/corrections/" + c.Number + "/approve"
 		s.refused("own_correction", approval, nil)
 		s.as("other").fails(http.StatusNotFound, "not_found", approval, nil)
@@ -95,7 +95,7 @@ func TestReversedPaymentGivesBackItsFeeAndGiftAndCannotBeRefunded(t *testing.T) 
 		s.refused("insufficient_funds", correctionsOf(d), correcting(correction.Reverse, ""))
 		create[ledger.Transaction](s, refundsOf(spent.Number), refunding(500))
 		c := s.correct(d, correcting(correction.Reverse, ""))
-		require.ElementsMatch(t, []string{"fee_income 10", "balance -10", "balance 1000", "clearing -1000", "balance 200", "marketing -200"}, entriesOf(c.Lines))
+		require.ElementsMatch(t, []string{"fee_income 10", "balance -10", "balance 1000", "clearing -1000", "balance 200", "marketing -200"}, entriesOf(c.Entries))
 		s.has(buyer, 0, 0)
 
 		s.move(ledger.Recharge, "", buyer, 5000)

@@ -18,7 +18,7 @@ func (a *App) wireGroupBuy(o Options) {
 	if a.Sandbox != nil {
 		a.Roster.Enrol = a.enrol
 	}
-	a.Debts = &debt.Queue{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger}
+	a.Debts = &debt.Register{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger}
 	a.Paymaster = &commission.Paymaster{
 		DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Cashier: a.Cashier, Debts: a.Debts,
 		Period: commission.Period(settings.SettleEvery), Serial: o.Serial, AllRefunded: groupbuy.MarkRefunded,

@@ -106,7 +106,7 @@ func incomeAddsUp(t *testing.T, m *market) {
 		rows := m.table("/v1/reports/earnings?leader=" + m.helper.Number + by)
 		require.Equal(t, e.Frozen+e.Settleable+e.Paying+e.Paid, sumOf(t, rows, "net"), by)
 		require.Equal(t, sumOf(t, rows, "gross")-sumOf(t, rows, "refunded"), sumOf(t, rows, "net"))
-		require.Equal(t, e.Paid+e.Owed-e.Claims, sumOf(t, rows, "paid"))
+		require.Equal(t, e.Paid+e.Owes-e.Claims, sumOf(t, rows, "paid"))
 		require.Positive(t, sumOf(t, rows, "refunded"))
 	}
 	require.Len(t, m.table("/v1/reports/earnings?by=month&leader="+m.helper.Number), 3)

@@ -234,7 +234,7 @@ func (m *market) agrees() commission.Parts {
 	got := func(l leader.Leader) money.Fen {
 		e := m.earnings(l)
 		require.Zero(m.t, e.Frozen+e.Settleable+e.Paying, "%+v", e)
-		return e.Paid + e.Owed - e.Claims
+		return e.Paid + e.Owes - e.Claims
 	}
 	books := commission.Parts{Supplier: got(m.supplier), Helper: got(m.helper), Platform: -get[ledger.Account](m.service, "/v1/accounts/"+m.Ledger.Platform.Receipts).Available}
 	require.Equal(m.t, books, m.atChannel())

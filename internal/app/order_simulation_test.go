@@ -284,7 +284,7 @@ func (b *bazaar) audit() {
 	}
 	for i, who := range b.traders {
 		e := b.earnings(who.Leader)
-		has := b.inWallet(who) + who.outside + e.Claims - e.Owed
+		has := b.inWallet(who) + who.outside + e.Claims - e.Owes
 		for _, account := range who.accounts {
 			has += b.gained(account)
 		}

@@ -92,7 +92,7 @@ func payingOut(via network.Name, month string, amount money.Fen) rebate.NetworkP
 func (s *service) openRebateDifferences() (kinds []discrepancy.Kind) {
 	s.t.Helper()
 	for _, d := range items[discrepancy.Discrepancy](s, "/v1/discrepancies?status=open&sort=oldest") {
-		require.Equal(s.t, "rebate", d.RecordType)
+		require.Equal(s.t, discrepancy.Rebate, d.RecordType)
 		require.Regexp(s.t, `^\p{Han}.*。$`, d.CauseZh, d.Cause)
 		kinds = append(kinds, d.Kind)
 	}

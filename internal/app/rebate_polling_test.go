@@ -150,7 +150,7 @@ func TestDailyAuditBooksWhatIsMissingAndQueuesTheRest(t *testing.T) {
 		s.networkLearns(network.JD, union.AffiliateNews{Orders: []network.OrderRow{s.orderRow("6", network.Paid, 1000)}})
 		s.advance(2 * day)
 		require.Equal(t, 1, s.run("audit-rebates"))
-		again := decode[rebate.DayAudit](s.post("/v1/rebates/audits", api.DayAuditRequest{Network: network.Taobao, Date: clock.Date(known.OrderedAt)}), http.StatusOK)
+		again := decode[rebate.DayAudit](s.post("/v1/rebates/audits", api.DayAuditRequest{Network: network.Taobao, Day: clock.Date(known.OrderedAt)}), http.StatusOK)
 		require.Equal(t, [2]int{4, 0}, [2]int{again.Checked, again.Missing})
 	})
 }

@@ -66,7 +66,7 @@ func (s *service) found(names map[string]string) (all []string) {
 	for _, d := range items[discrepancy.Discrepancy](s, discrepancies) {
 		name := cmp.Or(names[d.Record], d.Record)
 		if d.RecordType == discrepancy.Balance {
-			name = d.RecordType
+			name = string(d.RecordType)
 		}
 		all = append(all, fmt.Sprint(name, " ", d.Kind, " ", d.Status, " ", d.Gap))
 	}

@@ -318,7 +318,7 @@ func TestPlatformBearsTheActualFeeOfAnOrder(t *testing.T) {
 					m.run("payout")
 
 					got, e := m.agrees(), m.earnings(m.supplier)
-					require.Equal(t, parts(8000, 1000, 1000-money.Fen(rate)), got.Plus(parts(e.Claims-e.Owed, 0, e.Owed-e.Claims)))
+					require.Equal(t, parts(8000, 1000, 1000-money.Fen(rate)), got.Plus(parts(e.Claims-e.Owes, 0, e.Owes-e.Claims)))
 					require.Equal(t, paidFirst, len(m.debts()) == 1)
 				})
 			})

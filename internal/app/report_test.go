@@ -106,7 +106,7 @@ func TestLongReportHasEveryRowOnceAndOnlyTheCallers(t *testing.T) {
 		}
 		for query, field := range map[string]string{
 			"statement": "account", "transactions?status=failed": "status", "transactions?kind=refnud": "kind", "monthly-close": "month",
-			"fees?since=2026-01-05T01:00:00Z": "since", "journal?month=2026-13": "month", "vouchers?by=quarter": "by",
+			"fees?since=2026-01-05T01:00:00Z": "since", "journal?month=2026-13": "month", "vouchers?by=quarter": "by", "fees?account=x": "account",
 		} {
 			require.Equal(t, field, decode[api.Problem](s.call(http.MethodGet, "/v1/reports/"+query, nil), http.StatusUnprocessableEntity).Field, query)
 		}

@@ -31,7 +31,7 @@ import (
 func (s *service) backup() (restore func() string) {
 	t, live, file := s.t, s.options.Database, filepath.Join(s.t.TempDir(), "backup")
 	if s.DB.Dialect() == db.SQLite {
-		require.NoError(t, recovery.Back(t.Context(), s.DB, file, func(*db.DB) error { return nil }))
+		require.NoError(t, recovery.Backup(t.Context(), s.DB, file, func(*db.DB) error { return nil }))
 		return func() string { return restoreSQLite(t, file, live) }
 	}
 	dbtest.Tool(t, "pg_dump", "--format=custom", "--exclude-table=sandbox_*", "--file", file, live)

@@ -75,7 +75,7 @@ func (c chart) line(accountID int64, t ledger.Type) TrialLine {
 		return TrialLine{Name: customersLines + string(t), Type: t, Unit: ledger.Point}
 	case accountID == 0:
 		return TrialLine{Name: customersLines + string(t), Type: t, Unit: ledger.Yuan}
-	case strings.HasPrefix(a.Reference, "leader:"):
+	case strings.HasPrefix(a.Reference, ledger.LeaderPrefix):
 		return TrialLine{Name: leadersLine, Type: t, Unit: a.Unit}
 	default:
 		return TrialLine{Name: a.Reference, Type: t, Unit: a.Unit}
@@ -180,7 +180,7 @@ func (f *Figures) tie(ctx context.Context, tx *db.Tx, end time.Time, records sub
 		return Tie{name, then, total - (closingOf(now, prefix) - then)}
 	}
 	leaders := tie("leaders", leadersLine, records.Leaders)
-	f.Ties = []Tie{tie("wallets", customersLines, records.Wallets), {"holds", records.Frozen - (past.HeldNow - past.Held), past.Held}, leaders, tie("escrow", "escrow:", records.Escrow)}
+	f.Ties = []Tie{tie("wallets", customersLines, records.Wallets), {"holds", records.Frozen - (past.HeldNow - past.Held), past.Held}, leaders, tie("escrow", ledger.EscrowPrefix, records.Escrow)}
 	f.Held, f.Leaders = past.Held, LeaderTotals{leaders.Records - past.Claims + past.Debts, past.Claims, past.Debts}
 	f.Balanced = balances(f.TrialBalance) && !slices.ContainsFunc(f.Ties, func(t Tie) bool { return t.Ledger != t.Records })
 	return err

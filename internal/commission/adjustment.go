@@ -69,7 +69,7 @@ func (m *Paymaster) bookAdjustment(ctx context.Context, tx *db.Tx, c *Commission
 	if c.Amount > 0 {
 		c.Status, c.LineStatus, c.Net = Settleable, Unpaid, c.Amount
 	} else {
-		d, err := m.Debts.Record(ctx, tx, debt.Claim{Application: c.Application, Debtor: earner, Amount: -c.Amount, Source: c.Number, Cause: c.Reason, Actor: c.Actor})
+		d, err := m.Debts.Record(ctx, tx, debt.Draft{Application: c.Application, Debtor: earner, Amount: -c.Amount, Source: c.Number, Cause: c.Reason, Actor: c.Actor})
 		if err != nil {
 			return err
 		}

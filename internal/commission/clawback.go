@@ -76,7 +76,7 @@ func (p *position) refundToWallet(ctx context.Context, r *OrderRefund) error {
 		l.Paid, taken[l.earner.Wallet] = l.Paid-over, taken[l.earner.Wallet]+back
 		p.postFrom(r.Number, r.Number+string(l.Role), ledger.Clawback, l.earner.Wallet, l.earner.Account, back)
 		if back < over {
-			claim := debt.Claim{Application: p.Application, Debtor: l.earner, Amount: over - back, Source: p.OrderNumber, Actor: p.actor,
+			claim := debt.Draft{Application: p.Application, Debtor: l.earner, Amount: over - back, Source: p.OrderNumber, Actor: p.actor,
 				Cause: "the order was refunded after they had been paid, and their wallet had too little"}
 			if _, err := p.Debts.Record(ctx, p.tx, claim); err != nil {
 				return err

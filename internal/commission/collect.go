@@ -92,5 +92,5 @@ func (c Collection) Collect(ctx context.Context, order Key, paid payment.Arrival
 
 // escrowOf returns the ledger account for what a channel holds in a merchant account, opening it if need be.
 func (p *position) escrowOf(ctx context.Context, merchant payment.Merchant) (string, error) {
-	return p.Ledger.PlatformAccount(ctx, p.tx, "escrow:"+merchant.Name, ledger.Clearing, ledger.Yuan)
+	return p.Ledger.PlatformAccount(ctx, p.tx, ledger.EscrowPrefix+merchant.Name, ledger.Clearing, ledger.Yuan)
 }

@@ -27,7 +27,7 @@ type Paymaster struct {
 	Ledger    *ledger.Ledger
 	Wallets   *wallet.Wallets
 	Cashier   *payment.Cashier
-	Debts     *debt.Queue
+	Debts     *debt.Register
 	Period    Period
 	Serial    bool // a payout takes one order at a time, and waits out no channel
 	// AllRefunded is told, under the order's lock, that an order has been refunded in full.

@@ -47,7 +47,7 @@ func (p *position) shareBecomesDebt(ctx context.Context, role Role) error {
 func (p *position) owe(ctx context.Context, debtor, creditor Role, amount money.Fen, cause string) (debt.Debt, error) {
 	p.credit(debtor, -amount)
 	p.credit(creditor, amount)
-	claim := debt.Claim{Application: p.Application, Amount: amount, Source: p.OrderNumber, Cause: cause, Actor: p.actor}
+	claim := debt.Draft{Application: p.Application, Amount: amount, Source: p.OrderNumber, Cause: cause, Actor: p.actor}
 	if l := p.line(debtor); l != nil {
 		claim.Debtor = l.earner
 	}

@@ -17,7 +17,7 @@ type Earnings struct {
 	Settleable money.Fen `json:"settleable" doc:"Waiting for a sheet."`
 	Paying     money.Fen `json:"paying" doc:"On a sheet, and not yet paid."`
 	Paid       money.Fen `json:"paid" doc:"Includes what went to their creditors, and what became others' debts to them."`
-	Owed       money.Fen `json:"owed" doc:"What they owe. It is netted from their next sheets."`
+	Owes       money.Fen `json:"owes" doc:"What they owe. It is netted from their next sheets."`
 	Claims     money.Fen `json:"claims" doc:"What others owe them."`
 }
 
@@ -37,7 +37,7 @@ func (m *Paymaster) Earnings(ctx context.Context, application, number string) (e
 			return err
 		}
 		e.Leader = earner.Number
-		e.Owed, e.Claims, err = debt.Totals(ctx, tx, earner.ID)
+		e.Owes, e.Claims, err = debt.Totals(ctx, tx, earner.ID)
 		return err
 	})
 	return e, err

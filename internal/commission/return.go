@@ -106,7 +106,7 @@ func (p *position) reviveDebt(ctx context.Context, share Instruction, amount mon
 	}
 	l := p.line(share.Role)
 	l.Netted -= amount
-	_, err = p.Debts.Record(ctx, p.tx, debt.Claim{Application: p.Application, Debtor: l.earner, Creditor: creditor, Amount: amount, Source: p.OrderNumber, Actor: p.actor,
+	_, err = p.Debts.Record(ctx, p.tx, debt.Draft{Application: p.Application, Debtor: l.earner, Creditor: creditor, Amount: amount, Source: p.OrderNumber, Actor: p.actor,
 		Cause: "the channel took back what had repaid " + paid.Number})
 	return creditor.Account, err
 }

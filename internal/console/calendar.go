@@ -46,7 +46,7 @@ func (v *visit) monthOfRuns(start time.Time) ([]calendarDay, error) {
 		days = append(days, calendarDay{date: clock.Date(at), number: at.Day()})
 	}
 	list := func(p db.Paging) (db.Page[run], error) { return daily.List(v.ctx, v.DB, daily.Filter{}, p) }
-	err := eachPage(db.Paging{Since: start, Until: end}, list, func(runs []run) error {
+	err := db.EachPage(db.Paging{Since: start, Until: end}, list, func(runs []run) error {
 		for _, r := range runs {
 			d := &days[before+r.StartsAt.In(clock.Beijing).Day()-1]
 			d.runs = append(d.runs, r)

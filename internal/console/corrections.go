@@ -25,7 +25,7 @@ func corrections() register[correction.Correction, correction.Filter] {
 		return directory.Caller{Application: c.Application, Actor: v.user.Actor()}
 	}
 	entries := func(c proposal) section {
-		return section{title: words{"Entries", "分录"}, table: proposedEntries(c.Discrepancy, c.Lines)}
+		return section{title: words{"Entries", "分录"}, table: proposedEntries(c.Discrepancy, c.Entries)}
 	}
 	return register[proposal, correction.Filter]{
 		tab: tab{path: "corrections", title: words{"Corrections", "调账"}}, noun: words{"Correction", "调账单"}, shared: true, traced: true,

@@ -46,13 +46,13 @@ func debts() register[debt.Debt, debt.Filter] {
 			}}, nil
 		},
 		actions: []action[debt.Debt]{
-			reduceDebt("repay", (*debt.Queue).Repay, words{"Record a repayment", "登记还款"}, words{"The debtor has paid their creditor outside the system.", "欠款方已在线下向债权方还款。"}),
-			reduceDebt("write-off", (*debt.Queue).WriteOff, words{"Write off", "核销"}, words{"It is no longer collected, and its creditor bears it.", "不再追讨，损失由债权方承担。"}),
+			reduceDebt("repay", (*debt.Register).Repay, words{"Record a repayment", "登记还款"}, words{"The debtor has paid their creditor outside the system.", "欠款方已在线下向债权方还款。"}),
+			reduceDebt("write-off", (*debt.Register).WriteOff, words{"Write off", "核销"}, words{"It is no longer collected, and its creditor bears it.", "不再追讨，损失由债权方承担。"}),
 		},
 	}
 }
 
-func reduceDebt(name string, reduce func(*debt.Queue, context.Context, directory.Caller, debt.DebtStepRequest) (directory.Written[debt.Debt], error), title, about words) action[debt.Debt] {
+func reduceDebt(name string, reduce func(*debt.Register, context.Context, directory.Caller, debt.DebtStepRequest) (directory.Written[debt.Debt], error), title, about words) action[debt.Debt] {
 	requestOf := func(d debt.Debt, f *form) (debt.DebtStepRequest, error) {
 		request := debt.DebtStepRequest{Debt: d.Number, Reference: f.reference, Amount: cmp.Or(f.amount(), d.Collectable()), Evidence: f.text("evidence")}
 		return request, valid(f, request)

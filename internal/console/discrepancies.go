@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
@@ -58,7 +57,7 @@ func discrepancies() register[discrepancy.Discrepancy, discrepancy.Filter] {
 			name: "query", title: words{"Query again", "重新查询"}, role: user.Operator, bulk: true,
 			about: words{"The channel is asked now. If the two sides then agree, the discrepancy is repaired.", "立即向渠道查询；若双方随即一致，差异自动修复。"},
 			when: func(d found) bool {
-				return !d.Resolved() && !slices.Contains([]string{"balance", "rebate", "other"}, d.RecordType)
+				return !d.Resolved() && d.RecordType.Queryable()
 			},
 			do: func(v *visit, d found, _ *form) (outcome, error) {
 				return done(v.Reconciler.Query(v.ctx, v.caller(), d.Number))
@@ -80,7 +79,7 @@ func discrepancySections(v *visit, d discrepancy.Discrepancy) ([]section, error)
 		col("Status", "状态", sideStatus), col("Amount", "金额", sideAmount),
 		col("Channel's fee", "渠道手续费", func(s discrepancy.Side) cell { return optionalYuan(s.Fee) }),
 		col("Number", "单号", func(s discrepancy.Side) cell { return numberOrText(s.Number) }),
-		col("Time", "时间", func(s discrepancy.Side) cell { return when(s.Time) }),
+		col("Time", "时间", func(s discrepancy.Side) cell { return when(s.At) }),
 		col("Line of the bill", "账单行号", func(s discrepancy.Side) cell { return either(s.Line > 0, count(s.Line), cell{}) }),
 	} {
 		if ours, theirs := sideOf(d.Ours, aspect.cell), sideOf(d.Theirs, aspect.cell); ours.text.en+theirs.text.en != "" {

@@ -22,7 +22,7 @@ func (r register[T, F]) export(v *visit, format tabular.Format) error {
 		file := tabular.NewWriter(format, out, v.say(r.title), headings...)
 		defer file.Close()
 		list := func(p db.Paging) (db.Page[T], error) { return r.page(v, filter, p) }
-		if err := eachPage(paging, list, func(records []T) error { return v.writeRows(file, tableOf(records, columns...)) }); err != nil {
+		if err := db.EachPage(paging, list, func(records []T) error { return v.writeRows(file, tableOf(records, columns...)) }); err != nil {
 			return err
 		}
 		return file.Finish()

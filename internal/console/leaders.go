@@ -62,7 +62,7 @@ func leaders() register[earner, referenceFilter] {
 			col("Settleable", "可结算", func(e earner) cell { return yuan(e.earnings.Settleable) }),
 			col("Being paid", "出款中", func(e earner) cell { return yuan(e.earnings.Paying) }),
 			col("Paid", "已出款", func(e earner) cell { return yuan(e.earnings.Paid) }),
-			col("Owes", "欠款", func(e earner) cell { return someYuan(e.earnings.Owed) }),
+			col("Owes", "欠款", func(e earner) cell { return someYuan(e.earnings.Owes) }),
 			minor("Is owed", "债权", func(e earner) cell { return someYuan(e.earnings.Claims) }),
 			minor("Wallet", "钱包", func(e earner) cell { return number(e.Wallet) }),
 		}, receivers, []column[earner]{
@@ -73,7 +73,7 @@ func leaders() register[earner, referenceFilter] {
 			var l sectionList
 			l.add(sheets().section(v, commission.SheetFilter{Leader: e.Number}, "Leader"))
 			l.add(commissions().section(v, commission.Filter{Leader: e.Number}, "Leader"))
-			if e.earnings.Owed > 0 {
+			if e.earnings.Owes > 0 {
 				l.add(debts().section(v, debt.Filter{Debtor: e.Number, Status: debt.Open}, "Debtor"))
 			}
 			return l.all, l.err

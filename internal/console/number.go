@@ -4,7 +4,6 @@ import (
 	"net/url"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
 )
 
 func pathTo(register, key string) string { return "/" + register + "/" + url.PathEscape(key) }
@@ -27,7 +26,7 @@ var registerOf = map[directory.Collection]string{
 	directory.PaymentLists: "payment-lists", directory.Discrepancies: "discrepancies", directory.Corrections: "corrections", directory.Runs: "reconciliations",
 	directory.Leaders: "leaders", directory.Campaigns: "campaigns", directory.Orders: "orders", directory.Commissions: "commissions",
 	directory.Adjustments: "commissions", directory.Sheets: "sheets", directory.Debts: "debts", directory.Promoters: "promoters",
-	directory.Rebates: "rebates", rebate.SubOrders: "sub-orders", directory.RebateImports: "rebate-imports", directory.NetworkPayouts: "network-payouts",
+	directory.Rebates: "rebates", directory.SubOrders: "sub-orders", directory.RebateImports: "rebate-imports", directory.NetworkPayouts: "network-payouts",
 }
 
 // pageOf returns the page of the record that has one of our numbers, or "".

@@ -9,20 +9,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
-// eachPage calls each with every page of a list, from the first.
-func eachPage[T any](p db.Paging, list func(db.Paging) (db.Page[T], error), each func([]T) error) error {
-	for p.Limit, p.Cursor = db.MaxPageSize, ""; ; {
-		page, err := list(p)
-		if err != nil {
-			return err
-		}
-		if err := each(page.Items); err != nil || page.NextCursor == "" {
-			return err
-		}
-		p.Cursor = page.NextCursor
-	}
-}
-
 // pageFrom pages a short list that is wholly in memory.
 func pageFrom[T any](all []T, p db.Paging, keep func(T) bool) db.Page[T] {
 	all = slices.DeleteFunc(slices.Clone(all), func(record T) bool { return !keep(record) })

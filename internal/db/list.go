@@ -125,3 +125,17 @@ func readCursor(text string, list uint32) (c cursor, err error) {
 	}
 	return c, nil
 }
+
+// EachPage calls each with every page of a list, from the first.
+func EachPage[T any](p Paging, list func(Paging) (Page[T], error), each func([]T) error) error {
+	for p.Limit, p.Cursor = MaxPageSize, ""; ; {
+		page, err := list(p)
+		if err != nil {
+			return err
+		}
+		if err := each(page.Items); err != nil || page.NextCursor == "" {
+			return err
+		}
+		p.Cursor = page.NextCursor
+	}
+}

@@ -87,8 +87,8 @@ type Step struct {
 	CreatedAt time.Time `json:"created_at"`
 }
 
-// Queue holds the debts.
-type Queue struct {
+// Register holds the debts.
+type Register struct {
 	DB        *db.DB
 	Directory *directory.Directory
 	Ledger    *ledger.Ledger
@@ -96,8 +96,8 @@ type Queue struct {
 
 var selectDebts = db.Select[Debt]("debts")
 
-// Claim is a debt about to be recorded. A zero Leader is the platform.
-type Claim struct {
+// Draft is a debt about to be recorded. A zero Leader is the platform.
+type Draft struct {
 	Application      string
 	Debtor, Creditor leader.Leader
 	Amount           money.Fen
@@ -113,13 +113,13 @@ func nameOf(party leader.Leader) string {
 }
 
 // RecordForPromoter saves what a promoter owes the platform. The caller holds the source's lock, and posts the amount.
-func (q *Queue) RecordForPromoter(ctx context.Context, tx *db.Tx, d Debt) (Debt, error) {
+func (reg *Register) RecordForPromoter(ctx context.Context, tx *db.Tx, d Debt) (Debt, error) {
 	d.Creditor = Platform
-	return q.open(ctx, tx, d)
+	return reg.open(ctx, tx, d)
 }
 
-func (q *Queue) open(ctx context.Context, tx *db.Tx, d Debt) (Debt, error) {
-	identity, err := q.Directory.Next(ctx, tx, directory.Debts, d.Source)
+func (reg *Register) open(ctx context.Context, tx *db.Tx, d Debt) (Debt, error) {
+	identity, err := reg.Directory.Next(ctx, tx, directory.Debts, d.Source)
 	if err != nil {
 		return d, err
 	}
@@ -131,8 +131,8 @@ func (q *Queue) open(ctx context.Context, tx *db.Tx, d Debt) (Debt, error) {
 }
 
 // Record saves a debt, and sets it off against what its creditor owes its debtor. The caller holds the source's lock.
-func (q *Queue) Record(ctx context.Context, tx *db.Tx, c Claim) (Debt, error) {
-	d, err := q.open(ctx, tx, Debt{
+func (reg *Register) Record(ctx context.Context, tx *db.Tx, c Draft) (Debt, error) {
+	d, err := reg.open(ctx, tx, Debt{
 		Application: c.Application, Source: c.Source, Cause: c.Cause, Amount: c.Amount,
 		DebtorID: c.Debtor.ID, Debtor: nameOf(c.Debtor), CreditorID: c.Creditor.ID, Creditor: nameOf(c.Creditor),
 	})
@@ -216,8 +216,8 @@ func find(ctx context.Context, q db.Querier, application, number, lock string) (
 }
 
 // Find loads one of an application's debts, with its steps.
-func (q *Queue) Find(ctx context.Context, application, number string) (Debt, error) {
-	return find(ctx, q.DB, application, number, "")
+func (reg *Register) Find(ctx context.Context, application, number string) (Debt, error) {
+	return find(ctx, reg.DB, application, number, "")
 }
 
 // Filter narrows a list of debts.
@@ -229,12 +229,12 @@ type Filter struct {
 }
 
 // List lists an application's debts.
-func (q *Queue) List(ctx context.Context, application string, f Filter, paging db.Paging) (db.Page[Debt], error) {
+func (reg *Register) List(ctx context.Context, application string, f Filter, paging db.Paging) (db.Page[Debt], error) {
 	filter := db.Filter{}.And("application = ?", application).If("status = ?", f.Status).If("debtor = ?", f.Debtor).If("creditor = ?", f.Creditor).If("source = ?", f.Source)
 	return db.Listing[Debt]{
 		Select: selectDebts, Time: "created_at", ID: "id",
 		Position: func(d Debt) (time.Time, int64) { return d.CreatedAt, d.ID },
-	}.Page(ctx, q.DB, filter, paging)
+	}.Page(ctx, reg.DB, filter, paging)
 }
 
 // Totals returns what a leader owes, and what others owe them.

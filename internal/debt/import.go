@@ -11,12 +11,12 @@ import (
 // Imported is what remains of a debt in another system. Its source is that system's id for it.
 type Imported struct {
 	directory.Identity
-	Claim
+	Draft
 }
 
 // Import saves debts. Unlike one that arises here, an imported debt is not in its
 // leaders' accounts yet, so it is posted. The opening account stands for the platform.
-func (q *Queue) Import(ctx context.Context, tx *db.Tx, caller directory.Caller, imported []Imported) error {
+func (reg *Register) Import(ctx context.Context, tx *db.Tx, caller directory.Caller, imported []Imported) error {
 	var carries []ledger.Carry
 	debts := make([]Debt, len(imported))
 	for i, c := range imported {
@@ -34,7 +34,7 @@ func (q *Queue) Import(ctx context.Context, tx *db.Tx, caller directory.Caller, 
 	if err := db.Insert(ctx, tx, "debts", debts...); err != nil {
 		return err
 	}
-	book, err := q.Ledger.BringForward(ctx, tx, caller, nil, carries)
+	book, err := reg.Ledger.BringForward(ctx, tx, caller, nil, carries)
 	if err != nil {
 		return err
 	}

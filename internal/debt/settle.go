@@ -22,28 +22,28 @@ type DebtStepRequest struct { //nolint:revive // the API's document names it, am
 }
 
 // Repay records that the debtor has paid the creditor outside Zhangfang. The platform's side is its own bank account.
-func (q *Queue) Repay(ctx context.Context, caller directory.Caller, r DebtStepRequest) (directory.Written[Debt], error) {
-	return q.settle(ctx, caller, r, directory.Repayments, Repayment, ledger.Repayment, q.Ledger.Platform.Clearing)
+func (reg *Register) Repay(ctx context.Context, caller directory.Caller, r DebtStepRequest) (directory.Written[Debt], error) {
+	return reg.settle(ctx, caller, r, directory.Repayments, Repayment, ledger.Repayment, reg.Ledger.Platform.Clearing)
 }
 
 // WriteOff records that the creditor gives up. If that is the platform, its commission income bears it,
 // unless the debt names another account.
-func (q *Queue) WriteOff(ctx context.Context, caller directory.Caller, r DebtStepRequest) (directory.Written[Debt], error) {
-	return q.settle(ctx, caller, r, directory.WriteOffs, WriteOff, ledger.WriteOff, q.Ledger.Platform.CommissionIncome)
+func (reg *Register) WriteOff(ctx context.Context, caller directory.Caller, r DebtStepRequest) (directory.Written[Debt], error) {
+	return reg.settle(ctx, caller, r, directory.WriteOffs, WriteOff, ledger.WriteOff, reg.Ledger.Platform.CommissionIncome)
 }
 
-func (q *Queue) settle(ctx context.Context, caller directory.Caller, r DebtStepRequest, c directory.Collection, step StepKind, kind ledger.Kind, platform string) (none directory.Written[Debt], err error) {
+func (reg *Register) settle(ctx context.Context, caller directory.Caller, r DebtStepRequest, c directory.Collection, step StepKind, kind ledger.Kind, platform string) (none directory.Written[Debt], err error) {
 	if err := cmp.Or(fault.CheckAmount("amount", r.Amount), fault.CheckReason("evidence", r.Evidence)); err != nil {
 		return none, err
 	}
-	key, err := q.Directory.Key(c, caller, r.Reference, r)
+	key, err := reg.Directory.Key(c, caller, r.Reference, r)
 	if err != nil {
 		return none, err
 	}
 	load := func(ctx context.Context, in db.Querier, _ int64) (Debt, error) {
 		return find(ctx, in, caller.Application, r.Debt, "")
 	}
-	return directory.Once(ctx, q.DB, key, load, func(tx *db.Tx, id int64) (Debt, error) {
+	return directory.Once(ctx, reg.DB, key, load, func(tx *db.Tx, id int64) (Debt, error) {
 		d, err := find(ctx, tx, caller.Application, r.Debt, " FOR UPDATE")
 		if err != nil {
 			return d, err

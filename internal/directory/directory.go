@@ -55,6 +55,7 @@ const (
 	Debts          Collection = "DB"
 	Repayments     Collection = "TD"
 	Promoters      Collection = "PM"
+	SubOrders      Collection = "RO"
 	Rebates        Collection = "RB"
 	RebateImports  Collection = "RI"
 	NetworkPayouts Collection = "NP"

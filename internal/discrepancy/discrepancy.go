@@ -63,17 +63,32 @@ var states = db.Machine[Status]{
 // Unresolved is the condition for discrepancies that still need someone.
 const Unresolved = "status IN ('open', 'review')"
 
-// Balance is the record type of a discrepancy about a whole clearing account.
-const Balance = "balance"
+// RecordType says what a discrepancy is about.
+type RecordType string
+
+// The types of record.
+const (
+	Payment    RecordType = "payment"
+	Refund     RecordType = "refund"
+	Withdrawal RecordType = "withdrawal"
+	Share      RecordType = "share"
+	Return     RecordType = "return"
+	Rebate     RecordType = "rebate"
+	Balance    RecordType = "balance" // a whole clearing account
+	Other      RecordType = "other"
+)
+
+// Queryable reports whether a channel can be asked about a record of this type.
+func (t RecordType) Queryable() bool { return t != Rebate && t != Balance && t != Other }
 
 // Side is what one party says of a record.
 type Side struct {
 	Status string     `json:"status" example:"succeeded"`
 	Amount money.Fen  `json:"amount" example:"3200"`
 	Number string     `json:"number,omitempty" doc:"That party's own number for it."`
-	Type   string     `json:"type,omitempty" doc:"What that party takes it for." example:"payment"`
+	Type   RecordType `json:"type,omitempty" doc:"What that party takes it for." example:"payment"`
 	Fee    *money.Fen `json:"fee,omitempty" doc:"The channel's fee: as charged, or by contract."`
-	Time   time.Time  `json:"time,omitzero"`
+	At     time.Time  `json:"at,omitzero"`
 	Line   int        `json:"line,omitempty" doc:"In the bill."`
 }
 
@@ -94,7 +109,7 @@ type Discrepancy struct {
 	Status          Status        `json:"status" enum:"open,review,repaired,corrected,dismissed"`
 	Channel         channel.Name  `json:"channel" doc:"A payment channel, or an affiliate network." example:"wechat"`
 	MerchantAccount string        `json:"merchant_account" example:"wechat"`
-	RecordType      string        `json:"record_type" doc:"payment, refund, withdrawal, share, return, rebate, balance or other." example:"payment"`
+	RecordType      RecordType    `json:"record_type" enum:"payment,refund,withdrawal,share,return,rebate,balance,other" example:"payment"`
 	Record          string        `json:"record" doc:"Our number for it, as the channel has it." example:"PY8D3K6V1NW9Q4XA0H7MT2CB5R"`
 	Ours            *Side         `json:"ours,omitempty" doc:"Absent if we have no such record."`
 	Theirs          *Side         `json:"theirs,omitempty" doc:"Absent if the channel has no such record."`

@@ -78,7 +78,7 @@ func (k debts) Write(ctx context.Context, tx *db.Tx, rows []*row[debtRow], ids [
 	imported := make([]debt.Imported, len(rows))
 	for i, r := range rows {
 		d := r.record
-		imported[i] = debt.Imported{Identity: directory.Identity{ID: ids[i], Number: r.number}, Claim: debt.Claim{
+		imported[i] = debt.Imported{Identity: directory.Identity{ID: ids[i], Number: r.number}, Draft: debt.Draft{
 			Debtor: k.leaders[d.Debtor], Creditor: k.leaders[d.Creditor], Amount: d.Amount, Source: d.reference, Cause: cmp.Or(d.Cause, "imported"),
 		}}
 	}

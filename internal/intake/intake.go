@@ -42,7 +42,7 @@ type Importer struct {
 	Directory *directory.Directory
 	Wallets   *wallet.Wallets
 	Roster    *leader.Roster
-	Debts     *debt.Queue
+	Debts     *debt.Register
 	Cashier   *payment.Cashier
 	Shop      *groupbuy.Shop
 }

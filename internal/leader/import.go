@@ -21,5 +21,5 @@ func (r *Roster) Import(ctx context.Context, tx *db.Tx, caller directory.Caller,
 }
 
 func (r *Roster) openPayable(ctx context.Context, tx *db.Tx, number string) (string, error) {
-	return r.Ledger.PlatformAccount(ctx, tx, "leader:"+number, ledger.Payable, ledger.Yuan)
+	return r.Ledger.PlatformAccount(ctx, tx, ledger.LeaderPrefix+number, ledger.Payable, ledger.Yuan)
 }

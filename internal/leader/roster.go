@@ -70,7 +70,7 @@ func (r *Roster) Add(ctx context.Context, caller directory.Caller, request Leade
 }
 
 func (r *Roster) openWallet(ctx context.Context, tx *db.Tx, caller directory.Caller, l Leader) (string, error) {
-	reference := "leader:" + l.Number
+	reference := ledger.LeaderPrefix + l.Number
 	key, err := r.Directory.Key(directory.Accounts, caller, reference, struct{}{})
 	if err != nil {
 		return "", err

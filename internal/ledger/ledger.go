@@ -67,3 +67,23 @@ func (l *Ledger) PlatformAccount(ctx context.Context, tx *db.Tx, reference strin
 	}
 	return identity.Number, err
 }
+
+// The references of platform accounts that there are many of begin with these, and go on with a name or number.
+const (
+	ClearingPrefix = "clearing:"
+	EscrowPrefix   = "escrow:"
+	LeaderPrefix   = "leader:"
+)
+
+// ClearingAccount returns the number of the account for the money that a channel keeps for a merchant account.
+// A purse is a part of that with a balance of its own: a sub-merchant's, or [OperationPurse].
+func (l *Ledger) ClearingAccount(ctx context.Context, tx *db.Tx, merchantAccount, purse string) (string, error) {
+	reference := ClearingPrefix + merchantAccount
+	if purse != "" {
+		reference += ":" + purse
+	}
+	return l.PlatformAccount(ctx, tx, reference, Clearing, Yuan)
+}
+
+// OperationPurse is WeChat's operation account (运营账户), which pays transfers.
+const OperationPurse = "operation"

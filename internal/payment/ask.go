@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
@@ -36,13 +37,13 @@ func answerOf(state channel.State, amount money.Fen, failure error) Answer {
 
 // Ask queries a payment, refund or withdrawal, whoever's it is and whatever its status, and
 // applies the answer as a callback would be. Unlike a sweep, it sends and closes nothing.
-func (c *Cashier) Ask(ctx context.Context, noun, number, actor string) (Answer, error) {
+func (c *Cashier) Ask(ctx context.Context, kind discrepancy.RecordType, number, actor string) (Answer, error) {
 	ctx, cancel := Detach(ctx)
 	defer cancel()
-	switch noun {
-	case payments.noun:
+	switch kind {
+	case discrepancy.Payment:
 		return c.askPayment(ctx, number, actor)
-	case refunds.noun:
+	case discrepancy.Refund:
 		r, err := refunds.byNumber(ctx, c.DB, number)
 		if err != nil {
 			return Answer{}, err
@@ -53,7 +54,7 @@ func (c *Cashier) Ask(ctx context.Context, noun, number, actor string) (Answer, 
 		}
 		result, failure := o.query(ctx)
 		return answerOf(result.State, result.Amount, failure), o.heed(ctx, r.Header, result, failure)
-	default:
+	case discrepancy.Withdrawal:
 		w, err := withdrawals.byNumber(ctx, c.DB, number)
 		if err != nil {
 			return Answer{}, err
@@ -64,6 +65,8 @@ func (c *Cashier) Ask(ctx context.Context, noun, number, actor string) (Answer, 
 		}
 		result, failure := o.query(ctx)
 		return answerOf(result.State, result.Amount, failure), o.heed(ctx, w.Header, result, failure)
+	default:
+		return Answer{}, fmt.Errorf("the cashier has no record of the type %q", kind)
 	}
 }
 

@@ -125,7 +125,7 @@ func applyCallback[T any, P record[T]](ctx context.Context, c *Cashier, tx *db.T
 func (c *Cashier) logCallback(ctx context.Context, tx *db.Tx, m Merchant, noun, number string, theirs *discrepancy.Side, known, applied bool) error {
 	if !known && theirs.Status == string(channel.Succeeded) {
 		if err := c.Discrepancies.Raise(ctx, tx, unknownNumber.Explain(discrepancy.Discrepancy{
-			Kind: discrepancy.ChannelOnly, Channel: m.Channel, MerchantAccount: m.Name, RecordType: noun, Record: number, Theirs: theirs,
+			Kind: discrepancy.ChannelOnly, Channel: m.Channel, MerchantAccount: m.Name, RecordType: discrepancy.RecordType(noun), Record: number, Theirs: theirs,
 		})); err != nil {
 			return err
 		}

@@ -38,7 +38,7 @@ func bookUnreserved[T any, P record[T]](ctx context.Context, c *Cashier, tx *db.
 // disagreement starts a discrepancy about a record, as it stands here.
 func (t table[T, P]) disagreement(h Header, kind discrepancy.Kind, theirs *discrepancy.Side, cause discrepancy.Cause) discrepancy.Discrepancy {
 	return cause.Explain(discrepancy.Discrepancy{
-		Kind: kind, Channel: h.Channel, MerchantAccount: h.MerchantAccount, RecordType: t.noun, Record: h.Number,
+		Kind: kind, Channel: h.Channel, MerchantAccount: h.MerchantAccount, RecordType: discrepancy.RecordType(t.noun), Record: h.Number,
 		Ours: &discrepancy.Side{Status: string(h.Status), Amount: h.Amount, Number: h.Number}, Theirs: theirs,
 	})
 }

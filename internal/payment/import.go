@@ -42,7 +42,7 @@ func (c *Cashier) Import(ctx context.Context, tx *db.Tx, caller directory.Caller
 	for i, p := range imported {
 		purse := [2]string{p.Merchant.Name, p.SubMerchant}
 		if p.Escrow == "" && clearing[purse] == "" {
-			if clearing[purse], err = c.clearing(ctx, tx, p.Merchant.Name, p.SubMerchant); err != nil {
+			if clearing[purse], err = c.Ledger.ClearingAccount(ctx, tx, p.Merchant.Name, p.SubMerchant); err != nil {
 				return err
 			}
 		}

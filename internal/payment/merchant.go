@@ -2,7 +2,6 @@ package payment
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
@@ -152,14 +150,4 @@ func set[T any](setting, to *T) {
 	if to != nil {
 		*setting = *to
 	}
-}
-
-// clearing returns the ledger account for the money that a channel keeps for a merchant account.
-// A purse is a part of that with a balance of its own: a sub-merchant's, or WeChat's operation account.
-func (c *Cashier) clearing(ctx context.Context, tx *db.Tx, merchantAccount, purse string) (string, error) {
-	reference := "clearing:" + merchantAccount
-	if purse != "" {
-		reference = fmt.Sprintf("%s:%s", reference, purse)
-	}
-	return c.Ledger.PlatformAccount(ctx, tx, reference, ledger.Clearing, ledger.Yuan)
 }

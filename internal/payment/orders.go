@@ -72,7 +72,7 @@ func (c *Cashier) StartOrderRefund(ctx context.Context, tx *db.Tx, r OrderRefund
 	refund := p.newRefund(identity, r.Reference, r.Amount, r.Remark, r.Actor)
 	refund.Source, refund.SharedWith, refund.NextQueryAt = r.Source, r.SharedWith, tx.Now()
 	// The order says where it is booked. This account is for a channel that contradicts itself.
-	if refund.Clearing, err = c.clearing(ctx, tx, p.MerchantAccount, p.SubMerchant); err != nil {
+	if refund.Clearing, err = c.Ledger.ClearingAccount(ctx, tx, p.MerchantAccount, p.SubMerchant); err != nil {
 		return "", err
 	}
 	refund, err = refunds.insert(ctx, tx, refund)

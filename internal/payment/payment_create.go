@@ -124,7 +124,7 @@ func (c *Cashier) admit(ctx context.Context, tx *db.Tx, p *Payment, r PaymentReq
 	if p.Channel == channel.WeChat && p.Method == channel.H5 && p.Payer.IP == "" {
 		return fault.BadField("payer.ip", "is required for h5 at WeChat")
 	}
-	if p.Clearing, err = c.clearing(ctx, tx, p.MerchantAccount, p.SubMerchant); err != nil || p.OrderNumber != "" {
+	if p.Clearing, err = c.Ledger.ClearingAccount(ctx, tx, p.MerchantAccount, p.SubMerchant); err != nil || p.OrderNumber != "" {
 		return err
 	}
 	admission, err := c.Wallets.AdmitIncoming(ctx, tx, p.incoming(p.Actor))

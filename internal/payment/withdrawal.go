@@ -135,14 +135,14 @@ func (c *Cashier) routeWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal)
 			continue
 		}
 		w.MerchantAccount = m.Name
-		w.Clearing, err = c.clearing(ctx, tx, m.Name, transferPurses[m.Channel])
+		w.Clearing, err = c.Ledger.ClearingAccount(ctx, tx, m.Name, transferPurses[m.Channel])
 		return err
 	}
 	return refusal
 }
 
 // WeChat pays transfers from an account that is topped up separately.
-var transferPurses = map[channel.Name]string{channel.WeChat: "operation"}
+var transferPurses = map[channel.Name]string{channel.WeChat: ledger.OperationPurse}
 
 func checkBankPayee(w *Withdrawal) error {
 	switch card := w.Payee.Account; {

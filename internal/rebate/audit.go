@@ -29,7 +29,7 @@ type DayAudit struct {
 	ID          int64        `json:"-" db:"-"`
 	Application string       `json:"-"`
 	Network     network.Name `json:"network" enum:"taobao,jd"`
-	Date        string       `json:"date" example:"2026-01-05"`
+	Day         string       `json:"day" example:"2026-01-05"`
 	Checked     int          `json:"checked" doc:"Sub-orders and claims that the network has for the day." example:"4210"`
 	Missing     int          `json:"missing" doc:"Of those, what was absent here or out of date." example:"3"`
 	Compensated int          `json:"compensated" doc:"Of those, what has now been booked." example:"3"`
@@ -46,7 +46,7 @@ func (d *Desk) AuditDue(ctx context.Context) (bool, error) {
 	if err != nil || application == "" || now.Before(due) {
 		return false, err
 	}
-	done, err := db.One[int](ctx, d.DB, `SELECT COUNT(DISTINCT network) FROM rebate_audits WHERE application = $1 AND date = $2 AND error = '' AND created_at >= $3`,
+	done, err := db.One[int](ctx, d.DB, `SELECT COUNT(DISTINCT network) FROM rebate_audits WHERE application = $1 AND day = $2 AND error = '' AND created_at >= $3`,
 		application, clock.Date(now.Add(-day)), due)
 	return done < len(d.Clients), err
 }
@@ -67,12 +67,12 @@ func (d *Desk) AuditDays(ctx context.Context) (missing int, err error) {
 func (d *Desk) auditNetwork(ctx context.Context, caller directory.Caller, client network.Client) (missing int, err error) {
 	today := clock.StartOfDay(d.DB.Clock().Now())
 	// Audits by hand may be of any day, so only the job's own say since when it has been at work.
-	first, err := db.One[string](ctx, d.DB, `SELECT COALESCE(MIN(date), $4) FROM rebate_audits WHERE application = $1 AND network = $2 AND actor = $3`,
+	first, err := db.One[string](ctx, d.DB, `SELECT COALESCE(MIN(day), $4) FROM rebate_audits WHERE application = $1 AND network = $2 AND actor = $3`,
 		caller.Application, client.Network(), auditActor, clock.Date(today.Add(-day)))
 	if err != nil {
 		return 0, err
 	}
-	done, err := db.All[string](ctx, d.DB, `SELECT date FROM rebate_audits WHERE application = $1 AND network = $2 AND error = '' AND date >= $3`,
+	done, err := db.All[string](ctx, d.DB, `SELECT day FROM rebate_audits WHERE application = $1 AND network = $2 AND error = '' AND day >= $3`,
 		caller.Application, client.Network(), clock.Date(today.AddDate(0, 0, -catchUp)))
 	for back := 1; back <= catchUp && err == nil; back++ {
 		start := today.AddDate(0, 0, -back)
@@ -90,7 +90,7 @@ func (d *Desk) AuditDay(ctx context.Context, caller directory.Caller, via networ
 	now := d.DB.Clock().Now()
 	start, err := clock.ParseDate(date)
 	if err != nil || start.Add(day).After(now) || start.Before(now.Add(-history)) {
-		return none, fault.BadField("date", "must be a day such as 2026-01-05 that has ended, and is at most %d days ago", history/day-1)
+		return none, fault.BadField("day", "must be a day such as 2026-01-05 that has ended, and is at most %d days ago", history/day-1)
 	}
 	application, err := d.polledApplication(ctx)
 	if err != nil {
@@ -113,11 +113,11 @@ func (d *Desk) auditDay(ctx context.Context, caller directory.Caller, client net
 	p.origin = origin{Caller: caller, network: client.Network(), source: Audit, dueBy: start.Add(day), askedAt: d.DB.Clock().Now()}
 	failure := p.run(ctx)
 	a := DayAudit{
-		Application: caller.Application, Network: p.origin.network, Date: clock.Date(start), Actor: caller.Actor,
+		Application: caller.Application, Network: p.origin.network, Day: clock.Date(start), Actor: caller.Actor,
 		Checked: len(p.rows) + len(p.claims), Missing: p.intake.missing, Compensated: p.intake.compensated,
 	}
 	if failure != nil {
-		a.Error, failure = failure.Error(), fmt.Errorf("audit %s for %s: %w", a.Network, a.Date, failure)
+		a.Error, failure = failure.Error(), fmt.Errorf("audit %s for %s: %w", a.Network, a.Day, failure)
 	}
 	ctx = context.WithoutCancel(ctx)
 	err := d.DB.Write(ctx, func(tx *db.Tx) error {
@@ -131,14 +131,14 @@ func (d *Desk) auditDay(ctx context.Context, caller directory.Caller, client net
 }
 
 func (d *Desk) watchRate(ctx context.Context, tx *db.Tx, a DayAudit) error {
-	missing, err := db.One[int64](ctx, tx, `SELECT SUM(missing) FROM rebate_audits WHERE application = $1 AND network = $2 AND date = $3`, a.Application, a.Network, a.Date)
+	missing, err := db.One[int64](ctx, tx, `SELECT SUM(missing) FROM rebate_audits WHERE application = $1 AND network = $2 AND day = $3`, a.Application, a.Network, a.Day)
 	if err != nil || missing*int64(money.Whole) <= int64(d.MissingRate)*int64(a.Checked) {
 		return err
 	}
 	return alert.Raise(ctx, tx, alert.Alert{
-		Application: a.Application, Kind: alert.MissingRate, Subject: string(a.Network), Occasion: a.Date,
+		Application: a.Application, Kind: alert.MissingRate, Subject: string(a.Network), Occasion: a.Day,
 		Message: fmt.Sprintf("%d of %d %s orders of %s were missing or out of date, which is more than %d.%02d%%. Check the polling and the reseller's callbacks.",
-			missing, a.Checked, a.Network, a.Date, d.MissingRate/100, d.MissingRate%100),
+			missing, a.Checked, a.Network, a.Day, d.MissingRate/100, d.MissingRate%100),
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
 )
 
-// noFigure marks a dispute in which the network gave no commission. Its next readable row ends it.
+// noFigure marks a discrepancy in which the network gave no commission. Its next readable row ends it.
 const noFigure money.Fen = -1
 
 // outlook is the state that a row will reach with no further word: JD sends none when a settlement date comes.
@@ -30,7 +30,7 @@ func sideOf(f network.Facts, number string) *discrepancy.Side {
 }
 
 func (d *Desk) raise(ctx context.Context, tx *db.Tx, via network.Name, found discrepancy.Discrepancy) error {
-	found.Channel, found.MerchantAccount, found.RecordType = channel.Name(via), string(via), "rebate"
+	found.Channel, found.MerchantAccount, found.RecordType = channel.Name(via), string(via), discrepancy.Rebate
 	return d.Discrepancies.Raise(ctx, tx, found)
 }
 
@@ -40,13 +40,13 @@ func (b *batch) compare(ctx context.Context, l *line, row network.OrderRow) erro
 	if older || progress(outlook(row.Facts)) < progress(outlook(l.Facts)) {
 		return nil
 	}
-	return b.dispute(ctx, l, row)
+	return b.disagree(ctx, l, row)
 }
 
-// dispute queues a difference in settled commission, or ends one that is gone.
-func (b *batch) dispute(ctx context.Context, l *line, row network.OrderRow) error {
+// disagree queues a difference in settled commission, or ends one that is gone.
+func (b *batch) disagree(ctx context.Context, l *line, row network.OrderRow) error {
 	if gross(row.Facts) == gross(l.Facts) {
-		return b.endDispute(ctx, l, true)
+		return b.endDiscrepancy(ctx, l, true)
 	}
 	found := discrepancy.Discrepancy{
 		Kind: discrepancy.AmountMismatch, Record: l.Number, Ours: sideOf(l.Facts, l.Number), Theirs: sideOf(row.Facts, l.OrderNo),
@@ -63,21 +63,21 @@ func (b *batch) dispute(ctx context.Context, l *line, row network.OrderRow) erro
 		found.Cause = "This order is booked from polls and pushes, and an export says otherwise. If the export is the newer, audit the day of the order."
 		found.CauseZh = "该订单按拉取和推送的数据入账，而导出报表与之不同。如果报表较新，请重新核对下单当天的订单。"
 	}
-	l.Disputed, l.TheirFigure = true, gross(row.Facts)
+	l.Discrepant, l.TheirFigure = true, gross(row.Facts)
 	return b.raise(ctx, b.tx, b.network, found)
 }
 
-func (b *batch) endDispute(ctx context.Context, l *line, agreed bool) error {
-	if !l.Disputed || !agreed {
+func (b *batch) endDiscrepancy(ctx context.Context, l *line, agreed bool) error {
+	if !l.Discrepant || !agreed {
 		return nil
 	}
-	l.Disputed, l.TheirFigure = false, 0
+	l.Discrepant, l.TheirFigure = false, 0
 	return b.Discrepancies.Repair(ctx, b.tx, l.Number, "the two sides now agree", discrepancy.AmountMismatch, discrepancy.StatusMismatch, discrepancy.LocalOnly)
 }
 
 // reportDoubt leaves a line's money as it is, and asks a person.
 func (b *batch) reportDoubt(ctx context.Context, l *line, row network.OrderRow) error {
-	l.Disputed, l.TheirFigure = true, noFigure
+	l.Discrepant, l.TheirFigure = true, noFigure
 	return b.raise(ctx, b.tx, b.network, discrepancy.Discrepancy{
 		Kind: discrepancy.StatusMismatch, Record: l.Number, Ours: sideOf(l.Facts, l.Number), Theirs: sideOf(row.Facts, row.OrderNo),
 		Cause:   "The network's row was not understood, and is not booked: " + cmp.Or(row.Doubt, "its state is unknown") + ". Look the order up in the network's console, and push what it means.",
@@ -100,7 +100,7 @@ func (b *batch) reportExtra(ctx context.Context, sibling *line, row network.Orde
 // reportUnlisted queues the lines that the network does not know.
 func (b *batch) reportUnlisted(ctx context.Context) error {
 	for _, l := range b.lines {
-		l.Disputed, l.TheirFigure = true, noFigure
+		l.Discrepant, l.TheirFigure = true, noFigure
 		if err := b.raise(ctx, b.tx, b.network, discrepancy.Discrepancy{
 			Kind: discrepancy.LocalOnly, Record: l.Number, Ours: sideOf(l.Facts, l.OrderNo),
 			Cause:   "It was pushed, but the network does not list it among that day's orders. Ask the reseller; if it is not real, push it as void.",

@@ -26,7 +26,7 @@ type Desk struct {
 	Directory     *directory.Directory
 	Ledger        *ledger.Ledger
 	Wallets       *wallet.Wallets
-	Debts         *debt.Queue
+	Debts         *debt.Register
 	Discrepancies *discrepancy.Queue
 
 	Clients     []network.Client

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
 )
@@ -153,13 +154,13 @@ func (b *batch) takeRow(ctx context.Context, row network.OrderRow, l *line, know
 	switch {
 	case outcome == Stale && b.source == Audit && l.ModifiedAt.Before(b.askedAt):
 		// The network's present answer differs from a push that claims to be newer.
-		return outcome, b.dispute(ctx, l, row)
+		return outcome, b.disagree(ctx, l, row)
 	case row.ModifiedAt.Before(b.dueBy) && (l.State != before.State || l.Net() != before.Net()):
 		// Not for a detail, such as a price that a reseller leaves out.
 		b.foundMissing(l)
 	}
 	if outcome == Updated || outcome == Duplicate && b.isLive() {
-		return outcome, b.endDispute(ctx, l, l.TheirFigure == noFigure || l.TheirFigure == gross(l.Facts))
+		return outcome, b.endDiscrepancy(ctx, l, l.TheirFigure == noFigure || l.TheirFigure == gross(l.Facts))
 	}
 	return outcome, nil
 }
@@ -181,7 +182,7 @@ func (b *batch) create(ctx context.Context, row network.OrderRow, known []*line)
 		key = fmt.Sprintf("\x00%q %q %d", row.OrderNo, row.Item, twins)
 	}
 	l := &line{sighted: true, SubOrder: SubOrder{
-		Number:      b.Directory.Number(SubOrders, b.origin.Application, string(b.network)+" "+key),
+		Number:      b.Directory.Number(directory.SubOrders, b.origin.Application, string(b.network)+" "+key),
 		Application: b.origin.Application, Network: b.network, OrderNo: row.OrderNo, RowID: row.RowID, Item: row.Item, Title: row.Title,
 		FromExport: b.source == Import, Facts: row.Facts, Tags: row.Tags,
 		OrderedAt: row.OrderedAt, ModifiedAt: row.ModifiedAt, CreatedAt: b.tx.Now(),

@@ -12,9 +12,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
 )
 
-// SubOrders is the collection of sub-orders' numbers.
-const SubOrders directory.Collection = "RO"
-
 // SubOrder is one item line of an order at a network: the newest that is known of it, and its terms.
 type SubOrder struct {
 	ID          int64        `json:"-"`
@@ -43,7 +40,7 @@ type SubOrder struct {
 	Terms
 
 	Postings    int64     `json:"-"` // counts its transactions, to give each its key
-	Disputed    bool      `json:"disputed" doc:"A discrepancy was raised about it, and the sides do not agree yet."`
+	Discrepant  bool      `json:"discrepant" doc:"A discrepancy was raised about it, and the sides do not agree yet."`
 	TheirFigure money.Fen `json:"-"`
 
 	OrderedAt  time.Time `json:"ordered_at,omitzero"`

@@ -15,9 +15,9 @@ import (
 // backupLineage marks a copy, so that whoever serves it finds out, however it was put in place.
 const backupLineage = "backup"
 
-// Back writes a copy of a SQLite database, as it is at one instant, to a file that does not exist yet.
+// Backup writes a copy of a SQLite database, as it is at one instant, to a file that does not exist yet.
 // The file appears only when it is whole, on disk, and has passed check.
-func Back(ctx context.Context, d *db.DB, to string, check func(*db.DB) error) error {
+func Backup(ctx context.Context, d *db.DB, to string, check func(*db.DB) error) error {
 	return create(to, func(draft string) error {
 		if err := d.CopyTo(ctx, draft); err != nil {
 			return err

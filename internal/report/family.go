@@ -6,7 +6,6 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
 )
 
 // maxFamily bounds a timeline. An order with all that hangs on it has a few dozen records.
@@ -55,7 +54,7 @@ var links = []link{
 	{collections(directory.OrderRefunds), `SELECT order_number FROM order_refunds` + sharded},
 	{collections(directory.Instructions), `SELECT order_number FROM payouts WHERE (leader_id, id) IN (SELECT leader_id, order_id FROM instructions` + sharded + `)`},
 	{collections(directory.Rebates), `SELECT sub_order FROM rebates` + named},
-	{collections(rebate.SubOrders), `SELECT number FROM rebates WHERE sub_order_id IN ` + idsOfNamed},
+	{collections(directory.SubOrders), `SELECT number FROM rebates WHERE sub_order_id IN ` + idsOfNamed},
 	{collections(directory.Debts), `SELECT source FROM debts` + named},
 	{collections(directory.Discrepancies), `SELECT record FROM discrepancies` + named + ` AND record_type NOT IN ('balance', 'other') UNION ALL SELECT number FROM corrections WHERE discrepancy = ANY($1)`},
 	{collections(directory.Corrections), `SELECT discrepancy FROM corrections` + named},

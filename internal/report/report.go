@@ -76,11 +76,17 @@ func (r Report) Usage() string {
 	return "Its filters are " + strings.Join(append([]string{"since", "until", "date", "month"}, r.Filters...), ", ") + "."
 }
 
+// Refuses reports whether a name is that of a filter that only other reports take.
+func (r Report) Refuses(name string) bool {
+	_, isFilter := Filter{}.given()[name]
+	return isFilter && !slices.Contains(r.Filters, name)
+}
+
 // check refuses what the report would otherwise pass over, or answer with nothing.
 func (r Report) check(request Request) error {
 	given := request.given()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if given[name] != "" && !slices.Contains(r.Filters, name) {
+		if given[name] != "" && r.Refuses(name) {
 			return fault.BadField(name, "is no filter of the %s report. %s", r.Name, r.Usage())
 		}
 	}
@@ -128,15 +134,7 @@ func (e *export) end() time.Time { return cmp.Or(e.Until, e.Clock.Now().Add(time
 
 // pages calls each with every page of a list, oldest first.
 func pages[T any](since, until time.Time, list func(db.Paging) (db.Page[T], error), each func([]T) error) error {
-	for paging := (db.Paging{Since: since, Until: until, Limit: db.MaxPageSize, OldestFirst: true}); ; {
-		page, err := list(paging)
-		if err == nil {
-			err = each(page.Items)
-		}
-		if paging.Cursor = page.NextCursor; err != nil || paging.Cursor == "" {
-			return err
-		}
-	}
+	return db.EachPage(db.Paging{Since: since, Until: until, OldestFirst: true}, list, each)
 }
 
 // table writes a row for each record of a list, within the report's time.

@@ -16,7 +16,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
 	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
 )
 
@@ -75,7 +74,7 @@ var history = []moments{
 		UNION ALL SELECT updated_at, kind || '.' || status, number, amount, TRIM(receipt || ' ' || reason) FROM instructions` + sharded + ` AND status <> 'processing'`},
 	{collections(directory.OrderRefunds), `SELECT updated_at AS at, 'order_refund.' || status AS event, number, amount, reason AS detail FROM order_refunds` + sharded + ` AND status <> 'created'`},
 	{holds, `SELECT created_at AS at, 'hold.' || kind AS event, number, amount, reference AS detail, actor FROM hold_steps WHERE hold_id IN ` + idsOfNamed},
-	{collections(rebate.SubOrders), `SELECT s.created_at AS at, 'sub_order.' || s.kind AS event, o.number, s.amount, s.state || ' · ' || s.source AS detail, s.actor
+	{collections(directory.SubOrders), `SELECT s.created_at AS at, 'sub_order.' || s.kind AS event, o.number, s.amount, s.state || ' · ' || s.source AS detail, s.actor
 		FROM sub_orders o JOIN sub_order_steps s ON s.sub_order_id = o.id WHERE o.id IN ` + idsOfNamed + ` ORDER BY s.id`},
 	{collections(directory.Debts), `SELECT created_at AS at, 'debt.created' AS event, number, amount, debtor || ' owes ' || creditor || ': ' || cause AS detail FROM debts` + named + `
 		UNION ALL SELECT s.created_at, 'debt.' || s.kind, d.number, s.amount, s.source FROM debts d JOIN debt_steps s ON s.debt_id = d.id WHERE d.id IN ` + idsOfNamed},

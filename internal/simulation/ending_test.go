@@ -207,7 +207,7 @@ func (w *world) checkTraders(gained map[string]fen) {
 			delete(gained, account)
 		}
 		w.post(w.own("leader:"+t.number), t.gross-t.refunded+t.adjusted+t.forgiven-has)
-		require.Equal(w.t, w.own("leader:"+t.number).available, e.Claims-e.Owed, "what %s was promised, less what they have, against their debts", t.number)
+		require.Equal(w.t, w.own("leader:"+t.number).available, e.Claims-e.Owes, "what %s was promised, less what they have, against their debts", t.number)
 	}
 }
 

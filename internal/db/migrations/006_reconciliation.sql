@@ -131,7 +131,7 @@ CREATE TABLE corrections (
     amount      bigint NOT NULL,
     account     text   NOT NULL,
     reason      text   NOT NULL,
-    lines       text   NOT NULL,
+    entries     text   NOT NULL,
     actor       text   NOT NULL,
     decided_by  text   NOT NULL,
     clearing    text   NOT NULL,

@@ -51,7 +51,7 @@ CREATE TABLE sub_orders (
     share_bp     bigint  NOT NULL,
     spendable    text    NOT NULL,
     postings     bigint  NOT NULL,
-    disputed     boolean NOT NULL,
+    discrepant   boolean NOT NULL,
     their_figure bigint  NOT NULL, -- the commission that would end the dispute
     ordered_at   bigint  NOT NULL,
     settled_at   bigint  NOT NULL,
@@ -170,7 +170,7 @@ CREATE TABLE rebate_audits (
     id          {{.Serial}},
     application text   NOT NULL,
     network     text   NOT NULL,
-    date        text   NOT NULL,
+    day         text   NOT NULL,
     checked     bigint NOT NULL,
     missing     bigint NOT NULL,
     compensated bigint NOT NULL,
@@ -178,7 +178,7 @@ CREATE TABLE rebate_audits (
     actor       text   NOT NULL,
     created_at  bigint NOT NULL
 );
-CREATE INDEX rebate_audits_by_date ON rebate_audits (application, network, date);
+CREATE INDEX rebate_audits_by_day ON rebate_audits (application, network, day);
 
 CREATE TABLE rebate_counts (
     application text   NOT NULL,

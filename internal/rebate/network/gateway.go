@@ -59,8 +59,8 @@ func NewGateway(account Account) *Gateway {
 	}}
 }
 
-// Sign returns the signature of a form that does not have one yet.
-func Sign(form url.Values, secret string) string {
+// sign returns the signature of a form that does not have one yet.
+func sign(form url.Values, secret string) string {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(form)) {
 		text.WriteString(name + form.Get(name))
@@ -113,7 +113,7 @@ func (g *Gateway) post(ctx context.Context, form url.Values) (none gjson.Result,
 	form.Set("timestamp", Stamp(time.Now()))
 	form.Set("format", "json")
 	form.Set("sign_method", "md5")
-	form.Set("sign", Sign(form, g.account.Secret))
+	form.Set("sign", sign(form, g.account.Secret))
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, g.account.Endpoint, strings.NewReader(form.Encode()))
 	if err != nil {
 		return none, err

@@ -16,7 +16,7 @@ func TestSignMatchesTaobaosDocumentedVector(t *testing.T) {
 	form, err := url.ParseQuery("app_key=12345678&fields=num_iid,title,nick,price,num&format=json&method=taobao.item.seller.get" +
 		"&num_iid=11223344&session=test&sign_method=md5&timestamp=2016-01-01 12:00:00&v=2.0")
 	require.NoError(t, err)
-	require.Equal(t, "66987CB115214E59E6EC978214934FB8", Sign(form, "helloworld"))
+	require.Equal(t, "66987CB115214E59E6EC978214934FB8", sign(form, "helloworld"))
 }
 
 func TestShortBanIsSatOutAndALongOneReturned(t *testing.T) {

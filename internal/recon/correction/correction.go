@@ -53,7 +53,7 @@ type Correction struct {
 	Status      Status `json:"status" enum:"proposed,applied,rejected,lapsed"`
 	Proposal
 	Reason    string          `json:"reason"`
-	Lines     []ProposedEntry `json:"lines" doc:"The entries that approving it posts."`
+	Entries   []ProposedEntry `json:"entries" doc:"What approving it posts."`
 	Actor     string          `json:"actor" doc:"Who proposed it." example:"key:3fk9x2qa"`
 	DecidedBy string          `json:"decided_by,omitempty"`
 	CreatedAt time.Time       `json:"created_at"`

@@ -47,7 +47,7 @@ func (k *Desk) Preview(ctx context.Context, caller directory.Caller, number stri
 	if errors.Is(err, undo) {
 		err = nil
 	}
-	return c.Lines, err
+	return c.Entries, err
 }
 
 // Propose saves a correction with its entries, and keeps the discrepancy for it until someone decides.
@@ -67,7 +67,7 @@ func (k *Desk) Propose(ctx context.Context, caller directory.Caller, r Correctio
 		}
 		c := Correction{
 			ID: id, Number: key.Number, Application: caller.Application, Reference: r.Reference, Discrepancy: d.Number, Status: Proposed,
-			Proposal: r.completed(d), Reason: r.Reason, Lines: lines, Actor: caller.Actor, CreatedAt: tx.Now(),
+			Proposal: r.completed(d), Reason: r.Reason, Entries: lines, Actor: caller.Actor, CreatedAt: tx.Now(),
 		}
 		if err := db.Insert(ctx, tx, "corrections", c); err != nil {
 			return c, err
@@ -82,11 +82,11 @@ func (k *Desk) Approve(ctx context.Context, caller directory.Caller, number, rea
 		if same, err := auth.SamePerson(ctx, tx, caller.Actor, c.Actor); err != nil || same {
 			return cmp.Or[error](err, fault.Refuse("own_correction", "%s proposed this correction, so someone else must approve it", c.Actor).About(c.Number))
 		}
-		shown := c.Lines
+		shown := c.Entries
 		if err := k.post(ctx, tx, c, *d); err != nil {
 			return err
 		}
-		if !slices.Equal(shown, c.Lines) {
+		if !slices.Equal(shown, c.Entries) {
 			return fault.Refuse("amount_changed", "it would no longer post the entries that it shows; reject it and propose another").About(c.Number)
 		}
 		return c.log(ctx, tx, d, discrepancy.Corrected, "corrected", caller.Actor, cmp.Or(reason, c.Reason))

@@ -136,14 +136,14 @@ func shareCap(ctx context.Context, tx *db.Tx, c *Correction, p *wallet.Posting, 
 // readBack lists what has just been posted, with the gifts that a reversal reclaimed.
 func (k *Desk) readBack(ctx context.Context, tx *db.Tx, c *Correction) error {
 	posted, err := ledger.CausedBy(ctx, tx, c.Number, k.Wallets.PostingNumber(c.Number))
-	c.Lines, c.Cleared = nil, 0
+	c.Entries, c.Cleared = nil, 0
 	for _, t := range posted {
 		for _, line := range t.Lines {
 			name, err := db.One[string](ctx, tx, `SELECT reference FROM accounts WHERE number = $1`, line.Account)
 			if err != nil {
 				return err
 			}
-			c.Lines, c.DecidedAt = append(c.Lines, ProposedEntry{line.Account, name, line.Type, line.Debit, line.Credit}), t.CreatedAt
+			c.Entries, c.DecidedAt = append(c.Entries, ProposedEntry{line.Account, name, line.Type, line.Debit, line.Credit}), t.CreatedAt
 			if line.Account == c.Clearing {
 				c.Cleared += line.Debit - line.Credit
 			}

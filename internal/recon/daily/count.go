@@ -6,6 +6,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
@@ -86,7 +87,7 @@ func contractFee(l line, r *Record) bill.Fee {
 
 // feeAgrees lets a fraction of a fen go either way. A rate of 0 means that no contract is known.
 func (c *check) feeAgrees(l line, r *Record) bool {
-	if l.kind != paymentType || r.RateBP == 0 || (l.fee-contractFee(l, r)).Abs() < bill.OneFen {
+	if l.kind != discrepancy.Payment || r.RateBP == 0 || (l.fee-contractFee(l, r)).Abs() < bill.OneFen {
 		return true
 	}
 	c.bill.Summary.Day.ExcessFee += l.fee.Fen() - contractFee(l, r).Fen()
@@ -96,7 +97,7 @@ func (c *check) feeAgrees(l line, r *Record) bool {
 // followUp notes what a paired line leaves to be done.
 func (c *check) followUp(l line, r *Record) {
 	switch {
-	case l.kind == paymentType && r.Holder == onOrder && l.amount == r.Amount && (r.Status != succeeded || c.feeChanged[r.Number] || l.fee.Fen() != r.RateBP.Of(r.Amount, money.HalfUp)):
+	case l.kind == discrepancy.Payment && r.Holder == onOrder && l.amount == r.Amount && (r.Status != succeeded || c.feeChanged[r.Number] || l.fee.Fen() != r.RateBP.Of(r.Amount, money.HalfUp)):
 		c.orderFees = append(c.orderFees, orderFee{r.Number, l.fee.Fen()})
 	case l.status == returned:
 		delete(c.carried, r.ID)

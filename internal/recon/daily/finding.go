@@ -58,7 +58,7 @@ func (c *check) report(kind discrepancy.Kind, l line, ours *Record, gap money.Fe
 	switch kind {
 	case discrepancy.ChannelOnly:
 		// A callback may have raised it already. Other lines' numbers need not be unique.
-		if d.Occasion = ""; l.number == "" || l.kind == refundType && l.number == l.order || c.bill.Kind != channel.TradeBill && l.status != debited {
+		if d.Occasion = ""; l.number == "" || l.kind == discrepancy.Refund && l.number == l.order || c.bill.Kind != channel.TradeBill && l.status != debited {
 			d.Occasion = c.nth(d)
 		} else if c.nth(d) != c.run.Day+" 1" {
 			d = causes[discrepancy.Duplicate].Explain(d)
@@ -76,7 +76,7 @@ func (c *check) report(kind discrepancy.Kind, l line, ours *Record, gap money.Fe
 
 // nth names an occasion by how many like it the bill has had, which a copy in another order has too.
 func (c *check) nth(d discrepancy.Discrepancy) string {
-	key := string(d.Kind) + d.RecordType + d.Record
+	key := string(d.Kind) + string(d.RecordType) + d.Record
 	n := c.seen[key] + 1
 	if len(c.seen) < 2*maxFindings {
 		c.seen[key] = n
@@ -96,7 +96,7 @@ func (c *check) addFinding(d discrepancy.Discrepancy) {
 	}
 	if len(list) == limit {
 		rest := tooMany.Explain(about(c.run, c.bill, d.Kind, c.clearing))
-		rest.RecordType, rest.Record, rest.Occasion = otherType, c.run.Number, string(c.bill.Kind)
+		rest.RecordType, rest.Record, rest.Occasion = discrepancy.Other, c.run.Number, string(c.bill.Kind)
 		list = append(list, rest)
 		c.findings[d.Kind] = list
 	}

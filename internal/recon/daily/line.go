@@ -18,9 +18,9 @@ const (
 
 // line is a line of any bill that should have a record here.
 type line struct {
-	kind      string // the type of that record
-	number    string // and its number, as far as the bill has it
-	order     string // a refund's payment
+	kind      discrepancy.RecordType // the type of that record
+	number    string                 // and its number, as far as the bill has it
+	order     string                 // a refund's payment
 	channelNo string
 	status    string
 	inflow    bool
@@ -31,7 +31,7 @@ type line struct {
 	row       int
 }
 
-func (l line) isShare() bool { return l.kind == shareType || l.kind == returnType }
+func (l line) isShare() bool { return l.kind == discrepancy.Share || l.kind == discrepancy.Return }
 
 // moved is what the line does to the balance, before fee and coupon.
 func (l line) moved() money.Fen {
@@ -42,7 +42,7 @@ func (l line) moved() money.Fen {
 }
 
 func (l line) side() *discrepancy.Side {
-	side := &discrepancy.Side{Type: l.kind, Status: l.status, Amount: l.amount, Number: l.channelNo, Time: l.at.UTC(), Line: l.row}
+	side := &discrepancy.Side{Type: l.kind, Status: l.status, Amount: l.amount, Number: l.channelNo, At: l.at.UTC(), Line: l.row}
 	if l.fee != 0 {
 		side.Fee = new(l.fee.Fen())
 	}

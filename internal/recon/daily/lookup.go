@@ -16,7 +16,7 @@ func (m *match) lookUp(ctx context.Context) error {
 	for _, l := range m.misses {
 		if numbers = append(numbers, l.number); l.isShare() {
 			shareKeys = append(shareKeys, l.number, l.channelNo)
-		} else if l.kind == refundType {
+		} else if l.kind == discrepancy.Refund {
 			numbers = append(numbers, l.order)
 		}
 	}
@@ -52,7 +52,7 @@ func (m *match) lookUp(ctx context.Context) error {
 func (m *match) place(ctx context.Context, l line, byKey map[string][]Record) error {
 	r, found := m.choose(l, byKey)
 	switch {
-	case l.kind == refundType && l.status == returned:
+	case l.kind == discrepancy.Refund && l.status == returned:
 		// Unless a trade bill has had the refund going out, this only cancels a line that nothing counted.
 		if !found || r.BillOut == 0 {
 			return nil
@@ -64,7 +64,7 @@ func (m *match) place(ctx context.Context, l line, byKey map[string][]Record) er
 	case !found:
 		m.unknown(l, byKey[l.order])
 		return nil
-	case l.kind == refundType && r.Status != succeeded:
+	case l.kind == discrepancy.Refund && r.Status != succeeded:
 		m.noteUndone(r)
 		// Only a sub-merchant's fund-flow bill, which is not read, shows the channel taking its fee again.
 		if m.account.Partner && r.Final() && l.status != succeeded {
@@ -80,7 +80,7 @@ func (m *match) place(ctx context.Context, l line, byKey map[string][]Record) er
 func (m *match) choose(l line, byKey map[string][]Record) (Record, bool) {
 	fits := []func(Record) bool{func(r Record) bool {
 		// A refund made elsewhere may bear its payment's number, as Alipay's do when they were given none.
-		return r.Number == l.number && r.MerchantAccount == m.account.Name && (l.kind != refundType || r.Type != paymentType)
+		return r.Number == l.number && r.MerchantAccount == m.account.Name && (l.kind != discrepancy.Refund || r.Type != discrepancy.Payment)
 	}}
 	if l.isShare() {
 		free := func(r Record) bool {
@@ -109,13 +109,13 @@ func (m *match) unknown(l line, related []Record) {
 	paid := m.legs[legKey{l.order, true}]
 	// Only we may refund an imported payment, so no pattern excuses more than its import told of.
 	imported := slices.IndexFunc(related, func(r Record) bool {
-		return l.kind == refundType && r.Holder == nowhere && r.MerchantAccount == m.account.Name
+		return l.kind == discrepancy.Refund && r.Holder == nowhere && r.MerchantAccount == m.account.Name
 	})
 	switch {
 	case imported >= 0 && m.refundedBefore[l.order]-l.moved() <= related[imported].RefundedBefore:
 		m.refundedBefore[l.order] -= l.moved()
 		m.countForeign(l)
-	case l.kind == refundType && paid != nil && paid.ofDay && paid.amount == l.amount && len(m.strange) < maxFindings:
+	case l.kind == discrepancy.Refund && paid != nil && paid.ofDay && paid.amount == l.amount && len(m.strange) < maxFindings:
 		m.strange = append(m.strange, l)
 	case imported < 0 && m.account.isForeign(l.order):
 		m.countForeign(l)

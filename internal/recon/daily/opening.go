@@ -37,7 +37,7 @@ func escrowOf(ctx context.Context, tx *db.Tx, a Account, run Reconciliation) (es
 	if err != nil {
 		return escrowDay{}, err
 	}
-	escrow, err := db.One[int64](ctx, tx, `SELECT id FROM accounts WHERE application = '' AND owner = 'platform' AND reference = $1`, "escrow:"+a.Name)
+	escrow, err := db.One[int64](ctx, tx, `SELECT id FROM accounts WHERE application = '' AND owner = 'platform' AND reference = $1`, ledger.EscrowPrefix+a.Name)
 	if err != nil {
 		return escrowDay{}, db.OrMissing(err, nil)
 	}

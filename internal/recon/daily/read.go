@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
 
@@ -54,7 +55,7 @@ func (c *check) noteTime(at time.Time) {
 
 func (c *check) readTrades(ctx context.Context, source tabular.Source, each func(line) error) (bill.Heading, error) {
 	summary, err := bill.Read(ctx, source, func(t bill.Line) error {
-		l := line{kind: paymentType, number: t.OrderNo, order: t.OrderNo, channelNo: t.ChannelNo, status: string(t.Status), inflow: true,
+		l := line{kind: discrepancy.Payment, number: t.OrderNo, order: t.OrderNo, channelNo: t.ChannelNo, status: string(t.Status), inflow: true,
 			amount: t.Amount, coupon: t.Coupon, fee: t.Fee, at: t.Time, row: t.Row}
 		switch {
 		case t.Kind == bill.Payment:
@@ -64,7 +65,7 @@ func (c *check) readTrades(ctx context.Context, source tabular.Source, each func
 			c.noteFailed(t.RefundNo)
 			fallthrough
 		default:
-			l.kind, l.number, l.inflow = refundType, t.RefundNo, false
+			l.kind, l.number, l.inflow = discrepancy.Refund, t.RefundNo, false
 		}
 		return each(l)
 	})
@@ -98,17 +99,17 @@ func (c *check) readFunds(ctx context.Context, source tabular.Source, each func(
 			c.fee -= bill.Fee(f.Amount) * bill.OneFen
 			return nil
 		case f.Purpose == bill.ForShare:
-			l.kind = shareType
+			l.kind = discrepancy.Share
 		case f.Purpose == bill.ForReturn:
-			l.kind = returnType
+			l.kind = discrepancy.Return
 		case f.Purpose == bill.ForTransfer && !l.inflow:
-			l.kind, l.status = withdrawalType, debited
+			l.kind, l.status = discrepancy.Withdrawal, debited
 		case f.Purpose == bill.ForTransfer:
-			l.kind, l.status = withdrawalType, returned
+			l.kind, l.status = discrepancy.Withdrawal, returned
 		case f.Purpose == bill.ForRefund && l.inflow:
-			l.kind, l.status = refundType, returned
+			l.kind, l.status = discrepancy.Refund, returned
 		case f.Purpose == bill.ForOther:
-			l.kind = otherType
+			l.kind = discrepancy.Other
 		default:
 			return nil
 		}

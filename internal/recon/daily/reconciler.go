@@ -100,9 +100,8 @@ func (a Account) isForeign(number string) bool {
 
 // clearingAccount returns the ledger account for the balance that a kind of bill is about.
 func (r *Reconciler) clearingAccount(ctx context.Context, tx *db.Tx, a Account, kind channel.BillKind) (string, error) {
-	reference := "clearing:" + a.Name
 	if kind == channel.OperationBill {
-		reference += ":operation"
+		return r.Ledger.ClearingAccount(ctx, tx, a.Name, ledger.OperationPurse)
 	}
-	return r.Ledger.PlatformAccount(ctx, tx, reference, ledger.Clearing, ledger.Yuan)
+	return r.Ledger.ClearingAccount(ctx, tx, a.Name, "")
 }

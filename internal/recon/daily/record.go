@@ -12,16 +12,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 )
 
-// The types of record that bills list.
-const (
-	paymentType    = "payment"
-	refundType     = "refund"
-	withdrawalType = "withdrawal"
-	shareType      = "share"
-	returnType     = "return"
-	otherType      = "other"
-)
-
 const succeeded = string(payment.Succeeded)
 
 // holder says where the books have a record's money.
@@ -52,16 +42,17 @@ type Record struct {
 
 // traits are what many records share.
 type traits struct {
-	Type, Status, MerchantAccount, Clearing string
-	Holder                                  holder
-	RateBP                                  money.Rate
+	Type                              discrepancy.RecordType
+	Status, MerchantAccount, Clearing string
+	Holder                            holder
+	RateBP                            money.Rate
 }
 
 // inflow reports whether money of this type comes to the merchant that causes it.
-func (t traits) inflow() bool { return t.Type == paymentType || t.Type == returnType }
+func (t traits) inflow() bool { return t.Type == discrepancy.Payment || t.Type == discrepancy.Return }
 
 // isShare reports whether it is a share or the return of one.
-func (t traits) isShare() bool { return t.Type == shareType || t.Type == returnType }
+func (t traits) isShare() bool { return t.Type == discrepancy.Share || t.Type == discrepancy.Return }
 
 // Final reports whether the channel is asked no more about it.
 func (r Record) Final() bool {
@@ -70,8 +61,8 @@ func (r Record) Final() bool {
 
 // Reversible reports whether it has a posting that moved a wallet's money, and no bill shows that the channel moved it for good.
 func (r Record) Reversible() bool {
-	neverCame := r.Type == paymentType && r.BillIn == 0
-	neverLeft := r.Type == withdrawalType && (r.BillOut == 0 || r.BillIn != 0)
+	neverCame := r.Type == discrepancy.Payment && r.BillIn == 0
+	neverLeft := r.Type == discrepancy.Withdrawal && (r.BillOut == 0 || r.BillIn != 0)
 	return r.Status == succeeded && r.Holder == onClearing && (neverCame || neverLeft)
 }
 
@@ -179,7 +170,7 @@ func RecordOf(ctx context.Context, q db.Querier, d discrepancy.Discrepancy) (*Re
 }
 
 func (r Record) side() *discrepancy.Side {
-	return &discrepancy.Side{Type: r.Type, Status: r.Status, Amount: r.Amount, Number: r.Number, Time: r.MovedAt}
+	return &discrepancy.Side{Type: r.Type, Status: r.Status, Amount: r.Amount, Number: r.Number, At: r.MovedAt}
 }
 
 func (r Record) billedBy(inflow bool) int64 {

@@ -40,7 +40,7 @@ func (r *Reconciler) repair(ctx context.Context, a Account) error {
 
 // paidUnheard reports whether a bill has a payment as paid, for whatever amount, that had not succeeded here.
 func paidUnheard(d discrepancy.Discrepancy) bool {
-	return d.RecordType == paymentType && (d.Kind == discrepancy.StatusMismatch || d.Kind == discrepancy.AmountMismatch && d.Ours.Status != succeeded)
+	return d.RecordType == discrepancy.Payment && (d.Kind == discrepancy.StatusMismatch || d.Kind == discrepancy.AmountMismatch && d.Ours.Status != succeeded)
 }
 
 const (
@@ -68,7 +68,7 @@ func (r *Reconciler) Query(ctx context.Context, caller directory.Caller, number 
 		return r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: "Its order's open instructions were followed up.", Actor: caller.Actor})
 	case record != nil:
 		answer, err = r.Cashier.Ask(ctx, record.Type, record.Number, caller.Actor)
-	case d.RecordType == paymentType:
+	case d.RecordType == discrepancy.Payment:
 		answer, err = r.Cashier.AskStranger(ctx, d.MerchantAccount, d.Record)
 	default:
 		return d, fault.Refuse("nothing_to_query", "the channel cannot be asked about this; look it up in its console").About(d.Number)
@@ -127,7 +127,7 @@ func resolution(d discrepancy.Discrepancy, record *Record) string {
 		return "A bill has since listed it."
 	case d.Kind == discrepancy.StatusMismatch && agrees(d.Theirs.Status, record.Status):
 		return "It is now " + record.Status + " here too."
-	case d.Kind == discrepancy.AmountMismatch && record.Type == paymentType && record.Status == succeeded && record.Amount == d.Theirs.Amount:
+	case d.Kind == discrepancy.AmountMismatch && record.Type == discrepancy.Payment && record.Status == succeeded && record.Amount == d.Theirs.Amount:
 		return "It is now booked for that amount."
 	}
 	return ""
