@@ -35,3 +35,6 @@ nfpms:
 
 changelog:
   disable: true
+
+release:
+  disable: true # it builds into dist/, and publishes nothing
