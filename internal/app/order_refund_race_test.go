@@ -51,3 +51,44 @@ func TestRefundThatOvertookAnotherIsBookedAsItself(t *testing.T) {
 		require.Equal(t, parts(3200, 400, 376), m.agrees())
 	})
 }
+
+func TestRefundThatHasAskedSharesBackKeepsItsTurn(t *testing.T) {
+	eachMode(t, []mode{partner}, func(t *testing.T, m *market) {
+		ctx, o := t.Context(), m.sell()
+		m.paidOut(o)
+		places, err := directory.Locate(ctx, m.DB, o.Number)
+		require.NoError(t, err)
+		key := commission.Key(places[o.Number])
+		claim := func(reference string, borne commission.Parts) commission.OrderRefund {
+			var id directory.Identity
+			require.NoError(t, m.DB.Write(ctx, func(tx *db.Tx) (err error) {
+				id, err = m.Directory.DeriveOn(ctx, tx, directory.OrderRefunds, reference, key.LeaderID)
+				return err
+			}))
+			return commission.OrderRefund{ID: id.ID, Number: id.Number, Reference: reference, Parts: borne, Actor: "test"}
+		}
+		save := func(r commission.OrderRefund) {
+			require.NoError(t, m.DB.Write(ctx, func(tx *db.Tx) error {
+				_, err := m.Paymaster.StartRefund(ctx, tx, key, r)
+				return err
+			}))
+		}
+		slow, quick := claim("slow", parts(4000, 500, 500)), claim("quick", parts(800, 100, 100))
+
+		// The quick one is stopped between its returns and the channel.
+		save(quick)
+		require.NoError(t, m.exec("ALTER TABLE refunds RENAME TO out_of_reach"))
+		require.ErrorContains(t, m.Paymaster.Drive(ctx, key, "test"), "refunds")
+		require.NoError(t, m.exec("ALTER TABLE out_of_reach RENAME TO refunds"))
+		require.Contains(t, m.instructions(o), "return helper 100 succeeded")
+
+		save(slow)
+		for range 3 {
+			m.advance(2 * time.Minute)
+			m.run("payout")
+		}
+		require.EqualValues(t, 6000, m.order(o).Refunded)
+		require.Empty(t, m.debts())
+		require.Equal(t, parts(3200, 400, 376), m.agrees())
+	})
+}

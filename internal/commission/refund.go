@@ -92,11 +92,15 @@ func (p *position) moveRefund(ctx context.Context, r *OrderRefund, to Progress) 
 	return event.Emit(ctx, p.tx, r.Application, "order_refund."+event.Type(to), r)
 }
 
-// nextRefund returns the refund that is at the channel, or else the oldest that waits, so that they go one at a time.
+// nextRefund returns the refund that has begun, or else the oldest that waits, so that they go one at a time.
 // The first need not be the oldest: a request gets its id before the order's lock, and another can pass it in between.
+// A refund begins with its first instruction, since another would count what that brings back as its own.
 func (p *position) nextRefund() *OrderRefund {
 	return cmp.Or(
 		p.findRefund(func(r OrderRefund) bool { return r.Status == Processing }),
+		p.findRefund(func(r OrderRefund) bool {
+			return r.Status == Created && p.find(func(i Instruction) bool { return i.Refund == r.Number }) != nil
+		}),
 		p.findRefund(func(r OrderRefund) bool { return r.Status == Created }))
 }
 
