@@ -39,6 +39,9 @@ func (k *Desk) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepancy
 	if err := cmp.Or(err, daily.CheckSettled(d, record)); err != nil {
 		return err
 	}
+	if err := daily.CheckConcluded(ctx, tx, d); err != nil {
+		return err
+	}
 	if record != nil {
 		refunding, err := db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM refunds WHERE payment_id = $1 AND status NOT IN ('succeeded', 'failed'))`, record.ID)
 		if err != nil || refunding {

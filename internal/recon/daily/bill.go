@@ -44,7 +44,7 @@ type Bill struct {
 
 	Parts                   `json:"-"`
 	BeforeFirst             money.Fen `json:"-"` // booked on this day, and listed by a bill from before the account's first
-	FirstRecord, LastRecord int64     `json:"-"`
+	FirstRecord, LastRecord int64     `json:"-"` // the records that its check looked at lie between these, whichever bill has their lines
 	FailedRefunds           []string  `json:"-"` // that a trade bill lists as failed
 	Stale                   int       `json:"-"` // how often, since its check began, what that relied on has changed
 }

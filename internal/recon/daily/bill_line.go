@@ -1,6 +1,7 @@
 package daily
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -26,12 +27,17 @@ type billLine struct {
 
 // saveLines replaces what the bill was last found to list.
 func (m *match) saveLines(ctx context.Context) error {
-	if err := m.forgetLines(ctx); err != nil {
+	all := m.sorted()
+	var first, last int64
+	if len(all) > 0 {
+		first, last = all[0].id, all[len(all)-1].id
+	}
+	paired := slices.DeleteFunc(all, func(l *leg) bool { return l.row == 0 })
+	if err := m.forgetLines(ctx, paired); err != nil {
 		return err
 	}
-	paired := slices.DeleteFunc(m.sorted(), func(l *leg) bool { return l.row == 0 })
+	m.bill.FirstRecord, m.bill.LastRecord = first, last
 	for legs := range slices.Chunk(paired, linesAtOnce) {
-		m.bill.FirstRecord, m.bill.LastRecord = paired[0].id, legs[len(legs)-1].id
 		lines := make([]billLine, len(legs))
 		for i, l := range legs {
 			lines[i] = billLine{lineKey{l.id, l.inflow}, m.bill.ID, int(l.row), l.fee}
@@ -49,7 +55,7 @@ func (m *match) saveLines(ctx context.Context) error {
 }
 
 // forgetLines walks the stretch of ids that the bill's lines lie in, which spares the table a second index.
-func (c *check) forgetLines(ctx context.Context) error {
+func (c *check) forgetLines(ctx context.Context, paired []*leg) error {
 	for from := c.bill.FirstRecord; from > 0 && from <= c.bill.LastRecord; {
 		until, err := db.One[int64](ctx, c.DB, `SELECT COALESCE((SELECT record_id FROM bill_lines WHERE record_id >= $1 ORDER BY record_id LIMIT 1 OFFSET $2), $3)`,
 			from, linesAtOnce, c.bill.LastRecord)
@@ -57,12 +63,35 @@ func (c *check) forgetLines(ctx context.Context) error {
 			return err
 		}
 		if err := c.DB.Write(ctx, func(tx *db.Tx) error {
-			_, err := tx.Exec(ctx, `DELETE FROM bill_lines WHERE record_id BETWEEN $1 AND $2 AND bill_id = $3`, from, until, c.bill.ID)
-			return err
+			old, err := db.All[lineKey](ctx, tx, `DELETE FROM bill_lines WHERE record_id BETWEEN $1 AND $2 AND bill_id = $3 RETURNING record_id, inflow`, from, until, c.bill.ID)
+			if err != nil {
+				return err
+			}
+			return c.outdateOthers(ctx, tx, old, paired)
 		}); err != nil {
 			return err
 		}
 		from = until + 1
 	}
 	return nil
+}
+
+// outdateOthers has those bills checked again that may have relied on an old line which is no longer paired: for a record
+// of their day, for the return of money that they saw leave, or as the first of a duplicate. It goes by their stretches
+// of ids, since a share cannot be found by its id alone, and a needless check changes nothing.
+func (c *check) outdateOthers(ctx context.Context, tx *db.Tx, old []lineKey, paired []*leg) error {
+	var dropped []int64
+	for _, k := range old {
+		i, _ := slices.BinarySearchFunc(paired, k.RecordID, func(l *leg, id int64) int { return cmp.Compare(l.id, id) })
+		bothWays := paired[i:min(i+2, len(paired))]
+		if !slices.ContainsFunc(bothWays, func(l *leg) bool { return k == lineKey{l.id, l.inflow} }) {
+			dropped = append(dropped, k.RecordID)
+		}
+	}
+	if len(dropped) == 0 {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `UPDATE bills SET stale = stale + 1 WHERE merchant_account = $1 AND id <> $2 AND status <> 'waiting' AND last_record >= $3 AND first_record <= $4`,
+		c.account.Name, c.bill.ID, slices.Min(dropped), slices.Max(dropped))
+	return err
 }

@@ -84,9 +84,13 @@ func (c *check) do(ctx context.Context, f *file, actor string) (err error) {
 
 // save stores what a check has found, in place of what an earlier one did. The bill is waiting or stale until the
 // last transaction, so if this dies halfway, the next run checks the file that the bill had, or fetches one.
+// For as long it has no CheckedAt, which keeps corrections from relying on it.
 func (c *check) save(ctx context.Context, m *match, f *file, before Bill) error {
 	if before.Status != BillWaiting {
-		if err := c.DB.Write(ctx, func(tx *db.Tx) error { return markStale(ctx, tx, before.ID) }); err != nil {
+		if err := c.DB.Write(ctx, func(tx *db.Tx) error {
+			_, err := tx.Exec(ctx, `UPDATE bills SET stale = stale + 1, checked_at = 0 WHERE id = $1`, before.ID)
+			return err
+		}); err != nil {
 			return err
 		}
 		before.Stale++

@@ -8,13 +8,31 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// markStale has a bill checked again: a record has not ended as its check took it to, or that check is being replaced.
+// markStale has a bill checked again: a record has not ended as its check took it to.
 func markStale(ctx context.Context, tx *db.Tx, billID int64) error {
 	_, err := tx.Exec(ctx, `UPDATE bills SET stale = stale + 1 WHERE id = $1`, billID)
 	return err
+}
+
+// CheckConcluded refuses to correct a discrepancy by hand while a check has saved only part of its work: one of the bill
+// that raised it, or a repeated one of any bill of its account, since a record's line can be in any day's.
+// A bill that is merely stale is whole, and an archived one is never checked again.
+func CheckConcluded(ctx context.Context, q db.Querier, d discrepancy.Discrepancy) error {
+	archived, err := ledger.ArchivedUntil(ctx, q)
+	if err != nil {
+		return err
+	}
+	b, err := db.One[Bill](ctx, q, selectBills+` WHERE merchant_account = $1 AND day >= $2 AND checked_at = 0 AND (id = $3 OR status <> 'waiting') LIMIT 1`,
+		d.MerchantAccount, clock.Date(archived), d.BillID)
+	if err != nil {
+		return db.OrMissing(err, nil)
+	}
+	return fault.Refuse("query_first", "the check of the %s bill of %s for %s has not finished; wait for it, or run the job reconcile", b.Kind, b.MerchantAccount, b.Day).About(d.Number)
 }
 
 func (r *Reconciler) recheckStale(ctx context.Context, a Account) error {
