@@ -48,7 +48,7 @@ var advice = map[string]words{
 	"unknown_account":     {"That account cannot be used here. Check its number.", "该账户不存在或不能用于此处，请核对账户编号。"},
 	"unknown_leader":      {"There is no such leader. Check the number.", "团长不存在，请核对编号。"},
 	"unknown_promoter":    {"There is no such promoter. Check the number.", "推广者不存在，请核对编号。"},
-	"query_first":         {"The record may still change by itself. Query the channel again first.", "该记录仍可能自行变化，请先重新查询渠道。"},
+	"query_first":         {"The record may still change by itself, or a bill is still being checked. Query the channel again, or wait for the check.", "该记录仍可能自行变化，或账单尚未核对完毕。请先重新查询渠道，或等待核对完成。"},
 	"nothing_to_query":    {"The channel cannot be asked about this. Look it up in its own console.", "无法向渠道查询此项，请到商户平台核实。"},
 	"not_billed":          {"No bill has shown this gap yet. Adjust suspense, or wait for the day's bill.", "账单尚未体现此差额。请调整挂账，或等待当日账单。"},
 	"channel_unavailable": {"The channel did not answer. Try again later.", "渠道未响应，请稍后重试。"},
