@@ -78,7 +78,7 @@ func (u *Upload) Read(p []byte) (int, error) {
 		return 0, errUnread
 	}
 	n, err := u.content.Read(p)
-	if err == io.EOF && u.form != nil {
+	if errors.Is(err, io.EOF) && u.form != nil {
 		if _, err = u.nextFile(); err == nil {
 			err = errors.New("a form may hold only one file")
 		}

@@ -100,7 +100,7 @@ func TestUnfinishedCheckIsNoGroundForACorrection(t *testing.T) {
 }
 
 func TestCorrectionWaitsForAnotherDaysUnfinishedCheck(t *testing.T) {
-	eachDay(t, func(t *testing.T, s *service, _ string) {
+	eachDay(t, func(_ *testing.T, s *service, _ string) {
 		buyer := s.funded("buyer", 0)
 		unpaid := s.paidInName(buyer, 1000)
 		s.reconcileTomorrow()

@@ -235,7 +235,7 @@ func (q *request[T]) submit() error {
 			if result, err = q.do(q.visit, t.record, q.form); err != nil {
 				return err
 			}
-			return q.audit("console."+q.register+"."+q.action.name, cmp.Or(t.key, q.register), q.form.reason(), q.form.entered(q.dialog.fields))
+			return q.audit("console."+q.register+"."+q.name, cmp.Or(t.key, q.register), q.form.reason(), q.form.entered(q.dialog.fields))
 		})
 		return q.receiptFor(result, refused), err
 	})
