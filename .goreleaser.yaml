@@ -29,6 +29,8 @@ nfpms:
       - { src: LICENSE, dst: /usr/share/doc/zhangfang/copyright }
       - { src: README*.md, dst: /usr/share/doc/zhangfang/ }
       - { src: docs, dst: /usr/share/doc/zhangfang/docs }
+      - { src: deploy/prometheus, dst: /usr/share/doc/zhangfang/deploy/prometheus }
+      - { src: deploy/grafana, dst: /usr/share/doc/zhangfang/deploy/grafana }
     scripts:
       postinstall: deploy/debian/postinst
       preremove: deploy/debian/prerm

@@ -95,7 +95,7 @@ func (s *service) upload(ctx context.Context, key string, day tradeDay) (run dai
 	if err != nil {
 		return run, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+s.address+"/v1/bills?merchant_account=wechat&date="+clock.Date(day.startsAt), file)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+s.address+"/v1/bills?merchant_account=wechat&day="+clock.Date(day.startsAt), file)
 	if err != nil {
 		return run, errors.Join(err, file.Close())
 	}

@@ -6,7 +6,7 @@
 // A call that is safe to repeat is sent again, unchanged, until it has a clear
 // answer. So a write ends in one of three ways:
 //
-//   - It returns its record, and has happened once.
+//   - It returns its record, and has happened once. A batch that is not atomic returns a result for each item, which may be a refusal.
 //   - It returns a [*Problem], and has not happened.
 //   - Its error is [ErrUnknownOutcome]. Make the same call a few minutes later, under the same reference.
 package client

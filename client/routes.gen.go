@@ -291,7 +291,7 @@ type ListAccountsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -381,7 +381,7 @@ type ListEntriesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -446,7 +446,7 @@ type ListAlertsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -511,7 +511,7 @@ type ListAuditLogQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -542,7 +542,7 @@ type UploadBillQuery struct {
 	// Required.
 	MerchantAccount string `url:"merchant_account,omitempty"`
 	// Required. The bill's day, which must be over.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// funds is WeChat's 资金账单 of the basic account, or Alipay's 账务明细; operation is WeChat's of the account that pays transfers. One of: trade, funds, operation.
 	Kind string `url:"kind,omitempty"`
 }
@@ -573,7 +573,7 @@ type ListCampaignsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -685,7 +685,7 @@ type ListCommissionRulesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -766,7 +766,7 @@ type ListCommissionsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -838,7 +838,7 @@ type ListCorrectionsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -912,7 +912,7 @@ type ListDailyClosesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -995,7 +995,7 @@ type ListDebtsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -1074,7 +1074,7 @@ type ListDiscrepanciesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -1219,7 +1219,7 @@ type ListFeeRulesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -1291,7 +1291,7 @@ type ListFrequencyRulesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -1365,7 +1365,7 @@ type ListHoldsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -1443,7 +1443,7 @@ type ListHoldStepsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -1533,7 +1533,7 @@ type ListJournalQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -1566,7 +1566,7 @@ type ExportHledgerQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 }
@@ -1594,7 +1594,7 @@ type ListLeadersQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -1700,7 +1700,7 @@ type ListLimitRulesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -1775,7 +1775,7 @@ type ListListEntriesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -1872,7 +1872,7 @@ type ListNetworkPayoutsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -1967,7 +1967,7 @@ type ListOrdersQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2138,7 +2138,7 @@ type ListPaymentListsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2216,7 +2216,7 @@ type ListPaymentsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2316,7 +2316,7 @@ type ListPlatformAccountsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2355,7 +2355,7 @@ type ListPromotersQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2435,7 +2435,7 @@ type ListRebateRulesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2514,7 +2514,7 @@ type ListRebatesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2550,7 +2550,7 @@ type ListRebateAuditsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2608,7 +2608,7 @@ type ListRebateImportsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2701,7 +2701,7 @@ type ListReconciliationsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2787,7 +2787,7 @@ type ListRecoveriesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2855,7 +2855,7 @@ type ListRefundsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -2926,7 +2926,7 @@ type ExportDiscrepanciesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
@@ -2937,7 +2937,7 @@ type ExportDiscrepanciesQuery struct {
 
 // ExportDiscrepancies calls GET /v1/reports/discrepancies. Export discrepancies.
 //
-// Its filters are since, until, date, month, channel, kind, status.
+// Its filters are since, until, day, month, channel, kind, status.
 //
 // Scope: `audit`.
 func (c *Client) ExportDiscrepancies(ctx context.Context, query ExportDiscrepanciesQuery) (io.ReadCloser, error) {
@@ -2956,7 +2956,7 @@ type ExportEarningsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month  string `url:"month,omitempty"`
 	Leader string `url:"leader,omitempty"`
@@ -2966,7 +2966,7 @@ type ExportEarningsQuery struct {
 
 // ExportEarnings calls GET /v1/reports/earnings. Export leaders' gross, refunded and net income.
 //
-// Its filters are since, until, date, month, leader, by.
+// Its filters are since, until, day, month, leader, by.
 //
 // Scope: `read`.
 func (c *Client) ExportEarnings(ctx context.Context, query ExportEarningsQuery) (io.ReadCloser, error) {
@@ -2985,7 +2985,7 @@ type ExportFeesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
@@ -2997,7 +2997,7 @@ type ExportFeesQuery struct {
 
 // ExportFees calls GET /v1/reports/fees. Export fee income and the channels' fees.
 //
-// Its filters are since, until, date, month, channel, kind, by.
+// Its filters are since, until, day, month, channel, kind, by.
 //
 // Scope: `audit`.
 func (c *Client) ExportFees(ctx context.Context, query ExportFeesQuery) (io.ReadCloser, error) {
@@ -3016,7 +3016,7 @@ type ExportJournalQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
@@ -3026,7 +3026,7 @@ type ExportJournalQuery struct {
 
 // ExportJournal calls GET /v1/reports/journal. Export the debit and credit journal.
 //
-// Its filters are since, until, date, month, channel, kind.
+// Its filters are since, until, day, month, channel, kind.
 //
 // Scope: `audit`.
 func (c *Client) ExportJournal(ctx context.Context, query ExportJournalQuery) (io.ReadCloser, error) {
@@ -3045,14 +3045,14 @@ type ExportMonthlyCloseQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
-	// One month, likewise.
+	Day string `url:"day,omitempty"`
+	// Required. One month, likewise.
 	Month string `url:"month,omitempty"`
 }
 
 // ExportMonthlyClose calls GET /v1/reports/monthly-close. Export a month's close, account by account.
 //
-// Its filters are since, until, date, month.
+// Its one filter is month.
 //
 // Scope: `audit`.
 func (c *Client) ExportMonthlyClose(ctx context.Context, query ExportMonthlyCloseQuery) (io.ReadCloser, error) {
@@ -3071,7 +3071,7 @@ type ExportPaymentsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
@@ -3081,7 +3081,7 @@ type ExportPaymentsQuery struct {
 
 // ExportPayments calls GET /v1/reports/payments. Export payments.
 //
-// Its filters are since, until, date, month, channel, status.
+// Its filters are since, until, day, month, channel, status.
 //
 // Scope: `read`.
 func (c *Client) ExportPayments(ctx context.Context, query ExportPaymentsQuery) (io.ReadCloser, error) {
@@ -3100,7 +3100,7 @@ type ExportPromoterEarningsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// The period that a row or a voucher adds up. One of: day, month, quarter.
@@ -3109,7 +3109,7 @@ type ExportPromoterEarningsQuery struct {
 
 // ExportPromoterEarnings calls GET /v1/reports/promoter-earnings. Export promoters' gross, refunded and net income.
 //
-// Its filters are since, until, date, month, by.
+// Its filters are since, until, day, month, by.
 //
 // Scope: `read`.
 func (c *Client) ExportPromoterEarnings(ctx context.Context, query ExportPromoterEarningsQuery) (io.ReadCloser, error) {
@@ -3128,7 +3128,7 @@ type ExportReconciliationsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
@@ -3138,7 +3138,7 @@ type ExportReconciliationsQuery struct {
 
 // ExportReconciliations calls GET /v1/reports/reconciliations. Export the daily runs' results.
 //
-// Its filters are since, until, date, month, channel, status.
+// Its filters are since, until, day, month, channel, status.
 //
 // Scope: `audit`.
 func (c *Client) ExportReconciliations(ctx context.Context, query ExportReconciliationsQuery) (io.ReadCloser, error) {
@@ -3157,7 +3157,7 @@ type ExportRefundsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
@@ -3167,7 +3167,7 @@ type ExportRefundsQuery struct {
 
 // ExportRefunds calls GET /v1/reports/refunds. Export refunds.
 //
-// Its filters are since, until, date, month, channel, status.
+// Its filters are since, until, day, month, channel, status.
 //
 // Scope: `read`.
 func (c *Client) ExportRefunds(ctx context.Context, query ExportRefundsQuery) (io.ReadCloser, error) {
@@ -3186,7 +3186,7 @@ type ExportSheetsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month  string `url:"month,omitempty"`
 	Status string `url:"status,omitempty"`
@@ -3195,7 +3195,7 @@ type ExportSheetsQuery struct {
 
 // ExportSheets calls GET /v1/reports/sheets. Export settlement sheets.
 //
-// Its filters are since, until, date, month, leader, status.
+// Its filters are since, until, day, month, leader, status.
 //
 // Scope: `read`.
 func (c *Client) ExportSheets(ctx context.Context, query ExportSheetsQuery) (io.ReadCloser, error) {
@@ -3214,16 +3214,17 @@ type ExportStatementQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
-	Month   string `url:"month,omitempty"`
-	Kind    string `url:"kind,omitempty"`
+	Month string `url:"month,omitempty"`
+	Kind  string `url:"kind,omitempty"`
+	// Required.
 	Account string `url:"account,omitempty"`
 }
 
 // ExportStatement calls GET /v1/reports/statement. Export an account's statement.
 //
-// Its filters are since, until, date, month, account, kind.
+// Its filters are since, until, day, month, account, kind.
 //
 // Scope: `read`.
 func (c *Client) ExportStatement(ctx context.Context, query ExportStatementQuery) (io.ReadCloser, error) {
@@ -3242,7 +3243,7 @@ type ExportTransactionsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
@@ -3252,7 +3253,7 @@ type ExportTransactionsQuery struct {
 
 // ExportTransactions calls GET /v1/reports/transactions. Export transactions.
 //
-// Its filters are since, until, date, month, channel, kind.
+// Its filters are since, until, day, month, channel, kind.
 //
 // Scope: `read`.
 func (c *Client) ExportTransactions(ctx context.Context, query ExportTransactionsQuery) (io.ReadCloser, error) {
@@ -3271,14 +3272,14 @@ type ExportTrialBalanceQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 }
 
 // ExportTrialBalance calls GET /v1/reports/trial-balance. Export the daily closes' trial balances.
 //
-// Its filters are since, until, date, month.
+// Its filters are since, until, day, month.
 //
 // Scope: `audit`.
 func (c *Client) ExportTrialBalance(ctx context.Context, query ExportTrialBalanceQuery) (io.ReadCloser, error) {
@@ -3297,7 +3298,7 @@ type ExportVouchersQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// The period that a row or a voucher adds up. One of: day, month, quarter.
@@ -3306,7 +3307,7 @@ type ExportVouchersQuery struct {
 
 // ExportVouchers calls GET /v1/reports/vouchers. Export summary vouchers.
 //
-// Its filters are since, until, date, month, by.
+// Its filters are since, until, day, month, by.
 //
 // Scope: `audit`.
 func (c *Client) ExportVouchers(ctx context.Context, query ExportVouchersQuery) (io.ReadCloser, error) {
@@ -3325,7 +3326,7 @@ type ExportWithdrawalsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// One of: wechat, alipay, manual, taobao, jd.
@@ -3335,7 +3336,7 @@ type ExportWithdrawalsQuery struct {
 
 // ExportWithdrawals calls GET /v1/reports/withdrawals. Export withdrawals.
 //
-// Its filters are since, until, date, month, channel, status.
+// Its filters are since, until, day, month, channel, status.
 //
 // Scope: `read`.
 func (c *Client) ExportWithdrawals(ctx context.Context, query ExportWithdrawalsQuery) (io.ReadCloser, error) {
@@ -3359,7 +3360,7 @@ type ListRiskHitsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -3397,7 +3398,7 @@ type ListRiskRulesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -3487,7 +3488,7 @@ type ListSettlementsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -3560,7 +3561,7 @@ type ListSubOrdersQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// Which come first. One of: newest, oldest.
 	Sort string `url:"sort,omitempty"`
 }
@@ -3650,7 +3651,7 @@ type ListTransactionsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -3688,7 +3689,7 @@ func (c *Client) CreateTransaction(ctx context.Context, body TransactionRequest)
 
 // CreateTransactionBatch calls POST /v1/transactions/batch. Post up to 1,000 transactions.
 //
-// They are decided in order, so one can spend what an earlier one brought. A malformed one fails the whole call.
+// They are decided in order, so one can spend what an earlier one brought. A malformed one fails the whole call. Unless it is atomic, a refused one does not: check each result.
 //
 // Scope: `recharge` for a recharge, `gift` for a gift, otherwise `transact`.
 func (c *Client) CreateTransactionBatch(ctx context.Context, body BatchRequest) (BatchAnswer, error) {
@@ -3742,7 +3743,7 @@ type ListWebhooksQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -3832,7 +3833,7 @@ type ListDeliveriesQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.
@@ -3903,7 +3904,7 @@ type ListWithdrawalsQuery struct {
 	// Before this instant.
 	Until string `url:"until,omitempty"`
 	// One business day (Beijing time), instead of since and until.
-	Date string `url:"date,omitempty"`
+	Day string `url:"day,omitempty"`
 	// One month, likewise.
 	Month string `url:"month,omitempty"`
 	// Which come first. One of: newest, oldest.

@@ -1040,6 +1040,16 @@ const (
 	JobRunStatusSkipped   JobRunStatus = "skipped"
 )
 
+type JournalEntry struct {
+	Account  string `json:"account"`
+	Credit   int64  `json:"credit"`
+	Debit    int64  `json:"debit"`
+	Kind     string `json:"kind"`
+	Owner    string `json:"owner"`
+	Sequence int64  `json:"sequence"`
+	Type     string `json:"type"`
+}
+
 type JournalItem struct {
 	// The key, person or job that caused it.
 	Actor  string `json:"actor"`
@@ -1047,14 +1057,14 @@ type JournalItem struct {
 	// The application whose transaction it is.
 	Application string    `json:"application"`
 	CreatedAt   time.Time `json:"created_at"`
+	// None once its month has been archived.
+	Entries []JournalEntry `json:"entries"`
 	// The platform's fee, which the payee or withdrawer bears out of the amount. On a refund, the part that came back.
 	Fee      int64     `json:"fee"`
 	FeeBasis *FeeBasis `json:"fee_basis,omitzero"`
 	// The account that pays.
-	From string `json:"from"`
-	Kind string `json:"kind"`
-	// None once its month has been archived.
-	Lines    []JournalLine     `json:"lines"`
+	From     string            `json:"from"`
+	Kind     string            `json:"kind"`
 	Metadata map[string]string `json:"metadata,omitzero"`
 	Number   string            `json:"number"`
 	// The transaction that this one gives back, or the recharge that a gift rewards.
@@ -1068,16 +1078,6 @@ type JournalItem struct {
 	// The account that is paid.
 	To   string `json:"to"`
 	Unit string `json:"unit"`
-}
-
-type JournalLine struct {
-	Account  string `json:"account"`
-	Credit   int64  `json:"credit"`
-	Debit    int64  `json:"debit"`
-	Kind     string `json:"kind"`
-	Owner    string `json:"owner"`
-	Sequence int64  `json:"sequence"`
-	Type     string `json:"type"`
 }
 
 type Leader struct {
@@ -2690,8 +2690,8 @@ type TimelineItem struct {
 	At     time.Time        `json:"at"`
 	Basis  *CommissionBasis `json:"basis,omitzero"`
 	// For people: a reference, a channel's number or a reason.
-	Detail  string        `json:"detail,omitzero"`
-	Entries []JournalLine `json:"entries,omitzero"`
+	Detail  string         `json:"detail,omitzero"`
+	Entries []JournalEntry `json:"entries,omitzero"`
 	// The type of record, a dot, and what happened to it.
 	Event string `json:"event"`
 	// The platform's; on a bill's line, the channel's.

@@ -41,7 +41,7 @@ func TestReportsComeFromAStreamingReplicaAndOutliveIt(t *testing.T) {
 	eventually(t, func() bool { return reported("after-the-close") })
 	for _, r := range report.Reports {
 		query := map[string]string{"statement": "&account=" + account, "monthly-close": "&month=" + clock.Date(time.Now())[:7]}[r.Name]
-		require.NotContains(t, s.text("/v1/reports/"+r.Name+"?format=csv"+cmp.Or(query, "&date="+clock.Date(time.Now()))), `"code"`, r.Name)
+		require.NotContains(t, s.text("/v1/reports/"+r.Name+"?format=csv"+cmp.Or(query, "&day="+clock.Date(time.Now()))), `"code"`, r.Name)
 	}
 
 	// A replica that lags shows in reports alone.

@@ -20,18 +20,18 @@ type Position struct {
 type Span struct {
 	Since string `query:"since" doc:"From this instant on." example:"2026-01-05T00:00:00+08:00"`
 	Until string `query:"until" doc:"Before this instant." example:"2026-01-06T00:00:00+08:00"`
-	Date  string `query:"date" doc:"One business day (Beijing time), instead of since and until." example:"2026-01-05"`
+	Day   string `query:"day" doc:"One business day (Beijing time), instead of since and until." example:"2026-01-05"`
 	Month string `query:"month" doc:"One month, likewise." example:"2026-01"`
 }
 
 func (s Span) bounds() (since, until time.Time, err error) {
 	switch {
-	case s.Date != "" && s.Since+s.Until+s.Month != "":
-		return since, until, fault.BadField("date", "cannot be combined with since, until or month")
+	case s.Day != "" && s.Since+s.Until+s.Month != "":
+		return since, until, fault.BadField("day", "cannot be combined with since, until or month")
 	case s.Month != "" && s.Since+s.Until != "":
 		return since, until, fault.BadField("month", "cannot be combined with since or until")
-	case s.Date != "":
-		since, err = businessDay("date", s.Date)
+	case s.Day != "":
+		since, err = businessDay("day", s.Day)
 		return since, since.AddDate(0, 0, 1), err
 	case s.Month != "":
 		since, err = businessMonth(s.Month)

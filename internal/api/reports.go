@@ -47,6 +47,9 @@ func (s *Server) reportRoutes() {
 			func(ctx context.Context, in *reportQuery) (file, error) { return s.report(ctx, r, in) })
 		operation := s.huma.OpenAPI().Paths["/v1/reports/"+r.Name].Get
 		operation.Parameters = slices.DeleteFunc(operation.Parameters, func(p *huma.Param) bool { return r.Refuses(p.Name) })
+		for _, p := range operation.Parameters {
+			p.Required = p.Name == r.Needs
+		}
 	}
 
 	download(g, route{id: "exportHledger", pattern: "GET /v1/journal/hledger", scope: auth.Audit, summary: "Export the journal for hledger",

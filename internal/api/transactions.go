@@ -62,7 +62,7 @@ func (s *Server) transactionRoutes() {
 		})
 
 	handle(g, route{id: "createTransactionBatch", pattern: "POST /v1/transactions/batch", repeatable: true, maxBody: maxBatchBody, summary: "Post up to 1,000 transactions",
-		about: "They are decided in order, so one can spend what an earlier one brought. A malformed one fails the whole call.\n\n" + scopeByKind}, s.batch)
+		about: "They are decided in order, so one can spend what an earlier one brought. A malformed one fails the whole call. Unless it is atomic, a refused one does not: check each result.\n\n" + scopeByKind}, s.batch)
 
 	list(g, route{id: "listTransactions", pattern: "GET /v1/transactions", scope: auth.Read, summary: "List transactions"},
 		func(ctx context.Context, in transactionQuery, paging db.Paging) (db.Page[ledger.Transaction], error) {

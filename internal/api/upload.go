@@ -8,6 +8,7 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -94,6 +95,9 @@ func (u *Upload) Read(p []byte) (int, error) {
 func (u *Upload) refusal(ctx context.Context) error {
 	if large, ok := errors.AsType[*http.MaxBytesError](u.failure); ok {
 		return problemOf(ctx, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body may have %d bytes", large.Limit))
+	}
+	if errors.Is(u.failure, os.ErrDeadlineExceeded) {
+		return problemOf(ctx, http.StatusRequestTimeout, "the body came too slowly")
 	}
 	if u.failure != nil {
 		return fault.BadField("body", "cannot be read: %v", u.failure)

@@ -66,7 +66,7 @@ func TestBadQueriesAreNamed(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
 		for query, field := range map[string]string{
 			"ownr=a": "ownr", "limit=0": "limit", "limit=1001": "limit", "cursor=x": "cursor", "type=gold": "type",
-			"since=2026-01-05T00:00:00": "since", "date=20260105": "date", "owner=%00": "url", "owner=%d5%cb%ff": "url", "owner=50%": "url",
+			"since=2026-01-05T00:00:00": "since", "day=20260105": "day", "owner=%00": "url", "owner=%d5%cb%ff": "url", "owner=50%": "url",
 			"owner=": "owner", "until=9999-12-31T23:59:59-08:00": "until", "since=0001-01-01T00:00:00Z": "since", "owner=a;b": "url",
 		} {
 			require.Equal(t, field, decode[api.Problem](s.call(http.MethodGet, "/v1/accounts?"+query, nil), 422).Field, query)

@@ -68,7 +68,7 @@ func TestApplicationThatCallsTooOftenIsToldToWaitAndHoldsUpNoOther(t *testing.T)
 func TestBodyThatIsTooLargeIsRefusedBeforeItIsSent(t *testing.T) {
 	s := sqliteService(t, app.Options{Sandbox: true})
 	for path, most := range map[string]int{
-		transactions: 64 << 10, batches: 4 << 20, "/v1/rebates/imports?network=jd": 64 << 20, "/v1/bills?merchant_account=wechat&date=2026-01-05": 2 << 30,
+		transactions: 64 << 10, batches: 4 << 20, "/v1/rebates/imports?network=jd": 64 << 20, "/v1/bills?merchant_account=wechat&day=2026-01-05": 2 << 30,
 	} {
 		// Go reads a short rest of a body before it answers, to keep the connection.
 		problem := decode[api.Problem](s.answerOn(s.stall(path, s.key, most+1<<20, "")), http.StatusRequestEntityTooLarge)

@@ -55,7 +55,7 @@ func (s *service) reconcileTomorrow() {
 
 func (s *service) reconciliation(account, date string) daily.Reconciliation {
 	s.t.Helper()
-	found := items[daily.Reconciliation](s, reconciliations+"?merchant_account="+account+"&date="+date)
+	found := items[daily.Reconciliation](s, reconciliations+"?merchant_account="+account+"&day="+date)
 	require.Len(s.t, found, 1)
 	return found[0]
 }
@@ -122,7 +122,7 @@ func (s *service) channelBill(kind channel.BillKind, date string) string {
 }
 
 func (s *service) uploadBill(account string, kind channel.BillKind, date, file string) response {
-	return s.post(fmt.Sprintf("/v1/bills?merchant_account=%s&kind=%s&date=%s", account, kind, date), raw(file))
+	return s.post(fmt.Sprintf("/v1/bills?merchant_account=%s&kind=%s&day=%s", account, kind, date), raw(file))
 }
 
 // billRow is a line of a WeChat trade bill, by its columns' titles.

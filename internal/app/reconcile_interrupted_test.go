@@ -20,7 +20,7 @@ import (
 func (s *service) interruptUpload(date, file string) {
 	s.t.Helper()
 	require.NoError(s.t, s.exec("ALTER TABLE bill_postings RENAME TO out_of_reach"))
-	_, err := s.Reconciler.Upload(s.t.Context(), "user:test", daily.UploadRequest{MerchantAccount: "wechat", Date: date, Kind: channel.TradeBill}, strings.NewReader(file))
+	_, err := s.Reconciler.Upload(s.t.Context(), "user:test", daily.UploadRequest{MerchantAccount: "wechat", Day: date, Kind: channel.TradeBill}, strings.NewReader(file))
 	require.ErrorContains(s.t, err, "bill_postings")
 	require.NoError(s.t, s.exec("ALTER TABLE out_of_reach RENAME TO bill_postings"))
 }

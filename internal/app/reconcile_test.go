@@ -212,12 +212,12 @@ func TestNoTradesIsCleanOnlyIfWeHoldNoneAndNotReadyIsRetried(t *testing.T) {
 		unpaid := s.paidInName(s.funded("buyer", 0), 100)
 		s.advanceTo(time.Hour)
 		s.run("reconcile")
-		require.Empty(t, items[daily.Reconciliation](s, reconciliations+"?date="+today), "nothing is asked before 02:00")
+		require.Empty(t, items[daily.Reconciliation](s, reconciliations+"?day="+today), "nothing is asked before 02:00")
 
 		s.advanceTo(2 * time.Hour)
 		s.addFault(sandbox.Fault{Operation: sandbox.OpRequestBill, Channel: channel.WeChat, Effect: sandbox.Error, Code: "NO_STATEMENT_EXIST"})
 		s.run("reconcile")
-		require.Len(t, items[daily.Reconciliation](s, reconciliations+"?status=waiting&date="+today), 3)
+		require.Len(t, items[daily.Reconciliation](s, reconciliations+"?status=waiting&day="+today), 3)
 		require.Empty(t, s.found(nil))
 
 		s.reconcileTomorrow()
@@ -274,7 +274,7 @@ func TestWrongBillIsRefusedAndLeavesNothing(t *testing.T) {
 		} {
 			require.Contains(t, decode[api.Problem](answer, http.StatusUnprocessableEntity).Detail, want)
 		}
-		require.Empty(t, items[daily.Reconciliation](s, reconciliations+"?date=2020-01-01"))
+		require.Empty(t, items[daily.Reconciliation](s, reconciliations+"?day=2020-01-01"))
 		require.Empty(t, slices.Concat(s.found(nil), s.dumpTable("bill_lines"), s.dumpTable("bill_files")))
 	})
 }

@@ -98,8 +98,8 @@ func TestLongReportHasEveryRowOnceAndOnlyTheCallers(t *testing.T) {
 		require.Equal(t, money.Fen(6300), sumOf(t, s.table("/v1/reports/transactions"), "amount"))
 		require.Len(t, other.table("/v1/reports/transactions"), 1)
 		require.Equal(t, "63.00", s.table("/v1/reports/statement?account=" + buyer)[2099]["after"])
-		require.Equal(t, money.Fen(6305), sumOf(t, s.table("/v1/reports/journal?date=2026-01-05"), "credit"))
-		require.Empty(t, s.table("/v1/reports/journal?date=2026-01-04"))
+		require.Equal(t, money.Fen(6305), sumOf(t, s.table("/v1/reports/journal?day=2026-01-05"), "credit"))
+		require.Empty(t, s.table("/v1/reports/journal?day=2026-01-04"))
 
 		for _, account := range []string{buyer, s.Ledger.Platform.Clearing} {
 			require.Equal(t, http.StatusNotFound, other.call(http.MethodGet, "/v1/reports/statement?account="+account, nil).status)

@@ -39,11 +39,11 @@ func TestStatementAndJournalShowTheSameEntries(t *testing.T) {
 
 		journal := items[ledger.JournalItem](s, "/v1/journal?sort=oldest")
 		require.Len(t, journal, 3)
-		require.Equal(t, ledger.Clearing, journal[0].Lines[0].Type)
-		require.Equal(t, []ledger.JournalLine{
+		require.Equal(t, ledger.Clearing, journal[0].Entries[0].Type)
+		require.Equal(t, []ledger.JournalEntry{
 			{Account: buyer, Owner: "buyer", Type: ledger.Balance, Sequence: 2, Kind: ledger.Consume, Debit: 300},
 			{Account: seller, Owner: "seller", Type: ledger.Balance, Sequence: 1, Kind: ledger.Consume, Credit: 300},
-		}, journal[1].Lines)
+		}, journal[1].Entries)
 	})
 }
 

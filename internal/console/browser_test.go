@@ -139,7 +139,7 @@ func (w window) uploadBill() {
 	require.NoError(w.t, os.WriteFile(file, []byte(wechatBill(day, markup)), 0o600))
 	w.press("Reconciliation")
 	w.press("Upload a bill")
-	w.set("date", day)
+	w.set("day", day)
 	w.run(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{file}))
 	w.press("Upload a bill")
 	require.Contains(w.t, w.read("main"), "1 to resolve")

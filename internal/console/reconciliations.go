@@ -89,7 +89,7 @@ func uploadBill() action[run] {
 				account.options = append(account.options, option{a.Name, plain(a.Name)})
 			}
 			return []field{
-				account, input("date", "Day of the bill", "账单日期").as(dateInput).holding(clock.Date(v.now().AddDate(0, 0, -1))), billKindField,
+				account, input("day", "Day of the bill", "账单日期").as(dateInput).holding(clock.Date(v.now().AddDate(0, 0, -1))), billKindField,
 				input("file", "File", "文件").as(fileInput).hinted("CSV or xlsx; plain, gzip or zip.", "支持 CSV、xlsx 及其 gzip、zip 压缩包。"),
 			}
 		},
@@ -99,7 +99,7 @@ func uploadBill() action[run] {
 				return outcome{}, err
 			}
 			defer file.Close()
-			request := daily.UploadRequest{MerchantAccount: f.text("merchant_account"), Date: f.text("date"), Kind: channel.BillKind(f.text("kind"))}
+			request := daily.UploadRequest{MerchantAccount: f.text("merchant_account"), Day: f.text("day"), Kind: channel.BillKind(f.text("kind"))}
 			checked, err := v.Reconciler.Upload(v.ctx, v.user.Actor(), request, file)
 			return outcome{next: pageOf(checked.Record.Number)}, err
 		},

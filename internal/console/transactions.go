@@ -49,7 +49,7 @@ func transactions() register[ledger.Transaction, ledger.TransactionFilter] {
 		sections: func(v *visit, t transaction) ([]section, error) {
 			found, err := ledger.CausedBy(v.ctx, v.DB, t.Number)
 			item, err := findIn(found, err, func(i ledger.JournalItem) string { return i.Number }, t.Number)
-			return []section{{title: words{"Entries", "分录"}, table: journalTable(item.Lines, t.Unit)}}, err
+			return []section{{title: words{"Entries", "分录"}, table: journalTable(item.Entries, t.Unit)}}, err
 		},
 		actions: giveBack(),
 	}
@@ -91,13 +91,13 @@ func giveBack() []action[ledger.Transaction] {
 
 var forgiveField = checkbox("forgive_spent_gifts", "Go on even if a gift that came with it has been spent", "随充值发放的赠送金即使已使用也继续", false)
 
-func journalTable(lines []ledger.JournalLine, unit ledger.Unit) table {
+func journalTable(lines []ledger.JournalEntry, unit ledger.Unit) table {
 	side := func(amount money.Fen) cell { return either(amount != 0, quantity(amount, unit), someYuan(0)) }
 	return tableOf(lines,
-		col("Account", "账户", func(l ledger.JournalLine) cell { return named(l.Account) }),
-		col("Kind", "类型", func(l ledger.JournalLine) cell { return term(l.Kind) }),
-		col("Debit", "借方", func(l ledger.JournalLine) cell { return side(l.Debit) }),
-		col("Credit", "贷方", func(l ledger.JournalLine) cell { return side(l.Credit) }),
+		col("Account", "账户", func(l ledger.JournalEntry) cell { return named(l.Account) }),
+		col("Kind", "类型", func(l ledger.JournalEntry) cell { return term(l.Kind) }),
+		col("Debit", "借方", func(l ledger.JournalEntry) cell { return side(l.Debit) }),
+		col("Credit", "贷方", func(l ledger.JournalEntry) cell { return side(l.Credit) }),
 	)
 }
 

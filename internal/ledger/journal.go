@@ -11,12 +11,12 @@ import (
 // JournalItem is a transaction as an auditor reads it.
 type JournalItem struct {
 	Transaction
-	Caller string        `json:"application" doc:"The application whose transaction it is." example:"shop"`
-	Lines  []JournalLine `json:"lines" doc:"None once its month has been archived."`
+	Caller  string         `json:"application" doc:"The application whose transaction it is." example:"shop"`
+	Entries []JournalEntry `json:"entries" doc:"None once its month has been archived."`
 }
 
-// JournalLine is an entry as a debit (借) or a credit (贷).
-type JournalLine struct {
+// JournalEntry is an entry as a debit (借) or a credit (贷).
+type JournalEntry struct {
 	Account  string    `json:"account" example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
 	Owner    string    `json:"owner" example:"user-42"`
 	Type     Type      `json:"type" example:"balance"`
@@ -53,21 +53,21 @@ func CausedBy(ctx context.Context, q db.Querier, numbers ...string) ([]JournalIt
 }
 
 func withLines(ctx context.Context, q db.Querier, transactions []Transaction) ([]JournalItem, error) {
-	lines, err := journalLines(ctx, q, transactions)
+	lines, err := journalEntries(ctx, q, transactions)
 	items := make([]JournalItem, len(transactions))
 	for i, t := range transactions {
-		items[i] = JournalItem{Transaction: t, Caller: t.Application, Lines: []JournalLine{}}
+		items[i] = JournalItem{Transaction: t, Caller: t.Application, Entries: []JournalEntry{}}
 		for _, position := range t.Legs {
 			if line, live := lines[position]; live {
-				items[i].Lines = append(items[i].Lines, line)
+				items[i].Entries = append(items[i].Entries, line)
 			}
 		}
 	}
 	return items, err
 }
 
-// journalLines finds the transactions' entries by their primary keys.
-func journalLines(ctx context.Context, q db.Querier, transactions []Transaction) (map[Position]JournalLine, error) {
+// journalEntries finds the transactions' entries by their primary keys.
+func journalEntries(ctx context.Context, q db.Querier, transactions []Transaction) (map[Position]JournalEntry, error) {
 	type key struct {
 		AccountID, Sequence int64
 		CreatedAt           time.Time
@@ -91,10 +91,10 @@ func journalLines(ctx context.Context, q db.Querier, transactions []Transaction)
 		accounts[a.ID] = a
 		return nil
 	}, `SELECT id, number, owner, type FROM accounts WHERE id = ANY($1)`, ids)
-	lines := make(map[Position]JournalLine, len(entries))
+	lines := make(map[Position]JournalEntry, len(entries))
 	for _, e := range entries {
 		a := accounts[e.AccountID]
-		lines[Position{e.AccountID, e.Sequence}] = JournalLine{
+		lines[Position{e.AccountID, e.Sequence}] = JournalEntry{
 			Account: a.Number, Owner: a.Owner, Type: a.Type, Sequence: e.Sequence, Kind: e.Kind, Debit: max(-e.Amount, 0), Credit: max(e.Amount, 0),
 		}
 	}

@@ -58,7 +58,7 @@ type recordJSON struct {
 	Status     bill.Status `json:"status"`
 	StatusWord string      `json:"status_word,omitempty"`
 	Fee        *money.Fen  `json:"fee,omitempty"`
-	Time       string      `json:"time,omitempty"`
+	At         string      `json:"at,omitempty"`
 	ChannelNo  string      `json:"channel_no,omitempty"`
 	File       string      `json:"file"`
 	Line       int         `json:"line"`
@@ -88,7 +88,7 @@ func newRecordJSON(r *Record) *recordJSON {
 		record.Fee = new(r.Fee.Fen())
 	}
 	if !r.Time.IsZero() {
-		record.Time = r.Time.Format(time.RFC3339)
+		record.At = r.Time.Format(time.RFC3339)
 	}
 	return record
 }

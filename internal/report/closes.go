@@ -39,7 +39,7 @@ var trialBalance = Report{
 }
 
 var monthlyClose = Report{
-	Name: "monthly-close", Title: "a month's close, account by account", Sheet: "月结", Audit: true, WholeDays: true,
+	Name: "monthly-close", Needs: "month", Title: "a month's close, account by account", Sheet: "月结", Audit: true, WholeDays: true,
 	headings: slices.Concat([]tabular.Heading{column("截至 through", short)}, trialHeadings, []tabular.Heading{column("账户 account", long), column("团长 leader", long), column("团长名称 leader name", medium)}),
 	rows: func(ctx context.Context, e *export) error {
 		start := clock.StartOfMonth(e.Since)

@@ -93,7 +93,7 @@ var plainDescription = strings.NewReplacer(";", "；", "|", "｜")
 func (h hledger) transactions(page []ledger.JournalItem) error {
 	for _, t := range page {
 		fmt.Fprintf(h.out, "\n%s (%s) %s | %s\n", clock.Date(t.CreatedAt), t.Number, t.Kind, plainDescription.Replace(tabular.Printable(t.Reference)))
-		for _, l := range t.Lines {
+		for _, l := range t.Entries {
 			fmt.Fprintf(h.out, "    %s  %s\n", h.name(l.Account, l.Type), commodity(l.Debit-l.Credit, t.Unit))
 		}
 	}

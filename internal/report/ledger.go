@@ -29,8 +29,8 @@ var transactionHeadings = []tabular.Heading{
 func (e *export) transactions(ctx context.Context, written func(ledger.Transaction)) error {
 	return e.journal(ctx, db.Filter{}.And("t.application = ?", e.Application), func(t ledger.JournalItem, via channel.Name) error {
 		owner := func(account string) tabular.Cell {
-			if i := slices.IndexFunc(t.Lines, func(l ledger.JournalLine) bool { return l.Account == account }); i >= 0 {
-				return text(t.Lines[i].Owner)
+			if i := slices.IndexFunc(t.Entries, func(l ledger.JournalEntry) bool { return l.Account == account }); i >= 0 {
+				return text(t.Entries[i].Owner)
 			}
 			return tabular.Cell{}
 		}
@@ -49,8 +49,8 @@ var journal = Report{
 	},
 	rows: func(ctx context.Context, e *export) error {
 		return e.journal(ctx, db.Filter{}, func(t ledger.JournalItem, via channel.Name) (err error) {
-			for i := 0; i < len(t.Lines) && err == nil; i++ {
-				l := t.Lines[i]
+			for i := 0; i < len(t.Entries) && err == nil; i++ {
+				l := t.Entries[i]
 				err = e.Row(tabular.TimeCell(t.CreatedAt), text(t.Number), text(t.Caller), text(t.Reference), text(t.Kind), text(via), text(l.Account), text(l.Owner),
 					text(l.Type), text(l.Kind), text(t.Unit), quantity(l.Debit, t.Unit), quantity(l.Credit, t.Unit), text(t.Actor), text(t.Remark))
 			}
@@ -103,7 +103,7 @@ func (e *export) channelsOf(ctx context.Context, page []ledger.JournalItem) (map
 }
 
 var statement = Report{
-	Name: "statement", Title: "an account's statement", Sheet: "账户流水", Filters: []string{"account", "kind"}, kinds: valuesOf[ledger.EntryFilter]("Kind"),
+	Name: "statement", Title: "an account's statement", Sheet: "账户流水", Filters: []string{"account", "kind"}, Needs: "account", kinds: valuesOf[ledger.EntryFilter]("Kind"),
 	headings: statementHeadings,
 	rows: func(ctx context.Context, e *export) error {
 		if e.Account == "" {

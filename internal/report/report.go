@@ -61,6 +61,7 @@ type Report struct {
 	Sheet     string
 	Audit     bool     // it covers every application
 	Filters   []string // those that it takes
+	Needs     string   // a parameter that it cannot do without
 	WholeDays bool     // it reads the daily roll-ups
 	kinds     []string // the values that its kind filter can have
 	statuses  []string // and its status filter
@@ -73,7 +74,10 @@ var Reports = []Report{transactions, statement, journal, payments, refunds, with
 
 // Usage says which filters the report takes.
 func (r Report) Usage() string {
-	return "Its filters are " + strings.Join(append([]string{"since", "until", "date", "month"}, r.Filters...), ", ") + "."
+	if r.Needs == "month" {
+		return "Its one filter is month."
+	}
+	return "Its filters are " + strings.Join(append([]string{"since", "until", "day", "month"}, r.Filters...), ", ") + "."
 }
 
 // Refuses reports whether a name is that of a filter that only other reports take.

@@ -21,18 +21,18 @@ import (
 
 // Moment is one thing that happened to a piece of money.
 type Moment struct {
-	At       time.Time            `json:"at"`
-	Event    string               `json:"event" doc:"The type of record, a dot, and what happened to it." example:"payment.succeeded"`
-	Number   string               `json:"number" doc:"The record's."`
-	Amount   money.Fen            `json:"amount,omitempty"`
-	Unit     ledger.Unit          `json:"unit,omitempty" doc:"A transaction's: CNY or points."`
-	Detail   string               `json:"detail,omitempty" doc:"For people: a reference, a channel's number or a reason."`
-	Actor    string               `json:"actor,omitempty"`
-	Routing  []payment.Candidate  `json:"routing,omitempty" doc:"Why a payment took its merchant account."`
-	Fee      money.Fen            `json:"fee,omitempty" doc:"The platform's; on a bill's line, the channel's."`
-	FeeBasis *ledger.FeeBasis     `json:"fee_basis,omitempty"`
-	Basis    *commission.Basis    `json:"basis,omitempty" doc:"A commission's rates."`
-	Entries  []ledger.JournalLine `json:"entries,omitempty"`
+	At       time.Time             `json:"at"`
+	Event    string                `json:"event" doc:"The type of record, a dot, and what happened to it." example:"payment.succeeded"`
+	Number   string                `json:"number" doc:"The record's."`
+	Amount   money.Fen             `json:"amount,omitempty"`
+	Unit     ledger.Unit           `json:"unit,omitempty" doc:"A transaction's: CNY or points."`
+	Detail   string                `json:"detail,omitempty" doc:"For people: a reference, a channel's number or a reason."`
+	Actor    string                `json:"actor,omitempty"`
+	Routing  []payment.Candidate   `json:"routing,omitempty" doc:"Why a payment took its merchant account."`
+	Fee      money.Fen             `json:"fee,omitempty" doc:"The platform's; on a bill's line, the channel's."`
+	FeeBasis *ledger.FeeBasis      `json:"fee_basis,omitempty"`
+	Basis    *commission.Basis     `json:"basis,omitempty" doc:"A commission's rates."`
+	Entries  []ledger.JournalEntry `json:"entries,omitempty"`
 }
 
 // moments is a query for some of the moments of the records whose numbers are in $1.
@@ -119,7 +119,7 @@ func (r *Reporter) entryMoments(ctx context.Context, numbers []string) (all []Mo
 	for _, t := range items {
 		all = append(all, Moment{
 			At: t.CreatedAt, Event: "transaction." + string(t.Kind), Number: t.Number, Amount: t.Amount, Unit: t.Unit, Detail: t.Reference, Actor: t.Actor,
-			Fee: t.Fee, FeeBasis: t.FeeBasis, Entries: t.Lines,
+			Fee: t.Fee, FeeBasis: t.FeeBasis, Entries: t.Entries,
 		})
 	}
 	return all, err

@@ -52,7 +52,7 @@ CREATE TABLE sub_orders (
     spendable    text    NOT NULL,
     postings     bigint  NOT NULL,
     discrepant   boolean NOT NULL,
-    their_figure bigint  NOT NULL, -- the commission that would end the dispute
+    their_figure bigint  NOT NULL, -- the commission that would end the discrepancy
     ordered_at   bigint  NOT NULL,
     settled_at   bigint  NOT NULL,
     modified_at  bigint  NOT NULL,

@@ -141,7 +141,7 @@ func (k *Desk) readBack(ctx context.Context, tx *db.Tx, c *Correction) error {
 	posted, err := ledger.CausedBy(ctx, tx, c.Number, k.Wallets.PostingNumber(c.Number))
 	c.Entries, c.Cleared = nil, 0
 	for _, t := range posted {
-		for _, line := range t.Lines {
+		for _, line := range t.Entries {
 			name, err := db.One[string](ctx, tx, `SELECT reference FROM accounts WHERE number = $1`, line.Account)
 			if err != nil {
 				return err

@@ -15,7 +15,7 @@ import (
 // UploadRequest says which bill a file is.
 type UploadRequest struct {
 	MerchantAccount string           `query:"merchant_account" required:"true" example:"wechat"`
-	Date            string           `query:"date" required:"true" doc:"The bill's day, which must be over." example:"2026-01-05"`
+	Day             string           `query:"day" required:"true" doc:"The bill's day, which must be over." example:"2026-01-05"`
 	Kind            channel.BillKind `query:"kind" enum:"trade,funds,operation" default:"trade" doc:"funds is WeChat's 资金账单 of the basic account, or Alipay's 账务明细; operation is WeChat's of the account that pays transfers."`
 }
 
@@ -26,12 +26,12 @@ func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadReq
 	if err != nil {
 		return written, err
 	}
-	startsAt, err := clock.ParseDate(request.Date)
+	startsAt, err := clock.ParseDate(request.Day)
 	switch {
 	case err != nil || startsAt.Year() < 2003:
-		return written, fault.BadField("date", "must be a day such as 2026-01-05")
+		return written, fault.BadField("day", "must be a day such as 2026-01-05")
 	case r.DB.Clock().Now().Sub(startsAt) < day+ledger.Settling:
-		return written, fault.BadField("date", "must be a day that is over")
+		return written, fault.BadField("day", "must be a day that is over")
 	case !slices.Contains(a.Bills, request.Kind):
 		return written, fault.BadField("kind", "must be one of %s's: %s", a.Name, a.Bills)
 	}
@@ -47,7 +47,7 @@ func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadReq
 	if err := ledger.RefuseArchived(ctx, r.DB, startsAt); err != nil {
 		return written, err
 	}
-	if trial := newCheck(r, a, Reconciliation{Day: request.Date, StartsAt: startsAt}, Bill{Kind: request.Kind}); !trial.isBooked() {
+	if trial := newCheck(r, a, Reconciliation{Day: request.Day, StartsAt: startsAt}, Bill{Kind: request.Kind}); !trial.isBooked() {
 		if err := trial.vet(ctx, f); err != nil {
 			return written, err
 		}
