@@ -126,7 +126,7 @@ func TestVouchersCoverWholePeriodsAndKeepTheirNumbers(t *testing.T) {
 			return all
 		}
 		require.Equal(t, []string{"2026-01-05 1 1.00", "2026-01-06 2 2.00", "2026-02-01 1 4.00"}, vouchers("by=day"))
-		require.Equal(t, []string{"2026-01-06 2 2.00"}, vouchers("date=2026-01-06"))
+		require.Equal(t, []string{"2026-01-06 2 2.00"}, vouchers("day=2026-01-06"))
 		require.Equal(t, []string{"2026-01-31 1 3.00"}, vouchers("by=month"), "February is not over")
 		for _, query := range []string{"by=month&day=2026-01-06", "by=month&since=2026-01-06T00:00:00%2B08:00", "by=quarter"} {
 			answer := s.call(http.MethodGet, "/v1/reports/vouchers?"+query, nil)

@@ -56,8 +56,8 @@ func TestTimeFiltersMeanInstantsAndBeijingDays(t *testing.T) {
 		s.move(ledger.Recharge, "", buyer, 2)
 
 		january, february := []string{"recharge 1 0 1"}, []string{"recharge 2 1 3"}
-		require.Equal(t, january, s.statement(buyer, "date=2026-01-31"))
-		require.Equal(t, february, s.statement(buyer, "date=2026-02-01"))
+		require.Equal(t, january, s.statement(buyer, "day=2026-01-31"))
+		require.Equal(t, february, s.statement(buyer, "day=2026-02-01"))
 		for _, midnight := range []string{"2026-02-01T00:00:00%2B08:00", "2026-02-01T00:00:00+08:00", "2026-01-31T16:00:00Z"} {
 			require.Equal(t, january, s.statement(buyer, "until="+midnight))
 			require.Equal(t, february, s.statement(buyer, "since="+midnight))
