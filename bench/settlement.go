@@ -40,6 +40,9 @@ func measureSettlement(ctx context.Context, s settings, location string, r *repo
 		if err := inProcess(ctx, location, false, func(a *app.App) error { return s.promise(ctx, a, leaders) }); err != nil {
 			return err
 		}
+		if err := l.reconnect(running); err != nil {
+			return err
+		}
 		var transfers errgroup.Group
 		var done atomic.Bool
 		var latencies []time.Duration
