@@ -2,6 +2,7 @@ package risk
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -80,4 +81,26 @@ func (d *Desk) checkLists(in Intent, now time.Time) (trusted bool, refusal *faul
 		}
 	}
 	return trusted, nil
+}
+
+// BlockedAccounts returns, by account number, the entry that blocks each of the accounts that is
+// on the block list at an instant, itself or through its owner. It locks nothing.
+func BlockedAccounts(ctx context.Context, q db.Querier, now time.Time, accounts ...string) (map[string]ListEntry, error) {
+	type match struct {
+		Account string
+		ListEntry
+	}
+	blocked := map[string]ListEntry{}
+	err := db.Each(ctx, q, func(m match) error {
+		blocked[m.Account] = m.ListEntry
+		return nil
+	}, `SELECT a.number AS account, e.id, `+db.Columns[ListEntry]("e")+`
+		FROM accounts a JOIN list_entries e ON e.application = a.application AND e.value IN (a.number, a.owner)
+		WHERE a.number = ANY($1) AND e.list = 'block' AND (e.expires_at = 0 OR e.expires_at > $2)
+			AND (e.subject = 'account' AND e.value = a.number OR e.subject = 'owner' AND e.value = a.owner)
+		ORDER BY e.id DESC`, accounts, now)
+	if err != nil {
+		return nil, fmt.Errorf("read the block list: %w", err)
+	}
+	return blocked, nil
 }
