@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"path"
 	"strings"
 )
@@ -20,8 +21,9 @@ import (
 // Bounds on what a small file may unpack to.
 const (
 	defaultMaxBytes = 4 << 30
-	maxArchiveBytes = 256 << 20 // a zip or xlsx is held in memory, packed
-	maxLooseParts   = 128 << 20 // so is all of a workbook but its large sheets and strings, unpacked
+	maxArchiveBytes = 256 << 20 // a zip or xlsx waits in a temporary file, packed
+	maxDirectory    = 2 << 20   // its list of members is held in memory
+	maxOtherParts   = 128 << 20 // of a workbook, besides its sheets and strings
 	maxRows         = 25_000_000
 	maxNesting      = 3
 	maxTables       = 1000
@@ -93,20 +95,21 @@ func (w *walk) file(name string, r io.Reader, depth int) error {
 }
 
 func (w *walk) archive(name string, r io.Reader, depth int) error {
-	packed, err := io.ReadAll(io.LimitReader(r, maxArchiveBytes+1))
-	if err != nil {
+	var packed spool
+	defer packed.close()
+	if _, err := io.Copy(&packed, io.LimitReader(r, maxArchiveBytes+1)); err != nil {
 		return readError(name, err)
 	}
-	if len(packed) > maxArchiveBytes {
+	if packed.size > maxArchiveBytes {
 		return Errorf(name, "a zip or xlsx may be %d MiB at most: use CSV, plain or gzip", maxArchiveBytes>>20)
 	}
-	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
+	archive, err := openZip(&packed)
 	if err != nil {
 		return readError(name, err)
 	}
 	for _, member := range archive.File {
 		if strings.EqualFold(member.Name, "[Content_Types].xml") {
-			return w.workbook(name, archive, packed)
+			return w.workbook(name, archive)
 		}
 	}
 	for _, member := range archive.File {
@@ -120,6 +123,27 @@ func (w *walk) archive(name string, r io.Reader, depth int) error {
 		}
 	}
 	return nil
+}
+
+// openZip bounds the directory, of which archive/zip keeps every entry.
+func openZip(packed *spool) (*zip.Reader, error) {
+	input := &zipInput{ReaderAt: packed, allowance: maxDirectory}
+	archive, err := zip.NewReader(input, packed.size)
+	input.allowance = math.MaxInt64
+	return archive, err
+}
+
+type zipInput struct {
+	io.ReaderAt
+	allowance int64
+}
+
+func (z *zipInput) ReadAt(p []byte, offset int64) (int, error) {
+	z.allowance -= int64(len(p))
+	if z.allowance < 0 {
+		return 0, errors.New("the zip holds too many files")
+	}
+	return z.ReaderAt.ReadAt(p, offset)
 }
 
 func (w *walk) member(name string, member *zip.File, read func(io.Reader) error) error {
@@ -171,6 +195,9 @@ func (m metered) Read(p []byte) (int, error) {
 }
 
 func readError(place string, err error) error {
+	if _, ours := errors.AsType[spoolError](err); ours {
+		return err
+	}
 	for _, damage := range []error{io.ErrUnexpectedEOF, zip.ErrFormat, zip.ErrChecksum, gzip.ErrChecksum, gzip.ErrHeader} {
 		if errors.Is(err, damage) {
 			return Errorf(place, "the file is cut off or damaged (%v): download or export it again", err)

@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"archive/zip"
 	"fmt"
 	"io"
 	"strconv"
@@ -67,7 +68,9 @@ func (w *Workbook) Save(out io.Writer) error {
 	if err := w.sheet.Flush(); err != nil {
 		return err
 	}
-	return w.file.Write(out)
+	// Left to itself, excelize builds the whole zip in memory before it writes any.
+	w.file.SetZipWriter(func(io.Writer) excelize.ZipWriter { return zip.NewWriter(out) })
+	return w.file.Write(io.Discard)
 }
 
 // Close removes the workbook's temporary files.

@@ -2,94 +2,198 @@ package tabular
 
 import (
 	"archive/zip"
-	"bytes"
+	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
+	"path"
 	"strings"
-
-	"github.com/xuri/excelize/v2"
 )
 
-// partOnDisk is the size from which excelize keeps a sheet, or the shared strings, in a temporary file.
-const partOnDisk = 16 << 20
+// Workbooks are read here, and not with excelize, which takes a sheet with an XML
+// error for a short one and holds the file, its styles and its strings in memory.
 
-func (w *walk) workbook(name string, archive *zip.Reader, packed []byte) error {
-	// excelize takes a damaged sheet for a short one, so checksums come first.
-	var inMemory uint64
-	for _, member := range archive.File {
-		if part := strings.ToLower(member.Name); member.UncompressedSize64 <= partOnDisk || !strings.HasPrefix(part, "xl/worksheets/sheet") && part != "xl/sharedstrings.xml" {
-			if inMemory += min(member.UncompressedSize64, maxLooseParts+1); inMemory > maxLooseParts {
-				return Errorf(name, "has more than %d MiB of pictures, styles and small sheets: save the table as CSV", maxLooseParts>>20)
-			}
-		}
-		err := w.member(name, member, func(r io.Reader) error {
-			if _, err := io.Copy(io.Discard, r); err != nil {
-				return readError(name, err)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	// Raw values, because a cell's format may round an amount or hide a year.
-	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{RawCellValue: true, UnzipXMLSizeLimit: partOnDisk})
-	if err != nil {
-		return readError(name, err)
-	}
-	defer book.Close()
+// parts are the members of an xlsx file, by partName.
+type parts map[string]*zip.File
 
-	properties, err := book.GetWorkbookProps()
+// partName ignores case and the kind of slash, as Excel does.
+func partName(name string) string {
+	return path.Clean("/" + strings.ToLower(strings.ReplaceAll(name, `\`, "/")))
+}
+
+// workbookIndex says where a workbook keeps its tables.
+type workbookIndex struct {
+	sheets        []sheetPart
+	sharedStrings string
+	epoch         int64
+}
+
+type sheetPart struct{ name, part string }
+
+// relation is a link from one part to another.
+type relation struct{ kind, part string }
+
+func (w *walk) workbook(name string, archive *zip.Reader) error {
+	book, err := w.checkParts(name, archive)
 	if err != nil {
-		return readError(name, err)
+		return err
 	}
-	epoch := excelEpoch
-	if properties.Date1904 != nil && *properties.Date1904 {
-		epoch = macEpoch
+	index, err := book.index()
+	if err != nil {
+		return workbookError(name, err)
 	}
-	for _, sheet := range book.GetSheetList() {
-		if err := w.sheet(fmt.Sprintf("%s > %s", name, sheet), book, sheet, epoch); err != nil {
+	var shared sharedStrings
+	defer shared.close()
+	if book[index.sharedStrings] != nil {
+		shared.damage = book.read(index.sharedStrings, shared.load)
+	}
+	for _, sheet := range index.sheets {
+		if err := w.sheet(name+" > "+sheet.name, book[sheet.part], &shared, index.epoch); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *walk) sheet(name string, book *excelize.File, sheet string, epoch int64) error {
-	rows, err := book.Rows(sheet)
+// checkParts unpacks every part once, so that a bad checksum or too large a file is refused before any row is given out.
+func (w *walk) checkParts(name string, archive *zip.Reader) (parts, error) {
+	book := parts{}
+	var other uint64
+	for _, member := range archive.File {
+		part := partName(member.Name)
+		book[part] = member
+		if !strings.HasPrefix(part, "/xl/worksheets/") && part != usualSharedStrings {
+			other += min(member.UncompressedSize64, maxOtherParts+1)
+		}
+		if other > maxOtherParts {
+			return nil, Errorf(name, "has more than %d MiB of pictures and styles: save the table as CSV", maxOtherParts>>20)
+		}
+		err := w.member(name, member, func(r io.Reader) error {
+			if _, err := io.Copy(io.Discard, r); err != nil {
+				return readError(name, err)
+			}
+			return w.ctx.Err()
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return book, nil
+}
+
+func (w *walk) sheet(name string, part *zip.File, shared *sharedStrings, epoch int64) error {
+	if part == nil {
+		return workbookError(name, errors.New("the sheet is missing"))
+	}
+	r, err := part.Open()
 	if err != nil {
 		return readError(name, err)
 	}
-	defer rows.Close()
-	return w.table(name, &sheetRows{name: name, rows: rows}, epoch)
-}
-
-// sheetRows reads one sheet of a workbook, hidden rows included.
-type sheetRows struct {
-	name string
-	rows *excelize.Rows
-	line int
-}
-
-func (s *sheetRows) tryHeader(accept func(cells []string) bool) (title string, found bool, err error) {
-	row, err := s.next()
+	defer r.Close()
+	rows, err := newSheetRows(name, r, shared)
 	if err != nil {
-		return "", false, err
+		return err
 	}
-	return strings.Join(row.cells, ","), accept(row.cells), nil
+	return w.table(name, rows, epoch)
 }
 
-func (s *sheetRows) next() (rawRow, error) {
-	if !s.rows.Next() {
-		if err := s.rows.Error(); err != nil {
-			return rawRow{}, readError(s.name, err)
+func (p parts) read(name string, read func(io.Reader) error) error {
+	if p[name] == nil {
+		return fmt.Errorf("%.80s is missing", name)
+	}
+	r, err := p[name].Open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return read(r)
+}
+
+// relations returns the links of a part, or with "/" of the whole file, by their ids.
+func (p parts) relations(from string) (map[string]relation, error) {
+	folder, file := path.Split(from)
+	found := map[string]relation{}
+	err := p.read(folder+"_rels/"+file+".rels", func(r io.Reader) error {
+		x := newXMLStream(r)
+		if err := x.enter("Relationships"); err != nil {
+			return err
 		}
-		return rawRow{}, io.EOF
+		return x.children(func(link xml.StartElement) error {
+			target := strings.ReplaceAll(attribute(link, "Target"), `\`, "/")
+			if !path.IsAbs(target) {
+				target = folder + target
+			}
+			found[attribute(link, "Id")] = relation{kind: path.Base(attribute(link, "Type")), part: partName(target)}
+			return nil
+		})
+	})
+	return found, err
+}
+
+// Where Excel puts these parts. Some writers do the same, and leave out the link.
+const (
+	usualWorkbook      = "/xl/workbook.xml"
+	usualSharedStrings = "/xl/sharedstrings.xml"
+)
+
+func linked(relations map[string]relation, kind, usual string) string {
+	for _, r := range relations {
+		if r.kind == kind {
+			return r.part
+		}
 	}
-	s.line++
-	cells, err := s.rows.Columns()
+	return usual
+}
+
+func (p parts) index() (workbookIndex, error) {
+	root, err := p.relations("/")
+	if err != nil && p[usualWorkbook] == nil {
+		return workbookIndex{}, err
+	}
+	main := linked(root, "officeDocument", usualWorkbook)
+	links, err := p.relations(main)
 	if err != nil {
-		return rawRow{}, readError(Place(s.name, s.line), err)
+		return workbookIndex{}, err
 	}
-	return rawRow{cells: cells, line: s.line}, nil
+	index := workbookIndex{sharedStrings: linked(links, "sharedStrings", usualSharedStrings), epoch: excelEpoch}
+	err = p.read(main, func(r io.Reader) error { return index.read(newXMLStream(r), links) })
+	return index, err
+}
+
+// read stops after the list of sheets. Defined names follow it, and can be many.
+func (index *workbookIndex) read(x *xmlStream, links map[string]relation) error {
+	if err := x.enter("workbook"); err != nil {
+		return errors.New("it is another kind of Office file")
+	}
+	for depth := x.depth; ; {
+		start, found, err := x.child(depth)
+		switch {
+		case err != nil:
+			return err
+		case !found:
+			return errors.New("it has no sheets")
+		case start.Name.Local == "workbookPr":
+			if from1904 := attribute(start, "date1904"); from1904 == "1" || from1904 == "true" {
+				index.epoch = macEpoch
+			}
+		case start.Name.Local == "sheets":
+			return x.children(func(sheet xml.StartElement) error {
+				index.addSheet(attribute(sheet, "name"), links[attribute(sheet, "id")])
+				return nil
+			})
+		}
+	}
+}
+
+func (index *workbookIndex) addSheet(name string, link relation) {
+	if link.kind != "chartsheet" && link.kind != "dialogsheet" { // they have no cells
+		index.sheets = append(index.sheets, sheetPart{name, link.part})
+	}
+}
+
+func workbookError(place string, err error) error {
+	if _, ours := errors.AsType[spoolError](err); ours {
+		return err
+	}
+	return Errorf(place, "the workbook is damaged (%v): export it as CSV, or open it in Excel or WPS, check that every row is there, and save it again as .xlsx", err)
 }
