@@ -20,9 +20,10 @@ type correctionQuery struct {
 	Window
 }
 
-// CorrectionPreview is what a correction would post.
+// CorrectionPreview is what a correction would post, and leave of its discrepancy.
 type CorrectionPreview struct {
 	Entries []correction.ProposedEntry `json:"entries"`
+	correction.Effect
 }
 
 func (s *Server) discrepancyRoutes() {
@@ -42,12 +43,13 @@ func (s *Server) discrepancyRoutes() {
 		about: "Its answer is applied as a callback would be, and goes into the history."}, s.Reconciler.Query)
 
 	actWithReason(g, route{id: "dismissDiscrepancy", pattern: "POST /v1/discrepancies/{number}/dismiss", scope: auth.Finance, summary: "Close a discrepancy with no entry",
-		about: "Needs a reason."}, s.Discrepancies.Dismiss)
+		about: "Needs a reason. One with a gap, or with money in suspense, goes to review: a correction with the action dismiss waits for a second person."}, s.Corrections.Dismiss)
 
-	handle(g, route{id: "previewCorrection", pattern: "POST /v1/discrepancies/{number}/preview", scope: auth.Finance, summary: "See the entries that a correction would post", about: "Saves nothing."},
-		func(ctx context.Context, in *numberedBody[correction.Proposal]) (preview CorrectionPreview, err error) {
-			preview.Entries, err = s.Corrections.Preview(ctx, callerOf(ctx), in.Number, in.Body)
-			return preview, err
+	handle(g, route{id: "previewCorrection", pattern: "POST /v1/discrepancies/{number}/preview", scope: auth.Finance, summary: "See the entries that a correction would post",
+		about: "Posts nothing. Gives the gap before and after. The channel is asked if the correction goes against a success here."},
+		func(ctx context.Context, in *numberedBody[correction.Proposal]) (CorrectionPreview, error) {
+			c, err := s.Corrections.Preview(ctx, callerOf(ctx), in.Number, in.Body)
+			return CorrectionPreview{Entries: c.Entries, Effect: c.Effect}, err
 		})
 
 	write(g, route{id: "proposeCorrection", pattern: "POST /v1/discrepancies/{number}/corrections", scope: auth.Finance, summary: "Propose a correction",
@@ -68,7 +70,7 @@ func (s *Server) discrepancyRoutes() {
 		})
 
 	actWithReason(g, route{id: "approveCorrection", pattern: "POST /v1/corrections/{number}/approve", scope: auth.Finance, summary: "Approve and post a correction",
-		about: "Needs another key of the application that proposed it."}, s.Corrections.Approve)
+		about: "Needs another person's key of the application that proposed it. What it leaves of the gap stays open."}, s.Corrections.Approve)
 
 	actWithReason(g, route{id: "rejectCorrection", pattern: "POST /v1/corrections/{number}/reject", scope: auth.Finance, summary: "Reject or withdraw a correction",
 		about: "Needs a reason. Its discrepancy is open again."}, s.Corrections.Reject)

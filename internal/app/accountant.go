@@ -27,7 +27,7 @@ func (a *App) wireAccountant(ctx context.Context, o Options) error {
 	}); err != nil {
 		return err
 	}
-	a.Corrections = &correction.Desk{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets}
+	a.Corrections = &correction.Desk{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Cashier: a.Cashier, Discrepancies: a.Discrepancies}
 	a.Closer = &closing.Closer{DB: a.DB, Expected: a.Reconciler.Expected}
 	a.Reporter = &report.Reporter{DB: reports, Directory: a.Directory, Clock: a.DB.Clock(), Subjects: o.Config.Subjects}
 	return nil

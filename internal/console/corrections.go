@@ -7,15 +7,52 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/user"
 )
 
-func proposedEntries(discrepancy string, lines []correction.ProposedEntry) table {
+// proposedEntries lists a correction's entries, with what it does to the gap beside the first.
+func proposedEntries(c correction.Correction) table {
 	type line = correction.ProposedEntry
-	return tableOf(lines,
-		col("Discrepancy", "差异", func(line) cell { return number(discrepancy) }),
+	entries := c.Entries
+	if len(entries) == 0 {
+		entries = []line{{}} // a dismissal has a row for its gap
+	}
+	t := tableOf(entries,
+		col("Discrepancy", "差异", func(line) cell { return number(c.Discrepancy) }),
 		col("Account", "账户", func(l line) cell { return named(l.Account) }),
 		col("Type", "账户类型", func(l line) cell { return term(l.Type) }),
 		col("Debit", "借方", func(l line) cell { return someYuan(l.Debit) }),
 		col("Credit", "贷方", func(l line) cell { return someYuan(l.Credit) }),
 	)
+	t.headings = append(t.headings, gapBefore, gapAfter, words{"The discrepancy", "差异状态"})
+	for i := range t.rows {
+		effect := make([]cell, 3)
+		if i == 0 {
+			effect = []cell{yuan(c.GapBefore), yuan(c.GapAfter), discrepancyAfter(c)}
+		}
+		t.rows[i].cells = append(t.rows[i].cells, effect...)
+	}
+	return t
+}
+
+var (
+	gapBefore = words{"Gap before", "调账前差额"}
+	gapAfter  = words{"Gap after", "调账后差额"}
+)
+
+// discrepancyAfter says what approving a correction does to its discrepancy.
+func discrepancyAfter(c correction.Correction) cell {
+	switch {
+	case c.Action == correction.Dismiss && c.SuspenseAfter != 0:
+		return cell{text: words{"Dismissed, with %s in suspense", "忽略，挂账余 %s"}.with(c.SuspenseAfter.Display()), look: wanting}
+	case c.Action == correction.Dismiss:
+		return badge(wanting, "Dismissed, with no entry", "忽略，不入账")
+	case c.Settles():
+		return badge(good, "Closed", "结清")
+	case c.GapAfter.Abs() > c.GapBefore.Abs():
+		return badge(bad, "Stays open, and the gap grows", "仍待处理，且差额扩大")
+	case c.SuspenseAfter != 0:
+		return cell{text: words{"Stays open, with %s in suspense", "仍待处理，挂账余 %s"}.with(c.SuspenseAfter.Display()), look: wanting}
+	default:
+		return badge(wanting, "Stays open", "仍待处理")
+	}
 }
 
 func corrections() register[correction.Correction, correction.Filter] {
@@ -25,7 +62,7 @@ func corrections() register[correction.Correction, correction.Filter] {
 		return directory.Caller{Application: c.Application, Actor: v.user.Actor()}
 	}
 	entries := func(c proposal) section {
-		return section{title: words{"Entries", "分录"}, table: proposedEntries(c.Discrepancy, c.Entries)}
+		return section{title: words{"Entries", "分录"}, table: proposedEntries(c)}
 	}
 	return register[proposal, correction.Filter]{
 		tab: tab{path: "corrections", title: words{"Corrections", "调账"}}, noun: words{"Correction", "调账单"}, shared: true, traced: true,
@@ -40,6 +77,8 @@ func corrections() register[correction.Correction, correction.Filter] {
 			col("Status", "状态", func(c proposal) cell { return status(c.Status) }),
 			col("Action", "方式", func(c proposal) cell { return term(c.Action) }),
 			col("Amount", "金额", func(c proposal) cell { return someYuan(c.Amount) }),
+			{title: gapBefore, cell: func(c proposal) cell { return yuan(c.GapBefore) }},
+			{title: gapAfter, cell: func(c proposal) cell { return yuan(c.GapAfter) }},
 			minor("Account", "账户", func(c proposal) cell { return named(c.Account) }),
 			col("Discrepancy", "差异", func(c proposal) cell { return number(c.Discrepancy) }),
 			col("Reason", "原因", func(c proposal) cell { return text(c.Reason) }),
@@ -51,7 +90,7 @@ func corrections() register[correction.Correction, correction.Filter] {
 		sections: func(_ *visit, c proposal) ([]section, error) { return []section{entries(c)}, nil },
 		actions: []action[proposal]{{
 			name: "approve", title: words{"Approve and post", "复核并入账"}, role: user.Finance, bulk: true, when: waiting, fields: fields[proposal](reasonField.optional()),
-			about: words{"Exactly these entries are posted, once, on today's date. You cannot approve your own.", "以下分录将记入当日账务，且只入账一次。不能复核自己提交的调账。"},
+			about: words{"Exactly these entries are posted, once, on today's date. What they leave of the gap stays open. You cannot approve your own.", "以下分录将记入当日账务，且只入账一次；未结清的差额仍待处理。不能复核自己提交的调账。"},
 			shows: func(c proposal, _ []field) (section, error) { return entries(c), nil },
 			do: func(v *visit, c proposal, f *form) (outcome, error) {
 				return done(v.Corrections.Approve(v.ctx, decider(v, c), c.Number, f.reason()))

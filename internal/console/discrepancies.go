@@ -45,6 +45,7 @@ func discrepancies() register[discrepancy.Discrepancy, discrepancy.Filter] {
 			col("Books", "本地金额", func(d found) cell { return sideOf(d.Ours, sideAmount) }),
 			col("At the channel", "渠道金额", func(d found) cell { return sideOf(d.Theirs, sideAmount) }),
 			col("Gap", "差额", func(d found) cell { return yuan(d.Gap) }),
+			minor("Corrected earlier", "此前已调账", func(d found) cell { return someYuan(d.Cleared) }),
 			minor("Status in the books", "本地状态", func(d found) cell { return sideOf(d.Ours, sideStatus) }),
 			minor("Status at the channel", "渠道状态", func(d found) cell { return sideOf(d.Theirs, sideStatus) }),
 			minor("Run", "对账记录", func(d found) cell { return number(d.Reconciliation) }),
@@ -64,9 +65,12 @@ func discrepancies() register[discrepancy.Discrepancy, discrepancy.Filter] {
 			},
 		}, proposeCorrection(), {
 			name: "dismiss", title: words{"Dismiss", "忽略"}, role: user.Finance, bulk: true, danger: true, when: isOpen, fields: fields[found](reasonField),
-			about: words{"It is closed with no entry, and is not raised again.", "不做任何账务处理直接关闭，且不会再次生成。"},
+			about: words{
+				"It is closed with no entry, and is not raised again. One with a gap, or with money in suspense, first waits for a second person under Corrections.",
+				"不做任何账务处理直接关闭，且不会再次生成。有差额或挂账款项的差异，须先由他人在“调账”中复核。",
+			},
 			do: func(v *visit, d found, f *form) (outcome, error) {
-				return done(v.Discrepancies.Dismiss(v.ctx, v.caller(), d.Number, f.reason()))
+				return done(v.Corrections.Dismiss(v.ctx, v.caller(), d.Number, f.reason()))
 			},
 		}},
 	}
@@ -119,7 +123,7 @@ func proposeCorrection() action[discrepancy.Discrepancy] {
 	}
 	return action[discrepancy.Discrepancy]{
 		name: "correct", title: words{"Propose a correction", "提交调账"}, role: user.Finance, bulk: true, when: isOpen,
-		about: words{"You see the entries first. Nothing is posted until someone else approves.", "提交前可预览分录；须经他人复核后才会入账。"},
+		about: words{"You see the entries first, and the gap before and after. Nothing is posted until someone else approves.", "提交前可预览分录及调账前后的差额；须经他人复核后才会入账。"},
 		fields: fields[discrepancy.Discrepancy](
 			input("action", "What to do", "调账方式").among(
 				option{string(correction.Book), words{"Book the gap between the clearing account and suspense", "补记：在清算账户与挂账之间记入差额"}},
@@ -133,8 +137,8 @@ func proposeCorrection() action[discrepancy.Discrepancy] {
 			if err != nil {
 				return table{}, err
 			}
-			lines, err := v.Corrections.Preview(v.ctx, caller, d.Number, p)
-			return proposedEntries(d.Number, lines), err
+			c, err := v.Corrections.Preview(v.ctx, caller, d.Number, p)
+			return proposedEntries(c), err
 		},
 		do: func(v *visit, d discrepancy.Discrepancy, f *form) (outcome, error) {
 			p, caller, err := proposal(v, d, f)

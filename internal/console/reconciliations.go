@@ -21,6 +21,8 @@ func verdict(r run) cell {
 		return cell{text: words{"%d to resolve", "%d 笔待处理"}.with(s.Unresolved), look: bad}
 	case r.Status == daily.Waiting:
 		return badge(wanting, "Awaits a bill", "等待账单")
+	case s.EarlierUnresolved > 0:
+		return cell{text: words{"%d of earlier days to resolve", "此前 %d 笔待处理"}.with(s.EarlierUnresolved), look: wanting}
 	case s.Differences > 0:
 		return badge(good, "Resolved", "已处理")
 	}

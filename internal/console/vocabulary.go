@@ -126,7 +126,7 @@ var chineseWords = map[string]string{
 	"review": "待审核", "created": "已创建", "processing": "处理中", "awaits_payee": "待收款人确认", "abnormal": "异常", "succeeded": "成功", "failed": "失败",
 	"pending": "处理中", "paused": "已暂停", "unpaid": "待付款", "paid": "已付款", "completed": "已完成", "refunded": "已退款", "cancelled": "已取消",
 	"frozen": "冻结中", "settleable": "可结算", "settled": "已结算", "rolled_back": "已冲回", "paying": "出款中", "repaid": "已还清", "written_off": "已核销",
-	"repaired": "已修复", "corrected": "已调账", "dismissed": "已忽略", "proposed": "待复核", "applied": "已入账", "rejected": "已驳回", "lapsed": "已失效",
+	"dismiss": "忽略", "repaired": "已修复", "corrected": "已调账", "dismissed": "已忽略", "proposed": "待复核", "applied": "已入账", "rejected": "已驳回", "lapsed": "已失效",
 	"waiting": "等待中", "done": "已完成", "empty": "无账单", "checked": "已核对", "ready": "待签字", "signed": "已签字", "running": "运行中", "skipped": "已跳过", "ended": "已结束",
 	"unknown": "未知", "void": "已失效", "estimated": "预估", "debited": "已扣划", "returned": "已退回", "closing": "日终余额",
 

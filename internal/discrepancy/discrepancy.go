@@ -56,8 +56,8 @@ const (
 )
 
 var states = db.Machine[Status]{
-	Open:   {Review, Repaired, Dismissed},
-	Review: {Open, Repaired, Corrected},
+	Open:   {Review, Repaired, Corrected, Dismissed},
+	Review: {Open, Repaired, Corrected, Dismissed},
 }
 
 // Unresolved is the condition for discrepancies that still need someone.
@@ -113,7 +113,8 @@ type Discrepancy struct {
 	Record          string        `json:"record" doc:"Our number for it, as the channel has it." example:"PY8D3K6V1NW9Q4XA0H7MT2CB5R"`
 	Ours            *Side         `json:"ours,omitempty" doc:"Absent if we have no such record."`
 	Theirs          *Side         `json:"theirs,omitempty" doc:"Absent if the channel has no such record."`
-	Gap             money.Fen     `json:"gap" doc:"How much more the channel has than the books. Negative if less."`
+	Gap             money.Fen     `json:"gap" doc:"How much more the channel has than the books. Negative if less. Once it is closed, what was left before that."`
+	Cleared         money.Fen     `json:"cleared,omitempty" doc:"What the corrections that left it open took off the gap. The sides differ by gap + cleared."`
 	Cause           string        `json:"cause" doc:"The likely cause, and what to do."`
 	CauseZh         string        `json:"cause_zh,omitempty" doc:"The same in Chinese."`
 	Reconciliation  string        `json:"reconciliation,omitempty" doc:"The run that found it."`
@@ -156,14 +157,6 @@ func (d *Discrepancy) note(ctx context.Context, tx *db.Tx, step HistoryStep) err
 	step.DiscrepancyID, step.CreatedAt = d.ID, tx.Now()
 	d.History = append(d.History, step)
 	return db.Insert(ctx, tx, "discrepancy_steps", step)
-}
-
-// MarkRepaired closes a locked discrepancy because the sides now agree. A correction that waits for approval lapses.
-func (d *Discrepancy) MarkRepaired(ctx context.Context, tx *db.Tx, resolution, actor string) error {
-	if _, err := tx.Exec(ctx, `UPDATE corrections SET status = 'lapsed', decided_at = $2 WHERE discrepancy = $1 AND status = 'proposed'`, d.Number, tx.Now()); err != nil {
-		return err
-	}
-	return d.Move(ctx, tx, Repaired, HistoryStep{Action: "repaired", Note: resolution, Actor: actor})
 }
 
 // RequireOpen refuses to act on a discrepancy that has been dealt with, or is being.

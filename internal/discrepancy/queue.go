@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
@@ -54,15 +53,6 @@ func (q *Queue) Ensure(ctx context.Context, tx *db.Tx, d Discrepancy) (string, e
 	return d.Number, d.note(ctx, tx, HistoryStep{Action: "raised", Actor: systemActor})
 }
 
-// adopt brings an open discrepancy up to date with what a bill says of it.
-func adopt(ctx context.Context, tx *db.Tx, found Discrepancy) error {
-	if found.BillID == 0 {
-		return nil
-	}
-	return db.ExecSet(ctx, tx, `UPDATE discrepancies SET ours = given.ours, theirs = given.theirs, gap = given.gap, clearing = given.clearing,
-		bill_id = given.bill_id, reconciliation = given.reconciliation FROM {set} WHERE discrepancies.id = given.id AND discrepancies.status = 'open'`, []Discrepancy{found})
-}
-
 // Repair closes a record's discrepancies of some kinds and no occasion, because what they were about has been put right.
 func (q *Queue) Repair(ctx context.Context, tx *db.Tx, record, resolution string, kinds ...Kind) error {
 	return q.RepairAll(ctx, tx, []string{record}, resolution, kinds...)
@@ -79,7 +69,8 @@ func (q *Queue) RepairAll(ctx context.Context, tx *db.Tx, records []string, reso
 
 // RefuseIfBooked refuses to make a record whose money a person has already booked, as when a caller repeats a lost request late.
 func RefuseIfBooked(ctx context.Context, q db.Querier, record string) error {
-	number, err := db.One[string](ctx, q, `SELECT number FROM discrepancies WHERE record = $1 AND kind = $2 AND status = $3 LIMIT 1`, record, ChannelOnly, Corrected)
+	number, err := db.One[string](ctx, q, `SELECT number FROM discrepancies d WHERE record = $1 AND kind = $2
+		AND EXISTS (SELECT 1 FROM corrections c WHERE c.discrepancy = d.number AND c.status = 'applied' AND c.action <> 'dismiss') LIMIT 1`, record, ChannelOnly)
 	if err != nil {
 		return db.OrMissing(err, nil)
 	}
@@ -114,26 +105,6 @@ func (q *Queue) Change(ctx context.Context, number string, fn func(*db.Tx, *Disc
 		return fn(tx, &d)
 	})
 	return d, err
-}
-
-// Dismiss closes a discrepancy with no entry, on a person's word. Dismissing it again changes nothing.
-func (q *Queue) Dismiss(ctx context.Context, caller directory.Caller, number, reason string) (Discrepancy, error) {
-	if err := fault.CheckReason("reason", reason); err != nil {
-		return Discrepancy{}, err
-	}
-	return q.Change(ctx, number, func(tx *db.Tx, d *Discrepancy) error {
-		if d.Status == Dismissed {
-			return nil
-		}
-		if err := d.RequireOpen(); err != nil {
-			return err
-		}
-		before := d.Status
-		if err := d.Move(ctx, tx, Dismissed, HistoryStep{Action: "dismissed", Note: reason, Actor: caller.Actor}); err != nil {
-			return err
-		}
-		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "discrepancy.dismissed", Subject: number, Reason: reason}, &before, &d.Status)
-	})
 }
 
 // DismissIfEven closes some discrepancies together if their gaps add up to nothing, and nobody has taken one of them up.

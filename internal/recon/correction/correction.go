@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
@@ -19,6 +20,7 @@ const (
 	Book    Action = "book"    // bring the clearing account in line with the channel, through suspense
 	Adjust  Action = "adjust"  // move money between suspense and an account
 	Reverse Action = "reverse" // undo the posting of a payment or withdrawal that the channel never made
+	Dismiss Action = "dismiss" // close the discrepancy with no entry
 )
 
 // Status is where a correction stands.
@@ -38,8 +40,8 @@ var states = db.Machine[Status]{
 
 // Proposal says what is to be posted.
 type Proposal struct {
-	Action  Action    `json:"action" enum:"book,adjust,reverse"`
-	Amount  money.Fen `json:"amount,omitempty" minimum:"-9007199254740991" maximum:"9007199254740991" doc:"book: what the channel has more than the books; the discrepancy's gap unless given. adjust: what the account gets from suspense. Negative the other way. reverse takes none." example:"3200"`
+	Action  Action    `json:"action" enum:"book,adjust,reverse,dismiss"`
+	Amount  money.Fen `json:"amount,omitempty" minimum:"-9007199254740991" maximum:"9007199254740991" doc:"book: what the channel has more than the books; the discrepancy's gap unless given. adjust: what the account gets from suspense. Negative the other way. reverse and dismiss take none." example:"3200"`
 	Account string    `json:"account,omitempty" maxLength:"32" doc:"Whose the money is: a balance account, or one of the platform's for income, expense or its bank. Without it, book leaves the money in suspense."`
 }
 
@@ -52,12 +54,13 @@ type Correction struct {
 	Discrepancy string `json:"discrepancy" example:"DS4W9C2M7QX0H5B8KT1RZ6NE3Y"`
 	Status      Status `json:"status" enum:"proposed,applied,rejected,lapsed"`
 	Proposal
-	Reason    string          `json:"reason"`
-	Entries   []ProposedEntry `json:"entries" doc:"What approving it posts."`
-	Actor     string          `json:"actor" doc:"Who proposed it." example:"key:3fk9x2qa"`
-	DecidedBy string          `json:"decided_by,omitempty"`
-	CreatedAt time.Time       `json:"created_at"`
-	DecidedAt time.Time       `json:"decided_at,omitzero"`
+	Reason  string          `json:"reason"`
+	Entries []ProposedEntry `json:"entries" doc:"What approving it posts."`
+	Effect
+	Actor     string    `json:"actor" doc:"Who proposed it." example:"key:3fk9x2qa"`
+	DecidedBy string    `json:"decided_by,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+	DecidedAt time.Time `json:"decided_at,omitzero"`
 
 	Clearing string    `json:"-"`
 	Cleared  money.Fen `json:"-"`
@@ -92,9 +95,16 @@ func List(ctx context.Context, q db.Querier, f Filter, paging db.Paging) (db.Pag
 
 // Invariants are what must be true of corrections.
 var Invariants = []db.Invariant{
-	{Name: "a correction is posted, and its discrepancy corrected, exactly if a second person approved it", Breaches: `
+	{Name: "a correction is posted exactly if a second person approved it", Breaches: `
 		SELECT c.status || ' correction ' || c.number || ' has a discrepancy that is ' || d.status
 		FROM corrections c JOIN directory n ON n.number = c.discrepancy JOIN discrepancies d ON d.id = n.id
-		WHERE (c.status = 'applied') <> EXISTS (SELECT 1 FROM transactions t WHERE t.source <> '' AND t.source = c.number)
-			OR c.status = 'applied' AND (d.status <> 'corrected' OR c.decided_by = c.actor) OR c.status = 'proposed' AND d.status <> 'review'`},
+		WHERE (c.status = 'applied' AND c.action <> 'dismiss') <> EXISTS (SELECT 1 FROM transactions t WHERE t.source <> '' AND t.source = c.number)
+			OR c.status = 'applied' AND c.decided_by = c.actor OR c.status = 'proposed' AND d.status <> 'review'`},
+
+	{Name: "what corrections leave of a gap is open, dismissed, or in a later discrepancy", Breaches: `
+		SELECT d.status || ' discrepancy ' || d.number || ' has a gap of ' || d.gap || ' after ' || d.cleared || ' cleared, and its corrections booked ' || c.booked
+		FROM (SELECT discrepancy, SUM(gap_before - gap_after) AS booked FROM corrections WHERE status = 'applied' GROUP BY discrepancy) c
+		JOIN directory n ON n.number = c.discrepancy JOIN discrepancies d ON d.id = n.id
+		WHERE c.booked <> d.cleared + CASE d.status WHEN 'corrected' THEN d.gap ELSE 0 END
+			AND NOT EXISTS (SELECT 1 FROM discrepancies later WHERE later.record = d.record AND later.occasion = '` + discrepancy.Revises + `' || d.number)`},
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/audit"
@@ -13,15 +14,18 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
 
 // Desk takes corrections.
 type Desk struct {
-	DB        *db.DB
-	Directory *directory.Directory
-	Ledger    *ledger.Ledger
-	Wallets   *wallet.Wallets
+	DB            *db.DB
+	Directory     *directory.Directory
+	Ledger        *ledger.Ledger
+	Wallets       *wallet.Wallets
+	Cashier       *payment.Cashier
+	Discrepancies *discrepancy.Queue
 }
 
 // CorrectionRequest proposes a correction.
@@ -32,22 +36,26 @@ type CorrectionRequest struct { //nolint:revive // the API's document names it, 
 	Reason string `json:"reason" minLength:"1" maxLength:"256" doc:"Also shown on the account's statement." example:"商户平台手工退款，补记"`
 }
 
-// Preview returns the entries that a correction would post now. It posts them and undoes that, so they cannot differ from the real ones.
-func (k *Desk) Preview(ctx context.Context, caller directory.Caller, number string, proposal Proposal) ([]ProposedEntry, error) {
-	c := Correction{Number: "preview " + number, Application: caller.Application, Discrepancy: number, Proposal: proposal}
+// Preview returns a correction's entries and effect as they would be now. It posts them and undoes that, so they cannot differ from the real ones.
+func (k *Desk) Preview(ctx context.Context, caller directory.Caller, number string, proposal Proposal) (Correction, error) {
+	answer, err := k.queryChannel(ctx, caller.Actor, number, proposal)
+	if err != nil {
+		return Correction{}, err
+	}
+	c := Correction{Number: "preview " + number, Application: caller.Application, Discrepancy: number}
 	undo := errors.New("only a preview")
-	err := k.DB.Write(ctx, func(tx *db.Tx) error {
+	err = k.DB.Write(ctx, func(tx *db.Tx) error {
 		c.Proposal = proposal // post fills in its amount, and the transaction may be tried again
 		d, err := lock(ctx, tx, number)
 		if err := cmp.Or(err, d.RequireOpen()); err != nil {
 			return err
 		}
-		return cmp.Or(k.post(ctx, tx, &c, d), undo)
+		return cmp.Or(k.post(ctx, tx, &c, d, answer), undo)
 	})
 	if errors.Is(err, undo) {
 		err = nil
 	}
-	return c.Entries, err
+	return c, err
 }
 
 // Propose saves a correction with its entries, and keeps the discrepancy for it until someone decides.
@@ -56,7 +64,7 @@ func (k *Desk) Propose(ctx context.Context, caller directory.Caller, r Correctio
 	if err := cmp.Or(err, fault.CheckReason("reason", r.Reason)); err != nil {
 		return none, err
 	}
-	lines, refusal := k.Preview(ctx, caller, r.Discrepancy, r.Proposal)
+	previewed, refusal := k.Preview(ctx, caller, r.Discrepancy, r.Proposal)
 	return directory.Once(ctx, k.DB, key, byID, func(tx *db.Tx, id int64) (Correction, error) {
 		if refusal != nil { // only now, since a replay is refused nothing
 			return Correction{}, refusal
@@ -67,7 +75,7 @@ func (k *Desk) Propose(ctx context.Context, caller directory.Caller, r Correctio
 		}
 		c := Correction{
 			ID: id, Number: key.Number, Application: caller.Application, Reference: r.Reference, Discrepancy: d.Number, Status: Proposed,
-			Proposal: r.completed(d), Reason: r.Reason, Entries: lines, Actor: caller.Actor, CreatedAt: tx.Now(),
+			Proposal: previewed.Proposal, Reason: r.Reason, Entries: previewed.Entries, Effect: previewed.Effect, Actor: caller.Actor, CreatedAt: tx.Now(),
 		}
 		if err := db.Insert(ctx, tx, "corrections", c); err != nil {
 			return c, err
@@ -78,19 +86,53 @@ func (k *Desk) Propose(ctx context.Context, caller directory.Caller, r Correctio
 
 // Approve posts a correction that someone else has proposed. Approving it again changes nothing.
 func (k *Desk) Approve(ctx context.Context, caller directory.Caller, number, reason string) (Correction, error) {
-	return k.decide(ctx, caller, number, Applied, func(tx *db.Tx, c *Correction, d *discrepancy.Discrepancy) error {
-		if same, err := auth.SamePerson(ctx, tx, caller.Actor, c.Actor); err != nil || same {
-			return cmp.Or[error](err, fault.Refuse("own_correction", "%s proposed this correction, so someone else must approve it", c.Actor).About(c.Number))
+	seen, err := Find(ctx, k.DB, number)
+	if err != nil {
+		return Correction{}, err
+	}
+	var answer *payment.Answer
+	if seen.Status == Proposed && seen.Application == caller.Application {
+		answer, err = k.queryChannel(ctx, caller.Actor, seen.Discrepancy, seen.Proposal)
+		if err != nil {
+			return Correction{}, err
 		}
-		shown := c.Entries
-		if err := k.post(ctx, tx, c, *d); err != nil {
+	}
+	return k.decide(ctx, caller, number, Applied, func(tx *db.Tx, c *Correction, d *discrepancy.Discrepancy) error {
+		same, err := auth.SamePerson(ctx, tx, caller.Actor, c.Actor)
+		if err != nil {
 			return err
 		}
-		if !slices.Equal(shown, c.Entries) {
-			return fault.Refuse("amount_changed", "it would no longer post the entries that it shows; reject it and propose another").About(c.Number)
+		if same {
+			return fault.Refuse("own_correction", "%s proposed this correction, so someone else must approve it", c.Actor).About(c.Number)
 		}
-		return c.log(ctx, tx, d, discrepancy.Corrected, "corrected", caller.Actor, cmp.Or(reason, c.Reason))
+		shown := *c
+		if err := k.post(ctx, tx, c, *d, answer); err != nil {
+			return err
+		}
+		if !slices.Equal(shown.Entries, c.Entries) || shown.GapBefore != c.GapBefore {
+			return fault.Refuse("amount_changed", "its entries or the gap are no longer those that it shows; reject it and propose another").About(c.Number)
+		}
+		return c.conclude(ctx, tx, d, cmp.Or(reason, c.Reason))
 	})
+}
+
+// conclude closes the discrepancy of a correction that has been approved, or reopens it with what is left.
+func (c *Correction) conclude(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, reason string) error {
+	if c.Action == Dismiss {
+		if err := markDismissed(ctx, tx, d, c.DecidedBy, c.Number+": "+reason); err != nil {
+			return err
+		}
+		return c.audit(ctx, tx, c.DecidedBy, reason)
+	}
+	if c.Settles() {
+		return c.log(ctx, tx, d, discrepancy.Corrected, "corrected", c.DecidedBy, reason)
+	}
+	d.SetGapLeft(c.GapAfter)
+	note := fmt.Sprintf("%s: %s (left open: a gap of %s, and %s in suspense)", c.Number, reason, c.GapAfter.Display(), c.SuspenseAfter.Display())
+	if err := d.Move(ctx, tx, discrepancy.Open, discrepancy.HistoryStep{Action: "corrected", Note: note, Actor: c.DecidedBy}); err != nil {
+		return err
+	}
+	return c.audit(ctx, tx, c.DecidedBy, reason)
 }
 
 // Reject turns a correction down, or lets its proposer withdraw it. The discrepancy is open again.
@@ -143,5 +185,9 @@ func (c *Correction) log(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepa
 	if err := d.Move(ctx, tx, to, discrepancy.HistoryStep{Action: action, Note: c.Number + ": " + reason, Actor: actor}); err != nil {
 		return err
 	}
+	return c.audit(ctx, tx, actor, reason)
+}
+
+func (c *Correction) audit(ctx context.Context, tx *db.Tx, actor, reason string) error {
 	return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "correction." + string(c.Status), Subject: c.Number, Reason: reason}, nil, c)
 }

@@ -3,6 +3,7 @@ package correction
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
@@ -33,38 +35,66 @@ func (p Proposal) completed(d discrepancy.Discrepancy) Proposal {
 	return p
 }
 
-// post makes a correction's entries, on the current day, and lists them in it.
-func (k *Desk) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepancy.Discrepancy) error {
-	record, err := daily.RecordOf(ctx, tx, d)
-	if err := cmp.Or(err, daily.CheckSettled(d, record)); err != nil {
+// post makes a correction's entries, on the current day, and notes them and their effect in it.
+// The answer is the channel's, or nil if it was not asked.
+func (k *Desk) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepancy.Discrepancy, answer *payment.Answer) error {
+	s, err := loadSubject(ctx, tx, d)
+	if err != nil {
 		return err
 	}
-	if err := daily.CheckConcluded(ctx, tx, d); err != nil {
+	c.Proposal = c.completed(d)
+	if (c.Action == Reverse || c.Action == Dismiss) && (c.Amount != 0 || c.Account != "") {
+		return fault.BadField("action", "%s takes neither amount nor account", c.Action)
+	}
+	if c.Action == Dismiss {
+		c.Entries, c.Effect = []ProposedEntry{}, s.effectOf(c.Proposal, 0)
+		return nil
+	}
+	if err := s.checkAtRest(ctx, tx); err != nil {
 		return err
 	}
-	if record != nil {
-		refunding, err := db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM refunds WHERE payment_id = $1 AND status NOT IN ('succeeded', 'failed'))`, record.ID)
-		if err != nil || refunding {
-			return cmp.Or[error](err, fault.Refuse("query_first", "a refund of %s is under way; wait for its end", record.Number).About(record.Number))
-		}
+	if err := s.checkAnswer(ctx, tx, c.Proposal, answer); err != nil {
+		return err
 	}
 	t := ledger.Transaction{Application: c.Application, Reference: c.Reference, Kind: ledger.Correction, Source: c.Number, Remark: c.Reason, Actor: c.DecidedBy}
-	if c.Proposal = c.completed(d); c.Action == Reverse {
-		err = k.reverse(ctx, tx, c, t, record)
+	if c.Action == Reverse {
+		err = k.reverse(ctx, tx, c, t, s.record)
 	} else {
-		err = k.throughSuspense(ctx, tx, c, t, d, record)
+		err = k.throughSuspense(ctx, tx, c, t, s)
 	}
 	if err != nil {
 		return err
 	}
-	return k.readBack(ctx, tx, c)
+	if err := k.readBack(ctx, tx, c); err != nil {
+		return err
+	}
+	c.Effect = s.effectOf(c.Proposal, c.Cleared)
+	return nil
+}
+
+// checkAtRest refuses to correct a discrepancy whose record or bill could still change by itself.
+func (s subject) checkAtRest(ctx context.Context, tx *db.Tx) error {
+	if err := daily.CheckSettled(s.Discrepancy, s.record); err != nil {
+		return err
+	}
+	if err := daily.CheckConcluded(ctx, tx, s.Discrepancy); err != nil {
+		return err
+	}
+	if s.record == nil {
+		return nil
+	}
+	refunding, err := db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM refunds WHERE payment_id = $1 AND status NOT IN ('succeeded', 'failed'))`, s.record.ID)
+	if err != nil {
+		return fmt.Errorf("look for refunds of %s: %w", s.record.Number, err)
+	}
+	if refunding {
+		return fault.Refuse("query_first", "a refund of %s is under way; wait for its end", s.record.Number).About(s.record.Number)
+	}
+	return nil
 }
 
 func (k *Desk) reverse(ctx context.Context, tx *db.Tx, c *Correction, t ledger.Transaction, record *daily.Record) error {
-	switch {
-	case c.Amount != 0 || c.Account != "":
-		return fault.BadField("action", "reverse takes neither amount nor account")
-	case record == nil || !record.Reversible() || record.Application != c.Application:
+	if record == nil || !record.Reversible() || record.Application != c.Application {
 		return fault.Refuse("not_refundable", "only your own succeeded withdrawal, or payment into a wallet, can be reversed, and only if no bill shows that its money moved; book the gap instead").On("action")
 	}
 	identity, err := k.Directory.Derive(ctx, tx, directory.Postings, c.Number)
@@ -75,7 +105,7 @@ func (k *Desk) reverse(ctx context.Context, tx *db.Tx, c *Correction, t ledger.T
 	return k.Wallets.Undo(ctx, tx, record.Posting, t)
 }
 
-func (k *Desk) throughSuspense(ctx context.Context, tx *db.Tx, c *Correction, t ledger.Transaction, d discrepancy.Discrepancy, record *daily.Record) error {
+func (k *Desk) throughSuspense(ctx context.Context, tx *db.Tx, c *Correction, t ledger.Transaction, s subject) error {
 	if err := fault.CheckAmount("amount", c.Amount.Abs()); err != nil {
 		return err
 	}
@@ -89,14 +119,15 @@ func (k *Desk) throughSuspense(ctx context.Context, tx *db.Tx, c *Correction, t 
 	var postings []wallet.Posting
 	suspense := k.Ledger.Platform.Suspense
 	if c.Action == Book {
-		if c.Clearing = d.Clearing; c.Clearing == "" {
+		c.Clearing = s.Clearing
+		if c.Clearing == "" {
 			return fault.Refuse("not_billed", "no bill has shown this money to be missing from a clearing account; adjust suspense, or wait for the day's bill").On("action")
 		}
 		postings = append(postings, move("book", c.Clearing, suspense))
 	}
 	if c.Account != "" || c.Action == Adjust {
 		p := move("adjust", suspense, c.Account)
-		if err := cmp.Or(checkAccount(ctx, tx, c), shareCap(ctx, tx, c, &p, record)); err != nil {
+		if err := cmp.Or(checkAccount(ctx, tx, c), s.shareCap(c, &p)); err != nil {
 			return err
 		}
 		postings = append(postings, p)
@@ -121,18 +152,17 @@ func checkAccount(ctx context.Context, tx *db.Tx, c *Correction) error {
 }
 
 // shareCap makes money that leaves suspense count against the surplus that brought it there, so that it cannot also be refunded.
-func shareCap(ctx context.Context, tx *db.Tx, c *Correction, p *wallet.Posting, record *daily.Record) error {
-	if c.Action != Adjust || c.Amount < 0 || record == nil || record.Posting == "" {
+func (s subject) shareCap(c *Correction, p *wallet.Posting) error {
+	if c.Action != Adjust || s.posting.Kind != ledger.Surplus {
 		return nil
 	}
-	found, err := ledger.LockTransactions(ctx, tx, record.Posting)
-	if err != nil || len(found) == 0 || found[0].Kind != ledger.Surplus {
-		return err
+	if c.Amount < 0 {
+		return fault.BadField("amount", "must be positive: the money of %s is in suspense, and the account gets it from there", s.record.Number)
 	}
-	surplus := found[0]
-	if p.OriginalID = surplus.ID; c.Amount > surplus.Refundable() {
-		return wallet.ExceedsOriginal(record.Number, c.Amount, surplus.Refundable())
+	if c.Amount > s.posting.Refundable() {
+		return wallet.ExceedsOriginal(s.record.Number, c.Amount, s.posting.Refundable())
 	}
+	p.OriginalID = s.posting.ID
 	return nil
 }
 

@@ -142,7 +142,7 @@ func booksAt(ctx context.Context, tx *db.Tx, clearing string, midnight time.Time
 // reportBalance raises a difference, unless it undoes an earlier day's: the two bills then only disagreed on which day a line was of.
 func (r *Reconciler) reportBalance(ctx context.Context, tx *db.Tx, run Reconciliation, b Bill, check BalanceCheck, standing map[string]money.Fen) error {
 	settled, err := db.All[discrepancy.Discrepancy](ctx, tx, db.Select[discrepancy.Discrepancy]("discrepancies")+` WHERE record = $1 AND record_type = $2 AND `+discrepancy.Unresolved+`
-		AND (occasion = $3 AND $4 OR occasion < $3 AND gap + $5 = 0) ORDER BY id LIMIT 1 FOR UPDATE`, check.Account, discrepancy.Balance, run.Day, check.Difference == 0, check.Difference)
+		AND gap + cleared <> 0 AND (occasion = $3 AND $4 OR occasion < $3 AND gap + cleared + $5 = 0) ORDER BY id LIMIT 1 FOR UPDATE`, check.Account, discrepancy.Balance, run.Day, check.Difference == 0, check.Difference)
 	switch {
 	case err != nil:
 		return err

@@ -62,6 +62,8 @@ type DaySummary struct {
 	Differences int        `json:"differences" doc:"Discrepancies found."`
 	Unresolved  int        `json:"unresolved" doc:"Those that still need someone."`
 	Carried     int        `json:"carried" doc:"Records that wait for a line in another day's bill. They are no differences."`
+
+	EarlierUnresolved int `json:"earlier_unresolved,omitempty" doc:"Discrepancies of earlier days' runs that still need someone. While there are any, the account is not reconciled."`
 }
 
 func (s *DaySummary) add(t DaySummary) {
@@ -69,6 +71,7 @@ func (s *DaySummary) add(t DaySummary) {
 	s.Payments, s.Refunds, s.Foreign = s.Payments.Plus(t.Payments), s.Refunds.Plus(t.Refunds), s.Foreign.Plus(t.Foreign)
 	s.Fee, s.ExcessFee, s.Matched = s.Fee+t.Fee, s.ExcessFee+t.ExcessFee, s.Matched+t.Matched
 	s.Differences, s.Unresolved, s.Carried = s.Differences+t.Differences, s.Unresolved+t.Unresolved, s.Carried+t.Carried
+	s.EarlierUnresolved += t.EarlierUnresolved
 }
 
 var selectRuns = db.Select[Reconciliation]("reconciliations")
@@ -120,6 +123,9 @@ func complete(ctx context.Context, q db.Querier, runs []Reconciliation) error {
 	}, selectBills+" WHERE reconciliation_id = ANY($1) ORDER BY id", ids); err != nil {
 		return err
 	}
+	if err := countEarlierUnresolved(ctx, q, runs); err != nil {
+		return err
+	}
 	type counts struct {
 		ID                               int64
 		Differences, Unresolved, Carried int
@@ -132,6 +138,23 @@ func complete(ctx context.Context, q db.Querier, runs []Reconciliation) error {
 	}, `SELECT id, (`+found+`) AS differences, (`+found+` AND `+discrepancy.Unresolved+`) AS unresolved,
 		(SELECT COUNT(*) FROM bills b JOIN carried_records c ON c.bill_id = b.id WHERE b.reconciliation_id = r.id) AS carried
 		FROM reconciliations r WHERE id = ANY($1)`, ids)
+}
+
+func countEarlierUnresolved(ctx context.Context, q db.Querier, runs []Reconciliation) error {
+	type openDay struct {
+		MerchantAccount, Day string
+		Count                int
+	}
+	return db.Each(ctx, q, func(open openDay) error {
+		for i := range runs {
+			if runs[i].MerchantAccount == open.MerchantAccount && runs[i].Day > open.Day {
+				runs[i].Summary.EarlierUnresolved += open.Count
+			}
+		}
+		return nil
+	}, `SELECT r.merchant_account, r.day, d.count FROM (
+			SELECT reconciliation, COUNT(*) AS count FROM discrepancies WHERE `+discrepancy.Unresolved+` GROUP BY reconciliation) d
+		JOIN directory n ON n.number = d.reconciliation JOIN reconciliations r ON r.id = n.id`)
 }
 
 // Filter narrows a list of runs.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
@@ -119,11 +120,11 @@ func feeUnbooked(d discrepancy.Discrepancy, r Record) bool {
 // resolution says why a bill's discrepancy no longer stands, or "".
 func resolution(d discrepancy.Discrepancy, record *Record) string {
 	switch {
-	case record == nil:
+	case record == nil || d.OnlyCorrectionsLeft():
 	case d.Occasion == unreturned && (record.BillIn != 0 || record.Status == succeeded):
 		return "Its money has come back, or it has succeeded after all."
 	case d.Occasion != inBill:
-	case d.Kind == discrepancy.LocalOnly && record.billedBy(d.Gap < 0) != 0:
+	case d.Kind == discrepancy.LocalOnly && record.billedBy(d.GapFound() < 0) != 0:
 		return "A bill has since listed it."
 	case d.Kind == discrepancy.StatusMismatch && agrees(d.Theirs.Status, record.Status):
 		return "It is now " + record.Status + " here too."
@@ -131,6 +132,23 @@ func resolution(d discrepancy.Discrepancy, record *Record) string {
 		return "It is now booked for that amount."
 	}
 	return ""
+}
+
+// Disputes reports whether a discrepancy says that a payment, refund or withdrawal which has succeeded here did not happen as booked.
+func Disputes(d discrepancy.Discrepancy, record Record) bool {
+	if record.Status != succeeded || record.isShare() || d.OnlyCorrectionsLeft() {
+		return false
+	}
+	switch d.Kind {
+	case discrepancy.LocalOnly:
+		return true
+	case discrepancy.StatusMismatch:
+		return d.Theirs.Status == string(bill.Failed) || d.Theirs.Status == returned
+	case discrepancy.AmountMismatch, discrepancy.DirectionMismatch:
+		return d.Occasion == inBill
+	default:
+		return false
+	}
 }
 
 // CheckSettled refuses to correct by hand a discrepancy whose record could still move the same money by itself.
