@@ -21,6 +21,9 @@ func decode(body []byte, into any) error {
 	if !utf8.Valid(body) {
 		return errors.New("is not UTF-8")
 	}
+	if err := checkShape(body); err != nil {
+		return err
+	}
 	err := json.Unmarshal(body, into)
 	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); mismatch {
 		// A number such as 1.0 or 1e400. Reading numbers as text finds which.

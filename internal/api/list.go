@@ -93,7 +93,10 @@ func list[In interface{ paging() (db.Paging, error) }, Out any](g routes, r rout
 		if err != nil {
 			return db.Page[Out]{}, err
 		}
-		return handler(ctx, *in, paging)
+		return readPage(ctx, paging.Cursor, paging.Limit, func(cursor string, limit int) (db.Page[Out], error) {
+			paging.Cursor, paging.Limit = cursor, limit
+			return handler(ctx, *in, paging)
+		})
 	})
 }
 

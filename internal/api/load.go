@@ -19,6 +19,8 @@ const (
 	// A call is taken to need callCost, and bodyCost for each byte of its body, which is parsed into a tree.
 	callCost = 32 << 10
 	bodyCost = 16
+	// The memory for the answers of lists. It is apart, so that long lists cannot crowd payments out.
+	listMemory = 192 << 20
 
 	maxUploads   = 2
 	maxDownloads = 16
@@ -38,6 +40,7 @@ type allowance struct {
 // load is what an instance is busy with.
 type load struct {
 	keyed, public      allowance
+	lists              allowance
 	uploads, downloads allowance
 	rate               int
 	rates              sync.Map // application to *rate.Limiter
@@ -45,7 +48,7 @@ type load struct {
 
 func newLoad(perSecond int) *load {
 	return &load{
-		keyed: allowance{most: callMemory}, public: allowance{most: callMemory},
+		keyed: allowance{most: callMemory}, public: allowance{most: callMemory}, lists: allowance{most: listMemory},
 		uploads: allowance{most: maxUploads}, downloads: allowance{most: maxDownloads}, rate: cmp.Or(perSecond, DefaultRate),
 	}
 }
@@ -79,6 +82,9 @@ func (r *ration) take(amount int64) error {
 	r.taken += amount
 	return nil
 }
+
+// takeUpToAll is take for a call that must succeed when it is alone, however much it needs.
+func (r *ration) takeUpToAll(amount int64) error { return r.take(min(amount, r.of.most-r.taken)) }
 
 func (r *ration) release() {
 	if r.taken > 0 {

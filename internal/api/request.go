@@ -28,9 +28,9 @@ type request struct {
 	code    string
 	failure error // an internal error, which the caller is not shown
 
-	load         *load
-	memory, turn ration
-	body         meteredBody
+	load                 *load
+	memory, answer, turn ration
+	body                 meteredBody
 }
 
 func (r *request) WriteHeader(status int) {
@@ -60,7 +60,10 @@ var (
 
 // ServeHTTP gives each call an id and a log line, admits it and measures it.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	call := &request{ResponseWriter: w, id: r.Header.Get("X-Request-Id"), status: http.StatusOK, load: s.load, memory: ration{of: &s.load.public}}
+	call := &request{
+		ResponseWriter: w, id: r.Header.Get("X-Request-Id"), status: http.StatusOK,
+		load: s.load, memory: ration{of: &s.load.public}, answer: ration{of: &s.load.lists},
+	}
 	call.body = meteredBody{ReadCloser: r.Body, ration: &call.memory}
 	if !requestID.MatchString(call.id) {
 		call.id = rand.Text()
@@ -77,6 +80,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			writeProblem(call, r, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 		}
 		call.memory.release()
+		call.answer.release()
 		call.turn.release()
 		took := time.Since(start)
 		s.logRequest(r, call, took)
