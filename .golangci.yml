@@ -46,27 +46,28 @@ linters:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/config
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/sandbox
         accounting:
-          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,recon}/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon}/**"]
           deny:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/report
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/metrics
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/intake
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/closing
+            - pkg: github.com/zhangfang-ledger/zhangfang/internal/approval
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/recon
         business:
-          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,recon,groupbuy,rebate,commission}/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon,groupbuy,rebate,commission}/**"]
           deny:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/groupbuy
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/rebate
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/commission
         cashiers:
-          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,recon,groupbuy,rebate,commission,payment,wallet,recovery}/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon,groupbuy,rebate,commission,payment,wallet,recovery}/**"]
           deny:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/payment
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/wallet
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/recovery
         support:
-          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,job}/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,job}/**"]
           deny:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/fee
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/risk
@@ -82,12 +83,12 @@ linters:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/audit
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/job
         ledger:
-          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,job,ledger,directory}/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,job,ledger,directory}/**"]
           deny:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/ledger
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/directory
         channels:
-          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,job,ledger,directory,channel}/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,job,ledger,directory,channel}/**"]
           deny:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/channel
         stand-ins:

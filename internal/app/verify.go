@@ -11,6 +11,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/approval"
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/closing"
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
@@ -33,7 +34,7 @@ const (
 // Verify checks every package's invariants.
 func Verify(ctx context.Context, d *db.DB) ([]db.Finding, error) {
 	findings, err := d.Verify(ctx, slices.Concat(ledger.Invariants, wallet.Invariants, payment.Invariants, groupbuy.Invariants, commission.Invariants,
-		debt.Invariants, rebate.Invariants, daily.Invariants, correction.Invariants))
+		debt.Invariants, rebate.Invariants, daily.Invariants, correction.Invariants, approval.Invariants))
 	if err != nil {
 		return findings, err
 	}

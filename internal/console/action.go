@@ -22,6 +22,7 @@ type action[T any] struct {
 	name   string
 	title  words
 	about  words // what it will do
+	result words // what it has done, where "done" would mislead
 	role   user.Role
 	alone  bool  // it needs no record, and is given the zero T
 	bulk   bool  // it can take the records that were ticked in a list
@@ -262,10 +263,17 @@ func (q *request[T]) goOn(receipt user.Receipt) error {
 
 func (q *request[T]) receiptFor(result outcome, refused []string) user.Receipt {
 	receipt := user.Receipt{Next: cmp.Or(result.next, q.dialog.back), Summary: q.say(q.title) + q.t(": done.", "：已完成。"), Refused: refused}
-	switch {
-	case len(q.targets) > 1:
+	taken := len(q.targets) - len(refused)
+	if len(q.targets) > 1 {
 		receipt.Next = q.dialog.back
-		receipt.Summary = q.say(q.title) + fmt.Sprintf(q.t(": %d of %d done.", "：已完成 %d 条，共 %d 条。"), len(q.targets)-len(refused), len(q.targets))
+	}
+	switch {
+	case q.result != words{} && len(q.targets) > 1:
+		receipt.Summary = q.say(q.title) + fmt.Sprintf(q.t(": %d of %d ", "：共 %[2]d 条，其中 %[1]d 条"), taken, len(q.targets)) + q.say(q.result)
+	case q.result != words{}:
+		receipt.Summary = q.say(q.title) + q.t(": ", "：") + q.say(q.result)
+	case len(q.targets) > 1:
+		receipt.Summary = q.say(q.title) + fmt.Sprintf(q.t(": %d of %d done.", "：已完成 %d 条，共 %d 条。"), taken, len(q.targets))
 	case result.once != nil:
 		receipt.Summary += q.t(" Its result is shown only once. If you missed it, do it again.", "结果仅显示一次；如未看到，请重新操作。")
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,6 +37,9 @@ type step struct {
 
 // wait is the action of a step that lets two minutes pass.
 const wait = "wait"
+
+// needApproval are the actions whose steps a second person finishes.
+var needApproval = []string{"commissions/pay-outside", "debts/repay", "debts/write-off"}
 
 var why = entry{"reason": "已核实"}
 
@@ -92,7 +96,7 @@ func marketSteps(lastMonth string) []step {
 		{"leaders/end-dispute", disputed, why, `SELECT dispute FROM leaders WHERE number = $1 => `},
 		{"leaders/dispute", disputed, why, `SELECT dispute FROM leaders WHERE number = $1 => 已核实`},
 		{"leaders/reveal", disputed, why, ""},
-		{"debts/repay", owed, entry{"amount": "1", "evidence": "转账"}, `SELECT amount - remaining FROM debts WHERE number = $1 => 100`},
+		{"debts/repay", owed, entry{"amount": "1", "evidence": "转账"}, `SELECT s.amount FROM debt_steps s JOIN debts d ON d.id = s.debt_id WHERE d.number = $1 ORDER BY s.id DESC LIMIT 1 => 100`},
 		{"debts/write-off", owed, entry{"evidence": "小额"}, statusOf("debts", "written_off")},
 		{"sub-orders/assign", `SELECT number FROM sub_orders WHERE promoter = '' AND state <> 'void'`, entry{"promoter": "promoter-9001", "reason": "申诉"},
 			`SELECT p.reference FROM sub_orders o JOIN promoters p ON p.id = o.promoter_id WHERE o.number = $1 => promoter-9001`},
@@ -225,6 +229,9 @@ func (s step) take(t *testing.T, d demo.Demo, p *person) {
 	register, action, _ := strings.Cut(s.action, "/")
 	if after := p.do(acting(register, action, keys...), s.entered); len(keys) > 1 {
 		assert.Contains(t, after.marked("role", "status"), fmt.Sprintf("%d of %[1]d done", len(keys)), s.action)
+	}
+	if slices.Contains(needApproval, s.action) {
+		as(t, d, user.Finance).do(acting("approvals", "approve", one[string](t, d, openApproval)), nil)
 	}
 	if query, want, checked := strings.Cut(s.then, " => "); checked {
 		assert.Equal(t, want, one[string](t, d, "SELECT CAST(("+query+") AS text)", append(keys, "")[0]), s.action)

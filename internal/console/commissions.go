@@ -3,6 +3,7 @@ package console
 import (
 	"net/url"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/approval"
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/user"
@@ -51,24 +52,24 @@ func commissions() register[commission.Commission, commission.Filter] {
 			minor("Reason", "原因", func(c earned) cell { return prose(c.Reason) }),
 			minor("Waiting because", "未出款原因", func(c earned) cell { return explained(c.Waiting) }),
 		},
-		actions: []action[earned]{{
-			name: "pay-outside", title: words{"Record as paid outside", "登记线下支付"}, role: user.Finance, danger: true,
-			about: words{"For a commission that the platform has paid itself, as by bank. It is then not paid again.", "适用于平台已通过银行等方式自行支付的佣金；登记后不会再次出款。"},
-			when: func(c earned) bool {
-				return c.Status == commission.Settled && c.LineStatus != commission.Paid && c.Source != commission.FromReversal
-			},
-			fields: func(_ *visit, c earned) []field {
-				return []field{yuanInput("amount", "Amount that was paid", "实付金额", c.Net-c.Paid), evidenceField}
-			},
-			do: func(v *visit, c earned, f *form) (outcome, error) {
-				paid := commission.OutsidePayout{Amount: f.yuan("amount"), Evidence: f.text("evidence")}
-				if err := valid(f, paid); err != nil {
-					return outcome{}, err
-				}
-				return done(v.Paymaster.PayOutside(v.ctx, v.caller(), c.Number, paid))
-			},
-		}},
+		actions: []action[earned]{payOutside()},
 	}
+}
+
+func payOutside() action[commission.Commission] {
+	type earned = commission.Commission
+	return proposing(action[earned]{
+		name: "pay-outside", title: words{"Record as paid outside", "登记线下支付"},
+		about: words{"For a commission that the platform has paid itself, as by bank. It is then not paid again.", "适用于平台已通过银行等方式自行支付的佣金；登记后不会再次出款。"},
+		when: func(c earned) bool {
+			return c.Status == commission.Settled && c.LineStatus != commission.Paid && c.Source != commission.FromReversal
+		},
+		fields: func(_ *visit, c earned) []field {
+			return []field{yuanInput("amount", "Amount that was paid", "实付金额", c.Net-c.Paid), evidenceField}
+		},
+	}, func(c earned, f *form) approval.Proposal {
+		return approval.Proposal{Kind: approval.OutsidePayout, Subject: c.Number, Amount: f.amount(), Reason: f.text("evidence")}
+	})
 }
 
 func sheets() register[commission.Sheet, commission.SheetFilter] {

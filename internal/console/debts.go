@@ -2,12 +2,10 @@ package console
 
 import (
 	"cmp"
-	"context"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/approval"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/debt"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/user"
 )
 
 func party(n string) cell { return either(n == debt.Platform, term(n), named(n)) }
@@ -46,33 +44,19 @@ func debts() register[debt.Debt, debt.Filter] {
 			}}, nil
 		},
 		actions: []action[debt.Debt]{
-			reduceDebt("repay", (*debt.Register).Repay, words{"Record a repayment", "登记还款"}, words{"The debtor has paid their creditor outside the system.", "欠款方已在线下向债权方还款。"}),
-			reduceDebt("write-off", (*debt.Register).WriteOff, words{"Write off", "核销"}, words{"It is no longer collected, and its creditor bears it.", "不再追讨，损失由债权方承担。"}),
+			reduceDebt("repay", approval.Repayment, words{"Record a repayment", "登记还款"}, words{"The debtor has paid their creditor outside the system.", "欠款方已在线下向债权方还款。"}),
+			reduceDebt("write-off", approval.WriteOff, words{"Write off", "核销"}, words{"It is no longer collected, and its creditor bears it.", "不再追讨，损失由债权方承担。"}),
 		},
 	}
 }
 
-func reduceDebt(name string, reduce func(*debt.Register, context.Context, directory.Caller, debt.DebtStepRequest) (directory.Written[debt.Debt], error), title, about words) action[debt.Debt] {
-	requestOf := func(d debt.Debt, f *form) (debt.DebtStepRequest, error) {
-		request := debt.DebtStepRequest{Debt: d.Number, Reference: f.reference, Amount: cmp.Or(f.amount(), d.Collectable()), Evidence: f.text("evidence")}
-		return request, valid(f, request)
-	}
-	return action[debt.Debt]{
-		name: name, title: title, about: about, role: user.Finance, bulk: true, danger: name == "write-off", when: func(d debt.Debt) bool { return d.Status == debt.Open },
-		fields: fields[debt.Debt](yuanInput("amount", "Amount", "金额", 0).optional().hinted("Of each debt. Without one, all that remains.", "每笔欠款的金额；留空表示全部未还金额。"), evidenceField),
-		preview: func(_ *visit, d debt.Debt, f *form) (table, error) {
-			request, err := requestOf(d, f)
-			return tableOf([]debt.Debt{d},
-				col("Number", "单号", func(d debt.Debt) cell { return number(d.Number) }),
-				col("Remaining", "未还", func(d debt.Debt) cell { return yuan(d.Remaining) }),
-				col("This time", "本次金额", func(debt.Debt) cell { return yuan(request.Amount) })), err
-		},
-		do: func(v *visit, d debt.Debt, f *form) (outcome, error) {
-			request, err := requestOf(d, f)
-			if err != nil {
-				return outcome{}, err
-			}
-			return done(reduce(v.Debts, v.ctx, v.caller(), request))
-		},
-	}
+func reduceDebt(name string, kind approval.Kind, title, about words) action[debt.Debt] {
+	amount := yuanInput("amount", "Amount", "金额", 0).optional().hinted("Of each debt. Without one, all that remains.", "每笔欠款的金额；留空表示全部未还金额。")
+	return proposing(action[debt.Debt]{
+		name: name, title: title, about: about, bulk: true,
+		when:   func(d debt.Debt) bool { return d.Status == debt.Open },
+		fields: fields[debt.Debt](amount, evidenceField),
+	}, func(d debt.Debt, f *form) approval.Proposal {
+		return approval.Proposal{Kind: kind, Subject: d.Number, Amount: cmp.Or(f.amount(), d.Collectable()), Reason: f.text("evidence")}
+	})
 }

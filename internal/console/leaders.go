@@ -3,6 +3,7 @@ package console
 import (
 	"slices"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/approval"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -78,7 +79,7 @@ func leaders() register[earner, referenceFilter] {
 			}
 			return l.all, l.err
 		},
-		actions: append(leaderActions(), reveal(receivers)),
+		actions: append(leaderActions(), adjustEarnings(), reveal(receivers)),
 	}
 }
 
@@ -96,4 +97,14 @@ func leaderActions() []action[earner] {
 			return done(v.Roster.EndDispute(v.ctx, v.caller(), e.Number, f.reason()))
 		},
 	}}
+}
+
+func adjustEarnings() action[earner] {
+	amount := yuanInput("amount", "Amount", "金额", 0).hinted("Positive for a reward, negative for a fine.", "奖励填正数，扣款填负数。")
+	return proposing(action[earner]{
+		name: "adjust", title: words{"Adjust commission", "调整佣金"}, fields: fields[earner](amount, reasonField),
+		about: words{"A reward is paid with their next sheet. A fine becomes their debt to the platform.", "奖励随下一张结算单发放；扣款记为其对平台的欠款。"},
+	}, func(e earner, f *form) approval.Proposal {
+		return approval.Proposal{Kind: approval.Adjustment, Subject: e.Number, Amount: f.amount(), Reason: f.reason()}
+	})
 }

@@ -27,6 +27,7 @@ var registerOf = map[directory.Collection]string{
 	directory.Leaders: "leaders", directory.Campaigns: "campaigns", directory.Orders: "orders", directory.Commissions: "commissions",
 	directory.Adjustments: "commissions", directory.Sheets: "sheets", directory.Debts: "debts", directory.Promoters: "promoters",
 	directory.Rebates: "rebates", directory.SubOrders: "sub-orders", directory.RebateImports: "rebate-imports", directory.NetworkPayouts: "network-payouts",
+	directory.Approvals: "approvals",
 }
 
 // pageOf returns the page of the record that has one of our numbers, or "".

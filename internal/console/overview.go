@@ -39,6 +39,7 @@ func overview() screen {
 		return v.show(overviewPage(v, append(tiles, []tile{
 			{words{"Discrepancies", "待处理差异"}, w.Discrepancies, "/discrepancies?status=open", ""},
 			{words{"Corrections to approve", "待复核调账"}, w.Corrections, "/corrections?status=proposed", ""},
+			{words{"Awaiting approval", "待复核佣金与欠款"}, w.Approvals, "/approvals?undecided=" + ticked, ""},
 			{words{"Withdrawals to review", "待审核提现"}, w.Reviews, "/withdrawals?status=review", ""},
 			{words{"Blocked sheets", "受阻结算单"}, w.StuckSheets, "/sheets?stuck=" + ticked, ""},
 			{words{"Debts to recover", "待追回欠款"}, w.Debts, "/debts?status=open", someYuan(w.Owed).text.en},

@@ -31,6 +31,8 @@ var advice = map[string]words{
 	"user_exists":         {"That name is taken. Choose another.", "该用户名已存在，请换一个。"},
 	"own_access":          {"Another administrator must change your access.", "不能修改自己的权限，请由其他管理员操作。"},
 	"own_correction":      {"You proposed this, so someone else must approve it.", "不能审批自己提交的调账，请由他人复核。"},
+	"own_proposal":        {"You proposed this, so someone else must approve it.", "不能复核自己提交的申请，请由他人复核。"},
+	"already_proposed":    {"Something about this record already awaits approval. Decide on that first, under Approvals.", "该记录已有待复核的申请，请先在“复核”中处理。"},
 	"no_application":      {"No application has a key yet. Make one under System, Keys.", "还没有接入方。请先在“系统 → 密钥”中创建密钥。"},
 	"under_way":           {"This form was already sent and is still running. Look at the record before you try again.", "该表单已提交且仍在处理中。请先查看记录，勿重复操作。"},
 	"wrong_status":        {"Its status does not allow this. It may have changed; open it again.", "当前状态不允许此操作。状态可能已变化，请重新打开。"},

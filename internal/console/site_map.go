@@ -46,7 +46,7 @@ func siteMap() []area {
 		in("Overview", "总览", overview()),
 		in("Reconciliation", "对账", calendar(), reconciliations(), discrepancies(), corrections(), dailyCloses(), monthlyClose(), recoveries()),
 		in("Money", "资金", accounts(), platformAccounts(), entries(), transactions(), holds(), payments(), refunds(), withdrawals(), paymentLists()),
-		in("Group buy", "团购", orders(), campaigns(), leaders(), commissions(), sheets(), debts()),
+		in("Group buy", "团购", orders(), campaigns(), leaders(), commissions(), sheets(), debts(), approvals()),
 		in("Rebates", "返利", subOrders(), rebates(), promoters(), rebateImports(), networkPayouts()),
 		in("Reports", "报表", reports()),
 		in("Rules", "规则", feeRules(), limitRules(), frequencyRules(), riskRules(), listEntries(), commissionRules(), shareRules(), riskHits(), calculator()),

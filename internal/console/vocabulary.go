@@ -93,7 +93,7 @@ var englishWords = map[string]string{
 var statusLooks = looksOf(map[look]string{
 	good:    "succeeded active captured completed paid settled repaid repaired corrected applied done checked signed chosen allow",
 	busy:    "created processing pending paying frozen settleable awaits_payee running waiting estimated observe",
-	wanting: "open review proposed ready suspended paused unknown",
+	wanting: "open review proposed posting ready suspended paused unknown",
 	bad:     "failed abnormal deny block",
 })
 
@@ -136,6 +136,9 @@ var chineseWords = map[string]string{
 	"book": "补记", "adjust": "调整挂账", "reverse": "冲正", "raised": "发现", "queried": "已查询渠道",
 	"late": "关单后付款", "already_paid": "重复付款", "account_closed": "账户已销户", "wrong_amount": "金额不符",
 	"wallets": "用户钱包", "holds": "冻结", "leaders": "团长往来", "escrow": "待分账资金",
+
+	// Approvals
+	"approval": "复核", "requested": "已提交", "posting": "已批准，入账未完成", "outside_payout": "线下支付", "undecided": "未处理完",
 
 	// Routing
 	"chosen": "已选中", "higher_fee": "费率较高", "lower_priority": "优先级较低", "not_asked_for": "未指定", "disabled": "已停用", "maintenance": "维护中",

@@ -63,6 +63,7 @@ const (
 	Corrections    Collection = "CR"
 	Recoveries     Collection = "RC"
 	WriteOffs      Collection = "TW"
+	Approvals      Collection = "AP"
 )
 
 // Has reports whether a number belongs to the collection.

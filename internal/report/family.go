@@ -58,6 +58,9 @@ var links = []link{
 	{collections(directory.Debts), `SELECT source FROM debts` + named},
 	{collections(directory.Discrepancies), `SELECT record FROM discrepancies` + named + ` AND record_type NOT IN ('balance', 'other') UNION ALL SELECT number FROM corrections WHERE discrepancy = ANY($1)`},
 	{collections(directory.Corrections), `SELECT discrepancy FROM corrections` + named},
+	{collections(directory.Debts, directory.Commissions, directory.Adjustments), `SELECT number FROM approvals WHERE subject = ANY($1)
+		UNION ALL SELECT number FROM approvals WHERE posting = ANY($1)`},
+	{collections(directory.Approvals), `SELECT CASE kind WHEN 'adjustment' THEN posting ELSE subject END FROM approvals` + named},
 }
 
 // referenced are the collections in which a caller's reference can name a piece of money.

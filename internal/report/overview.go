@@ -17,6 +17,7 @@ import (
 type Workload struct {
 	Discrepancies, Corrections, LateBills int
 	Reviews, StuckSheets, Debts           int
+	Approvals                             int
 	Owed                                  money.Fen // on those debts
 }
 
@@ -26,6 +27,7 @@ func WorkloadOf(ctx context.Context, q db.Querier, application string, now time.
 	return db.One[Workload](ctx, q, `SELECT
 		(SELECT COUNT(*) FROM discrepancies WHERE status IN ('open', 'review') AND status = 'open') AS discrepancies,
 		(SELECT COUNT(*) FROM corrections WHERE status = 'proposed') AS corrections,
+		(SELECT COUNT(*) FROM approvals WHERE status IN ('proposed', 'posting') AND application = $1) AS approvals,
 		(SELECT COUNT(*) FROM bills WHERE status = 'waiting' AND day < $2) AS late_bills,
 		(SELECT COUNT(*) FROM withdrawals WHERE status IN ('review', 'created') AND status = 'review' AND application = $1) AS reviews,
 		(SELECT COUNT(*) FROM sheets WHERE status <> 'completed' AND (status = 'failed' OR updated_at < $3) AND application = $1) AS stuck_sheets,
