@@ -94,15 +94,17 @@ func (l Listing[T]) Page(ctx context.Context, q Querier, filter Filter, paging P
 	if paging.OldestFirst {
 		beyond, direction = ">", "ASC"
 	}
-	filter = filter.If(l.Time+" >= ?", paging.Since.UTC()).If(l.Time+" < ?", paging.Until.UTC())
-	list := crc32.ChecksumIEEE(fmt.Append(nil, filter.conditions, filter.identity, direction))
-	if paging.Cursor != "" {
+	whole := l.within(filter, paging)
+	list := crc32.ChecksumIEEE(fmt.Append(nil, whole.conditions, whole.identity, direction))
+	if paging.Cursor == "" {
+		filter = whole
+	} else {
 		last, err := readCursor(paging.Cursor, list)
 		if err != nil {
 			return Page[T]{}, err
 		}
-		// The first comparison lets PostgreSQL skip partitions.
-		filter = filter.And(fmt.Sprintf("%[1]s %[3]s= ? AND (%[1]s, %[2]s) %[3]s (?, ?)", l.Time, l.ID, beyond), last.Time, last.Time, last.ID)
+		filter = l.within(filter, paging.from(time.UnixMicro(last.Time)))
+		filter = filter.And(fmt.Sprintf("(%s, %s) %s (?, ?)", l.Time, l.ID, beyond), last.Time, last.ID)
 	}
 
 	order := fmt.Sprintf(" ORDER BY %[1]s %[3]s, %[2]s %[3]s LIMIT $%[4]d", l.Time, l.ID, direction, len(filter.args)+1)
@@ -113,6 +115,23 @@ func (l Listing[T]) Page(ctx context.Context, q Querier, filter Filter, paging P
 	at, id := l.Position(items[limit-1])
 	next, err := binary.Append(nil, binary.BigEndian, cursor{micros(at), id, list})
 	return Page[T]{items[:limit], base64.RawURLEncoding.EncodeToString(next)}, err
+}
+
+func (l Listing[T]) within(filter Filter, paging Paging) Filter {
+	return filter.If(l.Time+" >= ?", paging.Since.UTC()).If(l.Time+" < ?", paging.Until.UTC())
+}
+
+// from narrows the stretch of time to what is left at a cursor. PostgreSQL skips partitions by it.
+// There must be only one bound on each side: given two, SQLite may seek by the wider, and read all earlier pages again.
+func (p Paging) from(at time.Time) Paging {
+	end := at.Add(time.Microsecond)
+	switch {
+	case p.OldestFirst && at.After(p.Since):
+		p.Since = at
+	case !p.OldestFirst && (p.Until.IsZero() || end.Before(p.Until)):
+		p.Until = end
+	}
+	return p
 }
 
 func readCursor(text string, list uint32) (c cursor, err error) {
