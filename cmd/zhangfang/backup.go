@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -16,8 +17,18 @@ type backupCommand struct {
 	File string `arg:"" help:"The file to write. It must not exist."`
 }
 
+func (c backupCommand) Validate() error { return checkBackupName(c.File) }
+
+// checkBackupName refuses a connection string in a file's place, which the errors about that file would repeat.
+func checkBackupName(name string) error {
+	if db.DialectOf(name) == db.Postgres || strings.Contains(name, "://") {
+		return errors.New("a backup is a file; PostgreSQL has its own tools, such as pg_dump and pg_restore")
+	}
+	return nil
+}
+
 func (c backupCommand) Run(ctx context.Context) error {
-	return c.use(ctx, func(d *db.DB) error {
+	return c.read(ctx, func(d *db.DB) error {
 		var findings []db.Finding
 		// Books that are broken need their backup all the more, so it is kept.
 		if err := recovery.Backup(ctx, d, c.File, func(backup *db.DB) (err error) {
@@ -36,7 +47,12 @@ type restoreCommand struct {
 	File string `arg:"" help:"The backup."`
 }
 
+func (c restoreCommand) Validate() error { return checkBackupName(c.File) }
+
 func (c restoreCommand) Run(ctx context.Context) error {
+	if err := db.CheckLocation(c.DB); err != nil {
+		return err
+	}
 	if db.DialectOf(c.DB) != db.SQLite {
 		return errors.New("PostgreSQL is restored with its own tools, such as pg_restore")
 	}

@@ -15,7 +15,7 @@ type copyCommand struct {
 
 func (c copyCommand) Run(ctx context.Context) error {
 	// A mistyped --db is refused before anything is made in PostgreSQL.
-	if err := c.use(ctx, func(*db.DB) error { return nil }); err != nil {
+	if err := c.read(ctx, func(*db.DB) error { return nil }); err != nil {
 		return err
 	}
 	rows, findings, err := app.Copy(ctx, c.DB, c.To)
@@ -26,6 +26,7 @@ func (c copyCommand) Run(ctx context.Context) error {
 	if err := printFindings(findings); err != nil {
 		return err
 	}
-	fmt.Printf("Serve the PostgreSQL database from now on, and keep %s as a backup.\n", c.DB)
+	fmt.Printf("Serve the PostgreSQL database from now on. %s is only a backup, and cannot be served.\n", c.DB)
+	fmt.Printf("Give every instance the same ZHANGFANG_SECRET_KEY as before. If none was set, it is the text of %s.key.\n", c.DB)
 	return nil
 }

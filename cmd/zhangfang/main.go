@@ -55,6 +55,7 @@ func main() {
 		kong.Name("zhangfang"),
 		kong.Description("Zhangfang (账房) keeps a marketplace's books."),
 		kong.DefaultEnvars("ZHANGFANG"),
+		kong.Writers(os.Stdout, withoutLocations{os.Stderr}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Vars{"scopes": auth.Join(auth.Scopes), "rate": strconv.Itoa(api.DefaultRate), "version": version()},
 		kong.Exit(func(code int) {

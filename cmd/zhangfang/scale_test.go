@@ -29,7 +29,7 @@ func TestCopyMovesTheBooksToPostgreSQLWhereTheyGoOn(t *testing.T) {
 	load.flows(100)
 	load.audit(copied)
 
-	require.Len(t, file.serve(s.key, "--sandbox").call(200, "GET", "/v1/recoveries?status=open", "").Items, 1, "the file must not pay out too")
+	require.Contains(t, file.run(2, "serve", "--sandbox", "--listen", "127.0.0.1:0"), "moved to PostgreSQL")
 }
 
 func TestScalingCommandsSayWhatIsMissing(t *testing.T) {

@@ -27,6 +27,8 @@ type serveCommand struct {
 	Sandbox   bool       `help:"Play WeChat Pay and Alipay too, to rehearse with no merchant account. Needs a database of its own."`
 	LogLevel  slog.Level `default:"info" help:"debug, info, warn or error."`
 	LogFormat string     `default:"text" enum:"text,json" help:"text or json."`
+
+	SynchronousReplicas bool `help:"PostgreSQL fails over only to synchronous replicas, so a failover need not pause payouts."`
 }
 
 func (c serveCommand) Validate() error {
@@ -48,6 +50,7 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 	}
 	log := c.logger()
 	options := app.Options{Database: c.DB, Replica: c.Replica, Listen: c.Listen, Rate: c.RateLimit, Config: settings, Sandbox: c.Sandbox, Log: log, Clock: clock.Wall{}}
+	options.Synchronous = c.SynchronousReplicas
 	if c.TLSCert != "" {
 		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
 		if err != nil {

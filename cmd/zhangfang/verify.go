@@ -13,7 +13,7 @@ import (
 type verifyCommand struct{ database }
 
 func (c verifyCommand) Run(ctx context.Context) error {
-	return c.use(ctx, func(d *db.DB) error {
+	return c.read(ctx, func(d *db.DB) error {
 		findings, err := app.Verify(ctx, d)
 		return cmp.Or(err, printFindings(findings))
 	})

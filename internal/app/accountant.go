@@ -69,7 +69,7 @@ func (a *App) accountantJobs() []job.Job {
 		{
 			Name: "watch-recovery", Description: "Begins a recovery if the database has been replaced under the service, and reminds of those that are open.",
 			Every: time.Minute, Due: func(ctx context.Context) (bool, error) { return recovery.NeedsWatching(ctx, a.DB) },
-			Run: func(ctx context.Context) (int, error) { return recovery.Watch(ctx, a.DB, a.Directory) },
+			Run: func(ctx context.Context) (int, error) { return recovery.Watch(ctx, a.DB, a.Directory, a.failovers) },
 		},
 		{
 			Name: "close", Description: "Seals each day that is over, and stores its roll-ups.",

@@ -30,6 +30,7 @@ import (
 type Options struct {
 	Database    string
 	Replica     string // of a PostgreSQL database, for reports
+	Synchronous bool   // a failover loses no commit, so it needs no recovery
 	Listen      string
 	TLS         *tls.Config // nil for plain HTTP
 	Rate        int         // calls a second for each application; 0 for the default
@@ -51,6 +52,8 @@ type App struct {
 	scheme   string
 	handler  *api.Server
 
+	failovers *recovery.Failovers // nil unless Options.Synchronous
+
 	Users   *user.Registry
 	Console *console.Console
 
@@ -59,13 +62,16 @@ type App struct {
 	sandboxListener net.Listener
 }
 
-// OpenBooks opens a database and brings its schema up to date.
+// OpenBooks opens a database for writing, and brings its schema up to date.
 func OpenBooks(ctx context.Context, location string, c clock.Clock) (*db.DB, error) {
 	d, err := db.Open(ctx, location, c)
 	if err != nil {
 		return nil, err
 	}
 	if err := d.Migrate(ctx, db.Books); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	if err := recovery.Admit(ctx, d); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
@@ -108,6 +114,9 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	}
 	if err := recovery.Notice(ctx, a.DB, a.Directory); err != nil {
 		return err
+	}
+	if o.Synchronous {
+		a.failovers = &recovery.Failovers{DB: a.DB, Log: a.Log}
 	}
 	if err := a.wireAccountant(ctx, o); err != nil {
 		return err

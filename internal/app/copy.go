@@ -13,44 +13,57 @@ import (
 )
 
 // Copy moves the books from a SQLite file that is not in use into an empty PostgreSQL database, and verifies them there.
-func Copy(ctx context.Context, path, url string) (rows int64, findings []db.Finding, err error) {
-	if db.DialectOf(path) != db.SQLite || db.DialectOf(url) != db.Postgres {
-		return 0, nil, errors.New("--db must be a SQLite file, and the copy a postgres:// URL")
+func Copy(ctx context.Context, path, location string) (rows int64, findings []db.Finding, err error) {
+	if db.DialectOf(path) != db.SQLite || db.DialectOf(location) != db.Postgres {
+		return 0, nil, errors.New("--db must be a SQLite file, and --to a postgres:// URL or its keywords")
 	}
-	to, err := OpenBooks(ctx, url, clock.Wall{})
+	to, err := OpenBooks(ctx, location, clock.Wall{})
 	if err != nil {
 		return 0, nil, err
 	}
 	defer to.Close()
-	onFile := func(fn func(*db.DB) error) error {
-		from, err := db.Open(ctx, path, clock.Wall{})
-		if err != nil {
-			return err
-		}
-		return errors.Join(fn(from), from.Close())
-	}
-	if err := onFile(func(from *db.DB) error { return matchSchemas(ctx, from, to) }); err != nil {
+	if err := prepareCopy(ctx, path, to); err != nil {
 		return 0, nil, err
 	}
-	if rows, err = to.CopyFrom(ctx, path); err != nil {
+	rows, err = to.CopyFrom(ctx, path, func(file *db.Tx) error { return recovery.HandOver(ctx, file, to) })
+	if err != nil {
 		return 0, nil, err
 	}
-	if err = onFile(func(from *db.DB) error { return recovery.Copied(ctx, from, to) }); err == nil {
-		findings, err = Verify(ctx, to)
-	}
+	findings, err = Verify(ctx, to)
 	if err != nil {
 		return rows, nil, fmt.Errorf("the rows are copied but not verified, so run 'zhangfang verify' on the copy: %w", err)
 	}
 	return rows, findings, nil
 }
 
-// matchSchemas gives the copy the stand-ins' tables too, if the books are a sandbox's.
-func matchSchemas(ctx context.Context, from, to *db.DB) error {
+func prepareCopy(ctx context.Context, path string, to *db.DB) (err error) {
+	from, err := db.Open(ctx, path, clock.Wall{})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, from.Close()) }()
 	if err := from.CheckCurrent(ctx, db.Books); err != nil {
 		return err
 	}
-	if isSandbox, err := directory.IsSandbox(ctx, from); err != nil || !isSandbox {
-		return db.OrMissing(err, nil) // books that were only ever migrated have no mode
+	// A file that has been copied before is a backup, and its copy begins with a recovery.
+	if err := recovery.Admit(ctx, from); err != nil && !errors.Is(err, recovery.ErrMoved) {
+		return err
+	}
+	// Books that were never served lack the row that marks them as moved.
+	if _, err := directory.Open(ctx, from); err != nil {
+		return err
+	}
+	return matchSchemas(ctx, from, to)
+}
+
+// matchSchemas gives the copy the stand-ins' tables too, if the books are a sandbox's.
+func matchSchemas(ctx context.Context, from, to *db.DB) error {
+	isSandbox, err := directory.IsSandbox(ctx, from)
+	if err != nil {
+		return err
+	}
+	if !isSandbox {
+		return nil
 	}
 	for _, schema := range sandbox.Schemas {
 		if err := to.Migrate(ctx, schema); err != nil {

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // Lineage is SQL for a text that changes when the books are put into another database. On PostgreSQL, a
@@ -15,6 +17,17 @@ func Lineage(q Querier) string {
 	}
 	return `concat_ws(' ', (SELECT system_identifier FROM pg_control_system()), left(pg_walfile_name(pg_current_wal_lsn()), 8),
 		(SELECT oid FROM pg_database WHERE datname = current_database()), 'installation'::regclass::oid)`
+}
+
+// OnlyTimelineDiffers reports whether two lineages are of one PostgreSQL database, before and after a failover or a recovery to a point in time.
+func OnlyTimelineDiffers(was, is string) bool {
+	const parts, timeline = 4, 1
+	before, after := strings.Fields(was), strings.Fields(is)
+	if len(before) != parts || len(after) != parts {
+		return false
+	}
+	before[timeline] = after[timeline]
+	return slices.Equal(before, after)
 }
 
 // CopyTo writes a SQLite database, as it is now, to a new file. Writers go on meanwhile.

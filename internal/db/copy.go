@@ -17,14 +17,19 @@ import (
 
 // CopyFrom fills an empty PostgreSQL database from a SQLite file with the same schemas, in one
 // transaction, and says how many rows that was. The file must not be in use. The jobs' history is left behind.
-func (d *DB) CopyFrom(ctx context.Context, path string) (rows int64, err error) {
+// handOver runs once the rows are committed, and before anyone else can open the file.
+func (d *DB) CopyFrom(ctx context.Context, path string, handOver func(file *Tx) error) (rows int64, err error) {
 	pool := sql.OpenDB(preparing{sqliteFile(path) + "?_pragma=locking_mode(EXCLUSIVE)&_txlock=exclusive"})
 	defer pool.Close()
 	began := false
 	err = transact(ctx, pool, nil, func(tx *sql.Tx) error {
 		began = true
-		rows, err = d.copyFrom(ctx, &Tx{link: direct{tx}, dialect: SQLite})
-		return err
+		file := &Tx{link: direct{tx}, dialect: SQLite}
+		rows, err = d.copyFrom(ctx, file)
+		if err != nil {
+			return err
+		}
+		return handOver(file)
 	})
 	if !began && Unavailable(err) {
 		return 0, fmt.Errorf("%s is in use: stop the service first", path)

@@ -11,7 +11,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
@@ -37,26 +36,25 @@ type DB struct {
 	reports *sql.DB
 	clock   clock.Clock
 
-	citus            atomic.Bool  // PostgreSQL has that extension
-	partitionedMonth atomic.Int64 // the month for which partitions were last made
-}
-
-// DialectOf says which database a location names: a postgres:// URL, or else a file.
-func DialectOf(location string) Dialect {
-	if strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://") {
-		return Postgres
-	}
-	return SQLite
+	readOnly   bool        // PostgreSQL took no writes when it was opened
+	citus      atomic.Bool // PostgreSQL has that extension
+	partitions partitionSchedule
+	witness    atomic.Pointer[witness] // of SQLite's file; see DetectRollback
 }
 
 // Open connects to a database, creating the file if it is SQLite. It changes no schema: see [DB.Migrate].
 func Open(ctx context.Context, location string, c clock.Clock) (*DB, error) {
-	d := &DB{dialect: DialectOf(location), clock: c}
-	open := d.openSQLite
-	if d.dialect == Postgres {
-		open = d.openPostgres
+	if err := CheckLocation(location); err != nil {
+		return nil, fmt.Errorf("open database: %w", err)
 	}
-	if err := open(location); err != nil {
+	d := &DB{dialect: DialectOf(location), clock: c}
+	var err error
+	if d.dialect == Postgres {
+		err = d.openPostgres(ctx, location)
+	} else {
+		err = d.openSQLite(location)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("open database: %w", err)
 	}
 	// The first connection turns a new SQLite file to WAL, which two processes cannot do at once.
@@ -73,6 +71,9 @@ func (d *DB) Close() error {
 		if pool != nil {
 			err = errors.Join(err, pool.Close())
 		}
+	}
+	if w := d.witness.Swap(nil); w != nil {
+		err = errors.Join(err, w.file.Close())
 	}
 	return err
 }

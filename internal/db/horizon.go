@@ -58,10 +58,7 @@ func (h *Horizon) advance(ctx context.Context) (settled, newest int64, err error
 	if newest < h.next { // the database has gone back to a backup or a replica
 		h.settled, h.next, h.writers = 0, 0, nil
 	}
-	writers, err := All[string](ctx, h.db, `
-		SELECT virtualtransaction FROM pg_locks
-		WHERE locktype = 'relation' AND mode = 'RowExclusiveLock' AND granted AND relation = to_regclass($1)
-			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`, h.table)
+	writers, err := h.currentWriters(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -73,4 +70,18 @@ func (h *Horizon) advance(ctx context.Context) (settled, newest int64, err error
 		h.settled = h.next
 	}
 	return h.settled, newest, nil
+}
+
+// currentWriters refuses a replica, which knows nothing of the primary's locks and so would report none.
+func (h *Horizon) currentWriters(ctx context.Context) ([]string, error) {
+	const onReplica = "replica"
+	writers, err := All[string](ctx, h.db, `
+		SELECT virtualtransaction FROM pg_locks
+		WHERE locktype = 'relation' AND mode = 'RowExclusiveLock' AND granted AND relation = to_regclass($1)
+			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+		UNION ALL SELECT $2 WHERE pg_is_in_recovery()`, h.table, onReplica)
+	if slices.Contains(writers, onReplica) {
+		return nil, errReadOnly
+	}
+	return writers, err
 }

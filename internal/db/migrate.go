@@ -31,6 +31,9 @@ var Books = Schema{Files: migrations, VersionTable: "schema_versions"}
 
 // Migrate brings a schema up to date, each step in a transaction. Instances that start together take turns.
 func (d *DB) Migrate(ctx context.Context, schema Schema) error {
+	if d.readOnly {
+		return errReadOnly
+	}
 	steps, err := schema.steps(d.dialect)
 	if err != nil {
 		return err
@@ -55,7 +58,7 @@ func (d *DB) Migrate(ctx context.Context, schema Schema) error {
 		if _, err := provider.Up(ctx); err != nil {
 			return fmt.Errorf("migrate: %w", err)
 		}
-		d.partitionedMonth.Store(0)
+		d.partitions.reset()
 		return d.makePartitions(ctx)
 	})
 }

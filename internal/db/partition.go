@@ -3,6 +3,8 @@ package db
 import (
 	"context"
 	"fmt"
+	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -10,8 +12,20 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 )
 
-// monthsAhead is how many months beyond the current one have a partition of entries.
-const monthsAhead = 2
+const (
+	// monthsAhead is how many months beyond the current one have a partition of entries.
+	monthsAhead = 2
+	// aheadRetry is how long those wait after an attempt that found the table locked.
+	aheadRetry = time.Minute
+)
+
+// partitionSchedule says which partitions this process has seen to. Its times are Unix seconds.
+type partitionSchedule struct {
+	month   atomic.Int64 // the start of the month whose own partition is known to exist
+	aheadAt atomic.Int64 // when to make those of the months after it
+}
+
+func (s *partitionSchedule) reset() { s.month.Store(0) }
 
 // makePartitions creates the partitions that writes could soon need. It runs
 // before every write and does work once a month, so that an insert depends on
@@ -20,35 +34,61 @@ func (d *DB) makePartitions(ctx context.Context) error {
 	if d.dialect != Postgres {
 		return nil
 	}
-	month := clock.StartOfMonth(d.clock.Now())
-	if d.partitionedMonth.Load() == month.Unix() {
+	now := d.clock.Now()
+	month := clock.StartOfMonth(now)
+	if d.partitions.month.Load() != month.Unix() {
+		if err := d.writeOnce(ctx, func(tx *Tx) error { return makePartition(ctx, tx, month) }); err != nil {
+			return fmt.Errorf("make this month's partition: %w", err)
+		}
+		d.partitions.aheadAt.Store(0)
+		d.partitions.month.Store(month.Unix())
+	}
+
+	// No write needs the later months yet. So only one write tries to make them, and it does not wait for ANALYZE or the like.
+	due, retry := d.partitions.aheadAt.Load(), now.Add(aheadRetry).Unix()
+	if now.Unix() < due || !d.partitions.aheadAt.CompareAndSwap(due, retry) {
 		return nil
 	}
-	err := d.writeOnce(ctx, func(tx *Tx) error {
-		if err := tx.Lock(ctx, "partitions"); err != nil {
-			return err
-		}
-		for ahead := range monthsAhead + 1 {
-			if err := makePartition(ctx, tx, month.AddDate(0, ahead, 0)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("make partitions: %w", err)
+	err := d.writeOnce(ctx, func(tx *Tx) error { return makePartitionsAhead(ctx, tx, month) })
+	if err == nil {
+		d.partitions.aheadAt.CompareAndSwap(retry, math.MaxInt64)
+	} else if !Unavailable(err) {
+		return fmt.Errorf("make the next months' partitions: %w", err)
 	}
-	d.partitionedMonth.Store(month.Unix())
 	return nil
 }
 
+func makePartitionsAhead(ctx context.Context, tx *Tx, month time.Time) error {
+	if _, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '100ms'`); err != nil {
+		return err
+	}
+	for ahead := 1; ahead <= monthsAhead; ahead++ {
+		if err := makePartition(ctx, tx, month.AddDate(0, ahead, 0)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makePartition takes no lock if the partition exists.
 func makePartition(ctx context.Context, tx *Tx, month time.Time) error {
 	name := partitionName(month)
-	// A database of the sandbox's own has no entries at all.
-	needed, err := One[bool](ctx, tx, `SELECT to_regclass('entries') IS NOT NULL AND NOT EXISTS (
-		SELECT FROM pg_class WHERE relname = $1 AND relnamespace = current_schema()::regnamespace)`, name)
-	if err != nil || !needed {
+	missing, err := partitionMissing(ctx, tx, name)
+	if err != nil {
 		return err
+	}
+	if !missing {
+		return nil
+	}
+	if err := tx.Lock(ctx, "partitions"); err != nil {
+		return err
+	}
+	missing, err = partitionMissing(ctx, tx, name)
+	if err != nil {
+		return err
+	}
+	if !missing { // another instance had the lock first
+		return nil
 	}
 	// Attaching, unlike PARTITION OF, blocks neither readers nor writers.
 	// A partition inherits its parent's row triggers, but not the one against TRUNCATE.
@@ -63,6 +103,12 @@ func makePartition(ctx context.Context, tx *Tx, month time.Time) error {
 		}
 	}
 	return nil
+}
+
+func partitionMissing(ctx context.Context, tx *Tx, name string) (bool, error) {
+	// A database of the sandbox's own has no entries at all.
+	return One[bool](ctx, tx, `SELECT to_regclass('entries') IS NOT NULL AND NOT EXISTS (
+		SELECT FROM pg_class WHERE relname = $1 AND relnamespace = current_schema()::regnamespace)`, name)
 }
 
 func partitionName(month time.Time) string { return month.In(clock.Beijing).Format("entries_2006_01") }

@@ -17,7 +17,7 @@ import (
 const (
 	postgresWriters = 12
 	postgresReaders = 8
-	postgresLocks   = 12
+	postgresLocks   = 24 // one for each job that is running, and some for events and bills
 
 	applicationName = "zhangfang "
 )
@@ -41,8 +41,8 @@ const writerSettings = `
 // Compiling a query takes longer than most of ours do.
 const readerSettings = `SET jit = off`
 
-func parsePostgres(url string) (*pgx.ConnConfig, error) {
-	config, err := pgx.ParseConfig(url)
+func parsePostgres(location string) (*pgx.ConnConfig, error) {
+	config, err := parseLocation(location)
 	if err != nil {
 		return nil, err
 	}
@@ -51,14 +51,19 @@ func parsePostgres(url string) (*pgx.ConnConfig, error) {
 	return config, nil
 }
 
-func (d *DB) openPostgres(url string) error {
-	config, err := parsePostgres(url)
+func (d *DB) openPostgres(ctx context.Context, location string) error {
+	config, err := parsePostgres(location)
+	if err != nil {
+		return err
+	}
+	d.readOnly, err = checkSessions(ctx, config)
 	if err != nil {
 		return err
 	}
 	d.writer = d.postgresPool(*config, postgresWriters, writerSettings, citusWriterSettings)
 	d.reader = d.postgresPool(*config, postgresReaders, readerSettings, citusSettings)
 	d.locks = d.postgresPool(*config, postgresLocks, readerSettings, citusSettings)
+	d.locks.SetMaxIdleConns(postgresLocks / 3) // most jobs are short and seldom run
 	return nil
 }
 

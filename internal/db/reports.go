@@ -24,7 +24,7 @@ func (r Reports) session() session { return session{direct{r.pool}, r.dialect} }
 func (d *DB) OpenReports(ctx context.Context, location string) (Reports, error) {
 	switch {
 	case DialectOf(location) != d.dialect || d.dialect == SQLite && location != d.path:
-		return Reports{}, errors.New("a replica must be a postgres:// URL, and so must the database")
+		return Reports{}, errors.New("a replica must be a PostgreSQL database, and so must the database")
 	case d.dialect == Postgres:
 		config, err := parsePostgres(location)
 		if err != nil {

@@ -7,16 +7,12 @@ import (
 	"net/url"
 	"os"
 	"regexp"
-	"strings"
 	"sync"
 )
 
 const sqliteReaders = 8
 
 func (d *DB) openSQLite(path string) error {
-	if strings.Contains(path, "://") {
-		return errors.New("give a file path or a postgres:// URL")
-	}
 	if err := createPrivate(path); err != nil {
 		return err
 	}
@@ -25,8 +21,10 @@ func (d *DB) openSQLite(path string) error {
 	// synchronous=FULL: with NORMAL, a power cut can undo an acknowledged commit.
 	// An immediate transaction takes the write lock first, so it never fails halfway for want of it.
 	// A long log (128 MB) lets a checkpoint copy a page once for many changes to it.
+	// The file is cut back to 16 MB after each, or it would keep the size that one long reader let it reach.
 	d.writer = sql.OpenDB(preparing{sqliteName(path) + "&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=cache_size(-65536)&_pragma=wal_autocheckpoint(32000)"})
+		"&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=cache_size(-65536)&_pragma=wal_autocheckpoint(32000)" +
+		"&_pragma=journal_size_limit(16777216)"})
 	d.writer.SetMaxOpenConns(1)
 
 	d.reader = sqliteReaderPool(path, sqliteReaders)

@@ -79,25 +79,49 @@ func (d *DB) Snapshot(ctx context.Context, fn func(*Tx) error) error {
 }
 
 func (d *DB) writeOnce(ctx context.Context, fn func(*Tx) error) error {
-	run := func(l link) error {
+	if d.dialect == SQLite {
+		return d.writeSQLite(ctx, fn)
+	}
+	return inPipeline(ctx, d.writer, func(l link) error {
 		tx := d.newTx(l)
-		if err := fn(tx); err != nil {
+		if err := tx.run(ctx, fn); err != nil {
 			return err
-		}
-		for _, log := range tx.logs {
-			if err := log.flush(ctx, tx); err != nil {
-				return err
-			}
 		}
 		if d.citus.Load() {
 			return tx.prepareForCitus(ctx)
 		}
 		return nil
+	})
+}
+
+func (d *DB) writeSQLite(ctx context.Context, fn func(*Tx) error) error {
+	witness := d.witness.Load()
+	var progress int64
+	err := transact(ctx, d.writer, nil, func(raw *sql.Tx) error {
+		tx := d.newTx(direct{preparedTx{raw}})
+		err := tx.run(ctx, fn)
+		if err == nil && witness != nil {
+			progress, err = One[int64](ctx, tx, selectProgress)
+		}
+		return err
+	})
+	if err == nil && witness != nil {
+		witness.note(progress)
 	}
-	if d.dialect == Postgres {
-		return inPipeline(ctx, d.writer, run)
+	return err
+}
+
+// run calls fn, and writes the rows that it has appended.
+func (tx *Tx) run(ctx context.Context, fn func(*Tx) error) error {
+	if err := fn(tx); err != nil {
+		return err
 	}
-	return transact(ctx, d.writer, nil, func(tx *sql.Tx) error { return run(direct{preparedTx{tx}}) })
+	for _, log := range tx.logs {
+		if err := log.flush(ctx, tx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *DB) newTx(l link) *Tx {

@@ -27,7 +27,7 @@ func Unavailable(err error) bool {
 	if _, ok := errors.AsType[net.Error](err); ok { // includes context.DeadlineExceeded
 		return true
 	}
-	return slices.ContainsFunc([]error{context.Canceled, driver.ErrBadConn, sql.ErrTxDone, io.ErrUnexpectedEOF, pgconn.ErrConnClosed, ErrInDoubt},
+	return slices.ContainsFunc([]error{context.Canceled, driver.ErrBadConn, sql.ErrTxDone, io.ErrUnexpectedEOF, pgconn.ErrConnClosed, ErrInDoubt, errReadOnly},
 		func(cause error) bool { return errors.Is(err, cause) })
 }
 

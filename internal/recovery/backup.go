@@ -12,9 +12,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 )
 
-// backupLineage marks a copy, so that whoever serves it finds out, however it was put in place.
-const backupLineage = "backup"
-
 // Backup writes a copy of a SQLite database, as it is at one instant, to a file that does not exist yet.
 // The file appears only when it is whole, on disk, and has passed check.
 func Backup(ctx context.Context, d *db.DB, to string, check func(*db.DB) error) error {
@@ -64,21 +61,6 @@ func mark(ctx context.Context, path string, check func(*db.DB) error) error {
 		})
 	}
 	return errors.Join(err, d.Close())
-}
-
-// Copied makes a copy in PostgreSQL the books, with nothing to recover. Should the SQLite file be served again, its payouts pause.
-func Copied(ctx context.Context, file, postgres *db.DB) error {
-	if err := file.Write(ctx, func(tx *db.Tx) error {
-		_, err := tx.Exec(ctx, `UPDATE installation SET lineage = 'copied'`)
-		return err
-	}); err != nil {
-		return err
-	}
-	return postgres.Write(ctx, func(tx *db.Tx) error {
-		// A backup that was never served still has its recovery to come.
-		_, err := tx.Exec(ctx, `UPDATE installation SET lineage = '' WHERE lineage = (SELECT `+db.Lineage(file)+`)`)
-		return err
-	})
 }
 
 // create has fill write a draft beside a path, and then gives it that name.

@@ -66,11 +66,7 @@ func Notice(ctx context.Context, d *db.DB, dir *directory.Directory) error {
 	return d.Write(ctx, func(tx *db.Tx) error {
 		lineage, err := db.One[struct{ Was, Is string }](ctx, tx, `SELECT lineage AS was, `+db.Lineage(tx)+` AS "is" FROM installation FOR UPDATE`)
 		if err == nil && lineage.Was != lineage.Is && lineage.Was != "" {
-			cause := "the database has been restored, moved or failed over"
-			if lineage.Was == backupLineage {
-				cause = "the database is a backup"
-			}
-			_, err = begin(ctx, tx, dir, systemActor, cause)
+			_, err = begin(ctx, tx, dir, systemActor, causeOf(lineage.Was))
 		}
 		if err == nil {
 			_, err = tx.Exec(ctx, `UPDATE installation SET lineage = $1, seen_at = $2`, lineage.Is, tx.Now())
@@ -130,8 +126,11 @@ func (r Recovery) warn(ctx context.Context, tx *db.Tx) error {
 	})
 }
 
-// Watch is Notice, and raises each open recovery's alert once a day. It says how many are open.
-func Watch(ctx context.Context, d *db.DB, dir *directory.Directory) (count int, err error) {
+// Watch is Notice for what failovers does not accept, and raises each open recovery's alert once a day. It says how many are open.
+func Watch(ctx context.Context, d *db.DB, dir *directory.Directory, failovers *Failovers) (count int, err error) {
+	if err := failovers.Follow(ctx); err != nil {
+		return 0, err
+	}
 	if err := Notice(ctx, d, dir); err != nil {
 		return 0, err
 	}
