@@ -13,8 +13,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/api"
 )
 
-// Serve answers requests and runs jobs until ctx ends. It then takes no new
-// requests, finishes those under way, and only after that stops the rest.
+// Serve answers requests and runs jobs until ctx ends. It then interrupts the jobs, takes
+// no new requests, finishes those under way, and only after that stops the rest.
 func (a *App) Serve(ctx context.Context) error {
 	return a.ServeAfter(ctx, func(context.Context) error { return nil })
 }
@@ -27,7 +27,11 @@ func (a *App) ServeAfter(ctx context.Context, prepare func(context.Context) erro
 		if err := prepare(ctx); err != nil && ctx.Err() == nil { // being stopped meanwhile is no failure
 			return err
 		}
-		return a.Jobs.Serve(background)
+		return a.Jobs.Serve(ctx) // a request that waits for a job would otherwise hold up the shutdown
+	})
+	all.Go(func() error {
+		a.failovers.Serve(ctx)
+		return nil
 	})
 	all.Go(func() error { return a.Events.Serve(background) })
 	if a.Sandbox != nil {

@@ -32,10 +32,9 @@ import (
 const Timeout = 30 * time.Minute
 
 const (
-	workers       = 6
-	workersByHand = 3
-	history       = 30 * 24 * time.Hour
-	probeTimeout  = 5 * time.Second
+	history      = 30 * 24 * time.Hour
+	probeTimeout = 5 * time.Second
+	snooze       = 200 * time.Millisecond // before a run that has found another waiting asks again
 )
 
 // Job is a piece of recurring work. It must be safe to run twice.
@@ -59,44 +58,59 @@ type Runner struct {
 
 	ownQueue  string        // so that whoever waits for a run is cut off, and not left waiting, if its instance dies
 	started   chan struct{} // River takes no job safely while it is starting
-	idleNoted sync.Map      // job name to time.Time
+	stopping  chan struct{}
+	waiting   sync.Map // the locks for which a worker is waiting
+	idleNoted sync.Map // job name to time.Time
 }
 
 // New prepares River's tables. Unless timetable is set, jobs run only by hand.
 func New(ctx context.Context, d *db.DB, log *slog.Logger, jobs []Job, timetable bool) (*Runner, error) {
-	var driver riverdriver.Driver[*sql.Tx] = riversqlite.New(d.Pool())
-	if d.Dialect() == db.Postgres {
-		driver = riverdatabasesql.New(d.Pool())
-	}
-	riverLog := slog.New(warnings{log.Handler()})
-	if err := migrate(ctx, d, driver, riverLog); err != nil {
+	r := &Runner{db: d, jobs: jobs, log: log, ownQueue: strings.ToLower(rand.Text()), started: make(chan struct{}), stopping: make(chan struct{})}
+	driver, config := driverFor(d), r.riverConfig(timetable)
+	if err := migrate(ctx, d, driver, config.Logger); err != nil {
 		return nil, fmt.Errorf("migrate job tables: %w", err)
 	}
-
-	r := &Runner{db: d, jobs: jobs, log: log, ownQueue: strings.ToLower(rand.Text()), started: make(chan struct{})}
 	if err := r.addStates(ctx); err != nil {
 		return nil, err
 	}
+	var err error
+	r.client, err = river.NewClient(driver, config)
+	return r, err
+}
+
+func driverFor(d *db.DB) riverdriver.Driver[*sql.Tx] {
+	if d.Dialect() == db.Postgres {
+		return riverdatabasesql.New(d.Pool())
+	}
+	return riversqlite.New(d.Pool())
+}
+
+func (r *Runner) riverConfig(timetable bool) *river.Config {
 	config := &river.Config{
-		Logger:                      riverLog,
-		Workers:                     river.NewWorkers(),
-		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}, r.ownQueue: {MaxWorkers: workersByHand}},
+		Logger:  slog.New(warnings{r.log.Handler()}),
+		Workers: river.NewWorkers(),
+		// A job holds one worker for its run, and by hand one more for the run that waits. So a worker is always free.
+		Queues: map[string]river.QueueConfig{
+			river.QueueDefault: {MaxWorkers: len(r.jobs) + 1},
+			r.ownQueue:         {MaxWorkers: 2*len(r.jobs) + 1},
+		},
 		FetchCooldown:               5 * time.Millisecond,
 		MaxAttempts:                 1,
 		JobTimeout:                  Timeout,
 		RescueStuckJobsAfter:        Timeout + time.Minute,
 		CompletedJobRetentionPeriod: history,
 		DiscardedJobRetentionPeriod: history,
+		// A rebuild waits for every long reader, such as a dump, and leaves an invalid index when it times out.
+		// The history has a steady size, so vacuuming is enough.
+		ReindexerIndexNames: []string{},
 	}
 	river.AddWorker(config.Workers, river.WorkFunc(r.work))
 	if timetable {
-		for _, job := range jobs {
+		for _, job := range r.jobs {
 			config.PeriodicJobs = append(config.PeriodicJobs, r.periodic(job))
 		}
 	}
-	var err error
-	r.client, err = river.NewClient(driver, config)
-	return r, err
+	return config
 }
 
 func migrate(ctx context.Context, d *db.DB, driver riverdriver.Driver[*sql.Tx], log *slog.Logger) error {
@@ -117,6 +131,7 @@ func (r *Runner) Serve(ctx context.Context) error {
 	}
 	close(r.started)
 	<-ctx.Done()
+	close(r.stopping)
 	return r.client.StopAndCancel(context.WithoutCancel(ctx))
 }
 
@@ -165,7 +180,7 @@ func (r *Runner) work(ctx context.Context, run *river.Job[runArgs]) error {
 		return err
 	}
 	// Whoever asks by hand wants a run that starts after they asked, so theirs waits its turn.
-	exclusively := r.db.Exclusively
+	exclusively := r.inTurn
 	if run.Args.Actor == timetableActor {
 		exclusively = r.db.TryExclusively
 	}
@@ -177,10 +192,28 @@ func (r *Runner) work(ctx context.Context, run *river.Job[runArgs]) error {
 	if errors.Is(err, db.ErrLocked) {
 		return river.JobCancel(err)
 	}
+	if errors.Is(err, errAnotherWaits) {
+		return river.JobSnooze(snooze)
+	}
 	if err != nil {
 		r.log.Error("job failed", "job", job.Name, "error", err)
 	}
 	return err
+}
+
+var errAnotherWaits = errors.New("another run is waiting for the job")
+
+// inTurn runs fn under a lock. Only one worker waits for each lock, so that requests for a slow job cannot take them all.
+func (r *Runner) inTurn(ctx context.Context, lock string, fn func() error) error {
+	if _, taken := r.waiting.LoadOrStore(lock, true); taken {
+		return errAnotherWaits
+	}
+	stopWaiting := sync.OnceFunc(func() { r.waiting.Delete(lock) })
+	defer stopWaiting()
+	return r.db.Exclusively(ctx, lock, func() error {
+		stopWaiting()
+		return fn()
+	})
 }
 
 // RunHere runs a job in the caller's goroutine, with no record in its history. It is for an instance that does not work the queue yet.

@@ -64,7 +64,9 @@ func runOf(row *rivertype.JobRow) (Run, error) {
 	return run, nil
 }
 
-// RunNow runs a job on this instance, and waits for its end.
+var errStopping = fault.New(fault.Unavailable, "unavailable", "this instance is stopping, and has interrupted its jobs; ask again")
+
+// RunNow runs a job on this instance, and waits for its end, or for the instance to stop.
 func (r *Runner) RunNow(ctx context.Context, actor, name string) (Run, error) {
 	if _, err := r.find(name); err != nil {
 		return Run{}, err
@@ -83,6 +85,12 @@ func (r *Runner) RunNow(ctx context.Context, actor, name string) (Run, error) {
 		select {
 		case <-ctx.Done():
 			return Run{}, ctx.Err()
+		case <-r.stopping:
+			// Nobody else works this queue, so a run that has not begun would be listed as waiting for good.
+			if _, err := r.client.JobCancel(ctx, row.ID); err != nil {
+				r.log.Warn("cannot cancel a run", "job", name, "error", err)
+			}
+			return Run{}, errStopping
 		case <-time.After(pause):
 		}
 		if row, err = r.client.JobGet(ctx, row.ID); err != nil {
