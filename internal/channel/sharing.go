@@ -99,6 +99,7 @@ type ShareResult struct {
 	ChannelNumber string // the receipt, as the fund-flow bill will show it
 	Reason        string
 	ForGood       bool // with Failed: trying again under a new number will not help
+	Transient     bool // with Failed: the cause is a limit or the payee's own set-up, which passes
 	Inferred      bool // a release that the channel has no record of, of a payment that holds nothing
 }
 

@@ -17,6 +17,12 @@ var (
 	bindCodes = outcomes{
 		"ACQ.ROYALTY_RECEIVER_INVALID":             channel.Rejected,
 		"ACQ.ROYALTY_RECEIVER_ACCOUNT_NOT_CERTIFY": channel.Rejected,
+		"RECEIVER_ACCOUNT_NOT_CERTIFY":             channel.Rejected,
+		"RECEIVER_ACCOUNT_NO_BALANCE":              channel.Rejected,
+		"RECEIVER_ACCOUNT_STATE_INVALID":           channel.Rejected,
+		"INVALID_RECEIVER_TYPE":                    channel.Rejected,
+		"RELATION_QUANTITY_LIMIT":                  channel.Misconfigured,
+		"PRODUCT_UNSIGN":                           channel.Misconfigured,
 		"USER_NOT_EXIST":                           channel.Rejected,
 		"USERNAME_NOT_MATCH":                       channel.Rejected,
 	}

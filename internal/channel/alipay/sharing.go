@@ -29,6 +29,13 @@ var (
 		"ACQ.ROYALTY_RECEIVER_INVALID":              channel.Rejected,
 		"ACQ.ROYALTY_RECEIVER_ACCOUNT_NOT_CERTIFY":  channel.Rejected,
 		"ACQ.TXN_RESULT_ACCOUNT_BALANCE_NOT_ENOUGH": channel.Rejected, // of what is held, which no top-up changes
+		"ACQ.ROYALTY_ACCOUNT_NAME_NOT_MATCH":        channel.Rejected,
+		"ACQ.ROYALTY_RECEIVER_ACCOUNT_NOT_EXIST":    channel.Rejected,
+		"ACQ.ROYALTY_RECEIVER_ACCOUNT_NO_BALANCE":   channel.Rejected,
+		"ACQ.ROYALTY_ACCOUNTS_EQUAL":                channel.Rejected,
+		"ACQ.USER_LOGONID_DUP":                      channel.Rejected,
+		"ACQ.ALLOC_REFUSE_BEFORE_SETTLE":            channel.Throttled,
+		"ACQ.NOT_SUPPORT_ROYALTY":                   channel.Misconfigured,
 		alreadyReleased:                             channel.Rejected,
 		wrongStatus:                                 channel.Rejected,
 	}

@@ -22,13 +22,14 @@ import (
 
 // request is one API call: a POST if it has a body, else a GET.
 type request struct {
-	path       string // escaped
-	query      url.Values
-	body       any
-	serial     string   // of the key that encrypted a field of the body
-	codes      outcomes // those particular to this call
-	movesMoney bool
-	sharing    bool // a profit-sharing call: "not yet" hides behind other codes, and throttling is a plain refusal
+	path         string // escaped
+	query        url.Values
+	body         any
+	serial       string   // of the key that encrypted a field of the body
+	codes        outcomes // those particular to this call
+	movesMoney   bool
+	sharing      bool // a profit-sharing call: "not yet" hides behind other codes, and throttling is a plain refusal
+	addsReceiver bool
 }
 
 // outcomes classifies error codes. A code that is not listed is unknown.
@@ -144,6 +145,10 @@ func (r reply) refusal(to request) *channel.Error {
 	outcome := cmp.Or(to.codes[body.Code], commonCodes[body.Code], channel.Unknown)
 	if to.sharing && outcome == channel.Rejected && saysNotYet(body.Message) {
 		outcome = channel.Throttled
+	}
+	// Refusing a receiver fails a share, just as refusing the share does.
+	if to.addsReceiver && outcome == channel.Rejected && !r.signed() {
+		outcome = channel.Unknown
 	}
 	clientError := r.status >= http.StatusBadRequest && r.status < http.StatusInternalServerError
 	// WeChat warns that a throttled refund or transfer may still have been accepted.

@@ -72,7 +72,7 @@ func (c *Client) AddReceiver(ctx context.Context, from channel.SharedPayment, re
 		body.Name = strings.TrimSpace(receiver.Name)
 	}
 	var added receiverRequest
-	r := request{path: c.sharingPath("/receivers/add"), body: body, serial: serial, sharing: true}
+	r := request{path: c.sharingPath("/receivers/add"), body: body, serial: serial, sharing: true, addsReceiver: true}
 	if err := c.call(ctx, r, &added); err != nil {
 		return err
 	}

@@ -26,7 +26,11 @@ var (
 
 	// notYetWords mark a payment that is too young, unsettled or awaiting its buyer's receipt,
 	// and calls that came too close together. WeChat documents these by their words alone.
-	notYetWords = []string{"处理中", "稍后重试", "频率过高", "确认收货"}
+	notYetWords = []string{"处理中", "稍后重试", "频率过高", "确认收货", "未结算"}
+
+	// transientFailures are no fault of the receiver's account: the payee's right to share is suspended,
+	// the payee's account is restricted, or the receiver has had this period's limit.
+	transientFailures = []string{"NO_AUTH", "PAYER_ACCOUNT_ABNORMAL", "RECEIVER_RECEIPT_LIMIT"}
 )
 
 func saysNotYet(message string) bool {
@@ -96,7 +100,10 @@ func (l orderLine) result() (channel.ShareResult, error) {
 		return channel.ShareResult{State: channel.Succeeded, ChannelNumber: l.ChannelNumber}, nil
 	case "CLOSED":
 		reason := cmp.Or(wire.Clean(l.FailReason), l.Result)
-		return channel.ShareResult{State: channel.Failed, ChannelNumber: l.ChannelNumber, Reason: reason, ForGood: reason == "RECEIVER_HIGH_RISK"}, nil
+		return channel.ShareResult{
+			State: channel.Failed, ChannelNumber: l.ChannelNumber, Reason: reason,
+			ForGood: reason == "RECEIVER_HIGH_RISK", Transient: slices.Contains(transientFailures, reason),
+		}, nil
 	}
 	return channel.ShareResult{}, wire.Malformed("a receiver has the result %q", l.Result)
 }

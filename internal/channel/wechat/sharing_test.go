@@ -81,6 +81,7 @@ func TestShareRefusalIsClassified(t *testing.T) {
 	}{
 		{signed, 429, "FREQUENCY_LIMITED", "", channel.Throttled},
 		{signed, 400, "INVALID_REQUEST", "订单处理中，请稍后重试", channel.Throttled},
+		{signed, 400, "INVALID_REQUEST", "订单未结算", channel.Throttled},
 		{signed, 400, "INVALID_REQUEST", "非分账订单不支持分账", channel.Rejected},
 		{signed, 403, "NOT_ENOUGH", "分账金额不足", channel.Rejected},
 		{signed, 403, "NO_AUTH", "", channel.Misconfigured},
@@ -97,6 +98,15 @@ func TestShareRefusalIsClassified(t *testing.T) {
 		_, err := client.Share(t.Context(), testShare)
 		require.ErrorContains(t, err, c.code)
 		require.Equal(t, c.want, channel.OutcomeOf(err), err)
+	}
+}
+
+func TestOnlyASignedRefusalRejectsAReceiver(t *testing.T) {
+	const refusal = `{"code":"PARAM_ERROR"}`
+	for want, reply := range map[channel.Outcome]http.HandlerFunc{channel.Rejected: signed(400, refusal), channel.Unknown: unsigned(400, refusal)} {
+		err := scripted(t, reply).AddReceiver(t.Context(), testShare.From, testShare.Receiver)
+		require.ErrorContains(t, err, "PARAM_ERROR")
+		require.Equal(t, want, channel.OutcomeOf(err))
 	}
 }
 
