@@ -2,8 +2,10 @@ package payment
 
 import (
 	"context"
+	"fmt"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -18,6 +20,8 @@ const (
 	ResendGap = time.Minute
 	// patience is how many sends may bring nothing before a person is called. Sending goes on.
 	patience = 5
+	// AlertAfter is how old money on its way out may be before a channel's error raises an alert. Sending goes on.
+	AlertAfter = 10 * time.Minute
 )
 
 // outflow sends money out, for a refund or a withdrawal T whose result at the channel is R.
@@ -33,6 +37,7 @@ type outflow[T any, P record[T], R any] struct {
 	incomplete func(R) bool                           // only sending again would move the result on
 	memory     time.Duration                          // beyond this age, "not found" does not prove that nothing was paid
 	permit     func(context.Context, *db.Tx, P) error // a refusal puts the sending off
+	forOrder   bool                                   // its order raises the alerts about it
 }
 
 // follow takes a record as far as the channel lets it. Unless it has never been
@@ -150,10 +155,24 @@ func (o outflow[T, P, R]) save(ctx context.Context, seen Header, result R, failu
 			return nil
 		}
 		h.waitOn(tx.Now(), failure)
+		if err := o.warnOfError(ctx, tx, h); err != nil {
+			return err
+		}
 		if failure == nil || h.Sends < patience && !o.forgotten(*h) {
 			return nil
 		}
 		return o.Discrepancies.Raise(ctx, tx, o.table.disagreement(*h, discrepancy.LocalOnly, nil, notGettingThrough(failure)))
+	})
+}
+
+// warnOfError raises one alert for a record that goes on meeting errors.
+func (o outflow[T, P, R]) warnOfError(ctx context.Context, tx *db.Tx, h *Header) error {
+	if o.forOrder || h.LastError == "" || tx.Now().Sub(h.CreatedAt) < AlertAfter {
+		return nil
+	}
+	return alert.Raise(ctx, tx, alert.Alert{
+		Application: h.Application, Kind: alert.PayoutStuck, Subject: h.Number,
+		Message: fmt.Sprintf("The %s is waiting, and will be tried again. The last call to %s met: %s", o.table.noun, h.MerchantAccount, h.LastError),
 	})
 }
 

@@ -45,7 +45,7 @@ func (c *Cashier) refundOutflow(ctx context.Context, r Refund, actor string) (o 
 	}
 	p, err := payments.byID(ctx, c.DB, r.PaymentID)
 	request := channel.Refund{Number: r.Number, PaymentNumber: p.Number, SubMerchant: p.SubMerchant, Amount: r.Amount, PaymentAmount: p.Paid, Reason: r.Remark, SharedWith: r.SharedWith}
-	o.Cashier, o.table = c, refunds
+	o.Cashier, o.table, o.forOrder = c, refunds, r.Source != ""
 	o.send = func(ctx context.Context) (channel.RefundResult, error) { return client.Refund(ctx, request) }
 	o.query = func(ctx context.Context) (channel.RefundResult, error) { return client.QueryRefund(ctx, request) }
 	o.failed = func(reason string) channel.RefundResult {
