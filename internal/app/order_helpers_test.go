@@ -234,7 +234,12 @@ func (m *market) agrees() commission.Parts {
 	got := func(l leader.Leader) money.Fen {
 		e := m.earnings(l)
 		require.Zero(m.t, e.Frozen+e.Settleable+e.Paying, "%+v", e)
-		return e.Paid + e.Owes - e.Claims
+		// A claim that is no unpaid share is money that a refund took from them on another's behalf.
+		advanced := e.Claims
+		for _, c := range items[commission.Commission](m.service, "/v1/commissions?role=helper&leader="+l.Number) {
+			advanced -= c.Owed
+		}
+		return e.Paid + e.Owes - advanced
 	}
 	books := commission.Parts{Supplier: got(m.supplier), Helper: got(m.helper), Platform: -get[ledger.Account](m.service, "/v1/accounts/"+m.Ledger.Platform.Receipts).Available}
 	require.Equal(m.t, books, m.atChannel())

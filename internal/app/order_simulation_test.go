@@ -186,7 +186,7 @@ func (b *bazaar) intervene() {
 		}
 	default:
 		for _, c := range items[commission.Commission](b.service, "/v1/commissions?status=settled&leader="+who.Number) {
-			if owed := c.Net - c.Paid; c.LineStatus != commission.Paid {
+			if owed := c.Net - c.Paid; c.LineStatus.Open() {
 				if _, done := b.try("/v1/commissions/"+c.Number+"/outside-payout", commission.OutsidePayout{Amount: owed, Evidence: "回单"}); done {
 					who.outside += owed
 				}

@@ -17,7 +17,7 @@ func (m *Paymaster) WarnOfBlocked(ctx context.Context) (count int, err error) {
 	err = pages(ctx, m.DB, func(s Sheet) int64 { return s.ID }, func(s Sheet) error {
 		count++
 		message := "It has been unpaid for a day."
-		why, err := db.One[string](ctx, m.DB, `SELECT waiting`+onSheet+` AND line_status <> 'paid' AND waiting <> '' ORDER BY id LIMIT 1`, s.LeaderID, s.ID)
+		why, err := db.One[string](ctx, m.DB, `SELECT waiting`+onSheet+` AND `+lineIsOpen+` AND waiting <> '' ORDER BY id LIMIT 1`, s.LeaderID, s.ID)
 		if err == nil {
 			message += " A line is waiting: " + why
 		} else if db.OrMissing(err, nil) != nil {

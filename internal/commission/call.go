@@ -9,9 +9,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 )
 
-// maxSends is how often an instruction is sent while the channel goes on having no record of it. It has then failed.
-const maxSends = 5
-
 // call is an instruction, ready for its channel.
 type call struct {
 	Instruction
@@ -57,6 +54,7 @@ func failed(reason string) channel.ShareResult {
 }
 
 // carryOut sends an instruction, or queries it and sends it again under the same number if the channel has none such.
+// Errors and silence never fail it, however many there are: it stays open until it has a result or is cancelled.
 func (m *Paymaster) carryOut(ctx context.Context, order Key, actor string, c call, send bool) error {
 	ctx, cancel := payment.Detach(ctx)
 	defer cancel()
@@ -74,42 +72,75 @@ func (m *Paymaster) carryOut(ctx context.Context, order Key, actor string, c cal
 	}
 	if !send {
 		result, failure := c.query(ctx)
-		missing := channel.OutcomeOf(failure) == channel.NotFound
-		// A WeChat return that waits for funds moves on only when it is sent again.
-		if stalled := failure == nil && c.Kind == Return && result.State == channel.Pending; !missing && !stalled {
-			return update(func(p *position, i *Instruction) error { return p.hear(ctx, i, result, failure) })
-		}
-		if err := update(func(p *position, i *Instruction) (err error) {
-			send, err = p.beginResend(ctx, i, missing)
+		err := update(func(p *position, i *Instruction) (err error) {
+			send, err = p.applyQuery(ctx, i, result, failure)
 			return err
-		}); err != nil || !send {
+		})
+		if err != nil || !send {
 			return err
 		}
 		c.Sends++
 	}
-	result, failure := payment.SendOnce(ctx, c.send, c.query, failed)
-	return update(func(p *position, i *Instruction) error { return p.hear(ctx, i, result, failure) })
+	var sendFailure error
+	result, failure := payment.SendOnce(ctx, func(ctx context.Context) (result channel.ShareResult, _ error) {
+		result, sendFailure = c.send(ctx)
+		return result, sendFailure
+	}, c.query, failed)
+	return update(func(p *position, i *Instruction) error {
+		i.Refused = turnedAway(sendFailure)
+		return p.hear(ctx, i, result, failure)
+	})
 }
 
-func (p *position) beginResend(ctx context.Context, i *Instruction, missing bool) (bool, error) {
-	switch paused, err := recovery.Paused(ctx, p.tx); {
-	case err != nil || paused || p.now().Sub(i.SentAt) < payment.ResendGap:
+// turnedAway reports whether a send's error shows that the channel did nothing, and may do it later.
+func turnedAway(failure error) bool {
+	outcome := channel.OutcomeOf(failure)
+	return outcome == channel.Throttled || outcome == channel.Misconfigured || outcome == channel.NeedsFunds
+}
+
+// applyQuery acts on the answer to a query, and reports whether the caller is to send the instruction again.
+func (p *position) applyQuery(ctx context.Context, i *Instruction, result channel.ShareResult, failure error) (resend bool, err error) {
+	paused, err := recovery.Paused(ctx, p.tx)
+	if err != nil {
 		return false, err
-	case missing && i.Sends >= maxSends && i.Reason != "": // with no reason, the last send was accepted
-		return false, p.conclude(ctx, i, failed("it does not get through: "+i.Reason))
 	}
-	i.Sends, i.SentAt = i.Sends+1, p.now()
+	if i.neverAccepted(failure, p.now(), paused) {
+		why, err := p.reasonToCancel(ctx, *i)
+		if err != nil {
+			return false, err
+		}
+		if why != "" {
+			return false, p.cancel(ctx, i, why)
+		}
+	}
+	missing := channel.OutcomeOf(failure) == channel.NotFound
+	// A WeChat return that waits for funds moves on only when it is sent again.
+	stalled := failure == nil && i.Kind == Return && result.State == channel.Pending
+	if !missing && !stalled {
+		return false, p.hear(ctx, i, result, failure)
+	}
+	if paused || p.now().Sub(i.SentAt) < payment.ResendGap {
+		return false, nil
+	}
+	i.Sends, i.SentAt, i.Refused = i.Sends+1, p.now(), false
 	return true, p.saveInstruction(ctx, i)
 }
 
 // hear applies a channel's answer, or notes why there was none.
 func (p *position) hear(ctx context.Context, i *Instruction, result channel.ShareResult, failure error) error {
-	if failure == nil && result.State != channel.Pending {
+	switch {
+	case failure != nil:
+		i.Reason = failure.Error()
+	case result.State == channel.Pending:
+		i.Reason, i.Refused = "", false
+	default:
 		p.NextStepAt = p.now()
 		return p.conclude(ctx, i, result)
 	}
-	if i.Reason = ""; failure != nil {
-		i.Reason = failure.Error()
+	if failure != nil && p.now().Sub(i.CreatedAt) >= payment.AlertAfter {
+		if err := p.warnOfInstruction(ctx, *i, "is waiting, and will be tried again"); err != nil {
+			return err
+		}
 	}
 	return p.saveInstruction(ctx, i)
 }

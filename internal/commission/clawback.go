@@ -19,12 +19,12 @@ func (p *position) reverse(ctx context.Context, r *OrderRefund) ([]wallet.Leg, e
 	for _, l := range p.lines() {
 		part := *r.Parts.Of(l.Role)
 		l.Net -= part
-		// The supplier's line lives while any of the order does, since paying it is what pays the platform.
-		gone := l.Net == 0 && (l.Role == Helper || p.Refunded == p.Total)
-		if paidOnSheet := l.Status == Settled && l.LineStatus == Paid; !paidOnSheet {
-			if l.LineAmount = min(l.LineAmount, l.Net); gone {
-				l.Status, l.Waiting = RolledBack, ""
-			}
+		paid, err := p.paidOnSheet(ctx, l)
+		if err != nil {
+			return nil, err
+		}
+		if !paid {
+			p.shrinkLine(l)
 		}
 		if part == 0 {
 			continue
@@ -41,6 +41,19 @@ func (p *position) reverse(ctx context.Context, r *OrderRefund) ([]wallet.Leg, e
 	return legs, p.AllRefunded(ctx, p.tx, p.Key)
 }
 
+// shrinkLine lowers a line that is not paid on a sheet to its net, and rolls it back if nothing is left.
+func (p *position) shrinkLine(l *line) {
+	l.LineAmount = min(l.LineAmount, l.Net)
+	// The supplier's line lives while any of the order does, since paying it is what pays the platform.
+	if l.Net > 0 || l.Role == Supplier && p.Refunded < p.Total {
+		return
+	}
+	l.Status, l.Waiting = RolledBack, ""
+	if l.LineStatus == Owed {
+		l.LineStatus = Unpaid
+	}
+}
+
 // refundToWallet pays the buyer at once. What leaders have already been paid comes
 // back out of their wallets, as far as it is there; the rest they owe the platform.
 func (p *position) refundToWallet(ctx context.Context, r *OrderRefund) error {
@@ -54,7 +67,7 @@ func (p *position) refundToWallet(ctx context.Context, r *OrderRefund) error {
 	for _, l := range p.linesInLockOrder() {
 		accounts = append(accounts, l.earner.Account, l.earner.Wallet)
 		if l.owed() < 0 { // a new debt is set off against these, and accounts are locked last
-			if _, err := debt.LockBetween(ctx, p.tx, 0, l.LeaderID); err != nil {
+			if err := debt.LockBetween(ctx, p.tx, 0, l.LeaderID); err != nil {
 				return err
 			}
 		}

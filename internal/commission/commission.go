@@ -111,7 +111,17 @@ const (
 	Unpaid     LineStatus = "unpaid"
 	LineFailed LineStatus = "failed"
 	Paid       LineStatus = "paid"
+	// Owed is stored for good once some of a share has become the supplier's debt.
+	// Callers see it only while that debt is open, and then Paid or WrittenOff.
+	Owed       LineStatus = "owed"
+	WrittenOff LineStatus = "written_off"
 )
+
+// Open reports whether the payout has yet to deal with a line.
+func (s LineStatus) Open() bool { return s == Unpaid || s == LineFailed }
+
+// lineIsOpen is [LineStatus.Open] in SQL.
+const lineIsOpen = `line_status IN ('unpaid', 'failed')`
 
 // Basis is the rules as they stood when an order was placed.
 type Basis struct {
@@ -150,13 +160,15 @@ type Commission struct {
 	Reason          string     `json:"reason,omitempty"`
 	Status          Status     `json:"status" enum:"pending,frozen,settleable,settled,rolled_back"`
 	Net             money.Fen  `json:"net" doc:"The amount less its reversals. 0 on a negative record." example:"1000"`
-	Paid            money.Fen  `json:"paid" doc:"How much of it is dealt with: paid out, netted, or turned into a debt."`
+	Paid            money.Fen  `json:"paid" doc:"How much of it has reached its earner or their creditors."`
+	Owed            money.Fen  `json:"owed,omitempty" db:"-" doc:"How much of it the supplier owes its earner, since it could not be shared."`
+	WrittenOff      money.Fen  `json:"written_off,omitempty" db:"-" doc:"How much of that debt its earner has given up."`
 	Netted          money.Fen  `json:"netted" doc:"How much of it went to the earner's creditors."`
 	FrozenUntil     time.Time  `json:"frozen_until,omitzero" doc:"Known once the order is complete."`
 	SheetID         int64      `json:"-"`
 	Sheet           string     `json:"sheet,omitempty"`
 	LineAmount      money.Fen  `json:"line_amount,omitempty" doc:"What it counts for on its sheet."`
-	LineStatus      LineStatus `json:"line_status,omitempty" enum:"unpaid,failed,paid"`
+	LineStatus      LineStatus `json:"line_status,omitempty" enum:"unpaid,failed,paid,owed,written_off" doc:"owed: its share became a debt of the supplier's, which is still open. It is paid once that is collected."`
 	Receipt         string     `json:"receipt,omitempty" doc:"What shows that it was paid: the channel's number, a transaction, a debt or an operator's evidence."`
 	Waiting         string     `json:"waiting,omitempty" doc:"Why it has not been paid."`
 	RetryAt         time.Time  `json:"retry_at,omitzero" doc:"When a failed payout is tried again."`
@@ -175,7 +187,7 @@ func (c *Commission) matured() bool { return c.Status == Settleable || c.Status 
 
 // finished reports whether nothing more is to be paid on the line. A missing line is finished.
 func (c *Commission) finished() bool {
-	return c == nil || c.Status == RolledBack || c.LineStatus == Paid
+	return c == nil || c.Status == RolledBack || c.LineStatus == Paid || c.LineStatus == Owed
 }
 
 // reversal is the negative record by which a refund takes a part off the commission.

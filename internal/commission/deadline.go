@@ -36,6 +36,19 @@ func (p *position) warnOfDeadline(ctx context.Context) error {
 		", and its commissions cannot be paid yet: it is incomplete, frozen, in dispute, being refunded or failing.")
 }
 
+// warnOfInstruction raises an alert for an instruction that has met an error. Later tries at the same thing raise no more.
+func (p *position) warnOfInstruction(ctx context.Context, i Instruction, state string) error {
+	first := p.find(func(other Instruction) bool {
+		return other.Kind == i.Kind && other.Role == i.Role && other.Refund == i.Refund
+	})
+	return p.warnOfStuck(ctx, first.Number, fmt.Sprintf("The %s %s of the %s's money %s. The last call to %s met: %s", i.Kind, i.Number, i.Role, state, i.MerchantAccount, i.Reason))
+}
+
+// warnOfStuck raises one alert for the instruction or refund of that number.
+func (p *position) warnOfStuck(ctx context.Context, number, message string) error {
+	return alert.Raise(ctx, p.tx, alert.Alert{Application: p.Application, Kind: alert.PayoutStuck, Subject: p.OrderNumber, Occasion: number, Message: message})
+}
+
 // warnOfDelay raises the alerts about something open, which all else on the order waits for.
 func (p *position) warnOfDelay(ctx context.Context, noun, number string, since time.Time, shouldBeQuick bool) error {
 	age := p.now().Sub(since)
@@ -45,8 +58,6 @@ func (p *position) warnOfDelay(ctx context.Context, noun, number string, since t
 	if err := p.warnOfDeadline(ctx); err != nil || age < stuckAfter || !shouldBeQuick {
 		return err
 	}
-	return alert.Raise(ctx, p.tx, alert.Alert{
-		Application: p.Application, Kind: alert.PayoutStuck, Subject: p.OrderNumber, Occasion: number,
-		Message: fmt.Sprintf("The %s %s has had no result for a day. Nobody is paid or refunded out of this order until it has; the order's payout says why.", noun, number),
-	})
+	return p.warnOfStuck(ctx, number,
+		fmt.Sprintf("The %s %s has had no result for a day. Nobody is paid or refunded out of this order until it has; the order's payout says why.", noun, number))
 }

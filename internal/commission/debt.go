@@ -1,9 +1,12 @@
 package commission
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
@@ -37,10 +40,13 @@ func (p *position) shareBecomesDebt(ctx context.Context, role Role) error {
 		cause += ": " + failed.Reason
 	}
 	d, err := p.owe(ctx, Supplier, role, p.owed(role), cause)
-	if l := p.line(role); l != nil && !l.finished() {
-		l.markPaid(d.Number)
+	if err != nil {
+		return err
 	}
-	return err
+	if l := p.line(role); l != nil && l.Status != RolledBack {
+		l.LineStatus, l.Receipt, l.Waiting, l.RetryAt = Owed, d.Number, "", time.Time{}
+	}
+	return nil
 }
 
 // owe turns what one party has too much, and another too little, into a debt between them.
@@ -54,5 +60,11 @@ func (p *position) owe(ctx context.Context, debtor, creditor Role, amount money.
 	if l := p.line(creditor); l != nil {
 		claim.Creditor = l.earner
 	}
-	return p.Debts.Record(ctx, p.tx, claim)
+	d, writtenOff, err := p.Debts.RecordForOrder(ctx, p.tx, claim)
+	if err != nil {
+		return d, err
+	}
+	income := p.Ledger.Platform.CommissionIncome
+	p.post(d.Number, ledger.WriteOff, cmp.Or(claim.Creditor.Account, income), cmp.Or(claim.Debtor.Account, income), writtenOff)
+	return d, nil
 }

@@ -53,7 +53,7 @@ func (m *Paymaster) Drive(ctx context.Context, order Key, actor string) error {
 			if asked[next.refund]++; asked[next.refund] > maxAsks {
 				return nil
 			}
-			err = m.Cashier.FollowRefund(ctx, next.refund, actor)
+			err = m.followRefund(ctx, order, actor, next.refund)
 		case !next.again:
 			wait := next.after.Sub(m.DB.Clock().Now())
 			if wait > shortWait || m.Serial {

@@ -29,16 +29,18 @@ const (
 type Progress string
 
 // The stages. Only a refund is ever Created: an instruction is saved as it is first sent.
+// Only an instruction is ever Cancelled: it was withdrawn while the channel did not have it.
 const (
 	Created    Progress = "created"
 	Processing Progress = "processing"
 	Succeeded  Progress = "succeeded"
 	Failed     Progress = "failed"
+	Cancelled  Progress = "cancelled"
 )
 
 var progress = db.Machine[Progress]{
 	Created:    {Processing, Succeeded},
-	Processing: {Succeeded, Failed},
+	Processing: {Succeeded, Failed, Cancelled},
 }
 
 // Instruction is one call that moves an order's money at its channel. One that has failed is tried again under a new number.
@@ -53,15 +55,17 @@ type Instruction struct {
 	MerchantAccount string            `json:"-"`
 	Kind            InstructionKind   `json:"kind" enum:"share,release,return"`
 	Role            Role              `json:"role" enum:"supplier,helper,platform" doc:"Whose money it is. A share may take it to their creditor."`
-	Status          Progress          `json:"status" enum:"processing,succeeded,failed"`
+	Status          Progress          `json:"status" enum:"processing,succeeded,failed,cancelled" doc:"cancelled: the channel never had it, and it was withdrawn."`
 	Amount          money.Fen         `json:"amount"`
 	Receiver        *channel.Receiver `json:"receiver,omitempty"`
 	DebtID          int64             `json:"-"`
 	Share           string            `json:"share,omitempty" doc:"For a return: the share that it takes back."`
 	Refund          string            `json:"refund,omitempty" doc:"The refund that called for it."`
 	Receipt         string            `json:"receipt,omitempty" doc:"The channel's number."`
-	Reason          string            `json:"reason,omitempty" doc:"Why it failed, or has no result yet."`
+	Reason          string            `json:"reason,omitempty" doc:"Why it failed, was cancelled, or has no result yet."`
 	ForGood         bool              `json:"-"`
+	Transient       bool              `json:"-"` // it failed for a cause that passes
+	Refused         bool              `json:"-"` // the channel turned the last send away, with its signature
 	Sends           int               `json:"-"`
 	SentAt          time.Time         `json:"-"`
 	CreatedAt       time.Time         `json:"created_at"`
@@ -79,15 +83,8 @@ func (p *position) find(match func(Instruction) bool) *Instruction {
 	return nil
 }
 
-// count counts a party's own instructions, leaving out shares to its creditors.
-func (p *position) count(kind InstructionKind, role Role, status Progress) (n int) {
-	for _, i := range p.Sent {
-		if i.Kind == kind && i.Role == role && i.Status == status && i.DebtID == 0 {
-			n++
-		}
-	}
-	return n
-}
+// stands reports whether an instruction has moved its money, or still may.
+func (i Instruction) stands() bool { return i.Status == Processing || i.Status == Succeeded }
 
 // instruct commits the intent to make a call, unless the channel would not take one yet.
 func (p *position) instruct(ctx context.Context, i Instruction) (errand, error) {
@@ -108,7 +105,7 @@ func (p *position) instruct(ctx context.Context, i Instruction) (errand, error) 
 func (p *position) readyAt() time.Time {
 	ready := p.Funding.PaidAt.Add(p.rules.FirstCallAfter)
 	for _, i := range p.Sent {
-		if gap := i.UpdatedAt.Add(p.rules.CallGap); i.Kind != Return && gap.After(ready) {
+		if gap := i.UpdatedAt.Add(p.rules.CallGap); i.Kind != Return && i.Status != Cancelled && gap.After(ready) {
 			ready = gap
 		}
 	}
@@ -138,7 +135,8 @@ func (p *position) saveInstruction(ctx context.Context, i *Instruction) error {
 
 // conclude applies the channel's final word on an instruction.
 func (p *position) conclude(ctx context.Context, i *Instruction, result channel.ShareResult) (err error) {
-	i.Status, i.Receipt, i.Reason, i.ForGood, i.UpdatedAt = Progress(result.State), result.ChannelNumber, result.Reason, result.ForGood, p.now()
+	i.Status, i.Receipt, i.Reason, i.UpdatedAt = Progress(result.State), result.ChannelNumber, result.Reason, p.now()
+	i.ForGood, i.Transient = result.ForGood, result.Transient
 	switch {
 	case i.Kind == Share && i.DebtID != 0:
 		err = p.concludeNetting(ctx, i)
@@ -146,6 +144,9 @@ func (p *position) conclude(ctx context.Context, i *Instruction, result channel.
 		// A return that has failed becomes a debt when the order is next squared.
 		if l := p.line(i.Role); i.Kind != Return && !l.finished() && l.matured() && (i.Kind == Release || p.canShare(i.Role)) {
 			p.markFailed(l, string(i.Kind)+" "+i.Number+" failed: "+i.Reason)
+		}
+		if i.Kind == Share && i.Role == Platform { // it is on no sheet, whose failure would tell of it
+			err = p.warnOfInstruction(ctx, *i, "has failed")
 		}
 	case i.Kind == Return:
 		p.credit(i.Role, -i.Amount)
@@ -175,7 +176,7 @@ func (p *position) concludeNetting(ctx context.Context, i *Instruction) error {
 	if err != nil {
 		return err
 	}
-	if err := d.Reserve(ctx, p.tx, -i.Amount); err != nil || i.Status == Failed {
+	if err := d.Reserve(ctx, p.tx, -i.Amount); err != nil || i.Status != Succeeded {
 		return err
 	}
 	creditor, err := leader.ByID(ctx, p.tx, d.CreditorID)

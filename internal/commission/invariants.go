@@ -41,11 +41,16 @@ var Invariants = []db.Invariant{
 		LEFT JOIN (SELECT debtor_id, SUM(remaining) AS total FROM debts GROUP BY debtor_id) owes ON owes.debtor_id = l.id
 		WHERE a.available <> COALESCE(c.owed, 0) + COALESCE(claims.total, 0) - COALESCE(owes.total, 0)`},
 
+	{Name: "each commission that is owed has its debt", Breaches: `
+		WITH owed AS MATERIALIZED (SELECT number, leader_id, order_number FROM commissions WHERE line_status = 'owed')
+		SELECT 'commission ' || c.number || ' is owed, and its order has no debt to its earner'
+		FROM owed c WHERE NOT EXISTS (SELECT 1 FROM debts d WHERE d.creditor_id = c.leader_id AND d.source = c.order_number)`},
+
 	{Name: "each sheet equals its lines, and is complete only if they are paid", Breaches: `
 		SELECT s.status || ' sheet ' || s.number || ' says ' || s.total_amount || ' in ' || s.item_count || ', and has ' || COALESCE(c.total, 0) || ' in '
 			|| COALESCE(c.items, 0) || ' lines, ' || COALESCE(c.unpaid, 0) || ' of them unpaid'
 		FROM sheets s LEFT JOIN (
-			SELECT leader_id, sheet_id, SUM(line_amount) AS total, COUNT(*) AS items, COUNT(*) FILTER (WHERE line_status <> 'paid') AS unpaid
+			SELECT leader_id, sheet_id, SUM(line_amount) AS total, COUNT(*) AS items, COUNT(*) FILTER (WHERE ` + lineIsOpen + `) AS unpaid
 			FROM commissions WHERE status = 'settled' GROUP BY leader_id, sheet_id) c ON c.leader_id = s.leader_id AND c.sheet_id = s.id
 		WHERE s.total_amount <> COALESCE(c.total, 0) OR s.item_count <> COALESCE(c.items, 0) OR s.status = 'completed' AND c.unpaid > 0`},
 }

@@ -9,6 +9,14 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
+// present makes stored commissions ready for a caller.
+func present(ctx context.Context, q db.Querier, stored []Commission) error {
+	for i := range stored {
+		stored[i].explain()
+	}
+	return applyClaims(ctx, q, stored)
+}
+
 // explain says why a commission waits, where no payout has had a more particular reason.
 func (c *Commission) explain() {
 	switch {
@@ -28,8 +36,12 @@ func (c *Commission) explain() {
 
 func find(ctx context.Context, q db.Querier, application, number string) (Commission, error) {
 	c, err := directory.FindSharded[Commission](ctx, q, selectCommissions+byKey, application, number, directory.Commissions, directory.Adjustments)
-	c.explain()
-	return c, db.OrMissing(err, fault.Missing("commission", number))
+	if err != nil {
+		return c, db.OrMissing(err, fault.Missing("commission", number))
+	}
+	found := []Commission{c}
+	err = present(ctx, q, found)
+	return found[0], err
 }
 
 // Find loads one of an application's commissions.
@@ -74,8 +86,8 @@ func (m *Paymaster) List(ctx context.Context, application string, f Filter, pagi
 		Select: selectCommissions, Time: "created_at", ID: "id",
 		Position: func(c Commission) (time.Time, int64) { return c.CreatedAt, c.ID },
 	}.Page(ctx, m.DB, filter, paging)
-	for i := range page.Items {
-		page.Items[i].explain()
+	if err != nil {
+		return page, err
 	}
-	return page, err
+	return page, present(ctx, m.DB, page.Items)
 }

@@ -2,6 +2,8 @@ package commission
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/leader"
@@ -18,40 +20,93 @@ const nettingCalls = 30
 // merely withheld would fall to this order's supplier, so a debt is netted only where
 // it can be made to reach its creditor; others wait for another line.
 func (p *position) netDebts(ctx context.Context, l *line) (errand, error) {
-	debts, err := debt.LockOwedBy(ctx, p.tx, l.LeaderID)
-	for i := 0; i < len(debts) && err == nil; i++ {
-		d := &debts[i]
-		amount := min(d.Collectable(), l.owed(), p.Held)
-		if d.CreditorID != p.LeaderID {
-			amount = min(amount, p.shareable()-max(p.PlatformDue, 0)) // it leaves as a share, beside the platform's
-		}
-		switch {
-		case amount <= 0:
-		case d.CreditorID == p.LeaderID: // it stays in what is released to them
-			p.credit(Supplier, -amount)
-			err = p.net(ctx, l, d, amount)
-		case d.CreditorID == 0: // it goes with the platform's share
-			p.credit(Platform, -amount)
-			err = p.net(ctx, l, d, amount)
-		default:
-			if next, err := p.shareWithCreditor(ctx, l, d, amount); err != nil || next.any() {
-				return next, err
-			}
-		}
-	}
-	return errand{}, err
-}
-
-func (p *position) shareWithCreditor(ctx context.Context, l *line, d *debt.Debt, amount money.Fen) (errand, error) {
-	creditor, err := leader.ByID(ctx, p.tx, d.CreditorID)
-	receiver := creditor.Receiver(p.Funding.Channel)
-	tried := receiver != nil && p.find(func(i Instruction) bool {
-		return i.DebtID == d.ID || i.Kind == Share && i.Status == Failed && i.Receiver != nil && i.Receiver.Account == receiver.Account
-	}) != nil
-	if err != nil || receiver == nil || creditor.Dispute != "" || tried || len(p.Sent) >= nettingCalls {
+	creditors, err := p.creditorsOf(ctx, l, p.reachesThroughChannel)
+	if err != nil {
 		return errand{}, err
 	}
-	next, err := p.instruct(ctx, Instruction{Kind: Share, Role: l.Role, Amount: amount, Receiver: receiver, DebtID: d.ID})
+	for d, err := range debt.LockEach(ctx, p.tx, l.LeaderID, slices.Collect(maps.Keys(creditors))...) {
+		if err != nil {
+			return errand{}, err
+		}
+		if l.owed() <= 0 || p.Held == 0 {
+			break
+		}
+		next, err := p.netDebt(ctx, l, d, creditors[d.CreditorID])
+		if err != nil || next.any() {
+			return next, err
+		}
+	}
+	return errand{}, nil
+}
+
+// creditorsOf returns, by id, the earner's creditors whom money can reach. Others' debts
+// are never read, so any number of them holds up nothing. The platform is the zero Leader.
+func (p *position) creditorsOf(ctx context.Context, l *line, reaches func(context.Context, leader.Leader) (bool, error)) (map[int64]leader.Leader, error) {
+	ids, err := debt.Creditors(ctx, p.tx, l.LeaderID)
+	if err != nil {
+		return nil, err
+	}
+	creditors := map[int64]leader.Leader{}
+	for _, id := range ids {
+		creditor, err := leader.ByID(ctx, p.tx, id)
+		if err != nil {
+			return nil, err
+		}
+		reached, err := reaches(ctx, creditor)
+		if err != nil {
+			return nil, err
+		}
+		if reached {
+			creditors[id] = creditor
+		}
+	}
+	return creditors, nil
+}
+
+func (p *position) reachesThroughChannel(ctx context.Context, creditor leader.Leader) (bool, error) {
+	if creditor.ID == 0 || creditor.ID == p.LeaderID {
+		return true, nil
+	}
+	receiver := creditor.Receiver(p.Funding.Channel)
+	if receiver == nil || len(p.Sent) >= nettingCalls {
+		return false, nil
+	}
+	// A creditor gets one try for each order, and must not make it miss its deadline.
+	failed := p.find(func(i Instruction) bool {
+		unsuccessful := i.Status == Failed || i.Status == Cancelled && p.nearDeadline()
+		return i.Kind == Share && unsuccessful && i.Receiver != nil && i.Receiver.Account == receiver.Account
+	})
+	if failed != nil {
+		return false, nil
+	}
+	hold, err := p.holdOn(ctx, creditor)
+	return hold == "", err
+}
+
+func (p *position) netDebt(ctx context.Context, l *line, d *debt.Debt, creditor leader.Leader) (errand, error) {
+	amount := min(d.Collectable(), l.owed(), p.Held)
+	if d.CreditorID != p.LeaderID {
+		amount = min(amount, p.shareable()-max(p.PlatformDue, 0)) // it leaves as a share, beside the platform's
+	}
+	switch {
+	case amount <= 0:
+		return errand{}, nil
+	case d.CreditorID == p.LeaderID: // it stays in what is released to them
+		p.credit(Supplier, -amount)
+		return errand{}, p.net(ctx, l, d, amount)
+	case d.CreditorID == 0: // it goes with the platform's share
+		p.credit(Platform, -amount)
+		return errand{}, p.net(ctx, l, d, amount)
+	default:
+		return p.shareWithCreditor(ctx, l, d, creditor, amount)
+	}
+}
+
+func (p *position) shareWithCreditor(ctx context.Context, l *line, d *debt.Debt, creditor leader.Leader, amount money.Fen) (errand, error) {
+	if p.find(func(i Instruction) bool { return i.DebtID == d.ID && i.Status != Cancelled }) != nil {
+		return errand{}, nil
+	}
+	next, err := p.instruct(ctx, Instruction{Kind: Share, Role: l.Role, Amount: amount, Receiver: creditor.Receiver(p.Funding.Channel), DebtID: d.ID})
 	if err != nil || next.instruction == nil {
 		return next, err
 	}
@@ -69,14 +124,21 @@ func (p *position) netPlatformDebts(ctx context.Context) error {
 	if p.PlatformDue <= 0 || p.Held == 0 {
 		return nil
 	}
-	debts, err := debt.LockBetween(ctx, p.tx, 0, p.LeaderID)
-	for i := 0; i < len(debts) && err == nil; i++ {
-		amount := min(debts[i].Collectable(), p.PlatformDue)
+	for d, err := range debt.LockEach(ctx, p.tx, 0, p.LeaderID) {
+		if err != nil {
+			return err
+		}
+		if p.PlatformDue == 0 {
+			break
+		}
+		amount := min(d.Collectable(), p.PlatformDue)
 		p.credit(Platform, amount)
 		p.credit(Supplier, -amount)
-		err = debts[i].Reduce(ctx, p.tx, debt.Step{Kind: debt.Netting, Amount: amount, Source: p.OrderNumber, Actor: p.actor})
+		if err := d.Reduce(ctx, p.tx, debt.Step{Kind: debt.Netting, Amount: amount, Source: p.OrderNumber, Actor: p.actor}); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // payToWallet pays a line whose money the platform has: first the leader's creditors, then the leader.
@@ -91,29 +153,51 @@ func (p *position) payToWallet(ctx context.Context, l *line) error {
 		p.markFailed(l, "the leader's wallet is "+string(status))
 		return err
 	}
-	debts, err := debt.LockOwedBy(ctx, p.tx, l.LeaderID)
-	for i := 0; i < len(debts) && err == nil; i++ {
-		err = p.netToWallet(ctx, l, &debts[i])
+	if err := p.netToWallets(ctx, l); err != nil {
+		return err
 	}
 	amount := l.owed()
 	l.Paid += amount
 	l.markPaid(p.post(l.Number, ledger.Payout, l.earner.Account, l.earner.Wallet, amount))
-	return err
+	return nil
 }
 
-func (p *position) netToWallet(ctx context.Context, l *line, d *debt.Debt) error {
-	amount := min(d.Collectable(), l.owed())
-	creditor, err := leader.ByID(ctx, p.tx, d.CreditorID)
-	if err != nil || amount <= 0 {
+func (p *position) netToWallets(ctx context.Context, l *line) error {
+	creditors, err := p.creditorsOf(ctx, l, p.reachesWallet)
+	if err != nil {
 		return err
 	}
-	if creditor.ID != 0 { // the platform simply keeps it
-		if status, err := p.walletStatus(ctx, creditor); err != nil || status != ledger.Active || creditor.Dispute != "" {
+	for d, err := range debt.LockEach(ctx, p.tx, l.LeaderID, slices.Collect(maps.Keys(creditors))...) {
+		if err != nil {
 			return err
 		}
-		p.postFrom(d.Number, l.Number+d.Number, ledger.Payout, creditor.Account, creditor.Wallet, amount)
+		if l.owed() <= 0 {
+			break
+		}
+		amount := min(d.Collectable(), l.owed())
+		if amount == 0 {
+			continue
+		}
+		if creditor := creditors[d.CreditorID]; creditor.ID != 0 { // the platform simply keeps it
+			p.postFrom(d.Number, l.Number+d.Number, ledger.Payout, creditor.Account, creditor.Wallet, amount)
+		}
+		if err := p.net(ctx, l, d, amount); err != nil {
+			return err
+		}
 	}
-	return p.net(ctx, l, d, amount)
+	return nil
+}
+
+func (p *position) reachesWallet(ctx context.Context, creditor leader.Leader) (bool, error) {
+	if creditor.ID == 0 {
+		return true, nil
+	}
+	hold, err := p.holdOn(ctx, creditor)
+	if err != nil {
+		return false, err
+	}
+	status, err := p.walletStatus(ctx, creditor)
+	return hold == "" && status == ledger.Active, err
 }
 
 func (p *position) walletStatus(ctx context.Context, l leader.Leader) (ledger.Status, error) {

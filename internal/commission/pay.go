@@ -11,23 +11,22 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
-const (
-	// A share that has failed is tried again after retryAfter, and becomes a debt when it has failed shareAttempts times.
-	retryAfter    = 24 * time.Hour
-	shareAttempts = 3
-)
-
 // decide does all that can be done for an order without its channel, and says what the channel must do next, if anything.
 //
 // The sequence is: wait for a share or release in flight; see refunds through;
 // turn what cannot be moved into debts; pay the helper; pay the platform; release the rest to the supplier.
 func (p *position) decide(ctx context.Context) (errand, error) {
 	if i := p.find(func(i Instruction) bool { return i.Status == Processing && i.Kind != Return }); i != nil {
-		p.wait("the channel has yet to answer " + i.Number)
-		return askAbout(*i), p.warnOfDelay(ctx, string(i.Kind), i.Number, i.CreatedAt, true)
+		if err := p.waitFor(ctx, *i); err != nil {
+			return errand{}, err
+		}
+		return p.inTurnWithReturns(askAbout(*i), i.Number), p.warnOfDelay(ctx, string(i.Kind), i.Number, i.CreatedAt, true)
 	}
 	if refund := p.nextRefund(); refund != nil {
 		p.wait("refund " + refund.Number + " is open")
+		if err := p.explainQueuedRefunds(ctx, "an earlier refund is open: "+refund.Number, refund.Number); err != nil {
+			return errand{}, err
+		}
 		// Once the channel has it, a refund to a card may rightly take days.
 		if err := p.warnOfDelay(ctx, "refund", refund.Number, refund.CreatedAt, refund.Status == Created); err != nil {
 			return errand{}, err
@@ -49,6 +48,16 @@ func (p *position) decide(ctx context.Context) (errand, error) {
 		return next, err
 	}
 	return p.followReturns(), p.warnOfDeadline(ctx)
+}
+
+// waitFor says that the lines, and the refunds that are queued, wait for an instruction.
+func (p *position) waitFor(ctx context.Context, i Instruction) error {
+	why := "the channel has yet to answer " + i.Number
+	if i.Reason != "" {
+		why += ": " + i.Reason
+	}
+	p.wait(why)
+	return p.explainQueuedRefunds(ctx, why, "")
 }
 
 // wait says why the lines that are due are not being paid.
@@ -112,28 +121,16 @@ func (p *position) due(ctx context.Context, l *line) (bool, error) {
 	} else if !hurry {
 		return false, nil
 	}
-	switch l.LineStatus, l.RetryAt = Unpaid, (time.Time{}); {
-	case p.Dispute != "":
-		l.Waiting = "the order is in dispute: " + p.Dispute
-	case l.earner.Dispute != "":
-		l.Waiting = "the leader is in dispute: " + l.earner.Dispute
-	default:
-		return true, nil
+	hold, err := p.holdOnParty(ctx, l.Role)
+	if err != nil {
+		return false, err
 	}
-	return false, nil
+	l.LineStatus, l.RetryAt, l.Waiting = Unpaid, time.Time{}, hold
+	return hold == "", nil
 }
 
 func (l *line) markPaid(receipt string) {
 	l.LineStatus, l.Receipt, l.Waiting, l.RetryAt = Paid, cmp.Or(receipt, l.Receipt), "", time.Time{}
-}
-
-// markFailed plans a line's next try, which must come while the channel still holds the money.
-func (p *position) markFailed(l *line, reason string) {
-	wait := retryAfter
-	if left := p.Deadline.Sub(p.now()); p.Held > 0 && left > 0 {
-		wait = min(wait, max(left/2, pollAfter))
-	}
-	l.LineStatus, l.Waiting, l.RetryAt = LineFailed, reason, p.now().Add(wait)
 }
 
 func (p *position) payHelper(ctx context.Context, l *line) (errand, error) {
@@ -193,11 +190,24 @@ func (p *position) payPlatform(ctx context.Context) (errand, error) {
 	if p.merchant.PlatformReceiver == nil && p.Held > 0 { // the merchant account is the platform's own
 		return p.instruct(ctx, Instruction{Kind: Share, Role: Platform, Amount: min(p.PlatformDue, p.Held)})
 	}
-	// Unlike a helper's, the platform's share is not tried again: the supplier would wait for it.
-	if p.canShare(Platform) && p.count(Share, Platform, Failed) == 0 {
-		return p.instruct(ctx, Instruction{Kind: Share, Role: Platform, Amount: min(p.PlatformDue, p.shareable()), Receiver: p.merchant.PlatformReceiver})
+	if !p.canShare(Platform) {
+		return errand{}, p.shareBecomesDebt(ctx, Platform)
 	}
-	return errand{}, p.shareBecomesDebt(ctx, Platform)
+	if failures := p.failuresOf(Platform); len(failures) > 0 && !p.search.underWay() {
+		last := failures[len(failures)-1]
+		if retryAt := p.retryAt(Platform, last.UpdatedAt); retryAt.After(p.now()) {
+			return p.awaitPlatformRetry(ctx, last, retryAt)
+		}
+	}
+	return p.instruct(ctx, Instruction{Kind: Share, Role: Platform, Amount: min(p.PlatformDue, p.shareable()), Receiver: p.merchant.PlatformReceiver})
+}
+
+// awaitPlatformRetry keeps the supplier waiting, since nothing can be shared after the release.
+func (p *position) awaitPlatformRetry(ctx context.Context, failed Instruction, retryAt time.Time) (errand, error) {
+	if !p.supplier.finished() {
+		p.supplier.Waiting = "the platform's share comes first, and has failed: " + failed.Reason
+	}
+	return cmp.Or(p.followReturns(), errand{after: retryAt}), p.warnOfDeadline(ctx)
 }
 
 // release is for a release that no line is waiting on. After a failure it waits an hour.
@@ -214,16 +224,11 @@ func (p *position) release(ctx context.Context, refund string) (errand, error) {
 func (p *position) shareable() money.Fen {
 	left := p.rules.Cap.Of(p.Total, money.Down)
 	for _, i := range p.Sent {
-		if i.Kind == Share && i.Status != Failed && i.Receiver != nil {
+		if i.Kind == Share && i.stands() && i.Receiver != nil {
 			left -= i.Amount
 		}
 	}
 	return max(min(left, p.Held), 0)
-}
-
-func (p *position) canShare(role Role) bool {
-	hopeless := p.find(func(i Instruction) bool { return i.Kind == Share && i.Role == role && i.DebtID == 0 && i.ForGood })
-	return p.shareable() > 0 && hopeless == nil && p.count(Share, role, Failed) < shareAttempts
 }
 
 func (p *position) alert(ctx context.Context, kind alert.Kind, message string) error {

@@ -37,7 +37,7 @@ type OrderRefund struct {
 	Items         []Item    `json:"items,omitempty"`
 	Remark        string    `json:"remark,omitempty"`
 	ChannelRefund string    `json:"channel_refund,omitempty" doc:"Its number under /v1/refunds, once it has gone to the channel."`
-	Reason        string    `json:"reason,omitempty" doc:"Why it failed."`
+	Reason        string    `json:"reason,omitempty" doc:"Why it failed, or what it is waiting for."`
 	Actor         string    `json:"actor" example:"key:3fk9x2qa"`
 	CreatedAt     time.Time `json:"created_at"`
 	UpdatedAt     time.Time `json:"updated_at"`
@@ -86,6 +86,9 @@ func (m *Paymaster) StartRefund(ctx context.Context, tx *db.Tx, order Key, r Ord
 func (p *position) moveRefund(ctx context.Context, r *OrderRefund, to Progress) error {
 	from := r.Status
 	r.Status, r.UpdatedAt = to, p.now()
+	if to != Failed {
+		r.Reason = ""
+	}
 	if err := db.Advance(ctx, p.tx, "order_refunds", progress, from, *r); err != nil {
 		return err
 	}
@@ -116,7 +119,7 @@ func (p *position) findRefund(match func(OrderRefund) bool) *OrderRefund {
 // The buyer does not wait for a return that stalls.
 func (p *position) advanceRefund(ctx context.Context, r *OrderRefund) (errand, error) {
 	if r.Status == Processing {
-		return errand{refund: r.ChannelRefund}, nil // the channel's answer comes through RefundEnded
+		return p.inTurnWithReturns(errand{refund: r.ChannelRefund}, r.ChannelRefund), nil // the channel's answer comes through RefundEnded
 	}
 	for _, role := range []Role{Helper, Platform} {
 		if back, ok := p.returnFor(r, role); ok {

@@ -16,7 +16,7 @@ import (
 func (p *position) returnable(share Instruction) money.Fen {
 	left := share.Amount
 	for _, i := range p.Sent {
-		if i.Share == share.Number && i.Status != Failed {
+		if i.Share == share.Number && i.stands() {
 			left -= i.Amount
 		}
 	}
@@ -46,17 +46,30 @@ func (p *position) returnFor(r *OrderRefund, role Role) (Instruction, bool) {
 	if over <= 0 || asked != nil || share == nil {
 		return Instruction{}, false
 	}
-	tooLate := p.rules.ReturnsFor != 0 && p.now().Sub(p.Funding.PaidAt) >= p.rules.ReturnsFor
-	if to := share.Receiver; to != nil && (p.rules.ReturnsByItself || tooLate || to.Type == channel.Person && !p.rules.ReturnsFromPeople) {
+	if to := share.Receiver; to != nil && (p.rules.ReturnsByItself || p.tooLateForReturns() || to.Type == channel.Person && !p.rules.ReturnsFromPeople) {
 		return Instruction{}, false
 	}
 	return Instruction{Kind: Return, Role: role, Amount: min(over, p.returnable(*share)), Receiver: share.Receiver, Share: share.Number, Refund: r.Number}, true
 }
 
+func (p *position) tooLateForReturns() bool {
+	return p.rules.ReturnsFor != 0 && p.now().Sub(p.Funding.PaidAt) >= p.rules.ReturnsFor
+}
+
+// inTurnWithReturns lets the open returns take turns with an errand about the refund or
+// instruction of that number. Either can stall for days, and a refund may need what the returns bring.
+func (p *position) inTurnWithReturns(next errand, number string) errand {
+	back := p.followReturns()
+	if back.any() && p.asked[back.instruction.Number] < p.asked[number] {
+		return back
+	}
+	return next
+}
+
 // followReturns takes the open returns in turn, since one can stall for days.
 func (p *position) followReturns() (next errand) {
 	for _, sent := range p.Sent {
-		if sent.Status == Processing && (next.instruction == nil || p.asked[sent.Number] < p.asked[next.instruction.Number]) {
+		if sent.Kind == Return && sent.Status == Processing && (next.instruction == nil || p.asked[sent.Number] < p.asked[next.instruction.Number]) {
 			next = askAbout(sent)
 		}
 	}

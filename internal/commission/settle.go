@@ -140,17 +140,27 @@ func announceFilled(ctx context.Context, tx *db.Tx, sheets ...Sheet) error {
 	return event.EmitAll(ctx, tx, filled, func(s Sheet) (string, event.Type) { return s.Application, "settlement.pending" })
 }
 
-// topUp gives sheets the rest of their lines, a chunk at a time.
-func (m *Paymaster) topUp(ctx context.Context, sheets []Sheet) (err error) {
+// topUp gives sheets the rest of their lines. Trouble with one holds up no other.
+func (m *Paymaster) topUp(ctx context.Context, sheets []Sheet) (trouble error) {
 	for _, sheet := range sheets {
-		for key := (Key{sheet.LeaderID, sheet.ID}); sheet.Filling && err == nil; {
-			err = m.DB.Write(ctx, func(tx *db.Tx) (err error) {
-				sheet, err = changeSheet(ctx, tx, key, func(s *Sheet) error { return s.fillOn(ctx, tx) })
-				return err
-			})
+		trouble = cmp.Or(trouble, m.fillSheet(ctx, sheet))
+	}
+	return trouble
+}
+
+// fillSheet adds a chunk at a time.
+func (m *Paymaster) fillSheet(ctx context.Context, sheet Sheet) error {
+	key := Key{sheet.LeaderID, sheet.ID}
+	for sheet.Filling {
+		err := m.DB.Write(ctx, func(tx *db.Tx) (err error) {
+			sheet, err = changeSheet(ctx, tx, key, func(s *Sheet) error { return s.fillOn(ctx, tx) })
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("fill sheet %d: %w", key.ID, err)
 		}
 	}
-	return err
+	return nil
 }
 
 // fillOn ends at an empty chunk, since a refund can make any of them short.

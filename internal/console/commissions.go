@@ -42,6 +42,8 @@ func commissions() register[commission.Commission, commission.Filter] {
 			col("Amount", "金额", func(c earned) cell { return yuan(c.Amount) }),
 			col("After refunds", "退款后净额", func(c earned) cell { return either(c.Source == commission.FromReversal, someYuan(0), yuan(c.Net)) }),
 			minor("Paid", "已出款", func(c earned) cell { return someYuan(c.Paid) }),
+			minor("Owed by the supplier", "供货团长欠付", func(c earned) cell { return someYuan(c.Owed) }),
+			minor("Written off", "已核销", func(c earned) cell { return someYuan(c.WrittenOff) }),
 			minor("Kept for debts", "抵扣欠款", func(c earned) cell { return someYuan(c.Netted) }),
 			col("Order", "订单", func(c earned) cell { return number(c.OrderNumber) }),
 			minor("Sheet", "结算单", func(c earned) cell { return number(c.Sheet) }),
@@ -62,7 +64,7 @@ func payOutside() action[commission.Commission] {
 		name: "pay-outside", title: words{"Record as paid outside", "登记线下支付"},
 		about: words{"For a commission that the platform has paid itself, as by bank. It is then not paid again.", "适用于平台已通过银行等方式自行支付的佣金；登记后不会再次出款。"},
 		when: func(c earned) bool {
-			return c.Status == commission.Settled && c.LineStatus != commission.Paid && c.Source != commission.FromReversal
+			return c.Status == commission.Settled && c.LineStatus.Open() && c.Source != commission.FromReversal
 		},
 		fields: func(_ *visit, c earned) []field {
 			return []field{yuanInput("amount", "Amount that was paid", "实付金额", c.Net-c.Paid), evidenceField}

@@ -71,6 +71,7 @@ var senses = map[sense]meaning{
 	senseOf(commission.SheetPending): meant("待出款", busy),
 	senseOf(commission.Unpaid):       meant("未出款", busy),
 	senseOf(commission.Paid):         meant("已出款", good),
+	senseOf(commission.Owed):         meant("已转欠款", wanting),
 	senseOf(commission.FromReversal): meant("退款冲回", ""),
 	senseOf(daily.Waiting):           meant("等待账单", wanting),
 	senseOf(risk.Review):             meant("转人工审核", wanting),

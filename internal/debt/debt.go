@@ -13,7 +13,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
@@ -95,88 +94,6 @@ type Register struct {
 }
 
 var selectDebts = db.Select[Debt]("debts")
-
-// Draft is a debt about to be recorded. A zero Leader is the platform.
-type Draft struct {
-	Application      string
-	Debtor, Creditor leader.Leader
-	Amount           money.Fen
-	Source, Cause    string
-	Actor            string
-}
-
-func nameOf(party leader.Leader) string {
-	if party.ID == 0 {
-		return Platform
-	}
-	return party.Number
-}
-
-// RecordForPromoter saves what a promoter owes the platform. The caller holds the source's lock, and posts the amount.
-func (reg *Register) RecordForPromoter(ctx context.Context, tx *db.Tx, d Debt) (Debt, error) {
-	d.Creditor = Platform
-	return reg.open(ctx, tx, d)
-}
-
-func (reg *Register) open(ctx context.Context, tx *db.Tx, d Debt) (Debt, error) {
-	identity, err := reg.Directory.Next(ctx, tx, directory.Debts, d.Source)
-	if err != nil {
-		return d, err
-	}
-	d.ID, d.Number, d.Status, d.Remaining, d.CreatedAt, d.UpdatedAt = identity.ID, identity.Number, Open, d.Amount, tx.Now(), tx.Now()
-	if err := db.Insert(ctx, tx, "debts", d); err != nil {
-		return d, err
-	}
-	return d, event.Emit(ctx, tx, d.Application, "debt.open", d)
-}
-
-// Record saves a debt, and sets it off against what its creditor owes its debtor. The caller holds the source's lock.
-func (reg *Register) Record(ctx context.Context, tx *db.Tx, c Draft) (Debt, error) {
-	d, err := reg.open(ctx, tx, Debt{
-		Application: c.Application, Source: c.Source, Cause: c.Cause, Amount: c.Amount,
-		DebtorID: c.Debtor.ID, Debtor: nameOf(c.Debtor), CreditorID: c.Creditor.ID, Creditor: nameOf(c.Creditor),
-	})
-	if err != nil {
-		return d, err
-	}
-	opposite, err := LockBetween(ctx, tx, d.CreditorID, d.DebtorID)
-	if err != nil {
-		return d, err
-	}
-	for _, other := range opposite {
-		amount := min(other.Collectable(), d.Remaining)
-		if err := other.Reduce(ctx, tx, Step{Kind: Offset, Amount: amount, Source: d.Number, Actor: c.Actor}); err != nil {
-			return d, err
-		}
-		if err := d.Reduce(ctx, tx, Step{Kind: Offset, Amount: amount, Source: other.Number, Actor: c.Actor}); err != nil {
-			return d, err
-		}
-	}
-	return d, nil
-}
-
-// atOnce bounds the debts that one payout looks at; the rest wait for the next.
-const atOnce = 100
-
-// LockOwedBy locks a leader's or promoter's open debts, oldest first.
-func LockOwedBy(ctx context.Context, tx *db.Tx, debtorID int64) ([]Debt, error) {
-	return db.All[Debt](ctx, tx, selectDebts+` WHERE status = 'open' AND debtor_id = $1 ORDER BY id LIMIT $2 FOR UPDATE`, debtorID, atOnce)
-}
-
-// LockDebtors locks every open debt of some parties, and returns those who have one.
-func LockDebtors(ctx context.Context, tx *db.Tx, ids []int64) ([]int64, error) {
-	return db.All[int64](ctx, tx, `SELECT debtor_id FROM debts WHERE status = 'open' AND debtor_id = ANY($1) ORDER BY id FOR UPDATE`, ids)
-}
-
-// LockBetween locks what one party owes another, oldest first.
-func LockBetween(ctx context.Context, tx *db.Tx, debtorID, creditorID int64) ([]Debt, error) {
-	return db.All[Debt](ctx, tx, selectDebts+` WHERE status = 'open' AND debtor_id = $1 AND creditor_id = $2 ORDER BY id LIMIT $3 FOR UPDATE`, debtorID, creditorID, atOnce)
-}
-
-// Lock locks a debt that is known to exist.
-func Lock(ctx context.Context, tx *db.Tx, id int64) (Debt, error) {
-	return db.One[Debt](ctx, tx, selectDebts+` WHERE id = $1 FOR UPDATE`, id)
-}
 
 // Reserve keeps part of a locked debt from being collected twice, or with a negative amount frees it.
 func (d *Debt) Reserve(ctx context.Context, tx *db.Tx, amount money.Fen) error {

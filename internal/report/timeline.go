@@ -66,7 +66,7 @@ var history = []moments{
 	{commissions, `SELECT created_at AS at, 'commission.' || CASE source WHEN 'order' THEN 'promised' ELSE source END AS event, number, amount,
 		role || ' ' || leader AS detail, actor, basis FROM commissions` + sharded},
 	{commissions, `SELECT frozen_until AS at, 'commission.unfrozen' AS event, number, net AS amount FROM commissions` + sharded + ` AND status IN ('settleable', 'settled')`},
-	{commissions, `SELECT s.created_at AS at, 'sheet.listed' AS event, s.number, c.line_amount AS amount, s.period || ' ' || c.number || ': ' || c.line_status AS detail
+	{commissions, `SELECT s.created_at AS at, 'sheet.listed' AS event, s.number, c.line_amount AS amount, s.period || ' ' || c.number || ': ' || REPLACE(c.line_status, 'owed', 'became a debt') AS detail
 		FROM commissions c JOIN sheets s ON s.leader_id = c.leader_id AND s.id = c.sheet_id WHERE (c.leader_id, c.id) IN ` + keysOfNamed},
 	{collections(directory.Sheets), `SELECT created_at AS at, 'sheet.created' AS event, number, total_amount AS amount, period AS detail FROM sheets` + sharded + `
 		UNION ALL SELECT updated_at, 'sheet.' || status, number, total_amount, reason FROM sheets` + sharded + ` AND status <> 'pending'`},

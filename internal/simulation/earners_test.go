@@ -97,7 +97,7 @@ func (w *world) adjust() bool {
 func (w *world) payOutside() bool {
 	who := pick(w, w.traders...)
 	lines := get[db.Page[commission.Commission]](w, "/v1/commissions?limit=5&status="+pick(w, "settleable", "settled")+"&leader="+who.number).Items
-	i := slices.IndexFunc(lines, func(c commission.Commission) bool { return c.LineStatus != commission.Paid && c.Net > c.Paid })
+	i := slices.IndexFunc(lines, func(c commission.Commission) bool { return c.LineStatus.Open() && c.Net > c.Paid })
 	if i < 0 {
 		return false
 	}
@@ -123,6 +123,24 @@ func (w *world) settleDebt() bool {
 	if !w.attempt("/v1/debts/"+d.Number+route, debt.DebtStepRequest{Reference: w.reference(), Amount: amount, Evidence: "回单"}) {
 		return true
 	}
+	w.relieve(d, amount, platform, repaid)
+	return true
+}
+
+// bookReversedWriteOffs takes in the write-offs that refunds made, since only the service knows which debt each met.
+func (w *world) bookReversedWriteOffs() {
+	for _, listed := range list[debt.Debt](w, "/v1/debts") {
+		d := get[debt.Debt](w, "/v1/debts/"+listed.Number)
+		for _, step := range d.Steps {
+			if step.Evidence == debt.WriteOffReversed {
+				w.relieve(d, step.Amount, "commission_income", false)
+			}
+		}
+	}
+}
+
+// relieve books part of a debt as repaid outside, or else as written off.
+func (w *world) relieve(d debt.Debt, amount fen, platform string, repaid bool) {
 	earners := w.earners()
 	for party, relief := range map[string]fen{d.Debtor: amount, d.Creditor: -amount} {
 		switch i := slices.IndexFunc(earners, func(e *earner) bool { return e.number == party }); {
@@ -134,7 +152,6 @@ func (w *world) settleDebt() bool {
 			earners[i].forgiven += relief
 		}
 	}
-	return true
 }
 
 // spendEarnings empties an earner's wallet, so that a later clawback becomes a debt.

@@ -109,6 +109,7 @@ func (w *world) audit() {
 		check()
 	}
 	w.bookChannelFees()
+	w.bookReversedWriteOffs()
 	gained := w.gainedAtChannels()
 	w.checkTraders(gained)
 	w.checkPromoters()

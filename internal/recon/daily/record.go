@@ -56,7 +56,7 @@ func (t traits) isShare() bool { return t.Type == discrepancy.Share || t.Type ==
 
 // Final reports whether the channel is asked no more about it.
 func (r Record) Final() bool {
-	return slices.Contains([]string{succeeded, "failed", "closed"}, r.Status)
+	return slices.Contains([]string{succeeded, "failed", "closed", "cancelled"}, r.Status)
 }
 
 // Reversible reports whether it has a posting that moved a wallet's money, and no bill shows that the channel moved it for good.

@@ -1,0 +1,33 @@
+package commission
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/money"
+)
+
+func TestOwedLineFollowsItsDebt(t *testing.T) {
+	type shown struct {
+		status                 LineStatus
+		paid, owed, writtenOff money.Fen
+	}
+	for name, c := range map[string]struct {
+		net   money.Fen
+		claim debt.Claim
+		want  shown
+	}{
+		"open":                     {1000, debt.Claim{Open: 1000}, shown{Owed, 0, 1000, 0}},
+		"partly collected":         {1000, debt.Claim{Open: 700}, shown{Owed, 300, 700, 0}},
+		"collected":                {1000, debt.Claim{}, shown{Paid, 1000, 0, 0}},
+		"partly written off":       {1000, debt.Claim{Open: 200, WrittenOff: 700}, shown{Owed, 100, 200, 700}},
+		"written off":              {1000, debt.Claim{WrittenOff: 1000}, shown{WrittenOff, 0, 0, 1000}},
+		"refunded, not yet offset": {400, debt.Claim{Open: 1000}, shown{Owed, 0, 400, 0}},
+	} {
+		line := Commission{LineStatus: Owed, Net: c.net, Paid: c.net}
+		line.applyClaim(c.claim)
+		assert.Equal(t, c.want, shown{line.LineStatus, line.Paid, line.Owed, line.WrittenOff}, name)
+	}
+}
