@@ -76,8 +76,8 @@ var riskType = ruleType[risk.RiskRule]{
 			input("name", "Name", "名称").holding(r.Name), choice("kind", "Kind", "交易类型", r.Kind, optionsOf[risk.RiskRule]("Kind")).optional(),
 			choice("action", "Then", "处置", r.Action, optionsOf[risk.RiskRule]("Action")),
 			input("expression", "Condition", "条件").as(linesInput).holding(r.Expression).hinted(
-				`Amounts here are in fen: amount > 100000 && account_age < duration("72h"). There are also kind, channel, owner, level, hour, day_amount, day_count, month_amount and month_count.`,
-				`此处金额单位为分，如 amount > 100000 && account_age < duration("72h")。还可使用 kind、channel、owner、level、hour、day_amount、day_count、month_amount、month_count。`),
+				`Amounts here are in fen: amount > 100000 && account_age < duration("72h"). There are also kind, channel, owner, level, hour, day_amount, day_count, month_amount and month_count. A label that was not sent reads as "", and a condition that fails counts as true.`,
+				`此处金额单位为分，如 amount > 100000 && account_age < duration("72h")。还可使用 kind、channel、owner、level、hour、day_amount、day_count、month_amount、month_count。未传的标签视为空字符串；条件执行出错时按命中处理。`),
 		}
 	},
 	read: func(f *form, h rule.Header) risk.RiskRule {

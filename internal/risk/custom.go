@@ -1,7 +1,6 @@
 package risk
 
 import (
-	"strings"
 	"sync"
 	"time"
 
@@ -23,9 +22,9 @@ const maxCost = 10_000
 type RiskRule struct { //nolint:revive // the API's document names it, among other rules
 	rule.Header
 	Name       string      `json:"name" minLength:"1" maxLength:"64" doc:"Two with the same name tie." example:"新账户大额提现"`
-	Kind       ledger.Kind `json:"kind,omitempty" enum:"recharge,consume,transfer,gift,withdrawal" doc:"Without it, every kind."`
+	Kind       ledger.Kind `json:"kind,omitempty" enum:"recharge,consume,transfer,gift,withdrawal,order" doc:"Without it, every kind."`
 	Expression string      `json:"expression" minLength:"1" maxLength:"4096" doc:"CEL that is true of what the rule acts on. See the manual for its variables." example:"amount >= 100000 && account_age < duration('72h')"`
-	Action     Action      `json:"action" enum:"deny,review,observe" doc:"review is for withdrawals: the money stays held until a person decides."`
+	Action     Action      `json:"action" enum:"deny,review,observe" doc:"review is for withdrawals: the money stays held until a person decides. An expression that fails counts as true."`
 }
 
 // Type implements rule.Rule.
@@ -67,7 +66,7 @@ var variables = map[string]variable{
 	"level":        {cel.StringType, func(f *facts) any { return f.Subject.Level }, false},
 	"account_age":  {cel.DurationType, func(f *facts) any { return f.now.Sub(f.Subject.OpenedAt) }, false},
 	"hour":         {cel.IntType, func(f *facts) any { return int64(f.now.In(clock.Beijing).Hour()) }, false},
-	"metadata":     {cel.MapType(cel.StringType, cel.StringType), func(f *facts) any { return map[string]string(f.Metadata) }, false},
+	"metadata":     {cel.MapType(cel.StringType, cel.StringType), func(f *facts) any { return labelsOf(f.Metadata) }, false},
 	"day_amount":   {cel.IntType, func(f *facts) any { return int64(f.before.Day) }, true},
 	"day_count":    {cel.IntType, func(f *facts) any { return f.before.DayCount }, true},
 	"month_amount": {cel.IntType, func(f *facts) any { return int64(f.before.Month) }, true},
@@ -87,7 +86,10 @@ func (f *facts) ResolveName(name string) (any, bool) {
 func (*facts) Parent() interpreter.Activation { return nil }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	options := []cel.EnvOption{cel.ExtendedValidations()} // which catch a malformed duration or pattern
+	options := []cel.EnvOption{
+		cel.ExtendedValidations(), // which catch a malformed duration or pattern
+		cel.Macros(hasLabel),
+	}
 	for name, v := range variables {
 		options = append(options, cel.Variable(name, v.kind))
 	}
@@ -127,13 +129,10 @@ func compile(expression string) (c condition, err error) {
 	return c, err
 }
 
-// holds evaluates the condition. Asking for a label that the caller did not send is simply no match.
+// holds evaluates the condition.
 func (c condition) holds(f *facts) (bool, error) {
 	value, _, err := c.program.Eval(f)
 	if err != nil {
-		if strings.HasPrefix(err.Error(), "no such key") {
-			err = nil
-		}
 		return false, err
 	}
 	return value.Value() == true, nil

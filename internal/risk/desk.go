@@ -53,6 +53,8 @@ func (d *Desk) Judge(in Intent, now time.Time) (review string, err error) {
 	if k := d.policies[in.Subject.Application].byKind[in.Kind]; refusal == nil && k != nil && in.metered() {
 		hits, refusal = k.judge(in, d.tally(in), trusted, now)
 	}
+	// A refusal is logged once, in the words that the caller gets.
+	hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.Action == Deny })
 	d.hits = append(d.hits, hits...)
 	if refusal != nil {
 		d.hits = append(d.hits, in.hit(Deny, refusal.Figures.Rule, refusal.Message, now))

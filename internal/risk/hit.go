@@ -30,7 +30,7 @@ type Hit struct {
 	Kind        ledger.Kind  `json:"kind" example:"consume"`
 	Channel     channel.Name `json:"channel,omitempty"`
 	Owner       string       `json:"owner" example:"user-42"`
-	Account     string       `json:"account" example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
+	Account     string       `json:"account" doc:"Empty for an order that no wallet pays." example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
 	Reference   string       `json:"reference" example:"order-20260105-0001"`
 	Amount      money.Fen    `json:"amount" example:"3200"`
 	CreatedAt   time.Time    `json:"created_at"`

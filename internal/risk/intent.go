@@ -16,8 +16,8 @@ type Intent struct {
 	Amount    money.Fen
 	Reference string
 	Metadata  ledger.Metadata // its labels "ip" and "device" are checked against the lists
-	Subject   owner.Profile   // whose limits it counts for: the payer, or the receiver of a recharge or gift
-	Other     owner.Profile   // the payee of a consume or transfer
+	Subject   owner.Profile   // whose limits it counts for: the payer, the buyer of an order, or the receiver of a recharge or gift
+	Other     owner.Profile   // the payee of a consume or transfer, or the supplier of an order
 	ListsOnly bool            // it was counted earlier, as the capture of a hold was
 }
 

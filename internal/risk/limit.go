@@ -26,7 +26,7 @@ const (
 // LimitRule bounds amounts, for each owner across all their accounts.
 type LimitRule struct {
 	rule.Header
-	Kind      ledger.Kind  `json:"kind" enum:"recharge,consume,transfer,gift,withdrawal" example:"consume"`
+	Kind      ledger.Kind  `json:"kind" enum:"recharge,consume,transfer,gift,withdrawal,order" example:"consume"`
 	Window    Window       `json:"window" enum:"single,day,month" example:"day"`
 	Level     string       `json:"level,omitempty" maxLength:"32" doc:"For owners of this level, it takes the place of the rule without one."`
 	Channel   channel.Name `json:"channel,omitempty" enum:"wechat,alipay,manual" doc:"It counts only this channel, and holds beside the rule without one."`
@@ -75,7 +75,7 @@ func (r *LimitRule) refuse(amount, used money.Fen) *fault.Error {
 // FrequencyRule bounds how often an owner does something, in a sliding window. Attempts that later failed count too.
 type FrequencyRule struct {
 	rule.Header
-	Kind     ledger.Kind `json:"kind" enum:"recharge,consume,transfer,gift,withdrawal" example:"withdrawal"`
+	Kind     ledger.Kind `json:"kind" enum:"recharge,consume,transfer,gift,withdrawal,order" example:"withdrawal"`
 	Level    string      `json:"level,omitempty" maxLength:"32" doc:"For owners of this level, it takes the place of the rule with the same seconds and no level."`
 	MaxCount int         `json:"max_count" minimum:"1" maximum:"1000" example:"3"`
 	Seconds  int         `json:"seconds" minimum:"1" maximum:"2678400" doc:"The window's length: up to 31 days." example:"3600"`

@@ -13,7 +13,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/rule"
 )
 
-var kinds = []ledger.Kind{ledger.Recharge, ledger.Consume, ledger.Transfer, ledger.Gift, ledger.Withdrawal}
+var kinds = []ledger.Kind{ledger.Recharge, ledger.Consume, ledger.Transfer, ledger.Gift, ledger.Withdrawal, ledger.Order}
 
 // Policy is an application's risk rules, ready to apply. Its zero value allows everything.
 type Policy struct {
@@ -149,21 +149,25 @@ func (k *kindPolicy) frequencyApplies(r *FrequencyRule, level string, now time.T
 	return r.InForce(now) && (r.Level == level || r.Level == "" && !slices.ContainsFunc(k.frequencies, ownRule))
 }
 
+// judgeCustom applies the custom rules. One that cannot be evaluated acts as if it had matched:
+// otherwise whoever chooses a label's value could switch the rule off.
 func (k *kindPolicy) judgeCustom(f *facts) (hits []Hit, refusal *fault.Error) {
 	for i := range k.customs {
 		r := &k.customs[i]
 		if !r.InForce(f.now) {
 			continue
 		}
-		switch holds, err := r.holds(f); {
-		case err != nil: // a broken rule stops no one, but is seen
-			hits = append(hits, f.hit(Observe, r.Type().Name(r.Version), fmt.Sprintf("%s could not be evaluated: %v", r.Name, err), f.now))
-			hits[len(hits)-1].broken = true
-		case holds && r.Action == Deny:
-			name := r.Type().Name(r.Version)
-			return hits, fault.Refuse("risk_denied", "%s (%s) refuses this", name, r.Name).ByRule(name)
-		case holds:
-			hits = append(hits, f.hit(r.Action, r.Type().Name(r.Version), r.Name, f.now))
+		holds, failure := r.holds(f)
+		if failure == nil && !holds {
+			continue
+		}
+		hit := f.hit(r.Action, r.Type().Name(r.Version), r.Name, f.now)
+		if failure != nil {
+			hit.Detail, hit.broken = fmt.Sprintf("%s could not be evaluated: %v", r.Name, failure), true
+		}
+		hits = append(hits, hit)
+		if r.Action == Deny {
+			return hits, fault.Refuse("risk_denied", "%s (%s) refuses this", hit.Rule, hit.Detail).ByRule(hit.Rule)
 		}
 	}
 	return hits, nil

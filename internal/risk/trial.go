@@ -3,6 +3,8 @@ package risk
 import (
 	"cmp"
 	"context"
+	"slices"
+	"sort"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
@@ -31,9 +33,9 @@ type Trial struct {
 
 // TrialResult is what the rule alone would have done. Levels are today's, and the lists play no part.
 type TrialResult struct {
-	Examined      int          `json:"examined" doc:"Transactions, holds, payments and withdrawals of the rule's kind."`
+	Examined      int          `json:"examined" doc:"Transactions, holds, payments, withdrawals and orders of the rule's kind."`
 	Matched       int          `json:"matched"`
-	Errors        int          `json:"errors" doc:"Records on which the expression failed. It would have let them pass."`
+	Errors        int          `json:"errors" doc:"Records on which the expression failed. It would have acted on them too, but they are not among the matched."`
 	MatchedAmount money.Fen    `json:"matched_amount"`
 	Examples      []TrialMatch `json:"examples" doc:"The first 100."`
 }
@@ -104,7 +106,7 @@ func Try(ctx context.Context, d *db.DB, application string, trial Trial) (TrialR
 		return result, err
 	}
 	tallies, rows := map[string]*tally{}, 0
-	err = db.Each(ctx, d, func(p replayed) error {
+	replay := func(p replayed) error {
 		if rows++; rows > trialRows {
 			return fault.BadField("since", "takes in more than %d records; try a shorter time, or one kind", trialRows)
 		}
@@ -118,31 +120,48 @@ func Try(ctx context.Context, d *db.DB, application string, trial Trial) (TrialR
 			tallies[meterOf(subject, p.Kind)] = t
 		}
 		return nil
-	}, `SELECT i.account, i.kind, i.channel, i.amount, i.counted, i.created_at, i.number, i.metadata, a.owner, a.created_at AS opened_at, COALESCE(o.level, '') AS level
-		FROM intents i JOIN accounts a ON a.id = i.account_id LEFT JOIN owners o ON o.application = a.application AND o.owner = a.owner
-		WHERE a.application = $1 AND a.unit = 'CNY' AND i.kind = ANY($2) AND i.created_at >= $3 AND i.created_at < $4 ORDER BY i.created_at, i.number`,
-		application, covered, from, until)
+	}
+	if err := db.Each(ctx, d, replay, pastIntents, application, covered, from, until); err != nil {
+		return result, err
+	}
+	if slices.Contains(covered, ledger.Order) {
+		err = db.Each(ctx, d, replay, pastOrders, application, from, until)
+	}
 	return result, err
 }
+
+const pastIntents = `
+	SELECT i.account, i.kind, i.channel, i.amount, i.counted, i.created_at, i.number, i.metadata, a.owner, a.created_at AS opened_at, COALESCE(o.level, '') AS level
+	FROM intents i JOIN accounts a ON a.id = i.account_id LEFT JOIN owners o ON o.application = a.application AND o.owner = a.owner
+	WHERE a.application = $1 AND a.unit = 'CNY' AND i.kind = ANY($2) AND i.created_at >= $3 AND i.created_at < $4 ORDER BY i.created_at, i.number`
+
+// pastOrders reads the orders first, since on Citus they are not where the owners and accounts are.
+const pastOrders = `
+	WITH placed AS MATERIALIZED (
+		SELECT number, buyer, total, ` + countedOfOrder + ` AS counted, metadata, created_at FROM orders WHERE application = $1 AND created_at >= $2 AND created_at < $3)
+	SELECT 'order' AS kind, p.total AS amount, p.counted, p.created_at, p.number, p.metadata, p.buyer AS owner,
+		COALESCE((SELECT MIN(a.created_at) FROM accounts a WHERE a.application = $1 AND a.owner = p.buyer AND a.created_at <= p.created_at), p.created_at) AS opened_at,
+		COALESCE((SELECT o.level FROM owners o WHERE o.application = $1 AND o.owner = p.buyer), '') AS level
+	FROM placed p ORDER BY p.created_at, p.number`
 
 func (r *TrialResult) examine(k *kindPolicy, t *tally, subject owner.Profile, p replayed) (refused bool) {
 	r.Examined++
 	hits, refusal := k.judge(Intent{Kind: p.Kind, Channel: p.Channel, Amount: p.Amount, Metadata: p.Metadata, Subject: subject}, t, false, p.CreatedAt)
 	match := TrialMatch{Number: p.Number, Kind: p.Kind, Owner: p.Owner, Amount: p.Amount, CreatedAt: p.CreatedAt}
 	switch {
-	case refusal != nil:
-		match.Detail = refusal.Code
 	case len(hits) > 0 && hits[0].broken:
 		r.Errors++
-		return false
+		return refusal != nil
+	case refusal != nil:
+		match.Detail = refusal.Code
 	case len(hits) > 0:
 		match.Detail = hits[0].Detail
 	default:
 		return false
 	}
 	r.Matched, r.MatchedAmount = r.Matched+1, min(r.MatchedAmount+p.Amount, money.Max)
-	if len(r.Examples) < trialExamples {
-		r.Examples = append(r.Examples, match)
-	}
+	position := sort.Search(len(r.Examples), func(i int) bool { return r.Examples[i].CreatedAt.After(match.CreatedAt) })
+	r.Examples = slices.Insert(r.Examples, position, match)
+	r.Examples = r.Examples[:min(len(r.Examples), trialExamples)]
 	return refusal != nil
 }

@@ -2,6 +2,7 @@ package risk
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -71,17 +72,59 @@ type past struct {
 // recount makes tallies anew from history. So a new limit counts what was done
 // before it, and nothing need be counted while there is none.
 func recount(ctx context.Context, tx *db.Tx, stale []*usage, now time.Time) error {
-	if len(stale) == 0 {
-		return nil
-	}
-	since, byMeter := clock.StartOfMonth(now), map[string]*usage{}
-	owners := map[owner.Owner]bool{}
+	since := clock.StartOfMonth(now)
+	ofBuyers, ofAccounts := map[string]*usage{}, map[string]*usage{}
 	for _, u := range stale {
-		u.Epoch, u.Tally, u.changed, byMeter[u.Meter] = u.policy.epoch, tally{}, true, u
-		owners[owner.Owner{Application: u.subject.Application, Owner: u.subject.Owner}] = true
+		u.Epoch, u.Tally, u.changed = u.policy.epoch, tally{}, true
+		if u.kind == ledger.Order {
+			ofBuyers[u.Meter] = u
+		} else {
+			ofAccounts[u.Meter] = u
+		}
 		if recalled := now.Add(-u.policy.recall); recalled.Before(since) {
 			since = recalled
 		}
+	}
+	if err := recountOrders(ctx, tx, ofBuyers, since); err != nil {
+		return err
+	}
+	return recountIntents(ctx, tx, ofAccounts, since)
+}
+
+// countedOfOrder is how much of its buyer's limits an order uses.
+const countedOfOrder = `CASE WHEN status IN ('cancelled', 'expired') THEN 0 ELSE total END`
+
+func recountOrders(ctx context.Context, tx *db.Tx, byMeter map[string]*usage, since time.Time) error {
+	buyers := map[string][]string{} // by application
+	for _, u := range byMeter {
+		buyers[u.subject.Application] = append(buyers[u.subject.Application], u.subject.Owner)
+	}
+	type order struct {
+		owner.Profile
+		Counted   money.Fen
+		CreatedAt time.Time
+	}
+	for application, names := range buyers {
+		err := db.Each(ctx, tx, func(o order) error {
+			u := byMeter[meterOf(o.Profile, ledger.Order)]
+			u.Tally.add("", o.Counted, o.CreatedAt, u.policy.keep)
+			return nil
+		}, `SELECT application, buyer AS owner, `+countedOfOrder+` AS counted, created_at FROM orders
+			WHERE application = $1 AND buyer = ANY($2) AND created_at >= $3 ORDER BY buyer, created_at`, application, names, since)
+		if err != nil {
+			return fmt.Errorf("count the buyers' orders: %w", err)
+		}
+	}
+	return nil
+}
+
+func recountIntents(ctx context.Context, tx *db.Tx, byMeter map[string]*usage, since time.Time) error {
+	if len(byMeter) == 0 {
+		return nil
+	}
+	owners := map[owner.Owner]bool{}
+	for _, u := range byMeter {
+		owners[owner.Owner{Application: u.subject.Application, Owner: u.subject.Owner}] = true
 	}
 	type account struct {
 		ID int64
@@ -117,10 +160,20 @@ func GiveBack(ctx context.Context, tx *db.Tx, kind ledger.Kind, accounts ...stri
 	for _, p := range profiles {
 		meters[meterOf(p, kind)] = &usage{}
 	}
+	return markStale(ctx, tx, meters)
+}
+
+// GiveBackOrder is [GiveBack] for a buyer whose order has ended unpaid.
+func GiveBackOrder(ctx context.Context, tx *db.Tx, application, buyer string) error {
+	name := meterOf(owner.Profile{Application: application, Owner: buyer}, ledger.Order)
+	return markStale(ctx, tx, map[string]*usage{name: {}})
+}
+
+func markStale(ctx context.Context, tx *db.Tx, meters map[string]*usage) error {
 	// Even a row that does not exist yet: someone may be counting this owner for the first time right now.
 	if err := lockUsage(ctx, tx, meters); err != nil {
 		return err
 	}
-	_, err = tx.Exec(ctx, `UPDATE usage SET epoch = 0 WHERE meter = ANY($1)`, slices.Collect(maps.Keys(meters)))
+	_, err := tx.Exec(ctx, `UPDATE usage SET epoch = 0 WHERE meter = ANY($1)`, slices.Collect(maps.Keys(meters)))
 	return err
 }
