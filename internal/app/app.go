@@ -21,6 +21,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/job"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
+	"github.com/zhangfang-ledger/zhangfang/internal/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 	"github.com/zhangfang-ledger/zhangfang/internal/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
@@ -142,6 +143,9 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 // wireTrade wires the ledger, the cashiers and group buying, which an import needs too. o.Sandbox must be the database's mode.
 func (a *App) wireTrade(ctx context.Context, o Options) (err error) {
 	if a.Ledger, err = ledger.Open(ctx, a.DB, a.Directory); err != nil {
+		return err
+	}
+	if err := rule.Upgrade(ctx, a.DB); err != nil {
 		return err
 	}
 	a.Wallets = wallet.New(a.DB, a.Directory, a.Ledger)

@@ -89,14 +89,14 @@ func TestRulesThatTieAreRefusedAndOthersTakeTurns(t *testing.T) {
 		s.addRule("fee", `{"kind":"consume","replaces":1,"starts_at":`+at(time.Hour)+`,"ends_at":`+at(2*time.Hour)+`,"tiers":[{"from":0,"rate_bp":200}],"remark":"大促"}`)
 		s.addRule("fee", `{"kind":"consume","level":"vip","starts_at":`+at(3*time.Hour)+`,"tiers":[{"from":0,"rate_bp":30}]}`)
 		require.Len(t, items[fee.FeeRule](s, "/v1/fee-rules?in_force=true"), 1)
-		for _, want := range []money.Fen{100, 200, 0, 0} {
+		for _, want := range []money.Fen{100, 200, 100, 100} {
 			require.Equal(t, want, feeNow())
 			s.clock.Advance(time.Hour)
 		}
 		s.setLevel("seller", "vip")
 		require.EqualValues(t, 30, feeNow())
 		require.Equal(t, http.StatusOK, s.post("/v1/fee-rules/3/end", nil).status)
-		require.Zero(t, feeNow())
+		require.EqualValues(t, 100, feeNow())
 
 		change := items[audit.Record](s, "/v1/audit-log?subject=fee-rule/2")[0]
 		require.Equal(t, "大促", change.Reason)

@@ -38,7 +38,16 @@ func rulesOf[T any, P rule.Rule[T]](t ruleType[T]) register[version[T], rule.Fil
 	columns := []column[version[T]]{
 		col("Version", "版本", func(r version[T]) cell { return text("#" + key(r)).to(pathTo(path, key(r))) }),
 		col("Status", "状态", func(r version[T]) cell {
-			return either(r.InForce(r.now), badge(good, "In force", "生效中"), either(r.ended(), badge(neutral, "Ended", "已结束"), badge(busy, "To come", "未生效")))
+			switch {
+			case r.InForce(r.now):
+				return badge(good, "In force", "生效中")
+			case r.ended():
+				return badge(neutral, "Ended", "已结束")
+			case r.toCome():
+				return badge(busy, "To come", "未生效")
+			default:
+				return badge(busy, "Replaced for a while", "临时被取代")
+			}
 		}),
 	}
 	for _, c := range t.columns {
@@ -96,10 +105,10 @@ func ruleActions[T any, P rule.Rule[T]](t ruleType[T], path string) []action[ver
 	}
 	change := add
 	change.name, change.title, change.alone, change.when = "change", words{"Change the rule", "修改规则"}, false, standing
-	change.about = words{"A new version takes this one's place from its start. What has already happened is not changed.", "将生成新版本，并自生效时间起取代当前版本；不影响已发生的业务。"}
+	change.about = words{"A new version takes this one's place from its start. If it ends earlier, this one goes on afterwards. What has already happened is not changed.", "将生成新版本，并自生效时间起取代当前版本；若新版本先结束，当前版本随后继续生效。不影响已发生的业务。"}
 	return []action[version[T]]{add, change, {
 		name: "end", title: words{"End the rule", "结束规则"}, role: t.role, danger: true, when: standing, fields: fields[version[T]](reasonField),
-		about: words{"It stops holding now, and stays on record.", "规则立即失效，记录仍会保留。"},
+		about: words{"It stops holding now, and stays on record. If it is temporary or has not started, the version that it replaces goes on.", "规则立即失效，记录仍会保留。若它是临时版本或尚未生效，被它取代的版本继续生效。"},
 		do: func(v *visit, r version[T], f *form) (outcome, error) {
 			return done(rule.End[T, P](v.ctx, v.DB, v.caller(), r.Version, f.reason()))
 		},

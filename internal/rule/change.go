@@ -5,6 +5,8 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/audit"
@@ -27,39 +29,62 @@ func Add[T any, P Rule[T]](ctx context.Context, d *db.DB, dir *directory.Directo
 		return none, err
 	}
 	return directory.Once(ctx, d, key, byID[T, P], func(tx *db.Tx, id int64) (T, error) {
-		added := rule
-		h := P(&added).header()
-		if err := tx.Lock(ctx, lockName(caller.Application)); err != nil {
-			return added, err
-		}
-		if h.Revision, err = Revise(ctx, tx, caller.Application); err != nil {
-			return added, err
-		}
-		if err := h.stamp(caller, tx.Now()); err != nil {
-			return added, err
-		}
-		var replaced *T
-		if h.Replaces != 0 {
-			if replaced, err = end[T, P](ctx, tx, caller.Application, h.Replaces, h.StartsAt); err != nil {
-				return added, unknownVersion(err)
-			}
-			if P(replaced).Slot() != P(&added).Slot() {
-				return added, fault.BadField("replaces", "names a rule of another scope; end that one instead")
-			}
-		}
-		r := row{ID: id, Application: caller.Application, Type: t, Revision: h.Revision, Slot: P(&added).Slot(), StartsAt: h.StartsAt, EndsAt: h.EndsAt, CreatedAt: h.CreatedAt}
-		if h.Version, err = nextVersion(ctx, tx, r); err != nil {
-			return added, err
-		}
-		r.Version = h.Version
-		if r.Body, err = json.Marshal(added); err != nil {
-			return added, err
-		}
-		if err := db.Insert(ctx, tx, "rules", r); err != nil {
-			return added, err
-		}
-		return added, audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "rule.added", Subject: t.Name(h.Version), Reason: h.Remark}, replaced, &added)
+		return add[T, P](ctx, tx, caller, id, rule)
 	})
+}
+
+func add[T any, P Rule[T]](ctx context.Context, tx *db.Tx, caller directory.Caller, id int64, added T) (none T, err error) {
+	t, h := typeOf[T, P](), P(&added).header()
+	revision, err := lockRules(ctx, tx, caller.Application)
+	if err != nil {
+		return none, err
+	}
+	if err := h.stamp(caller, tx.Now()); err != nil {
+		return none, err
+	}
+	var replaced *T
+	if h.Replaces != 0 {
+		found, err := Find[T, P](ctx, tx, caller.Application, h.Replaces)
+		if err != nil {
+			return none, unknownVersion(err)
+		}
+		if P(&found).Slot() != P(&added).Slot() {
+			return none, fault.BadField("replaces", "names a rule of another scope; end that one instead")
+		}
+		replaced = &found
+	}
+	if h.Version, err = nextVersion(ctx, tx, caller.Application, t, h); err != nil {
+		return none, err
+	}
+	r := row{ID: id, Application: caller.Application, Type: t, Revision: revision, Slot: P(&added).Slot(), EndsAt: h.EndsAt, CreatedAt: h.CreatedAt}
+	r.plan = plan{Version: h.Version, Replaces: h.Replaces, StartsAt: h.StartsAt, OwnEnd: h.EndsAt}
+	if r.Body, err = json.Marshal(added); err != nil {
+		return none, fmt.Errorf("encode %s: %w", t, err)
+	}
+	if err := insert(ctx, tx, r); err != nil {
+		return none, err
+	}
+	if added, err = byID[T, P](ctx, tx, id); err != nil {
+		return none, err
+	}
+	return added, audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "rule.added", Subject: t.Name(r.Version), Reason: h.Remark}, replaced, &added)
+}
+
+// insert fits a new version in among those of its slot.
+func insert(ctx context.Context, tx *db.Tx, r row) error {
+	s, err := loadSlot(ctx, tx, r.Application, r.Type, r.Slot)
+	if err != nil {
+		return err
+	}
+	placed, tie := s.timeline().admit(r.plan, r.CreatedAt)
+	if tie != 0 {
+		return fault.Refuse("rule_tie", "version %d has the same scope at the same time; to change it, send \"replaces\": %[1]d", tie).ByRule(r.Type.Name(tie))
+	}
+	r.plan = placed
+	if err := db.Insert(ctx, tx, "rules", r); err != nil {
+		return fmt.Errorf("save %s: %w", r.Type.Name(r.Version), err)
+	}
+	return append(s, r).reschedule(ctx, tx, r.Revision)
 }
 
 func byID[T any, P Rule[T]](ctx context.Context, q db.Querier, id int64) (rule T, err error) {
@@ -89,76 +114,57 @@ func unknownVersion(err error) error {
 	return err
 }
 
-// nextVersion refuses a rule that ties with another, or is one too many.
-func nextVersion(ctx context.Context, tx *db.Tx, r row) (int64, error) {
-	found, err := db.One[struct{ Last, Standing, Tie int64 }](ctx, tx, `
-		SELECT COALESCE(MAX(version), 0) AS last,
-			COUNT(*) FILTER (WHERE ends_at = 0 OR ends_at > $6) AS standing,
-			COALESCE(MAX(version) FILTER (WHERE slot = $3 AND (ends_at = 0 OR ends_at > $4 AND ends_at > starts_at) AND (starts_at < $5 OR $5 = 0)), 0) AS tie
-		FROM rules WHERE application = $1 AND type = $2`, r.Application, r.Type, r.Slot, r.StartsAt, r.EndsAt, r.CreatedAt)
-	switch {
-	case err != nil:
-		return 0, err
-	case found.Tie != 0:
-		return 0, fault.Refuse("rule_tie", "version %d has the same scope at the same time; to change it, send \"replaces\": %[1]d", found.Tie).ByRule(r.Type.Name(found.Tie))
-	case found.Standing >= maxStanding:
+// nextVersion refuses a rule that is one too many. One that it replaces at once does not count.
+func nextVersion(ctx context.Context, tx *db.Tx, application string, t Type, h *Header) (int64, error) {
+	var leaving int64
+	if h.StartsAt.Equal(h.CreatedAt) {
+		leaving = h.Replaces
+	}
+	found, err := db.One[struct{ Last, Standing int64 }](ctx, tx, `
+		SELECT COALESCE(MAX(version), 0) AS last, COUNT(*) FILTER (WHERE (ends_at = 0 OR ends_at > $3) AND version <> $4) AS standing
+		FROM rules WHERE application = $1 AND type = $2`, application, t, h.CreatedAt, leaving)
+	if err != nil {
+		return 0, fmt.Errorf("count the versions of %s: %w", t, err)
+	}
+	if found.Standing >= maxStanding {
 		return 0, fault.Refuse("too_many_rules", "there are %d such rules already; end some", maxStanding)
 	}
 	return found.Last + 1, nil
 }
 
-// End ends a version now, or cancels it if it has not started. Ending it again changes nothing.
+// End ends a version now, or cancels it if it has not started. What a cancelled or a
+// temporary version replaced goes on. Ending it again changes nothing.
 func End[T any, P Rule[T]](ctx context.Context, d *db.DB, caller directory.Caller, version int64, reason string) (after T, err error) {
+	t := typeOf[T, P]()
 	err = d.Write(ctx, func(tx *db.Tx) error {
-		if _, err := Revise(ctx, tx, caller.Application); err != nil {
-			return err
-		}
-		before, err := end[T, P](ctx, tx, caller.Application, version, tx.Now())
+		revision, err := lockRules(ctx, tx, caller.Application)
 		if err != nil {
 			return err
 		}
-		if after, err = Find[T, P](ctx, tx, caller.Application, version); err != nil || P(&after).header().EndsAt.Equal(P(before).header().EndsAt) {
+		before, err := Find[T, P](ctx, tx, caller.Application, version)
+		if err != nil {
 			return err
 		}
-		if h := P(before).header(); h.Replaces != 0 && h.StartsAt.After(tx.Now()) {
-			if err := reinstate[T, P](ctx, tx, caller.Application, h); err != nil {
-				return err
-			}
+		s, err := loadSlot(ctx, tx, caller.Application, t, P(&before).Slot())
+		if err != nil {
+			return err
 		}
-		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "rule.ended", Subject: typeOf[T, P]().Name(version), Reason: reason}, before, &after)
+		if !s.timeline().lives[version].end.After(tx.Now()) {
+			after = before
+			return nil
+		}
+		ended := &s[slices.IndexFunc(s, func(r row) bool { return r.Version == version })]
+		ended.EndedAt = tx.Now()
+		if err := ended.save(ctx, tx); err != nil {
+			return err
+		}
+		if err := s.reschedule(ctx, tx, revision); err != nil {
+			return err
+		}
+		if after, err = decode[T, P](*ended); err != nil {
+			return err
+		}
+		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "rule.ended", Subject: t.Name(version), Reason: reason}, &before, &after)
 	})
 	return after, err
-}
-
-// reinstate lets a rule go on that a cancelled one was to replace: to its own end, or until the next in its slot.
-func reinstate[T any, P Rule[T]](ctx context.Context, tx *db.Tx, application string, cancelled *Header) error {
-	r, err := db.One[row](ctx, tx, selectRows+` WHERE application = $1 AND type = $2 AND version = $3`, application, typeOf[T, P](), cancelled.Replaces)
-	if err != nil || !r.EndsAt.Equal(cancelled.StartsAt) {
-		return err
-	}
-	var asAdded Header
-	if err := json.Unmarshal(r.Body, &asAdded); err != nil {
-		return err
-	}
-	next, err := db.One[time.Time](ctx, tx, `SELECT COALESCE(MIN(starts_at), 0) FROM rules
-		WHERE application = $1 AND type = $2 AND slot = $3 AND starts_at >= $4 AND (ends_at = 0 OR ends_at > starts_at)`, application, r.Type, r.Slot, r.EndsAt)
-	if err != nil {
-		return err
-	}
-	r.EndsAt = asAdded.EndsAt
-	if !next.IsZero() && (r.EndsAt.IsZero() || next.Before(r.EndsAt)) {
-		r.EndsAt = next
-	}
-	return db.Update(ctx, tx, "rules", r, "id")
-}
-
-// end brings a version's end forward, and returns it as it was.
-func end[T any, P Rule[T]](ctx context.Context, tx *db.Tx, application string, version int64, at time.Time) (*T, error) {
-	before, err := Find[T, P](ctx, tx, application, version)
-	if err != nil {
-		return nil, err
-	}
-	_, err = tx.Exec(ctx, `UPDATE rules SET ends_at = $4 WHERE application = $1 AND type = $2 AND version = $3 AND (ends_at = 0 OR ends_at > $4)`,
-		application, typeOf[T, P](), version, at)
-	return &before, err
 }

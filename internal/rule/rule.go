@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -16,9 +17,10 @@ import (
 type Header struct {
 	Version   int64     `json:"version" readOnly:"true" required:"false" doc:"Names the rule: counted from 1 for each type of rule." example:"3"`
 	Reference string    `json:"reference,omitempty" maxLength:"64" doc:"An idempotency key. Without it, a repeat is refused as a tie."`
-	Replaces  int64     `json:"replaces,omitempty" minimum:"1" doc:"A version to end at the moment that this one starts."`
+	Replaces  int64     `json:"replaces,omitempty" minimum:"1" doc:"A version whose place this one takes. If this one has an earlier ends_at, that one goes on afterwards."`
 	StartsAt  time.Time `json:"starts_at,omitzero" doc:"Without it, or if it has passed, now: no rule reaches back."`
 	EndsAt    time.Time `json:"ends_at,omitzero" doc:"The first instant at which it no longer holds. Without it, never."`
+	Pauses    []Pause   `json:"pauses,omitempty" readOnly:"true" doc:"When it does not hold, as while a temporary version takes its place."`
 	Remark    string    `json:"remark,omitempty" maxLength:"256"`
 	Actor     string    `json:"actor" readOnly:"true" required:"false" example:"key:3fk9x2qa"`
 	CreatedAt time.Time `json:"created_at" readOnly:"true" required:"false"`
@@ -30,7 +32,11 @@ func (h *Header) header() *Header { return h } //nolint:unused // it is called t
 
 // InForce reports whether the rule holds at an instant.
 func (h *Header) InForce(at time.Time) bool {
-	return !at.Before(h.StartsAt) && (h.EndsAt.IsZero() || at.Before(h.EndsAt))
+	return !at.Before(h.StartsAt) && at.Before(orNever(h.EndsAt)) && !paused(h.Pauses, at)
+}
+
+func paused(pauses []Pause, at time.Time) bool {
+	return slices.ContainsFunc(pauses, func(p Pause) bool { return !at.Before(p.StartsAt) && at.Before(p.EndsAt) })
 }
 
 // Type names a type of rule as its route does, without the plural: "fee-rule".
@@ -54,13 +60,13 @@ type row struct {
 	ID          int64
 	Application string
 	Type        Type
-	Version     int64
 	Revision    int64
 	Slot        string
 	Body        json.RawMessage
-	StartsAt    time.Time
 	EndsAt      time.Time
+	Pauses      []Pause
 	CreatedAt   time.Time
+	plan
 }
 
 var selectRows = db.Select[row]("rules")
@@ -70,7 +76,7 @@ func typeOf[T any, P Rule[T]]() Type { return P(new(T)).Type() }
 func decode[T any, P Rule[T]](r row) (rule T, err error) {
 	err = json.Unmarshal(r.Body, &rule)
 	h := P(&rule).header()
-	h.EndsAt, h.Revision = r.EndsAt, r.Revision
+	h.EndsAt, h.Pauses, h.Revision = r.EndsAt, r.Pauses, r.Revision
 	return rule, err
 }
 
@@ -111,8 +117,13 @@ type Filter struct {
 // List lists the versions of one type of rule.
 func List[T any, P Rule[T]](ctx context.Context, d *db.DB, application string, f Filter, paging db.Paging) (db.Page[T], error) {
 	filter := db.Filter{}.And("application = ? AND type = ?", application, typeOf[T, P]())
-	if now := d.Clock().Now(); f.InForce {
-		filter = filter.AsOf("starts_at <= ? AND (ends_at = 0 OR ends_at > ?)", now, now)
+	if f.InForce {
+		now := d.Clock().Now()
+		versions, err := pausedVersions(ctx, d, application, typeOf[T, P](), now)
+		if err != nil {
+			return db.Page[T]{}, err
+		}
+		filter = filter.AsOf("starts_at <= ? AND (ends_at = 0 OR ends_at > ?) AND NOT (version = ANY(?))", now, now, versions)
 	}
 	page, err := db.Listing[row]{
 		Select: selectRows, Time: "created_at", ID: "version",
@@ -123,4 +134,18 @@ func List[T any, P Rule[T]](ctx context.Context, d *db.DB, application string, f
 	}
 	rules, err := decodeAll[T, P](page.Items)
 	return db.Page[T]{Items: rules, NextCursor: page.NextCursor}, err
+}
+
+func pausedVersions(ctx context.Context, q db.Querier, application string, t Type, now time.Time) ([]int64, error) {
+	versions := []int64{}
+	err := db.Each(ctx, q, func(r row) error {
+		if paused(r.Pauses, now) {
+			versions = append(versions, r.Version)
+		}
+		return nil
+	}, selectRows+` WHERE application = $1 AND type = $2 AND pauses <> '' AND (ends_at = 0 OR ends_at > $3)`, application, t, now)
+	if err != nil {
+		return nil, fmt.Errorf("find the paused versions of %s: %w", t, err)
+	}
+	return versions, nil
 }
