@@ -31,6 +31,10 @@ func (s *Server) bookRoutes() {
 
 	list(g, route{id: "listAuditLog", pattern: "GET /v1/audit-log", scope: auth.Audit, summary: "Read who changed what"},
 		func(ctx context.Context, in auditQuery, paging db.Paging) (db.Page[audit.Record], error) {
-			return audit.List(ctx, s.DB, in.Filter, paging)
+			page, err := audit.List(ctx, s.DB, in.Filter, paging)
+			if err != nil {
+				return page, err
+			}
+			return page, maskAuditLog(ctx, page.Items)
 		})
 }

@@ -17,14 +17,19 @@ func (s *Server) leaderRoutes() {
 			return s.Roster.Add(ctx, callerOf(ctx), in.Body)
 		})
 
-	list(g, route{id: "listLeaders", pattern: "GET /v1/leaders", scope: auth.Read, summary: "List leaders"},
+	list(g, route{id: "listLeaders", pattern: "GET /v1/leaders", scope: auth.Read, summary: "List leaders", about: masksReceivers},
 		func(ctx context.Context, in referenceQuery, paging db.Paging) (db.Page[leader.Leader], error) {
-			return s.Roster.List(ctx, callerOf(ctx).Application, in.Reference, paging)
+			page, err := s.Roster.List(ctx, callerOf(ctx).Application, in.Reference, paging)
+			for i, l := range page.Items {
+				page.Items[i] = shownLeader(ctx, l)
+			}
+			return page, err
 		})
 
-	read(g, route{id: "getLeader", pattern: "GET /v1/leaders/{number}", summary: "Read a leader"},
+	read(g, route{id: "getLeader", pattern: "GET /v1/leaders/{number}", summary: "Read a leader", about: masksReceivers},
 		func(ctx context.Context, application, number string) (leader.Leader, error) {
-			return leader.Find(ctx, s.DB, application, number)
+			l, err := leader.Find(ctx, s.DB, application, number)
+			return shownLeader(ctx, l), err
 		})
 
 	handle(g, route{id: "changeLeader", pattern: "PATCH /v1/leaders/{number}", scope: auth.Leaders, summary: "Change a leader",

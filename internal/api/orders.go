@@ -38,7 +38,11 @@ func (s *Server) orderRoutes() {
 		})
 
 	read(g, route{id: "getOrder", pattern: "GET /v1/orders/{number}", summary: "Read an order"}, s.Shop.FindOrder)
-	read(g, route{id: "getOrderPayout", pattern: "GET /v1/orders/{number}/payout", summary: "See where an order's money is"}, s.Paymaster.FindPayout)
+	read(g, route{id: "getOrderPayout", pattern: "GET /v1/orders/{number}/payout", summary: "See where an order's money is", about: masksReceivers},
+		func(ctx context.Context, application, number string) (commission.Payout, error) {
+			payout, err := s.Paymaster.FindPayout(ctx, application, number)
+			return shownPayout(ctx, payout), err
+		})
 
 	handle(g, route{id: "payOrder", pattern: "POST /v1/orders/{number}/pay", repeatable: true, scope: auth.Transact, summary: "Pay an order from a wallet",
 		about: "To pay through a channel, create a payment with `order`."},

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"io"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -24,15 +23,25 @@ func (s *Server) withdrawalRoutes() {
 			return s.Cashier.Withdraw(ctx, callerOf(ctx), in.Body)
 		})
 
-	list(g, route{id: "listWithdrawals", pattern: "GET /v1/withdrawals", scope: auth.Read, summary: "List withdrawals"},
+	list(g, route{id: "listWithdrawals", pattern: "GET /v1/withdrawals", scope: auth.Read, summary: "List withdrawals", about: masksPayees},
 		func(ctx context.Context, in withdrawalQuery, paging db.Paging) (db.Page[payment.Withdrawal], error) {
-			return s.Cashier.ListWithdrawals(ctx, callerOf(ctx).Application, in.WithdrawalFilter, paging)
+			page, err := s.Cashier.ListWithdrawals(ctx, callerOf(ctx).Application, in.WithdrawalFilter, paging)
+			for i, w := range page.Items {
+				page.Items[i] = shownWithdrawal(ctx, w)
+			}
+			return page, err
 		})
 
-	read(g, route{id: "getWithdrawal", pattern: "GET /v1/withdrawals/{number}", summary: "Read a withdrawal"}, s.Cashier.FindWithdrawal)
+	read(g, route{id: "getWithdrawal", pattern: "GET /v1/withdrawals/{number}", summary: "Read a withdrawal", about: masksPayees},
+		func(ctx context.Context, application, number string) (payment.Withdrawal, error) {
+			w, err := s.Cashier.FindWithdrawal(ctx, application, number)
+			return shownWithdrawal(ctx, w), err
+		})
+
 	act(g, route{id: "queryWithdrawal", pattern: "POST /v1/withdrawals/{number}/query", repeatable: true, scope: auth.Withdrawals, summary: "Query a withdrawal", about: asksTheChannel}, s.Cashier.QueryWithdrawal)
 
-	actWithReason(g, route{id: "approveWithdrawal", pattern: "POST /v1/withdrawals/{number}/approve", scope: auth.Finance, summary: "Approve a withdrawal that is in review"}, s.Cashier.Approve)
+	actWithReason(g, route{id: "approveWithdrawal", pattern: "POST /v1/withdrawals/{number}/approve", scope: auth.Finance, summary: "Approve a withdrawal that is in review",
+		about: "Refused to the key that asked for it, and to the console user who made that key."}, s.Cashier.Approve)
 	actWithReason(g, route{id: "rejectWithdrawal", pattern: "POST /v1/withdrawals/{number}/reject", scope: auth.Finance, summary: "Close a withdrawal that has not been sent",
 		about: "Needs a reason. Its money becomes available again."}, s.Cashier.Reject)
 	actWithReason(g, route{id: "abandonWithdrawal", pattern: "POST /v1/withdrawals/{number}/abandon", scope: auth.Finance, summary: "Fail a withdrawal that does not get through",
@@ -62,9 +71,13 @@ func (s *Server) paymentListRoutes(g routes) {
 	read(g, route{id: "getPaymentList", pattern: "GET /v1/payment-lists/{number}", summary: "Read a payment list"}, s.Cashier.FindPaymentList)
 
 	download(g, route{id: "exportPaymentList", pattern: "GET /v1/payment-lists/{number}/file", scope: auth.Finance, summary: "Download a payment list",
-		about: "It has the withdrawals that have no result yet."},
+		about: "It has the withdrawals that have no result yet, but for those whose accounts are suspended or blocked: the list names them as `withheld`."},
 		func(ctx context.Context, in *numbered) (file, error) {
 			list, err := s.Cashier.FindPaymentList(ctx, callerOf(ctx).Application, in.Number)
-			return file{list.Number + ".xlsx", func(out io.Writer) error { return s.Cashier.ExportPaymentList(ctx, list, out) }}, err
+			if err != nil {
+				return file{}, err
+			}
+			bankFile, err := s.Cashier.BankFileOf(ctx, list)
+			return file{list.Number + ".xlsx", bankFile.Save}, err
 		})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
@@ -86,13 +87,13 @@ func TestCustomRulesDenyOrObserve(t *testing.T) {
 		request := moving(ledger.Transfer, buyer, seller, 500)
 		request.Metadata = ledger.Metadata{"scene": "game-1"}
 		create[ledger.Transaction](s, transactions, request)
-		s.move(ledger.Transfer, buyer, seller, 7)
+		require.Contains(t, s.refused("risk_denied", transactions, moving(ledger.Transfer, buyer, seller, 7)).Detail, "division by zero")
 
 		var log []string
 		for _, hit := range items[risk.Hit](s, "/v1/risk-hits?sort=oldest") {
 			log = append(log, fmt.Sprint(hit.Action, " ", hit.Rule, " ", hit.Amount))
 		}
-		require.Equal(t, []string{"deny risk-rule/1 601", "observe risk-rule/2 500", "observe risk-rule/3 7"}, log)
+		require.Equal(t, []string{"deny risk-rule/1 601", "observe risk-rule/2 500", "deny risk-rule/3 7"}, log)
 	})
 }
 
@@ -171,7 +172,7 @@ func TestWaitingWithdrawalsOfABlockedOwnerStayPut(t *testing.T) {
 		s.decide(s.withdraw(s.funded("other", 1000), channel.Manual, 300).Number, "approve", "")
 		s.putOn(risk.Block, risk.ByOwner, "seller")
 
-		s.refused("blocked", withdrawals+"/"+inReview+"/approve", nil)
+		s.as("shop", auth.Finance).refused("blocked", withdrawals+"/"+inReview+"/approve", nil)
 		require.EqualValues(t, 300, create[payment.PaymentList](s, "/v1/payment-lists", payment.PaymentListRequest{Reference: "a"}).TotalAmount)
 	})
 }

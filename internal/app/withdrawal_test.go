@@ -10,6 +10,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
@@ -22,8 +23,12 @@ func (s *service) resolveTransfer(number string, ending sandbox.TransferEnding) 
 	return s.withdrawal(number).Status
 }
 
+// decide acts on a withdrawal. An approval comes from a key of its own, since nobody approves their own.
 func (s *service) decide(number, verb, body string) payment.Status {
 	s.t.Helper()
+	if verb == "approve" {
+		s = s.as("shop", auth.Finance)
+	}
 	return decode[payment.Withdrawal](s.post(withdrawals+"/"+number+"/"+verb, raw(body)), http.StatusOK).Status
 }
 
@@ -226,7 +231,7 @@ func TestNothingLeavesAnAccountThatWasSuspendedMeanwhile(t *testing.T) {
 		unsent := s.withdraw(seller, channel.Alipay, 100).Number
 		s.setStatus(seller, "suspend")
 
-		s.refused("account_suspended", withdrawals+"/"+inReview+"/approve", nil)
+		s.as("shop", auth.Finance).refused("account_suspended", withdrawals+"/"+inReview+"/approve", nil)
 		s.refused("nothing_to_list", "/v1/payment-lists", payment.PaymentListRequest{Reference: "a"})
 		s.sweepAfter(5 * time.Minute)
 		require.Contains(t, s.withdrawal(unsent).LastError, "suspended")

@@ -30,6 +30,7 @@ var advice = map[string]words{
 	"too_many_attempts":   {"Too many wrong attempts. Wait 15 minutes, or ask an administrator for a new password.", "错误次数过多。请 15 分钟后再试，或请管理员重置密码。"},
 	"user_exists":         {"That name is taken. Choose another.", "该用户名已存在，请换一个。"},
 	"own_access":          {"Another administrator must change your access.", "不能修改自己的权限，请由其他管理员操作。"},
+	"own_withdrawal":      {"You, or a key that you made, asked for this withdrawal, so someone else must approve it.", "该提现由你或你创建的密钥发起，请由他人审批。"},
 	"own_correction":      {"You proposed this, so someone else must approve it.", "不能审批自己提交的调账，请由他人复核。"},
 	"own_proposal":        {"You proposed this, so someone else must approve it.", "不能复核自己提交的申请，请由他人复核。"},
 	"already_proposed":    {"Something about this record already awaits approval. Decide on that first, under Approvals.", "该记录已有待复核的申请，请先在“复核”中处理。"},

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"io"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/api"
@@ -42,7 +41,7 @@ func withdrawals() register[payment.Withdrawal, payment.WithdrawalFilter] {
 func reviewActions() []action[payment.Withdrawal] {
 	return []action[payment.Withdrawal]{{
 		name: "approve", title: words{"Approve", "批准"}, role: user.Finance, bulk: true, fields: fields[payment.Withdrawal](reasonField.optional()),
-		about: words{"It is sent at once or, for a bank card, goes on the next payment list.", "批准后立即出款；银行卡提现将列入下一份付款清单。"},
+		about: words{"It is sent at once or, for a bank card, goes on the next payment list. You cannot approve one that a key of yours asked for.", "批准后立即出款；银行卡提现将列入下一份付款清单。不能批准由自己创建的密钥发起的提现。"},
 		when:  func(w payment.Withdrawal) bool { return w.Status == payment.Review },
 		shows: func(w payment.Withdrawal, _ []field) (section, error) {
 			why := headed(words{"Number", "单号"}, words{"Reason", "原因"})
@@ -99,7 +98,10 @@ func paymentLists() register[payment.PaymentList, referenceFilter] {
 		},
 		sections: func(v *visit, l list) ([]section, error) {
 			listed, err := withdrawals().section(v, payment.WithdrawalFilter{PaymentList: l.Number})
-			return []section{listed}, err
+			if len(l.Withheld) == 0 {
+				return []section{listed}, err
+			}
+			return []section{withheldSection(l.Withheld), listed}, err
 		},
 		actions: []action[list]{{
 			name: "create", title: words{"Make a list", "生成清单"}, role: user.Finance, alone: true,
@@ -116,8 +118,26 @@ func paymentLists() register[payment.PaymentList, referenceFilter] {
 			if err != nil {
 				return err
 			}
-			return v.download(l.Number+".xlsx", func(out io.Writer) error { return v.Cashier.ExportPaymentList(v.ctx, l, out) })
+			bankFile, err := v.Cashier.BankFileOf(v.ctx, l)
+			if err != nil {
+				return err
+			}
+			return v.download(l.Number+".xlsx", bankFile.Save)
 		})
 	}
 	return r
+}
+
+func withheldSection(all []payment.Withheld) section {
+	rows := headed(words{"Number", "单号"}, words{"Amount", "金额"}, words{"Reason", "原因"})
+	for _, w := range all {
+		why := said("The account is not active", "账户已暂停")
+		if w.Code == "blocked" {
+			why = said("It is on the block list", "命中黑名单")
+		}
+		rows.add(number(w.Withdrawal), yuan(w.Amount), why)
+	}
+	return section{title: words{"Withheld", "暂缓付款"}, table: rows, note: words{
+		"The file leaves these out. Do not pay them from one that was downloaded earlier.", "付款文件不含以下提现。请勿按此前下载的文件付款。",
+	}}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
@@ -68,8 +69,30 @@ func load(ctx context.Context, q db.Querier, ending string, args ...any) ([]Even
 		if r.TransactionID != 0 {
 			events[i].Data = posted[r.TransactionID]
 		}
+		if strings.HasPrefix(string(r.Type), "withdrawal.") {
+			if events[i].Data, err = maskPayee(events[i].Data); err != nil {
+				return nil, fmt.Errorf("mask the payee of event %d: %w", r.ID, err)
+			}
+		}
 	}
 	return events, nil
+}
+
+// maskPayee hides a withdrawal's card number and name. It is done on reading, so that
+// it holds for every stored event and changes no id: an id is a digest of what is stored.
+func maskPayee(withdrawal json.RawMessage) (masked json.RawMessage, err error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(withdrawal, &fields); err != nil {
+		return nil, err
+	}
+	var payee channel.Payee
+	if err := json.Unmarshal(fields["payee"], &payee); err != nil {
+		return nil, err
+	}
+	if fields["payee"], err = json.Marshal(payee.Masked()); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
 }
 
 // postedTransactions renders the transactions that rows point at, as they were when posted.

@@ -2,9 +2,11 @@ package payment
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
@@ -34,7 +36,7 @@ func (c *Cashier) decide(ctx context.Context, caller directory.Caller, number, a
 	})
 }
 
-// Approve lets a withdrawal that is in review go. Approving it again changes nothing.
+// Approve lets a withdrawal that is in review go, unless the caller asked for it. Approving it again changes nothing.
 func (c *Cashier) Approve(ctx context.Context, caller directory.Caller, number, reason string) (Withdrawal, error) {
 	w, err := c.decide(ctx, caller, number, "withdrawal.approved", reason, func(tx *db.Tx, w *Withdrawal) error {
 		if w.Status == Closed {
@@ -43,6 +45,13 @@ func (c *Cashier) Approve(ctx context.Context, caller directory.Caller, number, 
 		if w.Status != Review {
 			return nil
 		}
+		own, err := askedForIt(ctx, tx, caller.Actor, w)
+		if err != nil {
+			return err
+		}
+		if own {
+			return fault.Refuse("own_withdrawal", "withdrawal %s must be approved by someone other than who asked for it", w.Number).About(w.Number)
+		}
 		w.letGo(tx.Now())
 		return c.checkOutgoing(ctx, tx, w)
 	})
@@ -50,6 +59,22 @@ func (c *Cashier) Approve(ctx context.Context, caller directory.Caller, number, 
 		return w, err
 	}
 	return c.followWithdrawal(ctx, w, caller.Actor)
+}
+
+// askedForIt reports whether an actor is the withdrawal's requester: the very key, or one console user and the keys
+// that they made. A key from the command line is a shop's server, which asks for its customers, so any other key may approve.
+func askedForIt(ctx context.Context, q db.Querier, actor string, w *Withdrawal) (bool, error) {
+	if actor == w.Actor {
+		return true, nil
+	}
+	byServer, err := db.One[bool](ctx, q, `SELECT EXISTS (SELECT 1 FROM api_keys WHERE 'key:' || id = $1 AND maker NOT LIKE $2)`, w.Actor, auth.UserPrefix+"%")
+	if err != nil {
+		return false, fmt.Errorf("find who made %s: %w", w.Actor, err)
+	}
+	if byServer {
+		return false, nil
+	}
+	return auth.SamePerson(ctx, q, actor, w.Actor)
 }
 
 // Reject closes a withdrawal that has not been sent or listed, and frees its money.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -186,7 +187,8 @@ func (w *world) stepAtBank(out *withdrawal) {
 	case w.chance(1, 6):
 		must[payment.Withdrawal](w, path+"/reject", reason)
 	case out.status == payment.Review:
-		expect[payment.Withdrawal](w, w.screen("", out.account, 0), path+"/approve", nil)
+		expect[payment.Withdrawal](w, refusals{"own_withdrawal"}, path+"/approve", nil)
+		w.asFinance(func() { expect[payment.Withdrawal](w, w.screen("", out.account, 0), path+"/approve", nil) })
 	default:
 		var total fen
 		for _, waiting := range w.withdrawals {
@@ -199,6 +201,16 @@ func (w *world) stepAtBank(out *withdrawal) {
 		made, _ := expect[payment.PaymentList](w, r, "/v1/payment-lists", payment.PaymentListRequest{Reference: w.reference()})
 		require.Equal(w.t, total, made.TotalAmount)
 	}
+}
+
+// asFinance makes calls under a key other than the shop's.
+func (w *world) asFinance(calls func()) {
+	shops := w.key
+	finance, err := auth.Create(w.ctx, w.DB, "test", "shop", []auth.Scope{auth.Read, auth.Finance})
+	require.NoError(w.t, err)
+	w.key = finance
+	calls()
+	w.key = shops
 }
 
 // stuck lists the paths of refunds and withdrawals that have been sent, with no result.

@@ -1,8 +1,8 @@
 package wallet
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/event"
@@ -41,17 +41,36 @@ func (w *Wallets) ReserveWithdrawal(ctx context.Context, tx *db.Tx, e External) 
 
 // CheckOutgoing refuses to send a withdrawal whose account has since been suspended or blocked.
 func (w *Wallets) CheckOutgoing(ctx context.Context, tx *db.Tx, e External) error {
-	account, err := ledger.FindAccount(ctx, tx, e.Caller.Application, e.Account)
-	if err := cmp.Or(err, checkMoneyAccount(&account)); err != nil {
+	refusals, err := w.CheckAllOutgoing(ctx, tx, e)
+	if err != nil {
 		return err
 	}
-	in := e.intent(ledger.Withdrawal)
-	in.counted, in.feeless = true, true
-	screen, err := w.openScreen(ctx, tx, in)
-	if err == nil {
-		_, err = screen.admit(in, tx.Now())
+	return refusals[0]
+}
+
+// CheckAllOutgoing is [Wallets.CheckOutgoing] for several withdrawals. It returns a refusal, or nil, for each.
+func (w *Wallets) CheckAllOutgoing(ctx context.Context, tx *db.Tx, all ...External) (refusals []error, err error) {
+	intents := make([]intent, len(all))
+	for i, e := range all {
+		intents[i] = e.intent(ledger.Withdrawal)
+		intents[i].counted, intents[i].feeless = true, true
 	}
-	return err
+	screen, err := w.openScreen(ctx, tx, intents...)
+	if err != nil {
+		return nil, err
+	}
+	refusals = make([]error, len(all))
+	for i, e := range all {
+		account, err := ledger.FindAccount(ctx, tx, e.Caller.Application, e.Account)
+		if err != nil {
+			return nil, fmt.Errorf("load the account of %s: %w", e.Source, err)
+		}
+		refusals[i] = checkMoneyAccount(&account)
+		if refusals[i] == nil {
+			_, refusals[i] = screen.admit(intents[i], tx.Now())
+		}
+	}
+	return refusals, nil
 }
 
 // CompleteWithdrawal pays a withdrawal out of its hold.
