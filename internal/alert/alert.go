@@ -26,10 +26,12 @@ const (
 	VerifyFailed   Kind = "verify_failed"
 	PayoutsPaused  Kind = "payouts_paused"
 	Test           Kind = "test"
+
+	PaymentsOverdue Kind = "payments_overdue"
 )
 
 // Kinds lists every kind.
-var Kinds = []Kind{PayoutChanged, PayoutStuck, SheetFailed, SheetBlocked, DeadlineNear, DeadlineMissed, UnknownReturn, BillLate, MissingRate, VerifyFailed, PayoutsPaused, Test}
+var Kinds = []Kind{PaymentsOverdue, PayoutChanged, PayoutStuck, SheetFailed, SheetBlocked, DeadlineNear, DeadlineMissed, UnknownReturn, BillLate, MissingRate, VerifyFailed, PayoutsPaused, Test}
 
 // Installation is the Application of an alert that is about no one application.
 const Installation = ""
@@ -53,7 +55,7 @@ func Raise(ctx context.Context, tx *db.Tx, a Alert) error {
 
 // Filter narrows a list of alerts.
 type Filter struct {
-	Kind    Kind   `query:"kind" enum:"payout_changed,payout_stuck,sheet_failed,sheet_blocked,deadline_near,deadline_missed,unknown_return,bill_late,missing_rate,verify_failed,payouts_paused,test"`
+	Kind    Kind   `query:"kind" enum:"payments_overdue,payout_changed,payout_stuck,sheet_failed,sheet_blocked,deadline_near,deadline_missed,unknown_return,bill_late,missing_rate,verify_failed,payouts_paused,test"`
 	Subject string `query:"subject"`
 }
 

@@ -11,7 +11,7 @@ import (
 
 func (a *App) wireGroupBuy(o Options) {
 	settings := o.Config.Orders
-	a.Roster = &leader.Roster{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Partners: map[string]bool{}}
+	a.Roster = &leader.Roster{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Partners: map[string]bool{}, AdmitWallet: groupbuy.AdmitWallet}
 	for _, m := range a.Cashier.Merchants {
 		a.Roster.Partners[m.Name] = m.Partner
 	}

@@ -212,9 +212,13 @@ func TestOrderPaidTwiceOrTooLateKeepsOnePaymentAtMost(t *testing.T) {
 		o = create[groupbuy.Order](m.service, orders, m.ordering(1))
 		late, unpaid := create[payment.Payment](m.service, payments, m.payingFor(o)).Number, create[payment.Payment](m.service, payments, m.payingFor(o)).Number
 		m.do(orders+"/"+o.Number+"/cancel", nil)
-		m.pay(late, sandbox.Paying{})
+		require.Equal(t, payment.Closed, m.payment(unpaid).Status)
+		m.pay(late, sandbox.Paying{Late: true})
 		m.refundedAsSurplus(late, payment.Late, "status_mismatch")
+
+		o, unpaid = m.checkOut()
+		m.do(orders+"/"+o.Number+"/pay", raw(`{"account":"`+m.funded("buyer", 10000)+`"}`))
 		m.sweepAfter(3 * time.Minute)
-		require.Equal(t, "its order is cancelled", m.payment(unpaid).Reason)
+		require.Equal(t, "its order is paid", m.payment(unpaid).Reason)
 	})
 }

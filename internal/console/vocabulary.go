@@ -158,7 +158,7 @@ var chineseWords = map[string]string{
 
 	// Alerts and roles
 	"payout_changed": "收款信息变更", "sheet_failed": "结算单失败", "sheet_blocked": "结算单受阻", "deadline_near": "分账期限临近", "deadline_missed": "分账期限已过",
-	"unknown_return": "不明的分账回退", "payout_stuck": "出款停滞", "payouts_paused": "出款已暂停", "bill_late": "账单延迟", "missing_rate": "漏单率过高", "verify_failed": "账本校验失败", "test": "测试",
+	"payments_overdue": "过期支付未获渠道答复", "unknown_return": "不明的分账回退", "payout_stuck": "出款停滞", "payouts_paused": "出款已暂停", "bill_late": "账单延迟", "missing_rate": "漏单率过高", "verify_failed": "账本校验失败", "test": "测试",
 	"viewer": "只读", "finance": "财务", "administrator": "管理员",
 
 	// Filters

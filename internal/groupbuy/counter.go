@@ -21,6 +21,7 @@ type counter struct {
 	terms     map[helperKey]HelperTerms
 	rules     map[string]commission.Rules // by application
 	stock     stock
+	checker   *checker
 	till      *wallet.Till
 
 	known  map[string]*Order // replayed or just taken, by number
@@ -92,9 +93,10 @@ func distinct(numbers []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(numbers)))
 }
 
-// lockFor loads the terms and rules of new orders, and locks their stock and wallets.
+// lockFor loads the terms and rules of new orders, and locks their stock, their buyers' limits and their wallets.
 func (c *counter) lockFor(ctx context.Context, placings []placing) (err error) {
 	var skus []skuKey
+	var purchases []purchase
 	var spendings []wallet.Spending
 	helpers := map[int64][]string{}
 	for _, p := range placings {
@@ -114,6 +116,7 @@ func (c *counter) lockFor(ctx context.Context, placings []placing) (err error) {
 		for _, item := range p.Items {
 			skus = append(skus, skuKey{campaign.ID, item.SKU})
 		}
+		purchases = append(purchases, p.purchase(promise))
 		if p.Account != "" {
 			spendings = append(spendings, c.Paymaster.Draft(c.tx, promise).Spending(p.Account, p.Metadata))
 		}
@@ -125,6 +128,9 @@ func (c *counter) lockFor(ctx context.Context, placings []placing) (err error) {
 		return err
 	}
 	if c.stock, err = lockStock(ctx, c.tx, skus); err != nil {
+		return err
+	}
+	if c.checker, err = c.openChecker(ctx, c.tx, purchases...); err != nil {
 		return err
 	}
 	c.till, err = c.Paymaster.Wallets.OpenTill(ctx, c.tx, spendings...)
@@ -150,6 +156,9 @@ func (c *counter) save(ctx context.Context) error {
 		return err
 	}
 	if err := c.stock.save(ctx, c.tx); err != nil {
+		return err
+	}
+	if err := c.checker.save(ctx); err != nil {
 		return err
 	}
 	if err := c.till.Save(ctx); err != nil {

@@ -1,14 +1,13 @@
 package groupbuy
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/risk"
 )
 
 func (s *Shop) changeOrder(ctx context.Context, application, number string, fn func(*db.Tx, *Order) error) (o Order, err error) {
@@ -47,17 +46,32 @@ func (s *Shop) complete(ctx context.Context, tx *db.Tx, o *Order) error {
 	return o.become(ctx, tx, after)
 }
 
-// Cancel ends an unpaid order and gives its stock back. A paid one is refunded instead.
+// Cancel closes an unpaid order's payments at their channels, ends it and gives its stock back. A paid one is refunded instead.
 func (s *Shop) Cancel(ctx context.Context, caller directory.Caller, number string) (Order, error) {
+	o, err := s.FindOrder(ctx, caller.Application, number)
+	if err != nil {
+		return o, err
+	}
+	if o.Status == Unpaid {
+		if err := s.Cashier.CloseOrderPayments(ctx, caller, o.Number); err != nil {
+			return o, err
+		}
+	}
 	return s.changeOrder(ctx, caller.Application, number, func(tx *db.Tx, o *Order) error {
-		switch o.Status {
-		case Cancelled, Expired:
+		if o.Status == Cancelled || o.Status == Expired {
 			return nil
-		case Unpaid:
-			return s.abandon(ctx, tx, o, Cancelled, caller.Actor)
-		default:
+		}
+		if o.Status != Unpaid {
 			return o.wrongStatus("cancelled; refund it instead")
 		}
+		open, err := payment.OpenForOrder(ctx, tx, o.Number)
+		if err != nil {
+			return err
+		}
+		if len(open) > 0 {
+			return fault.New(fault.Unavailable, "channel_unavailable", "the channel has not closed payment %s, which may have been paid; cancel the order again later", open[0]).About(open[0])
+		}
+		return s.abandon(ctx, tx, o, Cancelled, caller.Actor)
 	})
 }
 
@@ -78,6 +92,9 @@ func (s *Shop) abandon(ctx context.Context, tx *db.Tx, o *Order, status Status, 
 		if err := stock.save(ctx, tx); err != nil {
 			return err
 		}
+	}
+	if err := risk.GiveBackOrder(ctx, tx, o.Application, o.Buyer); err != nil {
+		return err
 	}
 	return o.become(ctx, tx, o.ended(status))
 }
@@ -102,47 +119,4 @@ func (s *Shop) setDispute(ctx context.Context, caller directory.Caller, number, 
 	}
 	o.Dispute = dispute
 	return o, s.Paymaster.SetDispute(ctx, o.Key, caller.Actor, dispute, reason)
-}
-
-const overdue = ` FROM orders WHERE due_at > 0 AND due_at <= $1`
-
-// HasOverdueOrders reports whether AdvanceOrders has anything to do.
-func (s *Shop) HasOverdueOrders(ctx context.Context) (bool, error) {
-	return db.One[bool](ctx, s.DB, `SELECT EXISTS (SELECT 1`+overdue+`)`, s.DB.Clock().Now())
-}
-
-// AdvanceOrders expires the unpaid orders and completes the paid ones whose time has come, and says how many there were.
-// Trouble with one holds up no other.
-func (s *Shop) AdvanceOrders(ctx context.Context) (count int, trouble error) {
-	type dueOrder struct {
-		ID                  int64
-		Application, Number string
-		DueAt               time.Time
-	}
-	now := s.DB.Clock().Now()
-	for last := (dueOrder{}); ; {
-		due, err := db.All[dueOrder](ctx, s.DB, `SELECT id, application, number, due_at`+overdue+` AND due_at >= $2 AND (due_at > $2 OR id > $3) ORDER BY due_at, id LIMIT 500`, now, last.DueAt, last.ID)
-		if err != nil || len(due) == 0 {
-			return count, cmp.Or(trouble, err)
-		}
-		for _, last = range due {
-			_, err := s.changeOrder(ctx, last.Application, last.Number, func(tx *db.Tx, o *Order) error { return s.advance(ctx, tx, o, now) })
-			if err != nil {
-				trouble = cmp.Or(trouble, fmt.Errorf("order %s: %w", last.Number, err))
-				continue
-			}
-			count++
-		}
-	}
-}
-
-func (s *Shop) advance(ctx context.Context, tx *db.Tx, o *Order, now time.Time) error {
-	switch {
-	case o.DueAt.IsZero() || o.DueAt.After(now):
-		return nil
-	case o.Status == Unpaid:
-		return s.abandon(ctx, tx, o, Expired, "job:advance-orders")
-	default:
-		return s.complete(ctx, tx, o)
-	}
 }

@@ -55,7 +55,8 @@ type Order struct {
 	Dispute        string             `json:"dispute,omitempty" db:"-"`
 	Metadata       ledger.Metadata    `json:"metadata,omitempty"`
 	Actor          string             `json:"actor" example:"key:3fk9x2qa"`
-	DueAt          time.Time          `json:"due_at,omitzero" doc:"When it expires if unpaid, or completes by itself if paid."`
+	DueAt          time.Time          `json:"due_at,omitzero" doc:"If unpaid, the time to pay by: it expires once its payments are closed too. If paid, when it completes by itself."`
+	AwaitsChannel  bool               `json:"-"` // it is past its time, and a channel has yet to end its payment
 	CreatedAt      time.Time          `json:"created_at"`
 	PaidAt         time.Time          `json:"paid_at,omitzero"`
 	CompletedAt    time.Time          `json:"completed_at,omitzero"`
@@ -122,7 +123,7 @@ func (o *Order) become(ctx context.Context, tx *db.Tx, after Order) error {
 
 // ended is the order with a status that nothing follows by itself.
 func (o Order) ended(status Status) Order {
-	o.Status, o.DueAt = status, time.Time{}
+	o.Status, o.DueAt, o.AwaitsChannel = status, time.Time{}, false
 	return o
 }
 

@@ -2,6 +2,7 @@ package groupbuy
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
@@ -27,6 +28,7 @@ func (o *Order) checkPayable(tx *db.Tx) error {
 // paid is the order once its money has come.
 func (s *Shop) paid(o Order, funding commission.Funding, now time.Time) Order {
 	o.Status, o.Funding, o.PaidAt, o.DueAt = Paid, funding, now, now.Add(s.CompleteAfter)
+	o.AwaitsChannel = false
 	return o
 }
 
@@ -39,12 +41,34 @@ func (s *Shop) PayFromWallet(ctx context.Context, caller directory.Caller, numbe
 		if err := o.checkPayable(tx); err != nil {
 			return err
 		}
+		supplier, helper, err := o.earners(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if err := s.checkPaying(ctx, tx, *o, o.purchase(supplier, helper, account, o.Metadata)); err != nil {
+			return err
+		}
 		funding, err := s.Paymaster.PayFromWallet(ctx, tx, o.Key, caller.Actor, account, o.Metadata)
 		if err != nil {
 			return err
 		}
 		return o.become(ctx, tx, s.paid(*o, funding, tx.Now()))
 	})
+}
+
+// earners loads the order's supplier, and its helper if it has one.
+func (o *Order) earners(ctx context.Context, q db.Querier) (supplier, helper leader.Leader, err error) {
+	known, err := leader.ByNumbers(ctx, q, o.Leader, o.Helper)
+	if err != nil {
+		return supplier, helper, fmt.Errorf("load the leaders of order %s: %w", o.Number, err)
+	}
+	return known[o.Leader], known[o.Helper], nil
+}
+
+// paidTooLate reports whether the channel took the money after the order's time and the payment's were both up.
+// A payment that is started in the order's last minute outlasts it.
+func (o *Order) paidTooLate(p *payment.Payment) bool {
+	return p.SucceededAt.After(o.DueAt) && p.SucceededAt.After(p.ExpiresAt)
 }
 
 // Offer implements payment.Orders.
@@ -62,13 +86,14 @@ func (s *Shop) Offer(ctx context.Context, tx *db.Tx, p *payment.Payment) (offer 
 	if p.Amount != o.Total {
 		return offer, fault.Refuse("amount_changed", "amount: order %s comes to %d", o.Number, o.Total).On("amount").About(o.Number).Short(p.Amount, o.Total)
 	}
-	supplier, err := leader.ByID(ctx, tx, o.LeaderID)
+	supplier, helper, err := o.earners(ctx, tx)
 	if err != nil {
 		return offer, err
 	}
-	var helper leader.Leader
-	if o.Helper != "" {
-		helper, err = leader.Find(ctx, tx, o.Application, o.Helper)
+	// The payer's address and device may not be those from which the order was placed.
+	placedFrom, paidFrom := o.purchase(supplier, helper, "", o.Metadata), o.purchase(supplier, helper, "", p.Metadata)
+	if err := s.checkPaying(ctx, tx, o, placedFrom, paidFrom); err != nil {
+		return offer, err
 	}
 	return payment.Offer{Until: o.DueAt, Collector: func(m payment.Merchant, fee money.Fen) (string, payment.Verdict) {
 		collector, own := supplier.Collector(m.Name)
@@ -87,7 +112,7 @@ func (s *Shop) Offer(ctx context.Context, tx *db.Tx, p *payment.Payment) (offer 
 			return "", payment.OverShareCap
 		}
 		return collector.SubMerchant, ""
-	}}, err
+	}}, nil
 }
 
 // Unwanted implements payment.Orders.
@@ -99,7 +124,7 @@ func (s *Shop) Unwanted(ctx context.Context, p *payment.Payment) (string, error)
 	return "its order is " + string(o.Status), nil
 }
 
-// Paid implements payment.Orders. An order that is past its time, but has not yet given its stock back, still takes the money.
+// Paid implements payment.Orders. The channel's time of payment decides whether an unpaid order takes the money, however late the news is.
 func (s *Shop) Paid(ctx context.Context, tx *db.Tx, arrivals []payment.Arrival) ([]payment.Taken, error) {
 	numbers, keys := make([]string, len(arrivals)), make([]commission.Key, len(arrivals))
 	for i, a := range arrivals {
@@ -123,6 +148,10 @@ func (s *Shop) Paid(ctx context.Context, tx *db.Tx, arrivals []payment.Arrival) 
 		case Cancelled, Expired:
 			taken[i].Surplus = payment.Late
 		case Unpaid:
+			if o.paidTooLate(arrivals[i].Payment) {
+				taken[i].Surplus = payment.Late
+				continue
+			}
 			var funding commission.Funding
 			if funding, taken[i].Posting, err = collection.Collect(ctx, o.Key, arrivals[i]); err == nil {
 				err = o.become(ctx, tx, s.paid(*o, funding, tx.Now()))

@@ -18,6 +18,13 @@ type placing struct {
 	key    directory.Key
 }
 
+func (p placing) purchase(promise commission.Promise) purchase {
+	return purchase{
+		application: p.caller.Application, reference: p.Reference, buyer: p.Buyer, account: p.Account,
+		supplierWallet: promise.Supplier.Wallet, helperWallet: promise.Helper.Wallet, labels: p.Metadata,
+	}
+}
+
 // placed is what became of one.
 type placed struct {
 	directory.Written[Order]
@@ -84,6 +91,10 @@ func (c *counter) take(p placing, id int64) error {
 	if err != nil {
 		return err
 	}
+	bought := p.purchase(promise)
+	if err := c.checker.admit(bought, unpaid); err != nil {
+		return err
+	}
 	o, draft := unpaid, c.Paymaster.Draft(c.tx, promise)
 	if p.Account != "" {
 		funding, err := draft.Pay(c.till, p.Account, p.Metadata)
@@ -92,6 +103,7 @@ func (c *counter) take(p placing, id int64) error {
 		}
 		o = c.paid(unpaid, funding, c.tx.Now())
 	}
+	c.checker.count(bought, unpaid)
 	c.stock.move(&o, -1)
 	c.claims.Use(p.key)
 	c.known[o.Number], c.unpaid, c.drafts = &o, append(c.unpaid, unpaid), append(c.drafts, draft)

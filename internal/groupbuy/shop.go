@@ -9,6 +9,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/risk"
+	"github.com/zhangfang-ledger/zhangfang/internal/rule"
 )
 
 // Options are what a Shop works with.
@@ -25,11 +27,12 @@ type Options struct {
 type Shop struct {
 	Options
 	placings *db.Group[placing, placed]
+	policies *rule.Cache[risk.Policy]
 }
 
 // New returns a shop.
 func New(options Options) *Shop {
-	s := &Shop{Options: options}
+	s := &Shop{Options: options, policies: rule.NewCache(risk.LoadPolicy)}
 	s.placings = db.NewGroup(s.DB, s.placeAll)
 	return s
 }

@@ -23,6 +23,8 @@ type Roster struct {
 	Directory *directory.Directory
 	Ledger    *ledger.Ledger
 	Partners  map[string]bool // every merchant account, and whether it is a 收付通 one
+	// AdmitWallet refuses a leader's new wallet if what they have earned must not be paid into it.
+	AdmitWallet func(ctx context.Context, tx *db.Tx, l Leader) error
 	// Enrol, if set, makes up payout details for a leader who comes without. It is the sandbox's.
 	Enrol func(ctx context.Context, number string) (PayoutDetails, error)
 }
@@ -152,6 +154,11 @@ func (r *Roster) Change(ctx context.Context, caller directory.Caller, number str
 		}
 		if err := r.check(ctx, tx, *l); err != nil {
 			return err
+		}
+		if l.Wallet != before.Wallet {
+			if err := r.AdmitWallet(ctx, tx, *l); err != nil {
+				return err
+			}
 		}
 		return alert.Raise(ctx, tx, alert.Alert{
 			Application: l.Application, Kind: alert.PayoutChanged, Subject: l.Number, Occasion: rand.Text(),

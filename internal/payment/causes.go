@@ -38,8 +38,8 @@ var surplusCauses = map[Surplus]struct {
 	cause discrepancy.Cause
 }{
 	Late: {discrepancy.StatusMismatch, discrepancy.Cause{
-		English: "It was paid after it had been closed here. The money is in suspense, and is being refunded.",
-		Chinese: "本地关单之后才付款。款项已挂账，正在自动退回。",
+		English: "It was paid after it had been closed here, or after its order's time was up. The money is in suspense, and is being refunded.",
+		Chinese: "本地关单或订单超时之后才付款。款项已挂账，正在自动退回。",
 	}},
 	AlreadyPaid: {discrepancy.Duplicate, discrepancy.Cause{
 		English: "Another payment had already paid this purchase or order. The money is in suspense, and is being refunded.",

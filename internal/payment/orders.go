@@ -2,12 +2,15 @@ package payment
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
@@ -20,6 +23,8 @@ type Orders interface {
 	Unwanted(ctx context.Context, p *Payment) (string, error)
 	// Paid takes each payment for its order, or says why it is a surplus.
 	Paid(ctx context.Context, tx *db.Tx, arrivals []Arrival) ([]Taken, error)
+	// NotPaid hears that a payment has ended without paying its order.
+	NotPaid(ctx context.Context, tx *db.Tx, p *Payment) error
 	// RefundEnded books a refund that has succeeded, or notes one that has failed.
 	RefundEnded(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) (Booked, error)
 }
@@ -41,6 +46,49 @@ type Taken struct {
 type Booked struct {
 	Posting  string
 	Clearing string
+}
+
+// OpenForOrder returns the numbers of an order's payments that their channels have not ended.
+func OpenForOrder(ctx context.Context, q db.Querier, order string) ([]string, error) {
+	numbers, err := db.All[string](ctx, q, `SELECT number FROM payments
+		WHERE order_number = $1 AND order_number <> '' AND status IN ('created', 'processing') ORDER BY id`, order)
+	if err != nil {
+		return nil, fmt.Errorf("find the open payments of order %s: %w", order, err)
+	}
+	return numbers, nil
+}
+
+// CloseOrderPayments closes an order's open payments, or books them if they have been paid. It stops at one that stays open.
+func (c *Cashier) CloseOrderPayments(ctx context.Context, caller directory.Caller, order string) error {
+	numbers, err := OpenForOrder(ctx, c.DB, order)
+	if err != nil {
+		return err
+	}
+	for _, number := range numbers {
+		p, err := c.ClosePayment(ctx, caller, number)
+		if fault.Internal(err) != nil { // a refusal means that it has just been paid
+			return fmt.Errorf("close payment %s: %w", number, err)
+		}
+		if p.open() {
+			break
+		}
+	}
+	return nil
+}
+
+// FollowPayments does for some payments now what the next sweep would.
+func (c *Cashier) FollowPayments(ctx context.Context, numbers []string, actor string) error {
+	s := c.newSweeping(actor)
+	for page := range slices.Chunk(numbers, sweepPage) {
+		found, err := db.All[Payment](ctx, c.DB, payments.query+directory.ByNumbers("r")+" ORDER BY r.id", page)
+		if err != nil {
+			return fmt.Errorf("load payments: %w", err)
+		}
+		if err := followAll(ctx, s, found, c.followPayment); err != nil {
+			return err
+		}
+	}
+	return s.trouble
 }
 
 // OrderRefund is an order's refund, ready for its channel. The order keeps the cap, and holds what needs holding.

@@ -2,9 +2,12 @@ package payment
 
 import (
 	"context"
+	"fmt"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 )
@@ -60,7 +63,25 @@ func (c *Cashier) followPayment(ctx context.Context, p Payment, actor string) (P
 			}
 		}
 		p.planQuery(tx.Now(), failure, payable)
+		return p.warnIfOverdue(ctx, tx)
+	})
+}
+
+// overdueAfter is how long after its expiry a payment may stay open before an alert is raised. Querying goes on.
+const overdueAfter = 10 * time.Minute
+
+// warnIfOverdue raises one alert a day for each merchant account, since an outage strikes all its payments at once.
+func (p *Payment) warnIfOverdue(ctx context.Context, tx *db.Tx) error {
+	if !p.open() || tx.Now().Sub(p.ExpiresAt) < overdueAfter {
 		return nil
+	}
+	message := fmt.Sprintf("The channel has not said how expired payments ended, such as %s. They stay open and are queried again, and their orders keep their stock.", p.Number)
+	if p.LastError != "" {
+		message += " The last query met: " + p.LastError
+	}
+	return alert.Raise(ctx, tx, alert.Alert{
+		Application: p.Application, Kind: alert.PaymentsOverdue, Subject: p.MerchantAccount,
+		Occasion: p.Application + " " + clock.Date(tx.Now()), Message: message,
 	})
 }
 

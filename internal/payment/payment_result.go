@@ -30,6 +30,14 @@ func (c *Cashier) applyPayment(ctx context.Context, tx *db.Tx, p *Payment, resul
 
 func (c *Cashier) endUnpaid(ctx context.Context, tx *db.Tx, p *Payment, status Status, reason string) error {
 	p.finish(status, reason)
+	return c.notCredited(ctx, tx, p)
+}
+
+// notCredited frees what waited for a payment that has ended without doing its job: its order, or its wallet's limits.
+func (c *Cashier) notCredited(ctx context.Context, tx *db.Tx, p *Payment) error {
+	if p.OrderNumber != "" {
+		return c.Orders.NotPaid(ctx, tx, p)
+	}
 	return risk.GiveBack(ctx, tx, ledger.Recharge, p.Account)
 }
 

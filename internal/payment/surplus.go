@@ -9,7 +9,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/risk"
 )
 
 // Surplus says why money that was paid went to suspense.
@@ -47,7 +46,7 @@ func (c *Cashier) handleSurplus(ctx context.Context, tx *db.Tx, a Arrival) error
 		return err
 	}
 	// Out of the usual order of locks, since only posting shows a closed wallet. A deadlock would be run again.
-	if err := risk.GiveBack(ctx, tx, ledger.Recharge, a.Account); err != nil {
+	if err := c.notCredited(ctx, tx, a.Payment); err != nil {
 		return err
 	}
 	why, theirs := surplusCauses[a.Surplus], side(a.result.State, a.result.Amount, a.result.ChannelNumber)

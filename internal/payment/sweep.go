@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,8 +32,12 @@ func (h *Header) waitOn(now time.Time, failure error) {
 	if failure != nil {
 		h.LastError = failure.Error()
 	}
-	if age := now.Sub(h.CreatedAt); age > eagerFor {
+	age := now.Sub(h.CreatedAt)
+	switch {
+	case age > eagerFor:
 		h.NextQueryAt = now.Add(min(age/6, longestWait))
+	case h.unanswered && h.NextQueryAt.Before(now): // still due, but behind those that have not had their turn
+		h.NextQueryAt = now
 	}
 }
 
@@ -45,42 +51,63 @@ func (c *Cashier) QueryPending(ctx context.Context) (int, error) {
 	return paid + refunded + withdrawn, errors.Join(paymentErr, refundErr, withdrawalErr)
 }
 
+// sweep takes first what has been due longest. It may leave a silent channel early, and the next then begins with what was left.
 func sweep[T any, P record[T]](ctx context.Context, c *Cashier, t table[T, P], follow func(context.Context, T, string) (T, error)) (int, error) {
-	s := sweeping{timeouts: map[string]int{}}
+	const due = ` WHERE r.next_query_at > 0 AND r.next_query_at <= $1`
 	now := c.DB.Clock().Now()
-	for after := int64(0); ; {
-		due, err := db.All[T](ctx, c.DB, t.query+` WHERE r.next_query_at > 0 AND r.next_query_at <= $1 AND r.id > $2 ORDER BY r.id LIMIT $3`, now, after, sweepPage)
-		if err != nil || len(due) == 0 {
-			return s.count, errors.Join(err, s.trouble)
+	ids, err := db.All[int64](ctx, c.DB, `SELECT r.id FROM `+t.name()+` r`+due+` ORDER BY r.next_query_at, r.id`, now)
+	if err != nil {
+		return 0, fmt.Errorf("find the %s that are due: %w", t.name(), err)
+	}
+	s := c.newSweeping(sweepActor)
+	for page := range slices.Chunk(ids, sweepPage) {
+		records, err := db.All[T](ctx, c.DB, t.query+due+` AND r.id = ANY($2) ORDER BY r.next_query_at, r.id`, now, page)
+		if err != nil {
+			return s.count, errors.Join(fmt.Errorf("load the %s that are due: %w", t.name(), err), s.trouble)
 		}
-		var workers errgroup.Group
-		workers.SetLimit(sweepWorkers)
-		if c.Serial {
-			workers.SetLimit(1)
-		}
-		for _, r := range due {
-			workers.Go(func() error {
-				// follow would not stop for ctx.
-				if h := P(&r).header(); ctx.Err() == nil && !s.unreachable(h.MerchantAccount) {
-					followed, err := follow(ctx, r, sweepActor)
-					s.note(c, h, P(&followed).header().unanswered, err)
-				}
-				return ctx.Err()
-			})
-		}
-		if err := workers.Wait(); err != nil {
+		if err := followAll[T, P](ctx, s, records, follow); err != nil {
 			return s.count, err
 		}
-		after = P(&due[len(due)-1]).header().ID
 	}
+	return s.count, s.trouble
+}
+
+// followAll follows several records at a time. It fails only if ctx ends; s keeps any other trouble.
+func followAll[T any, P record[T]](ctx context.Context, s *sweeping, records []T, follow func(context.Context, T, string) (T, error)) error {
+	var workers errgroup.Group
+	workers.SetLimit(s.workers)
+	for _, r := range records {
+		workers.Go(func() error {
+			h := P(&r).header()
+			// follow would not stop for ctx.
+			if ctx.Err() == nil && !s.unreachable(h.MerchantAccount) {
+				followed, err := follow(ctx, r, s.actor)
+				s.note(h, P(&followed).header().unanswered, err)
+			}
+			return ctx.Err()
+		})
+	}
+	return workers.Wait()
 }
 
 // sweeping is the progress of a sweep over one table.
 type sweeping struct {
+	log     *slog.Logger
+	actor   string
+	workers int
+
 	sync.Mutex
 	count    int
 	trouble  error          // the first
 	timeouts map[string]int // in a row, by merchant account
+}
+
+func (c *Cashier) newSweeping(actor string) *sweeping {
+	s := &sweeping{log: c.Log, actor: actor, workers: sweepWorkers, timeouts: map[string]int{}}
+	if c.Serial {
+		s.workers = 1
+	}
+	return s
 }
 
 // unreachable reports whether a channel has stopped answering. Waiting for each of its records in turn would starve the others'.
@@ -90,7 +117,7 @@ func (s *sweeping) unreachable(merchantAccount string) bool {
 	return s.timeouts[merchantAccount] >= sweepWorkers
 }
 
-func (s *sweeping) note(c *Cashier, h *Header, unanswered bool, err error) {
+func (s *sweeping) note(h *Header, unanswered bool, err error) {
 	s.Lock()
 	defer s.Unlock()
 	s.count++
@@ -100,7 +127,7 @@ func (s *sweeping) note(c *Cashier, h *Header, unanswered bool, err error) {
 		s.timeouts[h.MerchantAccount] = 0
 	}
 	if err != nil {
-		c.Log.Error("cannot follow up", "number", h.Number, "error", err)
+		s.log.Error("cannot follow up", "number", h.Number, "error", err)
 		s.trouble = cmp.Or(s.trouble, fmt.Errorf("%s: %w", h.Number, err))
 	}
 }

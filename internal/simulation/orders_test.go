@@ -203,8 +203,7 @@ func (w *world) advanceOrder() bool {
 			o.dueAt = w.now()
 		}
 	case w.chance(1, 3):
-		r.when(o.paid, "wrong_status")
-		expect[groupbuy.Order](w, r, path+"/cancel", nil)
+		w.cancelOrder(o)
 	case w.chance(1, 2) || buyer == o.wallet:
 		w.checkOut(o)
 	default:
@@ -215,6 +214,27 @@ func (w *world) advanceOrder() bool {
 	return true
 }
 
+// cancelOrder may learn from the channel that the order is paid, or fail to hear from it.
+func (w *world) cancelOrder(o *order) {
+	path := "/v1/orders/" + o.number + "/cancel"
+	if len(those(w.payments, func(p *collection) bool { return p.order == o && !ended(p.status) })) == 0 {
+		var r refusals
+		r.when(o.paid, "wrong_status")
+		expect[groupbuy.Order](w, r, path, nil)
+		return
+	}
+	status, answer := w.call(http.MethodPost, path, nil)
+	w.followFeed()
+	switch {
+	case o.paid:
+		w.checkRefusal(refusals{"wrong_status"}, parse[api.Problem](w, answer))
+	case o.abandoned():
+		require.Equal(w.t, http.StatusOK, status, "%s", answer)
+	default:
+		w.checkRefusal(refusals{"channel_unavailable"}, parse[api.Problem](w, answer))
+	}
+}
+
 func (o *order) hear(w *world, _ string, data []byte) {
 	theirs := parse[groupbuy.Order](w, data)
 	switch o.status = theirs.Status; o.status {
@@ -223,6 +243,7 @@ func (o *order) hear(w *world, _ string, data []byte) {
 		fallthrough
 	case groupbuy.Cancelled:
 		require.False(w.t, o.paid, "%s is paid and %s", o.number, o.status)
+		require.Empty(w.t, those(w.payments, func(p *collection) bool { return p.order == o && !ended(p.status) }), "%s is %s with a payment open", o.number, o.status)
 		o.supplier.campaign.Stock += o.quantity
 	case groupbuy.Completed:
 		o.completedAt = theirs.CompletedAt

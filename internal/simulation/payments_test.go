@@ -50,6 +50,8 @@ type collection struct {
 	payable   bool // the payer has a checkout
 	paid      fen  // at the channel
 	paidOn    string
+	expiresAt time.Time
+	overdue   bool // it was paid when both its time and its order's were up
 	surplus   payment.Surplus
 	sentBack  payment.Refund
 	posting   *transaction // nil until it is booked, and for an order's
@@ -81,7 +83,7 @@ func (w *world) addPayment(made payment.Payment) *collection {
 	if made.SubMerchant != "" {
 		reference += ":" + made.SubMerchant
 	}
-	p := &collection{number: made.Number, merchantAccount: made.MerchantAccount, status: payment.Created, amount: made.Amount, clearing: w.own(reference), use: &use{}}
+	p := &collection{number: made.Number, merchantAccount: made.MerchantAccount, status: payment.Created, amount: made.Amount, expiresAt: made.ExpiresAt, clearing: w.own(reference), use: &use{}}
 	w.payments, w.byNumber[p.number] = append(w.payments, p), p
 	return p
 }
@@ -111,6 +113,8 @@ func (w *world) pay(p *collection) {
 	if p.payable = false; fault.Code(err) != "payment_closed" {
 		require.NoError(w.t, err)
 		p.paid, p.paidOn = paying.Amount, clock.Date(w.now())
+		paidAt := w.now().Truncate(time.Second) // as the channels tell it
+		p.overdue = p.order != nil && paidAt.After(p.expiresAt) && paidAt.After(p.order.dueAt)
 	}
 }
 
@@ -174,6 +178,8 @@ func (p *collection) unwanted(w *world) payment.Surplus {
 		return payment.Late
 	case w.paidPurchases[p.purchase], p.order != nil && p.order.paid:
 		return payment.AlreadyPaid
+	case p.overdue:
+		return payment.Late
 	case p.order == nil && p.account.status == ledger.Closed:
 		return payment.AccountClosed
 	}
