@@ -54,7 +54,7 @@ func TestPayeesAreMaskedInEventsAndForKeysThatOnlyRead(t *testing.T) {
 
 func TestLeadersReceiversAreMaskedForKeysThatOnlyRead(t *testing.T) {
 	eachMode(t, []mode{partner}, func(t *testing.T, m *market) {
-		m.helper.Payout.WeChat.Name = "欧阳娜"
+		m.helper.Payout.WeChat = &channel.Receiver{Type: channel.Person, Account: "oUpF8uMuAJO_M2pxb1Q9zNjWeS6o", Name: "欧阳娜"}
 		m.helper = m.setPayout(m.helper)
 		o := m.sell()
 		m.paidOut(o)
