@@ -43,7 +43,7 @@ func (s *Server) discrepancyRoutes() {
 		about: "Its answer is applied as a callback would be, and goes into the history."}, s.Reconciler.Query)
 
 	actWithReason(g, route{id: "dismissDiscrepancy", pattern: "POST /v1/discrepancies/{number}/dismiss", scope: auth.Finance, summary: "Close a discrepancy with no entry",
-		about: "Needs a reason. One with a gap, or with money in suspense, goes to review: a correction with the action dismiss waits for a second person."}, s.Corrections.Dismiss)
+		about: "Needs a reason. To have a second person approve it, propose a correction with the action dismiss instead."}, s.Discrepancies.Dismiss)
 
 	handle(g, route{id: "previewCorrection", pattern: "POST /v1/discrepancies/{number}/preview", scope: auth.Finance, summary: "See the entries that a correction would post",
 		about: "Posts nothing. Gives the gap before and after. The channel is asked if the correction goes against a success here."},

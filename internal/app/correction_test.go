@@ -142,11 +142,10 @@ func TestDismissedDiscrepancyIsNotRaisedAgain(t *testing.T) {
 		d := s.discrepancyOf("STRANGE0001")
 		s.refused("invalid_request", discrepancies+"/"+d.Number+"/dismiss", api.Reason{Reason: " "})
 		s.do(discrepancies+"/"+d.Number+"/query", nil)
-		s.dismiss(d, "测试订单")
+		s.do(discrepancies+"/"+d.Number+"/dismiss", api.Reason{Reason: "测试订单"})
 		s.do(reconciliations+"/"+d.Reconciliation+"/rerun", nil)
 
 		d = s.discrepancyOf("STRANGE0001")
-		dismissal := items[correction.Correction](s, "/v1/corrections?discrepancy="+d.Number)[0].Number
-		require.Equal(t, []string{"dismissed", dismissal + ": 测试订单", "The channel has it as succeeded, for ¥0.05."}, []string{string(d.Status), d.Resolution, d.History[1].Note})
+		require.Equal(t, []string{"dismissed", "测试订单", "The channel has it as succeeded, for ¥0.05."}, []string{string(d.Status), d.Resolution, d.History[1].Note})
 	})
 }

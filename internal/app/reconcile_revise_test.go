@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
@@ -68,7 +69,7 @@ func TestBetterBillReopensWhatWasDecidedOnAWorseOne(t *testing.T) {
 		}
 		s.replaceTradeBill(today, paying("10.01"))
 		s.correct(s.discrepancyOf(number), correcting(correction.Book, ""))
-		s.dismiss(s.openDiscrepancies()[0], "余额差一分")
+		s.do(discrepancies+"/"+s.openDiscrepancies()[0].Number+"/dismiss", api.Reason{Reason: "余额差一分"})
 
 		s.replaceTradeBill(today, paying("15.00"))
 		require.ElementsMatch(t, []money.Fen{499, -500}, openGaps(), "the line, less what was booked; and the balance")

@@ -70,7 +70,11 @@ func discrepancies() register[discrepancy.Discrepancy, discrepancy.Filter] {
 				"不做任何账务处理直接关闭，且不会再次生成。有差额或挂账款项的差异，须先由他人在“调账”中复核。",
 			},
 			do: func(v *visit, d found, f *form) (outcome, error) {
-				return done(v.Corrections.Dismiss(v.ctx, v.caller(), d.Number, f.reason()))
+				after, err := v.Corrections.DismissOrPropose(v.ctx, v.caller(), d.Number, f.reason())
+				if after.Status == discrepancy.Review { // lead to where it waits
+					return outcome{next: "/corrections?status=proposed&discrepancy=" + d.Number}, err
+				}
+				return outcome{}, err
 			},
 		}},
 	}

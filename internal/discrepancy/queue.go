@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
@@ -105,6 +106,31 @@ func (q *Queue) Change(ctx context.Context, number string, fn func(*db.Tx, *Disc
 		return fn(tx, &d)
 	})
 	return d, err
+}
+
+// Dismiss closes a discrepancy with no entry, on the caller's word. Dismissing it again changes nothing.
+func (q *Queue) Dismiss(ctx context.Context, caller directory.Caller, number, reason string) (Discrepancy, error) {
+	if err := fault.CheckReason("reason", reason); err != nil {
+		return Discrepancy{}, err
+	}
+	return q.Change(ctx, number, func(tx *db.Tx, d *Discrepancy) error {
+		if d.Status == Dismissed {
+			return nil
+		}
+		if err := d.RequireOpen(); err != nil {
+			return err
+		}
+		return d.MarkDismissed(ctx, tx, caller.Actor, reason)
+	})
+}
+
+// MarkDismissed closes a locked discrepancy with no entry, and puts that in the audit log.
+func (d *Discrepancy) MarkDismissed(ctx context.Context, tx *db.Tx, actor, reason string) error {
+	before := d.Status
+	if err := d.Move(ctx, tx, Dismissed, HistoryStep{Action: "dismissed", Note: reason, Actor: actor}); err != nil {
+		return err
+	}
+	return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "discrepancy.dismissed", Subject: d.Number, Reason: reason}, &before, &d.Status)
 }
 
 // DismissIfEven closes some discrepancies together if their gaps add up to nothing, and nobody has taken one of them up.

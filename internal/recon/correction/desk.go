@@ -119,7 +119,7 @@ func (k *Desk) Approve(ctx context.Context, caller directory.Caller, number, rea
 // conclude closes the discrepancy of a correction that has been approved, or reopens it with what is left.
 func (c *Correction) conclude(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, reason string) error {
 	if c.Action == Dismiss {
-		if err := markDismissed(ctx, tx, d, c.DecidedBy, c.Number+": "+reason); err != nil {
+		if err := d.MarkDismissed(ctx, tx, c.DecidedBy, c.Number+": "+reason); err != nil {
 			return err
 		}
 		return c.audit(ctx, tx, c.DecidedBy, reason)

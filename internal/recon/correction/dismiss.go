@@ -4,16 +4,15 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
-// Dismiss closes a discrepancy with no entry. If it has a gap, or money in suspense, this only proposes
+// DismissOrPropose closes a discrepancy with no entry. If it has a gap, or money in suspense, this only proposes
 // the dismissal as a correction, for a second person to approve. Dismissing it again changes nothing.
-func (k *Desk) Dismiss(ctx context.Context, caller directory.Caller, number, reason string) (discrepancy.Discrepancy, error) {
+func (k *Desk) DismissOrPropose(ctx context.Context, caller directory.Caller, number, reason string) (discrepancy.Discrepancy, error) {
 	if err := fault.CheckReason("reason", reason); err != nil {
 		return discrepancy.Discrepancy{}, err
 	}
@@ -54,13 +53,5 @@ func dismissIfNoMoney(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy
 	if !s.effectOf(Proposal{Action: Dismiss}, 0).Settles() {
 		return nil
 	}
-	return markDismissed(ctx, tx, d, actor, reason)
-}
-
-func markDismissed(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, actor, reason string) error {
-	before := d.Status
-	if err := d.Move(ctx, tx, discrepancy.Dismissed, discrepancy.HistoryStep{Action: "dismissed", Note: reason, Actor: actor}); err != nil {
-		return err
-	}
-	return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "discrepancy.dismissed", Subject: d.Number, Reason: reason}, &before, &d.Status)
+	return d.MarkDismissed(ctx, tx, actor, reason)
 }
