@@ -43,6 +43,16 @@ type billWaiver struct {
 	Body Reason
 }
 
+type billDownload struct {
+	BillPath
+	Hash string `query:"sha256" pattern:"^[0-9a-f]{64}$" doc:"A replaced file's, to get that one instead."`
+}
+
+type billRestore struct {
+	BillPath
+	Body daily.BillRestoreRequest
+}
+
 // DayPath names a business day.
 type DayPath struct {
 	Day string `path:"day" example:"2026-01-05"`
@@ -77,7 +87,7 @@ func (s *Server) reconciliationRoutes() {
 		})
 
 	upload(g, route{id: "uploadBill", pattern: "POST /v1/bills", scope: auth.Finance, maxBody: daily.MaxFile, summary: "Upload a bill, and check it",
-		about: "The body is the file: CSV or xlsx; plain, gzip or zip. It takes the place of any other of that day and kind."},
+		about: "The body is the file: CSV or xlsx; plain, gzip or zip. It takes the place of any other of that day and kind, which can be put back. A bill of another account or day is refused."},
 		func(ctx context.Context, in *billUpload) (directory.Written[daily.Reconciliation], error) {
 			return s.Reconciler.Upload(ctx, callerOf(ctx).Actor, in.UploadRequest, &in.Upload)
 		})
@@ -90,16 +100,22 @@ func (s *Server) reconciliationRoutes() {
 			return s.Reconciler.Waive(ctx, callerOf(ctx).Actor, in.Number, in.Kind, in.Body.Reason)
 		})
 
+	handle(g, route{id: "restoreBill", pattern: "POST /v1/reconciliations/{number}/bills/{kind}/restore", scope: auth.Finance, timeout: FileTimeout, summary: "Put a replaced bill back",
+		about: "The file is checked again, and what the other one raised or booked is undone."},
+		func(ctx context.Context, in *billRestore) (daily.Reconciliation, error) {
+			return s.Reconciler.Restore(ctx, callerOf(ctx).Actor, in.Number, in.Kind, in.Body)
+		})
+
 	s.discrepancyRoutes()
 	s.closeRoutes()
 	s.recoveryRoutes()
 }
 
-func (s *Server) billFile(ctx context.Context, in *BillPath) (file, error) {
+func (s *Server) billFile(ctx context.Context, in *billDownload) (file, error) {
 	run, err := daily.Find(ctx, s.DB, in.Number)
 	if err != nil {
 		return file{}, err
 	}
-	b, err := run.File(in.Kind)
+	b, err := run.File(in.Kind, in.Hash)
 	return file{b.FileName(), func(out io.Writer) error { return b.WriteFile(ctx, s.DB, out) }}, err
 }

@@ -138,6 +138,8 @@ func bookSteps(bill, longAgo string) []step {
 		{"discrepancies/correct", stray, why, statusOf("discrepancies", "review")},
 		{"reconciliations/rerun", `SELECT number FROM reconciliations ORDER BY id LIMIT 3`, nil, statusOf("reconciliations", "done")},
 		{"reconciliations/upload", "", entry{"day": longAgo, "file": bill}, `SELECT COUNT(*) FROM discrepancies WHERE record LIKE '%marquee%2' AND $1 = '' => 1`},
+		{"reconciliations/upload", "", entry{"day": longAgo, "file": strings.ReplaceAll(bill, "\r\n", "\n")}, `SELECT COUNT(*) FROM replaced_bills WHERE $1 = '' => 1`},
+		{"reconciliations/restore", `SELECT number FROM reconciliations WHERE day = '` + longAgo + `'`, why, `SELECT COUNT(*) FROM audit_log WHERE action = 'bill.restored' AND subject = $1 => 1`},
 		{"reconciliations/waive", waiting, entry{"kind": "funds", "reason": "已过期"}, `SELECT b.status FROM bills b JOIN reconciliations r ON r.id = b.reconciliation_id WHERE r.number = $1 AND kind = 'funds' => empty`},
 		{"daily-closes/sign", `SELECT day FROM closes WHERE day NOT IN (SELECT day FROM close_signatures) ORDER BY day LIMIT 2`, why, `SELECT actor FROM close_signatures WHERE day = $1 => user:administrator`},
 	}

@@ -59,9 +59,13 @@ func reconciliations() register[run, daily.Filter] {
 		},
 		sections: func(v *visit, r run) ([]section, error) {
 			found, err := discrepancies().section(v, discrepancy.Filter{Reconciliation: r.Number}, "Channel")
-			return []section{found, {title: words{"Bills", "账单"}, table: billTable(v, r)}, balanceSection(r)}, err
+			all := []section{found, {title: words{"Bills", "账单"}, table: billTable(v, r)}}
+			if hasReplaced(r) {
+				all = append(all, section{title: words{"Replaced bills", "被替换的账单"}, table: replacedTable(v, r)})
+			}
+			return append(all, balanceSection(r)), err
 		},
-		actions: []action[run]{uploadBill(), {
+		actions: []action[run]{uploadBill(), restoreBill(), {
 			name: "rerun", title: words{"Check again", "重新对账"}, role: user.Finance, bulk: true,
 			about: words{"Its bills are checked again, and any that is missing is asked for. Nothing is booked or raised twice.", "重新核对已有账单，并再次下载缺少的账单；不会重复入账或重复生成差异。"},
 			do:    func(v *visit, r run, _ *form) (outcome, error) { return done(v.Reconciler.Rerun(v.ctx, r.Number)) },
@@ -84,7 +88,7 @@ var billKindField = choice("kind", "Kind of bill", "账单类型", channel.Trade
 func uploadBill() action[run] {
 	return action[run]{
 		name: "upload", title: words{"Upload a bill", "上传账单"}, role: user.Finance, alone: true, upload: daily.MaxFile,
-		about: words{"One day's bill, as the channel gave it. It takes the place of any other of that day and kind.", "请上传渠道提供的单日原始账单；同一日期、同一类型的已有账单将被替换。"},
+		about: words{"One day's bill, as the channel gave it. It takes the place of any other of that day and kind, which can be put back.", "请上传渠道提供的单日原始账单；同一日期、同一类型的已有账单将被替换，之后可以恢复。"},
 		fields: func(v *visit, _ run) []field {
 			account := input("merchant_account", "Merchant account", "商户账户").among()
 			for _, a := range v.Reconciler.Accounts {
@@ -113,7 +117,7 @@ func downloadBill(v *visit) error {
 	if err != nil {
 		return err
 	}
-	b, err := r.File(channel.BillKind(v.r.PathValue("kind")))
+	b, err := r.File(channel.BillKind(v.r.PathValue("kind")), v.query.Get("sha256"))
 	if err != nil {
 		return err
 	}
@@ -127,7 +131,7 @@ func billTable(v *visit, r run) table {
 		col("Lines", "行数", func(b daily.Bill) cell { return count(b.Summary.Lines) }),
 		col("Checked", "核对时间", func(b daily.Bill) cell { return when(b.CheckedAt) }),
 		col("Brought by", "来源", func(b daily.Bill) cell { return either(b.LastError != "", prose(b.LastError), text(b.Actor)) }),
-		col("SHA-256", "SHA-256", func(b daily.Bill) cell { return cell{text: plain(b.Hash[:min(len(b.Hash), 16)]), look: asNumber} }),
+		col("SHA-256", "SHA-256", func(b daily.Bill) cell { return cell{text: shortHash(b.Hash), look: asNumber} }),
 		col("File", "文件", func(b daily.Bill) cell { // it names the payers
 			return either(b.Hash != "" && v.may(user.Finance), said("Download", "下载").to(fmt.Sprint(pageOf(r.Number), "/bills/", b.Kind)), cell{})
 		}),

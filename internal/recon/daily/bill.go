@@ -41,6 +41,7 @@ type Bill struct {
 	Actor            string           `json:"actor,omitempty" doc:"Who brought it." example:"job:reconcile"`
 	Summary          BillSummary      `json:"summary,omitzero"`
 	CheckedAt        time.Time        `json:"checked_at,omitzero"`
+	Replaced         []ReplacedBill   `json:"replaced,omitempty" db:"-" doc:"The other files that it has had. Each can be downloaded, and put back."`
 
 	Parts                   `json:"-"`
 	BeforeFirst             money.Fen `json:"-"` // booked on this day, and listed by a bill from before the account's first
@@ -69,15 +70,6 @@ func (r Reconciliation) Bill(kind channel.BillKind) (Bill, error) {
 		return Bill{}, fault.New(fault.NotFound, "not_found", "merchant account %s has no %s bill", r.MerchantAccount, kind)
 	}
 	return r.Bills[i], nil
-}
-
-// File returns the run's bill of a kind, if it came as a file.
-func (r Reconciliation) File(kind channel.BillKind) (Bill, error) {
-	b, err := r.Bill(kind)
-	if err == nil && b.Hash == "" {
-		err = fault.New(fault.NotFound, "not_found", "the %s bill is %s, and has no file", b.Kind, b.Status)
-	}
-	return b, err
 }
 
 // FileName is what the bill's file is called when it is handed back.

@@ -20,7 +20,7 @@ type UploadRequest struct {
 }
 
 // Upload checks a bill that a person has brought. It takes the place of any other of
-// that day and kind, whose file is still kept. The same file again changes nothing.
+// that day and kind, which can be put back. The same file again changes nothing.
 func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadRequest, content io.Reader) (written directory.Written[Reconciliation], err error) {
 	a, err := r.findAccount(request.MerchantAccount)
 	if err != nil {
@@ -47,7 +47,9 @@ func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadReq
 	if err := ledger.RefuseArchived(ctx, r.DB, startsAt); err != nil {
 		return written, err
 	}
-	if trial := newCheck(r, a, Reconciliation{Day: request.Day, StartsAt: startsAt}, Bill{Kind: request.Kind}); !trial.isBooked() {
+	trial := newCheck(r, a, Reconciliation{Day: request.Day, StartsAt: startsAt}, Bill{Kind: request.Kind})
+	trial.action = billUploaded
+	if !trial.isBooked() {
 		if err := trial.vet(ctx, f); err != nil {
 			return written, err
 		}
@@ -61,7 +63,9 @@ func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadReq
 		if written.Replay = b.Hash == f.hash(); err != nil || written.Replay {
 			return err
 		}
-		return r.checkBill(ctx, a, run, b, f, actor)
+		c := newCheck(r, a, run, b)
+		c.action = billUploaded
+		return c.do(ctx, f, actor)
 	})
 	return written, err
 }
@@ -89,7 +93,7 @@ func (r *Reconciler) Waive(ctx context.Context, actor, number string, kind chann
 			return fault.Refuse("wrong_status", "the %s bill has been checked; upload another to replace it", kind).About(run.Number)
 		default:
 			c := newCheck(r, a, run, b)
-			c.reason = reason
+			c.action, c.reason = billWaived, reason
 			return c.do(ctx, nil, actor)
 		}
 	})

@@ -20,9 +20,11 @@ type check struct {
 	run      Reconciliation
 	bill     Bill
 	clearing string // the ledger account for the balance that the bill is about
-	reason   string // why a person does without a file
+	action   string // what a person has done to the bill, as the audit log calls it; empty if nothing
+	reason   string // and why
 
 	strays      int
+	sample      sample
 	fee         bill.Fee
 	costs       map[string]costs // by clearing account
 	orderFees   []orderFee
@@ -32,6 +34,13 @@ type check struct {
 	seen        map[string]int
 	undoneUntil time.Time // the last time at which a refund in this trade bill may have had its money returned
 }
+
+// What a person can do to a bill.
+const (
+	billUploaded = "bill.uploaded"
+	billWaived   = "bill.waived"
+	billRestored = "bill.restored"
+)
 
 // orderFee is what a channel really charged for an order's payment.
 type orderFee struct {

@@ -40,14 +40,18 @@ func (c *check) conclude(ctx context.Context, before Bill) error {
 }
 
 func (c *check) saveBill(ctx context.Context, tx *db.Tx, before Bill) error {
-	if err := db.Advance(ctx, tx, "bills", billStates, before.Status, c.bill); err != nil || c.bill.Actor == jobActor || c.bill.Hash == before.Hash && c.reason == "" {
+	if err := db.Advance(ctx, tx, "bills", billStates, before.Status, c.bill); err != nil {
 		return err
 	}
-	action := "bill.uploaded"
-	if c.reason != "" {
-		action = "bill.waived"
+	if err := c.keepReplaced(ctx, tx, before); err != nil {
+		return err
 	}
-	return audit.Write(ctx, tx, audit.Change{Actor: c.bill.Actor, Action: action, Subject: c.run.Number, Reason: c.reason}, &before, &c.bill)
+	if c.action == "" {
+		return nil
+	}
+	after := c.bill
+	before.Replaced, after.Replaced = nil, nil // the log has a line of its own for each
+	return audit.Write(ctx, tx, audit.Change{Actor: after.Actor, Action: c.action, Subject: c.run.Number, Reason: c.reason}, &before, &after)
 }
 
 func finishRun(ctx context.Context, tx *db.Tx, run Reconciliation) error {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"hash"
 	"io"
 	"os"
@@ -91,6 +92,19 @@ func (f *file) keep(ctx context.Context, d *db.DB) error {
 		})
 	}
 	return err
+}
+
+// load copies the bill's file to disk. The caller discards it.
+func (b Bill) load(ctx context.Context, q db.Querier) (*file, error) {
+	f, err := newFile()
+	if err != nil {
+		return nil, err
+	}
+	if err := b.WriteFile(ctx, q, f); err != nil {
+		f.discard()
+		return nil, fmt.Errorf("load the bill file %s: %w", b.Hash, err)
+	}
+	return f, nil
 }
 
 // WriteFile writes the bill's file as it came.

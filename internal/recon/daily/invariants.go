@@ -20,4 +20,8 @@ var Invariants = []db.Invariant{
 	{Name: "each checked bill has its file", Breaches: fmt.Sprintf(`
 		SELECT 'the ' || kind || ' bill of ' || merchant_account || ' for ' || day || ' lacks some of ' || hash FROM bills b
 		WHERE status = 'checked' AND (SELECT COUNT(*) FROM bill_files f WHERE f.hash = b.hash) <> (size + %[1]d - 1) / %[1]d`, partSize)},
+	{Name: "each replaced bill has its file", Breaches: fmt.Sprintf(`
+		SELECT 'the ' || b.kind || ' bill of ' || b.merchant_account || ' for ' || b.day || ' lacks some of the replaced ' || old.hash
+		FROM replaced_bills old JOIN bills b ON b.id = old.bill_id
+		WHERE (SELECT COUNT(*) FROM bill_files f WHERE f.hash = old.hash) <> (old.size + %[1]d - 1) / %[1]d`, partSize)},
 }

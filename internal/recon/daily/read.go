@@ -2,9 +2,7 @@ package daily
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -16,7 +14,7 @@ import (
 
 // read streams a file's lines to the check, and refuses a file that is not the bill it is taken for.
 func (c *check) read(ctx context.Context, f *file, each func(line) error) error {
-	source := tabular.Source{Name: fmt.Sprintf("the %s bill", c.bill.Kind), Reader: f.reader()}
+	source := tabular.Source{Name: c.fileName(), Reader: f.reader()}
 	read := c.readFunds
 	if c.bill.Kind == channel.TradeBill {
 		read = c.readTrades
@@ -25,7 +23,7 @@ func (c *check) read(ctx context.Context, f *file, each func(line) error) error 
 	if err != nil {
 		return err
 	}
-	stranger := slices.IndexFunc(heading.Accounts, func(account string) bool { return !strings.HasPrefix(account, c.account.MerchantID) })
+	stranger := slices.IndexFunc(heading.Accounts, func(account string) bool { return !c.account.hasNumber(account) })
 	// WeChat's two fund-flow bills look alike, and neither names its account.
 	twin := slices.IndexFunc(c.run.Bills, func(b Bill) bool { return b.Kind != c.bill.Kind && b.Hash == f.hash() && b.Summary.Lines > 0 })
 	switch {
@@ -37,6 +35,8 @@ func (c *check) read(ctx context.Context, f *file, each func(line) error) error 
 		return tabular.Errorf(source.Name, "is for merchant %s, and %s is merchant %s", heading.Accounts[stranger], c.account.Name, c.account.MerchantID)
 	case c.strays > 0 || heading.Channel == channel.Alipay && !heading.Period.IsZero() && heading.Period.String() != c.run.Day:
 		return tabular.Errorf(source.Name, "is of %s, not of %s alone: bring each day's bill by itself", heading.Period, c.run.Day)
+	case c.action == billUploaded:
+		return c.checkOrigin(ctx, f, heading)
 	}
 	return nil
 }
@@ -51,6 +51,7 @@ func (c *check) noteTime(at time.Time) {
 	if at.Before(c.run.StartsAt.Add(-nearMidnight)) || at.After(c.run.endsAt().Add(nearMidnight)) {
 		c.strays++
 	}
+	c.sample.lineOfDay = c.sample.lineOfDay || c.isOfDay(at)
 }
 
 func (c *check) readTrades(ctx context.Context, source tabular.Source, each func(line) error) (bill.Heading, error) {
@@ -60,12 +61,15 @@ func (c *check) readTrades(ctx context.Context, source tabular.Source, each func
 		switch {
 		case t.Kind == bill.Payment:
 			c.noteTime(t.Time)
+			c.sample.payments = true
 		case t.Status == bill.Failed:
 			l.fee, l.coupon = 0, 0
 			c.noteFailed(t.RefundNo)
 			fallthrough
 		default:
 			l.kind, l.number, l.inflow = discrepancy.Refund, t.RefundNo, false
+			c.sample.lineOfDay = c.sample.lineOfDay || c.isOfDay(t.Time)
+			c.sample.addNumber(t.RefundNo)
 		}
 		return each(l)
 	})
@@ -84,6 +88,7 @@ func (c *check) readFunds(ctx context.Context, source tabular.Source, each func(
 	}
 	funds, err := bill.ReadFunds(ctx, source, func(f bill.Flow) error {
 		c.noteTime(f.Time)
+		c.sample.addFlow(f)
 		l := line{number: f.Number, order: f.Number, channelNo: f.ChannelNo, status: succeeded, inflow: f.Amount > 0, amount: f.Amount.Abs(), at: f.Time, row: f.Row}
 		switch {
 		case f.Amount == 0:

@@ -115,7 +115,12 @@ func complete(ctx context.Context, q db.Querier, runs []Reconciliation) error {
 	for i := range runs {
 		ids[i], byID[runs[i].ID] = runs[i].ID, &runs[i]
 	}
+	replaced, err := loadReplaced(ctx, q, ids)
+	if err != nil {
+		return err
+	}
 	if err := db.Each(ctx, q, func(b Bill) error {
+		b.Replaced = replaced[b.ID]
 		run := byID[b.ReconciliationID]
 		run.Bills = append(run.Bills, b)
 		run.Summary.add(b.Summary.Day)

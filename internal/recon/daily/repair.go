@@ -3,7 +3,9 @@ package daily
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -14,29 +16,45 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 )
 
-// repair asks the channel about payments that a bill has as paid and we do not, once it
-// gets through. It then closes the account's discrepancies whose sides have come to agree.
+// repair asks the channel about payments that a bill has as paid and we do not, until it
+// confirms them. It then closes the account's discrepancies whose sides have come to agree.
 func (r *Reconciler) repair(ctx context.Context, a Account) error {
 	numbers, err := db.All[string](ctx, r.DB, `SELECT number FROM discrepancies WHERE `+discrepancy.Unresolved+`
 		AND merchant_account = $1 AND occasion IN ($2, $3) AND kind IN ('status_mismatch', 'amount_mismatch', 'local_only') ORDER BY id`, a.Name, inBill, unreturned)
-	reachable := true
-	for i := 0; i < len(numbers) && err == nil; i++ {
-		var d discrepancy.Discrepancy
-		if d, err = r.Discrepancies.Find(ctx, numbers[i]); err != nil {
-			break
-		}
-		asked := slices.ContainsFunc(d.History, func(s discrepancy.HistoryStep) bool { return s.Action == queried })
-		if paidUnheard(d) && !asked && reachable {
-			_, err = r.Query(ctx, directory.Caller{Actor: jobActor}, d.Number)
-			reachable, err = fault.Code(err) != codeNoAnswer, fault.Internal(err)
-		} else {
-			_, err = r.rejudge(ctx, d, nil)
-		}
-	}
 	if err != nil {
-		return err
+		return fmt.Errorf("load the discrepancies to repair: %w", err)
+	}
+	reachable := true
+	for _, number := range numbers {
+		d, err := r.Discrepancies.Find(ctx, number)
+		if err != nil {
+			return err
+		}
+		if !reachable || !paidUnheard(d) || r.DB.Clock().Now().Before(nextQuery(d)) {
+			if _, err := r.rejudge(ctx, d, nil); err != nil {
+				return err
+			}
+			continue
+		}
+		// Only a channel that cannot be reached stops the queries. One payment's error holds up no other.
+		_, failure, err := r.query(ctx, jobActor, d)
+		if err := fault.Internal(err); err != nil {
+			return err
+		}
+		reachable = !isUnreachable(failure)
 	}
 	return r.dismissEvenReturns(ctx, a)
+}
+
+// nextQuery is when to ask about a discrepancy again. The wait doubles from an hour to a day, since each answer goes into its history.
+func nextQuery(d discrepancy.Discrepancy) time.Time {
+	for _, step := range slices.Backward(d.History) {
+		if step.Action == queried {
+			waited := step.CreatedAt.Sub(d.CreatedAt)
+			return step.CreatedAt.Add(min(max(waited, time.Hour), day))
+		}
+	}
+	return time.Time{}
 }
 
 // paidUnheard reports whether a bill has a payment as paid, for whatever amount, that had not succeeded here.
@@ -44,43 +62,55 @@ func paidUnheard(d discrepancy.Discrepancy) bool {
 	return d.RecordType == discrepancy.Payment && (d.Kind == discrepancy.StatusMismatch || d.Kind == discrepancy.AmountMismatch && d.Ours.Status != succeeded)
 }
 
-const (
-	codeNoAnswer = "channel_unavailable"
-	queried      = "queried" // the step in a discrepancy's history
-)
+// queried is the step in a discrepancy's history.
+const queried = "queried"
 
 // Query asks the channel about a discrepancy's record now. What it says is applied by the
 // code that applies callbacks, and if the sides then agree the discrepancy is repaired.
 func (r *Reconciler) Query(ctx context.Context, caller directory.Caller, number string) (discrepancy.Discrepancy, error) {
 	d, err := r.Discrepancies.Find(ctx, number)
-	if err != nil || d.Resolved() {
+	if err != nil {
 		return d, err
+	}
+	d, failure, err := r.query(ctx, caller.Actor, d)
+	if failure != nil {
+		return d, fault.New(fault.Unavailable, "channel_unavailable", "the channel did not answer: %v", failure)
+	}
+	return d, err
+}
+
+// query is Query. A failure is the channel's, and leaves the discrepancy as it was.
+func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Discrepancy) (after discrepancy.Discrepancy, failure, err error) {
+	if d.Resolved() {
+		return d, nil, nil
 	}
 	record, err := RecordOf(ctx, r.DB, d)
 	if err != nil {
-		return d, err
+		return d, nil, err
 	}
 	var answer payment.Answer
 	switch {
 	case record != nil && record.Payment != "":
-		if err := r.Paymaster.FollowPayment(ctx, record.Payment, caller.Actor); err != nil {
-			return d, err
+		if err := r.Paymaster.FollowPayment(ctx, record.Payment, actor); err != nil {
+			return d, nil, err
 		}
-		return r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: "Its order's open instructions were followed up.", Actor: caller.Actor})
+		after, err = r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: "Its order's open instructions were followed up.", Actor: actor})
+		return after, nil, err
 	case record != nil:
-		answer, err = r.Cashier.Ask(ctx, record.Type, record.Number, caller.Actor)
+		answer, err = r.Cashier.Ask(ctx, record.Type, record.Number, actor)
 	case d.RecordType == discrepancy.Payment:
 		answer, err = r.Cashier.AskStranger(ctx, d.MerchantAccount, d.Record)
 	default:
-		return d, fault.Refuse("nothing_to_query", "the channel cannot be asked about this; look it up in its console").About(d.Number)
+		return d, nil, fault.Refuse("nothing_to_query", "the channel cannot be asked about this; look it up in its console").About(d.Number)
 	}
 	if err != nil {
-		return d, err
+		return d, nil, err
 	}
 	if answer.Failure != nil {
-		return d, fault.New(fault.Unavailable, codeNoAnswer, "the channel did not answer: %v", answer.Failure)
+		return d, answer.Failure, nil
 	}
-	return r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: answer.String(), Actor: caller.Actor})
+	after, err = r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: answer.String(), Actor: actor})
+	return after, nil, err
 }
 
 // rejudge brings our side of a bill's discrepancy up to date, after a step if there was one.

@@ -3,6 +3,7 @@ package daily
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -44,16 +45,24 @@ func (r *Reconciler) recheckStale(ctx context.Context, a Account) error {
 		return err
 	}
 	stale, err := db.All[Bill](ctx, r.DB, selectBills+` WHERE merchant_account = $1 AND stale > 0 AND day >= $2 ORDER BY day`, a.Name, clock.Date(archived))
-	for i := 0; i < len(stale) && err == nil; i++ {
-		var run Reconciliation
-		if run, err = db.One[Reconciliation](ctx, r.DB, selectRuns+" WHERE id = $1", stale[i].ReconciliationID); err == nil {
-			err = r.recheck(ctx, a, run, stale[i])
+	if err != nil {
+		return fmt.Errorf("load the stale bills: %w", err)
+	}
+	if len(stale) == 0 {
+		return nil
+	}
+	// A bill that cannot be checked holds up no later one.
+	var failures error
+	for _, b := range stale {
+		run, err := db.One[Reconciliation](ctx, r.DB, selectRuns+" WHERE id = $1", b.ReconciliationID)
+		if err != nil {
+			return errors.Join(failures, err)
+		}
+		if err := r.recheck(ctx, a, run, b); err != nil {
+			failures = errors.Join(failures, fmt.Errorf("check the %s bill of %s again: %w", b.Kind, b.Day, err))
 		}
 	}
-	if err != nil || len(stale) == 0 {
-		return err
-	}
-	return errors.Join(r.clearCarried(ctx, a), r.repair(ctx, a))
+	return errors.Join(failures, r.clearCarried(ctx, a), r.repair(ctx, a))
 }
 
 // lateRecords is for how long a bill's unknown line is watched for a record.
@@ -110,13 +119,10 @@ func (r *Reconciler) recheck(ctx context.Context, a Account, run Reconciliation,
 			return nil
 		}
 	}
-	f, err := newFile()
+	f, err := b.load(ctx, r.DB)
 	if err != nil {
 		return err
 	}
 	defer f.discard()
-	if err := b.WriteFile(ctx, r.DB, f); err != nil {
-		return err
-	}
 	return r.checkBill(ctx, a, run, b, f, b.Actor)
 }
