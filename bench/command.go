@@ -32,7 +32,7 @@ func (s settings) command(ctx context.Context, args ...string) (string, error) {
 }
 
 func (s settings) createKey(ctx context.Context, location, application string) (string, error) {
-	return s.command(ctx, "key", "create", application, "--db", location)
+	return s.command(ctx, "key", "create", application, "--scope", "all", "--db", location)
 }
 
 func (s settings) verify(ctx context.Context, location string) error {

@@ -19,7 +19,7 @@ var crashes = flag.Int("crashes", 3, "how often the service, or its database, is
 func TestKillingTheServiceUnderLoadLosesAndRepeatsNothing(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		p := program{t, location}
-		s := p.serve(p.run(0, "key", "create", "shop"), "--sandbox")
+		s := p.serve(p.fullKey(), "--sandbox")
 		load, random := startTraffic(t, s), rand.New(rand.NewPCG(9, 9))
 		for range *crashes {
 			load.flows(1 + random.IntN(300))
@@ -78,7 +78,7 @@ func TestConnectionCutDuringACommitLosesAndRepeatsNothing(t *testing.T) {
 	t.Parallel()
 	var line cutter
 	p := program{t, line.inFrontOf(t, dbtest.Postgres(t))}
-	load := startTraffic(t, p.serve(p.run(0, "key", "create", "shop"), "--sandbox"))
+	load := startTraffic(t, p.serve(p.fullKey(), "--sandbox"))
 	for range *crashes {
 		line.before.Store(5)
 		line.after.Store(5)

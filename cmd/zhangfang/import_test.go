@@ -33,7 +33,7 @@ func TestImportBeforeThereIsADatabaseOrAKey(t *testing.T) {
 	require.Contains(t, p.run(0, "import", "balances", file), "Imported: 1.")
 
 	// The import has not decided between live and sandbox.
-	s := p.serve(p.run(0, "key", "create", "shop"), "--sandbox")
+	s := p.serve(p.fullKey(), "--sandbox")
 	number := s.call(200, "POST", "/v1/accounts", `{"reference":"user-1-balance","owner":"user-1","type":"balance"}`).Number
 	require.Equal(t, 1234, s.call(200, "GET", "/v1/accounts/"+number, "").Available)
 	require.Contains(t, p.run(0, "key", "list"), " shop ")
@@ -50,7 +50,7 @@ func TestKilledImportFinishesWithTheSameTotals(t *testing.T) {
 			text += fmt.Sprintf("user-%d,balance,%d.01\n", i, i)
 		}
 		p, file := program{t, location}, writeTable(t, text)
-		p.run(0, "key", "create", "shop")
+		p.fullKey()
 		books := dbtest.Open(t, location, clock.Wall{})
 		type totals struct{ Accounts, Available int }
 		imported := func() totals {

@@ -66,7 +66,7 @@ func TestThreeInstancesDoEachThingOnceThoughOneIsKilledMidJob(t *testing.T) {
 	t.Parallel()
 	const leaders, orders = 4, 12
 	p, in := program{t, dbtest.Postgres(t)}, &inbox{ids: map[string]bool{}}
-	key, receiver := p.run(0, "key", "create", "shop"), httptest.NewServer(in)
+	key, receiver := p.fullKey(), httptest.NewServer(in)
 	defer receiver.Close()
 	servers := []*server{p.serve(key, "--sandbox"), p.serve(key, "--sandbox"), p.serve(key, "--sandbox")}
 	post := func(code int, path, format string, args ...any) string {

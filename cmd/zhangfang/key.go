@@ -21,7 +21,7 @@ type keyCommands struct {
 type keyCreateCommand struct {
 	database
 	Name  string       `arg:"" help:"The calling application. Keys with the same name share its records and references."`
-	Scope []auth.Scope `default:"all" help:"Narrow the key to some of: ${scopes}."`
+	Scope []auth.Scope `default:"${shop_scopes}" placeholder:"SCOPE" help:"Some of: ${scopes}. By default, what a shop's server needs: ${default}."`
 }
 
 func (c keyCreateCommand) Run(ctx context.Context) error {

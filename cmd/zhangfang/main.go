@@ -57,7 +57,7 @@ func main() {
 		kong.DefaultEnvars("ZHANGFANG"),
 		kong.Writers(os.Stdout, withoutLocations{os.Stderr}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Vars{"scopes": auth.Join(auth.Scopes), "rate": strconv.Itoa(api.DefaultRate), "version": version()},
+		kong.Vars{"scopes": auth.Join(auth.Scopes), "shop_scopes": auth.Join(auth.ShopScopes), "rate": strconv.Itoa(api.DefaultRate), "version": version()},
 		kong.Exit(func(code int) {
 			if code != 0 {
 				code = exitTrouble

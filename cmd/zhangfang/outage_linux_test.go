@@ -14,7 +14,7 @@ func TestServiceOutlivesRestartsOfPostgreSQL(t *testing.T) {
 	t.Parallel()
 	c := startPostgres(t, t.TempDir())
 	p := program{t, c.url()}
-	load := startTraffic(t, p.serve(p.run(0, "key", "create", "shop"), "--sandbox"))
+	load := startTraffic(t, p.serve(p.fullKey(), "--sandbox"))
 	for i := range *crashes {
 		load.flows(100)
 		c.stop([]syscall.Signal{syscall.SIGQUIT, syscall.SIGINT}[i%2]) // a crash, or an orderly stop
@@ -52,7 +52,7 @@ func TestFullDiskRefusesWritesUntilThereIsRoom(t *testing.T) {
 		t.Parallel()
 		disk := smallDisk(t)
 		p := program{t, filepath.Join(disk, "books.db")}
-		load := startTraffic(t, p.serve(p.run(0, "key", "create", "shop"), "--sandbox"))
+		load := startTraffic(t, p.serve(p.fullKey(), "--sandbox"))
 		for range 3 {
 			load.flows(50)
 			fill(t, disk, load)
@@ -65,7 +65,7 @@ func TestFullDiskRefusesWritesUntilThereIsRoom(t *testing.T) {
 		disk := smallDisk(t)
 		c := startPostgres(t, disk)
 		p := program{t, c.url()}
-		load := startTraffic(t, p.serve(p.run(0, "key", "create", "shop"), "--sandbox"))
+		load := startTraffic(t, p.serve(p.fullKey(), "--sandbox"))
 		load.flows(50)
 		fill(t, disk, load)
 		// With no room for its log PostgreSQL gives up, and needs whatever supervises it to start it again.
@@ -80,7 +80,7 @@ func TestFailoverUnderARunningServicePausesPayouts(t *testing.T) {
 	t.Parallel()
 	c := startPostgres(t, t.TempDir())
 	p := program{t, c.url()}
-	s := p.serve(p.run(0, "key", "create", "shop"), "--sandbox")
+	s := p.serve(p.fullKey(), "--sandbox")
 	withdrawal := `{"reference":"w","account":"` + s.fundedAccount() + `","amount":300,"channel":"alipay","payee":{"account":"2088000000000042"}}`
 
 	// A standby that is promoted starts a new timeline, as a recovery to a point in time does.

@@ -40,6 +40,12 @@ func (p program) command(args ...string) *exec.Cmd {
 	return command
 }
 
+// fullKey makes a key with every scope.
+func (p program) fullKey() string {
+	p.t.Helper()
+	return p.run(0, "key", "create", "shop", "--scope", "all")
+}
+
 // run requires an exit code, and returns standard output, or standard error after trouble.
 func (p program) run(code int, args ...string) string {
 	p.t.Helper()

@@ -20,7 +20,7 @@ func TestReportsComeFromAStreamingReplicaAndOutliveIt(t *testing.T) {
 	t.Parallel()
 	primary := startPostgres(t, t.TempDir())
 	p := program{t, primary.url()}
-	key := p.run(0, "key", "create", "shop")
+	key := p.fullKey()
 	s := p.serve(key, "--sandbox")
 	account := s.fundedAccount()
 	s.kill()
@@ -81,7 +81,7 @@ func TestCitusOutlivesCrashesOfItsNodesDuringCommits(t *testing.T) {
 	location, nodes := startCitus(t)
 	p := program{t, location}
 	p.run(0, "migrate", "--distribute", "--shards", "4")
-	load := startTraffic(t, p.serve(p.run(0, "key", "create", "shop"), "--sandbox"))
+	load := startTraffic(t, p.serve(p.fullKey(), "--sandbox"))
 	const prepared = `SELECT COUNT(*) FROM pg_prepared_xacts`
 	inDoubt := 0
 	for i := range *crashes {
@@ -111,7 +111,7 @@ func (c *postgres) crashWhile(query string, on *postgres) {
 func TestDatabaseIsDistributedWhileItIsInUse(t *testing.T) {
 	t.Parallel()
 	p := program{t, dbtest.Citus(t)}
-	load := startTraffic(t, p.serve(p.run(0, "key", "create", "shop"), "--sandbox"))
+	load := startTraffic(t, p.serve(p.fullKey(), "--sandbox"))
 	load.flows(200)
 	require.Contains(t, p.run(0, "migrate", "--distribute", "--shards", "4"), "in 4 shards")
 	load.flows(200)

@@ -13,7 +13,7 @@ func TestCopyMovesTheBooksToPostgreSQLWhereTheyGoOn(t *testing.T) {
 	t.Parallel()
 	url := dbtest.Postgres(t)
 	file := program{t, filepath.Join(t.TempDir(), "books.db")}
-	s := file.serve(file.run(0, "key", "create", "shop"), "--sandbox")
+	s := file.serve(file.fullKey(), "--sandbox")
 	load := startTraffic(t, s)
 	load.flows(150)
 	require.Contains(t, file.run(2, "copy", "--to", url), "stop the service")

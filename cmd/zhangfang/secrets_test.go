@@ -39,7 +39,7 @@ func TestServiceSpeaksOnlyTLSWhenGivenACertificate(t *testing.T) {
 	require.Contains(t, p.run(exitTrouble, "serve", "--tls-cert", certFile), "go together")
 	require.Contains(t, p.run(exitTrouble, "serve", "--tls-cert", keyFile, "--tls-key", certFile), "switched")
 
-	s := p.serve(p.run(0, "key", "create", "shop"), "--sandbox", "--tls-cert", certFile, "--tls-key", keyFile)
+	s := p.serve(p.fullKey(), "--sandbox", "--tls-cert", certFile, "--tls-key", keyFile)
 	require.Regexp(t, `^https://`, s.url)
 	s.client = client
 	account := s.fundedAccount()
@@ -79,7 +79,7 @@ func TestSecretsReachNoLogAndNoMessage(t *testing.T) {
 		}
 
 		p := program{t, location}
-		s := p.serve(p.run(0, "key", "create", "shop"), "--sandbox", "--config", settings, "--log-level", "debug")
+		s := p.serve(p.fullKey(), "--sandbox", "--config", settings, "--log-level", "debug")
 		hook := s.call(201, "POST", "/v1/webhooks", `{"url":"http://`+host+`/in?token=SECRET"}`)
 		s.call(200, "POST", "/sandbox/faults", `{"operation":"transfer","effect":"drop"}`)
 		s.call(201, "POST", "/v1/withdrawals", `{"reference":"w","account":"`+s.fundedAccount()+`","amount":300,"channel":"alipay","payee":{"account":"SECRET@example.com","name":"SECRET"}}`)
@@ -91,7 +91,9 @@ func TestSecretsReachNoLogAndNoMessage(t *testing.T) {
 		key := s.key
 		s.key = "zf_aaaaaaaa_SECRET"
 		s.call(401, "GET", "/v1/accounts?key=SECRET", "")
+		s.key = key
 		said := s.text("/metrics")
+		require.Contains(t, said, "zhangfang_http_requests_total")
 		require.NoError(t, errors.Join(s.Process.Signal(syscall.SIGTERM), s.Wait()))
 		said += s.log() + s.stdout.String()
 

@@ -17,7 +17,7 @@ func TestFirstStartToVerifiedBooks(t *testing.T) {
 		s := p.serve("")
 		s.call(401, "GET", "/v1/accounts", "")
 
-		s.key = p.run(0, "key", "create", "shop")
+		s.key = p.fullKey()
 		require.Regexp(t, `^zf_\w+$`, s.key)
 		s.fundedAccount()
 		require.Contains(t, p.run(0, "verify"), "ok      each balance equals its entries")
@@ -47,7 +47,7 @@ func TestVerifyDoesNotPassAMissingDatabase(t *testing.T) {
 func TestKillBetweenSendingATransferAndSavingItsAnswerPaysOnce(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		p := program{t, location}
-		s := p.serve(p.run(0, "key", "create", "shop"), "--sandbox")
+		s := p.serve(p.fullKey(), "--sandbox")
 		account := s.fundedAccount()
 		withdrawal := `{"reference":"w","account":"` + account + `","amount":300,"channel":"alipay","payee":{"account":"2088000000000042"}}`
 		s.call(200, "POST", "/sandbox/faults", `{"operation":"transfer","effect":"execute_then_hang"}`)

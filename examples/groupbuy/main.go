@@ -1,7 +1,8 @@
 // Command groupbuy is a small group-buy shop. Against a sandbox, it sells oranges, refunds some,
 // pays the leaders and reconciles the channel's bill. docs/tutorial.md takes the same steps with curl.
+// It also does an operator's work, so its key needs more than a shop's scopes.
 //
-//	ZHANGFANG_KEY=… go run ./examples/groupbuy
+//	ZHANGFANG_KEY=$(zhangfang key create shop --scope all) go run ./examples/groupbuy
 package main
 
 import (
@@ -31,11 +32,11 @@ func run(ctx context.Context, books *client.Client, out io.Writer) (err error) {
 	// Asking the sandbox first keeps this example away from real books.
 	clock, err := books.SandboxGetClock(ctx)
 	if err != nil {
-		return fmt.Errorf("this needs 'zhangfang serve --sandbox', and a key in ZHANGFANG_KEY: %w", err)
+		return fmt.Errorf("this needs 'zhangfang serve --sandbox', and in ZHANGFANG_KEY a key from 'zhangfang key create shop --scope all': %w", err)
 	}
 	inbox, err := openInbox(ctx, books)
 	if err != nil {
-		return err
+		return fmt.Errorf("add a webhook, which needs a key with --scope all: %w", err)
 	}
 	defer func() { err = errors.Join(err, inbox.close(ctx)) }()
 

@@ -21,7 +21,7 @@ import (
 )
 
 // sandbox serves as "zhangfang serve --sandbox" does, but from a morning on, so that no midnight divides the bill.
-func sandbox(t *testing.T) (url, key string) {
+func sandbox(t *testing.T) (url, shopKey, fullKey string) {
 	settings, err := config.Load("")
 	require.NoError(t, err)
 	morning := clock.StartOfDay(time.Now()).Add(-15 * time.Hour)
@@ -41,15 +41,18 @@ func sandbox(t *testing.T) (url, key string) {
 		}
 		require.NoError(t, service.Close())
 	})
-	key, err = auth.Create(t.Context(), service.DB, "test", "shop", []auth.Scope{auth.All})
+	shopKey, err = auth.Create(t.Context(), service.DB, "test", "shop", auth.ShopScopes)
 	require.NoError(t, err)
-	return service.URL(), key
+	fullKey, err = auth.Create(t.Context(), service.DB, "test", "shop", []auth.Scope{auth.All})
+	require.NoError(t, err)
+	return service.URL(), shopKey, fullKey
 }
 
 func TestShopSellsRefundsSettlesAndReconciles(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
-	require.NoError(t, run(t.Context(), client.New(sandbox(t)), &out))
+	url, _, fullKey := sandbox(t)
+	require.NoError(t, run(t.Context(), client.New(url, fullKey), &out))
 	require.Equal(t, `Ordered for ¥150.00: supplier ¥120.00, helper ¥15.00, platform ¥15.00
 The buyer scans weixin://…
 The webhook says that it is paid
@@ -83,11 +86,11 @@ func TestTutorialPrintsWhatItShows(t *testing.T) {
 	for _, line := range shown.FindAllStringSubmatch(script, -1) {
 		want += line[1] + "\n"
 	}
-	url, key := sandbox(t)
+	url, shopKey, fullKey := sandbox(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute) // only keeps a failure from hanging
 	defer cancel()
 	shell := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", strings.ReplaceAll(script, "127.0.0.1:8420", url))
-	shell.Env = append(os.Environ(), "KEY="+key, "no_proxy=127.0.0.1")
+	shell.Env = append(os.Environ(), "KEY="+shopKey, "ADMIN="+fullKey, "no_proxy=127.0.0.1")
 	got, err := shell.CombinedOutput()
 	require.NoError(t, err, "%s", got)
 	require.Equal(t, want, string(got))

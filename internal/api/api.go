@@ -106,9 +106,6 @@ func New(services Services, rate int) *Server {
 	return s
 }
 
-// Mount adds routes that another package defines. Those under /sandbox need a key, of any scope.
-func (s *Server) Mount(register func(huma.API)) { register(s.huma) }
-
 // ServePages gives a handler every path that is not the API's.
 func (s *Server) ServePages(pages http.Handler) { s.pages = pages }
 

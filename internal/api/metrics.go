@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/auth"
 )
 
 var (
@@ -31,5 +33,13 @@ func measureRequest(r *http.Request, pattern string, status int, took time.Durat
 	requestSeconds.WithLabelValues(pattern).Observe(took.Seconds())
 }
 
-// Monitor adds the page of metrics, which needs no key.
-func (s *Server) Monitor(metrics http.Handler) { s.mux.Handle("GET /metrics", metrics) }
+// Monitor adds the page of metrics. It needs a scope of its own, since it counts every application's business.
+func (s *Server) Monitor(metrics http.Handler) {
+	s.mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if err := requestOf(r.Context()).key.Require(auth.Metrics); err != nil {
+			writeProblem(w, r, err)
+			return
+		}
+		metrics.ServeHTTP(w, r)
+	})
+}

@@ -108,7 +108,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // admit asks for a key by path, not by route, so that no route can forget to.
 func (s *Server) admit(r *http.Request, call *request) (err error) {
-	if !strings.HasPrefix(r.URL.Path, "/v1/") && !strings.HasPrefix(r.URL.Path, "/sandbox/") {
+	if !strings.HasPrefix(r.URL.Path, "/v1/") && !strings.HasPrefix(r.URL.Path, "/sandbox/") && r.URL.Path != "/metrics" {
 		return call.memory.take(callCost)
 	}
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")

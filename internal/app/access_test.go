@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -36,9 +37,6 @@ func TestEveryRouteNeedsALiveKeyWithItsScope(t *testing.T) {
 				answer := (&service{s.instance, t, key}).call(op.method, path, nil)
 				require.Equal(t, "invalid_key", decode[api.Problem](answer, http.StatusUnauthorized).Code, path)
 				require.Equal(t, "Bearer", answer.header.Get("WWW-Authenticate"))
-			}
-			if strings.HasPrefix(path, "/sandbox/") { // any key will do
-				continue
 			}
 			if len(op.Security) == 0 {
 				scopedByKind = append(scopedByKind, op.path)
@@ -99,5 +97,27 @@ func TestKeysAreStoredOnlyAsHashes(t *testing.T) {
 		stored := strings.Join(append(s.dumpTable("api_keys"), s.dumpTable("audit_log")...), "\n")
 		require.Contains(t, stored, auth.IDOf(s.key))
 		require.NotContains(t, stored, s.key[strings.LastIndex(s.key, "_")+1:])
+	})
+}
+
+func TestOnlyAnAdminKeySteersTheSandbox(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *service) {
+		before := s.Sandbox.Now()
+		for _, other := range []*service{s.as("other", auth.Read), s.allBut(auth.Admin)} {
+			other.fails(http.StatusForbidden, "missing_scope", "/sandbox/clock", raw(`{"advance":"240h"}`))
+			other.fails(http.StatusForbidden, "missing_scope", "/sandbox/faults", raw(`{"operation":"transfer","effect":"drop"}`))
+			require.Equal(t, http.StatusOK, other.call(http.MethodGet, "/sandbox/clock", nil).status)
+		}
+		require.Less(t, s.Sandbox.Now().Sub(before), 240*time.Hour)
+		require.Equal(t, http.StatusOK, s.as("shop", auth.Admin).post("/sandbox/clock", raw(`{"advance":"1h"}`)).status)
+	})
+}
+
+func TestMetricsNeedAKeyWithTheirScope(t *testing.T) {
+	each(t, func(t *testing.T, s *service) {
+		status := func(caller *service) int { return caller.call(http.MethodGet, "/metrics", nil).status }
+		require.Equal(t, http.StatusUnauthorized, status(&service{s.instance, t, ""}))
+		require.Equal(t, http.StatusForbidden, status(s.allBut("metrics")))
+		require.Equal(t, http.StatusOK, status(s.as("shop", "metrics")))
 	})
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 )
 
@@ -29,6 +30,7 @@ var (
 	metricName    = regexp.MustCompile(`zhangfang_\w+`)
 	metricUse     = regexp.MustCompile(`(zhangfang_\w+)(\{[^}]*)?`)
 	labelEquality = regexp.MustCompile(`\w+="[^"$]+"`)
+	keyAdvice     = regexp.MustCompile(`credentials_file: (\S+) #.* --scope (\w+)`)
 	ruleName      = regexp.MustCompile(`- alert: (\w+)`)
 )
 
@@ -80,6 +82,19 @@ func TestEveryRuleHasATest(t *testing.T) {
 	}
 }
 
+// installPrometheus copies the shipped files, and puts a key where their comment says. It returns the configuration's path.
+func (s *service) installPrometheus() string {
+	folder := s.t.TempDir()
+	require.NoError(s.t, os.CopyFS(folder, os.DirFS(filepath.Dir(rulesFile))))
+	path := filepath.Join(folder, "prometheus.yml")
+	advice := keyAdvice.FindStringSubmatch(shipped(s.t, path))
+	require.NotNil(s.t, advice)
+	scraper := s.as("shop", auth.Scope(advice[2]))
+	require.Contains(s.t, scraper.metricsPage(), "zhangfang_")
+	require.NoError(s.t, os.WriteFile(filepath.Join(folder, advice[1]), []byte(scraper.key+"\n"), 0o600))
+	return path
+}
+
 func TestPromtoolAcceptsTheRulesTheDashboardAndThePage(t *testing.T) {
 	if _, err := exec.LookPath("promtool"); err != nil {
 		t.Skip("promtool is not on PATH, so the alert rules are not checked")
@@ -91,7 +106,7 @@ func TestPromtoolAcceptsTheRulesTheDashboardAndThePage(t *testing.T) {
 		output, err := command.CombinedOutput()
 		require.NoError(t, err, "%s", output)
 	}
-	promtool("", "check", "config", filepath.Join(filepath.Dir(rulesFile), "prometheus.yml"))
+	promtool("", "check", "config", monitored(t).installPrometheus())
 	promtool("", "test", "rules", ruleTestsFile)
 	promtool(monitored(t).metricsPage(), "check", "metrics")
 

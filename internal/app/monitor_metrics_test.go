@@ -15,10 +15,9 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 )
 
-// metricsPage asks for the page with no key.
 func (s *service) metricsPage() string {
 	s.t.Helper()
-	answer := (&service{s.instance, s.t, ""}).call(http.MethodGet, "/metrics", nil)
+	answer := s.call(http.MethodGet, "/metrics", nil)
 	require.Equal(s.t, http.StatusOK, answer.status)
 	return string(answer.body)
 }

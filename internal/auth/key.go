@@ -52,7 +52,7 @@ func Create(ctx context.Context, d *db.DB, actor, application string, scopes []S
 		}
 	}
 	if len(scopes) == 0 {
-		return "", fault.BadField("scope", "is empty; name at least one, or leave it out for all")
+		return "", fault.BadField("scope", "is empty; name at least one")
 	}
 	id := strings.ToLower(rand.Text()[:8])
 	secret = "zf_" + id + "_" + rand.Text()

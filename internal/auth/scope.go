@@ -32,10 +32,15 @@ const (
 	Rebates     Scope = "rebates"
 	Audit       Scope = "audit"
 	Admin       Scope = "admin"
+	Metrics     Scope = "metrics"
 )
 
 // Scopes lists every scope.
-var Scopes = []Scope{All, Read, Accounts, Transact, Recharge, Gift, Reverse, Payments, Refunds, Withdrawals, Finance, Rules, Leaders, Campaigns, Orders, Pricing, Rebates, Audit, Admin}
+var Scopes = []Scope{All, Read, Accounts, Transact, Recharge, Gift, Reverse, Payments, Refunds, Withdrawals, Finance, Rules, Leaders, Campaigns, Orders, Pricing, Rebates, Audit, Admin, Metrics}
+
+// ShopScopes are what a shop's server needs, and what a key gets unless it is given others. With them, money
+// enters the books only through a channel. Rebates is not among them, since a pushed order credits a wallet.
+var ShopScopes = []Scope{Read, Accounts, Transact, Payments, Refunds, Withdrawals, Leaders, Campaigns, Orders, Pricing}
 
 // Join lists scopes as the --scope flag takes them.
 func Join(scopes []Scope) string {

@@ -15,7 +15,7 @@ type keyFilter struct {
 
 func keys() register[auth.Key, keyFilter] {
 	id, inForce := func(k auth.Key) string { return k.ID }, func(k auth.Key) bool { return k.RevokedAt.IsZero() }
-	scopes := field{name: "scope", label: words{"Scopes", "权限范围"}, kind: severalInput}
+	scopes := field{name: "scope", label: words{"Scopes", "权限范围"}, kind: severalInput, value: auth.Join(auth.ShopScopes)}
 	for _, scope := range auth.Scopes {
 		scopes.options = append(scopes.options, option{string(scope), plain(string(scope))})
 	}
@@ -43,7 +43,10 @@ func keys() register[auth.Key, keyFilter] {
 		},
 		actions: []action[auth.Key]{{
 			name: "create", title: words{"Make a key", "创建密钥"}, role: user.Administrator, alone: true,
-			about: words{"Keys of one application share its records. A correction that this key proposes counts as yours.", "同一接入方的密钥共享记录。用此密钥提交的调账视为由你提交。"},
+			about: words{
+				"Keys of one application share its records. The scopes that are ticked are what a shop's server needs. What this key asks for or approves counts as your doing.",
+				"同一接入方的密钥共享记录。已勾选的是商城服务端所需的权限。用此密钥发起或审批的操作，视为你本人所为。",
+			},
 			fields: func(v *visit, _ auth.Key) []field {
 				return []field{input("name", "Application", "接入方").holding(v.application), scopes}
 			},

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/stoewer/go-strcase"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
@@ -136,6 +138,9 @@ func (s *Sandbox) registerAffiliates(api huma.API) {
 func route[In, Out any](api huma.API, method, path, id, summary string, handle func(context.Context, *In) (Out, error)) {
 	type output struct{ Body Out }
 	operation := huma.Operation{Method: method, Path: "/sandbox" + path, OperationID: strcase.LowerCamelCase("sandbox-" + id), Summary: summary, Tags: []string{"Sandbox"}}
+	scope := string(scopeOf(method, path))
+	operation.Security = []map[string][]string{{"key": {scope}}}
+	operation.Description = "Scope: `" + scope + "`."
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*output, error) {
 		body, err := handle(ctx, in)
 		if err != nil {
@@ -143,6 +148,23 @@ func route[In, Out any](api huma.API, method, path, id, summary string, handle f
 		}
 		return &output{body}, nil
 	})
+}
+
+// scopeOf lets a shop play the buyer or the payee of a record whose number it knows.
+// The other controls change what every application meets, so they need admin.
+func scopeOf(method, path string) auth.Scope {
+	switch {
+	case method == http.MethodGet:
+		return auth.Read
+	case strings.HasPrefix(path, "/payments/"):
+		return auth.Payments
+	case strings.HasPrefix(path, "/refunds/"):
+		return auth.Refunds
+	case strings.HasPrefix(path, "/transfers/"):
+		return auth.Withdrawals
+	default:
+		return auth.Admin
+	}
 }
 
 type byNumber struct {
