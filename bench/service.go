@@ -17,6 +17,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 )
 
 func freeAddress() (*net.TCPAddr, error) {
@@ -26,6 +27,9 @@ func freeAddress() (*net.TCPAddr, error) {
 	}
 	return listener.Addr().(*net.TCPAddr), listener.Close()
 }
+
+// secretKey lasts as long as the benchmark's books.
+var secretKey = secret.NewKeyText()
 
 // service is the binary, running with its default settings and logging to a file.
 type service struct {
@@ -50,6 +54,7 @@ func (s settings) start(ctx context.Context, program string, args ...string) (*s
 	defer log.Close()
 	running := &service{address.String(), exec.CommandContext(ctx, program, append(args, address.String())...)}
 	running.process.Stderr = log
+	running.process.Env = append(os.Environ(), secret.Variable+"="+secretKey)
 	if err := running.process.Start(); err != nil {
 		return nil, err
 	}
@@ -88,8 +93,13 @@ func inProcess(ctx context.Context, location string, sandbox bool, fn func(*app.
 	if err != nil {
 		return err
 	}
+	key, err := secret.ParseKey(secretKey)
+	if err != nil {
+		return err
+	}
 	a, err := app.Open(ctx, app.Options{
 		Database: location, Listen: "127.0.0.1:0", Config: defaults, Log: slog.New(slog.DiscardHandler), Clock: clock.Wall{}, Sandbox: sandbox, NoTimetable: true,
+		SecretKey: key,
 	})
 	if err != nil {
 		return err

@@ -15,6 +15,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 )
 
 const asProgram = "RUN_AS_ZHANGFANG"
@@ -37,8 +40,13 @@ type program struct {
 func (p program) command(args ...string) *exec.Cmd {
 	command := exec.CommandContext(p.t.Context(), os.Args[0], args...)
 	command.Env = append(os.Environ(), asProgram+"=1", "ZHANGFANG_DB="+p.database, "GORACE=atexit_sleep_ms=0")
+	if db.DialectOf(p.database) == db.Postgres {
+		command.Env = append([]string{secret.Variable + "=" + postgresSecretKey}, command.Env...) // unless the test has set another
+	}
 	return command
 }
+
+var postgresSecretKey = secret.NewKeyText()
 
 // fullKey makes a key with every scope.
 func (p program) fullKey() string {

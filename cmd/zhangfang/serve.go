@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"os"
 	"slices"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 )
 
 type serveCommand struct {
@@ -28,7 +30,14 @@ type serveCommand struct {
 	LogLevel  slog.Level `default:"info" help:"debug, info, warn or error."`
 	LogFormat string     `default:"text" enum:"text,json" help:"text or json."`
 
-	SynchronousReplicas bool `help:"PostgreSQL fails over only to synchronous replicas, so a failover need not pause payouts."`
+	SynchronousReplicas bool           `help:"PostgreSQL fails over only to synchronous replicas, so a failover need not pause payouts."`
+	TrustedProxies      []netip.Prefix `placeholder:"CIDR" help:"Reverse proxies whose X-Forwarded-For names the address of a login, such as 10.0.0.0/24. Loopback always does."`
+}
+
+// Help is the text under the command's usage.
+func (serveCommand) Help() string {
+	return secret.Variable + ", 64 hex digits, seals the secrets of webhooks and one-time codes. PostgreSQL needs it. " +
+		"Without it, a SQLite database gets a key in a file beside it, named as the database with .key added."
 }
 
 func (c serveCommand) Validate() error {
@@ -51,6 +60,14 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 	log := c.logger()
 	options := app.Options{Database: c.DB, Replica: c.Replica, Listen: c.Listen, Rate: c.RateLimit, Config: settings, Sandbox: c.Sandbox, Log: log, Clock: clock.Wall{}}
 	options.Synchronous = c.SynchronousReplicas
+	options.TrustedProxies = c.TrustedProxies
+	// There is no flag for it, since other users of the machine can read a command line.
+	if text := os.Getenv(secret.Variable); text != "" {
+		options.SecretKey, err = secret.ParseKey(text)
+		if err != nil {
+			return fmt.Errorf("%s: %w", secret.Variable, err)
+		}
+	}
 	if c.TLSCert != "" {
 		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
 		if err != nil {

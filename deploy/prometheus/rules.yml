@@ -98,6 +98,15 @@ groups:
         annotations:
           summary: "The channels keep repeating callbacks, so our answers are slow or do not reach them. No money is booked twice."
 
+  - name: zhangfang-events
+    rules:
+      - alert: ZhangfangWebhookDeliveriesWaiting
+        expr: max by (job, status) (zhangfang_webhook_deliveries_undelivered) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Webhooks have had {{ $labels.status }} deliveries for half an hour. Their delivery logs say why."
+
   - name: zhangfang-alerts
     rules:
       - alert: ZhangfangAlertsUndelivered

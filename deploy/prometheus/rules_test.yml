@@ -215,3 +215,15 @@ tests:
         exp_alerts:
           - exp_labels: {job: zhangfang, severity: warning, network: taobao}
             exp_annotations: {summary: "The polling of taobao is more than two hours behind. GET /v1/rebates/cursors says why."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'zhangfang_webhook_deliveries_undelivered{job="zhangfang",instance="a",status="retrying"}', values: 3x40}
+      - {series: 'zhangfang_webhook_deliveries_undelivered{job="zhangfang",instance="a",status="failed"}', values: 0x40}
+    alert_rule_test:
+      - {alertname: ZhangfangWebhookDeliveriesWaiting, eval_time: 25m}
+      - alertname: ZhangfangWebhookDeliveriesWaiting
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {job: zhangfang, severity: warning, status: retrying}
+            exp_annotations: {summary: "Webhooks have had retrying deliveries for half an hour. Their delivery logs say why."}

@@ -14,24 +14,27 @@ type Kind string
 
 // The kinds.
 const (
-	PayoutChanged  Kind = "payout_changed"
-	PayoutStuck    Kind = "payout_stuck"
-	SheetFailed    Kind = "sheet_failed"
-	SheetBlocked   Kind = "sheet_blocked"
-	DeadlineNear   Kind = "deadline_near"
-	DeadlineMissed Kind = "deadline_missed"
-	UnknownReturn  Kind = "unknown_return"
-	BillLate       Kind = "bill_late"
-	MissingRate    Kind = "missing_rate"
-	VerifyFailed   Kind = "verify_failed"
-	PayoutsPaused  Kind = "payouts_paused"
-	Test           Kind = "test"
-
-	PaymentsOverdue Kind = "payments_overdue"
+	PayoutChanged    Kind = "payout_changed"
+	PayoutStuck      Kind = "payout_stuck"
+	SheetFailed      Kind = "sheet_failed"
+	SheetBlocked     Kind = "sheet_blocked"
+	DeadlineNear     Kind = "deadline_near"
+	DeadlineMissed   Kind = "deadline_missed"
+	UnknownReturn    Kind = "unknown_return"
+	BillLate         Kind = "bill_late"
+	MissingRate      Kind = "missing_rate"
+	VerifyFailed     Kind = "verify_failed"
+	PayoutsPaused    Kind = "payouts_paused"
+	Test             Kind = "test"
+	PaymentsOverdue  Kind = "payments_overdue"
+	WebhookFailing   Kind = "webhook_failing"
+	RabbitMQFailing  Kind = "rabbitmq_failing"
+	SecretUnreadable Kind = "secret_unreadable"
+	AccessGranted    Kind = "access_granted"
 )
 
 // Kinds lists every kind.
-var Kinds = []Kind{PaymentsOverdue, PayoutChanged, PayoutStuck, SheetFailed, SheetBlocked, DeadlineNear, DeadlineMissed, UnknownReturn, BillLate, MissingRate, VerifyFailed, PayoutsPaused, Test}
+var Kinds = []Kind{PaymentsOverdue, PayoutChanged, PayoutStuck, SheetFailed, SheetBlocked, DeadlineNear, DeadlineMissed, UnknownReturn, BillLate, MissingRate, VerifyFailed, PayoutsPaused, WebhookFailing, RabbitMQFailing, SecretUnreadable, AccessGranted, Test}
 
 // Installation is the Application of an alert that is about no one application.
 const Installation = ""
@@ -55,7 +58,7 @@ func Raise(ctx context.Context, tx *db.Tx, a Alert) error {
 
 // Filter narrows a list of alerts.
 type Filter struct {
-	Kind    Kind   `query:"kind" enum:"payments_overdue,payout_changed,payout_stuck,sheet_failed,sheet_blocked,deadline_near,deadline_missed,unknown_return,bill_late,missing_rate,verify_failed,payouts_paused,test"`
+	Kind    Kind   `query:"kind" enum:"payments_overdue,payout_changed,payout_stuck,sheet_failed,sheet_blocked,deadline_near,deadline_missed,unknown_return,bill_late,missing_rate,verify_failed,payouts_paused,webhook_failing,rabbitmq_failing,secret_unreadable,access_granted,test"`
 	Subject string `query:"subject"`
 }
 

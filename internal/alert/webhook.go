@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/event"
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 )
 
 // Notice is what a webhook is sent.
@@ -37,7 +37,7 @@ func (o *Outbox) sendToWebhook(ctx context.Context, to Destination, m message) *
 		secrets = []string{to.Secret}
 	}
 	header := http.Header{}
-	if event.Sign(header, secrets, m.id, m.body) != nil {
+	if secret.Sign(header, secrets, m.id, m.body) != nil {
 		return &failure{reason: "the secret cannot sign"}
 	}
 	answer, failed := o.post(ctx, to.URL, header, m.body)

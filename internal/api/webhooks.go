@@ -75,12 +75,22 @@ func (s *Server) deliveryRoutes(g routes) {
 		})
 
 	handle(g, route{id: "resendDelivery", pattern: "POST /v1/webhooks/{number}/deliveries/{event}/resend", scope: auth.Admin, summary: "Send an event again",
-		about: "The delivery becomes pending and due now, with another 24 hours of retries."},
+		about: "The delivery becomes pending and due now."},
 		func(ctx context.Context, in *deliveryPath) (event.Delivery, error) {
 			webhook, err := s.Events.FindWebhook(ctx, callerOf(ctx).Application, in.Number)
 			if err != nil {
 				return event.Delivery{}, err
 			}
 			return s.Events.Resend(ctx, callerOf(ctx), webhook, in.Event)
+		})
+
+	handle(g, route{id: "resendDeliveries", pattern: "POST /v1/webhooks/{number}/resend", scope: auth.Admin, timeout: FileTimeout, summary: "Send the events since a time again",
+		about: "The logged deliveries become pending and due now. The log has every delivery that has not succeeded, and the others for 31 days."},
+		func(ctx context.Context, in *numberedBody[event.ResendRequest]) (event.ResendResult, error) {
+			webhook, err := s.Events.FindWebhook(ctx, callerOf(ctx).Application, in.Number)
+			if err != nil {
+				return event.ResendResult{}, err
+			}
+			return s.Events.ResendSince(ctx, callerOf(ctx), webhook, in.Body)
 		})
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 
 	"golang.org/x/net/netutil"
 
@@ -17,12 +18,12 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/console"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/job"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 	"github.com/zhangfang-ledger/zhangfang/internal/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
@@ -41,6 +42,9 @@ type Options struct {
 	Sandbox     bool // stand-ins take the channels' place, and can put Clock forward
 	NoTimetable bool // jobs run only by hand
 	Serial      bool // jobs take their records in turn and wait for none, so that a run on a manual clock repeats exactly
+
+	SecretKey      *secret.Key    // seals stored secrets; nil for the key file beside a SQLite database
+	TrustedProxies []netip.Prefix // besides loopback, whose X-Forwarded-For is believed
 }
 
 // maxConnections bounds the memory that callers hold before they have said anything. More wait in the kernel's queue.
@@ -82,6 +86,9 @@ func OpenBooks(ctx context.Context, location string, c clock.Clock) (*db.DB, err
 func Open(ctx context.Context, o Options) (*App, error) {
 	if o.Listen == "" { // which to Go means every interface
 		return nil, errors.New("--listen is empty; give an address such as 127.0.0.1:8420")
+	}
+	if err := o.checkSecretKey(); err != nil {
+		return nil, err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.Listen)
 	if err != nil {
@@ -125,14 +132,15 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	if err := a.wireRebates(o); err != nil {
 		return err
 	}
-	a.Events = event.New(a.DB, a.Log, event.Broker{URL: o.Config.Events.RabbitMQURL.Reveal(), Exchange: o.Config.Events.RabbitMQExchange})
+	if err := a.wireSecretHolders(ctx, o); err != nil {
+		return err
+	}
 	if a.Jobs, err = job.New(ctx, a.DB, a.Log, a.onTime(a.jobs(o.Config)), !o.NoTimetable); err != nil {
 		return err
 	}
 	a.handler = api.New(a.Services, o.Rate)
 	a.wireMetrics()
-	a.Users = &user.Registry{DB: a.DB, Wall: clock.Wall{}}
-	a.Console = console.New(console.Options{Services: a.Services, Users: a.Users, Sandbox: o.Sandbox})
+	a.Console = console.New(console.Options{Services: a.Services, Users: a.Users, Sandbox: o.Sandbox, TrustedProxies: o.TrustedProxies})
 	a.handler.ServePages(a.Console)
 	if o.Sandbox {
 		a.handler.Mount(a.Sandbox.Register)

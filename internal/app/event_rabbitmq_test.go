@@ -11,10 +11,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/config"
@@ -30,8 +32,11 @@ const rabbitMQVariable = "ZHANGFANG_TEST_RABBITMQ"
 type brokerRig struct {
 	t        *testing.T
 	exchange string
+	channel  *amqp.Channel
 	messages <-chan amqp.Delivery
 	proxied  url.URL
+
+	application string // whose events take expects
 
 	down, swallowing   atomic.Bool
 	refused, swallowed atomic.Int64
@@ -49,10 +54,14 @@ func newBrokerRig(t *testing.T) *brokerRig {
 	channel, err := connection.Channel()
 	require.NoError(t, err)
 
-	// The service's own declaration fails unless it, too, asks for a durable topic exchange.
-	b := &brokerRig{t: t, exchange: "zhangfang-test-" + reference()}
+	// It has no alternate exchange, as when the first release or an operator has declared it.
+	b := &brokerRig{t: t, channel: channel, application: "shop", exchange: "zhangfang-test-" + reference()}
 	require.NoError(t, channel.ExchangeDeclare(b.exchange, amqp.ExchangeTopic, true, false, false, false, nil))
-	t.Cleanup(func() { _ = channel.ExchangeDelete(b.exchange, false, false) })
+	t.Cleanup(func() {
+		_ = channel.ExchangeDelete(b.exchange, false, false)
+		_ = channel.ExchangeDelete(b.exchange+".unrouted", false, false)
+		_, _ = channel.QueueDelete(b.exchange+".unrouted", false, false, false)
+	})
 	queue, err := channel.QueueDeclare("", false, true, true, false, nil)
 	require.NoError(t, err)
 	require.NoError(t, channel.QueueBind(queue.Name, "shop.#", b.exchange, false, nil))
@@ -120,7 +129,7 @@ func (b *brokerRig) take(s *service, n int) (events []event.Event) {
 			case message := <-b.messages:
 				var e event.Event
 				require.NoError(b.t, json.Unmarshal(message.Body, &e))
-				require.Equal(b.t, []string{"shop." + string(e.Type), e.ID}, []string{message.RoutingKey, message.MessageId})
+				require.Equal(b.t, []string{b.application + "." + string(e.Type), e.ID}, []string{message.RoutingKey, message.MessageId})
 				require.Equal(b.t, amqp.Persistent, message.DeliveryMode)
 				events = append(events, e)
 			default:
@@ -174,6 +183,61 @@ func TestRabbitMQOutageLosesNothing(t *testing.T) {
 		b.cut()
 		b.swallowing.Store(false)
 		require.Equal(t, s.feedOf(3, "")[2:], b.take(s, 1))
+	})
+}
+
+// readUnrouted makes take read the queue of events that no other queue took.
+func (b *brokerRig) readUnrouted() {
+	var err error
+	b.messages, err = b.channel.Consume(b.exchange+".unrouted", "", true, true, false, false, nil)
+	require.NoError(b.t, err)
+}
+
+func TestRabbitMQKeepsEventsThatNoQueueIsBoundFor(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, location string) {
+		b := newBrokerRig(t)
+		require.NoError(t, b.channel.ExchangeDelete(b.exchange, false, false))
+		s := start(t, b.options(location))
+		s.hold(s.funded("buyer", 100), 10)
+		s.eventually(func() bool { return s.published() == 3 })
+		b.readUnrouted()
+		require.Equal(t, s.feedOf(3, ""), b.take(s, 3))
+		// The broker refuses this unless the exchange is just so.
+		require.NoError(t, b.channel.ExchangeDeclare(b.exchange, amqp.ExchangeTopic, true, false, false, false, amqp.Table{"alternate-exchange": b.exchange + ".unrouted"}))
+
+		_, err := b.channel.QueueDelete(b.exchange+".unrouted", false, false, false)
+		require.NoError(t, err)
+		s.open("seller", ledger.Balance)
+		s.eventually(func() bool { return s.published() == 4 })
+		b.readUnrouted()
+		require.Equal(t, s.feedOf(4, "")[3:], b.take(s, 1), "the queue is made again")
+	})
+}
+
+func TestRabbitMQExchangeWithoutAnAlternateLosesNothing(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, location string) {
+		b := newBrokerRig(t)
+		s := start(t, b.options(location))
+		other := s.as("other")
+		other.funded("stranger", 5)
+		s.open("buyer", ledger.Balance)
+		require.Equal(t, s.feedOf(1, ""), b.take(s, 1))
+		s.eventually(func() bool { return s.published() == 3 })
+		b.readUnrouted()
+		b.application = "other"
+		require.Equal(t, other.feedOf(2, ""), b.take(s, 2))
+	})
+}
+
+func TestLongRabbitMQOutageRaisesAnAlert(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, location string) {
+		b := newBrokerRig(t)
+		b.down.Store(true)
+		s := start(t, b.options(location))
+		s.open("buyer", ledger.Balance)
+		s.clock.Advance(time.Hour)
+		s.eventually(func() bool { return len(items[alert.Alert](s, "/v1/alerts")) > 0 })
+		require.EqualValues(t, "rabbitmq_failing", items[alert.Alert](s, "/v1/alerts")[0].Kind)
 	})
 }
 

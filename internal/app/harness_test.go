@@ -66,6 +66,9 @@ func launch(t *testing.T, options app.Options) *instance {
 	if options.Listen == "" {
 		options.Listen = "127.0.0.1:0"
 	}
+	if options.SecretKey == nil {
+		options.SecretKey = testSecretKey
+	}
 	if options.Log == nil {
 		options.Log = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-func TestDeliveryIsRetriedForADayAndCanBeResent(t *testing.T) {
+func TestDeliveryIsRetriedAndCanBeResent(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
 		r := s.receiver(http.StatusInternalServerError)
 		s.open("buyer", ledger.Balance)
@@ -32,7 +32,7 @@ func TestDeliveryIsRetriedForADayAndCanBeResent(t *testing.T) {
 		s.restart()
 		s.clock.Set(epoch.Add(24 * time.Hour))
 		d = r.attempted(3)
-		require.Equal(t, []event.Delivery{d}, r.log("status=failed&event="+d.Event))
+		require.Equal(t, []event.Delivery{d}, r.log("status=pending&event="+d.Event))
 
 		r.status.Store(http.StatusOK)
 		s.fails(http.StatusNotFound, "not_found", r.path+"/deliveries/EV0/resend", nil)
@@ -154,7 +154,7 @@ func TestIdleDeliveryNeedsNoWriter(t *testing.T) {
 	require.NoError(t, d.Write(t.Context(), func(*db.Tx) error {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		return event.New(d, s.Log, event.Broker{}).Serve(ctx)
+		return event.New(d, s.Log, testSecretKey, event.Broker{}).Serve(ctx)
 	}))
 	require.Zero(t, d.Pool().Stats().WaitCount)
 }

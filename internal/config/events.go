@@ -13,7 +13,7 @@ type Events struct {
 	RabbitMQExchange string `toml:"rabbitmq_exchange"`
 }
 
-var exchangePattern = regexp.MustCompile(`^[0-9A-Za-z_.:-]{1,255}$`)
+var exchangePattern = regexp.MustCompile(`^[0-9A-Za-z_.:-]+$`)
 
 func (e *Events) review(r reviewer) {
 	if e.RabbitMQURL.read(r, "rabbitmq_url") && e.RabbitMQURL.Reveal() != "" {
@@ -23,5 +23,8 @@ func (e *Events) review(r reviewer) {
 	}
 	if !exchangePattern.MatchString(e.RabbitMQExchange) || strings.HasPrefix(e.RabbitMQExchange, "amq.") {
 		r.mistake("rabbitmq_exchange must be a name of letters, digits and - _ . : that does not start with amq.")
+	}
+	if len(e.RabbitMQExchange) > event.MaxExchangeName {
+		r.mistake("rabbitmq_exchange may have %d characters at most", event.MaxExchangeName)
 	}
 }

@@ -109,6 +109,13 @@ func testMasks(t *testing.T, d demo.Demo) {
 func testOwnApproval(t *testing.T, d demo.Demo) {
 	found := one[string](t, d, `SELECT number FROM discrepancies WHERE kind = 'channel_only' AND status = 'open' ORDER BY id`)
 	admin := as(t, d, user.Administrator)
+	var ticked []auth.Scope
+	for _, box := range admin.open("/keys/do/create").all("input") {
+		if has(box, "checked") {
+			ticked = append(ticked, auth.Scope(attribute(box, "value")))
+		}
+	}
+	require.Equal(t, auth.ShopScopes, ticked)
 	key := admin.do("/keys/do/create", entry{"scope": string(auth.Finance)}).marked("class", "secret")
 	ownKey := directory.Caller{Application: "shop", Actor: "key:" + auth.IDOf(key)}
 	proposed := func() string {
@@ -117,6 +124,9 @@ func testOwnApproval(t *testing.T, d demo.Demo) {
 
 	admin.do(acting("discrepancies", "correct", found), entry{"reason": "补记"})
 	require.Contains(t, admin.submit(acting("corrections", "approve", proposed()), nil).alert(), "someone else must approve")
+	password := admin.do("/users/do/create", entry{"name": "double", "role": "finance"}).marked("class", "secret")
+	logIn(t, d, "double", password).do("/profile/do/password", entry{"password": password, "chosen": d.Password, "again": d.Password})
+	require.Contains(t, logIn(t, d, "double", d.Password).submit(acting("corrections", "approve", proposed()), nil).alert(), "someone else must approve")
 	api := stranger(t, d)
 	api.header.Set("Authorization", "Bearer "+key)
 	require.Contains(t, api.send(http.MethodPost, "/v1/corrections/"+proposed()+"/approve", "application/json", nil).body, `"code":"own_correction"`)

@@ -151,6 +151,7 @@ func systemSteps(listener string) []step {
 		{"channels/route", `SELECT 'alipay'`, entry{"rate_bp": "0.38", "reason": "新合同"}, `SELECT rate_bp FROM merchant_accounts WHERE name = $1 AND enabled => 38`},
 		{"jobs/run", `SELECT 'tally'`, nil, ""},
 		{"webhooks/change", webhook, entry{"url": listener + "/new", "types": "order.*, payment.succeeded"}, `SELECT url FROM webhooks WHERE number = $1 => ` + listener + "/new"},
+		{"webhooks/resend", webhook, entry{"since": "2020-01-01T00:00"}, `SELECT COUNT(*) FROM audit_log WHERE action = 'deliveries.resent' AND subject = $1 => 1`},
 		{"webhooks/rotate", webhook, nil, ""},
 		{"webhooks/delete", webhook, nil, ""},
 		{"keys/revoke", `SELECT id FROM api_keys WHERE maker = 'user:administrator'`, nil, `SELECT COUNT(*) FROM api_keys WHERE id = $1 AND revoked_at > 0 => 1`},

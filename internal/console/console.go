@@ -11,6 +11,7 @@ import (
 	"context"
 	"embed"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -29,6 +30,8 @@ type Options struct {
 	api.Services
 	Users   *user.Registry
 	Sandbox bool
+
+	TrustedProxies []netip.Prefix // besides loopback, whose X-Forwarded-For is believed
 }
 
 // Console is the handler of every page.

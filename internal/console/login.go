@@ -1,8 +1,9 @@
 package console
 
 import (
-	"net"
 	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/user"
 )
 
 func showLogin(v *visit) error {
@@ -18,13 +19,16 @@ func logIn(v *visit) error {
 	if err != nil {
 		return err
 	}
-	address, _, _ := net.SplitHostPort(v.r.RemoteAddr)
-	token, err := v.Users.LogIn(v.ctx, f.text("name"), f.values.Get("password"), f.text("code"), address)
+	tokens, err := v.Users.LogIn(v.ctx, user.Login{
+		Name: f.text("name"), Password: f.values.Get("password"), Code: f.text("code"),
+		Address: clientAddress(v.r, v.TrustedProxies), Browser: v.cookie(browserCookie),
+	})
 	if err != nil {
 		p := v.problemOf(err)
 		return v.answer(p.status, loginPage(v, f.text("name"), &p, false))
 	}
-	v.setCookie(sessionCookie, token, 0)
+	v.setCookie(sessionCookie, tokens.Session, 0)
+	v.setCookie(browserCookie, tokens.Browser, user.BrowserLife)
 	return v.redirect(local(v.query.Get("next"), "/"))
 }
 

@@ -39,6 +39,7 @@ type visit struct {
 
 const (
 	sessionCookie = "zhangfang_session"
+	browserCookie = "zhangfang_browser"
 	maxForm       = 256 << 10
 )
 

@@ -159,6 +159,7 @@ var chineseWords = map[string]string{
 	// Alerts and roles
 	"payout_changed": "收款信息变更", "sheet_failed": "结算单失败", "sheet_blocked": "结算单受阻", "deadline_near": "分账期限临近", "deadline_missed": "分账期限已过",
 	"payments_overdue": "过期支付未获渠道答复", "unknown_return": "不明的分账回退", "payout_stuck": "出款停滞", "payouts_paused": "出款已暂停", "bill_late": "账单延迟", "missing_rate": "漏单率过高", "verify_failed": "账本校验失败", "test": "测试",
+	"webhook_failing": "Webhook 推送持续失败", "rabbitmq_failing": "RabbitMQ 发布持续失败", "secret_unreadable": "密钥无法解密", "access_granted": "授予了审批权限",
 	"viewer": "只读", "finance": "财务", "administrator": "管理员",
 
 	// Filters

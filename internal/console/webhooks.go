@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/event"
+	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/user"
 )
 
@@ -44,6 +45,12 @@ func webhooks() register[event.Webhook, noFilter] {
 		},
 		sections: func(v *visit, w event.Webhook) ([]section, error) {
 			sent, err := deliveries().section(v, deliveryFilter{Webhook: w.Number})
+			if !v.Events.CanSign(w) {
+				sent.note = words{
+					"Nothing is sent, because this webhook's secret was sealed under another secret key. Replace the secret, and the waiting events follow.",
+					"此 Webhook 的签名密钥由另一把主密钥加密，无法解密，推送已暂停。更换密钥后，积压的事件会继续推送。",
+				}
+			}
 			return []section{sent}, err
 		},
 		actions: webhookActions(),
@@ -74,7 +81,7 @@ func webhookActions() []action[event.Webhook] {
 			}
 			return done(v.Events.ChangeWebhook(v.ctx, v.caller(), w.Number, change))
 		},
-	}, {
+	}, resendSince(), {
 		name: "rotate", title: words{"Replace the secret", "更换密钥"}, role: user.Administrator,
 		about: words{"For 24 hours, requests are signed with both secrets.", "24 小时内，请求会同时带有新旧两个密钥的签名。"},
 		do: func(v *visit, w event.Webhook, _ *form) (outcome, error) {
@@ -88,6 +95,38 @@ func webhookActions() []action[event.Webhook] {
 			return outcome{next: "/webhooks"}, err
 		},
 	}}
+}
+
+func resendSince() action[event.Webhook] {
+	return action[event.Webhook]{
+		name: "resend", title: words{"Send again from a time", "按时间重新推送"}, role: user.Administrator,
+		about: words{"The logged deliveries from that time on are due at once, and are retried until they arrive.", "该时间之后的推送记录将立即重新推送；如失败，将持续重试直至送达。"},
+		when:  func(w event.Webhook) bool { return w.Enabled },
+		fields: func(v *visit, _ event.Webhook) []field {
+			return []field{
+				timeField("since", "From", "起始时间", v.now().AddDate(0, 0, -1)),
+				choice("status", "Which", "范围", "", []option{
+					{"", words{"All, also those that arrived", "全部（含已送达）"}},
+					{string(event.Pending), words{"Those being retried", "重试中的"}},
+					{string(event.Failed), words{"Those that failed", "已失败的"}},
+				}).optional(),
+			}
+		},
+		do: func(v *visit, w event.Webhook, f *form) (outcome, error) {
+			request := event.ResendRequest{Since: f.time("since"), Status: event.DeliveryStatus(f.text("status"))}
+			if err := valid(f, request); err != nil {
+				return outcome{}, err
+			}
+			resent, err := v.Events.ResendSince(v.ctx, v.caller(), w, request)
+			if err != nil {
+				return outcome{}, err
+			}
+			if resent.Deliveries == 0 {
+				return outcome{}, fault.BadField("since", "has no such deliveries after it")
+			}
+			return outcome{}, nil
+		},
+	}
 }
 
 type delivery struct {
@@ -148,7 +187,7 @@ func deliveries() register[delivery, deliveryFilter] {
 		},
 		actions: []action[delivery]{{
 			name: "resend", title: words{"Send again", "重新推送"}, role: user.Administrator, bulk: true,
-			about: words{"It is due at once, with another 24 hours of retries.", "立即重新推送；如失败，将在 24 小时内继续重试。"},
+			about: words{"It is due at once, and is retried until it arrives.", "立即重新推送；如失败，将持续重试直至送达。"},
 			do: func(v *visit, d delivery, _ *form) (outcome, error) {
 				return done(v.Events.Resend(v.ctx, v.caller(), d.webhook, d.Event))
 			},

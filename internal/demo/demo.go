@@ -19,6 +19,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 	"github.com/zhangfang-ledger/zhangfang/internal/user"
 )
 
@@ -42,7 +43,9 @@ func Serve(ctx context.Context, database, listen string, log *slog.Logger, ready
 		return err
 	}
 	firstMorning := clock.StartOfDay(time.Now()).AddDate(0, 0, -days).Add(8 * time.Hour)
-	a, err := app.Open(ctx, app.Options{Database: database, Listen: listen, Config: settings, Log: log, Sandbox: true, Clock: clock.Wall{Behind: time.Since(firstMorning)}})
+	a, err := app.Open(ctx, app.Options{
+		Database: database, Listen: listen, Config: settings, Log: log, Sandbox: true, Clock: clock.Wall{Behind: time.Since(firstMorning)}, SecretKey: secret.NewKey(),
+	})
 	if err != nil {
 		return err
 	}

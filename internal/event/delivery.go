@@ -4,19 +4,16 @@ import (
 	"context"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
 const (
-	retryFor     = 24 * time.Hour
-	keepFor      = 30 * 24 * time.Hour // after the retries' end
+	retryAhead   = 24 * time.Hour      // how far RetryUntil lies after the last failure
+	keepFor      = 30 * 24 * time.Hour // after a delivered one's RetryUntil
 	keptAttempts = 50
 )
 
-// retryDelays follow the first failure, the second and so on. The last repeats.
+// retryDelays follow the first failure, the second and so on. The last repeats without end.
 var retryDelays = []time.Duration{
 	5 * time.Second, 30 * time.Second, 2 * time.Minute, 10 * time.Minute, 30 * time.Minute, time.Hour, 2 * time.Hour, 4 * time.Hour,
 }
@@ -28,7 +25,7 @@ type DeliveryStatus string
 const (
 	Pending   DeliveryStatus = "pending"
 	Succeeded DeliveryStatus = "succeeded"
-	Failed    DeliveryStatus = "failed"
+	Failed    DeliveryStatus = "failed" // given up by v0.1.0, which tried for a day; it waits for a resend
 )
 
 // Delivery is one event on its way to one webhook.
@@ -42,7 +39,7 @@ type Delivery struct {
 	Failures      int               `json:"-"`
 	Resends       int               `json:"resends"`
 	NextAttemptAt time.Time         `json:"next_attempt_at,omitzero"`
-	RetryUntil    time.Time         `json:"retry_until"`
+	RetryUntil    time.Time         `json:"retry_until" doc:"It is retried at least until then. Each failure moves this on, so none is given up."`
 	CreatedAt     time.Time         `json:"created_at"`
 }
 
@@ -59,23 +56,20 @@ var selectDeliveries = db.Select[Delivery]("webhook_deliveries")
 func newDelivery(w *Webhook, e Event, now time.Time) Delivery {
 	return Delivery{
 		WebhookID: w.ID, EventID: e.rowID, Event: e.ID, Type: e.Type, Status: Pending, Attempts: []DeliveryAttempt{},
-		NextAttemptAt: now, RetryUntil: now.Add(retryFor), CreatedAt: now,
+		NextAttemptAt: now, RetryUntil: now.Add(retryAhead), CreatedAt: now,
 	}
 }
 
-// after returns the delivery as an attempt leaves it. The last retry falls on RetryUntil.
+// after returns the delivery as an attempt leaves it.
 func (d Delivery) after(a DeliveryAttempt) Delivery {
 	d.Attempts = append(d.Attempts[max(len(d.Attempts)+1-keptAttempts, 0):], a)
-	switch {
-	case a.Status/100 == 2:
+	if a.Status/100 == 2 {
 		d.Status, d.NextAttemptAt = Succeeded, time.Time{}
-	case !a.At.Before(d.RetryUntil):
-		d.Status, d.NextAttemptAt = Failed, time.Time{}
-	default:
-		delay := retryDelays[min(d.Failures, len(retryDelays)-1)]
-		d.NextAttemptAt = a.At.Add(min(delay, d.RetryUntil.Sub(a.At)))
-		d.Failures++
+		return d
 	}
+	d.NextAttemptAt = a.At.Add(retryDelays[min(d.Failures, len(retryDelays)-1)])
+	d.RetryUntil = a.At.Add(retryAhead)
+	d.Failures++
 	return d
 }
 
@@ -85,6 +79,7 @@ func saveAttempts(ctx context.Context, tx *db.Tx, attempted []Delivery) error {
 		UPDATE webhook_deliveries AS d SET attempts = given.attempts,
 			status          = CASE d.resends WHEN given.resends THEN given.status ELSE d.status END,
 			failures        = CASE d.resends WHEN given.resends THEN given.failures ELSE d.failures END,
+			retry_until     = CASE d.resends WHEN given.resends THEN given.retry_until ELSE d.retry_until END,
 			next_attempt_at = CASE d.resends WHEN given.resends THEN given.next_attempt_at ELSE d.next_attempt_at END
 		FROM {set} WHERE d.webhook_id = given.webhook_id AND d.event_id = given.event_id`, attempted)
 }
@@ -104,23 +99,8 @@ func (s *Service) ListDeliveries(ctx context.Context, w Webhook, f DeliveryFilte
 	}.Page(ctx, s.db, db.Filter{}.And("webhook_id = ?", w.ID).If("status = ?", f.Status).If("event_id = ?", rowID).If("event = ?", f.Event), paging)
 }
 
-// Resend makes a delivery due now, whatever its status, with a new day of retries.
-func (s *Service) Resend(ctx context.Context, caller directory.Caller, w Webhook, eventID string) (d Delivery, err error) {
-	rowID, _ := rowIDOf(eventID) // a malformed id matches nothing
-	err = s.db.Write(ctx, func(tx *db.Tx) (err error) {
-		d, err = db.One[Delivery](ctx, tx, `
-			UPDATE webhook_deliveries SET status = 'pending', failures = 0, resends = resends + 1, next_attempt_at = $4, retry_until = $5
-			WHERE webhook_id = $1 AND event_id = $2 AND event = $3 RETURNING *`, w.ID, rowID, eventID, tx.Now(), tx.Now().Add(retryFor))
-		if err != nil {
-			return db.OrMissing(err, fault.Missing("delivery", eventID))
-		}
-		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "delivery.resent", Subject: w.Number}, nil, &d)
-	})
-	return d, err
-}
-
 // prune removes up to limit old deliveries, and writes nothing if there are none.
-// A pending one stays for as long as its webhook does.
+// One that has not arrived stays for as long as its webhook does.
 func (s *Service) prune(ctx context.Context, now time.Time, limit int) (int, error) {
 	type key struct {
 		WebhookID, EventID int64
@@ -128,7 +108,7 @@ func (s *Service) prune(ctx context.Context, now time.Time, limit int) (int, err
 	}
 	old, err := db.All[key](ctx, s.db, `
 		SELECT webhook_id, event_id, retry_until FROM webhook_deliveries
-		WHERE retry_until < $1 AND (status <> 'pending' OR webhook_id NOT IN (SELECT id FROM webhooks))
+		WHERE retry_until < $1 AND (status = 'succeeded' OR webhook_id NOT IN (SELECT id FROM webhooks))
 		ORDER BY retry_until LIMIT $2`, now.Add(-keepFor), limit)
 	if err != nil || len(old) == 0 {
 		return 0, err

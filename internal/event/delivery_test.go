@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestRetriesBackOffAndEndAfterADay(t *testing.T) {
+func TestRetriesBackOffAndNeverEnd(t *testing.T) {
 	queued := time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
 	d := newDelivery(&Webhook{}, Event{}, queued)
 	var times []string
@@ -17,8 +17,9 @@ func TestRetriesBackOffAndEndAfterADay(t *testing.T) {
 		d = d.after(DeliveryAttempt{At: d.NextAttemptAt, Status: http.StatusBadGateway})
 	}
 	require.Equal(t, []string{"0s", "5s", "35s", "2m35s", "12m35s", "42m35s", "1h42m35s", "3h42m35s",
-		"7h42m35s", "11h42m35s", "15h42m35s", "19h42m35s", "23h42m35s", "24h0m0s"}, times)
-	require.Equal(t, Failed, d.Status)
+		"7h42m35s", "11h42m35s", "15h42m35s", "19h42m35s", "23h42m35s", "27h42m35s"}, times[:14])
+	require.Len(t, times, 100)
+	require.Equal(t, Pending, d.Status)
 }
 
 func TestOnlyTheLastAttemptsAreKept(t *testing.T) {

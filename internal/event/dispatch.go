@@ -3,10 +3,12 @@ package event
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 )
 
@@ -31,6 +33,7 @@ type round struct {
 	attempted []Delivery
 	created   []Delivery
 	progress  []progress
+	alerts    []alert.Alert
 	parcels   []parcel
 }
 
@@ -62,7 +65,7 @@ func (d *dispatcher) turn(serving context.Context) (err error) {
 			return err
 		}
 	}
-	webhooks, err := db.All[Webhook](ctx, d.db, selectWebhooks+" WHERE enabled")
+	webhooks, err := d.endpoints(ctx)
 	if err != nil {
 		return err
 	}
@@ -83,10 +86,25 @@ func (d *dispatcher) turn(serving context.Context) (err error) {
 	return d.tidy(ctx)
 }
 
+// endpoints returns the webhooks to send to. One whose secret cannot be read waits as a disabled one does.
+func (d *dispatcher) endpoints(ctx context.Context) ([]*endpoint, error) {
+	webhooks, err := db.All[Webhook](ctx, d.db, selectWebhooks+" WHERE enabled")
+	if err != nil {
+		return nil, fmt.Errorf("read the webhooks: %w", err)
+	}
+	var ready []*endpoint
+	for _, w := range webhooks {
+		if e, err := d.endpointOf(w); err == nil {
+			ready = append(ready, e)
+		}
+	}
+	return ready, nil
+}
+
 // follow makes the lanes match the webhooks.
-func (d *dispatcher) follow(ctx context.Context, webhooks []Webhook, r *round) error {
+func (d *dispatcher) follow(ctx context.Context, webhooks []*endpoint, r *round) error {
 	for id := range d.lanes {
-		if !slices.ContainsFunc(webhooks, func(w Webhook) bool { return w.ID == id }) {
+		if !slices.ContainsFunc(webhooks, func(w *endpoint) bool { return w.ID == id }) {
 			d.closeLane(id, r)
 		}
 	}
@@ -97,7 +115,7 @@ func (d *dispatcher) follow(ctx context.Context, webhooks []Webhook, r *round) e
 		case l.saved != w.LastEventID:
 			return errRival
 		default:
-			l.webhook.Store(&w)
+			l.endpoint.Store(w)
 		}
 	}
 	return nil
@@ -113,11 +131,12 @@ func (d *dispatcher) closeLane(id int64, r *round) {
 func (d *dispatcher) plan(ctx context.Context, l *lane, horizon int64, r *round) error {
 	attempted := l.collect()
 	r.attempted = append(r.attempted, attempted...)
+	now := d.db.Clock().Now()
+	r.alerts = append(r.alerts, l.outageAlerts(attempted, now)...)
 	room := min(l.size()-len(l.out)+len(attempted), roundSize-len(r.parcels))
 	if room <= 0 {
 		return nil
 	}
-	now := d.db.Clock().Now()
 	due, err := l.due(ctx, d.db, now, (room+1)/2)
 	if err != nil {
 		return err
@@ -133,7 +152,7 @@ func (d *dispatcher) plan(ctx context.Context, l *lane, horizon int64, r *round)
 	// Passing over others' events is worth a write only now and then.
 	if len(fresh) > 0 || l.reached-l.saved >= maxScan {
 		l.saved = l.reached
-		r.progress = append(r.progress, progress{l.webhook.Load().ID, l.saved})
+		r.progress = append(r.progress, progress{l.endpoint.Load().ID, l.saved})
 	}
 	return nil
 }
@@ -149,6 +168,11 @@ func (r round) save(ctx context.Context, d *db.DB) error {
 		if err := db.Insert(ctx, tx, "webhook_deliveries", r.created...); err != nil {
 			return err
 		}
+		for _, a := range r.alerts {
+			if err := alert.Raise(ctx, tx, a); err != nil {
+				return err
+			}
+		}
 		return saveAttempts(ctx, tx, r.attempted)
 	})
 }
@@ -158,9 +182,6 @@ func (d *dispatcher) handOver(r round) {
 	for _, delivery := range r.attempted {
 		if l := d.lanes[delivery.WebhookID]; l != nil {
 			delete(l.out, delivery.EventID)
-			if delivery.Status == Failed {
-				d.log.Warn("gave up a delivery", "webhook", l.webhook.Load().Number, "event", delivery.Event)
-			}
 		}
 	}
 	for _, p := range r.parcels {

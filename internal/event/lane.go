@@ -20,7 +20,7 @@ const (
 // lane sends to one webhook, with senders and connections of its own, so that it
 // can hang without holding up another. Its senders never touch the database.
 type lane struct {
-	webhook   atomic.Pointer[Webhook]
+	endpoint  atomic.Pointer[endpoint]
 	queue     chan parcel
 	attempted chan Delivery
 	stop      func()
@@ -30,6 +30,8 @@ type lane struct {
 	failing bool
 	reached int64 // the last event looked at
 	saved   int64 // what the webhook's row says of that
+
+	alertedOn string // the last day on which it told of an outage
 }
 
 type parcel struct {
@@ -37,12 +39,12 @@ type parcel struct {
 	event    Event
 }
 
-func openLane(ctx context.Context, c clock.Clock, w Webhook) *lane {
+func openLane(ctx context.Context, c clock.Clock, w *endpoint) *lane {
 	l := &lane{
 		queue: make(chan parcel, laneSize), attempted: make(chan Delivery, laneSize),
 		out: map[int64]bool{}, reached: w.LastEventID, saved: w.LastEventID,
 	}
-	l.webhook.Store(&w)
+	l.endpoint.Store(w)
 	ctx, cancel := context.WithCancel(ctx)
 	client := newClient()
 	var running sync.WaitGroup
@@ -50,7 +52,7 @@ func openLane(ctx context.Context, c clock.Clock, w Webhook) *lane {
 		running.Go(func() {
 			for p := range l.queue {
 				// An attempt that we cut short says nothing about the receiver, and is made again.
-				if a := attempt(ctx, client, l.webhook.Load(), p.event, c.Now()); a.Status != 0 || ctx.Err() == nil {
+				if a := attempt(ctx, client, l.endpoint.Load(), p.event, c.Now()); a.Status != 0 || ctx.Err() == nil {
 					l.attempted <- p.delivery.after(a)
 				}
 			}
@@ -90,7 +92,7 @@ func (l *lane) size() int {
 func (l *lane) due(ctx context.Context, q db.Querier, now time.Time, limit int) ([]parcel, error) {
 	deliveries, err := db.All[Delivery](ctx, q, selectDeliveries+`
 		WHERE webhook_id = $1 AND status = 'pending' AND next_attempt_at <= $2 AND NOT (event_id = ANY($3))
-		ORDER BY next_attempt_at, event_id LIMIT $4`, l.webhook.Load().ID, now, slices.AppendSeq([]int64{}, maps.Keys(l.out)), limit)
+		ORDER BY next_attempt_at, event_id LIMIT $4`, l.endpoint.Load().ID, now, slices.AppendSeq([]int64{}, maps.Keys(l.out)), limit)
 	if err != nil || len(deliveries) == 0 {
 		return nil, err
 	}
@@ -111,14 +113,14 @@ func (l *lane) fresh(ctx context.Context, q db.Querier, now time.Time, horizon i
 	if limit == 0 {
 		return nil, nil
 	}
-	w := l.webhook.Load()
+	w := l.endpoint.Load()
 	events, reached, err := selection{w.Application, w.Types}.read(ctx, q, l.reached, horizon, limit)
 	if err != nil {
 		return nil, err
 	}
 	l.reached = reached
 	for _, e := range events {
-		parcels = append(parcels, parcel{newDelivery(w, e, now), e})
+		parcels = append(parcels, parcel{newDelivery(&w.Webhook, e, now), e})
 	}
 	return parcels, nil
 }

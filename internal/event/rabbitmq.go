@@ -27,6 +27,12 @@ type Broker struct {
 	Exchange string
 }
 
+// publishOrWarn is publish, with an alert if it has been failing for long.
+func (s *Service) publishOrWarn(ctx context.Context) error {
+	err := s.publish(ctx)
+	return errors.Join(err, s.warnOfBrokerOutage(ctx))
+}
+
 // publish relays events in order until ctx ends or something fails. The stored
 // position moves only past confirmed messages, so a failure can only repeat some.
 func (s *Service) publish(ctx context.Context) error {
@@ -83,6 +89,7 @@ type brokerLink struct {
 	channel  *amqp.Channel
 	exchange string
 	hangUp   func()
+	returns  <-chan amqp.Return // messages that reached no queue
 }
 
 // connect opens a link that lasts until ctx ends, which hangUp must bring about.
@@ -103,15 +110,13 @@ func (b Broker) connect(ctx context.Context, hangUp func()) (link brokerLink, er
 	if err != nil {
 		return link, fmt.Errorf("connect: %w", err)
 	}
-	channel, err := connection.Channel()
+	channel, err := openExchange(connection, b.Exchange)
 	if err != nil {
-		return link, err
-	}
-	const durable = true
-	if err := channel.ExchangeDeclare(b.Exchange, amqp.ExchangeTopic, durable, false, false, false, nil); err != nil {
 		return link, fmt.Errorf("declare the exchange: %w", err)
 	}
-	return brokerLink{channel, b.Exchange, hangUp}, channel.Confirm(false)
+	// With room for a whole batch, since the library waits for room before it reads the confirmations.
+	returns := channel.NotifyReturn(make(chan amqp.Return, publishSize))
+	return brokerLink{channel, b.Exchange, hangUp, returns}, channel.Confirm(false)
 }
 
 // within hangs up unless its result is called in time, and then says so in err.
@@ -137,29 +142,64 @@ func CheckBrokerURL(text string) error {
 	return nil
 }
 
-// send publishes events, and waits until the broker has taken responsibility for them all.
+// send publishes events, and waits until each is in a queue.
 func (l brokerLink) send(events []Event) (err error) {
 	defer within(confirmTimeout, l.hangUp, &err)()
+	returned, err := l.sendTo(l.exchange, events)
+	if err != nil {
+		return err
+	}
+	if len(returned) == 0 {
+		return nil
+	}
+	// The exchange has no alternate, or that has lost its queue, so we do its work.
+	if err := declareUnrouted(l.channel, l.exchange); err != nil {
+		return fmt.Errorf("keep events that no queue is bound for: %w", err)
+	}
+	returned, err = l.sendTo(unrouted(l.exchange), returned)
+	if err != nil {
+		return err
+	}
+	if len(returned) > 0 {
+		return fmt.Errorf("no queue took event %s", returned[0].ID)
+	}
+	return nil
+}
+
+// sendTo publishes events, waits for the broker's confirmations, and returns the events that reached no queue.
+func (l brokerLink) sendTo(exchange string, events []Event) (returned []Event, err error) {
+	const mandatory = true
 	confirmations := make([]*amqp.DeferredConfirmation, len(events))
 	for i, e := range events {
 		body, err := json.Marshal(e)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		confirmations[i], err = l.channel.PublishWithDeferredConfirm(l.exchange, routingKey(e.application, e.Type), false, false, amqp.Publishing{
+		confirmations[i], err = l.channel.PublishWithDeferredConfirm(exchange, routingKey(e.application, e.Type), mandatory, false, amqp.Publishing{
 			MessageId: e.ID, Type: string(e.Type), Timestamp: e.Timestamp, Headers: amqp.Table{"application": e.application},
 			ContentType: "application/json", DeliveryMode: amqp.Persistent, Body: body,
 		})
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
 	for i, confirmation := range confirmations {
 		if !confirmation.Wait() { // also when the channel closes
-			return fmt.Errorf("the broker did not confirm event %s", events[i].ID)
+			return nil, fmt.Errorf("the broker did not confirm event %s", events[i].ID)
 		}
 	}
-	return nil
+	// The broker returns a message before it confirms it, so all returns are here.
+	isReturned := map[string]bool{}
+	for range len(l.returns) {
+		message := <-l.returns
+		isReturned[message.MessageId] = true
+	}
+	for _, e := range events {
+		if isReturned[e.ID] {
+			returned = append(returned, e)
+		}
+	}
+	return returned, nil
 }
 
 // routingKey keeps the application to one word, so that "shop.#" does not match

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"syscall"
 	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 )
 
 const (
@@ -37,7 +39,7 @@ func newClient() *http.Client {
 }
 
 // attempt posts an event once. now is the business time.
-func attempt(ctx context.Context, client *http.Client, w *Webhook, e Event, now time.Time) DeliveryAttempt {
+func attempt(ctx context.Context, client *http.Client, w *endpoint, e Event, now time.Time) DeliveryAttempt {
 	began := time.Now()
 	status, err := post(ctx, client, w, e, now)
 	a := DeliveryAttempt{At: now, Status: status, Millis: time.Since(began).Milliseconds()}
@@ -50,7 +52,7 @@ func attempt(ctx context.Context, client *http.Client, w *Webhook, e Event, now 
 	return a
 }
 
-func post(ctx context.Context, client *http.Client, w *Webhook, e Event, now time.Time) (status int, err error) {
+func post(ctx context.Context, client *http.Client, w *endpoint, e Event, now time.Time) (status int, err error) {
 	body, err := json.Marshal(e)
 	if err != nil {
 		return 0, err
@@ -61,7 +63,7 @@ func post(ctx context.Context, client *http.Client, w *Webhook, e Event, now tim
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Zhangfang")
-	if err := Sign(request.Header, w.secrets(now), e.ID, body); err != nil {
+	if err := secret.Sign(request.Header, w.secrets(now), e.ID, body); err != nil {
 		return 0, err
 	}
 	reply, err := client.Do(request)
@@ -71,11 +73,4 @@ func post(ctx context.Context, client *http.Client, w *Webhook, e Event, now tim
 	defer reply.Body.Close()
 	_, _ = io.CopyN(io.Discard, reply.Body, maxReply) // read only so that the connection can be used again
 	return reply.StatusCode, nil
-}
-
-func (w Webhook) secrets(now time.Time) []string {
-	if now.Before(w.OldSecretUntil) {
-		return []string{w.Secret, w.OldSecret}
-	}
-	return []string{w.Secret}
 }

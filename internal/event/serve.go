@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 )
 
 const (
@@ -25,12 +26,13 @@ type Service struct {
 	db      *db.DB
 	log     *slog.Logger
 	horizon *db.Horizon
+	key     *secret.Key // seals the webhooks' secrets
 	broker  Broker
 }
 
 // New returns the service. A broker without a URL is not published to.
-func New(d *db.DB, log *slog.Logger, broker Broker) *Service {
-	return &Service{db: d, log: log, horizon: db.NewHorizon(d, "events"), broker: broker}
+func New(d *db.DB, log *slog.Logger, key *secret.Key, broker Broker) *Service {
+	return &Service{db: d, log: log, horizon: db.NewHorizon(d, "events"), key: key, broker: broker}
 }
 
 // Serve delivers events until ctx ends. No receiver's or broker's failure ends it.
@@ -38,7 +40,7 @@ func (s *Service) Serve(ctx context.Context) error {
 	var duties sync.WaitGroup
 	duties.Go(func() { s.keep(ctx, "webhooks", s.dispatch) })
 	if s.broker.URL != "" {
-		duties.Go(func() { s.keep(ctx, "rabbitmq", s.publish) })
+		duties.Go(func() { s.keep(ctx, "rabbitmq", s.publishOrWarn) })
 	}
 	duties.Wait()
 	return nil

@@ -2,37 +2,33 @@ package event
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/base64"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 )
 
-const (
-	maxWebhooks   = 20 // of one application
-	secretOverlap = 24 * time.Hour
-)
+const maxWebhooks = 20 // of one application
 
 // Webhook is an endpoint to which an application's events are posted.
 // Its JSON, and so the audit log, never holds a secret.
 type Webhook struct {
-	ID             int64     `json:"-" db:"-"`
-	Number         string    `json:"number" example:"WH4T7B2K9QX5M0RD8N3VYE6CJA"`
-	Application    string    `json:"application" example:"shop"`
-	URL            string    `json:"url" example:"https://shop.example.com/zhangfang"`
-	Types          []string  `json:"types" doc:"Empty for every type."`
-	Remark         string    `json:"remark,omitempty"`
-	Enabled        bool      `json:"enabled"`
-	Secret         string    `json:"-"`
-	OldSecret      string    `json:"-"`
-	OldSecretUntil time.Time `json:"old_secret_until,omitzero" doc:"Until then, the secret before the last rotation signs too."`
-	LastEventID    int64     `json:"-"`
-	CreatedAt      time.Time `json:"created_at"`
-	UpdatedAt      time.Time `json:"updated_at"`
+	ID             int64         `json:"-" db:"-"`
+	Number         string        `json:"number" example:"WH4T7B2K9QX5M0RD8N3VYE6CJA"`
+	Application    string        `json:"application" example:"shop"`
+	URL            string        `json:"url" example:"https://shop.example.com/zhangfang"`
+	Types          []string      `json:"types" doc:"Empty for every type."`
+	Remark         string        `json:"remark,omitempty"`
+	Enabled        bool          `json:"enabled"`
+	Secret         secret.Sealed `json:"-"`
+	OldSecret      secret.Sealed `json:"-"`
+	OldSecretUntil time.Time     `json:"old_secret_until,omitzero" doc:"Until then, the secret before the last rotation signs too."`
+	LastEventID    int64         `json:"-"`
+	CreatedAt      time.Time     `json:"created_at"`
+	UpdatedAt      time.Time     `json:"updated_at"`
 }
 
 // WebhookSecret is a webhook with its new secret.
@@ -62,8 +58,10 @@ var selectWebhooks = "SELECT id, " + db.Columns[Webhook]("webhooks") + " FROM we
 func (s *Service) CreateWebhook(ctx context.Context, caller directory.Caller, r WebhookRequest) (WebhookSecret, error) {
 	w := Webhook{
 		Number: "WH" + alphabet.EncodeToString(randomBytes(idBytes)), Application: caller.Application,
-		URL: r.URL, Types: append([]string{}, r.Types...), Remark: r.Remark, Enabled: true, Secret: newSecret(),
+		URL: r.URL, Types: append([]string{}, r.Types...), Remark: r.Remark, Enabled: true,
 	}
+	shown := newSecret()
+	w.Secret = s.key.Seal(w.Number, shown)
 	err := s.db.Write(ctx, func(tx *db.Tx) (err error) {
 		if err := w.check(ctx, tx); err != nil {
 			return err
@@ -77,7 +75,7 @@ func (s *Service) CreateWebhook(ctx context.Context, caller directory.Caller, r 
 		}
 		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "webhook.created", Subject: w.Number}, nil, &w)
 	})
-	return WebhookSecret{w, w.Secret}, err
+	return WebhookSecret{w, shown}, err
 }
 
 // check judges a webhook's settings, and its place among the application's others.
@@ -118,15 +116,6 @@ func setIfGiven[T any](setting, given *T) {
 	if given != nil {
 		*setting = *given
 	}
-}
-
-// RotateSecret makes a new secret. The last one signs beside it for a day, while the receiver changes over.
-func (s *Service) RotateSecret(ctx context.Context, caller directory.Caller, number string) (WebhookSecret, error) {
-	w, err := s.edit(ctx, caller, number, "webhook.rotated", func(tx *db.Tx, w *Webhook) error {
-		w.Secret, w.OldSecret, w.OldSecretUntil = newSecret(), w.Secret, tx.Now().Add(secretOverlap)
-		return nil
-	})
-	return WebhookSecret{w, w.Secret}, err
 }
 
 func (s *Service) edit(ctx context.Context, caller directory.Caller, number, action string, change func(*db.Tx, *Webhook) error) (after Webhook, err error) {
@@ -182,12 +171,4 @@ func (s *Service) ListWebhooks(ctx context.Context, application string, paging d
 		Select: selectWebhooks, Time: "created_at", ID: "id",
 		Position: func(w Webhook) (time.Time, int64) { return w.CreatedAt, w.ID },
 	}.Page(ctx, s.db, db.Filter{}.And("application = ?", application), paging)
-}
-
-func newSecret() string { return "whsec_" + base64.StdEncoding.EncodeToString(randomBytes(32)) }
-
-func randomBytes(n int) []byte {
-	random := make([]byte, n)
-	rand.Read(random)
-	return random
 }

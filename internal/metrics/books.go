@@ -15,7 +15,7 @@ const (
 	withdrawalGrace = 2 * time.Hour
 )
 
-// Books are the figures that are read from the database. The page takes no key, so none
+// Books are the figures that are read from the database. The page leaves the service, so none
 // is an amount of money, and no label names a customer, an application or a record.
 //
 // A query repeats the condition of a partial index word for word, or SQLite would not use it.
@@ -66,6 +66,13 @@ var Books = append([]Figure{
 	{
 		Name: "zhangfang_oldest_debt_age_seconds", Help: "Age of the oldest open debt, or 0.",
 		Query: `SELECT COALESCE(MAX($1 - created_at), 0) / 1000000 AS value FROM debts WHERE status = 'open'`,
+	},
+	{
+		Name: "zhangfang_webhook_deliveries_undelivered", Help: "Deliveries to enabled webhooks: retrying after a failed attempt, or failed and waiting to be resent.", Label: "status",
+		Query: `SELECT 'retrying' AS label, COUNT(*) AS value FROM webhook_deliveries
+				WHERE status = 'pending' AND failures > 0 AND (SELECT enabled FROM webhooks WHERE id = webhook_id)
+			UNION ALL SELECT 'failed', COUNT(*) FROM webhook_deliveries
+				WHERE status = 'failed' AND (SELECT enabled FROM webhooks WHERE id = webhook_id)`,
 	},
 	{
 		Name: "zhangfang_alerts_raised_total", Help: "Alerts raised.", Label: "kind", Values: values(alert.Kinds...), Log: "alerts",

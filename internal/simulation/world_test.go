@@ -25,6 +25,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 )
 
 type fen = money.Fen
@@ -66,7 +67,7 @@ func prepare(t *testing.T, location string, seed uint64) (*world, *db.DB) {
 	w := &world{t: t, ctx: t.Context(), random: rand.New(rand.NewPCG(seed, 0)), client: &http.Client{Transport: &http.Transport{}}, seen: map[string]int{}, model: newModel()}
 	w.options = app.Options{
 		Database: location, Listen: "127.0.0.1:0", Config: settings, Clock: clock.NewManual(beginning), Sandbox: true, NoTimetable: true, Serial: true,
-		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})),
+		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), SecretKey: secret.NewKey(),
 	}
 	books, err := app.OpenBooks(w.ctx, location, w.options.Clock)
 	require.NoError(t, err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pquerna/otp/hotp"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
@@ -25,10 +26,10 @@ func (u User) SetupLink(secret string) string {
 }
 
 // stepOf returns the step in which a code is right, or 0. It allows for a clock that is one step out, and for no code being used twice.
-func (r *Registry) stepOf(u User, code string) int64 {
+func (r *Registry) stepOf(secret string, lastUsed int64, code string) int64 {
 	now := r.Wall.Now().Unix() / codeSeconds
-	for step := max(now-1, u.OTPStep+1); step <= now+1; step++ {
-		if hotp.Validate(strings.ReplaceAll(code, " ", ""), uint64(step), u.OTPSecret) {
+	for step := max(now-1, lastUsed+1); step <= now+1; step++ {
+		if hotp.Validate(strings.ReplaceAll(code, " ", ""), uint64(step), secret) {
 			return step
 		}
 	}
@@ -38,8 +39,9 @@ func (r *Registry) stepOf(u User, code string) int64 {
 // StartCodes makes a user's logins need a one-time code, once they have shown that their app gives the right one. It ends their sessions.
 func (r *Registry) StartCodes(ctx context.Context, u User, password, secret, code string) error {
 	return r.changeOwn(ctx, u, password, "user.codes_started", func(u *User) error {
-		u.OTPSecret = secret
-		if u.OTPStep = r.stepOf(*u, code); u.OTPStep == 0 || len(secret) != secretLength {
+		u.OTPSecret = r.Key.Seal(u.Actor(), secret)
+		u.OTPStep = r.stepOf(secret, u.OTPStep, code)
+		if u.OTPStep == 0 || len(secret) != secretLength {
 			return fault.Refuse("wrong_code", "that is not the code that the app should show now; check the phone's clock").On("code")
 		}
 		return nil
@@ -52,4 +54,25 @@ func (r *Registry) StopCodes(ctx context.Context, u User, password string) error
 		u.OTPSecret = ""
 		return nil
 	})
+}
+
+// SealSecrets seals the secrets of one-time codes that are stored in the clear, and returns the users whose secret cannot be read.
+func (r *Registry) SealSecrets(ctx context.Context) (unreadable []User, err error) {
+	users, err := db.All[User](ctx, r.DB, selectUsers+" WHERE otp_secret <> ''")
+	if err != nil {
+		return nil, err
+	}
+	for _, u := range users {
+		sealed := r.Key.SealIfClear(u.Actor(), u.OTPSecret)
+		if !u.Disabled && !r.Key.CanOpen(u.Actor(), sealed) {
+			unreadable = append(unreadable, u)
+		}
+		if sealed == u.OTPSecret {
+			continue
+		}
+		if err := r.exec(ctx, `UPDATE users SET otp_secret = $3 WHERE name = $1 AND otp_secret = $2`, u.Name, u.OTPSecret, sealed); err != nil {
+			return nil, err
+		}
+	}
+	return unreadable, nil
 }

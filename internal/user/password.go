@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/crypto/argon2"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
@@ -78,14 +79,14 @@ func (r *Registry) ChangePassword(ctx context.Context, u User, current, chosen s
 
 // changeOwn is change for a user who gives their password again. That is throttled as logins are, or an open browser would be a way to guess.
 func (r *Registry) changeOwn(ctx context.Context, u User, password, action string, fn func(*User) error) error {
-	if err := r.attempt(ctx, u.Name); err != nil {
+	if err := r.attempt(ctx, u.Name, openSession); err != nil {
 		return err
 	}
 	right, err := u.Password.matches(ctx, password)
 	if err != nil {
 		return err
 	}
-	return r.change(ctx, u.Actor(), u.Name, action, func(locked *User) error {
+	return r.change(ctx, u.Actor(), u.Name, action, func(_ *db.Tx, locked *User) error {
 		if !right || !locked.Password.same(u.Password) {
 			return fault.Refuse("wrong_password", "that is not your password").On("password")
 		}

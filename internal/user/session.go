@@ -1,11 +1,11 @@
 package user
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
+	"net/netip"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/audit"
@@ -13,13 +13,11 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
-// A name gets so many attempts in one window. A session ends after a working day, or sooner if it is left alone.
+// A session ends after a working day, or sooner if it is left alone.
 const (
-	MaxAttempts   = 5
-	AttemptWindow = 15 * time.Minute
-	SessionLife   = 12 * time.Hour
-	SessionIdle   = 2 * time.Hour
-	noteEvery     = time.Minute // so that reading pages is not a write each time
+	SessionLife = 12 * time.Hour
+	SessionIdle = 2 * time.Hour
+	noteEvery   = time.Minute // so that reading pages is not a write each time
 )
 
 type session struct {
@@ -34,81 +32,113 @@ func hashOf(token string) []byte {
 	return sum[:]
 }
 
-// attempt counts a guess before it is judged, so that guesses made at once cannot pass the limit together.
-func (r *Registry) attempt(ctx context.Context, name string) error {
-	var attempts int
-	now := r.Wall.Now()
-	err := r.DB.Write(ctx, func(tx *db.Tx) error {
-		_, err := tx.Exec(ctx, `DELETE FROM login_attempts WHERE since <= $1`, now.Add(-AttemptWindow))
-		if err == nil {
-			attempts, err = db.One[int](ctx, tx, `INSERT INTO login_attempts AS a (name, attempts, since) VALUES ($1, 1, $2)
-				ON CONFLICT (name) DO UPDATE SET attempts = a.attempts + 1 RETURNING attempts`, name, now)
-		}
-		return err
-	})
-	if err == nil && attempts > MaxAttempts {
-		return fault.Refuse("too_many_attempts", "too many wrong attempts; wait %d minutes, or have an administrator reset the password", AttemptWindow/time.Minute)
-	}
-	return err
-}
-
 func wrongLogin() error {
 	return fault.New(fault.Unauthenticated, "wrong_login", "the name, password or one-time code is wrong")
 }
 
-// LogIn starts a session, and returns its token. A refusal does not say which part was wrong, nor whether the name exists.
-func (r *Registry) LogIn(ctx context.Context, name, password, code, address string) (token string, err error) {
-	if name = fold(name); !validName.MatchString(name) {
-		return "", wrongLogin()
+// Login is what someone gives to log in, and where from.
+type Login struct {
+	Name, Password, Code string
+	Address              netip.Addr
+	Browser              string // the token that an earlier login left there, if any
+}
+
+// Tokens are what a login leaves in the browser.
+type Tokens struct {
+	Session string
+	Browser string // outlives the session, and spares the browser others' wrong attempts
+}
+
+// LogIn starts a session. A refusal does not say which part was wrong, nor whether the name exists.
+func (r *Registry) LogIn(ctx context.Context, l Login) (tokens Tokens, err error) {
+	name := fold(l.Name)
+	if !validName.MatchString(name) {
+		return Tokens{}, wrongLogin()
 	}
-	if err := r.attempt(ctx, name); err != nil {
-		return "", err
+	from, err := r.sourceOf(ctx, name, l)
+	if err != nil {
+		return Tokens{}, err
+	}
+	if err := r.attempt(ctx, name, from); err != nil {
+		return Tokens{}, err
 	}
 	u, err := db.One[User](ctx, r.DB, selectUsers+" WHERE name = $1", name)
-	if errors.Is(err, db.ErrNoRows) { // hashing all the same hides that
-		_, err = blank.matches(ctx, password)
-		return "", cmp.Or(err, wrongLogin())
+	if errors.Is(err, db.ErrNoRows) {
+		u.Password = blank // hashing all the same hides that there is no such user
 	} else if err != nil {
-		return "", err
+		return Tokens{}, err
 	}
-	right, err := u.Password.matches(ctx, password)
+	right, err := u.Password.matches(ctx, l.Password)
 	if err != nil {
-		return "", err
+		return Tokens{}, err
 	}
+	if u.Name == "" {
+		return Tokens{}, wrongLogin()
+	}
+	var refusal error
 	err = r.DB.Write(ctx, func(tx *db.Tx) error {
 		locked, err := db.One[User](ctx, tx, selectUsers+" WHERE name = $1 FOR UPDATE", name)
 		if err != nil {
 			return err
 		}
-		change := audit.Change{Actor: u.Actor(), Action: "user.login_refused", Subject: name, Reason: "from " + address}
-		step := r.stepOf(locked, code)
-		token = ""
-		if right && locked.Password.same(u.Password) && !locked.Disabled && (locked.OTPSecret == "" || step != 0) {
-			change.Action, token = "user.logged_in", rand.Text()
-			if err := r.startSession(ctx, tx, name, token, step); err != nil {
+		var step int64
+		step, refusal = r.judge(locked, right && locked.Password.same(u.Password), l.Code)
+		change := audit.Change{Actor: u.Actor(), Action: "user.login_refused", Subject: name, Reason: "from " + l.Address.String()}
+		if refusal == nil {
+			change.Action = "user.logged_in"
+			tokens, err = r.startSession(ctx, tx, name, from, l.Browser, step)
+			if err != nil {
 				return err
 			}
 		}
 		return audit.Write[User](ctx, tx, change, nil, nil)
 	})
-	if err != nil || token == "" {
-		return "", cmp.Or(err, wrongLogin())
+	if err != nil {
+		return Tokens{}, err
 	}
-	return token, nil
+	if refusal != nil {
+		return Tokens{}, refusal
+	}
+	return tokens, nil
 }
 
-func (r *Registry) startSession(ctx context.Context, tx *db.Tx, name, token string, step int64) error {
+// judge decides a login, and returns the step of its one-time code if it needs one.
+func (r *Registry) judge(u User, rightPassword bool, code string) (step int64, refusal error) {
+	if !rightPassword || u.Disabled {
+		return 0, wrongLogin()
+	}
+	if u.OTPSecret == "" {
+		return 0, nil
+	}
+	// A lost key must not turn the second factor off.
+	codeSecret, err := r.Key.Open(u.Actor(), u.OTPSecret)
+	if err != nil {
+		return 0, fault.Refuse("codes_unreadable", "your one-time codes were set up under another secret key; have an administrator reset your login")
+	}
+	step = r.stepOf(codeSecret, u.OTPStep, code)
+	if step == 0 {
+		return 0, wrongLogin()
+	}
+	return step, nil
+}
+
+func (r *Registry) startSession(ctx context.Context, tx *db.Tx, name string, from source, browser string, step int64) (Tokens, error) {
 	now := r.Wall.Now()
 	if _, err := tx.Exec(ctx, `UPDATE users SET otp_step = $2 WHERE name = $1 AND otp_secret <> ''`, name, step); err != nil {
-		return err
+		return Tokens{}, err
 	}
-	if _, err := tx.Exec(ctx, `DELETE FROM login_attempts WHERE name = $1`, name); err != nil {
-		return err
+	if _, err := tx.Exec(ctx, `DELETE FROM login_attempts WHERE name = $1 AND source = $2`, name, from.id); err != nil {
+		return Tokens{}, err
 	}
 	if _, err := tx.Exec(ctx, `DELETE FROM sessions WHERE user_name = $1 AND created_at <= $2`, name, now.Add(-SessionLife)); err != nil {
-		return err
+		return Tokens{}, err
 	}
-	return db.Insert(ctx, tx, "sessions", session{hashOf(token), name, now, now})
+	browser, err := r.rememberBrowser(ctx, tx, name, browser)
+	if err != nil {
+		return Tokens{}, err
+	}
+	tokens := Tokens{Session: rand.Text(), Browser: browser}
+	return tokens, db.Insert(ctx, tx, "sessions", session{hashOf(tokens.Session), name, now, now})
 }
 
 // Recognise returns the user whose session a token belongs to.

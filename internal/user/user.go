@@ -14,6 +14,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 )
 
 // Role says what a user may do. Each includes those before it.
@@ -37,14 +38,14 @@ func (r Role) Includes(other Role) bool {
 
 // User is a person with a login.
 type User struct {
-	Name      string    `json:"name"`
-	Role      Role      `json:"role"`
-	Disabled  bool      `json:"disabled"`
-	Password  digest    `json:"-"`
-	Temporary bool      `json:"temporary"` // they must choose a password before anything else
-	OTPSecret string    `json:"-"`
-	OTPStep   int64     `json:"-"`
-	CreatedAt time.Time `json:"created_at"`
+	Name      string        `json:"name"`
+	Role      Role          `json:"role"`
+	Disabled  bool          `json:"disabled"`
+	Password  digest        `json:"-"`
+	Temporary bool          `json:"temporary"` // they must choose a password before anything else
+	OTPSecret secret.Sealed `json:"-"`
+	OTPStep   int64         `json:"-"`
+	CreatedAt time.Time     `json:"created_at"`
 }
 
 // Actor names the user in the records that they cause.
@@ -54,6 +55,7 @@ func (u User) Actor() string { return auth.UserPrefix + u.Name }
 type Registry struct {
 	DB   *db.DB
 	Wall clock.Clock // sessions and codes go by real time, whatever the sandbox's clock says
+	Key  *secret.Key // seals the secrets of one-time codes; needed only to log in and to set codes up
 }
 
 var (
@@ -96,6 +98,9 @@ func (r *Registry) Create(ctx context.Context, actor, name string, role Role) (p
 		if len(added) == 0 {
 			return fault.Refuse("user_exists", "there is already a user called %s", u.Name).On("name")
 		}
+		if err := r.notePassword(ctx, tx, actor, u); err != nil {
+			return err
+		}
 		return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "user.created", Subject: u.Name}, nil, &u)
 	})
 }
@@ -113,12 +118,19 @@ func (r *Registry) List(ctx context.Context) ([]User, error) {
 
 // SetAccess changes a user's role, or disables or enables them. Nobody changes their own, so an administrator cannot lock themselves out.
 func (r *Registry) SetAccess(ctx context.Context, actor, name string, role Role, disabled bool) error {
-	return r.change(ctx, actor, name, "user.changed", func(u *User) error {
+	return r.change(ctx, actor, name, "user.changed", func(tx *db.Tx, u *User) error {
 		if u.Actor() == actor {
 			return fault.Refuse("own_access", "another administrator must change your access")
 		}
+		if err := checkRole(role); err != nil {
+			return err
+		}
+		couldApprove := u.canApprove()
 		u.Role, u.Disabled = role, disabled
-		return checkRole(role)
+		if couldApprove {
+			return nil
+		}
+		return announce(ctx, tx, actor, *u, "changed the access of")
 	})
 }
 
@@ -129,21 +141,25 @@ func (r *Registry) Reset(ctx context.Context, actor, name string) (password stri
 	if err != nil {
 		return "", err
 	}
-	return password, r.change(ctx, actor, name, "user.reset", func(u *User) error {
+	return password, r.change(ctx, actor, name, "user.reset", func(tx *db.Tx, u *User) error {
 		u.Password, u.Temporary, u.OTPSecret = hashed, true, ""
-		return nil
+		// The old password may have been stolen, so the browsers that used it lose their standing.
+		if _, err := tx.Exec(ctx, `DELETE FROM known_browsers WHERE user_name = $1`, u.Name); err != nil {
+			return err
+		}
+		return r.notePassword(ctx, tx, actor, *u)
 	})
 }
 
 // change ends all the user's sessions, since each was opened on the old terms.
-func (r *Registry) change(ctx context.Context, actor, name, action string, fn func(*User) error) error {
+func (r *Registry) change(ctx context.Context, actor, name, action string, fn func(*db.Tx, *User) error) error {
 	return r.DB.Write(ctx, func(tx *db.Tx) error {
 		before, err := db.One[User](ctx, tx, selectUsers+" WHERE name = $1 FOR UPDATE", fold(name))
 		if err != nil {
 			return db.OrMissing(err, fault.Missing("user", name))
 		}
 		after := before
-		if err := fn(&after); err != nil {
+		if err := fn(tx, &after); err != nil {
 			return err
 		}
 		if err := db.ExecSet(ctx, tx, `UPDATE users SET role = given.role, disabled = given.disabled, password = given.password, temporary = given.temporary,

@@ -16,6 +16,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/secret"
 	"github.com/zhangfang-ledger/zhangfang/internal/user"
 )
 
@@ -30,7 +31,7 @@ type office struct {
 func each(t *testing.T, test func(t *testing.T, o office)) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		wall := clock.NewManual(time.Date(2026, 1, 5, 9, 0, 0, 0, clock.Beijing))
-		o := office{Registry: &user.Registry{DB: dbtest.Open(t, location, wall, db.Books), Wall: wall}, t: t, wall: wall}
+		o := office{Registry: &user.Registry{DB: dbtest.Open(t, location, wall, db.Books), Wall: wall, Key: secret.NewKey()}, t: t, wall: wall}
 		var err error
 		o.password, err = o.Create(t.Context(), "test", " Clerk ", user.Finance)
 		require.NoError(t, err)
@@ -46,15 +47,15 @@ func (o office) clerk() user.User {
 
 // try returns the code of a login's refusal, or "".
 func (o office) try(name, password, code string) string {
-	_, err := o.LogIn(o.t.Context(), name, password, code, "127.0.0.1")
+	_, err := o.LogIn(o.t.Context(), user.Login{Name: name, Password: password, Code: code})
 	assert.NoError(o.t, fault.Internal(err))
 	return fault.Code(err)
 }
 
 func (o office) session() string {
-	token, err := o.LogIn(o.t.Context(), "CLERK", o.password, "", "127.0.0.1")
+	tokens, err := o.LogIn(o.t.Context(), user.Login{Name: "CLERK", Password: o.password})
 	require.NoError(o.t, err)
-	return token
+	return tokens.Session
 }
 
 func (o office) alive(token string) bool {

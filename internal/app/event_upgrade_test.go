@@ -1,0 +1,66 @@
+package app_test
+
+import (
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/internal/event"
+)
+
+// eachUpgraded runs statements on books with the first release's schema, and then serves them.
+func eachUpgraded(t *testing.T, statements []string, test func(t *testing.T, s *service)) {
+	t.Parallel()
+	files, err := fs.Glob(db.Books.Files, "migrations/00?_*.sql")
+	require.NoError(t, err)
+	released := fstest.MapFS{}
+	for _, name := range files {
+		content, err := fs.ReadFile(db.Books.Files, name)
+		require.NoError(t, err)
+		released[name] = &fstest.MapFile{Data: content}
+	}
+	run := func(t *testing.T, location string) {
+		old, err := db.Open(t.Context(), location, clock.NewManual(epoch))
+		require.NoError(t, err)
+		require.NoError(t, old.Migrate(t.Context(), db.Schema{Files: released, VersionTable: db.Books.VersionTable}))
+		for _, statement := range statements {
+			_, err := old.Pool().ExecContext(t.Context(), statement)
+			require.NoError(t, err, statement)
+		}
+		require.NoError(t, old.Close())
+		test(t, start(t, app.Options{Database: location, Clock: clock.NewManual(epoch), NoTimetable: true, Log: slog.New(slog.DiscardHandler)}))
+	}
+	t.Run("sqlite", func(t *testing.T) { run(t, filepath.Join(t.TempDir(), "books.db")) })
+	t.Run("postgres", func(t *testing.T) { run(t, dbtest.Postgres(t)) })
+}
+
+const releasedSecret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
+
+// storedWebhook is disabled, until a test has given it a receiver.
+func storedWebhook(id int, secret string, lastEvent int) string {
+	return fmt.Sprintf(`INSERT INTO webhooks (number, application, url, types, remark, enabled, secret, old_secret, old_secret_until, last_event_id, created_at, updated_at)
+		VALUES ('WH%d', 'shop', 'http://127.0.0.1/%[1]d', '[]', '', false, '%s', '', 0, %d, 1, 1)`, id, secret, lastEvent)
+}
+
+func storedEvent(t event.Type, data string) string {
+	return fmt.Sprintf(`INSERT INTO events (created_at, transaction_id, application, type, data) VALUES (%d, 0, 'shop', '%s', '%s')`, epoch.UnixMicro(), t, data)
+}
+
+// adopt points a stored webhook at a new receiver.
+func (s *service) adopt(number string) *webhookReceiver {
+	r := s.receiver(http.StatusOK)
+	require.Equal(s.t, http.StatusOK, s.call(http.MethodDelete, r.path, nil).status)
+	r.path = webhooks + "/" + number
+	r.change(raw(`{"enabled":true,"url":"` + r.URL + `"}`))
+	return r
+}
