@@ -16,7 +16,7 @@ func TestBackupUnderLoadHasAllThatWasAcknowledgedBeforeIt(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
 	p, backup := program{t, filepath.Join(folder, "books.db")}, filepath.Join(folder, "备份 1.db")
-	s := p.serve(p.run(0, "key", "create", "shop"), "--sandbox")
+	s := p.serve(p.fullKey(), "--sandbox")
 	load := startTraffic(t, s)
 	load.flows(200)
 	before, _ := load.counts()
@@ -76,7 +76,7 @@ func TestDatabaseNewerThanTheProgramIsRefused(t *testing.T) {
 func TestRecoverPausesARunningService(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		p := program{t, location}
-		s := p.serve(p.run(0, "key", "create", "shop"), "--sandbox")
+		s := p.serve(p.fullKey(), "--sandbox")
 		require.Contains(t, p.run(0, "recover", "the disk was rolled back"), "Payouts are paused")
 		w := s.call(201, "POST", "/v1/withdrawals", `{"reference":"w","account":"`+s.fundedAccount()+`","amount":300,"channel":"alipay","payee":{"account":"2088000000000042"}}`)
 		require.JSONEq(t, `"created"`, string(w.Status))
