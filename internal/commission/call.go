@@ -2,6 +2,7 @@ package commission
 
 import (
 	"context"
+	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
@@ -71,9 +72,10 @@ func (m *Paymaster) carryOut(ctx context.Context, order Key, actor string, c cal
 		})
 	}
 	if !send {
+		askedAt := m.DB.Clock().Now()
 		result, failure := c.query(ctx)
 		err := update(func(p *position, i *Instruction) (err error) {
-			send, err = p.applyQuery(ctx, i, result, failure)
+			send, err = p.applyQuery(ctx, i, askedAt, result, failure)
 			return err
 		})
 		if err != nil || !send {
@@ -99,12 +101,12 @@ func turnedAway(failure error) bool {
 }
 
 // applyQuery acts on the answer to a query, and reports whether the caller is to send the instruction again.
-func (p *position) applyQuery(ctx context.Context, i *Instruction, result channel.ShareResult, failure error) (resend bool, err error) {
+func (p *position) applyQuery(ctx context.Context, i *Instruction, askedAt time.Time, result channel.ShareResult, failure error) (resend bool, err error) {
 	paused, err := recovery.Paused(ctx, p.tx)
 	if err != nil {
 		return false, err
 	}
-	if i.neverAccepted(failure, p.now(), paused) {
+	if i.neverAccepted(failure, askedAt, paused) {
 		why, err := p.reasonToCancel(ctx, *i)
 		if err != nil {
 			return false, err

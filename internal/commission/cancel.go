@@ -17,8 +17,8 @@ const turnLength = time.Hour
 const givingWay = "the deadline is near, and another share goes first"
 
 // neverAccepted reports whether an open instruction is sure not to be at the channel, nor on
-// its way there, given the error of a query just made. Only then may it be cancelled.
-func (i Instruction) neverAccepted(queryFailure error, now time.Time, recovering bool) bool {
+// its way there, given the error of a query that began at askedAt. Only then may it be cancelled.
+func (i Instruction) neverAccepted(queryFailure error, askedAt time.Time, recovering bool) bool {
 	missing := channel.OutcomeOf(queryFailure) == channel.NotFound
 	switch {
 	case queryFailure == nil || channel.IsMismatch(queryFailure):
@@ -28,7 +28,7 @@ func (i Instruction) neverAccepted(queryFailure error, now time.Time, recovering
 	case i.Reason == "": // the last send was accepted, or its answer is still to come
 		return false
 	default:
-		return missing && now.Sub(i.SentAt) >= payment.ResendGap
+		return missing && askedAt.Sub(i.SentAt) >= payment.ResendGap
 	}
 }
 

@@ -2,7 +2,9 @@ package commission
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/risk"
 )
@@ -30,6 +32,15 @@ func (p *position) holdOnParty(ctx context.Context, role Role) (string, error) {
 	l := p.line(role)
 	if l.finished() {
 		return "", nil
+	}
+	// The platform has probably paid it by bank already.
+	proposed, err := db.One[bool](ctx, p.tx, `SELECT EXISTS (SELECT 1 FROM approvals
+		WHERE subject = $1 AND status IN ('proposed', 'posting') AND kind = 'outside_payout')`, l.Number)
+	if err != nil {
+		return "", fmt.Errorf("look for an outside payout of %s: %w", l.Number, err)
+	}
+	if proposed {
+		return "an outside payout awaits approval", nil
 	}
 	return p.holdOn(ctx, l.earner)
 }

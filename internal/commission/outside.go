@@ -21,25 +21,15 @@ type OutsidePayout struct {
 // Recording the same one again changes nothing.
 func (m *Paymaster) PayOutside(ctx context.Context, caller directory.Caller, number string, r OutsidePayout) (Commission, error) {
 	c, err := m.Find(ctx, caller.Application, number)
-	if err := cmp.Or(err, fault.CheckReason("evidence", r.Evidence)); err != nil || c.LineStatus == Paid && c.Receipt == r.Evidence {
+	if err := cmp.Or(err, fault.CheckReason("evidence", r.Evidence)); err != nil {
 		return c, err
 	}
-	notNow := func(why string) error {
-		return fault.Refuse("wrong_status", "%s cannot be paid outside: %s", number, why).About(number)
+	if c.LineStatus == Paid && c.Receipt == r.Evidence {
+		return c, nil
 	}
-	if c.Source == FromReversal {
-		return c, notNow("it is a reversal")
-	}
-	err = m.withLine(ctx, c, caller.Actor, func(p *position, l *line) error {
-		switch {
-		case l.finished() || !l.matured():
-			return notNow("it is not due, or has been paid")
-		case p.nextRefund() != nil || p.find(func(i Instruction) bool { return i.Status == Processing }) != nil:
-			return notNow("a refund or an instruction of its order is open")
-		case r.Amount != l.owed():
-			return fault.Refuse("amount_changed", "amount: %d is owed on %s", l.owed(), number).On("amount").About(number).Short(r.Amount, l.owed())
-		}
-		if l.Paid += r.Amount; p.viaChannel() {
+	err = m.withPayableLine(ctx, c, caller.Actor, r.Amount, func(p *position, l *line) error {
+		l.Paid += r.Amount
+		if p.viaChannel() {
 			p.credit(Platform, -r.Amount)
 			p.NextStepAt = p.now()
 		}
@@ -51,4 +41,34 @@ func (m *Paymaster) PayOutside(ctx context.Context, caller directory.Caller, num
 		return c, err
 	}
 	return m.Find(ctx, caller.Application, number)
+}
+
+// CheckOutsidePayout refuses what [Paymaster.PayOutside] would refuse now. It changes nothing.
+func (m *Paymaster) CheckOutsidePayout(ctx context.Context, application, number string, amount money.Fen) error {
+	c, err := m.Find(ctx, application, number)
+	if err != nil {
+		return err
+	}
+	return m.withPayableLine(ctx, c, "", amount, func(*position, *line) error { return nil })
+}
+
+// withPayableLine is withLine, for a line that can be paid outside with that amount.
+func (m *Paymaster) withPayableLine(ctx context.Context, c Commission, actor string, amount money.Fen, fn func(*position, *line) error) error {
+	notNow := func(why string) error {
+		return fault.Refuse("wrong_status", "%s cannot be paid outside: %s", c.Number, why).About(c.Number)
+	}
+	if c.Source == FromReversal {
+		return notNow("it is a reversal")
+	}
+	return m.withLine(ctx, c, actor, func(p *position, l *line) error {
+		switch {
+		case l.finished() || !l.matured():
+			return notNow("it is not due, or has been paid")
+		case p.nextRefund() != nil || p.find(func(i Instruction) bool { return i.Status == Processing }) != nil:
+			return notNow("a refund or an instruction of its order is open")
+		case amount != l.owed():
+			return fault.Refuse("amount_changed", "amount: %d is owed on %s", l.owed(), c.Number).On("amount").About(c.Number).Short(amount, l.owed())
+		}
+		return fn(p, l)
+	})
 }

@@ -77,7 +77,9 @@ func orderSections(v *visit, o groupbuy.Order) ([]section, error) {
 			col("Supplier bears", "供货团长承担", func(r commission.OrderRefund) cell { return yuan(r.Parts.Supplier) }),
 			col("Helper bears", "帮卖团长承担", func(r commission.OrderRefund) cell { return yuan(r.Parts.Helper) }),
 			col("Platform bears", "平台承担", func(r commission.OrderRefund) cell { return yuan(r.Parts.Platform) }),
-			col("Remark", "备注", func(r commission.OrderRefund) cell { return either(r.Reason != "", explained(r.Reason), text(r.Remark)) }),
+			col("Remark", "备注", func(r commission.OrderRefund) cell {
+				return either(r.Reason != "", explained(r.Reason), text(r.Remark))
+			}),
 		)}, err)
 	}
 	return l.all, l.err

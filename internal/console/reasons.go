@@ -22,6 +22,7 @@ var reasons = []words{
 	{"the channel's deadline has passed", "已过渠道期限"},
 	{"the deadline is near, and another share goes first", "分账期限临近，先处理另一笔分账"},
 	{"the receiver's account has been changed", "收款账户已变更"},
+	{"an outside payout awaits approval", "线下支付待复核"},
 	{"the leader has no account to receive at ", "团长在该渠道没有收款账户："},
 	{"their share could not be paid out of the order", "其分成未能从订单中分出"},
 	{"the channel took back what had repaid ", "渠道收回了用于偿还此欠款的资金："},

@@ -74,7 +74,7 @@ func (reg *Register) RecordForOrder(ctx context.Context, tx *db.Tx, c Draft) (d 
 	if err != nil {
 		return d, 0, err
 	}
-	opposite, err := db.All[Debt](ctx, tx, selectDebts+` WHERE status = 'open' AND creditor_id = $1 AND source = $2 AND debtor_id = $3 ORDER BY id FOR UPDATE`,
+	opposite, err := db.All[Debt](ctx, tx, selectDebts+toCollect+` AND creditor_id = $1 AND source = $2 AND debtor_id = $3 ORDER BY id FOR UPDATE`,
 		d.DebtorID, d.Source, d.CreditorID)
 	if err != nil {
 		return d, 0, fmt.Errorf("lock the debts of order %s: %w", d.Source, err)

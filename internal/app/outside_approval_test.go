@@ -1,0 +1,84 @@
+package app_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/approval"
+	"github.com/zhangfang-ledger/zhangfang/internal/commission"
+	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+)
+
+// awaitApproval makes a proposal, and returns the calls with which a colleague decides on it.
+func (s *service) awaitApproval(kind approval.Kind, subject string, amount money.Fen) (approve, reject func()) {
+	s.t.Helper()
+	ctx := s.t.Context()
+	approvals := approval.Service{DB: s.DB, Directory: s.Directory, Commissions: s.Paymaster, Debts: s.Debts}
+	proposer, colleague := directory.Caller{Application: "shop", Actor: "user:li"}, directory.Caller{Application: "shop", Actor: "user:wang"}
+	proposed, err := approvals.Propose(ctx, proposer, reference(), approval.Proposal{Kind: kind, Subject: subject, Amount: amount, Reason: "回单"})
+	require.NoError(s.t, err)
+	approve = func() {
+		_, err := approvals.Approve(ctx, colleague, proposed.Record.Number, "已核对")
+		require.NoError(s.t, err)
+	}
+	reject = func() {
+		_, err := approvals.Reject(ctx, colleague, proposed.Record.Number, "未见回单")
+		require.NoError(s.t, err)
+	}
+	return approve, reject
+}
+
+func TestLineWaitsWhileItsOutsidePayoutAwaitsApproval(t *testing.T) {
+	eachMode(t, []mode{{}, alipayPage}, func(t *testing.T, m *market) {
+		paidByBank, mistaken := m.sell(), m.sell()
+		m.onSheet(paidByBank, mistaken)
+		approve, _ := m.awaitApproval(approval.OutsidePayout, m.commissionOf(paidByBank, commission.Helper).Number, 1000)
+		_, reject := m.awaitApproval(approval.OutsidePayout, m.commissionOf(mistaken, commission.Helper).Number, 1000)
+		m.run("payout")
+		require.Zero(t, m.atChannel().Helper)
+		require.Equal(t, "an outside payout awaits approval", m.commissionOf(paidByBank, commission.Helper).Waiting)
+
+		approve()
+		reject()
+		m.payoutEvery(time.Hour, 1)
+		require.EqualValues(t, 1000, m.atChannel().Helper)
+		require.Equal(t, commission.Earnings{Paid: 2000}, m.earnings(m.helper))
+	})
+}
+
+func TestDebtIsNotNettedWhileItsRepaymentAwaitsApproval(t *testing.T) {
+	eachMode(t, []mode{{}}, func(t *testing.T, m *market) {
+		m.owe(m.helper, leader.Leader{}, 1, 300)
+		approve, _ := m.awaitApproval(approval.Repayment, m.openDebts()[0].Number, 300)
+		m.paidOut(m.sell())
+		require.EqualValues(t, 1000, m.atChannel().Helper)
+		approve()
+		require.Empty(t, m.debts())
+	})
+}
+
+func TestCheckOfAnOutsidePayoutRefusesWhatRecordingWould(t *testing.T) {
+	eachMode(t, []mode{alipayPage}, func(t *testing.T, m *market) {
+		o := m.sell()
+		number := m.commissionOf(o, commission.Helper).Number
+		check := func(amount money.Fen) error {
+			return m.Paymaster.CheckOutsidePayout(t.Context(), "shop", number, amount)
+		}
+		require.ErrorContains(t, check(1000), "it is not due")
+
+		m.onSheet(o)
+		before := m.dump()
+		require.ErrorContains(t, check(999), "1000 is owed")
+		require.NoError(t, check(1000))
+		require.Equal(t, before, m.dump())
+
+		m.outage(sandbox.OpShare, "")
+		m.run("payout")
+		require.ErrorContains(t, check(1000), "an instruction of its order is open")
+	})
+}
