@@ -38,7 +38,7 @@ func download[In any](g routes, r route, handler func(context.Context, *In) (fil
 	r.timeout, r.turn = FileTimeout, Downloading
 	operation := g.operation(r)
 	operation.Responses = map[string]*huma.Response{"200": {Description: "The file.", Content: binary()}}
-	huma.Register(g.server.huma, operation, func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
+	register(g.server.huma, operation, func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
 		f, err := handler(ctx, in)
 		return &huma.StreamResponse{Body: func(huma.Context) { f.send(ctx) }}, err
 	})

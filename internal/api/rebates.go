@@ -17,9 +17,18 @@ type rebateQuery struct {
 	Window
 }
 
+// subOrderQuery has a Window's parameters but for month, which is that of the settlement.
 type subOrderQuery struct {
 	rebate.SubOrderFilter
-	Window
+	Position
+	Since string `query:"since" doc:"First seen from this instant on." example:"2026-01-05T00:00:00+08:00"`
+	Until string `query:"until" doc:"First seen before this instant." example:"2026-01-06T00:00:00+08:00"`
+	Day   string `query:"day" doc:"First seen on this business day (Beijing time), instead of since and until." example:"2026-01-05"`
+	Sort  string `query:"sort" enum:"newest,oldest" default:"newest" doc:"Which come first."`
+}
+
+func (q subOrderQuery) paging() (db.Paging, error) {
+	return Window{Position: q.Position, Span: Span{Since: q.Since, Until: q.Until, Day: q.Day}, Sort: q.Sort}.paging()
 }
 
 // Assignment names the promoter of a sub-order.
@@ -103,7 +112,7 @@ func (s *Server) subOrderRoutes(g routes) {
 
 func (s *Server) networkRoutes(g routes) {
 	write(g, route{id: "recordNetworkPayout", pattern: "POST /v1/network-payouts", scope: auth.Finance, timeout: FileTimeout, summary: "Record a network's monthly payout",
-		about: "It releases that month's frozen rebates. If it is not what was expected, a discrepancy is raised."},
+		about: "It releases that month's frozen rebates. An amount that is not what is expected needs `expected` and `reason`, and raises a discrepancy. A month can have further payouts."},
 		func(ctx context.Context, in *body[rebate.NetworkPayoutRequest]) (directory.Written[rebate.NetworkPayout], error) {
 			return s.Rebates.RecordPayout(ctx, callerOf(ctx), in.Body)
 		})
@@ -112,7 +121,7 @@ func (s *Server) networkRoutes(g routes) {
 			return s.Rebates.ListPayouts(ctx, callerOf(ctx).Application, in.Reference, paging)
 		})
 	read(g, route{id: "getNetworkPayout", pattern: "GET /v1/network-payouts/{number}", summary: "Read a network's payout"}, s.Rebates.FindPayout)
-	handle(g, route{id: "getExpectedPayout", pattern: "GET /v1/network-payouts/expected", scope: auth.Read, summary: "See what a network should pay for a month"},
+	handle(g, route{id: "getExpectedPayout", pattern: "GET /v1/network-payouts/expected", scope: auth.Read, summary: "See what a network should still pay for a month"},
 		func(ctx context.Context, in *payoutMonth) (ExpectedPayout, error) {
 			expected, err := s.Rebates.ExpectedPayout(ctx, callerOf(ctx).Application, in.Network, in.Month)
 			return ExpectedPayout{expected}, err

@@ -63,7 +63,7 @@ type numberedBody[T any] struct {
 
 // handle adds a route that answers 200.
 func handle[In, Out any](g routes, r route, handler func(context.Context, *In) (Out, error)) {
-	huma.Register(g.server.huma, g.operation(r), func(ctx context.Context, in *In) (*answer[Out], error) {
+	register(g.server.huma, g.operation(r), func(ctx context.Context, in *In) (*answer[Out], error) {
 		out, err := handler(ctx, in)
 		return &answer[Out]{http.StatusOK, out}, err
 	})
@@ -93,7 +93,7 @@ func actWithReason[Out any](g routes, r route, do func(ctx context.Context, call
 func write[In, Out any](g routes, r route, handler func(context.Context, *In) (directory.Written[Out], error)) {
 	operation := creating[Out](g, r)
 	operation.Errors = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusConflict, http.StatusTooManyRequests, http.StatusServiceUnavailable}
-	huma.Register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
+	register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
 		written, err := handler(ctx, in)
 		return &answer[Out]{writtenStatus(written.Replay), written.Record}, err
 	})

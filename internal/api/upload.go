@@ -35,7 +35,7 @@ type uploadInput[In any] interface {
 func upload[In, Out any, P uploadInput[In]](g routes, r route, handler func(context.Context, *In) (directory.Written[Out], error)) {
 	r.timeout, r.turn = FileTimeout, Uploading
 	operation := creating[Out](g, r)
-	huma.Register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
+	register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
 		written, err := handler(ctx, in)
 		if refusal := P(in).refusal(ctx); refusal != nil {
 			return nil, refusal
