@@ -85,7 +85,8 @@ func orderCalls(s *service) []keyedCall {
 func rebateCalls(s *service) []keyedCall {
 	return []keyedCall{
 		{"/v1/promoters", "/v1/promoters", `{"name":"a"}`, fmt.Sprintf(`{"name":"b","account":%q,"tags":[{"kind":"member","value":"1"}]}`, s.funded("other", 0))},
-		{"/v1/network-payouts", "/v1/network-payouts", `{"network":"jd","month":"2020-01","amount":5,"evidence":"a"}`, `{"network":"taobao","month":"2020-02","amount":6,"evidence":"b"}`},
+		{"/v1/network-payouts", "/v1/network-payouts", `{"network":"jd","month":"2020-01","amount":5,"evidence":"a","expected":0,"reason":"a"}`,
+			`{"network":"taobao","month":"2020-02","amount":6,"evidence":"b","expected":1,"reason":"b"}`},
 	}
 }
 
@@ -97,7 +98,7 @@ func correctionCalls(s *service) []keyedCall {
 }
 
 var ruleCalls = []keyedCall{
-	{"/v1/rebate-rules", "/v1/rebate-rules", `{"share_bp":1}`, `{"share_bp":2,"network":"jd","spendable":"at_once"}`},
+	{"/v1/rebate-rules", "/v1/rebate-rules", `{"share_bp":1}`, `{"share_bp":2,"network":"jd","spendable":"at_once","settled_from":"2020-01"}`},
 	{"/v1/commission-rules", "/v1/commission-rules", `{"category":"a"}`, `{"category":"b","freeze_days":8}`},
 	{"/v1/fee-rules", "/v1/fee-rules", `{"kind":"transfer",` + onePercent + `}`, `{"kind":"consume","tiers":[{"from":0,"rate_bp":1}],"minimum":1,"ends_at":"2099-01-01T00:00:00Z"}`},
 	{"/v1/limit-rules", "/v1/limit-rules", `{"kind":"gift","window":"day","max_amount":0}`, `{"window":"month","max_amount":1,"replaces":1}`},

@@ -215,11 +215,11 @@ func TestPayoutIsComparedAndALateOrderExplainsTheDifference(t *testing.T) {
 		s.clock.Advance(46 * day)
 		s.pushRows(s.orderRow("3", network.Settled, 100))
 
-		payout := create[rebate.NetworkPayout](s, networkPayouts, payingOut(network.Taobao, "2026-01", 1350))
+		payout := create[rebate.NetworkPayout](s, networkPayouts, payingOtherwise(1350, 900))
 		require.EqualValues(t, 900, payout.Expected)
 		s.has(p.Account, 630, 63)
 		require.Equal(t, []discrepancy.Kind{discrepancy.AmountMismatch}, s.openRebateDifferences())
-		s.refused("payout_recorded", networkPayouts, payingOut(network.Taobao, "2026-01", 450))
+		s.refused("amount_changed", networkPayouts, payingOut(network.Taobao, "2026-01", 450))
 
 		s.pushRows(late)
 		s.has(p.Account, 630+315, 63)

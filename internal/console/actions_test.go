@@ -101,7 +101,7 @@ func marketSteps(lastMonth string) []step {
 		{"sub-orders/assign", `SELECT number FROM sub_orders WHERE promoter = '' AND state <> 'void'`, entry{"promoter": "promoter-9001", "reason": "申诉"},
 			`SELECT p.reference FROM sub_orders o JOIN promoters p ON p.id = o.promoter_id WHERE o.number = $1 => promoter-9001`},
 		{"rebate-imports/import", "", entry{"network": "jd", "file": jdExport}, `SELECT estimate FROM sub_orders WHERE order_no = '300100200300' AND $1 = '' => 500`},
-		{"network-payouts/record", "", entry{"month": lastMonth, "amount": "12.34", "evidence": "回单 3"}, `SELECT amount FROM network_payouts WHERE $1 = '' => 1234`},
+		{"network-payouts/record", "", entry{"month": "2020-01", "amount": "12.34", "evidence": "回单 3", "expected": "0", "reason": "补发"}, `SELECT amount FROM network_payouts WHERE $1 = '' => 1234`},
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/export"
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
@@ -33,6 +34,7 @@ func rebateImports() register[rebate.ImportedExport, noFilter] {
 			minor("Known already", "重复", func(i imported) cell { return count(i.Duplicates) }),
 			minor("Older than ours", "已过时", func(i imported) cell { return count(i.Stale) }),
 			minor("Only compared", "仅比对", func(i imported) cell { return count(i.Compared) }),
+			col("Too old to credit", "早于起始月份，未入账", func(i imported) cell { return count(i.BeforeSettledFrom) }),
 			col("Estimated", "预估佣金", func(i imported) cell { return yuan(i.Estimated) }),
 			col("Actual", "结算佣金", func(i imported) cell { return yuan(i.Actual) }),
 			col("Imported by", "操作者", func(i imported) cell { return text(i.Actor) }),
@@ -78,6 +80,7 @@ func networkPayouts() register[rebate.NetworkPayout, referenceFilter] {
 			col("Paid", "实收", func(p payout) cell { return yuan(p.Amount) }),
 			col("Expected", "应收", func(p payout) cell { return yuan(p.Expected) }),
 			col("Evidence", "凭据", func(p payout) cell { return text(p.Evidence) }),
+			minor("Why it differs", "差额原因", func(p payout) cell { return text(p.Reason) }),
 			minor("Actor", "操作者", func(p payout) cell { return text(p.Actor) }),
 			col("Recorded", "登记时间", func(p payout) cell { return when(p.CreatedAt) }),
 		},
@@ -86,30 +89,57 @@ func networkPayouts() register[rebate.NetworkPayout, referenceFilter] {
 }
 
 func recordNetworkPayout() action[rebate.NetworkPayout] {
-	read := func(f *form) (rebate.NetworkPayoutRequest, error) {
-		r := rebate.NetworkPayoutRequest{Reference: f.reference, Network: network.Name(f.text("network")), Month: f.text("month"), Amount: f.yuan("amount"), Evidence: f.text("evidence")}
-		return r, valid(f, r)
-	}
 	return action[rebate.NetworkPayout]{
-		name: "record", title: words{"Record a payout", "登记回款"}, role: user.Finance, alone: true,
-		about:  words{"It releases that month's frozen rebates. If it is not what was expected, a discrepancy is raised.", "登记后解冻当月返利；若与应收金额不符，将生成差异。"},
-		fields: fields[rebate.NetworkPayout](networkField, input("month", "Month of settlement", "结算月份").as(monthInput).hinted("Such as 2026-01.", "如 2026-01。"), yuanInput("amount", "Amount", "实收金额", 0), evidenceField),
+		name: "record", title: words{"Record a payout", "登记回款"}, role: user.Finance, alone: true, danger: true,
+		about: words{"It releases that month's frozen rebates for good. A month can have further payouts.", "登记后解冻当月返利，且不可撤销。同一月份可以登记多笔回款。"},
+		fields: fields[rebate.NetworkPayout](
+			networkField,
+			input("month", "Month of settlement", "结算月份").as(monthInput).hinted("Such as 2026-01.", "如 2026-01。"),
+			yuanInput("amount", "Amount", "实收金额", 0),
+			evidenceField,
+			yuanInput("expected", "Expected", "应收金额", 0).optional().hinted("Only if the amount is not what is expected. A discrepancy is then raised.", "仅在实收与应收不符时填写，登记后将生成差异。"),
+			reasonField.optional().hinted("Why the amount differs.", "实收与应收不符的原因。"),
+		),
 		preview: func(v *visit, _ rebate.NetworkPayout, f *form) (table, error) {
-			r, err := read(f)
+			r, err := networkPayoutOf(f)
 			if err != nil {
 				return table{}, err
 			}
-			expected, err := v.Rebates.ExpectedPayout(v.ctx, v.application, r.Network, r.Month)
-			t := headed(words{"Network", "联盟"}, words{"Result", "结果"}, words{"Paid", "实收"}, words{"Expected", "应收"})
-			t.add(term(r.Network), either(r.Amount == expected, badge(good, "Agree", "相符"), badge(bad, "Differ", "不符")), yuan(r.Amount), yuan(expected))
-			return t, err
+			expected, err := v.Rebates.PreviewPayout(v.ctx, v.application, r)
+			t := headed(words{"Network", "联盟"}, words{"Result", "结果"}, words{"Paid", "实收"}, words{"Expected", "应收"}, words{"Gap", "差额"})
+			t.add(term(r.Network), either(r.Amount == expected, badge(good, "Agree", "相符"), badge(bad, "Differ", "不符")), yuan(r.Amount), yuan(expected), yuan(r.Amount-expected))
+			return t, explainUnexpectedPayout(v, err)
 		},
 		do: func(v *visit, _ rebate.NetworkPayout, f *form) (outcome, error) {
-			r, err := read(f)
+			r, err := networkPayoutOf(f)
 			if err != nil {
 				return outcome{}, err
 			}
-			return done(v.Rebates.RecordPayout(v.ctx, v.caller(), r))
+			_, err = v.Rebates.RecordPayout(v.ctx, v.caller(), r)
+			return outcome{}, explainUnexpectedPayout(v, err)
 		},
 	}
+}
+
+func networkPayoutOf(f *form) (rebate.NetworkPayoutRequest, error) {
+	r := rebate.NetworkPayoutRequest{
+		Reference: f.reference, Network: network.Name(f.text("network")), Month: f.text("month"), Amount: f.yuan("amount"), Evidence: f.text("evidence"), Reason: f.reason(),
+	}
+	if f.text("expected") != "" {
+		r.Expected = new(f.yuan("expected"))
+	}
+	return r, valid(f, r)
+}
+
+// explainUnexpectedPayout rewords the refusal of an amount in the form's terms, with yuan.
+func explainUnexpectedPayout(v *visit, err error) error {
+	if fault.Code(err) != "amount_changed" {
+		return err
+	}
+	figures := fault.From(err).Figures
+	advice := words{
+		"%[2]s is expected, not %[1]s. If that is what arrived, enter %[2]s under Expected, and give the reason.",
+		"应收 %[2]s，与实收 %[1]s 不符。如实收金额无误，请在“应收金额”中填写 %[2]s，并填写原因。",
+	}.with(figures.Requested.Display(), figures.Available.Display())
+	return fault.New(fault.Invalid, "invalid_request", "%s", v.say(advice)).On("expected")
 }

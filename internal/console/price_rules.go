@@ -107,15 +107,21 @@ func shareRules() mountable {
 			col("Promoter", "推广者", func(r r) cell { return orAll(named(r.Promoter)) }),
 			col("Share", "分成比例", func(r r) cell { return percent(r.ShareBP) }),
 			col("Can be spent", "何时可用", func(r r) cell { return term(r.Spendable) }),
+			col("Settled from", "起始结算月份", func(r r) cell { return text(r.SettledFrom) }),
 		},
 		fields: func(r r) []field {
 			return []field{
 				percentInput("share_bp", "Share", "分成比例", r.ShareBP), choice("spendable", "Can be spent", "何时可用", r.Spendable, optionsOf[rebate.ShareRule]("Spendable")),
 				networkField.holding(string(r.Network)).optional(), input("promoter", "Only for this promoter's number", "仅限推广者（编号）").holding(r.Promoter).optional(),
+				input("settled_from", "Settled from", "起始结算月份").as(monthInput).holding(r.SettledFrom).optional().
+					hinted("Orders settled before this month are not credited. Without it, the month of the first rule.", "此前结算的订单不入账。留空表示第一条返利规则的月份。"),
 			}
 		},
 		read: func(f *form, h rule.Header) r {
-			return r{Header: h, Network: network.Name(f.text("network")), Promoter: f.text("promoter"), ShareBP: f.percent("share_bp"), Spendable: rebate.Spendable(f.text("spendable"))}
+			return r{
+				Header: h, Network: network.Name(f.text("network")), Promoter: f.text("promoter"), ShareBP: f.percent("share_bp"),
+				Spendable: rebate.Spendable(f.text("spendable")), SettledFrom: f.text("settled_from"),
+			}
 		},
 	})
 }

@@ -66,7 +66,6 @@ var advice = map[string]words{
 	"rule_tie":            {"Another rule has the same scope. Change that one instead.", "已有相同范围的规则，请直接修改该规则。"},
 	"bad_file":            {"The file is damaged, or is of another account or day, and nothing was taken from it. Check which file it is, or download it again.", "文件不完整，或不属于所选账户与日期，未导入任何内容。请核对文件，或从来源处重新下载。"},
 	"not_a_bill":          {"That is not a bill of this kind. Upload the file as the channel gave it.", "该文件不是所选类型的账单，请上传渠道提供的原始文件。"},
-	"payout_recorded":     {"That month's payout has been recorded already.", "该月的联盟回款已登记。"},
 	"payout_too_early":    {"That month is not over yet.", "该月尚未结束。"},
 }
 

@@ -35,6 +35,9 @@ func subOrders() register[rebate.SubOrder, rebate.SubOrderFilter] {
 			minor("Claimed back", "维权金额", func(o order) cell { return someYuan(o.Claimed) }),
 			col("Earned", "实际收入", func(o order) cell { return someYuan(o.Earned) }),
 			minor("Promoter's share", "分成比例", func(o order) cell { return percent(o.ShareBP) }),
+			minor("Too old to credit", "早于起始月份", func(o order) cell {
+				return either(o.BeforeSettledFrom, badge(neutral, "Not credited", "不入账"), cell{})
+			}),
 			minor("Tags", "推广标识", func(o order) (c cell) {
 				for _, tag := range [][2]string{{"sub_union", o.Tags.SubUnion}, {"relation", o.Tags.Relation}, {"member", o.Tags.Member}, {"position", o.Tags.Position}, {"ad_slot", o.Tags.AdSlot}} {
 					if tag[1] != "" {

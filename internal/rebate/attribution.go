@@ -128,6 +128,7 @@ type Attribution struct {
 }
 
 // Reattribute matches the unattributed sub-orders that were ordered since an instant with the tags as they now are.
+// One that came without a time of ordering goes by when it was first seen.
 func (d *Desk) Reattribute(ctx context.Context, caller directory.Caller, since time.Time) (a Attribution, err error) {
 	attributed := map[int64]bool{} // a batch may run twice
 	a.Examined, err = d.revisit(ctx, Operator, caller.Actor, func(b *batch) error {
@@ -144,7 +145,7 @@ func (d *Desk) Reattribute(ctx context.Context, caller directory.Caller, since t
 			}
 		}
 		return nil
-	}, "promoter_id = 0 AND application = $1 AND ordered_at >= $2", caller.Application, since)
+	}, "promoter_id = 0 AND application = $1 AND (ordered_at >= $2 OR ordered_at = 0 AND created_at >= $2)", caller.Application, since)
 	a.Attributed = len(attributed)
 	return a, err
 }

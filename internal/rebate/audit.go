@@ -1,6 +1,7 @@
 package rebate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,8 @@ import (
 const AuditHour = 2 * time.Hour
 
 const (
-	catchUp    = 30 // the most days that one run goes back
+	// secondLook is how old a day is when it is audited again, for the changes that a network shows late.
+	secondLook = 7 * day
 	auditActor = "job:audit-rebates"
 )
 
@@ -51,7 +53,7 @@ func (d *Desk) AuditDue(ctx context.Context) (bool, error) {
 	return done < len(d.Clients), err
 }
 
-// AuditDays audits yesterday, and the days before it that were passed over. It then retries
+// AuditDays audits yesterday, the days that were passed over, and those due for a second look. It then retries
 // failed rebates and queues those that fail again. It says how many rows were missing.
 func (d *Desk) AuditDays(ctx context.Context) (missing int, err error) {
 	application, err := d.polledApplication(ctx)
@@ -66,23 +68,64 @@ func (d *Desk) AuditDays(ctx context.Context) (missing int, err error) {
 
 func (d *Desk) auditNetwork(ctx context.Context, caller directory.Caller, client network.Client) (missing int, err error) {
 	today := clock.StartOfDay(d.DB.Clock().Now())
-	// Audits by hand may be of any day, so only the job's own say since when it has been at work.
-	first, err := db.One[string](ctx, d.DB, `SELECT COALESCE(MIN(day), $4) FROM rebate_audits WHERE application = $1 AND network = $2 AND actor = $3`,
-		caller.Application, client.Network(), auditActor, clock.Date(today.Add(-day)))
+	older, err := d.daysToAudit(ctx, caller.Application, client.Network(), today)
 	if err != nil {
 		return 0, err
 	}
-	done, err := db.All[string](ctx, d.DB, `SELECT day FROM rebate_audits WHERE application = $1 AND network = $2 AND error = '' AND day >= $3`,
-		caller.Application, client.Network(), clock.Date(today.AddDate(0, 0, -catchUp)))
-	for back := 1; back <= catchUp && err == nil; back++ {
-		start := today.AddDate(0, 0, -back)
-		if date := clock.Date(start); back == 1 || date >= first && !slices.Contains(done, date) {
-			var a DayAudit
-			a, err = d.auditDay(ctx, caller, client, start)
-			missing += a.Missing
+	yesterday, err := d.auditDay(ctx, caller, client, today.Add(-day))
+	missing = yesterday.Missing
+	if err != nil {
+		return missing, err
+	}
+	// The network answers, so a day that fails is at fault itself and must not hold up the others.
+	var failure error
+	for _, start := range older {
+		a, err := d.auditDay(ctx, caller, client, start)
+		missing += a.Missing
+		_, limited := errors.AsType[*network.LimitError](err)
+		if limited || isOutage(ctx, err) {
+			return missing, err
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return missing, failure
+}
+
+// daysToAudit lists the days before yesterday that need an audit. The oldest come first, since the network drops them first.
+func (d *Desk) daysToAudit(ctx context.Context, application string, via network.Name, today time.Time) ([]time.Time, error) {
+	yesterday, oldest := today.Add(-day), today.Add(day-history)
+	// Audits by hand may be of any day, so only the job's own say since when it has been at work.
+	first, err := db.One[string](ctx, d.DB, `SELECT COALESCE(MIN(day), $4) FROM rebate_audits WHERE application = $1 AND network = $2 AND actor = $3`,
+		application, via, auditActor, clock.Date(yesterday))
+	if err != nil {
+		return nil, fmt.Errorf("find the first audit of %s: %w", via, err)
+	}
+	audited := map[string]time.Time{}
+	err = db.Each(ctx, d.DB, func(a DayAudit) error {
+		audited[a.Day] = a.CreatedAt
+		return nil
+	}, `SELECT day, MAX(created_at) AS created_at FROM rebate_audits WHERE application = $1 AND network = $2 AND error = '' AND day >= $3 GROUP BY day`,
+		application, via, clock.Date(oldest))
+	if err != nil {
+		return nil, fmt.Errorf("list the audits of %s: %w", via, err)
+	}
+	var days []time.Time
+	for start := oldest; start.Before(yesterday); start = start.Add(day) {
+		date := clock.Date(start)
+		if date >= first && needsAudit(start, audited[date], today) {
+			days = append(days, start)
 		}
 	}
-	return missing, err
+	return days, nil
+}
+
+// needsAudit takes a day's start and its last complete audit, which is zero if it has had none.
+func needsAudit(start, audited, today time.Time) bool {
+	if audited.IsZero() {
+		return true
+	}
+	again := start.Add(secondLook)
+	return audited.Before(again) && !today.Before(again)
 }
 
 // AuditDay audits one past day on request. It also brings in the orders of days before polling began.

@@ -1,6 +1,7 @@
 package rebate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -85,7 +86,7 @@ func (d *Desk) write(ctx context.Context, o origin, change func(*batch) error) (
 		if err := change(b); err != nil {
 			return err
 		}
-		for _, step := range []func(context.Context) error{b.attribute, b.price, b.post, b.save, b.count} {
+		for _, step := range []func(context.Context) error{b.attribute, b.price, b.reportDoubtfulClaims, b.post, b.save, b.count} {
 			if err := step(ctx); err != nil {
 				return err
 			}
@@ -221,7 +222,8 @@ func (b *batch) saveRebates(ctx context.Context) error {
 	return event.EmitAll(ctx, b.tx, news, func(r Rebate) (string, event.Type) { return r.Application, "rebate." + event.Type(r.Status) })
 }
 
-// revisit takes the stored sub-orders that meet a condition through write again. It says how many there were.
+// revisit takes the stored sub-orders that meet a condition through write again. It says how many it took.
+// One that cannot be written holds up no other; the first such error is returned at the end.
 func (d *Desk) revisit(ctx context.Context, source Source, actor string, change func(*batch) error, condition string, args ...any) (int, error) {
 	type found struct {
 		ID          int64
@@ -237,19 +239,51 @@ func (d *Desk) revisit(ctx context.Context, source Source, actor string, change 
 	if err != nil {
 		return 0, err
 	}
+	var failure error
 	for o, all := range groups {
 		slices.Sort(all)
 		for ids := range slices.Chunk(all, batchSize) {
-			if _, err := d.write(ctx, o, func(b *batch) error {
-				if err := load(ctx, b, "id = ANY($1)", ids); err != nil || change == nil {
-					return err
-				}
-				return change(b)
-			}); err != nil {
+			written, err := d.rewrite(ctx, o, ids, change)
+			total += written
+			if isOutage(ctx, err) {
 				return total, err
 			}
-			total += len(ids)
+			failure = cmp.Or(failure, err)
 		}
 	}
-	return total, nil
+	return total, failure
+}
+
+// rewrite takes some sub-orders through write together, or if that fails, one by one.
+func (d *Desk) rewrite(ctx context.Context, o origin, ids []int64, change func(*batch) error) (written int, err error) {
+	_, err = d.write(ctx, o, func(b *batch) error {
+		if err := load(ctx, b, "id = ANY($1)", ids); err != nil {
+			return err
+		}
+		if change == nil {
+			return nil
+		}
+		return change(b)
+	})
+	if err == nil {
+		return len(ids), nil
+	}
+	if len(ids) == 1 || isOutage(ctx, err) {
+		return 0, err
+	}
+	var failure error
+	for single := range slices.Chunk(ids, 1) {
+		n, err := d.rewrite(ctx, o, single, change)
+		written += n
+		if isOutage(ctx, err) {
+			return written, err
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return written, failure
+}
+
+// isOutage reports whether an error would meet any other sub-order too.
+func isOutage(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || db.Unavailable(err))
 }

@@ -15,6 +15,7 @@ type storedClaim struct {
 	network.ClaimRow
 	Application string
 	Network     network.Name
+	UpheldAt    time.Time // the earliest version that said so
 }
 
 // claimsOn loads the claims on some rows, by row.
@@ -39,7 +40,7 @@ func (b *batch) takeClaims(ctx context.Context, rows []network.ClaimRow) error {
 		return err
 	}
 	for _, row := range rows {
-		outcome, err := b.takeClaim(ctx, claims, storedClaim{row, b.origin.Application, b.network})
+		outcome, err := b.takeClaim(ctx, claims, storedClaim{ClaimRow: row, Application: b.origin.Application, Network: b.network})
 		if err != nil {
 			return err
 		}
@@ -61,6 +62,9 @@ func (b *batch) takeClaim(ctx context.Context, claims map[string][]storedClaim, 
 		})
 	}
 	c.ModifiedAt = c.ModifiedAt.UTC().Truncate(time.Microsecond)
+	if c.Upheld {
+		c.UpheldAt = c.ModifiedAt
+	}
 	i := slices.IndexFunc(claims[c.RowID], func(known storedClaim) bool { return known.ClaimID == c.ClaimID })
 	if i < 0 {
 		claims[c.RowID] = append(claims[c.RowID], c)
@@ -74,6 +78,9 @@ func (b *batch) takeClaim(ctx context.Context, claims map[string][]storedClaim, 
 		}
 	} else if winsTie := b.isLive() || c.Upheld && !known.Upheld; !newer && (!winsTie || c.ModifiedAt.Before(known.ModifiedAt)) {
 		return Stale, nil
+	}
+	if c.Upheld {
+		c.UpheldAt = earliest(known.UpheldAt, c.UpheldAt)
 	}
 	*known = c
 	return outcome, db.Update(ctx, b.tx, "rebate_claims", c, "row_id", "claim_id", "network", "application")

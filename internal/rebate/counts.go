@@ -19,6 +19,9 @@ const (
 	Compared  Outcome = "compared"
 )
 
+// BeforeSettledFrom counts, besides its outcome, a row that is kept and not credited.
+const BeforeSettledFrom Outcome = "before_settled_from"
+
 // How the books were made good. An attempt is the booking of something missing, or the retry of a failed rebate.
 const (
 	Missing     Outcome = "missing"
@@ -37,6 +40,9 @@ type Count struct {
 
 func (b *batch) count(ctx context.Context) error {
 	for _, l := range b.lines {
+		if l.sighted && l.BeforeSettledFrom {
+			b.counts[BeforeSettledFrom]++
+		}
 		b.counts[Attempted] += l.overdue
 		if l.estimated().Status != Failed && l.settled().Status != Failed && l.State != network.Unknown {
 			b.counts[Compensated] += l.overdue

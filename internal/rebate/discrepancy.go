@@ -3,8 +3,10 @@ package rebate
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
@@ -29,9 +31,14 @@ func sideOf(f network.Facts, number string) *discrepancy.Side {
 	return &discrepancy.Side{Status: string(f.State), Amount: gross(f), Number: number}
 }
 
-func (d *Desk) raise(ctx context.Context, tx *db.Tx, via network.Name, found discrepancy.Discrepancy) error {
+// about marks a discrepancy as a network's.
+func about(via network.Name, found discrepancy.Discrepancy) discrepancy.Discrepancy {
 	found.Channel, found.MerchantAccount, found.RecordType = channel.Name(via), string(via), discrepancy.Rebate
-	return d.Discrepancies.Raise(ctx, tx, found)
+	return found
+}
+
+func (d *Desk) raise(ctx context.Context, tx *db.Tx, via network.Name, found discrepancy.Discrepancy) error {
+	return d.Discrepancies.Raise(ctx, tx, about(via, found))
 }
 
 // compare holds a row against a line that is booked from the other source. One that merely lags is no difference.
@@ -110,6 +117,18 @@ func (b *batch) reportUnlisted(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// reportUnpolled queues a stretch of time that the network has dropped before it could be polled.
+func (d *Desk) reportUnpolled(ctx context.Context, cursor NetworkCursor, oldestKept time.Time) error {
+	from, to := clock.Date(cursor.PolledTo), clock.Date(oldestKept)
+	return d.DB.Write(ctx, func(tx *db.Tx) error {
+		return d.raise(ctx, tx, cursor.Network, discrepancy.Discrepancy{
+			Kind: discrepancy.ChannelOnly, Record: "unpolled-" + from,
+			Cause:   "The orders from " + from + " to " + to + " were not polled, and the network's API does not go back that far. Import an export of them, then dismiss this.",
+			CauseZh: "未能拉取 " + from + " 至 " + to + " 的订单，联盟接口已无法查询。请导入该时段的报表，然后忽略此差异。",
+		})
+	})
 }
 
 // reportFailed queues the settled rebates that have failed. It runs after a retry.

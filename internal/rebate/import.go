@@ -37,7 +37,8 @@ func (d *Desk) Import(ctx context.Context, caller directory.Caller, via network.
 	if exportedAt.After(d.DB.Clock().Now().Add(clockSkew)) {
 		return im, fault.BadField("exported_at", "cannot be in the future")
 	}
-	parts, err := export.Read(ctx, via, file)
+	parts, release, err := export.Read(ctx, via, file)
+	defer release()
 	if err != nil {
 		return im, err
 	}
@@ -55,10 +56,10 @@ func (d *Desk) Import(ctx context.Context, caller directory.Caller, via network.
 		return im, err
 	}
 	for _, rows := range parts {
-		for i := range rows {
-			rows[i].ModifiedAt = exportedAt
+		for _, row := range rows {
+			row.ModifiedAt = exportedAt
 		}
-		if err := d.receive(ctx, origin{Caller: caller, network: via, source: Import, record: im.Number}, &im.Intake, rows, nil); err != nil {
+		if err := d.receiveRows(ctx, origin{Caller: caller, network: via, source: Import, record: im.Number}, &im.Intake, rows); err != nil {
 			return im, err
 		}
 	}
@@ -69,7 +70,7 @@ func (d *Desk) Import(ctx context.Context, caller directory.Caller, via network.
 	return im, err
 }
 
-func (im *ImportedExport) total(rows []network.OrderRow) {
+func (im *ImportedExport) total(rows []*network.OrderRow) {
 	im.Orders, im.States = len(byOrder(rows)), map[network.State]int{}
 	for _, row := range rows {
 		im.States[row.State]++

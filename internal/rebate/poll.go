@@ -67,8 +67,14 @@ func (d *Desk) poll(ctx context.Context, o origin, client network.Client, in *In
 		return err
 	}
 	from := cursor.PolledTo.Add(-d.Overlap)
-	if oldest := now.Add(-history); from.Before(oldest) {
+	oldest := now.Add(-history)
+	if from.Before(oldest) {
 		from = oldest
+	}
+	if cursor.PolledTo.Before(oldest) {
+		if err := d.reportUnpolled(ctx, cursor, oldest); err != nil {
+			return err
+		}
 	}
 	for start, end := range windows(from, now, client.Window()) {
 		failure := d.pullChanges(ctx, o, client, start, end, in)

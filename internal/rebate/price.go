@@ -18,7 +18,8 @@ func (b *batch) price(ctx context.Context) error {
 		return nil
 	}
 	oldest := slices.MinFunc(b.lines, func(x, y *line) int { return x.CreatedAt.Compare(y.CreatedAt) })
-	rules, err := loadRules(ctx, b.tx, b.origin.Application, oldest.CreatedAt)
+	// From just before, since a line's own rule may have ended in the very instant in which it was first seen.
+	rules, err := loadRules(ctx, b.tx, b.origin.Application, oldest.CreatedAt.Add(-time.Microsecond))
 	if err != nil {
 		return err
 	}
@@ -28,11 +29,22 @@ func (b *batch) price(ctx context.Context) error {
 		if l.State == network.Settled && l.PayoutID == 0 {
 			l.Month = monthOf(cmp.Or(l.SettledAt, l.ModifiedAt, b.tx.Now()))
 		}
-		if l.Month != "" {
-			b.aim(l, l.settled(), Settled, l.due())
-		}
+		l.BeforeSettledFrom = l.settledTooEarly(&l.stored, rules.settledFrom(&l.SubOrder, b.tx.Now()))
+		b.aimSettled(l)
 	}
 	return nil
+}
+
+// aimSettled prices the rebate that is credited. A line that is off the books gets none.
+func (b *batch) aimSettled(l *line) {
+	switch {
+	case l.Month == "", l.offBooks() && l.settled().Number == "":
+	case l.BeforeSettledFrom:
+		b.aim(l, l.settled(), Settled, 0)
+		l.settled().Reason = "the order was settled before its rule's settled_from, and is not credited"
+	default:
+		b.aim(l, l.settled(), Settled, l.due())
+	}
 }
 
 // aim sets a rebate to its share of a commission, making it if need be.

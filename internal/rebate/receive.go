@@ -21,6 +21,8 @@ type Intake struct {
 	Stale      int `json:"stale" doc:"Older than what is known, and passed over."`
 	Compared   int `json:"compared" doc:"Booked from another source, or not understood, and so only compared."`
 
+	BeforeSettledFrom int `json:"before_settled_from" doc:"Of all the rows, those kept and not credited because they were settled before their rule's settled_from."`
+
 	missing, compensated int
 }
 
@@ -31,32 +33,43 @@ func (in *Intake) add(counts map[Outcome]int) {
 	in.Stale += counts[Stale]
 	in.Compared += counts[Compared]
 	in.Rows = in.Created + in.Updated + in.Duplicates + in.Stale + in.Compared
+	in.BeforeSettledFrom += counts[BeforeSettledFrom]
 	in.missing += counts[Missing]
 	in.compensated += counts[Compensated]
 }
 
 // receive takes in a network's rows and claims, whichever way they came. It can be repeated, in whole or in part.
 func (d *Desk) receive(ctx context.Context, o origin, in *Intake, rows []network.OrderRow, claims []network.ClaimRow) error {
-	take := func(change func(*batch) error) error {
-		counts, err := d.write(ctx, o, change)
-		in.add(counts)
+	pointers := make([]*network.OrderRow, len(rows))
+	for i := range rows {
+		pointers[i] = &rows[i]
+	}
+	if err := d.receiveRows(ctx, o, in, pointers); err != nil {
 		return err
 	}
-	for orders := range slices.Chunk(byOrder(rows), batchSize) {
-		if err := take(func(b *batch) error { return b.takeOrders(ctx, orders) }); err != nil {
-			return err
-		}
-	}
 	for claims := range slices.Chunk(claims, batchSize) {
-		if err := take(func(b *batch) error { return b.takeClaims(ctx, claims) }); err != nil {
+		counts, err := d.write(ctx, o, func(b *batch) error { return b.takeClaims(ctx, claims) })
+		if err != nil {
 			return err
 		}
+		in.add(counts)
+	}
+	return nil
+}
+
+func (d *Desk) receiveRows(ctx context.Context, o origin, in *Intake, rows []*network.OrderRow) error {
+	for orders := range slices.Chunk(byOrder(rows), batchSize) {
+		counts, err := d.write(ctx, o, func(b *batch) error { return b.takeOrders(ctx, orders) })
+		if err != nil {
+			return err
+		}
+		in.add(counts)
 	}
 	return nil
 }
 
 // byOrder groups rows, since those without an id can only be told apart within their order.
-func byOrder(rows []network.OrderRow) (orders [][]network.OrderRow) {
+func byOrder(rows []*network.OrderRow) (orders [][]*network.OrderRow) {
 	places := map[string]int{}
 	for _, row := range rows {
 		place, seen := places[row.OrderNo]
@@ -69,7 +82,7 @@ func byOrder(rows []network.OrderRow) (orders [][]network.OrderRow) {
 	return orders
 }
 
-func (b *batch) takeOrders(ctx context.Context, orders [][]network.OrderRow) error {
+func (b *batch) takeOrders(ctx context.Context, orders [][]*network.OrderRow) error {
 	var orderNos, rowIDs []string
 	for _, rows := range orders {
 		orderNos = append(orderNos, rows[0].OrderNo)
@@ -103,7 +116,7 @@ func (b *batch) lineOf(rowID string) *line {
 	return nil
 }
 
-func (b *batch) takeOrder(ctx context.Context, given []network.OrderRow) error {
+func (b *batch) takeOrder(ctx context.Context, given []*network.OrderRow) error {
 	var known []*line
 	for _, l := range b.lines {
 		if l.OrderNo == given[0].OrderNo {
@@ -112,7 +125,7 @@ func (b *batch) takeOrder(ctx context.Context, given []network.OrderRow) error {
 	}
 	rows := make([]network.OrderRow, len(given))
 	for i, row := range given {
-		rows[i] = b.normal(row)
+		rows[i] = b.normal(*row)
 	}
 	for i, l := range match(rows, known) {
 		outcome, err := b.takeRow(ctx, rows[i], cmp.Or(b.lineOf(rows[i].RowID), l), known)
@@ -188,6 +201,7 @@ func (b *batch) create(ctx context.Context, row network.OrderRow, known []*line)
 		OrderedAt: row.OrderedAt, ModifiedAt: row.ModifiedAt, CreatedAt: b.tx.Now(),
 	}}
 	l.noteHighest(row.Facts)
+	l.noteReport(row, b.tx.Now())
 	b.lines = append(b.lines, l)
 	b.note(l, Seen, figure(l.Facts), b.record)
 	b.foundMissing(l)
@@ -203,6 +217,7 @@ func (b *batch) create(ctx context.Context, row network.OrderRow, known []*line)
 // update lets a line learn from a row. Even a stale row may bring an id, or a commission that claims refer to.
 func (b *batch) update(l *line, row network.OrderRow) Outcome {
 	defer l.noteHighest(row.Facts) // once the line has its new facts
+	l.noteReport(row, b.tx.Now())
 	l.sighted, l.Tags = true, l.Tags.Merge(row.Tags)
 	l.RowID, l.Item, l.Title, l.OrderedAt = cmp.Or(l.RowID, row.RowID), cmp.Or(l.Item, row.Item), cmp.Or(l.Title, row.Title), cmp.Or(l.OrderedAt, row.OrderedAt)
 	outcome := Duplicate

@@ -25,10 +25,11 @@ const (
 // ShareRule sets the promoter's share. The narrowest one holds: by promoter, then by network.
 type ShareRule struct {
 	rule.Header
-	Network   network.Name `json:"network,omitempty" enum:"taobao,jd" doc:"Without it, both."`
-	Promoter  string       `json:"promoter,omitempty" maxLength:"32" doc:"A promoter's number. Without it, all."`
-	ShareBP   money.Rate   `json:"share_bp" minimum:"0" maximum:"10000" doc:"Of the commission, after the network's service fee." example:"7000"`
-	Spendable Spendable    `json:"spendable,omitempty" enum:"after_payout,at_once" doc:"after_payout unless given: frozen until the network's payout is recorded."`
+	Network     network.Name `json:"network,omitempty" enum:"taobao,jd" doc:"Without it, both."`
+	Promoter    string       `json:"promoter,omitempty" maxLength:"32" doc:"A promoter's number. Without it, all."`
+	ShareBP     money.Rate   `json:"share_bp" minimum:"0" maximum:"10000" doc:"Of the commission, after the network's service fee." example:"7000"`
+	Spendable   Spendable    `json:"spendable,omitempty" enum:"after_payout,at_once" doc:"after_payout unless given: frozen until the network's payout is recorded."`
+	SettledFrom string       `json:"settled_from,omitempty" doc:"Orders settled before this month are kept and not credited. Without it, that of the first rule, or for the first rule this month." example:"2026-01"`
 }
 
 // Type implements rule.Rule.
@@ -43,7 +44,11 @@ func (r *ShareRule) Check() error {
 	if r.Promoter != "" && !directory.Promoters.Has(r.Promoter) {
 		return fault.BadField("promoter", "must be a promoter's number, not their reference")
 	}
-	return nil
+	if r.SettledFrom == "" {
+		return nil
+	}
+	_, err := parseMonth("settled_from", r.SettledFrom)
+	return err
 }
 
 // Terms are what a sub-order keeps of its rule.
@@ -68,23 +73,48 @@ func loadRules(ctx context.Context, q db.Querier, application string, since time
 	return book, err
 }
 
-// terms are those of a promoter's own rule at an instant. They are zero if there is none.
-func (b ruleBook) terms(promoter string, via network.Name, at time.Time) (t Terms) {
-	for _, r := range b[promoter] {
-		if r.InForce(at) && (r.Network == via || r.Network == "" && t.RuleVersion == 0) {
-			t = Terms{r.Version, r.ShareBP, r.Spendable}
+// inForce returns a promoter's own rule at an instant, or nil.
+func (b ruleBook) inForce(promoter string, via network.Name, at time.Time) (found *ShareRule) {
+	for i, r := range b[promoter] {
+		if r.InForce(at) && (r.Network == via || r.Network == "" && found == nil) {
+			found = &b[promoter][i]
 		}
 	}
-	return t
+	return found
+}
+
+// covering is inForce, but falls back on the rules for everyone.
+func (b ruleBook) covering(promoter string, via network.Name, at time.Time) *ShareRule {
+	return cmp.Or(b.inForce(promoter, via, at), b.inForce("", via, at))
+}
+
+// version finds a rule among a promoter's own and those for everyone, or returns nil.
+func (b ruleBook) version(promoter string, version int64) *ShareRule {
+	for _, rules := range [][]ShareRule{b[promoter], b[""]} {
+		for i := range rules {
+			if rules[i].Version == version {
+				return &rules[i]
+			}
+		}
+	}
+	return nil
+}
+
+// termsOf gives zero terms for no rule.
+func termsOf(r *ShareRule) Terms {
+	if r == nil {
+		return Terms{}
+	}
+	return Terms{r.Version, r.ShareBP, r.Spendable}
 }
 
 // fix gives a sub-order its terms. They are those of the moment when it was first seen, even
 // if its promoter is found only later. One that no rule covered then takes the first that does.
 func (b ruleBook) fix(o *SubOrder, newlyAttributed bool, now time.Time) {
 	if newlyAttributed {
-		o.Terms = cmp.Or(b.terms(o.Promoter, o.Network, o.CreatedAt), o.Terms)
+		o.Terms = cmp.Or(termsOf(b.inForce(o.Promoter, o.Network, o.CreatedAt)), o.Terms)
 	}
 	if o.RuleVersion == 0 {
-		o.Terms = cmp.Or(b.terms(o.Promoter, o.Network, now), b.terms("", o.Network, now))
+		o.Terms = termsOf(b.covering(o.Promoter, o.Network, now))
 	}
 }

@@ -30,6 +30,9 @@ type SubOrder struct {
 	Claimed    money.Fen            `json:"claimed" doc:"Commission that upheld claims take back." example:"0"`
 	Earned     money.Fen            `json:"earned" doc:"The settled commission, less the service fee and claims." example:"900"`
 
+	FirstReportAt time.Time `json:"-"` // the age of the oldest report that showed it settled
+	Doubted       money.Fen `json:"-"` // what claims may have taken off twice
+
 	Month    string    `json:"month,omitempty" doc:"Of its settlement, which decides the payout that it belongs to." example:"2026-01"`
 	PayoutID int64     `json:"-"`
 	Covered  money.Fen `json:"-"` // what payouts have been expected to bring for it
@@ -38,6 +41,7 @@ type SubOrder struct {
 	PromoterID int64  `json:"-"`
 	Promoter   string `json:"promoter,omitempty" doc:"Absent while it is unattributed."`
 	Terms
+	BeforeSettledFrom bool `json:"before_settled_from" doc:"It was settled before its rule's settled_from, so it is kept and not credited."`
 
 	Postings    int64     `json:"-"` // counts its transactions, to give each its key
 	Discrepant  bool      `json:"discrepant" doc:"A discrepancy was raised about it, and the sides do not agree yet."`
@@ -55,6 +59,9 @@ type SubOrder struct {
 // due is what the network owes for the sub-order. Taobao may or may not lower a row after a claim,
 // so claims come off the highest figure that it has reported: either way they count once.
 func (o *SubOrder) due() money.Fen {
+	if o.offBooks() {
+		return 0
+	}
 	return max(min(o.Net(), o.Highest-o.Claimed), 0)
 }
 
@@ -143,6 +150,11 @@ type SubOrderFilter struct {
 
 // ListSubOrders lists an application's sub-orders, by when they were first seen.
 func (d *Desk) ListSubOrders(ctx context.Context, application string, f SubOrderFilter, paging db.Paging) (db.Page[SubOrder], error) {
+	if f.Month != "" {
+		if _, err := parseMonth("month", f.Month); err != nil {
+			return db.Page[SubOrder]{}, err
+		}
+	}
 	filter := f.filter(application).If("order_no = ?", f.OrderNo).If("state = ?", f.State).If("month = ?", f.Month)
 	if f.Unattributed {
 		filter = filter.And("promoter_id = 0")

@@ -42,6 +42,11 @@ func add[T any, P Rule[T]](ctx context.Context, tx *db.Tx, caller directory.Call
 	if err := h.stamp(caller, tx.Now()); err != nil {
 		return none, err
 	}
+	if completer, ok := any(&added).(Completer); ok {
+		if err := completer.Complete(ctx, tx, caller.Application); err != nil {
+			return none, err
+		}
+	}
 	var replaced *T
 	if h.Replaces != 0 {
 		found, err := Find[T, P](ctx, tx, caller.Application, h.Replaces)

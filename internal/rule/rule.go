@@ -56,6 +56,11 @@ type Rule[T any] interface {
 	Check() error
 }
 
+// Completer is a rule with defaults that depend on the time or on other rules. Add calls it just before saving.
+type Completer interface {
+	Complete(ctx context.Context, tx *db.Tx, application string) error
+}
+
 type row struct {
 	ID          int64
 	Application string

@@ -137,7 +137,13 @@ func (w *world) networkPays() bool {
 			continue
 		}
 		request := rebate.NetworkPayoutRequest{Reference: w.reference(), Network: via, Month: w.nextPayout.Format("2006-01"), Amount: due, Evidence: "银行流水"}
-		require.Equal(w.t, due, must[rebate.NetworkPayout](w, "/v1/network-payouts", request).Expected, "what %s should pay for %s", via, request.Month)
+		if due > 1 && w.chance(1, 2) {
+			first := request
+			first.Reference, first.Amount, first.Expected, first.Reason = w.reference(), w.between(0, due-1), &due, "分两笔到账"
+			must[rebate.NetworkPayout](w, "/v1/network-payouts", first)
+			request.Amount -= first.Amount
+		}
+		require.Equal(w.t, request.Amount, must[rebate.NetworkPayout](w, "/v1/network-payouts", request).Expected, "what %s should pay for %s", via, request.Month)
 		w.paidBy[via] += due
 		w.post(w.own("clearing"), -due)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
 	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
@@ -21,20 +22,55 @@ const (
 // A file's rows are held in memory, and each order's are matched with one another.
 const (
 	maxRows      = 500_000
+	maxText      = 128 << 20 // of their titles and ids together
 	maxOrderRows = 1000
 )
 
 // Read returns a file's rows, one part for each report in it: a sheet, a member of a zip, or what follows a
 // repeated header. Parts may overlap, while rows that are alike within a part are different sub-orders.
-func Read(ctx context.Context, via network.Name, file tabular.Source) ([][]network.OrderRow, error) {
-	r := reader{via: via}
-	if err := file.Each(ctx, r.table); err != nil {
+// The caller must call release when it is done with the rows, even after an error: only one large file is held at a time.
+func Read(ctx context.Context, via network.Name, file tabular.Source) (parts [][]*network.OrderRow, release func(), err error) {
+	r := &reader{ctx: ctx, via: via}
+	parts, err = r.file(file)
+	return parts, r.release, err
+}
+
+// largeFile is the one turn for holding more than smallRows rows, or smallText bytes of text.
+var largeFile = make(chan struct{}, 1)
+
+const (
+	smallRows = 20_000
+	smallText = 8 << 20
+)
+
+// makeRoom waits for the turn once the file proves large.
+func (r *reader) makeRoom() error {
+	if r.hasTurn || r.rows <= smallRows && r.text <= smallText {
+		return nil
+	}
+	select {
+	case largeFile <- struct{}{}:
+		r.hasTurn = true
+		return nil
+	case <-r.ctx.Done():
+		return fault.New(fault.Unavailable, "overloaded", "another large export is being imported; send this one again later")
+	}
+}
+
+func (r *reader) release() {
+	if r.hasTurn {
+		<-largeFile
+	}
+}
+
+func (r *reader) file(file tabular.Source) ([][]*network.OrderRow, error) {
+	if err := file.Each(r.ctx, r.table); err != nil {
 		return nil, err
 	}
 	if err := r.faults.Err(); err != nil {
 		return nil, err
 	}
-	if l := layouts[via]; len(r.parts) == 0 {
+	if l := layouts[r.via]; len(r.parts) == 0 {
 		return nil, tabular.Errorf(file.Name, "no order report of %s was found: it needs a header with %s and %s. %s",
 			l.console, strings.Join(l.orderNo, " or "), strings.Join(l.marks, " or "), r.instead)
 	}
@@ -42,9 +78,12 @@ func Read(ctx context.Context, via network.Name, file tabular.Source) ([][]netwo
 }
 
 type reader struct {
+	ctx     context.Context
+	hasTurn bool
 	via     network.Name
-	parts   [][]network.OrderRow
+	parts   [][]*network.OrderRow
 	rows    int
+	text    int // bytes that the rows hold
 	faults  tabular.Faults
 	instead string // what the first table without a report holds
 }
@@ -72,7 +111,7 @@ func (r *reader) table(t *tabular.Table) error {
 }
 
 func (r *reader) report(t *tabular.Table, c columns) error {
-	var rows []network.OrderRow
+	var rows []*network.OrderRow
 	for row := range t.Rows() {
 		switch {
 		case tabular.Fold(row.Text(c.state)) == tabular.Fold(c.state.Title):
@@ -84,17 +123,34 @@ func (r *reader) report(t *tabular.Table, c columns) error {
 		case isFooter(row, c):
 		case r.rows >= maxRows:
 			return tabular.Errorf(t.Name, "has more than %d rows: export a shorter period", maxRows)
+		case r.text > maxText:
+			return tabular.Errorf(t.Name, "has more than %d MiB of titles and ids: export a shorter period", maxText>>20)
 		default:
 			r.rows++
-			if read := c.read(row); row.Err() != nil {
+			read := c.read(row)
+			if row.Err() != nil {
 				r.faults.Add(row.Err())
-			} else {
-				rows = append(rows, read)
+				continue
+			}
+			r.text += detach(&read)
+			rows = append(rows, &read)
+			if err := r.makeRoom(); err != nil {
+				return err
 			}
 		}
 	}
 	r.keep(t, rows)
 	return t.Err()
+}
+
+// detach copies a row's texts, since each could keep its whole line of the file in memory. It returns their size.
+func detach(row *network.OrderRow) (size int) {
+	tags := &row.Tags
+	for _, text := range []*string{&row.OrderNo, &row.RowID, &row.Item, &row.Title, &tags.SubUnion, &tags.Relation, &tags.Member, &tags.Position, &tags.AdSlot} {
+		*text = strings.Clone(*text)
+		size += len(*text)
+	}
+	return size
 }
 
 var footer = regexp.MustCompile(`^(#|合计|总计|小计|共|备注|说明|注|导出|(grand|sub)?total|sum|note|generated|exported)`)
@@ -105,10 +161,10 @@ func isFooter(row *tabular.Row, c columns) bool {
 }
 
 // keep adds a part, unless Excel has rounded its long numbers: they would be booked again, as other orders.
-func (r *reader) keep(t *tabular.Table, rows []network.OrderRow) {
-	for _, number := range []func(network.OrderRow) string{
-		func(row network.OrderRow) string { return row.OrderNo },
-		func(row network.OrderRow) string { return row.RowID },
+func (r *reader) keep(t *tabular.Table, rows []*network.OrderRow) {
+	for _, number := range []func(*network.OrderRow) string{
+		func(row *network.OrderRow) string { return row.OrderNo },
+		func(row *network.OrderRow) string { return row.RowID },
 	} {
 		if example := roundedNumber(rows, number); example != "" {
 			r.faults.Add(tabular.Errorf(t.Name, "the long order numbers end in zeros, as %s does: Excel keeps only 15 digits. Use the original export", example))
@@ -126,7 +182,7 @@ func (r *reader) keep(t *tabular.Table, rows []network.OrderRow) {
 
 // roundedNumber returns an example if Excel seems to have rounded the rows' long numbers. At most
 // one real number in a thousand ends that way, so it takes most of them to say so.
-func roundedNumber(rows []network.OrderRow, number func(network.OrderRow) string) (example string) {
+func roundedNumber(rows []*network.OrderRow, number func(*network.OrderRow) string) (example string) {
 	const taobaoDigits = 18
 	long, rounded := map[string]bool{}, 0
 	for _, row := range rows {
