@@ -94,3 +94,10 @@ func TestBooksInAFileThatIsNamedLikeAConnectionStringAreNotLeftBehind(t *testing
 	require.Zero(t, code)
 	require.Contains(t, output, "shop")
 }
+
+func TestServeSaysWhichDatabasesItTakes(t *testing.T) {
+	t.Parallel()
+	refusal := program{t, "root:S3cret@tcp(127.0.0.1:1)/prod"}.run(exitTrouble, "serve", "--listen", "127.0.0.1:0")
+	require.Contains(t, refusal, "no other database is supported")
+	require.NotContains(t, refusal, "S3cret")
+}

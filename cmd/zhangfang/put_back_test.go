@@ -15,10 +15,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
 )
 
-// terminate stops a service that has begun to answer.
 func (s *server) terminate() {
 	s.t.Helper()
-	s.text("/healthz")
 	require.NoError(s.t, errors.Join(s.Process.Signal(syscall.SIGTERM), s.Wait()))
 }
 

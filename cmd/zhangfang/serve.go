@@ -82,7 +82,8 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, service.Close()) }()
 
 	log.Info("serving", "url", service.URL(), "database", service.DB.Dialect(), "sandbox", c.Sandbox, "version", version())
-	if err := c.explainKeys(ctx, service.DB); err != nil {
+	// A signal at this moment is an orderly stop, and no failure.
+	if err := c.explainKeys(context.WithoutCancel(ctx), service.DB); err != nil {
 		return err
 	}
 	defer log.Info("stopped")

@@ -17,7 +17,7 @@ const keyFileSuffix = ".key"
 
 // checkSecretKey comes before the database is migrated, so that a refused upgrade changes nothing.
 func (o Options) checkSecretKey() error {
-	if o.SecretKey != nil || db.DialectOf(o.Database) == db.SQLite {
+	if o.SecretKey != nil || db.DialectOf(o.Database) != db.Postgres {
 		return nil
 	}
 	return fmt.Errorf("PostgreSQL needs %s, which seals the secrets of webhooks and one-time codes. Make it with 'openssl rand -hex 32', "+
