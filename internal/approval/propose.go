@@ -57,8 +57,7 @@ func (s *Service) checkSubject(ctx context.Context, application string, p Propos
 		}
 		return nil
 	case OutsidePayout:
-		_, err := s.Commissions.Find(ctx, application, p.Subject)
-		return err
+		return s.Commissions.CheckOutsidePayout(ctx, application, p.Subject, p.Amount)
 	}
 	return fault.BadField("kind", "is not known")
 }

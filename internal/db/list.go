@@ -145,9 +145,12 @@ func readCursor(text string, list uint32) (c cursor, err error) {
 	return c, nil
 }
 
+// eachPageSize keeps sixteen exports at once within bounds, even if every row has the largest metadata.
+const eachPageSize = 250
+
 // EachPage calls each with every page of a list, from the first.
 func EachPage[T any](p Paging, list func(Paging) (Page[T], error), each func([]T) error) error {
-	for p.Limit, p.Cursor = MaxPageSize, ""; ; {
+	for p.Limit, p.Cursor = eachPageSize, ""; ; {
 		page, err := list(p)
 		if err != nil {
 			return err
