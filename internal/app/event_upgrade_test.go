@@ -10,6 +10,7 @@ import (
 	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
@@ -63,4 +64,32 @@ func (s *service) adopt(number string) *webhookReceiver {
 	r.path = webhooks + "/" + number
 	r.change(raw(`{"enabled":true,"url":"` + r.URL + `"}`))
 	return r
+}
+
+func TestStoredWithdrawalEventsAreMaskedAndKeepTheirIDs(t *testing.T) {
+	eachUpgraded(t, []string{
+		storedWebhook(1, releasedSecret, 0),
+		storedEvent("withdrawal.review", `{"number":"WD1","amount":9007199254740991,"payee":{"account":"6222000000000001234","name":"欧阳娜娜","bank":"工商银行"},"remark":"\u003c一月\u003e"}`),
+		storedEvent("withdrawal.succeeded", `{"number":"WD2","payee":{"account":"13800138000"}}`),
+		storedEvent("withdrawal.failed", `{"number":"WD3","payee":{"account":"ab","name":"张三"}}`),
+		storedEvent("account.opened", `{"number":"AC1"}`),
+	}, func(t *testing.T, s *service) {
+		feed := s.feedOf(4, "")
+		for i, payee := range []string{
+			`{"account":"****1234","name":"****娜","bank":"工商银行"}`, `{"account":"****000"}`, `{"account":"****","name":"****"}`,
+		} {
+			require.JSONEq(t, payee, gjson.GetBytes(feed[i].Data, "payee").Raw)
+		}
+		require.Equal(t, "9007199254740991", gjson.GetBytes(feed[0].Data, "amount").Raw)
+		require.Equal(t, "<一月>", gjson.GetBytes(feed[0].Data, "remark").String())
+
+		// These are the ids that the first release gave, which receivers hold as cursors.
+		ids := []string{"EV00000000076W3K6F2XZXRQ7F", "EV000000000B8TT6R7HS57MTQD", "EV000000000E1QEEMYTC4N915Z", "EV000000000GEDNPAJ6Y4C4WD0"}
+		require.Equal(t, ids, eventIDs(feed))
+		require.Equal(t, feed[1:], s.feedPage("cursor="+ids[0]).Items)
+
+		r := s.adopt("WH1")
+		r.await(4)
+		require.ElementsMatch(t, feed, r.events())
+	})
 }
