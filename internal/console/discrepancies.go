@@ -69,6 +69,7 @@ func discrepancies() register[discrepancy.Discrepancy, discrepancy.Filter] {
 				"It is closed with no entry, and is not raised again. One with a gap, or with money in suspense, first waits for a second person under Corrections.",
 				"不做任何账务处理直接关闭，且不会再次生成。有差额或挂账款项的差异，须先由他人在“调账”中复核。",
 			},
+			result: words{"recorded. One with a gap, or with money in suspense, waits for a second person.", "已提交。有差额或挂账款项的差异，须经他人复核后才会关闭。"},
 			do: func(v *visit, d found, f *form) (outcome, error) {
 				after, err := v.Corrections.DismissOrPropose(v.ctx, v.caller(), d.Number, f.reason())
 				if after.Status == discrepancy.Review { // lead to where it waits

@@ -48,6 +48,7 @@ func TestConsole(t *testing.T) {
 			{"lists page, filter and export", testLists},
 			{"in a browser", testInBrowser},
 			{"every action works and is audited", testActions},
+			{"an approver sees the gap, and a replaced bill is put back", testGapAndReplacedBill},
 			{"a changed rule keeps its future start", testScheduledRule},
 			{"a new application takes nothing over", testNewApplicationTakesNothingOver},
 			{"a record of another application is found", testOtherApplication},

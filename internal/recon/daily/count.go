@@ -53,7 +53,10 @@ func (c *check) count(l line, t traits) {
 	case t.Holder == onOrder && l.isShare():
 		parts.Orders += l.moved()
 	case t.Holder == onOrder:
-		parts.Unmatched, parts.Orders = parts.Unmatched+l.moved(), parts.Orders-coupon-l.fee.Fen()
+		parts.Unmatched, parts.Orders = parts.Unmatched+l.moved(), parts.Orders-l.fee.Fen()
+		if !c.account.Partner { // a sub-merchant bears its own coupons
+			c.charge(c.clearing, 0, coupon)
+		}
 	default:
 		parts.Unmatched += l.moved()
 		c.charge(t.Clearing, l.fee, coupon)
