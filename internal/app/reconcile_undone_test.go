@@ -73,7 +73,7 @@ func TestFeeOfAnOrdersPaymentThatTurnsOutUnwantedIsBooked(t *testing.T) {
 				o := create[groupbuy.Order](s, orders, m.ordering(1))
 				number := create[payment.Payment](s, payments, m.payingFor(o)).Number
 				s.do(orders+"/"+o.Number+"/cancel", nil)
-				s.pay(number, sandbox.Paying{Sending: lost, Amount: paid})
+				s.pay(number, sandbox.Paying{Sending: lost, Amount: paid, Late: true})
 				s.reconcileTomorrow()
 				require.NotEmpty(t, s.payment(number).Surplus)
 				require.Equal(t, -paid*60/10000, s.platformBalance("channel_fees"))
