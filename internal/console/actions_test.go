@@ -75,7 +75,7 @@ func moneySteps() []step {
 	}
 }
 
-func marketSteps(lastMonth string) []step {
+func marketSteps() []step {
 	const (
 		campaign = `SELECT number FROM campaigns ORDER BY id LIMIT 1`
 		order    = `SELECT number FROM orders WHERE status = 'completed' ORDER BY id DESC LIMIT 1`
@@ -194,7 +194,7 @@ func testActions(t *testing.T, d demo.Demo) {
 	p.do("/webhooks/do/create", entry{"url": listener.URL})
 	prepareActions(t, d)
 	longAgo := d.Sandbox.Now().In(clock.Beijing).AddDate(0, 0, -70)
-	for _, steps := range [][]step{moneySteps(), marketSteps(longAgo.Format("2006-01")), ruleSteps(), bookSteps(wechatBill(clock.Date(longAgo), markup+"2"), clock.Date(longAgo))} {
+	for _, steps := range [][]step{moneySteps(), marketSteps(), ruleSteps(), bookSteps(wechatBill(clock.Date(longAgo), markup+"2"), clock.Date(longAgo))} {
 		for _, s := range steps {
 			s.take(t, d, p)
 		}

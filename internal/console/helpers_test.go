@@ -44,6 +44,7 @@ func TestConsole(t *testing.T) {
 			{"a form sent many times acts once", testDoubleClick},
 			{"bad input is explained and kept", testBadInput},
 			{"an amount is never guessed", testAmountsAreNotGuessed},
+			{"an unexpected payout needs what was expected, and a reason", testUnexpectedPayout},
 			{"only finance exempts from risk rules", testAllowList},
 			{"lists page, filter and export", testLists},
 			{"in a browser", testInBrowser},
