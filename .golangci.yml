@@ -67,7 +67,7 @@ linters:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/wallet
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/recovery
         support:
-          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,job}/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,secret,job}/**"]
           deny:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/fee
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/risk
@@ -82,13 +82,14 @@ linters:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/auth
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/audit
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/job
+            - pkg: github.com/zhangfang-ledger/zhangfang/internal/secret
         ledger:
-          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,job,ledger,directory}/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,secret,job,ledger,directory}/**"]
           deny:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/ledger
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/directory
         channels:
-          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,job,ledger,directory,channel}/**"]
+          files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox,report,metrics,intake,closing,approval,recon,groupbuy,rebate,commission,payment,wallet,recovery,fee,risk,rule,owner,user,debt,leader,alert,discrepancy,event,auth,audit,secret,job,ledger,directory,channel}/**"]
           deny:
             - pkg: github.com/zhangfang-ledger/zhangfang/internal/channel
         stand-ins:

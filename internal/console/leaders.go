@@ -65,6 +65,7 @@ func leaders() register[earner, referenceFilter] {
 			col("Paid", "已出款", func(e earner) cell { return yuan(e.earnings.Paid) }),
 			col("Owes", "欠款", func(e earner) cell { return someYuan(e.earnings.Owes) }),
 			minor("Is owed", "债权", func(e earner) cell { return someYuan(e.earnings.Claims) }),
+			minor("Written off", "已核销", func(e earner) cell { return someYuan(e.earnings.WrittenOff) }),
 			minor("Wallet", "钱包", func(e earner) cell { return number(e.Wallet) }),
 		}, receivers, []column[earner]{
 			minor("Added", "创建时间", func(e earner) cell { return when(e.CreatedAt) }),
