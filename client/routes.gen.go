@@ -12,6 +12,8 @@ import (
 )
 
 // SandboxListAccounts calls GET /sandbox/accounts. List the merchants' money at the channels.
+//
+// Scope: `read`.
 func (c *Client) SandboxListAccounts(ctx context.Context) (SandboxAccountListing, error) {
 	return fetch[SandboxAccountListing](ctx, c, call{
 		method: "GET", path: "/sandbox/accounts",
@@ -20,6 +22,8 @@ func (c *Client) SandboxListAccounts(ctx context.Context) (SandboxAccountListing
 }
 
 // SandboxAuthoriseReturns calls PUT /sandbox/accounts/{merchant}/returns. Say whether shares can be asked back from a receiver.
+//
+// Scope: `admin`.
 //
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxAuthoriseReturns(ctx context.Context, merchant string, body SandboxAuthorisation) (SandboxAuthorisation, error) {
@@ -31,6 +35,8 @@ func (c *Client) SandboxAuthoriseReturns(ctx context.Context, merchant string, b
 
 // SandboxTopUp calls POST /sandbox/accounts/{merchant}/top-up. Move money in from the merchant's bank.
 //
+// Scope: `admin`.
+//
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxTopUp(ctx context.Context, merchant string, body SandboxBankTransfer) (SandboxAccount, error) {
 	return fetch[SandboxAccount](ctx, c, call{
@@ -40,6 +46,8 @@ func (c *Client) SandboxTopUp(ctx context.Context, merchant string, body Sandbox
 }
 
 // SandboxWithdraw calls POST /sandbox/accounts/{merchant}/withdraw. Move money out to the merchant's bank.
+//
+// Scope: `admin`.
 //
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxWithdraw(ctx context.Context, merchant string, body SandboxBankTransfer) (SandboxAccount, error) {
@@ -51,6 +59,8 @@ func (c *Client) SandboxWithdraw(ctx context.Context, merchant string, body Sand
 
 // SandboxAffiliateBan calls POST /sandbox/affiliates/{network}/ban. Let an affiliate network refuse calls for a while.
 //
+// Scope: `admin`.
+//
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxAffiliateBan(ctx context.Context, network string, body SandboxBan) (SandboxBan, error) {
 	return fetch[SandboxBan](ctx, c, call{
@@ -60,6 +70,8 @@ func (c *Client) SandboxAffiliateBan(ctx context.Context, network string, body S
 }
 
 // SandboxAffiliateOrders calls POST /sandbox/affiliates/{network}/orders. Let an affiliate network learn of orders and claims.
+//
+// Scope: `admin`.
 //
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxAffiliateOrders(ctx context.Context, network string, body SandboxAffiliateNews) (SandboxClockReading, error) {
@@ -76,6 +88,8 @@ type SandboxListCallbacksQuery struct {
 }
 
 // SandboxListCallbacks calls GET /sandbox/callbacks. List the callbacks about a number, with their deliveries.
+//
+// Scope: `read`.
 func (c *Client) SandboxListCallbacks(ctx context.Context, query SandboxListCallbacksQuery) (SandboxCallbackListing, error) {
 	return fetch[SandboxCallbackListing](ctx, c, call{
 		method: "GET", path: "/sandbox/callbacks", query: valuesOf(query),
@@ -84,6 +98,8 @@ func (c *Client) SandboxListCallbacks(ctx context.Context, query SandboxListCall
 }
 
 // SandboxResendCallback calls POST /sandbox/callbacks/{id}/resend. Send a callback again.
+//
+// Scope: `admin`.
 //
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxResendCallback(ctx context.Context, id int64, body SandboxSending) (SandboxDeliveryLog, error) {
@@ -94,6 +110,8 @@ func (c *Client) SandboxResendCallback(ctx context.Context, id int64, body Sandb
 }
 
 // SandboxGetClock calls GET /sandbox/clock. Read the sandbox clock.
+//
+// Scope: `read`.
 func (c *Client) SandboxGetClock(ctx context.Context) (SandboxClockReading, error) {
 	return fetch[SandboxClockReading](ctx, c, call{
 		method: "GET", path: "/sandbox/clock",
@@ -102,6 +120,8 @@ func (c *Client) SandboxGetClock(ctx context.Context) (SandboxClockReading, erro
 }
 
 // SandboxAdvanceClock calls POST /sandbox/clock. Move the clock on, and let what falls due happen.
+//
+// Scope: `admin`.
 //
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxAdvanceClock(ctx context.Context, body SandboxClockAdvance) (SandboxClockReading, error) {
@@ -113,6 +133,8 @@ func (c *Client) SandboxAdvanceClock(ctx context.Context, body SandboxClockAdvan
 
 // SandboxClearFaults calls DELETE /sandbox/faults. Forget every fault.
 //
+// Scope: `admin`.
+//
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxClearFaults(ctx context.Context) (SandboxFaultListing, error) {
 	return fetch[SandboxFaultListing](ctx, c, call{
@@ -122,6 +144,8 @@ func (c *Client) SandboxClearFaults(ctx context.Context) (SandboxFaultListing, e
 }
 
 // SandboxListFaults calls GET /sandbox/faults. List the faults that have yet to strike.
+//
+// Scope: `read`.
 func (c *Client) SandboxListFaults(ctx context.Context) (SandboxFaultListing, error) {
 	return fetch[SandboxFaultListing](ctx, c, call{
 		method: "GET", path: "/sandbox/faults",
@@ -130,6 +154,8 @@ func (c *Client) SandboxListFaults(ctx context.Context) (SandboxFaultListing, er
 }
 
 // SandboxAddFault calls POST /sandbox/faults. Make the next calls or callbacks go wrong.
+//
+// Scope: `admin`.
 //
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxAddFault(ctx context.Context, body SandboxFault) (SandboxFault, error) {
@@ -140,6 +166,8 @@ func (c *Client) SandboxAddFault(ctx context.Context, body SandboxFault) (Sandbo
 }
 
 // SandboxListHanging calls GET /sandbox/hanging. List the calls that hang on this instance now.
+//
+// Scope: `read`.
 func (c *Client) SandboxListHanging(ctx context.Context) (SandboxHungCallListing, error) {
 	return fetch[SandboxHungCallListing](ctx, c, call{
 		method: "GET", path: "/sandbox/hanging",
@@ -148,6 +176,8 @@ func (c *Client) SandboxListHanging(ctx context.Context) (SandboxHungCallListing
 }
 
 // SandboxGetMovements calls GET /sandbox/movements/{number}. See how often money moved for a number.
+//
+// Scope: `read`.
 func (c *Client) SandboxGetMovements(ctx context.Context, number string) (SandboxMovements, error) {
 	return fetch[SandboxMovements](ctx, c, call{
 		method: "GET", path: "/sandbox/movements/" + url.PathEscape(number),
@@ -156,6 +186,8 @@ func (c *Client) SandboxGetMovements(ctx context.Context, number string) (Sandbo
 }
 
 // SandboxGetPayment calls GET /sandbox/payments/{number}. Read the channel's record of a payment, with its refunds and shares.
+//
+// Scope: `read`.
 func (c *Client) SandboxGetPayment(ctx context.Context, number string) (SandboxPayment, error) {
 	return fetch[SandboxPayment](ctx, c, call{
 		method: "GET", path: "/sandbox/payments/" + url.PathEscape(number),
@@ -164,6 +196,8 @@ func (c *Client) SandboxGetPayment(ctx context.Context, number string) (SandboxP
 }
 
 // SandboxNotify calls POST /sandbox/payments/{number}/notify. Send a callback that may be stale.
+//
+// Scope: `payments`.
 //
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxNotify(ctx context.Context, number string, body SandboxNotice) (SandboxDeliveryLog, error) {
@@ -175,6 +209,8 @@ func (c *Client) SandboxNotify(ctx context.Context, number string, body SandboxN
 
 // SandboxPay calls POST /sandbox/payments/{number}/pay. Pay as the buyer, and deliver the callbacks.
 //
+// Scope: `payments`.
+//
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxPay(ctx context.Context, number string, body SandboxPaying) (SandboxDeliveryLog, error) {
 	return fetch[SandboxDeliveryLog](ctx, c, call{
@@ -185,6 +221,8 @@ func (c *Client) SandboxPay(ctx context.Context, number string, body SandboxPayi
 
 // SandboxScan calls POST /sandbox/payments/{number}/scan. Open a payment as the buyer, without paying.
 //
+// Scope: `payments`.
+//
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxScan(ctx context.Context, number string) (SandboxPayment, error) {
 	return fetch[SandboxPayment](ctx, c, call{
@@ -194,6 +232,8 @@ func (c *Client) SandboxScan(ctx context.Context, number string) (SandboxPayment
 }
 
 // SandboxGetRefund calls GET /sandbox/refunds/{number}. Read the channel's record of a refund.
+//
+// Scope: `read`.
 func (c *Client) SandboxGetRefund(ctx context.Context, number string) (SandboxRefund, error) {
 	return fetch[SandboxRefund](ctx, c, call{
 		method: "GET", path: "/sandbox/refunds/" + url.PathEscape(number),
@@ -202,6 +242,8 @@ func (c *Client) SandboxGetRefund(ctx context.Context, number string) (SandboxRe
 }
 
 // SandboxResolveRefund calls POST /sandbox/refunds/{number}/resolve. Let an open refund succeed, fail or become abnormal.
+//
+// Scope: `refunds`.
 //
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxResolveRefund(ctx context.Context, number string, body SandboxRefundEnding) (SandboxDeliveryLog, error) {
@@ -212,6 +254,8 @@ func (c *Client) SandboxResolveRefund(ctx context.Context, number string, body S
 }
 
 // SandboxGetRules calls GET /sandbox/rules. Read the fee rate and the limits.
+//
+// Scope: `read`.
 func (c *Client) SandboxGetRules(ctx context.Context) (SandboxRules, error) {
 	return fetch[SandboxRules](ctx, c, call{
 		method: "GET", path: "/sandbox/rules",
@@ -220,6 +264,8 @@ func (c *Client) SandboxGetRules(ctx context.Context) (SandboxRules, error) {
 }
 
 // SandboxSetRules calls PUT /sandbox/rules. Replace the fee rate and the limits.
+//
+// Scope: `admin`.
 //
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxSetRules(ctx context.Context, body SandboxRules) (SandboxRules, error) {
@@ -230,6 +276,8 @@ func (c *Client) SandboxSetRules(ctx context.Context, body SandboxRules) (Sandbo
 }
 
 // SandboxGetShares calls GET /sandbox/shares/{number}. Read the channel's record of a share, release or return.
+//
+// Scope: `read`.
 func (c *Client) SandboxGetShares(ctx context.Context, number string) (SandboxShareListing, error) {
 	return fetch[SandboxShareListing](ctx, c, call{
 		method: "GET", path: "/sandbox/shares/" + url.PathEscape(number),
@@ -238,6 +286,8 @@ func (c *Client) SandboxGetShares(ctx context.Context, number string) (SandboxSh
 }
 
 // SandboxResolveShare calls POST /sandbox/shares/{number}/resolve. Let an open share, release or return succeed or fail.
+//
+// Scope: `admin`.
 //
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxResolveShare(ctx context.Context, number string, body SandboxShareEnding) (SandboxShareListing, error) {
@@ -249,6 +299,8 @@ func (c *Client) SandboxResolveShare(ctx context.Context, number string, body Sa
 
 // SandboxEnrolSubMerchant calls POST /sandbox/sub-merchants. Enrol a sub-merchant with the 收付通 platform.
 //
+// Scope: `admin`.
+//
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxEnrolSubMerchant(ctx context.Context, body SandboxEnrolment) (SandboxAccount, error) {
 	return fetch[SandboxAccount](ctx, c, call{
@@ -258,6 +310,8 @@ func (c *Client) SandboxEnrolSubMerchant(ctx context.Context, body SandboxEnrolm
 }
 
 // SandboxGetTransfer calls GET /sandbox/transfers/{number}. Read the channel's record of a transfer.
+//
+// Scope: `read`.
 func (c *Client) SandboxGetTransfer(ctx context.Context, number string) (SandboxTransfer, error) {
 	return fetch[SandboxTransfer](ctx, c, call{
 		method: "GET", path: "/sandbox/transfers/" + url.PathEscape(number),
@@ -266,6 +320,8 @@ func (c *Client) SandboxGetTransfer(ctx context.Context, number string) (Sandbox
 }
 
 // SandboxResolveTransfer calls POST /sandbox/transfers/{number}/resolve. Confirm, fail or expire an open transfer.
+//
+// Scope: `withdrawals`.
 //
 // It is not sent again after an unclear answer.
 func (c *Client) SandboxResolveTransfer(ctx context.Context, number string, body SandboxTransferEnding) (SandboxDeliveryLog, error) {
@@ -435,7 +491,7 @@ func (c *Client) SuspendAccount(ctx context.Context, number string, body Reason)
 
 // ListAlertsQuery is for [Client.ListAlerts]. An empty field is not sent, and so narrows nothing.
 type ListAlertsQuery struct {
-	// One of: payout_changed, payout_stuck, sheet_failed, sheet_blocked, deadline_near, deadline_missed, unknown_return, bill_late, missing_rate, verify_failed, payouts_paused, test.
+	// One of: payments_overdue, payout_changed, payout_stuck, sheet_failed, sheet_blocked, deadline_near, deadline_missed, unknown_return, bill_late, missing_rate, verify_failed, payouts_paused, webhook_failing, rabbitmq_failing, secret_unreadable, access_granted, test.
 	Kind    string `url:"kind,omitempty"`
 	Subject string `url:"subject,omitempty"`
 	// The page before's next_cursor.
@@ -549,7 +605,7 @@ type UploadBillQuery struct {
 
 // UploadBill calls POST /v1/bills. Upload a bill, and check it.
 //
-// The body is the file: CSV or xlsx; plain, gzip or zip. It takes the place of any other of that day and kind.
+// The body is the file: CSV or xlsx; plain, gzip or zip. It takes the place of any other of that day and kind, which can be put back. A bill of another account or day is refused.
 //
 // Scope: `finance`.
 func (c *Client) UploadBill(ctx context.Context, query UploadBillQuery, file io.ReaderAt, size int64) (Reconciliation, error) {
@@ -876,7 +932,7 @@ func (c *Client) GetCorrection(ctx context.Context, number string) (Correction, 
 
 // ApproveCorrection calls POST /v1/corrections/{number}/approve. Approve and post a correction.
 //
-// Needs another key of the application that proposed it.
+// Needs another person's key of the application that proposed it. What it leaves of the gap stays open.
 //
 // Scope: `finance`.
 //
@@ -1124,7 +1180,7 @@ func (c *Client) ProposeCorrection(ctx context.Context, number string, body Corr
 
 // DismissDiscrepancy calls POST /v1/discrepancies/{number}/dismiss. Close a discrepancy with no entry.
 //
-// Needs a reason.
+// Needs a reason. To have a second person approve it, propose a correction with the action dismiss instead.
 //
 // Scope: `finance`.
 //
@@ -1138,7 +1194,7 @@ func (c *Client) DismissDiscrepancy(ctx context.Context, number string, body Rea
 
 // PreviewCorrection calls POST /v1/discrepancies/{number}/preview. See the entries that a correction would post.
 //
-// Saves nothing.
+// Posts nothing. Gives the gap before and after. The channel is asked if the correction goes against a success here.
 //
 // Scope: `finance`.
 //
@@ -1603,6 +1659,8 @@ type ListLeadersQuery struct {
 
 // ListLeaders calls GET /v1/leaders. List leaders.
 //
+// Receivers' accounts and names are masked unless the key has the scope `leaders`, `withdrawals` or `finance`.
+//
 // Scope: `read`.
 func (c *Client) ListLeaders(ctx context.Context, query ListLeadersQuery) (Page[Leader], error) {
 	return fetch[Page[Leader]](ctx, c, call{
@@ -1631,6 +1689,8 @@ func (c *Client) AddLeader(ctx context.Context, body LeaderRequest) (Leader, err
 }
 
 // GetLeader calls GET /v1/leaders/{number}. Read a leader.
+//
+// Receivers' accounts and names are masked unless the key has the scope `leaders`, `withdrawals` or `finance`.
 //
 // Scope: `read`.
 func (c *Client) GetLeader(ctx context.Context, number string) (Leader, error) {
@@ -1900,7 +1960,7 @@ func (c *Client) AllNetworkPayouts(ctx context.Context, query ListNetworkPayouts
 
 // RecordNetworkPayout calls POST /v1/network-payouts. Record a network's monthly payout.
 //
-// It releases that month's frozen rebates. If it is not what was expected, a discrepancy is raised.
+// It releases that month's frozen rebates. An amount that is not what is expected needs `expected` and `reason`, and raises a discrepancy. A month can have further payouts.
 //
 // Scope: `finance`.
 func (c *Client) RecordNetworkPayout(ctx context.Context, body NetworkPayoutRequest) (NetworkPayout, error) {
@@ -1918,7 +1978,7 @@ type GetExpectedPayoutQuery struct {
 	Month string `url:"month,omitempty"`
 }
 
-// GetExpectedPayout calls GET /v1/network-payouts/expected. See what a network should pay for a month.
+// GetExpectedPayout calls GET /v1/network-payouts/expected. See what a network should still pay for a month.
 //
 // Scope: `read`.
 func (c *Client) GetExpectedPayout(ctx context.Context, query GetExpectedPayoutQuery) (ExpectedPayout, error) {
@@ -2077,6 +2137,8 @@ func (c *Client) PayOrder(ctx context.Context, number string, body WalletPayment
 
 // GetOrderPayout calls GET /v1/orders/{number}/payout. See where an order's money is.
 //
+// Receivers' accounts and names are masked unless the key has the scope `leaders`, `withdrawals` or `finance`.
+//
 // Scope: `read`.
 func (c *Client) GetOrderPayout(ctx context.Context, number string) (Payout, error) {
 	return fetch[Payout](ctx, c, call{
@@ -2188,7 +2250,7 @@ func (c *Client) GetPaymentList(ctx context.Context, number string) (PaymentList
 
 // ExportPaymentList calls GET /v1/payment-lists/{number}/file. Download a payment list.
 //
-// It has the withdrawals that have no result yet.
+// It has the withdrawals that have no result yet, but for those whose accounts are suspended or blocked: the list names them as `withheld`.
 //
 // Scope: `finance`.
 func (c *Client) ExportPaymentList(ctx context.Context, number string) (io.ReadCloser, error) {
@@ -2737,13 +2799,33 @@ func (c *Client) GetReconciliation(ctx context.Context, number string) (Reconcil
 	})
 }
 
+// DownloadBillQuery is for [Client.DownloadBill]. An empty field is not sent, and so narrows nothing.
+type DownloadBillQuery struct {
+	// A replaced file's, to get that one instead.
+	SHA256 string `url:"sha256,omitempty"`
+}
+
 // DownloadBill calls GET /v1/reconciliations/{number}/bills/{kind}. Download a bill as it came.
 //
 // Scope: `audit`.
-func (c *Client) DownloadBill(ctx context.Context, number string, kind string) (io.ReadCloser, error) {
+func (c *Client) DownloadBill(ctx context.Context, number string, kind string, query DownloadBillQuery) (io.ReadCloser, error) {
 	return download(ctx, c, call{
-		method: "GET", path: "/v1/reconciliations/" + url.PathEscape(number) + "/bills/" + url.PathEscape(kind),
+		method: "GET", path: "/v1/reconciliations/" + url.PathEscape(number) + "/bills/" + url.PathEscape(kind), query: valuesOf(query),
 		repeatable: true, timeout: 1800 * time.Second,
+	})
+}
+
+// RestoreBill calls POST /v1/reconciliations/{number}/bills/{kind}/restore. Put a replaced bill back.
+//
+// The file is checked again, and what the other one raised or booked is undone.
+//
+// Scope: `finance`.
+//
+// It is not sent again after an unclear answer.
+func (c *Client) RestoreBill(ctx context.Context, number string, kind string, body BillRestoreRequest) (Reconciliation, error) {
+	return fetch[Reconciliation](ctx, c, call{
+		method: "POST", path: "/v1/reconciliations/" + url.PathEscape(number) + "/bills/" + url.PathEscape(kind) + "/restore", json: asJSON(body),
+		repeatable: false, timeout: 1800 * time.Second,
 	})
 }
 
@@ -3556,11 +3638,11 @@ type ListSubOrdersQuery struct {
 	// The page before's next_cursor.
 	Cursor string `url:"cursor,omitempty"`
 	Limit  int64  `url:"limit,omitempty"`
-	// From this instant on.
+	// First seen from this instant on.
 	Since string `url:"since,omitempty"`
-	// Before this instant.
+	// First seen before this instant.
 	Until string `url:"until,omitempty"`
-	// One business day (Beijing time), instead of since and until.
+	// First seen on this business day (Beijing time), instead of since and until.
 	Day string `url:"day,omitempty"`
 	// Which come first. One of: newest, oldest.
 	Sort string `url:"sort,omitempty"`
@@ -3861,7 +3943,7 @@ func (c *Client) AllDeliveries(ctx context.Context, number string, query ListDel
 
 // ResendDelivery calls POST /v1/webhooks/{number}/deliveries/{event}/resend. Send an event again.
 //
-// The delivery becomes pending and due now, with another 24 hours of retries.
+// The delivery becomes pending and due now.
 //
 // Scope: `admin`.
 //
@@ -3870,6 +3952,20 @@ func (c *Client) ResendDelivery(ctx context.Context, number string, event string
 	return fetch[Delivery](ctx, c, call{
 		method: "POST", path: "/v1/webhooks/" + url.PathEscape(number) + "/deliveries/" + url.PathEscape(event) + "/resend",
 		repeatable: false, timeout: 30 * time.Second,
+	})
+}
+
+// ResendDeliveries calls POST /v1/webhooks/{number}/resend. Send the events since a time again.
+//
+// The logged deliveries become pending and due now. The log has every delivery that has not succeeded, and the others for 31 days.
+//
+// Scope: `admin`.
+//
+// It is not sent again after an unclear answer.
+func (c *Client) ResendDeliveries(ctx context.Context, number string, body ResendRequest) (ResendResult, error) {
+	return fetch[ResendResult](ctx, c, call{
+		method: "POST", path: "/v1/webhooks/" + url.PathEscape(number) + "/resend", json: asJSON(body),
+		repeatable: false, timeout: 1800 * time.Second,
 	})
 }
 
@@ -3913,6 +4009,8 @@ type ListWithdrawalsQuery struct {
 
 // ListWithdrawals calls GET /v1/withdrawals. List withdrawals.
 //
+// The payee's account and name are masked unless the key has the scope `withdrawals` or `finance`.
+//
 // Scope: `read`.
 func (c *Client) ListWithdrawals(ctx context.Context, query ListWithdrawalsQuery) (Page[Withdrawal], error) {
 	return fetch[Page[Withdrawal]](ctx, c, call{
@@ -3944,6 +4042,8 @@ func (c *Client) CreateWithdrawal(ctx context.Context, body WithdrawalRequest) (
 
 // GetWithdrawal calls GET /v1/withdrawals/{number}. Read a withdrawal.
 //
+// The payee's account and name are masked unless the key has the scope `withdrawals` or `finance`.
+//
 // Scope: `read`.
 func (c *Client) GetWithdrawal(ctx context.Context, number string) (Withdrawal, error) {
 	return fetch[Withdrawal](ctx, c, call{
@@ -3967,6 +4067,8 @@ func (c *Client) AbandonWithdrawal(ctx context.Context, number string, body Reas
 }
 
 // ApproveWithdrawal calls POST /v1/withdrawals/{number}/approve. Approve a withdrawal that is in review.
+//
+// Refused to the key that asked for it, and to the console user who made that key.
 //
 // Scope: `finance`.
 //

@@ -236,6 +236,8 @@ type Bill struct {
 	Kind string `json:"kind"`
 	// Why it is waiting.
 	LastError string `json:"last_error,omitzero"`
+	// The other files that it has had. Each can be downloaded, and put back.
+	Replaced []ReplacedBill `json:"replaced,omitzero"`
 	// Of the file as it came.
 	SHA256  string       `json:"sha256,omitzero"`
 	Size    *int64       `json:"size,omitzero"`
@@ -251,6 +253,12 @@ const (
 	BillStatusEmpty   BillStatus = "empty"
 	BillStatusChecked BillStatus = "checked"
 )
+
+type BillRestoreRequest struct {
+	Reason string `json:"reason"`
+	// One of those in the bill's replaced.
+	SHA256 string `json:"sha256"`
+}
 
 type BillSummary struct {
 	// Top-ups less withdrawals to the bank.
@@ -341,6 +349,8 @@ type ChannelDay struct {
 	Day     string `json:"day"`
 	// Discrepancies found.
 	Differences int64 `json:"differences"`
+	// Discrepancies of earlier days' runs that still need someone. While there are any, the account is not reconciled.
+	EarlierUnresolved *int64 `json:"earlier_unresolved,omitzero"`
 	// How far that is above the contract, on the lines that differ from it.
 	ExcessFee int64 `json:"excess_fee"`
 	// Those that failed or were closed here on that day. They moved no money.
@@ -399,7 +409,7 @@ type Commission struct {
 	Leader string `json:"leader"`
 	// What it counts for on its sheet.
 	LineAmount *int64 `json:"line_amount,omitzero"`
-	// One of: unpaid, failed, paid.
+	// owed: its share became a debt of the supplier's, which is still open. It is paid once that is collected. One of: unpaid, failed, paid, owed, written_off.
 	LineStatus string `json:"line_status,omitzero"`
 	// The amount less its reversals. 0 on a negative record.
 	Net int64 `json:"net"`
@@ -407,7 +417,9 @@ type Commission struct {
 	Netted int64  `json:"netted"`
 	Number string `json:"number"`
 	Order  string `json:"order,omitzero"`
-	// How much of it is dealt with: paid out, netted, or turned into a debt.
+	// How much of it the supplier owes its earner, since it could not be shared.
+	Owed *int64 `json:"owed,omitzero"`
+	// How much of it has reached its earner or their creditors.
 	Paid   int64  `json:"paid"`
 	Reason string `json:"reason,omitzero"`
 	// What shows that it was paid: the channel's number, a transaction, a debt or an operator's evidence.
@@ -428,6 +440,8 @@ type Commission struct {
 	Status          CommissionStatus `json:"status"`
 	// Why it has not been paid.
 	Waiting string `json:"waiting,omitzero"`
+	// How much of that debt its earner has given up.
+	WrittenOff *int64 `json:"written_off,omitzero"`
 }
 
 // CommissionStatus is one of the constants below, or a value that a later release adds.
@@ -471,10 +485,12 @@ type CommissionRule struct {
 	FreezeDays *int64 `json:"freeze_days,omitzero"`
 	// Of what the buyer pays, after the channel's fee.
 	MinPlatformRateBP *int64 `json:"min_platform_rate_bp,omitzero"`
+	// When it does not hold, as while a temporary version takes its place.
+	Pauses []Pause `json:"pauses,omitzero"`
 	// An idempotency key. Without it, a repeat is refused as a tie.
 	Reference string `json:"reference,omitzero"`
 	Remark    string `json:"remark,omitzero"`
-	// A version to end at the moment that this one starts.
+	// A version whose place this one takes. If this one has an earlier ends_at, that one goes on afterwards.
 	Replaces *int64 `json:"replaces,omitzero"`
 	// Without it, or if it has passed, now: no rule reaches back.
 	StartsAt time.Time `json:"starts_at,omitzero"`
@@ -485,22 +501,28 @@ type CommissionRule struct {
 type Correction struct {
 	// Whose the money is: a balance account, or one of the platform's for income, expense or its bank. Without it, book leaves the money in suspense.
 	Account string `json:"account,omitzero"`
-	// One of: book, adjust, reverse.
+	// One of: book, adjust, reverse, dismiss.
 	Action string `json:"action"`
 	// Who proposed it.
 	Actor string `json:"actor"`
-	// book: what the channel has more than the books; the discrepancy's gap unless given. adjust: what the account gets from suspense. Negative the other way. reverse takes none.
+	// book: what the channel has more than the books; the discrepancy's gap unless given. adjust: what the account gets from suspense. Negative the other way. reverse and dismiss take none.
 	Amount      *int64    `json:"amount,omitzero"`
 	CreatedAt   time.Time `json:"created_at"`
 	DecidedAt   time.Time `json:"decided_at,omitzero"`
 	DecidedBy   string    `json:"decided_by,omitzero"`
 	Discrepancy string    `json:"discrepancy"`
 	// What approving it posts.
-	Entries   []ProposedEntry  `json:"entries"`
+	Entries []ProposedEntry `json:"entries"`
+	// What is left of it. Unless this is 0, the discrepancy stays open.
+	GapAfter int64 `json:"gap_after"`
+	// The discrepancy's gap before the correction.
+	GapBefore int64            `json:"gap_before"`
 	Number    string           `json:"number"`
 	Reason    string           `json:"reason"`
 	Reference string           `json:"reference"`
 	Status    CorrectionStatus `json:"status"`
+	// The discrepancy's money that is still to be moved out of suspense; negative if suspense is left short. Unless this is 0, it stays open.
+	SuspenseAfter int64 `json:"suspense_after"`
 }
 
 // CorrectionStatus is one of the constants below, or a value that a later release adds.
@@ -515,23 +537,29 @@ const (
 
 type CorrectionPreview struct {
 	Entries []ProposedEntry `json:"entries"`
+	// What is left of it. Unless this is 0, the discrepancy stays open.
+	GapAfter int64 `json:"gap_after"`
+	// The discrepancy's gap before the correction.
+	GapBefore int64 `json:"gap_before"`
+	// The discrepancy's money that is still to be moved out of suspense; negative if suspense is left short. Unless this is 0, it stays open.
+	SuspenseAfter int64 `json:"suspense_after"`
 }
 
 type CorrectionProposal struct {
 	// Whose the money is: a balance account, or one of the platform's for income, expense or its bank. Without it, book leaves the money in suspense.
 	Account string `json:"account,omitzero"`
-	// One of: book, adjust, reverse.
+	// One of: book, adjust, reverse, dismiss.
 	Action string `json:"action"`
-	// book: what the channel has more than the books; the discrepancy's gap unless given. adjust: what the account gets from suspense. Negative the other way. reverse takes none.
+	// book: what the channel has more than the books; the discrepancy's gap unless given. adjust: what the account gets from suspense. Negative the other way. reverse and dismiss take none.
 	Amount *int64 `json:"amount,omitzero"`
 }
 
 type CorrectionRequest struct {
 	// Whose the money is: a balance account, or one of the platform's for income, expense or its bank. Without it, book leaves the money in suspense.
 	Account string `json:"account,omitzero"`
-	// One of: book, adjust, reverse.
+	// One of: book, adjust, reverse, dismiss.
 	Action string `json:"action"`
-	// book: what the channel has more than the books; the discrepancy's gap unless given. adjust: what the account gets from suspense. Negative the other way. reverse takes none.
+	// book: what the channel has more than the books; the discrepancy's gap unless given. adjust: what the account gets from suspense. Negative the other way. reverse and dismiss take none.
 	Amount *int64 `json:"amount,omitzero"`
 	// Also shown on the account's statement.
 	Reason string `json:"reason"`
@@ -578,6 +606,8 @@ type DaySummary struct {
 	Carried int64 `json:"carried"`
 	// Discrepancies found.
 	Differences int64 `json:"differences"`
+	// Discrepancies of earlier days' runs that still need someone. While there are any, the account is not reconciled.
+	EarlierUnresolved *int64 `json:"earlier_unresolved,omitzero"`
 	// How far that is above the contract, on the lines that differ from it.
 	ExcessFee int64 `json:"excess_fee"`
 	// Those that failed or were closed here on that day. They moved no money.
@@ -651,12 +681,13 @@ type Delivery struct {
 	Attempts  []DeliveryAttempt `json:"attempts"`
 	CreatedAt time.Time         `json:"created_at"`
 	// The event's id.
-	Event         string         `json:"event"`
-	NextAttemptAt time.Time      `json:"next_attempt_at,omitzero"`
-	Resends       int64          `json:"resends"`
-	RetryUntil    time.Time      `json:"retry_until"`
-	Status        DeliveryStatus `json:"status"`
-	Type          string         `json:"type"`
+	Event         string    `json:"event"`
+	NextAttemptAt time.Time `json:"next_attempt_at,omitzero"`
+	Resends       int64     `json:"resends"`
+	// It is retried at least until then. Each failure moves this on, so none is given up.
+	RetryUntil time.Time      `json:"retry_until"`
+	Status     DeliveryStatus `json:"status"`
+	Type       string         `json:"type"`
 }
 
 // DeliveryStatus is one of the constants below, or a value that a later release adds.
@@ -690,9 +721,11 @@ type Discrepancy struct {
 	// The same in Chinese.
 	CauseZH string `json:"cause_zh,omitzero"`
 	// A payment channel, or an affiliate network.
-	Channel   string    `json:"channel"`
+	Channel string `json:"channel"`
+	// What the corrections that left it open took off the gap. The sides differ by gap + cleared.
+	Cleared   *int64    `json:"cleared,omitzero"`
 	CreatedAt time.Time `json:"created_at"`
-	// How much more the channel has than the books. Negative if less.
+	// How much more the channel has than the books. Negative if less. Once it is closed, what was left before that.
 	Gap int64 `json:"gap"`
 	// Given when one discrepancy is read.
 	History         []DiscrepancyStep `json:"history,omitzero"`
@@ -824,10 +857,12 @@ type FeeRule struct {
 	// Only when this owner bears the fee.
 	Merchant string `json:"merchant,omitzero"`
 	Minimum  *int64 `json:"minimum,omitzero"`
+	// When it does not hold, as while a temporary version takes its place.
+	Pauses []Pause `json:"pauses,omitzero"`
 	// An idempotency key. Without it, a repeat is refused as a tie.
 	Reference string `json:"reference,omitzero"`
 	Remark    string `json:"remark,omitzero"`
-	// A version to end at the moment that this one starts.
+	// A version whose place this one takes. If this one has an earlier ends_at, that one goes on afterwards.
 	Replaces *int64 `json:"replaces,omitzero"`
 	// half_up unless given. One of: half_up, half_even, down, up.
 	Rounding string `json:"rounding,omitzero"`
@@ -855,15 +890,17 @@ type FrequencyRule struct {
 	CreatedAt time.Time `json:"created_at,omitzero"`
 	// The first instant at which it no longer holds. Without it, never.
 	EndsAt time.Time `json:"ends_at,omitzero"`
-	// One of: recharge, consume, transfer, gift, withdrawal.
+	// One of: recharge, consume, transfer, gift, withdrawal, order.
 	Kind string `json:"kind"`
 	// For owners of this level, it takes the place of the rule with the same seconds and no level.
 	Level    string `json:"level,omitzero"`
 	MaxCount int64  `json:"max_count"`
+	// When it does not hold, as while a temporary version takes its place.
+	Pauses []Pause `json:"pauses,omitzero"`
 	// An idempotency key. Without it, a repeat is refused as a tie.
 	Reference string `json:"reference,omitzero"`
 	Remark    string `json:"remark,omitzero"`
-	// A version to end at the moment that this one starts.
+	// A version whose place this one takes. If this one has an earlier ends_at, that one goes on afterwards.
 	Replaces *int64 `json:"replaces,omitzero"`
 	// The window's length: up to 31 days.
 	Seconds int64 `json:"seconds"`
@@ -977,7 +1014,7 @@ type Instruction struct {
 	Kind string `json:"kind"`
 	// Also what the channel knows it by.
 	Number string `json:"number"`
-	// Why it failed, or has no result yet.
+	// Why it failed, was cancelled, or has no result yet.
 	Reason string `json:"reason,omitzero"`
 	// The channel's number.
 	Receipt  string    `json:"receipt,omitzero"`
@@ -987,7 +1024,8 @@ type Instruction struct {
 	// Whose money it is. A share may take it to their creditor. One of: supplier, helper, platform.
 	Role string `json:"role"`
 	// For a return: the share that it takes back.
-	Share     string            `json:"share,omitzero"`
+	Share string `json:"share,omitzero"`
+	// cancelled: the channel never had it, and it was withdrawn.
 	Status    InstructionStatus `json:"status"`
 	UpdatedAt time.Time         `json:"updated_at"`
 }
@@ -999,6 +1037,7 @@ const (
 	InstructionStatusProcessing InstructionStatus = "processing"
 	InstructionStatusSucceeded  InstructionStatus = "succeeded"
 	InstructionStatusFailed     InstructionStatus = "failed"
+	InstructionStatusCancelled  InstructionStatus = "cancelled"
 )
 
 type JSAPIParams struct {
@@ -1102,13 +1141,13 @@ type LeaderChange struct {
 }
 
 type LeaderEarnings struct {
-	// What others owe them.
+	// What others owe them, such as shares that could not be paid.
 	Claims int64  `json:"claims"`
 	Frozen int64  `json:"frozen"`
 	Leader string `json:"leader"`
 	// What they owe. It is netted from their next sheets.
 	Owes int64 `json:"owes"`
-	// Includes what went to their creditors, and what became others' debts to them.
+	// What has reached them or their creditors.
 	Paid int64 `json:"paid"`
 	// On a sheet, and not yet paid.
 	Paying int64 `json:"paying"`
@@ -1116,6 +1155,8 @@ type LeaderEarnings struct {
 	Pending int64 `json:"pending"`
 	// Waiting for a sheet.
 	Settleable int64 `json:"settleable"`
+	// Shares that became debts to them, and that they gave up.
+	WrittenOff *int64 `json:"written_off,omitzero"`
 }
 
 type LeaderRequest struct {
@@ -1149,7 +1190,7 @@ type LimitRule struct {
 	CreatedAt time.Time `json:"created_at,omitzero"`
 	// The first instant at which it no longer holds. Without it, never.
 	EndsAt time.Time `json:"ends_at,omitzero"`
-	// One of: recharge, consume, transfer, gift, withdrawal.
+	// One of: recharge, consume, transfer, gift, withdrawal, order.
 	Kind string `json:"kind"`
 	// For owners of this level, it takes the place of the rule without one.
 	Level string `json:"level,omitzero"`
@@ -1157,10 +1198,12 @@ type LimitRule struct {
 	MaxAmount *int64 `json:"max_amount,omitzero"`
 	// For the window single.
 	MinAmount *int64 `json:"min_amount,omitzero"`
+	// When it does not hold, as while a temporary version takes its place.
+	Pauses []Pause `json:"pauses,omitzero"`
 	// An idempotency key. Without it, a repeat is refused as a tie.
 	Reference string `json:"reference,omitzero"`
 	Remark    string `json:"remark,omitzero"`
-	// A version to end at the moment that this one starts.
+	// A version whose place this one takes. If this one has an earlier ends_at, that one goes on afterwards.
 	Replaces *int64 `json:"replaces,omitzero"`
 	// Without it, or if it has passed, now: no rule reaches back.
 	StartsAt time.Time `json:"starts_at,omitzero"`
@@ -1274,12 +1317,16 @@ type NetworkPayout struct {
 	Amount    int64     `json:"amount"`
 	CreatedAt time.Time `json:"created_at"`
 	Evidence  string    `json:"evidence"`
-	// It rises when an order of that month arrives late.
-	Expected int64  `json:"expected"`
-	Month    string `json:"month"`
+	// What the network should still have paid for the month. On the first payout, it rises when an order arrives late.
+	Expected int64 `json:"expected"`
+	// Counts the month's payouts from 1.
+	Instalment int64  `json:"instalment"`
+	Month      string `json:"month"`
 	// One of: taobao, jd.
-	Network   string `json:"network"`
-	Number    string `json:"number"`
+	Network string `json:"network"`
+	Number  string `json:"number"`
+	// Why the amount is not what was expected.
+	Reason    string `json:"reason,omitzero"`
 	Reference string `json:"reference"`
 }
 
@@ -1288,10 +1335,14 @@ type NetworkPayoutRequest struct {
 	Amount int64 `json:"amount"`
 	// Such as the bank's number for it.
 	Evidence string `json:"evidence"`
+	// What the network should still pay for the month. Needed, with reason, when amount differs from it.
+	Expected *int64 `json:"expected,omitzero"`
 	// In which the orders were settled. Taobao pays it in the month after, JD in the same.
 	Month string `json:"month"`
 	// One of: taobao, jd.
 	Network string `json:"network"`
+	// Why amount differs from what is expected.
+	Reason string `json:"reason,omitzero"`
 	// Your own number for this, and the idempotency key.
 	Reference string `json:"reference"`
 }
@@ -1305,7 +1356,7 @@ type Order struct {
 	CreatedAt   time.Time       `json:"created_at"`
 	Discount    *Discount       `json:"discount,omitzero"`
 	Dispute     string          `json:"dispute,omitzero"`
-	// When it expires if unpaid, or completes by itself if paid.
+	// If unpaid, the time to pay by: it expires once its payments are closed too. If paid, when it completes by itself.
 	DueAt   time.Time   `json:"due_at,omitzero"`
 	Freight int64       `json:"freight"`
 	Funding *Funding    `json:"funding,omitzero"`
@@ -1365,7 +1416,7 @@ type OrderRefund struct {
 	Number        string      `json:"number"`
 	Order         string      `json:"order"`
 	Parts         Parts       `json:"parts"`
-	// Why it failed.
+	// Why it failed, or what it is waiting for.
 	Reason    string `json:"reason,omitzero"`
 	Reference string `json:"reference"`
 	Remark    string `json:"remark,omitzero"`
@@ -1436,6 +1487,11 @@ type Parts struct {
 	// Before the channel's fee, which the platform bears.
 	Platform int64 `json:"platform"`
 	Supplier int64 `json:"supplier"`
+}
+
+type Pause struct {
+	EndsAt   time.Time `json:"ends_at"`
+	StartsAt time.Time `json:"starts_at"`
 }
 
 type Payee struct {
@@ -1536,6 +1592,8 @@ type PaymentList struct {
 	Reference string    `json:"reference"`
 	// To be paid: after fees.
 	TotalAmount int64 `json:"total_amount"`
+	// Those that the file leaves out at present. Given when one list is read.
+	Withheld []Withheld `json:"withheld,omitzero"`
 }
 
 type PaymentListRequest struct {
@@ -1771,6 +1829,8 @@ type RebateImport struct {
 	Actor string `json:"actor"`
 	// The sum of its actual commissions.
 	Actual int64 `json:"actual"`
+	// Of all the rows, those kept and not credited because they were settled before their rule's settled_from.
+	BeforeSettledFrom int64 `json:"before_settled_from"`
 	// Booked from another source, or not understood, and so only compared.
 	Compared int64 `json:"compared"`
 	// Seen for the first time.
@@ -1797,6 +1857,8 @@ type RebateImport struct {
 }
 
 type RebateIntake struct {
+	// Of all the rows, those kept and not credited because they were settled before their rule's settled_from.
+	BeforeSettledFrom int64 `json:"before_settled_from"`
 	// Booked from another source, or not understood, and so only compared.
 	Compared int64 `json:"compared"`
 	// Seen for the first time.
@@ -1816,13 +1878,17 @@ type RebateRule struct {
 	EndsAt time.Time `json:"ends_at,omitzero"`
 	// Without it, both. One of: taobao, jd.
 	Network string `json:"network,omitzero"`
+	// When it does not hold, as while a temporary version takes its place.
+	Pauses []Pause `json:"pauses,omitzero"`
 	// A promoter's number. Without it, all.
 	Promoter string `json:"promoter,omitzero"`
 	// An idempotency key. Without it, a repeat is refused as a tie.
 	Reference string `json:"reference,omitzero"`
 	Remark    string `json:"remark,omitzero"`
-	// A version to end at the moment that this one starts.
+	// A version whose place this one takes. If this one has an earlier ends_at, that one goes on afterwards.
 	Replaces *int64 `json:"replaces,omitzero"`
+	// Orders settled before this month are kept and not credited. Without it, that of the first rule, or for the first rule this month.
+	SettledFrom string `json:"settled_from,omitzero"`
 	// Of the commission, after the network's service fee.
 	ShareBP int64 `json:"share_bp"`
 	// after_payout unless given: frozen until the network's payout is recorded. One of: after_payout, at_once.
@@ -1996,6 +2062,36 @@ type ReleaseRequest struct {
 	Remark    string `json:"remark,omitzero"`
 }
 
+type ReplacedBill struct {
+	// Who first brought it.
+	Actor string `json:"actor"`
+	// When it was first replaced.
+	ReplacedAt time.Time `json:"replaced_at"`
+	SHA256     string    `json:"sha256"`
+	Size       int64     `json:"size"`
+}
+
+type ResendRequest struct {
+	// Those that were queued at this time or later.
+	Since time.Time `json:"since"`
+	// Only those with this status. Without it, all.
+	Status ResendRequestStatus `json:"status,omitzero"`
+}
+
+// ResendRequestStatus is one of the constants below, or a value that a later release adds.
+type ResendRequestStatus string
+
+const (
+	ResendRequestStatusPending   ResendRequestStatus = "pending"
+	ResendRequestStatusSucceeded ResendRequestStatus = "succeeded"
+	ResendRequestStatusFailed    ResendRequestStatus = "failed"
+)
+
+type ResendResult struct {
+	// How many are due now.
+	Deliveries int64 `json:"deliveries"`
+}
+
 type ReversalRequest struct {
 	// For a recharge whose gift has been spent: reclaim what is left and go ahead, rather than refuse.
 	ForgiveSpentGifts bool `json:"forgive_spent_gifts,omitzero"`
@@ -2006,6 +2102,7 @@ type ReversalRequest struct {
 }
 
 type RiskHit struct {
+	// Empty for an order that no wallet pays.
 	Account string `json:"account"`
 	// One of: deny, review, observe.
 	Action    string    `json:"action"`
@@ -2020,7 +2117,7 @@ type RiskHit struct {
 }
 
 type RiskRule struct {
-	// review is for withdrawals: the money stays held until a person decides. One of: deny, review, observe.
+	// review is for withdrawals: the money stays held until a person decides. An expression that fails counts as true. One of: deny, review, observe.
 	Action    string    `json:"action"`
 	Actor     string    `json:"actor,omitzero"`
 	CreatedAt time.Time `json:"created_at,omitzero"`
@@ -2028,14 +2125,16 @@ type RiskRule struct {
 	EndsAt time.Time `json:"ends_at,omitzero"`
 	// CEL that is true of what the rule acts on. See the manual for its variables.
 	Expression string `json:"expression"`
-	// Without it, every kind. One of: recharge, consume, transfer, gift, withdrawal.
+	// Without it, every kind. One of: recharge, consume, transfer, gift, withdrawal, order.
 	Kind string `json:"kind,omitzero"`
 	// Two with the same name tie.
 	Name string `json:"name"`
+	// When it does not hold, as while a temporary version takes its place.
+	Pauses []Pause `json:"pauses,omitzero"`
 	// An idempotency key. Without it, a repeat is refused as a tie.
 	Reference string `json:"reference,omitzero"`
 	Remark    string `json:"remark,omitzero"`
-	// A version to end at the moment that this one starts.
+	// A version whose place this one takes. If this one has an earlier ends_at, that one goes on afterwards.
 	Replaces *int64 `json:"replaces,omitzero"`
 	// Without it, or if it has passed, now: no rule reaches back.
 	StartsAt time.Time `json:"starts_at,omitzero"`
@@ -2074,9 +2173,9 @@ type RuleTrialMatch struct {
 }
 
 type RuleTrialResult struct {
-	// Records on which the expression failed. It would have let them pass.
+	// Records on which the expression failed. It would have acted on them too, but they are not among the matched.
 	Errors int64 `json:"errors"`
-	// Transactions, holds, payments and withdrawals of the rule's kind.
+	// Transactions, holds, payments, withdrawals and orders of the rule's kind.
 	Examined int64 `json:"examined"`
 	// The first 100.
 	Examples      []RuleTrialMatch `json:"examples"`
@@ -2596,6 +2695,8 @@ const (
 type SubOrder struct {
 	// Its rebate was frozen, and has not been released.
 	AwaitsPayout bool `json:"awaits_payout"`
+	// It was settled before its rule's settled_from, so it is kept and not credited.
+	BeforeSettledFrom bool `json:"before_settled_from"`
 	// Commission that upheld claims take back.
 	Claimed int64 `json:"claimed"`
 	// The actual commission, with the service fee still in it.
@@ -2876,4 +2977,12 @@ type WithdrawalRequest struct {
 	Reference string `json:"reference"`
 	// Shown to the payee.
 	Remark string `json:"remark,omitzero"`
+}
+
+type Withheld struct {
+	// After fees.
+	Amount int64 `json:"amount"`
+	// As a refusal's.
+	Code       string `json:"code"`
+	Withdrawal string `json:"withdrawal"`
 }

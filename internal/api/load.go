@@ -19,6 +19,8 @@ const (
 	// A call is taken to need callCost, and bodyCost for each byte of its body, which is parsed into a tree.
 	callCost = 32 << 10
 	bodyCost = 16
+	// No body but a file is longer.
+	largestBody = 4 << 20
 	// The memory for the answers of lists. It is apart, so that long lists cannot crowd payments out.
 	listMemory = 192 << 20
 
@@ -104,7 +106,12 @@ func (b *meteredBody) Read(p []byte) (int, error) {
 	if b.isFile {
 		return n, err
 	}
-	return n, cmp.Or(b.ration.take(int64(n)*bodyCost), err)
+	if refusal := b.ration.take(int64(n) * bodyCost); refusal != nil {
+		// Most clients read no answer until they have sent the whole body, and would see only a broken connection.
+		_, _ = io.CopyN(io.Discard, b.ReadCloser, largestBody) // the refusal stands whatever comes
+		return n, refusal
+	}
+	return n, err
 }
 
 // Uploading takes one of the turns for reading a file, which the call gives back as it ends. Its body is then not metered.

@@ -65,6 +65,7 @@ func (s *service) ownPath(pattern string, known map[string]string) string {
 var acceptable = map[string]string{
 	"PATCH {number}": `{}`, "POST cancel": `{}`, "POST complete": `{}`, "PUT {leader}": `{"rate_bp":2}`, "PATCH {code}": `{"stock":0}`, "POST pay": `{"account":"AC0"}`,
 	"POST outside-payout": `{"amount":1,"evidence":"a"}`, "POST result": `{"status":"failed","evidence":"a"}`, "POST assign": `{"promoter":"PM0","reason":"a"}`,
+	"POST resend": `{"since":"2020-01-01T00:00:00Z"}`,
 }
 
 func bodyFor(t *testing.T, op operation, keyed []keyedCall) any {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,10 +41,14 @@ var severities = map[string]checker.Level{
 	checker.APIOperationIdRemovedId:           checker.ERR,
 }
 
+// announced is the break that CHANGELOG.md has an upgrade step for: the sandbox's controls need scopes.
+var announced = regexp.MustCompile(`^[A-Z]+ /sandbox/\S+: the security scope \S+ was added`)
+
 func TestAPIBreaksNoProgramOfAnyRelease(t *testing.T) {
 	eachRelease(t, func(t *testing.T, folder string) {
 		now := get[json.RawMessage](reopen(t, filepath.Join(t.TempDir(), "books.db")), "/openapi-3.0.json")
-		require.Empty(t, breaking(t, unpack(t, filepath.Join(folder, "openapi.json.gz")), now))
+		breaks := breaking(t, unpack(t, filepath.Join(folder, "openapi.json.gz")), now)
+		require.Empty(t, slices.DeleteFunc(breaks, announced.MatchString))
 	})
 }
 
