@@ -46,7 +46,7 @@ func download[In any](g routes, r route, handler func(context.Context, *In) (fil
 
 func (f file) send(ctx context.Context) {
 	call := requestOf(ctx)
-	if begun, err := SendFile(call, f.name, f.write); begun {
+	if begun, err := SendFile(ctx, call, f.name, f.write); begun {
 		call.failure = err
 	} else {
 		problemOf(ctx, http.StatusInternalServerError, "", err).write(call)
@@ -55,7 +55,13 @@ func (f file) send(ctx context.Context) {
 
 // SendFile answers with a file, unless write fails before it has begun. After a later
 // error it breaks the connection, so that part of a file cannot pass for the whole.
-func SendFile(w http.ResponseWriter, name string, write func(io.Writer) error) (begun bool, err error) {
+// The call must have its turn from [Downloading].
+func SendFile(ctx context.Context, w http.ResponseWriter, name string, write func(io.Writer) error) (begun bool, err error) {
+	if path.Ext(name) == ".xlsx" {
+		if err := requestOf(ctx).turn.take(workbookTurns - 1); err != nil {
+			return false, err
+		}
+	}
 	out := &attachment{call: w, name: name}
 	if err = write(out); err == nil {
 		out.begin()

@@ -26,6 +26,8 @@ const (
 
 	maxUploads   = 2
 	maxDownloads = 16
+	// An xlsx file counts as several downloads: its writer holds 32 MiB for each long sheet.
+	workbookTurns = 4
 )
 
 // DefaultRate is how many calls a second an application may make to one instance. It is more than two cores can answer.

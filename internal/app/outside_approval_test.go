@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/approval"
 	"github.com/zhangfang-ledger/zhangfang/internal/commission"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
 	"github.com/zhangfang-ledger/zhangfang/internal/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
@@ -80,5 +82,39 @@ func TestCheckOfAnOutsidePayoutRefusesWhatRecordingWould(t *testing.T) {
 		m.outage(sandbox.OpShare, "")
 		m.run("payout")
 		require.ErrorContains(t, check(1000), "an instruction of its order is open")
+	})
+}
+
+func TestRefundWhileAnOutsidePayoutAwaitsApprovalLeavesADebtAndPaysNothingTwice(t *testing.T) {
+	for refund, overpaid := range map[money.Fen]money.Fen{2000: 200, 10000: 1000} {
+		t.Run(fmt.Sprint(refund), func(t *testing.T) {
+			eachMode(t, []mode{{}, alipayPage}, func(t *testing.T, m *market) {
+				o := m.sell()
+				m.onSheet(o)
+				number := m.commissionOf(o, commission.Helper).Number
+				approve, _ := m.awaitApproval(approval.OutsidePayout, number, 1000)
+				m.refundOrder(o, groupbuy.OrderRefundRequest{Reference: reference(), Amount: refund})
+				approve()
+				_, err := m.Paymaster.PayOutsideAsChecked(t.Context(), directory.Caller{Application: "shop", Actor: "user:wang"}, number,
+					commission.OutsidePayout{Amount: 1000, Evidence: "回单"})
+				require.NoError(t, err, "as after a crash")
+
+				m.payoutEvery(time.Hour, 2)
+				require.Zero(t, m.atChannel().Helper)
+				require.Equal(t, overpaid, m.earnings(m.helper).Owes)
+			})
+		})
+	}
+}
+
+func TestAdjustmentInTheSuppliersRoleWaitsLikeAnother(t *testing.T) {
+	eachMode(t, []mode{{}}, func(t *testing.T, m *market) {
+		create[commission.Commission](m.service, "/v1/commissions", commission.AdjustmentRequest{
+			Reference: reference(), Leader: m.helper.Number, Role: commission.Supplier, Amount: 300, Reason: "补贴",
+		})
+		m.blockOwner(m.helper.Reference)
+		m.run("settle")
+		m.run("payout")
+		require.Equal(t, commission.Earnings{Paying: 300}, m.earnings(m.helper))
 	})
 }

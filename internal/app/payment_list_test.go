@@ -1,16 +1,19 @@
 package app_test
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/risk"
 )
 
@@ -41,6 +44,17 @@ func TestPaymentListsFileLeavesOutAccountsThatWereStoppedSince(t *testing.T) {
 		require.Equal(t, payment.Succeeded, s.decide(numbers[0], "result", `{"status":"succeeded","evidence":"回单"}`))
 		s.clock.Advance(time.Hour)
 		require.Len(t, s.paymentList(list.Number), 2, "the block has expired")
+	})
+}
+
+func TestPaymentListsFileIsRefusedDuringARecovery(t *testing.T) {
+	each(t, func(t *testing.T, s *service) {
+		s.approved(s.funded("seller", 100))
+		list := create[payment.PaymentList](s, "/v1/payment-lists", payment.PaymentListRequest{Reference: "a"})
+		_, err := recovery.Begin(t.Context(), s.DB, s.Directory, "test", "the disk was rolled back")
+		require.NoError(t, err)
+		answer := s.call(http.MethodGet, "/v1/payment-lists/"+list.Number+"/file", nil)
+		require.Equal(t, "payouts_paused", decode[api.Problem](answer, http.StatusUnprocessableEntity).Code)
 	})
 }
 

@@ -99,8 +99,8 @@ func TestEveryTypeOfRuleGoesOnAfterATemporaryOne(t *testing.T) {
 
 func TestRulesThatTheFirstReleaseCutShortGoOnFromTheUpgrade(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
-		scheduled, promoted, ended := s.as("scheduled"), s.as("promoted"), s.as("ended")
-		for _, shop := range []*service{scheduled, promoted, ended} {
+		scheduled, promoted, ended, endedEarly := s.as("scheduled"), s.as("promoted"), s.as("ended"), s.as("early")
+		for _, shop := range []*service{scheduled, promoted, ended, endedEarly} {
 			shop.priceAt(100, "")
 		}
 		s.clock.Advance(day)
@@ -108,7 +108,9 @@ func TestRulesThatTheFirstReleaseCutShortGoOnFromTheUpgrade(t *testing.T) {
 		scheduled.priceAt(150, `"replaces":1,"ends_at":`+onDay(5)+`,`)
 		promoted.priceAt(10, `"replaces":1,"ends_at":`+onDay(2)+`,`)
 		ended.priceAt(150, `"replaces":1,`)
+		endedEarly.priceAt(150, `"replaces":1,"ends_at":`+onDay(9)+`,`)
 		s.clock.Advance(day)
+		endedEarly.do("/v1/fee-rules/2/end", nil)
 		scheduled.do("/v1/fee-rules/2/end", nil)
 		ended.do("/v1/fee-rules/2/end", nil)
 		s.clock.Advance(day)
@@ -118,6 +120,7 @@ func TestRulesThatTheFirstReleaseCutShortGoOnFromTheUpgrade(t *testing.T) {
 		require.NoError(t, s.exec(`UPDATE rules SET layer = -1, replaces = 0, own_end = 0, ended_at = 0, pauses = ''`))
 		require.NoError(t, s.exec(fmt.Sprintf(setEnd, epoch.Add(5*day).UnixMicro(), "scheduled", 3)))
 		require.NoError(t, s.exec(fmt.Sprintf(setEnd, epoch.Add(day).UnixMicro(), "promoted", 1)))
+		require.NoError(t, s.exec(fmt.Sprintf(setEnd, epoch.Add(day).UnixMicro(), "early", 1)))
 		s.restart()
 		s.restart()
 
@@ -127,5 +130,6 @@ func TestRulesThatTheFirstReleaseCutShortGoOnFromTheUpgrade(t *testing.T) {
 		require.Equal(t, []money.Fen{100}, promoted.dailyFees(1))
 		require.Equal(t, []money.Fen{150, 150, 150}, scheduled.dailyFees(3))
 		require.Equal(t, []money.Fen{0}, ended.dailyFees(1))
+		require.Equal(t, []money.Fen{0}, endedEarly.dailyFees(1))
 	})
 }

@@ -115,7 +115,7 @@ func (s *Service) post(ctx context.Context, caller directory.Caller, a Approval)
 	case WriteOff:
 		_, err = s.Debts.WriteOff(ctx, caller, step)
 	case OutsidePayout:
-		_, err = s.Commissions.PayOutside(ctx, caller, a.Subject, commission.OutsidePayout{Amount: a.Amount, Evidence: a.Reason})
+		_, err = s.Commissions.PayOutsideAsChecked(ctx, caller, a.Subject, commission.OutsidePayout{Amount: a.Amount, Evidence: a.Reason})
 	default:
 		err = fmt.Errorf("no way to post the kind %q", a.Kind)
 	}

@@ -50,7 +50,7 @@ func (p *position) reasonToCancel(ctx context.Context, i Instruction) (string, e
 	case p.mustGiveWay(i):
 		return givingWay, nil
 	}
-	hold, err := p.holdOnParty(ctx, i.Role)
+	hold, err := p.holdOnLine(ctx, p.line(i.Role))
 	if err != nil {
 		return "", err
 	}

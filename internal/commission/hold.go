@@ -24,12 +24,11 @@ func (p *position) holdOn(ctx context.Context, l leader.Leader) (string, error) 
 	return "", nil
 }
 
-// holdOnParty says why a party is to be paid nothing out of this order now, or "".
-func (p *position) holdOnParty(ctx context.Context, role Role) (string, error) {
+// holdOnLine says why a line is not to be paid now, or "". The platform's part has no line, and is given as nil.
+func (p *position) holdOnLine(ctx context.Context, l *line) (string, error) {
 	if p.Dispute != "" {
 		return "the order is in dispute: " + p.Dispute, nil
 	}
-	l := p.line(role)
 	if l.finished() {
 		return "", nil
 	}

@@ -3,8 +3,11 @@ package commission
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/directory"
 	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -17,24 +20,77 @@ type OutsidePayout struct {
 	Evidence string    `json:"evidence" minLength:"1" maxLength:"1024" example:"电子回单 2026010700018842"`
 }
 
+// overpaidOutside is the cause of a debt.
+const overpaidOutside = "a refund came after the commission was paid outside"
+
 // PayOutside records a payout made outside. What a channel holds for the line goes to the platform instead.
 // Recording the same one again changes nothing.
 func (m *Paymaster) PayOutside(ctx context.Context, caller directory.Caller, number string, r OutsidePayout) (Commission, error) {
-	c, err := m.Find(ctx, caller.Application, number)
+	return m.recordOutside(ctx, caller, number, r, func(p *position, l *line) error {
+		if err := p.checkOutsidePayout(l, r.Amount); err != nil {
+			return err
+		}
+		p.payOutside(l, r.Evidence)
+		return nil
+	})
+}
+
+// PayOutsideAsChecked is [Paymaster.PayOutside] for a payout that passed [Paymaster.CheckOutsidePayout] some time ago.
+// The leader has that money, so what refunds have taken off the line since becomes their debt to the platform.
+func (m *Paymaster) PayOutsideAsChecked(ctx context.Context, caller directory.Caller, number string, r OutsidePayout) (Commission, error) {
+	return m.recordOutside(ctx, caller, number, r, func(p *position, l *line) error {
+		excess := max(r.Amount-l.owed(), 0)
+		refundedInFull := l.Status == RolledBack && l.Paid == 0
+		if !refundedInFull {
+			if err := p.checkOutsidePayout(l, r.Amount-excess); err != nil {
+				return err
+			}
+			p.payOutside(l, r.Evidence)
+		}
+		if excess == 0 {
+			return nil
+		}
+		overpaid, err := m.Debts.Record(ctx, p.tx, debt.Draft{
+			Application: l.Application, Debtor: l.earner, Amount: excess, Source: l.Number, Cause: overpaidOutside, Actor: caller.Actor,
+		})
+		if err != nil {
+			return fmt.Errorf("record what %s was overpaid: %w", l.Number, err)
+		}
+		p.post(overpaid.Number, ledger.Payout, l.earner.Account, m.Ledger.Platform.Clearing, excess)
+		return nil
+	})
+}
+
+// CheckOutsidePayout refuses what [Paymaster.PayOutside] would refuse now. It changes nothing.
+func (m *Paymaster) CheckOutsidePayout(ctx context.Context, application, number string, amount money.Fen) error {
+	c, err := m.findPayable(ctx, application, number)
+	if err != nil {
+		return err
+	}
+	return m.withLine(ctx, c, "", func(p *position, l *line) error { return p.checkOutsidePayout(l, amount) })
+}
+
+// recordOutside runs record on a locked line and audits it, unless that evidence has been recorded on the line before.
+func (m *Paymaster) recordOutside(ctx context.Context, caller directory.Caller, number string, r OutsidePayout, record func(*position, *line) error) (Commission, error) {
+	c, err := m.findPayable(ctx, caller.Application, number)
 	if err := cmp.Or(err, fault.CheckReason("evidence", r.Evidence)); err != nil {
 		return c, err
 	}
-	if c.LineStatus == Paid && c.Receipt == r.Evidence {
-		return c, nil
-	}
-	err = m.withPayableLine(ctx, c, caller.Actor, r.Amount, func(p *position, l *line) error {
-		l.Paid += r.Amount
-		if p.viaChannel() {
-			p.credit(Platform, -r.Amount)
-			p.NextStepAt = p.now()
+	err = m.withLine(ctx, c, caller.Actor, func(p *position, l *line) error {
+		if l.LineStatus == Paid && l.Receipt == r.Evidence {
+			return nil
 		}
-		l.markPaid(r.Evidence)
-		p.post(l.Number, ledger.Payout, l.earner.Account, m.Ledger.Platform.Clearing, r.Amount)
+		// A line that was refunded in full has no receipt, only the debt.
+		recorded, err := db.One[bool](ctx, p.tx, `SELECT EXISTS (SELECT 1 FROM debts WHERE source = $1 AND cause = $2)`, number, overpaidOutside)
+		if err != nil {
+			return fmt.Errorf("look for an overpayment of %s: %w", number, err)
+		}
+		if recorded && l.Status == RolledBack {
+			return nil
+		}
+		if err := record(p, l); err != nil {
+			return err
+		}
 		return audit.Write(ctx, p.tx, audit.Change{Actor: caller.Actor, Action: "commission.paid_outside", Subject: number, Reason: r.Evidence}, &l.stored, &l.Commission)
 	})
 	if err != nil {
@@ -43,32 +99,41 @@ func (m *Paymaster) PayOutside(ctx context.Context, caller directory.Caller, num
 	return m.Find(ctx, caller.Application, number)
 }
 
-// CheckOutsidePayout refuses what [Paymaster.PayOutside] would refuse now. It changes nothing.
-func (m *Paymaster) CheckOutsidePayout(ctx context.Context, application, number string, amount money.Fen) error {
+func (m *Paymaster) findPayable(ctx context.Context, application, number string) (Commission, error) {
 	c, err := m.Find(ctx, application, number)
 	if err != nil {
-		return err
-	}
-	return m.withPayableLine(ctx, c, "", amount, func(*position, *line) error { return nil })
-}
-
-// withPayableLine is withLine, for a line that can be paid outside with that amount.
-func (m *Paymaster) withPayableLine(ctx context.Context, c Commission, actor string, amount money.Fen, fn func(*position, *line) error) error {
-	notNow := func(why string) error {
-		return fault.Refuse("wrong_status", "%s cannot be paid outside: %s", c.Number, why).About(c.Number)
+		return c, err
 	}
 	if c.Source == FromReversal {
-		return notNow("it is a reversal")
+		return c, notPayableOutside(number, "it is a reversal")
 	}
-	return m.withLine(ctx, c, actor, func(p *position, l *line) error {
-		switch {
-		case l.finished() || !l.matured():
-			return notNow("it is not due, or has been paid")
-		case p.nextRefund() != nil || p.find(func(i Instruction) bool { return i.Status == Processing }) != nil:
-			return notNow("a refund or an instruction of its order is open")
-		case amount != l.owed():
-			return fault.Refuse("amount_changed", "amount: %d is owed on %s", l.owed(), c.Number).On("amount").About(c.Number).Short(amount, l.owed())
-		}
-		return fn(p, l)
-	})
+	return c, nil
+}
+
+func (p *position) checkOutsidePayout(l *line, amount money.Fen) error {
+	switch {
+	case l.finished() || !l.matured():
+		return notPayableOutside(l.Number, "it is not due, or has been paid")
+	case p.nextRefund() != nil || p.find(func(i Instruction) bool { return i.Status == Processing }) != nil:
+		return notPayableOutside(l.Number, "a refund or an instruction of its order is open")
+	case amount != l.owed():
+		return fault.Refuse("amount_changed", "amount: %d is owed on %s", l.owed(), l.Number).On("amount").About(l.Number).Short(amount, l.owed())
+	}
+	return nil
+}
+
+func notPayableOutside(number, why string) error {
+	return fault.Refuse("wrong_status", "%s cannot be paid outside: %s", number, why).About(number)
+}
+
+// payOutside books all that is owed on a line as paid from the platform's bank account.
+func (p *position) payOutside(l *line, evidence string) {
+	amount := l.owed()
+	l.Paid += amount
+	if p.viaChannel() {
+		p.credit(Platform, -amount)
+		p.NextStepAt = p.now()
+	}
+	l.markPaid(evidence)
+	p.post(l.Number, ledger.Payout, l.earner.Account, p.Ledger.Platform.Clearing, amount)
 }

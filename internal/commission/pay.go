@@ -121,7 +121,7 @@ func (p *position) due(ctx context.Context, l *line) (bool, error) {
 	} else if !hurry {
 		return false, nil
 	}
-	hold, err := p.holdOnParty(ctx, l.Role)
+	hold, err := p.holdOnLine(ctx, l)
 	if err != nil {
 		return false, err
 	}

@@ -22,6 +22,7 @@ var reasons = []words{
 	{"the channel's deadline has passed", "已过渠道期限"},
 	{"the deadline is near, and another share goes first", "分账期限临近，先处理另一笔分账"},
 	{"the receiver's account has been changed", "收款账户已变更"},
+	{"a refund came after the commission was paid outside", "线下支付后订单发生退款"},
 	{"an outside payout awaits approval", "线下支付待复核"},
 	{"the leader has no account to receive at ", "团长在该渠道没有收款账户："},
 	{"their share could not be paid out of the order", "其分成未能从订单中分出"},

@@ -151,7 +151,7 @@ func (v *visit) download(name string, write func(io.Writer) error) error {
 	if err := api.Downloading(v.ctx); err != nil {
 		return err
 	}
-	begun, err := api.SendFile(v.w, name, write)
+	begun, err := api.SendFile(v.ctx, v.w, name, write)
 	if begun && err != nil {
 		v.logFailure(err)
 		return nil

@@ -150,5 +150,10 @@ func (s slot) inferPlan(i int) (plan, error) {
 			replaced = other.plan
 		}
 	}
-	return before.place(p, replaced, r.CreatedAt), nil
+	placed := before.place(p, replaced, r.CreatedAt)
+	if !p.EndedAt.IsZero() && !p.cancelled() {
+		// Whoever ended it was told that nothing would hold afterwards, so what it replaced must not come back.
+		placed.Layer = replaced.Layer
+	}
+	return placed, nil
 }

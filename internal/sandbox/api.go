@@ -154,14 +154,14 @@ func route[In, Out any](api huma.API, method, path, id, summary string, handle f
 // The other controls change what every application meets, so they need admin.
 func scopeOf(method, path string) auth.Scope {
 	switch {
+	case strings.HasPrefix(path, "/transfers/"), strings.HasPrefix(path, "/movements/"): // they show the payee
+		return auth.Withdrawals
 	case method == http.MethodGet:
 		return auth.Read
 	case strings.HasPrefix(path, "/payments/"):
 		return auth.Payments
 	case strings.HasPrefix(path, "/refunds/"):
 		return auth.Refunds
-	case strings.HasPrefix(path, "/transfers/"):
-		return auth.Withdrawals
 	default:
 		return auth.Admin
 	}
