@@ -37,7 +37,7 @@ linters:
         wiring:
           files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app}/**"]
           deny:
-            - pkg: github.com/zhangfang-ledger/zhangfang/internal/app
+            - pkg: github.com/zhangfang-ledger/zhangfang/internal/app$
         surfaces:
           files: ["!$test", "**/internal/**", "!**/internal/{demo,simulation,clientgen,app,api,console,config,sandbox}/**"]
           deny:

@@ -177,7 +177,7 @@ func (c *Client) SandboxListHanging(ctx context.Context) (SandboxHungCallListing
 
 // SandboxGetMovements calls GET /sandbox/movements/{number}. See how often money moved for a number.
 //
-// Scope: `read`.
+// Scope: `withdrawals`.
 func (c *Client) SandboxGetMovements(ctx context.Context, number string) (SandboxMovements, error) {
 	return fetch[SandboxMovements](ctx, c, call{
 		method: "GET", path: "/sandbox/movements/" + url.PathEscape(number),
@@ -311,7 +311,7 @@ func (c *Client) SandboxEnrolSubMerchant(ctx context.Context, body SandboxEnrolm
 
 // SandboxGetTransfer calls GET /sandbox/transfers/{number}. Read the channel's record of a transfer.
 //
-// Scope: `read`.
+// Scope: `withdrawals`.
 func (c *Client) SandboxGetTransfer(ctx context.Context, number string) (SandboxTransfer, error) {
 	return fetch[SandboxTransfer](ctx, c, call{
 		method: "GET", path: "/sandbox/transfers/" + url.PathEscape(number),

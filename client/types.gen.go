@@ -1317,7 +1317,7 @@ type NetworkPayout struct {
 	Amount    int64     `json:"amount"`
 	CreatedAt time.Time `json:"created_at"`
 	Evidence  string    `json:"evidence"`
-	// What the network should still have paid for the month. On the first payout, it rises when an order arrives late.
+	// What the network should still have paid for the month. On the first payout, it changes when an order or a claim arrives late.
 	Expected int64 `json:"expected"`
 	// Counts the month's payouts from 1.
 	Instalment int64  `json:"instalment"`
@@ -1887,7 +1887,7 @@ type RebateRule struct {
 	Remark    string `json:"remark,omitzero"`
 	// A version whose place this one takes. If this one has an earlier ends_at, that one goes on afterwards.
 	Replaces *int64 `json:"replaces,omitzero"`
-	// Orders settled before this month are kept and not credited. Without it, that of the first rule, or for the first rule this month.
+	// Orders settled before this month are kept and not credited. Without it, that of the rule that it takes over from, or else of the first rule. The first rule gets this month.
 	SettledFrom string `json:"settled_from,omitzero"`
 	// Of the commission, after the network's service fee.
 	ShareBP int64 `json:"share_bp"`

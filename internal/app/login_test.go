@@ -50,20 +50,20 @@ func (s *service) addUser(name string) (password string) {
 	return password
 }
 
-func (b loginBrowser) useUpAttempts(address, name string) {
+func (b loginBrowser) useUpAttempts(address string) {
 	for range user.MaxAttempts {
-		require.Equal(b.s.t, wrong, b.logIn(address, name, "a slip", ""))
+		require.Equal(b.s.t, wrong, b.logIn(address, "clerk", "a slip", ""))
 	}
 }
 
 func TestWrongPasswordsFromOneAddressLockOutNoOther(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
 		password := s.addUser("clerk")
-		s.newBrowser().useUpAttempts("203.0.113.7", "clerk")
+		s.newBrowser().useUpAttempts("203.0.113.7")
 		require.Equal(t, loggedIn, s.newBrowser().logIn("198.51.100.1", "clerk", password, ""))
 		require.Equal(t, throttled, s.newBrowser().logIn("203.0.113.7", "clerk", password, ""))
 
-		s.newBrowser().useUpAttempts("2001:db8::1", "clerk")
+		s.newBrowser().useUpAttempts("2001:db8::1")
 		require.Equal(t, throttled, s.newBrowser().logIn("2001:db8::2", "clerk", password, ""), "one network is one address")
 	})
 }
@@ -77,13 +77,13 @@ func TestBrowserThatHasLoggedInIsSparedByOthersAttempts(t *testing.T) {
 		require.Equal(t, loggedIn, colleagues.logIn(office, "colleague", colleaguesPassword, ""))
 
 		for i := range 6 {
-			s.newBrowser().useUpAttempts(fmt.Sprint("203.0.113.", i+1), "clerk")
+			s.newBrowser().useUpAttempts(fmt.Sprint("203.0.113.", i+1))
 		}
 		require.Equal(t, throttled, s.newBrowser().logIn("198.51.100.1", "clerk", password, ""), "many addresses together are limited too")
 		require.Equal(t, throttled, colleagues.logIn(office, "clerk", password, ""), "it is known for another name only")
 		require.Equal(t, loggedIn, own.logIn(office, "clerk", password, ""))
 
-		own.useUpAttempts(office, "clerk")
+		own.useUpAttempts(office)
 		require.Equal(t, throttled, own.logIn(office, "clerk", password, ""))
 	})
 }

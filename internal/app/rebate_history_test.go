@@ -58,6 +58,19 @@ func TestOrdersSettledBeforeTheFirstRuleAreKeptAndNotCredited(t *testing.T) {
 	})
 }
 
+func TestChangingTheShareKeepsTheMonthFromWhichOrdersAreCredited(t *testing.T) {
+	each(t, func(_ *testing.T, s *service) {
+		p := s.promoting()
+		s.shareRebates(rebate.ShareRule{Header: rule.Header{Replaces: 1}, ShareBP: 7000, SettledFrom: "2026-02"})
+		row := s.orderRow("1", network.Settled, 1000)
+		s.pushRows(row)
+		s.shareRebates(rebate.ShareRule{Header: rule.Header{Replaces: 2}, ShareBP: 6000})
+		s.shareRebates(rebate.ShareRule{Promoter: p.Number, ShareBP: 8000})
+		s.pushRows(row)
+		s.has(p.Account, 0, 0)
+	})
+}
+
 func TestOldOrderIsNotCreditedByALaterRuleOrPromoter(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
 		p := s.addPromoter("7")
@@ -115,12 +128,18 @@ func TestClaimThatARowMayAlreadyReflectIsQueued(t *testing.T) {
 		third := noFee("3", 1000)
 		s.pushClaim("3", 100, third.ModifiedAt.Add(time.Second))
 		s.pushRows(third)
-		require.Empty(t, s.openGaps(), "the row is older than its claim")
+		require.Empty(t, s.openGaps(), "the row was seen before its claim")
+
+		fourth := noFee("4", 700)
+		s.clock.Advance(5 * time.Hour)
+		s.pushRows(fourth)
+		s.pushClaim("4", 300, fourth.ModifiedAt.Add(3*time.Hour))
+		require.Equal(t, []money.Fen{300}, s.openGaps(), "the row may have been lowered without a new time")
 	})
 }
 
 func TestOrderWithoutATimeOfOrderingIsAttributedOnRequest(t *testing.T) {
-	each(t, func(t *testing.T, s *service) {
+	each(t, func(_ *testing.T, s *service) {
 		s.shareRebates(rebate.ShareRule{ShareBP: 7000})
 		row := s.orderRow("1", network.Settled, 1000)
 		row.OrderedAt = time.Time{}

@@ -110,6 +110,28 @@ func TestCorrectionsClearWhatANetworkWillNotPay(t *testing.T) {
 	})
 }
 
+func TestLateClaimThatExplainsAShortfallClosesIt(t *testing.T) {
+	each(t, func(t *testing.T, s *service) {
+		s.promoting()
+		row := s.orderRow("1", network.Settled, 1000)
+		s.pushRows(row)
+		s.clock.Advance(46 * day)
+		create[identity](s, networkPayouts, payingOtherwise(600, 900))
+
+		s.pushClaim("1", 300, row.ModifiedAt.Add(day))
+		require.Empty(t, s.openGaps())
+		require.Zero(t, s.expectedForJanuary())
+		require.Zero(t, get[api.ExpectedPayout](s, networkPayouts+"/expected?network=taobao&month=2026-02").Expected)
+		s.platformHas("receivable:taobao", 0)
+	})
+}
+
+func TestPayoutOfNothingCannotReleaseAMonthThatHasOnlyBegun(t *testing.T) {
+	each(t, func(_ *testing.T, s *service) {
+		s.refused("payout_too_early", networkPayouts, payingOut(network.JD, "2026-01", 0))
+	})
+}
+
 func TestRacingCopiesOfAPayoutUnderDifferentReferencesPostOnce(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
 		s.promoting()

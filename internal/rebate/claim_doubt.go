@@ -1,7 +1,6 @@
 package rebate
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -10,10 +9,15 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
 )
 
-// noteReport learns how old a settled figure is, even from a stale row. An export without a date may be from just now.
+// noteReport keeps the time at which a settled figure was first seen. A row's own
+// modified_at cannot stand for it: Taobao does not say whether that moves when a claim lowers the row.
 func (o *SubOrder) noteReport(row network.OrderRow, now time.Time) {
-	if row.State == network.Settled {
-		o.FirstReportAt = earliest(o.FirstReportAt, cmp.Or(row.ModifiedAt, now))
+	if row.State != network.Settled || !o.FirstReportAt.IsZero() {
+		return
+	}
+	o.FirstReportAt = now
+	if o.State == network.Settled { // it was stored so, without that time
+		o.FirstReportAt = o.CreatedAt
 	}
 }
 

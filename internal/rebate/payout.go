@@ -26,7 +26,7 @@ type NetworkPayout struct {
 	Month       string       `json:"month" example:"2026-01"`
 	Instalment  int          `json:"instalment" doc:"Counts the month's payouts from 1." example:"1"`
 	Amount      money.Fen    `json:"amount" example:"42552"`
-	Expected    money.Fen    `json:"expected" doc:"What the network should still have paid for the month. On the first payout, it rises when an order arrives late." example:"42552"`
+	Expected    money.Fen    `json:"expected" doc:"What the network should still have paid for the month. On the first payout, it changes when an order or a claim arrives late." example:"42552"`
 	Evidence    string       `json:"evidence"`
 	Reason      string       `json:"reason,omitempty" doc:"Why the amount is not what was expected."`
 	Actor       string       `json:"actor"`
@@ -77,6 +77,9 @@ func (r NetworkPayoutRequest) check(ctx context.Context, q db.Querier, applicati
 	expected, err := expectedPayout(ctx, q, application, r.Network, r.Month)
 	if err != nil {
 		return 0, err
+	}
+	if r.Amount == 0 && expected == 0 && r.Month == monthOf(now) {
+		return 0, fault.Refuse("payout_too_early", "nothing has been earned or paid for %s yet, and a payout would release all its later rebates", r.Month).On("month")
 	}
 	return expected, r.checkAmount(expected)
 }

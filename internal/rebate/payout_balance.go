@@ -95,15 +95,18 @@ func (d *Desk) comparePayouts(ctx context.Context, tx *db.Tx, payouts monthPayou
 	return d.Discrepancies.Restate(ctx, tx, about(p.Network, found), resolution)
 }
 
-// joinPayouts ties each sub-order whose month has a payout already to that payout, which is then compared again.
+// joinPayouts compares a month's payouts again when its sub-orders arrive late, or change in a way that explains its gap.
 func (b *batch) joinPayouts(ctx context.Context) error {
-	late := map[string][]*line{}
+	uncovered := map[string][]*line{}
 	for _, l := range b.lines {
-		if l.Month != "" && l.PayoutID == 0 && !l.offBooks() {
-			late[l.Month] = append(late[l.Month], l)
+		if l.Month == "" || l.offBooks() {
+			continue
+		}
+		if l.PayoutID == 0 || l.due() != l.Covered {
+			uncovered[l.Month] = append(uncovered[l.Month], l)
 		}
 	}
-	for month, lines := range late {
+	for month, lines := range uncovered {
 		if err := b.joinPayout(ctx, month, lines); err != nil {
 			return err
 		}
@@ -119,18 +122,33 @@ func (b *batch) joinPayout(ctx context.Context, month string, lines []*line) err
 	if len(payouts) == 0 {
 		return nil
 	}
+	unpaid, err := expectedPayout(ctx, b.tx, b.origin.Application, b.network, month)
+	if err != nil {
+		return err
+	}
 	p := &payouts[0]
 	var added money.Fen
 	for _, l := range lines {
-		l.PayoutID, l.Covered = p.ID, l.due()
-		added += l.Covered
+		change := l.due() - l.Covered
+		arrivedLate := l.PayoutID == 0
+		if arrivedLate || l.PayoutID == p.ID && explains(change, unpaid+added) {
+			l.PayoutID, l.Covered = p.ID, l.due()
+			added += change
+		}
 	}
 	if added == 0 {
 		return nil
 	}
 	p.Expected += added
 	if err := db.Update(ctx, b.tx, "network_payouts", *p, "id"); err != nil {
-		return fmt.Errorf("raise what %s expects: %w", p.Number, err)
+		return fmt.Errorf("change what %s expects: %w", p.Number, err)
 	}
-	return b.comparePayouts(ctx, b.tx, payouts, "orders that arrived late account for the difference")
+	return b.comparePayouts(ctx, b.tx, payouts, "orders or claims that arrived late account for the difference")
+}
+
+// explains reports whether the network may have known of a change in earnings when it paid: that is so if
+// the change makes up some or all of what is unpaid, or overpaid. Any other change is left to a later month's payout.
+func explains(change, unpaid money.Fen) bool {
+	opposite := change < 0 && unpaid > 0 || change > 0 && unpaid < 0
+	return opposite && change.Abs() <= unpaid.Abs()
 }

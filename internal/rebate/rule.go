@@ -29,7 +29,7 @@ type ShareRule struct {
 	Promoter    string       `json:"promoter,omitempty" maxLength:"32" doc:"A promoter's number. Without it, all."`
 	ShareBP     money.Rate   `json:"share_bp" minimum:"0" maximum:"10000" doc:"Of the commission, after the network's service fee." example:"7000"`
 	Spendable   Spendable    `json:"spendable,omitempty" enum:"after_payout,at_once" doc:"after_payout unless given: frozen until the network's payout is recorded."`
-	SettledFrom string       `json:"settled_from,omitempty" doc:"Orders settled before this month are kept and not credited. Without it, that of the first rule, or for the first rule this month." example:"2026-01"`
+	SettledFrom string       `json:"settled_from,omitempty" doc:"Orders settled before this month are kept and not credited. Without it, that of the rule that it takes over from, or else of the first rule. The first rule gets this month." example:"2026-01"`
 }
 
 // Type implements rule.Rule.

@@ -1,6 +1,7 @@
 package rebate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -10,19 +11,26 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/rule"
 )
 
-// Complete implements rule.Completer. Without settled_from, a rule starts where the application's first rule does.
+// Complete implements rule.Completer. Without settled_from, a rule keeps the month of the one that it takes over from,
+// so that changing a share never lets old orders in.
 func (r *ShareRule) Complete(ctx context.Context, tx *db.Tx, application string) error {
 	if r.SettledFrom != "" {
+		return nil
+	}
+	rules, err := loadRules(ctx, tx, application, tx.Now())
+	if err != nil {
+		return fmt.Errorf("load the rebate rules: %w", err)
+	}
+	before := cmp.Or(rules.version(r.Promoter, r.Replaces), rules.covering(r.Promoter, r.Network, tx.Now()))
+	if before != nil {
+		r.SettledFrom = before.SettledFrom
 		return nil
 	}
 	first, err := rule.Find[ShareRule](ctx, tx, application, 1)
 	if err := fault.Internal(err); err != nil {
 		return fmt.Errorf("load the first rebate rule: %w", err)
 	}
-	if err != nil { // this is the first
-		first.SettledFrom = monthOf(tx.Now())
-	}
-	r.SettledFrom = first.SettledFrom
+	r.SettledFrom = cmp.Or(first.SettledFrom, monthOf(tx.Now()))
 	return nil
 }
 

@@ -30,7 +30,7 @@ type SubOrder struct {
 	Claimed    money.Fen            `json:"claimed" doc:"Commission that upheld claims take back." example:"0"`
 	Earned     money.Fen            `json:"earned" doc:"The settled commission, less the service fee and claims." example:"900"`
 
-	FirstReportAt time.Time `json:"-"` // the age of the oldest report that showed it settled
+	FirstReportAt time.Time `json:"-"` // when it was first seen settled
 	Doubted       money.Fen `json:"-"` // what claims may have taken off twice
 
 	Month    string    `json:"month,omitempty" doc:"Of its settlement, which decides the payout that it belongs to." example:"2026-01"`

@@ -116,6 +116,9 @@ func (w *world) audit() {
 	w.checkPlatform(gained)
 
 	for _, d := range list[discrepancy.Discrepancy](w, "/v1/discrepancies?status=open") {
+		if w.asksAboutAClaim(d) {
+			continue
+		}
 		assert.Fail(w.t, "a discrepancy is open", "%s %s %s %s of %d, %+v against %+v: %s", d.MerchantAccount, d.Kind, d.RecordType, d.Record, d.Gap, d.Ours, d.Theirs, d.Cause)
 	}
 	w.verify()

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/union"
@@ -101,6 +102,16 @@ func (o *subOrder) turn(w *world) []network.ClaimRow {
 		o.ServiceFee = o.Commission / 10
 	}
 	return nil
+}
+
+// asksAboutAClaim reports whether a discrepancy doubts exactly a claim that was made. A row that
+// is first seen after its claim, as when its push is lost, may be net of it, and only a person can tell.
+func (w *world) asksAboutAClaim(d discrepancy.Discrepancy) bool {
+	if d.Theirs == nil {
+		return false
+	}
+	o := w.byOrderNo[d.Theirs.Number]
+	return o != nil && o.claimed > 0 && d.Gap == o.claimed && d.Ours.Amount == o.earned()
 }
 
 func (w *world) pushUpdates() bool {
