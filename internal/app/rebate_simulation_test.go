@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
 	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
@@ -152,6 +154,21 @@ func TestLossyRepeatedShuffledUpdatesEndExactlyRight(t *testing.T) {
 		for i, p := range promoters {
 			s.has(p.Account, want[i], 0)
 		}
-		require.Empty(t, s.openRebateDifferences())
+
+		// Every row was first seen a day late, after its claim, so each claim is put to a person. Nothing else differs.
+		var claimed, doubted []money.Fen
+		for _, claim := range feeds[network.Taobao].truth.Claims {
+			claimed = append(claimed, claim.Amount)
+		}
+		list := func(p db.Paging) (db.Page[discrepancy.Discrepancy], error) {
+			return get[db.Page[discrepancy.Discrepancy]](s, discrepancies+"?status=open&cursor="+p.Cursor), nil
+		}
+		require.NoError(t, db.EachPage(db.Paging{}, list, func(open []discrepancy.Discrepancy) error {
+			for _, d := range open {
+				doubted = append(doubted, d.Gap)
+			}
+			return nil
+		}))
+		require.ElementsMatch(t, claimed, doubted)
 	})
 }
