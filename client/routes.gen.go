@@ -2799,18 +2799,22 @@ func (c *Client) GetReconciliation(ctx context.Context, number string) (Reconcil
 	})
 }
 
-// DownloadBillQuery is for [Client.DownloadBill]. An empty field is not sent, and so narrows nothing.
-type DownloadBillQuery struct {
-	// A replaced file's, to get that one instead.
-	SHA256 string `url:"sha256,omitempty"`
-}
-
 // DownloadBill calls GET /v1/reconciliations/{number}/bills/{kind}. Download a bill as it came.
 //
 // Scope: `audit`.
-func (c *Client) DownloadBill(ctx context.Context, number string, kind string, query DownloadBillQuery) (io.ReadCloser, error) {
+func (c *Client) DownloadBill(ctx context.Context, number string, kind string) (io.ReadCloser, error) {
 	return download(ctx, c, call{
-		method: "GET", path: "/v1/reconciliations/" + url.PathEscape(number) + "/bills/" + url.PathEscape(kind), query: valuesOf(query),
+		method: "GET", path: "/v1/reconciliations/" + url.PathEscape(number) + "/bills/" + url.PathEscape(kind),
+		repeatable: true, timeout: 1800 * time.Second,
+	})
+}
+
+// DownloadReplacedBill calls GET /v1/reconciliations/{number}/bills/{kind}/replaced/{sha256}. Download a bill that was replaced.
+//
+// Scope: `audit`.
+func (c *Client) DownloadReplacedBill(ctx context.Context, number string, kind string, sha256 string) (io.ReadCloser, error) {
+	return download(ctx, c, call{
+		method: "GET", path: "/v1/reconciliations/" + url.PathEscape(number) + "/bills/" + url.PathEscape(kind) + "/replaced/" + url.PathEscape(sha256),
 		repeatable: true, timeout: 1800 * time.Second,
 	})
 }

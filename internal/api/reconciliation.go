@@ -43,9 +43,9 @@ type billWaiver struct {
 	Body Reason
 }
 
-type billDownload struct {
+type replacedBillPath struct {
 	BillPath
-	Hash string `query:"sha256" pattern:"^[0-9a-f]{64}$" doc:"A replaced file's, to get that one instead."`
+	Hash string `path:"sha256" pattern:"^[0-9a-f]{64}$" doc:"As the bill's list of replaced files gives it."`
 }
 
 type billRestore struct {
@@ -92,7 +92,13 @@ func (s *Server) reconciliationRoutes() {
 			return s.Reconciler.Upload(ctx, callerOf(ctx).Actor, in.UploadRequest, &in.Upload)
 		})
 
-	download(g, route{id: "downloadBill", pattern: "GET /v1/reconciliations/{number}/bills/{kind}", scope: auth.Audit, summary: "Download a bill as it came"}, s.billFile)
+	download(g, route{id: "downloadBill", pattern: "GET /v1/reconciliations/{number}/bills/{kind}", scope: auth.Audit, summary: "Download a bill as it came"},
+		func(ctx context.Context, in *BillPath) (file, error) { return s.billFile(ctx, *in, "") })
+
+	download(g, route{id: "downloadReplacedBill", pattern: "GET /v1/reconciliations/{number}/bills/{kind}/replaced/{sha256}", scope: auth.Audit, summary: "Download a bill that was replaced"},
+		func(ctx context.Context, in *replacedBillPath) (file, error) {
+			return s.billFile(ctx, in.BillPath, in.Hash)
+		})
 
 	handle(g, route{id: "waiveBill", pattern: "POST /v1/reconciliations/{number}/bills/{kind}/waive", scope: auth.Finance, timeout: FileTimeout, summary: "Do without a bill that cannot be had",
 		about: "Needs a reason. What it should have listed becomes discrepancies."},
@@ -111,11 +117,12 @@ func (s *Server) reconciliationRoutes() {
 	s.recoveryRoutes()
 }
 
-func (s *Server) billFile(ctx context.Context, in *billDownload) (file, error) {
+// billFile is the replaced file that has a hash, or with none the present one.
+func (s *Server) billFile(ctx context.Context, in BillPath, hash string) (file, error) {
 	run, err := daily.Find(ctx, s.DB, in.Number)
 	if err != nil {
 		return file{}, err
 	}
-	b, err := run.File(in.Kind, in.Hash)
+	b, err := run.File(in.Kind, hash)
 	return file{b.FileName(), func(out io.Writer) error { return b.WriteFile(ctx, s.DB, out) }}, err
 }

@@ -35,9 +35,9 @@ func TestReplacedBillStaysDownloadableAndCanBePutBack(t *testing.T) {
 		s.replaceTradeBill(today, doctored)
 		require.NotEmpty(t, s.openDiscrepancies())
 		require.Equal(t, []string{hashOf(honest)}, replaced())
-		require.Equal(t, honest, string(download("trade?sha256="+hashOf(honest)).body))
+		require.Equal(t, honest, string(download("trade/replaced/"+hashOf(honest)).body))
 		require.Equal(t, doctored, string(download("trade").body))
-		require.Equal(t, http.StatusNotFound, download("funds?sha256="+hashOf(honest)).status)
+		require.Equal(t, http.StatusNotFound, download("funds/replaced/"+hashOf(honest)).status)
 		s.fails(http.StatusNotFound, "not_found", bills+"funds/restore", restoring(honest))
 
 		s.do(bills+"trade/restore", restoring(honest))
@@ -46,7 +46,7 @@ func TestReplacedBillStaysDownloadableAndCanBePutBack(t *testing.T) {
 		s.balanced("wechat", today)
 		require.Equal(t, []string{hashOf(doctored)}, replaced())
 		require.Equal(t, honest, string(download("trade").body))
-		require.Equal(t, doctored, string(download("trade?sha256="+hashOf(doctored)).body))
+		require.Equal(t, doctored, string(download("trade/replaced/"+hashOf(doctored)).body))
 		require.Len(t, items[audit.Record](s, "/v1/audit-log?action=bill.restored"), 1)
 	})
 }

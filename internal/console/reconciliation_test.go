@@ -13,7 +13,7 @@ import (
 
 func testGapAndReplacedBill(t *testing.T, d demo.Demo) {
 	finance, admin := as(t, d, user.Finance), as(t, d, user.Administrator)
-	date := clock.Date(d.Sandbox.Now().AddDate(0, 0, -60))
+	date := clock.Date(d.Sandbox.Now().AddDate(0, 0, -65))
 	file := wechatBill(date, "STRAY0001")
 	upload := func(content string) {
 		finance.do("/reconciliations/do/upload", entry{"merchant_account": "wechat", "day": date, "file": content})
