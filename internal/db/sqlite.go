@@ -20,11 +20,12 @@ func (d *DB) openSQLite(path string) error {
 
 	// synchronous=FULL: with NORMAL, a power cut can undo an acknowledged commit.
 	// An immediate transaction takes the write lock first, so it never fails halfway for want of it.
-	// A long log (128 MB) lets a checkpoint copy a page once for many changes to it.
-	// The file is cut back to 16 MB after each, or it would keep the size that one long reader let it reach.
+	// A long log (60 MB) lets a checkpoint copy a page once for many changes to it.
+	// The file is cut back to 64 MB, or it would keep the size that one long reader let it reach.
+	// A lower limit would cut it after every checkpoint, which stalls writes.
 	d.writer = sql.OpenDB(preparing{sqliteName(path) + "&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=cache_size(-65536)&_pragma=wal_autocheckpoint(32000)" +
-		"&_pragma=journal_size_limit(16777216)"})
+		"&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=cache_size(-65536)&_pragma=wal_autocheckpoint(15000)" +
+		"&_pragma=journal_size_limit(67108864)"})
 	d.writer.SetMaxOpenConns(1)
 
 	d.reader = sqliteReaderPool(path, sqliteReaders)

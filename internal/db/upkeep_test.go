@@ -69,5 +69,5 @@ func TestSQLiteLogShrinksAfterALongReader(t *testing.T) {
 	}))
 	require.Greater(t, logSize(), int64(150*megabyte))
 	rewrite(2)
-	require.LessOrEqual(t, logSize(), int64(16*megabyte))
+	require.LessOrEqual(t, logSize(), int64(64*megabyte))
 }
