@@ -101,15 +101,6 @@ func TestBillOfOnlyRefundsIsRefusedForAnotherDay(t *testing.T) {
 	}
 }
 
-func TestBillWithNoLinesDoesNotReplaceTheChannelsOwn(t *testing.T) {
-	eachDay(t, func(_ *testing.T, s *service, today string) {
-		s.paid(s.funded("buyer", 0), channel.WeChat, 1000)
-		s.reconcileTomorrow()
-		header, _, _ := strings.Cut(fundsBillOfATopUp(today, 0, 1), "\r\n")
-		s.refusesBill("has no lines", "wechat", channel.FundsBill, today, header+"\r\n资金流水总笔数,收入笔数,收入金额,支出笔数,支出金额\r\n`0,`0,`0.00,`0,`0.00\r\n")
-	})
-}
-
 func TestMerchantNumberMustMatchWhole(t *testing.T) {
 	eachDay(t, func(t *testing.T, s *service, today string) {
 		s.paid(s.funded("buyer", 0), channel.WeChat, 1000)

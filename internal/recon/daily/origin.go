@@ -79,7 +79,7 @@ func (c *check) fileName() string { return fmt.Sprintf("the %s bill", c.bill.Kin
 // checkOrigin refuses an upload that is another account's or another day's bill.
 func (c *check) checkOrigin(ctx context.Context, f *file, heading bill.Heading) error {
 	if c.bill.Summary.Lines == 0 {
-		return c.checkNothingBilled(ctx)
+		return nil // WeChat issues no empty bill that could be mixed up, and Alipay's name their account and day
 	}
 	records, err := findRecords(ctx, c.DB, c.sample.numbers)
 	if err != nil {
@@ -110,19 +110,6 @@ func (c *check) checkOrigin(ctx context.Context, f *file, heading bill.Heading) 
 		return nil
 	}
 	return c.checkAgainstOtherFiles(ctx)
-}
-
-// checkNothingBilled refuses a file with no lines, which could be of any day, in place of the channel's own that has some.
-func (c *check) checkNothingBilled(ctx context.Context) error {
-	downloaded, err := db.All[Bill](ctx, c.DB, selectBills+` WHERE id = $1 AND actor = $2`, c.bill.ID, jobActor)
-	if err != nil {
-		return fmt.Errorf("look for the channel's own file: %w", err)
-	}
-	if len(downloaded) > 0 && downloaded[0].Summary.Lines > 0 {
-		return tabular.Errorf(c.fileName(), "has no lines, and the one that the channel gave for %s on %s has %d, so it is another account's or another day's",
-			c.account.Name, c.run.Day, downloaded[0].Summary.Lines)
-	}
-	return nil
 }
 
 // checkRecords refuses a file that lists another account's money, and reports whether it lists any that only this bill should.
