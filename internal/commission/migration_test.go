@@ -2,9 +2,7 @@ package commission
 
 import (
 	"fmt"
-	"io/fs"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
@@ -13,18 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
 )
 
-// firstRelease is the schema of v0.1.0.
-func firstRelease(t *testing.T) db.Schema {
-	names, err := fs.Glob(db.Books.Files, "migrations/00*.sql")
-	require.NoError(t, err)
-	files := fstest.MapFS{}
-	for _, name := range names {
-		script, err := fs.ReadFile(db.Books.Files, name)
-		require.NoError(t, err)
-		files[name] = &fstest.MapFile{Data: script}
-	}
-	return db.Schema{Files: files, VersionTable: db.Books.VersionTable}
-}
+const firstRelease = 9 // the schema of v0.1.0
 
 func TestLinesThatWereStoredAsPaidButBecameDebtsAreMigrated(t *testing.T) {
 	const supplier, helper = 1, 2
@@ -47,7 +34,7 @@ func TestLinesThatWereStoredAsPaidButBecameDebtsAreMigrated(t *testing.T) {
 			t.Skip("the database has been migrated in order to distribute it")
 		}
 		ctx := t.Context()
-		d := dbtest.Open(t, location, clock.Wall{}, firstRelease(t))
+		d := dbtest.Open(t, location, clock.Wall{}, dbtest.BooksUpTo(t, firstRelease))
 		require.NoError(t, d.Write(ctx, func(tx *db.Tx) error {
 			for i, o := range orders {
 				id, number := int64(i+1), fmt.Sprint("OD", i)

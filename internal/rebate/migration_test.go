@@ -2,9 +2,7 @@ package rebate
 
 import (
 	"fmt"
-	"io/fs"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -17,23 +15,12 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/rule"
 )
 
-// firstRelease is the schema of v0.1.0.
-func firstRelease(t *testing.T) db.Schema {
-	names, err := fs.Glob(db.Books.Files, "migrations/00*.sql")
-	require.NoError(t, err)
-	files := fstest.MapFS{}
-	for _, name := range names {
-		content, err := fs.ReadFile(db.Books.Files, name)
-		require.NoError(t, err)
-		files[name] = &fstest.MapFile{Data: content}
-	}
-	return db.Schema{Files: files, VersionTable: db.Books.VersionTable}
-}
+const firstRelease = 9 // the schema of v0.1.0
 
 func TestUpgradeGivesRulesTheirMonthAndShortfallsTheirGap(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		ctx := t.Context()
-		d := dbtest.Open(t, location, &clock.Wall{}, firstRelease(t))
+		d := dbtest.Open(t, location, &clock.Wall{}, dbtest.BooksUpTo(t, firstRelease))
 		february := time.Date(2026, 2, 1, 0, 30, 0, 0, clock.Beijing) // still January in UTC
 		for _, statement := range []string{
 			fmt.Sprintf(`INSERT INTO rules VALUES

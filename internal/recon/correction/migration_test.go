@@ -2,9 +2,7 @@ package correction_test
 
 import (
 	"fmt"
-	"io/fs"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
@@ -13,22 +11,11 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
 )
 
-// firstRelease is the schema of v0.1.0.
-func firstRelease(t *testing.T) db.Schema {
-	names, err := fs.Glob(db.Books.Files, "migrations/00*.sql")
-	require.NoError(t, err)
-	files := fstest.MapFS{}
-	for _, name := range names {
-		text, err := fs.ReadFile(db.Books.Files, name)
-		require.NoError(t, err)
-		files[name] = &fstest.MapFile{Data: text}
-	}
-	return db.Schema{Files: files, VersionTable: db.Books.VersionTable}
-}
+const firstRelease = 9 // the schema of v0.1.0
 
 // upgraded runs statements on a database of v0.1.0, migrates it, and returns the rows of a query.
 func upgraded(t *testing.T, location string, statements []string, query string) []string {
-	d := dbtest.Open(t, location, clock.Wall{}, firstRelease(t))
+	d := dbtest.Open(t, location, clock.Wall{}, dbtest.BooksUpTo(t, firstRelease))
 	require.NoError(t, d.Write(t.Context(), func(tx *db.Tx) error {
 		for _, statement := range statements {
 			if _, err := tx.Exec(t.Context(), statement); err != nil {
