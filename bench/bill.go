@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 )
 
 // measureBills gives a sandbox two days of payments, and uploads each day's bill to a service that has done nothing else.
@@ -90,7 +90,7 @@ func (s settings) measureBill(ctx context.Context, location, key string, day tra
 	return nil
 }
 
-func (s *service) upload(ctx context.Context, key string, day tradeDay) (run daily.Reconciliation, err error) {
+func (s *service) upload(ctx context.Context, key string, day tradeDay) (run recon.Reconciliation, err error) {
 	file, err := os.Open(day.bill)
 	if err != nil {
 		return run, err

@@ -12,9 +12,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/user"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
 
 // signIn logs in to the console, and returns the call that loads its overview.
@@ -24,7 +24,7 @@ func signIn(ctx context.Context, running *service, location string) (call, error
 		return nil, err
 	}
 	defer d.Close()
-	users, password := &user.Registry{DB: d, Wall: clock.Wall{}}, rand.Text()
+	users, password := &user.Service{DB: d, Wall: clock.Wall{}}, rand.Text()
 	temporary, createErr := users.Create(ctx, "bench", "finance", user.Finance)
 	finance, findErr := users.Find(ctx, "finance")
 	jar, jarErr := cookiejar.New(nil)

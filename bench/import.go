@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/intake"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
 const importedBalances = 1_000_000
@@ -33,7 +33,7 @@ func measureImport(ctx context.Context, s settings, location string, r *report) 
 		if err != nil {
 			return err
 		}
-		var got intake.Report
+		var got importer.Report
 		if err := json.Unmarshal([]byte(printed), &got); err != nil {
 			return err
 		}

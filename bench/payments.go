@@ -7,16 +7,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // resultsARound is how many payments one round books.
@@ -71,16 +72,16 @@ func (c *collecting) wallets(ctx context.Context, count int) ([]payment.PaymentR
 func (c *collecting) orders(ctx context.Context, count int) ([]payment.PaymentRequest, error) {
 	leaders := make([]string, 1+helpers)
 	for i := range leaders {
-		added, err := c.Roster.Add(ctx, shop, leader.LeaderRequest{Reference: fmt.Sprint("leader-", i), Name: "团长"})
+		added, err := c.Leaders.Add(ctx, shop, leader.LeaderRequest{Reference: fmt.Sprint("leader-", i), Name: "团长"})
 		if leaders[i] = added.Record.Number; err != nil {
 			return nil, err
 		}
 	}
-	box := groupbuy.PricedItem{Item: commission.Item{SKU: "box", Quantity: 1}, Price: transferAmount, SupplyPrice: 8000, Terms: groupbuy.Terms{RateBP: 1000}}
+	box := order.PricedItem{Item: split.Item{SKU: "box", Quantity: 1}, Price: transferAmount, SupplyPrice: 8000, Terms: split.Terms{RateBP: 1000}}
 	requests := make([]payment.PaymentRequest, count)
 	_, err := c.divide(count, func(i int) error {
-		o, err := c.Shop.Place(ctx, shop, groupbuy.OrderRequest{
-			Reference: c.reference(), Buyer: "buyer", Helper: leaders[1+i%helpers], Priced: &groupbuy.PricedLines{Leader: leaders[0], Items: []groupbuy.PricedItem{box}},
+		o, err := c.Orders.Place(ctx, shop, order.OrderRequest{
+			Reference: c.reference(), Buyer: "buyer", Helper: leaders[1+i%helpers], Priced: &order.PricedLines{Leader: leaders[0], Items: []order.PricedItem{box}},
 		})
 		requests[i].Order = o.Record.Number
 		return err
@@ -99,7 +100,7 @@ func (c *collecting) round(ctx context.Context, targets func(context.Context, in
 	}
 	got, err := c.divide(len(waiting), func(i int) error {
 		p := waiting[i]
-		return c.Cashier.Notify(ctx, p.MerchantAccount, channel.Notice{Payment: &channel.PaymentResult{
+		return c.Payments.Notify(ctx, p.MerchantAccount, channel.Notice{Payment: &channel.PaymentResult{
 			Number: p.Number, SubMerchant: p.SubMerchant, State: channel.Succeeded, Amount: p.Amount, ChannelNumber: fmt.Sprintf("42%026d", p.ID), PaidAt: time.Now(),
 		}})
 	})
@@ -114,16 +115,16 @@ func (c *collecting) round(ctx context.Context, targets func(context.Context, in
 func (c *collecting) start(ctx context.Context, requests []payment.PaymentRequest) (waiting []payment.Payment, err error) {
 	first := requests[0]
 	first.Reference, first.Amount, first.Description, first.Channel = c.reference(), transferAmount, "两箱赣南脐橙", channel.WeChat
-	model, err := c.Cashier.Pay(ctx, shop, first)
+	model, err := c.Payments.Pay(ctx, shop, first)
 	if err != nil {
 		return nil, err
 	}
-	causes := make([]directory.Cause, len(requests)-1)
+	causes := make([]idempotency.Cause, len(requests)-1)
 	for i := range causes {
 		causes[i].Name = c.reference()
 	}
 	err = c.DB.Write(ctx, func(tx *db.Tx) error {
-		identities, err := c.Directory.DeriveAll(ctx, tx, directory.Payments, causes...)
+		identities, err := c.Directory.DeriveAll(ctx, tx, idempotency.Payments, causes...)
 		waiting = []payment.Payment{model.Record}
 		for i, identity := range identities {
 			p := model.Record

@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/secret"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
 )
 
 func freeAddress() (*net.TCPAddr, error) {
@@ -85,7 +85,7 @@ func (s settings) serving(ctx context.Context, location string, fn func(*service
 	return nil
 }
 
-var shop = directory.Caller{Application: "shop", Actor: "bench"}
+var shop = idempotency.Caller{Application: "shop", Actor: "bench"}
 
 // inProcess runs fn on a service inside this program, whose jobs stand still.
 func inProcess(ctx context.Context, location string, sandbox bool, fn func(*app.App) error) error {

@@ -11,13 +11,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 const commissionsALeader = 100
@@ -92,23 +94,23 @@ func runJob(c *client, name string, want int) error {
 func (s settings) promise(ctx context.Context, a *app.App, count int) error {
 	leaders := make([]leader.Leader, count)
 	if _, err := s.divide(count, func(i int) error {
-		added, err := a.Roster.Add(ctx, shop, leader.LeaderRequest{Reference: fmt.Sprint("leader-", i), Name: "团长"})
+		added, err := a.Leaders.Add(ctx, shop, leader.LeaderRequest{Reference: fmt.Sprint("leader-", i), Name: "团长"})
 		leaders[i] = added.Record
 		return err
 	}); err != nil {
 		return err
 	}
 	const firstID = 1 << 32 // beyond the directory's
-	thawed, rows := time.Now().Add(-24*time.Hour), make([]commission.Commission, count)
+	thawed, rows := time.Now().Add(-24*time.Hour), make([]order.Commission, count)
 	for round := range commissionsALeader {
 		for i, earner := range leaders {
 			id := int64(round*count + i)
-			order := a.Directory.Number(directory.Orders, "", fmt.Sprint(id))
-			rows[i] = commission.Commission{
-				LeaderID: earner.ID, Leader: earner.Number, ID: firstID + id, Number: directory.Commissions.Twin(order), Serial: order + "-helper-v0",
-				Application: earner.Application, Actor: "key:3fk9x2qa", SupplierID: leaders[0].ID, OrderID: firstID + id, OrderNumber: order, SourceReference: order,
-				Role: commission.Helper, Source: commission.FromOrder, Amount: 1000, Net: 1000, Status: commission.Frozen, LineStatus: commission.Unpaid,
-				Basis:       commission.Basis{Calculator: 1, FreezeDays: 7, Rates: []commission.Rate{{SKU: "box", Quantity: 1, RateBP: 1000}}},
+			number := a.Directory.Number(idempotency.Orders, "", fmt.Sprint(id))
+			rows[i] = order.Commission{
+				LeaderID: earner.ID, Leader: earner.Number, ID: firstID + id, Number: idempotency.Commissions.Twin(number), Serial: number + "-helper-v0",
+				Application: earner.Application, Actor: "key:3fk9x2qa", SupplierID: leaders[0].ID, OrderID: firstID + id, OrderNumber: number, SourceReference: number,
+				Role: split.Helper, Source: order.FromOrder, Amount: 1000, Net: 1000, Status: order.Frozen, LineStatus: order.LineUnpaid,
+				Basis:       order.Basis{Calculator: 1, FreezeDays: 7, Rates: []order.Rate{{SKU: "box", Quantity: 1, RateBP: 1000}}},
 				FrozenUntil: thawed.Add(time.Duration(id) * time.Millisecond), CreatedAt: thawed.AddDate(0, 0, -7).Add(time.Duration(id) * time.Millisecond),
 			}
 		}

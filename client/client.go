@@ -11,7 +11,7 @@
 //   - Its error is [ErrUnknownOutcome]. Make the same call a few minutes later, under the same reference.
 package client
 
-//go:generate go run ../internal/clientgen
+//go:generate go run ../internal/app/clientgen
 
 import (
 	"net/http"

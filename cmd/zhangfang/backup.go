@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 )
 
 type backupCommand struct {
@@ -70,7 +70,7 @@ type recoverCommand struct {
 
 func (c recoverCommand) Run(ctx context.Context) error {
 	return c.use(ctx, func(d *db.DB) error {
-		dir, err := directory.Open(ctx, d)
+		dir, err := idempotency.Open(ctx, d)
 		if err != nil {
 			return err
 		}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/billcheck"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon"
-	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
 
 type billCommand struct {
@@ -31,9 +31,9 @@ func (c *billCommand) Run(ctx context.Context, terminal *kong.Context) error {
 		return err
 	}
 	if c.JSON {
-		return recon.WriteBillJSON(terminal.Stdout, summary)
+		return billcheck.WriteBillJSON(terminal.Stdout, summary)
 	}
-	return recon.WriteBillText(terminal.Stdout, summary)
+	return billcheck.WriteBillText(terminal.Stdout, summary)
 }
 
 // tableSource reads tables from file, and shows progress if it is a long one.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 )
 
 type checkCommand struct {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 )
 
 var crashes = flag.Int("crashes", 3, "how often the service, or its database, is brought down")

@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/demo"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/demo"
 )
 
 // demoCommand has no --db, so that it cannot be pointed at real books.

@@ -14,23 +14,23 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/intake"
-	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 )
 
 type importCommand struct {
 	database
 
-	Kind        intake.Kind `arg:"" enum:"balances,holds,leaders,debts,payments,orders" help:"What the file holds: ${enum}."`
-	File        string      `arg:"" help:"CSV or xlsx, plain, gzip or zip. Balances have the columns owner, type and available (yuan); docs/moving-in.md has them all."`
-	DryRun      bool        `help:"Check every row and print the control totals, but import nothing."`
-	Application string      `placeholder:"NAME" help:"Whose records these are. Needed only if several applications have keys."`
-	Config      string      `placeholder:"FILE" help:"The service's configuration file, for rows that name a merchant account."`
-	Sandbox     bool        `help:"Make a new database a sandbox, whose merchant accounts rows can then name."`
-	JSON        bool        `help:"Print JSON, with amounts in fen."`
+	Kind        importer.Kind `arg:"" enum:"balances,holds,leaders,debts,payments,orders" help:"What the file holds: ${enum}."`
+	File        string        `arg:"" help:"CSV or xlsx, plain, gzip or zip. Balances have the columns owner, type and available (yuan); docs/moving-in.md has them all."`
+	DryRun      bool          `help:"Check every row and print the control totals, but import nothing."`
+	Application string        `placeholder:"NAME" help:"Whose records these are. Needed only if several applications have keys."`
+	Config      string        `placeholder:"FILE" help:"The service's configuration file, for rows that name a merchant account."`
+	Sandbox     bool          `help:"Make a new database a sandbox, whose merchant accounts rows can then name."`
+	JSON        bool          `help:"Print JSON, with amounts in fen."`
 }
 
 func (c *importCommand) Run(ctx context.Context, terminal *kong.Context) error {
@@ -59,7 +59,7 @@ func (c *importCommand) Run(ctx context.Context, terminal *kong.Context) error {
 	source := tableSource(file, terminal.Stderr)
 	report, err := app.Import(ctx,
 		app.Options{Database: c.DB, Config: settings, Sandbox: c.Sandbox, Log: slog.New(slog.NewTextHandler(terminal.Stderr, nil))},
-		intake.Request{Kind: c.Kind, Source: source, Application: c.Application, Actor: actor(), DryRun: c.DryRun, Progress: showProgress(terminal.Stderr, source.Name)})
+		importer.Request{Kind: c.Kind, Source: source, Application: c.Application, Actor: actor(), DryRun: c.DryRun, Progress: showProgress(terminal.Stderr, source.Name)})
 	if err != nil {
 		return err
 	}

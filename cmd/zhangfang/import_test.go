@@ -10,10 +10,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
-	"github.com/zhangfang-ledger/zhangfang/internal/intake"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 )
 
 func writeTable(t *testing.T, text string) string {
@@ -68,7 +68,7 @@ func TestKilledImportFinishesWithTheSameTotals(t *testing.T) {
 		require.Error(t, running.Wait(), "it ended before it was killed")
 		require.Less(t, imported().Accounts, rows)
 
-		var report intake.Report
+		var report importer.Report
 		require.NoError(t, json.Unmarshal([]byte(p.run(0, "import", "balances", file, "--json")), &report))
 		require.Positive(t, report.Present)
 		require.Equal(t, rows, report.Present+report.Imported)

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 )
 
 // runIn runs a command in a folder, and returns its exit code and all that it printed.

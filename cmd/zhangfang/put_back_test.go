@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 )
 
 func (s *server) terminate() {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/billcheck"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon"
 )
 
 type reconcileCommand struct {
@@ -78,8 +78,8 @@ func (c *reconcileCommand) Run(ctx context.Context, terminal *kong.Context) erro
 	return errFindings
 }
 
-func (c *reconcileCommand) options() (recon.Files, error) {
-	files := recon.Files{Format: recon.OrderFormat{Columns: c.Column, Statuses: c.Status, Types: c.Type, Fen: c.Fen}}
+func (c *reconcileCommand) options() (billcheck.Files, error) {
+	files := billcheck.Files{Format: billcheck.OrderFormat{Columns: c.Column, Statuses: c.Status, Types: c.Type, Fen: c.Fen}}
 	if c.Only != nil {
 		files.Only = bill.Kind(strings.TrimSuffix(*c.Only, "s"))
 	}
@@ -102,7 +102,7 @@ func isFile(path string, file *os.File) bool {
 }
 
 // saveWorkbook replaces the file at path only with a whole report.
-func saveWorkbook(ctx context.Context, report *recon.Report, path string) error {
+func saveWorkbook(ctx context.Context, report *billcheck.Report, path string) error {
 	if existing, err := os.Stat(path); err == nil && !existing.Mode().IsRegular() {
 		return errors.New("is not a regular file")
 	}

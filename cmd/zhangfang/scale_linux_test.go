@@ -11,9 +11,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
-	"github.com/zhangfang-ledger/zhangfang/internal/report"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 )
 
 func TestReportsComeFromAStreamingReplicaAndOutliveIt(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 )
 
 // certificate writes the certificate and key that httptest has for loopback, and returns a client that trusts them.

@@ -6,9 +6,9 @@ import (
 	"os"
 	"text/tabwriter"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/user"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
 
 type userCommands struct {
@@ -17,7 +17,7 @@ type userCommands struct {
 	List   userListCommand   `cmd:"" help:"List the users."`
 }
 
-func registry(d *db.DB) *user.Registry { return &user.Registry{DB: d, Wall: clock.Wall{}} }
+func registry(d *db.DB) *user.Service { return &user.Service{DB: d, Wall: clock.Wall{}} }
 
 func printSecret(secret string, err error) error {
 	if err == nil {

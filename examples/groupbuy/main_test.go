@@ -15,9 +15,9 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/client"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
-	"github.com/zhangfang-ledger/zhangfang/internal/auth"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 )
 
 // sandbox serves as "zhangfang serve --sandbox" does, but from a morning on, so that no midnight divides the bill.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 var pathParameter = regexp.MustCompile(`\{\w+\}`)

@@ -6,14 +6,14 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/closing"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/closing"
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
-	"github.com/zhangfang-ledger/zhangfang/internal/job"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
-	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
-	"github.com/zhangfang-ledger/zhangfang/internal/report"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 )
 
 func (a *App) wireAccountant(ctx context.Context, o Options) error {
@@ -21,13 +21,13 @@ func (a *App) wireAccountant(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	if a.Reconciler, err = daily.Open(ctx, daily.Options{
-		DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Cashier: a.Cashier, Paymaster: a.Paymaster,
+	if a.Reconciler, err = recon.Open(ctx, recon.Options{
+		DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Payments: a.Payments, Orders: a.Orders,
 		Discrepancies: a.Discrepancies, Accounts: a.reconciledAccounts(o.Config),
 	}); err != nil {
 		return err
 	}
-	a.Corrections = &correction.Desk{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Cashier: a.Cashier, Discrepancies: a.Discrepancies}
+	a.Corrections = &correction.Service{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Payments: a.Payments, Discrepancies: a.Discrepancies}
 	a.Closer = &closing.Closer{DB: a.DB, Expected: a.Reconciler.Expected}
 	a.Reporter = &report.Reporter{DB: reports, Directory: a.Directory, Clock: a.DB.Clock(), Subjects: o.Config.Subjects}
 	return nil
@@ -36,9 +36,9 @@ func (a *App) wireAccountant(ctx context.Context, o Options) error {
 // sandboxForeign lets a rehearsal have another system's orders.
 const sandboxForeign = "^OTHER"
 
-func (a *App) reconciledAccounts(settings config.Config) (accounts []daily.Account) {
-	for i, m := range a.Cashier.Merchants {
-		account := daily.Account{Merchant: m, Bills: []channel.BillKind{channel.TradeBill, channel.FundsBill}}
+func (a *App) reconciledAccounts(settings config.Config) (accounts []recon.Account) {
+	for i, m := range a.Payments.Merchants {
+		account := recon.Account{Merchant: m, Bills: []channel.BillKind{channel.TradeBill, channel.FundsBill}}
 		patterns, transfers := []string{sandboxForeign}, true
 		if a.Sandbox != nil {
 			keys := a.Sandbox.Credentials()

@@ -9,11 +9,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
-	"github.com/zhangfang-ledger/zhangfang/internal/auth"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/job"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 )
 
@@ -115,9 +115,9 @@ func TestTimetableVerifiesAndSendsUnasked(t *testing.T) {
 
 func TestInstallationsAlertsNeedTheAuditScope(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
-		s.raise(lateBill("x", ""), alert.Alert{Application: "shop", Kind: alert.SheetFailed, Subject: "x"}, alert.Alert{Application: "other", Kind: alert.DeadlineNear, Subject: "x"})
-		require.Equal(t, []alert.Kind{alert.SheetFailed}, s.allBut(auth.Audit).alerts("x"))
-		require.Equal(t, []alert.Kind{alert.BillLate, alert.SheetFailed}, s.as("shop", auth.Read, auth.Audit).alerts("x"))
+		s.raise(lateBill("x", ""), alert.Alert{Application: "shop", Kind: alert.SettlementFailed, Subject: "x"}, alert.Alert{Application: "other", Kind: alert.DeadlineNear, Subject: "x"})
+		require.Equal(t, []alert.Kind{alert.SettlementFailed}, s.allBut(auth.Audit).alerts("x"))
+		require.Equal(t, []alert.Kind{alert.BillLate, alert.SettlementFailed}, s.as("shop", auth.Read, auth.Audit).alerts("x"))
 		for _, kind := range alert.Kinds {
 			require.Equal(t, http.StatusOK, s.call(http.MethodGet, "/v1/alerts?kind="+string(kind), nil).status)
 		}

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
 
 const robotKey = "693a91f6-robot-key"

@@ -12,20 +12,22 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
-	"github.com/zhangfang-ledger/zhangfang/internal/console"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/job"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
-	"github.com/zhangfang-ledger/zhangfang/internal/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
-	"github.com/zhangfang-ledger/zhangfang/internal/secret"
-	"github.com/zhangfang-ledger/zhangfang/internal/user"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/web"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/console"
 )
 
 // Options say how to run the service.
@@ -52,14 +54,14 @@ const maxConnections = 16_000
 
 // App is one instance of the service.
 type App struct {
-	api.Services
+	web.Services
 	listener net.Listener
 	scheme   string
 	handler  *api.Server
 
 	failovers *recovery.Failovers // nil unless Options.Synchronous
 
-	Users   *user.Registry
+	Users   *user.Service
 	Console *console.Console
 
 	Sandbox         *sandbox.Sandbox // nil unless Options.Sandbox
@@ -94,7 +96,7 @@ func Open(ctx context.Context, o Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Services: api.Services{Log: o.Log}, listener: netutil.LimitListener(listener, maxConnections), scheme: "http"}
+	a := &App{Services: web.Services{Log: o.Log}, listener: netutil.LimitListener(listener, maxConnections), scheme: "http"}
 	if o.TLS != nil {
 		a.listener, a.scheme = tls.NewListener(a.listener, o.TLS), "https"
 	}
@@ -111,10 +113,10 @@ func Open(ctx context.Context, o Options) (*App, error) {
 }
 
 func (a *App) wire(ctx context.Context, o Options) (err error) {
-	if a.Directory, err = directory.Open(ctx, a.DB); err != nil {
+	if a.Directory, err = idempotency.Open(ctx, a.DB); err != nil {
 		return err
 	}
-	if err := directory.FixMode(ctx, a.DB, o.Sandbox); err != nil {
+	if err := idempotency.FixMode(ctx, a.DB, o.Sandbox); err != nil {
 		return err
 	}
 	if err := a.wireTrade(ctx, o); err != nil {
@@ -150,7 +152,7 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 
 // wireTrade wires the ledger, the cashiers and group buying, which an import needs too. o.Sandbox must be the database's mode.
 func (a *App) wireTrade(ctx context.Context, o Options) (err error) {
-	if a.Ledger, err = ledger.Open(ctx, a.DB, a.Directory); err != nil {
+	if a.Ledger, err = ledger.Open(ctx, a.DB, a.Directory, event.EmitPosted); err != nil {
 		return err
 	}
 	if err := rule.Upgrade(ctx, a.DB); err != nil {

@@ -7,16 +7,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/closing"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/closing"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
-	"github.com/zhangfang-ledger/zhangfang/internal/fee"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/fee"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 func TestArchivedMonthsLeaveVerifyBalancesAndRepeatsWhole(t *testing.T) {

@@ -6,11 +6,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/risk"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 func (s *service) blockOwner(owner string) int64 {
@@ -33,13 +35,13 @@ func TestBlockedLeadersLinesWaitUntilTheBlockEnds(t *testing.T) {
 		})
 		m.paidOut(o)
 		require.Zero(t, m.atChannel())
-		require.Contains(t, m.commissionOf(o, commission.Helper).Waiting, "the leader is on the block list")
+		require.Contains(t, m.commissionOf(o, split.Helper).Waiting, "the leader is on the block list")
 		require.Equal(t, []string{"paying 1000 1"}, m.sheets(m.helper))
 
 		m.endBlock(helpers)
 		m.payoutEvery(time.Hour, 1)
 		require.Equal(t, parts(0, 1000, 0), m.atChannel())
-		require.Equal(t, "the leader is on the block list: 调查", m.commissionOf(o, commission.Supplier).Waiting)
+		require.Equal(t, "the leader is on the block list: 调查", m.commissionOf(o, split.Supplier).Waiting)
 
 		m.payoutEvery(2*day, 1)
 		require.EqualValues(t, 8000, m.agrees().Supplier)
@@ -50,10 +52,10 @@ func TestBlockedLeaderGetsNoAdjustmentNorAnothersDebt(t *testing.T) {
 	eachMode(t, []mode{{}, alipayPage}, func(t *testing.T, m *market) {
 		o, blocked := m.sell(), m.addLeader(m.mode)
 		m.owe(m.helper, blocked, 1, 400)
-		create[commission.Commission](m.service, "/v1/commissions", commission.AdjustmentRequest{Reference: reference(), Leader: blocked.Number, Amount: 500, Reason: "补贴"})
+		create[order.Commission](m.service, "/v1/commissions", order.AdjustmentRequest{Reference: reference(), Leader: blocked.Number, Amount: 500, Reason: "补贴"})
 		m.blockOwner(blocked.Reference)
 		m.paidOut(o)
-		require.Equal(t, commission.Earnings{Paying: 500, Claims: 400}, m.earnings(blocked))
+		require.Equal(t, order.Earnings{Paying: 500, Claims: 400}, m.earnings(blocked))
 		require.EqualValues(t, 1000, m.atChannel().Helper)
 	})
 }

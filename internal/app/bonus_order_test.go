@@ -6,10 +6,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 func (s *service) bonusOf(owner string) string {
@@ -21,7 +21,7 @@ func (s *service) bonusOf(owner string) string {
 func TestBonusPaysNoEarnerWhoOwnsIt(t *testing.T) {
 	each(t, func(_ *testing.T, s *service) {
 		m := s.market(mode{}, s.addLeader(mode{}))
-		unpaid := create[groupbuy.Order](s, orders, m.ordering(1))
+		unpaid := create[order.Order](s, orders, m.ordering(1))
 		for _, earner := range []leader.Leader{m.supplier, m.helper} {
 			request := m.ordering(1)
 			request.Account = s.bonusOf(earner.Reference)
@@ -32,7 +32,7 @@ func TestBonusPaysNoEarnerWhoOwnsIt(t *testing.T) {
 		s.do(orders+"/"+unpaid.Number+"/pay", api.WalletPayment{Account: s.bonusOf("buyer")})
 		ownMoney := m.ordering(1)
 		ownMoney.Account = s.funded(m.helper.Reference, 10000)
-		create[groupbuy.Order](s, orders, ownMoney)
+		create[order.Order](s, orders, ownMoney)
 	})
 }
 
@@ -41,7 +41,7 @@ func TestEarningsFromBonusCannotBeRedirectedToItsOwner(t *testing.T) {
 		m := s.market(mode{}, s.addLeader(mode{}))
 		request := m.ordering(1)
 		request.Account = s.bonusOf("buyer")
-		o := create[groupbuy.Order](s, orders, request)
+		o := create[order.Order](s, orders, request)
 		redirect := func(l leader.Leader, wallet string) response {
 			return s.call(http.MethodPatch, "/v1/leaders/"+l.Number, leader.LeaderChange{Wallet: wallet})
 		}

@@ -3,9 +3,9 @@ package app
 import (
 	"context"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
 func (a *App) wireChannels(ctx context.Context, o Options) (err error) {
@@ -19,7 +19,7 @@ func (a *App) wireChannels(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	a.Discrepancies = discrepancy.New(a.DB, a.Directory)
-	a.Cashier, err = payment.Open(ctx, payment.Options{
+	a.Payments, err = payment.Open(ctx, payment.Options{
 		DB: a.DB, Log: a.Log, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Discrepancies: a.Discrepancies, Merchants: merchants,
 		QueryAfter: o.Config.Payments.QueryAfter.Duration, ExpireAfter: o.Config.Payments.ExpireAfter.Duration, Serial: o.Serial,
 	})

@@ -12,15 +12,14 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 func onCitus(t *testing.T) (s *service, coordinator *pgx.Conn) {
@@ -58,7 +57,7 @@ func TestLeadersStatementDashboardAndSettlementEachTouchOneShard(t *testing.T) {
 	one, every, helper := "1", fmt.Sprint(dbtest.Shards), m.helper.Number
 
 	require.Equal(t, []string{every, every, one, one}, shards(func(ctx context.Context) error {
-		_, err := s.Paymaster.Settle(ctx)
+		_, err := s.Orders.Settle(ctx)
 		return err
 	}), "finding unfinished sheets and the leaders, and then each one's sheet")
 
@@ -66,27 +65,27 @@ func TestLeadersStatementDashboardAndSettlementEachTouchOneShard(t *testing.T) {
 	require.NoError(t, err)
 	account, err := ledger.FindAccount(t.Context(), s.DB, "", helperRecord.Account)
 	require.NoError(t, err)
-	sheet := items[commission.Sheet](s, "/v1/settlements?leader="+helper)[0].Number
+	sheet := items[order.Settlement](s, "/v1/settlements?leader="+helper)[0].Number
 	for name, read := range map[string]func(context.Context) error{
 		"statement": func(ctx context.Context) error {
 			return errorOf(s.Ledger.Statement(ctx, account, ledger.EntryFilter{}, db.Paging{}))
 		},
 		"balance":  func(ctx context.Context) error { return errorOf(s.Wallets.BalanceAt(ctx, account, epoch.Add(day))) },
-		"earnings": func(ctx context.Context) error { return errorOf(s.Paymaster.Earnings(ctx, "shop", helper)) },
+		"earnings": func(ctx context.Context) error { return errorOf(s.Orders.Earnings(ctx, "shop", helper)) },
 		"commissions": func(ctx context.Context) error {
-			return errorOf(s.Paymaster.List(ctx, "shop", commission.Filter{Leader: helper}, db.Paging{}))
+			return errorOf(s.Orders.ListCommissions(ctx, "shop", order.CommissionFilter{Leader: helper}, db.Paging{}))
 		},
 		"sheets": func(ctx context.Context) error {
-			return errorOf(s.Paymaster.ListSheets(ctx, "shop", commission.SheetFilter{Leader: helper}, db.Paging{}))
+			return errorOf(s.Orders.ListSettlements(ctx, "shop", order.SettlementFilter{Leader: helper}, db.Paging{}))
 		},
-		"sheet": func(ctx context.Context) error { return errorOf(s.Paymaster.FindSheet(ctx, "shop", sheet)) },
+		"sheet": func(ctx context.Context) error { return errorOf(s.Orders.FindSettlement(ctx, "shop", sheet)) },
 		"its lines": func(ctx context.Context) error {
-			return errorOf(s.Paymaster.List(ctx, "shop", commission.Filter{Sheet: sheet}, db.Paging{}))
+			return errorOf(s.Orders.ListCommissions(ctx, "shop", order.CommissionFilter{Settlement: sheet}, db.Paging{}))
 		},
 		"orders": func(ctx context.Context) error {
-			return errorOf(s.Shop.ListOrders(ctx, "shop", groupbuy.OrderFilter{Leader: m.supplier.Number}, db.Paging{}))
+			return errorOf(s.Orders.ListOrders(ctx, "shop", order.Filter{Leader: m.supplier.Number}, db.Paging{}))
 		},
-		"order": func(ctx context.Context) error { return errorOf(s.Shop.FindOrder(ctx, "shop", o.Number)) },
+		"order": func(ctx context.Context) error { return errorOf(s.Orders.FindOrder(ctx, "shop", o.Number)) },
 	} {
 		require.Equal(t, []string{one}, shards(read), name)
 	}
@@ -109,7 +108,7 @@ func TestOrderThatAWorkerHasYetToCommitIsUnavailableAndNotMissing(t *testing.T) 
 	s, coordinator := onCitus(t)
 	m := s.market(mode{}, s.addLeader(mode{}))
 	request := m.ordering(1)
-	o := create[groupbuy.Order](s, orders, request)
+	o := create[order.Order](s, orders, request)
 	_, err := coordinator.Exec(t.Context(), `DELETE FROM orders`)
 	require.NoError(t, err)
 	turnedAway(s.call(http.MethodGet, orders+"/"+o.Number, nil), http.StatusServiceUnavailable, "unavailable")

@@ -6,15 +6,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/debt"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 func TestRefundInEachOfTheThreeWindows(t *testing.T) {
@@ -35,10 +36,10 @@ func TestRefundInEachOfTheThreeWindows(t *testing.T) {
 		m.refundOrder(o, returning(3500))
 		m.refused("exceeds_original", refundsOfOrder(o), returning(1))
 		require.Equal(t, []string{"completed 700 1"}, m.sheets(m.helper), "what was paid stays on record")
-		require.Equal(t, groupbuy.Refunded, m.order(o).Status)
+		require.Equal(t, order.Refunded, m.order(o).Status)
 
 		var records []string
-		for _, c := range items[commission.Commission](m.service, "/v1/commissions?sort=oldest&role=helper&order="+o.Number) {
+		for _, c := range items[order.Commission](m.service, "/v1/commissions?sort=oldest&role=helper&order="+o.Number) {
 			records = append(records, fmt.Sprint(c.Source, " ", c.Amount, c.Net))
 		}
 		require.Equal(t, []string{"order 1000 0", "reversal -100 0", "reversal -200 0", "reversal -350 0", "reversal -350 0"}, records)
@@ -66,9 +67,9 @@ func TestFullRefundBeforePayoutRollsTheCommissionsBack(t *testing.T) {
 		m.onSheet(late, kept)
 		m.refundOrder(late, returning(10000))
 		require.Equal(t, []string{"pending 1000 1"}, m.sheets(m.helper))
-		for _, o := range []groupbuy.Order{early, late} {
-			require.Equal(t, commission.RolledBack, m.commissionOf(o, commission.Supplier).Status)
-			require.Equal(t, commission.RolledBack, m.commissionOf(o, commission.Helper).Status)
+		for _, o := range []order.Order{early, late} {
+			require.Equal(t, order.RolledBack, m.commissionOf(o, split.Supplier).Status)
+			require.Equal(t, order.RolledBack, m.commissionOf(o, split.Helper).Status)
 		}
 		m.run("payout")
 		got := m.agrees()
@@ -80,18 +81,18 @@ func TestFullRefundBeforePayoutRollsTheCommissionsBack(t *testing.T) {
 func TestRefundByItemOrAtOnePartysCost(t *testing.T) {
 	eachMode(t, []mode{{}}, func(t *testing.T, m *market) {
 		request := m.ordering(3)
-		request.Account, request.Freight, request.Discount = m.funded("buyer", 30500), 600, &groupbuy.Discount{Amount: 100, FundedBy: commission.Helper}
-		o := create[groupbuy.Order](m.service, orders, request)
-		boxes := func(n int64) groupbuy.OrderRefundRequest {
-			return groupbuy.OrderRefundRequest{Reference: reference(), Items: []commission.Item{{SKU: "box", Quantity: n}}}
+		request.Account, request.Freight, request.Discount = m.funded("buyer", 30500), 600, &split.Discount{Amount: 100, FundedBy: split.Helper}
+		o := create[order.Order](m.service, orders, request)
+		boxes := func(n int64) order.OrderRefundRequest {
+			return order.OrderRefundRequest{Reference: reference(), Items: []split.Item{{SKU: "box", Quantity: n}}}
 		}
 		require.Equal(t, parts(8000, 966, 1000), m.refundOrder(o, boxes(1)).Parts)
 		m.refused("exceeds_original", refundsOfOrder(o), boxes(3))
 
 		blamed := returning(1935)
-		blamed.BorneBy = commission.Helper
+		blamed.BorneBy = split.Helper
 		m.refused("exceeds_part", refundsOfOrder(o), blamed)
-		blamed.Amount, blamed.BorneBy = 600, commission.Supplier
+		blamed.Amount, blamed.BorneBy = 600, split.Supplier
 		require.Equal(t, parts(600, 0, 0), m.refundOrder(o, blamed).Parts)
 		require.Equal(t, parts(16000, 1934, 2000), m.refundOrder(o, boxes(2)).Parts)
 		m.has(request.Account, 30500, 0)
@@ -104,18 +105,18 @@ func TestRefundWaitsForAShareInFlightAndHoldsUpThePayout(t *testing.T) {
 		m.trouble(sandbox.OpShare, sandbox.Hold)
 		m.paidOut(o)
 		m.trouble(sandbox.OpRefund, sandbox.Hold)
-		refund := create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(9500))
-		require.Equal(t, commission.Created, refund.Status)
+		refund := create[order.OrderRefund](m.service, refundsOfOrder(o), returning(9500))
+		require.Equal(t, order.Created, refund.Status)
 		m.refused("exceeds_original", refundsOfOrder(o), returning(501))
 
 		m.do("/sandbox/shares/"+m.payout(o).Sent[0].Number+"/resolve", nil)
 		m.run("payout")
 		require.Equal(t, []string{"share helper 1000 succeeded", "return helper 950 succeeded", "release supplier 8940 succeeded"}, m.instructions(o),
 			"more than is held needs the release first")
-		require.Contains(t, m.commissionOf(o, commission.Supplier).Waiting, refund.Number)
+		require.Contains(t, m.commissionOf(o, split.Supplier).Waiting, refund.Number)
 		m.refused("exceeds_original", refundsOfOrder(o), returning(501))
 
-		m.resolveRefund(get[commission.OrderRefund](m.service, "/v1/order-refunds/"+refund.Number).ChannelRefund, sandbox.RefundEnding{Status: sandbox.Succeeded})
+		m.resolveRefund(get[order.OrderRefund](m.service, "/v1/order-refunds/"+refund.Number).ChannelRefund, sandbox.RefundEnding{Status: sandbox.Succeeded})
 		m.run("payout")
 		require.Equal(t, parts(447, 50, 0), m.agrees())
 		require.Equal(t, []string{"supplier platform 47"}, m.debts())
@@ -127,7 +128,7 @@ func TestRefundThatFailsAfterItsSharesCameBackLeavesThemOwed(t *testing.T) {
 		o := m.sell()
 		m.paidOut(o)
 		m.trouble(sandbox.OpRefund, sandbox.Fail)
-		create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(10000))
+		create[order.OrderRefund](m.service, refundsOfOrder(o), returning(10000))
 		m.advance(2 * time.Minute)
 		require.Equal(t, []string{"supplier helper 1000", "supplier platform 940"}, m.debts())
 		m.agrees()
@@ -160,7 +161,7 @@ func TestRefundAfterPayoutBecomesDebtThatReachesItsCreditor(t *testing.T) {
 		require.Equal(t, []string{"share helper 700 succeeded", "share helper 300 succeeded", "share platform 940 succeeded", "release supplier 8000 succeeded"}, m.instructions(next))
 		require.Equal(t, parts(2400, 1300, 1222), m.agrees())
 		require.EqualValues(t, 8000, elsewhere.agrees().Supplier)
-		require.EqualValues(t, 700, m.commissionOf(next, commission.Helper).Netted)
+		require.EqualValues(t, 700, m.commissionOf(next, split.Helper).Netted)
 
 		// On the creditor's own order, it is enough to leave the money where it is.
 		m.refundOrder(o, returning(3000))
@@ -223,7 +224,7 @@ func TestWalletThatIsShortOwesThePlatform(t *testing.T) {
 
 func TestRefundSettleAndPayoutRaceOnOneOrder(t *testing.T) {
 	eachMode(t, []mode{{}, partner, alipayPage}, func(t *testing.T, m *market) {
-		all, other := []groupbuy.Order{m.sell(), m.sell(), m.sell()}, m.sibling()
+		all, other := []order.Order{m.sell(), m.sell(), m.sell()}, m.sibling()
 		m.advance(17 * day)
 		other.advance(time.Second)
 		m.run("unfreeze")

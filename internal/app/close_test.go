@@ -9,21 +9,21 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/closing"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/closing"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
-	"github.com/zhangfang-ledger/zhangfang/internal/debt"
-	"github.com/zhangfang-ledger/zhangfang/internal/intake"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 const dailyCloses = "/v1/daily-closes/"
@@ -48,15 +48,15 @@ func TestDailyCloseTiesEverythingAsOfMidnightAndIsSigned(t *testing.T) {
 		buyer := s.funded("buyer", 0)
 		s.paid(buyer, channel.Alipay, 5000)
 		s.move(ledger.Gift, "", s.open("buyer", ledger.Points), 70)
-		hold, order := s.hold(buyer, 300), m.sell()
-		create[identity](s, "/v1/commissions", commission.AdjustmentRequest{Reference: "fine", Leader: m.helper.Number, Amount: -400, Reason: "罚款"})
+		hold, placed := s.hold(buyer, 300), m.sell()
+		create[identity](s, "/v1/commissions", order.AdjustmentRequest{Reference: "fine", Leader: m.helper.Number, Amount: -400, Reason: "罚款"})
 		s.paidElsewhere("wechat", "STRANGE0001", 1000)
 
 		s.advanceTo(5 * time.Minute)
 		require.Zero(t, s.run("close"), "a commit may still be on its way")
 		create[wallet.HoldStep](s, hold+"/release", releasing(100))
 		create[identity](s, "/v1/debts/"+s.openDebts()[0].Number+"/repayments", debt.DebtStepRequest{Reference: "back", Amount: 400, Evidence: "已还"})
-		s.refundOrder(order, returning(5000))
+		s.refundOrder(placed, returning(5000))
 		s.advance(10 * time.Minute)
 		require.Equal(t, 1, s.run("close"))
 		require.Zero(t, s.run("close"))
@@ -143,8 +143,8 @@ func TestVerifyNamesTheDayThatWasTamperedWith(t *testing.T) {
 
 func TestMonthlyCloseExportNamesLeaders(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
-		s.imports(intake.Leaders, "reference,name", "big,果园")
-		s.imports(intake.Debts, debtTitles, "d1,big,platform,2")
+		s.imports(importer.Leaders, "reference,name", "big,果园")
+		s.imports(importer.Debts, debtTitles, "d1,big,platform,2")
 		s.clock.Advance(day)
 		s.run("close")
 		names := map[string]string{}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 )
 
@@ -50,7 +50,7 @@ func prepareCopy(ctx context.Context, path string, to *db.DB) (err error) {
 		return err
 	}
 	// Books that were never served lack the row that marks them as moved.
-	if _, err := directory.Open(ctx, from); err != nil {
+	if _, err := idempotency.Open(ctx, from); err != nil {
 		return err
 	}
 	return matchSchemas(ctx, from, to)
@@ -58,7 +58,7 @@ func prepareCopy(ctx context.Context, path string, to *db.DB) (err error) {
 
 // matchSchemas gives the copy the stand-ins' tables too, if the books are a sandbox's.
 func matchSchemas(ctx context.Context, from, to *db.DB) error {
-	isSandbox, err := directory.IsSandbox(ctx, from)
+	isSandbox, err := idempotency.IsSandbox(ctx, from)
 	if err != nil {
 		return err
 	}

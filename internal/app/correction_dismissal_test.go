@@ -5,19 +5,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // askToDismiss dismisses a discrepancy as the console does, and returns it.
 func (s *service) askToDismiss(d discrepancy.Discrepancy, reason string) discrepancy.Discrepancy {
 	s.t.Helper()
-	d, err := s.Corrections.DismissOrPropose(s.t.Context(), directory.Caller{Application: "shop", Actor: "user:li"}, d.Number, reason)
+	d, err := s.Corrections.DismissOrPropose(s.t.Context(), idempotency.Caller{Application: "shop", Actor: "user:li"}, d.Number, reason)
 	require.NoError(s.t, err)
 	return d
 }
@@ -39,7 +39,7 @@ func TestNoUserDismissesAGapAlone(t *testing.T) {
 
 		first := s.waitingCorrection(s.askToDismiss(d, "测试订单"))
 		require.Equal(t, first, s.waitingCorrection(s.askToDismiss(d, "测试订单")))
-		_, err := s.Corrections.Approve(t.Context(), directory.Caller{Application: "shop", Actor: "user:li"}, first, "")
+		_, err := s.Corrections.Approve(t.Context(), idempotency.Caller{Application: "shop", Actor: "user:li"}, first, "")
 		require.Equal(t, "own_correction", fault.Code(err))
 		s.do("/v1/corrections/"+first+"/reject", api.Reason{Reason: "请再核实"})
 		require.Equal(t, []string{"STRANGE0001 channel_only open 1700"}, s.found(nil))
@@ -70,7 +70,7 @@ func TestDismissingNeedsASecondPersonOnlyWhereMoneyIsLeft(t *testing.T) {
 func TestGapThatABillShowsAfterADismissalIsRaised(t *testing.T) {
 	eachDay(t, func(t *testing.T, s *service, _ string) {
 		s.paidElsewhere("wechat", "STRANGE0001", 1700)
-		require.NoError(t, s.Cashier.Notify(t.Context(), "wechat", channel.Notice{
+		require.NoError(t, s.Payments.Notify(t.Context(), "wechat", channel.Notice{
 			Payment: &channel.PaymentResult{Number: "STRANGE0001", State: channel.Succeeded, Amount: 1700, PaidAt: s.Sandbox.Now()},
 		}))
 		s.do(discrepancies+"/"+s.discrepancyOf("STRANGE0001").Number+"/dismiss", api.Reason{Reason: "不是我们的订单"})

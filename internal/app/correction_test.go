@@ -7,16 +7,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 func correcting(action correction.Action, account string) correction.CorrectionRequest {
@@ -75,7 +75,7 @@ func TestCorrectionIsSeenFirstNeedsASecondPersonAndAppliesOnce(t *testing.T) {
 		s.do(reconciliations+"/"+d.Reconciliation+"/rerun", nil)
 		s.reconcileTomorrow()
 		require.Equal(t, []string{"STRANGE0001 channel_only corrected 1700"}, s.found(nil))
-		require.Equal(t, daily.Parts{}, s.balanced("wechat", tomorrow).Parts)
+		require.Equal(t, recon.Parts{}, s.balanced("wechat", tomorrow).Parts)
 		require.Len(t, s.discrepancyOf("STRANGE0001").History, 5)
 	})
 }

@@ -5,12 +5,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/debt"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // owe imports debts of one amount. A zero leader is the platform.
@@ -27,13 +27,13 @@ func (s *service) owe(debtor, creditor leader.Leader, count int, amount money.Fe
 		var debts []debt.Imported
 		for range count {
 			source := reference()
-			identity, err := s.Directory.Next(ctx, tx, directory.Debts, source)
+			identity, err := s.Directory.Next(ctx, tx, idempotency.Debts, source)
 			if err != nil {
 				return err
 			}
 			debts = append(debts, debt.Imported{Identity: identity, Draft: debt.Draft{Debtor: debtor, Creditor: creditor, Amount: amount, Source: source, Cause: "旧账"}})
 		}
-		return s.Debts.Import(ctx, tx, directory.Caller{Application: "shop", Actor: "test"}, debts)
+		return s.Debts.Import(ctx, tx, idempotency.Caller{Application: "shop", Actor: "test"}, debts)
 	}))
 }
 
@@ -53,7 +53,7 @@ func TestDebtIsNettedPastManyThatCannotBeCollected(t *testing.T) {
 func TestPlatformsManyDebtsAreAllNettedAndOffset(t *testing.T) {
 	eachMode(t, []mode{alipayPage}, func(t *testing.T, m *market) {
 		m.owe(leader.Leader{}, m.helper, 150, 2)
-		create[commission.Commission](m.service, "/v1/commissions", commission.AdjustmentRequest{Reference: reference(), Leader: m.helper.Number, Amount: -300, Reason: "罚款"})
+		create[order.Commission](m.service, "/v1/commissions", order.AdjustmentRequest{Reference: reference(), Leader: m.helper.Number, Amount: -300, Reason: "罚款"})
 		require.Empty(t, m.debts())
 
 		m.owe(leader.Leader{}, m.supplier, 450, 2)

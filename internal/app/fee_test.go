@@ -7,16 +7,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/fee"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/fee"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/owner"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
 
 // addRule adds a rule of a type such as "fee", and returns its version.
@@ -27,7 +26,7 @@ func (s *service) addRule(kind, body string) int64 {
 
 func (s *service) setLevel(id, level string) {
 	s.t.Helper()
-	decode[owner.Owner](s.call(http.MethodPut, "/v1/owners/"+id, raw(`{"level":"`+level+`"}`)), http.StatusOK)
+	decode[rule.Owner](s.call(http.MethodPut, "/v1/owners/"+id, raw(`{"level":"`+level+`"}`)), http.StatusOK)
 }
 
 const onePercent = `"tiers":[{"from":0,"rate_bp":100}]`

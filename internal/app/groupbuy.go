@@ -3,37 +3,33 @@ package app
 import (
 	"context"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/debt"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 func (a *App) wireGroupBuy(o Options) {
 	settings := o.Config.Orders
-	a.Roster = &leader.Roster{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Partners: map[string]bool{}, AdmitWallet: groupbuy.AdmitWallet}
-	for _, m := range a.Cashier.Merchants {
-		a.Roster.Partners[m.Name] = m.Partner
+	a.Leaders = &leader.Service{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Partners: map[string]bool{}, AdmitWallet: order.AdmitWallet}
+	for _, m := range a.Payments.Merchants {
+		a.Leaders.Partners[m.Name] = m.Partner
 	}
 	if a.Sandbox != nil {
-		a.Roster.Enrol = a.enrol
+		a.Leaders.Enrol = a.enrol
 	}
-	a.Debts = &debt.Register{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger}
-	a.Paymaster = &commission.Paymaster{
-		DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Cashier: a.Cashier, Debts: a.Debts,
-		Period: commission.Period(settings.SettleEvery), Serial: o.Serial, AllRefunded: groupbuy.MarkRefunded,
-	}
-	a.Shop = groupbuy.New(groupbuy.Options{
-		DB: a.DB, Directory: a.Directory, Cashier: a.Cashier, Paymaster: a.Paymaster,
+	a.Debts = &debt.Service{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger}
+	a.Orders = order.New(order.Options{
+		DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Payments: a.Payments, Debts: a.Debts,
+		Period: order.Period(settings.SettleEvery), Serial: o.Serial,
 		ExpireAfter: settings.ExpireAfter.Duration, CompleteAfter: settings.CompleteAfter.Duration,
 	})
-	a.Cashier.Orders = a.Shop
+	a.Payments.Orders = a.Orders
 }
 
 // unfreeze first completes the orders that are due to, since their freeze may have run out too.
 func (a *App) unfreeze(ctx context.Context) (int, error) {
-	if _, err := a.Shop.AdvanceOrders(ctx); err != nil {
+	if _, err := a.Orders.AdvanceOrders(ctx); err != nil {
 		return 0, err
 	}
-	return a.Paymaster.Unfreeze(ctx)
+	return a.Orders.Unfreeze(ctx)
 }

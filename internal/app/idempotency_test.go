@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
 
 // keyedCall is a write with every field given, and another value for each.
@@ -92,7 +92,7 @@ func rebateCalls(s *service) []keyedCall {
 
 func correctionCalls(s *service) []keyedCall {
 	stray := channel.PaymentResult{Number: "STRAY1", State: channel.Succeeded, Amount: 500}
-	require.NoError(s.t, s.Cashier.Notify(s.t.Context(), "wechat", channel.Notice{Payment: &stray}))
+	require.NoError(s.t, s.Payments.Notify(s.t.Context(), "wechat", channel.Notice{Payment: &stray}))
 	return []keyedCall{{discrepancies + "/{number}/corrections", discrepancies + "/" + s.discrepancyOf(stray.Number).Number + "/corrections",
 		fmt.Sprintf(`{"action":"adjust","amount":5,"account":%q,"reason":"a"}`, s.funded("buyer", 0)), `{"action":"book","amount":6,"account":"","reason":"b"}`}}
 }

@@ -7,20 +7,20 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/intake"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
-	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
 
-func importing(kind intake.Kind, lines ...string) intake.Request {
-	return intake.Request{Kind: kind, Actor: "test", Source: tabular.Source{Name: "old.csv", Reader: strings.NewReader(strings.Join(lines, "\n") + "\n")}}
+func importing(kind importer.Kind, lines ...string) importer.Request {
+	return importer.Request{Kind: kind, Actor: "test", Source: tabular.Source{Name: "old.csv", Reader: strings.NewReader(strings.Join(lines, "\n") + "\n")}}
 }
 
-func (s *service) tryImport(r intake.Request) intake.Report {
+func (s *service) tryImport(r importer.Request) importer.Report {
 	s.t.Helper()
 	report, err := s.Importer().Import(s.t.Context(), r)
 	require.NoError(s.t, err)
@@ -29,7 +29,7 @@ func (s *service) tryImport(r intake.Request) intake.Report {
 
 // imports requires that a file goes in whole and without an event, that a dry run
 // before it changes nothing and foretells the totals, and that a repeat changes nothing.
-func (s *service) imports(kind intake.Kind, lines ...string) intake.Report {
+func (s *service) imports(kind importer.Kind, lines ...string) importer.Report {
 	s.t.Helper()
 	before, events := s.dump(), s.dumpTable("events")
 	dry := importing(kind, lines...)
@@ -51,7 +51,7 @@ func (s *service) imports(kind intake.Kind, lines ...string) intake.Report {
 }
 
 // badRows requires that a file imports nothing, and that its faults begin as given, after "old.csv line ".
-func (s *service) badRows(kind intake.Kind, lines []string, want ...string) {
+func (s *service) badRows(kind importer.Kind, lines []string, want ...string) {
 	s.t.Helper()
 	before := s.dump()
 	var got []string
@@ -66,7 +66,7 @@ func (s *service) badRows(kind intake.Kind, lines []string, want ...string) {
 	require.Equal(s.t, before, s.dump())
 }
 
-func controlTotals(r intake.Report) map[string]money.Fen {
+func controlTotals(r importer.Report) map[string]money.Fen {
 	totals := map[string]money.Fen{}
 	for _, t := range r.Totals {
 		totals[t.Name] = t.Amount
@@ -92,7 +92,7 @@ func (s *service) leaderCalled(reference string) leader.Leader {
 func (s *service) collectedElsewhere(number string, how mode, subMerchant string, shared bool) (channelNumber, paidAt string) {
 	s.t.Helper()
 	ctx := s.t.Context()
-	client, err := s.Cashier.Client(how.merchantAccount)
+	client, err := s.Payments.Client(how.merchantAccount)
 	require.NoError(s.t, err)
 	_, err = client.CreatePayment(ctx, channel.Payment{
 		Number: number, SubMerchant: subMerchant, Method: how.method, Amount: 10000, Description: "脐橙", ExpiresAt: s.DB.Clock().Now().Add(time.Hour), Shared: shared,
@@ -107,7 +107,7 @@ func (s *service) collectedElsewhere(number string, how mode, subMerchant string
 // refundedElsewhere has the other system refund part of what it collected.
 func (s *service) refundedElsewhere(number string, how mode, subMerchant string, amount money.Fen) {
 	s.t.Helper()
-	client, err := s.Cashier.Client(how.merchantAccount)
+	client, err := s.Payments.Client(how.merchantAccount)
 	require.NoError(s.t, err)
 	refund := channel.Refund{Number: number + "R1", PaymentNumber: number, SubMerchant: subMerchant, Amount: amount, PaymentAmount: 10000}
 	_, err = client.Refund(s.t.Context(), refund)

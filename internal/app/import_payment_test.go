@@ -8,11 +8,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/intake"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 )
 
@@ -26,8 +26,8 @@ func TestImportedPaymentIsRefundedLikeAnyOther(t *testing.T) {
 				const number = "OLD20260001"
 				channelNumber, paidAt := s.collectedElsewhere(number, how, "", false)
 				s.refundedElsewhere(number, how, "", 3000)
-				s.imports(intake.Balances, balanceTitles, "a,balance,90")
-				report := s.imports(intake.Payments, paymentTitles, strings.Join([]string{number, channelNumber, how.merchantAccount, "a,100,30", paidAt, "top-up-1"}, ","))
+				s.imports(importer.Balances, balanceTitles, "a,balance,90")
+				report := s.imports(importer.Payments, paymentTitles, strings.Join([]string{number, channelNumber, how.merchantAccount, "a,100,30", paidAt, "top-up-1"}, ","))
 				require.Equal(t, map[string]money.Fen{how.merchantAccount + " paid": 10000, how.merchantAccount + " refunded": 3000}, controlTotals(report))
 
 				account, clearing := s.accountOf("a", ledger.Balance).Number, s.platformAccount("clearing:"+how.merchantAccount)
@@ -58,8 +58,8 @@ func TestImportedPaymentIsRefundedLikeAnyOther(t *testing.T) {
 
 func TestImportedPaymentIsRefundedOnlyFromWhatItsWalletHas(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *service) {
-		s.imports(intake.Balances, balanceTitles, "a,balance,20")
-		s.imports(intake.Payments, paymentTitles, "OLD0001,42001,wechat,a,100,0,2025-01-01 12:00:00,")
+		s.imports(importer.Balances, balanceTitles, "a,balance,20")
+		s.imports(importer.Payments, paymentTitles, "OLD0001,42001,wechat,a,100,0,2025-01-01 12:00:00,")
 		s.refused("insufficient_funds", payments+"/OLD0001/refunds", givingBack(2001))
 		// The channel has no such payment, so the refund fails and its hold ends.
 		require.Equal(t, payment.Failed, s.refundPayment("OLD0001", 2000).Status)
@@ -70,10 +70,10 @@ func TestImportedPaymentIsRefundedOnlyFromWhatItsWalletHas(t *testing.T) {
 func TestImportRefusesPaymentsThatCollideOrCannotBe(t *testing.T) {
 	eachSandbox(t, func(_ *testing.T, s *service) {
 		const when = ",2025-01-01 12:00:00,"
-		s.imports(intake.Balances, balanceTitles, "a,balance,20")
-		s.imports(intake.Payments, paymentTitles, "OLD0001,1,wechat,a,1,0"+when+"first")
+		s.imports(importer.Balances, balanceTitles, "a,balance,20")
+		s.imports(importer.Payments, paymentTitles, "OLD0001,1,wechat,a,1,0"+when+"first")
 		ours := s.paid(s.accountOf("a", ledger.Balance).Number, channel.WeChat, 100)
-		s.badRows(intake.Payments, []string{paymentTitles,
+		s.badRows(importer.Payments, []string{paymentTitles,
 			"OLD0001,2,alipay,a,1,0" + when + "second", ours.Number + ",3,wechat,a,1,0" + when, "OLD0002,4,wechat,a,1,0" + when + ours.Reference,
 			"OLD0002,5,wechat,a,1,0" + when, "OLD0003,5,wechat,a,1,0" + when, "OLD0004,6,paypal,a,1,0" + when, "OLD0005,7,wechat,a,1,2" + when,
 			"OLD0006,8,wechat,a,1,0,2098-01-01,", "OLD0007,9,wechat,a,1,0,NULL,", "OLD 008,10,wechat,a,1,0" + when, "OLD0009,11,wechat-partner,a,1,0" + when,
@@ -83,6 +83,6 @@ func TestImportRefusesPaymentsThatCollideOrCannotBe(t *testing.T) {
 			`5: out_trade_no "OLD0002" repeats line 4`, `6: channel_number "5" repeats line 5`, `7: merchant_account "paypal" does not name one`, `8: refunded "2" is more than was paid`,
 			`9: paid_at "2098-01-01" is in the future`, `10: paid_at "NULL" is no time of payment`, `11: out_trade_no "OLD 008" is not a number that wechat takes`,
 			"12: this row needs the column sub_merchant", `13: merchant_account "微信" does not name one`)
-		s.badRows(intake.Payments, []string{paymentTitles, "OLD0001,1,wechat,a,1,0.50" + when + "first"}, "2: refunded differs")
+		s.badRows(importer.Payments, []string{paymentTitles, "OLD0001,1,wechat,a,1,0.50" + when + "first"}, "2: refunded differs")
 	})
 }

@@ -7,10 +7,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/closing"
-	"github.com/zhangfang-ledger/zhangfang/internal/intake"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/closing"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 )
 
 func TestImportedPaymentsAndOrdersReconcile(t *testing.T) {
@@ -22,12 +22,12 @@ func TestImportedPaymentsAndOrdersReconcile(t *testing.T) {
 		m.reconcileTomorrow()
 
 		importedOn := clock.Date(m.Sandbox.Now())
-		m.imports(intake.Balances, balanceTitles, "a,balance,100")
-		m.imports(intake.Payments, paymentTitles, fmt.Sprintf("OTHER0001,%s,%s,a,100,0,%s,", topUp, m.merchantAccount, paidAt))
+		m.imports(importer.Balances, balanceTitles, "a,balance,100")
+		m.imports(importer.Payments, paymentTitles, fmt.Sprintf("OTHER0001,%s,%s,a,100,0,%s,", topUp, m.merchantAccount, paidAt))
 		order := func(number, channelNumber, settled string) string {
 			return fmt.Sprintf("%[1]s,big,small,buyer,100,80,10,0,%s,%s,%s,%[1]s,%[5]s,,%s", number, settled, paidAt, m.merchantAccount, channelNumber, m.method)
 		}
-		m.imports(intake.Orders, orderTitles, order("OTHER0002", unsettled, "no"), order("OTHER0003", settled, "yes"))
+		m.imports(importer.Orders, orderTitles, order("OTHER0002", unsettled, "no"), order("OTHER0003", settled, "yes"))
 		// This one is in the bill of the very day of its import.
 		fresh, older := m.importOrder("OTHER0004", 0, false), m.orderCalled("OTHER0002")
 		m.reconcileTomorrow()

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 func TestBadAmountsAreNamedOnEveryRoute(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
-	"github.com/zhangfang-ledger/zhangfang/internal/job"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
 )
 
 // jobs is the timetable.
@@ -17,11 +17,11 @@ func (a *App) jobs(settings config.Config) []job.Job {
 		},
 		{
 			Name: "query-pending", Description: "Asks the channels about what has not ended, sends what is waiting, and closes expired payments.",
-			Every: settings.Payments.QueryEvery.Duration, Run: a.Cashier.QueryPending,
+			Every: settings.Payments.QueryEvery.Duration, Run: a.Payments.QueryPending,
 		},
 		{
 			Name: "advance-orders", Description: "Expires unpaid orders, and completes paid ones, when their time has come.",
-			Every: time.Second, Due: a.Shop.HasOverdueOrders, Run: a.Shop.AdvanceOrders,
+			Every: time.Second, Due: a.Orders.HasOverdueOrders, Run: a.Orders.AdvanceOrders,
 		},
 		{
 			Name: "unfreeze", Description: "Makes commissions settleable when their freeze has run out.",
@@ -29,11 +29,11 @@ func (a *App) jobs(settings config.Config) []job.Job {
 		},
 		{
 			Name: "settle", Description: "Gives each leader with settleable commissions this period's sheet.",
-			Every: time.Hour, Run: a.Paymaster.Settle,
+			Every: time.Hour, Run: a.Orders.Settle,
 		},
 		{
 			Name: "payout", Description: "Checks and pays sheets, follows up shares and order refunds, and watches the channels' deadlines.",
-			Every: 5 * time.Minute, Run: a.Paymaster.PayOut,
+			Every: 5 * time.Minute, Run: a.Orders.PayOut,
 		},
 	}, slices.Concat(a.accountantJobs(), a.rebateJobs(settings), a.monitorJobs(settings))...)
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/user"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
 
 const (

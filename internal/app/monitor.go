@@ -8,12 +8,12 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/job"
-	"github.com/zhangfang-ledger/zhangfang/internal/metrics"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/metrics"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // Load is how many bytes are set aside for the calls under way.
@@ -21,7 +21,7 @@ func (a *App) Load() int { return a.handler.Load() }
 
 func (a *App) wireMetrics() {
 	queue := prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "zhangfang_write_queue", Help: "Transactions, orders and payment results that are waiting for their commit."},
-		func() float64 { return float64(a.Wallets.Waiting() + a.Shop.Waiting() + a.Cashier.Waiting()) })
+		func() float64 { return float64(a.Wallets.Waiting() + a.Orders.Waiting() + a.Payments.Waiting()) })
 	load := prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "zhangfang_call_memory_bytes", Help: "Memory that is set aside for the calls under way."},
 		func() float64 { return float64(a.Load()) })
 	own := append(slices.Concat(api.Collectors(), db.Collectors()), queue, load)
@@ -37,7 +37,7 @@ func (a *App) monitorJobs(settings config.Config) []job.Job {
 		},
 		{
 			Name: "watch-sheets", Description: "Raises an alert for each sheet that has been unpaid for a day.",
-			Every: time.Hour, Run: a.Paymaster.WarnOfBlocked,
+			Every: time.Hour, Run: a.Orders.WarnOfBlocked,
 		},
 		{
 			Name: verifyJob, Description: "Checks once a day that the books are whole, and raises an alert if they are not.",

@@ -10,18 +10,18 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/closing"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/closing"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/debt"
-	"github.com/zhangfang-ledger/zhangfang/internal/intake"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // toNextMonth moves the clock to 11:00 on the first of the next month, and returns that month.
@@ -38,8 +38,8 @@ func (s *service) toNextMonth() string {
 
 // playRareKinds causes the kinds of entry that playMonths does not.
 func playRareKinds(m *market) {
-	m.imports(intake.Balances, balanceTitles+",frozen", "old,balance,50,5", "old,bonus,3,", "old,points,300,")
-	m.imports(intake.Debts, debtTitles, "d1,small,platform,3")
+	m.imports(importer.Balances, balanceTitles+",frozen", "old,balance,50,5", "old,bonus,3,", "old,points,300,")
+	m.imports(importer.Debts, debtTitles, "d1,small,platform,3")
 	owed := "/v1/debts/" + m.openDebts()[0].Number
 	create[identity](m.service, owed+"/repayments", debt.DebtStepRequest{Reference: "a", Amount: 200, Evidence: "转账"})
 	create[identity](m.service, owed+"/write-offs", debt.DebtStepRequest{Reference: "b", Amount: 100, Evidence: "零头"})
@@ -59,7 +59,7 @@ func playRareKinds(m *market) {
 	create[identity](m.service, transactions, giving(m.open("payer", ledger.Bonus), 2000, recharge.Number))
 	m.refund(recharge.Number, 1000)
 	create[identity](m.service, reversalsOf(m.move(ledger.Consume, buyer, p.Account, 3000).Number), reversing())
-	create[identity](m.service, "/v1/commissions", commission.AdjustmentRequest{Reference: "bonus", Leader: m.helper.Number, Amount: 400, Reason: "活动补贴"})
+	create[identity](m.service, "/v1/commissions", order.AdjustmentRequest{Reference: "bonus", Leader: m.helper.Number, Amount: 400, Reason: "活动补贴"})
 
 	late := m.startPayment(buyer, channel.WeChat, 500)
 	m.sweepAfter(31 * time.Minute)
@@ -97,8 +97,8 @@ func TestImportsRebatesAndCorrectionsReachTheAccountant(t *testing.T) {
 
 func TestMonthAgreesWhenLeadersBalancesCancelOut(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
-		s.imports(intake.Leaders, "reference,name", "big,果园", "small,小王")
-		s.imports(intake.Debts, debtTitles, "d1,small,big,2")
+		s.imports(importer.Leaders, "reference,name", "big,果园", "small,小王")
+		s.imports(importer.Debts, debtTitles, "d1,small,big,2")
 		quiet := s.toNextMonth()
 		s.toNextMonth()
 		s.run("close")

@@ -13,14 +13,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/closing"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/closing"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/report"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // playMonths trades for 45 days from the 20th of a month, with a seed, and returns the whole month that lies within.
@@ -31,7 +31,7 @@ func playMonths(m *market) (month time.Time) {
 	create[identity](m.service, "/v1/fee-rules", raw(`{"kind":"consume",`+onePercent+`}`))
 	buyer, seller, points := m.funded("buyer", 100000), m.funded("seller; x  y", 0), m.open("buyer", ledger.Points)
 	wallets := m.market(mode{}, m.helper)
-	var sold []groupbuy.Order
+	var sold []order.Order
 	for range 45 {
 		switch amount := money.Fen(100 + random.IntN(900)); random.IntN(5) {
 		case 0:

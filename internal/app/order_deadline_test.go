@@ -7,16 +7,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // checkOut places an order of one box, and starts its payment.
-func (m *market) checkOut() (groupbuy.Order, string) {
+func (m *market) checkOut() (order.Order, string) {
 	m.t.Helper()
-	o := create[groupbuy.Order](m.service, orders, m.ordering(1))
+	o := create[order.Order](m.service, orders, m.ordering(1))
 	return o, create[payment.Payment](m.service, payments, m.payingFor(o)).Number
 }
 
@@ -32,15 +32,15 @@ func TestOrdersPaidInTimeOutliveLostCallbacksAndSilentQueries(t *testing.T) {
 		m.advance(35 * time.Minute)
 		m.run("advance-orders")
 		m.run("query-pending")
-		require.Len(t, items[groupbuy.Order](m.service, orders+"?status=unpaid"), buyers+1)
+		require.Len(t, items[order.Order](m.service, orders+"?status=unpaid"), buyers+1)
 		require.Zero(t, m.run("advance-orders"), "they wait for the sweep")
 
 		require.NoError(t, m.Sandbox.ClearFaults(t.Context()))
 		m.sweepAfter(5 * time.Minute)
 		m.run("advance-orders")
-		require.Len(t, items[groupbuy.Order](m.service, orders+"?status=paid"), buyers)
+		require.Len(t, items[order.Order](m.service, orders+"?status=paid"), buyers)
 		require.Empty(t, items[payment.Refund](m.service, "/v1/refunds"))
-		require.Equal(t, groupbuy.Expired, m.order(unpaid).Status)
+		require.Equal(t, order.Expired, m.order(unpaid).Status)
 		require.EqualValues(t, 100-buyers, m.stock())
 	})
 }
@@ -56,9 +56,9 @@ func TestChannelsTimeOfPaymentDecidesAnOverdueOrder(t *testing.T) {
 		m.pay(second, sandbox.Paying{Sending: lost, Late: true})
 
 		require.Equal(t, 2, m.run("advance-orders"))
-		require.Equal(t, groupbuy.Paid, m.order(inTime).Status)
-		require.Equal(t, groupbuy.Expired, m.order(tooLate).Status)
-		require.Equal(t, groupbuy.Expired, m.order(unpaid).Status)
+		require.Equal(t, order.Paid, m.order(inTime).Status)
+		require.Equal(t, order.Expired, m.order(tooLate).Status)
+		require.Equal(t, order.Expired, m.order(unpaid).Status)
 		require.Equal(t, payment.Closed, m.payment(third).Status)
 		require.EqualValues(t, 99, m.stock())
 		m.refundedAsSurplus(second, payment.Late, "status_mismatch")
@@ -71,13 +71,13 @@ func TestOrderIsCancelledOnlyOnceItsPaymentIsClosed(t *testing.T) {
 		m.pay(number, sandbox.Paying{Sending: lost})
 		refusal := decode[api.Problem](m.post(orders+"/"+paid.Number+"/cancel", nil), http.StatusUnprocessableEntity)
 		require.Equal(t, "wrong_status", refusal.Code)
-		require.Equal(t, groupbuy.Paid, m.order(paid).Status)
+		require.Equal(t, order.Paid, m.order(paid).Status)
 
 		unpaid, number := m.checkOut()
 		m.addFault(sandbox.Fault{Operation: sandbox.OpQueryPayment, Effect: sandbox.Drop, Times: 1000})
 		refusal = decode[api.Problem](m.post(orders+"/"+unpaid.Number+"/cancel", nil), http.StatusServiceUnavailable)
 		require.Equal(t, "channel_unavailable", refusal.Code)
-		require.Equal(t, groupbuy.Unpaid, m.order(unpaid).Status)
+		require.Equal(t, order.Unpaid, m.order(unpaid).Status)
 
 		require.NoError(t, m.Sandbox.ClearFaults(t.Context()))
 		m.do(orders+"/"+unpaid.Number+"/cancel", nil)

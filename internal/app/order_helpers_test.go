@@ -6,17 +6,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/debt"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 const (
@@ -70,10 +71,10 @@ func (s *service) setPayout(l leader.Leader) leader.Leader {
 	return decode[leader.Leader](s.call(http.MethodPatch, "/v1/leaders/"+l.Number, leader.LeaderChange{Payout: &l.Payout}), http.StatusOK)
 }
 
-func (s *service) campaigning(supplier string) groupbuy.CampaignRequest {
-	return groupbuy.CampaignRequest{
-		Reference: reference(), Leader: supplier, Title: "脐橙", EndsAt: s.DB.Clock().Now().Add(1000 * day), HelperTerms: &groupbuy.Terms{RateBP: 1000},
-		SKUs: []groupbuy.SKU{{Code: "box", Offer: groupbuy.Offer{Price: 10000, SupplyPrice: 8000, Stock: 100}}},
+func (s *service) campaigning(supplier string) order.CampaignRequest {
+	return order.CampaignRequest{
+		Reference: reference(), Leader: supplier, Title: "脐橙", EndsAt: s.DB.Clock().Now().Add(1000 * day), HelperTerms: &split.Terms{RateBP: 1000},
+		SKUs: []order.SKU{{Code: "box", Offer: order.Offer{Price: 10000, SupplyPrice: 8000, Stock: 100}}},
 	}
 }
 
@@ -81,35 +82,35 @@ func (s *service) campaigning(supplier string) groupbuy.CampaignRequest {
 func (s *service) market(how mode, helper leader.Leader) *market {
 	s.t.Helper()
 	m := &market{service: s, mode: how, supplier: s.addLeader(how), helper: helper}
-	m.campaign = create[groupbuy.Campaign](s, "/v1/campaigns", s.campaigning(m.supplier.Number)).Number
+	m.campaign = create[order.Campaign](s, "/v1/campaigns", s.campaigning(m.supplier.Number)).Number
 	return m
 }
 
-func (m *market) ordering(quantity int64) groupbuy.OrderRequest {
-	return groupbuy.OrderRequest{Reference: reference(), Campaign: m.campaign, Helper: m.helper.Number, Buyer: "buyer", Items: []commission.Item{{SKU: "box", Quantity: quantity}}}
+func (m *market) ordering(quantity int64) order.OrderRequest {
+	return order.OrderRequest{Reference: reference(), Campaign: m.campaign, Helper: m.helper.Number, Buyer: "buyer", Items: []split.Item{{SKU: "box", Quantity: quantity}}}
 }
 
-func (m *market) payingFor(o groupbuy.Order) payment.PaymentRequest {
+func (m *market) payingFor(o order.Order) payment.PaymentRequest {
 	return payment.PaymentRequest{Reference: reference(), Order: o.Number, Amount: o.Total, Description: "脐橙", MerchantAccount: m.merchantAccount, Method: m.method}
 }
 
 // sell returns a paid order of one box.
-func (m *market) sell() groupbuy.Order {
+func (m *market) sell() order.Order {
 	m.t.Helper()
 	request := m.ordering(1)
 	if m.mode == (mode{}) {
 		request.Account = m.funded("buyer", 10000)
-		return create[groupbuy.Order](m.service, orders, request)
+		return create[order.Order](m.service, orders, request)
 	}
-	o := create[groupbuy.Order](m.service, orders, request)
+	o := create[order.Order](m.service, orders, request)
 	m.pay(create[payment.Payment](m.service, payments, m.payingFor(o)).Number, sandbox.Paying{})
 	o = m.order(o)
-	require.Equal(m.t, groupbuy.Paid, o.Status)
+	require.Equal(m.t, order.Paid, o.Status)
 	return o
 }
 
-func (s *service) order(o groupbuy.Order) groupbuy.Order {
-	return get[groupbuy.Order](s, orders+"/"+o.Number)
+func (s *service) order(o order.Order) order.Order {
+	return get[order.Order](s, orders+"/"+o.Number)
 }
 
 func (s *service) do(path string, body any) {
@@ -119,7 +120,7 @@ func (s *service) do(path string, body any) {
 }
 
 // onSheet completes orders, lets their freeze run out, and settles.
-func (s *service) onSheet(all ...groupbuy.Order) {
+func (s *service) onSheet(all ...order.Order) {
 	s.t.Helper()
 	for _, o := range all {
 		s.do(orders+"/"+o.Number+"/complete", nil)
@@ -129,55 +130,55 @@ func (s *service) onSheet(all ...groupbuy.Order) {
 	s.run("settle")
 }
 
-func (s *service) paidOut(all ...groupbuy.Order) {
+func (s *service) paidOut(all ...order.Order) {
 	s.t.Helper()
 	s.onSheet(all...)
 	s.run("payout")
 }
 
-func refundsOfOrder(o groupbuy.Order) string { return orders + "/" + o.Number + "/refunds" }
+func refundsOfOrder(o order.Order) string { return orders + "/" + o.Number + "/refunds" }
 
-func returning(amount money.Fen) groupbuy.OrderRefundRequest {
-	return groupbuy.OrderRefundRequest{Reference: reference(), Amount: amount}
+func returning(amount money.Fen) order.OrderRefundRequest {
+	return order.OrderRefundRequest{Reference: reference(), Amount: amount}
 }
 
 // refundOrder sees a refund through.
-func (s *service) refundOrder(o groupbuy.Order, r groupbuy.OrderRefundRequest) commission.OrderRefund {
+func (s *service) refundOrder(o order.Order, r order.OrderRefundRequest) order.OrderRefund {
 	s.t.Helper()
-	refund := create[commission.OrderRefund](s, refundsOfOrder(o), r)
+	refund := create[order.OrderRefund](s, refundsOfOrder(o), r)
 	s.advance(2 * time.Minute)
-	refund = get[commission.OrderRefund](s, "/v1/order-refunds/"+refund.Number)
-	require.Equal(s.t, commission.Succeeded, refund.Status, "%+v", s.payout(o))
+	refund = get[order.OrderRefund](s, "/v1/order-refunds/"+refund.Number)
+	require.Equal(s.t, order.Succeeded, refund.Status, "%+v", s.payout(o))
 	return refund
 }
 
-func (s *service) payout(o groupbuy.Order) commission.Payout {
-	return get[commission.Payout](s, orders+"/"+o.Number+"/payout")
+func (s *service) payout(o order.Order) order.Payout {
+	return get[order.Payout](s, orders+"/"+o.Number+"/payout")
 }
 
 // instructions returns an order's as "kind role amount status".
-func (s *service) instructions(o groupbuy.Order) (all []string) {
+func (s *service) instructions(o order.Order) (all []string) {
 	for _, i := range s.payout(o).Sent {
 		all = append(all, fmt.Sprint(i.Kind, " ", i.Role, " ", i.Amount, " ", i.Status))
 	}
 	return all
 }
 
-func (s *service) commissionOf(o groupbuy.Order, role commission.Role) commission.Commission {
+func (s *service) commissionOf(o order.Order, role split.Role) order.Commission {
 	s.t.Helper()
-	return items[commission.Commission](s, "/v1/commissions?source=order&order="+o.Number+"&role="+string(role))[0]
+	return items[order.Commission](s, "/v1/commissions?source=order&order="+o.Number+"&role="+string(role))[0]
 }
 
 // sheets returns a leader's as "status total count", oldest first.
 func (s *service) sheets(l leader.Leader) (all []string) {
-	for _, sheet := range items[commission.Sheet](s, "/v1/settlements?sort=oldest&leader="+l.Number) {
+	for _, sheet := range items[order.Settlement](s, "/v1/settlements?sort=oldest&leader="+l.Number) {
 		all = append(all, fmt.Sprint(sheet.Status, " ", sheet.TotalAmount, sheet.ItemCount))
 	}
 	return all
 }
 
-func (s *service) earnings(l leader.Leader) commission.Earnings {
-	e := get[commission.Earnings](s, "/v1/leaders/"+l.Number+"/earnings")
+func (s *service) earnings(l leader.Leader) order.Earnings {
+	e := get[order.Earnings](s, "/v1/leaders/"+l.Number+"/earnings")
 	e.Leader = ""
 	return e
 }
@@ -210,42 +211,42 @@ func (s *service) gained(account string) (sum money.Fen) {
 }
 
 // atChannel is what the supplier, the helper and the platform have really got.
-func (m *market) atChannel() commission.Parts {
+func (m *market) atChannel() split.Parts {
 	keys := m.Sandbox.Credentials()
 	switch m.merchantAccount {
 	case "":
 		available := func(l leader.Leader) money.Fen {
 			return get[ledger.Account](m.service, "/v1/accounts/"+l.Wallet).Available
 		}
-		return commission.Parts{Supplier: available(m.supplier), Helper: available(m.helper)}
+		return split.Parts{Supplier: available(m.supplier), Helper: available(m.helper)}
 	case "alipay":
-		return commission.Parts{Supplier: m.gained(keys.Alipay.SellerID), Helper: m.gained(m.helper.Payout.Alipay.Account), Platform: m.gained(keys.AlipayKeyMode.SellerID)}
+		return split.Parts{Supplier: m.gained(keys.Alipay.SellerID), Helper: m.gained(m.helper.Payout.Alipay.Account), Platform: m.gained(keys.AlipayKeyMode.SellerID)}
 	}
 	supplier := keys.WeChat.MerchantID
 	if m.mode == partner {
 		supplier = m.supplier.Payout.WeChat.Account
 	}
-	return commission.Parts{Supplier: m.gained(supplier), Helper: m.gained(m.helper.Payout.WeChat.Account), Platform: m.gained(keys.WeChatPlatform.MerchantID)}
+	return split.Parts{Supplier: m.gained(supplier), Helper: m.gained(m.helper.Payout.WeChat.Account), Platform: m.gained(keys.WeChatPlatform.MerchantID)}
 }
 
 // agrees requires that what each party has at the channel is what our books say they were paid, and returns it.
-func (m *market) agrees() commission.Parts {
+func (m *market) agrees() split.Parts {
 	m.t.Helper()
 	got := func(l leader.Leader) money.Fen {
 		e := m.earnings(l)
 		require.Zero(m.t, e.Frozen+e.Settleable+e.Paying, "%+v", e)
 		// A claim that is no unpaid share is money that a refund took from them on another's behalf.
 		advanced := e.Claims
-		for _, c := range items[commission.Commission](m.service, "/v1/commissions?role=helper&leader="+l.Number) {
+		for _, c := range items[order.Commission](m.service, "/v1/commissions?role=helper&leader="+l.Number) {
 			advanced -= c.Owed
 		}
 		return e.Paid + e.Owes - advanced
 	}
-	books := commission.Parts{Supplier: got(m.supplier), Helper: got(m.helper), Platform: -get[ledger.Account](m.service, "/v1/accounts/"+m.Ledger.Platform.Receipts).Available}
+	books := split.Parts{Supplier: got(m.supplier), Helper: got(m.helper), Platform: -get[ledger.Account](m.service, "/v1/accounts/"+m.Ledger.Platform.Receipts).Available}
 	require.Equal(m.t, books, m.atChannel())
 	return books
 }
 
-func parts(supplier, helper, platform money.Fen) commission.Parts {
-	return commission.Parts{Supplier: supplier, Helper: helper, Platform: platform}
+func parts(supplier, helper, platform money.Fen) split.Parts {
+	return split.Parts{Supplier: supplier, Helper: helper, Platform: platform}
 }

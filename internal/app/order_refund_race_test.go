@@ -4,12 +4,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // A request claims its key, and so gets its id, before it locks its order. On PostgreSQL
@@ -17,36 +19,36 @@ import (
 func TestRefundThatOvertookAnotherIsBookedAsItself(t *testing.T) {
 	eachMode(t, []mode{partner}, func(t *testing.T, m *market) {
 		ctx, o := t.Context(), m.sell()
-		places, err := directory.Locate(ctx, m.DB, o.Number)
+		places, err := idempotency.Locate(ctx, m.DB, o.Number)
 		require.NoError(t, err)
-		key := commission.Key(places[o.Number])
-		read := func(number string) commission.OrderRefund {
-			return get[commission.OrderRefund](m.service, "/v1/order-refunds/"+number)
+		key := order.Key(places[o.Number])
+		read := func(number string) order.OrderRefund {
+			return get[order.OrderRefund](m.service, "/v1/order-refunds/"+number)
 		}
 
-		var slow directory.Identity
+		var slow idempotency.Identity
 		require.NoError(t, m.DB.Write(ctx, func(tx *db.Tx) (err error) {
-			slow, err = m.Directory.DeriveOn(ctx, tx, directory.OrderRefunds, "slow", key.LeaderID)
+			slow, err = m.Directory.DeriveOn(ctx, tx, idempotency.OrderRefunds, "slow", key.LeaderID)
 			return err
 		}))
 		m.trouble(sandbox.OpRefund, sandbox.Hold)
-		quick := create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(1000))
-		require.Equal(t, commission.Processing, quick.Status)
+		quick := create[order.OrderRefund](m.service, refundsOfOrder(o), returning(1000))
+		require.Equal(t, order.Processing, quick.Status)
 		require.NoError(t, m.DB.Write(ctx, func(tx *db.Tx) error {
-			_, err := m.Paymaster.StartRefund(ctx, tx, key, commission.OrderRefund{ID: slow.ID, Number: slow.Number, Reference: "slow", Parts: parts(4000, 500, 500), Actor: "test"})
+			_, err := m.Orders.StartRefund(ctx, tx, key, order.OrderRefund{ID: slow.ID, Number: slow.Number, Reference: "slow", Parts: parts(4000, 500, 500), Actor: "test"})
 			return err
 		}))
-		require.NoError(t, m.Paymaster.Drive(ctx, key, "test"))
+		require.NoError(t, m.Orders.Drive(ctx, key, "test"))
 		waiting := read(slow.Number)
 
 		m.resolveRefund(quick.ChannelRefund, sandbox.RefundEnding{Status: sandbox.Succeeded})
 		require.EqualValues(t, 1000, m.order(o).Refunded, "what the channel has paid")
-		require.Equal(t, commission.Succeeded, read(quick.Number).Status)
-		require.Equal(t, commission.Created, waiting.Status, "refunds go to the channel one at a time")
+		require.Equal(t, order.Succeeded, read(quick.Number).Status)
+		require.Equal(t, order.Created, waiting.Status, "refunds go to the channel one at a time")
 
 		m.advance(2 * time.Minute)
 		m.run("payout")
-		require.Equal(t, commission.Succeeded, read(slow.Number).Status)
+		require.Equal(t, order.Succeeded, read(slow.Number).Status)
 		m.paidOut(o)
 		require.Equal(t, parts(3200, 400, 376), m.agrees())
 	})
@@ -56,20 +58,20 @@ func TestRefundThatHasAskedSharesBackKeepsItsTurn(t *testing.T) {
 	eachMode(t, []mode{partner}, func(t *testing.T, m *market) {
 		ctx, o := t.Context(), m.sell()
 		m.paidOut(o)
-		places, err := directory.Locate(ctx, m.DB, o.Number)
+		places, err := idempotency.Locate(ctx, m.DB, o.Number)
 		require.NoError(t, err)
-		key := commission.Key(places[o.Number])
-		claim := func(reference string, borne commission.Parts) commission.OrderRefund {
-			var id directory.Identity
+		key := order.Key(places[o.Number])
+		claim := func(reference string, borne split.Parts) order.OrderRefund {
+			var id idempotency.Identity
 			require.NoError(t, m.DB.Write(ctx, func(tx *db.Tx) (err error) {
-				id, err = m.Directory.DeriveOn(ctx, tx, directory.OrderRefunds, reference, key.LeaderID)
+				id, err = m.Directory.DeriveOn(ctx, tx, idempotency.OrderRefunds, reference, key.LeaderID)
 				return err
 			}))
-			return commission.OrderRefund{ID: id.ID, Number: id.Number, Reference: reference, Parts: borne, Actor: "test"}
+			return order.OrderRefund{ID: id.ID, Number: id.Number, Reference: reference, Parts: borne, Actor: "test"}
 		}
-		save := func(r commission.OrderRefund) {
+		save := func(r order.OrderRefund) {
 			require.NoError(t, m.DB.Write(ctx, func(tx *db.Tx) error {
-				_, err := m.Paymaster.StartRefund(ctx, tx, key, r)
+				_, err := m.Orders.StartRefund(ctx, tx, key, r)
 				return err
 			}))
 		}
@@ -78,7 +80,7 @@ func TestRefundThatHasAskedSharesBackKeepsItsTurn(t *testing.T) {
 		// The quick one is stopped between its returns and the channel.
 		save(quick)
 		require.NoError(t, m.exec("ALTER TABLE refunds RENAME TO out_of_reach"))
-		require.ErrorContains(t, m.Paymaster.Drive(ctx, key, "test"), "refunds")
+		require.ErrorContains(t, m.Orders.Drive(ctx, key, "test"), "refunds")
 		require.NoError(t, m.exec("ALTER TABLE out_of_reach RENAME TO refunds"))
 		require.Contains(t, m.instructions(o), "return helper 100 succeeded")
 

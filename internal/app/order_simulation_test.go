@@ -10,16 +10,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // TestRandomTradingLeavesEveryoneWithWhatTheyWerePromised makes one short run, or as many long ones as ZHANGFANG_TEST_SEEDS says.
@@ -58,7 +59,7 @@ type bazaar struct {
 	*service
 	random  *rand.Rand
 	traders []*trader
-	sold    []groupbuy.Order
+	sold    []order.Order
 	refunds []string
 	buyer   string
 }
@@ -84,7 +85,7 @@ func anyOf[T any](b *bazaar, all ...T) T { return all[b.random.IntN(len(all))] }
 func (b *bazaar) upTo(most money.Fen) money.Fen { return money.Fen(b.random.Int64N(int64(most) + 1)) }
 
 // recent favours the latest orders, whose money is still moving.
-func (b *bazaar) recent() groupbuy.Order { return anyOf(b, b.sold[max(len(b.sold)-8, 0):]...) }
+func (b *bazaar) recent() order.Order { return anyOf(b, b.sold[max(len(b.sold)-8, 0):]...) }
 
 // try makes a request that may be refused, but must not break.
 func (b *bazaar) try(path string, body any) (answer response, done bool) {
@@ -115,7 +116,7 @@ func (b *bazaar) step() {
 
 func (b *bazaar) runAllAfter(wait time.Duration) {
 	b.advance(wait)
-	for _, job := range []func(context.Context) (int, error){b.Cashier.QueryPending, b.Shop.AdvanceOrders, b.Paymaster.Unfreeze, b.Paymaster.Settle, b.Paymaster.PayOut} {
+	for _, job := range []func(context.Context) (int, error){b.Payments.QueryPending, b.Orders.AdvanceOrders, b.Orders.Unfreeze, b.Orders.Settle, b.Orders.PayOut} {
 		_, err := job(b.t.Context())
 		require.NoError(b.t, err)
 	}
@@ -123,17 +124,17 @@ func (b *bazaar) runAllAfter(wait time.Duration) {
 
 func (b *bazaar) sell() {
 	supplier, helper, price := anyOf(b, b.traders...), anyOf(b, b.traders...), 100+b.upTo(anyOf[money.Fen](b, 200, 20000))
-	item := groupbuy.PricedItem{Item: commission.Item{SKU: "box", Quantity: 3}, Price: price, SupplyPrice: price - price/8 - b.upTo(price/12)}
-	request := groupbuy.OrderRequest{Reference: reference(), Buyer: "buyer", Freight: b.upTo(price / 10)}
+	item := order.PricedItem{Item: split.Item{SKU: "box", Quantity: 3}, Price: price, SupplyPrice: price - price/8 - b.upTo(price/12)}
+	request := order.OrderRequest{Reference: reference(), Buyer: "buyer", Freight: b.upTo(price / 10)}
 	if helper != supplier {
-		request.Helper, item.Terms = helper.Number, anyOf(b, groupbuy.Terms{RateBP: 1000}, groupbuy.Terms{RateBP: 777}, groupbuy.Terms{Markup: b.upTo(price / 12)})
+		request.Helper, item.Terms = helper.Number, anyOf(b, split.Terms{RateBP: 1000}, split.Terms{RateBP: 777}, split.Terms{Markup: b.upTo(price / 12)})
 	}
-	request.Priced = &groupbuy.PricedLines{Leader: supplier.Number, Items: []groupbuy.PricedItem{item}}
+	request.Priced = &order.PricedLines{Leader: supplier.Number, Items: []order.PricedItem{item}}
 	m := market{service: b.service, mode: anyOf(b, supplier.modes...)}
 	if m.mode == (mode{}) {
 		request.Account = b.buyer
 	}
-	o := create[groupbuy.Order](b.service, orders, request)
+	o := create[order.Order](b.service, orders, request)
 	if request.Account == "" {
 		b.pay(create[payment.Payment](b.service, payments, m.payingFor(o)).Number, sandbox.Paying{})
 	}
@@ -147,14 +148,14 @@ func (b *bazaar) refund() {
 	request := returning(max(anyOf(b, o.Total-o.Refunded, b.upTo(o.Total), b.upTo(o.Total/4)), 1))
 	switch b.random.IntN(5) {
 	case 0:
-		request.Amount, request.Items = 0, []commission.Item{{SKU: "box", Quantity: 1}}
+		request.Amount, request.Items = 0, []split.Item{{SKU: "box", Quantity: 1}}
 	case 1, 2:
-		request.BorneBy = anyOf(b, commission.Supplier, commission.Helper, commission.Platform)
+		request.BorneBy = anyOf(b, split.Supplier, split.Helper, split.Platform)
 		part := *o.Parts.Of(request.BorneBy)
 		request.Amount = max(anyOf(b, part, b.upTo(part)), 1)
 	}
 	if answer, done := b.try(refundsOfOrder(o), request); done {
-		b.refunds = append(b.refunds, decode[commission.OrderRefund](answer, http.StatusCreated).Number)
+		b.refunds = append(b.refunds, decode[order.OrderRefund](answer, http.StatusCreated).Number)
 	}
 }
 
@@ -177,7 +178,7 @@ func (b *bazaar) intervene() {
 		b.do(anyOf(b, orders+"/"+b.recent().Number, "/v1/leaders/"+who.Number)+anyOf(b, "/dispute", "/end-dispute", "/end-dispute"), raw(`{"reason":"投诉"}`))
 	case 3:
 		amount := anyOf[money.Fen](b, 1, -1) * (1 + b.upTo(3000))
-		create[commission.Commission](b.service, "/v1/commissions", commission.AdjustmentRequest{Reference: reference(), Leader: who.Number, Amount: amount, Reason: "调整"})
+		create[order.Commission](b.service, "/v1/commissions", order.AdjustmentRequest{Reference: reference(), Leader: who.Number, Amount: amount, Reason: "调整"})
 		who.adjusted += amount
 	case 4:
 		if all := b.inWallet(who); all > 0 {
@@ -185,9 +186,9 @@ func (b *bazaar) intervene() {
 			who.outside += all
 		}
 	default:
-		for _, c := range items[commission.Commission](b.service, "/v1/commissions?status=settled&leader="+who.Number) {
+		for _, c := range items[order.Commission](b.service, "/v1/commissions?status=settled&leader="+who.Number) {
 			if owed := c.Net - c.Paid; c.LineStatus.Open() {
-				if _, done := b.try("/v1/commissions/"+c.Number+"/outside-payout", commission.OutsidePayout{Amount: owed, Evidence: "回单"}); done {
+				if _, done := b.try("/v1/commissions/"+c.Number+"/outside-payout", order.OutsidePayout{Amount: owed, Evidence: "回单"}); done {
 					who.outside += owed
 				}
 				return
@@ -205,13 +206,13 @@ func (b *bazaar) resolveHeld() {
 	ending := func() sandbox.Status { return anyOf(b, sandbox.Succeeded, sandbox.Succeeded, sandbox.Failed) }
 	for _, o := range b.sold {
 		for _, i := range b.payout(o).Sent {
-			if i.Status != commission.Succeeded {
+			if i.Status != order.Succeeded {
 				_, _ = b.Sandbox.ResolveShare(b.t.Context(), i.Number, sandbox.ShareEnding{Status: ending()})
 			}
 		}
 	}
 	for _, number := range b.refunds {
-		if r := get[commission.OrderRefund](b.service, "/v1/order-refunds/"+number); r.Status == commission.Processing {
+		if r := get[order.OrderRefund](b.service, "/v1/order-refunds/"+number); r.Status == order.Processing {
 			_, _ = b.Sandbox.ResolveRefund(b.t.Context(), r.ChannelRefund, sandbox.RefundEnding{Status: ending()})
 		}
 	}
@@ -239,14 +240,14 @@ func (b *bazaar) unfinished() (all []string) {
 		p := b.payout(o)
 		open := p.Held != 0 || p.PlatformDue != 0
 		for _, i := range p.Sent {
-			open = open || i.Status == commission.Processing
+			open = open || i.Status == order.Processing
 		}
 		if open {
 			all = append(all, fmt.Sprintf("%+v", p))
 		}
 	}
 	for _, number := range b.refunds {
-		if r := get[commission.OrderRefund](b.service, "/v1/order-refunds/"+number); r.Status != commission.Succeeded && r.Status != commission.Failed {
+		if r := get[order.OrderRefund](b.service, "/v1/order-refunds/"+number); r.Status != order.Succeeded && r.Status != order.Failed {
 			all = append(all, fmt.Sprintf("%+v", r))
 		}
 	}
@@ -256,7 +257,7 @@ func (b *bazaar) unfinished() (all []string) {
 		}
 	}
 	for _, status := range []string{"pending", "paying", "failed"} {
-		for _, sheet := range items[commission.Sheet](b.service, "/v1/settlements?status="+status) {
+		for _, sheet := range items[order.Settlement](b.service, "/v1/settlements?status="+status) {
 			all = append(all, fmt.Sprintf("%+v", sheet))
 		}
 	}
@@ -265,7 +266,7 @@ func (b *bazaar) unfinished() (all []string) {
 
 // audit works out each leader's due from the orders and refunds alone, and looks for it at the stand-ins, in their wallet and among the debts.
 func (b *bazaar) audit() {
-	promised, byNumber := map[string]money.Fen{}, map[string]groupbuy.Order{}
+	promised, byNumber := map[string]money.Fen{}, map[string]order.Order{}
 	for _, o := range b.sold {
 		promised[o.Leader] += o.Parts.Supplier
 		promised[o.Helper] += o.Parts.Helper
@@ -277,7 +278,7 @@ func (b *bazaar) audit() {
 		}
 	}
 	for _, number := range b.refunds {
-		if r := get[commission.OrderRefund](b.service, "/v1/order-refunds/"+number); r.Status == commission.Succeeded {
+		if r := get[order.OrderRefund](b.service, "/v1/order-refunds/"+number); r.Status == order.Succeeded {
 			promised[byNumber[r.OrderNumber].Leader] -= r.Parts.Supplier
 			promised[byNumber[r.OrderNumber].Helper] -= r.Parts.Helper
 		}

@@ -5,20 +5,21 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
-	"github.com/zhangfang-ledger/zhangfang/internal/audit"
-	"github.com/zhangfang-ledger/zhangfang/internal/auth"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 func (m *market) stock() int64 {
-	return get[groupbuy.Campaign](m.service, "/v1/campaigns/"+m.campaign).SKUs[0].Stock
+	return get[order.Campaign](m.service, "/v1/campaigns/"+m.campaign).SKUs[0].Stock
 }
 
 func (m *market) edit(method, path, body string) response {
@@ -38,7 +39,7 @@ func TestFiveHundredBuyersRacingForAHundredGetAHundred(t *testing.T) {
 func TestUnpaidOrdersGiveTheirStockBackOnce(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
 		m := s.market(mode{}, s.addLeader(mode{}))
-		cancelled, expired, paid := create[groupbuy.Order](s, orders, m.ordering(3)), create[groupbuy.Order](s, orders, m.ordering(5)), m.sell()
+		cancelled, expired, paid := create[order.Order](s, orders, m.ordering(3)), create[order.Order](s, orders, m.ordering(5)), m.sell()
 		require.Equal(t, map[int]int{200: 3}, race(3, func(int) response { return s.post(orders+"/"+cancelled.Number+"/cancel", nil) }))
 		require.EqualValues(t, 94, m.stock())
 		s.refused("wrong_status", orders+"/"+paid.Number+"/cancel", nil)
@@ -49,11 +50,11 @@ func TestUnpaidOrdersGiveTheirStockBackOnce(t *testing.T) {
 		s.refused("wrong_status", orders+"/"+expired.Number+"/pay", raw(`{"account":"`+s.funded("buyer", 99999)+`"}`))
 		require.Equal(t, 1, s.run("advance-orders"))
 		require.EqualValues(t, 99, m.stock())
-		require.Equal(t, commission.RolledBack, s.commissionOf(expired, commission.Helper).Status)
+		require.Equal(t, order.RolledBack, s.commissionOf(expired, split.Helper).Status)
 
 		s.clock.Advance(12 * day)
 		require.Equal(t, 1, s.run("advance-orders"))
-		require.True(t, epoch.Add(17*day).Equal(s.commissionOf(paid, commission.Helper).FrozenUntil), "ten days to complete, and seven frozen")
+		require.True(t, epoch.Add(17*day).Equal(s.commissionOf(paid, split.Helper).FrozenUntil), "ten days to complete, and seven frozen")
 	})
 }
 
@@ -62,13 +63,13 @@ func TestOrderKeepsItsPricesAndRulesWhateverChangesLater(t *testing.T) {
 		m := s.market(mode{}, s.addLeader(mode{}))
 		s.addRule("commission", `{"freeze_days":9}`)
 		request := m.ordering(1)
-		o := create[groupbuy.Order](s, orders, request)
+		o := create[order.Order](s, orders, request)
 
 		s.addRule("commission", `{"freeze_days":15,"min_platform_rate_bp":500,"replaces":1}`)
 		require.Equal(t, http.StatusOK, m.edit(http.MethodPatch, "/skus/box", `{"price":20000,"supply_price":9000}`).status)
 		require.Equal(t, http.StatusOK, m.edit(http.MethodPut, "/helpers/"+m.helper.Number, `{"markup":700}`).status)
-		require.Equal(t, parts(9000, 700, 11000), create[groupbuy.Order](s, orders, m.ordering(1)).Parts)
-		require.Equal(t, o, decode[groupbuy.Order](s.post(orders, request), http.StatusOK), "retried after the change")
+		require.Equal(t, parts(9000, 700, 11000), create[order.Order](s, orders, m.ordering(1)).Parts)
+		require.Equal(t, o, decode[order.Order](s.post(orders, request), http.StatusOK), "retried after the change")
 
 		wallet := raw(`{"account":"` + s.funded("buyer", 30000) + `"}`)
 		require.Equal(t, map[int]int{200: 3}, race(3, func(int) response { return s.post(orders+"/"+o.Number+"/pay", wallet) }))
@@ -81,9 +82,9 @@ func TestOrderKeepsItsPricesAndRulesWhateverChangesLater(t *testing.T) {
 
 		s.has(m.supplier.Wallet, 8000, 0)
 		s.has(m.helper.Wallet, 1000, 0)
-		require.Len(t, items[commission.Commission](s, "/v1/commissions?order="+o.Number), 2)
-		require.Equal(t, o.Number+"-helper-v1", s.commissionOf(o, commission.Helper).Serial)
-		require.Equal(t, "2026W03", items[commission.Sheet](s, "/v1/settlements")[0].Period)
+		require.Len(t, items[order.Commission](s, "/v1/commissions?order="+o.Number), 2)
+		require.Equal(t, o.Number+"-helper-v1", s.commissionOf(o, split.Helper).Serial)
+		require.Equal(t, "2026W03", items[order.Settlement](s, "/v1/settlements")[0].Period)
 		require.ErrorContains(t, s.exec("UPDATE commissions SET amount = 1"), "append-only")
 	})
 }
@@ -94,8 +95,8 @@ func TestHelpersTermsGoFromSKUToHelperToCampaign(t *testing.T) {
 		require.Equal(t, http.StatusOK, m.edit(http.MethodPatch, "/skus/bag", `{"price":1000,"supply_price":800,"stock":9}`).status)
 		helpersPart := func() int64 {
 			request := m.ordering(1)
-			request.Items = append(request.Items, commission.Item{SKU: "bag", Quantity: 2})
-			return int64(create[groupbuy.Order](s, orders, request).Parts.Helper)
+			request.Items = append(request.Items, split.Item{SKU: "bag", Quantity: 2})
+			return int64(create[order.Order](s, orders, request).Parts.Helper)
 		}
 		require.EqualValues(t, 1200, helpersPart())
 		m.edit(http.MethodPut, "/helpers/"+m.helper.Number, `{"skus":[{"code":"bag","markup":30}]}`)
@@ -105,7 +106,7 @@ func TestHelpersTermsGoFromSKUToHelperToCampaign(t *testing.T) {
 
 		closed := s.campaigning(m.supplier.Number)
 		closed.HelperTerms = nil
-		m.campaign = create[groupbuy.Campaign](s, "/v1/campaigns", closed).Number
+		m.campaign = create[order.Campaign](s, "/v1/campaigns", closed).Number
 		s.refused("no_terms", orders, m.ordering(1))
 	})
 }
@@ -163,7 +164,7 @@ func TestPricedLinesNeedTheirOwnScope(t *testing.T) {
 		request := raw(`{"reference":"a","buyer":"b","helper":"` + s.addLeader(mode{}).Number + `","freight":800,"discount":{"amount":300,"funded_by":"platform"},
 			"priced":{"leader":"` + s.addLeader(mode{}).Number + `","items":[{"sku":"x","quantity":2,"price":5000,"supply_price":4000,"markup":200}]}}`)
 		s.allBut(auth.Pricing).fails(http.StatusForbidden, "missing_scope", orders, request)
-		o := create[groupbuy.Order](s, orders, request)
+		o := create[order.Order](s, orders, request)
 		require.Equal(t, parts(8800, 400, 1700), o.Parts)
 		s.do(orders+"/"+o.Number+"/cancel", nil)
 	})
@@ -171,7 +172,7 @@ func TestPricedLinesNeedTheirOwnScope(t *testing.T) {
 
 func TestOrderRoutesOnlyWhereEveryoneCanBePaid(t *testing.T) {
 	eachMode(t, []mode{partner}, func(t *testing.T, m *market) {
-		o := create[groupbuy.Order](m.service, orders, m.ordering(1))
+		o := create[order.Order](m.service, orders, m.ordering(1))
 		request := m.payingFor(o)
 		request.MerchantAccount, request.Amount = "", 9999
 		m.refused("amount_changed", payments, request)
@@ -188,7 +189,7 @@ func TestOrderRoutesOnlyWhereEveryoneCanBePaid(t *testing.T) {
 		require.Len(t, items[audit.Record](m.service, "/v1/audit-log?subject="+m.helper.Number), 1)
 
 		m.edit(http.MethodPatch, "/skus/box", `{"supply_price":6939}`)
-		request = m.payingFor(create[groupbuy.Order](m.service, orders, m.ordering(1)))
+		request = m.payingFor(create[order.Order](m.service, orders, m.ordering(1)))
 		request.MerchantAccount = ""
 		require.Contains(t, m.refused("no_channel", payments, request).Detail, "alipay: over_share_cap")
 	})
@@ -196,7 +197,7 @@ func TestOrderRoutesOnlyWhereEveryoneCanBePaid(t *testing.T) {
 
 func TestOrderPaidTwiceOrTooLateKeepsOnePaymentAtMost(t *testing.T) {
 	eachMode(t, []mode{partner}, func(t *testing.T, m *market) {
-		o := create[groupbuy.Order](m.service, orders, m.ordering(1))
+		o := create[order.Order](m.service, orders, m.ordering(1))
 		second := m.payingFor(o)
 		second.MerchantAccount = "alipay"
 		numbers := []string{create[payment.Payment](m.service, payments, m.payingFor(o)).Number, create[payment.Payment](m.service, payments, second).Number}
@@ -209,7 +210,7 @@ func TestOrderPaidTwiceOrTooLateKeepsOnePaymentAtMost(t *testing.T) {
 		m.refused("not_refundable", payments+"/"+kept+"/refunds", givingBack(1))
 		require.EqualValues(t, 1000, m.earnings(m.helper).Frozen)
 
-		o = create[groupbuy.Order](m.service, orders, m.ordering(1))
+		o = create[order.Order](m.service, orders, m.ordering(1))
 		late, unpaid := create[payment.Payment](m.service, payments, m.payingFor(o)).Number, create[payment.Payment](m.service, payments, m.payingFor(o)).Number
 		m.do(orders+"/"+o.Number+"/cancel", nil)
 		require.Equal(t, payment.Closed, m.payment(unpaid).Status)

@@ -5,23 +5,24 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/approval"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/approval"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // awaitApproval makes a proposal, and returns the calls with which a colleague decides on it.
 func (s *service) awaitApproval(kind approval.Kind, subject string, amount money.Fen) (approve, reject func()) {
 	s.t.Helper()
 	ctx := s.t.Context()
-	approvals := approval.Service{DB: s.DB, Directory: s.Directory, Commissions: s.Paymaster, Debts: s.Debts}
-	proposer, colleague := directory.Caller{Application: "shop", Actor: "user:li"}, directory.Caller{Application: "shop", Actor: "user:wang"}
+	approvals := approval.Service{DB: s.DB, Directory: s.Directory, Orders: s.Orders, Debts: s.Debts}
+	proposer, colleague := idempotency.Caller{Application: "shop", Actor: "user:li"}, idempotency.Caller{Application: "shop", Actor: "user:wang"}
 	proposed, err := approvals.Propose(ctx, proposer, reference(), approval.Proposal{Kind: kind, Subject: subject, Amount: amount, Reason: "回单"})
 	require.NoError(s.t, err)
 	approve = func() {
@@ -39,17 +40,17 @@ func TestLineWaitsWhileItsOutsidePayoutAwaitsApproval(t *testing.T) {
 	eachMode(t, []mode{{}, alipayPage}, func(t *testing.T, m *market) {
 		paidByBank, mistaken := m.sell(), m.sell()
 		m.onSheet(paidByBank, mistaken)
-		approve, _ := m.awaitApproval(approval.OutsidePayout, m.commissionOf(paidByBank, commission.Helper).Number, 1000)
-		_, reject := m.awaitApproval(approval.OutsidePayout, m.commissionOf(mistaken, commission.Helper).Number, 1000)
+		approve, _ := m.awaitApproval(approval.OutsidePayout, m.commissionOf(paidByBank, split.Helper).Number, 1000)
+		_, reject := m.awaitApproval(approval.OutsidePayout, m.commissionOf(mistaken, split.Helper).Number, 1000)
 		m.run("payout")
 		require.Zero(t, m.atChannel().Helper)
-		require.Equal(t, "an outside payout awaits approval", m.commissionOf(paidByBank, commission.Helper).Waiting)
+		require.Equal(t, "an outside payout awaits approval", m.commissionOf(paidByBank, split.Helper).Waiting)
 
 		approve()
 		reject()
 		m.payoutEvery(time.Hour, 1)
 		require.EqualValues(t, 1000, m.atChannel().Helper)
-		require.Equal(t, commission.Earnings{Paid: 2000}, m.earnings(m.helper))
+		require.Equal(t, order.Earnings{Paid: 2000}, m.earnings(m.helper))
 	})
 }
 
@@ -67,9 +68,9 @@ func TestDebtIsNotNettedWhileItsRepaymentAwaitsApproval(t *testing.T) {
 func TestCheckOfAnOutsidePayoutRefusesWhatRecordingWould(t *testing.T) {
 	eachMode(t, []mode{alipayPage}, func(t *testing.T, m *market) {
 		o := m.sell()
-		number := m.commissionOf(o, commission.Helper).Number
+		number := m.commissionOf(o, split.Helper).Number
 		check := func(amount money.Fen) error {
-			return m.Paymaster.CheckOutsidePayout(t.Context(), "shop", number, amount)
+			return m.Orders.CheckOutsidePayout(t.Context(), "shop", number, amount)
 		}
 		require.ErrorContains(t, check(1000), "it is not due")
 
@@ -91,12 +92,12 @@ func TestRefundWhileAnOutsidePayoutAwaitsApprovalLeavesADebtAndPaysNothingTwice(
 			eachMode(t, []mode{{}, alipayPage}, func(t *testing.T, m *market) {
 				o := m.sell()
 				m.onSheet(o)
-				number := m.commissionOf(o, commission.Helper).Number
+				number := m.commissionOf(o, split.Helper).Number
 				approve, _ := m.awaitApproval(approval.OutsidePayout, number, 1000)
-				m.refundOrder(o, groupbuy.OrderRefundRequest{Reference: reference(), Amount: refund})
+				m.refundOrder(o, order.OrderRefundRequest{Reference: reference(), Amount: refund})
 				approve()
-				_, err := m.Paymaster.PayOutsideAsChecked(t.Context(), directory.Caller{Application: "shop", Actor: "user:wang"}, number,
-					commission.OutsidePayout{Amount: 1000, Evidence: "回单"})
+				_, err := m.Orders.PayOutsideAsChecked(t.Context(), idempotency.Caller{Application: "shop", Actor: "user:wang"}, number,
+					order.OutsidePayout{Amount: 1000, Evidence: "回单"})
 				require.NoError(t, err, "as after a crash")
 
 				m.payoutEvery(time.Hour, 2)
@@ -109,12 +110,12 @@ func TestRefundWhileAnOutsidePayoutAwaitsApprovalLeavesADebtAndPaysNothingTwice(
 
 func TestAdjustmentInTheSuppliersRoleWaitsLikeAnother(t *testing.T) {
 	eachMode(t, []mode{{}}, func(t *testing.T, m *market) {
-		create[commission.Commission](m.service, "/v1/commissions", commission.AdjustmentRequest{
-			Reference: reference(), Leader: m.helper.Number, Role: commission.Supplier, Amount: 300, Reason: "补贴",
+		create[order.Commission](m.service, "/v1/commissions", order.AdjustmentRequest{
+			Reference: reference(), Leader: m.helper.Number, Role: split.Supplier, Amount: 300, Reason: "补贴",
 		})
 		m.blockOwner(m.helper.Reference)
 		m.run("settle")
 		m.run("payout")
-		require.Equal(t, commission.Earnings{Paying: 300}, m.earnings(m.helper))
+		require.Equal(t, order.Earnings{Paying: 300}, m.earnings(m.helper))
 	})
 }

@@ -4,17 +4,18 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/debt"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // sellUnshared returns orders whose helper's shares have each failed three times.
-func (m *market) sellUnshared(count int) (all []groupbuy.Order) {
+func (m *market) sellUnshared(count int) (all []order.Order) {
 	m.t.Helper()
 	for range count {
 		o := m.sell()
@@ -27,10 +28,10 @@ func (m *market) sellUnshared(count int) (all []groupbuy.Order) {
 }
 
 // helpersLine returns it as "status line_status net paid".
-func (m *market) helpersLine(o groupbuy.Order) string {
+func (m *market) helpersLine(o order.Order) string {
 	m.t.Helper()
-	listed := m.commissionOf(o, commission.Helper)
-	require.Equal(m.t, listed, get[commission.Commission](m.service, "/v1/commissions/"+listed.Number))
+	listed := m.commissionOf(o, split.Helper)
+	require.Equal(m.t, listed, get[order.Commission](m.service, "/v1/commissions/"+listed.Number))
 	return fmt.Sprint(listed.Status, " ", listed.LineStatus, " ", listed.Net, " ", listed.Paid)
 }
 
@@ -43,17 +44,17 @@ func TestShareThatBecameADebtIsOwedUntilItIsCollected(t *testing.T) {
 	eachMode(t, []mode{partner}, func(t *testing.T, m *market) {
 		o := m.sellUnshared(1)[0]
 		require.Equal(t, "settled owed 1000 0", m.helpersLine(o))
-		require.Equal(t, commission.Earnings{Claims: 1000}, m.earnings(m.helper))
+		require.Equal(t, order.Earnings{Claims: 1000}, m.earnings(m.helper))
 		require.Equal(t, []string{"completed 1000 1"}, m.sheets(m.helper))
-		m.refused("wrong_status", "/v1/commissions/"+m.commissionOf(o, commission.Helper).Number+"/outside-payout", commission.OutsidePayout{Amount: 1000, Evidence: "回单"})
+		m.refused("wrong_status", "/v1/commissions/"+m.commissionOf(o, split.Helper).Number+"/outside-payout", order.OutsidePayout{Amount: 1000, Evidence: "回单"})
 
 		m.reduceDebt("repayments", 300)
 		require.Equal(t, "settled owed 1000 300", m.helpersLine(o))
-		require.Equal(t, commission.Earnings{Paid: 300, Claims: 700}, m.earnings(m.helper))
+		require.Equal(t, order.Earnings{Paid: 300, Claims: 700}, m.earnings(m.helper))
 
 		m.paidOut(m.sell())
 		require.Equal(t, "settled paid 1000 1000", m.helpersLine(o))
-		require.Equal(t, commission.Earnings{Paid: 2000}, m.earnings(m.helper))
+		require.Equal(t, order.Earnings{Paid: 2000}, m.earnings(m.helper))
 	})
 }
 
@@ -71,7 +72,7 @@ func TestShareThatWasWrittenOffIsNeitherPaidNorOwedBackAfterARefund(t *testing.T
 
 		m.refundOrder(o, returning(5000))
 		require.Equal(t, []string{"helper supplier 300"}, m.debts(), "only what they were given")
-		require.Equal(t, commission.Earnings{Owes: 300}, m.earnings(m.helper))
+		require.Equal(t, order.Earnings{Owes: 300}, m.earnings(m.helper))
 	})
 }
 
@@ -91,7 +92,7 @@ func TestRefundTakesAnOwedShareOffItsOwnLine(t *testing.T) {
 		m.refundOrder(newer, returning(6000))
 		require.Equal(t, "rolled_back unpaid 0 0", m.helpersLine(newer))
 		require.Equal(t, []string{"completed 1000 1"}, m.sheets(m.helper))
-		require.Equal(t, commission.Earnings{Claims: 1000}, m.earnings(m.helper))
+		require.Equal(t, order.Earnings{Claims: 1000}, m.earnings(m.helper))
 	})
 }
 
@@ -100,9 +101,9 @@ func TestShareThatCameBackForARefundThatFailedIsOwed(t *testing.T) {
 		o := m.sell()
 		m.paidOut(o)
 		m.trouble(sandbox.OpRefund, sandbox.Fail)
-		create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(4000))
+		create[order.OrderRefund](m.service, refundsOfOrder(o), returning(4000))
 		m.payoutEvery(day, 1)
 		require.Equal(t, "settled owed 1000 600", m.helpersLine(o))
-		require.Equal(t, commission.Earnings{Paid: 600, Claims: 400}, m.earnings(m.helper))
+		require.Equal(t, order.Earnings{Paid: 600, Claims: 400}, m.earnings(m.helper))
 	})
 }

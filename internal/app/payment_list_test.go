@@ -7,14 +7,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
-	"github.com/zhangfang-ledger/zhangfang/internal/risk"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // approved returns a withdrawal to a bank card that waits for a payment list.
@@ -90,7 +90,7 @@ func TestNobodyApprovesTheirOwnWithdrawal(t *testing.T) {
 
 		w := keyOf("user:li").withdraw(seller, channel.Manual, 100)
 		keyOf("user:li").refused("own_withdrawal", withdrawals+"/"+w.Number+"/approve", nil)
-		_, err := s.Cashier.Approve(t.Context(), directory.Caller{Application: "shop", Actor: "user:li"}, w.Number, "")
+		_, err := s.Payments.Approve(t.Context(), idempotency.Caller{Application: "shop", Actor: "user:li"}, w.Number, "")
 		require.Equal(t, "own_withdrawal", fault.Code(err))
 		keyOf("user:wang").do(withdrawals+"/"+w.Number+"/approve", nil)
 	})

@@ -5,16 +5,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 const complaint = raw(`{"reason":"投诉"}`)
@@ -25,7 +26,7 @@ func TestHelperWhoCanNoLongerReceiveDoesNotStrandTheSupplier(t *testing.T) {
 		gone.Payout.Alipay = nil
 		m.setPayout(gone)
 		m.paidOut(o)
-		require.Contains(t, m.commissionOf(o, commission.Helper).Waiting, "no account to receive at alipay")
+		require.Contains(t, m.commissionOf(o, split.Helper).Waiting, "no account to receive at alipay")
 		for range 2 {
 			m.advance(day)
 			m.run("payout")
@@ -41,8 +42,8 @@ func TestLineWaitsWhileItsWalletIsSuspendedOrClosed(t *testing.T) {
 		m.do("/v1/accounts/"+m.helper.Wallet+"/suspend", complaint)
 		m.do("/v1/accounts/"+m.supplier.Wallet+"/close", complaint)
 		m.paidOut(o)
-		require.Equal(t, "the leader's wallet is suspended", m.commissionOf(o, commission.Helper).Waiting)
-		require.Equal(t, "the leader's wallet is closed", m.commissionOf(o, commission.Supplier).Waiting)
+		require.Equal(t, "the leader's wallet is suspended", m.commissionOf(o, split.Helper).Waiting)
+		require.Equal(t, "the leader's wallet is closed", m.commissionOf(o, split.Supplier).Waiting)
 		m.refundOrder(o, returning(1000))
 		require.Equal(t, []string{"failed 900 1"}, m.sheets(m.helper))
 
@@ -92,7 +93,7 @@ func TestDeadlineIsWarnedOfWhileAShareOrARefundHasNoResult(t *testing.T) {
 		sharing, refunding := m.sell(), m.sell()
 		m.trouble(sandbox.OpShare, sandbox.Hold)
 		m.trouble(sandbox.OpRefund, sandbox.Hold)
-		create[commission.OrderRefund](m.service, refundsOfOrder(refunding), returning(100))
+		create[order.OrderRefund](m.service, refundsOfOrder(refunding), returning(100))
 		m.paidOut(sharing, refunding)
 		m.advance(21 * day)
 		m.run("payout")
@@ -105,7 +106,7 @@ func TestRetryingASheetRetriesItsFailedReleaseAtOnce(t *testing.T) {
 	eachMode(t, []mode{alipayPage}, func(t *testing.T, m *market) {
 		m.trouble(sandbox.OpRelease, sandbox.Fail)
 		m.paidOut(m.sell())
-		m.do("/v1/settlements/"+items[commission.Sheet](m.service, "/v1/settlements?status=failed")[0].Number+"/retry", nil)
+		m.do("/v1/settlements/"+items[order.Settlement](m.service, "/v1/settlements?status=failed")[0].Number+"/retry", nil)
 		m.run("payout")
 		require.Equal(t, parts(8000, 1000, 940), m.agrees())
 	})
@@ -116,8 +117,8 @@ func TestOrderWhoseLinesWerePaidOutsideIsSharedOutWhenItsDisputeEnds(t *testing.
 		o := m.sell()
 		m.onSheet(o)
 		m.do(orders+"/"+o.Number+"/dispute", complaint)
-		for _, c := range items[commission.Commission](m.service, "/v1/commissions?order="+o.Number) {
-			m.do("/v1/commissions/"+c.Number+"/outside-payout", commission.OutsidePayout{Amount: c.Net, Evidence: "回单"})
+		for _, c := range items[order.Commission](m.service, "/v1/commissions?order="+o.Number) {
+			m.do("/v1/commissions/"+c.Number+"/outside-payout", order.OutsidePayout{Amount: c.Net, Evidence: "回单"})
 		}
 		m.run("payout")
 		require.Empty(t, m.instructions(o))
@@ -133,7 +134,7 @@ func TestCommissionStopsCitingAShareThatHasEnded(t *testing.T) {
 	eachMode(t, []mode{alipayPage}, func(t *testing.T, m *market) {
 		// The supplier gets this period's sheet before the order matures, so only the helper's line is due.
 		o := m.sell()
-		create[commission.Commission](m.service, "/v1/commissions", commission.AdjustmentRequest{Reference: reference(), Leader: m.supplier.Number, Amount: 1, Reason: "补贴"})
+		create[order.Commission](m.service, "/v1/commissions", order.AdjustmentRequest{Reference: reference(), Leader: m.supplier.Number, Amount: 1, Reason: "补贴"})
 		m.do(orders+"/"+o.Number+"/complete", nil)
 		m.advance(7 * day)
 		m.run("settle")
@@ -142,7 +143,7 @@ func TestCommissionStopsCitingAShareThatHasEnded(t *testing.T) {
 		m.trouble(sandbox.OpShare, sandbox.ExecuteThenDrop)
 		m.run("payout")
 		require.Equal(t, []string{"share helper 1000 succeeded"}, m.instructions(o))
-		require.Equal(t, "it goes on the leader's next sheet", m.commissionOf(o, commission.Supplier).Waiting)
+		require.Equal(t, "it goes on the leader's next sheet", m.commissionOf(o, split.Supplier).Waiting)
 	})
 }
 
@@ -190,8 +191,8 @@ func TestReleaseIsNotTakenAsMadeWhileItIsStillOpen(t *testing.T) {
 func TestRefundThatTheChannelMakesAtOnceIsAnsweredAsMade(t *testing.T) {
 	eachMode(t, []mode{partner}, func(t *testing.T, m *market) {
 		o := m.sell()
-		require.Equal(t, commission.Succeeded, create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(1000)).Status)
-		require.EqualValues(t, 900, m.commissionOf(o, commission.Helper).Net)
+		require.Equal(t, order.Succeeded, create[order.OrderRefund](m.service, refundsOfOrder(o), returning(1000)).Status)
+		require.EqualValues(t, 900, m.commissionOf(o, split.Helper).Net)
 	})
 }
 
@@ -199,24 +200,24 @@ func TestOrdersOfARemovedMerchantAccountHoldUpNoOthers(t *testing.T) {
 	eachMode(t, []mode{alipayPage}, func(t *testing.T, m *market) {
 		paid := m.sell()
 		m.advance(11 * day)
-		unpaid := create[groupbuy.Order](m.service, orders, m.ordering(1))
+		unpaid := create[order.Order](m.service, orders, m.ordering(1))
 		m.advance(time.Hour)
-		m.Cashier.Merchants = nil
+		m.Payments.Merchants = nil
 		require.Equal(t, 2, m.run("advance-orders"))
-		require.Equal(t, groupbuy.Completed, m.order(paid).Status)
-		require.Equal(t, groupbuy.Expired, m.order(unpaid).Status)
+		require.Equal(t, order.Completed, m.order(paid).Status)
+		require.Equal(t, order.Expired, m.order(unpaid).Status)
 	})
 }
 
 func TestOrderThatCannotAdvanceHoldsUpNoOthers(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
 		m := s.market(mode{}, s.addLeader(mode{}))
-		damaged, sound := create[groupbuy.Order](s, orders, m.ordering(1)), create[groupbuy.Order](s, orders, m.ordering(1))
+		damaged, sound := create[order.Order](s, orders, m.ordering(1)), create[order.Order](s, orders, m.ordering(1))
 		require.NoError(t, s.exec("UPDATE commissions SET source = 'lost' WHERE source_reference = '"+damaged.Number+"'"))
 		s.clock.Advance(time.Hour)
-		_, err := s.Shop.AdvanceOrders(t.Context())
+		_, err := s.Orders.AdvanceOrders(t.Context())
 		require.ErrorContains(t, err, damaged.Number)
-		require.Equal(t, groupbuy.Expired, s.order(sound).Status)
+		require.Equal(t, order.Expired, s.order(sound).Status)
 		require.NoError(t, s.exec("UPDATE commissions SET source = 'order'"))
 	})
 }
@@ -224,11 +225,11 @@ func TestOrderThatCannotAdvanceHoldsUpNoOthers(t *testing.T) {
 func TestOrdersCommissionsIncludeAdjustmentsToThem(t *testing.T) {
 	eachMode(t, []mode{{}}, func(t *testing.T, m *market) {
 		o, other := m.sell(), m.sell()
-		create[commission.Commission](m.service, "/v1/commissions", commission.AdjustmentRequest{
-			Reference: reference(), Leader: m.helper.Number, Amount: 5, Reason: "少算", Related: m.commissionOf(o, commission.Helper).Number,
+		create[order.Commission](m.service, "/v1/commissions", order.AdjustmentRequest{
+			Reference: reference(), Leader: m.helper.Number, Amount: 5, Reason: "少算", Related: m.commissionOf(o, split.Helper).Number,
 		})
-		require.Len(t, items[commission.Commission](m.service, "/v1/commissions?order="+o.Number), 3)
-		require.Len(t, items[commission.Commission](m.service, "/v1/commissions?order="+other.Number), 2)
+		require.Len(t, items[order.Commission](m.service, "/v1/commissions?order="+o.Number), 3)
+		require.Len(t, items[order.Commission](m.service, "/v1/commissions?order="+other.Number), 2)
 	})
 }
 
@@ -238,18 +239,18 @@ func TestLeadersWhoHelpEachOtherArePaidAndRefundedWithoutDeadlock(t *testing.T) 
 	s := start(t, app.Options{Database: dbtest.Postgres(t), Sandbox: true, NoTimetable: true})
 	one := s.market(mode{}, s.addLeader(mode{}))
 	other := &market{service: s, supplier: one.helper, helper: one.supplier}
-	other.campaign = create[groupbuy.Campaign](s, "/v1/campaigns", s.campaigning(other.supplier.Number)).Number
-	var all []groupbuy.Order
+	other.campaign = create[order.Campaign](s, "/v1/campaigns", s.campaigning(other.supplier.Number)).Number
+	var all []order.Order
 	for range 6 {
 		all = append(all, one.sell(), other.sell())
 	}
 	for _, m := range []*market{one, other} {
-		create[commission.Commission](s, "/v1/commissions", commission.AdjustmentRequest{Reference: reference(), Leader: m.helper.Number, Amount: -30000, Reason: "罚款"})
+		create[order.Commission](s, "/v1/commissions", order.AdjustmentRequest{Reference: reference(), Leader: m.helper.Number, Amount: -30000, Reason: "罚款"})
 	}
 	s.onSheet(all...)
 	require.Equal(t, map[int]int{http.StatusCreated: len(all)}, race(len(all), func(i int) response {
 		if i%4 == 0 {
-			if _, err := s.Paymaster.PayOut(t.Context()); err != nil {
+			if _, err := s.Orders.PayOut(t.Context()); err != nil {
 				t.Error(err)
 			}
 		}

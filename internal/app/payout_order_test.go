@@ -9,20 +9,20 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // payoutOfOneOrder is a run that reaches its time limit as it comes to its second order.
 func (s *service) payoutOfOneOrder() {
 	s.t.Helper()
 	s.advance(5 * time.Minute)
-	s.Paymaster.Serial = true
+	s.Orders.Serial = true
 	ctx, stop := context.WithCancel(s.t.Context())
 	defer stop()
 	locked := map[string]bool{}
-	_, _ = s.Paymaster.PayOut(db.Watch(ctx, func(query string, args []any) {
+	_, _ = s.Orders.PayOut(db.Watch(ctx, func(query string, args []any) {
 		if strings.Contains(query, "FROM order_refunds") && strings.Contains(query, "order_id = ") {
 			locked[fmt.Sprint(args)] = true
 		}
@@ -50,8 +50,8 @@ func TestPayoutTakesQueuedRefundsFirst(t *testing.T) {
 		first, refunded := m.sell(), m.sell()
 		m.outage(sandbox.OpShare, "")
 		m.paidOut(first, refunded)
-		refund := create[commission.OrderRefund](m.service, refundsOfOrder(refunded), returning(10000))
+		refund := create[order.OrderRefund](m.service, refundsOfOrder(refunded), returning(10000))
 		m.payoutOfOneOrder()
-		require.Equal(t, commission.Succeeded, m.orderRefund(refund).Status)
+		require.Equal(t, order.Succeeded, m.orderRefund(refund).Status)
 	})
 }

@@ -7,12 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 var (
@@ -28,14 +30,14 @@ func (s *service) alerts(subject string) (kinds []alert.Kind) {
 }
 
 func (m *market) sheetPath() string {
-	return "/v1/settlements/" + items[commission.Sheet](m.service, "/v1/settlements?leader="+m.helper.Number)[0].Number
+	return "/v1/settlements/" + items[order.Settlement](m.service, "/v1/settlements?leader="+m.helper.Number)[0].Number
 }
 
 func TestOrderIsPaidOutOnceThoughEveryJobRunsTwiceAtOnce(t *testing.T) {
 	eachMode(t, append(sharingModes, mode{}), func(t *testing.T, m *market) {
 		o, other := m.sell(), m.sibling()
-		require.Equal(t, commission.Earnings{Frozen: 1000}, m.earnings(m.helper))
-		require.Equal(t, "the order is not complete", m.commissionOf(o, commission.Helper).Waiting)
+		require.Equal(t, order.Earnings{Frozen: 1000}, m.earnings(m.helper))
+		require.Equal(t, "the order is not complete", m.commissionOf(o, split.Helper).Waiting)
 		m.advance(17 * day)
 		other.advance(time.Second)
 		// Past the job's own lock, which would make them take turns.
@@ -47,16 +49,16 @@ func TestOrderIsPaidOutOnceThoughEveryJobRunsTwiceAtOnce(t *testing.T) {
 			require.NoError(t, <-errs)
 			require.NoError(t, <-errs)
 		}
-		twice(func(s *service) (int, error) { return s.Shop.AdvanceOrders(t.Context()) })
-		twice(func(s *service) (int, error) { return s.Paymaster.Unfreeze(t.Context()) })
-		require.Equal(t, commission.Earnings{Settleable: 1000}, m.earnings(m.helper))
-		twice(func(s *service) (int, error) { return s.Paymaster.Settle(t.Context()) })
-		require.Equal(t, commission.Earnings{Paying: 1000}, m.earnings(m.helper))
-		twice(func(s *service) (int, error) { return s.Paymaster.PayOut(t.Context()) })
+		twice(func(s *service) (int, error) { return s.Orders.AdvanceOrders(t.Context()) })
+		twice(func(s *service) (int, error) { return s.Orders.Unfreeze(t.Context()) })
+		require.Equal(t, order.Earnings{Settleable: 1000}, m.earnings(m.helper))
+		twice(func(s *service) (int, error) { return s.Orders.Settle(t.Context()) })
+		require.Equal(t, order.Earnings{Paying: 1000}, m.earnings(m.helper))
+		twice(func(s *service) (int, error) { return s.Orders.PayOut(t.Context()) })
 
 		require.Equal(t, []string{"completed 8000 1"}, m.sheets(m.supplier))
 		require.Equal(t, []string{"completed 1000 1"}, m.sheets(m.helper))
-		require.NotEmpty(t, m.commissionOf(o, commission.Helper).Receipt)
+		require.NotEmpty(t, m.commissionOf(o, split.Helper).Receipt)
 		if got := m.agrees(); m.mode == (mode{}) {
 			require.Equal(t, parts(8000, 1000, 0), got)
 		} else {
@@ -98,7 +100,7 @@ func TestShareWithUnknownOutcomeIsPaidOnce(t *testing.T) {
 		m.trouble(sandbox.OpShare, sandbox.BadSignature)
 		m.trouble(sandbox.OpRelease, sandbox.ExecuteThenDrop)
 		m.paidOut(o)
-		require.Contains(t, m.commissionOf(o, commission.Supplier).Waiting, "has yet to answer")
+		require.Contains(t, m.commissionOf(o, split.Supplier).Waiting, "has yet to answer")
 		m.advance(2 * time.Minute)
 		m.restart()
 		m.run("payout")
@@ -113,8 +115,8 @@ func TestFailedSheetIsRetriedWithoutPayingItsPaidLinesAgain(t *testing.T) {
 		m.addFault(sandbox.Fault{Operation: sandbox.OpShare, Effect: sandbox.Fail, Code: "RECEIVER_REAL_NAME_NOT_VERIFIED", Number: failing.Funding.Payment})
 		m.paidOut(failing, fine)
 		require.Equal(t, []string{"failed 2000 2"}, m.sheets(m.helper))
-		require.Contains(t, m.commissionOf(failing, commission.Helper).Waiting, "RECEIVER_REAL_NAME_NOT_VERIFIED")
-		require.Equal(t, "the helper's share comes first", m.commissionOf(failing, commission.Supplier).Waiting)
+		require.Contains(t, m.commissionOf(failing, split.Helper).Waiting, "RECEIVER_REAL_NAME_NOT_VERIFIED")
+		require.Equal(t, "the helper's share comes first", m.commissionOf(failing, split.Supplier).Waiting)
 		require.Len(t, items[alert.Alert](m.service, "/v1/alerts?kind=sheet_failed"), 1)
 		m.run("payout")
 		require.Equal(t, parts(8000, 1000, 940), m.atChannel())
@@ -171,7 +173,7 @@ func TestDisputeKeepsACommissionOnItsSheetFromBeingPaid(t *testing.T) {
 		for _, path := range []string{orders + "/" + o.Number, "/v1/leaders/" + m.helper.Number} {
 			m.do(path+"/dispute", why)
 			m.run("payout")
-			require.Contains(t, m.commissionOf(o, commission.Helper).Waiting, "in dispute: 投诉")
+			require.Contains(t, m.commissionOf(o, split.Helper).Waiting, "in dispute: 投诉")
 			require.Empty(t, m.instructions(o))
 			m.do(path+"/end-dispute", nil)
 		}
@@ -188,7 +190,7 @@ func TestDeadlineIsBeatenOrWarnedOfAndThenQueued(t *testing.T) {
 		m.run("unfreeze")
 		m.run("payout")
 		require.Equal(t, parts(8000, 1000, 940), m.atChannel(), "paid with no sheet")
-		require.Equal(t, commission.Earnings{Paid: 8000, Settleable: 8000}, m.earnings(m.supplier))
+		require.Equal(t, order.Earnings{Paid: 8000, Settleable: 8000}, m.earnings(m.supplier))
 		require.Empty(t, m.alerts(matured.Number))
 		require.Equal(t, []alert.Kind{alert.DeadlineNear}, m.alerts(disputed.Number))
 
@@ -207,7 +209,7 @@ func TestDeadlineIsBeatenOrWarnedOfAndThenQueued(t *testing.T) {
 func TestPayoutMadeOutsideSendsTheHeldShareToThePlatform(t *testing.T) {
 	eachMode(t, []mode{alipayPage}, func(t *testing.T, m *market) {
 		o := m.sell()
-		path, evidence := "/v1/commissions/"+m.commissionOf(o, commission.Helper).Number+"/outside-payout", raw(`{"amount":1000,"evidence":"回单 88"}`)
+		path, evidence := "/v1/commissions/"+m.commissionOf(o, split.Helper).Number+"/outside-payout", raw(`{"amount":1000,"evidence":"回单 88"}`)
 		m.refused("wrong_status", path, evidence)
 		m.onSheet(o)
 		m.refused("amount_changed", path, raw(`{"amount":999,"evidence":"x"}`))
@@ -222,13 +224,13 @@ func TestPayoutMadeOutsideSendsTheHeldShareToThePlatform(t *testing.T) {
 
 func TestAdjustmentsGoOnASheetOrBecomeDebts(t *testing.T) {
 	eachMode(t, []mode{{}}, func(t *testing.T, m *market) {
-		adjust := func(r commission.AdjustmentRequest) response {
+		adjust := func(r order.AdjustmentRequest) response {
 			r.Reference, r.Leader = reference(), m.helper.Number
 			return m.post("/v1/commissions", r)
 		}
-		require.Equal(t, http.StatusUnprocessableEntity, adjust(commission.AdjustmentRequest{Amount: 1, Reason: " "}).status)
-		require.Equal(t, http.StatusCreated, adjust(commission.AdjustmentRequest{Amount: 500, Reason: "补贴"}).status)
-		require.Equal(t, http.StatusCreated, adjust(commission.AdjustmentRequest{Amount: -800, Reason: "罚款"}).status)
+		require.Equal(t, http.StatusUnprocessableEntity, adjust(order.AdjustmentRequest{Amount: 1, Reason: " "}).status)
+		require.Equal(t, http.StatusCreated, adjust(order.AdjustmentRequest{Amount: 500, Reason: "补贴"}).status)
+		require.Equal(t, http.StatusCreated, adjust(order.AdjustmentRequest{Amount: -800, Reason: "罚款"}).status)
 		m.paidOut()
 		require.Equal(t, []string{"completed 500 1"}, m.sheets(m.helper))
 		require.Equal(t, []string{"helper platform 300"}, m.debts())
@@ -244,11 +246,11 @@ func TestSheetThatWasInterruptedBetweenChunksIsFinishedBeforeItIsPaid(t *testing
 	each(t, func(t *testing.T, s *service) {
 		earner := s.addLeader(mode{})
 		for range 2100 {
-			create[identity](s, "/v1/commissions", commission.AdjustmentRequest{Reference: reference(), Leader: earner.Number, Amount: 100, Reason: "少算"})
+			create[identity](s, "/v1/commissions", order.AdjustmentRequest{Reference: reference(), Leader: earner.Number, Amount: 100, Reason: "少算"})
 		}
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
-		_, err := s.Paymaster.Settle(db.Watch(ctx, func(query string, _ []any) {
+		_, err := s.Orders.Settle(db.Watch(ctx, func(query string, _ []any) {
 			if strings.Contains(query, "FROM sheets") && strings.Contains(query, "id = ") {
 				stop()
 			}

@@ -8,15 +8,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/debt"
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
-	"github.com/zhangfang-ledger/zhangfang/internal/rule"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 func TestEstimateAndThenSettlementCreditTheWalletOnce(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
 const (

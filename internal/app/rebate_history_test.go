@@ -7,12 +7,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
-	"github.com/zhangfang-ledger/zhangfang/internal/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/union"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // oldRow is one of promoter 7's that was settled in July 2024.

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/xuri/excelize/v2"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
 const taobaoImports = "/v1/rebates/imports?network=taobao"

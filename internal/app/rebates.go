@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/config"
-	"github.com/zhangfang-ledger/zhangfang/internal/job"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
 )
 
 const auditJob = "audit-rebates"
@@ -22,7 +22,7 @@ func (a *App) wireRebates(o Options) error {
 		}
 		clients = a.sandboxNetworks()
 	}
-	a.Rebates = &rebate.Desk{
+	a.Rebates = &rebate.Service{
 		DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Debts: a.Debts, Discrepancies: a.Discrepancies,
 		Clients: clients, Application: settings.Application, Overlap: settings.Overlap.Duration, MissingRate: settings.MissingRateBP,
 	}

@@ -6,14 +6,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 func TestCouponThatThePlatformBearsOnAnOrderIsBooked(t *testing.T) {
 	eachMode(t, []mode{direct, alipayQR}, func(t *testing.T, m *market) {
-		today, o := m.advanceTo(11*time.Hour), create[groupbuy.Order](m.service, orders, m.ordering(1))
+		today, o := m.advanceTo(11*time.Hour), create[order.Order](m.service, orders, m.ordering(1))
 		m.pay(create[identity](m.service, payments, m.payingFor(o)).Number, sandbox.Paying{Coupon: 1000, MerchantCoupon: true})
 		m.reconcileTomorrow()
 		m.do(reconciliations+"/"+m.reconciliation(m.merchantAccount, today).Number+"/rerun", nil)

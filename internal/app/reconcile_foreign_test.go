@@ -7,10 +7,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
-	"github.com/zhangfang-ledger/zhangfang/internal/intake"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
 func TestOtherSystemMayRefundOnlyWhatItsImportToldOf(t *testing.T) {
@@ -22,7 +22,7 @@ func TestOtherSystemMayRefundOnlyWhatItsImportToldOf(t *testing.T) {
 		}
 		m.refundedElsewhere("OTHER0001", m.mode, "", 10000)
 		m.refundedElsewhere("OLD0002", m.mode, "", 10000)
-		m.imports(intake.Payments, rows...)
+		m.imports(importer.Payments, rows...)
 		m.refundedElsewhere("OTHER0003", m.mode, "", 3000)
 		m.reconcileTomorrow()
 
@@ -39,7 +39,7 @@ func TestRefundThatBearsItsPaymentsNumberIsADifferenceOfItsOwn(t *testing.T) {
 	eachDay(t, func(t *testing.T, s *service, _ string) {
 		ours, strange := s.paid(s.funded("buyer", 0), channel.Alipay, 1000).Number, s.paidElsewhere("alipay", "STRANGE0001", 1000)
 		s.reconcileTomorrow()
-		client, err := s.Cashier.Client("alipay")
+		client, err := s.Payments.Client("alipay")
 		require.NoError(t, err)
 		for _, number := range []string{ours, strange} {
 			_, err := client.Refund(t.Context(), channel.Refund{Number: number, PaymentNumber: number, Amount: 1000, PaymentAmount: 1000})

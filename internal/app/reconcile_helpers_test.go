@@ -10,13 +10,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 )
 
@@ -53,9 +53,9 @@ func (s *service) reconcileTomorrow() {
 	s.run("reconcile")
 }
 
-func (s *service) reconciliation(account, date string) daily.Reconciliation {
+func (s *service) reconciliation(account, date string) recon.Reconciliation {
 	s.t.Helper()
-	found := items[daily.Reconciliation](s, reconciliations+"?merchant_account="+account+"&day="+date)
+	found := items[recon.Reconciliation](s, reconciliations+"?merchant_account="+account+"&day="+date)
 	require.Len(s.t, found, 1)
 	return found[0]
 }
@@ -83,7 +83,7 @@ func (s *service) discrepancyOf(record string) discrepancy.Discrepancy {
 // paidElsewhere has the channel collect a payment that the service never made.
 func (s *service) paidElsewhere(account, number string, amount money.Fen) string {
 	s.t.Helper()
-	client, err := s.Cashier.Client(account)
+	client, err := s.Payments.Client(account)
 	require.NoError(s.t, err)
 	_, err = client.CreatePayment(s.t.Context(), channel.Payment{Number: number, Method: channel.QR, Amount: amount, Description: "别处", ExpiresAt: s.Sandbox.Now().Add(time.Hour)})
 	require.NoError(s.t, err)
@@ -95,7 +95,7 @@ func (s *service) paidElsewhere(account, number string, amount money.Fen) string
 func (s *service) paidInName(account string, amount money.Fen) string {
 	s.t.Helper()
 	number := s.startPayment(account, channel.WeChat, amount)
-	require.NoError(s.t, s.Cashier.Notify(s.t.Context(), "wechat", channel.Notice{
+	require.NoError(s.t, s.Payments.Notify(s.t.Context(), "wechat", channel.Notice{
 		Payment: &channel.PaymentResult{Number: number, State: channel.Succeeded, Amount: amount, PaidAt: s.Sandbox.Now()},
 	}))
 	require.Equal(s.t, payment.Succeeded, s.payment(number).Status)
@@ -112,7 +112,7 @@ func (s *service) chargeFees(rate money.Rate) {
 
 func (s *service) channelBill(kind channel.BillKind, date string) string {
 	s.t.Helper()
-	client, err := s.Cashier.Client("wechat")
+	client, err := s.Payments.Client("wechat")
 	require.NoError(s.t, err)
 	startsAt, err := clock.ParseDate(date)
 	require.NoError(s.t, err)
@@ -164,7 +164,7 @@ func (s *service) dumpWithBills() []string {
 }
 
 // balanced requires that nothing is unexplained on a day, and returns its first comparison.
-func (s *service) balanced(account, date string) daily.BalanceCheck {
+func (s *service) balanced(account, date string) recon.BalanceCheck {
 	s.t.Helper()
 	run := s.reconciliation(account, date)
 	require.NotEmpty(s.t, run.Balances, "%+v", run)

@@ -7,20 +7,20 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // interruptUpload has the check of a WeChat trade bill fail in its last transaction, after it has saved its lines and findings.
 func (s *service) interruptUpload(date, file string) {
 	s.t.Helper()
 	require.NoError(s.t, s.exec("ALTER TABLE bill_postings RENAME TO out_of_reach"))
-	_, err := s.Reconciler.Upload(s.t.Context(), "user:test", daily.UploadRequest{MerchantAccount: "wechat", Day: date, Kind: channel.TradeBill}, strings.NewReader(file))
+	_, err := s.Reconciler.Upload(s.t.Context(), "user:test", recon.UploadRequest{MerchantAccount: "wechat", Day: date, Kind: channel.TradeBill}, strings.NewReader(file))
 	require.ErrorContains(s.t, err, "bill_postings")
 	require.NoError(s.t, s.exec("ALTER TABLE out_of_reach RENAME TO bill_postings"))
 }

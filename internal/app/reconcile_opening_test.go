@@ -8,14 +8,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/intake"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // reconcileFromTomorrow moves on to 11:00 on the next day, and makes that every account's first.
@@ -26,7 +26,7 @@ func (s *service) reconcileFromTomorrow() string {
 	for i := range options.Accounts {
 		options.Accounts[i].From = first
 	}
-	reconciler, err := daily.Open(s.t.Context(), options)
+	reconciler, err := recon.Open(s.t.Context(), options)
 	require.NoError(s.t, err)
 	*s.Reconciler = *reconciler
 	return first
@@ -39,7 +39,7 @@ func (s *service) holdsWhatWeChatHas(escrow money.Fen) {
 	s.paid(s.funded(reference(), 0), channel.WeChat, 1000) // a bill without lines gives no balance
 	s.reconcileTomorrow()
 	check := s.balanced("wechat", today)
-	require.Equal(s.t, daily.Parts{Orders: escrow}, check.Parts)
+	require.Equal(s.t, recon.Parts{Orders: escrow}, check.Parts)
 	require.Equal(s.t, -escrow, s.platformBalance("escrow:wechat"))
 	require.Equal(s.t, escrow-*check.Channel, s.platformBalance("clearing:wechat"))
 }
@@ -62,12 +62,12 @@ func TestImportedEscrowIsBookedOnceWheneverItIsImported(t *testing.T) {
 			channelNumber, paidAt := m.collectedElsewhere(number, m.mode, "", true)
 			rows = append(rows, fmt.Sprintf("%[1]s,big,small,buyer,100,80,10,0,no,%s,wechat,%[1]s,%[3]s,,qr", number, paidAt, channelNumber))
 		}
-		m.imports(intake.Orders, orderTitles, rows[0])
+		m.imports(importer.Orders, orderTitles, rows[0])
 		first := m.reconcileFromTomorrow()
-		m.imports(intake.Orders, orderTitles, rows[1])
+		m.imports(importer.Orders, orderTitles, rows[1])
 		m.holdsWhatWeChatHas(2 * 9940)
 
-		m.imports(intake.Orders, orderTitles, rows[2])
+		m.imports(importer.Orders, orderTitles, rows[2])
 		m.importOrder("OTHER0004", 0, false) // paid after the first day
 		m.holdsWhatWeChatHas(4 * 9940)
 
@@ -82,12 +82,12 @@ func TestWhatAnEarlierBillPutsRightIsTakenOutOfTheOpeningBalance(t *testing.T) {
 	eachMode(t, []mode{direct}, func(_ *testing.T, m *market) {
 		earlier, buyer := m.advanceTo(11*time.Hour), m.funded("buyer", 0)
 		m.pay(m.startPayment(buyer, channel.WeChat, 1400), sandbox.Paying{Sending: lost})
-		m.pay(create[identity](m.service, payments, m.payingFor(create[groupbuy.Order](m.service, orders, m.ordering(1)))).Number, sandbox.Paying{Sending: lost})
+		m.pay(create[identity](m.service, payments, m.payingFor(create[order.Order](m.service, orders, m.ordering(1)))).Number, sandbox.Paying{Sending: lost})
 		m.paidElsewhere("wechat", "STRANGE0001", 1700)
 		unpaid := m.paidInName(buyer, 1500)
 		m.reconcileFromTomorrow()
 
-		decode[daily.Reconciliation](m.uploadBill("wechat", channel.TradeBill, earlier, m.channelBill(channel.TradeBill, earlier)), http.StatusCreated)
+		decode[recon.Reconciliation](m.uploadBill("wechat", channel.TradeBill, earlier, m.channelBill(channel.TradeBill, earlier)), http.StatusCreated)
 		m.correct(m.discrepancyOf("STRANGE0001"), correcting(correction.Book, buyer))
 		m.correct(m.discrepancyOf(unpaid), correcting(correction.Reverse, ""))
 		m.has(buyer, 1400+1700, 0)

@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // resaved is a file with the same lines and another hash.
@@ -51,7 +51,7 @@ func TestFundFlowBillOfAnotherAccountIsRefused(t *testing.T) {
 		s.run("reconcile")
 		s.refusesBill("of merchant account wechat", "wechat-partner", channel.FundsBill, today, funds)
 		s.refusesBill("no line in common", "wechat", channel.FundsBill, today, fundsBillOfATopUp(today, 0, 500))
-		decode[daily.Reconciliation](s.uploadBill("wechat", channel.FundsBill, today, funds), http.StatusCreated)
+		decode[recon.Reconciliation](s.uploadBill("wechat", channel.FundsBill, today, funds), http.StatusCreated)
 		require.Empty(t, s.found(nil))
 	})
 }
@@ -66,7 +66,7 @@ func TestFundFlowBillWithNoneOfOurRecordsMustGoOnFromTheDayBefore(t *testing.T) 
 
 		s.refusesBill("the bill of "+today+" closed at", "wechat", channel.FundsBill, later, fundsBillOfATopUp(later, closing+1, 500))
 		own := fundsBillOfATopUp(later, closing, 500)
-		decode[daily.Reconciliation](s.uploadBill("wechat", channel.FundsBill, later, own), http.StatusCreated)
+		decode[recon.Reconciliation](s.uploadBill("wechat", channel.FundsBill, later, own), http.StatusCreated)
 		s.refusesBill("the funds bill of wechat for "+later, "wechat-partner", channel.FundsBill, later, own)
 	})
 }

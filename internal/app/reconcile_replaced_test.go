@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
 
 func hashOf(file string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(file))) }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 )
 
@@ -26,7 +26,7 @@ func TestBillThatWasSaidNotToExistIsAskedForAgain(t *testing.T) {
 				s.advance(late)
 				s.run("reconcile")
 				require.Equal(t, []string{"local_only repaired"}, s.queued(number))
-				require.Equal(t, daily.BillChecked, s.reconciliation("wechat", today).Bills[1].Status)
+				require.Equal(t, recon.BillChecked, s.reconciliation("wechat", today).Bills[1].Status)
 				require.Empty(t, s.openDiscrepancies())
 			})
 		})

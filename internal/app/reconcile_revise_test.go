@@ -8,19 +8,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 func (s *service) replaceTradeBill(date, file string) {
 	s.t.Helper()
-	decode[daily.Reconciliation](s.uploadBill("wechat", channel.TradeBill, date, file), http.StatusCreated)
+	decode[recon.Reconciliation](s.uploadBill("wechat", channel.TradeBill, date, file), http.StatusCreated)
 }
 
 func (s *service) openDiscrepancies() []discrepancy.Discrepancy {

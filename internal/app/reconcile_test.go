@@ -11,18 +11,18 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 func TestCleanDaysBookFeesAndAgreeWithTheChannelsToTheFen(t *testing.T) {
@@ -43,12 +43,12 @@ func TestCleanDaysBookFeesAndAgreeWithTheChannelsToTheFen(t *testing.T) {
 
 		require.Empty(t, s.found(nil))
 		wechat := s.reconciliation("wechat", today)
-		require.Equal(t, daily.DaySummary{
+		require.Equal(t, recon.DaySummary{
 			Total: 4, Succeeded: 3, Failed: 1, Payments: bill.Tally{Count: 2, Amount: 15000}, Refunds: bill.Tally{Count: 1, Amount: 2500},
 			Fee: 60 + 24 - 15, Foreign: bill.Tally{Count: 1, Amount: 1000}, Matched: 5, Carried: 1,
 		}, wechat.Summary, "the transfer that waits for its payee is carried")
-		require.Equal(t, daily.Parts{Others: 994}, s.balanced("wechat", today).Parts)
-		require.Equal(t, daily.Parts{Unmatched: -300}, wechat.Balances[1].Parts)
+		require.Equal(t, recon.Parts{Others: 994}, s.balanced("wechat", today).Parts)
+		require.Equal(t, recon.Parts{Unmatched: -300}, wechat.Balances[1].Parts)
 		require.Equal(t, -(60+24-15)-(60+24), int(s.platformBalance("channel_fees")))
 		require.Equal(t, -2000, int(s.platformBalance("marketing")))
 		require.Equal(t, 2*sandbox.OpeningBalance-4000, s.platformBalance("bank:wechat"))
@@ -59,14 +59,14 @@ func TestCleanDaysBookFeesAndAgreeWithTheChannelsToTheFen(t *testing.T) {
 			require.Equal(t, atChannel.Balance, *check.Channel)
 			require.Equal(t, atChannel.Balance-check.Others, -s.platformBalance("clearing:"+account))
 		}
-		days := items[daily.ChannelDay](s, "/v1/channel-days/"+today)
+		days := items[recon.ChannelDay](s, "/v1/channel-days/"+today)
 		require.Equal(t, []channel.Name{channel.Alipay, channel.WeChat}, []channel.Name{days[0].Channel, days[1].Channel})
 		require.Equal(t, wechat.Summary, days[1].DaySummary)
 
 		s.reconcileTomorrow() // the transfer has expired, and its money is back
 		require.Empty(t, s.found(nil))
 		require.Zero(t, s.reconciliation("wechat", today).Summary.Carried)
-		require.Zero(t, items[daily.Reconciliation](s, reconciliations+"?merchant_account=wechat")[0].Balances[1].Unmatched)
+		require.Zero(t, items[recon.Reconciliation](s, reconciliations+"?merchant_account=wechat")[0].Balances[1].Unmatched)
 	})
 }
 
@@ -83,7 +83,7 @@ func TestOrdersSharesAndReturnsReconcile(t *testing.T) {
 
 		require.Empty(t, m.found(nil))
 		var matched int
-		for _, run := range items[daily.Reconciliation](m.service, reconciliations) {
+		for _, run := range items[recon.Reconciliation](m.service, reconciliations) {
 			require.Zero(t, m.balanced(run.MerchantAccount, run.Day).Unmatched)
 			require.Zero(t, run.Summary.Carried)
 			if run.MerchantAccount == m.merchantAccount {
@@ -122,7 +122,7 @@ func TestEveryPlantedFaultIsFoundAndTheLostCallbackRepaired(t *testing.T) {
 			}
 			return []billRow{row}
 		})
-		decode[daily.Reconciliation](s.uploadBill("wechat", channel.TradeBill, today, doctored), http.StatusCreated)
+		decode[recon.Reconciliation](s.uploadBill("wechat", channel.TradeBill, today, doctored), http.StatusCreated)
 		s.run("reconcile")
 
 		genuine := []string{
@@ -154,7 +154,7 @@ func TestEveryPlantedFaultIsFoundAndTheLostCallbackRepaired(t *testing.T) {
 		require.Equal(t, doctored, string(s.call(http.MethodGet, reconciliations+"/"+run.Number+"/bills/trade", nil).body))
 		require.Equal(t, fmt.Sprintf("%x", sha256.Sum256([]byte(doctored))), run.Bills[0].Hash)
 
-		decode[daily.Reconciliation](s.uploadBill("wechat", channel.TradeBill, today, honest), http.StatusCreated)
+		decode[recon.Reconciliation](s.uploadBill("wechat", channel.TradeBill, today, honest), http.StatusCreated)
 		require.ElementsMatch(t, append([]string{"twice duplicate repaired 1100", "turned direction_mismatch repaired -2400", "balance amount_mismatch repaired 1307"}, genuine...), s.found(names))
 		require.Equal(t, money.Fen(1700-1500-10-100+1400), s.balanced("wechat", today).Unmatched)
 
@@ -212,17 +212,17 @@ func TestNoTradesIsCleanOnlyIfWeHoldNoneAndNotReadyIsRetried(t *testing.T) {
 		unpaid := s.paidInName(s.funded("buyer", 0), 100)
 		s.advanceTo(time.Hour)
 		s.run("reconcile")
-		require.Empty(t, items[daily.Reconciliation](s, reconciliations+"?day="+today), "nothing is asked before 02:00")
+		require.Empty(t, items[recon.Reconciliation](s, reconciliations+"?day="+today), "nothing is asked before 02:00")
 
 		s.advanceTo(2 * time.Hour)
 		s.addFault(sandbox.Fault{Operation: sandbox.OpRequestBill, Channel: channel.WeChat, Effect: sandbox.Error, Code: "NO_STATEMENT_EXIST"})
 		s.run("reconcile")
-		require.Len(t, items[daily.Reconciliation](s, reconciliations+"?status=waiting&day="+today), 3)
+		require.Len(t, items[recon.Reconciliation](s, reconciliations+"?status=waiting&day="+today), 3)
 		require.Empty(t, s.found(nil))
 
 		s.reconcileTomorrow()
-		require.Empty(t, items[daily.Reconciliation](s, reconciliations+"?status=waiting"))
-		require.Equal(t, daily.BillEmpty, s.reconciliation("alipay", today).Bills[0].Status)
+		require.Empty(t, items[recon.Reconciliation](s, reconciliations+"?status=waiting"))
+		require.Equal(t, recon.BillEmpty, s.reconciliation("alipay", today).Bills[0].Status)
 		require.Equal(t, []string{unpaid + " local_only open -100"}, s.found(nil))
 		require.Empty(t, items[alert.Alert](s, "/v1/alerts"))
 	})
@@ -239,7 +239,7 @@ func TestDamagedBillIsRefusedAlertedAndFetchedAgain(t *testing.T) {
 		s.addFault(sandbox.Fault{Operation: sandbox.OpDownloadBill, Effect: sandbox.Corrupt, Times: 100})
 		s.reconcileTomorrow()
 		require.Contains(t, s.reconciliation("wechat", today).Bills[0].LastError, "BAD_HASH")
-		require.Equal(t, daily.BillWaiting, s.reconciliation("alipay", today).Bills[0].Status)
+		require.Equal(t, recon.BillWaiting, s.reconciliation("alipay", today).Bills[0].Status)
 		require.Empty(t, items[alert.Alert](s, "/v1/alerts"))
 
 		s.advance(2 * time.Hour)
@@ -250,8 +250,8 @@ func TestDamagedBillIsRefusedAlertedAndFetchedAgain(t *testing.T) {
 		require.NoError(t, s.Sandbox.ClearFaults(t.Context()))
 		s.advance(5 * day) // as if it had been down
 		s.run("reconcile")
-		require.Empty(t, items[daily.Reconciliation](s, reconciliations+"?status=waiting"))
-		require.Len(t, items[daily.Reconciliation](s, reconciliations+"?merchant_account=alipay&since="+today+"T00:00:00%2B08:00"), 6)
+		require.Empty(t, items[recon.Reconciliation](s, reconciliations+"?status=waiting"))
+		require.Len(t, items[recon.Reconciliation](s, reconciliations+"?merchant_account=alipay&since="+today+"T00:00:00%2B08:00"), 6)
 		require.Equal(t, 1, s.reconciliation("alipay", today).Summary.Matched)
 		require.Empty(t, s.found(nil))
 	})
@@ -274,7 +274,7 @@ func TestWrongBillIsRefusedAndLeavesNothing(t *testing.T) {
 		} {
 			require.Contains(t, decode[api.Problem](answer, http.StatusUnprocessableEntity).Detail, want)
 		}
-		require.Empty(t, items[daily.Reconciliation](s, reconciliations+"?day=2020-01-01"))
+		require.Empty(t, items[recon.Reconciliation](s, reconciliations+"?day=2020-01-01"))
 		require.Empty(t, slices.Concat(s.found(nil), s.dumpTable("bill_lines"), s.dumpTable("bill_files")))
 	})
 }

@@ -6,14 +6,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // stalledRefund returns a refund of 500 that WeChat has accepted and is sitting on.
@@ -40,7 +39,7 @@ func TestRefundsThatFailBeforeTheirBillIsCutAreNoDifference(t *testing.T) {
 		s.advanceTo(billsReady)
 		s.addFault(sandbox.Fault{Operation: sandbox.OpDownloadBill, Effect: sandbox.Corrupt, Channel: channel.WeChat, Number: today})
 		s.run("reconcile")
-		require.Equal(t, daily.Waiting, s.reconciliation("wechat", today).Status)
+		require.Equal(t, recon.Waiting, s.reconciliation("wechat", today).Status)
 		s.run("reconcile")
 		require.EqualValues(t, -497, s.balanced("wechat", today).Unmatched)
 		s.reconcileTomorrow()
@@ -70,7 +69,7 @@ func TestFeeOfAnOrdersPaymentThatTurnsOutUnwantedIsBooked(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			eachDay(t, func(t *testing.T, s *service, today string) {
 				m := s.market(direct, s.addLeader(direct))
-				o := create[groupbuy.Order](s, orders, m.ordering(1))
+				o := create[order.Order](s, orders, m.ordering(1))
 				number := create[payment.Payment](s, payments, m.payingFor(o)).Number
 				s.do(orders+"/"+o.Number+"/cancel", nil)
 				s.pay(number, sandbox.Paying{Sending: lost, Amount: paid, Late: true})
@@ -105,7 +104,7 @@ func TestSharesThatAlipayTookBackForARefundThatFailedLeaveNothingOpen(t *testing
 		o := s.market(alipayQR, s.addLeader(alipayQR)).sell()
 		s.paidOut(o)
 		s.trouble(sandbox.OpRefund, sandbox.Hold)
-		s.failRefund(create[commission.OrderRefund](s, refundsOfOrder(o), returning(4000)).ChannelRefund)
+		s.failRefund(create[order.OrderRefund](s, refundsOfOrder(o), returning(4000)).ChannelRefund)
 		s.sweepAfter(time.Hour)
 		s.refundOrder(o, returning(4000))
 		s.reconcileTomorrow()

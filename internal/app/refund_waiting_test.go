@@ -6,9 +6,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 func TestOrderRefundThatLacksFundsSaysWhyAndRaisesAnAlert(t *testing.T) {
@@ -16,10 +16,10 @@ func TestOrderRefundThatLacksFundsSaysWhyAndRaisesAnAlert(t *testing.T) {
 		o := m.sell()
 		m.paidOut(o)
 		m.outage(sandbox.OpRefund, "NOT_ENOUGH")
-		refund := create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(5000))
-		require.Equal(t, commission.Processing, refund.Status)
+		refund := create[order.OrderRefund](m.service, refundsOfOrder(o), returning(5000))
+		require.Equal(t, order.Processing, refund.Status)
 		require.Contains(t, refund.Reason, "NOT_ENOUGH")
-		behind := create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(1000))
+		behind := create[order.OrderRefund](m.service, refundsOfOrder(o), returning(1000))
 		require.Contains(t, behind.Reason, refund.Number)
 
 		m.payoutEvery(5*time.Minute, 3)
@@ -31,8 +31,8 @@ func TestOrderRefundThatLacksFundsSaysWhyAndRaisesAnAlert(t *testing.T) {
 
 		m.endOutage()
 		m.payoutEvery(5*time.Minute, 3)
-		for _, r := range []commission.OrderRefund{m.orderRefund(refund), m.orderRefund(behind)} {
-			require.Equal(t, commission.Succeeded, r.Status)
+		for _, r := range []order.OrderRefund{m.orderRefund(refund), m.orderRefund(behind)} {
+			require.Equal(t, order.Succeeded, r.Status)
 			require.Empty(t, r.Reason)
 		}
 	})
@@ -42,7 +42,7 @@ func TestAbnormalOrderRefundSaysWhyAndRaisesAnAlert(t *testing.T) {
 	eachMode(t, []mode{partner}, func(t *testing.T, m *market) {
 		o := m.sell()
 		m.trouble(sandbox.OpRefund, sandbox.MakeAbnormal)
-		refund := create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(5000))
+		refund := create[order.OrderRefund](m.service, refundsOfOrder(o), returning(5000))
 		m.payoutEvery(10*time.Minute, 2)
 		require.Contains(t, m.orderRefund(refund).Reason, "could not reach the buyer")
 		require.Equal(t, []alert.Kind{alert.PayoutStuck}, m.alerts(o.Number))
@@ -57,12 +57,12 @@ func TestReturnsGoOnWhileTheirRefundLacksFunds(t *testing.T) {
 		_, err := m.Sandbox.Withdraw(t.Context(), m.supplier.Payout.WeChat.Account, sandbox.BasicPurse, sandbox.OpeningBalance)
 		require.NoError(t, err)
 		m.outage(sandbox.OpReturnShare, "")
-		refund := create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(10000))
-		require.Equal(t, commission.Processing, refund.Status)
+		refund := create[order.OrderRefund](m.service, refundsOfOrder(o), returning(10000))
+		require.Equal(t, order.Processing, refund.Status)
 
 		m.endOutage()
 		m.payoutEvery(5*time.Minute, 3)
-		require.Equal(t, commission.Succeeded, m.orderRefund(refund).Status)
+		require.Equal(t, order.Succeeded, m.orderRefund(refund).Status)
 		require.Empty(t, m.debts())
 	})
 }

@@ -9,21 +9,20 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
-	"github.com/zhangfang-ledger/zhangfang/internal/discrepancy"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
-	"github.com/zhangfang-ledger/zhangfang/internal/recovery"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // backup copies the service's database in the way that the manual gives, and returns what restores it.
@@ -73,11 +72,11 @@ func (s *service) goBack(restore func() string) {
 	s.restart()
 }
 
-func (s *service) openRecovery() daily.RecoveryState {
+func (s *service) openRecovery() recon.RecoveryState {
 	s.t.Helper()
 	open := items[recovery.Recovery](s, "/v1/recoveries?status=open")
 	require.Len(s.t, open, 1)
-	return get[daily.RecoveryState](s, "/v1/recoveries/"+open[0].Number)
+	return get[recon.RecoveryState](s, "/v1/recoveries/"+open[0].Number)
 }
 
 func (s *service) channelBalances() []sandbox.Account {
@@ -111,8 +110,8 @@ func TestRestoreOfAnOlderBackupPaysNothingTwice(t *testing.T) {
 
 		s.goBack(restore)
 		r := s.openRecovery()
-		end, ending := "/v1/recoveries/"+r.Number+"/end", daily.RecoveryEnding{Reason: "已核对"}
-		require.Equal(t, daily.Outstanding{Runs: 3, BankTransfers: 1}, r.Outstanding)
+		end, ending := "/v1/recoveries/"+r.Number+"/end", recon.RecoveryEnding{Reason: "已核对"}
+		require.Equal(t, recon.Outstanding{Runs: 3, BankTransfers: 1}, r.Outstanding)
 		require.Len(t, items[alert.Alert](s, "/v1/alerts?kind=payouts_paused"), 1)
 		s.refused("not_reconciled", end, ending)
 		s.refused("payouts_paused", "/v1/payment-lists", payment.PaymentListRequest{Reference: "bank"})
@@ -132,7 +131,7 @@ func TestRestoreOfAnOlderBackupPaysNothingTwice(t *testing.T) {
 		s.run("query-pending")
 		s.run("payout")
 		s.run("reconcile")
-		for _, o := range []groupbuy.Order{shared, atWeChat} {
+		for _, o := range []order.Order{shared, atWeChat} {
 			require.Equal(t, []string{"share helper 1000 succeeded", "share platform 940 succeeded", "release supplier 8000 succeeded"}, s.instructions(o))
 		}
 		require.Empty(t, s.instructions(unshared))
@@ -143,7 +142,7 @@ func TestRestoreOfAnOlderBackupPaysNothingTwice(t *testing.T) {
 		s.correct(s.discrepancyOf(forgotten.Number), correcting(correction.Book, silent))
 		s.do(withdrawals+"/"+transfer.Number+"/result", payment.ManualResult{Status: payment.Succeeded, Evidence: "银行流水"})
 		require.Equal(t, paidOut, s.channelBalances())
-		s.do(end, daily.RecoveryEnding{Reason: "已核对"})
+		s.do(end, recon.RecoveryEnding{Reason: "已核对"})
 
 		s.refused("nothing_to_list", "/v1/payment-lists", payment.PaymentListRequest{Reference: "bank"})
 		s.sweepAfter(time.Hour)
@@ -180,7 +179,7 @@ func TestRecoveryHoldsBackWalletPayoutsAndResendsUntilItIsEnded(t *testing.T) {
 		require.Zero(t, m.atChannel())
 
 		require.Equal(t, 1, s.run("watch-recovery"))
-		s.do("/v1/recoveries/"+s.openRecovery().Number+"/end", daily.RecoveryEnding{Reason: "同步副本", NothingLost: true})
+		s.do("/v1/recoveries/"+s.openRecovery().Number+"/end", recon.RecoveryEnding{Reason: "同步副本", NothingLost: true})
 		s.sweepAfter(time.Hour)
 		s.run("payout")
 		require.Equal(t, payment.Succeeded, s.withdrawal(w.Number).Status)
@@ -200,7 +199,7 @@ func TestOrderRefundsRepeatedAfterARestoreMeetTheSharesThatWereLost(t *testing.T
 					s.do(orders+"/"+o.Number+"/complete", nil)
 					restore := s.backup()
 
-					var refunds []groupbuy.OrderRefundRequest
+					var refunds []order.OrderRefundRequest
 					refund := func(amount money.Fen) {
 						if amount > 0 {
 							refunds = append(refunds, returning(amount))
@@ -216,7 +215,7 @@ func TestOrderRefundsRepeatedAfterARestoreMeetTheSharesThatWereLost(t *testing.T
 
 					s.goBack(restore)
 					for _, r := range refunds {
-						require.Equal(t, commission.Succeeded, s.refundOrder(o, r).Status)
+						require.Equal(t, order.Succeeded, s.refundOrder(o, r).Status)
 					}
 					s.onSheet()
 					s.run("payout")

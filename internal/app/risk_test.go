@@ -8,15 +8,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/audit"
-	"github.com/zhangfang-ledger/zhangfang/internal/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/risk"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
 )
 
 func (s *service) putOn(list risk.List, subject risk.Subject, value string) int64 {

@@ -7,12 +7,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/audit"
-	"github.com/zhangfang-ledger/zhangfang/internal/fee"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/fee"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // onDay is the start of a day, counted from the epoch, as JSON.
@@ -84,7 +84,7 @@ func TestEveryTypeOfRuleGoesOnAfterATemporaryOne(t *testing.T) {
 			s.addRule(kind, `{`+body[0]+`}`)
 			s.addRule(kind, `{"replaces":1,"ends_at":`+onDay(1)+`,`+body[1]+`}`)
 		}
-		require.Equal(t, 8, create[groupbuy.Order](s, orders, m.ordering(2)).Basis.FreezeDays)
+		require.Equal(t, 8, create[order.Order](s, orders, m.ordering(2)).Basis.FreezeDays)
 
 		s.clock.Advance(day)
 		for kind := range bodies {
@@ -93,7 +93,7 @@ func TestEveryTypeOfRuleGoesOnAfterATemporaryOne(t *testing.T) {
 			require.EqualValues(t, 1, rules[0].Version, kind)
 		}
 		s.refused("limit_exceeded", orders, m.ordering(2))
-		require.Equal(t, 15, create[groupbuy.Order](s, orders, m.ordering(1)).Basis.FreezeDays)
+		require.Equal(t, 15, create[order.Order](s, orders, m.ordering(1)).Basis.FreezeDays)
 	})
 }
 

@@ -9,18 +9,18 @@ import (
 	"net"
 	"net/http"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/alipay"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/wechat"
-	"github.com/zhangfang-ledger/zhangfang/internal/job"
-	"github.com/zhangfang-ledger/zhangfang/internal/leader"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/jd"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/taobao"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/union"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/jd"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/taobao"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // sandboxRate is the stand-ins' fee, in basis points.
@@ -100,7 +100,7 @@ func (a *App) enrol(ctx context.Context, number string) (leader.PayoutDetails, e
 
 // checkout hands the sandbox what a payer's browser or app would bring to Alipay.
 func (a *App) checkout(ctx context.Context, number string) (string, error) {
-	checkout, err := a.Cashier.CheckoutOf(ctx, number)
+	checkout, err := a.Payments.CheckoutOf(ctx, number)
 	if checkout == nil {
 		return "", err
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/event"
-	"github.com/zhangfang-ledger/zhangfang/internal/secret"
-	"github.com/zhangfang-ledger/zhangfang/internal/user"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
 
 // keyFileSuffix follows a SQLite database's path to name the file of its secret key.
@@ -36,7 +36,7 @@ func (a *App) wireSecretHolders(ctx context.Context, o Options) error {
 			}
 		}
 		a.Events = event.New(a.DB, a.Log, key, event.Broker{URL: o.Config.Events.RabbitMQURL.Reveal(), Exchange: o.Config.Events.RabbitMQExchange})
-		a.Users = &user.Registry{DB: a.DB, Wall: clock.Wall{}, Key: key}
+		a.Users = &user.Service{DB: a.DB, Wall: clock.Wall{}, Key: key}
 		return a.sealSecrets(ctx)
 	})
 }
@@ -71,7 +71,7 @@ func (a *App) warnOfUnreadable(ctx context.Context, webhooks []event.Webhook, us
 	}
 	for _, unreadable := range alerts {
 		a.Log.Warn(unreadable.Message, "subject", unreadable.Subject)
-		unreadable.Kind, unreadable.Occasion = alert.SecretUnreadable, clock.Date(a.DB.Clock().Now())
+		unreadable.Kind, unreadable.DedupKey = alert.SecretUnreadable, clock.Date(a.DB.Clock().Now())
 		if err := a.DB.Write(ctx, func(tx *db.Tx) error { return alert.Raise(ctx, tx, unreadable) }); err != nil {
 			return fmt.Errorf("raise an alert for an unreadable secret: %w", err)
 		}

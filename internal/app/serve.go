@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // Serve answers requests and runs jobs until ctx ends. It then interrupts the jobs, takes

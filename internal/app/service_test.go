@@ -9,12 +9,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/job"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 func TestCallsAreLoggedUnderTheirRequestID(t *testing.T) {
@@ -36,7 +36,7 @@ func TestShutdownFinishesTheWritesUnderWay(t *testing.T) {
 		buyer := s.funded("buyer", 0)
 		answered, stopped := make(chan response), make(chan struct{})
 		require.NoError(t, s.DB.Write(t.Context(), func(tx *db.Tx) error {
-			_, err := ledger.Lock(t.Context(), tx, buyer)
+			_, err := s.Ledger.Lock(t.Context(), tx, buyer)
 			go func() { answered <- s.post(transactions, moving(ledger.Recharge, "", buyer, 100)) }()
 			s.eventually(func() bool { return s.Wallets.Waiting() > 0 })
 			go func() { s.stop(); close(stopped) }()

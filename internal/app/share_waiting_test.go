@@ -4,13 +4,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // outage makes every call of one kind meet an error, until endOutage. An empty code is a system error.
@@ -33,13 +34,13 @@ func (s *service) payoutEvery(interval time.Duration, times int) {
 	}
 }
 
-func (s *service) orderRefund(r commission.OrderRefund) commission.OrderRefund {
+func (s *service) orderRefund(r order.OrderRefund) order.OrderRefund {
 	s.t.Helper()
-	return get[commission.OrderRefund](s, "/v1/order-refunds/"+r.Number)
+	return get[order.OrderRefund](s, "/v1/order-refunds/"+r.Number)
 }
 
 // sellWithoutHelper returns a paid order whose only share is the platform's 1940.
-func (m *market) sellWithoutHelper() groupbuy.Order {
+func (m *market) sellWithoutHelper() order.Order {
 	m.t.Helper()
 	alone := *m
 	alone.helper.Number = ""
@@ -59,7 +60,7 @@ func TestSharesWaitOutPassingErrorsWithAnAlert(t *testing.T) {
 				require.Equal(t, []string{"share platform 1940 processing"}, m.instructions(alone))
 				require.Equal(t, []alert.Kind{alert.PayoutStuck}, m.alerts(helped.Number))
 				require.Equal(t, []alert.Kind{alert.PayoutStuck}, m.alerts(alone.Number))
-				require.Contains(t, m.commissionOf(helped, commission.Helper).Waiting, code)
+				require.Contains(t, m.commissionOf(helped, split.Helper).Waiting, code)
 
 				m.endOutage()
 				m.payoutEvery(5*time.Minute, 1)
@@ -99,12 +100,12 @@ func TestRefundPassesAShareThatDoesNotGetThrough(t *testing.T) {
 		o := m.sell()
 		m.outage(sandbox.OpShare, "")
 		m.paidOut(o)
-		refund := create[commission.OrderRefund](m.service, refundsOfOrder(o), returning(5000))
-		require.Equal(t, commission.Created, refund.Status, "the last send may still be on its way")
+		refund := create[order.OrderRefund](m.service, refundsOfOrder(o), returning(5000))
+		require.Equal(t, order.Created, refund.Status, "the last send may still be on its way")
 		require.Contains(t, refund.Reason, m.payout(o).Sent[0].Number)
 
 		m.payoutEvery(2*time.Minute, 1)
-		require.Equal(t, commission.Succeeded, m.orderRefund(refund).Status)
+		require.Equal(t, order.Succeeded, m.orderRefund(refund).Status)
 		require.Empty(t, m.orderRefund(refund).Reason)
 
 		m.endOutage()
@@ -124,8 +125,8 @@ func TestRefundPassesARefusedShareThatCannotBeQueried(t *testing.T) {
 		m.outage(sandbox.OpQueryShare, "NO_AUTH")
 		m.paidOut(refused, inDoubt)
 		m.advance(2 * time.Minute)
-		require.Equal(t, commission.Succeeded, create[commission.OrderRefund](m.service, refundsOfOrder(refused), returning(10000)).Status)
-		require.Equal(t, commission.Created, create[commission.OrderRefund](m.service, refundsOfOrder(inDoubt), returning(10000)).Status)
+		require.Equal(t, order.Succeeded, create[order.OrderRefund](m.service, refundsOfOrder(refused), returning(10000)).Status)
+		require.Equal(t, order.Created, create[order.OrderRefund](m.service, refundsOfOrder(inDoubt), returning(10000)).Status)
 
 		m.endOutage()
 		m.payoutEvery(5*time.Minute, 2)
@@ -189,7 +190,7 @@ func TestPlatformsShareThatFailsIsTriedAgain(t *testing.T) {
 		m.payoutEvery(time.Hour, 1)
 		require.Equal(t, []string{"share platform 1940 failed"}, m.instructions(o))
 		require.Equal(t, []alert.Kind{alert.PayoutStuck}, m.alerts(o.Number))
-		require.Contains(t, m.commissionOf(o, commission.Supplier).Waiting, "the platform's share comes first")
+		require.Contains(t, m.commissionOf(o, split.Supplier).Waiting, "the platform's share comes first")
 
 		m.payoutEvery(day, 1)
 		require.Equal(t, parts(8000, 0, 1940), m.agrees())

@@ -9,12 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 // inOneCommit keeps the first call's commit waiting for a lock until the others have queued up, in order, behind it.
@@ -37,7 +37,7 @@ func TestOrdersThatShareACommitAreDecidedInTurnAndRefusedAlone(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
 		m, elsewhere := s.market(mode{}, s.addLeader(mode{})), s.market(mode{}, s.addLeader(mode{}))
 		wallet := s.funded("buyer", 15_000)
-		fromWallet := func(of *market) groupbuy.OrderRequest {
+		fromWallet := func(of *market) order.OrderRequest {
 			r := of.ordering(1)
 			r.Account = wallet
 			return r
@@ -45,7 +45,7 @@ func TestOrdersThatShareACommitAreDecidedInTurnAndRefusedAlone(t *testing.T) {
 		paid, broke, moved := fromWallet(m), fromWallet(m), elsewhere.ordering(1)
 		changed := paid
 		changed.Buyer, moved.Reference = "another", broke.Reference
-		requests := []groupbuy.OrderRequest{m.ordering(90), paid, paid, changed, broke, moved, m.ordering(10), m.ordering(9), m.ordering(1)}
+		requests := []order.OrderRequest{m.ordering(90), paid, paid, changed, broke, moved, m.ordering(10), m.ordering(9), m.ordering(1)}
 
 		answers, calls := make([]string, len(requests)), make([]func(), len(requests))
 		for i, r := range requests {
@@ -56,7 +56,7 @@ func TestOrdersThatShareACommitAreDecidedInTurnAndRefusedAlone(t *testing.T) {
 				answers[i] = fmt.Sprint(answer.status, problem.Code)
 			}
 		}
-		s.inOneCommit(`UPDATE skus SET stock = stock`, s.Shop.Waiting, calls...)
+		s.inOneCommit(`UPDATE skus SET stock = stock`, s.Orders.Waiting, calls...)
 
 		require.Equal(t, []string{"201", "201", "200", "409reference_conflict", "422insufficient_funds", "201", "422out_of_stock", "201", "422out_of_stock"}, answers)
 		require.Equal(t, []int64{0, 99}, []int64{m.stock(), elsewhere.stock()})
@@ -64,7 +64,7 @@ func TestOrdersThatShareACommitAreDecidedInTurnAndRefusedAlone(t *testing.T) {
 		earned := s.earnings(m.helper)
 		require.Equal(t, []money.Fen{99_000, 1000}, []money.Fen{earned.Pending, earned.Frozen})
 		// The reference that was refused with one supplier is found with the other.
-		found := items[groupbuy.Order](s, orders+"?reference="+moved.Reference)
+		found := items[order.Order](s, orders+"?reference="+moved.Reference)
 		require.Equal(t, elsewhere.supplier.Number, s.order(found[0]).Leader)
 	})
 }
@@ -73,20 +73,20 @@ func TestPaymentResultsThatShareACommitAreEachBookedOnce(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *service) {
 		m := s.market(direct, s.addLeader(direct))
 		wallet, closed := s.funded("buyer", 0), s.funded("gone", 0)
-		o, other := create[groupbuy.Order](s, orders, m.ordering(1)), create[groupbuy.Order](s, orders, m.ordering(1))
-		payFor := func(o groupbuy.Order) string { return create[payment.Payment](s, payments, m.payingFor(o)).Number }
+		o, other := create[order.Order](s, orders, m.ordering(1)), create[order.Order](s, orders, m.ordering(1))
+		payFor := func(o order.Order) string { return create[payment.Payment](s, payments, m.payingFor(o)).Number }
 		first, topUp, short, homeless := s.startPayment(wallet, channel.WeChat, 100), s.startPayment(wallet, channel.WeChat, 200), s.startPayment(wallet, channel.WeChat, 400), s.startPayment(closed, channel.WeChat, 800)
 		winner, loser, another := payFor(o), payFor(o), payFor(other)
 		s.do("/v1/accounts/"+closed+"/close", api.Reason{Reason: "注销"})
 
 		told := func(number string, amount money.Fen) func() {
 			return func() {
-				assert.NoError(t, s.Cashier.Notify(t.Context(), "wechat", channel.Notice{Payment: &channel.PaymentResult{
+				assert.NoError(t, s.Payments.Notify(t.Context(), "wechat", channel.Notice{Payment: &channel.PaymentResult{
 					Number: number, State: channel.Succeeded, Amount: amount, ChannelNumber: "42" + number,
 				}}))
 			}
 		}
-		s.inOneCommit(`UPDATE payments SET reason = reason`, s.Cashier.Waiting, told(first, 100), told(topUp, 200), told(winner, 10_000), told(topUp, 200),
+		s.inOneCommit(`UPDATE payments SET reason = reason`, s.Payments.Waiting, told(first, 100), told(topUp, 200), told(winner, 10_000), told(topUp, 200),
 			told(short, 399), told("PYUNKNOWN", 5), told(loser, 10_000), told(homeless, 800), told(another, 10_000))
 
 		s.has(wallet, 300, 0)

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 )
 
@@ -130,7 +130,7 @@ func TestCouponDoesNotChangeWhatIsCredited(t *testing.T) {
 
 func TestPaymentThatWeDoNotKnowIsAcknowledgedAndQueuedOnce(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *service) {
-		client, err := s.Cashier.Client("wechat")
+		client, err := s.Payments.Client("wechat")
 		require.NoError(t, err)
 		_, err = client.CreatePayment(t.Context(), channel.Payment{Number: "ELSEWHERE1", Method: channel.QR, Amount: 700, Description: "x", ExpiresAt: s.Sandbox.Now().Add(time.Hour)})
 		require.NoError(t, err)

@@ -9,14 +9,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
-	"github.com/zhangfang-ledger/zhangfang/internal/report"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 )
 
 func (s *service) timeline(name string) []report.Moment {
@@ -61,7 +62,7 @@ func TestAnyNumberOfAnOrderLeadsToItsWholeTimeline(t *testing.T) {
 		share := m.payout(o).Sent[0]
 		for _, name := range []string{
 			o.Reference, paid.Number, paid.Reference, " " + paid.ChannelNumber, paid.Posting, share.Number, share.Receipt,
-			m.commissionOf(o, commission.Helper).Number, refund.Number, refund.Reference, refund.ChannelRefund,
+			m.commissionOf(o, split.Helper).Number, refund.Number, refund.Reference, refund.ChannelRefund,
 		} {
 			require.Equal(t, all, m.timeline(name), name)
 		}

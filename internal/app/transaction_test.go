@@ -7,14 +7,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 const batches = transactions + "/batch"
@@ -163,7 +163,7 @@ func TestLockedAccountHoldsUpOnlyItsOwnTransfers(t *testing.T) {
 	locked, free, seller := s.funded("a", 100), s.funded("b", 100), s.funded("seller", 0)
 	waiting := make(chan response)
 	require.NoError(t, s.DB.Write(t.Context(), func(tx *db.Tx) error {
-		_, err := ledger.Lock(t.Context(), tx, locked)
+		_, err := s.Ledger.Lock(t.Context(), tx, locked)
 		other := s.funded("other seller", 0)
 		go func() { waiting <- s.post(transactions, moving(ledger.Transfer, locked, other, 1)) }()
 		s.eventually(func() bool { return s.Wallets.Waiting() > 0 })

@@ -10,10 +10,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/export"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/export"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 func TestUploadIsTakenOnlyFromAWholeRequestWithOneFile(t *testing.T) {

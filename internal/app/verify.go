@@ -9,21 +9,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/alert"
-	"github.com/zhangfang-ledger/zhangfang/internal/api"
-	"github.com/zhangfang-ledger/zhangfang/internal/approval"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/closing"
-	"github.com/zhangfang-ledger/zhangfang/internal/commission"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/debt"
-	"github.com/zhangfang-ledger/zhangfang/internal/groupbuy"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/approval"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/closing"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/correction"
-	"github.com/zhangfang-ledger/zhangfang/internal/recon/daily"
-	"github.com/zhangfang-ledger/zhangfang/internal/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
 const (
@@ -33,8 +32,8 @@ const (
 
 // Verify checks every package's invariants.
 func Verify(ctx context.Context, d *db.DB) ([]db.Finding, error) {
-	findings, err := d.Verify(ctx, slices.Concat(ledger.Invariants, wallet.Invariants, payment.Invariants, groupbuy.Invariants, commission.Invariants,
-		debt.Invariants, rebate.Invariants, daily.Invariants, correction.Invariants, approval.Invariants))
+	findings, err := d.Verify(ctx, slices.Concat(ledger.Invariants, wallet.Invariants, payment.Invariants, order.Invariants,
+		debt.Invariants, rebate.Invariants, recon.Invariants, correction.Invariants, approval.Invariants))
 	if err != nil {
 		return findings, err
 	}
@@ -77,7 +76,7 @@ func (a *App) verify(ctx context.Context) (int, error) {
 	raiseErr := a.DB.Write(ctx, func(tx *db.Tx) error {
 		// Once a day, and again if something else breaks.
 		occasion := fmt.Sprint(clock.Date(tx.Now()), " ", crc32.ChecksumIEEE(fmt.Append(nil, broken)))
-		return alert.Raise(ctx, tx, alert.Alert{Kind: alert.VerifyFailed, Subject: "books", Occasion: occasion, Message: message})
+		return alert.Raise(ctx, tx, alert.Alert{Kind: alert.VerifyFailed, Subject: "books", DedupKey: occasion, Message: message})
 	})
 	return len(findings), errors.Join(errors.New(message), err, raiseErr)
 }

@@ -3,7 +3,7 @@ package channel
 import (
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
 // Method is a way to pay.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
 // Sharer pays others out of a payment that the channel holds for profit sharing (分账).

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
 // Type says what an account is for.
@@ -130,7 +130,7 @@ type AccountFilter struct {
 func (l *Ledger) ListAccounts(ctx context.Context, application string, f AccountFilter, paging db.Paging) (db.Page[Account], error) {
 	filter := db.Filter{}.And("application = ?", application).If("owner = ?", f.Owner).If("type = ?", f.Type).If("status = ?", f.Status)
 	if f.Reference != "" {
-		filter = filter.And("number = ?", l.directory.Number(directory.Accounts, application, f.Reference))
+		filter = filter.And("number = ?", l.directory.Number(idempotency.Accounts, application, f.Reference))
 	}
 	return db.Listing[Account]{
 		Select: selectAccounts, Time: "created_at", ID: "id",

@@ -6,16 +6,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
 // Book is a set of locked accounts and the changes made to them so far. It is
-// the only way to move money: [Lock] the accounts, [Book.Post] in memory as
+// the only way to move money: [Ledger.Lock] the accounts, [Book.Post] in memory as
 // often as needed, then [Book.Save] everything with three statements.
 type Book struct {
 	tx       *db.Tx
+	emit     Emitter // nil in the book of an import, for which no event is due
 	now      time.Time
 	accounts map[string]*Account
 
@@ -28,13 +29,13 @@ type Book struct {
 // Lock opens a book on those of the accounts that exist. It is a transaction's
 // last lock, after keys, business rows and limits; and it takes the accounts in
 // order, so that two books cannot each wait for the other.
-func Lock(ctx context.Context, tx *db.Tx, numbers ...string) (*Book, error) {
+func (l *Ledger) Lock(ctx context.Context, tx *db.Tx, numbers ...string) (*Book, error) {
 	numbers = slices.Compact(slices.Sorted(slices.Values(numbers)))
 	accounts, err := db.All[Account](ctx, tx, selectAccounts+" WHERE number = ANY($1) ORDER BY number FOR UPDATE", numbers)
 	if err != nil {
 		return nil, err
 	}
-	b := &Book{tx: tx, now: tx.Now(), accounts: make(map[string]*Account, len(accounts)), changed: map[*Account]bool{}}
+	b := &Book{tx: tx, emit: l.emit, now: tx.Now(), accounts: make(map[string]*Account, len(accounts)), changed: map[*Account]bool{}}
 	for i, a := range accounts {
 		b.accounts[a.Number] = &accounts[i]
 		// Instances' clocks differ a little, and an account's entries must not go back in time.
@@ -177,11 +178,20 @@ func (b *Book) touch(a *Account) {
 	b.changed[a] = true
 }
 
-// Posted returns the transactions that have yet to be saved.
-func (b *Book) Posted() []Transaction { return b.transactions }
-
-// Save writes the book's changes, updating each account once however often it was posted to.
+// Save writes the book's changes, with an event for each transaction.
 func (b *Book) Save(ctx context.Context) error {
+	posted := b.transactions
+	if err := b.write(ctx); err != nil {
+		return err
+	}
+	if b.emit == nil {
+		return nil
+	}
+	return b.emit(ctx, b.tx, posted)
+}
+
+// write updates each account once, however often it was posted to.
+func (b *Book) write(ctx context.Context) error {
 	type balance struct {
 		ID, Sequence      int64
 		Available, Frozen money.Fen

@@ -1,6 +1,6 @@
 package ledger
 
-import "github.com/zhangfang-ledger/zhangfang/internal/money"
+import "github.com/zhangfang-ledger/zhangfang/internal/base/money"
 
 // Charge is a fee as it was fixed. Nothing works it out again.
 type Charge struct {

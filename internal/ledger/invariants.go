@@ -1,6 +1,6 @@
 package ledger
 
-import "github.com/zhangfang-ledger/zhangfang/internal/db"
+import "github.com/zhangfang-ledger/zhangfang/internal/base/db"
 
 // live is the condition for a transaction t whose entries have not been archived.
 const live = `t.created_at >= (SELECT archived_until FROM installation)`

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
 // JournalItem is a transaction as an auditor reads it.

@@ -8,16 +8,20 @@ package ledger
 import (
 	"context"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
 // Ledger is one installation's books.
 type Ledger struct {
 	db        *db.DB
-	directory *directory.Directory
+	directory *idempotency.Directory
+	emit      Emitter
 	Platform  Platform
 }
+
+// Emitter records an event for each posted transaction, in the same database transaction.
+type Emitter func(ctx context.Context, tx *db.Tx, posted []Transaction) error
 
 // Platform holds the numbers of the accounts that every installation has.
 type Platform struct {
@@ -33,8 +37,8 @@ type Platform struct {
 }
 
 // Open opens the books, and those of the platform's accounts that are missing.
-func Open(ctx context.Context, d *db.DB, dir *directory.Directory) (*Ledger, error) {
-	l := &Ledger{db: d, directory: dir}
+func Open(ctx context.Context, d *db.DB, dir *idempotency.Directory, emit Emitter) (*Ledger, error) {
+	l := &Ledger{db: d, directory: dir, emit: emit}
 	return l, d.Write(ctx, func(tx *db.Tx) (err error) {
 		for _, account := range []struct {
 			number    *string
@@ -61,7 +65,7 @@ func Open(ctx context.Context, d *db.DB, dir *directory.Directory) (*Ledger, err
 
 // PlatformAccount returns the number of the platform's account with a reference, opening it if need be.
 func (l *Ledger) PlatformAccount(ctx context.Context, tx *db.Tx, reference string, t Type, unit Unit) (string, error) {
-	identity, first, err := l.directory.First(ctx, tx, directory.Accounts, reference)
+	identity, first, err := l.directory.First(ctx, tx, idempotency.Accounts, reference)
 	if err == nil && first {
 		_, err = OpenAccount(ctx, tx, Account{ID: identity.ID, Number: identity.Number, Reference: reference, Owner: "platform", Type: t, Unit: unit, Actor: "system"})
 	}

@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"unicode/utf8"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 )
 
 // Limits on metadata.

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
 // openingAccounts are the references of the accounts on the other side of everything that is imported.
@@ -15,7 +15,7 @@ var openingAccounts = map[Unit]string{Yuan: "opening", Point: "opening:points"}
 
 // Carry is an amount that an account brings from another system.
 type Carry struct {
-	directory.Identity // of its transaction; if zero, derived from Source and Account
+	idempotency.Identity // of its transaction; if zero, derived from Source and Account
 
 	Account   string
 	Amount    money.Fen // a credit if positive; with 0 nothing is posted
@@ -25,7 +25,7 @@ type Carry struct {
 
 // BringForward opens the new accounts, and posts each carry against the opening account of its
 // unit. No rule applies and no event is due. The book takes both slices over, and the caller saves it.
-func (l *Ledger) BringForward(ctx context.Context, tx *db.Tx, caller directory.Caller, opened []Account, carries []Carry) (*Book, error) {
+func (l *Ledger) BringForward(ctx context.Context, tx *db.Tx, caller idempotency.Caller, opened []Account, carries []Carry) (*Book, error) {
 	carries = slices.DeleteFunc(carries, func(c Carry) bool { return c.Amount == 0 })
 	if err := l.identify(ctx, tx, carries); err != nil {
 		return nil, err
@@ -44,10 +44,11 @@ func (l *Ledger) BringForward(ctx context.Context, tx *db.Tx, caller directory.C
 	for i := range opened {
 		delete(existing, opened[i].Number)
 	}
-	book, err := Lock(ctx, tx, slices.Collect(maps.Keys(existing))...)
+	book, err := l.Lock(ctx, tx, slices.Collect(maps.Keys(existing))...)
 	if err != nil {
 		return nil, err
 	}
+	book.emit = nil
 	book.Open(opened...)
 	book.transactions, book.entries = make([]Transaction, 0, len(carries)), make([]Entry, 0, 2*len(carries))
 	for _, c := range carries {
@@ -69,16 +70,16 @@ func (l *Ledger) BringForward(ctx context.Context, tx *db.Tx, caller directory.C
 
 // identify claims a key for each carry that has none.
 func (l *Ledger) identify(ctx context.Context, tx *db.Tx, carries []Carry) error {
-	var keys []directory.Key
+	var keys []idempotency.Key
 	var keyless []*Carry
 	for i := range carries {
 		if c := &carries[i]; c.ID == 0 {
-			keys, keyless = append(keys, directory.Key{Number: l.directory.Number(directory.Postings, "", c.Source+c.Account)}), append(keyless, c)
+			keys, keyless = append(keys, idempotency.Key{Number: l.directory.Number(idempotency.Postings, "", c.Source+c.Account)}), append(keyless, c)
 		}
 	}
-	ids, err := directory.ClaimNew(ctx, tx, keys...)
+	ids, err := idempotency.ClaimNew(ctx, tx, keys...)
 	for i, id := range ids {
-		keyless[i].Identity = directory.Identity{ID: id, Number: keys[i].Number}
+		keyless[i].Identity = idempotency.Identity{ID: id, Number: keys[i].Number}
 	}
 	return err
 }

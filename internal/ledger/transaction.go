@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/directory"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
 // Kind says why money moved.
@@ -105,7 +105,7 @@ func TransactionsByID(ctx context.Context, q db.Querier, ids []int64) ([]Transac
 
 // FindTransaction loads one of an application's transactions.
 func FindTransaction(ctx context.Context, q db.Querier, application, number string) (Transaction, error) {
-	t, err := db.One[Transaction](ctx, q, selectTransactions+directory.ByNumber("t")+" AND t.application = $2", number, application)
+	t, err := db.One[Transaction](ctx, q, selectTransactions+idempotency.ByNumber("t")+" AND t.application = $2", number, application)
 	return t, db.OrMissing(err, fault.Missing("transaction", number))
 }
 
@@ -155,10 +155,10 @@ func (l *Ledger) transactionFilter(application string, f TransactionFilter) db.F
 	filter := db.Filter{}.If("t.kind = ?", f.Kind).If("t.original_id > 0 AND t.original_id = (SELECT id FROM directory WHERE number = ?)", f.Original)
 	if f.Reference != "" {
 		var numbers []string
-		for _, c := range []directory.Collection{directory.Transactions, directory.Refunds, directory.Reversals, directory.Captures} {
+		for _, c := range []idempotency.Collection{idempotency.Transactions, idempotency.Refunds, idempotency.Reversals, idempotency.Captures} {
 			numbers = append(numbers, l.directory.Number(c, application, f.Reference))
 		}
-		filter = directory.Named(filter, "t", numbers...)
+		filter = idempotency.Named(filter, "t", numbers...)
 	}
 	return filter
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/stoewer/go-strcase"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/auth"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/union"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
 // Register adds a route under /sandbox for each control. Handlers return *fault.Error;

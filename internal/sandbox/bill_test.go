@@ -16,10 +16,10 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
-	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
 
 // trade has a day of business at both channels, and returns its date.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"regexp"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
 const paid = `{"code":"10000", "out_trade_no":"P1","trade_no":"42","trade_status":"TRADE_SUCCESS","total_amount":"10.10","receipt_amount":"9.00",` +

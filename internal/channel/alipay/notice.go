@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
 // ReadNotice implements channel.Client. A refund's notice has no result: it gives only the

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
 var (

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
 // yuan is an amount that is sent as a string, and read from a string or a number.

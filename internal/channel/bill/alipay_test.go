@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/simplifiedchinese"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
 const alipayBill = "#支付宝业务明细查询\r\n#账号：[20881111222233330156]\r\n" +

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 )
 
 // Purpose is why a merchant's balance moved.

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
 
 var alipayFundsTotal = regexp.MustCompile(`^#(收入|支出)合计[：:]\s*(\d{1,9})笔[，,]\s*共(-?[\d.,]+)元`)

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
 
 func isWeChatFunds(header tabular.Header) bool {

@@ -4,8 +4,8 @@ package bill
 import (
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
 // Issuer returns a channel's name for people.

@@ -3,7 +3,7 @@ package bill
 import (
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 )
 
 const day = 24 * time.Hour

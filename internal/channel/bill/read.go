@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
 
 // CodeNotABill is the code of the error for a file that holds no bill of the kind asked for.

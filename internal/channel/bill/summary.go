@@ -3,8 +3,8 @@ package bill
 import (
 	"slices"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
 // Heading is whose bill it is, and of which days.

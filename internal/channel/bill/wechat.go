@@ -3,8 +3,8 @@ package bill
 import (
 	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
 )
 
 var wechatRefundStatuses = map[string]Status{

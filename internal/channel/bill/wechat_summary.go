@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/tabular"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 )
 
 // wechatSums pairs each column with the names of its total, new layout and old.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/wechatpay-apiv3/wechatpay-go/core"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 )
 
 var (

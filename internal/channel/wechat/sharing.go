@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
 const day = 24 * time.Hour

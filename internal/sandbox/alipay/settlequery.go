@@ -5,7 +5,7 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
 
 // Trade is a line of a trade bill: a payment, or one refund of it.

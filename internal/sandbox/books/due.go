@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
 
 // Agenda is when something next happens by itself. A zero time means that nothing will.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 )
 
 // find returns the record that a call names: by the channel's number or, without one, by the merchant's.

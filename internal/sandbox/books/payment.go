@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/money"
 )
 
 // MaxPayment is the largest order that either channel takes: ¥100,000,000.

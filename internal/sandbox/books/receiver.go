@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
 )
 
 // ErrOtherChannel reports a receiver whose id already names an account at the other channel.

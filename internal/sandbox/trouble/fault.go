@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
 )
 
 // Operation is something that a channel does, in words common to both.

@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 )
 
 // object is JSON on its way to the wire.

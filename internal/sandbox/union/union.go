@@ -9,10 +9,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/rebate/network"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
 //go:embed migrations/*.sql

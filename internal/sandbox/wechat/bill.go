@@ -10,8 +10,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/link"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"

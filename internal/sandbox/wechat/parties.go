@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
 

@@ -1,0 +1,103 @@
+// Package approval makes a second person check (复核) what someone types into the console about a leader's money:
+// an adjustment, a repayment, a write-off or a payout made outside. No bill or channel can confirm these.
+package approval
+
+import (
+	"context"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+)
+
+// Kind is what a proposal asks for.
+type Kind string
+
+// The kinds, each with what its subject is.
+const (
+	Adjustment    Kind = "adjustment"     // a leader
+	Repayment     Kind = "repayment"      // a debt
+	WriteOff      Kind = "write_off"      // a debt
+	OutsidePayout Kind = "outside_payout" // a commission
+)
+
+// Status is where a proposal stands.
+type Status string
+
+// The statuses.
+const (
+	Proposed Status = "proposed"
+	Posting  Status = "posting" // approved, and not yet known to be posted; it cannot be rejected
+	Applied  Status = "applied"
+	Rejected Status = "rejected"
+)
+
+// Proposal is what is to be posted.
+type Proposal struct {
+	Kind    Kind      `json:"kind" enum:"adjustment,repayment,write_off,outside_payout"`
+	Subject string    `json:"subject"`
+	Amount  money.Fen `json:"amount"` // negative only for an adjustment
+	Reason  string    `json:"reason"` // an adjustment's reason, or the others' evidence
+}
+
+// Approval (复核单) is a proposal, and what became of it.
+type Approval struct {
+	ID          int64  `json:"-"`
+	Number      string `json:"number"`
+	Application string `json:"-"`
+	Status      Status `json:"status" enum:"proposed,posting,applied,rejected"`
+	Proposal
+	Posting   string    `json:"-"`     // the number that its adjustment or transaction has once it is posted; an outside payout has none
+	Actor     string    `json:"actor"` // who proposed it
+	DecidedBy string    `json:"decided_by,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+	DecidedAt time.Time `json:"decided_at,omitzero"`
+}
+
+// Open reports whether it still needs someone's decision.
+func (a Approval) Open() bool { return a.Status == Proposed || a.Status == Posting }
+
+var selectAll = db.Select[Approval]("approvals")
+
+func byID(ctx context.Context, q db.Querier, id int64) (Approval, error) {
+	return db.One[Approval](ctx, q, selectAll+" WHERE id = $1", id)
+}
+
+// Find loads one of an application's approvals.
+func Find(ctx context.Context, q db.Querier, application, number string) (Approval, error) {
+	return find(ctx, q, application, number, "")
+}
+
+func find(ctx context.Context, q db.Querier, application, number, lock string) (Approval, error) {
+	a, err := db.One[Approval](ctx, q, selectAll+idempotency.ByNumber("approvals")+" AND application = $2"+lock, number, application)
+	return a, db.OrMissing(err, fault.Missing("approval", number))
+}
+
+// Filter narrows a list of approvals.
+type Filter struct {
+	Status  Status `query:"status" enum:"proposed,posting,applied,rejected"`
+	Kind    Kind   `query:"kind" enum:"adjustment,repayment,write_off,outside_payout"`
+	Subject string `query:"subject"`
+	Open    bool   `query:"undecided"`
+}
+
+// List lists an application's approvals.
+func List(ctx context.Context, q db.Querier, application string, f Filter, paging db.Paging) (db.Page[Approval], error) {
+	filter := db.Filter{}.And("application = ?", application).If("status = ?", f.Status).If("kind = ?", f.Kind).If("subject = ?", f.Subject)
+	if f.Open {
+		filter = filter.And("status IN ('proposed', 'posting')")
+	}
+	return db.Listing[Approval]{
+		Select: selectAll, Time: "created_at", ID: "id",
+		Position: func(a Approval) (time.Time, int64) { return a.CreatedAt, a.ID },
+	}.Page(ctx, q, filter, paging)
+}
+
+// Invariants are what must be true of approvals.
+var Invariants = []db.Invariant{
+	{Name: "an adjustment, repayment or write-off that needed approval is posted exactly if it was approved", Breaches: `
+		SELECT a.status || ' approval ' || a.number FROM approvals a
+		WHERE a.status <> 'posting' AND a.posting <> '' AND (a.status = 'applied') <> EXISTS (SELECT 1 FROM directory d WHERE d.number = a.posting)`},
+}

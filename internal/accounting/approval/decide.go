@@ -1,0 +1,123 @@
+package approval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+)
+
+// Of two approvers at once, one may be refused and put the proposal back just before the other posts it.
+// Whatever happened to it meanwhile, it is then applied.
+var states = db.Machine[Status]{
+	Proposed: {Posting, Rejected, Applied},
+	Posting:  {Applied, Proposed},
+	Rejected: {Applied},
+}
+
+// Approve posts a proposal that someone else has made.
+//
+// The posting has a transaction of its own, with the approval's number as its reference. If the service stops
+// in between, the approval stays [Posting], and approving it again finishes it without posting twice.
+// If the posting is refused, the proposal waits again, to be approved later or rejected.
+func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number, reason string) (Approval, error) {
+	approved, err := s.change(ctx, caller, number, func(tx *db.Tx, a *Approval) error {
+		if !a.Open() {
+			return a.errDecided()
+		}
+		same, err := auth.SamePerson(ctx, tx, caller.Actor, a.Actor)
+		if err != nil {
+			return fmt.Errorf("compare %s with %s: %w", caller.Actor, a.Actor, err)
+		}
+		if same {
+			return fault.Refuse("own_proposal", "%s proposed this, so someone else must approve it", a.Actor).About(a.Number)
+		}
+		a.Status, a.DecidedBy, a.DecidedAt = Posting, caller.Actor, tx.Now()
+		return nil
+	})
+	if err != nil {
+		return approved, err
+	}
+
+	refusal := s.post(ctx, caller, approved)
+	if fault.Internal(refusal) != nil { // it may have been posted
+		return approved, fmt.Errorf("post approval %s: %w", number, refusal)
+	}
+	if refusal != nil {
+		_, err := s.change(ctx, caller, number, putBack)
+		return approved, errors.Join(refusal, err)
+	}
+	return s.change(ctx, caller, number, func(tx *db.Tx, a *Approval) error {
+		if a.Status == Applied {
+			return nil
+		}
+		a.Status, a.DecidedBy, a.DecidedAt = Applied, caller.Actor, tx.Now()
+		return a.audit(ctx, tx, "applied", caller.Actor, reason)
+	})
+}
+
+func putBack(_ *db.Tx, a *Approval) error {
+	if a.Status == Posting {
+		a.Status, a.DecidedBy, a.DecidedAt = Proposed, "", time.Time{}
+	}
+	return nil
+}
+
+// Reject turns a proposal down, or lets its proposer withdraw it.
+func (s *Service) Reject(ctx context.Context, caller idempotency.Caller, number, reason string) (Approval, error) {
+	if err := fault.CheckReason("reason", reason); err != nil {
+		return Approval{}, err
+	}
+	return s.change(ctx, caller, number, func(tx *db.Tx, a *Approval) error {
+		if a.Status != Proposed {
+			return a.errDecided()
+		}
+		a.Status, a.DecidedBy, a.DecidedAt = Rejected, caller.Actor, tx.Now()
+		return a.audit(ctx, tx, "rejected", caller.Actor, reason)
+	})
+}
+
+func (a Approval) errDecided() error {
+	return fault.Refuse("wrong_status", "%s has decided on %s already: it is %s", a.DecidedBy, a.Number, a.Status).About(a.Number)
+}
+
+// change runs fn on an approval under its lock, and saves it.
+func (s *Service) change(ctx context.Context, caller idempotency.Caller, number string, fn func(*db.Tx, *Approval) error) (a Approval, err error) {
+	err = s.DB.Write(ctx, func(tx *db.Tx) error {
+		stored, err := find(ctx, tx, caller.Application, number, " FOR UPDATE")
+		if err != nil {
+			return err
+		}
+		a = stored
+		if err := fn(tx, &a); err != nil {
+			return err
+		}
+		return db.Advance(ctx, tx, "approvals", states, stored.Status, a)
+	})
+	return a, err
+}
+
+// post makes the write that a proposal asks for. Making it again changes nothing.
+func (s *Service) post(ctx context.Context, caller idempotency.Caller, a Approval) (err error) {
+	step := debt.DebtStepRequest{Debt: a.Subject, Reference: a.Number, Amount: a.Amount, Evidence: a.Reason}
+	switch a.Kind {
+	case Adjustment:
+		_, err = s.Orders.Adjust(ctx, caller, order.AdjustmentRequest{Reference: a.Number, Leader: a.Subject, Amount: a.Amount, Reason: a.Reason})
+	case Repayment:
+		_, err = s.Debts.Repay(ctx, caller, step)
+	case WriteOff:
+		_, err = s.Debts.WriteOff(ctx, caller, step)
+	case OutsidePayout:
+		_, err = s.Orders.PayOutsideAsChecked(ctx, caller, a.Subject, order.OutsidePayout{Amount: a.Amount, Evidence: a.Reason})
+	default:
+		err = fmt.Errorf("no way to post the kind %q", a.Kind)
+	}
+	return err
+}

@@ -1,0 +1,157 @@
+package billcheck
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
+)
+
+// field is something that an orders file can have a column for.
+type field struct {
+	name   string   // as --column spells it
+	titles []string // the usual titles, the most telling first
+	column func(*orderColumns) *tabular.Column
+}
+
+type orderColumns struct {
+	orderNo, refundNo, kind, amount, status, time, fee, channel tabular.Column
+	refundAmount, refundStatus, refundTime                      tabular.Column
+}
+
+var fields = []field{
+	{"order_no", []string{
+		"商户订单号", "商家订单号", "商户单号", "out_trade_no", "merchant_order_no", "merchant_order_number", "merchant_order_id",
+		"订单号", "订单编号", "原订单号", "支付单号", "单号", "order_no", "order_number", "order_sn", "order_id", "order", "reference",
+	}, func(c *orderColumns) *tabular.Column { return &c.orderNo }},
+	{"refund_no", []string{
+		"商户退款单号", "商家退款单号", "退款批次号/请求号", "退款请求号", "out_refund_no", "out_request_no",
+		"退款单号", "退款编号", "refund_no", "refund_number", "refund_sn", "refund_id",
+	}, func(c *orderColumns) *tabular.Column { return &c.refundNo }},
+	{"type", []string{
+		"收支类型", "收/支", "收支", "direction", "类型", "业务类型", "交易类型", "type", "kind", "transaction_type",
+	}, func(c *orderColumns) *tabular.Column { return &c.kind }},
+	{"amount", []string{
+		"支付金额", "实付金额", "实付款", "付款金额", "交易金额", "金额", "订单金额", "总金额", "实收金额",
+		"paid_amount", "amount_paid", "pay_amount", "payment_amount", "amount", "total_amount", "order_amount", "total_fee", "total",
+	}, func(c *orderColumns) *tabular.Column { return &c.amount }},
+	{"status", []string{
+		"支付状态", "付款状态", "交易状态", "状态", "订单状态", "pay_status", "payment_status", "trade_status", "trade_state", "status", "state", "order_status",
+	}, func(c *orderColumns) *tabular.Column { return &c.status }},
+	{"time", []string{
+		"支付时间", "付款时间", "支付完成时间", "交易时间", "时间", "支付日期", "交易日期", "日期",
+		"paid_at", "pay_time", "paid_time", "payment_time", "success_time", "trade_time", "transaction_time", "time", "datetime", "date",
+		"完成时间", "创建时间", "下单时间", "created_at", "create_time", "order_time", "order_date",
+	}, func(c *orderColumns) *tabular.Column { return &c.time }},
+	{"fee", []string{"渠道手续费", "手续费", "channel_fee", "fee"}, func(c *orderColumns) *tabular.Column { return &c.fee }},
+	{"channel", []string{
+		"支付渠道", "支付方式", "付款方式", "渠道", "pay_channel", "payment_channel", "payment_method", "channel",
+	}, func(c *orderColumns) *tabular.Column { return &c.channel }},
+	{"refund_amount", []string{
+		"申请退款金额", "退款金额", "已退款金额", "refund_amount", "refunded_amount", "refund_fee",
+	}, func(c *orderColumns) *tabular.Column { return &c.refundAmount }},
+	{"refund_status", []string{"退款状态", "refund_status"}, func(c *orderColumns) *tabular.Column { return &c.refundStatus }},
+	{"refund_time", []string{
+		"退款申请时间", "退款时间", "退款成功时间", "refund_time", "refunded_at",
+	}, func(c *orderColumns) *tabular.Column { return &c.refundTime }},
+}
+
+// titles gives each field the titles to look for, by the field's name.
+type titles map[string][]string
+
+// newTitles puts the user's choices first. An empty one turns a field off.
+func newTitles(chosen map[string]string) (titles, error) {
+	t := titles{}
+	for _, f := range fields {
+		// A column that the user has given a meaning has no other.
+		t[f.name] = slices.DeleteFunc(slices.Clone(f.titles), func(usual string) bool {
+			return slices.ContainsFunc(slices.Collect(maps.Values(chosen)), func(title string) bool {
+				return tabular.NewHeader([]string{title}).Has(usual)
+			})
+		})
+	}
+	for _, name := range slices.Sorted(maps.Keys(chosen)) {
+		usual, known := t[name]
+		switch {
+		case !known:
+			return nil, badOption("--column %s: the fields are %s", name, strings.Join(slices.Sorted(maps.Keys(t)), ", "))
+		case chosen[name] == "":
+			t[name] = nil
+		default:
+			t[name] = append([]string{chosen[name]}, usual...)
+		}
+	}
+	return t, nil
+}
+
+func (t titles) hasNumber(header tabular.Header) bool {
+	return header.Has(t["order_no"]...) || header.Has(t["refund_no"]...)
+}
+
+func (t titles) hasAmount(header tabular.Header) bool {
+	return header.Has(t["amount"]...) || header.Has(t["refund_amount"]...)
+}
+
+func (t titles) find(table *tabular.Table) orderColumns {
+	var columns orderColumns
+	for _, f := range fields {
+		*f.column(&columns) = table.Column(t[f.name]...)
+	}
+	return columns
+}
+
+// setUnit applies --fen, which a title may not contradict.
+func (c *orderColumns) setUnit(table *tabular.Table, fen bool) error {
+	if !fen {
+		return nil
+	}
+	for _, column := range []*tabular.Column{&c.amount, &c.refundAmount, &c.fee} {
+		if column.Unit == tabular.Yuan && column != &c.fee {
+			return tabular.Errorf(table.Name, "the column %s says yuan, but --fen was given", column.Title)
+		}
+		column.Unit = cmp.Or(column.Unit, tabular.Fen)
+	}
+	return nil
+}
+
+// refundsOnly reports whether the table lists refunds, where an order's own
+// amount may stand beside each for reference.
+func (c *orderColumns) refundsOnly() bool {
+	describesRefunds := c.refundStatus.Exists() || c.refundTime.Exists()
+	describesOrders := c.status.Exists() || c.time.Exists()
+	return !c.kind.Exists() && (!c.amount.Exists() || !c.orderNo.Exists() || describesRefunds && !describesOrders)
+}
+
+// notes says how the table was read, and what was assumed for want of a column.
+func (c *orderColumns) notes(table string) []string {
+	var used []string
+	for _, f := range fields {
+		if column := f.column(c); column.Exists() {
+			used = append(used, f.name+"="+column.Title)
+		}
+	}
+	unit := tabular.Yuan
+	if c.amount.Unit == tabular.Fen || !c.amount.Exists() && c.refundAmount.Unit == tabular.Fen {
+		unit = tabular.Fen
+	}
+	notes := []string{fmt.Sprintf("%s was read as %s, with amounts in %s.", table, strings.Join(used, ", "), unit)}
+	switch {
+	case c.refundsOnly():
+		notes = append(notes, table+" was taken as a list of refunds.")
+	case c.kind.Exists():
+	case c.refundAmount.Exists():
+		notes = append(notes, table+" has no type column, so each row was taken as a payment, and its "+c.refundAmount.Title+" as a refund.")
+	default:
+		notes = append(notes, table+" has no type column, so rows with a refund number or a negative amount were taken as refunds, and all others as payments.")
+	}
+	if !c.status.Exists() && (!c.refundsOnly() || !c.refundStatus.Exists()) {
+		notes = append(notes, table+" has no status column, so its rows were taken as succeeded.")
+	}
+	if !c.time.Exists() && (!c.refundsOnly() || !c.refundTime.Exists()) {
+		notes = append(notes, table+" has no time column, so its rows were all expected in this bill.")
+	}
+	return notes
+}

@@ -1,0 +1,133 @@
+package billcheck
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+)
+
+type totalsJSON struct {
+	Count     int        `json:"count"`
+	Succeeded int        `json:"succeeded"`
+	Pending   int        `json:"pending"`
+	Failed    int        `json:"failed"`
+	Payments  bill.Tally `json:"payments"`
+	Refunds   bill.Tally `json:"refunds"`
+}
+
+type billJSON struct {
+	Channel  channel.Name `json:"channel"`
+	Accounts []string     `json:"accounts"`
+	Lists    []bill.Kind  `json:"lists"`
+	From     string       `json:"from,omitempty"`
+	To       string       `json:"to,omitempty"`
+	totalsJSON
+	Fee     money.Fen `json:"fee"`
+	FeeYuan string    `json:"fee_yuan"`
+	Notes   []string  `json:"notes,omitempty"`
+}
+
+type reportJSON struct {
+	Matched  int                      `json:"matched"`
+	ByKind   map[discrepancy.Kind]int `json:"difference_counts"`
+	ByReason map[Reason]int           `json:"set_aside"`
+	Bill     billJSON                 `json:"bill"`
+	Orders   totalsJSON               `json:"orders"`
+	Notes    []string                 `json:"notes"`
+}
+
+type differenceJSON struct {
+	Kind     discrepancy.Kind `json:"kind"`
+	OrderNo  string           `json:"order_no"`
+	RefundNo string           `json:"refund_no,omitempty"`
+	Message  string           `json:"message"`
+	Channel  *recordJSON      `json:"channel"`
+	Local    *recordJSON      `json:"local"`
+}
+
+type recordJSON struct {
+	Type       bill.Kind   `json:"type"`
+	Amount     money.Fen   `json:"amount"`
+	Status     bill.Status `json:"status"`
+	StatusWord string      `json:"status_word,omitempty"`
+	Fee        *money.Fen  `json:"fee,omitempty"`
+	At         string      `json:"at,omitempty"`
+	ChannelNo  string      `json:"channel_no,omitempty"`
+	File       string      `json:"file"`
+	Line       int         `json:"line"`
+}
+
+func newTotalsJSON(t bill.Totals) totalsJSON {
+	return totalsJSON{t.Count(), t.Succeeded, t.Pending, t.Failed, t.Payments, t.Refunds}
+}
+
+func newBillJSON(s bill.Summary) billJSON {
+	from, to := s.Period.Days()
+	return billJSON{
+		Channel: s.Channel, Accounts: append([]string{}, s.Accounts...), Lists: s.Kinds, From: from, To: to,
+		totalsJSON: newTotalsJSON(s.Totals), Fee: s.Fee.Fen(), FeeYuan: s.Fee.Yuan(), Notes: s.Notes,
+	}
+}
+
+func newRecordJSON(r *Record) *recordJSON {
+	if r == nil {
+		return nil
+	}
+	record := &recordJSON{
+		Type: r.Kind, Amount: r.Amount, Status: r.Status, StatusWord: r.StatusWord,
+		ChannelNo: r.ChannelNo, File: r.Table, Line: r.Row,
+	}
+	if r.HasFee {
+		record.Fee = new(r.Fee.Fen())
+	}
+	if !r.Time.IsZero() {
+		record.At = r.Time.Format(time.RFC3339)
+	}
+	return record
+}
+
+func newEncoder(w io.Writer, indent string) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	return encoder
+}
+
+// WriteBillJSON prints a bill's totals as JSON.
+func WriteBillJSON(w io.Writer, summary bill.Summary) error {
+	return newEncoder(w, "  ").Encode(newBillJSON(summary))
+}
+
+// WriteJSON prints the report as one JSON object, with a line for each difference.
+func (r *Report) WriteJSON(w io.Writer) error {
+	var piece bytes.Buffer
+	head := reportJSON{r.Matched, r.ByKind, r.ByReason, newBillJSON(r.Bill), newTotalsJSON(r.Orders), append([]string{}, r.Notes...)}
+	if err := newEncoder(&piece, "  ").Encode(head); err != nil {
+		return err
+	}
+	// The differences are streamed into the object, for there may be millions.
+	// The writer keeps its first error for Flush.
+	out := bufio.NewWriterSize(w, 64<<10)
+	_, _ = out.Write(bytes.TrimSuffix(piece.Bytes(), []byte("\n}\n")))
+	_, _ = out.WriteString(",\n  \"differences\": [")
+	encoder, before, end := newEncoder(&piece, ""), "\n    ", "]\n}\n"
+	for d := range r.Differences() {
+		piece.Reset()
+		piece.WriteString(before)
+		order, refund := d.Numbers()
+		if err := encoder.Encode(differenceJSON{d.Kind, order, refund, d.Message(), newRecordJSON(d.Channel), newRecordJSON(d.Local)}); err != nil {
+			return err
+		}
+		_, _ = out.Write(bytes.TrimSuffix(piece.Bytes(), []byte("\n")))
+		before, end = ",\n    ", "\n  ]\n}\n"
+	}
+	_, _ = out.WriteString(end)
+	return out.Flush()
+}

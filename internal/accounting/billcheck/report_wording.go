@@ -1,0 +1,102 @@
+package billcheck
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+)
+
+// Reports list reasons in this order.
+var reasons = []Reason{NotCompleted, OtherDay, OtherKind, OtherChannel, ZeroAmount}
+
+var reasonTexts = map[Reason]string{
+	NotCompleted: "unpaid, closed or failed, and not in the bill",
+	OtherDay:     "of another day, and not in the bill",
+	OtherKind:    "of a kind that was not compared",
+	OtherChannel: "paid another way",
+	ZeroAmount:   "for no money, and not in the bill",
+}
+
+// Message says in one sentence what differs.
+func (d Difference) Message() string {
+	c, l := d.Channel, d.Local
+	switch d.Kind {
+	case discrepancy.ChannelOnly:
+		return "The bill has a " + string(c.Kind) + " of " + c.Amount.Display() + " that the orders do not."
+	case discrepancy.LocalOnly:
+		return "The orders have a " + string(l.Kind) + " of " + l.Amount.Display() + " that the bill does not."
+	case discrepancy.AmountMismatch:
+		return "The bill says " + c.Amount.Display() + " and the orders say " + l.Amount.Display() + "."
+	case discrepancy.StatusMismatch:
+		return fmt.Sprintf("The bill has the %s as %s, and the orders as %s.", c.Kind, c.Status, l.Status)
+	case discrepancy.DirectionMismatch:
+		return fmt.Sprintf("The bill has a %s where the orders have a %s.", c.Kind, l.Kind)
+	case discrepancy.FeeMismatch:
+		return fmt.Sprintf("The bill's fee is %s and the orders say %s.", c.Fee.Display(), l.Fee.Display())
+	default:
+		var copies []string
+		for _, pair := range [][2]*Record{{c, d.Repeated.Channel}, {l, d.Repeated.Local}} {
+			if again, first := pair[0], pair[1]; first != nil {
+				copies = append(copies, place(again)+" repeats "+place(first))
+			}
+		}
+		return "It is listed more than once: " + strings.Join(copies, ", and ") + "."
+	}
+}
+
+func place(r *Record) string { return tabular.Place(r.Table, r.Row) }
+
+// subject names the order or refund that the sides are about.
+func (s Sides) subject() string {
+	switch order, refund := s.Numbers(); {
+	case refund != "" && order != "":
+		return "refund " + refund + " of order " + order
+	case refund != "":
+		return "refund " + refund
+	case order == "" && s.Channel != nil:
+		return "trade " + s.Channel.ChannelNo
+	default:
+		return "order " + order
+	}
+}
+
+// statusText gives a status with the word that it was read from.
+func statusText(r *Record) string {
+	if r.StatusWord == "" || r.StatusWord == string(r.Status) {
+		return string(r.Status)
+	}
+	return string(r.Status) + " (" + r.StatusWord + ")"
+}
+
+// describe gives all that one side knows.
+func describe(r *Record) string {
+	if r == nil {
+		return "nothing"
+	}
+	text := string(r.Kind) + " of " + r.Amount.Display() + ", " + statusText(r)
+	if r.HasFee {
+		text += ", fee " + r.Fee.Display()
+	}
+	if !r.Time.IsZero() {
+		text += ", " + r.Time.Format(time.DateTime)
+	}
+	if r.ChannelNo != "" {
+		text += ", trade " + r.ChannelNo
+	}
+	return text + ", " + place(r)
+}
+
+func headline(s bill.Summary) string {
+	text := bill.Issuer(s.Channel) + " trade bill, " + s.Period.String()
+	if len(s.Kinds) == 1 {
+		text += ", " + string(s.Kinds[0]) + "s only"
+	}
+	if len(s.Accounts) > 0 {
+		text += ", merchant " + strings.Join(s.Accounts, ", ")
+	}
+	return text
+}

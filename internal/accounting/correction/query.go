@@ -1,0 +1,97 @@
+package correction
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+)
+
+// A bill can be incomplete, or the wrong file. So a correction that goes against a success in our
+// books needs the channel's own answer, when it is proposed and again when it is approved.
+
+// needsQuery reports whether a proposal goes against a record that has succeeded here.
+func needsQuery(ctx context.Context, q db.Querier, d discrepancy.Discrepancy, record *recon.Record, p Proposal) (bool, error) {
+	switch {
+	case record == nil || p.Action == Dismiss:
+		return false, nil
+	case p.Action == Reverse:
+		return record.Reversible(), nil
+	case !recon.Disputes(d, *record):
+		return false, nil
+	case p.Action == Book && p.completed(d).Amount == -d.Cleared: // it only undoes earlier corrections
+		return false, nil
+	case d.Kind == discrepancy.LocalOnly:
+		return true, nil
+	}
+	// A bill's line shows that money moved. The platform may book it, but a customer bears it only if the channel agrees.
+	application, err := ApplicationFor(ctx, q, d, p)
+	return application != "", err
+}
+
+// queryChannel asks the channel about a discrepancy's record if the proposal needs that, and otherwise returns nil.
+// It runs before the correction's transaction, so that no lock is held meanwhile.
+func (k *Service) queryChannel(ctx context.Context, actor, number string, p Proposal) (*payment.Answer, error) {
+	d, err := k.Discrepancies.Find(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	if d.Resolved() {
+		return nil, nil
+	}
+	record, err := recon.RecordOf(ctx, k.DB, d)
+	if err != nil {
+		return nil, fmt.Errorf("load the record of %s: %w", number, err)
+	}
+	needed, err := needsQuery(ctx, k.DB, d, record, p)
+	if err != nil {
+		return nil, err
+	}
+	if !needed {
+		return nil, nil
+	}
+	answer, err := k.Payments.Ask(ctx, record.Type, record.Number, actor)
+	if err != nil {
+		return nil, fmt.Errorf("query %s: %w", record.Number, err)
+	}
+	return &answer, nil
+}
+
+// checkAnswer refuses a proposal that needs the channel's answer, unless that answer allows it.
+func (s subject) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *payment.Answer) error {
+	needed, err := needsQuery(ctx, tx, s.Discrepancy, s.record, p)
+	if err != nil {
+		return err
+	}
+	if !needed {
+		return nil
+	}
+	if answer == nil {
+		return fault.Refuse("query_first", "%s has just changed; try again", s.record.Number).About(s.record.Number)
+	}
+	return judgeAnswer(*answer, *s.record, s.Kind == discrepancy.AmountMismatch && p.Action != Reverse)
+}
+
+// judgeAnswer returns nil if the channel says that a record did not happen as it was booked.
+// Where only the amount is in doubt, a success for another amount says so too.
+func judgeAnswer(answer payment.Answer, record recon.Record, onlyAmount bool) error {
+	switch {
+	case answer.Failure != nil:
+		return fault.New(fault.Unavailable, "channel_unavailable", "the channel must be asked about %s first, and did not answer: %v", record.Number, answer.Failure)
+	case answer.State == "" || answer.State == channel.Failed || answer.State == channel.Closed:
+		return nil
+	case answer.State == channel.Succeeded && onlyAmount && answer.Amount != record.Amount:
+		return nil
+	case answer.State == channel.Succeeded:
+		return fault.Refuse("channel_confirmed", "the channel confirms %s %s, so the bill is wrong or incomplete; upload the right one, or wait for the next", record.Type, record.Number).About(record.Number)
+	case record.Type == discrepancy.Payment: // nobody has paid it; if someone does, the bill raises it again
+		return nil
+	default:
+		return fault.Refuse("query_first", "the channel has %s as %s, so its money may still leave; wait for its end", record.Number, answer.State).About(record.Number)
+	}
+}

@@ -1,0 +1,114 @@
+package importer
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+)
+
+type balance struct {
+	walletName
+
+	Available money.Fen `json:"available"`
+	Frozen    money.Fen `json:"frozen"`
+	Suspended bool      `json:"status"`
+
+	exists, closed bool // its account
+}
+
+type balances struct{ *job }
+
+// These may or may not include what is frozen.
+var vagueBalanceTitles = []string{"balance", "余额", "账户余额", "当前余额", "期初余额"}
+
+var balanceLayout = layout{identity: "owner", batch: 5000, fields: []field{
+	required("owner", ownerTitles...),
+	required("type", typeTitles...),
+	required("available", append([]string{"available_balance", "available_amount", "可用余额", "可用金额", "可用"}, vagueBalanceTitles...)...),
+	optional("frozen", "frozen_balance", "frozen_amount", "freeze_amount", "冻结金额", "冻结余额", "冻结"),
+	optional("account", append(slices.Clone(accountColumn.titles), "reference")...),
+	optional("status", "状态", "账户状态"),
+}}
+
+var suspension = wordsFor(meaning[bool]{false, "active normal 正常 启用"}, meaning[bool]{true, "suspended disabled frozen 停用 禁用 冻结 已冻结"})
+
+func (balances) Layout() layout { return balanceLayout }
+
+func (balances) Read(c *cells) balance {
+	b := balance{walletName: c.wallet("owner")}
+	c.need("type", "available")
+	b.Available, b.Frozen, b.Suspended = c.quantity("available", b.Type), c.quantity("frozen", b.Type), suspension.read(c, "status", false)
+	if b.Frozen > 0 && c.at("available").Is(vagueBalanceTitles...) {
+		c.reject("available", "may or may not include what is frozen: title the column available (可用余额), and leave frozen money out of it")
+	}
+	if _, err := b.Available.Add(b.Frozen); err != nil {
+		c.reject("frozen", "is too large")
+	}
+	return b
+}
+
+func (balances) Count(b balance, add func(string, ledger.Unit, money.Fen)) {
+	if add(string(b.Type)+" available", b.unit(), b.Available); b.Frozen > 0 {
+		add(string(b.Type)+" frozen", b.unit(), b.Frozen)
+	}
+}
+
+func (k balances) Resolve(ctx context.Context, rows []*row[balance]) error {
+	accounts, err := walletsOf(ctx, k.job, rows, func(b balance) walletName { return b.walletName })
+	for _, r := range rows {
+		b := &r.record
+		if a := accounts.find(&r.place, "owner", b.walletName); a != nil {
+			b.Reference, b.exists, b.closed = a.Reference, true, a.Status == ledger.Closed
+		} else if usual := b.usualReference(); slices.ContainsFunc(accounts[b.Owner], func(a ledger.Account) bool { return a.Reference == usual && a.Type == b.Type }) {
+			// Most likely the same file again, with one more column.
+			r.reject("account", "%q would be a second %s account of %q, beside %q", b.Reference, b.Type, b.Owner, usual)
+		}
+		r.number = idempotency.Openings.Twin(k.number(idempotency.Accounts, b.reference()))
+	}
+	return err
+}
+
+func (k balances) Admit(ctx context.Context, rows []*row[balance]) error {
+	freezing := map[string]*row[balance]{}
+	for _, r := range rows {
+		if r.record.closed {
+			r.reject("owner", "%q has closed their %s account", r.record.Owner, r.record.Type)
+		}
+		if r.record.exists && r.record.Frozen > 0 {
+			freezing[idempotency.Accounts.Twin(r.number)] = r
+		}
+	}
+	held, err := wallet.WithImportedHolds(ctx, k.DB, slices.AppendSeq([]string{}, maps.Keys(freezing)))
+	if err != nil {
+		return err
+	}
+	for _, account := range held {
+		freezing[account].reject("frozen", "would count twice: this account's holds have been imported")
+	}
+	return admitAccounts(ctx, k.job, rows, "account", func(r *row[balance]) string {
+		if r.record.exists {
+			return ""
+		}
+		return idempotency.Accounts.Twin(r.number)
+	})
+}
+
+func (k balances) Write(ctx context.Context, tx *db.Tx, rows []*row[balance], ids []int64) error {
+	imported := make([]wallet.ImportedBalance, len(rows))
+	for i, r := range rows {
+		b := r.record
+		imported[i] = wallet.ImportedBalance{
+			Identity:       idempotency.Identity{ID: ids[i], Number: r.number},
+			AccountRequest: wallet.AccountRequest{Reference: b.reference(), Owner: b.Owner, Type: b.Type},
+			Account:        idempotency.Accounts.Twin(r.number),
+			Available:      b.Available, Frozen: b.Frozen, Suspended: b.Suspended,
+		}
+	}
+	return k.Wallets.ImportBalances(ctx, tx, k.caller, imported)
+}

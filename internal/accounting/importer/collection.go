@@ -1,0 +1,144 @@
+package importer
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/width"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+)
+
+// collection is how a channel collected a payment or an order.
+type collection struct {
+	Number          string         `json:"out_trade_no"`
+	ChannelNumber   string         `json:"channel_number"`
+	MerchantAccount string         `json:"merchant_account"`
+	SubMerchant     string         `json:"sub_merchant"`
+	Method          channel.Method `json:"method"`
+}
+
+// The columns that payments and orders share. Refunded is required, since under a title that is not known it would pass for nothing.
+var (
+	numberTitles   = []string{"payment_no", "商户订单号", "商户单号", "支付单号"}
+	channelTitles  = []string{"transaction_id", "trade_no", "渠道单号", "微信订单号", "微信支付单号", "支付宝交易号"}
+	merchantTitles = []string{"商户账户", "channel", "渠道", "支付渠道"}
+
+	subMerchantColumn = optional("sub_merchant", "sub_mchid", "二级商户号", "特约商户号")
+	methodColumn      = optional("method", "trade_type", "支付方式", "交易类型")
+	paidAtColumn      = required("paid_at", "pay_time", "支付时间", "付款时间")
+	refundedColumn    = required("refunded", "refunded_amount", "refund_amount", "已退款金额", "已退金额", "退款金额")
+)
+
+var (
+	subMerchantPattern = regexp.MustCompile(`^[0-9]{1,32}$`)
+	numberPatterns     = map[channel.Name]*regexp.Regexp{
+		channel.WeChat: regexp.MustCompile(`^[0-9A-Za-z_|*-]{6,32}$`),
+		channel.Alipay: regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`),
+	}
+	channelWords = wordsFor(
+		meaning[channel.Name]{channel.WeChat, "wechat wxpay weixin 微信 微信支付"},
+		meaning[channel.Name]{channel.Alipay, "alipay 支付宝"},
+	)
+	methods = wordsFor(
+		meaning[channel.Method]{channel.QR, "qr native precreate 扫码 当面付"},
+		meaning[channel.Method]{channel.H5, "h5 mweb wap 手机网站"},
+		meaning[channel.Method]{channel.App, "app"},
+		meaning[channel.Method]{channel.JSAPI, "jsapi 公众号 小程序"},
+		meaning[channel.Method]{channel.Page, "page 电脑网站"},
+	)
+)
+
+// configured says which merchant accounts there are.
+func (j *job) configured() string {
+	if len(j.Payments.Merchants) == 0 {
+		return "no merchant account is configured: give --config as for serve, or --sandbox"
+	}
+	return "the merchant accounts are " + strings.Join(slices.Sorted(maps.Keys(j.Leaders.Partners)), ", ")
+}
+
+// merchant returns the merchant account of a name or, failing that, the only one of the channel that it names.
+func (j *job) merchant(name string) (payment.MerchantAccount, bool) {
+	var ofChannel []payment.MerchantAccount
+	for _, m := range j.Payments.Merchants {
+		if strings.EqualFold(m.Name, width.Fold.String(name)) {
+			return m.MerchantAccount, true
+		}
+		if m.Channel == channelWords.meanings[tabular.Fold(name)] {
+			ofChannel = append(ofChannel, m.MerchantAccount)
+		}
+	}
+	if len(ofChannel) != 1 {
+		return payment.MerchantAccount{}, false
+	}
+	return ofChannel[0], true
+}
+
+// collections reads and checks the collections of one file.
+type collections struct {
+	job  *job
+	seen map[[2]string]int // the line of each number, by field
+}
+
+func (k *collections) read(c *cells) (collection, payment.MerchantAccount) {
+	c.need("out_trade_no", "channel_number", "merchant_account")
+	m, known := k.job.merchant(c.Text(c.at("merchant_account")))
+	paid := collection{
+		Number: c.id("out_trade_no", 64), ChannelNumber: c.id("channel_number", 64), MerchantAccount: m.Name,
+		SubMerchant: c.id("sub_merchant", 32), Method: methods.read(c, "method", ""),
+	}
+	if paid.SubMerchant == "0" { // as WeChat's bills write none
+		paid.SubMerchant = ""
+	}
+	switch {
+	case !known:
+		c.reject("merchant_account", "does not name one merchant account; %s", k.job.configured())
+	case !numberPatterns[m.Channel].MatchString(paid.Number):
+		c.reject("out_trade_no", "is not a number that %s takes", m.Channel)
+	case m.Partner && !subMerchantPattern.MatchString(paid.SubMerchant):
+		c.reject("sub_merchant", "must be the sub_mchid that collected, since %s is a 收付通 account", m.Name)
+	case !m.Partner && paid.SubMerchant != "":
+		c.reject("sub_merchant", "is only for a 收付通 account, which %s is not", m.Name)
+	}
+	k.once(c, "out_trade_no", paid.Number)
+	k.once(c, "channel_number", paid.ChannelNumber)
+	return paid, m
+}
+
+func (k *collections) once(c *cells, field, number string) {
+	if k.seen == nil {
+		k.seen = map[[2]string]int{}
+	}
+	if line, repeated := k.seen[[2]string{field, number}]; repeated {
+		c.reject(field, "repeats line %d", line)
+	} else {
+		k.seen[[2]string{field, number}] = c.Line
+	}
+}
+
+func (c *cells) paidAt(now time.Time) time.Time {
+	t := c.past("paid_at", now)
+	if t.IsZero() {
+		c.reject("paid_at", "is no time of payment: import only what was paid")
+	}
+	return t
+}
+
+// admitNumbers rejects the rows whose out_trade_no is taken. The directory has one space of numbers, whatever the merchant account.
+func admitNumbers[R any](ctx context.Context, j *job, rows []*row[R], number func(*row[R]) string) error {
+	numbers := each(rows, number)
+	taken, err := idempotency.Recall(ctx, j.DB, numbers)
+	for i, r := range rows {
+		if taken.Has(numbers[i]) {
+			r.reject("out_trade_no", "%q is already the number of another record here", numbers[i])
+		}
+	}
+	return err
+}

@@ -1,0 +1,86 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+)
+
+type debtRow struct {
+	Debtor   string    `json:"debtor"` // a leader's reference, or "" for the platform
+	Creditor string    `json:"creditor"`
+	Amount   money.Fen `json:"amount"`
+	Cause    string    `json:"cause"`
+
+	reference string
+}
+
+type debts struct{ *job }
+
+var debtLayout = layout{identity: "reference", batch: 1000, fields: []field{
+	required("reference", "debt_no", "debt_id", "欠款单号", "欠款编号", "单号"),
+	required("debtor", "欠款方", "欠款人", "债务人"),
+	required("creditor", "债权方", "债权人"),
+	required("amount", "欠款金额", "金额"),
+	optional("cause", "reason", "原因", "remark", "备注"),
+}}
+
+func (debts) Layout() layout { return debtLayout }
+
+func (debts) Read(c *cells) debtRow {
+	c.need("reference", "debtor", "creditor")
+	party := func(field string) string {
+		if name := c.id(field, idempotency.MaxReference); !strings.EqualFold(name, debt.Platform) && name != "平台" {
+			return name
+		}
+		return ""
+	}
+	d := debtRow{
+		reference: c.id("reference", idempotency.MaxReference), Debtor: party("debtor"), Creditor: party("creditor"),
+		Amount: c.positive("amount", c.amount("amount")), Cause: c.text("cause", 256),
+	}
+	if d.Debtor == d.Creditor {
+		c.reject("creditor", "is also the debtor")
+	}
+	return d
+}
+
+func (debts) Count(d debtRow, add func(string, ledger.Unit, money.Fen)) {
+	switch {
+	case d.Creditor == "":
+		add("owed to the platform", ledger.Yuan, d.Amount)
+	case d.Debtor == "":
+		add("owed by the platform", ledger.Yuan, d.Amount)
+	default:
+		add("owed between leaders", ledger.Yuan, d.Amount)
+	}
+}
+
+func (k debts) Resolve(ctx context.Context, rows []*row[debtRow]) error {
+	for _, r := range rows {
+		r.number = k.number(idempotency.Debts, r.record.reference)
+		if err := cmp.Or(k.findLeader(ctx, &r.place, "debtor", r.record.Debtor), k.findLeader(ctx, &r.place, "creditor", r.record.Creditor)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (debts) Admit(context.Context, []*row[debtRow]) error { return nil }
+
+func (k debts) Write(ctx context.Context, tx *db.Tx, rows []*row[debtRow], ids []int64) error {
+	imported := make([]debt.Imported, len(rows))
+	for i, r := range rows {
+		d := r.record
+		imported[i] = debt.Imported{Identity: idempotency.Identity{ID: ids[i], Number: r.number}, Draft: debt.Draft{
+			Debtor: k.leaders[d.Debtor], Creditor: k.leaders[d.Creditor], Amount: d.Amount, Source: d.reference, Cause: cmp.Or(d.Cause, "imported"),
+		}}
+	}
+	return k.Debts.Import(ctx, tx, k.caller, imported)
+}

@@ -1,0 +1,139 @@
+package importer
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+)
+
+var (
+	ownerTitles   = []string{"owner_id", "user_id", "uid", "member_id", "用户", "用户ID", "用户编号", "会员ID", "会员编号", "会员", "户主", "所有者", "所有人", "持有人", "user"}
+	typeTitles    = []string{"account_type", "类型", "账户类型", "帐户类型", "钱包类型"}
+	accountColumn = optional("account", "account_reference", "账户编号")
+
+	accountTypes = wordsFor(
+		meaning[ledger.Type]{ledger.Balance, "balance 余额 余额账户 现金 现金账户"},
+		meaning[ledger.Type]{ledger.Bonus, "bonus 赠送金 赠金 赠送余额 赠送 赠送账户 奖励金"},
+		meaning[ledger.Type]{ledger.Points, "points point 积分 积分账户"},
+	)
+)
+
+// walletName is how a row names an account.
+type walletName struct {
+	Owner     string      `json:"owner"`
+	Type      ledger.Type `json:"type"`
+	Reference string      `json:"-"` // needed only if the owner has several accounts of the type
+}
+
+func (c *cells) wallet(ownerField string) walletName {
+	c.need(ownerField)
+	return walletName{c.id(ownerField, rule.MaxID), accountTypes.read(c, "type", ledger.Balance), c.id("account", idempotency.MaxReference)}
+}
+
+func (c *cells) moneyWallet(ownerField string) walletName {
+	name := c.wallet(ownerField)
+	if name.unit() != ledger.Yuan {
+		c.reject("type", "is not an account of money")
+	}
+	return name
+}
+
+func (n walletName) unit() ledger.Unit {
+	if n.Type == ledger.Points {
+		return ledger.Point
+	}
+	return ledger.Yuan
+}
+
+// usualReference is that of an account whose row gives none: user-42-balance.
+func (n walletName) usualReference() string {
+	reference := n.Owner + "-" + string(n.Type)
+	if utf8.RuneCountInString(reference) <= idempotency.MaxReference {
+		return reference
+	}
+	return fmt.Sprintf("%.16x-%s", sha256.Sum256([]byte(n.Owner)), n.Type)
+}
+
+func (n walletName) reference() string {
+	if n.Reference != "" {
+		return n.Reference
+	}
+	return n.usualReference()
+}
+
+// wallets are the accounts of some owners.
+type wallets map[string][]ledger.Account
+
+func walletsOf[R any](ctx context.Context, j *job, rows []*row[R], name func(R) walletName) (wallets, error) {
+	if j.firstBalances {
+		return wallets{}, nil
+	}
+	return ledger.AccountsOf(ctx, j.DB, j.caller.Application, each(rows, func(r *row[R]) string { return name(r.record).Owner }))
+}
+
+// find returns the account that a name means, or nil if there is none. It rejects a name that could mean several.
+func (w wallets) find(at *place, ownerField string, n walletName) *ledger.Account {
+	var ofType []*ledger.Account
+	for i, a := range w[n.Owner] {
+		if a.Type != n.Type {
+			continue
+		}
+		if ofType = append(ofType, &w[n.Owner][i]); a.Reference == n.reference() {
+			return &w[n.Owner][i]
+		}
+	}
+	switch {
+	case n.Reference != "" || len(ofType) == 0:
+		return nil
+	case len(ofType) > 1:
+		at.reject(ownerField, "%q has %d %s accounts: add the column account, with the reference of the one that is meant", n.Owner, len(ofType), n.Type)
+	}
+	return ofType[0]
+}
+
+// existing is find for an account that must be there.
+func (w wallets) existing(at *place, ownerField string, n walletName) ledger.Account {
+	a := w.find(at, ownerField, n)
+	switch {
+	case a != nil:
+		return *a
+	case n.Reference != "":
+		at.reject("account", "%q is not a %s account of %q: import the balances first", n.Reference, n.Type, n.Owner)
+	default:
+		at.reject(ownerField, "%q has no %s account: import the balances first, with a row of 0 if need be", n.Owner, n.Type)
+	}
+	return ledger.Account{}
+}
+
+// admitAccounts rejects the rows whose account is to be opened under a reference that another has taken.
+func admitAccounts[R any](ctx context.Context, j *job, rows []*row[R], field string, missing func(*row[R]) (number string)) error {
+	numbers := each(rows, missing)
+	taken, err := j.recall(ctx, numbers)
+	for i, r := range rows {
+		if taken.Has(numbers[i]) {
+			r.reject(field, "leads to a reference that an account of another owner or type has")
+		}
+	}
+	return err
+}
+
+// findLeader puts the leader that a row's field names among the job's. An empty reference is nobody.
+func (j *job) findLeader(ctx context.Context, at *place, field, reference string) (err error) {
+	if reference == "" {
+		return nil
+	}
+	if _, known := j.leaders[reference]; !known {
+		j.leaders[reference], err = leader.Find(ctx, j.DB, j.caller.Application, j.number(idempotency.Leaders, reference))
+	}
+	if j.leaders[reference].ID == 0 {
+		at.reject(field, "%q is not the reference of a leader: import the leaders first", reference)
+	}
+	return fault.Internal(err)
+}

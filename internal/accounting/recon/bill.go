@@ -1,0 +1,78 @@
+package recon
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+)
+
+// BillStatus is where a bill stands. One that has been checked can be checked again, with another file too.
+type BillStatus string
+
+// The statuses of a bill.
+const (
+	BillWaiting BillStatus = "waiting"
+	BillEmpty   BillStatus = "empty" // there is none for that day
+	BillChecked BillStatus = "checked"
+)
+
+var billStates = db.Machine[BillStatus]{
+	BillWaiting: {BillEmpty, BillChecked},
+	BillEmpty:   {BillChecked},
+}
+
+// Bill is one of a day's bills.
+type Bill struct {
+	ID               int64            `json:"-" db:"-"`
+	ReconciliationID int64            `json:"-"`
+	MerchantAccount  string           `json:"-"`
+	Day              string           `json:"-"`
+	Kind             channel.BillKind `json:"kind" enum:"trade,funds,operation"`
+	Status           BillStatus       `json:"status" enum:"waiting,empty,checked"`
+	LastError        string           `json:"last_error,omitempty" doc:"Why it is waiting."`
+	Hash             string           `json:"sha256,omitempty" doc:"Of the file as it came."`
+	Extension        string           `json:"-"`
+	Size             int64            `json:"size,omitempty"`
+	Actor            string           `json:"actor,omitempty" doc:"Who brought it." example:"job:reconcile"`
+	Summary          BillSummary      `json:"summary,omitzero"`
+	CheckedAt        time.Time        `json:"checked_at,omitzero"`
+	Replaced         []ReplacedBill   `json:"replaced,omitempty" db:"-" doc:"The other files that it has had. Each can be downloaded, and put back."`
+
+	Parts                   `json:"-"`
+	BeforeFirst             money.Fen `json:"-"` // booked on this day, and listed by a bill from before the account's first
+	FirstRecord, LastRecord int64     `json:"-"` // the records that its check looked at lie between these, whichever bill has their lines
+	FailedRefunds           []string  `json:"-"` // that a trade bill lists as failed
+	Stale                   int       `json:"-"` // how often, since its check began, what that relied on has changed
+}
+
+// BillSummary is what one bill holds.
+type BillSummary struct {
+	Lines   int        `json:"lines"`
+	Day     DaySummary `json:"share" doc:"What it adds to the day's summary, as of its check."`
+	In      money.Fen  `json:"in,omitempty"`
+	Out     money.Fen  `json:"out,omitempty"`
+	Bank    money.Fen  `json:"bank,omitempty" doc:"Top-ups less withdrawals to the bank."`
+	Opening *money.Fen `json:"opening,omitempty" doc:"A fund-flow bill's first balance."`
+	Closing *money.Fen `json:"closing,omitempty"`
+}
+
+var selectBills = "SELECT id, " + db.Columns[Bill]("bills") + " FROM bills"
+
+// Bill returns the run's bill of a kind.
+func (r Reconciliation) Bill(kind channel.BillKind) (Bill, error) {
+	i := slices.IndexFunc(r.Bills, func(b Bill) bool { return b.Kind == kind })
+	if i < 0 {
+		return Bill{}, fault.New(fault.NotFound, "not_found", "merchant account %s has no %s bill", r.MerchantAccount, kind)
+	}
+	return r.Bills[i], nil
+}
+
+// FileName is what the bill's file is called when it is handed back.
+func (b Bill) FileName() string {
+	return fmt.Sprintf("%s-%s-%s%s", b.MerchantAccount, b.Day, b.Kind, b.Extension)
+}

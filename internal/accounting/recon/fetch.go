@@ -1,0 +1,192 @@
+package recon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+)
+
+// From the end of a bill's day.
+const (
+	firstTry   = 2 * time.Hour
+	believed   = 10 * time.Hour // before this, the channels also say "no bill" of one that is not ready
+	Late       = 12 * time.Hour
+	neverComes = 48 * time.Hour // Alipay can go on saying "not ready" of a day without business
+	billsKept  = 90 * day       // by WeChat
+)
+
+// Reconcile fetches and checks every bill that is due, oldest first, and says how many
+// it checked. Trouble with one account holds up no other.
+func (r *Reconciler) Reconcile(ctx context.Context) (count int, err error) {
+	for _, a := range r.Accounts {
+		if failure := r.exclusively(ctx, a, func() error {
+			checked, err := r.catchUp(ctx, a)
+			count += checked
+			if err != nil {
+				return err
+			}
+			checked, err = r.askAgain(ctx, a)
+			count += checked
+			return err
+		}); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", a.Name, failure))
+		}
+	}
+	return count, err
+}
+
+// catchUp fetches the bills that are waiting, for each day that is not done, and says how many it checked.
+func (r *Reconciler) catchUp(ctx context.Context, a Account) (count int, err error) {
+	done, err := db.All[string](ctx, r.DB, `SELECT day FROM reconciliations WHERE merchant_account = $1 AND status = 'done' ORDER BY day`, a.Name)
+	if err != nil {
+		return 0, err
+	}
+	first, err := clock.ParseDate(min(a.firstDay, cmp.Or(a.From, a.firstDay)))
+	if err != nil {
+		return 0, err
+	}
+	var unreachable error
+	for startsAt := first; r.DB.Clock().Now().Sub(startsAt) >= day+firstTry; startsAt = startsAt.Add(day) {
+		if _, found := slices.BinarySearch(done, clock.Date(startsAt)); found {
+			continue
+		}
+		run, err := r.start(ctx, a, startsAt)
+		if err != nil {
+			return count, err
+		}
+		for _, b := range run.Bills {
+			if b.Status != BillWaiting {
+				continue
+			}
+			// Waiting out a time-out for each of many days would starve the other accounts.
+			failure := unreachable
+			if failure == nil {
+				if failure, err = r.fetch(ctx, a, run, b); err != nil {
+					return count, err
+				}
+			}
+			if failure == nil {
+				count++
+				continue
+			}
+			if isUnreachable(failure) {
+				unreachable = failure
+			}
+			if err := r.keepWaiting(ctx, run, b, failure); err != nil {
+				return count, err
+			}
+		}
+	}
+	return count, nil
+}
+
+// isUnreachable reports whether a call did not get through, so that the next one would wait out its time-out too.
+func isUnreachable(failure error) bool {
+	_, down := errors.AsType[net.Error](failure)
+	return down
+}
+
+// askAgain asks for the bills that the channel said it did not have, since it also says so of one that is late. It does
+// that for two days, and then for as long as a discrepancy is open that the bill could explain. It says how many came.
+func (r *Reconciler) askAgain(ctx context.Context, a Account) (count int, err error) {
+	archived, err := ledger.ArchivedUntil(ctx, r.DB)
+	if err != nil {
+		return 0, err
+	}
+	now := r.DB.Clock().Now()
+	oldest := max(clock.Date(now.Add(-billsKept)), clock.Date(archived))
+	// A day's missing money shows in the balance of the next fund-flow bill that has lines.
+	empty, err := db.All[Bill](ctx, r.DB, selectBills+` WHERE merchant_account = $1 AND status = 'empty' AND actor = $2 AND day >= $3 AND checked_at < $4
+		AND (day >= $5 OR EXISTS (SELECT 1 FROM (SELECT DISTINCT bill_id, record_type FROM discrepancies WHERE `+discrepancy.Unresolved+`) d JOIN bills found ON found.id = d.bill_id
+			WHERE found.reconciliation_id = bills.reconciliation_id OR d.record_type = 'balance' AND found.merchant_account = $1 AND found.day >= bills.day AND NOT EXISTS (
+				SELECT 1 FROM bills other WHERE other.merchant_account = $1 AND other.kind = found.kind AND other.day > bills.day AND other.day < found.day AND other.status = 'checked')))
+		ORDER BY day, id`, a.Name, jobActor, oldest, now.Add(-time.Minute), clock.Date(now.Add(-neverComes)))
+	if err != nil {
+		return 0, fmt.Errorf("load the empty bills: %w", err)
+	}
+	for _, b := range empty {
+		run, err := db.One[Reconciliation](ctx, r.DB, selectRuns+" WHERE id = $1", b.ReconciliationID)
+		if err != nil {
+			return count, err
+		}
+		failure, err := r.fetchFile(ctx, a, run, b)
+		if err != nil {
+			return count, err
+		}
+		if isUnreachable(failure) {
+			break
+		}
+		if failure == nil {
+			count++
+		}
+	}
+	return count, nil
+}
+
+// fetchFile downloads and checks a bill. A failure is the channel's or the file's, and leaves the bill as it was.
+func (r *Reconciler) fetchFile(ctx context.Context, a Account, run Reconciliation, b Bill) (failure, err error) {
+	f, err := newFile()
+	if err != nil {
+		return nil, err
+	}
+	defer f.discard()
+	if failure := a.Client.DownloadBill(ctx, b.Kind, run.StartsAt, f); failure != nil {
+		return failure, nil
+	}
+	err = r.checkBill(ctx, a, run, b, f, jobActor)
+	if refusal := fault.From(err); refusal != nil {
+		return refusal, nil
+	}
+	return nil, err
+}
+
+// fetch is fetchFile, and takes the bill for empty once the channel is believed to have none.
+func (r *Reconciler) fetch(ctx context.Context, a Account, run Reconciliation, b Bill) (failure, err error) {
+	failure, err = r.fetchFile(ctx, a, run, b)
+	if failure == nil {
+		return nil, err
+	}
+	outcome, waited := channel.OutcomeOf(failure), r.DB.Clock().Now().Sub(run.endsAt())
+	switch {
+	case outcome == channel.NoBill && waited >= believed:
+		return nil, r.checkBill(ctx, a, run, b, nil, jobActor)
+	case outcome == channel.BillNotReady && waited >= neverComes && a.Channel == channel.Alipay:
+		if idle, err := r.idle(ctx, a, run); err != nil || !idle {
+			return failure, err
+		}
+		return nil, r.checkBill(ctx, a, run, b, nil, jobActor)
+	}
+	return failure, nil
+}
+
+// idle reports whether nothing was booked for an account on a run's day.
+func (r *Reconciler) idle(ctx context.Context, a Account, run Reconciliation) (bool, error) {
+	for _, source := range allSources {
+		if busy, err := db.One[bool](ctx, r.DB, "SELECT EXISTS ("+source.booked()+")", a.Name, run.StartsAt, run.endsAt()); busy || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (r *Reconciler) keepWaiting(ctx context.Context, run Reconciliation, b Bill, failure error) error {
+	return r.DB.Write(ctx, func(tx *db.Tx) error {
+		if _, err := tx.Exec(ctx, `UPDATE bills SET last_error = $2 WHERE id = $1 AND status = 'waiting'`, b.ID, failure.Error()); err != nil || tx.Now().Sub(run.endsAt()) < Late {
+			return err
+		}
+		return alert.Raise(ctx, tx, alert.Alert{Kind: alert.BillLate, Subject: run.Number,
+			Message: fmt.Sprintf("The %s bill of %s for %s is late: %v", b.Kind, run.MerchantAccount, run.Day, failure)})
+	})
+}

@@ -1,0 +1,126 @@
+package recon
+
+import (
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
+)
+
+// MaxFile is the largest bill that is taken, as it comes: about 7,000,000 lines of plain text.
+const MaxFile = 2 << 30
+
+// partSize keeps each part's transaction short.
+const partSize = 4 << 20
+
+// file is a bill on its way in. It waits on disk, since it is read more than once and may be large.
+type file struct {
+	disk   *os.File
+	digest hash.Hash
+	size   int64
+}
+
+func newFile() (*file, error) {
+	disk, err := os.CreateTemp("", "zhangfang-bill-")
+	return &file{disk: disk, digest: sha256.New()}, err
+}
+
+func (f *file) Write(p []byte) (int, error) {
+	if f.size += int64(len(p)); f.size > MaxFile {
+		return 0, fault.New(fault.Invalid, tabular.CodeBadFile, "a bill may be %d MiB at most: compress it with gzip", MaxFile>>20)
+	}
+	f.digest.Write(p)
+	return f.disk.Write(p)
+}
+
+func (f *file) hash() string { return hex.EncodeToString(f.digest.Sum(nil)) }
+
+func (f *file) reader() io.Reader { return io.NewSectionReader(f.disk, 0, f.size) }
+
+// extension is what the file should be called when it is handed back.
+func (f *file) extension() string {
+	if archive, err := zip.NewReader(f.disk, f.size); err == nil {
+		if slices.ContainsFunc(archive.File, func(member *zip.File) bool { return member.Name == "[Content_Types].xml" }) {
+			return ".xlsx"
+		}
+		return ".zip"
+	}
+	if _, err := gzip.NewReader(f.reader()); err == nil {
+		return ".csv.gz"
+	}
+	return ".csv"
+}
+
+func (f *file) discard() {
+	_ = f.disk.Close()
+	_ = os.Remove(f.disk.Name())
+}
+
+type filePart struct {
+	Hash    string
+	Part    int64
+	Content []byte
+}
+
+// keep stores the file in the database, where every instance and every backup has it.
+func (f *file) keep(ctx context.Context, d *db.DB) error {
+	var packed bytes.Buffer
+	packer, err := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+	content := f.reader()
+	for part := int64(0); part*partSize < f.size && err == nil; part++ {
+		packed.Reset()
+		packer.Reset(&packed)
+		if _, err := io.Copy(packer, io.LimitReader(content, partSize)); err != nil {
+			return err
+		}
+		if err := packer.Close(); err != nil {
+			return err
+		}
+		err = d.Write(ctx, func(tx *db.Tx) error {
+			return db.InsertNew(ctx, tx, "bill_files", filePart{f.hash(), part, packed.Bytes()})
+		})
+	}
+	return err
+}
+
+// load copies the bill's file to disk. The caller discards it.
+func (b Bill) load(ctx context.Context, q db.Querier) (*file, error) {
+	f, err := newFile()
+	if err != nil {
+		return nil, err
+	}
+	if err := b.WriteFile(ctx, q, f); err != nil {
+		f.discard()
+		return nil, fmt.Errorf("load the bill file %s: %w", b.Hash, err)
+	}
+	return f, nil
+}
+
+// WriteFile writes the bill's file as it came.
+func (b Bill) WriteFile(ctx context.Context, q db.Querier, to io.Writer) error {
+	for part := int64(0); part*partSize < b.Size; part++ {
+		packed, err := db.One[[]byte](ctx, q, `SELECT content FROM bill_files WHERE hash = $1 AND part = $2`, b.Hash, part)
+		if err != nil {
+			return err
+		}
+		content, err := gzip.NewReader(bytes.NewReader(packed))
+		if err != nil {
+			return err
+		}
+		if _, err := io.Copy(to, content); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package recon
+
+import (
+	"context"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+)
+
+// The opening balance holds all the money that moved before an account's first day. The books can learn of some of it later:
+// from an import, a late callback or a correction. This file finds those amounts, so that they are taken out of it again.
+
+// movedBeforeFirst notes a record that was booked on the bill's day, and whose line is in a bill from before the first.
+func (c *check) movedBeforeFirst(l *leg, fee bill.Fee) {
+	t, moved := l.traits.Value(), signed(l.amount, l.inflow)
+	if t.Holder == nowhere || t.isShare() {
+		return
+	}
+	c.bill.Unmatched, c.bill.BeforeFirst = c.bill.Unmatched+moved, c.bill.BeforeFirst+moved
+	if t.Holder == onOrder { // escrow holds it less its fee
+		c.bill.Orders, c.bill.BeforeFirst = c.bill.Orders-fee.Fen(), c.bill.BeforeFirst-fee.Fen()
+	}
+}
+
+// escrowDay is the money on an account's escrow that a day's bills do not show coming in.
+type escrowDay struct {
+	Opening     money.Fen
+	Imported    money.Fen // with orders, on that day
+	BeforeFirst money.Fen // the part of it that was paid before the first day. Bills have counted the rest as other systems'.
+}
+
+func escrowOf(ctx context.Context, tx *db.Tx, a Account, run Reconciliation) (escrowDay, error) {
+	first, err := clock.ParseDate(a.firstDay)
+	if err != nil {
+		return escrowDay{}, err
+	}
+	escrow, err := db.One[int64](ctx, tx, `SELECT id FROM accounts WHERE application = '' AND owner = 'platform' AND reference = $1`, ledger.EscrowPrefix+a.Name)
+	if err != nil {
+		return escrowDay{}, db.OrMissing(err, nil)
+	}
+	opening, err := ledger.StandingBefore(ctx, tx, escrow, run.StartsAt)
+	if err != nil {
+		return escrowDay{}, err
+	}
+	d, err := db.One[escrowDay](ctx, tx, `SELECT COALESCE(-SUM(e.amount), 0) AS imported, COALESCE(-SUM(e.amount) FILTER (WHERE p.succeeded_at < $4), 0) AS before_first
+		FROM entries e JOIN transactions t ON t.id = e.transaction_id JOIN payments p ON p.order_number <> '' AND p.order_number = t.source AND p.imported
+		WHERE e.account_id = $1 AND e.created_at >= $2 AND e.created_at < $3 AND e.kind = $5`, escrow, run.StartsAt, run.endsAt(), first, ledger.Opening)
+	d.Opening = -opening.Balance
+	return d, err
+}
+
+// correctionDay is what a day's corrections added to a clearing account.
+type correctionDay struct {
+	Cleared     money.Fen
+	BeforeFirst money.Fen // the part of it that bills from before the first day led to
+}
+
+func correctionsOf(ctx context.Context, tx *db.Tx, a Account, run Reconciliation, clearing string) (correctionDay, error) {
+	return db.One[correctionDay](ctx, tx, `SELECT COALESCE(SUM(c.cleared), 0) AS cleared, COALESCE(SUM(c.cleared) FILTER (WHERE r.day < $4), 0) AS before_first
+		FROM corrections c JOIN directory n ON n.number = c.discrepancy JOIN discrepancies d ON d.id = n.id
+		LEFT JOIN reconciliations r ON r.merchant_account = d.merchant_account AND r.number = d.reconciliation
+		WHERE c.status = 'applied' AND c.clearing = $1 AND c.decided_at >= $2 AND c.decided_at < $3`, clearing, run.StartsAt, run.endsAt(), a.firstDay)
+}

@@ -1,0 +1,215 @@
+package recon
+
+import (
+	"context"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+)
+
+// Status is where a reconciliation stands.
+type Status string
+
+// The statuses.
+const (
+	Waiting Status = "waiting" // for one of its bills
+	Done    Status = "done"
+)
+
+var states = db.Machine[Status]{
+	Waiting: {Done},
+}
+
+// Reconciliation is the run for one merchant account and one day.
+type Reconciliation struct {
+	ID              int64          `json:"-"`
+	Number          string         `json:"number" example:"RN3C8K1W6XH9M2Q7TA0VB5NE4D"`
+	MerchantAccount string         `json:"merchant_account" example:"wechat"`
+	Channel         channel.Name   `json:"channel" example:"wechat"`
+	Day             string         `json:"day" example:"2026-01-05"`
+	StartsAt        time.Time      `json:"-"`
+	Status          Status         `json:"status" enum:"waiting,done"`
+	Summary         DaySummary     `json:"summary" db:"-"`
+	Bills           []Bill         `json:"bills" db:"-"`
+	Balances        []BalanceCheck `json:"balances,omitempty" doc:"Given once this day and all before it are done."`
+	CreatedAt       time.Time      `json:"created_at"`
+	UpdatedAt       time.Time      `json:"updated_at"`
+}
+
+func (r Reconciliation) endsAt() time.Time { return r.StartsAt.Add(day) }
+
+const day = 24 * time.Hour
+
+// DaySummary adds up a day's payments and refunds, and what its checks found. Other systems' lines are only in foreign.
+type DaySummary struct {
+	Total       int        `json:"total" doc:"Payments and refunds: the three counts that follow."`
+	Succeeded   int        `json:"succeeded"`
+	Pending     int        `json:"pending" doc:"Refunds that had not ended when the bill was cut."`
+	Failed      int        `json:"failed" doc:"Those that failed or were closed here on that day. They moved no money."`
+	Payments    bill.Tally `json:"payments"`
+	Refunds     bill.Tally `json:"refunds"`
+	Fee         money.Fen  `json:"fee" doc:"What the channel charged, less what it returned."`
+	ExcessFee   money.Fen  `json:"excess_fee" doc:"How far that is above the contract, on the lines that differ from it."`
+	Foreign     bill.Tally `json:"foreign" doc:"Other systems' lines: payments less refunds."`
+	Matched     int        `json:"matched" doc:"Lines of all the day's bills that agree with a record here."`
+	Differences int        `json:"differences" doc:"Discrepancies found."`
+	Unresolved  int        `json:"unresolved" doc:"Those that still need someone."`
+	Carried     int        `json:"carried" doc:"Records that wait for a line in another day's bill. They are no differences."`
+
+	EarlierUnresolved int `json:"earlier_unresolved,omitempty" doc:"Discrepancies of earlier days' runs that still need someone. While there are any, the account is not reconciled."`
+}
+
+func (s *DaySummary) add(t DaySummary) {
+	s.Total, s.Succeeded, s.Pending, s.Failed = s.Total+t.Total, s.Succeeded+t.Succeeded, s.Pending+t.Pending, s.Failed+t.Failed
+	s.Payments, s.Refunds, s.Foreign = s.Payments.Plus(t.Payments), s.Refunds.Plus(t.Refunds), s.Foreign.Plus(t.Foreign)
+	s.Fee, s.ExcessFee, s.Matched = s.Fee+t.Fee, s.ExcessFee+t.ExcessFee, s.Matched+t.Matched
+	s.Differences, s.Unresolved, s.Carried = s.Differences+t.Differences, s.Unresolved+t.Unresolved, s.Carried+t.Carried
+	s.EarlierUnresolved += t.EarlierUnresolved
+}
+
+var selectRuns = db.Select[Reconciliation]("reconciliations")
+
+// start returns an account's run for a day, making it and its bills if they are new.
+func (r *Reconciler) start(ctx context.Context, a Account, startsAt time.Time) (run Reconciliation, err error) {
+	date := clock.Date(startsAt)
+	err = r.DB.Write(ctx, func(tx *db.Tx) error {
+		identity, first, err := r.Directory.First(ctx, tx, idempotency.Runs, a.Name+" "+date)
+		if err == nil && first {
+			err = db.Insert(ctx, tx, "reconciliations", Reconciliation{
+				ID: identity.ID, Number: identity.Number, MerchantAccount: a.Name, Channel: a.Channel, Day: date, StartsAt: startsAt,
+				Status: Waiting, CreatedAt: tx.Now(), UpdatedAt: tx.Now(),
+			})
+			for i := 0; i < len(a.Bills) && err == nil; i++ {
+				err = db.Insert(ctx, tx, "bills", Bill{ReconciliationID: identity.ID, MerchantAccount: a.Name, Day: date, Kind: a.Bills[i], Status: BillWaiting})
+			}
+		}
+		if err == nil {
+			run, err = Find(ctx, tx, identity.Number)
+		}
+		return err
+	})
+	return run, err
+}
+
+// Find loads a run, with its bills.
+func Find(ctx context.Context, q db.Querier, number string) (Reconciliation, error) {
+	run, err := db.One[Reconciliation](ctx, q, selectRuns+idempotency.ByNumber("reconciliations"), number)
+	if err != nil {
+		return run, db.OrMissing(err, fault.Missing("reconciliation", number))
+	}
+	runs := []Reconciliation{run}
+	err = complete(ctx, q, runs)
+	return runs[0], err
+}
+
+// complete gives runs their bills, and their summaries as they now stand.
+func complete(ctx context.Context, q db.Querier, runs []Reconciliation) error {
+	ids, byID := make([]int64, len(runs)), map[int64]*Reconciliation{}
+	for i := range runs {
+		ids[i], byID[runs[i].ID] = runs[i].ID, &runs[i]
+	}
+	replaced, err := loadReplaced(ctx, q, ids)
+	if err != nil {
+		return err
+	}
+	if err := db.Each(ctx, q, func(b Bill) error {
+		b.Replaced = replaced[b.ID]
+		run := byID[b.ReconciliationID]
+		run.Bills = append(run.Bills, b)
+		run.Summary.add(b.Summary.Day)
+		return nil
+	}, selectBills+" WHERE reconciliation_id = ANY($1) ORDER BY id", ids); err != nil {
+		return err
+	}
+	if err := countEarlierUnresolved(ctx, q, runs); err != nil {
+		return err
+	}
+	type counts struct {
+		ID                               int64
+		Differences, Unresolved, Carried int
+	}
+	const found = `SELECT COUNT(*) FROM discrepancies WHERE reconciliation <> '' AND reconciliation = r.number`
+	return db.Each(ctx, q, func(c counts) error {
+		s := &byID[c.ID].Summary
+		s.Differences, s.Unresolved, s.Carried = c.Differences, c.Unresolved, c.Carried
+		return nil
+	}, `SELECT id, (`+found+`) AS differences, (`+found+` AND `+discrepancy.Unresolved+`) AS unresolved,
+		(SELECT COUNT(*) FROM bills b JOIN carried_records c ON c.bill_id = b.id WHERE b.reconciliation_id = r.id) AS carried
+		FROM reconciliations r WHERE id = ANY($1)`, ids)
+}
+
+func countEarlierUnresolved(ctx context.Context, q db.Querier, runs []Reconciliation) error {
+	type openDay struct {
+		MerchantAccount, Day string
+		Count                int
+	}
+	return db.Each(ctx, q, func(open openDay) error {
+		for i := range runs {
+			if runs[i].MerchantAccount == open.MerchantAccount && runs[i].Day > open.Day {
+				runs[i].Summary.EarlierUnresolved += open.Count
+			}
+		}
+		return nil
+	}, `SELECT r.merchant_account, r.day, d.count FROM (
+			SELECT reconciliation, COUNT(*) AS count FROM discrepancies WHERE `+discrepancy.Unresolved+` GROUP BY reconciliation) d
+		JOIN directory n ON n.number = d.reconciliation JOIN reconciliations r ON r.id = n.id`)
+}
+
+// Filter narrows a list of runs.
+type Filter struct {
+	MerchantAccount string       `query:"merchant_account"`
+	Channel         channel.Name `query:"channel" enum:"wechat,alipay"`
+	Status          Status       `query:"status" enum:"waiting,done"`
+}
+
+// List lists runs by their day.
+func List(ctx context.Context, q db.Querier, f Filter, paging db.Paging) (db.Page[Reconciliation], error) {
+	page, err := db.Listing[Reconciliation]{
+		Select: selectRuns, Time: "starts_at", ID: "id",
+		Position: func(r Reconciliation) (time.Time, int64) { return r.StartsAt, r.ID },
+	}.Page(ctx, q, db.Filter{}.If("merchant_account = ?", f.MerchantAccount).If("channel = ?", f.Channel).If("status = ?", f.Status), paging)
+	if err != nil {
+		return page, err
+	}
+	return page, complete(ctx, q, page.Items)
+}
+
+// ChannelDay is one channel's day, over all its merchant accounts.
+type ChannelDay struct {
+	Channel channel.Name `json:"channel" example:"wechat"`
+	Day     string       `json:"day" example:"2026-01-05"`
+	Status  Status       `json:"status" enum:"waiting,done"`
+	DaySummary
+}
+
+// OfDay returns a day's runs.
+func OfDay(ctx context.Context, q db.Querier, startsAt time.Time) ([]Reconciliation, error) {
+	runs, err := db.All[Reconciliation](ctx, q, selectRuns+" WHERE starts_at = $1 ORDER BY channel, merchant_account", startsAt)
+	if err != nil {
+		return nil, err
+	}
+	return runs, complete(ctx, q, runs)
+}
+
+// ByChannel adds up a day's runs.
+func ByChannel(ctx context.Context, q db.Querier, startsAt time.Time) ([]ChannelDay, error) {
+	runs, err := OfDay(ctx, q, startsAt)
+	days := []ChannelDay{}
+	for _, run := range runs {
+		if len(days) == 0 || days[len(days)-1].Channel != run.Channel {
+			days = append(days, ChannelDay{Channel: run.Channel, Day: run.Day, Status: Done})
+		}
+		sum := &days[len(days)-1]
+		if sum.add(run.Summary); run.Status == Waiting {
+			sum.Status = Waiting
+		}
+	}
+	return days, err
+}

@@ -1,0 +1,188 @@
+package recon
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+)
+
+const succeeded = string(payment.Succeeded)
+
+// holder says where the books have a record's money.
+type holder string
+
+const (
+	onClearing holder = "clearing"
+	onOrder    holder = "order"    // in escrow, and then the supplier's
+	nowhere    holder = "imported" // another system booked it
+)
+
+// Record is a payment, refund, withdrawal, share or return, as far as a bill can say something of it.
+type Record struct {
+	traits
+	ID              int64
+	Number          string
+	Amount          money.Fen // what the channel should move, either way
+	MovedAt         time.Time // about when it did
+	UpdatedAt       time.Time
+	Application     string
+	Posting         string
+	Receipt         string    // a share's number at the channel
+	Payment         string    // the payment that a share is out of
+	ForOrder        bool      // a payment that was meant for an order
+	RefundedBefore  money.Fen // of an imported payment, by the other system
+	BillIn, BillOut int64     // the bills that have its money coming in and going out
+}
+
+// traits are what many records share.
+type traits struct {
+	Type                              discrepancy.RecordType
+	Status, MerchantAccount, Clearing string
+	Holder                            holder
+	RateBP                            money.Rate
+}
+
+// inflow reports whether money of this type comes to the merchant that causes it.
+func (t traits) inflow() bool { return t.Type == discrepancy.Payment || t.Type == discrepancy.Return }
+
+// isShare reports whether it is a share or the return of one.
+func (t traits) isShare() bool { return t.Type == discrepancy.Share || t.Type == discrepancy.Return }
+
+// Final reports whether the channel is asked no more about it.
+func (r Record) Final() bool {
+	return slices.Contains([]string{succeeded, "failed", "closed", "cancelled"}, r.Status)
+}
+
+// Reversible reports whether it has a posting that moved a wallet's money, and no bill shows that the channel moved it for good.
+func (r Record) Reversible() bool {
+	neverCame := r.Type == discrepancy.Payment && r.BillIn == 0
+	neverLeft := r.Type == discrepancy.Withdrawal && (r.BillOut == 0 || r.BillIn != 0)
+	return r.Status == succeeded && r.Holder == onClearing && (neverCame || neverLeft)
+}
+
+// source reads one table's records, which it calls r.
+type source struct {
+	brief string // the columns that matching needs
+	rest  string
+	from  string
+	ofDay string // the condition for those of merchant account $1 that were booked from $2 until $3
+	byKey string // and for those named in $1
+}
+
+const ended = `r.merchant_account = $1 AND r.status IN ('succeeded', 'failed', 'closed') AND r.updated_at >= $2 AND r.updated_at < $3`
+
+func cashierSource(from, columns string, rest ...string) source {
+	return source{
+		brief: "r.id, r.number, r.clearing, " + columns,
+		rest:  strings.Join(append(rest, "r.status, r.merchant_account, r.updated_at, r.application, r.posting"), ", "),
+		from:  from,
+		ofDay: ended + ` AND r.status = 'succeeded'`,
+		byKey: `r.id IN (SELECT id FROM directory WHERE number = ANY($1))`,
+	}
+}
+
+func shareSource(ofDay string) source {
+	return source{
+		brief: `r.id, r.number, r.kind AS type, 'order' AS holder, r.amount, r.sent_at AS moved_at, r.receipt, r.payment`,
+		rest:  `r.status, r.merchant_account, r.updated_at, r.application`,
+		from:  `instructions r`,
+		ofDay: `r.receiver <> '' AND r.merchant_account = $1 AND r.status = 'succeeded' AND r.updated_at >= $2 AND r.updated_at < $3` + ofDay,
+		byKey: `r.receiver <> '' AND (r.leader_id, r.id) IN (SELECT shard_key, id FROM directory WHERE number = ANY($1))`,
+	}
+}
+
+var (
+	payments = cashierSource("payments r", `'payment' AS type, CASE WHEN r.imported THEN 'imported' WHEN r.order_number <> '' AND r.surplus = '' THEN 'order' ELSE 'clearing' END AS holder,
+		CASE r.paid WHEN 0 THEN r.amount ELSE r.paid END AS amount, r.succeeded_at AS moved_at, r.rate_bp`, "r.refunded_before", "r.order_number <> '' AS for_order")
+	refunds     = cashierSource("refunds r", `'refund' AS type, CASE WHEN r.source <> '' THEN 'order' ELSE 'clearing' END AS holder, r.amount, r.sent_at AS moved_at`)
+	withdrawals = cashierSource("withdrawals r", `'withdrawal' AS type, 'clearing' AS holder, r.amount - r.fee AS amount, r.sent_at AS moved_at`)
+	sharesPaid  = shareSource("")
+	// A 收付通 platform's own bill has only the shares that it receives.
+	sharesReceived = shareSource(" AND r.role = 'platform'")
+
+	allSources = []source{payments, refunds, withdrawals, sharesPaid}
+)
+
+func (s source) booked() string { return "SELECT " + s.brief + " FROM " + s.from + " WHERE " + s.ofDay }
+
+func (s source) find(ctx context.Context, q db.Querier, condition string, keys []string) ([]Record, error) {
+	records, err := db.All[Record](ctx, q, "SELECT "+s.brief+", "+s.rest+" FROM "+s.from+" WHERE "+condition+" ORDER BY r.id", keys)
+	if err != nil || len(records) == 0 {
+		return nil, err
+	}
+	ids, byID := make([]int64, len(records)), make(map[int64]*Record, len(records))
+	for i, r := range records {
+		ids[i], byID[r.ID] = r.ID, &records[i]
+	}
+	type listing struct {
+		RecordID, BillID int64
+		Inflow           bool
+	}
+	return records, db.Each(ctx, q, func(l listing) error {
+		if l.Inflow {
+			byID[l.RecordID].BillIn = l.BillID
+		} else {
+			byID[l.RecordID].BillOut = l.BillID
+		}
+		return nil
+	}, `SELECT record_id, bill_id, inflow FROM bill_lines WHERE record_id = ANY($1)`, ids)
+}
+
+// findRecords loads the records that have these numbers.
+func findRecords(ctx context.Context, q db.Querier, numbers []string) (all []Record, err error) {
+	for _, s := range allSources {
+		found, err := s.find(ctx, q, s.byKey, numbers)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+// findShares loads the shares and returns that have these receipts, or are out of payments with these numbers.
+func findShares(ctx context.Context, q db.Querier, keys []string) ([]Record, error) {
+	byReceipt, err := sharesPaid.find(ctx, q, `r.receiver <> '' AND r.receipt <> '' AND r.receipt = ANY($1)`, keys)
+	if err != nil {
+		return nil, err
+	}
+	byPayment, err := sharesPaid.find(ctx, q, `r.receiver <> '' AND r.payment = ANY($1) AND (r.leader_id, r.order_id) IN (SELECT d.shard_key, d.id FROM payments p JOIN directory d ON d.number = p.order_number
+		WHERE p.id IN (SELECT id FROM directory WHERE number = ANY($1)))`, keys)
+	return append(byReceipt, byPayment...), err
+}
+
+// RecordOf loads the record that a discrepancy is about, or nil if there is none.
+func RecordOf(ctx context.Context, q db.Querier, d discrepancy.Discrepancy) (*Record, error) {
+	if d.Ours == nil {
+		return nil, nil
+	}
+	found, err := findRecords(ctx, q, []string{d.Record})
+	if len(found) == 0 {
+		return nil, err
+	}
+	return &found[0], nil
+}
+
+func (r Record) side() *discrepancy.Side {
+	return &discrepancy.Side{Type: r.Type, Status: r.Status, Amount: r.Amount, Number: r.Number, At: r.MovedAt}
+}
+
+func (r Record) billedBy(inflow bool) int64 {
+	if inflow {
+		return r.BillIn
+	}
+	return r.BillOut
+}
+
+func signed(amount money.Fen, inflow bool) money.Fen {
+	if inflow {
+		return amount
+	}
+	return -amount
+}

@@ -1,0 +1,73 @@
+package recon
+
+import (
+	"context"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
+)
+
+// Outstanding is what stands between a recovery and its end.
+type Outstanding struct {
+	Runs          int `json:"runs" doc:"Merchant accounts whose bills have not all been checked, up to the day of the restore."`
+	Discrepancies int `json:"discrepancies" doc:"Raised since the restore, about money that a channel moved, and not yet resolved."`
+	BankTransfers int `json:"bank_transfers" doc:"Manual withdrawals that are on no list, and may have been paid in the time that was lost. No bill tells of these, so they do not keep it from ending: look for each in the bank's statement."`
+}
+
+// RecoveryState is a recovery with what is still to be done.
+type RecoveryState struct {
+	recovery.Recovery
+	Outstanding Outstanding `json:"outstanding"`
+}
+
+// lost selects the discrepancies that can be about something that a restore has lost.
+const lost = discrepancy.Unresolved + ` AND merchant_account <> '' AND kind <> 'fee_mismatch' AND (kind = 'channel_only' OR reconciliation <> '')`
+
+func (r *Reconciler) outstanding(ctx context.Context, q db.Querier, of recovery.Recovery) (o Outstanding, err error) {
+	if of.Status == recovery.Ended {
+		return o, nil
+	}
+	o, err = db.One[Outstanding](ctx, q, `SELECT (SELECT COUNT(*) FROM discrepancies WHERE `+lost+` AND created_at >= $1) AS discrepancies,
+		(SELECT COUNT(*) FROM withdrawals WHERE status IN ('review', 'created') AND channel = 'manual') AS bank_transfers`, of.CreatedAt)
+	for i := 0; i < len(r.Accounts) && err == nil; i++ {
+		// A day's balances are compared only when it and all before it are done.
+		var done bool
+		done, err = db.One[bool](ctx, q, `SELECT EXISTS (SELECT 1 FROM reconciliations WHERE merchant_account = $1 AND day = $2 AND balances <> '')`, r.Accounts[i].Name, clock.Date(of.CreatedAt))
+		if !done && r.Accounts[i].firstDay <= clock.Date(of.CreatedAt) {
+			o.Runs++
+		}
+	}
+	return o, err
+}
+
+// Recovery loads a recovery, and says what keeps it open.
+func (r *Reconciler) Recovery(ctx context.Context, number string) (s RecoveryState, err error) {
+	if s.Recovery, err = recovery.Find(ctx, r.DB, number); err == nil {
+		s.Outstanding, err = r.outstanding(ctx, r.DB, s.Recovery)
+	}
+	return s, err
+}
+
+// RecoveryEnding is a person's word that payouts can go on.
+type RecoveryEnding struct {
+	Reason      string `json:"reason" minLength:"1" maxLength:"256" example:"已补记 3 笔提现"`
+	NothingLost bool   `json:"nothing_lost,omitempty" doc:"Do not wait for the bills. Only for a database that was moved while the service was stopped, or failed over to a synchronous replica."`
+}
+
+// EndRecovery lets payouts go on, once the bills of the time that was lost have been checked and what they showed is resolved.
+func (r *Reconciler) EndRecovery(ctx context.Context, actor, number string, ending RecoveryEnding) (recovery.Recovery, error) {
+	return recovery.End(ctx, r.DB, actor, number, ending.Reason, func(tx *db.Tx, of recovery.Recovery) error {
+		switch o, err := r.outstanding(ctx, tx, of); {
+		case err != nil:
+			return err
+		case o.Discrepancies > 0:
+			return fault.Refuse("not_reconciled", "%d discrepancies that were found since the restore are not resolved", o.Discrepancies).About(number)
+		case o.Runs > 0 && !ending.NothingLost:
+			return fault.Refuse("not_reconciled", "the bills of %d merchant accounts have not been checked up to %s; that day's come the next morning", o.Runs, clock.Date(of.CreatedAt)).About(number)
+		}
+		return nil
+	})
+}

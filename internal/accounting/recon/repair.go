@@ -1,0 +1,190 @@
+package recon
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+)
+
+// repair asks the channel about payments that a bill has as paid and we do not, until it
+// confirms them. It then closes the account's discrepancies whose sides have come to agree.
+func (r *Reconciler) repair(ctx context.Context, a Account) error {
+	numbers, err := db.All[string](ctx, r.DB, `SELECT number FROM discrepancies WHERE `+discrepancy.Unresolved+`
+		AND merchant_account = $1 AND occasion IN ($2, $3) AND kind IN ('status_mismatch', 'amount_mismatch', 'local_only') ORDER BY id`, a.Name, inBill, unreturned)
+	if err != nil {
+		return fmt.Errorf("load the discrepancies to repair: %w", err)
+	}
+	reachable := true
+	for _, number := range numbers {
+		d, err := r.Discrepancies.Find(ctx, number)
+		if err != nil {
+			return err
+		}
+		if !reachable || !paidUnheard(d) || r.DB.Clock().Now().Before(nextQuery(d)) {
+			if _, err := r.rejudge(ctx, d, nil); err != nil {
+				return err
+			}
+			continue
+		}
+		// Only a channel that cannot be reached stops the queries. One payment's error holds up no other.
+		_, failure, err := r.query(ctx, jobActor, d)
+		if err := fault.Internal(err); err != nil {
+			return err
+		}
+		reachable = !isUnreachable(failure)
+	}
+	return r.dismissEvenReturns(ctx, a)
+}
+
+// nextQuery is when to ask about a discrepancy again. The wait doubles from an hour to a day, since each answer goes into its history.
+func nextQuery(d discrepancy.Discrepancy) time.Time {
+	for _, step := range slices.Backward(d.History) {
+		if step.Action == queried {
+			waited := step.CreatedAt.Sub(d.CreatedAt)
+			return step.CreatedAt.Add(min(max(waited, time.Hour), day))
+		}
+	}
+	return time.Time{}
+}
+
+// paidUnheard reports whether a bill has a payment as paid, for whatever amount, that had not succeeded here.
+func paidUnheard(d discrepancy.Discrepancy) bool {
+	return d.RecordType == discrepancy.Payment && (d.Kind == discrepancy.StatusMismatch || d.Kind == discrepancy.AmountMismatch && d.Ours.Status != succeeded)
+}
+
+// queried is the step in a discrepancy's history.
+const queried = "queried"
+
+// Query asks the channel about a discrepancy's record now. What it says is applied by the
+// code that applies callbacks, and if the sides then agree the discrepancy is repaired.
+func (r *Reconciler) Query(ctx context.Context, caller idempotency.Caller, number string) (discrepancy.Discrepancy, error) {
+	d, err := r.Discrepancies.Find(ctx, number)
+	if err != nil {
+		return d, err
+	}
+	d, failure, err := r.query(ctx, caller.Actor, d)
+	if failure != nil {
+		return d, fault.New(fault.Unavailable, "channel_unavailable", "the channel did not answer: %v", failure)
+	}
+	return d, err
+}
+
+// query is Query. A failure is the channel's, and leaves the discrepancy as it was.
+func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Discrepancy) (after discrepancy.Discrepancy, failure, err error) {
+	if d.Resolved() {
+		return d, nil, nil
+	}
+	record, err := RecordOf(ctx, r.DB, d)
+	if err != nil {
+		return d, nil, err
+	}
+	var answer payment.Answer
+	switch {
+	case record != nil && record.Payment != "":
+		if err := r.Orders.FollowPayment(ctx, record.Payment, actor); err != nil {
+			return d, nil, err
+		}
+		after, err = r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: "Its order's open instructions were followed up.", Actor: actor})
+		return after, nil, err
+	case record != nil:
+		answer, err = r.Payments.Ask(ctx, record.Type, record.Number, actor)
+	case d.RecordType == discrepancy.Payment:
+		answer, err = r.Payments.QueryUnknownPayment(ctx, d.MerchantAccount, d.Record)
+	default:
+		return d, nil, fault.Refuse("nothing_to_query", "the channel cannot be asked about this; look it up in its console").About(d.Number)
+	}
+	if err != nil {
+		return d, nil, err
+	}
+	if answer.Failure != nil {
+		return d, answer.Failure, nil
+	}
+	after, err = r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: answer.String(), Actor: actor})
+	return after, nil, err
+}
+
+// rejudge brings our side of a bill's discrepancy up to date, after a step if there was one.
+func (r *Reconciler) rejudge(ctx context.Context, seen discrepancy.Discrepancy, step *discrepancy.HistoryStep) (discrepancy.Discrepancy, error) {
+	if record, err := RecordOf(ctx, r.DB, seen); err != nil || step == nil && resolution(seen, record) == "" {
+		return seen, err
+	}
+	return r.Discrepancies.Change(ctx, seen.Number, func(tx *db.Tx, d *discrepancy.Discrepancy) error {
+		record, err := RecordOf(ctx, tx, *d)
+		if err == nil && step != nil {
+			if record != nil && d.DedupKey != "" {
+				d.Ours.Status = record.Status
+			}
+			err = d.Move(ctx, tx, d.Status, *step)
+		}
+		why := resolution(*d, record)
+		if err != nil || why == "" || d.Resolved() {
+			return err
+		}
+		if feeUnbooked(*d, *record) {
+			if err := markStale(ctx, tx, d.BillID); err != nil {
+				return err
+			}
+		}
+		return d.MarkRepaired(ctx, tx, why, jobActor)
+	})
+}
+
+// feeUnbooked reports whether a bill left a payment's fee to its order, which has then not taken the money, or expects another fee.
+func feeUnbooked(d discrepancy.Discrepancy, r Record) bool {
+	if !r.ForOrder || d.Theirs == nil {
+		return false
+	}
+	return r.Holder != onOrder || *cmp.Or(d.Theirs.Fee, new(money.Fen)) != r.RateBP.Of(r.Amount, money.HalfUp)
+}
+
+// resolution says why a bill's discrepancy no longer stands, or "".
+func resolution(d discrepancy.Discrepancy, record *Record) string {
+	switch {
+	case record == nil || d.OnlyCorrectionsLeft():
+	case d.DedupKey == unreturned && (record.BillIn != 0 || record.Status == succeeded):
+		return "Its money has come back, or it has succeeded after all."
+	case d.DedupKey != inBill:
+	case d.Kind == discrepancy.LocalOnly && record.billedBy(d.GapFound() < 0) != 0:
+		return "A bill has since listed it."
+	case d.Kind == discrepancy.StatusMismatch && agrees(d.Theirs.Status, record.Status):
+		return "It is now " + record.Status + " here too."
+	case d.Kind == discrepancy.AmountMismatch && record.Type == discrepancy.Payment && record.Status == succeeded && record.Amount == d.Theirs.Amount:
+		return "It is now booked for that amount."
+	}
+	return ""
+}
+
+// Disputes reports whether a discrepancy says that a payment, refund or withdrawal which has succeeded here did not happen as booked.
+func Disputes(d discrepancy.Discrepancy, record Record) bool {
+	if record.Status != succeeded || record.isShare() || d.OnlyCorrectionsLeft() {
+		return false
+	}
+	switch d.Kind {
+	case discrepancy.LocalOnly:
+		return true
+	case discrepancy.StatusMismatch:
+		return d.Theirs.Status == string(bill.Failed) || d.Theirs.Status == returned
+	case discrepancy.AmountMismatch, discrepancy.DirectionMismatch:
+		return d.DedupKey == inBill
+	default:
+		return false
+	}
+}
+
+// CheckSettled refuses to correct by hand a discrepancy whose record could still move the same money by itself.
+func CheckSettled(d discrepancy.Discrepancy, record *Record) error {
+	if record != nil && (!record.Final() || resolution(d, record) != "" || d.DedupKey != "" && d.Ours.Status != record.Status) {
+		return fault.Refuse("query_first", "%s is %s, and has not ended or has changed since; query the discrepancy again", record.Number, record.Status).About(record.Number)
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package report
+
+import (
+	"context"
+	"slices"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+)
+
+// maxFamily bounds a timeline. An order with all that hangs on it has a few dozen records.
+const maxFamily = 500
+
+// link finds the numbers of the records next to those in $1. It is asked only about numbers of its collections, or with none about all.
+type link struct {
+	from  []idempotency.Collection
+	query string
+}
+
+func collections(all ...idempotency.Collection) []idempotency.Collection { return all }
+
+// These find the records whose numbers are in $1: by id, by shard key and id, or as what belongs to those orders.
+const (
+	idsOfNamed  = `(SELECT id FROM directory WHERE number = ANY($1))`
+	keysOfNamed = `(SELECT shard_key, id FROM directory WHERE number = ANY($1))`
+	named       = ` WHERE id IN ` + idsOfNamed
+	sharded     = ` WHERE (leader_id, id) IN ` + keysOfNamed
+	ofOrders    = ` WHERE (leader_id, order_id) IN ` + keysOfNamed
+)
+
+var (
+	orders   = collections(idempotency.Orders)
+	postings = collections(idempotency.Transactions, idempotency.Refunds, idempotency.Reversals, idempotency.Captures, idempotency.Postings, idempotency.Repayments, idempotency.WriteOffs)
+)
+
+// links lead both ways, but never through what many pieces of money share: an account, a sheet or a run.
+// An imported payment keeps its old number, so any number may be a payment's.
+var links = []link{
+	{nil, `SELECT order_number FROM payments` + named + ` UNION ALL SELECT number FROM refunds WHERE payment_id IN ` + idsOfNamed + `
+		UNION ALL SELECT number FROM transactions WHERE source <> '' AND source = ANY($1)
+		UNION ALL SELECT number FROM holds WHERE source <> '' AND source = ANY($1)
+		UNION ALL SELECT number FROM discrepancies WHERE record = ANY($1) UNION ALL SELECT number FROM debts WHERE source = ANY($1)`},
+	{collections(idempotency.PaymentRefunds, idempotency.SystemRefunds), `SELECT (SELECT number FROM payments WHERE id = refunds.payment_id) FROM refunds` + named},
+	{postings, `SELECT source FROM transactions` + named + ` AND kind <> 'channel_flow' AND kind <> 'opening'
+		UNION ALL SELECT number FROM transactions WHERE id IN (SELECT original_id FROM transactions` + named + `)
+		UNION ALL SELECT number FROM transactions WHERE original_id > 0 AND original_id IN ` + idsOfNamed},
+	{collections(idempotency.Releases, idempotency.SystemSteps), `SELECT (SELECT number FROM holds WHERE id = hold_steps.hold_id) FROM hold_steps` + named},
+	{collections(idempotency.SystemHolds), `SELECT source FROM holds` + named},
+	{orders, `SELECT number FROM payments WHERE order_number <> '' AND order_number = ANY($1)
+		UNION ALL SELECT number FROM instructions` + ofOrders + ` UNION ALL SELECT number FROM order_refunds` + ofOrders + `
+		UNION ALL SELECT number FROM commissions` + ofOrders + `
+		UNION ALL SELECT number FROM commissions WHERE (leader_id, order_id) IN (SELECT helper_id, id FROM payouts` + sharded + `)`},
+	{collections(idempotency.Commissions, idempotency.Adjustments), `SELECT order_number FROM commissions` + sharded},
+	{collections(idempotency.OrderRefunds), `SELECT order_number FROM order_refunds` + sharded},
+	{collections(idempotency.Instructions), `SELECT order_number FROM payouts WHERE (leader_id, id) IN (SELECT leader_id, order_id FROM instructions` + sharded + `)`},
+	{collections(idempotency.Rebates), `SELECT sub_order FROM rebates` + named},
+	{collections(idempotency.SubOrders), `SELECT number FROM rebates WHERE sub_order_id IN ` + idsOfNamed},
+	{collections(idempotency.Debts), `SELECT source FROM debts` + named},
+	{collections(idempotency.Discrepancies), `SELECT record FROM discrepancies` + named + ` AND record_type NOT IN ('balance', 'other') UNION ALL SELECT number FROM corrections WHERE discrepancy = ANY($1)`},
+	{collections(idempotency.Corrections), `SELECT discrepancy FROM corrections` + named},
+	{collections(idempotency.Debts, idempotency.Commissions, idempotency.Adjustments), `SELECT number FROM approvals WHERE subject = ANY($1)
+		UNION ALL SELECT number FROM approvals WHERE posting = ANY($1)`},
+	{collections(idempotency.Approvals), `SELECT CASE kind WHEN 'adjustment' THEN posting ELSE subject END FROM approvals` + named},
+}
+
+// referenced are the collections in which a caller's reference can name a piece of money.
+var referenced = collections(idempotency.Transactions, idempotency.Refunds, idempotency.Reversals, idempotency.Captures, idempotency.Holds, idempotency.Releases, idempotency.Payments,
+	idempotency.PaymentRefunds, idempotency.Withdrawals, idempotency.Orders, idempotency.OrderRefunds, idempotency.Adjustments, idempotency.Repayments, idempotency.WriteOffs, idempotency.Corrections)
+
+// identify finds the records that a text may name: as our number, any application's reference, or a channel's number.
+func (r *Reporter) identify(ctx context.Context, name string) ([]string, error) {
+	applications, err := db.All[string](ctx, r.DB, `SELECT DISTINCT application FROM api_keys`)
+	if err != nil {
+		return nil, err
+	}
+	candidates := []string{name}
+	for _, application := range applications {
+		for _, c := range referenced {
+			candidates = append(candidates, r.Directory.Number(c, application, name))
+		}
+	}
+	const atChannel = ` WHERE channel_number <> '' AND channel_number = $2`
+	return db.All[string](ctx, r.DB, `SELECT number FROM directory WHERE number = ANY($1) UNION SELECT record FROM discrepancies WHERE record = $2
+		UNION SELECT number FROM payments`+atChannel+` UNION SELECT number FROM refunds`+atChannel+` UNION SELECT number FROM withdrawals`+atChannel+`
+		UNION SELECT number FROM instructions WHERE receipt <> '' AND receipt = $2 UNION SELECT number FROM sub_orders WHERE order_no = $2`, candidates, name)
+}
+
+// family follows the links from some records until they lead to nothing new.
+func (r *Reporter) family(ctx context.Context, fresh []string) (all []string, err error) {
+	for all = slices.Clone(fresh); len(fresh) > 0 && len(all) < maxFamily; all = append(all, fresh...) {
+		var found []string
+		for _, l := range links {
+			numbers := within(fresh, l.from)
+			if len(numbers) == 0 {
+				continue
+			}
+			next, err := db.All[string](ctx, r.DB, l.query, numbers)
+			if found = append(found, next...); err != nil {
+				return nil, err
+			}
+		}
+		fresh = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(found))), func(number string) bool { return number == "" || slices.Contains(all, number) })
+	}
+	return all[:min(len(all), maxFamily)], nil
+}
+
+func within(numbers []string, among []idempotency.Collection) []string {
+	return slices.DeleteFunc(slices.Clone(numbers), func(number string) bool {
+		return among != nil && !slices.ContainsFunc(among, func(c idempotency.Collection) bool { return c.Has(number) })
+	})
+}

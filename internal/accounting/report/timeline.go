@@ -1,0 +1,144 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+)
+
+// Moment is one thing that happened to a piece of money.
+type Moment struct {
+	At       time.Time             `json:"at"`
+	Event    string                `json:"event" doc:"The type of record, a dot, and what happened to it." example:"payment.succeeded"`
+	Number   string                `json:"number" doc:"The record's."`
+	Amount   money.Fen             `json:"amount,omitempty"`
+	Unit     ledger.Unit           `json:"unit,omitempty" doc:"A transaction's: CNY or points."`
+	Detail   string                `json:"detail,omitempty" doc:"For people: a reference, a channel's number or a reason."`
+	Actor    string                `json:"actor,omitempty"`
+	Routing  []payment.Candidate   `json:"routing,omitempty" doc:"Why a payment took its merchant account."`
+	Fee      money.Fen             `json:"fee,omitempty" doc:"The platform's; on a bill's line, the channel's."`
+	FeeBasis *ledger.FeeBasis      `json:"fee_basis,omitempty"`
+	Basis    *order.Basis          `json:"basis,omitempty" doc:"A commission's rates."`
+	Entries  []ledger.JournalEntry `json:"entries,omitempty"`
+}
+
+// moments is a query for some of the moments of the records whose numbers are in $1.
+type moments link
+
+func begun(noun, table string) moments {
+	return moments{nil, `SELECT created_at AS at, '` + noun + `.created' AS event, number, amount, reference AS detail, actor, fee, fee_basis FROM ` + table + named}
+}
+
+func ended(noun, table string) moments {
+	return moments{nil, `SELECT updated_at AS at, '` + noun + `.' || status AS event, number, amount, TRIM(channel_number || ' ' || reason) AS detail FROM ` + table + named + ` AND status <> 'created'`}
+}
+
+var (
+	commissions = collections(idempotency.Commissions, idempotency.Adjustments)
+	holds       = collections(idempotency.Holds, idempotency.SystemHolds)
+)
+
+// history is in the order in which moments of one instant happen.
+var history = []moments{
+	{orders, `SELECT created_at AS at, 'order.placed' AS event, number, total AS amount, reference AS detail, actor FROM orders` + sharded},
+	{collections(idempotency.OrderRefunds), `SELECT created_at AS at, 'order_refund.created' AS event, number, amount, reference AS detail, actor FROM order_refunds` + sharded},
+	{nil, `SELECT created_at AS at, 'payment.created' AS event, number, amount, reference AS detail, actor, fee, fee_basis, routing FROM payments` + named},
+	begun("refund", "refunds"), begun("withdrawal", "withdrawals"),
+	{holds, `SELECT created_at AS at, 'hold.created' AS event, number, amount, reference AS detail, actor FROM holds` + named},
+	{nil, `SELECT created_at AS at, 'callback.' || state AS event, subject AS number, amount, CASE WHEN applied THEN 'applied' ELSE 'changed nothing' END AS detail,
+		'channel:' || merchant_account AS actor FROM callbacks WHERE subject = ANY($1) ORDER BY id`},
+	ended("payment", "payments"), ended("refund", "refunds"), ended("withdrawal", "withdrawals"),
+	{orders, `SELECT paid_at AS at, 'order.paid' AS event, number, total AS amount FROM orders` + sharded + `
+		UNION ALL SELECT completed_at, 'order.completed', number, total FROM orders` + sharded},
+	{commissions, `SELECT created_at AS at, 'commission.' || CASE source WHEN 'order' THEN 'promised' ELSE source END AS event, number, amount,
+		role || ' ' || leader AS detail, actor, basis FROM commissions` + sharded},
+	{commissions, `SELECT frozen_until AS at, 'commission.unfrozen' AS event, number, net AS amount FROM commissions` + sharded + ` AND status IN ('settleable', 'settled')`},
+	{commissions, `SELECT s.created_at AS at, 'sheet.listed' AS event, s.number, c.line_amount AS amount, s.period || ' ' || c.number || ': ' || REPLACE(c.line_status, 'owed', 'became a debt') AS detail
+		FROM commissions c JOIN sheets s ON s.leader_id = c.leader_id AND s.id = c.sheet_id WHERE (c.leader_id, c.id) IN ` + keysOfNamed},
+	{collections(idempotency.Sheets), `SELECT created_at AS at, 'sheet.created' AS event, number, total_amount AS amount, period AS detail FROM sheets` + sharded + `
+		UNION ALL SELECT updated_at, 'sheet.' || status, number, total_amount, reason FROM sheets` + sharded + ` AND status <> 'pending'`},
+	{collections(idempotency.Instructions), `SELECT created_at AS at, kind || '.sent' AS event, number, amount, role AS detail FROM instructions` + sharded + `
+		UNION ALL SELECT updated_at, kind || '.' || status, number, amount, TRIM(receipt || ' ' || reason) FROM instructions` + sharded + ` AND status <> 'processing'`},
+	{collections(idempotency.OrderRefunds), `SELECT updated_at AS at, 'order_refund.' || status AS event, number, amount, reason AS detail FROM order_refunds` + sharded + ` AND status <> 'created'`},
+	{holds, `SELECT created_at AS at, 'hold.' || kind AS event, number, amount, reference AS detail, actor FROM hold_steps WHERE hold_id IN ` + idsOfNamed},
+	{collections(idempotency.SubOrders), `SELECT s.created_at AS at, 'sub_order.' || s.kind AS event, o.number, s.amount, s.state || ' · ' || s.source AS detail, s.actor
+		FROM sub_orders o JOIN sub_order_steps s ON s.sub_order_id = o.id WHERE o.id IN ` + idsOfNamed + ` ORDER BY s.id`},
+	{collections(idempotency.Debts), `SELECT created_at AS at, 'debt.created' AS event, number, amount, debtor || ' owes ' || creditor || ': ' || cause AS detail FROM debts` + named + `
+		UNION ALL SELECT s.created_at, 'debt.' || s.kind, d.number, s.amount, s.source FROM debts d JOIN debt_steps s ON s.debt_id = d.id WHERE d.id IN ` + idsOfNamed},
+	{collections(idempotency.Discrepancies), `SELECT s.created_at AS at, 'discrepancy.' || s.action AS event, d.number, d.gap AS amount, TRIM(d.kind || ' ' || s.note) AS detail, s.actor
+		FROM discrepancies d JOIN discrepancy_steps s ON s.discrepancy_id = d.id WHERE d.id IN ` + idsOfNamed + ` ORDER BY s.id`},
+	{nil, `SELECT created_at AS at, action AS event, subject AS number, reason AS detail, actor FROM audit_log
+		WHERE subject = ANY($1) AND action NOT LIKE 'correction.%' AND action NOT LIKE 'discrepancy.%' ORDER BY id`},
+}
+
+// Timeline returns, oldest first, everything that happened to the money that a text names:
+// one of our numbers, a caller's reference or a channel's number.
+func (r *Reporter) Timeline(ctx context.Context, name string) ([]Moment, error) {
+	numbers, err := r.identify(ctx, strings.TrimSpace(name))
+	if err == nil {
+		numbers, err = r.family(ctx, numbers)
+	}
+	var all []Moment
+	for i := 0; i < len(history) && err == nil; i++ {
+		if among := within(numbers, history[i].from); len(among) > 0 {
+			err = db.Each(ctx, r.DB, func(m Moment) error {
+				if !m.At.IsZero() {
+					all = append(all, m)
+				}
+				return nil
+			}, history[i].query, among)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	posted, postedErr := r.entryMoments(ctx, numbers)
+	billed, billedErr := r.billMoments(ctx, numbers)
+	if all, err = slices.Concat(all, posted, billed), cmp.Or(postedErr, billedErr); err == nil && len(all) == 0 {
+		return nil, fault.New(fault.NotFound, "not_found", "no money goes by the number or reference %q", name)
+	}
+	slices.SortStableFunc(all, func(a, b Moment) int { return a.At.Compare(b.At) })
+	return all, err
+}
+
+func (r *Reporter) entryMoments(ctx context.Context, numbers []string) (all []Moment, err error) {
+	items, err := ledger.CausedBy(ctx, r.DB, numbers...)
+	for _, t := range items {
+		all = append(all, Moment{
+			At: t.CreatedAt, Event: "transaction." + string(t.Kind), Number: t.Number, Amount: t.Amount, Unit: t.Unit, Detail: t.Reference, Actor: t.Actor,
+			Fee: t.Fee, FeeBasis: t.FeeBasis, Entries: t.Entries,
+		})
+	}
+	return all, err
+}
+
+func (r *Reporter) billMoments(ctx context.Context, numbers []string) (all []Moment, err error) {
+	type line struct {
+		recon.Bill
+		Record string
+		Line   int
+		Fee    bill.Fee
+	}
+	err = db.Each(ctx, r.DB, func(l line) error {
+		all = append(all, Moment{
+			At: l.CheckedAt, Event: "bill.listed", Number: l.Record, Fee: l.Fee.Fen(), Actor: l.Actor,
+			Detail: fmt.Sprintf("line %d of the %s bill of %s for %s", l.Line, l.Kind, l.MerchantAccount, l.Day),
+		})
+		return nil
+	}, `SELECT d.number AS record, l.line, l.fee, b.kind, b.merchant_account, b.day, b.actor, b.checked_at
+		FROM directory d JOIN bill_lines l ON l.record_id = d.id JOIN bills b ON b.id = l.bill_id WHERE d.number = ANY($1) AND b.checked_at > 0`, numbers)
+	return all, err
+}

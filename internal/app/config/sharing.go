@@ -1,0 +1,56 @@
+package config
+
+import (
+	"cmp"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+)
+
+// shareCap is 0 where the client is to use its default.
+func (m Merchant) shareCap() money.Rate {
+	if m.ShareCapBP == nil {
+		return 0
+	}
+	return *m.ShareCapBP
+}
+
+// reviewSharing also completes PlatformReceiver.
+func (m *Merchant) reviewSharing(r reviewer) {
+	if m.ShareCapBP != nil && *m.ShareCapBP == 0 {
+		r.mistake("share_cap_bp cannot be 0; give the ratio that the channel has granted, or leave it out for 30%%")
+	}
+	receiver := m.PlatformReceiver
+	if receiver == nil {
+		if m.WeChat != nil && m.WeChat.Partner {
+			m.PlatformReceiver = &channel.Receiver{Type: channel.Merchant, Account: m.WeChat.MerchantID}
+		}
+		return
+	}
+	receiver.Type = cmp.Or(receiver.Type, channel.Merchant)
+	var err error
+	switch {
+	case receiver.Type != channel.Merchant:
+		r.mistake("platform_receiver is always a merchant; remove its type")
+	case receiver.Account != "" && receiver.Account == m.payee():
+		r.mistake("platform_receiver is this account itself; leave it out, and the platform's share stays here")
+	case m.WeChat != nil:
+		err = m.wechatConfig("").CheckReceiver(*receiver)
+	case m.Alipay != nil:
+		err = m.alipayConfig("").CheckReceiver(*receiver)
+	}
+	if err != nil {
+		r.mistake("platform_receiver.%v", err)
+	}
+}
+
+// payee is the account that buyers pay, or "" if each payment names its own.
+func (m Merchant) payee() string {
+	switch {
+	case m.WeChat != nil && !m.WeChat.Partner:
+		return m.WeChat.MerchantID
+	case m.Alipay != nil:
+		return m.Alipay.SellerID
+	}
+	return ""
+}

@@ -1,0 +1,180 @@
+// Package demo gives a new sandbox a month of made-up business, by playing it through the real services and the stand-in channels.
+package demo
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	mathrand "math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/app"
+	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
+)
+
+const (
+	days        = 30
+	application = "shop"
+)
+
+// Demo is a running instance, and how to get into it.
+type Demo struct {
+	*app.App
+	Logins   []string // one of each role, named after it
+	Password string
+	Key      string
+}
+
+// Serve plays the month on a new database, calls ready, and goes on serving until ctx ends.
+func Serve(ctx context.Context, database, listen string, log *slog.Logger, ready func(Demo)) (err error) {
+	settings, err := config.Load("")
+	if err != nil {
+		return err
+	}
+	firstMorning := clock.StartOfDay(time.Now()).AddDate(0, 0, -days).Add(8 * time.Hour)
+	a, err := app.Open(ctx, app.Options{
+		Database: database, Listen: listen, Config: settings, Log: log, Sandbox: true, Clock: clock.Wall{Behind: time.Since(firstMorning)}, SecretKey: secret.NewKey(),
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.Close()) }()
+	if err := a.DB.SkipSync(ctx); err != nil { // waiting for the disk would take as long as the month itself
+		return err
+	}
+	return a.ServeAfter(ctx, func(ctx context.Context) error {
+		d, err := play(ctx, a)
+		if err == nil {
+			ready(d)
+		}
+		return err
+	})
+}
+
+func play(ctx context.Context, a *app.App) (d Demo, err error) {
+	d = Demo{App: a, Password: strings.ToLower(rand.Text()[:user.MinPassword])}
+	if d.Key, err = auth.Create(ctx, a.DB, "demo", application, []auth.Scope{auth.All}); err != nil {
+		return d, err
+	}
+	s := &story{App: a, ctx: ctx, random: mathrand.New(mathrand.NewPCG(2, 6)), start: clock.StartOfDay(a.Sandbox.Now())}
+	s.caller = auth.Key{ID: auth.IDOf(d.Key), Application: application}.Caller()
+	for _, role := range slices.Backward(user.Roles) {
+		d.Logins = append(d.Logins, string(role))
+		s.addUser(role, d.Password)
+	}
+	s.playMonth()
+	return d, s.err
+}
+
+// story is the month being played. After its first failure it only runs out, so that the scenes can be told without interruption.
+type story struct {
+	*app.App
+	ctx    context.Context
+	err    error
+	random *mathrand.Rand
+	caller idempotency.Caller
+	start  time.Time
+	today  int // counted from 0
+	serial int
+
+	wallets
+	market
+	affiliates
+}
+
+func (s *story) playMonth() {
+	s.openWallets()
+	s.openMarket()
+	s.enrolPromoters()
+	for ; s.today < days && s.err == nil; s.today++ {
+		s.morning()
+		s.tradeWallets()
+		s.tradeOrders()
+		s.promote()
+		s.makeTrouble()
+		s.at(21 * time.Hour)
+		s.run("unfreeze", "settle", "payout")
+		s.pass(time.Minute)
+		s.run("payout", "query-pending")
+	}
+	s.pass(time.Now().Round(0).Sub(s.Sandbox.Now()))
+	s.run("close", "reconcile", "verify")
+	s.workQueues()
+}
+
+func (s *story) morning() {
+	s.at(10*time.Hour + 10*time.Minute)
+	s.run("close", "reconcile")
+}
+
+// check keeps the first failure.
+func (s *story) check(err error) {
+	if err != nil {
+		s.err = cmp.Or(s.err, fmt.Errorf("day %d of the demo: %w", s.today+1, err))
+	}
+}
+
+// did drops a call's result, and leaves its error for check.
+func did[T any](_ T, err error) error { return err }
+
+// made keeps a call's failure, and gives its record. The story comes second, as in made(call)(s),
+// because a call with two results must be a function's only argument.
+func made[T any](written idempotency.Written[T], err error) func(*story) T {
+	return func(s *story) T {
+		s.check(err)
+		return written.Record
+	}
+}
+
+func (s *story) pass(length time.Duration) { s.check(did(s.Sandbox.Advance(s.ctx, max(length, 0)))) }
+
+// at lets time pass until a time of today.
+func (s *story) at(timeOfDay time.Duration) {
+	s.pass(s.start.AddDate(0, 0, s.today).Add(timeOfDay).Sub(s.Sandbox.Now()))
+}
+
+// later lets a few minutes pass between two customers.
+func (s *story) later() { s.pass(time.Duration(300+s.random.IntN(1500)) * time.Second) }
+
+// run runs jobs in this goroutine. The timetable starts only once the month has been played.
+func (s *story) run(names ...string) {
+	for i := 0; i < len(names) && s.err == nil; i++ {
+		s.check(s.Jobs.RunHere(s.ctx, names[i]))
+	}
+}
+
+// reference numbers things as a shop might.
+func (s *story) reference(kind string) string {
+	s.serial++
+	return fmt.Sprintf("%s%s%04d", kind, s.Sandbox.Now().In(clock.Beijing).Format("060102"), s.serial)
+}
+
+func pick[T any](s *story, among []T) T { return among[s.random.IntN(len(among))] }
+
+func (s *story) between(least, most money.Fen) money.Fen {
+	return least + money.Fen(s.random.IntN(int(most-least)/10))*10
+}
+
+func (s *story) as(role user.Role) idempotency.Caller {
+	return idempotency.Caller{Application: application, Actor: user.User{Name: string(role)}.Actor()}
+}
+
+func (s *story) addUser(role user.Role, password string) {
+	temporary, err := s.Users.Create(s.ctx, "demo", string(role), role)
+	s.check(err)
+	u, err := s.Users.Find(s.ctx, string(role))
+	if s.check(err); s.err == nil {
+		s.check(s.Users.ChangePassword(s.ctx, u, temporary, password))
+	}
+}

@@ -1,0 +1,54 @@
+package tabular
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+)
+
+// Cell is a value for a Workbook or a Writer. The zero Cell is empty.
+type Cell struct {
+	text   string
+	format cellFormat
+}
+
+type cellFormat int
+
+const (
+	textFormat cellFormat = iota
+	countFormat
+	amountFormat
+	timeFormat
+	titleFormat
+)
+
+// TextCell stays text, whether it looks like a number or like a formula.
+func TextCell(text string) Cell { return Cell{text: text} }
+
+// CountCell is a whole number.
+func CountCell(n int) Cell { return Cell{strconv.Itoa(n), countFormat} }
+
+// AmountCell is an amount in yuan that a spreadsheet can add up.
+func AmountCell(amount money.Fen) Cell { return DecimalCell(amount.Yuan()) }
+
+// DecimalCell is AmountCell for a plain decimal with up to five places.
+func DecimalCell(yuan string) Cell { return Cell{yuan, amountFormat} }
+
+// TimeCell is a Beijing time as text that sorts rightly, or empty for the zero time.
+func TimeCell(t time.Time) Cell {
+	if t.IsZero() {
+		return Cell{}
+	}
+	return Cell{t.In(clock.Beijing).Format(time.DateTime), timeFormat}
+}
+
+// DayCell is a day such as 2026-01-05, likewise.
+func DayCell(date string) Cell { return Cell{date, timeFormat} }
+
+// Heading is a column of a sheet to be written. Width is in characters.
+type Heading struct {
+	Title string
+	Width int
+}

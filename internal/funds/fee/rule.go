@@ -1,0 +1,97 @@
+// Package fee says what the platform charges. Its arithmetic is pure.
+package fee
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+)
+
+// Tier is the rate for amounts from its lower bound up to the next tier's.
+type Tier struct {
+	From   money.Fen  `json:"from" minimum:"0" maximum:"9007199254740991" doc:"Included. The first tier's is 0." example:"0"`
+	RateBP money.Rate `json:"rate_bp" minimum:"0" maximum:"10000" doc:"On the whole amount, not only on the part in this tier." example:"60"`
+}
+
+// FeeRule sets the fee on one kind of transaction.
+type FeeRule struct { //nolint:revive // the API's document names it, among other rules
+	rule.Header
+	Kind         ledger.Kind    `json:"kind" enum:"recharge,consume,transfer,withdrawal" example:"consume"`
+	Merchant     string         `json:"merchant,omitempty" maxLength:"64" doc:"Only when this owner bears the fee."`
+	Level        string         `json:"level,omitempty" maxLength:"32" doc:"Only when the bearer has this level."`
+	Channel      channel.Name   `json:"channel,omitempty" enum:"wechat,alipay,manual" doc:"Only recharges or withdrawals through this channel."`
+	Tiers        []Tier         `json:"tiers" minItems:"1" maxItems:"50"`
+	Fixed        money.Fen      `json:"fixed,omitempty" minimum:"0" maximum:"9007199254740991" doc:"Added before the minimum and maximum apply."`
+	Minimum      money.Fen      `json:"minimum,omitempty" minimum:"0" maximum:"9007199254740991" example:"10"`
+	Maximum      money.Fen      `json:"maximum,omitempty" minimum:"0" maximum:"9007199254740991" doc:"0 is none."`
+	Rounding     money.Rounding `json:"rounding,omitempty" enum:"half_up,half_even,down,up" doc:"half_up unless given."`
+	KeptOnRefund bool           `json:"kept_on_refund,omitempty" doc:"Refunds do not return the fee. Reversals always do."`
+}
+
+// Type implements rule.Rule.
+func (*FeeRule) Type() rule.Type { return "fee-rule" }
+
+// Slot implements rule.Rule. Different scopes never tie: [Schedule.Charge] ranks them.
+func (r *FeeRule) Slot() string {
+	return fmt.Sprintf("%s %q %q %s", r.Kind, r.Merchant, r.Level, r.Channel)
+}
+
+// Check implements rule.Rule.
+func (r *FeeRule) Check() error {
+	r.Rounding = cmp.Or(r.Rounding, money.HalfUp)
+	if len(r.Tiers) == 0 || r.Tiers[0].From != 0 {
+		return fault.BadField("tiers[0].from", "must be 0, so that every amount has a tier")
+	}
+	for i, tier := range r.Tiers {
+		if i > 0 && tier.From <= r.Tiers[i-1].From {
+			return fault.BadField(fmt.Sprintf("tiers[%d].from", i), "must be above the tier before")
+		}
+		if tier.RateBP < 0 || tier.RateBP > money.Whole {
+			return fault.BadField(fmt.Sprintf("tiers[%d].rate_bp", i), "must be from 0 to %d", money.Whole)
+		}
+	}
+	if r.Maximum != 0 && r.Minimum > r.Maximum {
+		return fault.BadField("minimum", "is above maximum")
+	}
+	if r.Merchant != "" {
+		if err := fault.CheckName("merchant", r.Merchant, rule.MaxID); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(rule.CheckLevel(r.Level), rule.CheckChannel(r.Kind, r.Channel))
+}
+
+// Charge works out the fee on an amount, and keeps the working.
+func (r *FeeRule) Charge(amount money.Fen) ledger.Charge {
+	i, exact := slices.BinarySearchFunc(r.Tiers, amount, func(t Tier, amount money.Fen) int { return cmp.Compare(t.From, amount) })
+	if !exact {
+		i--
+	}
+	basis := ledger.FeeBasis{
+		RuleVersion: r.Version, TierFrom: r.Tiers[i].From, RateBP: r.Tiers[i].RateBP, Rounding: r.Rounding,
+		Fixed: r.Fixed, Minimum: r.Minimum, Maximum: r.Maximum, KeptOnRefund: r.KeptOnRefund,
+	}
+	basis.ByRate = basis.RateBP.Of(amount, r.Rounding)
+	fee := max(basis.ByRate+r.Fixed, r.Minimum)
+	if r.Maximum != 0 {
+		fee = min(fee, r.Maximum)
+	}
+	return ledger.Charge{Fee: min(fee, amount), FeeBasis: &basis}
+}
+
+// Returned is the part of a transaction's fee that comes back with its next refund.
+// Rounding down the running total, not each refund, makes refunds of the whole
+// return exactly the fee, even if one in between has failed.
+func Returned(original ledger.Transaction, refund money.Fen) money.Fen {
+	if original.Fee == 0 || original.FeeBasis.KeptOnRefund {
+		return 0
+	}
+	target := money.Share(original.Fee, int64(original.Refunded+refund), int64(original.Amount), money.Down)
+	return min(max(target-original.FeeRefunded, 0), refund)
+}

@@ -1,0 +1,156 @@
+package risk
+
+import (
+	"sync"
+	"time"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/cost"
+	"cel.dev/cel-go/interpreter"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+)
+
+// maxCost bounds an expression's work, in CEL's units of about one step each.
+// Expressions run while accounts are locked.
+const maxCost = 10_000
+
+// RiskRule is a condition that operators write.
+type RiskRule struct { //nolint:revive // the API's document names it, among other rules
+	rule.Header
+	Name       string      `json:"name" minLength:"1" maxLength:"64" doc:"Two with the same name tie." example:"新账户大额提现"`
+	Kind       ledger.Kind `json:"kind,omitempty" enum:"recharge,consume,transfer,gift,withdrawal,order" doc:"Without it, every kind."`
+	Expression string      `json:"expression" minLength:"1" maxLength:"4096" doc:"CEL that is true of what the rule acts on. See the manual for its variables." example:"amount >= 100000 && account_age < duration('72h')"`
+	Action     Action      `json:"action" enum:"deny,review,observe" doc:"review is for withdrawals: the money stays held until a person decides. An expression that fails counts as true."`
+}
+
+// Type implements rule.Rule.
+func (*RiskRule) Type() rule.Type { return "risk-rule" }
+
+// Slot implements rule.Rule.
+func (r *RiskRule) Slot() string { return r.Name }
+
+// Check implements rule.Rule.
+func (r *RiskRule) Check() error {
+	if r.Action == Review && r.Kind != ledger.Withdrawal {
+		return fault.BadField("action", "can be review only when kind is withdrawal")
+	}
+	if err := fault.CheckName("name", r.Name, 64); err != nil {
+		return err
+	}
+	_, err := compile(r.Expression)
+	return err
+}
+
+// facts are what an expression can see.
+type facts struct {
+	Intent
+	before sums // the owner's, for this kind, without this intent
+	now    time.Time
+}
+
+type variable struct {
+	kind  *cel.Type
+	value func(*facts) any
+	sum   bool // it needs the owner's tally
+}
+
+var variables = map[string]variable{
+	"amount":       {cel.IntType, func(f *facts) any { return int64(f.Amount) }, false},
+	"kind":         {cel.StringType, func(f *facts) any { return string(f.Kind) }, false},
+	"channel":      {cel.StringType, func(f *facts) any { return string(f.Channel) }, false},
+	"owner":        {cel.StringType, func(f *facts) any { return f.Subject.Owner }, false},
+	"level":        {cel.StringType, func(f *facts) any { return f.Subject.Level }, false},
+	"account_age":  {cel.DurationType, func(f *facts) any { return f.now.Sub(f.Subject.OpenedAt) }, false},
+	"hour":         {cel.IntType, func(f *facts) any { return int64(f.now.In(clock.Beijing).Hour()) }, false},
+	"metadata":     {cel.MapType(cel.StringType, cel.StringType), func(f *facts) any { return labelsOf(f.Metadata) }, false},
+	"day_amount":   {cel.IntType, func(f *facts) any { return int64(f.before.Day) }, true},
+	"day_count":    {cel.IntType, func(f *facts) any { return f.before.DayCount }, true},
+	"month_amount": {cel.IntType, func(f *facts) any { return int64(f.before.Month) }, true},
+	"month_count":  {cel.IntType, func(f *facts) any { return f.before.MonthCount }, true},
+}
+
+// ResolveName implements interpreter.Activation.
+func (f *facts) ResolveName(name string) (any, bool) {
+	v, ok := variables[name]
+	if !ok {
+		return nil, false
+	}
+	return v.value(f), true
+}
+
+// Parent implements interpreter.Activation.
+func (*facts) Parent() interpreter.Activation { return nil }
+
+var environment = sync.OnceValues(func() (*cel.Env, error) {
+	options := []cel.EnvOption{
+		cel.ExtendedValidations(), // which catch a malformed duration or pattern
+		cel.Macros(hasLabel),
+	}
+	for name, v := range variables {
+		options = append(options, cel.Variable(name, v.kind))
+	}
+	return cel.NewEnv(options...)
+})
+
+// condition is a compiled expression.
+type condition struct {
+	program   cel.Program
+	needsSums bool
+}
+
+func compile(expression string) (c condition, err error) {
+	env, err := environment()
+	if err != nil {
+		return c, err
+	}
+	tree, issues := env.Compile(expression)
+	if issues.Err() != nil {
+		first := issues.Errors()[0]
+		return c, fault.BadField("expression", "has a mistake at column %d: %s", first.Location.Column()+1, first.Message)
+	}
+	if tree.OutputType() != cel.BoolType {
+		return c, fault.BadField("expression", "must be true or false, and is a %s", tree.OutputType())
+	}
+	cost, err := env.EstimateCost(tree, inputSizes{})
+	if err != nil {
+		return c, err
+	}
+	if cost.Max > maxCost {
+		return c, fault.BadField("expression", "could take %d steps, and the limit is %d", cost.Max, maxCost)
+	}
+	for _, reference := range tree.NativeRep().ReferenceMap() {
+		c.needsSums = c.needsSums || variables[reference.Name].sum
+	}
+	c.program, err = env.Program(tree, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+	return c, err
+}
+
+// holds evaluates the condition.
+func (c condition) holds(f *facts) (bool, error) {
+	value, _, err := c.program.Eval(f)
+	if err != nil {
+		return false, err
+	}
+	return value.Value() == true, nil
+}
+
+// inputSizes tells the cost estimate how big the variables can be.
+type inputSizes struct{}
+
+func (inputSizes) EstimateSize(node cost.AstNode) *cost.SizeEstimate {
+	switch {
+	case len(node.Path()) == 1 && node.Path()[0] == "metadata":
+		return &cost.SizeEstimate{Max: ledger.MaxLabels}
+	case node.Type() == cel.StringType:
+		return &cost.SizeEstimate{Max: ledger.MaxLabelValue}
+	}
+	return nil
+}
+
+func (inputSizes) EstimateCallCost(string, string, *cost.AstNode, []cost.AstNode) *cost.CallEstimate {
+	return nil
+}

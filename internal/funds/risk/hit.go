@@ -1,0 +1,61 @@
+package risk
+
+import (
+	"context"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+)
+
+// Action is what a rule does to an intent that it matches.
+type Action string
+
+// The actions.
+const (
+	Deny    Action = "deny"
+	Review  Action = "review"
+	Observe Action = "observe"
+)
+
+// Hit is a rule matching an intent, as operators read it.
+type Hit struct {
+	ID          int64        `json:"-" db:"-"`
+	Application string       `json:"-"`
+	Action      Action       `json:"action" enum:"deny,review,observe"`
+	Rule        string       `json:"rule" example:"limit-rule/2"`
+	Detail      string       `json:"detail"`
+	Kind        ledger.Kind  `json:"kind" example:"consume"`
+	Channel     channel.Name `json:"channel,omitempty"`
+	Owner       string       `json:"owner" example:"user-42"`
+	Account     string       `json:"account" doc:"Empty for an order that no wallet pays." example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
+	Reference   string       `json:"reference" example:"order-20260105-0001"`
+	Amount      money.Fen    `json:"amount" example:"3200"`
+	CreatedAt   time.Time    `json:"created_at"`
+
+	broken bool // the rule could not be evaluated
+}
+
+func (in Intent) hit(action Action, rule, detail string, at time.Time) Hit {
+	return Hit{
+		Application: in.Subject.Application, Action: action, Rule: rule, Detail: detail, Kind: in.Kind, Channel: in.Channel,
+		Owner: in.Subject.Owner, Account: in.Subject.Account, Reference: in.Reference, Amount: in.Amount, CreatedAt: at,
+	}
+}
+
+// HitFilter narrows the log of hits.
+type HitFilter struct {
+	Action Action `query:"action" enum:"deny,review,observe"`
+	Rule   string `query:"rule"`
+	Owner  string `query:"owner"`
+}
+
+// ListHits lists what an application's rules have refused, held for review or observed.
+func ListHits(ctx context.Context, q db.Querier, application string, f HitFilter, paging db.Paging) (db.Page[Hit], error) {
+	return db.Listing[Hit]{
+		Select: "SELECT id, " + db.Columns[Hit]("risk_hits") + " FROM risk_hits", Time: "created_at", ID: "id",
+		Position: func(h Hit) (time.Time, int64) { return h.CreatedAt, h.ID },
+	}.Page(ctx, q, db.Filter{}.And("application = ?", application).If("action = ?", f.Action).If("rule = ?", f.Rule).If("owner = ?", f.Owner), paging)
+}

@@ -1,0 +1,107 @@
+package risk
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+)
+
+// Window is what a limit adds up over.
+type Window string
+
+// The windows. Days and months are Beijing's.
+const (
+	Single Window = "single"
+	Day    Window = "day"
+	Month  Window = "month"
+)
+
+// LimitRule bounds amounts, for each owner across all their accounts.
+type LimitRule struct {
+	rule.Header
+	Kind      ledger.Kind  `json:"kind" enum:"recharge,consume,transfer,gift,withdrawal,order" example:"consume"`
+	Window    Window       `json:"window" enum:"single,day,month" example:"day"`
+	Level     string       `json:"level,omitempty" maxLength:"32" doc:"For owners of this level, it takes the place of the rule without one."`
+	Channel   channel.Name `json:"channel,omitempty" enum:"wechat,alipay,manual" doc:"It counts only this channel, and holds beside the rule without one."`
+	MinAmount money.Fen    `json:"min_amount,omitempty" minimum:"0" maximum:"9007199254740991" doc:"For the window single."`
+	MaxAmount *money.Fen   `json:"max_amount,omitempty" minimum:"0" maximum:"9007199254740991" doc:"Included; 0 allows nothing." example:"100000"`
+}
+
+// Type implements rule.Rule.
+func (*LimitRule) Type() rule.Type { return "limit-rule" }
+
+// Slot implements rule.Rule.
+func (r *LimitRule) Slot() string {
+	return fmt.Sprintf("%s %s %q %s", r.Kind, r.Window, r.Level, r.Channel)
+}
+
+// Check implements rule.Rule.
+func (r *LimitRule) Check() error {
+	switch {
+	case r.MinAmount != 0 && r.Window != Single:
+		return fault.BadField("min_amount", "is only for the window single")
+	case r.MaxAmount == nil && r.MinAmount == 0:
+		return fault.BadField("max_amount", "is required")
+	case r.MaxAmount != nil && r.MinAmount > *r.MaxAmount:
+		return fault.BadField("min_amount", "is above max_amount")
+	}
+	return cmp.Or(rule.CheckLevel(r.Level), rule.CheckChannel(r.Kind, r.Channel))
+}
+
+// refuse says why an amount does not fit, when used of the window has gone already.
+func (r *LimitRule) refuse(amount, used money.Fen) *fault.Error {
+	name := r.Type().Name(r.Version)
+	if amount < r.MinAmount {
+		return fault.Refuse("below_minimum", "%s allows no %s under %d", name, r.Kind, r.MinAmount).On("amount").ByRule(name).Needs(amount, r.MinAmount)
+	}
+	if r.MaxAmount == nil || used+amount <= *r.MaxAmount {
+		return nil
+	}
+	remaining := max(*r.MaxAmount-used, 0)
+	message := fmt.Sprintf("%s allows %d a %s for %s, and %d remains", name, *r.MaxAmount, r.Window, r.Kind, remaining)
+	if r.Window == Single {
+		message = fmt.Sprintf("%s allows no %s over %d", name, r.Kind, remaining)
+	}
+	return fault.Refuse("limit_exceeded", "%s", message).On("amount").ByRule(name).Exceeds(amount, *r.MaxAmount, remaining)
+}
+
+// FrequencyRule bounds how often an owner does something, in a sliding window. Attempts that later failed count too.
+type FrequencyRule struct {
+	rule.Header
+	Kind     ledger.Kind `json:"kind" enum:"recharge,consume,transfer,gift,withdrawal,order" example:"withdrawal"`
+	Level    string      `json:"level,omitempty" maxLength:"32" doc:"For owners of this level, it takes the place of the rule with the same seconds and no level."`
+	MaxCount int         `json:"max_count" minimum:"1" maximum:"1000" example:"3"`
+	Seconds  int         `json:"seconds" minimum:"1" maximum:"2678400" doc:"The window's length: up to 31 days." example:"3600"`
+}
+
+// Type implements rule.Rule.
+func (*FrequencyRule) Type() rule.Type { return "frequency-rule" }
+
+// Slot implements rule.Rule.
+func (r *FrequencyRule) Slot() string { return fmt.Sprintf("%s %d %q", r.Kind, r.Seconds, r.Level) }
+
+// Check implements rule.Rule.
+func (r *FrequencyRule) Check() error { return rule.CheckLevel(r.Level) }
+
+func (r *FrequencyRule) window() time.Duration { return time.Duration(r.Seconds) * time.Second }
+
+// refuse says why one more does not fit, given the times of the owner's latest, oldest first.
+func (r *FrequencyRule) refuse(recent []int64, now time.Time) *fault.Error {
+	if len(recent) < r.MaxCount {
+		return nil
+	}
+	free := time.UnixMicro(recent[len(recent)-r.MaxCount]).Add(r.window()).UTC()
+	if !free.After(now) {
+		return nil
+	}
+	name := r.Type().Name(r.Version)
+	refusal := fault.Refuse("too_frequent", "%s allows %d of %s in %d seconds, and none remains", name, r.MaxCount, r.Kind, r.Seconds).ByRule(name)
+	refusal.Figures.RetryAt = free
+	return refusal
+}

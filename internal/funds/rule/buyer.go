@@ -1,0 +1,29 @@
+package rule
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+)
+
+// Buyers returns the profiles of owners who order, and who may have no account. Each is as old
+// as their first account, or new at now if they have none. The owners' levels must be left empty.
+func Buyers(ctx context.Context, q db.Querier, buyers []Owner, now time.Time) (map[Owner]Profile, error) {
+	found, err := db.AllSet[Profile](ctx, q, `SELECT given.application, given.owner,
+			COALESCE((SELECT MIN(a.created_at) FROM accounts a WHERE a.application = given.application AND a.owner = given.owner), 0) AS opened_at,
+			COALESCE((SELECT o.level FROM owners o WHERE o.application = given.application AND o.owner = given.owner), '') AS level
+		FROM {set}`, buyers)
+	if err != nil {
+		return nil, fmt.Errorf("load the buyers: %w", err)
+	}
+	profiles := make(map[Owner]Profile, len(found))
+	for _, p := range found {
+		p.Unit, p.OpenedAt = ledger.Yuan, cmp.Or(p.OpenedAt, now)
+		profiles[Owner{Application: p.Application, Owner: p.Owner}] = p
+	}
+	return profiles, nil
+}

@@ -1,0 +1,82 @@
+package rule
+
+import (
+	"context"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
+)
+
+// The most characters of an owner's id and of a level.
+const (
+	MaxID    = 64
+	MaxLevel = 32
+)
+
+// Owner is a person or merchant. Every id is one, and has no level until it is given one.
+type Owner struct {
+	Application string `json:"-"`
+	Owner       string `json:"owner" example:"user-42"`
+	Level       string `json:"level" doc:"Your own word, by which fee and limit rules can be scoped. Empty for none." example:"vip"`
+}
+
+// FindOwner loads an owner.
+func FindOwner(ctx context.Context, q db.Querier, application, id string) (Owner, error) {
+	level, err := db.One[string](ctx, q, `SELECT level FROM owners WHERE application = $1 AND owner = $2`, application, id)
+	return Owner{application, id, level}, db.OrMissing(err, nil)
+}
+
+// CheckLevel accepts a level, or none.
+func CheckLevel(level string) error {
+	if level == "" {
+		return nil
+	}
+	return fault.CheckName("level", level, MaxLevel)
+}
+
+// SetLevel gives an owner a level, which counts from the next transaction on.
+func SetLevel(ctx context.Context, d *db.DB, caller idempotency.Caller, id, level, reason string) (Owner, error) {
+	after := Owner{caller.Application, id, level}
+	if err := fault.CheckName("owner", id, MaxID); err != nil {
+		return after, err
+	}
+	if err := CheckLevel(level); err != nil {
+		return after, err
+	}
+	return after, d.Write(ctx, func(tx *db.Tx) error {
+		before, err := db.One[Owner](ctx, tx, `INSERT INTO owners (application, owner, level) VALUES ($1, $2, '')
+			ON CONFLICT (application, owner) DO UPDATE SET level = owners.level RETURNING application, owner, level`, caller.Application, id)
+		if err != nil || before == after {
+			return err
+		}
+		if err := db.Update(ctx, tx, "owners", after, "application", "owner"); err != nil {
+			return err
+		}
+		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "owner.level_changed", Subject: id, Reason: reason}, &before, &after)
+	})
+}
+
+// Profile is an account as rules see it.
+type Profile struct {
+	Account     string
+	Application string
+	Owner       string
+	Level       string
+	Unit        ledger.Unit
+	OpenedAt    time.Time
+}
+
+// Profiles reads, without locking them, those of the accounts that exist.
+func Profiles(ctx context.Context, q db.Querier, accounts []string) (map[string]Profile, error) {
+	profiles := make(map[string]Profile, len(accounts))
+	return profiles, db.Each(ctx, q, func(p Profile) error {
+		profiles[p.Account] = p
+		return nil
+	}, `SELECT a.number AS account, a.application, a.owner, a.unit, a.created_at AS opened_at,
+			COALESCE((SELECT level FROM owners o WHERE o.application = a.application AND o.owner = a.owner), '') AS level
+		FROM accounts a WHERE a.number = ANY($1)`, accounts)
+}

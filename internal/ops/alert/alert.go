@@ -1,0 +1,73 @@
+// Package alert keeps what an operator should be told of. An alert commits with its cause, and is raised once.
+// An [Outbox] then sends it to WeCom robots and webhooks.
+package alert
+
+import (
+	"context"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+)
+
+// Kind says what an alert is about.
+type Kind string
+
+// The kinds.
+const (
+	PayoutChanged    Kind = "payout_changed"
+	PayoutStuck      Kind = "payout_stuck"
+	SettlementFailed Kind = "sheet_failed"
+	SheetBlocked     Kind = "sheet_blocked"
+	DeadlineNear     Kind = "deadline_near"
+	DeadlineMissed   Kind = "deadline_missed"
+	UnknownReturn    Kind = "unknown_return"
+	BillLate         Kind = "bill_late"
+	MissingRate      Kind = "missing_rate"
+	VerifyFailed     Kind = "verify_failed"
+	PayoutsPaused    Kind = "payouts_paused"
+	Test             Kind = "test"
+	PaymentsOverdue  Kind = "payments_overdue"
+	WebhookFailing   Kind = "webhook_failing"
+	RabbitMQFailing  Kind = "rabbitmq_failing"
+	SecretUnreadable Kind = "secret_unreadable"
+	AccessGranted    Kind = "access_granted"
+)
+
+// Kinds lists every kind.
+var Kinds = []Kind{PaymentsOverdue, PayoutChanged, PayoutStuck, SettlementFailed, SheetBlocked, DeadlineNear, DeadlineMissed, UnknownReturn, BillLate, MissingRate, VerifyFailed, PayoutsPaused, WebhookFailing, RabbitMQFailing, SecretUnreadable, AccessGranted, Test}
+
+// Installation is the Application of an alert that is about no one application.
+const Installation = ""
+
+// Alert is one thing that needs attention.
+type Alert struct {
+	ID          int64     `json:"-" db:"-"`
+	DedupKey    string    `json:"-" db:"occasion"` // tells apart alerts of one kind about one subject; may be empty
+	Application string    `json:"application" doc:"Empty if it is about the whole installation." example:"shop"`
+	Kind        Kind      `json:"kind" example:"sheet_failed"`
+	Subject     string    `json:"subject" doc:"The number of the record that it is about."`
+	Message     string    `json:"message"`
+	CreatedAt   time.Time `json:"created_at"`
+}
+
+// Raise records an alert, unless that has been done for the same occasion.
+func Raise(ctx context.Context, tx *db.Tx, a Alert) error {
+	a.DedupKey, a.CreatedAt = string(a.Kind)+" "+a.Subject+" "+a.DedupKey, tx.Now()
+	return db.InsertNew(ctx, tx, "alerts", a)
+}
+
+// Filter narrows a list of alerts.
+type Filter struct {
+	Kind    Kind   `query:"kind" enum:"payments_overdue,payout_changed,payout_stuck,sheet_failed,sheet_blocked,deadline_near,deadline_missed,unknown_return,bill_late,missing_rate,verify_failed,payouts_paused,webhook_failing,rabbitmq_failing,secret_unreadable,access_granted,test"`
+	Subject string `query:"subject"`
+}
+
+var selectAlerts = "SELECT id, " + db.Columns[Alert]("alerts") + " FROM alerts"
+
+// List lists the alerts of some applications.
+func List(ctx context.Context, q db.Querier, applications []string, f Filter, paging db.Paging) (db.Page[Alert], error) {
+	return db.Listing[Alert]{
+		Select: selectAlerts, Time: "created_at", ID: "id",
+		Position: func(a Alert) (time.Time, int64) { return a.CreatedAt, a.ID },
+	}.Page(ctx, q, db.Filter{}.And("application = ANY(?)", applications).If("kind = ?", f.Kind).If("subject = ?", f.Subject), paging)
+}

@@ -1,0 +1,168 @@
+// Package discrepancy is the queue of things on which a channel and the books
+// disagree, with the history of what was done about each.
+package discrepancy
+
+import (
+	"context"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+)
+
+// Kind says how the two sides differ.
+type Kind string
+
+// The kinds.
+const (
+	ChannelOnly       Kind = "channel_only"
+	LocalOnly         Kind = "local_only"
+	AmountMismatch    Kind = "amount_mismatch"
+	StatusMismatch    Kind = "status_mismatch"
+	DirectionMismatch Kind = "direction_mismatch"
+	FeeMismatch       Kind = "fee_mismatch"
+	Duplicate         Kind = "duplicate"
+)
+
+// Kinds lists the kinds in the order in which reports show them.
+var Kinds = []Kind{ChannelOnly, LocalOnly, AmountMismatch, StatusMismatch, DirectionMismatch, FeeMismatch, Duplicate}
+
+// These avoid 长款 and 短款, which teams use in opposite senses.
+var chineseKinds = map[Kind]string{
+	ChannelOnly:       "渠道有本地无",
+	LocalOnly:         "本地有渠道无",
+	AmountMismatch:    "金额不一致",
+	StatusMismatch:    "状态不一致",
+	DirectionMismatch: "收支方向不一致",
+	FeeMismatch:       "手续费不一致",
+	Duplicate:         "重复记录",
+}
+
+// Title names the kind in both languages.
+func (k Kind) Title() string { return string(k) + " (" + chineseKinds[k] + ")" }
+
+// Status is where a discrepancy stands.
+type Status string
+
+// The statuses.
+const (
+	Open      Status = "open"
+	Review    Status = "review"   // a correction waits for its approval
+	Repaired  Status = "repaired" // the sides have come to agree
+	Corrected Status = "corrected"
+	Dismissed Status = "dismissed"
+)
+
+var states = db.Machine[Status]{
+	Open:   {Review, Repaired, Corrected, Dismissed},
+	Review: {Open, Repaired, Corrected, Dismissed},
+}
+
+// Unresolved is the condition for discrepancies that still need someone.
+const Unresolved = "status IN ('open', 'review')"
+
+// RecordType says what a discrepancy is about.
+type RecordType string
+
+// The types of record.
+const (
+	Payment    RecordType = "payment"
+	Refund     RecordType = "refund"
+	Withdrawal RecordType = "withdrawal"
+	Share      RecordType = "share"
+	Return     RecordType = "return"
+	Rebate     RecordType = "rebate"
+	Balance    RecordType = "balance" // a whole clearing account
+	Other      RecordType = "other"
+)
+
+// Queryable reports whether a channel can be asked about a record of this type.
+func (t RecordType) Queryable() bool { return t != Rebate && t != Balance && t != Other }
+
+// Side is what one party says of a record.
+type Side struct {
+	Status string     `json:"status" example:"succeeded"`
+	Amount money.Fen  `json:"amount" example:"3200"`
+	Number string     `json:"number,omitempty" doc:"That party's own number for it."`
+	Type   RecordType `json:"type,omitempty" doc:"What that party takes it for." example:"payment"`
+	Fee    *money.Fen `json:"fee,omitempty" doc:"The channel's fee: as charged, or by contract."`
+	At     time.Time  `json:"at,omitzero"`
+	Line   int        `json:"line,omitempty" doc:"In the bill."`
+}
+
+// Cause is a likely cause, and what to do about it.
+type Cause struct{ English, Chinese string }
+
+// Explain returns d with this cause.
+func (c Cause) Explain(d Discrepancy) Discrepancy {
+	d.Cause, d.CauseZh = c.English, c.Chinese
+	return d
+}
+
+// Discrepancy is one disagreement about one record.
+type Discrepancy struct {
+	ID              int64         `json:"-"`
+	Number          string        `json:"number" example:"DS4W9C2M7QX0H5B8KT1RZ6NE3Y"`
+	Kind            Kind          `json:"kind" example:"amount_mismatch"`
+	Status          Status        `json:"status" enum:"open,review,repaired,corrected,dismissed"`
+	Channel         channel.Name  `json:"channel" doc:"A payment channel, or an affiliate network." example:"wechat"`
+	MerchantAccount string        `json:"merchant_account" example:"wechat"`
+	RecordType      RecordType    `json:"record_type" enum:"payment,refund,withdrawal,share,return,rebate,balance,other" example:"payment"`
+	Record          string        `json:"record" doc:"Our number for it, as the channel has it." example:"PY8D3K6V1NW9Q4XA0H7MT2CB5R"`
+	Ours            *Side         `json:"ours,omitempty" doc:"Absent if we have no such record."`
+	Theirs          *Side         `json:"theirs,omitempty" doc:"Absent if the channel has no such record."`
+	Gap             money.Fen     `json:"gap" doc:"How much more the channel has than the books. Negative if less. Once it is closed, what was left before that."`
+	Cleared         money.Fen     `json:"cleared,omitempty" doc:"What the corrections that left it open took off the gap. The sides differ by gap + cleared."`
+	Cause           string        `json:"cause" doc:"The likely cause, and what to do."`
+	CauseZh         string        `json:"cause_zh,omitempty" doc:"The same in Chinese."`
+	Reconciliation  string        `json:"reconciliation,omitempty" doc:"The run that found it."`
+	Resolution      string        `json:"resolution,omitempty"`
+	CreatedAt       time.Time     `json:"created_at"`
+	UpdatedAt       time.Time     `json:"updated_at"`
+	History         []HistoryStep `json:"history,omitempty" db:"-" doc:"Given when one discrepancy is read."`
+
+	// DedupKey tells apart discrepancies of one kind about one record. Only whoever gives one can repair it.
+	DedupKey string `json:"-" db:"occasion"`
+	BillID   int64  `json:"-"`
+	Clearing string `json:"-"` // the account that Gap is missing from
+}
+
+// Resolved reports whether nothing more can be done about it.
+func (d *Discrepancy) Resolved() bool { return states.Final(d.Status) }
+
+// HistoryStep is one thing that was done about a discrepancy.
+type HistoryStep struct {
+	DiscrepancyID int64     `json:"-"`
+	Action        string    `json:"action" enum:"raised,queried,repaired,proposed,rejected,corrected,dismissed"`
+	Note          string    `json:"note,omitempty"`
+	Actor         string    `json:"actor" example:"job:reconcile"`
+	CreatedAt     time.Time `json:"created_at"`
+}
+
+// Move takes a locked discrepancy to a status, which may be the one it has, and adds the step to its history.
+func (d *Discrepancy) Move(ctx context.Context, tx *db.Tx, to Status, step HistoryStep) error {
+	from := d.Status
+	if d.Status, d.UpdatedAt = to, tx.Now(); d.Resolved() && to != from {
+		d.Resolution = step.Note
+	}
+	if err := db.Advance(ctx, tx, "discrepancies", states, from, *d); err != nil {
+		return err
+	}
+	return d.note(ctx, tx, step)
+}
+
+func (d *Discrepancy) note(ctx context.Context, tx *db.Tx, step HistoryStep) error {
+	step.DiscrepancyID, step.CreatedAt = d.ID, tx.Now()
+	d.History = append(d.History, step)
+	return db.Insert(ctx, tx, "discrepancy_steps", step)
+}
+
+// RequireOpen refuses to act on a discrepancy that has been dealt with, or is being.
+func (d *Discrepancy) RequireOpen() error {
+	if d.Status == Open {
+		return nil
+	}
+	return fault.Refuse("wrong_status", "discrepancy %s is %s, not open", d.Number, d.Status).About(d.Number)
+}

@@ -1,0 +1,174 @@
+package event
+
+import (
+	"context"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
+)
+
+const maxWebhooks = 20 // of one application
+
+// Webhook is an endpoint to which an application's events are posted.
+// Its JSON, and so the audit log, never holds a secret.
+type Webhook struct {
+	ID             int64         `json:"-" db:"-"`
+	Number         string        `json:"number" example:"WH4T7B2K9QX5M0RD8N3VYE6CJA"`
+	Application    string        `json:"application" example:"shop"`
+	URL            string        `json:"url" example:"https://shop.example.com/zhangfang"`
+	Types          []string      `json:"types" doc:"Empty for every type."`
+	Remark         string        `json:"remark,omitempty"`
+	Enabled        bool          `json:"enabled"`
+	Secret         secret.Sealed `json:"-"`
+	OldSecret      secret.Sealed `json:"-"`
+	OldSecretUntil time.Time     `json:"old_secret_until,omitzero" doc:"Until then, the secret before the last rotation signs too."`
+	LastEventID    int64         `json:"-"`
+	CreatedAt      time.Time     `json:"created_at"`
+	UpdatedAt      time.Time     `json:"updated_at"`
+}
+
+// WebhookSecret is a webhook with its new secret.
+type WebhookSecret struct {
+	Webhook
+	Shown string `json:"secret" doc:"Verifies the signatures. It is not shown again."`
+}
+
+// WebhookRequest asks for a webhook.
+type WebhookRequest struct {
+	URL    string   `json:"url" example:"https://shop.example.com/zhangfang"`
+	Types  []string `json:"types,omitempty" doc:"Such as hold.created or hold.*. Without any, every type."`
+	Remark string   `json:"remark,omitempty" maxLength:"256"`
+}
+
+// WebhookChange holds the settings to change. Those left out stay.
+type WebhookChange struct {
+	URL     *string   `json:"url,omitempty"`
+	Types   *[]string `json:"types,omitempty" doc:"Empty for every type."`
+	Remark  *string   `json:"remark,omitempty" maxLength:"256"`
+	Enabled *bool     `json:"enabled,omitempty" doc:"A disabled webhook's events wait until it is enabled."`
+}
+
+var selectWebhooks = "SELECT id, " + db.Columns[Webhook]("webhooks") + " FROM webhooks"
+
+// CreateWebhook adds a webhook for the caller's events from now on.
+func (s *Service) CreateWebhook(ctx context.Context, caller idempotency.Caller, r WebhookRequest) (WebhookSecret, error) {
+	w := Webhook{
+		Number: "WH" + alphabet.EncodeToString(randomBytes(idBytes)), Application: caller.Application,
+		URL: r.URL, Types: append([]string{}, r.Types...), Remark: r.Remark, Enabled: true,
+	}
+	shown := newSecret()
+	w.Secret = s.key.Seal(w.Number, shown)
+	err := s.db.Write(ctx, func(tx *db.Tx) (err error) {
+		if err := w.check(ctx, tx); err != nil {
+			return err
+		}
+		if w.LastEventID, err = db.One[int64](ctx, tx, `SELECT COALESCE(MAX(id), 0) FROM events`); err != nil {
+			return err
+		}
+		w.CreatedAt, w.UpdatedAt = tx.Now(), tx.Now()
+		if err := db.Insert(ctx, tx, "webhooks", w); err != nil {
+			return err
+		}
+		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "webhook.created", Subject: w.Number}, nil, &w)
+	})
+	return WebhookSecret{w, shown}, err
+}
+
+// check judges a webhook's settings, and its place among the application's others.
+func (w Webhook) check(ctx context.Context, tx *db.Tx) error {
+	if err := checkURL(w.URL); err != nil {
+		return err
+	}
+	if err := checkTypes("types", w.Types); err != nil {
+		return err
+	}
+	if err := tx.Lock(ctx, "webhooks"); err != nil {
+		return err
+	}
+	others, err := db.All[Webhook](ctx, tx, selectWebhooks+" WHERE application = $1 AND number <> $2", w.Application, w.Number)
+	for _, other := range others {
+		if other.URL == w.URL {
+			return fault.Refuse("webhook_exists", "webhook %s has this URL already; if you lack its secret, rotate it", other.Number).On("url").About(other.Number)
+		}
+	}
+	if len(others) >= maxWebhooks {
+		return fault.Refuse("too_many_webhooks", "an application can have %d webhooks; delete one first", maxWebhooks)
+	}
+	return err
+}
+
+// ChangeWebhook changes settings. Deliveries that are pending go to the new URL.
+func (s *Service) ChangeWebhook(ctx context.Context, caller idempotency.Caller, number string, c WebhookChange) (Webhook, error) {
+	return s.edit(ctx, caller, number, "webhook.changed", func(tx *db.Tx, w *Webhook) error {
+		setIfGiven(&w.URL, c.URL)
+		setIfGiven(&w.Types, c.Types)
+		setIfGiven(&w.Remark, c.Remark)
+		setIfGiven(&w.Enabled, c.Enabled)
+		return w.check(ctx, tx)
+	})
+}
+
+func setIfGiven[T any](setting, given *T) {
+	if given != nil {
+		*setting = *given
+	}
+}
+
+func (s *Service) edit(ctx context.Context, caller idempotency.Caller, number, action string, change func(*db.Tx, *Webhook) error) (after Webhook, err error) {
+	err = s.db.Write(ctx, func(tx *db.Tx) error {
+		before, err := lockWebhook(ctx, tx, caller.Application, number)
+		if err != nil {
+			return err
+		}
+		after = before
+		after.UpdatedAt = tx.Now()
+		if err := change(tx, &after); err != nil {
+			return err
+		}
+		if err := db.ExecSet(ctx, tx, `
+			UPDATE webhooks SET url = given.url, types = given.types, remark = given.remark, enabled = given.enabled, secret = given.secret,
+				old_secret = given.old_secret, old_secret_until = given.old_secret_until, updated_at = given.updated_at
+			FROM {set} WHERE webhooks.number = given.number`, []Webhook{after}); err != nil {
+			return err
+		}
+		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: action, Subject: number}, &before, &after)
+	})
+	return after, err
+}
+
+// DeleteWebhook removes a webhook, and abandons its pending deliveries.
+func (s *Service) DeleteWebhook(ctx context.Context, caller idempotency.Caller, number string) (w Webhook, err error) {
+	err = s.db.Write(ctx, func(tx *db.Tx) (err error) {
+		if w, err = lockWebhook(ctx, tx, caller.Application, number); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `DELETE FROM webhooks WHERE id = $1`, w.ID); err != nil {
+			return err
+		}
+		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "webhook.deleted", Subject: number}, &w, nil)
+	})
+	return w, err
+}
+
+// FindWebhook loads one of an application's webhooks.
+func (s *Service) FindWebhook(ctx context.Context, application, number string) (Webhook, error) {
+	w, err := db.One[Webhook](ctx, s.db, selectWebhooks+" WHERE application = $1 AND number = $2", application, number)
+	return w, db.OrMissing(err, fault.Missing("webhook", number))
+}
+
+func lockWebhook(ctx context.Context, tx *db.Tx, application, number string) (Webhook, error) {
+	w, err := db.One[Webhook](ctx, tx, selectWebhooks+" WHERE application = $1 AND number = $2 FOR UPDATE", application, number)
+	return w, db.OrMissing(err, fault.Missing("webhook", number))
+}
+
+// ListWebhooks lists an application's webhooks.
+func (s *Service) ListWebhooks(ctx context.Context, application string, paging db.Paging) (db.Page[Webhook], error) {
+	return db.Listing[Webhook]{
+		Select: selectWebhooks, Time: "created_at", ID: "id",
+		Position: func(w Webhook) (time.Time, int64) { return w.CreatedAt, w.ID },
+	}.Page(ctx, s.db, db.Filter{}.And("application = ?", application), paging)
+}

@@ -1,0 +1,54 @@
+package debt
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+)
+
+// Claim (债权) is what a creditor has not received of one debtor's debts from one source.
+type Claim struct {
+	Open       money.Fen
+	WrittenOff money.Fen // less what a refund has since made void
+}
+
+// ClaimKey names one of a creditor's claims.
+type ClaimKey struct {
+	DebtorID int64
+	Source   string
+}
+
+// ClaimsOn returns a creditor's claims from some sources. It locks nothing.
+func ClaimsOn(ctx context.Context, q db.Querier, creditorID int64, sources ...string) (map[ClaimKey]Claim, error) {
+	type row struct {
+		ClaimKey
+		Claim
+	}
+	claims := map[ClaimKey]Claim{}
+	err := db.Each(ctx, q, func(r row) error {
+		sum := claims[r.ClaimKey]
+		claims[r.ClaimKey] = Claim{Open: sum.Open + r.Open, WrittenOff: sum.WrittenOff + r.WrittenOff}
+		return nil
+	}, `SELECT d.debtor_id, d.source, d.remaining AS open,
+			(SELECT COALESCE(SUM(amount), 0) FROM debt_steps WHERE debt_id = d.id AND kind = 'write_off' AND evidence <> $3) AS written_off
+		FROM debts d WHERE d.creditor_id = $1 AND d.source = ANY($2)`, creditorID, sources, WriteOffReversed)
+	if err != nil {
+		return nil, fmt.Errorf("read the claims: %w", err)
+	}
+	for key, claim := range claims {
+		if claim.WrittenOff == 0 {
+			continue
+		}
+		reversed, err := db.One[money.Fen](ctx, q, `SELECT COALESCE(SUM(s.amount), 0) FROM debts d JOIN debt_steps s ON s.debt_id = d.id
+			WHERE d.creditor_id = $1 AND d.source = $2 AND d.debtor_id = $3 AND s.kind = 'write_off' AND s.evidence = $4`,
+			key.DebtorID, key.Source, creditorID, WriteOffReversed)
+		if err != nil {
+			return nil, fmt.Errorf("read the write-offs of %s: %w", key.Source, err)
+		}
+		claim.WrittenOff -= reversed
+		claims[key] = claim
+	}
+	return claims, nil
+}

@@ -1,0 +1,169 @@
+package order
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+)
+
+const (
+	maxSKUs = 500
+	maxCode = 64 // characters of a SKU's code
+)
+
+// CampaignStatus is where a campaign stands. Only an open one takes orders, and only until its cut-off.
+type CampaignStatus string
+
+// The statuses of a campaign.
+const (
+	Open   CampaignStatus = "open"
+	Paused CampaignStatus = "paused"
+	Closed CampaignStatus = "closed"
+)
+
+var campaignStates = db.Machine[CampaignStatus]{
+	Open:   {Paused, Closed},
+	Paused: {Open, Closed},
+}
+
+// Offer is a SKU's prices and stock.
+type Offer struct {
+	Price       money.Fen `json:"price" minimum:"1" maximum:"10000000000" doc:"What a buyer pays, before any helper's markup." example:"5000"`
+	SupplyPrice money.Fen `json:"supply_price" minimum:"0" maximum:"10000000000" doc:"What the supplier gets." example:"4000"`
+	Stock       int64     `json:"stock" minimum:"0" maximum:"1000000000000" doc:"What is left to sell." example:"100"`
+}
+
+// SKU is one thing that a campaign sells.
+type SKU struct {
+	CampaignID int64  `json:"-"`
+	Code       string `json:"code" minLength:"1" maxLength:"64" example:"orange-5kg"`
+	Offer
+}
+
+// Campaign (团购) is one supplier's sale.
+type Campaign struct {
+	ID          int64          `json:"-"`
+	Number      string         `json:"number" example:"CP8H3X6K1WM9C4Q0TA7VB5NR2E"`
+	Application string         `json:"-"`
+	Reference   string         `json:"reference" example:"oranges-2026-01"`
+	LeaderID    int64          `json:"-"`
+	Leader      string         `json:"leader" example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
+	Title       string         `json:"title" example:"赣南脐橙产地直发"`
+	Category    string         `json:"category,omitempty" example:"生鲜"`
+	Status      CampaignStatus `json:"status" enum:"open,paused,closed"`
+	HelperTerms *split.Terms   `json:"helper_terms,omitempty" doc:"For helpers who have none of their own."`
+	EndsAt      time.Time      `json:"ends_at"`
+	Actor       string         `json:"actor" example:"key:3fk9x2qa"`
+	CreatedAt   time.Time      `json:"created_at"`
+	SKUs        []SKU          `json:"skus,omitempty" db:"-" doc:"Given when one campaign is read."`
+}
+
+// CampaignRequest asks for a new campaign, which is open at once.
+type CampaignRequest struct {
+	Reference   string       `json:"reference" minLength:"1" maxLength:"64" doc:"Your own id for the campaign, and the idempotency key." example:"oranges-2026-01"`
+	Leader      string       `json:"leader" maxLength:"32" doc:"The supplier." example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
+	Title       string       `json:"title" minLength:"1" maxLength:"128" example:"赣南脐橙产地直发"`
+	Category    string       `json:"category,omitempty" maxLength:"32" doc:"Chooses the commission rule, and so the freeze." example:"生鲜"`
+	EndsAt      time.Time    `json:"ends_at" doc:"The cut-off: from then on it takes no order."`
+	HelperTerms *split.Terms `json:"helper_terms,omitempty" doc:"Lets any leader help on these terms. Without it, only those given their own can."`
+	SKUs        []SKU        `json:"skus" minItems:"1" maxItems:"500"`
+}
+
+// AddCampaign saves a campaign, unless its prices would leave the platform too little.
+func (s *Service) AddCampaign(ctx context.Context, caller idempotency.Caller, r CampaignRequest) (none idempotency.Written[Campaign], err error) {
+	key, err := s.Directory.Key(idempotency.Campaigns, caller, r.Reference, r)
+	if err != nil {
+		return none, err
+	}
+	load := func(ctx context.Context, q db.Querier, _ int64) (Campaign, error) {
+		return campaignWithSKUs(ctx, q, caller.Application, key.Number, "")
+	}
+	return idempotency.Once(ctx, s.DB, key, load, func(tx *db.Tx, id int64) (Campaign, error) {
+		supplier, err := leader.Named(ctx, tx, caller.Application, "leader", r.Leader)
+		if err != nil {
+			return Campaign{}, err
+		}
+		c := Campaign{
+			ID: id, Number: key.Number, Application: caller.Application, Reference: r.Reference, LeaderID: supplier.ID, Leader: supplier.Number, Title: r.Title,
+			Category: r.Category, Status: Open, HelperTerms: r.HelperTerms, EndsAt: r.EndsAt, Actor: caller.Actor, CreatedAt: tx.Now(), SKUs: slices.Clone(r.SKUs),
+		}
+		if !c.EndsAt.After(tx.Now()) {
+			return c, fault.BadField("ends_at", "must be in the future")
+		}
+		for i, sku := range c.SKUs {
+			field := fmt.Sprintf("skus[%d].code", i)
+			if slices.ContainsFunc(c.SKUs[:i], func(other SKU) bool { return other.Code == sku.Code }) {
+				return c, fault.BadField(field, "is given twice")
+			}
+			if err := fault.CheckName(field, sku.Code, maxCode); err != nil {
+				return c, err
+			}
+			c.SKUs[i].CampaignID = id
+		}
+		if err := s.checkTerms(ctx, tx, c); err != nil {
+			return c, err
+		}
+		if err := db.Insert(ctx, tx, "campaigns", c); err != nil {
+			return c, err
+		}
+		if err := db.Insert(ctx, tx, "skus", c.SKUs...); err != nil {
+			return c, err
+		}
+		if c, err = load(ctx, tx, id); err != nil {
+			return c, err
+		}
+		return c, event.Emit(ctx, tx, c.Application, "campaign.open", c)
+	})
+}
+
+var (
+	selectCampaigns = db.Select[Campaign]("campaigns")
+	selectSKUs      = db.Select[SKU]("skus")
+)
+
+func findCampaign(ctx context.Context, q db.Querier, application, number, lock string) (Campaign, error) {
+	c, err := db.One[Campaign](ctx, q, selectCampaigns+idempotency.ByNumber("campaigns")+" AND application = $2"+lock, number, application)
+	return c, db.OrMissing(err, fault.Missing("campaign", number))
+}
+
+func campaignWithSKUs(ctx context.Context, q db.Querier, application, number, lock string) (Campaign, error) {
+	c, err := findCampaign(ctx, q, application, number, lock)
+	if err == nil {
+		c.SKUs, err = db.All[SKU](ctx, q, selectSKUs+" WHERE campaign_id = $1 ORDER BY code", c.ID)
+	}
+	return c, err
+}
+
+// FindCampaign loads one of an application's campaigns, with its SKUs.
+func (s *Service) FindCampaign(ctx context.Context, application, number string) (Campaign, error) {
+	return campaignWithSKUs(ctx, s.DB, application, number, "")
+}
+
+// CampaignFilter narrows a list of campaigns.
+type CampaignFilter struct {
+	Reference string         `query:"reference"`
+	Leader    string         `query:"leader"`
+	Status    CampaignStatus `query:"status" enum:"open,paused,closed"`
+}
+
+// ListCampaigns lists an application's campaigns.
+func (s *Service) ListCampaigns(ctx context.Context, application string, f CampaignFilter, paging db.Paging) (db.Page[Campaign], error) {
+	filter := db.Filter{}.And("application = ?", application).If("leader = ?", f.Leader).If("status = ?", f.Status)
+	if f.Reference != "" {
+		filter = idempotency.Named(filter, "campaigns", s.Directory.Number(idempotency.Campaigns, application, f.Reference))
+	}
+	return db.Listing[Campaign]{
+		Select: selectCampaigns, Time: "created_at", ID: "id",
+		Position: func(c Campaign) (time.Time, int64) { return c.CreatedAt, c.ID },
+	}.Page(ctx, s.DB, filter, paging)
+}

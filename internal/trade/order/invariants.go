@@ -1,0 +1,56 @@
+package order
+
+import "github.com/zhangfang-ledger/zhangfang/internal/base/db"
+
+// byOrder sums each order's own commissions.
+const byOrder = `(SELECT supplier_id, order_id, SUM(net) AS net, SUM(net - paid) AS owed
+	FROM commissions WHERE source = 'order' GROUP BY supplier_id, order_id) c ON c.supplier_id = p.leader_id AND c.order_id = p.id`
+
+// payoutInvariants are what must be true of commissions, payouts and sheets.
+var payoutInvariants = []db.Invariant{
+	{Name: "each commission's net is its amount less its reversals", Breaches: `
+		WITH odd AS MATERIALIZED (
+			SELECT c.supplier_id, c.order_id, c.number, c.amount, c.net, COALESCE(r.total, 0) AS reversed FROM commissions c
+			LEFT JOIN (SELECT leader_id, related, SUM(amount) AS total FROM commissions WHERE source = 'reversal' GROUP BY leader_id, related) r
+				ON r.leader_id = c.leader_id AND r.related = c.number
+			WHERE c.source = 'order' AND c.net <> c.amount + COALESCE(r.total, 0))
+		SELECT 'commission ' || c.number || ' of ' || c.amount || ' has a net of ' || c.net || ' after reversals of ' || c.reversed
+		FROM odd c JOIN payouts p ON p.leader_id = c.supplier_id AND p.id = c.order_id WHERE p.funding <> ''`},
+
+	{Name: "each paid order's parts and refunds add up to its total", Breaches: `
+		SELECT 'order ' || p.order_number || ' of ' || p.total || ' has commissions of ' || c.net || ', ' || p.platform || ' for the platform and refunds of ' || COALESCE(r.total, 0)
+		FROM payouts p JOIN ` + byOrder + `
+		LEFT JOIN (SELECT leader_id, order_id, SUM(amount) AS total FROM order_refunds WHERE status = 'succeeded' GROUP BY leader_id, order_id) r
+			ON r.leader_id = p.leader_id AND r.order_id = p.id
+		WHERE p.funding <> '' AND (c.net + p.platform + p.refunded <> p.total OR p.refunded <> COALESCE(r.total, 0))`},
+
+	{Name: "what a channel holds of an order is what its parties are still owed", Breaches: `
+		SELECT 'order ' || p.order_number || ' holds ' || p.held || ' and owes ' || (c.owed + p.platform_due)
+		FROM payouts p JOIN ` + byOrder + ` WHERE p.deadline > 0 AND p.held <> c.owed + p.platform_due`},
+
+	{Name: "the escrow accounts equal what the channels hold", Breaches: `
+		SELECT 'the accounts have ' || booked || ', and the orders ' || held FROM (SELECT
+			(SELECT COALESCE(-SUM(available), 0) FROM accounts WHERE application = '' AND reference LIKE 'escrow:%') AS booked,
+			(SELECT COALESCE(SUM(held), 0) FROM payouts) AS held) s WHERE booked <> held`},
+
+	{Name: "each leader's account equals their unpaid commissions and claims, less their debts", Breaches: `
+		SELECT 'leader ' || l.number || ' has ' || a.available || ', with ' || COALESCE(c.owed, 0) || ' unpaid, ' || COALESCE(claims.total, 0) || ' claimed and ' || COALESCE(owes.total, 0) || ' owed'
+		FROM leaders l JOIN accounts a ON a.number = l.account
+		LEFT JOIN (SELECT leader_id, SUM(net - paid) AS owed FROM commissions WHERE status <> 'pending' GROUP BY leader_id) c ON c.leader_id = l.id
+		LEFT JOIN (SELECT creditor_id, SUM(remaining) AS total FROM debts GROUP BY creditor_id) claims ON claims.creditor_id = l.id
+		LEFT JOIN (SELECT debtor_id, SUM(remaining) AS total FROM debts GROUP BY debtor_id) owes ON owes.debtor_id = l.id
+		WHERE a.available <> COALESCE(c.owed, 0) + COALESCE(claims.total, 0) - COALESCE(owes.total, 0)`},
+
+	{Name: "each commission that is owed has its debt", Breaches: `
+		WITH owed AS MATERIALIZED (SELECT number, leader_id, order_number FROM commissions WHERE line_status = 'owed')
+		SELECT 'commission ' || c.number || ' is owed, and its order has no debt to its earner'
+		FROM owed c WHERE NOT EXISTS (SELECT 1 FROM debts d WHERE d.creditor_id = c.leader_id AND d.source = c.order_number)`},
+
+	{Name: "each sheet equals its lines, and is complete only if they are paid", Breaches: `
+		SELECT s.status || ' sheet ' || s.number || ' says ' || s.total_amount || ' in ' || s.item_count || ', and has ' || COALESCE(c.total, 0) || ' in '
+			|| COALESCE(c.items, 0) || ' lines, ' || COALESCE(c.unpaid, 0) || ' of them unpaid'
+		FROM sheets s LEFT JOIN (
+			SELECT leader_id, sheet_id, SUM(line_amount) AS total, COUNT(*) AS items, COUNT(*) FILTER (WHERE ` + lineIsOpen + `) AS unpaid
+			FROM commissions WHERE status = 'settled' GROUP BY leader_id, sheet_id) c ON c.leader_id = s.leader_id AND c.sheet_id = s.id
+		WHERE s.total_amount <> COALESCE(c.total, 0) OR s.item_count <> COALESCE(c.items, 0) OR s.status = 'completed' AND c.unpaid > 0`},
+}

@@ -1,0 +1,119 @@
+// Package rebate passes a share of affiliate networks' commission on to promoters.
+//
+// Reports come late, twice, out of order or not at all, so none is taken as a
+// movement of money. Each only updates what is known of its [SubOrder]; what is
+// then posted is what that sub-order should have earned, less what is booked for it.
+package rebate
+
+import (
+	"context"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
+)
+
+// Service keeps the rebates.
+type Service struct {
+	DB            *db.DB
+	Directory     *idempotency.Directory
+	Ledger        *ledger.Ledger
+	Wallets       *wallet.Service
+	Debts         *debt.Service
+	Discrepancies *discrepancy.Queue
+
+	Clients     []network.Client
+	Application string        // whose the clients' orders are; if empty, the first to add a promoter
+	Overlap     time.Duration // how far each poll reaches back before its cursor
+	MissingRate money.Rate    // above which the daily audit raises an alert
+}
+
+// Type says which of a sub-order's two rebates one is.
+type Type string
+
+// The types.
+const (
+	Estimated Type = "estimated" // only shown
+	Settled   Type = "settled"   // credited to the wallet
+)
+
+// Status is where a rebate stands.
+type Status string
+
+// The statuses.
+const (
+	Pending   Status = "pending" // it has no promoter
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed" // and is retried
+)
+
+// A rebate that has succeeded fails if a later rise cannot be credited.
+var states = db.Machine[Status]{
+	Pending:   {Succeeded, Failed},
+	Failed:    {Succeeded},
+	Succeeded: {Failed},
+}
+
+// Rebate is a promoter's share of one sub-order. Network, sub-order and type are its key.
+type Rebate struct {
+	ID          int64        `json:"-"`
+	Number      string       `json:"number" example:"RB6H2K9W4QX0T7M3NC8V1DZ5EA"`
+	Application string       `json:"-"`
+	SubOrderID  int64        `json:"-"`
+	SubOrder    string       `json:"sub_order" example:"RO3M8C1X6KW9Q2H7TB0N4VE5DZ"`
+	Network     network.Name `json:"network" enum:"taobao,jd"`
+	OrderNo     string       `json:"order_no" example:"2918374650192837001"`
+	Type        Type         `json:"type" enum:"estimated,settled"`
+	Status      Status       `json:"status" enum:"pending,succeeded,failed"`
+	Reason      string       `json:"reason,omitempty" doc:"Why it is pending or has failed."`
+	PromoterID  int64        `json:"-"`
+	Promoter    string       `json:"promoter,omitempty"`
+	Amount      money.Fen    `json:"amount" doc:"The promoter's share, as things now stand." example:"630"`
+	Booked      money.Fen    `json:"booked" doc:"Credited less clawed back. Always 0 for an estimate." example:"630"`
+	CreatedAt   time.Time    `json:"created_at"`
+	UpdatedAt   time.Time    `json:"updated_at"`
+}
+
+var selectRebates = db.Select[Rebate]("rebates")
+
+// Find loads one of an application's rebates.
+func (d *Service) Find(ctx context.Context, application, number string) (Rebate, error) {
+	r, err := db.One[Rebate](ctx, d.DB, selectRebates+idempotency.ByNumber("rebates")+" AND application = $2", number, application)
+	return r, db.OrMissing(err, fault.Missing("rebate", number))
+}
+
+// Scope narrows a list of rebates or of sub-orders.
+type Scope struct {
+	Network  network.Name `query:"network" enum:"taobao,jd"`
+	Promoter string       `query:"promoter"`
+	OrderNo  string       `query:"order_no" doc:"The network's order number."`
+}
+
+func (s Scope) filter(application string) db.Filter {
+	return db.Filter{}.And("application = ?", application).If("network = ?", s.Network).
+		If("promoter_id = (SELECT id FROM directory WHERE number = ?)", s.Promoter)
+}
+
+// Filter narrows a list of rebates.
+type Filter struct {
+	Scope
+	Type   Type   `query:"type" enum:"estimated,settled"`
+	Status Status `query:"status" enum:"pending,succeeded,failed"`
+}
+
+// List lists an application's rebates.
+func (d *Service) List(ctx context.Context, application string, f Filter, paging db.Paging) (db.Page[Rebate], error) {
+	filter := f.filter(application).If("type = ?", f.Type).If("status = ?", f.Status).
+		If("sub_order_id IN (SELECT id FROM sub_orders WHERE order_no = ?)", f.OrderNo)
+	return db.Listing[Rebate]{
+		Select: selectRebates, Time: "created_at", ID: "id",
+		Position: func(r Rebate) (time.Time, int64) { return r.CreatedAt, r.ID },
+	}.Page(ctx, d.DB, filter, paging)
+}

@@ -1,0 +1,120 @@
+package rebate
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
+)
+
+// Spendable says when a settled rebate can be spent.
+type Spendable string
+
+// The choices.
+const (
+	AfterPayout Spendable = "after_payout"
+	AtOnce      Spendable = "at_once"
+)
+
+// ShareRule sets the promoter's share. The narrowest one holds: by promoter, then by network.
+type ShareRule struct {
+	rule.Header
+	Network     network.Name `json:"network,omitempty" enum:"taobao,jd" doc:"Without it, both."`
+	Promoter    string       `json:"promoter,omitempty" maxLength:"32" doc:"A promoter's number. Without it, all."`
+	ShareBP     money.Rate   `json:"share_bp" minimum:"0" maximum:"10000" doc:"Of the commission, after the network's service fee." example:"7000"`
+	Spendable   Spendable    `json:"spendable,omitempty" enum:"after_payout,at_once" doc:"after_payout unless given: frozen until the network's payout is recorded."`
+	SettledFrom string       `json:"settled_from,omitempty" doc:"Orders settled before this month are kept and not credited. Without it, that of the rule that it takes over from, or else of the first rule. The first rule gets this month." example:"2026-01"`
+}
+
+// Type implements rule.Rule.
+func (*ShareRule) Type() rule.Type { return "rebate-rule" }
+
+// Slot implements rule.Rule.
+func (r *ShareRule) Slot() string { return string(r.Network) + " " + r.Promoter }
+
+// Check implements rule.Rule.
+func (r *ShareRule) Check() error {
+	r.Spendable = cmp.Or(r.Spendable, AfterPayout)
+	if r.Promoter != "" && !idempotency.Promoters.Has(r.Promoter) {
+		return fault.BadField("promoter", "must be a promoter's number, not their reference")
+	}
+	if r.SettledFrom == "" {
+		return nil
+	}
+	_, err := parseMonth("settled_from", r.SettledFrom)
+	return err
+}
+
+// Terms are what a sub-order keeps of its rule.
+type Terms struct {
+	RuleVersion int64      `json:"rule_version,omitempty" doc:"Absent while no rule has covered it." example:"1"`
+	ShareBP     money.Rate `json:"share_bp" example:"7000"`
+	Spendable   Spendable  `json:"spendable,omitempty" enum:"after_payout,at_once"`
+}
+
+// share rounds down, so that promoters never get more than the network pays.
+func (t Terms) share(commission money.Fen) money.Fen { return t.ShareBP.Of(commission, money.Down) }
+
+// ruleBook holds an application's rules by promoter, and under "" those for everyone.
+type ruleBook map[string][]ShareRule
+
+func loadRules(ctx context.Context, q db.Querier, application string, since time.Time) (ruleBook, error) {
+	rules, err := rule.Standing[ShareRule](ctx, q, application, since)
+	book := ruleBook{}
+	for _, r := range rules {
+		book[r.Promoter] = append(book[r.Promoter], r)
+	}
+	return book, err
+}
+
+// inForce returns a promoter's own rule at an instant, or nil.
+func (b ruleBook) inForce(promoter string, via network.Name, at time.Time) (found *ShareRule) {
+	for i, r := range b[promoter] {
+		if r.InForce(at) && (r.Network == via || r.Network == "" && found == nil) {
+			found = &b[promoter][i]
+		}
+	}
+	return found
+}
+
+// covering is inForce, but falls back on the rules for everyone.
+func (b ruleBook) covering(promoter string, via network.Name, at time.Time) *ShareRule {
+	return cmp.Or(b.inForce(promoter, via, at), b.inForce("", via, at))
+}
+
+// version finds a rule among a promoter's own and those for everyone, or returns nil.
+func (b ruleBook) version(promoter string, version int64) *ShareRule {
+	for _, rules := range [][]ShareRule{b[promoter], b[""]} {
+		for i := range rules {
+			if rules[i].Version == version {
+				return &rules[i]
+			}
+		}
+	}
+	return nil
+}
+
+// termsOf gives zero terms for no rule.
+func termsOf(r *ShareRule) Terms {
+	if r == nil {
+		return Terms{}
+	}
+	return Terms{r.Version, r.ShareBP, r.Spendable}
+}
+
+// fix gives a sub-order its terms. They are those of the moment when it was first seen, even
+// if its promoter is found only later. One that no rule covered then takes the first that does.
+func (b ruleBook) fix(o *SubOrder, newlyAttributed bool, now time.Time) {
+	if newlyAttributed {
+		o.Terms = cmp.Or(termsOf(b.inForce(o.Promoter, o.Network, o.CreatedAt)), o.Terms)
+	}
+	if o.RuleVersion == 0 {
+		o.Terms = termsOf(b.covering(o.Promoter, o.Network, now))
+	}
+}

@@ -1,0 +1,77 @@
+package taobao
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
+)
+
+var noon = time.Date(2026, 1, 5, 12, 0, 0, 0, clock.Beijing)
+
+func answering(t *testing.T, reply string) *Client {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) }))
+	t.Cleanup(server.Close)
+	return New(network.Account{Endpoint: server.URL}, time.Hour, []int{1})
+}
+
+func TestOrdersAreReadWhetherWrittenAsNumbersOrStrings(t *testing.T) {
+	rows, err := answering(t, `{"tbk_order_details_get_response":{"data":{"has_next":false,"results":{"publisher_order_dto":[
+		{"trade_id":2918374650192837465,"trade_parent_id":"2918374650192837001","item_id":"x-1","tk_status":3,"pub_share_pre_fee":"19.90","pub_share_fee":19.9,
+			"alimama_share_fee":"1.99","adzone_id":110409450123,"relation_id":0,"tk_create_time":"--","tk_earning_time":"2026-01-05 12:00:00"},
+		{"trade_id":"2","trade_parent_id":"2","tk_status":12,"pub_share_pre_fee":"0.125"}]}}}}`).Orders(t.Context(), network.ByUpdate, noon, noon)
+	require.NoError(t, err)
+	require.Equal(t, []network.OrderRow{
+		{RowID: "2918374650192837465", OrderNo: "2918374650192837001", Item: "x-1", Tags: network.PromoterTags{AdSlot: "110409450123"},
+			Facts: network.Facts{State: network.Settled, Estimate: 1990, Commission: 1990, ServiceFee: 199, SettledAt: noon.UTC()}},
+		{RowID: "2", OrderNo: "2", Facts: network.Facts{State: network.Unknown}, Doubt: `pub_share_pre_fee "0.125" is not a usable amount`},
+	}, rows)
+}
+
+func TestFailureIsNeverTakenForAnEmptyWindow(t *testing.T) {
+	for reply, want := range map[string]string{
+		`{"error_response":{"code":11,"sub_code":"isv.permission-api-package-limit"}}`: "isv.permission",
+		`<xml/>`: "not JSON",
+		`{}`:     "the reply has no",
+		`{"tbk_order_refund_get_response":{"result_code":200,"biz_error_code":102,"data":{}}}`: "refund report failed",
+	} {
+		_, err := answering(t, reply).Claims(t.Context(), noon, noon)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestClaimGivesBackCommissionAndSubsidy(t *testing.T) {
+	const claim = `{"refund_suit_id":7,"tb_trade_id":"1","refund_status":13,"refund_fee":"99.00","tk_commission_fee_refund":"1.80","tk_subsidy_fee_refund":"0.45"}`
+	for _, list := range []string{"[" + claim + "]", `{"refund_dto":[` + claim + "]}"} {
+		claims, err := answering(t, `{"tbk_order_refund_get_response":{"data":{"result":`+list+"}}}").Claims(t.Context(), noon, noon)
+		require.NoError(t, err)
+		require.Equal(t, []network.ClaimRow{{ClaimID: "7", RowID: "1", Upheld: true, Amount: 225}}, claims)
+	}
+}
+
+func TestWindowWithMoreRowsThanTaobaoServesIsSplit(t *testing.T) {
+	const perSecond = 30 // 18,030 in ten minutes
+	rows, err := all(noon, noon.Add(10*time.Minute), func(p page) (gjson.Result, error) {
+		require.LessOrEqual(t, p.number, maxPages)
+		first, end := int(p.from.Sub(noon)/time.Second)*perSecond+(p.number-1)*pageSize, int(p.to.Sub(noon)/time.Second+1)*perSecond
+		var ids []string
+		for id := first; id < min(first+pageSize, end); id++ {
+			ids = append(ids, strconv.Itoa(id))
+		}
+		return gjson.Parse(fmt.Sprintf(`{"has_next":%t,"rows":[%s]}`, first+pageSize < end && p.number < maxPages, strings.Join(ids, ","))), nil
+	}, "rows")
+	require.NoError(t, err)
+	require.Len(t, rows, 601*perSecond)
+	for i, row := range rows {
+		require.EqualValues(t, i, row.Int())
+	}
+}

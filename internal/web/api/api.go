@@ -1,0 +1,88 @@
+// Package api serves the HTTP interface and its OpenAPI document. It translates,
+// and decides nothing about money.
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/web"
+)
+
+// Server is the HTTP interface.
+type Server struct {
+	web.Services
+	huma  huma.API
+	mux   *http.ServeMux
+	gate  *auth.Gate
+	load  *load
+	pages http.Handler
+}
+
+func init() {
+	// huma takes these as globals only.
+	huma.ValidateStrictCasing, huma.DefaultArrayNullable = true, false
+	huma.NewError = func(status int, message string, errs ...error) huma.StatusError {
+		return problemOf(context.Background(), status, message, errs...)
+	}
+	huma.NewErrorWithContext = func(ctx huma.Context, status int, message string, errs ...error) huma.StatusError {
+		return problemOf(ctx.Context(), status, message, errs...)
+	}
+}
+
+// New returns the interface to the services. An application may call it so often a second; 0 is [DefaultRate].
+func New(services web.Services, rate int) *Server {
+	s := &Server{Services: services, mux: http.NewServeMux(), gate: auth.NewGate(services.DB), load: newLoad(rate)}
+
+	config := huma.DefaultConfig("Zhangfang", "1")
+	config.Info.Description = description
+	config.Formats = map[string]huma.Format{"application/json": strictJSON, "json": strictJSON}
+	config.RejectUnknownQueryParameters = true // a misspelt filter would otherwise list everything
+	config.CreateHooks, config.SchemasPath, config.OpenAPIPath, config.DocsPath = nil, "", "", ""
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"key": {}}}
+	s.huma = humago.New(s.mux, config)
+
+	s.accountRoutes()
+	s.transactionRoutes()
+	s.holdRoutes()
+	s.paymentRoutes()
+	s.withdrawalRoutes()
+	s.channelRoutes()
+	s.leaderRoutes()
+	s.campaignRoutes()
+	s.orderRoutes()
+	s.commissionRoutes()
+	s.debtRoutes()
+	s.rebateRoutes()
+	s.reconciliationRoutes()
+	s.reportRoutes()
+	s.feeRoutes()
+	s.riskRoutes()
+	s.bookRoutes()
+	s.eventRoutes()
+	s.alertRoutes()
+	s.jobRoutes()
+	s.documentRoutes()
+	s.mux.HandleFunc("GET /healthz", s.health)
+	return s
+}
+
+// ServePages gives a handler every path that is not the API's.
+func (s *Server) ServePages(pages http.Handler) { s.pages = pages }
+
+func (s *Server) health(w http.ResponseWriter, r *http.Request) {
+	if err := s.DB.Ping(r.Context()); err != nil {
+		requestOf(r.Context()).failure = err
+		writeProblem(w, r, fault.New(fault.Unavailable, "unavailable", "the database does not answer"))
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write([]byte(`{"status":"ok"}` + "\n"))
+}

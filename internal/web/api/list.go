@@ -1,0 +1,112 @@
+package api
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+)
+
+// Position is where a page starts, and how long it is.
+type Position struct {
+	Cursor string `query:"cursor" doc:"The page before's next_cursor."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+// Span is a stretch of time, given in one of three ways.
+type Span struct {
+	Since string `query:"since" doc:"From this instant on." example:"2026-01-05T00:00:00+08:00"`
+	Until string `query:"until" doc:"Before this instant." example:"2026-01-06T00:00:00+08:00"`
+	Day   string `query:"day" doc:"One business day (Beijing time), instead of since and until." example:"2026-01-05"`
+	Month string `query:"month" doc:"One month, likewise." example:"2026-01"`
+}
+
+func (s Span) bounds() (since, until time.Time, err error) {
+	switch {
+	case s.Day != "" && s.Since+s.Until+s.Month != "":
+		return since, until, fault.BadField("day", "cannot be combined with since, until or month")
+	case s.Month != "" && s.Since+s.Until != "":
+		return since, until, fault.BadField("month", "cannot be combined with since or until")
+	case s.Day != "":
+		since, err = businessDay("day", s.Day)
+		return since, since.AddDate(0, 0, 1), err
+	case s.Month != "":
+		since, err = businessMonth(s.Month)
+		return since, since.AddDate(0, 1, 0), err
+	}
+	if since, err = instant("since", s.Since); err == nil {
+		until, err = instant("until", s.Until)
+	}
+	return since, until, err
+}
+
+// Window is the query parameters that every list of records takes.
+type Window struct {
+	Position
+	Span
+	Sort string `query:"sort" enum:"newest,oldest" default:"newest" doc:"Which come first."`
+}
+
+func (w Window) paging() (db.Paging, error) {
+	since, until, err := w.bounds()
+	return db.Paging{Since: since, Until: until, Cursor: w.Cursor, Limit: w.Limit, OldestFirst: w.Sort == "oldest"}, err
+}
+
+func businessDay(field, text string) (time.Time, error) {
+	start, err := clock.ParseDate(text)
+	if err != nil || !plausible(start) {
+		return start, fault.BadField(field, "must be a day such as 2026-01-05")
+	}
+	return start, nil
+}
+
+func businessMonth(text string) (time.Time, error) {
+	start, err := businessDay("month", text+"-01")
+	if err != nil {
+		return start, fault.BadField("month", "must be a month such as 2026-01")
+	}
+	return start, nil
+}
+
+// instant reads a time from a query, where an unescaped "+08:00" arrives as " 08:00".
+func instant(field, text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	t, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "+", 1))
+	if err != nil {
+		return t, fault.BadField(field, "must be a time with its offset, such as 2026-01-05T09:30:00+08:00")
+	}
+	if !plausible(t) {
+		return t, fault.BadField(field, implausible)
+	}
+	return t, nil
+}
+
+// list adds a route whose input embeds a Window.
+func list[In interface{ paging() (db.Paging, error) }, Out any](g routes, r route, handler func(context.Context, In, db.Paging) (db.Page[Out], error)) {
+	handle(g, r, func(ctx context.Context, in *In) (db.Page[Out], error) {
+		paging, err := (*in).paging()
+		if err != nil {
+			return db.Page[Out]{}, err
+		}
+		return readPage(ctx, paging.Cursor, paging.Limit, func(cursor string, limit int) (db.Page[Out], error) {
+			paging.Cursor, paging.Limit = cursor, limit
+			return handler(ctx, *in, paging)
+		})
+	})
+}
+
+type referenceQuery struct {
+	Reference string `query:"reference"`
+	Window
+}
+
+// childQuery lists the records that belong to one record.
+type childQuery struct {
+	Number string `path:"number"`
+	Window
+}

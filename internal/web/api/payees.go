@@ -1,0 +1,86 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+)
+
+const (
+	masksPayees    = "The payee's account and name are masked unless the key has the scope `withdrawals` or `finance`."
+	masksReceivers = "Receivers' accounts and names are masked unless the key has the scope `leaders`, `withdrawals` or `finance`."
+)
+
+func hasAnyScope(ctx context.Context, scopes ...auth.Scope) bool {
+	key := requestOf(ctx).key
+	return slices.ContainsFunc(scopes, func(scope auth.Scope) bool { return key.Require(scope) == nil })
+}
+
+func seesPayees(ctx context.Context) bool { return hasAnyScope(ctx, auth.Withdrawals, auth.Finance) }
+
+// seesReceivers includes a key that can change leaders, since it sends their details back whole.
+func seesReceivers(ctx context.Context) bool {
+	return seesPayees(ctx) || hasAnyScope(ctx, auth.Leaders)
+}
+
+func shownWithdrawal(ctx context.Context, w payment.Withdrawal) payment.Withdrawal {
+	if !seesPayees(ctx) {
+		w.Payee = w.Payee.Masked()
+	}
+	return w
+}
+
+func shownLeader(ctx context.Context, l leader.Leader) leader.Leader {
+	if !seesReceivers(ctx) {
+		l.Payout.WeChat, l.Payout.Alipay = l.Payout.WeChat.Masked(), l.Payout.Alipay.Masked()
+	}
+	return l
+}
+
+func shownPayout(ctx context.Context, p order.Payout) order.Payout {
+	if !seesReceivers(ctx) {
+		for i, instruction := range p.Sent {
+			p.Sent[i].Receiver = instruction.Receiver.Masked()
+		}
+	}
+	return p
+}
+
+// maskAuditLog masks the leaders in some records, which are the only ones there to say who is paid.
+func maskAuditLog(ctx context.Context, records []audit.Record) error {
+	if seesReceivers(ctx) {
+		return nil
+	}
+	for i, r := range records {
+		if !strings.HasPrefix(r.Action, "leader.") {
+			continue
+		}
+		for _, side := range []*json.RawMessage{&records[i].Before, &records[i].After} {
+			masked, err := maskLeaderJSON(ctx, *side)
+			if err != nil {
+				return fmt.Errorf("mask %s of %s: %w", r.Action, r.Subject, err)
+			}
+			*side = masked
+		}
+	}
+	return nil
+}
+
+func maskLeaderJSON(ctx context.Context, text json.RawMessage) (json.RawMessage, error) {
+	var l *leader.Leader
+	if err := json.Unmarshal(text, &l); err != nil {
+		return nil, err
+	}
+	if l == nil {
+		return text, nil
+	}
+	return json.Marshal(shownLeader(ctx, *l))
+}

@@ -1,0 +1,149 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+)
+
+const problemType = "application/problem+json"
+
+// Problem is an error as RFC 9457 lays it out.
+type Problem struct {
+	Status int    `json:"status" example:"422"`
+	Title  string `json:"title" example:"Unprocessable Entity"`
+	Code   string `json:"code" doc:"Stable; branch on this." example:"insufficient_funds"`
+	Detail string `json:"detail" doc:"For people; the wording may change." example:"account AC7K3M9QW2XH5T8B4NRD6VYE0F has 100 available, and 3200 is needed"`
+	Field  string `json:"field,omitempty" doc:"The field at fault." example:"amount"`
+	fault.Figures
+	Errors    []FieldProblem `json:"errors,omitempty" doc:"Every malformed field, when the request does not fit its schema."`
+	RequestID string         `json:"request_id,omitempty" doc:"Finds the call in the service's log."`
+}
+
+// FieldProblem is what is wrong with one field.
+type FieldProblem struct {
+	Field  string `json:"field" example:"amount"`
+	Detail string `json:"detail" example:"expected integer"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// GetStatus implements huma.StatusError.
+func (p *Problem) GetStatus() int { return p.Status }
+
+// ContentType implements huma.ContentTypeFilter.
+func (p *Problem) ContentType(string) string { return problemType }
+
+var kindStatuses = map[fault.Kind]int{
+	fault.Invalid:         http.StatusUnprocessableEntity,
+	fault.Refused:         http.StatusUnprocessableEntity,
+	fault.NotFound:        http.StatusNotFound,
+	fault.Conflict:        http.StatusConflict,
+	fault.Unauthenticated: http.StatusUnauthorized,
+	fault.Forbidden:       http.StatusForbidden,
+	fault.Throttled:       http.StatusTooManyRequests,
+	fault.Unavailable:     http.StatusServiceUnavailable,
+}
+
+var statusCodes = map[int]string{
+	http.StatusNotFound:              "not_found",
+	http.StatusMethodNotAllowed:      "method_not_allowed",
+	http.StatusRequestTimeout:        "request_timeout",
+	http.StatusRequestEntityTooLarge: "body_too_large",
+	http.StatusUnsupportedMediaType:  "unsupported_media_type",
+}
+
+func codedProblem(e *fault.Error) *Problem {
+	status := kindStatuses[e.Kind]
+	return &Problem{Status: status, Title: http.StatusText(status), Code: e.Code, Detail: e.Message, Field: e.Field, Figures: e.Figures}
+}
+
+// problemOf is the one place where errors become answers. huma calls it with
+// status 500 for a handler's error, and with a 4xx for its own findings.
+func problemOf(ctx context.Context, status int, message string, errs ...error) (p *Problem) {
+	call, err := requestOf(ctx), errors.Join(errs...)
+	switch coded := fault.From(err); {
+	case coded != nil:
+		p = codedProblem(coded)
+	case status < http.StatusInternalServerError:
+		p = requestProblem(status, message, errs)
+	case db.Unavailable(err):
+		call.failure = err
+		p = codedProblem(fault.New(fault.Unavailable, "unavailable", "the database did not answer in time; a write may have happened, so retry it under the same reference"))
+	default:
+		call.failure = err
+		p = &Problem{Status: status, Title: http.StatusText(status), Code: "internal", Detail: "an internal error; a write may have happened, so retry it under the same reference"}
+	}
+	call.code, p.RequestID = p.Code, call.id
+	switch {
+	case call.ResponseWriter == nil: // huma is only asking for the schema
+	case p.Status == http.StatusUnauthorized:
+		call.Header().Set("WWW-Authenticate", "Bearer")
+	case p.Status == http.StatusServiceUnavailable, p.Status == http.StatusTooManyRequests:
+		call.Header().Set("Retry-After", "1")
+	}
+	return p
+}
+
+const maxFieldProblems = 20
+
+func requestProblem(status int, message string, errs []error) *Problem {
+	p := &Problem{Status: status, Title: http.StatusText(status), Code: cmp.Or(statusCodes[status], "invalid_request"), Detail: message}
+	if status == http.StatusUnsupportedMediaType {
+		p.Detail = "send the body with 'Content-Type: application/json'"
+		return p
+	}
+	for _, err := range errs {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
+			p.Errors = append(p.Errors, fieldProblem(detail))
+		}
+	}
+	slices.SortStableFunc(p.Errors, func(a, b FieldProblem) int { return strings.Compare(a.Field, b.Field) })
+	if p.Errors = p.Errors[:min(len(p.Errors), maxFieldProblems)]; len(p.Errors) > 0 {
+		p.Field, p.Detail = p.Errors[0].Field, p.Errors[0].Field+": "+p.Errors[0].Detail
+	}
+	if p.Status == http.StatusBadRequest && p.Field != "body" && p.Field != "" { // it was JSON after all
+		p.Status, p.Title = http.StatusUnprocessableEntity, http.StatusText(http.StatusUnprocessableEntity)
+	}
+	return p
+}
+
+// huma reports these at the enclosing object, with the field only in the text.
+var (
+	missingField     = regexp.MustCompile(`^expected required property (\S+) to be present$`)
+	undecodableField = regexp.MustCompile(`^field (\S+): (.*)$`)
+)
+
+func fieldProblem(detail *huma.ErrorDetail) FieldProblem {
+	where, field, _ := strings.Cut(detail.Location, ".")
+	if match := missingField.FindStringSubmatch(detail.Message); match != nil {
+		return FieldProblem{strings.TrimPrefix(field+"."+match[1], "."), "is required"}
+	}
+	if match := undecodableField.FindStringSubmatch(detail.Message); match != nil {
+		return FieldProblem{match[1], match[2]}
+	}
+	return FieldProblem{cmp.Or(field, where), detail.Message}
+}
+
+func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
+	problemOf(r.Context(), http.StatusInternalServerError, "", err).write(w)
+}
+
+func (p *Problem) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", problemType)
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // the caller has gone
+}
+
+// StatusOf is the HTTP status that goes with a coded error.
+func StatusOf(e *fault.Error) int { return kindStatuses[e.Kind] }

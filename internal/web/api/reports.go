@@ -1,0 +1,87 @@
+package api
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/stoewer/go-strcase"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
+)
+
+// FileFormat is the query parameter of every export.
+type FileFormat struct {
+	Format tabular.Format `query:"format" enum:"csv,xlsx" default:"csv"`
+}
+
+type reportQuery struct {
+	FileFormat
+	Span
+	report.Filter
+}
+
+type dailyStatementQuery struct {
+	DayPath
+	FileFormat
+	Owner string `query:"owner" doc:"A merchant's entries, instead of the application's transactions."`
+}
+
+type timelineQuery struct {
+	Q string `query:"q" required:"true" maxLength:"128" doc:"One of our numbers, a caller's reference or a channel's number."`
+}
+
+func (s *Server) reportRoutes() {
+	g := routes{s, "Reports"}
+
+	for _, r := range report.Reports {
+		scope := auth.Read
+		if r.Audit {
+			scope = auth.Audit
+		}
+		download(g, route{id: "export" + strcase.UpperCamelCase(r.Name), pattern: "GET /v1/reports/" + r.Name, scope: scope, summary: "Export " + r.Title, about: r.Usage()},
+			func(ctx context.Context, in *reportQuery) (file, error) { return s.report(ctx, r, in) })
+		operation := s.huma.OpenAPI().Paths["/v1/reports/"+r.Name].Get
+		operation.Parameters = slices.DeleteFunc(operation.Parameters, func(p *huma.Param) bool { return r.Refuses(p.Name) })
+		for _, p := range operation.Parameters {
+			p.Required = p.Name == r.Needs
+		}
+	}
+
+	download(g, route{id: "exportHledger", pattern: "GET /v1/journal/hledger", scope: auth.Audit, summary: "Export the journal for hledger",
+		about: "It begins with the balances brought forward, and ends with an assertion of every account's balance."},
+		func(ctx context.Context, in *Span) (file, error) {
+			since, until, err := in.bounds()
+			return file{"zhangfang.journal", func(out io.Writer) error { return s.Reporter.WriteHledger(ctx, since, until, out) }}, err
+		})
+
+	download(g, route{id: "exportDailyStatement", pattern: "GET /v1/daily-statements/{day}", scope: auth.Read, summary: "Download the platform's own bill for a day"},
+		func(ctx context.Context, in *dailyStatementQuery) (file, error) {
+			startsAt, err := businessDay("day", in.Day)
+			return file{"statement-" + in.Day + "." + string(in.Format), func(out io.Writer) error {
+				return s.Reporter.WriteDailyStatement(ctx, callerOf(ctx).Application, in.Owner, startsAt, in.Format, out)
+			}}, err
+		})
+
+	handle(g, route{id: "getTimeline", pattern: "GET /v1/timeline", scope: auth.Audit, summary: "See everything that happened to a piece of money"},
+		func(ctx context.Context, in *timelineQuery) (page db.Page[report.Moment], err error) {
+			page.Items, err = s.Reporter.Timeline(ctx, in.Q)
+			return page, err
+		})
+}
+
+func (s *Server) report(ctx context.Context, r report.Report, in *reportQuery) (_ file, err error) {
+	request := report.Request{Filter: in.Filter, Application: callerOf(ctx).Application, Format: in.Format}
+	if in.Account != "" && !r.Refuses("account") {
+		account, err := s.account(ctx, in.Account)
+		if request.Application = account.Application; err != nil {
+			return file{}, err
+		}
+	}
+	request.Since, request.Until, err = in.bounds()
+	return file{r.Name + "." + string(in.Format), func(out io.Writer) error { return s.Reporter.Export(ctx, r, request, out) }}, err
+}

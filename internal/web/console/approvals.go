@@ -1,0 +1,91 @@
+package console
+
+import (
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/approval"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
+)
+
+var awaitsApproval = words{"submitted. Nothing is posted until a second person approves it under Approvals.", "已提交，尚未入账。请他人在“复核”中批准。"}
+
+func (v *visit) approvals() *approval.Service {
+	return &approval.Service{DB: v.DB, Directory: v.Directory, Orders: v.Orders, Debts: v.Debts}
+}
+
+// proposing completes an action that posts nothing itself, but asks a second person to.
+func proposing[T any](a action[T], proposalOf func(T, *form) approval.Proposal) action[T] {
+	a.role = user.Finance
+	a.about = a.about.and(" ", words{"A second person must approve it.", "需由他人复核后方可入账。"})
+	a.result = awaitsApproval
+	a.preview = func(v *visit, record T, f *form) (table, error) {
+		p := proposalOf(record, f)
+		if f.err != nil {
+			return table{}, f.err
+		}
+		return tableOf([]approval.Approval{{Proposal: p}}, proposalColumns()...), v.approvals().Check(v.ctx, v.application, p)
+	}
+	a.do = func(v *visit, record T, f *form) (outcome, error) {
+		p := proposalOf(record, f)
+		if f.err != nil {
+			return outcome{}, f.err
+		}
+		proposed, err := v.approvals().Propose(v.ctx, v.caller(), f.reference, p)
+		return outcome{next: pageOf(proposed.Record.Number)}, err
+	}
+	return a
+}
+
+func proposalColumns() []column[approval.Approval] {
+	return []column[approval.Approval]{
+		col("Kind", "类型", func(a approval.Approval) cell { return term(a.Kind) }),
+		col("About", "对象", func(a approval.Approval) cell { return named(a.Subject) }),
+		col("Amount", "金额", func(a approval.Approval) cell { return yuan(a.Amount) }),
+		col("Reason or evidence", "原因或凭据", func(a approval.Approval) cell { return text(a.Reason) }),
+	}
+}
+
+func approvals() register[approval.Approval, approval.Filter] {
+	type record = approval.Approval
+	columns := []column[record]{
+		col("Number", "单号", func(a record) cell { return number(a.Number) }),
+		col("Status", "状态", func(a record) cell { return status(a.Status) }),
+	}
+	columns = append(columns, proposalColumns()...)
+	columns = append(columns,
+		col("Proposed by", "提交人", func(a record) cell { return text(a.Actor) }),
+		col("Proposed", "提交时间", func(a record) cell { return when(a.CreatedAt) }),
+		minor("Decided by", "复核人", func(a record) cell { return text(a.DecidedBy) }),
+		minor("Decided", "复核时间", func(a record) cell { return when(a.DecidedAt) }),
+		minor("Posted as", "入账单号", func(a record) cell { return either(a.Status == approval.Applied, number(a.Posting), cell{}) }),
+	)
+	return register[record, approval.Filter]{
+		tab: tab{path: "approvals", title: words{"Approvals", "复核"}}, noun: words{"Approval", "复核单"}, traced: true,
+		empty: words{
+			"Adjustments, repayments, write-offs and outside payouts wait here for a second person.",
+			"佣金调整、登记还款、核销和线下支付提交后，在这里等待他人复核。",
+		},
+		list: func(v *visit, f approval.Filter, p db.Paging) (db.Page[record], error) {
+			return approval.List(v.ctx, v.DB, v.application, f, p)
+		},
+		key:     func(a record) string { return a.Number },
+		find:    func(v *visit, n string) (record, error) { return approval.Find(v.ctx, v.DB, v.application, n) },
+		columns: columns,
+		actions: []action[record]{{
+			name: "approve", title: words{"Approve and post", "复核并入账"}, role: user.Finance, bulk: true, danger: true,
+			about:  words{"Exactly this amount is posted, once. You cannot approve your own.", "按所示金额入账，且只入账一次。不能复核自己提交的申请。"},
+			when:   record.Open,
+			fields: fields[record](reasonField.optional()),
+			do: func(v *visit, a record, f *form) (outcome, error) {
+				return done(v.approvals().Approve(v.ctx, v.caller(), a.Number, f.reason()))
+			},
+		}, {
+			name: "reject", title: words{"Reject", "驳回"}, role: user.Finance, bulk: true, danger: true,
+			about:  words{"Nothing is posted. You can withdraw your own in this way.", "不入账。也可用于撤回自己提交的申请。"},
+			when:   func(a record) bool { return a.Status == approval.Proposed },
+			fields: fields[record](reasonField),
+			do: func(v *visit, a record, f *form) (outcome, error) {
+				return done(v.approvals().Reject(v.ctx, v.caller(), a.Number, f.reason()))
+			},
+		}},
+	}
+}

@@ -1,0 +1,123 @@
+package console
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+)
+
+// field is a control in a form. Its name is that of the API's field, so that a refusal can point at it.
+type field struct {
+	name       string
+	label      words
+	hint       words
+	kind       inputKind
+	options    []option
+	value      string
+	isOptional bool
+}
+
+type option struct {
+	value string
+	label words
+}
+
+type inputKind string
+
+const (
+	textInput     inputKind = ""
+	linesInput    inputKind = "lines"
+	decimalInput  inputKind = "decimal"
+	selectInput   inputKind = "select"
+	severalInput  inputKind = "several"
+	checkInput    inputKind = "checkbox"
+	dateInput     inputKind = "date"
+	monthInput    inputKind = "month"
+	timeInput     inputKind = "datetime-local"
+	passwordInput inputKind = "password"
+	fileInput     inputKind = "file"
+	hiddenInput   inputKind = "hidden"
+)
+
+const (
+	ticked    = "yes"
+	localTime = "2006-01-02T15:04"
+)
+
+func input(name, en, zh string) field { return field{name: name, label: words{en, zh}} }
+
+func (f field) as(kind inputKind) field {
+	f.kind = kind
+	return f
+}
+
+func (f field) optional() field {
+	f.isOptional = true
+	return f
+}
+
+func (f field) hinted(en, zh string) field {
+	f.hint = words{en, zh}
+	return f
+}
+
+func (f field) among(options ...option) field {
+	f.kind, f.options = selectInput, options
+	return f
+}
+
+func (f field) holding(value string) field {
+	f.value = value
+	return f
+}
+
+// The following start a field of one kind, with its value. A zero leaves it empty.
+
+func yuanInput(name, en, zh string, amount money.Fen) field {
+	f := input(name, en+" (¥)", zh+"（元）").as(decimalInput)
+	if amount != 0 {
+		f.value = amount.Yuan()
+	}
+	return f
+}
+
+func percentInput(name, en, zh string, rate money.Rate) field {
+	return input(name, en+" (%)", zh+"（%）").as(decimalInput).holding(percentOf(rate))
+}
+
+func countInput(name, en, zh string, n int) field {
+	return input(name, en, zh).as(decimalInput).holding(strconv.Itoa(n))
+}
+
+func checkbox(name, en, zh string, on bool) field {
+	f := input(name, en, zh).as(checkInput).optional()
+	if on {
+		f.value = ticked
+	}
+	return f
+}
+
+func timeField(name, en, zh string, t time.Time) field {
+	f := input(name, en+" (Beijing time)", zh+"（北京时间）").as(timeInput)
+	if !t.IsZero() {
+		f.value = t.In(clock.Beijing).Format(localTime)
+	}
+	return f
+}
+
+func choice[S ~string](name, en, zh string, chosen S, options []option) field {
+	return input(name, en, zh).among(options...).holding(string(chosen))
+}
+
+var (
+	reasonField   = input("reason", "Reason", "原因").hinted("It goes into the audit log.", "将记入审计日志。")
+	evidenceField = input("evidence", "Evidence", "凭据").hinted("Such as the bank's receipt number.", "如银行回单号。")
+	remarkField   = input("remark", "Remark", "备注").optional()
+)
+
+// fields is for an action whose form is the same for every record.
+func fields[T any](all ...field) func(*visit, T) []field {
+	return func(*visit, T) []field { return all }
+}

@@ -1,0 +1,25 @@
+package console
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestEachTranslatedReasonIsOneThatTheBooksGive(t *testing.T) {
+	files, err := filepath.Glob("../../trade/order/*.go")
+	require.NoError(t, err)
+	var source strings.Builder
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		source.Write(text)
+	}
+	for _, r := range reasons {
+		require.True(t, strings.Contains(source.String(), `"`+r.en), r.en)
+	}
+	require.Equal(t, "团长争议中：投诉", explained("the leader is in dispute: 投诉").text.zh)
+}

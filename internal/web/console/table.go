@@ -1,0 +1,128 @@
+package console
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
+)
+
+// column is one thing that is shown of a T.
+type column[T any] struct {
+	title words
+	cell  func(T) cell
+	minor bool // it is on the record's page and in exports, and not in lists
+}
+
+func col[T any](en, zh string, cell func(T) cell) column[T] {
+	return column[T]{title: words{en, zh}, cell: cell}
+}
+
+func minor[T any](en, zh string, cell func(T) cell) column[T] {
+	return column[T]{words{en, zh}, cell, true}
+}
+
+type table struct {
+	headings []words
+	rows     []row
+	totals   []cell
+}
+
+type row struct {
+	cells []cell
+	key   string // set if it can be ticked
+}
+
+// tableOf lays records out, without the minor columns.
+func tableOf[T any](records []T, columns ...column[T]) table {
+	t := table{rows: make([]row, len(records))}
+	for _, c := range columns {
+		if c.minor {
+			continue
+		}
+		t.headings = append(t.headings, c.title)
+		for i, record := range records {
+			t.rows[i].cells = append(t.rows[i].cells, c.cell(record))
+		}
+	}
+	return t
+}
+
+func headed(headings ...words) table { return table{headings: headings} }
+
+func (t *table) add(cells ...cell) { t.rows = append(t.rows, row{cells: cells}) }
+
+// lookOf gives a heading the alignment of its column.
+func (t table) lookOf(column int) look {
+	for _, r := range t.rows {
+		if r.cells[column].look == asFigure {
+			return asFigure
+		}
+	}
+	return ""
+}
+
+// fact is a line of a record's page.
+type fact struct {
+	label words
+	cell
+}
+
+func factOf(en, zh string, c cell) fact { return fact{words{en, zh}, c} }
+
+// section is a card on a page, with any of these.
+type section struct {
+	title   words
+	note    words
+	figures []fact // shown large
+	facts   []fact
+	table   table
+	empty   words // stands in for a table with no rows
+	more    string
+	image   string // a data URL
+	half    bool   // it may stand beside another
+}
+
+// fillNames puts names in the place of the numbers that have them, with one query.
+func (v *visit) fillNames(sections ...section) error {
+	var cells []*cell
+	var numbers []string
+	collect := func(c *cell) {
+		if c.number != "" {
+			cells, numbers = append(cells, c), append(numbers, c.number)
+		}
+	}
+	for _, s := range sections {
+		for i := range s.facts {
+			collect(&s.facts[i].cell)
+		}
+		for _, r := range s.table.rows {
+			for i := range r.cells {
+				collect(&r.cells[i])
+			}
+		}
+	}
+	if len(cells) == 0 {
+		return nil
+	}
+	names, err := report.Names(v.ctx, v.DB, numbers)
+	for _, c := range cells {
+		if name := names[c.number]; name != "" {
+			c.text, c.look = cmp.Or(platformName(name), plain(name)), ""
+		}
+	}
+	return err
+}
+
+// platformName words a platform account's reference, such as clearing:wechat, or returns nothing.
+func platformName(reference string) words {
+	kind, which, _ := strings.Cut(reference, ":")
+	name, known := platformNames[kind]
+	if !known {
+		return words{}
+	}
+	if kind == "customers" || which == "points" {
+		return name.and(" · ", wordsOf(which))
+	}
+	return name.and(" · ", plain(which))
+}

@@ -1,0 +1,171 @@
+package simulation
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
+)
+
+var reason = api.Reason{Reason: "投诉"}
+
+// earner is a leader or a promoter. Where their money is at a moment hangs on which share failed and which
+// debt was netted first, so the model says what they are worth in all: wallet, channels and debts together.
+type earner struct {
+	number, wallet string
+	forgiven       fen // debts of theirs that were written off, less claims
+	elsewhere      fen // spent from their wallet, or paid to them outside
+}
+
+// trader is a leader who both supplies and helps.
+type trader struct {
+	earner
+	campaign                  *campaign
+	ways                      []way
+	accounts                  []string // theirs at the stand-ins
+	gross, refunded, adjusted fen
+}
+
+func (w *world) openMarket() {
+	keys := w.Sandbox.Credentials()
+	for i := range 3 {
+		l := must[leader.Leader](w, "/v1/leaders", leader.LeaderRequest{Reference: w.reference(), Name: "团长"})
+		t := &trader{earner: earner{number: l.Number, wallet: l.Wallet}, ways: []way{{"wechat-partner", channel.QR}}, accounts: []string{l.Payout.WeChat.Account, l.Payout.Alipay.Account}}
+		// The stand-ins have one direct account each, so only one leader can own it.
+		switch i {
+		case 0:
+			t.ways, t.accounts = append(t.ways, way{"alipay", channel.Page}, way{"alipay", channel.QR}), append(t.accounts, keys.Alipay.SellerID)
+		case 1:
+			const openID = "oLeader0AJO_M2pxb1Q9zNjWeS6o"
+			t.ways, t.accounts = append(t.ways, way{"wechat", channel.QR}), append(t.accounts, keys.WeChat.MerchantID, openID)
+			l.Payout.Collects = append(l.Payout.Collects, leader.Collector{MerchantAccount: "wechat"})
+			l.Payout.WeChat = &channel.Receiver{Type: channel.Person, Account: openID, Name: "帮卖"}
+			send[leader.Leader](w, http.MethodPatch, "/v1/leaders/"+l.Number, leader.LeaderChange{Payout: &l.Payout})
+		}
+		w.traders = append(w.traders, t)
+	}
+	for _, t := range w.traders {
+		w.openCampaign(t)
+	}
+}
+
+func (w *world) earners() (all []*earner) {
+	for _, t := range w.traders {
+		all = append(all, &t.earner)
+	}
+	for _, p := range w.promoters {
+		all = append(all, &p.earner)
+	}
+	return all
+}
+
+func (w *world) dispute() bool {
+	if len(w.disputes) > 1 {
+		w.endDisputes()
+		return true
+	}
+	path := "/v1/leaders/" + pick(w, w.traders...).number
+	if o := recent(w, w.orders, anything); o != nil && w.chance(2, 3) {
+		path = "/v1/orders/" + o.number
+	}
+	must[numbered](w, path+"/dispute", reason)
+	w.disputes = append(w.disputes, path)
+	return true
+}
+
+func (w *world) endDisputes() {
+	for _, path := range w.disputes {
+		must[numbered](w, path+"/end-dispute", nil)
+	}
+	w.disputes = nil
+}
+
+func (w *world) adjust() bool {
+	who, amount := pick(w, w.traders...), pick[fen](w, 1, -1)*w.between(1, 3000)
+	must[order.Commission](w, "/v1/commissions", order.AdjustmentRequest{Reference: w.reference(), Leader: who.number, Amount: amount, Reason: "调整"})
+	who.adjusted += amount
+	w.post(w.own("commission_income"), -amount)
+	return true
+}
+
+func (w *world) payOutside() bool {
+	who := pick(w, w.traders...)
+	lines := get[db.Page[order.Commission]](w, "/v1/commissions?limit=5&status="+pick(w, "settleable", "settled")+"&leader="+who.number).Items
+	i := slices.IndexFunc(lines, func(c order.Commission) bool { return c.LineStatus.Open() && c.Net > c.Paid })
+	if i < 0 {
+		return false
+	}
+	if owed := lines[i].Net - lines[i].Paid; w.attempt("/v1/commissions/"+lines[i].Number+"/outside-payout", order.OutsidePayout{Amount: owed, Evidence: "回单"}) {
+		who.elsewhere += owed
+		w.post(w.own("clearing"), owed)
+	}
+	return true
+}
+
+func (w *world) settleDebt() bool {
+	open := list[debt.Debt](w, "/v1/debts?status=open")
+	if len(open) == 0 {
+		return false
+	}
+	d, repaid := pick(w, open...), w.chance(1, 2)
+	amount, route, platform := min(w.near(d.Remaining), d.Remaining), "/write-offs", "commission_income"
+	if repaid {
+		route, platform = "/repayments", "clearing"
+	} else if slices.ContainsFunc(w.promoters, func(p *promoter) bool { return p.number == d.Debtor }) {
+		platform = "rebate_expense"
+	}
+	if !w.attempt("/v1/debts/"+d.Number+route, debt.DebtStepRequest{Reference: w.reference(), Amount: amount, Evidence: "回单"}) {
+		return true
+	}
+	w.relieve(d, amount, platform, repaid)
+	return true
+}
+
+// bookReversedWriteOffs takes in the write-offs that refunds made, since only the service knows which debt each met.
+func (w *world) bookReversedWriteOffs() {
+	for _, listed := range list[debt.Debt](w, "/v1/debts") {
+		d := get[debt.Debt](w, "/v1/debts/"+listed.Number)
+		for _, step := range d.Steps {
+			if step.Evidence == debt.WriteOffReversed {
+				w.relieve(d, step.Amount, "commission_income", false)
+			}
+		}
+	}
+}
+
+// relieve books part of a debt as repaid outside, or else as written off.
+func (w *world) relieve(d debt.Debt, amount fen, platform string, repaid bool) {
+	earners := w.earners()
+	for party, relief := range map[string]fen{d.Debtor: amount, d.Creditor: -amount} {
+		switch i := slices.IndexFunc(earners, func(e *earner) bool { return e.number == party }); {
+		case i < 0:
+			w.post(w.own(platform), relief)
+		case repaid:
+			earners[i].elsewhere -= relief
+		default:
+			earners[i].forgiven += relief
+		}
+	}
+}
+
+// spendEarnings empties an earner's wallet, so that a later clawback becomes a debt.
+func (w *world) spendEarnings() bool {
+	who := pick(w, w.earners()...)
+	theirs := get[ledger.Account](w, "/v1/accounts/"+who.wallet)
+	if theirs.Available == 0 {
+		return false
+	}
+	from := &account{number: who.wallet, owner: theirs.Owner, status: ledger.Active, available: theirs.Available}
+	if w.submit(w.planBetween(ledger.Transfer, from, w.anyAccount(), from.available)) {
+		who.elsewhere += theirs.Available
+		w.spent = append(w.spent, w.transactions[len(w.transactions)-1])
+		w.transactions = w.transactions[:len(w.transactions)-1] // its refund would go to a wallet that the model does not follow
+	}
+	return true
+}

@@ -1,0 +1,320 @@
+package simulation
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
+)
+
+type market struct {
+	traders      []*trader
+	orders       []*modelOrder
+	orderRefunds []*orderRefund
+	disputes     []string // their subjects' paths
+	freezeRule   order.CommissionRule
+}
+
+// campaign sells one SKU.
+type campaign struct {
+	number string
+	order.Offer
+	terms map[*trader]split.Terms
+}
+
+const sku = "box"
+
+// priced gives an offer a margin that covers any helper, and keeps the shares under the channels' cap.
+func (w *world) priced() order.Offer {
+	price := w.between(200, pick[fen](w, 400, 9000))
+	return order.Offer{Price: price, SupplyPrice: price - price/7 - w.between(0, price/30), Stock: int64(w.between(5, 40))}
+}
+
+func (w *world) openCampaign(supplier *trader) {
+	c := &campaign{Offer: w.priced(), terms: map[*trader]split.Terms{}}
+	terms := split.Terms{RateBP: 777}
+	c.number = must[order.Campaign](w, "/v1/campaigns", order.CampaignRequest{
+		Reference: w.reference(), Leader: supplier.number, Title: "脐橙", EndsAt: beginning.Add(10000 * day), HelperTerms: &terms, SKUs: []order.SKU{{Code: sku, Offer: c.Offer}},
+	}).Number
+	for _, helper := range w.traders {
+		c.terms[helper] = terms
+	}
+	supplier.campaign = c
+}
+
+func (w *world) changeCampaign() bool {
+	supplier, helper := pick(w, w.traders...), pick(w, w.traders...)
+	c := supplier.campaign
+	path := "/v1/campaigns/" + c.number
+	if helper == supplier || c.Stock < 3 {
+		c.Offer = w.priced()
+		send[order.Campaign](w, http.MethodPatch, path+"/skus/"+sku, order.SKUChange{Price: &c.Price, SupplyPrice: &c.SupplyPrice, Stock: &c.Stock})
+		return true
+	}
+	terms := pick(w, split.Terms{RateBP: money.Rate(w.between(0, 1000))}, split.Terms{Markup: w.between(0, 15)})
+	request := order.HelperTerms{RateBP: &terms.RateBP}
+	if terms.Markup > 0 {
+		request = order.HelperTerms{Markup: &terms.Markup}
+	}
+	send[order.CampaignHelper](w, http.MethodPut, path+"/helpers/"+helper.number, request)
+	c.terms[helper] = terms
+	return true
+}
+
+type modelOrder struct {
+	number           string
+	supplier, helper *trader // the helper may be nil
+	status           order.Status
+	quantity         int64
+	parts, left      parts // left is what no refund has claimed
+	refunded         parts
+	freeze           time.Duration
+	dueAt            time.Time // when it expires or completes by itself
+	completedAt      time.Time
+	paid             bool
+	wallet           *account // if that is what paid it
+}
+
+func (o *modelOrder) abandoned() bool {
+	return o.status == order.Cancelled || o.status == order.Expired
+}
+
+// parts are the supplier's, the helper's and the platform's.
+type parts [3]fen
+
+var roles = [3]split.Role{split.Supplier, split.Helper, split.Platform}
+
+func partsOf(p split.Parts) parts { return parts{p.Supplier, p.Helper, p.Platform} }
+
+func (p parts) sum() fen { return p[0] + p[1] + p[2] }
+
+func (p parts) plus(sign fen, q parts) parts {
+	return parts{p[0] + sign*q[0], p[1] + sign*q[1], p[2] + sign*q[2]}
+}
+
+func (w *world) placeOrder() bool {
+	o := &modelOrder{supplier: pick(w, w.traders...), helper: pick(w, w.traders...), status: order.Unpaid, quantity: int64(w.between(1, 3))}
+	o.dueAt, o.freeze = w.now().Add(30*time.Minute), time.Duration(max(w.freezeRule.FreezeDays, 7))*day
+	c, quantity := o.supplier.campaign, fen(o.quantity)
+	request := order.OrderRequest{Reference: w.reference(), Campaign: c.number, Buyer: "buyer", Items: []split.Item{{SKU: sku, Quantity: o.quantity}}, Freight: pick(w, 0, c.Price/10)}
+	var terms split.Terms
+	if o.helper == o.supplier {
+		o.helper = nil
+	} else {
+		request.Helper, terms = o.helper.number, c.terms[o.helper]
+	}
+	byRate := share(c.Price*quantity, fen(terms.RateBP), 10000)
+	o.parts = parts{c.SupplyPrice*quantity + request.Freight, terms.Markup*quantity + byRate, (c.Price-c.SupplyPrice)*quantity - byRate}
+	if funder := pick(w, 0, 2); w.chance(1, 4) {
+		request.Discount = &split.Discount{Amount: c.Price / 100, FundedBy: roles[funder]}
+		o.parts[funder] -= request.Discount.Amount
+	}
+	var r refusals
+	buyer := w.anyAccount()
+	if w.chance(1, 4) {
+		request.Account, r = buyer.number, w.judgeBuyer(buyer, o)
+	}
+	r.when(c.Stock < o.quantity, "out_of_stock")
+	placed, ok := expect[order.Order](w, r, "/v1/orders", request)
+	if !ok {
+		return true
+	}
+	require.Equal(w.t, o.parts, partsOf(placed.Parts))
+	require.Equal(w.t, o.parts.sum(), placed.Total)
+	o.number, o.left, c.Stock = placed.Number, o.parts, c.Stock-o.quantity
+	w.orders, w.byNumber[o.number] = append(w.orders, o), o
+	if request.Account != "" {
+		w.paidFromWallet(o, buyer)
+	} else if w.chance(4, 5) {
+		w.checkOut(o)
+	}
+	return true
+}
+
+func (w *world) judgeBuyer(buyer *account, o *modelOrder) refusals {
+	r := w.screen(ledger.Consume, buyer, o.parts.sum())
+	r.unlessCovered(buyer, o.parts.sum())
+	r.when(buyer.points(), "unit_mismatch")
+	return r
+}
+
+func (w *world) paidFromWallet(o *modelOrder, buyer *account) {
+	o.wallet = buyer
+	w.count(ledger.Consume, buyer, o.parts.sum())
+	w.post(buyer, -o.parts.sum())
+	w.orderPaid(o)
+}
+
+func (w *world) orderPaid(o *modelOrder) {
+	o.paid, o.dueAt = true, w.now().Add(10*day)
+	o.supplier.gross += o.parts[0]
+	if o.helper != nil {
+		o.helper.gross += o.parts[1]
+	}
+	w.post(w.own("commission_income"), o.parts[2])
+}
+
+func (w *world) judgePayable(o *modelOrder) (r refusals) {
+	r.when(o.status != order.Unpaid || !w.now().Before(o.dueAt), "wrong_status")
+	return r
+}
+
+// checkOut starts a payment for an order, and mostly has the buyer pay it at once.
+func (w *world) checkOut(o *modelOrder) {
+	way := pick(w, o.supplier.ways...)
+	request := payment.PaymentRequest{Reference: w.reference(), Order: o.number, Amount: o.parts.sum(), Description: "脐橙", MerchantAccount: way.merchantAccount, Method: way.method}
+	made, ok := expect[payment.Payment](w, w.judgePayable(o), "/v1/payments", request)
+	if !ok {
+		return
+	}
+	p := w.addPayment(made)
+	p.order = o
+	if w.followFeed(); p.payable && w.chance(2, 3) {
+		w.pay(p)
+	}
+}
+
+type way struct {
+	merchantAccount string
+	method          channel.Method
+}
+
+func (w *world) advanceOrder() bool {
+	o := recent(w, w.orders, func(o *modelOrder) bool {
+		return o.status == order.Unpaid || o.status == order.Paid || w.chance(1, 20)
+	})
+	if o == nil {
+		return false
+	}
+	var r refusals
+	switch path, buyer := "/v1/orders/"+o.number, w.anyAccount(); {
+	case o.paid && w.chance(9, 10) || w.chance(1, 10):
+		r.when(o.status != order.Paid && o.status != order.Completed, "wrong_status")
+		if _, ok := expect[order.Order](w, r, path+"/complete", nil); ok && w.now().Before(o.dueAt) {
+			o.dueAt = w.now()
+		}
+	case w.chance(1, 3):
+		w.cancelOrder(o)
+	case w.chance(1, 2) || buyer == o.wallet:
+		w.checkOut(o)
+	default:
+		if _, ok := expect[order.Order](w, append(w.judgePayable(o), w.judgeBuyer(buyer, o)...), path+"/pay", api.WalletPayment{Account: buyer.number}); ok {
+			w.paidFromWallet(o, buyer)
+		}
+	}
+	return true
+}
+
+// cancelOrder may learn from the channel that the order is paid, or fail to hear from it.
+func (w *world) cancelOrder(o *modelOrder) {
+	path := "/v1/orders/" + o.number + "/cancel"
+	if len(those(w.payments, func(p *collection) bool { return p.order == o && !ended(p.status) })) == 0 {
+		var r refusals
+		r.when(o.paid, "wrong_status")
+		expect[order.Order](w, r, path, nil)
+		return
+	}
+	status, answer := w.call(http.MethodPost, path, nil)
+	w.followFeed()
+	switch {
+	case o.paid:
+		w.checkRefusal(refusals{"wrong_status"}, parse[api.Problem](w, answer))
+	case o.abandoned():
+		require.Equal(w.t, http.StatusOK, status, "%s", answer)
+	default:
+		w.checkRefusal(refusals{"channel_unavailable"}, parse[api.Problem](w, answer))
+	}
+}
+
+func (o *modelOrder) hear(w *world, _ string, data []byte) {
+	theirs := parse[order.Order](w, data)
+	switch o.status = theirs.Status; o.status {
+	case order.Expired:
+		require.False(w.t, w.now().Before(o.dueAt), "%s expired early", o.number)
+		fallthrough
+	case order.Cancelled:
+		require.False(w.t, o.paid, "%s is paid and %s", o.number, o.status)
+		require.Empty(w.t, those(w.payments, func(p *collection) bool { return p.order == o && !ended(p.status) }), "%s is %s with a payment open", o.number, o.status)
+		o.supplier.campaign.Stock += o.quantity
+	case order.Completed:
+		o.completedAt = theirs.CompletedAt
+		require.False(w.t, o.completedAt.After(o.dueAt), "%s completed late", o.number)
+	default:
+	}
+}
+
+// commissionChanged requires that nothing becomes settleable before its order's freeze has run out.
+func (w *world) commissionChanged(status string, change order.StatusChange) {
+	if o, ofOrder := w.byNumber[change.OrderNumber].(*modelOrder); ofOrder && status == string(order.Settleable) {
+		require.False(w.t, o.completedAt.IsZero() || w.now().Before(o.completedAt.Add(o.freeze)), "%s was unfrozen early", change.Number)
+	}
+}
+
+type orderRefund struct {
+	number string
+	order  *modelOrder
+	parts  parts
+	status order.Progress
+}
+
+func (w *world) refundOrder() bool {
+	// Those that have been paid out are the hard ones, and they are old.
+	among := pick(w, w.orders, those(w.orders, func(o *modelOrder) bool { return o.paid && !w.now().Before(o.dueAt.Add(o.freeze)) }))
+	o := recent(w, among, func(o *modelOrder) bool { return o.paid && o.left.sum() > 0 || w.chance(1, 20) })
+	if o == nil {
+		return false
+	}
+	var r refusals
+	refund := &orderRefund{order: o}
+	request := order.OrderRefundRequest{Reference: w.reference(), Amount: w.near(o.left.sum())}
+	if bearer := w.random.IntN(len(roles)); w.chance(1, 3) {
+		request.BorneBy, request.Amount = roles[bearer], w.near(o.left[bearer])
+		refund.parts[bearer] = request.Amount
+		r.when(request.Amount > o.left[bearer], "exceeds_part")
+	} else if whole := o.left.sum(); whole > 0 {
+		helper, both := share(request.Amount, o.left[1], whole), share(request.Amount, o.left[1]+o.left[2], whole)
+		refund.parts = parts{request.Amount - both, helper, both - helper}
+	}
+	r.when(!o.paid, "wrong_status")
+	r.when(request.Amount > o.left.sum(), "exceeds_original")
+	r.when(o.wallet != nil && o.wallet.status == ledger.Closed, "account_closed")
+	if made, ok := expect[order.OrderRefund](w, r, fmt.Sprintf("/v1/orders/%s/refunds", o.number), request); ok {
+		require.Equal(w.t, refund.parts, partsOf(made.Parts))
+		refund.number, o.left = made.Number, o.left.plus(-1, refund.parts)
+		w.orderRefunds, w.byNumber[made.Number] = append(w.orderRefunds, refund), refund
+	}
+	return true
+}
+
+func (r *orderRefund) open() bool {
+	return r.status != order.Succeeded && r.status != order.Failed
+}
+
+func (r *orderRefund) hear(w *world, status string, _ []byte) {
+	require.True(w.t, r.open(), "%s went on from %s to %s", r.number, r.status, status)
+	o := r.order
+	switch r.status = order.Progress(status); r.status {
+	case order.Failed:
+		o.left = o.left.plus(1, r.parts)
+	case order.Succeeded:
+		o.refunded = o.refunded.plus(1, r.parts)
+		o.supplier.refunded += r.parts[0]
+		if o.helper != nil {
+			o.helper.refunded += r.parts[1]
+		}
+		if w.post(w.own("commission_income"), -r.parts[2]); o.wallet != nil {
+			w.post(o.wallet, r.parts.sum())
+		}
+	default:
+	}
+}

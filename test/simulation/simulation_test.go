@@ -1,0 +1,144 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first seed")
+	seeds     = flag.Uint64("seeds", 1, "how many seeds to run")
+	steps     = flag.Int("steps", 1000, "how many operations each seed makes")
+	kept      = flag.String("keep", "", "a folder in which to keep the SQLite databases")
+	traced    = flag.Bool("trace-calls", false, "log every call and event")
+)
+
+// operation is one kind of step. It reports false if there is nothing to do it to, and then another is drawn.
+type operation struct {
+	name   string
+	weight int
+	do     func(*world) bool
+}
+
+var operations = []operation{
+	{"transaction", 220, (*world).transact},
+	{"batch", 15, (*world).batch},
+	{"refund or reversal", 60, (*world).giveBack},
+	{"hold", 35, (*world).hold},
+	{"capture", 30, (*world).capture},
+	{"release", 15, (*world).release},
+	{"account status", 20, (*world).changeAccount},
+	{"repeat", 40, (*world).repeat},
+	{"conflict", 15, (*world).conflict},
+
+	{"payment", 30, (*world).topUp},
+	{"payer pays", 45, (*world).payerPays},
+	{"close or query", 10, (*world).closeOrQuery},
+	{"stale callback", 10, (*world).staleCallback},
+	{"payment refund", 20, (*world).refundPayment},
+	{"withdrawal", 20, (*world).withdraw},
+	{"bank transfer", 15, (*world).bankTransfer},
+	{"channel decides", 30, (*world).channelDecides},
+	{"abandon", 3, (*world).abandon},
+
+	{"order", 35, (*world).placeOrder},
+	{"order step", 30, (*world).advanceOrder},
+	{"order refund", 20, (*world).refundOrder},
+	{"campaign change", 8, (*world).changeCampaign},
+	{"dispute", 8, (*world).dispute},
+	{"adjustment", 4, (*world).adjust},
+	{"outside payout", 3, (*world).payOutside},
+	{"debt settled", 4, (*world).settleDebt},
+	{"earnings spent", 8, (*world).spendEarnings},
+
+	{"affiliate news", 50, (*world).affiliateNews},
+	{"affiliate push", 35, (*world).pushUpdates},
+	{"network payout", 3, (*world).networkPays},
+
+	{"fee rule", 8, (*world).changeFee},
+	{"limit rule", 6, (*world).changeLimit},
+	{"block list", 5, (*world).changeBlockList},
+	{"share rule", 3, (*world).changeShare},
+	{"commission rule", 2, (*world).changeFreeze},
+
+	{"fault", 30, (*world).scriptFault},
+	{"time", 50, (*world).passTime},
+	{"job", 25, (*world).runJob},
+	{"restart", 1, (*world).restart},
+	{"lists", 10, (*world).checkSomeList},
+}
+
+// Every seed but the first favours some operations and starves others, which reaches states that an even mix seldom does.
+func (w *world) menu(seed uint64) (menu []*operation) {
+	for i, op := range operations {
+		if seed != 1 {
+			op.weight = max(op.weight*pick(w, 1, 4, 4, 4, 10)/4, 1)
+		}
+		menu = append(menu, slices.Repeat([]*operation{&operations[i]}, op.weight)...)
+	}
+	return menu
+}
+
+func simulate(t *testing.T, location string, seed uint64, steps int) *world {
+	w := newWorld(t, location, seed)
+	w.play(seed, steps)
+	w.windDown()
+	w.audit()
+	return w
+}
+
+func (w *world) play(seed uint64, steps int) {
+	menu := w.menu(seed)
+	// The clock jumps by days often enough to see commissions paid and months end, whatever the length of the run.
+	jumpEvery := max(steps/16, 100)
+	for w.step = 1; w.step <= steps; w.step++ {
+		op := pick(w, menu...)
+		if w.chance(1, jumpEvery) {
+			op = &operation{name: "jump", do: (*world).jump}
+		}
+		for w.trace("step %d: %s", w.step, op.name); !op.do(w); w.trace("or: %s", op.name) {
+			op = pick(w, menu...)
+		}
+		w.seen[op.name]++
+		w.followFeed()
+		w.checkTouched()
+	}
+}
+
+func TestBooksFollowTheModelAndEndEqualToTheChannels(t *testing.T) {
+	t.Parallel()
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
+			dbtest.Each(t, func(t *testing.T, location string) {
+				if *kept != "" && db.DialectOf(location) == db.SQLite {
+					location = filepath.Join(*kept, fmt.Sprintf("seed-%d.db", seed))
+				}
+				w := simulate(t, location, seed, *steps)
+				var tally string
+				for _, name := range slices.Sorted(maps.Keys(w.seen)) {
+					tally += fmt.Sprintf("%s: %d; ", name, w.seen[name])
+				}
+				t.Logf("%d operations over %d days; %s", *steps, w.now().Sub(beginning)/day, tally)
+			})
+		})
+	}
+}
+
+func TestASeedRepeatsExactly(t *testing.T) {
+	t.Parallel()
+	run := func() []string {
+		w := simulate(t, filepath.Join(t.TempDir(), "books.db"), 2, 250)
+		w.stop()
+		return w.history
+	}
+	require.Equal(t, run(), run())
+}
