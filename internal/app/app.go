@@ -122,7 +122,7 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	if err := a.wireTrade(ctx, o); err != nil {
 		return err
 	}
-	if err := recovery.Notice(ctx, a.DB, a.Directory); err != nil {
+	if err := recovery.DetectRestore(ctx, a.DB, a.Directory); err != nil {
 		return err
 	}
 	if o.Synchronous {

@@ -88,13 +88,13 @@ func TestRepeatWithALaterTimeStillOutdatesWhatLiesBetween(t *testing.T) {
 func TestShareIsFixedWhenTheOrderIsFirstSeen(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
 		p, star := s.promoting(), s.addPromoter("8")
-		s.shareRebates(rebate.ShareRule{Promoter: star.Number, ShareBP: 9000, Spendable: rebate.AtOnce})
+		s.shareRebates(rebate.Rule{Promoter: star.Number, ShareBP: 9000, Spendable: rebate.AtOnce})
 		stray := s.orderRow("3", network.Settled, 1000)
 		stray.Tags = network.PromoterTags{}
 		s.pushRows(s.orderRow("1", network.Paid, 1000), stray)
 		s.clock.Advance(time.Hour)
-		s.shareRebates(rebate.ShareRule{Header: rule.Header{Replaces: 1}, ShareBP: 5000})
-		s.shareRebates(rebate.ShareRule{Header: rule.Header{Replaces: 2}, Promoter: star.Number, ShareBP: 100})
+		s.shareRebates(rebate.Rule{Header: rule.Header{Replaces: 1}, ShareBP: 5000})
+		s.shareRebates(rebate.Rule{Header: rule.Header{Replaces: 2}, Promoter: star.Number, ShareBP: 100})
 		s.pushRows(s.orderRow("1", network.Settled, 1000), s.orderRow("2", network.Settled, 1000))
 		s.has(p.Account, 0, 630+450)
 
@@ -112,7 +112,7 @@ func TestShareIsFixedWhenTheOrderIsFirstSeen(t *testing.T) {
 
 func TestMostPersonalTagWinsAndOldOrdersAreAttributedOnRequest(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
-		s.shareRebates(rebate.ShareRule{ShareBP: 7000})
+		s.shareRebates(rebate.Rule{ShareBP: 7000})
 		old := s.orderRow("1", network.Settled, 1000)
 		recent := s.orderRow("2", network.Settled, 1000)
 		recent.Tags.AdSlot = "146"
@@ -233,7 +233,7 @@ func TestFailedRebateIsQueuedAndRetried(t *testing.T) {
 		p := s.addPromoter("7")
 		s.pushRows(s.orderRow("1", network.Settled, 1000))
 		require.Equal(t, []string{"estimated failed 0 0", "settled failed 0 0"}, s.rebatesOf("91"), "there is no rule")
-		s.shareRebates(rebate.ShareRule{ShareBP: 7000})
+		s.shareRebates(rebate.Rule{ShareBP: 7000})
 		other := s.funded("user-7", 0)
 		change := func() response {
 			return s.call(http.MethodPatch, "/v1/promoters/"+p.Number, rebate.PromoterChange{Account: other})

@@ -21,7 +21,7 @@ const (
 	subOrders      = "/v1/sub-orders"
 )
 
-func (s *service) shareRebates(r rebate.ShareRule) {
+func (s *service) shareRebates(r rebate.Rule) {
 	s.t.Helper()
 	create[identity](s, "/v1/rebate-rules", r)
 }
@@ -37,7 +37,7 @@ func (s *service) addPromoter(id string) rebate.Promoter {
 // promoting adds promoter 7, and gives everyone 70%.
 func (s *service) promoting() rebate.Promoter {
 	s.t.Helper()
-	s.shareRebates(rebate.ShareRule{ShareBP: 7000})
+	s.shareRebates(rebate.Rule{ShareBP: 7000})
 	return s.addPromoter("7")
 }
 

@@ -40,7 +40,7 @@ func TestOrdersSettledBeforeTheFirstRuleAreKeptAndNotCredited(t *testing.T) {
 		require.Empty(t, s.openGaps())
 
 		s.clock.Advance(60 * day)
-		next := create[rebate.ShareRule](s, "/v1/rebate-rules", rebate.ShareRule{Header: rule.Header{Replaces: 1}, ShareBP: 5000})
+		next := create[rebate.Rule](s, "/v1/rebate-rules", rebate.Rule{Header: rule.Header{Replaces: 1}, ShareBP: 5000})
 		require.Equal(t, "2026-01", next.SettledFrom)
 		file := taobaoExport("3,5,订单结算,20,1.00,1.00,2025-12-31 23:59:59", "4,5,订单结算,20,1.00,1.00,2026-01-01 00:00:00")
 		require.Equal(t, rebate.Intake{Rows: 2, Created: 2, BeforeSettledFrom: 1}, s.importExport(taobaoImports, file))
@@ -48,24 +48,24 @@ func TestOrdersSettledBeforeTheFirstRuleAreKeptAndNotCredited(t *testing.T) {
 		s.has(p.Account, 0, 630+50)
 
 		// An earlier month lets them in when they are reported again, and a later one takes nothing back.
-		s.shareRebates(rebate.ShareRule{Header: rule.Header{Replaces: 2}, ShareBP: 5000, SettledFrom: "2025-12"})
+		s.shareRebates(rebate.Rule{Header: rule.Header{Replaces: 2}, ShareBP: 5000, SettledFrom: "2025-12"})
 		require.Equal(t, rebate.Intake{Rows: 2, Duplicates: 2}, s.importExport(taobaoImports, file))
-		s.shareRebates(rebate.ShareRule{Header: rule.Header{Replaces: 3}, ShareBP: 5000, SettledFrom: "2026-03"})
+		s.shareRebates(rebate.Rule{Header: rule.Header{Replaces: 3}, ShareBP: 5000, SettledFrom: "2026-03"})
 		require.Equal(t, rebate.Intake{Rows: 2, Duplicates: 2}, s.importExport(taobaoImports, file))
 		s.has(p.Account, 0, 630+50+50)
 
-		require.Equal(t, "settled_from", s.refused("invalid_request", "/v1/rebate-rules", rebate.ShareRule{Network: network.JD, SettledFrom: "2026-1"}).Field)
+		require.Equal(t, "settled_from", s.refused("invalid_request", "/v1/rebate-rules", rebate.Rule{Network: network.JD, SettledFrom: "2026-1"}).Field)
 	})
 }
 
 func TestChangingTheShareKeepsTheMonthFromWhichOrdersAreCredited(t *testing.T) {
 	each(t, func(_ *testing.T, s *service) {
 		p := s.promoting()
-		s.shareRebates(rebate.ShareRule{Header: rule.Header{Replaces: 1}, ShareBP: 7000, SettledFrom: "2026-02"})
+		s.shareRebates(rebate.Rule{Header: rule.Header{Replaces: 1}, ShareBP: 7000, SettledFrom: "2026-02"})
 		row := s.orderRow("1", network.Settled, 1000)
 		s.pushRows(row)
-		s.shareRebates(rebate.ShareRule{Header: rule.Header{Replaces: 2}, ShareBP: 6000})
-		s.shareRebates(rebate.ShareRule{Promoter: p.Number, ShareBP: 8000})
+		s.shareRebates(rebate.Rule{Header: rule.Header{Replaces: 2}, ShareBP: 6000})
+		s.shareRebates(rebate.Rule{Promoter: p.Number, ShareBP: 8000})
 		s.pushRows(row)
 		s.has(p.Account, 0, 0)
 	})
@@ -77,7 +77,7 @@ func TestOldOrderIsNotCreditedByALaterRuleOrPromoter(t *testing.T) {
 		stray := s.oldRow("2")
 		stray.Tags = network.PromoterTags{}
 		s.pushRows(s.oldRow("1"), stray)
-		s.shareRebates(rebate.ShareRule{ShareBP: 7000})
+		s.shareRebates(rebate.Rule{ShareBP: 7000})
 		s.run("poll-rebates")
 		s.do(subOrders+"/"+items[rebate.SubOrder](s, subOrders+"?unattributed=true")[0].Number+"/assign", api.Assignment{Promoter: p.Number})
 		s.has(p.Account, 0, 0)
@@ -140,7 +140,7 @@ func TestClaimThatARowMayAlreadyReflectIsQueued(t *testing.T) {
 
 func TestOrderWithoutATimeOfOrderingIsAttributedOnRequest(t *testing.T) {
 	each(t, func(_ *testing.T, s *service) {
-		s.shareRebates(rebate.ShareRule{ShareBP: 7000})
+		s.shareRebates(rebate.Rule{ShareBP: 7000})
 		row := s.orderRow("1", network.Settled, 1000)
 		row.OrderedAt = time.Time{}
 		s.pushRows(row)
@@ -198,7 +198,7 @@ func TestOneSubOrderThatCannotBeBookedHoldsUpNoOther(t *testing.T) {
 	each(t, func(t *testing.T, s *service) {
 		p := s.addPromoter("7")
 		s.pushRows(s.orderRow("1", network.Settled, 1000), s.orderRow("2", network.Settled, 1000))
-		s.shareRebates(rebate.ShareRule{ShareBP: 7000})
+		s.shareRebates(rebate.Rule{ShareBP: 7000})
 		require.NoError(t, s.exec(`UPDATE sub_orders SET postings = 0 WHERE row_id = '1'`)) // so its next transaction's key is taken
 		_, err := s.Rebates.Poll(t.Context())
 		require.Error(t, err)

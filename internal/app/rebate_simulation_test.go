@@ -117,7 +117,7 @@ func TestLossyRepeatedShuffledUpdatesEndExactlyRight(t *testing.T) {
 		shares := map[network.Name]money.Fen{network.Taobao: 7000, network.JD: 6150}
 		feeds := map[network.Name]*feed{}
 		for _, via := range network.Names {
-			s.shareRebates(rebate.ShareRule{Network: via, ShareBP: money.Rate(shares[via])})
+			s.shareRebates(rebate.Rule{Network: via, ShareBP: money.Rate(shares[via])})
 			feeds[via] = &feed{}
 		}
 		promoters := make([]rebate.Promoter, 5+*simulatedOrders/200)

@@ -77,7 +77,7 @@ func (l *Ledger) identify(ctx context.Context, tx *db.Tx, carries []Carry) error
 			keys, keyless = append(keys, idempotency.Key{Number: l.directory.Number(idempotency.Postings, "", c.Source+c.Account)}), append(keyless, c)
 		}
 	}
-	ids, err := idempotency.ClaimNew(ctx, tx, keys...)
+	ids, err := idempotency.AcquireNew(ctx, tx, keys...)
 	for i, id := range ids {
 		keyless[i].Identity = idempotency.Identity{ID: id, Number: keys[i].Number}
 	}

@@ -19,7 +19,7 @@ type affiliates struct {
 	subOrders  []*subOrder
 	byOrderNo  map[string]*subOrder
 	inTransit  []rebate.Updates // pushes that a reseller has yet to deliver
-	shareRule  rebate.ShareRule
+	shareRule  rebate.Rule
 	nextPayout time.Time // the first month that the networks have not paid for
 	paidBy     map[network.Name]fen
 }

@@ -80,8 +80,8 @@ func (w *world) unblock() {
 }
 
 func (w *world) changeShare() bool {
-	r := rebate.ShareRule{Header: w.replacing(w.shareRule.Version), ShareBP: money.Rate(w.between(3000, 9000)), Spendable: pick(w, rebate.AtOnce, rebate.AfterPayout)}
-	r.Version = must[rebate.ShareRule](w, "/v1/rebate-rules", r).Version
+	r := rebate.Rule{Header: w.replacing(w.shareRule.Version), ShareBP: money.Rate(w.between(3000, 9000)), Spendable: pick(w, rebate.AtOnce, rebate.AfterPayout)}
+	r.Version = must[rebate.Rule](w, "/v1/rebate-rules", r).Version
 	w.shareRule = r
 	return true
 }

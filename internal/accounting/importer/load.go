@@ -231,7 +231,7 @@ func writeRows[R any](ctx context.Context, j *job, k kind[R], rows []*row[R]) er
 
 // writeBatch passes over rows that another import has written since they were checked.
 func writeBatch[R any](ctx context.Context, tx *db.Tx, k kind[R], batch []*row[R], keys []idempotency.Key) (written int, err error) {
-	claims, err := idempotency.Claim(ctx, tx, keys...)
+	claims, err := idempotency.Acquire(ctx, tx, keys...)
 	if err != nil {
 		return 0, err
 	}

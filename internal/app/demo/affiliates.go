@@ -23,7 +23,7 @@ var (
 )
 
 func (s *story) enrolPromoters() {
-	addRule(s, rebate.ShareRule{ShareBP: 7000})
+	addRule(s, rebate.Rule{ShareBP: 7000})
 	for i, name := range promoters {
 		id := strconv.Itoa(9001 + i)
 		s.check(did(s.Rebates.AddPromoter(s.ctx, s.caller, rebate.PromoterRequest{

@@ -34,7 +34,7 @@ func (c *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Call
 	for i, p := range imported {
 		keys[i].Number = p.Number
 	}
-	ids, err := idempotency.ClaimNew(ctx, tx, keys...)
+	ids, err := idempotency.AcquireNew(ctx, tx, keys...)
 	if err != nil {
 		return err
 	}

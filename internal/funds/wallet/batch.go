@@ -85,7 +85,7 @@ func (w *Service) postMoves(ctx context.Context, tx *db.Tx, moves []move) ([]Res
 	for i, m := range moves {
 		keys[i] = m.key
 	}
-	claims, err := idempotency.Claim(ctx, tx, keys...)
+	claims, err := idempotency.Acquire(ctx, tx, keys...)
 	if err != nil {
 		return nil, err
 	}
@@ -112,13 +112,13 @@ func (w *Service) postMoves(ctx context.Context, tx *db.Tx, moves []move) ([]Res
 // batch is everything that is needed to decide some moves without a query.
 type batch struct {
 	wallets *Service
-	claims  *idempotency.Claims
+	claims  *idempotency.Acquired
 	screen  *feeAndRiskCheck
 	book    *ledger.Book
 	known   map[string]ledger.Transaction // replayed, rewarded or just posted, by number
 }
 
-func (w *Service) lockBatch(ctx context.Context, tx *db.Tx, claims *idempotency.Claims, moves []move) (*batch, error) {
+func (w *Service) lockBatch(ctx context.Context, tx *db.Tx, claims *idempotency.Acquired, moves []move) (*batch, error) {
 	var replayed []int64
 	var recharges, accounts []string
 	var intents []intent

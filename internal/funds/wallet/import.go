@@ -32,7 +32,7 @@ func (w *Service) ImportBalances(ctx context.Context, tx *db.Tx, caller idempote
 		keys[i] = idempotency.KeyOf(b.Account, b.Reference, b.AccountRequest)
 	}
 	// An account that is there already is the caller's own, whoever opened it and with whatever request.
-	claims, err := idempotency.Claim(ctx, tx, keys...)
+	claims, err := idempotency.Acquire(ctx, tx, keys...)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (w *Service) ImportBalances(ctx context.Context, tx *db.Tx, caller idempote
 			holds, holdKeys = append(holds, h), append(holdKeys, idempotency.Key{Number: h.Number})
 		}
 	}
-	ids, err := idempotency.ClaimNew(ctx, tx, holdKeys...)
+	ids, err := idempotency.AcquireNew(ctx, tx, holdKeys...)
 	if err != nil {
 		return err
 	}

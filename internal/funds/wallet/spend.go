@@ -28,7 +28,7 @@ func (s Spending) intent() intent {
 type SpendBatch struct {
 	wallets *Service
 	tx      *db.Tx
-	claims  *idempotency.Claims
+	claims  *idempotency.Acquired
 	screen  *feeAndRiskCheck
 	book    *ledger.Book
 }
@@ -45,7 +45,7 @@ func (w *Service) NewSpendBatch(ctx context.Context, tx *db.Tx, spendings ...Spe
 		keys[i].Number, intents[i] = w.ledger.PostingNumber(s.Cause), s.intent()
 		accounts = append(append(accounts, s.Seller), ledger.AccountsIn(s.Posting)...)
 	}
-	if t.claims, err = idempotency.Claim(ctx, tx, keys...); err != nil {
+	if t.claims, err = idempotency.Acquire(ctx, tx, keys...); err != nil {
 		return nil, err
 	}
 	if t.screen, err = w.openScreen(ctx, tx, intents...); err != nil {

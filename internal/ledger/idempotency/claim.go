@@ -46,16 +46,16 @@ type entry struct {
 const insertKeys = `INSERT INTO directory (shard_key, number, fingerprint) SELECT shard_key, number, fingerprint FROM {set} WHERE true
 	ON CONFLICT DO NOTHING RETURNING id, number`
 
-// Claims are the keys that a transaction holds. Another transaction that wants
+// Acquired are the keys that a transaction holds. Another transaction that wants
 // one of them waits for this one to end.
-type Claims struct {
+type Acquired struct {
 	entries   map[string]*entry
 	rewritten []entry
 }
 
-// Claim inserts the keys, and loads those that were there already. It comes
-// before every other lock. If a key could be left unused at the commit, [Claims.Save] must follow.
-func Claim(ctx context.Context, tx *db.Tx, keys ...Key) (*Claims, error) {
+// Acquire inserts the keys, and loads those that were there already. It comes
+// before every other lock. If a key could be left unused at the commit, [Acquired.Save] must follow.
+func Acquire(ctx context.Context, tx *db.Tx, keys ...Key) (*Acquired, error) {
 	wanted := make([]entry, len(keys))
 	for i, key := range keys {
 		wanted[i] = entry{ShardKey: key.ShardKey, Number: key.Number, Fingerprint: key.fields.fingerprint, used: true}
@@ -63,7 +63,7 @@ func Claim(ctx context.Context, tx *db.Tx, keys ...Key) (*Claims, error) {
 	// In order, so that two transactions cannot each wait for a key of the other's. Of equal keys, the first stays.
 	slices.SortStableFunc(wanted, func(a, b entry) int { return strings.Compare(a.Number, b.Number) })
 	wanted = slices.CompactFunc(wanted, func(a, b entry) bool { return a.Number == b.Number })
-	c := &Claims{entries: make(map[string]*entry, len(wanted))}
+	c := &Acquired{entries: make(map[string]*entry, len(wanted))}
 	for i := range wanted {
 		c.entries[wanted[i].Number] = &wanted[i]
 	}
@@ -84,7 +84,7 @@ func Claim(ctx context.Context, tx *db.Tx, keys ...Key) (*Claims, error) {
 	}, `SELECT id, number, fingerprint FROM directory WHERE number = ANY($1)`, c.numbers(true))
 }
 
-func (c *Claims) numbers(used bool) (numbers []string) {
+func (c *Acquired) numbers(used bool) (numbers []string) {
 	for number, e := range c.entries {
 		if e.used == used {
 			numbers = append(numbers, number)
@@ -95,7 +95,7 @@ func (c *Claims) numbers(used bool) (numbers []string) {
 
 // Check returns the id that goes with a key, and whether the key is still free.
 // If it was used by a different request, the error is a reference_conflict.
-func (c *Claims) Check(key Key) (id int64, free bool, err error) {
+func (c *Acquired) Check(key Key) (id int64, free bool, err error) {
 	e := c.entries[key.Number]
 	if !e.used {
 		return e.ID, true, nil
@@ -111,7 +111,7 @@ func (c *Claims) Check(key Key) (id int64, free bool, err error) {
 }
 
 // Use marks a free key as having its record.
-func (c *Claims) Use(key Key) {
+func (c *Acquired) Use(key Key) {
 	e := c.entries[key.Number]
 	e.used = true
 	// The key was claimed for an earlier request of the batch, which was refused.
@@ -121,15 +121,15 @@ func (c *Claims) Use(key Key) {
 	}
 }
 
-// Take marks a claimed number as used, and says whether it was free. Unlike [Claims.Check], it compares no requests.
-func (c *Claims) Take(number string) (id int64, free bool) {
+// Take marks a claimed number as used, and says whether it was free. Unlike [Acquired.Check], it compares no requests.
+func (c *Acquired) Take(number string) (id int64, free bool) {
 	e := c.entries[number]
 	free, e.used = !e.used, true
 	return e.ID, free
 }
 
 // Save gives back the keys that were not used, so that a refusal leaves its reference free.
-func (c *Claims) Save(ctx context.Context, tx *db.Tx) error {
+func (c *Acquired) Save(ctx context.Context, tx *db.Tx) error {
 	if unused := c.numbers(false); len(unused) > 0 {
 		if _, err := tx.Exec(ctx, `DELETE FROM directory WHERE number = ANY($1)`, unused); err != nil {
 			return err
@@ -138,9 +138,9 @@ func (c *Claims) Save(ctx context.Context, tx *db.Tx) error {
 	return db.ExecSet(ctx, tx, `UPDATE directory SET shard_key = given.shard_key, fingerprint = given.fingerprint FROM {set} WHERE directory.number = given.number`, c.rewritten)
 }
 
-// ClaimNew claims keys that must all be free, and returns their ids in the same order.
-func ClaimNew(ctx context.Context, tx *db.Tx, keys ...Key) ([]int64, error) {
-	claims, err := Claim(ctx, tx, keys...)
+// AcquireNew claims keys that must all be free, and returns their ids in the same order.
+func AcquireNew(ctx context.Context, tx *db.Tx, keys ...Key) ([]int64, error) {
+	claims, err := Acquire(ctx, tx, keys...)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ func TestManyKeysGetTheirStoredIDsWhetherFreeOrTaken(t *testing.T) {
 				keys = append(keys, Key{Number: fmt.Sprint("TX", i)})
 			}
 			require.NoError(t, d.Write(ctx, func(tx *db.Tx) error {
-				claims, err := Claim(ctx, tx, keys...)
+				claims, err := Acquire(ctx, tx, keys...)
 				require.NoError(t, err)
 				for _, key := range keys {
 					stored, err := db.One[int64](ctx, tx, `SELECT id FROM directory WHERE number = $1`, key.Number)

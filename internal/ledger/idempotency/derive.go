@@ -59,7 +59,7 @@ func (d *Directory) First(ctx context.Context, tx *db.Tx, c Collection, cause st
 // firstOn is First for a record that is sharded by a leader.
 func (d *Directory) firstOn(ctx context.Context, tx *db.Tx, c Collection, cause string, shardKey int64) (_ Identity, first bool, err error) {
 	key := Key{Number: d.Number(c, "", cause), ShardKey: shardKey}
-	claims, err := Claim(ctx, tx, key)
+	claims, err := Acquire(ctx, tx, key)
 	if err != nil {
 		return Identity{}, false, err
 	}

@@ -20,7 +20,7 @@ func Once[T any](ctx context.Context, d *db.DB, key Key,
 	create func(tx *db.Tx, id int64) (T, error),
 ) (written Written[T], err error) {
 	err = d.Write(ctx, func(tx *db.Tx) error {
-		claims, err := Claim(ctx, tx, key)
+		claims, err := Acquire(ctx, tx, key)
 		if err != nil {
 			return err
 		}

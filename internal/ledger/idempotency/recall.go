@@ -7,7 +7,7 @@ import (
 )
 
 // Taken holds the numbers that were in the directory when it was read. It
-// is for reports; only [Claim] can say that a number is free.
+// is for reports; only [Acquire] can say that a number is free.
 type Taken map[string][]byte
 
 // Recall finds which of the numbers are taken.

@@ -20,7 +20,7 @@ var ErrMoved = errors.New("the books in this file have been moved to PostgreSQL 
 	"To go back to the file as it was then, use 'zhangfang restore'")
 
 // Admit comes before any write to a SQLite file. It refuses one whose books have moved,
-// and marks one that has been put back, for which [Notice] then begins a recovery.
+// and marks one that has been put back, for which [DetectRestore] then begins a recovery.
 func Admit(ctx context.Context, d *db.DB) error {
 	if d.Dialect() != db.SQLite {
 		return nil

@@ -54,7 +54,7 @@ func (f *Failovers) Serve(ctx context.Context) {
 }
 
 // Follow notes how far the books have come, or accepts a failover that has lost none of that.
-// Any other change is left for [Notice].
+// Any other change is left for [DetectRestore].
 func (f *Failovers) Follow(ctx context.Context) error {
 	if f == nil {
 		return nil

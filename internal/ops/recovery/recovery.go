@@ -56,13 +56,13 @@ const PausedFor = "payouts are paused until the recovery from a backup is ended"
 var ErrPaused = fault.Refuse("payouts_paused", PausedFor)
 
 // Paused reports whether money must not leave. That holds from the moment that the database is
-// another than it was, as after a failover under a running instance, and not only once [Notice] has run.
+// another than it was, as after a failover under a running instance, and not only once [DetectRestore] has run.
 func Paused(ctx context.Context, q db.Querier) (bool, error) {
 	return db.One[bool](ctx, q, `SELECT lineage NOT IN ('', `+db.Lineage(q)+`) OR EXISTS (SELECT 1 FROM recoveries WHERE status = 'open') FROM installation`)
 }
 
-// Notice begins a recovery if the database is not the one that the books were last kept in.
-func Notice(ctx context.Context, d *db.DB, dir *idempotency.Directory) error {
+// DetectRestore begins a recovery if the database is not the one that the books were last kept in.
+func DetectRestore(ctx context.Context, d *db.DB, dir *idempotency.Directory) error {
 	return d.Write(ctx, func(tx *db.Tx) error {
 		lineage, err := db.One[struct{ Was, Is string }](ctx, tx, `SELECT lineage AS was, `+db.Lineage(tx)+` AS "is" FROM installation FOR UPDATE`)
 		if err == nil && lineage.Was != lineage.Is && lineage.Was != "" {
@@ -131,7 +131,7 @@ func Watch(ctx context.Context, d *db.DB, dir *idempotency.Directory, failovers 
 	if err := failovers.Follow(ctx); err != nil {
 		return 0, err
 	}
-	if err := Notice(ctx, d, dir); err != nil {
+	if err := DetectRestore(ctx, d, dir); err != nil {
 		return 0, err
 	}
 	err = d.Write(ctx, func(tx *db.Tx) error {

@@ -84,11 +84,11 @@ func (reg *Service) RecordForOrder(ctx context.Context, tx *db.Tx, c Draft) (d D
 			return d, 0, err
 		}
 	}
-	claims, err := ClaimsOn(ctx, tx, d.DebtorID, d.Source)
+	claims, err := ReceivablesOf(ctx, tx, d.DebtorID, d.Source)
 	if err != nil {
 		return d, 0, err
 	}
-	writtenOff = min(claims[ClaimKey{d.CreditorID, d.Source}].WrittenOff, d.Remaining)
+	writtenOff = min(claims[ReceivableKey{d.CreditorID, d.Source}].WrittenOff, d.Remaining)
 	if err := d.Reduce(ctx, tx, Step{Kind: WriteOff, Amount: writtenOff, Source: d.Source, Evidence: WriteOffReversed, Actor: c.Actor}); err != nil {
 		return d, 0, err
 	}

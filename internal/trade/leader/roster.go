@@ -77,7 +77,7 @@ func (r *Service) openWallet(ctx context.Context, tx *db.Tx, caller idempotency.
 	if err != nil {
 		return "", err
 	}
-	claims, err := idempotency.Claim(ctx, tx, key)
+	claims, err := idempotency.Acquire(ctx, tx, key)
 	if err != nil {
 		return "", err
 	}

@@ -16,7 +16,7 @@ type orderBatch struct {
 	tx        *db.Tx
 	campaigns map[string]Campaign
 	leaders   leader.Known
-	claims    *idempotency.Claims
+	claims    *idempotency.Acquired
 	terms     map[helperKey]HelperTerms
 	rules     map[string]Rules // by application
 	stock     stock
@@ -50,7 +50,7 @@ func (s *Service) openCounter(ctx context.Context, tx *db.Tx, placings []placing
 		placings[i].key.ShardKey = promise.Supplier.ID
 		keys[i] = placings[i].key
 	}
-	if c.claims, err = idempotency.Claim(ctx, tx, keys...); err != nil {
+	if c.claims, err = idempotency.Acquire(ctx, tx, keys...); err != nil {
 		return nil, err
 	}
 	var fresh []placing

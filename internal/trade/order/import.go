@@ -67,7 +67,7 @@ func (s *Service) importPayments(ctx context.Context, tx *db.Tx, caller idempote
 	for i, p := range payments {
 		keys[i].Number = s.Directory.Number(idempotency.Payments, caller.Application, p.Reference)
 	}
-	if _, err := idempotency.ClaimNew(ctx, tx, keys...); err != nil {
+	if _, err := idempotency.AcquireNew(ctx, tx, keys...); err != nil {
 		return err
 	}
 	return s.Payments.Import(ctx, tx, caller, payments)

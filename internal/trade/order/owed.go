@@ -9,7 +9,7 @@ import (
 
 // applyClaim turns a stored [LineOwed] line into what callers see. The stored line counts the whole debt as paid,
 // since the order has nothing more to do with it; only the debt knows how much has arrived since.
-func (c *Commission) applyClaim(claim debt.Claim) {
+func (c *Commission) applyClaim(claim debt.Receivable) {
 	c.Owed = min(claim.Open, c.Net)
 	c.WrittenOff = min(claim.WrittenOff, c.Net-c.Owed)
 	c.Paid = max(c.Paid-c.Owed-c.WrittenOff, 0)
@@ -23,8 +23,8 @@ func (c *Commission) applyClaim(claim debt.Claim) {
 	}
 }
 
-func (c *Commission) claimKey() debt.ClaimKey {
-	return debt.ClaimKey{DebtorID: c.SupplierID, Source: c.OrderNumber}
+func (c *Commission) claimKey() debt.ReceivableKey {
+	return debt.ReceivableKey{DebtorID: c.SupplierID, Source: c.OrderNumber}
 }
 
 // applyClaims applies their debts to those of the stored commissions that are [LineOwed].
@@ -40,7 +40,7 @@ func applyClaims(ctx context.Context, q db.Querier, stored []Commission) error {
 		for i, c := range lines {
 			orders[i] = c.OrderNumber
 		}
-		claims, err := debt.ClaimsOn(ctx, q, earnerID, orders...)
+		claims, err := debt.ReceivablesOf(ctx, q, earnerID, orders...)
 		if err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (p *orderFunds) paidOnSheet(ctx context.Context, l *line) (bool, error) {
 	if l.LineStatus == LinePaid {
 		return true, nil
 	}
-	claims, err := debt.ClaimsOn(ctx, p.tx, l.LeaderID, l.OrderNumber)
+	claims, err := debt.ReceivablesOf(ctx, p.tx, l.LeaderID, l.OrderNumber)
 	if err != nil {
 		return false, err
 	}

@@ -16,15 +16,15 @@ func TestOwedLineFollowsItsDebt(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		net   money.Fen
-		claim debt.Claim
+		claim debt.Receivable
 		want  shown
 	}{
-		"open":                     {1000, debt.Claim{Open: 1000}, shown{LineOwed, 0, 1000, 0}},
-		"partly collected":         {1000, debt.Claim{Open: 700}, shown{LineOwed, 300, 700, 0}},
-		"collected":                {1000, debt.Claim{}, shown{LinePaid, 1000, 0, 0}},
-		"partly written off":       {1000, debt.Claim{Open: 200, WrittenOff: 700}, shown{LineOwed, 100, 200, 700}},
-		"written off":              {1000, debt.Claim{WrittenOff: 1000}, shown{LineWrittenOff, 0, 0, 1000}},
-		"refunded, not yet offset": {400, debt.Claim{Open: 1000}, shown{LineOwed, 0, 400, 0}},
+		"open":                     {1000, debt.Receivable{Open: 1000}, shown{LineOwed, 0, 1000, 0}},
+		"partly collected":         {1000, debt.Receivable{Open: 700}, shown{LineOwed, 300, 700, 0}},
+		"collected":                {1000, debt.Receivable{}, shown{LinePaid, 1000, 0, 0}},
+		"partly written off":       {1000, debt.Receivable{Open: 200, WrittenOff: 700}, shown{LineOwed, 100, 200, 700}},
+		"written off":              {1000, debt.Receivable{WrittenOff: 1000}, shown{LineWrittenOff, 0, 0, 1000}},
+		"refunded, not yet offset": {400, debt.Receivable{Open: 1000}, shown{LineOwed, 0, 400, 0}},
 	} {
 		line := Commission{LineStatus: LineOwed, Net: c.net, Paid: c.net}
 		line.applyClaim(c.claim)

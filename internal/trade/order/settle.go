@@ -98,7 +98,7 @@ func (m *Service) openSheets(ctx context.Context, group []backlog, period string
 		keys[i] = idempotency.Key{Number: m.Directory.Number(idempotency.Sheets, "", earners[id].Number+period), ShardKey: id}
 	}
 	err = m.DB.Write(ctx, func(tx *db.Tx) error {
-		claims, err := idempotency.Claim(ctx, tx, keys...)
+		claims, err := idempotency.Acquire(ctx, tx, keys...)
 		if sheets = nil; err != nil {
 			return err
 		}

@@ -156,7 +156,7 @@ func (b *batch) identify(ctx context.Context) error {
 		want(&l.estimated().ID, l.estimated().Number)
 		want(&l.settled().ID, l.settled().Number)
 	}
-	claims, err := idempotency.Claim(ctx, b.tx, keys...)
+	claims, err := idempotency.Acquire(ctx, b.tx, keys...)
 	for i := 0; i < len(keys) && err == nil; i++ {
 		var free bool
 		if *ids[i], free, err = claims.Check(keys[i]); err == nil && !free {

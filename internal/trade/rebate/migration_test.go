@@ -39,7 +39,7 @@ func TestUpgradeGivesRulesTheirMonthAndShortfallsTheirGap(t *testing.T) {
 
 		var rules []string
 		for _, application := range []string{"shop", "mall"} {
-			standing, err := rule.Standing[ShareRule](ctx, d, application, february)
+			standing, err := rule.Standing[Rule](ctx, d, application, february)
 			require.NoError(t, err)
 			for _, r := range standing {
 				rules = append(rules, fmt.Sprintf("%d %s", int(r.ShareBP), r.SettledFrom))

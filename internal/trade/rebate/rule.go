@@ -22,8 +22,8 @@ const (
 	AtOnce      Spendable = "at_once"
 )
 
-// ShareRule sets the promoter's share. The narrowest one holds: by promoter, then by network.
-type ShareRule struct {
+// Rule sets the promoter's share. The narrowest one holds: by promoter, then by network.
+type Rule struct {
 	rule.Header
 	Network     network.Name `json:"network,omitempty" enum:"taobao,jd" doc:"Without it, both."`
 	Promoter    string       `json:"promoter,omitempty" maxLength:"32" doc:"A promoter's number. Without it, all."`
@@ -33,13 +33,13 @@ type ShareRule struct {
 }
 
 // Type implements rule.Rule.
-func (*ShareRule) Type() rule.Type { return "rebate-rule" }
+func (*Rule) Type() rule.Type { return "rebate-rule" }
 
 // Slot implements rule.Rule.
-func (r *ShareRule) Slot() string { return string(r.Network) + " " + r.Promoter }
+func (r *Rule) Slot() string { return string(r.Network) + " " + r.Promoter }
 
 // Check implements rule.Rule.
-func (r *ShareRule) Check() error {
+func (r *Rule) Check() error {
 	r.Spendable = cmp.Or(r.Spendable, AfterPayout)
 	if r.Promoter != "" && !idempotency.Promoters.Has(r.Promoter) {
 		return fault.BadField("promoter", "must be a promoter's number, not their reference")
@@ -62,10 +62,10 @@ type Terms struct {
 func (t Terms) share(commission money.Fen) money.Fen { return t.ShareBP.Of(commission, money.Down) }
 
 // ruleBook holds an application's rules by promoter, and under "" those for everyone.
-type ruleBook map[string][]ShareRule
+type ruleBook map[string][]Rule
 
 func loadRules(ctx context.Context, q db.Querier, application string, since time.Time) (ruleBook, error) {
-	rules, err := rule.Standing[ShareRule](ctx, q, application, since)
+	rules, err := rule.Standing[Rule](ctx, q, application, since)
 	book := ruleBook{}
 	for _, r := range rules {
 		book[r.Promoter] = append(book[r.Promoter], r)
@@ -74,7 +74,7 @@ func loadRules(ctx context.Context, q db.Querier, application string, since time
 }
 
 // inForce returns a promoter's own rule at an instant, or nil.
-func (b ruleBook) inForce(promoter string, via network.Name, at time.Time) (found *ShareRule) {
+func (b ruleBook) inForce(promoter string, via network.Name, at time.Time) (found *Rule) {
 	for i, r := range b[promoter] {
 		if r.InForce(at) && (r.Network == via || r.Network == "" && found == nil) {
 			found = &b[promoter][i]
@@ -84,13 +84,13 @@ func (b ruleBook) inForce(promoter string, via network.Name, at time.Time) (foun
 }
 
 // covering is inForce, but falls back on the rules for everyone.
-func (b ruleBook) covering(promoter string, via network.Name, at time.Time) *ShareRule {
+func (b ruleBook) covering(promoter string, via network.Name, at time.Time) *Rule {
 	return cmp.Or(b.inForce(promoter, via, at), b.inForce("", via, at))
 }
 
 // version finds a rule among a promoter's own and those for everyone, or returns nil.
-func (b ruleBook) version(promoter string, version int64) *ShareRule {
-	for _, rules := range [][]ShareRule{b[promoter], b[""]} {
+func (b ruleBook) version(promoter string, version int64) *Rule {
+	for _, rules := range [][]Rule{b[promoter], b[""]} {
 		for i := range rules {
 			if rules[i].Version == version {
 				return &rules[i]
@@ -101,7 +101,7 @@ func (b ruleBook) version(promoter string, version int64) *ShareRule {
 }
 
 // termsOf gives zero terms for no rule.
-func termsOf(r *ShareRule) Terms {
+func termsOf(r *Rule) Terms {
 	if r == nil {
 		return Terms{}
 	}

@@ -13,7 +13,7 @@ import (
 
 // Complete implements rule.Completer. Without settled_from, a rule keeps the month of the one that it takes over from,
 // so that changing a share never lets old orders in.
-func (r *ShareRule) Complete(ctx context.Context, tx *db.Tx, application string) error {
+func (r *Rule) Complete(ctx context.Context, tx *db.Tx, application string) error {
 	if r.SettledFrom != "" {
 		return nil
 	}
@@ -26,7 +26,7 @@ func (r *ShareRule) Complete(ctx context.Context, tx *db.Tx, application string)
 		r.SettledFrom = before.SettledFrom
 		return nil
 	}
-	first, err := rule.Find[ShareRule](ctx, tx, application, 1)
+	first, err := rule.Find[Rule](ctx, tx, application, 1)
 	if err := fault.Internal(err); err != nil {
 		return fmt.Errorf("load the first rebate rule: %w", err)
 	}

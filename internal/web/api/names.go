@@ -37,7 +37,7 @@ var publicNames = map[string]string{
 	"rebate.DayAudit":         "RebateAudit",
 	"rebate.ImportedExport":   "RebateImport",
 	"rebate.Intake":           "RebateIntake",
-	"rebate.ShareRule":        "RebateRule",
+	"rebate.Rule":             "RebateRule",
 	"rebate.Tag":              "PromoterTag",
 	"rebate.Updates":          "RebateUpdates",
 	"recon.Outstanding":       "RecoveryOutstanding",

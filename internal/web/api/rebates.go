@@ -60,7 +60,7 @@ type ExpectedPayout struct {
 
 func (s *Server) rebateRoutes() {
 	g := routes{s, "Rebates"}
-	ruleRoutes[rebate.ShareRule](g, "RebateRule")
+	ruleRoutes[rebate.Rule](g, "RebateRule")
 	s.promoterRoutes(g)
 	s.subOrderRoutes(g)
 	s.rebateImportRoutes(g)

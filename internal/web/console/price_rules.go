@@ -98,7 +98,7 @@ func commissionRules() mountable {
 }
 
 func shareRules() mountable {
-	type r = rebate.ShareRule
+	type r = rebate.Rule
 	return rulesOf(ruleType[r]{
 		title: words{"Rebates", "返利规则"}, role: user.Finance, header: func(r r) rule.Header { return r.Header },
 		empty: words{"Promoters get nothing until you add a rule that gives them a share.", "未添加规则前，推广者不会获得返利。"},
@@ -111,7 +111,7 @@ func shareRules() mountable {
 		},
 		fields: func(r r) []field {
 			return []field{
-				percentInput("share_bp", "Share", "分成比例", r.ShareBP), choice("spendable", "Can be spent", "何时可用", r.Spendable, optionsOf[rebate.ShareRule]("Spendable")),
+				percentInput("share_bp", "Share", "分成比例", r.ShareBP), choice("spendable", "Can be spent", "何时可用", r.Spendable, optionsOf[rebate.Rule]("Spendable")),
 				networkField.holding(string(r.Network)).optional(), input("promoter", "Only for this promoter's number", "仅限推广者（编号）").holding(r.Promoter).optional(),
 				input("settled_from", "Settled from", "起始结算月份").as(monthInput).holding(r.SettledFrom).optional().
 					hinted("Orders settled before this month are not credited. Without it, the month of the first rule.", "此前结算的订单不入账。留空表示第一条返利规则的月份。"),

@@ -8,28 +8,28 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
-// Claim (债权) is what a creditor has not received of one debtor's debts from one source.
-type Claim struct {
+// Receivable (债权) is what a creditor has not received of one debtor's debts from one source.
+type Receivable struct {
 	Open       money.Fen
 	WrittenOff money.Fen // less what a refund has since made void
 }
 
-// ClaimKey names one of a creditor's claims.
-type ClaimKey struct {
+// ReceivableKey names one of a creditor's claims.
+type ReceivableKey struct {
 	DebtorID int64
 	Source   string
 }
 
-// ClaimsOn returns a creditor's claims from some sources. It locks nothing.
-func ClaimsOn(ctx context.Context, q db.Querier, creditorID int64, sources ...string) (map[ClaimKey]Claim, error) {
+// ReceivablesOf returns a creditor's claims from some sources. It locks nothing.
+func ReceivablesOf(ctx context.Context, q db.Querier, creditorID int64, sources ...string) (map[ReceivableKey]Receivable, error) {
 	type row struct {
-		ClaimKey
-		Claim
+		ReceivableKey
+		Receivable
 	}
-	claims := map[ClaimKey]Claim{}
+	claims := map[ReceivableKey]Receivable{}
 	err := db.Each(ctx, q, func(r row) error {
-		sum := claims[r.ClaimKey]
-		claims[r.ClaimKey] = Claim{Open: sum.Open + r.Open, WrittenOff: sum.WrittenOff + r.WrittenOff}
+		sum := claims[r.ReceivableKey]
+		claims[r.ReceivableKey] = Receivable{Open: sum.Open + r.Open, WrittenOff: sum.WrittenOff + r.WrittenOff}
 		return nil
 	}, `SELECT d.debtor_id, d.source, d.remaining AS open,
 			(SELECT COALESCE(SUM(amount), 0) FROM debt_steps WHERE debt_id = d.id AND kind = 'write_off' AND evidence <> $3) AS written_off
