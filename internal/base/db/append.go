@@ -1,34 +1,42 @@
 package db
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
-// maxLogged is how many rows of one table a transaction keeps back.
-const maxLogged = 2000
+// maxBuffered is how many rows of one table a transaction buffers before it inserts them.
+const maxBuffered = 2000
 
-// Append is [Insert] for a table that the transaction does not read. Its rows are kept, in order, and inserted together before the commit.
+// Append is [Insert] for a table that the transaction does not read.
+// The rows are buffered in order, and inserted together before the commit.
 func Append[T any](ctx context.Context, tx *Tx, table string, rows ...T) error {
-	if tx.logs[table] == nil {
-		tx.logs[table] = &log[T]{table: table}
+	if tx.buffers[table] == nil {
+		tx.buffers[table] = &rowBuffer[T]{table: table}
 	}
-	l := tx.logs[table].(*log[T])
-	if l.rows = append(l.rows, rows...); len(l.rows) < maxLogged {
+	buffer := tx.buffers[table].(*rowBuffer[T])
+	buffer.rows = append(buffer.rows, rows...)
+	if len(buffer.rows) < maxBuffered {
 		return nil
 	}
-	return l.flush(ctx, tx)
+	return buffer.flush(ctx, tx)
 }
 
 type flusher interface {
 	flush(ctx context.Context, tx *Tx) error
 }
 
-// log is the rows that are kept for a table. They must all be of one type.
-type log[T any] struct {
+// rowBuffer holds the rows that wait to be inserted into a table. They must all be of one type.
+type rowBuffer[T any] struct {
 	table string
 	rows  []T
 }
 
-func (l *log[T]) flush(ctx context.Context, tx *Tx) error {
-	rows := l.rows
-	l.rows = nil
-	return Insert(ctx, tx, l.table, rows...)
+func (b *rowBuffer[T]) flush(ctx context.Context, tx *Tx) error {
+	rows := b.rows
+	b.rows = nil
+	if err := Insert(ctx, tx, b.table, rows...); err != nil {
+		return fmt.Errorf("append to %s: %w", b.table, err)
+	}
+	return nil
 }

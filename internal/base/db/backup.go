@@ -39,7 +39,7 @@ func (d *DB) CopyTo(ctx context.Context, path string) error {
 		return err
 	}
 	// The readers may not write, even to another file.
-	pool := sql.OpenDB(preparing{sqliteName(d.path)})
+	pool := sql.OpenDB(cachingConnector{sqliteName(d.path)})
 	_, err := pool.ExecContext(ctx, "VACUUM INTO ?", path)
 	return errors.Join(err, pool.Close())
 }
@@ -47,8 +47,11 @@ func (d *DB) CopyTo(ctx context.Context, path string) error {
 // CheckPages refuses a SQLite file that is damaged.
 func (d *DB) CheckPages(ctx context.Context) error {
 	verdict, err := One[string](ctx, d, "PRAGMA integrity_check(1)")
-	if err == nil && verdict != "ok" {
-		err = fmt.Errorf("the file is damaged: %s", verdict)
+	if err != nil {
+		return fmt.Errorf("check the file's pages: %w", err)
 	}
-	return err
+	if verdict != "ok" {
+		return fmt.Errorf("the file is damaged: %s", verdict)
+	}
+	return nil
 }

@@ -12,7 +12,7 @@ import (
 const (
 	// maxChunk is the most records that SQLite gets in one statement.
 	maxChunk = 64
-	// largeSet is the size from which a set repays preparing a statement of its own.
+	// largeSet is the size from which it is worth preparing a statement for one set alone.
 	largeSet = 16 * maxChunk
 )
 
@@ -66,7 +66,7 @@ func (r record) bindLarge(query string, rows reflect.Value, run func(string, []a
 	return nil
 }
 
-// sameIn reports whether every row plainly has one value in the column. Of JSON, it knows only the empty.
+// sameIn reports whether every row has the same value in the column. JSON and bytes count as the same only if all are empty.
 func (c column) sameIn(rows reflect.Value) bool {
 	first := rows.Index(0).FieldByIndex(c.index)
 	for i := range rows.Len() {
@@ -112,7 +112,7 @@ type chunk struct {
 	size  int
 }
 
-var chunkQueries sync.Map // bounded, like translations
+var chunkQueries sync.Map // bounded, because queries are assembled from constants
 
 func (r record) withValues(c chunk) string {
 	if done, ok := chunkQueries.Load(c); ok {

@@ -1,7 +1,6 @@
 package db
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -19,7 +18,7 @@ import (
 // transaction, and says how many rows that was. The file must not be in use. The jobs' history is left behind.
 // handOver runs once the rows are committed, and before anyone else can open the file.
 func (d *DB) CopyFrom(ctx context.Context, path string, handOver func(file *Tx) error) (rows int64, err error) {
-	pool := sql.OpenDB(preparing{sqliteFile(path) + "?_pragma=locking_mode(EXCLUSIVE)&_txlock=exclusive"})
+	pool := sql.OpenDB(cachingConnector{sqliteFile(path) + "?_pragma=locking_mode(EXCLUSIVE)&_txlock=exclusive"})
 	defer pool.Close()
 	began := false
 	err = transact(ctx, pool, nil, func(tx *sql.Tx) error {
@@ -42,26 +41,30 @@ func (d *DB) copyFrom(ctx context.Context, from *Tx) (total int64, err error) {
 	tables, err := All[string](ctx, from, `SELECT name FROM sqlite_schema WHERE type = 'table'
 		AND name NOT LIKE 'sqlite%' AND name NOT LIKE 'river%' AND name NOT LIKE '%versions' ORDER BY rowid`)
 	if err != nil {
+		return 0, fmt.Errorf("list the tables: %w", err)
+	}
+	if err := d.checkEmpty(ctx, tables); err != nil {
 		return 0, err
 	}
-	if err := d.makeRoomFor(ctx, from, tables); err != nil {
+	if err := d.makePartitionsFor(ctx, from); err != nil {
 		return 0, err
 	}
 	conn, err := d.writer.Conn(ctx)
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("get a connection: %w", err)
 	}
 	defer conn.Close()
 	err = conn.Raw(func(raw any) error {
 		return pgx.BeginFunc(ctx, raw.(*stdlib.Conn).Conn(), func(to pgx.Tx) error {
 			if _, err := to.Exec(ctx, `DELETE FROM `+seeded); err != nil {
-				return err
+				return fmt.Errorf("empty %s: %w", seeded, err)
 			}
 			for _, table := range tables {
 				rows, err := copyTable(ctx, from, to, table)
-				if total += rows; err != nil {
+				if err != nil {
 					return fmt.Errorf("copy %s: %w", table, err)
 				}
+				total += rows
 			}
 			return nil
 		})
@@ -72,23 +75,40 @@ func (d *DB) copyFrom(ctx context.Context, from *Tx) (total int64, err error) {
 // seeded is the one table that the migrations put a row in.
 const seeded = "event_readers"
 
-func (d *DB) makeRoomFor(ctx context.Context, from *Tx, tables []string) error {
+func (d *DB) checkEmpty(ctx context.Context, tables []string) error {
 	for _, table := range tables {
 		used, err := One[bool](ctx, d, `SELECT EXISTS (SELECT FROM `+pgx.Identifier{table}.Sanitize()+`)`)
-		if err != nil || used && table != seeded {
-			return cmp.Or(err, fmt.Errorf("the PostgreSQL database is not empty: it has rows in %s", table))
+		if err != nil {
+			return fmt.Errorf("look for rows in %s: %w", table, err)
+		}
+		if used && table != seeded {
+			return fmt.Errorf("the PostgreSQL database is not empty: it has rows in %s", table)
 		}
 	}
-	span, err := One[struct{ First, Last time.Time }](ctx, from, `SELECT MIN(created_at) AS first, MAX(created_at) AS last FROM transactions`)
-	for month := clock.StartOfMonth(span.First); err == nil && !span.First.IsZero() && !month.After(span.Last); month = month.AddDate(0, 1, 0) {
-		err = d.Write(ctx, func(tx *Tx) error { return makePartition(ctx, tx, month) })
+	return nil
+}
+
+// makePartitionsFor makes a partition for every month from the file's first transaction to its last.
+func (d *DB) makePartitionsFor(ctx context.Context, from *Tx) error {
+	type period struct{ First, Last time.Time }
+	span, err := One[period](ctx, from, `SELECT MIN(created_at) AS first, MAX(created_at) AS last FROM transactions`)
+	if err != nil {
+		return fmt.Errorf("find the first and last transactions: %w", err)
 	}
-	return err
+	if span.First.IsZero() {
+		return nil
+	}
+	for month := clock.StartOfMonth(span.First); !month.After(span.Last); month = month.AddDate(0, 1, 0) {
+		if err := d.Write(ctx, func(tx *Tx) error { return makePartition(ctx, tx, month) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type storedColumn struct {
 	Name, Type string
-	Counted    bool // the database gives out its values
+	Serial     bool // the database gives out its values
 }
 
 func copyTable(ctx context.Context, from *Tx, to pgx.Tx, table string) (copied int64, err error) {
@@ -96,13 +116,14 @@ func copyTable(ctx context.Context, from *Tx, to pgx.Tx, table string) (copied i
 		WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, table)
 	columns, err := pgx.CollectRows(found, pgx.RowToStructByPos[storedColumn])
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("list the columns: %w", err)
 	}
 	names, quoted := make([]string, len(columns)), make([]string, len(columns))
 	for i, c := range columns {
 		names[i], quoted[i] = c.Name, pgx.Identifier{c.Name}.Sanitize()
 	}
-	err = from.link.query(ctx, "SELECT "+strings.Join(quoted, ", ")+" FROM "+pgx.Identifier{table}.Sanitize(), nil, func(_ []string, rows resultRows) error {
+	selectAll := "SELECT " + strings.Join(quoted, ", ") + " FROM " + pgx.Identifier{table}.Sanitize()
+	err = from.link.query(ctx, selectAll, nil, func(_ []string, rows resultRows) error {
 		copied, err = to.CopyFrom(ctx, pgx.Identifier{table}, names, pgx.CopyFromFunc(func() ([]any, error) {
 			if !rows.Next() {
 				return nil, nil
@@ -111,10 +132,14 @@ func copyTable(ctx context.Context, from *Tx, to pgx.Tx, table string) (copied i
 		}))
 		return err
 	})
-	if i := slices.IndexFunc(columns, func(c storedColumn) bool { return c.Counted }); i >= 0 && err == nil {
-		err = copyCounter(ctx, from, to, table, names[i])
+	if err != nil {
+		return 0, err
 	}
-	return copied, err
+	serial := slices.IndexFunc(columns, func(c storedColumn) bool { return c.Serial })
+	if serial < 0 {
+		return copied, nil
+	}
+	return copied, copyCounter(ctx, from, to, table, names[serial])
 }
 
 // scanStored reads a row of SQLite's as PostgreSQL's types.
@@ -123,7 +148,9 @@ func scanStored(rows resultRows, columns []storedColumn) ([]any, error) {
 	for i := range values {
 		targets[i] = &values[i]
 	}
-	err := rows.Scan(targets...)
+	if err := rows.Scan(targets...); err != nil {
+		return nil, fmt.Errorf("read a row: %w", err)
+	}
 	for i, c := range columns {
 		switch c.Type {
 		case "boolean":
@@ -133,15 +160,21 @@ func scanStored(rows resultRows, columns []storedColumn) ([]any, error) {
 			values[i] = append([]byte{}, bytes...) // a nil slice would be NULL
 		}
 	}
-	return values, err
+	return values, nil
 }
 
-// copyCounter goes on from the highest id that was ever given out, even if its row is gone.
+// copyCounter makes a serial column go on from the highest id that was ever given out, even if that row is gone.
 func copyCounter(ctx context.Context, from *Tx, to pgx.Tx, table, column string) error {
-	last, err := One[int64](ctx, from, fmt.Sprintf(`SELECT MAX(COALESCE((SELECT MAX(%s) FROM %s), 0), COALESCE((SELECT seq FROM sqlite_sequence WHERE name = $1), 0))`,
-		pgx.Identifier{column}.Sanitize(), pgx.Identifier{table}.Sanitize()), table)
-	if err == nil {
-		_, err = to.Exec(ctx, `SELECT setval(pg_get_serial_sequence($1, $2), $3, false)`, table, column, last+1)
+	const selectLast = `SELECT MAX(
+		COALESCE((SELECT MAX(%s) FROM %s), 0),
+		COALESCE((SELECT seq FROM sqlite_sequence WHERE name = $1), 0))`
+	query := fmt.Sprintf(selectLast, pgx.Identifier{column}.Sanitize(), pgx.Identifier{table}.Sanitize())
+	last, err := One[int64](ctx, from, query, table)
+	if err != nil {
+		return fmt.Errorf("read the last id: %w", err)
 	}
-	return err
+	if _, err := to.Exec(ctx, `SELECT setval(pg_get_serial_sequence($1, $2), $3, false)`, table, column, last+1); err != nil {
+		return fmt.Errorf("set the next id: %w", err)
+	}
+	return nil
 }

@@ -129,7 +129,8 @@ func TestPagesContinueOnlyTheirOwnList(t *testing.T) {
 			for _, n := range page.Items {
 				ids = append(ids, n.ID)
 			}
-			if paging.Cursor = page.NextCursor; paging.Cursor == "" {
+			paging.Cursor = page.NextCursor
+			if paging.Cursor == "" {
 				break
 			}
 			_, err = listing.Page(t.Context(), d, db.Filter{}, paging)

@@ -30,11 +30,11 @@ type Group[In, Out any] struct {
 }
 
 type groupCall[In, Out any] struct {
-	gone func() error // its caller has stopped waiting
-	in   []In
-	out  []Out
-	err  error
-	done chan struct{}
+	ctxErr func() error // not nil once the caller has stopped waiting
+	in     []In
+	out    []Out
+	err    error
+	done   chan struct{}
 }
 
 // NewGroup returns a group that writes with apply, which answers each request in
@@ -47,7 +47,7 @@ func NewGroup[In, Out any](d *DB, apply func(context.Context, *Tx, []In) ([]Out,
 // Do writes the requests in one transaction, perhaps with others', and waits
 // for the commit. If ctx ends first, they may still be written by a commit that is under way.
 func (g *Group[In, Out]) Do(ctx context.Context, in ...In) ([]Out, error) {
-	call := &groupCall[In, Out]{gone: ctx.Err, in: in, done: make(chan struct{})}
+	call := &groupCall[In, Out]{ctxErr: ctx.Err, in: in, done: make(chan struct{})}
 	if !g.enqueue(call) {
 		return nil, fault.New(fault.Unavailable, "overloaded", "too many requests are waiting for the database; retry under the same reference")
 	}
@@ -83,29 +83,38 @@ func (g *Group[In, Out]) enqueue(call *groupCall[In, Out]) bool {
 
 func (g *Group[In, Out]) drain() {
 	for calls := g.take(); len(calls) > 0; calls = g.take() {
-		calls = slices.DeleteFunc(calls, g.abandoned)
-		if len(calls) == 0 || g.write(calls, g.db.writeShared) == nil {
+		calls = slices.DeleteFunc(calls, g.dropIfAbandoned)
+		if len(calls) == 0 {
+			continue
+		}
+		if err := g.write(calls, g.db.writeShared); err == nil {
 			g.answer(calls...)
 			continue
 		}
-		// One request may have caused the failure, or be waiting for a lock. Alone, it holds up no other.
+		// One request may have caused the failure, or be waiting for a lock. Written alone, it holds up no other.
 		for _, call := range calls {
-			go func() {
-				if !g.abandoned(call) {
-					_ = g.write([]*groupCall[In, Out]{call}, g.db.Write) // the error is in the call
-					g.answer(call)
-				}
-			}()
+			go g.writeAlone(call)
 		}
 	}
 }
 
-// abandoned ends a call that nobody waits for. Written late, it could succeed after its caller's repeat had been refused.
-func (g *Group[In, Out]) abandoned(call *groupCall[In, Out]) bool {
-	if call.err = call.gone(); call.err != nil {
-		g.answer(call)
+func (g *Group[In, Out]) writeAlone(call *groupCall[In, Out]) {
+	if g.dropIfAbandoned(call) {
+		return
 	}
-	return call.err != nil
+	_ = g.write([]*groupCall[In, Out]{call}, g.db.Write) // the error is in the call
+	g.answer(call)
+}
+
+// dropIfAbandoned ends a call whose caller has stopped waiting.
+// If it were written late, it could succeed after the caller's repeat of it had been refused.
+func (g *Group[In, Out]) dropIfAbandoned(call *groupCall[In, Out]) bool {
+	call.err = call.ctxErr()
+	if call.err == nil {
+		return false
+	}
+	g.answer(call)
+	return true
 }
 
 func (g *Group[In, Out]) answer(calls ...*groupCall[In, Out]) {
@@ -117,12 +126,16 @@ func (g *Group[In, Out]) answer(calls ...*groupCall[In, Out]) {
 	}
 }
 
+// take removes the next commit's calls from the queue. The first is always taken, however large it is.
 func (g *Group[In, Out]) take() []*groupCall[In, Out] {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	count, size := 0, 0
-	for count < len(g.queue) && (count == 0 || size+len(g.queue[count].in) <= maxGroupSize) {
-		size += len(g.queue[count].in)
+	for _, call := range g.queue {
+		size += len(call.in)
+		if count > 0 && size > maxGroupSize {
+			break
+		}
 		count++
 	}
 	calls := g.queue[:count]
@@ -131,6 +144,7 @@ func (g *Group[In, Out]) take() []*groupCall[In, Out] {
 	return calls
 }
 
+// write commits the calls together, and gives each its results or the error.
 func (g *Group[In, Out]) write(calls []*groupCall[In, Out], commit func(context.Context, func(*Tx) error) error) (err error) {
 	// The commit is shared, so no one caller's context may end it.
 	ctx, cancel := context.WithTimeout(context.Background(), groupTimeout)
@@ -147,8 +161,10 @@ func (g *Group[In, Out]) write(calls []*groupCall[In, Out], commit func(context.
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 		for _, call := range calls {
-			if call.err = err; err == nil {
-				call.out, out = out[:len(call.in):len(call.in)], out[len(call.in):]
+			call.err = err
+			if err == nil {
+				call.out = slices.Clip(out[:len(call.in)])
+				out = out[len(call.in):]
 			}
 		}
 	}()

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -23,8 +24,8 @@ type Horizon struct {
 	table string
 
 	mu      sync.Mutex
-	settled int64
-	next    int64 // is settled once writers have ended; kept between calls, so that slow writers only delay it
+	final   int64
+	next    int64 // becomes final once writers have ended; kept between calls, so that slow writers only delay it
 	writers []string
 }
 
@@ -37,39 +38,56 @@ func (h *Horizon) Read(ctx context.Context) (int64, error) {
 	if h.db.dialect != Postgres {
 		return h.newest(ctx) // one writer commits in order
 	}
-	settled, wanted, err := h.advance(ctx)
-	for deadline := time.Now().Add(horizonWait); err == nil && settled < wanted && time.Now().Before(deadline); {
-		time.Sleep(horizonPoll)
-		settled, _, err = h.advance(ctx)
+	final, wanted, err := h.advance(ctx)
+	if err != nil {
+		return 0, err
 	}
-	return settled, err
+	deadline := time.Now().Add(horizonWait)
+	for final < wanted && time.Now().Before(deadline) {
+		time.Sleep(horizonPoll)
+		final, _, err = h.advance(ctx)
+		if err != nil {
+			return 0, err
+		}
+	}
+	return final, nil
 }
 
 func (h *Horizon) newest(ctx context.Context) (int64, error) {
-	return One[int64](ctx, h.db, "SELECT COALESCE(MAX(id), 0) FROM "+h.table)
+	id, err := One[int64](ctx, h.db, "SELECT COALESCE(MAX(id), 0) FROM "+h.table)
+	if err != nil {
+		return 0, fmt.Errorf("read the newest id of %s: %w", h.table, err)
+	}
+	return id, nil
 }
 
-func (h *Horizon) advance(ctx context.Context) (settled, newest int64, err error) {
+func (h *Horizon) advance(ctx context.Context) (final, newest int64, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if newest, err = h.newest(ctx); err != nil || newest == h.settled {
-		return newest, newest, err
+	newest, err = h.newest(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	if newest == h.final {
+		return newest, newest, nil
 	}
 	if newest < h.next { // the database has gone back to a backup or a replica
-		h.settled, h.next, h.writers = 0, 0, nil
+		h.final, h.next, h.writers = 0, 0, nil
 	}
 	writers, err := h.currentWriters(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
 	h.writers = slices.DeleteFunc(h.writers, func(writer string) bool { return !slices.Contains(writers, writer) })
-	if len(h.writers) == 0 { // those who could have gone below next have ended
-		h.settled, h.next, h.writers = h.next, newest, writers
+	if len(h.writers) == 0 { // every writer that could have drawn an id below next has ended
+		h.final = h.next
+		h.next = newest
+		h.writers = writers
 	}
 	if len(h.writers) == 0 { // and nobody is writing now
-		h.settled = h.next
+		h.final = h.next
 	}
-	return h.settled, newest, nil
+	return h.final, newest, nil
 }
 
 // currentWriters refuses a replica, which knows nothing of the primary's locks and so would report none.
@@ -80,8 +98,11 @@ func (h *Horizon) currentWriters(ctx context.Context) ([]string, error) {
 		WHERE locktype = 'relation' AND mode = 'RowExclusiveLock' AND granted AND relation = to_regclass($1)
 			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 		UNION ALL SELECT $2 WHERE pg_is_in_recovery()`, h.table, onReplica)
+	if err != nil {
+		return nil, fmt.Errorf("list the writers of %s: %w", h.table, err)
+	}
 	if slices.Contains(writers, onReplica) {
 		return nil, errReadOnly
 	}
-	return writers, err
+	return writers, nil
 }

@@ -9,14 +9,14 @@ import (
 type link interface {
 	query(ctx context.Context, query string, args []any, read reader) error
 	exec(ctx context.Context, query string, args []any) (changed int64, err error)
-	// send runs a statement before any later one, but perhaps not yet. Its error may be a later call's.
-	send(ctx context.Context, query string, args []any, check checker) error
-	// ask is send for a query. Its rows have been read once a later query has returned.
-	ask(ctx context.Context, query string, args []any, read reader) error
+	// send runs a statement now or later, but always before the next one. So a later call may return its error.
+	send(ctx context.Context, query string, args []any, check rowCountCheck) error
+	// sendQuery is send for a query. Its rows have been read once a later query has returned.
+	sendQuery(ctx context.Context, query string, args []any, read reader) error
 }
 
-// checker judges how many rows a statement has changed. It may be nil.
-type checker func(changed int64) error
+// rowCountCheck judges how many rows a statement has changed. It may be nil.
+type rowCountCheck func(changed int64) error
 
 // reader takes a query's result. The link reports an error that cuts the rows short.
 type reader func(columns []string, rows resultRows) error
@@ -62,14 +62,17 @@ func (d direct) exec(ctx context.Context, query string, args []any) (int64, erro
 	return result.RowsAffected()
 }
 
-func (d direct) send(ctx context.Context, query string, args []any, check checker) error {
+func (d direct) send(ctx context.Context, query string, args []any, check rowCountCheck) error {
 	changed, err := d.exec(ctx, query, args)
-	if err != nil || check == nil {
+	if err != nil {
 		return err
+	}
+	if check == nil {
+		return nil
 	}
 	return check(changed)
 }
 
-func (d direct) ask(ctx context.Context, query string, args []any, read reader) error {
+func (d direct) sendQuery(ctx context.Context, query string, args []any, read reader) error {
 	return d.query(ctx, query, args, read)
 }

@@ -109,12 +109,18 @@ func (l Listing[T]) Page(ctx context.Context, q Querier, filter Filter, paging P
 
 	order := fmt.Sprintf(" ORDER BY %[1]s %[3]s, %[2]s %[3]s LIMIT $%[4]d", l.Time, l.ID, direction, len(filter.args)+1)
 	items, err := All[T](ctx, q, l.Select+filter.where()+order, append(slices.Clip(filter.args), limit+1)...)
-	if err != nil || len(items) <= limit {
-		return Page[T]{Items: items}, err
+	if err != nil {
+		return Page[T]{}, fmt.Errorf("read a page: %w", err)
+	}
+	if len(items) <= limit {
+		return Page[T]{Items: items}, nil
 	}
 	at, id := l.Position(items[limit-1])
 	next, err := binary.Append(nil, binary.BigEndian, cursor{micros(at), id, list})
-	return Page[T]{items[:limit], base64.RawURLEncoding.EncodeToString(next)}, err
+	if err != nil {
+		return Page[T]{}, fmt.Errorf("encode the cursor: %w", err)
+	}
+	return Page[T]{Items: items[:limit], NextCursor: base64.RawURLEncoding.EncodeToString(next)}, nil
 }
 
 func (l Listing[T]) within(filter Filter, paging Paging) Filter {
@@ -134,15 +140,23 @@ func (p Paging) from(at time.Time) Paging {
 	return p
 }
 
-func readCursor(text string, list uint32) (c cursor, err error) {
+func readCursor(text string, list uint32) (cursor, error) {
 	raw, err := base64.RawURLEncoding.DecodeString(text)
-	if err == nil {
-		_, err = binary.Decode(raw, binary.BigEndian, &c)
+	if err != nil {
+		return cursor{}, badCursor()
 	}
-	if err != nil || c.List != list {
-		return c, fault.BadField("cursor", "does not belong to this list: send it unchanged, with the filters and order of the first page")
+	var c cursor
+	if _, err := binary.Decode(raw, binary.BigEndian, &c); err != nil {
+		return cursor{}, badCursor()
+	}
+	if c.List != list {
+		return cursor{}, badCursor()
 	}
 	return c, nil
+}
+
+func badCursor() error {
+	return fault.BadField("cursor", "does not belong to this list: send it unchanged, with the filters and order of the first page")
 }
 
 // eachPageSize keeps sixteen exports at once within bounds, even if every row has the largest metadata.
@@ -150,13 +164,18 @@ const eachPageSize = 250
 
 // EachPage calls each with every page of a list, from the first.
 func EachPage[T any](p Paging, list func(Paging) (Page[T], error), each func([]T) error) error {
-	for p.Limit, p.Cursor = eachPageSize, ""; ; {
+	p.Limit = eachPageSize
+	p.Cursor = ""
+	for {
 		page, err := list(p)
 		if err != nil {
 			return err
 		}
-		if err := each(page.Items); err != nil || page.NextCursor == "" {
+		if err := each(page.Items); err != nil {
 			return err
+		}
+		if page.NextCursor == "" {
+			return nil
 		}
 		p.Cursor = page.NextCursor
 	}

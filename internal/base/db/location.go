@@ -17,8 +17,9 @@ import (
 
 var (
 	postgresURL      = regexp.MustCompile(`^postgres(ql)?://`)
-	postgresKeywords = regexp.MustCompile(`^\s*(host|hostaddr|port|dbname|user|password|passfile|service|ssl\w+|options|connect_timeout|application_name|target_session_attrs|client_encoding|channel_binding)\s*=`)
-	settingName      = regexp.MustCompile(`^[\w.]+$`)
+	postgresKeywords = regexp.MustCompile(`^\s*(host|hostaddr|port|dbname|user|password|passfile|service|ssl\w+|` +
+		`options|connect_timeout|application_name|target_session_attrs|client_encoding|channel_binding)\s*=`)
+	settingName = regexp.MustCompile(`^[\w.]+$`)
 )
 
 // DialectOf says which database a location names: PostgreSQL for its URL or its keywords, and SQLite for a path.
@@ -53,7 +54,10 @@ func CheckLocation(location string) error {
 
 func isFile(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
+	if err != nil {
+		return false
+	}
+	return info.Mode().IsRegular()
 }
 
 // parseLocation reads a URL or keywords.

@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/fnv"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ func (d *DB) Exclusively(ctx context.Context, name string, fn func() error) erro
 	for {
 		unlock, err := d.tryLock(ctx, name)
 		if err == nil {
-			return holding(unlock, fn)
+			return runThenUnlock(unlock, fn)
 		}
 		if !errors.Is(err, ErrLocked) {
 			return err
@@ -45,10 +46,10 @@ func (d *DB) TryExclusively(ctx context.Context, name string, fn func() error) e
 	if err != nil {
 		return err
 	}
-	return holding(unlock, fn)
+	return runThenUnlock(unlock, fn)
 }
 
-func holding(unlock, fn func() error) (err error) {
+func runThenUnlock(unlock, fn func() error) (err error) {
 	defer func() { err = errors.Join(err, unlock()) }()
 	return fn()
 }
@@ -59,27 +60,31 @@ func (d *DB) tryLock(ctx context.Context, name string) (unlock func() error, err
 	}
 	folder := d.path + "-locks"
 	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("take the lock %s: %w", name, err)
 	}
 	file := flock.New(filepath.Join(folder, name))
 	locked, err := file.TryLock()
-	if err == nil && !locked {
-		err = ErrLocked
+	if err != nil {
+		return nil, fmt.Errorf("take the lock %s: %w", name, err)
 	}
-	return file.Close, err
+	if !locked {
+		return nil, ErrLocked
+	}
+	return file.Close, nil
 }
 
 func (d *DB) tryAdvisoryLock(ctx context.Context, name string) (unlock func() error, err error) {
 	conn, err := d.locks.Conn(ctx)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("take the lock %s: %w", name, err)
 	}
 	var locked bool
-	if err = conn.QueryRowContext(ctx, `SELECT pg_try_advisory_lock($1)`, lockKey(name)).Scan(&locked); err == nil && !locked {
-		err = ErrLocked
-	}
+	err = conn.QueryRowContext(ctx, `SELECT pg_try_advisory_lock($1)`, lockKey(name)).Scan(&locked)
 	if err != nil {
-		return nil, errors.Join(err, conn.Close())
+		return nil, errors.Join(fmt.Errorf("take the lock %s: %w", name, err), conn.Close())
+	}
+	if !locked {
+		return nil, errors.Join(ErrLocked, conn.Close())
 	}
 	return func() error {
 		_, err := conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, lockKey(name))
@@ -93,8 +98,10 @@ func (tx *Tx) Lock(ctx context.Context, name string) error {
 	if tx.dialect != Postgres {
 		return nil
 	}
-	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, lockKey(name))
-	return err
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, lockKey(name)); err != nil {
+		return fmt.Errorf("wait for a transaction lock: %w", err)
+	}
+	return nil
 }
 
 // LockShared keeps [Tx.Lock] of that name waiting, but not others who share it. It is taken with the next query.

@@ -20,7 +20,7 @@ func (m Machine[S]) Final(status S) bool { return len(m[status]) == 0 }
 // Advance saves a record, which has id and status columns, provided that its
 // stored status is still from and m allows the step. Staying put is allowed.
 // Callers lock the row and decide first, so a failure here is a bug, not a refusal.
-// It travels as [ExecSet] does.
+// On PostgreSQL it is sent later, as [ExecSet] is.
 func Advance[T any, S ~string](ctx context.Context, tx *Tx, table string, m Machine[S], from S, row T) error {
 	return advance(ctx, tx, table, m, from, reflect.ValueOf(row), func(column) bool { return true })
 }
@@ -41,7 +41,8 @@ func Amend[T any, S ~string](ctx context.Context, tx *Tx, table string, m Machin
 
 func advance[S ~string](ctx context.Context, tx *Tx, table string, m Machine[S], from S, row reflect.Value, changed func(column) bool) error {
 	r := recordOf(row.Type())
-	id, to := row.FieldByIndex(r.byName["id"].index).Int(), S(row.FieldByIndex(r.byName["status"].index).String())
+	id := row.FieldByIndex(r.byName["id"].index).Int()
+	to := S(row.FieldByIndex(r.byName["status"].index).String())
 	if from != to && !m.Allows(from, to) {
 		return fmt.Errorf("%s %d cannot go from %s to %s", table, id, from, to)
 	}
@@ -49,10 +50,13 @@ func advance[S ~string](ctx context.Context, tx *Tx, table string, m Machine[S],
 	u.conditions = []string{u.equal("id", id), u.equal("status", string(from))}
 	for _, c := range r.stored {
 		// The leader never changes, and is part of a sharded table's key.
-		if isKey := c.name == "leader_id"; isKey || c.name != "id" && changed(c) {
-			if err := u.add(c, row, isKey); err != nil {
-				return err
-			}
+		isKey := c.name == "leader_id"
+		isWritten := c.name != "id" && changed(c)
+		if !isKey && !isWritten {
+			continue
+		}
+		if err := u.add(c, row, isKey); err != nil {
+			return err
 		}
 	}
 	return u.send(ctx, tx, func(rows int64) error {

@@ -45,7 +45,7 @@ func (d *DB) Migrate(ctx context.Context, schema Schema) error {
 	provider, err := goose.NewProvider(dialect, d.writer, nil, goose.WithGoMigrations(steps...),
 		goose.WithTableName(schema.VersionTable), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
-		return err
+		return fmt.Errorf("prepare the migrations: %w", err)
 	}
 	return d.Exclusively(ctx, SchemaLock, func() error {
 		current, latest, err := provider.GetVersions(ctx)
@@ -66,19 +66,25 @@ func (d *DB) Migrate(ctx context.Context, schema Schema) error {
 // CheckCurrent refuses a database that does not have exactly this schema. It changes nothing.
 func (d *DB) CheckCurrent(ctx context.Context, schema Schema) error {
 	current, latest, err := d.Versions(ctx, schema)
-	if err == nil && current != latest {
+	if err != nil {
+		return err
+	}
+	if current != latest {
 		return versionError(current, latest)
 	}
-	return err
+	return nil
 }
 
 // CheckKnown refuses a database that could not be migrated to this schema. It changes nothing.
 func (d *DB) CheckKnown(ctx context.Context, schema Schema) error {
 	current, latest, err := d.Versions(ctx, schema)
-	if err == nil && current > latest {
+	if err != nil {
+		return err
+	}
+	if current > latest {
 		return versionError(current, latest)
 	}
-	return err
+	return nil
 }
 
 // Versions says how far a schema's migrations have run, and how many there are.
@@ -104,17 +110,17 @@ func versionError(current, latest int64) error {
 func (s Schema) steps(dialect Dialect) ([]*goose.Migration, error) {
 	files, err := template.ParseFS(s.Files, "migrations/*.sql")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the migrations: %w", err)
 	}
 	var steps []*goose.Migration
 	for _, file := range files.Templates() {
 		version, err := goose.NumericComponent(file.Name())
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("read the version of migration %s: %w", file.Name(), err)
 		}
 		var script strings.Builder
 		if err := file.Execute(&script, ddl{Postgres: dialect == Postgres}); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("expand migration %s: %w", file.Name(), err)
 		}
 		steps = append(steps, goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
 			_, err := tx.ExecContext(ctx, script.String())

@@ -15,11 +15,11 @@ import (
 const (
 	// monthsAhead is how many months beyond the current one have a partition of entries.
 	monthsAhead = 2
-	// aheadRetry is how long those wait after an attempt that found the table locked.
+	// aheadRetry is how long to wait after an attempt that found the table locked.
 	aheadRetry = time.Minute
 )
 
-// partitionSchedule says which partitions this process has seen to. Its times are Unix seconds.
+// partitionSchedule says which partitions this process has made or found. Its times are Unix seconds.
 type partitionSchedule struct {
 	month   atomic.Int64 // the start of the month whose own partition is known to exist
 	aheadAt atomic.Int64 // when to make those of the months after it
@@ -45,22 +45,28 @@ func (d *DB) makePartitions(ctx context.Context) error {
 	}
 
 	// No write needs the later months yet. So only one write tries to make them, and it does not wait for ANALYZE or the like.
-	due, retry := d.partitions.aheadAt.Load(), now.Add(aheadRetry).Unix()
-	if now.Unix() < due || !d.partitions.aheadAt.CompareAndSwap(due, retry) {
+	due := d.partitions.aheadAt.Load()
+	if now.Unix() < due {
+		return nil
+	}
+	retry := now.Add(aheadRetry).Unix()
+	if !d.partitions.aheadAt.CompareAndSwap(due, retry) { // another write is trying
 		return nil
 	}
 	err := d.writeOnce(ctx, func(tx *Tx) error { return makePartitionsAhead(ctx, tx, month) })
-	if err == nil {
-		d.partitions.aheadAt.CompareAndSwap(retry, math.MaxInt64)
-	} else if !Unavailable(err) {
+	if Unavailable(err) {
+		return nil
+	}
+	if err != nil {
 		return fmt.Errorf("make the next months' partitions: %w", err)
 	}
+	d.partitions.aheadAt.CompareAndSwap(retry, math.MaxInt64)
 	return nil
 }
 
 func makePartitionsAhead(ctx context.Context, tx *Tx, month time.Time) error {
 	if _, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '100ms'`); err != nil {
-		return err
+		return fmt.Errorf("shorten the lock time-out: %w", err)
 	}
 	for ahead := 1; ahead <= monthsAhead; ahead++ {
 		if err := makePartition(ctx, tx, month.AddDate(0, ahead, 0)); err != nil {
@@ -75,7 +81,7 @@ func makePartition(ctx context.Context, tx *Tx, month time.Time) error {
 	name := partitionName(month)
 	missing, err := partitionMissing(ctx, tx, name)
 	if err != nil {
-		return err
+		return fmt.Errorf("look for %s: %w", name, err)
 	}
 	if !missing {
 		return nil
@@ -85,7 +91,7 @@ func makePartition(ctx context.Context, tx *Tx, month time.Time) error {
 	}
 	missing, err = partitionMissing(ctx, tx, name)
 	if err != nil {
-		return err
+		return fmt.Errorf("look for %s: %w", name, err)
 	}
 	if !missing { // another instance had the lock first
 		return nil
@@ -99,7 +105,7 @@ func makePartition(ctx context.Context, tx *Tx, month time.Time) error {
 		"CREATE TRIGGER no_truncate BEFORE TRUNCATE ON " + name + " EXECUTE FUNCTION refuse_change()",
 	} {
 		if _, err := tx.Exec(ctx, statement); err != nil {
-			return err
+			return fmt.Errorf("create %s: %w", name, err)
 		}
 	}
 	return nil
@@ -113,17 +119,24 @@ func partitionMissing(ctx context.Context, tx *Tx, name string) (bool, error) {
 
 func partitionName(month time.Time) string { return month.In(clock.Beijing).Format("entries_2006_01") }
 
-// DetachPartitions makes tables of their own of the entries from before the start of a month, and names them. Writes wait for the commit.
+// DetachPartitions takes the partitions from before a month out of entries, and returns their new names. Writes wait for the commit.
 // They are renamed, so that a script that goes on to drop one can never hit a partition that is still part of the books.
 func (tx *Tx) DetachPartitions(ctx context.Context, until time.Time) ([]string, error) {
 	names, err := All[string](ctx, tx, `SELECT relname::text FROM pg_inherits JOIN pg_class ON oid = inhrelid
 		WHERE inhparent = 'entries'::regclass AND relname < $1 ORDER BY relname`, partitionName(until))
-	for i := 0; i < len(names) && err == nil; i++ {
-		partition := pgx.Identifier{names[i]}.Sanitize()
-		names[i] = "archived_" + names[i]
-		if _, err = tx.Exec(ctx, "ALTER TABLE entries DETACH PARTITION "+partition); err == nil {
-			_, err = tx.Exec(ctx, "ALTER TABLE "+partition+" RENAME TO "+pgx.Identifier{names[i]}.Sanitize())
+	if err != nil {
+		return nil, fmt.Errorf("list the partitions: %w", err)
+	}
+	archived := make([]string, len(names))
+	for i, name := range names {
+		archived[i] = "archived_" + name
+		partition := pgx.Identifier{name}.Sanitize()
+		if _, err := tx.Exec(ctx, "ALTER TABLE entries DETACH PARTITION "+partition); err != nil {
+			return nil, fmt.Errorf("detach %s: %w", name, err)
+		}
+		if _, err := tx.Exec(ctx, "ALTER TABLE "+partition+" RENAME TO "+pgx.Identifier{archived[i]}.Sanitize()); err != nil {
+			return nil, fmt.Errorf("rename %s: %w", name, err)
 		}
 	}
-	return names, err
+	return archived, nil
 }

@@ -1,9 +1,10 @@
 package db
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,24 +13,24 @@ import (
 )
 
 const (
-	maxHeld         = 256 // statements that a pipeline keeps back
+	maxHeld         = 256 // statements that a pipeline holds before it sends them
 	rollbackTimeout = 5 * time.Second
 )
 
-// pipeline is a writing transaction on PostgreSQL. It keeps back the statements whose results
-// nobody reads, BEGIN among them, and sends them in one round trip with the next that is waited for.
+// pipeline is a writing transaction on PostgreSQL. It holds the statements whose results nobody
+// reads, BEGIN among them, and sends them in one round trip with the next statement whose result is needed.
 type pipeline struct {
 	conn      *pgx.Conn
 	held      *pgx.Batch
 	failure   error
-	unchecked bool // a held statement's result could yet undo the transaction
+	unchecked bool // a held statement has a row count to check, so COMMIT must not be sent with it
 }
 
 // inPipeline runs fn in a transaction, and commits unless it fails.
 func inPipeline(ctx context.Context, pool *sql.DB, fn func(link) error) error {
 	conn, err := pool.Conn(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("get a connection: %w", err)
 	}
 	defer conn.Close()
 	return conn.Raw(func(raw any) error {
@@ -45,11 +46,14 @@ func inPipeline(ctx context.Context, pool *sql.DB, fn func(link) error) error {
 			}
 		}
 		p.held.Queue("COMMIT")
-		return p.flush(ctx)
+		if err := p.flush(ctx); err != nil {
+			return fmt.Errorf("commit: %w", err)
+		}
+		return nil
 	})
 }
 
-// rollback ends a transaction that is still open, or else its connection, which the pool then drops.
+// rollback ends a transaction that is still open. If that fails it closes the connection, which the pool then drops.
 func (p *pipeline) rollback(ctx context.Context) {
 	const idle = 'I'
 	if p.conn.PgConn().TxStatus() == idle && !p.conn.PgConn().IsBusy() {
@@ -57,30 +61,49 @@ func (p *pipeline) rollback(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
 	defer cancel()
-	if _, err := p.conn.Exec(ctx, "ROLLBACK"); err != nil || onStandby(p.failure) { // a new connection may find the primary
+	_, err := p.conn.Exec(ctx, "ROLLBACK")
+	broken := err != nil
+	if broken || onStandby(p.failure) { // a new connection may find the primary
 		_ = p.conn.Close(ctx) // the caller has the error that matters
 	}
 }
 
 // flush sends what is held. After a failure nothing more is sent, even if the caller
-// passes over it: the rest must not commit without the statements that were lost.
+// ignores the error: the rest must not commit without the statements that were lost.
 func (p *pipeline) flush(ctx context.Context) error {
 	if p.failure == nil && p.held.Len() > 0 {
 		p.failure = p.conn.SendBatch(ctx, p.held).Close()
 	}
-	p.held, p.unchecked = &pgx.Batch{}, false
+	p.held = &pgx.Batch{}
+	p.unchecked = false
 	return p.failure
 }
 
-func (p *pipeline) send(ctx context.Context, query string, args []any, check checker) error {
-	if queued := p.held.Queue(query, args...); check != nil {
-		queued.Exec(func(tag pgconn.CommandTag) error { return check(tag.RowsAffected()) })
+func (p *pipeline) send(ctx context.Context, query string, args []any, check rowCountCheck) error {
+	p.held.Queue(query, args...).Fn = func(results pgx.BatchResults) error {
+		tag, err := results.Exec()
+		if err != nil {
+			// The error comes out of whichever later call sends the batch, so it must name its own statement.
+			return fmt.Errorf("run the earlier statement %q: %w", abridge(query), err)
+		}
+		if check == nil {
+			return nil
+		}
+		return check(tag.RowsAffected())
+	}
+	if check != nil {
 		p.unchecked = true
 	}
 	return p.flushIfFull(ctx)
 }
 
-func (p *pipeline) ask(ctx context.Context, query string, args []any, read reader) error {
+// abridge gives the first words of a statement, which are enough to name its table.
+func abridge(query string) string {
+	words := strings.Fields(query)
+	return strings.Join(words[:min(len(words), 3)], " ")
+}
+
+func (p *pipeline) sendQuery(ctx context.Context, query string, args []any, read reader) error {
 	p.held.Queue(query, args...).Query(func(rows pgx.Rows) error { return read.fromPostgres(rows) })
 	return p.flushIfFull(ctx)
 }
@@ -110,14 +133,17 @@ func (p *pipeline) exec(ctx context.Context, query string, args []any) (changed 
 }
 
 func (p *pipeline) query(ctx context.Context, query string, args []any, read reader) error {
-	var unread error // the reader's own error leaves the transaction whole
+	var readErr error // kept apart, because the reader's own error does not abort the transaction
 	p.held.Queue(query, args...).Query(func(rows pgx.Rows) error {
-		unread = read.fromPostgres(rows)
+		readErr = read.fromPostgres(rows)
 		rows.Close()
 		return rows.Err()
 	})
 	err := p.flush(ctx)
-	return cmp.Or(err, unread)
+	if err != nil {
+		return err
+	}
+	return readErr
 }
 
 func (read reader) fromPostgres(rows pgx.Rows) error {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -72,15 +73,17 @@ func (d *DB) postgresPool(config pgx.ConnConfig, size int, settings, onCitus str
 	pool := stdlib.OpenDB(config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		var citus bool
 		if err := conn.QueryRow(ctx, hasCitus).Scan(&citus); err != nil {
-			return err
+			return fmt.Errorf("look for Citus: %w", err)
 		}
 		script := settings
 		if citus {
 			d.citus.Store(true)
 			script += ";" + onCitus
 		}
-		_, err := conn.Exec(ctx, script)
-		return err
+		if _, err := conn.Exec(ctx, script); err != nil {
+			return fmt.Errorf("apply the session's settings: %w", err)
+		}
+		return nil
 	}))
 	pool.SetMaxOpenConns(size)
 	pool.SetMaxIdleConns(size)
@@ -94,7 +97,19 @@ func worthRetrying(err error) bool {
 	if !ok {
 		return false
 	}
-	const serializationFailure, deadlock, lockTimeout, checkViolation = "40001", "40P01", "55P03", "23514"
-	noPartition := failure.Code == checkViolation && failure.ConstraintName == "" // the clock jumped mid-transaction
-	return failure.Code == serializationFailure || failure.Code == deadlock || failure.Code == lockTimeout || noPartition
+	const (
+		serializationFailure = "40001"
+		deadlock             = "40P01"
+		lockTimeout          = "55P03"
+		checkViolation       = "23514"
+	)
+	switch failure.Code {
+	case serializationFailure, deadlock, lockTimeout:
+		return true
+	case checkViolation:
+		// With no constraint named, a row found no partition: the clock jumped during the transaction.
+		return failure.ConstraintName == ""
+	default:
+		return false
+	}
 }

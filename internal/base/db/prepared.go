@@ -12,12 +12,12 @@ import (
 // maxPrepared is how many statements a connection to SQLite keeps before it starts afresh.
 const maxPrepared = 512
 
-// preparing opens SQLite connections that keep their statements: compiling one costs more than running it.
-type preparing struct{ name string }
+// cachingConnector opens SQLite connections that keep their statements: compiling one costs more than running it.
+type cachingConnector struct{ name string }
 
-func (preparing) Driver() driver.Driver { return &sqlite.Driver{} }
+func (cachingConnector) Driver() driver.Driver { return &sqlite.Driver{} }
 
-func (p preparing) Connect(context.Context) (driver.Conn, error) {
+func (p cachingConnector) Connect(context.Context) (driver.Conn, error) {
 	conn, err := p.Driver().Open(p.name)
 	if err != nil {
 		return nil, err
@@ -60,15 +60,17 @@ func (c *preparedConn) Prepare(query string) (driver.Stmt, error) {
 
 // ResetSession comes between transactions, when no statement is in use.
 func (c *preparedConn) ResetSession(ctx context.Context) error {
-	if len(c.kept) > maxPrepared && c.forget() != nil {
-		return driver.ErrBadConn
+	if len(c.kept) > maxPrepared {
+		if err := c.closeStatements(); err != nil {
+			return driver.ErrBadConn
+		}
 	}
 	return c.sqliteConn.ResetSession(ctx)
 }
 
-func (c *preparedConn) Close() error { return errors.Join(c.forget(), c.sqliteConn.Close()) }
+func (c *preparedConn) Close() error { return errors.Join(c.closeStatements(), c.sqliteConn.Close()) }
 
-func (c *preparedConn) forget() (err error) {
+func (c *preparedConn) closeStatements() (err error) {
 	for _, statement := range c.kept {
 		err = errors.Join(err, statement.Close())
 	}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -37,7 +38,7 @@ func (s session) bind(query string, args []any) (string, []any, error) {
 			if s.dialect == SQLite && reflect.ValueOf(arg).Kind() == reflect.Slice {
 				list, err := json.Marshal(arg)
 				if err != nil {
-					return "", nil, err
+					return "", nil, fmt.Errorf("encode argument %d: %w", i+1, err)
 				}
 				bound[i] = string(list)
 			}
@@ -82,15 +83,15 @@ func (s ByShard) Add(shardKey, id int64) { s[shardKey] = append(s[shardKey], id)
 func EachSharded[T any, ID int64 | string](ctx context.Context, q Querier, fn func(T) error, query string, ids map[int64][]ID) error {
 	s := q.session()
 	for i, key := range slices.Sorted(maps.Keys(ids)) {
-		run := s.ask
+		run := s.sendQuery
 		if i == len(ids)-1 {
 			run = s.query
 		}
 		bound, args, err := s.bind(query, []any{key, ids[key]})
-		if err == nil {
-			err = run(ctx, bound, args, scanInto(fn))
-		}
 		if err != nil {
+			return err
+		}
+		if err := run(ctx, bound, args, scanInto(fn)); err != nil {
 			return err
 		}
 	}
@@ -106,13 +107,13 @@ func All[T any](ctx context.Context, q Querier, query string, args ...any) ([]T,
 
 // One returns the row of a query, or ErrNoRows.
 func One[T any](ctx context.Context, q Querier, query string, args ...any) (T, error) {
+	var zero T
 	all, err := All[T](ctx, q, query, args...)
-	if err == nil && len(all) == 0 {
-		err = ErrNoRows
-	}
 	if err != nil {
-		var none T
-		return none, err
+		return zero, err
+	}
+	if len(all) == 0 {
+		return zero, ErrNoRows
 	}
 	return all[0], nil
 }
@@ -142,7 +143,7 @@ func scanInto[T any](fn func(T) error) reader {
 		for rows.Next() {
 			row = blank
 			if err := rows.Scan(targets...); err != nil {
-				return err
+				return fmt.Errorf("scan a row into %T: %w", row, err)
 			}
 			if err := fn(row); err != nil {
 				return err

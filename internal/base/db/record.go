@@ -119,7 +119,10 @@ func (c column) value(row reflect.Value) (any, error) {
 			return "", nil
 		}
 		text, err := json.Marshal(field.Interface())
-		return string(text), err
+		if err != nil {
+			return nil, fmt.Errorf("encode column %s: %w", c.name, err)
+		}
+		return string(text), nil
 	}
 }
 
@@ -168,8 +171,11 @@ type timeScanner time.Time
 
 func (t *timeScanner) Scan(src any) error {
 	var stored sql.NullInt64
-	if err := stored.Scan(src); err != nil || stored.Int64 == 0 {
+	if err := stored.Scan(src); err != nil {
 		return err
+	}
+	if stored.Int64 == 0 {
+		return nil
 	}
 	*t = timeScanner(time.UnixMicro(stored.Int64).UTC())
 	return nil
@@ -179,8 +185,11 @@ type jsonScanner struct{ target any }
 
 func (j jsonScanner) Scan(src any) error {
 	var stored sql.NullString
-	if err := stored.Scan(src); err != nil || stored.String == "" {
+	if err := stored.Scan(src); err != nil {
 		return err
+	}
+	if stored.String == "" {
+		return nil
 	}
 	return json.Unmarshal([]byte(stored.String), j.target)
 }

@@ -2,7 +2,6 @@ package db
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -22,8 +21,9 @@ func (r Reports) session() session { return session{direct{r.pool}, r.dialect} }
 
 // OpenReports opens the pool on the database itself, given its location again, or on a replica of it. It closes with d.
 func (d *DB) OpenReports(ctx context.Context, location string) (Reports, error) {
+	otherFile := d.dialect == SQLite && location != d.path
 	switch {
-	case DialectOf(location) != d.dialect || d.dialect == SQLite && location != d.path:
+	case DialectOf(location) != d.dialect, otherFile:
 		return Reports{}, errors.New("a replica must be a PostgreSQL database, and so must the database")
 	case d.dialect == Postgres:
 		config, err := parsePostgres(location)
@@ -35,18 +35,28 @@ func (d *DB) OpenReports(ctx context.Context, location string) (Reports, error) 
 		d.reports = sqliteReaderPool(location, reportReaders)
 	}
 	reports := Reports{d.reports, d.dialect}
-	// A replica that is down must not keep the service from starting, but one of other books must.
-	const identity = `SELECT secret FROM installation`
-	theirs, err := One[[]byte](ctx, reports, identity)
-	if Unavailable(err) {
-		return reports, nil
-	}
-	ours, ourErr := One[[]byte](ctx, d, identity)
-	if err = cmp.Or(err, ourErr); err == nil && !bytes.Equal(ours, theirs) {
-		err = errors.New("it holds other books")
-	}
-	if err != nil {
+	if err := d.checkSameBooks(ctx, reports); err != nil {
 		return reports, fmt.Errorf("the replica is no copy of the database: %w", err)
 	}
 	return reports, nil
+}
+
+// checkSameBooks refuses a replica of other books. One that is down passes, since it must not keep the service from starting.
+func (d *DB) checkSameBooks(ctx context.Context, replica Reports) error {
+	const identity = `SELECT secret FROM installation`
+	theirs, err := One[[]byte](ctx, replica, identity)
+	if Unavailable(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	ours, err := One[[]byte](ctx, d, identity)
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(ours, theirs) {
+		return errors.New("it holds other books")
+	}
+	return nil
 }

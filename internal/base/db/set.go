@@ -13,7 +13,7 @@ func Insert[T any](ctx context.Context, tx *Tx, table string, rows ...T) error {
 	return ExecSet(ctx, tx, "INSERT INTO "+table+" ("+names+") SELECT "+names+" FROM {set}", rows)
 }
 
-// InsertNew is like Insert, but passes over records whose unique key is there already.
+// InsertNew is like Insert, but skips records whose unique key is there already.
 func InsertNew[T any](ctx context.Context, tx *Tx, table string, rows ...T) error {
 	names := recordOf(reflect.TypeFor[T]()).names()
 	return ExecSet(ctx, tx, "INSERT INTO "+table+" ("+names+") SELECT "+names+" FROM {set} WHERE true ON CONFLICT DO NOTHING", rows)
@@ -22,8 +22,8 @@ func InsertNew[T any](ctx context.Context, tx *Tx, table string, rows ...T) erro
 // ExecSet runs a statement in which {set} stands for a table named "given" that
 // holds the records in set. The statement has no other parameters.
 //
-// On PostgreSQL it travels with the transaction's next query or its commit, so its
-// error may be theirs, and a lock that it takes is not held until then.
+// On PostgreSQL it is sent with the transaction's next query or its commit. That later
+// call returns its error, and a lock that it takes is not held until then.
 func ExecSet[T any](ctx context.Context, tx *Tx, query string, set []T) error {
 	return bindSet(tx.dialect, query, set, func(query string, args []any) error { return tx.link.send(ctx, query, args, nil) })
 }

@@ -23,7 +23,7 @@ func (d *DB) openSQLite(path string) error {
 	// A long log (60 MB) lets a checkpoint copy a page once for many changes to it.
 	// The file is cut back to 64 MB, or it would keep the size that one long reader let it reach.
 	// A lower limit would cut it after every checkpoint, which stalls writes.
-	d.writer = sql.OpenDB(preparing{sqliteName(path) + "&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+	d.writer = sql.OpenDB(cachingConnector{sqliteName(path) + "&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
 		"&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_pragma=cache_size(-65536)&_pragma=wal_autocheckpoint(15000)" +
 		"&_pragma=journal_size_limit(67108864)"})
 	d.writer.SetMaxOpenConns(1)
@@ -47,7 +47,7 @@ func sqliteName(path string) string {
 func sqliteFile(path string) string { return "file:" + (&url.URL{Path: path}).EscapedPath() }
 
 func sqliteReaderPool(path string, size int) *sql.DB {
-	pool := sql.OpenDB(preparing{sqliteName(path) + "&_pragma=query_only(1)"})
+	pool := sql.OpenDB(cachingConnector{sqliteName(path) + "&_pragma=query_only(1)"})
 	pool.SetMaxOpenConns(size)
 	pool.SetMaxIdleConns(size)
 	return pool

@@ -13,7 +13,7 @@ import (
 const postgresSweepers = 3
 
 // Sweep writes independent pieces of a job, side by side where the database has more than one writer,
-// and adds up what they count. Trouble with one holds up no other, unless the database is away.
+// and adds up their counts. A piece that fails stops no other, unless the database is unavailable.
 func Sweep[T any](ctx context.Context, d *DB, pieces iter.Seq[T], write func(T) (int, error)) (int, error) {
 	var workers errgroup.Group
 	workers.SetLimit(1)
@@ -21,16 +21,16 @@ func Sweep[T any](ctx context.Context, d *DB, pieces iter.Seq[T], write func(T) 
 		workers.SetLimit(postgresSweepers)
 	}
 	var total atomic.Int64
-	var away atomic.Bool
+	var unavailable atomic.Bool
 	for piece := range pieces {
-		if away.Load() || ctx.Err() != nil {
+		if unavailable.Load() || ctx.Err() != nil {
 			break
 		}
 		workers.Go(func() error {
 			count, err := write(piece)
 			total.Add(int64(count))
 			if Unavailable(err) {
-				away.Store(true)
+				unavailable.Store(true)
 			}
 			return err
 		})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
@@ -18,27 +19,35 @@ type Tx struct {
 	clock   clock.Clock
 	now     time.Time
 
-	logs    map[string]flusher // by table
-	salvage []salvage
+	buffers       map[string]flusher // by table
+	rollbackHooks []rollbackHook
 }
 
 // Write runs fn in a transaction, and returns nil only after a durable commit.
-// After a deadlock, or a long wait for a lock, fn runs again, so it must leave no trace outside tx, and
-// must make no network call. It reads through tx, never through d.
+// fn runs again after a deadlock or a long wait for a lock. So it must change nothing
+// outside tx and make no network call. It must read through tx, never through d.
 func (d *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 	var last *Tx
-	err := d.write(ctx, writeAttempts, func(tx *Tx) error { last = tx; return fn(tx) })
-	if err != nil && last != nil {
-		for _, s := range last.salvage {
-			if s.needed() {
-				err = errors.Join(err, d.Write(ctx, func(tx *Tx) error { return s.write(ctx, tx) }))
-			}
+	err := d.write(ctx, writeAttempts, func(tx *Tx) error {
+		last = tx
+		return fn(tx)
+	})
+	if err == nil {
+		return nil
+	}
+	if last == nil { // the transaction never began
+		return err
+	}
+	for _, hook := range last.rollbackHooks {
+		if hook.needed() {
+			hookErr := d.Write(ctx, func(tx *Tx) error { return hook.write(ctx, tx) })
+			err = errors.Join(err, hookErr)
 		}
 	}
 	return err
 }
 
-// writeShared tries once and salvages nothing, since each request is then written again alone.
+// writeShared tries once and runs no rollback hook, because after a failure each request is written again alone.
 func (d *DB) writeShared(ctx context.Context, fn func(*Tx) error) error { return d.write(ctx, 1, fn) }
 
 func (d *DB) write(ctx context.Context, attempts int, fn func(*Tx) error) (err error) {
@@ -47,7 +56,8 @@ func (d *DB) write(ctx context.Context, attempts int, fn func(*Tx) error) (err e
 		if err := d.makePartitions(ctx); err != nil {
 			return err
 		}
-		if err = d.writeOnce(ctx, fn); !worthRetrying(err) {
+		err = d.writeOnce(ctx, fn)
+		if !worthRetrying(err) {
 			break
 		}
 	}
@@ -57,15 +67,15 @@ func (d *DB) write(ctx context.Context, attempts int, fn func(*Tx) error) (err e
 	return err
 }
 
-type salvage struct {
+type rollbackHook struct {
 	write  func(context.Context, *Tx) error
 	needed func() bool
 }
 
-// OnRollback runs write in a new transaction if this one is undone and it is then
-// needed. It is for the record of a refusal, which must outlive what was refused.
+// OnRollback runs write in a new transaction if this one is rolled back and needed
+// then reports true. It is for the record of a refusal, which must outlive the refused request.
 func (tx *Tx) OnRollback(write func(context.Context, *Tx) error, needed func() bool) {
-	tx.salvage = append(tx.salvage, salvage{write, needed})
+	tx.rollbackHooks = append(tx.rollbackHooks, rollbackHook{write, needed})
 }
 
 // Snapshot runs fn on the database as it is at one instant, without holding up writers.
@@ -97,18 +107,24 @@ func (d *DB) writeOnce(ctx context.Context, fn func(*Tx) error) error {
 func (d *DB) writeSQLite(ctx context.Context, fn func(*Tx) error) error {
 	witness := d.witness.Load()
 	var progress int64
-	err := transact(ctx, d.writer, nil, func(raw *sql.Tx) error {
+	err := transact(ctx, d.writer, nil, func(raw *sql.Tx) (err error) {
 		tx := d.newTx(direct{preparedTx{raw}})
-		err := tx.run(ctx, fn)
-		if err == nil && witness != nil {
-			progress, err = One[int64](ctx, tx, selectProgress)
+		if err := tx.run(ctx, fn); err != nil {
+			return err
 		}
+		if witness == nil {
+			return nil
+		}
+		progress, err = readProgress(ctx, tx)
 		return err
 	})
-	if err == nil && witness != nil {
+	if err != nil {
+		return err
+	}
+	if witness != nil {
 		witness.note(progress)
 	}
-	return err
+	return nil
 }
 
 // run calls fn, and writes the rows that it has appended.
@@ -116,8 +132,8 @@ func (tx *Tx) run(ctx context.Context, fn func(*Tx) error) error {
 	if err := fn(tx); err != nil {
 		return err
 	}
-	for _, log := range tx.logs {
-		if err := log.flush(ctx, tx); err != nil {
+	for _, buffer := range tx.buffers {
+		if err := buffer.flush(ctx, tx); err != nil {
 			return err
 		}
 	}
@@ -125,19 +141,22 @@ func (tx *Tx) run(ctx context.Context, fn func(*Tx) error) error {
 }
 
 func (d *DB) newTx(l link) *Tx {
-	return &Tx{link: l, dialect: d.dialect, clock: d.clock, logs: map[string]flusher{}}
+	return &Tx{link: l, dialect: d.dialect, clock: d.clock, buffers: map[string]flusher{}}
 }
 
 func transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions, fn func(*sql.Tx) error) error {
 	tx, err := pool.BeginTx(ctx, options)
 	if err != nil {
-		return err
+		return fmt.Errorf("begin a transaction: %w", err)
 	}
 	defer tx.Rollback() //nolint:errcheck // fails only after a commit, or on a connection that is gone
 	if err := fn(tx); err != nil {
 		return err
 	}
-	return tx.Commit()
+	if err := tx.Commit(); err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+	return nil
 }
 
 // Now is the transaction's one timestamp. The clock is read at the first call,

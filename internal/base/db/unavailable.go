@@ -18,17 +18,27 @@ import (
 // reach, busy or full, so that the same call may work later.
 func Unavailable(err error) bool {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// Connection, rollback, resources, operator intervention; and a lock that did not come free.
-		return slices.Contains([]string{"08", "40", "53", "57"}, failure.Code[:2]) || failure.Code == "55P03" || onStandby(err) || workerLost(failure)
+		return postgresUnavailable(failure)
 	}
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		return slices.Contains([]int{sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_INTERRUPT}, failure.Code()&0xff)
+		passing := []int{sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_INTERRUPT}
+		return slices.Contains(passing, failure.Code()&0xff) // the low byte is the primary code
 	}
 	if _, ok := errors.AsType[net.Error](err); ok { // includes context.DeadlineExceeded
 		return true
 	}
-	return slices.ContainsFunc([]error{context.Canceled, driver.ErrBadConn, sql.ErrTxDone, io.ErrUnexpectedEOF, pgconn.ErrConnClosed, ErrInDoubt, errReadOnly},
-		func(cause error) bool { return errors.Is(err, cause) })
+	causes := []error{context.Canceled, driver.ErrBadConn, sql.ErrTxDone, io.ErrUnexpectedEOF, pgconn.ErrConnClosed, ErrInDoubt, errReadOnly}
+	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+}
+
+func postgresUnavailable(failure *pgconn.PgError) bool {
+	const lockNotAvailable = "55P03"
+	switch class := failure.Code[:2]; class {
+	case "08", "40", "53", "57": // connection, rollback, resources, operator intervention
+		return true
+	default:
+		return failure.Code == lockNotAvailable || onStandby(failure) || workerLost(failure)
+	}
 }
 
 // onStandby reports whether a write has reached a server that only reads, as during a failover.
@@ -40,5 +50,8 @@ func onStandby(err error) bool {
 // workerLost knows the errors for a lost worker that Citus does not file under connections.
 func workerLost(failure *pgconn.PgError) bool {
 	const internal, ioError = "XX000", "58030"
-	return failure.Code == internal && (failure.File == "remote_transaction.c" || failure.File == "remote_commands.c") || failure.Code == ioError
+	if failure.Code == internal {
+		return failure.File == "remote_transaction.c" || failure.File == "remote_commands.c"
+	}
+	return failure.Code == ioError
 }

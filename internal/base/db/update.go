@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// Update saves a record over the row that has the same values in the key's columns. It travels as [ExecSet] does.
+// Update saves a record over the row that has the same values in the key's columns.
+// On PostgreSQL it is sent later, as [ExecSet] is.
 func Update[T any](ctx context.Context, tx *Tx, table string, row T, key ...string) error {
 	u := rowUpdate{table: table}
 	value := reflect.ValueOf(row)
@@ -30,12 +31,15 @@ type rowUpdate struct {
 
 func (u *rowUpdate) add(c column, row reflect.Value, isKey bool) error {
 	arg, err := c.value(row)
+	if err != nil {
+		return err
+	}
 	if isKey {
 		u.conditions = append(u.conditions, u.equal(c.name, arg))
 	} else {
 		u.assignments = append(u.assignments, u.equal(c.name, arg))
 	}
-	return err
+	return nil
 }
 
 func (u *rowUpdate) equal(name string, arg any) string {
@@ -43,7 +47,7 @@ func (u *rowUpdate) equal(name string, arg any) string {
 	return name + " = $" + strconv.Itoa(len(u.args))
 }
 
-func (u *rowUpdate) send(ctx context.Context, tx *Tx, check checker) error {
+func (u *rowUpdate) send(ctx context.Context, tx *Tx, check rowCountCheck) error {
 	if len(u.assignments) == 0 {
 		return nil
 	}

@@ -18,8 +18,14 @@ import (
 // A copy of the whole folder has a witness too. If it is copied over the folder, the newer witness
 // survives, because each start gives it a new name. If it replaces the folder, its witness is a newly created file.
 
-// selectProgress grows with each posting, each change of a record's status and each audited change.
-const selectProgress = `SELECT COALESCE(SUM(seq), 0) FROM sqlite_sequence WHERE name IN ('events', 'audit_log')`
+// readProgress returns a number that grows with each posting, each change of a record's status and each audited change.
+func readProgress(ctx context.Context, q Querier) (int64, error) {
+	progress, err := One[int64](ctx, q, `SELECT COALESCE(SUM(seq), 0) FROM sqlite_sequence WHERE name IN ('events', 'audit_log')`)
+	if err != nil {
+		return 0, fmt.Errorf("read how far the books have come: %w", err)
+	}
+	return progress, nil
+}
 
 // witnessRecord is what a witness file holds.
 type witnessRecord struct {
@@ -47,7 +53,8 @@ type witness struct {
 	record witnessRecord
 }
 
-// note is not flushed and its failure is not reported: the commit stands, and a witness that lags accuses nobody.
+// note records a commit. It neither flushes nor reports a failure: the commit
+// stands anyway, and a witness that lags behind the books raises no false alarm.
 func (w *witness) note(progress int64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -66,7 +73,7 @@ func (d *DB) DetectRollback(ctx context.Context, mark func(*Tx) error) error {
 	// SQLite follows links too, so every name of the database has the same witness.
 	path, err := filepath.EvalSymlinks(d.path)
 	if err != nil {
-		return err
+		return fmt.Errorf("find the database's file: %w", err)
 	}
 	folder := path + "-witness"
 	return d.Exclusively(ctx, "witness", func() error { return d.openWitness(ctx, folder, mark) })
@@ -80,9 +87,9 @@ func (d *DB) openWitness(ctx context.Context, folder string, mark func(*Tx) erro
 	}
 	token, err := One[string](ctx, d, `SELECT COALESCE(MAX(token), '') FROM witness`)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the witness's token: %w", err)
 	}
-	progress, err := One[int64](ctx, d, selectProgress)
+	progress, err := readProgress(ctx, d)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (f Fen) inRange() bool { return -Max <= f && f <= Max }
 // Abs returns f without its sign.
 func (f Fen) Abs() Fen { return max(f, -f) }
 
-// Rate is a share in basis points (万分比): 60 is 0.6%.
+// Rate is a fraction in basis points (万分比): 60 is 0.6%.
 type Rate int64
 
 // Whole is the rate of 100%.
@@ -46,7 +46,7 @@ const (
 	Up       Rounding = "up"
 )
 
-// Of returns the rate's share of amount. The rate must lie between 0 and Whole.
+// Of returns the rate's part of amount. The rate must lie between 0 and Whole.
 func (r Rate) Of(amount Fen, rounding Rounding) Fen {
 	return Share(amount, int64(r), int64(Whole), rounding)
 }
@@ -55,7 +55,7 @@ func (r Rate) Of(amount Fen, rounding Rounding) Fen {
 // 0 ≤ part ≤ whole, which also rules out overflow.
 func Share(amount Fen, part, whole int64, rounding Rounding) Fen {
 	if amount < 0 || part < 0 || part > whole || whole == 0 {
-		panic("money: share out of range")
+		panic("money: fraction out of range")
 	}
 	divisor := uint64(whole)
 	high, low := bits.Mul64(uint64(amount), uint64(part))
@@ -79,15 +79,16 @@ func Share(amount Fen, part, whole int64, rounding Rounding) Fen {
 	return Fen(quotient)
 }
 
-// ProRata returns the part of total that goes with the next step through whole,
-// when before has been gone through already. It rounds the running sum down, so
-// steps that complete the whole return exactly total between them.
+// ProRata returns the part of total that belongs to step, where step follows before
+// on the way to whole. For example, total is a fee, whole the payment, before what
+// has been refunded, and step this refund. The running sum is rounded down, so steps
+// that complete the whole add up to exactly total.
 func ProRata(total, before, step, whole Fen) Fen {
 	return Share(total, int64(before+step), int64(whole), Down) - Share(total, int64(before), int64(whole), Down)
 }
 
 // Split divides total in proportion to weights, at least one of which must be
-// positive. The parts add up to total, and each is within one fen of its exact share.
+// positive. The parts add up to total, and each is within one fen of its exact value.
 func Split(total Fen, weights ...Fen) []Fen {
 	var whole, before Fen
 	for _, weight := range weights {

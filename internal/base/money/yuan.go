@@ -53,7 +53,8 @@ func ParseDecimal(text string, places int) (int64, error) {
 		return 0, fmt.Errorf("%q %w", text, ErrFraction)
 	}
 	n, err := strconv.ParseInt(whole+fraction+strings.Repeat("0", places-len(fraction)), 10, 64)
-	if err != nil || n > int64(Max) {
+	tooLarge := errors.Is(err, strconv.ErrRange) || n > int64(Max)
+	if tooLarge {
 		return 0, fmt.Errorf("%q: %w", text, ErrOverflow)
 	}
 	if negative {
