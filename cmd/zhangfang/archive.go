@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -27,9 +26,12 @@ func (c archiveCommand) Run(ctx context.Context) error {
 		if err := closing.CheckArchivable(ctx, d, month); err != nil {
 			return err
 		}
-		// What is wrong in those entries could not be found afterwards.
+		// Verify first: once the entries are archived, a mistake in them can no longer be found.
 		findings, err := app.Verify(ctx, d)
-		if err := cmp.Or(err, printBreaches(findings)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := printBreaches(findings); err != nil {
 			return err
 		}
 		tables, err := closing.Archive(ctx, d, actor(), month)

@@ -75,9 +75,10 @@ func (c recoverCommand) Run(ctx context.Context) error {
 			return err
 		}
 		r, err := recovery.Begin(ctx, d, dir, actor(), c.Reason)
-		if err == nil {
-			fmt.Printf("Payouts are paused until recovery %s is ended.\n", r.Number)
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Printf("Payouts are paused until recovery %s is ended.\n", r.Number)
+		return nil
 	})
 }

@@ -26,7 +26,8 @@ func (f database) create(ctx context.Context, fn func(*db.DB) error) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(fn(d), d.Close())
+	err = fn(d)
+	return errors.Join(err, d.Close())
 }
 
 // use runs fn on books that exist, and may be written to.
@@ -39,8 +40,8 @@ func (f database) use(ctx context.Context, fn func(*db.DB) error) error {
 	})
 }
 
-// read runs fn on books that exist, or on a backup of them, and changes nothing: a mistyped name must
-// not pass for empty, and so faultless, books.
+// read runs fn on books that exist, or on a backup of them, and changes nothing.
+// It creates no file, since a mistyped name would then give empty books, in which every check passes.
 func (f database) read(ctx context.Context, fn func(*db.DB) error) error {
 	if db.DialectOf(f.DB) == db.SQLite {
 		if _, err := os.Stat(f.DB); err != nil {
@@ -51,9 +52,10 @@ func (f database) read(ctx context.Context, fn func(*db.DB) error) error {
 	if err != nil {
 		return err
 	}
-	if err = d.CheckCurrent(ctx, db.Books); err == nil {
-		err = fn(d)
+	if err := d.CheckCurrent(ctx, db.Books); err != nil {
+		return errors.Join(err, d.Close())
 	}
+	err = fn(d)
 	return errors.Join(err, d.Close())
 }
 

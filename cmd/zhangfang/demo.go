@@ -28,10 +28,10 @@ func (c demoCommand) Run(ctx context.Context, terminal *kong.Context) (err error
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
 	fmt.Fprintln(terminal.Stderr, "Playing a month of made-up business…")
 	log := slog.New(slog.NewTextHandler(terminal.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	return demo.Serve(ctx, filepath.Join(folder, "demo.db"), c.Listen, log, func(d demo.Demo) { introduce(terminal.Stdout, d) })
+	return demo.Serve(ctx, filepath.Join(folder, "demo.db"), c.Listen, log, func(d demo.Demo) { printAccess(terminal.Stdout, d) })
 }
 
-func introduce(to io.Writer, d demo.Demo) {
+func printAccess(to io.Writer, d demo.Demo) {
 	fmt.Fprintf(to, `
 Console:   %[1]s
 Log in as: %[2]s (or as %[3]s)

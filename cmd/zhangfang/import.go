@@ -44,7 +44,7 @@ func (c *importCommand) Run(ctx context.Context, terminal *kong.Context) error {
 	}
 	defer file.Close()
 	// A dry run leaves no database behind where there was none.
-	if _, err := os.Stat(c.DB); c.DryRun && db.DialectOf(c.DB) == db.SQLite && errors.Is(err, fs.ErrNotExist) {
+	if c.DryRun && isMissingFile(c.DB) {
 		scratch, err := os.MkdirTemp("", "zhangfang-")
 		if err != nil {
 			return err
@@ -57,9 +57,20 @@ func (c *importCommand) Run(ctx context.Context, terminal *kong.Context) error {
 	debug.SetGCPercent(60)
 
 	source := tableSource(file, terminal.Stderr)
-	report, err := app.Import(ctx,
-		app.Options{Database: c.DB, Config: settings, Sandbox: c.Sandbox, Log: slog.New(slog.NewTextHandler(terminal.Stderr, nil))},
-		importer.Request{Kind: c.Kind, Source: source, Application: c.Application, Actor: actor(), DryRun: c.DryRun, Progress: showProgress(terminal.Stderr, source.Name)})
+	options := app.Options{
+		Database: c.DB,
+		Config:   settings,
+		Sandbox:  c.Sandbox,
+		Log:      slog.New(slog.NewTextHandler(terminal.Stderr, nil)),
+	}
+	report, err := app.Import(ctx, options, importer.Request{
+		Kind:        c.Kind,
+		Source:      source,
+		Application: c.Application,
+		Actor:       actor(),
+		DryRun:      c.DryRun,
+		Progress:    showProgress(terminal.Stderr, source.Name),
+	})
 	if err != nil {
 		return err
 	}
@@ -67,10 +78,22 @@ func (c *importCommand) Run(ctx context.Context, terminal *kong.Context) error {
 	if c.JSON {
 		write = report.WriteJSON
 	}
-	if err := write(terminal.Stdout); err != nil || len(report.Faults) == 0 {
-		return err
+	if err := write(terminal.Stdout); err != nil {
+		return fmt.Errorf("print the report: %w", err)
 	}
-	return errFindings
+	if len(report.Faults) > 0 {
+		return errFindings
+	}
+	return nil
+}
+
+// isMissingFile reports whether a location names a SQLite file that does not exist.
+func isMissingFile(location string) bool {
+	if db.DialectOf(location) != db.SQLite {
+		return false
+	}
+	_, err := os.Stat(location)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // showProgress prints a line every few seconds, and so none for a short file.

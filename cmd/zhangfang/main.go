@@ -57,7 +57,12 @@ func main() {
 		kong.DefaultEnvars("ZHANGFANG"),
 		kong.Writers(os.Stdout, withoutLocations{os.Stderr}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Vars{"scopes": auth.Join(auth.Scopes), "shop_scopes": auth.Join(auth.ShopScopes), "rate": strconv.Itoa(api.DefaultRate), "version": version()},
+		kong.Vars{
+			"scopes":      auth.Join(auth.Scopes),
+			"shop_scopes": auth.Join(auth.ShopScopes),
+			"rate":        strconv.Itoa(api.DefaultRate),
+			"version":     version(),
+		},
 		kong.Exit(func(code int) {
 			if code != 0 {
 				code = exitTrouble
@@ -65,7 +70,8 @@ func main() {
 			os.Exit(code)
 		}),
 	)
-	switch err := command.Run(); {
+	err := command.Run()
+	switch {
 	case errors.Is(err, errFindings):
 		os.Exit(exitFindings)
 	case err != nil:

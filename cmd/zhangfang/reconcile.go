@@ -47,7 +47,7 @@ func (c *reconcileCommand) Run(ctx context.Context, terminal *kong.Context) erro
 		return err
 	}
 	defer ordersFile.Close()
-	if isFile(c.XLSX, billFile) || isFile(c.XLSX, ordersFile) {
+	if isSameFile(c.XLSX, billFile) || isSameFile(c.XLSX, ordersFile) {
 		return fmt.Errorf("--xlsx %s would overwrite a file that is being compared", c.XLSX)
 	}
 
@@ -72,10 +72,13 @@ func (c *reconcileCommand) Run(ctx context.Context, terminal *kong.Context) erro
 	if c.JSON {
 		write = report.WriteJSON
 	}
-	if err := write(terminal.Stdout); err != nil || report.DifferenceCount() == 0 {
-		return err
+	if err := write(terminal.Stdout); err != nil {
+		return fmt.Errorf("print the report: %w", err)
 	}
-	return errFindings
+	if report.DifferenceCount() > 0 {
+		return errFindings
+	}
+	return nil
 }
 
 func (c *reconcileCommand) options() (billcheck.Files, error) {
@@ -86,32 +89,48 @@ func (c *reconcileCommand) options() (billcheck.Files, error) {
 	if c.From == "" && c.To == "" {
 		return files, nil
 	}
-	from, fromErr := clock.ParseDate(c.From)
-	to, toErr := clock.ParseDate(cmp.Or(c.To, c.From))
-	if fromErr != nil || toErr != nil || to.Before(from) {
-		return files, errors.New("--from takes a day such as 2024-01-31, and --to that day or a later one")
+	badPeriod := errors.New("--from takes a day such as 2024-01-31, and --to that day or a later one")
+	from, err := clock.ParseDate(c.From)
+	if err != nil {
+		return files, badPeriod
+	}
+	to, err := clock.ParseDate(cmp.Or(c.To, c.From))
+	if err != nil {
+		return files, badPeriod
+	}
+	if to.Before(from) {
+		return files, badPeriod
 	}
 	files.Period = bill.Period{}.Including(from).Including(to)
 	return files, nil
 }
 
-func isFile(path string, file *os.File) bool {
-	named, namedErr := os.Stat(path)
-	opened, openedErr := file.Stat()
-	return namedErr == nil && openedErr == nil && os.SameFile(named, opened)
+func isSameFile(path string, file *os.File) bool {
+	named, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	opened, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	return os.SameFile(named, opened)
 }
 
 // saveWorkbook replaces the file at path only with a whole report.
 func saveWorkbook(ctx context.Context, report *billcheck.Report, path string) error {
-	if existing, err := os.Stat(path); err == nil && !existing.Mode().IsRegular() {
-		return errors.New("is not a regular file")
+	if existing, err := os.Stat(path); err == nil {
+		if !existing.Mode().IsRegular() {
+			return errors.New("is not a regular file")
+		}
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), ".report-*.xlsx")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	if err := errors.Join(report.WriteXLSX(ctx, draft), draft.Close()); err != nil {
+	writeErr := report.WriteXLSX(ctx, draft)
+	if err := errors.Join(writeErr, draft.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft.Name(), path)

@@ -51,16 +51,26 @@ func (c serveCommand) Validate() error {
 }
 
 func (c serveCommand) Run(ctx context.Context) (err error) {
-	defer app.TuneCollector()()
+	undoTuning := app.TuneCollector()
+	defer undoTuning()
 
 	settings, err := config.Load(c.Config)
 	if err != nil {
 		return err
 	}
 	log := c.logger()
-	options := app.Options{Database: c.DB, Replica: c.Replica, Listen: c.Listen, Rate: c.RateLimit, Config: settings, Sandbox: c.Sandbox, Log: log, Clock: clock.Wall{}}
-	options.Synchronous = c.SynchronousReplicas
-	options.TrustedProxies = c.TrustedProxies
+	options := app.Options{
+		Database:       c.DB,
+		Replica:        c.Replica,
+		Synchronous:    c.SynchronousReplicas,
+		Listen:         c.Listen,
+		Rate:           c.RateLimit,
+		TrustedProxies: c.TrustedProxies,
+		Config:         settings,
+		Sandbox:        c.Sandbox,
+		Log:            log,
+		Clock:          clock.Wall{},
+	}
 	// There is no flag for it, since other users of the machine can read a command line.
 	if text := os.Getenv(secret.Variable); text != "" {
 		options.SecretKey, err = secret.ParseKey(text)
@@ -100,8 +110,12 @@ func (c serveCommand) logger() *slog.Logger {
 
 func (c serveCommand) explainKeys(ctx context.Context, d *db.DB) error {
 	keys, err := auth.List(ctx, d)
-	if err != nil || slices.ContainsFunc(keys, func(k auth.Key) bool { return k.RevokedAt.IsZero() }) {
+	if err != nil {
 		return err
+	}
+	inUse := func(k auth.Key) bool { return k.RevokedAt.IsZero() }
+	if slices.ContainsFunc(keys, inUse) {
+		return nil
 	}
 	location := c.DB
 	if d.Dialect() == db.Postgres {

@@ -17,13 +17,14 @@ type userCommands struct {
 	List   userListCommand   `cmd:"" help:"List the users."`
 }
 
-func registry(d *db.DB) *user.Service { return &user.Service{DB: d, Wall: clock.Wall{}} }
+func userService(d *db.DB) *user.Service { return &user.Service{DB: d, Wall: clock.Wall{}} }
 
 func printSecret(secret string, err error) error {
-	if err == nil {
-		fmt.Println(secret)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Println(secret)
+	return nil
 }
 
 type userCreateCommand struct {
@@ -33,7 +34,7 @@ type userCreateCommand struct {
 }
 
 func (c userCreateCommand) Run(ctx context.Context) error {
-	return c.create(ctx, func(d *db.DB) error { return printSecret(registry(d).Create(ctx, actor(), c.Name, c.Role)) })
+	return c.create(ctx, func(d *db.DB) error { return printSecret(userService(d).Create(ctx, actor(), c.Name, c.Role)) })
 }
 
 type userResetCommand struct {
@@ -42,14 +43,14 @@ type userResetCommand struct {
 }
 
 func (c userResetCommand) Run(ctx context.Context) error {
-	return c.use(ctx, func(d *db.DB) error { return printSecret(registry(d).Reset(ctx, actor(), c.Name)) })
+	return c.use(ctx, func(d *db.DB) error { return printSecret(userService(d).Reset(ctx, actor(), c.Name)) })
 }
 
 type userListCommand struct{ database }
 
 func (c userListCommand) Run(ctx context.Context) error {
 	return c.use(ctx, func(d *db.DB) error {
-		users, err := registry(d).List(ctx)
+		users, err := userService(d).List(ctx)
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,7 +14,12 @@ type verifyCommand struct{ database }
 func (c verifyCommand) Run(ctx context.Context) error {
 	return c.read(ctx, func(d *db.DB) error {
 		findings, err := app.Verify(ctx, d)
-		return cmp.Or(err, printFindings(findings))
+		// What was checked before a failure is printed too.
+		verdict := printFindings(findings)
+		if err != nil {
+			return err
+		}
+		return verdict
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -43,7 +44,7 @@ type Options struct {
 	Clock       clock.Clock
 	Sandbox     bool // stand-ins take the channels' place, and can put Clock forward
 	NoTimetable bool // jobs run only by hand
-	Serial      bool // jobs take their records in turn and wait for none, so that a run on a manual clock repeats exactly
+	Serial      bool // jobs take one record at a time and never sleep, so that a run on a manual clock repeats exactly
 
 	SecretKey      *secret.Key    // seals stored secrets; nil for the key file beside a SQLite database
 	TrustedProxies []netip.Prefix // besides loopback, whose X-Forwarded-For is believed
@@ -86,7 +87,7 @@ func OpenBooks(ctx context.Context, location string, c clock.Clock) (*db.DB, err
 
 // Open prepares an instance and takes its address. Call Serve next, and Close at the end.
 func Open(ctx context.Context, o Options) (*App, error) {
-	if o.Listen == "" { // which to Go means every interface
+	if o.Listen == "" { // Go would take that for every interface
 		return nil, errors.New("--listen is empty; give an address such as 127.0.0.1:8420")
 	}
 	if err := o.checkSecretKey(); err != nil {
@@ -98,12 +99,15 @@ func Open(ctx context.Context, o Options) (*App, error) {
 	}
 	a := &App{Services: web.Services{Log: o.Log}, listener: netutil.LimitListener(listener, maxConnections), scheme: "http"}
 	if o.TLS != nil {
-		a.listener, a.scheme = tls.NewListener(a.listener, o.TLS), "https"
+		a.listener = tls.NewListener(a.listener, o.TLS)
+		a.scheme = "https"
 	}
 	if o.Sandbox {
-		o.Clock, a.sandboxClock.Base = &a.sandboxClock, o.Clock
+		a.sandboxClock.Base = o.Clock
+		o.Clock = &a.sandboxClock
 	}
-	if a.DB, err = OpenBooks(ctx, o.Database, o.Clock); err != nil {
+	a.DB, err = OpenBooks(ctx, o.Database, o.Clock)
+	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
 	if err := a.wire(ctx, o); err != nil {
@@ -114,7 +118,7 @@ func Open(ctx context.Context, o Options) (*App, error) {
 
 func (a *App) wire(ctx context.Context, o Options) (err error) {
 	if a.Directory, err = idempotency.Open(ctx, a.DB); err != nil {
-		return err
+		return fmt.Errorf("open the directory: %w", err)
 	}
 	if err := idempotency.FixMode(ctx, a.DB, o.Sandbox); err != nil {
 		return err
@@ -123,12 +127,12 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	if err := recovery.DetectRestore(ctx, a.DB, a.Directory); err != nil {
-		return err
+		return fmt.Errorf("look for a restore: %w", err)
 	}
 	if o.Synchronous {
 		a.failovers = &recovery.Failovers{DB: a.DB, Log: a.Log}
 	}
-	if err := a.wireAccountant(ctx, o); err != nil {
+	if err := a.wireAccounting(ctx, o); err != nil {
 		return err
 	}
 	if err := a.wireRebates(o); err != nil {
@@ -137,8 +141,8 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	if err := a.wireSecretHolders(ctx, o); err != nil {
 		return err
 	}
-	if a.Jobs, err = job.New(ctx, a.DB, a.Log, a.onTime(a.jobs(o.Config)), !o.NoTimetable); err != nil {
-		return err
+	if a.Jobs, err = job.New(ctx, a.DB, a.Log, a.followingSandboxClock(a.jobs(o.Config)), !o.NoTimetable); err != nil {
+		return fmt.Errorf("set up the jobs: %w", err)
 	}
 	a.handler = api.New(a.Services, o.Rate)
 	a.wireMetrics()
@@ -150,19 +154,19 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	return nil
 }
 
-// wireTrade wires the ledger, the cashiers and group buying, which an import needs too. o.Sandbox must be the database's mode.
+// wireTrade wires the ledger, wallets, payments and orders, which an import needs too. o.Sandbox must be the database's mode.
 func (a *App) wireTrade(ctx context.Context, o Options) (err error) {
 	if a.Ledger, err = ledger.Open(ctx, a.DB, a.Directory, event.EmitPosted); err != nil {
-		return err
+		return fmt.Errorf("open the ledger: %w", err)
 	}
 	if err := rule.Upgrade(ctx, a.DB); err != nil {
-		return err
+		return fmt.Errorf("upgrade the stored rules: %w", err)
 	}
 	a.Wallets = wallet.New(a.DB, a.Directory, a.Ledger)
 	if err := a.wireChannels(ctx, o); err != nil {
 		return err
 	}
-	a.wireGroupBuy(o)
+	a.wireOrders(o)
 	return nil
 }
 

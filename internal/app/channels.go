@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
@@ -23,7 +24,10 @@ func (a *App) wireChannels(ctx context.Context, o Options) (err error) {
 		DB: a.DB, Log: a.Log, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Discrepancies: a.Discrepancies, Merchants: merchants,
 		QueryAfter: o.Config.Payments.QueryAfter.Duration, ExpireAfter: o.Config.Payments.ExpireAfter.Duration, Serial: o.Serial,
 	})
-	return err
+	if err != nil {
+		return fmt.Errorf("set up payments: %w", err)
+	}
+	return nil
 }
 
 func configuredMerchants(settings config.Config) (merchants []payment.Merchant, err error) {
@@ -32,10 +36,20 @@ func configuredMerchants(settings config.Config) (merchants []payment.Merchant, 
 		if err != nil {
 			return nil, err
 		}
-		merchants = append(merchants, payment.Merchant{Client: client, PlatformReceiver: m.PlatformReceiver, MerchantAccount: payment.MerchantAccount{
-			Name: m.Name, Channel: m.Channel, Partner: m.WeChat != nil && m.WeChat.Partner,
-			Enabled: true, RateBP: m.RateBP, Priority: m.Priority, MinAmount: m.MinAmount, MaxAmount: m.MaxAmount,
-		}})
+		merchants = append(merchants, payment.Merchant{
+			Client:           client,
+			PlatformReceiver: m.PlatformReceiver,
+			MerchantAccount: payment.MerchantAccount{
+				Name:      m.Name,
+				Channel:   m.Channel,
+				Partner:   m.WeChat != nil && m.WeChat.Partner,
+				Enabled:   true,
+				RateBP:    m.RateBP,
+				Priority:  m.Priority,
+				MinAmount: m.MinAmount,
+				MaxAmount: m.MaxAmount,
+			},
+		})
 	}
 	return merchants, nil
 }

@@ -11,7 +11,8 @@ import (
 // This lets it grow by 48 MB and a quarter between collections: the default would collect the
 // small heap dozens of times a second, and double the large one. Untouched, the ballast takes no memory.
 func TuneCollector() (undo func()) {
-	before, ballast := debug.SetGCPercent(25), make([]byte, 192<<20)
+	before := debug.SetGCPercent(25)
+	ballast := make([]byte, 192<<20)
 	return func() {
 		debug.SetGCPercent(before)
 		runtime.KeepAlive(ballast)

@@ -51,7 +51,7 @@ func prepareCopy(ctx context.Context, path string, to *db.DB) (err error) {
 	}
 	// Books that were never served lack the row that marks them as moved.
 	if _, err := idempotency.Open(ctx, from); err != nil {
-		return err
+		return fmt.Errorf("open the directory: %w", err)
 	}
 	return matchSchemas(ctx, from, to)
 }
@@ -60,14 +60,14 @@ func prepareCopy(ctx context.Context, path string, to *db.DB) (err error) {
 func matchSchemas(ctx context.Context, from, to *db.DB) error {
 	isSandbox, err := idempotency.IsSandbox(ctx, from)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the books' mode: %w", err)
 	}
 	if !isSandbox {
 		return nil
 	}
 	for _, schema := range sandbox.Schemas {
 		if err := to.Migrate(ctx, schema); err != nil {
-			return err
+			return fmt.Errorf("create the sandbox's tables: %w", err)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -11,7 +12,15 @@ import (
 
 // Importer returns what imports files into this instance's books.
 func (a *App) Importer() *importer.Importer {
-	return &importer.Importer{DB: a.DB, Directory: a.Directory, Wallets: a.Wallets, Leaders: a.Leaders, Debts: a.Debts, Payments: a.Payments, Orders: a.Orders}
+	return &importer.Importer{
+		DB:        a.DB,
+		Directory: a.Directory,
+		Wallets:   a.Wallets,
+		Leaders:   a.Leaders,
+		Debts:     a.Debts,
+		Payments:  a.Payments,
+		Orders:    a.Orders,
+	}
 }
 
 // Import imports a file without serving. A sandbox's database is recognised; a new one
@@ -30,7 +39,7 @@ func Import(ctx context.Context, o Options, r importer.Request) (report importer
 
 func (a *App) wireForImport(ctx context.Context, o Options) (err error) {
 	if a.Directory, err = idempotency.Open(ctx, a.DB); err != nil {
-		return err
+		return fmt.Errorf("open the directory: %w", err)
 	}
 	if o.Sandbox {
 		err = idempotency.FixMode(ctx, a.DB, true)

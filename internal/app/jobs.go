@@ -10,7 +10,11 @@ import (
 
 // jobs is the timetable.
 func (a *App) jobs(settings config.Config) []job.Job {
-	return append([]job.Job{
+	return slices.Concat(a.tradeJobs(settings), a.accountingJobs(), a.rebateJobs(settings), a.monitorJobs(settings))
+}
+
+func (a *App) tradeJobs(settings config.Config) []job.Job {
+	return []job.Job{
 		{
 			Name: "expire-holds", Description: "Releases holds that are past their time.",
 			Every: time.Second, Due: a.Wallets.HasOverdueHolds, Run: a.Wallets.ExpireHolds,
@@ -35,5 +39,5 @@ func (a *App) jobs(settings config.Config) []job.Job {
 			Name: "payout", Description: "Checks and pays sheets, follows up shares and order refunds, and watches the channels' deadlines.",
 			Every: 5 * time.Minute, Run: a.Orders.PayOut,
 		},
-	}, slices.Concat(a.accountantJobs(), a.rebateJobs(settings), a.monitorJobs(settings))...)
+	}
 }

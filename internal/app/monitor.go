@@ -20,12 +20,18 @@ import (
 func (a *App) Load() int { return a.handler.Load() }
 
 func (a *App) wireMetrics() {
-	queue := prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "zhangfang_write_queue", Help: "Transactions, orders and payment results that are waiting for their commit."},
-		func() float64 { return float64(a.Wallets.Waiting() + a.Orders.Waiting() + a.Payments.Waiting()) })
-	load := prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "zhangfang_call_memory_bytes", Help: "Memory that is set aside for the calls under way."},
-		func() float64 { return float64(a.Load()) })
-	own := append(slices.Concat(api.Collectors(), db.Collectors()), queue, load)
-	a.handler.Monitor(metrics.Page(a.DB, a.Log, slices.Concat(metrics.Books, metrics.Jobs(a.Jobs)), own...))
+	queue := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "zhangfang_write_queue",
+		Help: "Transactions, orders and payment results that are waiting for their commit.",
+	}, func() float64 { return float64(a.Wallets.Waiting() + a.Orders.Waiting() + a.Payments.Waiting()) })
+	load := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "zhangfang_call_memory_bytes",
+		Help: "Memory that is set aside for the calls under way.",
+	}, func() float64 { return float64(a.Load()) })
+
+	ofInstance := append(slices.Concat(api.Collectors(), db.Collectors()), queue, load)
+	ofBooks := slices.Concat(metrics.Books, metrics.Jobs(a.Jobs))
+	a.handler.Monitor(metrics.Page(a.DB, a.Log, ofBooks, ofInstance...))
 }
 
 func (a *App) monitorJobs(settings config.Config) []job.Job {
@@ -59,7 +65,7 @@ func (a *App) newOutbox(settings config.Alerts) *alert.Outbox {
 		destinations = append(destinations, alert.Destination{Name: w.Name, Type: alert.Webhook, URL: w.URL.Reveal(), Secret: w.Secret.Reveal()})
 	}
 	title := cmp.Or(strings.TrimSpace(settings.Title), "Zhangfang")
-	if a.Sandbox != nil { // a rehearsal must not pass for the real thing
+	if a.Sandbox != nil { // nobody must mistake a sandbox's alert for a real one
 		title += " (sandbox)"
 	}
 	return alert.NewOutbox(a.DB, a.Log, title, destinations)

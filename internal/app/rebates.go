@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
@@ -32,8 +33,10 @@ func (a *App) wireRebates(o Options) error {
 func (a *App) rebateJobs(settings config.Config) []job.Job {
 	return []job.Job{
 		{
-			Name: "poll-rebates", Description: "Asks the affiliate networks what has changed, retries failed rebates, and settles and releases those that are due.",
-			Every: settings.Rebates.PollEvery.Duration, Run: a.Rebates.Poll,
+			Name:        "poll-rebates",
+			Description: "Asks the affiliate networks what has changed, retries failed rebates, and settles and releases those that are due.",
+			Every:       settings.Rebates.PollEvery.Duration,
+			Run:         a.Rebates.Poll,
 		},
 		{
 			Name: auditJob, Description: "At 02:00, pulls the day before in full from the affiliate networks, and books what is missing.",
@@ -44,10 +47,18 @@ func (a *App) rebateJobs(settings config.Config) []job.Job {
 
 // auditDue asks for one run a day even with no network to pull, since the job also queues failed rebates.
 func (a *App) auditDue(ctx context.Context) (bool, error) {
-	if due, err := a.Rebates.AuditDue(ctx); due || err != nil {
-		return due, err
+	due, err := a.Rebates.AuditDue(ctx)
+	if err != nil {
+		return false, fmt.Errorf("ask whether a day needs its audit: %w", err)
+	}
+	if due {
+		return true, nil
 	}
 	state, err := a.Jobs.State(ctx, auditJob)
-	appointed := clock.StartOfDay(time.Now()).Add(rebate.AuditHour)
-	return err == nil && time.Now().After(appointed) && state.FinishedAt.Before(appointed), err
+	if err != nil {
+		return false, fmt.Errorf("read the last run of %s: %w", auditJob, err)
+	}
+	now := time.Now()
+	dueAt := clock.StartOfDay(now).Add(rebate.AuditHour)
+	return now.After(dueAt) && state.FinishedAt.Before(dueAt), nil
 }

@@ -34,12 +34,12 @@ func (a *App) openSandbox(ctx context.Context, o Options) (merchants []payment.M
 		return nil, errors.New("the sandbox brings its own merchant accounts: give it a configuration that has none")
 	}
 	if a.sandboxListener, err = new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0"); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("listen for the stand-ins: %w", err)
 	}
 	url := "http://" + a.sandboxListener.Addr().String()
 	a.Sandbox, err = sandbox.Open(ctx, a.DB, sandbox.Options{Clock: &a.sandboxClock, NotifyURL: url, Logger: a.Log, Checkout: a.checkout})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open the sandbox: %w", err)
 	}
 
 	keys := a.Sandbox.Credentials()
@@ -48,11 +48,16 @@ func (a *App) openSandbox(ctx context.Context, o Options) (merchants []payment.M
 		{Name: "wechat-partner", Channel: channel.WeChat, Partner: true, Priority: 1},
 		{Name: "alipay", Channel: channel.Alipay},
 	} {
-		account.Enabled, account.RateBP = true, sandboxRate
-		// Only the path counts, and the channels want the same request again after a restart, whatever the port.
+		account.Enabled = true
+		account.RateBP = sandboxRate
+		// The address has no port. The stand-ins use only its path, and a request must stay the same after a restart on another port.
 		notify := "http://127.0.0.1/notices/" + account.Name
 		// The direct accounts play a supplier's own, so the platform is paid a share out of all three.
-		m := payment.Merchant{MerchantAccount: account, PlatformReceiver: &channel.Receiver{Type: channel.Merchant, Account: keys.WeChatPlatform.MerchantID, Name: "平台"}}
+		m := payment.Merchant{MerchantAccount: account, PlatformReceiver: &channel.Receiver{
+			Type:    channel.Merchant,
+			Account: keys.WeChatPlatform.MerchantID,
+			Name:    "平台",
+		}}
 		switch {
 		case account.Channel == channel.Alipay:
 			m.PlatformReceiver.Account = keys.AlipayKeyMode.SellerID
@@ -63,7 +68,7 @@ func (a *App) openSandbox(ctx context.Context, o Options) (merchants []payment.M
 			m.Client, err = sandboxWeChat(keys.WeChat, false, url, notify)
 		}
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("set up the sandbox's merchant account %s: %w", account.Name, err)
 		}
 		merchants = append(merchants, m)
 	}
@@ -87,27 +92,33 @@ func sandboxAlipay(keys sandbox.AlipayApp, url, notify string) (*alipay.Client, 
 	})
 }
 
-// enrol makes a leader a 收付通 sub-merchant, and gives them an Alipay account. Their ids follow from their number.
-func (a *App) enrol(ctx context.Context, number string) (leader.PayoutDetails, error) {
+// enrolInSandbox makes a leader a 收付通 sub-merchant, and gives them an Alipay account. Their ids follow from their number.
+func (a *App) enrolInSandbox(ctx context.Context, number string) (leader.PayoutDetails, error) {
 	digits := fmt.Sprintf("%08d", crc32.ChecksumIEEE([]byte(number))%1e8)
 	account, err := a.Sandbox.EnrolSubMerchant(ctx, "17"+digits)
+	if err != nil {
+		return leader.PayoutDetails{}, fmt.Errorf("enrol leader %s in the sandbox: %w", number, err)
+	}
 	return leader.PayoutDetails{
 		Collects: []leader.Collector{{MerchantAccount: "wechat-partner", SubMerchant: account.Merchant}, {MerchantAccount: "alipay"}},
 		WeChat:   &channel.Receiver{Type: channel.Merchant, Account: account.Merchant, Name: "沙箱团长"},
 		Alipay:   &channel.Receiver{Type: channel.Person, Account: "20887000" + digits},
-	}, err
+	}, nil
 }
 
 // checkout hands the sandbox what a payer's browser or app would bring to Alipay.
 func (a *App) checkout(ctx context.Context, number string) (string, error) {
 	checkout, err := a.Payments.CheckoutOf(ctx, number)
-	if checkout == nil {
-		return "", err
+	if err != nil {
+		return "", fmt.Errorf("load the checkout of payment %s: %w", number, err)
 	}
-	return cmp.Or(checkout.URL, checkout.OrderString), err
+	if checkout == nil {
+		return "", nil
+	}
+	return cmp.Or(checkout.URL, checkout.OrderString), nil
 }
 
-// serveSandbox plays the channels until ctx ends. It then breaks off, as a network would: calls may be hanging on purpose.
+// serveSandbox plays the channels until ctx ends. It then cuts every connection, because a scripted fault may keep a call hanging.
 func (a *App) serveSandbox(ctx context.Context) error {
 	mux := http.NewServeMux()
 	mux.Handle("/", a.Sandbox.Handler())
@@ -116,8 +127,9 @@ func (a *App) serveSandbox(ctx context.Context) error {
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(a.sandboxListener) }()
 	a.Sandbox.Run(ctx)
-	if err := errors.Join(server.Close(), <-failed); !errors.Is(err, http.ErrServerClosed) {
-		return err
+	_ = server.Close() // Serve reports what matters
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return fmt.Errorf("serve the stand-ins: %w", err)
 	}
 	return nil
 }
@@ -130,15 +142,15 @@ func (a *App) sandboxNetworks() []network.Client {
 	return []network.Client{taobao.New(account(union.TaobaoPath), union.TaobaoWindow, taobao.AllScenes), jd.New(account(union.JDPath))}
 }
 
-// onTime keeps a job from running by the old time on one instance, just after another has moved the sandbox's clock.
-func (a *App) onTime(jobs []job.Job) []job.Job {
+// followingSandboxClock makes each job read the sandbox's clock first, since another instance may just have moved it.
+func (a *App) followingSandboxClock(jobs []job.Job) []job.Job {
 	if a.Sandbox == nil {
 		return jobs
 	}
 	for i, j := range jobs {
 		jobs[i].Run = func(ctx context.Context) (int, error) {
 			if err := a.Sandbox.FollowClock(ctx); err != nil {
-				return 0, err
+				return 0, fmt.Errorf("read the sandbox's clock: %w", err)
 			}
 			return j.Run(ctx)
 		}

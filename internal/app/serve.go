@@ -58,7 +58,7 @@ func (a *App) serveHTTP(ctx context.Context) error {
 	go func() { failed <- server.Serve(a.listener) }()
 	select {
 	case err := <-failed:
-		return err
+		return fmt.Errorf("serve HTTP: %w", err)
 	case <-ctx.Done():
 	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), api.Timeout)

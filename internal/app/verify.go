@@ -32,14 +32,18 @@ const (
 
 // Verify checks every package's invariants.
 func Verify(ctx context.Context, d *db.DB) ([]db.Finding, error) {
-	findings, err := d.Verify(ctx, slices.Concat(ledger.Invariants, wallet.Invariants, payment.Invariants, order.Invariants,
-		debt.Invariants, rebate.Invariants, recon.Invariants, correction.Invariants, approval.Invariants))
+	invariants := slices.Concat(
+		ledger.Invariants, wallet.Invariants, payment.Invariants,
+		order.Invariants, debt.Invariants, rebate.Invariants,
+		recon.Invariants, correction.Invariants, approval.Invariants,
+	)
+	findings, err := d.Verify(ctx, invariants)
 	if err != nil {
 		return findings, err
 	}
 	seals, err := closing.Verify(ctx, d)
 	if err != nil {
-		return findings, err
+		return findings, fmt.Errorf("check the closes' seals: %w", err)
 	}
 	return append(findings, seals), nil
 }
@@ -47,8 +51,11 @@ func Verify(ctx context.Context, d *db.DB) ([]db.Finding, error) {
 // verifyDue goes by the last run and not by an interval, so a restart neither repeats the check nor puts it off.
 func (a *App) verifyDue(ctx context.Context) (bool, error) {
 	state, err := a.Jobs.State(ctx, verifyJob)
-	appointed := clock.StartOfDay(time.Now().Add(-verifyHour)).Add(verifyHour)
-	return err == nil && state.FinishedAt.Before(appointed), err
+	if err != nil {
+		return false, fmt.Errorf("read the last run of %s: %w", verifyJob, err)
+	}
+	lastDueAt := clock.StartOfDay(time.Now().Add(-verifyHour)).Add(verifyHour)
+	return state.FinishedAt.Before(lastDueAt), nil
 }
 
 // verify fails, and raises an alert, if the books are not whole or cannot be checked. It says how many invariants it checked.
@@ -60,7 +67,8 @@ func (a *App) verify(ctx context.Context) (int, error) {
 	var broken, examples []string
 	for _, f := range findings {
 		if len(f.Breaches) > 0 {
-			broken, examples = append(broken, f.Invariant), append(examples, fmt.Sprintf("Broken: %s (%s).", f.Invariant, f.Breaches[0]))
+			broken = append(broken, f.Invariant)
+			examples = append(examples, fmt.Sprintf("Broken: %s (%s).", f.Invariant, f.Breaches[0]))
 		}
 	}
 	if err != nil {
@@ -75,8 +83,8 @@ func (a *App) verify(ctx context.Context) (int, error) {
 	defer cancel()
 	raiseErr := a.DB.Write(ctx, func(tx *db.Tx) error {
 		// Once a day, and again if something else breaks.
-		occasion := fmt.Sprint(clock.Date(tx.Now()), " ", crc32.ChecksumIEEE(fmt.Append(nil, broken)))
-		return alert.Raise(ctx, tx, alert.Alert{Kind: alert.VerifyFailed, Subject: "books", DedupKey: occasion, Message: message})
+		dedupKey := fmt.Sprint(clock.Date(tx.Now()), " ", crc32.ChecksumIEEE(fmt.Append(nil, broken)))
+		return alert.Raise(ctx, tx, alert.Alert{Kind: alert.VerifyFailed, Subject: "books", DedupKey: dedupKey, Message: message})
 	})
 	return len(findings), errors.Join(errors.New(message), err, raiseErr)
 }

@@ -26,7 +26,7 @@ func (s *story) enrolPromoters() {
 	addRule(s, rebate.Rule{ShareBP: 7000})
 	for i, name := range promoters {
 		id := strconv.Itoa(9001 + i)
-		s.check(did(s.Rebates.AddPromoter(s.ctx, s.caller, rebate.PromoterRequest{
+		s.check(errorOf(s.Rebates.AddPromoter(s.ctx, s.caller, rebate.PromoterRequest{
 			Reference: "promoter-" + id, Name: name, Tags: []rebate.Tag{{Kind: "relation", Value: id}, {Kind: "sub_union", Value: id}},
 		})))
 	}
@@ -36,7 +36,8 @@ func (s *story) enrolPromoters() {
 func (s *story) promote() {
 	now := s.Sandbox.Now().Truncate(time.Second)
 	for _, via := range []network.Name{network.Taobao, network.JD} {
-		id, price := fmt.Sprint(3_100_000_000_000+s.random.Int64N(1e11)), s.between(29_00, 260_00)
+		id := fmt.Sprint(3_100_000_000_000 + s.random.Int64N(1e11))
+		price := s.between(29_00, 260_00)
 		tag := strconv.Itoa(9001 + s.random.IntN(len(promoters)))
 		if s.today%11 == 7 {
 			tag = "9999" // nobody's
@@ -55,8 +56,13 @@ func (s *story) promote() {
 	if s.today >= 7 {
 		for _, u := range s.ordered[s.today-7] {
 			row := &u.Orders[0]
-			if row.State, row.ModifiedAt = network.Void, now; s.random.IntN(10) > 0 {
-				row.State, row.SettledAt, row.Commission = network.Settled, now, row.Estimate
+			row.ModifiedAt = now
+			if s.random.IntN(10) == 0 {
+				row.State = network.Void
+			} else {
+				row.State = network.Settled
+				row.SettledAt = now
+				row.Commission = row.Estimate
 			}
 			if u.Network == network.Taobao { // JD reports its commission net
 				row.ServiceFee = money.Rate(1000).Of(row.Commission, money.Down)
@@ -66,6 +72,6 @@ func (s *story) promote() {
 	}
 	for _, u := range updates {
 		s.check(s.Sandbox.Affiliates.Learn(s.ctx, u.Network, union.AffiliateNews{Orders: u.Orders}))
-		s.check(did(s.Rebates.Push(s.ctx, s.caller, u)))
+		s.check(errorOf(s.Rebates.Push(s.ctx, s.caller, u)))
 	}
 }

@@ -44,28 +44,35 @@ func Serve(ctx context.Context, database, listen string, log *slog.Logger, ready
 	}
 	firstMorning := clock.StartOfDay(time.Now()).AddDate(0, 0, -days).Add(8 * time.Hour)
 	a, err := app.Open(ctx, app.Options{
-		Database: database, Listen: listen, Config: settings, Log: log, Sandbox: true, Clock: clock.Wall{Behind: time.Since(firstMorning)}, SecretKey: secret.NewKey(),
+		Database:  database,
+		Listen:    listen,
+		Config:    settings,
+		Log:       log,
+		Sandbox:   true,
+		Clock:     clock.Wall{Behind: time.Since(firstMorning)},
+		SecretKey: secret.NewKey(),
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
 	if err := a.DB.SkipSync(ctx); err != nil { // waiting for the disk would take as long as the month itself
-		return err
+		return fmt.Errorf("turn off waiting for the disk: %w", err)
 	}
 	return a.ServeAfter(ctx, func(ctx context.Context) error {
 		d, err := play(ctx, a)
-		if err == nil {
-			ready(d)
+		if err != nil {
+			return err
 		}
-		return err
+		ready(d)
+		return nil
 	})
 }
 
 func play(ctx context.Context, a *app.App) (d Demo, err error) {
 	d = Demo{App: a, Password: strings.ToLower(rand.Text()[:user.MinPassword])}
 	if d.Key, err = auth.Create(ctx, a.DB, "demo", application, []auth.Scope{auth.All}); err != nil {
-		return d, err
+		return d, fmt.Errorf("make the demo's key: %w", err)
 	}
 	s := &story{App: a, ctx: ctx, random: mathrand.New(mathrand.NewPCG(2, 6)), start: clock.StartOfDay(a.Sandbox.Now())}
 	s.caller = auth.Key{ID: auth.IDOf(d.Key), Application: application}.Caller()
@@ -77,7 +84,8 @@ func play(ctx context.Context, a *app.App) (d Demo, err error) {
 	return d, s.err
 }
 
-// story is the month being played. After its first failure it only runs out, so that the scenes can be told without interruption.
+// story is the month being played. It keeps its first failure and stops at the end of that day,
+// so that the scenes need no error checks of their own.
 type story struct {
 	*app.App
 	ctx    context.Context
@@ -102,7 +110,7 @@ func (s *story) playMonth() {
 		s.tradeWallets()
 		s.tradeOrders()
 		s.promote()
-		s.makeTrouble()
+		s.causeDiscrepancies()
 		s.at(21 * time.Hour)
 		s.run("unfreeze", "settle", "payout")
 		s.pass(time.Minute)
@@ -125,19 +133,21 @@ func (s *story) check(err error) {
 	}
 }
 
-// did drops a call's result, and leaves its error for check.
-func did[T any](_ T, err error) error { return err }
+// errorOf drops a call's result, and leaves its error for check.
+func errorOf[T any](_ T, err error) error { return err }
 
-// made keeps a call's failure, and gives its record. The story comes second, as in made(call)(s),
+// recordOf keeps a call's failure, and gives its record. The story comes second, as in recordOf(call)(s),
 // because a call with two results must be a function's only argument.
-func made[T any](written idempotency.Written[T], err error) func(*story) T {
+func recordOf[T any](written idempotency.Written[T], err error) func(*story) T {
 	return func(s *story) T {
 		s.check(err)
 		return written.Record
 	}
 }
 
-func (s *story) pass(length time.Duration) { s.check(did(s.Sandbox.Advance(s.ctx, max(length, 0)))) }
+func (s *story) pass(length time.Duration) {
+	s.check(errorOf(s.Sandbox.Advance(s.ctx, max(length, 0))))
+}
 
 // at lets time pass until a time of today.
 func (s *story) at(timeOfDay time.Duration) {
@@ -174,7 +184,8 @@ func (s *story) addUser(role user.Role, password string) {
 	temporary, err := s.Users.Create(s.ctx, "demo", string(role), role)
 	s.check(err)
 	u, err := s.Users.Find(s.ctx, string(role))
-	if s.check(err); s.err == nil {
+	s.check(err)
+	if s.err == nil {
 		s.check(s.Users.ChangePassword(s.ctx, u, temporary, password))
 	}
 }

@@ -20,19 +20,25 @@ import (
 type market struct {
 	canteen   ledger.Account // a company that buys from its wallet
 	helpers   []leader.Leader
-	debtor    leader.Leader // sells one order only, so that no later sheet nets the debt that its refund leaves
+	debtor    leader.Leader // sells one order only, so that no later settlement nets the debt that its refund leaves
 	campaigns []order.Campaign
 	sold      [days][]order.Order
 }
 
 func (s *story) addLeader(name string) leader.Leader {
-	return made(s.Leaders.Add(s.ctx, s.caller, leader.LeaderRequest{Reference: s.reference("TZ"), Name: name}))(s)
+	return recordOf(s.Leaders.Add(s.ctx, s.caller, leader.LeaderRequest{Reference: s.reference("TZ"), Name: name}))(s)
 }
 
 func (s *story) openMarket() {
 	addRule(s, order.CommissionRule{FreezeDays: 7})
 	s.canteen = s.open("园区食堂", ledger.Balance)
-	s.transact(wallet.TransactionRequest{Reference: s.reference("CZ"), Kind: ledger.Recharge, To: s.canteen.Number, Amount: 20000_00, Remark: "对公转账"})
+	s.transact(wallet.TransactionRequest{
+		Reference: s.reference("CZ"),
+		Kind:      ledger.Recharge,
+		To:        s.canteen.Number,
+		Amount:    20000_00,
+		Remark:    "对公转账",
+	})
 	for _, name := range []string{"一号楼邻里团", "滨江宝妈团", "高新区午餐团", "校友好物团"} {
 		s.helpers = append(s.helpers, s.addLeader(name))
 	}
@@ -41,12 +47,26 @@ func (s *story) openMarket() {
 		return order.SKU{Code: code, Offer: order.Offer{Price: price, SupplyPrice: supply, Stock: 500}}
 	}
 	for _, c := range []order.CampaignRequest{
-		{Leader: "果园直供", Title: "赣南脐橙 现摘现发", Category: "水果", HelperTerms: &split.Terms{RateBP: 1000}, SKUs: []order.SKU{sku("5斤装", 39_90, 32_00), sku("10斤装", 69_90, 57_00)}},
-		{Leader: "草原牧场", Title: "羔羊肉卷 冷链到家", Category: "生鲜", HelperTerms: &split.Terms{RateBP: 800}, SKUs: []order.SKU{sku("2斤装", 128_00, 108_00), sku("4斤装", 238_00, 202_00)}},
+		{
+			Leader:      "果园直供",
+			Title:       "赣南脐橙 现摘现发",
+			Category:    "水果",
+			HelperTerms: &split.Terms{RateBP: 1000},
+			SKUs:        []order.SKU{sku("5斤装", 39_90, 32_00), sku("10斤装", 69_90, 57_00)},
+		},
+		{
+			Leader:      "草原牧场",
+			Title:       "羔羊肉卷 冷链到家",
+			Category:    "生鲜",
+			HelperTerms: &split.Terms{RateBP: 800},
+			SKUs:        []order.SKU{sku("2斤装", 128_00, 108_00), sku("4斤装", 238_00, 202_00)},
+		},
 		{Leader: "五常米社", Title: "新米 稻花香", Category: "粮油", HelperTerms: &split.Terms{RateBP: 1200}, SKUs: []order.SKU{sku("5公斤", 79_00, 64_00)}},
 	} {
-		c.Reference, c.Leader, c.EndsAt = s.reference("TG"), s.addLeader(c.Leader).Number, s.start.AddDate(0, 2, 0).Add(20*time.Hour)
-		s.campaigns = append(s.campaigns, made(s.Orders.AddCampaign(s.ctx, s.caller, c))(s))
+		c.Reference = s.reference("TG")
+		c.Leader = s.addLeader(c.Leader).Number
+		c.EndsAt = s.start.AddDate(0, 2, 0).Add(20 * time.Hour)
+		s.campaigns = append(s.campaigns, recordOf(s.Orders.AddCampaign(s.ctx, s.caller, c))(s))
 	}
 }
 
@@ -54,20 +74,35 @@ func (s *story) openMarket() {
 func (s *story) sell(helpers []leader.Leader, from ledger.Account) order.Order {
 	s.later()
 	c := pick(s, s.campaigns)
-	o := made(s.Orders.Place(s.ctx, s.caller, order.OrderRequest{
-		Reference: s.reference("DD"), Campaign: c.Number, Helper: pick(s, helpers).Number, Buyer: cmp.Or(from.Owner, pick(s, s.buyers).Owner), Account: from.Number,
-		Items: []split.Item{{SKU: pick(s, c.SKUs).Code, Quantity: 1 + s.random.Int64N(2)}},
+	o := recordOf(s.Orders.Place(s.ctx, s.caller, order.OrderRequest{
+		Reference: s.reference("DD"),
+		Campaign:  c.Number,
+		Helper:    pick(s, helpers).Number,
+		Buyer:     cmp.Or(from.Owner, pick(s, s.buyers).Owner),
+		Account:   from.Number,
+		Items:     []split.Item{{SKU: pick(s, c.SKUs).Code, Quantity: 1 + s.random.Int64N(2)}},
 	}))(s)
 	if from.Number == "" {
-		p := made(s.Payments.Pay(s.ctx, s.caller, payment.PaymentRequest{Reference: s.reference("ZF"), Order: o.Number, Amount: o.Total, Description: c.Title, MerchantAccount: "wechat-partner"}))(s)
-		s.check(did(s.Sandbox.Pay(s.ctx, p.Number, sandbox.Paying{})))
+		p := recordOf(s.Payments.Pay(s.ctx, s.caller, payment.PaymentRequest{
+			Reference:       s.reference("ZF"),
+			Order:           o.Number,
+			Amount:          o.Total,
+			Description:     c.Title,
+			MerchantAccount: "wechat-partner",
+		}))(s)
+		s.check(errorOf(s.Sandbox.Pay(s.ctx, p.Number, sandbox.Paying{})))
 	}
 	return o
 }
 
 func (s *story) refund(o order.Order, amount money.Fen, why string) {
 	s.later()
-	s.check(did(s.Orders.Refund(s.ctx, s.caller, order.OrderRefundRequest{Order: o.Number, Reference: s.reference("TK"), Amount: amount, Remark: why})))
+	s.check(errorOf(s.Orders.Refund(s.ctx, s.caller, order.OrderRefundRequest{
+		Order:     o.Number,
+		Reference: s.reference("TK"),
+		Amount:    amount,
+		Remark:    why,
+	})))
 	s.pass(2 * time.Minute)
 }
 
@@ -77,7 +112,7 @@ func (s *story) tradeOrders() {
 	}
 	if s.today >= 2 {
 		for _, o := range s.sold[s.today-2] {
-			s.check(did(s.Orders.Complete(s.ctx, s.caller, o.Number)))
+			s.check(errorOf(s.Orders.Complete(s.ctx, s.caller, o.Number)))
 		}
 	}
 	helpers := s.helpers
@@ -88,7 +123,7 @@ func (s *story) tradeOrders() {
 	for range 1 + s.random.IntN(2) {
 		s.sold[s.today] = append(s.sold[s.today], s.sell(s.helpers, s.canteen))
 	}
-	// A refund in each window: while the commissions are frozen, on a sheet and not yet paid, and after the payout.
+	// A refund in each window: while the commissions are frozen, on a settlement and not yet paid, and after the payout.
 	switch s.today {
 	case 5, 24:
 		s.refund(s.sold[s.today-3][0], 10_00, "部分坏果")
@@ -100,6 +135,6 @@ func (s *story) tradeOrders() {
 		s.check(s.Sandbox.AuthoriseReturns(s.ctx, s.debtor.Payout.WeChat.Account, false))
 		s.refund(s.sold[1][0], s.sold[1][0].Total, "售后退款")
 	case days - 11:
-		s.check(did(s.Leaders.Dispute(s.ctx, s.as(user.Finance), s.helpers[3].Number, "买家投诉虚假宣传，核实中")))
+		s.check(errorOf(s.Leaders.Dispute(s.ctx, s.as(user.Finance), s.helpers[3].Number, "买家投诉虚假宣传，核实中")))
 	}
 }

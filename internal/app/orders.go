@@ -2,20 +2,27 @@ package app
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
-func (a *App) wireGroupBuy(o Options) {
+func (a *App) wireOrders(o Options) {
 	settings := o.Config.Orders
-	a.Leaders = &leader.Service{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Partners: map[string]bool{}, AdmitWallet: order.AdmitWallet}
+	a.Leaders = &leader.Service{
+		DB:          a.DB,
+		Directory:   a.Directory,
+		Ledger:      a.Ledger,
+		Partners:    map[string]bool{},
+		AdmitWallet: order.AdmitWallet,
+	}
 	for _, m := range a.Payments.Merchants {
 		a.Leaders.Partners[m.Name] = m.Partner
 	}
 	if a.Sandbox != nil {
-		a.Leaders.Enrol = a.enrol
+		a.Leaders.Enrol = a.enrolInSandbox
 	}
 	a.Debts = &debt.Service{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger}
 	a.Orders = order.New(order.Options{
@@ -26,10 +33,10 @@ func (a *App) wireGroupBuy(o Options) {
 	a.Payments.Orders = a.Orders
 }
 
-// unfreeze first completes the orders that are due to, since their freeze may have run out too.
+// unfreeze first completes the orders that are due, because their freeze may have run out too.
 func (a *App) unfreeze(ctx context.Context) (int, error) {
 	if _, err := a.Orders.AdvanceOrders(ctx); err != nil {
-		return 0, err
+		return 0, fmt.Errorf("complete the orders that are due: %w", err)
 	}
 	return a.Orders.Unfreeze(ctx)
 }
