@@ -33,7 +33,7 @@ func (c *checkCommand) check(out io.Writer) error {
 		return errFindings
 	}
 	for _, merchant := range settings.Merchants {
-		fmt.Fprintf(out, "merchant %q: %s will call back at %s\n", merchant.Name, merchant.Channel, settings.NoticeURL(merchant.Name))
+		fmt.Fprintf(out, "merchant %q: %s will call back at %s\n", merchant.Name, merchant.Channel, settings.CallbackURL(merchant.Name))
 	}
 	fmt.Fprintln(out, "No mistakes found. Nothing was sent, so this does not show that the channels accept the keys.")
 	return nil

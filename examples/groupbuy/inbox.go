@@ -57,8 +57,11 @@ func (in *inbox) await(ctx context.Context, eventType, number string) error {
 		select {
 		case event := <-in.events:
 			var record struct{ Number string }
-			if err := json.Unmarshal(event.Data, &record); err != nil || event.Type == eventType && record.Number == number {
-				return err
+			if err := json.Unmarshal(event.Data, &record); err != nil {
+				return fmt.Errorf("read a %s event: %w", event.Type, err)
+			}
+			if event.Type == eventType && record.Number == number {
+				return nil
 			}
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for %s: %w", eventType, ctx.Err())

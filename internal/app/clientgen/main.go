@@ -38,16 +38,16 @@ func main() {
 func write(ctx context.Context) error {
 	document, err := currentDocument(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("get the OpenAPI document: %w", err)
 	}
 	p, err := readDocument(document)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the OpenAPI document: %w", err)
 	}
 	for _, name := range files {
 		code, err := render(name, p)
 		if err != nil {
-			return err
+			return fmt.Errorf("render %s: %w", name, err)
 		}
 		if err := os.WriteFile(name, code, 0o644); err != nil {
 			return err
@@ -64,10 +64,14 @@ func currentDocument(ctx context.Context) (_ []byte, err error) {
 	}
 	defer os.RemoveAll(folder)
 	service, err := app.Open(ctx, app.Options{
-		Database: filepath.Join(folder, "books.db"), Listen: "127.0.0.1:0", Sandbox: true, Clock: clock.Wall{}, Log: slog.New(slog.DiscardHandler),
+		Database: filepath.Join(folder, "books.db"),
+		Listen:   "127.0.0.1:0",
+		Sandbox:  true,
+		Clock:    clock.Wall{},
+		Log:      slog.New(slog.DiscardHandler),
 	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("start a sandbox: %w", err)
 	}
 	defer func() { err = errors.Join(err, service.Close()) }()
 	answer := httptest.NewRecorder()

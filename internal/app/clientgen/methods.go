@@ -29,41 +29,48 @@ type method struct {
 }
 
 func methodOf(verb, route string, op *openapi3.Operation) method {
-	m := method{Name: goName(op.OperationID), Verb: verb, Parameters: "ctx context.Context", Arguments: "ctx", Seconds: int(api.Timeout / time.Second)}
+	m := method{
+		Name:       goName(op.OperationID),
+		Verb:       verb,
+		Parameters: "ctx context.Context",
+		Arguments:  "ctx",
+		Seconds:    int(api.Timeout / time.Second),
+	}
 	m.Doc = fmt.Sprintf("%s calls %s %s. %s.\n\n%s", m.Name, verb, route, op.Summary, op.Description)
 	m.Repeatable = strconv.FormatBool(verb == http.MethodGet || op.Extensions["x-repeatable"] == true)
 	if seconds, ok := op.Extensions["x-timeout-seconds"].(float64); ok {
 		m.Seconds = int(seconds)
 	}
-	m.takePath(route, op)
-	m.takeQuery(op)
-	m.takeBody(op)
-	m.takeResult(op)
+	m.setPath(route, op)
+	m.setQuery(op)
+	m.setBody(op)
+	m.setResult(op)
 	if m.Repeatable == "false" {
 		m.Doc = strings.TrimSpace(m.Doc) + "\n\nIt is not sent again after an unclear answer."
 	}
 	return m
 }
 
-func (m *method) take(name, goType string) {
+func (m *method) addParameter(name, goType string) {
 	m.Parameters += ", " + name + " " + goType
 	m.Arguments += ", " + name
 }
 
 var pathParameter = regexp.MustCompile(`\{\w+\}`)
 
-func (m *method) takePath(route string, op *openapi3.Operation) {
+func (m *method) setPath(route string, op *openapi3.Operation) {
 	m.Path = strings.TrimSuffix(pathParameter.ReplaceAllStringFunc(strconv.Quote(route), func(braced string) string {
 		name := strings.Trim(braced, "{}")
 		goType := typeOf(op.Parameters.GetByInAndName(openapi3.ParameterInPath, name).Schema)
-		if m.take(name, goType); goType == "int64" {
+		m.addParameter(name, goType)
+		if goType == "int64" {
 			return `" + strconv.FormatInt(` + name + `, 10) + "`
 		}
 		return `" + url.PathEscape(` + name + `) + "`
 	}), ` + ""`)
 }
 
-func (m *method) takeQuery(op *openapi3.Operation) {
+func (m *method) setQuery(op *openapi3.Operation) {
 	query := goStruct{Name: m.Name + "Query"}
 	for _, ref := range op.Parameters {
 		p := ref.Value
@@ -79,30 +86,31 @@ func (m *method) takeQuery(op *openapi3.Operation) {
 	if query.Fields != nil {
 		query.Doc = fmt.Sprintf("%s is for [Client.%s]. An empty field is not sent, and so narrows nothing.", query.Name, m.Name)
 		m.Query = &query
-		m.take("query", query.Name)
+		m.addParameter("query", query.Name)
 	}
 }
 
-func (m *method) takeBody(op *openapi3.Operation) {
+func (m *method) setBody(op *openapi3.Operation) {
 	if op.RequestBody == nil {
 		return
 	}
 	content := op.RequestBody.Value.Content[jsonType]
 	if content == nil {
 		m.Body = "file: io.NewSectionReader(file, 0, size)"
-		m.take("file", "io.ReaderAt")
-		m.take("size", "int64")
+		m.addParameter("file", "io.ReaderAt")
+		m.addParameter("size", "int64")
 		return
 	}
 	m.Body = "json: asJSON(body)"
-	m.take("body", typeOf(content.Schema))
+	m.addParameter("body", typeOf(content.Schema))
 	// A rule's reference is optional, and without one a second copy is a second rule.
-	if body := content.Schema.Value; op.Responses.Status(http.StatusConflict) != nil && !slices.Contains(body.Required, "reference") {
+	keyed := op.Responses.Status(http.StatusConflict) != nil
+	if keyed && !slices.Contains(content.Schema.Value.Required, "reference") {
 		m.Repeatable = `body.Reference != ""`
 	}
 }
 
-func (m *method) takeResult(op *openapi3.Operation) {
+func (m *method) setResult(op *openapi3.Operation) {
 	content := cmp.Or(op.Responses.Status(http.StatusOK), op.Responses.Status(http.StatusCreated)).Value.Content[jsonType]
 	if content == nil {
 		m.Result = "io.ReadCloser"
@@ -110,6 +118,7 @@ func (m *method) takeResult(op *openapi3.Operation) {
 	}
 	m.Result = typeOf(content.Schema)
 	if isPage(content.Schema.Value) && op.Parameters.GetByInAndName(openapi3.ParameterInQuery, "cursor") != nil {
-		m.Iterator, m.Item = "All"+strings.TrimPrefix(m.Name, "List"), itemOf(content.Schema.Value)
+		m.Iterator = "All" + strings.TrimPrefix(m.Name, "List")
+		m.Item = itemOf(content.Schema.Value)
 	}
 }

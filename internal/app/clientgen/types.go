@@ -68,13 +68,17 @@ func structOf(name string, schema *openapi3.Schema, change bool) goStruct {
 		f := field{Name: goName(key), Doc: docOf(property.Value), Type: typeOf(property), Tag: fmt.Sprintf(`json:"%s"`, key)}
 		if key == "status" && len(property.Value.Enum) > 0 {
 			s.Status = statusOf(name, property.Value)
-			f.Type, f.Doc = s.Status.Name, property.Value.Description
+			f.Type = s.Status.Name
+			f.Doc = property.Value.Description
 		}
 		optional := !slices.Contains(schema.Required, key)
 		if optional {
 			f.Tag = fmt.Sprintf(`json:"%s,omitzero"`, key)
 		}
-		if optional && !property.Value.ReadOnly && !property.Value.Type.Is("array") && (change && key != "reason" || f.Type == "int64" || property.Ref != "") {
+		sendable := !property.Value.ReadOnly && !property.Value.Type.Is("array")
+		changesSetting := change && key != "reason"
+		zeroHasMeaning := changesSetting || f.Type == "int64" || property.Ref != ""
+		if optional && sendable && zeroHasMeaning {
 			f.Type = "*" + f.Type
 		}
 		s.Fields = append(s.Fields, f)

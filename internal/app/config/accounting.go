@@ -27,7 +27,7 @@ func (c *Config) reviewSubjects(r reviewer) {
 var (
 	subjectCode = regexp.MustCompile(`^[0-9A-Za-z._-]+$`)
 
-	// fixedMembers are what the star stands for, where that is not a merchant account.
+	// fixedMembers lists what may follow the colon in a line's name, for the lines where that is not a merchant account.
 	fixedMembers = map[string][]string{
 		"customers":  {string(ledger.Balance), string(ledger.Bonus)},
 		"receivable": {string(network.Taobao), string(network.JD)},
@@ -51,17 +51,27 @@ func (c *Config) reviewLine(r reviewer, name string) {
 }
 
 func (m Merchant) reviewReconciliation(r reviewer) {
-	if day, err := clock.ParseDate(m.ReconcileFrom); m.ReconcileFrom != "" && (err != nil || day.Year() < 2013) {
+	if m.ReconcileFrom != "" && !isPlausibleDay(m.ReconcileFrom) {
 		r.mistake(`reconcile_from must be a day in quotes, such as "2026-01-05"`)
 	}
 	for _, pattern := range m.ForeignOrders {
-		switch compiled, err := regexp.Compile(pattern); {
+		compiled, err := regexp.Compile(pattern)
+		switch {
 		case err != nil:
 			r.mistake("foreign_orders has %q, which is no regular expression: %v", pattern, err)
 		case compiled.MatchString(""):
 			r.note("foreign_orders has %q, which fits every number, so no unknown line will be a discrepancy", pattern)
 		}
 	}
+}
+
+func isPlausibleDay(text string) bool {
+	const firstYear = 2013
+	day, err := clock.ParseDate(text)
+	if err != nil {
+		return false
+	}
+	return day.Year() >= firstYear
 }
 
 // MerchantID is the channel's own number for the account.

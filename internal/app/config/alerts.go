@@ -52,7 +52,8 @@ func (a *Alerts) review(r reviewer) {
 		keys[key] = true
 	}
 	for i := range a.Webhooks {
-		w, r := &a.Webhooks[i], r.in(fmt.Sprintf("webhooks[%d].", i+1))
+		w := &a.Webhooks[i]
+		r := r.in(fmt.Sprintf("webhooks[%d].", i+1))
 		w.review(r, names)
 		if w.Secret.read(r, "secret") && w.Secret.Reveal() != "" {
 			if _, err := standardwebhooks.NewWebhook(w.Secret.Reveal()); err != nil {
@@ -73,13 +74,28 @@ func (d *AlertDestination) review(r reviewer, names map[string]bool) *url.URL {
 	if !d.URL.read(r, "url") {
 		return nil
 	}
-	address, err := url.Parse(d.URL.Reveal())
-	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
+	address := parseHTTPURL(d.URL.Reveal())
+	if address == nil {
 		r.mistake(`url must be { file = "…" } or { env = "…" }, and that must hold an https:// or http:// address`)
 		return nil
 	}
 	if address.Scheme == "http" {
 		r.note("url is http://, so it and the alerts travel unencrypted")
+	}
+	return address
+}
+
+// parseHTTPURL returns nil unless text is an http:// or https:// address with a host.
+func parseHTTPURL(text string) *url.URL {
+	address, err := url.Parse(text)
+	if err != nil {
+		return nil
+	}
+	if address.Scheme != "http" && address.Scheme != "https" {
+		return nil
+	}
+	if address.Hostname() == "" {
+		return nil
 	}
 	return address
 }

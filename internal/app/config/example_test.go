@@ -77,7 +77,7 @@ func TestSampleLoadsCleanlyAndGivesClients(t *testing.T) {
 	require.NoError(t, err)
 	require.Zero(t, report)
 	require.Equal(t, defaults().Payments, config.Payments)
-	require.Equal(t, "https://pay.example.com/notices/wechat", config.NoticeURL("wechat"))
+	require.Equal(t, "https://pay.example.com/notices/wechat", config.CallbackURL("wechat"))
 	require.EqualValues(t, 60, config.Merchants[0].RateBP)
 
 	for i, methods := range [][]channel.Method{{channel.JSAPI, channel.QR, channel.H5}, {channel.QR, channel.H5, channel.App, channel.Page}} {

@@ -42,9 +42,9 @@ func (c Config) Client(m Merchant) (channel.Client, error) {
 	var err error
 	switch {
 	case m.Channel == channel.WeChat && m.WeChat != nil:
-		client, err = wechat.New(m.wechatConfig(c.NoticeURL(m.Name)))
+		client, err = wechat.New(m.wechatConfig(c.CallbackURL(m.Name)))
 	case m.Channel == channel.Alipay && m.Alipay != nil:
-		client, err = alipay.New(m.alipayConfig(c.NoticeURL(m.Name)))
+		client, err = alipay.New(m.alipayConfig(c.CallbackURL(m.Name)))
 	default:
 		err = fmt.Errorf("there are no settings for the channel %q", m.Channel)
 	}
@@ -56,7 +56,9 @@ func (c Config) Client(m Merchant) (channel.Client, error) {
 
 // isLive reports whether the account talks to the channel itself.
 func (m Merchant) isLive() bool {
-	return m.WeChat != nil && m.WeChat.Endpoint == "" || m.Alipay != nil && m.Alipay.Endpoint == ""
+	liveWeChat := m.WeChat != nil && m.WeChat.Endpoint == ""
+	liveAlipay := m.Alipay != nil && m.Alipay.Endpoint == ""
+	return liveWeChat || liveAlipay
 }
 
 var merchantNamePattern = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
@@ -101,10 +103,10 @@ func (m Merchant) reviewProtocol(r reviewer) {
 	switch {
 	case m.Channel == channel.WeChat && m.WeChat != nil:
 		unread := readSecrets(r, m.WeChat.secrets())
-		relay(r, unread, m.wechatConfig("").Review)
+		reportClientFindings(r, unread, m.wechatConfig("").Review)
 	case m.Channel == channel.Alipay && m.Alipay != nil:
 		unread := readSecrets(r, m.Alipay.secrets())
-		relay(r, unread, m.alipayConfig("").Review)
+		reportClientFindings(r, unread, m.alipayConfig("").Review)
 	case m.Channel == channel.WeChat || m.Channel == channel.Alipay:
 		r.mistake("channel is %q, but no [merchants.%[1]s] section follows; add it", m.Channel)
 	default:
@@ -129,8 +131,8 @@ func readSecrets(r reviewer, secrets []namedSecret) (unread []string) {
 	return unread
 }
 
-// relay reports a client's own findings, except those whose cause is reported elsewhere.
-func relay(r reviewer, unread []string, review func() ([]*fault.Error, []string)) {
+// reportClientFindings reports a client's own findings, except those whose cause is reported elsewhere.
+func reportClientFindings(r reviewer, unread []string, review func() ([]*fault.Error, []string)) {
 	mistakes, notes := review()
 	for _, mistake := range mistakes {
 		if mistake.Field != "notify_url" && !slices.Contains(unread, mistake.Field) {

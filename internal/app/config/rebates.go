@@ -81,10 +81,17 @@ func (u *Union) review(r reviewer) {
 
 func isSafeEndpoint(endpoint string) bool {
 	address, err := url.Parse(endpoint)
-	if err != nil || address.Host == "" {
+	if err != nil {
 		return false
 	}
-	return address.Scheme == "https" || address.Scheme == "http" && (address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback())
+	switch address.Scheme {
+	case "https":
+		return address.Host != ""
+	case "http":
+		return address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
+	default:
+		return false
+	}
 }
 
 func (t *Taobao) review(r reviewer) {
@@ -101,7 +108,10 @@ func (t *Taobao) review(r reviewer) {
 
 func (u *Union) account(endpoint string) network.Account {
 	return network.Account{
-		Endpoint: cmp.Or(u.Endpoint, endpoint), AppKey: u.AppKey, Secret: u.AppSecret.Reveal(), CallsPerSecond: cmp.Or(u.CallsPerSecond, defaultCallsPerSecond),
+		Endpoint:       cmp.Or(u.Endpoint, endpoint),
+		AppKey:         u.AppKey,
+		Secret:         u.AppSecret.Reveal(),
+		CallsPerSecond: cmp.Or(u.CallsPerSecond, defaultCallsPerSecond),
 	}
 }
 

@@ -21,8 +21,11 @@ const (
 // A query repeats the condition of a partial index word for word, or SQLite would not use it.
 var Books = append([]Figure{
 	{
-		Name: "zhangfang_callbacks_total", Help: "Verified callbacks: applied if it changed its record, duplicate if an earlier one said the same, else ignored.",
-		Label: "outcome", Values: []string{"applied", "duplicate", "ignored"}, Log: "callbacks",
+		Name:   "zhangfang_callbacks_total",
+		Help:   "Verified callbacks: applied if it changed its record, duplicate if an earlier one said the same, else ignored.",
+		Label:  "outcome",
+		Values: []string{"applied", "duplicate", "ignored"},
+		Log:    "callbacks",
 		Query: `SELECT CASE WHEN c.applied THEN 'applied'
 				WHEN EXISTS (SELECT 1 FROM callbacks e WHERE e.subject = c.subject AND e.state = c.state AND e.id < c.id) THEN 'duplicate'
 				ELSE 'ignored' END AS label, COUNT(*) AS value
@@ -68,7 +71,9 @@ var Books = append([]Figure{
 		Query: `SELECT COALESCE(MAX($1 - created_at), 0) / 1000000 AS value FROM debts WHERE status = 'open'`,
 	},
 	{
-		Name: "zhangfang_webhook_deliveries_undelivered", Help: "Deliveries to enabled webhooks: retrying after a failed attempt, or failed and waiting to be resent.", Label: "status",
+		Name:  "zhangfang_webhook_deliveries_undelivered",
+		Help:  "Deliveries to enabled webhooks: retrying after a failed attempt, or failed and waiting to be resent.",
+		Label: "status",
 		Query: `SELECT 'retrying' AS label, COUNT(*) AS value FROM webhook_deliveries
 				WHERE status = 'pending' AND failures > 0 AND (SELECT enabled FROM webhooks WHERE id = webhook_id)
 			UNION ALL SELECT 'failed', COUNT(*) FROM webhook_deliveries
@@ -83,7 +88,9 @@ var Books = append([]Figure{
 		Query: `SELECT name AS label, (SELECT COUNT(*) FROM alerts WHERE id > d.last_alert_id) AS value FROM alert_destinations d WHERE configured`,
 	},
 	{
-		Name: "zhangfang_alerts_dropped_total", Help: "Alerts that were given up because a robot or webhook refused the message itself.", Label: "destination",
+		Name:  "zhangfang_alerts_dropped_total",
+		Help:  "Alerts that were given up because a robot or webhook refused the message itself.",
+		Label: "destination",
 		Query: `SELECT name AS label, dropped AS value FROM alert_destinations WHERE configured`,
 	},
 }, rebates...)

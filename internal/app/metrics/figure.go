@@ -36,25 +36,33 @@ type Sample struct {
 	Value int64  `json:"value"`
 }
 
-func (f Figure) read(ctx context.Context, d *db.DB) (samples []Sample, err error) {
-	switch {
-	case f.Read != nil:
-		samples, err = f.Read(ctx)
-	case f.Log != "":
-		var t tally
-		if t, err = f.stored(ctx, d); err == nil {
-			samples, err = f.countOn(ctx, d, t, math.MaxInt64)
-		}
-	case strings.Contains(f.Query, "$1"):
-		samples, err = db.All[Sample](ctx, d, f.Query, d.Clock().Now())
-	default:
-		samples, err = db.All[Sample](ctx, d, f.Query)
+func (f Figure) read(ctx context.Context, d *db.DB) ([]Sample, error) {
+	samples, err := f.measure(ctx, d)
+	if err != nil {
+		return nil, err
 	}
 	// A counter that appeared only with its first event would hide that event from rate().
 	for _, label := range f.Values {
 		samples = add(samples, Sample{Label: label})
 	}
-	return samples, err
+	return samples, nil
+}
+
+func (f Figure) measure(ctx context.Context, d *db.DB) ([]Sample, error) {
+	switch {
+	case f.Read != nil:
+		return f.Read(ctx)
+	case f.Log != "":
+		stored, err := f.stored(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		return f.countOn(ctx, d, stored, math.MaxInt64)
+	case strings.Contains(f.Query, "$1"):
+		return db.All[Sample](ctx, d, f.Query, d.Clock().Now())
+	default:
+		return db.All[Sample](ctx, d, f.Query)
+	}
 }
 
 func add(samples []Sample, s Sample) []Sample {

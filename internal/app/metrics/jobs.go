@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
@@ -12,10 +13,13 @@ func Jobs(runner *job.Runner) []Figure {
 	each := func(value func(job.State) int64) func(context.Context) ([]Sample, error) {
 		return func(ctx context.Context) (samples []Sample, err error) {
 			states, err := runner.States(ctx)
+			if err != nil {
+				return nil, fmt.Errorf("read the jobs' states: %w", err)
+			}
 			for _, s := range states {
 				samples = append(samples, Sample{s.Name, value(s)})
 			}
-			return samples, err
+			return samples, nil
 		}
 	}
 	return []Figure{

@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -21,7 +22,7 @@ const (
 	maxScrapes     = 16              // at once
 
 	// A reading is served again for restFactor times as long as it took. So however often
-	// the page is asked for, and it takes no key, one connection is busy for a small part of the time.
+	// the page is asked for, one connection is busy for a small part of the time.
 	restFactor   = 20
 	shortestRest = time.Second
 	longestRest  = time.Minute
@@ -30,14 +31,16 @@ const (
 // Page serves figures, together with what the process measures of itself.
 func Page(d *db.DB, log *slog.Logger, figures []Figure, own ...prometheus.Collector) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(&reader{db: d, log: log, figures: figures}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(&reader{db: d, log: log, figures: figures})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	registry.MustRegister(own...)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelError), ErrorHandling: promhttp.ContinueOnError, MaxRequestsInFlight: maxScrapes,
 	})
 }
 
-var unreadable = prometheus.NewDesc("zhangfang_figures_unreadable", "Metrics that are missing from this page because the database did not give them. The log says why.", nil, nil)
+var unreadable = prometheus.NewDesc("zhangfang_figures_unreadable",
+	"Metrics that are missing from this page because the database did not give them. The log says why.", nil, nil)
 
 // reader is the collector of figures.
 type reader struct {
@@ -69,7 +72,8 @@ func (r *reader) current() []prometheus.Metric {
 	if !r.db.Clock().Now().Before(r.staleAt) {
 		began := time.Now()
 		r.reading = r.read()
-		r.staleAt = r.db.Clock().Now().Add(min(max(restFactor*time.Since(began), shortestRest), longestRest))
+		rest := min(max(restFactor*time.Since(began), shortestRest), longestRest)
+		r.staleAt = r.db.Clock().Now().Add(rest)
 	}
 	return r.reading
 }
@@ -112,10 +116,11 @@ func (f Figure) series(ctx context.Context, d *db.DB) ([]prometheus.Metric, erro
 	if strings.HasSuffix(f.Name, "_total") {
 		kind = prometheus.CounterValue
 	}
-	description, series := f.describe(), make([]prometheus.Metric, len(samples))
+	description := f.describe()
+	series := make([]prometheus.Metric, len(samples))
 	for i, s := range samples {
 		if series[i], err = prometheus.NewConstMetric(description, kind, float64(s.Value), f.ifLabelled(s.Label)...); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("make the series %q: %w", s.Label, err)
 		}
 	}
 	return series, nil
