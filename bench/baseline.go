@@ -31,7 +31,7 @@ func measureBaseline(ctx context.Context, s settings, location string, r *report
 	for i := range conns {
 		conn, err := pgx.Connect(ctx, location)
 		if err != nil {
-			return err
+			return fmt.Errorf("connect: %w", err)
 		}
 		defer conn.Close(ctx)
 		conns[i] = conn
@@ -39,13 +39,13 @@ func measureBaseline(ctx context.Context, s settings, location string, r *report
 	var durable bool
 	err := conns[0].QueryRow(ctx, `SELECT current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off'`).Scan(&durable)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the server's settings: %w", err)
 	}
 	if !durable {
 		return errors.New("the server must have fsync and synchronous_commit on")
 	}
 	if _, err := conns[0].Exec(ctx, fmt.Sprintf(baselineSchema, openingBalance, s.Accounts-1)); err != nil {
-		return err
+		return fmt.Errorf("create the tables: %w", err)
 	}
 
 	r.heading("Textbook baseline on PostgreSQL")
@@ -99,13 +99,15 @@ func baselineLeg(ctx context.Context, tx pgx.Tx, transfer int64, account, amount
 		key, account, amount, balance, balance+amount).Scan(&flow); err != nil {
 		return err
 	}
-	updated, err := tx.Exec(ctx, `UPDATE account SET balance = $2, version = version + 1 WHERE id = $1 AND version = $3`, account, balance+amount, version)
+	updated, err := tx.Exec(ctx, `UPDATE account SET balance = $2, version = version + 1 WHERE id = $1 AND version = $3`,
+		account, balance+amount, version)
 	if err != nil {
 		return err
 	}
 	if updated.RowsAffected() == 0 {
 		return errStale
 	}
-	_, err = tx.Exec(ctx, `INSERT INTO journal (flow_id, account_id, debit, credit) VALUES ($1, $2, $3, $4)`, flow, account, max(-amount, 0), max(amount, 0))
+	_, err = tx.Exec(ctx, `INSERT INTO journal (flow_id, account_id, debit, credit) VALUES ($1, $2, $3, $4)`,
+		flow, account, max(-amount, 0), max(amount, 0))
 	return err
 }

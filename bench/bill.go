@@ -60,13 +60,18 @@ func measureFiles(ctx context.Context, s settings, _ string, r *report) error {
 	var seconds []float64
 	var peak int64
 	for range s.Rounds {
-		command, start := exec.CommandContext(ctx, s.binary, "reconcile", "--bill", day.bill, "--orders", day.payments, "--json"), time.Now()
-		printed, failure := command.Output() // differences make it exit 1
+		command := exec.CommandContext(ctx, s.binary, "reconcile", "--bill", day.bill, "--orders", day.payments, "--json")
+		start := time.Now()
+		printed, exitErr := command.Output() // differences make it exit 1
 		var result struct{ Matched int }
-		if err := json.Unmarshal(printed, &result); err != nil || result.Matched != lines-lines/wrongEvery {
-			return errors.Join(fmt.Errorf("it matched %d lines", result.Matched), err, failure)
+		if err := json.Unmarshal(printed, &result); err != nil {
+			return errors.Join(fmt.Errorf("read the report: %w", err), exitErr)
 		}
-		seconds, peak = append(seconds, time.Since(start).Seconds()), max(peak, peakMemory(command.ProcessState))
+		if result.Matched != lines-lines/wrongEvery {
+			return fmt.Errorf("it matched %d lines", result.Matched)
+		}
+		seconds = append(seconds, time.Since(start).Seconds())
+		peak = max(peak, peakMemory(command.ProcessState))
 	}
 	fmt.Printf("  %.1f s, peak memory %d MB\n", median(seconds), peak>>20)
 	return nil
@@ -83,10 +88,13 @@ func (s settings) measureBill(ctx context.Context, location, key string, day tra
 	if err := errors.Join(err, running.stop()); err != nil {
 		return err
 	}
-	if got, wrong := run.Summary, day.lines/wrongEvery; got.Matched != day.lines-wrong || got.Differences != wrong {
+	got := run.Summary
+	wrong := day.lines / wrongEvery
+	if got.Matched != day.lines-wrong || got.Differences != wrong {
 		return fmt.Errorf("a bill of %d lines with %d wrong ones gave %+v", day.lines, wrong, got)
 	}
-	fmt.Printf("  %9d lines %8.1f s   %5.1f µs a line   peak memory %4d MB\n", day.lines, took.Seconds(), took.Seconds()*1e6/float64(day.lines), peakMemory(running.process.ProcessState)>>20)
+	fmt.Printf("  %9d lines %8.1f s   %5.1f µs a line   peak memory %4d MB\n",
+		day.lines, took.Seconds(), took.Seconds()*1e6/float64(day.lines), peakMemory(running.process.ProcessState)>>20)
 	return nil
 }
 
@@ -95,19 +103,23 @@ func (s *service) upload(ctx context.Context, key string, day tradeDay) (run rec
 	if err != nil {
 		return run, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+s.address+"/v1/bills?merchant_account=wechat&day="+clock.Date(day.startsAt), file)
+	address := "http://" + s.address + "/v1/bills?merchant_account=wechat&day=" + clock.Date(day.startsAt)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, file)
 	if err != nil {
 		return run, errors.Join(err, file.Close())
 	}
 	request.Header.Set("Authorization", "Bearer "+key)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return run, err
+		return run, fmt.Errorf("upload the bill: %w", err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode != http.StatusCreated {
-		return run, errors.Join(err, fmt.Errorf("the upload answered %d: %s", response.StatusCode, body))
+	if err != nil {
+		return run, fmt.Errorf("read the answer to the upload: %w", err)
+	}
+	if response.StatusCode != http.StatusCreated {
+		return run, fmt.Errorf("the upload answered %d: %s", response.StatusCode, body)
 	}
 	err = json.Unmarshal(body, &run)
 	return run, err

@@ -47,16 +47,16 @@ func (c *client) call(method, path string, body []byte, want int) ([]byte, error
 	}
 	if _, err := fmt.Fprintf(c.conn, "%s %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
 		method, path, c.service.address, c.key, len(body), body); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("send %s %s: %w", method, path, err)
 	}
 	response, err := http.ReadResponse(c.reader, nil)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the answer to %s: %w", path, err)
 	}
 	defer response.Body.Close()
 	c.answer.Reset()
 	if _, err := c.answer.ReadFrom(response.Body); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the answer to %s: %w", path, err)
 	}
 	if response.StatusCode != want {
 		return nil, fmt.Errorf("%s answered %d: %s", path, response.StatusCode, &c.answer)

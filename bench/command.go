@@ -37,21 +37,23 @@ func (s settings) createKey(ctx context.Context, location, application string) (
 
 func (s settings) verify(ctx context.Context, location string) error {
 	start := time.Now()
-	_, err := s.command(ctx, "verify", "--db", location)
-	if err == nil {
-		fmt.Printf("  verify: every invariant holds (%.0f s)\n", time.Since(start).Seconds())
+	if _, err := s.command(ctx, "verify", "--db", location); err != nil {
+		return err
 	}
-	return err
+	fmt.Printf("  verify: every invariant holds (%.0f s)\n", time.Since(start).Seconds())
+	return nil
 }
 
 // timeCommand runs the binary, prints what that took, and returns its output.
 func (s settings) timeCommand(ctx context.Context, name string, args ...string) (string, error) {
-	command, start := exec.CommandContext(ctx, s.binary, args...), time.Now()
+	command := exec.CommandContext(ctx, s.binary, args...)
+	start := time.Now()
 	printed, err := output(command)
 	if err != nil {
 		return "", err
 	}
 	state := command.ProcessState
-	fmt.Printf("  %-24s %6.1f s   CPU %6.1f s   peak memory %4d MB\n", name, time.Since(start).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peakMemory(state)>>20)
+	fmt.Printf("  %-24s %6.1f s   CPU %6.1f s   peak memory %4d MB\n",
+		name, time.Since(start).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peakMemory(state)>>20)
 	return printed, nil
 }

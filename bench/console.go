@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -19,16 +18,12 @@ import (
 
 // signIn logs in to the console, and returns the call that loads its overview.
 func signIn(ctx context.Context, running *service, location string) (call, error) {
-	d, err := db.Open(ctx, location, clock.Wall{})
+	password, err := addFinanceUser(ctx, location)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("add a user of the console: %w", err)
 	}
-	defer d.Close()
-	users, password := &user.Service{DB: d, Wall: clock.Wall{}}, rand.Text()
-	temporary, createErr := users.Create(ctx, "bench", "finance", user.Finance)
-	finance, findErr := users.Find(ctx, "finance")
-	jar, jarErr := cookiejar.New(nil)
-	if err := cmp.Or(createErr, findErr, jarErr, users.ChangePassword(ctx, finance, temporary, password)); err != nil {
+	jar, err := cookiejar.New(nil)
+	if err != nil {
 		return nil, err
 	}
 	browser := &http.Client{Jar: jar}
@@ -51,4 +46,23 @@ func signIn(ctx context.Context, running *service, location string) (call, error
 	}
 	overview := func(int, *mathrand.Rand) (int, error) { return 1, visit(http.MethodGet, "/", nil) }
 	return overview, visit(http.MethodPost, "/login", url.Values{"name": {"finance"}, "password": {password}})
+}
+
+func addFinanceUser(ctx context.Context, location string) (password string, err error) {
+	d, err := db.Open(ctx, location, clock.Wall{})
+	if err != nil {
+		return "", err
+	}
+	defer d.Close()
+	users := &user.Service{DB: d, Wall: clock.Wall{}}
+	temporary, err := users.Create(ctx, "bench", "finance", user.Finance)
+	if err != nil {
+		return "", err
+	}
+	finance, err := users.Find(ctx, "finance")
+	if err != nil {
+		return "", err
+	}
+	password = rand.Text()
+	return password, users.ChangePassword(ctx, finance, temporary, password)
 }

@@ -11,9 +11,13 @@ import (
 
 // doNothing is the most that net/http can answer on this machine.
 func doNothing(ctx context.Context, address string) error {
-	server := &http.Server{Addr: address, ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(http.StatusCreated)
-	})}
+	server := &http.Server{
+		Addr:              address,
+		ReadHeaderTimeout: time.Minute,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusCreated)
+		}),
+	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.ListenAndServe(); ctx.Err() == nil {
 		return err
@@ -37,9 +41,10 @@ func measureHandler(ctx context.Context, s settings, _ string, r *report) (err e
 		return err
 	}
 	got, err := s.measure(ctx, s.Clients, l.single(randomPair))
-	if err == nil {
-		r.heading("An HTTP handler that does nothing")
-		r.line("the same requests", got, r.baseline())
+	if err != nil {
+		return err
 	}
-	return err
+	r.heading("An HTTP handler that does nothing")
+	r.line("the same requests", got, r.baseline())
+	return nil
 }

@@ -35,7 +35,7 @@ func measureImport(ctx context.Context, s settings, location string, r *report) 
 		}
 		var got importer.Report
 		if err := json.Unmarshal([]byte(printed), &got); err != nil {
-			return err
+			return fmt.Errorf("read the import's report: %w", err)
 		}
 		if got.Imported != run.rows || len(got.Totals) != 1 || got.Totals[0].Amount != total {
 			return fmt.Errorf("%s should bring %d rows of a file of %d fen, and reports %s", run.name, run.rows, total, printed)
@@ -51,7 +51,8 @@ func writeBalances(path string) (total money.Fen, err error) {
 	text := []byte("owner,type,available\n")
 	for i := range importedBalances {
 		amount := 1 + money.Fen(random.IntN(1_000_000))
-		text, total = fmt.Appendf(text, "user-%d,balance,%s\n", i+1, amount.Yuan()), total+amount
+		text = fmt.Appendf(text, "user-%d,balance,%s\n", i+1, amount.Yuan())
+		total += amount
 	}
 	return total, os.WriteFile(path, text, 0o600)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -51,12 +50,13 @@ func measureLarge(ctx context.Context, s settings, location string, r *report) e
 func printStorage(ctx context.Context, location string, transfers int64) error {
 	sizes, err := sizesOf(ctx, location)
 	if err != nil {
-		return err
+		return fmt.Errorf("measure the tables: %w", err)
 	}
 	var total int64
 	var largest []string
 	for i, table := range sizes {
-		if total += table.Bytes; i < 4 {
+		total += table.Bytes
+		if i < 4 {
 			largest = append(largest, fmt.Sprint(table.Name, " ", table.Bytes/transfers))
 		}
 	}
@@ -69,12 +69,14 @@ func (s settings) fill(ctx context.Context, l *load) (halfway time.Time, err err
 	all, ctx := errgroup.WithContext(ctx)
 	start, before := time.Now(), l.references.Load()
 	for client := range batchClients {
-		all.Go(func() (err error) {
-			for random := rand.New(rand.NewPCG(2, uint64(client))); err == nil && 2*l.references.Load() < int64(s.Entries); {
-				_, err = l.batch(client, random)
-				err = cmp.Or(err, ctx.Err())
+		all.Go(func() error {
+			random := rand.New(rand.NewPCG(2, uint64(client)))
+			for 2*l.references.Load() < int64(s.Entries) && ctx.Err() == nil {
+				if _, err := l.batch(client, random); err != nil {
+					return err
+				}
 			}
-			return err
+			return ctx.Err()
 		})
 	}
 	err = all.Wait()
@@ -124,8 +126,10 @@ func sizesOf(ctx context.Context, location string) ([]tableSize, error) {
 	}
 	defer d.Close()
 	if d.Dialect() == db.Postgres {
-		return db.All[tableSize](ctx, d, `SELECT COALESCE(pg_partition_root(oid), oid)::regclass::text AS name, SUM(pg_total_relation_size(oid))::bigint AS bytes
+		return db.All[tableSize](ctx, d, `SELECT COALESCE(pg_partition_root(oid), oid)::regclass::text AS name,
+				SUM(pg_total_relation_size(oid))::bigint AS bytes
 			FROM pg_class WHERE relkind = 'r' GROUP BY 1 ORDER BY 2 DESC`)
 	}
-	return db.All[tableSize](ctx, d, `SELECT tbl_name AS name, SUM(pgsize) AS bytes FROM dbstat('main', true) JOIN sqlite_schema USING (name) GROUP BY 1 ORDER BY 2 DESC`)
+	return db.All[tableSize](ctx, d, `SELECT tbl_name AS name, SUM(pgsize) AS bytes
+		FROM dbstat('main', true) JOIN sqlite_schema USING (name) GROUP BY 1 ORDER BY 2 DESC`)
 }

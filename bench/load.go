@@ -78,10 +78,13 @@ func (l *load) eachAccount(do func(c *client, i int) error) error {
 	return all.Wait()
 }
 
-func (l *load) openAccount(c *client, i int) (err error) {
-	if l.accounts[i], err = c.create("/v1/accounts", `{"reference":"user-%[1]d","owner":"user-%[1]d","type":"balance"}`, i); err == nil {
-		_, err = c.create("/v1/transactions", `{"reference":"opening-%d","kind":"recharge","to":%q,"amount":%d}`, i, l.accounts[i], openingBalance)
+func (l *load) openAccount(c *client, i int) error {
+	account, err := c.create("/v1/accounts", `{"reference":"user-%[1]d","owner":"user-%[1]d","type":"balance"}`, i)
+	if err != nil {
+		return err
 	}
+	l.accounts[i] = account
+	_, err = c.create("/v1/transactions", `{"reference":"opening-%d","kind":"recharge","to":%q,"amount":%d}`, i, account, openingBalance)
 	return err
 }
 
@@ -102,11 +105,15 @@ func (l *load) batch(client int, random *rand.Rand) (int, error) {
 	for i := range transfers {
 		transfers[i] = l.transfer(randomPair(random, len(l.accounts)))
 	}
-	answer, err := l.clients[client].post("/v1/transactions/batch", fmt.Appendf(nil, `{"transactions":[%s]}`, bytes.Join(transfers, []byte(","))), http.StatusOK)
-	if posted := bytes.Count(answer, []byte(`"status":201`)); err == nil && posted != batchSize {
-		err = fmt.Errorf("a batch posted %d of %d", posted, batchSize)
+	body := fmt.Appendf(nil, `{"transactions":[%s]}`, bytes.Join(transfers, []byte(",")))
+	answer, err := l.clients[client].post("/v1/transactions/batch", body, http.StatusOK)
+	if err != nil {
+		return 0, err
 	}
-	return batchSize, err
+	if posted := bytes.Count(answer, []byte(`"status":201`)); posted != batchSize {
+		return 0, fmt.Errorf("a batch posted %d of %d", posted, batchSize)
+	}
+	return batchSize, nil
 }
 
 // pairing chooses who pays whom. Account 0 is the hot payee, and never pays.

@@ -96,11 +96,14 @@ func (s settings) run(ctx context.Context) (err error) {
 	if s.binary, err = build(ctx, s.folder); err != nil {
 		return err
 	}
-	chosen := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return !slices.Contains(s.Only, p.name) && !slices.Contains(s.Only, p.workload()) })
+	chosen := slices.DeleteFunc(slices.Clone(parts), func(p part) bool {
+		return !slices.Contains(s.Only, p.name) && !slices.Contains(s.Only, p.workload())
+	})
 	onPostgres := func(p part) bool { return p.postgres }
 	if s.Postgres == "" && slices.ContainsFunc(chosen, onPostgres) {
 		var stop func() error
-		switch s.Postgres, stop, err = startPostgres(ctx); {
+		s.Postgres, stop, err = startPostgres(ctx)
+		switch {
 		case errors.Is(err, errNoPostgres):
 			fmt.Println("PostgreSQL is not installed and --postgres is not given: measuring SQLite alone, with no baseline.")
 			chosen = slices.DeleteFunc(chosen, onPostgres)
@@ -128,11 +131,13 @@ func (s settings) onNewDatabase(ctx context.Context, p part, r *report) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(p.measure(ctx, s, filepath.Join(folder, "books.db"), r), os.RemoveAll(folder))
+		err = p.measure(ctx, s, filepath.Join(folder, "books.db"), r)
+		return errors.Join(err, os.RemoveAll(folder))
 	}
 	location, drop, err := dbtest.CreateDatabase(ctx, s.Postgres)
 	if err != nil {
-		return err
+		return fmt.Errorf("create a database: %w", err)
 	}
-	return errors.Join(p.measure(ctx, s, location, r), drop(context.WithoutCancel(ctx)))
+	err = p.measure(ctx, s, location, r)
+	return errors.Join(err, drop(context.WithoutCancel(ctx)))
 }

@@ -59,7 +59,8 @@ func (s settings) measureOnce(ctx context.Context, seed uint64, clients int, do 
 				if err != nil {
 					return err
 				}
-				latencies[client], counts[client] = append(latencies[client], time.Since(began)), counts[client]+count
+				latencies[client] = append(latencies[client], time.Since(began))
+				counts[client] += count
 			}
 			return ctx.Err()
 		})
@@ -92,12 +93,18 @@ func (s settings) divide(count int, do func(i int) error) (result, error) {
 	var next atomic.Int64
 	latencies, start := make([]time.Duration, count), time.Now()
 	for range s.Clients {
-		all.Go(func() (err error) {
-			for i := int(next.Add(1)) - 1; i < count && err == nil; i = int(next.Add(1)) - 1 {
+		all.Go(func() error {
+			for {
+				i := int(next.Add(1)) - 1
+				if i >= count {
+					return nil
+				}
 				began := time.Now()
-				err, latencies[i] = do(i), time.Since(began)
+				if err := do(i); err != nil {
+					return err
+				}
+				latencies[i] = time.Since(began)
 			}
-			return err
 		})
 	}
 	err := all.Wait()

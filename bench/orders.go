@@ -49,9 +49,10 @@ func (s settings) flashSale(ctx context.Context, running *service, location stri
 		}
 	}
 	got, err := s.compare(ctx, s.Clients, order(false), order(true))
-	if err == nil {
-		r.line("orders", got[0], r.baseline())
-		r.line("paid from a wallet too", got[1], r.baseline())
+	if err != nil {
+		return err
 	}
-	return err
+	r.line("orders", got[0], r.baseline())
+	r.line("paid from a wallet too", got[1], r.baseline())
+	return nil
 }

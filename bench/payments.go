@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -20,15 +19,16 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
-// resultsARound is how many payments one round books.
-const resultsARound = 10_000
+// resultsPerRound is how many payments one round books.
+const resultsPerRound = 10_000
 
-// measurePayments hands the cashier results as a callback does once its signature has been checked.
+// measurePayments hands results to the payment service, as a callback does once its signature has been checked.
 func measurePayments(ctx context.Context, s settings, location string, r *report) error {
 	r.heading("Payment results on " + engineOf(location))
-	defer app.TuneCollector()()
+	undoTuning := app.TuneCollector()
+	defer undoTuning()
 	if err := inProcess(ctx, location, true, func(a *app.App) error {
-		c := collecting{App: a, settings: s}
+		c := paymentLoad{App: a, settings: s}
 		for _, workload := range []struct {
 			name    string
 			targets func(context.Context, int) ([]payment.PaymentRequest, error)
@@ -36,9 +36,10 @@ func measurePayments(ctx context.Context, s settings, location string, r *report
 			var rounds []result
 			for range s.Rounds {
 				got, err := c.round(ctx, workload.targets)
-				if rounds = append(rounds, got); err != nil {
+				if err != nil {
 					return err
 				}
+				rounds = append(rounds, got)
 			}
 			r.line(workload.name, medianRound(rounds), r.baseline())
 		}
@@ -49,16 +50,16 @@ func measurePayments(ctx context.Context, s settings, location string, r *report
 	return s.verify(ctx, location)
 }
 
-// collecting makes payments that wait for their results.
-type collecting struct {
+// paymentLoad makes payments that wait for their results.
+type paymentLoad struct {
 	*app.App
 	settings
 	references atomic.Int64
 }
 
-func (c *collecting) reference() string { return fmt.Sprint("r", c.references.Add(1)) }
+func (c *paymentLoad) reference() string { return fmt.Sprint("r", c.references.Add(1)) }
 
-func (c *collecting) wallets(ctx context.Context, count int) ([]payment.PaymentRequest, error) {
+func (c *paymentLoad) wallets(ctx context.Context, count int) ([]payment.PaymentRequest, error) {
 	requests := make([]payment.PaymentRequest, count)
 	_, err := c.divide(count, func(i int) error {
 		name := fmt.Sprint("user-", i%c.Accounts)
@@ -69,19 +70,28 @@ func (c *collecting) wallets(ctx context.Context, count int) ([]payment.PaymentR
 	return requests, err
 }
 
-func (c *collecting) orders(ctx context.Context, count int) ([]payment.PaymentRequest, error) {
+func (c *paymentLoad) orders(ctx context.Context, count int) ([]payment.PaymentRequest, error) {
 	leaders := make([]string, 1+helpers)
 	for i := range leaders {
 		added, err := c.Leaders.Add(ctx, shop, leader.LeaderRequest{Reference: fmt.Sprint("leader-", i), Name: "团长"})
-		if leaders[i] = added.Record.Number; err != nil {
-			return nil, err
+		if err != nil {
+			return nil, fmt.Errorf("add a leader: %w", err)
 		}
+		leaders[i] = added.Record.Number
 	}
-	box := order.PricedItem{Item: split.Item{SKU: "box", Quantity: 1}, Price: transferAmount, SupplyPrice: 8000, Terms: split.Terms{RateBP: 1000}}
+	box := order.PricedItem{
+		Item:        split.Item{SKU: "box", Quantity: 1},
+		Price:       transferAmount,
+		SupplyPrice: 8000,
+		Terms:       split.Terms{RateBP: 1000},
+	}
 	requests := make([]payment.PaymentRequest, count)
 	_, err := c.divide(count, func(i int) error {
 		o, err := c.Orders.Place(ctx, shop, order.OrderRequest{
-			Reference: c.reference(), Buyer: "buyer", Helper: leaders[1+i%helpers], Priced: &order.PricedLines{Leader: leaders[0], Items: []order.PricedItem{box}},
+			Reference: c.reference(),
+			Buyer:     "buyer",
+			Helper:    leaders[1+i%helpers],
+			Priced:    &order.PricedLines{Leader: leaders[0], Items: []order.PricedItem{box}},
 		})
 		requests[i].Order = o.Record.Number
 		return err
@@ -89,8 +99,8 @@ func (c *collecting) orders(ctx context.Context, count int) ([]payment.PaymentRe
 	return requests, err
 }
 
-func (c *collecting) round(ctx context.Context, targets func(context.Context, int) ([]payment.PaymentRequest, error)) (result, error) {
-	requests, err := targets(ctx, resultsARound)
+func (c *paymentLoad) round(ctx context.Context, targets func(context.Context, int) ([]payment.PaymentRequest, error)) (result, error) {
+	requests, err := targets(ctx, resultsPerRound)
 	if err != nil {
 		return result{}, err
 	}
@@ -101,20 +111,35 @@ func (c *collecting) round(ctx context.Context, targets func(context.Context, in
 	got, err := c.divide(len(waiting), func(i int) error {
 		p := waiting[i]
 		return c.Payments.Notify(ctx, p.MerchantAccount, channel.Notice{Payment: &channel.PaymentResult{
-			Number: p.Number, SubMerchant: p.SubMerchant, State: channel.Succeeded, Amount: p.Amount, ChannelNumber: fmt.Sprintf("42%026d", p.ID), PaidAt: time.Now(),
+			Number:        p.Number,
+			SubMerchant:   p.SubMerchant,
+			State:         channel.Succeeded,
+			Amount:        p.Amount,
+			ChannelNumber: fmt.Sprintf("42%026d", p.ID),
+			PaidAt:        time.Now(),
 		}})
 	})
-	booked, countErr := db.One[int](ctx, c.DB, `SELECT COUNT(*) FROM payments WHERE id BETWEEN $1 AND $2 AND status = 'succeeded' AND surplus = ''`, waiting[0].ID, waiting[len(waiting)-1].ID)
-	if err = cmp.Or(err, countErr); err == nil && booked != len(waiting) {
-		err = fmt.Errorf("%d of %d payments were booked", booked, len(waiting))
+	if err != nil {
+		return result{}, fmt.Errorf("book the results: %w", err)
 	}
-	return got, err
+	booked, err := db.One[int](ctx, c.DB, `SELECT COUNT(*) FROM payments WHERE id BETWEEN $1 AND $2 AND status = 'succeeded' AND surplus = ''`,
+		waiting[0].ID, waiting[len(waiting)-1].ID)
+	if err != nil {
+		return result{}, fmt.Errorf("count the booked payments: %w", err)
+	}
+	if booked != len(waiting) {
+		return result{}, fmt.Errorf("%d of %d payments were booked", booked, len(waiting))
+	}
+	return got, nil
 }
 
 // start makes the first payment at the stand-in channel, and the others as copies of it, which spares their signatures.
-func (c *collecting) start(ctx context.Context, requests []payment.PaymentRequest) (waiting []payment.Payment, err error) {
+func (c *paymentLoad) start(ctx context.Context, requests []payment.PaymentRequest) (waiting []payment.Payment, err error) {
 	first := requests[0]
-	first.Reference, first.Amount, first.Description, first.Channel = c.reference(), transferAmount, "两箱赣南脐橙", channel.WeChat
+	first.Reference = c.reference()
+	first.Amount = transferAmount
+	first.Description = "两箱赣南脐橙"
+	first.Channel = channel.WeChat
 	model, err := c.Payments.Pay(ctx, shop, first)
 	if err != nil {
 		return nil, err
@@ -125,13 +150,19 @@ func (c *collecting) start(ctx context.Context, requests []payment.PaymentReques
 	}
 	err = c.DB.Write(ctx, func(tx *db.Tx) error {
 		identities, err := c.Directory.DeriveAll(ctx, tx, idempotency.Payments, causes...)
+		if err != nil {
+			return fmt.Errorf("number the payments: %w", err)
+		}
 		waiting = []payment.Payment{model.Record}
 		for i, identity := range identities {
 			p := model.Record
-			p.ID, p.Number, p.Reference, p.Account, p.OrderNumber = identity.ID, identity.Number, causes[i].Name, requests[i+1].Account, requests[i+1].Order
+			p.ID, p.Number = identity.ID, identity.Number
+			p.Reference = causes[i].Name
+			p.Account = requests[i+1].Account
+			p.OrderNumber = requests[i+1].Order
 			waiting = append(waiting, p)
 		}
-		return cmp.Or(err, db.Insert(ctx, tx, "payments", waiting[1:]...))
+		return db.Insert(ctx, tx, "payments", waiting[1:]...)
 	})
 	return waiting, err
 }

@@ -30,14 +30,16 @@ func startPostgres(ctx context.Context) (url string, stop func() error, err erro
 		_, err := output(asOwner(ctx, filepath.Join(programs, "pg_ctl"), append([]string{"-D", data}, args...)...))
 		return err
 	}
-	if err = control(ctx, "init", "-o", "-A trust -U postgres -E UTF8 --no-locale"); err == nil {
-		err = control(ctx, "start", "-l", filepath.Join(folder, "log"), "-o", fmt.Sprintf("-h 127.0.0.1 -p %d -k %s", address.Port, folder))
+	if err := control(ctx, "init", "-o", "-A trust -U postgres -E UTF8 --no-locale"); err != nil {
+		return "", nil, errors.Join(err, os.RemoveAll(folder))
 	}
-	if err != nil {
+	options := fmt.Sprintf("-h 127.0.0.1 -p %d -k %s", address.Port, folder)
+	if err := control(ctx, "start", "-l", filepath.Join(folder, "log"), "-o", options); err != nil {
 		return "", nil, errors.Join(err, os.RemoveAll(folder))
 	}
 	return "postgres://postgres@" + address.String() + "/postgres", func() error {
-		return errors.Join(control(context.WithoutCancel(ctx), "stop", "-m", "immediate"), os.RemoveAll(folder))
+		err := control(context.WithoutCancel(ctx), "stop", "-m", "immediate")
+		return errors.Join(err, os.RemoveAll(folder))
 	}, nil
 }
 

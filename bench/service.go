@@ -56,7 +56,7 @@ func (s settings) start(ctx context.Context, program string, args ...string) (*s
 	running.process.Stderr = log
 	running.process.Env = append(os.Environ(), secret.Variable+"="+secretKey)
 	if err := running.process.Start(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("start the server: %w", err)
 	}
 	for range 200 {
 		var c *client
@@ -69,7 +69,8 @@ func (s settings) start(ctx context.Context, program string, args ...string) (*s
 }
 
 func (s *service) stop() error {
-	return errors.Join(s.process.Process.Signal(os.Interrupt), s.process.Wait())
+	err := s.process.Process.Signal(os.Interrupt)
+	return errors.Join(err, s.process.Wait())
 }
 
 // serving runs fn against the service, and then says how much memory that took.
@@ -78,7 +79,8 @@ func (s settings) serving(ctx context.Context, location string, fn func(*service
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(fn(running), running.stop()); err != nil {
+	err = fn(running)
+	if err := errors.Join(err, running.stop()); err != nil {
 		return err
 	}
 	fmt.Printf("  the service's peak memory: %d MB\n", peakMemory(running.process.ProcessState)>>20)
@@ -98,8 +100,14 @@ func inProcess(ctx context.Context, location string, sandbox bool, fn func(*app.
 		return err
 	}
 	a, err := app.Open(ctx, app.Options{
-		Database: location, Listen: "127.0.0.1:0", Config: defaults, Log: slog.New(slog.DiscardHandler), Clock: clock.Wall{}, Sandbox: sandbox, NoTimetable: true,
-		SecretKey: key,
+		Database:    location,
+		Listen:      "127.0.0.1:0",
+		Config:      defaults,
+		Log:         slog.New(slog.DiscardHandler),
+		Clock:       clock.Wall{},
+		Sandbox:     sandbox,
+		NoTimetable: true,
+		SecretKey:   key,
 	})
 	if err != nil {
 		return err
@@ -109,5 +117,6 @@ func inProcess(ctx context.Context, location string, sandbox bool, fn func(*app.
 	serving.Go(func() error { return a.Serve(ctx) })
 	err = fn(a)
 	stop()
-	return errors.Join(err, serving.Wait(), a.Close())
+	err = errors.Join(err, serving.Wait())
+	return errors.Join(err, a.Close())
 }

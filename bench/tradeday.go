@@ -27,12 +27,13 @@ type tradeDay struct {
 func (s settings) writeTradeDay(startsAt time.Time, lines int) (day tradeDay, err error) {
 	name := filepath.Join(s.folder, clock.Date(startsAt))
 	day = tradeDay{startsAt, lines, name + "-payments.csv", name + "-bill.csv"}
-	return day, writeFile(day.payments, func(payments io.Writer) error {
+	err = writeFile(day.payments, func(payments io.Writer) error {
 		return writeFile(day.bill, func(bill io.Writer) error {
 			day.write(payments, bill)
 			return nil
 		})
 	})
+	return day, err
 }
 
 func (d tradeDay) write(payments, bill io.Writer) {
@@ -43,14 +44,16 @@ func (d tradeDay) write(payments, bill io.Writer) {
 	var total, fees money.Fen
 	for i := range d.lines {
 		at := d.startsAt.Add(24 * time.Hour / time.Duration(d.lines) * time.Duration(i)).In(clock.Beijing).Format(time.DateTime)
-		number, theirs := fmt.Sprintf("%016X%010X", random.Uint64(), i), fmt.Sprintf("42%s%018d", d.startsAt.In(clock.Beijing).Format("20060102"), i)
+		number := fmt.Sprintf("%016X%010X", random.Uint64(), i)
+		theirs := fmt.Sprintf("42%s%018d", d.startsAt.In(clock.Beijing).Format("20060102"), i)
 		amount := 1 + money.Fen(random.IntN(300_000))
 		fmt.Fprintf(payments, "%s,%s,wechat,buyer,%s,0,%s\n", number, theirs, amount.Yuan(), at)
 		if i%wrongEvery == 0 {
 			amount++
 		}
 		fee := money.Rate(60).Of(amount, money.HalfUp)
-		total, fees = total+amount, fees+fee
+		total += amount
+		fees += fee
 		fmt.Fprintf(bill, "`%s,`wx5a0d0b0c00000001,`1900000001,`0,`,`%s,`%s,`oUpF8uMuAJO_M2pxb1Q9zNjWeS6o,`JSAPI,`SUCCESS,`OTHERS,`CNY,`%[4]s,`0.00,"+
 			"`0,`0,`0.00,`0.00,`,`,`余额充值,`,`%[5]s000,`0.60%%,`%[4]s,`0.00,`\r\n", at, theirs, number, amount.Yuan(), fee.Yuan())
 	}
@@ -65,5 +68,7 @@ func writeFile(path string, write func(io.Writer) error) error {
 		return err
 	}
 	buffered := bufio.NewWriter(file)
-	return errors.Join(write(buffered), buffered.Flush(), file.Close())
+	err = write(buffered)
+	err = errors.Join(err, buffered.Flush())
+	return errors.Join(err, file.Close())
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -21,7 +20,10 @@ func (s settings) compareTransfers(ctx context.Context, running *service, locati
 	var plain, ruled load
 	defer plain.close()
 	defer ruled.close()
-	if err := errors.Join(s.open(ctx, &plain, running, location, "plain"), s.open(ctx, &ruled, running, location, "ruled")); err != nil {
+	if err := s.open(ctx, &plain, running, location, "plain"); err != nil {
+		return err
+	}
+	if err := s.open(ctx, &ruled, running, location, "ruled"); err != nil {
 		return err
 	}
 	if err := ruled.addRules(); err != nil {

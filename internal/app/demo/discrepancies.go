@@ -67,7 +67,8 @@ func (s *story) withFeeRate(rate money.Rate, scene func()) {
 
 // workQueues does what finance would have done by now, and leaves the last days to the visitor.
 func (s *story) workQueues() {
-	unknown, err := discrepancy.List(s.ctx, s.DB, discrepancy.Filter{Kind: discrepancy.ChannelOnly, Status: discrepancy.Open}, db.Paging{OldestFirst: true, Limit: 2})
+	channelOnly := discrepancy.Filter{Kind: discrepancy.ChannelOnly, Status: discrepancy.Open}
+	unknown, err := discrepancy.List(s.ctx, s.DB, channelOnly, db.Paging{OldestFirst: true, Limit: 2})
 	s.check(err)
 	for i, d := range unknown.Items {
 		c := recordOf(s.Corrections.Propose(s.ctx, s.as(user.Finance), correction.CorrectionRequest{
