@@ -8,10 +8,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 )
 
 var (
@@ -118,7 +119,7 @@ func TestBooksFollowTheModelAndEndEqualToTheChannels(t *testing.T) {
 	t.Parallel()
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
-			dbtest.Each(t, func(t *testing.T, location string) {
+			harness.EachDatabase(t, func(t *testing.T, location string) {
 				if *kept != "" && db.DialectOf(location) == db.SQLite {
 					location = filepath.Join(*kept, fmt.Sprintf("seed-%d.db", seed))
 				}

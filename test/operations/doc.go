@@ -1,0 +1,2 @@
+// Package operations holds the end-to-end tests of access, idempotency, overload, monitoring, verification and recovery.
+package operations
