@@ -34,10 +34,14 @@ func (s *Sandbox) EnrolSubMerchant(ctx context.Context, id string) (account Acco
 		if err := tx.OpenAccount(ctx, wanted); err != nil {
 			return err
 		}
-		if account, err = books.FindAccount(ctx, tx, wanted.Merchant, BasicPurse); err == nil && account.Platform == "" {
+		account, err = books.FindAccount(ctx, tx, wanted.Merchant, BasicPurse)
+		if err != nil {
+			return err
+		}
+		if account.Platform == "" {
 			return fault.Refuse("merchant_exists", "%s is a merchant in its own right", id)
 		}
-		return err
+		return nil
 	})
 	return account, err
 }
@@ -47,15 +51,15 @@ const maxTopUp money.Fen = 1e15
 
 // TopUp moves money from the merchant's bank into an account.
 func (s *Sandbox) TopUp(ctx context.Context, merchant string, purse Purse, amount money.Fen) (Account, error) {
-	return s.bank(ctx, merchant, purse, amount, 1)
+	return s.moveToOrFromBank(ctx, merchant, purse, amount, 1)
 }
 
-// Withdraw moves money from an account to the merchant's bank, which is how a lack of funds is staged.
+// Withdraw moves money from an account to the merchant's bank, so that a test can play a lack of funds.
 func (s *Sandbox) Withdraw(ctx context.Context, merchant string, purse Purse, amount money.Fen) (Account, error) {
-	return s.bank(ctx, merchant, purse, amount, -1)
+	return s.moveToOrFromBank(ctx, merchant, purse, amount, -1)
 }
 
-func (s *Sandbox) bank(ctx context.Context, merchant string, purse Purse, amount, sign money.Fen) (account Account, err error) {
+func (s *Sandbox) moveToOrFromBank(ctx context.Context, merchant string, purse Purse, amount, sign money.Fen) (account Account, err error) {
 	if amount <= 0 {
 		return account, fault.BadField("amount", "must be positive")
 	}
@@ -69,7 +73,7 @@ func (s *Sandbox) bank(ctx context.Context, merchant string, purse Purse, amount
 		return tx.Bank(ctx, merchant, purse, sign*amount)
 	})
 	switch {
-	case errors.Is(err, books.ErrShort):
+	case errors.Is(err, books.ErrInsufficientFunds):
 		return Account{}, fault.Refuse("insufficient_funds", "%v", err).Short(amount, account.Balance-account.Frozen)
 	case errors.Is(err, money.ErrOverflow):
 		return Account{}, fault.BadField("amount", "is too large")

@@ -137,7 +137,13 @@ func (s *Sandbox) registerAffiliates(api huma.API) {
 
 func route[In, Out any](api huma.API, method, path, id, summary string, handle func(context.Context, *In) (Out, error)) {
 	type output struct{ Body Out }
-	operation := huma.Operation{Method: method, Path: "/sandbox" + path, OperationID: strcase.LowerCamelCase("sandbox-" + id), Summary: summary, Tags: []string{"Sandbox"}}
+	operation := huma.Operation{
+		Method:      method,
+		Path:        "/sandbox" + path,
+		OperationID: strcase.LowerCamelCase("sandbox-" + id),
+		Summary:     summary,
+		Tags:        []string{"Sandbox"},
+	}
 	scope := string(scopeOf(method, path))
 	operation.Security = []map[string][]string{{"key": {scope}}}
 	operation.Description = "Scope: `" + scope + "`."
@@ -190,7 +196,9 @@ func reading[Out any](control func(context.Context, string) (Out, error)) func(c
 	return func(ctx context.Context, in *byNumber) (Out, error) { return control(ctx, in.Number) }
 }
 
-func delivering[Body any](control func(context.Context, string, Body) ([]Delivery, error)) func(context.Context, *byNumberWith[Body]) (deliveryLog, error) {
+func delivering[Body any](
+	control func(context.Context, string, Body) ([]Delivery, error),
+) func(context.Context, *byNumberWith[Body]) (deliveryLog, error) {
 	return func(ctx context.Context, in *byNumberWith[Body]) (deliveryLog, error) {
 		deliveries, err := control(ctx, in.Number, orZero(in.Body))
 		return deliveryLog{deliveries}, err

@@ -14,5 +14,5 @@ func (s *Sandbox) Callbacks(ctx context.Context, number string) ([]Callback, err
 
 // Resend sends a callback again as it was first raised, however stale it is by now.
 func (s *Sandbox) Resend(ctx context.Context, id int64, sending Sending) ([]Delivery, error) {
-	return s.courier.Raise(ctx, sending, func(tx *books.Tx) (Callback, error) { return tx.Callback(ctx, id) })
+	return s.notifier.Raise(ctx, sending, func(tx *books.Tx) (Callback, error) { return tx.Callback(ctx, id) })
 }

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -52,12 +53,15 @@ func (s *Sandbox) Advance(ctx context.Context, by time.Duration) (time.Time, err
 	}
 	for {
 		next, err := s.catchUp(ctx)
-		if err != nil || by == 0 {
+		if err != nil {
 			return s.Now(), err
+		}
+		if by == 0 {
+			return s.Now(), nil
 		}
 		step := by
 		if !next.IsZero() {
-			step = min(by, max(next.Sub(s.Now()), books.Moment))
+			step = min(by, max(next.Sub(s.Now()), books.ProcessingTime))
 		}
 		if err := s.books.MoveClock(ctx, step); err != nil {
 			return s.Now(), err
@@ -68,21 +72,28 @@ func (s *Sandbox) Advance(ctx context.Context, by time.Duration) (time.Time, err
 
 // catchUp does all that was due when it was called, and returns when the next thing is.
 // It ends because whatever it does sets due times in the future only.
-func (s *Sandbox) catchUp(ctx context.Context) (next time.Time, err error) {
-	err = s.books.FollowClock(ctx)
+func (s *Sandbox) catchUp(ctx context.Context) (time.Time, error) {
+	if err := s.books.FollowClock(ctx); err != nil {
+		return time.Time{}, err
+	}
 	now := s.Now()
 	due := func(t time.Time) bool { return !t.IsZero() && !t.After(now) }
-	for err == nil {
-		var agenda books.Agenda
-		switch agenda, err = s.books.Agenda(ctx); {
-		case err != nil:
+	for {
+		agenda, err := s.books.Agenda(ctx)
+		if err != nil {
+			return time.Time{}, fmt.Errorf("read what is due: %w", err)
+		}
+		switch {
 		case due(agenda.Record):
-			err = s.books.Change(ctx, func(tx *books.Tx) error { return tx.Ripen(ctx) })
+			if err := s.books.Change(ctx, func(tx *books.Tx) error { return tx.AdvanceDue(ctx) }); err != nil {
+				return time.Time{}, fmt.Errorf("advance the records that are due: %w", err)
+			}
 		case due(agenda.Callback):
-			err = s.courier.SendDue(ctx)
+			if err := s.notifier.SendDue(ctx); err != nil {
+				return time.Time{}, fmt.Errorf("send a callback that is due: %w", err)
+			}
 		default:
 			return agenda.Next(), nil
 		}
 	}
-	return time.Time{}, err
 }

@@ -2,10 +2,10 @@ package sandbox
 
 import "context"
 
-// AddFault scripts a fault. Of those that match a call, the oldest strikes.
+// AddFault scripts a fault. Of those that match a call, the oldest applies.
 func (s *Sandbox) AddFault(ctx context.Context, f Fault) (Fault, error) { return s.script.Add(ctx, f) }
 
-// Faults lists the faults that have yet to strike.
+// Faults lists the faults that have yet to apply.
 func (s *Sandbox) Faults(ctx context.Context) ([]Fault, error) { return s.script.List(ctx) }
 
 // ClearFaults forgets every fault.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -22,16 +23,19 @@ type keys struct {
 
 // processKeys serve every new database of this process, because making RSA keys is slow.
 var processKeys = sync.OnceValues(func() ([]byte, error) {
-	w, weChatErr := wechat.NewKeys()
-	a, alipayErr := alipay.NewKeys()
-	if err := errors.Join(weChatErr, alipayErr); err != nil {
-		return nil, err
+	w, err := wechat.NewKeys()
+	if err != nil {
+		return nil, fmt.Errorf("make WeChat's keys: %w", err)
+	}
+	a, err := alipay.NewKeys()
+	if err != nil {
+		return nil, fmt.Errorf("make Alipay's keys: %w", err)
 	}
 	return json.Marshal(keys{w, a})
 })
 
-// establish returns the database's keys, after giving it keys and accounts if it has none.
-func establish(ctx context.Context, b *books.Books) (keys, error) {
+// loadOrCreateKeys returns the database's keys, after giving it keys and accounts if it has none.
+func loadOrCreateKeys(ctx context.Context, b *books.Books) (keys, error) {
 	const stored = `SELECT credentials FROM sandbox_keys WHERE id = 1`
 	type row struct{ Credentials keys }
 	found, err := db.One[row](ctx, b, stored)
@@ -44,10 +48,10 @@ func establish(ctx context.Context, b *books.Books) (keys, error) {
 	}
 	err = b.Change(ctx, func(tx *books.Tx) error {
 		if _, err := tx.Exec(ctx, `INSERT INTO sandbox_keys VALUES (1, $1) ON CONFLICT DO NOTHING`, string(fresh)); err != nil {
-			return err
+			return fmt.Errorf("store the keys: %w", err)
 		}
 		if found, err = db.One[row](ctx, tx, stored); err != nil {
-			return err
+			return fmt.Errorf("read the keys: %w", err)
 		}
 		for _, account := range found.Credentials.firstAccounts() {
 			if err := tx.OpenAccount(ctx, account); err != nil {

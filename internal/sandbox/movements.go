@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
@@ -17,7 +18,7 @@ type Movements struct {
 // Movements says how often money moved for a number, at any merchant. A release counts, but has no flow.
 func (s *Sandbox) Movements(ctx context.Context, number string) (m Movements, err error) {
 	if m.Flows, err = s.books.FlowsOf(ctx, number); err != nil {
-		return m, err
+		return m, fmt.Errorf("list the flows of %s: %w", number, err)
 	}
 	booked := map[books.FlowKind]int{}
 	for _, f := range m.Flows {
@@ -27,9 +28,12 @@ func (s *Sandbox) Movements(ctx context.Context, number string) (m Movements, er
 		}
 	}
 	lines, err := books.FindShares(ctx, s.books, "", number, "")
+	if err != nil {
+		return m, fmt.Errorf("list the shares of %s: %w", number, err)
+	}
 	if booked[books.RefundFlow] > 0 { // its returns are part of it
 		lines = lines.Of(KindShare, KindRelease)
 	}
 	m.Count = booked[books.PaymentFlow] + booked[books.RefundFlow] + booked[books.TransferFlow] + len(lines.In(Succeeded))
-	return m, err
+	return m, nil
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -27,11 +28,15 @@ func (s *Sandbox) Payment(ctx context.Context, number string) (p Payment, err er
 			return err
 		}
 		if p.Refunds, err = books.RefundsOf(ctx, tx, p.Payment); err != nil {
-			return err
+			return fmt.Errorf("list the refunds of %s: %w", number, err)
 		}
 		lines, err := books.SharesOf(ctx, tx, p.Payment)
-		p.Shares, p.Returns = lines.Of(KindShare, KindRelease), lines.Of(KindReturn)
-		return err
+		if err != nil {
+			return fmt.Errorf("list the shares of %s: %w", number, err)
+		}
+		p.Shares = lines.Of(KindShare, KindRelease)
+		p.Returns = lines.Of(KindReturn)
+		return nil
 	})
 	return p, err
 }
@@ -52,7 +57,7 @@ func (s *Sandbox) Pay(ctx context.Context, number string, paying Paying) ([]Deli
 	if err != nil {
 		return nil, err
 	}
-	return s.courier.Raise(ctx, paying.Sending, func(tx *books.Tx) (Callback, error) {
+	return s.notifier.Raise(ctx, paying.Sending, func(tx *books.Tx) (Callback, error) {
 		p, err := find(tx)
 		if err != nil {
 			return Callback{}, err
@@ -60,7 +65,9 @@ func (s *Sandbox) Pay(ctx context.Context, number string, paying Paying) ([]Deli
 		if p.Status == Succeeded {
 			return tx.SuccessCallback(ctx, p)
 		}
-		p.Amount, p.Coupon, p.MerchantCoupon = cmp.Or(paying.Amount, p.Amount), paying.Coupon, paying.MerchantCoupon
+		p.Amount = cmp.Or(paying.Amount, p.Amount)
+		p.Coupon = paying.Coupon
+		p.MerchantCoupon = paying.MerchantCoupon
 		switch {
 		case p.Amount < 0 || p.Amount > books.MaxPayment:
 			return Callback{}, fault.BadField("amount", "must be between 1 and %d", books.MaxPayment)
@@ -105,28 +112,30 @@ type Notice struct {
 	Says Status `json:"says" enum:"waiting,succeeded,finished,closed,failed" example:"closed" doc:"finished is Alipay's TRADE_FINISHED, and failed is WeChat's PAYERROR."`
 }
 
-var sayable = map[channel.Name][]Status{
+var callbackStatuses = map[channel.Name][]Status{
 	channel.WeChat: {Waiting, Succeeded, Closed, Failed},
 	channel.Alipay: {Waiting, Succeeded, Closed, Finished},
 }
 
-// Notify sends a new callback about a payment and leaves its status alone, which is how
-// stale notices are staged. Only a paid payment can be said to have succeeded or finished.
+// Notify sends a new callback about a payment and leaves its status alone, so that a test
+// can play a stale callback. Only a paid payment can be said to have succeeded or finished.
 func (s *Sandbox) Notify(ctx context.Context, number string, notice Notice) ([]Delivery, error) {
 	find, err := s.paymentFinder(ctx, number)
 	if err != nil {
 		return nil, err
 	}
-	return s.courier.Raise(ctx, notice.Sending, func(tx *books.Tx) (Callback, error) {
-		switch p, err := find(tx); {
-		case err != nil:
+	return s.notifier.Raise(ctx, notice.Sending, func(tx *books.Tx) (Callback, error) {
+		p, err := find(tx)
+		if err != nil {
 			return Callback{}, err
-		case !slices.Contains(sayable[p.Channel], notice.Says):
-			return Callback{}, fault.BadField("says", "at %s must be one of %v", p.Channel, sayable[p.Channel])
+		}
+		switch {
+		case !slices.Contains(callbackStatuses[p.Channel], notice.Says):
+			return Callback{}, fault.BadField("says", "at %s must be one of %v", p.Channel, callbackStatuses[p.Channel])
 		case (notice.Says == Succeeded || notice.Says == Finished) && p.Status != Succeeded:
 			return Callback{}, fault.Refuse("not_paid", "payment %s has not been paid: pay it first, with callbacks 0 to send nothing", p.Number)
 		default:
-			return tx.AnnouncePayment(ctx, p, notice.Says)
+			return tx.RaisePaymentCallback(ctx, p, notice.Says)
 		}
 	})
 }

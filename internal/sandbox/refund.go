@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -24,15 +25,18 @@ type RefundEnding struct {
 // ResolveRefund moves a processing or abnormal refund on, and returns after its callbacks have been answered.
 // A refund finishes by itself within a second unless it met the effect [Hold].
 func (s *Sandbox) ResolveRefund(ctx context.Context, number string, ending RefundEnding) ([]Delivery, error) {
-	return s.courier.Raise(ctx, ending.Sending, func(tx *books.Tx) (Callback, error) {
+	return s.notifier.Raise(ctx, ending.Sending, func(tx *books.Tx) (Callback, error) {
 		r, err := books.NamedRefund(ctx, tx, number)
 		if err != nil {
 			return Callback{}, err
 		}
-		switch p, err := books.FindPayment(ctx, tx, r.Merchant, r.PaymentNumber, ""); {
-		case err != nil:
-			return Callback{}, err
-		case ending.Status != Succeeded && ending.Status != Failed && (ending.Status != Abnormal || p.Channel != channel.WeChat):
+		p, err := books.FindPayment(ctx, tx, r.Merchant, r.PaymentNumber, "")
+		if err != nil {
+			return Callback{}, fmt.Errorf("load the payment of refund %s: %w", r.Number, err)
+		}
+		abnormalAtWeChat := ending.Status == Abnormal && p.Channel == channel.WeChat
+		switch {
+		case ending.Status != Succeeded && ending.Status != Failed && !abnormalAtWeChat:
 			return Callback{}, fault.BadField("status", "must be succeeded, failed or, at WeChat, abnormal")
 		case ending.ToMerchant && (r.Status != Abnormal || ending.Status != Succeeded):
 			return Callback{}, fault.BadField("to_merchant", "is only for an abnormal refund that succeeds")
@@ -41,7 +45,7 @@ func (s *Sandbox) ResolveRefund(ctx context.Context, number string, ending Refun
 		}
 		r.ToMerchant = ending.ToMerchant
 		callback, err := tx.SettleRefund(ctx, &r, ending.Status)
-		if errors.Is(err, books.ErrShort) {
+		if errors.Is(err, books.ErrInsufficientFunds) {
 			err = fault.Refuse("insufficient_funds", "the seller cannot give back the shares that refund %s returned: top up first", r.Number)
 		}
 		return callback, err

@@ -56,5 +56,5 @@ func TestCallKeepsNothingFromAnAttemptThatWasRolledBack(t *testing.T) {
 	lines, err := r.Shares(r.ctx, "S1")
 	require.NoError(t, err)
 	require.Equal(t, []string{"", "", ""}, []string{atWeChat.Reason, atAlipay.Reason, lines[0].Reason})
-	require.Equal(t, []sandbox.Status{sandbox.Waiting, sandbox.Succeeded, sandbox.Succeeded}, []sandbox.Status{atWeChat.Status, atAlipay.Status, lines[0].Fate})
+	require.Equal(t, []sandbox.Status{sandbox.Waiting, sandbox.Succeeded, sandbox.Succeeded}, []sandbox.Status{atWeChat.Status, atAlipay.Status, lines[0].Outcome})
 }

@@ -39,8 +39,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/alipay"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/courier"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/notify"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/union"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/wechat"
 )
@@ -66,13 +66,13 @@ type Options struct {
 type Sandbox struct {
 	Affiliates *union.Networks // the stand-ins for Taobao Union and JD Union
 
-	options Options
-	keys    keys
-	books   *books.Books
-	script  *trouble.Script
-	courier *courier.Courier
-	alipay  *alipay.Server
-	mux     *http.ServeMux
+	options  Options
+	keys     keys
+	books    *books.Books
+	script   *inject.Script
+	notifier *notify.Notifier
+	alipay   *alipay.Server
+	mux      *http.ServeMux
 
 	working sync.Mutex // held while catching up, so that Advance waits for what Run has begun
 }
@@ -84,8 +84,8 @@ func Open(ctx context.Context, d *db.DB, options Options) (*Sandbox, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open sandbox: %w", err)
 	}
-	s := &Sandbox{options: options, books: b, script: trouble.NewScript(d), mux: http.NewServeMux()}
-	if s.keys, err = establish(ctx, b); err != nil {
+	s := &Sandbox{options: options, books: b, script: inject.NewScript(d), mux: http.NewServeMux()}
+	if s.keys, err = loadOrCreateKeys(ctx, b); err != nil {
 		return nil, fmt.Errorf("open sandbox: %w", err)
 	}
 	weChat := wechat.New(b, s.script, s.keys.WeChat, options.Logger)
@@ -96,7 +96,7 @@ func Open(ctx context.Context, d *db.DB, options Options) (*Sandbox, error) {
 		return nil, fmt.Errorf("open sandbox: %w", err)
 	}
 	s.Affiliates.Mount(s.mux)
-	s.courier, err = courier.New(b, options.NotifyURL, map[channel.Name]courier.Sender{channel.WeChat: weChat, channel.Alipay: s.alipay})
+	s.notifier, err = notify.New(b, options.NotifyURL, map[channel.Name]notify.Sender{channel.WeChat: weChat, channel.Alipay: s.alipay})
 	if err != nil {
 		return nil, err
 	}

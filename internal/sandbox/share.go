@@ -30,22 +30,23 @@ func (s *Sandbox) ResolveShare(ctx context.Context, number string, ending ShareE
 	}
 	err := s.books.Change(ctx, func(tx *books.Tx) error {
 		lines, err := books.NamedShares(ctx, tx, number)
+		if err != nil {
+			return err
+		}
 		lines = lines.Where(func(line Share) bool { return ending.Receiver == "" || line.Receiver == ending.Receiver })
 		open := lines.In(Processing)
 		switch {
-		case err != nil:
-			return err
 		case len(lines) == 0:
 			return fault.BadField("receiver", "is not a receiver of %s", number)
 		case len(open) == 0:
 			return fault.Refuse("already_resolved", "%s %s is %s already", lines[0].Kind, lines[0].Number, lines[0].Status)
 		}
 		for i := range open {
-			open[i].Fate, open[i].Reason = status, ending.Reason
+			open[i].Outcome, open[i].Reason = status, ending.Reason
 		}
-		return tx.MeetFates(ctx, open)
+		return tx.ApplyOutcomes(ctx, open)
 	})
-	if errors.Is(err, books.ErrShort) {
+	if errors.Is(err, books.ErrInsufficientFunds) {
 		err = fault.Refuse("insufficient_funds", "the receiver cannot pay return %s: top up their account first", number)
 	}
 	if err != nil {

@@ -34,7 +34,7 @@ func (s *Sandbox) ResolveTransfer(ctx context.Context, number string, ending Tra
 	if status != Succeeded && status != Failed {
 		return nil, fault.BadField("status", "must be succeeded, failed or expired")
 	}
-	return s.courier.Raise(ctx, ending.Sending, func(tx *books.Tx) (Callback, error) {
+	return s.notifier.Raise(ctx, ending.Sending, func(tx *books.Tx) (Callback, error) {
 		t, err := books.NamedTransfer(ctx, tx, number)
 		if err != nil {
 			return Callback{}, err

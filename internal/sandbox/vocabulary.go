@@ -2,8 +2,8 @@ package sandbox
 
 import (
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/courier"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/notify"
 )
 
 // The types of the subpackages, so that a caller imports this package alone.
@@ -33,17 +33,17 @@ type (
 	// Rules are the fee rate, the waits, the cap on shares and the transfer limits.
 	Rules = books.Rules
 	// Sending says how a callback is sent: how many Callbacks, whether Concurrent, with what Effect or Delay.
-	Sending = courier.Sending
+	Sending = notify.Sending
 	// Fault is an Effect on the next Times calls of an Operation, perhaps only at one Channel or for one Number.
-	Fault = trouble.Fault
+	Fault = inject.Fault
 	// Operation is something that a channel does.
-	Operation = trouble.Operation
+	Operation = inject.Operation
 	// Effect is what goes wrong.
-	Effect = trouble.Effect
+	Effect = inject.Effect
 	// HungCall is a call that is being left without an answer.
-	HungCall = trouble.HungCall
+	HungCall = inject.HungCall
 	// Duration is a time.Duration that JSON spells like "1h30m".
-	Duration = trouble.Duration
+	Duration = inject.Duration
 )
 
 // OpeningBalance is what every merchant's account starts with, as a top-up: ¥10,000,000. A mere receiver of shares starts at zero.
@@ -76,56 +76,56 @@ const (
 
 // The operations.
 const (
-	OpCreatePayment  = trouble.CreatePayment
-	OpQueryPayment   = trouble.QueryPayment
-	OpClosePayment   = trouble.ClosePayment
-	OpRefund         = trouble.Refund
-	OpQueryRefund    = trouble.QueryRefund
-	OpTransfer       = trouble.Transfer
-	OpQueryTransfer  = trouble.QueryTransfer
-	OpCancelTransfer = trouble.CancelTransfer
-	OpAddReceiver    = trouble.AddReceiver
-	OpShare          = trouble.Share
-	OpQueryShare     = trouble.QueryShare // also of a release, and of the amount left
-	OpRelease        = trouble.Release
-	OpReturnShare    = trouble.ReturnShare
-	OpQueryReturn    = trouble.QueryReturn
-	OpRequestBill    = trouble.RequestBill
-	OpDownloadBill   = trouble.DownloadBill
-	OpCertificates   = trouble.Certificates
-	OpCallback       = trouble.Callback
+	OpCreatePayment  = inject.CreatePayment
+	OpQueryPayment   = inject.QueryPayment
+	OpClosePayment   = inject.ClosePayment
+	OpRefund         = inject.Refund
+	OpQueryRefund    = inject.QueryRefund
+	OpTransfer       = inject.Transfer
+	OpQueryTransfer  = inject.QueryTransfer
+	OpCancelTransfer = inject.CancelTransfer
+	OpAddReceiver    = inject.AddReceiver
+	OpShare          = inject.Share
+	OpQueryShare     = inject.QueryShare // also of a release, and of the amount left
+	OpRelease        = inject.Release
+	OpReturnShare    = inject.ReturnShare
+	OpQueryReturn    = inject.QueryReturn
+	OpRequestBill    = inject.RequestBill
+	OpDownloadBill   = inject.DownloadBill
+	OpCertificates   = inject.Certificates
+	OpCallback       = inject.Callback
 )
 
 // The effects.
 const (
 	// On any call.
-	Hang             = trouble.Hang  // not carried out; no answer until the caller gives up
-	Drop             = trouble.Drop  // not carried out; the connection breaks at once
-	Error            = trouble.Error // not carried out; the answer is the fault's Code and Status
-	ExecuteThenHang  = trouble.ExecuteThenHang
-	ExecuteThenDrop  = trouble.ExecuteThenDrop
-	ExecuteThenError = trouble.ExecuteThenError
+	Hang             = inject.Hang  // not carried out; no answer until the caller gives up
+	Drop             = inject.Drop  // not carried out; the connection breaks at once
+	Error            = inject.Error // not carried out; the answer is the fault's Code and Status
+	ExecuteThenHang  = inject.ExecuteThenHang
+	ExecuteThenDrop  = inject.ExecuteThenDrop
+	ExecuteThenError = inject.ExecuteThenError
 
 	// On a callback, or on the reply to a call that is carried out.
-	BadSignature        = trouble.BadSignature
-	ProbeSignature      = trouble.ProbeSignature // WECHATPAY/SIGNTEST/abc==
-	NoSignature         = trouble.NoSignature
-	SignWithCertificate = trouble.SignWithCertificate
-	SignWithPublicKey   = trouble.SignWithPublicKey
+	BadSignature        = inject.BadSignature
+	ProbeSignature      = inject.ProbeSignature // WECHATPAY/SIGNTEST/abc==
+	NoSignature         = inject.NoSignature
+	SignWithCertificate = inject.SignWithCertificate
+	SignWithPublicKey   = inject.SignWithPublicKey
 
 	// On OpCallback.
-	GBK    = trouble.GBK
-	Lose   = trouble.Lose
-	Delay  = trouble.Delay
-	Repeat = trouble.Repeat
+	GBK    = inject.GBK
+	Lose   = inject.Lose
+	Delay  = inject.Delay
+	Repeat = inject.Repeat
 
 	// On OpRefund, OpTransfer, OpShare, OpRelease and OpReturnShare: how a new one ends. OpAddReceiver can Fail.
-	Fail         = trouble.Fail
-	Hold         = trouble.Hold     // processing until it is resolved
-	MakeAbnormal = trouble.Abnormal // WeChat refunds
-	Succeed      = trouble.Succeed  // WeChat transfers, without the payee's confirmation
+	Fail         = inject.Fail
+	Hold         = inject.Hold     // processing until it is resolved
+	MakeAbnormal = inject.Abnormal // WeChat refunds
+	Succeed      = inject.Succeed  // WeChat transfers, without the payee's confirmation
 
 	// On bills.
-	EmptyBill = trouble.EmptyBill // OpRequestBill at Alipay: a day without business gets a file
-	Corrupt   = trouble.Corrupt   // OpDownloadBill: one byte is changed
+	EmptyBill = inject.EmptyBill // OpRequestBill at Alipay: a day without business gets a file
+	Corrupt   = inject.Corrupt   // OpDownloadBill: one byte is changed
 )

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"compress/flate"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -12,8 +13,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/link"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
 )
 
 const (
@@ -22,15 +23,15 @@ const (
 	billReady    = books.Day + 9*time.Hour // from the start of the bill's day
 )
 
-// billOrder says which file a link stands for.
-type billOrder struct {
+// billSpec says which file a link stands for.
+type billSpec struct {
 	books.BillScope
 	Type string
 }
 
-func (o billOrder) account() string { return o.Merchant + "0156" }
+func (o billSpec) account() string { return o.Merchant + "0156" }
 
-func (o billOrder) fileName() string {
+func (o billSpec) fileName() string {
 	return o.account() + "_" + o.Day.In(clock.Beijing).Format("20060102")
 }
 
@@ -50,21 +51,22 @@ func (s *Server) requestBill(ctx context.Context, r *request, in billRequest) (b
 		return billReply{}, err
 	}
 	day, err := clock.ParseDate(in.BillDate)
+	badDate := err != nil
 	switch now := s.books.Now(); {
 	case in.BillType != "trade" && in.BillType != "signcustomer":
 		return billReply{}, refuse("TYPE_NOT_SUPPORTED", "bill_type must be trade or signcustomer")
-	case err != nil || day.After(now):
+	case badDate, day.After(now):
 		return billReply{}, refuse("INVAILID_ARGUMENTS", "bill_date must be a past day, like 2026-01-02") // Alipay's spelling
 	case now.Before(day.Add(billReady)):
 		return billReply{}, refuse("BILL_NOT_EXIST", "账单不存在")
 	}
-	order := billOrder{books.BillScope{Merchant: r.app.SellerID, Day: day}, in.BillType}
+	order := billSpec{books.BillScope{Merchant: r.app.SellerID, Day: day}, in.BillType}
 	rows, _, err := s.writeDetail(ctx, io.Discard, order)
 	reply := billReply{result: success}
 	switch {
 	case err != nil:
 		return reply, err
-	case rows == 0 && r.fault.Effect != trouble.EmptyBill:
+	case rows == 0 && r.fault.Effect != inject.EmptyBill:
 		return reply, refuse("NO_BILL_DATA", "商户在请求的账单时间内没有发生当前账单类型的业务")
 	case rows == 0:
 		reply.BillFileCode = "EMPTY_DATA_WITH_BILL_FILE"
@@ -75,13 +77,13 @@ func (s *Server) requestBill(ctx context.Context, r *request, in billRequest) (b
 }
 
 func (s *Server) download(w http.ResponseWriter, r *http.Request) {
-	order, ok := link.Redeem[billOrder](s.keys.LinkSecret, r.URL.Query().Get("token"), s.books.Now())
+	order, ok := link.Redeem[billSpec](s.keys.LinkSecret, r.URL.Query().Get("token"), s.books.Now())
 	if !ok {
 		http.Error(w, "the link has expired", http.StatusForbidden)
 		return
 	}
-	call := trouble.Call{Channel: channel.Alipay, Operation: trouble.DownloadBill, Number: clock.Date(order.Day)}
-	f, err := s.script.Strike(r.Context(), call)
+	call := inject.Call{Channel: channel.Alipay, Operation: inject.DownloadBill, Number: clock.Date(order.Day)}
+	f, err := s.script.TakeForCall(r.Context(), call)
 	switch {
 	case err != nil:
 		http.Error(w, s.explain(r.Context(), err).Error(), http.StatusInternalServerError)
@@ -97,9 +99,9 @@ func (s *Server) download(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Server) sendBill(ctx context.Context, to io.Writer, order billOrder, effect trouble.Effect) error {
+func (s *Server) sendBill(ctx context.Context, to io.Writer, order billSpec, effect inject.Effect) error {
 	archive := zip.NewWriter(to)
-	if effect == trouble.Corrupt { // behind the archive's checksum, as damage on the way would be
+	if effect == inject.Corrupt { // behind the archive's checksum, as damage on the way would be
 		archive.RegisterCompressor(zip.Deflate, corruptingDeflate)
 	}
 	create := func(suffix string) (io.Writer, error) {
@@ -115,7 +117,7 @@ func (s *Server) sendBill(ctx context.Context, to io.Writer, order billOrder, ef
 	}
 	_, summary, err := s.writeDetail(ctx, entry, order)
 	if err != nil {
-		return err
+		return fmt.Errorf("write the detail file: %w", err)
 	}
 	if entry, err = create("(汇总)"); err != nil {
 		return err
@@ -135,5 +137,5 @@ func corruptingDeflate(to io.Writer) (io.WriteCloser, error) {
 	return struct {
 		io.Writer
 		io.Closer
-	}{trouble.Corrupting(packer), packer}, err
+	}{inject.Corrupting(packer), packer}, err
 }

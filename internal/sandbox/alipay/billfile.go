@@ -34,7 +34,7 @@ var (
 		books.ShareFlow: "交易分账", books.ShareReceivedFlow: "交易分账", books.ReturnFlow: "退分账", books.ReturnPaidFlow: "退分账",
 	}
 	// How Alipay writes these is not published, so the stand-in keeps them out of the way.
-	tame = strings.NewReplacer(",", "，", `"`, "＂", "\r", " ", "\n", " ", "\t", " ")
+	replaceSeparators = strings.NewReplacer(",", "，", `"`, "＂", "\r", " ", "\n", " ", "\t", " ")
 )
 
 // billFile writes Alipay's kind of CSV, in GBK. A failed write shows at finish.
@@ -42,10 +42,10 @@ type billFile struct {
 	buffer  *bufio.Writer
 	encoder io.Closer
 	title   string
-	order   billOrder
+	order   billSpec
 }
 
-func newBillFile(to io.Writer, order billOrder, part, columns string) billFile {
+func newBillFile(to io.Writer, order billSpec, part, columns string) billFile {
 	encoder := transform.NewWriter(to, gbk())
 	f := billFile{bufio.NewWriter(encoder), encoder, billTitles[order.Type] + part, order}
 	f.line("#支付宝" + f.title + "查询")
@@ -70,13 +70,14 @@ func (f billFile) finish(totals ...string) error {
 		f.line("#" + total)
 	}
 	f.line("#导出时间：[" + longTime(f.order.Day.Add(billReady)) + "]")
-	return errors.Join(f.buffer.Flush(), f.encoder.Close())
+	err := f.buffer.Flush()
+	return errors.Join(err, f.encoder.Close())
 }
 
 func longTime(t time.Time) string { return t.In(clock.Beijing).Format("2006年01月02日 15:04:05") }
 
 // writeDetail writes a bill's detail file, and returns the header and rows of its summary file.
-func (s *Server) writeDetail(ctx context.Context, to io.Writer, order billOrder) (rows int, summary []string, err error) {
+func (s *Server) writeDetail(ctx context.Context, to io.Writer, order billSpec) (rows int, summary []string, err error) {
 	if order.Type == "trade" {
 		return s.writeTrades(ctx, to, order)
 	}
@@ -96,28 +97,43 @@ func (s tradeSums) plus(t tradeSums) tradeSums {
 	}
 }
 
-func (s *Server) writeTrades(ctx context.Context, to io.Writer, order billOrder) (int, []string, error) {
+func (s *Server) writeTrades(ctx context.Context, to io.Writer, order billSpec) (int, []string, error) {
 	f := newBillFile(to, order, "明细", tradeColumns)
 	var paid, refunded tradeSums
 	write := func(t books.Trade) error {
 		p := t.Payment
-		kind, total, at, request, amount, coupon, fee := "交易", &paid, p.PaidAt, "", p.Amount, p.Coupon, -p.Fee
+		kind := "交易"
+		total := &paid
+		at := p.PaidAt
+		request := ""
+		amount := p.Amount
+		coupon := p.Coupon
+		fee := -p.Fee
 		if r := t.Refund; r != nil {
 			if r.StatusAt(order.Day.Add(billReady)) == books.Failed {
 				return nil
 			}
-			kind, total, at, request, amount, coupon, fee = "退款", &refunded, r.CreatedAt, r.Number, -r.Amount, -r.Coupon, r.Fee
+			kind = "退款"
+			total = &refunded
+			at = r.CreatedAt
+			request = r.Number
+			amount = -r.Amount
+			coupon = -r.Coupon
+			fee = r.Fee
 		}
-		borne := p.Borne(coupon)
+		borne := p.MerchantFunded(coupon)
 		row := tradeSums{1, amount, amount - borne, coupon - borne, borne, fee}
 		*total = total.plus(row)
-		f.row(p.ChannelNumber+"\t", p.Number+"\t", kind+"\t", tame.Replace(p.Description), stamp(p.OpenedAt), stamp(at),
+		f.row(p.ChannelNumber+"\t", p.Number+"\t", kind+"\t", replaceSeparators.Replace(p.Description), stamp(p.OpenedAt), stamp(at),
 			"\t", "\t", "\t", "\t", "*某("+buyerLogin+")\t", row.ordered.Yuan(), row.received.Yuan(), "0.00", "0.00",
 			row.alipayCoupon.Yuan(), row.merchantCoupon.Yuan(), "0.00", "", "0.00\t", "0.00", request+"\t", row.fee.Yuan(), "0.00", "")
 		return nil
 	}
-	if err := errors.Join(s.books.Payments(ctx, order.BillScope, write), s.books.Refunds(ctx, order.BillScope, write)); err != nil {
-		return 0, nil, err
+	if err := s.books.Payments(ctx, order.BillScope, write); err != nil {
+		return 0, nil, fmt.Errorf("write the payments: %w", err)
+	}
+	if err := s.books.Refunds(ctx, order.BillScope, write); err != nil {
+		return 0, nil, fmt.Errorf("write the refunds: %w", err)
 	}
 	all := paid.plus(refunded)
 	figures := fmt.Sprintf("%d,%d,%s,%s,%s,%s,0.00,%s,0.00,%s", paid.count, refunded.count, all.ordered.Yuan(), all.received.Yuan(),
@@ -145,18 +161,20 @@ func (s flowSums) line(name string) string {
 	return fmt.Sprintf("%s,%d,%s,%d,%s,%s", name, s.ins, s.in.Yuan(), s.outs, s.out.Yuan(), (s.in + s.out).Yuan())
 }
 
-func (s *Server) writeFlows(ctx context.Context, to io.Writer, order billOrder) (int, []string, error) {
+func (s *Server) writeFlows(ctx context.Context, to io.Writer, order billSpec) (int, []string, error) {
 	f := newBillFile(to, order, "明细", flowColumns)
 	var all flowSums
 	byName := map[string]flowSums{}
 	err := s.books.Flows(ctx, order.BillScope, books.BasicPurse, func(flow books.Flow) error {
-		name, number, remark := flowNames[flow.Kind], flow.Number, ""
+		name := flowNames[flow.Kind]
+		number := flow.Number
+		remark := ""
 		if flow.PaymentNumber != "" && flow.PaymentNumber != number { // a refund or a share goes under its trade's number
 			number, remark = flow.PaymentNumber, flow.Number
 		}
 		all, byName[name] = all.with(flow.Amount), byName[name].with(flow.Amount)
-		f.row(fmt.Sprintf("3%014d\t", flow.ID), flow.ChannelNumber+"\t", number+"\t", tame.Replace(flow.Description)+"\t", stamp(flow.MovedAt),
-			tame.Replace(flow.Party)+"\t", max(flow.Amount, 0).Yuan(), min(flow.Amount, 0).Yuan(), flow.Balance.Yuan(), "支付宝", name, remark)
+		f.row(fmt.Sprintf("3%014d\t", flow.ID), flow.ChannelNumber+"\t", number+"\t", replaceSeparators.Replace(flow.Description)+"\t", stamp(flow.MovedAt),
+			replaceSeparators.Replace(flow.Party)+"\t", max(flow.Amount, 0).Yuan(), min(flow.Amount, 0).Yuan(), flow.Balance.Yuan(), "支付宝", name, remark)
 		return nil
 	})
 	if err != nil {

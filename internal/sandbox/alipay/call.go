@@ -7,18 +7,18 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 // call describes a request to the script of faults.
-func (s *Server) call(ctx context.Context, r *request, operation trouble.Operation) (call trouble.Call, err error) {
+func (s *Server) call(ctx context.Context, r *request, operation inject.Operation) (call inject.Call, err error) {
 	in, _ := decode[struct { // bad content names nothing, and the handler refuses it
 		settleName
 		Payment  string `json:"out_trade_no"`
 		Transfer string `json:"out_biz_no"`
 		Bill     string `json:"bill_date"`
 	}](r)
-	call = trouble.Call{Channel: channel.Alipay, Number: cmp.Or(in.OutRequestNo, in.Transfer, in.Payment, in.Bill), PaymentNumber: in.Payment}
+	call = inject.Call{Channel: channel.Alipay, Number: cmp.Or(in.OutRequestNo, in.Transfer, in.Payment, in.Bill), PaymentNumber: in.Payment}
 	if bind, _ := decode[bindRequest](r); len(bind.Receivers) > 0 {
 		call.Number = bind.Receivers[0].Account
 	}
@@ -32,22 +32,22 @@ func (s *Server) call(ctx context.Context, r *request, operation trouble.Operati
 }
 
 // operationOf tells releases from shares, and returns from refunds, for which Alipay has the same methods.
-func (s *Server) operationOf(ctx context.Context, r *request, usual trouble.Operation, call trouble.Call) (trouble.Operation, error) {
+func (s *Server) operationOf(ctx context.Context, r *request, usual inject.Operation, call inject.Call) (inject.Operation, error) {
 	switch usual {
-	case trouble.Share:
+	case inject.Share:
 		in, _ := decode[settleRequest](r)
 		return in.operation(), nil
-	case trouble.Refund:
+	case inject.Refund:
 		if in, _ := decode[refundRequest](r); in.returnsOnly() {
-			return trouble.ReturnShare, nil
+			return inject.ReturnShare, nil
 		}
-	case trouble.QueryRefund:
+	case inject.QueryRefund:
 		lines, err := books.FindShares(ctx, s.books, r.app.SellerID, call.Number, "")
 		if len(lines.Of(books.Returning)) == 0 {
 			return usual, err
 		}
 		if _, err := books.FindRefund(ctx, s.books, r.app.SellerID, call.Number, ""); err != nil {
-			return trouble.QueryReturn, db.OrMissing(err, nil)
+			return inject.QueryReturn, db.OrMissing(err, nil)
 		}
 	default:
 	}

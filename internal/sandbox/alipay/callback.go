@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 var retries = []time.Duration{4 * time.Minute, 10 * time.Minute, 10 * time.Minute, time.Hour, 2 * time.Hour, 6 * time.Hour, 15 * time.Hour}
@@ -23,10 +23,10 @@ func (*Server) Acknowledges(status int, body string) bool {
 }
 
 // Compose returns a callback's request.
-func (s *Server) Compose(c books.Callback, form trouble.Effect) (http.Header, []byte, error) {
-	fields := noticeFields(c)
+func (s *Server) Compose(c books.Callback, form inject.Effect) (http.Header, []byte, error) {
+	fields := callbackFields(c)
 	fields.Set("notify_time", stamp(s.books.Now()))
-	if form == trouble.GBK {
+	if form == inject.GBK {
 		fields.Set("charset", "GBK")
 		for name := range fields {
 			text, err := gbk().String(fields.Get(name))
@@ -44,8 +44,8 @@ func (s *Server) Compose(c books.Callback, form trouble.Effect) (http.Header, []
 	return header, []byte(fields.Encode()), err
 }
 
-func noticeFields(c books.Callback) url.Values {
-	p, says := c.Facts.Payment, c.Says
+func callbackFields(c books.Callback) url.Values {
+	p, says := c.Snapshot.Payment, c.Status
 	fields := url.Values{
 		"notify_type": {"trade_status_sync"}, "notify_id": {strings.ToLower(c.Nonce)},
 		"charset": {"utf-8"}, "version": {"1.0"}, "sign_type": {"RSA2"},
@@ -59,7 +59,7 @@ func noticeFields(c books.Callback) url.Values {
 		fields.Set("gmt_payment", stamp(p.PaidAt))
 		fields.Set("out_biz_no", c.Number)
 		fields.Set("refund_fee", p.Refunded.Yuan())
-		fields.Set("gmt_refund", stamp(c.Facts.Refund.FinishedAt)+".000")
+		fields.Set("gmt_refund", stamp(c.Snapshot.Refund.FinishedAt)+".000")
 	case says == books.Succeeded || says == books.Finished:
 		fields.Set("gmt_payment", stamp(p.PaidAt))
 		fields.Set("receipt_amount", p.Settled().Yuan())

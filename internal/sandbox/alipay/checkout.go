@@ -55,8 +55,8 @@ func (s *Server) ReadCheckout(ctx context.Context, tx *books.Tx, checkout string
 	return p, err
 }
 
-// cashier is the page that a buyer's browser lands on. From then on the trade exists.
-func (s *Server) cashier(w http.ResponseWriter, r *http.Request) {
+// checkoutPage is the page that a buyer's browser lands on. From then on the trade exists.
+func (s *Server) checkoutPage(w http.ResponseWriter, r *http.Request) {
 	ctx := r.Context()
 	var p books.Payment
 	err := s.books.Change(ctx, func(tx *books.Tx) (err error) {

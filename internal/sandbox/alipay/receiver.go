@@ -1,14 +1,13 @@
 package alipay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 const (
@@ -68,22 +67,32 @@ func (s *Server) bind(ctx context.Context, r *request, in bindRequest) (bindRepl
 	if err := in.check(); err != nil {
 		return bindReply{}, err
 	}
-	var f trouble.Fault
+	var f inject.Fault
 	err := s.books.Change(ctx, func(tx *books.Tx) (err error) {
-		f, err = trouble.Fate(ctx, tx.Tx, trouble.Call{Channel: channel.Alipay, Operation: trouble.AddReceiver, Number: in.Receivers[0].Account})
-		for i := 0; i < len(in.Receivers) && err == nil && f.Effect != trouble.Fail; i++ {
-			err = tx.AddReceiver(ctx, channel.Alipay, r.app.SellerID, in.Receivers[i].Account, in.Receivers[i].Type)
+		f, err = inject.TakeOutcome(ctx, tx.Tx, inject.Call{Channel: channel.Alipay, Operation: inject.AddReceiver, Number: in.Receivers[0].Account})
+		if err != nil {
+			return err
 		}
-		return err
+		if f.Effect == inject.Fail {
+			return nil
+		}
+		for _, to := range in.Receivers {
+			if err := tx.AddReceiver(ctx, channel.Alipay, r.app.SellerID, to.Account, to.Type); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	switch {
 	case errors.Is(err, books.ErrOtherChannel):
 		return bindReply{}, badParam("%v", err)
-	case f.Effect != trouble.Fail:
-		return bindReply{success, "SUCCESS"}, err
+	case err != nil:
+		return bindReply{}, err
+	case f.Effect != inject.Fail:
+		return bindReply{success, "SUCCESS"}, nil
 	case f.Code != "":
-		return bindReply{}, cmp.Or[error](err, refuse(f.Code, "a sandbox fault"))
+		return bindReply{}, refuse(f.Code, "a sandbox fault")
 	default:
-		return bindReply{success, "FAIL"}, err
+		return bindReply{success, "FAIL"}, nil
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 const refundFailure = "ACQ.TRADE_NOT_ALLOW_REFUND"
@@ -92,15 +93,18 @@ func (s *Server) refund(ctx context.Context, r *request, in refundRequest) (repl
 		}
 		return err
 	})
-	if err == nil && outcome.Status == books.Failed {
-		err = refuse(cmp.Or(outcome.Reason, refundFailure), "a sandbox fault")
+	if err != nil {
+		return reply, explainInsufficientFunds(err)
 	}
-	return reply, explainShort(err)
+	if outcome.Status == books.Failed {
+		return reply, refuse(cmp.Or(outcome.Reason, refundFailure), "a sandbox fault")
+	}
+	return reply, nil
 }
 
-// explainShort has one code for the seller and for a receiver whose share was to come back.
-func explainShort(err error) error {
-	if errors.Is(err, books.ErrShort) {
+// explainInsufficientFunds has one code for the seller and for a receiver whose share was to come back.
+func explainInsufficientFunds(err error) error {
+	if errors.Is(err, books.ErrInsufficientFunds) {
 		return refuse("ACQ.SELLER_BALANCE_NOT_ENOUGH", "卖家余额不足")
 	}
 	return err
@@ -112,30 +116,43 @@ func acceptRefund(ctx context.Context, tx *books.Tx, in refundRequest, p *books.
 		return r, err
 	}
 	shares, err := books.SharesOf(ctx, tx, *p)
-	if err != nil || len(shares.Of(books.Returning).Numbered(r.Number)) > 0 {
-		return r, cmp.Or[error](err, errDiscordant)
+	if err != nil {
+		return r, fmt.Errorf("list the shares of %s: %w", p.Number, err)
+	}
+	if len(shares.Of(books.Returning).Numbered(r.Number)) > 0 {
+		return r, errDiscordant
 	}
 	returns, err := in.returns(ctx, tx, *p, shares)
 	if err != nil {
 		return r, err
 	}
-	f, err := trouble.Fate(ctx, tx.Tx, trouble.Call{Channel: channel.Alipay, Operation: trouble.Refund, Number: r.Number, PaymentNumber: p.Number})
+	f, err := inject.TakeOutcome(ctx, tx.Tx, inject.Call{
+		Channel:       channel.Alipay,
+		Operation:     inject.Refund,
+		Number:        r.Number,
+		PaymentNumber: p.Number,
+	})
 	if err != nil {
 		return r, err
 	}
-	if f.Effect == trouble.Fail {
+	if f.Effect == inject.Fail {
 		r.Reason = cmp.Or(f.Code, refundFailure)
 		err = tx.DeclineRefund(ctx, *p, &r)
 		return r, err
 	}
-	if r.Returned = returns.Total(); r.Returned > 0 {
+	r.Returned = returns.Total()
+	if r.Returned > 0 {
 		if err := takeReturns(ctx, tx, p, returns); err != nil {
 			return r, err
 		}
 	}
-	if err = tx.AddRefund(ctx, p, &r, earlier); err == nil && f.Effect != trouble.Hold {
-		_, err = tx.SettleRefund(ctx, &r, books.Succeeded)
+	if err := tx.AddRefund(ctx, p, &r, earlier); err != nil {
+		return r, err
 	}
+	if f.Effect == inject.Hold {
+		return r, nil
+	}
+	_, err = tx.SettleRefund(ctx, &r, books.Succeeded)
 	return r, err
 }
 
@@ -161,12 +178,15 @@ func (s *Server) queryRefund(ctx context.Context, r *request, in refundRequest) 
 		return refundQueryReply{}, err
 	}
 	shares, err := books.SharesOf(ctx, s.books, p)
+	if err != nil {
+		return refundQueryReply{}, fmt.Errorf("list the shares of %s: %w", p.Number, err)
+	}
 	returns := shares.Of(books.Returning).Numbered(in.OutRequestNo).In(books.Succeeded)
 	if refund == nil && len(returns) > 0 {
 		refund = &books.Refund{Number: in.OutRequestNo, Status: books.Succeeded, FinishedAt: returns[0].FinishedAt}
 	}
-	if err != nil || refund == nil || refund.Status != books.Succeeded {
-		return refundQueryReply{result: success}, err
+	if refund == nil || refund.Status != books.Succeeded {
+		return refundQueryReply{result: success}, nil
 	}
 	reply := refundQueryReply{success, nameOf(p), refund.Number, p.Amount.Yuan(), refund.Amount.Yuan(), "REFUND_SUCCESS", "", nil}
 	if slices.Contains(in.QueryOptions, "refund_royaltys") {

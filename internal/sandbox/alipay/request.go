@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 // request is a call from a known app.
@@ -13,7 +13,7 @@ type request struct {
 	app    App
 	fields url.Values
 	http   *http.Request // nil for an order that a control opens
-	fault  trouble.Fault
+	fault  inject.Fault
 }
 
 // admit returns a request whenever the app is known, so that a refusal can be signed.

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 // GatewayPath is where the stand-in takes calls.
@@ -24,18 +24,18 @@ const maxBody = 1 << 20
 // Server answers the gateway's calls, and composes Alipay's callbacks.
 type Server struct {
 	books   *books.Books
-	script  *trouble.Script
+	script  *inject.Script
 	keys    Keys
 	log     *slog.Logger
 	methods map[string]method
 }
 
 type method struct {
-	operation trouble.Operation
+	operation inject.Operation
 	handle    func(context.Context, *request) (any, error)
 }
 
-func methodOf[In, Reply any](operation trouble.Operation, handle func(context.Context, *request, In) (Reply, error)) method {
+func methodOf[In, Reply any](operation inject.Operation, handle func(context.Context, *request, In) (Reply, error)) method {
 	return method{operation, func(ctx context.Context, r *request) (any, error) {
 		in, err := decode[In](r)
 		if err != nil {
@@ -46,24 +46,24 @@ func methodOf[In, Reply any](operation trouble.Operation, handle func(context.Co
 }
 
 // New returns a stand-in.
-func New(b *books.Books, script *trouble.Script, keys Keys, log *slog.Logger) *Server {
+func New(b *books.Books, script *inject.Script, keys Keys, log *slog.Logger) *Server {
 	s := &Server{books: b, script: script, keys: keys, log: log}
 	s.methods = map[string]method{
-		precreate:                           methodOf(trouble.CreatePayment, s.precreate),
-		"alipay.trade.query":                methodOf(trouble.QueryPayment, s.queryTrade),
-		"alipay.trade.close":                methodOf(trouble.ClosePayment, s.closeTrade),
-		"alipay.trade.refund":               methodOf(trouble.Refund, s.refund),
-		"alipay.trade.fastpay.refund.query": methodOf(trouble.QueryRefund, s.queryRefund),
-		"alipay.fund.trans.uni.transfer":    methodOf(trouble.Transfer, s.transfer),
-		"alipay.fund.trans.common.query":    methodOf(trouble.QueryTransfer, s.queryTransfer),
+		precreate:                           methodOf(inject.CreatePayment, s.precreate),
+		"alipay.trade.query":                methodOf(inject.QueryPayment, s.queryTrade),
+		"alipay.trade.close":                methodOf(inject.ClosePayment, s.closeTrade),
+		"alipay.trade.refund":               methodOf(inject.Refund, s.refund),
+		"alipay.trade.fastpay.refund.query": methodOf(inject.QueryRefund, s.queryRefund),
+		"alipay.fund.trans.uni.transfer":    methodOf(inject.Transfer, s.transfer),
+		"alipay.fund.trans.common.query":    methodOf(inject.QueryTransfer, s.queryTransfer),
 
-		"alipay.trade.royalty.relation.bind": methodOf(trouble.AddReceiver, s.bind),
-		"alipay.trade.order.settle":          methodOf(trouble.Share, s.settle),
-		"alipay.trade.order.settle.query":    methodOf(trouble.QueryShare, s.querySettle),
-		"alipay.trade.order.onsettle.query":  methodOf(trouble.QueryShare, s.queryUnsettled),
-		"alipay.trade.royalty.rate.query":    methodOf(trouble.QueryShare, s.queryRate),
+		"alipay.trade.royalty.relation.bind": methodOf(inject.AddReceiver, s.bind),
+		"alipay.trade.order.settle":          methodOf(inject.Share, s.settle),
+		"alipay.trade.order.settle.query":    methodOf(inject.QueryShare, s.querySettle),
+		"alipay.trade.order.onsettle.query":  methodOf(inject.QueryShare, s.queryUnsettled),
+		"alipay.trade.royalty.rate.query":    methodOf(inject.QueryShare, s.queryRate),
 
-		"alipay.data.dataservice.bill.downloadurl.query": methodOf(trouble.RequestBill, s.requestBill),
+		"alipay.data.dataservice.bill.downloadurl.query": methodOf(inject.RequestBill, s.requestBill),
 	}
 	return s
 }
@@ -77,29 +77,34 @@ func (s *Server) Mount(mux *http.ServeMux) {
 func (s *Server) gateway(w http.ResponseWriter, raw *http.Request) {
 	raw.Body = http.MaxBytesReader(w, raw.Body, maxBody)
 	if err := raw.ParseForm(); err != nil {
-		s.answer(w, nil, refuse("isv.invalid-parameter", "the form cannot be read: %v", err), trouble.Fault{})
+		s.answer(w, nil, refuse("isv.invalid-parameter", "the form cannot be read: %v", err), inject.Fault{})
 		return
 	}
 	if _, forBuyer := checkoutProducts[raw.Form.Get("method")]; forBuyer {
-		s.cashier(w, raw)
+		s.checkoutPage(w, raw)
 		return
 	}
 	r, err := s.admit(raw.Form)
-	m, known := s.methods[raw.Form.Get("method")]
-	if err == nil && !known {
-		r, err = nil, refuse("isv.invalid-method", "the sandbox does not simulate %q", raw.Form.Get("method"))
-	}
 	if err != nil {
-		s.answer(w, r, s.explain(raw.Context(), err), trouble.Fault{})
+		s.answer(w, r, s.explain(raw.Context(), err), inject.Fault{})
+		return
+	}
+	m, known := s.methods[raw.Form.Get("method")]
+	if !known {
+		s.answer(w, nil, refuse("isv.invalid-method", "the sandbox does not simulate %q", raw.Form.Get("method")), inject.Fault{})
 		return
 	}
 	r.http = raw
 	call, err := s.call(raw.Context(), r, m.operation)
 	if err == nil {
-		r.fault, err = s.script.Strike(raw.Context(), call)
+		r.fault, err = s.script.TakeForCall(raw.Context(), call)
+	}
+	if err != nil {
+		s.answer(w, r, s.explain(raw.Context(), err), inject.Fault{})
+		return
 	}
 	var reply any
-	if err == nil && r.fault.Effect.Executes() {
+	if r.fault.Effect.Executes() {
 		reply, err = m.handle(raw.Context(), r)
 	}
 	switch {
@@ -124,17 +129,21 @@ func (s *Server) explain(ctx context.Context, err error) *refusal {
 }
 
 // answer writes a reply. Without a request of a known app and method, that is an unsigned error_response.
-func (s *Server) answer(w http.ResponseWriter, r *request, reply any, f trouble.Fault) {
+func (s *Server) answer(w http.ResponseWriter, r *request, reply any, f inject.Fault) {
 	inner, err := json.Marshal(reply)
-	inner = bytes.ReplaceAll(inner, []byte("/"), []byte(`\/`)) // as Alipay does; it fails a client that marshals again
-	name, signature := "error", ""
-	if err == nil && r != nil {
-		name = strings.ReplaceAll(r.fields.Get("method"), ".", "_")
-		signature, err = s.keys.sign(string(inner), f.Effect)
-	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
+	}
+	inner = bytes.ReplaceAll(inner, []byte("/"), []byte(`\/`)) // as Alipay does; it fails a client that marshals again
+	name, signature := "error", ""
+	if r != nil {
+		name = strings.ReplaceAll(r.fields.Get("method"), ".", "_")
+		signature, err = s.keys.sign(string(inner), f.Effect)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
 	}
 	body := fmt.Sprintf(`{%q:%s`, name+"_response", inner)
 	if signature != "" {

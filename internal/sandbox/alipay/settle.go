@@ -10,7 +10,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 // settleLimits are by royalty_mode: the receivers of one call, and the calls on one trade.
@@ -50,11 +50,11 @@ type settleRequest struct {
 	} `json:"extend_params"`
 }
 
-func (in settleRequest) operation() trouble.Operation {
+func (in settleRequest) operation() inject.Operation {
 	if len(in.Royalties) == 0 {
-		return trouble.Release
+		return inject.Release
 	}
-	return trouble.Share
+	return inject.Share
 }
 
 // lines checks the request, and returns what it asks for.
@@ -125,9 +125,11 @@ func (s *Server) settle(ctx context.Context, r *request, in settleRequest) (sett
 	var lines books.Shares
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
 		p, all, err := tradeName{TradeNo: in.TradeNo}.findShared(ctx, tx, r)
-		switch lines = all.Of(books.Sharing, books.Releasing).Numbered(in.OutRequestNo); {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		lines = all.Of(books.Sharing, books.Releasing).Numbered(in.OutRequestNo)
+		switch {
 		case len(lines) == 0:
 			lines = slices.Clone(asked)
 			return acceptSettle(ctx, tx, in, &p, lines, all)
@@ -153,31 +155,35 @@ func acceptSettle(ctx context.Context, tx *books.Tx, in settleRequest, p *books.
 		return err
 	}
 	for _, line := range lines.Of(books.Sharing) {
-		if bound, err := tx.HasReceiver(ctx, p.Merchant, line); !bound || line.Receiver == p.Merchant {
-			return cmp.Or[error](err, refuse("ACQ.ROYALTY_RECEIVER_INVALID", "%q is the seller, or has not been bound", line.Receiver))
+		bound, err := tx.HasReceiver(ctx, p.Merchant, line)
+		if err != nil {
+			return err
+		}
+		if !bound || line.Receiver == p.Merchant {
+			return refuse("ACQ.ROYALTY_RECEIVER_INVALID", "%q is the seller, or has not been bound", line.Receiver)
 		}
 	}
 	if in.Mode != "async" {
 		return settleTogether(ctx, tx, p, in.operation(), lines)
 	}
-	if err := tx.Foretell(ctx, *p, in.operation(), lines); err != nil {
+	if err := tx.PlanOutcomes(ctx, *p, in.operation(), lines); err != nil {
 		return err
 	}
 	return tx.AddShares(ctx, p, lines)
 }
 
-// settleTogether carries out a synchronous call, which is all or nothing: a fault on one line strikes them all.
-func settleTogether(ctx context.Context, tx *books.Tx, p *books.Payment, operation trouble.Operation, lines books.Shares) error {
-	if err := tx.Foretell(ctx, *p, operation, lines); err != nil {
+// settleTogether carries out a synchronous call, which is all or nothing: a fault on one line applies to them all.
+func settleTogether(ctx context.Context, tx *books.Tx, p *books.Payment, operation inject.Operation, lines books.Shares) error {
+	if err := tx.PlanOutcomes(ctx, *p, operation, lines); err != nil {
 		return err
 	}
-	if struck := lines.Where(func(s books.Share) bool { return s.Fate != books.Succeeded }); len(struck) > 0 {
+	if faulted := lines.Where(func(s books.Share) bool { return s.Outcome != books.Succeeded }); len(faulted) > 0 {
 		for i := range lines {
-			lines[i].Fate, lines[i].Reason = struck[0].Fate, struck[0].Reason
+			lines[i].Outcome, lines[i].Reason = faulted[0].Outcome, faulted[0].Reason
 		}
 	}
 	if err := tx.AddShares(ctx, p, lines); err != nil {
 		return err
 	}
-	return tx.MeetFates(ctx, lines)
+	return tx.ApplyOutcomes(ctx, lines)
 }

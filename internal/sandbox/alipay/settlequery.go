@@ -66,10 +66,13 @@ type royaltyDetail struct {
 func (s *Server) querySettle(ctx context.Context, r *request, in settleName) (reply settleQueryReply, err error) {
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
 		lines, err := in.find(ctx, tx, r)
-		if len(lines) == 0 {
-			return cmp.Or[error](err, errNoSettle)
+		if err != nil {
+			return err
 		}
-		err = tx.MeetFates(ctx, lines)
+		if len(lines) == 0 {
+			return errNoSettle
+		}
+		err = tx.ApplyOutcomes(ctx, lines)
 		reply = settleQueryReply{result: success, OutRequestNo: lines[0].Number, OperationDt: stamp(lines[0].CreatedAt)}
 		for _, line := range lines {
 			// Alipay publishes no line for a release, so there is one only to show a fault.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 // returnsOnly reports whether the request takes shares back and gives the buyer nothing.
@@ -20,7 +20,8 @@ func (in refundRequest) returns(ctx context.Context, tx *books.Tx, p books.Payme
 	if p.Method == precreate { // face to face, the merchant has no say
 		for _, share := range all.Of(books.Sharing) {
 			part := money.ProRata(share.Amount, p.Refunded, money.Fen(in.RefundAmount), p.Amount)
-			if part = min(part, all.Returnable(share)); part > 0 {
+			part = min(part, all.Returnable(share))
+			if part > 0 {
 				lines = append(lines, share.Return(number, part, share.Description))
 			}
 		}
@@ -31,8 +32,12 @@ func (in refundRequest) returns(ctx context.Context, tx *books.Tx, p books.Payme
 		if err != nil {
 			return nil, err
 		}
-		if authorised, err := tx.ReturnsAuthorised(ctx, y.TransOut); !authorised {
-			return nil, cmp.Or[error](err, refuse("ACQ.REFUNDALLOC_UNAUTH_LIMIT", "分账接收方未开启分账回退"))
+		authorised, err := tx.ReturnsAuthorised(ctx, y.TransOut)
+		if err != nil {
+			return nil, err
+		}
+		if !authorised {
+			return nil, refuse("ACQ.REFUNDALLOC_UNAUTH_LIMIT", "分账接收方未开启分账回退")
 		}
 		lines = append(lines, more...)
 	}
@@ -47,7 +52,8 @@ func (y royalty) takeBack(number string, all books.Shares) (lines books.Shares, 
 	}
 	for _, share := range all.Of(books.Sharing) {
 		if part := min(left, all.Returnable(share)); part > 0 && share.Receiver == y.TransOut && share.ReceiverType == kind {
-			lines, left = append(lines, share.Return(number, part, y.Desc)), left-part
+			lines = append(lines, share.Return(number, part, y.Desc))
+			left -= part
 		}
 	}
 	if left > 0 {
@@ -59,12 +65,12 @@ func (y royalty) takeBack(number string, all books.Shares) (lines books.Shares, 
 // takeReturns collects from the receivers before a refund is paid.
 func takeReturns(ctx context.Context, tx *books.Tx, p *books.Payment, lines books.Shares) error {
 	for i := range lines {
-		lines[i].Fate = books.Succeeded
+		lines[i].Outcome = books.Succeeded
 	}
 	if err := tx.AddShares(ctx, p, lines); err != nil {
 		return err
 	}
-	return tx.MeetFates(ctx, lines)
+	return tx.ApplyOutcomes(ctx, lines)
 }
 
 // returnShares serves a refund of nothing. It is no refund: no trade bill shows it, and no callback tells of it.
@@ -86,15 +92,22 @@ func (s *Server) returnShares(ctx context.Context, r *request, in refundRequest)
 		case len(lines) > 0:
 			return nil
 		}
-		if lines, err = acceptReturns(ctx, tx, in, &p, all); err == nil && lines[0].Status == books.Succeeded {
+		lines, err = acceptReturns(ctx, tx, in, &p, all)
+		if err != nil {
+			return err
+		}
+		if lines[0].Status == books.Succeeded {
 			reply.FundChange = "Y"
 		}
-		return err
+		return nil
 	})
-	if err == nil && lines[0].Status == books.Failed {
-		err = refuse(lines[0].Reason, "a sandbox fault")
+	if err != nil {
+		return reply, explainInsufficientFunds(err)
 	}
-	return reply, explainShort(err)
+	if lines[0].Status == books.Failed {
+		return reply, refuse(lines[0].Reason, "a sandbox fault")
+	}
+	return reply, nil
 }
 
 func (in refundRequest) askedBack() map[string]money.Fen {
@@ -118,7 +131,7 @@ func acceptReturns(ctx context.Context, tx *books.Tx, in refundRequest, p *books
 	if err != nil {
 		return nil, err
 	}
-	return lines, settleTogether(ctx, tx, p, trouble.ReturnShare, lines)
+	return lines, settleTogether(ctx, tx, p, inject.ReturnShare, lines)
 }
 
 type refundRoyalty struct {

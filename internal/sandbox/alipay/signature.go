@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 // signedText joins the fields that a signature covers. Alipay's own gateway leaves empty ones out.
@@ -52,11 +52,11 @@ func (k Keys) authenticate(app App, fields url.Values) error {
 }
 
 // sign returns Alipay's signature on text, or what the effect makes of it.
-func (k Keys) sign(text string, effect trouble.Effect) (string, error) {
+func (k Keys) sign(text string, effect inject.Effect) (string, error) {
 	switch effect {
-	case trouble.NoSignature:
+	case inject.NoSignature:
 		return "", nil
-	case trouble.BadSignature, trouble.ProbeSignature:
+	case inject.BadSignature, inject.ProbeSignature:
 		return k.Key.Signature(text + "?")
 	default:
 		return k.Key.Signature(text)

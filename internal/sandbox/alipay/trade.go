@@ -29,10 +29,13 @@ func (n tradeName) find(ctx context.Context, q db.Querier, r *request) (books.Pa
 		return books.Payment{}, badParam("out_trade_no or trade_no is needed")
 	}
 	p, err := books.FindPayment(ctx, q, r.app.SellerID, n.OutTradeNo, n.TradeNo)
-	if err == nil && p.OpenedAt.IsZero() {
+	if err != nil {
+		return p, db.OrMissing(err, errNoTrade)
+	}
+	if p.OpenedAt.IsZero() {
 		return p, errNoTrade
 	}
-	return p, db.OrMissing(err, errNoTrade)
+	return p, nil
 }
 
 // statusOf is Alipay's view, in which a trade refunded in full is closed too.

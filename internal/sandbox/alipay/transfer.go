@@ -11,7 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 // DefaultFailure is the error_code of a transfer that is failed without one.
@@ -101,7 +101,13 @@ type transferReply struct {
 }
 
 func describeTransfer(t books.Transfer) transferReply {
-	return transferReply{result: success, OutBizNo: t.Number, OrderID: t.ChannelNumber, PayFundOrderID: t.ChannelNumber, Status: transferStates[t.Status]}
+	return transferReply{
+		result:         success,
+		OutBizNo:       t.Number,
+		OrderID:        t.ChannelNumber,
+		PayFundOrderID: t.ChannelNumber,
+		Status:         transferStates[t.Status],
+	}
 }
 
 func (s *Server) transfer(ctx context.Context, r *request, in transferRequest) (transferReply, error) {
@@ -128,14 +134,16 @@ func (s *Server) transfer(ctx context.Context, r *request, in transferRequest) (
 		return nil
 	})
 	switch {
-	case errors.Is(err, books.ErrShort):
-		err = refuse("PAYER_BALANCE_NOT_ENOUGH", "付款方余额不足")
-	case err == nil && t.Status == books.Failed:
-		err = refuse(t.Reason, "a sandbox fault")
+	case errors.Is(err, books.ErrInsufficientFunds):
+		return transferReply{}, refuse("PAYER_BALANCE_NOT_ENOUGH", "付款方余额不足")
+	case err != nil:
+		return transferReply{}, err
+	case t.Status == books.Failed:
+		return transferReply{}, refuse(t.Reason, "a sandbox fault")
 	}
 	reply := describeTransfer(t)
 	reply.TransDate = stamp(cmp.Or(t.FinishedAt, t.CreatedAt))
-	return reply, err
+	return reply, nil
 }
 
 func acceptTransfer(ctx context.Context, tx *books.Tx, t *books.Transfer) error {
@@ -148,14 +156,14 @@ func acceptTransfer(ctx context.Context, tx *books.Tx, t *books.Transfer) error 
 	case today.Total+t.Amount > rules.AlipayDailyMax:
 		return refuse("EXCEED_LIMIT_DM_AMOUNT", "the merchant is limited to %s a day", rules.AlipayDailyMax.Display())
 	}
-	f, err := trouble.Fate(ctx, tx.Tx, trouble.Call{Channel: channel.Alipay, Operation: trouble.Transfer, Number: t.Number})
+	f, err := inject.TakeOutcome(ctx, tx.Tx, inject.Call{Channel: channel.Alipay, Operation: inject.Transfer, Number: t.Number})
 	if err != nil {
 		return err
 	}
 	switch f.Effect {
-	case trouble.Hold:
+	case inject.Hold:
 		t.Status = books.Processing
-	case trouble.Fail:
+	case inject.Fail:
 		t.Status, t.Reason = books.Failed, cmp.Or(f.Code, DefaultFailure)
 	default:
 		t.Status = books.Succeeded

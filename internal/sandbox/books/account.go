@@ -3,6 +3,7 @@ package books
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -13,8 +14,8 @@ import (
 // OpeningBalance is what a merchant's account is topped up with when it opens: ¥10,000,000.
 const OpeningBalance money.Fen = 10_000_000_00
 
-// ErrShort reports that an account's available money does not cover a debit.
-var ErrShort = errors.New("the merchant's available balance is too low")
+// ErrInsufficientFunds reports that an account's available money does not cover a debit.
+var ErrInsufficientFunds = errors.New("the merchant's available balance is too low")
 
 // Purse tells a merchant's accounts apart.
 type Purse string
@@ -51,8 +52,11 @@ func FindAccount(ctx context.Context, q db.Querier, merchant string, purse Purse
 // OpenAccount opens an account with [OpeningBalance], unless it is open already.
 func (tx *Tx) OpenAccount(ctx context.Context, a Account) error {
 	opened, err := tx.openEmpty(ctx, a)
-	if err != nil || !opened {
+	if err != nil {
 		return err
+	}
+	if !opened {
+		return nil
 	}
 	return tx.Bank(ctx, a.Merchant, a.Purse, OpeningBalance)
 }
@@ -61,7 +65,10 @@ func (tx *Tx) openEmpty(ctx context.Context, a Account) (opened bool, err error)
 	rows, err := tx.Exec(ctx, `
 		INSERT INTO sandbox_accounts (merchant, purse, channel, platform, balance, frozen)
 		VALUES ($1, $2, $3, $4, 0, 0) ON CONFLICT DO NOTHING`, a.Merchant, a.Purse, a.Channel, a.Platform)
-	return rows > 0, err
+	if err != nil {
+		return false, fmt.Errorf("open the account of %s: %w", a.Merchant, err)
+	}
+	return rows > 0, nil
 }
 
 // Bank moves money from the merchant's bank, or to it if amount is negative.

@@ -2,6 +2,7 @@ package books
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -41,8 +42,11 @@ func (b *Books) Refunds(ctx context.Context, s BillScope, fn func(Trade) error) 
 		return db.All[Refund](ctx, b, query, s.Merchant, s.Day.Add(Day), last.CreatedAt, last.ChannelNumber)
 	}, func(r Refund) error {
 		p, err := FindPayment(ctx, b, r.Merchant, r.PaymentNumber, "")
-		if err != nil || s.SubMerchant != "" && s.SubMerchant != p.SubMerchant {
-			return err
+		if err != nil {
+			return fmt.Errorf("load the payment of refund %s: %w", r.Number, err)
+		}
+		if s.SubMerchant != "" && s.SubMerchant != p.SubMerchant {
+			return nil
 		}
 		return fn(Trade{p, &r})
 	})
@@ -62,8 +66,11 @@ func (b *Books) Flows(ctx context.Context, s BillScope, purse Purse, fn func(Flo
 func eachPage[T any](last T, after func(T) ([]T, error), fn func(T) error) error {
 	for {
 		page, err := after(last)
-		if err != nil || len(page) == 0 {
+		if err != nil {
 			return err
+		}
+		if len(page) == 0 {
+			return nil
 		}
 		for _, last = range page {
 			if err := fn(last); err != nil {

@@ -41,14 +41,14 @@ type Books struct {
 // Open migrates the database and sets c from it.
 func Open(ctx context.Context, d *db.DB, c *Clock) (*Books, error) {
 	if err := d.Migrate(ctx, Schema); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("create the sandbox's tables: %w", err)
 	}
 	err := d.Write(ctx, func(tx *db.Tx) error {
 		_, err := tx.Exec(ctx, `INSERT INTO sandbox_state VALUES (1, 0, 0, '') ON CONFLICT DO NOTHING`)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("create the sandbox's state: %w", err)
 	}
 	b := &Books{d, c}
 	return b, b.FollowClock(ctx)
@@ -85,15 +85,21 @@ func (b *Books) Change(ctx context.Context, fn func(*Tx) error) error {
 	return b.Write(ctx, func(inner *db.Tx) error {
 		s, err := db.One[state](ctx, inner, db.Select[state]("sandbox_state")+` WHERE id = 1 FOR UPDATE`)
 		if err != nil {
-			return err
+			return fmt.Errorf("lock the sandbox's state: %w", err)
 		}
 		b.clock.raise(s.ClockOffset)
 		tx := &Tx{Tx: inner, At: b.Now(), Rules: s.rules(), serial: s.Serial}
-		if err := fn(tx); err != nil || tx.serial == s.Serial {
+		if err := fn(tx); err != nil {
 			return err
 		}
+		if tx.serial == s.Serial {
+			return nil
+		}
 		_, err = tx.Exec(ctx, `UPDATE sandbox_state SET serial = $1 WHERE id = 1`, tx.serial)
-		return err
+		if err != nil {
+			return fmt.Errorf("save the serial: %w", err)
+		}
+		return nil
 	})
 }
 

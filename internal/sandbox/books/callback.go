@@ -3,6 +3,7 @@ package books
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -32,19 +33,19 @@ type Callback struct {
 	Topic         Topic        `json:"topic" enum:"payment,refund,transfer"`
 	Number        string       `json:"number"`
 	PaymentNumber string       `json:"payment_number,omitempty"`
-	Says          Status       `json:"says" doc:"The status that it reports."`
+	Status        Status       `json:"says" db:"says" doc:"The status that it reports."`
 	URL           string       `json:"url" doc:"The notify_url that the merchant gave."`
 	KeyID         string       `json:"-"` // the Wechatpay-Serial that the merchant asked for
 	Nonce         string       `json:"-"` // kept, so that every delivery has the same body
-	Facts         Facts        `json:"-"`
+	Snapshot      Snapshot     `json:"-" db:"facts"`
 	Attempts      int          `json:"attempts"`
 	CreatedAt     time.Time    `json:"created_at"`
 	DueAt         time.Time    `json:"due_at,omitzero" doc:"When it is next sent."`
 	Deliveries    []Delivery   `json:"deliveries" db:"-"`
 }
 
-// Facts are the records as they were when a callback was raised.
-type Facts struct {
+// Snapshot is the records as they were when a callback was raised.
+type Snapshot struct {
 	Payment  Payment  `json:",omitzero"`
 	Refund   Refund   `json:",omitzero"`
 	Transfer Transfer `json:",omitzero"`
@@ -60,18 +61,18 @@ type Delivery struct {
 	SentAt   time.Time `json:"sent_at"`
 }
 
-// AnnouncePayment raises a callback that gives a payment's status, rightly or not.
-func (tx *Tx) AnnouncePayment(ctx context.Context, p Payment, says Status) (Callback, error) {
-	return tx.announce(ctx, Callback{
+// RaisePaymentCallback raises a callback that gives a payment's status, rightly or not.
+func (tx *Tx) RaisePaymentCallback(ctx context.Context, p Payment, says Status) (Callback, error) {
+	return tx.raiseCallback(ctx, Callback{
 		Channel: p.Channel, Merchant: p.Merchant, Topic: AboutPayment, Number: p.Number, PaymentNumber: p.Number,
-		Says: says, URL: p.NotifyURL, KeyID: p.NotifyKey, Facts: Facts{Payment: p}, DueAt: tx.At.Add(Moment),
+		Status: says, URL: p.NotifyURL, KeyID: p.NotifyKey, Snapshot: Snapshot{Payment: p}, DueAt: tx.At.Add(ProcessingTime),
 	})
 }
 
-func (tx *Tx) announceRefund(ctx context.Context, p Payment, r Refund) (Callback, error) {
+func (tx *Tx) raiseRefundCallback(ctx context.Context, p Payment, r Refund) (Callback, error) {
 	c := Callback{
 		Channel: p.Channel, Merchant: p.Merchant, Topic: AboutRefund, Number: r.Number, PaymentNumber: p.Number,
-		Says: r.Status, URL: r.NotifyURL, KeyID: r.NotifyKey, Facts: Facts{Payment: p, Refund: r}, DueAt: tx.At.Add(Moment),
+		Status: r.Status, URL: r.NotifyURL, KeyID: r.NotifyKey, Snapshot: Snapshot{Payment: p, Refund: r}, DueAt: tx.At.Add(ProcessingTime),
 	}
 	if p.Channel == channel.Alipay {
 		if r.Status != Succeeded {
@@ -81,28 +82,33 @@ func (tx *Tx) announceRefund(ctx context.Context, p Payment, r Refund) (Callback
 			c.DueAt = time.Time{}
 		}
 	}
-	return tx.announce(ctx, c)
+	return tx.raiseCallback(ctx, c)
 }
 
-func (tx *Tx) announceTransfer(ctx context.Context, t Transfer) (Callback, error) {
-	return tx.announce(ctx, Callback{
+func (tx *Tx) raiseTransferCallback(ctx context.Context, t Transfer) (Callback, error) {
+	return tx.raiseCallback(ctx, Callback{
 		Channel: t.Channel, Merchant: t.Merchant, Topic: AboutTransfer, Number: t.Number,
-		Says: t.Status, URL: t.NotifyURL, KeyID: t.NotifyKey, Facts: Facts{Transfer: t}, DueAt: tx.At.Add(Moment),
+		Status: t.Status, URL: t.NotifyURL, KeyID: t.NotifyKey, Snapshot: Snapshot{Transfer: t}, DueAt: tx.At.Add(ProcessingTime),
 	})
 }
 
-func (tx *Tx) announce(ctx context.Context, c Callback) (Callback, error) {
+func (tx *Tx) raiseCallback(ctx context.Context, c Callback) (Callback, error) {
 	if c.URL == "" {
 		return Callback{}, nil
 	}
-	c.ID, c.Nonce, c.CreatedAt = tx.NextSerial(), rand.Text(), tx.At
+	c.ID = tx.NextSerial()
+	c.Nonce = rand.Text()
+	c.CreatedAt = tx.At
 	return c, db.Insert(ctx, tx.Tx, "sandbox_callbacks", c)
 }
 
 // Reschedule saves a callback's attempts and due time.
 func (tx *Tx) Reschedule(ctx context.Context, c Callback) error {
 	_, err := tx.Exec(ctx, `UPDATE sandbox_callbacks SET attempts = $2, due_at = $3 WHERE id = $1`, c.ID, c.Attempts, c.DueAt)
-	return err
+	if err != nil {
+		return fmt.Errorf("reschedule callback %d: %w", c.ID, err)
+	}
+	return nil
 }
 
 // RecordDeliveries logs the answers to a callback. One acknowledgement ends its retries.
@@ -115,7 +121,7 @@ func (tx *Tx) RecordDeliveries(ctx context.Context, deliveries []Delivery) error
 		}
 	}
 	if _, err := tx.Exec(ctx, `UPDATE sandbox_callbacks SET due_at = 0 WHERE id = $1`, acknowledged); err != nil {
-		return err
+		return fmt.Errorf("end the retries of callback %d: %w", acknowledged, err)
 	}
 	return db.Insert(ctx, tx.Tx, "sandbox_deliveries", deliveries...)
 }
@@ -144,8 +150,15 @@ func (tx *Tx) DueCallback(ctx context.Context) (Callback, error) {
 // CallbacksOf lists the callbacks about a number, a payment's refunds included, oldest first.
 func (b *Books) CallbacksOf(ctx context.Context, number string) ([]Callback, error) {
 	all, err := db.All[Callback](ctx, b, selectCallback+` WHERE (number = $1 OR payment_number = $1) AND $1 <> '' ORDER BY id`, number)
-	for i := 0; i < len(all) && err == nil; i++ {
-		all[i].Deliveries, err = db.All[Delivery](ctx, b, db.Select[Delivery]("sandbox_deliveries")+` WHERE callback = $1 ORDER BY id`, all[i].ID)
+	if err != nil {
+		return nil, fmt.Errorf("list the callbacks about %s: %w", number, err)
 	}
-	return all, err
+	selectDeliveries := db.Select[Delivery]("sandbox_deliveries") + ` WHERE callback = $1 ORDER BY id`
+	for i, c := range all {
+		all[i].Deliveries, err = db.All[Delivery](ctx, b, selectDeliveries, c.ID)
+		if err != nil {
+			return nil, fmt.Errorf("list the deliveries of callback %d: %w", c.ID, err)
+		}
+	}
+	return all, nil
 }

@@ -3,6 +3,7 @@ package books
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -13,8 +14,8 @@ import (
 // Day is 24 hours.
 const Day = 24 * time.Hour
 
-// Moment is how long a channel takes over what it does by itself.
-const Moment = time.Second
+// ProcessingTime is how long a channel takes over what it does by itself.
+const ProcessingTime = time.Second
 
 // Clock is another clock's time plus an offset that only grows. The zero value tells wall time.
 type Clock struct {
@@ -39,8 +40,11 @@ func (c *Clock) raise(offset time.Duration) {
 // FollowClock picks up what other instances have added to the clock.
 func (b *Books) FollowClock(ctx context.Context) error {
 	offset, err := db.One[time.Duration](ctx, b, `SELECT clock_offset FROM sandbox_state WHERE id = 1`)
+	if err != nil {
+		return fmt.Errorf("read the clock's offset: %w", err)
+	}
 	b.clock.raise(offset)
-	return err
+	return nil
 }
 
 // MoveClock adds to the clock, and does nothing about what falls due.
@@ -50,7 +54,7 @@ func (b *Books) MoveClock(ctx context.Context, by time.Duration) error {
 		return err
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("move the clock: %w", err)
 	}
 	return b.FollowClock(ctx)
 }

@@ -2,6 +2,7 @@ package books
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -12,7 +13,8 @@ type Agenda struct{ Record, Callback time.Time }
 
 // Next is the earlier of the two times.
 func (a Agenda) Next() time.Time {
-	if a.Record.IsZero() || !a.Callback.IsZero() && a.Callback.Before(a.Record) {
+	callbackFirst := !a.Callback.IsZero() && a.Callback.Before(a.Record)
+	if a.Record.IsZero() || callbackFirst {
 		return a.Callback
 	}
 	return a.Record
@@ -29,8 +31,8 @@ func (b *Books) Agenda(ctx context.Context) (Agenda, error) {
 		) AS earliest`)
 }
 
-// Ripen lets a batch of due records close, unfreeze or meet their fate.
-func (tx *Tx) Ripen(ctx context.Context) error {
+// AdvanceDue lets a batch of due records close, unfreeze or take their planned outcome.
+func (tx *Tx) AdvanceDue(ctx context.Context) error {
 	err := eachDue(ctx, tx, selectPayment, func(p *Payment) error {
 		if p.Status == Waiting {
 			return tx.ClosePayment(ctx, p)
@@ -38,31 +40,36 @@ func (tx *Tx) Ripen(ctx context.Context) error {
 		return tx.unfreeze(ctx, p)
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("close or unfreeze payments: %w", err)
 	}
 	err = eachDue(ctx, tx, selectRefund, func(r *Refund) error {
-		_, err := tx.SettleRefund(ctx, r, r.Fate)
+		_, err := tx.SettleRefund(ctx, r, r.Outcome)
 		return err
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("finish refunds: %w", err)
 	}
-	if err := eachDue(ctx, tx, selectShare, func(s *Share) error { return tx.PursueShare(ctx, s) }); err != nil {
-		return err
+	if err := eachDue(ctx, tx, selectShare, func(s *Share) error { return tx.TryShare(ctx, s) }); err != nil {
+		return fmt.Errorf("finish shares: %w", err)
 	}
 	return eachDue(ctx, tx, selectTransfer, func(t *Transfer) error {
 		if t.Status == Waiting {
 			t.Reason = Overdue
 		}
-		_, err := tx.SettleTransfer(ctx, t, t.Fate, t.Reason)
+		_, err := tx.SettleTransfer(ctx, t, t.Outcome, t.Reason)
 		return err
 	})
 }
 
 func eachDue[T any](ctx context.Context, tx *Tx, selectAll string, fn func(*T) error) error {
 	due, err := db.All[T](ctx, tx, selectAll+` WHERE due_at > 0 AND due_at <= $1 ORDER BY due_at LIMIT 200`, tx.At)
-	for i := 0; i < len(due) && err == nil; i++ {
-		err = fn(&due[i])
+	if err != nil {
+		return fmt.Errorf("list what is due: %w", err)
 	}
-	return err
+	for i := range due {
+		if err := fn(&due[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package books
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -25,16 +26,17 @@ func splitName(name string) (merchant, number string) {
 }
 
 // named returns the record that a control names.
-func named[T any](ctx context.Context, q db.Querier, selectAll, what, name string) (none T, err error) {
+func named[T any](ctx context.Context, q db.Querier, selectAll, what, name string) (T, error) {
+	var zero T
 	merchant, number := splitName(name)
 	found, err := db.All[T](ctx, q, selectAll+` WHERE number = $1 AND $2 IN ('', merchant) LIMIT 2`, number, merchant)
 	switch {
 	case err != nil:
-		return none, err
+		return zero, fmt.Errorf("look for %s %q: %w", what, name, err)
 	case len(found) == 0:
-		return none, fault.New(fault.NotFound, "not_found", "no channel has heard of %s %q", what, name)
+		return zero, fault.New(fault.NotFound, "not_found", "no channel has heard of %s %q", what, name)
 	case len(found) > 1:
-		return none, fault.Refuse("ambiguous_number", "more than one %s has the number %q: write it as MERCHANT:NUMBER", what, number)
+		return zero, fault.Refuse("ambiguous_number", "more than one %s has the number %q: write it as MERCHANT:NUMBER", what, number)
 	}
 	return found[0], nil
 }

@@ -2,6 +2,7 @@ package books
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -49,7 +50,7 @@ func (f Flow) of(kind FlowKind, amount money.Fen) Flow {
 	return f
 }
 
-// post journals flows on an account and adds freeze to its frozen part. After [ErrShort] nothing has changed.
+// post journals flows on an account and adds freeze to its frozen part. After [ErrInsufficientFunds] nothing has changed.
 func (tx *Tx) post(ctx context.Context, merchant string, purse Purse, freeze money.Fen, flows ...Flow) error {
 	a, err := FindAccount(ctx, tx, merchant, purse)
 	if err != nil {
@@ -63,16 +64,21 @@ func (tx *Tx) post(ctx context.Context, merchant string, purse Purse, freeze mon
 		if a.Balance, err = a.Balance.Add(f.Amount); err != nil {
 			return err
 		}
-		f.ID, f.Merchant, f.Purse, f.Balance, f.MovedAt = tx.NextSerial(), merchant, purse, a.Balance, tx.At
+		f.ID = tx.NextSerial()
+		f.Merchant = merchant
+		f.Purse = purse
+		f.Balance = a.Balance
+		f.MovedAt = tx.At
 		journal = append(journal, f)
 	}
-	if a.Frozen += freeze; a.Balance < a.Frozen {
-		return ErrShort
+	a.Frozen += freeze
+	if a.Balance < a.Frozen {
+		return ErrInsufficientFunds
 	}
 	_, err = tx.Exec(ctx, `UPDATE sandbox_accounts SET balance = $3, frozen = $4 WHERE merchant = $1 AND purse = $2`,
 		merchant, purse, a.Balance, a.Frozen)
 	if err != nil {
-		return err
+		return fmt.Errorf("update the account of %s: %w", merchant, err)
 	}
 	return db.Insert(ctx, tx.Tx, "sandbox_flows", journal...)
 }

@@ -3,6 +3,7 @@ package books
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -47,10 +48,10 @@ type Payment struct {
 func (p Payment) Payee() string { return cmp.Or(p.SubMerchant, p.Merchant) }
 
 // Settled is what the merchant gets before the fee.
-func (p Payment) Settled() money.Fen { return p.Amount - p.Borne(p.Coupon) }
+func (p Payment) Settled() money.Fen { return p.Amount - p.MerchantFunded(p.Coupon) }
 
-// Borne is the part of a coupon amount that comes out of the merchant's pocket.
-func (p Payment) Borne(coupon money.Fen) money.Fen {
+// MerchantFunded is the part of a coupon amount that comes out of the merchant's pocket.
+func (p Payment) MerchantFunded(coupon money.Fen) money.Fen {
 	if p.MerchantCoupon {
 		return coupon
 	}
@@ -94,7 +95,7 @@ func (tx *Tx) AddPayment(ctx context.Context, p *Payment) error {
 	return db.Insert(ctx, tx.Tx, "sandbox_payments", *p)
 }
 
-// OpenPayment records that the buyer has the order before their eyes.
+// OpenPayment records that the buyer has scanned or opened the order.
 func (tx *Tx) OpenPayment(ctx context.Context, p *Payment) error {
 	p.OpenedAt = cmp.Or(p.OpenedAt, tx.At)
 	return tx.savePayment(ctx, p)
@@ -108,7 +109,10 @@ func (tx *Tx) ClosePayment(ctx context.Context, p *Payment) error {
 
 // Pay credits the merchant with p's amount, less coupon and fee.
 func (tx *Tx) Pay(ctx context.Context, p *Payment) (Callback, error) {
-	p.Status, p.OpenedAt, p.PaidAt, p.DueAt = Succeeded, cmp.Or(p.OpenedAt, tx.At), tx.At, time.Time{}
+	p.Status = Succeeded
+	p.OpenedAt = cmp.Or(p.OpenedAt, tx.At)
+	p.PaidAt = tx.At
+	p.DueAt = time.Time{}
 	p.FeeRate = tx.Rules.FeeRateBP
 	p.Fee = p.FeeRate.Of(p.Settled(), money.HalfUp)
 	if p.Shared {
@@ -121,7 +125,7 @@ func (tx *Tx) Pay(ctx context.Context, p *Payment) (Callback, error) {
 	if err := tx.savePayment(ctx, p); err != nil {
 		return Callback{}, err
 	}
-	return tx.AnnouncePayment(ctx, *p, Succeeded)
+	return tx.RaisePaymentCallback(ctx, *p, Succeeded)
 }
 
 // unfreeze releases what is left of the money held for sharing.
@@ -143,5 +147,8 @@ func (tx *Tx) savePayment(ctx context.Context, p *Payment) error {
 			refunded = $8, frozen = $9, opened_at = $10, paid_at = $11, due_at = $12
 		WHERE channel_number = $1`,
 		p.ChannelNumber, p.Status, p.Amount, p.Coupon, p.MerchantCoupon, p.FeeRate, p.Fee, p.Refunded, p.Frozen, p.OpenedAt, p.PaidAt, p.DueAt)
-	return err
+	if err != nil {
+		return fmt.Errorf("save payment %s: %w", p.Number, err)
+	}
+	return nil
 }

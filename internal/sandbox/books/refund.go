@@ -2,6 +2,7 @@ package books
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -18,7 +19,7 @@ type Refund struct {
 	NotifyURL     string    `json:"notify_url,omitempty"`
 	NotifyKey     string    `json:"-"`
 	Status        Status    `json:"status" enum:"processing,succeeded,failed,abnormal"`
-	Fate          Status    `json:"fate,omitempty" doc:"What it becomes at the next query, or at due_at. A processing refund without one is held."`
+	Outcome       Status    `json:"fate,omitempty" db:"fate" doc:"What it becomes at the next query, or at due_at. A processing refund without one is held."`
 	Reason        string    `json:"reason,omitempty" doc:"The channel's code for a failure."`
 	Amount        money.Fen `json:"amount"`
 	Coupon        money.Fen `json:"coupon" doc:"The part of the amount that was paid by coupon."`
@@ -63,16 +64,19 @@ func RefundsOf(ctx context.Context, q db.Querier, p Payment) ([]Refund, error) {
 		p.Number, p.Merchant)
 }
 
-// AddRefund accepts a refund and debits the merchant, or returns [ErrShort].
+// AddRefund accepts a refund and debits the merchant, or returns [ErrInsufficientFunds].
 // Earlier are the payment's other refunds; the caller has checked that r fits beside them.
 func (tx *Tx) AddRefund(ctx context.Context, p *Payment, r *Refund, earlier []Refund) error {
-	r.PaymentNumber, r.Merchant, r.Status, r.CreatedAt = p.Number, p.Merchant, Processing, tx.At
+	r.PaymentNumber = p.Number
+	r.Merchant = p.Merchant
+	r.Status = Processing
+	r.CreatedAt = tx.At
 	r.ChannelNumber = tx.channelNumber("50300000001", "")
-	if r.Fate != "" {
-		r.DueAt = tx.At.Add(Moment)
+	if r.Outcome != "" {
+		r.DueAt = tx.At.Add(ProcessingTime)
 	}
 	r.Coupon, r.Fee = apportion(*p, r.Amount, earlier)
-	debit := r.Amount - p.Borne(r.Coupon)
+	debit := r.Amount - p.MerchantFunded(r.Coupon)
 	r.Unfrozen = max(0, min(p.Frozen, debit-r.Fee-r.Returned))
 
 	line := r.flow(*p)
@@ -89,7 +93,11 @@ func (tx *Tx) AddRefund(ctx context.Context, p *Payment, r *Refund, earlier []Re
 
 // DeclineRefund remembers a refund that was turned down before any money moved, so that a repeat is turned down too.
 func (tx *Tx) DeclineRefund(ctx context.Context, p Payment, r *Refund) error {
-	r.PaymentNumber, r.Merchant, r.Status, r.CreatedAt, r.FinishedAt = p.Number, p.Merchant, Failed, tx.At, tx.At
+	r.PaymentNumber = p.Number
+	r.Merchant = p.Merchant
+	r.Status = Failed
+	r.CreatedAt = tx.At
+	r.FinishedAt = tx.At
 	r.ChannelNumber = tx.channelNumber("50300000001", "")
 	return db.Insert(ctx, tx.Tx, "sandbox_refunds", *r)
 }
@@ -110,16 +118,18 @@ func apportion(p Payment, amount money.Fen, earlier []Refund) (coupon, fee money
 		fee = 0
 	}
 	coupon = max(0, min(coupon, amount))
-	return coupon, max(0, min(fee, amount-p.Borne(coupon))) // a refund never leaves the merchant richer
+	return coupon, max(0, min(fee, amount-p.MerchantFunded(coupon))) // a refund never leaves the merchant richer
 }
 
 // SettleRefund moves an open refund on to Succeeded, Failed or Abnormal. A failure gives the merchant the money back.
 func (tx *Tx) SettleRefund(ctx context.Context, r *Refund, to Status) (Callback, error) {
 	p, err := FindPayment(ctx, tx, r.Merchant, r.PaymentNumber, "")
 	if err != nil {
-		return Callback{}, err
+		return Callback{}, fmt.Errorf("load the payment of refund %s: %w", r.Number, err)
 	}
-	r.Status, r.Fate, r.DueAt = to, "", time.Time{}
+	r.Status = to
+	r.Outcome = ""
+	r.DueAt = time.Time{}
 	if to == Abnormal {
 		r.AbnormalAt = tx.At
 	} else {
@@ -134,9 +144,9 @@ func (tx *Tx) SettleRefund(ctx context.Context, r *Refund, to Status) (Callback,
 		UPDATE sandbox_refunds SET status = $2, fate = '', to_merchant = $3, abnormal_at = $4, finished_at = $5, due_at = 0
 		WHERE channel_number = $1`, r.ChannelNumber, r.Status, r.ToMerchant, r.AbnormalAt, r.FinishedAt)
 	if err != nil {
-		return Callback{}, err
+		return Callback{}, fmt.Errorf("save refund %s: %w", r.Number, err)
 	}
-	return tx.announceRefund(ctx, p, *r)
+	return tx.raiseRefundCallback(ctx, p, *r)
 }
 
 func (tx *Tx) undoRefund(ctx context.Context, p *Payment, r Refund) error {
@@ -145,7 +155,7 @@ func (tx *Tx) undoRefund(ctx context.Context, p *Payment, r Refund) error {
 		refreeze = r.Unfrozen
 	}
 	line := r.flow(*p)
-	err := tx.post(ctx, p.Payee(), BasicPurse, refreeze, line.of(RefundUndoneFlow, r.Amount-p.Borne(r.Coupon)), line.of(FeeFlow, -r.Fee))
+	err := tx.post(ctx, p.Payee(), BasicPurse, refreeze, line.of(RefundUndoneFlow, r.Amount-p.MerchantFunded(r.Coupon)), line.of(FeeFlow, -r.Fee))
 	if err != nil {
 		return err
 	}

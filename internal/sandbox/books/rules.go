@@ -3,6 +3,7 @@ package books
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -41,7 +42,10 @@ var DefaultRules = Rules{
 // Rules returns the rules in force.
 func (b *Books) Rules(ctx context.Context) (Rules, error) {
 	s, err := db.One[state](ctx, b, db.Select[state]("sandbox_state")+` WHERE id = 1`)
-	return s.rules(), err
+	if err != nil {
+		return Rules{}, fmt.Errorf("read the rules: %w", err)
+	}
+	return s.rules(), nil
 }
 
 // SetRules replaces the rules.
@@ -51,5 +55,8 @@ func (tx *Tx) SetRules(ctx context.Context, rules Rules) error {
 		return err
 	}
 	_, err = tx.Exec(ctx, `UPDATE sandbox_state SET rules = $1 WHERE id = 1`, string(text))
-	return err
+	if err != nil {
+		return fmt.Errorf("save the rules: %w", err)
+	}
+	return nil
 }

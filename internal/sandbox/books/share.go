@@ -3,6 +3,7 @@ package books
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -36,7 +37,7 @@ type Share struct {
 	ReceiverName  string    `json:"receiver_name,omitempty" doc:"As the channel read it, after decrypting."`
 	Description   string    `json:"description,omitempty"`
 	Status        Status    `json:"status" enum:"processing,succeeded,failed"`
-	Fate          Status    `json:"fate,omitempty" doc:"What it becomes at the next query, or at due_at. A processing line without one is held."`
+	Outcome       Status    `json:"fate,omitempty" db:"fate" doc:"What it becomes at the next query, or at due_at. A processing line without one is held."`
 	Reason        string    `json:"reason,omitempty" doc:"The channel's code for a failure."`
 	Amount        money.Fen `json:"amount"`
 	CreatedAt     time.Time `json:"created_at"`
@@ -136,9 +137,11 @@ func FindShares(ctx context.Context, q db.Querier, merchant, number, callNumber 
 // NamedShares returns the lines of the share, release or return that a control names.
 func NamedShares(ctx context.Context, q db.Querier, name string) (Shares, error) {
 	merchant, number := splitName(name)
-	switch lines, err := FindShares(ctx, q, merchant, number, ""); {
-	case err != nil:
-		return nil, err
+	lines, err := FindShares(ctx, q, merchant, number, "")
+	if err != nil {
+		return nil, fmt.Errorf("look for share %q: %w", name, err)
+	}
+	switch {
 	case len(lines) == 0:
 		return nil, fault.New(fault.NotFound, "not_found", "no channel has heard of share, release or return %q", name)
 	case slices.ContainsFunc(lines, func(s Share) bool { return s.Merchant != lines[0].Merchant }):
@@ -156,8 +159,11 @@ func (b *Books) SharedPaymentNumber(ctx context.Context, merchant, channelNumber
 		return p.Number, db.OrMissing(err, nil)
 	}
 	lines, err := FindShares(ctx, b, merchant, shareNumber, callNumber)
+	if err != nil {
+		return "", fmt.Errorf("look for the share: %w", err)
+	}
 	if len(lines) == 0 {
-		return "", err
+		return "", nil
 	}
 	return lines[0].PaymentNumber, nil
 }
@@ -171,13 +177,18 @@ func (tx *Tx) AddShares(ctx context.Context, p *Payment, lines Shares) error {
 	}
 	for i := range lines {
 		s := &lines[i]
-		s.PaymentNumber, s.Merchant, s.Status, s.CreatedAt = p.Number, p.Merchant, Processing, tx.At
+		s.PaymentNumber = p.Number
+		s.Merchant = p.Merchant
+		s.Status = Processing
+		s.CreatedAt = tx.At
 		s.CallNumber, s.ChannelNumber = cmp.Or(s.CallNumber, callNumber), tx.channelNumber("36", "")
-		if s.Fate != "" {
-			s.DueAt = tx.At.Add(Moment)
+		if s.Outcome != "" {
+			s.DueAt = tx.At.Add(ProcessingTime)
 		}
 		if s.Kind == Releasing {
-			s.Receiver, s.Amount, p.DueAt = p.Payee(), p.Frozen, time.Time{}
+			s.Receiver = p.Payee()
+			s.Amount = p.Frozen
+			p.DueAt = time.Time{}
 		}
 		if s.Kind != Returning {
 			p.Frozen -= s.Amount

@@ -2,6 +2,7 @@ package books
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
@@ -13,7 +14,7 @@ import (
 // Overdue is why a WeChat transfer fails when its payee has not confirmed it within a day.
 const Overdue = "OVERDUE_CLOSE"
 
-// Transfer is a payout as its channel knows it.
+// Transfer (商家转账) is a withdrawal as its channel knows it.
 type Transfer struct {
 	Number        string       `json:"number"`
 	Channel       channel.Name `json:"channel"`
@@ -26,7 +27,7 @@ type Transfer struct {
 	NotifyURL     string       `json:"notify_url,omitempty"`
 	NotifyKey     string       `json:"-"`
 	Status        Status       `json:"status" enum:"waiting,processing,succeeded,failed,closed"`
-	Fate          Status       `json:"fate,omitempty" doc:"What it becomes at due_at, or at the next query if it is processing. A processing transfer without one is held."`
+	Outcome       Status       `json:"fate,omitempty" db:"fate" doc:"What it becomes at due_at, or at the next query if it is processing. A processing transfer without one is held."`
 	Reason        string       `json:"reason,omitempty" doc:"The channel's code for a failure."`
 	Amount        money.Fen    `json:"amount"`
 	CreatedAt     time.Time    `json:"created_at"`
@@ -62,7 +63,7 @@ func (tx *Tx) TransferredToday(ctx context.Context, t Transfer) (Transferred, er
 }
 
 // AddTransfer records a transfer in the status that it has been given. Unless
-// that is Failed, it debits the merchant or returns [ErrShort].
+// that is Failed, it debits the merchant or returns [ErrInsufficientFunds].
 func (tx *Tx) AddTransfer(ctx context.Context, t *Transfer) error {
 	t.CreatedAt = tx.At
 	if t.Channel == channel.WeChat {
@@ -74,9 +75,9 @@ func (tx *Tx) AddTransfer(ctx context.Context, t *Transfer) error {
 	case t.Status == Succeeded || t.Status == Failed:
 		t.FinishedAt = tx.At
 	case t.Status == Waiting:
-		t.Fate, t.DueAt = Failed, tx.At.Add(Day)
-	case t.Fate != "":
-		t.DueAt = tx.At.Add(Moment)
+		t.Outcome, t.DueAt = Failed, tx.At.Add(Day)
+	case t.Outcome != "":
+		t.DueAt = tx.At.Add(ProcessingTime)
 	}
 	if t.Status != Failed {
 		if err := tx.postTransfer(ctx, *t, TransferFlow, -t.Amount); err != nil {
@@ -88,7 +89,9 @@ func (tx *Tx) AddTransfer(ctx context.Context, t *Transfer) error {
 
 // CancelTransfer starts to close a transfer that waits for its payee.
 func (tx *Tx) CancelTransfer(ctx context.Context, t *Transfer) error {
-	t.Status, t.Fate, t.DueAt = Processing, Closed, tx.At.Add(Moment)
+	t.Status = Processing
+	t.Outcome = Closed
+	t.DueAt = tx.At.Add(ProcessingTime)
 	return tx.saveTransfer(ctx, t)
 }
 
@@ -102,11 +105,15 @@ func (tx *Tx) SettleTransfer(ctx context.Context, t *Transfer, to Status, reason
 	if to != Failed {
 		reason = ""
 	}
-	t.Status, t.Reason, t.Fate, t.FinishedAt, t.DueAt = to, reason, "", tx.At, time.Time{}
+	t.Status = to
+	t.Reason = reason
+	t.Outcome = ""
+	t.FinishedAt = tx.At
+	t.DueAt = time.Time{}
 	if err := tx.saveTransfer(ctx, t); err != nil {
 		return Callback{}, err
 	}
-	return tx.announceTransfer(ctx, *t)
+	return tx.raiseTransferCallback(ctx, *t)
 }
 
 func (tx *Tx) postTransfer(ctx context.Context, t Transfer, kind FlowKind, amount money.Fen) error {
@@ -121,6 +128,9 @@ func (tx *Tx) postTransfer(ctx context.Context, t Transfer, kind FlowKind, amoun
 func (tx *Tx) saveTransfer(ctx context.Context, t *Transfer) error {
 	_, err := tx.Exec(ctx, `
 		UPDATE sandbox_transfers SET status = $2, fate = $3, reason = $4, finished_at = $5, due_at = $6 WHERE channel_number = $1`,
-		t.ChannelNumber, t.Status, t.Fate, t.Reason, t.FinishedAt, t.DueAt)
-	return err
+		t.ChannelNumber, t.Status, t.Outcome, t.Reason, t.FinishedAt, t.DueAt)
+	if err != nil {
+		return fmt.Errorf("save transfer %s: %w", t.Number, err)
+	}
+	return nil
 }

@@ -26,9 +26,15 @@ func Ticket[T any](secret string, order T, expires time.Time) (string, error) {
 // Redeem returns the order in a token that is genuine and has not expired.
 func Redeem[T any](secret, token string, now time.Time) (order T, ok bool) {
 	body, mac, _ := strings.Cut(token, ".")
+	if !hmac.Equal([]byte(mac), []byte(seal(secret, body))) {
+		return order, false
+	}
 	text, err := base64.RawURLEncoding.DecodeString(body)
+	if err != nil {
+		return order, false
+	}
 	var t ticket[T]
-	if err != nil || !hmac.Equal([]byte(mac), []byte(seal(secret, body))) || json.Unmarshal(text, &t) != nil {
+	if err := json.Unmarshal(text, &t); err != nil {
 		return order, false
 	}
 	return t.Order, now.Before(t.Expires)

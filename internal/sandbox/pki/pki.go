@@ -11,6 +11,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -67,8 +68,11 @@ func (k Key) Signature(text string) (string, error) {
 // Signed reports whether signature is this key's on text.
 func (k Key) Signed(text, signature string) bool {
 	raw, err := base64.StdEncoding.DecodeString(signature)
+	if err != nil {
+		return false
+	}
 	digest := sha256.Sum256([]byte(text))
-	return err == nil && rsa.VerifyPKCS1v15(&k.PublicKey, crypto.SHA256, digest[:], raw) == nil
+	return rsa.VerifyPKCS1v15(&k.PublicKey, crypto.SHA256, digest[:], raw) == nil
 }
 
 // Certificate is a certificate that JSON spells as PEM.
@@ -83,7 +87,12 @@ type Authority struct {
 // Issue certifies a key. The certificate outlasts any date that the sandbox clock can be moved to.
 func (a Authority) Issue(name string, key crypto.PublicKey) (Certificate, error) {
 	subject := func(name string) pkix.Name {
-		return pkix.Name{Country: []string{"CN"}, Organization: []string{"Zhangfang Sandbox"}, OrganizationalUnit: []string{"Not for real money"}, CommonName: name}
+		return pkix.Name{
+			Country:            []string{"CN"},
+			Organization:       []string{"Zhangfang Sandbox"},
+			OrganizationalUnit: []string{"Not for real money"},
+			CommonName:         name,
+		}
 	}
 	template := &x509.Certificate{
 		Subject:               subject(name),
@@ -94,7 +103,7 @@ func (a Authority) Issue(name string, key crypto.PublicKey) (Certificate, error)
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, &x509.Certificate{Subject: subject(a.Name)}, key, a.Key)
 	if err != nil {
-		return Certificate{}, err
+		return Certificate{}, fmt.Errorf("issue a certificate to %s: %w", name, err)
 	}
 	parsed, err := x509.ParseCertificate(der)
 	return Certificate{parsed}, err

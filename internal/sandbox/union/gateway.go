@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
@@ -22,11 +23,11 @@ type object = map[string]any
 // serve answers with HTTP 200 whatever the gateway has to say.
 func serve(gateway func(context.Context, url.Values) (object, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		err := r.ParseForm()
-		var reply object
-		if err == nil {
-			reply, err = gateway(r.Context(), r.Form)
+		if err := r.ParseForm(); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
 		}
+		reply, err := gateway(r.Context(), r.Form)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
@@ -40,8 +41,13 @@ func serve(gateway func(context.Context, url.Values) (object, error)) http.Handl
 func authentic(form url.Values, version string) bool {
 	const tolerance = 10 * time.Minute
 	sent, err := time.ParseInLocation(time.DateTime, form.Get("timestamp"), clock.Beijing)
-	return err == nil && time.Since(sent).Abs() <= tolerance && form.Get("app_key") == AppKey && form.Get("v") == version &&
-		form.Get("format") == "json" && form.Get("sign_method") == "md5" && form.Get("sign") == signature(form)
+	if err != nil {
+		return false
+	}
+	fresh := time.Since(sent).Abs() <= tolerance
+	wellFormed := form.Get("v") == version && form.Get("format") == "json" && form.Get("sign_method") == "md5"
+	signed := form.Get("app_key") == AppKey && form.Get("sign") == signature(form)
+	return fresh && wellFormed && signed
 }
 
 // signature is worked out here and not by the clients' code, so that each checks the other.
@@ -60,8 +66,12 @@ func stamp(t time.Time) string { return t.In(clock.Beijing).Format(time.DateTime
 
 // id writes an id as a JSON number where it can be one, as the networks do.
 func id(text string) any {
-	if n, err := strconv.ParseUint(cmp.Or(text, "0"), 10, 64); err == nil && (text == "" || text[0] != '0') {
-		return n
+	if strings.HasPrefix(text, "0") { // a number would lose the leading zero
+		return text
 	}
-	return text
+	n, err := strconv.ParseUint(cmp.Or(text, "0"), 10, 64)
+	if err != nil {
+		return text
+	}
+	return n
 }

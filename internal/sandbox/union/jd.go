@@ -17,7 +17,14 @@ import (
 
 var (
 	jdColumns = map[int64]string{1: "ordered_at", 3: "modified_at"}
-	jdCodes   = map[network.State]int{network.Unknown: -1, network.Unpaid: 15, network.Paid: 16, network.Completed: 17, network.Settled: 17, network.Void: 3}
+	jdCodes   = map[network.State]int{
+		network.Unknown:   -1,
+		network.Unpaid:    15,
+		network.Paid:      16,
+		network.Completed: 17,
+		network.Settled:   17,
+		network.Void:      3,
+	}
 )
 
 func jdError(code, message string) object {
@@ -71,8 +78,18 @@ func jdOrder(row network.OrderRow) object {
 		payMonth = row.SettledAt.In(clock.Beijing).Format("20060102")
 	}
 	return object{
-		"id": row.RowID, "orderId": id(row.OrderNo), "skuId": id(row.Item), "skuName": row.Title, "validCode": jdCodes[row.State], "payMonth": json.Number(payMonth),
-		"estimateCosPrice": json.Number(row.Price.Yuan()), "estimateFee": json.Number(row.Estimate.Yuan()), "actualFee": json.Number(row.Commission.Yuan()),
-		"subUnionId": row.Tags.SubUnion, "positionId": id(row.Tags.Position), "orderTime": stamp(row.OrderedAt), "modifyTime": stamp(row.ModifiedAt),
+		"id":               row.RowID,
+		"orderId":          id(row.OrderNo),
+		"skuId":            id(row.Item),
+		"skuName":          row.Title,
+		"validCode":        jdCodes[row.State],
+		"payMonth":         json.Number(payMonth),
+		"estimateCosPrice": json.Number(row.Price.Yuan()),
+		"estimateFee":      json.Number(row.Estimate.Yuan()),
+		"actualFee":        json.Number(row.Commission.Yuan()),
+		"subUnionId":       row.Tags.SubUnion,
+		"positionId":       id(row.Tags.Position),
+		"orderTime":        stamp(row.OrderedAt),
+		"modifyTime":       stamp(row.ModifiedAt),
 	}
 }

@@ -21,7 +21,14 @@ var (
 	taobaoColumns = map[string]string{"1": "ordered_at", "4": "modified_at"}
 	claimColumns  = map[string]string{"5": "modified_at"}
 
-	taobaoStates = map[network.State]int{network.Unknown: 99, network.Unpaid: 11, network.Paid: 12, network.Completed: 14, network.Settled: 3, network.Void: 13}
+	taobaoStates = map[network.State]int{
+		network.Unknown:   99,
+		network.Unpaid:    11,
+		network.Paid:      12,
+		network.Completed: 14,
+		network.Settled:   3,
+		network.Void:      13,
+	}
 )
 
 func taobaoError(code int, subCode, message string) object {
@@ -51,15 +58,19 @@ func (n *Networks) taobao(ctx context.Context, form url.Values) (reply object, e
 }
 
 // taobaoPage reads a page, whose position_index is its offset.
-func taobaoPage[T any](ctx context.Context, d *db.DB, shelf network.Name, column string, field func(string) string) (rows []T, data object, err error) {
+func taobaoPage[T any](
+	ctx context.Context, d *db.DB, kind network.Name, column string, field func(string) string,
+) (rows []T, data object, err error) {
 	const most = 100
 	number, _ := strconv.Atoi(cmp.Or(field("page_no"), "1"))
 	size, _ := strconv.Atoi(cmp.Or(field("page_size"), "20"))
 	offset, _ := strconv.Atoi(strings.TrimPrefix(field("position_index"), "at_"))
-	if min(number, size) < 1 || max(number, size) > most || offset < 0 || number > 1 && (offset == 0 || field("jump_type") != "1") {
+	outOfRange := min(number, size) < 1 || max(number, size) > most || offset < 0
+	continues := offset > 0 && field("jump_type") == "1"
+	if outOfRange || (number > 1 && !continues) {
 		return nil, nil, fmt.Errorf("%w: page_no and page_size go from 1 to %d, and later pages need position_index and jump_type", errQuery, most)
 	}
-	rows, more, err := find[T](ctx, d, shelf, query{column, field("start_time"), field("end_time"), TaobaoWindow, offset, size})
+	rows, more, err := find[T](ctx, d, kind, query{column, field("start_time"), field("end_time"), TaobaoWindow, offset, size})
 	return rows, object{"has_next": more, "page_no": number, "page_size": size, "position_index": fmt.Sprint("at_", offset+len(rows))}, err
 }
 
@@ -96,15 +107,25 @@ func taobaoOrder(row network.OrderRow) object {
 		earned = stamp(row.SettledAt)
 	}
 	return object{
-		"trade_id": row.RowID, "trade_parent_id": row.OrderNo, "item_id": row.Item, "item_title": row.Title, "tk_status": taobaoStates[row.State],
-		"alipay_total_price": row.Price.Yuan(), "pub_share_pre_fee": row.Estimate.Yuan(), "pub_share_fee": row.Commission.Yuan(), "alimama_share_fee": row.ServiceFee.Yuan(),
-		"adzone_id": id(row.Tags.AdSlot), "tk_create_time": stamp(row.OrderedAt), "tk_earning_time": earned, "modified_time": stamp(row.ModifiedAt),
+		"trade_id":           row.RowID,
+		"trade_parent_id":    row.OrderNo,
+		"item_id":            row.Item,
+		"item_title":         row.Title,
+		"tk_status":          taobaoStates[row.State],
+		"alipay_total_price": row.Price.Yuan(),
+		"pub_share_pre_fee":  row.Estimate.Yuan(),
+		"pub_share_fee":      row.Commission.Yuan(),
+		"alimama_share_fee":  row.ServiceFee.Yuan(),
+		"adzone_id":          id(row.Tags.AdSlot),
+		"tk_create_time":     stamp(row.OrderedAt),
+		"tk_earning_time":    earned,
+		"modified_time":      stamp(row.ModifiedAt),
 	}
 }
 
 func (n *Networks) taobaoClaims(ctx context.Context, option gjson.Result) (object, error) {
 	field := func(name string) string { return option.Get(name).String() }
-	claims, data, err := taobaoPage[network.ClaimRow](ctx, n.db, claimShelf, claimColumns[field("query_type")], field)
+	claims, data, err := taobaoPage[network.ClaimRow](ctx, n.db, claimsNetwork, claimColumns[field("query_type")], field)
 	if err != nil {
 		return nil, err
 	}

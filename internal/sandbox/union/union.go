@@ -6,12 +6,13 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
@@ -30,8 +31,8 @@ const (
 	TaobaoWindow = 3 * time.Hour
 )
 
-// claimShelf is where Taobao's claims are kept, beside the two networks' orders.
-const claimShelf network.Name = "taobao-claims"
+// claimsNetwork is the name under which Taobao's claims are stored, beside the two networks' orders.
+const claimsNetwork network.Name = "taobao-claims"
 
 // Networks is both stand-ins.
 type Networks struct{ db *db.DB }
@@ -51,7 +52,7 @@ func (n *Networks) Mount(mux *http.ServeMux) {
 type AffiliateNews struct {
 	Orders []network.OrderRow `json:"orders,omitempty" maxItems:"1000" doc:"Each replaces the row with its id."`
 	Claims []network.ClaimRow `json:"claims,omitempty" maxItems:"1000" doc:"Taobao only."`
-	Late   trouble.Duration   `json:"late,omitempty" doc:"Queries leave these rows out for so long, such as 1h. Polls then pass them by."`
+	Late   inject.Duration    `json:"late,omitempty" doc:"Queries leave these rows out for so long, such as 1h. Polls then pass them by."`
 }
 
 type stored[T any] struct {
@@ -70,13 +71,28 @@ func (n *Networks) Learn(ctx context.Context, via network.Name, news AffiliateNe
 	return n.db.Write(ctx, func(tx *db.Tx) error {
 		for _, row := range news.Orders {
 			row.OrderedAt = cmp.Or(row.OrderedAt, row.ModifiedAt)
-			if err := put(ctx, tx, stored[network.OrderRow]{via, row.RowID, row.OrderedAt.Truncate(time.Second), row.ModifiedAt.Truncate(time.Second), visible, row}); err != nil {
-				return err
+			err := put(ctx, tx, stored[network.OrderRow]{
+				Network:    via,
+				RowID:      row.RowID,
+				OrderedAt:  row.OrderedAt.Truncate(time.Second),
+				ModifiedAt: row.ModifiedAt.Truncate(time.Second),
+				VisibleAt:  visible,
+				Content:    row,
+			})
+			if err != nil {
+				return fmt.Errorf("store order %s: %w", row.RowID, err)
 			}
 		}
 		for _, claim := range news.Claims {
-			if err := put(ctx, tx, stored[network.ClaimRow]{claimShelf, claim.ClaimID, time.Time{}, claim.ModifiedAt.Truncate(time.Second), visible, claim}); err != nil {
-				return err
+			err := put(ctx, tx, stored[network.ClaimRow]{
+				Network:    claimsNetwork,
+				RowID:      claim.ClaimID,
+				ModifiedAt: claim.ModifiedAt.Truncate(time.Second),
+				VisibleAt:  visible,
+				Content:    claim,
+			})
+			if err != nil {
+				return fmt.Errorf("store claim %s: %w", claim.ClaimID, err)
 			}
 		}
 		return nil
@@ -93,8 +109,12 @@ func put[T any](ctx context.Context, tx *db.Tx, row stored[T]) error {
 // Ban makes a network refuse calls for a while, as it does when an app has used up its quota.
 func (n *Networks) Ban(ctx context.Context, via network.Name, length time.Duration) error {
 	return n.db.Write(ctx, func(tx *db.Tx) error {
-		_, err := tx.Exec(ctx, `INSERT INTO sandbox_union_bans VALUES ($1, $2) ON CONFLICT (network) DO UPDATE SET ends_at = excluded.ends_at`, via, tx.Now().Add(length))
-		return err
+		_, err := tx.Exec(ctx, `INSERT INTO sandbox_union_bans VALUES ($1, $2)
+			ON CONFLICT (network) DO UPDATE SET ends_at = excluded.ends_at`, via, tx.Now().Add(length))
+		if err != nil {
+			return fmt.Errorf("store the ban: %w", err)
+		}
+		return nil
 	})
 }
 

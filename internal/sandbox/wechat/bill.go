@@ -13,8 +13,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/link"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
 )
 
 const (
@@ -27,12 +27,16 @@ const (
 )
 
 var (
-	purses    = map[string]books.Purse{"BASIC": books.BasicPurse, "OPERATION": books.OperationPurse, "FEES": "fees"} // nobody has the last, so it never has a bill
+	purses = map[string]books.Purse{
+		"BASIC":     books.BasicPurse,
+		"OPERATION": books.OperationPurse,
+		"FEES":      "fees",
+	} // nobody has the last, so it never has a bill
 	errNoBill = refuse("NO_STATEMENT_EXIST", "账单文件不存在")
 )
 
-// billOrder says which file a link stands for: a trade bill of Type, or the fund-flow bill of Purse.
-type billOrder struct {
+// billSpec says which file a link stands for: a trade bill of Type, or the fund-flow bill of Purse.
+type billSpec struct {
 	books.BillScope
 	Type  string
 	Purse books.Purse
@@ -46,11 +50,12 @@ type billReply struct {
 }
 
 func (s *Server) requestTradeBill(ctx context.Context, r *request) (billReply, error) {
-	order := billOrder{Type: cmp.Or(r.query("bill_type"), "ALL")}
+	order := billSpec{Type: cmp.Or(r.query("bill_type"), "ALL")}
 	if _, known := tradeLayouts[order.Type]; !known {
 		return billReply{}, badParam("bill_type must be ALL, SUCCESS or REFUND")
 	}
-	if order.SubMerchant = r.query("sub_mchid"); order.SubMerchant != "" {
+	order.SubMerchant = r.query("sub_mchid")
+	if order.SubMerchant != "" {
 		if err := s.checkSubMerchant(ctx, r, order.SubMerchant); err != nil {
 			return billReply{}, err
 		}
@@ -63,16 +68,18 @@ func (s *Server) requestFundBill(ctx context.Context, r *request) (billReply, er
 	if !known {
 		return billReply{}, badParam("account_type must be BASIC, OPERATION or FEES")
 	}
-	return s.offerBill(ctx, r, billOrder{Purse: purse})
+	return s.offerBill(ctx, r, billSpec{Purse: purse})
 }
 
-func (s *Server) offerBill(ctx context.Context, r *request, order billOrder) (billReply, error) {
+func (s *Server) offerBill(ctx context.Context, r *request, order billSpec) (billReply, error) {
 	if err := s.books.FollowClock(ctx); err != nil {
 		return billReply{}, err
 	}
 	now := s.books.Now()
 	day, err := clock.ParseDate(r.query("bill_date"))
-	order.Merchant, order.Day, order.Gzip = r.merchant.ID, day, r.query("tar_type") == "GZIP"
+	order.Merchant = r.merchant.ID
+	order.Day = day
+	order.Gzip = r.query("tar_type") == "GZIP"
 	switch {
 	case err != nil:
 		return billReply{}, badParam("bill_date must be like 2026-01-02")
@@ -95,7 +102,7 @@ func (s *Server) offerBill(ctx context.Context, r *request, order billOrder) (bi
 	return billReply{"SHA1", hex.EncodeToString(hash.Sum(nil)), link.Origin(r.Request) + downloadPath + "?token=" + token}, err
 }
 
-func (s *Server) writeBill(ctx context.Context, to io.Writer, order billOrder) (rows int, err error) {
+func (s *Server) writeBill(ctx context.Context, to io.Writer, order billSpec) (rows int, err error) {
 	if order.Purse != "" {
 		return s.writeFundBill(ctx, to, order)
 	}
@@ -106,22 +113,22 @@ func (s *Server) writeBill(ctx context.Context, to io.Writer, order billOrder) (
 func (s *Server) download(w http.ResponseWriter, raw *http.Request) {
 	r, err := s.admit(w, raw)
 	if err != nil {
-		s.fail(w, raw, err, trouble.NoSignature)
+		s.fail(w, raw, err, inject.NoSignature)
 		return
 	}
-	order, ok := link.Redeem[billOrder](s.keys.LinkSecret, r.query("token"), s.books.Now())
+	order, ok := link.Redeem[billSpec](s.keys.LinkSecret, r.query("token"), s.books.Now())
 	if !ok || order.Merchant != r.merchant.ID {
-		s.fail(w, raw, refuse("INVALID_REQUEST", "the link has expired, or is another merchant's"), trouble.NoSignature)
+		s.fail(w, raw, refuse("INVALID_REQUEST", "the link has expired, or is another merchant's"), inject.NoSignature)
 		return
 	}
-	call := trouble.Call{Channel: channel.WeChat, Operation: trouble.DownloadBill, Number: clock.Date(order.Day)}
-	f, err := s.script.Strike(raw.Context(), call)
+	call := inject.Call{Channel: channel.WeChat, Operation: inject.DownloadBill, Number: clock.Date(order.Day)}
+	f, err := s.script.TakeForCall(raw.Context(), call)
 	switch {
 	case err != nil:
-		s.fail(w, raw, err, trouble.NoSignature)
+		s.fail(w, raw, err, inject.NoSignature)
 	case s.script.Interrupt(w, raw, call, f.Effect):
 	case f.Effect.Refuses():
-		s.fail(w, raw, scripted(f), trouble.NoSignature)
+		s.fail(w, raw, scripted(f), inject.NoSignature)
 	default:
 		w.Header().Set("Content-Type", "application/octet-stream")
 		if s.sendBill(raw.Context(), w, order, f.Effect) != nil {
@@ -130,14 +137,14 @@ func (s *Server) download(w http.ResponseWriter, raw *http.Request) {
 	}
 }
 
-func (s *Server) sendBill(ctx context.Context, to io.Writer, order billOrder, effect trouble.Effect) error {
+func (s *Server) sendBill(ctx context.Context, to io.Writer, order billSpec, effect inject.Effect) error {
 	finish := func() error { return nil }
 	if order.Gzip {
 		packer := gzip.NewWriter(to)
 		to, finish = packer, packer.Close
 	}
-	if effect == trouble.Corrupt {
-		to = trouble.Corrupting(to)
+	if effect == inject.Corrupt {
+		to = inject.Corrupting(to)
 	}
 	if _, err := s.writeBill(ctx, to, order); err != nil {
 		return err

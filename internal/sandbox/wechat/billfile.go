@@ -76,7 +76,7 @@ func sumsOf(t books.Trade) tradeSums {
 	if r == nil {
 		return tradeSums{settled: p.Settled(), fee: p.Fee, ordered: p.Amount}
 	}
-	borne := p.Borne(r.Coupon)
+	borne := p.MerchantFunded(r.Coupon)
 	return tradeSums{refundSettled: r.Amount - borne, refundCoupon: r.Coupon - borne, fee: -r.Fee, refunded: r.Amount}
 }
 
@@ -87,7 +87,7 @@ func (s tradeSums) plus(t tradeSums) tradeSums {
 	}
 }
 
-func (s *Server) writeTradeBill(ctx context.Context, to io.Writer, order billOrder) (rows int, err error) {
+func (s *Server) writeTradeBill(ctx context.Context, to io.Writer, order billSpec) (rows int, err error) {
 	f := newBillFile(to, tradeLayouts[order.Type])
 	var total tradeSums
 	write := func(t books.Trade) error {
@@ -96,13 +96,14 @@ func (s *Server) writeTradeBill(ctx context.Context, to io.Writer, order billOrd
 		return nil
 	}
 	if order.Type != "REFUND" {
-		err = s.books.Payments(ctx, order.BillScope, write)
+		if err := s.books.Payments(ctx, order.BillScope, write); err != nil {
+			return 0, fmt.Errorf("write the payments: %w", err)
+		}
 	}
-	if order.Type != "SUCCESS" && err == nil {
-		err = s.books.Refunds(ctx, order.BillScope, write)
-	}
-	if err != nil {
-		return 0, err
+	if order.Type != "SUCCESS" {
+		if err := s.books.Refunds(ctx, order.BillScope, write); err != nil {
+			return 0, fmt.Errorf("write the refunds: %w", err)
+		}
 	}
 	f.line(tradeSummary)
 	f.row(strconv.Itoa(rows), total.settled.Yuan(), total.refundSettled.Yuan(), total.refundCoupon.Yuan(),
@@ -110,13 +111,18 @@ func (s *Server) writeTradeBill(ctx context.Context, to io.Writer, order billOrd
 	return rows, f.Flush()
 }
 
-func tradeCells(t books.Trade, order billOrder) []string {
+func tradeCells(t books.Trade, order billSpec) []string {
 	p, sums := t.Payment, sumsOf(t)
-	at, state, coupon, escape := p.PaidAt, "SUCCESS", p.Coupon, escapePayment
+	at := p.PaidAt
+	state := "SUCCESS"
+	coupon := p.Coupon
+	escape := escapePayment
 	refund := []string{"0", "0", "0.00", "0.00", "", ""}
 	if r := t.Refund; r != nil {
 		status := r.StatusAt(order.Day.Add(billCut))
-		state, coupon, escape = "REFUND", 0, escapeRefund
+		state = "REFUND"
+		coupon = 0
+		escape = escapeRefund
 		refund = []string{r.ChannelNumber, r.Number, sums.refundSettled.Yuan(), sums.refundCoupon.Yuan(), "ORIGINAL", billedRefundStates[status]}
 		switch {
 		case order.Type == "ALL": // real REFUND bills keep the payment's time
@@ -139,7 +145,7 @@ func tradeCells(t books.Trade, order billOrder) []string {
 	return slices.Concat(first, refund, goods, []string{sums.refunded.Yuan(), ""})
 }
 
-func (s *Server) writeFundBill(ctx context.Context, to io.Writer, order billOrder) (rows int, err error) {
+func (s *Server) writeFundBill(ctx context.Context, to io.Writer, order billSpec) (rows int, err error) {
 	f := newBillFile(to, fundColumns)
 	var in, out struct {
 		count int

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 // call describes the request to the script of faults.
-func (s *Server) call(ctx context.Context, r *request, operation trouble.Operation) (trouble.Call, error) {
+func (s *Server) call(ctx context.Context, r *request, operation inject.Operation) (inject.Call, error) {
 	if strings.Contains(r.URL.Path, "/profitsharing/") {
 		return s.sharingCall(ctx, r, operation)
 	}
@@ -22,11 +22,11 @@ func (s *Server) call(ctx context.Context, r *request, operation trouble.Operati
 	}
 	_ = json.Unmarshal(r.body, &in) // a bad body names nothing, and the handler refuses it
 	number := cmp.Or(r.PathValue("number"), in.Refund, in.Transfer, in.Payment, r.query("bill_date"))
-	return trouble.Call{Channel: channel.WeChat, Operation: operation, Number: number, PaymentNumber: in.Payment}, nil
+	return inject.Call{Channel: channel.WeChat, Operation: operation, Number: number, PaymentNumber: in.Payment}, nil
 }
 
 // sharingCall looks up the payment, which sharing calls never name by the merchant's number.
-func (s *Server) sharingCall(ctx context.Context, r *request, operation trouble.Operation) (trouble.Call, error) {
+func (s *Server) sharingCall(ctx context.Context, r *request, operation inject.Operation) (inject.Call, error) {
 	in := struct {
 		returnName
 		TransactionID string `json:"transaction_id"`
@@ -35,5 +35,5 @@ func (s *Server) sharingCall(ctx context.Context, r *request, operation trouble.
 	_ = json.Unmarshal(r.body, &in) // as above
 	payment, err := s.books.SharedPaymentNumber(ctx, r.merchant.ID, in.TransactionID, in.OutOrderNo, in.OrderID)
 	number := cmp.Or(r.PathValue("number"), in.OutReturnNo, in.OutOrderNo, in.Account)
-	return trouble.Call{Channel: channel.WeChat, Operation: operation, Number: number, PaymentNumber: payment}, err
+	return inject.Call{Channel: channel.WeChat, Operation: operation, Number: number, PaymentNumber: payment}, err
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 var (
@@ -46,21 +46,27 @@ type envelope struct {
 }
 
 // Compose returns a callback's request. The body is the same each time, and the signature fresh.
-func (s *Server) Compose(c books.Callback, form trouble.Effect) (http.Header, []byte, error) {
+func (s *Server) Compose(c books.Callback, form inject.Effect) (http.Header, []byte, error) {
 	e := envelope{ID: fmt.Sprintf("EV-%d-%s", c.ID, c.Nonce), CreateTime: stamp(c.CreatedAt), ResourceType: "encrypt-resource"}
 	var kind string
 	var plain []byte
 	var err error
-	switch facts := c.Facts; c.Topic {
+	switch facts := c.Snapshot; c.Topic {
 	case books.AboutPayment:
-		t := describePayment(facts.Payment, c.Says)
-		e.EventType, e.Summary, kind = "TRANSACTION.SUCCESS", t.TradeStateDesc, "transaction"
+		t := describePayment(facts.Payment, c.Status)
+		e.EventType = "TRANSACTION.SUCCESS"
+		e.Summary = t.TradeStateDesc
+		kind = "transaction"
 		plain, err = json.Marshal(t)
 	case books.AboutRefund:
-		e.EventType, e.Summary, kind = "REFUND."+refundStates[c.Says], "退款结果", "refund"
-		plain, err = json.Marshal(refundNotice(facts.Payment, facts.Refund))
+		e.EventType = "REFUND." + refundStates[c.Status]
+		e.Summary = "退款结果"
+		kind = "refund"
+		plain, err = json.Marshal(refundCallback(facts.Payment, facts.Refund))
 	case books.AboutTransfer:
-		e.EventType, e.Summary, kind = "MCHTRANSFER.BILL.FINISHED", "商家转账单据终态通知", "mch_payment"
+		e.EventType = "MCHTRANSFER.BILL.FINISHED"
+		e.Summary = "商家转账单据终态通知"
+		kind = "mch_payment"
 		t := describeTransfer(facts.Transfer)
 		t.AppID, t.Remark = "", ""
 		plain, err = json.Marshal(t)
@@ -83,11 +89,14 @@ func (s *Server) Compose(c books.Callback, form trouble.Effect) (http.Header, []
 	return header, body, s.keys.sign(header, body, c.KeyID, form)
 }
 
-// refundNotice has fewer fields than a reply, and names no app or currency.
-func refundNotice(p books.Payment, r books.Refund) refundReply {
+// refundCallback has fewer fields than a reply, and names no app or currency.
+func refundCallback(p books.Payment, r books.Refund) refundReply {
 	n := describeRefund(p, r)
 	n.parties = partiesOf(p)
-	n.AppID, n.SpAppID, n.Channel, n.CreateTime = "", "", "", ""
+	n.AppID = ""
+	n.SpAppID = ""
+	n.Channel = ""
+	n.CreateTime = ""
 	n.RefundStatus, n.Status = n.Status, ""
 	n.Amount = refundAmount{Total: p.Amount, Refund: r.Amount, PayerTotal: n.Amount.PayerTotal, PayerRefund: n.Amount.PayerRefund}
 	return n

@@ -2,7 +2,6 @@ package wechat
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/pki"
@@ -40,11 +39,17 @@ func NewKeys() (k Keys, err error) {
 	}
 	authority := pki.Authority{Name: "WeChat Pay stand-in CA", Key: k.CertificateKey}
 	k.Certificate, err = authority.Issue("WeChat Pay stand-in", k.CertificateKey.Public())
-	for _, m := range []*Merchant{&k.Direct, &k.Platform} {
-		certificate, issueErr := authority.Issue(m.ID, m.Key.Public())
-		m.Certificate, m.APIv3Key, err = certificate, (rand.Text() + rand.Text())[:32], errors.Join(err, issueErr)
+	if err != nil {
+		return k, err
 	}
-	return k, err
+	for _, m := range []*Merchant{&k.Direct, &k.Platform} {
+		m.Certificate, err = authority.Issue(m.ID, m.Key.Public())
+		if err != nil {
+			return k, err
+		}
+		m.APIv3Key = (rand.Text() + rand.Text())[:32]
+	}
+	return k, nil
 }
 
 // Serial spells a certificate's serial number as WeChat does.

@@ -2,6 +2,7 @@ package wechat
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -68,8 +69,11 @@ func (s *Server) checkSubMerchant(ctx context.Context, r *request, id string) er
 		return nil
 	}
 	account, err := books.FindAccount(ctx, s.books, id, books.BasicPurse)
-	if fault.From(err) != nil || err == nil && account.Platform != r.merchant.ID {
+	if fault.Internal(err) != nil {
+		return fmt.Errorf("look for sub-merchant %s: %w", id, err)
+	}
+	if account.Platform != r.merchant.ID { // an unknown account has no platform
 		return refuse("MCH_NOT_EXISTS", "%q is not a sub-merchant of %s", id, r.merchant.ID)
 	}
-	return err
+	return nil
 }

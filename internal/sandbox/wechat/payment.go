@@ -159,10 +159,13 @@ func terms(p books.Payment) books.Payment {
 
 func findOrder(ctx context.Context, q db.Querier, r *request, subMerchant, number, id string) (books.Payment, error) {
 	p, err := books.FindPayment(ctx, q, r.merchant.ID, number, id)
-	if err == nil && p.SubMerchant != subMerchant {
-		err = db.ErrNoRows
+	if err != nil {
+		return p, err
 	}
-	return p, err
+	if p.SubMerchant != subMerchant {
+		return p, db.ErrNoRows
+	}
+	return p, nil
 }
 
 func (s *Server) queryPayment(ctx context.Context, r *request) (transaction, error) {

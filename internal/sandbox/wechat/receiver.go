@@ -10,7 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 const (
@@ -28,7 +28,8 @@ var (
 
 func checkReceiver(kind, account string) error {
 	isMerchant := merchantID.MatchString(account)
-	if kind == merchantReceiver && isMerchant || kind == personReceiver && !isMerchant && openID.MatchString(account) {
+	isPerson := !isMerchant && openID.MatchString(account)
+	if (kind == merchantReceiver && isMerchant) || (kind == personReceiver && isPerson) {
 		return nil
 	}
 	return badParam("a receiver must be a MERCHANT_ID of 8 to 10 digits or a PERSONAL_OPENID, not %q %q", kind, account)
@@ -71,34 +72,49 @@ type receiverReply struct {
 }
 
 func (s *Server) addReceiver(ctx context.Context, r *request) (receiverReply, error) {
-	in, err := decode[receiverRequest](r)
-	if err := cmp.Or(sharingAPI.check(r), err, in.check(r.merchant)); err != nil {
+	if err := sharingAPI.check(r); err != nil {
 		return receiverReply{}, err
 	}
-	reply, field, sealed := receiverReply{in.Type, in.Account, in.RelationType}, "name", in.Name
+	in, err := decode[receiverRequest](r)
+	if err != nil {
+		return receiverReply{}, err
+	}
+	if err := in.check(r.merchant); err != nil {
+		return receiverReply{}, err
+	}
+	reply := receiverReply{in.Type, in.Account, in.RelationType}
+	field := "name"
+	sealed := in.Name
 	if r.merchant.Partner {
-		reply.RelationType, field, sealed = "", "encrypted_name", in.EncryptedName
+		reply.RelationType = ""
+		field = "encrypted_name"
+		sealed = in.EncryptedName
 	}
 	if sealed != "" {
 		if _, err := s.keys.reveal(r, field, sealed); err != nil {
 			return reply, err
 		}
 	}
-	var f trouble.Fault
+	var f inject.Fault
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
-		f, err = trouble.Fate(ctx, tx.Tx, trouble.Call{Channel: channel.WeChat, Operation: trouble.AddReceiver, Number: in.Account})
-		if err != nil || f.Effect == trouble.Fail {
+		f, err = inject.TakeOutcome(ctx, tx.Tx, inject.Call{Channel: channel.WeChat, Operation: inject.AddReceiver, Number: in.Account})
+		if err != nil {
 			return err
+		}
+		if f.Effect == inject.Fail {
+			return nil
 		}
 		return tx.AddReceiver(ctx, channel.WeChat, r.merchant.ID, in.Account, in.Type)
 	})
 	switch {
 	case errors.Is(err, books.ErrOtherChannel):
-		err = badParam("%v", err)
-	case err == nil && f.Effect == trouble.Fail:
-		err = refuse(cmp.Or(f.Code, "INVALID_REQUEST"), "a sandbox fault")
+		return reply, badParam("%v", err)
+	case err != nil:
+		return reply, err
+	case f.Effect == inject.Fail:
+		return reply, refuse(cmp.Or(f.Code, "INVALID_REQUEST"), "a sandbox fault")
 	}
-	return reply, err
+	return reply, nil
 }
 
 // checkRelation makes sure that a receiver has been added. The payee, a platform and its sub-merchants need not be.
@@ -111,8 +127,11 @@ func checkRelation(ctx context.Context, tx *books.Tx, p books.Payment, line book
 		return nil
 	}
 	added, err := tx.HasReceiver(ctx, p.Merchant, line)
-	if err == nil && !added {
+	if err != nil {
+		return err
+	}
+	if !added {
 		return badParam("分账接收方关系不存在: add %q first", line.Receiver)
 	}
-	return err
+	return nil
 }

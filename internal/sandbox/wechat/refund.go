@@ -9,7 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 const maxRefunds = 50
@@ -18,8 +18,8 @@ var (
 	refundStates = map[books.Status]string{
 		books.Processing: "PROCESSING", books.Succeeded: "SUCCESS", books.Failed: "CLOSED", books.Abnormal: "ABNORMAL",
 	}
-	refundFates = map[trouble.Effect]books.Status{
-		"": books.Succeeded, trouble.Fail: books.Failed, trouble.Abnormal: books.Abnormal, trouble.Hold: "",
+	refundOutcomes = map[inject.Effect]books.Status{
+		"": books.Succeeded, inject.Fail: books.Failed, inject.Abnormal: books.Abnormal, inject.Hold: "",
 	}
 )
 
@@ -99,11 +99,15 @@ func (s *Server) refund(ctx context.Context, r *request) (reply refundReply, err
 		refund, err := books.FindRefund(ctx, tx, p.Merchant, in.OutRefundNo, "")
 		if errors.Is(err, db.ErrNoRows) {
 			refund, err = acceptRefund(ctx, tx, r, in, &p)
-		} else if err == nil && (refund.PaymentNumber != p.Number || refund.Amount != in.Amount.Refund || p.Amount != in.Amount.Total) {
-			err = refuse("INVALID_REQUEST", "out_refund_no was used for another order or amount")
+		}
+		if err != nil {
+			return err
+		}
+		if refund.PaymentNumber != p.Number || refund.Amount != in.Amount.Refund || p.Amount != in.Amount.Total {
+			return refuse("INVALID_REQUEST", "out_refund_no was used for another order or amount")
 		}
 		reply = describeRefund(p, refund)
-		return err
+		return nil
 	})
 	return reply, err
 }
@@ -112,7 +116,11 @@ func (s *Server) refund(ctx context.Context, r *request) (reply refundReply, err
 func (s *Server) refundForPlatform(ctx context.Context, r *request) (refundReply, error) {
 	full, err := s.refund(ctx, r)
 	amount := full.Amount
-	amount.Total, amount.PayerTotal, amount.SettlementTotal, amount.SettlementRefund, amount.RefundFee = 0, 0, 0, 0, 0
+	amount.Total = 0
+	amount.PayerTotal = 0
+	amount.SettlementTotal = 0
+	amount.SettlementRefund = 0
+	amount.RefundFee = 0
 	return refundReply{RefundID: full.RefundID, OutRefundNo: full.OutRefundNo, CreateTime: full.CreateTime, Amount: amount}, err
 }
 
@@ -129,11 +137,16 @@ func acceptRefund(ctx context.Context, tx *books.Tx, r *request, in refundReques
 	if err := in.fits(tx, *p, earlier, shares); err != nil {
 		return refund, err
 	}
-	f, err := trouble.Fate(ctx, tx.Tx, trouble.Call{Channel: channel.WeChat, Operation: trouble.Refund, Number: refund.Number, PaymentNumber: p.Number})
+	f, err := inject.TakeOutcome(ctx, tx.Tx, inject.Call{
+		Channel:       channel.WeChat,
+		Operation:     inject.Refund,
+		Number:        refund.Number,
+		PaymentNumber: p.Number,
+	})
 	if err != nil {
 		return refund, err
 	}
-	refund.Fate = refundFates[f.Effect]
+	refund.Outcome = refundOutcomes[f.Effect]
 	err = tx.AddRefund(ctx, p, &refund, earlier)
 	return refund, err
 }
@@ -151,8 +164,11 @@ func (s *Server) queryRefund(ctx context.Context, r *request) (reply refundReply
 			return err
 		}
 		p, err := findOrder(ctx, tx, r, r.query("sub_mchid"), refund.PaymentNumber, "")
-		if err == nil && refund.Fate != "" {
-			_, err = tx.SettleRefund(ctx, &refund, refund.Fate)
+		if err != nil {
+			return err
+		}
+		if refund.Outcome != "" {
+			_, err = tx.SettleRefund(ctx, &refund, refund.Outcome)
 		}
 		reply = describeRefund(p, refund)
 		return err
@@ -193,8 +209,15 @@ func describeRefund(p books.Payment, r books.Refund) refundReply {
 		RefundID: r.ChannelNumber, OutRefundNo: r.Number, TransactionID: p.ChannelNumber, OutTradeNo: p.Number,
 		Channel: "ORIGINAL", UserReceivedAccount: "支付用户零钱", CreateTime: stamp(r.CreatedAt), Status: refundStates[r.Status],
 		Amount: refundAmount{
-			Total: p.Amount, Refund: r.Amount, PayerTotal: p.Amount - p.Coupon, PayerRefund: r.Amount - r.Coupon,
-			SettlementTotal: p.Settled(), SettlementRefund: r.Amount - p.Borne(r.Coupon), DiscountRefund: r.Coupon, RefundFee: r.Fee, Currency: "CNY",
+			Total:            p.Amount,
+			Refund:           r.Amount,
+			PayerTotal:       p.Amount - p.Coupon,
+			PayerRefund:      r.Amount - r.Coupon,
+			SettlementTotal:  p.Settled(),
+			SettlementRefund: r.Amount - p.MerchantFunded(r.Coupon),
+			DiscountRefund:   r.Coupon,
+			RefundFee:        r.Fee,
+			Currency:         "CNY",
 		},
 	}
 	if r.Status == books.Succeeded {

@@ -51,7 +51,12 @@ var requestNumber = regexp.MustCompile(`^[0-9A-Za-z_\-|*@]{1,64}$`)
 // goodNotifyURL lets plain HTTP pass, which WeChat only advises against.
 func goodNotifyURL(text string) bool {
 	u, err := url.Parse(text)
-	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && len(u.Path) > 1 && u.RawQuery == ""
+	if err != nil {
+		return false
+	}
+	isHTTP := u.Scheme == "https" || u.Scheme == "http"
+	hasPath := len(u.Path) > 1
+	return isHTTP && u.Host != "" && hasPath && u.RawQuery == ""
 }
 
 var errNotifyURL = badParam("notify_url must be a URL with a path and no query string")

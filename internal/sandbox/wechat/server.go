@@ -14,7 +14,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 const maxBody = 1 << 20
@@ -22,42 +22,42 @@ const maxBody = 1 << 20
 // Server answers the calls under /v3/, and composes WeChat's callbacks.
 type Server struct {
 	books  *books.Books
-	script *trouble.Script
+	script *inject.Script
 	keys   Keys
 	log    *slog.Logger
 }
 
 // New returns a stand-in.
-func New(b *books.Books, script *trouble.Script, keys Keys, log *slog.Logger) *Server {
+func New(b *books.Books, script *inject.Script, keys Keys, log *slog.Logger) *Server {
 	return &Server{b, script, keys, log}
 }
 
 // Mount adds the stand-in's routes.
 func (s *Server) Mount(mux *http.ServeMux) {
 	for _, base := range []string{paymentAPI.direct, paymentAPI.platform} {
-		mux.Handle("POST "+base+"/{kind}", route(s, trouble.CreatePayment, s.createPayment))
-		mux.Handle("GET "+base+"/out-trade-no/{number}", route(s, trouble.QueryPayment, s.queryPayment))
-		mux.Handle("GET "+base+"/id/{id}", route(s, trouble.QueryPayment, s.queryPayment))
-		mux.Handle("POST "+base+"/out-trade-no/{number}/close", route(s, trouble.ClosePayment, s.closePayment))
+		mux.Handle("POST "+base+"/{kind}", route(s, inject.CreatePayment, s.createPayment))
+		mux.Handle("GET "+base+"/out-trade-no/{number}", route(s, inject.QueryPayment, s.queryPayment))
+		mux.Handle("GET "+base+"/id/{id}", route(s, inject.QueryPayment, s.queryPayment))
+		mux.Handle("POST "+base+"/out-trade-no/{number}/close", route(s, inject.ClosePayment, s.closePayment))
 	}
-	mux.Handle("POST "+refundAPI.direct, route(s, trouble.Refund, s.refund))
-	mux.Handle("GET "+refundAPI.direct+"/{number}", route(s, trouble.QueryRefund, s.queryRefund))
-	mux.Handle("POST "+refundAPI.platform+"/apply", route(s, trouble.Refund, s.refundForPlatform))
-	mux.Handle("GET "+refundAPI.platform+"/out-refund-no/{number}", route(s, trouble.QueryRefund, s.queryRefund))
-	mux.Handle("GET "+refundAPI.platform+"/id/{id}", route(s, trouble.QueryRefund, s.queryRefund))
+	mux.Handle("POST "+refundAPI.direct, route(s, inject.Refund, s.refund))
+	mux.Handle("GET "+refundAPI.direct+"/{number}", route(s, inject.QueryRefund, s.queryRefund))
+	mux.Handle("POST "+refundAPI.platform+"/apply", route(s, inject.Refund, s.refundForPlatform))
+	mux.Handle("GET "+refundAPI.platform+"/out-refund-no/{number}", route(s, inject.QueryRefund, s.queryRefund))
+	mux.Handle("GET "+refundAPI.platform+"/id/{id}", route(s, inject.QueryRefund, s.queryRefund))
 
 	s.mountSharing(mux)
 
 	const transfers = "/v3/fund-app/mch-transfer/transfer-bills"
-	mux.Handle("POST "+transfers, route(s, trouble.Transfer, s.transfer))
-	mux.Handle("GET "+transfers+"/out-bill-no/{number}", route(s, trouble.QueryTransfer, s.queryTransfer))
-	mux.Handle("GET "+transfers+"/transfer-bill-no/{id}", route(s, trouble.QueryTransfer, s.queryTransfer))
-	mux.Handle("POST "+transfers+"/out-bill-no/{number}/cancel", route(s, trouble.CancelTransfer, s.cancelTransfer))
+	mux.Handle("POST "+transfers, route(s, inject.Transfer, s.transfer))
+	mux.Handle("GET "+transfers+"/out-bill-no/{number}", route(s, inject.QueryTransfer, s.queryTransfer))
+	mux.Handle("GET "+transfers+"/transfer-bill-no/{id}", route(s, inject.QueryTransfer, s.queryTransfer))
+	mux.Handle("POST "+transfers+"/out-bill-no/{number}/cancel", route(s, inject.CancelTransfer, s.cancelTransfer))
 
-	mux.Handle("GET /v3/bill/tradebill", route(s, trouble.RequestBill, s.requestTradeBill))
-	mux.Handle("GET /v3/bill/fundflowbill", route(s, trouble.RequestBill, s.requestFundBill))
+	mux.Handle("GET /v3/bill/tradebill", route(s, inject.RequestBill, s.requestTradeBill))
+	mux.Handle("GET /v3/bill/fundflowbill", route(s, inject.RequestBill, s.requestFundBill))
 	mux.HandleFunc("GET "+downloadPath, s.download)
-	mux.Handle("GET /v3/certificates", route(s, trouble.Certificates, s.certificates))
+	mux.Handle("GET /v3/certificates", route(s, inject.Certificates, s.certificates))
 	mux.HandleFunc("/v3/", func(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, refuse("NO_AUTH", "the sandbox does not simulate %s %s", r.Method, r.URL.Path), "")
 	})
@@ -66,40 +66,44 @@ func (s *Server) Mount(mux *http.ServeMux) {
 func (s *Server) mountSharing(mux *http.ServeMux) {
 	direct, platform := sharingAPI.direct, sharingAPI.platform
 	for _, base := range []string{direct, platform} {
-		mux.Handle("POST "+base+"/receivers/add", route(s, trouble.AddReceiver, s.addReceiver))
-		mux.Handle("POST "+base+"/orders", route(s, trouble.Share, s.share))
+		mux.Handle("POST "+base+"/receivers/add", route(s, inject.AddReceiver, s.addReceiver))
+		mux.Handle("POST "+base+"/orders", route(s, inject.Share, s.share))
 	}
-	mux.Handle("GET "+direct+"/orders/{number}", route(s, trouble.QueryShare, s.queryShare))
-	mux.Handle("GET "+direct+"/transactions/{id}/amounts", route(s, trouble.QueryShare, s.queryUnsplit))
-	mux.Handle("POST "+direct+"/orders/unfreeze", route(s, trouble.Release, s.release))
-	mux.Handle("POST "+direct+"/return-orders", route(s, trouble.ReturnShare, s.returnShare))
-	mux.Handle("GET "+direct+"/return-orders/{number}", route(s, trouble.QueryReturn, s.queryReturn))
+	mux.Handle("GET "+direct+"/orders/{number}", route(s, inject.QueryShare, s.queryShare))
+	mux.Handle("GET "+direct+"/transactions/{id}/amounts", route(s, inject.QueryShare, s.queryUnsplit))
+	mux.Handle("POST "+direct+"/orders/unfreeze", route(s, inject.Release, s.release))
+	mux.Handle("POST "+direct+"/return-orders", route(s, inject.ReturnShare, s.returnShare))
+	mux.Handle("GET "+direct+"/return-orders/{number}", route(s, inject.QueryReturn, s.queryReturn))
 
-	mux.Handle("GET "+platform+"/orders", route(s, trouble.QueryShare, s.queryShare))
-	mux.Handle("GET "+platform+"/orders/{id}/amounts", route(s, trouble.QueryShare, s.queryUnsplit))
-	mux.Handle("POST "+platform+"/finish-order", route(s, trouble.Release, s.release))
-	mux.Handle("POST "+platform+"/returnorders", route(s, trouble.ReturnShare, s.returnShare))
-	mux.Handle("GET "+platform+"/returnorders", route(s, trouble.QueryReturn, s.queryReturn))
+	mux.Handle("GET "+platform+"/orders", route(s, inject.QueryShare, s.queryShare))
+	mux.Handle("GET "+platform+"/orders/{id}/amounts", route(s, inject.QueryShare, s.queryUnsplit))
+	mux.Handle("POST "+platform+"/finish-order", route(s, inject.Release, s.release))
+	mux.Handle("POST "+platform+"/returnorders", route(s, inject.ReturnShare, s.returnShare))
+	mux.Handle("GET "+platform+"/returnorders", route(s, inject.QueryReturn, s.queryReturn))
 }
 
 // noContent is the reply of a call that answers 204.
 type noContent struct{}
 
-// route authenticates a call, lets the script strike it, and signs the reply.
-func route[Reply any](s *Server, operation trouble.Operation, handle func(context.Context, *request) (Reply, error)) http.HandlerFunc {
+// route authenticates a call, applies any scripted fault, and signs the reply.
+func route[Reply any](s *Server, operation inject.Operation, handle func(context.Context, *request) (Reply, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, raw *http.Request) {
 		r, err := s.admit(w, raw)
 		if err != nil {
 			s.fail(w, raw, err, "")
 			return
 		}
-		var f trouble.Fault
+		var f inject.Fault
 		call, err := s.call(raw.Context(), r, operation)
 		if err == nil {
-			f, err = s.script.Strike(raw.Context(), call)
+			f, err = s.script.TakeForCall(raw.Context(), call)
+		}
+		if err != nil {
+			s.fail(w, raw, err, "")
+			return
 		}
 		var reply Reply
-		if err == nil && f.Effect.Executes() {
+		if f.Effect.Executes() {
 			reply, err = handle(raw.Context(), r)
 		}
 		_, empty := any(reply).(noContent)
@@ -129,16 +133,16 @@ func (s *Server) admit(w http.ResponseWriter, raw *http.Request) (*request, erro
 	return &request{raw, merchant, body}, err
 }
 
-func scripted(f trouble.Fault) *refusal {
+func scripted(f inject.Fault) *refusal {
 	refused := refuse(cmp.Or(f.Code, "SYSTEM_ERROR"), "a sandbox fault")
 	refused.status = cmp.Or(f.Status, refused.status)
 	return refused
 }
 
-func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error, effect trouble.Effect) {
+func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error, effect inject.Effect) {
 	refused, ok := errors.AsType[*refusal](err)
 	switch {
-	case errors.Is(err, books.ErrShort):
+	case errors.Is(err, books.ErrInsufficientFunds):
 		refused = refuse("NOT_ENOUGH", "%v", err)
 	case !ok:
 		if r.Context().Err() == nil {
@@ -146,12 +150,12 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error, effect 
 		}
 		refused = refuse("SYSTEM_ERROR", "the sandbox failed: see its log")
 	case refused.status == http.StatusUnauthorized:
-		effect = trouble.NoSignature
+		effect = inject.NoSignature
 	}
 	s.answer(w, r, refused.status, refused, effect)
 }
 
-func (s *Server) answer(w http.ResponseWriter, r *http.Request, status int, reply any, effect trouble.Effect) {
+func (s *Server) answer(w http.ResponseWriter, r *http.Request, status int, reply any, effect inject.Effect) {
 	var body []byte
 	var err error
 	if reply != nil {

@@ -1,8 +1,8 @@
 package wechat
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -10,7 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 const (
@@ -44,8 +44,11 @@ type shareRequest struct {
 }
 
 func (s *Server) readShareRequest(ctx context.Context, r *request) (shareRequest, error) {
+	if err := sharingAPI.check(r); err != nil {
+		return shareRequest{}, err
+	}
 	in, err := decode[shareRequest](r)
-	if err := cmp.Or(sharingAPI.check(r), err); err != nil {
+	if err != nil {
 		return in, err
 	}
 	if in.TransactionID == "" || !requestNumber.MatchString(in.OutOrderNo) {
@@ -70,9 +73,10 @@ func (s *Server) receiverLines(r *request, in shareRequest) (lines books.Shares,
 		line := books.Share{
 			Kind: books.Sharing, Number: in.OutOrderNo, Receiver: to.Account, ReceiverType: to.Type, Description: to.Description, Amount: to.Amount,
 		}
-		switch err := checkReceiver(to.Type, to.Account); {
-		case err != nil:
+		if err := checkReceiver(to.Type, to.Account); err != nil {
 			return nil, err
+		}
+		switch {
 		case in.AppID != r.merchant.AppID && (in.AppID != "" || to.Type == personReceiver):
 			return nil, foreignApp(in.AppID, r.merchant)
 		case to.Amount <= 0 || to.Amount > books.MaxPayment || !within(to.Description, 1, 80):
@@ -111,7 +115,7 @@ func (s *Server) share(ctx context.Context, r *request) (shareReply, error) {
 	case *finish:
 		lines = append(lines, in.release("解冻给分账方"))
 	}
-	return s.placeShares(ctx, r, in, trouble.Share, lines)
+	return s.placeShares(ctx, r, in, inject.Share, lines)
 }
 
 func (s *Server) release(ctx context.Context, r *request) (shareReply, error) {
@@ -122,7 +126,7 @@ func (s *Server) release(ctx context.Context, r *request) (shareReply, error) {
 	if !within(in.Description, 1, 80) {
 		return shareReply{}, badParam("description must have 1 to 80 characters")
 	}
-	reply, err := s.placeShares(ctx, r, in, trouble.Release, books.Shares{in.release(in.Description)})
+	reply, err := s.placeShares(ctx, r, in, inject.Release, books.Shares{in.release(in.Description)})
 	if r.merchant.Partner { // finish-order answers without a status
 		reply = shareReply{shareName: reply.shareName}
 	}
@@ -131,21 +135,25 @@ func (s *Server) release(ctx context.Context, r *request) (shareReply, error) {
 
 // placeShares records a new call, or answers with the one that has its number. So a release
 // under a share's number seems to succeed, and releases nothing.
-func (s *Server) placeShares(ctx context.Context, r *request, in shareRequest, operation trouble.Operation, asked books.Shares) (reply shareReply, err error) {
+func (s *Server) placeShares(
+	ctx context.Context, r *request, in shareRequest, operation inject.Operation, asked books.Shares,
+) (reply shareReply, err error) {
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
 		p, err := findOrder(ctx, tx, r, in.SubMchID, "", in.TransactionID)
 		if err != nil {
 			return db.OrMissing(err, refuse("INVALID_REQUEST", "订单不存在"))
 		}
 		lines, err := books.FindShares(ctx, tx, p.Merchant, in.OutOrderNo, "")
-		switch lines = lines.Of(books.Sharing, books.Releasing); {
-		case err != nil:
-			return err
+		if err != nil {
+			return fmt.Errorf("look for share %s: %w", in.OutOrderNo, err)
+		}
+		lines = lines.Of(books.Sharing, books.Releasing)
+		switch {
 		case len(lines) == 0:
 			lines = slices.Clone(asked)
 			err = acceptShares(ctx, tx, &p, operation, lines)
 		case lines[0].PaymentNumber != p.Number,
-			operation == trouble.Share && !maps.Equal(lines.Of(books.Sharing).ByReceiver(), asked.Of(books.Sharing).ByReceiver()):
+			operation == inject.Share && !maps.Equal(lines.Of(books.Sharing).ByReceiver(), asked.Of(books.Sharing).ByReceiver()):
 			return refuse("INVALID_REQUEST", "out_order_no was used for another order, receiver or amount")
 		}
 		reply = describeShares(p, lines)
@@ -154,7 +162,7 @@ func (s *Server) placeShares(ctx context.Context, r *request, in shareRequest, o
 	return reply, err
 }
 
-func acceptShares(ctx context.Context, tx *books.Tx, p *books.Payment, operation trouble.Operation, lines books.Shares) error {
+func acceptShares(ctx context.Context, tx *books.Tx, p *books.Payment, operation inject.Operation, lines books.Shares) error {
 	earlier, err := books.SharesOf(ctx, tx, *p)
 	if err != nil {
 		return err
@@ -167,7 +175,7 @@ func acceptShares(ctx context.Context, tx *books.Tx, p *books.Payment, operation
 			return err
 		}
 	}
-	if err := tx.Foretell(ctx, *p, operation, lines); err != nil {
+	if err := tx.PlanOutcomes(ctx, *p, operation, lines); err != nil {
 		return err
 	}
 	return tx.AddShares(ctx, p, lines)

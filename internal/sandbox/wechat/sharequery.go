@@ -3,6 +3,7 @@ package wechat
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -12,7 +13,10 @@ import (
 var shareResults = map[books.Status]string{books.Processing: "PENDING", books.Succeeded: "SUCCESS", books.Failed: "CLOSED"}
 
 func (s *Server) queryShare(ctx context.Context, r *request) (reply shareReply, err error) {
-	if err := cmp.Or(sharingAPI.check(r), s.checkSubMerchant(ctx, r, r.query("sub_mchid"))); err != nil {
+	if err := sharingAPI.check(r); err != nil {
+		return reply, err
+	}
+	if err := s.checkSubMerchant(ctx, r, r.query("sub_mchid")); err != nil {
 		return reply, err
 	}
 	number, transactionID := cmp.Or(r.PathValue("number"), r.query("out_order_no")), r.query("transaction_id")
@@ -25,11 +29,14 @@ func (s *Server) queryShare(ctx context.Context, r *request) (reply shareReply, 
 			return err
 		}
 		all, err := books.SharesOf(ctx, tx, p)
+		if err != nil {
+			return fmt.Errorf("list the shares of %s: %w", p.Number, err)
+		}
 		lines := all.Of(books.Sharing, books.Releasing).Numbered(number)
 		if len(lines) == 0 {
-			return cmp.Or(err, db.ErrNoRows)
+			return db.ErrNoRows
 		}
-		err = tx.MeetFates(ctx, lines)
+		err = tx.ApplyOutcomes(ctx, lines)
 		reply = describeShares(p, lines)
 		return err
 	})
@@ -46,10 +53,13 @@ func (s *Server) queryUnsplit(ctx context.Context, r *request) (unsplitReply, er
 		return unsplitReply{}, err
 	}
 	p, err := books.FindPayment(ctx, s.books, r.merchant.ID, "", r.PathValue("id"))
-	if err == nil && !p.Shared {
-		err = errNotShared
+	if err != nil {
+		return unsplitReply{}, db.OrMissing(err, errNoShare)
 	}
-	return unsplitReply{p.ChannelNumber, p.Frozen}, db.OrMissing(err, errNoShare)
+	if !p.Shared {
+		return unsplitReply{}, errNotShared
+	}
+	return unsplitReply{p.ChannelNumber, p.Frozen}, nil
 }
 
 type shareName struct {

@@ -3,12 +3,13 @@ package wechat
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 const (
@@ -44,16 +45,24 @@ func (s *Server) checkReturnName(ctx context.Context, r *request, n returnName) 
 // find returns the payment, the lines of the share, and the merchant's return of that number, or nil.
 func (n returnName) find(ctx context.Context, tx *books.Tx, r *request) (books.Payment, books.Shares, *books.Share, error) {
 	shares, err := books.FindShares(ctx, tx, r.merchant.ID, n.OutOrderNo, n.OrderID)
-	if shares = shares.Of(books.Sharing); len(shares) == 0 {
-		return books.Payment{}, nil, nil, cmp.Or(err, db.ErrNoRows)
+	if err != nil {
+		return books.Payment{}, nil, nil, fmt.Errorf("look for the share: %w", err)
+	}
+	shares = shares.Of(books.Sharing)
+	if len(shares) == 0 {
+		return books.Payment{}, nil, nil, db.ErrNoRows
 	}
 	p, err := findOrder(ctx, tx, r, n.SubMchID, shares[0].PaymentNumber, "")
 	if err != nil {
 		return p, nil, nil, err
 	}
 	old, err := books.FindShares(ctx, tx, r.merchant.ID, n.OutReturnNo, "")
-	if old = old.Of(books.Returning); len(old) == 0 {
-		return p, shares, nil, err
+	if err != nil {
+		return p, nil, nil, fmt.Errorf("look for return %s: %w", n.OutReturnNo, err)
+	}
+	old = old.Of(books.Returning)
+	if len(old) == 0 {
+		return p, shares, nil, nil
 	}
 	return p, shares, &old[0], nil
 }
@@ -67,7 +76,10 @@ type returnRequest struct {
 
 func (s *Server) returnShare(ctx context.Context, r *request) (returnReply, error) {
 	in, err := decode[returnRequest](r)
-	if err := cmp.Or(err, s.checkReturnName(ctx, r, in.returnName)); err != nil {
+	if err != nil {
+		return returnReply{}, err
+	}
+	if err := s.checkReturnName(ctx, r, in.returnName); err != nil {
 		return returnReply{}, err
 	}
 	if !merchantID.MatchString(in.ReturnMchID) || in.Amount <= 0 || !within(in.Description, 1, 80) {
@@ -88,37 +100,41 @@ func (s *Server) returnShare(ctx context.Context, r *request) (returnReply, erro
 		default:
 			back = *old
 		}
-		return tx.PursueShare(ctx, &back)
+		return tx.TryShare(ctx, &back)
 	})
-	if err == nil && back.Fate != "" { // after the commit, because the return stays live
-		err = refuse("NOT_ENOUGH", "回退方账户余额不足")
+	if err != nil {
+		return returnReply{}, err
 	}
-	return describeReturn(in.SubMchID, back), err
+	if back.Outcome != "" { // refused after the commit, because the return stays live
+		return returnReply{}, refuse("NOT_ENOUGH", "回退方账户余额不足")
+	}
+	return describeReturn(in.SubMchID, back), nil
 }
 
-func acceptReturn(ctx context.Context, tx *books.Tx, in returnRequest, p *books.Payment, shares books.Shares) (none books.Share, err error) {
+func acceptReturn(ctx context.Context, tx *books.Tx, in returnRequest, p *books.Payment, shares books.Shares) (books.Share, error) {
 	all, err := books.SharesOf(ctx, tx, *p)
 	if err != nil {
-		return none, err
+		return books.Share{}, err
 	}
 	i := slices.IndexFunc(shares, func(s books.Share) bool { return s.Receiver == in.ReturnMchID && s.Status == books.Succeeded })
-	switch authorised, err := tx.ReturnsAuthorised(ctx, in.ReturnMchID); {
+	authorised, err := tx.ReturnsAuthorised(ctx, in.ReturnMchID)
+	switch {
 	case err != nil:
-		return none, err
+		return books.Share{}, err
 	case i < 0 || in.ReturnMchID == p.Payee():
-		return none, refuse("INVALID_REQUEST", "the share paid nothing to merchant %s", in.ReturnMchID)
+		return books.Share{}, refuse("INVALID_REQUEST", "the share paid nothing to merchant %s", in.ReturnMchID)
 	case !authorised:
-		return none, refuse("NO_AUTH", "merchant %s has not agreed to returns", in.ReturnMchID)
+		return books.Share{}, refuse("NO_AUTH", "merchant %s has not agreed to returns", in.ReturnMchID)
 	case tx.At.Sub(p.CreatedAt) > returnWindow:
-		return none, refuse("INVALID_REQUEST", "the order is more than 180 days old")
+		return books.Share{}, refuse("INVALID_REQUEST", "the order is more than 180 days old")
 	case len(all.Where(func(s books.Share) bool { return s.ShareNumber == shares[i].Number })) >= maxReturns:
-		return none, refuse("INVALID_REQUEST", "a share can be returned %d times", maxReturns)
+		return books.Share{}, refuse("INVALID_REQUEST", "a share can be returned %d times", maxReturns)
 	case in.Amount > all.Returnable(shares[i]):
-		return none, refuse("INVALID_REQUEST", "only %d fen of the share are left to return", all.Returnable(shares[i]))
+		return books.Share{}, refuse("INVALID_REQUEST", "only %d fen of the share are left to return", all.Returnable(shares[i]))
 	}
 	lines := books.Shares{shares[i].Return(in.OutReturnNo, in.Amount, in.Description)}
-	if err := tx.Foretell(ctx, *p, trouble.ReturnShare, lines); err != nil {
-		return none, err
+	if err := tx.PlanOutcomes(ctx, *p, inject.ReturnShare, lines); err != nil {
+		return books.Share{}, err
 	}
 	err = tx.AddShares(ctx, p, lines)
 	return lines[0], err
@@ -131,10 +147,13 @@ func (s *Server) queryReturn(ctx context.Context, r *request) (reply returnReply
 	}
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
 		_, shares, back, err := n.find(ctx, tx, r)
-		if back == nil || back.ShareNumber != shares[0].Number {
-			return cmp.Or(err, db.ErrNoRows)
+		if err != nil {
+			return err
 		}
-		err = tx.PursueShare(ctx, back)
+		if back == nil || back.ShareNumber != shares[0].Number {
+			return db.ErrNoRows
+		}
+		err = tx.TryShare(ctx, back)
 		reply = describeReturn(n.SubMchID, *back)
 		return err
 	})

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 const (
@@ -28,12 +28,13 @@ func (k Keys) authenticate(r *http.Request, body []byte) (Merchant, error) {
 	}
 	m, known := k.merchant(pairs["mchid"])
 	seconds, err := strconv.ParseInt(pairs["timestamp"], 10, 64)
+	badTimestamp := err != nil
 	switch {
 	case !known:
 		return m, refuse("SIGN_ERROR", "merchant %q does not exist", pairs["mchid"])
 	case pairs["serial_no"] != Serial(m.Certificate):
 		return m, refuse("SIGN_ERROR", "serial_no is not that of the merchant's certificate")
-	case err != nil || time.Since(time.Unix(seconds, 0)).Abs() > clockSkew:
+	case badTimestamp, time.Since(time.Unix(seconds, 0)).Abs() > clockSkew:
 		return m, refuse("SIGN_ERROR", "timestamp is more than 5 minutes off")
 	case pairs["nonce_str"] == "":
 		return m, refuse("SIGN_ERROR", "nonce_str is missing")
@@ -44,23 +45,23 @@ func (k Keys) authenticate(r *http.Request, body []byte) (Merchant, error) {
 }
 
 // sign adds the signature of a reply or callback: by the public key if serial names it, else by the certificate.
-func (k Keys) sign(header http.Header, body []byte, serial string, effect trouble.Effect) error {
-	if effect == trouble.NoSignature {
+func (k Keys) sign(header http.Header, body []byte, serial string, effect inject.Effect) error {
+	if effect == inject.NoSignature {
 		return nil
 	}
-	if effect == trouble.SignWithPublicKey {
+	if effect == inject.SignWithPublicKey {
 		serial = PublicKeyID
-	} else if serial != PublicKeyID || effect == trouble.SignWithCertificate {
+	} else if serial != PublicKeyID || effect == inject.SignWithCertificate {
 		serial = Serial(k.Certificate)
 	}
 	key, _ := k.named(serial)
 	timestamp, nonce := strconv.FormatInt(time.Now().Unix(), 10), rand.Text()
 	text := lines(timestamp, nonce, string(body))
-	if effect == trouble.BadSignature {
+	if effect == inject.BadSignature {
 		text += "?"
 	}
 	signature, err := key.Signature(text)
-	if effect == trouble.ProbeSignature {
+	if effect == inject.ProbeSignature {
 		signature = "WECHATPAY/SIGNTEST/abc=="
 	}
 	header.Set("Wechatpay-Timestamp", timestamp)

@@ -52,7 +52,10 @@ func describePayment(p books.Payment, status books.Status) transaction {
 	if status != books.Succeeded {
 		return t
 	}
-	t.TransactionID, t.TradeType, t.BankType, t.SuccessTime = p.ChannelNumber, p.Method, "OTHERS", stamp(p.PaidAt)
+	t.TransactionID = p.ChannelNumber
+	t.TradeType = p.Method
+	t.BankType = "OTHERS"
+	t.SuccessTime = stamp(p.PaidAt)
 	t.Amount = transactionAmount{p.Amount, p.Amount - p.Coupon, "CNY", "CNY"}
 	t.Payer = payer{OpenID: p.Payer}
 	if p.SubMerchant != "" {

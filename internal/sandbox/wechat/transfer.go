@@ -13,7 +13,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
 const (
@@ -129,16 +129,17 @@ func acceptTransfer(ctx context.Context, tx *books.Tx, t *books.Transfer) error 
 	case today.Total+t.Amount > rules.WechatDailyMax:
 		return refuse("INVALID_REQUEST", "the merchant is limited to %s a day", rules.WechatDailyMax.Display())
 	}
-	f, err := trouble.Fate(ctx, tx.Tx, trouble.Call{Channel: channel.WeChat, Operation: trouble.Transfer, Number: t.Number})
+	f, err := inject.TakeOutcome(ctx, tx.Tx, inject.Call{Channel: channel.WeChat, Operation: inject.Transfer, Number: t.Number})
 	if err != nil {
 		return err
 	}
-	switch t.Status = books.Processing; f.Effect {
-	case trouble.Hold:
-	case trouble.Succeed:
-		t.Fate = books.Succeeded
-	case trouble.Fail:
-		t.Fate, t.Reason = books.Failed, cmp.Or(f.Code, DefaultFailure)
+	t.Status = books.Processing
+	switch f.Effect {
+	case inject.Hold:
+	case inject.Succeed:
+		t.Outcome = books.Succeeded
+	case inject.Fail:
+		t.Outcome, t.Reason = books.Failed, cmp.Or(f.Code, DefaultFailure)
 	default:
 		t.Status = books.Waiting
 	}
@@ -151,11 +152,14 @@ const DefaultFailure = "ACCOUNT_FROZEN"
 func (s *Server) queryTransfer(ctx context.Context, r *request) (reply transferReply, err error) {
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
 		t, err := books.FindTransfer(ctx, tx, r.merchant.ID, r.PathValue("number"), r.PathValue("id"))
-		if err != nil || tx.At.Sub(t.CreatedAt) > queryWindow {
-			return cmp.Or(err, db.ErrNoRows)
+		if err != nil {
+			return err
 		}
-		if t.Status == books.Processing && t.Fate != "" {
-			_, err = tx.SettleTransfer(ctx, &t, t.Fate, t.Reason)
+		if tx.At.Sub(t.CreatedAt) > queryWindow {
+			return db.ErrNoRows
+		}
+		if t.Status == books.Processing && t.Outcome != "" {
+			_, err = tx.SettleTransfer(ctx, &t, t.Outcome, t.Reason)
 		}
 		reply = describeTransfer(t)
 		return err
@@ -171,7 +175,7 @@ func (s *Server) cancelTransfer(ctx context.Context, r *request) (reply transfer
 			return db.OrMissing(err, errNoTransfer)
 		case t.Status == books.Waiting:
 			err = tx.CancelTransfer(ctx, &t)
-		case t.Status != books.Closed && t.Fate != books.Closed:
+		case t.Status != books.Closed && t.Outcome != books.Closed:
 			return refuse("INVALID_REQUEST", "a transfer can be cancelled only while it waits for its payee")
 		}
 		reply = transferReply{OutBillNo: t.Number, TransferBillNo: t.ChannelNumber, State: transferState(t), UpdateTime: stamp(tx.At)}
@@ -210,7 +214,7 @@ var transferStates = map[books.Status]string{
 }
 
 func transferState(t books.Transfer) string {
-	if t.Fate == books.Closed {
+	if t.Outcome == books.Closed {
 		return "CANCELING"
 	}
 	return transferStates[t.Status]

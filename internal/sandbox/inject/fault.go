@@ -1,5 +1,5 @@
-// Package trouble is the script of what goes wrong at the stand-in channels.
-package trouble
+// Package inject is the script of what goes wrong at the stand-in channels.
+package inject
 
 import (
 	"fmt"
@@ -76,12 +76,12 @@ const (
 )
 
 var (
-	onLine     = []Effect{Hang, Drop, Error, ExecuteThenHang, ExecuteThenDrop, ExecuteThenError}
-	signatures = []Effect{BadSignature, ProbeSignature, NoSignature, SignWithCertificate, SignWithPublicKey}
-	onReply    = slices.Concat(onLine, signatures)
-	onSharing  = slices.Concat(onReply, []Effect{Fail, Hold})
-	forms      = slices.Concat(signatures, []Effect{GBK})
-	fates      = []Effect{Fail, Hold, Abnormal, Succeed}
+	onConnection = []Effect{Hang, Drop, Error, ExecuteThenHang, ExecuteThenDrop, ExecuteThenError}
+	signatures   = []Effect{BadSignature, ProbeSignature, NoSignature, SignWithCertificate, SignWithPublicKey}
+	onReply      = slices.Concat(onConnection, signatures)
+	onSharing    = slices.Concat(onReply, []Effect{Fail, Hold})
+	forms        = slices.Concat(signatures, []Effect{GBK})
+	outcomes     = []Effect{Fail, Hold, Abnormal, Succeed}
 
 	effectsOn = map[Operation][]Effect{
 		CreatePayment: onReply, QueryPayment: onReply, ClosePayment: onReply,

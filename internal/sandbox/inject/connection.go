@@ -1,4 +1,4 @@
-package trouble
+package inject
 
 import (
 	"io"

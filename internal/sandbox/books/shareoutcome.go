@@ -4,46 +4,53 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/trouble"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
-// returnPatience is how long WeChat keeps trying a return whose receiver is short of funds.
-const returnPatience = 5 * Day
+// returnRetryPeriod is how long WeChat keeps trying a return whose receiver is short of funds.
+const returnRetryPeriod = 5 * Day
 
 // shareFailures are the reasons of lines that are failed without one.
 var shareFailures = map[channel.Name]string{channel.WeChat: "ACCOUNT_ABNORMAL", channel.Alipay: "ACQ.TRADE_SETTLE_ERROR"}
 
-// Foretell gives new lines their fate. A fault on the call strikes them all, and one that names a receiver only that line.
-func (tx *Tx) Foretell(ctx context.Context, p Payment, operation trouble.Operation, lines Shares) error {
-	call := trouble.Call{Channel: p.Channel, Operation: operation, Number: lines[0].Number, PaymentNumber: p.Number}
-	onCall, err := trouble.Fate(ctx, tx.Tx, call)
-	for i := 0; i < len(lines) && err == nil; i++ {
+// PlanOutcomes decides how new lines will end. A fault on the call applies to them all, and one that names a receiver to that line alone.
+func (tx *Tx) PlanOutcomes(ctx context.Context, p Payment, operation inject.Operation, lines Shares) error {
+	call := inject.Call{Channel: p.Channel, Operation: operation, Number: lines[0].Number, PaymentNumber: p.Number}
+	onCall, err := inject.TakeOutcome(ctx, tx.Tx, call)
+	if err != nil {
+		return err
+	}
+	for i := range lines {
 		f := onCall
 		if f.ID == 0 {
 			call.Number = lines[i].Receiver
-			f, err = trouble.Fate(ctx, tx.Tx, call)
+			f, err = inject.TakeOutcome(ctx, tx.Tx, call)
+			if err != nil {
+				return err
+			}
 		}
 		switch f.Effect {
-		case trouble.Hold:
-		case trouble.Fail:
-			lines[i].Fate, lines[i].Reason = Failed, f.Code
+		case inject.Hold:
+		case inject.Fail:
+			lines[i].Outcome, lines[i].Reason = Failed, f.Code
 		default:
-			lines[i].Fate = Succeeded
+			lines[i].Outcome = Succeeded
 		}
 	}
-	return err
+	return nil
 }
 
-// MeetFates settles the lines that are not held. It returns [ErrShort] at a return whose receiver cannot pay.
-func (tx *Tx) MeetFates(ctx context.Context, lines Shares) error {
+// ApplyOutcomes settles the lines that are not held. It returns [ErrInsufficientFunds] at a return whose receiver cannot pay.
+func (tx *Tx) ApplyOutcomes(ctx context.Context, lines Shares) error {
 	for i := range lines {
-		if s := &lines[i]; s.Fate != "" {
-			if err := tx.settleShare(ctx, s, s.Fate, s.Reason); err != nil {
+		if s := &lines[i]; s.Outcome != "" {
+			if err := tx.settleShare(ctx, s, s.Outcome, s.Reason); err != nil {
 				return err
 			}
 		}
@@ -51,40 +58,47 @@ func (tx *Tx) MeetFates(ctx context.Context, lines Shares) error {
 	return nil
 }
 
-// PursueShare settles a line that is not held. A return whose receiver is short of funds stays live for five days.
-func (tx *Tx) PursueShare(ctx context.Context, s *Share) error {
-	if s.Fate == "" {
+// TryShare settles a line that is not held. A return whose receiver is short of funds stays live for five days.
+func (tx *Tx) TryShare(ctx context.Context, s *Share) error {
+	if s.Outcome == "" {
 		return nil
 	}
-	if err := tx.settleShare(ctx, s, s.Fate, s.Reason); !errors.Is(err, ErrShort) {
+	if err := tx.settleShare(ctx, s, s.Outcome, s.Reason); !errors.Is(err, ErrInsufficientFunds) {
 		return err
 	}
-	if s.DueAt = s.CreatedAt.Add(returnPatience); s.DueAt.After(tx.At) {
+	s.DueAt = s.CreatedAt.Add(returnRetryPeriod)
+	if s.DueAt.After(tx.At) {
 		return tx.saveShare(ctx, s)
 	}
 	return tx.settleShare(ctx, s, Failed, "BALANCE_NOT_ENOUGH")
 }
 
-// settleShare ends a processing line as Succeeded or Failed. After [ErrShort], which only a return meets, nothing has changed.
+// settleShare ends a processing line as Succeeded or Failed. After [ErrInsufficientFunds], which only a return meets, nothing has changed.
 func (tx *Tx) settleShare(ctx context.Context, s *Share, to Status, reason string) error {
 	p, err := FindPayment(ctx, tx, s.Merchant, s.PaymentNumber, "")
 	if err != nil {
-		return err
+		return fmt.Errorf("load the payment of share %s: %w", s.Number, err)
 	}
 	if s.Kind == Releasing { // it may have grown since it was read
 		if s.Amount, err = db.One[money.Fen](ctx, tx, `SELECT amount FROM sandbox_shares WHERE channel_number = $1`, s.ChannelNumber); err != nil {
-			return err
+			return fmt.Errorf("read the amount of release %s: %w", s.Number, err)
 		}
 	}
 	if to == Succeeded {
-		reason, err = "", tx.moveShare(ctx, p, *s)
+		reason = ""
+		err = tx.moveShare(ctx, p, *s)
 	} else {
-		reason, err = cmp.Or(reason, shareFailures[p.Channel]), tx.restoreShare(ctx, &p, *s)
+		reason = cmp.Or(reason, shareFailures[p.Channel])
+		err = tx.restoreShare(ctx, &p, *s)
 	}
 	if err != nil {
 		return err
 	}
-	s.Status, s.Reason, s.Fate, s.FinishedAt, s.DueAt = to, reason, "", tx.At, time.Time{}
+	s.Status = to
+	s.Reason = reason
+	s.Outcome = ""
+	s.FinishedAt = tx.At
+	s.DueAt = time.Time{}
 	return tx.saveShare(ctx, s)
 }
 
@@ -124,8 +138,11 @@ func (tx *Tx) releaseLate(ctx context.Context, p Payment, amount money.Fen) erro
 	joined, err := tx.Exec(ctx, `
 		UPDATE sandbox_shares SET amount = amount + $3
 		WHERE payment_number = $1 AND merchant = $2 AND kind = 'release' AND status = 'processing'`, p.Number, p.Merchant, amount)
-	if err != nil || joined > 0 {
+	if err != nil {
 		return err
+	}
+	if joined > 0 {
+		return nil
 	}
 	return tx.post(ctx, p.Payee(), BasicPurse, -amount)
 }
@@ -137,7 +154,7 @@ func (tx *Tx) undoReturns(ctx context.Context, p Payment, r Refund) error {
 	}
 	all, err := SharesOf(ctx, tx, p)
 	if err != nil {
-		return err
+		return fmt.Errorf("list the shares of %s: %w", p.Number, err)
 	}
 	for _, s := range all.Of(Returning).Numbered(r.Number) {
 		if err := tx.post(ctx, p.Payee(), BasicPurse, 0, s.flow(ReturnFlow, s.Receiver, -s.Amount)); err != nil {
@@ -163,6 +180,9 @@ func (s Share) flow(kind FlowKind, party string, amount money.Fen) Flow {
 func (tx *Tx) saveShare(ctx context.Context, s *Share) error {
 	_, err := tx.Exec(ctx, `
 		UPDATE sandbox_shares SET status = $2, fate = $3, reason = $4, finished_at = $5, due_at = $6 WHERE channel_number = $1`,
-		s.ChannelNumber, s.Status, s.Fate, s.Reason, s.FinishedAt, s.DueAt)
-	return err
+		s.ChannelNumber, s.Status, s.Outcome, s.Reason, s.FinishedAt, s.DueAt)
+	if err != nil {
+		return fmt.Errorf("save share %s: %w", s.Number, err)
+	}
+	return nil
 }

@@ -1,8 +1,9 @@
-package trouble
+package inject
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -20,8 +21,8 @@ type Call struct {
 	PaymentNumber string       `json:"payment_number,omitempty" doc:"Of a refund, share, release or return, where the call names it."`
 }
 
-// Script holds the faults that have yet to strike. They are in the database, so
-// they outlive a restart and strike once between all instances.
+// Script holds the faults that have yet to apply. They are in the database, so
+// they outlive a restart and apply once between all instances.
 type Script struct {
 	db   *db.DB
 	hung hungCalls
@@ -30,7 +31,7 @@ type Script struct {
 // NewScript returns the script of a database that has the sandbox's tables.
 func NewScript(d *db.DB) *Script { return &Script{db: d} }
 
-// Add appends a fault. Of those that match a call, the oldest strikes.
+// Add appends a fault. Of those that match a call, the oldest applies.
 func (s *Script) Add(ctx context.Context, f Fault) (Fault, error) {
 	f.Times, f.Channel = cmp.Or(f.Times, 1), cmp.Or(f.Channel, onlyAt[f.Effect])
 	if err := f.check(); err != nil {
@@ -39,7 +40,7 @@ func (s *Script) Add(ctx context.Context, f Fault) (Fault, error) {
 	err := s.db.Write(ctx, func(tx *db.Tx) error {
 		waiting, err := db.One[int](ctx, tx, `SELECT count(*) FROM sandbox_faults`)
 		if err != nil {
-			return err
+			return fmt.Errorf("count the faults: %w", err)
 		}
 		if waiting >= maxFaults {
 			return fault.Refuse("too_many_faults", "%d faults are waiting already: clear them first", waiting)
@@ -48,14 +49,17 @@ func (s *Script) Add(ctx context.Context, f Fault) (Fault, error) {
 			INSERT INTO sandbox_faults (channel, operation, number, effect, times, code, status, delay, copies)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
 			f.Channel, f.Operation, f.Number, f.Effect, f.Times, f.Code, f.Status, int64(f.Delay), f.Copies)
-		return err
+		if err != nil {
+			return fmt.Errorf("add the fault: %w", err)
+		}
+		return nil
 	})
 	return f, err
 }
 
 var selectFault = db.Select[Fault]("sandbox_faults")
 
-// List returns the faults that have yet to strike.
+// List returns the faults that have yet to apply.
 func (s *Script) List(ctx context.Context) ([]Fault, error) {
 	return db.All[Fault](ctx, s.db, selectFault+` ORDER BY id`)
 }
@@ -64,16 +68,22 @@ func (s *Script) List(ctx context.Context) ([]Fault, error) {
 func (s *Script) Clear(ctx context.Context) error {
 	return s.db.Write(ctx, func(tx *db.Tx) error {
 		_, err := tx.Exec(ctx, `DELETE FROM sandbox_faults`)
-		return err
+		if err != nil {
+			return fmt.Errorf("clear the faults: %w", err)
+		}
+		return nil
 	})
 }
 
-// Strike uses up the next fault on a call's line or reply. It returns the zero Fault if there is none.
-func (s *Script) Strike(ctx context.Context, call Call) (Fault, error) {
-	effects := slices.DeleteFunc(slices.Clone(effectsOn[call.Operation]), func(e Effect) bool { return slices.Contains(fates, e) })
+// TakeForCall uses up the next fault on a call's connection or reply. It returns the zero Fault if there is none.
+func (s *Script) TakeForCall(ctx context.Context, call Call) (Fault, error) {
+	effects := slices.DeleteFunc(slices.Clone(effectsOn[call.Operation]), func(e Effect) bool { return slices.Contains(outcomes, e) })
 	f, err := match(ctx, s.db, call, effects, "") // most calls meet none, and need no write
-	if err != nil || f.ID == 0 {
+	if err != nil {
 		return f, err
+	}
+	if f.ID == 0 {
+		return f, nil
 	}
 	err = s.db.Write(ctx, func(tx *db.Tx) error {
 		f, err = take(ctx, tx, call, effects)
@@ -82,27 +92,33 @@ func (s *Script) Strike(ctx context.Context, call Call) (Fault, error) {
 	return f, err
 }
 
-// Fate uses up the next fault on how a new refund, transfer, share, release or return ends.
-func Fate(ctx context.Context, tx *db.Tx, call Call) (Fault, error) {
-	return take(ctx, tx, call, fates)
+// TakeOutcome uses up the next fault on how a new refund, transfer, share, release or return ends.
+func TakeOutcome(ctx context.Context, tx *db.Tx, call Call) (Fault, error) {
+	return take(ctx, tx, call, outcomes)
 }
 
-// OnCallback uses up the next fault on a callback.
-func OnCallback(ctx context.Context, tx *db.Tx, call Call) (Fault, error) {
+// TakeForCallback uses up the next fault on a callback.
+func TakeForCallback(ctx context.Context, tx *db.Tx, call Call) (Fault, error) {
 	return take(ctx, tx, call, effectsOn[Callback])
 }
 
 func take(ctx context.Context, tx *db.Tx, call Call, effects []Effect) (Fault, error) {
 	f, err := match(ctx, tx, call, effects, " FOR UPDATE")
-	if err != nil || f.ID == 0 {
+	if err != nil {
 		return f, err
+	}
+	if f.ID == 0 {
+		return f, nil
 	}
 	spend := `UPDATE sandbox_faults SET times = times - 1 WHERE id = $1`
 	if f.Times == 1 {
 		spend = `DELETE FROM sandbox_faults WHERE id = $1`
 	}
 	_, err = tx.Exec(ctx, spend, f.ID)
-	return f, err
+	if err != nil {
+		return Fault{}, fmt.Errorf("use up fault %d: %w", f.ID, err)
+	}
+	return f, nil
 }
 
 func match(ctx context.Context, q db.Querier, call Call, effects []Effect, lock string) (Fault, error) {
