@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -19,77 +20,89 @@ const (
 	maxPassword = 128
 )
 
-// digest is an argon2id hash. It keeps its costs, so that they can be raised without locking anyone out.
-type digest struct {
+// passwordHash is an argon2id hash. It is stored with its costs, so that they can be raised without locking anyone out.
+type passwordHash struct {
 	Passes uint32 `json:"passes"`
 	KiB    uint32 `json:"kib"`
 	Salt   string `json:"salt"`
 	Hash   []byte `json:"hash"`
 }
 
-// blank has today's costs, OWASP's minimum for argon2id, and matches no password.
-var blank = digest{Passes: 2, KiB: 19 << 10}
+// emptyHash has the costs of a new hash, which are OWASP's minimum for argon2id. It matches no password.
+var emptyHash = passwordHash{Passes: 2, KiB: 19 << 10}
 
-// hashing bounds the memory and cores that a flood of logins can take from the payments.
-var hashing = make(chan struct{}, 1)
+// hashSlots lets one password be hashed at a time, so that a flood of logins cannot take memory and cores from the payments.
+var hashSlots = make(chan struct{}, 1)
 
-func (d digest) of(ctx context.Context, password string) ([]byte, error) {
+// compute hashes a password with the salt and costs of h.
+func (h passwordHash) compute(ctx context.Context, password string) ([]byte, error) {
+	const threads, length = 1, 32
 	select {
-	case hashing <- struct{}{}:
-		defer func() { <-hashing }()
-		return argon2.IDKey([]byte(password), []byte(d.Salt), d.Passes, d.KiB, 1, 32), nil
+	case hashSlots <- struct{}{}:
+		defer func() { <-hashSlots }()
+		return argon2.IDKey([]byte(password), []byte(h.Salt), h.Passes, h.KiB, threads, length), nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, fmt.Errorf("wait to hash a password: %w", ctx.Err())
 	}
 }
 
-func newDigest(ctx context.Context, password string) (d digest, err error) {
-	d = blank
-	d.Salt = rand.Text()
-	d.Hash, err = d.of(ctx, password)
-	return d, err
+func hashPassword(ctx context.Context, password string) (passwordHash, error) {
+	h := emptyHash
+	h.Salt = rand.Text()
+	hash, err := h.compute(ctx, password)
+	if err != nil {
+		return passwordHash{}, err
+	}
+	h.Hash = hash
+	return h, nil
 }
 
-func (d digest) matches(ctx context.Context, password string) (bool, error) {
-	hash, err := d.of(ctx, password)
-	return err == nil && subtle.ConstantTimeCompare(hash, d.Hash) == 1, err
+func (h passwordHash) matches(ctx context.Context, password string) (bool, error) {
+	hash, err := h.compute(ctx, password)
+	if err != nil {
+		return false, err
+	}
+	return subtle.ConstantTimeCompare(hash, h.Hash) == 1, nil
 }
 
-// same reports whether two digests are one. Hashing is too slow to be done under a user's lock,
-// so whoever then takes the lock must see that the password was not changed meanwhile.
-func (d digest) same(other digest) bool { return d.Salt == other.Salt }
+// same reports whether two values are the same stored hash. Hashing is too slow to do while the user's row is locked.
+// So callers check the password first, then lock the row, and use this to see that the password has not changed meanwhile.
+func (h passwordHash) same(other passwordHash) bool { return h.Salt == other.Salt }
 
 // ChangePassword lets a user choose their password. It ends their sessions.
-func (r *Service) ChangePassword(ctx context.Context, u User, current, chosen string) error {
-	switch length := utf8.RuneCountInString(chosen); {
+func (s *Service) ChangePassword(ctx context.Context, u User, current, chosen string) error {
+	length := utf8.RuneCountInString(chosen)
+	switch {
 	case length < MinPassword || length > maxPassword:
 		return fault.BadField("chosen", "must have from %d to %d characters", MinPassword, maxPassword)
 	case chosen == current || strings.EqualFold(chosen, u.Name):
 		return fault.BadField("chosen", "must be neither your name nor your last password")
 	}
-	hashed, err := newDigest(ctx, chosen)
+	hashed, err := hashPassword(ctx, chosen)
 	if err != nil {
 		return err
 	}
-	return r.changeOwn(ctx, u, current, "user.password_changed", func(u *User) error {
-		u.Password, u.Temporary = hashed, false
+	return s.changeOwn(ctx, u, current, "user.password_changed", func(u *User) error {
+		u.Password = hashed
+		u.Temporary = false
 		return nil
 	})
 }
 
-// changeOwn is change for a user who gives their password again. That is throttled as logins are, or an open browser would be a way to guess.
-func (r *Service) changeOwn(ctx context.Context, u User, password, action string, fn func(*User) error) error {
-	if err := r.attempt(ctx, u.Name, openSession); err != nil {
+// changeOwn changes a user at their own request, for which they give their password again.
+// Those attempts are limited as logins are. Otherwise anyone at an open browser could guess without end.
+func (s *Service) changeOwn(ctx context.Context, u User, password, action string, edit func(*User) error) error {
+	if err := s.countAttempt(ctx, u.Name, openSession); err != nil {
 		return err
 	}
 	right, err := u.Password.matches(ctx, password)
 	if err != nil {
 		return err
 	}
-	return r.change(ctx, u.Actor(), u.Name, action, func(_ *db.Tx, locked *User) error {
+	return s.change(ctx, u.Actor(), u.Name, action, func(_ *db.Tx, locked *User) error {
 		if !right || !locked.Password.same(u.Password) {
 			return fault.Refuse("wrong_password", "that is not your password").On("password")
 		}
-		return fn(locked)
+		return edit(locked)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/netip"
 	"time"
 
@@ -17,7 +18,9 @@ import (
 const (
 	SessionLife = 12 * time.Hour
 	SessionIdle = 2 * time.Hour
-	noteEvery   = time.Minute // so that reading pages is not a write each time
+
+	// seenInterval is how often a session's last use is stored, so that most page views write nothing.
+	seenInterval = time.Minute
 )
 
 type session struct {
@@ -27,7 +30,8 @@ type session struct {
 	SeenAt    time.Time
 }
 
-func hashOf(token string) []byte {
+// hashToken returns what is stored in place of a token, so that a copy of the database opens no session.
+func hashToken(token string) []byte {
 	sum := sha256.Sum256([]byte(token))
 	return sum[:]
 }
@@ -46,55 +50,49 @@ type Login struct {
 // Tokens are what a login leaves in the browser.
 type Tokens struct {
 	Session string
-	Browser string // outlives the session, and spares the browser others' wrong attempts
+	Browser string // outlives the session; other people's wrong attempts do not lock out a browser that has it
 }
 
 // LogIn starts a session. A refusal does not say which part was wrong, nor whether the name exists.
-func (r *Service) LogIn(ctx context.Context, l Login) (tokens Tokens, err error) {
-	name := fold(l.Name)
-	if !validName.MatchString(name) {
+func (s *Service) LogIn(ctx context.Context, login Login) (Tokens, error) {
+	login.Name = normalName(login.Name)
+	if !validName.MatchString(login.Name) {
 		return Tokens{}, wrongLogin()
 	}
-	from, err := r.sourceOf(ctx, name, l)
+	from, err := s.sourceOf(ctx, login)
 	if err != nil {
 		return Tokens{}, err
 	}
-	if err := r.attempt(ctx, name, from); err != nil {
+	if err := s.countAttempt(ctx, login.Name, from); err != nil {
 		return Tokens{}, err
 	}
-	u, err := db.One[User](ctx, r.DB, selectUsers+" WHERE name = $1", name)
-	if errors.Is(err, db.ErrNoRows) {
-		u.Password = blank // hashing all the same hides that there is no such user
-	} else if err != nil {
-		return Tokens{}, err
-	}
-	right, err := u.Password.matches(ctx, l.Password)
+	u, rightPassword, err := s.checkPassword(ctx, login)
 	if err != nil {
 		return Tokens{}, err
 	}
-	if u.Name == "" {
-		return Tokens{}, wrongLogin()
-	}
+
+	// A refusal is kept apart from the transaction's error, since its audit record must be committed.
+	var tokens Tokens
 	var refusal error
-	err = r.DB.Write(ctx, func(tx *db.Tx) error {
-		locked, err := db.One[User](ctx, tx, selectUsers+" WHERE name = $1 FOR UPDATE", name)
+	err = s.DB.Write(ctx, func(tx *db.Tx) error {
+		locked, err := lockUser(ctx, tx, u.Name)
 		if err != nil {
 			return err
 		}
-		var step int64
-		step, refusal = r.judge(locked, right && locked.Password.same(u.Password), l.Code)
-		change := audit.Change{Actor: u.Actor(), Action: "user.login_refused", Subject: name, Reason: "from " + l.Address.String()}
-		if refusal == nil {
-			change.Action = "user.logged_in"
-			tokens, err = r.startSession(ctx, tx, name, from, l.Browser, step)
-			if err != nil {
-				return err
-			}
+		stillRight := rightPassword && locked.Password.same(u.Password)
+		var codeStep int64
+		codeStep, refusal = s.decideLogin(locked, stillRight, login.Code)
+		if refusal != nil {
+			return auditLogin(ctx, tx, u, "user.login_refused", login.Address)
 		}
-		return audit.Write[User](ctx, tx, change, nil, nil)
+		tokens, err = s.startSession(ctx, tx, login, from, codeStep)
+		if err != nil {
+			return err
+		}
+		return auditLogin(ctx, tx, u, "user.logged_in", login.Address)
 	})
 	if err != nil {
-		return Tokens{}, err
+		return Tokens{}, fmt.Errorf("log in: %w", err)
 	}
 	if refusal != nil {
 		return Tokens{}, refusal
@@ -102,67 +100,102 @@ func (r *Service) LogIn(ctx context.Context, l Login) (tokens Tokens, err error)
 	return tokens, nil
 }
 
-// judge decides a login, and returns the step of its one-time code if it needs one.
-func (r *Service) judge(u User, rightPassword bool, code string) (step int64, refusal error) {
+// checkPassword loads the user that a login names, and reports whether the password is theirs. It refuses an unknown name.
+func (s *Service) checkPassword(ctx context.Context, login Login) (u User, right bool, err error) {
+	u, err = db.One[User](ctx, s.DB, selectUsers+" WHERE name = $1", login.Name)
+	if errors.Is(err, db.ErrNoRows) {
+		// The password is hashed all the same, so that the time taken does not show that there is no such user.
+		if _, err := emptyHash.matches(ctx, login.Password); err != nil {
+			return User{}, false, err
+		}
+		return User{}, false, wrongLogin()
+	}
+	if err != nil {
+		return User{}, false, fmt.Errorf("load the user who is logging in: %w", err)
+	}
+	right, err = u.Password.matches(ctx, login.Password)
+	return u, right, err
+}
+
+// decideLogin accepts or refuses a login. If the user has one-time codes, it returns the time step of the code that they gave.
+func (s *Service) decideLogin(u User, rightPassword bool, code string) (codeStep int64, refusal error) {
 	if !rightPassword || u.Disabled {
 		return 0, wrongLogin()
 	}
 	if u.OTPSecret == "" {
 		return 0, nil
 	}
-	// A lost key must not turn the second factor off.
-	codeSecret, err := r.Key.Open(u.Actor(), u.OTPSecret)
+	// If the secret cannot be read the login is refused: losing the secret key must not turn the second factor off.
+	codeSecret, err := s.Key.Open(u.Actor(), u.OTPSecret)
 	if err != nil {
 		return 0, fault.Refuse("codes_unreadable", "your one-time codes were set up under another secret key; have an administrator reset your login")
 	}
-	step = r.stepOf(codeSecret, u.OTPStep, code)
-	if step == 0 {
+	codeStep = s.matchingStep(codeSecret, u.OTPStep, code)
+	if codeStep == 0 {
 		return 0, wrongLogin()
 	}
-	return step, nil
+	return codeStep, nil
 }
 
-func (r *Service) startSession(ctx context.Context, tx *db.Tx, name string, from source, browser string, step int64) (Tokens, error) {
-	now := r.Wall.Now()
-	if _, err := tx.Exec(ctx, `UPDATE users SET otp_step = $2 WHERE name = $1 AND otp_secret <> ''`, name, step); err != nil {
-		return Tokens{}, err
+func auditLogin(ctx context.Context, tx *db.Tx, u User, action string, address netip.Addr) error {
+	change := audit.Change{Actor: u.Actor(), Action: action, Subject: u.Name, Reason: "from " + address.String()}
+	if err := audit.Write[User](ctx, tx, change, nil, nil); err != nil {
+		return fmt.Errorf("audit the login: %w", err)
 	}
-	if _, err := tx.Exec(ctx, `DELETE FROM login_attempts WHERE name = $1 AND source = $2`, name, from.id); err != nil {
-		return Tokens{}, err
+	return nil
+}
+
+func (s *Service) startSession(ctx context.Context, tx *db.Tx, login Login, from source, codeStep int64) (Tokens, error) {
+	now := s.Wall.Now()
+	if _, err := tx.Exec(ctx, `UPDATE users SET otp_step = $2 WHERE name = $1 AND otp_secret <> ''`, login.Name, codeStep); err != nil {
+		return Tokens{}, fmt.Errorf("use up the one-time code: %w", err)
 	}
-	if _, err := tx.Exec(ctx, `DELETE FROM sessions WHERE user_name = $1 AND created_at <= $2`, name, now.Add(-SessionLife)); err != nil {
-		return Tokens{}, err
+	if _, err := tx.Exec(ctx, `DELETE FROM login_attempts WHERE name = $1 AND source = $2`, login.Name, from.id); err != nil {
+		return Tokens{}, fmt.Errorf("clear the attempts: %w", err)
 	}
-	browser, err := r.rememberBrowser(ctx, tx, name, browser)
+	if _, err := tx.Exec(ctx, `DELETE FROM sessions WHERE user_name = $1 AND created_at <= $2`, login.Name, now.Add(-SessionLife)); err != nil {
+		return Tokens{}, fmt.Errorf("delete expired sessions: %w", err)
+	}
+	browser, err := s.rememberBrowser(ctx, tx, login.Name, login.Browser)
 	if err != nil {
 		return Tokens{}, err
 	}
-	tokens := Tokens{Session: rand.Text(), Browser: browser}
-	return tokens, db.Insert(ctx, tx, "sessions", session{hashOf(tokens.Session), name, now, now})
+	token := rand.Text()
+	row := session{Hash: hashToken(token), UserName: login.Name, CreatedAt: now, SeenAt: now}
+	if err := db.Insert(ctx, tx, "sessions", row); err != nil {
+		return Tokens{}, fmt.Errorf("store the session: %w", err)
+	}
+	return Tokens{Session: token, Browser: browser}, nil
 }
 
-// Recognise returns the user whose session a token belongs to.
-func (r *Service) Recognise(ctx context.Context, token string) (User, error) {
-	now := r.Wall.Now()
-	found, err := db.One[struct {
+// Authenticate returns the user whose session a token belongs to, and keeps the session from going idle.
+func (s *Service) Authenticate(ctx context.Context, token string) (User, error) {
+	type userInSession struct {
 		User
 		SeenAt time.Time
-	}](ctx, r.DB, `SELECT `+db.Columns[User]("u")+`, s.seen_at FROM sessions s JOIN users u ON u.name = s.user_name
-		WHERE s.hash = $1 AND s.created_at > $2 AND s.seen_at > $3`, hashOf(token), now.Add(-SessionLife), now.Add(-SessionIdle))
-	if err == nil && now.Sub(found.SeenAt) >= noteEvery {
-		err = r.exec(ctx, `UPDATE sessions SET seen_at = $2 WHERE hash = $1`, hashOf(token), now)
 	}
-	return found.User, db.OrMissing(err, fault.New(fault.Unauthenticated, "no_session", "log in first"))
+	now := s.Wall.Now()
+	found, err := db.One[userInSession](ctx, s.DB, `SELECT `+db.Columns[User]("u")+`, s.seen_at FROM sessions s JOIN users u ON u.name = s.user_name
+		WHERE s.hash = $1 AND s.created_at > $2 AND s.seen_at > $3`, hashToken(token), now.Add(-SessionLife), now.Add(-SessionIdle))
+	if errors.Is(err, db.ErrNoRows) {
+		return User{}, fault.New(fault.Unauthenticated, "no_session", "log in first")
+	}
+	if err != nil {
+		return User{}, fmt.Errorf("find the session: %w", err)
+	}
+	if now.Sub(found.SeenAt) < seenInterval {
+		return found.User, nil
+	}
+	if err := s.exec(ctx, `UPDATE sessions SET seen_at = $2 WHERE hash = $1`, hashToken(token), now); err != nil {
+		return found.User, fmt.Errorf("note that the session is in use: %w", err)
+	}
+	return found.User, nil
 }
 
 // LogOut ends a session.
-func (r *Service) LogOut(ctx context.Context, token string) error {
-	return r.exec(ctx, `DELETE FROM sessions WHERE hash = $1`, hashOf(token))
-}
-
-func (r *Service) exec(ctx context.Context, statement string, args ...any) error {
-	return r.DB.Write(ctx, func(tx *db.Tx) error {
-		_, err := tx.Exec(ctx, statement, args...)
-		return err
-	})
+func (s *Service) LogOut(ctx context.Context, token string) error {
+	if err := s.exec(ctx, `DELETE FROM sessions WHERE hash = $1`, hashToken(token)); err != nil {
+		return fmt.Errorf("end the session: %w", err)
+	}
+	return nil
 }

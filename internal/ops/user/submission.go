@@ -4,33 +4,40 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 )
 
-// Receipt says what came of a form.
+// Receipt is the stored outcome of a form that a user sent. A second copy of the form is answered with it.
 type Receipt struct {
 	Next    string   `json:"next"` // the page to go on to
 	Summary string   `json:"summary"`
 	Refused []string `json:"refused,omitempty"`
 }
 
-// keepReceipts is far longer than a browser keeps a page whose form could be sent again.
-const keepReceipts = 30 * 24 * time.Hour
+// receiptLife is far longer than a browser keeps a page whose form could be sent again.
+const receiptLife = 30 * 24 * time.Hour
 
 // Once runs act for the first copy of a form. Other copies, on any instance, wait for its receipt
 // until ctx ends. If act fails, the form can be sent again.
-func (r *Service) Once(ctx context.Context, u User, token string, act func() (Receipt, error)) (Receipt, error) {
+func (s *Service) Once(ctx context.Context, u User, token string, act func() (Receipt, error)) (Receipt, error) {
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		if first, err := r.claim(ctx, u, token); err != nil {
+		first, err := s.acquireForm(ctx, u, token)
+		if err != nil {
 			return Receipt{}, err
-		} else if first {
-			return r.carryOut(ctx, u, token, act)
 		}
-		if receipt, err := r.Receipt(ctx, u, token); err != nil || receipt.Next != "" {
-			return receipt, err
+		if first {
+			return s.runAndRecord(ctx, u, token, act)
+		}
+		receipt, err := s.Receipt(ctx, u, token)
+		if err != nil {
+			return Receipt{}, err
+		}
+		if receipt.Next != "" {
+			return receipt, nil
 		}
 		select {
 		case <-ctx.Done():
@@ -40,35 +47,56 @@ func (r *Service) Once(ctx context.Context, u User, token string, act func() (Re
 	}
 }
 
-func (r *Service) claim(ctx context.Context, u User, token string) (first bool, err error) {
-	now := r.Wall.Now()
-	err = r.DB.Write(ctx, func(tx *db.Tx) error {
-		if _, err := tx.Exec(ctx, `DELETE FROM submissions WHERE user_name = $1 AND created_at < $2`, u.Name, now.Add(-keepReceipts)); err != nil {
-			return err
+// acquireForm stores a form's token, and reports whether this copy is the first to do so.
+func (s *Service) acquireForm(ctx context.Context, u User, token string) (first bool, err error) {
+	now := s.Wall.Now()
+	err = s.DB.Write(ctx, func(tx *db.Tx) error {
+		if _, err := tx.Exec(ctx, `DELETE FROM submissions WHERE user_name = $1 AND created_at < $2`, u.Name, now.Add(-receiptLife)); err != nil {
+			return fmt.Errorf("delete old receipts: %w", err)
 		}
 		added, err := db.All[string](ctx, tx, `INSERT INTO submissions (user_name, token, receipt, created_at) VALUES ($1, $2, '', $3)
 			ON CONFLICT DO NOTHING RETURNING token`, u.Name, token, now)
+		if err != nil {
+			return fmt.Errorf("store its token: %w", err)
+		}
 		first = len(added) > 0
-		return err
+		return nil
 	})
-	return first, err
+	if err != nil {
+		return false, fmt.Errorf("acquire the form: %w", err)
+	}
+	return first, nil
 }
 
-func (r *Service) carryOut(ctx context.Context, u User, token string, act func() (Receipt, error)) (Receipt, error) {
-	receipt, err := act()
-	ctx = context.WithoutCancel(ctx) // act may take longer than copies wait
-	if err != nil {
-		return receipt, errors.Join(err, r.exec(ctx, `DELETE FROM submissions WHERE user_name = $1 AND token = $2`, u.Name, token))
+// runAndRecord runs act and stores its receipt. If act fails, it frees the token instead.
+func (s *Service) runAndRecord(ctx context.Context, u User, token string, act func() (Receipt, error)) (Receipt, error) {
+	receipt, actErr := act()
+	// The deadline of ctx is for copies that wait. The action may take longer, and its outcome must still be stored.
+	ctx = context.WithoutCancel(ctx)
+	if actErr != nil {
+		if err := s.exec(ctx, `DELETE FROM submissions WHERE user_name = $1 AND token = $2`, u.Name, token); err != nil {
+			return receipt, errors.Join(actErr, fmt.Errorf("free the form's token: %w", err))
+		}
+		return receipt, actErr
 	}
 	text, err := json.Marshal(receipt)
 	if err != nil {
-		return receipt, err
+		return receipt, fmt.Errorf("encode the form's receipt: %w", err)
 	}
-	return receipt, r.exec(ctx, `UPDATE submissions SET receipt = $3 WHERE user_name = $1 AND token = $2`, u.Name, token, string(text))
+	if err := s.exec(ctx, `UPDATE submissions SET receipt = $3 WHERE user_name = $1 AND token = $2`, u.Name, token, string(text)); err != nil {
+		return receipt, fmt.Errorf("store the form's receipt: %w", err)
+	}
+	return receipt, nil
 }
 
 // Receipt returns the receipt for one of a user's forms, or the zero Receipt if there is none yet.
-func (r *Service) Receipt(ctx context.Context, u User, token string) (Receipt, error) {
-	row, err := db.One[struct{ Receipt Receipt }](ctx, r.DB, `SELECT receipt FROM submissions WHERE user_name = $1 AND token = $2`, u.Name, token)
-	return row.Receipt, db.OrMissing(err, nil)
+func (s *Service) Receipt(ctx context.Context, u User, token string) (Receipt, error) {
+	row, err := db.One[struct{ Receipt Receipt }](ctx, s.DB, `SELECT receipt FROM submissions WHERE user_name = $1 AND token = $2`, u.Name, token)
+	if errors.Is(err, db.ErrNoRows) {
+		return Receipt{}, nil
+	}
+	if err != nil {
+		return Receipt{}, fmt.Errorf("load the form's receipt: %w", err)
+	}
+	return row.Receipt, nil
 }

@@ -1,9 +1,10 @@
-// Package api serves the HTTP interface and its OpenAPI document. It translates,
-// and decides nothing about money.
+// Package api serves the HTTP interface and its OpenAPI document. It turns requests into calls
+// to the services, and decides nothing about money.
 package api
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -25,8 +26,9 @@ type Server struct {
 }
 
 func init() {
-	// huma takes these as globals only.
-	huma.ValidateStrictCasing, huma.DefaultArrayNullable = true, false
+	// huma offers these settings only as global variables.
+	huma.ValidateStrictCasing = true
+	huma.DefaultArrayNullable = false
 	huma.NewError = func(status int, message string, errs ...error) huma.StatusError {
 		return problemOf(context.Background(), status, message, errs...)
 	}
@@ -35,19 +37,10 @@ func init() {
 	}
 }
 
-// New returns the interface to the services. An application may call it so often a second; 0 is [DefaultRate].
+// New returns the interface to the services. Each application may make rate calls a second; 0 means [DefaultRate].
 func New(services web.Services, rate int) *Server {
 	s := &Server{Services: services, mux: http.NewServeMux(), gate: auth.NewGate(services.DB), load: newLoad(rate)}
-
-	config := huma.DefaultConfig("Zhangfang", "1")
-	config.Info.Description = description
-	config.Formats = map[string]huma.Format{"application/json": strictJSON, "json": strictJSON}
-	config.RejectUnknownQueryParameters = true // a misspelt filter would otherwise list everything
-	config.CreateHooks, config.SchemasPath, config.OpenAPIPath, config.DocsPath = nil, "", "", ""
-	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
-	config.Security = []map[string][]string{{"key": {}}}
-	s.huma = humago.New(s.mux, config)
+	s.huma = humago.New(s.mux, humaConfig())
 
 	s.accountRoutes()
 	s.transactionRoutes()
@@ -65,7 +58,7 @@ func New(services web.Services, rate int) *Server {
 	s.reportRoutes()
 	s.feeRoutes()
 	s.riskRoutes()
-	s.bookRoutes()
+	s.auditRoutes()
 	s.eventRoutes()
 	s.alertRoutes()
 	s.jobRoutes()
@@ -74,12 +67,29 @@ func New(services web.Services, rate int) *Server {
 	return s
 }
 
+func humaConfig() huma.Config {
+	config := huma.DefaultConfig("Zhangfang", "1")
+	config.Info.Description = description
+	config.Formats = map[string]huma.Format{"application/json": strictJSON, "json": strictJSON}
+	config.RejectUnknownQueryParameters = true // a misspelt filter would otherwise list everything
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"key": {}}}
+
+	// huma adds no links to schemas in answers, and serves no documents itself: documentRoutes does that.
+	config.CreateHooks = nil
+	config.SchemasPath = ""
+	config.OpenAPIPath = ""
+	config.DocsPath = ""
+	return config
+}
+
 // ServePages gives a handler every path that is not the API's.
 func (s *Server) ServePages(pages http.Handler) { s.pages = pages }
 
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	if err := s.DB.Ping(r.Context()); err != nil {
-		requestOf(r.Context()).failure = err
+		requestOf(r.Context()).failure = fmt.Errorf("ping the database: %w", err)
 		writeProblem(w, r, fault.New(fault.Unavailable, "unavailable", "the database does not answer"))
 		return
 	}

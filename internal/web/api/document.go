@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"sync"
 
@@ -26,8 +27,10 @@ func (s *Server) documentRoutes() {
 	s.mux.Handle("GET /openapi-3.0.json", document(s.huma.OpenAPI().Downgrade))
 
 	page := v5emb.NewHandlerWithConfig(swgui.Config{
-		Title: "Zhangfang", SwaggerJSON: "/openapi.json", BasePath: "/docs/",
-		SettingsUI: map[string]string{"docExpansion": `"none"`, "filter": "true", "tagsSorter": `"alpha"`},
+		Title:       "Zhangfang",
+		SwaggerJSON: "/openapi.json",
+		BasePath:    "/docs/",
+		SettingsUI:  map[string]string{"docExpansion": `"none"`, "filter": "true", "tagsSorter": `"alpha"`},
 	})
 	s.mux.HandleFunc("GET /docs/", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", docsPolicy)
@@ -35,12 +38,15 @@ func (s *Server) documentRoutes() {
 	})
 }
 
-// document is rendered when it is first asked for, by when every route has been mounted.
+// document serves an OpenAPI document. It renders it at the first request, because by then every route has been mounted.
 func document(render func() ([]byte, error)) http.HandlerFunc {
 	rendered := sync.OnceValues(func() ([]byte, error) {
 		text, err := render()
-		// huma closes every object. A client that was generated from that would refuse an answer with a later release's field.
-		return bytes.ReplaceAll(text, []byte(`"additionalProperties":false,`), nil), err
+		if err != nil {
+			return nil, fmt.Errorf("render the OpenAPI document: %w", err)
+		}
+		// huma forbids unknown fields in every object. A client generated from that would refuse a field that a later release adds.
+		return bytes.ReplaceAll(text, []byte(`"additionalProperties":false,`), nil), nil
 	})
 	return func(w http.ResponseWriter, r *http.Request) {
 		text, err := rendered()
@@ -49,6 +55,6 @@ func document(render func() ([]byte, error)) http.HandlerFunc {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write(text) // the caller has gone
+		_, _ = w.Write(text) // it fails only if the caller has gone
 	}
 }

@@ -19,27 +19,39 @@ type LevelChange struct {
 	Reason
 }
 
-type levelChange struct {
+type ownerLevelInput struct {
 	Owner string `path:"owner"`
 	Body  LevelChange
 }
 
 func (s *Server) feeRoutes() {
-	g := routes{s, "Fees"}
+	g := routeGroup{server: s, tag: "Fees"}
 	ruleRoutes[fee.FeeRule](g, "FeeRule")
 
-	handle(g, route{id: "quoteFee", pattern: "GET /v1/fee-quote", scope: auth.Read, summary: "See a fee beforehand"},
-		func(ctx context.Context, in *wallet.QuoteRequest) (wallet.Quote, error) {
-			return s.Wallets.Quote(ctx, callerOf(ctx).Application, *in)
-		})
+	handle(g, route{
+		id:      "quoteFee",
+		pattern: "GET /v1/fee-quote",
+		scope:   auth.Read,
+		summary: "See a fee beforehand",
+	}, func(ctx context.Context, in *wallet.QuoteRequest) (wallet.Quote, error) {
+		return s.Wallets.Quote(ctx, callerOf(ctx).Application, *in)
+	})
 
-	handle(g, route{id: "getOwner", pattern: "GET /v1/owners/{owner}", scope: auth.Read, summary: "Read an owner's level"},
-		func(ctx context.Context, in *ownerPath) (rule.Owner, error) {
-			return rule.FindOwner(ctx, s.DB, callerOf(ctx).Application, in.Owner)
-		})
+	handle(g, route{
+		id:      "getOwner",
+		pattern: "GET /v1/owners/{owner}",
+		scope:   auth.Read,
+		summary: "Read an owner's level",
+	}, func(ctx context.Context, in *ownerPath) (rule.Owner, error) {
+		return rule.FindOwner(ctx, s.DB, callerOf(ctx).Application, in.Owner)
+	})
 
-	handle(g, route{id: "setOwnerLevel", pattern: "PUT /v1/owners/{owner}", scope: auth.Rules, summary: "Set an owner's level"},
-		func(ctx context.Context, in *levelChange) (rule.Owner, error) {
-			return rule.SetLevel(ctx, s.DB, callerOf(ctx), in.Owner, in.Body.Level, in.Body.text())
-		})
+	handle(g, route{
+		id:      "setOwnerLevel",
+		pattern: "PUT /v1/owners/{owner}",
+		scope:   auth.Rules,
+		summary: "Set an owner's level",
+	}, func(ctx context.Context, in *ownerLevelInput) (rule.Owner, error) {
+		return rule.SetLevel(ctx, s.DB, callerOf(ctx), in.Owner, in.Body.Level, in.Body.text())
+	})
 }

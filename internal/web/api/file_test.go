@@ -15,7 +15,7 @@ func TestFifthWorkbookIsTurnedAway(t *testing.T) {
 	var download func(depth int) (reached int, err error)
 	download = func(depth int) (int, error) {
 		call := &request{load: instance}
-		defer call.turn.release()
+		defer call.fileSlot.release()
 		ctx := context.WithValue(t.Context(), requestKey{}, call)
 		if err := Downloading(ctx); err != nil {
 			return depth, err

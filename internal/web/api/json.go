@@ -10,9 +10,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/web"
 )
 
-// strictJSON refuses what would not be taken as it was meant.
+// strictJSON is the format of bodies. It refuses input that encoding/json would accept but silently change.
 var strictJSON = huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: decode}
 
 // decode is called twice for a body: with a tree, which huma checks against the schema, and then with the struct.
@@ -24,21 +26,31 @@ func decode(body []byte, into any) error {
 	if err := checkShape(body); err != nil {
 		return err
 	}
-	err := json.Unmarshal(body, into)
-	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); mismatch {
-		// A number such as 1.0 or 1e400. Reading numbers as text finds which.
-		var tree any
-		decoder := json.NewDecoder(bytes.NewReader(body))
-		if decoder.UseNumber(); decoder.Decode(&tree) == nil {
-			if found := inspect("", tree); found != nil {
-				return found
-			}
-		}
+	if err := json.Unmarshal(body, into); err != nil {
+		return explainDecodeError(body, err)
 	}
-	if tree, ok := into.(*any); ok && err == nil {
-		if found := inspect("", *tree); found != nil {
+	if tree, ok := into.(*any); ok {
+		if found := findBadValue("", *tree); found != nil {
 			return found
 		}
+	}
+	return nil
+}
+
+// explainDecodeError names the field if the error comes from a number such as 1.0 or 1e400, which it finds by reading
+// the numbers as text. Any other error is returned as it is, since huma shows its text to the caller.
+func explainDecodeError(body []byte, err error) error {
+	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); !mismatch {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	var tree any
+	if decoder.Decode(&tree) != nil {
+		return err
+	}
+	if found := findBadValue("", tree); found != nil {
+		return found
 	}
 	return err
 }
@@ -50,36 +62,46 @@ func (b *badValue) Error() string { return "field " + strings.TrimPrefix(b.path,
 
 const noNUL = "holds a NUL character, which cannot be stored"
 
-func inspect(name string, value any) *badValue {
+// findBadValue searches a parsed value, which is that of the field called name. It returns nil if all is well.
+func findBadValue(name string, value any) *badValue {
 	switch value := value.(type) {
 	case map[string]any:
-		for key, member := range value {
-			if strings.ContainsRune(key, 0) {
-				return &badValue{why: noNUL}
-			}
-			if name == "metadata" { // the caller's own names mean nothing here
-				if found := inspect("", member); found != nil {
-					return found
-				}
-			} else if found := inspect(key, member); found != nil {
-				return &badValue{"." + key + found.path, found.why}
-			}
-		}
+		return findBadMember(name, value)
 	case []any:
 		for i, item := range value {
-			if found := inspect("", item); found != nil {
-				return &badValue{fmt.Sprintf("[%d]%s", i, found.path), found.why}
+			if found := findBadValue("", item); found != nil {
+				return &badValue{path: fmt.Sprintf("[%d]%s", i, found.path), why: found.why}
 			}
 		}
 	default:
-		if why := objection(name, value); why != "" {
+		if why := whyRefused(name, value); why != "" {
 			return &badValue{why: why}
 		}
 	}
 	return nil
 }
 
-func objection(name string, value any) string {
+func findBadMember(name string, object map[string]any) *badValue {
+	for key, member := range object {
+		if strings.ContainsRune(key, 0) {
+			return &badValue{why: noNUL}
+		}
+		// The caller chooses the keys of metadata, so the rules for names such as "amount" do not apply to them.
+		if name == "metadata" {
+			if found := findBadValue("", member); found != nil {
+				return found
+			}
+			continue
+		}
+		if found := findBadValue(key, member); found != nil {
+			return &badValue{path: "." + key + found.path, why: found.why}
+		}
+	}
+	return nil
+}
+
+// whyRefused says what is wrong with a field's single value, or returns "".
+func whyRefused(name string, value any) string {
 	switch value := value.(type) {
 	case nil:
 		// JavaScript writes NaN as null, and a missing amount can mean "all of it".
@@ -94,16 +116,23 @@ func objection(name string, value any) string {
 		if strings.ContainsRune(value, 0) {
 			return noNUL
 		}
-		if strings.HasSuffix(name, "_at") || strings.HasSuffix(name, "_from") || strings.HasSuffix(name, "until") || name == "since" {
-			if t, err := time.Parse(time.RFC3339, value); err == nil && !t.IsZero() && !plausible(t) {
-				return implausible
-			}
+		if isTimeField(name) && isUnstorableTime(value) {
+			return yearOutOfRange
 		}
 	}
 	return ""
 }
 
-const implausible = "must be from the year 1971 to 9998"
+func isTimeField(name string) bool {
+	return name == "since" || strings.HasSuffix(name, "_at") || strings.HasSuffix(name, "_from") || strings.HasSuffix(name, "until")
+}
 
-// plausible reports whether a time can be stored and written back. The epoch itself is stored for "none".
-func plausible(t time.Time) bool { return t.Year() >= 1971 && t.Year() <= 9998 }
+func isUnstorableTime(text string) bool {
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return false // the schema refuses what is no time at all
+	}
+	return !t.IsZero() && !web.Storable(t)
+}
+
+const yearOutOfRange = "must be from the year 1971 to 9998"

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/web"
 )
 
 // Position is where a page starts, and how long it is.
@@ -24,22 +24,26 @@ type Span struct {
 	Month string `query:"month" doc:"One month, likewise." example:"2026-01"`
 }
 
+// bounds returns the first instant of the span and the first one after it. An open end is the zero time.
 func (s Span) bounds() (since, until time.Time, err error) {
+	hasInstants := s.Since != "" || s.Until != ""
 	switch {
-	case s.Day != "" && s.Since+s.Until+s.Month != "":
+	case s.Day != "" && (hasInstants || s.Month != ""):
 		return since, until, fault.BadField("day", "cannot be combined with since, until or month")
-	case s.Month != "" && s.Since+s.Until != "":
+	case s.Month != "" && hasInstants:
 		return since, until, fault.BadField("month", "cannot be combined with since or until")
 	case s.Day != "":
-		since, err = businessDay("day", s.Day)
+		since, err = web.ParseDay("day", s.Day)
 		return since, since.AddDate(0, 0, 1), err
 	case s.Month != "":
-		since, err = businessMonth(s.Month)
+		since, err = web.ParseMonth(s.Month)
 		return since, since.AddDate(0, 1, 0), err
 	}
-	if since, err = instant("since", s.Since); err == nil {
-		until, err = instant("until", s.Until)
+	since, err = parseInstant("since", s.Since)
+	if err != nil {
+		return since, until, err
 	}
+	until, err = parseInstant("until", s.Until)
 	return since, until, err
 }
 
@@ -52,27 +56,14 @@ type Window struct {
 
 func (w Window) paging() (db.Paging, error) {
 	since, until, err := w.bounds()
-	return db.Paging{Since: since, Until: until, Cursor: w.Cursor, Limit: w.Limit, OldestFirst: w.Sort == "oldest"}, err
-}
-
-func businessDay(field, text string) (time.Time, error) {
-	start, err := clock.ParseDate(text)
-	if err != nil || !plausible(start) {
-		return start, fault.BadField(field, "must be a day such as 2026-01-05")
-	}
-	return start, nil
-}
-
-func businessMonth(text string) (time.Time, error) {
-	start, err := businessDay("month", text+"-01")
 	if err != nil {
-		return start, fault.BadField("month", "must be a month such as 2026-01")
+		return db.Paging{}, err
 	}
-	return start, nil
+	return db.Paging{Since: since, Until: until, Cursor: w.Cursor, Limit: w.Limit, OldestFirst: w.Sort == "oldest"}, nil
 }
 
-// instant reads a time from a query, where an unescaped "+08:00" arrives as " 08:00".
-func instant(field, text string) (time.Time, error) {
+// parseInstant reads a time from a query, where an unescaped "+08:00" arrives as " 08:00".
+func parseInstant(field, text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
@@ -80,24 +71,35 @@ func instant(field, text string) (time.Time, error) {
 	if err != nil {
 		return t, fault.BadField(field, "must be a time with its offset, such as 2026-01-05T09:30:00+08:00")
 	}
-	if !plausible(t) {
-		return t, fault.BadField(field, implausible)
+	if !web.Storable(t) {
+		return t, fault.BadField(field, yearOutOfRange)
 	}
 	return t, nil
 }
 
-// list adds a route whose input embeds a Window.
-func list[In interface{ paging() (db.Paging, error) }, Out any](g routes, r route, handler func(context.Context, In, db.Paging) (db.Page[Out], error)) {
+// pagedQuery is the input of a list. It usually embeds a Window.
+type pagedQuery interface {
+	paging() (db.Paging, error)
+}
+
+// list adds a route that answers with one page of records.
+func list[In pagedQuery, Out any](g routeGroup, r route, handler func(context.Context, In, db.Paging) (db.Page[Out], error)) {
 	handle(g, r, func(ctx context.Context, in *In) (db.Page[Out], error) {
 		paging, err := (*in).paging()
 		if err != nil {
 			return db.Page[Out]{}, err
 		}
 		return readPage(ctx, paging.Cursor, paging.Limit, func(cursor string, limit int) (db.Page[Out], error) {
-			paging.Cursor, paging.Limit = cursor, limit
+			paging.Cursor = cursor
+			paging.Limit = limit
 			return handler(ctx, *in, paging)
 		})
 	})
+}
+
+// singlePage answers with a short list that needs no paging.
+func singlePage[T any](items []T, err error) (db.Page[T], error) {
+	return db.Page[T]{Items: items}, err
 }
 
 type referenceQuery struct {

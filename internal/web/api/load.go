@@ -12,14 +12,14 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 )
 
-// What one instance takes on at once. Beyond it, a call is turned away before it costs anything.
+// Limits on what one instance does at once. A call beyond them is refused before it costs anything.
 const (
 	// The memory for calls with a key. Those without have as much again, so that neither can crowd the other out.
 	callMemory = 128 << 20
-	// A call is taken to need callCost, and bodyCost for each byte of its body, which is parsed into a tree.
+	// A call is assumed to need callCost, and bodyCost for each byte of its body, which is parsed into a tree.
 	callCost = 32 << 10
 	bodyCost = 16
-	// No body but a file is longer.
+	// largestBody is the longest body of any call, apart from uploaded files.
 	largestBody = 4 << 20
 	// The memory for the answers of lists. It is apart, so that long lists cannot crowd payments out.
 	listMemory = 192 << 20
@@ -27,7 +27,7 @@ const (
 	maxUploads   = 2
 	maxDownloads = 16
 	// An xlsx file counts as several downloads: its writer holds 32 MiB for each long sheet.
-	workbookTurns = 4
+	workbookSlots = 4
 )
 
 // DefaultRate is how many calls a second an application may make to one instance. It is more than two cores can answer.
@@ -35,33 +35,39 @@ const DefaultRate = 50_000
 
 var errOverloaded = fault.New(fault.Unavailable, "overloaded", "the service is taking on all that it can; retry under the same reference")
 
-// allowance is something of which there is only so much.
-type allowance struct {
-	most int64
-	used atomic.Int64
+// quota is a limited resource that calls share: bytes of memory, or slots for files.
+type quota struct {
+	limit int64
+	used  atomic.Int64
 }
 
-// load is what an instance is busy with.
+// load counts what the calls in progress on this instance are using.
 type load struct {
-	keyed, public      allowance
-	lists              allowance
-	uploads, downloads allowance
-	rate               int
-	rates              sync.Map // application to *rate.Limiter
+	keyed     quota // memory for calls with a key
+	public    quota // memory for calls without one
+	lists     quota // memory for the answers of lists
+	uploads   quota
+	downloads quota
+	rate      int      // calls a second for each application
+	rates     sync.Map // application to *rate.Limiter
 }
 
 func newLoad(perSecond int) *load {
 	return &load{
-		keyed: allowance{most: callMemory}, public: allowance{most: callMemory}, lists: allowance{most: listMemory},
-		uploads: allowance{most: maxUploads}, downloads: allowance{most: maxDownloads}, rate: cmp.Or(perSecond, DefaultRate),
+		keyed:     quota{limit: callMemory},
+		public:    quota{limit: callMemory},
+		lists:     quota{limit: listMemory},
+		uploads:   quota{limit: maxUploads},
+		downloads: quota{limit: maxDownloads},
+		rate:      cmp.Or(perSecond, DefaultRate),
 	}
 }
 
 // Load is how many bytes of the memory for calls are taken.
 func (s *Server) Load() int { return int(s.load.keyed.used.Load() + s.load.public.used.Load()) }
 
-// pace refuses an application that has called too often. It may use a second's calls at once.
-func (l *load) pace(application string) error {
+// checkRate refuses an application that has called too often. It may use a second's calls at once.
+func (l *load) checkRate(application string) error {
 	limiter, ok := l.rates.Load(application)
 	if !ok {
 		limiter, _ = l.rates.LoadOrStore(application, rate.NewLimiter(rate.Limit(l.rate), l.rate))
@@ -72,15 +78,15 @@ func (l *load) pace(application string) error {
 	return fault.New(fault.Throttled, "rate_limited", "an application may make %d calls a second; retry under the same reference", l.rate)
 }
 
-// ration is one call's part of an allowance.
-type ration struct {
-	of    *allowance
+// reservation is what one call has taken of a quota. The call releases it when it ends.
+type reservation struct {
+	from  *quota
 	taken int64
 }
 
-func (r *ration) take(amount int64) error {
-	if r.of.used.Add(amount) > r.of.most {
-		r.of.used.Add(-amount)
+func (r *reservation) take(amount int64) error {
+	if r.from.used.Add(amount) > r.from.limit {
+		r.from.used.Add(-amount)
 		return errOverloaded
 	}
 	r.taken += amount
@@ -88,19 +94,21 @@ func (r *ration) take(amount int64) error {
 }
 
 // takeUpToAll is take for a call that must succeed when it is alone, however much it needs.
-func (r *ration) takeUpToAll(amount int64) error { return r.take(min(amount, r.of.most-r.taken)) }
+func (r *reservation) takeUpToAll(amount int64) error {
+	return r.take(min(amount, r.from.limit-r.taken))
+}
 
-func (r *ration) release() {
+func (r *reservation) release() {
 	if r.taken > 0 {
-		r.of.used.Add(-r.taken)
+		r.from.used.Add(-r.taken)
 	}
 }
 
-// meteredBody pays for a body as it arrives, so a caller who stalls holds only what they have sent.
+// meteredBody reserves memory for a body as its bytes arrive, so a caller who stalls holds only what they have sent.
 type meteredBody struct {
 	io.ReadCloser
-	ration *ration
-	isFile bool // it takes one of the turns for uploads instead
+	memory *reservation
+	isFile bool // it takes one of the slots for uploads instead
 }
 
 func (b *meteredBody) Read(p []byte) (int, error) {
@@ -108,7 +116,7 @@ func (b *meteredBody) Read(p []byte) (int, error) {
 	if b.isFile {
 		return n, err
 	}
-	if refusal := b.ration.take(int64(n) * bodyCost); refusal != nil {
+	if refusal := b.memory.take(int64(n) * bodyCost); refusal != nil {
 		// Most clients read no answer until they have sent the whole body, and would see only a broken connection.
 		_, _ = io.CopyN(io.Discard, b.ReadCloser, largestBody) // the refusal stands whatever comes
 		return n, refusal
@@ -116,20 +124,20 @@ func (b *meteredBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Uploading takes one of the turns for reading a file, which the call gives back as it ends. Its body is then not metered.
+// Uploading takes one of the slots for reading a file, which the call gives back as it ends. Its body is then not metered.
 func Uploading(ctx context.Context) error {
 	call := requestOf(ctx)
 	call.body.isFile = true
-	return call.takeTurn(&call.load.uploads)
+	return call.takeFileSlot(&call.load.uploads)
 }
 
-// Downloading takes one of the turns for writing a file.
+// Downloading takes one of the slots for writing a file.
 func Downloading(ctx context.Context) error {
 	call := requestOf(ctx)
-	return call.takeTurn(&call.load.downloads)
+	return call.takeFileSlot(&call.load.downloads)
 }
 
-func (r *request) takeTurn(of *allowance) error {
-	r.turn.of = of
-	return r.turn.take(1)
+func (r *request) takeFileSlot(slots *quota) error {
+	r.fileSlot.from = slots
+	return r.fileSlot.take(1)
 }

@@ -12,10 +12,12 @@ import (
 
 var (
 	requestCount = prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "zhangfang_http_requests_total", Help: "Requests answered, by route pattern and status.",
+		Name: "zhangfang_http_requests_total",
+		Help: "Requests answered, by route pattern and status.",
 	}, []string{"route", "status"})
 	requestSeconds = prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "zhangfang_http_request_duration_seconds", Help: "Time taken to answer, by route pattern.",
+		Name:    "zhangfang_http_request_duration_seconds",
+		Help:    "Time taken to answer, by route pattern.",
 		Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 30},
 	}, []string{"route"})
 )
@@ -26,7 +28,7 @@ func Collectors() []prometheus.Collector { return []prometheus.Collector{request
 // measureRequest takes no label from the request itself:
 // a path names records, and callers could make series without end.
 func measureRequest(r *http.Request, pattern string, status int, took time.Duration) {
-	if pattern == "" || r.Method == http.MethodConnect { // for which the mux may give the path as the pattern
+	if pattern == "" || r.Method == http.MethodConnect { // for CONNECT, the mux may give the path as the pattern
 		pattern = "unmatched"
 	}
 	requestCount.WithLabelValues(pattern, strconv.Itoa(status)).Inc()

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -26,74 +25,135 @@ type OrderStep struct {
 }
 
 func (s *Server) orderRoutes() {
-	g := routes{s, "Orders"}
+	g := routeGroup{server: s, tag: "Orders"}
 
-	write(g, route{id: "placeOrder", pattern: "POST /v1/orders", scope: auth.Orders, summary: "Place an order",
-		about: "Fixes the prices and the commissions, and takes the stock. Paying from a wallet also needs the scope `transact`, and priced lines `pricing`."}, s.placeOrder)
+	write(g, route{
+		id:      "placeOrder",
+		pattern: "POST /v1/orders",
+		scope:   auth.Orders,
+		summary: "Place an order",
+		about:   "Fixes the prices and the commissions, and takes the stock. Paying from a wallet also needs the scope `transact`, and priced lines `pricing`.",
+	}, s.placeOrder)
 
-	list(g, route{id: "listOrders", pattern: "GET /v1/orders", scope: auth.Read, summary: "List orders"},
-		func(ctx context.Context, in orderQuery, paging db.Paging) (db.Page[order.Order], error) {
-			return s.Orders.ListOrders(ctx, callerOf(ctx).Application, in.Filter, paging)
-		})
+	list(g, route{
+		id:      "listOrders",
+		pattern: "GET /v1/orders",
+		scope:   auth.Read,
+		summary: "List orders",
+	}, func(ctx context.Context, in orderQuery, paging db.Paging) (db.Page[order.Order], error) {
+		return s.Orders.ListOrders(ctx, callerOf(ctx).Application, in.Filter, paging)
+	})
 
-	read(g, route{id: "getOrder", pattern: "GET /v1/orders/{number}", summary: "Read an order"}, s.Orders.FindOrder)
-	read(g, route{id: "getOrderPayout", pattern: "GET /v1/orders/{number}/payout", summary: "See where an order's money is", about: masksReceivers},
-		func(ctx context.Context, application, number string) (order.Payout, error) {
-			payout, err := s.Orders.FindPayout(ctx, application, number)
-			return shownPayout(ctx, payout), err
-		})
+	read(g, route{
+		id:      "getOrder",
+		pattern: "GET /v1/orders/{number}",
+		summary: "Read an order",
+	}, s.Orders.FindOrder)
 
-	handle(g, route{id: "payOrder", pattern: "POST /v1/orders/{number}/pay", repeatable: true, scope: auth.Transact, summary: "Pay an order from a wallet",
-		about: "To pay through a channel, create a payment with `order`."},
-		func(ctx context.Context, in *numberedBody[WalletPayment]) (order.Order, error) {
-			return s.Orders.PayFromWallet(ctx, callerOf(ctx), in.Number, in.Body.Account)
-		})
+	read(g, route{
+		id:      "getOrderPayout",
+		pattern: "GET /v1/orders/{number}/payout",
+		summary: "See where an order's money is",
+		about:   masksReceivers,
+	}, func(ctx context.Context, application, number string) (order.Payout, error) {
+		payout, err := s.Orders.FindPayout(ctx, application, number)
+		if err != nil {
+			return order.Payout{}, err
+		}
+		return visiblePayout(ctx, payout), nil
+	})
 
-	handle(g, route{id: "completeOrder", pattern: "POST /v1/orders/{number}/complete", repeatable: true, scope: auth.Orders, summary: "Complete a paid order", about: "Its commissions' freeze starts."},
-		func(ctx context.Context, in *numberedBody[*OrderStep]) (order.Order, error) {
-			return s.Orders.Complete(ctx, callerOf(ctx), in.Number)
-		})
+	handle(g, route{
+		id:         "payOrder",
+		pattern:    "POST /v1/orders/{number}/pay",
+		repeatable: true,
+		scope:      auth.Transact,
+		summary:    "Pay an order from a wallet",
+		about:      "To pay through a channel, create a payment with `order`.",
+	}, func(ctx context.Context, in *numberedBody[WalletPayment]) (order.Order, error) {
+		return s.Orders.PayFromWallet(ctx, callerOf(ctx), in.Number, in.Body.Account)
+	})
 
-	handle(g, route{id: "cancelOrder", pattern: "POST /v1/orders/{number}/cancel", repeatable: true, scope: auth.Orders, summary: "Cancel an unpaid order", about: "Its stock goes back."},
-		func(ctx context.Context, in *numberedBody[*OrderStep]) (order.Order, error) {
-			return s.Orders.Cancel(ctx, callerOf(ctx), in.Number)
-		})
+	handle(g, route{
+		id:         "completeOrder",
+		pattern:    "POST /v1/orders/{number}/complete",
+		repeatable: true,
+		scope:      auth.Orders,
+		summary:    "Complete a paid order",
+		about:      "Its commissions' freeze starts.",
+	}, func(ctx context.Context, in *numberedBody[*OrderStep]) (order.Order, error) {
+		return s.Orders.Complete(ctx, callerOf(ctx), in.Number)
+	})
 
-	actWithReason(g, route{id: "disputeOrder", pattern: "POST /v1/orders/{number}/dispute", scope: auth.Finance, summary: "Stop paying out of an order"}, s.Orders.Dispute)
-	actWithReason(g, route{id: "endOrderDispute", pattern: "POST /v1/orders/{number}/end-dispute", scope: auth.Finance, summary: "Pay out of an order again"}, s.Orders.EndDispute)
+	handle(g, route{
+		id:         "cancelOrder",
+		pattern:    "POST /v1/orders/{number}/cancel",
+		repeatable: true,
+		scope:      auth.Orders,
+		summary:    "Cancel an unpaid order",
+		about:      "Its stock goes back.",
+	}, func(ctx context.Context, in *numberedBody[*OrderStep]) (order.Order, error) {
+		return s.Orders.Cancel(ctx, callerOf(ctx), in.Number)
+	})
 
-	write(g, route{id: "refundOrder", pattern: "POST /v1/orders/{number}/refunds", scope: auth.Refunds, summary: "Refund part or all of an order",
-		about: "The money goes back the way it came, and each party's commission is reversed by its share."},
-		func(ctx context.Context, in *numberedBody[order.OrderRefundRequest]) (idempotency.Written[order.OrderRefund], error) {
-			in.Body.Order = in.Number
-			return s.Orders.Refund(ctx, callerOf(ctx), in.Body)
-		})
+	actWithReason(g, route{
+		id:      "disputeOrder",
+		pattern: "POST /v1/orders/{number}/dispute",
+		scope:   auth.Finance,
+		summary: "Stop paying out of an order",
+	}, s.Orders.Dispute)
 
-	read(g, route{id: "listOrderRefunds", pattern: "GET /v1/orders/{number}/refunds", summary: "List an order's refunds, oldest first"},
-		func(ctx context.Context, application, number string) (page db.Page[order.OrderRefund], err error) {
-			o, err := s.Orders.FindOrder(ctx, application, number)
-			if err == nil {
-				page.Items, err = s.Orders.Refunds(ctx, s.DB, o.Key)
-			}
-			return page, err
-		})
+	actWithReason(g, route{
+		id:      "endOrderDispute",
+		pattern: "POST /v1/orders/{number}/end-dispute",
+		scope:   auth.Finance,
+		summary: "Pay out of an order again",
+	}, s.Orders.EndDispute)
 
-	read(g, route{id: "getOrderRefund", pattern: "GET /v1/order-refunds/{number}", summary: "Read a refund of an order"},
-		func(ctx context.Context, application, number string) (order.OrderRefund, error) {
-			return order.FindRefund(ctx, s.DB, application, number)
-		})
+	write(g, route{
+		id:      "refundOrder",
+		pattern: "POST /v1/orders/{number}/refunds",
+		scope:   auth.Refunds,
+		summary: "Refund part or all of an order",
+		about:   "The money goes back the way it came, and each party's commission is reversed by its share.",
+	}, func(ctx context.Context, in *numberedBody[order.OrderRefundRequest]) (idempotency.Written[order.OrderRefund], error) {
+		in.Body.Order = in.Number
+		return s.Orders.Refund(ctx, callerOf(ctx), in.Body)
+	})
+
+	read(g, route{
+		id:      "listOrderRefunds",
+		pattern: "GET /v1/orders/{number}/refunds",
+		summary: "List an order's refunds, oldest first",
+	}, func(ctx context.Context, application, number string) (db.Page[order.OrderRefund], error) {
+		o, err := s.Orders.FindOrder(ctx, application, number)
+		if err != nil {
+			return db.Page[order.OrderRefund]{}, err
+		}
+		return singlePage(s.Orders.Refunds(ctx, s.DB, o.Key))
+	})
+
+	read(g, route{
+		id:      "getOrderRefund",
+		pattern: "GET /v1/order-refunds/{number}",
+		summary: "Read a refund of an order",
+	}, func(ctx context.Context, application, number string) (order.OrderRefund, error) {
+		return order.FindRefund(ctx, s.DB, application, number)
+	})
 }
 
-func (s *Server) placeOrder(ctx context.Context, in *body[order.OrderRequest]) (none idempotency.Written[order.Order], err error) {
+// placeOrder checks the further scopes that some orders need, and places the order.
+func (s *Server) placeOrder(ctx context.Context, in *body[order.OrderRequest]) (idempotency.Written[order.Order], error) {
 	key := requestOf(ctx).key
 	if in.Body.Priced != nil {
-		err = key.Require(auth.Pricing)
+		if err := key.Require(auth.Pricing); err != nil {
+			return idempotency.Written[order.Order]{}, err
+		}
 	}
 	if in.Body.Account != "" {
-		err = cmp.Or(err, key.Require(auth.Transact))
-	}
-	if err != nil {
-		return none, err
+		if err := key.Require(auth.Transact); err != nil {
+			return idempotency.Written[order.Order]{}, err
+		}
 	}
 	return s.Orders.Place(ctx, callerOf(ctx), in.Body)
 }

@@ -36,6 +36,7 @@ type FieldProblem struct {
 	Detail string `json:"detail" example:"expected integer"`
 }
 
+// Error implements error.
 func (p *Problem) Error() string { return p.Detail }
 
 // GetStatus implements huma.StatusError.
@@ -70,33 +71,45 @@ func codedProblem(e *fault.Error) *Problem {
 
 // problemOf is the one place where errors become answers. huma calls it with
 // status 500 for a handler's error, and with a 4xx for its own findings.
-func problemOf(ctx context.Context, status int, message string, errs ...error) (p *Problem) {
-	call, err := requestOf(ctx), errors.Join(errs...)
-	switch coded := fault.From(err); {
+func problemOf(ctx context.Context, status int, message string, errs ...error) *Problem {
+	call := requestOf(ctx)
+	err := errors.Join(errs...)
+	coded := fault.From(err)
+	var p *Problem
+	switch {
 	case coded != nil:
 		p = codedProblem(coded)
 	case status < http.StatusInternalServerError:
 		p = requestProblem(status, message, errs)
 	case db.Unavailable(err):
 		call.failure = err
-		p = codedProblem(fault.New(fault.Unavailable, "unavailable", "the database did not answer in time; a write may have happened, so retry it under the same reference"))
+		p = codedProblem(fault.New(fault.Unavailable, "unavailable", "the database did not answer in time; "+retryAdvice))
 	default:
 		call.failure = err
-		p = &Problem{Status: status, Title: http.StatusText(status), Code: "internal", Detail: "an internal error; a write may have happened, so retry it under the same reference"}
+		p = &Problem{Status: status, Title: http.StatusText(status), Code: "internal", Detail: "an internal error; " + retryAdvice}
 	}
-	call.code, p.RequestID = p.Code, call.id
-	switch {
-	case call.ResponseWriter == nil: // huma is only asking for the schema
-	case p.Status == http.StatusUnauthorized:
-		call.Header().Set("WWW-Authenticate", "Bearer")
-	case p.Status == http.StatusServiceUnavailable, p.Status == http.StatusTooManyRequests:
-		call.Header().Set("Retry-After", "1")
+	call.code = p.Code
+	p.RequestID = call.id
+	if call.ResponseWriter != nil { // there is none when huma only wants the schema of a problem
+		setProblemHeaders(call.Header(), p.Status)
 	}
 	return p
 }
 
+const retryAdvice = "a write may have happened, so retry it under the same reference"
+
+func setProblemHeaders(header http.Header, status int) {
+	switch status {
+	case http.StatusUnauthorized:
+		header.Set("WWW-Authenticate", "Bearer")
+	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
+		header.Set("Retry-After", "1")
+	}
+}
+
 const maxFieldProblems = 20
 
+// requestProblem words what huma found wrong with a request, before any handler ran.
 func requestProblem(status int, message string, errs []error) *Problem {
 	p := &Problem{Status: status, Title: http.StatusText(status), Code: cmp.Or(statusCodes[status], "invalid_request"), Detail: message}
 	if status == http.StatusUnsupportedMediaType {
@@ -109,11 +122,17 @@ func requestProblem(status int, message string, errs []error) *Problem {
 		}
 	}
 	slices.SortStableFunc(p.Errors, func(a, b FieldProblem) int { return strings.Compare(a.Field, b.Field) })
-	if p.Errors = p.Errors[:min(len(p.Errors), maxFieldProblems)]; len(p.Errors) > 0 {
-		p.Field, p.Detail = p.Errors[0].Field, p.Errors[0].Field+": "+p.Errors[0].Detail
+	p.Errors = p.Errors[:min(len(p.Errors), maxFieldProblems)]
+	if len(p.Errors) > 0 {
+		first := p.Errors[0]
+		p.Field = first.Field
+		p.Detail = first.Field + ": " + first.Detail
 	}
-	if p.Status == http.StatusBadRequest && p.Field != "body" && p.Field != "" { // it was JSON after all
-		p.Status, p.Title = http.StatusUnprocessableEntity, http.StatusText(http.StatusUnprocessableEntity)
+	// huma answers 400 to every error in decoding. If the error names a field, the body was valid JSON, and the answer is 422.
+	namesField := p.Field != "body" && p.Field != ""
+	if p.Status == http.StatusBadRequest && namesField {
+		p.Status = http.StatusUnprocessableEntity
+		p.Title = http.StatusText(p.Status)
 	}
 	return p
 }
@@ -127,12 +146,12 @@ var (
 func fieldProblem(detail *huma.ErrorDetail) FieldProblem {
 	where, field, _ := strings.Cut(detail.Location, ".")
 	if match := missingField.FindStringSubmatch(detail.Message); match != nil {
-		return FieldProblem{strings.TrimPrefix(field+"."+match[1], "."), "is required"}
+		return FieldProblem{Field: strings.TrimPrefix(field+"."+match[1], "."), Detail: "is required"}
 	}
 	if match := undecodableField.FindStringSubmatch(detail.Message); match != nil {
-		return FieldProblem{match[1], match[2]}
+		return FieldProblem{Field: match[1], Detail: match[2]}
 	}
-	return FieldProblem{cmp.Or(field, where), detail.Message}
+	return FieldProblem{Field: cmp.Or(field, where), Detail: detail.Message}
 }
 
 func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
@@ -142,7 +161,7 @@ func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
 func (p *Problem) write(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", problemType)
 	w.WriteHeader(p.Status)
-	_ = json.NewEncoder(w).Encode(p) // the caller has gone
+	_ = json.NewEncoder(w).Encode(p) // it fails only if the caller has gone
 }
 
 // StatusOf is the HTTP status that goes with a coded error.

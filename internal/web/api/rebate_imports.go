@@ -18,22 +18,37 @@ type exportUpload struct {
 	Upload
 }
 
-func (s *Server) rebateImportRoutes(g routes) {
-	upload(g, route{id: "importRebates", pattern: "POST /v1/rebates/imports", scope: auth.Rebates, maxBody: export.MaxFile, summary: "Import a console export",
-		about: "The body is the file, CSV or xlsx, or a multipart form with one file. The answer is 201 if it had a new row, and else 200."},
-		func(ctx context.Context, in *exportUpload) (written idempotency.Written[rebate.ImportedExport], err error) {
-			exportedAt, err := instant("exported_at", in.ExportedAt)
-			if err != nil {
-				return written, err
-			}
-			source := tabular.Source{Name: in.name, Reader: &in.Upload, MaxBytes: export.MaxUnpacked}
-			written.Record, err = s.Rebates.Import(ctx, callerOf(ctx), in.Network, source, exportedAt)
-			written.Replay = written.Record.Created == 0
+func (s *Server) rebateImportRoutes(g routeGroup) {
+	upload(g, route{
+		id:      "importRebates",
+		pattern: "POST /v1/rebates/imports",
+		scope:   auth.Rebates,
+		maxBody: export.MaxFile,
+		summary: "Import a console export",
+		about:   "The body is the file, CSV or xlsx, or a multipart form with one file. The answer is 201 if it had a new row, and else 200.",
+	}, func(ctx context.Context, in *exportUpload) (written idempotency.Written[rebate.ImportedExport], err error) {
+		exportedAt, err := parseInstant("exported_at", in.ExportedAt)
+		if err != nil {
 			return written, err
-		})
-	list(g, route{id: "listRebateImports", pattern: "GET /v1/rebates/imports", scope: auth.Read, summary: "List imports"},
-		func(ctx context.Context, _ struct{ Window }, paging db.Paging) (db.Page[rebate.ImportedExport], error) {
-			return s.Rebates.ListImports(ctx, callerOf(ctx).Application, paging)
-		})
-	read(g, route{id: "getRebateImport", pattern: "GET /v1/rebates/imports/{number}", summary: "Read an import"}, s.Rebates.FindImport)
+		}
+		source := tabular.Source{Name: in.name, Reader: &in.Upload, MaxBytes: export.MaxUnpacked}
+		written.Record, err = s.Rebates.Import(ctx, callerOf(ctx), in.Network, source, exportedAt)
+		written.Replay = written.Record.Created == 0
+		return written, err
+	})
+
+	list(g, route{
+		id:      "listRebateImports",
+		pattern: "GET /v1/rebates/imports",
+		scope:   auth.Read,
+		summary: "List imports",
+	}, func(ctx context.Context, _ struct{ Window }, paging db.Paging) (db.Page[rebate.ImportedExport], error) {
+		return s.Rebates.ListImports(ctx, callerOf(ctx).Application, paging)
+	})
+
+	read(g, route{
+		id:      "getRebateImport",
+		pattern: "GET /v1/rebates/imports/{number}",
+		summary: "Read an import",
+	}, s.Rebates.FindImport)
 }

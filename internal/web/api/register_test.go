@@ -17,7 +17,7 @@ func TestRouteCannotDeclareAQueryParameterTwice(t *testing.T) {
 		rebate.SubOrderFilter
 		Window
 	}
-	g := routes{&Server{huma: humago.New(http.NewServeMux(), huma.DefaultConfig("test", "1"))}, "Test"}
+	g := routeGroup{&Server{huma: humago.New(http.NewServeMux(), huma.DefaultConfig("test", "1"))}, "Test"}
 	require.PanicsWithValue(t, `GET /v1/things declares the query parameter "month" twice`, func() {
 		handle(g, route{id: "listThings", pattern: "GET /v1/things"}, func(context.Context, *twoMonths) (int, error) { return 0, nil })
 	})

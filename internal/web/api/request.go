@@ -25,12 +25,14 @@ type request struct {
 	id      string
 	key     auth.Key
 	status  int
-	code    string
-	failure error // an internal error, which the caller is not shown
+	code    string // of the problem that was answered, if any
+	failure error  // an internal error, which the caller is not shown
 
-	load                 *load
-	memory, answer, turn ration
-	body                 meteredBody
+	load       *load
+	memory     reservation // for the call and its body
+	listMemory reservation // for the rows of a list
+	fileSlot   reservation // for an upload or a download
+	body       meteredBody
 }
 
 func (r *request) WriteHeader(status int) {
@@ -54,20 +56,13 @@ func callerOf(ctx context.Context) idempotency.Caller { return requestOf(ctx).ke
 
 var (
 	requestID = regexp.MustCompile(`^[\w.-]{1,64}$`)
-	// Under these, a mistake is answered as a problem and not as a page.
+	// ownPaths are the API's. An unknown path under them is answered with a problem in JSON, and not with a page of the console.
 	ownPaths = regexp.MustCompile(`^/(v\d+|sandbox|notices|healthz|metrics|docs|openapi[^/]*)(/|$)`)
 )
 
 // ServeHTTP gives each call an id and a log line, admits it and measures it.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	call := &request{
-		ResponseWriter: w, id: r.Header.Get("X-Request-Id"), status: http.StatusOK,
-		load: s.load, memory: ration{of: &s.load.public}, answer: ration{of: &s.load.lists},
-	}
-	call.body = meteredBody{ReadCloser: r.Body, ration: &call.memory}
-	if !requestID.MatchString(call.id) {
-		call.id = rand.Text()
-	}
+	call := s.newRequest(w, r)
 	w.Header().Set("X-Request-Id", call.id)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	r = r.WithContext(context.WithValue(r.Context(), requestKey{}, call))
@@ -80,8 +75,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			writeProblem(call, r, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 		}
 		call.memory.release()
-		call.answer.release()
-		call.turn.release()
+		call.listMemory.release()
+		call.fileSlot.release()
 		took := time.Since(start)
 		s.logRequest(r, call, took)
 		measureRequest(r, pattern, call.status, took)
@@ -106,33 +101,60 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(call, r)
 }
 
-// admit asks for a key by path, not by route, so that no route can forget to.
+func (s *Server) newRequest(w http.ResponseWriter, r *http.Request) *request {
+	call := &request{
+		ResponseWriter: w,
+		id:             r.Header.Get("X-Request-Id"),
+		status:         http.StatusOK,
+		load:           s.load,
+		memory:         reservation{from: &s.load.public},
+		listMemory:     reservation{from: &s.load.lists},
+	}
+	call.body = meteredBody{ReadCloser: r.Body, memory: &call.memory}
+	if !requestID.MatchString(call.id) {
+		call.id = rand.Text()
+	}
+	return call
+}
+
+// needsKey decides by the path and not by the route, so that no route can forget to ask for a key.
+func needsKey(path string) bool {
+	return strings.HasPrefix(path, "/v1/") || strings.HasPrefix(path, "/sandbox/") || path == "/metrics"
+}
+
+// admit checks a call's key and its application's rate, and reserves the call's memory.
 func (s *Server) admit(r *http.Request, call *request) (err error) {
-	if !strings.HasPrefix(r.URL.Path, "/v1/") && !strings.HasPrefix(r.URL.Path, "/sandbox/") && r.URL.Path != "/metrics" {
+	if !needsKey(r.URL.Path) {
 		return call.memory.take(callCost)
 	}
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		secret = ""
 	}
-	if call.key, err = s.gate.Admit(r.Context(), secret); err != nil {
+	call.key, err = s.gate.Admit(r.Context(), secret)
+	if err != nil {
+		return fmt.Errorf("check the key: %w", err)
+	}
+	if err := s.load.checkRate(call.key.Application); err != nil {
 		return err
 	}
-	if err := s.load.pace(call.key.Application); err != nil {
-		return err
-	}
-	call.memory.of = &s.load.keyed
+	call.memory.from = &s.load.keyed
 	return call.memory.take(callCost)
 }
 
 func checkURL(u *url.URL) error {
 	// Go drops a query parameter that it cannot parse, and a dropped filter lists everything.
-	parameters, badQuery := url.ParseQuery(u.RawQuery)
-	query, _ := url.QueryUnescape(u.RawQuery)
-	if text := u.Path + query; badQuery != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return fault.BadField("url", "must be percent-encoded UTF-8 text")
+	const expected = "must be percent-encoded UTF-8 text"
+	parameters, err := url.ParseQuery(u.RawQuery)
+	if err != nil {
+		return fault.BadField("url", expected)
 	}
-	// So does an empty one, which is usually a variable that was never set.
+	query, _ := url.QueryUnescape(u.RawQuery) // ParseQuery has checked the escapes
+	text := u.Path + query
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return fault.BadField("url", expected)
+	}
+	// An empty filter would list everything too. It usually comes from a variable that the caller never set.
 	for name, values := range parameters {
 		if name != "cursor" && slices.Contains(values, "") {
 			return fault.BadField(name, "must have a value, or be left out")
@@ -143,11 +165,12 @@ func checkURL(u *url.URL) error {
 
 // noRoute turns the mux's plain 404 or 405 into a problem.
 func noRoute(w http.ResponseWriter, r *http.Request, plain http.Handler) {
-	verdict := statusOnly{ResponseWriter: w}
-	plain.ServeHTTP(&verdict, r)
-	problemOf(r.Context(), verdict.status, fmt.Sprintf("there is no route %s %s; /docs lists them", r.Method, r.URL.Path)).write(w)
+	recorder := statusOnly{ResponseWriter: w}
+	plain.ServeHTTP(&recorder, r)
+	problemOf(r.Context(), recorder.status, fmt.Sprintf("there is no route %s %s; /docs lists them", r.Method, r.URL.Path)).write(w)
 }
 
+// statusOnly keeps the status of an answer and discards its body.
 type statusOnly struct {
 	http.ResponseWriter
 	status int
@@ -159,13 +182,19 @@ func (s *statusOnly) Write(body []byte) (int, error) { return len(body), nil }
 func (s *Server) logRequest(r *http.Request, call *request, took time.Duration) {
 	level := slog.LevelInfo
 	attrs := append(make([]slog.Attr, 0, 8),
-		slog.String("request_id", call.id), slog.String("method", r.Method), slog.String("path", r.URL.Path),
-		slog.Int("status", call.status), slog.Int64("micros", took.Microseconds()), slog.String("key", call.key.ID))
+		slog.String("request_id", call.id),
+		slog.String("method", r.Method),
+		slog.String("path", r.URL.Path),
+		slog.Int("status", call.status),
+		slog.Int64("micros", took.Microseconds()),
+		slog.String("key", call.key.ID),
+	)
 	if call.code != "" {
 		attrs = append(attrs, slog.String("code", call.code))
 	}
 	if call.failure != nil {
-		level, attrs = slog.LevelError, append(attrs, slog.String("error", call.failure.Error()))
+		level = slog.LevelError
+		attrs = append(attrs, slog.String("error", call.failure.Error()))
 	} else if r.URL.Path == "/healthz" || r.URL.Path == "/metrics" {
 		level = slog.LevelDebug
 	}

@@ -24,24 +24,25 @@ const (
 
 // route describes an operation.
 type route struct {
-	id      string
-	pattern string // "POST /v1/accounts"
-	scope   auth.Scope
-	summary string
-	about   string
-	maxBody int64
-	timeout time.Duration
-	turn    func(context.Context) error // Uploading or Downloading
+	id           string
+	pattern      string // "POST /v1/accounts"
+	scope        auth.Scope
+	summary      string
+	about        string
+	maxBody      int64
+	timeout      time.Duration
+	takeFileSlot func(context.Context) error // Uploading or Downloading, for a route that moves a file
 
 	repeatable bool // a second copy of the call changes nothing, and is answered as a success; implied for GET and PUT
 }
 
-// routes is a group of operations under one tag.
-type routes struct {
+// routeGroup is a group of operations under one tag.
+type routeGroup struct {
 	server *Server
 	tag    string
 }
 
+// answer is the output of a route, in the form that huma expects.
 type answer[T any] struct {
 	Status int
 	Body   T
@@ -50,8 +51,8 @@ type answer[T any] struct {
 // body is the input of a route that takes nothing else.
 type body[T any] struct{ Body T }
 
-// numbered is the input of a route about one record.
-type numbered struct {
+// numberPath is the input of a route about one record.
+type numberPath struct {
 	Number string `path:"number"`
 }
 
@@ -62,45 +63,57 @@ type numberedBody[T any] struct {
 }
 
 // handle adds a route that answers 200.
-func handle[In, Out any](g routes, r route, handler func(context.Context, *In) (Out, error)) {
+func handle[In, Out any](g routeGroup, r route, handler func(context.Context, *In) (Out, error)) {
 	register(g.server.huma, g.operation(r), func(ctx context.Context, in *In) (*answer[Out], error) {
 		out, err := handler(ctx, in)
-		return &answer[Out]{http.StatusOK, out}, err
+		if err != nil {
+			return nil, err
+		}
+		return &answer[Out]{Status: http.StatusOK, Body: out}, nil
 	})
 }
 
 // read adds a route that answers with one of the caller's records.
-func read[Out any](g routes, r route, find func(ctx context.Context, application, number string) (Out, error)) {
+func read[Out any](g routeGroup, r route, find func(ctx context.Context, application, number string) (Out, error)) {
 	r.scope = auth.Read
-	handle(g, r, func(ctx context.Context, in *numbered) (Out, error) {
+	handle(g, r, func(ctx context.Context, in *numberPath) (Out, error) {
 		return find(ctx, callerOf(ctx).Application, in.Number)
 	})
 }
 
 // act adds a route that does something to a record, and needs no body.
-func act[Out any](g routes, r route, do func(ctx context.Context, caller idempotency.Caller, number string) (Out, error)) {
-	handle(g, r, func(ctx context.Context, in *numbered) (Out, error) { return do(ctx, callerOf(ctx), in.Number) })
+func act[Out any](g routeGroup, r route, do func(ctx context.Context, caller idempotency.Caller, number string) (Out, error)) {
+	handle(g, r, func(ctx context.Context, in *numberPath) (Out, error) { return do(ctx, callerOf(ctx), in.Number) })
 }
 
 // actWithReason is act for a decision that goes into the audit log.
-func actWithReason[Out any](g routes, r route, do func(ctx context.Context, caller idempotency.Caller, number, reason string) (Out, error)) {
+func actWithReason[Out any](g routeGroup, r route, do func(ctx context.Context, caller idempotency.Caller, number, reason string) (Out, error)) {
 	handle(g, r, func(ctx context.Context, in *numberedBody[*Reason]) (Out, error) {
 		return do(ctx, callerOf(ctx), in.Number, in.Body.text())
 	})
 }
 
 // write adds a route that takes a reference: it answers 201 the first time and 200 after that.
-func write[In, Out any](g routes, r route, handler func(context.Context, *In) (idempotency.Written[Out], error)) {
-	operation := creating[Out](g, r)
-	operation.Errors = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusConflict, http.StatusTooManyRequests, http.StatusServiceUnavailable}
+func write[In, Out any](g routeGroup, r route, handler func(context.Context, *In) (idempotency.Written[Out], error)) {
+	operation := createOperation[Out](g, r)
+	operation.Errors = []int{
+		http.StatusUnauthorized,
+		http.StatusForbidden,
+		http.StatusConflict,
+		http.StatusTooManyRequests,
+		http.StatusServiceUnavailable,
+	}
 	register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
 		written, err := handler(ctx, in)
-		return &answer[Out]{writtenStatus(written.Replay), written.Record}, err
+		if err != nil {
+			return nil, err
+		}
+		return &answer[Out]{Status: writtenStatus(written.Replay), Body: written.Record}, nil
 	})
 }
 
-// creating describes a route that answers 201 the first time and 200 after that.
-func creating[Out any](g routes, r route) huma.Operation {
+// createOperation describes a route that answers 201 the first time and 200 after that.
+func createOperation[Out any](g routeGroup, r route) huma.Operation {
 	schema := g.server.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Out](), true, "")
 	r.repeatable = true
 	operation := g.operation(r)
@@ -119,12 +132,19 @@ func writtenStatus(replay bool) int {
 	return http.StatusCreated
 }
 
-func (g routes) operation(r route) huma.Operation {
+func (g routeGroup) operation(r route) huma.Operation {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	operation := huma.Operation{
-		OperationID: r.id, Method: method, Path: path, Tags: []string{g.tag}, Summary: r.summary, Description: r.about,
-		MaxBodyBytes: cmp.Or(r.maxBody, maxBody), BodyReadTimeout: cmp.Or(r.timeout, Timeout),
-		Middlewares: huma.Middlewares{g.guard(r)}, Extensions: map[string]any{},
+		OperationID:     r.id,
+		Method:          method,
+		Path:            path,
+		Tags:            []string{g.tag},
+		Summary:         r.summary,
+		Description:     r.about,
+		MaxBodyBytes:    cmp.Or(r.maxBody, maxBody),
+		BodyReadTimeout: cmp.Or(r.timeout, Timeout),
+		Middlewares:     huma.Middlewares{g.guard(r)},
+		Extensions:      map[string]any{},
 	}
 	if r.repeatable || method == http.MethodGet || method == http.MethodPut {
 		operation.Extensions["x-repeatable"] = true
@@ -142,15 +162,18 @@ func (g routes) operation(r route) huma.Operation {
 // admit refuses a call before its body is read. A route without a scope chooses one by the request, in its handler.
 func (r route) admit(call huma.Context) *Problem {
 	ctx := call.Context()
-	if err := requestOf(ctx).key.Require(r.scope); err != nil && r.scope != "" {
-		return problemOf(ctx, http.StatusForbidden, "", err)
+	if r.scope != "" {
+		if err := requestOf(ctx).key.Require(r.scope); err != nil {
+			return problemOf(ctx, http.StatusForbidden, "", err)
+		}
 	}
 	most := cmp.Or(r.maxBody, maxBody)
-	if length, _ := strconv.ParseInt(call.Header("Content-Length"), 10, 64); length > most {
+	length, _ := strconv.ParseInt(call.Header("Content-Length"), 10, 64) // a body of unknown length is limited as it is read
+	if length > most {
 		return problemOf(ctx, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body has %d bytes, and may have %d", length, most))
 	}
-	if r.turn != nil {
-		if err := r.turn(ctx); err != nil {
+	if r.takeFileSlot != nil {
+		if err := r.takeFileSlot(ctx); err != nil {
 			return problemOf(ctx, http.StatusServiceUnavailable, "", err)
 		}
 	}
@@ -158,7 +181,7 @@ func (r route) admit(call huma.Context) *Problem {
 }
 
 // guard admits a call, and bounds its time.
-func (g routes) guard(r route) func(huma.Context, func(huma.Context)) {
+func (g routeGroup) guard(r route) func(huma.Context, func(huma.Context)) {
 	return func(call huma.Context, next func(huma.Context)) {
 		request := requestOf(call.Context())
 		if refusal := r.admit(call); refusal != nil {

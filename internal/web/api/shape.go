@@ -67,5 +67,5 @@ func tooManyMembers(field []byte, depth int) error {
 		return fmt.Errorf("may have %d fields at most", maxMembers)
 	}
 	name := cmp.Or(fmt.Sprintf("%.64s", field), "body")
-	return &badValue{name, fmt.Sprintf("is too long: no list may have more than %d items", maxMembers)}
+	return &badValue{path: name, why: fmt.Sprintf("is too long: no list may have more than %d items", maxMembers)}
 }

@@ -37,8 +37,8 @@ type BatchResult struct {
 
 const scopeByKind = "Scope: `recharge` for a recharge, `gift` for a gift, otherwise `transact`."
 
-// permit checks the scope that posting or refunding a kind of transaction needs.
-func permit(ctx context.Context, kind ledger.Kind) error {
+// requireScopeFor checks the scope that posting or refunding a kind of transaction needs.
+func requireScopeFor(ctx context.Context, kind ledger.Kind) error {
 	key := requestOf(ctx).key
 	switch kind {
 	case ledger.Recharge:
@@ -51,54 +51,79 @@ func permit(ctx context.Context, kind ledger.Kind) error {
 }
 
 func (s *Server) transactionRoutes() {
-	g := routes{s, "Transactions"}
+	g := routeGroup{server: s, tag: "Transactions"}
 
-	write(g, route{id: "createTransaction", pattern: "POST /v1/transactions", summary: "Recharge, consume, transfer or gift", about: scopeByKind},
-		func(ctx context.Context, in *body[wallet.TransactionRequest]) (none idempotency.Written[ledger.Transaction], err error) {
-			if err := permit(ctx, in.Body.Kind); err != nil {
-				return none, err
-			}
-			return s.Wallets.Transact(ctx, callerOf(ctx), in.Body)
-		})
+	write(g, route{
+		id:      "createTransaction",
+		pattern: "POST /v1/transactions",
+		summary: "Recharge, consume, transfer or gift",
+		about:   scopeByKind,
+	}, func(ctx context.Context, in *body[wallet.TransactionRequest]) (idempotency.Written[ledger.Transaction], error) {
+		if err := requireScopeFor(ctx, in.Body.Kind); err != nil {
+			return idempotency.Written[ledger.Transaction]{}, err
+		}
+		return s.Wallets.Transact(ctx, callerOf(ctx), in.Body)
+	})
 
-	handle(g, route{id: "createTransactionBatch", pattern: "POST /v1/transactions/batch", repeatable: true, maxBody: maxBatchBody, summary: "Post up to 1,000 transactions",
-		about: "They are decided in order, so one can spend what an earlier one brought. A malformed one fails the whole call. Unless it is atomic, a refused one does not: check each result.\n\n" + scopeByKind}, s.batch)
+	handle(g, route{
+		id:         "createTransactionBatch",
+		pattern:    "POST /v1/transactions/batch",
+		repeatable: true,
+		maxBody:    maxBatchBody,
+		summary:    "Post up to 1,000 transactions",
+		about:      "They are decided in order, so one can spend what an earlier one brought. A malformed one fails the whole call. Unless it is atomic, a refused one does not: check each result.\n\n" + scopeByKind,
+	}, s.postBatch)
 
-	list(g, route{id: "listTransactions", pattern: "GET /v1/transactions", scope: auth.Read, summary: "List transactions"},
-		func(ctx context.Context, in transactionQuery, paging db.Paging) (db.Page[ledger.Transaction], error) {
-			return s.Ledger.ListTransactions(ctx, callerOf(ctx).Application, in.TransactionFilter, paging)
-		})
+	list(g, route{
+		id:      "listTransactions",
+		pattern: "GET /v1/transactions",
+		scope:   auth.Read,
+		summary: "List transactions",
+	}, func(ctx context.Context, in transactionQuery, paging db.Paging) (db.Page[ledger.Transaction], error) {
+		return s.Ledger.ListTransactions(ctx, callerOf(ctx).Application, in.TransactionFilter, paging)
+	})
 
-	handle(g, route{id: "getTransaction", pattern: "GET /v1/transactions/{number}", scope: auth.Read, summary: "Read a transaction"},
-		func(ctx context.Context, in *numbered) (ledger.Transaction, error) {
-			return ledger.FindTransaction(ctx, s.DB, callerOf(ctx).Application, in.Number)
-		})
+	handle(g, route{
+		id:      "getTransaction",
+		pattern: "GET /v1/transactions/{number}",
+		scope:   auth.Read,
+		summary: "Read a transaction",
+	}, func(ctx context.Context, in *numberPath) (ledger.Transaction, error) {
+		return ledger.FindTransaction(ctx, s.DB, callerOf(ctx).Application, in.Number)
+	})
 
-	write(g, route{id: "refundTransaction", pattern: "POST /v1/transactions/{number}/refunds", summary: "Refund part or all of a transaction",
-		about: "The money goes back the way it came. Refunding a recharge reclaims its gifts pro rata.\n\nScope: that which the original needed."},
-		func(ctx context.Context, in *numberedBody[wallet.RefundRequest]) (none idempotency.Written[ledger.Transaction], err error) {
-			original, err := ledger.FindTransaction(ctx, s.DB, callerOf(ctx).Application, in.Number)
-			if err != nil {
-				return none, err
-			}
-			if err := permit(ctx, original.Kind); err != nil {
-				return none, err
-			}
-			in.Body.Transaction = in.Number
-			return s.Wallets.Refund(ctx, callerOf(ctx), in.Body)
-		})
+	write(g, route{
+		id:      "refundTransaction",
+		pattern: "POST /v1/transactions/{number}/refunds",
+		summary: "Refund part or all of a transaction",
+		about:   "The money goes back the way it came. Refunding a recharge reclaims its gifts pro rata.\n\nScope: that which the original needed.",
+	}, func(ctx context.Context, in *numberedBody[wallet.RefundRequest]) (idempotency.Written[ledger.Transaction], error) {
+		original, err := ledger.FindTransaction(ctx, s.DB, callerOf(ctx).Application, in.Number)
+		if err != nil {
+			return idempotency.Written[ledger.Transaction]{}, err
+		}
+		if err := requireScopeFor(ctx, original.Kind); err != nil {
+			return idempotency.Written[ledger.Transaction]{}, err
+		}
+		in.Body.Transaction = in.Number
+		return s.Wallets.Refund(ctx, callerOf(ctx), in.Body)
+	})
 
-	write(g, route{id: "reverseTransaction", pattern: "POST /v1/transactions/{number}/reversals", scope: auth.Reverse, summary: "Undo a mistaken transaction",
-		about: "Takes back all that has not been refunded, even from a suspended account."},
-		func(ctx context.Context, in *numberedBody[wallet.ReversalRequest]) (idempotency.Written[ledger.Transaction], error) {
-			in.Body.Transaction = in.Number
-			return s.Wallets.Reverse(ctx, callerOf(ctx), in.Body)
-		})
+	write(g, route{
+		id:      "reverseTransaction",
+		pattern: "POST /v1/transactions/{number}/reversals",
+		scope:   auth.Reverse,
+		summary: "Undo a mistaken transaction",
+		about:   "Takes back all that has not been refunded, even from a suspended account.",
+	}, func(ctx context.Context, in *numberedBody[wallet.ReversalRequest]) (idempotency.Written[ledger.Transaction], error) {
+		in.Body.Transaction = in.Number
+		return s.Wallets.Reverse(ctx, callerOf(ctx), in.Body)
+	})
 }
 
-func (s *Server) batch(ctx context.Context, in *body[BatchRequest]) (BatchAnswer, error) {
+func (s *Server) postBatch(ctx context.Context, in *body[BatchRequest]) (BatchAnswer, error) {
 	for _, r := range in.Body.Transactions {
-		if err := permit(ctx, r.Kind); err != nil {
+		if err := requireScopeFor(ctx, r.Kind); err != nil {
 			return BatchAnswer{}, err
 		}
 	}

@@ -22,7 +22,7 @@ type Upload struct {
 	name    string
 	content io.Reader
 	form    *multipart.Reader // until its end has been seen
-	failure error             // what was wrong with the request, as against the file
+	failure error             // what was wrong with the request, and not with the file's content
 }
 
 type uploadInput[In any] interface {
@@ -32,15 +32,19 @@ type uploadInput[In any] interface {
 
 // upload adds a route whose input embeds an Upload. It answers 201 for a new file, and 200 for one that it has had.
 // The handler must read the file to its end before it changes anything.
-func upload[In, Out any, P uploadInput[In]](g routes, r route, handler func(context.Context, *In) (idempotency.Written[Out], error)) {
-	r.timeout, r.turn = FileTimeout, Uploading
-	operation := creating[Out](g, r)
+func upload[In, Out any, P uploadInput[In]](g routeGroup, r route, handler func(context.Context, *In) (idempotency.Written[Out], error)) {
+	r.timeout = FileTimeout
+	r.takeFileSlot = Uploading
+	operation := createOperation[Out](g, r)
 	register(g.server.huma, operation, func(ctx context.Context, in *In) (*answer[Out], error) {
 		written, err := handler(ctx, in)
 		if refusal := P(in).refusal(ctx); refusal != nil {
 			return nil, refusal
 		}
-		return &answer[Out]{writtenStatus(written.Replay), written.Record}, err
+		if err != nil {
+			return nil, err
+		}
+		return &answer[Out]{Status: writtenStatus(written.Replay), Body: written.Record}, nil
 	})
 	g.server.huma.OpenAPI().Paths[operation.Path].Post.RequestBody = &huma.RequestBody{Required: true, Content: binary()}
 }
@@ -48,7 +52,8 @@ func upload[In, Out any, P uploadInput[In]](g routes, r route, handler func(cont
 // Resolve implements huma.Resolver.
 func (u *Upload) Resolve(call huma.Context) []error {
 	_ = call.SetReadDeadline(time.Now().Add(FileTimeout)) // fails only where there is no deadline
-	u.name, u.content = "the file", http.MaxBytesReader(nil, io.NopCloser(call.BodyReader()), call.Operation().MaxBodyBytes)
+	u.name = "the file"
+	u.content = http.MaxBytesReader(nil, io.NopCloser(call.BodyReader()), call.Operation().MaxBodyBytes)
 	kind, parameters, _ := mime.ParseMediaType(call.Header("Content-Type"))
 	if kind != "multipart/form-data" || parameters["boundary"] == "" {
 		return nil
@@ -58,19 +63,26 @@ func (u *Upload) Resolve(call huma.Context) []error {
 	if err != nil {
 		return []error{&huma.ErrorDetail{Location: "body", Message: "must be the file itself, or a form that holds it"}}
 	}
-	u.name, u.content = part.FileName(), part
+	u.name = part.FileName()
+	u.content = part
 	return nil
 }
 
+// nextFile skips to the form's next file. At the end of the form it returns io.EOF itself, so it wraps no error.
 func (u *Upload) nextFile() (*multipart.Part, error) {
 	for {
-		if part, err := u.form.NextPart(); err != nil || part.FileName() != "" {
-			return part, err
+		part, err := u.form.NextPart()
+		if err != nil {
+			return nil, err
+		}
+		if part.FileName() != "" {
+			return part, nil
 		}
 	}
 }
 
-// errUnread stops a handler's reading; refusal has the cause. It wraps nothing, so that none can take it for io.EOF.
+// errUnread stops a handler that is reading the file; the method refusal then gives the cause.
+// It wraps nothing, so that no reader can mistake it for io.EOF.
 var errUnread = errors.New("the request cannot be read")
 
 // Read gives the file. It ends in an error if the form has another, which would otherwise be dropped unseen.
@@ -79,19 +91,30 @@ func (u *Upload) Read(p []byte) (int, error) {
 		return 0, errUnread
 	}
 	n, err := u.content.Read(p)
-	if errors.Is(err, io.EOF) && u.form != nil {
-		if _, err = u.nextFile(); err == nil {
-			err = errors.New("a form may hold only one file")
-		}
-		u.form = nil
+	fileEnded := errors.Is(err, io.EOF)
+	if fileEnded && u.form != nil {
+		err = u.finishForm()
 	}
-	if err == nil || err == io.EOF { //nolint:errorlint // a form that is cut off after its file wraps io.EOF
+	switch err { //nolint:errorlint // a form that is cut off after its file wraps io.EOF, and must not count as complete
+	case nil, io.EOF:
 		return n, err
+	default:
+		u.failure = err
+		return n, errUnread
 	}
-	u.failure = err
-	return n, errUnread
 }
 
+// finishForm reads what follows the file in a form. It returns io.EOF if the form ends as it should.
+func (u *Upload) finishForm() error {
+	_, err := u.nextFile()
+	u.form = nil
+	if err != nil {
+		return err
+	}
+	return errors.New("a form may hold only one file")
+}
+
+// refusal returns the answer to a request whose body could not be read, or nil.
 func (u *Upload) refusal(ctx context.Context) error {
 	if large, ok := errors.AsType[*http.MaxBytesError](u.failure); ok {
 		return problemOf(ctx, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body may have %d bytes", large.Limit))

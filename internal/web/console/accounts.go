@@ -26,44 +26,79 @@ type accountFilter struct {
 
 func accounts() register[ledger.Account, accountFilter] {
 	return register[ledger.Account, accountFilter]{
-		tab: tab{path: "accounts", title: words{"Accounts", "账户"}}, noun: words{"Account", "账户"},
-		empty: words{"Wallets appear here once your system opens them through the API, or you import them.", "业务系统通过 API 开户或导入余额后，钱包会显示在这里。"},
-		list: func(v *visit, f accountFilter, p db.Paging) (db.Page[ledger.Account], error) {
-			return v.Ledger.ListAccounts(v.ctx, v.application, ledger.AccountFilter{Owner: f.Owner, Reference: f.Reference, Type: f.Type, Status: f.Status}, p)
+		tab:  tab{path: "accounts", title: words{"Accounts", "账户"}},
+		noun: words{"Account", "账户"},
+		empty: words{
+			"Wallets appear here once your system opens them through the API, or you import them.",
+			"业务系统通过 API 开户或导入余额后，钱包会显示在这里。",
 		},
-		key: func(a ledger.Account) string { return a.Number }, find: findAccount,
+		list: func(v *visit, f accountFilter, p db.Paging) (db.Page[ledger.Account], error) {
+			return v.Ledger.ListAccounts(v.ctx, v.application, ledger.AccountFilter{
+				Owner:     f.Owner,
+				Reference: f.Reference,
+				Type:      f.Type,
+				Status:    f.Status,
+			}, p)
+		},
+		key:  func(a ledger.Account) string { return a.Number },
+		find: findAccount,
 		columns: []column[ledger.Account]{
 			col("Number", "账户编号", func(a ledger.Account) cell { return number(a.Number) }),
-			col("Owner", "户主", func(a ledger.Account) cell { return either(a.IsPlatform(), named(a.Number).to(""), text(a.Owner)) }),
+			col("Owner", "户主", func(a ledger.Account) cell {
+				return cellIf(a.IsPlatform(), nameOrNumber(a.Number).linkedTo(""), text(a.Owner))
+			}),
 			col("Type", "类型", func(a ledger.Account) cell { return term(a.Type) }),
 			col("Status", "状态", func(a ledger.Account) cell { return status(a.Status) }),
 			col("Available", "可用余额", func(a ledger.Account) cell { return quantity(a.Available, a.Unit) }),
 			col("Frozen", "冻结金额", func(a ledger.Account) cell { return quantity(a.Frozen, a.Unit) }),
-			minor("Reference", "业务单号", func(a ledger.Account) cell { return text(a.Reference) }),
-			col("Opened", "开户时间", func(a ledger.Account) cell { return when(a.CreatedAt) }),
+			detailCol("Reference", "业务单号", func(a ledger.Account) cell { return text(a.Reference) }),
+			col("Opened", "开户时间", func(a ledger.Account) cell { return timestamp(a.CreatedAt) }),
 		},
-		sections: func(v *visit, a ledger.Account) ([]section, error) {
-			var l sectionList
-			l.add(entries().section(v, entryFilter{Account: a.Number}))
-			if a.Frozen != 0 {
-				l.add(holds().section(v, wallet.HoldFilter{Account: a.Number, Status: wallet.Open}, "Account"))
-			}
-			return l.all, l.err
-		},
+		sections: accountSections,
 		actions: []action[ledger.Account]{
-			setStatus("suspend", ledger.Suspended, words{"Suspend", "暂停"}, words{"It takes no new business until it is resumed. Refunds to it still arrive.", "恢复前不能发生新业务，退款仍可到账。"}),
-			setStatus("resume", ledger.Active, words{"Resume", "恢复"}, words{"It takes business again.", "账户恢复正常使用。"}),
-			setStatus("close", ledger.Closed, words{"Close", "销户"}, words{"Only an empty account can be closed, and that is final.", "余额为零才能销户，且不可恢复。"}),
+			setAccountStatus(
+				"suspend",
+				ledger.Suspended,
+				words{"Suspend", "暂停"},
+				words{"It takes no new business until it is resumed. Refunds to it still arrive.", "恢复前不能发生新业务，退款仍可到账。"},
+			),
+			setAccountStatus("resume", ledger.Active, words{"Resume", "恢复"}, words{"It takes business again.", "账户恢复正常使用。"}),
+			setAccountStatus(
+				"close",
+				ledger.Closed,
+				words{"Close", "销户"},
+				words{"Only an empty account can be closed, and that is final.", "余额为零才能销户，且不可恢复。"},
+			),
 		},
 	}
 }
 
-func setStatus(name string, to ledger.Status, title, about words) action[ledger.Account] {
+func accountSections(v *visit, a ledger.Account) ([]section, error) {
+	statement, err := entries().section(v, entryFilter{Account: a.Number})
+	if err != nil {
+		return nil, err
+	}
+	if a.Frozen == 0 {
+		return []section{statement}, nil
+	}
+	openHolds, err := holds().section(v, wallet.HoldFilter{Account: a.Number, Status: wallet.Open}, "Account")
+	if err != nil {
+		return nil, err
+	}
+	return []section{statement, openHolds}, nil
+}
+
+func setAccountStatus(name string, to ledger.Status, title, about words) action[ledger.Account] {
 	return action[ledger.Account]{
-		name: name, title: title, about: about, role: user.Operator, danger: to == ledger.Closed, fields: fields[ledger.Account](reasonField),
-		when: func(a ledger.Account) bool { return !a.IsPlatform() && a.Status != to && a.Status != ledger.Closed },
+		name:       name,
+		title:      title,
+		about:      about,
+		role:       user.Operator,
+		danger:     to == ledger.Closed,
+		fields:     fields[ledger.Account](reasonField),
+		offeredFor: func(a ledger.Account) bool { return !a.IsPlatform() && a.Status != to && a.Status != ledger.Closed },
 		do: func(v *visit, a ledger.Account, f *form) (outcome, error) {
-			return done(v.Wallets.SetStatus(v.ctx, v.caller(), a.Number, to, f.reason()))
+			return outcomeOf(v.Wallets.SetStatus(v.ctx, v.caller(), a.Number, to, f.reason()))
 		},
 	}
 }
@@ -74,56 +109,24 @@ type platformFilter struct {
 
 func platformAccounts() register[ledger.Account, platformFilter] {
 	return register[ledger.Account, platformFilter]{
-		tab: tab{path: "platform-accounts", title: words{"Platform accounts", "平台账户"}}, shared: true, timeless: true,
+		tab:              tab{path: "platform-accounts", title: words{"Platform accounts", "平台账户"}},
+		installationWide: true,
+		undated:          true,
 		list: func(v *visit, f platformFilter, p db.Paging) (db.Page[ledger.Account], error) {
-			p.OldestFirst = true // leaders' accounts come later, and are many
+			p.OldestFirst = true // so that the platform's few main accounts come before the many of leaders
 			return v.Ledger.ListAccounts(v.ctx, "", ledger.AccountFilter{Type: f.Type}, p)
 		},
 		columns: []column[ledger.Account]{
-			col("Account", "账户", func(a ledger.Account) cell { return named(a.Number) }),
+			col("Account", "账户", func(a ledger.Account) cell { return nameOrNumber(a.Number) }),
 			col("Type", "类型", func(a ledger.Account) cell { return term(a.Type) }),
-			col("Debit balance", "借方余额", func(a ledger.Account) cell { return either(a.Total() < 0, quantity(-a.Total(), a.Unit), someYuan(0)) }),
-			col("Credit balance", "贷方余额", func(a ledger.Account) cell { return either(a.Total() >= 0, quantity(a.Total(), a.Unit), someYuan(0)) }),
+			col("Debit balance", "借方余额", func(a ledger.Account) cell {
+				return cellIf(a.Total() < 0, quantity(-a.Total(), a.Unit), yuanOrBlank(0))
+			}),
+			col("Credit balance", "贷方余额", func(a ledger.Account) cell {
+				return cellIf(a.Total() >= 0, quantity(a.Total(), a.Unit), yuanOrBlank(0))
+			}),
 			col("Entries", "分录数", func(a ledger.Account) cell { return count(a.Sequence) }),
-			col("Last moved", "最近变动", func(a ledger.Account) cell { return when(a.UpdatedAt) }),
-		},
-	}
-}
-
-type entry struct {
-	ledger.Entry
-	unit ledger.Unit
-}
-
-type entryFilter struct {
-	Account string `query:"account"`
-	ledger.EntryFilter
-}
-
-func entries() register[entry, entryFilter] {
-	return register[entry, entryFilter]{
-		tab: tab{path: "statement", title: words{"Statement", "账户明细"}, parent: "accounts"}, shared: true,
-		empty: words{"Enter an account's number, or open the account.", "请输入账户编号，或先打开一个账户。"},
-		list: func(v *visit, f entryFilter, p db.Paging) (page db.Page[entry], err error) {
-			if f.Account == "" {
-				return page, nil
-			}
-			a, err := findAccount(v, f.Account)
-			if err != nil {
-				return page, err
-			}
-			found, err := v.Ledger.Statement(v.ctx, a, f.EntryFilter, p)
-			return mapPage(found, func(e ledger.Entry) entry { return entry{e, a.Unit} }), err
-		},
-		columns: []column[entry]{
-			col("Time", "时间", func(e entry) cell { return when(e.CreatedAt) }),
-			col("Kind", "类型", func(e entry) cell { return term(e.Kind) }),
-			col("Amount", "金额", func(e entry) cell { return quantity(e.Amount, e.unit) }),
-			minor("Balance before", "变动前余额", func(e entry) cell { return quantity(e.BalanceBefore, e.unit) }),
-			col("Balance", "余额", func(e entry) cell { return quantity(e.BalanceAfter, e.unit) }),
-			col("Transaction", "交易单号", func(e entry) cell { return number(e.Transaction) }),
-			col("Reference", "业务单号", func(e entry) cell { return text(e.Reference) }),
-			col("Remark", "备注", func(e entry) cell { return numberOrText(e.Remark) }),
+			col("Last moved", "最近变动", func(a ledger.Account) cell { return timestamp(a.UpdatedAt) }),
 		},
 	}
 }

@@ -14,8 +14,8 @@ func (v *visit) address(path string, query url.Values) string {
 	return path + address.String()
 }
 
-// within keeps a link to a record in this application, since rules' versions repeat in each.
-func (v *visit) within(link string) string {
+// linkInApplication names the current application in a link to a record, since rules have the same version numbers in every application.
+func (v *visit) linkInApplication(link string) string {
 	if strings.Contains(link, "?") {
 		return link
 	}
@@ -36,14 +36,19 @@ func (v *visit) queryWith(name, value string) url.Values {
 	return query
 }
 
-// here is this page, with one parameter changed.
-func (v *visit) here(name, value string) string {
+// thisPageWith returns the address of this page, with one parameter changed.
+func (v *visit) thisPageWith(name, value string) string {
 	return v.address(v.r.URL.EscapedPath(), v.queryWith(name, value))
 }
 
-// local returns a path that a request gave, if it is on this site, and else the fallback.
-func local(path, fallback string) string {
-	if _, err := url.ParseRequestURI(path); err != nil || !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.Contains(path, `\`) {
+// localPath returns a path that a request gave, if it is on this site, and else the fallback.
+func localPath(path, fallback string) string {
+	if _, err := url.ParseRequestURI(path); err != nil {
+		return fallback
+	}
+	// A browser reads "//host" as another site, and a backslash as a slash.
+	leavesSite := !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.Contains(path, `\`)
+	if leavesSite {
 		return fallback
 	}
 	return path

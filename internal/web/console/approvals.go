@@ -6,23 +6,29 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
 
-var awaitsApproval = words{"submitted. Nothing is posted until a second person approves it under Approvals.", "已提交，尚未入账。请他人在“复核”中批准。"}
+var awaitsApproval = words{
+	"submitted. Nothing is posted until a second person approves it under Approvals.",
+	"已提交，尚未入账。请他人在“复核”中批准。",
+}
 
 func (v *visit) approvals() *approval.Service {
 	return &approval.Service{DB: v.DB, Directory: v.Directory, Orders: v.Orders, Debts: v.Debts}
 }
 
-// proposing completes an action that posts nothing itself, but asks a second person to.
-func proposing[T any](a action[T], proposalOf func(T, *form) approval.Proposal) action[T] {
+// withApproval completes an action that needs a second person (复核). The action posts nothing: it stores a proposal for approval.
+func withApproval[T any](a action[T], proposalOf func(T, *form) approval.Proposal) action[T] {
 	a.role = user.Finance
-	a.about = a.about.and(" ", words{"A second person must approve it.", "需由他人复核后方可入账。"})
+	a.about = a.about.join(" ", words{"A second person must approve it.", "需由他人复核后方可入账。"})
 	a.result = awaitsApproval
 	a.preview = func(v *visit, record T, f *form) (table, error) {
 		p := proposalOf(record, f)
 		if f.err != nil {
 			return table{}, f.err
 		}
-		return tableOf([]approval.Approval{{Proposal: p}}, proposalColumns()...), v.approvals().Check(v.ctx, v.application, p)
+		if err := v.approvals().Check(v.ctx, v.application, p); err != nil {
+			return table{}, err
+		}
+		return tableOf([]approval.Approval{{Proposal: p}}, proposalColumns()...), nil
 	}
 	a.do = func(v *visit, record T, f *form) (outcome, error) {
 		p := proposalOf(record, f)
@@ -30,7 +36,10 @@ func proposing[T any](a action[T], proposalOf func(T, *form) approval.Proposal) 
 			return outcome{}, f.err
 		}
 		proposed, err := v.approvals().Propose(v.ctx, v.caller(), f.reference, p)
-		return outcome{next: pageOf(proposed.Record.Number)}, err
+		if err != nil {
+			return outcome{}, err
+		}
+		return outcome{next: pageOf(proposed.Record.Number)}, nil
 	}
 	return a
 }
@@ -38,7 +47,7 @@ func proposing[T any](a action[T], proposalOf func(T, *form) approval.Proposal) 
 func proposalColumns() []column[approval.Approval] {
 	return []column[approval.Approval]{
 		col("Kind", "类型", func(a approval.Approval) cell { return term(a.Kind) }),
-		col("About", "对象", func(a approval.Approval) cell { return named(a.Subject) }),
+		col("About", "对象", func(a approval.Approval) cell { return nameOrNumber(a.Subject) }),
 		col("Amount", "金额", func(a approval.Approval) cell { return yuan(a.Amount) }),
 		col("Reason or evidence", "原因或凭据", func(a approval.Approval) cell { return text(a.Reason) }),
 	}
@@ -53,13 +62,15 @@ func approvals() register[approval.Approval, approval.Filter] {
 	columns = append(columns, proposalColumns()...)
 	columns = append(columns,
 		col("Proposed by", "提交人", func(a record) cell { return text(a.Actor) }),
-		col("Proposed", "提交时间", func(a record) cell { return when(a.CreatedAt) }),
-		minor("Decided by", "复核人", func(a record) cell { return text(a.DecidedBy) }),
-		minor("Decided", "复核时间", func(a record) cell { return when(a.DecidedAt) }),
-		minor("Posted as", "入账单号", func(a record) cell { return either(a.Status == approval.Applied, number(a.Posting), cell{}) }),
+		col("Proposed", "提交时间", func(a record) cell { return timestamp(a.CreatedAt) }),
+		detailCol("Decided by", "复核人", func(a record) cell { return text(a.DecidedBy) }),
+		detailCol("Decided", "复核时间", func(a record) cell { return timestamp(a.DecidedAt) }),
+		detailCol("Posted as", "入账单号", func(a record) cell { return cellIf(a.Status == approval.Applied, number(a.Posting), cell{}) }),
 	)
 	return register[record, approval.Filter]{
-		tab: tab{path: "approvals", title: words{"Approvals", "复核"}}, noun: words{"Approval", "复核单"}, traced: true,
+		tab:         tab{path: "approvals", title: words{"Approvals", "复核"}},
+		noun:        words{"Approval", "复核单"},
+		hasTimeline: true,
 		empty: words{
 			"Adjustments, repayments, write-offs and outside payouts wait here for a second person.",
 			"佣金调整、登记还款、核销和线下支付提交后，在这里等待他人复核。",
@@ -70,22 +81,38 @@ func approvals() register[approval.Approval, approval.Filter] {
 		key:     func(a record) string { return a.Number },
 		find:    func(v *visit, n string) (record, error) { return approval.Find(v.ctx, v.DB, v.application, n) },
 		columns: columns,
-		actions: []action[record]{{
-			name: "approve", title: words{"Approve and post", "复核并入账"}, role: user.Finance, bulk: true, danger: true,
-			about:  words{"Exactly this amount is posted, once. You cannot approve your own.", "按所示金额入账，且只入账一次。不能复核自己提交的申请。"},
-			when:   record.Open,
-			fields: fields[record](reasonField.optional()),
-			do: func(v *visit, a record, f *form) (outcome, error) {
-				return done(v.approvals().Approve(v.ctx, v.caller(), a.Number, f.reason()))
-			},
-		}, {
-			name: "reject", title: words{"Reject", "驳回"}, role: user.Finance, bulk: true, danger: true,
-			about:  words{"Nothing is posted. You can withdraw your own in this way.", "不入账。也可用于撤回自己提交的申请。"},
-			when:   func(a record) bool { return a.Status == approval.Proposed },
-			fields: fields[record](reasonField),
-			do: func(v *visit, a record, f *form) (outcome, error) {
-				return done(v.approvals().Reject(v.ctx, v.caller(), a.Number, f.reason()))
-			},
-		}},
+		actions: []action[record]{approveProposal(), rejectProposal()},
+	}
+}
+
+func approveProposal() action[approval.Approval] {
+	return action[approval.Approval]{
+		name:       "approve",
+		title:      words{"Approve and post", "复核并入账"},
+		role:       user.Finance,
+		bulk:       true,
+		danger:     true,
+		about:      words{"Exactly this amount is posted, once. You cannot approve your own.", "按所示金额入账，且只入账一次。不能复核自己提交的申请。"},
+		offeredFor: approval.Approval.Open,
+		fields:     fields[approval.Approval](reasonField.optional()),
+		do: func(v *visit, a approval.Approval, f *form) (outcome, error) {
+			return outcomeOf(v.approvals().Approve(v.ctx, v.caller(), a.Number, f.reason()))
+		},
+	}
+}
+
+func rejectProposal() action[approval.Approval] {
+	return action[approval.Approval]{
+		name:       "reject",
+		title:      words{"Reject", "驳回"},
+		role:       user.Finance,
+		bulk:       true,
+		danger:     true,
+		about:      words{"Nothing is posted. You can withdraw your own in this way.", "不入账。也可用于撤回自己提交的申请。"},
+		offeredFor: func(a approval.Approval) bool { return a.Status == approval.Proposed },
+		fields:     fields[approval.Approval](reasonField),
+		do: func(v *visit, a approval.Approval, f *form) (outcome, error) {
+			return outcomeOf(v.approvals().Reject(v.ctx, v.caller(), a.Number, f.reason()))
+		},
 	}
 }

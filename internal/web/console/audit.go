@@ -15,18 +15,19 @@ import (
 
 func auditLog() register[audit.Record, audit.Filter] {
 	return register[audit.Record, audit.Filter]{
-		tab: tab{path: "audit-log", title: words{"Audit log", "审计日志"}, role: user.Finance}, shared: true,
+		tab:              tab{path: "audit-log", title: words{"Audit log", "审计日志"}, role: user.Finance},
+		installationWide: true,
 		list: func(v *visit, f audit.Filter, p db.Paging) (db.Page[audit.Record], error) {
 			return audit.List(v.ctx, v.DB, f, p)
 		},
 		columns: []column[audit.Record]{
-			col("Time", "时间", func(r audit.Record) cell { return when(r.CreatedAt) }),
+			col("Time", "时间", func(r audit.Record) cell { return timestamp(r.CreatedAt) }),
 			col("Actor", "操作者", func(r audit.Record) cell { return text(r.Actor) }),
 			col("Action", "操作", func(r audit.Record) cell { return cell{text: plain(r.Action), look: asNumber} }),
 			col("Subject", "对象", func(r audit.Record) cell { return numberOrText(r.Subject) }),
 			col("Reason", "原因", func(r audit.Record) cell { return text(r.Reason) }),
 			col("Changes", "变更内容", func(r audit.Record) cell { return code(changes(r, 3)) }),
-			minor("All changes", "全部变更", func(r audit.Record) cell { return code(changes(r, allChanges)) }),
+			detailCol("All changes", "全部变更", func(r audit.Record) cell { return code(changes(r, allChanges)) }),
 		},
 	}
 }
@@ -36,7 +37,7 @@ const allChanges = 1000
 // payoutPaths are where a record's JSON says who is paid, and where.
 var payoutPaths = regexp.MustCompile(`\.(payout|payee|receiver|payer|confirmation)\b`)
 
-// changes lists up to so many of the values that differ between before and after, one a line.
+// changes lists the values that an audit record changed, one on each line. It stops after most lines.
 func changes(r audit.Record, most int) string {
 	before, after := map[string]string{}, map[string]string{}
 	flatten(before, "", gjson.ParseBytes(r.Before))
@@ -45,17 +46,21 @@ func changes(r audit.Record, most int) string {
 	slices.Sort(paths)
 	var lines []string
 	for _, path := range slices.Compact(paths) {
-		was, is := before[path], after[path]
+		was := before[path]
+		is := after[path]
 		if was == is {
 			continue
 		}
 		if payoutPaths.MatchString(path) {
-			was, is = masked(was).text.en, masked(is).text.en
+			was = masked(was).text.en
+			is = masked(is).text.en
 		}
 		if len(before) > 0 {
 			is = was + " → " + is
 		}
-		lines = append(lines, strings.TrimPrefix(strings.TrimPrefix(strings.TrimSuffix(path, ".0"), ".")+": "+is, ": "))
+		// A form's values are lists, usually of one item, so the index of the first is not shown.
+		name := strings.TrimPrefix(strings.TrimSuffix(path, ".0"), ".")
+		lines = append(lines, strings.TrimPrefix(name+": "+is, ": "))
 	}
 	if len(lines) > most {
 		lines = append(lines[:most-1], lines[most-1]+" …")
@@ -63,6 +68,7 @@ func changes(r audit.Record, most int) string {
 	return strings.Join(lines, "\n")
 }
 
+// flatten adds every non-empty value in some JSON to a map, under its path, such as ".payout.wechat.account".
 func flatten(into map[string]string, path string, value gjson.Result) {
 	if value.Type != gjson.JSON {
 		if value.String() != "" {

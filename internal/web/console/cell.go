@@ -19,8 +19,8 @@ type cell struct {
 	look   look
 	href   string
 	value  tabular.Cell // what is exported, if not the text
-	number string       // a record's, which its name replaces on the page
-	secret string       // what the text masks
+	number string       // the number of a record whose name fillNames shows instead
+	secret string       // the full value, if the text is a mask
 }
 
 // look is a class in the style sheet.
@@ -34,17 +34,18 @@ const (
 	asCode   look = "code"
 	asSecret look = "secret"
 
-	// Badges.
-	neutral look = "badge"
-	good    look = "badge good"
-	busy    look = "badge busy"
-	wanting look = "badge wanting"
-	bad     look = "badge bad"
+	// The badges that show a status.
+	neutralBadge look = "badge"
+	goodBadge    look = "badge good"
+	busyBadge    look = "badge busy"
+	warningBadge look = "badge wanting"
+	badBadge     look = "badge bad"
 )
 
 func text[S ~string](s S) cell { return cell{text: plain(string(s))} }
 
-func said(en, zh string) cell { return cell{text: words{en, zh}} }
+// translated is a text of our own, in both languages.
+func translated(en, zh string) cell { return cell{text: words{en, zh}} }
 
 // prose is text that may run to several lines.
 func prose(s string) cell { return cell{text: plain(s), look: asProse} }
@@ -53,7 +54,8 @@ func code(s string) cell { return cell{text: plain(s), look: asCode} }
 
 func badge(l look, en, zh string) cell { return cell{text: words{en, zh}, look: l} }
 
-func either(condition bool, yes, no cell) cell {
+// cellIf picks one of two cells.
+func cellIf(condition bool, yes, no cell) cell {
 	if condition {
 		return yes
 	}
@@ -64,8 +66,10 @@ func yuan(amount money.Fen) cell {
 	return cell{text: plain(amount.Display()), look: asFigure, value: tabular.AmountCell(amount)}
 }
 
-// someYuan leaves a zero out.
-func someYuan(amount money.Fen) cell { return either(amount != 0, yuan(amount), cell{look: asFigure}) }
+// yuanOrBlank is an amount that is left blank if it is zero.
+func yuanOrBlank(amount money.Fen) cell {
+	return cellIf(amount != 0, yuan(amount), cell{look: asFigure})
+}
 
 func optionalYuan(amount *money.Fen) cell {
 	if amount == nil {
@@ -80,10 +84,11 @@ func quantity(amount money.Fen, unit ledger.Unit) cell {
 		return yuan(amount)
 	}
 	c := count(amount)
-	c.text = words{"%s pts", "%s 积分"}.with(c.text.en)
+	c.text = words{"%s pts", "%s 积分"}.format(c.text.en)
 	return c
 }
 
+// count is a whole number, with commas between thousands.
 func count[N ~int | ~int64](n N) cell {
 	digits := strconv.FormatInt(int64(n), 10)
 	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
@@ -92,13 +97,14 @@ func count[N ~int | ~int64](n N) cell {
 	return cell{text: plain(digits), look: asFigure, value: tabular.CountCell(int(n))}
 }
 
+// percentOf writes a rate as a percentage without the sign: 60 basis points are "0.6".
 func percentOf(rate money.Rate) string {
 	return strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%d.%02d", rate/100, rate%100), "0"), ".")
 }
 
 func percent(rate money.Rate) cell { return cell{text: plain(percentOf(rate) + "%"), look: asFigure} }
 
-func when(t time.Time) cell {
+func timestamp(t time.Time) cell {
 	if t.IsZero() {
 		return cell{}
 	}
@@ -109,26 +115,29 @@ func day(date string) cell {
 	return cell{text: plain(date), look: asTime, value: tabular.DayCell(date)}
 }
 
-// span words a length of time in its largest whole unit.
-func span(d time.Duration) cell {
+// duration shows a length of time in its largest whole unit.
+func duration(d time.Duration) cell {
 	switch {
 	case d%time.Hour == 0:
-		return cell{text: words{"%d h", "%d 小时"}.with(d / time.Hour)}
+		return cell{text: words{"%d h", "%d 小时"}.format(d / time.Hour)}
 	case d%time.Minute == 0:
-		return cell{text: words{"%d min", "%d 分钟"}.with(d / time.Minute)}
+		return cell{text: words{"%d min", "%d 分钟"}.format(d / time.Minute)}
 	}
-	return cell{text: words{"%d s", "%d 秒"}.with(d / time.Second)}
+	return cell{text: words{"%d s", "%d 秒"}.format(d / time.Second)}
 }
 
-func (c cell) to(href string) cell {
+// linkedTo makes a cell a link.
+func (c cell) linkedTo(href string) cell {
 	c.href = href
 	return c
 }
 
-// brief is the text in a table, where a number's two ends are enough.
+// brief returns a cell's text for a table, where only the two ends of one of our numbers are shown.
 func (c cell) brief() words {
-	if n := c.text.en; c.look == asNumber && len(n) == idempotency.NumberLength && strings.Trim(n, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" {
-		return plain(n[:6] + "…" + n[len(n)-4:])
+	n := c.text.en
+	isOurNumber := len(n) == idempotency.NumberLength && strings.Trim(n, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
+	if c.look != asNumber || !isOurNumber {
+		return c.text
 	}
-	return c.text
+	return plain(n[:6] + "…" + n[len(n)-4:])
 }

@@ -1,7 +1,7 @@
 // Package console serves the pages on which finance and operations staff work. Like the API, it decides nothing about money.
 //
-// Most pages come from a register, which describes one type of record once: its list, filters,
-// export, page and actions follow from that. Every route states the role that it needs.
+// Most pages come from a register, which describes one type of record once. The record's list, filters,
+// exports, page and actions are all made from that description. Every route states the role that it needs.
 package console
 
 //go:generate go tool templ generate
@@ -32,7 +32,7 @@ type Options struct {
 	Users   *user.Service
 	Sandbox bool
 
-	TrustedProxies []netip.Prefix // besides loopback, whose X-Forwarded-For is believed
+	TrustedProxies []netip.Prefix // the proxies whose X-Forwarded-For is believed; loopback always is
 }
 
 // Console is the handler of every page.
@@ -75,17 +75,20 @@ func (c *Console) handle(pattern string, role user.Role, handler func(*visit) er
 	c.handleFor(api.Timeout, pattern, role, handler)
 }
 
+// handleFor adds a route with its own time limit. A route that names no role is for every user who has logged in.
 func (c *Console) handleFor(timeout time.Duration, pattern string, role user.Role, handler func(*visit) error) {
 	role = cmp.Or(role, user.Viewer)
-	c.routes = append(c.routes, Route{pattern, role})
+	c.routes = append(c.routes, Route{Pattern: pattern, Role: role})
 	c.mux.Handle(pattern, c.serve(role, timeout, handler))
 }
 
-// policy allows nothing from elsewhere and nothing inline, so markup that slipped through could do nothing.
-const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+// contentSecurityPolicy lets a page load nothing from other sites, and run no inline script or style.
+// So if a user's text ever reached a page as markup, it could do no harm.
+const contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
+// ServeHTTP sets the security headers, and serves a page.
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
 	w.Header().Set("Referrer-Policy", "same-origin")
 	w.Header().Set("Cache-Control", "no-store")
 	if strings.HasPrefix(r.URL.Path, "/static/") {
@@ -97,19 +100,20 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (c *Console) serve(role user.Role, timeout time.Duration, handler func(*visit) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx := r.Context()
-		if r.Method == http.MethodPost { // a second click makes the browser hang up on the first, which must still finish
+		if r.Method == http.MethodPost {
+			// A second click makes the browser drop its first request, whose action must still finish.
 			ctx = context.WithoutCancel(ctx)
 		}
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		v := &visit{Console: c, ctx: ctx, w: w, r: r, query: r.URL.Query()}
 		v.chooseLanguage()
-		err := v.admit(role)
-		if err == nil {
-			v.allow(timeout)
-			err = handler(v)
+		if err := v.admit(role); err != nil {
+			v.fail(err)
+			return
 		}
-		if err != nil {
+		v.extendDeadlines(timeout)
+		if err := handler(v); err != nil {
 			v.fail(err)
 		}
 	}
@@ -118,7 +122,8 @@ func (c *Console) serve(role user.Role, timeout time.Duration, handler func(*vis
 // checkText refuses what a database could not store or compare.
 func checkText(values url.Values) error {
 	for name, texts := range values {
-		if text := strings.Join(texts, " "); !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		text := strings.Join(texts, " ")
+		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 			return fault.BadField(name, "must be UTF-8 text")
 		}
 	}

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -10,9 +11,9 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
 
-func isOpen(d discrepancy.Discrepancy) bool { return d.Status == discrepancy.Open }
+func discrepancyIsOpen(d discrepancy.Discrepancy) bool { return d.Status == discrepancy.Open }
 
-// sideOf reads one thing of a side that may be absent.
+// sideOf reads one value from the books' or the channel's side of a discrepancy. A side that has no record gives an empty cell.
 func sideOf(s *discrepancy.Side, read func(discrepancy.Side) cell) cell {
 	if s == nil {
 		return cell{}
@@ -25,92 +26,147 @@ func sideAmount(s discrepancy.Side) cell { return yuan(s.Amount) }
 func sideStatus(s discrepancy.Side) cell { return term(s.Status) }
 
 func discrepancies() register[discrepancy.Discrepancy, discrepancy.Filter] {
-	type found = discrepancy.Discrepancy
-	return register[found, discrepancy.Filter]{
-		tab: tab{path: "discrepancies", title: words{"Discrepancies", "差异"}}, noun: words{"Discrepancy", "差异"}, shared: true, traced: true,
-		empty: words{"The channels and the books have agreed so far. Nothing needs you.", "目前渠道与账本完全一致，无需处理。"},
-		list: func(v *visit, f discrepancy.Filter, p db.Paging) (db.Page[found], error) {
+	type record = discrepancy.Discrepancy
+	return register[record, discrepancy.Filter]{
+		tab:              tab{path: "discrepancies", title: words{"Discrepancies", "差异"}},
+		noun:             words{"Discrepancy", "差异"},
+		installationWide: true,
+		hasTimeline:      true,
+		empty:            words{"The channels and the books have agreed so far. Nothing needs you.", "目前渠道与账本完全一致，无需处理。"},
+		list: func(v *visit, f discrepancy.Filter, p db.Paging) (db.Page[record], error) {
 			return discrepancy.List(v.ctx, v.DB, f, p)
 		},
-		key:  func(d found) string { return d.Number },
-		find: func(v *visit, n string) (found, error) { return v.Discrepancies.Find(v.ctx, n) },
-		columns: []column[found]{
-			col("Kind", "差异类型", func(d found) cell { return term(d.Kind).to(pageOf(d.Number)) }),
-			minor("Number", "差异单号", func(d found) cell { return number(d.Number) }),
-			col("Status", "处理状态", func(d found) cell { return status(d.Status) }),
-			col("Channel", "渠道", func(d found) cell { return term(d.Channel) }),
-			minor("Merchant account", "商户账户", func(d found) cell { return text(d.MerchantAccount) }),
-			col("Type", "交易类型", func(d found) cell { return term(d.RecordType) }),
-			col("Record", "单号", func(d found) cell { return number(d.Record) }),
-			col("Books", "本地金额", func(d found) cell { return sideOf(d.Ours, sideAmount) }),
-			col("At the channel", "渠道金额", func(d found) cell { return sideOf(d.Theirs, sideAmount) }),
-			col("Gap", "差额", func(d found) cell { return yuan(d.Gap) }),
-			minor("Corrected earlier", "此前已调账", func(d found) cell { return someYuan(d.Cleared) }),
-			minor("Status in the books", "本地状态", func(d found) cell { return sideOf(d.Ours, sideStatus) }),
-			minor("Status at the channel", "渠道状态", func(d found) cell { return sideOf(d.Theirs, sideStatus) }),
-			minor("Run", "对账记录", func(d found) cell { return number(d.Reconciliation) }),
-			col("Found", "发现时间", func(d found) cell { return when(d.CreatedAt) }),
-			minor("Likely cause", "可能原因", func(d found) cell { return cell{text: words{d.Cause, d.CauseZh}, look: asProse} }),
-			minor("Resolution", "处理结果", func(d found) cell { return prose(d.Resolution) }),
+		key:  func(d record) string { return d.Number },
+		find: func(v *visit, n string) (record, error) { return v.Discrepancies.Find(v.ctx, n) },
+		columns: []column[record]{
+			col("Kind", "差异类型", func(d record) cell { return term(d.Kind).linkedTo(pageOf(d.Number)) }),
+			detailCol("Number", "差异单号", func(d record) cell { return number(d.Number) }),
+			col("Status", "处理状态", func(d record) cell { return status(d.Status) }),
+			col("Channel", "渠道", func(d record) cell { return term(d.Channel) }),
+			detailCol("Merchant account", "商户账户", func(d record) cell { return text(d.MerchantAccount) }),
+			col("Type", "交易类型", func(d record) cell { return term(d.RecordType) }),
+			col("Record", "单号", func(d record) cell { return number(d.Record) }),
+			col("Books", "本地金额", func(d record) cell { return sideOf(d.Ours, sideAmount) }),
+			col("At the channel", "渠道金额", func(d record) cell { return sideOf(d.Theirs, sideAmount) }),
+			col("Gap", "差额", func(d record) cell { return yuan(d.Gap) }),
+			detailCol("Corrected earlier", "此前已调账", func(d record) cell { return yuanOrBlank(d.Cleared) }),
+			detailCol("Status in the books", "本地状态", func(d record) cell { return sideOf(d.Ours, sideStatus) }),
+			detailCol("Status at the channel", "渠道状态", func(d record) cell { return sideOf(d.Theirs, sideStatus) }),
+			detailCol("Run", "对账记录", func(d record) cell { return number(d.Reconciliation) }),
+			col("Found", "发现时间", func(d record) cell { return timestamp(d.CreatedAt) }),
+			detailCol("Likely cause", "可能原因", func(d record) cell { return cell{text: words{d.Cause, d.CauseZh}, look: asProse} }),
+			detailCol("Resolution", "处理结果", func(d record) cell { return prose(d.Resolution) }),
 		},
 		sections: discrepancySections,
-		actions: []action[found]{{
-			name: "query", title: words{"Query again", "重新查询"}, role: user.Operator, bulk: true,
-			about: words{"The channel is asked now. If the two sides then agree, the discrepancy is repaired.", "立即向渠道查询；若双方随即一致，差异自动修复。"},
-			when: func(d found) bool {
-				return !d.Resolved() && d.RecordType.Queryable()
-			},
-			do: func(v *visit, d found, _ *form) (outcome, error) {
-				return done(v.Reconciler.Query(v.ctx, v.caller(), d.Number))
-			},
-		}, proposeCorrection(), {
-			name: "dismiss", title: words{"Dismiss", "忽略"}, role: user.Finance, bulk: true, danger: true, when: isOpen, fields: fields[found](reasonField),
-			about: words{
-				"It is closed with no entry, and is not raised again. One with a gap, or with money in suspense, first waits for a second person under Corrections.",
-				"不做任何账务处理直接关闭，且不会再次生成。有差额或挂账款项的差异，须先由他人在“调账”中复核。",
-			},
-			result: words{"recorded. One with a gap, or with money in suspense, waits for a second person.", "已提交。有差额或挂账款项的差异，须经他人复核后才会关闭。"},
-			do: func(v *visit, d found, f *form) (outcome, error) {
-				after, err := v.Corrections.DismissOrPropose(v.ctx, v.caller(), d.Number, f.reason())
-				if after.Status == discrepancy.Review { // lead to where it waits
-					return outcome{next: "/corrections?status=proposed&discrepancy=" + d.Number}, err
-				}
+		actions:  []action[record]{queryDiscrepancy(), proposeCorrection(), dismissDiscrepancy()},
+	}
+}
+
+func queryDiscrepancy() action[discrepancy.Discrepancy] {
+	return action[discrepancy.Discrepancy]{
+		name:  "query",
+		title: words{"Query again", "重新查询"},
+		role:  user.Operator,
+		bulk:  true,
+		about: words{
+			"The channel is asked now. If the two sides then agree, the discrepancy is repaired.",
+			"立即向渠道查询；若双方随即一致，差异自动修复。",
+		},
+		offeredFor: func(d discrepancy.Discrepancy) bool {
+			return !d.Resolved() && d.RecordType.Queryable()
+		},
+		do: func(v *visit, d discrepancy.Discrepancy, _ *form) (outcome, error) {
+			return outcomeOf(v.Reconciler.Query(v.ctx, v.caller(), d.Number))
+		},
+	}
+}
+
+func dismissDiscrepancy() action[discrepancy.Discrepancy] {
+	return action[discrepancy.Discrepancy]{
+		name:       "dismiss",
+		title:      words{"Dismiss", "忽略"},
+		role:       user.Finance,
+		bulk:       true,
+		danger:     true,
+		offeredFor: discrepancyIsOpen,
+		fields:     fields[discrepancy.Discrepancy](reasonField),
+		about: words{
+			"It is closed with no entry, and is not raised again. One with a gap, or with money in suspense, first waits for a second person under Corrections.",
+			"不做任何账务处理直接关闭，且不会再次生成。有差额或挂账款项的差异，须先由他人在“调账”中复核。",
+		},
+		result: words{
+			"recorded. One with a gap, or with money in suspense, waits for a second person.",
+			"已提交。有差额或挂账款项的差异，须经他人复核后才会关闭。",
+		},
+		do: func(v *visit, d discrepancy.Discrepancy, f *form) (outcome, error) {
+			after, err := v.Corrections.DismissOrPropose(v.ctx, v.caller(), d.Number, f.reason())
+			if err != nil {
 				return outcome{}, err
-			},
-		}},
+			}
+			if after.Status == discrepancy.Review { // show the correction that now awaits approval
+				return outcome{next: "/corrections?status=proposed&discrepancy=" + d.Number}, nil
+			}
+			return outcome{}, nil
+		},
 	}
 }
 
 func discrepancySections(v *visit, d discrepancy.Discrepancy) ([]section, error) {
-	sides := headed(words{"Compared", "比对项"}, words{"Books", "本地"}, words{"At the channel", "渠道"})
-	for _, aspect := range []column[discrepancy.Side]{
+	sections := []section{
+		{title: words{"Both sides", "双方记录"}, table: sidesTable(d), halfWidth: true},
+		{title: words{"History", "处理记录"}, table: historyTable(d), halfWidth: true},
+	}
+	proposed, err := corrections().section(v, correction.Filter{Discrepancy: d.Number}, "Discrepancy")
+	if err != nil {
+		return nil, err
+	}
+	if len(proposed.table.rows) > 0 {
+		sections = append(sections, proposed)
+	}
+	return sections, nil
+}
+
+// sidesTable compares what the books and the channel say. It has a row for each thing that either side knows.
+func sidesTable(d discrepancy.Discrepancy) table {
+	sides := tableWithHeadings(words{"Compared", "比对项"}, words{"Books", "本地"}, words{"At the channel", "渠道"})
+	aspects := []column[discrepancy.Side]{
 		col("Type", "类型", func(s discrepancy.Side) cell { return term(s.Type) }),
-		col("Status", "状态", sideStatus), col("Amount", "金额", sideAmount),
+		col("Status", "状态", sideStatus),
+		col("Amount", "金额", sideAmount),
 		col("Channel's fee", "渠道手续费", func(s discrepancy.Side) cell { return optionalYuan(s.Fee) }),
 		col("Number", "单号", func(s discrepancy.Side) cell { return numberOrText(s.Number) }),
-		col("Time", "时间", func(s discrepancy.Side) cell { return when(s.At) }),
-		col("Line of the bill", "账单行号", func(s discrepancy.Side) cell { return either(s.Line > 0, count(s.Line), cell{}) }),
-	} {
-		if ours, theirs := sideOf(d.Ours, aspect.cell), sideOf(d.Theirs, aspect.cell); ours.text.en+theirs.text.en != "" {
+		col("Time", "时间", func(s discrepancy.Side) cell { return timestamp(s.At) }),
+		col("Line of the bill", "账单行号", func(s discrepancy.Side) cell { return cellIf(s.Line > 0, count(s.Line), cell{}) }),
+	}
+	for _, aspect := range aspects {
+		ours := sideOf(d.Ours, aspect.cell)
+		theirs := sideOf(d.Theirs, aspect.cell)
+		if ours.text.en != "" || theirs.text.en != "" {
 			sides.add(cell{text: aspect.title}, asSide(ours), asSide(theirs))
 		}
 	}
-	all := []section{{title: words{"Both sides", "双方记录"}, table: sides, half: true}, {title: words{"History", "处理记录"}, half: true, table: tableOf(d.History,
-		col("Time", "时间", func(s discrepancy.HistoryStep) cell { return when(s.CreatedAt) }),
-		col("Step", "操作", func(s discrepancy.HistoryStep) cell {
-			return cell{text: stepWords(s.Action).and(" · ", plain(s.Actor)).and("\n", plain(s.Note)), look: asProse}
-		}),
-	)}}
-	proposed, err := corrections().section(v, correction.Filter{Discrepancy: d.Number}, "Discrepancy")
-	if len(proposed.table.rows) > 0 {
-		all = append(all, proposed)
-	}
-	return all, err
+	return sides
 }
 
-// asSide sets unlike things one above the other, so none is aligned as a figure.
+func historyTable(d discrepancy.Discrepancy) table {
+	return tableOf(d.History,
+		col("Time", "时间", func(s discrepancy.HistoryStep) cell { return timestamp(s.CreatedAt) }),
+		col("Step", "操作", func(s discrepancy.HistoryStep) cell {
+			return cell{text: stepWords(s.Action).join(" · ", plain(s.Actor)).join("\n", plain(s.Note)), look: asProse}
+		}),
+	)
+}
+
+// asSide prepares a cell for sidesTable. Its columns mix amounts with texts, so amounts are not aligned to the right.
 func asSide(c cell) cell {
-	return either(c.look == asFigure || c.text.en == "", cell{text: cmp.Or(c.text, plain("—"))}, c)
+	switch {
+	case c.text.en == "":
+		return text("—")
+	case c.look == asFigure:
+		return cell{text: c.text}
+	default:
+		return c
+	}
 }
 
 func stepWords(action string) words {
@@ -120,37 +176,67 @@ func stepWords(action string) words {
 	return wordsOf(action)
 }
 
-func proposeCorrection() action[discrepancy.Discrepancy] {
-	proposal := func(v *visit, d discrepancy.Discrepancy, f *form) (correction.Proposal, idempotency.Caller, error) {
-		p := correction.Proposal{Action: correction.Action(f.text("action")), Amount: f.amount(), Account: f.text("account")}
-		application, err := correction.ApplicationFor(v.ctx, v.DB, d, p)
-		return p, idempotency.Caller{Application: cmp.Or(application, v.application), Actor: v.user.Actor()}, cmp.Or(valid(f, p), err)
+// readCorrection reads a correction from its form. The caller that it returns acts in the application whose money is concerned.
+func readCorrection(v *visit, d discrepancy.Discrepancy, f *form) (correction.Proposal, idempotency.Caller, error) {
+	p := correction.Proposal{Action: correction.Action(f.text("action")), Amount: f.amount(), Account: f.text("account")}
+	if err := validate(f, p); err != nil {
+		return p, idempotency.Caller{}, err
 	}
+	application, err := correction.ApplicationFor(v.ctx, v.DB, d, p)
+	if err != nil {
+		return p, idempotency.Caller{}, fmt.Errorf("find the application of discrepancy %s: %w", d.Number, err)
+	}
+	return p, idempotency.Caller{Application: cmp.Or(application, v.application), Actor: v.user.Actor()}, nil
+}
+
+func proposeCorrection() action[discrepancy.Discrepancy] {
 	return action[discrepancy.Discrepancy]{
-		name: "correct", title: words{"Propose a correction", "提交调账"}, role: user.Finance, bulk: true, when: isOpen,
-		about: words{"You see the entries first, and the gap before and after. Nothing is posted until someone else approves.", "提交前可预览分录及调账前后的差额；须经他人复核后才会入账。"},
+		name:       "correct",
+		title:      words{"Propose a correction", "提交调账"},
+		role:       user.Finance,
+		bulk:       true,
+		offeredFor: discrepancyIsOpen,
+		about: words{
+			"You see the entries first, and the gap before and after. Nothing is posted until someone else approves.",
+			"提交前可预览分录及调账前后的差额；须经他人复核后才会入账。",
+		},
 		fields: fields[discrepancy.Discrepancy](
-			input("action", "What to do", "调账方式").among(
+			input("action", "What to do", "调账方式").withOptions(
 				option{string(correction.Book), words{"Book the gap between the clearing account and suspense", "补记：在清算账户与挂账之间记入差额"}},
 				option{string(correction.Adjust), words{"Move money between suspense and an account", "调整挂账：在挂账与指定账户之间划转"}},
 				option{string(correction.Reverse), words{"Reverse the payment or withdrawal", "冲正：撤销该笔支付或提现的入账"}}),
-			yuanInput("amount", "Amount", "金额", 0).optional().hinted("Booking takes the gap unless you give one. Negative moves it the other way.", "补记时默认为差额；负数表示反向。"),
-			input("account", "Account", "账户编号").optional().hinted("Whose money it is. Without one, it stays in suspense.", "款项归属的账户；留空则留在挂账。"),
-			reasonField.hinted("It also appears on the account's statement.", "同时会显示在账户明细中。")),
+			yuanInput("amount", "Amount", "金额", 0).optional().withHint(
+				"Booking takes the gap unless you give one. Negative moves it the other way.",
+				"补记时默认为差额；负数表示反向。",
+			),
+			input("account", "Account", "账户编号").optional().withHint(
+				"Whose money it is. Without one, it stays in suspense.",
+				"款项归属的账户；留空则留在挂账。",
+			),
+			reasonField.withHint("It also appears on the account's statement.", "同时会显示在账户明细中。")),
 		preview: func(v *visit, d discrepancy.Discrepancy, f *form) (table, error) {
-			p, caller, err := proposal(v, d, f)
+			p, caller, err := readCorrection(v, d, f)
 			if err != nil {
 				return table{}, err
 			}
 			c, err := v.Corrections.Preview(v.ctx, caller, d.Number, p)
-			return proposedEntries(c), err
+			if err != nil {
+				return table{}, err
+			}
+			return proposedEntries(c), nil
 		},
 		do: func(v *visit, d discrepancy.Discrepancy, f *form) (outcome, error) {
-			p, caller, err := proposal(v, d, f)
+			p, caller, err := readCorrection(v, d, f)
 			if err != nil {
 				return outcome{}, err
 			}
-			return done(v.Corrections.Propose(v.ctx, caller, correction.CorrectionRequest{Discrepancy: d.Number, Reference: f.reference, Proposal: p, Reason: f.reason()}))
+			request := correction.CorrectionRequest{
+				Discrepancy: d.Number,
+				Reference:   f.reference,
+				Proposal:    p,
+				Reason:      f.reason(),
+			}
+			return outcomeOf(v.Corrections.Propose(v.ctx, caller, request))
 		},
 	}
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"io"
 	"slices"
 
@@ -14,15 +15,18 @@ func (r register[T, F]) export(v *visit, format tabular.Format) error {
 	if err != nil {
 		return err
 	}
-	columns, headings := slices.Clone(r.columns), make([]tabular.Heading, len(r.columns))
+	columns := slices.Clone(r.columns)
+	headings := make([]tabular.Heading, len(columns))
 	for i := range columns {
-		columns[i].minor, headings[i] = false, tabular.Heading{Title: v.say(columns[i].title), Width: 24}
+		columns[i].detailOnly = false
+		headings[i] = tabular.Heading{Title: v.localize(columns[i].title), Width: 24}
 	}
 	return v.download(r.path+"."+string(format), func(out io.Writer) error {
-		file := tabular.NewWriter(format, out, v.say(r.title), headings...)
+		file := tabular.NewWriter(format, out, v.localize(r.title), headings...)
 		defer file.Close()
 		list := func(p db.Paging) (db.Page[T], error) { return r.page(v, filter, p) }
-		if err := db.EachPage(paging, list, func(records []T) error { return v.writeRows(file, tableOf(records, columns...)) }); err != nil {
+		write := func(records []T) error { return v.writeRows(file, tableOf(records, columns...)) }
+		if err := db.EachPage(paging, list, write); err != nil {
 			return err
 		}
 		return file.Finish()
@@ -39,18 +43,19 @@ func (v *visit) writeRows(file tabular.Writer, t table) error {
 			cells[i] = v.exported(c)
 		}
 		if err := file.Row(cells...); err != nil {
-			return err
+			return fmt.Errorf("write a row: %w", err)
 		}
 	}
 	return nil
 }
 
+// exported returns a cell for a file. A name that stands for a number is followed by that number.
 func (v *visit) exported(c cell) tabular.Cell {
 	switch {
 	case c.value != tabular.Cell{}:
 		return c.value
 	case c.number != "" && c.number != c.text.en:
-		return tabular.TextCell(v.say(c.text) + " (" + c.number + ")")
+		return tabular.TextCell(v.localize(c.text) + " (" + c.number + ")")
 	}
-	return tabular.TextCell(v.say(c.text))
+	return tabular.TextCell(v.localize(c.text))
 }

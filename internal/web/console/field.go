@@ -1,6 +1,7 @@
 package console
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -42,15 +43,19 @@ const (
 )
 
 const (
-	ticked    = "yes"
-	localTime = "2006-01-02T15:04"
+	ticked    = "yes"              // the value of a ticked checkbox
+	localTime = "2006-01-02T15:04" // the layout of a datetime-local input
 )
 
 func input(name, en, zh string) field { return field{name: name, label: words{en, zh}} }
 
-func (f field) as(kind inputKind) field {
+func (f field) ofKind(kind inputKind) field {
 	f.kind = kind
 	return f
+}
+
+func (f field) offers(value string) bool {
+	return slices.ContainsFunc(f.options, func(o option) bool { return o.value == value })
 }
 
 func (f field) optional() field {
@@ -58,25 +63,26 @@ func (f field) optional() field {
 	return f
 }
 
-func (f field) hinted(en, zh string) field {
+func (f field) withHint(en, zh string) field {
 	f.hint = words{en, zh}
 	return f
 }
 
-func (f field) among(options ...option) field {
-	f.kind, f.options = selectInput, options
+func (f field) withOptions(options ...option) field {
+	f.kind = selectInput
+	f.options = options
 	return f
 }
 
-func (f field) holding(value string) field {
+func (f field) withValue(value string) field {
 	f.value = value
 	return f
 }
 
-// The following start a field of one kind, with its value. A zero leaves it empty.
+// The following make a field of one kind, with its first value. A zero amount or time leaves the field empty.
 
 func yuanInput(name, en, zh string, amount money.Fen) field {
-	f := input(name, en+" (¥)", zh+"（元）").as(decimalInput)
+	f := input(name, en+" (¥)", zh+"（元）").ofKind(decimalInput)
 	if amount != 0 {
 		f.value = amount.Yuan()
 	}
@@ -84,15 +90,15 @@ func yuanInput(name, en, zh string, amount money.Fen) field {
 }
 
 func percentInput(name, en, zh string, rate money.Rate) field {
-	return input(name, en+" (%)", zh+"（%）").as(decimalInput).holding(percentOf(rate))
+	return input(name, en+" (%)", zh+"（%）").ofKind(decimalInput).withValue(percentOf(rate))
 }
 
 func countInput(name, en, zh string, n int) field {
-	return input(name, en, zh).as(decimalInput).holding(strconv.Itoa(n))
+	return input(name, en, zh).ofKind(decimalInput).withValue(strconv.Itoa(n))
 }
 
 func checkbox(name, en, zh string, on bool) field {
-	f := input(name, en, zh).as(checkInput).optional()
+	f := input(name, en, zh).ofKind(checkInput).optional()
 	if on {
 		f.value = ticked
 	}
@@ -100,7 +106,7 @@ func checkbox(name, en, zh string, on bool) field {
 }
 
 func timeField(name, en, zh string, t time.Time) field {
-	f := input(name, en+" (Beijing time)", zh+"（北京时间）").as(timeInput)
+	f := input(name, en+" (Beijing time)", zh+"（北京时间）").ofKind(timeInput)
 	if !t.IsZero() {
 		f.value = t.In(clock.Beijing).Format(localTime)
 	}
@@ -108,12 +114,12 @@ func timeField(name, en, zh string, t time.Time) field {
 }
 
 func choice[S ~string](name, en, zh string, chosen S, options []option) field {
-	return input(name, en, zh).among(options...).holding(string(chosen))
+	return input(name, en, zh).withOptions(options...).withValue(string(chosen))
 }
 
 var (
-	reasonField   = input("reason", "Reason", "原因").hinted("It goes into the audit log.", "将记入审计日志。")
-	evidenceField = input("evidence", "Evidence", "凭据").hinted("Such as the bank's receipt number.", "如银行回单号。")
+	reasonField   = input("reason", "Reason", "原因").withHint("It goes into the audit log.", "将记入审计日志。")
+	evidenceField = input("evidence", "Evidence", "凭据").withHint("Such as the bank's receipt number.", "如银行回单号。")
 	remarkField   = input("remark", "Remark", "备注").optional()
 )
 

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"iter"
 	"net/url"
 	"reflect"
@@ -9,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/web"
 )
 
 // Lists are filtered by the structs that filter them in the API, so the two cannot drift apart.
@@ -26,13 +25,18 @@ type referenceFilter struct {
 func parameters(t reflect.Type) iter.Seq2[string, reflect.StructField] {
 	return func(yield func(string, reflect.StructField) bool) {
 		for _, f := range reflect.VisibleFields(t) {
-			if name := f.Tag.Get("query"); name != "" && !yield(name, f) {
+			name := f.Tag.Get("query")
+			if name == "" {
+				continue
+			}
+			if !yield(name, f) {
 				return
 			}
 		}
 	}
 }
 
+// enumOf returns the values that a field's enum tag allows.
 func enumOf(f reflect.StructField) []string {
 	return strings.FieldsFunc(f.Tag.Get("enum"), func(r rune) bool { return r == ',' })
 }
@@ -49,32 +53,38 @@ func optionsOf[T any](fieldName string) (all []option) {
 // filtersOf returns the controls for a filter: the days, then choices, then what is typed.
 func filtersOf[F any](v *visit, dated bool) (all []field) {
 	if dated {
-		all = append(all, input("from", "From", "开始日期").as(dateInput), input("to", "To", "结束日期").as(dateInput))
+		all = append(all, input("from", "From", "开始日期").ofKind(dateInput), input("to", "To", "结束日期").ofKind(dateInput))
 	}
 	var typed []field
 	for name, f := range parameters(reflect.TypeFor[F]()) {
 		control := field{name: name, label: wordsOf(name)}
 		switch {
 		case f.Type.Kind() == reflect.Bool:
-			typed = append(typed, control.as(checkInput))
+			typed = append(typed, control.ofKind(checkInput))
 		case f.Tag.Get("enum") != "":
-			all = append(all, control.among(optionsOf[F](f.Name)...).optional())
+			all = append(all, control.withOptions(optionsOf[F](f.Name)...).optional())
 		default:
 			typed = append(typed, control)
 		}
 	}
 	all = append(all, typed...)
 	for i := range all {
-		all[i].value, all[i].isOptional = v.query.Get(all[i].name), true
+		all[i].value = v.query.Get(all[i].name)
+		all[i].isOptional = true
 	}
 	return all
 }
 
+// readFilter reads a list's filter, days and cursor from a query. The filter's fields are strings or booleans.
 func readFilter[F any](query url.Values) (filter F, paging db.Paging, err error) {
 	for name, f := range parameters(reflect.TypeFor[F]()) {
-		given, target := strings.TrimSpace(query.Get(name)), reflect.ValueOf(&filter).Elem().FieldByIndex(f.Index)
-		switch values := enumOf(f); {
-		case given == "":
+		given := strings.TrimSpace(query.Get(name))
+		if given == "" {
+			continue
+		}
+		target := reflect.ValueOf(&filter).Elem().FieldByIndex(f.Index)
+		values := enumOf(f)
+		switch {
 		case f.Type.Kind() == reflect.Bool:
 			target.SetBool(true)
 		case len(values) > 0 && !slices.Contains(values, given):
@@ -90,35 +100,37 @@ func readFilter[F any](query url.Values) (filter F, paging db.Paging, err error)
 
 // readDays turns the first and the last day of a query into a span of time. Either end may be open.
 func readDays(query url.Values) (since, until time.Time, err error) {
-	since, sinceErr := readDay("from", query.Get("from"))
-	if until, err = readDay("to", query.Get("to")); !until.IsZero() {
-		if until = until.AddDate(0, 0, 1); !until.After(since) {
-			err = fault.BadField("to", "must not be before the first day")
+	if first := query.Get("from"); first != "" {
+		since, err = web.ParseDay("from", first)
+		if err != nil {
+			return time.Time{}, time.Time{}, err
 		}
 	}
-	return since, until, cmp.Or(sinceErr, err)
-}
-
-func readDay(name, text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
+	last := query.Get("to")
+	if last == "" {
+		return since, time.Time{}, nil
 	}
-	start, err := clock.ParseDate(text)
-	if err != nil || start.Year() < 1971 || start.Year() > 9998 {
-		return time.Time{}, fault.BadField(name, "must be a day such as 2026-01-05")
+	lastDay, err := web.ParseDay("to", last)
+	if err != nil {
+		return time.Time{}, time.Time{}, err
 	}
-	return start, nil
+	if lastDay.Before(since) {
+		return time.Time{}, time.Time{}, fault.BadField("to", "must not be before the first day")
+	}
+	return since, lastDay.AddDate(0, 0, 1), nil
 }
 
 // queryOf is the reverse of readFilter.
-func queryOf(filter reflect.Value) url.Values {
+func queryOf[F any](filter F) url.Values {
 	query := url.Values{}
-	for name, f := range parameters(filter.Type()) {
-		switch value := filter.FieldByIndex(f.Index); {
-		case value.IsZero():
-		case f.Type.Kind() == reflect.Bool:
+	for name, f := range parameters(reflect.TypeFor[F]()) {
+		value := reflect.ValueOf(filter).FieldByIndex(f.Index)
+		if value.IsZero() {
+			continue
+		}
+		if f.Type.Kind() == reflect.Bool {
 			query.Set(name, ticked)
-		default:
+		} else {
 			query.Set(name, value.String())
 		}
 	}

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"mime/multipart"
@@ -11,12 +10,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/web"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
@@ -24,14 +25,14 @@ import (
 type form struct {
 	values    url.Values
 	file      *multipart.FileHeader
-	reference string // the same for every copy of this form, and one record
+	reference string // the idempotency key for the current record; every copy of this form has the same
 	err       error
 }
 
 // maxLine is the API's limit on reasons and remarks. Longer fields have schemas of their own.
 const maxLine = 256
 
-// readForm reads a body of at most so many bytes. A large upload waits on disk until the visit ends.
+// readForm reads a body of at most limit bytes. A large upload is kept on disk until the request ends.
 func (v *visit) readForm(limit int64) (*form, error) {
 	if limit > maxForm {
 		if err := api.Uploading(v.ctx); err != nil {
@@ -40,9 +41,13 @@ func (v *visit) readForm(limit int64) (*form, error) {
 	}
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
 	err := v.r.ParseMultipartForm(maxForm)
+	if errors.Is(err, http.ErrNotMultipart) {
+		err = nil // a URL-encoded form has been parsed all the same
+	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, fault.BadField("file", "may be %d MiB at most", max(limit>>20, 1))
-	} else if err != nil && !errors.Is(err, http.ErrNotMultipart) {
+	}
+	if err != nil {
 		return nil, fault.BadField("form", "did not arrive whole; send it again")
 	}
 	f := &form{values: v.r.PostForm}
@@ -55,14 +60,18 @@ func (v *visit) readForm(limit int64) (*form, error) {
 	return f, checkText(f.values)
 }
 
+// reject notes a mistake in a field, unless an earlier one has been noted.
 func (f *form) reject(name, format string, args ...any) {
-	f.err = cmp.Or[error](f.err, fault.BadField(name, format, args...))
+	if f.err == nil {
+		f.err = fault.BadField(name, format, args...)
+	}
 }
 
-// check refuses what the browser should have: a missing answer, or one that was not offered.
+// check repeats the browser's own checks. It refuses a missing answer, one that was not offered, and one that is too long.
 func (f *form) check(fields []field) error {
 	for _, field := range fields {
 		given := f.text(field.name)
+		isOneLine := field.name == reasonField.name || field.name == evidenceField.name
 		switch {
 		case field.kind == fileInput:
 			if f.file == nil {
@@ -70,30 +79,40 @@ func (f *form) check(fields []field) error {
 			}
 		case given == "" && !field.isOptional:
 			f.reject(field.name, "is required")
-		case given != "" && field.kind == selectInput && !slices.ContainsFunc(field.options, func(o option) bool { return o.value == given }):
+		case given != "" && field.kind == selectInput && !field.offers(given):
 			f.reject(field.name, "is none of the choices")
-		case (field.name == reasonField.name || field.name == evidenceField.name) && len([]rune(given)) > maxLine:
+		case isOneLine && utf8.RuneCountInString(given) > maxLine:
 			f.reject(field.name, "may have %d characters at most", maxLine)
 		}
 	}
 	return f.err
 }
 
-// valid returns the form's first mistake, or else what the API would object to in the request made of it.
-func valid[R any](f *form, request R) error { return cmp.Or(f.err, api.Check(request)) }
+// validate returns the form's first mistake, or else what the API would object to in the request made of it.
+func validate[R any](f *form, request R) error {
+	if f.err != nil {
+		return f.err
+	}
+	return api.Check(request)
+}
 
 func (f *form) text(name string) string { return strings.TrimSpace(f.values.Get(name)) }
+
+func (f *form) fileName() string { return strings.ToValidUTF8(f.file.Filename, "?") }
 
 func (f *form) reason() string { return f.text(reasonField.name) }
 
 func (f *form) ticked(name string) bool { return f.text(name) != "" }
 
-// A comma counts only between thousands: "12,5" is a slip, and not 125.
+// grouped matches a number with commas between thousands. Any other comma is refused: "12,5" is a typing mistake, and not 125.
 var grouped = regexp.MustCompile(`^-?\d{1,3}(,\d{3})+(\.\d*)?$`)
 
-// decimal reads a number, with or without its unit's sign, as a count of 10^-places. Nothing is 0.
+// decimal reads a number as a count of 10^-places, so "1.5" with two places is 150. An empty text is 0.
+// It accepts the unit's sign, such as ¥, and the full-width digits that a Chinese keyboard types.
 func (f *form) decimal(name, text, sign string, places int, example string) int64 {
-	if text = strings.TrimSpace(strings.Replace(width.Fold.String(text), sign, "", 1)); text == "" {
+	text = width.Fold.String(text)
+	text = strings.TrimSpace(strings.Replace(text, sign, "", 1))
+	if text == "" {
 		return 0
 	}
 	if grouped.MatchString(text) {
@@ -116,7 +135,7 @@ func (f *form) percentIn(name, text string) money.Rate {
 
 func (f *form) yuan(name string) money.Fen { return f.yuanIn(name, f.text(name)) }
 
-// amount is money to be moved. A request takes 0 for "not given", so a zero that was typed must not reach it.
+// amount reads the money to be moved. It refuses a typed zero, because to the services 0 means "not given", which can mean all of it.
 func (f *form) amount() money.Fen {
 	amount := f.yuan("amount")
 	if amount == 0 && f.text("amount") != "" {
@@ -135,9 +154,14 @@ func (f *form) time(name string) time.Time {
 	if f.text(name) == "" {
 		return time.Time{}
 	}
+	const expected = "must be a day and a time"
 	t, err := time.ParseInLocation(localTime, f.text(name), clock.Beijing)
-	if err != nil || t.Year() < 1971 || t.Year() > 9998 {
-		f.reject(name, "must be a day and a time")
+	if err != nil {
+		f.reject(name, expected)
+		return time.Time{}
+	}
+	if !web.Storable(t) {
+		f.reject(name, expected)
 	}
 	return t
 }
@@ -157,9 +181,14 @@ func (f *form) filled(fields []field) []field {
 func (f *form) entered(fields []field) url.Values {
 	kept := url.Values{}
 	for _, field := range fields {
-		if field.kind == fileInput {
-			kept.Set(field.name, strings.ToValidUTF8(f.file.Filename, "?"))
-		} else if field.kind != passwordInput && field.kind != hiddenInput && field.name != reasonField.name && f.text(field.name) != "" {
+		switch {
+		case field.kind == fileInput:
+			kept.Set(field.name, f.fileName())
+		case field.kind == passwordInput, field.kind == hiddenInput:
+		// These hold secrets.
+		case field.name == reasonField.name:
+		// The audit log has a column of its own for the reason.
+		case f.text(field.name) != "":
 			kept[field.name] = f.values[field.name]
 		}
 	}

@@ -11,7 +11,8 @@ func showLogin(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.show(loginPage(v, "", nil, len(everyone) == 0))
+	noUsers := len(everyone) == 0
+	return v.show(loginPage(v, "", nil, noUsers))
 }
 
 func logIn(v *visit) error {
@@ -20,16 +21,19 @@ func logIn(v *visit) error {
 		return err
 	}
 	tokens, err := v.Users.LogIn(v.ctx, user.Login{
-		Name: f.text("name"), Password: f.values.Get("password"), Code: f.text("code"),
-		Address: clientAddress(v.r, v.TrustedProxies), Browser: v.cookie(browserCookie),
+		Name:     f.text("name"),
+		Password: f.values.Get("password"),
+		Code:     f.text("code"),
+		Address:  clientAddress(v.r, v.TrustedProxies),
+		Browser:  v.cookie(browserCookie),
 	})
 	if err != nil {
 		p := v.problemOf(err)
-		return v.answer(p.status, loginPage(v, f.text("name"), &p, false))
+		return v.render(p.status, loginPage(v, f.text("name"), &p, false))
 	}
 	v.setCookie(sessionCookie, tokens.Session, 0)
 	v.setCookie(browserCookie, tokens.Browser, user.BrowserLife)
-	return v.redirect(local(v.query.Get("next"), "/"))
+	return v.redirect(localPath(v.query.Get("next"), "/"))
 }
 
 func logOut(v *visit) error {

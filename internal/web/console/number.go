@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"net/url"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -18,40 +19,73 @@ func numberIn(register, n string) cell {
 	return cell{text: plain(n), look: asNumber, href: pathTo(register, n)}
 }
 
+// registerOf maps the first two letters of a number to the path of its register.
 var registerOf = map[idempotency.Collection]string{
-	idempotency.Accounts: "accounts", idempotency.Transactions: "transactions", idempotency.Refunds: "transactions", idempotency.Reversals: "transactions",
-	idempotency.Captures: "transactions", idempotency.Postings: "transactions", idempotency.Openings: "transactions", idempotency.Repayments: "transactions",
-	idempotency.WriteOffs: "transactions", idempotency.Holds: "holds", idempotency.SystemHolds: "holds",
-	idempotency.Payments: "payments", idempotency.PaymentRefunds: "refunds", idempotency.SystemRefunds: "refunds", idempotency.Withdrawals: "withdrawals",
-	idempotency.PaymentLists: "payment-lists", idempotency.Discrepancies: "discrepancies", idempotency.Corrections: "corrections", idempotency.Runs: "reconciliations",
-	idempotency.Leaders: "leaders", idempotency.Campaigns: "campaigns", idempotency.Orders: "orders", idempotency.Commissions: "commissions",
-	idempotency.Adjustments: "commissions", idempotency.Sheets: "sheets", idempotency.Debts: "debts", idempotency.Promoters: "promoters",
-	idempotency.Rebates: "rebates", idempotency.SubOrders: "sub-orders", idempotency.RebateImports: "rebate-imports", idempotency.NetworkPayouts: "network-payouts",
-	idempotency.Approvals: "approvals",
+	idempotency.Accounts:       "accounts",
+	idempotency.Transactions:   "transactions",
+	idempotency.Refunds:        "transactions",
+	idempotency.Reversals:      "transactions",
+	idempotency.Captures:       "transactions",
+	idempotency.Postings:       "transactions",
+	idempotency.Openings:       "transactions",
+	idempotency.Repayments:     "transactions",
+	idempotency.WriteOffs:      "transactions",
+	idempotency.Holds:          "holds",
+	idempotency.SystemHolds:    "holds",
+	idempotency.Payments:       "payments",
+	idempotency.PaymentRefunds: "refunds",
+	idempotency.SystemRefunds:  "refunds",
+	idempotency.Withdrawals:    "withdrawals",
+	idempotency.PaymentLists:   "payment-lists",
+	idempotency.Discrepancies:  "discrepancies",
+	idempotency.Corrections:    "corrections",
+	idempotency.Runs:           "reconciliations",
+	idempotency.Leaders:        "leaders",
+	idempotency.Campaigns:      "campaigns",
+	idempotency.Orders:         "orders",
+	idempotency.Commissions:    "commissions",
+	idempotency.Adjustments:    "commissions",
+	idempotency.Sheets:         "sheets",
+	idempotency.Debts:          "debts",
+	idempotency.Promoters:      "promoters",
+	idempotency.Rebates:        "rebates",
+	idempotency.SubOrders:      "sub-orders",
+	idempotency.RebateImports:  "rebate-imports",
+	idempotency.NetworkPayouts: "network-payouts",
+	idempotency.Approvals:      "approvals",
+}
+
+// registerFor returns the path of the register that has the record with one of our numbers, or "".
+func registerFor(n string) string {
+	if len(n) != idempotency.NumberLength {
+		return ""
+	}
+	return registerOf[idempotency.Collection(n[:2])]
 }
 
 // pageOf returns the page of the record that has one of our numbers, or "".
 func pageOf(n string) string {
-	if register := registerOf[idempotency.Collection(n[:min(len(n), 2)])]; register != "" && len(n) == idempotency.NumberLength {
-		return pathTo(register, n)
+	register := registerFor(n)
+	if register == "" {
+		return ""
 	}
-	return ""
+	return pathTo(register, n)
 }
 
 // number links any number to its record or, if that has no page, to its timeline.
 func number(n string) cell {
-	if href := pageOf(n); href != "" || n == "" {
-		return cell{text: plain(n), look: asNumber, href: href}
+	if n == "" {
+		return cell{look: asNumber}
 	}
-	return cell{text: plain(n), look: asNumber, href: searchFor(n)}
+	return cell{text: plain(n), look: asNumber, href: cmp.Or(pageOf(n), searchFor(n))}
 }
 
-// named is number for an account, a leader, a promoter or a campaign, which people know by name.
-func named(n string) cell {
+// nameOrNumber is number for an account, a leader, a promoter or a campaign, which people know by name.
+func nameOrNumber(n string) cell {
 	c := number(n)
 	c.number = n
 	return c
 }
 
 // numberOrText is for a value that is a record's number only sometimes.
-func numberOrText(s string) cell { return either(pageOf(s) != "", number(s), text(s)) }
+func numberOrText(s string) cell { return cellIf(pageOf(s) != "", number(s), text(s)) }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -12,7 +11,7 @@ import (
 // pageFrom pages a short list that is wholly in memory.
 func pageFrom[T any](all []T, p db.Paging, keep func(T) bool) db.Page[T] {
 	all = slices.DeleteFunc(slices.Clone(all), func(record T) bool { return !keep(record) })
-	skip, _ := strconv.Atoi(p.Cursor)
+	skip, _ := strconv.Atoi(p.Cursor) // any other cursor means the first page
 	all = all[min(max(skip, 0), len(all)):]
 	if len(all) <= p.Limit {
 		return db.Page[T]{Items: all}
@@ -28,14 +27,18 @@ func mapPage[T, U any](page db.Page[T], convert func(T) U) db.Page[U] {
 	return mapped
 }
 
-// findIn finds a record in a list that is wholly in memory, unless loading that failed.
-func findIn[T any](all []T, failure error, key func(T) string, wanted string) (record T, err error) {
-	i := slices.IndexFunc(all, func(record T) bool { return key(record) == wanted })
+// findIn finds the record with a key in a list that is wholly in memory.
+func findIn[T any](all []T, keyOf func(T) string, key string) (T, error) {
+	i := slices.IndexFunc(all, func(record T) bool { return keyOf(record) == key })
 	if i < 0 {
-		return record, cmp.Or[error](failure, fault.Missing("record", wanted))
+		var zero T
+		return zero, fault.Missing("record", key)
 	}
-	return all[i], failure
+	return all[i], nil
 }
 
-// wanted reports whether a value passes a filter, which lets all through if it is empty.
-func wanted[S comparable](filter, value S) bool { return cmp.Or(filter, value) == value }
+// passesFilter reports whether a value passes a filter. An empty filter lets every value through.
+func passesFilter[S comparable](filter, value S) bool {
+	var empty S
+	return filter == empty || filter == value
+}

@@ -16,28 +16,31 @@ import (
 )
 
 func feeRules() mountable {
-	type r = fee.FeeRule
-	return rulesOf(ruleType[r]{
-		title: words{"Fees", "手续费"}, role: user.Finance, header: func(r r) rule.Header { return r.Header }, fields: feeFields, read: readFeeRule,
-		empty: words{"Everything is free until you add a rule.", "未添加规则前，所有交易均不收取手续费。"},
-		columns: []column[r]{
-			col("Kind", "交易类型", func(r r) cell { return term(r.Kind) }),
-			col("Merchant", "商户", func(r r) cell { return orAll(text(r.Merchant)) }),
-			col("User level", "用户等级", func(r r) cell { return orAll(text(r.Level)) }),
-			col("Channel", "渠道", func(r r) cell { return orAll(term(r.Channel)) }),
-			col("Rates", "费率", func(r r) cell {
+	return rulesOf(ruleType[fee.FeeRule]{
+		title:  words{"Fees", "手续费"},
+		role:   user.Finance,
+		header: func(r fee.FeeRule) rule.Header { return r.Header },
+		fields: feeFields,
+		read:   readFeeRule,
+		empty:  words{"Everything is free until you add a rule.", "未添加规则前，所有交易均不收取手续费。"},
+		columns: []column[fee.FeeRule]{
+			col("Kind", "交易类型", func(r fee.FeeRule) cell { return term(r.Kind) }),
+			col("Merchant", "商户", func(r fee.FeeRule) cell { return orAll(text(r.Merchant)) }),
+			col("User level", "用户等级", func(r fee.FeeRule) cell { return orAll(text(r.Level)) }),
+			col("Channel", "渠道", func(r fee.FeeRule) cell { return orAll(term(r.Channel)) }),
+			col("Rates", "费率", func(r fee.FeeRule) cell {
 				tiers := cell{look: asProse}
 				for _, t := range r.Tiers {
-					tiers.text = tiers.text.and("\n", words{"%s%% from %s", "%[2]s 起 %[1]s%%"}.with(percentOf(t.RateBP), t.From.Display()))
+					tiers.text = tiers.text.join("\n", words{"%s%% from %s", "%[2]s 起 %[1]s%%"}.format(percentOf(t.RateBP), t.From.Display()))
 				}
 				return tiers
 			}),
-			minor("Fixed part", "固定费用", func(r r) cell { return someYuan(r.Fixed) }),
-			col("Minimum", "最低", func(r r) cell { return someYuan(r.Minimum) }),
-			col("Maximum", "最高", func(r r) cell { return someYuan(r.Maximum) }),
-			minor("Rounding", "取整方式", func(r r) cell { return term(r.Rounding) }),
-			minor("On a refund", "退款时", func(r r) cell {
-				return either(r.KeptOnRefund, said("Kept", "不退手续费"), said("Returned pro rata", "按比例退还"))
+			detailCol("Fixed part", "固定费用", func(r fee.FeeRule) cell { return yuanOrBlank(r.Fixed) }),
+			col("Minimum", "最低", func(r fee.FeeRule) cell { return yuanOrBlank(r.Minimum) }),
+			col("Maximum", "最高", func(r fee.FeeRule) cell { return yuanOrBlank(r.Maximum) }),
+			detailCol("Rounding", "取整方式", func(r fee.FeeRule) cell { return term(r.Rounding) }),
+			detailCol("On a refund", "退款时", func(r fee.FeeRule) cell {
+				return cellIf(r.KeptOnRefund, translated("Kept", "不退手续费"), translated("Returned pro rata", "按比例退还"))
 			}),
 		},
 	})
@@ -50,25 +53,41 @@ func feeFields(r fee.FeeRule) []field {
 	}
 	return []field{
 		choice("kind", "Kind", "交易类型", r.Kind, optionsOf[fee.FeeRule]("Kind")),
-		input("tiers", "Rates", "阶梯费率").as(linesInput).holding(cmp.Or(strings.Join(tiers, "\n"), "0.00  0.6%")).hinted(
-			"One tier a line: the yuan that it starts from, and its rate. The whole amount takes the rate of the tier that it falls in.", "每行一档：起始金额（元）和费率。整笔金额按其所在档位的费率计算。"),
-		yuanInput("fixed", "Fixed part", "固定费用", r.Fixed).optional(), yuanInput("minimum", "Minimum", "最低", r.Minimum).optional(), yuanInput("maximum", "Maximum", "最高", r.Maximum).optional(),
+		input("tiers", "Rates", "阶梯费率").ofKind(linesInput).withValue(cmp.Or(strings.Join(tiers, "\n"), "0.00  0.6%")).withHint(
+			"One tier a line: the yuan that it starts from, and its rate. The whole amount takes the rate of the tier that it falls in.",
+			"每行一档：起始金额（元）和费率。整笔金额按其所在档位的费率计算。",
+		),
+		yuanInput("fixed", "Fixed part", "固定费用", r.Fixed).optional(),
+		yuanInput("minimum", "Minimum", "最低", r.Minimum).optional(),
+		yuanInput("maximum", "Maximum", "最高", r.Maximum).optional(),
 		choice("rounding", "Rounding", "取整方式", r.Rounding, optionsOf[fee.FeeRule]("Rounding")),
 		checkbox("kept_on_refund", "Keep the fee on a refund", "退款时不退手续费", r.KeptOnRefund),
-		input("merchant", "Only for this merchant", "仅限商户").holding(r.Merchant).optional(), levelField(r.Level),
+		input("merchant", "Only for this merchant", "仅限商户").withValue(r.Merchant).optional(),
+		levelField(r.Level),
 		choice("channel", "Channel", "渠道", r.Channel, optionsOf[fee.FeeRule]("Channel")).optional(),
 	}
 }
 
 func readFeeRule(f *form, h rule.Header) fee.FeeRule {
 	r := fee.FeeRule{
-		Header: h, Kind: ledger.Kind(f.text("kind")), Merchant: f.text("merchant"), Level: f.text("level"), Channel: channel.Name(f.text("channel")),
-		Fixed: f.yuan("fixed"), Minimum: f.yuan("minimum"), Maximum: f.yuan("maximum"), Rounding: money.Rounding(f.text("rounding")), KeptOnRefund: f.ticked("kept_on_refund"),
+		Header:       h,
+		Kind:         ledger.Kind(f.text("kind")),
+		Merchant:     f.text("merchant"),
+		Level:        f.text("level"),
+		Channel:      channel.Name(f.text("channel")),
+		Fixed:        f.yuan("fixed"),
+		Minimum:      f.yuan("minimum"),
+		Maximum:      f.yuan("maximum"),
+		Rounding:     money.Rounding(f.text("rounding")),
+		KeptOnRefund: f.ticked("kept_on_refund"),
 	}
 	for line := range strings.Lines(f.text("tiers")) {
-		if parts := strings.Fields(line); len(parts) == 2 {
+		parts := strings.Fields(line)
+		switch len(parts) {
+		case 0: // a blank line
+		case 2:
 			r.Tiers = append(r.Tiers, fee.Tier{From: f.yuanIn("tiers", parts[0]), RateBP: f.percentIn("tiers", parts[1])})
-		} else if len(parts) > 0 {
+		default:
 			f.reject("tiers", "must have an amount and a rate on each line, such as: 1000 0.5%%")
 		}
 	}
@@ -76,51 +95,71 @@ func readFeeRule(f *form, h rule.Header) fee.FeeRule {
 }
 
 func commissionRules() mountable {
-	type r = order.CommissionRule
-	return rulesOf(ruleType[r]{
-		title: words{"Commissions", "佣金规则"}, role: user.Finance, header: func(r r) rule.Header { return r.Header },
-		empty: words{"The defaults hold. Add a rule to change how long commissions stay frozen, or the platform's least share.", "当前使用默认设置。如需调整佣金冻结期或平台最低分成，请新增规则。"},
-		columns: []column[r]{
-			col("Category", "类目", func(r r) cell { return orAll(text(r.Category)) }),
-			col("Days frozen", "冻结天数", func(r r) cell { return count(r.FreezeDays) }),
-			col("Platform's least share", "平台最低分成", func(r r) cell { return percent(r.MinPlatformBP) }),
+	return rulesOf(ruleType[order.CommissionRule]{
+		title:  words{"Commissions", "佣金规则"},
+		role:   user.Finance,
+		header: func(r order.CommissionRule) rule.Header { return r.Header },
+		empty: words{
+			"The defaults hold. Add a rule to change how long commissions stay frozen, or the platform's least share.",
+			"当前使用默认设置。如需调整佣金冻结期或平台最低分成，请新增规则。",
 		},
-		fields: func(r r) []field {
+		columns: []column[order.CommissionRule]{
+			col("Category", "类目", func(r order.CommissionRule) cell { return orAll(text(r.Category)) }),
+			col("Days frozen", "冻结天数", func(r order.CommissionRule) cell { return count(r.FreezeDays) }),
+			col("Platform's least share", "平台最低分成", func(r order.CommissionRule) cell { return percent(r.MinPlatformBP) }),
+		},
+		fields: func(r order.CommissionRule) []field {
 			return []field{
-				input("category", "Category", "类目").holding(r.Category).optional(), countInput("freeze_days", "Days frozen", "冻结天数", cmp.Or(r.FreezeDays, 7)).hinted("From 7 to 15.", "7 至 15 天。"),
+				input("category", "Category", "类目").withValue(r.Category).optional(),
+				countInput("freeze_days", "Days frozen", "冻结天数", cmp.Or(r.FreezeDays, 7)).withHint("From 7 to 15.", "7 至 15 天。"),
 				percentInput("min_platform_rate_bp", "Platform's least share", "平台最低分成", r.MinPlatformBP),
 			}
 		},
-		read: func(f *form, h rule.Header) r {
-			return r{Header: h, Category: f.text("category"), FreezeDays: f.count("freeze_days"), MinPlatformBP: f.percent("min_platform_rate_bp")}
+		read: func(f *form, h rule.Header) order.CommissionRule {
+			return order.CommissionRule{
+				Header:        h,
+				Category:      f.text("category"),
+				FreezeDays:    f.count("freeze_days"),
+				MinPlatformBP: f.percent("min_platform_rate_bp"),
+			}
 		},
 	})
 }
 
-func shareRules() mountable {
-	type r = rebate.Rule
-	return rulesOf(ruleType[r]{
-		title: words{"Rebates", "返利规则"}, role: user.Finance, header: func(r r) rule.Header { return r.Header },
-		empty: words{"Promoters get nothing until you add a rule that gives them a share.", "未添加规则前，推广者不会获得返利。"},
-		columns: []column[r]{
-			col("Network", "联盟", func(r r) cell { return orAll(term(r.Network)) }),
-			col("Promoter", "推广者", func(r r) cell { return orAll(named(r.Promoter)) }),
-			col("Share", "分成比例", func(r r) cell { return percent(r.ShareBP) }),
-			col("Can be spent", "何时可用", func(r r) cell { return term(r.Spendable) }),
-			col("Settled from", "起始结算月份", func(r r) cell { return text(r.SettledFrom) }),
+func rebateRules() mountable {
+	return rulesOf(ruleType[rebate.Rule]{
+		title:  words{"Rebates", "返利规则"},
+		role:   user.Finance,
+		header: func(r rebate.Rule) rule.Header { return r.Header },
+		empty:  words{"Promoters get nothing until you add a rule that gives them a share.", "未添加规则前，推广者不会获得返利。"},
+		columns: []column[rebate.Rule]{
+			col("Network", "联盟", func(r rebate.Rule) cell { return orAll(term(r.Network)) }),
+			col("Promoter", "推广者", func(r rebate.Rule) cell { return orAll(nameOrNumber(r.Promoter)) }),
+			col("Share", "分成比例", func(r rebate.Rule) cell { return percent(r.ShareBP) }),
+			col("Can be spent", "何时可用", func(r rebate.Rule) cell { return term(r.Spendable) }),
+			col("Settled from", "起始结算月份", func(r rebate.Rule) cell { return text(r.SettledFrom) }),
 		},
-		fields: func(r r) []field {
+		fields: func(r rebate.Rule) []field {
 			return []field{
-				percentInput("share_bp", "Share", "分成比例", r.ShareBP), choice("spendable", "Can be spent", "何时可用", r.Spendable, optionsOf[rebate.Rule]("Spendable")),
-				networkField.holding(string(r.Network)).optional(), input("promoter", "Only for this promoter's number", "仅限推广者（编号）").holding(r.Promoter).optional(),
-				input("settled_from", "Settled from", "起始结算月份").as(monthInput).holding(r.SettledFrom).optional().
-					hinted("Orders settled before this month are not credited. Without it, the month of the first rule.", "此前结算的订单不入账。留空表示第一条返利规则的月份。"),
+				percentInput("share_bp", "Share", "分成比例", r.ShareBP),
+				choice("spendable", "Can be spent", "何时可用", r.Spendable, optionsOf[rebate.Rule]("Spendable")),
+				networkField.withValue(string(r.Network)).optional(),
+				input("promoter", "Only for this promoter's number", "仅限推广者（编号）").withValue(r.Promoter).optional(),
+				input("settled_from", "Settled from", "起始结算月份").ofKind(monthInput).withValue(r.SettledFrom).optional().
+					withHint(
+						"Orders settled before this month are not credited. Without it, the month of the first rule.",
+						"此前结算的订单不入账。留空表示第一条返利规则的月份。",
+					),
 			}
 		},
-		read: func(f *form, h rule.Header) r {
-			return r{
-				Header: h, Network: network.Name(f.text("network")), Promoter: f.text("promoter"), ShareBP: f.percent("share_bp"),
-				Spendable: rebate.Spendable(f.text("spendable")), SettledFrom: f.text("settled_from"),
+		read: func(f *form, h rule.Header) rebate.Rule {
+			return rebate.Rule{
+				Header:      h,
+				Network:     network.Name(f.text("network")),
+				Promoter:    f.text("promoter"),
+				ShareBP:     f.percent("share_bp"),
+				Spendable:   rebate.Spendable(f.text("spendable")),
+				SettledFrom: f.text("settled_from"),
 			}
 		},
 	})

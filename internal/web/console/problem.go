@@ -19,69 +19,29 @@ type problem struct {
 	field  string
 }
 
-var advice = map[string]words{
-	"invalid_request":     {"Something that was entered cannot be used. Correct it and try again.", "填写的内容有误，请更正后重试。"},
-	"not_found":           {"There is nothing here. Check the number, or search for it above.", "没有找到。请核对单号，或使用上方的搜索。"},
-	"missing_role":        {"Your role does not allow this. Ask an administrator.", "你的角色无权执行此操作，请联系管理员。"},
-	"cross_site":          {"This was sent from another site, and was refused. Open the console and try again.", "请求来自其他网站，已被拒绝。请从控制台内重试。"},
-	"wrong_login":         {"The name, password or one-time code is wrong.", "用户名、密码或动态验证码不正确。"},
-	"wrong_password":      {"That is not your current password.", "当前密码不正确。"},
-	"wrong_code":          {"That code is wrong. Check the phone's clock, and enter the next one.", "验证码不正确。请检查手机时间，并输入新的验证码。"},
-	"too_many_attempts":   {"Too many wrong attempts. Wait 15 minutes, or ask an administrator for a new password.", "错误次数过多。请 15 分钟后再试，或请管理员重置密码。"},
-	"codes_unreadable":    {"Your one-time codes cannot be checked, because the service has another secret key. Ask an administrator to reset your login.", "服务的加密主密钥已变更，无法校验你的动态验证码。请联系管理员重置密码。"},
-	"user_exists":         {"That name is taken. Choose another.", "该用户名已存在，请换一个。"},
-	"own_access":          {"Another administrator must change your access.", "不能修改自己的权限，请由其他管理员操作。"},
-	"own_withdrawal":      {"You, or a key that you made, asked for this withdrawal, so someone else must approve it.", "该提现由你或你创建的密钥发起，请由他人审批。"},
-	"own_correction":      {"You proposed this, so someone else must approve it. For 24 hours, a new or reset login counts as the administrator who issued its password.", "不能审批自己提交的调账，请由他人复核。新建或重置密码的用户，24 小时内与发放密码的管理员视为同一人。"},
-	"own_proposal":        {"You proposed this, so someone else must approve it. For 24 hours, a new or reset login counts as the administrator who issued its password.", "不能复核自己提交的申请，请由他人复核。新建或重置密码的用户，24 小时内与发放密码的管理员视为同一人。"},
-	"already_proposed":    {"Something about this record already awaits approval. Decide on that first, under Approvals.", "该记录已有待复核的申请，请先在“复核”中处理。"},
-	"no_application":      {"No application has a key yet. Make one under System, Keys.", "还没有接入方。请先在“系统 → 密钥”中创建密钥。"},
-	"under_way":           {"This form was already sent and is still running. Look at the record before you try again.", "该表单已提交且仍在处理中。请先查看记录，勿重复操作。"},
-	"wrong_status":        {"Its status does not allow this. It may have changed; open it again.", "当前状态不允许此操作。状态可能已变化，请重新打开。"},
-	"reference_conflict":  {"This form was already sent with other values. Look at the record, and open a new form.", "该表单此前已用不同内容提交过。请查看记录后重新发起。"},
-	"insufficient_funds":  {"The account does not have enough available.", "账户可用余额不足。"},
-	"exceeds_original":    {"That is more than is left to give back.", "超出可退金额。"},
-	"exceeds_part":        {"That is more than this party has in the order.", "超出该方在订单中的分成。"},
-	"exceeds_debt":        {"That is more than is owed.", "超出未还金额。"},
-	"amount_changed":      {"The amount has changed since it was shown. Open it again.", "金额已发生变化，请重新打开后再操作。"},
-	"not_refundable":      {"This cannot be given back in this way.", "该记录不能以此方式退回。"},
-	"gift_spent":          {"A gift that came with it has been spent. Tick the box to let that go.", "随充值发放的赠送金已被使用。如不追回，请勾选相应选项。"},
-	"account_suspended":   {"The account is suspended. Resume it first.", "账户已暂停，请先恢复。"},
-	"account_closed":      {"The account is closed.", "账户已销户。"},
-	"account_not_empty":   {"Only an empty account can be closed.", "余额为零的账户才能销户。"},
-	"unknown_account":     {"That account cannot be used here. Check its number.", "该账户不存在或不能用于此处，请核对账户编号。"},
-	"unknown_leader":      {"There is no such leader. Check the number.", "团长不存在，请核对编号。"},
-	"unknown_promoter":    {"There is no such promoter. Check the number.", "推广者不存在，请核对编号。"},
-	"query_first":         {"The record may still change by itself, or a bill is still being checked. Query the channel again, or wait for the check.", "该记录仍可能自行变化，或账单尚未核对完毕。请先重新查询渠道，或等待核对完成。"},
-	"channel_confirmed":   {"The channel confirms this record, so the bill is wrong or incomplete. Upload the right bill, or wait for the next.", "渠道已确认该笔交易成功，账单有误或不完整。请上传正确的账单，或等待下一份账单。"},
-	"nothing_to_query":    {"The channel cannot be asked about this. Look it up in its own console.", "无法向渠道查询此项，请到商户平台核实。"},
-	"not_billed":          {"No bill has shown this gap yet. Adjust suspense, or wait for the day's bill.", "账单尚未体现此差额。请调整挂账，或等待当日账单。"},
-	"channel_unavailable": {"The channel did not answer. Try again later.", "渠道未响应，请稍后重试。"},
-	"may_be_paid":         {"The channel may have paid it, so it cannot be abandoned. Query it.", "渠道可能已付款，不能放弃。请先查询。"},
-	"nothing_to_list":     {"No approved bank withdrawal is waiting.", "没有待付款的银行卡提现。"},
-	"already_booked":      {"That money has been booked by hand already, after a restore. Look at its discrepancy.", "该笔资金在恢复备份后已手工入账，请查看对应差异。"},
-	"archived":            {"The entries of that time have been archived. Choose a later period.", "该时段的分录已归档，请选择更晚的时间段。"},
-	"not_closed":          {"That day is not closed yet. Try again after it has ended.", "该日尚未日结，请在日结后重试。"},
-	"job_failed":          {"The job ran, and failed. What it had done stands, and the next run goes on from there.", "任务运行失败。已完成的部分不受影响，下次运行会继续处理。"},
-	"rule_tie":            {"Another rule has the same scope. Change that one instead.", "已有相同范围的规则，请直接修改该规则。"},
-	"bad_file":            {"The file is damaged, or is of another account or day, and nothing was taken from it. Check which file it is, or download it again.", "文件不完整，或不属于所选账户与日期，未导入任何内容。请核对文件，或从来源处重新下载。"},
-	"not_a_bill":          {"That is not a bill of this kind. Upload the file as the channel gave it.", "该文件不是所选类型的账单，请上传渠道提供的原始文件。"},
-	"payout_too_early":    {"That month is not over yet.", "该月尚未结束。"},
-}
-
-// problemOf words an error. One without a code is logged, and its text is not shown.
+// problemOf turns an error into what the user reads. An error without a code is internal: it is logged, and its text is not shown.
 func (v *visit) problemOf(err error) problem {
 	coded := fault.From(err)
 	if coded == nil {
 		v.logFailure(err)
-		return problem{status: http.StatusInternalServerError, advice: words{
-			"Something went wrong here, and the action may or may not have happened. Sending the same form again is safe. If it keeps failing, tell an administrator: request %s.",
-			"系统出错，操作可能已执行，也可能未执行。重新提交同一表单是安全的；若持续失败，请告知管理员：请求编号 %s。",
-		}.with(v.w.Header().Get("X-Request-Id"))}
+		return problem{
+			status: http.StatusInternalServerError,
+			advice: words{
+				"Something went wrong here, and the action may or may not have happened. Sending the same form again is safe. If it keeps failing, tell an administrator: request %s.",
+				"系统出错，操作可能已执行，也可能未执行。重新提交同一表单是安全的；若持续失败，请告知管理员：请求编号 %s。",
+			}.format(v.w.Header().Get("X-Request-Id")),
+		}
 	}
-	p := problem{api.StatusOf(coded), cmp.Or(advice[coded.Code], words{"It was refused, and nothing changed.", "操作被拒绝，未做任何更改。"}), coded.Message, coded.Field}
+	p := problem{
+		status: api.StatusOf(coded),
+		advice: cmp.Or(advice[coded.Code], words{"It was refused, and nothing changed.", "操作被拒绝，未做任何更改。"}),
+		detail: coded.Message,
+		field:  coded.Field,
+	}
 	if figures := coded.Figures; figures.Requested != nil && figures.Available != nil {
-		p.advice, p.detail = p.advice.and(" ", words{"Asked for: %s. Possible: %s.", "本次 %s，可用 %s。"}.with(figures.Requested.Display(), figures.Available.Display())), ""
+		inYuan := words{"Asked for: %s. Possible: %s.", "本次 %s，可用 %s。"}.format(figures.Requested.Display(), figures.Available.Display())
+		p.advice = p.advice.join(" ", inYuan)
+		p.detail = "" // it has the same figures in fen
 	}
 	if coded.Kind == fault.Unauthenticated {
 		p.detail = ""
@@ -93,6 +53,7 @@ func (v *visit) logFailure(err error) {
 	v.Log.Error("console", "request_id", v.w.Header().Get("X-Request-Id"), "user", v.user.Name, "error", err)
 }
 
+// fail answers a request that ended in an error: with the login page, the password page or a page that explains it.
 func (v *visit) fail(err error) {
 	switch fault.Code(err) {
 	case "no_session":
@@ -105,7 +66,7 @@ func (v *visit) fail(err error) {
 		_ = v.redirect(passwordPath)
 	default:
 		p := v.problemOf(err)
-		if err := v.answer(p.status, problemPage(v, p)); err != nil {
+		if err := v.render(p.status, problemPage(v, p)); err != nil {
 			v.logFailure(err)
 			v.w.WriteHeader(http.StatusInternalServerError)
 		}

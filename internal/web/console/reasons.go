@@ -2,7 +2,8 @@ package console
 
 import "strings"
 
-// reasons are how the books begin to say why a commission waits or a debt arose. What follows is a number or someone's own words.
+// reasons translates the English texts that package order stores to say why a commission waits or a debt arose.
+// Each matches the start of a stored text. The rest is a number or a person's own words, and is left as it is.
 var reasons = []words{
 	{"the order has not been paid", "订单尚未付款"},
 	{"the order is not complete", "订单尚未完成"},

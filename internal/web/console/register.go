@@ -1,9 +1,8 @@
 package console
 
 import (
-	"cmp"
+	"fmt"
 	"net/url"
-	"reflect"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -13,30 +12,38 @@ import (
 )
 
 const (
-	pageSize    = 50
-	sectionSize = 10
+	pageSize    = 50 // rows on a page of a list
+	sectionSize = 10 // rows of a list that is shown on another record's page
 )
 
-// register describes a type of record T, which F filters. F's query tags give the filters.
+// register describes one type of record, T, and gives it these routes:
+//
+//	GET /path                   the list, filtered by the fields of F that have a query tag
+//	GET /path.csv, /path.xlsx   the list as a file
+//	GET /path/{key}             one record's page
+//	GET, POST /path/do/{name}   an action's form, and carrying it out
+//
+// A register without a list has only one record, such as the user's own login, which is at /path.
 type register[T, F any] struct {
 	tab
-	empty    words // what to do when there is none
-	shared   bool  // its records are not one application's
-	timeless bool  // it cannot be filtered by day
-	list     func(v *visit, f F, p db.Paging) (db.Page[T], error)
-	columns  []column[T]
+	empty            words // what the list says when there are no records
+	installationWide bool  // its records belong to the installation, and not to one application
+	undated          bool  // its list cannot be filtered by day
+	list             func(v *visit, f F, p db.Paging) (db.Page[T], error)
+	columns          []column[T]
 
 	// These are for records that have a page or actions.
-	noun     words
-	key      func(T) string
-	find     func(v *visit, key string) (T, error)
-	sections func(v *visit, record T) ([]section, error)
-	links    func(v *visit, record T) []link
-	traced   bool // its key leads to a timeline
-	actions  []action[T]
-	more     func(*Console) // its other routes
+	noun        words          // what one record is called
+	key         func(T) string // names a record in URLs; usually its number
+	find        func(v *visit, key string) (T, error)
+	sections    func(v *visit, record T) ([]section, error) // shown under the record's columns
+	links       func(v *visit, record T) []link             // buttons that are not actions
+	hasTimeline bool                                        // a search for its key shows a timeline
+	actions     []action[T]
+	extraRoutes func(*Console) // adds any other routes
 }
 
+// mount adds the register's routes to the console.
 func (r register[T, F]) mount(c *Console) tab {
 	if r.list == nil {
 		c.handle("GET /"+r.path, r.role, r.showRecord)
@@ -50,67 +57,55 @@ func (r register[T, F]) mount(c *Console) tab {
 		}
 	}
 	for _, a := range r.actions {
-		c.handle("GET "+r.pathOf(a), a.role, func(v *visit) error { return r.act(v, a) })
-		c.handleFor(api.FileTimeout, "POST "+r.pathOf(a), a.role, func(v *visit) error { return r.act(v, a) })
+		c.handle("GET "+r.pathOf(a), a.role, func(v *visit) error { return r.openForm(v, a) })
+		c.handleFor(api.FileTimeout, "POST "+r.pathOf(a), a.role, func(v *visit) error { return r.receiveForm(v, a) })
 	}
-	if r.more != nil {
-		r.more(c)
+	if r.extraRoutes != nil {
+		r.extraRoutes(c)
 	}
 	return r.tab
 }
 
+// page loads one page of the list.
 func (r register[T, F]) page(v *visit, f F, p db.Paging) (db.Page[T], error) {
-	if !r.shared && v.application == "" { // to the ledger, no application means the platform
+	if !r.installationWide && v.application == "" {
+		// No application exists yet. The ledger would take "" to mean the platform, and list its accounts.
 		return db.Page[T]{}, nil
 	}
 	return r.list(v, f, p)
 }
 
-// listing is a page of a register.
+// listing is everything that a list's page shows.
 type listing struct {
 	title    words
 	filters  []field
 	filtered bool
 	problem  *problem
 	buttons  []link
-	bulk     []link
+	bulk     []link // actions on the ticked rows
 	table    table
 	empty    words
-	next     string
+	next     string // the cursor of the next page
 }
 
 func (r register[T, F]) showList(v *visit) error {
-	l := listing{title: r.title, filters: filtersOf[F](v, !r.timeless), empty: r.empty}
-	l.filtered = slices.ContainsFunc(l.filters, func(f field) bool { return f.value != "" })
-	filter, paging, err := readFilter[F](v.query)
-	var page db.Page[T]
-	if err == nil {
-		paging.Limit = pageSize
-		page, err = r.page(v, filter, paging)
-	}
+	page, err := r.requestedPage(v)
 	if fault.Internal(err) != nil {
-		return err
+		return fmt.Errorf("list %s: %w", r.path, err)
 	}
-	l.table, l.next = tableOf(page.Items, r.columns...), page.NextCursor
-	for _, a := range r.actions {
-		button := link{title: a.title, href: r.pathOf(a), danger: a.danger}
-		switch {
-		case !v.may(a.role):
-		case a.alone:
-			button.href = v.address(button.href, nil)
-			l.buttons = append(l.buttons, button)
-		case a.bulk && slices.ContainsFunc(page.Items, a.fits):
-			l.bulk = append(l.bulk, button)
-			for i, record := range page.Items {
-				if a.fits(record) {
-					l.table.rows[i].key = r.key(record)
-				}
-			}
-		}
+	l := listing{
+		title:   r.title,
+		filters: filtersOf[F](v, !r.undated),
+		table:   tableOf(page.Items, r.columns...),
+		empty:   r.empty,
+		next:    page.NextCursor,
 	}
+	l.filtered = slices.ContainsFunc(l.filters, func(f field) bool { return f.value != "" })
+	r.addListActions(v, &l, page.Items)
 	if err != nil {
+		// A refusal is shown under the filters, so that the user can correct them.
 		l.problem = new(v.problemOf(err))
-		return v.answer(l.problem.status, listPage(v, l))
+		return v.render(l.problem.status, listPage(v, l))
 	}
 	if err := v.fillNames(section{table: l.table}); err != nil {
 		return err
@@ -118,16 +113,53 @@ func (r register[T, F]) showList(v *visit) error {
 	return v.show(listPage(v, l))
 }
 
-// locate finds a record among the current application's, and then among the others', to which it switches the visit.
+// requestedPage loads the page that the query's filters and cursor ask for.
+func (r register[T, F]) requestedPage(v *visit) (db.Page[T], error) {
+	filter, paging, err := readFilter[F](v.query)
+	if err != nil {
+		return db.Page[T]{}, err
+	}
+	paging.Limit = pageSize
+	return r.page(v, filter, paging)
+}
+
+// addListActions adds the buttons that the user may use, and a tick box to each row that a bulk action applies to.
+func (r register[T, F]) addListActions(v *visit, l *listing, records []T) {
+	for _, a := range r.actions {
+		if !v.may(a.role) {
+			continue
+		}
+		button := link{title: a.title, href: r.pathOf(a), danger: a.danger}
+		switch {
+		case a.needsNoRecord:
+			button.href = v.address(button.href, nil)
+			l.buttons = append(l.buttons, button)
+		case a.bulk && slices.ContainsFunc(records, a.appliesTo):
+			l.bulk = append(l.bulk, button)
+			for i, record := range records {
+				if a.appliesTo(record) {
+					l.table.rows[i].key = r.key(record)
+				}
+			}
+		}
+	}
+}
+
+// locate finds a record in the current application, or else in another one. In that case it switches the visit to that application.
 func (r register[T, F]) locate(v *visit, key string) (T, error) {
 	record, err := r.find(v, key)
-	if r.shared || pageOf(key) == "" || fault.Code(err) != "not_found" { // only our numbers are unique across applications
+	if !isNotFound(err) {
+		return record, err
+	}
+	// Only our own numbers are unique across applications. Other keys, such as a rule's version, repeat in each.
+	if r.installationWide || pageOf(key) == "" {
 		return record, err
 	}
 	current := v.application
 	for _, a := range v.applications {
 		v.application = a.Application
-		if record, err = r.find(v, key); fault.Code(err) != "not_found" {
+		record, err = r.find(v, key)
+		if !isNotFound(err) {
 			break
 		}
 	}
@@ -136,6 +168,8 @@ func (r register[T, F]) locate(v *visit, key string) (T, error) {
 	}
 	return record, err
 }
+
+func isNotFound(err error) bool { return fault.Code(err) == "not_found" }
 
 // heading is the top of a page.
 type heading struct {
@@ -148,29 +182,38 @@ type heading struct {
 func (r register[T, F]) showRecord(v *visit) error {
 	record, err := r.locate(v, v.r.PathValue("key"))
 	if err != nil {
-		return err
+		return fmt.Errorf("find a record in %s: %w", r.path, err)
 	}
-	h := heading{title: r.noun, key: r.key(record), print: true}
-	if r.traced {
-		h.buttons = append(h.buttons, link{title: words{"Timeline", "资金轨迹"}, href: searchFor(h.key)})
-	}
-	if r.links != nil {
-		h.buttons = append(h.buttons, r.links(v, record)...)
-	}
-	for _, a := range r.actions {
-		if !a.alone && v.may(a.role) && a.fits(record) {
-			h.buttons = append(h.buttons, link{title: a.title, href: v.address(r.pathOf(a), url.Values{"id": {h.key}}), danger: a.danger})
-		}
-	}
+	h := heading{title: r.noun, key: r.key(record), buttons: r.recordButtons(v, record), print: true}
 	sections := []section{{facts: r.facts(record, h.key)}}
 	if r.sections != nil {
-		more, err := r.sections(v, record)
+		related, err := r.sections(v, record)
 		if err != nil {
-			return err
+			return fmt.Errorf("load what belongs to a record in %s: %w", r.path, err)
 		}
-		sections = append(sections, more...)
+		sections = append(sections, related...)
 	}
 	return v.showSections(h, sections...)
+}
+
+// recordButtons returns the links of a record's page, and the actions that the user may take on the record now.
+func (r register[T, F]) recordButtons(v *visit, record T) []link {
+	key := r.key(record)
+	var buttons []link
+	if r.hasTimeline {
+		buttons = append(buttons, link{title: words{"Timeline", "资金轨迹"}, href: searchFor(key)})
+	}
+	if r.links != nil {
+		buttons = append(buttons, r.links(v, record)...)
+	}
+	for _, a := range r.actions {
+		if a.needsNoRecord || !v.may(a.role) || !a.appliesTo(record) {
+			continue
+		}
+		href := v.address(r.pathOf(a), url.Values{"id": {key}})
+		buttons = append(buttons, link{title: a.title, href: href, danger: a.danger})
+	}
+	return buttons
 }
 
 func (v *visit) showSections(h heading, sections ...section) error {
@@ -180,37 +223,32 @@ func (v *visit) showSections(h heading, sections ...section) error {
 	return v.show(sectionsPage(v, h, sections))
 }
 
-// facts are a record's columns, less the empty ones and the one that heads its page.
+// facts returns a record's columns for its page. It leaves out empty ones, and the key, which is already in the heading.
 func (r register[T, F]) facts(record T, key string) (all []fact) {
 	for _, column := range r.columns {
 		c := column.cell(record)
 		if c.href == pathTo(r.path, key) {
-			c.href = ""
+			c.href = "" // a page does not link to itself
 		}
-		if c.text.en != "" && (c.text.en != key || c.href != "") {
+		repeatsKey := c.text.en == key && c.href == ""
+		if c.text.en != "" && !repeatsKey {
 			all = append(all, fact{column.title, c})
 		}
 	}
 	return all
 }
 
-// section shows the newest records that a filter lets through on another record's page, less the columns with some English titles.
-func (r register[T, F]) section(v *visit, f F, without ...string) (section, error) {
-	page, err := r.page(v, f, db.Paging{Limit: sectionSize})
+// section returns the newest records that match a filter, to be shown on another record's page.
+// The columns whose English titles are in without are left out.
+func (r register[T, F]) section(v *visit, filter F, without ...string) (section, error) {
+	page, err := r.page(v, filter, db.Paging{Limit: sectionSize})
+	if err != nil {
+		return section{}, fmt.Errorf("list %s: %w", r.path, err)
+	}
 	columns := slices.DeleteFunc(slices.Clone(r.columns), func(c column[T]) bool { return slices.Contains(without, c.title.en) })
 	s := section{title: r.title, table: tableOf(page.Items, columns...), empty: words{"None.", "暂无。"}}
 	if len(page.Items) > 0 {
-		s.more = v.address("/"+r.path, queryOf(reflect.ValueOf(f)))
+		s.seeAll = v.address("/"+r.path, queryOf(filter))
 	}
-	return s, err
-}
-
-// sectionList gathers sections, and the first error in making them.
-type sectionList struct {
-	all []section
-	err error
-}
-
-func (l *sectionList) add(s section, err error) {
-	l.all, l.err = append(l.all, s), cmp.Or(l.err, err)
+	return s, nil
 }

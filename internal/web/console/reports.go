@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
@@ -13,8 +14,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
-// offer is a report that no list's export gives.
-type offer struct {
+// reportForm is a report on the page Reports. Those that are the same as a list's export are not offered there.
+type reportForm struct {
 	name         string
 	title, about words
 	periods      []report.Period
@@ -22,58 +23,102 @@ type offer struct {
 
 const hledger = "hledger"
 
-var offers = []offer{
-	{"journal", words{"Journal", "序时账"}, words{"Every entry, as debit and credit.", "全部分录，按借贷列示。"}, nil},
-	{"trial-balance", words{"Trial balances", "试算平衡表"}, words{"That of each daily close.", "每个日结日的试算平衡表。"}, nil},
-	{"fees", words{"Fees", "手续费"}, words{"Fee income, and what the channels charged.", "平台手续费收入与渠道手续费。"}, []report.Period{report.Day, report.Month, report.Quarter}},
-	{"earnings", words{"Leaders' income", "团长收入"}, words{"Gross, refunded and net. No tax is withheld.", "毛收入、退款与净收入；未代扣任何税款。"}, []report.Period{report.Month, report.Quarter}},
-	{"promoter-earnings", words{"Promoters' income", "推广者收入"}, words{"Gross, clawed back and net. No tax is withheld.", "毛收入、追回与净收入；未代扣任何税款。"}, []report.Period{report.Month, report.Quarter}},
-	{"vouchers", words{"Vouchers", "汇总凭证"}, words{"Summary vouchers under your account codes, to load into your accounting software.", "按会计科目汇总的凭证，可导入财务软件。"}, []report.Period{report.Day, report.Month}},
-	{hledger, words{"For an auditor", "审计导出"}, words{"The journal in hledger's format, with every balance asserted.", "hledger 格式的日记账，附全部账户的余额断言。"}, nil},
+var reportForms = []reportForm{
+	{
+		name:  "journal",
+		title: words{"Journal", "序时账"},
+		about: words{"Every entry, as debit and credit.", "全部分录，按借贷列示。"},
+	},
+	{
+		name:  "trial-balance",
+		title: words{"Trial balances", "试算平衡表"},
+		about: words{"That of each daily close.", "每个日结日的试算平衡表。"},
+	},
+	{
+		name:    "fees",
+		title:   words{"Fees", "手续费"},
+		about:   words{"Fee income, and what the channels charged.", "平台手续费收入与渠道手续费。"},
+		periods: []report.Period{report.Day, report.Month, report.Quarter},
+	},
+	{
+		name:    "earnings",
+		title:   words{"Leaders' income", "团长收入"},
+		about:   words{"Gross, refunded and net. No tax is withheld.", "毛收入、退款与净收入；未代扣任何税款。"},
+		periods: []report.Period{report.Month, report.Quarter},
+	},
+	{
+		name:    "promoter-earnings",
+		title:   words{"Promoters' income", "推广者收入"},
+		about:   words{"Gross, clawed back and net. No tax is withheld.", "毛收入、追回与净收入；未代扣任何税款。"},
+		periods: []report.Period{report.Month, report.Quarter},
+	},
+	{
+		name:    "vouchers",
+		title:   words{"Vouchers", "汇总凭证"},
+		about:   words{"Summary vouchers under your account codes, to load into your accounting software.", "按会计科目汇总的凭证，可导入财务软件。"},
+		periods: []report.Period{report.Day, report.Month},
+	},
+	{
+		name:  hledger,
+		title: words{"For an auditor", "审计导出"},
+		about: words{"The journal in hledger's format, with every balance asserted.", "hledger 格式的日记账，附全部账户的余额断言。"},
+	},
 }
 
 func reports() screen {
 	title := words{"Reports", "报表"}
 	return screen{
-		tab:  tab{path: "reports", title: title},
-		more: func(c *Console) { c.handleFor(api.FileTimeout, "GET /reports/{name}", user.Viewer, downloadReport) },
+		tab:         tab{path: "reports", title: title},
+		extraRoutes: func(c *Console) { c.handleFor(api.FileTimeout, "GET /reports/{name}", user.Viewer, downloadReport) },
 		show: func(v *visit) error {
 			yesterday := v.now().AddDate(0, 0, -1)
-			var tools []tool
-			for _, o := range offers {
-				t := tool{title: o.title, about: o.about, path: "/reports/" + o.name, fields: []field{
-					input("from", "From", "开始日期").as(dateInput).holding(clock.Date(clock.StartOfMonth(yesterday))), input("to", "To", "结束日期").as(dateInput).holding(clock.Date(yesterday)),
-				}, submit: []submitter{{words{"Export to Excel", "导出 Excel"}, "format", string(tabular.XLSX)}, {plain("CSV"), "format", string(tabular.CSV)}}}
-				if o.name == hledger {
-					t.submit = []submitter{{label: words{"Download", "下载"}}}
-				}
-				if by := input("by", "By", "汇总方式").among(); o.periods != nil {
-					for _, p := range o.periods {
-						by.options = append(by.options, option{string(p), term(p).text})
-					}
-					t.fields = append(t.fields, by)
-				}
-				tools = append(tools, t)
+			var forms []queryForm
+			for _, o := range reportForms {
+				forms = append(forms, o.form(yesterday))
 			}
-			return v.show(toolsPage(v, title, tools))
+			return v.show(queryFormsPage(v, title, forms))
 		},
 	}
 }
 
+// form returns the form that downloads a report. Its days run from the start of lastDay's month to lastDay.
+func (o reportForm) form(lastDay time.Time) queryForm {
+	fields := []field{
+		input("from", "From", "开始日期").ofKind(dateInput).withValue(clock.Date(clock.StartOfMonth(lastDay))),
+		input("to", "To", "结束日期").ofKind(dateInput).withValue(clock.Date(lastDay)),
+	}
+	if o.periods != nil {
+		var periods []option
+		for _, p := range o.periods {
+			periods = append(periods, option{string(p), term(p).text})
+		}
+		fields = append(fields, input("by", "By", "汇总方式").withOptions(periods...))
+	}
+	buttons := []submitButton{
+		{label: words{"Export to Excel", "导出 Excel"}, name: "format", value: string(tabular.XLSX)},
+		{label: plain("CSV"), name: "format", value: string(tabular.CSV)},
+	}
+	if o.name == hledger {
+		buttons = []submitButton{{label: words{"Download", "下载"}}}
+	}
+	return queryForm{title: o.title, about: o.about, path: "/reports/" + o.name, fields: fields, submit: buttons}
+}
+
 func downloadReport(v *visit) error {
-	filter, span, err := readFilter[report.Filter](v.query)
+	filter, days, err := readFilter[report.Filter](v.query)
 	if err != nil {
 		return err
 	}
 	name := v.r.PathValue("name")
 	if name == hledger {
-		return v.download("zhangfang.journal", func(out io.Writer) error { return v.Reporter.WriteHledger(v.ctx, span.Since, span.Until, out) })
+		return v.download("zhangfang.journal", func(out io.Writer) error { return v.Reporter.WriteHledger(v.ctx, days.Since, days.Until, out) })
 	}
 	i := slices.IndexFunc(report.Reports, func(r report.Report) bool { return r.Name == name })
 	format := cmp.Or(tabular.Format(v.query.Get("format")), tabular.XLSX)
-	if i < 0 || format != tabular.XLSX && format != tabular.CSV {
+	knownFormat := format == tabular.XLSX || format == tabular.CSV
+	if i < 0 || !knownFormat {
 		return fault.Missing("report", name+"."+string(format))
 	}
-	request := report.Request{Filter: filter, Application: v.application, Since: span.Since, Until: span.Until, Format: format}
+	request := report.Request{Filter: filter, Application: v.application, Since: days.Since, Until: days.Until, Format: format}
 	return v.download(name+"."+string(format), func(out io.Writer) error { return v.Reporter.Export(v.ctx, report.Reports[i], request, out) })
 }

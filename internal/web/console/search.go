@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -14,59 +15,66 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// moment is a line of a timeline.
-type moment struct {
+// timelineLine is a line of a timeline.
+type timelineLine struct {
 	report.Moment
 	title  words
-	aside  words
+	aside  words // the smaller line under the title
 	detail section
 }
 
-// withoutTimeline are the registers of records that are no one piece of money.
+// withoutTimeline are the registers whose records have no timeline, since they are not one movement of money.
 var withoutTimeline = []string{"accounts", "leaders", "promoters", "campaigns", "reconciliations", "payment-lists", "rebate-imports"}
 
 // search shows the timeline of the money that a text names, or else the record or the owner that it names.
 func search(v *visit) error {
 	name := strings.TrimSpace(v.query.Get("q"))
-	if page := pageOf(name); page != "" && slices.Contains(withoutTimeline, strings.Split(page, "/")[1]) {
-		return v.redirect(page)
+	if name == "" {
+		return showNothingFound(v, name)
 	}
-	var found []report.Moment
-	var err error
-	if name != "" {
-		found, err = v.Reporter.Timeline(v.ctx, name)
+	if slices.Contains(withoutTimeline, registerFor(name)) {
+		return v.redirect(pageOf(name))
 	}
+	found, err := v.Reporter.Timeline(v.ctx, name)
 	if fault.Internal(err) != nil {
-		return err
+		return fmt.Errorf("load the timeline: %w", err)
 	}
-	if len(found) == 0 {
-		return searchOwners(v, name)
+	if len(found) > 0 {
+		return showTimeline(v, name, found)
 	}
+	owned, err := accounts().page(v, accountFilter{Owner: name}, db.Paging{Limit: 1})
+	if err != nil {
+		return fmt.Errorf("look for an owner's accounts: %w", err)
+	}
+	if len(owned.Items) > 0 {
+		return v.redirect(v.address("/accounts", url.Values{"owner": {name}}))
+	}
+	return showNothingFound(v, name)
+}
+
+func showTimeline(v *visit, name string, found []report.Moment) error {
 	var mentioned []string
 	for _, m := range found {
 		mentioned = append(mentioned, ourNumber.FindAllString(m.Detail, -1)...)
 	}
 	names, err := report.Names(v.ctx, v.DB, mentioned)
-	moments, details := make([]moment, len(found)), make([]section, len(found))
-	for i, m := range found {
-		moments[i] = momentOf(m, names)
-		details[i] = moments[i].detail
+	if err != nil {
+		return fmt.Errorf("look up the names in the timeline: %w", err)
 	}
-	if err := cmp.Or(err, v.fillNames(details...)); err != nil {
+	lines := make([]timelineLine, len(found))
+	details := make([]section, len(found))
+	for i, m := range found {
+		lines[i] = timelineLineOf(m, names)
+		details[i] = lines[i].detail
+	}
+	if err := v.fillNames(details...); err != nil {
 		return err
 	}
-	return v.show(timelinePage(v, heading{title: words{"Timeline", "资金轨迹"}, key: name, print: true}, moments))
+	return v.show(timelinePage(v, heading{title: words{"Timeline", "资金轨迹"}, key: name, print: true}, lines))
 }
 
-func searchOwners(v *visit, name string) error {
-	if name != "" {
-		if owned, err := accounts().page(v, accountFilter{Owner: name}, db.Paging{Limit: 1}); err != nil {
-			return err
-		} else if len(owned.Items) > 0 {
-			return v.redirect(v.address("/accounts", url.Values{"owner": {name}}))
-		}
-	}
-	return v.answer(http.StatusNotFound, sectionsPage(v, heading{title: words{"Search", "搜索"}, key: name}, []section{{
+func showNothingFound(v *visit, name string) error {
+	return v.render(http.StatusNotFound, sectionsPage(v, heading{title: words{"Search", "搜索"}, key: name}, []section{{
 		title: words{"Nothing goes by that name", "没有找到相关记录"},
 		note: words{
 			"Enter the whole of one of our numbers, your own reference, a channel's number, an affiliate order's number or an account's owner.",
@@ -75,21 +83,21 @@ func searchOwners(v *visit, name string) error {
 	}}))
 }
 
-func momentOf(m report.Moment, names map[string]string) moment {
+func timelineLineOf(m report.Moment, names map[string]string) timelineLine {
 	noun, verb, _ := strings.Cut(m.Event, ".")
-	shown := moment{Moment: m, title: wordsOf(noun).and(" · ", stepWords(verb)), aside: detailOf(noun, m.Detail, names)}
+	shown := timelineLine{Moment: m, title: wordsOf(noun).join(" · ", stepWords(verb)), aside: detailOf(noun, m.Detail, names)}
 	switch {
 	case m.Entries != nil:
 		shown.detail.table = journalTable(m.Entries, cmp.Or(m.Unit, ledger.Yuan))
 	case m.Routing != nil:
 		shown.detail.table = routingTable(m.Routing)
 	case m.Basis != nil:
-		shown.aside = shown.aside.and(" · ", commissionArithmetic(*m.Basis))
+		shown.aside = shown.aside.join(" · ", commissionArithmetic(*m.Basis))
 	}
 	if m.Fee != 0 {
-		shown.aside = shown.aside.and(" · ", words{"Fee %s", "手续费 %s"}.with(m.Fee.Display())).and(" · ", feeArithmetic(m.FeeBasis))
+		shown.aside = shown.aside.join(" · ", words{"Fee %s", "手续费 %s"}.format(m.Fee.Display())).join(" · ", feeArithmetic(m.FeeBasis))
 	}
-	shown.aside = shown.aside.and(" · ", plain(m.Actor))
+	shown.aside = shown.aside.join(" · ", plain(m.Actor))
 	return shown
 }
 
@@ -98,12 +106,13 @@ var (
 	keyword   = regexp.MustCompile(`^[a-z_]+\b|\b[a-z_]+$`)
 )
 
-// detailOf puts names for numbers in a moment's detail. Where the service wrote it and not a user, its keywords are translated.
+// detailOf returns the detail of a timeline's line, with names in place of numbers.
+// If a service wrote the detail, its keywords are translated. A user's own text is left as it is.
 func detailOf(noun, detail string, names map[string]string) words {
 	detail = ourNumber.ReplaceAllStringFunc(detail, func(n string) string { return cmp.Or(names[n], n) })
 	switch noun {
 	case "callback":
-		return either(detail == "applied", said("Applied", "已生效"), said("Changed nothing", "未引起变化")).text
+		return cellIf(detail == "applied", translated("Applied", "已生效"), translated("Changed nothing", "未引起变化")).text
 	case "commission", "sheet", "sub_order", "discrepancy", "share", "release", "return":
 		return words{detail, keyword.ReplaceAllStringFunc(detail, func(word string) string { return cmp.Or(chineseWords[word], word) })}
 	}

@@ -8,22 +8,30 @@ func masked(secret string) cell {
 		return cell{}
 	}
 	letters := []rune(secret)
-	return cell{text: plain("••••" + string(letters[len(letters)-min(len(letters)/3, 4):])), secret: secret}
+	shown := min(len(letters)/3, 4)
+	return cell{text: plain("••••" + string(letters[len(letters)-shown:])), secret: secret}
 }
 
 // secretOnce shows a secret that is not kept.
 func secretOnce(en, zh, secret, next string) outcome {
-	return outcome{next, []section{{
-		title: words{"Copy this now", "请立即复制"}, note: words{"It is not shown again.", "离开本页后将无法再次查看。"},
-		facts: []fact{factOf(en, zh, cell{text: plain(secret), look: asSecret})},
-	}}}
+	return outcome{
+		next: next,
+		shownOnce: []section{{
+			title: words{"Copy this now", "请立即复制"},
+			note:  words{"It is not shown again.", "离开本页后将无法再次查看。"},
+			facts: []fact{factOf(en, zh, cell{text: plain(secret), look: asSecret})},
+		}},
+	}
 }
 
-// reveal shows what some columns mask, to a person who says why.
-func reveal[T any](columns []column[T]) action[T] {
+// revealAction returns the action that shows masked columns in full. The user must give a reason, for the audit log.
+func revealAction[T any](columns []column[T]) action[T] {
 	return action[T]{
-		name: "reveal", title: words{"Show payout details", "查看收款信息"}, role: user.Finance, fields: fields[T](reasonField),
-		about: words{"They are shown in full, once, and the audit log notes that you looked.", "完整信息仅显示一次，查看行为将记入审计日志。"},
+		name:   "reveal",
+		title:  words{"Show payout details", "查看收款信息"},
+		role:   user.Finance,
+		fields: fields[T](reasonField),
+		about:  words{"They are shown in full, once, and the audit log notes that you looked.", "完整信息仅显示一次，查看行为将记入审计日志。"},
 		do: func(_ *visit, record T, _ *form) (outcome, error) {
 			var shown section
 			for _, c := range columns {
@@ -34,7 +42,7 @@ func reveal[T any](columns []column[T]) action[T] {
 			if shown.facts == nil {
 				shown.title = words{"There are none.", "没有收款信息。"}
 			}
-			return outcome{once: []section{shown}}, nil
+			return outcome{shownOnce: []section{shown}}, nil
 		},
 	}
 }

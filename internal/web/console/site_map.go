@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
@@ -23,35 +22,88 @@ type tab struct {
 	parent string // the tab that stands for a page which has none of its own
 }
 
+// mountable is a register or a screen.
 type mountable interface{ mount(c *Console) tab }
 
-// screen is a page that no register gives.
+// screen is a single page that is not a list of records.
 type screen struct {
 	tab
-	show func(*visit) error
-	more func(*Console) // its other routes
+	show        func(*visit) error
+	extraRoutes func(*Console) // adds any other routes
 }
 
 func (s screen) mount(c *Console) tab {
 	c.handle("GET /"+cmp.Or(s.path, "{$}"), s.role, s.show)
-	if s.more != nil {
-		s.more(c)
+	if s.extraRoutes != nil {
+		s.extraRoutes(c)
 	}
 	return s.tab
 }
 
+// siteMap lists every page, in the order of the navigation.
 func siteMap() []area {
-	in := func(en, zh string, pages ...mountable) area { return area{title: words{en, zh}, pages: pages} }
 	return []area{
-		in("Overview", "总览", overview()),
-		in("Reconciliation", "对账", calendar(), reconciliations(), discrepancies(), corrections(), dailyCloses(), monthlyClose(), recoveries()),
-		in("Money", "资金", accounts(), platformAccounts(), entries(), transactions(), holds(), payments(), refunds(), withdrawals(), paymentLists()),
-		in("Group buy", "团购", orders(), campaigns(), leaders(), commissions(), sheets(), debts(), approvals()),
-		in("Rebates", "返利", subOrders(), rebates(), promoters(), rebateImports(), networkPayouts()),
-		in("Reports", "报表", reports()),
-		in("Rules", "规则", feeRules(), limitRules(), frequencyRules(), riskRules(), listEntries(), commissionRules(), shareRules(), riskHits(), calculator()),
-		in("System", "系统", channels(), alerts(), jobs(), jobRuns(), webhooks(), deliveries(), keys(), users(), auditLog()),
-		in("Your login", "个人设置", profile()),
+		{title: words{"Overview", "总览"}, pages: []mountable{overview()}},
+		{title: words{"Reconciliation", "对账"}, pages: []mountable{
+			calendar(),
+			reconciliations(),
+			discrepancies(),
+			corrections(),
+			dailyCloses(),
+			monthlyClose(),
+			recoveries(),
+		}},
+		{title: words{"Money", "资金"}, pages: []mountable{
+			accounts(),
+			platformAccounts(),
+			entries(),
+			transactions(),
+			holds(),
+			payments(),
+			refunds(),
+			withdrawals(),
+			paymentLists(),
+		}},
+		{title: words{"Group buy", "团购"}, pages: []mountable{
+			orders(),
+			campaigns(),
+			leaders(),
+			commissions(),
+			settlements(),
+			debts(),
+			approvals(),
+		}},
+		{title: words{"Rebates", "返利"}, pages: []mountable{
+			subOrders(),
+			rebates(),
+			promoters(),
+			rebateImports(),
+			networkPayouts(),
+		}},
+		{title: words{"Reports", "报表"}, pages: []mountable{reports()}},
+		{title: words{"Rules", "规则"}, pages: []mountable{
+			feeRules(),
+			limitRules(),
+			frequencyRules(),
+			riskRules(),
+			listEntries(),
+			commissionRules(),
+			rebateRules(),
+			riskHits(),
+			calculator(),
+		}},
+		{title: words{"System", "系统"}, pages: []mountable{
+			channels(),
+			alerts(),
+			jobs(),
+			jobRuns(),
+			webhooks(),
+			deliveries(),
+			keys(),
+			users(),
+			auditLog(),
+		}},
+		{title: words{"Your login", "个人设置"}, pages: []mountable{profile()}},
 	}
 }
 
@@ -72,19 +124,29 @@ type link struct {
 
 // navigation returns the areas, and the tabs of the one being visited, as far as the user may open them.
 func (v *visit) navigation() (areas, tabs []link) {
-	here, _, _ := strings.Cut(strings.TrimPrefix(v.r.URL.Path, "/"), "/")
+	path, _, _ := strings.Cut(strings.TrimPrefix(v.r.URL.Path, "/"), "/")
 	for _, a := range v.areas {
-		i := slices.IndexFunc(a.tabs, func(t tab) bool { return t.path == here })
-		var own []link
+		currentPath, inArea := a.tabFor(path)
+		var areaTabs []link
 		for _, t := range a.tabs {
 			if t.parent == "" && v.may(t.role) {
-				own = append(own, link{title: t.title, href: "/" + t.path, current: i >= 0 && t.path == cmp.Or(a.tabs[i].parent, here)})
+				areaTabs = append(areaTabs, link{title: t.title, href: "/" + t.path, current: inArea && t.path == currentPath})
 			}
 		}
-		areas = append(areas, link{title: a.title, href: own[0].href, current: i >= 0})
-		if i >= 0 && len(own) > 1 {
-			tabs = own
+		areas = append(areas, link{title: a.title, href: areaTabs[0].href, current: inArea})
+		if inArea && len(areaTabs) > 1 {
+			tabs = areaTabs
 		}
 	}
 	return areas, tabs
+}
+
+// tabFor returns the path of the tab that is highlighted on a page, if the page is in this area.
+func (a area) tabFor(path string) (tabPath string, ok bool) {
+	for _, t := range a.tabs {
+		if t.path == path {
+			return cmp.Or(t.parent, t.path), true
+		}
+	}
+	return "", false
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
@@ -9,17 +10,19 @@ import (
 
 // column is one thing that is shown of a T.
 type column[T any] struct {
-	title words
-	cell  func(T) cell
-	minor bool // it is on the record's page and in exports, and not in lists
+	title      words
+	cell       func(T) cell
+	detailOnly bool // it is on the record's page and in exports, and not in lists
 }
 
+// col returns a column that is shown everywhere.
 func col[T any](en, zh string, cell func(T) cell) column[T] {
 	return column[T]{title: words{en, zh}, cell: cell}
 }
 
-func minor[T any](en, zh string, cell func(T) cell) column[T] {
-	return column[T]{words{en, zh}, cell, true}
+// detailCol returns a column that is shown on a record's page and in exports, but not in lists.
+func detailCol[T any](en, zh string, cell func(T) cell) column[T] {
+	return column[T]{title: words{en, zh}, cell: cell, detailOnly: true}
 }
 
 type table struct {
@@ -33,11 +36,11 @@ type row struct {
 	key   string // set if it can be ticked
 }
 
-// tableOf lays records out, without the minor columns.
+// tableOf lays records out, without the columns that lists leave out.
 func tableOf[T any](records []T, columns ...column[T]) table {
 	t := table{rows: make([]row, len(records))}
 	for _, c := range columns {
-		if c.minor {
+		if c.detailOnly {
 			continue
 		}
 		t.headings = append(t.headings, c.title)
@@ -48,7 +51,7 @@ func tableOf[T any](records []T, columns ...column[T]) table {
 	return t
 }
 
-func headed(headings ...words) table { return table{headings: headings} }
+func tableWithHeadings(headings ...words) table { return table{headings: headings} }
 
 func (t *table) add(cells ...cell) { t.rows = append(t.rows, row{cells: cells}) }
 
@@ -70,26 +73,27 @@ type fact struct {
 
 func factOf(en, zh string, c cell) fact { return fact{words{en, zh}, c} }
 
-// section is a card on a page, with any of these.
+// section is a card on a page. Every part of it is optional.
 type section struct {
-	title   words
-	note    words
-	figures []fact // shown large
-	facts   []fact
-	table   table
-	empty   words // stands in for a table with no rows
-	more    string
-	image   string // a data URL
-	half    bool   // it may stand beside another
+	title     words
+	note      words
+	figures   []fact // shown large
+	facts     []fact
+	table     table
+	empty     words  // stands in for a table with no rows
+	seeAll    string // a link to the whole list
+	image     string // a data URL
+	halfWidth bool   // it may stand beside another
 }
 
-// fillNames puts names in the place of the numbers that have them, with one query.
+// fillNames replaces the numbers of accounts, leaders, promoters and campaigns with their names. It makes one query for all sections.
 func (v *visit) fillNames(sections ...section) error {
 	var cells []*cell
 	var numbers []string
 	collect := func(c *cell) {
 		if c.number != "" {
-			cells, numbers = append(cells, c), append(numbers, c.number)
+			cells = append(cells, c)
+			numbers = append(numbers, c.number)
 		}
 	}
 	for _, s := range sections {
@@ -106,15 +110,19 @@ func (v *visit) fillNames(sections ...section) error {
 		return nil
 	}
 	names, err := report.Names(v.ctx, v.DB, numbers)
+	if err != nil {
+		return fmt.Errorf("look up names: %w", err)
+	}
 	for _, c := range cells {
 		if name := names[c.number]; name != "" {
-			c.text, c.look = cmp.Or(platformName(name), plain(name)), ""
+			c.text = cmp.Or(platformName(name), plain(name))
+			c.look = ""
 		}
 	}
-	return err
+	return nil
 }
 
-// platformName words a platform account's reference, such as clearing:wechat, or returns nothing.
+// platformName returns the name of a platform account from its reference, such as clearing:wechat. For any other text it is empty.
 func platformName(reference string) words {
 	kind, which, _ := strings.Cut(reference, ":")
 	name, known := platformNames[kind]
@@ -122,7 +130,7 @@ func platformName(reference string) words {
 		return words{}
 	}
 	if kind == "customers" || which == "points" {
-		return name.and(" · ", wordsOf(which))
+		return name.join(" · ", wordsOf(which))
 	}
-	return name.and(" · ", plain(which))
+	return name.join(" · ", plain(which))
 }

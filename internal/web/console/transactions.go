@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -16,15 +17,17 @@ import (
 func transactions() register[ledger.Transaction, ledger.TransactionFilter] {
 	type transaction = ledger.Transaction
 	return register[transaction, ledger.TransactionFilter]{
-		tab: tab{path: "transactions", title: words{"Transactions", "交易"}}, noun: words{"Transaction", "交易"}, traced: true,
-		empty: words{"Every movement of money appears here. None has happened yet.", "每一笔资金变动都会显示在这里，目前还没有交易。"},
+		tab:         tab{path: "transactions", title: words{"Transactions", "交易"}},
+		noun:        words{"Transaction", "交易"},
+		hasTimeline: true,
+		empty:       words{"Every movement of money appears here. None has happened yet.", "每一笔资金变动都会显示在这里，目前还没有交易。"},
 		list: func(v *visit, f ledger.TransactionFilter, p db.Paging) (db.Page[transaction], error) {
 			return v.Ledger.ListTransactions(v.ctx, v.application, f, p)
 		},
 		key: func(t transaction) string { return t.Number },
 		find: func(v *visit, n string) (transaction, error) {
 			t, err := ledger.FindTransaction(v.ctx, v.DB, v.application, n)
-			if fault.From(err) != nil { // what a bill books is no application's
+			if fault.From(err) != nil { // what is booked from a bill belongs to the platform, and to no application
 				return ledger.FindTransaction(v.ctx, v.DB, "", n)
 			}
 			return t, err
@@ -32,87 +35,113 @@ func transactions() register[ledger.Transaction, ledger.TransactionFilter] {
 		columns: []column[transaction]{
 			col("Number", "交易单号", func(t transaction) cell { return number(t.Number) }),
 			col("Kind", "类型", func(t transaction) cell { return term(t.Kind) }),
-			col("From", "付款方", func(t transaction) cell { return named(t.From) }),
-			col("To", "收款方", func(t transaction) cell { return named(t.To) }),
+			col("From", "付款方", func(t transaction) cell { return nameOrNumber(t.From) }),
+			col("To", "收款方", func(t transaction) cell { return nameOrNumber(t.To) }),
 			col("Amount", "金额", func(t transaction) cell { return quantity(t.Amount, t.Unit) }),
-			col("Fee", "手续费", func(t transaction) cell { return someYuan(t.Fee) }),
-			minor("How the fee was worked out", "手续费计算", func(t transaction) cell { return cell{text: feeArithmetic(t.FeeBasis), look: asProse} }),
-			minor("Given back", "已退回", func(t transaction) cell { return quantity(t.Refunded, t.Unit) }),
+			col("Fee", "手续费", func(t transaction) cell { return yuanOrBlank(t.Fee) }),
+			detailCol("How the fee was worked out", "手续费计算", func(t transaction) cell { return cell{text: feeArithmetic(t.FeeBasis), look: asProse} }),
+			detailCol("Given back", "已退回", func(t transaction) cell { return quantity(t.Refunded, t.Unit) }),
 			col("Reference", "业务单号", func(t transaction) cell { return text(t.Reference) }),
-			minor("Original", "原交易", func(t transaction) cell { return number(t.Original) }),
-			minor("Caused by", "关联单号", func(t transaction) cell { return number(t.Source) }),
-			minor("Remark", "备注", func(t transaction) cell { return text(t.Remark) }),
-			minor("Labels", "附加信息", func(t transaction) cell { return labels(t.Metadata) }),
-			minor("Actor", "操作者", func(t transaction) cell { return text(t.Actor) }),
-			col("Time", "时间", func(t transaction) cell { return when(t.CreatedAt) }),
+			detailCol("Original", "原交易", func(t transaction) cell { return number(t.Original) }),
+			detailCol("Caused by", "关联单号", func(t transaction) cell { return number(t.Source) }),
+			detailCol("Remark", "备注", func(t transaction) cell { return text(t.Remark) }),
+			detailCol("Labels", "附加信息", func(t transaction) cell { return labels(t.Metadata) }),
+			detailCol("Actor", "操作者", func(t transaction) cell { return text(t.Actor) }),
+			col("Time", "时间", func(t transaction) cell { return timestamp(t.CreatedAt) }),
 		},
 		sections: func(v *visit, t transaction) ([]section, error) {
 			found, err := ledger.CausedBy(v.ctx, v.DB, t.Number)
-			item, err := findIn(found, err, func(i ledger.JournalItem) string { return i.Number }, t.Number)
-			return []section{{title: words{"Entries", "分录"}, table: journalTable(item.Entries, t.Unit)}}, err
+			if err != nil {
+				return nil, fmt.Errorf("load the entries of transaction %s: %w", t.Number, err)
+			}
+			item, err := findIn(found, func(i ledger.JournalItem) string { return i.Number }, t.Number)
+			if err != nil {
+				return nil, err
+			}
+			return []section{{title: words{"Entries", "分录"}, table: journalTable(item.Entries, t.Unit)}}, nil
 		},
-		actions: giveBack(),
+		actions: []action[ledger.Transaction]{refundTransaction(), reverseTransaction()},
 	}
 }
 
-func giveBack() []action[ledger.Transaction] {
-	refundable := func(t ledger.Transaction) bool {
-		own := slices.Contains([]ledger.Kind{ledger.Recharge, ledger.Consume, ledger.Transfer, ledger.Gift}, t.Kind)
-		return own && t.Refundable() > 0 && (t.Source == "" || idempotency.Holds.Has(t.Source))
-	}
-	request := func(t ledger.Transaction, f *form) wallet.ReversalRequest {
-		return wallet.ReversalRequest{Transaction: t.Number, Reference: f.reference, Remark: f.reason(), ForgiveSpentGifts: f.ticked(forgiveField.name)}
-	}
-	return []action[ledger.Transaction]{{
-		name: "refund", title: words{"Refund", "退款"}, role: user.Finance, danger: true,
-		about: words{"The money goes back the way it came, with its share of the fee.", "款项原路退回，手续费按比例退还。"},
-		when:  func(t ledger.Transaction) bool { return refundable(t) && t.Unit == ledger.Yuan },
+// refundable reports whether a transaction can be refunded or reversed from its own page.
+// One that another record caused is undone through that record, unless that record is a hold.
+func refundable(t ledger.Transaction) bool {
+	walletKind := slices.Contains([]ledger.Kind{ledger.Recharge, ledger.Consume, ledger.Transfer, ledger.Gift}, t.Kind)
+	standsAlone := t.Source == "" || idempotency.Holds.Has(t.Source)
+	return walletKind && standsAlone && t.Refundable() > 0
+}
+
+func readReversal(t ledger.Transaction, f *form) wallet.ReversalRequest {
+	return wallet.ReversalRequest{Transaction: t.Number, Reference: f.reference, Remark: f.reason(), ForgiveSpentGifts: f.ticked(forgiveField.name)}
+}
+
+func refundTransaction() action[ledger.Transaction] {
+	return action[ledger.Transaction]{
+		name:       "refund",
+		title:      words{"Refund", "退款"},
+		role:       user.Finance,
+		danger:     true,
+		about:      words{"The money goes back the way it came, with its share of the fee.", "款项原路退回，手续费按比例退还。"},
+		offeredFor: func(t ledger.Transaction) bool { return refundable(t) && t.Unit == ledger.Yuan },
 		fields: func(_ *visit, t ledger.Transaction) []field {
 			return []field{yuanInput("amount", "Amount", "金额", t.Refundable()), reasonField, forgiveField}
 		},
 		do: func(v *visit, t ledger.Transaction, f *form) (outcome, error) {
-			refund := wallet.RefundRequest{ReversalRequest: request(t, f), Amount: f.amount()}
+			refund := wallet.RefundRequest{ReversalRequest: readReversal(t, f), Amount: f.amount()}
 			if t.Unit != ledger.Yuan {
 				f.reject("amount", "is in yuan, and this transaction is in points")
 			}
-			if err := valid(f, refund); err != nil {
+			if err := validate(f, refund); err != nil {
 				return outcome{}, err
 			}
-			return done(v.Wallets.Refund(v.ctx, v.caller(), refund))
+			return outcomeOf(v.Wallets.Refund(v.ctx, v.caller(), refund))
 		},
-	}, {
-		name: "reverse", title: words{"Reverse", "冲正"}, role: user.Finance, danger: true, when: refundable, fields: fields[ledger.Transaction](reasonField, forgiveField),
-		about: words{"For a mistake: all that has not been refunded is taken back.", "用于纠正错误：尚未退回的金额将全部冲回。"},
+	}
+}
+
+func reverseTransaction() action[ledger.Transaction] {
+	return action[ledger.Transaction]{
+		name:       "reverse",
+		title:      words{"Reverse", "冲正"},
+		role:       user.Finance,
+		danger:     true,
+		offeredFor: refundable,
+		fields:     fields[ledger.Transaction](reasonField, forgiveField),
+		about:      words{"For a mistake: all that has not been refunded is taken back.", "用于纠正错误：尚未退回的金额将全部冲回。"},
 		do: func(v *visit, t ledger.Transaction, f *form) (outcome, error) {
-			return done(v.Wallets.Reverse(v.ctx, v.caller(), request(t, f)))
+			return outcomeOf(v.Wallets.Reverse(v.ctx, v.caller(), readReversal(t, f)))
 		},
-	}}
+	}
 }
 
 var forgiveField = checkbox("forgive_spent_gifts", "Go on even if a gift that came with it has been spent", "随充值发放的赠送金即使已使用也继续", false)
 
 func journalTable(lines []ledger.JournalEntry, unit ledger.Unit) table {
-	side := func(amount money.Fen) cell { return either(amount != 0, quantity(amount, unit), someYuan(0)) }
+	side := func(amount money.Fen) cell { return cellIf(amount != 0, quantity(amount, unit), yuanOrBlank(0)) }
 	return tableOf(lines,
-		col("Account", "账户", func(l ledger.JournalEntry) cell { return named(l.Account) }),
+		col("Account", "账户", func(l ledger.JournalEntry) cell { return nameOrNumber(l.Account) }),
 		col("Kind", "类型", func(l ledger.JournalEntry) cell { return term(l.Kind) }),
 		col("Debit", "借方", func(l ledger.JournalEntry) cell { return side(l.Debit) }),
 		col("Credit", "贷方", func(l ledger.JournalEntry) cell { return side(l.Credit) }),
 	)
 }
 
+// feeArithmetic explains how a fee was worked out.
 func feeArithmetic(b *ledger.FeeBasis) words {
 	if b == nil {
 		return words{}
 	}
-	w := words{"Rule %d: %s%% from %s gives %s", "规则 %[1]d：%[3]s 起费率 %[2]s%%，计得 %[4]s"}.with(b.RuleVersion, percentOf(b.RateBP), b.TierFrom.Display(), b.ByRate.Display())
-	for _, part := range []struct {
-		words
-		amount money.Fen
-	}{{words{"plus %s", "另加 %s"}, b.Fixed}, {words{"at least %s", "最低 %s"}, b.Minimum}, {words{"at most %s", "最高 %s"}, b.Maximum}} {
-		if part.amount != 0 {
-			w = w.and(" · ", part.with(part.amount.Display()))
-		}
+	byRate := words{"Rule %d: %s%% from %s gives %s", "规则 %[1]d：%[3]s 起费率 %[2]s%%，计得 %[4]s"}
+	w := byRate.format(b.RuleVersion, percentOf(b.RateBP), b.TierFrom.Display(), b.ByRate.Display())
+	if b.Fixed != 0 {
+		w = w.join(" · ", words{"plus %s", "另加 %s"}.format(b.Fixed.Display()))
+	}
+	if b.Minimum != 0 {
+		w = w.join(" · ", words{"at least %s", "最低 %s"}.format(b.Minimum.Display()))
+	}
+	if b.Maximum != 0 {
+		w = w.join(" · ", words{"at most %s", "最高 %s"}.format(b.Maximum.Display()))
 	}
 	return w
 }
@@ -120,7 +149,7 @@ func feeArithmetic(b *ledger.FeeBasis) words {
 func labels(m ledger.Metadata) cell {
 	var all words
 	for _, name := range slices.Sorted(maps.Keys(m)) {
-		all = all.and("\n", plain(name+": "+m[name]))
+		all = all.join("\n", plain(name+": "+m[name]))
 	}
 	return cell{text: all, look: asCode}
 }

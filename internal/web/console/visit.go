@@ -2,8 +2,8 @@ package console
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -22,7 +22,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
-// visit is one request, and who makes it.
+// visit is one HTTP request to the console, with the user who makes it and the choices that they have made.
 type visit struct {
 	*Console
 	ctx      context.Context
@@ -44,18 +44,21 @@ const (
 )
 
 // admit lets the visit in if it comes from our own pages and from a user who has the role.
-func (v *visit) admit(role user.Role) (err error) {
+func (v *visit) admit(role user.Role) error {
 	if v.origin.Check(v.r) != nil {
 		return fault.New(fault.Forbidden, "cross_site", "this request came from another site")
 	}
-	if err := cmp.Or(checkText(v.query), checkText(url.Values{"path": {v.r.URL.Path}})); err != nil || role == Anyone {
+	if err := checkText(v.query); err != nil {
 		return err
 	}
-	if v.user, err = v.Users.Recognise(v.ctx, v.cookie(sessionCookie)); err != nil {
+	if err := checkText(url.Values{"path": {v.r.URL.Path}}); err != nil {
 		return err
 	}
-	if v.user.Temporary && v.r.URL.Path != passwordPath && v.r.URL.Path != "/logout" {
-		return fault.New(fault.Forbidden, codeChoosePassword, "choose a password first")
+	if role == Anyone {
+		return nil
+	}
+	if err := v.authenticate(); err != nil {
+		return err
 	}
 	if err := v.chooseApplication(); err != nil {
 		return err
@@ -63,19 +66,42 @@ func (v *visit) admit(role user.Role) (err error) {
 	if !v.may(role) {
 		return fault.New(fault.Forbidden, "missing_role", "this needs the role %s, and you are %s", role, v.user.Role)
 	}
-	if token := v.query.Get("done"); token != "" {
-		v.query.Del("done")
-		v.receipt, err = v.Users.Receipt(v.ctx, v.user, token)
+	return v.loadReceipt()
+}
+
+// authenticate finds the session's user. A user with a temporary password can only change it or log out.
+func (v *visit) authenticate() (err error) {
+	v.user, err = v.Users.Authenticate(v.ctx, v.cookie(sessionCookie))
+	if err != nil {
+		return err
 	}
+	openToTemporary := v.r.URL.Path == passwordPath || v.r.URL.Path == "/logout"
+	if v.user.Temporary && !openToTemporary {
+		return fault.New(fault.Forbidden, codeChoosePassword, "choose a password first")
+	}
+	return nil
+}
+
+// loadReceipt loads the outcome of the form that redirected to this page, if there was one.
+func (v *visit) loadReceipt() (err error) {
+	token := v.query.Get("done")
+	if token == "" {
+		return nil
+	}
+	v.query.Del("done") // so that this page's links do not show the receipt again
+	v.receipt, err = v.Users.Receipt(v.ctx, v.user, token)
 	return err
 }
 
 func (v *visit) may(role user.Role) bool { return v.user.Role.Includes(role) }
 
-// allow gives an admitted visit longer than the server's own limits.
-func (v *visit) allow(timeout time.Duration) {
-	connection, until := http.NewResponseController(v.w), time.Now().Add(timeout+api.Timeout)
-	_, _ = connection.SetReadDeadline(until), connection.SetWriteDeadline(until) // they fail only where there is no deadline
+// extendDeadlines gives an admitted request its route's time limit, which may be longer than the server's own.
+func (v *visit) extendDeadlines(timeout time.Duration) {
+	connection := http.NewResponseController(v.w)
+	deadline := time.Now().Add(timeout + api.Timeout)
+	// These fail only on a connection that has no deadlines.
+	_ = connection.SetReadDeadline(deadline)
+	_ = connection.SetWriteDeadline(deadline)
 }
 
 func (v *visit) cookie(name string) string {
@@ -87,15 +113,20 @@ func (v *visit) cookie(name string) string {
 	return value
 }
 
-// setCookie marks a cookie secure if the browser is on HTTPS, which behind a proxy only its Origin shows.
+// setCookie sets a cookie, and marks it Secure if the browser uses HTTPS. Behind a proxy, only the Origin header shows that.
 func (v *visit) setCookie(name, value string, life time.Duration) {
 	http.SetCookie(v.w, &http.Cookie{
-		Name: name, Value: url.QueryEscape(value), Path: "/", MaxAge: int(life / time.Second), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: v.r.TLS != nil || strings.HasPrefix(v.r.Header.Get("Origin"), "https://"),
+		Name:     name,
+		Value:    url.QueryEscape(value),
+		Path:     "/",
+		MaxAge:   int(life / time.Second),
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
+		Secure:   v.r.TLS != nil || strings.HasPrefix(v.r.Header.Get("Origin"), "https://"),
 	})
 }
 
-// preference returns a choice that the URL makes, and remembers it; or else the last one.
+// preference returns a choice such as the language. A choice in the URL wins, and is remembered in a cookie for later pages.
 func (v *visit) preference(name string) string {
 	chosen := v.query.Get(name)
 	if chosen == "" {
@@ -105,14 +136,19 @@ func (v *visit) preference(name string) string {
 	return chosen
 }
 
+// chooseApplication selects the application that the user last chose, or else the first.
 func (v *visit) chooseApplication() (err error) {
-	if v.applications, err = auth.Applications(v.ctx, v.DB); err != nil || len(v.applications) == 0 {
-		return err
+	v.applications, err = auth.Applications(v.ctx, v.DB)
+	if err != nil {
+		return fmt.Errorf("list the applications: %w", err)
 	}
-	wanted := v.preference("application")
-	i := slices.IndexFunc(v.applications, func(a auth.Application) bool { return a.Application == wanted })
+	if len(v.applications) == 0 {
+		return nil
+	}
+	chosen := v.preference("application")
+	i := slices.IndexFunc(v.applications, func(a auth.Application) bool { return a.Application == chosen })
 	if i < 0 && v.query.Get("application") != "" {
-		return fault.Missing("application", wanted)
+		return fault.Missing("application", chosen)
 	}
 	v.application = v.applications[max(i, 0)].Application
 	return nil
@@ -130,16 +166,17 @@ func (v *visit) redirect(to string) error {
 	return nil
 }
 
-func (v *visit) show(page templ.Component) error { return v.answer(http.StatusOK, page) }
+func (v *visit) show(page templ.Component) error { return v.render(http.StatusOK, page) }
 
-func (v *visit) answer(status int, page templ.Component) error {
+func (v *visit) render(status int, page templ.Component) error {
 	var text bytes.Buffer
-	if err := page.Render(context.WithoutCancel(v.ctx), &text); err != nil { // a time-out has a page too
-		return err
+	// The page is rendered even after the time limit, since it may be the page that reports the time-out.
+	if err := page.Render(context.WithoutCancel(v.ctx), &text); err != nil {
+		return fmt.Errorf("render the page: %w", err)
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.WriteHeader(status)
-	_, _ = text.WriteTo(v.w) // the browser has gone
+	_, _ = text.WriteTo(v.w) // it fails only if the browser has gone
 	return nil
 }
 
@@ -152,16 +189,21 @@ func (v *visit) download(name string, write func(io.Writer) error) error {
 		return err
 	}
 	begun, err := api.SendFile(v.ctx, v.w, name, write)
-	if begun && err != nil {
-		v.logFailure(err)
-		return nil
+	if !begun {
+		return err
 	}
-	return err
+	if err != nil {
+		v.logFailure(err) // part of the file has been sent, so no page can show the error
+	}
+	return nil
 }
 
 // audit notes something that the user did, with what they entered.
 func (v *visit) audit(action, subject, reason string, entered url.Values) error {
-	return v.DB.Write(v.ctx, func(tx *db.Tx) error {
-		return audit.Write(v.ctx, tx, audit.Change{Actor: v.user.Actor(), Action: action, Subject: subject, Reason: reason}, nil, &entered)
-	})
+	change := audit.Change{Actor: v.user.Actor(), Action: action, Subject: subject, Reason: reason}
+	err := v.DB.Write(v.ctx, func(tx *db.Tx) error { return audit.Write(v.ctx, tx, change, nil, &entered) })
+	if err != nil {
+		return fmt.Errorf("audit %s: %w", action, err)
+	}
+	return nil
 }

@@ -7,8 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
 // TestEveryWordOfARegisterHasItsChinese walks the types of the records and filters, so a new status cannot be forgotten.
@@ -42,20 +40,4 @@ func TestEveryWordOfARegisterHasItsChinese(t *testing.T) {
 		}
 	}
 	require.Greater(t, len(seen), 80)
-}
-
-func TestChartsHoldAnyAmounts(t *testing.T) {
-	for _, values := range [][]int64{{0, 0}, {1, 399}, {-5000, 20}, {-7, -300}, {int64(money.Max), -int64(money.Max)}} {
-		c := barChart(words{}, []string{"2026-01-01", "2026-01-02"}, series{values: values})
-		require.Contains(t, c.grid(), int64(0))
-		for _, bar := range c.bars {
-			require.True(t, bar.y >= plotTop && bar.y+bar.height <= plotTop+plotHeight+1, "%v: %+v", values, bar)
-		}
-	}
-}
-
-func TestMaskShowsLittleOfAShortSecret(t *testing.T) {
-	for secret, shown := range map[string]string{"": "", "张三": "••••", "欧阳娜": "••••娜", "13800138000": "••••000", "6222000000000001234": "••••1234"} {
-		require.Equal(t, shown, masked(secret).text.en)
-	}
 }

@@ -38,11 +38,12 @@ func leastRole(path string) user.Role {
 }
 
 func testRoles(t *testing.T, d demo.Demo) {
-	people, nobody := map[user.Role]*person{}, stranger(t, d)
+	nobody := newVisitor(t, d)
+	people := map[user.Role]*visitor{}
 	for _, role := range user.Roles {
-		people[role] = as(t, d, role)
+		people[role] = logInAs(t, d, role)
 	}
-	withKey := stranger(t, d)
+	withKey := newVisitor(t, d)
 	withKey.header.Set("Authorization", "Bearer "+d.Key)
 	routes := slices.Clone(d.Console.Routes())
 	require.Greater(t, len(routes), 250)
@@ -51,12 +52,12 @@ func testRoles(t *testing.T, d demo.Demo) {
 		if path == "/login" {
 			continue
 		}
-		for _, outsider := range []*person{nobody, withKey} {
+		for _, outsider := range []*visitor{nobody, withKey} {
 			require.True(t, strings.HasPrefix(outsider.send(method, path, "", nil).location(), "/login"), route.Pattern)
 		}
 		for role, p := range people {
 			if path == "/logout" {
-				p = as(t, d, role)
+				p = logInAs(t, d, role)
 			}
 			got := p.send(method, path+"?from=2001-01-01&to=2001-01-01", "", nil) // which keeps exports short
 			assert.Equal(t, !role.Includes(leastRole(path)), got.status == http.StatusForbidden, "%s as %s: %d", route.Pattern, role, got.status)
@@ -65,10 +66,10 @@ func testRoles(t *testing.T, d demo.Demo) {
 		}
 	}
 
-	password := people[user.Administrator].do("/users/do/create", entry{"name": "newcomer", "role": "finance"}).marked("class", "secret")
+	password := people[user.Administrator].do("/users/do/create", formValues{"name": "newcomer", "role": "finance"}).marked("class", "secret")
 	newcomer := logIn(t, d, "newcomer", password)
 	require.Equal(t, "/profile/do/password", newcomer.get("/payments").location(), "a temporary password opens nothing else")
-	newcomer.do("/profile/do/password", entry{"password": password, "chosen": "a password of their own", "again": "a password of their own"})
+	newcomer.do("/profile/do/password", formValues{"password": password, "chosen": "a password of their own", "again": "a password of their own"})
 	newcomer = logIn(t, d, "newcomer", "a password of their own")
 	newcomer.open("/payments")
 	newcomer.post("/logout", nil)
@@ -76,18 +77,18 @@ func testRoles(t *testing.T, d demo.Demo) {
 }
 
 func testOtherSites(t *testing.T, d demo.Demo) {
-	account := one[string](t, d, `SELECT number FROM accounts WHERE owner = 'buyer-101' AND type = 'balance'`)
+	account := queryOne[string](t, d, `SELECT number FROM accounts WHERE owner = 'buyer-101' AND type = 'balance'`)
 	for name, value := range map[string]string{"Sec-Fetch-Site": "cross-site", "Origin": "https://other.example"} {
-		p := as(t, d, user.Administrator)
-		address, values := p.open(acting("accounts", "suspend", account)).dialog(entry{"reason": "x"})
+		p := logInAs(t, d, user.Administrator)
+		address, values := p.open(actionPath("accounts", "suspend", account)).dialog(formValues{"reason": "x"})
 		p.header.Set(name, value)
 		require.Equal(t, http.StatusForbidden, p.post(address, values).status)
-		require.Equal(t, http.StatusForbidden, p.post("/login", entry{"name": "viewer", "password": d.Password}).status)
+		require.Equal(t, http.StatusForbidden, p.post("/login", formValues{"name": "viewer", "password": d.Password}).status)
 	}
-	require.Equal(t, "active", one[string](t, d, `SELECT status FROM accounts WHERE number = $1`, account))
+	require.Equal(t, "active", queryOne[string](t, d, `SELECT status FROM accounts WHERE number = $1`, account))
 
 	for _, next := range []string{"https://other.example", "//other.example", `/%5Cother.example`, "/%09/other.example", "javascript:alert(1)"} {
-		answer := stranger(t, d).post("/login?next="+next, entry{"name": "viewer", "password": d.Password})
+		answer := newVisitor(t, d).post("/login?next="+next, formValues{"name": "viewer", "password": d.Password})
 		require.Equal(t, "/", answer.location(), next)
 		require.Contains(t, answer.header.Get("Set-Cookie"), "HttpOnly; SameSite=Lax")
 	}
@@ -95,20 +96,20 @@ func testOtherSites(t *testing.T, d demo.Demo) {
 
 func testMasks(t *testing.T, d demo.Demo) {
 	const card = "6222000000000001234"
-	withdrawal := one[string](t, d, `SELECT number FROM withdrawals WHERE channel = 'manual' AND status = 'succeeded'`)
-	p := as(t, d, user.Administrator)
+	withdrawal := queryOne[string](t, d, `SELECT number FROM withdrawals WHERE channel = 'manual' AND status = 'succeeded'`)
+	p := logInAs(t, d, user.Administrator)
 	for _, path := range []string{"/withdrawals", "/withdrawals.csv", "/withdrawals/" + withdrawal, "/audit-log.csv", "/search?q=" + withdrawal} {
 		require.NotContains(t, p.open(path).body, card, path)
 	}
 	require.Contains(t, p.open("/withdrawals/"+withdrawal).body, "••••1234")
 	require.NotRegexp(t, `20887000\d{8}`, p.open("/leaders.csv").body)
-	require.Equal(t, card, p.do(acting("withdrawals", "reveal", withdrawal), entry{"reason": "银行核对"}).marked("class", "secret"))
-	require.Equal(t, "user:administrator 银行核对", one[string](t, d, `SELECT actor || ' ' || reason FROM audit_log WHERE action = 'console.withdrawals.reveal'`))
+	require.Equal(t, card, p.do(actionPath("withdrawals", "reveal", withdrawal), formValues{"reason": "银行核对"}).marked("class", "secret"))
+	require.Equal(t, "user:administrator 银行核对", queryOne[string](t, d, `SELECT actor || ' ' || reason FROM audit_log WHERE action = 'console.withdrawals.reveal'`))
 }
 
 func testOwnApproval(t *testing.T, d demo.Demo) {
-	found := one[string](t, d, `SELECT number FROM discrepancies WHERE kind = 'channel_only' AND status = 'open' ORDER BY id`)
-	admin := as(t, d, user.Administrator)
+	found := queryOne[string](t, d, `SELECT number FROM discrepancies WHERE kind = 'channel_only' AND status = 'open' ORDER BY id`)
+	admin := logInAs(t, d, user.Administrator)
 	var ticked []auth.Scope
 	for _, box := range admin.open("/keys/do/create").all("input") {
 		if has(box, "checked") {
@@ -116,40 +117,40 @@ func testOwnApproval(t *testing.T, d demo.Demo) {
 		}
 	}
 	require.Equal(t, auth.ShopScopes, ticked)
-	key := admin.do("/keys/do/create", entry{"scope": string(auth.Finance)}).marked("class", "secret")
+	key := admin.do("/keys/do/create", formValues{"scope": string(auth.Finance)}).marked("class", "secret")
 	ownKey := idempotency.Caller{Application: "shop", Actor: "key:" + auth.IDOf(key)}
 	proposed := func() string {
-		return one[string](t, d, `SELECT number FROM corrections WHERE discrepancy = $1 AND status = 'proposed'`, found)
+		return queryOne[string](t, d, `SELECT number FROM corrections WHERE discrepancy = $1 AND status = 'proposed'`, found)
 	}
 
-	admin.do(acting("discrepancies", "correct", found), entry{"reason": "补记"})
-	require.Contains(t, admin.submit(acting("corrections", "approve", proposed()), nil).alert(), "someone else must approve")
-	password := admin.do("/users/do/create", entry{"name": "double", "role": "finance"}).marked("class", "secret")
-	logIn(t, d, "double", password).do("/profile/do/password", entry{"password": password, "chosen": d.Password, "again": d.Password})
-	require.Contains(t, logIn(t, d, "double", d.Password).submit(acting("corrections", "approve", proposed()), nil).alert(), "someone else must approve")
-	api := stranger(t, d)
+	admin.do(actionPath("discrepancies", "correct", found), formValues{"reason": "补记"})
+	require.Contains(t, admin.submit(actionPath("corrections", "approve", proposed()), nil).alert(), "someone else must approve")
+	password := admin.do("/users/do/create", formValues{"name": "double", "role": "finance"}).marked("class", "secret")
+	logIn(t, d, "double", password).do("/profile/do/password", formValues{"password": password, "chosen": d.Password, "again": d.Password})
+	require.Contains(t, logIn(t, d, "double", d.Password).submit(actionPath("corrections", "approve", proposed()), nil).alert(), "someone else must approve")
+	api := newVisitor(t, d)
 	api.header.Set("Authorization", "Bearer "+key)
 	require.Contains(t, api.send(http.MethodPost, "/v1/corrections/"+proposed()+"/approve", "application/json", nil).body, `"code":"own_correction"`)
-	admin.do(acting("corrections", "reject", proposed()), entry{"reason": "撤回"})
+	admin.do(actionPath("corrections", "reject", proposed()), formValues{"reason": "撤回"})
 
 	_, err := d.Corrections.Propose(t.Context(), ownKey, correction.CorrectionRequest{Discrepancy: found, Reference: "own", Proposal: correction.Proposal{Action: correction.Book}, Reason: "补记"})
 	require.NoError(t, err)
-	require.Contains(t, admin.submit(acting("corrections", "approve", proposed()), nil).alert(), "someone else must approve")
+	require.Contains(t, admin.submit(actionPath("corrections", "approve", proposed()), nil).alert(), "someone else must approve")
 	_, err = d.Corrections.Approve(t.Context(), ownKey, proposed(), "")
 	require.Equal(t, "own_correction", fault.Code(err))
-	admin.do(acting("corrections", "reject", proposed()), entry{"reason": "撤回"})
+	admin.do(actionPath("corrections", "reject", proposed()), formValues{"reason": "撤回"})
 }
 
 func testDoubleClick(t *testing.T, d demo.Demo) {
-	spent := one[string](t, d, `SELECT number FROM transactions WHERE kind = 'consume' ORDER BY id DESC`)
-	p := as(t, d, user.Administrator)
+	spent := queryOne[string](t, d, `SELECT number FROM transactions WHERE kind = 'consume' ORDER BY id DESC`)
+	p := logInAs(t, d, user.Administrator)
 	for _, c := range []struct {
 		path    string
-		entered entry
+		entered formValues
 		made    string
 	}{
-		{acting("transactions", "refund", spent), entry{"amount": "1", "reason": "twice"}, `SELECT COUNT(*) FROM transactions WHERE remark = 'twice'`},
-		{"/keys/do/create", entry{"scope": "gift"}, `SELECT COUNT(*) FROM api_keys WHERE scopes LIKE '%gift%'`},
+		{actionPath("transactions", "refund", spent), formValues{"amount": "1", "reason": "twice"}, `SELECT COUNT(*) FROM transactions WHERE remark = 'twice'`},
+		{"/keys/do/create", formValues{"scope": "gift"}, `SELECT COUNT(*) FROM api_keys WHERE scopes LIKE '%gift%'`},
 	} {
 		address, values := p.open(c.path).dialog(c.entered)
 		var clicks sync.WaitGroup
@@ -158,17 +159,17 @@ func testDoubleClick(t *testing.T, d demo.Demo) {
 		}
 		clicks.Wait()
 		require.Contains(t, p.open(p.post(address, values).location()).marked("role", "status"), "done")
-		require.Equal(t, 1, one[int](t, d, c.made))
+		require.Equal(t, 1, queryOne[int](t, d, c.made))
 	}
 }
 
 func testOtherApplication(t *testing.T, d demo.Demo) {
-	p := as(t, d, user.Administrator)
-	p.do("/keys/do/create", entry{"name": "annex", "scope": "read"})
-	account := one[string](t, d, `SELECT number FROM accounts WHERE owner = 'buyer-102'`)
+	p := logInAs(t, d, user.Administrator)
+	p.do("/keys/do/create", formValues{"name": "annex", "scope": "read"})
+	account := queryOne[string](t, d, `SELECT number FROM accounts WHERE owner = 'buyer-102'`)
 	require.NotContains(t, p.open("/accounts?application=annex").body, account)
 	require.NotContains(t, p.open("/accounts").body, account, "the choice is remembered")
-	p.do(acting("accounts", "suspend", account), entry{"reason": "x"})
-	require.Equal(t, "suspended", one[string](t, d, `SELECT status FROM accounts WHERE number = $1`, account))
+	p.do(actionPath("accounts", "suspend", account), formValues{"reason": "x"})
+	require.Equal(t, "suspended", queryOne[string](t, d, `SELECT status FROM accounts WHERE number = $1`, account))
 	require.Equal(t, http.StatusNotFound, p.get("/accounts?application=none").status)
 }

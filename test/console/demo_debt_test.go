@@ -8,8 +8,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/app/demo"
 )
 
-// Sheets are weekly, so a debtor with more to be paid would be clear of debt on some days of the week.
+// Settlements are weekly, so a debtor with more to be paid would be clear of debt on some days of the week.
 func testDemoDebtStaysOpen(t *testing.T, d demo.Demo) {
-	require.Positive(t, one[int](t, d, `SELECT COUNT(*) FROM debts d WHERE status = 'open'
+	require.Positive(t, queryOne[int](t, d, `SELECT COUNT(*) FROM debts d WHERE status = 'open'
 		AND (SELECT COUNT(DISTINCT order_number) FROM commissions WHERE leader = d.debtor) = 1`))
 }

@@ -31,30 +31,31 @@ func testDemo(t *testing.T, d demo.Demo) {
 		`corrections WHERE status = 'applied'`: 1, `sheets WHERE status = 'completed'`: 10, `order_refunds WHERE status = 'succeeded'`: 4, `debts`: 1,
 		`withdrawals WHERE status = 'review'`: 3, `rebates WHERE booked > 0`: 20, `sub_orders WHERE promoter = ''`: 2,
 	} {
-		assert.GreaterOrEqual(t, one[int](t, d, `SELECT COUNT(*) FROM `+rows), least, rows)
+		assert.GreaterOrEqual(t, queryOne[int](t, d, `SELECT COUNT(*) FROM `+rows), least, rows)
 	}
-	require.Zero(t, one[int](t, d, `SELECT COUNT(*) FROM discrepancies WHERE record_type IN ('balance', 'rebate')`), "nothing but what was planted differs")
+	require.Zero(t, queryOne[int](t, d, `SELECT COUNT(*) FROM discrepancies WHERE record_type IN ('balance', 'rebate')`), "nothing but what was planted differs")
 }
 
 func testBadInput(t *testing.T, d demo.Demo) {
-	p, spent := as(t, d, user.Finance), one[string](t, d, `SELECT number FROM transactions WHERE kind = 'consume' ORDER BY id`)
-	before := one[int](t, d, `SELECT COUNT(*) FROM transactions WHERE kind = 'refund'`)
+	p := logInAs(t, d, user.Finance)
+	spent := queryOne[string](t, d, `SELECT number FROM transactions WHERE kind = 'consume' ORDER BY id`)
+	before := queryOne[int](t, d, `SELECT COUNT(*) FROM transactions WHERE kind = 'refund'`)
 	for amount, message := range map[string]string{
 		"12,5": "must be yuan", "1.005": "must be yuan", "1e2": "must be yuan", "": "is required", "0": "amount", "-1": "amount", "99,999.00": "more than is left", "1\x00": "UTF-8",
 	} {
-		answer := p.submit(acting("transactions", "refund", spent), entry{"amount": amount, "reason": "所填内容"})
+		answer := p.submit(actionPath("transactions", "refund", spent), formValues{"amount": amount, "reason": "所填内容"})
 		require.Equal(t, http.StatusUnprocessableEntity, answer.status, amount)
 		require.Contains(t, answer.alert(), message, amount)
 		if _, kept := answer.dialog(nil); !strings.Contains(amount, "\x00") {
 			require.Equal(t, "所填内容", kept["reason"])
 		}
 	}
-	require.Equal(t, before, one[int](t, d, `SELECT COUNT(*) FROM transactions WHERE kind = 'refund'`))
-	p.do(acting("transactions", "refund", spent), entry{"amount": " ￥１．５ ", "reason": "全角"})
-	require.Equal(t, 150, one[int](t, d, `SELECT amount FROM transactions WHERE remark = '全角'`))
+	require.Equal(t, before, queryOne[int](t, d, `SELECT COUNT(*) FROM transactions WHERE kind = 'refund'`))
+	p.do(actionPath("transactions", "refund", spent), formValues{"amount": " ￥１．５ ", "reason": "全角"})
+	require.Equal(t, 150, queryOne[int](t, d, `SELECT amount FROM transactions WHERE remark = '全角'`))
 
-	require.Contains(t, p.submit("/reconciliations/do/upload", entry{"file": "a,b\n1,2\n"}).alert(), "not a bill")
-	require.Contains(t, p.submit("/fee-rules/do/add", entry{"level": strings.Repeat("x", 33)}).alert(), "level")
+	require.Contains(t, p.submit("/reconciliations/do/upload", formValues{"file": "a,b\n1,2\n"}).alert(), "not a bill")
+	require.Contains(t, p.submit("/fee-rules/do/add", formValues{"level": strings.Repeat("x", 33)}).alert(), "level")
 	for _, path := range []string{"/payments?status=x", "/payments?from=2026-13-01", "/payments?from=2026-02-01&to=2026-01-01", "/payments?cursor=x", "/calendar?month=x", "/payments?reference=%00"} {
 		require.Equal(t, http.StatusUnprocessableEntity, p.get(path).status, path)
 	}
@@ -64,7 +65,8 @@ func testBadInput(t *testing.T, d demo.Demo) {
 }
 
 func testLists(t *testing.T, d demo.Demo) {
-	p, rows := as(t, d, user.Viewer), map[string]bool{}
+	p := logInAs(t, d, user.Viewer)
+	rows := map[string]bool{}
 	for path := "/payments?channel=wechat&status=succeeded"; path != ""; {
 		shown := p.open(path)
 		for _, row := range shown.all("tr")[1:] {
@@ -78,7 +80,7 @@ func testLists(t *testing.T, d demo.Demo) {
 			}
 		}
 	}
-	want := one[int](t, d, `SELECT COUNT(*) FROM payments WHERE channel = 'wechat' AND status = 'succeeded'`)
+	want := queryOne[int](t, d, `SELECT COUNT(*) FROM payments WHERE channel = 'wechat' AND status = 'succeeded'`)
 	require.Greater(t, want, 50)
 	require.Len(t, rows, want)
 
@@ -97,15 +99,15 @@ func testLists(t *testing.T, d demo.Demo) {
 	require.Regexp(t, `Caught [1-9]`, p.open("/calculator?try=limit&kind=consume&window=single&max_amount=1").text("dl"))
 	require.Regexp(t, `Examined [1-9]`, p.open("/calculator?try=frequency&kind=consume&max_count=1&seconds=60").text("dl"))
 
-	order := one[string](t, d, `SELECT channel_number FROM payments WHERE order_number IN (SELECT source FROM debts)`)
+	order := queryOne[string](t, d, `SELECT channel_number FROM payments WHERE order_number IN (SELECT source FROM debts)`)
 	require.Regexp(t, `(?s)Order · Placed.*Callback.*Bill · Listed.*Sheet.*Share · Succeeded.*Debt · Created`, p.open("/search?q="+order).text("ol"))
-	affiliate := one[string](t, d, `SELECT order_no FROM rebates WHERE booked > 0`)
+	affiliate := queryOne[string](t, d, `SELECT order_no FROM rebates WHERE booked > 0`)
 	require.Regexp(t, `(?s)Seen.*Credited`, p.open("/search?q="+affiliate).text("ol"))
 	require.Contains(t, p.open("/search?q="+affiliate).text("ol"), "Transaction · Rebate")
 	require.Equal(t, "/accounts?owner=buyer-101", p.get("/search?q=buyer-101").location())
 }
 
-// shape makes the pages of like records alike.
+// shape matches the parts of a link that differ between records of one kind, such as numbers and days.
 var shape = regexp.MustCompile(`\b([A-Z]{2})[0-9A-Z]{24}\b|(cursor|back|to|from|month)=[^&]*|\d{4}-\d\d(-\d\d)?|\.evt\w+|(q=)[\w-]*\d{6}[\w-]*`)
 
 // testEveryPage follows one link of every shape, from the overview on.
@@ -119,15 +121,20 @@ func testEveryPage(t *testing.T, d demo.Demo) {
 	_, err = d.Leaders.Add(t.Context(), shop, leader.LeaderRequest{Reference: "marked", Name: markup})
 	require.NoError(t, err)
 
-	p := as(t, d, user.Administrator)
+	p := logInAs(t, d, user.Administrator)
 	p.header.Set("Accept-Language", "zh-CN")
-	queue, seen, marked := []string{"/?application=shop", "/search?q=" + url.QueryEscape(markup)}, map[string]bool{}, 0
+	queue := []string{"/?application=shop", "/search?q=" + url.QueryEscape(markup)}
+	seen := map[string]bool{}
+	marked := 0
 	for ; len(queue) > 0; queue = queue[1:] {
 		shown := p.get(queue[0])
 		if shown.status == http.StatusSeeOther {
 			shown = p.get(shown.location())
 		}
-		if !assert.Equal(t, http.StatusOK, shown.status, "%s: %s", queue[0], shown.text("main")) || !strings.HasPrefix(shown.header.Get("Content-Type"), "text/html") {
+		if !assert.Equal(t, http.StatusOK, shown.status, "%s: %s", queue[0], shown.text("main")) {
+			continue
+		}
+		if !strings.HasPrefix(shown.header.Get("Content-Type"), "text/html") {
 			continue
 		}
 		assert.Empty(t, shown.all("marquee"), queue[0])
@@ -136,14 +143,20 @@ func testEveryPage(t *testing.T, d demo.Demo) {
 			marked++
 		}
 		for _, n := range append(shown.all("span"), shown.all("th")...) {
-			if n.Data == "th" && textOf(n) != "SKU" && !strings.HasPrefix(textOf(n), "SHA") || strings.HasPrefix(attribute(n, "class"), "badge") {
+			sameInChinese := textOf(n) == "SKU" || strings.HasPrefix(textOf(n), "SHA")
+			isHeading := n.Data == "th" && !sameInChinese
+			isBadge := strings.HasPrefix(attribute(n, "class"), "badge")
+			if isHeading || isBadge {
 				assert.NotRegexp(t, `^[A-Za-z ]+$`, textOf(n), "untranslated on %s", queue[0])
 			}
 		}
 		for _, a := range shown.all("a") {
 			href := attribute(a, "href")
-			if kind := shape.ReplaceAllString(href, "$1$2$4"); !seen[kind] && strings.HasPrefix(href, "/") && !strings.Contains(href, "lang=") && !strings.Contains(href, "annex") {
-				seen[kind], queue = true, append(queue, href)
+			kind := shape.ReplaceAllString(href, "$1$2$4")
+			changesPreference := strings.Contains(href, "lang=") || strings.Contains(href, "annex")
+			if !seen[kind] && strings.HasPrefix(href, "/") && !changesPreference {
+				seen[kind] = true
+				queue = append(queue, href)
 			}
 		}
 	}

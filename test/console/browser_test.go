@@ -40,7 +40,7 @@ func openBrowser(t *testing.T, d demo.Demo) window {
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewContext(ctx)
 	t.Cleanup(stop)
-	return window{t, ctx, d}
+	return window{t: t, ctx: ctx, demo: d}
 }
 
 func (w window) run(actions ...chromedp.Action[chromedp.Void]) {
@@ -116,7 +116,7 @@ func (w window) resolveDiscrepancy() {
 	w.set("reason", "门店直收")
 	w.press("Preview")
 	require.Regexp(t, `(?s)Clearing · wechat.*¥42\.50.*Suspense.*¥42\.50`, w.read("main"))
-	require.Zero(t, one[int](t, w.demo, `SELECT COUNT(*) FROM corrections WHERE reason = '门店直收'`))
+	require.Zero(t, queryOne[int](t, w.demo, `SELECT COUNT(*) FROM corrections WHERE reason = '门店直收'`))
 	w.lead(chromedp.DoubleClick(chromedp.CSS("button.primary")))
 
 	approveAll := func() {
@@ -129,13 +129,14 @@ func (w window) resolveDiscrepancy() {
 	w.press("Log out")
 	w.logIn(user.Administrator)
 	approveAll()
-	require.Equal(t, "corrected 1", one[string](t, w.demo, `SELECT status || ' ' || (SELECT COUNT(*) FROM corrections WHERE reason = '门店直收') FROM discrepancies WHERE number = $1`, found))
+	require.Equal(t, "corrected 1", queryOne[string](t, w.demo, `SELECT status || ' ' || (SELECT COUNT(*) FROM corrections WHERE reason = '门店直收') FROM discrepancies WHERE number = $1`, found))
 	w.press("Log out")
 	w.logIn(user.Finance)
 }
 
 func (w window) uploadBill() {
-	day, file := clock.Date(w.demo.Sandbox.Now().AddDate(0, 0, -60)), filepath.Join(w.t.TempDir(), "账单.csv")
+	day := clock.Date(w.demo.Sandbox.Now().AddDate(0, 0, -60))
+	file := filepath.Join(w.t.TempDir(), "账单.csv")
 	require.NoError(w.t, os.WriteFile(file, []byte(wechatBill(day, markup)), 0o600))
 	w.press("Reconciliation")
 	w.press("Upload a bill")
@@ -172,6 +173,6 @@ func (w window) export() {
 	defer book.Close()
 	rows, err := book.GetRows("Transactions")
 	require.NoError(w.t, err)
-	require.Len(w.t, rows, 1+one[int](w.t, w.demo, `SELECT COUNT(*) FROM transactions WHERE kind = 'withdrawal'`))
+	require.Len(w.t, rows, 1+queryOne[int](w.t, w.demo, `SELECT COUNT(*) FROM transactions WHERE kind = 'withdrawal'`))
 	require.Regexp(w.t, `^TP\w{24} Withdrawal`, strings.Join(rows[1], " "))
 }

@@ -26,35 +26,37 @@ func hasAnyScope(ctx context.Context, scopes ...auth.Scope) bool {
 
 func seesPayees(ctx context.Context) bool { return hasAnyScope(ctx, auth.Withdrawals, auth.Finance) }
 
-// seesReceivers includes a key that can change leaders, since it sends their details back whole.
+// seesReceivers reports whether the key may see where leaders' money goes.
+// A key that can change leaders may, because a change sends all of those details back.
 func seesReceivers(ctx context.Context) bool {
 	return seesPayees(ctx) || hasAnyScope(ctx, auth.Leaders)
 }
 
-func shownWithdrawal(ctx context.Context, w payment.Withdrawal) payment.Withdrawal {
+func visibleWithdrawal(ctx context.Context, w payment.Withdrawal) payment.Withdrawal {
 	if !seesPayees(ctx) {
 		w.Payee = w.Payee.Masked()
 	}
 	return w
 }
 
-func shownLeader(ctx context.Context, l leader.Leader) leader.Leader {
+func visibleLeader(ctx context.Context, l leader.Leader) leader.Leader {
 	if !seesReceivers(ctx) {
-		l.Payout.WeChat, l.Payout.Alipay = l.Payout.WeChat.Masked(), l.Payout.Alipay.Masked()
+		l.Payout.WeChat = l.Payout.WeChat.Masked()
+		l.Payout.Alipay = l.Payout.Alipay.Masked()
 	}
 	return l
 }
 
-func shownPayout(ctx context.Context, p order.Payout) order.Payout {
+func visiblePayout(ctx context.Context, p order.Payout) order.Payout {
 	if !seesReceivers(ctx) {
-		for i, instruction := range p.Sent {
-			p.Sent[i].Receiver = instruction.Receiver.Masked()
+		for i, shareOrder := range p.Sent {
+			p.Sent[i].Receiver = shareOrder.Receiver.Masked()
 		}
 	}
 	return p
 }
 
-// maskAuditLog masks the leaders in some records, which are the only ones there to say who is paid.
+// maskAuditLog masks the payout details in records about leaders. No other audit record says who is paid.
 func maskAuditLog(ctx context.Context, records []audit.Record) error {
 	if seesReceivers(ctx) {
 		return nil
@@ -77,10 +79,10 @@ func maskAuditLog(ctx context.Context, records []audit.Record) error {
 func maskLeaderJSON(ctx context.Context, text json.RawMessage) (json.RawMessage, error) {
 	var l *leader.Leader
 	if err := json.Unmarshal(text, &l); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("decode the leader: %w", err)
 	}
 	if l == nil {
 		return text, nil
 	}
-	return json.Marshal(shownLeader(ctx, *l))
+	return json.Marshal(visibleLeader(ctx, *l))
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // A row may take 200 bytes or 60,000, which is known only once it is read.
-// So a long page is read in parts, and each is paid for before the next is read.
+// So a long page is read in parts, and memory is reserved for each part before the next is read.
 const (
 	partSize = db.DefaultPageSize
 	// A row is held as a value, and again in the encoder's buffer, which doubles as it grows.
@@ -29,12 +29,13 @@ func readPage[T any](ctx context.Context, cursor string, limit int, read func(cu
 		if err := json.NewEncoder(&size).Encode(part.Items); err != nil {
 			return db.Page[T]{}, fmt.Errorf("measure a page: %w", err)
 		}
-		if err := requestOf(ctx).answer.takeUpToAll(int64(size) * answerCost); err != nil {
+		if err := requestOf(ctx).listMemory.takeUpToAll(int64(size) * answerCost); err != nil {
 			return db.Page[T]{}, err
 		}
 		page.Items = append(page.Items, part.Items...)
 		page.NextCursor = part.NextCursor
-		if len(page.Items) >= limit || len(part.Items) < wanted || part.NextCursor == "" {
+		noMoreRows := len(part.Items) < wanted || part.NextCursor == ""
+		if noMoreRows || len(page.Items) >= limit {
 			return page, nil
 		}
 	}

@@ -12,27 +12,28 @@ import (
 )
 
 func testGapAndReplacedBill(t *testing.T, d demo.Demo) {
-	finance, admin := as(t, d, user.Finance), as(t, d, user.Administrator)
+	finance := logInAs(t, d, user.Finance)
+	admin := logInAs(t, d, user.Administrator)
 	date := clock.Date(d.Sandbox.Now().AddDate(0, 0, -65))
 	file := wechatBill(date, "STRAY0001")
 	upload := func(content string) {
-		finance.do("/reconciliations/do/upload", entry{"merchant_account": "wechat", "day": date, "file": content})
+		finance.do("/reconciliations/do/upload", formValues{"merchant_account": "wechat", "day": date, "file": content})
 	}
 	upload(file)
-	found := one[string](t, d, `SELECT number FROM discrepancies WHERE record = 'STRAY0001'`)
+	found := queryOne[string](t, d, `SELECT number FROM discrepancies WHERE record = 'STRAY0001'`)
 	state := func() string {
-		return one[string](t, d, `SELECT status || ' ' || gap FROM discrepancies WHERE number = $1`, found)
+		return queryOne[string](t, d, `SELECT status || ' ' || gap FROM discrepancies WHERE number = $1`, found)
 	}
 	approval := func() string {
-		return acting("corrections", "approve", one[string](t, d, `SELECT number FROM corrections WHERE discrepancy = $1 AND status = 'proposed'`, found))
+		return actionPath("corrections", "approve", queryOne[string](t, d, `SELECT number FROM corrections WHERE discrepancy = $1 AND status = 'proposed'`, found))
 	}
 
-	finance.do(acting("discrepancies", "correct", found), entry{"amount": "-12", "reason": "补记"})
+	finance.do(actionPath("discrepancies", "correct", found), formValues{"amount": "-12", "reason": "补记"})
 	require.Contains(t, admin.open(approval()).text("main"), "¥12.00 ¥24.00 Stays open, and the gap grows")
 	admin.do(approval(), nil)
 	require.Equal(t, "open 2400", state())
 
-	receipt := finance.do(acting("discrepancies", "dismiss", found), why).marked("role", "status")
+	receipt := finance.do(actionPath("discrepancies", "dismiss", found), withReason).marked("role", "status")
 	require.Contains(t, receipt, "second person")
 	require.Contains(t, finance.submit(approval(), nil).alert(), "someone else must approve")
 	require.Equal(t, "review 2400", state())
@@ -40,7 +41,7 @@ func testGapAndReplacedBill(t *testing.T, d demo.Demo) {
 	require.Equal(t, "dismissed 2400", state())
 
 	upload(strings.ReplaceAll(file, "\r\n", "\n"))
-	run := one[string](t, d, `SELECT reconciliation FROM discrepancies WHERE number = $1`, found)
+	run := queryOne[string](t, d, `SELECT reconciliation FROM discrepancies WHERE number = $1`, found)
 	var downloaded []string
 	for _, link := range finance.open("/reconciliations/" + run).all("a") {
 		if href := attribute(link, "href"); strings.Contains(href, "sha256=") {
@@ -48,6 +49,6 @@ func testGapAndReplacedBill(t *testing.T, d demo.Demo) {
 		}
 	}
 	require.Equal(t, []string{file}, downloaded)
-	finance.do(acting("reconciliations", "restore", run), why)
+	finance.do(actionPath("reconciliations", "restore", run), withReason)
 	require.Equal(t, file, finance.open("/reconciliations/"+run+"/bills/trade").body)
 }

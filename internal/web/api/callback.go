@@ -1,0 +1,44 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+)
+
+// receiveCallback handles a channel's callback (回调). The signature is its only credential.
+// The channel is told of success only after the result has been committed.
+func (s *Server) receiveCallback(w http.ResponseWriter, r *http.Request) {
+	merchantAccount := r.PathValue("name")
+	client, err := s.Payments.Client(merchantAccount)
+	if err != nil {
+		writeProblem(w, r, err)
+		return
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), Timeout)
+	defer cancel()
+
+	callback, err := client.ReadNotice(r.WithContext(ctx))
+	if errors.Is(err, errOverloaded) {
+		writeProblem(w, r, errOverloaded)
+		return
+	}
+	if err != nil {
+		s.Log.Warn("callback refused", "request_id", requestOf(ctx).id, "merchant_account", merchantAccount, "error", err)
+		client.Answer(w, http.StatusBadRequest)
+		return
+	}
+
+	err = s.Payments.Notify(ctx, merchantAccount, callback)
+	requestOf(ctx).failure = err
+	switch {
+	case err == nil:
+		client.Answer(w, http.StatusOK)
+	case fault.Code(err) == errOverloaded.Code:
+		writeProblem(w, r, err)
+	default:
+		client.Answer(w, http.StatusInternalServerError)
+	}
+}

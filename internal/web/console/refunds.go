@@ -1,0 +1,29 @@
+package console
+
+import (
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+)
+
+func refunds() register[payment.Refund, payment.RefundFilter] {
+	header := func(r payment.Refund) payment.Header { return r.Header }
+	return register[payment.Refund, payment.RefundFilter]{
+		tab:         tab{path: "refunds", title: words{"Refunds", "退款"}},
+		noun:        words{"Refund", "退款单"},
+		hasTimeline: true,
+		empty:       words{"To make a refund, open its payment or its order.", "如需退款，请打开对应的支付单或订单。"},
+		list: func(v *visit, f payment.RefundFilter, p db.Paging) (db.Page[payment.Refund], error) {
+			return v.Payments.ListRefunds(v.ctx, v.application, f, p)
+		},
+		key: func(r payment.Refund) string { return r.Number },
+		find: func(v *visit, n string) (payment.Refund, error) {
+			return v.Payments.FindRefund(v.ctx, v.application, n)
+		},
+		columns: paymentColumns("refunds", header,
+			col("Payment", "支付单", func(r payment.Refund) cell { return numberIn("payments", r.Payment) }),
+			detailCol("Order's refund", "订单退款单号", func(r payment.Refund) cell { return number(r.Source) }),
+			detailCol("Remark", "备注", func(r payment.Refund) cell { return text(r.Remark) }),
+		),
+		actions: []action[payment.Refund]{queryChannel(header, (*payment.Service).QueryRefund), abandon(header, (*payment.Service).AbandonRefund)},
+	}
+}

@@ -1,0 +1,136 @@
+package console
+
+import (
+	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
+)
+
+func subOrders() register[rebate.SubOrder, rebate.SubOrderFilter] {
+	type subOrder = rebate.SubOrder
+	return register[subOrder, rebate.SubOrderFilter]{
+		tab:         tab{path: "sub-orders", title: words{"Affiliate orders", "联盟订单"}},
+		noun:        words{"Affiliate order", "联盟订单"},
+		hasTimeline: true,
+		empty: words{
+			"Connect Taobao Union or JD Union in the configuration file, or import an export under Imports.",
+			"请在配置文件中接入淘宝联盟或京东联盟，或在“导入”中上传联盟后台的导出文件。",
+		},
+		list: func(v *visit, f rebate.SubOrderFilter, p db.Paging) (db.Page[subOrder], error) {
+			return v.Rebates.ListSubOrders(v.ctx, v.application, f, p)
+		},
+		key:  func(o subOrder) string { return o.Number },
+		find: func(v *visit, n string) (subOrder, error) { return v.Rebates.FindSubOrder(v.ctx, v.application, n) },
+		columns: []column[subOrder]{
+			col("Order number", "订单号", func(o subOrder) cell { return cell{text: plain(o.OrderNo), look: asNumber, href: pageOf(o.Number)} }),
+			detailCol("Number", "单号", func(o subOrder) cell { return number(o.Number) }),
+			col("Network", "联盟", func(o subOrder) cell { return term(o.Network) }),
+			col("Goods", "商品", func(o subOrder) cell { return text(o.Title) }),
+			col("State", "状态", func(o subOrder) cell { return status(o.State) }),
+			col("Promoter", "推广者", func(o subOrder) cell { return promoterOf(o.Promoter) }),
+			detailCol("Price", "付款金额", func(o subOrder) cell { return yuan(o.Price) }),
+			col("Estimate", "预估佣金", func(o subOrder) cell { return yuan(o.Estimate) }),
+			detailCol("Commission", "结算佣金", func(o subOrder) cell { return yuanOrBlank(o.Commission) }),
+			detailCol("Service fee", "技术服务费", func(o subOrder) cell { return yuanOrBlank(o.ServiceFee) }),
+			detailCol("Claimed back", "维权金额", func(o subOrder) cell { return yuanOrBlank(o.Claimed) }),
+			col("Earned", "实际收入", func(o subOrder) cell { return yuanOrBlank(o.Earned) }),
+			detailCol("Promoter's share", "分成比例", func(o subOrder) cell { return percent(o.ShareBP) }),
+			detailCol("Too old to credit", "早于起始月份", func(o subOrder) cell {
+				return cellIf(o.BeforeSettledFrom, badge(neutralBadge, "Not credited", "不入账"), cell{})
+			}),
+			detailCol("Tags", "推广标识", subOrderTags),
+			col("Ordered", "下单时间", func(o subOrder) cell { return timestamp(o.OrderedAt) }),
+			detailCol("Settled", "结算时间", func(o subOrder) cell { return timestamp(o.SettledAt) }),
+		},
+		sections: subOrderSections,
+		actions:  []action[subOrder]{assignSubOrder()},
+	}
+}
+
+func assignSubOrder() action[rebate.SubOrder] {
+	return action[rebate.SubOrder]{
+		name:       "assign",
+		title:      words{"Assign to a promoter", "指派推广者"},
+		role:       user.Finance,
+		bulk:       true,
+		offeredFor: func(o rebate.SubOrder) bool { return o.Promoter == "" },
+		about: words{
+			"They get its rebate, at once if it has been settled. That cannot be changed afterwards.",
+			"返利归该推广者所有，已结算的订单将立即入账。指派后不可更改。",
+		},
+		fields: fields[rebate.SubOrder](
+			input("promoter", "Promoter", "推广者").withHint("Their number or reference.", "填写编号或业务编号。"),
+			reasonField,
+		),
+		preview: func(v *visit, o rebate.SubOrder, f *form) (table, error) {
+			p, err := v.findPromoterNumber(f.text("promoter"))
+			if err != nil {
+				return table{}, err
+			}
+			t := tableWithHeadings(words{"Order number", "订单号"}, words{"Goes to", "指派给"}, words{"Earned so far", "实际收入"})
+			t.add(text(o.OrderNo), nameOrNumber(p), yuan(o.Earned))
+			return t, nil
+		},
+		do: func(v *visit, o rebate.SubOrder, f *form) (outcome, error) {
+			p, err := v.findPromoterNumber(f.text("promoter"))
+			if err != nil {
+				return outcome{}, err
+			}
+			return outcomeOf(v.Rebates.Assign(v.ctx, v.caller(), o.Number, p, f.reason()))
+		},
+	}
+}
+
+func subOrderTags(o rebate.SubOrder) cell {
+	tags := []struct{ kind, value string }{
+		{"sub_union", o.Tags.SubUnion},
+		{"relation", o.Tags.Relation},
+		{"member", o.Tags.Member},
+		{"position", o.Tags.Position},
+		{"ad_slot", o.Tags.AdSlot},
+	}
+	var all words
+	for _, tag := range tags {
+		if tag.value != "" {
+			all = all.join(", ", wordsOf(tag.kind).join(" ", plain(tag.value)))
+		}
+	}
+	return cell{text: all}
+}
+
+func subOrderSections(_ *visit, o rebate.SubOrder) ([]section, error) {
+	history := tableOf(o.Steps,
+		col("Time", "时间", func(s rebate.SubOrderStep) cell { return timestamp(s.CreatedAt) }),
+		col("Step", "事项", func(s rebate.SubOrderStep) cell { return term(s.Kind) }),
+		col("State", "订单状态", func(s rebate.SubOrderStep) cell { return term(s.State) }),
+		col("Amount", "金额", func(s rebate.SubOrderStep) cell { return yuanOrBlank(s.Amount) }),
+		col("Record", "关联单号", func(s rebate.SubOrderStep) cell { return numberOrText(s.Record) }),
+		col("Through", "来源", func(s rebate.SubOrderStep) cell { return term(s.Source) }),
+	)
+	return []section{
+		{title: words{"Rebates", "返利"}, table: tableOf(o.Rebates, rebates().columns...), empty: words{"None.", "暂无。"}},
+		{title: words{"History", "变更记录"}, table: history},
+	}, nil
+}
+
+// findPromoterNumber returns the number of the promoter that has a number or a reference.
+func (v *visit) findPromoterNumber(name string) (string, error) {
+	found, err := v.Rebates.ListPromoters(v.ctx, v.application, name, db.Paging{Limit: 1})
+	if err != nil {
+		return "", fmt.Errorf("find a promoter by reference: %w", err)
+	}
+	if len(found.Items) > 0 {
+		return found.Items[0].Number, nil
+	}
+	p, err := v.Rebates.FindPromoter(v.ctx, v.application, name)
+	if fault.From(err) != nil {
+		return "", fault.Refuse("unknown_promoter", "no promoter has the number or reference %q", name).On("promoter")
+	}
+	if err != nil {
+		return "", fmt.Errorf("find a promoter by number: %w", err)
+	}
+	return p.Number, nil
+}
