@@ -2,7 +2,7 @@ package payment
 
 import "github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 
-// The causes of the discrepancies that channels' answers and callbacks raise.
+// These causes explain, to the person who works the queue, the discrepancies that channels' results raise.
 var (
 	unknownNumber = discrepancy.Cause{
 		English: "The channel reports money under a number that this merchant account does not have here: another system's, or one lost with a restored backup.",
@@ -20,19 +20,21 @@ var (
 		English: "The channel paid it out after it had ended here and its money had been released. Suspense bears it; recover it from the wallet.",
 		Chinese: "本地已结束并解冻后，渠道仍然付出了款项。已记入挂账，请从钱包追回。",
 	}
-	refundStranded = discrepancy.Cause{
+	refundAbnormal = discrepancy.Cause{
 		English: "The money has left the merchant account but could not reach the payer. Say where it should go in WeChat Pay's console; it stays held until then.",
 		Chinese: "款项已从商户账户扣出，但未能退到付款人。请在微信支付商户平台指定退款去向；此前金额保持冻结。",
 	}
 )
 
-func notGettingThrough(failure error) discrepancy.Cause {
+// notGettingThrough is the cause for an outflow whose calls keep meeting errors.
+func notGettingThrough(callErr error) discrepancy.Cause {
 	return discrepancy.Cause{
-		English: "It does not get through to the channel (" + failure.Error() + "). Its money stays held. Remove the cause, or look for it in the bills, and abandon it or record its result.",
-		Chinese: "一直无法提交到渠道（" + failure.Error() + "），金额保持冻结。请排除原因，或在账单中核实后放弃或登记结果。",
+		English: "It does not get through to the channel (" + callErr.Error() + "). Its money stays held. Remove the cause, or look for it in the bills, and abandon it or record its result.",
+		Chinese: "一直无法提交到渠道（" + callErr.Error() + "），金额保持冻结。请排除原因，或在账单中核实后放弃或登记结果。",
 	}
 }
 
+// surplusCauses gives the discrepancy that each kind of surplus raises.
 var surplusCauses = map[Surplus]struct {
 	kind  discrepancy.Kind
 	cause discrepancy.Cause

@@ -2,21 +2,24 @@ package payment
 
 import "github.com/zhangfang-ledger/zhangfang/internal/base/db"
 
-// all is every payment, refund and withdrawal, with what it should have done to its clearing account.
-// An imported payment should have done nothing: its money is in the opening balances.
-const all = `(
-	SELECT 'payment' AS noun, number, status, posting, clearing, next_query_at, channel, paid AS booked, -paid AS cleared FROM payments WHERE NOT imported UNION ALL
+// allRecords selects every payment, refund and withdrawal. The column booked is the amount that it is posted for,
+// and cleared is the amount by which it changes its clearing account.
+// Both are 0 for an imported payment, because its money is in the opening balances.
+const allRecords = `(
+	SELECT 'payment' AS noun, number, status, posting, clearing, next_query_at, channel, paid AS booked, -paid AS cleared
+	FROM payments WHERE NOT imported UNION ALL
 	SELECT 'imported payment', number, status, posting, clearing, next_query_at, channel, 0, 0 FROM payments WHERE imported UNION ALL
 	SELECT 'refund', number, status, posting, clearing, next_query_at, channel, amount, amount FROM refunds UNION ALL
 	SELECT 'withdrawal', number, status, posting, clearing, next_query_at, channel, amount, amount - fee FROM withdrawals) r`
 
-const held = `(SELECT COALESCE(SUM(h.remaining), 0) FROM holds h WHERE h.source = r.number AND h.source <> '')`
+// heldAmount selects how much the wallets still hold frozen for the record r.
+const heldAmount = `(SELECT COALESCE(SUM(h.remaining), 0) FROM holds h WHERE h.source = r.number AND h.source <> '')`
 
 // Invariants are what must be true of payments, refunds and withdrawals.
 var Invariants = []db.Invariant{
 	{Name: "a payment, refund or withdrawal is posted, for its amount, exactly if it succeeded", Breaches: `
 		SELECT r.status || ' ' || r.noun || ' ' || r.number || ' of ' || r.booked || ' is posted for ' || COALESCE(t.amount, 0)
-		FROM ` + all + ` LEFT JOIN directory d ON d.number = r.posting LEFT JOIN transactions t ON t.id = d.id AND t.source = r.number
+		FROM ` + allRecords + ` LEFT JOIN directory d ON d.number = r.posting LEFT JOIN transactions t ON t.id = d.id AND t.source = r.number
 		WHERE CASE WHEN r.status = 'succeeded' THEN CASE t.kind WHEN 'shortfall' THEN r.cleared ELSE r.booked END ELSE 0 END <> COALESCE(t.amount, 0)`},
 
 	{Name: "no payment is refunded beyond what was paid", Breaches: `
@@ -26,12 +29,13 @@ var Invariants = []db.Invariant{
 
 	{Name: "money on its way out is held, until it has gone or failed", Breaches: `
 		SELECT status || ' ' || number || ' of ' || amount || ' has ' || held || ' held' FROM (
-			SELECT r.number, r.status, r.amount, ` + held + ` AS held FROM withdrawals r UNION ALL
-			SELECT r.number, r.status, r.amount - r.fee, ` + held + ` FROM refunds r JOIN payments p ON p.id = r.payment_id WHERE p.surplus = '' AND r.source = '') o
+			SELECT r.number, r.status, r.amount, ` + heldAmount + ` AS held FROM withdrawals r UNION ALL
+			SELECT r.number, r.status, r.amount - r.fee, ` + heldAmount + ` FROM refunds r JOIN payments p ON p.id = r.payment_id
+			WHERE p.surplus = '' AND r.source = '') o
 		WHERE CASE WHEN status IN ('succeeded', 'failed', 'closed') THEN held <> 0 ELSE held < amount END`},
 
 	{Name: "whatever waits for a channel is still being queried", Breaches: `
-		SELECT r.status || ' ' || r.noun || ' ' || r.number || ' has no next query' FROM ` + all + `
+		SELECT r.status || ' ' || r.noun || ' ' || r.number || ' has no next query' FROM ` + allRecords + `
 		WHERE r.status NOT IN ('review', 'succeeded', 'failed', 'closed') AND r.channel <> 'manual' AND r.next_query_at = 0`},
 
 	{Name: "no purchase is credited twice", Breaches: `

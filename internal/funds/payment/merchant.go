@@ -2,6 +2,7 @@ package payment
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,17 +10,17 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
 
-// Merchant is a merchant account as it is configured. Its settings count only until the database has its own.
+// Merchant is a merchant account as the configuration file gives it, with its client.
+// Its routing settings are only the first values: once the database has the account, the stored ones count.
 type Merchant struct {
 	MerchantAccount
 	Client           channel.Client
-	PlatformReceiver *channel.Receiver // where the platform's share of orders goes; nil if the account is its own
+	PlatformReceiver *channel.Receiver // receives the platform's share of orders; nil if the account is the platform's own
 }
 
-// MerchantAccount is a merchant account and how payments are routed to it. It holds no secret.
+// MerchantAccount (商户账户) is one set of credentials at a channel, as routing sees it. It holds no secret.
 type MerchantAccount struct {
 	Name             string           `json:"name" example:"wechat"`
 	Channel          channel.Name     `json:"channel" db:"-" example:"wechat"`
@@ -35,119 +36,67 @@ type MerchantAccount struct {
 	MaxAmount        money.Fen        `json:"max_amount" doc:"0 is no limit."`
 }
 
-// MerchantAccountChange changes the settings that it names.
-type MerchantAccountChange struct {
-	Enabled          *bool       `json:"enabled,omitempty"`
-	Maintenance      *bool       `json:"maintenance,omitempty" doc:"Setting it also sets the two times, or clears them."`
-	MaintenanceFrom  time.Time   `json:"maintenance_from,omitzero" doc:"Without it, from now."`
-	MaintenanceUntil time.Time   `json:"maintenance_until,omitzero" doc:"Without it, until maintenance is set to false."`
-	RateBP           *money.Rate `json:"rate_bp,omitempty" minimum:"0" maximum:"10000"`
-	Priority         *int        `json:"priority,omitempty"`
-	MinAmount        *money.Fen  `json:"min_amount,omitempty" minimum:"0" maximum:"9007199254740991"`
-	MaxAmount        *money.Fen  `json:"max_amount,omitempty" minimum:"0" maximum:"9007199254740991"`
-	Reason           string      `json:"reason,omitempty" maxLength:"256" doc:"For the audit log."`
-}
-
-// merchantsLock makes those who store or change routing settings take turns.
+// merchantsLock is held while routing settings are stored or changed, so that writers take turns.
 const merchantsLock = "merchant accounts"
 
-func (c *Service) storeMerchants(ctx context.Context) error {
-	accounts := make([]MerchantAccount, len(c.Merchants))
-	for i, m := range c.Merchants {
+// storeMerchants inserts the configured merchant accounts that the database does not have yet.
+func (s *Service) storeMerchants(ctx context.Context) error {
+	accounts := make([]MerchantAccount, len(s.Merchants))
+	for i, m := range s.Merchants {
 		accounts[i] = m.MerchantAccount
 	}
-	return c.DB.Write(ctx, func(tx *db.Tx) error {
+	return s.DB.Write(ctx, func(tx *db.Tx) error {
 		if err := tx.Lock(ctx, merchantsLock); err != nil {
-			return err
+			return fmt.Errorf("lock the merchant accounts: %w", err)
 		}
 		return db.InsertNew(ctx, tx, "merchant_accounts", accounts...)
 	})
 }
 
-func (c *Service) merchant(name string) (Merchant, bool) {
-	i := slices.IndexFunc(c.Merchants, func(m Merchant) bool { return m.Name == name })
+func (s *Service) configuredMerchant(name string) (Merchant, bool) {
+	i := slices.IndexFunc(s.Merchants, func(m Merchant) bool { return m.Name == name })
 	if i < 0 {
 		return Merchant{}, false
 	}
-	return c.Merchants[i], true
+	return s.Merchants[i], true
 }
 
-// Merchant returns a record's merchant account, which may since have been taken out of the configuration.
-func (c *Service) Merchant(name string) (Merchant, error) {
-	m, ok := c.merchant(name)
+// Merchant returns the merchant account that a record names. It refuses
+// if the account has been taken out of the configuration since the record was made.
+func (s *Service) Merchant(name string) (Merchant, error) {
+	m, ok := s.configuredMerchant(name)
 	if !ok {
 		return m, fault.New(fault.Unavailable, "merchant_account_missing", "this instance's configuration lacks the merchant account %q", name)
 	}
 	return m, nil
 }
 
-func (c *Service) client(h Header) (channel.Client, error) {
-	m, err := c.Merchant(h.MerchantAccount)
-	return m.Client, err
-}
-
-// MerchantAccounts lists the configured merchant accounts with their settings as
-// they stand. Nothing caches those, so a change holds on every instance at once.
-func (c *Service) MerchantAccounts(ctx context.Context, q db.Querier) ([]MerchantAccount, error) {
-	accounts := []MerchantAccount{}
-	err := db.Each(ctx, q, func(a MerchantAccount) error {
-		if m, ok := c.merchant(a.Name); ok {
-			a.Channel, a.Methods, a.Partner = m.Channel, m.Client.Methods(), m.Partner
-			accounts = append(accounts, a)
-		}
-		return nil
-	}, db.Select[MerchantAccount]("merchant_accounts")+" ORDER BY name")
-	return accounts, err
-}
-
-// ChangeMerchantAccount changes routing settings. Records under way keep their merchant account.
-func (c *Service) ChangeMerchantAccount(ctx context.Context, actor, name string, change MerchantAccountChange) (after MerchantAccount, err error) {
-	err = c.DB.Write(ctx, func(tx *db.Tx) error {
-		if err := tx.Lock(ctx, merchantsLock); err != nil {
-			return err
-		}
-		accounts, err := c.MerchantAccounts(ctx, tx)
-		if err != nil {
-			return err
-		}
-		i := slices.IndexFunc(accounts, func(a MerchantAccount) bool { return a.Name == name })
-		if i < 0 {
-			return fault.Missing("merchant account", name)
-		}
-		if after, err = change.apply(accounts[i]); err != nil {
-			return err
-		}
-		if err := db.Update(ctx, tx, "merchant_accounts", after, "name"); err != nil {
-			return err
-		}
-		return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "merchant_account.changed", Subject: name, Reason: change.Reason}, &accounts[i], &after)
-	})
-	return after, err
-}
-
-func (change MerchantAccountChange) apply(a MerchantAccount) (MerchantAccount, error) {
-	set(&a.Enabled, change.Enabled)
-	set(&a.RateBP, change.RateBP)
-	set(&a.Priority, change.Priority)
-	set(&a.MinAmount, change.MinAmount)
-	set(&a.MaxAmount, change.MaxAmount)
-	if change.Maintenance != nil {
-		a.Maintenance, a.MaintenanceFrom, a.MaintenanceUntil = *change.Maintenance, change.MaintenanceFrom.UTC(), change.MaintenanceUntil.UTC()
+// clientFor returns the client of a record's merchant account.
+func (s *Service) clientFor(h Header) (channel.Client, error) {
+	m, err := s.Merchant(h.MerchantAccount)
+	if err != nil {
+		return nil, err
 	}
-	timed := !change.MaintenanceFrom.IsZero() || !change.MaintenanceUntil.IsZero()
-	switch {
-	case timed && (change.Maintenance == nil || !a.Maintenance):
-		return a, fault.BadField("maintenance", "must be true when its times are given")
-	case !a.MaintenanceUntil.IsZero() && !a.MaintenanceUntil.After(a.MaintenanceFrom):
-		return a, fault.BadField("maintenance_until", "must be after maintenance_from")
-	case a.MaxAmount != 0 && a.MinAmount > a.MaxAmount:
-		return a, fault.BadField("min_amount", "is above max_amount, so no payment would fit")
-	}
-	return a, nil
+	return m.Client, nil
 }
 
-func set[T any](setting, to *T) {
-	if to != nil {
-		*setting = *to
+// MerchantAccounts lists the configured merchant accounts with their current settings.
+// Nothing caches the settings, so a change takes effect on every instance at once.
+func (s *Service) MerchantAccounts(ctx context.Context, q db.Querier) ([]MerchantAccount, error) {
+	stored, err := db.All[MerchantAccount](ctx, q, db.Select[MerchantAccount]("merchant_accounts")+" ORDER BY name")
+	if err != nil {
+		return nil, fmt.Errorf("load the merchant accounts: %w", err)
 	}
+	accounts := make([]MerchantAccount, 0, len(stored))
+	for _, a := range stored {
+		m, ok := s.configuredMerchant(a.Name)
+		if !ok {
+			continue
+		}
+		a.Channel = m.Channel
+		a.Methods = m.Client.Methods()
+		a.Partner = m.Partner
+		accounts = append(accounts, a)
+	}
+	return accounts, nil
 }

@@ -12,43 +12,44 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
-	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
-// Orders is what a payment for an order answers to. An order lays out its own money, in the same transaction.
+// Orders is what this package needs from package order, which is in a higher layer. An order
+// decides where its own money is posted, in the same transaction as its payment or refund.
 type Orders interface {
-	// Offer refuses a payment that its order does not want, or says how it may be made.
+	// Offer says how a new payment may pay its order, or refuses a payment that the order does not want.
 	Offer(ctx context.Context, tx *db.Tx, p *Payment) (Offer, error)
-	// Unwanted says why an open payment's order no longer wants it, or "".
+	// Unwanted returns why an open payment's order no longer wants it, or "" if it still does.
 	Unwanted(ctx context.Context, p *Payment) (string, error)
-	// Paid takes each payment for its order, or says why it is a surplus.
-	Paid(ctx context.Context, tx *db.Tx, arrivals []PaidPayment) ([]Taken, error)
-	// NotPaid hears that a payment has ended without paying its order.
+	// Paid books each payment for its order, or says why it is a surplus. It returns one result for each payment.
+	Paid(ctx context.Context, tx *db.Tx, paid []PaidPayment) ([]Taken, error)
+	// NotPaid tells an order that a payment has ended without paying it.
 	NotPaid(ctx context.Context, tx *db.Tx, p *Payment) error
-	// RefundEnded books a refund that has succeeded, or notes one that has failed.
+	// RefundEnded books an order's refund that has succeeded, or records that it has failed.
 	RefundEnded(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) (Booked, error)
 }
 
-// Offer is how an order may be paid.
+// Offer holds the terms on which an order may be paid.
 type Offer struct {
-	Until time.Time
-	// Collector says as which sub-merchant an account would collect, given its fee, or why it cannot.
+	Until time.Time // when the order expires
+	// Collector returns the sub-merchant, if any, that would collect through a merchant account
+	// whose channel charges fee. If the account cannot collect for the order, exclusion says why.
 	Collector func(m Merchant, fee money.Fen) (subMerchant string, exclusion Verdict)
 }
 
 // Taken is what an order did with a payment.
 type Taken struct {
-	Posting ledger.Posting // for the cashier to post. It is from the account for the money at the channel.
-	Surplus Surplus
+	Posting ledger.Posting // for this package to post; its From is the account for the money at the channel
+	Surplus Surplus        // set instead of Posting if the order does not accept the payment
 }
 
 // Booked is what an order did with a refund.
 type Booked struct {
-	Posting  string
-	Clearing string
+	Posting  string // the number of the ledger transaction
+	Clearing string // the ledger account for the money at the channel
 }
 
-// OpenForOrder returns the numbers of an order's payments that their channels have not ended.
+// OpenForOrder returns the numbers of an order's payments that are still waiting to be paid.
 func OpenForOrder(ctx context.Context, q db.Querier, order string) ([]string, error) {
 	numbers, err := db.All[string](ctx, q, `SELECT number FROM payments
 		WHERE order_number = $1 AND order_number <> '' AND status IN ('created', 'processing') ORDER BY id`, order)
@@ -58,15 +59,17 @@ func OpenForOrder(ctx context.Context, q db.Querier, order string) ([]string, er
 	return numbers, nil
 }
 
-// CloseOrderPayments closes an order's open payments, or books them if they have been paid. It stops at one that stays open.
-func (c *Service) CloseOrderPayments(ctx context.Context, caller idempotency.Caller, order string) error {
-	numbers, err := OpenForOrder(ctx, c.DB, order)
+// CloseOrderPayments closes an order's open payments, and books any that turns out to be paid.
+// It stops at the first payment that stays open.
+func (s *Service) CloseOrderPayments(ctx context.Context, caller idempotency.Caller, order string) error {
+	numbers, err := OpenForOrder(ctx, s.DB, order)
 	if err != nil {
 		return err
 	}
 	for _, number := range numbers {
-		p, err := c.ClosePayment(ctx, caller, number)
-		if fault.Internal(err) != nil { // a refusal means that it has just been paid
+		p, err := s.ClosePayment(ctx, caller, number)
+		// A refusal is no error here: it means that the payment has just been paid.
+		if fault.Internal(err) != nil {
 			return fmt.Errorf("close payment %s: %w", number, err)
 		}
 		if p.open() {
@@ -76,62 +79,17 @@ func (c *Service) CloseOrderPayments(ctx context.Context, caller idempotency.Cal
 	return nil
 }
 
-// FollowPayments does for some payments now what the next sweep would.
-func (c *Service) FollowPayments(ctx context.Context, numbers []string, actor string) error {
-	s := c.newSweeping(actor)
+// FollowPayments follows up the given payments now, as the next sweep would.
+func (s *Service) FollowPayments(ctx context.Context, numbers []string, actor string) error {
+	run := s.newSweep(actor)
 	for page := range slices.Chunk(numbers, sweepPage) {
-		found, err := db.All[Payment](ctx, c.DB, payments.query+idempotency.ByNumbers("r")+" ORDER BY r.id", page)
+		found, err := db.All[Payment](ctx, s.DB, payments.query+idempotency.ByNumbers("r")+" ORDER BY r.id", page)
 		if err != nil {
 			return fmt.Errorf("load payments: %w", err)
 		}
-		if err := followAll(ctx, s, found, c.followPayment); err != nil {
-			return err
+		if err := followAll(ctx, run, found, s.followPayment); err != nil {
+			return fmt.Errorf("follow up payments: %w", err)
 		}
 	}
-	return s.trouble
-}
-
-// OrderRefund is an order's refund, ready for its channel. The order keeps the cap, and holds what needs holding.
-type OrderRefund struct {
-	Source     string // its number there
-	Payment    string
-	Reference  string
-	Amount     money.Fen
-	Remark     string
-	Actor      string
-	SharedWith []channel.Receiver
-}
-
-// AdmitOrderRefund refuses an order's refund, by its number there, if it has been booked by hand.
-func (c *Service) AdmitOrderRefund(ctx context.Context, tx *db.Tx, source string) error {
-	return discrepancy.RefuseIfBooked(ctx, tx, c.Directory.Number(idempotency.SystemRefunds, "", source))
-}
-
-// StartOrderRefund saves an order's refund and returns its number. FollowRefund sends it, or else the next sweep.
-func (c *Service) StartOrderRefund(ctx context.Context, tx *db.Tx, r OrderRefund) (string, error) {
-	p, err := payments.byNumber(ctx, tx, r.Payment)
-	if err != nil {
-		return "", err
-	}
-	identity, err := c.Directory.Derive(ctx, tx, idempotency.SystemRefunds, r.Source)
-	if err != nil {
-		return "", err
-	}
-	refund := p.newRefund(identity, r.Reference, r.Amount, r.Remark, r.Actor)
-	refund.Source, refund.SharedWith, refund.NextQueryAt = r.Source, r.SharedWith, tx.Now()
-	// The order says where it is booked. This account is for a channel that contradicts itself.
-	if refund.Clearing, err = c.Ledger.ClearingAccount(ctx, tx, p.MerchantAccount, p.SubMerchant); err != nil {
-		return "", err
-	}
-	refund, err = refunds.insert(ctx, tx, refund)
-	return refund.Number, err
-}
-
-// FollowRefund takes a refund as far as its channel lets it.
-func (c *Service) FollowRefund(ctx context.Context, number, actor string) error {
-	r, err := refunds.byNumber(ctx, c.DB, number)
-	if err == nil {
-		_, err = c.followRefund(ctx, r, actor)
-	}
-	return err
+	return run.firstErr
 }

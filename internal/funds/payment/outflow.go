@@ -9,199 +9,189 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
-	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 )
 
 const (
-	// ResendGap is longer than any call, so two sends of one record never overlap.
-	// It is also the least that WeChat wants between two refunds of one payment.
+	// ResendGap is the least time between two sends of one record. It is longer than any call, so the
+	// sends never overlap. It is also the least that WeChat wants between two refunds of one payment.
 	ResendGap = time.Minute
-	// patience is how many sends may bring nothing before a person is called. Sending goes on.
-	patience = 5
-	// AlertAfter is how old money on its way out may be before a channel's error raises an alert. Sending goes on.
+	// AlertAfter is the age from which an outflow that meets a channel's error raises an alert. The sends continue.
 	AlertAfter = 10 * time.Minute
+	// sendsBeforeDiscrepancy is how many sends may bring no result before a discrepancy calls for a person. The sends continue.
+	sendsBeforeDiscrepancy = 5
 )
 
-// outflow sends money out, for a refund or a withdrawal T whose result at the channel is R.
-// It exists so that the care which that takes is written once.
+// outflow (出款) sends the money of one refund or withdrawal, and sees that it is never paid twice.
+// T is the record's type, P is a pointer to it, and R is the type of the channel's result.
 type outflow[T any, P record[T], R any] struct {
 	*Service
-	table       table[T, P]
-	send, query func(context.Context) (R, error)
-	apply       func(context.Context, *db.Tx, P, R) error
-	failed      func(reason string) R // the result that stands for a refusal
+	table  table[T, P]
+	send   func(context.Context) (R, error)
+	query  func(context.Context) (R, error)
+	apply  func(context.Context, *db.Tx, P, R) error // applies a result to the locked record
+	failed func(reason string) R                     // makes the result that stands for a refusal
 
-	// These may be left out.
-	incomplete func(R) bool                           // only sending again would move the result on
-	memory     time.Duration                          // beyond this age, "not found" does not prove that nothing was paid
-	permit     func(context.Context, *db.Tx, P) error // a refusal puts the sending off
-	forOrder   bool                                   // its order raises the alerts about it
+	// The fields below are optional.
+
+	// needsResend reports whether a query's result can change only if the record is sent again.
+	needsResend func(R) bool
+	// queryableFor is the age beyond which the channel's "not found" no longer proves that nothing was paid.
+	queryableFor time.Duration
+	// checkBeforeSend may refuse a send, which is then tried again later.
+	checkBeforeSend func(context.Context, *db.Tx, P) error
+	// forOrder is set for an order's refund. Package order raises the alerts about those.
+	forOrder bool
 }
 
-// follow takes a record as far as the channel lets it. Unless it has never been
-// sent, it is queried first, and is sent again only under the same number.
+// follow makes the calls that a record needs next, and saves the answer. A record that
+// has been sent before is queried first, and is only ever sent again under the same number.
 func (o outflow[T, P, R]) follow(ctx context.Context, r T) (T, error) {
 	ctx, cancel := Detach(ctx)
 	defer cancel()
-	h := *P(&r).header()
+	seen := *P(&r).header()
 	paused, err := recovery.Paused(ctx, o.DB)
+	if err != nil {
+		return r, fmt.Errorf("check for a recovery: %w", err)
+	}
+	if paused {
+		return o.queryOnly(ctx, seen)
+	}
+	if seen.Sends > 0 {
+		result, callErr := o.query(ctx)
+		if !o.shouldResend(seen, result, callErr, o.DB.Clock().Now()) {
+			return o.saveAnswer(ctx, seen, result, callErr)
+		}
+	}
+	r, maySend, err := o.beginSend(ctx, seen)
 	if err != nil {
 		return r, err
 	}
-	if paused {
-		return o.onlyAsk(ctx, h)
+	if !maySend {
+		return r, nil
 	}
-	if h.Sends > 0 {
-		result, failure := o.query(ctx)
-		missing := channel.OutcomeOf(failure) == channel.NotFound
-		resend := missing && !o.forgotten(h) || failure == nil && o.incomplete != nil && o.incomplete(result)
-		if !resend {
-			return o.save(ctx, h, result, failure)
-		}
-	}
-	r, mine, err := o.beginSend(ctx, h)
-	if err != nil || !mine {
-		return r, err
-	}
-	h = *P(&r).header()
-	result, failure := SendOnce(ctx, o.send, o.query, o.failed)
-	return o.save(ctx, h, result, failure)
+	result, callErr := SendOnce(ctx, o.send, o.query, o.failed)
+	return o.saveAnswer(ctx, *P(&r).header(), result, callErr)
 }
 
-// onlyAsk is follow during a recovery. Even a record that has never been sent may have been, in the time that was lost.
-func (o outflow[T, P, R]) onlyAsk(ctx context.Context, h Header) (T, error) {
-	if result, failure := o.query(ctx); channel.OutcomeOf(failure) != channel.NotFound {
-		return o.save(ctx, h, result, failure)
+// shouldResend decides, from the answer to a query, whether a record is sent again.
+func (o outflow[T, P, R]) shouldResend(h Header, result R, callErr error, now time.Time) bool {
+	if callErr != nil {
+		return channel.OutcomeOf(callErr) == channel.NotFound && !o.tooOldToQuery(h, now)
 	}
-	return o.table.update(ctx, o.DB, h.Number, func(tx *db.Tx, r P) error {
-		if h := r.header(); !h.NextQueryAt.IsZero() {
-			h.LastError, h.NextQueryAt = recovery.PausedFor, tx.Now().Add(o.QueryAfter)
+	return o.needsResend != nil && o.needsResend(result)
+}
+
+func (o outflow[T, P, R]) tooOldToQuery(h Header, now time.Time) bool {
+	return o.queryableFor != 0 && now.Sub(h.CreatedAt) > o.queryableFor
+}
+
+// queryOnly takes the place of follow during a recovery, when nothing may be sent. It queries
+// even a record that shows no send, because one may have been made after the backup was taken.
+func (o outflow[T, P, R]) queryOnly(ctx context.Context, seen Header) (T, error) {
+	result, callErr := o.query(ctx)
+	if channel.OutcomeOf(callErr) != channel.NotFound {
+		return o.saveAnswer(ctx, seen, result, callErr)
+	}
+	return o.table.update(ctx, o.DB, seen.Number, func(tx *db.Tx, r P) error {
+		h := r.header()
+		if h.awaitsChannel() {
+			h.LastError = recovery.PausedFor
+			h.NextQueryAt = tx.Now().Add(o.QueryAfter)
 		}
 		return nil
 	})
 }
 
-func (o outflow[T, P, R]) forgotten(h Header) bool {
-	return o.memory != 0 && o.DB.Clock().Now().Sub(h.CreatedAt) > o.memory
-}
-
-// beginSend commits the intent to send, unless someone else is sending or has just done so.
-func (o outflow[T, P, R]) beginSend(ctx context.Context, seen Header) (r T, mine bool, err error) {
-	r, err = o.table.update(ctx, o.DB, seen.Number, func(tx *db.Tx, r P) error {
+// beginSend commits the fact that a send is about to be made. It returns false, and the caller must
+// not send, if another worker is sending or has just done so, or if checkBeforeSend refuses.
+func (o outflow[T, P, R]) beginSend(ctx context.Context, seen Header) (T, bool, error) {
+	var maySend bool
+	saved, err := o.table.update(ctx, o.DB, seen.Number, func(tx *db.Tx, r P) error {
+		maySend = false // the transaction may be run more than once
 		h := r.header()
-		if mine = h.idleSince(seen, tx.Now()); !mine {
+		if !h.idleSince(seen, tx.Now()) {
 			return nil
 		}
-		if o.permit != nil {
-			if err := o.permit(ctx, tx, r); err != nil {
-				mine = false
-				h.waitOn(tx.Now(), err)
-				return fault.Internal(err)
+		if o.checkBeforeSend != nil {
+			err := o.checkBeforeSend(ctx, tx, r)
+			if refusal := fault.From(err); refusal != nil {
+				h.scheduleQuery(tx.Now(), refusal)
+				return nil
+			}
+			if err != nil {
+				return err
 			}
 		}
-		h.Sends, h.SentAt, h.NextQueryAt = h.Sends+1, tx.Now(), tx.Now().Add(o.QueryAfter)
+		h.Sends++
+		h.SentAt = tx.Now()
+		h.NextQueryAt = tx.Now().Add(o.QueryAfter)
 		if h.Status == Created {
 			h.Status = Processing
 		}
+		maySend = true
 		return nil
 	})
-	return r, mine, err
+	return saved, maySend, err
 }
 
-// idleSince reports whether the record is still open, with no send begun since it was seen and none under way.
+// idleSince reports whether the record still waits for its channel, no send has
+// begun since it was read as seen, and the last send is too old to be under way.
 func (h *Header) idleSince(seen Header, now time.Time) bool {
-	return !h.NextQueryAt.IsZero() && h.Sends == seen.Sends && now.Sub(h.SentAt) >= ResendGap
+	return h.awaitsChannel() && h.Sends == seen.Sends && now.Sub(h.SentAt) >= ResendGap
 }
 
-// SendOnce makes a call that moves money. A refusal says nothing about earlier
-// sends, which after a restored backup we may not even know of, so it counts as
-// a failure only if a query then finds nothing.
-func SendOnce[R any](ctx context.Context, send, query func(context.Context) (R, error), failed func(reason string) R) (R, error) {
-	result, failure := send(ctx)
-	outcome := channel.OutcomeOf(failure)
-	if outcome != channel.Rejected && outcome != channel.Exists {
-		return result, failure
-	}
-	result, err := query(ctx)
-	switch {
-	case channel.OutcomeOf(err) != channel.NotFound:
-		return result, err
-	case outcome == channel.Rejected:
-		return failed(failure.Error()), nil
-	}
-	return result, failure
-}
-
-func (o outflow[T, P, R]) save(ctx context.Context, seen Header, result R, failure error) (T, error) {
-	o.logFailure(seen, failure)
+// saveAnswer saves the result or the error of a call. seen is the record as it was when the call began.
+func (o outflow[T, P, R]) saveAnswer(ctx context.Context, seen Header, result R, callErr error) (T, error) {
+	o.logCallError(seen, callErr)
 	return o.table.update(ctx, o.DB, seen.Number, func(tx *db.Tx, r P) error {
 		h := r.header()
-		// An answer from before a later send may be out of date, and that send will bring its own.
 		if h.Sends != seen.Sends {
+			// A later send has begun, so this answer may be out of date. That send will bring its own.
 			return nil
 		}
-		if failure == nil {
+		if callErr == nil {
 			h.Accepted = true
-			if h.Status == Created { // it was sent before a restore
-				h.Status, h.Sends, h.SentAt = Processing, 1, tx.Now()
+			if h.Status == Created {
+				// The record was sent, but the note of that was lost when a backup was restored.
+				h.Status = Processing
+				h.Sends = 1
+				h.SentAt = tx.Now()
 			}
 			if err := o.apply(ctx, tx, r, result); err != nil {
 				return err
 			}
 		}
-		if h.NextQueryAt.IsZero() {
+		if !h.awaitsChannel() {
 			return nil
 		}
-		h.waitOn(tx.Now(), failure)
-		if err := o.warnOfError(ctx, tx, h); err != nil {
-			return err
+		h.scheduleQuery(tx.Now(), callErr)
+		if callErr != nil {
+			return o.reportStuck(ctx, tx, *h, callErr)
 		}
-		if failure == nil || h.Sends < patience && !o.forgotten(*h) {
-			return nil
-		}
-		return o.Discrepancies.Raise(ctx, tx, o.table.disagreement(*h, discrepancy.LocalOnly, nil, notGettingThrough(failure)))
+		return nil
 	})
 }
 
-// warnOfError raises one alert for a record that goes on meeting errors.
-func (o outflow[T, P, R]) warnOfError(ctx context.Context, tx *db.Tx, h *Header) error {
-	if o.forOrder || h.LastError == "" || tx.Now().Sub(h.CreatedAt) < AlertAfter {
+// reportStuck tells people about a record that keeps meeting errors: with one alert once it is
+// old enough, and with a discrepancy once it has been sent several times or can no longer be queried.
+func (o outflow[T, P, R]) reportStuck(ctx context.Context, tx *db.Tx, h Header, callErr error) error {
+	if !o.forOrder && tx.Now().Sub(h.CreatedAt) >= AlertAfter {
+		err := alert.Raise(ctx, tx, alert.Alert{
+			Application: h.Application,
+			Kind:        alert.PayoutStuck,
+			Subject:     h.Number,
+			Message: fmt.Sprintf("The %s is waiting, and will be tried again. The last call to %s met: %s",
+				o.table.noun, h.MerchantAccount, h.LastError),
+		})
+		if err != nil {
+			return fmt.Errorf("alert that %s is stuck: %w", h.Number, err)
+		}
+	}
+	needsPerson := h.Sends >= sendsBeforeDiscrepancy || o.tooOldToQuery(h, o.DB.Clock().Now())
+	if !needsPerson {
 		return nil
 	}
-	return alert.Raise(ctx, tx, alert.Alert{
-		Application: h.Application, Kind: alert.PayoutStuck, Subject: h.Number,
-		Message: fmt.Sprintf("The %s is waiting, and will be tried again. The last call to %s met: %s", o.table.noun, h.MerchantAccount, h.LastError),
-	})
-}
-
-// abandon fails a record that the channel will not take, on a person's word, provided that the channel says now that it has none such.
-func (o outflow[T, P, R]) abandon(ctx context.Context, r T, actor, reason string) (T, error) {
-	seen := *P(&r).header()
-	switch err := fault.CheckReason("reason", reason); {
-	case err != nil:
-		return r, err
-	case seen.Status == Failed:
-		return r, nil
-	case seen.Status != Processing:
-		return r, wrongStatus(&seen, "abandoned")
-	}
-	stillLive := fault.Refuse("may_be_paid", "%s can be abandoned only when it has not been sent for a minute and the channel, which never accepted it, says that it has no record of it", seen.Number).About(seen.Number)
-	// Alipay's query does not tell a refund that it is still working on from one that it never had.
-	if o.DB.Clock().Now().Sub(seen.SentAt) < ResendGap || seen.Accepted {
-		return r, stillLive
-	}
-	if _, failure := o.query(ctx); channel.OutcomeOf(failure) != channel.NotFound {
-		return r, stillLive
-	}
-	return o.table.update(ctx, o.DB, seen.Number, func(tx *db.Tx, r P) error {
-		if !r.header().idleSince(seen, tx.Now()) {
-			return stillLive
-		}
-		if err := o.apply(ctx, tx, r, o.failed("abandoned: "+reason)); err != nil {
-			return err
-		}
-		return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: o.table.noun + ".abandoned", Subject: seen.Number, Reason: reason}, &seen, r.header())
-	})
+	return o.raiseDiscrepancy(ctx, tx, o.table.newDiscrepancy(h, discrepancy.LocalOnly, nil, notGettingThrough(callErr)))
 }

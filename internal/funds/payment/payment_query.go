@@ -13,130 +13,142 @@ import (
 )
 
 // QueryPayment asks the channel about a payment now, and applies the answer.
-func (c *Service) QueryPayment(ctx context.Context, caller idempotency.Caller, number string) (Payment, error) {
-	p, err := c.FindPayment(ctx, caller.Application, number)
-	if err != nil || p.Status == Succeeded {
+func (s *Service) QueryPayment(ctx context.Context, caller idempotency.Caller, number string) (Payment, error) {
+	p, err := s.FindPayment(ctx, caller.Application, number)
+	if err != nil {
 		return p, err
 	}
-	return c.followPayment(ctx, p, caller.Actor)
+	if p.Status == Succeeded {
+		return p, nil
+	}
+	return s.followPayment(ctx, p, caller.Actor)
 }
 
-// ClosePayment stops a payment from being paid. If it turns out to have been paid, it is
-// booked instead. If the channel does not answer, closing is tried again later.
-func (c *Service) ClosePayment(ctx context.Context, caller idempotency.Caller, number string) (Payment, error) {
-	if _, err := c.FindPayment(ctx, caller.Application, number); err != nil {
+// ClosePayment stops a payment from being paid (关单). If it turns out to have been paid, it is
+// booked instead. If the channel does not answer, a later sweep tries again to close it.
+func (s *Service) ClosePayment(ctx context.Context, caller idempotency.Caller, number string) (Payment, error) {
+	if _, err := s.FindPayment(ctx, caller.Application, number); err != nil {
 		return Payment{}, err
 	}
-	p, err := payments.update(ctx, c.DB, number, func(tx *db.Tx, p *Payment) error {
+	p, err := payments.update(ctx, s.DB, number, func(tx *db.Tx, p *Payment) error {
 		if p.Status == Succeeded {
 			return wrongStatus(&p.Header, "closed")
 		}
 		if p.open() {
-			p.Abandoned, p.NextQueryAt = true, tx.Now()
+			p.CloseRequested = true
+			p.NextQueryAt = tx.Now()
 		}
 		return nil
 	})
-	if err != nil || !p.open() {
+	if err != nil {
 		return p, err
 	}
-	return c.followPayment(ctx, p, caller.Actor)
+	if !p.open() {
+		return p, nil
+	}
+	return s.followPayment(ctx, p, caller.Actor)
 }
 
 // followPayment queries a payment, and closes it if it is unpaid and no longer wanted.
-func (c *Service) followPayment(ctx context.Context, p Payment, actor string) (Payment, error) {
+func (s *Service) followPayment(ctx context.Context, p Payment, actor string) (Payment, error) {
 	ctx, cancel := Detach(ctx)
 	defer cancel()
-	client, err := c.client(p.Header)
+	client, err := s.clientFor(p.Header)
 	if err != nil {
 		return p, err
 	}
-	unwanted, err := c.whyClose(ctx, &p)
+	closeReason, err := s.reasonToClose(ctx, &p)
 	if err != nil {
 		return p, err
 	}
-	result, payable, failure := queryOrClose(ctx, client, p.forChannel(), unwanted)
-	c.logFailure(p.Header, failure)
-	return payments.update(ctx, c.DB, p.Number, func(tx *db.Tx, p *Payment) error {
-		if failure == nil {
-			if err := c.applyPayment(ctx, tx, p, result, actor); err != nil {
+	result, stillPayable, callErr := queryOrClose(ctx, client, p.forChannel(), closeReason)
+	s.logCallError(p.Header, callErr)
+	return payments.update(ctx, s.DB, p.Number, func(tx *db.Tx, p *Payment) error {
+		if callErr == nil {
+			if err := s.applyPaymentResult(ctx, tx, p, result, actor); err != nil {
 				return err
 			}
 		}
-		p.planQuery(tx.Now(), failure, payable)
-		return p.warnIfOverdue(ctx, tx)
+		p.schedulePaymentQuery(tx.Now(), callErr, stillPayable)
+		return alertIfOverdue(ctx, tx, p)
 	})
 }
 
-// overdueAfter is how long after its expiry a payment may stay open before an alert is raised. Querying goes on.
-const overdueAfter = 10 * time.Minute
-
-// warnIfOverdue raises one alert a day for each merchant account, since an outage strikes all its payments at once.
-func (p *Payment) warnIfOverdue(ctx context.Context, tx *db.Tx) error {
-	if !p.open() || tx.Now().Sub(p.ExpiresAt) < overdueAfter {
-		return nil
+// reasonToClose returns why a payment should no longer be payable, or "" if it is still wanted.
+func (s *Service) reasonToClose(ctx context.Context, p *Payment) (string, error) {
+	switch {
+	case !p.open():
+		return p.Reason, nil
+	case p.CloseRequested:
+		return "closed by the caller", nil
+	case !s.DB.Clock().Now().Before(p.ExpiresAt):
+		return "expired", nil
+	case p.OrderNumber != "":
+		reason, err := s.Orders.Unwanted(ctx, p)
+		if err != nil {
+			return "", fmt.Errorf("ask whether order %s still wants payment %s: %w", p.OrderNumber, p.Number, err)
+		}
+		return reason, nil
 	}
-	message := fmt.Sprintf("The channel has not said how expired payments ended, such as %s. They stay open and are queried again, and their orders keep their stock.", p.Number)
-	if p.LastError != "" {
-		message += " The last query met: " + p.LastError
+	paidBy, err := purchasePaidBy(ctx, s.DB, p)
+	if err != nil {
+		return "", err
 	}
-	return alert.Raise(ctx, tx, alert.Alert{
-		Application: p.Application, Kind: alert.PaymentsOverdue, Subject: p.MerchantAccount,
-		DedupKey: p.Application + " " + clock.Date(tx.Now()), Message: message,
-	})
+	if paidBy == "" {
+		return "", nil
+	}
+	return "its purchase was paid by " + paidBy, nil
 }
 
-// queryOrClose asks the channel about a payment, and closes it there if it is unpaid and there is a reason why
-// it is unwanted. It also reports whether the channel might still take the payer's money.
-func queryOrClose(ctx context.Context, client channel.Client, p channel.Payment, unwanted string) (result channel.PaymentResult, payable bool, failure error) {
-	result, failure = client.QueryPayment(ctx, p)
-	if failure == nil && result.State == channel.Pending && unwanted != "" {
-		if client.ClosePayment(ctx, p) == nil {
-			result.State, result.Reason = channel.Closed, unwanted
+// queryOrClose asks the channel about a payment. If the payment is unpaid and closeReason is not empty,
+// it closes the payment there. stillPayable says whether the channel might still take the payer's money.
+func queryOrClose(
+	ctx context.Context, client channel.Client, p channel.Payment, closeReason string,
+) (result channel.PaymentResult, stillPayable bool, callErr error) {
+	result, callErr = client.QueryPayment(ctx, p)
+	answered := callErr == nil
+	if answered && result.State == channel.Pending && closeReason != "" {
+		if err := client.ClosePayment(ctx, p); err == nil {
+			result.State = channel.Closed
+			result.Reason = closeReason
 			return result, false, nil
 		}
-		result, failure = client.QueryPayment(ctx, p) // it may just have been paid
+		// Closing may have failed because the payer has just paid.
+		result, callErr = client.QueryPayment(ctx, p)
 	}
-	if channel.OutcomeOf(failure) != channel.NotFound {
-		return result, result.State == channel.Pending, failure
+	if channel.OutcomeOf(callErr) != channel.NotFound {
+		return result, result.State == channel.Pending, callErr
 	}
-	// Alipay hears of a payment only when the payer opens it, so this means "not paid yet".
-	if unwanted != "" {
-		return channel.PaymentResult{State: channel.Closed, Reason: unwanted}, true, nil
+	// Alipay learns of a payment only when the payer opens it, so "not found" means "not paid yet".
+	if closeReason != "" {
+		return channel.PaymentResult{State: channel.Closed, Reason: closeReason}, true, nil
 	}
 	return channel.PaymentResult{State: channel.Pending}, true, nil
 }
 
-// whyClose says why a payment should no longer be payable, or "".
-func (c *Service) whyClose(ctx context.Context, p *Payment) (string, error) {
-	switch {
-	case !p.open():
-		return p.Reason, nil
-	case p.Abandoned:
-		return "closed by the caller", nil
-	case !c.DB.Clock().Now().Before(p.ExpiresAt):
-		return "expired", nil
-	case p.OrderNumber != "":
-		return c.Orders.Unwanted(ctx, p)
-	}
-	winner, err := paidBy(ctx, c.DB, p)
-	if err != nil || winner == "" {
-		return "", err
-	}
-	return "its purchase was paid by " + winner, nil
-}
+// overdueAfter is how long after its expiry a payment may stay open before an alert is raised. The queries continue.
+const overdueAfter = 10 * time.Minute
 
-// planQuery sets when the channel is next asked. A payment that is closed here
-// but could still be paid there gets a last query once its time is up.
-func (p *Payment) planQuery(now time.Time, failure error, payable bool) {
-	switch {
-	case p.open(), failure != nil && !p.NextQueryAt.IsZero():
-		p.waitOn(now, failure)
-		if now.Before(p.ExpiresAt) {
-			p.NextQueryAt = earlier(p.NextQueryAt, p.ExpiresAt)
-		}
-	case p.Status == Closed && payable && now.Before(p.ExpiresAt):
-		p.NextQueryAt = p.ExpiresAt
-	default:
-		p.NextQueryAt = time.Time{}
+// alertIfOverdue raises one alert a day for each merchant account, because an outage hits all of an account's payments at once.
+func alertIfOverdue(ctx context.Context, tx *db.Tx, p *Payment) error {
+	overdue := p.open() && tx.Now().Sub(p.ExpiresAt) >= overdueAfter
+	if !overdue {
+		return nil
 	}
+	message := fmt.Sprintf("The channel has not said how expired payments ended, such as %s. "+
+		"They stay open and are queried again, and their orders keep their stock.", p.Number)
+	if p.LastError != "" {
+		message += " The last query met: " + p.LastError
+	}
+	err := alert.Raise(ctx, tx, alert.Alert{
+		Application: p.Application,
+		Kind:        alert.PaymentsOverdue,
+		Subject:     p.MerchantAccount,
+		DedupKey:    p.Application + " " + clock.Date(tx.Now()),
+		Message:     message,
+	})
+	if err != nil {
+		return fmt.Errorf("alert about overdue payments at %s: %w", p.MerchantAccount, err)
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package payment
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -13,117 +14,160 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
-// applyPayment brings a locked payment in line with the channel's word on it.
-func (c *Service) applyPayment(ctx context.Context, tx *db.Tx, p *Payment, result channel.PaymentResult, actor string) error {
+// nextPaymentStatus returns the status that a payment has after its channel reports a state.
+func nextPaymentStatus(current Status, reported channel.State) Status {
 	switch {
-	case p.Status == Succeeded:
+	case reported == channel.Succeeded:
+		return Succeeded
+	case reported == channel.Failed && paymentStates.Allows(current, Failed):
+		return Failed
+	case reported == channel.Closed && paymentStates.Allows(current, Closed):
+		return Closed
+	}
+	return current
+}
+
+// applyPaymentResult applies the channel's result to a locked payment. The caller saves the payment.
+func (s *Service) applyPaymentResult(ctx context.Context, tx *db.Tx, p *Payment, result channel.PaymentResult, actor string) error {
+	switch nextPaymentStatus(p.Status, result.State) {
+	case p.Status:
 		return nil
-	case result.State == channel.Succeeded:
-		return c.book(ctx, tx, PaidPayment{p, actor, result, p.Header})
-	case p.open() && result.State == channel.Failed:
-		return c.endUnpaid(ctx, tx, p, Failed, result.Reason)
-	case p.open() && result.State == channel.Closed:
-		return c.endUnpaid(ctx, tx, p, Closed, cmp.Or(result.Reason, "closed at the channel"))
+	case Succeeded:
+		return s.bookPayments(ctx, tx, newPaidPayment(p, result, actor))
+	case Failed:
+		return s.endUnpaid(ctx, tx, p, Failed, result.Reason)
+	default:
+		return s.endUnpaid(ctx, tx, p, Closed, cmp.Or(result.Reason, "closed at the channel"))
+	}
+}
+
+// endUnpaid ends a payment as Failed or Closed.
+func (s *Service) endUnpaid(ctx context.Context, tx *db.Tx, p *Payment, status Status, reason string) error {
+	p.finish(status, reason)
+	return s.releaseReserved(ctx, tx, p)
+}
+
+// releaseReserved is called when a payment has ended without paying its order or crediting its wallet.
+// It tells the order, or gives back the part of the wallet's limits that the payment had taken.
+func (s *Service) releaseReserved(ctx context.Context, tx *db.Tx, p *Payment) error {
+	if p.OrderNumber != "" {
+		if err := s.Orders.NotPaid(ctx, tx, p); err != nil {
+			return fmt.Errorf("tell order %s that payment %s did not pay it: %w", p.OrderNumber, p.Number, err)
+		}
+		return nil
+	}
+	if err := risk.GiveBack(ctx, tx, ledger.Recharge, p.Account); err != nil {
+		return fmt.Errorf("give back the recharge limits of account %s: %w", p.Account, err)
 	}
 	return nil
 }
 
-func (c *Service) endUnpaid(ctx context.Context, tx *db.Tx, p *Payment, status Status, reason string) error {
-	p.finish(status, reason)
-	return c.notCredited(ctx, tx, p)
-}
-
-// notCredited frees what waited for a payment that has ended without doing its job: its order, or its wallet's limits.
-func (c *Service) notCredited(ctx context.Context, tx *db.Tx, p *Payment) error {
-	if p.OrderNumber != "" {
-		return c.Orders.NotPaid(ctx, tx, p)
-	}
-	return risk.GiveBack(ctx, tx, ledger.Recharge, p.Account)
-}
-
-// PaidPayment is a locked payment that its channel says is paid.
+// PaidPayment is a locked payment that its channel reports as paid.
 type PaidPayment struct {
 	*Payment
-	Actor string // who brought the news
+	Actor string // the channel, job or caller that brought the result
 
 	result channel.PaymentResult
-	before Header
+	before Header // the payment before it was booked, for a discrepancy to show
 }
 
-// book records that the money has arrived, in one book however many payments there are.
-// Nothing refuses it: money that cannot go where it was meant to goes to suspense.
-func (c *Service) book(ctx context.Context, tx *db.Tx, arrivals ...PaidPayment) (err error) {
-	if len(arrivals) == 0 {
+func newPaidPayment(p *Payment, result channel.PaymentResult, actor string) PaidPayment {
+	return PaidPayment{Payment: p, Actor: actor, result: result, before: p.Header}
+}
+
+// paysOrder reports whether the payment's money goes to an order, as far as is known yet.
+func (p PaidPayment) paysOrder() bool { return p.OrderNumber != "" && p.Surplus == "" }
+
+// bookPayments records that the payments' money has arrived, and posts them all together.
+// No rule can refuse this: money that cannot go to its wallet or order goes to suspense (挂账).
+func (s *Service) bookPayments(ctx context.Context, tx *db.Tx, paid ...PaidPayment) error {
+	if len(paid) == 0 {
 		return nil
 	}
-	numbers := make([]string, len(arrivals))
-	for i, a := range arrivals {
-		if a.Surplus, err = surplusOf(ctx, tx, a.Payment, a.result); err != nil {
+	numbers := make([]string, len(paid))
+	for i, p := range paid {
+		if err := markSucceeded(ctx, tx, p); err != nil {
 			return err
 		}
-		a.finish(Succeeded, "")
-		numbers[i] = a.Number
-		a.Paid, a.ChannelNumber, a.SucceededAt = a.result.Amount, a.result.ChannelNumber, cmp.Or(a.result.PaidAt, tx.Now()).UTC()
+		numbers[i] = p.Number
 	}
-	if err := c.Discrepancies.RepairAll(ctx, tx, numbers, "The payment has since been booked.", discrepancy.ChannelOnly); err != nil {
-		return err
+	if err := s.Discrepancies.RepairAll(ctx, tx, numbers, "The payment has since been booked.", discrepancy.ChannelOnly); err != nil {
+		return fmt.Errorf("repair the discrepancies of booked payments: %w", err)
 	}
-	ofOrders, err := c.payOrders(ctx, tx, arrivals)
+	orderPostings, err := s.payOrders(ctx, tx, paid)
 	if err != nil {
 		return err
 	}
-	rest := slices.DeleteFunc(slices.Clone(arrivals), PaidPayment.paysOrder)
-	recharges := make([]wallet.External, len(rest))
-	for i, a := range rest {
-		recharges[i] = a.incoming(a.Actor)
-		recharges[i].Amount = a.Paid
-		if a.Surplus != "" {
-			recharges[i].Account = "" // which sends it to suspense
+	// This must follow payOrders, because an order may turn its payment into a surplus.
+	others := slices.DeleteFunc(slices.Clone(paid), PaidPayment.paysOrder)
+	return s.postPayments(ctx, tx, others, orderPostings)
+}
+
+// markSucceeded copies the channel's result into the payment, and notes whether its money is a surplus.
+func markSucceeded(ctx context.Context, tx *db.Tx, p PaidPayment) error {
+	p.Surplus = p.surplusFor(p.result.Amount)
+	if p.Surplus == "" && p.Purchase != "" {
+		first, err := acquirePurchase(ctx, tx, p.Payment)
+		if err != nil {
+			return err
+		}
+		if !first {
+			p.Surplus = AlreadyPaid
 		}
 	}
-	postings, err := c.Wallets.Receive(ctx, tx, recharges, ofOrders)
-	if err != nil {
-		return err
-	}
-	for i, a := range rest {
-		a.Posting = postings[i].Number
-		if postings[i].Kind == ledger.Surplus {
-			if err := c.handleSurplus(ctx, tx, a); err != nil {
-				return err
-			}
-		}
-	}
+	p.finish(Succeeded, "")
+	p.Paid = p.result.Amount
+	p.ChannelNumber = p.result.ChannelNumber
+	p.SucceededAt = cmp.Or(p.result.PaidAt, tx.Now()).UTC()
 	return nil
 }
 
-func (a PaidPayment) paysOrder() bool { return a.OrderNumber != "" && a.Surplus == "" }
-
-// payOrders offers orders their money, and returns the postings of those that take it.
-func (c *Service) payOrders(ctx context.Context, tx *db.Tx, arrivals []PaidPayment) (postings []ledger.Posting, err error) {
-	arrivals = slices.DeleteFunc(slices.Clone(arrivals), func(a PaidPayment) bool { return !a.paysOrder() })
-	if len(arrivals) == 0 {
+// payOrders hands orders their payments, and returns the postings of the orders that accept them.
+func (s *Service) payOrders(ctx context.Context, tx *db.Tx, paid []PaidPayment) ([]ledger.Posting, error) {
+	forOrders := slices.DeleteFunc(slices.Clone(paid), func(p PaidPayment) bool { return !p.paysOrder() })
+	if len(forOrders) == 0 {
 		return nil, nil
 	}
-	taken, err := c.Orders.Paid(ctx, tx, arrivals)
+	bookings, err := s.Orders.Paid(ctx, tx, forOrders)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("book the paid orders: %w", err)
 	}
-	for i, a := range arrivals {
-		a.Surplus = taken[i].Surplus
-		if a.Surplus == "" {
-			posting := taken[i].Posting
-			a.Posting, a.Clearing = c.Ledger.PostingNumber(posting.Cause), posting.From
-			postings = append(postings, posting)
+	var postings []ledger.Posting
+	for i, p := range forOrders {
+		p.Surplus = bookings[i].Surplus
+		if p.Surplus != "" {
+			continue
 		}
+		posting := bookings[i].Posting
+		p.Posting = s.Ledger.PostingNumber(posting.Cause)
+		p.Clearing = posting.From
+		postings = append(postings, posting)
 	}
 	return postings, nil
 }
 
-// paidBy returns the number of the payment that has paid p's purchase, or "".
-func paidBy(ctx context.Context, q db.Querier, p *Payment) (string, error) {
-	if p.Purchase == "" {
-		return "", nil
+// postPayments posts recharges and surpluses, and with them the postings that orders have prepared.
+func (s *Service) postPayments(ctx context.Context, tx *db.Tx, paid []PaidPayment, orderPostings []ledger.Posting) error {
+	recharges := make([]wallet.External, len(paid))
+	for i, p := range paid {
+		recharges[i] = p.incoming(p.Actor)
+		recharges[i].Amount = p.Paid
+		if p.Surplus != "" {
+			recharges[i].Account = "" // package wallet posts money without an account to suspense
+		}
 	}
-	winner, err := db.One[string](ctx, q, `SELECT payment FROM paid_purchases WHERE application = $1 AND purchase = $2`, p.Application, p.Purchase)
-	return winner, db.OrMissing(err, nil)
+	posted, err := s.Wallets.Receive(ctx, tx, recharges, orderPostings)
+	if err != nil {
+		return fmt.Errorf("post the paid payments: %w", err)
+	}
+	for i, p := range paid {
+		p.Posting = posted[i].Number
+		if posted[i].Kind != ledger.Surplus {
+			continue
+		}
+		if err := s.handleSurplus(ctx, tx, p); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -17,17 +17,17 @@ type Status string
 
 // The statuses.
 const (
-	Review      Status = "review"  // a withdrawal that waits for a person's approval
-	Created     Status = "created" // saved; the channel may not have heard of it
-	Processing  Status = "processing"
+	Review      Status = "review"       // a withdrawal that waits for a person's approval
+	Created     Status = "created"      // saved, but the channel may not know of it yet
+	Processing  Status = "processing"   // the channel has it, or a call to the channel has begun
 	AwaitsPayee Status = "awaits_payee" // a WeChat transfer that the payee must confirm
-	Abnormal    Status = "abnormal"     // a WeChat refund that an operator must see to
+	Abnormal    Status = "abnormal"     // a WeChat refund that could not reach the payer, and needs an operator
 	Succeeded   Status = "succeeded"
 	Failed      Status = "failed"
 	Closed      Status = "closed" // a payment that was not paid, or a withdrawal that was never sent
 )
 
-// Header is what payments, refunds and withdrawals have in common.
+// Header holds the fields that payments, refunds and withdrawals have in common.
 type Header struct {
 	ID          int64     `json:"-"`
 	Number      string    `json:"number" doc:"Also what the channel knows it by." example:"PY8D3K6V1NW9Q4XA0H7MT2CB5R"`
@@ -39,39 +39,51 @@ type Header struct {
 	Channel         channel.Name `json:"channel" example:"wechat"`
 	MerchantAccount string       `json:"merchant_account,omitempty" example:"wechat"`
 	ChannelNumber   string       `json:"channel_number,omitempty" doc:"The channel's own number for it."`
-	Clearing        string       `json:"-"`
+	Clearing        string       `json:"-"` // the ledger account for the money at the channel
 	Posting         string       `json:"transaction,omitempty" doc:"The ledger transaction, once it has succeeded."`
 	Reason          string       `json:"reason,omitempty" doc:"Why it failed, was closed or is in review."`
 	LastError       string       `json:"last_error,omitempty" doc:"Why the last call to the channel brought no result. It will be tried again."`
-	Sends           int          `json:"-"`
-	Accepted        bool         `json:"-"` // the channel has said that it has it
-	SentAt          time.Time    `json:"-"`
-	NextQueryAt     time.Time    `json:"-"`
+	Sends           int          `json:"-"` // how many times a refund or withdrawal has been sent
+	Accepted        bool         `json:"-"` // the channel has said that it has this record
+	SentAt          time.Time    `json:"-"` // the last send, or when a payment got its checkout
+	NextQueryAt     time.Time    `json:"-"` // zero if the record is not waiting for its channel
 	Actor           string       `json:"actor" example:"key:3fk9x2qa"`
 	CreatedAt       time.Time    `json:"created_at"`
 	UpdatedAt       time.Time    `json:"updated_at"`
 	SucceededAt     time.Time    `json:"succeeded_at,omitzero" doc:"By the channel's clock, where it says."`
 
-	unanswered bool // the call just made did not get through
+	unanswered bool // the call just made met a network error; this is not stored
 }
 
 func (h *Header) header() *Header { return h }
 
 func (h *Header) eventType() event.Type { return event.Type(h.Status) }
 
-// external describes the record's money to the wallets.
+// external describes the record's money in the form that package wallet takes.
 func (h *Header) external(actor string) wallet.External {
 	return wallet.External{
-		Source: h.Number, Caller: idempotency.Caller{Application: h.Application, Actor: actor},
-		Reference: h.Reference, Clearing: h.Clearing, Amount: h.Amount, Channel: h.Channel, Charge: h.Charge,
+		Source:    h.Number,
+		Caller:    idempotency.Caller{Application: h.Application, Actor: actor},
+		Reference: h.Reference,
+		Clearing:  h.Clearing,
+		Amount:    h.Amount,
+		Channel:   h.Channel,
+		Charge:    h.Charge,
 	}
 }
 
-// finish moves the record to a status in which the channel is asked no more.
+// awaitsChannel reports whether the record's channel is still to be asked about it.
+func (h *Header) awaitsChannel() bool { return !h.NextQueryAt.IsZero() }
+
+// finish gives the record its last status, and stops the queries about it.
 func (h *Header) finish(status Status, reason string) {
-	h.Status, h.Reason, h.LastError, h.NextQueryAt = status, reason, "", time.Time{}
+	h.Status = status
+	h.Reason = reason
+	h.LastError = ""
+	h.NextQueryAt = time.Time{}
 }
 
+// wrongStatus refuses an action that the record's status does not allow. The action is a past participle, such as "closed".
 func wrongStatus(h *Header, action string) error {
 	return fault.Refuse("wrong_status", "%s is %s, and so cannot be %s", h.Number, h.Status, action).About(h.Number)
 }

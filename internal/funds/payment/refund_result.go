@@ -3,6 +3,7 @@ package payment
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -10,67 +11,122 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
-// applyRefund brings a locked refund in line with the channel's word on it.
-func (c *Service) applyRefund(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) error {
-	theirs := side(result.State, result.Amount, result.ChannelNumber)
-	if queued, err := contradicts(ctx, c, tx, refunds, &r.Header, r.Amount, theirs); queued || err != nil {
+// nextRefundStatus returns the status that a refund has after its channel reports a state.
+func nextRefundStatus(current Status, reported channel.State) Status {
+	switch {
+	case reported == channel.Succeeded:
+		return Succeeded
+	case reported == channel.Failed && refundStates.Allows(current, Failed):
+		return Failed
+	case reported == channel.Abnormal && refundStates.Allows(current, Abnormal):
+		return Abnormal
+	}
+	return current
+}
+
+// applyRefundResult applies the channel's result to a locked refund. The caller saves the refund.
+func (s *Service) applyRefundResult(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) error {
+	theirs := channelSide(result.State, result.Amount, result.ChannelNumber)
+	applicable, err := refunds.checkResult(ctx, s, tx, r.Header, r.Amount, theirs)
+	if err != nil {
 		return err
 	}
+	if !applicable {
+		return nil
+	}
 	r.ChannelNumber = cmp.Or(r.ChannelNumber, result.ChannelNumber)
-	switch {
-	case result.State == channel.Succeeded && r.Status != Succeeded:
-		return c.completeRefund(ctx, tx, r, result, actor)
-	case result.State == channel.Failed && refundStates.Allows(r.Status, Failed):
-		r.finish(Failed, result.Reason)
-		if err := c.Discrepancies.Repair(ctx, tx, r.Number, "The refund failed, and its money was released.", discrepancy.StatusMismatch); err != nil {
-			return err
-		}
-		if r.Source != "" {
-			_, err := c.Orders.RefundEnded(ctx, tx, r, result, actor)
-			return err
-		}
-		return c.Wallets.Cancel(ctx, tx, r.external(actor))
-	case result.State == channel.Abnormal && refundStates.Allows(r.Status, Abnormal):
-		d := refunds.disagreement(r.Header, discrepancy.StatusMismatch, theirs, refundStranded)
+	switch nextRefundStatus(r.Status, result.State) {
+	case r.Status:
+		return nil
+	case Succeeded:
+		return s.completeRefund(ctx, tx, r, result, actor)
+	case Failed:
+		return s.failRefund(ctx, tx, r, result, actor)
+	default:
+		d := refunds.newDiscrepancy(r.Header, discrepancy.StatusMismatch, theirs, refundAbnormal)
 		r.Status = Abnormal
-		return c.Discrepancies.Raise(ctx, tx, d)
+		return s.raiseDiscrepancy(ctx, tx, d)
+	}
+}
+
+// failRefund ends a refund as Failed, and releases its money.
+func (s *Service) failRefund(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) error {
+	r.finish(Failed, result.Reason)
+	if err := s.repairDiscrepancies(ctx, tx, r.Number, "The refund failed, and its money was released.", discrepancy.StatusMismatch); err != nil {
+		return err
+	}
+	if r.Source != "" {
+		if _, err := s.Orders.RefundEnded(ctx, tx, r, result, actor); err != nil {
+			return fmt.Errorf("fail the order's refund %s: %w", r.Source, err)
+		}
+		return nil
+	}
+	if err := s.Wallets.Cancel(ctx, tx, r.external(actor)); err != nil {
+		return fmt.Errorf("release the money of refund %s: %w", r.Number, err)
 	}
 	return nil
 }
 
-func (c *Service) completeRefund(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) (err error) {
-	if r.Status == Failed {
-		r.Posting, err = bookUnreserved(ctx, c, tx, refunds, &r.Header, r.Amount, side(result.State, result.Amount, result.ChannelNumber), actor)
-	} else {
-		r.Posting, err = c.postRefund(ctx, tx, r, result, actor)
+// completeRefund posts a refund that the channel has paid, and ends it as Succeeded.
+func (s *Service) completeRefund(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) error {
+	if r.Status == Abnormal && reachedPayer(result) {
+		if err := s.repairDiscrepancies(ctx, tx, r.Number, "The refund reached the payer.", discrepancy.StatusMismatch); err != nil {
+			return err
+		}
+	}
+	var err error
+	switch {
+	case r.Status == Failed:
+		theirs := channelSide(result.State, result.Amount, result.ChannelNumber)
+		r.Posting, err = refunds.bookShortfall(ctx, s, tx, r.Header, r.Amount, theirs, actor)
+	case r.Source != "":
+		err = s.postOrderRefund(ctx, tx, r, result, actor)
+	default:
+		err = s.postWalletRefund(ctx, tx, r, actor)
+	}
+	if err != nil {
+		return err
 	}
 	r.finish(Succeeded, "")
-	r.ReceivedBy, r.SucceededAt = result.ReceivedBy, cmp.Or(result.RefundedAt, tx.Now()).UTC()
-	return err
+	r.ReceivedBy = result.ReceivedBy
+	r.SucceededAt = cmp.Or(result.RefundedAt, tx.Now()).UTC()
+	return nil
 }
 
-func (c *Service) postRefund(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) (posting string, err error) {
-	// An abnormal refund can end in the merchant's own bank account (商户…账户). The payer is then still owed, so it stays queued.
-	if r.Status == Abnormal && !strings.HasPrefix(result.ReceivedBy, "商户") {
-		if err := c.Discrepancies.Repair(ctx, tx, r.Number, "The refund reached the payer.", discrepancy.StatusMismatch); err != nil {
-			return "", err
-		}
+// reachedPayer is false for an abnormal refund that WeChat paid into the merchant's own
+// bank account (商户…账户). The payer is then still owed the money, so the discrepancy stays open.
+func reachedPayer(result channel.RefundResult) bool {
+	return !strings.HasPrefix(result.ReceivedBy, "商户")
+}
+
+// postOrderRefund has the order book its refund, and notes on the refund where that was booked.
+func (s *Service) postOrderRefund(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) error {
+	booking, err := s.Orders.RefundEnded(ctx, tx, r, result, actor)
+	if err != nil {
+		return fmt.Errorf("book the order's refund %s: %w", r.Source, err)
 	}
-	if r.Source != "" {
-		booked, err := c.Orders.RefundEnded(ctx, tx, r, result, actor)
-		r.Clearing = booked.Clearing
-		return booked.Posting, err
-	}
-	// Locked, so that of two last refunds one sees that nothing is left.
+	r.Clearing = booking.Clearing
+	r.Posting = booking.Posting
+	return nil
+}
+
+// postWalletRefund posts the refund of a recharge or of a surplus, and notes the transaction on the refund.
+func (s *Service) postWalletRefund(ctx context.Context, tx *db.Tx, r *Refund, actor string) error {
+	// With the payment locked, of two refunds that end together the second sees that nothing is left.
 	p, err := payments.lock(ctx, tx, r.Payment)
 	if err != nil {
-		return "", err
+		return err
 	}
-	if p.Surplus != "" && p.Refunded+r.Amount == p.Paid {
-		if err := c.Discrepancies.Repair(ctx, tx, p.Number, "The payment was refunded in full.", surplusCauses[p.Surplus].kind); err != nil {
-			return "", err
+	refundedInFull := p.Refunded+r.Amount == p.Paid
+	if p.Surplus != "" && refundedInFull {
+		if err := s.repairDiscrepancies(ctx, tx, p.Number, "The payment was refunded in full.", surplusCauses[p.Surplus].kind); err != nil {
+			return err
 		}
 	}
-	back, err := c.Wallets.CompleteRefund(ctx, tx, r.outgoing(p.Account, actor), p.Posting)
-	return back.Number, err
+	posted, err := s.Wallets.CompleteRefund(ctx, tx, r.outgoing(p.Account, actor), p.Posting)
+	if err != nil {
+		return fmt.Errorf("post refund %s: %w", r.Number, err)
+	}
+	r.Posting = posted.Number
+	return nil
 }

@@ -9,50 +9,70 @@ import (
 )
 
 // QueryRefund asks the channel about a refund now, and applies the answer.
-func (c *Service) QueryRefund(ctx context.Context, caller idempotency.Caller, number string) (Refund, error) {
-	r, err := c.FindRefund(ctx, caller.Application, number)
+func (s *Service) QueryRefund(ctx context.Context, caller idempotency.Caller, number string) (Refund, error) {
+	r, err := s.FindRefund(ctx, caller.Application, number)
 	if err != nil {
 		return r, err
 	}
-	return c.followRefund(ctx, r, caller.Actor)
+	return s.followRefund(ctx, r, caller.Actor)
 }
 
 // AbandonRefund fails a refund that the channel will not take, and frees its money.
-func (c *Service) AbandonRefund(ctx context.Context, caller idempotency.Caller, number, reason string) (Refund, error) {
-	r, err := c.FindRefund(ctx, caller.Application, number)
+func (s *Service) AbandonRefund(ctx context.Context, caller idempotency.Caller, number, reason string) (Refund, error) {
+	r, err := s.FindRefund(ctx, caller.Application, number)
 	if err != nil {
 		return r, err
 	}
-	o, err := c.refundOutflow(ctx, r, caller.Actor)
+	o, err := s.newRefundOutflow(ctx, r, caller.Actor)
 	if err != nil {
 		return r, err
 	}
 	return o.abandon(ctx, r, caller.Actor, reason)
 }
 
-func (c *Service) followRefund(ctx context.Context, r Refund, actor string) (Refund, error) {
-	o, err := c.refundOutflow(ctx, r, actor)
+func (s *Service) followRefund(ctx context.Context, r Refund, actor string) (Refund, error) {
+	o, err := s.newRefundOutflow(ctx, r, actor)
 	if err != nil {
 		return r, err
 	}
 	return o.follow(ctx, r)
 }
 
-func (c *Service) refundOutflow(ctx context.Context, r Refund, actor string) (o outflow[Refund, *Refund, channel.RefundResult], err error) {
-	client, err := c.client(r.Header)
+type refundOutflow = outflow[Refund, *Refund, channel.RefundResult]
+
+func (s *Service) newRefundOutflow(ctx context.Context, r Refund, actor string) (refundOutflow, error) {
+	client, err := s.clientFor(r.Header)
 	if err != nil {
-		return o, err
+		return refundOutflow{}, err
 	}
-	p, err := payments.byID(ctx, c.DB, r.PaymentID)
-	request := channel.Refund{Number: r.Number, PaymentNumber: p.Number, SubMerchant: p.SubMerchant, Amount: r.Amount, PaymentAmount: p.Paid, Reason: r.Remark, SharedWith: r.SharedWith}
-	o.Service, o.table, o.forOrder = c, refunds, r.Source != ""
-	o.send = func(ctx context.Context) (channel.RefundResult, error) { return client.Refund(ctx, request) }
-	o.query = func(ctx context.Context) (channel.RefundResult, error) { return client.QueryRefund(ctx, request) }
-	o.failed = func(reason string) channel.RefundResult {
-		return channel.RefundResult{State: channel.Failed, Reason: reason}
+	p, err := payments.byID(ctx, s.DB, r.PaymentID)
+	if err != nil {
+		return refundOutflow{}, err
 	}
-	o.apply = func(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult) error {
-		return c.applyRefund(ctx, tx, r, result, actor)
+	request := channel.Refund{
+		Number:        r.Number,
+		PaymentNumber: p.Number,
+		SubMerchant:   p.SubMerchant,
+		Amount:        r.Amount,
+		PaymentAmount: p.Paid,
+		Reason:        r.Remark,
+		SharedWith:    r.SharedWith,
 	}
-	return o, err
+	return refundOutflow{
+		Service:  s,
+		table:    refunds,
+		forOrder: r.Source != "",
+		send: func(ctx context.Context) (channel.RefundResult, error) {
+			return client.Refund(ctx, request)
+		},
+		query: func(ctx context.Context) (channel.RefundResult, error) {
+			return client.QueryRefund(ctx, request)
+		},
+		apply: func(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult) error {
+			return s.applyRefundResult(ctx, tx, r, result, actor)
+		},
+		failed: func(reason string) channel.RefundResult {
+			return channel.RefundResult{State: channel.Failed, Reason: reason}
+		},
+	}, nil
 }

@@ -15,25 +15,25 @@ import (
 // Verdict says why a merchant account was or was not chosen.
 type Verdict string
 
-// The verdicts, in the order in which they are reached.
+// The verdicts, in the order in which routing checks for them.
 const (
-	NotAskedFor         Verdict = "not_asked_for"
+	NotAskedFor         Verdict = "not_asked_for" // the caller named another channel or account
 	Disabled            Verdict = "disabled"
 	InMaintenance       Verdict = "maintenance"
-	WrongMode           Verdict = "wrong_mode" // direct where a sub-merchant is to be paid, or the reverse
+	WrongMode           Verdict = "wrong_mode" // a direct account when a sub-merchant is to be paid, or a 收付通 account when none is
 	LacksMethod         Verdict = "lacks_method"
 	BelowMinimum        Verdict = "below_minimum"
 	AboveMaximum        Verdict = "above_maximum"
 	NotSuppliers        Verdict = "not_suppliers" // an order is collected only by its supplier's own account
 	HelperCannotReceive Verdict = "helper_cannot_receive"
-	FeeTooHigh          Verdict = "fee_too_high" // for what the order leaves the platform
-	OverShareCap        Verdict = "over_share_cap"
+	FeeTooHigh          Verdict = "fee_too_high"   // the channel's fee is more than the order leaves for the platform
+	OverShareCap        Verdict = "over_share_cap" // the order's shares (分账) are more than the channel allows
 	HigherFee           Verdict = "higher_fee"
-	LowerPriority       Verdict = "lower_priority" // or the same, and later in the alphabet
+	LowerPriority       Verdict = "lower_priority" // or the same priority, and a name that comes later in the alphabet
 	Chosen              Verdict = "chosen"
 )
 
-// Candidate is a merchant account as routing saw it.
+// Candidate is a merchant account as routing (支付路由) saw it, with its verdict.
 type Candidate struct {
 	MerchantAccount string       `json:"merchant_account" example:"wechat"`
 	Channel         channel.Name `json:"channel" example:"wechat"`
@@ -43,86 +43,120 @@ type Candidate struct {
 	Verdict         Verdict      `json:"verdict" enum:"chosen,higher_fee,lower_priority,not_asked_for,disabled,maintenance,wrong_mode,lacks_method,below_minimum,above_maximum,not_suppliers,helper_cannot_receive,fee_too_high,over_share_cap"`
 }
 
-// need is what a merchant account must be able to do.
-type need struct {
-	channel         channel.Name // if the caller chose
-	merchantAccount string       // likewise
-	partner         bool
-	method          channel.Method // none for a transfer, to which the limits on amounts do not apply either
+// routeRequest says what a merchant account must be able to do.
+type routeRequest struct {
+	channel         channel.Name   // empty if the caller leaves the choice to routing
+	merchantAccount string         // empty if the caller leaves the choice to routing
+	partner         bool           // a sub-merchant is to be paid, which takes a 收付通 account
+	method          channel.Method // empty for a channel transfer
 	amount          money.Fen
-	forOrder        func(MerchantAccount, money.Fen) Verdict // if set, it decides instead of partner
+
+	// orderExclusion is set for an order's payment, and then replaces the check of partner.
+	// It returns why the account, at that fee, cannot collect for the order, or "" if it can.
+	orderExclusion func(a MerchantAccount, fee money.Fen) Verdict
+}
+
+// isTransfer reports whether the request is for a channel transfer (商家转账).
+// An account's methods, fee and limits on amounts apply to payments only.
+func (r routeRequest) isTransfer() bool { return r.method == "" }
+
+// channelFee is the channel's fee (渠道手续费) on a payment, by contract: the rate of the amount, rounded half up.
+func (a MerchantAccount) channelFee(amount money.Fen) money.Fen {
+	return a.RateBP.Of(amount, money.HalfUp)
 }
 
 func (a MerchantAccount) inMaintenance(now time.Time) bool {
-	return a.Maintenance && !now.Before(a.MaintenanceFrom) && (a.MaintenanceUntil.IsZero() || now.Before(a.MaintenanceUntil))
+	begun := !now.Before(a.MaintenanceFrom)
+	ended := !a.MaintenanceUntil.IsZero() && !now.Before(a.MaintenanceUntil)
+	return a.Maintenance && begun && !ended
 }
 
-// exclusion says why an account cannot meet a need, or "".
-func (a MerchantAccount) exclusion(n need, now time.Time) Verdict {
+// exclusion returns why the account's own settings rule it out for a request, or "" if they do not.
+func (a MerchantAccount) exclusion(r routeRequest, now time.Time) Verdict {
 	switch {
-	case n.channel != "" && n.channel != a.Channel, n.merchantAccount != "" && n.merchantAccount != a.Name:
+	case r.channel != "" && r.channel != a.Channel:
+		return NotAskedFor
+	case r.merchantAccount != "" && r.merchantAccount != a.Name:
 		return NotAskedFor
 	case !a.Enabled:
 		return Disabled
 	case a.inMaintenance(now):
 		return InMaintenance
-	case n.forOrder == nil && a.Partner != n.partner:
+	case r.orderExclusion == nil && a.Partner != r.partner:
 		return WrongMode
-	case n.method == "":
+	case r.isTransfer():
 		return ""
-	case !slices.Contains(a.Methods, n.method):
+	case !slices.Contains(a.Methods, r.method):
 		return LacksMethod
-	case n.amount < a.MinAmount:
+	case r.amount < a.MinAmount:
 		return BelowMinimum
-	case a.MaxAmount != 0 && n.amount > a.MaxAmount:
+	case a.MaxAmount != 0 && r.amount > a.MaxAmount:
 		return AboveMaximum
 	}
 	return ""
 }
 
-// route chooses, among the accounts that can meet a need, the one with the lowest
-// fee and then the highest priority. It comes first in the result, which has every account's verdict.
-func route(accounts []MerchantAccount, n need, now time.Time) ([]Candidate, error) {
-	var able, unable []Candidate
-	for _, a := range accounts {
-		c := Candidate{MerchantAccount: a.Name, Channel: a.Channel, Priority: a.Priority, Verdict: a.exclusion(n, now)}
-		if n.method != "" {
-			c.RateBP, c.Fee = a.RateBP, a.RateBP.Of(n.amount, money.HalfUp)
-		}
-		if c.Verdict == "" && n.forOrder != nil {
-			c.Verdict = n.forOrder(a, c.Fee)
-		}
-		if c.Verdict == "" {
-			able = append(able, c)
-		} else {
-			unable = append(unable, c)
-		}
+// candidate prices a request at the account. The verdict is empty if the account can take the request.
+func (a MerchantAccount) candidate(r routeRequest, now time.Time) Candidate {
+	c := Candidate{MerchantAccount: a.Name, Channel: a.Channel, Priority: a.Priority}
+	if !r.isTransfer() {
+		c.RateBP = a.RateBP
+		c.Fee = a.channelFee(r.amount)
 	}
-	if len(able) == 0 {
-		return nil, noRoute(unable)
+	c.Verdict = a.exclusion(r, now)
+	if c.Verdict == "" && r.orderExclusion != nil {
+		c.Verdict = r.orderExclusion(a, c.Fee)
 	}
-	slices.SortFunc(able, func(a, b Candidate) int {
-		return cmp.Or(cmp.Compare(a.Fee, b.Fee), cmp.Compare(b.Priority, a.Priority), strings.Compare(a.MerchantAccount, b.MerchantAccount))
-	})
-	for i, c := range able {
-		switch {
-		case i == 0:
-			able[i].Verdict = Chosen
-		case c.Fee > able[0].Fee:
-			able[i].Verdict = HigherFee
-		default:
-			able[i].Verdict = LowerPriority
-		}
-	}
-	return append(able, unable...), nil
+	return c
 }
 
-func noRoute(unable []Candidate) error {
-	if len(unable) == 0 {
+// route gives every account its verdict. The chosen account comes first in the result,
+// then the others that could take the request, best first, and then those that could not.
+func route(accounts []MerchantAccount, r routeRequest, now time.Time) ([]Candidate, error) {
+	var eligible, excluded []Candidate
+	for _, a := range accounts {
+		c := a.candidate(r, now)
+		if c.Verdict == "" {
+			eligible = append(eligible, c)
+		} else {
+			excluded = append(excluded, c)
+		}
+	}
+	if len(eligible) == 0 {
+		return nil, noRoute(excluded)
+	}
+	rank(eligible)
+	return append(eligible, excluded...), nil
+}
+
+// rank sorts candidates by lowest fee, then highest priority, then name, and sets their verdicts.
+func rank(eligible []Candidate) {
+	slices.SortFunc(eligible, func(a, b Candidate) int {
+		return cmp.Or(
+			cmp.Compare(a.Fee, b.Fee),
+			cmp.Compare(b.Priority, a.Priority),
+			strings.Compare(a.MerchantAccount, b.MerchantAccount),
+		)
+	})
+	for i, c := range eligible {
+		switch {
+		case i == 0:
+			eligible[i].Verdict = Chosen
+		case c.Fee > eligible[0].Fee:
+			eligible[i].Verdict = HigherFee
+		default:
+			eligible[i].Verdict = LowerPriority
+		}
+	}
+}
+
+// noRoute is the refusal of a request that no account can take. It gives each account's verdict.
+func noRoute(excluded []Candidate) error {
+	if len(excluded) == 0 {
 		return fault.Refuse("no_channel", "no merchant account is configured; add one to --config, or rehearse with --sandbox").On("channel")
 	}
-	reasons := make([]string, len(unable))
-	for i, c := range unable {
+	reasons := make([]string, len(excluded))
+	for i, c := range excluded {
 		reasons[i] = fmt.Sprintf("%s: %s", c.MerchantAccount, c.Verdict)
 	}
 	return fault.Refuse("no_channel", "no merchant account can take this (%s)", strings.Join(reasons, ", ")).On("channel")

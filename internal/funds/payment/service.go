@@ -1,14 +1,18 @@
-// Package payment moves money in and out through the channels: payments, their
-// refunds, and withdrawals.
+// Package payment moves money in and out through the channels: payments (支付),
+// their refunds (退款), and withdrawals (提现).
 //
-// Each follows one pattern. The intent is committed, the channel is called outside
-// any transaction, and its answer is applied under the record's lock. A reply, a
-// callback and a later query are all booked by the same function, so it does
-// not matter which comes first or how often.
+// All three follow one pattern. The service commits the record, calls the channel outside
+// any transaction, and applies the channel's result under the record's lock. A reply, a
+// callback and a later query are all booked by the same function, so it does not matter
+// which comes first or how often it comes.
+//
+// A variable named callErr holds an error from a channel's client. It is never wrapped,
+// because its text is stored in last_error or reason, and people read it there.
 package payment
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -20,7 +24,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
-// Options are what a Cashier works with.
+// Options are what a Service works with.
 type Options struct {
 	DB            *db.DB
 	Log           *slog.Logger
@@ -30,38 +34,49 @@ type Options struct {
 	Discrepancies *discrepancy.Queue
 	Merchants     []Merchant
 	QueryAfter    time.Duration // how long a record waits for its callback before it is queried
-	ExpireAfter   time.Duration // how long a payment can be paid, unless it says otherwise
-	Serial        bool          // a sweep takes one record at a time
+	ExpireAfter   time.Duration // how long a payment can be paid, unless its request gives a time
+	Serial        bool          // makes a sweep follow one record at a time
 }
 
-// Service (出纳) deals with the channels.
+// Service makes payments, refunds and withdrawals at the channels.
 type Service struct {
 	Options
-	Orders Orders // set before the first call
+	Orders Orders // must be set before the first call
 
-	notices *db.Group[paymentNotice, struct{}]
+	// Payments' callbacks share commits, because they come in bursts and all post to one clearing account.
+	paymentCallbacks *db.Group[paymentCallback, struct{}]
 }
 
-// Open returns a cashier, and stores the routing settings of merchant accounts that are new.
+// Open returns a Service, and stores the routing settings of merchant accounts that are new.
 func Open(ctx context.Context, options Options) (*Service, error) {
-	c := &Service{Options: options}
-	c.notices = db.NewGroup(c.DB, c.noticePayments)
-	return c, c.storeMerchants(ctx)
-}
-
-// Waiting is the number of payments' callbacks that are on their way to a commit.
-func (c *Service) Waiting() int { return c.notices.Waiting() }
-
-// errandTimeout bounds a round of calls to a channel, with the saving of their answers.
-const errandTimeout = 50 * time.Second
-
-// Detach lets work with a channel finish although its caller has gone: an answer that is not saved has to be asked for again.
-func Detach(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), errandTimeout)
-}
-
-func (c *Service) logFailure(h Header, failure error) {
-	if failure != nil {
-		c.Log.Warn("channel call brought no result", "number", h.Number, "merchant_account", h.MerchantAccount, "outcome", channel.OutcomeOf(failure), "error", failure)
+	s := &Service{Options: options}
+	s.paymentCallbacks = db.NewGroup(s.DB, s.applyPaymentCallbacks)
+	if err := s.storeMerchants(ctx); err != nil {
+		return nil, fmt.Errorf("store the merchant accounts: %w", err)
 	}
+	return s, nil
+}
+
+// Waiting returns how many payments' callbacks are waiting for a commit.
+func (s *Service) Waiting() int { return s.paymentCallbacks.Waiting() }
+
+// channelWorkTimeout limits one round of calls to a channel, together with the saving of their answers.
+const channelWorkTimeout = 50 * time.Second
+
+// Detach returns a context that lets work with a channel finish after the caller has gone.
+// Otherwise the channel's answer would not be saved, and would have to be asked for again.
+func Detach(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), channelWorkTimeout)
+}
+
+// logCallError logs the error of a call to a channel, if there was one.
+func (s *Service) logCallError(h Header, callErr error) {
+	if callErr == nil {
+		return
+	}
+	s.Log.Warn("channel call brought no result",
+		"number", h.Number,
+		"merchant_account", h.MerchantAccount,
+		"outcome", channel.OutcomeOf(callErr),
+		"error", callErr)
 }

@@ -1,20 +1,20 @@
 package payment
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 )
 
-// Surplus says why money that was paid went to suspense.
+// Surplus (多收款) says why money that was paid went to suspense.
 type Surplus string
 
-// The reasons. The first three are refunded by themselves; a wrong amount waits for a person.
+// The reasons for a surplus. The service refunds the first three by itself. A wrong amount waits for a person.
 const (
 	Late          Surplus = "late"
 	AlreadyPaid   Surplus = "already_paid"
@@ -22,53 +22,58 @@ const (
 	WrongAmount   Surplus = "wrong_amount"
 )
 
-// surplusOf says why a payment's money is not wanted, or "". If it is wanted, the payment takes its purchase.
-func surplusOf(ctx context.Context, tx *db.Tx, p *Payment, result channel.PaymentResult) (Surplus, error) {
+// surplusFor returns why the amount that the channel collected cannot count for this payment, or "" if it can.
+// It finds the two reasons that the payment alone shows. The others depend on its purchase, order or wallet.
+func (p *Payment) surplusFor(collected money.Fen) Surplus {
 	switch {
-	case result.Amount != p.Amount:
-		return WrongAmount, nil
+	case collected != p.Amount:
+		return WrongAmount
 	case !p.open():
-		return Late, nil
-	case p.Purchase == "":
-		return "", nil
+		return Late
 	}
-	won, err := tx.Exec(ctx, `INSERT INTO paid_purchases (application, purchase, payment) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, p.Application, p.Purchase, p.Number)
-	if won == 0 {
-		return AlreadyPaid, err
-	}
-	return "", err
+	return ""
 }
 
-// handleSurplus queues money that went to suspense, so that it stays in sight until it has gone back.
-func (c *Service) handleSurplus(ctx context.Context, tx *db.Tx, a PaidPayment) error {
-	a.Surplus, a.Charge = cmp.Or(a.Surplus, AccountClosed), ledger.Charge{}
-	if _, err := tx.Exec(ctx, `DELETE FROM paid_purchases WHERE application = $1 AND purchase = $2 AND payment = $3`, a.Application, a.Purchase, a.Number); err != nil {
+// handleSurplus raises a discrepancy for a payment whose money went to suspense, so that
+// people can see the money until it has gone back. It also starts the refund, unless the amount was wrong.
+func (s *Service) handleSurplus(ctx context.Context, tx *db.Tx, p PaidPayment) error {
+	if p.Surplus == "" {
+		p.Surplus = AccountClosed // the only reason that does not show before the posting
+	}
+	p.Charge = ledger.Charge{} // the platform takes no fee from a surplus
+	if err := releasePurchase(ctx, tx, p.Payment); err != nil {
 		return err
 	}
-	// Out of the usual order of locks, since only posting shows a closed wallet. A deadlock would be run again.
-	if err := c.notCredited(ctx, tx, a.Payment); err != nil {
+	// This takes locks out of the usual order, because only the posting shows that a wallet is closed.
+	// If that causes a deadlock, the transaction is run again.
+	if err := s.releaseReserved(ctx, tx, p.Payment); err != nil {
 		return err
 	}
-	why, theirs := surplusCauses[a.Surplus], side(a.result.State, a.result.Amount, a.result.ChannelNumber)
-	if err := c.Discrepancies.Raise(ctx, tx, payments.disagreement(a.before, why.kind, theirs, why.cause)); err != nil || a.Surplus == WrongAmount {
+	why := surplusCauses[p.Surplus]
+	theirs := channelSide(p.result.State, p.result.Amount, p.result.ChannelNumber)
+	if err := s.raiseDiscrepancy(ctx, tx, payments.newDiscrepancy(p.before, why.kind, theirs, why.cause)); err != nil {
 		return err
 	}
-	return c.refundSurplus(ctx, tx, a.Payment, a.Actor)
+	if p.Surplus == WrongAmount {
+		return nil
+	}
+	return s.refundSurplus(ctx, tx, p.Payment, p.Actor)
 }
 
 // refundSurplus saves the refund of a payment that was not wanted. The next sweep sends it.
-func (c *Service) refundSurplus(ctx context.Context, tx *db.Tx, p *Payment, actor string) error {
-	identity, err := c.Directory.Derive(ctx, tx, idempotency.SystemRefunds, p.Number)
+func (s *Service) refundSurplus(ctx context.Context, tx *db.Tx, p *Payment, actor string) error {
+	identity, err := s.Directory.Derive(ctx, tx, idempotency.SystemRefunds, p.Number)
 	if err != nil {
-		return err
+		return fmt.Errorf("number the refund of surplus payment %s: %w", p.Number, err)
 	}
 	refund := p.newRefund(identity, p.Reference, p.Paid, "订单已关闭或重复支付，原路退回", actor)
-	refund.NextQueryAt, p.Refunding = tx.Now(), p.Paid
+	refund.NextQueryAt = tx.Now()
+	p.Refunding = p.Paid
 	_, err = refunds.insert(ctx, tx, refund)
 	return err
 }
 
-// eventType keeps a surplus from being taken for a payment that did its job.
+// eventType gives a surplus an event of its own, so that no subscriber mistakes it for a payment that counts.
 func (p *Payment) eventType() event.Type {
 	if p.Surplus != "" {
 		return "surplus"

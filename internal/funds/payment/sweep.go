@@ -1,15 +1,12 @@
 package payment
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,68 +18,59 @@ const (
 	sweepWorkers = 8
 	sweepActor   = "job:query-pending"
 
-	eagerFor    = time.Hour // until this age, a record is queried by every sweep
-	longestWait = 6 * time.Hour
+	// maxUnanswered is how many calls in a row may meet a network error before a sweep skips their merchant account.
+	maxUnanswered = 8
 )
 
-// waitOn plans the next query of a record that has not ended: the older it is, the longer the wait.
-func (h *Header) waitOn(now time.Time, failure error) {
-	_, h.unanswered = errors.AsType[net.Error](failure)
-	h.LastError = ""
-	if failure != nil {
-		h.LastError = failure.Error()
-	}
-	age := now.Sub(h.CreatedAt)
-	switch {
-	case age > eagerFor:
-		h.NextQueryAt = now.Add(min(age/6, longestWait))
-	case h.unanswered && h.NextQueryAt.Before(now): // still due, but behind those that have not had their turn
-		h.NextQueryAt = now
-	}
+// QueryPending follows up every payment, refund and withdrawal that is due, and returns
+// how many it followed up. An error with one record does not stop the others.
+func (s *Service) QueryPending(ctx context.Context) (int, error) {
+	// Payments go first, because booking one may create a refund.
+	paymentCount, paymentErr := sweepTable(ctx, s, payments, s.followPayment)
+	refundCount, refundErr := sweepTable(ctx, s, refunds, s.followRefund)
+	withdrawalCount, withdrawalErr := sweepTable(ctx, s, withdrawals, s.followWithdrawal)
+	return paymentCount + refundCount + withdrawalCount, errors.Join(paymentErr, refundErr, withdrawalErr)
 }
 
-// QueryPending follows up every payment, refund and withdrawal that is due, and
-// says how many there were. Trouble with one does not hold up the others.
-func (c *Service) QueryPending(ctx context.Context) (int, error) {
-	// Payments first: booking one may create a refund.
-	paid, paymentErr := sweep(ctx, c, payments, c.followPayment)
-	refunded, refundErr := sweep(ctx, c, refunds, c.followRefund)
-	withdrawn, withdrawalErr := sweep(ctx, c, withdrawals, c.followWithdrawal)
-	return paid + refunded + withdrawn, errors.Join(paymentErr, refundErr, withdrawalErr)
-}
+// followFunc follows up one record: it makes the calls to the channel that are due, and returns the record as saved.
+type followFunc[T any] func(ctx context.Context, r T, actor string) (T, error)
 
-// sweep takes first what has been due longest. It may leave a silent channel early, and the next then begins with what was left.
-func sweep[T any, P record[T]](ctx context.Context, c *Service, t table[T, P], follow func(context.Context, T, string) (T, error)) (int, error) {
+// sweepTable follows up a table's due records, beginning with the one that has been due longest.
+// So if it skips a channel that does not answer, the next sweep begins with the skipped records.
+func sweepTable[T any, P record[T]](ctx context.Context, s *Service, t table[T, P], follow followFunc[T]) (int, error) {
 	const due = ` WHERE r.next_query_at > 0 AND r.next_query_at <= $1`
-	now := c.DB.Clock().Now()
-	ids, err := db.All[int64](ctx, c.DB, `SELECT r.id FROM `+t.name()+` r`+due+` ORDER BY r.next_query_at, r.id`, now)
+	now := s.DB.Clock().Now()
+	ids, err := db.All[int64](ctx, s.DB, `SELECT r.id FROM `+t.name()+` r`+due+` ORDER BY r.next_query_at, r.id`, now)
 	if err != nil {
 		return 0, fmt.Errorf("find the %s that are due: %w", t.name(), err)
 	}
-	s := c.newSweeping(sweepActor)
+	run := s.newSweep(sweepActor)
 	for page := range slices.Chunk(ids, sweepPage) {
-		records, err := db.All[T](ctx, c.DB, t.query+due+` AND r.id = ANY($2) ORDER BY r.next_query_at, r.id`, now, page)
+		records, err := db.All[T](ctx, s.DB, t.query+due+` AND r.id = ANY($2) ORDER BY r.next_query_at, r.id`, now, page)
 		if err != nil {
-			return s.count, errors.Join(fmt.Errorf("load the %s that are due: %w", t.name(), err), s.trouble)
+			return run.count, errors.Join(fmt.Errorf("load the %s that are due: %w", t.name(), err), run.firstErr)
 		}
-		if err := followAll[T, P](ctx, s, records, follow); err != nil {
-			return s.count, err
+		if err := followAll[T, P](ctx, run, records, follow); err != nil {
+			return run.count, fmt.Errorf("follow up the %s that are due: %w", t.name(), err)
 		}
 	}
-	return s.count, s.trouble
+	return run.count, run.firstErr
 }
 
-// followAll follows several records at a time. It fails only if ctx ends; s keeps any other trouble.
-func followAll[T any, P record[T]](ctx context.Context, s *sweeping, records []T, follow func(context.Context, T, string) (T, error)) error {
+// followAll follows up several records at a time. It returns an error only if ctx ends. Other errors are kept in run.
+func followAll[T any, P record[T]](ctx context.Context, run *sweep, records []T, follow followFunc[T]) error {
 	var workers errgroup.Group
-	workers.SetLimit(s.workers)
+	workers.SetLimit(run.workers)
 	for _, r := range records {
 		workers.Go(func() error {
+			// follow detaches itself from ctx, so ctx has to be checked here.
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			h := P(&r).header()
-			// follow would not stop for ctx.
-			if ctx.Err() == nil && !s.unreachable(h.MerchantAccount) {
-				followed, err := follow(ctx, r, s.actor)
-				s.note(h, P(&followed).header().unanswered, err)
+			if !run.unreachable(h.MerchantAccount) {
+				followed, err := follow(ctx, r, run.actor)
+				run.tally(h, P(&followed).header().unanswered, err)
 			}
 			return ctx.Err()
 		})
@@ -90,44 +78,49 @@ func followAll[T any, P record[T]](ctx context.Context, s *sweeping, records []T
 	return workers.Wait()
 }
 
-// sweeping is the progress of a sweep over one table.
-type sweeping struct {
+// sweep is one pass over the due records of one table.
+type sweep struct {
 	log     *slog.Logger
 	actor   string
 	workers int
 
-	sync.Mutex
-	count    int
-	trouble  error          // the first
-	timeouts map[string]int // in a row, by merchant account
+	mu         sync.Mutex // guards the fields below
+	count      int
+	firstErr   error
+	unanswered map[string]int // network errors in a row, by merchant account
 }
 
-func (c *Service) newSweeping(actor string) *sweeping {
-	s := &sweeping{log: c.Log, actor: actor, workers: sweepWorkers, timeouts: map[string]int{}}
-	if c.Serial {
-		s.workers = 1
+func (s *Service) newSweep(actor string) *sweep {
+	run := &sweep{log: s.Log, actor: actor, workers: sweepWorkers, unanswered: map[string]int{}}
+	if s.Serial {
+		run.workers = 1
 	}
-	return s
+	return run
 }
 
-// unreachable reports whether a channel has stopped answering. Waiting for each of its records in turn would starve the others'.
-func (s *sweeping) unreachable(merchantAccount string) bool {
-	s.Lock()
-	defer s.Unlock()
-	return s.timeouts[merchantAccount] >= sweepWorkers
+// unreachable reports whether a merchant account's channel has stopped answering.
+// To wait for a time-out on each of its records would hold up those of the other accounts.
+func (run *sweep) unreachable(merchantAccount string) bool {
+	run.mu.Lock()
+	defer run.mu.Unlock()
+	return run.unanswered[merchantAccount] >= maxUnanswered
 }
 
-func (s *sweeping) note(h *Header, unanswered bool, err error) {
-	s.Lock()
-	defer s.Unlock()
-	s.count++
+// tally counts a record that was followed up, and notes how that went.
+func (run *sweep) tally(h *Header, unanswered bool, err error) {
+	run.mu.Lock()
+	defer run.mu.Unlock()
+	run.count++
 	if unanswered {
-		s.timeouts[h.MerchantAccount]++
+		run.unanswered[h.MerchantAccount]++
 	} else {
-		s.timeouts[h.MerchantAccount] = 0
+		run.unanswered[h.MerchantAccount] = 0
 	}
-	if err != nil {
-		s.log.Error("cannot follow up", "number", h.Number, "error", err)
-		s.trouble = cmp.Or(s.trouble, fmt.Errorf("%s: %w", h.Number, err))
+	if err == nil {
+		return
+	}
+	run.log.Error("cannot follow up", "number", h.Number, "error", err)
+	if run.firstErr == nil {
+		run.firstErr = fmt.Errorf("%s: %w", h.Number, err)
 	}
 }

@@ -3,6 +3,7 @@ package payment
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -10,41 +11,80 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// applyTransfer brings a locked withdrawal in line with the channel's word on it.
-func (c *Service) applyTransfer(ctx context.Context, tx *db.Tx, w *Withdrawal, result channel.TransferResult, actor string) error {
-	theirs := side(result.State, result.Amount, result.ChannelNumber)
-	if queued, err := contradicts(ctx, c, tx, withdrawals, &w.Header, w.net(), theirs); queued || err != nil {
+// nextWithdrawalStatus returns the status that a withdrawal has after its channel reports a state.
+func nextWithdrawalStatus(current Status, reported channel.State) Status {
+	switch {
+	case reported == channel.Succeeded:
+		return Succeeded
+	case reported == channel.Failed && withdrawalStates.Allows(current, Failed):
+		return Failed
+	case reported == channel.AwaitsPayee && withdrawalStates.Allows(current, AwaitsPayee):
+		return AwaitsPayee
+	}
+	return current
+}
+
+// applyTransferResult applies the result of a channel transfer to its locked withdrawal. The caller saves the withdrawal.
+func (s *Service) applyTransferResult(ctx context.Context, tx *db.Tx, w *Withdrawal, result channel.TransferResult, actor string) error {
+	theirs := channelSide(result.State, result.Amount, result.ChannelNumber)
+	applicable, err := withdrawals.checkResult(ctx, s, tx, w.Header, w.net(), theirs)
+	if err != nil {
 		return err
 	}
-	w.ChannelNumber = cmp.Or(w.ChannelNumber, result.ChannelNumber)
-	switch {
-	case result.State == channel.Succeeded && w.Status != Succeeded:
-		return c.completeWithdrawal(ctx, tx, w, result, actor)
-	case result.State == channel.Failed && withdrawalStates.Allows(w.Status, Failed):
-		return c.cancelWithdrawal(ctx, tx, w, Failed, result.Reason, actor)
-	case result.State == channel.AwaitsPayee && (w.Status == AwaitsPayee || withdrawalStates.Allows(w.Status, AwaitsPayee)):
-		w.Status, w.Confirmation = AwaitsPayee, cmp.Or(result.Confirmation, w.Confirmation)
+	if !applicable {
+		return nil
 	}
+	w.ChannelNumber = cmp.Or(w.ChannelNumber, result.ChannelNumber)
+	switch nextWithdrawalStatus(w.Status, result.State) {
+	case AwaitsPayee:
+		// The status may be the same as before, and the confirmation still new: only the reply to a send has one.
+		w.Status = AwaitsPayee
+		w.Confirmation = cmp.Or(result.Confirmation, w.Confirmation)
+		return nil
+	case w.Status:
+		return nil
+	case Succeeded:
+		return s.completeWithdrawal(ctx, tx, w, result, actor)
+	default:
+		return s.cancelWithdrawal(ctx, tx, w, Failed, result.Reason, actor)
+	}
+}
+
+// completeWithdrawal posts a withdrawal that has been paid, and ends it as Succeeded.
+func (s *Service) completeWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal, result channel.TransferResult, actor string) error {
+	posting, err := s.postWithdrawal(ctx, tx, w, result, actor)
+	if err != nil {
+		return err
+	}
+	w.finish(Succeeded, "")
+	w.Posting = posting
+	w.Confirmation = nil
+	w.SucceededAt = cmp.Or(result.FinishedAt, tx.Now()).UTC()
 	return nil
 }
 
-func (c *Service) completeWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal, result channel.TransferResult, actor string) (err error) {
+// postWithdrawal captures the withdrawal's hold, or books a shortfall if the hold has been released. It returns the transaction's number.
+func (s *Service) postWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal, result channel.TransferResult, actor string) (string, error) {
 	if w.Status == Failed || w.Status == Closed {
-		w.Posting, err = bookUnreserved(ctx, c, tx, withdrawals, &w.Header, w.net(), side(result.State, result.Amount, result.ChannelNumber), actor)
-	} else {
-		posting, failure := c.Wallets.CompleteWithdrawal(ctx, tx, w.outgoing(actor))
-		w.Posting, err = posting.Number, failure
+		theirs := channelSide(result.State, result.Amount, result.ChannelNumber)
+		return withdrawals.bookShortfall(ctx, s, tx, w.Header, w.net(), theirs, actor)
 	}
-	w.finish(Succeeded, "")
-	w.Confirmation, w.SucceededAt = nil, cmp.Or(result.FinishedAt, tx.Now()).UTC()
-	return err
+	posted, err := s.Wallets.CompleteWithdrawal(ctx, tx, w.outgoing(actor))
+	if err != nil {
+		return "", fmt.Errorf("post withdrawal %s: %w", w.Number, err)
+	}
+	return posted.Number, nil
 }
 
-func (c *Service) cancelWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal, status Status, reason, actor string) error {
+// cancelWithdrawal ends a withdrawal as Failed or Closed, and gives the wallet back its limits and its money.
+func (s *Service) cancelWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal, status Status, reason, actor string) error {
 	w.finish(status, reason)
 	w.Confirmation = nil
 	if err := risk.GiveBack(ctx, tx, ledger.Withdrawal, w.Account); err != nil {
-		return err
+		return fmt.Errorf("give back the withdrawal limits of account %s: %w", w.Account, err)
 	}
-	return c.Wallets.Cancel(ctx, tx, w.outgoing(actor))
+	if err := s.Wallets.Cancel(ctx, tx, w.outgoing(actor)); err != nil {
+		return fmt.Errorf("release the money of withdrawal %s: %w", w.Number, err)
+	}
+	return nil
 }

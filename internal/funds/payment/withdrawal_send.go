@@ -2,6 +2,7 @@ package payment
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -10,74 +11,108 @@ import (
 )
 
 // QueryWithdrawal asks the channel about a withdrawal now, and applies the answer.
-func (c *Service) QueryWithdrawal(ctx context.Context, caller idempotency.Caller, number string) (Withdrawal, error) {
-	w, err := c.FindWithdrawal(ctx, caller.Application, number)
+func (s *Service) QueryWithdrawal(ctx context.Context, caller idempotency.Caller, number string) (Withdrawal, error) {
+	w, err := s.FindWithdrawal(ctx, caller.Application, number)
 	if err != nil {
 		return w, err
 	}
-	return c.followWithdrawal(ctx, w, caller.Actor)
+	return s.followWithdrawal(ctx, w, caller.Actor)
 }
 
 // AbandonWithdrawal fails a withdrawal that the channel will not take, and frees its money.
-func (c *Service) AbandonWithdrawal(ctx context.Context, caller idempotency.Caller, number, reason string) (Withdrawal, error) {
-	w, err := c.FindWithdrawal(ctx, caller.Application, number)
+func (s *Service) AbandonWithdrawal(ctx context.Context, caller idempotency.Caller, number, reason string) (Withdrawal, error) {
+	w, err := s.FindWithdrawal(ctx, caller.Application, number)
 	if err != nil {
 		return w, err
 	}
 	if w.Channel == channel.Manual {
 		return w, wrongStatus(&w.Header, "abandoned; reject it, or record its result")
 	}
-	o, err := c.transferOutflow(w, caller.Actor)
+	o, err := s.newWithdrawalOutflow(w, caller.Actor)
 	if err != nil {
 		return w, err
 	}
 	return o.abandon(ctx, w, caller.Actor, reason)
 }
 
-func (c *Service) followWithdrawal(ctx context.Context, w Withdrawal, actor string) (Withdrawal, error) {
+func (s *Service) followWithdrawal(ctx context.Context, w Withdrawal, actor string) (Withdrawal, error) {
 	if w.Channel == channel.Manual {
 		return w, nil
 	}
-	o, err := c.transferOutflow(w, actor)
+	o, err := s.newWithdrawalOutflow(w, actor)
 	if err != nil {
 		return w, err
 	}
 	return o.follow(ctx, w)
 }
 
-// WeChat forgets a transfer after 30 days, and honours a repeat only for three calendar days.
 const (
-	wechatMemory  = 28 * 24 * time.Hour
-	wechatRepeats = 48 * time.Hour
-	wechatStuck   = 10 * time.Minute
+	// WeChat forgets a channel transfer after 30 days. Its "not found" is trusted for two days less.
+	wechatQueryableFor = 28 * 24 * time.Hour
+	// WeChat recognises a repeat for three calendar days, which always include the first 48 hours.
+	wechatRepeatableFor = 48 * time.Hour
+	// A channel transfer that is still pending this long after it was sent counts as stuck.
+	wechatStuckAfter = 10 * time.Minute
 )
 
-func (c *Service) transferOutflow(w Withdrawal, actor string) (o outflow[Withdrawal, *Withdrawal, channel.TransferResult], err error) {
-	client, err := c.client(w.Header)
-	o.Service, o.table, o.permit = c, withdrawals, c.checkOutgoing
-	o.send = func(ctx context.Context) (channel.TransferResult, error) { return client.Transfer(ctx, w.forChannel()) }
-	o.query = func(ctx context.Context) (channel.TransferResult, error) {
-		return client.QueryTransfer(ctx, w.forChannel())
+// needsResendAtWeChat reports whether a channel transfer that WeChat has must be sent again to make progress.
+func (w *Withdrawal) needsResendAtWeChat(reported channel.State, now time.Time) bool {
+	switch reported {
+	case channel.AwaitsPayee:
+		// Only the reply to a send has the confirmation that the payee needs. A query's reply does not.
+		return w.Confirmation == nil
+	case channel.Pending:
+		// A channel transfer that is stuck, for example for lack of funds, moves on only when it is sent again.
+		stuck := now.Sub(w.SentAt) > wechatStuckAfter
+		repeatable := now.Sub(w.CreatedAt) < wechatRepeatableFor
+		return stuck && repeatable
+	default:
+		return false
 	}
-	o.failed = func(reason string) channel.TransferResult {
-		return channel.TransferResult{State: channel.Failed, Reason: reason}
+}
+
+// Forgotten reports whether a withdrawal was sent so long ago that its channel no longer says how it ended.
+func (w Withdrawal) Forgotten(now time.Time) bool {
+	underWay := w.Status == Processing || w.Status == AwaitsPayee
+	return w.Channel == channel.WeChat && underWay && now.Sub(w.CreatedAt) > wechatQueryableFor
+}
+
+type withdrawalOutflow = outflow[Withdrawal, *Withdrawal, channel.TransferResult]
+
+func (s *Service) newWithdrawalOutflow(w Withdrawal, actor string) (withdrawalOutflow, error) {
+	client, err := s.clientFor(w.Header)
+	if err != nil {
+		return withdrawalOutflow{}, err
 	}
-	o.apply = func(ctx context.Context, tx *db.Tx, w *Withdrawal, result channel.TransferResult) error {
-		return c.applyTransfer(ctx, tx, w, result, actor)
+	o := withdrawalOutflow{
+		Service:         s,
+		table:           withdrawals,
+		checkBeforeSend: s.checkOutgoing,
+		send: func(ctx context.Context) (channel.TransferResult, error) {
+			return client.Transfer(ctx, w.forChannel())
+		},
+		query: func(ctx context.Context) (channel.TransferResult, error) {
+			return client.QueryTransfer(ctx, w.forChannel())
+		},
+		apply: func(ctx context.Context, tx *db.Tx, w *Withdrawal, result channel.TransferResult) error {
+			return s.applyTransferResult(ctx, tx, w, result, actor)
+		},
+		failed: func(reason string) channel.TransferResult {
+			return channel.TransferResult{State: channel.Failed, Reason: reason}
+		},
 	}
-	if now := c.DB.Clock().Now(); w.Channel == channel.WeChat {
-		o.memory = wechatMemory
-		// Only the reply to a transfer has what the payee needs to confirm it; and one that
-		// is stuck, as for want of funds, moves on only when it is sent again.
-		o.incomplete = func(result channel.TransferResult) bool {
-			return result.State == channel.AwaitsPayee && w.Confirmation == nil ||
-				result.State == channel.Pending && now.Sub(w.SentAt) > wechatStuck && now.Sub(w.CreatedAt) < wechatRepeats
-		}
+	if w.Channel == channel.WeChat {
+		now := s.DB.Clock().Now()
+		o.queryableFor = wechatQueryableFor
+		o.needsResend = func(result channel.TransferResult) bool { return w.needsResendAtWeChat(result.State, now) }
 	}
-	return o, err
+	return o, nil
 }
 
 // checkOutgoing keeps money from leaving an account that was suspended or blocked while its withdrawal waited.
-func (c *Service) checkOutgoing(ctx context.Context, tx *db.Tx, w *Withdrawal) error {
-	return c.Wallets.CheckOutgoing(ctx, tx, w.outgoing(w.Actor))
+func (s *Service) checkOutgoing(ctx context.Context, tx *db.Tx, w *Withdrawal) error {
+	if err := s.Wallets.CheckOutgoing(ctx, tx, w.outgoing(w.Actor)); err != nil {
+		return fmt.Errorf("check that money may leave account %s: %w", w.Account, err)
+	}
+	return nil
 }

@@ -1,0 +1,158 @@
+package payment
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
+)
+
+// WithdrawalRequest asks to pay a wallet's money out.
+type WithdrawalRequest struct {
+	Reference       string          `json:"reference" minLength:"1" maxLength:"64" doc:"Your own number for the withdrawal, and the idempotency key. After a failure, use a new one." example:"withdraw-20260107-0001"`
+	Account         string          `json:"account" maxLength:"32" doc:"A balance account." example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
+	Amount          money.Fen       `json:"amount" minimum:"1" maximum:"9007199254740991" doc:"What leaves the wallet. The payee gets it less the fee." example:"5000"`
+	Channel         channel.Name    `json:"channel" enum:"wechat,alipay,manual" doc:"manual is a bank transfer that a person approves and makes."`
+	MerchantAccount string          `json:"merchant_account,omitempty" maxLength:"32" doc:"Without it, the one of highest priority that can pay. A WeChat openid belongs to one app, so name it if you have several."`
+	Payee           channel.Payee   `json:"payee"`
+	Remark          string          `json:"remark,omitempty" maxLength:"256" doc:"Shown to the payee." example:"1 月佣金"`
+	Metadata        ledger.Metadata `json:"metadata,omitempty" maxProperties:"20"`
+}
+
+// Withdraw holds the money in the wallet, and then sends it, unless a person must approve the withdrawal first.
+func (s *Service) Withdraw(ctx context.Context, caller idempotency.Caller, r WithdrawalRequest) (idempotency.Written[Withdrawal], error) {
+	if err := fault.CheckAmount("amount", r.Amount); err != nil {
+		return idempotency.Written[Withdrawal]{}, err
+	}
+	if err := r.Metadata.Check(); err != nil {
+		return idempotency.Written[Withdrawal]{}, err
+	}
+	key, err := s.Directory.Key(idempotency.Withdrawals, caller, r.Reference, r)
+	if err != nil {
+		return idempotency.Written[Withdrawal]{}, err
+	}
+	written, err := idempotency.Once(ctx, s.DB, key, withdrawals.byID, func(tx *db.Tx, id int64) (Withdrawal, error) {
+		w := r.newWithdrawal(idempotency.Identity{ID: id, Number: key.Number}, caller)
+		if err := s.prepareWithdrawal(ctx, tx, &w); err != nil {
+			return w, err
+		}
+		return withdrawals.insert(ctx, tx, w)
+	})
+	if err != nil {
+		return written, fmt.Errorf("create withdrawal %s: %w", key.Number, err)
+	}
+	if written.Record.Status != Created {
+		return written, nil
+	}
+	written.Record, err = s.followWithdrawal(ctx, written.Record, caller.Actor)
+	return written, err
+}
+
+// newWithdrawal returns the withdrawal that the request asks for. It is in review until the rules have passed it.
+func (r WithdrawalRequest) newWithdrawal(identity idempotency.Identity, caller idempotency.Caller) Withdrawal {
+	return Withdrawal{
+		Header: Header{
+			ID:              identity.ID,
+			Number:          identity.Number,
+			Application:     caller.Application,
+			Actor:           caller.Actor,
+			Reference:       r.Reference,
+			Status:          Review,
+			Amount:          r.Amount,
+			Channel:         r.Channel,
+			MerchantAccount: r.MerchantAccount,
+		},
+		Account:  r.Account,
+		Payee:    r.Payee,
+		Remark:   r.Remark,
+		Metadata: r.Metadata,
+	}
+}
+
+// prepareWithdrawal holds a new withdrawal's money, sets its fee and its route, and decides whether it needs a review.
+func (s *Service) prepareWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal) error {
+	if err := discrepancy.RefuseIfBooked(ctx, tx, w.Number); err != nil {
+		return fmt.Errorf("check for a booking by hand: %w", err)
+	}
+	admission, err := s.Wallets.ReserveWithdrawal(ctx, tx, w.outgoing(w.Actor))
+	if err != nil {
+		return fmt.Errorf("hold the money in account %s: %w", w.Account, err)
+	}
+	w.Charge = admission.Charge
+	w.Reason = admission.Review
+	if w.net() == 0 {
+		return fault.Refuse("below_minimum", "amount: the fee of %d would leave nothing to pay out", w.Fee).On("amount")
+	}
+	if w.Channel == channel.Manual {
+		// A bank transfer has no merchant account, and always waits for a person's approval.
+		w.Clearing = s.Ledger.Platform.Clearing
+		return checkBankPayee(w)
+	}
+	if err := s.routeWithdrawal(ctx, tx, w); err != nil {
+		return err
+	}
+	if admission.Review == "" {
+		w.passReview(tx.Now())
+	}
+	return nil
+}
+
+// routeWithdrawal chooses the merchant account of highest priority whose client accepts the channel transfer.
+// If no client does, it returns the first one's refusal.
+func (s *Service) routeWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal) error {
+	accounts, err := s.MerchantAccounts(ctx, tx)
+	if err != nil {
+		return err
+	}
+	candidates, err := route(accounts, routeRequest{channel: w.Channel, merchantAccount: w.MerchantAccount}, tx.Now())
+	if err != nil {
+		return err
+	}
+	var firstRefusal error
+	for _, candidate := range candidates {
+		eligible := candidate.Verdict == Chosen || candidate.Verdict == LowerPriority
+		if !eligible {
+			break
+		}
+		m, _ := s.configuredMerchant(candidate.MerchantAccount)
+		if err := m.Client.CheckTransfer(w.forChannel()); err != nil {
+			firstRefusal = cmp.Or(firstRefusal, err)
+			continue
+		}
+		w.MerchantAccount = m.Name
+		w.Clearing, err = s.Ledger.ClearingAccount(ctx, tx, m.Name, transferSubAccounts[m.Channel])
+		if err != nil {
+			return fmt.Errorf("find the clearing account of %s: %w", m.Name, err)
+		}
+		return nil
+	}
+	return firstRefusal
+}
+
+// transferSubAccounts names the part of a merchant account that pays channel transfers, where that is not
+// its main balance. WeChat pays them from the operation account (运营账户), which is topped up separately.
+var transferSubAccounts = map[channel.Name]string{channel.WeChat: ledger.OperationPurse}
+
+// checkBankPayee refuses a manual withdrawal that a bank could not pay.
+func checkBankPayee(w *Withdrawal) error {
+	if w.MerchantAccount != "" {
+		return fault.BadField("merchant_account", "must be left out for the manual channel")
+	}
+	card := w.Payee.Account
+	allDigits := strings.Trim(card, "0123456789") == ""
+	if !allDigits || len(card) < 8 || len(card) > 32 {
+		return fault.BadField("payee.account", "must be a bank account's number: 8 to 32 digits with no spaces")
+	}
+	if err := fault.CheckName("payee.name", w.Payee.Name, 64); err != nil {
+		return err
+	}
+	return fault.CheckName("payee.bank", w.Payee.Bank, 128)
+}
