@@ -33,7 +33,7 @@ func (r *rig) bill(kind channel.BillKind, day time.Time) string {
 }
 
 func TestBillComesTheNextDay(t *testing.T) {
-	each(t, allModes, func(t *testing.T, r *rig) {
+	eachMode(t, allModes, func(t *testing.T, r *rig) {
 		r.paid("PAYMENT1")
 		r.advance(5 * time.Hour)
 		day := r.sandbox.Now()
@@ -49,7 +49,7 @@ func TestBillComesTheNextDay(t *testing.T) {
 }
 
 func TestWeChatBillIsCheckedAgainstItsHash(t *testing.T) {
-	each(t, wechatModes, func(t *testing.T, r *rig) {
+	eachMode(t, wechatModes, func(t *testing.T, r *rig) {
 		_, err := r.client.Transfer(r.ctx, r.transfer("TRANSFER1"))
 		require.NoError(t, err)
 		day := r.sandbox.Now()

@@ -13,8 +13,8 @@ func sentWith(effect sandbox.Effect) sandbox.Paying {
 	return sandbox.Paying{Sending: sandbox.Sending{Effect: effect}}
 }
 
-func TestEveryMethodIsPaidAndToldAlikeByNoticeAndQuery(t *testing.T) {
-	each(t, allModes, func(t *testing.T, r *rig) {
+func TestEveryMethodIsPaidAndToldAlikeByCallbackAndQuery(t *testing.T) {
+	eachMode(t, allModes, func(t *testing.T, r *rig) {
 		require.Len(t, r.client.Methods(), 4)
 		for _, method := range r.client.Methods() {
 			payment := r.payment("PAYMENT"+string(method), method)
@@ -34,13 +34,13 @@ func TestEveryMethodIsPaidAndToldAlikeByNoticeAndQuery(t *testing.T) {
 				Number: payment.Number, SubMerchant: r.subMerchant, State: channel.Succeeded,
 				ChannelNumber: held.ChannelNumber, Amount: 1000, PaidAt: got.PaidAt, Payer: held.Payer,
 			}, got)
-			require.Equal(t, channel.Notice{Payment: &got}, r.onlyNotice())
+			require.Equal(t, channel.Notice{Payment: &got}, r.onlyCallback())
 		}
 	})
 }
 
 func TestOnlyAnUnpaidPaymentCloses(t *testing.T) {
-	each(t, allModes, func(t *testing.T, r *rig) {
+	eachMode(t, allModes, func(t *testing.T, r *rig) {
 		unknown := r.payment("UNKNOWN", channel.QR)
 		_, err := r.client.QueryPayment(r.ctx, unknown)
 		requireOutcome(t, channel.NotFound, err)
@@ -63,7 +63,7 @@ func TestOnlyAnUnpaidPaymentCloses(t *testing.T) {
 }
 
 func TestBadlySignedMessageIsRefusedAndAGoodCopyTaken(t *testing.T) {
-	each(t, allModes, func(t *testing.T, r *rig) {
+	eachMode(t, allModes, func(t *testing.T, r *rig) {
 		payment := r.create(r.payment("PAYMENT", channel.QR))
 		effects := []sandbox.Effect{sandbox.BadSignature, sandbox.NoSignature}
 		if r.channel == channel.WeChat {
@@ -77,12 +77,12 @@ func TestBadlySignedMessageIsRefusedAndAGoodCopyTaken(t *testing.T) {
 		}
 		require.Empty(t, r.received())
 		require.True(t, r.pay(payment.Number, sandbox.Paying{}))
-		require.Equal(t, channel.Succeeded, r.onlyNotice().Payment.State)
+		require.Equal(t, channel.Succeeded, r.onlyCallback().Payment.State)
 	})
 }
 
-func TestWeChatNoticesVerifyUnderBothKeysWhileMigrating(t *testing.T) {
-	each(t, wechatModes, func(t *testing.T, r *rig) {
+func TestWeChatCallbacksVerifyUnderBothKeysWhileMigrating(t *testing.T) {
+	eachMode(t, wechatModes, func(t *testing.T, r *rig) {
 		r.create(r.payment("PAYMENT", channel.QR))
 		require.True(t, r.pay("PAYMENT", sentWith(sandbox.SignWithCertificate)))
 		require.Equal(t, r.publicKey, r.pay("PAYMENT", sentWith(sandbox.SignWithPublicKey)))
@@ -90,22 +90,22 @@ func TestWeChatNoticesVerifyUnderBothKeysWhileMigrating(t *testing.T) {
 }
 
 func TestAlipayTradeThatDoesNotExistCanStillBePaid(t *testing.T) {
-	each(t, alipayModes, func(t *testing.T, r *rig) {
+	eachMode(t, alipayModes, func(t *testing.T, r *rig) {
 		payment := r.create(r.payment("PAYMENT", channel.QR))
 		_, err := r.client.QueryPayment(r.ctx, payment)
 		requireOutcome(t, channel.NotFound, err)
 		requireOutcome(t, channel.NotFound, r.client.ClosePayment(r.ctx, payment))
 
 		require.True(t, r.pay(payment.Number, sentWith(sandbox.GBK)))
-		require.Equal(t, channel.Succeeded, r.onlyNotice().Payment.State)
+		require.Equal(t, channel.Succeeded, r.onlyCallback().Payment.State)
 		require.Equal(t, channel.Succeeded, r.state(payment))
 	})
 }
 
 func TestAlipayFinishedTradeIsPaid(t *testing.T) {
-	each(t, alipayModes, func(t *testing.T, r *rig) {
+	eachMode(t, alipayModes, func(t *testing.T, r *rig) {
 		_, err := r.sandbox.Notify(r.ctx, r.paid("PAYMENT").Number, sandbox.Notice{Says: sandbox.Finished})
 		require.NoError(t, err)
-		require.Equal(t, channel.Succeeded, r.onlyNotice().Payment.State)
+		require.Equal(t, channel.Succeeded, r.onlyCallback().Payment.State)
 	})
 }

@@ -15,12 +15,12 @@ import (
 func refundOf(payment channel.Payment, number string, amount money.Fen) channel.Refund {
 	return channel.Refund{
 		Number: number, PaymentNumber: payment.Number, SubMerchant: payment.SubMerchant,
-		Amount: amount, PaymentAmount: payment.Amount, Reason: awkward,
+		Amount: amount, PaymentAmount: payment.Amount, Reason: awkwardText,
 	}
 }
 
 func TestRefundsReportTheirOwnAmountAndLeaveThePaymentPaid(t *testing.T) {
-	each(t, allModes, func(t *testing.T, r *rig) {
+	eachMode(t, allModes, func(t *testing.T, r *rig) {
 		payment := r.paid("PAYMENT")
 		for _, refund := range []channel.Refund{refundOf(payment, "REFUND1", 300), refundOf(payment, "REFUND2", 700)} {
 			_, err := r.client.QueryRefund(r.ctx, refund)
@@ -43,7 +43,7 @@ func TestRefundsReportTheirOwnAmountAndLeaveThePaymentPaid(t *testing.T) {
 }
 
 func TestRefundWhoseReplyIsLostIsRepeatedAndPaidOnce(t *testing.T) {
-	each(t, allModes, func(t *testing.T, r *rig) {
+	eachMode(t, allModes, func(t *testing.T, r *rig) {
 		refund := refundOf(r.paid("PAYMENT"), "REFUND1", 300)
 		r.script(sandbox.OpRefund, sandbox.ExecuteThenDrop)
 		_, err := r.client.Refund(r.ctx, refund)
@@ -63,7 +63,7 @@ func TestRefundWhoseReplyIsLostIsRepeatedAndPaidOnce(t *testing.T) {
 }
 
 func TestRefundWithoutFundsSaysSo(t *testing.T) {
-	each(t, allModes, func(t *testing.T, r *rig) {
+	eachMode(t, allModes, func(t *testing.T, r *rig) {
 		refund := refundOf(r.paid("PAYMENT"), "REFUND1", 1000)
 		merchant := cmp.Or(r.subMerchant, r.merchantID)
 		account, err := r.sandbox.Account(r.ctx, merchant, sandbox.BasicPurse)
@@ -76,8 +76,12 @@ func TestRefundWithoutFundsSaysSo(t *testing.T) {
 }
 
 func TestWeChatRefundEndsThreeWays(t *testing.T) {
-	endings := map[sandbox.Status]channel.State{sandbox.Succeeded: channel.Succeeded, sandbox.Failed: channel.Failed, sandbox.Abnormal: channel.Abnormal}
-	each(t, wechatModes, func(t *testing.T, r *rig) {
+	endings := map[sandbox.Status]channel.State{
+		sandbox.Succeeded: channel.Succeeded,
+		sandbox.Failed:    channel.Failed,
+		sandbox.Abnormal:  channel.Abnormal,
+	}
+	eachMode(t, wechatModes, func(t *testing.T, r *rig) {
 		for ending, want := range endings {
 			refund := refundOf(r.paid("PAYMENT"+string(ending)), "REFUND"+string(ending), 300)
 			r.script(sandbox.OpRefund, sandbox.Hold)
@@ -90,22 +94,22 @@ func TestWeChatRefundEndsThreeWays(t *testing.T) {
 			got, err := r.client.QueryRefund(r.ctx, refund)
 			require.NoError(t, err)
 			require.Equal(t, want, got.State)
-			require.Equal(t, channel.Notice{Refund: &got}, r.onlyNotice())
+			require.Equal(t, channel.Notice{Refund: &got}, r.onlyCallback())
 		}
 	})
 }
 
-func TestAlipayRefundNoticeIsAcknowledgedAndCreditsNothing(t *testing.T) {
-	each(t, alipayModes, func(t *testing.T, r *rig) {
+func TestAlipayRefundCallbackIsAcknowledgedAndCreditsNothing(t *testing.T) {
+	eachMode(t, alipayModes, func(t *testing.T, r *rig) {
 		payment := r.paid("PAYMENT")
 		_, err := r.client.Refund(r.ctx, refundOf(payment, "REFUND1", 300))
 		require.NoError(t, err)
 		r.advance(time.Hour)
-		require.Zero(t, r.onlyNotice(), "taken once, and not sent again")
+		require.Zero(t, r.onlyCallback(), "taken once, and not sent again")
 
 		deliveries, err := r.sandbox.Notify(r.ctx, payment.Number, sandbox.Notice{Says: sandbox.Finished})
 		require.NoError(t, err)
 		require.True(t, deliveries[0].Accepted)
-		require.Nil(t, r.onlyNotice().Refund)
+		require.Nil(t, r.onlyCallback().Refund)
 	})
 }

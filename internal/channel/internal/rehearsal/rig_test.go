@@ -1,5 +1,8 @@
 // Package rehearsal_test runs both clients, in every mode, against the sandbox.
 // The two sides share no signing code, so each checks the other.
+//
+// Nothing here waits for real time: a test moves the sandbox's clock. The tests are
+// slow only because every message is signed with RSA, so -short skips them.
 package rehearsal_test
 
 import (
@@ -59,17 +62,23 @@ type rig struct {
 	subMerchant string
 	checkouts   map[string]string
 
-	mu      sync.Mutex
-	notices []channel.Notice
+	mu        sync.Mutex
+	callbacks []channel.Notice
 }
 
-func each(t *testing.T, modes []mode, test func(*testing.T, *rig)) {
+// eachMode runs a test in parallel for each mode, with a sandbox of its own.
+func eachMode(t *testing.T, modes []mode, test func(*testing.T, *rig)) {
+	t.Parallel()
 	for _, m := range modes {
 		t.Run(m.name, func(t *testing.T) { test(t, newRig(t, m)) })
 	}
 }
 
 func newRig(t *testing.T, m mode) *rig {
+	if testing.Short() {
+		t.Skip("signs many messages with RSA")
+	}
+	t.Parallel()
 	r := &rig{mode: m, t: t, ctx: t.Context(), checkouts: map[string]string{}}
 	receiver := httptest.NewServer(r)
 	t.Cleanup(receiver.Close)
@@ -92,7 +101,8 @@ func newRig(t *testing.T, m mode) *rig {
 	require.NoError(t, err)
 
 	// From noon in Beijing, a test stays within one business day.
-	r.advance(clock.StartOfDay(c.Now()).Add(36 * time.Hour).Sub(c.Now()))
+	noonTomorrow := clock.StartOfDay(c.Now()).Add(36 * time.Hour)
+	r.advance(noonTomorrow.Sub(c.Now()))
 	return r
 }
 
@@ -133,31 +143,32 @@ func (r *rig) alipayConfig(server, notifyURL string) alipay.Config {
 }
 
 func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	notice, err := r.client.ReadNotice(request)
+	callback, err := r.client.ReadNotice(request)
 	if err != nil {
-		r.t.Log("refused a notice:", err)
+		r.t.Log("refused a callback:", err)
 		r.client.Answer(w, http.StatusBadRequest)
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.notices = append(r.notices, notice)
+	r.callbacks = append(r.callbacks, callback)
 	r.client.Answer(w, http.StatusOK)
 }
 
-// received returns the notices taken since it was last called.
-func (r *rig) received() (notices []channel.Notice) {
+// received returns the callbacks taken since it was last called.
+func (r *rig) received() []channel.Notice {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	notices, r.notices = r.notices, nil
-	return notices
+	taken := r.callbacks
+	r.callbacks = nil
+	return taken
 }
 
-func (r *rig) onlyNotice() channel.Notice {
+func (r *rig) onlyCallback() channel.Notice {
 	r.t.Helper()
-	notices := r.received()
-	require.Len(r.t, notices, 1)
-	return notices[0]
+	callbacks := r.received()
+	require.Len(r.t, callbacks, 1)
+	return callbacks[0]
 }
 
 func (r *rig) advance(by time.Duration) {
@@ -172,12 +183,12 @@ func (r *rig) script(operation sandbox.Operation, effect sandbox.Effect) {
 	require.NoError(r.t, err)
 }
 
-// awkward is too long for every field, and has what each channel forbids.
-const awkward = "草莓🍓 a/b=c&d,\"e\"+100%\n<丹东九九红颜草莓，产地直发，坏果包赔>丹东九九红颜草莓，产地直发，坏果包赔；丹东九九红颜草莓，产地直发，坏果包赔；丹东九九红颜草莓，产地直发，坏果包赔。"
+// awkwardText is too long for every field, and has what each channel forbids.
+const awkwardText = "草莓🍓 a/b=c&d,\"e\"+100%\n<丹东九九红颜草莓，产地直发，坏果包赔>丹东九九红颜草莓，产地直发，坏果包赔；丹东九九红颜草莓，产地直发，坏果包赔；丹东九九红颜草莓，产地直发，坏果包赔。"
 
 func (r *rig) payment(number string, method channel.Method) channel.Payment {
 	return channel.Payment{
-		Number: number, SubMerchant: r.subMerchant, Method: method, Amount: 1000, Description: awkward,
+		Number: number, SubMerchant: r.subMerchant, Method: method, Amount: 1000, Description: awkwardText,
 		ExpiresAt: r.sandbox.Now().Add(30 * time.Minute), OpenID: "oPayer", ClientIP: "192.0.2.1", ReturnURL: "https://shop.example/done?a=1&b=2",
 	}
 }
@@ -204,7 +215,7 @@ func (r *rig) paid(number string) channel.Payment {
 	r.t.Helper()
 	payment := r.create(r.payment(number, channel.QR))
 	require.True(r.t, r.pay(number, sandbox.Paying{}))
-	r.onlyNotice()
+	r.onlyCallback()
 	return payment
 }
 

@@ -18,63 +18,68 @@ func (r *rig) shareToReturn(kind channel.ReceiverType) channel.ShareReturn {
 	return channel.ShareReturn{Number: "RETURN", Share: share, Amount: share.Amount}
 }
 
-func (r *rig) requireReturnRefused(back channel.ShareReturn) {
+func (r *rig) requireReturnRefused(shareReturn channel.ShareReturn) {
 	r.t.Helper()
-	_, err := r.client.ReturnShare(r.ctx, back)
+	_, err := r.client.ReturnShare(r.ctx, shareReturn)
 	requireOutcome(r.t, channel.Rejected, err)
-	_, err = r.client.QueryReturn(r.ctx, back)
+	_, err = r.client.QueryReturn(r.ctx, shareReturn)
 	requireOutcome(r.t, channel.NotFound, err)
 }
 
 func TestReturnNeedsTheReceiversAgreement(t *testing.T) {
-	each(t, sharingModes, func(t *testing.T, r *rig) {
-		back := r.shareToReturn(channel.Merchant)
-		require.NoError(t, r.sandbox.AuthoriseReturns(r.ctx, back.Share.Receiver.Account, false))
-		r.requireReturnRefused(back)
+	eachMode(t, sharingModes, func(t *testing.T, r *rig) {
+		shareReturn := r.shareToReturn(channel.Merchant)
+		require.NoError(t, r.sandbox.AuthoriseReturns(r.ctx, shareReturn.Share.Receiver.Account, false))
+		r.requireReturnRefused(shareReturn)
 	})
 }
 
 func TestReturnFromAPersonFollowsTheRules(t *testing.T) {
-	each(t, sharingModes, func(_ *testing.T, r *rig) {
-		if back := r.shareToReturn(channel.Person); r.client.SharingRules(channel.H5).ReturnsFromPeople {
-			succeed(r, r.client.ReturnShare, r.client.QueryReturn, back, back.Number)
+	eachMode(t, sharingModes, func(_ *testing.T, r *rig) {
+		shareReturn := r.shareToReturn(channel.Person)
+		if r.client.SharingRules(channel.H5).ReturnsFromPeople {
+			succeed(r, r.client.ReturnShare, r.client.QueryReturn, shareReturn, shareReturn.Number)
 		} else {
-			r.requireReturnRefused(back)
+			r.requireReturnRefused(shareReturn)
 		}
 	})
 }
 
 func TestReturnThatTheChannelFailsComesToAnEnd(t *testing.T) {
-	each(t, sharingModes, func(t *testing.T, r *rig) {
-		back := r.shareToReturn(channel.Merchant)
+	eachMode(t, sharingModes, func(t *testing.T, r *rig) {
+		shareReturn := r.shareToReturn(channel.Merchant)
 		if r.channel == channel.WeChat {
-			heldThenFailed(r, sandbox.OpReturnShare, r.client.ReturnShare, r.client.QueryReturn, back, back.Number, "TIME_OUT_CLOSED")
+			heldThenFailed(r, sandbox.OpReturnShare, r.client.ReturnShare, r.client.QueryReturn, shareReturn, shareReturn.Number, "TIME_OUT_CLOSED")
 			return
 		}
-		_, err := r.sandbox.AddFault(r.ctx, sandbox.Fault{Operation: sandbox.OpReturnShare, Effect: sandbox.Fail, Code: "ACQ.TRADE_NOT_ALLOW_REFUND"})
+		_, err := r.sandbox.AddFault(r.ctx, sandbox.Fault{
+			Operation: sandbox.OpReturnShare,
+			Effect:    sandbox.Fail,
+			Code:      "ACQ.TRADE_NOT_ALLOW_REFUND",
+		})
 		require.NoError(t, err)
-		r.requireReturnRefused(back)
+		r.requireReturnRefused(shareReturn)
 	})
 }
 
 func TestReturnWithoutFundsStaysLiveOnlyAtWeChat(t *testing.T) {
-	each(t, sharingModes, func(t *testing.T, r *rig) {
-		back := r.shareToReturn(channel.Merchant)
-		account := back.Share.Receiver.Account
+	eachMode(t, sharingModes, func(t *testing.T, r *rig) {
+		shareReturn := r.shareToReturn(channel.Merchant)
+		account := shareReturn.Share.Receiver.Account
 		_, err := r.sandbox.Withdraw(r.ctx, account, sandbox.BasicPurse, 1)
 		require.NoError(t, err)
 		if r.channel == channel.Alipay {
-			r.requireReturnRefused(back)
+			r.requireReturnRefused(shareReturn)
 			return
 		}
-		got, err := r.client.ReturnShare(r.ctx, back)
+		got, err := r.client.ReturnShare(r.ctx, shareReturn)
 		require.NoError(t, err)
 		require.Equal(t, channel.Pending, got.State)
 		require.Contains(t, got.Reason, "NOT_ENOUGH")
 
 		_, err = r.sandbox.TopUp(r.ctx, account, sandbox.BasicPurse, 1)
 		require.NoError(t, err)
-		got, err = r.client.ReturnShare(r.ctx, back)
+		got, err = r.client.ReturnShare(r.ctx, shareReturn)
 		require.NoError(t, err)
 		require.Equal(t, channel.Succeeded, got.State)
 		require.Zero(t, r.balance(account))
@@ -82,7 +87,7 @@ func TestReturnWithoutFundsStaysLiveOnlyAtWeChat(t *testing.T) {
 }
 
 func TestRefundListsOnlyWhatItTookBackItself(t *testing.T) {
-	each(t, sharingModes, func(t *testing.T, r *rig) {
+	eachMode(t, sharingModes, func(t *testing.T, r *rig) {
 		person, merchant := r.receiver(channel.Person), r.receiver(channel.Merchant)
 		for _, method := range []channel.Method{channel.QR, channel.H5} {
 			from := r.held("PAYMENT"+string(method), method)

@@ -46,7 +46,7 @@ func (r *rig) receiver(kind channel.ReceiverType) channel.Receiver {
 func (r *rig) shareOf(from channel.SharedPayment, number string, to channel.Receiver, amount money.Fen) channel.Share {
 	r.t.Helper()
 	require.NoError(r.t, r.client.AddReceiver(r.ctx, from, to))
-	return channel.Share{Number: number, From: from, Receiver: to, Amount: amount, Description: awkward}
+	return channel.Share{Number: number, From: from, Receiver: to, Amount: amount, Description: awkwardText}
 }
 
 type sharingCall[T any] func(context.Context, T) (channel.ShareResult, error)
@@ -88,7 +88,7 @@ func (r *rig) balance(account string) money.Fen {
 }
 
 func TestPaymentIsSharedReleasedAndPartlyTakenBack(t *testing.T) {
-	each(t, allModes, func(t *testing.T, r *rig) {
+	eachMode(t, allModes, func(t *testing.T, r *rig) {
 		payee := cmp.Or(r.subMerchant, r.merchantID)
 		before := r.balance(payee)
 		from := r.held("PAYMENT", channel.H5)
@@ -117,7 +117,7 @@ func TestPlatformAndSubMerchantsAreNotAdded(t *testing.T) {
 }
 
 func TestRefusedReceiverIsRejectedAndSoIsTheirShare(t *testing.T) {
-	each(t, sharingModes, func(t *testing.T, r *rig) {
+	eachMode(t, sharingModes, func(t *testing.T, r *rig) {
 		share := channel.Share{Number: "SHARE", From: r.held("PAYMENT", channel.QR), Receiver: r.receiver(channel.Person), Amount: 100}
 		r.script(sandbox.OpAddReceiver, sandbox.Fail)
 		requireOutcome(t, channel.Rejected, r.client.AddReceiver(r.ctx, share.From, share.Receiver))
@@ -129,7 +129,7 @@ func TestRefusedReceiverIsRejectedAndSoIsTheirShare(t *testing.T) {
 }
 
 func TestCallThatComesTooSoonIsThrottled(t *testing.T) {
-	each(t, sharingModes, func(t *testing.T, r *rig) {
+	eachMode(t, sharingModes, func(t *testing.T, r *rig) {
 		share := r.shareOf(r.justHeld("PAYMENT", channel.QR), "SHARE", r.receiver(channel.Person), 100)
 		_, err := r.client.Share(r.ctx, share)
 		requireOutcome(t, channel.Throttled, err)
@@ -141,7 +141,7 @@ func TestCallThatComesTooSoonIsThrottled(t *testing.T) {
 }
 
 func TestOnceNothingIsHeldSharesFailForGoodAndReleasesSucceed(t *testing.T) {
-	each(t, sharingModes, func(t *testing.T, r *rig) {
+	eachMode(t, sharingModes, func(t *testing.T, r *rig) {
 		for name, end := range map[string]func(channel.SharedPayment){
 			"RELEASED": func(from channel.SharedPayment) { r.release(from, "FIRST") },
 			"EXPIRED":  func(channel.SharedPayment) { r.advance(r.client.SharingRules(channel.QR).HeldFor) },
@@ -164,7 +164,7 @@ func TestOnceNothingIsHeldSharesFailForGoodAndReleasesSucceed(t *testing.T) {
 }
 
 func TestShareWhoseReplyIsLostIsPaidOnce(t *testing.T) {
-	each(t, sharingModes, func(t *testing.T, r *rig) {
+	eachMode(t, sharingModes, func(t *testing.T, r *rig) {
 		share := r.shareOf(r.held("PAYMENT", channel.QR), "SHARE", r.receiver(channel.Person), 100)
 		r.script(sandbox.OpShare, sandbox.ExecuteThenDrop)
 		_, err := r.client.Share(r.ctx, share)
@@ -181,7 +181,8 @@ func TestShareWhoseReplyIsLostIsPaidOnce(t *testing.T) {
 func heldThenFailed[T any](r *rig, operation sandbox.Operation, send, query sharingCall[T], order T, number, reason string) channel.ShareResult {
 	r.t.Helper()
 	r.script(operation, sandbox.Hold)
-	if sent, err := send(r.ctx, order); err != nil {
+	sent, err := send(r.ctx, order)
+	if err != nil {
 		requireOutcome(r.t, channel.Unknown, err)
 	} else {
 		require.Equal(r.t, channel.Pending, sent.State)
@@ -201,7 +202,7 @@ func heldThenFailed[T any](r *rig, operation sandbox.Operation, send, query shar
 }
 
 func TestWhatFailedIsTriedAgainUnderANewNumber(t *testing.T) {
-	each(t, sharingModes, func(t *testing.T, r *rig) {
+	eachMode(t, sharingModes, func(t *testing.T, r *rig) {
 		from := r.held("PAYMENT", channel.QR)
 		for reason, forGood := range map[string]bool{"ACCOUNT_ABNORMAL": false, "RECEIVER_HIGH_RISK": r.channel == channel.WeChat} {
 			share := r.shareOf(from, reason, r.receiver(channel.Person), 300)
@@ -216,7 +217,7 @@ func TestWhatFailedIsTriedAgainUnderANewNumber(t *testing.T) {
 }
 
 func TestSharesNumberIsNotTakenForARelease(t *testing.T) {
-	each(t, sharingModes, func(t *testing.T, r *rig) {
+	eachMode(t, sharingModes, func(t *testing.T, r *rig) {
 		share := r.share(r.shareOf(r.held("PAYMENT", channel.QR), "SHARE", r.receiver(channel.Person), 100))
 		release := channel.Release{Number: share.Number, From: share.From}
 		sent, _ := r.client.Release(r.ctx, release)

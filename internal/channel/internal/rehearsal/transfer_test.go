@@ -12,11 +12,11 @@ import (
 
 func (r *rig) transfer(number string) channel.Transfer {
 	account := map[channel.Name]string{channel.WeChat: "oPayee", channel.Alipay: "payee@example.com"}[r.channel]
-	return channel.Transfer{Number: number, Amount: 500, Payee: channel.Payee{Account: account, Name: "张三"}, Remark: awkward}
+	return channel.Transfer{Number: number, Amount: 500, Payee: channel.Payee{Account: account, Name: "张三"}, Remark: awkwardText}
 }
 
 func TestTransferWithAnUnverifiableReplyIsUnknownAndPaidOnce(t *testing.T) {
-	each(t, transferModes, func(t *testing.T, r *rig) {
+	eachMode(t, transferModes, func(t *testing.T, r *rig) {
 		transfer := r.transfer("TRANSFER1")
 		_, err := r.client.QueryTransfer(r.ctx, transfer)
 		requireOutcome(t, channel.NotFound, err)
@@ -42,8 +42,12 @@ func TestTransferWithAnUnverifiableReplyIsUnknownAndPaidOnce(t *testing.T) {
 }
 
 func TestWeChatTransferWaitsForThePayee(t *testing.T) {
-	endings := map[sandbox.Status]channel.State{sandbox.Succeeded: channel.Succeeded, sandbox.Failed: channel.Failed, sandbox.Expired: channel.Failed}
-	each(t, wechatModes, func(t *testing.T, r *rig) {
+	endings := map[sandbox.Status]channel.State{
+		sandbox.Succeeded: channel.Succeeded,
+		sandbox.Failed:    channel.Failed,
+		sandbox.Expired:   channel.Failed,
+	}
+	eachMode(t, wechatModes, func(t *testing.T, r *rig) {
 		for ending, want := range endings {
 			transfer := r.transfer("TRANSFER" + string(ending))
 			sent, err := r.client.Transfer(r.ctx, transfer)
@@ -59,14 +63,18 @@ func TestWeChatTransferWaitsForThePayee(t *testing.T) {
 			require.Equal(t, want, got.State)
 			require.Equal(t, want == channel.Failed, got.Reason != "")
 			require.NotZero(t, got.FinishedAt)
-			require.Equal(t, channel.Notice{Transfer: &got}, r.onlyNotice())
+			require.Equal(t, channel.Notice{Transfer: &got}, r.onlyCallback())
 		}
 	})
 }
 
 func TestAlipayTransferEndsAtOnceOrByQuery(t *testing.T) {
 	r := newRig(t, alipayModes[0])
-	for number, account := range map[string]string{"T1": "2088000000000002", "T2": "13800000000", "T3": "074a1CcTG1LelxKe4xQC0zgNdId0nxi95b5lsNpazWYoCo5"} {
+	for number, account := range map[string]string{
+		"T1": "2088000000000002",
+		"T2": "13800000000",
+		"T3": "074a1CcTG1LelxKe4xQC0zgNdId0nxi95b5lsNpazWYoCo5",
+	} {
 		transfer := r.transfer(number)
 		transfer.Payee.Account = account
 		sent, err := r.client.Transfer(r.ctx, transfer)
