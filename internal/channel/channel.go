@@ -1,5 +1,5 @@
-// Package channel says what a payment channel can do, in words common to all of
-// them. Its subpackages speak each channel's protocol. None of them stores anything.
+// Package channel describes what a payment channel (支付渠道) can do, in terms common to all
+// channels. Its subpackages implement each channel's protocol. None of them stores anything.
 package channel
 
 import (
@@ -19,28 +19,37 @@ const (
 	Manual Name = "manual" // bank transfers that a person makes; it has no Client
 )
 
-// Client is one merchant account at one channel.
+// Client calls one merchant account at one channel.
 //
 // A method returns a result only if the channel's signature on it is good and it
 // is about the merchant and the number asked for. Every other answer is an error,
 // which [OutcomeOf] classifies. No method retries a call that could move money.
 // Every call can be repeated under the same number.
+//
+// Callers store an error's text and show it to people, as last_error or as a reason.
+// So a client passes an [Error] up as it is, and adds no words about its own steps.
 type Client interface {
 	// Methods lists the ways to pay that the merchant account offers.
 	Methods() []Method
 
+	// CreatePayment places a payment (下单), and returns what the payer needs to pay it.
 	CreatePayment(ctx context.Context, payment Payment) (Checkout, error)
+	// QueryPayment asks how a payment stands.
 	QueryPayment(ctx context.Context, payment Payment) (PaymentResult, error)
 	// ClosePayment returns nil only if the payment can no longer be paid.
 	ClosePayment(ctx context.Context, payment Payment) error
 
+	// Refund asks the channel to give back part or all of a payment.
 	Refund(ctx context.Context, refund Refund) (RefundResult, error)
+	// QueryRefund asks how a refund stands.
 	QueryRefund(ctx context.Context, refund Refund) (RefundResult, error)
 
 	// CheckTransfer says, without calling the channel, why it would refuse a
 	// transfer, as a *fault.Error that names the field. It runs before money is held.
 	CheckTransfer(transfer Transfer) error
+	// Transfer pays money from the merchant's balance to a payee.
 	Transfer(ctx context.Context, transfer Transfer) (TransferResult, error)
+	// QueryTransfer asks how a channel transfer stands.
 	QueryTransfer(ctx context.Context, transfer Transfer) (TransferResult, error)
 
 	Sharer
@@ -51,11 +60,11 @@ type Client interface {
 
 	// ReadNotice verifies a callback, and checks that it is for this merchant and app, in yuan.
 	ReadNotice(request *http.Request) (Notice, error)
-	// Answer tells the channel that its callback was taken, if status is 200, or must be sent again.
+	// Answer replies to a callback. Status 200 accepts it. Any other makes the channel send it again.
 	Answer(w http.ResponseWriter, status int)
 }
 
-// BillKind is a kind of daily bill.
+// BillKind is a kind of daily bill (账单).
 type BillKind string
 
 // The bills.
@@ -65,8 +74,8 @@ const (
 	OperationBill BillKind = "operation" // the same for WeChat's operation account, which pays transfers
 )
 
-// Notice is a verified callback. At most one of its results is set; with none,
-// it says nothing that needs booking and is simply acknowledged.
+// Notice (回调) is a channel's verified message. At most one of its results is set.
+// If none is, the message has nothing to book, and only needs to be acknowledged.
 type Notice struct {
 	Payment  *PaymentResult
 	Refund   *RefundResult
@@ -76,7 +85,7 @@ type Notice struct {
 // State is where a payment, refund or transfer stands at the channel.
 type State string
 
-// The states. A payment that was paid stays Succeeded, whatever is refunded.
+// The states. A payment that was paid stays Succeeded, however much of it is refunded.
 const (
 	Pending     State = "pending"
 	Succeeded   State = "succeeded"

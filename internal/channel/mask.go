@@ -12,7 +12,8 @@ func mask(private string) string {
 
 // Masked (脱敏) is the payee as shown to those who need not know their account or name.
 func (p Payee) Masked() Payee {
-	p.Account, p.Name = mask(p.Account), mask(p.Name)
+	p.Account = mask(p.Account)
+	p.Name = mask(p.Name)
 	return p
 }
 

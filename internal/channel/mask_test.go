@@ -7,7 +7,13 @@ import (
 )
 
 func TestMaskShowsLittleOfAShortText(t *testing.T) {
-	for private, shown := range map[string]string{"": "", "张三": "****", "欧阳娜": "****娜", "13800138000": "****000", "6222000000000001234": "****1234"} {
+	for private, shown := range map[string]string{
+		"":                    "",
+		"张三":                  "****",
+		"欧阳娜":                 "****娜",
+		"13800138000":         "****000",
+		"6222000000000001234": "****1234",
+	} {
 		require.Equal(t, shown, mask(private))
 	}
 }

@@ -5,33 +5,34 @@ import (
 	"fmt"
 )
 
-// Outcome is what an error says about the call that met it. It says nothing
+// Outcome classifies the error of one call to a channel. It says nothing
 // about earlier calls under the same number.
 type Outcome string
 
 // The outcomes.
 const (
-	// Unknown: the call may have been carried out. Time-outs, unverifiable
+	// Unknown means that the call may have been carried out. Time-outs, unverifiable
 	// replies and unfamiliar codes are all unknown.
 	Unknown       Outcome = "unknown"
-	Throttled     Outcome = "throttled"     // send the same call later
-	NeedsFunds    Outcome = "needs_funds"   // top the merchant account up, then send the same call
-	Exists        Outcome = "exists"        // the number is known, or its record has moved on: query it
-	NotFound      Outcome = "not_found"     // the channel has no record of the number
-	Misconfigured Outcome = "misconfigured" // keys, permissions or ids are wrong
-	Rejected      Outcome = "rejected"      // refused for a reason that a repeat will not cure
-	BillNotReady  Outcome = "bill_not_ready"
-	NoBill        Outcome = "no_bill" // the channel says that nothing happened on that day
+	Throttled     Outcome = "throttled"      // send the same call later
+	NeedsFunds    Outcome = "needs_funds"    // top the merchant account up, then send the same call
+	Exists        Outcome = "exists"         // the number is known, or its record has moved on: query it
+	NotFound      Outcome = "not_found"      // the channel has no record of the number
+	Misconfigured Outcome = "misconfigured"  // keys, permissions or ids are wrong
+	Rejected      Outcome = "rejected"       // refused for a reason that a repeat will not cure
+	BillNotReady  Outcome = "bill_not_ready" // ask for the bill again later
+	NoBill        Outcome = "no_bill"        // the channel says that nothing happened on that day
 )
 
-// Error is a channel's refusal of a call.
+// Error is a channel's refusal of a call, or a client's own finding that a call or its reply is unusable.
 type Error struct {
 	Outcome   Outcome
-	Code      string // the channel's own
+	Code      string // the channel's own code, or one of the client's, such as Mismatch
 	Message   string
-	RequestID string // what the channel's support asks for
+	RequestID string // the id that the channel's support staff ask for
 }
 
+// Error returns the code and the message, with the request's id if there is one.
 func (e *Error) Error() string {
 	text := fmt.Sprintf("%s: %s", e.Code, e.Message)
 	if e.RequestID != "" {
@@ -40,7 +41,7 @@ func (e *Error) Error() string {
 	return text
 }
 
-// OutcomeOf classifies a Client's error.
+// OutcomeOf classifies a Client's error. It returns Unknown for anything but an [Error], nil included.
 func OutcomeOf(err error) Outcome {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return refusal.Outcome
@@ -48,10 +49,10 @@ func OutcomeOf(err error) Outcome {
 	return Unknown
 }
 
-// Mismatch is the code of a reply that is about something else than was asked for under that number.
+// Mismatch is the code for a reply that differs from what was asked, for example in its number, merchant or amount.
 const Mismatch = "MISMATCH"
 
-// IsMismatch reports whether an error has that code.
+// IsMismatch reports whether an error has the code Mismatch.
 func IsMismatch(err error) bool {
 	refusal, ok := errors.AsType[*Error](err)
 	return ok && refusal.Code == Mismatch

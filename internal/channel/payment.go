@@ -18,7 +18,7 @@ const (
 	Page  Method = "page"  // Alipay's desktop page
 )
 
-// Payment is what the channel is asked to collect.
+// Payment (支付) is what the channel is asked to collect.
 type Payment struct {
 	Number      string // out_trade_no
 	SubMerchant string // WeChat 收付通: the sub-merchant that is paid
@@ -26,8 +26,8 @@ type Payment struct {
 	Amount      money.Fen
 	Description string // any text; the client makes it fit the channel's rules
 	ExpiresAt   time.Time
-	OpenID      string // the payer, for JSAPI
-	ClientIP    string // the payer's, for H5
+	OpenID      string // the payer's openid, for JSAPI
+	ClientIP    string // the payer's IP address, for H5
 	ReturnURL   string // where the browser goes afterwards
 	Shared      bool   // the channel holds the money for profit sharing
 }
@@ -41,7 +41,7 @@ type Checkout struct {
 	App         *AppParams   `json:"app,omitempty" doc:"For WeChat's app SDK."`
 }
 
-// JSAPIParams keeps WeChat's own field names, so that a page can pass it on unchanged.
+// JSAPIParams is what WeChat's JSAPI needs. It keeps WeChat's own field names, so that a page can pass it on unchanged.
 type JSAPIParams struct {
 	AppID     string `json:"appId"`
 	TimeStamp string `json:"timeStamp"`
@@ -51,7 +51,7 @@ type JSAPIParams struct {
 	PaySign   string `json:"paySign"`
 }
 
-// AppParams keeps WeChat's own field names too.
+// AppParams is what WeChat's app SDK needs, under WeChat's own field names.
 type AppParams struct {
 	AppID        string `json:"appId"`
 	PartnerID    string `json:"partnerId"`
@@ -62,8 +62,8 @@ type AppParams struct {
 	Sign         string `json:"sign"`
 }
 
-// PaymentResult is the channel's word on a payment. Alipay calls a fully refunded
-// trade closed too; the client reports that as Succeeded where the message shows it was paid.
+// PaymentResult is what the channel reports about a payment. Alipay calls a fully refunded
+// trade closed too. The client reports that as Succeeded if the message shows that it was paid.
 type PaymentResult struct {
 	Number        string
 	SubMerchant   string
@@ -75,7 +75,7 @@ type PaymentResult struct {
 	Reason        string // the channel's words, for Failed and Closed
 }
 
-// Refund is money to be given back from a payment.
+// Refund (退款) is money to be given back from a payment.
 type Refund struct {
 	Number        string // out_refund_no, out_request_no
 	PaymentNumber string
@@ -86,7 +86,7 @@ type Refund struct {
 	SharedWith    []Receiver // those who have been paid shares of the payment
 }
 
-// RefundResult is the channel's word on a refund.
+// RefundResult is what the channel reports about a refund.
 type RefundResult struct {
 	Number        string
 	PaymentNumber string
@@ -95,6 +95,6 @@ type RefundResult struct {
 	Amount        money.Fen // of this refund, never a running total; always set on success
 	RefundedAt    time.Time
 	ReceivedBy    string          // the account that got the money; after Abnormal it may be the merchant's own
-	Returned      []ReturnedShare // complete on success, where SharingRules.ReturnsByItself and Refund.SharedWith is set
+	Returned      []ReturnedShare // on success, all that was taken back; needs SharingRules.ReturnsByItself and Refund.SharedWith
 	Reason        string
 }

@@ -21,30 +21,34 @@ type Sharer interface {
 
 	// Share sends part of the held money to a receiver, and leaves the rest held.
 	Share(ctx context.Context, share Share) (ShareResult, error)
+	// QueryShare asks how a share stands.
 	QueryShare(ctx context.Context, share Share) (ShareResult, error)
 
 	// Release gives all that is still held to the payee. After it, nothing more can be shared.
-	// If nothing is held any more, whether released, expired or refunded, it has Succeeded.
+	// It reports Succeeded if nothing is held any more, whether the money was released, expired or refunded.
 	Release(ctx context.Context, release Release) (ShareResult, error)
+	// QueryRelease asks how a release stands.
 	QueryRelease(ctx context.Context, release Release) (ShareResult, error)
 
 	// ReturnShare takes back part of a share (分账回退), into the payee's available balance.
 	// While a WeChat return is Pending, send it again: a query alone does not move it on.
-	ReturnShare(ctx context.Context, back ShareReturn) (ShareResult, error)
-	QueryReturn(ctx context.Context, back ShareReturn) (ShareResult, error)
+	ReturnShare(ctx context.Context, shareReturn ShareReturn) (ShareResult, error)
+	// QueryReturn asks how a return stands.
+	QueryReturn(ctx context.Context, shareReturn ShareReturn) (ShareResult, error)
 }
 
 // SharingRules are a channel's limits on sharing.
 type SharingRules struct {
-	Cap               money.Rate    // all shares of a payment together, of its amount, rounded down
-	HeldFor           time.Duration // from payment, until the channel releases the rest by itself
-	FirstCallAfter    time.Duration // from payment
-	CallGap           time.Duration // between two shares or releases of one payment
-	ReturnsFor        time.Duration // from payment; 0 is no limit
+	Cap               money.Rate    // the most that a payment's shares may add up to, as a rate of its amount, rounded down
+	HeldFor           time.Duration // how long after payment the channel releases the rest by itself
+	FirstCallAfter    time.Duration // how long after payment the first share or release may be sent
+	CallGap           time.Duration // the least time between two shares or releases of one payment
+	ReturnsFor        time.Duration // how long after payment a share can be taken back; 0 is no limit
 	ReturnsFromPeople bool          // a share to a Person can be asked back
 	ReturnsByItself   bool          // a refund takes shares back pro rata, and they cannot be asked back
 	RefundsFee        bool          // a refund gives the channel's fee back pro rata
-	// RefundsWithinHeld: once part of a payment is shared, a refund of more than is still held needs a Release first.
+	// RefundsWithinHeld is set if, once part of a payment is shared,
+	// a refund of more than is still held needs a Release first.
 	RefundsWithinHeld bool
 }
 
@@ -57,7 +61,7 @@ const (
 	Person   ReceiverType = "person"
 )
 
-// Receiver is an account that can be paid a share.
+// Receiver (分账接收方) is an account that can be paid a share.
 type Receiver struct {
 	Type    ReceiverType `json:"type" enum:"merchant,person" example:"person"`
 	Account string       `json:"account" minLength:"1" maxLength:"128" doc:"WeChat: a merchant's mchid, or a person's openid. Alipay: the user id (2088…), login or openid." example:"oUpF8uMuAJO_M2pxb1Q9zNjWeS6o"`
@@ -71,7 +75,7 @@ type SharedPayment struct {
 	SubMerchant   string
 }
 
-// Share is money for one receiver.
+// Share (分账) is part of a held payment, to be paid to one receiver.
 type Share struct {
 	Number      string // out_order_no, out_request_no
 	From        SharedPayment
@@ -80,27 +84,27 @@ type Share struct {
 	Description string // the client makes it fit the channel's rules
 }
 
-// Release ends the sharing of a payment.
+// Release (解冻) ends the sharing of a payment, and gives the payee what is left.
 type Release struct {
-	Number string // its own: a share's number would release nothing
+	Number string // must be new: under a share's number the channel would release nothing
 	From   SharedPayment
 }
 
-// ShareReturn is part of a share, going back.
+// ShareReturn (分账回退) is part or all of a share, to be taken back from its receiver.
 type ShareReturn struct {
 	Number string
 	Share  Share
 	Amount money.Fen
 }
 
-// ShareResult is the channel's word on a share, a release or a return.
+// ShareResult is what the channel reports about a share, a release or a return.
 type ShareResult struct {
 	State         State  // Pending, Succeeded or Failed
 	ChannelNumber string // the receipt, as the fund-flow bill will show it
 	Reason        string
 	ForGood       bool // with Failed: trying again under a new number will not help
-	Transient     bool // with Failed: the cause is a limit or the payee's own set-up, which passes
-	Inferred      bool // a release that the channel has no record of, of a payment that holds nothing
+	Transient     bool // with Failed: the cause is a limit or the payee's own set-up, and is temporary
+	Inferred      bool // the channel has no record of this release, but the payment holds nothing, so it counts as done
 }
 
 // ReturnedShare is money that the channel took back from a receiver by itself, for one refund.

@@ -6,14 +6,14 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
-// Payee is who receives a transfer.
+// Payee (收款人) is the person who receives a channel transfer.
 type Payee struct {
 	Account string `json:"account" minLength:"1" maxLength:"128" doc:"WeChat: the openid. Alipay: the user id (2088…), login (phone or e-mail) or openid. Manual: the bank card number." example:"oUpF8uMuAJO_M2pxb1Q9zNjWeS6o"`
 	Name    string `json:"name,omitempty" maxLength:"64" doc:"The legal name, which the channel checks. Needed for Alipay logins, WeChat from ¥2,000, and bank cards."`
 	Bank    string `json:"bank,omitempty" maxLength:"128" doc:"Bank and branch, for the manual channel."`
 }
 
-// Transfer is money to be paid out of the merchant's balance.
+// Transfer is a channel transfer (商家转账): money to be paid out of the merchant's balance.
 type Transfer struct {
 	Number string // out_bill_no, out_biz_no
 	Amount money.Fen
@@ -21,7 +21,7 @@ type Transfer struct {
 	Remark string // shown to the payee; the client makes it fit the channel's rules
 }
 
-// TransferResult is the channel's word on a transfer.
+// TransferResult is what the channel reports about a channel transfer.
 type TransferResult struct {
 	Number        string
 	State         State // Pending, AwaitsPayee, Succeeded or Failed

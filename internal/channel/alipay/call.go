@@ -15,7 +15,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
 
-const accepted = "10000"
+// codeAccepted is the code of a reply that is not a refusal.
+const codeAccepted = "10000"
 
 // request is one API call.
 type request struct {
@@ -24,14 +25,14 @@ type request struct {
 	notifyURL  string
 	returnURL  string
 	codes      outcomes // the sub_codes particular to this call
-	movesMoney bool
+	movesMoney bool     // an unsigned refusal of this call is not believed
 }
 
 // outcomes classifies error codes. A code that is not listed is unknown.
 type outcomes map[string]channel.Outcome
 
 var (
-	// gatewayCodes turn a call away before any business is done.
+	// gatewayCodes are the gateway's own refusals, which come before Alipay acts on a call.
 	gatewayCodes = outcomes{
 		"20001": channel.Misconfigured,
 		"40001": channel.Misconfigured,
@@ -40,6 +41,7 @@ var (
 		"40005": channel.Throttled,
 		"40006": channel.Misconfigured,
 	}
+	// commonCodes are the sub_codes that mean the same in every call.
 	commonCodes = outcomes{
 		"ACQ.INVALID_PARAMETER": channel.Rejected,
 		"INVALID_PARAMETER":     channel.Rejected,
@@ -51,8 +53,8 @@ var (
 	}
 )
 
-// form returns a request's fields, signed.
-func (c *Client) form(r request) (url.Values, error) {
+// signedForm returns a request's form fields, with their signature.
+func (c *Client) signedForm(r request) (url.Values, error) {
 	content, err := json.Marshal(r.content)
 	if err != nil {
 		return nil, err
@@ -71,7 +73,7 @@ func (c *Client) form(r request) (url.Values, error) {
 		"app_cert_sn":         {c.keys.appSN},
 		"alipay_root_cert_sn": {c.keys.rootSN},
 	}
-	dropEmpty(fields) // SDKs disagree on whether those are signed
+	dropEmpty(fields) // Alipay's SDKs disagree on whether empty fields are signed, so none is sent
 	signature, err := c.keys.sign(signedText(fields))
 	if err != nil {
 		return nil, err
@@ -82,7 +84,7 @@ func (c *Client) form(r request) (url.Values, error) {
 
 // call makes a request once and decodes its verified reply into result.
 func (c *Client) call(ctx context.Context, r request, result any) error {
-	fields, err := c.form(r)
+	fields, err := c.signedForm(r)
 	if err != nil {
 		return err
 	}
@@ -94,10 +96,13 @@ func (c *Client) call(ctx context.Context, r request, result any) error {
 	if err != nil {
 		return err
 	}
-	if !c.keys.verifies(answer.signature, string(answer.content), strings.ReplaceAll(string(answer.content), `\/`, `/`)) {
-		return c.unverified(answer, r)
+	// Alipay may have signed the content either as it was sent, or with its slashes unescaped.
+	asSent := string(answer.content)
+	unescaped := strings.ReplaceAll(asSent, `\/`, `/`)
+	if !c.keys.signedByAlipay(answer.signature, asSent, unescaped) {
+		return c.unverifiedError(answer, r)
 	}
-	if answer.Code != accepted {
+	if answer.Code != codeAccepted {
 		return answer.refusal(answer.outcome(r))
 	}
 	if err := json.Unmarshal(answer.content, result); err != nil {
@@ -135,31 +140,38 @@ type reply struct {
 	SubCode    string `json:"sub_code"`
 	SubMessage string `json:"sub_msg"`
 
-	content       json.RawMessage // the very bytes that were signed
+	content       json.RawMessage // exactly the bytes that came, since those are what was signed
 	signature     string
 	certificateSN string
 }
 
+// parseReply finds the answer to a method, or the gateway's error, in a reply's body.
 func parseReply(body []byte, method string) (reply, error) {
 	var members map[string]json.RawMessage
-	var seal struct {
+	if err := json.Unmarshal(body, &members); err != nil {
+		return reply{}, wire.Malformed("the reply cannot be read: %v", err)
+	}
+	var signing struct {
 		Signature     string `json:"sign"`
 		CertificateSN string `json:"alipay_cert_sn"`
 	}
-	if err := cmp.Or(json.Unmarshal(body, &members), json.Unmarshal(body, &seal)); err != nil {
+	if err := json.Unmarshal(body, &signing); err != nil {
 		return reply{}, wire.Malformed("the reply cannot be read: %v", err)
 	}
-	content, found := members[strings.ReplaceAll(method, ".", "_")+"_response"]
-	if !found {
+	content, answersMethod := members[strings.ReplaceAll(method, ".", "_")+"_response"]
+	if !answersMethod {
 		content = members["error_response"]
 	}
-	answer := reply{content: content, signature: seal.Signature, certificateSN: seal.CertificateSN}
-	if json.Unmarshal(content, &answer) != nil || answer.Code == "" || !found && answer.Code == accepted {
+	answer := reply{content: content, signature: signing.Signature, certificateSN: signing.CertificateSN}
+	readable := json.Unmarshal(content, &answer) == nil
+	errorSaysAccepted := !answersMethod && answer.Code == codeAccepted
+	if !readable || answer.Code == "" || errorSaysAccepted {
 		return reply{}, wire.Malformed("the reply holds no answer to %s", method)
 	}
 	return answer, nil
 }
 
+// outcome classifies a verified refusal of a request. The request's own codes come before the common ones.
 func (r reply) outcome(to request) channel.Outcome {
 	const unavailable = "20000"
 	if r.Code == unavailable {
@@ -174,17 +186,18 @@ func (r reply) refusal(outcome channel.Outcome) error {
 	return wire.Refusal(outcome, cmp.Or(r.SubCode, r.Code), message)
 }
 
-// unverified explains a reply without a good signature. The gateway cannot sign for an
-// app that it does not recognise, so its own refusals are believed, unless money was to move.
-func (c *Client) unverified(answer reply, to request) error {
+// unverifiedError returns the error for a reply without a good signature. The gateway cannot sign for an
+// app that it does not recognise, so its own unsigned refusals are believed, unless the call could move money.
+func (c *Client) unverifiedError(answer reply, to request) error {
 	switch {
-	case answer.signature == "" && answer.Code != accepted:
+	case answer.signature == "" && answer.Code != codeAccepted:
 		if to.movesMoney {
 			return answer.refusal(channel.Unknown)
 		}
 		return answer.refusal(cmp.Or(gatewayCodes[answer.Code], channel.Unknown))
-	case answer.certificateSN != "" && !c.keys.holds(answer.certificateSN):
+	case answer.certificateSN != "" && !c.keys.hasCertificate(answer.certificateSN):
 		return wire.Unknown("UNKNOWN_CERTIFICATE", "Alipay signed with certificate %s; download it and add it to alipay_certificate", answer.certificateSN)
 	}
-	return wire.Unknown("BAD_SIGNATURE", "the reply (code %s %s) cannot be verified; is the configured key Alipay's, and for this app?", answer.Code, answer.SubCode)
+	return wire.Unknown("BAD_SIGNATURE", "the reply (code %s %s) cannot be verified; is the configured key Alipay's, and for this app?",
+		answer.Code, answer.SubCode)
 }

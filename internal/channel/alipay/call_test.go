@@ -31,7 +31,12 @@ func changed(from, to string) http.HandlerFunc { return signed(strings.Replace(p
 
 func TestPaidTradeSucceedsHoweverItIsTold(t *testing.T) {
 	want := channel.PaymentResult{
-		Number: "P1", State: channel.Succeeded, ChannelNumber: "42", Amount: 1010, Payer: "2088", PaidAt: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC),
+		Number:        "P1",
+		State:         channel.Succeeded,
+		ChannelNumber: "42",
+		Amount:        1010,
+		Payer:         "2088",
+		PaidAt:        time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC),
 	}
 	for name, handler := range map[string]http.HandlerFunc{
 		"plainly":          signed(paid),
@@ -47,6 +52,9 @@ func TestPaidTradeSucceedsHoweverItIsTold(t *testing.T) {
 }
 
 func TestDoubtfulReplyIsUnknown(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes certificates for two dozen clients")
+	}
 	for name, handler := range map[string]http.HandlerFunc{
 		"unsigned":         unsigned(paid),
 		"authority's key":  signedBy(otherKey, paid),

@@ -19,11 +19,12 @@ const (
 var (
 	numberPattern = regexp.MustCompile(`^[0-9A-Za-z_]{1,64}$`)
 
+	// products gives the API method and the product_code for each way to pay.
 	products = map[channel.Method]struct{ method, code string }{
-		channel.QR:   {method: "alipay.trade.precreate"}, // its code is configured
-		channel.Page: {"alipay.trade.page.pay", "FAST_INSTANT_TRADE_PAY"},
-		channel.H5:   {"alipay.trade.wap.pay", "QUICK_WAP_WAY"},
-		channel.App:  {"alipay.trade.app.pay", "QUICK_MSECURITY_PAY"},
+		channel.QR:   {method: "alipay.trade.precreate"}, // the code is Config.QRProduct
+		channel.Page: {method: "alipay.trade.page.pay", code: "FAST_INSTANT_TRADE_PAY"},
+		channel.H5:   {method: "alipay.trade.wap.pay", code: "QUICK_WAP_WAY"},
+		channel.App:  {method: "alipay.trade.app.pay", code: "QUICK_MSECURITY_PAY"},
 	}
 
 	precreateCodes = outcomes{
@@ -35,7 +36,8 @@ var (
 	}
 )
 
-type order struct {
+// tradeRequest is the biz_content of a new payment.
+type tradeRequest struct {
 	Number    string `json:"out_trade_no"`
 	Amount    yuan   `json:"total_amount"`
 	Subject   string `json:"subject"`
@@ -53,11 +55,11 @@ func (c *Client) CreatePayment(ctx context.Context, payment channel.Payment) (ch
 	if err := c.checkPayment(payment); err != nil {
 		return channel.Checkout{}, err
 	}
-	r := c.orderRequest(payment)
+	r := c.newTradeRequest(payment)
 	if payment.Method == channel.QR {
 		return c.precreate(ctx, r, payment.Number)
 	}
-	fields, err := c.form(r)
+	fields, err := c.signedForm(r)
 	if err != nil {
 		return channel.Checkout{}, err
 	}
@@ -67,7 +69,7 @@ func (c *Client) CreatePayment(ctx context.Context, payment channel.Payment) (ch
 	return channel.Checkout{URL: c.endpoint.String() + "?" + fields.Encode()}, nil
 }
 
-// checkPayment catches what would otherwise fail only in front of the buyer.
+// checkPayment refuses a payment that Alipay would refuse. Otherwise the buyer would be the first to see the error.
 func (c *Client) checkPayment(payment channel.Payment) error {
 	switch {
 	case !slices.Contains(c.config.Methods, payment.Method):
@@ -82,12 +84,12 @@ func (c *Client) checkPayment(payment channel.Payment) error {
 	return nil
 }
 
-func (c *Client) orderRequest(payment channel.Payment) request {
+func (c *Client) newTradeRequest(payment channel.Payment) request {
 	product := products[payment.Method]
-	content := order{
+	content := tradeRequest{
 		Number:  payment.Number,
 		Amount:  yuan(payment.Amount),
-		Subject: cmp.Or(fit(payment.Description, maxSubject), payment.Number),
+		Subject: cmp.Or(fitText(payment.Description, maxSubject), payment.Number),
 		Product: cmp.Or(product.code, c.config.QRProduct),
 	}
 	if !payment.ExpiresAt.IsZero() {
@@ -106,6 +108,7 @@ func (c *Client) orderRequest(payment channel.Payment) request {
 	return r
 }
 
+// precreate asks Alipay for a payment's QR code.
 func (c *Client) precreate(ctx context.Context, r request, number string) (channel.Checkout, error) {
 	var created struct {
 		Number string `json:"out_trade_no"`

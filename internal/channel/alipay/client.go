@@ -3,7 +3,7 @@
 // It uses the standard library alone. The gopay SDK (v1.5.123) returns a refusal before
 // it checks the signature, yet a refusal is what releases held money. It also checks
 // no reply unless told to, only logs a key that it cannot read and goes on unchecked,
-// lets a notice choose SHA-1 for itself, and has its gateway's address built in.
+// lets a callback choose SHA-1 for itself, and has its gateway's address built in.
 package alipay
 
 import (
@@ -23,7 +23,7 @@ type Client struct {
 	endpoint *url.URL
 	keys     *keys
 	api      *http.Client
-	files    *http.Client
+	files    *http.Client // for bills, which are larger and slower
 }
 
 var _ channel.Client = (*Client)(nil)
@@ -31,19 +31,26 @@ var _ channel.Client = (*Client)(nil)
 // New returns a client, or every mistake in config. It makes no network call.
 func New(config Config) (*Client, error) {
 	var review setup.Review
-	p := config.read(&review)
+	settings := config.read(&review)
 	if err := review.Err(); err != nil {
 		return nil, err
 	}
 	config.PrivateKey = ""
-	config.Methods, config.ShareCap = p.methods, p.shareCap
+	config.Methods = settings.methods
+	config.ShareCap = settings.shareCap
 	config.QRProduct = cmp.Or(config.QRProduct, faceToFace)
 	config.MaxTransfer = cmp.Or(config.MaxTransfer, defaultMaxTransfer)
-	return &Client{config: config, endpoint: p.endpoint, keys: &p.keys, api: wire.CallClient(config.Timeout), files: wire.BillClient()}, nil
+	return &Client{
+		config:   config,
+		endpoint: settings.endpoint,
+		keys:     &settings.keys,
+		api:      wire.CallClient(config.Timeout),
+		files:    wire.BillClient(),
+	}, nil
 }
 
 // Methods implements channel.Client.
 func (c *Client) Methods() []channel.Method { return slices.Clone(c.config.Methods) }
 
-// String leaves the keys out.
+// String names the app, and leaves the keys out.
 func (c *Client) String() string { return c.config.String() }

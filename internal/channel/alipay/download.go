@@ -19,7 +19,7 @@ var (
 	billTypes = map[channel.BillKind]string{channel.TradeBill: "trade", channel.FundsBill: "signcustomer"}
 
 	billCodes = outcomes{
-		// Alipay says these two both of a late bill and of a day without business.
+		// Alipay gives these two codes both for a bill that is late and for a day without business.
 		"BILL_NOT_EXIST":                channel.BillNotReady,
 		"isp.bill_not_exist":            channel.BillNotReady,
 		"NO_BILL_DATA":                  channel.NoBill,
@@ -35,14 +35,15 @@ func (c *Client) DownloadBill(ctx context.Context, kind channel.BillKind, day ti
 	content := struct {
 		Type string `json:"bill_type"`
 		Date string `json:"bill_date"`
-	}{billTypes[kind], clock.Date(day)}
+	}{Type: billTypes[kind], Date: clock.Date(day)}
 	if content.Type == "" {
 		return wire.Unsendable("Alipay has no %q bill", kind)
 	}
 	var link struct {
 		URL string `json:"bill_download_url"`
 	}
-	if err := c.call(ctx, request{method: "alipay.data.dataservice.bill.downloadurl.query", content: content, codes: billCodes}, &link); err != nil {
+	r := request{method: "alipay.data.dataservice.bill.downloadurl.query", content: content, codes: billCodes}
+	if err := c.call(ctx, r, &link); err != nil {
 		return err
 	}
 	if err := wire.CheckBillLink(link.URL, c.endpoint, billOrigins...); err != nil {
@@ -70,7 +71,8 @@ func (c *Client) fetchBill(ctx context.Context, link string, to io.Writer) error
 	// An error page must not be kept as the day's bill.
 	const zipMark = "PK"
 	file := bufio.NewReader(response.Body)
-	if start, _ := file.Peek(len(zipMark)); string(start) != zipMark {
+	start, _ := file.Peek(len(zipMark)) // a short or unreadable file fails the comparison
+	if string(start) != zipMark {
 		return wire.Malformed("the file is not a zip archive")
 	}
 	_, err = io.Copy(to, file)

@@ -12,8 +12,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
-// FuzzNotice holds that nothing is believed without its signature, and that a signed message is refused or makes sense.
-func FuzzNotice(f *testing.F) {
+// FuzzCallback holds that nothing is believed without its signature, and that a signed message is refused or makes sense.
+func FuzzCallback(f *testing.F) {
 	f.Add(paidText)
 	f.Add(paidText + "&refund_fee=3.00&sign=abc")
 	client := scripted(f, http.NotFound)
@@ -21,7 +21,8 @@ func FuzzNotice(f *testing.F) {
 		_, err := client.ReadNotice(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(text)))
 		require.Error(t, err)
 
-		switch got, err := client.ReadNotice(notice(text, "")); {
+		got, err := client.ReadNotice(callback(text, ""))
+		switch {
 		case err != nil:
 			require.Zero(t, got)
 		case got.Payment != nil:

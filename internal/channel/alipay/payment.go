@@ -29,16 +29,16 @@ type tradeKey struct {
 	Number string `json:"out_trade_no"`
 }
 
-// trade is a payment, as queries and notices tell it.
+// trade is Alipay's record of a payment, from a query or a callback.
 type trade struct {
-	Number        string  `json:"out_trade_no"`
-	ChannelNumber string  `json:"trade_no"`
-	Status        string  `json:"trade_status"`
-	Amount        yuan    `json:"total_amount"`
-	Currency      string  `json:"trans_currency"`
-	PaidAt        instant `json:"send_pay_date"`
-	BuyerID       string  `json:"buyer_user_id"`
-	BuyerOpenID   string  `json:"buyer_open_id"`
+	Number        string    `json:"out_trade_no"`
+	ChannelNumber string    `json:"trade_no"`
+	Status        string    `json:"trade_status"`
+	Amount        yuan      `json:"total_amount"`
+	Currency      string    `json:"trans_currency"`
+	PaidAt        timestamp `json:"send_pay_date"`
+	BuyerID       string    `json:"buyer_user_id"`
+	BuyerOpenID   string    `json:"buyer_open_id"`
 }
 
 func (t trade) result() (channel.PaymentResult, error) {
@@ -84,7 +84,8 @@ func (c *Client) QueryPayment(ctx context.Context, payment channel.Payment) (cha
 
 func (c *Client) queryTrade(ctx context.Context, number string) (trade, error) {
 	var t trade
-	err := c.call(ctx, request{method: "alipay.trade.query", content: tradeKey{number}, codes: tradeCodes}, &t)
+	r := request{method: "alipay.trade.query", content: tradeKey{Number: number}, codes: tradeCodes}
+	err := c.call(ctx, r, &t)
 	return t, err
 }
 
@@ -92,7 +93,8 @@ func (c *Client) queryTrade(ctx context.Context, number string) (trade, error) {
 // be closed: the answer is NotFound, and only its expiry stops it.
 func (c *Client) ClosePayment(ctx context.Context, payment channel.Payment) error {
 	var closed tradeKey
-	if err := c.call(ctx, request{method: "alipay.trade.close", content: tradeKey{payment.Number}, codes: tradeCodes}, &closed); err != nil {
+	r := request{method: "alipay.trade.close", content: tradeKey{Number: payment.Number}, codes: tradeCodes}
+	if err := c.call(ctx, r, &closed); err != nil {
 		return err
 	}
 	return wire.Expect("out_trade_no", closed.Number, payment.Number)

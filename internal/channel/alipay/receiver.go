@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	// receiverTypes are sharing's names for the kinds of account. Merchants and people have the same kinds.
+	// receiverTypes gives the names that the sharing calls use for the kinds of account. Merchants and people have the same kinds.
 	receiverTypes = map[string]string{byUserID: "userId", byLogin: "loginName", byOpenID: "openId"}
 
 	bindCodes = outcomes{
@@ -45,7 +45,8 @@ func receiverOf(r channel.Receiver) receiver {
 
 // CheckReceiver says why Alipay would refuse a receiver, as a *fault.Error that names the field.
 func (c Config) CheckReceiver(r channel.Receiver) error {
-	switch to := receiverOf(r); {
+	to := receiverOf(r)
+	switch {
 	case to.Type == "":
 		return fault.BadField("account", "must be an Alipay user id (2088…), login (phone or e-mail) or openid")
 	case to.Type == receiverTypes[byLogin] && to.Name == "":
@@ -59,12 +60,13 @@ func (c *Client) AddReceiver(ctx context.Context, _ channel.SharedPayment, r cha
 	if err := c.config.CheckReceiver(r); err != nil {
 		return wire.Unsendable("the receiver's %v", err)
 	}
-	// Under an old number, Alipay might repeat an old answer about a receiver that has since been removed.
+	// The number is new each time. Under an old one, Alipay might repeat an old answer about a receiver that has since been removed.
 	content := bindRequest{Number: rand.Text(), Receivers: []receiver{receiverOf(r)}}
 	var answer struct {
 		Result string `json:"result_code"`
 	}
-	if err := c.call(ctx, request{method: "alipay.trade.royalty.relation.bind", content: content, codes: bindCodes}, &answer); err != nil {
+	bind := request{method: "alipay.trade.royalty.relation.bind", content: content, codes: bindCodes}
+	if err := c.call(ctx, bind, &answer); err != nil {
 		return err
 	}
 	switch answer.Result {

@@ -37,9 +37,9 @@ type refundRequest struct {
 	QueryOptions  []string `json:"query_options,omitempty"`
 }
 
-// Refund implements channel.Client. Alipay gives a refund no number of its own. The result
-// is Pending when no money moved just now, as on a repeat: only a query tells more.
-// Nor does the reply say which shares went back, so a shared payment's refund is queried at once.
+// Refund implements channel.Client. Alipay gives a refund no number of its own. The result is
+// Pending if this call moved no money, as happens on a repeat; only a query then tells more.
+// The reply does not say which shares went back, so a shared payment's refund is queried at once.
 func (c *Client) Refund(ctx context.Context, refund channel.Refund) (channel.RefundResult, error) {
 	if refund.Amount <= 0 || refund.Number == "" {
 		return channel.RefundResult{}, wire.Unsendable("a refund needs a number and a positive amount")
@@ -48,16 +48,17 @@ func (c *Client) Refund(ctx context.Context, refund channel.Refund) (channel.Ref
 		PaymentNumber: refund.PaymentNumber,
 		Number:        refund.Number,
 		Amount:        yuan(refund.Amount),
-		Reason:        fit(refund.Reason, maxRefundReason),
+		Reason:        fitText(refund.Reason, maxRefundReason),
 	}
 	var answer struct {
-		PaymentNumber string  `json:"out_trade_no"`
-		FundChange    string  `json:"fund_change"`
-		RunningTotal  yuan    `json:"refund_fee"`
-		RefundedAt    instant `json:"gmt_refund_pay"`
-		Buyer         string  `json:"buyer_logon_id"`
+		PaymentNumber string    `json:"out_trade_no"`
+		FundChange    string    `json:"fund_change"`
+		RunningTotal  yuan      `json:"refund_fee"`
+		RefundedAt    timestamp `json:"gmt_refund_pay"`
+		Buyer         string    `json:"buyer_logon_id"`
 	}
-	if err := c.call(ctx, request{method: "alipay.trade.refund", content: content, codes: refundCodes, movesMoney: true}, &answer); err != nil {
+	r := request{method: "alipay.trade.refund", content: content, codes: refundCodes, movesMoney: true}
+	if err := c.call(ctx, r, &answer); err != nil {
 		return channel.RefundResult{}, err
 	}
 	if err := wire.Expect("out_trade_no", answer.PaymentNumber, refund.PaymentNumber); err != nil {
@@ -69,13 +70,18 @@ func (c *Client) Refund(ctx context.Context, refund channel.Refund) (channel.Ref
 	}
 	if len(refund.SharedWith) > 0 {
 		queried, err := c.QueryRefund(ctx, refund)
-		if err != nil || queried.State != channel.Succeeded {
+		if err != nil {
 			return result, nil //nolint:nilerr // the refund was made, and a later query will finish it
+		}
+		if queried.State != channel.Succeeded {
+			return result, nil
 		}
 		result.Returned = queried.Returned
 	}
-	result.State, result.Amount = channel.Succeeded, refund.Amount
-	result.RefundedAt, result.ReceivedBy = answer.RefundedAt.time, answer.Buyer
+	result.State = channel.Succeeded
+	result.Amount = refund.Amount
+	result.RefundedAt = answer.RefundedAt.time
+	result.ReceivedBy = answer.Buyer
 	return result, nil
 }
 
@@ -100,35 +106,42 @@ func (c *Client) QueryRefund(ctx context.Context, refund channel.Refund) (channe
 		}
 		result.Returned = returned
 	}
-	result.State, result.Amount, result.RefundedAt = channel.Succeeded, money.Fen(record.Amount), record.RefundedAt.time
+	result.State = channel.Succeeded
+	result.Amount = money.Fen(record.Amount)
+	result.RefundedAt = record.RefundedAt.time
 	return result, nil
 }
 
-// refundRecord is a refund, as a query tells it.
+// refundRecord is Alipay's record of a refund, from a query.
 type refundRecord struct {
 	PaymentNumber string       `json:"out_trade_no"`
 	Number        string       `json:"out_request_no"`
 	Status        string       `json:"refund_status"`
 	Amount        yuan         `json:"refund_amount"`
-	RefundedAt    instant      `json:"gmt_refund_pay"`
+	RefundedAt    timestamp    `json:"gmt_refund_pay"`
 	Returns       []returnLine `json:"refund_royaltys"`
 }
 
-// queryRefund returns only a refund that was made.
+// queryRefund returns the record of a refund that Alipay has made. Any other answer is an error.
 func (c *Client) queryRefund(ctx context.Context, paymentNumber, number string, withReturns bool) (refundRecord, error) {
 	content := refundRequest{PaymentNumber: paymentNumber, Number: number, QueryOptions: []string{"gmt_refund_pay"}}
 	if withReturns {
 		content.QueryOptions = append(content.QueryOptions, "refund_royaltys")
 	}
 	var record refundRecord
-	if err := c.call(ctx, request{method: "alipay.trade.fastpay.refund.query", content: content, codes: refundQueryCodes}, &record); err != nil {
+	r := request{method: "alipay.trade.fastpay.refund.query", content: content, codes: refundQueryCodes}
+	if err := c.call(ctx, r, &record); err != nil {
 		return refundRecord{}, err
 	}
 	expect := wire.Expect
 	if record.Status == "" {
-		expect = wire.ExpectIfGiven
+		expect = wire.ExpectIfGiven // a reply that has no refund may leave out the numbers too
 	}
-	if err := cmp.Or(expect("out_trade_no", record.PaymentNumber, paymentNumber), expect("out_request_no", record.Number, number)); err != nil {
+	err := cmp.Or(
+		expect("out_trade_no", record.PaymentNumber, paymentNumber),
+		expect("out_request_no", record.Number, number),
+	)
+	if err != nil {
 		return refundRecord{}, err
 	}
 	switch record.Status {

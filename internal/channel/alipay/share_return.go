@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
 
+// returnCodes are a refund's codes, with those that only a return meets or that mean something else for one.
 var returnCodes = func() outcomes {
 	codes := maps.Clone(refundCodes)
 	maps.Copy(codes, outcomes{
@@ -23,7 +24,7 @@ var returnCodes = func() outcomes {
 	return codes
 }()
 
-// returnRequest is a refund of nothing to the buyer: Alipay has no other call that takes a share back.
+// returnRequest is a refund that gives the buyer nothing, because Alipay has no other call that takes a share back.
 type returnRequest struct {
 	PaymentNumber string    `json:"out_trade_no"`
 	Number        string    `json:"out_request_no"`
@@ -31,24 +32,25 @@ type returnRequest struct {
 	Shares        []royalty `json:"refund_royalty_parameters"`
 }
 
-// returnLine is what a refund took back from one receiver, as a query tells it.
+// returnLine is what a refund took back from one receiver, as a query reports it.
 type returnLine struct {
-	Amount  yuan   `json:"refund_amount"`
-	Result  string `json:"result_code"`
-	UserID  string `json:"trans_out"`
-	Login   string `json:"trans_out_email"`
-	AsAsked string `json:"ori_trans_out"`
+	Amount           yuan   `json:"refund_amount"`
+	Result           string `json:"result_code"`
+	UserID           string `json:"trans_out"`
+	Login            string `json:"trans_out_email"`
+	RequestedAccount string `json:"ori_trans_out"` // the account as the share named it
 }
 
 func (l returnLine) isFrom(r channel.Receiver) bool {
-	return slices.Contains([]string{l.UserID, l.Login, l.AsAsked}, r.Account)
+	return slices.Contains([]string{l.UserID, l.Login, l.RequestedAccount}, r.Account)
 }
 
-// returnedShares adds up a refund's lines by receiver. It is not complete while a line is undecided.
+// returnedShares adds up a refund's lines by receiver. While any line is undecided, complete is false and nothing is returned.
 func returnedShares(lines []returnLine, receivers []channel.Receiver) (returned []channel.ReturnedShare, complete bool, err error) {
 	for _, line := range lines {
 		state := lineStates[line.Result]
-		if state == channel.Failed || state == channel.Succeeded && line.Amount == 0 {
+		tookNothing := state == channel.Succeeded && line.Amount == 0
+		if state == channel.Failed || tookNothing {
 			continue
 		}
 		if state != channel.Succeeded {
@@ -59,7 +61,8 @@ func returnedShares(lines []returnLine, receivers []channel.Receiver) (returned 
 			return nil, false, wire.Unknown(channel.Mismatch, "the refund took %d fen back from %q, which fits no share", line.Amount, line.UserID)
 		}
 		account := receivers[from].Account
-		if i := slices.IndexFunc(returned, func(r channel.ReturnedShare) bool { return r.Account == account }); i >= 0 {
+		i := slices.IndexFunc(returned, func(r channel.ReturnedShare) bool { return r.Account == account })
+		if i >= 0 {
 			returned[i].Amount += money.Fen(line.Amount)
 		} else {
 			returned = append(returned, channel.ReturnedShare{Account: account, Amount: money.Fen(line.Amount)})
@@ -69,21 +72,22 @@ func returnedShares(lines []returnLine, receivers []channel.Receiver) (returned 
 }
 
 // ReturnShare implements channel.Sharer. Like a refund, a return has no number at Alipay, and is Pending on a repeat.
-func (c *Client) ReturnShare(ctx context.Context, back channel.ShareReturn) (channel.ShareResult, error) {
-	if back.Number == "" || back.Amount <= 0 || back.Amount > back.Share.Amount {
+func (c *Client) ReturnShare(ctx context.Context, shareReturn channel.ShareReturn) (channel.ShareResult, error) {
+	if shareReturn.Number == "" || shareReturn.Amount <= 0 || shareReturn.Amount > shareReturn.Share.Amount {
 		return channel.ShareResult{}, wire.Unsendable("a return needs a number and a positive amount, no more than the share's")
 	}
-	from := receiverOf(back.Share.Receiver)
+	from := receiverOf(shareReturn.Share.Receiver)
 	content := returnRequest{
-		PaymentNumber: back.Share.From.Number,
-		Number:        back.Number,
-		Shares:        []royalty{{Kind: plainRoyalty, FromType: from.Type, From: from.Account, Amount: yuan(back.Amount)}},
+		PaymentNumber: shareReturn.Share.From.Number,
+		Number:        shareReturn.Number,
+		Shares:        []royalty{{Kind: plainRoyalty, FromType: from.Type, From: from.Account, Amount: yuan(shareReturn.Amount)}},
 	}
 	var answer struct {
 		PaymentNumber string `json:"out_trade_no"`
 		FundChange    string `json:"fund_change"`
 	}
-	if err := c.call(ctx, request{method: "alipay.trade.refund", content: content, codes: returnCodes, movesMoney: true}, &answer); err != nil {
+	r := request{method: "alipay.trade.refund", content: content, codes: returnCodes, movesMoney: true}
+	if err := c.call(ctx, r, &answer); err != nil {
 		return channel.ShareResult{}, err
 	}
 	if err := wire.Expect("out_trade_no", answer.PaymentNumber, content.PaymentNumber); err != nil {
@@ -96,23 +100,30 @@ func (c *Client) ReturnShare(ctx context.Context, back channel.ShareReturn) (cha
 }
 
 // QueryReturn implements channel.Sharer. NotFound means what it does for [Client.QueryRefund].
-func (c *Client) QueryReturn(ctx context.Context, back channel.ShareReturn) (channel.ShareResult, error) {
-	record, err := c.queryRefund(ctx, back.Share.From.Number, back.Number, true)
+func (c *Client) QueryReturn(ctx context.Context, shareReturn channel.ShareReturn) (channel.ShareResult, error) {
+	record, err := c.queryRefund(ctx, shareReturn.Share.From.Number, shareReturn.Number, true)
 	if err != nil {
 		return channel.ShareResult{}, err
 	}
-	returned, complete, err := returnedShares(record.Returns, []channel.Receiver{back.Share.Receiver})
-	switch {
-	case err != nil:
+	returned, complete, err := returnedShares(record.Returns, []channel.Receiver{shareReturn.Share.Receiver})
+	if err != nil {
 		return channel.ShareResult{}, err
-	case !complete:
+	}
+	if !complete {
 		return channel.ShareResult{State: channel.Pending}, nil
+	}
+	mismatch := wire.Unknown(channel.Mismatch, "refund %q is not this return", shareReturn.Number)
+	switch {
 	case record.Amount != 0:
-	case len(record.Returns) == 0, // Alipay need not list them, and the refund did nothing else
-		len(returned) == 1 && returned[0].Amount == back.Amount:
+		// A return gives the buyer nothing, so this is a real refund under the same number.
+		return channel.ShareResult{}, mismatch
+	case len(record.Returns) == 0:
+		// Alipay need not list the lines, and the return is all that this refund could have done.
+		return channel.ShareResult{State: channel.Succeeded}, nil
+	case len(returned) == 1 && returned[0].Amount == shareReturn.Amount:
 		return channel.ShareResult{State: channel.Succeeded}, nil
 	case len(returned) == 0:
 		return channel.ShareResult{State: channel.Failed, Reason: "Alipay took nothing back from the receiver"}, nil
 	}
-	return channel.ShareResult{}, wire.Unknown(channel.Mismatch, "refund %q is not this return", back.Number)
+	return channel.ShareResult{}, mismatch
 }

@@ -23,7 +23,13 @@ func TestShareIsJudgedByItsOwnReceiversLine(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, channel.ShareResult{State: channel.Succeeded, ChannelNumber: "9"}, got)
 
-	for from, to := range map[string]string{"userId": "loginName", "0002": "0003", `"amount":1`: `"amount":2`, "S1": "S2", "SUCCESS": "MAYBE"} {
+	for from, to := range map[string]string{
+		"userId":     "loginName",
+		"0002":       "0003",
+		`"amount":1`: `"amount":2`,
+		"S1":         "S2",
+		"SUCCESS":    "MAYBE",
+	} {
 		_, err := scripted(t, signed(strings.ReplaceAll(settlement, from, to))).QueryShare(t.Context(), testShare)
 		require.Error(t, err, to)
 		require.Equal(t, channel.Unknown, channel.OutcomeOf(err), to)

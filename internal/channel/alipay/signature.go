@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// keys is what an app signs and verifies with. The serial numbers are empty in key mode.
+// keys holds what an app signs and verifies with. The serial numbers are empty in key mode.
 type keys struct {
 	private *rsa.PrivateKey
 	appSN   string
@@ -19,6 +19,7 @@ type keys struct {
 	alipay  []alipayKey
 }
 
+// alipayKey is one of Alipay's public keys, with the SN of its certificate.
 type alipayKey struct {
 	sn  string
 	key *rsa.PublicKey
@@ -26,7 +27,8 @@ type alipayKey struct {
 
 func (k *keys) certificateMode() bool { return k.appSN != "" }
 
-func (k *keys) holds(sn string) bool {
+// hasCertificate reports whether the certificate of Alipay's with that SN is configured.
+func (k *keys) hasCertificate(sn string) bool {
 	return slices.ContainsFunc(k.alipay, func(held alipayKey) bool { return held.sn == sn })
 }
 
@@ -46,12 +48,15 @@ func dropEmpty(fields url.Values) {
 func (k *keys) sign(text string) (string, error) {
 	digest := sha256.Sum256([]byte(text))
 	signature, err := rsa.SignPKCS1v15(nil, k.private, crypto.SHA256, digest[:])
-	return base64.StdEncoding.EncodeToString(signature), err
+	if err != nil {
+		return "", err
+	}
+	return base64.StdEncoding.EncodeToString(signature), nil
 }
 
-// verifies reports whether Alipay signed one of texts. The algorithm is always
+// signedByAlipay reports whether Alipay signed one of texts. The algorithm is always
 // RSA2, whatever the message says of itself.
-func (k *keys) verifies(signature string, texts ...string) bool {
+func (k *keys) signedByAlipay(signature string, texts ...string) bool {
 	raw, err := base64.StdEncoding.DecodeString(signature)
 	if err != nil {
 		return false

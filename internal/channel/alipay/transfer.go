@@ -43,13 +43,13 @@ var (
 	transferQueryCodes = outcomes{"ORDER_NOT_EXIST": channel.NotFound}
 
 	transferStates = map[string]channel.State{
-		"":         channel.Pending, // accepted, and nothing more said
+		"":         channel.Pending, // accepted, with no status given
 		"WAIT_PAY": channel.Pending,
 		"DEALING":  channel.Pending,
 		"SUCCESS":  channel.Succeeded,
 		"FAIL":     channel.Failed,
 		"CLOSED":   channel.Failed,
-		"REFUND":   channel.Failed, // bounced back
+		"REFUND":   channel.Failed, // the money came back (退票)
 	}
 )
 
@@ -59,7 +59,7 @@ type transferKey struct {
 	Scene   string `json:"biz_scene"`
 }
 
-func keyOf(transfer channel.Transfer) transferKey {
+func transferKeyOf(transfer channel.Transfer) transferKey {
 	return transferKey{Number: transfer.Number, Product: "TRANS_ACCOUNT_NO_PWD", Scene: "DIRECT_TRANSFER"}
 }
 
@@ -83,7 +83,7 @@ func payeeOf(to channel.Payee) payee {
 	return payee{Identity: to.Account, Type: identityType(to.Account), Name: strings.TrimSpace(to.Name)}
 }
 
-// identityType tells the kind of account by its shape, and is empty if it has none of them.
+// identityType works out the kind of an account from its form. It returns "" if the form fits no kind.
 func identityType(account string) string {
 	switch {
 	case userIDPattern.MatchString(account):
@@ -99,7 +99,8 @@ func identityType(account string) string {
 
 // CheckTransfer implements channel.Client. Daily and monthly limits are left to Alipay.
 func (c *Client) CheckTransfer(transfer channel.Transfer) error {
-	switch to := payeeOf(transfer.Payee); {
+	to := payeeOf(transfer.Payee)
+	switch {
 	case !c.keys.certificateMode():
 		return fault.Refuse("transfers_unavailable", "this Alipay app is in key mode, and transfers need certificate mode").On("channel")
 	case to.Type == "":
@@ -116,32 +117,34 @@ func (c *Client) Transfer(ctx context.Context, transfer channel.Transfer) (chann
 		return channel.TransferResult{}, wire.Unsendable("%v", err)
 	}
 	content := transferRequest{
-		transferKey: keyOf(transfer),
+		transferKey: transferKeyOf(transfer),
 		Amount:      yuan(transfer.Amount),
-		Title:       cmp.Or(fit(transfer.Remark, maxTitle), defaultTitle),
-		Remark:      cmp.Or(fit(transfer.Remark, maxRemark), defaultTitle),
+		Title:       cmp.Or(fitText(transfer.Remark, maxTitle), defaultTitle),
+		Remark:      cmp.Or(fitText(transfer.Remark, maxRemark), defaultTitle),
 		Payee:       payeeOf(transfer.Payee),
 		SceneName:   c.config.TransferScene,
 		Reports:     c.config.TransferReports,
 	}
-	return c.callTransfer(ctx, request{method: "alipay.fund.trans.uni.transfer", content: content, codes: transferCodes, movesMoney: true}, transfer.Number)
+	r := request{method: "alipay.fund.trans.uni.transfer", content: content, codes: transferCodes, movesMoney: true}
+	return c.callTransfer(ctx, r, transfer.Number)
 }
 
 // QueryTransfer implements channel.Client.
 func (c *Client) QueryTransfer(ctx context.Context, transfer channel.Transfer) (channel.TransferResult, error) {
-	return c.callTransfer(ctx, request{method: "alipay.fund.trans.common.query", content: keyOf(transfer), codes: transferQueryCodes}, transfer.Number)
+	r := request{method: "alipay.fund.trans.common.query", content: transferKeyOf(transfer), codes: transferQueryCodes}
+	return c.callTransfer(ctx, r, transfer.Number)
 }
 
 func (c *Client) callTransfer(ctx context.Context, r request, number string) (channel.TransferResult, error) {
 	var answer struct {
-		Number        string  `json:"out_biz_no"`
-		ChannelNumber string  `json:"order_id"`
-		Status        string  `json:"status"`
-		Amount        yuan    `json:"trans_amount"`
-		SentAt        instant `json:"trans_date"` // in a transfer's reply
-		PaidAt        instant `json:"pay_date"`   // in a query's
-		ErrorCode     string  `json:"error_code"`
-		FailReason    string  `json:"fail_reason"`
+		Number        string    `json:"out_biz_no"`
+		ChannelNumber string    `json:"order_id"`
+		Status        string    `json:"status"`
+		Amount        yuan      `json:"trans_amount"`
+		SentAt        timestamp `json:"trans_date"` // in a transfer's reply
+		PaidAt        timestamp `json:"pay_date"`   // in a query's reply
+		ErrorCode     string    `json:"error_code"`
+		FailReason    string    `json:"fail_reason"`
 	}
 	if err := c.call(ctx, r, &answer); err != nil {
 		return channel.TransferResult{}, err

@@ -24,20 +24,26 @@ func (y *yuan) UnmarshalJSON(text []byte) error {
 		return err
 	}
 	amount, err := money.ParseYuan(digits.String())
+	if err != nil {
+		return err
+	}
 	*y = yuan(amount)
-	return err
+	return nil
 }
 
-// instant is a Beijing time without a zone.
-type instant struct{ time time.Time }
+// timestamp is a time that Alipay writes as Beijing time, without a zone, or as "".
+type timestamp struct{ time time.Time }
 
-func (i *instant) UnmarshalText(text []byte) error {
+func (ts *timestamp) UnmarshalText(text []byte) error {
 	if len(text) == 0 {
 		return nil
 	}
 	t, err := time.ParseInLocation(time.DateTime, string(text), clock.Beijing)
-	i.time = t.UTC()
-	return err
+	if err != nil {
+		return err
+	}
+	ts.time = t.UTC()
+	return nil
 }
 
 func formatTime(t time.Time) string { return t.In(clock.Beijing).Format(time.DateTime) }
@@ -45,4 +51,5 @@ func formatTime(t time.Time) string { return t.In(clock.Beijing).Format(time.Dat
 // fullWidth replaces what Alipay forbids in a title, and what would break a row of its bill.
 var fullWidth = strings.NewReplacer("/", "／", "=", "＝", "&", "＆", ",", "，", `"`, "＂")
 
-func fit(text string, limit int) string { return wire.FitBytes(fullWidth.Replace(text), limit) }
+// fitText makes text acceptable to Alipay, in at most limit bytes.
+func fitText(text string, limit int) string { return wire.FitBytes(fullWidth.Replace(text), limit) }

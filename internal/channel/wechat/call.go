@@ -22,19 +22,22 @@ import (
 
 // request is one API call: a POST if it has a body, else a GET.
 type request struct {
-	path         string // escaped
-	query        url.Values
-	body         any
-	serial       string   // of the key that encrypted a field of the body
-	codes        outcomes // those particular to this call
+	path   string // already escaped
+	query  url.Values
+	body   any
+	serial string   // the serial of the key that encrypted a field of the body
+	codes  outcomes // the error codes particular to this call
+
+	// These three change how a refusal is classified. See [request.classify].
 	movesMoney   bool
-	sharing      bool // a profit-sharing call: "not yet" hides behind other codes, and throttling is a plain refusal
+	sharing      bool // a profit-sharing (分账) call
 	addsReceiver bool
 }
 
 // outcomes classifies error codes. A code that is not listed is unknown.
 type outcomes map[string]channel.Outcome
 
+// commonCodes are the error codes that mean the same in every call.
 var commonCodes = outcomes{
 	"FREQUENCY_LIMITED":      channel.Throttled,
 	"FREQUENCY_LIMIT":        channel.Throttled,
@@ -73,6 +76,7 @@ func (c *Client) call(ctx context.Context, r request, result any) error {
 	if err != nil {
 		return err
 	}
+	// A success must be signed. A refusal need not be, but a signature that it has must be good.
 	if answer.succeeded() || answer.signed() {
 		if err := answer.verify(ctx, c.keys); err != nil {
 			return err
@@ -85,11 +89,12 @@ func (c *Client) call(ctx context.Context, r request, result any) error {
 		return nil
 	}
 	if err := json.Unmarshal(answer.body, result); err != nil {
-		return answer.tag(wire.Malformed("the reply cannot be read: %v", err))
+		return answer.withRequestID(wire.Malformed("the reply cannot be read: %v", err))
 	}
 	return nil
 }
 
+// send makes a signed request, and returns the reply whatever its HTTP status.
 func (c *Client) send(ctx context.Context, r request) (reply, error) {
 	method := http.MethodGet
 	if r.body != nil {
@@ -104,7 +109,9 @@ func (c *Client) send(ctx context.Context, r request) (reply, error) {
 	if result != nil && result.Response != nil {
 		defer result.Response.Body.Close()
 	}
-	if _, refused := errors.AsType[*core.APIError](err); err != nil && !refused {
+	// The SDK reports every status outside 2xx as an APIError, but that is a reply like any other.
+	_, refused := errors.AsType[*core.APIError](err)
+	if err != nil && !refused {
 		return reply{}, fmt.Errorf("call WeChat Pay: %w", err)
 	}
 	body, err := io.ReadAll(result.Response.Body)
@@ -114,51 +121,63 @@ func (c *Client) send(ctx context.Context, r request) (reply, error) {
 	return reply{status: result.Response.StatusCode, header: result.Response.Header, body: body}, nil
 }
 
-// succeeded leaves out 202, which asks for the call to be sent again.
+// succeeded is false for 202, with which WeChat asks for the call to be sent again.
 func (r reply) succeeded() bool { return r.status == http.StatusOK || r.status == http.StatusNoContent }
 
 func (r reply) signed() bool { return r.header.Get(consts.WechatPaySignature) != "" }
 
 func (r reply) verify(ctx context.Context, verifier auth.Verifier) error {
 	if err := verify(ctx, verifier, r.header, r.body); err != nil {
-		return r.tag(wire.Unknown("BAD_SIGNATURE", "the reply (HTTP %d) cannot be verified: %v", r.status, err))
+		return r.withRequestID(wire.Unknown("BAD_SIGNATURE", "the reply (HTTP %d) cannot be verified: %v", r.status, err))
 	}
 	return nil
 }
 
-// verify checks the signature and age of a reply or a notice, which are signed alike.
+// verify checks the signature and age of a reply or a callback, which are signed alike.
 func verify(ctx context.Context, verifier auth.Verifier, header http.Header, body []byte) error {
 	message := &http.Response{Header: header, Body: io.NopCloser(bytes.NewReader(body))}
 	return validators.NewWechatPayResponseValidator(verifier).Validate(ctx, message)
 }
 
-// refusal classifies an error reply. WeChat does not promise to sign those, so an
-// unsigned one is taken on the word of TLS, except as proof that no money moved.
+// refusal turns an error reply to a request into an error.
 func (r reply) refusal(to request) *channel.Error {
 	var body struct {
 		Code    string `json:"code"`
 		Message string `json:"message"`
 	}
-	if json.Unmarshal(r.body, &body) != nil || body.Code == "" {
-		return r.tag(wire.Unknown(fmt.Sprintf("HTTP_%d", r.status), "the reply has no error code"))
+	readable := json.Unmarshal(r.body, &body) == nil
+	if !readable || body.Code == "" {
+		return r.withRequestID(wire.Unknown(fmt.Sprintf("HTTP_%d", r.status), "the reply has no error code"))
 	}
-	outcome := cmp.Or(to.codes[body.Code], commonCodes[body.Code], channel.Unknown)
-	if to.sharing && outcome == channel.Rejected && saysNotYet(body.Message) {
-		outcome = channel.Throttled
-	}
-	// Refusing a receiver fails a share, just as refusing the share does.
-	if to.addsReceiver && outcome == channel.Rejected && !r.signed() {
-		outcome = channel.Unknown
-	}
-	clientError := r.status >= http.StatusBadRequest && r.status < http.StatusInternalServerError
-	// WeChat warns that a throttled refund or transfer may still have been accepted.
-	if !clientError || to.movesMoney && (!r.signed() || outcome == channel.Throttled && !to.sharing) {
-		outcome = channel.Unknown
-	}
-	return r.tag(wire.Refusal(outcome, body.Code, body.Message))
+	return r.withRequestID(wire.Refusal(to.classify(r, body.Code, body.Message), body.Code, body.Message))
 }
 
-func (r reply) tag(err *channel.Error) *channel.Error {
+// classify says what a refusal of the request means. WeChat does not promise to sign refusals.
+// An unsigned one is believed because it came over TLS, but never as proof that no money moved.
+func (r request) classify(answer reply, code, message string) channel.Outcome {
+	clientError := answer.status >= http.StatusBadRequest && answer.status < http.StatusInternalServerError
+	if !clientError {
+		return channel.Unknown
+	}
+	outcome := cmp.Or(r.codes[code], commonCodes[code], channel.Unknown)
+	if r.sharing && outcome == channel.Rejected && saysNotYet(message) {
+		outcome = channel.Throttled // WeChat says "not yet" under the codes of a rejection
+	}
+	switch {
+	case r.movesMoney && !answer.signed():
+		return channel.Unknown
+	case r.addsReceiver && outcome == channel.Rejected && !answer.signed():
+		// A rejected receiver fails a share, so this needs a signature just as the share's own rejection does.
+		return channel.Unknown
+	case r.movesMoney && !r.sharing && outcome == channel.Throttled:
+		// WeChat warns that a throttled refund or transfer may still have been accepted. A throttled share was not.
+		return channel.Unknown
+	}
+	return outcome
+}
+
+// withRequestID adds the reply's request id to an error, and returns the error.
+func (r reply) withRequestID(err *channel.Error) *channel.Error {
 	err.RequestID = wire.FitBytes(r.header.Get(consts.RequestID), 128)
 	return err
 }

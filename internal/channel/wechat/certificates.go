@@ -11,8 +11,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
 
-// sealed is a notice's resource or a certificate, encrypted under the APIv3 key.
-type sealed struct {
+// encrypted is a callback's resource or a certificate, encrypted under the APIv3 key.
+type encrypted struct {
 	Algorithm      string `json:"algorithm"`
 	Nonce          string `json:"nonce"`
 	AssociatedData string `json:"associated_data"`
@@ -20,23 +20,25 @@ type sealed struct {
 	OriginalType   string `json:"original_type"`
 }
 
-// decrypter keeps the APIv3 key in a closure, where no formatting verb reaches it.
-func decrypter(key string) func(sealed) ([]byte, error) {
-	const nonceLength = 12 // GCM panics on any other
-	return func(s sealed) ([]byte, error) {
+// decrypter returns a function that decrypts with the APIv3 key. The key
+// stays in the closure, so that printing a Client cannot show it.
+func decrypter(key string) func(encrypted) ([]byte, error) {
+	const nonceLength = 12 // GCM panics on any other length
+	return func(s encrypted) ([]byte, error) {
 		if s.Algorithm != "AEAD_AES_256_GCM" || len(s.Nonce) != nonceLength {
 			return nil, wire.Malformed("cannot decrypt algorithm %q with a nonce of %d bytes", s.Algorithm, len(s.Nonce))
 		}
 		plain, err := utils.DecryptAES256GCM(key, s.AssociatedData, s.Nonce, s.Ciphertext)
 		if err != nil {
-			return nil, wire.Refusal(channel.Misconfigured, "CANNOT_DECRYPT", "api_v3_key does not decrypt the message; is it the key now set in the merchant console?")
+			return nil, wire.Refusal(channel.Misconfigured, "CANNOT_DECRYPT",
+				"api_v3_key does not decrypt the message; is it the key now set in the merchant console?")
 		}
 		return []byte(plain), nil
 	}
 }
 
 // downloadCertificates fetches the platform certificates. The reply may be signed by
-// one of them: what vouches for it is that they decrypt under the APIv3 key.
+// one of them. They can be trusted all the same, because they decrypt under the APIv3 key.
 func (c *Client) downloadCertificates(ctx context.Context, held keySet) ([]*x509.Certificate, error) {
 	r := request{path: "/v3/certificates", codes: outcomes{"RESOURCE_NOT_EXISTS": channel.Misconfigured}}
 	answer, err := c.send(ctx, r)
@@ -48,11 +50,12 @@ func (c *Client) downloadCertificates(ctx context.Context, held keySet) ([]*x509
 	}
 	var list struct {
 		Data []struct {
-			Certificate sealed `json:"encrypt_certificate"`
+			Certificate encrypted `json:"encrypt_certificate"`
 		} `json:"data"`
 	}
-	if err := json.Unmarshal(answer.body, &list); err != nil || len(list.Data) == 0 {
-		return nil, answer.tag(wire.Malformed("the reply lists no certificates"))
+	readable := json.Unmarshal(answer.body, &list) == nil
+	if !readable || len(list.Data) == 0 {
+		return nil, answer.withRequestID(wire.Malformed("the reply lists no certificates"))
 	}
 	fresh := keySet{public: held.public}
 	for _, item := range list.Data {
@@ -60,9 +63,9 @@ func (c *Client) downloadCertificates(ctx context.Context, held keySet) ([]*x509
 		if err != nil {
 			return nil, err
 		}
-		certificate, err := utils.LoadCertificate(string(text))
-		if err != nil || certificate.PublicKeyAlgorithm != x509.RSA {
-			return nil, answer.tag(wire.Malformed("a platform certificate cannot be read"))
+		certificate, ok := parseRSACertificate(text)
+		if !ok {
+			return nil, answer.withRequestID(wire.Malformed("a platform certificate cannot be read"))
 		}
 		fresh.certificates = append(fresh.certificates, certificate)
 	}
@@ -70,4 +73,12 @@ func (c *Client) downloadCertificates(ctx context.Context, held keySet) ([]*x509
 		return nil, err
 	}
 	return fresh.certificates, nil
+}
+
+func parseRSACertificate(pem []byte) (*x509.Certificate, bool) {
+	certificate, err := utils.LoadCertificate(string(pem))
+	if err != nil {
+		return nil, false
+	}
+	return certificate, certificate.PublicKeyAlgorithm == x509.RSA
 }

@@ -75,7 +75,8 @@ func (c *Client) CreatePayment(ctx context.Context, payment channel.Payment) (ch
 }
 
 func (c *Client) checkPayment(payment channel.Payment) error {
-	_, badIP := netip.ParseAddr(payment.ClientIP)
+	_, ipErr := netip.ParseAddr(payment.ClientIP)
+	hasIP := ipErr == nil
 	switch {
 	case !slices.Contains(c.config.Methods, payment.Method):
 		return wire.Unsendable("this merchant account does not offer the method %q", payment.Method)
@@ -83,7 +84,7 @@ func (c *Client) checkPayment(payment channel.Payment) error {
 		return wire.Unsendable("the amount must be positive")
 	case payment.Method == channel.JSAPI && payment.OpenID == "":
 		return wire.Unsendable("a JSAPI payment needs the payer's openid")
-	case payment.Method == channel.H5 && badIP != nil:
+	case payment.Method == channel.H5 && !hasIP:
 		return wire.Unsendable("an H5 payment needs the payer's IP address")
 	}
 	return c.checkSubMerchant(payment.SubMerchant)
@@ -99,7 +100,7 @@ func (c *Client) prepayRequest(payment channel.Payment) prepayRequest {
 		Description: cmp.Or(wire.FitBytes(payment.Description, maxDescription), payment.Number),
 		Number:      payment.Number,
 		NotifyURL:   c.config.NotifyURL,
-		Amount:      amount{Total: payment.Amount, Currency: yuan},
+		Amount:      amount{Total: payment.Amount, Currency: currencyCNY},
 	}
 	body.Settlement.Shared = payment.Shared
 	if !payment.ExpiresAt.IsZero() {
@@ -107,7 +108,8 @@ func (c *Client) prepayRequest(payment channel.Payment) prepayRequest {
 	}
 	switch {
 	case payment.Method == channel.H5:
-		body.Scene.ClientIP, body.Scene.H5.Type = payment.ClientIP, "Wap"
+		body.Scene.ClientIP = payment.ClientIP
+		body.Scene.H5.Type = "Wap"
 	case payment.Method == channel.JSAPI && c.config.Partner:
 		body.Payer.PlatformOpenID = payment.OpenID
 	case payment.Method == channel.JSAPI:
@@ -116,7 +118,7 @@ func (c *Client) prepayRequest(payment channel.Payment) prepayRequest {
 	return body
 }
 
-// withReturnURL appends to the link, since WeChat forbids rewriting the rest of it.
+// withReturnURL adds the return address to the end of an H5 link, because WeChat forbids rewriting the rest of it.
 func withReturnURL(link, returnURL string) string {
 	if returnURL == "" {
 		return link
@@ -129,36 +131,49 @@ func withReturnURL(link, returnURL string) string {
 }
 
 func (c *Client) jsapiCheckout(ctx context.Context, prepayID string) (channel.Checkout, error) {
-	params := channel.JSAPIParams{AppID: c.config.AppID, Package: "prepay_id=" + prepayID, SignType: "RSA"}
-	seal, err := c.signForDevice(ctx, params.AppID, params.Package)
+	prepayPackage := "prepay_id=" + prepayID
+	signed, err := c.signForDevice(ctx, c.config.AppID, prepayPackage)
 	if err != nil {
 		return channel.Checkout{}, err
 	}
-	params.TimeStamp, params.NonceStr, params.PaySign = seal.timestamp, seal.nonce, seal.signature
-	return channel.Checkout{JSAPI: &params}, nil
+	return channel.Checkout{JSAPI: &channel.JSAPIParams{
+		AppID:     c.config.AppID,
+		TimeStamp: signed.timestamp,
+		NonceStr:  signed.nonce,
+		Package:   prepayPackage,
+		SignType:  "RSA",
+		PaySign:   signed.signature,
+	}}, nil
 }
 
 func (c *Client) appCheckout(ctx context.Context, prepayID string) (channel.Checkout, error) {
-	params := channel.AppParams{AppID: c.config.MobileAppID, PartnerID: c.config.MerchantID, PrepayID: prepayID, PackageValue: "Sign=WXPay"}
-	seal, err := c.signForDevice(ctx, params.AppID, prepayID)
+	signed, err := c.signForDevice(ctx, c.config.MobileAppID, prepayID)
 	if err != nil {
 		return channel.Checkout{}, err
 	}
-	params.TimeStamp, params.NonceStr, params.Sign = seal.timestamp, seal.nonce, seal.signature
-	return channel.Checkout{App: &params}, nil
+	return channel.Checkout{App: &channel.AppParams{
+		AppID:        c.config.MobileAppID,
+		PartnerID:    c.config.MerchantID,
+		PrepayID:     prepayID,
+		PackageValue: "Sign=WXPay",
+		NonceStr:     signed.nonce,
+		TimeStamp:    signed.timestamp,
+		Sign:         signed.signature,
+	}}, nil
 }
 
-type deviceSeal struct{ timestamp, nonce, signature string }
+// deviceSignature is the merchant's signature on the parameters with which the payer's device opens WeChat Pay.
+type deviceSignature struct{ timestamp, nonce, signature string }
 
-func (c *Client) signForDevice(ctx context.Context, appID, order string) (deviceSeal, error) {
+func (c *Client) signForDevice(ctx context.Context, appID, prepay string) (deviceSignature, error) {
 	nonce, err := utils.GenerateNonce()
 	if err != nil {
-		return deviceSeal{}, err
+		return deviceSignature{}, err
 	}
-	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
-	signed, err := c.api.Sign(ctx, appID+"\n"+timestamp+"\n"+nonce+"\n"+order+"\n")
+	now := strconv.FormatInt(time.Now().Unix(), 10)
+	signed, err := c.api.Sign(ctx, appID+"\n"+now+"\n"+nonce+"\n"+prepay+"\n")
 	if err != nil {
-		return deviceSeal{}, err
+		return deviceSignature{}, err
 	}
-	return deviceSeal{timestamp: timestamp, nonce: nonce, signature: signed.Signature}, nil
+	return deviceSignature{timestamp: now, nonce: nonce, signature: signed.Signature}, nil
 }

@@ -2,12 +2,13 @@
 //
 // The official SDK signs, verifies and encrypts. Its typed services are not used:
 // they are tied to one host, and lack transfers, 收付通 refunds and bills. Nor are its
-// notice handler and certificate downloader, which panic on some malformed messages.
+// callback handler and certificate downloader, which panic on some malformed messages.
 package wechat
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 
@@ -24,9 +25,9 @@ type Client struct {
 	config   Config // without its secrets
 	endpoint *url.URL
 	api      *core.Client
-	files    *core.Client
+	files    *core.Client // for bills, which are larger and slower
 	keys     *keyring
-	decrypt  func(sealed) ([]byte, error)
+	decrypt  func(encrypted) ([]byte, error)
 }
 
 var _ channel.Client = (*Client)(nil)
@@ -34,27 +35,29 @@ var _ channel.Client = (*Client)(nil)
 // New returns a client, or every mistake in config. It makes no network call.
 func New(config Config) (*Client, error) {
 	var review setup.Review
-	p := config.read(&review)
+	settings := config.read(&review)
 	if err := review.Err(); err != nil {
 		return nil, err
 	}
 
-	// The SDK would check only 2xx replies, so call runs its validator instead.
-	signer := option.WithMerchantCredential(config.MerchantID, p.serial, p.privateKey)
+	// The SDK would check only 2xx replies, so its validator is turned off here, and Client.call runs it instead.
+	signer := option.WithMerchantCredential(config.MerchantID, settings.serial, settings.privateKey)
 	api, err := core.NewClient(context.Background(), signer, option.WithoutValidator(), option.WithHTTPClient(wire.CallClient(config.Timeout)))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make WeChat Pay's client for calls: %w", err)
 	}
 	files, err := core.NewClient(context.Background(), signer, option.WithoutValidator(), option.WithHTTPClient(wire.BillClient()))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("make WeChat Pay's client for bills: %w", err)
 	}
 
-	c := &Client{endpoint: p.endpoint, api: api, files: files, decrypt: decrypter(setup.Trim(config.APIv3Key))}
-	c.keys = newKeyring(platformKey{serial: config.PublicKeyID, key: p.publicKey}, p.certificates, c.downloadCertificates)
+	c := &Client{endpoint: settings.endpoint, api: api, files: files, decrypt: decrypter(setup.Trim(config.APIv3Key))}
+	c.keys = newKeyring(platformKey{serial: config.PublicKeyID, key: settings.publicKey}, settings.certificates, c.downloadCertificates)
 
-	config.PrivateKey, config.APIv3Key = "", ""
-	config.Methods, config.ShareCap = p.methods, p.shareCap
+	config.PrivateKey = ""
+	config.APIv3Key = ""
+	config.Methods = settings.methods
+	config.ShareCap = settings.shareCap
 	config.MobileAppID = cmp.Or(config.MobileAppID, config.AppID)
 	config.MaxTransfer = cmp.Or(config.MaxTransfer, defaultMaxTransfer)
 	c.config = config
@@ -64,5 +67,5 @@ func New(config Config) (*Client, error) {
 // Methods implements channel.Client.
 func (c *Client) Methods() []channel.Method { return slices.Clone(c.config.Methods) }
 
-// String leaves the keys out.
+// String names the merchant, and leaves the keys out.
 func (c *Client) String() string { return c.config.String() }

@@ -27,7 +27,7 @@ type Config struct {
 	Partner     bool   // 收付通: every payment names a sub-merchant
 
 	PrivateKey        string `json:"-"`
-	Certificate       string // the merchant's; it or its serial is needed
+	Certificate       string // the merchant's API certificate; either this or CertificateSerial is needed
 	CertificateSerial string
 	APIv3Key          string `json:"-"`
 
@@ -49,16 +49,22 @@ type Config struct {
 	MaxTransfer     money.Fen // default ¥200, as at WeChat
 }
 
-// Report is a line of what a transfer scene requires WeChat to be told.
+// Report (转账场景报备信息) is one line of what a transfer scene requires WeChat to be told.
 type Report struct {
 	Type    string `json:"info_type"`
 	Content string `json:"info_content"`
 }
 
-// String leaves the keys out.
+func (r Report) incomplete() bool { return r.Type == "" || r.Content == "" }
+
+func (c Config) hasReport(reportType string) bool {
+	return slices.ContainsFunc(c.TransferReports, func(r Report) bool { return r.Type == reportType })
+}
+
+// String names the merchant, and leaves the keys out.
 func (c Config) String() string { return "WeChat Pay merchant " + c.MerchantID }
 
-// GoString leaves the keys out.
+// GoString keeps the keys out of %#v too.
 func (c Config) GoString() string { return c.String() }
 
 // Review returns every mistake for which New would refuse c, and notes on what is merely worth knowing.
@@ -88,8 +94,8 @@ var (
 	}
 )
 
-// parsed is the part of a Config that needs reading.
-type parsed struct {
+// parsedConfig holds the settings of a Config that have to be parsed or given defaults.
+type parsedConfig struct {
 	endpoint     *url.URL
 	shareCap     money.Rate
 	methods      []channel.Method
@@ -99,19 +105,21 @@ type parsed struct {
 	certificates []*x509.Certificate
 }
 
-func (c Config) read(review *setup.Review) parsed {
+// read parses the settings, and records in review what is wrong with them.
+func (c Config) read(review *setup.Review) parsedConfig {
 	review.Match("merchant_id", c.MerchantID, merchantIDPattern, "the merchant number (商户号), which is all digits")
 	review.Match("app_id", c.AppID, appIDPattern, "the AppID bound to the merchant, which starts with wx")
 	if c.MobileAppID != "" {
 		review.Match("mobile_app_id", c.MobileAppID, appIDPattern, "the mobile app's AppID, which starts with wx")
 	}
-	if length := len(setup.Trim(c.APIv3Key)); length != apiKeyLength {
+	length := len(setup.Trim(c.APIv3Key))
+	if length != apiKeyLength {
 		review.Mistake("api_v3_key", "has %d bytes, not %d; give the APIv3 key (APIv3密钥) exactly as it was set in the merchant console",
 			length, apiKeyLength)
 	}
 	review.BareURL("notify_url", c.NotifyURL)
 
-	p := parsed{
+	p := parsedConfig{
 		endpoint:   review.BareURL("endpoint", cmp.Or(c.Endpoint, consts.WechatPayAPIServer)),
 		methods:    review.Methods(c.Methods, allMethods),
 		shareCap:   review.ShareCap(c.ShareCap),
@@ -127,6 +135,7 @@ func (c Config) read(review *setup.Review) parsed {
 	return p
 }
 
+// readSerial returns the serial of the merchant's API certificate, and checks the certificate if one is given.
 func (c Config) readSerial(review *setup.Review, privateKey *rsa.PrivateKey) string {
 	if c.Certificate == "" {
 		review.Match("certificate_serial", c.CertificateSerial, serialPattern,
@@ -142,10 +151,11 @@ func (c Config) readSerial(review *setup.Review, privateKey *rsa.PrivateKey) str
 	if privateKey != nil && !setup.IsPair(privateKey, setup.KeyOf(certificate)) {
 		review.Mistake("private_key", "does not match certificate; give apiclient_key.pem and apiclient_cert.pem from the same download")
 	}
-	if c.CertificateSerial != "" && serialKey(c.CertificateSerial) != serialKey(serial) {
+	if c.CertificateSerial != "" && normalSerial(c.CertificateSerial) != normalSerial(serial) {
 		review.Mistake("certificate_serial", "is not the serial of certificate, which is %s; correct it or leave it out", serial)
 	}
-	if owner := certificate.Subject.CommonName; merchantIDPattern.MatchString(owner) && owner != c.MerchantID {
+	owner := certificate.Subject.CommonName
+	if merchantIDPattern.MatchString(owner) && owner != c.MerchantID {
 		review.Mistake("certificate", "was issued to merchant %s; correct merchant_id, or give that merchant's own certificate and key", owner)
 	}
 	review.CheckDates("certificate", certificate, "renew the API certificate in the merchant console")
@@ -172,7 +182,10 @@ func (c Config) readPlatformCertificates(review *setup.Review, privateKey *rsa.P
 	if c.PlatformCertificates == "" {
 		return nil
 	}
-	const setting, want = "platform_certificates", "WeChat Pay's platform certificates (平台证书), or leave it out to have them downloaded"
+	const (
+		setting = "platform_certificates"
+		want    = "WeChat Pay's platform certificates (平台证书), or leave it out to have them downloaded"
+	)
 	certificates := review.Certificates(setting, c.PlatformCertificates, want)
 	for _, certificate := range certificates {
 		if setup.IsPair(privateKey, setup.KeyOf(certificate)) {
@@ -191,11 +204,11 @@ func (c Config) reviewTransfers(review *setup.Review) {
 		review.Note("there is no transfer.scene, so this account pays no withdrawals")
 		return
 	}
-	if len(c.TransferReports) == 0 || slices.ContainsFunc(c.TransferReports, func(r Report) bool { return r.Type == "" || r.Content == "" }) {
+	if len(c.TransferReports) == 0 || slices.ContainsFunc(c.TransferReports, Report.incomplete) {
 		review.Mistake("transfer.reports", "must give a type and a content for each line that the scene requires")
 	}
 	for _, required := range sceneReports[c.TransferScene] {
-		if !slices.ContainsFunc(c.TransferReports, func(r Report) bool { return r.Type == required }) {
+		if !c.hasReport(required) {
 			review.Mistake("transfer.reports", "lacks the type %s, which scene %s requires; add it", required, c.TransferScene)
 		}
 	}

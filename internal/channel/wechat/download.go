@@ -58,14 +58,15 @@ func (c *Client) DownloadBill(ctx context.Context, kind channel.BillKind, day ti
 	return c.fetchBill(ctx, link, to)
 }
 
-// fetchBill copies the file. It comes unsigned: the hash in the signed link is its only check.
+// fetchBill copies the file. The file is not signed, so the hash in the signed link is its only check.
 func (c *Client) fetchBill(ctx context.Context, link billLink, to io.Writer) error {
 	result, err := c.files.Get(ctx, link.URL)
 	if result != nil && result.Response != nil {
 		defer result.Response.Body.Close()
 	}
-	if refusal, ok := errors.AsType[*core.APIError](err); ok {
-		return reply{status: refusal.StatusCode, header: refusal.Header, body: []byte(refusal.Body)}.refusal(request{})
+	if apiErr, ok := errors.AsType[*core.APIError](err); ok {
+		answer := reply{status: apiErr.StatusCode, header: apiErr.Header, body: []byte(apiErr.Body)}
+		return answer.refusal(request{})
 	}
 	if err != nil {
 		return fmt.Errorf("download the bill: %w", wire.WithoutURL(err))
@@ -74,7 +75,8 @@ func (c *Client) fetchBill(ctx context.Context, link billLink, to io.Writer) err
 	if _, err := io.Copy(io.MultiWriter(to, hash), result.Response.Body); err != nil {
 		return fmt.Errorf("download the bill: %w", err)
 	}
-	if got := hex.EncodeToString(hash.Sum(nil)); !strings.EqualFold(got, link.Hash) {
+	got := hex.EncodeToString(hash.Sum(nil))
+	if !strings.EqualFold(got, link.Hash) {
 		return wire.Unknown("BAD_HASH", "the bill's hash is %s, but WeChat Pay announced %s", got, link.Hash)
 	}
 	return nil

@@ -19,10 +19,11 @@ import (
 const (
 	publicKeyPrefix = "PUB_KEY_ID_"
 
-	refreshEvery = 6 * time.Hour // WeChat asks for less than 12
-	// Anybody can post a notice with a made-up serial, so those cause few downloads.
+	refreshEvery = 6 * time.Hour // WeChat asks for a refresh more often than every 12 hours
+	// missPause is the least time between downloads for unknown serials,
+	// since anybody can post a callback with a made-up one. It also follows a failed refresh.
 	missPause = time.Minute
-	// A notice may be waiting for the download, and must be answered in 5 s.
+	// downloadTimeout is short because a callback may be waiting for the download, and must be answered in 5 s.
 	downloadTimeout = 4 * time.Second
 )
 
@@ -32,21 +33,23 @@ type platformKey struct {
 	key    *rsa.PublicKey
 }
 
-// keySet is WeChat's keys at one moment. Both kinds are in use while a merchant migrates.
+// keySet holds WeChat's keys at one moment. The public key and the
+// certificates are both in use while a merchant moves from one kind to the other.
 type keySet struct {
 	public       platformKey
 	certificates []*x509.Certificate
 }
 
-// serialKey makes serials comparable: tools differ in case and in leading zeros.
-func serialKey(serial string) string { return strings.TrimLeft(strings.ToUpper(serial), "0") }
+// normalSerial makes serials comparable: tools differ in case and in leading zeros.
+func normalSerial(serial string) string { return strings.TrimLeft(strings.ToUpper(serial), "0") }
 
+// find returns the key with a serial, or nil if there is none or its certificate has expired.
 func (s keySet) find(serial string) *rsa.PublicKey {
 	if serial == s.public.serial {
 		return s.public.key
 	}
 	for _, certificate := range s.certificates {
-		if serialKey(certificate.SerialNumber.Text(16)) == serialKey(serial) && time.Now().Before(certificate.NotAfter) {
+		if normalSerial(certificate.SerialNumber.Text(16)) == normalSerial(serial) && time.Now().Before(certificate.NotAfter) {
 			return setup.KeyOf(certificate)
 		}
 	}
@@ -86,20 +89,21 @@ func (s keySet) GetSerial(context.Context) (string, error) {
 // keyring keeps a keySet current. It downloads on demand, so it owns no goroutine.
 type keyring struct {
 	download func(context.Context, keySet) ([]*x509.Certificate, error)
-	turn     chan struct{} // a lock that can be waited for under a context; guards missedAt
-	missedAt time.Time
 
-	mu    sync.Mutex
+	downloading chan struct{} // a lock that can be waited for under a context; it guards missedAt
+	missedAt    time.Time     // when an unknown serial last caused a download
+
+	mu    sync.Mutex // guards the fields below
 	set   keySet
-	dueAt time.Time
+	dueAt time.Time // when the certificates are next refreshed
 }
 
 func newKeyring(public platformKey, given []*x509.Certificate, download func(context.Context, keySet) ([]*x509.Certificate, error)) *keyring {
 	return &keyring{
-		download: download,
-		turn:     make(chan struct{}, 1),
-		set:      keySet{public: public, certificates: given},
-		dueAt:    time.Now().Add(refreshEvery),
+		download:    download,
+		downloading: make(chan struct{}, 1),
+		set:         keySet{public: public, certificates: given},
+		dueAt:       time.Now().Add(refreshEvery),
 	}
 }
 
@@ -109,8 +113,9 @@ func (k *keyring) held() keySet {
 	return k.set
 }
 
-// claimRefresh is true for one caller when the certificates are due, so the others need not wait.
-func (k *keyring) claimRefresh() bool {
+// acquireRefresh returns true to exactly one caller when a refresh of the
+// certificates is due. The other callers go on with the keys that are held.
+func (k *keyring) acquireRefresh() bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.set.public.key != nil || time.Now().Before(k.dueAt) {
@@ -120,13 +125,13 @@ func (k *keyring) claimRefresh() bool {
 	return true
 }
 
-// refreshIf downloads the certificates if, once any download under way is over, they are still needed.
+// refreshIf waits for any download that is under way, and then downloads the certificates if they are still needed.
 func (k *keyring) refreshIf(ctx context.Context, needed func(keySet) bool) error {
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	select {
-	case k.turn <- struct{}{}:
-		defer func() { <-k.turn }()
+	case k.downloading <- struct{}{}:
+		defer func() { <-k.downloading }()
 	case <-ctx.Done():
 		return fmt.Errorf("wait for platform certificates: %w", ctx.Err())
 	}
@@ -140,29 +145,30 @@ func (k *keyring) refreshIf(ctx context.Context, needed func(keySet) bool) error
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.set.certificates, k.dueAt = certificates, time.Now().Add(refreshEvery)
+	k.set.certificates = certificates
+	k.dueAt = time.Now().Add(refreshEvery)
 	return nil
 }
 
-// current returns the key to encrypt under, and to ask for replies in.
+// current returns the key to encrypt with. WeChat is asked to sign its replies with the same key.
 func (k *keyring) current(ctx context.Context) (platformKey, error) {
-	due := k.claimRefresh()
+	due := k.acquireRefresh()
 	needed := func(set keySet) bool {
 		_, ok := set.preferred()
 		return due || !ok
 	}
-	var err error
+	var refreshErr error
 	if needed(k.held()) {
-		err = k.refreshIf(ctx, needed)
+		refreshErr = k.refreshIf(ctx, needed)
 	}
 	// A failed refresh stops nothing while a certificate is still good.
 	if key, ok := k.held().preferred(); ok {
 		return key, nil
 	}
-	if err == nil {
-		err = wire.Malformed("WeChat Pay has no platform certificate that is still valid")
+	if refreshErr != nil {
+		return platformKey{}, refreshErr
 	}
-	return platformKey{}, err
+	return platformKey{}, wire.Malformed("WeChat Pay has no platform certificate that is still valid")
 }
 
 // Verify implements the SDK's auth.Verifier. An unfamiliar serial may be a new certificate.

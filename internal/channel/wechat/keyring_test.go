@@ -29,7 +29,7 @@ func certificateMode(t *testing.T, download http.HandlerFunc, given string) (*Cl
 }
 
 func listing(t *testing.T, signer keytest.Key) http.HandlerFunc {
-	list := fmt.Sprintf(`{"data":[{"encrypt_certificate":%s}]}`, seal(t, "certificate", wechatKey.Certificate("w", 0x0C, keytest.Year)))
+	list := fmt.Sprintf(`{"data":[{"encrypt_certificate":%s}]}`, encrypt(t, "certificate", wechatKey.Certificate("w", 0x0C, keytest.Year)))
 	return signedBy(signer, "0C", 200, list)
 }
 
@@ -52,10 +52,10 @@ func TestCertificatesAreDownloadedOnFirstUseAndWhenDue(t *testing.T) {
 
 func TestNewCertificateIsFetchedButMadeUpSerialsAreNot(t *testing.T) {
 	client, downloads := certificateMode(t, listing(t, wechatKey), otherKey.Certificate("old", 0x0B, keytest.Year))
-	_, err := client.ReadNotice(noticeBy(wechatKey, "0C", time.Now(), paidNotice(t)))
+	_, err := client.ReadNotice(callbackBy(wechatKey, "0C", time.Now(), paidCallback(t)))
 	require.NoError(t, err)
 	for _, serial := range []string{"0B", "F1", "F2", "PUB_KEY_ID_9"} {
-		_, err := client.ReadNotice(noticeBy(otherKey, serial, time.Now(), paidNotice(t)))
+		_, err := client.ReadNotice(callbackBy(otherKey, serial, time.Now(), paidCallback(t)))
 		require.ErrorContains(t, err, "BAD_SIGNATURE", serial)
 	}
 	require.EqualValues(t, 1, downloads.Load())

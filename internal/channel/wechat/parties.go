@@ -23,7 +23,8 @@ func (c *Client) parties(appID, subMerchant string) parties {
 	return parties{AppID: appID, MerchantID: c.config.MerchantID}
 }
 
-// checkSubMerchant refuses a call that would reach another account than the caller means.
+// checkSubMerchant refuses a call whose sub-merchant does not fit the
+// account's mode, since it would reach another account than the caller means.
 func (c *Client) checkSubMerchant(subMerchant string) error {
 	switch {
 	case c.config.Partner && subMerchant == "":
@@ -34,6 +35,7 @@ func (c *Client) checkSubMerchant(subMerchant string) error {
 	return nil
 }
 
+// expectMerchant returns an error if a message is about another merchant.
 func (c *Client) expectMerchant(p parties) error {
 	if c.config.Partner {
 		return wire.Expect("sp_mchid", p.PlatformID, c.config.MerchantID)
@@ -41,6 +43,7 @@ func (c *Client) expectMerchant(p parties) error {
 	return wire.Expect("mchid", p.MerchantID, c.config.MerchantID)
 }
 
+// expectApp returns an error if a message is about neither of the merchant's apps.
 func (c *Client) expectApp(p parties) error {
 	appID := cmp.Or(p.PlatformAppID, p.AppID)
 	if appID == c.config.MobileAppID {

@@ -11,7 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
 
-const yuan = "CNY"
+const currencyCNY = "CNY"
 
 var paymentCodes = outcomes{
 	"ORDER_NOT_EXIST":   channel.NotFound,
@@ -41,41 +41,49 @@ type payer struct {
 	PlatformOpenID string `json:"sp_openid,omitempty"`
 }
 
-// instant is a time that WeChat may also give as "".
-type instant struct{ time time.Time }
+// timestamp is a time that WeChat may also give as "".
+type timestamp struct{ time time.Time }
 
-func (i *instant) UnmarshalText(text []byte) error {
+func (ts *timestamp) UnmarshalText(text []byte) error {
 	if len(text) == 0 {
 		return nil
 	}
 	t, err := time.Parse(time.RFC3339, string(text))
-	i.time = t.UTC()
-	return err
+	if err != nil {
+		return err
+	}
+	ts.time = t.UTC()
+	return nil
 }
 
-func positive(amount money.Fen) bool { return amount > 0 && amount <= money.Max }
+func validAmount(amount money.Fen) bool { return amount > 0 && amount <= money.Max }
 
-// transaction is a payment, as queries and notices tell it.
+// transaction is WeChat's record of a payment, from a query or a callback.
 type transaction struct {
 	parties
-	Number        string  `json:"out_trade_no"`
-	ChannelNumber string  `json:"transaction_id"`
-	State         string  `json:"trade_state"`
-	StateText     string  `json:"trade_state_desc"`
-	PaidAt        instant `json:"success_time"`
-	Payer         payer   `json:"payer"`
-	Amount        amount  `json:"amount"`
+	Number        string    `json:"out_trade_no"`
+	ChannelNumber string    `json:"transaction_id"`
+	State         string    `json:"trade_state"`
+	StateText     string    `json:"trade_state_desc"`
+	PaidAt        timestamp `json:"success_time"`
+	Payer         payer     `json:"payer"`
+	Amount        amount    `json:"amount"`
 }
 
 func (c *Client) paymentResult(t transaction) (channel.PaymentResult, error) {
-	if err := cmp.Or(c.expectMerchant(t.parties), c.expectApp(t.parties), wire.ExpectIfGiven("currency", t.Amount.Currency, yuan)); err != nil {
+	err := cmp.Or(
+		c.expectMerchant(t.parties),
+		c.expectApp(t.parties),
+		wire.ExpectIfGiven("currency", t.Amount.Currency, currencyCNY),
+	)
+	if err != nil {
 		return channel.PaymentResult{}, err
 	}
 	state, known := paymentStates[t.State]
 	if !known || t.Number == "" {
 		return channel.PaymentResult{}, wire.Malformed("payment %q has the trade_state %q", t.Number, t.State)
 	}
-	if state == channel.Succeeded && (!positive(t.Amount.Total) || t.ChannelNumber == "") {
+	if state == channel.Succeeded && (!validAmount(t.Amount.Total) || t.ChannelNumber == "") {
 		return channel.PaymentResult{}, wire.Malformed("paid payment %q lacks its amount or transaction_id", t.Number)
 	}
 	result := channel.PaymentResult{
@@ -114,10 +122,15 @@ func (c *Client) QueryPayment(ctx context.Context, payment channel.Payment) (cha
 		query = url.Values{"sp_mchid": {c.config.MerchantID}, "sub_mchid": {payment.SubMerchant}}
 	}
 	var t transaction
-	if err := c.call(ctx, request{path: c.paymentPath(payment.Number), query: query, codes: paymentCodes}, &t); err != nil {
+	r := request{path: c.paymentPath(payment.Number), query: query, codes: paymentCodes}
+	if err := c.call(ctx, r, &t); err != nil {
 		return channel.PaymentResult{}, err
 	}
-	if err := cmp.Or(wire.Expect("out_trade_no", t.Number, payment.Number), wire.Expect("sub_mchid", t.SubMerchant, payment.SubMerchant)); err != nil {
+	err := cmp.Or(
+		wire.Expect("out_trade_no", t.Number, payment.Number),
+		wire.Expect("sub_mchid", t.SubMerchant, payment.SubMerchant),
+	)
+	if err != nil {
 		return channel.PaymentResult{}, err
 	}
 	return c.paymentResult(t)
@@ -128,5 +141,6 @@ func (c *Client) ClosePayment(ctx context.Context, payment channel.Payment) erro
 	if err := c.checkSubMerchant(payment.SubMerchant); err != nil {
 		return err
 	}
-	return c.call(ctx, request{path: c.paymentPath(payment.Number) + "/close", body: c.parties("", payment.SubMerchant), codes: paymentCodes}, nil)
+	r := request{path: c.paymentPath(payment.Number) + "/close", body: c.parties("", payment.SubMerchant), codes: paymentCodes}
+	return c.call(ctx, r, nil)
 }

@@ -28,7 +28,8 @@ type receiverRequest struct {
 // CheckReceiver says why WeChat would refuse a receiver, as a *fault.Error that names the field.
 func (c Config) CheckReceiver(receiver channel.Receiver) error {
 	name := strings.TrimSpace(receiver.Name)
-	switch isMerchant := receiver.Type == channel.Merchant; {
+	isMerchant := receiver.Type == channel.Merchant
+	switch {
 	case receiverTypes[receiver.Type] == "":
 		return fault.BadField("type", "must be %q or %q", channel.Merchant, channel.Person)
 	case isMerchant && !merchantIDPattern.MatchString(receiver.Account):
@@ -43,10 +44,15 @@ func (c Config) CheckReceiver(receiver channel.Receiver) error {
 	return nil
 }
 
-// needsNoAdding is true of the merchant itself, and of a platform's sub-merchants. Those
-// look like any merchant, but only they can do without a name, so that is what marks them.
+// needsNoAdding reports whether WeChat accepts a receiver without AddReceiver. That is so for the
+// merchant itself, and for a 收付通 platform's sub-merchants. A sub-merchant's number looks like any other
+// merchant's, but only a sub-merchant can do without a name, so a missing name is taken to mark one.
 func (c Config) needsNoAdding(receiver channel.Receiver) bool {
-	return receiver.Type == channel.Merchant && (receiver.Account == c.MerchantID || c.Partner && strings.TrimSpace(receiver.Name) == "")
+	if receiver.Type != channel.Merchant {
+		return false
+	}
+	isSubMerchant := c.Partner && strings.TrimSpace(receiver.Name) == ""
+	return receiver.Account == c.MerchantID || isSubMerchant
 }
 
 // AddReceiver implements channel.Sharer. A platform's list serves all its sub-merchants.
@@ -64,11 +70,19 @@ func (c *Client) AddReceiver(ctx context.Context, from channel.SharedPayment, re
 	if err != nil {
 		return err
 	}
-	body := receiverRequest{AppID: c.config.AppID, Type: receiverTypes[receiver.Type], Account: receiver.Account, Name: name, Relation: "DISTRIBUTOR"}
+	body := receiverRequest{
+		AppID:    c.config.AppID,
+		Type:     receiverTypes[receiver.Type],
+		Account:  receiver.Account,
+		Name:     name,
+		Relation: "DISTRIBUTOR",
+	}
 	switch {
 	case c.config.Partner && receiver.Type == channel.Person:
-		body.Name, body.PersonName = "", name
-	case c.config.Partner: // 收付通 takes a merchant's name as it is, in a field too short for ciphertext
+		body.Name = ""
+		body.PersonName = name
+	case c.config.Partner:
+		// 收付通 takes a merchant's name unencrypted, in a field that is too short for ciphertext.
 		body.Name = strings.TrimSpace(receiver.Name)
 	}
 	var added receiverRequest
@@ -79,17 +93,20 @@ func (c *Client) AddReceiver(ctx context.Context, from channel.SharedPayment, re
 	return cmp.Or(wire.Expect("type", added.Type, body.Type), wire.Expect("account", added.Account, body.Account))
 }
 
-// encryptName also returns the serial of the key that it used. An empty name stays empty.
-func (c *Client) encryptName(ctx context.Context, name string) (encrypted, serial string, err error) {
-	if name = strings.TrimSpace(name); name == "" {
+// encryptName encrypts a person's or merchant's name for WeChat, and also returns
+// the serial of the key that it used. An empty name stays empty.
+func (c *Client) encryptName(ctx context.Context, name string) (ciphertext, serial string, err error) {
+	name = strings.TrimSpace(name)
+	if name == "" {
 		return "", "", nil
 	}
 	key, err := c.keys.current(ctx)
 	if err != nil {
 		return "", "", err
 	}
-	if encrypted, err = utils.EncryptOAEPWithPublicKey(name, key.key); err != nil {
+	ciphertext, err = utils.EncryptOAEPWithPublicKey(name, key.key)
+	if err != nil {
 		return "", "", wire.Unsendable("the name cannot be encrypted: %v", err)
 	}
-	return encrypted, key.serial, nil
+	return ciphertext, key.serial, nil
 }

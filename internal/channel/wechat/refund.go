@@ -37,28 +37,28 @@ type refundRequest struct {
 	Amount        amount `json:"amount"`
 }
 
-// refundRecord is a refund, as replies and notices tell it. Only notices name the merchant.
+// refundRecord is WeChat's record of a refund, from a reply or a callback. Only callbacks name the merchant.
 type refundRecord struct {
 	parties
-	Number        string  `json:"out_refund_no"`
-	PaymentNumber string  `json:"out_trade_no"`
-	ChannelNumber string  `json:"refund_id"`
-	ReplyStatus   string  `json:"status"`
-	NoticeStatus  string  `json:"refund_status"`
-	RefundedAt    instant `json:"success_time"`
-	ReceivedBy    string  `json:"user_received_account"`
-	Amount        amount  `json:"amount"`
+	Number         string    `json:"out_refund_no"`
+	PaymentNumber  string    `json:"out_trade_no"`
+	ChannelNumber  string    `json:"refund_id"`
+	ReplyStatus    string    `json:"status"`
+	CallbackStatus string    `json:"refund_status"`
+	RefundedAt     timestamp `json:"success_time"`
+	ReceivedBy     string    `json:"user_received_account"`
+	Amount         amount    `json:"amount"`
 }
 
 func (r refundRecord) result(status string) (channel.RefundResult, error) {
-	if err := wire.ExpectIfGiven("currency", r.Amount.Currency, yuan); err != nil {
+	if err := wire.ExpectIfGiven("currency", r.Amount.Currency, currencyCNY); err != nil {
 		return channel.RefundResult{}, err
 	}
 	state, known := refundStates[status]
 	if !known || r.Number == "" {
 		return channel.RefundResult{}, wire.Malformed("refund %q has the status %q", r.Number, status)
 	}
-	if state == channel.Succeeded && !positive(r.Amount.Refund) {
+	if state == channel.Succeeded && !validAmount(r.Amount.Refund) {
 		return channel.RefundResult{}, wire.Malformed("finished refund %q lacks its amount", r.Number)
 	}
 	result := channel.RefundResult{
@@ -76,9 +76,14 @@ func (r refundRecord) result(status string) (channel.RefundResult, error) {
 	return result, nil
 }
 
+// answerTo returns the result in a reply, after checking that the reply is about the refund that was asked for.
 func (r refundRecord) answerTo(asked channel.Refund) (channel.RefundResult, error) {
 	r.PaymentNumber = cmp.Or(r.PaymentNumber, asked.PaymentNumber)
-	if err := cmp.Or(wire.Expect("out_refund_no", r.Number, asked.Number), wire.Expect("out_trade_no", r.PaymentNumber, asked.PaymentNumber)); err != nil {
+	err := cmp.Or(
+		wire.Expect("out_refund_no", r.Number, asked.Number),
+		wire.Expect("out_trade_no", r.PaymentNumber, asked.PaymentNumber),
+	)
+	if err != nil {
 		return channel.RefundResult{}, err
 	}
 	return r.result(r.ReplyStatus)
@@ -97,7 +102,7 @@ func (c *Client) Refund(ctx context.Context, refund channel.Refund) (channel.Ref
 		Number:        refund.Number,
 		Reason:        wire.FitBytes(refund.Reason, maxRefundReason),
 		NotifyURL:     c.config.NotifyURL,
-		Amount:        amount{Refund: refund.Amount, Total: refund.PaymentAmount, Currency: yuan},
+		Amount:        amount{Refund: refund.Amount, Total: refund.PaymentAmount, Currency: currencyCNY},
 	}
 	path := "/v3/refund/domestic/refunds"
 	var record refundRecord
@@ -106,7 +111,8 @@ func (c *Client) Refund(ctx context.Context, refund channel.Refund) (channel.Ref
 		body.parties = parties{PlatformAppID: c.config.AppID, SubMerchant: refund.SubMerchant}
 		record.ReplyStatus = "PROCESSING" // this reply has no status
 	}
-	if err := c.call(ctx, request{path: path, body: body, codes: refundCodes, movesMoney: true}, &record); err != nil {
+	r := request{path: path, body: body, codes: refundCodes, movesMoney: true}
+	if err := c.call(ctx, r, &record); err != nil {
 		return channel.RefundResult{}, err
 	}
 	return record.answerTo(refund)

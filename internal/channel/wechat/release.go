@@ -9,21 +9,23 @@ import (
 )
 
 type releaseRequest struct {
-	orderKey
+	shareOrderKey
 	Description string `json:"description"`
 }
 
-// Release implements channel.Sharer.
+// Release implements channel.Sharer. After a refusal it queries, because
+// an earlier call may have made the release, or nothing may be held any more.
 func (c *Client) Release(ctx context.Context, release channel.Release) (channel.ShareResult, error) {
-	body := releaseRequest{orderKey: orderKeyOf(release.From, release.Number), Description: "分账完结"}
+	body := releaseRequest{shareOrderKey: shareOrderKeyOf(release.From, release.Number), Description: "分账完结"}
 	r := request{path: c.sharingPath("/orders/unfreeze"), body: body, codes: sharingCodes, movesMoney: true}
 	if c.config.Partner {
 		r.path = c.sharingPath("/finish-order")
 	}
-	order, err := c.callOrder(ctx, r, body.orderKey)
+	order, err := c.callShareOrder(ctx, r, body.shareOrderKey)
 	if wire.Refused(err) {
-		if result, err := c.QueryRelease(ctx, release); channel.OutcomeOf(err) != channel.NotFound {
-			return result, err
+		result, queryErr := c.QueryRelease(ctx, release)
+		if channel.OutcomeOf(queryErr) != channel.NotFound {
+			return result, queryErr
 		}
 	}
 	if err != nil {
@@ -34,13 +36,15 @@ func (c *Client) Release(ctx context.Context, release channel.Release) (channel.
 
 // QueryRelease implements channel.Sharer.
 func (c *Client) QueryRelease(ctx context.Context, release channel.Release) (channel.ShareResult, error) {
-	order, err := c.queryOrder(ctx, orderKeyOf(release.From, release.Number))
+	order, err := c.queryShareOrder(ctx, shareOrderKeyOf(release.From, release.Number))
 	if channel.OutcomeOf(err) == channel.NotFound {
 		empty, lookupErr := c.holdsNothing(ctx, release.From)
-		if lookupErr == nil && empty {
+		if lookupErr != nil {
+			return channel.ShareResult{}, lookupErr
+		}
+		if empty {
 			return channel.ShareResult{State: channel.Succeeded, Inferred: true}, nil
 		}
-		err = cmp.Or(lookupErr, err)
 	}
 	if err != nil {
 		return channel.ShareResult{}, err
@@ -48,8 +52,8 @@ func (c *Client) QueryRelease(ctx context.Context, release channel.Release) (cha
 	return c.releaseResult(order)
 }
 
-// releaseResult reads an order whose only line, if it has any, is the payee's.
-func (c *Client) releaseResult(order sharingOrder) (channel.ShareResult, error) {
+// releaseResult reads the share order of a release. Its only line, if it has any, is the payee's.
+func (c *Client) releaseResult(order shareOrder) (channel.ShareResult, error) {
 	result := channel.ShareResult{State: channel.Pending}
 	if order.finished() {
 		result.State = channel.Succeeded
@@ -60,7 +64,8 @@ func (c *Client) releaseResult(order sharingOrder) (channel.ShareResult, error) 
 			return channel.ShareResult{}, wire.Unknown(channel.Mismatch, "%q is the number of a share", order.Number)
 		}
 		var err error
-		if result, err = line.result(); err != nil {
+		result, err = line.result()
+		if err != nil {
 			return channel.ShareResult{}, err
 		}
 	}

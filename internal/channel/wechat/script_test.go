@@ -75,7 +75,7 @@ func signed(status int, body string) http.HandlerFunc {
 	return signedBy(wechatKey, testKeyID, status, body)
 }
 
-func seal(t *testing.T, kind, plain string) string {
+func encrypt(t *testing.T, kind, plain string) string {
 	t.Helper()
 	block, err := aes.NewCipher([]byte(testAPIKey))
 	require.NoError(t, err)
@@ -89,10 +89,10 @@ func envelope(event, resource string) string {
 	return fmt.Sprintf("{ \"event_type\" :%q,\n\t\"resource\":  %s }\n", event, resource)
 }
 
-func noticeBy(key keytest.Key, serial string, at time.Time, body string) *http.Request {
+func callbackBy(key keytest.Key, serial string, at time.Time, body string) *http.Request {
 	request := httptest.NewRequest(http.MethodPost, "/notices/wechat", strings.NewReader(body))
 	sign(request.Header, key, serial, at, body)
 	return request
 }
 
-func notice(body string) *http.Request { return noticeBy(wechatKey, testKeyID, time.Now(), body) }
+func callback(body string) *http.Request { return callbackBy(wechatKey, testKeyID, time.Now(), body) }

@@ -15,10 +15,10 @@ const (
 	defaultShareDescription = "分账"
 )
 
-// shareRequest leaves the rest held, so that a failed share can be tried again.
-// Of two names for a field, the second is 收付通's.
+// shareRequest asks for one share. It leaves the rest held, so that a failed share can be tried
+// again. Where two fields mean the same, a direct merchant uses the first and 收付通 the second.
 type shareRequest struct {
-	orderKey
+	shareOrderKey
 	AppID    string      `json:"appid"`
 	Lines    []shareLine `json:"receivers"`
 	Unfreeze *bool       `json:"unfreeze_unsplit,omitempty"`
@@ -36,27 +36,31 @@ type shareLine struct {
 }
 
 func (c *Client) shareRequest(share channel.Share, encryptedName string) shareRequest {
-	body := shareRequest{orderKey: orderKeyOf(share.From, share.Number), AppID: c.config.AppID}
+	body := shareRequest{shareOrderKey: shareOrderKeyOf(share.From, share.Number), AppID: c.config.AppID}
 	line := shareLine{
 		Type:        receiverTypes[share.Receiver.Type],
 		Amount:      share.Amount,
 		Description: cmp.Or(wire.FitBytes(share.Description, maxShareDescription), defaultShareDescription),
 	}
 	if c.config.Partner {
-		line.ReceiverAccount, line.ReceiverName, body.Finish = share.Receiver.Account, encryptedName, new(false)
+		line.ReceiverAccount = share.Receiver.Account
+		line.ReceiverName = encryptedName
+		body.Finish = new(false)
 	} else {
-		line.Account, line.Name, body.Unfreeze = share.Receiver.Account, encryptedName, new(false)
+		line.Account = share.Receiver.Account
+		line.Name = encryptedName
+		body.Unfreeze = new(false)
 	}
 	body.Lines = []shareLine{line}
 	return body
 }
 
-// Share implements channel.Sharer. WeChat sends no notice of how it ends: only a query tells.
+// Share implements channel.Sharer. WeChat sends no callback for a share, so only a query tells how it ended.
 func (c *Client) Share(ctx context.Context, share channel.Share) (channel.ShareResult, error) {
 	if err := c.config.CheckReceiver(share.Receiver); err != nil {
 		return channel.ShareResult{}, wire.Unsendable("the receiver's %v", err)
 	}
-	if !positive(share.Amount) {
+	if !validAmount(share.Amount) {
 		return channel.ShareResult{}, wire.Unsendable("the amount must be positive")
 	}
 	name, serial, err := c.encryptName(ctx, share.Receiver.Name)
@@ -65,7 +69,7 @@ func (c *Client) Share(ctx context.Context, share channel.Share) (channel.ShareR
 	}
 	body := c.shareRequest(share, name)
 	r := request{path: c.sharingPath("/orders"), body: body, serial: serial, codes: sharingCodes, movesMoney: true}
-	order, err := c.callOrder(ctx, r, body.orderKey)
+	order, err := c.callShareOrder(ctx, r, body.shareOrderKey)
 	if wire.Refused(err) {
 		return c.refusedShare(ctx, share, err)
 	}
@@ -75,13 +79,18 @@ func (c *Client) Share(ctx context.Context, share channel.Share) (channel.ShareR
 	return order.answerToShare(share)
 }
 
-// refusedShare finds out whether a share came too late. An earlier call under its number may be what emptied the payment.
+// refusedShare handles WeChat's refusal of a share. If the payment holds nothing any more, the share came too
+// late, unless an earlier call under its number is what emptied the payment. A query tells which.
 func (c *Client) refusedShare(ctx context.Context, share channel.Share, refusal error) (channel.ShareResult, error) {
 	empty, err := c.holdsNothing(ctx, share.From)
-	if err != nil || !empty {
-		return channel.ShareResult{}, cmp.Or(err, refusal)
+	if err != nil {
+		return channel.ShareResult{}, err
 	}
-	if result, err := c.QueryShare(ctx, share); channel.OutcomeOf(err) != channel.NotFound {
+	if !empty {
+		return channel.ShareResult{}, refusal
+	}
+	result, err := c.QueryShare(ctx, share)
+	if channel.OutcomeOf(err) != channel.NotFound {
 		return result, err
 	}
 	return wire.TooLate(refusal), nil
@@ -89,19 +98,21 @@ func (c *Client) refusedShare(ctx context.Context, share channel.Share, refusal 
 
 // QueryShare implements channel.Sharer.
 func (c *Client) QueryShare(ctx context.Context, share channel.Share) (channel.ShareResult, error) {
-	order, err := c.queryOrder(ctx, orderKeyOf(share.From, share.Number))
+	order, err := c.queryShareOrder(ctx, shareOrderKeyOf(share.From, share.Number))
 	if err != nil {
 		return channel.ShareResult{}, err
 	}
 	return order.answerToShare(share)
 }
 
-// answerToShare goes by the receiver's own line: a finished order may have failed, and may list the payee too.
-func (o sharingOrder) answerToShare(share channel.Share) (channel.ShareResult, error) {
+// answerToShare takes a share's result from its receiver's own line. The order's state is
+// not enough: a finished order may have failed, and it may list the payee too.
+func (o shareOrder) answerToShare(share channel.Share) (channel.ShareResult, error) {
 	if len(o.Lines) == 0 && !o.finished() {
 		return channel.ShareResult{State: channel.Pending}, nil
 	}
-	i := slices.IndexFunc(o.Lines, func(l orderLine) bool { return l.isFor(receiverTypes[share.Receiver.Type], share.Receiver.Account) })
+	receiverType := receiverTypes[share.Receiver.Type]
+	i := slices.IndexFunc(o.Lines, func(l shareOrderLine) bool { return l.isFor(receiverType, share.Receiver.Account) })
 	if i < 0 || o.Lines[i].Amount != share.Amount {
 		return channel.ShareResult{}, wire.Unknown(channel.Mismatch, "share %q is for another receiver or amount", share.Number)
 	}

@@ -40,43 +40,55 @@ type returnRecord struct {
 
 // ReturnShare implements channel.Sharer. A return from a receiver who is short of
 // funds is Pending: for five days, a repeat completes it if the money is there.
-func (c *Client) ReturnShare(ctx context.Context, back channel.ShareReturn) (channel.ShareResult, error) {
-	if back.Share.Receiver.Type != channel.Merchant {
+func (c *Client) ReturnShare(ctx context.Context, shareReturn channel.ShareReturn) (channel.ShareResult, error) {
+	if shareReturn.Share.Receiver.Type != channel.Merchant {
 		return channel.ShareResult{}, wire.Unsendable("WeChat Pay takes nothing back from a person")
 	}
-	if back.Amount <= 0 || back.Amount > back.Share.Amount {
+	if shareReturn.Amount <= 0 || shareReturn.Amount > shareReturn.Share.Amount {
 		return channel.ShareResult{}, wire.Unsendable("the amount must be positive, and no more than the share's")
 	}
 	body := returnRequest{
-		SubMerchant: back.Share.From.SubMerchant,
-		ShareNumber: back.Share.Number,
-		Number:      back.Number,
-		Receiver:    back.Share.Receiver.Account,
-		Amount:      back.Amount,
+		SubMerchant: shareReturn.Share.From.SubMerchant,
+		ShareNumber: shareReturn.Share.Number,
+		Number:      shareReturn.Number,
+		Receiver:    shareReturn.Share.Receiver.Account,
+		Amount:      shareReturn.Amount,
 		Description: "分账回退",
 	}
-	result, err := c.callReturn(ctx, request{path: c.returnsPath(), body: body, codes: returnCodes, movesMoney: true}, back)
+	r := request{path: c.returnsPath(), body: body, codes: returnCodes, movesMoney: true}
+	result, err := c.callReturn(ctx, r, shareReturn)
 	if refusal, ok := errors.AsType[*channel.Error](err); ok && refusal.Code == "NOT_ENOUGH" {
-		if result, err := c.QueryReturn(ctx, back); channel.OutcomeOf(err) != channel.NotFound {
-			if result.State == channel.Pending {
-				result.Reason = refusal.Error()
-			}
-			return result, err
-		}
+		return c.returnShortOfFunds(ctx, shareReturn, refusal)
 	}
 	return result, err
 }
 
-// QueryReturn implements channel.Sharer.
-func (c *Client) QueryReturn(ctx context.Context, back channel.ShareReturn) (channel.ShareResult, error) {
-	r := request{path: c.returnsPath(), query: url.Values{"out_order_no": {back.Share.Number}}, codes: sharingQueryCodes}
-	if c.config.Partner {
-		r.query.Set("sub_mchid", back.Share.From.SubMerchant)
-		r.query.Set("out_return_no", back.Number)
-	} else {
-		r.path += "/" + url.PathEscape(back.Number)
+// returnShortOfFunds handles the refusal of a return whose receiver has too little money.
+// WeChat may have kept the return waiting all the same. The refusal stands only if a query finds no record.
+func (c *Client) returnShortOfFunds(ctx context.Context, shareReturn channel.ShareReturn, refusal *channel.Error) (channel.ShareResult, error) {
+	result, err := c.QueryReturn(ctx, shareReturn)
+	if channel.OutcomeOf(err) == channel.NotFound {
+		return channel.ShareResult{}, refusal
 	}
-	return c.callReturn(ctx, r, back)
+	if err != nil {
+		return channel.ShareResult{}, err
+	}
+	if result.State == channel.Pending {
+		result.Reason = refusal.Error()
+	}
+	return result, nil
+}
+
+// QueryReturn implements channel.Sharer.
+func (c *Client) QueryReturn(ctx context.Context, shareReturn channel.ShareReturn) (channel.ShareResult, error) {
+	r := request{path: c.returnsPath(), query: url.Values{"out_order_no": {shareReturn.Share.Number}}, codes: sharingQueryCodes}
+	if c.config.Partner {
+		r.query.Set("sub_mchid", shareReturn.Share.From.SubMerchant)
+		r.query.Set("out_return_no", shareReturn.Number)
+	} else {
+		r.path += "/" + url.PathEscape(shareReturn.Number)
+	}
+	return c.callReturn(ctx, r, shareReturn)
 }
 
 func (c *Client) returnsPath() string {
@@ -86,8 +98,8 @@ func (c *Client) returnsPath() string {
 	return c.sharingPath("/return-orders")
 }
 
-func (c *Client) callReturn(ctx context.Context, r request, back channel.ShareReturn) (channel.ShareResult, error) {
-	if err := c.checkSubMerchant(back.Share.From.SubMerchant); err != nil {
+func (c *Client) callReturn(ctx context.Context, r request, shareReturn channel.ShareReturn) (channel.ShareResult, error) {
+	if err := c.checkSubMerchant(shareReturn.Share.From.SubMerchant); err != nil {
 		return channel.ShareResult{}, err
 	}
 	r.sharing = true
@@ -95,17 +107,18 @@ func (c *Client) callReturn(ctx context.Context, r request, back channel.ShareRe
 	if err := c.call(ctx, r, &record); err != nil {
 		return channel.ShareResult{}, err
 	}
-	if err := cmp.Or(
-		wire.Expect("out_return_no", record.Number, back.Number),
-		wire.Expect("out_order_no", record.ShareNumber, back.Share.Number),
-		wire.Expect("return_mchid", record.Receiver, back.Share.Receiver.Account),
-		wire.Expect("amount", record.Amount.Yuan(), back.Amount.Yuan()),
-	); err != nil {
+	err := cmp.Or(
+		wire.Expect("out_return_no", record.Number, shareReturn.Number),
+		wire.Expect("out_order_no", record.ShareNumber, shareReturn.Share.Number),
+		wire.Expect("return_mchid", record.Receiver, shareReturn.Share.Receiver.Account),
+		wire.Expect("amount", record.Amount.Yuan(), shareReturn.Amount.Yuan()),
+	)
+	if err != nil {
 		return channel.ShareResult{}, err
 	}
 	state, known := returnStates[record.Result]
 	if !known {
-		return channel.ShareResult{}, wire.Malformed("return %q has the result %q", back.Number, record.Result)
+		return channel.ShareResult{}, wire.Malformed("return %q has the result %q", shareReturn.Number, record.Result)
 	}
 	result := channel.ShareResult{State: state, ChannelNumber: cmp.Or(record.ReturnID, record.ReturnNo)}
 	if state == channel.Failed {

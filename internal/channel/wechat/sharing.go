@@ -17,7 +17,7 @@ const day = 24 * time.Hour
 
 var (
 	sharingCodes = outcomes{
-		"NOT_ENOUGH": channel.Rejected, // of what is held, which no top-up changes
+		"NOT_ENOUGH": channel.Rejected, // too little is held, and no top-up changes that
 		// Here it is the payment that is missing.
 		"RESOURCE_NOT_EXISTS": channel.Rejected,
 		"ORDER_NOT_EXIST":     channel.Rejected,
@@ -25,11 +25,11 @@ var (
 	sharingQueryCodes = outcomes{"RESOURCE_NOT_EXISTS": channel.NotFound}
 
 	// notYetWords mark a payment that is too young, unsettled or awaiting its buyer's receipt,
-	// and calls that came too close together. WeChat documents these by their words alone.
+	// and calls that came too close together. WeChat has no codes for these cases, only messages.
 	notYetWords = []string{"处理中", "稍后重试", "频率过高", "确认收货", "未结算"}
 
 	// transientFailures are no fault of the receiver's account: the payee's right to share is suspended,
-	// the payee's account is restricted, or the receiver has had this period's limit.
+	// the payee's account is restricted, or the receiver has reached this period's limit.
 	transientFailures = []string{"NO_AUTH", "PAYER_ACCOUNT_ABNORMAL", "RECEIVER_RECEIPT_LIMIT"}
 )
 
@@ -40,8 +40,13 @@ func saysNotYet(message string) bool {
 // SharingRules implements channel.Sharer. They are the same for every method.
 func (c *Client) SharingRules(channel.Method) channel.SharingRules {
 	rules := channel.SharingRules{
-		Cap: c.config.ShareCap, HeldFor: 30 * day, FirstCallAfter: time.Minute, CallGap: time.Second,
-		ReturnsFor: 180 * day, RefundsFee: true, RefundsWithinHeld: true,
+		Cap:               c.config.ShareCap,
+		HeldFor:           30 * day,
+		FirstCallAfter:    time.Minute,
+		CallGap:           time.Second,
+		ReturnsFor:        180 * day,
+		RefundsFee:        true,
+		RefundsWithinHeld: true,
 	}
 	if c.config.Partner {
 		rules.HeldFor = 180 * day
@@ -56,27 +61,28 @@ func (c *Client) sharingPath(rest string) string {
 	return "/v3/profitsharing" + rest
 }
 
-// orderKey names a sharing order (分账单), which is what both a share and a release are.
-type orderKey struct {
+// shareOrderKey names a share order (分账单). Both a share and a release are one.
+type shareOrderKey struct {
 	SubMerchant string `json:"sub_mchid,omitempty"`
 	Payment     string `json:"transaction_id"`
 	Number      string `json:"out_order_no"`
 }
 
-func orderKeyOf(from channel.SharedPayment, number string) orderKey {
-	return orderKey{SubMerchant: from.SubMerchant, Payment: from.ChannelNumber, Number: number}
+func shareOrderKeyOf(from channel.SharedPayment, number string) shareOrderKey {
+	return shareOrderKey{SubMerchant: from.SubMerchant, Payment: from.ChannelNumber, Number: number}
 }
 
-// sharingOrder is a sharing order, as replies tell it. Of two names for a field, the second is 收付通's.
-type sharingOrder struct {
-	orderKey
-	ChannelNumber string      `json:"order_id"`
-	State         string      `json:"state"`
-	Status        string      `json:"status"`
-	Lines         []orderLine `json:"receivers"`
+// shareOrder is WeChat's record of a share order. Here and in its lines, where two
+// fields mean the same, a direct merchant gets the first and 收付通 the second.
+type shareOrder struct {
+	shareOrderKey
+	ChannelNumber string           `json:"order_id"`
+	State         string           `json:"state"`
+	Status        string           `json:"status"`
+	Lines         []shareOrderLine `json:"receivers"`
 }
 
-type orderLine struct {
+type shareOrderLine struct {
 	Type            string    `json:"type"`
 	Account         string    `json:"account"`
 	ReceiverAccount string    `json:"receiver_account"`
@@ -86,13 +92,13 @@ type orderLine struct {
 	ChannelNumber   string    `json:"detail_id"`
 }
 
-func (o sharingOrder) finished() bool { return cmp.Or(o.State, o.Status) == "FINISHED" }
+func (o shareOrder) finished() bool { return cmp.Or(o.State, o.Status) == "FINISHED" }
 
-func (l orderLine) isFor(kind, account string) bool {
+func (l shareOrderLine) isFor(kind, account string) bool {
 	return l.Type == kind && cmp.Or(l.Account, l.ReceiverAccount) == account
 }
 
-func (l orderLine) result() (channel.ShareResult, error) {
+func (l shareOrderLine) result() (channel.ShareResult, error) {
 	switch l.Result {
 	case "PENDING":
 		return channel.ShareResult{State: channel.Pending, ChannelNumber: l.ChannelNumber}, nil
@@ -101,24 +107,28 @@ func (l orderLine) result() (channel.ShareResult, error) {
 	case "CLOSED":
 		reason := cmp.Or(wire.Clean(l.FailReason), l.Result)
 		return channel.ShareResult{
-			State: channel.Failed, ChannelNumber: l.ChannelNumber, Reason: reason,
-			ForGood: reason == "RECEIVER_HIGH_RISK", Transient: slices.Contains(transientFailures, reason),
+			State:         channel.Failed,
+			ChannelNumber: l.ChannelNumber,
+			Reason:        reason,
+			ForGood:       reason == "RECEIVER_HIGH_RISK",
+			Transient:     slices.Contains(transientFailures, reason),
 		}, nil
 	}
 	return channel.ShareResult{}, wire.Malformed("a receiver has the result %q", l.Result)
 }
 
-func (c *Client) callOrder(ctx context.Context, r request, key orderKey) (sharingOrder, error) {
+// callShareOrder sends or queries a share order, and checks that the reply is about the order that key names.
+func (c *Client) callShareOrder(ctx context.Context, r request, key shareOrderKey) (shareOrder, error) {
 	if err := c.checkSubMerchant(key.SubMerchant); err != nil {
-		return sharingOrder{}, err
+		return shareOrder{}, err
 	}
 	if key.Payment == "" || key.Number == "" {
-		return sharingOrder{}, wire.Unsendable("sharing needs a number of its own, and WeChat's number for the payment")
+		return shareOrder{}, wire.Unsendable("sharing needs a number of its own, and WeChat's number for the payment")
 	}
 	r.sharing = true
-	var order sharingOrder
+	var order shareOrder
 	if err := c.call(ctx, r, &order); err != nil {
-		return sharingOrder{}, err
+		return shareOrder{}, err
 	}
 	return order, cmp.Or(
 		wire.Expect("out_order_no", order.Number, key.Number),
@@ -127,7 +137,7 @@ func (c *Client) callOrder(ctx context.Context, r request, key orderKey) (sharin
 	)
 }
 
-func (c *Client) queryOrder(ctx context.Context, key orderKey) (sharingOrder, error) {
+func (c *Client) queryShareOrder(ctx context.Context, key shareOrderKey) (shareOrder, error) {
 	r := request{path: c.sharingPath("/orders"), query: url.Values{"transaction_id": {key.Payment}}, codes: sharingQueryCodes}
 	if c.config.Partner {
 		r.query.Set("sub_mchid", key.SubMerchant)
@@ -135,10 +145,11 @@ func (c *Client) queryOrder(ctx context.Context, key orderKey) (sharingOrder, er
 	} else {
 		r.path += "/" + url.PathEscape(key.Number)
 	}
-	return c.callOrder(ctx, r, key)
+	return c.callShareOrder(ctx, r, key)
 }
 
-// holdsNothing is true if WeChat says so. Its refusals do not tell "too little" from "nothing".
+// holdsNothing asks WeChat whether all of a payment has been shared, released or refunded.
+// It takes a call of its own, because a share's refusal does not tell "too little" from "nothing".
 func (c *Client) holdsNothing(ctx context.Context, from channel.SharedPayment) (bool, error) {
 	collection := "/transactions/"
 	if c.config.Partner {
@@ -148,7 +159,9 @@ func (c *Client) holdsNothing(ctx context.Context, from channel.SharedPayment) (
 		Payment string     `json:"transaction_id"`
 		Amount  *money.Fen `json:"unsplit_amount"`
 	}
-	err := c.call(ctx, request{path: c.sharingPath(collection + url.PathEscape(from.ChannelNumber) + "/amounts"), codes: sharingCodes, sharing: true}, &left)
+	path := c.sharingPath(collection + url.PathEscape(from.ChannelNumber) + "/amounts")
+	r := request{path: path, codes: sharingCodes, sharing: true}
+	err := c.call(ctx, r, &left)
 	switch {
 	case channel.OutcomeOf(err) == channel.Rejected: // not a shared payment, or not settled yet
 		return false, nil

@@ -16,8 +16,8 @@ import (
 const (
 	transfersPath = "/v3/fund-app/mch-transfer/transfer-bills"
 
-	nameAllowedFrom  money.Fen = 30
-	nameRequiredFrom money.Fen = 2000_00
+	nameAllowedFrom  money.Fen = 30      // below this amount, WeChat refuses a transfer that has the payee's name
+	nameRequiredFrom money.Fen = 2000_00 // from this amount, it refuses one that lacks the name
 
 	maxNameBytes      = 214 // what RSA-OAEP with SHA-1 can hold under a key of 2048 bits
 	maxTransferRemark = 32
@@ -53,7 +53,7 @@ type transferRequest struct {
 	Reports   []Report  `json:"transfer_scene_report_infos"`
 }
 
-// transferRecord is a transfer, as replies and notices tell it.
+// transferRecord is WeChat's record of a channel transfer (商家转账), from a reply or a callback.
 type transferRecord struct {
 	MerchantID    string    `json:"mch_id"`
 	Number        string    `json:"out_bill_no"`
@@ -61,7 +61,7 @@ type transferRecord struct {
 	State         string    `json:"state"`
 	Amount        money.Fen `json:"transfer_amount"`
 	FailReason    string    `json:"fail_reason"`
-	UpdatedAt     instant   `json:"update_time"`
+	UpdatedAt     timestamp `json:"update_time"`
 	Package       string    `json:"package_info"`
 }
 
@@ -75,7 +75,8 @@ func (c *Client) transferResult(t transferRecord) (channel.TransferResult, error
 	case state == channel.Succeeded:
 		result.FinishedAt = t.UpdatedAt.time
 	case state == channel.Failed:
-		result.FinishedAt, result.Reason = t.UpdatedAt.time, cmp.Or(wire.Clean(t.FailReason), t.State)
+		result.FinishedAt = t.UpdatedAt.time
+		result.Reason = cmp.Or(wire.Clean(t.FailReason), t.State)
 	case state == channel.AwaitsPayee && t.Package != "":
 		result.Confirmation = &channel.Confirmation{MchID: c.config.MerchantID, AppID: c.config.AppID, Package: t.Package}
 	}
@@ -87,7 +88,11 @@ func (c *Client) callTransfer(ctx context.Context, r request, number string) (ch
 	if err := c.call(ctx, r, &t); err != nil {
 		return channel.TransferResult{}, err
 	}
-	if err := cmp.Or(wire.Expect("out_bill_no", t.Number, number), wire.ExpectIfGiven("mch_id", t.MerchantID, c.config.MerchantID)); err != nil {
+	err := cmp.Or(
+		wire.Expect("out_bill_no", t.Number, number),
+		wire.ExpectIfGiven("mch_id", t.MerchantID, c.config.MerchantID),
+	)
+	if err != nil {
 		return channel.TransferResult{}, err
 	}
 	return c.transferResult(t)
@@ -131,11 +136,13 @@ func (c *Client) Transfer(ctx context.Context, transfer channel.Transfer) (chann
 	var serial string
 	if transfer.Amount >= nameAllowedFrom {
 		var err error
-		if body.Name, serial, err = c.encryptName(ctx, transfer.Payee.Name); err != nil {
+		body.Name, serial, err = c.encryptName(ctx, transfer.Payee.Name)
+		if err != nil {
 			return channel.TransferResult{}, err
 		}
 	}
-	return c.callTransfer(ctx, request{path: transfersPath, body: body, serial: serial, movesMoney: true}, transfer.Number)
+	r := request{path: transfersPath, body: body, serial: serial, movesMoney: true}
+	return c.callTransfer(ctx, r, transfer.Number)
 }
 
 // QueryTransfer implements channel.Client. WeChat looks back 30 days, so NotFound

@@ -41,7 +41,7 @@ func (k Key) Root(name string, serial int64) string { return k.certify(name, ser
 // Issuer is the name that every certificate gives for its issuer.
 const Issuer = "test authority"
 
-// Year is a life that raises no note.
+// Year is a certificate's life that is long enough for no warning about its expiry.
 const Year = 365 * 24 * time.Hour
 
 func (k Key) certify(name string, serial int64, life time.Duration, authority bool) string {

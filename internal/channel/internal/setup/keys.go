@@ -13,7 +13,7 @@ import (
 
 const (
 	minKeyBits    = 2048
-	renewalNotice = 30 * 24 * time.Hour
+	expiryWarning = 30 * 24 * time.Hour // how long before a certificate expires a note is given
 )
 
 // Trim removes what editors leave around a key: a byte order mark and white space.
@@ -21,19 +21,20 @@ func Trim(text string) string {
 	return strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
 }
 
-// material is the RSA keys and certificates found in a text.
+// material holds the RSA keys and certificates that were found in a text.
 type material struct {
 	private      *rsa.PrivateKey
 	public       *rsa.PublicKey
 	certificates []*x509.Certificate
 }
 
-// read takes PEM blocks, or the bare base64 that Alipay's tools hand out. It goes by
+// readMaterial reads PEM blocks, or the bare base64 that Alipay's tools hand out. It goes by
 // content, not by label, because people wrap bare keys in whichever label they know.
-func read(text string) material {
+func readMaterial(text string) material {
 	var found material
 	text = Trim(text)
-	if der, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), "")); err == nil {
+	unbroken := strings.Join(strings.Fields(text), "")
+	if der, err := base64.StdEncoding.DecodeString(unbroken); err == nil {
 		found.add(der)
 		return found
 	}
@@ -45,18 +46,30 @@ func read(text string) material {
 	return found
 }
 
+// add keeps der if it is an RSA key, or a certificate of one, and ignores anything else.
 func (m *material) add(der []byte) {
 	if key, err := x509.ParsePKCS8PrivateKey(der); err == nil {
 		m.private, _ = key.(*rsa.PrivateKey)
-	} else if key, err := x509.ParsePKCS1PrivateKey(der); err == nil {
+		return
+	}
+	if key, err := x509.ParsePKCS1PrivateKey(der); err == nil {
 		m.private = key
-	} else if key, err := x509.ParsePKIXPublicKey(der); err == nil {
+		return
+	}
+	if key, err := x509.ParsePKIXPublicKey(der); err == nil {
 		m.public, _ = key.(*rsa.PublicKey)
-	} else if certificate, err := x509.ParseCertificate(der); err == nil && certificate.PublicKeyAlgorithm == x509.RSA {
+		return
+	}
+	certificate, err := x509.ParseCertificate(der)
+	if err != nil {
+		return
+	}
+	if certificate.PublicKeyAlgorithm == x509.RSA {
 		m.certificates = append(m.certificates, certificate)
 	}
 }
 
+// wrongMaterial records that a setting lacks what is wanted, and says what it holds instead.
 func (r *Review) wrongMaterial(setting, text string, found material, want string) {
 	problem := "holds no readable RSA key or certificate (is it cut short, or locked by a password?)"
 	switch {
@@ -74,7 +87,7 @@ func (r *Review) wrongMaterial(setting, text string, found material, want string
 
 // PrivateKey reads an RSA private key, or records a mistake that asks for want and returns nil.
 func (r *Review) PrivateKey(setting, text, want string) *rsa.PrivateKey {
-	found := read(text)
+	found := readMaterial(text)
 	if found.private == nil {
 		r.wrongMaterial(setting, text, found, want)
 		return nil
@@ -83,9 +96,9 @@ func (r *Review) PrivateKey(setting, text, want string) *rsa.PrivateKey {
 	return found.private
 }
 
-// PublicKey does the same for a public key.
+// PublicKey reads an RSA public key, or records a mistake that asks for want and returns nil.
 func (r *Review) PublicKey(setting, text, want string) *rsa.PublicKey {
-	found := read(text)
+	found := readMaterial(text)
 	if found.public == nil {
 		r.wrongMaterial(setting, text, found, want)
 		return nil
@@ -94,9 +107,9 @@ func (r *Review) PublicKey(setting, text, want string) *rsa.PublicKey {
 	return found.public
 }
 
-// Certificates does the same for a file of certificates, leaving out those without an RSA key.
+// Certificates reads the certificates that have RSA keys. If there are none, it records a mistake that asks for want.
 func (r *Review) Certificates(setting, text, want string) []*x509.Certificate {
-	found := read(text)
+	found := readMaterial(text)
 	if len(found.certificates) == 0 {
 		r.wrongMaterial(setting, text, found, want)
 	}
@@ -104,19 +117,21 @@ func (r *Review) Certificates(setting, text, want string) []*x509.Certificate {
 }
 
 func (r *Review) checkSize(setting string, key *rsa.PublicKey) {
-	if bits := key.N.BitLen(); bits < minKeyBits {
+	bits := key.N.BitLen()
+	if bits < minKeyBits {
 		r.Mistake(setting, "has %d bits; the channel needs an RSA key of %d", bits, minKeyBits)
 	}
 }
 
 // CheckDates records a certificate that is out of date, or soon will be.
 func (r *Review) CheckDates(setting string, certificate *x509.Certificate, fix string) {
-	switch now := time.Now(); {
+	now := time.Now()
+	switch {
 	case now.After(certificate.NotAfter):
 		r.Mistake(setting, "expired on %s; %s", clock.Date(certificate.NotAfter), fix)
 	case now.Before(certificate.NotBefore):
 		r.Note("%s is not valid until %s; check this machine's clock", setting, clock.Date(certificate.NotBefore))
-	case now.Add(renewalNotice).After(certificate.NotAfter):
+	case now.Add(expiryWarning).After(certificate.NotAfter):
 		r.Note("%s expires on %s; %s", setting, clock.Date(certificate.NotAfter), fix)
 	}
 }

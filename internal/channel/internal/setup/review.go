@@ -16,8 +16,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
-// Review collects what is wrong with some settings, so that all of it is told at
-// once. Settings go by their names in the configuration file.
+// Review collects what is wrong with some settings, so that all of it can be reported
+// at once. It calls each setting by its name in the configuration file.
 type Review struct {
 	Mistakes []*fault.Error
 	Notes    []string
@@ -69,7 +69,10 @@ func (r *Review) Methods(chosen, offered []channel.Method) []channel.Method {
 
 // ShareCap returns the chosen cap on a payment's shares, or the channels' default if none is chosen.
 func (r *Review) ShareCap(chosen money.Rate) money.Rate {
-	const least, usual money.Rate = 100, 3000
+	const (
+		least money.Rate = 100
+		usual money.Rate = 3000
+	)
 	limit := cmp.Or(chosen, usual)
 	if limit < least || limit > money.Whole {
 		r.Mistake("share_cap_bp", "must be from %d to %d basis points; %d is 30%%", least, money.Whole, usual)
@@ -79,11 +82,17 @@ func (r *Review) ShareCap(chosen money.Rate) money.Rate {
 
 // URL reads an address that must be HTTPS unless it is on this machine. It returns nil after a mistake.
 func (r *Review) URL(setting, text string) *url.URL {
+	const notFull = "is not a full URL; it must start with https://"
 	address, err := url.Parse(text)
+	if err != nil {
+		r.Mistake(setting, notFull)
+		return nil
+	}
+	localHTTP := address.Scheme == "http" && IsLoopback(address)
 	switch {
-	case err != nil || address.Hostname() == "":
-		r.Mistake(setting, "is not a full URL; it must start with https://")
-	case address.Scheme != "https" && (address.Scheme != "http" || !IsLoopback(address)):
+	case address.Hostname() == "":
+		r.Mistake(setting, notFull)
+	case address.Scheme != "https" && !localHTTP:
 		r.Mistake(setting, "must use https://; plain HTTP is only for a sandbox on this machine")
 	case address.User != nil || address.Fragment != "":
 		r.Mistake(setting, "must have no login and no #fragment; remove it")
@@ -96,7 +105,10 @@ func (r *Review) URL(setting, text string) *url.URL {
 // BareURL is URL for an address that may not have a query string either.
 func (r *Review) BareURL(setting, text string) *url.URL {
 	address := r.URL(setting, text)
-	if address != nil && (address.RawQuery != "" || address.ForceQuery) {
+	if address == nil {
+		return nil
+	}
+	if address.RawQuery != "" || address.ForceQuery {
 		r.Mistake(setting, "must have no query string; remove everything from the ? on")
 		return nil
 	}
@@ -105,6 +117,12 @@ func (r *Review) BareURL(setting, text string) *url.URL {
 
 // IsLoopback reports whether an address is on this machine.
 func IsLoopback(address *url.URL) bool {
+	if address.Hostname() == "localhost" {
+		return true
+	}
 	ip, err := netip.ParseAddr(address.Hostname())
-	return address.Hostname() == "localhost" || err == nil && ip.IsLoopback()
+	if err != nil {
+		return false
+	}
+	return ip.IsLoopback()
 }

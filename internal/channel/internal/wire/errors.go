@@ -9,24 +9,25 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
-// Refusal returns a channel's refusal with its words made fit for a log.
+// Refusal returns a channel's refusal with its code and message cleaned and cut to a length that suits a log.
 func Refusal(outcome channel.Outcome, code, message string) *channel.Error {
 	return &channel.Error{Outcome: outcome, Code: FitBytes(code, 64), Message: FitBytes(message, 400)}
 }
 
-// Unknown reports a reply that proves nothing.
+// Unknown reports a reply that does not show whether the call was carried out.
 func Unknown(code, format string, args ...any) *channel.Error {
 	return Refusal(channel.Unknown, code, fmt.Sprintf(format, args...))
 }
 
-// Unsendable reports a call that was not made, because the channel could only refuse it.
+// Unsendable reports a call that was not made, because the channel would certainly refuse it.
 func Unsendable(format string, args ...any) *channel.Error {
 	return Refusal(channel.Rejected, notSent, fmt.Sprintf(format, args...))
 }
 
+// notSent is the code of an Unsendable error.
 const notSent = "NOT_SENT"
 
-// Refused reports whether the channel itself rejected a call.
+// Refused reports whether the channel itself rejected a call. It is false for a call that was never sent.
 func Refused(err error) bool {
 	refusal, ok := errors.AsType[*channel.Error](err)
 	return ok && refusal.Outcome == channel.Rejected && refusal.Code != notSent
@@ -34,7 +35,11 @@ func Refused(err error) bool {
 
 // TooLate is the result of a share that was refused because the payment holds nothing any more.
 func TooLate(refusal error) channel.ShareResult {
-	return channel.ShareResult{State: channel.Failed, ForGood: true, Reason: "the payment was released, expired or refunded: " + refusal.Error()}
+	return channel.ShareResult{
+		State:   channel.Failed,
+		ForGood: true,
+		Reason:  "the payment was released, expired or refunded: " + refusal.Error(),
+	}
 }
 
 // Malformed reports a message that cannot be understood.
@@ -42,7 +47,7 @@ func Malformed(format string, args ...any) *channel.Error {
 	return Unknown("MALFORMED", format, args...)
 }
 
-// Expect reports a message whose field names another merchant, record or currency than ours.
+// Expect returns an error if a message's field does not have the wanted value, such as our own merchant, number or currency.
 func Expect(field, got, want string) error {
 	if got != want {
 		return Unknown(channel.Mismatch, "%s is %q, not %q", field, got, want)
@@ -58,7 +63,7 @@ func ExpectIfGiven(field, got, want string) error {
 	return Expect(field, got, want)
 }
 
-// minTransfer is the same at both channels.
+// minTransfer is the smallest channel transfer, which is the same at both channels.
 const minTransfer money.Fen = 10
 
 // CheckTransferAmount refuses an amount outside a channel's limits for one transfer.

@@ -1,5 +1,5 @@
-// Package wire is what the channels' clients have in common when they talk:
-// bounded HTTP, text that fits a field, and errors of their own making.
+// Package wire holds what the channels' clients share: HTTP with limits on time and
+// size, the fitting of text to a channel's fields, and the building of errors.
 package wire
 
 import (
@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// MaxMessage bounds a reply or a notice. WeChat's largest holds 1 MiB of ciphertext.
+	// MaxMessage is the most bytes that a reply or a callback may have. WeChat's largest holds 1 MiB of ciphertext.
 	MaxMessage = 2 << 20
 
 	callTimeout = 15 * time.Second
@@ -61,8 +61,8 @@ func (t boundedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	return response, nil
 }
 
-// NoticeBody reads a callback's body, within bounds.
-func NoticeBody(request *http.Request) ([]byte, error) {
+// CallbackBody reads a callback's body, of at most MaxMessage bytes.
+func CallbackBody(request *http.Request) ([]byte, error) {
 	body, err := io.ReadAll(http.MaxBytesReader(nil, request.Body, MaxMessage))
 	if err != nil {
 		return nil, fmt.Errorf("read the notice: %w", err)
@@ -73,11 +73,18 @@ func NoticeBody(request *http.Request) ([]byte, error) {
 // CheckBillLink refuses a link that leads neither to the endpoint nor to one of the
 // channel's own origins ("https://host"). A sandbox on this machine may link only to itself.
 func CheckBillLink(link string, endpoint *url.URL, origins ...string) error {
+	unusable := Unknown("BAD_BILL_LINK", "the reply has no usable link to the bill")
 	address, err := url.Parse(link)
-	if err != nil || address.Host == "" || address.User != nil {
-		return Unknown("BAD_BILL_LINK", "the reply has no usable link to the bill")
+	if err != nil {
+		return unusable
 	}
-	if origin(address) == origin(endpoint) || !setup.IsLoopback(endpoint) && slices.Contains(origins, origin(address)) {
+	if address.Host == "" || address.User != nil {
+		return unusable
+	}
+	if origin(address) == origin(endpoint) {
+		return nil
+	}
+	if !setup.IsLoopback(endpoint) && slices.Contains(origins, origin(address)) {
 		return nil
 	}
 	return Unknown("BAD_BILL_LINK", "the bill is at %q, which is not one of the channel's hosts", origin(address))
@@ -85,10 +92,10 @@ func CheckBillLink(link string, endpoint *url.URL, origins ...string) error {
 
 func origin(address *url.URL) string { return address.Scheme + "://" + address.Host }
 
-// WithoutURL drops the address from an HTTP error: a bill's link is enough to read the bill.
+// WithoutURL drops the address from an HTTP error, because anyone who sees a bill's link can read the bill.
 func WithoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		return urlErr.Err
 	}
 	return err
 }

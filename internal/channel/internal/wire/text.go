@@ -24,7 +24,9 @@ func Clean(text string) string {
 // FitBytes cleans text and cuts it, between characters, to at most limit bytes.
 func FitBytes(text string, limit int) string {
 	text = Clean(text)
-	return strings.TrimSpace(strings.ToValidUTF8(text[:min(limit, len(text))], ""))
+	cut := text[:min(limit, len(text))]
+	// The cut may have split the last character, whose remains are dropped here.
+	return strings.TrimSpace(strings.ToValidUTF8(cut, ""))
 }
 
 // FitCharacters cleans text and cuts it to at most limit characters.

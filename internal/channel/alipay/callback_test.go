@@ -13,13 +13,13 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
-// paidText is a notice as Alipay signs it. The subject is 草莓 in GBK.
+// paidText is a callback as Alipay signs it. The subject is 草莓 in GBK.
 const paidText = `app_id=2021000000000001&charset=GBK&fund_bill_list=[{"amount":"9.00","fundChannel":"ALIPAYACCOUNT"}]` +
 	"&gmt_payment=2026-01-01 08:00:00&notify_type=trade_status_sync&out_trade_no=P1&receipt_amount=9.00&seller_id=2088000000000001" +
 	"&subject=\xb2\xdd\xdd\xae+1%&total_amount=10.00&trade_no=42&trade_status=TRADE_SUCCESS"
 
-// notice signs the pairs of text, and sends them with a tail that is not signed.
-func notice(text, tail string) *http.Request {
+// callback signs the pairs of text, and sends them with a tail that is not signed.
+func callback(text, tail string) *http.Request {
 	pairs := strings.Split(text, "&")
 	slices.Sort(pairs)
 	form := url.Values{"sign": {gatewayKey.Signature(strings.Join(pairs, "&"))}, "sign_type": {"RSA2"}}
@@ -31,17 +31,17 @@ func notice(text, tail string) *http.Request {
 }
 
 func edited(replacements ...string) *http.Request {
-	return notice(strings.NewReplacer(replacements...).Replace(paidText), "")
+	return callback(strings.NewReplacer(replacements...).Replace(paidText), "")
 }
 
-func TestNoticeVerifiesOverTheBytesThatCame(t *testing.T) {
+func TestCallbackVerifiesOverTheBytesThatCame(t *testing.T) {
 	client := scripted(t, http.NotFound)
 	for name, request := range map[string]*http.Request{
-		"plain":                notice(paidText, ""),
-		"empty field signed":   notice(paidText+"&body=", ""),
-		"empty field unsigned": notice(paidText, "&body="),
-		"serial signed":        notice(paidText+"&alipay_cert_sn=abc", ""),
-		"serial unsigned":      notice(paidText, "&alipay_cert_sn=abc"),
+		"plain":                callback(paidText, ""),
+		"empty field signed":   callback(paidText+"&body=", ""),
+		"empty field unsigned": callback(paidText, "&body="),
+		"serial signed":        callback(paidText+"&alipay_cert_sn=abc", ""),
+		"serial unsigned":      callback(paidText, "&alipay_cert_sn=abc"),
 	} {
 		got, err := client.ReadNotice(request)
 		require.NoError(t, err, name)
@@ -50,7 +50,7 @@ func TestNoticeVerifiesOverTheBytesThatCame(t *testing.T) {
 	}
 }
 
-func TestClosedTradeWasPaidOnlyIfTheNoticeShowsIt(t *testing.T) {
+func TestClosedTradeWasPaidOnlyIfTheCallbackShowsIt(t *testing.T) {
 	client := scripted(t, http.NotFound)
 	for request, want := range map[*http.Request]channel.State{
 		edited("TRADE_SUCCESS", "TRADE_FINISHED"):                              channel.Succeeded,
@@ -64,25 +64,25 @@ func TestClosedTradeWasPaidOnlyIfTheNoticeShowsIt(t *testing.T) {
 	}
 }
 
-func TestNoticeOfARefundHasNothingToBook(t *testing.T) {
+func TestCallbackOfARefundHasNothingToBook(t *testing.T) {
 	client := scripted(t, http.NotFound)
 	for _, field := range []string{"&refund_fee=3.00", "&out_biz_no=R1", "&gmt_refund=2026-01-02 08:00:00.123"} {
-		got, err := client.ReadNotice(notice(paidText+field, ""))
+		got, err := client.ReadNotice(callback(paidText+field, ""))
 		require.NoError(t, err)
 		require.Zero(t, got, field)
 	}
 }
 
-func TestBadNoticeIsRefused(t *testing.T) {
+func TestBadCallbackIsRefused(t *testing.T) {
 	client := scripted(t, http.NotFound)
 	for request, want := range map[*http.Request]string{
-		notice(paidText, "&refund_fee=1.00"):           "BAD_SIGNATURE",
-		notice(paidText, "&total_amount=99.00"):        "twice",
-		notice(paidText, "&a=%zz"):                     "not a form",
+		callback(paidText, "&refund_fee=1.00"):         "BAD_SIGNATURE",
+		callback(paidText, "&total_amount=99.00"):      "twice",
+		callback(paidText, "&a=%zz"):                   "not a form",
 		edited("2021000000000001", "2021000000000002"): "app_id",
 		edited("2088000000000001", "2088000000000002"): "seller_id",
 		edited("10.00", "-10.00"):                      "MALFORMED",
-		notice(paidText+"&trans_currency=USD", ""):     "trans_currency",
+		callback(paidText+"&trans_currency=USD", ""):   "trans_currency",
 		httptest.NewRequest(http.MethodPost, "/", nil): "BAD_SIGNATURE",
 	} {
 		got, err := client.ReadNotice(request)
@@ -91,7 +91,7 @@ func TestBadNoticeIsRefused(t *testing.T) {
 	}
 }
 
-func TestOnlyATakenNoticeIsAnsweredWithSuccess(t *testing.T) {
+func TestOnlyATakenCallbackIsAnsweredWithSuccess(t *testing.T) {
 	for status, want := range map[int]string{200: "success", 400: "fail", 503: "fail"} {
 		w := httptest.NewRecorder()
 		scripted(t, http.NotFound).Answer(w, status)

@@ -1,7 +1,6 @@
 package alipay
 
 import (
-	"cmp"
 	"io"
 	"maps"
 	"net/http"
@@ -12,8 +11,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
 
-// ReadNotice implements channel.Client. A refund's notice has no result: it gives only the
-// trade's running total, and a full refund may send none, so refunds finish by their reply or a query.
+// ReadNotice implements channel.Client. A refund's callback yields no result. It gives only the trade's
+// running total, and a full refund may send none, so a refund ends by its own reply or by a query.
 func (c *Client) ReadNotice(request *http.Request) (channel.Notice, error) {
 	fields, err := c.verifiedFields(request)
 	if err != nil {
@@ -28,7 +27,8 @@ func (c *Client) ReadNotice(request *http.Request) (channel.Notice, error) {
 	if err := wire.Expect("seller_id", fields.Get("seller_id"), c.config.SellerID); err != nil {
 		return channel.Notice{}, err
 	}
-	if cmp.Or(fields.Get("out_biz_no"), fields.Get("gmt_refund"), fields.Get("refund_fee")) != "" {
+	aboutRefund := fields.Get("out_biz_no") != "" || fields.Get("gmt_refund") != "" || fields.Get("refund_fee") != ""
+	if aboutRefund {
 		return channel.Notice{}, nil
 	}
 	result, err := paymentOf(fields)
@@ -38,10 +38,11 @@ func (c *Client) ReadNotice(request *http.Request) (channel.Notice, error) {
 	return channel.Notice{Payment: &result}, nil
 }
 
-// verifiedFields reads the body alone, since the URL's own query is not signed. Values keep
-// the bytes they came in, which is what was signed; those that we use are ASCII, in GBK too.
+// verifiedFields returns a callback's fields once their signature is verified. It reads only the body,
+// because the URL's query is not signed. The values are not decoded from GBK: the signature is over
+// the bytes that came, and the values that we use are ASCII in either charset.
 func (c *Client) verifiedFields(request *http.Request) (url.Values, error) {
-	body, err := wire.NoticeBody(request)
+	body, err := wire.CallbackBody(request)
 	if err != nil {
 		return nil, err
 	}
@@ -57,15 +58,15 @@ func (c *Client) verifiedFields(request *http.Request) (url.Values, error) {
 	signature := fields.Get("sign")
 	fields.Del("sign")
 	fields.Del("sign_type")
-	if !c.keys.verifies(signature, noticeTexts(fields)...) {
+	if !c.keys.signedByAlipay(signature, possiblySignedTexts(fields)...) {
 		return nil, wire.Unknown("BAD_SIGNATURE", "the notice cannot be verified")
 	}
 	return fields, nil
 }
 
-// noticeTexts returns each text that may have been signed. Alipay's documents and
+// possiblySignedTexts returns each text that may have been signed. Alipay's documents and
 // SDKs disagree on empty fields and on alipay_cert_sn, neither of which we read.
-func noticeTexts(fields url.Values) []string {
+func possiblySignedTexts(fields url.Values) []string {
 	withoutSN := maps.Clone(fields)
 	withoutSN.Del("alipay_cert_sn")
 	var texts []string
@@ -77,6 +78,7 @@ func noticeTexts(fields url.Values) []string {
 	return texts
 }
 
+// paymentOf reads a payment's result from a callback, some of whose fields are named differently from a query's.
 func paymentOf(fields url.Values) (channel.PaymentResult, error) {
 	amount, err := money.ParseYuan(fields.Get("total_amount"))
 	if err != nil {

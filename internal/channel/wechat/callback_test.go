@@ -14,37 +14,39 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
 
-func paidNotice(t *testing.T) string {
-	return envelope("TRANSACTION.SUCCESS", seal(t, "transaction", paid))
+func paidCallback(t *testing.T) string {
+	return envelope("TRANSACTION.SUCCESS", encrypt(t, "transaction", paid))
 }
 
-func TestNoticeVerifiesUnderEitherKindOfKey(t *testing.T) {
+func TestCallbackVerifiesUnderEitherKindOfKey(t *testing.T) {
 	client := scripted(t, http.NotFound, func(c *Config) { c.PlatformCertificates = otherKey.Certificate("w", 0x0C, keytest.Year) })
-	for _, request := range []*http.Request{notice(paidNotice(t)), noticeBy(otherKey, "0C", time.Now(), paidNotice(t))} {
+	for _, request := range []*http.Request{callback(paidCallback(t)), callbackBy(otherKey, "0C", time.Now(), paidCallback(t))} {
 		got, err := client.ReadNotice(request)
 		require.NoError(t, err)
 		require.Equal(t, channel.Succeeded, got.Payment.State)
 	}
 }
 
-func TestBadNoticeIsRefused(t *testing.T) {
-	good := paidNotice(t)
-	probe := notice(good)
+func TestBadCallbackIsRefused(t *testing.T) {
+	good := paidCallback(t)
+	probe := callback(good)
 	probe.Header.Set("Wechatpay-Signature", "WECHATPAY/SIGNTEST/abc==")
-	foreign := func(event, kind, plain string) *http.Request { return notice(envelope(event, seal(t, kind, plain))) }
+	foreign := func(event, kind, plain string) *http.Request {
+		return callback(envelope(event, encrypt(t, kind, plain)))
+	}
 	client := scripted(t, http.NotFound)
 	for name, c := range map[string]struct {
 		request *http.Request
 		code    string
 	}{
 		"probe":            {probe, "BAD_SIGNATURE"},
-		"another key":      {noticeBy(otherKey, testKeyID, time.Now(), good), "BAD_SIGNATURE"},
-		"replayed":         {noticeBy(wechatKey, testKeyID, time.Now().Add(-6*time.Minute), good), "BAD_SIGNATURE"},
+		"another key":      {callbackBy(otherKey, testKeyID, time.Now(), good), "BAD_SIGNATURE"},
+		"replayed":         {callbackBy(wechatKey, testKeyID, time.Now().Add(-6*time.Minute), good), "BAD_SIGNATURE"},
 		"v2 XML":           {httptest.NewRequest(http.MethodPost, "/", strings.NewReader("<xml/>")), "BAD_SIGNATURE"},
-		"too long":         {notice(good + strings.Repeat(" ", wire.MaxMessage)), "too large"},
-		"no resource":      {notice(`{}`), "MALFORMED"},
-		"short nonce":      {notice(strings.Replace(good, "123456789012", "123", 1)), "MALFORMED"},
-		"wrong APIv3 key":  {notice(strings.Replace(good, "123456789012", "123456789013", 1)), "api_v3_key"},
+		"too long":         {callback(good + strings.Repeat(" ", wire.MaxMessage)), "too large"},
+		"no resource":      {callback(`{}`), "MALFORMED"},
+		"short nonce":      {callback(strings.Replace(good, "123456789012", "123", 1)), "MALFORMED"},
+		"wrong APIv3 key":  {callback(strings.Replace(good, "123456789012", "123456789013", 1)), "api_v3_key"},
 		"another app":      {foreign("TRANSACTION.SUCCESS", "transaction", strings.Replace(paid, "wx01", "wx02", 1)), "MISMATCH"},
 		"another's refund": {foreign("REFUND.CLOSED", "refund", `{"mchid":"2","out_refund_no":"R1","refund_status":"CLOSED"}`), "MISMATCH"},
 		"another's payout": {foreign("MCHTRANSFER.BILL.FINISHED", "mch_payment", `{"mch_id":"2","out_bill_no":"T1","state":"FAIL"}`), "MISMATCH"},
@@ -57,12 +59,12 @@ func TestBadNoticeIsRefused(t *testing.T) {
 }
 
 func TestShareReceivedIsNoPayment(t *testing.T) {
-	got, err := scripted(t, http.NotFound).ReadNotice(notice(envelope("TRANSACTION.SUCCESS", seal(t, "profitsharing", paid))))
+	got, err := scripted(t, http.NotFound).ReadNotice(callback(envelope("TRANSACTION.SUCCESS", encrypt(t, "profitsharing", paid))))
 	require.NoError(t, err)
 	require.Zero(t, got)
 }
 
-func TestOnlyATakenNoticeIsAnsweredWithSuccess(t *testing.T) {
+func TestOnlyATakenCallbackIsAnsweredWithSuccess(t *testing.T) {
 	client := scripted(t, http.NotFound)
 	for status, want := range map[int]int{200: 200, 202: 500, 401: 401, 503: 503} {
 		w := httptest.NewRecorder()

@@ -12,7 +12,7 @@ import (
 
 // ReadNotice implements channel.Client.
 func (c *Client) ReadNotice(request *http.Request) (channel.Notice, error) {
-	body, err := wire.NoticeBody(request)
+	body, err := wire.CallbackBody(request)
 	if err != nil {
 		return channel.Notice{}, err
 	}
@@ -20,10 +20,10 @@ func (c *Client) ReadNotice(request *http.Request) (channel.Notice, error) {
 		return channel.Notice{}, wire.Unknown("BAD_SIGNATURE", "the notice cannot be verified: %v", err)
 	}
 	var envelope struct {
-		Event    string `json:"event_type"`
-		Resource sealed `json:"resource"`
+		Event    string    `json:"event_type"`
+		Resource encrypted `json:"resource"`
 	}
-	if err := decode(body, &envelope); err != nil {
+	if err := decodeCallback(body, &envelope); err != nil {
 		return channel.Notice{}, err
 	}
 	resource, err := c.decrypt(envelope.Resource)
@@ -33,25 +33,26 @@ func (c *Client) ReadNotice(request *http.Request) (channel.Notice, error) {
 	switch {
 	// A share paid to this merchant arrives as TRANSACTION.SUCCESS too.
 	case envelope.Event == "TRANSACTION.SUCCESS" && envelope.Resource.OriginalType != "profitsharing":
-		return c.paymentNotice(resource)
+		return c.paymentCallback(resource)
 	case strings.HasPrefix(envelope.Event, "REFUND."):
-		return c.refundNotice(resource)
+		return c.refundCallback(resource)
 	case envelope.Event == "MCHTRANSFER.BILL.FINISHED":
-		return c.transferNotice(resource)
+		return c.transferCallback(resource)
 	}
 	return channel.Notice{}, nil
 }
 
-func decode(text []byte, into any) error {
+// decodeCallback reads a callback's envelope or its decrypted resource.
+func decodeCallback(text []byte, into any) error {
 	if err := json.Unmarshal(text, into); err != nil {
 		return wire.Malformed("the notice cannot be read: %v", err)
 	}
 	return nil
 }
 
-func (c *Client) paymentNotice(resource []byte) (channel.Notice, error) {
+func (c *Client) paymentCallback(resource []byte) (channel.Notice, error) {
 	var t transaction
-	if err := decode(resource, &t); err != nil {
+	if err := decodeCallback(resource, &t); err != nil {
 		return channel.Notice{}, err
 	}
 	result, err := c.paymentResult(t)
@@ -61,24 +62,24 @@ func (c *Client) paymentNotice(resource []byte) (channel.Notice, error) {
 	return channel.Notice{Payment: &result}, nil
 }
 
-func (c *Client) refundNotice(resource []byte) (channel.Notice, error) {
+func (c *Client) refundCallback(resource []byte) (channel.Notice, error) {
 	var record refundRecord
-	if err := decode(resource, &record); err != nil {
+	if err := decodeCallback(resource, &record); err != nil {
 		return channel.Notice{}, err
 	}
 	if err := c.expectMerchant(record.parties); err != nil {
 		return channel.Notice{}, err
 	}
-	result, err := record.result(record.NoticeStatus)
+	result, err := record.result(record.CallbackStatus)
 	if err != nil {
 		return channel.Notice{}, err
 	}
 	return channel.Notice{Refund: &result}, nil
 }
 
-func (c *Client) transferNotice(resource []byte) (channel.Notice, error) {
+func (c *Client) transferCallback(resource []byte) (channel.Notice, error) {
 	var record transferRecord
-	if err := decode(resource, &record); err != nil {
+	if err := decodeCallback(resource, &record); err != nil {
 		return channel.Notice{}, err
 	}
 	if err := wire.Expect("mch_id", record.MerchantID, c.config.MerchantID); err != nil {
@@ -91,7 +92,7 @@ func (c *Client) transferNotice(resource []byte) (channel.Notice, error) {
 	return channel.Notice{Transfer: &result}, nil
 }
 
-// Answer implements channel.Client. WeChat goes by the status alone, so a refusal is never a 2xx.
+// Answer implements channel.Client. WeChat looks only at the HTTP status, so a refusal must never be a 2xx.
 func (c *Client) Answer(w http.ResponseWriter, status int) {
 	if status == http.StatusOK {
 		w.WriteHeader(status)
