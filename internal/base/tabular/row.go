@@ -13,7 +13,7 @@ type Row struct {
 	Cells []string // as written
 
 	table        *Table
-	unended      bool
+	endsMidLine  bool
 	decimalComma bool
 	err          error
 }
@@ -55,7 +55,7 @@ func (r *Row) CheckShape() {
 	switch {
 	case filled(r.Cells) > columns:
 		r.Fail("the row has %d cells and the header %d: a cell holds a separator without quotes around it, or a column has no title", filled(r.Cells), columns)
-	case r.unended && len(r.Cells) < columns:
+	case r.endsMidLine && len(r.Cells) < columns:
 		r.Fail("the file is cut off: it ends after %d of this row's %d cells; download or export it again", len(r.Cells), columns)
 	}
 }

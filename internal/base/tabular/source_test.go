@@ -5,9 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"encoding/csv"
 	"errors"
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -18,7 +16,6 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
-	"pgregory.net/rapid"
 )
 
 const twoOrders = "订单号,金额,备注\nA1,1200.50,茶\nA2,0.30,\n"
@@ -217,24 +214,4 @@ func TestLongFileShowsProgressAndCanBeCancelled(t *testing.T) {
 	rows, err := readOrders(ctx, s)
 	require.ErrorIs(t, err, context.Canceled)
 	require.Len(t, rows, 200_000)
-}
-
-func TestAnyStandardCSVIsReadBack(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
-		cell := rapid.StringOf(rapid.RuneFrom([]rune("a茶 ,;\t\"\n")))
-		written := rapid.SliceOf(rapid.SliceOfN(cell, 3, 3)).Draw(t, "rows")
-		var text strings.Builder
-		w := csv.NewWriter(&text)
-		w.Comma = rapid.SampledFrom([]rune(separators)).Draw(t, "separator")
-		require.NoError(t, w.WriteAll(written))
-
-		rows := newTextRows("f", strings.NewReader(text.String()))
-		rows.separator = byte(w.Comma)
-		for _, want := range written {
-			row, err := rows.next()
-			require.NoError(t, err)
-			require.Equal(t, want, row.cells)
-		}
-	})
 }

@@ -21,7 +21,7 @@ type rowReader interface {
 type rawRow struct {
 	cells        []string
 	line         int
-	unended      bool // the file stops in this row, with no line end
+	endsMidLine  bool // the file stops in this row, with no line end
 	decimalComma bool // semicolons part the cells, as where 12,5 is a number
 }
 
@@ -112,7 +112,7 @@ func (t *Table) Rows() iter.Seq[*Row] {
 			if t.err = err; err == nil {
 				t.err = t.walk.countRow()
 			}
-			row = Row{Line: raw.line, Cells: raw.cells, table: t, unended: raw.unended, decimalComma: raw.decimalComma}
+			row = Row{Line: raw.line, Cells: raw.cells, table: t, endsMidLine: raw.endsMidLine, decimalComma: raw.decimalComma}
 			if t.err == nil && row.First() != "" && !yield(&row) {
 				return
 			}

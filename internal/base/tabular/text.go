@@ -1,185 +1,138 @@
 package tabular
 
 import (
-	"bufio"
-	"bytes"
+	"encoding/csv"
 	"errors"
 	"io"
 	"strings"
 )
 
+const separators = ",\t;|"
+
+// Bounds on one row. They stop a quotation mark that is never closed from taking in the rest of a large file.
 const (
-	separators   = ",\t;|"
-	maxRowBytes  = 1 << 20
-	maxCellLines = 1000
+	maxRowBytes = 1 << 20
+	maxRowLines = 1000
 )
 
-// textRows reads delimited text. encoding/csv cannot: strict, it refuses the
-// bare quotes that channels write; lazy, it lets one stray quote swallow the
-// rows below without a word.
+// textRows reads delimited text with encoding/csv.
+//
+// The parser is strict, because with LazyQuotes one stray quotation mark takes in the rows
+// below it and nobody is told. text_quotes.go deals with the cells that the parser refuses.
 type textRows struct {
-	name      string
-	scanner   *bufio.Scanner
-	separator byte
-	ahead     []string // lines scanned but not yet consumed
-	consumed  int
-	unended   bool // the file's last line has been scanned, and has no line end
-	cells     []string
+	lines  *lineReader
+	input  *rowInput
+	parser *csv.Reader
+	cells  []string // of the current row
 }
 
 func newTextRows(name string, r io.Reader) *textRows {
-	t := &textRows{name: name, scanner: bufio.NewScanner(r)}
-	t.scanner.Buffer(make([]byte, headBytes), maxRowBytes)
-	t.scanner.Split(t.scanLine)
-	return t
+	lines := newLineReader(name, r)
+	input := &rowInput{lines: lines}
+	parser := csv.NewReader(input)
+	parser.FieldsPerRecord = -1 // titles, totals and footers have their own widths
+	parser.ReuseRecord = true
+	return &textRows{lines: lines, input: input, parser: parser}
 }
 
-// scanLine ends a line at LF, CRLF or a lone CR.
-func (t *textRows) scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	first, _, ended := bytes.Cut(data, []byte("\n"))
-	end := len(first)
-	if cr := bytes.IndexByte(first, '\r'); cr >= 0 {
-		end, ended = cr, true
-	}
-	switch {
-	case !ended && atEOF && len(data) > 0:
-		t.unended = true
-		return len(data), data, nil
-	case !ended, data[end] == '\r' && end+1 == len(data) && !atEOF:
-		return 0, nil, nil
-	case bytes.HasPrefix(data[end:], []byte("\r\n")):
-		return end + 2, data[:end], nil
-	default:
-		return end + 1, data[:end], nil
-	}
-}
-
-// peek returns the line that lies i lines ahead, or io.EOF.
-func (t *textRows) peek(i int) (string, error) {
-	for len(t.ahead) <= i {
-		more := t.scanner.Scan()
-		place := func() string { return Place(t.name, t.consumed+len(t.ahead)+1) }
-		switch err := t.scanner.Err(); {
-		case errors.Is(err, bufio.ErrTooLong):
-			return "", Errorf(place(), "the line is longer than %d bytes, so this is not a table", maxRowBytes)
-		case err != nil:
-			return "", readError(place(), err)
-		case !more:
-			return "", io.EOF
-		}
-		t.ahead = append(t.ahead, t.scanner.Text())
-	}
-	return t.ahead[i], nil
-}
-
-func (t *textRows) consume(lines int) {
-	t.ahead = t.ahead[:copy(t.ahead, t.ahead[lines:])]
-	t.consumed += lines
-}
-
-// tryHeader settles on the separator that makes a header of the next line.
-// Counting separators would not do: exports pad comma-separated cells with tabs.
+// tryHeader settles on the separator that makes a header of the next row.
+// Counting separators would not work, because exports pad comma-separated cells with tabs.
 func (t *textRows) tryHeader(accept func(cells []string) bool) (title string, found bool, err error) {
-	line, err := t.peek(0)
+	for _, separator := range separators {
+		t.parser.Comma = separator
+		// A title need not be valid CSV. An error in reading the file comes back when its line is taken again.
+		parsed := t.readRow() == nil
+		if parsed && accept(t.cells) {
+			t.lines.commit()
+			return "", true, nil
+		}
+		t.lines.rewind()
+	}
+	line, err := t.lines.take()
 	if err != nil {
 		return "", false, err
 	}
-	for _, t.separator = range []byte(separators) {
-		if lines, err := t.split(); err == nil && accept(t.cells) {
-			t.consume(lines)
-			return "", true, nil
-		}
-	}
-	t.consume(1)
-	return strings.TrimRight(line, separators), false, nil
+	title = strings.TrimRight(string(line), separators+"\n")
+	t.lines.commit()
+	return title, false, nil
 }
 
 func (t *textRows) next() (rawRow, error) {
-	lines, err := t.split()
-	if err != nil {
+	if err := t.readRow(); err != nil {
 		return rawRow{}, err
 	}
-	first := t.consumed + 1
-	t.consume(lines)
-	return rawRow{cells: t.cells, line: first, unended: t.unended && len(t.ahead) == 0, decimalComma: t.separator == ';'}, nil
+	row := rawRow{
+		cells:        t.cells,
+		line:         t.lines.firstLine(),
+		endsMidLine:  t.lines.endsMidLine(),
+		decimalComma: t.parser.Comma == ';',
+	}
+	t.lines.commit()
+	return row, nil
 }
 
-// split fills t.cells with the next row, and says how many lines it takes.
-func (t *textRows) split() (lines int, err error) {
-	rest, err := t.peek(0)
+// readRow fills t.cells with the next row.
+func (t *textRows) readRow() error {
+	text, err := t.lines.take()
 	if err != nil {
-		return 0, err
+		return err
 	}
-	t.cells, lines = t.cells[:0], 1
-	if !strings.Contains(rest, `"`) {
-		t.splitPlain(rest)
-		return lines, nil
-	}
-	for more := true; more; {
-		var cell, tail string
-		if strings.HasPrefix(strings.TrimLeft(rest, " "), `"`) {
-			if cell, rest, lines, err = t.unquote(rest, lines); err != nil {
-				return 0, err
-			}
+	t.cells = t.cells[:0]
+	for range maxRepairs {
+		if string(text) == "\n" { // the parser would skip it, and read the next line instead
+			t.cells = append(t.cells, "")
+			return nil
 		}
-		if end := strings.IndexByte(rest, t.separator); end >= 0 {
-			tail, rest = rest[:end], rest[end+1:]
-		} else {
-			tail, more = rest, false
+		t.input.reset(text)
+		cells, err := t.parser.Read()
+		t.cells = append(t.cells, cells...)
+		refusal, refused := errors.AsType[*csv.ParseError](err)
+		if !refused {
+			return err
 		}
-		t.cells = append(t.cells, cell+tail)
-	}
-	return lines, nil
-}
-
-func (t *textRows) splitPlain(line string) {
-	cells, separator, start := t.cells, t.separator, 0
-	for i := range len(line) {
-		if line[i] == separator {
-			cells, start = append(cells, line[start:i]), i+1
+		text, err = t.repair(refusal, cells)
+		if err != nil {
+			return err
+		}
+		if len(text) == 0 {
+			return nil
 		}
 	}
-	cells = append(cells, line[start:])
-	t.cells = cells
+	return Errorf(Place(t.lines.name, t.lines.firstLine()), "the row has too many misplaced quotation marks, so this is not a table")
 }
 
-// unquote reads the quoted cell that text starts with, which may go on over
-// further lines. Quotes that are only part of a cell ("Best" tea) are left alone.
-func (t *textRows) unquote(text string, lines int) (cell, rest string, linesNow int, err error) {
-	var content strings.Builder
-	opened := lines
-	_, rest, _ = strings.Cut(text, `"`)
-	for lines-opened < maxCellLines && content.Len() < maxRowBytes {
-		before, after, quote := strings.Cut(rest, `"`)
-		content.WriteString(before)
-		switch {
-		case !quote:
-			if rest, err = t.peek(lines); errors.Is(err, io.EOF) {
-				return "", "", 0, t.unclosed(opened)
-			} else if err != nil {
-				return "", "", 0, err
-			}
-			content.WriteByte('\n')
-			lines++
-		case strings.HasPrefix(after, `"`):
-			content.WriteByte('"')
-			rest = after[1:]
-		case t.endsCell(after):
-			return content.String(), after, lines, nil
-		case lines == opened:
-			return "", text, lines, nil
-		default:
-			return "", "", 0, t.unclosed(opened)
+// rowInput is what the parser reads: some text, and then further lines of the file, one for each Read.
+// The parser asks for a further line only inside a quoted cell, so it never reads past its row.
+type rowInput struct {
+	lines     *lineReader
+	text      []byte // all that the parser has been offered since reset
+	sent      int    // how much of text it has read
+	exhausted bool   // it asked for a line past the end of the file, or past the bounds of a row
+}
+
+func (in *rowInput) reset(text []byte) {
+	in.text = append(in.text[:0], text...)
+	in.sent = 0
+	in.exhausted = false
+}
+
+func (in *rowInput) Read(p []byte) (int, error) {
+	if in.sent == len(in.text) {
+		line, err := in.nextLine()
+		if err != nil {
+			in.exhausted = errors.Is(err, io.EOF)
+			return 0, err
 		}
+		in.text = append(in.text, line...)
 	}
-	return "", "", 0, t.unclosed(opened)
+	n := copy(p, in.text[in.sent:])
+	in.sent += n
+	return n, nil
 }
 
-func (t *textRows) endsCell(rest string) bool {
-	padding, _, _ := strings.Cut(rest, string(rune(t.separator)))
-	return strings.TrimSpace(padding) == ""
-}
-
-func (t *textRows) unclosed(opened int) error {
-	return Errorf(Place(t.name, t.consumed+opened), "a quotation mark opens here and is never closed: remove it, or export the file again if it is cut off")
+func (in *rowInput) nextLine() ([]byte, error) {
+	if in.lines.takenLines >= maxRowLines || in.lines.takenBytes >= maxRowBytes {
+		return nil, io.EOF
+	}
+	return in.lines.take()
 }
