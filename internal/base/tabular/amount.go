@@ -18,33 +18,36 @@ var (
 	errComma        = errors.New("has a comma that does not mark thousands: write amounts as 1200.50")
 	errAmbiguous    = errors.New("could be thousands or a fraction: write amounts as 1200.50")
 	errYuanAmongFen = errors.New("is in yuan, but the column is in fen")
+)
 
-	// What Excel's currency and accounting formats put around the digits.
+var (
+	// writtenAmount matches the digits with what Excel's currency and accounting formats put around them.
 	writtenAmount = regexp.MustCompile(`^([-+]?)(¥|CN¥|RMB|CNY)?([-+]?)(\(?)(¥?)([\d.,]+(?:E[-+]?\d{1,2})?)(元|RMB|CNY)?([-)]?)$`)
-	commaGroups   = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
-	commaDecimal  = regexp.MustCompile(`^(\d+|\d{1,3}(\.\d{3})+),\d+$`)
-	eitherMark    = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
-	plainNumber   = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)(E[-+]?\d+)?$`)
+
+	commaGroups   = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`) // 1,200.50
+	commaDecimal  = regexp.MustCompile(`^(\d+|\d{1,3}(\.\d{3})+),\d+$`)   // 1.200,50
+	ambiguousMark = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)         // 1.200 or 1,200
+	plainNumber   = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)(E[-+]?\d+)?$`) // 1200.5 or 3E-2
 )
 
 // Amount reads a signed amount such as 12.5, ¥1,200.50 or (3.00), in the
 // column's unit or else in yuan. It never rounds away a fraction of a fen.
 func (r *Row) Amount(column Column) money.Fen { return money.Fen(r.FineAmount(column, 0)) }
 
-// FineAmount is Amount for values finer than a fen: it counts in 10^-extra fen.
-func (r *Row) FineAmount(column Column, extra int) int64 {
-	places := extra + 2
+// FineAmount is Amount for values finer than a fen: it counts in units of 10^-extraPlaces fen.
+func (r *Row) FineAmount(column Column, extraPlaces int) int64 {
+	places := extraPlaces + 2
 	if column.Unit == Fen {
-		places = extra
+		places = extraPlaces
 	}
 	text := r.Text(column)
-	if plain, ok := r.plain(text, column.Unit); ok {
-		if n, err := money.ParseDecimal(plain, places); err == nil {
+	if !r.decimalComma {
+		if n, err := money.ParseDecimal(stripCommonMarks(text, column.Unit), places); err == nil {
 			return n
 		}
 	}
-	n, err := r.parseWritten(text, column.Unit, places)
-	if errors.Is(err, errTooFine) && extra == 0 {
+	n, err := parseWrittenAmount(text, column.Unit, places, r.decimalComma)
+	if errors.Is(err, errTooFine) && extraPlaces == 0 {
 		err = money.ErrFraction
 	}
 	if err != nil {
@@ -53,29 +56,37 @@ func (r *Row) FineAmount(column Column, extra int) int64 {
 	return n
 }
 
-// plain undresses the commonest amounts, to spare them the slower parseWritten.
-func (r *Row) plain(text string, unit Unit) (string, bool) {
+// stripCommonMarks removes a yuan sign and thousands commas, so that most amounts avoid the slower parseWrittenAmount.
+func stripCommonMarks(text string, unit Unit) string {
 	if unit != Fen {
 		text = strings.TrimPrefix(strings.TrimPrefix(text, "¥"), "￥")
 	}
 	if strings.Contains(text, ",") && commaGroups.MatchString(text) {
 		text = strings.ReplaceAll(text, ",", "")
 	}
-	return text, !r.decimalComma
+	return text
 }
 
-func (r *Row) parseWritten(text string, unit Unit, places int) (int64, error) {
-	const longest = 64
-	text = strings.ToUpper(strings.ReplaceAll(width.Fold.String(text), "−", "-"))
-	parts := writtenAmount.FindStringSubmatch(strings.Join(strings.Fields(text), ""))
-	if parts == nil || len(text) > longest {
+// parseWrittenAmount returns the amount in text × 10^places.
+func parseWrittenAmount(text string, unit Unit, places int, decimalComma bool) (int64, error) {
+	const maxBytes = 64
+	text = width.Fold.String(text)
+	text = strings.ReplaceAll(text, "−", "-")
+	text = strings.ToUpper(text)
+	if len(text) > maxBytes {
 		return 0, errNoAmount
 	}
-	sign, currency, digits := parts[1]+parts[3]+parts[4]+parts[8], parts[2]+parts[5]+parts[7], parts[6]
+	parts := writtenAmount.FindStringSubmatch(strings.Join(strings.Fields(text), ""))
+	if parts == nil {
+		return 0, errNoAmount
+	}
+	// A sign and a currency can each stand in several places.
+	sign := parts[1] + parts[3] + parts[4] + parts[8]
+	currency := parts[2] + parts[5] + parts[7]
 	if unit == Fen && currency != "" {
 		return 0, errYuanAmongFen
 	}
-	digits, err := r.ungroup(digits)
+	digits, err := ungroup(parts[6], decimalComma)
 	if err != nil {
 		return 0, err
 	}
@@ -91,15 +102,15 @@ func (r *Row) parseWritten(text string, unit Unit, places int) (int64, error) {
 }
 
 // ungroup removes thousands marks and leaves a point as the decimal mark.
-func (r *Row) ungroup(digits string) (string, error) {
+func ungroup(digits string, decimalComma bool) (string, error) {
 	switch {
-	case r.decimalComma && eitherMark.MatchString(digits):
+	case decimalComma && ambiguousMark.MatchString(digits):
 		return "", errAmbiguous
 	case !strings.Contains(digits, ","):
 		return digits, nil
 	case commaGroups.MatchString(digits):
 		return strings.ReplaceAll(digits, ",", ""), nil
-	case r.decimalComma && commaDecimal.MatchString(digits):
+	case decimalComma && commaDecimal.MatchString(digits):
 		return strings.NewReplacer(".", "", ",", ".").Replace(digits), nil
 	default:
 		return "", errComma
@@ -115,15 +126,16 @@ func scale(digits string, places int) (int64, error) {
 	if !plainNumber.MatchString(digits) {
 		return 0, errNoAmount
 	}
-	value, _ := new(big.Rat).SetString(digits)
-	value.Mul(value, new(big.Rat).SetInt(new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(places)), nil)))
+	value, _ := new(big.Rat).SetString(digits) // the pattern has checked it
+	factor := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(places)), nil)
+	value.Mul(value, new(big.Rat).SetInt(factor))
 	nearest, _ := new(big.Rat).SetString(value.FloatString(0))
 	if nearest.Cmp(big.NewRat(int64(money.Max), 1)) > 0 {
 		return 0, errTooLarge
 	}
-	off := value.Abs(value.Sub(value, nearest))
-	noise := len(digits) >= excelDigits && off.Cmp(big.NewRat(1, 1000)) < 0
-	if off.Sign() != 0 && !noise {
+	distance := value.Abs(value.Sub(value, nearest))
+	isNoise := len(digits) >= excelDigits && distance.Cmp(big.NewRat(1, 1000)) < 0
+	if distance.Sign() != 0 && !isNoise {
 		return 0, errTooFine
 	}
 	return nearest.Num().Int64(), nil

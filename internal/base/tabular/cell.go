@@ -24,7 +24,7 @@ const (
 	titleFormat
 )
 
-// TextCell stays text, whether it looks like a number or like a formula.
+// TextCell is text that stays text in a spreadsheet, even if it looks like a number or a formula.
 func TextCell(text string) Cell { return Cell{text: text} }
 
 // CountCell is a whole number.
@@ -36,7 +36,7 @@ func AmountCell(amount money.Fen) Cell { return DecimalCell(amount.Yuan()) }
 // DecimalCell is AmountCell for a plain decimal with up to five places.
 func DecimalCell(yuan string) Cell { return Cell{yuan, amountFormat} }
 
-// TimeCell is a Beijing time as text that sorts rightly, or empty for the zero time.
+// TimeCell is a Beijing time as text that sorts in time order, or empty for the zero time.
 func TimeCell(t time.Time) Cell {
 	if t.IsZero() {
 		return Cell{}
@@ -44,7 +44,7 @@ func TimeCell(t time.Time) Cell {
 	return Cell{t.In(clock.Beijing).Format(time.DateTime), timeFormat}
 }
 
-// DayCell is a day such as 2026-01-05, likewise.
+// DayCell is a day such as 2026-01-05, as text that sorts in time order.
 func DayCell(date string) Cell { return Cell{date, timeFormat} }
 
 // Heading is a column of a sheet to be written. Width is in characters.

@@ -15,10 +15,11 @@ import (
 //
 // Without a byte-order mark, a table from a Chinese system is UTF-8 or GBK, and
 // validity tells the two apart. Detection by letter frequency does not: it takes
-// digits under one Chinese header for Western text, and trips over emoji.
+// digits under one Chinese header for Western text, and is misled by emoji.
 func decode(r io.Reader, head []byte) io.Reader {
 	var decoder transform.Transformer = transform.Nop
-	if _, _, err := encoding.UTF8Validator.Transform(make([]byte, len(head)), head, false); errors.Is(err, encoding.ErrInvalidUTF8) {
+	_, _, err := encoding.UTF8Validator.Transform(make([]byte, len(head)), head, false)
+	if errors.Is(err, encoding.ErrInvalidUTF8) {
 		decoder = simplifiedchinese.GB18030.NewDecoder()
 	}
 	return transform.NewReader(r, unicode.BOMOverride(decoder))

@@ -22,9 +22,9 @@ const (
 // and all its cells are empty.
 type Column struct {
 	Title    string
-	Unit     Unit // as in 金额（分） or amount_cents; a reader that knows better may set it
-	name     string
-	position int // from 1
+	Unit     Unit   // as in 金额（分） or amount_cents; a reader that knows better may set it
+	name     string // the folded title, without its unit
+	position int    // from 1
 }
 
 // Exists reports whether the table has the column.
@@ -42,7 +42,7 @@ type Header []Column
 
 // NewHeader reads cells as titles.
 func NewHeader(cells []string) Header {
-	header := make(Header, filled(cells))
+	header := make(Header, filledWidth(cells))
 	for i := range header {
 		title := Clean(cells[i])
 		name, unit := parseTitle(title)
@@ -54,23 +54,31 @@ func NewHeader(cells []string) Header {
 // Has reports whether a column bears one of names.
 func (h Header) Has(names ...string) bool { return len(h.find(names)) > 0 }
 
-func (h Header) find(names []string) (found []Column) {
+// find returns every column that bears the first of names that any column bears.
+func (h Header) find(names []string) []Column {
 	for _, wanted := range names {
 		name, unit := parseTitle(wanted)
+		if name == "" {
+			continue
+		}
+		var found []Column
 		for _, column := range h {
-			if name != "" && column.name == name && (unit == Unstated || unit == column.Unit) {
+			unitFits := unit == Unstated || unit == column.Unit
+			if column.name == name && unitFits {
 				found = append(found, column)
 			}
 		}
 		if len(found) > 0 {
-			break
+			return found
 		}
 	}
-	return found
+	return nil
 }
 
+// unitSuffix matches the unit at the end of a folded title, as in 金额(元), 金额/分 and amountincents.
 var unitSuffix = regexp.MustCompile(`(?:[(\[/](?:单位:?)?(?:人民币)?(元|分|¥|yuan|rmb|cny|fen|cents?)[)\]]?|(?:in)?(yuan|rmb|cny|fen|cents?))$`)
 
+// parseTitle splits a title into its folded name and its unit. A title that is only a unit is a name.
 func parseTitle(title string) (name string, unit Unit) {
 	name = Fold(title)
 	match := unitSuffix.FindStringSubmatch(name)
@@ -86,8 +94,8 @@ func parseTitle(title string) (name string, unit Unit) {
 	}
 }
 
-// Fold reduces a title or a word to what tells it from others, so that
-// "Order No." and "order_no" are one.
+// Fold drops case, character width, spaces and punctuation from a title or a word,
+// so that "Order No." and "order_no" compare equal.
 func Fold(word string) string {
 	return strings.Map(func(r rune) rune {
 		if isPadding(r) || strings.ContainsRune("_-.*", r) {

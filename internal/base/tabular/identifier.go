@@ -14,7 +14,7 @@ const (
 )
 
 var (
-	// 12E34 has neither point nor sign, and may well be an identifier.
+	// scientific matches 4.2E+27, but not 12E34, which has neither point nor sign and may well be an identifier.
 	scientific  = regexp.MustCompile(`^(\d)(?:[.,](\d+)[eE]\+?|[eE]\+)(\d{1,3})$`)
 	excelErrors = []string{"#N/A", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#DIV/0!", "#NULL!"}
 )
@@ -31,9 +31,9 @@ func (r *Row) ID(column Column) string {
 		r.Reject(column, "is longer than %d bytes", maxIDBytes)
 	case !utf8.ValidString(id) || strings.Contains(id, string(utf8.RuneError)):
 		r.Reject(column, "has unreadable characters: save the file as CSV UTF-8 or xlsx")
-	case id[0] == '#' && (slices.Contains(excelErrors, id) || strings.Trim(id, "#") == ""):
+	case isExcelError(id):
 		r.Reject(column, "is a spreadsheet error, not a number")
-	case len(id) > 1 && strings.IndexByte(".,eE", id[1]) >= 0 && scientific.MatchString(id):
+	case isScientific(id):
 		if whole, ok := expand(id); ok {
 			return whole
 		}
@@ -44,16 +44,34 @@ func (r *Row) ID(column Column) string {
 	return ""
 }
 
-// expand writes out scientific notation that still has every digit.
+// isExcelError reports whether id is an error value, or the #### of a column that is too narrow.
+func isExcelError(id string) bool {
+	if !strings.HasPrefix(id, "#") {
+		return false
+	}
+	return slices.Contains(excelErrors, id) || strings.Trim(id, "#") == ""
+}
+
+func isScientific(id string) bool {
+	// The second character rules out nearly every id, far faster than the pattern does.
+	if len(id) < 2 || strings.IndexByte(".,eE", id[1]) < 0 {
+		return false
+	}
+	return scientific.MatchString(id)
+}
+
+// expand writes out a number in scientific notation, and reports whether the notation still had every digit.
 func expand(id string) (string, bool) {
 	parts := scientific.FindStringSubmatch(id)
 	digits := parts[1] + parts[2]
-	return digits, len(digits) <= excelDigits && strconv.Itoa(len(digits)-1) == strings.TrimLeft(parts[3], "0")
+	exponent := strings.TrimLeft(parts[3], "0")
+	complete := len(digits) <= excelDigits && exponent == strconv.Itoa(len(digits)-1)
+	return digits, complete
 }
 
 // AfterExcel returns what is left of id once Excel has taken it for a number:
-// no leading zeros, and zeros after the fifteenth digit. Such damage does not
-// show in a cell; it shows beside the original.
+// no leading zeros, and zeros after the fifteenth digit. Such damage can only
+// be seen by comparing the cell with the original.
 func AfterExcel(id string) string {
 	if !allDigits(id) {
 		return id

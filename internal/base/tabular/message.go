@@ -17,30 +17,30 @@ func Errorf(place, format string, args ...any) *fault.Error {
 	return fault.New(fault.Invalid, CodeBadFile, "%s", Printable(place+": "+fmt.Sprintf(format, args...)))
 }
 
-// Place names a line of a table.
+// Place names a line of a table, as in "bill.csv line 3".
 func Place(table string, line int) string { return table + " line " + strconv.Itoa(line) }
 
-// Printable spells out the characters by which a file's text could forge a line
-// or steer a terminal.
+// Printable escapes control characters and invisible ones, so that text from a
+// file cannot forge a line of a report or send commands to a terminal.
 func Printable(text string) string {
 	hidden := func(r rune) bool { return !unicode.IsGraphic(r) }
 	if !strings.ContainsFunc(text, hidden) {
 		return text
 	}
-	var spelled strings.Builder
+	var escaped strings.Builder
 	for _, r := range text {
 		if hidden(r) {
-			spelled.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+			escaped.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		} else {
-			spelled.WriteRune(r)
+			escaped.WriteRune(r)
 		}
 	}
-	return spelled.String()
+	return escaped.String()
 }
 
 const maxFaultsShown = 20
 
-// Faults gathers the bad rows of a file, so that they can be mended in one go.
+// Faults gathers the bad rows of a file, so that they can all be corrected at once.
 type Faults struct {
 	shown []string
 	count int
@@ -48,7 +48,8 @@ type Faults struct {
 
 // Add records a fault.
 func (f *Faults) Add(err error) {
-	if f.count++; f.count <= maxFaultsShown {
+	f.count++
+	if f.count <= maxFaultsShown {
 		f.shown = append(f.shown, err.Error())
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"unicode"
 )
 
-// Row is one row of a table. Its readers return a zero value for a bad cell and
-// keep the first fault for Err, so that a row is read straight through.
+// Row is one row of a table. Its methods return a zero value for a bad cell and keep
+// the first fault for Err, so a caller reads all the cells and then checks once.
 type Row struct {
 	Line  int      // in the text file, or the sheet's row number
 	Cells []string // as written
@@ -52,9 +52,10 @@ func (r *Row) First() string {
 // CheckShape rejects a row whose cells cannot be trusted to stand under their titles.
 func (r *Row) CheckShape() {
 	columns := len(r.table.Header)
+	cells := filledWidth(r.Cells)
 	switch {
-	case filled(r.Cells) > columns:
-		r.Fail("the row has %d cells and the header %d: a cell holds a separator without quotes around it, or a column has no title", filled(r.Cells), columns)
+	case cells > columns:
+		r.Fail("the row has %d cells and the header %d: a cell holds a separator without quotes around it, or a column has no title", cells, columns)
 	case r.endsMidLine && len(r.Cells) < columns:
 		r.Fail("the file is cut off: it ends after %d of this row's %d cells; download or export it again", len(r.Cells), columns)
 	}
@@ -97,22 +98,34 @@ func Clean(cell string) string {
 }
 
 func trim(text string) string {
-	if n := len(text); n == 0 || '!' <= min(text[0], text[n-1]) && max(text[0], text[n-1]) <= '~' {
-		return text // as nearly every cell is
+	if text == "" {
+		return ""
+	}
+	// Nearly every cell starts and ends with visible ASCII, and needs no decoding.
+	if isVisibleASCII(text[0]) && isVisibleASCII(text[len(text)-1]) {
+		return text
 	}
 	return strings.TrimFunc(text, isPadding)
 }
 
+func isVisibleASCII(b byte) bool { return '!' <= b && b <= '~' }
+
+// isPadding reports whether r is white space or an invisible character, such as a zero-width space.
 func isPadding(r rune) bool {
-	if r <= unicode.MaxASCII {
-		return r == ' ' || '\t' <= r && r <= '\r' || r == 0 || r == '\x1a'
+	switch r {
+	case ' ', '\t', '\n', '\v', '\f', '\r', 0, '\x1a': // 0x1A ends a file in DOS
+		return true
 	}
-	han := '\u4e00' <= r && r <= '\u9fff'
-	return !han && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
+	// These two ranges are the commonest by far, and the Unicode tables are slow.
+	isHan := '\u4e00' <= r && r <= '\u9fff'
+	if r <= unicode.MaxASCII || isHan {
+		return false
+	}
+	return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)
 }
 
-// filled counts cells up to the last that is not empty.
-func filled(cells []string) int {
+// filledWidth counts cells up to the last that is not empty.
+func filledWidth(cells []string) int {
 	n := len(cells)
 	for n > 0 && Clean(cells[n-1]) == "" {
 		n--

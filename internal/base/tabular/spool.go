@@ -13,16 +13,21 @@ const spoolMemory = 2 << 20
 
 // spool holds bytes that are written once and then read in any order. It must be closed.
 type spool struct {
-	head   []byte
-	tail   *os.File
+	head   []byte        // the first spoolMemory bytes
+	tail   *os.File      // the rest, or nil while there is none
 	buffer *bufio.Writer // in front of tail
 	size   int64
 }
 
-// spoolError is trouble with this machine's disk, and not with the file that is being read.
+// spoolError is a failure of this machine's disk, and not a fault of the file that is being read.
 type spoolError struct{ error }
 
 func (e spoolError) Unwrap() error { return e.error }
+
+func isSpoolError(err error) bool {
+	_, found := errors.AsType[spoolError](err)
+	return found
+}
 
 func (s *spool) Write(p []byte) (int, error) {
 	fits := min(len(p), spoolMemory-len(s.head))
@@ -36,15 +41,17 @@ func (s *spool) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// spill appends p to the temporary file, which it creates on first use.
 func (s *spool) spill(p []byte) error {
 	if s.tail == nil {
 		file, err := os.CreateTemp("", "zhangfang-table-")
 		if err != nil {
 			return err
 		}
-		// Where an open file can be removed, not even a crash leaves it behind.
+		// Unix lets us remove the file while it is open, so that not even a crash leaves it behind.
 		_ = os.Remove(file.Name())
-		s.tail, s.buffer = file, bufio.NewWriterSize(file, 64<<10)
+		s.tail = file
+		s.buffer = bufio.NewWriterSize(file, 64<<10)
 	}
 	_, err := s.buffer.Write(p)
 	return err

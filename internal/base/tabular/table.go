@@ -13,16 +13,18 @@ const maxTitleRows = 100
 
 // rowReader is delimited text or a sheet. Both methods end with io.EOF.
 type rowReader interface {
-	// tryHeader consumes a row. Unless accept takes it, it comes back as a title.
+	// tryHeader reads one row and offers it to accept. If accept declines, it returns the row as a title.
 	tryHeader(accept func(cells []string) bool) (title string, found bool, err error)
+	// next reads a row below the header. Its cells are valid until the following call.
 	next() (rawRow, error)
 }
 
+// rawRow is a row as a rowReader gives it.
 type rawRow struct {
 	cells        []string
 	line         int
 	endsMidLine  bool // the file stops in this row, with no line end
-	decimalComma bool // semicolons part the cells, as where 12,5 is a number
+	decimalComma bool // the separator is a semicolon, as in countries that write 12.5 as 12,5
 }
 
 // Table is one sheet or text file, read once from top to bottom: FindHeader,
@@ -34,7 +36,7 @@ type Table struct {
 
 	walk  *walk
 	rows  rowReader
-	epoch int64 // of date serial numbers, in Unix seconds
+	epoch int64 // day zero of its date serial numbers, in Unix seconds
 	err   error
 }
 
@@ -49,8 +51,10 @@ func (t *Table) FindHeader(accept func(Header) bool) (bool, error) {
 		switch {
 		case errors.Is(err, io.EOF):
 			return false, nil
-		case err != nil || found:
-			return found, err
+		case err != nil:
+			return false, err
+		case found:
+			return true, nil
 		case Clean(title) != "":
 			t.Titles = append(t.Titles, Clean(title))
 		}
@@ -58,7 +62,7 @@ func (t *Table) FindHeader(accept func(Header) bool) (bool, error) {
 	return false, nil
 }
 
-// Describe says what a table holds in which FindHeader found nothing.
+// Describe says what the table seems to hold. It is for messages after FindHeader has found no header.
 func (t *Table) Describe() string {
 	if len(t.Titles) == 0 {
 		return t.Name + " is empty"
@@ -67,14 +71,19 @@ func (t *Table) Describe() string {
 		return t.Name + " is a web page or XML: open it in Excel or WPS and choose Save As (另存为) and .xlsx"
 	}
 	// Of the first lines, the one with the most cells is likeliest to be the header.
-	cells := func(line string) (n int) {
-		for _, separator := range separators {
-			n = max(n, strings.Count(line, string(separator)))
-		}
-		return n
-	}
-	widest := slices.MaxFunc(t.Titles[:min(len(t.Titles), 6)], func(a, b string) int { return cells(a) - cells(b) })
+	const linesConsidered = 6
+	first := t.Titles[:min(len(t.Titles), linesConsidered)]
+	widest := slices.MaxFunc(first, func(a, b string) int { return countSeparators(a) - countSeparators(b) })
 	return fmt.Sprintf("%s has %.160q", t.Name, widest)
+}
+
+// countSeparators counts the separator that is most frequent in line.
+func countSeparators(line string) int {
+	most := 0
+	for _, separator := range separators {
+		most = max(most, strings.Count(line, string(separator)))
+	}
+	return most
 }
 
 // Column returns the column under the first of names that the header has. If
@@ -90,7 +99,7 @@ func (t *Table) Column(names ...string) Column {
 	return found[0]
 }
 
-// Require is Column for a column that the table fails without.
+// Require is like Column, but the table fails if it lacks the column.
 func (t *Table) Require(names ...string) Column {
 	column := t.Column(names...)
 	if !column.Exists() && t.err == nil {
@@ -109,11 +118,25 @@ func (t *Table) Rows() iter.Seq[*Row] {
 			if errors.Is(err, io.EOF) {
 				return
 			}
-			if t.err = err; err == nil {
-				t.err = t.walk.countRow()
+			if err != nil {
+				t.err = err
+				return
 			}
-			row = Row{Line: raw.line, Cells: raw.cells, table: t, endsMidLine: raw.endsMidLine, decimalComma: raw.decimalComma}
-			if t.err == nil && row.First() != "" && !yield(&row) {
+			if err := t.walk.countRow(); err != nil {
+				t.err = err
+				return
+			}
+			row = Row{
+				Line:         raw.line,
+				Cells:        raw.cells,
+				table:        t,
+				endsMidLine:  raw.endsMidLine,
+				decimalComma: raw.decimalComma,
+			}
+			if row.First() == "" {
+				continue
+			}
+			if !yield(&row) {
 				return
 			}
 		}

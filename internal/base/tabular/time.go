@@ -24,25 +24,37 @@ var (
 var (
 	errNoTime     = errors.New("is not a time: write it as 2024-01-31 18:30:00")
 	errDayOrMonth = errors.New("could be day first or month first: write it as 2024-01-31 18:30:00")
+)
 
-	// Placeholders that do not parse: MySQL's zero date, Excel's 1900/1/0, and its first and last serial numbers.
+var (
+	// nullTime matches placeholders that do not parse: MySQL's zero date, Excel's 1900/1/0, and its first and last serial numbers.
 	nullTime = regexp.MustCompile(`^(0+|-1|([0-2]|2958465)(\.\d+)?|(0000|1900)[-/.年].*)$`)
 
-	serialNumber = regexp.MustCompile(`^[2-7]\d{4}(\.\d{1,20})?$`)
-	yearLast     = regexp.MustCompile(`^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})\b`)
-	yearFirst    = regexp.MustCompile(`^(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})(?:日 ?|T|\b ?)`)
-	halfOfDay    = regexp.MustCompile(`(上午|下午) ?(\S+)$`)
-	clockWords   = strings.NewReplacer("时", ":", "分", ":", "秒", "")
-	timeLayouts  = func() (layouts []string) {
-		for _, date := range []string{"2006-1-2", "2 Jan 2006", "2-Jan-2006", "Jan 2, 2006", "20060102"} {
-			for _, rest := range []string{" 15:04:05", " 15:04", "", " 15:04:05Z07:00", " 15:04:05 Z07:00", " 15:04:05Z07",
-				" 15:04:05Z0700", " 15:04:05 Z0700", " 3:04:05 PM", " 3:04 PM"} {
-				layouts = append(layouts, date+rest)
-			}
-		}
-		return layouts
-	}()
+	serialNumber   = regexp.MustCompile(`^[2-7]\d{4}(\.\d{1,20})?$`)
+	yearLast       = regexp.MustCompile(`^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})\b`)
+	yearFirst      = regexp.MustCompile(`^(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})(?:日 ?|T|\b ?)`)
+	halfOfDay      = regexp.MustCompile(`(上午|下午) ?(\S+)$`)
+	clockWords     = strings.NewReplacer("时", ":", "分", ":", "秒", "")
+	halfOfDayWords = strings.NewReplacer("上午", "AM", "下午", "PM")
+	timeLayouts    = allTimeLayouts()
 )
+
+// allTimeLayouts combines each way to write a date with each way to write a time of day.
+func allTimeLayouts() []string {
+	dates := []string{"2006-1-2", "2 Jan 2006", "2-Jan-2006", "Jan 2, 2006", "20060102"}
+	timesOfDay := []string{
+		" 15:04:05", " 15:04", "",
+		" 15:04:05Z07:00", " 15:04:05 Z07:00", " 15:04:05Z07", " 15:04:05Z0700", " 15:04:05 Z0700",
+		" 3:04:05 PM", " 3:04 PM",
+	}
+	var layouts []string
+	for _, date := range dates {
+		for _, timeOfDay := range timesOfDay {
+			layouts = append(layouts, date+timeOfDay)
+		}
+	}
+	return layouts
+}
 
 // Time reads a date or a time, as Beijing time unless it names its offset.
 func (r *Row) Time(column Column) time.Time {
@@ -61,17 +73,20 @@ func (r *Row) OptionalTime(column Column) time.Time {
 		return time.Time{}
 	}
 	t, err := parseTime(text, r.table.epoch)
-	if err != nil && !nullTime.MatchString(text) {
-		r.Reject(column, "%v", err)
+	if err != nil {
+		if !nullTime.MatchString(text) {
+			r.Reject(column, "%v", err)
+		}
+		return time.Time{}
 	}
-	if err != nil || isPlaceholder(t) {
+	if isPlaceholder(t) {
 		return time.Time{}
 	}
 	return t
 }
 
-// isPlaceholder goes by range, since every database has its own least and
-// greatest date and time zones shift them. Neither channel existed before 2003.
+// isPlaceholder reports whether t stands for no time. It tests a range, because every database
+// has its own least and greatest date, and time zones shift them. Neither channel existed before 2003.
 func isPlaceholder(t time.Time) bool {
 	year := t.Year()
 	return year < 2003 || year >= 2099 || t.Unix() == math.MaxInt32
@@ -102,38 +117,54 @@ func parseTime(text string, epoch int64) (time.Time, error) {
 // commonTime reads 2024-01-31 18:30:00 and Excel's 2024/1/31 18:30. Trying
 // layouts in turn would take most of the time that a long file needs.
 func commonTime(text string) (time.Time, bool) {
-	if len(text) < len("2024/1/1 0:00") || text[4] != '-' && text[4] != '/' {
+	if len(text) < len("2024/1/1 0:00") {
 		return time.Time{}, false
 	}
-	var n [6]int
-	marks, part, digits := [...]byte{text[4], text[4], ' ', ':', ':'}, 0, 0
+	dateMark := text[4]
+	if dateMark != '-' && dateMark != '/' {
+		return time.Time{}, false
+	}
+	const year, month, day, hour, minute, second = 0, 1, 2, 3, 4, 5
+	markAfter := [...]byte{year: dateMark, month: dateMark, day: ' ', hour: ':', minute: ':'}
+	var values [second + 1]int
+	part := year
+	digits := 0 // read so far of this part
 	for i := range len(text) {
-		switch c := text[i]; {
-		case '0' <= c && c <= '9' && (digits < 2 || part == 0):
-			n[part], digits = n[part]*10+int(c-'0'), digits+1
-		case part < len(marks) && c == marks[part] && digits > 0:
-			part, digits = part+1, 0
+		c := text[i]
+		isDigit := '0' <= c && c <= '9'
+		hasRoom := digits < 2 || part == year
+		switch {
+		case isDigit && hasRoom:
+			values[part] = values[part]*10 + int(c-'0')
+			digits++
+		case part < second && c == markAfter[part] && digits > 0:
+			part++
+			digits = 0
 		default:
 			return time.Time{}, false
 		}
 	}
-	t := time.Date(n[0], time.Month(n[1]), n[2], n[3], n[4], n[5], 0, clock.Beijing)
-	inRange := 1 <= n[1] && n[1] <= 12 && n[3] < 24 && n[4] < 60 && n[5] < 60 && t.Day() == n[2]
-	return t, inRange && part >= 4 && digits == 2
+	t := time.Date(values[year], time.Month(values[month]), values[day], values[hour], values[minute], values[second], 0, clock.Beijing)
+	complete := part >= minute && digits == 2
+	validDate := 1 <= values[month] && values[month] <= 12 && t.Day() == values[day]
+	validTime := values[hour] < 24 && values[minute] < 60 && values[second] < 60
+	return t, complete && validDate && validTime
 }
 
 // numberAsTime reads a date serial number, Unix seconds or milliseconds, or 20240131183000.
 func numberAsTime(text string, epoch int64) (time.Time, bool) {
 	if serialNumber.MatchString(text) {
 		days, _ := new(big.Rat).SetString(text)
-		seconds, err := strconv.ParseInt(days.Mul(days, big.NewRat(24*60*60, 1)).FloatString(0), 10, 64)
+		exactSeconds := new(big.Rat).Mul(days, big.NewRat(24*60*60, 1))
+		seconds, err := strconv.ParseInt(exactSeconds.FloatString(0), 10, 64)
 		return time.Unix(epoch+seconds, 0), err == nil
 	}
 	if !allDigits(text) {
 		return time.Time{}, false
 	}
 	n, _ := strconv.ParseInt(text, 10, 64)
-	switch unix := text[0] == '1'; { // 2024013118 is a date and an hour
+	unix := text[0] == '1' // 2024013118 has ten digits too, but is a date and an hour
+	switch {
 	case unix && len(text) == 10:
 		return time.Unix(n, 0), true
 	case unix && len(text) == 13:
@@ -163,7 +194,8 @@ func standardTime(text string) (string, error) {
 		text = strings.TrimSuffix(clockWords.Replace(text), ":")
 	}
 	if strings.Contains(text, "午") {
-		text = strings.NewReplacer("上午", "AM", "下午", "PM").Replace(halfOfDay.ReplaceAllString(text, "$2 $1"))
+		text = halfOfDay.ReplaceAllString(text, "$2 $1")
+		text = halfOfDayWords.Replace(text)
 	}
 	return strings.TrimSpace(text), nil
 }

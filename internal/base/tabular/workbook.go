@@ -13,28 +13,31 @@ import (
 // Workbook writes an xlsx file sheet by sheet, keeping long sheets on disk. Its
 // first error comes back from Save. It must be closed.
 type Workbook struct {
-	file     *excelize.File
-	styles   [titleFormat + 1]int
-	maxRows  int
+	file    *excelize.File
+	styles  [titleFormat + 1]int // excelize's id for each cellFormat
+	maxRows int                  // in one sheet
+	err     error
+
+	// The sheet that is being written.
 	sheet    *excelize.StreamWriter
 	name     string
 	headings []Heading
-	part     int
-	rows     int
-	err      error
+	part     int // from 1; a full sheet goes on in a further part
+	rows     int // in this part
 }
 
 // NewWorkbook returns a workbook with no sheets.
 func NewWorkbook() *Workbook {
-	const general, text = 0, 49
+	const general, text = 0, 49 // Excel's built-in number formats
 	w := &Workbook{file: excelize.NewFile(), maxRows: excelize.TotalRows}
-	for format, style := range []excelize.Style{
+	styles := []excelize.Style{
 		textFormat:   {NumFmt: text},
 		countFormat:  {NumFmt: general},
 		amountFormat: {CustomNumFmt: new("#,##0.00###")},
 		timeFormat:   {NumFmt: text},
 		titleFormat:  {NumFmt: text, Font: &excelize.Font{Bold: true}},
-	} {
+	}
+	for format, style := range styles {
 		if w.err == nil {
 			w.styles[format], w.err = w.file.NewStyle(&style)
 		}
@@ -44,7 +47,9 @@ func NewWorkbook() *Workbook {
 
 // Sheet starts a sheet. When it is full, its rows go on in "name 2" and so on.
 func (w *Workbook) Sheet(name string, headings ...Heading) {
-	w.name, w.headings, w.part = name, headings, 0
+	w.name = name
+	w.headings = headings
+	w.part = 0
 	if w.err == nil {
 		w.err = w.startPart()
 	}
@@ -76,22 +81,33 @@ func (w *Workbook) Save(out io.Writer) error {
 // Close removes the workbook's temporary files.
 func (w *Workbook) Close() error { return w.file.Close() }
 
-func (w *Workbook) startPart() (err error) {
+// addSheet finishes the sheet that is being written, if any, and adds an empty one.
+func (w *Workbook) addSheet(name string) error {
+	if w.sheet == nil { // a new file comes with one sheet
+		return w.file.SetSheetName(w.file.GetSheetName(0), name)
+	}
+	if err := w.sheet.Flush(); err != nil {
+		return err
+	}
+	_, err := w.file.NewSheet(name)
+	return err
+}
+
+// startPart starts the next part of the current sheet, and writes its headings.
+func (w *Workbook) startPart() error {
+	w.part++
 	name := w.name
-	if w.part++; w.part > 1 {
+	if w.part > 1 {
 		name = fmt.Sprintf("%s %d", name, w.part)
 	}
-	if w.sheet == nil {
-		err = w.file.SetSheetName(w.file.GetSheetName(0), name)
-	} else if err = w.sheet.Flush(); err == nil {
-		_, err = w.file.NewSheet(name)
+	if err := w.addSheet(name); err != nil {
+		return err
 	}
+	sheet, err := w.file.NewStreamWriter(name)
 	if err != nil {
 		return err
 	}
-	if w.sheet, err = w.file.NewStreamWriter(name); err != nil {
-		return err
-	}
+	w.sheet = sheet
 	titles := make([]Cell, len(w.headings))
 	for i, heading := range w.headings {
 		titles[i] = Cell{heading.Title, titleFormat}
@@ -99,7 +115,8 @@ func (w *Workbook) startPart() (err error) {
 			return err
 		}
 	}
-	if err := w.sheet.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}); err != nil {
+	frozenHeadings := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
+	if err := w.sheet.SetPanes(frozenHeadings); err != nil {
 		return err
 	}
 	w.rows = 0
@@ -119,13 +136,21 @@ func (w *Workbook) write(cells []Cell) error {
 
 func (w *Workbook) value(cell Cell) excelize.Cell {
 	if cell.format == countFormat || cell.format == amountFormat {
-		// A number in xlsx is a double, and excelize takes it in no other form. Up
-		// to fifteen digits it is written back digit for digit; more stay text.
-		digits := len(strings.TrimPrefix(cell.text, "-")) - strings.Count(cell.text, ".")
-		if number, err := strconv.ParseFloat(cell.text, 64); err == nil && digits <= excelDigits {
+		if number, exact := exactFloat(cell.text); exact {
 			return excelize.Cell{StyleID: w.styles[cell.format], Value: number}
 		}
 		cell.format = textFormat
 	}
 	return excelize.Cell{StyleID: w.styles[cell.format], Value: cell.text}
+}
+
+// exactFloat converts a decimal to a float, which is the only form in which xlsx and excelize take a number.
+// Up to fifteen digits are written back digit for digit. A longer decimal has to stay text.
+func exactFloat(decimal string) (number float64, exact bool) {
+	digits := len(strings.TrimPrefix(decimal, "-")) - strings.Count(decimal, ".")
+	if digits > excelDigits {
+		return 0, false
+	}
+	number, err := strconv.ParseFloat(decimal, 64)
+	return number, err == nil
 }

@@ -26,7 +26,7 @@ type Writer interface {
 	Row(cells ...Cell) error
 	// Finish completes the file. Without it, xlsx has written nothing.
 	Finish() error
-	// Close gives up the writer's temporary files.
+	// Close removes the writer's temporary files.
 	Close() error
 }
 
@@ -45,7 +45,7 @@ func NewWriter(format Format, out io.Writer, name string, headings ...Heading) W
 	for i, heading := range headings {
 		titles[i] = TextCell(heading.Title)
 	}
-	_ = w.Row(titles...) // only buffered so far
+	_ = w.Row(titles...) // the row is only buffered, and any error comes back from a later call
 	return w
 }
 
@@ -66,7 +66,8 @@ type csvWriter struct{ *csv.Writer }
 func (w csvWriter) Row(cells ...Cell) error {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		if texts[i] = cell.text; cell.format == textFormat {
+		texts[i] = cell.text
+		if cell.format == textFormat {
 			texts[i] = keepAsText(cell.text)
 		}
 	}
@@ -83,7 +84,8 @@ func (csvWriter) Close() error { return nil }
 // keepAsText marks what a spreadsheet would take for something else: a formula with a leading
 // apostrophe, and a number or date with a trailing tab, as the channels' own bills do. [Clean] undoes both.
 func keepAsText(text string) string {
-	first, _ := utf8.DecodeRuneInString(width.Fold.String(strings.TrimLeftFunc(text, isPadding)))
+	visible := width.Fold.String(strings.TrimLeftFunc(text, isPadding))
+	first, _ := utf8.DecodeRuneInString(visible)
 	switch {
 	case text == "":
 		return ""

@@ -10,13 +10,13 @@ import (
 	"strings"
 )
 
-// Workbooks are read here, and not with excelize, which takes a sheet with an XML
-// error for a short one and holds the file, its styles and its strings in memory.
+// We read workbooks ourselves, for two reasons. At an XML error, excelize ends the sheet early
+// and reports nothing. It also holds the file, its styles and its strings in memory.
 
 // parts are the members of an xlsx file, by partName.
 type parts map[string]*zip.File
 
-// partName ignores case and the kind of slash, as Excel does.
+// partName normalises the name of a part. It ignores case and the kind of slash, as Excel does.
 func partName(name string) string {
 	return path.Clean("/" + strings.ToLower(strings.ReplaceAll(name, `\`, "/")))
 }
@@ -33,7 +33,8 @@ type sheetPart struct{ name, part string }
 // relation is a link from one part to another.
 type relation struct{ kind, part string }
 
-func (w *walk) workbook(name string, archive *zip.Reader) error {
+// readWorkbook visits each sheet of a workbook.
+func (w *walk) readWorkbook(name string, archive *zip.Reader) error {
 	book, err := w.checkParts(name, archive)
 	if err != nil {
 		return err
@@ -45,10 +46,10 @@ func (w *walk) workbook(name string, archive *zip.Reader) error {
 	var shared sharedStrings
 	defer shared.close()
 	if book[index.sharedStrings] != nil {
-		shared.damage = book.read(index.sharedStrings, shared.load)
+		shared.loadErr = book.read(index.sharedStrings, shared.load)
 	}
 	for _, sheet := range index.sheets {
-		if err := w.sheet(name+" > "+sheet.name, book[sheet.part], &shared, index.epoch); err != nil {
+		if err := w.readSheet(name+" > "+sheet.name, book[sheet.part], &shared, index.epoch); err != nil {
 			return err
 		}
 	}
@@ -58,17 +59,17 @@ func (w *walk) workbook(name string, archive *zip.Reader) error {
 // checkParts unpacks every part once, so that a bad checksum or too large a file is refused before any row is given out.
 func (w *walk) checkParts(name string, archive *zip.Reader) (parts, error) {
 	book := parts{}
-	var other uint64
+	var otherBytes uint64
 	for _, member := range archive.File {
 		part := partName(member.Name)
 		book[part] = member
 		if !strings.HasPrefix(part, "/xl/worksheets/") && part != usualSharedStrings {
-			other += min(member.UncompressedSize64, maxOtherParts+1)
+			otherBytes += min(member.UncompressedSize64, maxOtherParts+1) // a forged size must not overflow the sum
 		}
-		if other > maxOtherParts {
+		if otherBytes > maxOtherParts {
 			return nil, Errorf(name, "has more than %d MiB of pictures and styles: save the table as CSV", maxOtherParts>>20)
 		}
-		err := w.member(name, member, func(r io.Reader) error {
+		err := w.readMember(name, member, func(r io.Reader) error {
 			if _, err := io.Copy(io.Discard, r); err != nil {
 				return readError(name, err)
 			}
@@ -81,7 +82,7 @@ func (w *walk) checkParts(name string, archive *zip.Reader) (parts, error) {
 	return book, nil
 }
 
-func (w *walk) sheet(name string, part *zip.File, shared *sharedStrings, epoch int64) error {
+func (w *walk) readSheet(name string, part *zip.File, shared *sharedStrings, epoch int64) error {
 	if part == nil {
 		return workbookError(name, errors.New("the sheet is missing"))
 	}
@@ -94,7 +95,7 @@ func (w *walk) sheet(name string, part *zip.File, shared *sharedStrings, epoch i
 	if err != nil {
 		return err
 	}
-	return w.table(name, rows, epoch)
+	return w.visitTable(name, rows, epoch)
 }
 
 func (p parts) read(name string, read func(io.Reader) error) error {
@@ -136,7 +137,8 @@ const (
 	usualSharedStrings = "/xl/sharedstrings.xml"
 )
 
-func linked(relations map[string]relation, kind, usual string) string {
+// linkedPart returns the part that a link of the given kind leads to, or else the usual part.
+func linkedPart(relations map[string]relation, kind, usual string) string {
 	for _, r := range relations {
 		if r.kind == kind {
 			return r.part
@@ -147,25 +149,29 @@ func linked(relations map[string]relation, kind, usual string) string {
 
 func (p parts) index() (workbookIndex, error) {
 	root, err := p.relations("/")
-	if err != nil && p[usualWorkbook] == nil {
-		return workbookIndex{}, err
+	if err != nil {
+		// The root links are needed only to find a workbook that is not in its usual place.
+		if p[usualWorkbook] == nil {
+			return workbookIndex{}, err
+		}
 	}
-	main := linked(root, "officeDocument", usualWorkbook)
+	main := linkedPart(root, "officeDocument", usualWorkbook)
 	links, err := p.relations(main)
 	if err != nil {
 		return workbookIndex{}, err
 	}
-	index := workbookIndex{sharedStrings: linked(links, "sharedStrings", usualSharedStrings), epoch: excelEpoch}
+	index := workbookIndex{sharedStrings: linkedPart(links, "sharedStrings", usualSharedStrings), epoch: excelEpoch}
 	err = p.read(main, func(r io.Reader) error { return index.read(newXMLStream(r), links) })
 	return index, err
 }
 
-// read stops after the list of sheets. Defined names follow it, and can be many.
+// read fills the index from workbook.xml. It stops after the list of sheets, because many defined names can follow.
 func (index *workbookIndex) read(x *xmlStream, links map[string]relation) error {
 	if err := x.enter("workbook"); err != nil {
 		return errors.New("it is another kind of Office file")
 	}
-	for depth := x.depth; ; {
+	depth := x.depth
+	for {
 		start, found, err := x.child(depth)
 		switch {
 		case err != nil:
@@ -173,7 +179,8 @@ func (index *workbookIndex) read(x *xmlStream, links map[string]relation) error 
 		case !found:
 			return errors.New("it has no sheets")
 		case start.Name.Local == "workbookPr":
-			if from1904 := attribute(start, "date1904"); from1904 == "1" || from1904 == "true" {
+			from1904 := attribute(start, "date1904")
+			if from1904 == "1" || from1904 == "true" {
 				index.epoch = macEpoch
 			}
 		case start.Name.Local == "sheets":
@@ -191,8 +198,9 @@ func (index *workbookIndex) addSheet(name string, link relation) {
 	}
 }
 
+// workbookError words a fault in the structure of a workbook for the person who gave us the file.
 func workbookError(place string, err error) error {
-	if _, ours := errors.AsType[spoolError](err); ours {
+	if isSpoolError(err) {
 		return err
 	}
 	return Errorf(place, "the workbook is damaged (%v): export it as CSV, or open it in Excel or WPS, check that every row is there, and save it again as .xlsx", err)

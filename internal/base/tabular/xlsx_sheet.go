@@ -43,14 +43,14 @@ func (s *sheetRows) next() (rawRow, error) {
 	s.line++
 	s.xml.beginItem()
 	start, found, err := s.xml.child(s.depth)
-	if err == nil && found {
-		err = s.readRow(start)
-	}
 	if err != nil {
 		return rawRow{}, workbookError(Place(s.name, s.line), err)
 	}
 	if !found {
 		return rawRow{}, io.EOF
+	}
+	if err := s.readRow(start); err != nil {
+		return rawRow{}, workbookError(Place(s.name, s.line), err)
 	}
 	return rawRow{cells: s.cells, line: s.line}, nil
 }
@@ -60,12 +60,11 @@ func (s *sheetRows) readRow(row xml.StartElement) error {
 	if row.Name.Local != "row" {
 		return fmt.Errorf("<%.20s> stands among the rows", row.Name.Local)
 	}
-	line, err := strconv.Atoi(attribute(row, "r"))
-	if err == nil && line > 0 {
+	if line, stated := rowNumber(row); stated {
 		s.line = line
 	}
 	s.cells = s.cells[:0]
-	column, size := 0, 0
+	var column, rowBytes int
 	return s.xml.children(func(cell xml.StartElement) (err error) {
 		if cell.Name.Local != "c" {
 			return nil
@@ -78,22 +77,32 @@ func (s *sheetRows) readRow(row xml.StartElement) error {
 		if err != nil {
 			return err
 		}
-		size += len(value)
-		if size > maxRowBytes {
+		rowBytes += len(value)
+		if rowBytes > maxRowBytes {
 			return fmt.Errorf("more than %d bytes of text in one row", maxRowBytes)
 		}
 		return s.put(column, value)
 	})
 }
 
-// columnOf counts from 1.
+// rowNumber returns the number that a row gives itself, if it gives a usable one.
+func rowNumber(row xml.StartElement) (line int, stated bool) {
+	line, err := strconv.Atoi(attribute(row, "r"))
+	if err != nil {
+		return 0, false
+	}
+	return line, line > 0
+}
+
+// columnOf returns the column of a cell, counted from 1.
 func columnOf(cell xml.StartElement, previous int) (int, error) {
 	place := attribute(cell, "r")
 	if place == "" && previous < excelize.MaxColumns {
 		return previous + 1, nil
 	}
-	column, err := excelize.ColumnNameToNumber(strings.TrimRight(place, "0123456789"))
-	if err != nil || column < 1 {
+	// For a name that is not a column, excelize returns -1 with its error.
+	column, _ := excelize.ColumnNameToNumber(strings.TrimRight(place, "0123456789"))
+	if column < 1 {
 		return 0, fmt.Errorf("a cell has no column, but %.20q", place)
 	}
 	return column, nil
@@ -103,9 +112,9 @@ func (s *sheetRows) readCell(cell xml.StartElement) (string, error) {
 	s.text = s.text[:0]
 	err := s.xml.children(func(start xml.StartElement) (err error) {
 		switch start.Name.Local {
-		case "v":
+		case "v": // a value
 			s.text, err = s.xml.appendText(s.text[:0])
-		case "is":
+		case "is": // an inline string
 			s.text, err = s.xml.appendRichText(s.text[:0])
 		}
 		return err
@@ -114,7 +123,8 @@ func (s *sheetRows) readCell(cell xml.StartElement) (string, error) {
 		return "", err
 	}
 	value := string(s.text)
-	if value != "" && attribute(cell, "t") == "s" {
+	isShared := attribute(cell, "t") == "s"
+	if isShared && value != "" {
 		value, err = s.shared.text(value)
 	}
 	return unescape(value), err

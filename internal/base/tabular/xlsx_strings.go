@@ -1,7 +1,6 @@
 package tabular
 
 import (
-	"cmp"
 	"encoding/binary"
 	"encoding/xml"
 	"fmt"
@@ -17,7 +16,7 @@ type sharedStrings struct {
 	texts   spool
 	offsets spool // into texts: where each starts, and then where the last ends
 	count   int64
-	damage  error // why no more could be read; it is reported with the first row that needs more
+	loadErr error // why no more could be read; it is reported with the first row that needs more
 }
 
 func (s *sharedStrings) load(r io.Reader) error {
@@ -56,22 +55,34 @@ func (s *sharedStrings) markOffset() error {
 	return err
 }
 
-// text takes a string's number as a cell spells it.
+// text returns the string that a cell refers to by number.
 func (s *sharedStrings) text(number string) (string, error) {
 	i, err := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
-	if err != nil || i < 0 || i >= s.count {
-		return "", cmp.Or(s.damage, fmt.Errorf("a cell refers to text %.20q, which the workbook lacks", number))
+	if err != nil {
+		return "", s.missing(number)
+	}
+	if i < 0 || i >= s.count {
+		return "", s.missing(number)
 	}
 	var bounds [2 * offsetBytes]byte
 	if _, err := s.offsets.ReadAt(bounds[:], i*offsetBytes); err != nil {
 		return "", err
 	}
-	start, end := binary.BigEndian.Uint64(bounds[:]), binary.BigEndian.Uint64(bounds[offsetBytes:])
+	start := binary.BigEndian.Uint64(bounds[:])
+	end := binary.BigEndian.Uint64(bounds[offsetBytes:])
 	text := make([]byte, end-start)
 	if _, err := s.texts.ReadAt(text, int64(start)); err != nil {
 		return "", err
 	}
 	return string(text), nil
+}
+
+// missing is the error for a number that refers to no string. If the list was damaged, that is the likelier cause.
+func (s *sharedStrings) missing(number string) error {
+	if s.loadErr != nil {
+		return s.loadErr
+	}
+	return fmt.Errorf("a cell refers to text %.20q, which the workbook lacks", number)
 }
 
 func (s *sharedStrings) close() {

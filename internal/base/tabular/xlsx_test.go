@@ -67,6 +67,9 @@ func TestDamagedSheetIsRefusedWithItsRow(t *testing.T) {
 		"one long string many times": {strings.Repeat(shared, 100), "<si/><si><t>" + strings.Repeat("x", 30_000) + "</t></si>"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && len(c.cell) > maxItemXML {
+				t.Skip("reads a large file")
+			}
 			rows, err := readOrders(t.Context(), source(sheetXML(t, hundredOrders(c.cell), c.sharedStrings)))
 			require.ErrorContains(t, err, "f > s line 10: ", "%d rows were read", len(rows))
 			require.Equal(t, CodeBadFile, fault.Code(err))
@@ -92,6 +95,9 @@ func liveHeap() int64 {
 }
 
 func TestSharedStringsWaitOnDisk(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads a large file")
+	}
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	const count = 600_000

@@ -32,7 +32,7 @@ func newXMLStream(r io.Reader) *xmlStream {
 	return &xmlStream{decoder: decoder, input: input}
 }
 
-// beginItem gives the next row or string its allowance of bytes.
+// beginItem lets the next row or string take up to maxItemXML bytes.
 func (x *xmlStream) beginItem() { x.input.N = maxItemXML }
 
 // token never returns io.EOF, since its callers stop at the end of an element.
@@ -53,6 +53,7 @@ func (x *xmlStream) token() (xml.Token, error) {
 	return token, nil
 }
 
+// explain rewords an error of the XML decoder for a person who sees only the spreadsheet.
 func (x *xmlStream) explain(err error) error {
 	if x.input.N <= 0 {
 		return fmt.Errorf("more than %d MiB of XML in one place", maxItemXML>>20)
@@ -79,7 +80,8 @@ func (x *xmlStream) enter(name string) error {
 	}
 }
 
-// child reads on to the next child of the element at a depth, past what is left of the child before. At the element's end it finds none.
+// child reads on to the next child of the element at the given depth, and skips what is left
+// of the previous child. At the end of the element, found is false.
 func (x *xmlStream) child(depth int) (start xml.StartElement, found bool, err error) {
 	for x.depth >= depth {
 		token, err := x.token()
@@ -112,7 +114,8 @@ func (x *xmlStream) children(visit func(xml.StartElement) error) error {
 
 // appendText adds the text of the element that has just started.
 func (x *xmlStream) appendText(text []byte) ([]byte, error) {
-	for depth := x.depth; x.depth >= depth; {
+	depth := x.depth
+	for x.depth >= depth {
 		token, err := x.token()
 		if err != nil {
 			return nil, err
