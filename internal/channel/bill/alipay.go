@@ -23,17 +23,27 @@ func isAlipay(header tabular.Header) bool {
 }
 
 type alipayColumns struct {
-	channelNo, orderNo, kind, subject, created, finished, amount, received, refundNo, fee, remark tabular.Column
+	channelNo tabular.Column
+	orderNo   tabular.Column
+	kind      tabular.Column
+	subject   tabular.Column
+	created   tabular.Column
+	finished  tabular.Column
+	amount    tabular.Column
+	received  tabular.Column
+	refundNo  tabular.Column
+	fee       tabular.Column
+	remark    tabular.Column
 }
 
-// alipaySum is the rows of one 业务类型, and whether the footer has confirmed them.
+// alipaySum is 商家实收 over the rows of one 业务类型, and whether the footer has confirmed it.
 type alipaySum struct {
 	received Tally
 	checked  bool
 }
 
-func (r *reading) readAlipay(table *tabular.Table) error {
-	columns := alipayColumns{
+func findAlipayColumns(table *tabular.Table) alipayColumns {
+	return alipayColumns{
 		channelNo: table.Require("支付宝交易号"),
 		orderNo:   table.Require("商户订单号"),
 		kind:      table.Require("业务类型"),
@@ -46,22 +56,28 @@ func (r *reading) readAlipay(table *tabular.Table) error {
 		fee:       table.Require("服务费"),
 		remark:    table.Column("备注"),
 	}
+}
+
+// readAlipay reads Alipay's trade bill (业务明细), and checks it against its footer.
+func (r *tradeReader) readAlipay(table *tabular.Table) error {
+	columns := findAlipayColumns(table)
 	if err := r.begin(table, channel.Alipay, Payment, Refund); err != nil {
 		return err
 	}
-	dated := r.readAlipayTitles(strings.Join(table.Titles, "\n"))
+	periodStated := r.readAlipayTitles(strings.Join(table.Titles, "\n"))
 	sums := map[Kind]*alipaySum{Payment: {}, Refund: {}}
 	lastLine := 0
 	for row := range table.Rows() {
 		lastLine = row.Line
-		if strings.HasPrefix(row.First(), "#") {
-			if checkAlipayFooter(row, sums); row.Err() != nil {
-				return row.Err()
+		if isAlipayFooter(row) {
+			checkAlipayFooter(row, sums)
+			if err := row.Err(); err != nil {
+				return err
 			}
 			continue
 		}
 		if sums[Payment].checked || sums[Refund].checked {
-			row.Fail(afterTheEnd)
+			row.Fail(msgRowAfterSummary)
 		}
 		line := columns.line(row, len(table.Header))
 		received := row.Amount(columns.received)
@@ -72,51 +88,74 @@ func (r *reading) readAlipay(table *tabular.Table) error {
 		if err := r.deliver(table, row, line); err != nil {
 			return err
 		}
-		if !dated {
+		if !periodStated {
 			r.Period = r.Period.Including(line.Time)
 		}
 	}
 	if !sums[Payment].checked || !sums[Refund].checked {
-		return cutOff(table, lastLine, "its totals (#交易合计 and #退款合计)")
+		return cutOffError(table, lastLine, "its totals (#交易合计 and #退款合计)")
 	}
 	return table.Err()
 }
 
 // readAlipayTitles takes the account and the period from the lines above the
 // header, and reports whether the period was there.
-func (s *Heading) readAlipayTitles(titles string) bool {
+func (h *Heading) readAlipayTitles(titles string) bool {
 	if parts := alipayAccount.FindStringSubmatch(titles); parts != nil {
-		s.addAccount(parts[1])
+		h.addAccount(parts[1])
 	}
 	parts := alipayPeriod.FindStringSubmatch(titles)
 	if parts == nil {
 		return false
 	}
-	start, startErr := tabular.ParseTime(parts[1])
-	end, endErr := tabular.ParseTime(parts[2])
-	if startErr != nil || endErr != nil || !start.Before(end) {
+	start, err := tabular.ParseTime(parts[1])
+	if err != nil {
 		return false
 	}
-	s.Period = s.Period.Including(start).Including(end.Add(-time.Second))
+	end, err := tabular.ParseTime(parts[2])
+	if err != nil {
+		return false
+	}
+	if !start.Before(end) {
+		return false
+	}
+	lastSecond := end.Add(-time.Second) // 终止日期 is the midnight after the bill's last day
+	h.Period = h.Period.Including(start).Including(lastSecond)
 	return true
 }
 
+func isAlipayFooter(row *tabular.Row) bool { return strings.HasPrefix(row.First(), "#") }
+
+// footerText puts a footer line together again. It is a sentence, whose commas do not part cells.
+func footerText(row *tabular.Row) string { return tabular.Clean(strings.Join(row.Cells, ",")) }
+
+// checkAlipayFooter fails a footer line whose total disagrees with the rows above. It ignores other footer lines.
 func checkAlipayFooter(row *tabular.Row, sums map[Kind]*alipaySum) {
-	parts := alipayTotal.FindStringSubmatch(tabular.Clean(strings.Join(row.Cells, ",")))
+	parts := alipayTotal.FindStringSubmatch(footerText(row))
 	if parts == nil {
 		return
 	}
+	businessType, statedCount, statedYuan := parts[1], parts[2], parts[3]
 	sum := sums[Payment]
-	if parts[1] == "退款" {
+	if businessType == "退款" {
 		sum = sums[Refund]
 	}
 	sum.checked = true
-	if parts[2] != strconv.Itoa(sum.received.Count) {
-		row.Fail(disagrees, "the number of "+parts[1]+" rows", parts[2], sum.received.Count)
+	if statedCount != strconv.Itoa(sum.received.Count) {
+		row.Fail(msgSummaryDisagrees, "the number of "+businessType+" rows", statedCount, sum.received.Count)
 	}
-	if stated, err := money.ParseYuan(strings.ReplaceAll(parts[3], ",", "")); err != nil || stated != sum.received.Amount {
-		row.Fail(disagrees, "商家实收 of "+parts[1]+" rows", parts[3], sum.received.Amount.Yuan())
+	if !isYuanOf(statedYuan, sum.received.Amount) {
+		row.Fail(msgSummaryDisagrees, "商家实收 of "+businessType+" rows", statedYuan, sum.received.Amount.Yuan())
 	}
+}
+
+// isYuanOf reports whether text, such as 1,200.50, states the amount.
+func isYuanOf(text string, amount money.Fen) bool {
+	stated, err := money.ParseYuan(strings.ReplaceAll(text, ",", ""))
+	if err != nil {
+		return false
+	}
+	return stated == amount
 }
 
 func (c alipayColumns) line(row *tabular.Row, width int) Line {
@@ -125,15 +164,20 @@ func (c alipayColumns) line(row *tabular.Row, width int) Line {
 	}
 	row.CheckShape()
 	line := Line{
-		Kind: Payment, Status: Succeeded,
-		OrderNo: row.ID(c.orderNo), ChannelNo: row.ID(c.channelNo),
-		Amount: row.Amount(c.amount), Time: row.Time(c.finished),
-		Fee: -ReadFee(row, c.fee), // Alipay signs everything from the merchant's side
+		Kind:      Payment,
+		Status:    Succeeded,
+		OrderNo:   row.ID(c.orderNo),
+		ChannelNo: row.ID(c.channelNo),
+		Amount:    row.Amount(c.amount),
+		Time:      row.Time(c.finished),
+		Fee:       -ReadFee(row, c.fee), // Alipay signs everything from the merchant's side
 	}
 	switch row.Text(c.kind) {
-	case "交易":
+	case "交易": // a payment, as assumed above
 	case "退款":
-		line.Kind, line.RefundNo, line.Amount = Refund, row.ID(c.refundNo), -line.Amount
+		line.Kind = Refund
+		line.RefundNo = row.ID(c.refundNo)
+		line.Amount = -line.Amount
 	default:
 		row.Reject(c.kind, "is neither 交易 nor 退款")
 	}
@@ -146,22 +190,35 @@ func (c alipayColumns) line(row *tabular.Row, width int) Line {
 	return line
 }
 
-// joinFreeText mends a row that was split at commas in 商品名称, which ends where
+// joinFreeText repairs a row that was split at commas in 商品名称, which ends where
 // 创建时间 begins, or in 备注, which comes last. A comma anywhere else shifts an
 // amount, and the row is refused.
 func (c alipayColumns) joinFreeText(cells []string, width int) []string {
-	join := func(from, to int) { cells = slices.Replace(cells, from, to, strings.Join(cells[from:to], ",")) }
-	if subject := c.subject.Index(); c.subject.Exists() && c.created.Index() == subject+1 {
-		isTime := func(cell string) bool {
-			_, err := tabular.ParseTime(cell)
-			return err == nil && strings.Contains(cell, ":")
-		}
-		if extra := slices.IndexFunc(cells[subject+1:subject+2+len(cells)-width], isTime); extra > 0 {
-			join(subject, subject+1+extra)
+	subject := c.subject.Index()
+	if c.subject.Exists() && c.created.Index() == subject+1 {
+		// Each surplus cell may have moved 创建时间 one place to the right.
+		surplus := len(cells) - width
+		created := c.created.Index()
+		if shift := slices.IndexFunc(cells[created:created+surplus+1], isDateAndTime); shift > 0 {
+			cells = joinCells(cells, subject, created+shift)
 		}
 	}
 	if c.remark.Index() == width-1 {
-		join(width-1, len(cells))
+		cells = joinCells(cells, width-1, len(cells))
 	}
 	return cells
+}
+
+// joinCells makes one cell of cells[from:to], with commas between them.
+func joinCells(cells []string, from, to int) []string {
+	return slices.Replace(cells, from, to, strings.Join(cells[from:to], ","))
+}
+
+// isDateAndTime asks for a colon, because a number in a product's name, such as 20240301, also reads as a date.
+func isDateAndTime(cell string) bool {
+	if !strings.Contains(cell, ":") {
+		return false
+	}
+	_, err := tabular.ParseTime(cell)
+	return err == nil
 }

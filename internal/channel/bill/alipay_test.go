@@ -52,7 +52,7 @@ func TestAlipayBillGivesOrderAmountsAndFeesAsCharges(t *testing.T) {
 	} {
 		summary, lines, err := read(t, content)
 		require.NoError(t, err, name)
-		require.Equal(t, []essence{{bill.Payment, bill.Succeeded, "A1", "", 1000, 5000}, {bill.Refund, bill.Succeeded, "A2", "1", 500, -3000}}, lines, name)
+		require.Equal(t, []briefLine{{bill.Payment, bill.Succeeded, "A1", "", 1000, 5000}, {bill.Refund, bill.Succeeded, "A2", "1", 500, -3000}}, lines, name)
 		require.Equal(t, "2024-03-05", summary.Period.String(), name)
 	}
 }
@@ -74,7 +74,7 @@ func TestEditedAlipayBillIsRefused(t *testing.T) {
 func TestBillsInOneArchiveAreReadAsOne(t *testing.T) {
 	summary, lines, err := read(t, gbkZip(t, newRefunds, "说明", newSuccess))
 	require.NoError(t, err)
-	require.Equal(t, []essence{refund, payment}, lines)
+	require.Equal(t, []briefLine{refund, payment}, lines)
 	require.Equal(t, []bill.Kind{bill.Payment, bill.Refund}, summary.Kinds)
 	require.Equal(t, []string{
 		"These bills were read as one: bill > 业务明细1.csv, bill > 业务明细3.csv.",

@@ -8,13 +8,14 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 )
 
-// Fee is a channel's charge in thousandths of a fen, since bills state fractions
+// Fee (手续费) is a channel's charge in thousandths of a fen, since bills state fractions
 // of one. It is negative where a refund gives the charge back.
 type Fee int64
 
 // OneFen is a fee of one fen.
 const OneFen Fee = 1000
 
+// feePlaces is how many decimal places a Fee has beyond the fen.
 const feePlaces = 3
 
 // ReadFee reads a cell as a fee.
@@ -36,7 +37,7 @@ func (f Fee) Fen() money.Fen {
 
 // Yuan formats f exactly, with two places or as many as it needs: "0.0002".
 func (f Fee) Yuan() string {
-	text := money.Fen(f.Abs()/OneFen).Yuan() + strings.TrimRight(fmt.Sprintf("%03d", f.Abs()%OneFen), "0")
+	text := f.wholeFen().Yuan() + f.fractionDigits()
 	if f < 0 {
 		return "-" + text
 	}
@@ -45,12 +46,19 @@ func (f Fee) Yuan() string {
 
 // Display formats f exactly, for people: "¥1,200.5002".
 func (f Fee) Display() string {
-	whole := money.Fen(f.Abs() / OneFen)
-	text := whole.Display() + strings.TrimPrefix(f.Abs().Yuan(), whole.Yuan())
+	text := f.wholeFen().Display() + f.fractionDigits()
 	if f < 0 {
 		return "-" + text
 	}
 	return text
+}
+
+// wholeFen returns f without its sign and its fraction of a fen.
+func (f Fee) wholeFen() money.Fen { return money.Fen(f.Abs() / OneFen) }
+
+// fractionDigits returns the digits of the fraction of a fen, without trailing zeros.
+func (f Fee) fractionDigits() string {
+	return strings.TrimRight(fmt.Sprintf("%03d", f.Abs()%OneFen), "0")
 }
 
 // add returns f + g, within the same bound as any amount.

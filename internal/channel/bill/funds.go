@@ -48,19 +48,19 @@ func purposeOf(word string) Purpose {
 	return ForOther
 }
 
-// Flow is one line of a fund-flow bill.
+// Flow (资金流水) is one line of a fund-flow bill.
 type Flow struct {
 	Purpose   Purpose
-	Word      string    // the channel's own for the purpose
+	Word      string    // 业务类型, the channel's own word for the purpose
 	Number    string    // 业务凭证号 or 商户订单号: the merchant's number, or for a share WeChat's detail_id or Alipay's payment
 	ChannelNo string    // the channel's number for the business
 	Amount    money.Fen // negative where money left
-	Balance   money.Fen // afterwards
+	Balance   money.Fen // the balance after this line
 	Time      time.Time
-	Row       int
+	Row       int // its line number in the file
 }
 
-// Funds is what a whole fund-flow bill says. With no lines, it says nothing of the balance.
+// Funds is what a whole fund-flow bill (资金账单) says. With no lines, it says nothing of the balance.
 type Funds struct {
 	Heading
 	In, Out          Tally // both positive
@@ -73,12 +73,12 @@ func (f Funds) Count() int { return f.In.Count + f.Out.Count }
 // ReadFunds streams the lines of the fund-flow bill in source to each, and returns its
 // summary. As with [Read], every line must be discarded after an error.
 func ReadFunds(ctx context.Context, source tabular.Source, each func(Flow) error) (Funds, error) {
-	r := fundsReading{each: each}
-	if err := source.Each(ctx, r.table); err != nil {
+	r := fundsReader{each: each}
+	if err := source.Each(ctx, r.readTable); err != nil {
 		return Funds{}, err
 	}
 	if r.Channel == "" {
-		return Funds{}, notABill(source, "fund-flow bill (资金账单, 账务明细)", r.others)
+		return Funds{}, notABillError(source, "fund-flow bill (资金账单, 账务明细)", r.others)
 	}
 	if r.Count() > 0 && !r.findBalances() {
 		return Funds{}, tabular.Errorf(source.Name, "its first and last balances do not follow from its lines: some are missing or repeated, or it covers several accounts")
@@ -86,31 +86,38 @@ func ReadFunds(ctx context.Context, source tabular.Source, each func(Flow) error
 	return r.Funds, nil
 }
 
-type fundsReading struct {
+// fundsReader is the state of one ReadFunds.
+type fundsReader struct {
 	Funds
 	each        func(Flow) error
-	others      []string
-	first, last edge
+	others      []string          // what each table that is not a fund-flow bill holds
+	openings    balanceCandidates // the balance before each line of the earliest second
+	closings    balanceCandidates // the balance after each line of the latest second
 	newestFirst bool
 }
 
-// edge is the lines of a bill's first or last second, among which their order is not known.
-type edge struct {
+// balanceCandidates are the balances around the lines of a bill's earliest or latest second.
+// The order of lines within a second is not known, so any of them may open or close the bill.
+type balanceCandidates struct {
 	at       time.Time
 	balances []money.Fen
 }
 
-func (e *edge) add(at time.Time, balance money.Fen, beyond func(time.Time, time.Time) bool) {
-	if len(e.balances) == 0 || beyond(at, e.at) {
-		e.at, e.balances = at, e.balances[:0]
+// add keeps a balance of the same second, and starts again from one whose time is beyond that second.
+func (c *balanceCandidates) add(at time.Time, balance money.Fen, beyond func(time.Time, time.Time) bool) {
+	if len(c.balances) == 0 || beyond(at, c.at) {
+		c.at = at
+		c.balances = c.balances[:0]
 	}
-	if at.Equal(e.at) {
-		e.balances = append(e.balances, balance)
+	if at.Equal(c.at) {
+		c.balances = append(c.balances, balance)
 	}
 }
 
-func (r *fundsReading) table(table *tabular.Table) error {
-	found, err := table.FindHeader(func(h tabular.Header) bool { return isWeChatFunds(h) || isAlipayFunds(h) || IsHeader(h) })
+func (r *fundsReader) readTable(table *tabular.Table) error {
+	found, err := table.FindHeader(func(h tabular.Header) bool {
+		return isWeChatFunds(h) || isAlipayFunds(h) || IsHeader(h)
+	})
 	switch {
 	case err != nil:
 		return err
@@ -126,18 +133,23 @@ func (r *fundsReading) table(table *tabular.Table) error {
 	return nil
 }
 
-// deliver counts a row's flow, in the bill and in its table's part, and passes it on unless the row is bad.
-func (r *fundsReading) deliver(row *tabular.Row, flow Flow, part *Funds) error {
-	if r.add(flow) != nil || part.add(flow) != nil {
-		row.Fail("the bill's total is too large")
+// deliver adds a row's flow to the totals of the file and of its own table, and passes it on unless the row is bad.
+func (r *fundsReader) deliver(row *tabular.Row, flow Flow, tableTotals *Funds) error {
+	for _, totals := range []*Funds{&r.Funds, tableTotals} {
+		if err := totals.add(flow); err != nil {
+			row.Fail("the bill's total is too large")
+		}
 	}
-	if row.Err() != nil {
-		return row.Err()
+	if err := row.Err(); err != nil {
+		return err
 	}
-	r.newestFirst = r.newestFirst || flow.Time.Before(r.first.at)
-	r.first.add(flow.Time, flow.Balance-flow.Amount, time.Time.Before)
-	r.last.add(flow.Time, flow.Balance, time.Time.After)
-	flow.Purpose, flow.Row = purposeOf(flow.Word), row.Line
+	if flow.Time.Before(r.openings.at) {
+		r.newestFirst = true
+	}
+	r.openings.add(flow.Time, flow.Balance-flow.Amount, time.Time.Before)
+	r.closings.add(flow.Time, flow.Balance, time.Time.After)
+	flow.Purpose = purposeOf(flow.Word)
+	flow.Row = row.Line
 	return r.each(flow)
 }
 
@@ -148,16 +160,18 @@ func (f *Funds) add(flow Flow) error {
 	return f.In.Add(flow.Amount)
 }
 
-// findBalances looks for the opening and closing balances that the lines lead from and to.
-// No bill states them, and some run newest first.
-func (r *fundsReading) findBalances() bool {
-	slices.Sort(r.last.balances)
+// findBalances looks for an opening and a closing balance that differ by the sum of the lines,
+// and reports whether there are such. No bill states them, and some bills list the newest line first.
+func (r *fundsReader) findBalances() bool {
+	slices.Sort(r.closings.balances)
 	if r.newestFirst {
-		slices.Reverse(r.first.balances)
+		slices.Reverse(r.openings.balances)
 	}
-	for _, r.Opening = range r.first.balances {
-		r.Closing = r.Opening + r.In.Amount - r.Out.Amount
-		if _, found := slices.BinarySearch(r.last.balances, r.Closing); found {
+	for _, opening := range r.openings.balances {
+		closing := opening + r.In.Amount - r.Out.Amount
+		if _, found := slices.BinarySearch(r.closings.balances, closing); found {
+			r.Opening = opening
+			r.Closing = closing
 			return true
 		}
 	}
@@ -167,9 +181,9 @@ func (r *fundsReading) findBalances() bool {
 // checkTally fails a summary row that disagrees with the lines in one direction.
 func checkTally(row *tabular.Row, direction string, stated, lines Tally) {
 	if stated.Count != lines.Count {
-		row.Fail(disagrees, direction+"笔数", stated.Count, lines.Count)
+		row.Fail(msgSummaryDisagrees, direction+"笔数", stated.Count, lines.Count)
 	}
 	if stated.Amount != lines.Amount {
-		row.Fail(disagrees, direction+"金额", stated.Amount.Yuan(), lines.Amount.Yuan())
+		row.Fail(msgSummaryDisagrees, direction+"金额", stated.Amount.Yuan(), lines.Amount.Yuan())
 	}
 }

@@ -21,9 +21,8 @@ type alipayFundsColumns struct {
 	in, out, balance tabular.Column
 }
 
-func (r *fundsReading) readAlipay(table *tabular.Table) error {
-	r.Channel = channel.Alipay
-	columns := alipayFundsColumns{
+func findAlipayFundsColumns(table *tabular.Table) alipayFundsColumns {
+	return alipayFundsColumns{
 		alipayColumns: alipayColumns{
 			channelNo: table.Require("业务流水号"),
 			orderNo:   table.Require("商户订单号"),
@@ -36,30 +35,39 @@ func (r *fundsReading) readAlipay(table *tabular.Table) error {
 		out:     table.Require("支出金额（-元）", "支出金额"),
 		balance: table.Require("账户余额"),
 	}
-	dated := r.readAlipayTitles(strings.Join(table.Titles, "\n"))
-	var part Funds
-	lastLine, checked := 0, map[string]bool{}
+}
+
+// readAlipay reads Alipay's fund-flow bill (账务明细), and checks it against its footer.
+func (r *fundsReader) readAlipay(table *tabular.Table) error {
+	r.Channel = channel.Alipay
+	columns := findAlipayFundsColumns(table)
+	periodStated := r.readAlipayTitles(strings.Join(table.Titles, "\n"))
+	var totals Funds
+	lastLine := 0
+	checked := map[string]bool{} // the directions whose total the footer has given
 	for row := range table.Rows() {
-		switch lastLine = row.Line; {
-		case strings.HasPrefix(row.First(), "#"):
-			checked[checkAlipayFunds(row, part)] = true
+		lastLine = row.Line
+		switch {
+		case isAlipayFooter(row):
+			direction := checkAlipayFunds(row, totals)
+			checked[direction] = true
 		case checked["收入"] || checked["支出"]:
-			row.Fail(afterTheEnd)
+			row.Fail(msgRowAfterSummary)
 		default:
 			flow := columns.flow(row, len(table.Header))
-			if !dated {
+			if !periodStated {
 				r.Period = r.Period.Including(flow.Time)
 			}
-			if err := r.deliver(row, flow, &part); err != nil {
+			if err := r.deliver(row, flow, &totals); err != nil {
 				return err
 			}
 		}
-		if row.Err() != nil {
-			return row.Err()
+		if err := row.Err(); err != nil {
+			return err
 		}
 	}
 	if !checked["收入"] || !checked["支出"] {
-		return cutOff(table, lastLine, "its totals (#支出合计 and #收入合计)")
+		return cutOffError(table, lastLine, "its totals (#支出合计 and #收入合计)")
 	}
 	return table.Err()
 }
@@ -69,7 +77,13 @@ func (c alipayFundsColumns) flow(row *tabular.Row, width int) Flow {
 		row.Cells = c.joinFreeText(row.Cells, width)
 	}
 	row.CheckShape()
-	flow := Flow{Word: row.Text(c.kind), Number: row.ID(c.orderNo), ChannelNo: row.ID(c.channelNo), Balance: row.Amount(c.balance), Time: row.Time(c.created)}
+	flow := Flow{
+		Word:      row.Text(c.kind),
+		Number:    row.ID(c.orderNo),
+		ChannelNo: row.ID(c.channelNo),
+		Balance:   row.Amount(c.balance),
+		Time:      row.Time(c.created),
+	}
 	if !row.Blank(c.in) {
 		flow.Amount = row.Amount(c.in)
 	}
@@ -81,16 +95,17 @@ func (c alipayFundsColumns) flow(row *tabular.Row, width int) Flow {
 
 // checkAlipayFunds checks a footer line, and returns the direction whose total it is, if any.
 func checkAlipayFunds(row *tabular.Row, lines Funds) (direction string) {
-	parts := alipayFundsTotal.FindStringSubmatch(tabular.Clean(strings.Join(row.Cells, ",")))
+	parts := alipayFundsTotal.FindStringSubmatch(footerText(row))
 	if parts == nil {
 		return ""
 	}
-	count, _ := strconv.Atoi(parts[2])
+	direction = parts[1]
+	count, _ := strconv.Atoi(parts[2]) // the pattern has checked it
 	amount, err := money.ParseYuan(strings.ReplaceAll(parts[3], ",", ""))
 	if err != nil {
 		row.Fail("the total %v", err)
 	}
-	if direction = parts[1]; direction == "收入" {
+	if direction == "收入" {
 		checkTally(row, direction, Tally{count, amount}, lines.In)
 	} else {
 		checkTally(row, direction, Tally{count, amount.Abs()}, lines.Out)

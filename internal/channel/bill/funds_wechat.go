@@ -14,57 +14,72 @@ func isWeChatFunds(header tabular.Header) bool {
 }
 
 type wechatFundsColumns struct {
-	time, channelNo, word, direction, amount, balance, number tabular.Column
+	time         tabular.Column
+	channelNo    tabular.Column
+	businessType tabular.Column
+	direction    tabular.Column
+	amount       tabular.Column
+	balance      tabular.Column
+	number       tabular.Column
 }
 
-func (r *fundsReading) readWeChat(table *tabular.Table) error {
-	r.Channel = channel.WeChat
-	columns := wechatFundsColumns{
-		time:      table.Require("记账时间"),
-		channelNo: table.Require("微信支付业务单号"),
-		word:      table.Require("业务类型"),
-		direction: table.Require("收支类型"),
-		amount:    table.Require("收支金额"),
-		balance:   table.Require("账户结余"),
-		number:    table.Require("业务凭证号"),
+func findWeChatFundsColumns(table *tabular.Table) wechatFundsColumns {
+	return wechatFundsColumns{
+		time:         table.Require("记账时间"),
+		channelNo:    table.Require("微信支付业务单号"),
+		businessType: table.Require("业务类型"),
+		direction:    table.Require("收支类型"),
+		amount:       table.Require("收支金额"),
+		balance:      table.Require("账户结余"),
+		number:       table.Require("业务凭证号"),
 	}
-	var part Funds
-	var summary tabular.Header
-	lastLine, checked := 0, false
+}
+
+// readWeChat reads WeChat's fund-flow bill (资金账单), and checks it against its summary.
+func (r *fundsReader) readWeChat(table *tabular.Table) error {
+	r.Channel = channel.WeChat
+	columns := findWeChatFundsColumns(table)
+	var totals Funds
+	var summary tabular.Header // its titles, once it has begun
+	lastLine := 0
+	checked := false
 	for row := range table.Rows() {
-		switch lastLine = row.Line; {
+		lastLine = row.Line
+		switch {
 		case checked:
-			row.Fail(afterTheEnd)
+			row.Fail(msgRowAfterSummary)
 		case summary != nil:
-			checkWeChatFunds(row, summary, part)
+			checkWeChatFunds(row, summary, totals)
 			checked = true
 		case strings.HasPrefix(row.First(), "资金流水总笔数"):
 			summary = tabular.NewHeader(row.Cells)
 		default:
 			flow := columns.flow(row, len(table.Header))
 			r.Period = r.Period.Including(flow.Time)
-			if err := r.deliver(row, flow, &part); err != nil {
+			if err := r.deliver(row, flow, &totals); err != nil {
 				return err
 			}
 		}
-		if row.Err() != nil {
-			return row.Err()
+		if err := row.Err(); err != nil {
+			return err
 		}
 	}
 	if !checked {
-		return cutOff(table, lastLine, "its summary (资金流水总笔数)")
+		return cutOffError(table, lastLine, "its summary (资金流水总笔数)")
 	}
 	return table.Err()
 }
 
 func (c wechatFundsColumns) flow(row *tabular.Row, width int) Flow {
-	if len(row.Cells) > width {
-		row.Cells = joinUnmarked(row.Cells)
-	}
+	rejoinWeChatCells(row, width)
 	row.CheckShape()
 	flow := Flow{
-		Word: row.Text(c.word), Number: row.ID(c.number), ChannelNo: row.ID(c.channelNo),
-		Amount: row.Amount(c.amount), Balance: row.Amount(c.balance), Time: row.Time(c.time),
+		Word:      row.Text(c.businessType),
+		Number:    row.ID(c.number),
+		ChannelNo: row.ID(c.channelNo),
+		Amount:    row.Amount(c.amount),
+		Balance:   row.Amount(c.balance),
+		Time:      row.Time(c.time),
 	}
 	if flow.Amount < 0 {
 		row.Reject(c.amount, "is negative")
@@ -79,16 +94,22 @@ func (c wechatFundsColumns) flow(row *tabular.Row, width int) Flow {
 	return flow
 }
 
+// checkWeChatFunds compares the row of totals with the lines above it.
 func checkWeChatFunds(row *tabular.Row, summary tabular.Header, lines Funds) {
 	stated := func(title string, unit tabular.Unit) money.Fen {
 		i := slices.IndexFunc(summary, func(c tabular.Column) bool { return c.Is(title) })
 		if i < 0 || row.Blank(summary[i]) {
-			row.Fail(stopsShort, title)
+			row.Fail(msgSummaryCutOff, title)
 			return 0
 		}
 		summary[i].Unit = unit
 		return row.Amount(summary[i])
 	}
-	checkTally(row, "收入", Tally{int(stated("收入笔数", tabular.Fen)), stated("收入金额", tabular.Yuan)}, lines.In)
-	checkTally(row, "支出", Tally{int(stated("支出笔数", tabular.Fen)), stated("支出金额", tabular.Yuan)}, lines.Out)
+	check := func(direction string, sum Tally) {
+		count := stated(direction+"笔数", tabular.Fen) // in fen, a cell is read as a whole number
+		amount := stated(direction+"金额", tabular.Yuan)
+		checkTally(row, direction, Tally{Count: int(count), Amount: amount}, sum)
+	}
+	check("收入", lines.In)
+	check("支出", lines.Out)
 }

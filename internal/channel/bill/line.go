@@ -1,4 +1,6 @@
 // Package bill reads the trade bills (交易账单) and fund-flow bills (资金账单) of WeChat Pay and Alipay.
+//
+// Errors about a bill name the file, the line and the cause. Users read them as they are.
 package bill
 
 import (
@@ -29,8 +31,8 @@ const (
 	Refund  Kind = "refund"
 )
 
-// Status is how far a payment or refund has come. In a bill it is frozen at the
-// moment the bill was cut, and only a refund is ever less than succeeded.
+// Status is how far a payment or refund has come. A bill shows the status at the
+// moment when the channel made the bill. Its payments have always succeeded; its refunds may not have.
 type Status string
 
 // The statuses.
@@ -41,7 +43,7 @@ const (
 	Abnormal  Status = "abnormal" // the refund left the merchant but did not reach the buyer
 )
 
-// Line is one payment or refund.
+// Line (账单明细) is one payment or refund of a trade bill.
 type Line struct {
 	Kind      Kind
 	Status    Status

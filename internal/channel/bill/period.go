@@ -45,8 +45,10 @@ func (p Period) Days() (first, last string) {
 	return clock.Date(p.Start), clock.Date(p.End.Add(-day))
 }
 
+// String names the days for a person.
 func (p Period) String() string {
-	switch first, last := p.Days(); first {
+	first, last := p.Days()
+	switch first {
 	case "":
 		return "day unknown"
 	case last:

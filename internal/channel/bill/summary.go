@@ -7,7 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
-// Heading is whose bill it is, and of which days.
+// Heading says which channel, merchant numbers and days a bill covers.
 type Heading struct {
 	Channel  channel.Name
 	Accounts []string // merchant numbers, where the bill names any
@@ -28,7 +28,7 @@ type Tally struct {
 	Amount money.Fen `json:"amount"`
 }
 
-// Add counts one more line.
+// Add counts one more line, or returns money.ErrOverflow.
 func (t *Tally) Add(amount money.Fen) (err error) {
 	t.Count++
 	t.Amount, err = t.Amount.Add(amount)
@@ -38,11 +38,14 @@ func (t *Tally) Add(amount money.Fen) (err error) {
 // Plus adds two tallies that are known to fit.
 func (t Tally) Plus(u Tally) Tally { return Tally{t.Count + u.Count, t.Amount + u.Amount} }
 
-// Totals adds up lines. Payments, Refunds and Fee cover every line, whatever its status.
+// Totals (汇总) adds up lines. Payments, Refunds and Fee cover every line, whatever its status.
 type Totals struct {
-	Payments, Refunds          Tally
-	Succeeded, Pending, Failed int // abnormal counts as failed
-	Fee                        Fee
+	Payments  Tally
+	Refunds   Tally
+	Succeeded int
+	Pending   int
+	Failed    int // abnormal counts as failed
+	Fee       Fee
 }
 
 // Count returns the number of lines.
@@ -58,7 +61,8 @@ func (t *Totals) Add(line Line) (err error) {
 	case Failed, Abnormal:
 		t.Failed++
 	}
-	if t.Fee, err = t.Fee.add(line.Fee); err != nil {
+	t.Fee, err = t.Fee.add(line.Fee)
+	if err != nil {
 		return err
 	}
 	if line.Kind == Refund {
@@ -67,10 +71,14 @@ func (t *Totals) Add(line Line) (err error) {
 	return t.Payments.Add(line.Amount)
 }
 
+// maxAccounts bounds the list of merchant numbers, since each row of a file could name another.
 const maxAccounts = 100
 
-func (s *Heading) addAccount(account string) {
-	if account != "" && len(s.Accounts) < maxAccounts && !slices.Contains(s.Accounts, account) {
-		s.Accounts = append(s.Accounts, account)
+func (h *Heading) addAccount(account string) {
+	if account == "" || len(h.Accounts) >= maxAccounts {
+		return
+	}
+	if !slices.Contains(h.Accounts, account) {
+		h.Accounts = append(h.Accounts, account)
 	}
 }

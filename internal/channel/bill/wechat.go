@@ -1,8 +1,6 @@
 package bill
 
 import (
-	"strings"
-
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
@@ -17,12 +15,29 @@ func isWeChat(header tabular.Header) bool {
 
 // wechatColumns covers all six layouts: ALL, SUCCESS and REFUND, old and new.
 type wechatColumns struct {
-	time, account, channelNo, orderNo, state, currency, amount, fee tabular.Column
-	refundNo, refundAmount, refundStatus                            tabular.Column // not in SUCCESS
-	refundAccepted                                                  tabular.Column // only in REFUND
-	settled, refundSettled                                          tabular.Column // only in the new layouts
+	time      tabular.Column
+	account   tabular.Column
+	channelNo tabular.Column
+	orderNo   tabular.Column
+	state     tabular.Column
+	currency  tabular.Column
+	amount    tabular.Column
+	fee       tabular.Column
+
+	// SUCCESS bills lack these.
+	refundNo     tabular.Column
+	refundAmount tabular.Column
+	refundStatus tabular.Column
+
+	// Only REFUND bills have this.
+	refundAccepted tabular.Column
+
+	// Only the new layouts have these.
+	settled       tabular.Column
+	refundSettled tabular.Column
 }
 
+// findWeChatColumns returns the columns of a bill, and the kinds of line that its layout lists.
 func findWeChatColumns(table *tabular.Table) (wechatColumns, []Kind) {
 	columns := wechatColumns{
 		time:      table.Require("交易时间"),
@@ -35,25 +50,30 @@ func findWeChatColumns(table *tabular.Table) (wechatColumns, []Kind) {
 	}
 	// The new layouts' 应结订单金额 and 退款金额 leave out some coupons, so they
 	// must never stand in for the amounts that the merchant asked for.
-	amount, refundAmount := "总金额", "退款金额"
+	amountTitle := "总金额"
+	refundTitle := "退款金额"
 	if table.Header.Has("应结订单金额", "订单金额") {
-		amount, refundAmount = "订单金额", "申请退款金额"
-		columns.settled, columns.refundSettled = table.Column("应结订单金额"), table.Column("退款金额")
+		amountTitle = "订单金额"
+		refundTitle = "申请退款金额"
+		columns.settled = table.Column("应结订单金额")
+		columns.refundSettled = table.Column("退款金额")
 	}
-	columns.amount = table.Require(amount)
+	columns.amount = table.Require(amountTitle)
 	if !table.Header.Has("商户退款单号", "微信退款单号", "退款金额") {
 		return columns, []Kind{Payment}
 	}
 	columns.refundNo = table.Require("商户退款单号")
-	columns.refundAmount = table.Require(refundAmount)
+	columns.refundAmount = table.Require(refundTitle)
 	columns.refundStatus = table.Require("退款状态")
-	if columns.refundAccepted = table.Column("退款申请时间"); columns.refundAccepted.Exists() {
+	columns.refundAccepted = table.Column("退款申请时间")
+	if columns.refundAccepted.Exists() {
 		return columns, []Kind{Refund}
 	}
 	return columns, []Kind{Payment, Refund}
 }
 
-func (r *reading) readWeChat(table *tabular.Table) error {
+// readWeChat reads WeChat's trade bill (交易账单), and checks it against its summary.
+func (r *tradeReader) readWeChat(table *tabular.Table) error {
 	columns, kinds := findWeChatColumns(table)
 	summary := newWeChatSummary(table)
 	if err := r.begin(table, channel.WeChat, kinds...); err != nil {
@@ -63,9 +83,9 @@ func (r *reading) readWeChat(table *tabular.Table) error {
 	lastLine := 0
 	for row := range table.Rows() {
 		lastLine = row.Line
-		if summary.takes(row) {
-			if row.Err() != nil {
-				return row.Err()
+		if summary.read(row) {
+			if err := row.Err(); err != nil {
+				return err
 			}
 			continue
 		}
@@ -82,10 +102,10 @@ func (r *reading) readWeChat(table *tabular.Table) error {
 		}
 	}
 	if !summary.checked {
-		return cutOff(table, lastLine, "its summary (总交易单数)")
+		return cutOffError(table, lastLine, "its summary (总交易单数)")
 	}
-	// The file does not state its day. A refund's 交易时间 may be that of the
-	// payment or of its success, so it counts only for want of anything else.
+	// The file does not state its day. A refund's 交易时间 may be the time of the
+	// payment or of the refund's success, so we use it only if there is no other time.
 	if days.IsZero() {
 		days = refundDays
 	}
@@ -96,25 +116,29 @@ func (r *reading) readWeChat(table *tabular.Table) error {
 }
 
 func (c wechatColumns) line(row *tabular.Row, width int) Line {
-	if len(row.Cells) > width {
-		row.Cells = joinUnmarked(row.Cells)
-	}
+	rejoinWeChatCells(row, width)
 	row.CheckShape()
 	line := Line{
-		Kind: Payment, Status: Succeeded,
-		OrderNo: row.ID(c.orderNo), ChannelNo: row.ID(c.channelNo),
-		Fee: ReadFee(row, c.fee), Time: row.Time(c.time),
+		Kind:      Payment,
+		Status:    Succeeded,
+		OrderNo:   row.ID(c.orderNo),
+		ChannelNo: row.ID(c.channelNo),
+		Fee:       ReadFee(row, c.fee),
+		Time:      row.Time(c.time),
 	}
+	state := row.Text(c.state)
+	line.Revoked = state == "REVOKED"
+	isRefund := state == "REFUND" || line.Revoked
 	amount, settled := c.amount, c.settled
-	switch state := row.Text(c.state); {
-	case state == "SUCCESS":
-	case (state == "REFUND" || state == "REVOKED") && c.refundAmount.Exists():
-		line.Kind, line.Revoked, amount, settled = Refund, state == "REVOKED", c.refundAmount, c.refundSettled
-		c.refund(row, &line)
-	default:
+	if isRefund && c.refundAmount.Exists() {
+		line.Kind = Refund
+		amount, settled = c.refundAmount, c.refundSettled
+		c.readRefund(row, &line)
+	} else if state != "SUCCESS" {
 		row.Reject(c.state, "is not a state that this kind of bill lists")
 	}
-	if line.Amount = row.Amount(amount); line.Amount < 0 {
+	line.Amount = row.Amount(amount)
+	if line.Amount < 0 {
 		row.Reject(amount, "is negative")
 	}
 	if !row.Blank(settled) {
@@ -129,33 +153,19 @@ func (c wechatColumns) line(row *tabular.Row, width int) Line {
 	return line
 }
 
-func (c wechatColumns) refund(row *tabular.Row, line *Line) {
-	if number := row.ID(c.refundNo); number != "0" {
+// readRefund reads the cells that only a refund has.
+func (c wechatColumns) readRefund(row *tabular.Row, line *Line) {
+	if number := row.ID(c.refundNo); number != "0" { // WeChat writes 0 for no number
 		line.RefundNo = number
 	}
-	if c.refundAccepted.Exists() && (!line.Revoked || !row.Blank(c.refundAccepted)) {
+	// The row of a revoked payment (撤销) may leave the refund's time and status blank.
+	leftOut := func(column tabular.Column) bool { return line.Revoked && row.Blank(column) }
+	if c.refundAccepted.Exists() && !leftOut(c.refundAccepted) {
 		line.Time = row.Time(c.refundAccepted)
 	}
 	if status, known := wechatRefundStatuses[row.Text(c.refundStatus)]; known {
 		line.Status = status
-	} else if !line.Revoked || !row.Blank(c.refundStatus) {
+	} else if !leftOut(c.refundStatus) {
 		row.Reject(c.refundStatus, "is not SUCCESS, PROCESSING, FAIL or CHANGE")
 	}
-}
-
-// joinUnmarked mends cells that were split at a comma in their text. WeChat
-// quotes nothing, but starts every cell with a backtick.
-func joinUnmarked(cells []string) []string {
-	if !strings.HasPrefix(cells[0], "`") {
-		return cells
-	}
-	joined := cells[:1]
-	for _, cell := range cells[1:] {
-		if strings.HasPrefix(strings.TrimSpace(cell), "`") {
-			joined = append(joined, cell)
-		} else if cell != "" {
-			joined[len(joined)-1] += "," + cell
-		}
-	}
-	return joined
 }

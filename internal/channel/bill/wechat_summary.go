@@ -28,10 +28,11 @@ type wechatSummary struct {
 	checked bool
 }
 
+// columnSum is the sum of a column so far, and the titles that its total can have in the summary.
 type columnSum struct {
 	column tabular.Column
 	totals []string
-	sum    Fee // the finest unit, whatever the column
+	sum    Fee // every column is summed in this unit, since it is the finest
 }
 
 func newWeChatSummary(table *tabular.Table) *wechatSummary {
@@ -50,18 +51,20 @@ func (s *wechatSummary) add(row *tabular.Row) {
 		if text := row.Text(c.column); text == "" || text == "0.00" {
 			continue
 		}
-		var err error
-		if c.sum, err = c.sum.add(ReadFee(row, c.column)); err != nil {
+		sum, err := c.sum.add(ReadFee(row, c.column))
+		if err != nil {
 			row.Reject(c.column, "makes the bill's total too large")
 		}
+		c.sum = sum
 	}
 }
 
-// takes reports whether row lies past the body, and fails it if it is wrong there.
-func (s *wechatSummary) takes(row *tabular.Row) bool {
+// read handles a row that lies past the bill's body, and fails it if it is wrong.
+// For a row of the body, it does nothing and returns false.
+func (s *wechatSummary) read(row *tabular.Row) bool {
 	switch {
 	case s.checked:
-		row.Fail(afterTheEnd)
+		row.Fail(msgRowAfterSummary)
 	case s.titles != nil:
 		s.check(row)
 		s.checked = true
@@ -73,22 +76,28 @@ func (s *wechatSummary) takes(row *tabular.Row) bool {
 	return true
 }
 
+// check compares the row of totals with the rows of the body.
 func (s *wechatSummary) check(row *tabular.Row) {
 	for _, total := range s.titles {
 		if total.Title != "" && row.Text(total) == "" {
-			row.Fail(stopsShort, total.Title)
+			row.Fail(msgSummaryCutOff, total.Title)
 		}
 		if total.Is("总交易单数") {
 			total.Unit = tabular.Fen // a whole number, though some bills write 45.0
 			if stated := int(row.Amount(total)); stated != s.rows {
-				row.Fail(disagrees, "the number of rows (总交易单数)", stated, s.rows)
+				row.Fail(msgSummaryDisagrees, "the number of rows (总交易单数)", stated, s.rows)
 			}
 		}
-		if i := slices.IndexFunc(s.sums, func(c columnSum) bool { return total.Is(c.totals...) }); i >= 0 {
-			// A total may be rounded to the fen where its rows are not.
-			if stated, sum := ReadFee(row, total), s.sums[i].sum; stated != sum && stated != Fee(sum.Fen())*OneFen {
-				row.Fail(disagrees, total.Title, stated.Yuan(), sum.Yuan())
-			}
+		i := slices.IndexFunc(s.sums, func(c columnSum) bool { return total.Is(c.totals...) })
+		if i < 0 {
+			continue
+		}
+		stated := ReadFee(row, total)
+		sum := s.sums[i].sum
+		// A total may be rounded to the fen where its rows are not.
+		rounded := Fee(sum.Fen()) * OneFen
+		if stated != sum && stated != rounded {
+			row.Fail(msgSummaryDisagrees, total.Title, stated.Yuan(), sum.Yuan())
 		}
 	}
 }

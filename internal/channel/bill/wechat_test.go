@@ -50,8 +50,8 @@ func wechatBill(titles, summaryTitles, summary string, rows ...string) string {
 	return text + summaryTitles + "\r\n" + mark(summary)
 }
 
-// essence is a line without its place and time.
-type essence struct {
+// briefLine is a line without its place and time.
+type briefLine struct {
 	kind          bill.Kind
 	status        bill.Status
 	order, refund string
@@ -60,14 +60,14 @@ type essence struct {
 }
 
 var (
-	payment = essence{bill.Payment, bill.Succeeded, "A1", "", 1000, 5020}
-	refund  = essence{bill.Refund, bill.Pending, "A2", "R1", 500, -3000}
+	payment = briefLine{bill.Payment, bill.Succeeded, "A1", "", 1000, 5020}
+	refund  = briefLine{bill.Refund, bill.Pending, "A2", "R1", 500, -3000}
 )
 
-func read(t *testing.T, content string) (summary bill.Summary, lines []essence, err error) {
+func read(t *testing.T, content string) (summary bill.Summary, lines []briefLine, err error) {
 	t.Helper()
 	summary, err = bill.Read(t.Context(), tabular.Source{Name: "bill", Reader: strings.NewReader(content)}, func(l bill.Line) error {
-		lines = append(lines, essence{l.Kind, l.Status, l.OrderNo, l.RefundNo, l.Amount, l.Fee})
+		lines = append(lines, briefLine{l.Kind, l.Status, l.OrderNo, l.RefundNo, l.Amount, l.Fee})
 		return nil
 	})
 	return summary, lines, err
@@ -76,16 +76,16 @@ func read(t *testing.T, content string) (summary bill.Summary, lines []essence, 
 func TestSixWeChatLayoutsAreReadByColumnName(t *testing.T) {
 	for name, c := range map[string]struct {
 		content string
-		lines   []essence
+		lines   []briefLine
 	}{
-		"ALL": {newAll, []essence{payment, refund}}, "old ALL": {oldAll, []essence{payment, refund}},
-		"SUCCESS": {newSuccess, []essence{payment}}, "old SUCCESS": {oldSuccess, []essence{payment}},
-		"REFUND": {newRefunds, []essence{refund}}, "old REFUND": {oldRefunds, []essence{refund}},
-		"older names":           {strings.NewReplacer("特约商户号", "子商户号", "企业红包", "代金券或立减优惠").Replace(oldAll), []essence{payment, refund}},
-		"escapes in a name":     {strings.ReplaceAll(newAll, "茶", "\\\"茶\\\"\\ 5\\'\\`"), []essence{payment, refund}},
-		"bare comma in a name":  {strings.ReplaceAll(newAll, "茶", `茶,大杯"`), []essence{payment, refund}},
-		"backticks taken out":   {strings.ReplaceAll(newAll, "`", ""), []essence{payment, refund}},
-		"padded out by a sheet": {"微信支付账单,,\r\n" + strings.ReplaceAll(newAll, "\r\n", ",,\r\n"), []essence{payment, refund}},
+		"ALL": {newAll, []briefLine{payment, refund}}, "old ALL": {oldAll, []briefLine{payment, refund}},
+		"SUCCESS": {newSuccess, []briefLine{payment}}, "old SUCCESS": {oldSuccess, []briefLine{payment}},
+		"REFUND": {newRefunds, []briefLine{refund}}, "old REFUND": {oldRefunds, []briefLine{refund}},
+		"older names":           {strings.NewReplacer("特约商户号", "子商户号", "企业红包", "代金券或立减优惠").Replace(oldAll), []briefLine{payment, refund}},
+		"escapes in a name":     {strings.ReplaceAll(newAll, "茶", "\\\"茶\\\"\\ 5\\'\\`"), []briefLine{payment, refund}},
+		"bare comma in a name":  {strings.ReplaceAll(newAll, "茶", `茶,大杯"`), []briefLine{payment, refund}},
+		"backticks taken out":   {strings.ReplaceAll(newAll, "`", ""), []briefLine{payment, refund}},
+		"padded out by a sheet": {"微信支付账单,,\r\n" + strings.ReplaceAll(newAll, "\r\n", ",,\r\n"), []briefLine{payment, refund}},
 	} {
 		summary, lines, err := read(t, c.content)
 		require.NoError(t, err, name)
@@ -138,7 +138,7 @@ func TestEditedWeChatBillIsRefused(t *testing.T) {
 func TestRevokedPaymentIsARefund(t *testing.T) {
 	_, lines, err := read(t, strings.NewReplacer("`REFUND", "`REVOKED", "`R1", "`0", "PROCESSING", "").Replace(newAll))
 	require.NoError(t, err)
-	require.Equal(t, essence{bill.Refund, bill.Succeeded, "A2", "", 500, -3000}, lines[1])
+	require.Equal(t, briefLine{bill.Refund, bill.Succeeded, "A2", "", 500, -3000}, lines[1])
 }
 
 func TestFeeKeepsItsFractionOfAFen(t *testing.T) {
