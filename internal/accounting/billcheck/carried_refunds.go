@@ -2,14 +2,15 @@ package billcheck
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 )
 
 // addCarriedRefunds decides on the refund amounts that stood on payments' rows.
-// Some exports have no other trace of a refund, and others only repeat there the
-// order's refund rows. Which it is shows once the whole file is read.
+// In some exports that amount is the only record of the refund. In others it repeats
+// the order's refund rows. We can tell which only after reading the whole file.
 func (r *orderReader) addCarriedRefunds() error {
 	if r.carried.Len() == 0 {
 		return nil
@@ -18,39 +19,39 @@ func (r *orderReader) addCarriedRefunds() error {
 	if err != nil {
 		return err
 	}
-	var taken, repeated, unequal remarks
+	var taken, repeated, unequal rowNote
 	var refund Record
 	for i := range r.carried.Len() {
 		r.carried.load(int32(i), &refund)
-		carries := func() string {
+		noteStart := func() string {
 			return fmt.Sprintf("%s is a payment with a refund amount of %s", place(&refund), refund.Amount.Display())
 		}
-		switch own := rows[refund.OrderNo]; {
-		case own.Count == 0:
-			taken.add(func() string { return carries() + ", and was taken as both the payment and its refund." })
+		refundRows := rows[refund.OrderNo]
+		switch {
+		case refundRows.Count == 0:
+			taken.add(func() string { return noteStart() + ", and was taken as both the payment and its refund." })
 			if err := r.add(refund); err != nil {
 				return tabular.Errorf(place(&refund), "%v", err)
 			}
-		case own.Amount == refund.Amount:
-			repeated.add(func() string { return carries() + ", which was taken to repeat the order's refund rows." })
+		case refundRows.Amount == refund.Amount:
+			repeated.add(func() string { return noteStart() + ", which was taken to repeat the order's refund rows." })
 		default:
 			unequal.add(func() string {
-				return carries() + ", but the order's refund rows come to " + own.Amount.Display() + ". Only those rows were compared."
+				return noteStart() + ", but the order's refund rows come to " + refundRows.Amount.Display() + ". Only those rows were compared."
 			})
 		}
 	}
-	for _, kind := range []remarks{unequal, taken, repeated} {
-		r.notes = append(r.notes, kind.notes()...)
-	}
+	r.notes = slices.Concat(r.notes, unequal.notes(), taken.notes(), repeated.notes())
 	return nil
 }
 
-// refundRowsByOrder leaves out failed refunds, as they returned no money.
+// refundRowsByOrder adds up each order's refund rows. It leaves out failed refunds, as they returned no money.
 func (r *orderReader) refundRowsByOrder() (map[string]bill.Tally, error) {
 	rows := map[string]bill.Tally{}
 	var record Record
 	for i := range r.side.Len() {
-		if r.side.load(int32(i), &record); record.Kind != bill.Refund || record.Status == bill.Failed {
+		r.side.load(int32(i), &record)
+		if record.Kind != bill.Refund || record.Status == bill.Failed {
 			continue
 		}
 		tally := rows[record.OrderNo]

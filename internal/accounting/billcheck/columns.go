@@ -13,13 +13,23 @@ import (
 // field is something that an orders file can have a column for.
 type field struct {
 	name   string   // as --column spells it
-	titles []string // the usual titles, the most telling first
+	titles []string // the usual titles, the most specific first
 	column func(*orderColumns) *tabular.Column
 }
 
+// orderColumns are the columns of one table of orders. Any of them may be missing.
 type orderColumns struct {
-	orderNo, refundNo, kind, amount, status, time, fee, channel tabular.Column
-	refundAmount, refundStatus, refundTime                      tabular.Column
+	orderNo      tabular.Column
+	refundNo     tabular.Column
+	kind         tabular.Column
+	amount       tabular.Column
+	status       tabular.Column
+	time         tabular.Column
+	fee          tabular.Column
+	channel      tabular.Column
+	refundAmount tabular.Column
+	refundStatus tabular.Column
+	refundTime   tabular.Column
 }
 
 var fields = []field{
@@ -64,14 +74,11 @@ type titles map[string][]string
 
 // newTitles puts the user's choices first. An empty one turns a field off.
 func newTitles(chosen map[string]string) (titles, error) {
+	// A column that the user has given a meaning has no other.
+	chosenColumns := tabular.NewHeader(slices.Collect(maps.Values(chosen)))
 	t := titles{}
 	for _, f := range fields {
-		// A column that the user has given a meaning has no other.
-		t[f.name] = slices.DeleteFunc(slices.Clone(f.titles), func(usual string) bool {
-			return slices.ContainsFunc(slices.Collect(maps.Values(chosen)), func(title string) bool {
-				return tabular.NewHeader([]string{title}).Has(usual)
-			})
-		})
+		t[f.name] = slices.DeleteFunc(slices.Clone(f.titles), func(usual string) bool { return chosenColumns.Has(usual) })
 	}
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {
 		usual, known := t[name]
@@ -103,29 +110,33 @@ func (t titles) find(table *tabular.Table) orderColumns {
 	return columns
 }
 
-// setUnit applies --fen, which a title may not contradict.
-func (c *orderColumns) setUnit(table *tabular.Table, fen bool) error {
-	if !fen {
-		return nil
-	}
-	for _, column := range []*tabular.Column{&c.amount, &c.refundAmount, &c.fee} {
-		if column.Unit == tabular.Yuan && column != &c.fee {
+// useFen applies --fen. An amount's title may not contradict the flag, but a fee's title may.
+func (c *orderColumns) useFen(table *tabular.Table) error {
+	for _, column := range []*tabular.Column{&c.amount, &c.refundAmount} {
+		if column.Unit == tabular.Yuan {
 			return tabular.Errorf(table.Name, "the column %s says yuan, but --fen was given", column.Title)
 		}
-		column.Unit = cmp.Or(column.Unit, tabular.Fen)
+		column.Unit = tabular.Fen
 	}
+	c.fee.Unit = cmp.Or(c.fee.Unit, tabular.Fen)
 	return nil
 }
 
 // refundsOnly reports whether the table lists refunds, where an order's own
 // amount may stand beside each for reference.
 func (c *orderColumns) refundsOnly() bool {
+	if c.kind.Exists() {
+		return false
+	}
+	if !c.amount.Exists() || !c.orderNo.Exists() {
+		return true
+	}
 	describesRefunds := c.refundStatus.Exists() || c.refundTime.Exists()
 	describesOrders := c.status.Exists() || c.time.Exists()
-	return !c.kind.Exists() && (!c.amount.Exists() || !c.orderNo.Exists() || describesRefunds && !describesOrders)
+	return describesRefunds && !describesOrders
 }
 
-// notes says how the table was read, and what was assumed for want of a column.
+// notes says how the table was read, and what was assumed where a column is missing.
 func (c *orderColumns) notes(table string) []string {
 	var used []string
 	for _, f := range fields {
@@ -133,24 +144,31 @@ func (c *orderColumns) notes(table string) []string {
 			used = append(used, f.name+"="+column.Title)
 		}
 	}
-	unit := tabular.Yuan
-	if c.amount.Unit == tabular.Fen || !c.amount.Exists() && c.refundAmount.Unit == tabular.Fen {
-		unit = tabular.Fen
+	amount := c.amount
+	if !c.amount.Exists() {
+		amount = c.refundAmount
 	}
+	unit := cmp.Or(amount.Unit, tabular.Yuan)
 	notes := []string{fmt.Sprintf("%s was read as %s, with amounts in %s.", table, strings.Join(used, ", "), unit)}
 	switch {
 	case c.refundsOnly():
 		notes = append(notes, table+" was taken as a list of refunds.")
-	case c.kind.Exists():
+	case c.kind.Exists(): // each row states its type, so nothing was assumed
 	case c.refundAmount.Exists():
 		notes = append(notes, table+" has no type column, so each row was taken as a payment, and its "+c.refundAmount.Title+" as a refund.")
 	default:
 		notes = append(notes, table+" has no type column, so rows with a refund number or a negative amount were taken as refunds, and all others as payments.")
 	}
-	if !c.status.Exists() && (!c.refundsOnly() || !c.refundStatus.Exists()) {
+	hasStatus := c.status.Exists()
+	hasTime := c.time.Exists()
+	if c.refundsOnly() {
+		hasStatus = hasStatus || c.refundStatus.Exists()
+		hasTime = hasTime || c.refundTime.Exists()
+	}
+	if !hasStatus {
 		notes = append(notes, table+" has no status column, so its rows were taken as succeeded.")
 	}
-	if !c.time.Exists() && (!c.refundsOnly() || !c.refundTime.Exists()) {
+	if !hasTime {
 		notes = append(notes, table+" has no time column, so its rows were all expected in this bill.")
 	}
 	return notes

@@ -1,7 +1,6 @@
 package billcheck
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +27,7 @@ type Report struct {
 	Notes  []string    // what was assumed or left out, and likely causes
 }
 
-// Reconcile reads both files whole, side by side, and compares them.
+// Reconcile reads both files at the same time, and compares them.
 func (f Files) Reconcile(ctx context.Context) (*Report, error) {
 	orders, err := newOrderReader(f.Format)
 	if err != nil {
@@ -41,10 +40,14 @@ func (f Files) Reconcile(ctx context.Context) (*Report, error) {
 		return lines.Add(Record{Line: line, HasFee: true})
 	})
 	ordersErr := <-ordersRead
-	if fault.Code(billErr) == bill.CodeNotABill && fault.Code(ordersErr) == codeIsABill {
+	swapped := fault.Code(billErr) == bill.CodeNotABill && fault.Code(ordersErr) == codeIsABill
+	if swapped {
 		return nil, tabular.Errorf(f.Orders.Name, "this is the bill and %s is not: swap --bill and --orders", f.Bill.Name)
 	}
-	if err := cmp.Or(ctx.Err(), errors.Join(billErr, ordersErr)); err != nil {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(billErr, ordersErr); err != nil {
 		return nil, err
 	}
 	if !f.Period.IsZero() {
@@ -55,10 +58,13 @@ func (f Files) Reconcile(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	result := Match(&lines, &orders.side, scope)
-	return &Report{
-		Result: result, Bill: summary, Orders: orders.totals,
-		Notes: slices.Concat(result.hints(), notes, summary.Notes, orders.notes),
-	}, ctx.Err()
+	report := &Report{
+		Result: result,
+		Bill:   summary,
+		Orders: orders.totals,
+		Notes:  slices.Concat(result.hints(), notes, summary.Notes, orders.notes),
+	}
+	return report, ctx.Err()
 }
 
 // scope decides what the bill is expected to list, and notes what a person would not assume.
@@ -74,8 +80,11 @@ func (f Files) scope(summary bill.Summary, orders *orderReader) (scope Scope, no
 	case summary.Refunds.Count > 0 && orders.totals.Refunds.Count == 0:
 		notes = append(notes, "The bill has refunds and the orders have none. To compare payments alone, add --only payments.")
 	}
-	// Setting every order aside would pass the wrong day's bill as clean.
-	if span := orders.side.span; f.Period.IsZero() && !span.IsZero() && !scope.Period.IsZero() && !span.Overlaps(scope.Period) {
+	// If the bill is of the wrong day, setting every order aside would make the comparison look clean.
+	span := orders.side.span
+	bothDated := !span.IsZero() && !scope.Period.IsZero()
+	noCommonDay := bothDated && !span.Overlaps(scope.Period)
+	if noCommonDay && f.Period.IsZero() {
 		notes = append(notes, fmt.Sprintf("The bill is of %s but the orders are of %s. Check that the files belong together: no order was set aside for its day.", scope.Period, span))
 		scope.Period = bill.Period{}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 )
 
-// none stands where the position of a record would.
-const none int32 = -1
+// noRecord is the position of a record that does not exist.
+const noRecord int32 = -1
 
 // key is what two records must have in common. A rule leaves empty what it ignores.
 type key struct {
@@ -21,18 +21,19 @@ type key struct {
 // keyFunc returns a record's key, or false if the record takes no part.
 type keyFunc func(*Record) (key, bool)
 
-// index finds a side's records by key. It holds positions and hashes alone, and
-// works keys out again to compare them: 12 bytes a record, where a map would
-// take over 100.
+// index is a hash table that finds a side's records by key. It holds only positions and
+// hashes, and computes a record's key again to compare it. That takes 12 bytes a record,
+// where a map would take over 100.
 type index struct {
 	side    *Side
 	keyOf   keyFunc
 	seed    maphash.Seed
-	heads   []int32
-	links   []link // by position
+	heads   []int32 // the first record of each bucket
+	links   []link  // by position
 	scratch Record
 }
 
+// link is a record's place in the chain of its bucket.
 type link struct {
 	next int32
 	hash uint32
@@ -41,26 +42,32 @@ type link struct {
 // newIndex returns an empty index with room for about n records.
 func newIndex(side *Side, n int, keyOf keyFunc) *index {
 	return &index{
-		side: side, keyOf: keyOf, seed: maphash.MakeSeed(),
-		heads: slices.Repeat([]int32{none}, n+1), links: make([]link, side.Len()),
+		side:  side,
+		keyOf: keyOf,
+		seed:  maphash.MakeSeed(),
+		heads: slices.Repeat([]int32{noRecord}, n+1),
+		links: make([]link, side.Len()),
 	}
 }
 
 func (x *index) bucket(k key) (head *int32, hash uint32) {
 	sum := maphash.Comparable(x.seed, k)
-	return &x.heads[uint32(sum>>32)%uint32(len(x.heads))], uint32(sum)
+	// The upper half of the sum picks the bucket, and the lower half tells its records apart.
+	i := uint32(sum>>32) % uint32(len(x.heads))
+	return &x.heads[i], uint32(sum)
 }
 
-// add files record i under k, in front of any others.
+// add puts record i under k, in front of any others.
 func (x *index) add(k key, i int32) {
 	head, hash := x.bucket(k)
-	x.links[i], *head = link{*head, hash}, i
+	x.links[i] = link{next: *head, hash: hash}
+	*head = i
 }
 
-// find returns what points at the foremost record under k, or at none.
+// find returns the slot that holds the position of the first record under k. If there is no such record, the slot holds noRecord.
 func (x *index) find(k key) *int32 {
 	at, hash := x.bucket(k)
-	for ; *at != none; at = &x.links[*at].next {
+	for ; *at != noRecord; at = &x.links[*at].next {
 		if x.links[*at].hash != hash {
 			continue
 		}
@@ -72,11 +79,11 @@ func (x *index) find(k key) *int32 {
 	return at
 }
 
-// take removes and returns the foremost record under k, or none.
+// take removes and returns the first record under k, or noRecord.
 func (x *index) take(k key) int32 {
 	at := x.find(k)
 	i := *at
-	if i != none {
+	if i != noRecord {
 		*at = x.links[i].next
 	}
 	return i

@@ -35,12 +35,35 @@ func refund(order, number string, amount money.Fen) record {
 	return r
 }
 
-func (r record) is(status bill.Status) record { r.Status = status; return r }
-func (r record) as(kind bill.Kind) record     { r.Kind = kind; return r }
-func (r record) fee(fee bill.Fee) record      { r.Fee, r.HasFee = fee, true; return r }
-func (r record) by(name channel.Name) record  { r.Channel = name; return r }
-func (r record) revoked() record              { r.Revoked = true; return r }
-func (r record) dayBefore() record            { r.Time = midnight.Add(-time.Second).UTC(); return r }
+func (r record) is(status bill.Status) record {
+	r.Status = status
+	return r
+}
+
+func (r record) as(kind bill.Kind) record {
+	r.Kind = kind
+	return r
+}
+
+func (r record) fee(fee bill.Fee) record {
+	r.Fee, r.HasFee = fee, true
+	return r
+}
+
+func (r record) by(name channel.Name) record {
+	r.Channel = name
+	return r
+}
+
+func (r record) revoked() record {
+	r.Revoked = true
+	return r
+}
+
+func (r record) dayBefore() record {
+	r.Time = midnight.Add(-time.Second).UTC()
+	return r
+}
 
 func match(t require.TestingT, name channel.Name, lines, ours records) *billcheck.Result {
 	var sides [2]billcheck.Side

@@ -12,7 +12,11 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 )
 
+// maxUnknownWords bounds the memory for a column in which every row has another word.
 const maxUnknownWords = 1000
+
+// columnWord is a word under the title of its column.
+type columnWord struct{ title, word string }
 
 var (
 	totalsLabel = regexp.MustCompile(`(?i)^(\p{Han}{0,4}([合总小共累]\s*计|汇总)|总金?额|(grand |sub-?)?totals?\s*([:：(]|$)|sum$)`)
@@ -28,24 +32,25 @@ type orderRow struct {
 	table *tabular.Table
 }
 
-// keep adds the row's records to the side, or its fault to the file's.
-func (r *orderRow) keep() error {
+// addRecords adds the row's records to the side. A bad row goes to the file's faults instead, and reading goes on.
+func (r *orderRow) addRecords() error {
 	if what := r.notAnOrder(); what != "" {
-		r.skipped.add(func() string {
+		r.skippedRows.add(func() string {
 			return fmt.Sprintf("%s was left out as %s: %.80q.", r.Place(), what, r.First())
 		})
 		return nil
 	}
 	r.CheckShape()
-	var both [2]Record
-	records := r.records(both[:0])
+	var buffer [2]Record // saves an allocation for each row
+	records := r.appendRecords(buffer[:0])
 	if err := r.Err(); err != nil {
 		r.faults.Add(err)
-		records = nil
+		return nil
 	}
 	for i, record := range records {
 		add := r.add
-		if i > 0 && r.kind.Exists() {
+		onPaymentRow := i > 0
+		if onPaymentRow && r.kind.Exists() {
 			add = r.carried.Add // the refund may yet have a row of its own
 		}
 		if err := add(record); err != nil {
@@ -56,64 +61,99 @@ func (r *orderRow) keep() error {
 	return nil
 }
 
-// notAnOrder names the rows that exports put among and below their orders.
+// notAnOrder says what the row is, if it is one that exports put among or below their orders. Otherwise it returns "".
 func (r *orderRow) notAnOrder() string {
 	column := r.orderNo
 	if r.Blank(column) && r.refundNo.Exists() {
 		column = r.refundNo
 	}
-	first, number := r.First(), r.Text(column)
+	first := r.First()
+	number := r.Text(column)
 	switch {
 	case number == column.Title && r.isHeader(tabular.NewHeader(r.Cells)):
 		return "a repeated header"
-	// Beside a label in a column of its own, the number's column may hold a count.
-	case mayBeLabel(first) && (number == first || len(number) < 8 && rowCount.MatchString(number)) && totalsLabel.MatchString(first):
+	case isTotalsRow(first, number):
 		return "a totals row"
-	case r.Blank(r.amount) && r.Blank(r.refundAmount) && (number == "" || number == first) && remarkLabel.MatchString(first):
+	case r.isRemark(first, number):
 		return "a remark"
 	default:
 		return ""
 	}
 }
 
-// mayBeLabel spares the regular expression a row that starts with its number.
-func mayBeLabel(text string) bool {
-	return !strings.ContainsAny(text, "0123456789") || text[0] >= utf8.RuneSelf || strings.ContainsAny(text, ":：(")
+// isTotalsRow takes a row's first cell, and the cell in its column of numbers.
+func isTotalsRow(first, number string) bool {
+	if !mayBeLabel(first) {
+		return false
+	}
+	// Beside a label in a column of its own, the number's column may hold a count.
+	const maxCountBytes = 7
+	isCount := len(number) <= maxCountBytes && rowCount.MatchString(number)
+	if number != first && !isCount {
+		return false
+	}
+	return totalsLabel.MatchString(first)
 }
 
-// records reads a row as one record, or as a payment and its refund.
-func (r *orderRow) records(records []Record) []Record {
+// mayBeLabel rules out a cell such as an order number, far faster than the pattern does.
+func mayBeLabel(text string) bool {
+	hasDigit := strings.ContainsAny(text, "0123456789")
+	if !hasDigit {
+		return true
+	}
+	return text[0] >= utf8.RuneSelf || strings.ContainsAny(text, ":：(")
+}
+
+// isRemark takes the same cells as isTotalsRow.
+func (r *orderRow) isRemark(first, number string) bool {
+	hasAmount := !r.Blank(r.amount) || !r.Blank(r.refundAmount)
+	hasNumber := number != "" && number != first
+	return !hasAmount && !hasNumber && remarkLabel.MatchString(first)
+}
+
+// appendRecords reads the row as one record, or as a payment and then its refund.
+func (r *orderRow) appendRecords(records []Record) []Record {
 	record := Record{Channel: channelOf(r.Text(r.channel))}
-	record.Table, record.Row, record.OrderNo = r.table.Name, r.Line, r.ID(r.orderNo)
-	if number := r.ID(r.refundNo); number != "0" {
+	record.Table = r.table.Name
+	record.Row = r.Line
+	record.OrderNo = r.ID(r.orderNo)
+	if number := r.ID(r.refundNo); number != "0" { // WeChat writes 0 for no number, and exports copy it
 		record.RefundNo = number
 	}
-	amount, refunded := r.optionalAmount(r.amount), r.optionalAmount(r.refundAmount).Abs()
+	amount := r.optionalAmount(r.amount)
+	refunded := r.optionalAmount(r.refundAmount).Abs()
 	record.Kind = r.kindOf(record.RefundNo, amount, refunded)
 
 	if record.Kind == bill.Refund {
-		record.Amount = cmp.Or(refunded, amount.Abs())
-		if amount != 0 && amount.Abs() != record.Amount {
-			r.unused.add(func() string {
-				return fmt.Sprintf("%s was taken as a refund of %s, so its %s of %s was not compared.",
-					r.Place(), refunded.Display(), r.amount.Title, amount.Display())
-			})
-		}
-		r.complete(&record, r.either(r.refundStatus, r.status), r.either(r.refundTime, r.time))
-		r.readFee(&record)
+		r.readRefund(&record, amount, refunded)
 		return append(records, record)
 	}
-	refund := record
-	record.Amount = amount
-	r.complete(&record, r.status, r.time)
-	r.readFee(&record)
+	payment := record
+	payment.Amount = amount
+	r.complete(&payment, r.status, r.time)
+	r.readFee(&payment)
 	if refunded == 0 {
-		return append(records, record)
+		return append(records, payment)
 	}
-	record.RefundNo = ""
-	refund.Kind, refund.Amount = bill.Refund, refunded
-	r.complete(&refund, r.either(r.refundStatus, r.statusIfOfRefund()), r.refundTime)
-	return append(records, record, refund)
+	payment.RefundNo = "" // the number is that of the refund
+	refund := record
+	refund.Kind = bill.Refund
+	refund.Amount = refunded
+	r.complete(&refund, r.refundColumn(r.refundStatus, r.statusIfOfRefund()), r.refundTime)
+	return append(records, payment, refund)
+}
+
+// readRefund completes the record of a row that is only a refund. Of its two amounts, the refund amount comes first.
+func (r *orderRow) readRefund(refund *Record, amount, refunded money.Fen) {
+	refund.Amount = cmp.Or(refunded, amount.Abs())
+	if amount != 0 && amount.Abs() != refund.Amount {
+		r.unusedAmounts.add(func() string {
+			return fmt.Sprintf("%s was taken as a refund of %s, so its %s of %s was not compared.",
+				r.Place(), refunded.Display(), r.amount.Title, amount.Display())
+		})
+	}
+	r.complete(refund, r.refundColumn(r.refundStatus, r.status), r.refundColumn(r.refundTime, r.time))
+	r.readFee(refund)
 }
 
 func (r *orderRow) optionalAmount(column tabular.Column) money.Fen {
@@ -123,12 +163,16 @@ func (r *orderRow) optionalAmount(column tabular.Column) money.Fen {
 	return r.Amount(column)
 }
 
-// either returns the refund's own column where it has a value or stands alone.
-func (r *orderRow) either(own, shared tabular.Column) tabular.Column {
-	if r.Blank(own) && (shared.Exists() || !r.refundsOnly()) {
-		return shared
+// refundColumn chooses between a refund's own column and the one that it shares with payments.
+// It takes the refund's own if that has a value, or if a list of refunds has no other.
+func (r *orderRow) refundColumn(own, shared tabular.Column) tabular.Column {
+	if !r.Blank(own) {
+		return own
 	}
-	return own
+	if !shared.Exists() && r.refundsOnly() {
+		return own
+	}
+	return shared
 }
 
 // statusIfOfRefund returns the status column if its word, such as 退款中, is about the order's refund.
@@ -139,24 +183,32 @@ func (r *orderRow) statusIfOfRefund() tabular.Column {
 	return tabular.Column{}
 }
 
+// kindOf decides whether the row is a payment or a refund: by its type if that says so, and otherwise by its other cells.
 func (r *orderRow) kindOf(refundNo string, amount, refunded money.Fen) bill.Kind {
 	word := r.word(r.kind)
 	kind, stated := r.kinds.meaning(word)
 	stated = stated && r.kind.Exists()
 	switch {
 	case stated && kind == bill.Payment && amount < 0:
-		r.minus.add(func() string {
+		r.negativePayments.add(func() string {
 			return r.Place() + " is a payment with a negative amount, and was taken as a refund."
 		})
 		return bill.Refund
 	case stated:
 		return kind
 	case word != blankWord && !isTradeType(word):
-		r.unknown(r.kind, "is not a known type: add --type %s=payment or =refund, or --column type= if this column says something else")
+		r.reportUnknown(r.kind, "is not a known type: add --type %s=payment or =refund, or --column type= if this column says something else")
 		return bill.Payment
-	case r.refundsOnly(), amount < 0, amount == 0 && refunded > 0:
+	case r.refundsOnly(), amount < 0:
 		return bill.Refund
-	case refundNo != "" && (refunded == 0 || !r.orderNo.Exists() || r.kind.Exists() && word == blankWord):
+	case amount == 0 && refunded > 0:
+		return bill.Refund
+	case refundNo == "":
+		return bill.Payment
+	// The row has a refund number. It is a payment only if it also carries that refund's amount.
+	case refunded == 0, !r.orderNo.Exists():
+		return bill.Refund
+	case r.kind.Exists() && word == blankWord:
 		return bill.Refund
 	default:
 		return bill.Payment
@@ -165,35 +217,46 @@ func (r *orderRow) kindOf(refundNo string, amount, refunded money.Fen) bill.Kind
 
 // complete reads a record's status and time, and checks that it lacks nothing.
 func (r *orderRow) complete(record *Record, status, time tabular.Column) {
-	switch unnumbered := record.OrderNo == "" && (record.Kind == bill.Payment || record.RefundNo == ""); {
+	isRefund := record.Kind == bill.Refund
+	hasRefundNo := isRefund && record.RefundNo != ""
+	unnumbered := record.OrderNo == "" && !hasRefundNo
+	switch {
 	case unnumbered && r.orderNo.Exists():
 		r.Reject(r.orderNo, "is not an order number")
 	case unnumbered:
 		r.Fail("the row needs an order number, and no column has one: name it with --column order_no=TITLE")
 	}
-	// Only what was never paid may lack an amount.
-	noAmount := r.Blank(r.amount) && (record.Kind == bill.Payment || r.Blank(r.refundAmount))
-	if !noAmount || !r.Blank(status) {
-		record.Status, record.StatusWord = r.statusOf(record.Kind, status), r.Text(status)
+	hasRefundAmount := isRefund && !r.Blank(r.refundAmount)
+	hasAmount := hasRefundAmount || !r.Blank(r.amount)
+	// A row with neither an amount nor a status is reported for its amount.
+	if hasAmount || !r.Blank(status) {
+		record.Status = r.statusOf(record.Kind, status)
+		record.StatusWord = r.Text(status)
 	}
-	if noAmount && record.Status != bill.Pending && record.Status != bill.Failed {
+	// Only what was never paid may lack an amount.
+	neverPaid := record.Status == bill.Pending || record.Status == bill.Failed
+	if !hasAmount && !neverPaid {
 		r.Reject(cmp.Or(r.amount, r.refundAmount), "is not an amount")
 	}
 	record.Time = r.OptionalTime(time)
-	if record.Time.IsZero() && !r.Blank(time) && record.Status == bill.Succeeded {
-		r.undated.add(func() string {
+	isPlaceholder := record.Time.IsZero() && !r.Blank(time)
+	if isPlaceholder && record.Status == bill.Succeeded {
+		r.placeholderTimes.add(func() string {
 			return fmt.Sprintf("%s: %s %.80q was taken as no time, so the %s was expected in this bill.",
 				r.Place(), time.Title, r.Text(time), record.Kind)
 		})
 	}
 }
 
+// readFee signs the fee as a bill does, whatever the export's sign: positive on a payment, negative on a refund.
 func (r *orderRow) readFee(record *Record) {
-	if record.HasFee = !r.Blank(r.fee); record.HasFee {
-		record.Fee = bill.ReadFee(r.Row, r.fee).Abs()
-		if record.Kind == bill.Refund {
-			record.Fee = -record.Fee
-		}
+	if r.Blank(r.fee) {
+		return
+	}
+	record.HasFee = true
+	record.Fee = bill.ReadFee(r.Row, r.fee).Abs()
+	if record.Kind == bill.Refund {
+		record.Fee = -record.Fee
 	}
 }
 
@@ -205,12 +268,13 @@ func (r *orderRow) statusOf(kind bill.Kind, column tabular.Column) bill.Status {
 	if status, known := r.statuses.meaning(word); known {
 		return status
 	}
-	if status, known := r.refundStatuses.meaning(word); known && kind == bill.Refund {
-		return status
-	} else if known {
-		return bill.Succeeded
+	if status, known := r.refundStatuses.meaning(word); known {
+		if kind == bill.Refund {
+			return status
+		}
+		return bill.Succeeded // only a payment that succeeded can have a refund
 	}
-	r.unknown(column, "is not a known status: add --status %s=succeeded, =pending or =failed")
+	r.reportUnknown(column, "is not a known status: add --status %s=succeeded, =pending or =failed")
 	return bill.Pending
 }
 
@@ -221,13 +285,19 @@ func (r *orderRow) word(column tabular.Column) string {
 	return r.Text(column)
 }
 
-// unknown reports a word at its first row only, so that one message lists them all.
-func (r *orderRow) unknown(column tabular.Column, advice string) {
+// reportUnknown reports a word at its first row only, so that one message lists them all.
+func (r *orderRow) reportUnknown(column tabular.Column, advice string) {
 	word := r.word(column)
-	if seen := column.Title + "\x00" + word; !r.unknownWords[seen] && r.Err() == nil {
-		if len(r.unknownWords) < maxUnknownWords {
-			r.unknownWords[seen] = true
-		}
-		r.faults.Add(tabular.Errorf(r.Place(), "%s %.80q "+advice, column.Title, r.Text(column), fmt.Sprintf("%.80s", word)))
+	seen := columnWord{column.Title, word}
+	if r.unknownWords[seen] {
+		return
 	}
+	if r.Err() != nil { // the row is reported for that fault
+		return
+	}
+	if len(r.unknownWords) < maxUnknownWords {
+		r.unknownWords[seen] = true
+	}
+	shortWord := fmt.Sprintf("%.80s", word)
+	r.faults.Add(tabular.Errorf(r.Place(), "%s %.80q "+advice, column.Title, r.Text(column), shortWord))
 }

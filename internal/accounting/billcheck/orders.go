@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 )
 
+// codeIsABill is the code of the error for a channel's bill that was given as the orders.
 const codeIsABill = "is_a_bill"
 
 // OrderFormat is what a user says of an orders file beyond its header.
@@ -23,43 +24,61 @@ type OrderFormat struct {
 
 // orderReader reads every table of orders in one file.
 type orderReader struct {
-	format                   OrderFormat
-	titles                   titles
-	kinds                    vocabulary[bill.Kind]
-	statuses, refundStatuses vocabulary[bill.Status]
+	format         OrderFormat
+	titles         titles
+	kinds          vocabulary[bill.Kind]
+	statuses       vocabulary[bill.Status]
+	refundStatuses vocabulary[bill.Status]
 
 	side    Side
 	totals  bill.Totals
 	notes   []string
 	carried Side // refunds read from payments' rows, in tables with a type column
 
-	tables                          int
-	others                          []string // tables that hold no orders
-	sawBill                         bool
-	unseen                          map[string]string // chosen columns that no table has had yet
-	faults                          tabular.Faults
-	unknownWords                    map[string]bool
-	skipped, minus, unused, undated remarks
+	tables        int      // how many hold orders
+	others        []string // what each of the other tables holds
+	sawBill       bool
+	unseenColumns map[string]string // the --column choices that no table has had yet
+	faults        tabular.Faults
+	unknownWords  map[columnWord]bool // those that have been reported
+
+	skippedRows      rowNote
+	negativePayments rowNote
+	unusedAmounts    rowNote
+	placeholderTimes rowNote
 }
 
-func newOrderReader(format OrderFormat) (r *orderReader, err error) {
-	r = &orderReader{format: format, unseen: maps.Clone(format.Columns), unknownWords: map[string]bool{}}
-	if r.titles, err = newTitles(format.Columns); err != nil {
+func newOrderReader(format OrderFormat) (*orderReader, error) {
+	titles, err := newTitles(format.Columns)
+	if err != nil {
 		return nil, err
 	}
-	if r.kinds, err = newVocabulary(kindWords, "--type", format.Types); err != nil {
+	kinds, err := newVocabulary(kindWords, "--type", format.Types)
+	if err != nil {
 		return nil, err
 	}
-	if r.statuses, err = newVocabulary(statusWords, "--status", format.Statuses); err != nil {
+	statuses, err := newVocabulary(statusWords, "--status", format.Statuses)
+	if err != nil {
 		return nil, err
 	}
-	r.refundStatuses, err = newVocabulary(refundWords, "", nil)
-	return r, err
+	refundStatuses, err := newVocabulary(refundWords, "", nil)
+	if err != nil {
+		return nil, err
+	}
+	return &orderReader{
+		format:         format,
+		titles:         titles,
+		kinds:          kinds,
+		statuses:       statuses,
+		refundStatuses: refundStatuses,
+		unseenColumns:  maps.Clone(format.Columns),
+		unknownWords:   map[columnWord]bool{},
+	}, nil
 }
 
 // read takes in a file of orders. It reports all bad rows together.
 func (r *orderReader) read(ctx context.Context, source tabular.Source) error {
-	if err := source.Each(ctx, r.table); err != nil {
+	if err := source.Each(ctx, r.readTable); err != nil {
 		return err
 	}
 	switch {
@@ -70,14 +89,14 @@ func (r *orderReader) read(ctx context.Context, source tabular.Source) error {
 	case r.tables == 0:
 		return tabular.Errorf(source.Name, "no header with an order number (商户订单号, order_no) and an amount (金额, amount) was found; %s. Name the columns with --column order_no=TITLE --column amount=TITLE",
 			strings.Join(r.others, "; "))
-	case len(r.unseen) > 0:
-		name := slices.Min(slices.Collect(maps.Keys(r.unseen)))
-		return tabular.Errorf(source.Name, "no column is called %q, as --column %s says", r.unseen[name], name)
+	case len(r.unseenColumns) > 0:
+		name := slices.Min(slices.Collect(maps.Keys(r.unseenColumns)))
+		return tabular.Errorf(source.Name, "no column is called %q, as --column %s says", r.unseenColumns[name], name)
 	}
 	if err := r.addCarriedRefunds(); err != nil {
 		return err
 	}
-	r.notes = slices.Concat(r.notes, r.minus.notes(), r.unused.notes(), r.undated.notes(), r.skipped.notes())
+	r.notes = slices.Concat(r.notes, r.negativePayments.notes(), r.unusedAmounts.notes(), r.placeholderTimes.notes(), r.skippedRows.notes())
 	for _, other := range r.others {
 		r.notes = append(r.notes, "Not read, as it has no orders: "+other+".")
 	}
@@ -86,38 +105,47 @@ func (r *orderReader) read(ctx context.Context, source tabular.Source) error {
 
 // add counts a record and puts it on the side.
 func (r *orderReader) add(record Record) error {
-	if r.totals.Add(record.Line) != nil {
+	if err := r.totals.Add(record.Line); err != nil {
 		return errors.New("the file's total is too large")
 	}
 	return r.side.Add(record)
 }
 
+// isHeader accepts the header of a bill too, so that the user can be told that the file is a bill.
 func (r *orderReader) isHeader(header tabular.Header) bool {
-	return bill.IsHeader(header) || r.titles.hasNumber(header) && r.titles.hasAmount(header)
+	if bill.IsHeader(header) {
+		return true
+	}
+	return r.titles.hasNumber(header) && r.titles.hasAmount(header)
 }
 
-func (r *orderReader) table(table *tabular.Table) error {
-	switch found, err := table.FindHeader(r.isHeader); {
+func (r *orderReader) readTable(table *tabular.Table) error {
+	found, err := table.FindHeader(r.isHeader)
+	switch {
 	case err != nil:
 		return err
 	case !found:
 		r.others = append(r.others, table.Describe())
 		return nil
 	case bill.IsHeader(table.Header):
-		r.others, r.sawBill = append(r.others, table.Name+" is a channel's bill"), true
+		r.others = append(r.others, table.Name+" is a channel's bill")
+		r.sawBill = true
 		return nil
 	}
 	r.tables++
-	maps.DeleteFunc(r.unseen, func(_, title string) bool { return title == "" || table.Header.Has(title) })
+	maps.DeleteFunc(r.unseenColumns, func(_, title string) bool { return title == "" || table.Header.Has(title) })
 	columns := r.titles.find(table)
-	if err := columns.setUnit(table, r.format.Fen); err != nil {
-		return err
+	if r.format.Fen {
+		if err := columns.useFen(table); err != nil {
+			return err
+		}
 	}
 	r.notes = append(r.notes, columns.notes(table.Name)...)
 
 	reader := orderRow{orderReader: r, orderColumns: &columns, table: table}
-	for reader.Row = range table.Rows() {
-		if err := reader.keep(); err != nil {
+	for row := range table.Rows() {
+		reader.Row = row
+		if err := reader.addRecords(); err != nil {
 			return err
 		}
 	}

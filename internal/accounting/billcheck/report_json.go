@@ -65,14 +65,40 @@ type recordJSON struct {
 }
 
 func newTotalsJSON(t bill.Totals) totalsJSON {
-	return totalsJSON{t.Count(), t.Succeeded, t.Pending, t.Failed, t.Payments, t.Refunds}
+	return totalsJSON{
+		Count:     t.Count(),
+		Succeeded: t.Succeeded,
+		Pending:   t.Pending,
+		Failed:    t.Failed,
+		Payments:  t.Payments,
+		Refunds:   t.Refunds,
+	}
 }
 
 func newBillJSON(s bill.Summary) billJSON {
 	from, to := s.Period.Days()
 	return billJSON{
-		Channel: s.Channel, Accounts: append([]string{}, s.Accounts...), Lists: s.Kinds, From: from, To: to,
-		totalsJSON: newTotalsJSON(s.Totals), Fee: s.Fee.Fen(), FeeYuan: s.Fee.Yuan(), Notes: s.Notes,
+		Channel:    s.Channel,
+		Accounts:   append([]string{}, s.Accounts...), // [] and not null
+		Lists:      s.Kinds,
+		From:       from,
+		To:         to,
+		totalsJSON: newTotalsJSON(s.Totals),
+		Fee:        s.Fee.Fen(),
+		FeeYuan:    s.Fee.Yuan(),
+		Notes:      s.Notes,
+	}
+}
+
+func newDifferenceJSON(d Difference) differenceJSON {
+	orderNo, refundNo := d.Numbers()
+	return differenceJSON{
+		Kind:     d.Kind,
+		OrderNo:  orderNo,
+		RefundNo: refundNo,
+		Message:  d.Message(),
+		Channel:  newRecordJSON(d.Channel),
+		Local:    newRecordJSON(d.Local),
 	}
 }
 
@@ -81,8 +107,13 @@ func newRecordJSON(r *Record) *recordJSON {
 		return nil
 	}
 	record := &recordJSON{
-		Type: r.Kind, Amount: r.Amount, Status: r.Status, StatusWord: r.StatusWord,
-		ChannelNo: r.ChannelNo, File: r.Table, Line: r.Row,
+		Type:       r.Kind,
+		Amount:     r.Amount,
+		Status:     r.Status,
+		StatusWord: r.StatusWord,
+		ChannelNo:  r.ChannelNo,
+		File:       r.Table,
+		Line:       r.Row,
 	}
 	if r.HasFee {
 		record.Fee = new(r.Fee.Fen())
@@ -108,25 +139,34 @@ func WriteBillJSON(w io.Writer, summary bill.Summary) error {
 // WriteJSON prints the report as one JSON object, with a line for each difference.
 func (r *Report) WriteJSON(w io.Writer) error {
 	var piece bytes.Buffer
-	head := reportJSON{r.Matched, r.ByKind, r.ByReason, newBillJSON(r.Bill), newTotalsJSON(r.Orders), append([]string{}, r.Notes...)}
+	head := reportJSON{
+		Matched:  r.Matched,
+		ByKind:   r.ByKind,
+		ByReason: r.ByReason,
+		Bill:     newBillJSON(r.Bill),
+		Orders:   newTotalsJSON(r.Orders),
+		Notes:    append([]string{}, r.Notes...), // [] and not null
+	}
 	if err := newEncoder(&piece, "  ").Encode(head); err != nil {
 		return err
 	}
-	// The differences are streamed into the object, for there may be millions.
+	// There may be millions of differences, so we leave the object open and stream them into it.
 	// The writer keeps its first error for Flush.
 	out := bufio.NewWriterSize(w, 64<<10)
 	_, _ = out.Write(bytes.TrimSuffix(piece.Bytes(), []byte("\n}\n")))
 	_, _ = out.WriteString(",\n  \"differences\": [")
-	encoder, before, end := newEncoder(&piece, ""), "\n    ", "]\n}\n"
+	encoder := newEncoder(&piece, "")
+	separator := "\n    "
+	end := "]\n}\n"
 	for d := range r.Differences() {
 		piece.Reset()
-		piece.WriteString(before)
-		order, refund := d.Numbers()
-		if err := encoder.Encode(differenceJSON{d.Kind, order, refund, d.Message(), newRecordJSON(d.Channel), newRecordJSON(d.Local)}); err != nil {
+		piece.WriteString(separator)
+		if err := encoder.Encode(newDifferenceJSON(d)); err != nil {
 			return err
 		}
 		_, _ = out.Write(bytes.TrimSuffix(piece.Bytes(), []byte("\n")))
-		before, end = ",\n    ", "\n  ]\n}\n"
+		separator = ",\n    "
+		end = "\n  ]\n}\n"
 	}
 	_, _ = out.WriteString(end)
 	return out.Flush()

@@ -10,74 +10,74 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
-// page writes lines in which no file's text can steer the terminal. Flush
-// returns its first error.
-type page struct{ *bufio.Writer }
+// textWriter writes lines for a terminal, with the control characters of a file's text escaped.
+// Flush returns its first error.
+type textWriter struct{ *bufio.Writer }
 
-func newPage(w io.Writer) page { return page{bufio.NewWriterSize(w, 64<<10)} }
+func newTextWriter(w io.Writer) textWriter { return textWriter{bufio.NewWriterSize(w, 64<<10)} }
 
-func (p page) line(format string, args ...any) {
-	_, _ = p.WriteString(tabular.Printable(fmt.Sprintf(format, args...)) + "\n")
+func (out textWriter) line(format string, args ...any) {
+	_, _ = out.WriteString(tabular.Printable(fmt.Sprintf(format, args...)) + "\n")
 }
 
-func (p page) totals(t bill.Totals) {
-	p.line("  Lines     %8d  %d succeeded, %d pending, %d failed", t.Count(), t.Succeeded, t.Pending, t.Failed)
-	p.line("  Payments  %8d  %s", t.Payments.Count, t.Payments.Amount.Display())
-	p.line("  Refunds   %8d  %s", t.Refunds.Count, t.Refunds.Amount.Display())
+func (out textWriter) totals(t bill.Totals) {
+	out.line("  Lines     %8d  %d succeeded, %d pending, %d failed", t.Count(), t.Succeeded, t.Pending, t.Failed)
+	out.line("  Payments  %8d  %s", t.Payments.Count, t.Payments.Amount.Display())
+	out.line("  Refunds   %8d  %s", t.Refunds.Count, t.Refunds.Amount.Display())
 }
 
-func (p page) bill(s bill.Summary) {
-	p.line("%s", headline(s))
-	p.totals(s.Totals)
-	p.line("  Fees      %8s  %s", "", s.Fee.Display())
+func (out textWriter) bill(s bill.Summary) {
+	out.line("%s", headline(s))
+	out.totals(s.Totals)
+	out.line("  Fees      %8s  %s", "", s.Fee.Display())
 }
 
-func (p page) notes(notes []string) {
+func (out textWriter) notes(notes []string) {
 	if len(notes) > 0 {
-		p.line("")
-		p.line("Notes")
+		out.line("")
+		out.line("Notes")
 	}
 	for _, note := range notes {
-		p.line("  - %s", note)
+		out.line("  - %s", note)
 	}
 }
 
 // WriteBillText prints a bill's totals for a person.
 func WriteBillText(w io.Writer, summary bill.Summary) error {
-	p := newPage(w)
-	p.bill(summary)
-	p.line("The rows agree with the bill's own summary.")
-	p.notes(summary.Notes)
-	return p.Flush()
+	out := newTextWriter(w)
+	out.bill(summary)
+	out.line("The rows agree with the bill's own summary.")
+	out.notes(summary.Notes)
+	return out.Flush()
 }
 
 // WriteText prints the report for a person. The summary comes last, where a
 // terminal leaves it in view.
 func (r *Report) WriteText(w io.Writer) error {
-	p := newPage(w)
+	out := newTextWriter(w)
 	for d := range r.Differences() {
-		p.line("%s: %s", d.Kind.Title(), d.subject())
-		p.line("  %s", d.Message())
-		p.line("  bill:   %s", describe(d.Channel))
-		p.line("  orders: %s", describe(d.Local))
-		p.line("")
+		out.line("%s: %s", d.Kind.Title(), d.subject())
+		out.line("  %s", d.Message())
+		out.line("  bill:   %s", describe(d.Channel))
+		out.line("  orders: %s", describe(d.Local))
+		out.line("")
 	}
-	p.bill(r.Bill)
-	p.line("Orders")
-	p.totals(r.Orders)
-	p.notes(r.Notes)
-	p.line("")
-	p.line("Matched     %8d", r.Matched)
+	out.bill(r.Bill)
+	out.line("Orders")
+	out.totals(r.Orders)
+	out.notes(r.Notes)
+	out.line("")
+	out.line("Matched     %8d", r.Matched)
 	for _, reason := range reasons {
 		if n := r.ByReason[reason]; n > 0 {
-			p.line("Set aside   %8d  %s", n, reasonTexts[reason])
+			out.line("Set aside   %8d  %s", n, reasonTexts[reason])
 		}
 	}
-	p.line("Differences %8d", r.DifferenceCount())
+	out.line("Differences %8d", r.DifferenceCount())
 	for _, kind := range discrepancy.Kinds {
 		if n := r.ByKind[kind]; n > 0 {
-			p.line("            %8d  %s", n, kind.Title())
+			out.line("            %8d  %s", n, kind.Title())
 		}
 	}
-	return p.Flush()
+	return out.Flush()
 }

@@ -23,36 +23,42 @@ var reasonTexts = map[Reason]string{
 
 // Message says in one sentence what differs.
 func (d Difference) Message() string {
-	c, l := d.Channel, d.Local
+	line, local := d.Channel, d.Local
 	switch d.Kind {
 	case discrepancy.ChannelOnly:
-		return "The bill has a " + string(c.Kind) + " of " + c.Amount.Display() + " that the orders do not."
+		return "The bill has a " + string(line.Kind) + " of " + line.Amount.Display() + " that the orders do not."
 	case discrepancy.LocalOnly:
-		return "The orders have a " + string(l.Kind) + " of " + l.Amount.Display() + " that the bill does not."
+		return "The orders have a " + string(local.Kind) + " of " + local.Amount.Display() + " that the bill does not."
 	case discrepancy.AmountMismatch:
-		return "The bill says " + c.Amount.Display() + " and the orders say " + l.Amount.Display() + "."
+		return "The bill says " + line.Amount.Display() + " and the orders say " + local.Amount.Display() + "."
 	case discrepancy.StatusMismatch:
-		return fmt.Sprintf("The bill has the %s as %s, and the orders as %s.", c.Kind, c.Status, l.Status)
+		return fmt.Sprintf("The bill has the %s as %s, and the orders as %s.", line.Kind, line.Status, local.Status)
 	case discrepancy.DirectionMismatch:
-		return fmt.Sprintf("The bill has a %s where the orders have a %s.", c.Kind, l.Kind)
+		return fmt.Sprintf("The bill has a %s where the orders have a %s.", line.Kind, local.Kind)
 	case discrepancy.FeeMismatch:
-		return fmt.Sprintf("The bill's fee is %s and the orders say %s.", c.Fee.Display(), l.Fee.Display())
+		return fmt.Sprintf("The bill's fee is %s and the orders say %s.", line.Fee.Display(), local.Fee.Display())
 	default:
-		var copies []string
-		for _, pair := range [][2]*Record{{c, d.Repeated.Channel}, {l, d.Repeated.Local}} {
-			if again, first := pair[0], pair[1]; first != nil {
-				copies = append(copies, place(again)+" repeats "+place(first))
-			}
-		}
-		return "It is listed more than once: " + strings.Join(copies, ", and ") + "."
+		return d.duplicateMessage()
 	}
+}
+
+func (d Difference) duplicateMessage() string {
+	var copies []string
+	if first := d.Repeated.Channel; first != nil {
+		copies = append(copies, place(d.Channel)+" repeats "+place(first))
+	}
+	if first := d.Repeated.Local; first != nil {
+		copies = append(copies, place(d.Local)+" repeats "+place(first))
+	}
+	return "It is listed more than once: " + strings.Join(copies, ", and ") + "."
 }
 
 func place(r *Record) string { return tabular.Place(r.Table, r.Row) }
 
 // subject names the order or refund that the sides are about.
 func (s Sides) subject() string {
-	switch order, refund := s.Numbers(); {
+	order, refund := s.Numbers()
+	switch {
 	case refund != "" && order != "":
 		return "refund " + refund + " of order " + order
 	case refund != "":
@@ -72,7 +78,7 @@ func statusText(r *Record) string {
 	return string(r.Status) + " (" + r.StatusWord + ")"
 }
 
-// describe gives all that one side knows.
+// describe puts all that one side knows of a payment or refund in one line.
 func describe(r *Record) string {
 	if r == nil {
 		return "nothing"
@@ -90,6 +96,7 @@ func describe(r *Record) string {
 	return text + ", " + place(r)
 }
 
+// headline names a bill by its channel, days and merchant numbers.
 func headline(s bill.Summary) string {
 	text := bill.Issuer(s.Channel) + " trade bill, " + s.Period.String()
 	if len(s.Kinds) == 1 {

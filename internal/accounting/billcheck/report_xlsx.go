@@ -19,37 +19,73 @@ func (r *Report) WriteXLSX(ctx context.Context, w io.Writer) error {
 	book := tabular.NewWorkbook()
 	defer book.Close()
 	r.summarySheet(book)
-
-	book.Sheet("差异 Differences", slices.Concat(
-		[]tabular.Heading{{Title: "差异类型 Kind", Width: 34}}, numberHeadings, []tabular.Heading{{Title: "说明 What differs", Width: 60}},
-		recordHeadings("渠道", "Bill "), []tabular.Heading{{Title: "渠道单号 Channel no.", Width: 32}}, recordHeadings("本地", "Orders "),
-	)...)
-	for d := range r.Differences() {
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		var channelNo tabular.Cell
-		if d.Channel != nil {
-			channelNo = tabular.TextCell(d.Channel.ChannelNo)
-		}
-		order, refund := d.Numbers()
-		book.Row(slices.Concat(textCells(d.Kind.Title(), order, refund, d.Message()), recordCells(d.Channel), []tabular.Cell{channelNo}, recordCells(d.Local))...)
+	if err := r.differencesSheet(ctx, book); err != nil {
+		return err
 	}
-
-	book.Sheet("未比对 Set aside", slices.Concat([]tabular.Heading{{Title: "原因 Reason", Width: 44}}, numberHeadings, recordHeadings("", ""))...)
-	for reason, sides := range r.SetAside() {
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		record := cmp.Or(sides.Local, sides.Channel)
-		book.Row(append(textCells(reasonTexts[reason], record.OrderNo, record.RefundNo), recordCells(record)...)...)
+	if err := r.setAsideSheet(ctx, book); err != nil {
+		return err
 	}
 	return book.Save(w)
 }
 
+func (r *Report) differencesSheet(ctx context.Context, book *tabular.Workbook) error {
+	headings := slices.Concat(
+		[]tabular.Heading{{Title: "差异类型 Kind", Width: 34}},
+		numberHeadings,
+		[]tabular.Heading{{Title: "说明 What differs", Width: 60}},
+		recordHeadings("渠道", "Bill "),
+		[]tabular.Heading{{Title: "渠道单号 Channel no.", Width: 32}},
+		recordHeadings("本地", "Orders "),
+	)
+	book.Sheet("差异 Differences", headings...)
+	for d := range r.Differences() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		var channelNo string
+		if d.Channel != nil {
+			channelNo = d.Channel.ChannelNo
+		}
+		orderNo, refundNo := d.Numbers()
+		cells := slices.Concat(
+			textCells(d.Kind.Title(), orderNo, refundNo, d.Message()),
+			recordCells(d.Channel),
+			textCells(channelNo),
+			recordCells(d.Local),
+		)
+		book.Row(cells...)
+	}
+	return nil
+}
+
+func (r *Report) setAsideSheet(ctx context.Context, book *tabular.Workbook) error {
+	headings := slices.Concat(
+		[]tabular.Heading{{Title: "原因 Reason", Width: 44}},
+		numberHeadings,
+		recordHeadings("", ""),
+	)
+	book.Sheet("未比对 Set aside", headings...)
+	for reason, sides := range r.SetAside() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		record := cmp.Or(sides.Local, sides.Channel)
+		cells := slices.Concat(
+			textCells(reasonTexts[reason], record.OrderNo, record.RefundNo),
+			recordCells(record),
+		)
+		book.Row(cells...)
+	}
+	return nil
+}
+
 func (r *Report) summarySheet(book *tabular.Workbook) {
 	text, count, amount := tabular.TextCell, tabular.CountCell, tabular.AmountCell
-	book.Sheet("汇总 Summary", tabular.Heading{Title: "项目 Item", Width: 56}, tabular.Heading{Title: "笔数 Count", Width: 12}, tabular.Heading{Title: "金额 Yuan", Width: 18})
+	book.Sheet("汇总 Summary",
+		tabular.Heading{Title: "项目 Item", Width: 56},
+		tabular.Heading{Title: "笔数 Count", Width: 12},
+		tabular.Heading{Title: "金额 Yuan", Width: 18},
+	)
 	totals := func(t bill.Totals) {
 		book.Row(text("支付 Payments"), count(t.Payments.Count), amount(t.Payments.Amount))
 		book.Row(text("退款 Refunds"), count(t.Refunds.Count), amount(t.Refunds.Amount))
@@ -86,6 +122,7 @@ func textCells(texts ...string) []tabular.Cell {
 	return cells
 }
 
+// recordHeadings are the headings over recordCells, each with the name of a side in front.
 func recordHeadings(chinese, english string) []tabular.Heading {
 	return []tabular.Heading{
 		{Title: chinese + "类型 " + english + "type", Width: 20},
@@ -106,7 +143,11 @@ func recordCells(r *Record) []tabular.Cell {
 		fee = tabular.DecimalCell(r.Fee.Yuan())
 	}
 	return []tabular.Cell{
-		tabular.TextCell(string(r.Kind)), tabular.AmountCell(r.Amount), tabular.TextCell(statusText(r)),
-		fee, tabular.TimeCell(r.Time), tabular.TextCell(place(r)),
+		tabular.TextCell(string(r.Kind)),
+		tabular.AmountCell(r.Amount),
+		tabular.TextCell(statusText(r)),
+		fee,
+		tabular.TimeCell(r.Time),
+		tabular.TextCell(place(r)),
 	}
 }

@@ -1,6 +1,7 @@
 package billcheck
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -24,17 +25,16 @@ type Sides struct{ Channel, Local *Record }
 // Numbers returns the order and refund numbers, the bill's where it has them.
 func (s Sides) Numbers() (orderNo, refundNo string) {
 	for _, r := range []*Record{s.Local, s.Channel} {
-		if r != nil && r.OrderNo != "" {
-			orderNo = r.OrderNo
+		if r == nil {
+			continue
 		}
-		if r != nil && r.RefundNo != "" {
-			refundNo = r.RefundNo
-		}
+		orderNo = cmp.Or(r.OrderNo, orderNo)
+		refundNo = cmp.Or(r.RefundNo, refundNo)
 	}
 	return orderNo, refundNo
 }
 
-// Difference is one thing for a person to look into.
+// Difference (差异) is one thing for a person to look into.
 type Difference struct {
 	Kind discrepancy.Kind
 	Sides
@@ -50,7 +50,7 @@ type Result struct {
 	ByReason map[Reason]int
 
 	scope          Scope
-	channel, local *progress
+	channel, local *sideState
 	agrees         []bool // by bill line
 }
 
@@ -85,15 +85,16 @@ func (m *Result) SetAside() iter.Seq2[Reason, Sides] {
 	}
 }
 
-// verdict is the fate of a pair, or of a record alone. With neither kind nor reason it is a match.
+// verdict is the outcome for a pair, or for a record alone. With neither a kind nor a reason, it is a match.
 type verdict struct {
 	kind           discrepancy.Kind
 	reason         Reason
-	channel, local int32
+	channel, local int32 // positions on each side, or noRecord
 }
 
 func (m *Result) count() {
-	m.ByKind, m.ByReason = map[discrepancy.Kind]int{}, map[Reason]int{}
+	m.ByKind = map[discrepancy.Kind]int{}
+	m.ByReason = map[Reason]int{}
 	for v := range m.verdicts() {
 		switch {
 		case v.kind != "":
@@ -106,6 +107,7 @@ func (m *Result) count() {
 	}
 }
 
+// verdicts yields one verdict for each bill line, and then one for each of our records that has no partner.
 func (m *Result) verdicts() iter.Seq[verdict] {
 	return func(yield func(verdict) bool) {
 		for c, line := range m.channel.each(func(int32) bool { return true }) {
@@ -113,7 +115,7 @@ func (m *Result) verdicts() iter.Seq[verdict] {
 				return
 			}
 		}
-		for l, record := range m.local.each(func(l int32) bool { return m.local.partner[l] == none }) {
+		for l, record := range m.local.unpaired() {
 			if !yield(m.judgeUnpaired(l, record)) {
 				return
 			}
@@ -127,10 +129,10 @@ func (m *Result) judgeLine(c int32, line *Record) verdict {
 	switch {
 	case !m.scope.lists(line):
 		v.reason = OtherKind
-	case m.channel.repeats[c] != none, l != none && m.local.repeats[l] != none:
+	case m.channel.firstCopy(c) != noRecord, m.local.firstCopy(l) != noRecord:
 		v.kind = discrepancy.Duplicate
-	case m.agrees[c]:
-	case l == none:
+	case m.agrees[c]: // a match
+	case l == noRecord:
 		v.kind = discrepancy.ChannelOnly
 	default:
 		var local Record
@@ -141,16 +143,17 @@ func (m *Result) judgeLine(c int32, line *Record) verdict {
 }
 
 func (m *Result) judgeUnpaired(l int32, record *Record) verdict {
-	v := verdict{channel: none, local: l}
+	v := verdict{channel: noRecord, local: l}
 	switch {
-	case m.scope.elsewhere(record):
+	case m.scope.ofOtherChannel(record):
 		v.reason = OtherChannel
 	case !m.scope.lists(record):
 		v.reason = OtherKind
-	case m.local.repeats[l] != none:
+	case m.local.repeats[l] != noRecord:
 		v.kind = discrepancy.Duplicate
 	default:
-		if v.reason = m.scope.excuse(record); v.reason == "" {
+		v.reason = m.scope.reasonToSetAside(record)
+		if v.reason == "" {
 			v.kind = discrepancy.LocalOnly
 		}
 	}
@@ -160,18 +163,14 @@ func (m *Result) judgeUnpaired(l int32, record *Record) verdict {
 func (m *Result) sides(c, l int32) Sides { return Sides{m.channel.record(c), m.local.record(l)} }
 
 func (m *Result) difference(v verdict) Difference {
-	c, l, firstC, firstL := v.channel, v.local, none, none
-	if c != none {
-		firstC = m.channel.repeats[c]
-	}
-	if l != none {
-		firstL = m.local.repeats[l]
-	}
+	c, l := v.channel, v.local
+	firstLine := m.channel.firstCopy(c)
+	firstLocal := m.local.firstCopy(l)
 	// A lone copy is shown beside what its first copy was paired with.
-	if l == none && firstC != none {
-		l = m.channel.partner[firstC]
-	} else if c == none && firstL != none {
-		c = m.local.partner[firstL]
+	if l == noRecord && firstLine != noRecord {
+		l = m.channel.partner[firstLine]
+	} else if c == noRecord && firstLocal != noRecord {
+		c = m.local.partner[firstLocal]
 	}
-	return Difference{Kind: v.kind, Sides: m.sides(c, l), Repeated: m.sides(firstC, firstL)}
+	return Difference{Kind: v.kind, Sides: m.sides(c, l), Repeated: m.sides(firstLine, firstLocal)}
 }

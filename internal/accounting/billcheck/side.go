@@ -1,5 +1,7 @@
-// Package billcheck compares a channel's bill with our own records, and reports how
-// they differ.
+// Package billcheck compares a channel's trade bill with an export of orders (对账), and reports
+// how they differ. It needs no database: the bill and reconcile commands use it on files.
+//
+// Its errors name the file, the line or the flag at fault. Users read them as they are.
 package billcheck
 
 import (
@@ -20,7 +22,7 @@ type Record struct {
 	bill.Line
 	HasFee     bool         // Fee is known, and so is compared
 	StatusWord string       // the status as the side wrote it, for reports
-	Channel    channel.Name // the way that the record says its money went, if it says
+	Channel    channel.Name // the channel that the record names, if it names one
 }
 
 // Side holds the records of the bill, or ours. The zero Side is empty.
@@ -36,21 +38,28 @@ type Side struct {
 	span    bill.Period // the days that the records' times touch
 }
 
+// entry is a record in its packed form.
 type entry struct {
-	amount                          money.Fen
-	fee                             bill.Fee
-	unix                            int64
-	numbersAt, traits, row          uint32
-	orderLen, refundLen, channelLen uint8
+	amount     money.Fen
+	fee        bill.Fee
+	unix       int64
+	numbersAt  uint32 // where the order, refund and channel numbers stand in Side.numbers, one after the other
+	traits     uint32 // an index into Side.traits
+	row        uint32
+	orderLen   uint8
+	refundLen  uint8
+	channelLen uint8
 }
 
-// traits are the fields that many records share.
+// traits are the fields that many records share. A side keeps each combination once.
 type traits struct {
-	kind              bill.Kind
-	status            bill.Status
-	statusWord, table string
-	channel           channel.Name
-	revoked, hasFee   bool
+	kind       bill.Kind
+	status     bill.Status
+	statusWord string
+	table      string
+	channel    channel.Name
+	revoked    bool
+	hasFee     bool
 }
 
 const (
@@ -74,40 +83,71 @@ func (s *Side) Add(record Record) error {
 	if s.count == maxRecords || len(s.numbers) == maxPages {
 		return errSideFull
 	}
-	if len(s.numbers) == 0 || s.numbers[len(s.numbers)-1].Len()+len(order)+len(refund)+len(trade) >= pageBytes {
-		s.numbers = append(s.numbers, new(strings.Builder))
-		s.numbers[len(s.numbers)-1].Grow(pageBytes)
-	}
-	page := s.numbers[len(s.numbers)-1]
 	if s.count%pageEntries == 0 {
 		s.entries = append(s.entries, new([pageEntries]entry))
 	}
+	numbersAt := s.storeNumbers(order, refund, trade)
+	traitID := s.storeTraits(record)
 	*s.entry(s.count) = entry{
-		amount: record.Amount, fee: record.Fee, unix: record.Time.Unix(),
-		numbersAt: uint32((len(s.numbers)-1)*pageBytes + page.Len()), traits: s.intern(record), row: uint32(record.Row),
-		orderLen: uint8(len(order)), refundLen: uint8(len(refund)), channelLen: uint8(len(trade)),
+		amount:     record.Amount,
+		fee:        record.Fee,
+		unix:       record.Time.Unix(),
+		numbersAt:  numbersAt,
+		traits:     traitID,
+		row:        uint32(record.Row),
+		orderLen:   uint8(len(order)),
+		refundLen:  uint8(len(refund)),
+		channelLen: uint8(len(trade)),
 	}
 	s.count++
-	page.WriteString(order)
-	page.WriteString(refund)
-	page.WriteString(trade)
 	s.span = s.span.Including(record.Time)
 	return nil
 }
 
-func (s *Side) intern(r Record) uint32 {
-	t := traits{r.Kind, r.Status, r.StatusWord, r.Table, r.Channel, r.Revoked, r.HasFee}
-	if s.count > 0 && s.traits[s.entry(s.count-1).traits] == t {
-		return s.entry(s.count - 1).traits
+// storeNumbers writes a record's numbers to one page of text, and returns their offset over all pages.
+func (s *Side) storeNumbers(order, refund, trade string) uint32 {
+	size := len(order) + len(refund) + len(trade)
+	last := len(s.numbers) - 1
+	if last < 0 || s.numbers[last].Len()+size >= pageBytes {
+		page := new(strings.Builder)
+		page.Grow(pageBytes)
+		s.numbers = append(s.numbers, page)
+		last++
 	}
-	id, known := s.traitID[t]
-	if !known {
-		if s.traitID == nil {
-			s.traitID = map[traits]uint32{}
+	page := s.numbers[last]
+	offset := last*pageBytes + page.Len()
+	page.WriteString(order)
+	page.WriteString(refund)
+	page.WriteString(trade)
+	return uint32(offset)
+}
+
+// storeTraits returns the index of a record's traits, which it adds if they are new.
+func (s *Side) storeTraits(r Record) uint32 {
+	t := traits{
+		kind:       r.Kind,
+		status:     r.Status,
+		statusWord: r.StatusWord,
+		table:      r.Table,
+		channel:    r.Channel,
+		revoked:    r.Revoked,
+		hasFee:     r.HasFee,
+	}
+	// Most records are like the one before, and comparing is faster than hashing.
+	if s.count > 0 {
+		if previous := s.entry(s.count - 1).traits; s.traits[previous] == t {
+			return previous
 		}
-		id = uint32(len(s.traits))
-		s.traits, s.traitID[t] = append(s.traits, t), id
 	}
+	if id, known := s.traitID[t]; known {
+		return id
+	}
+	if s.traitID == nil {
+		s.traitID = map[traits]uint32{}
+	}
+	id := uint32(len(s.traits))
+	s.traits = append(s.traits, t)
+	s.traitID[t] = id
 	return id
 }
 
@@ -120,18 +160,27 @@ func (s *Side) entry(i int) *entry { return &s.entries[i/pageEntries][i%pageEntr
 func (s *Side) load(i int32, r *Record) {
 	e := s.entry(int(i))
 	t := &s.traits[e.traits]
-	text := s.numbers[e.numbersAt/pageBytes].String()[e.numbersAt%pageBytes:]
+	page := s.numbers[e.numbersAt/pageBytes].String()
+	text := page[e.numbersAt%pageBytes:]
 	r.OrderNo, text = text[:e.orderLen], text[e.orderLen:]
 	r.RefundNo, text = text[:e.refundLen], text[e.refundLen:]
 	r.ChannelNo = text[:e.channelLen]
-	r.Amount, r.Fee, r.Time, r.Row = e.amount, e.fee, time.Unix(e.unix, 0).In(clock.Beijing), int(e.row)
-	r.Kind, r.Status, r.StatusWord, r.Table = t.kind, t.status, t.statusWord, t.table
-	r.Channel, r.Revoked, r.HasFee = t.channel, t.revoked, t.hasFee
+	r.Amount = e.amount
+	r.Fee = e.fee
+	r.Time = time.Unix(e.unix, 0).In(clock.Beijing)
+	r.Row = int(e.row)
+	r.Kind = t.kind
+	r.Status = t.status
+	r.StatusWord = t.statusWord
+	r.Table = t.table
+	r.Channel = t.channel
+	r.Revoked = t.revoked
+	r.HasFee = t.hasFee
 }
 
-// record returns a copy of the i-th record, or nil for none.
+// record returns a copy of the i-th record, or nil for noRecord.
 func (s *Side) record(i int32) *Record {
-	if i == none {
+	if i == noRecord {
 		return nil
 	}
 	var r Record

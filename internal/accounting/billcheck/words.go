@@ -14,6 +14,7 @@ import (
 // blankWord stands for an empty cell in --status and --type.
 const blankWord = "blank"
 
+// kindWords are the usual words of a type column, parted by spaces.
 var kindWords = map[bill.Kind]string{
 	bill.Payment: "支付 付款 收款 收入 交易 消费 充值 销售 在线支付 订单支付 payment pay charge sale income in",
 	bill.Refund:  "退款 支出 退货 退货退款 部分退款 全额退款 订单退款 交易退款 撤销 refund partial_refund out",
@@ -25,7 +26,8 @@ var tradeTypes = []string{"JSAPI", "NATIVE", "APP", "MWEB", "MICROPAY", "FACEPAY
 
 func isTradeType(word string) bool { return slices.Contains(tradeTypes, strings.ToUpper(word)) }
 
-// Numbers are absent on purpose: 1 is paid in one system and unpaid in the next.
+// statusWords are the usual words of a status column. Numbers are absent on purpose:
+// 1 means paid in one system and unpaid in the next.
 var statusWords = map[bill.Status]string{
 	bill.Succeeded: "成功 已成功 支付成功 付款成功 交易成功 已支付 已付款 已收款 已到账 完成 已完成 交易完成 待发货 已发货 待收货 已收货 已签收 待评价 已结算 " +
 		"success succeeded successful paid complete completed finished settled shipped delivered TRADE_SUCCESS TRADE_FINISHED",
@@ -99,17 +101,19 @@ func channelOf(word string) channel.Name {
 		return ""
 	}
 	word = strings.ToLower(word)
-	names := func(name channel.Name) bool {
+	mentions := func(name channel.Name) bool {
 		return slices.ContainsFunc(channelWords[name], func(part string) bool { return strings.Contains(word, part) })
 	}
-	switch wechat, alipay := names(channel.WeChat), names(channel.Alipay); {
+	wechat := mentions(channel.WeChat)
+	alipay := mentions(channel.Alipay)
+	switch {
 	case wechat && alipay:
 		return ""
 	case wechat:
 		return channel.WeChat
 	case alipay:
 		return channel.Alipay
-	case names(channel.Manual):
+	case mentions(channel.Manual):
 		return channel.Manual
 	default:
 		return ""
