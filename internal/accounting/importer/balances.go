@@ -12,6 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
+// balance is an account's opening balance (期初余额).
 type balance struct {
 	walletName
 
@@ -19,12 +20,14 @@ type balance struct {
 	Frozen    money.Fen `json:"frozen"`
 	Suspended bool      `json:"status"`
 
-	exists, closed bool // its account
+	accountExists bool
+	accountClosed bool
 }
 
+// balances is the handler for a file of balances.
 type balances struct{ *job }
 
-// These may or may not include what is frozen.
+// vagueBalanceTitles do not say whether the amount includes what is frozen.
 var vagueBalanceTitles = []string{"balance", "余额", "账户余额", "当前余额", "期初余额"}
 
 var balanceLayout = layout{identity: "owner", batch: 5000, fields: []field{
@@ -36,15 +39,20 @@ var balanceLayout = layout{identity: "owner", batch: 5000, fields: []field{
 	optional("status", "状态", "账户状态"),
 }}
 
-var suspension = wordsFor(meaning[bool]{false, "active normal 正常 启用"}, meaning[bool]{true, "suspended disabled frozen 停用 禁用 冻结 已冻结"})
+var suspendedWords = wordsFor(
+	meaning[bool]{false, "active normal 正常 启用"},
+	meaning[bool]{true, "suspended disabled frozen 停用 禁用 冻结 已冻结"},
+)
 
 func (balances) Layout() layout { return balanceLayout }
 
 func (balances) Read(c *cells) balance {
 	b := balance{walletName: c.wallet("owner")}
-	c.need("type", "available")
-	b.Available, b.Frozen, b.Suspended = c.quantity("available", b.Type), c.quantity("frozen", b.Type), suspension.read(c, "status", false)
-	if b.Frozen > 0 && c.at("available").Is(vagueBalanceTitles...) {
+	c.require("type", "available")
+	b.Available = c.quantity("available", b.Type)
+	b.Frozen = c.quantity("frozen", b.Type)
+	b.Suspended = suspendedWords.read(c, "status", false)
+	if b.Frozen > 0 && c.column("available").Is(vagueBalanceTitles...) {
 		c.reject("available", "may or may not include what is frozen: title the column available (可用余额), and leave frozen money out of it")
 	}
 	if _, err := b.Available.Add(b.Frozen); err != nil {
@@ -53,34 +61,41 @@ func (balances) Read(c *cells) balance {
 	return b
 }
 
-func (balances) Count(b balance, add func(string, ledger.Unit, money.Fen)) {
-	if add(string(b.Type)+" available", b.unit(), b.Available); b.Frozen > 0 {
+func (balances) Count(b balance, add addToTotal) {
+	add(string(b.Type)+" available", b.unit(), b.Available)
+	if b.Frozen > 0 {
 		add(string(b.Type)+" frozen", b.unit(), b.Frozen)
 	}
 }
 
 func (k balances) Resolve(ctx context.Context, rows []*row[balance]) error {
 	accounts, err := walletsOf(ctx, k.job, rows, func(b balance) walletName { return b.walletName })
+	if err != nil {
+		return err
+	}
 	for _, r := range rows {
 		b := &r.record
-		if a := accounts.find(&r.place, "owner", b.walletName); a != nil {
-			b.Reference, b.exists, b.closed = a.Reference, true, a.Status == ledger.Closed
-		} else if usual := b.usualReference(); slices.ContainsFunc(accounts[b.Owner], func(a ledger.Account) bool { return a.Reference == usual && a.Type == b.Type }) {
-			// Most likely the same file again, with one more column.
-			r.reject("account", "%q would be a second %s account of %q, beside %q", b.Reference, b.Type, b.Owner, usual)
+		if account := accounts.find(&r.place, "owner", b.walletName); account != nil {
+			b.Reference = account.Reference
+			b.accountExists = true
+			b.accountClosed = account.Status == ledger.Closed
+		} else if accounts.hasUsualAccount(b.walletName) {
+			// This is most likely a file that was imported before, now with an account column.
+			r.reject("account", "%q would be a second %s account of %q, beside %q", b.Reference, b.Type, b.Owner, b.usualReference())
 		}
-		r.number = idempotency.Openings.Twin(k.number(idempotency.Accounts, b.reference()))
+		accountNumber := k.number(idempotency.Accounts, b.reference())
+		r.number = idempotency.Openings.Twin(accountNumber)
 	}
-	return err
+	return nil
 }
 
-func (k balances) Admit(ctx context.Context, rows []*row[balance]) error {
-	freezing := map[string]*row[balance]{}
+func (k balances) Check(ctx context.Context, rows []*row[balance]) error {
+	freezing := map[string]*row[balance]{} // the rows that bring frozen money to an existing account, by its number
 	for _, r := range rows {
-		if r.record.closed {
+		if r.record.accountClosed {
 			r.reject("owner", "%q has closed their %s account", r.record.Owner, r.record.Type)
 		}
-		if r.record.exists && r.record.Frozen > 0 {
+		if r.record.accountExists && r.record.Frozen > 0 {
 			freezing[idempotency.Accounts.Twin(r.number)] = r
 		}
 	}
@@ -91,8 +106,8 @@ func (k balances) Admit(ctx context.Context, rows []*row[balance]) error {
 	for _, account := range held {
 		freezing[account].reject("frozen", "would count twice: this account's holds have been imported")
 	}
-	return admitAccounts(ctx, k.job, rows, "account", func(r *row[balance]) string {
-		if r.record.exists {
+	return checkNewAccounts(ctx, k.job, rows, "account", func(r *row[balance]) string {
+		if r.record.accountExists {
 			return ""
 		}
 		return idempotency.Accounts.Twin(r.number)
@@ -107,7 +122,9 @@ func (k balances) Write(ctx context.Context, tx *db.Tx, rows []*row[balance], id
 			Identity:       idempotency.Identity{ID: ids[i], Number: r.number},
 			AccountRequest: wallet.AccountRequest{Reference: b.reference(), Owner: b.Owner, Type: b.Type},
 			Account:        idempotency.Accounts.Twin(r.number),
-			Available:      b.Available, Frozen: b.Frozen, Suspended: b.Suspended,
+			Available:      b.Available,
+			Frozen:         b.Frozen,
+			Suspended:      b.Suspended,
 		}
 	}
 	return k.Wallets.ImportBalances(ctx, tx, k.caller, imported)

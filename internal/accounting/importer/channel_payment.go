@@ -16,8 +16,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// collection is how a channel collected a payment or an order.
-type collection struct {
+// channelPayment is what a channel knows of a payment or of the payment of an order.
+type channelPayment struct {
 	Number          string         `json:"out_trade_no"`
 	ChannelNumber   string         `json:"channel_number"`
 	MerchantAccount string         `json:"merchant_account"`
@@ -25,7 +25,8 @@ type collection struct {
 	Method          channel.Method `json:"method"`
 }
 
-// The columns that payments and orders share. Refunded is required, since under a title that is not known it would pass for nothing.
+// The columns that payments and orders share. The refunded column is required:
+// otherwise a file that has it under an unknown title would be imported as if nothing had been refunded.
 var (
 	numberTitles   = []string{"payment_no", "商户订单号", "商户单号", "支付单号"}
 	channelTitles  = []string{"transaction_id", "trade_no", "渠道单号", "微信订单号", "微信支付单号", "支付宝交易号"}
@@ -56,8 +57,8 @@ var (
 	)
 )
 
-// configured says which merchant accounts there are.
-func (j *job) configured() string {
+// describeMerchants says which merchant accounts there are, for messages.
+func (j *job) describeMerchants() string {
 	if len(j.Payments.Merchants) == 0 {
 		return "no merchant account is configured: give --config as for serve, or --sandbox"
 	}
@@ -81,25 +82,34 @@ func (j *job) merchant(name string) (payment.MerchantAccount, bool) {
 	return ofChannel[0], true
 }
 
-// collections reads and checks the collections of one file.
-type collections struct {
-	job  *job
-	seen map[[2]string]int // the line of each number, by field
+// channelPaymentReader reads and checks the channel payments of one file.
+type channelPaymentReader struct {
+	job        *job
+	firstLines map[fieldValue]int // the line on which each number first stands
 }
 
-func (k *collections) read(c *cells) (collection, payment.MerchantAccount) {
-	c.need("out_trade_no", "channel_number", "merchant_account")
-	m, known := k.job.merchant(c.Text(c.at("merchant_account")))
-	paid := collection{
-		Number: c.id("out_trade_no", 64), ChannelNumber: c.id("channel_number", 64), MerchantAccount: m.Name,
-		SubMerchant: c.id("sub_merchant", 32), Method: methods.read(c, "method", ""),
+type fieldValue struct{ field, value string }
+
+func newChannelPaymentReader(j *job) *channelPaymentReader {
+	return &channelPaymentReader{job: j, firstLines: map[fieldValue]int{}}
+}
+
+func (p *channelPaymentReader) read(c *cells) (channelPayment, payment.MerchantAccount) {
+	c.require("out_trade_no", "channel_number", "merchant_account")
+	m, known := p.job.merchant(c.Text(c.column("merchant_account")))
+	paid := channelPayment{
+		Number:          c.id("out_trade_no", 64),
+		ChannelNumber:   c.id("channel_number", 64),
+		MerchantAccount: m.Name,
+		SubMerchant:     c.id("sub_merchant", 32),
+		Method:          methods.read(c, "method", ""),
 	}
 	if paid.SubMerchant == "0" { // as WeChat's bills write none
 		paid.SubMerchant = ""
 	}
 	switch {
 	case !known:
-		c.reject("merchant_account", "does not name one merchant account; %s", k.job.configured())
+		c.reject("merchant_account", "does not name one merchant account; %s", p.job.describeMerchants())
 	case !numberPatterns[m.Channel].MatchString(paid.Number):
 		c.reject("out_trade_no", "is not a number that %s takes", m.Channel)
 	case m.Partner && !subMerchantPattern.MatchString(paid.SubMerchant):
@@ -107,38 +117,41 @@ func (k *collections) read(c *cells) (collection, payment.MerchantAccount) {
 	case !m.Partner && paid.SubMerchant != "":
 		c.reject("sub_merchant", "is only for a 收付通 account, which %s is not", m.Name)
 	}
-	k.once(c, "out_trade_no", paid.Number)
-	k.once(c, "channel_number", paid.ChannelNumber)
+	p.rejectRepeat(c, "out_trade_no", paid.Number)
+	p.rejectRepeat(c, "channel_number", paid.ChannelNumber)
 	return paid, m
 }
 
-func (k *collections) once(c *cells, field, number string) {
-	if k.seen == nil {
-		k.seen = map[[2]string]int{}
-	}
-	if line, repeated := k.seen[[2]string{field, number}]; repeated {
+// rejectRepeat rejects a number that an earlier row has in the same field.
+func (p *channelPaymentReader) rejectRepeat(c *cells, field, number string) {
+	key := fieldValue{field, number}
+	if line, repeated := p.firstLines[key]; repeated {
 		c.reject(field, "repeats line %d", line)
-	} else {
-		k.seen[[2]string{field, number}] = c.Line
+		return
 	}
+	p.firstLines[key] = c.Line
 }
 
 func (c *cells) paidAt(now time.Time) time.Time {
-	t := c.past("paid_at", now)
+	t := c.pastTime("paid_at", now)
 	if t.IsZero() {
 		c.reject("paid_at", "is no time of payment: import only what was paid")
 	}
 	return t
 }
 
-// admitNumbers rejects the rows whose out_trade_no is taken. The directory has one space of numbers, whatever the merchant account.
-func admitNumbers[R any](ctx context.Context, j *job, rows []*row[R], number func(*row[R]) string) error {
-	numbers := each(rows, number)
+// checkPaymentNumbers rejects the rows whose out_trade_no is taken.
+// The directory has one space of numbers, whatever the merchant account.
+func checkPaymentNumbers[R any](ctx context.Context, j *job, rows []*row[R], number func(*row[R]) string) error {
+	numbers := mapRows(rows, number)
 	taken, err := idempotency.Recall(ctx, j.DB, numbers)
+	if err != nil {
+		return err
+	}
 	for i, r := range rows {
 		if taken.Has(numbers[i]) {
 			r.reject("out_trade_no", "%q is already the number of another record here", numbers[i])
 		}
 	}
-	return err
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 )
 
+// debtRow is a debt (欠款) that is still owed.
 type debtRow struct {
 	Debtor   string    `json:"debtor"` // a leader's reference, or "" for the platform
 	Creditor string    `json:"creditor"`
@@ -21,6 +22,7 @@ type debtRow struct {
 	reference string
 }
 
+// debts is the handler for a file of debts.
 type debts struct{ *job }
 
 var debtLayout = layout{identity: "reference", batch: 1000, fields: []field{
@@ -34,16 +36,13 @@ var debtLayout = layout{identity: "reference", batch: 1000, fields: []field{
 func (debts) Layout() layout { return debtLayout }
 
 func (debts) Read(c *cells) debtRow {
-	c.need("reference", "debtor", "creditor")
-	party := func(field string) string {
-		if name := c.id(field, idempotency.MaxReference); !strings.EqualFold(name, debt.Platform) && name != "平台" {
-			return name
-		}
-		return ""
-	}
+	c.require("reference", "debtor", "creditor")
 	d := debtRow{
-		reference: c.id("reference", idempotency.MaxReference), Debtor: party("debtor"), Creditor: party("creditor"),
-		Amount: c.positive("amount", c.amount("amount")), Cause: c.text("cause", 256),
+		reference: c.id("reference", idempotency.MaxReference),
+		Debtor:    c.debtParty("debtor"),
+		Creditor:  c.debtParty("creditor"),
+		Amount:    c.positive("amount", c.amount("amount")),
+		Cause:     c.text("cause", 256),
 	}
 	if d.Debtor == d.Creditor {
 		c.reject("creditor", "is also the debtor")
@@ -51,7 +50,16 @@ func (debts) Read(c *cells) debtRow {
 	return d
 }
 
-func (debts) Count(d debtRow, add func(string, ledger.Unit, money.Fen)) {
+// debtParty reads a leader's reference, or "" for the platform.
+func (c *cells) debtParty(field string) string {
+	name := c.id(field, idempotency.MaxReference)
+	if strings.EqualFold(name, debt.Platform) || name == "平台" {
+		return ""
+	}
+	return name
+}
+
+func (debts) Count(d debtRow, add addToTotal) {
 	switch {
 	case d.Creditor == "":
 		add("owed to the platform", ledger.Yuan, d.Amount)
@@ -65,22 +73,32 @@ func (debts) Count(d debtRow, add func(string, ledger.Unit, money.Fen)) {
 func (k debts) Resolve(ctx context.Context, rows []*row[debtRow]) error {
 	for _, r := range rows {
 		r.number = k.number(idempotency.Debts, r.record.reference)
-		if err := cmp.Or(k.findLeader(ctx, &r.place, "debtor", r.record.Debtor), k.findLeader(ctx, &r.place, "creditor", r.record.Creditor)); err != nil {
+		if err := k.findLeader(ctx, &r.place, "debtor", r.record.Debtor); err != nil {
+			return err
+		}
+		if err := k.findLeader(ctx, &r.place, "creditor", r.record.Creditor); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (debts) Admit(context.Context, []*row[debtRow]) error { return nil }
+func (debts) Check(context.Context, []*row[debtRow]) error { return nil }
 
 func (k debts) Write(ctx context.Context, tx *db.Tx, rows []*row[debtRow], ids []int64) error {
 	imported := make([]debt.Imported, len(rows))
 	for i, r := range rows {
 		d := r.record
-		imported[i] = debt.Imported{Identity: idempotency.Identity{ID: ids[i], Number: r.number}, Draft: debt.Draft{
-			Debtor: k.leaders[d.Debtor], Creditor: k.leaders[d.Creditor], Amount: d.Amount, Source: d.reference, Cause: cmp.Or(d.Cause, "imported"),
-		}}
+		imported[i] = debt.Imported{
+			Identity: idempotency.Identity{ID: ids[i], Number: r.number},
+			Draft: debt.Draft{
+				Debtor:   k.leaders[d.Debtor],
+				Creditor: k.leaders[d.Creditor],
+				Amount:   d.Amount,
+				Source:   d.reference,
+				Cause:    cmp.Or(d.Cause, "imported"),
+			},
+		}
 	}
 	return k.Debts.Import(ctx, tx, k.caller, imported)
 }

@@ -11,18 +11,20 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
+// hold is frozen money (冻结) in an account.
 type hold struct {
-	Imported  bool      `json:"imported"` // tells its key from a caller's
-	Account   string    `json:"owner"`
+	Imported  bool      `json:"imported"` // always true, so that its fingerprint differs from that of any API request
+	Account   string    `json:"owner"`    // the account's number
 	Amount    money.Fen `json:"amount"`
 	ExpiresAt time.Time `json:"expires_at"`
 	Remark    string    `json:"remark"`
 
-	reference string
-	wallet    walletName
-	closed    bool
+	reference     string
+	wallet        walletName
+	accountClosed bool
 }
 
+// holds is the handler for a file of holds.
 type holds struct{ *job }
 
 var holdLayout = layout{identity: "reference", batch: 2000, fields: []field{
@@ -38,37 +40,54 @@ var holdLayout = layout{identity: "reference", batch: 2000, fields: []field{
 func (holds) Layout() layout { return holdLayout }
 
 func (holds) Read(c *cells) hold {
-	c.need("reference", "type")
-	h := hold{Imported: true, reference: c.id("reference", idempotency.MaxReference), wallet: c.wallet("owner")}
-	h.Amount, h.ExpiresAt, h.Remark = c.positive("amount", c.quantity("amount", h.wallet.Type)), c.time("expires_at"), c.text("remark", 256)
+	c.require("reference", "type")
+	h := hold{Imported: true}
+	h.reference = c.id("reference", idempotency.MaxReference)
+	h.wallet = c.wallet("owner")
+	h.Amount = c.positive("amount", c.quantity("amount", h.wallet.Type))
+	h.ExpiresAt = c.time("expires_at")
+	h.Remark = c.text("remark", 256)
 	return h
 }
 
-func (holds) Count(h hold, add func(string, ledger.Unit, money.Fen)) {
+func (holds) Count(h hold, add addToTotal) {
 	add(string(h.wallet.Type)+" frozen", h.wallet.unit(), h.Amount)
 }
 
 func (k holds) Resolve(ctx context.Context, rows []*row[hold]) error {
 	accounts, err := walletsOf(ctx, k.job, rows, func(h hold) walletName { return h.wallet })
-	for _, r := range rows {
-		a := accounts.existing(&r.place, "owner", r.record.wallet)
-		r.record.Account, r.record.closed, r.number = a.Number, a.Status == ledger.Closed, k.number(idempotency.Holds, r.record.reference)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, r := range rows {
+		h := &r.record
+		account := accounts.existing(&r.place, "owner", h.wallet)
+		h.Account = account.Number
+		h.accountClosed = account.Status == ledger.Closed
+		r.number = k.number(idempotency.Holds, h.reference)
+	}
+	return nil
 }
 
-func (k holds) Admit(ctx context.Context, rows []*row[hold]) error {
-	lumps := each(rows, func(r *row[hold]) string { return k.number(idempotency.Holds, wallet.LumpHold(r.record.Account)) })
-	taken, err := idempotency.Recall(ctx, k.DB, lumps)
+func (k holds) Check(ctx context.Context, rows []*row[hold]) error {
+	// A file of balances puts an account's frozen money into one hold. These are the numbers that such holds would have.
+	balanceHolds := mapRows(rows, func(r *row[hold]) string {
+		return k.number(idempotency.Holds, wallet.LumpHold(r.record.Account))
+	})
+	taken, err := idempotency.Recall(ctx, k.DB, balanceHolds)
+	if err != nil {
+		return err
+	}
 	for i, r := range rows {
-		switch h := r.record; {
-		case h.closed:
+		h := r.record
+		switch {
+		case h.accountClosed:
 			r.reject("owner", "%q has closed their %s account", h.wallet.Owner, h.wallet.Type)
-		case taken.Has(lumps[i]):
-			r.reject("amount", "would count twice: the frozen money of %q came with the balances, as hold %s", h.wallet.Owner, lumps[i])
+		case taken.Has(balanceHolds[i]):
+			r.reject("amount", "would count twice: the frozen money of %q came with the balances, as hold %s", h.wallet.Owner, balanceHolds[i])
 		}
 	}
-	return err
+	return nil
 }
 
 func (k holds) Write(ctx context.Context, tx *db.Tx, rows []*row[hold], ids []int64) error {
@@ -76,7 +95,12 @@ func (k holds) Write(ctx context.Context, tx *db.Tx, rows []*row[hold], ids []in
 	for i, r := range rows {
 		h := r.record
 		imported[i] = wallet.ImportedHold{
-			Identity: idempotency.Identity{ID: ids[i], Number: r.number}, Reference: h.reference, Account: h.Account, Amount: h.Amount, ExpiresAt: h.ExpiresAt, Remark: h.Remark,
+			Identity:  idempotency.Identity{ID: ids[i], Number: r.number},
+			Reference: h.reference,
+			Account:   h.Account,
+			Amount:    h.Amount,
+			ExpiresAt: h.ExpiresAt,
+			Remark:    h.Remark,
 		}
 	}
 	return k.Wallets.ImportHolds(ctx, tx, k.caller, imported)

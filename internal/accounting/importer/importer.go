@@ -1,8 +1,10 @@
 // Package importer moves another system's records in from files.
 //
-// A file is read and checked whole before anything is written. Each row then has
-// a key in the directory like any other write, which is all that an interrupted
-// or repeated import needs in order to finish without doubling.
+// A file is read and checked whole before anything is written. Each row is then written
+// under an idempotency key, like any other write. So an import that is interrupted or
+// repeated finishes without writing any row twice.
+//
+// The import command prints this package's errors and faults as they are.
 package importer
 
 import (
@@ -26,7 +28,7 @@ import (
 // Kind is what a file holds.
 type Kind string
 
-// The kinds of file, in an order in which each finds what it names.
+// The kinds of file, in the order to import them: each refers only to kinds before it.
 const (
 	Balances Kind = "balances"
 	Holds    Kind = "holds"
@@ -36,7 +38,7 @@ const (
 	Orders   Kind = "orders"
 )
 
-// Importer imports into one installation.
+// Importer imports files (数据迁移) into one installation's books.
 type Importer struct {
 	DB        *db.DB
 	Directory *idempotency.Directory
@@ -51,10 +53,10 @@ type Importer struct {
 type Request struct {
 	Kind        Kind
 	Source      tabular.Source
-	Application string // without it, the only one
+	Application string // whose records these are; may be empty if there is only one application
 	Actor       string
 	DryRun      bool
-	Progress    func(done string, rows, of int) // if set, called after each batch
+	Progress    func(step string, done, total int) // if set, called after each batch
 }
 
 // job is one import under way.
@@ -62,64 +64,95 @@ type job struct {
 	*Importer
 	Request
 
-	owner   auth.Application
+	app     auth.Application
 	caller  idempotency.Caller
 	report  Report
 	leaders map[string]leader.Leader // by reference; the zero Leader if there is none
 
-	// The file is of balances and the application has no account yet, so no row needs looking up.
+	// firstBalances is set if the file holds balances and the application has no account yet.
+	// No row can be in the books then, so the import skips its look-ups.
 	firstBalances bool
 }
 
 // Import checks a file and, unless it has a bad row or this is a dry run, writes the rows that
 // are new. Bad rows are in the report; an error means that the file or the database failed.
 func (im *Importer) Import(ctx context.Context, r Request) (Report, error) {
-	owner, err := auth.Choose(ctx, im.DB, r.Application)
+	app, err := auth.Choose(ctx, im.DB, r.Application)
 	if err != nil {
 		return Report{}, err
 	}
-	j := &job{
-		Importer: im, Request: r, owner: owner, caller: idempotency.Caller{Application: owner.Application, Actor: r.Actor}, leaders: map[string]leader.Leader{},
-		report: Report{Kind: r.Kind, File: r.Source.Name, Application: cmp.Or(owner.Name, owner.Application), DryRun: r.DryRun, Totals: []Total{}, Faults: []Fault{}},
-	}
-	switch r.Kind {
-	case Balances:
-		if j.firstBalances, err = ledger.HasNoAccounts(ctx, im.DB, owner.Application); err == nil {
-			err = load(ctx, j, balances{j})
-		}
-	case Holds:
-		err = load(ctx, j, holds{j})
-	case Leaders:
-		err = load(ctx, j, leaders{j})
-	case Debts:
-		err = load(ctx, j, debts{j})
-	case Payments:
-		err = load(ctx, j, payments{j, &collections{job: j}})
-	case Orders:
-		err = load(ctx, j, orders{j, &collections{job: j}})
-	default:
-		err = fmt.Errorf("%q is not a kind of file that can be imported", r.Kind)
-	}
+	j := im.newJob(r, app)
+	err = j.run(ctx)
 	j.adviseOnKey()
-	if err != nil || j.report.Imported == 0 {
+	if err != nil {
 		return j.report, err
 	}
-	return j.report, im.DB.Write(ctx, func(tx *db.Tx) error {
-		return audit.Write(ctx, tx, audit.Change{Actor: r.Actor, Action: "file.imported", Subject: string(r.Kind)}, nil, &j.report)
+	if j.report.Imported == 0 {
+		return j.report, nil
+	}
+	err = im.DB.Write(ctx, func(tx *db.Tx) error {
+		change := audit.Change{Actor: r.Actor, Action: "file.imported", Subject: string(r.Kind)}
+		return audit.Write(ctx, tx, change, nil, &j.report)
 	})
+	return j.report, err
 }
 
-func (j *job) adviseOnKey() {
-	switch {
-	case j.owner.HasKey:
-	case j.owner.Name == "":
-		j.report.note("There is no API key yet. The first that 'zhangfang key create NAME' makes will reach these records, whatever its name.")
-	default:
-		j.report.note("There is no API key yet. 'zhangfang key create %s' makes one that reaches these records.", j.owner.Name)
+func (im *Importer) newJob(r Request, app auth.Application) *job {
+	return &job{
+		Importer: im,
+		Request:  r,
+		app:      app,
+		caller:   idempotency.Caller{Application: app.Application, Actor: r.Actor},
+		leaders:  map[string]leader.Leader{},
+		report: Report{
+			Kind:        r.Kind,
+			File:        r.Source.Name,
+			Application: cmp.Or(app.Name, app.Application),
+			DryRun:      r.DryRun,
+			Totals:      []Total{},
+			Faults:      []Fault{},
+		},
 	}
 }
 
-// number is what a reference of the job's application is known by.
+// run imports the file with the handler for its kind.
+func (j *job) run(ctx context.Context) error {
+	switch j.Kind {
+	case Balances:
+		noAccounts, err := ledger.HasNoAccounts(ctx, j.DB, j.app.Application)
+		if err != nil {
+			return err
+		}
+		j.firstBalances = noAccounts
+		return load(ctx, j, balances{j})
+	case Holds:
+		return load(ctx, j, holds{j})
+	case Leaders:
+		return load(ctx, j, leaders{j})
+	case Debts:
+		return load(ctx, j, debts{j})
+	case Payments:
+		return load(ctx, j, payments{j, newChannelPaymentReader(j)})
+	case Orders:
+		return load(ctx, j, orders{j, newChannelPaymentReader(j)})
+	default:
+		return fmt.Errorf("%q is not a kind of file that can be imported", j.Kind)
+	}
+}
+
+// adviseOnKey tells a user who has no API key yet how to make one that reaches the imported records.
+func (j *job) adviseOnKey() {
+	switch {
+	case j.app.HasKey:
+		return
+	case j.app.Name == "":
+		j.report.note("There is no API key yet. The first that 'zhangfang key create NAME' makes will reach these records, whatever its name.")
+	default:
+		j.report.note("There is no API key yet. 'zhangfang key create %s' makes one that reaches these records.", j.app.Name)
+	}
+}
+
+// number derives the number of the record that the job's application knows by a reference.
 func (j *job) number(c idempotency.Collection, reference string) string {
 	return j.Directory.Number(c, j.caller.Application, reference)
 }
@@ -132,8 +165,8 @@ func (j *job) recall(ctx context.Context, numbers []string) (idempotency.Taken, 
 	return idempotency.Recall(ctx, j.DB, numbers)
 }
 
-func (j *job) progress(done string, rows, of int) {
+func (j *job) progress(step string, done, total int) {
 	if j.Progress != nil {
-		j.Progress(done, rows, of)
+		j.Progress(step, done, total)
 	}
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
@@ -19,7 +18,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
 
-// leaderRow has the fingerprint of its request, so that the caller can go on sending that.
+// leaderRow is a leader (团长). It has the fingerprint of the API request that would create
+// the leader, so a caller who later sends that request gets the imported leader back.
 type leaderRow struct {
 	leader.LeaderRequest
 
@@ -29,6 +29,7 @@ type leaderRow struct {
 	hasWallet bool
 }
 
+// leaders is the handler for a file of leaders.
 type leaders struct{ *job }
 
 var leaderLayout = layout{identity: "reference", batch: 500, fields: []field{
@@ -53,16 +54,28 @@ var receiverTypes = wordsFor(
 func (leaders) Layout() layout { return leaderLayout }
 
 func (k leaders) Read(c *cells) leaderRow {
-	c.need("reference", "name")
-	l := leaderRow{LeaderRequest: leader.LeaderRequest{Reference: c.id("reference", idempotency.MaxReference), Name: c.text("name", 64)}}
-	l.wallet = walletName{cmp.Or(c.id("owner", rule.MaxID), l.Reference), ledger.Balance, c.id("account", idempotency.MaxReference)}
+	c.require("reference", "name")
+	var l leaderRow
+	l.Reference = c.id("reference", idempotency.MaxReference)
+	l.Name = c.text("name", 64)
+	l.wallet = walletName{
+		Owner:     cmp.Or(c.id("owner", rule.MaxID), l.Reference),
+		Type:      ledger.Balance,
+		Reference: c.id("account", idempotency.MaxReference),
+	}
 	if l.wallet.Owner != l.Reference {
 		l.Owner = l.wallet.Owner
 	}
-	payout := leader.PayoutDetails{Collects: c.collectors(), WeChat: c.receiver(channel.WeChat), Alipay: c.receiver(channel.Alipay)}
-	if refusal := fault.From(k.Leaders.CheckPayout(leader.PayoutDetails{Collects: payout.Collects})); refusal != nil {
+	payout := leader.PayoutDetails{
+		Collects: c.collectors(),
+		WeChat:   c.receiver(channel.WeChat),
+		Alipay:   c.receiver(channel.Alipay),
+	}
+	err := k.Leaders.CheckPayout(leader.PayoutDetails{Collects: payout.Collects})
+	if refusal := fault.From(err); refusal != nil {
+		// The message starts with the path of an API field, which ends in an index and means nothing in a file.
 		_, message, _ := strings.Cut(refusal.Message, "].")
-		c.reject("collects", "is not usable: %s; %s", message, k.configured())
+		c.reject("collects", "is not usable: %s; %s", message, k.describeMerchants())
 	}
 	if len(payout.Collects) > 0 || payout.WeChat != nil || payout.Alipay != nil {
 		l.Payout = &payout
@@ -73,32 +86,40 @@ func (k leaders) Read(c *cells) leaderRow {
 // collectors reads "alipay wechat-partner:1900000109": merchant accounts, each with its sub-merchant if it has one.
 func (c *cells) collectors() (all []leader.Collector) {
 	text := width.Fold.String(c.text("collects", 1024))
-	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;、", r) }) {
-		name, sub, _ := strings.Cut(item, ":")
-		if sub != "" && !subMerchantPattern.MatchString(sub) {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;、", r) }
+	for item := range strings.FieldsFuncSeq(text, isSeparator) {
+		name, subMerchant, _ := strings.Cut(item, ":")
+		if subMerchant != "" && !subMerchantPattern.MatchString(subMerchant) {
 			c.reject("collects", "has a sub-merchant that is not a number")
 		}
-		all = append(all, leader.Collector{MerchantAccount: name, SubMerchant: sub})
+		all = append(all, leader.Collector{MerchantAccount: name, SubMerchant: subMerchant})
 	}
 	return all
 }
 
+// receiver reads where a channel should send the leader's shares (分账接收方), or nil if the row does not say.
 func (c *cells) receiver(via channel.Name) *channel.Receiver {
-	kind, account, name := string(via)+"_type", string(via)+"_account", string(via)+"_name"
-	if !c.given(account) {
+	typeField := string(via) + "_type"
+	accountField := string(via) + "_account"
+	nameField := string(via) + "_name"
+	if !c.given(accountField) {
 		return nil
 	}
-	if via == channel.WeChat { // which sends a share by its receiver's type
-		c.need(kind)
+	if via == channel.WeChat { // WeChat needs the receiver's type to send a share
+		c.require(typeField)
 	}
-	r := &channel.Receiver{Type: receiverTypes.read(c, kind, channel.Person), Account: c.id(account, 128), Name: c.text(name, 64)}
+	r := &channel.Receiver{
+		Type:    receiverTypes.read(c, typeField, channel.Person),
+		Account: c.id(accountField, 128),
+		Name:    c.text(nameField, 64),
+	}
 	if via == channel.WeChat && r.Type == channel.Merchant {
-		c.need(name)
+		c.require(nameField)
 	}
 	return r
 }
 
-func (leaders) Count(leaderRow, func(string, ledger.Unit, money.Fen)) {}
+func (leaders) Count(leaderRow, addToTotal) {}
 
 func (k leaders) Resolve(_ context.Context, rows []*row[leaderRow]) error {
 	for _, r := range rows {
@@ -107,21 +128,23 @@ func (k leaders) Resolve(_ context.Context, rows []*row[leaderRow]) error {
 	return nil
 }
 
-// Admit gives each leader their owner's balance account. One that is missing is
-// opened as its balance would open it, so either file can come first.
-func (k leaders) Admit(ctx context.Context, rows []*row[leaderRow]) error {
+// Check gives each leader their owner's balance account. A missing account is opened under
+// the reference that a file of balances would give it, so either file can be imported first.
+func (k leaders) Check(ctx context.Context, rows []*row[leaderRow]) error {
 	accounts, err := walletsOf(ctx, k.job, rows, func(l leaderRow) walletName { return l.wallet })
 	if err != nil {
 		return err
 	}
 	for _, r := range rows {
-		if a := accounts.find(&r.place, "owner", r.record.wallet); a != nil {
-			r.record.wallet.Reference, r.record.hasWallet = a.Reference, true
-		} else if r.record.wallet.Reference != "" {
-			accounts.existing(&r.place, "owner", r.record.wallet)
+		l := &r.record
+		if account := accounts.find(&r.place, "owner", l.wallet); account != nil {
+			l.wallet.Reference = account.Reference
+			l.hasWallet = true
+		} else if l.wallet.Reference != "" {
+			accounts.existing(&r.place, "owner", l.wallet) // rejects the row, since an account that it names must exist
 		}
 	}
-	return admitAccounts(ctx, k.job, rows, "owner", func(r *row[leaderRow]) string {
+	return checkNewAccounts(ctx, k.job, rows, "owner", func(r *row[leaderRow]) string {
 		if r.record.hasWallet {
 			return ""
 		}
@@ -133,16 +156,49 @@ func (k leaders) Write(ctx context.Context, tx *db.Tx, rows []*row[leaderRow], i
 	var missing []wallet.ImportedBalance
 	imported := make([]leader.Leader, len(rows))
 	for i, r := range rows {
-		l, reference := r.record, r.record.wallet.reference()
+		l := r.record
+		accountReference := l.wallet.reference()
+		accountNumber := k.number(idempotency.Accounts, accountReference)
 		imported[i] = leader.Leader{
-			ID: ids[i], Number: r.number, Reference: l.Reference, Name: l.Name, Wallet: k.number(idempotency.Accounts, reference), Payout: *cmp.Or(l.Payout, &leader.PayoutDetails{}),
+			ID:        ids[i],
+			Number:    r.number,
+			Reference: l.Reference,
+			Name:      l.Name,
+			Wallet:    accountNumber,
+		}
+		if l.Payout != nil {
+			imported[i].Payout = *l.Payout
 		}
 		if !l.hasWallet {
-			missing = append(missing, wallet.ImportedBalance{Account: imported[i].Wallet, AccountRequest: wallet.AccountRequest{Reference: reference, Owner: l.wallet.Owner, Type: ledger.Balance}})
+			missing = append(missing, wallet.ImportedBalance{
+				Account:        accountNumber,
+				AccountRequest: wallet.AccountRequest{Reference: accountReference, Owner: l.wallet.Owner, Type: ledger.Balance},
+			})
 		}
 	}
 	if err := k.Leaders.Import(ctx, tx, k.caller, imported); err != nil {
 		return err
 	}
 	return k.Wallets.ImportBalances(ctx, tx, k.caller, missing)
+}
+
+// findLeader loads the leader that a row's field names into j.leaders, and rejects the row if there is none.
+// An empty reference names nobody, and is no fault.
+func (j *job) findLeader(ctx context.Context, at *place, field, reference string) error {
+	if reference == "" {
+		return nil
+	}
+	l, known := j.leaders[reference]
+	if !known {
+		var err error
+		l, err = leader.Find(ctx, j.DB, j.caller.Application, j.number(idempotency.Leaders, reference))
+		if err := fault.Internal(err); err != nil { // "not found" is a fault of the row, and stops nothing
+			return err
+		}
+		j.leaders[reference] = l
+	}
+	if l.ID == 0 {
+		at.reject(field, "%q is not the reference of a leader: import the leaders first", reference)
+	}
+	return nil
 }

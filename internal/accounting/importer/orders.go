@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
-
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
@@ -20,10 +18,10 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
-// orderRow is a paid order. Its parts are as they were before any refund.
+// orderRow is a paid order (订单). Its parts are as they were before any refund.
 type orderRow struct {
-	Imported   bool `json:"imported"` // tells its key from a caller's
-	collection      // empty if a wallet paid
+	Imported       bool `json:"imported"` // always true, so that its fingerprint differs from that of any API request
+	channelPayment      // empty if a wallet paid
 
 	Supplier         string     `json:"supplier"`
 	Helper           string     `json:"helper"`
@@ -49,22 +47,14 @@ type orderRow struct {
 
 func (o *orderRow) shardKey() int64 { return o.supplierID }
 
-func (o *orderRow) parts() split.Parts {
-	return divided(o.Total, o.SupplierAmount, o.HelperAmount)
-}
+// paidFromWallet reports whether a wallet paid the order, and not a channel.
+func (o *orderRow) paidFromWallet() bool { return o.Number == "" }
 
-func (o *orderRow) refunded() split.Parts {
-	return divided(o.Refunded, o.SupplierRefunded, o.HelperRefunded)
-}
-
-func divided(whole, supplier, helper money.Fen) split.Parts {
-	return split.Parts{Supplier: supplier, Helper: helper, Platform: whole - supplier - helper}
-}
-
+// orders is the handler for a file of orders.
 type orders struct {
 	*job
 
-	collections *collections
+	channelPayments *channelPaymentReader
 }
 
 var orderLayout = layout{identity: "reference", batch: 200, fields: []field{
@@ -93,19 +83,28 @@ var orderLayout = layout{identity: "reference", batch: 200, fields: []field{
 }}
 
 var (
-	settlement = wordsFor(meaning[bool]{true, "yes y true 1 settled 是 已结算"}, meaning[bool]{false, "no n false 0 unsettled 否 未结算 待结算"})
-	fromWallet = wordsFor(meaning[bool]{true, "wallet 钱包 余额 余额支付"})
+	settledWords = wordsFor(
+		meaning[bool]{true, "yes y true 1 settled 是 已结算"},
+		meaning[bool]{false, "no n false 0 unsettled 否 未结算 待结算"},
+	)
+	walletWords = wordsFor(meaning[bool]{true, "wallet 钱包 余额 余额支付"})
 )
 
 func (orders) Layout() layout { return orderLayout }
 
 func (k orders) Read(c *cells) orderRow {
-	c.need("reference", "supplier", "buyer", "supplier_amount", "settled")
+	c.require("reference", "supplier", "buyer", "supplier_amount", "settled")
 	now := k.DB.Clock().Now()
 	o := orderRow{
-		Imported: true, reference: c.id("reference", idempotency.MaxReference), Supplier: c.id("supplier", idempotency.MaxReference),
-		Helper: c.id("helper", idempotency.MaxReference), Buyer: c.id("buyer", rule.MaxID), Category: c.text("category", 32),
-		Settled: settlement.read(c, "settled", false), PaidAt: c.paidAt(now), CompletedAt: c.past("completed_at", now),
+		Imported:    true,
+		reference:   c.id("reference", idempotency.MaxReference),
+		Supplier:    c.id("supplier", idempotency.MaxReference),
+		Helper:      c.id("helper", idempotency.MaxReference),
+		Buyer:       c.id("buyer", rule.MaxID),
+		Category:    c.text("category", 32),
+		Settled:     settledWords.read(c, "settled", false),
+		PaidAt:      c.paidAt(now),
+		CompletedAt: c.pastTime("completed_at", now),
 	}
 	switch {
 	case o.Helper == o.Supplier:
@@ -119,125 +118,139 @@ func (k orders) Read(c *cells) orderRow {
 	return o
 }
 
-func (o *orderRow) readParts(c *cells) {
-	o.Total, o.SupplierAmount, o.HelperAmount = c.positive("total", c.amount("total")), c.amount("supplier_amount"), c.amount("helper_amount")
-	switch {
-	case o.parts().Platform < 0:
-		c.reject("total", "is less than the supplier and the helper get")
-	case o.Helper == "" && o.HelperAmount > 0:
-		c.reject("helper_amount", "has no helper to go to")
-	}
-}
-
-// readRefund divides earlier refunds pro rata, unless the row says who bore them.
-func (o *orderRow) readRefund(c *cells) {
-	o.Refunded, o.SupplierRefunded, o.HelperRefunded = c.amount("refunded"), c.amount("supplier_refunded"), c.amount("helper_refunded")
-	if o.Refunded >= o.Total {
-		c.reject("refunded", "leaves nothing of the order: leave it out")
-	}
-	if c.Err() != nil {
-		return
-	}
-	if !c.given("supplier_refunded") && !c.given("helper_refunded") {
-		shares := split.DivideRefund(o.Refunded, o.parts())
-		o.SupplierRefunded, o.HelperRefunded = shares.Supplier, shares.Helper
-	}
-	switch left := o.parts().Minus(o.refunded()); {
-	case left.Supplier < 0:
-		c.reject("supplier_refunded", "is more than the supplier's part")
-	case left.Helper < 0:
-		c.reject("helper_refunded", "is more than the helper's part")
-	case o.refunded().Platform < 0:
-		c.reject("refunded", "is less than the supplier and the helper bore")
-	case left.Platform < 0:
-		c.reject("refunded", "leaves the platform to bear more than its part")
-	}
-}
-
+// readFunding reads how the order was paid: from a wallet, or through a channel.
 func (k orders) readFunding(c *cells, o *orderRow) {
-	name := c.Text(c.at("merchant_account"))
-	if _, configured := k.merchant(name); !configured && fromWallet.meanings[tabular.Fold(name)] {
-		if o.wallet = c.moneyWallet("buyer"); c.given("channel_number") {
+	name := c.Text(c.column("merchant_account"))
+	_, isMerchant := k.merchant(name) // a merchant account may be called "wallet"
+	if !isMerchant && walletWords.meanings[tabular.Fold(name)] {
+		o.wallet = c.moneyWallet("buyer")
+		if c.given("channel_number") {
 			c.reject("channel_number", "is given for an order that a wallet paid")
 		}
 		return
 	}
-	if o.collection, o.merchant = k.collections.read(c); o.merchant.Channel == channel.Alipay {
-		c.need("method") // which decides whether a refund takes shares back by itself
+	o.channelPayment, o.merchant = k.channelPayments.read(c)
+	if o.merchant.Channel == channel.Alipay {
+		c.require("method") // the method decides whether Alipay takes shares back by itself on a refund
 	}
 	if c.given("channel_fee") {
-		if o.Fee = new(c.amount("channel_fee")); *o.Fee > o.Total {
+		fee := c.amount("channel_fee")
+		if fee > o.Total {
 			c.reject("channel_fee", "is more than was paid")
 		}
+		o.Fee = &fee
 	}
 }
 
-func (orders) Count(o orderRow, add func(string, ledger.Unit, money.Fen)) {
+func (orders) Count(o orderRow, add addToTotal) {
 	via := cmp.Or(o.MerchantAccount, "wallet")
-	if add(via+" paid", ledger.Yuan, o.Total); o.Refunded > 0 {
+	add(via+" paid", ledger.Yuan, o.Total)
+	if o.Refunded > 0 {
 		add(via+" refunded", ledger.Yuan, o.Refunded)
 	}
-	if left := o.parts().Minus(o.refunded()); !o.Settled {
-		if add("unpaid to suppliers", ledger.Yuan, left.Supplier); o.Helper != "" {
-			add("unpaid to helpers", ledger.Yuan, left.Helper)
-		}
+	if o.Settled {
+		return
+	}
+	unpaid := o.parts().Minus(o.refunded())
+	add("unpaid to suppliers", ledger.Yuan, unpaid.Supplier)
+	if o.Helper != "" {
+		add("unpaid to helpers", ledger.Yuan, unpaid.Helper)
 	}
 }
 
 func (k orders) Resolve(ctx context.Context, rows []*row[orderRow]) error {
 	accounts, err := walletsOf(ctx, k.job, rows, func(o orderRow) walletName { return o.wallet })
-	for i := 0; i < len(rows) && err == nil; i++ {
-		r, o := rows[i], &rows[i].record
-		err = cmp.Or(k.findLeader(ctx, &r.place, "supplier", o.Supplier), k.findLeader(ctx, &r.place, "helper", o.Helper))
-		if r.number, o.supplierID = k.number(idempotency.Orders, o.reference), k.leaders[o.Supplier].ID; o.Number == "" {
+	if err != nil {
+		return err
+	}
+	for _, r := range rows {
+		o := &r.record
+		if err := k.findLeader(ctx, &r.place, "supplier", o.Supplier); err != nil {
+			return err
+		}
+		if err := k.findLeader(ctx, &r.place, "helper", o.Helper); err != nil {
+			return err
+		}
+		r.number = k.number(idempotency.Orders, o.reference)
+		o.supplierID = k.leaders[o.Supplier].ID
+		if o.paidFromWallet() {
 			o.Account = accounts.existing(&r.place, "buyer", o.wallet).Number
 		}
 	}
-	return err
+	return nil
 }
 
-func (k orders) Admit(ctx context.Context, rows []*row[orderRow]) error {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r *row[orderRow]) bool { return r.record.Number == "" })
-	if err := admitNumbers(ctx, k.job, rows, func(r *row[orderRow]) string { return r.record.Number }); err != nil {
+// Check checks the orders that a channel paid. Each brings a payment, whose out_trade_no is both its number and its reference.
+func (k orders) Check(ctx context.Context, rows []*row[orderRow]) error {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r *row[orderRow]) bool { return r.record.paidFromWallet() })
+	if err := checkPaymentNumbers(ctx, k.job, rows, func(r *row[orderRow]) string { return r.record.Number }); err != nil {
 		return err
 	}
-	references := each(rows, func(r *row[orderRow]) string { return k.number(idempotency.Payments, r.record.Number) })
+	references := mapRows(rows, func(r *row[orderRow]) string { return k.number(idempotency.Payments, r.record.Number) })
 	taken, err := idempotency.Recall(ctx, k.DB, references)
+	if err != nil {
+		return err
+	}
 	for i, r := range rows {
-		o := r.record
-		collector, collects := k.leaders[o.Supplier].Collector(o.MerchantAccount)
+		o := &r.record
 		switch {
 		case taken.Has(references[i]):
 			r.reject("out_trade_no", "%q is already the reference of another payment here", o.Number)
-		// What is not shared stays with whoever collected, and would be booked as paid to the supplier.
-		case !o.Settled && (!collects || collector.SubMerchant != o.SubMerchant):
-			r.reject("merchant_account", "%q is not among those that the supplier %q collects through", strings.TrimSuffix(o.MerchantAccount+":"+o.SubMerchant, ":"), o.Supplier)
+		// Money that is not shared out stays with whoever collected it, and we book it as paid to the supplier.
+		case !o.Settled && !k.supplierCollected(o):
+			account := strings.TrimSuffix(o.MerchantAccount+":"+o.SubMerchant, ":")
+			r.reject("merchant_account", "%q is not among those that the supplier %q collects through", account, o.Supplier)
 		}
 	}
-	return err
+	return nil
+}
+
+// supplierCollected reports whether the order was paid into an account that its supplier collects through.
+func (k orders) supplierCollected(o *orderRow) bool {
+	collector, collects := k.leaders[o.Supplier].Collector(o.MerchantAccount)
+	return collects && collector.SubMerchant == o.SubMerchant
 }
 
 func (k orders) Write(ctx context.Context, tx *db.Tx, rows []*row[orderRow], ids []int64) error {
 	imported := make([]order.ImportedOrder, len(rows))
 	for i, r := range rows {
 		o := &r.record
-		imported[i] = order.ImportedOrder{Buyer: o.Buyer, Category: o.Category, Merchant: o.merchant, ImportedPayout: order.ImportedPayout{
-			Promise: order.Promise{
-				Order: order.Key{LeaderID: o.supplierID, ID: ids[i]}, Number: r.number, Reference: o.reference,
-				Supplier: k.leaders[o.Supplier], Helper: k.leaders[o.Helper], Parts: o.parts(),
+		promise := order.Promise{
+			Order:     order.Key{LeaderID: o.supplierID, ID: ids[i]},
+			Number:    r.number,
+			Reference: o.reference,
+			Supplier:  k.leaders[o.Supplier],
+			Helper:    k.leaders[o.Helper],
+			Parts:     o.parts(),
+		}
+		imported[i] = order.ImportedOrder{
+			Buyer:    o.Buyer,
+			Category: o.Category,
+			Merchant: o.merchant,
+			ImportedPayout: order.ImportedPayout{
+				Promise:     promise,
+				Funding:     o.funding(),
+				Refunded:    o.refunded(),
+				Settled:     o.Settled,
+				CompletedAt: o.CompletedAt,
 			},
-			Funding: o.funding(), Refunded: o.refunded(), Settled: o.Settled, CompletedAt: o.CompletedAt,
-		}}
+		}
 	}
 	return k.Orders.Import(ctx, tx, k.caller, imported)
 }
 
 func (o *orderRow) funding() order.Funding {
-	if o.Number == "" {
+	if o.paidFromWallet() {
 		return order.Funding{Account: o.Account, PaidAt: o.PaidAt}
 	}
 	return order.Funding{
-		Payment: o.Number, Channel: o.merchant.Channel, MerchantAccount: o.MerchantAccount, SubMerchant: o.SubMerchant, ChannelNumber: o.ChannelNumber,
-		Method: cmp.Or(o.Method, channel.QR), Fee: *cmp.Or(o.Fee, new(o.merchant.RateBP.Of(o.Total, money.HalfUp))), PaidAt: o.PaidAt,
+		Payment:         o.Number,
+		Channel:         o.merchant.Channel,
+		MerchantAccount: o.MerchantAccount,
+		SubMerchant:     o.SubMerchant,
+		ChannelNumber:   o.ChannelNumber,
+		Method:          cmp.Or(o.Method, channel.QR),
+		Fee:             o.channelFee(),
+		PaidAt:          o.PaidAt,
 	}
 }

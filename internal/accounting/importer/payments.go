@@ -13,12 +13,12 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// paymentRow is a payment into a wallet.
+// paymentRow is a top-up (充值): a payment into a wallet.
 type paymentRow struct {
-	Imported bool `json:"imported"` // tells its key from a caller's
-	collection
+	Imported bool `json:"imported"` // always true, so that its fingerprint differs from that of any API request
+	channelPayment
 
-	Account     string    `json:"owner"`
+	Account     string    `json:"owner"` // the wallet's number
 	Amount      money.Fen `json:"amount"`
 	Refunded    money.Fen `json:"refunded"`
 	PaidAt      time.Time `json:"paid_at"`
@@ -29,10 +29,11 @@ type paymentRow struct {
 	merchant  payment.MerchantAccount
 }
 
+// payments is the handler for a file of payments.
 type payments struct {
 	*job
 
-	collections *collections
+	channelPayments *channelPaymentReader
 }
 
 var paymentLayout = layout{identity: "reference", batch: 2000, fields: []field{
@@ -55,41 +56,60 @@ func (payments) Layout() layout { return paymentLayout }
 
 func (k payments) Read(c *cells) paymentRow {
 	p := paymentRow{Imported: true}
-	p.collection, p.merchant = k.collections.read(c)
-	p.reference, p.wallet = cmp.Or(c.id("reference", idempotency.MaxReference), p.Number), c.moneyWallet("owner")
-	p.Amount, p.Refunded = c.positive("amount", c.amount("amount")), c.amount("refunded")
+	p.channelPayment, p.merchant = k.channelPayments.read(c)
+	p.reference = cmp.Or(c.id("reference", idempotency.MaxReference), p.Number)
+	p.wallet = c.moneyWallet("owner")
+	p.Amount = c.positive("amount", c.amount("amount"))
+	p.Refunded = c.amount("refunded")
 	if p.Refunded > p.Amount {
 		c.reject("refunded", "is more than was paid")
 	}
-	p.PaidAt, p.Description = c.paidAt(k.DB.Clock().Now()), c.text("description", 256)
+	p.PaidAt = c.paidAt(k.DB.Clock().Now())
+	p.Description = c.text("description", 256)
 	return p
 }
 
-func (payments) Count(p paymentRow, add func(string, ledger.Unit, money.Fen)) {
-	if add(p.MerchantAccount+" paid", ledger.Yuan, p.Amount); p.Refunded > 0 {
+func (payments) Count(p paymentRow, add addToTotal) {
+	add(p.MerchantAccount+" paid", ledger.Yuan, p.Amount)
+	if p.Refunded > 0 {
 		add(p.MerchantAccount+" refunded", ledger.Yuan, p.Refunded)
 	}
 }
 
 func (k payments) Resolve(ctx context.Context, rows []*row[paymentRow]) error {
 	accounts, err := walletsOf(ctx, k.job, rows, func(p paymentRow) walletName { return p.wallet })
-	for _, r := range rows {
-		r.record.Account, r.number = accounts.existing(&r.place, "owner", r.record.wallet).Number, k.number(idempotency.Payments, r.record.reference)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, r := range rows {
+		p := &r.record
+		p.Account = accounts.existing(&r.place, "owner", p.wallet).Number
+		r.number = k.number(idempotency.Payments, p.reference)
+	}
+	return nil
 }
 
-func (k payments) Admit(ctx context.Context, rows []*row[paymentRow]) error {
-	return admitNumbers(ctx, k.job, rows, func(r *row[paymentRow]) string { return r.record.Number })
+func (k payments) Check(ctx context.Context, rows []*row[paymentRow]) error {
+	return checkPaymentNumbers(ctx, k.job, rows, func(r *row[paymentRow]) string { return r.record.Number })
 }
 
-// Write leaves the ids unused: they are the references', and a payment has that of its number.
+// Write ignores the ids. They belong to the keys of the references, and a payment takes its id from the key of its number.
 func (k payments) Write(ctx context.Context, tx *db.Tx, rows []*row[paymentRow], _ []int64) error {
-	return k.Payments.Import(ctx, tx, k.caller, each(rows, func(r *row[paymentRow]) payment.Imported {
+	imported := mapRows(rows, func(r *row[paymentRow]) payment.Imported {
 		p := r.record
 		return payment.Imported{
-			Number: p.Number, ChannelNumber: p.ChannelNumber, Reference: p.reference, Merchant: p.merchant, SubMerchant: p.SubMerchant, Method: cmp.Or(p.Method, channel.QR),
-			Account: p.Account, Description: p.Description, Amount: p.Amount, Refunded: p.Refunded, PaidAt: p.PaidAt,
+			Number:        p.Number,
+			ChannelNumber: p.ChannelNumber,
+			Reference:     p.reference,
+			Merchant:      p.merchant,
+			SubMerchant:   p.SubMerchant,
+			Method:        cmp.Or(p.Method, channel.QR),
+			Account:       p.Account,
+			Description:   p.Description,
+			Amount:        p.Amount,
+			Refunded:      p.Refunded,
+			PaidAt:        p.PaidAt,
 		}
-	}))
+	})
+	return k.Payments.Import(ctx, tx, k.caller, imported)
 }

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -29,7 +30,7 @@ type Report struct {
 	Notes       []string `json:"notes,omitempty"`
 }
 
-// Total is a control total, to compare with the other system.
+// Total is a control total (控制总数), to compare with the other system.
 type Total struct {
 	Name   string      `json:"name"`
 	Rows   int         `json:"rows"`
@@ -42,23 +43,32 @@ type Fault struct {
 	Line    int    `json:"line"`
 	Message string `json:"message"`
 
-	table int
+	table int // the order of its sheet in the file
 }
 
 func (r *Report) note(format string, args ...any) {
 	r.Notes = append(r.Notes, tabular.Printable(fmt.Sprintf(format, args...)))
 }
 
-func (r *Report) add(name string, unit ledger.Unit, amount money.Fen) (err error) {
+// sortFaults puts the faults in the file's order.
+func (r *Report) sortFaults() {
+	slices.SortFunc(r.Faults, func(a, b Fault) int { return cmp.Or(a.table-b.table, a.Line-b.Line) })
+}
+
+// add adds a row's amount to a control total, or returns money.ErrOverflow. The totals stay sorted by name.
+func (r *Report) add(name string, unit ledger.Unit, amount money.Fen) error {
 	i, found := slices.BinarySearchFunc(r.Totals, name, func(t Total, name string) int { return strings.Compare(t.Name, name) })
 	if !found {
 		r.Totals = slices.Insert(r.Totals, i, Total{Name: name, Unit: unit})
 	}
-	sum, err := r.Totals[i].Amount.Add(amount)
-	if err == nil {
-		r.Totals[i].Rows, r.Totals[i].Amount = r.Totals[i].Rows+1, sum
+	total := &r.Totals[i]
+	sum, err := total.Amount.Add(amount)
+	if err != nil {
+		return err
 	}
-	return err
+	total.Rows++
+	total.Amount = sum
+	return nil
 }
 
 // WriteJSON writes the report with amounts in fen.

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
-	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
 // field is a column that a kind of file can have.
@@ -34,7 +32,7 @@ func required(name string, titles ...string) field {
 // sheet is one table of the file.
 type sheet struct {
 	name    string
-	order   int
+	order   int // among the file's sheets, from 0
 	report  *Report
 	header  tabular.Header
 	columns map[string]*column // by field
@@ -45,13 +43,14 @@ type sheet struct {
 type column struct {
 	tabular.Column
 
-	amounts       bool
-	doubted       bool      // its unit has been asked for
-	sum, subtotal money.Fen // the second, since the last row of totals
-	rounded       roundedNumbers
+	holdsAmounts bool
+	unitReported bool // a row has been rejected because the title names no unit
+	sum          money.Fen
+	subtotal     money.Fen // since the last row of totals
+	rounded      roundedNumbers
 }
 
-// place is where a row stands.
+// place is where a row stands in the file, and whether it has been rejected.
 type place struct {
 	sheet *sheet
 	line  int32
@@ -60,6 +59,7 @@ type place struct {
 
 func (p place) String() string { return tabular.Place(p.sheet.name, int(p.line)) }
 
+// compare orders places as they come in the file.
 func (p place) compare(q place) int { return cmp.Or(p.sheet.order-q.sheet.order, int(p.line-q.line)) }
 
 // reject reports a row's first fault. The message continues the title of the field's column.
@@ -70,33 +70,14 @@ func (p *place) reject(field, format string, args ...any) {
 	p.fail(tabular.Errorf(p.String(), "%s %s", field, fmt.Sprintf(format, args...)))
 }
 
+// fail adds a fault to the report, unless the row has one already.
 func (p *place) fail(err error) {
-	if !p.bad {
-		p.bad, p.sheet.report.Faults = true, append(p.sheet.report.Faults, Fault{Line: int(p.line), Message: err.Error(), table: p.sheet.order})
+	if p.bad {
+		return
 	}
-}
-
-// readFile reads every table that has the kind's columns, and returns the rows that could be read.
-func readFile[R any](ctx context.Context, j *job, k kind[R]) (rows []*row[R], err error) {
-	var sheets int
-	var others []string
-	err = j.Source.Each(ctx, func(t *tabular.Table) error {
-		s, err := openSheet(t, k.Layout().fields, &j.report)
-		if s == nil {
-			if others = append(others, t.Describe()); len(t.Titles) > 0 {
-				j.report.note("%s was left out: it has no header of %s.", t.Name, j.Kind)
-			}
-			return err
-		}
-		s.order, sheets = sheets, sheets+1
-		rows, err = readSheet(t, s, k, rows)
-		return err
-	})
-	if err == nil && sheets == 0 {
-		err = tabular.Errorf(j.Source.Name, "has no header with the columns of %s, which are %s. %s",
-			j.Kind, describe(k.Layout().fields), strings.Join(others, "; "))
-	}
-	return rows, err
+	p.bad = true
+	report := p.sheet.report
+	report.Faults = append(report.Faults, Fault{Line: int(p.line), Message: err.Error(), table: p.sheet.order})
 }
 
 // describe lists the required fields, each with its first Chinese title.
@@ -111,37 +92,64 @@ func describe(fields []field) string {
 	return strings.Join(names, ", ")
 }
 
-// openSheet finds a table's header. A table with nothing like one has no sheet; one that lacks a column is an error.
-func openSheet(t *tabular.Table, fields []field, report *Report) (*sheet, error) {
-	var lacking []field
+// findHeader reports whether a table has a header with all the required fields.
+// A row that has two or more of the fields but lacks a required one was meant as the header, and is an error.
+func findHeader(t *tabular.Table, fields []field) (bool, error) {
+	var lacking []field // in the row that has the most fields
 	mostKnown := 1
 	found, err := t.FindHeader(func(h tabular.Header) bool {
-		missing := slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return h.Has(f.titles...) })
-		known := len(fields) - len(missing)
-		if missing = slices.DeleteFunc(missing, func(f field) bool { return !f.required }); known > mostKnown {
-			mostKnown, lacking = known, missing
+		known, missing := matchFields(h, fields)
+		if known > mostKnown {
+			mostKnown = known
+			lacking = missing
 		}
 		return len(missing) == 0
 	})
-	if err == nil && !found && len(lacking) > 0 {
-		err = tabular.Errorf(t.Name, "the header lacks %s. %s", describe(lacking), t.Describe())
+	if err != nil {
+		return false, err
 	}
-	if err != nil || !found {
-		return nil, err
+	if !found && len(lacking) > 0 {
+		return false, tabular.Errorf(t.Name, "the header lacks %s. %s", describe(lacking), t.Describe())
 	}
-	s := &sheet{name: t.Name, report: report, header: t.Header, columns: map[string]*column{}}
-	unread := slices.Clone(t.Header)
+	return found, nil
+}
+
+// matchFields counts the fields that a header has, and returns the required ones that it lacks.
+func matchFields(h tabular.Header, fields []field) (known int, missing []field) {
+	for _, f := range fields {
+		if h.Has(f.titles...) {
+			known++
+		} else if f.required {
+			missing = append(missing, f)
+		}
+	}
+	return known, missing
+}
+
+// newSheet finds the column of each field in a table's header, and notes the columns that are not read.
+func newSheet(t *tabular.Table, order int, fields []field, report *Report) (*sheet, error) {
+	s := &sheet{
+		name:    t.Name,
+		order:   order,
+		report:  report,
+		header:  t.Header,
+		columns: map[string]*column{},
+		notYuan: otherUnit(t),
+	}
+	read := map[tabular.Column]bool{}
 	for _, f := range fields {
 		c := t.Column(f.titles...)
-		s.columns[f.name], unread = &column{Column: c}, slices.DeleteFunc(unread, func(u tabular.Column) bool { return u == c || u.Title == "" })
+		s.columns[f.name] = &column{Column: c}
+		read[c] = true
 	}
-	s.notYuan = otherUnit(t)
-	if len(unread) > 0 {
-		titles := make([]string, len(unread))
-		for i, c := range unread {
-			titles[i] = c.Title
+	var unread []string
+	for _, c := range t.Header {
+		if !read[c] && c.Title != "" {
+			unread = append(unread, c.Title)
 		}
-		report.note("%s: these columns were not read: %s.", t.Name, strings.Join(titles, ", "))
+	}
+	if len(unread) > 0 {
+		report.note("%s: these columns were not read: %s.", t.Name, strings.Join(unread, ", "))
 	}
 	return s, t.Err()
 }
@@ -157,72 +165,4 @@ func otherUnit(t *tabular.Table) string {
 		return t.Header[i].Title
 	}
 	return ""
-}
-
-func readSheet[R any](t *tabular.Table, s *sheet, k kind[R], rows []*row[R]) ([]*row[R], error) {
-	// Every row stays in memory, and in slabs they cost the collector far less than one by one.
-	const slabRows = 1024
-	var slab []row[R]
-	faultsBefore := len(s.report.Faults)
-	for line := range t.Rows() {
-		c, at := &cells{Row: line, sheet: s}, place{sheet: s, line: int32(line.Line)}
-		switch {
-		case s.repeatsHeader(line):
-		case totalsLabel.MatchString(line.First()):
-			if len(s.report.Faults) == faultsBefore { // a bad row is missing from the sums
-				c.checkTotals()
-			}
-		default:
-			s.report.Rows++
-			line.CheckShape()
-			if record := k.Read(c); line.Err() == nil {
-				k.Count(record, func(name string, unit ledger.Unit, amount money.Fen) {
-					if s.report.add(name, unit, amount) != nil {
-						line.Fail("the file's total is too large")
-					}
-				})
-				if len(slab) == cap(slab) {
-					slab = make([]row[R], 0, slabRows)
-				}
-				slab = append(slab, row[R]{place: at, record: record})
-				rows = append(rows, &slab[len(slab)-1])
-			}
-		}
-		if line.Err() != nil {
-			at.fail(line.Err())
-		}
-	}
-	for _, f := range k.Layout().fields {
-		if r := s.columns[f.name].rounded; r.damaged() {
-			(&place{sheet: s, line: r.line}).reject(f.name, "has only zeros after the 15th digit, in every row: Excel has taken it for a number. Use the original export, or import this column into Excel as text (文本)")
-		}
-	}
-	return rows, t.Err()
-}
-
-// repeatsHeader recognises the header of a second export that was appended to the first.
-func (s *sheet) repeatsHeader(line *tabular.Row) bool {
-	return !slices.ContainsFunc(s.header, func(c tabular.Column) bool { return line.Text(c) != c.Title })
-}
-
-var totalsLabel = regexp.MustCompile(`(?i)^(\p{Han}{1,6}[合总小]计|(本页|总)?([合总小共]\s*计|汇总|(grand |sub-?)?totals?|sum))\s*([:：(（].*)?$`)
-
-// checkTotals takes a row of totals for a control: it must agree with the rows above it.
-// One with no sum is noted, since it may be a leader who happens to be called Sum.
-func (c *cells) checkTotals() {
-	checked := false
-	for _, at := range c.sheet.header {
-		for _, col := range c.sheet.columns {
-			if col.Column != at || !col.amounts || c.Blank(at) {
-				continue
-			}
-			if stated := c.Amount(at); stated != col.sum && stated != col.subtotal {
-				c.Reject(at, "is a total, but the rows above add up to %s: a row is missing, or this one is out of date", col.sum.Yuan())
-			}
-			col.subtotal, checked = 0, true
-		}
-	}
-	if !checked {
-		c.sheet.report.note("%s was left out as a row of totals, since it starts with %q.", c.Place(), c.First())
-	}
 }

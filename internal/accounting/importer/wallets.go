@@ -4,13 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
 
 var (
@@ -32,11 +31,17 @@ type walletName struct {
 	Reference string      `json:"-"` // needed only if the owner has several accounts of the type
 }
 
+// wallet reads the name of an account, whose owner is in ownerField.
 func (c *cells) wallet(ownerField string) walletName {
-	c.need(ownerField)
-	return walletName{c.id(ownerField, rule.MaxID), accountTypes.read(c, "type", ledger.Balance), c.id("account", idempotency.MaxReference)}
+	c.require(ownerField)
+	return walletName{
+		Owner:     c.id(ownerField, rule.MaxID),
+		Type:      accountTypes.read(c, "type", ledger.Balance),
+		Reference: c.id("account", idempotency.MaxReference),
+	}
 }
 
+// moneyWallet is like wallet, but rejects an account of points.
 func (c *cells) moneyWallet(ownerField string) walletName {
 	name := c.wallet(ownerField)
 	if name.unit() != ledger.Yuan {
@@ -52,7 +57,8 @@ func (n walletName) unit() ledger.Unit {
 	return ledger.Yuan
 }
 
-// usualReference is that of an account whose row gives none: user-42-balance.
+// usualReference is the reference of an account whose row gives none, such as user-42-balance.
+// If that would be too long, a hash stands for the owner.
 func (n walletName) usualReference() string {
 	reference := n.Owner + "-" + string(n.Type)
 	if utf8.RuneCountInString(reference) <= idempotency.MaxReference {
@@ -68,26 +74,30 @@ func (n walletName) reference() string {
 	return n.usualReference()
 }
 
-// wallets are the accounts of some owners.
+// wallets are the accounts of some owners, by owner.
 type wallets map[string][]ledger.Account
 
+// walletsOf loads the accounts of every owner that the rows name.
 func walletsOf[R any](ctx context.Context, j *job, rows []*row[R], name func(R) walletName) (wallets, error) {
 	if j.firstBalances {
 		return wallets{}, nil
 	}
-	return ledger.AccountsOf(ctx, j.DB, j.caller.Application, each(rows, func(r *row[R]) string { return name(r.record).Owner }))
+	owners := mapRows(rows, func(r *row[R]) string { return name(r.record).Owner })
+	return ledger.AccountsOf(ctx, j.DB, j.caller.Application, owners)
 }
 
 // find returns the account that a name means, or nil if there is none. It rejects a name that could mean several.
 func (w wallets) find(at *place, ownerField string, n walletName) *ledger.Account {
 	var ofType []*ledger.Account
-	for i, a := range w[n.Owner] {
+	for i := range w[n.Owner] {
+		a := &w[n.Owner][i]
 		if a.Type != n.Type {
 			continue
 		}
-		if ofType = append(ofType, &w[n.Owner][i]); a.Reference == n.reference() {
-			return &w[n.Owner][i]
+		if a.Reference == n.reference() {
+			return a
 		}
+		ofType = append(ofType, a)
 	}
 	switch {
 	case n.Reference != "" || len(ofType) == 0:
@@ -98,7 +108,14 @@ func (w wallets) find(at *place, ownerField string, n walletName) *ledger.Accoun
 	return ofType[0]
 }
 
-// existing is find for an account that must be there.
+// hasUsualAccount reports whether the owner has an account of the type under the usual reference.
+func (w wallets) hasUsualAccount(n walletName) bool {
+	return slices.ContainsFunc(w[n.Owner], func(a ledger.Account) bool {
+		return a.Type == n.Type && a.Reference == n.usualReference()
+	})
+}
+
+// existing is like find, but rejects the row if there is no such account.
 func (w wallets) existing(at *place, ownerField string, n walletName) ledger.Account {
 	a := w.find(at, ownerField, n)
 	switch {
@@ -112,28 +129,18 @@ func (w wallets) existing(at *place, ownerField string, n walletName) ledger.Acc
 	return ledger.Account{}
 }
 
-// admitAccounts rejects the rows whose account is to be opened under a reference that another has taken.
-func admitAccounts[R any](ctx context.Context, j *job, rows []*row[R], field string, missing func(*row[R]) (number string)) error {
-	numbers := each(rows, missing)
+// checkNewAccounts rejects the rows whose account is to be opened under a reference that another account has.
+// newAccount gives the number of the account that a row would open, or "" if it opens none.
+func checkNewAccounts[R any](ctx context.Context, j *job, rows []*row[R], field string, newAccount func(*row[R]) string) error {
+	numbers := mapRows(rows, newAccount)
 	taken, err := j.recall(ctx, numbers)
+	if err != nil {
+		return err
+	}
 	for i, r := range rows {
 		if taken.Has(numbers[i]) {
 			r.reject(field, "leads to a reference that an account of another owner or type has")
 		}
 	}
-	return err
-}
-
-// findLeader puts the leader that a row's field names among the job's. An empty reference is nobody.
-func (j *job) findLeader(ctx context.Context, at *place, field, reference string) (err error) {
-	if reference == "" {
-		return nil
-	}
-	if _, known := j.leaders[reference]; !known {
-		j.leaders[reference], err = leader.Find(ctx, j.DB, j.caller.Application, j.number(idempotency.Leaders, reference))
-	}
-	if j.leaders[reference].ID == 0 {
-		at.reject(field, "%q is not the reference of a leader: import the leaders first", reference)
-	}
-	return fault.Internal(err)
+	return nil
 }

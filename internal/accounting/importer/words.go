@@ -8,8 +8,8 @@ import (
 
 // words are the ways to write each value of a field.
 type words[T comparable] struct {
-	meanings map[string]T
-	hint     string
+	meanings map[string]T // by folded spelling
+	hint     string       // one spelling of each value, for messages
 }
 
 // meaning is a value and its spellings, the first of which messages suggest.
@@ -19,7 +19,8 @@ type meaning[T comparable] struct {
 }
 
 func wordsFor[T comparable](meanings ...meaning[T]) words[T] {
-	w, hints := words[T]{meanings: map[string]T{}}, []string{}
+	w := words[T]{meanings: map[string]T{}}
+	var hints []string
 	for _, m := range meanings {
 		spellings := strings.Fields(m.spellings)
 		for _, spelling := range spellings {
@@ -31,13 +32,13 @@ func wordsFor[T comparable](meanings ...meaning[T]) words[T] {
 	return w
 }
 
-// read returns the value that a cell names, or otherwise if it is blank.
-func (w words[T]) read(c *cells, field string, otherwise T) T {
+// read returns the value that a cell names, or ifBlank.
+func (w words[T]) read(c *cells, field string, ifBlank T) T {
 	if !c.given(field) {
-		return otherwise
+		return ifBlank
 	}
-	text := c.Text(c.at(field))
-	value, known := w.meanings[text]
+	text := c.Text(c.column(field))
+	value, known := w.meanings[text] // most words need no folding
 	if !known {
 		value, known = w.meanings[tabular.Fold(text)]
 	}
