@@ -49,7 +49,7 @@ type SealedDay struct {
 	SealedAt time.Time `json:"sealed_at"`
 }
 
-func (s seal) open() (SealedDay, error) {
+func (s seal) decode() (SealedDay, error) {
 	d := SealedDay{Day: s.Day, StartsAt: s.StartsAt, Hash: s.Hash, Previous: s.Previous, SealedAt: s.CreatedAt}
 	err := json.Unmarshal([]byte(s.Figures), &d.Figures)
 	return d, err
@@ -63,7 +63,7 @@ func ListSealed(ctx context.Context, q db.Querier, paging db.Paging) (db.Page[Se
 	}.Page(ctx, q, db.Filter{}, paging)
 	page := db.Page[SealedDay]{Items: make([]SealedDay, len(seals.Items)), NextCursor: seals.NextCursor}
 	for i := 0; i < len(seals.Items) && err == nil; i++ {
-		page.Items[i], err = seals.Items[i].open()
+		page.Items[i], err = seals.Items[i].decode()
 	}
 	return page, err
 }
@@ -111,7 +111,7 @@ func (c *Closer) Find(ctx context.Context, q db.Querier, date string) (DailyClos
 	if err != nil {
 		return DailyClose{}, db.OrMissing(err, fault.Missing("the close of day", date))
 	}
-	sealed, err := s.open()
+	sealed, err := s.decode()
 	if err != nil {
 		return DailyClose{}, err
 	}

@@ -57,11 +57,11 @@ const (
 // OfCustomers reports whether the line adds up customers' accounts, and not the platform's or leaders'.
 func (l TrialLine) OfCustomers() bool { return strings.HasPrefix(l.Name, customersLines) }
 
-// chart names the platform's accounts, by id.
-type chart map[int64]ledger.Account
+// platformAccounts names the platform's accounts, by id.
+type platformAccounts map[int64]ledger.Account
 
-func loadChart(ctx context.Context, q db.Querier) (chart, error) {
-	c := chart{}
+func loadPlatformAccounts(ctx context.Context, q db.Querier) (platformAccounts, error) {
+	c := platformAccounts{}
 	return c, db.Each(ctx, q, func(a ledger.Account) error {
 		c[a.ID] = a
 		return nil
@@ -69,7 +69,7 @@ func loadChart(ctx context.Context, q db.Querier) (chart, error) {
 }
 
 // line says on which line of a trial balance entries belong.
-func (c chart) line(accountID int64, t ledger.Type) TrialLine {
+func (c platformAccounts) line(accountID int64, t ledger.Type) TrialLine {
 	switch a := c[accountID]; {
 	case accountID == 0 && t == ledger.Points:
 		return TrialLine{Name: customersLines + string(t), Type: t, Unit: ledger.Point}
@@ -82,11 +82,11 @@ func (c chart) line(accountID int64, t ledger.Type) TrialLine {
 	}
 }
 
-// trial is a trial balance being drawn up.
-type trial map[string]*TrialLine
+// trialBalance is a trial balance being drawn up.
+type trialBalance map[string]*TrialLine
 
-func openTrial(before []TrialLine) trial {
-	t := trial{}
+func openTrialBalance(before []TrialLine) trialBalance {
+	t := trialBalance{}
 	for _, line := range before {
 		if line.Closing != 0 {
 			t[line.Name] = &TrialLine{Name: line.Name, Type: line.Type, Unit: line.Unit, Opening: line.Closing, Closing: line.Closing}
@@ -95,7 +95,7 @@ func openTrial(before []TrialLine) trial {
 	return t
 }
 
-func (t trial) add(line TrialLine, debit, credit money.Fen) {
+func (t trialBalance) add(line TrialLine, debit, credit money.Fen) {
 	if t[line.Name] == nil {
 		t[line.Name] = &TrialLine{Name: line.Name, Type: line.Type, Unit: line.Unit}
 	}
@@ -103,7 +103,7 @@ func (t trial) add(line TrialLine, debit, credit money.Fen) {
 	sum.Debit, sum.Credit, sum.Closing = sum.Debit+debit, sum.Credit+credit, sum.Closing+credit-debit
 }
 
-func (t trial) lines() []TrialLine {
+func (t trialBalance) lines() []TrialLine {
 	lines := make([]TrialLine, 0, len(t))
 	for _, line := range t {
 		lines = append(lines, *line)
@@ -114,8 +114,8 @@ func (t trial) lines() []TrialLine {
 	return lines
 }
 
-// balances reports whether debits equal credits, and the balances add up to zero, in each unit.
-func balances(lines []TrialLine) bool {
+// isBalanced reports whether debits equal credits, and the balances add up to zero, in each unit.
+func isBalanced(lines []TrialLine) bool {
 	moved, closing := map[ledger.Unit]money.Fen{}, map[ledger.Unit]money.Fen{}
 	for _, line := range lines {
 		moved[line.Unit] += line.Credit - line.Debit
@@ -182,6 +182,6 @@ func (f *Figures) tie(ctx context.Context, tx *db.Tx, end time.Time, records sub
 	leaders := tie("leaders", leadersLine, records.Leaders)
 	f.Ties = []Tie{tie("wallets", customersLines, records.Wallets), {"holds", records.Frozen - (past.HeldNow - past.Held), past.Held}, leaders, tie("escrow", ledger.EscrowPrefix, records.Escrow)}
 	f.Held, f.Leaders = past.Held, LeaderTotals{leaders.Records - past.Claims + past.Debts, past.Claims, past.Debts}
-	f.Balanced = balances(f.TrialBalance) && !slices.ContainsFunc(f.Ties, func(t Tie) bool { return t.Ledger != t.Records })
+	f.Balanced = isBalanced(f.TrialBalance) && !slices.ContainsFunc(f.Ties, func(t Tie) bool { return t.Ledger != t.Records })
 	return err
 }

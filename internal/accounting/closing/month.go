@@ -60,9 +60,9 @@ func Month(ctx context.Context, q db.Querier, start time.Time) (m MonthlyClose, 
 
 // addUp joins days' trial balances, and reports whether each balanced and went on from the one before.
 func addUp(seals []seal) (lines []TrialLine, agrees bool, err error) {
-	sum, agrees := trial{}, true
+	sum, agrees := trialBalance{}, true
 	for i, s := range seals {
-		f, err := s.open()
+		f, err := s.decode()
 		if err != nil {
 			return nil, false, err
 		}
@@ -90,7 +90,7 @@ func (m *MonthlyClose) listAccounts(ctx context.Context, q db.Querier, start, un
 	if err != nil {
 		return err
 	}
-	sum := trial{}
+	sum := trialBalance{}
 	m.Accounts = []AccountMonth{}
 	for _, r := range rows {
 		opening, openingErr := ledger.StandingBefore(ctx, q, r.ID, start)
@@ -101,7 +101,7 @@ func (m *MonthlyClose) listAccounts(ctx context.Context, q db.Querier, start, un
 		if r.Opening, r.Closing = opening.Balance, closing.Balance; r.Opening == 0 && r.Debit == 0 && r.Credit == 0 && r.Closing == 0 {
 			continue
 		}
-		line := chart{r.ID: {Reference: r.Name, Unit: r.Unit}}.line(r.ID, r.Type)
+		line := platformAccounts{r.ID: {Reference: r.Name, Unit: r.Unit}}.line(r.ID, r.Type)
 		sum.add(line, r.Debit, r.Credit)
 		sum[line.Name].Opening, sum[line.Name].Closing = sum[line.Name].Opening+r.Opening, sum[line.Name].Closing+r.Opening
 		m.Accounts, m.Agrees = append(m.Accounts, r.AccountMonth), m.Agrees && r.Opening+r.Credit-r.Debit == r.Closing

@@ -17,7 +17,7 @@ type Movement struct {
 
 // Movements lists the roll-ups of the closed days between two midnights.
 func Movements(ctx context.Context, q db.Querier, since, until time.Time) ([]Movement, error) {
-	accounts, err := loadChart(ctx, q)
+	accounts, err := loadPlatformAccounts(ctx, q)
 	if err != nil {
 		return nil, err
 	}

@@ -40,29 +40,29 @@ type (
 	}
 )
 
-// reading is one day's entries and transactions, hashed and added up.
-type reading struct {
+// dayScan is one day's entries and transactions, hashed and added up.
+type dayScan struct {
 	digest       hash.Hash
 	line         []byte
 	entries      map[entryKey]*entryTotal
 	transactions map[transactionKey]*transactionTotal
 }
 
-// readings are by the day's first instant, in Unix seconds.
-type readings map[int64]*reading
+// dayScans are by the day's first instant, in Unix seconds.
+type dayScans map[int64]*dayScan
 
-func (all readings) of(at time.Time) (*reading, time.Time) {
+func (all dayScans) of(at time.Time) (*dayScan, time.Time) {
 	startsAt := clock.StartOfDay(at).UTC()
 	r := all[startsAt.Unix()]
 	if r == nil {
-		r = &reading{digest: sha256.New(), entries: map[entryKey]*entryTotal{}, transactions: map[transactionKey]*transactionTotal{}}
+		r = &dayScan{digest: sha256.New(), entries: map[entryKey]*entryTotal{}, transactions: map[transactionKey]*transactionTotal{}}
 		all[startsAt.Unix()] = r
 	}
 	return r, startsAt
 }
 
 // hash adds a line to the digest: whole numbers, then texts with their lengths. Released closes depend on this form.
-func (r *reading) hash(numbers []int64, texts ...string) {
+func (r *dayScan) hash(numbers []int64, texts ...string) {
 	r.line = r.line[:0]
 	for _, n := range numbers {
 		r.line = append(strconv.AppendInt(r.line, n, 10), ' ')
@@ -74,12 +74,12 @@ func (r *reading) hash(numbers []int64, texts ...string) {
 	r.digest.Write(r.line)
 }
 
-func (r *reading) sum() string { return hex.EncodeToString(r.digest.Sum(nil)) }
+func (r *dayScan) sum() string { return hex.EncodeToString(r.digest.Sum(nil)) }
 
-// read goes once through the entries and transactions between two instants. Entries are keyed
+// scanDays goes once through the entries and transactions between two instants. Entries are keyed
 // by account, so it visits only the accounts that have changed since a third.
-func read(ctx context.Context, tx *db.Tx, from, until, changedSince time.Time) (readings, error) {
-	all := readings{}
+func scanDays(ctx context.Context, tx *db.Tx, from, until, changedSince time.Time) (dayScans, error) {
+	all := dayScans{}
 	for after := int64(0); ; {
 		accounts, err := db.All[ledger.Account](ctx, tx, `SELECT id, number, application, type FROM accounts
 			WHERE id > $1 AND updated_at >= $2 ORDER BY id LIMIT $3`, after, changedSince, accountsAtOnce)
@@ -97,7 +97,7 @@ func read(ctx context.Context, tx *db.Tx, from, until, changedSince time.Time) (
 
 const accountsAtOnce = 5000
 
-func (all readings) readEntries(ctx context.Context, tx *db.Tx, accounts []ledger.Account, from, until time.Time) error {
+func (all dayScans) readEntries(ctx context.Context, tx *db.Tx, accounts []ledger.Account, from, until time.Time) error {
 	ids, byID := make([]int64, len(accounts)), make(map[int64]*ledger.Account, len(accounts))
 	for i, a := range accounts {
 		ids[i], byID[a.ID] = a.ID, &accounts[i]
@@ -119,7 +119,7 @@ func (all readings) readEntries(ctx context.Context, tx *db.Tx, accounts []ledge
 	}, db.Select[ledger.Entry]("entries")+` WHERE account_id = ANY($1) AND created_at >= $2 AND created_at < $3 ORDER BY account_id, created_at, sequence`, ids, from, until)
 }
 
-func (all readings) readTransactions(ctx context.Context, tx *db.Tx, from, until time.Time) error {
+func (all dayScans) readTransactions(ctx context.Context, tx *db.Tx, from, until time.Time) error {
 	type transaction struct {
 		ID, FromID, ToID, OriginalID                                              int64
 		Amount, Fee                                                               money.Fen

@@ -18,8 +18,8 @@ import (
 // daysAtOnce bounds the statements that one snapshot draws up.
 const daysAtOnce = 100
 
-// next returns the last seal, if there is one, and the first day that has none.
-func next(ctx context.Context, q db.Querier) (last seal, startsAt time.Time, err error) {
+// nextDayToClose returns the last seal, if there is one, and the first day that has none.
+func nextDayToClose(ctx context.Context, q db.Querier) (last seal, startsAt time.Time, err error) {
 	last, err = db.One[seal](ctx, q, selectSeals+" ORDER BY starts_at DESC LIMIT 1")
 	if !errors.Is(err, db.ErrNoRows) {
 		return last, last.StartsAt.Add(day), err
@@ -28,20 +28,20 @@ func next(ctx context.Context, q db.Querier) (last seal, startsAt time.Time, err
 	return last, clock.StartOfDay(opened).UTC(), err
 }
 
-func (c *Closer) over(startsAt time.Time) bool {
+func (c *Closer) isOver(startsAt time.Time) bool {
 	return c.DB.Clock().Now().Sub(startsAt) >= day+ledger.Settling
 }
 
 // Due reports whether Close has anything to do.
 func (c *Closer) Due(ctx context.Context) (bool, error) {
-	_, startsAt, err := next(ctx, c.DB)
-	return err == nil && c.over(startsAt), err
+	_, startsAt, err := nextDayToClose(ctx, c.DB)
+	return err == nil && c.isOver(startsAt), err
 }
 
 // draft is a day that is ready to be saved.
 type draft struct {
 	seal
-	*reading
+	*dayScan
 }
 
 // Close seals every day that is over, in order, and says how many there were.
@@ -49,7 +49,7 @@ func (c *Closer) Close(ctx context.Context) (count int, err error) {
 	for {
 		var drafts []draft
 		if err := c.DB.WholeSnapshot(ctx, func(tx *db.Tx) (err error) {
-			drafts, err = c.draw(ctx, tx)
+			drafts, err = c.draftDays(ctx, tx)
 			return err
 		}); err != nil || len(drafts) == 0 {
 			return count, err
@@ -63,23 +63,23 @@ func (c *Closer) Close(ctx context.Context) (count int, err error) {
 	}
 }
 
-func (c *Closer) draw(ctx context.Context, tx *db.Tx) (drafts []draft, err error) {
-	last, startsAt, err := next(ctx, tx)
-	if err != nil || !c.over(startsAt) {
+func (c *Closer) draftDays(ctx context.Context, tx *db.Tx) (drafts []draft, err error) {
+	last, startsAt, err := nextDayToClose(ctx, tx)
+	if err != nil || !c.isOver(startsAt) {
 		return nil, err
 	}
 	var before Figures
 	if last.Day != "" {
 		err = json.Unmarshal([]byte(last.Figures), &before)
 	}
-	all, readErr := read(ctx, tx, startsAt, time.UnixMicro(math.MaxInt64), startsAt)
-	accounts, chartErr := loadChart(ctx, tx)
+	all, readErr := scanDays(ctx, tx, startsAt, time.UnixMicro(math.MaxInt64), startsAt)
+	accounts, chartErr := loadPlatformAccounts(ctx, tx)
 	records, recordsErr := loadSubledgers(ctx, tx)
 	if err := cmp.Or(err, readErr, chartErr, recordsErr); err != nil {
 		return nil, err
 	}
 	now := accounts.trialBalance(before.TrialBalance, slices.Collect(maps.Values(all))...)
-	for ; c.over(startsAt) && len(drafts) < daysAtOnce; startsAt = startsAt.Add(day) {
+	for ; c.isOver(startsAt) && len(drafts) < daysAtOnce; startsAt = startsAt.Add(day) {
 		r, _ := all.of(startsAt)
 		figures := Figures{TrialBalance: accounts.trialBalance(before.TrialBalance, r)}
 		figures.Entries, figures.Transactions = r.counts()
@@ -97,8 +97,8 @@ func (c *Closer) draw(ctx context.Context, tx *db.Tx) (drafts []draft, err error
 	return drafts, nil
 }
 
-func (c chart) trialBalance(before []TrialLine, days ...*reading) []TrialLine {
-	t := openTrial(before)
+func (c platformAccounts) trialBalance(before []TrialLine, days ...*dayScan) []TrialLine {
+	t := openTrialBalance(before)
 	for _, r := range days {
 		for _, total := range r.entries {
 			t.add(c.line(total.AccountID, total.Type), total.Debit, total.Credit)
@@ -107,7 +107,7 @@ func (c chart) trialBalance(before []TrialLine, days ...*reading) []TrialLine {
 	return t.lines()
 }
 
-func (r *reading) counts() (entries, transactions int64) {
+func (r *dayScan) counts() (entries, transactions int64) {
 	for _, total := range r.entries {
 		entries += total.Entries
 	}

@@ -34,10 +34,10 @@ func Verify(ctx context.Context, d *db.DB) (db.Finding, error) {
 		}
 		var previous seal
 		for some := range slices.Chunk(seals, verifiedAtOnce) {
-			all, err := read(ctx, tx, some[0].StartsAt, some[len(some)-1].StartsAt.Add(day), time.Time{})
+			all, err := scanDays(ctx, tx, some[0].StartsAt, some[len(some)-1].StartsAt.Add(day), time.Time{})
 			for i := 0; i < len(some) && err == nil; i++ {
 				var breach string
-				if breach, err = some[i].breach(ctx, tx, previous, all, some[i].StartsAt.Before(archivedUntil)); breach != "" {
+				if breach, err = some[i].findBreach(ctx, tx, previous, all, some[i].StartsAt.Before(archivedUntil)); breach != "" {
 					breaches = append(breaches, "day "+some[i].Day+": "+breach)
 				}
 				previous = some[i]
@@ -51,8 +51,8 @@ func Verify(ctx context.Context, d *db.DB) (db.Finding, error) {
 	return db.Finding{Invariant: "each closed day is as it was sealed, and the seals form a chain", Breaches: breaches[:min(len(breaches), db.MaxBreaches)]}, err
 }
 
-// breach checks a day. Of an archived one, the seal and the transactions' roll-up are left to check.
-func (s seal) breach(ctx context.Context, tx *db.Tx, previous seal, all readings, archived bool) (string, error) {
+// findBreach checks a day. Of an archived one, the seal and the transactions' roll-up are left to check.
+func (s seal) findBreach(ctx context.Context, tx *db.Tx, previous seal, all dayScans, archived bool) (string, error) {
 	r, _ := all.of(s.StartsAt)
 	switch {
 	case s.Previous != previous.Hash || previous.Day != "" && !s.StartsAt.Equal(previous.StartsAt.Add(day)):

@@ -80,7 +80,7 @@ func (k *Service) Propose(ctx context.Context, caller idempotency.Caller, r Corr
 		if err := db.Insert(ctx, tx, "corrections", c); err != nil {
 			return c, err
 		}
-		return c, c.log(ctx, tx, &d, discrepancy.Review, "proposed", caller.Actor, r.Reason)
+		return c, c.recordStep(ctx, tx, &d, discrepancy.Review, "proposed", caller.Actor, r.Reason)
 	})
 }
 
@@ -112,12 +112,12 @@ func (k *Service) Approve(ctx context.Context, caller idempotency.Caller, number
 		if !slices.Equal(shown.Entries, c.Entries) || shown.GapBefore != c.GapBefore {
 			return fault.Refuse("amount_changed", "its entries or the gap are no longer those that it shows; reject it and propose another").About(c.Number)
 		}
-		return c.conclude(ctx, tx, d, cmp.Or(reason, c.Reason))
+		return c.updateDiscrepancy(ctx, tx, d, cmp.Or(reason, c.Reason))
 	})
 }
 
-// conclude closes the discrepancy of a correction that has been approved, or reopens it with what is left.
-func (c *Correction) conclude(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, reason string) error {
+// updateDiscrepancy closes the discrepancy of a correction that has been approved, or reopens it with what is left.
+func (c *Correction) updateDiscrepancy(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, reason string) error {
 	if c.Action == Dismiss {
 		if err := d.MarkDismissed(ctx, tx, c.DecidedBy, c.Number+": "+reason); err != nil {
 			return err
@@ -125,7 +125,7 @@ func (c *Correction) conclude(ctx context.Context, tx *db.Tx, d *discrepancy.Dis
 		return c.audit(ctx, tx, c.DecidedBy, reason)
 	}
 	if c.Settles() {
-		return c.log(ctx, tx, d, discrepancy.Corrected, "corrected", c.DecidedBy, reason)
+		return c.recordStep(ctx, tx, d, discrepancy.Corrected, "corrected", c.DecidedBy, reason)
 	}
 	d.SetGapLeft(c.GapAfter)
 	note := fmt.Sprintf("%s: %s (left open: a gap of %s, and %s in suspense)", c.Number, reason, c.GapAfter.Display(), c.SuspenseAfter.Display())
@@ -141,7 +141,7 @@ func (k *Service) Reject(ctx context.Context, caller idempotency.Caller, number,
 		return Correction{}, err
 	}
 	return k.decide(ctx, caller, number, Rejected, func(tx *db.Tx, c *Correction, d *discrepancy.Discrepancy) error {
-		return c.log(ctx, tx, d, discrepancy.Open, "rejected", caller.Actor, reason)
+		return c.recordStep(ctx, tx, d, discrepancy.Open, "rejected", caller.Actor, reason)
 	})
 }
 
@@ -180,8 +180,8 @@ func lock(ctx context.Context, tx *db.Tx, number string) (discrepancy.Discrepanc
 	return discrepancy.Lock(ctx, tx, number)
 }
 
-// log puts a step in the discrepancy's history and in the audit log.
-func (c *Correction) log(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, to discrepancy.Status, action, actor, reason string) error {
+// recordStep puts a step in the discrepancy's history and in the audit log.
+func (c *Correction) recordStep(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, to discrepancy.Status, action, actor, reason string) error {
 	if err := d.Move(ctx, tx, to, discrepancy.HistoryStep{Action: action, Note: c.Number + ": " + reason, Actor: actor}); err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func dismissIfNoMoney(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy
 	if err := d.RequireOpen(); err != nil {
 		return err
 	}
-	s, err := loadSubject(ctx, tx, *d)
+	s, err := loadTarget(ctx, tx, *d)
 	if err != nil {
 		return err
 	}

@@ -39,15 +39,15 @@ func suspenseLeft(ofRecord money.Fen, corrections []Proposal) money.Fen {
 	return left + booked
 }
 
-// subject is a locked discrepancy, with what a correction of it depends on.
-type subject struct {
+// target is a locked discrepancy, with what a correction of it depends on.
+type target struct {
 	discrepancy.Discrepancy
 	record  *recon.Record      // nil if we have none
 	posting ledger.Transaction // the record's, locked
 	applied []Proposal         // its corrections so far
 }
 
-func loadSubject(ctx context.Context, tx *db.Tx, d discrepancy.Discrepancy) (s subject, err error) {
+func loadTarget(ctx context.Context, tx *db.Tx, d discrepancy.Discrepancy) (s target, err error) {
 	s.Discrepancy = d
 	s.applied, err = db.All[Proposal](ctx, tx, `SELECT action, amount, account FROM corrections WHERE discrepancy = $1 AND status = $2`, d.Number, Applied)
 	if err != nil {
@@ -71,7 +71,7 @@ func loadSubject(ctx context.Context, tx *db.Tx, d discrepancy.Discrepancy) (s s
 }
 
 // effectOf works out the effect of a proposal that adds cleared to the clearing account.
-func (s subject) effectOf(p Proposal, cleared money.Fen) Effect {
+func (s target) effectOf(p Proposal, cleared money.Fen) Effect {
 	e := Effect{GapBefore: s.Gap, GapAfter: s.Gap}
 	if s.Clearing != "" { // otherwise no gap has been measured
 		e.GapAfter -= cleared

@@ -27,8 +27,8 @@ type ProposedEntry struct {
 	Credit  money.Fen   `json:"credit" example:"3200"`
 }
 
-// completed gives a proposal to book its discrepancy's gap, unless it names an amount.
-func (p Proposal) completed(d discrepancy.Discrepancy) Proposal {
+// withDefaultAmount gives a proposal to book its discrepancy's gap, unless it names an amount.
+func (p Proposal) withDefaultAmount(d discrepancy.Discrepancy) Proposal {
 	if p.Action == Book {
 		p.Amount = cmp.Or(p.Amount, d.Gap)
 	}
@@ -38,11 +38,11 @@ func (p Proposal) completed(d discrepancy.Discrepancy) Proposal {
 // post makes a correction's entries, on the current day, and notes them and their effect in it.
 // The answer is the channel's, or nil if it was not asked.
 func (k *Service) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepancy.Discrepancy, answer *payment.Answer) error {
-	s, err := loadSubject(ctx, tx, d)
+	s, err := loadTarget(ctx, tx, d)
 	if err != nil {
 		return err
 	}
-	c.Proposal = c.completed(d)
+	c.Proposal = c.withDefaultAmount(d)
 	if (c.Action == Reverse || c.Action == Dismiss) && (c.Amount != 0 || c.Account != "") {
 		return fault.BadField("action", "%s takes neither amount nor account", c.Action)
 	}
@@ -50,7 +50,7 @@ func (k *Service) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepa
 		c.Entries, c.Effect = []ProposedEntry{}, s.effectOf(c.Proposal, 0)
 		return nil
 	}
-	if err := s.checkAtRest(ctx, tx); err != nil {
+	if err := s.requireUnchanging(ctx, tx); err != nil {
 		return err
 	}
 	if err := s.checkAnswer(ctx, tx, c.Proposal, answer); err != nil {
@@ -60,24 +60,24 @@ func (k *Service) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepa
 	if c.Action == Reverse {
 		err = k.reverse(ctx, tx, c, t, s.record)
 	} else {
-		err = k.throughSuspense(ctx, tx, c, t, s)
+		err = k.postThroughSuspense(ctx, tx, c, t, s)
 	}
 	if err != nil {
 		return err
 	}
-	if err := k.readBack(ctx, tx, c); err != nil {
+	if err := k.loadPostedEntries(ctx, tx, c); err != nil {
 		return err
 	}
 	c.Effect = s.effectOf(c.Proposal, c.Cleared)
 	return nil
 }
 
-// checkAtRest refuses to correct a discrepancy whose record or bill could still change by itself.
-func (s subject) checkAtRest(ctx context.Context, tx *db.Tx) error {
-	if err := recon.CheckSettled(s.Discrepancy, s.record); err != nil {
+// requireUnchanging refuses to correct a discrepancy whose record or bill could still change by itself.
+func (s target) requireUnchanging(ctx context.Context, tx *db.Tx) error {
+	if err := recon.RequireRecordFinal(s.Discrepancy, s.record); err != nil {
 		return err
 	}
-	if err := recon.CheckConcluded(ctx, tx, s.Discrepancy); err != nil {
+	if err := recon.RequireCheckFinished(ctx, tx, s.Discrepancy); err != nil {
 		return err
 	}
 	if s.record == nil {
@@ -105,7 +105,7 @@ func (k *Service) reverse(ctx context.Context, tx *db.Tx, c *Correction, t ledge
 	return k.Wallets.Undo(ctx, tx, record.Posting, t)
 }
 
-func (k *Service) throughSuspense(ctx context.Context, tx *db.Tx, c *Correction, t ledger.Transaction, s subject) error {
+func (k *Service) postThroughSuspense(ctx context.Context, tx *db.Tx, c *Correction, t ledger.Transaction, s target) error {
 	if err := fault.CheckAmount("amount", c.Amount.Abs()); err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (k *Service) throughSuspense(ctx context.Context, tx *db.Tx, c *Correction,
 	}
 	if c.Account != "" || c.Action == Adjust {
 		p := move("adjust", suspense, c.Account)
-		if err := cmp.Or(checkAccount(ctx, tx, c), s.shareCap(c, &p)); err != nil {
+		if err := cmp.Or(checkAccount(ctx, tx, c), s.chargeToSurplus(c, &p)); err != nil {
 			return err
 		}
 		postings = append(postings, p)
@@ -151,8 +151,8 @@ func checkAccount(ctx context.Context, tx *db.Tx, c *Correction) error {
 	return nil
 }
 
-// shareCap makes money that leaves suspense count against the surplus that brought it there, so that it cannot also be refunded.
-func (s subject) shareCap(c *Correction, p *ledger.Posting) error {
+// chargeToSurplus makes money that leaves suspense count against the surplus that brought it there, so that it cannot also be refunded.
+func (s target) chargeToSurplus(c *Correction, p *ledger.Posting) error {
 	if c.Action != Adjust || s.posting.Kind != ledger.Surplus {
 		return nil
 	}
@@ -166,8 +166,8 @@ func (s subject) shareCap(c *Correction, p *ledger.Posting) error {
 	return nil
 }
 
-// readBack lists what has just been posted, with the gifts that a reversal reclaimed.
-func (k *Service) readBack(ctx context.Context, tx *db.Tx, c *Correction) error {
+// loadPostedEntries lists what has just been posted, with the gifts that a reversal reclaimed.
+func (k *Service) loadPostedEntries(ctx context.Context, tx *db.Tx, c *Correction) error {
 	posted, err := ledger.CausedBy(ctx, tx, c.Number, k.Ledger.PostingNumber(c.Number))
 	c.Entries, c.Cleared = nil, 0
 	for _, t := range posted {

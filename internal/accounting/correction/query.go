@@ -22,9 +22,9 @@ func needsQuery(ctx context.Context, q db.Querier, d discrepancy.Discrepancy, re
 		return false, nil
 	case p.Action == Reverse:
 		return record.Reversible(), nil
-	case !recon.Disputes(d, *record):
+	case !recon.ContradictsRecord(d, *record):
 		return false, nil
-	case p.Action == Book && p.completed(d).Amount == -d.Cleared: // it only undoes earlier corrections
+	case p.Action == Book && p.withDefaultAmount(d).Amount == -d.Cleared: // it only undoes earlier corrections
 		return false, nil
 	case d.Kind == discrepancy.LocalOnly:
 		return true, nil
@@ -63,7 +63,7 @@ func (k *Service) queryChannel(ctx context.Context, actor, number string, p Prop
 }
 
 // checkAnswer refuses a proposal that needs the channel's answer, unless that answer allows it.
-func (s subject) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *payment.Answer) error {
+func (s target) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *payment.Answer) error {
 	needed, err := needsQuery(ctx, tx, s.Discrepancy, s.record, p)
 	if err != nil {
 		return err
@@ -74,12 +74,12 @@ func (s subject) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer 
 	if answer == nil {
 		return fault.Refuse("query_first", "%s has just changed; try again", s.record.Number).About(s.record.Number)
 	}
-	return judgeAnswer(*answer, *s.record, s.Kind == discrepancy.AmountMismatch && p.Action != Reverse)
+	return checkChannelAnswer(*answer, *s.record, s.Kind == discrepancy.AmountMismatch && p.Action != Reverse)
 }
 
-// judgeAnswer returns nil if the channel says that a record did not happen as it was booked.
+// checkChannelAnswer returns nil if the channel says that a record did not happen as it was booked.
 // Where only the amount is in doubt, a success for another amount says so too.
-func judgeAnswer(answer payment.Answer, record recon.Record, onlyAmount bool) error {
+func checkChannelAnswer(answer payment.Answer, record recon.Record, onlyAmount bool) error {
 	switch {
 	case answer.Failure != nil:
 		return fault.New(fault.Unavailable, "channel_unavailable", "the channel must be asked about %s first, and did not answer: %v", record.Number, answer.Failure)

@@ -16,15 +16,15 @@ import (
 )
 
 func TestEffectOfACorrection(t *testing.T) {
-	billed := func(gap money.Fen, applied ...Proposal) subject {
-		return subject{Discrepancy: discrepancy.Discrepancy{Gap: gap, Clearing: "clearing", DedupKey: "bill"}, applied: applied}
+	billed := func(gap money.Fen, applied ...Proposal) target {
+		return target{Discrepancy: discrepancy.Discrepancy{Gap: gap, Clearing: "clearing", DedupKey: "bill"}, applied: applied}
 	}
-	posted := func(kind ledger.Kind, applied ...Proposal) subject {
-		return subject{posting: ledger.Transaction{Kind: kind, Amount: 500}, applied: applied}
+	posted := func(kind ledger.Kind, applied ...Proposal) target {
+		return target{posting: ledger.Transaction{Kind: kind, Amount: 500}, applied: applied}
 	}
 	adjust := func(amount money.Fen) Proposal { return Proposal{Adjust, amount, "wallet"} }
 	for name, c := range map[string]struct {
-		of       subject
+		of       target
 		proposal Proposal
 		cleared  money.Fen
 		want     Effect
@@ -65,6 +65,6 @@ func TestOnlyAnAnswerAgainstTheRecordAllowsACorrection(t *testing.T) {
 	} {
 		record := recon.Record{Amount: 100}
 		record.Type = c.record
-		assert.Equal(t, c.refusal, fault.Code(judgeAnswer(c.answer, record, c.onlyAmount)), name)
+		assert.Equal(t, c.refusal, fault.Code(checkChannelAnswer(c.answer, record, c.onlyAmount)), name)
 	}
 }

@@ -106,16 +106,16 @@ func (r *Reconciler) compareBalance(ctx context.Context, tx *db.Tx, a Account, r
 
 	wanted := map[postingKey]money.Fen{}
 	if check.Channel != nil {
-		wanted[postingKey{check.Account, opening}] = -beforeFirst - corrected.BeforeFirst
+		wanted[postingKey{check.Account, forOpening}] = -beforeFirst - corrected.BeforeFirst
 	}
 	if previous.Channel == nil && b.Summary.Opening != nil {
 		books, err := booksAt(ctx, tx, check.Account, run.StartsAt)
 		if err != nil {
 			return check, err
 		}
-		wanted[postingKey{check.Account, opening}] += *b.Summary.Opening - books - previous.sum()
+		wanted[postingKey{check.Account, forOpening}] += *b.Summary.Opening - books - previous.sum()
 	}
-	if err := r.book(ctx, tx, a, run, b, wanted, opening); err != nil {
+	if err := r.book(ctx, tx, a, run, b, wanted, forOpening); err != nil {
 		return check, err
 	}
 	if check.Books, err = booksAt(ctx, tx, check.Account, run.endsAt()); check.Channel != nil {
@@ -151,7 +151,7 @@ func (r *Reconciler) reportBalance(ctx context.Context, tx *db.Tx, run Reconcili
 	case check.Difference == 0:
 		return nil
 	}
-	d := balanceDiffers.Explain(about(run, b, discrepancy.AmountMismatch, check.Account))
+	d := balanceDiffers.Explain(newDiscrepancy(run, b, discrepancy.AmountMismatch, check.Account))
 	d.RecordType, d.Record, d.DedupKey, d.Gap = discrepancy.Balance, check.Account, run.Day, check.Difference
 	d.Ours, d.Theirs = &discrepancy.Side{Status: "closing", Amount: *check.Channel - check.Difference}, &discrepancy.Side{Status: "closing", Amount: *check.Channel}
 	number, err := r.Discrepancies.Ensure(ctx, tx, d)

@@ -26,14 +26,14 @@ type billLine struct {
 }
 
 // saveLines replaces what the bill was last found to list.
-func (m *match) saveLines(ctx context.Context) error {
-	all := m.sorted()
+func (m *matcher) saveLines(ctx context.Context) error {
+	all := m.movementsByID()
 	var first, last int64
 	if len(all) > 0 {
 		first, last = all[0].id, all[len(all)-1].id
 	}
-	paired := slices.DeleteFunc(all, func(l *leg) bool { return l.row == 0 })
-	if err := m.forgetLines(ctx, paired); err != nil {
+	paired := slices.DeleteFunc(all, func(l *movement) bool { return l.row == 0 })
+	if err := m.deleteOldLines(ctx, paired); err != nil {
 		return err
 	}
 	m.bill.FirstRecord, m.bill.LastRecord = first, last
@@ -54,8 +54,8 @@ func (m *match) saveLines(ctx context.Context) error {
 	return nil
 }
 
-// forgetLines walks the stretch of ids that the bill's lines lie in, which spares the table a second index.
-func (c *check) forgetLines(ctx context.Context, paired []*leg) error {
+// deleteOldLines walks the stretch of ids that the bill's lines lie in, which spares the table a second index.
+func (c *billCheck) deleteOldLines(ctx context.Context, paired []*movement) error {
 	for from := c.bill.FirstRecord; from > 0 && from <= c.bill.LastRecord; {
 		until, err := db.One[int64](ctx, c.DB, `SELECT COALESCE((SELECT record_id FROM bill_lines WHERE record_id >= $1 ORDER BY record_id LIMIT 1 OFFSET $2), $3)`,
 			from, linesAtOnce, c.bill.LastRecord)
@@ -67,7 +67,7 @@ func (c *check) forgetLines(ctx context.Context, paired []*leg) error {
 			if err != nil {
 				return err
 			}
-			return c.outdateOthers(ctx, tx, old, paired)
+			return c.markDependentBillsStale(ctx, tx, old, paired)
 		}); err != nil {
 			return err
 		}
@@ -76,15 +76,15 @@ func (c *check) forgetLines(ctx context.Context, paired []*leg) error {
 	return nil
 }
 
-// outdateOthers has those bills checked again that may have relied on an old line which is no longer paired: for a record
+// markDependentBillsStale has those bills checked again that may have relied on an old line which is no longer paired: for a record
 // of their day, for the return of money that they saw leave, or as the first of a duplicate. It goes by their stretches
 // of ids, since a share cannot be found by its id alone, and a needless check changes nothing.
-func (c *check) outdateOthers(ctx context.Context, tx *db.Tx, old []lineKey, paired []*leg) error {
+func (c *billCheck) markDependentBillsStale(ctx context.Context, tx *db.Tx, old []lineKey, paired []*movement) error {
 	var dropped []int64
 	for _, k := range old {
-		i, _ := slices.BinarySearchFunc(paired, k.RecordID, func(l *leg, id int64) int { return cmp.Compare(l.id, id) })
+		i, _ := slices.BinarySearchFunc(paired, k.RecordID, func(l *movement, id int64) int { return cmp.Compare(l.id, id) })
 		bothWays := paired[i:min(i+2, len(paired))]
-		if !slices.ContainsFunc(bothWays, func(l *leg) bool { return k == lineKey{l.id, l.inflow} }) {
+		if !slices.ContainsFunc(bothWays, func(l *movement) bool { return k == lineKey{l.id, l.inflow} }) {
 			dropped = append(dropped, k.RecordID)
 		}
 	}

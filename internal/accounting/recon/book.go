@@ -17,13 +17,13 @@ import (
 type purpose string
 
 const (
-	fees    purpose = "fees"
-	coupons purpose = "coupons" // that the merchant bears
-	bank    purpose = "bank"
-	opening purpose = "opening"
+	forFees    purpose = "fees"
+	forCoupons purpose = "coupons" // that the merchant bears
+	forBank    purpose = "bank"
+	forOpening purpose = "opening"
 )
 
-var remarks = map[purpose]string{fees: "渠道手续费", coupons: "商家承担的优惠", bank: "充值与提现", opening: "期初余额"}
+var remarks = map[purpose]string{forFees: "渠道手续费", forCoupons: "商家承担的优惠", forBank: "充值与提现", forOpening: "期初余额"}
 
 type postingKey struct {
 	Clearing string
@@ -69,7 +69,7 @@ func (r *Reconciler) book(ctx context.Context, tx *db.Tx, a Account, run Reconci
 		if amount < 0 {
 			p.From, p.To = p.To, p.From
 		}
-		if key.Purpose == opening {
+		if key.Purpose == forOpening {
 			p.Kind = ledger.Opening
 		}
 		postings, rows = append(postings, p), append(rows, billPosting{postingKey: key, BillID: b.ID, Amount: amount})
@@ -89,11 +89,11 @@ func (r *Reconciler) book(ctx context.Context, tx *db.Tx, a Account, run Reconci
 
 func (r *Reconciler) counterpart(ctx context.Context, tx *db.Tx, a Account, p purpose) (string, error) {
 	switch p {
-	case fees:
+	case forFees:
 		return r.Ledger.Platform.ChannelFees, nil
-	case coupons:
+	case forCoupons:
 		return r.Ledger.Platform.Marketing, nil
-	case bank:
+	case forBank:
 		return r.Ledger.PlatformAccount(ctx, tx, "bank:"+a.Name, ledger.Clearing, ledger.Yuan)
 	default:
 		return r.Ledger.PlatformAccount(ctx, tx, "opening", ledger.Equity, ledger.Yuan)

@@ -50,29 +50,29 @@ func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadReq
 	trial := newCheck(r, a, Reconciliation{Day: request.Day, StartsAt: startsAt}, Bill{Kind: request.Kind})
 	trial.action = billUploaded
 	if !trial.isBooked() {
-		if err := trial.vet(ctx, f); err != nil {
+		if err := trial.validate(ctx, f); err != nil {
 			return written, err
 		}
 	}
-	run, err := r.start(ctx, a, startsAt)
+	run, err := r.ensureRun(ctx, a, startsAt)
 	if err != nil {
 		return written, err
 	}
-	written.Record, err = r.redo(ctx, run.Number, func(a Account, run Reconciliation) error {
+	written.Record, err = r.withRun(ctx, run.Number, func(a Account, run Reconciliation) error {
 		b, err := run.Bill(request.Kind)
 		if written.Replay = b.Hash == f.hash(); err != nil || written.Replay {
 			return err
 		}
 		c := newCheck(r, a, run, b)
 		c.action = billUploaded
-		return c.do(ctx, f, actor)
+		return c.execute(ctx, f, actor)
 	})
 	return written, err
 }
 
 // Rerun checks a run's bills again, as after a change to the patterns for other systems' orders. Those without a file are asked for again.
 func (r *Reconciler) Rerun(ctx context.Context, number string) (Reconciliation, error) {
-	return r.redo(ctx, number, func(a Account, run Reconciliation) (err error) {
+	return r.withRun(ctx, number, func(a Account, run Reconciliation) (err error) {
 		for i := 0; i < len(run.Bills) && err == nil; i++ {
 			err = r.recheck(ctx, a, run, run.Bills[i])
 		}
@@ -85,7 +85,7 @@ func (r *Reconciler) Waive(ctx context.Context, actor, number string, kind chann
 	if err := fault.CheckReason("reason", reason); err != nil {
 		return Reconciliation{}, err
 	}
-	return r.redo(ctx, number, func(a Account, run Reconciliation) error {
+	return r.withRun(ctx, number, func(a Account, run Reconciliation) error {
 		switch b, err := run.Bill(kind); {
 		case err != nil || b.Status == BillEmpty:
 			return err
@@ -94,13 +94,13 @@ func (r *Reconciler) Waive(ctx context.Context, actor, number string, kind chann
 		default:
 			c := newCheck(r, a, run, b)
 			c.action, c.reason = billWaived, reason
-			return c.do(ctx, nil, actor)
+			return c.execute(ctx, nil, actor)
 		}
 	})
 }
 
-// redo runs fn on a run under its account's lock, and returns the run as it then stands.
-func (r *Reconciler) redo(ctx context.Context, number string, fn func(Account, Reconciliation) error) (Reconciliation, error) {
+// withRun runs fn on a run under its account's lock, and returns the run as it then stands.
+func (r *Reconciler) withRun(ctx context.Context, number string, fn func(Account, Reconciliation) error) (Reconciliation, error) {
 	run, err := Find(ctx, r.DB, number)
 	if err != nil {
 		return run, err
@@ -112,7 +112,7 @@ func (r *Reconciler) redo(ctx context.Context, number string, fn func(Account, R
 	if err := ledger.RefuseArchived(ctx, r.DB, run.StartsAt); err != nil {
 		return run, err
 	}
-	if err := r.exclusively(ctx, a, func() error {
+	if err := r.withAccountLock(ctx, a, func() error {
 		if run, err = Find(ctx, r.DB, number); err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ type carriedRecord struct {
 	Record   string
 }
 
-func (c *check) saveCarried(ctx context.Context, tx *db.Tx) error {
+func (c *billCheck) saveCarried(ctx context.Context, tx *db.Tx) error {
 	if _, err := tx.Exec(ctx, `DELETE FROM carried_records WHERE bill_id = $1`, c.bill.ID); err != nil {
 		return err
 	}
@@ -57,19 +57,19 @@ func (r *Reconciler) clearCarried(ctx context.Context, a Account) error {
 			if err != nil {
 				return err
 			}
-			return r.judgeCarried(ctx, tx, a, all[i].carriedRecord, about(run, Bill{ID: all[i].BillID}, discrepancy.LocalOnly, clearing), lastDone)
+			return r.resolveCarried(ctx, tx, a, all[i].carriedRecord, newDiscrepancy(run, Bill{ID: all[i].BillID}, discrepancy.LocalOnly, clearing), lastDone)
 		})
 	}
 	return err
 }
 
-func (r *Reconciler) judgeCarried(ctx context.Context, tx *db.Tx, a Account, c carriedRecord, d discrepancy.Discrepancy, lastDone time.Time) error {
+func (r *Reconciler) resolveCarried(ctx context.Context, tx *db.Tx, a Account, c carriedRecord, d discrepancy.Discrepancy, lastDone time.Time) error {
 	found, err := findRecords(ctx, tx, []string{c.Record})
 	if err != nil {
 		return err
 	}
 	record := found[0]
-	d, awaitsReturn := ofRecord(d, record), c.Inflow && record.BillOut == c.BillID
+	d, awaitsReturn := withRecord(d, record), c.Inflow && record.BillOut == c.BillID
 	d.Gap = -signed(record.Amount, c.Inflow)
 	switch {
 	case awaitsReturn && record.Status == succeeded:

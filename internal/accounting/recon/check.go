@@ -13,8 +13,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
-// check is one reading of one bill, and all that it finds.
-type check struct {
+// billCheck is one reading of one bill, and all that it finds.
+type billCheck struct {
 	*Reconciler
 	account  Account
 	run      Reconciliation
@@ -23,7 +23,7 @@ type check struct {
 	action   string // what a person has done to the bill, as the audit log calls it; empty if nothing
 	reason   string // and why
 
-	strays      int
+	linesOutsideDay      int
 	sample      sample
 	fee         bill.Fee
 	costs       map[string]costs // by clearing account
@@ -32,7 +32,7 @@ type check struct {
 	carried     map[int64]carriedRecord
 	findings    map[discrepancy.Kind][]discrepancy.Discrepancy
 	seen        map[string]int
-	undoneUntil time.Time // the last time at which a refund in this trade bill may have had its money returned
+	refundReturnsUntil time.Time // the last time at which a refund in this trade bill may have had its money returned
 }
 
 // What a person can do to a bill.
@@ -48,9 +48,9 @@ type orderFee struct {
 	fee     money.Fen
 }
 
-func newCheck(r *Reconciler, a Account, run Reconciliation, b Bill) *check {
+func newCheck(r *Reconciler, a Account, run Reconciliation, b Bill) *billCheck {
 	b.Summary, b.Parts, b.BeforeFirst, b.FailedRefunds = BillSummary{}, Parts{}, 0, nil
-	return &check{
+	return &billCheck{
 		Reconciler: r, account: a, run: run, bill: b,
 		costs: map[string]costs{}, carried: map[int64]carriedRecord{}, findings: map[discrepancy.Kind][]discrepancy.Discrepancy{}, seen: map[string]int{},
 		feeChanged: map[string]bool{},
@@ -58,12 +58,12 @@ func newCheck(r *Reconciler, a Account, run Reconciliation, b Bill) *check {
 }
 
 // checkBill compares a bill with the books. With no file, the bill is empty.
-func (r *Reconciler) checkBill(ctx context.Context, a Account, run Reconciliation, b Bill, f *file, actor string) error {
-	return newCheck(r, a, run, b).do(ctx, f, actor)
+func (r *Reconciler) checkBill(ctx context.Context, a Account, run Reconciliation, b Bill, f *billFile, actor string) error {
+	return newCheck(r, a, run, b).execute(ctx, f, actor)
 }
 
-// do saves nothing until the whole file has been read and matched.
-func (c *check) do(ctx context.Context, f *file, actor string) (err error) {
+// execute saves nothing until the whole file has been read and matched.
+func (c *billCheck) execute(ctx context.Context, f *billFile, actor string) (err error) {
 	if err := c.DB.Write(ctx, func(tx *db.Tx) error {
 		c.clearing, err = c.clearingAccount(ctx, tx, c.account, c.bill.Kind)
 		return err
@@ -81,7 +81,7 @@ func (c *check) do(ctx context.Context, f *file, actor string) (err error) {
 	c.bill.Status, c.bill.LastError, c.bill.Actor = BillEmpty, "", actor
 	if f != nil {
 		c.bill.Status, c.bill.Hash, c.bill.Extension, c.bill.Size = BillChecked, f.hash(), f.extension(), f.size
-		if err := c.read(ctx, f, func(l line) error { return m.take(ctx, l) }); err != nil {
+		if err := c.read(ctx, f, func(l line) error { return m.matchLine(ctx, l) }); err != nil {
 			return err
 		}
 	}
@@ -94,7 +94,7 @@ func (c *check) do(ctx context.Context, f *file, actor string) (err error) {
 // save stores what a check has found, in place of what an earlier one did. The bill is waiting or stale until the
 // last transaction, so if this dies halfway, the next run checks the file that the bill had, or fetches one.
 // For as long it has no CheckedAt, which keeps corrections from relying on it.
-func (c *check) save(ctx context.Context, m *match, f *file, before Bill) error {
+func (c *billCheck) save(ctx context.Context, m *matcher, f *billFile, before Bill) error {
 	if before.Status != BillWaiting {
 		if err := c.DB.Write(ctx, func(tx *db.Tx) error {
 			_, err := tx.Exec(ctx, `UPDATE bills SET stale = stale + 1, checked_at = 0 WHERE id = $1`, before.ID)
@@ -106,13 +106,13 @@ func (c *check) save(ctx context.Context, m *match, f *file, before Bill) error 
 	}
 	var saving errgroup.Group
 	if f != nil {
-		saving.Go(func() error { return f.keep(ctx, c.DB) })
+		saving.Go(func() error { return f.store(ctx, c.DB) })
 	}
 	saving.Go(func() error { return m.saveLines(ctx) })
 	if err := saving.Wait(); err != nil {
 		return err
 	}
-	if err := c.raise(ctx); err != nil {
+	if err := c.raiseFindings(ctx); err != nil {
 		return err
 	}
 	// An order's lost callback must be repaired before its fee can be put right.
@@ -122,14 +122,14 @@ func (c *check) save(ctx context.Context, m *match, f *file, before Bill) error 
 	if err := c.correctOrderFees(ctx); err != nil {
 		return err
 	}
-	return c.conclude(ctx, before)
+	return c.finalize(ctx, before)
 }
 
 // isBooked reports whether the bill's day is one whose fees and transfers are booked. Earlier ones are in the opening balance.
-func (c *check) isBooked() bool { return c.run.Day >= c.account.firstDay }
+func (c *billCheck) isBooked() bool { return c.run.Day >= c.account.firstDay }
 
 // loadChangedFees lets a better file put an order's fee back to the contract's.
-func (c *check) loadChangedFees(ctx context.Context) error {
+func (c *billCheck) loadChangedFees(ctx context.Context) error {
 	return db.Each(ctx, c.DB, func(payment string) error {
 		c.feeChanged[payment] = true
 		return nil
@@ -137,7 +137,7 @@ func (c *check) loadChangedFees(ctx context.Context) error {
 		AND EXISTS (SELECT 1 FROM transactions t WHERE t.source <> '' AND t.source = p.number AND t.kind = $4)`, c.bill.FirstRecord, c.bill.LastRecord, c.bill.ID, ledger.ChannelFlow)
 }
 
-func (c *check) correctOrderFees(ctx context.Context) (err error) {
+func (c *billCheck) correctOrderFees(ctx context.Context) (err error) {
 	for i := 0; i < len(c.orderFees) && c.isBooked() && err == nil; i++ {
 		err = c.Orders.CorrectFee(ctx, c.orderFees[i].payment, c.orderFees[i].fee, jobActor)
 	}

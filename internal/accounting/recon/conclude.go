@@ -10,8 +10,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
 
-// conclude books the bill and saves its figures. The balances from its day on must then be compared anew.
-func (c *check) conclude(ctx context.Context, before Bill) error {
+// finalize books the bill and saves its figures. The balances from its day on must then be compared anew.
+func (c *billCheck) finalize(ctx context.Context, before Bill) error {
 	if c.bill.Kind == channel.TradeBill {
 		if err := c.countFailed(ctx); err != nil {
 			return err
@@ -29,17 +29,17 @@ func (c *check) conclude(ctx context.Context, before Bill) error {
 			return err
 		}
 		c.bill.CheckedAt = tx.Now()
-		if err := cmp.Or(c.saveBill(ctx, tx, before), c.saveCarried(ctx, tx), c.outdateFunds(ctx, tx, before), finishRun(ctx, tx, run)); err != nil || !c.isBooked() {
+		if err := cmp.Or(c.saveBill(ctx, tx, before), c.saveCarried(ctx, tx), c.markFundsBillsStale(ctx, tx, before), finishRun(ctx, tx, run)); err != nil || !c.isBooked() {
 			return err
 		}
 		if _, err := tx.Exec(ctx, `UPDATE reconciliations SET balances = '' WHERE merchant_account = $1 AND day >= $2 AND balances <> ''`, run.MerchantAccount, run.Day); err != nil {
 			return err
 		}
-		return c.book(ctx, tx, c.account, run, c.bill, c.postings(), fees, coupons, bank)
+		return c.book(ctx, tx, c.account, run, c.bill, c.postings(), forFees, forCoupons, forBank)
 	})
 }
 
-func (c *check) saveBill(ctx context.Context, tx *db.Tx, before Bill) error {
+func (c *billCheck) saveBill(ctx context.Context, tx *db.Tx, before Bill) error {
 	if err := db.Advance(ctx, tx, "bills", billStates, before.Status, c.bill); err != nil {
 		return err
 	}
@@ -66,10 +66,10 @@ func finishRun(ctx context.Context, tx *db.Tx, run Reconciliation) error {
 	return db.Advance(ctx, tx, "reconciliations", states, from, run)
 }
 
-func (c *check) postings() map[postingKey]money.Fen {
-	wanted := map[postingKey]money.Fen{{c.clearing, bank}: c.bill.Summary.Bank}
+func (c *billCheck) postings() map[postingKey]money.Fen {
+	wanted := map[postingKey]money.Fen{{c.clearing, forBank}: c.bill.Summary.Bank}
 	for clearing, cost := range c.costs {
-		wanted[postingKey{clearing, fees}], wanted[postingKey{clearing, coupons}] = -cost.fee.Fen(), -cost.coupon
+		wanted[postingKey{clearing, forFees}], wanted[postingKey{clearing, forCoupons}] = -cost.fee.Fen(), -cost.coupon
 	}
 	return wanted
 }

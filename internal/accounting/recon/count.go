@@ -25,7 +25,7 @@ func (p Parts) sum() money.Fen { return p.Orders + p.Others + p.Unmatched }
 
 // booked notes a record that was booked on the bill's day. Its line, in this bill or another, takes it out of Unmatched again.
 func (p *Parts) booked(h holder, moved money.Fen) {
-	if h != nowhere {
+	if h != inOtherSystem {
 		p.Unmatched -= moved
 	}
 	if h == onOrder {
@@ -39,16 +39,16 @@ type costs struct {
 	coupon money.Fen
 }
 
-func (c *check) charge(clearing string, fee bill.Fee, coupon money.Fen) {
+func (c *billCheck) charge(clearing string, fee bill.Fee, coupon money.Fen) {
 	sum := c.costs[clearing]
 	c.costs[clearing] = costs{sum.fee + fee, sum.coupon + coupon}
 }
 
 // count adds one of our own lines to the bill's figures.
-func (c *check) count(l line, t traits) {
+func (c *billCheck) count(l line, t traits) {
 	coupon := signed(l.coupon, l.inflow)
 	switch parts := &c.bill.Parts; {
-	case t.Holder == nowhere:
+	case t.Holder == inOtherSystem:
 		parts.Others += l.moved() - coupon - l.fee.Fen()
 	case t.Holder == onOrder && l.isShare():
 		parts.Orders += l.moved()
@@ -77,7 +77,7 @@ func (c *check) count(l line, t traits) {
 	}
 }
 
-func (c *check) countForeign(l line) {
+func (c *billCheck) countForeign(l line) {
 	c.bill.Others += l.moved() - signed(l.coupon, l.inflow) - l.fee.Fen()
 	c.bill.Summary.Day.Foreign = c.bill.Summary.Day.Foreign.Plus(bill.Tally{Count: 1, Amount: l.moved()})
 }
@@ -89,7 +89,7 @@ func contractFee(l line, r *Record) bill.Fee {
 }
 
 // feeAgrees lets a fraction of a fen go either way. A rate of 0 means that no contract is known.
-func (c *check) feeAgrees(l line, r *Record) bool {
+func (c *billCheck) feeAgrees(l line, r *Record) bool {
 	if l.kind != discrepancy.Payment || r.RateBP == 0 || (l.fee-contractFee(l, r)).Abs() < bill.OneFen {
 		return true
 	}
@@ -98,7 +98,7 @@ func (c *check) feeAgrees(l line, r *Record) bool {
 }
 
 // followUp notes what a paired line leaves to be done.
-func (c *check) followUp(l line, r *Record) {
+func (c *billCheck) followUp(l line, r *Record) {
 	switch {
 	case l.kind == discrepancy.Payment && r.Holder == onOrder && l.amount == r.Amount && (r.Status != succeeded || c.feeChanged[r.Number] || l.fee.Fen() != r.RateBP.Of(r.Amount, money.HalfUp)):
 		c.orderFees = append(c.orderFees, orderFee{r.Number, l.fee.Fen()})
@@ -111,8 +111,8 @@ func (c *check) followUp(l line, r *Record) {
 }
 
 // countFailed counts the day's payments and refunds that moved no money, which no bill need list.
-func (c *check) countFailed(ctx context.Context) (err error) {
-	const failed = ` r WHERE ` + ended + ` AND r.status IN ('failed', 'closed'))`
+func (c *billCheck) countFailed(ctx context.Context) (err error) {
+	const failed = ` r WHERE ` + endedOnDay + ` AND r.status IN ('failed', 'closed'))`
 	c.bill.Summary.Day.Failed, err = db.One[int](ctx, c.DB, `SELECT (SELECT COUNT(*) FROM payments`+failed+` + (SELECT COUNT(*) FROM refunds`+failed,
 		c.account.Name, c.run.StartsAt, c.run.endsAt())
 	return err

@@ -20,24 +20,24 @@ import (
 
 // From the end of a bill's day.
 const (
-	firstTry   = 2 * time.Hour
-	believed   = 10 * time.Hour // before this, the channels also say "no bill" of one that is not ready
+	firstFetchAfter   = 2 * time.Hour
+	noBillTrustedAfter   = 10 * time.Hour // before this, the channels also say "no bill" of one that is not ready
 	Late       = 12 * time.Hour
-	neverComes = 48 * time.Hour // Alipay can go on saying "not ready" of a day without business
-	billsKept  = 90 * day       // by WeChat
+	notReadyTrustedAfter = 48 * time.Hour // Alipay can go on saying "not ready" of a day without business
+	billRetention  = 90 * day       // by WeChat
 )
 
 // Reconcile fetches and checks every bill that is due, oldest first, and says how many
 // it checked. Trouble with one account holds up no other.
 func (r *Reconciler) Reconcile(ctx context.Context) (count int, err error) {
 	for _, a := range r.Accounts {
-		if failure := r.exclusively(ctx, a, func() error {
+		if failure := r.withAccountLock(ctx, a, func() error {
 			checked, err := r.catchUp(ctx, a)
 			count += checked
 			if err != nil {
 				return err
 			}
-			checked, err = r.askAgain(ctx, a)
+			checked, err = r.refetchEmptyBills(ctx, a)
 			count += checked
 			return err
 		}); failure != nil {
@@ -58,11 +58,11 @@ func (r *Reconciler) catchUp(ctx context.Context, a Account) (count int, err err
 		return 0, err
 	}
 	var unreachable error
-	for startsAt := first; r.DB.Clock().Now().Sub(startsAt) >= day+firstTry; startsAt = startsAt.Add(day) {
+	for startsAt := first; r.DB.Clock().Now().Sub(startsAt) >= day+firstFetchAfter; startsAt = startsAt.Add(day) {
 		if _, found := slices.BinarySearch(done, clock.Date(startsAt)); found {
 			continue
 		}
-		run, err := r.start(ctx, a, startsAt)
+		run, err := r.ensureRun(ctx, a, startsAt)
 		if err != nil {
 			return count, err
 		}
@@ -98,21 +98,21 @@ func isUnreachable(failure error) bool {
 	return down
 }
 
-// askAgain asks for the bills that the channel said it did not have, since it also says so of one that is late. It does
+// refetchEmptyBills asks for the bills that the channel said it did not have, since it also says so of one that is late. It does
 // that for two days, and then for as long as a discrepancy is open that the bill could explain. It says how many came.
-func (r *Reconciler) askAgain(ctx context.Context, a Account) (count int, err error) {
+func (r *Reconciler) refetchEmptyBills(ctx context.Context, a Account) (count int, err error) {
 	archived, err := ledger.ArchivedUntil(ctx, r.DB)
 	if err != nil {
 		return 0, err
 	}
 	now := r.DB.Clock().Now()
-	oldest := max(clock.Date(now.Add(-billsKept)), clock.Date(archived))
+	oldest := max(clock.Date(now.Add(-billRetention)), clock.Date(archived))
 	// A day's missing money shows in the balance of the next fund-flow bill that has lines.
 	empty, err := db.All[Bill](ctx, r.DB, selectBills+` WHERE merchant_account = $1 AND status = 'empty' AND actor = $2 AND day >= $3 AND checked_at < $4
 		AND (day >= $5 OR EXISTS (SELECT 1 FROM (SELECT DISTINCT bill_id, record_type FROM discrepancies WHERE `+discrepancy.Unresolved+`) d JOIN bills found ON found.id = d.bill_id
 			WHERE found.reconciliation_id = bills.reconciliation_id OR d.record_type = 'balance' AND found.merchant_account = $1 AND found.day >= bills.day AND NOT EXISTS (
 				SELECT 1 FROM bills other WHERE other.merchant_account = $1 AND other.kind = found.kind AND other.day > bills.day AND other.day < found.day AND other.status = 'checked')))
-		ORDER BY day, id`, a.Name, jobActor, oldest, now.Add(-time.Minute), clock.Date(now.Add(-neverComes)))
+		ORDER BY day, id`, a.Name, jobActor, oldest, now.Add(-time.Minute), clock.Date(now.Add(-notReadyTrustedAfter)))
 	if err != nil {
 		return 0, fmt.Errorf("load the empty bills: %w", err)
 	}
@@ -160,10 +160,10 @@ func (r *Reconciler) fetch(ctx context.Context, a Account, run Reconciliation, b
 	}
 	outcome, waited := channel.OutcomeOf(failure), r.DB.Clock().Now().Sub(run.endsAt())
 	switch {
-	case outcome == channel.NoBill && waited >= believed:
+	case outcome == channel.NoBill && waited >= noBillTrustedAfter:
 		return nil, r.checkBill(ctx, a, run, b, nil, jobActor)
-	case outcome == channel.BillNotReady && waited >= neverComes && a.Channel == channel.Alipay:
-		if idle, err := r.idle(ctx, a, run); err != nil || !idle {
+	case outcome == channel.BillNotReady && waited >= notReadyTrustedAfter && a.Channel == channel.Alipay:
+		if idle, err := r.isIdleDay(ctx, a, run); err != nil || !idle {
 			return failure, err
 		}
 		return nil, r.checkBill(ctx, a, run, b, nil, jobActor)
@@ -171,10 +171,10 @@ func (r *Reconciler) fetch(ctx context.Context, a Account, run Reconciliation, b
 	return failure, nil
 }
 
-// idle reports whether nothing was booked for an account on a run's day.
-func (r *Reconciler) idle(ctx context.Context, a Account, run Reconciliation) (bool, error) {
+// isIdleDay reports whether nothing was booked for an account on a run's day.
+func (r *Reconciler) isIdleDay(ctx context.Context, a Account, run Reconciliation) (bool, error) {
 	for _, source := range allSources {
-		if busy, err := db.One[bool](ctx, r.DB, "SELECT EXISTS ("+source.booked()+")", a.Name, run.StartsAt, run.endsAt()); busy || err != nil {
+		if busy, err := db.One[bool](ctx, r.DB, "SELECT EXISTS ("+source.bookedQuery()+")", a.Name, run.StartsAt, run.endsAt()); busy || err != nil {
 			return false, err
 		}
 	}

@@ -24,19 +24,19 @@ const MaxFile = 2 << 30
 // partSize keeps each part's transaction short.
 const partSize = 4 << 20
 
-// file is a bill on its way in. It waits on disk, since it is read more than once and may be large.
-type file struct {
+// billFile is a bill on its way in. It waits on disk, since it is read more than once and may be large.
+type billFile struct {
 	disk   *os.File
 	digest hash.Hash
 	size   int64
 }
 
-func newFile() (*file, error) {
+func newFile() (*billFile, error) {
 	disk, err := os.CreateTemp("", "zhangfang-bill-")
-	return &file{disk: disk, digest: sha256.New()}, err
+	return &billFile{disk: disk, digest: sha256.New()}, err
 }
 
-func (f *file) Write(p []byte) (int, error) {
+func (f *billFile) Write(p []byte) (int, error) {
 	if f.size += int64(len(p)); f.size > MaxFile {
 		return 0, fault.New(fault.Invalid, tabular.CodeBadFile, "a bill may be %d MiB at most: compress it with gzip", MaxFile>>20)
 	}
@@ -44,12 +44,12 @@ func (f *file) Write(p []byte) (int, error) {
 	return f.disk.Write(p)
 }
 
-func (f *file) hash() string { return hex.EncodeToString(f.digest.Sum(nil)) }
+func (f *billFile) hash() string { return hex.EncodeToString(f.digest.Sum(nil)) }
 
-func (f *file) reader() io.Reader { return io.NewSectionReader(f.disk, 0, f.size) }
+func (f *billFile) reader() io.Reader { return io.NewSectionReader(f.disk, 0, f.size) }
 
 // extension is what the file should be called when it is handed back.
-func (f *file) extension() string {
+func (f *billFile) extension() string {
 	if archive, err := zip.NewReader(f.disk, f.size); err == nil {
 		if slices.ContainsFunc(archive.File, func(member *zip.File) bool { return member.Name == "[Content_Types].xml" }) {
 			return ".xlsx"
@@ -62,7 +62,7 @@ func (f *file) extension() string {
 	return ".csv"
 }
 
-func (f *file) discard() {
+func (f *billFile) discard() {
 	_ = f.disk.Close()
 	_ = os.Remove(f.disk.Name())
 }
@@ -73,8 +73,8 @@ type filePart struct {
 	Content []byte
 }
 
-// keep stores the file in the database, where every instance and every backup has it.
-func (f *file) keep(ctx context.Context, d *db.DB) error {
+// store stores the file in the database, where every instance and every backup has it.
+func (f *billFile) store(ctx context.Context, d *db.DB) error {
 	var packed bytes.Buffer
 	packer, err := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
 	content := f.reader()
@@ -95,7 +95,7 @@ func (f *file) keep(ctx context.Context, d *db.DB) error {
 }
 
 // load copies the bill's file to disk. The caller discards it.
-func (b Bill) load(ctx context.Context, q db.Querier) (*file, error) {
+func (b Bill) load(ctx context.Context, q db.Querier) (*billFile, error) {
 	f, err := newFile()
 	if err != nil {
 		return nil, err

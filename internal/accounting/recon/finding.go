@@ -27,46 +27,46 @@ const (
 	unreturned = "unreturned"
 )
 
-// about starts a discrepancy that a run's bill shows.
-func about(run Reconciliation, b Bill, kind discrepancy.Kind, clearing string) discrepancy.Discrepancy {
+// newDiscrepancy starts a discrepancy that a run's bill shows.
+func newDiscrepancy(run Reconciliation, b Bill, kind discrepancy.Kind, clearing string) discrepancy.Discrepancy {
 	return causes[kind].Explain(discrepancy.Discrepancy{
 		Kind: kind, Channel: run.Channel, MerchantAccount: run.MerchantAccount, Reconciliation: run.Number, BillID: b.ID, Clearing: clearing, DedupKey: inBill,
 	})
 }
 
-// ofRecord makes d about one of our records.
-func ofRecord(d discrepancy.Discrepancy, r Record) discrepancy.Discrepancy {
+// withRecord makes d about one of our records.
+func withRecord(d discrepancy.Discrepancy, r Record) discrepancy.Discrepancy {
 	if d.RecordType, d.Record, d.Ours = r.Type, r.Number, r.side(); r.Holder == onClearing {
 		d.Clearing = r.Clearing
 	}
 	return d
 }
 
-func (c *check) localOnly(r Record, inflow bool) discrepancy.Discrepancy {
-	d := ofRecord(about(c.run, c.bill, discrepancy.LocalOnly, c.clearing), r)
+func (c *billCheck) localOnly(r Record, inflow bool) discrepancy.Discrepancy {
+	d := withRecord(newDiscrepancy(c.run, c.bill, discrepancy.LocalOnly, c.clearing), r)
 	d.Gap = -signed(r.Amount, inflow)
 	return d
 }
 
 // report notes that a line differs from its record, which may be nil.
-func (c *check) report(kind discrepancy.Kind, l line, ours *Record, gap money.Fen) {
-	d := about(c.run, c.bill, kind, c.clearing)
+func (c *billCheck) report(kind discrepancy.Kind, l line, ours *Record, gap money.Fen) {
+	d := newDiscrepancy(c.run, c.bill, kind, c.clearing)
 	d.RecordType, d.Record, d.Theirs, d.Gap = l.kind, cmp.Or(l.number, l.order, l.channelNo), l.side(), gap
 	if ours != nil {
-		d = ofRecord(d, *ours)
+		d = withRecord(d, *ours)
 	}
 	switch kind {
 	case discrepancy.ChannelOnly:
 		// A callback may have raised it already. Other lines' numbers need not be unique.
 		if d.DedupKey = ""; l.number == "" || l.kind == discrepancy.Refund && l.number == l.order || c.bill.Kind != channel.TradeBill && l.status != debited {
-			d.DedupKey = c.nth(d)
-		} else if c.nth(d) != c.run.Day+" 1" {
+			d.DedupKey = c.nextDedupKey(d)
+		} else if c.nextDedupKey(d) != c.run.Day+" 1" {
 			d = causes[discrepancy.Duplicate].Explain(d)
 			d.Kind = discrepancy.Duplicate
-			d.DedupKey = c.nth(d)
+			d.DedupKey = c.nextDedupKey(d)
 		}
 	case discrepancy.Duplicate:
-		d.DedupKey = c.nth(d)
+		d.DedupKey = c.nextDedupKey(d)
 	case discrepancy.FeeMismatch:
 		d.Theirs.Fee, d.Ours.Fee = new(l.fee.Fen()), new(contractFee(l, ours).Fen())
 	default:
@@ -74,8 +74,8 @@ func (c *check) report(kind discrepancy.Kind, l line, ours *Record, gap money.Fe
 	c.addFinding(d)
 }
 
-// nth names an occasion by how many like it the bill has had, which a copy in another order has too.
-func (c *check) nth(d discrepancy.Discrepancy) string {
+// nextDedupKey names an occasion by how many like it the bill has had, which a copy in another order has too.
+func (c *billCheck) nextDedupKey(d discrepancy.Discrepancy) string {
 	key := string(d.Kind) + string(d.RecordType) + d.Record
 	n := c.seen[key] + 1
 	if len(c.seen) < 2*maxFindings {
@@ -85,7 +85,7 @@ func (c *check) nth(d discrepancy.Discrepancy) string {
 }
 
 // addFinding keeps a discrepancy to be raised or, beyond the limit for its kind, adds its gap to the one that stands for the rest.
-func (c *check) addFinding(d discrepancy.Discrepancy) {
+func (c *billCheck) addFinding(d discrepancy.Discrepancy) {
 	limit, list := maxFindings, c.findings[d.Kind]
 	if d.Kind == discrepancy.FeeMismatch {
 		limit = maxFeeFindings
@@ -95,7 +95,7 @@ func (c *check) addFinding(d discrepancy.Discrepancy) {
 		return
 	}
 	if len(list) == limit {
-		rest := tooMany.Explain(about(c.run, c.bill, d.Kind, c.clearing))
+		rest := tooMany.Explain(newDiscrepancy(c.run, c.bill, d.Kind, c.clearing))
 		rest.RecordType, rest.Record, rest.DedupKey = discrepancy.Other, c.run.Number, string(c.bill.Kind)
 		list = append(list, rest)
 		c.findings[d.Kind] = list
@@ -103,8 +103,8 @@ func (c *check) addFinding(d discrepancy.Discrepancy) {
 	list[limit].Gap += d.Gap
 }
 
-// raise queues the findings, and closes what an earlier check of this bill found and this one has not.
-func (c *check) raise(ctx context.Context) error {
+// raiseFindings queues the findings, and closes what an earlier check of this bill found and this one has not.
+func (c *billCheck) raiseFindings(ctx context.Context) error {
 	standing := map[string]money.Fen{}
 	for _, kind := range discrepancy.Kinds {
 		for some := range slices.Chunk(c.findings[kind], raisedAtOnce) {

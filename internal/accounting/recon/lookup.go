@@ -11,9 +11,9 @@ import (
 )
 
 // lookUp loads the records of the lines that take could not pair, and places those lines.
-func (m *match) lookUp(ctx context.Context) error {
+func (m *matcher) lookUp(ctx context.Context) error {
 	var numbers, shareKeys []string
-	for _, l := range m.misses {
+	for _, l := range m.unpaired {
 		if numbers = append(numbers, l.number); l.isShare() {
 			shareKeys = append(shareKeys, l.number, l.channelNo)
 		} else if l.kind == discrepancy.Refund {
@@ -39,18 +39,18 @@ func (m *match) lookUp(ctx context.Context) error {
 		}
 	}
 	delete(byKey, "")
-	for _, l := range m.misses {
-		if err := m.place(ctx, l, byKey); err != nil {
+	for _, l := range m.unpaired {
+		if err := m.matchLookedUp(ctx, l, byKey); err != nil {
 			return err
 		}
 	}
-	m.misses = m.misses[:0]
+	m.unpaired = m.unpaired[:0]
 	return nil
 }
 
-// place deals with a line whose record, if there is one, was not booked on this day.
-func (m *match) place(ctx context.Context, l line, byKey map[string][]Record) error {
-	r, found := m.choose(l, byKey)
+// matchLookedUp deals with a line whose record, if there is one, was not booked on this day.
+func (m *matcher) matchLookedUp(ctx context.Context, l line, byKey map[string][]Record) error {
+	r, found := m.chooseRecord(l, byKey)
 	switch {
 	case l.kind == discrepancy.Refund && l.status == returned:
 		// Unless a trade bill has had the refund going out, this only cancels a line that nothing counted.
@@ -62,29 +62,29 @@ func (m *match) place(ctx context.Context, l line, byKey map[string][]Record) er
 			return err
 		}
 	case !found:
-		m.unknown(l, byKey[l.order])
+		m.handleUnknownLine(l, byKey[l.order])
 		return nil
 	case l.kind == discrepancy.Refund && r.Status != succeeded:
-		m.noteUndone(r)
+		m.noteUnsucceededRefund(r)
 		// Only a sub-merchant's fund-flow bill, which is not read, shows the channel taking its fee again.
 		if m.account.Partner && r.Final() && l.status != succeeded {
 			l.fee, l.coupon = 0, 0
 		}
 	}
-	key := legKey{r.Number, l.inflow}
+	key := movementKey{r.Number, l.inflow}
 	m.pair(l, key, m.add(key, r))
 	return nil
 }
 
-// choose finds a line's record. Alipay names a share only by its payment, so there the amount must decide.
-func (m *match) choose(l line, byKey map[string][]Record) (Record, bool) {
+// chooseRecord finds a line's record. Alipay names a share only by its payment, so there the amount must decide.
+func (m *matcher) chooseRecord(l line, byKey map[string][]Record) (Record, bool) {
 	fits := []func(Record) bool{func(r Record) bool {
 		// A refund made elsewhere may bear its payment's number, as Alipay's do when they were given none.
 		return r.Number == l.number && r.MerchantAccount == m.account.Name && (l.kind != discrepancy.Refund || r.Type != discrepancy.Payment)
 	}}
 	if l.isShare() {
 		free := func(r Record) bool {
-			known, other := m.legs[legKey{r.Number, l.inflow}], r.billedBy(l.inflow)
+			known, other := m.movements[movementKey{r.Number, l.inflow}], r.billedBy(l.inflow)
 			return r.Type == l.kind && l.inflow == m.comesIn(r) && r.Status != string(order.Failed) && (known == nil || known.row == 0) && (other == 0 || other == m.bill.ID)
 		}
 		fits = []func(Record) bool{
@@ -104,19 +104,19 @@ func (m *match) choose(l line, byKey map[string][]Record) (Record, bool) {
 	return Record{}, false
 }
 
-// unknown deals with a line that has no record. Related are the records that have its order's number.
-func (m *match) unknown(l line, related []Record) {
-	paid := m.legs[legKey{l.order, true}]
+// handleUnknownLine deals with a line that has no record. Related are the records that have its order's number.
+func (m *matcher) handleUnknownLine(l line, related []Record) {
+	paid := m.movements[movementKey{l.order, true}]
 	// Only we may refund an imported payment, so no pattern excuses more than its import told of.
 	imported := slices.IndexFunc(related, func(r Record) bool {
-		return l.kind == discrepancy.Refund && r.Holder == nowhere && r.MerchantAccount == m.account.Name
+		return l.kind == discrepancy.Refund && r.Holder == inOtherSystem && r.MerchantAccount == m.account.Name
 	})
 	switch {
 	case imported >= 0 && m.refundedBefore[l.order]-l.moved() <= related[imported].RefundedBefore:
 		m.refundedBefore[l.order] -= l.moved()
 		m.countForeign(l)
-	case l.kind == discrepancy.Refund && paid != nil && paid.ofDay && paid.amount == l.amount && len(m.strange) < maxFindings:
-		m.strange = append(m.strange, l)
+	case l.kind == discrepancy.Refund && paid != nil && paid.ofDay && paid.amount == l.amount && len(m.unknownRefunds) < maxFindings:
+		m.unknownRefunds = append(m.unknownRefunds, l)
 	case imported < 0 && m.account.isForeign(l.order):
 		m.countForeign(l)
 	default:
@@ -125,7 +125,7 @@ func (m *match) unknown(l line, related []Record) {
 }
 
 // channelOnly counts a line that no record explains as the clearing account's, and reports it.
-func (m *match) channelOnly(l line) {
+func (m *matcher) channelOnly(l line) {
 	m.count(l, traits{Holder: onClearing, Clearing: m.clearing})
 	m.report(discrepancy.ChannelOnly, l, nil, l.moved())
 }

@@ -21,8 +21,8 @@ const (
 	lookupSize   = 1000
 )
 
-// leg is a record's money going one way. A day can have a million, so it is kept small.
-type leg struct {
+// movement is a record's money going one way. A day can have a million, so it is kept small.
+type movement struct {
 	id     int64
 	amount money.Fen
 	fee    bill.Fee
@@ -33,63 +33,63 @@ type leg struct {
 	billed bool // another bill has its line
 }
 
-type legKey struct {
+type movementKey struct {
 	number string
 	inflow bool
 }
 
-// match pairs the lines of one bill with records. Those booked on its day are loaded beforehand, and any others looked up.
-type match struct {
-	*check
-	sources  []source // of the records that the bill should list
+// matcher pairs the lines of one bill with records. Those booked on its day are loaded beforehand, and any others looked up.
+type matcher struct {
+	*billCheck
+	sources  []recordSource // of the records that the bill should list
 	received bool     // the bill sees them from the receiver's side
-	legs     map[legKey]*leg
+	movements     map[movementKey]*movement
 	receipts map[string]string // shares' numbers, by the channel's
-	misses   []line
-	strange  []line // refunds that we do not know, of payments that we booked on this day
+	unpaired   []line
+	unknownRefunds  []line // refunds that we do not know, of payments that we booked on this day
 
 	refundedBefore map[string]money.Fen // how much of each imported payment's earlier refunds this bill has listed
 }
 
-// expected returns the records that the bill should list, and whether it sees them from the receiver's side.
-func (c *check) expected() (sources []source, received bool) {
+// expectedRecords returns the records that the bill should list, and whether it sees them from the receiver's side.
+func (c *billCheck) expectedRecords() (sources []recordSource, received bool) {
 	switch {
 	case c.bill.Kind == channel.TradeBill:
-		return []source{payments, refunds}, false
+		return []recordSource{payments, refunds}, false
 	case c.bill.Kind == channel.OperationBill:
-		return []source{withdrawals}, false
+		return []recordSource{withdrawals}, false
 	case c.account.Partner:
 		if c.account.PlatformReceiver.Account != c.account.MerchantID {
 			return nil, true
 		}
-		return []source{sharesReceived}, true
+		return []recordSource{sharesReceived}, true
 	case c.account.Channel == channel.WeChat:
-		return []source{sharesPaid}, false
+		return []recordSource{sharesPaid}, false
 	default:
-		return []source{withdrawals, sharesPaid}, false
+		return []recordSource{withdrawals, sharesPaid}, false
 	}
 }
 
-func newMatch(c *check) *match {
-	m := &match{check: c, legs: map[legKey]*leg{}, receipts: map[string]string{}, refundedBefore: map[string]money.Fen{}}
-	m.sources, m.received = c.expected()
+func newMatch(c *billCheck) *matcher {
+	m := &matcher{billCheck: c, movements: map[movementKey]*movement{}, receipts: map[string]string{}, refundedBefore: map[string]money.Fen{}}
+	m.sources, m.received = c.expectedRecords()
 	return m
 }
 
 // comesIn reports whether the bill should show a record's money coming in.
-func (m *match) comesIn(r Record) bool { return r.inflow() != m.received }
+func (m *matcher) comesIn(r Record) bool { return r.inflow() != m.received }
 
-func (m *match) load(ctx context.Context) error {
+func (m *matcher) load(ctx context.Context) error {
 	for _, s := range m.sources {
 		if err := db.Each(ctx, m.DB, func(r Record) error {
 			r.Status, r.MerchantAccount = succeeded, m.account.Name
-			key := legKey{r.Number, m.comesIn(r)}
+			key := movementKey{r.Number, m.comesIn(r)}
 			m.add(key, r).ofDay = true
 			if !r.isShare() {
 				m.bill.booked(r.Holder, signed(r.Amount, key.inflow))
 			}
 			return nil
-		}, s.booked(), m.account.Name, m.run.StartsAt, m.run.endsAt()); err != nil {
+		}, s.bookedQuery(), m.account.Name, m.run.StartsAt, m.run.endsAt()); err != nil {
 			return err
 		}
 	}
@@ -97,8 +97,8 @@ func (m *match) load(ctx context.Context) error {
 }
 
 // loadBilled notes which of the day's records are in other bills. Their ids lie close together, so one pass over that stretch finds them.
-func (m *match) loadBilled(ctx context.Context) error {
-	legs := m.sorted()
+func (m *matcher) loadBilled(ctx context.Context) error {
+	legs := m.movementsByID()
 	if len(legs) == 0 {
 		return nil
 	}
@@ -108,7 +108,7 @@ func (m *match) loadBilled(ctx context.Context) error {
 		Early bool
 	}
 	return db.Each(ctx, m.DB, func(k listed) error {
-		if i, found := slices.BinarySearchFunc(legs, k.RecordID, func(l *leg, id int64) int { return cmp.Compare(l.id, id) }); found && legs[i].inflow == k.Inflow {
+		if i, found := slices.BinarySearchFunc(legs, k.RecordID, func(l *movement, id int64) int { return cmp.Compare(l.id, id) }); found && legs[i].inflow == k.Inflow {
 			if legs[i].billed = true; k.Early {
 				m.movedBeforeFirst(legs[i], k.Fee)
 			}
@@ -119,18 +119,18 @@ func (m *match) loadBilled(ctx context.Context) error {
 		legs[0].id, legs[len(legs)-1].id, m.account.Name, m.bill.Kind, m.bill.ID, m.account.firstDay)
 }
 
-func (m *match) sorted() []*leg {
-	legs := slices.AppendSeq(make([]*leg, 0, len(m.legs)), maps.Values(m.legs))
-	slices.SortFunc(legs, func(a, b *leg) int { return cmp.Compare(a.id, b.id) })
+func (m *matcher) movementsByID() []*movement {
+	legs := slices.AppendSeq(make([]*movement, 0, len(m.movements)), maps.Values(m.movements))
+	slices.SortFunc(legs, func(a, b *movement) int { return cmp.Compare(a.id, b.id) })
 	return legs
 }
 
-func (m *match) add(key legKey, r Record) *leg {
-	l := m.legs[key]
+func (m *matcher) add(key movementKey, r Record) *movement {
+	l := m.movements[key]
 	if l == nil {
 		other := r.billedBy(key.inflow)
-		l = &leg{id: r.ID, inflow: key.inflow, amount: r.Amount, traits: unique.Make(r.traits), billed: other != 0 && other != m.bill.ID}
-		m.legs[key] = l
+		l = &movement{id: r.ID, inflow: key.inflow, amount: r.Amount, traits: unique.Make(r.traits), billed: other != 0 && other != m.bill.ID}
+		m.movements[key] = l
 	}
 	if r.Receipt != "" {
 		m.receipts[r.Receipt] = r.Number
@@ -138,24 +138,24 @@ func (m *match) add(key legKey, r Record) *leg {
 	return l
 }
 
-// take pairs a line at once if it can, and otherwise with the next lookup.
-func (m *match) take(ctx context.Context, l line) error {
-	key := legKey{l.number, l.inflow}
+// matchLine pairs a line at once if it can, and otherwise with the next lookup.
+func (m *matcher) matchLine(ctx context.Context, l line) error {
+	key := movementKey{l.number, l.inflow}
 	if l.isShare() {
 		key.number = cmp.Or(m.receipts[l.channelNo], m.receipts[l.number], l.number)
 	}
-	if found := m.legs[key]; found != nil && found.traits.Value().Type == l.kind {
+	if found := m.movements[key]; found != nil && found.traits.Value().Type == l.kind {
 		m.pair(l, key, found)
 		return nil
 	}
-	if m.misses = append(m.misses, l); len(m.misses) < lookupSize {
+	if m.unpaired = append(m.unpaired, l); len(m.unpaired) < lookupSize {
 		return nil
 	}
 	return m.lookUp(ctx)
 }
 
 // pair compares a line with its record. Of several differences it reports the gravest.
-func (m *match) pair(l line, key legKey, found *leg) {
+func (m *matcher) pair(l line, key movementKey, found *movement) {
 	t := found.traits.Value()
 	m.count(l, t)
 	ours := &Record{traits: t, ID: found.id, Number: key.number, Amount: found.amount}
@@ -184,21 +184,21 @@ func (m *match) pair(l line, key legKey, found *leg) {
 }
 
 // finish deals with the lines and records that are left.
-func (m *match) finish(ctx context.Context) error {
+func (m *matcher) finish(ctx context.Context) error {
 	if err := m.lookUp(ctx); err != nil {
 		return err
 	}
-	for _, l := range m.strange {
-		if key := (legKey{l.order, true}); m.legs[key].row == 0 && !m.legs[key].billed {
-			m.pair(l, key, m.legs[key])
+	for _, l := range m.unknownRefunds {
+		if key := (movementKey{l.order, true}); m.movements[key].row == 0 && !m.movements[key].billed {
+			m.pair(l, key, m.movements[key])
 		} else {
 			m.channelOnly(l)
 		}
 	}
 	var unbilled []string
-	for key, l := range m.legs {
+	for key, l := range m.movements {
 		// A line going the other way has been reported already.
-		if turned := m.legs[legKey{key.number, !key.inflow}]; l.ofDay && l.row == 0 && !l.billed && (turned == nil || turned.row == 0) {
+		if turned := m.movements[movementKey{key.number, !key.inflow}]; l.ofDay && l.row == 0 && !l.billed && (turned == nil || turned.row == 0) {
 			unbilled = append(unbilled, key.number)
 		}
 	}
@@ -209,14 +209,14 @@ func (m *match) finish(ctx context.Context) error {
 			return err
 		}
 		for _, r := range records {
-			m.missing(r)
+			m.handleUnbilledRecord(r)
 		}
 	}
 	return nil
 }
 
-// missing carries a record over if another day's bill may have it, and otherwise reports it.
-func (m *match) missing(r Record) {
+// handleUnbilledRecord carries a record over if another day's bill may have it, and otherwise reports it.
+func (m *matcher) handleUnbilledRecord(r Record) {
 	inflow := m.comesIn(r)
 	if r.MovedAt.After(m.run.StartsAt.Add(nearMidnight)) && r.MovedAt.Before(m.run.endsAt().Add(-nearMidnight)) {
 		m.addFinding(m.localOnly(r, inflow))

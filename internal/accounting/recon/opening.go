@@ -14,9 +14,9 @@ import (
 // from an import, a late callback or a correction. This file finds those amounts, so that they are taken out of it again.
 
 // movedBeforeFirst notes a record that was booked on the bill's day, and whose line is in a bill from before the first.
-func (c *check) movedBeforeFirst(l *leg, fee bill.Fee) {
+func (c *billCheck) movedBeforeFirst(l *movement, fee bill.Fee) {
 	t, moved := l.traits.Value(), signed(l.amount, l.inflow)
-	if t.Holder == nowhere || t.isShare() {
+	if t.Holder == inOtherSystem || t.isShare() {
 		return
 	}
 	c.bill.Unmatched, c.bill.BeforeFirst = c.bill.Unmatched+moved, c.bill.BeforeFirst+moved

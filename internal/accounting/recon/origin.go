@@ -70,14 +70,14 @@ func (a Account) hasNumber(number string) bool {
 	return number == a.MerchantID || a.Channel == channel.Alipay && number == a.MerchantID+alipayYuanAccount
 }
 
-func (c *check) isOfDay(at time.Time) bool {
+func (c *billCheck) isOfDay(at time.Time) bool {
 	return !at.Before(c.run.StartsAt) && at.Before(c.run.endsAt())
 }
 
-func (c *check) fileName() string { return fmt.Sprintf("the %s bill", c.bill.Kind) }
+func (c *billCheck) fileName() string { return fmt.Sprintf("the %s bill", c.bill.Kind) }
 
 // checkOrigin refuses an upload that is another account's or another day's bill.
-func (c *check) checkOrigin(ctx context.Context, f *file, heading bill.Heading) error {
+func (c *billCheck) checkOrigin(ctx context.Context, f *billFile, heading bill.Heading) error {
 	if c.bill.Summary.Lines == 0 {
 		return nil // WeChat issues no empty bill that could be mixed up, and Alipay's name their account and day
 	}
@@ -113,7 +113,7 @@ func (c *check) checkOrigin(ctx context.Context, f *file, heading bill.Heading) 
 }
 
 // checkRecords refuses a file that lists another account's money, and reports whether it lists any that only this bill should.
-func (c *check) checkRecords(ctx context.Context, records []Record) (own bool, err error) {
+func (c *billCheck) checkRecords(ctx context.Context, records []Record) (own bool, err error) {
 	shares, err := findShares(ctx, c.DB, c.sample.shareKeys)
 	if err != nil {
 		return false, fmt.Errorf("look up the bill's shares: %w", err)
@@ -141,7 +141,7 @@ func (c *check) checkRecords(ctx context.Context, records []Record) (own bool, e
 }
 
 // checkNotTaken refuses a file that stands as another bill.
-func (c *check) checkNotTaken(ctx context.Context, f *file) error {
+func (c *billCheck) checkNotTaken(ctx context.Context, f *billFile) error {
 	twins, err := db.All[Bill](ctx, c.DB, selectBills+` WHERE hash = $1 ORDER BY id`, f.hash())
 	if err != nil {
 		return fmt.Errorf("look for the same file: %w", err)
@@ -158,7 +158,7 @@ func (c *check) checkNotTaken(ctx context.Context, f *file) error {
 
 // checkAgainstOtherFiles judges a fund-flow bill that names neither its merchant nor any of our records. It must
 // share a line with the file that the channel gave for that day or, if it gave none, go on from the bill before.
-func (c *check) checkAgainstOtherFiles(ctx context.Context) error {
+func (c *billCheck) checkAgainstOtherFiles(ctx context.Context) error {
 	downloaded, err := db.One[Bill](ctx, c.DB, `SELECT hash, size FROM bills WHERE id = $1 AND actor = $2 AND hash <> ''
 		UNION ALL SELECT hash, size FROM replaced_bills WHERE bill_id = $1 AND actor = $2 LIMIT 1`, c.bill.ID, jobActor)
 	if errors.Is(err, db.ErrNoRows) {
@@ -189,10 +189,10 @@ func (c *check) checkAgainstOtherFiles(ctx context.Context) error {
 }
 
 // checkOpening compares the opening balance with the last closing one, if the channel had no bill on any day between.
-func (c *check) checkOpening(ctx context.Context) error {
+func (c *billCheck) checkOpening(ctx context.Context) error {
 	expected := c.run.StartsAt
 	earlier, err := db.All[Bill](ctx, c.DB, selectBills+` WHERE merchant_account = $1 AND kind = $2 AND day < $3 ORDER BY day DESC LIMIT $4`,
-		c.account.Name, c.bill.Kind, c.run.Day, int(billsKept/day))
+		c.account.Name, c.bill.Kind, c.run.Day, int(billRetention/day))
 	if err != nil {
 		return fmt.Errorf("load the earlier bills: %w", err)
 	}

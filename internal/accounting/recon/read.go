@@ -13,7 +13,7 @@ import (
 )
 
 // read streams a file's lines to the check, and refuses a file that is not the bill it is taken for.
-func (c *check) read(ctx context.Context, f *file, each func(line) error) error {
+func (c *billCheck) read(ctx context.Context, f *billFile, each func(line) error) error {
 	source := tabular.Source{Name: c.fileName(), Reader: f.reader()}
 	read := c.readFunds
 	if c.bill.Kind == channel.TradeBill {
@@ -33,7 +33,7 @@ func (c *check) read(ctx context.Context, f *file, each func(line) error) error 
 		return tabular.Errorf(source.Name, "is from %s, and %s is an account at %s", bill.Issuer(heading.Channel), c.account.Name, bill.Issuer(c.account.Channel))
 	case stranger >= 0:
 		return tabular.Errorf(source.Name, "is for merchant %s, and %s is merchant %s", heading.Accounts[stranger], c.account.Name, c.account.MerchantID)
-	case c.strays > 0 || heading.Channel == channel.Alipay && !heading.Period.IsZero() && heading.Period.String() != c.run.Day:
+	case c.linesOutsideDay > 0 || heading.Channel == channel.Alipay && !heading.Period.IsZero() && heading.Period.String() != c.run.Day:
 		return tabular.Errorf(source.Name, "is of %s, not of %s alone: bring each day's bill by itself", heading.Period, c.run.Day)
 	case c.action == billUploaded:
 		return c.checkOrigin(ctx, f, heading)
@@ -41,20 +41,20 @@ func (c *check) read(ctx context.Context, f *file, each func(line) error) error 
 	return nil
 }
 
-// vet reads a file only to see whether it would be refused.
-func (c *check) vet(ctx context.Context, f *file) error {
+// validate reads a file only to see whether it would be refused.
+func (c *billCheck) validate(ctx context.Context, f *billFile) error {
 	return c.read(ctx, f, func(line) error { return nil })
 }
 
 // noteTime counts the lines that cannot be of the bill's day. WeChat's bills do not state it.
-func (c *check) noteTime(at time.Time) {
+func (c *billCheck) noteTime(at time.Time) {
 	if at.Before(c.run.StartsAt.Add(-nearMidnight)) || at.After(c.run.endsAt().Add(nearMidnight)) {
-		c.strays++
+		c.linesOutsideDay++
 	}
 	c.sample.lineOfDay = c.sample.lineOfDay || c.isOfDay(at)
 }
 
-func (c *check) readTrades(ctx context.Context, source tabular.Source, each func(line) error) (bill.Heading, error) {
+func (c *billCheck) readTrades(ctx context.Context, source tabular.Source, each func(line) error) (bill.Heading, error) {
 	summary, err := bill.Read(ctx, source, func(t bill.Line) error {
 		l := line{kind: discrepancy.Payment, number: t.OrderNo, order: t.OrderNo, channelNo: t.ChannelNo, status: string(t.Status), inflow: true,
 			amount: t.Amount, coupon: t.Coupon, fee: t.Fee, at: t.Time, row: t.Row}
@@ -64,7 +64,7 @@ func (c *check) readTrades(ctx context.Context, source tabular.Source, each func
 			c.sample.payments = true
 		case t.Status == bill.Failed:
 			l.fee, l.coupon = 0, 0
-			c.noteFailed(t.RefundNo)
+			c.noteFailedRefund(t.RefundNo)
 			fallthrough
 		default:
 			l.kind, l.number, l.inflow = discrepancy.Refund, t.RefundNo, false
@@ -81,7 +81,7 @@ func (c *check) readTrades(ctx context.Context, source tabular.Source, each func
 }
 
 // readFunds passes on the lines that the trade bill does not have. The others show when the balances are compared.
-func (c *check) readFunds(ctx context.Context, source tabular.Source, each func(line) error) (bill.Heading, error) {
+func (c *billCheck) readFunds(ctx context.Context, source tabular.Source, each func(line) error) (bill.Heading, error) {
 	failed, err := c.failedRefunds(ctx)
 	if err != nil {
 		return bill.Heading{}, err

@@ -86,11 +86,11 @@ func (r *Reconciler) Expected(day string) (count int) {
 	return count
 }
 
-// exclusively gives fn the account's bills to itself, and then follows up whatever it has found.
-func (r *Reconciler) exclusively(ctx context.Context, a Account, fn func() error) error {
+// withAccountLock gives fn the account's bills to itself, and then follows up whatever it has found.
+func (r *Reconciler) withAccountLock(ctx context.Context, a Account, fn func() error) error {
 	return r.DB.Exclusively(ctx, "reconcile-"+a.Name, func() error {
 		// What was checked before a failure must still be followed up. The balances come last, since the other steps may change them.
-		return errors.Join(fn(), r.clearCarried(ctx, a), r.repair(ctx, a), r.recheckStale(ctx, a), r.reviseOvertaken(ctx, a), r.compareBalances(ctx, a))
+		return errors.Join(fn(), r.clearCarried(ctx, a), r.repair(ctx, a), r.recheckStale(ctx, a), r.reviseCorrected(ctx, a), r.compareBalances(ctx, a))
 	})
 }
 

@@ -76,8 +76,8 @@ func (s *DaySummary) add(t DaySummary) {
 
 var selectRuns = db.Select[Reconciliation]("reconciliations")
 
-// start returns an account's run for a day, making it and its bills if they are new.
-func (r *Reconciler) start(ctx context.Context, a Account, startsAt time.Time) (run Reconciliation, err error) {
+// ensureRun returns an account's run for a day, making it and its bills if they are new.
+func (r *Reconciler) ensureRun(ctx context.Context, a Account, startsAt time.Time) (run Reconciliation, err error) {
 	date := clock.Date(startsAt)
 	err = r.DB.Write(ctx, func(tx *db.Tx) error {
 		identity, first, err := r.Directory.First(ctx, tx, idempotency.Runs, a.Name+" "+date)
@@ -105,12 +105,12 @@ func Find(ctx context.Context, q db.Querier, number string) (Reconciliation, err
 		return run, db.OrMissing(err, fault.Missing("reconciliation", number))
 	}
 	runs := []Reconciliation{run}
-	err = complete(ctx, q, runs)
+	err = loadDetails(ctx, q, runs)
 	return runs[0], err
 }
 
-// complete gives runs their bills, and their summaries as they now stand.
-func complete(ctx context.Context, q db.Querier, runs []Reconciliation) error {
+// loadDetails gives runs their bills, and their summaries as they now stand.
+func loadDetails(ctx context.Context, q db.Querier, runs []Reconciliation) error {
 	ids, byID := make([]int64, len(runs)), map[int64]*Reconciliation{}
 	for i := range runs {
 		ids[i], byID[runs[i].ID] = runs[i].ID, &runs[i]
@@ -178,7 +178,7 @@ func List(ctx context.Context, q db.Querier, f Filter, paging db.Paging) (db.Pag
 	if err != nil {
 		return page, err
 	}
-	return page, complete(ctx, q, page.Items)
+	return page, loadDetails(ctx, q, page.Items)
 }
 
 // ChannelDay is one channel's day, over all its merchant accounts.
@@ -195,7 +195,7 @@ func OfDay(ctx context.Context, q db.Querier, startsAt time.Time) ([]Reconciliat
 	if err != nil {
 		return nil, err
 	}
-	return runs, complete(ctx, q, runs)
+	return runs, loadDetails(ctx, q, runs)
 }
 
 // ByChannel adds up a day's runs.

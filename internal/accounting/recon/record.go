@@ -20,7 +20,7 @@ type holder string
 const (
 	onClearing holder = "clearing"
 	onOrder    holder = "order"    // in escrow, and then the supplier's
-	nowhere    holder = "imported" // another system booked it
+	inOtherSystem    holder = "imported" // another system booked it
 )
 
 // Record is a payment, refund, withdrawal, share or return, as far as a bill can say something of it.
@@ -66,31 +66,31 @@ func (r Record) Reversible() bool {
 	return r.Status == succeeded && r.Holder == onClearing && (neverCame || neverLeft)
 }
 
-// source reads one table's records, which it calls r.
-type source struct {
-	brief string // the columns that matching needs
-	rest  string
+// recordSource reads one table's records, which it calls r.
+type recordSource struct {
+	matchColumns string // the columns that matching needs
+	otherColumns  string
 	from  string
 	ofDay string // the condition for those of merchant account $1 that were booked from $2 until $3
 	byKey string // and for those named in $1
 }
 
-const ended = `r.merchant_account = $1 AND r.status IN ('succeeded', 'failed', 'closed') AND r.updated_at >= $2 AND r.updated_at < $3`
+const endedOnDay = `r.merchant_account = $1 AND r.status IN ('succeeded', 'failed', 'closed') AND r.updated_at >= $2 AND r.updated_at < $3`
 
-func cashierSource(from, columns string, rest ...string) source {
-	return source{
-		brief: "r.id, r.number, r.clearing, " + columns,
-		rest:  strings.Join(append(rest, "r.status, r.merchant_account, r.updated_at, r.application, r.posting"), ", "),
+func paymentSource(from, columns string, rest ...string) recordSource {
+	return recordSource{
+		matchColumns: "r.id, r.number, r.clearing, " + columns,
+		otherColumns:  strings.Join(append(rest, "r.status, r.merchant_account, r.updated_at, r.application, r.posting"), ", "),
 		from:  from,
-		ofDay: ended + ` AND r.status = 'succeeded'`,
+		ofDay: endedOnDay + ` AND r.status = 'succeeded'`,
 		byKey: `r.id IN (SELECT id FROM directory WHERE number = ANY($1))`,
 	}
 }
 
-func shareSource(ofDay string) source {
-	return source{
-		brief: `r.id, r.number, r.kind AS type, 'order' AS holder, r.amount, r.sent_at AS moved_at, r.receipt, r.payment`,
-		rest:  `r.status, r.merchant_account, r.updated_at, r.application`,
+func shareSource(ofDay string) recordSource {
+	return recordSource{
+		matchColumns: `r.id, r.number, r.kind AS type, 'order' AS holder, r.amount, r.sent_at AS moved_at, r.receipt, r.payment`,
+		otherColumns:  `r.status, r.merchant_account, r.updated_at, r.application`,
 		from:  `instructions r`,
 		ofDay: `r.receiver <> '' AND r.merchant_account = $1 AND r.status = 'succeeded' AND r.updated_at >= $2 AND r.updated_at < $3` + ofDay,
 		byKey: `r.receiver <> '' AND (r.leader_id, r.id) IN (SELECT shard_key, id FROM directory WHERE number = ANY($1))`,
@@ -98,21 +98,21 @@ func shareSource(ofDay string) source {
 }
 
 var (
-	payments = cashierSource("payments r", `'payment' AS type, CASE WHEN r.imported THEN 'imported' WHEN r.order_number <> '' AND r.surplus = '' THEN 'order' ELSE 'clearing' END AS holder,
+	payments = paymentSource("payments r", `'payment' AS type, CASE WHEN r.imported THEN 'imported' WHEN r.order_number <> '' AND r.surplus = '' THEN 'order' ELSE 'clearing' END AS holder,
 		CASE r.paid WHEN 0 THEN r.amount ELSE r.paid END AS amount, r.succeeded_at AS moved_at, r.rate_bp`, "r.refunded_before", "r.order_number <> '' AS for_order")
-	refunds     = cashierSource("refunds r", `'refund' AS type, CASE WHEN r.source <> '' THEN 'order' ELSE 'clearing' END AS holder, r.amount, r.sent_at AS moved_at`)
-	withdrawals = cashierSource("withdrawals r", `'withdrawal' AS type, 'clearing' AS holder, r.amount - r.fee AS amount, r.sent_at AS moved_at`)
+	refunds     = paymentSource("refunds r", `'refund' AS type, CASE WHEN r.source <> '' THEN 'order' ELSE 'clearing' END AS holder, r.amount, r.sent_at AS moved_at`)
+	withdrawals = paymentSource("withdrawals r", `'withdrawal' AS type, 'clearing' AS holder, r.amount - r.fee AS amount, r.sent_at AS moved_at`)
 	sharesPaid  = shareSource("")
 	// A 收付通 platform's own bill has only the shares that it receives.
 	sharesReceived = shareSource(" AND r.role = 'platform'")
 
-	allSources = []source{payments, refunds, withdrawals, sharesPaid}
+	allSources = []recordSource{payments, refunds, withdrawals, sharesPaid}
 )
 
-func (s source) booked() string { return "SELECT " + s.brief + " FROM " + s.from + " WHERE " + s.ofDay }
+func (s recordSource) bookedQuery() string { return "SELECT " + s.matchColumns + " FROM " + s.from + " WHERE " + s.ofDay }
 
-func (s source) find(ctx context.Context, q db.Querier, condition string, keys []string) ([]Record, error) {
-	records, err := db.All[Record](ctx, q, "SELECT "+s.brief+", "+s.rest+" FROM "+s.from+" WHERE "+condition+" ORDER BY r.id", keys)
+func (s recordSource) find(ctx context.Context, q db.Querier, condition string, keys []string) ([]Record, error) {
+	records, err := db.All[Record](ctx, q, "SELECT "+s.matchColumns+", "+s.otherColumns+" FROM "+s.from+" WHERE "+condition+" ORDER BY r.id", keys)
 	if err != nil || len(records) == 0 {
 		return nil, err
 	}

@@ -23,14 +23,14 @@ type RecoveryState struct {
 	Outstanding Outstanding `json:"outstanding"`
 }
 
-// lost selects the discrepancies that can be about something that a restore has lost.
-const lost = discrepancy.Unresolved + ` AND merchant_account <> '' AND kind <> 'fee_mismatch' AND (kind = 'channel_only' OR reconciliation <> '')`
+// possiblyLost selects the discrepancies that can be about something that a restore has lost.
+const possiblyLost = discrepancy.Unresolved + ` AND merchant_account <> '' AND kind <> 'fee_mismatch' AND (kind = 'channel_only' OR reconciliation <> '')`
 
 func (r *Reconciler) outstanding(ctx context.Context, q db.Querier, of recovery.Recovery) (o Outstanding, err error) {
 	if of.Status == recovery.Ended {
 		return o, nil
 	}
-	o, err = db.One[Outstanding](ctx, q, `SELECT (SELECT COUNT(*) FROM discrepancies WHERE `+lost+` AND created_at >= $1) AS discrepancies,
+	o, err = db.One[Outstanding](ctx, q, `SELECT (SELECT COUNT(*) FROM discrepancies WHERE `+possiblyLost+` AND created_at >= $1) AS discrepancies,
 		(SELECT COUNT(*) FROM withdrawals WHERE status IN ('review', 'created') AND channel = 'manual') AS bank_transfers`, of.CreatedAt)
 	for i := 0; i < len(r.Accounts) && err == nil; i++ {
 		// A day's balances are compared only when it and all before it are done.

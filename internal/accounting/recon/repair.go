@@ -30,8 +30,8 @@ func (r *Reconciler) repair(ctx context.Context, a Account) error {
 		if err != nil {
 			return err
 		}
-		if !reachable || !paidUnheard(d) || r.DB.Clock().Now().Before(nextQuery(d)) {
-			if _, err := r.rejudge(ctx, d, nil); err != nil {
+		if !reachable || !isLostCallback(d) || r.DB.Clock().Now().Before(nextQuery(d)) {
+			if _, err := r.reevaluate(ctx, d, nil); err != nil {
 				return err
 			}
 			continue
@@ -57,8 +57,8 @@ func nextQuery(d discrepancy.Discrepancy) time.Time {
 	return time.Time{}
 }
 
-// paidUnheard reports whether a bill has a payment as paid, for whatever amount, that had not succeeded here.
-func paidUnheard(d discrepancy.Discrepancy) bool {
+// isLostCallback reports whether a bill has a payment as paid, for whatever amount, that had not succeeded here.
+func isLostCallback(d discrepancy.Discrepancy) bool {
 	return d.RecordType == discrepancy.Payment && (d.Kind == discrepancy.StatusMismatch || d.Kind == discrepancy.AmountMismatch && d.Ours.Status != succeeded)
 }
 
@@ -94,7 +94,7 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 		if err := r.Orders.FollowPayment(ctx, record.Payment, actor); err != nil {
 			return d, nil, err
 		}
-		after, err = r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: "Its order's open instructions were followed up.", Actor: actor})
+		after, err = r.reevaluate(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: "Its order's open instructions were followed up.", Actor: actor})
 		return after, nil, err
 	case record != nil:
 		answer, err = r.Payments.Ask(ctx, record.Type, record.Number, actor)
@@ -109,12 +109,12 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 	if answer.Failure != nil {
 		return d, answer.Failure, nil
 	}
-	after, err = r.rejudge(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: answer.String(), Actor: actor})
+	after, err = r.reevaluate(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: answer.String(), Actor: actor})
 	return after, nil, err
 }
 
-// rejudge brings our side of a bill's discrepancy up to date, after a step if there was one.
-func (r *Reconciler) rejudge(ctx context.Context, seen discrepancy.Discrepancy, step *discrepancy.HistoryStep) (discrepancy.Discrepancy, error) {
+// reevaluate brings our side of a bill's discrepancy up to date, after a step if there was one.
+func (r *Reconciler) reevaluate(ctx context.Context, seen discrepancy.Discrepancy, step *discrepancy.HistoryStep) (discrepancy.Discrepancy, error) {
 	if record, err := RecordOf(ctx, r.DB, seen); err != nil || step == nil && resolution(seen, record) == "" {
 		return seen, err
 	}
@@ -164,8 +164,8 @@ func resolution(d discrepancy.Discrepancy, record *Record) string {
 	return ""
 }
 
-// Disputes reports whether a discrepancy says that a payment, refund or withdrawal which has succeeded here did not happen as booked.
-func Disputes(d discrepancy.Discrepancy, record Record) bool {
+// ContradictsRecord reports whether a discrepancy says that a payment, refund or withdrawal which has succeeded here did not happen as booked.
+func ContradictsRecord(d discrepancy.Discrepancy, record Record) bool {
 	if record.Status != succeeded || record.isShare() || d.OnlyCorrectionsLeft() {
 		return false
 	}
@@ -181,8 +181,8 @@ func Disputes(d discrepancy.Discrepancy, record Record) bool {
 	}
 }
 
-// CheckSettled refuses to correct by hand a discrepancy whose record could still move the same money by itself.
-func CheckSettled(d discrepancy.Discrepancy, record *Record) error {
+// RequireRecordFinal refuses to correct by hand a discrepancy whose record could still move the same money by itself.
+func RequireRecordFinal(d discrepancy.Discrepancy, record *Record) error {
 	if record != nil && (!record.Final() || resolution(d, record) != "" || d.DedupKey != "" && d.Ours.Status != record.Status) {
 		return fault.Refuse("query_first", "%s is %s, and has not ended or has changed since; query the discrepancy again", record.Number, record.Status).About(record.Number)
 	}

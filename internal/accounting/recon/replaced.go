@@ -22,7 +22,7 @@ type ReplacedBill struct {
 }
 
 // keepReplaced notes the file that a bill had, if the check has given it another.
-func (c *check) keepReplaced(ctx context.Context, tx *db.Tx, before Bill) error {
+func (c *billCheck) keepReplaced(ctx context.Context, tx *db.Tx, before Bill) error {
 	if before.Hash == "" || before.Hash == c.bill.Hash {
 		return nil
 	}
@@ -75,7 +75,7 @@ func (r *Reconciler) Restore(ctx context.Context, actor, number string, kind cha
 	if err := fault.CheckReason("reason", request.Reason); err != nil {
 		return Reconciliation{}, err
 	}
-	return r.redo(ctx, number, func(a Account, run Reconciliation) error {
+	return r.withRun(ctx, number, func(a Account, run Reconciliation) error {
 		present, err := run.Bill(kind)
 		if err != nil {
 			return err
@@ -94,6 +94,6 @@ func (r *Reconciler) Restore(ctx context.Context, actor, number string, kind cha
 		defer f.discard()
 		c := newCheck(r, a, run, present)
 		c.action, c.reason = billRestored, request.Reason
-		return c.do(ctx, f, actor)
+		return c.execute(ctx, f, actor)
 	})
 }

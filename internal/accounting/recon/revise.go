@@ -38,8 +38,8 @@ func (r *Reconciler) reviseBalance(ctx context.Context, tx *db.Tx, b Bill, clear
 	return err
 }
 
-// reviseOvertaken finds the corrected discrepancies whose sides have come to agree after all, such as a reversed payment that a later bill lists.
-func (r *Reconciler) reviseOvertaken(ctx context.Context, a Account) error {
+// reviseCorrected finds the corrected discrepancies whose sides have come to agree after all, such as a reversed payment that a later bill lists.
+func (r *Reconciler) reviseCorrected(ctx context.Context, a Account) error {
 	all, err := discrepancy.AllDecided(ctx, r.DB, `id IN (SELECT n.id FROM corrections c JOIN directory n ON n.number = c.discrepancy WHERE c.status = 'applied' AND c.cleared <> 0)
 		AND merchant_account = $1 AND occasion IN ($2, $3) AND kind IN ('status_mismatch', 'local_only')
 		AND NOT EXISTS (SELECT 1 FROM discrepancies later WHERE later.record = d.record AND later.occasion = $4 || d.number)`, a.Name, inBill, unreturned, discrepancy.Revises)

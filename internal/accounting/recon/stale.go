@@ -20,10 +20,10 @@ func markStale(ctx context.Context, tx *db.Tx, billID int64) error {
 	return err
 }
 
-// CheckConcluded refuses to correct a discrepancy by hand while a check has saved only part of its work: one of the bill
+// RequireCheckFinished refuses to correct a discrepancy by hand while a check has saved only part of its work: one of the bill
 // that raised it, or a repeated one of any bill of its account, since a record's line can be in any day's.
 // A bill that is merely stale is whole, and an archived one is never checked again.
-func CheckConcluded(ctx context.Context, q db.Querier, d discrepancy.Discrepancy) error {
+func RequireCheckFinished(ctx context.Context, q db.Querier, d discrepancy.Discrepancy) error {
 	archived, err := ledger.ArchivedUntil(ctx, q)
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func CheckConcluded(ctx context.Context, q db.Querier, d discrepancy.Discrepancy
 }
 
 func (r *Reconciler) recheckStale(ctx context.Context, a Account) error {
-	if err := r.outdateUnknown(ctx, a); err != nil {
+	if err := r.markBillsWithChangedRecords(ctx, a); err != nil {
 		return err
 	}
 	archived, err := ledger.ArchivedUntil(ctx, r.DB) // those days' balances cannot be compared anew
@@ -68,9 +68,9 @@ func (r *Reconciler) recheckStale(ctx context.Context, a Account) error {
 // lateRecords is for how long a bill's unknown line is watched for a record.
 const lateRecords = 90 * day
 
-// outdateUnknown marks the bills with a line whose record may be another than their check could know of:
+// markBillsWithChangedRecords marks the bills with a line whose record may be another than their check could know of:
 // a request was repeated, or a share has since been found, got its receipt or failed.
-func (r *Reconciler) outdateUnknown(ctx context.Context, a Account) error {
+func (r *Reconciler) markBillsWithChangedRecords(ctx context.Context, a Account) error {
 	type doubt struct {
 		BillID    int64
 		CheckedAt time.Time

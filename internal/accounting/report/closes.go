@@ -25,7 +25,7 @@ var trialBalance = Report{
 	headings: append([]tabular.Heading{column("日期 day", short)}, trialHeadings...),
 	rows: func(ctx context.Context, e *export) error {
 		list := func(p db.Paging) (db.Page[closing.SealedDay], error) { return closing.ListSealed(ctx, e.DB, p) }
-		return pages(e.Since, e.end(), list, func(days []closing.SealedDay) error {
+		return eachPage(e.Since, e.end(), list, func(days []closing.SealedDay) error {
 			for _, d := range days {
 				for _, line := range d.TrialBalance {
 					if err := e.Row(append([]tabular.Cell{tabular.DayCell(d.Day)}, trialCells(line)...)...); err != nil {

@@ -45,8 +45,8 @@ func (r *Reporter) WriteDailyStatement(ctx context.Context, application, owner s
 	return e.Finish()
 }
 
-// trail writes the trailer's titles and lines as wide as the rows above, for readers that insist on that.
-func (e *export) trail(width int, lines ...[]tabular.Cell) (err error) {
+// writeTrailer writes the trailer's titles and lines as wide as the rows above, for readers that insist on that.
+func (e *export) writeTrailer(width int, lines ...[]tabular.Cell) (err error) {
 	for i := 0; i < len(lines) && err == nil; i++ {
 		err = e.Row(slices.Concat([]tabular.Cell{text(trailer)}, lines[i], make([]tabular.Cell, width-1-len(lines[i])))...)
 	}
@@ -73,7 +73,7 @@ func (e *export) applicationDay(ctx context.Context) error {
 		t := totals.of(k)
 		lines = append(lines, []tabular.Cell{text(k.kind), text(k.unit), tabular.CountCell(t.Transactions), quantity(t.Amount, k.unit), quantity(t.Fee, k.unit)})
 	}
-	return e.trail(len(transactionHeadings), lines...)
+	return e.writeTrailer(len(transactionHeadings), lines...)
 }
 
 func (e *export) ownerDay(ctx context.Context, owner string) error {
@@ -96,5 +96,5 @@ func (e *export) ownerDay(ctx context.Context, owner string) error {
 			text(a.Number), text(a.Unit), tabular.CountCell(count), quantity(opening, a.Unit), quantity(in, a.Unit), quantity(out, a.Unit), quantity(opening+in-out, a.Unit),
 		})
 	}
-	return e.trail(len(statementHeadings), lines...)
+	return e.writeTrailer(len(statementHeadings), lines...)
 }

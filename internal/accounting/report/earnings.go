@@ -24,7 +24,7 @@ var earnings = Report{
 			Position: func(l earner) (time.Time, int64) { return l.CreatedAt, l.ID },
 		}
 		list := func(p db.Paging) (db.Page[earner], error) { return listing.Page(ctx, e.DB, filter, p) }
-		return pages(time.Time{}, e.end(), list, func(page []earner) error { return e.earnings(ctx, page) })
+		return eachPage(time.Time{}, e.end(), list, func(page []earner) error { return e.earnings(ctx, page) })
 	},
 }
 
@@ -53,7 +53,7 @@ func (i *income) add(kind ledger.Kind, credit money.Fen) {
 }
 
 func (e *export) earnings(ctx context.Context, page []earner) error {
-	since, closed, until, err := e.split(ctx)
+	since, closed, until, err := e.splitAtLastClose(ctx)
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// maxFamily bounds a timeline. An order with all that hangs on it has a few dozen records.
-const maxFamily = 500
+// maxRelated bounds a timeline. An order with all that hangs on it has a few dozen records.
+const maxRelated = 500
 
 // link finds the numbers of the records next to those in $1. It is asked only about numbers of its collections, or with none about all.
 type link struct {
@@ -21,11 +21,11 @@ func collections(all ...idempotency.Collection) []idempotency.Collection { retur
 
 // These find the records whose numbers are in $1: by id, by shard key and id, or as what belongs to those orders.
 const (
-	idsOfNamed  = `(SELECT id FROM directory WHERE number = ANY($1))`
-	keysOfNamed = `(SELECT shard_key, id FROM directory WHERE number = ANY($1))`
-	named       = ` WHERE id IN ` + idsOfNamed
-	sharded     = ` WHERE (leader_id, id) IN ` + keysOfNamed
-	ofOrders    = ` WHERE (leader_id, order_id) IN ` + keysOfNamed
+	idsOfNumbers  = `(SELECT id FROM directory WHERE number = ANY($1))`
+	keysOfNumbers = `(SELECT shard_key, id FROM directory WHERE number = ANY($1))`
+	whereNumbered       = ` WHERE id IN ` + idsOfNumbers
+	whereNumberedSharded     = ` WHERE (leader_id, id) IN ` + keysOfNumbers
+	whereOfOrders    = ` WHERE (leader_id, order_id) IN ` + keysOfNumbers
 )
 
 var (
@@ -36,31 +36,31 @@ var (
 // links lead both ways, but never through what many pieces of money share: an account, a sheet or a run.
 // An imported payment keeps its old number, so any number may be a payment's.
 var links = []link{
-	{nil, `SELECT order_number FROM payments` + named + ` UNION ALL SELECT number FROM refunds WHERE payment_id IN ` + idsOfNamed + `
+	{nil, `SELECT order_number FROM payments` + whereNumbered + ` UNION ALL SELECT number FROM refunds WHERE payment_id IN ` + idsOfNumbers + `
 		UNION ALL SELECT number FROM transactions WHERE source <> '' AND source = ANY($1)
 		UNION ALL SELECT number FROM holds WHERE source <> '' AND source = ANY($1)
 		UNION ALL SELECT number FROM discrepancies WHERE record = ANY($1) UNION ALL SELECT number FROM debts WHERE source = ANY($1)`},
-	{collections(idempotency.PaymentRefunds, idempotency.SystemRefunds), `SELECT (SELECT number FROM payments WHERE id = refunds.payment_id) FROM refunds` + named},
-	{postings, `SELECT source FROM transactions` + named + ` AND kind <> 'channel_flow' AND kind <> 'opening'
-		UNION ALL SELECT number FROM transactions WHERE id IN (SELECT original_id FROM transactions` + named + `)
-		UNION ALL SELECT number FROM transactions WHERE original_id > 0 AND original_id IN ` + idsOfNamed},
-	{collections(idempotency.Releases, idempotency.SystemSteps), `SELECT (SELECT number FROM holds WHERE id = hold_steps.hold_id) FROM hold_steps` + named},
-	{collections(idempotency.SystemHolds), `SELECT source FROM holds` + named},
+	{collections(idempotency.PaymentRefunds, idempotency.SystemRefunds), `SELECT (SELECT number FROM payments WHERE id = refunds.payment_id) FROM refunds` + whereNumbered},
+	{postings, `SELECT source FROM transactions` + whereNumbered + ` AND kind <> 'channel_flow' AND kind <> 'opening'
+		UNION ALL SELECT number FROM transactions WHERE id IN (SELECT original_id FROM transactions` + whereNumbered + `)
+		UNION ALL SELECT number FROM transactions WHERE original_id > 0 AND original_id IN ` + idsOfNumbers},
+	{collections(idempotency.Releases, idempotency.SystemSteps), `SELECT (SELECT number FROM holds WHERE id = hold_steps.hold_id) FROM hold_steps` + whereNumbered},
+	{collections(idempotency.SystemHolds), `SELECT source FROM holds` + whereNumbered},
 	{orders, `SELECT number FROM payments WHERE order_number <> '' AND order_number = ANY($1)
-		UNION ALL SELECT number FROM instructions` + ofOrders + ` UNION ALL SELECT number FROM order_refunds` + ofOrders + `
-		UNION ALL SELECT number FROM commissions` + ofOrders + `
-		UNION ALL SELECT number FROM commissions WHERE (leader_id, order_id) IN (SELECT helper_id, id FROM payouts` + sharded + `)`},
-	{collections(idempotency.Commissions, idempotency.Adjustments), `SELECT order_number FROM commissions` + sharded},
-	{collections(idempotency.OrderRefunds), `SELECT order_number FROM order_refunds` + sharded},
-	{collections(idempotency.Instructions), `SELECT order_number FROM payouts WHERE (leader_id, id) IN (SELECT leader_id, order_id FROM instructions` + sharded + `)`},
-	{collections(idempotency.Rebates), `SELECT sub_order FROM rebates` + named},
-	{collections(idempotency.SubOrders), `SELECT number FROM rebates WHERE sub_order_id IN ` + idsOfNamed},
-	{collections(idempotency.Debts), `SELECT source FROM debts` + named},
-	{collections(idempotency.Discrepancies), `SELECT record FROM discrepancies` + named + ` AND record_type NOT IN ('balance', 'other') UNION ALL SELECT number FROM corrections WHERE discrepancy = ANY($1)`},
-	{collections(idempotency.Corrections), `SELECT discrepancy FROM corrections` + named},
+		UNION ALL SELECT number FROM instructions` + whereOfOrders + ` UNION ALL SELECT number FROM order_refunds` + whereOfOrders + `
+		UNION ALL SELECT number FROM commissions` + whereOfOrders + `
+		UNION ALL SELECT number FROM commissions WHERE (leader_id, order_id) IN (SELECT helper_id, id FROM payouts` + whereNumberedSharded + `)`},
+	{collections(idempotency.Commissions, idempotency.Adjustments), `SELECT order_number FROM commissions` + whereNumberedSharded},
+	{collections(idempotency.OrderRefunds), `SELECT order_number FROM order_refunds` + whereNumberedSharded},
+	{collections(idempotency.Instructions), `SELECT order_number FROM payouts WHERE (leader_id, id) IN (SELECT leader_id, order_id FROM instructions` + whereNumberedSharded + `)`},
+	{collections(idempotency.Rebates), `SELECT sub_order FROM rebates` + whereNumbered},
+	{collections(idempotency.SubOrders), `SELECT number FROM rebates WHERE sub_order_id IN ` + idsOfNumbers},
+	{collections(idempotency.Debts), `SELECT source FROM debts` + whereNumbered},
+	{collections(idempotency.Discrepancies), `SELECT record FROM discrepancies` + whereNumbered + ` AND record_type NOT IN ('balance', 'other') UNION ALL SELECT number FROM corrections WHERE discrepancy = ANY($1)`},
+	{collections(idempotency.Corrections), `SELECT discrepancy FROM corrections` + whereNumbered},
 	{collections(idempotency.Debts, idempotency.Commissions, idempotency.Adjustments), `SELECT number FROM approvals WHERE subject = ANY($1)
 		UNION ALL SELECT number FROM approvals WHERE posting = ANY($1)`},
-	{collections(idempotency.Approvals), `SELECT CASE kind WHEN 'adjustment' THEN posting ELSE subject END FROM approvals` + named},
+	{collections(idempotency.Approvals), `SELECT CASE kind WHEN 'adjustment' THEN posting ELSE subject END FROM approvals` + whereNumbered},
 }
 
 // referenced are the collections in which a caller's reference can name a piece of money.
@@ -85,12 +85,12 @@ func (r *Reporter) identify(ctx context.Context, name string) ([]string, error) 
 		UNION SELECT number FROM instructions WHERE receipt <> '' AND receipt = $2 UNION SELECT number FROM sub_orders WHERE order_no = $2`, candidates, name)
 }
 
-// family follows the links from some records until they lead to nothing new.
-func (r *Reporter) family(ctx context.Context, fresh []string) (all []string, err error) {
-	for all = slices.Clone(fresh); len(fresh) > 0 && len(all) < maxFamily; all = append(all, fresh...) {
+// relatedRecords follows the links from some records until they lead to nothing new.
+func (r *Reporter) relatedRecords(ctx context.Context, fresh []string) (all []string, err error) {
+	for all = slices.Clone(fresh); len(fresh) > 0 && len(all) < maxRelated; all = append(all, fresh...) {
 		var found []string
 		for _, l := range links {
-			numbers := within(fresh, l.from)
+			numbers := inCollections(fresh, l.from)
 			if len(numbers) == 0 {
 				continue
 			}
@@ -101,10 +101,10 @@ func (r *Reporter) family(ctx context.Context, fresh []string) (all []string, er
 		}
 		fresh = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(found))), func(number string) bool { return number == "" || slices.Contains(all, number) })
 	}
-	return all[:min(len(all), maxFamily)], nil
+	return all[:min(len(all), maxRelated)], nil
 }
 
-func within(numbers []string, among []idempotency.Collection) []string {
+func inCollections(numbers []string, among []idempotency.Collection) []string {
 	return slices.DeleteFunc(slices.Clone(numbers), func(number string) bool {
 		return among != nil && !slices.ContainsFunc(among, func(c idempotency.Collection) bool { return c.Has(number) })
 	})

@@ -41,7 +41,7 @@ func (t *feeTotal) add(u feeTotal) {
 }
 
 func (e *export) feeIncome(ctx context.Context) error {
-	since, closed, until, err := e.split(ctx)
+	since, closed, until, err := e.splitAtLastClose(ctx)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (e *export) channelFees(ctx context.Context) error {
 	list := func(p db.Paging) (db.Page[recon.Reconciliation], error) {
 		return recon.List(ctx, e.DB, recon.Filter{Channel: e.Channel}, p)
 	}
-	err := pages(e.Since, e.end(), list, func(runs []recon.Reconciliation) error {
+	err := eachPage(e.Since, e.end(), list, func(runs []recon.Reconciliation) error {
 		for _, r := range runs {
 			if s := r.Summary; s.Fee != 0 || s.Payments.Count > 0 {
 				totals.of(group{e.By.of(r.StartsAt), r.Channel, r.MerchantAccount}).add(feeTotal{s.Payments.Count, s.Payments.Amount, s.Fee, s.ExcessFee})

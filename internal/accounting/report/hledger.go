@@ -56,7 +56,7 @@ func (r *Reporter) WriteHledger(ctx context.Context, since, until time.Time, to 
 	list := func(p db.Paging) (db.Page[ledger.JournalItem], error) {
 		return ledger.ReadJournal(ctx, r.DB, db.Filter{}, p)
 	}
-	if err := pages(since, until, list, h.transactions); err != nil {
+	if err := eachPage(since, until, list, h.transactions); err != nil {
 		return err
 	}
 	last := clock.Date(until.Add(-time.Microsecond))

@@ -68,7 +68,7 @@ func (e *export) journal(ctx context.Context, filter db.Filter, each func(ledger
 	list := func(p db.Paging) (db.Page[ledger.JournalItem], error) {
 		return ledger.ReadJournal(ctx, e.DB, filter, p)
 	}
-	return pages(e.Since, e.end(), list, func(page []ledger.JournalItem) error {
+	return eachPage(e.Since, e.end(), list, func(page []ledger.JournalItem) error {
 		channels, err := e.channelsOf(ctx, page)
 		for i := 0; i < len(page) && err == nil; i++ {
 			if via := channels[page[i].Source]; e.Channel == "" || via == e.Channel {
@@ -97,9 +97,9 @@ func (e *export) channelsOf(ctx context.Context, page []ledger.JournalItem) (map
 	return channels, db.Each(ctx, e.DB, func(s source) error {
 		channels[s.Number] = s.Channel
 		return nil
-	}, `SELECT number, channel FROM payments`+named+` UNION ALL SELECT number, channel FROM refunds`+named+`
-		UNION ALL SELECT number, channel FROM withdrawals`+named+` UNION ALL SELECT number, channel FROM reconciliations`+named+`
-		UNION ALL SELECT number, channel FROM instructions`+sharded, sources)
+	}, `SELECT number, channel FROM payments`+whereNumbered+` UNION ALL SELECT number, channel FROM refunds`+whereNumbered+`
+		UNION ALL SELECT number, channel FROM withdrawals`+whereNumbered+` UNION ALL SELECT number, channel FROM reconciliations`+whereNumbered+`
+		UNION ALL SELECT number, channel FROM instructions`+whereNumberedSharded, sources)
 }
 
 var statement = Report{
@@ -128,7 +128,7 @@ func (e *export) entries(ctx context.Context, a ledger.Account, written func(led
 		return err
 	}
 	filter := db.Filter{}.And("e.account_id = ?", a.ID).If("e.kind = ?", e.Kind)
-	return table(e, func(p db.Paging) (db.Page[ledger.Entry], error) { return ledger.ReadStatement(ctx, e.DB, filter, p) }, func(n ledger.Entry) []tabular.Cell {
+	return writeTable(e, func(p db.Paging) (db.Page[ledger.Entry], error) { return ledger.ReadStatement(ctx, e.DB, filter, p) }, func(n ledger.Entry) []tabular.Cell {
 		written(n)
 		return []tabular.Cell{
 			tabular.TimeCell(n.CreatedAt), text(a.Number), tabular.CountCell(int(n.Sequence)), text(n.Kind), text(a.Unit), quantity(n.Amount, a.Unit),

@@ -82,7 +82,7 @@ func (r *Reporter) Trend(ctx context.Context, days int) (Trend, error) {
 	list := func(p db.Paging) (db.Page[recon.Reconciliation], error) {
 		return recon.List(ctx, r.DB, recon.Filter{}, p)
 	}
-	billed := pages(since, until, list, func(runs []recon.Reconciliation) error {
+	billed := eachPage(since, until, list, func(runs []recon.Reconciliation) error {
 		for _, run := range runs {
 			for _, d := range dayAndTotal(run.StartsAt) {
 				s := run.Summary
@@ -113,6 +113,6 @@ func Names(ctx context.Context, q db.Querier, numbers []string) (map[string]stri
 		names[r.Number] = r.Name
 		return nil
 	}, `SELECT number, CASE WHEN application <> '' THEN owner ELSE COALESCE(
-			(SELECT name FROM leaders WHERE id = (SELECT id FROM directory WHERE number = REPLACE(accounts.reference, 'leader:', ''))), reference) END AS name FROM accounts`+named+`
-		UNION ALL SELECT number, name FROM leaders`+named+` UNION ALL SELECT number, name FROM promoters`+named+` UNION ALL SELECT number, title FROM campaigns`+named, numbers)
+			(SELECT name FROM leaders WHERE id = (SELECT id FROM directory WHERE number = REPLACE(accounts.reference, 'leader:', ''))), reference) END AS name FROM accounts`+whereNumbered+`
+		UNION ALL SELECT number, name FROM leaders`+whereNumbered+` UNION ALL SELECT number, name FROM promoters`+whereNumbered+` UNION ALL SELECT number, title FROM campaigns`+whereNumbered, numbers)
 }

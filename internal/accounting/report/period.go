@@ -38,8 +38,8 @@ func dayOf(column string) string {
 	return fmt.Sprintf("%[1]s - (%[1]s + %[2]d) %% %[3]d", column, (8 * time.Hour).Microseconds(), (24 * time.Hour).Microseconds())
 }
 
-// split divides the report's time into the closed days, which have roll-ups, and the rest. Either may be empty.
-func (e *export) split(ctx context.Context) (since, closed, until time.Time, err error) {
+// splitAtLastClose divides the report's time into the closed days, which have roll-ups, and the rest. Either may be empty.
+func (e *export) splitAtLastClose(ctx context.Context) (since, closed, until time.Time, err error) {
 	closed, err = closing.ClosedUntil(ctx, e.DB)
 	if until = e.end(); closed.After(until) {
 		closed = until

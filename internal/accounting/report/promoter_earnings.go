@@ -24,7 +24,7 @@ var promoterEarnings = Report{
 		list := func(p db.Paging) (db.Page[earner], error) {
 			return listing.Page(ctx, e.DB, db.Filter{}.And("application = ?", e.Application), p)
 		}
-		return pages(time.Time{}, e.end(), list, func(page []earner) error { return e.promoterEarnings(ctx, page) })
+		return eachPage(time.Time{}, e.end(), list, func(page []earner) error { return e.promoterEarnings(ctx, page) })
 	},
 }
 

@@ -17,13 +17,13 @@ import (
 )
 
 var (
-	payments    = cashierReport("payments", "支付")
-	refunds     = cashierReport("refunds", "退款")
-	withdrawals = cashierReport("withdrawals", "提现")
+	payments    = paymentReport("payments", "支付")
+	refunds     = paymentReport("refunds", "退款")
+	withdrawals = paymentReport("withdrawals", "提现")
 )
 
-// cashierReport lists what payments, refunds and withdrawals have in common. Its name is their table's.
-func cashierReport(name, sheet string) Report {
+// paymentReport lists what payments, refunds and withdrawals have in common. Its name is their table's.
+func paymentReport(name, sheet string) Report {
 	listing := db.Listing[payment.Header]{
 		Select: db.Select[payment.Header](name), Time: "created_at", ID: "id",
 		Position: func(h payment.Header) (time.Time, int64) { return h.CreatedAt, h.ID },
@@ -37,7 +37,7 @@ func cashierReport(name, sheet string) Report {
 		},
 		rows: func(ctx context.Context, e *export) error {
 			filter := db.Filter{}.And("application = ?", e.Application).If("channel = ?", e.Channel).If("status = ?", e.Status)
-			return table(e, func(p db.Paging) (db.Page[payment.Header], error) { return listing.Page(ctx, e.DB, filter, p) }, func(h payment.Header) []tabular.Cell {
+			return writeTable(e, func(p db.Paging) (db.Page[payment.Header], error) { return listing.Page(ctx, e.DB, filter, p) }, func(h payment.Header) []tabular.Cell {
 				return []tabular.Cell{
 					tabular.TimeCell(h.CreatedAt), text(h.Number), text(h.Reference), text(h.Status), yuan(h.Amount), yuan(h.Fee), text(h.Channel),
 					text(h.MerchantAccount), text(h.ChannelNumber), tabular.TimeCell(h.SucceededAt), text(h.Reason),
@@ -47,7 +47,7 @@ func cashierReport(name, sheet string) Report {
 	}
 }
 
-var sheets = Report{
+var settlements = Report{
 	Name: "sheets", Title: "settlement sheets", Sheet: "结算单", Filters: []string{"leader", "status"}, statuses: valuesOf[order.SettlementFilter]("Status"),
 	headings: []tabular.Heading{
 		column("创建时间 created", medium), column("结算单号 number", long), column("周期 period", short), column("团长 leader", long), column("名称 name", medium),
@@ -70,7 +70,7 @@ var sheets = Report{
 			leaders, err = leader.ByIDs(ctx, e.DB, ids)
 			return page, err
 		}
-		return table(e, list, func(s order.Settlement) []tabular.Cell {
+		return writeTable(e, list, func(s order.Settlement) []tabular.Cell {
 			return []tabular.Cell{
 				tabular.TimeCell(s.CreatedAt), text(s.Number), text(s.Period), text(s.Leader), text(leaders[s.LeaderID].Name), text(s.Status),
 				tabular.CountCell(int(s.ItemCount)), yuan(s.TotalAmount), text(s.Reason),
@@ -90,7 +90,7 @@ var reconciliations = Report{
 	},
 	rows: func(ctx context.Context, e *export) error {
 		filter, count := recon.Filter{Channel: e.Channel, Status: recon.Status(e.Status)}, tabular.CountCell
-		return table(e, func(p db.Paging) (db.Page[recon.Reconciliation], error) { return recon.List(ctx, e.DB, filter, p) }, func(r recon.Reconciliation) []tabular.Cell {
+		return writeTable(e, func(p db.Paging) (db.Page[recon.Reconciliation], error) { return recon.List(ctx, e.DB, filter, p) }, func(r recon.Reconciliation) []tabular.Cell {
 			s := r.Summary
 			return []tabular.Cell{
 				tabular.DayCell(r.Day), text(r.Channel), text(r.MerchantAccount), text(r.Status), count(s.Total), count(s.Succeeded), count(s.Pending), count(s.Failed),
@@ -115,7 +115,7 @@ var discrepancies = Report{
 		list := func(p db.Paging) (db.Page[discrepancy.Discrepancy], error) {
 			return discrepancy.List(ctx, e.DB, filter, p)
 		}
-		return table(e, list, func(d discrepancy.Discrepancy) []tabular.Cell {
+		return writeTable(e, list, func(d discrepancy.Discrepancy) []tabular.Cell {
 			return slices.Concat(
 				[]tabular.Cell{tabular.TimeCell(d.CreatedAt), text(d.Number), text(d.Kind.Title()), text(d.Status), text(d.Channel), text(d.MerchantAccount), text(d.RecordType), text(d.Record)},
 				sideCells(d.Ours)[:2], sideCells(d.Theirs), []tabular.Cell{yuan(d.Gap), text(cmp.Or(d.CauseZh, d.Cause)), text(d.Resolution)})

@@ -70,7 +70,7 @@ type Report struct {
 }
 
 // Reports lists the reports.
-var Reports = []Report{transactions, statement, journal, payments, refunds, withdrawals, fees, earnings, promoterEarnings, sheets, reconciliations, discrepancies, trialBalance, monthlyClose, vouchers}
+var Reports = []Report{transactions, statement, journal, payments, refunds, withdrawals, fees, earnings, promoterEarnings, settlements, reconciliations, discrepancies, trialBalance, monthlyClose, vouchers}
 
 // Usage says which filters the report takes.
 func (r Report) Usage() string {
@@ -136,14 +136,14 @@ func (r *Reporter) Export(ctx context.Context, report Report, request Request, o
 // end is Until, or else now: a report must end although the books go on.
 func (e *export) end() time.Time { return cmp.Or(e.Until, e.Clock.Now().Add(time.Microsecond)) }
 
-// pages calls each with every page of a list, oldest first.
-func pages[T any](since, until time.Time, list func(db.Paging) (db.Page[T], error), each func([]T) error) error {
+// eachPage calls each with every page of a list, oldest first.
+func eachPage[T any](since, until time.Time, list func(db.Paging) (db.Page[T], error), each func([]T) error) error {
 	return db.EachPage(db.Paging{Since: since, Until: until, OldestFirst: true}, list, each)
 }
 
-// table writes a row for each record of a list, within the report's time.
-func table[T any](e *export, list func(db.Paging) (db.Page[T], error), row func(T) []tabular.Cell) error {
-	return pages(e.Since, e.end(), list, func(records []T) (err error) {
+// writeTable writes a row for each record of a list, within the report's time.
+func writeTable[T any](e *export, list func(db.Paging) (db.Page[T], error), row func(T) []tabular.Cell) error {
+	return eachPage(e.Since, e.end(), list, func(records []T) (err error) {
 		for i := 0; i < len(records) && err == nil; i++ {
 			err = e.Row(row(records[i])...)
 		}

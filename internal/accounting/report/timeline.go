@@ -35,15 +35,15 @@ type Moment struct {
 	Entries  []ledger.JournalEntry `json:"entries,omitempty"`
 }
 
-// moments is a query for some of the moments of the records whose numbers are in $1.
-type moments link
+// timelineQuery is a query for some of the moments of the records whose numbers are in $1.
+type timelineQuery link
 
-func begun(noun, table string) moments {
-	return moments{nil, `SELECT created_at AS at, '` + noun + `.created' AS event, number, amount, reference AS detail, actor, fee, fee_basis FROM ` + table + named}
+func createdQuery(noun, table string) timelineQuery {
+	return timelineQuery{nil, `SELECT created_at AS at, '` + noun + `.created' AS event, number, amount, reference AS detail, actor, fee, fee_basis FROM ` + table + whereNumbered}
 }
 
-func ended(noun, table string) moments {
-	return moments{nil, `SELECT updated_at AS at, '` + noun + `.' || status AS event, number, amount, TRIM(channel_number || ' ' || reason) AS detail FROM ` + table + named + ` AND status <> 'created'`}
+func endedQuery(noun, table string) timelineQuery {
+	return timelineQuery{nil, `SELECT updated_at AS at, '` + noun + `.' || status AS event, number, amount, TRIM(channel_number || ' ' || reason) AS detail FROM ` + table + whereNumbered + ` AND status <> 'created'`}
 }
 
 var (
@@ -51,35 +51,35 @@ var (
 	holds       = collections(idempotency.Holds, idempotency.SystemHolds)
 )
 
-// history is in the order in which moments of one instant happen.
-var history = []moments{
-	{orders, `SELECT created_at AS at, 'order.placed' AS event, number, total AS amount, reference AS detail, actor FROM orders` + sharded},
-	{collections(idempotency.OrderRefunds), `SELECT created_at AS at, 'order_refund.created' AS event, number, amount, reference AS detail, actor FROM order_refunds` + sharded},
-	{nil, `SELECT created_at AS at, 'payment.created' AS event, number, amount, reference AS detail, actor, fee, fee_basis, routing FROM payments` + named},
-	begun("refund", "refunds"), begun("withdrawal", "withdrawals"),
-	{holds, `SELECT created_at AS at, 'hold.created' AS event, number, amount, reference AS detail, actor FROM holds` + named},
+// timelineQueries is in the order in which moments of one instant happen.
+var timelineQueries = []timelineQuery{
+	{orders, `SELECT created_at AS at, 'order.placed' AS event, number, total AS amount, reference AS detail, actor FROM orders` + whereNumberedSharded},
+	{collections(idempotency.OrderRefunds), `SELECT created_at AS at, 'order_refund.created' AS event, number, amount, reference AS detail, actor FROM order_refunds` + whereNumberedSharded},
+	{nil, `SELECT created_at AS at, 'payment.created' AS event, number, amount, reference AS detail, actor, fee, fee_basis, routing FROM payments` + whereNumbered},
+	createdQuery("refund", "refunds"), createdQuery("withdrawal", "withdrawals"),
+	{holds, `SELECT created_at AS at, 'hold.created' AS event, number, amount, reference AS detail, actor FROM holds` + whereNumbered},
 	{nil, `SELECT created_at AS at, 'callback.' || state AS event, subject AS number, amount, CASE WHEN applied THEN 'applied' ELSE 'changed nothing' END AS detail,
 		'channel:' || merchant_account AS actor FROM callbacks WHERE subject = ANY($1) ORDER BY id`},
-	ended("payment", "payments"), ended("refund", "refunds"), ended("withdrawal", "withdrawals"),
-	{orders, `SELECT paid_at AS at, 'order.paid' AS event, number, total AS amount FROM orders` + sharded + `
-		UNION ALL SELECT completed_at, 'order.completed', number, total FROM orders` + sharded},
+	endedQuery("payment", "payments"), endedQuery("refund", "refunds"), endedQuery("withdrawal", "withdrawals"),
+	{orders, `SELECT paid_at AS at, 'order.paid' AS event, number, total AS amount FROM orders` + whereNumberedSharded + `
+		UNION ALL SELECT completed_at, 'order.completed', number, total FROM orders` + whereNumberedSharded},
 	{commissions, `SELECT created_at AS at, 'commission.' || CASE source WHEN 'order' THEN 'promised' ELSE source END AS event, number, amount,
-		role || ' ' || leader AS detail, actor, basis FROM commissions` + sharded},
-	{commissions, `SELECT frozen_until AS at, 'commission.unfrozen' AS event, number, net AS amount FROM commissions` + sharded + ` AND status IN ('settleable', 'settled')`},
+		role || ' ' || leader AS detail, actor, basis FROM commissions` + whereNumberedSharded},
+	{commissions, `SELECT frozen_until AS at, 'commission.unfrozen' AS event, number, net AS amount FROM commissions` + whereNumberedSharded + ` AND status IN ('settleable', 'settled')`},
 	{commissions, `SELECT s.created_at AS at, 'sheet.listed' AS event, s.number, c.line_amount AS amount, s.period || ' ' || c.number || ': ' || REPLACE(c.line_status, 'owed', 'became a debt') AS detail
-		FROM commissions c JOIN sheets s ON s.leader_id = c.leader_id AND s.id = c.sheet_id WHERE (c.leader_id, c.id) IN ` + keysOfNamed},
-	{collections(idempotency.Sheets), `SELECT created_at AS at, 'sheet.created' AS event, number, total_amount AS amount, period AS detail FROM sheets` + sharded + `
-		UNION ALL SELECT updated_at, 'sheet.' || status, number, total_amount, reason FROM sheets` + sharded + ` AND status <> 'pending'`},
-	{collections(idempotency.Instructions), `SELECT created_at AS at, kind || '.sent' AS event, number, amount, role AS detail FROM instructions` + sharded + `
-		UNION ALL SELECT updated_at, kind || '.' || status, number, amount, TRIM(receipt || ' ' || reason) FROM instructions` + sharded + ` AND status <> 'processing'`},
-	{collections(idempotency.OrderRefunds), `SELECT updated_at AS at, 'order_refund.' || status AS event, number, amount, reason AS detail FROM order_refunds` + sharded + ` AND status <> 'created'`},
-	{holds, `SELECT created_at AS at, 'hold.' || kind AS event, number, amount, reference AS detail, actor FROM hold_steps WHERE hold_id IN ` + idsOfNamed},
+		FROM commissions c JOIN sheets s ON s.leader_id = c.leader_id AND s.id = c.sheet_id WHERE (c.leader_id, c.id) IN ` + keysOfNumbers},
+	{collections(idempotency.Sheets), `SELECT created_at AS at, 'sheet.created' AS event, number, total_amount AS amount, period AS detail FROM sheets` + whereNumberedSharded + `
+		UNION ALL SELECT updated_at, 'sheet.' || status, number, total_amount, reason FROM sheets` + whereNumberedSharded + ` AND status <> 'pending'`},
+	{collections(idempotency.Instructions), `SELECT created_at AS at, kind || '.sent' AS event, number, amount, role AS detail FROM instructions` + whereNumberedSharded + `
+		UNION ALL SELECT updated_at, kind || '.' || status, number, amount, TRIM(receipt || ' ' || reason) FROM instructions` + whereNumberedSharded + ` AND status <> 'processing'`},
+	{collections(idempotency.OrderRefunds), `SELECT updated_at AS at, 'order_refund.' || status AS event, number, amount, reason AS detail FROM order_refunds` + whereNumberedSharded + ` AND status <> 'created'`},
+	{holds, `SELECT created_at AS at, 'hold.' || kind AS event, number, amount, reference AS detail, actor FROM hold_steps WHERE hold_id IN ` + idsOfNumbers},
 	{collections(idempotency.SubOrders), `SELECT s.created_at AS at, 'sub_order.' || s.kind AS event, o.number, s.amount, s.state || ' · ' || s.source AS detail, s.actor
-		FROM sub_orders o JOIN sub_order_steps s ON s.sub_order_id = o.id WHERE o.id IN ` + idsOfNamed + ` ORDER BY s.id`},
-	{collections(idempotency.Debts), `SELECT created_at AS at, 'debt.created' AS event, number, amount, debtor || ' owes ' || creditor || ': ' || cause AS detail FROM debts` + named + `
-		UNION ALL SELECT s.created_at, 'debt.' || s.kind, d.number, s.amount, s.source FROM debts d JOIN debt_steps s ON s.debt_id = d.id WHERE d.id IN ` + idsOfNamed},
+		FROM sub_orders o JOIN sub_order_steps s ON s.sub_order_id = o.id WHERE o.id IN ` + idsOfNumbers + ` ORDER BY s.id`},
+	{collections(idempotency.Debts), `SELECT created_at AS at, 'debt.created' AS event, number, amount, debtor || ' owes ' || creditor || ': ' || cause AS detail FROM debts` + whereNumbered + `
+		UNION ALL SELECT s.created_at, 'debt.' || s.kind, d.number, s.amount, s.source FROM debts d JOIN debt_steps s ON s.debt_id = d.id WHERE d.id IN ` + idsOfNumbers},
 	{collections(idempotency.Discrepancies), `SELECT s.created_at AS at, 'discrepancy.' || s.action AS event, d.number, d.gap AS amount, TRIM(d.kind || ' ' || s.note) AS detail, s.actor
-		FROM discrepancies d JOIN discrepancy_steps s ON s.discrepancy_id = d.id WHERE d.id IN ` + idsOfNamed + ` ORDER BY s.id`},
+		FROM discrepancies d JOIN discrepancy_steps s ON s.discrepancy_id = d.id WHERE d.id IN ` + idsOfNumbers + ` ORDER BY s.id`},
 	{nil, `SELECT created_at AS at, action AS event, subject AS number, reason AS detail, actor FROM audit_log
 		WHERE subject = ANY($1) AND action NOT LIKE 'correction.%' AND action NOT LIKE 'discrepancy.%' ORDER BY id`},
 }
@@ -89,24 +89,24 @@ var history = []moments{
 func (r *Reporter) Timeline(ctx context.Context, name string) ([]Moment, error) {
 	numbers, err := r.identify(ctx, strings.TrimSpace(name))
 	if err == nil {
-		numbers, err = r.family(ctx, numbers)
+		numbers, err = r.relatedRecords(ctx, numbers)
 	}
 	var all []Moment
-	for i := 0; i < len(history) && err == nil; i++ {
-		if among := within(numbers, history[i].from); len(among) > 0 {
+	for i := 0; i < len(timelineQueries) && err == nil; i++ {
+		if among := inCollections(numbers, timelineQueries[i].from); len(among) > 0 {
 			err = db.Each(ctx, r.DB, func(m Moment) error {
 				if !m.At.IsZero() {
 					all = append(all, m)
 				}
 				return nil
-			}, history[i].query, among)
+			}, timelineQueries[i].query, among)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	posted, postedErr := r.entryMoments(ctx, numbers)
-	billed, billedErr := r.billMoments(ctx, numbers)
+	posted, postedErr := r.transactionItems(ctx, numbers)
+	billed, billedErr := r.billItems(ctx, numbers)
 	if all, err = slices.Concat(all, posted, billed), cmp.Or(postedErr, billedErr); err == nil && len(all) == 0 {
 		return nil, fault.New(fault.NotFound, "not_found", "no money goes by the number or reference %q", name)
 	}
@@ -114,7 +114,7 @@ func (r *Reporter) Timeline(ctx context.Context, name string) ([]Moment, error) 
 	return all, err
 }
 
-func (r *Reporter) entryMoments(ctx context.Context, numbers []string) (all []Moment, err error) {
+func (r *Reporter) transactionItems(ctx context.Context, numbers []string) (all []Moment, err error) {
 	items, err := ledger.CausedBy(ctx, r.DB, numbers...)
 	for _, t := range items {
 		all = append(all, Moment{
@@ -125,7 +125,7 @@ func (r *Reporter) entryMoments(ctx context.Context, numbers []string) (all []Mo
 	return all, err
 }
 
-func (r *Reporter) billMoments(ctx context.Context, numbers []string) (all []Moment, err error) {
+func (r *Reporter) billItems(ctx context.Context, numbers []string) (all []Moment, err error) {
 	type line struct {
 		recon.Bill
 		Record string
