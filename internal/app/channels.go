@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -19,7 +20,7 @@ func (a *App) wireChannels(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	a.Discrepancies = discrepancy.New(a.DB, a.Directory)
+	a.Discrepancies = discrepancy.New(a.DB, a.Directory, correction.Lapse)
 	a.Payments, err = payment.Open(ctx, payment.Options{
 		DB: a.DB, Log: a.Log, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Discrepancies: a.Discrepancies, Merchants: merchants,
 		QueryAfter: o.Config.Payments.QueryAfter.Duration, ExpireAfter: o.Config.Payments.ExpireAfter.Duration, Serial: o.Serial,

@@ -1,8 +1,10 @@
-// Package correction settles a discrepancy by hand: one person proposes entries, and another approves them.
+// Package correction resolves a discrepancy by hand: one person proposes entries, and another approves them.
 package correction
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -15,7 +17,7 @@ import (
 // Action is what a correction does.
 type Action string
 
-// The actions.
+// The actions of a correction.
 const (
 	Book    Action = "book"    // bring the clearing account in line with the channel, through suspense
 	Adjust  Action = "adjust"  // move money between suspense and an account
@@ -26,7 +28,7 @@ const (
 // Status is where a correction stands.
 type Status string
 
-// The statuses.
+// The statuses of a correction.
 const (
 	Proposed Status = "proposed"
 	Applied  Status = "applied"
@@ -45,7 +47,7 @@ type Proposal struct {
 	Account string    `json:"account,omitempty" maxLength:"32" doc:"Whose the money is: a balance account, or one of the platform's for income, expense or its bank. Without it, book leaves the money in suspense."`
 }
 
-// Correction is a proposal to settle a discrepancy, and what became of it.
+// Correction (调账) is a proposal to resolve a discrepancy, and what became of it.
 type Correction struct {
 	ID          int64  `json:"-"`
 	Number      string `json:"number" example:"CR5H2K8W1XC9M4Q7TA0VB6NE3D"`
@@ -62,20 +64,30 @@ type Correction struct {
 	CreatedAt time.Time `json:"created_at"`
 	DecidedAt time.Time `json:"decided_at,omitzero"`
 
-	Clearing string    `json:"-"`
-	Cleared  money.Fen `json:"-"`
+	Clearing string    `json:"-"` // the clearing account that it changes, if any
+	Cleared  money.Fen `json:"-"` // what it adds to that account
 }
 
 var selectAll = db.Select[Correction]("corrections")
 
 func byID(ctx context.Context, q db.Querier, id int64) (Correction, error) {
-	return db.One[Correction](ctx, q, selectAll+" WHERE id = $1", id)
+	c, err := db.One[Correction](ctx, q, selectAll+" WHERE id = $1", id)
+	if err != nil {
+		return c, fmt.Errorf("load correction %d: %w", id, err)
+	}
+	return c, nil
 }
 
 // Find loads a correction.
 func Find(ctx context.Context, q db.Querier, number string) (Correction, error) {
 	c, err := db.One[Correction](ctx, q, selectAll+idempotency.ByNumber("corrections"), number)
-	return c, db.OrMissing(err, fault.Missing("correction", number))
+	if errors.Is(err, db.ErrNoRows) {
+		return c, fault.Missing("correction", number)
+	}
+	if err != nil {
+		return c, fmt.Errorf("load correction %s: %w", number, err)
+	}
+	return c, nil
 }
 
 // Filter narrows a list of corrections.
@@ -85,12 +97,20 @@ type Filter struct {
 	Reference   string `query:"reference"`
 }
 
-// List lists corrections.
+// List returns a page of corrections.
 func List(ctx context.Context, q db.Querier, f Filter, paging db.Paging) (db.Page[Correction], error) {
-	return db.Listing[Correction]{
-		Select: selectAll, Time: "created_at", ID: "id",
+	filter := db.Filter{}.If("status = ?", f.Status).If("discrepancy = ?", f.Discrepancy).If("reference = ?", f.Reference)
+	listing := db.Listing[Correction]{
+		Select:   selectAll,
+		Time:     "created_at",
+		ID:       "id",
 		Position: func(c Correction) (time.Time, int64) { return c.CreatedAt, c.ID },
-	}.Page(ctx, q, db.Filter{}.If("status = ?", f.Status).If("discrepancy = ?", f.Discrepancy).If("reference = ?", f.Reference), paging)
+	}
+	page, err := listing.Page(ctx, q, filter, paging)
+	if err != nil {
+		return page, fmt.Errorf("list corrections: %w", err)
+	}
+	return page, nil
 }
 
 // Invariants are what must be true of corrections.
@@ -102,9 +122,11 @@ var Invariants = []db.Invariant{
 			OR c.status = 'applied' AND c.decided_by = c.actor OR c.status = 'proposed' AND d.status <> 'review'`},
 
 	{Name: "what corrections leave of a gap is open, dismissed, or in a later discrepancy", Breaches: `
-		SELECT d.status || ' discrepancy ' || d.number || ' has a gap of ' || d.gap || ' after ' || d.cleared || ' cleared, and its corrections booked ' || c.booked
+		SELECT d.status || ' discrepancy ' || d.number || ' has a gap of ' || d.gap
+			|| ' after ' || d.cleared || ' cleared, and its corrections booked ' || c.booked
 		FROM (SELECT discrepancy, SUM(gap_before - gap_after) AS booked FROM corrections WHERE status = 'applied' GROUP BY discrepancy) c
 		JOIN directory n ON n.number = c.discrepancy JOIN discrepancies d ON d.id = n.id
 		WHERE c.booked <> d.cleared + CASE d.status WHEN 'corrected' THEN d.gap ELSE 0 END
-			AND NOT EXISTS (SELECT 1 FROM discrepancies later WHERE later.record = d.record AND later.occasion = '` + discrepancy.Revises + `' || d.number)`},
+			AND NOT EXISTS (SELECT 1 FROM discrepancies later
+				WHERE later.record = d.record AND later.occasion = '` + discrepancy.Revises + `' || d.number)`},
 }

@@ -12,11 +12,11 @@ import (
 
 // DismissOrPropose closes a discrepancy with no entry. If it has a gap, or money in suspense, this only proposes
 // the dismissal as a correction, for a second person to approve. Dismissing it again changes nothing.
-func (k *Service) DismissOrPropose(ctx context.Context, caller idempotency.Caller, number, reason string) (discrepancy.Discrepancy, error) {
+func (s *Service) DismissOrPropose(ctx context.Context, caller idempotency.Caller, number, reason string) (discrepancy.Discrepancy, error) {
 	if err := fault.CheckReason("reason", reason); err != nil {
 		return discrepancy.Discrepancy{}, err
 	}
-	d, err := k.Discrepancies.Change(ctx, number, func(tx *db.Tx, d *discrepancy.Discrepancy) error {
+	d, err := s.Discrepancies.Change(ctx, number, func(tx *db.Tx, d *discrepancy.Discrepancy) error {
 		return dismissIfNoMoney(ctx, tx, d, caller.Actor, reason)
 	})
 	if err != nil {
@@ -28,15 +28,16 @@ func (k *Service) DismissOrPropose(ctx context.Context, caller idempotency.Calle
 	// The length of the history tells a second request, after a rejection, from a repeat of the first.
 	reference := fmt.Sprintf("dismiss-%s-%d", d.Number, len(d.History))
 	request := CorrectionRequest{Discrepancy: d.Number, Reference: reference, Proposal: Proposal{Action: Dismiss}, Reason: reason}
-	if _, err := k.Propose(ctx, caller, request); err != nil {
+	if _, err := s.Propose(ctx, caller, request); err != nil {
 		return d, err
 	}
-	return k.Discrepancies.Find(ctx, number)
+	return s.Discrepancies.Find(ctx, number)
 }
 
-// dismissIfNoMoney leaves a discrepancy open if its dismissal is still to be proposed.
+// dismissIfNoMoney dismisses a locked discrepancy that has no gap and no money in suspense. It leaves any other as it is.
 func dismissIfNoMoney(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, actor, reason string) error {
-	proposed, err := db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM corrections WHERE discrepancy = $1 AND status = $2 AND action = $3)`, d.Number, Proposed, Dismiss)
+	proposed, err := db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM corrections WHERE discrepancy = $1 AND status = $2 AND action = $3)`,
+		d.Number, Proposed, Dismiss)
 	if err != nil {
 		return fmt.Errorf("look for a dismissal of %s: %w", d.Number, err)
 	}
@@ -46,11 +47,11 @@ func dismissIfNoMoney(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy
 	if err := d.RequireOpen(); err != nil {
 		return err
 	}
-	s, err := loadTarget(ctx, tx, *d)
+	t, err := loadTarget(ctx, tx, *d)
 	if err != nil {
 		return err
 	}
-	if !s.effectOf(Proposal{Action: Dismiss}, 0).Settles() {
+	if !t.effectOf(Proposal{Action: Dismiss}, 0).Settles() {
 		return nil
 	}
 	return d.MarkDismissed(ctx, tx, actor, reason)

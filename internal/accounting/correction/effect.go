@@ -18,13 +18,14 @@ type Effect struct {
 	SuspenseAfter money.Fen `json:"suspense_after" doc:"The discrepancy's money that is still to be moved out of suspense; negative if suspense is left short. Unless this is 0, it stays open." example:"0"`
 }
 
-// Settles reports whether it leaves nothing to correct.
+// Settles reports whether the correction leaves no gap and nothing in suspense.
 func (e Effect) Settles() bool { return e.GapAfter == 0 && e.SuspenseAfter == 0 }
 
-// suspenseLeft is what a discrepancy has in suspense after some corrections, if its record put an amount there.
-// Money that is only booked into suspense stays there on purpose, so it counts only against an adjustment.
-func suspenseLeft(ofRecord money.Fen, corrections []Proposal) money.Fen {
-	left, booked := ofRecord, money.Fen(0)
+// suspenseLeft returns what must still be moved out of suspense after some corrections, given what the discrepancy's record put there.
+// Money that a correction books with no account stays in suspense on purpose, so it counts only against an adjustment.
+func suspenseLeft(fromRecord money.Fen, corrections []Proposal) money.Fen {
+	left := fromRecord
+	var booked money.Fen
 	for _, p := range corrections {
 		if p.Action == Adjust {
 			left -= p.Amount
@@ -47,43 +48,45 @@ type target struct {
 	applied []Proposal         // its corrections so far
 }
 
-func loadTarget(ctx context.Context, tx *db.Tx, d discrepancy.Discrepancy) (s target, err error) {
-	s.Discrepancy = d
-	s.applied, err = db.All[Proposal](ctx, tx, `SELECT action, amount, account FROM corrections WHERE discrepancy = $1 AND status = $2`, d.Number, Applied)
+func loadTarget(ctx context.Context, tx *db.Tx, d discrepancy.Discrepancy) (target, error) {
+	applied, err := db.All[Proposal](ctx, tx, `SELECT action, amount, account FROM corrections WHERE discrepancy = $1 AND status = $2`,
+		d.Number, Applied)
 	if err != nil {
-		return s, fmt.Errorf("load the corrections of %s: %w", d.Number, err)
+		return target{}, fmt.Errorf("load the corrections of %s: %w", d.Number, err)
 	}
-	s.record, err = recon.RecordOf(ctx, tx, d)
+	record, err := recon.RecordOf(ctx, tx, d)
 	if err != nil {
-		return s, fmt.Errorf("load the record of %s: %w", d.Number, err)
+		return target{}, err
 	}
-	if s.record == nil || s.record.Posting == "" {
-		return s, nil
+	t := target{Discrepancy: d, record: record, applied: applied}
+	if record == nil || record.Posting == "" {
+		return t, nil
 	}
-	found, err := ledger.LockTransactions(ctx, tx, s.record.Posting)
+	found, err := ledger.LockTransactions(ctx, tx, record.Posting)
 	if err != nil {
-		return s, fmt.Errorf("lock the posting of %s: %w", s.record.Number, err)
+		return target{}, fmt.Errorf("lock the posting of %s: %w", record.Number, err)
 	}
 	if len(found) > 0 {
-		s.posting = found[0]
+		t.posting = found[0]
 	}
-	return s, nil
+	return t, nil
 }
 
 // effectOf works out the effect of a proposal that adds cleared to the clearing account.
-func (s target) effectOf(p Proposal, cleared money.Fen) Effect {
-	e := Effect{GapBefore: s.Gap, GapAfter: s.Gap}
-	if s.Clearing != "" { // otherwise no gap has been measured
+func (t target) effectOf(p Proposal, cleared money.Fen) Effect {
+	e := Effect{GapBefore: t.Gap, GapAfter: t.Gap}
+	if t.Clearing != "" { // otherwise no gap has been measured
 		e.GapAfter -= cleared
 	}
-	all := append([]Proposal{p}, s.applied...)
-	// The discrepancy that was raised with the posting answers for its money. A bill's, about the same record, does not.
-	answers := s.DedupKey == ""
+	all := append([]Proposal{p}, t.applied...)
+	// The money that a posting put in suspense belongs to the discrepancy that was raised with that posting.
+	// A bill's discrepancy about the same record does not count it again.
+	raisedWithPosting := t.DedupKey == ""
 	switch {
-	case answers && s.posting.Kind == ledger.Surplus:
-		e.SuspenseAfter = suspenseLeft(s.posting.Refundable(), all[:1]) // earlier adjustments have come off already
-	case answers && s.posting.Kind == ledger.Shortfall:
-		e.SuspenseAfter = suspenseLeft(-s.posting.Amount, all)
+	case raisedWithPosting && t.posting.Kind == ledger.Surplus:
+		e.SuspenseAfter = suspenseLeft(t.posting.Refundable(), []Proposal{p}) // earlier adjustments have come off already
+	case raisedWithPosting && t.posting.Kind == ledger.Shortfall:
+		e.SuspenseAfter = suspenseLeft(-t.posting.Amount, all)
 	default:
 		e.SuspenseAfter = suspenseLeft(0, all)
 	}

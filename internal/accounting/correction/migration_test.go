@@ -45,9 +45,12 @@ func TestUpgradeReopensGapsThatCorrectionsLeft(t *testing.T) {
 		{"revision", "review", "revises revised", "AC", 700, "proposed", "book", 600, 0},
 	} {
 		statements = append(statements,
-			fmt.Sprintf(`INSERT INTO discrepancies (id, number, kind, status, channel, merchant_account, record_type, record, ours, theirs, cause, resolution, created_at, updated_at, occasion, clearing, gap)
-				VALUES (%d, '%s', 'local_only', '%s', 'wechat', 'wechat', 'payment', 'PY', '', '', '', '', 1, 1, '%s', '%s', %d)`, id+1, c.name, c.status, c.occasion, c.clearing, c.gap),
-			fmt.Sprintf(`INSERT INTO corrections VALUES (%d, 'CR', 'shop', '', '%s', '%s', '%s', %d, '', '', '', 'one', 'other', 'AC', %d, 1, 1)`, id+1, c.name, c.decision, c.action, c.amount, c.cleared))
+			fmt.Sprintf(`INSERT INTO discrepancies (id, number, kind, status, channel, merchant_account, record_type, record, ours, theirs,
+					cause, resolution, created_at, updated_at, occasion, clearing, gap)
+				VALUES (%d, '%s', 'local_only', '%s', 'wechat', 'wechat', 'payment', 'PY', '', '', '', '', 1, 1, '%s', '%s', %d)`,
+				id+1, c.name, c.status, c.occasion, c.clearing, c.gap),
+			fmt.Sprintf(`INSERT INTO corrections VALUES (%d, 'CR', 'shop', '', '%s', '%s', '%s', %d, '', '', '', 'one', 'other', 'AC', %d, 1, 1)`,
+				id+1, c.name, c.decision, c.action, c.amount, c.cleared))
 	}
 	dbtest.Each(t, func(t *testing.T, location string) {
 		require.Equal(t, []string{
@@ -56,8 +59,10 @@ func TestUpgradeReopensGapsThatCorrectionsLeft(t *testing.T) {
 			"unbilled corrected 0 0; 0 to 0; 0 steps",
 			"revised corrected 500 0; 500 to 400; 0 steps",
 			"revision review 700 0; 700 to 100; 0 steps",
-		}, upgraded(t, location, statements, `SELECT d.number || ' ' || d.status || ' ' || d.gap || ' ' || d.cleared || '; ' || c.gap_before || ' to ' || c.gap_after || '; '
-			|| (SELECT COUNT(*) FROM discrepancy_steps WHERE discrepancy_id = d.id) || ' steps' FROM discrepancies d JOIN corrections c ON c.discrepancy = d.number ORDER BY d.id`))
+		}, upgraded(t, location, statements, `
+			SELECT d.number || ' ' || d.status || ' ' || d.gap || ' ' || d.cleared || '; ' || c.gap_before || ' to ' || c.gap_after || '; '
+			|| (SELECT COUNT(*) FROM discrepancy_steps WHERE discrepancy_id = d.id) || ' steps'
+			FROM discrepancies d JOIN corrections c ON c.discrepancy = d.number ORDER BY d.id`))
 	})
 }
 
@@ -72,10 +77,12 @@ func TestUpgradeFindsReplacedBillsInTheAuditLog(t *testing.T) {
 		`{"kind":"funds","status":"checked","sha256":"b","size":20,"actor":"user:li"}`,
 		`{"kind":"funds","status":"checked","sha256":"a","size":10,"actor":"user:li"}`,
 	} {
-		statements = append(statements, `INSERT INTO audit_log (actor, action, subject, reason, before, after, created_at) VALUES ('user:li', 'bill.uploaded', 'RN', '', '`+before+`', '{}', 1)`)
+		statements = append(statements, `INSERT INTO audit_log (actor, action, subject, reason, before, after, created_at)
+			VALUES ('user:li', 'bill.uploaded', 'RN', '', '`+before+`', '{}', 1)`)
 	}
 	dbtest.Each(t, func(t *testing.T, location string) {
 		require.Equal(t, []string{"7 a.csv 10 job:reconcile", "7 b 20 user:li"},
-			upgraded(t, location, statements, `SELECT bill_id || ' ' || hash || extension || ' ' || size || ' ' || actor FROM replaced_bills ORDER BY hash`))
+			upgraded(t, location, statements,
+				`SELECT bill_id || ' ' || hash || extension || ' ' || size || ' ' || actor FROM replaced_bills ORDER BY hash`))
 	})
 }

@@ -31,31 +31,34 @@ func needsQuery(ctx context.Context, q db.Querier, d discrepancy.Discrepancy, re
 	}
 	// A bill's line shows that money moved. The platform may book it, but a customer bears it only if the channel agrees.
 	application, err := ApplicationFor(ctx, q, d, p)
-	return application != "", err
+	if err != nil {
+		return false, err
+	}
+	return application != "", nil
 }
 
 // queryChannel asks the channel about a discrepancy's record if the proposal needs that, and otherwise returns nil.
 // It runs before the correction's transaction, so that no lock is held meanwhile.
-func (k *Service) queryChannel(ctx context.Context, actor, number string, p Proposal) (*payment.Answer, error) {
-	d, err := k.Discrepancies.Find(ctx, number)
+func (s *Service) queryChannel(ctx context.Context, actor, number string, p Proposal) (*payment.Answer, error) {
+	d, err := s.Discrepancies.Find(ctx, number)
 	if err != nil {
 		return nil, err
 	}
 	if d.Resolved() {
 		return nil, nil
 	}
-	record, err := recon.RecordOf(ctx, k.DB, d)
+	record, err := recon.RecordOf(ctx, s.DB, d)
 	if err != nil {
-		return nil, fmt.Errorf("load the record of %s: %w", number, err)
+		return nil, err
 	}
-	needed, err := needsQuery(ctx, k.DB, d, record, p)
+	needed, err := needsQuery(ctx, s.DB, d, record, p)
 	if err != nil {
 		return nil, err
 	}
 	if !needed {
 		return nil, nil
 	}
-	answer, err := k.Payments.Ask(ctx, record.Type, record.Number, actor)
+	answer, err := s.Payments.Ask(ctx, record.Type, record.Number, actor)
 	if err != nil {
 		return nil, fmt.Errorf("query %s: %w", record.Number, err)
 	}
@@ -63,8 +66,8 @@ func (k *Service) queryChannel(ctx context.Context, actor, number string, p Prop
 }
 
 // checkAnswer refuses a proposal that needs the channel's answer, unless that answer allows it.
-func (s target) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *payment.Answer) error {
-	needed, err := needsQuery(ctx, tx, s.Discrepancy, s.record, p)
+func (t target) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *payment.Answer) error {
+	needed, err := needsQuery(ctx, tx, t.Discrepancy, t.record, p)
 	if err != nil {
 		return err
 	}
@@ -72,9 +75,10 @@ func (s target) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *
 		return nil
 	}
 	if answer == nil {
-		return fault.Refuse("query_first", "%s has just changed; try again", s.record.Number).About(s.record.Number)
+		return fault.Refuse("query_first", "%s has just changed; try again", t.record.Number).About(t.record.Number)
 	}
-	return checkChannelAnswer(*answer, *s.record, s.Kind == discrepancy.AmountMismatch && p.Action != Reverse)
+	onlyAmount := t.Kind == discrepancy.AmountMismatch && p.Action != Reverse
+	return checkChannelAnswer(*answer, *t.record, onlyAmount)
 }
 
 // checkChannelAnswer returns nil if the channel says that a record did not happen as it was booked.
@@ -82,16 +86,20 @@ func (s target) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *
 func checkChannelAnswer(answer payment.Answer, record recon.Record, onlyAmount bool) error {
 	switch {
 	case answer.Failure != nil:
-		return fault.New(fault.Unavailable, "channel_unavailable", "the channel must be asked about %s first, and did not answer: %v", record.Number, answer.Failure)
+		return fault.New(fault.Unavailable, "channel_unavailable",
+			"the channel must be asked about %s first, and did not answer: %v", record.Number, answer.Failure)
 	case answer.State == "" || answer.State == channel.Failed || answer.State == channel.Closed:
 		return nil
 	case answer.State == channel.Succeeded && onlyAmount && answer.Amount != record.Amount:
 		return nil
 	case answer.State == channel.Succeeded:
-		return fault.Refuse("channel_confirmed", "the channel confirms %s %s, so the bill is wrong or incomplete; upload the right one, or wait for the next", record.Type, record.Number).About(record.Number)
+		return fault.Refuse("channel_confirmed",
+			"the channel confirms %s %s, so the bill is wrong or incomplete; upload the right one, or wait for the next",
+			record.Type, record.Number).About(record.Number)
 	case record.Type == discrepancy.Payment: // nobody has paid it; if someone does, the bill raises it again
 		return nil
 	default:
-		return fault.Refuse("query_first", "the channel has %s as %s, so its money may still leave; wait for its end", record.Number, answer.State).About(record.Number)
+		return fault.Refuse("query_first", "the channel has %s as %s, so its money may still leave; wait for its end", record.Number, answer.State).
+			About(record.Number)
 	}
 }

@@ -68,3 +68,20 @@ func TestOnlyAnAnswerAgainstTheRecordAllowsACorrection(t *testing.T) {
 		assert.Equal(t, c.refusal, fault.Code(checkChannelAnswer(c.answer, record, c.onlyAmount)), name)
 	}
 }
+
+func TestWhichAccountsACorrectionMayChange(t *testing.T) {
+	for name, c := range map[string]struct {
+		account ledger.Account
+		want    bool
+	}{
+		"a wallet":            {ledger.Account{Application: "shop", Type: ledger.Balance, Unit: ledger.Yuan}, true},
+		"points":              {ledger.Account{Application: "shop", Type: ledger.Points, Unit: ledger.Point}, false},
+		"an expense":          {ledger.Account{Reference: "channel_fees", Type: ledger.Expense, Unit: ledger.Yuan}, true},
+		"the bank":            {ledger.Account{Reference: "bank:wechat", Type: ledger.Clearing, Unit: ledger.Yuan}, true},
+		"a channel's balance": {ledger.Account{Reference: "clearing:wechat", Type: ledger.Clearing, Unit: ledger.Yuan}, false},
+		"escrow":              {ledger.Account{Reference: "escrow:wechat", Type: ledger.Clearing, Unit: ledger.Yuan}, false},
+		"no such account":     {ledger.Account{}, false},
+	} {
+		assert.Equal(t, c.want, isCorrectable(c.account), name)
+	}
+}

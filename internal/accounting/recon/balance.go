@@ -3,6 +3,8 @@ package recon
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -26,31 +28,82 @@ type BalanceCheck struct {
 	Difference money.Fen `json:"difference" doc:"What nothing explains. It becomes a discrepancy, and from the next day counts as unmatched."`
 }
 
+// explained is the part of the channel's balance that the books and the parts account for.
+func (c BalanceCheck) explained() money.Fen { return c.Books + c.sum() }
+
+// withBooks completes the check with the clearing account's balance. Until a bill has shown a balance there is no difference.
+func (c BalanceCheck) withBooks(books money.Fen) BalanceCheck {
+	c.Books = books
+	if c.Channel != nil {
+		c.Difference = *c.Channel - c.explained()
+	}
+	return c
+}
+
+// dayChanges is what one day added to one of an account's balances.
+type dayChanges struct {
+	bill        Bill      // the fund-flow bill that shows the balance
+	trades      Bill      // the day's trade bill, if its money is in this balance
+	escrow      escrowDay // likewise
+	corrections correctionDay
+}
+
+// carryForward adds the day's changes to the check of the day before. The result still lacks Books and Difference.
+func (d dayChanges) carryForward(previous BalanceCheck) BalanceCheck {
+	parts := previous.plus(d.bill.Parts).plus(d.trades.Parts)
+	parts.Orders += d.escrow.Imported
+	parts.Others -= d.escrow.Imported - d.escrow.BeforeFirst
+	// Yesterday's difference is now a discrepancy. Corrections move money from unmatched to the books.
+	parts.Unmatched += previous.Difference
+	parts.Unmatched -= d.corrections.Cleared - d.corrections.BeforeFirst
+	return BalanceCheck{Kind: d.bill.Kind, Channel: cmp.Or(d.bill.Summary.Closing, previous.Channel), Parts: parts}
+}
+
+// beforeFirst is the money that the books took in on this day although the opening balance already has it.
+func (d dayChanges) beforeFirst() money.Fen {
+	return d.bill.BeforeFirst + d.trades.BeforeFirst + d.escrow.BeforeFirst + d.corrections.BeforeFirst
+}
+
+// errNothingToCompare ends compareBalances.
+var errNothingToCompare = errors.New("no day is ready to be compared")
+
 // compareBalances goes on from the last day that was compared, as far as the bills are there.
-// Every account has a fund-flow bill, so each round gives one more run its balances.
+// Every account has a fund-flow bill, so each round gives one more run its balances, and the loop ends.
 func (r *Reconciler) compareBalances(ctx context.Context, a Account) error {
 	for {
-		err := r.DB.Write(ctx, func(tx *db.Tx) error {
-			number, err := db.One[string](ctx, tx, `SELECT number FROM reconciliations WHERE merchant_account = $1 AND day >= $2 AND balances = '' ORDER BY day LIMIT 1 FOR UPDATE`, a.Name, a.firstDay)
-			if err != nil {
-				return err
-			}
-			run, err := Find(ctx, tx, number)
-			if err != nil || run.Status != Done {
-				return cmp.Or(err, db.ErrNoRows)
-			}
-			var before Reconciliation
-			if run.Day > a.firstDay {
-				if before, err = db.One[Reconciliation](ctx, tx, selectRuns+" WHERE merchant_account = $1 AND day = $2", a.Name, clock.Date(run.StartsAt.Add(-day))); err != nil {
-					return err
-				}
-			}
-			return r.compareDay(ctx, tx, a, run, before.Balances)
-		})
+		err := r.DB.Write(ctx, func(tx *db.Tx) error { return r.compareNextDay(ctx, tx, a) })
+		if errors.Is(err, errNothingToCompare) {
+			return nil
+		}
 		if err != nil {
-			return db.OrMissing(err, nil)
+			return fmt.Errorf("compare balances: %w", err)
 		}
 	}
+}
+
+func (r *Reconciler) compareNextDay(ctx context.Context, tx *db.Tx, a Account) error {
+	number, err := db.One[string](ctx, tx,
+		`SELECT number FROM reconciliations WHERE merchant_account = $1 AND day >= $2 AND balances = '' ORDER BY day LIMIT 1 FOR UPDATE`,
+		a.Name, a.firstDay)
+	if err != nil {
+		return fmt.Errorf("lock the next run: %w", db.OrMissing(err, errNothingToCompare))
+	}
+	run, err := Find(ctx, tx, number)
+	if err != nil {
+		return err
+	}
+	if run.Status != Done {
+		return errNothingToCompare
+	}
+	var before Reconciliation
+	if run.Day > a.firstDay {
+		dayBefore := clock.Date(run.StartsAt.Add(-day))
+		before, err = db.One[Reconciliation](ctx, tx, selectRuns+" WHERE merchant_account = $1 AND day = $2", a.Name, dayBefore)
+		if err != nil {
+			return fmt.Errorf("load the run of %s: %w", dayBefore, db.OrMissing(err, errNothingToCompare))
+		}
+	}
+	return r.compareDay(ctx, tx, a, run, before.Balances)
 }
 
 func (r *Reconciler) compareDay(ctx context.Context, tx *db.Tx, a Account, run Reconciliation, before []BalanceCheck) error {
@@ -63,106 +116,138 @@ func (r *Reconciler) compareDay(ctx context.Context, tx *db.Tx, a Account, run R
 			previous = before[i]
 		}
 		check, err := r.compareBalance(ctx, tx, a, run, b, previous)
-		standing := map[string]money.Fen{}
-		if err == nil {
-			err = r.reportBalance(ctx, tx, run, b, check, standing)
-		}
-		if err == nil {
-			err = r.reviseBalance(ctx, tx, b, check.Account, standing)
-		}
 		if err != nil {
+			return err
+		}
+		gaps := currentGaps{}
+		if err := r.reportBalance(ctx, tx, run, b, check, gaps); err != nil {
+			return err
+		}
+		if err := r.reviseBalance(ctx, tx, b, check.Account, gaps); err != nil {
 			return err
 		}
 		run.Balances = append(run.Balances, check)
 	}
-	return db.Advance(ctx, tx, "reconciliations", states, Done, run)
+	if err := db.Advance(ctx, tx, "reconciliations", states, Done, run); err != nil {
+		return fmt.Errorf("save the balances of %s: %w", run.Day, err)
+	}
+	return nil
 }
 
 // compareBalance works out one bill's BalanceCheck from the day before's, and books the opening balance once a bill shows one.
-func (r *Reconciler) compareBalance(ctx context.Context, tx *db.Tx, a Account, run Reconciliation, b Bill, previous BalanceCheck) (check BalanceCheck, err error) {
-	check = BalanceCheck{Kind: b.Kind, Channel: cmp.Or(b.Summary.Closing, previous.Channel), Parts: b.Parts}
-	beforeFirst := b.BeforeFirst // what the books have come to hold on this day of money that the opening balance has too
-	// A 收付通 platform's trades are in its sub-merchants' balances.
-	if trades, _ := run.Bill(channel.TradeBill); b.Kind == channel.FundsBill && !a.Partner {
+func (r *Reconciler) compareBalance(
+	ctx context.Context, tx *db.Tx, a Account, run Reconciliation, b Bill, previous BalanceCheck,
+) (BalanceCheck, error) {
+	changes := dayChanges{bill: b}
+	// A 收付通 platform's trades are in its sub-merchants' balances, not in its own.
+	if b.Kind == channel.FundsBill && !a.Partner {
 		escrow, err := escrowOf(ctx, tx, a, run)
 		if err != nil {
-			return check, err
+			return BalanceCheck{}, err
 		}
+		changes.escrow = escrow
+		changes.trades, _ = run.Bill(channel.TradeBill) // without one, there are no trades to add
 		if run.Day == a.firstDay {
 			previous.Orders = escrow.Opening
 		}
-		check.Parts = check.plus(trades.Parts).plus(Parts{Orders: escrow.Imported, Others: escrow.BeforeFirst - escrow.Imported})
-		beforeFirst += trades.BeforeFirst + escrow.BeforeFirst
 	}
-	check.Parts = check.plus(previous.Parts)
-	if check.Account, err = r.clearingAccount(ctx, tx, a, b.Kind); err != nil {
-		return check, err
-	}
-	corrected, err := correctionsOf(ctx, tx, a, run, check.Account)
+	clearing, err := r.clearingAccount(ctx, tx, a, b.Kind)
 	if err != nil {
-		return check, err
+		return BalanceCheck{}, err
 	}
-	check.Unmatched += previous.Difference - (corrected.Cleared - corrected.BeforeFirst)
+	changes.corrections, err = correctionsOf(ctx, tx, a, run, clearing)
+	if err != nil {
+		return BalanceCheck{}, err
+	}
+	check := changes.carryForward(previous)
+	check.Account = clearing
 
-	wanted := map[postingKey]money.Fen{}
+	var opening money.Fen
 	if check.Channel != nil {
-		wanted[postingKey{check.Account, forOpening}] = -beforeFirst - corrected.BeforeFirst
+		opening -= changes.beforeFirst()
 	}
-	if previous.Channel == nil && b.Summary.Opening != nil {
-		books, err := booksAt(ctx, tx, check.Account, run.StartsAt)
+	isFirstBalance := previous.Channel == nil && b.Summary.Opening != nil
+	if isFirstBalance {
+		books, err := booksAt(ctx, tx, clearing, run.StartsAt)
 		if err != nil {
-			return check, err
+			return BalanceCheck{}, err
 		}
-		wanted[postingKey{check.Account, forOpening}] += *b.Summary.Opening - books - previous.sum()
+		opening += *b.Summary.Opening - books - previous.sum()
 	}
+	wanted := map[postingKey]money.Fen{{clearing, forOpening}: opening}
 	if err := r.book(ctx, tx, a, run, b, wanted, forOpening); err != nil {
-		return check, err
+		return BalanceCheck{}, err
 	}
-	if check.Books, err = booksAt(ctx, tx, check.Account, run.endsAt()); check.Channel != nil {
-		check.Difference = *check.Channel - check.Books - check.sum()
+
+	books, err := booksAt(ctx, tx, clearing, run.endsAt())
+	if err != nil {
+		return BalanceCheck{}, err
 	}
-	return check, err
+	return check.withBooks(books), nil
 }
 
 // booksAt is what a clearing account says the channel had at a midnight. A bill is booked after its day, and counts for that day.
 func booksAt(ctx context.Context, tx *db.Tx, clearing string, midnight time.Time) (money.Fen, error) {
 	account, err := ledger.FindAccount(ctx, tx, "", clearing)
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("load clearing account %s: %w", clearing, err)
 	}
 	total, err := ledger.TotalAt(ctx, tx, account, midnight.Add(-time.Microsecond))
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("load the past balance of %s: %w", clearing, err)
 	}
 	later, err := db.One[money.Fen](ctx, tx, `SELECT COALESCE(SUM(p.amount), 0) FROM bill_postings p JOIN bills b ON b.id = p.bill_id
 		WHERE p.clearing = $1 AND p.created_at >= $2 AND b.day < $3`, clearing, midnight, clock.Date(midnight))
-	return later - total, err
+	if err != nil {
+		return 0, fmt.Errorf("add up the later postings to %s: %w", clearing, err)
+	}
+	// A clearing account has a debit balance, which the ledger keeps as a negative number.
+	return later - total, nil
 }
 
-// reportBalance raises a difference, unless it undoes an earlier day's: the two bills then only disagreed on which day a line was of.
-func (r *Reconciler) reportBalance(ctx context.Context, tx *db.Tx, run Reconciliation, b Bill, check BalanceCheck, standing map[string]money.Fen) error {
-	settled, err := db.All[discrepancy.Discrepancy](ctx, tx, db.Select[discrepancy.Discrepancy]("discrepancies")+` WHERE record = $1 AND record_type = $2 AND `+discrepancy.Unresolved+`
-		AND gap + cleared <> 0 AND (occasion = $3 AND $4 OR occasion < $3 AND gap + cleared + $5 = 0) ORDER BY id LIMIT 1 FOR UPDATE`, check.Account, discrepancy.Balance, run.Day, check.Difference == 0, check.Difference)
-	switch {
-	case err != nil:
-		return err
-	case len(settled) > 0:
-		return settled[0].MarkRepaired(ctx, tx, "The bills of "+run.Day+" explain it.", jobActor)
-	case check.Difference == 0:
+// reportBalance raises a discrepancy for a difference, and adds it to gaps. If the difference cancels an earlier day's, the bills
+// only disagreed on which day a line belongs to, and the earlier discrepancy is repaired. So is this day's, if its difference is gone.
+func (r *Reconciler) reportBalance(ctx context.Context, tx *db.Tx, run Reconciliation, b Bill, check BalanceCheck, gaps currentGaps) error {
+	explained, err := db.All[discrepancy.Discrepancy](ctx, tx,
+		selectDiscrepancies+` WHERE record = $1 AND record_type = $2 AND `+discrepancy.Unresolved+`
+		AND gap + cleared <> 0 AND (occasion = $3 AND $4 OR occasion < $3 AND gap + cleared + $5 = 0) ORDER BY id LIMIT 1 FOR UPDATE`,
+		check.Account, discrepancy.Balance, run.Day, check.Difference == 0, check.Difference)
+	if err != nil {
+		return fmt.Errorf("lock the balance discrepancies that %s explains: %w", run.Day, err)
+	}
+	if len(explained) > 0 {
+		return r.Discrepancies.MarkRepaired(ctx, tx, &explained[0], "The bills of "+run.Day+" explain it.", jobActor)
+	}
+	if check.Difference == 0 {
 		return nil
 	}
 	d := balanceDiffers.Explain(newDiscrepancy(run, b, discrepancy.AmountMismatch, check.Account))
-	d.RecordType, d.Record, d.DedupKey, d.Gap = discrepancy.Balance, check.Account, run.Day, check.Difference
-	d.Ours, d.Theirs = &discrepancy.Side{Status: "closing", Amount: *check.Channel - check.Difference}, &discrepancy.Side{Status: "closing", Amount: *check.Channel}
+	d.RecordType = discrepancy.Balance
+	d.Record = check.Account
+	d.DedupKey = run.Day
+	d.Gap = check.Difference
+	d.Ours = &discrepancy.Side{Status: "closing", Amount: check.explained()}
+	d.Theirs = &discrepancy.Side{Status: "closing", Amount: *check.Channel}
 	number, err := r.Discrepancies.Ensure(ctx, tx, d)
-	standing[number] = d.Gap
-	return err
+	if err != nil {
+		return fmt.Errorf("raise the balance difference of %s: %w", run.Day, err)
+	}
+	gaps[number] = d.Gap
+	return nil
 }
 
-// FirstUnfinished names a day before an instant whose balances have yet to be compared, or is empty.
+// FirstUnfinished names the first run before an instant whose balances have yet to be compared, or returns "".
 func FirstUnfinished(ctx context.Context, q db.Querier, before time.Time) (string, error) {
 	// The days before an account's first are never compared.
-	day, err := db.One[string](ctx, q, `SELECT merchant_account || ' of ' || day FROM reconciliations r WHERE starts_at < $1 AND balances = '' AND (status = 'waiting'
-		OR EXISTS (SELECT 1 FROM reconciliations e WHERE e.merchant_account = r.merchant_account AND e.day < r.day AND e.balances <> '')) ORDER BY day LIMIT 1`, before)
-	return day, db.OrMissing(err, nil)
+	name, err := db.One[string](ctx, q, `SELECT merchant_account || ' of ' || day FROM reconciliations r
+		WHERE starts_at < $1 AND balances = '' AND (status = 'waiting'
+			OR EXISTS (SELECT 1 FROM reconciliations e WHERE e.merchant_account = r.merchant_account AND e.day < r.day AND e.balances <> ''))
+		ORDER BY day LIMIT 1`, before)
+	if errors.Is(err, db.ErrNoRows) {
+		return "", nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("look for an unfinished reconciliation: %w", err)
+	}
+	return name, nil
 }

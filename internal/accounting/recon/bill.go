@@ -26,7 +26,7 @@ var billStates = db.Machine[BillStatus]{
 	BillEmpty:   {BillChecked},
 }
 
-// Bill is one of a day's bills.
+// Bill (账单) is one of the files in which a channel lists what it did on one day, with what its last check found.
 type Bill struct {
 	ID               int64            `json:"-" db:"-"`
 	ReconciliationID int64            `json:"-"`
@@ -43,11 +43,11 @@ type Bill struct {
 	CheckedAt        time.Time        `json:"checked_at,omitzero"`
 	Replaced         []ReplacedBill   `json:"replaced,omitempty" db:"-" doc:"The other files that it has had. Each can be downloaded, and put back."`
 
-	Parts                   `json:"-"`
-	BeforeFirst             money.Fen `json:"-"` // booked on this day, and listed by a bill from before the account's first
-	FirstRecord, LastRecord int64     `json:"-"` // the records that its check looked at lie between these, whichever bill has their lines
-	FailedRefunds           []string  `json:"-"` // that a trade bill lists as failed
-	Stale                   int       `json:"-"` // how often, since its check began, what that relied on has changed
+	Parts                   `json:"-"` // what it adds to the balance comparison
+	BeforeFirst             money.Fen  `json:"-"` // booked on this day, but listed in a bill from before the account's first day
+	FirstRecord, LastRecord int64      `json:"-"` // the range of ids of the records that its check looked at, whichever bill lists them
+	FailedRefunds           []string   `json:"-"` // the numbers of the refunds that a trade bill lists as failed
+	Stale                   int        `json:"-"` // counts changes to what its check relied on; above 0, it is checked again
 }
 
 // BillSummary is what one bill holds.

@@ -30,6 +30,7 @@ type postingKey struct {
 	Purpose  purpose
 }
 
+// billPosting is one transaction that a bill has posted. Its amount is what it added to the clearing account.
 type billPosting struct {
 	postingKey
 	ID        int64
@@ -38,55 +39,88 @@ type billPosting struct {
 	CreatedAt time.Time
 }
 
-// book posts what it takes to bring a bill's postings for some purposes to the amounts wanted. The caller has locked the run.
-func (r *Reconciler) book(ctx context.Context, tx *db.Tx, a Account, run Reconciliation, b Bill, wanted map[postingKey]money.Fen, purposes ...purpose) error {
+// book brings what a bill has posted for some purposes to the amounts wanted, by posting the differences.
+// The caller has locked the run.
+func (r *Reconciler) book(
+	ctx context.Context, tx *db.Tx, a Account, run Reconciliation, b Bill, wanted map[postingKey]money.Fen, purposes ...purpose,
+) error {
 	earlier, err := db.All[billPosting](ctx, tx, db.Select[billPosting]("bill_postings")+" WHERE bill_id = $1", b.ID)
 	if err != nil {
-		return err
+		return fmt.Errorf("load the bill's postings: %w", err)
 	}
-	for _, p := range earlier {
-		if slices.Contains(purposes, p.Purpose) {
-			wanted[p.postingKey] -= p.Amount
-		}
-	}
-	var postings []ledger.Posting
-	var rows []billPosting
-	for _, key := range slices.SortedFunc(maps.Keys(wanted), func(k, l postingKey) int {
-		return cmp.Or(cmp.Compare(k.Clearing, l.Clearing), cmp.Compare(k.Purpose, l.Purpose))
-	}) {
-		amount := wanted[key]
-		if amount == 0 {
-			continue
-		}
-		other, err := r.counterpart(ctx, tx, a, key.Purpose)
+	rows := leftToPost(wanted, earlier, purposes)
+	postings := make([]ledger.Posting, len(rows))
+	for i, row := range rows {
+		counterpart, err := r.counterpart(ctx, tx, a, row.Purpose)
 		if err != nil {
-			return err
+			return fmt.Errorf("open the account for %s: %w", row.Purpose, err)
 		}
-		p := ledger.Posting{Cause: fmt.Sprint(run.Number, b.Kind, len(earlier)+len(postings)), Transaction: ledger.Transaction{
-			Reference: a.Name + " " + run.Day, Kind: ledger.ChannelFlow, From: key.Clearing, To: other, Amount: amount.Abs(),
-			Source: run.Number, Remark: remarks[key.Purpose], Actor: jobActor,
-		}}
-		if amount < 0 {
-			p.From, p.To = p.To, p.From
+		postings[i] = ledger.Posting{
+			Cause:       fmt.Sprint(run.Number, b.Kind, len(earlier)+i),
+			Transaction: row.transaction(a, run, counterpart),
 		}
-		if key.Purpose == forOpening {
-			p.Kind = ledger.Opening
-		}
-		postings, rows = append(postings, p), append(rows, billPosting{postingKey: key, BillID: b.ID, Amount: amount})
 	}
 	if err := r.Ledger.Post(ctx, tx, postings...); err != nil {
-		return err
+		return fmt.Errorf("post the bill: %w", err)
 	}
 	for i, p := range postings {
 		posted, err := ledger.FindTransaction(ctx, tx, "", r.Ledger.PostingNumber(p.Cause))
 		if err != nil {
-			return err
+			return fmt.Errorf("load the bill's new transaction: %w", err)
 		}
-		rows[i].ID, rows[i].CreatedAt = posted.ID, posted.CreatedAt
+		rows[i].ID = posted.ID
+		rows[i].BillID = b.ID
+		rows[i].CreatedAt = posted.CreatedAt
 	}
-	return db.Insert(ctx, tx, "bill_postings", rows...)
+	if err := db.Insert(ctx, tx, "bill_postings", rows...); err != nil {
+		return fmt.Errorf("save the bill's postings: %w", err)
+	}
+	return nil
 }
 
+// leftToPost returns the amounts wanted less those posted earlier for the same purposes, in a fixed order and without zeros.
+func leftToPost(wanted map[postingKey]money.Fen, earlier []billPosting, purposes []purpose) []billPosting {
+	amounts := map[postingKey]money.Fen{}
+	maps.Copy(amounts, wanted)
+	for _, p := range earlier {
+		if slices.Contains(purposes, p.Purpose) {
+			amounts[p.postingKey] -= p.Amount
+		}
+	}
+	var left []billPosting
+	for key, amount := range amounts {
+		if amount != 0 {
+			left = append(left, billPosting{postingKey: key, Amount: amount})
+		}
+	}
+	slices.SortFunc(left, func(a, b billPosting) int {
+		return cmp.Or(cmp.Compare(a.Clearing, b.Clearing), cmp.Compare(a.Purpose, b.Purpose))
+	})
+	return left
+}
+
+// transaction debits the clearing account if the amount is positive, and credits it otherwise.
+func (p billPosting) transaction(a Account, run Reconciliation, counterpart string) ledger.Transaction {
+	t := ledger.Transaction{
+		Reference: a.Name + " " + run.Day,
+		Kind:      ledger.ChannelFlow,
+		From:      p.Clearing,
+		To:        counterpart,
+		Amount:    p.Amount.Abs(),
+		Source:    run.Number,
+		Remark:    remarks[p.Purpose],
+		Actor:     jobActor,
+	}
+	if p.Amount < 0 {
+		t.From, t.To = t.To, t.From
+	}
+	if p.Purpose == forOpening {
+		t.Kind = ledger.Opening
+	}
+	return t
+}
+
+// counterpart returns the account that takes the other side of a posting to the clearing account.
 func (r *Reconciler) counterpart(ctx context.Context, tx *db.Tx, a Account, p purpose) (string, error) {
 	switch p {
 	case forFees:

@@ -2,13 +2,16 @@ package recon
 
 import "github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 
+// causes gives the usual cause of each kind of discrepancy.
 var causes = map[discrepancy.Kind]discrepancy.Cause{
 	discrepancy.ChannelOnly: {
-		English: "The bill has it and the books do not: it was made in the channel's console or by another system, or was lost with a restored backup. Add a pattern for that system's orders and rerun, or book it.",
+		English: "The bill has it and the books do not: it was made in the channel's console or by another system, or was lost with a restored backup. " +
+			"Add a pattern for that system's orders and rerun, or book it.",
 		Chinese: "渠道有本地无：可能是在商户平台手工操作、来自其他系统，或因恢复备份而丢失。请为该系统添加订单号规则后重新对账，或补记入账。",
 	},
 	discrepancy.LocalOnly: {
-		English: "It succeeded here and no bill has it: the bill may be incomplete, or the success was not real. Query again; if the channel does not know it, reverse it.",
+		English: "It succeeded here and no bill has it: the bill may be incomplete, or the success was not real. " +
+			"Query again; if the channel does not know it, reverse it.",
 		Chinese: "本地有渠道无：账单可能不完整，或这笔成功并不真实。请重新查询；若渠道查无此单，请冲正。",
 	},
 	discrepancy.AmountMismatch: {
@@ -24,7 +27,8 @@ var causes = map[discrepancy.Kind]discrepancy.Cause{
 		Chinese: "收支方向不一致：一方记为收款，另一方记为退款或付款。",
 	},
 	discrepancy.FeeMismatch: {
-		English: "The channel charged another fee than the contract rate gives. The actual fee is booked. Correct rate_bp, or take it up with the channel.",
+		English: "The channel charged another fee than the contract rate gives. The actual fee is booked. " +
+			"Correct rate_bp, or take it up with the channel.",
 		Chinese: "手续费不一致：渠道实收手续费与合同费率不符，已按实收入账。请更正费率，或向渠道核实。",
 	},
 	discrepancy.Duplicate: {
@@ -33,13 +37,15 @@ var causes = map[discrepancy.Kind]discrepancy.Cause{
 	},
 }
 
+// These replace the usual cause in special cases.
 var (
 	neverReturned = discrepancy.Cause{
 		English: "It failed here, but the money that the channel took for it has not come back. Query again.",
 		Chinese: "本地已失败，但渠道扣划的资金未退回。请重新查询。",
 	}
 	balanceDiffers = discrepancy.Cause{
-		English: "The channel's closing balance differs from the books by an amount that no line explains: the fund-flow bill has money that the trade bill lacks, or the reverse, or does not go on from the day before.",
+		English: "The channel's closing balance differs from the books by an amount that no line explains: " +
+			"the fund-flow bill has money that the trade bill lacks, or the reverse, or does not go on from the day before.",
 		Chinese: "渠道日终余额与账面不符，且无法由明细解释：资金账单与交易账单不一致，或与前一日余额不衔接。",
 	}
 	tooMany = discrepancy.Cause{

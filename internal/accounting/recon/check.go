@@ -2,6 +2,7 @@ package recon
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -13,7 +14,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
-// billCheck is one reading of one bill, and all that it finds.
+// billCheck is one comparison of one bill with the books. It collects its results in memory until it saves them.
 type billCheck struct {
 	*Reconciler
 	account  Account
@@ -21,18 +22,18 @@ type billCheck struct {
 	bill     Bill
 	clearing string // the ledger account for the balance that the bill is about
 	action   string // what a person has done to the bill, as the audit log calls it; empty if nothing
-	reason   string // and why
+	reason   string // why they did it
 
-	linesOutsideDay      int
-	sample      sample
-	fee         bill.Fee
-	costs       map[string]costs // by clearing account
-	orderFees   []orderFee
-	feeChanged  map[string]bool // orders' payments whose fee an earlier check of this bill has changed
-	carried     map[int64]carriedRecord
-	findings    map[discrepancy.Kind][]discrepancy.Discrepancy
-	seen        map[string]int
-	refundReturnsUntil time.Time // the last time at which a refund in this trade bill may have had its money returned
+	linesOutsideDay    int
+	sample             sample
+	fee                bill.Fee                // the channel's fees on our own lines
+	costs              map[string]costs        // by clearing account
+	orderFees          []orderFee              // the fees to put right on orders
+	feeChanged         map[string]bool         // orders' payments whose fee an earlier check of this bill has changed
+	carried            map[int64]carriedRecord // by record id
+	findings           map[discrepancy.Kind][]discrepancy.Discrepancy
+	seen               map[string]int // how often each kind of finding has occurred for each record
+	refundReturnsUntil time.Time      // the last time at which a refund in this trade bill may have had its money returned
 }
 
 // What a person can do to a bill.
@@ -48,29 +49,43 @@ type orderFee struct {
 	fee     money.Fen
 }
 
+// newCheck starts a check of a bill, without the figures of any earlier one.
 func newCheck(r *Reconciler, a Account, run Reconciliation, b Bill) *billCheck {
-	b.Summary, b.Parts, b.BeforeFirst, b.FailedRefunds = BillSummary{}, Parts{}, 0, nil
+	b.Summary = BillSummary{}
+	b.Parts = Parts{}
+	b.BeforeFirst = 0
+	b.FailedRefunds = nil
 	return &billCheck{
-		Reconciler: r, account: a, run: run, bill: b,
-		costs: map[string]costs{}, carried: map[int64]carriedRecord{}, findings: map[discrepancy.Kind][]discrepancy.Discrepancy{}, seen: map[string]int{},
+		Reconciler: r,
+		account:    a,
+		run:        run,
+		bill:       b,
+		costs:      map[string]costs{},
 		feeChanged: map[string]bool{},
+		carried:    map[int64]carriedRecord{},
+		findings:   map[discrepancy.Kind][]discrepancy.Discrepancy{},
+		seen:       map[string]int{},
 	}
 }
 
 // checkBill compares a bill with the books. With no file, the bill is empty.
 func (r *Reconciler) checkBill(ctx context.Context, a Account, run Reconciliation, b Bill, f *billFile, actor string) error {
-	return newCheck(r, a, run, b).execute(ctx, f, actor)
+	if err := newCheck(r, a, run, b).execute(ctx, f, actor); err != nil {
+		return fmt.Errorf("check the %s bill of %s: %w", b.Kind, run.Day, err)
+	}
+	return nil
 }
 
-// execute saves nothing until the whole file has been read and matched.
-func (c *billCheck) execute(ctx context.Context, f *billFile, actor string) (err error) {
-	if err := c.DB.Write(ctx, func(tx *db.Tx) error {
+// execute reads and matches the whole file, and only then saves anything. With no file, the bill is empty.
+func (c *billCheck) execute(ctx context.Context, f *billFile, actor string) error {
+	err := c.DB.Write(ctx, func(tx *db.Tx) (err error) {
 		c.clearing, err = c.clearingAccount(ctx, tx, c.account, c.bill.Kind)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	m := newMatch(c)
+	m := newMatcher(c)
 	if err := m.load(ctx); err != nil {
 		return err
 	}
@@ -78,9 +93,14 @@ func (c *billCheck) execute(ctx context.Context, f *billFile, actor string) (err
 		return err
 	}
 	before := c.bill
-	c.bill.Status, c.bill.LastError, c.bill.Actor = BillEmpty, "", actor
+	c.bill.Status = BillEmpty
+	c.bill.LastError = ""
+	c.bill.Actor = actor
 	if f != nil {
-		c.bill.Status, c.bill.Hash, c.bill.Extension, c.bill.Size = BillChecked, f.hash(), f.extension(), f.size
+		c.bill.Status = BillChecked
+		c.bill.Hash = f.hash()
+		c.bill.Extension = f.extension()
+		c.bill.Size = f.size
 		if err := c.read(ctx, f, func(l line) error { return m.matchLine(ctx, l) }); err != nil {
 			return err
 		}
@@ -91,16 +111,17 @@ func (c *billCheck) execute(ctx context.Context, f *billFile, actor string) (err
 	return c.save(ctx, m, f, before)
 }
 
-// save stores what a check has found, in place of what an earlier one did. The bill is waiting or stale until the
-// last transaction, so if this dies halfway, the next run checks the file that the bill had, or fetches one.
-// For as long it has no CheckedAt, which keeps corrections from relying on it.
+// save stores what a check has found, in place of what an earlier one did. It takes many transactions.
+// The bill stays waiting or stale until the last one, so if the process dies halfway, the next job checks the
+// file that the bill had, or fetches one. Until then the bill has no CheckedAt, which keeps corrections from relying on it.
 func (c *billCheck) save(ctx context.Context, m *matcher, f *billFile, before Bill) error {
 	if before.Status != BillWaiting {
-		if err := c.DB.Write(ctx, func(tx *db.Tx) error {
+		err := c.DB.Write(ctx, func(tx *db.Tx) error {
 			_, err := tx.Exec(ctx, `UPDATE bills SET stale = stale + 1, checked_at = 0 WHERE id = $1`, before.ID)
 			return err
-		}); err != nil {
-			return err
+		})
+		if err != nil {
+			return fmt.Errorf("mark the bill as being checked: %w", err)
 		}
 		before.Stale++
 	}
@@ -128,18 +149,29 @@ func (c *billCheck) save(ctx context.Context, m *matcher, f *billFile, before Bi
 // isBooked reports whether the bill's day is one whose fees and transfers are booked. Earlier ones are in the opening balance.
 func (c *billCheck) isBooked() bool { return c.run.Day >= c.account.firstDay }
 
-// loadChangedFees lets a better file put an order's fee back to the contract's.
+// loadChangedFees finds the orders whose fee an earlier check of this bill has changed, so that a better file can put it back.
 func (c *billCheck) loadChangedFees(ctx context.Context) error {
-	return db.Each(ctx, c.DB, func(payment string) error {
-		c.feeChanged[payment] = true
-		return nil
-	}, `SELECT p.number FROM bill_lines l JOIN payments p ON p.id = l.record_id WHERE l.record_id BETWEEN $1 AND $2 AND l.bill_id = $3 AND p.order_number <> ''
-		AND EXISTS (SELECT 1 FROM transactions t WHERE t.source <> '' AND t.source = p.number AND t.kind = $4)`, c.bill.FirstRecord, c.bill.LastRecord, c.bill.ID, ledger.ChannelFlow)
+	payments, err := db.All[string](ctx, c.DB, `SELECT p.number FROM bill_lines l JOIN payments p ON p.id = l.record_id
+		WHERE l.record_id BETWEEN $1 AND $2 AND l.bill_id = $3 AND p.order_number <> ''
+		AND EXISTS (SELECT 1 FROM transactions t WHERE t.source <> '' AND t.source = p.number AND t.kind = $4)`,
+		c.bill.FirstRecord, c.bill.LastRecord, c.bill.ID, ledger.ChannelFlow)
+	if err != nil {
+		return fmt.Errorf("load the payments whose fee was changed: %w", err)
+	}
+	for _, number := range payments {
+		c.feeChanged[number] = true
+	}
+	return nil
 }
 
-func (c *billCheck) correctOrderFees(ctx context.Context) (err error) {
-	for i := 0; i < len(c.orderFees) && c.isBooked() && err == nil; i++ {
-		err = c.Orders.CorrectFee(ctx, c.orderFees[i].payment, c.orderFees[i].fee, jobActor)
+func (c *billCheck) correctOrderFees(ctx context.Context) error {
+	if !c.isBooked() {
+		return nil
 	}
-	return err
+	for _, actual := range c.orderFees {
+		if err := c.Orders.CorrectFee(ctx, actual.payment, actual.fee, jobActor); err != nil {
+			return fmt.Errorf("correct the fee of payment %s: %w", actual.payment, err)
+		}
+	}
+	return nil
 }

@@ -2,12 +2,12 @@ package recon
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
-	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
 // Parts are the money in a channel's balance that the clearing account does not have.
@@ -18,7 +18,7 @@ type Parts struct {
 }
 
 func (p Parts) plus(q Parts) Parts {
-	return Parts{p.Orders + q.Orders, p.Others + q.Others, p.Unmatched + q.Unmatched}
+	return Parts{Orders: p.Orders + q.Orders, Others: p.Others + q.Others, Unmatched: p.Unmatched + q.Unmatched}
 }
 
 func (p Parts) sum() money.Fen { return p.Orders + p.Others + p.Unmatched }
@@ -47,13 +47,15 @@ func (c *billCheck) charge(clearing string, fee bill.Fee, coupon money.Fen) {
 // count adds one of our own lines to the bill's figures.
 func (c *billCheck) count(l line, t traits) {
 	coupon := signed(l.coupon, l.inflow)
-	switch parts := &c.bill.Parts; {
+	parts := &c.bill.Parts
+	switch {
 	case t.Holder == inOtherSystem:
-		parts.Others += l.moved() - coupon - l.fee.Fen()
+		parts.Others += l.net()
 	case t.Holder == onOrder && l.isShare():
 		parts.Orders += l.moved()
-	case t.Holder == onOrder:
-		parts.Unmatched, parts.Orders = parts.Unmatched+l.moved(), parts.Orders-l.fee.Fen()
+	case t.Holder == onOrder: // the order has booked the fee
+		parts.Unmatched += l.moved()
+		parts.Orders -= l.fee.Fen()
 		if !c.account.Partner { // a sub-merchant bears its own coupons
 			c.charge(c.clearing, 0, coupon)
 		}
@@ -61,10 +63,14 @@ func (c *billCheck) count(l line, t traits) {
 		parts.Unmatched += l.moved()
 		c.charge(t.Clearing, l.fee, coupon)
 	}
-	s := &c.bill.Summary.Day
-	if c.fee += l.fee; c.bill.Kind != channel.TradeBill || l.status == string(bill.Failed) {
-		return
+	c.fee += l.fee
+	if c.bill.Kind == channel.TradeBill && l.status != string(bill.Failed) {
+		c.bill.Summary.Day.addTrade(l)
 	}
+}
+
+// addTrade counts a payment, or a refund that has not failed.
+func (s *DaySummary) addTrade(l line) {
 	if l.inflow {
 		s.Payments = s.Payments.Plus(bill.Tally{Count: 1, Amount: l.amount})
 	} else {
@@ -77,43 +83,41 @@ func (c *billCheck) count(l line, t traits) {
 	}
 }
 
+// countForeign adds another system's line to the bill's figures.
 func (c *billCheck) countForeign(l line) {
-	c.bill.Others += l.moved() - signed(l.coupon, l.inflow) - l.fee.Fen()
+	c.bill.Others += l.net()
 	c.bill.Summary.Day.Foreign = c.bill.Summary.Day.Foreign.Plus(bill.Tally{Count: 1, Amount: l.moved()})
 }
 
-// contractFee is a payment's fee at the rate it was routed at, to a thousandth of a fen. The channels charge on what they settle.
-func contractFee(l line, r *Record) bill.Fee {
-	settled := max(l.amount-l.coupon, 0)
-	return bill.Fee(r.RateBP.Of(settled*money.Fen(bill.OneFen), money.HalfUp))
-}
-
-// feeAgrees lets a fraction of a fen go either way. A rate of 0 means that no contract is known.
-func (c *billCheck) feeAgrees(l line, r *Record) bool {
-	if l.kind != discrepancy.Payment || r.RateBP == 0 || (l.fee-contractFee(l, r)).Abs() < bill.OneFen {
-		return true
-	}
-	c.bill.Summary.Day.ExcessFee += l.fee.Fen() - contractFee(l, r).Fen()
-	return false
-}
-
-// followUp notes what a paired line leaves to be done.
+// followUp notes what a paired line leaves to be done: an order's fee to put right, or money that may have to come back.
 func (c *billCheck) followUp(l line, r *Record) {
 	switch {
-	case l.kind == discrepancy.Payment && r.Holder == onOrder && l.amount == r.Amount && (r.Status != succeeded || c.feeChanged[r.Number] || l.fee.Fen() != r.RateBP.Of(r.Amount, money.HalfUp)):
-		c.orderFees = append(c.orderFees, orderFee{r.Number, l.fee.Fen()})
+	case c.needsFeeCorrection(l, r):
+		c.orderFees = append(c.orderFees, orderFee{payment: r.Number, fee: l.fee.Fen()})
 	case l.status == returned:
 		delete(c.carried, r.ID)
-	case l.moved() < 0 && l.status != succeeded && r.Status != succeeded && (!c.account.Partner || !r.Final()):
-		// It must yet succeed, or its money come back.
+	case c.mayBeReturned(l, r):
 		c.carried[r.ID] = carriedRecord{BillID: c.bill.ID, RecordID: r.ID, Inflow: true, Record: r.Number}
 	}
 }
 
+// mayBeReturned reports whether a line took money for a record that must yet succeed, or else have its money come back.
+func (c *billCheck) mayBeReturned(l line, r *Record) bool {
+	if l.moved() >= 0 || l.status == succeeded || r.Status == succeeded {
+		return false
+	}
+	// A sub-merchant's money comes back in its own bill, which is not read.
+	return !c.account.Partner || !r.Final()
+}
+
 // countFailed counts the day's payments and refunds that moved no money, which no bill need list.
-func (c *billCheck) countFailed(ctx context.Context) (err error) {
+func (c *billCheck) countFailed(ctx context.Context) error {
 	const failed = ` r WHERE ` + endedOnDay + ` AND r.status IN ('failed', 'closed'))`
-	c.bill.Summary.Day.Failed, err = db.One[int](ctx, c.DB, `SELECT (SELECT COUNT(*) FROM payments`+failed+` + (SELECT COUNT(*) FROM refunds`+failed,
+	count, err := db.One[int](ctx, c.DB, `SELECT (SELECT COUNT(*) FROM payments`+failed+` + (SELECT COUNT(*) FROM refunds`+failed,
 		c.account.Name, c.run.StartsAt, c.run.endsAt())
-	return err
+	if err != nil {
+		return fmt.Errorf("count the failed payments and refunds: %w", err)
+	}
+	c.bill.Summary.Day.Failed = count
+	return nil
 }

@@ -13,25 +13,27 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
-	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
-// From the end of a bill's day.
+// These are counted from the end of a bill's day.
 const (
-	firstFetchAfter   = 2 * time.Hour
-	noBillTrustedAfter   = 10 * time.Hour // before this, the channels also say "no bill" of one that is not ready
-	Late       = 12 * time.Hour
+	firstFetchAfter    = 2 * time.Hour
+	noBillTrustedAfter = 10 * time.Hour // before this, the channels also say "no bill" of one that is not ready
+	// Late is when a bill that is still missing raises an alert.
+	Late                 = 12 * time.Hour
 	notReadyTrustedAfter = 48 * time.Hour // Alipay can go on saying "not ready" of a day without business
-	billRetention  = 90 * day       // by WeChat
+	billRetention        = 90 * day       // how long WeChat keeps a bill
 )
 
 // Reconcile fetches and checks every bill that is due, oldest first, and says how many
-// it checked. Trouble with one account holds up no other.
-func (r *Reconciler) Reconcile(ctx context.Context) (count int, err error) {
+// it checked. An error with one account holds up no other.
+func (r *Reconciler) Reconcile(ctx context.Context) (int, error) {
+	var count int
+	var errs []error
 	for _, a := range r.Accounts {
-		if failure := r.withAccountLock(ctx, a, func() error {
+		err := r.withAccountLock(ctx, a, func() error {
 			checked, err := r.catchUp(ctx, a)
 			count += checked
 			if err != nil {
@@ -40,23 +42,25 @@ func (r *Reconciler) Reconcile(ctx context.Context) (count int, err error) {
 			checked, err = r.refetchEmptyBills(ctx, a)
 			count += checked
 			return err
-		}); failure != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", a.Name, failure))
+		})
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", a.Name, err))
 		}
 	}
-	return count, err
+	return count, errors.Join(errs...)
 }
 
 // catchUp fetches the bills that are waiting, for each day that is not done, and says how many it checked.
 func (r *Reconciler) catchUp(ctx context.Context, a Account) (count int, err error) {
 	done, err := db.All[string](ctx, r.DB, `SELECT day FROM reconciliations WHERE merchant_account = $1 AND status = 'done' ORDER BY day`, a.Name)
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("load the days that are done: %w", err)
 	}
 	first, err := clock.ParseDate(min(a.firstDay, cmp.Or(a.From, a.firstDay)))
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("parse the first day: %w", err)
 	}
+	// Once the channel is unreachable it is not called again. Waiting out a time-out for each of many days would starve the other accounts.
 	var unreachable error
 	for startsAt := first; r.DB.Clock().Now().Sub(startsAt) >= day+firstFetchAfter; startsAt = startsAt.Add(day) {
 		if _, found := slices.BinarySearch(done, clock.Date(startsAt)); found {
@@ -70,10 +74,10 @@ func (r *Reconciler) catchUp(ctx context.Context, a Account) (count int, err err
 			if b.Status != BillWaiting {
 				continue
 			}
-			// Waiting out a time-out for each of many days would starve the other accounts.
 			failure := unreachable
 			if failure == nil {
-				if failure, err = r.fetch(ctx, a, run, b); err != nil {
+				failure, err = r.fetch(ctx, a, run, b)
+				if err != nil {
 					return count, err
 				}
 			}
@@ -98,26 +102,31 @@ func isUnreachable(failure error) bool {
 	return down
 }
 
-// refetchEmptyBills asks for the bills that the channel said it did not have, since it also says so of one that is late. It does
-// that for two days, and then for as long as a discrepancy is open that the bill could explain. It says how many came.
+// refetchEmptyBills asks again for the bills that the channel said it did not have, since it also says so of one that is late.
+// It does that for two days, and then for as long as a discrepancy is open that the bill could explain. It says how many came.
 func (r *Reconciler) refetchEmptyBills(ctx context.Context, a Account) (count int, err error) {
-	archived, err := ledger.ArchivedUntil(ctx, r.DB)
+	archived, err := firstUnarchivedDay(ctx, r.DB)
 	if err != nil {
 		return 0, err
 	}
 	now := r.DB.Clock().Now()
-	oldest := max(clock.Date(now.Add(-billRetention)), clock.Date(archived))
+	oldest := max(clock.Date(now.Add(-billRetention)), archived)
 	// A day's missing money shows in the balance of the next fund-flow bill that has lines.
-	empty, err := db.All[Bill](ctx, r.DB, selectBills+` WHERE merchant_account = $1 AND status = 'empty' AND actor = $2 AND day >= $3 AND checked_at < $4
-		AND (day >= $5 OR EXISTS (SELECT 1 FROM (SELECT DISTINCT bill_id, record_type FROM discrepancies WHERE `+discrepancy.Unresolved+`) d JOIN bills found ON found.id = d.bill_id
-			WHERE found.reconciliation_id = bills.reconciliation_id OR d.record_type = 'balance' AND found.merchant_account = $1 AND found.day >= bills.day AND NOT EXISTS (
-				SELECT 1 FROM bills other WHERE other.merchant_account = $1 AND other.kind = found.kind AND other.day > bills.day AND other.day < found.day AND other.status = 'checked')))
+	empty, err := db.All[Bill](ctx, r.DB, selectBills+`
+		WHERE merchant_account = $1 AND status = 'empty' AND actor = $2 AND day >= $3 AND checked_at < $4
+		AND (day >= $5 OR EXISTS (
+			SELECT 1 FROM (SELECT DISTINCT bill_id, record_type FROM discrepancies WHERE `+discrepancy.Unresolved+`) d
+			JOIN bills found ON found.id = d.bill_id
+			WHERE found.reconciliation_id = bills.reconciliation_id
+				OR d.record_type = 'balance' AND found.merchant_account = $1 AND found.day >= bills.day AND NOT EXISTS (
+					SELECT 1 FROM bills other WHERE other.merchant_account = $1 AND other.kind = found.kind
+						AND other.day > bills.day AND other.day < found.day AND other.status = 'checked')))
 		ORDER BY day, id`, a.Name, jobActor, oldest, now.Add(-time.Minute), clock.Date(now.Add(-notReadyTrustedAfter)))
 	if err != nil {
 		return 0, fmt.Errorf("load the empty bills: %w", err)
 	}
 	for _, b := range empty {
-		run, err := db.One[Reconciliation](ctx, r.DB, selectRuns+" WHERE id = $1", b.ReconciliationID)
+		run, err := b.loadRun(ctx, r.DB)
 		if err != nil {
 			return count, err
 		}
@@ -135,7 +144,8 @@ func (r *Reconciler) refetchEmptyBills(ctx context.Context, a Account) (count in
 	return count, nil
 }
 
-// fetchFile downloads and checks a bill. A failure is the channel's or the file's, and leaves the bill as it was.
+// fetchFile downloads and checks a bill. If the channel gives no file, or the file is refused, it returns that as failure
+// and leaves the bill as it was. People read a failure in the bill's last_error, so it is not wrapped. Our own errors come as err.
 func (r *Reconciler) fetchFile(ctx context.Context, a Account, run Reconciliation, b Bill) (failure, err error) {
 	f, err := newFile()
 	if err != nil {
@@ -152,41 +162,61 @@ func (r *Reconciler) fetchFile(ctx context.Context, a Account, run Reconciliatio
 	return nil, err
 }
 
-// fetch is fetchFile, and takes the bill for empty once the channel is believed to have none.
+// fetch is fetchFile, but checks the bill as an empty one once we can trust that the channel has none.
 func (r *Reconciler) fetch(ctx context.Context, a Account, run Reconciliation, b Bill) (failure, err error) {
 	failure, err = r.fetchFile(ctx, a, run, b)
 	if failure == nil {
 		return nil, err
 	}
-	outcome, waited := channel.OutcomeOf(failure), r.DB.Clock().Now().Sub(run.endsAt())
+	outcome := channel.OutcomeOf(failure)
+	waited := r.DB.Clock().Now().Sub(run.endsAt())
+	var empty bool
 	switch {
-	case outcome == channel.NoBill && waited >= noBillTrustedAfter:
-		return nil, r.checkBill(ctx, a, run, b, nil, jobActor)
-	case outcome == channel.BillNotReady && waited >= notReadyTrustedAfter && a.Channel == channel.Alipay:
-		if idle, err := r.isIdleDay(ctx, a, run); err != nil || !idle {
+	case outcome == channel.NoBill:
+		empty = waited >= noBillTrustedAfter
+	case outcome == channel.BillNotReady && a.Channel == channel.Alipay && waited >= notReadyTrustedAfter:
+		empty, err = r.isIdleDay(ctx, a, run)
+		if err != nil {
 			return failure, err
 		}
-		return nil, r.checkBill(ctx, a, run, b, nil, jobActor)
 	}
-	return failure, nil
+	if !empty {
+		return failure, nil
+	}
+	return nil, r.checkBill(ctx, a, run, b, nil, jobActor)
 }
 
 // isIdleDay reports whether nothing was booked for an account on a run's day.
 func (r *Reconciler) isIdleDay(ctx context.Context, a Account, run Reconciliation) (bool, error) {
 	for _, source := range allSources {
-		if busy, err := db.One[bool](ctx, r.DB, "SELECT EXISTS ("+source.bookedQuery()+")", a.Name, run.StartsAt, run.endsAt()); busy || err != nil {
-			return false, err
+		busy, err := db.One[bool](ctx, r.DB, "SELECT EXISTS ("+source.bookedQuery()+")", a.Name, run.StartsAt, run.endsAt())
+		if err != nil {
+			return false, fmt.Errorf("look for records of %s: %w", run.Day, err)
+		}
+		if busy {
+			return false, nil
 		}
 	}
 	return true, nil
 }
 
+// keepWaiting stores why a bill is still waiting, and raises an alert if it is late.
 func (r *Reconciler) keepWaiting(ctx context.Context, run Reconciliation, b Bill, failure error) error {
-	return r.DB.Write(ctx, func(tx *db.Tx) error {
-		if _, err := tx.Exec(ctx, `UPDATE bills SET last_error = $2 WHERE id = $1 AND status = 'waiting'`, b.ID, failure.Error()); err != nil || tx.Now().Sub(run.endsAt()) < Late {
+	err := r.DB.Write(ctx, func(tx *db.Tx) error {
+		if _, err := tx.Exec(ctx, `UPDATE bills SET last_error = $2 WHERE id = $1 AND status = 'waiting'`, b.ID, failure.Error()); err != nil {
 			return err
 		}
-		return alert.Raise(ctx, tx, alert.Alert{Kind: alert.BillLate, Subject: run.Number,
-			Message: fmt.Sprintf("The %s bill of %s for %s is late: %v", b.Kind, run.MerchantAccount, run.Day, failure)})
+		if tx.Now().Sub(run.endsAt()) < Late {
+			return nil
+		}
+		return alert.Raise(ctx, tx, alert.Alert{
+			Kind:    alert.BillLate,
+			Subject: run.Number,
+			Message: fmt.Sprintf("The %s bill of %s for %s is late: %v", b.Kind, run.MerchantAccount, run.Day, failure),
+		})
 	})
+	if err != nil {
+		return fmt.Errorf("note why the %s bill of %s is waiting: %w", b.Kind, run.Day, err)
+	}
+	return nil
 }

@@ -33,11 +33,16 @@ type billFile struct {
 
 func newFile() (*billFile, error) {
 	disk, err := os.CreateTemp("", "zhangfang-bill-")
-	return &billFile{disk: disk, digest: sha256.New()}, err
+	if err != nil {
+		return nil, fmt.Errorf("create a temporary file for the bill: %w", err)
+	}
+	return &billFile{disk: disk, digest: sha256.New()}, nil
 }
 
+// Write appends to the file and to its hash.
 func (f *billFile) Write(p []byte) (int, error) {
-	if f.size += int64(len(p)); f.size > MaxFile {
+	f.size += int64(len(p))
+	if f.size > MaxFile {
 		return 0, fault.New(fault.Invalid, tabular.CodeBadFile, "a bill may be %d MiB at most: compress it with gzip", MaxFile>>20)
 	}
 	f.digest.Write(p)
@@ -67,31 +72,36 @@ func (f *billFile) discard() {
 	_ = os.Remove(f.disk.Name())
 }
 
+// filePart is one piece of a stored file, compressed on its own.
 type filePart struct {
 	Hash    string
 	Part    int64
 	Content []byte
 }
 
-// store stores the file in the database, where every instance and every backup has it.
+// store saves the file in the database, where every instance and every backup has it.
 func (f *billFile) store(ctx context.Context, d *db.DB) error {
-	var packed bytes.Buffer
-	packer, err := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-	content := f.reader()
-	for part := int64(0); part*partSize < f.size && err == nil; part++ {
-		packed.Reset()
-		packer.Reset(&packed)
-		if _, err := io.Copy(packer, io.LimitReader(content, partSize)); err != nil {
-			return err
-		}
-		if err := packer.Close(); err != nil {
-			return err
-		}
-		err = d.Write(ctx, func(tx *db.Tx) error {
-			return db.InsertNew(ctx, tx, "bill_files", filePart{f.hash(), part, packed.Bytes()})
-		})
+	var compressed bytes.Buffer
+	compressor, err := gzip.NewWriterLevel(&compressed, gzip.BestSpeed)
+	if err != nil {
+		return fmt.Errorf("start compressing the bill: %w", err)
 	}
-	return err
+	content := f.reader()
+	for part := int64(0); part*partSize < f.size; part++ {
+		compressed.Reset()
+		compressor.Reset(&compressed)
+		if _, err := io.Copy(compressor, io.LimitReader(content, partSize)); err != nil {
+			return fmt.Errorf("compress part %d of the bill: %w", part, err)
+		}
+		if err := compressor.Close(); err != nil {
+			return fmt.Errorf("finish part %d of the bill: %w", part, err)
+		}
+		row := filePart{Hash: f.hash(), Part: part, Content: compressed.Bytes()}
+		if err := d.Write(ctx, func(tx *db.Tx) error { return db.InsertNew(ctx, tx, "bill_files", row) }); err != nil {
+			return fmt.Errorf("store part %d of the bill: %w", part, err)
+		}
+	}
+	return nil
 }
 
 // load copies the bill's file to disk. The caller discards it.
@@ -112,14 +122,14 @@ func (b Bill) WriteFile(ctx context.Context, q db.Querier, to io.Writer) error {
 	for part := int64(0); part*partSize < b.Size; part++ {
 		packed, err := db.One[[]byte](ctx, q, `SELECT content FROM bill_files WHERE hash = $1 AND part = $2`, b.Hash, part)
 		if err != nil {
-			return err
+			return fmt.Errorf("load part %d of the bill: %w", part, err)
 		}
 		content, err := gzip.NewReader(bytes.NewReader(packed))
 		if err != nil {
-			return err
+			return fmt.Errorf("decompress part %d of the bill: %w", part, err)
 		}
 		if _, err := io.Copy(to, content); err != nil {
-			return err
+			return fmt.Errorf("write part %d of the bill: %w", part, err)
 		}
 	}
 	return nil

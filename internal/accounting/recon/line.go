@@ -18,9 +18,9 @@ const (
 
 // line is a line of any bill that should have a record here.
 type line struct {
-	kind      discrepancy.RecordType // the type of that record
-	number    string                 // and its number, as far as the bill has it
-	order     string                 // a refund's payment
+	kind      discrepancy.RecordType // the type of the record
+	number    string                 // the record's number, as far as the bill has it
+	order     string                 // the number of a refund's payment; otherwise the same as number
 	channelNo string
 	status    string
 	inflow    bool
@@ -40,6 +40,9 @@ func (l line) moved() money.Fen {
 	}
 	return signed(l.amount, l.inflow)
 }
+
+// net is what the line does to the balance, after fee and coupon.
+func (l line) net() money.Fen { return l.moved() - signed(l.coupon, l.inflow) - l.fee.Fen() }
 
 func (l line) side() *discrepancy.Side {
 	side := &discrepancy.Side{Type: l.kind, Status: l.status, Amount: l.amount, Number: l.channelNo, At: l.at.UTC(), Line: l.row}

@@ -2,6 +2,7 @@ package recon
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -10,25 +11,12 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
-// lookUp loads the records of the lines that take could not pair, and places those lines.
+// lookUp loads the records of the lines that matchLine could not pair, and matches those lines.
 func (m *matcher) lookUp(ctx context.Context) error {
-	var numbers, shareKeys []string
-	for _, l := range m.unpaired {
-		if numbers = append(numbers, l.number); l.isShare() {
-			shareKeys = append(shareKeys, l.number, l.channelNo)
-		} else if l.kind == discrepancy.Refund {
-			numbers = append(numbers, l.order)
-		}
-	}
-	if len(numbers) == 0 {
+	if len(m.unpaired) == 0 {
 		return nil
 	}
-	records, err := findRecords(ctx, m.DB, numbers)
-	if err == nil && len(shareKeys) > 0 {
-		var shares []Record
-		shares, err = findShares(ctx, m.DB, shareKeys)
-		records = append(records, shares...)
-	}
+	records, err := m.loadUnpairedRecords(ctx)
 	if err != nil {
 		return err
 	}
@@ -48,7 +36,33 @@ func (m *matcher) lookUp(ctx context.Context) error {
 	return nil
 }
 
-// matchLookedUp deals with a line whose record, if there is one, was not booked on this day.
+// loadUnpairedRecords loads every record that one of the unpaired lines may name.
+func (m *matcher) loadUnpairedRecords(ctx context.Context) ([]Record, error) {
+	var numbers, shareKeys []string
+	for _, l := range m.unpaired {
+		numbers = append(numbers, l.number)
+		if l.isShare() {
+			shareKeys = append(shareKeys, l.number, l.channelNo)
+		}
+		if l.kind == discrepancy.Refund {
+			numbers = append(numbers, l.order)
+		}
+	}
+	records, err := findRecords(ctx, m.DB, numbers)
+	if err != nil {
+		return nil, err
+	}
+	if len(shareKeys) == 0 {
+		return records, nil
+	}
+	shares, err := findShares(ctx, m.DB, shareKeys)
+	if err != nil {
+		return nil, err
+	}
+	return append(records, shares...), nil
+}
+
+// matchLookedUp matches a line whose record, if there is one, was not booked on this day.
 func (m *matcher) matchLookedUp(ctx context.Context, l line, byKey map[string][]Record) error {
 	r, found := m.chooseRecord(l, byKey)
 	switch {
@@ -58,9 +72,10 @@ func (m *matcher) matchLookedUp(ctx context.Context, l line, byKey map[string][]
 			return nil
 		}
 		fee, err := db.One[bill.Fee](ctx, m.DB, `SELECT fee FROM bill_lines WHERE record_id = $1 AND inflow = false`, r.ID)
-		if l.fee = -fee; err != nil {
-			return err
+		if err != nil {
+			return fmt.Errorf("load the fee of refund %s: %w", r.Number, err)
 		}
+		l.fee = -fee
 	case !found:
 		m.handleUnknownLine(l, byKey[l.order])
 		return nil
@@ -76,46 +91,62 @@ func (m *matcher) matchLookedUp(ctx context.Context, l line, byKey map[string][]
 	return nil
 }
 
-// chooseRecord finds a line's record. Alipay names a share only by its payment, so there the amount must decide.
+// chooseRecord finds a line's record among those that were looked up.
 func (m *matcher) chooseRecord(l line, byKey map[string][]Record) (Record, bool) {
-	fits := []func(Record) bool{func(r Record) bool {
-		// A refund made elsewhere may bear its payment's number, as Alipay's do when they were given none.
-		return r.Number == l.number && r.MerchantAccount == m.account.Name && (l.kind != discrepancy.Refund || r.Type != discrepancy.Payment)
-	}}
+	candidates := slices.Concat(byKey[l.number], byKey[l.channelNo])
 	if l.isShare() {
-		free := func(r Record) bool {
-			known, other := m.movements[movementKey{r.Number, l.inflow}], r.billedBy(l.inflow)
-			return r.Type == l.kind && l.inflow == m.comesIn(r) && r.Status != string(order.Failed) && (known == nil || known.row == 0) && (other == 0 || other == m.bill.ID)
-		}
-		fits = []func(Record) bool{
-			func(r Record) bool {
-				return r.Type == l.kind && (r.Number == l.number || r.Receipt != "" && (r.Receipt == l.channelNo || r.Receipt == l.number))
-			},
-			func(r Record) bool { return free(r) && r.Amount == l.amount && r.Status == succeeded },
-			func(r Record) bool { return free(r) && r.Amount == l.amount },
+		return m.chooseShare(l, candidates)
+	}
+	for _, r := range candidates {
+		// A refund made elsewhere may bear its payment's number, as Alipay's do when they were given none.
+		isItsPayment := l.kind == discrepancy.Refund && r.Type == discrepancy.Payment
+		if r.Number == l.number && r.MerchantAccount == m.account.Name && !isItsPayment {
+			return r, true
 		}
 	}
-	candidates := slices.Concat(byKey[l.number], byKey[l.channelNo])
-	for _, fit := range fits {
-		if i := slices.IndexFunc(candidates, fit); i >= 0 {
+	return Record{}, false
+}
+
+// chooseShare finds the share or return of a line. Alipay names one only by its payment, so there the amount must decide.
+func (m *matcher) chooseShare(l line, candidates []Record) (Record, bool) {
+	named := func(r Record) bool {
+		hasReceipt := r.Receipt != "" && (r.Receipt == l.channelNo || r.Receipt == l.number)
+		return r.Type == l.kind && (r.Number == l.number || hasReceipt)
+	}
+	sameAmount := func(r Record) bool { return r.Amount == l.amount && m.canTakeLine(r, l) }
+	succeededWithSameAmount := func(r Record) bool { return r.Status == succeeded && sameAmount(r) }
+
+	for _, fits := range []func(Record) bool{named, succeededWithSameAmount, sameAmount} {
+		if i := slices.IndexFunc(candidates, fits); i >= 0 {
 			return candidates[i], true
 		}
 	}
 	return Record{}, false
 }
 
+// canTakeLine reports whether a share or return could have caused a line, and has no other line in this bill or another.
+func (m *matcher) canTakeLine(r Record, l line) bool {
+	if r.Type != l.kind || l.inflow != m.comesIn(r) || r.Status == string(order.Failed) {
+		return false
+	}
+	return !m.isPaired(movementKey{r.Number, l.inflow}) && !m.isInOtherBill(r, l.inflow)
+}
+
 // handleUnknownLine deals with a line that has no record. Related are the records that have its order's number.
 func (m *matcher) handleUnknownLine(l line, related []Record) {
-	paid := m.movements[movementKey{l.order, true}]
-	// Only we may refund an imported payment, so no pattern excuses more than its import told of.
+	// Only we may refund an imported payment, so no pattern excuses more refunds than its import told of.
 	imported := slices.IndexFunc(related, func(r Record) bool {
 		return l.kind == discrepancy.Refund && r.Holder == inOtherSystem && r.MerchantAccount == m.account.Name
 	})
+	refundedBefore := m.refundedBefore[l.order] - l.moved()
+	paid := m.movements[movementKey{l.order, true}]
+	mirrorsPayment := l.kind == discrepancy.Refund && paid != nil && paid.ofDay && paid.amount == l.amount
 	switch {
-	case imported >= 0 && m.refundedBefore[l.order]-l.moved() <= related[imported].RefundedBefore:
-		m.refundedBefore[l.order] -= l.moved()
+	case imported >= 0 && refundedBefore <= related[imported].RefundedBefore:
+		m.refundedBefore[l.order] = refundedBefore
 		m.countForeign(l)
-	case l.kind == discrepancy.Refund && paid != nil && paid.ofDay && paid.amount == l.amount && len(m.unknownRefunds) < maxFindings:
+	case mirrorsPayment && len(m.unknownRefunds) < maxFindings:
+		// It may be the payment's own line, going the wrong way. That is known once the whole bill has been read.
 		m.unknownRefunds = append(m.unknownRefunds, l)
 	case imported < 0 && m.account.isForeign(l.order):
 		m.countForeign(l)

@@ -3,6 +3,7 @@ package recon
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -18,7 +19,8 @@ import (
 const (
 	// nearMidnight is how far from midnight a record may have its line in the neighbouring day's bill.
 	nearMidnight = 30 * time.Minute
-	lookupSize   = 1000
+	// lookupSize is how many records one query asks for.
+	lookupSize = 1000
 )
 
 // movement is a record's money going one way. A day can have a million, so it is kept small.
@@ -27,7 +29,7 @@ type movement struct {
 	amount money.Fen
 	fee    bill.Fee
 	traits unique.Handle[traits]
-	row    int32 // of its line in this bill
+	row    int32 // the row of its line in this bill, or 0 if it has none yet
 	inflow bool
 	ofDay  bool // it was booked on this day
 	billed bool // another bill has its line
@@ -41,12 +43,12 @@ type movementKey struct {
 // matcher pairs the lines of one bill with records. Those booked on its day are loaded beforehand, and any others looked up.
 type matcher struct {
 	*billCheck
-	sources  []recordSource // of the records that the bill should list
-	received bool     // the bill sees them from the receiver's side
-	movements     map[movementKey]*movement
-	receipts map[string]string // shares' numbers, by the channel's
-	unpaired   []line
-	unknownRefunds  []line // refunds that we do not know, of payments that we booked on this day
+	sources        []recordSource // where to find the records that the bill should list
+	received       bool           // the bill sees them from the receiver's side
+	movements      map[movementKey]*movement
+	receipts       map[string]string // shares' numbers, by the channel's
+	unpaired       []line            // lines that wait for the next lookup
+	unknownRefunds []line            // refunds that we do not know, of payments that we booked on this day
 
 	refundedBefore map[string]money.Fen // how much of each imported payment's earlier refunds this bill has listed
 }
@@ -70,7 +72,7 @@ func (c *billCheck) expectedRecords() (sources []recordSource, received bool) {
 	}
 }
 
-func newMatch(c *billCheck) *matcher {
+func newMatcher(c *billCheck) *matcher {
 	m := &matcher{billCheck: c, movements: map[movementKey]*movement{}, receipts: map[string]string{}, refundedBefore: map[string]money.Fen{}}
 	m.sources, m.received = c.expectedRecords()
 	return m
@@ -79,63 +81,102 @@ func newMatch(c *billCheck) *matcher {
 // comesIn reports whether the bill should show a record's money coming in.
 func (m *matcher) comesIn(r Record) bool { return r.inflow() != m.received }
 
+// load reads the records that were booked on the bill's day.
 func (m *matcher) load(ctx context.Context) error {
-	for _, s := range m.sources {
-		if err := db.Each(ctx, m.DB, func(r Record) error {
-			r.Status, r.MerchantAccount = succeeded, m.account.Name
-			key := movementKey{r.Number, m.comesIn(r)}
-			m.add(key, r).ofDay = true
-			if !r.isShare() {
-				m.bill.booked(r.Holder, signed(r.Amount, key.inflow))
-			}
-			return nil
-		}, s.bookedQuery(), m.account.Name, m.run.StartsAt, m.run.endsAt()); err != nil {
-			return err
+	addBooked := func(r Record) error {
+		r.Status = succeeded
+		r.MerchantAccount = m.account.Name
+		key := movementKey{r.Number, m.comesIn(r)}
+		m.add(key, r).ofDay = true
+		if !r.isShare() {
+			m.bill.booked(r.Holder, signed(r.Amount, key.inflow))
+		}
+		return nil
+	}
+	for _, source := range m.sources {
+		if err := db.Each(ctx, m.DB, addBooked, source.bookedQuery(), m.account.Name, m.run.StartsAt, m.run.endsAt()); err != nil {
+			return fmt.Errorf("load the day's records: %w", err)
 		}
 	}
 	return m.loadBilled(ctx)
 }
 
-// loadBilled notes which of the day's records are in other bills. Their ids lie close together, so one pass over that stretch finds them.
+// loadBilled notes which of the day's records are in other bills. Their ids lie close together, so one pass over that range finds them.
 func (m *matcher) loadBilled(ctx context.Context) error {
-	legs := m.movementsByID()
-	if len(legs) == 0 {
+	sorted := m.movementsByID()
+	if len(sorted) == 0 {
 		return nil
 	}
-	type listed struct {
+	type otherLine struct {
 		lineKey
 		Fee   bill.Fee
-		Early bool
+		Early bool // its bill is from before the account's first day
 	}
-	return db.Each(ctx, m.DB, func(k listed) error {
-		if i, found := slices.BinarySearchFunc(legs, k.RecordID, func(l *movement, id int64) int { return cmp.Compare(l.id, id) }); found && legs[i].inflow == k.Inflow {
-			if legs[i].billed = true; k.Early {
-				m.movedBeforeFirst(legs[i], k.Fee)
-			}
+	markBilled := func(other otherLine) error {
+		i, found := searchByID(sorted, other.RecordID)
+		if !found || sorted[i].inflow != other.Inflow {
+			return nil
+		}
+		sorted[i].billed = true
+		if other.Early {
+			m.movedBeforeFirst(sorted[i], other.Fee)
 		}
 		return nil
-	}, `SELECT record_id, inflow, fee, bill_id IN (SELECT id FROM bills WHERE merchant_account = $3 AND day < $6) AS early
-		FROM bill_lines WHERE record_id BETWEEN $1 AND $2 AND bill_id IN (SELECT id FROM bills WHERE merchant_account = $3 AND kind = $4 AND id <> $5)`,
-		legs[0].id, legs[len(legs)-1].id, m.account.Name, m.bill.Kind, m.bill.ID, m.account.firstDay)
+	}
+	err := db.Each(ctx, m.DB, markBilled, `
+		SELECT record_id, inflow, fee, bill_id IN (SELECT id FROM bills WHERE merchant_account = $3 AND day < $6) AS early
+		FROM bill_lines
+		WHERE record_id BETWEEN $1 AND $2 AND bill_id IN (SELECT id FROM bills WHERE merchant_account = $3 AND kind = $4 AND id <> $5)`,
+		sorted[0].id, sorted[len(sorted)-1].id, m.account.Name, m.bill.Kind, m.bill.ID, m.account.firstDay)
+	if err != nil {
+		return fmt.Errorf("load other bills' lines of the day's records: %w", err)
+	}
+	return nil
 }
 
 func (m *matcher) movementsByID() []*movement {
-	legs := slices.AppendSeq(make([]*movement, 0, len(m.movements)), maps.Values(m.movements))
-	slices.SortFunc(legs, func(a, b *movement) int { return cmp.Compare(a.id, b.id) })
-	return legs
+	sorted := slices.AppendSeq(make([]*movement, 0, len(m.movements)), maps.Values(m.movements))
+	slices.SortFunc(sorted, func(a, b *movement) int { return cmp.Compare(a.id, b.id) })
+	return sorted
 }
 
+// searchByID finds the first movement of a record in a list that is sorted by id.
+func searchByID(sorted []*movement, id int64) (int, bool) {
+	return slices.BinarySearchFunc(sorted, id, func(mv *movement, id int64) int { return cmp.Compare(mv.id, id) })
+}
+
+// isPaired reports whether a movement has its line in this bill.
+func (m *matcher) isPaired(key movementKey) bool {
+	mv := m.movements[key]
+	return mv != nil && mv.row != 0
+}
+
+// isInOtherBill reports whether another bill has a record's money going one way.
+func (m *matcher) isInOtherBill(r Record, inflow bool) bool {
+	billID := r.billedBy(inflow)
+	return billID != 0 && billID != m.bill.ID
+}
+
+// hasLine reports whether this bill or another lists the movement.
+func (mv *movement) hasLine() bool { return mv.row != 0 || mv.billed }
+
+// add returns a record's movement under a key, making it if it is new.
 func (m *matcher) add(key movementKey, r Record) *movement {
-	l := m.movements[key]
-	if l == nil {
-		other := r.billedBy(key.inflow)
-		l = &movement{id: r.ID, inflow: key.inflow, amount: r.Amount, traits: unique.Make(r.traits), billed: other != 0 && other != m.bill.ID}
-		m.movements[key] = l
+	mv := m.movements[key]
+	if mv == nil {
+		mv = &movement{
+			id:     r.ID,
+			inflow: key.inflow,
+			amount: r.Amount,
+			traits: unique.Make(r.traits),
+			billed: m.isInOtherBill(r, key.inflow),
+		}
+		m.movements[key] = mv
 	}
 	if r.Receipt != "" {
 		m.receipts[r.Receipt] = r.Number
 	}
-	return l
+	return mv
 }
 
 // matchLine pairs a line at once if it can, and otherwise with the next lookup.
@@ -148,34 +189,43 @@ func (m *matcher) matchLine(ctx context.Context, l line) error {
 		m.pair(l, key, found)
 		return nil
 	}
-	if m.unpaired = append(m.unpaired, l); len(m.unpaired) < lookupSize {
+	m.unpaired = append(m.unpaired, l)
+	if len(m.unpaired) < lookupSize {
 		return nil
 	}
 	return m.lookUp(ctx)
 }
 
-// pair compares a line with its record. Of several differences it reports the gravest.
+// pair compares a line with its record. Of several differences it reports the most serious.
 func (m *matcher) pair(l line, key movementKey, found *movement) {
 	t := found.traits.Value()
 	m.count(l, t)
 	ours := &Record{traits: t, ID: found.id, Number: key.number, Amount: found.amount}
-	if found.row != 0 || found.billed {
+	if found.hasLine() {
 		m.report(discrepancy.Duplicate, l, ours, l.moved())
 		return
 	}
 	var booked money.Fen
 	if t.Status == succeeded && l.status != returned {
-		booked = signed(found.amount, l.inflow == (t.Type == l.kind))
+		// A record of another type was booked the other way than its line goes.
+		bookedInflow := l.inflow
+		if t.Type != l.kind {
+			bookedInflow = !l.inflow
+		}
+		booked = signed(found.amount, bookedInflow)
 	}
-	found.row, found.fee = int32(l.row), l.fee
-	switch gap := l.moved() - booked; {
+	found.row = int32(l.row)
+	found.fee = l.fee
+	gap := l.moved() - booked
+	switch {
 	case t.Type != l.kind:
 		m.report(discrepancy.DirectionMismatch, l, ours, gap)
 	case found.amount != l.amount:
 		m.report(discrepancy.AmountMismatch, l, ours, gap)
 	case !agrees(l.status, t.Status):
 		m.report(discrepancy.StatusMismatch, l, ours, gap)
-	case !m.feeAgrees(l, ours):
+	case feeDiffers(l, ours):
+		m.bill.Summary.Day.ExcessFee += excessFee(l, ours)
 		m.report(discrepancy.FeeMismatch, l, ours, 0)
 	default:
 		m.bill.Summary.Day.Matched++
@@ -189,16 +239,21 @@ func (m *matcher) finish(ctx context.Context) error {
 		return err
 	}
 	for _, l := range m.unknownRefunds {
-		if key := (movementKey{l.order, true}); m.movements[key].row == 0 && !m.movements[key].billed {
-			m.pair(l, key, m.movements[key])
-		} else {
+		key := movementKey{l.order, true}
+		paid := m.movements[key]
+		if paid.hasLine() {
 			m.channelOnly(l)
+		} else {
+			m.pair(l, key, paid) // which reports that the directions differ
 		}
 	}
 	var unbilled []string
-	for key, l := range m.movements {
+	for key, mv := range m.movements {
+		if !mv.ofDay || mv.hasLine() {
+			continue
+		}
 		// A line going the other way has been reported already.
-		if turned := m.movements[movementKey{key.number, !key.inflow}]; l.ofDay && l.row == 0 && !l.billed && (turned == nil || turned.row == 0) {
+		if !m.isPaired(movementKey{key.number, !key.inflow}) {
 			unbilled = append(unbilled, key.number)
 		}
 	}
@@ -218,7 +273,8 @@ func (m *matcher) finish(ctx context.Context) error {
 // handleUnbilledRecord carries a record over if another day's bill may have it, and otherwise reports it.
 func (m *matcher) handleUnbilledRecord(r Record) {
 	inflow := m.comesIn(r)
-	if r.MovedAt.After(m.run.StartsAt.Add(nearMidnight)) && r.MovedAt.Before(m.run.endsAt().Add(-nearMidnight)) {
+	farFromMidnight := r.MovedAt.After(m.run.StartsAt.Add(nearMidnight)) && r.MovedAt.Before(m.run.endsAt().Add(-nearMidnight))
+	if farFromMidnight {
 		m.addFinding(m.localOnly(r, inflow))
 	} else {
 		m.carried[r.ID] = carriedRecord{BillID: m.bill.ID, RecordID: r.ID, Inflow: inflow, Record: r.Number}

@@ -2,6 +2,8 @@ package recon
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -14,42 +16,55 @@ import (
 // from an import, a late callback or a correction. This file finds those amounts, so that they are taken out of it again.
 
 // movedBeforeFirst notes a record that was booked on the bill's day, and whose line is in a bill from before the first.
-func (c *billCheck) movedBeforeFirst(l *movement, fee bill.Fee) {
-	t, moved := l.traits.Value(), signed(l.amount, l.inflow)
+func (c *billCheck) movedBeforeFirst(mv *movement, fee bill.Fee) {
+	t := mv.traits.Value()
 	if t.Holder == inOtherSystem || t.isShare() {
 		return
 	}
-	c.bill.Unmatched, c.bill.BeforeFirst = c.bill.Unmatched+moved, c.bill.BeforeFirst+moved
-	if t.Holder == onOrder { // escrow holds it less its fee
-		c.bill.Orders, c.bill.BeforeFirst = c.bill.Orders-fee.Fen(), c.bill.BeforeFirst-fee.Fen()
+	moved := signed(mv.amount, mv.inflow)
+	c.bill.Unmatched += moved
+	c.bill.BeforeFirst += moved
+	if t.Holder == onOrder { // escrow holds the amount less its fee
+		c.bill.Orders -= fee.Fen()
+		c.bill.BeforeFirst -= fee.Fen()
 	}
 }
 
 // escrowDay is the money on an account's escrow that a day's bills do not show coming in.
 type escrowDay struct {
-	Opening     money.Fen
-	Imported    money.Fen // with orders, on that day
+	Opening     money.Fen // what escrow held at the start of the day
+	Imported    money.Fen // what came with the orders that were imported on that day
 	BeforeFirst money.Fen // the part of it that was paid before the first day. Bills have counted the rest as other systems'.
 }
 
 func escrowOf(ctx context.Context, tx *db.Tx, a Account, run Reconciliation) (escrowDay, error) {
 	first, err := clock.ParseDate(a.firstDay)
 	if err != nil {
-		return escrowDay{}, err
+		return escrowDay{}, fmt.Errorf("parse the first day: %w", err)
 	}
-	escrow, err := db.One[int64](ctx, tx, `SELECT id FROM accounts WHERE application = '' AND owner = 'platform' AND reference = $1`, ledger.EscrowPrefix+a.Name)
+	escrowID, err := db.One[int64](ctx, tx, `SELECT id FROM accounts WHERE application = '' AND owner = 'platform' AND reference = $1`,
+		ledger.EscrowPrefix+a.Name)
+	if errors.Is(err, db.ErrNoRows) { // the account has had no order yet
+		return escrowDay{}, nil
+	}
 	if err != nil {
-		return escrowDay{}, db.OrMissing(err, nil)
+		return escrowDay{}, fmt.Errorf("load the escrow account: %w", err)
 	}
-	opening, err := ledger.StandingBefore(ctx, tx, escrow, run.StartsAt)
+	opening, err := ledger.StandingBefore(ctx, tx, escrowID, run.StartsAt)
 	if err != nil {
-		return escrowDay{}, err
+		return escrowDay{}, fmt.Errorf("load the escrow balance before %s: %w", run.Day, err)
 	}
-	d, err := db.One[escrowDay](ctx, tx, `SELECT COALESCE(-SUM(e.amount), 0) AS imported, COALESCE(-SUM(e.amount) FILTER (WHERE p.succeeded_at < $4), 0) AS before_first
-		FROM entries e JOIN transactions t ON t.id = e.transaction_id JOIN payments p ON p.order_number <> '' AND p.order_number = t.source AND p.imported
-		WHERE e.account_id = $1 AND e.created_at >= $2 AND e.created_at < $3 AND e.kind = $5`, escrow, run.StartsAt, run.endsAt(), first, ledger.Opening)
+	d, err := db.One[escrowDay](ctx, tx, `
+		SELECT COALESCE(-SUM(e.amount), 0) AS imported, COALESCE(-SUM(e.amount) FILTER (WHERE p.succeeded_at < $4), 0) AS before_first
+		FROM entries e JOIN transactions t ON t.id = e.transaction_id
+		JOIN payments p ON p.order_number <> '' AND p.order_number = t.source AND p.imported
+		WHERE e.account_id = $1 AND e.created_at >= $2 AND e.created_at < $3 AND e.kind = $5`,
+		escrowID, run.StartsAt, run.endsAt(), first, ledger.Opening)
+	if err != nil {
+		return escrowDay{}, fmt.Errorf("add up the orders imported on %s: %w", run.Day, err)
+	}
 	d.Opening = -opening.Balance
-	return d, err
+	return d, nil
 }
 
 // correctionDay is what a day's corrections added to a clearing account.
@@ -59,8 +74,14 @@ type correctionDay struct {
 }
 
 func correctionsOf(ctx context.Context, tx *db.Tx, a Account, run Reconciliation, clearing string) (correctionDay, error) {
-	return db.One[correctionDay](ctx, tx, `SELECT COALESCE(SUM(c.cleared), 0) AS cleared, COALESCE(SUM(c.cleared) FILTER (WHERE r.day < $4), 0) AS before_first
+	d, err := db.One[correctionDay](ctx, tx, `
+		SELECT COALESCE(SUM(c.cleared), 0) AS cleared, COALESCE(SUM(c.cleared) FILTER (WHERE r.day < $4), 0) AS before_first
 		FROM corrections c JOIN directory n ON n.number = c.discrepancy JOIN discrepancies d ON d.id = n.id
 		LEFT JOIN reconciliations r ON r.merchant_account = d.merchant_account AND r.number = d.reconciliation
-		WHERE c.status = 'applied' AND c.clearing = $1 AND c.decided_at >= $2 AND c.decided_at < $3`, clearing, run.StartsAt, run.endsAt(), a.firstDay)
+		WHERE c.status = 'applied' AND c.clearing = $1 AND c.decided_at >= $2 AND c.decided_at < $3`,
+		clearing, run.StartsAt, run.endsAt(), a.firstDay)
+	if err != nil {
+		return d, fmt.Errorf("add up the corrections of %s: %w", run.Day, err)
+	}
+	return d, nil
 }

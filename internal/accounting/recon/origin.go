@@ -27,8 +27,8 @@ const sampleSize = 1000
 type sample struct {
 	lineOfDay bool     // a line's time is within the bill's day
 	payments  bool     // a trade bill has a payment, whose time is always of its day
-	numbers   []string // that look like those of our payments, refunds and withdrawals
-	shareKeys []string
+	numbers   []string // numbers that look like those of our payments, refunds and withdrawals
+	shareKeys []string // numbers by which shares can be found
 	flows     []flowKey
 }
 
@@ -38,7 +38,9 @@ type flowKey struct {
 	amount    money.Fen
 }
 
-var billedCollections = []idempotency.Collection{idempotency.Payments, idempotency.PaymentRefunds, idempotency.SystemRefunds, idempotency.Withdrawals}
+var billedCollections = []idempotency.Collection{
+	idempotency.Payments, idempotency.PaymentRefunds, idempotency.SystemRefunds, idempotency.Withdrawals,
+}
 
 func (s *sample) addNumber(number string) {
 	ours := slices.ContainsFunc(billedCollections, func(c idempotency.Collection) bool { return c.Has(number) })
@@ -67,7 +69,10 @@ const alipayYuanAccount = "0156"
 
 // hasNumber reports whether a merchant number on a bill is this account's.
 func (a Account) hasNumber(number string) bool {
-	return number == a.MerchantID || a.Channel == channel.Alipay && number == a.MerchantID+alipayYuanAccount
+	if number == a.MerchantID {
+		return true
+	}
+	return a.Channel == channel.Alipay && number == a.MerchantID+alipayYuanAccount
 }
 
 func (c *billCheck) isOfDay(at time.Time) bool {
@@ -90,11 +95,11 @@ func (c *billCheck) checkOrigin(ctx context.Context, f *billFile, heading bill.H
 	if !c.sample.lineOfDay && !sentThatDay {
 		return tabular.Errorf(c.fileName(), "is of %s, not of %s: bring that day's bill", heading.Period, c.run.Day)
 	}
-	named := len(heading.Accounts) > 0
-	if named && (c.sample.payments || heading.Channel == channel.Alipay) {
+	namesMerchant := len(heading.Accounts) > 0
+	if namesMerchant && (c.sample.payments || heading.Channel == channel.Alipay) {
 		return nil
 	}
-	if !named {
+	if !namesMerchant {
 		own, err := c.checkRecords(ctx, records)
 		if err != nil {
 			return err
@@ -106,7 +111,7 @@ func (c *billCheck) checkOrigin(ctx context.Context, f *billFile, heading bill.H
 	if err := c.checkNotTaken(ctx, f); err != nil {
 		return err
 	}
-	if named || c.bill.Kind == channel.TradeBill {
+	if namesMerchant || c.bill.Kind == channel.TradeBill {
 		return nil
 	}
 	return c.checkAgainstOtherFiles(ctx)
@@ -126,7 +131,8 @@ func (c *billCheck) checkRecords(ctx context.Context, records []Record) (own boo
 		// Two accounts may share a merchant number, and one may receive another's shares.
 		received := r.isShare() && owner.PlatformReceiver.Account == c.account.MerchantID
 		if owner.MerchantID != c.account.MerchantID && !received {
-			return false, tabular.Errorf(c.fileName(), "lists %s %s of merchant account %s, so it is not a bill of %s", r.Type, r.Number, owner.Name, c.account.Name)
+			return false, tabular.Errorf(c.fileName(), "lists %s %s of merchant account %s, so it is not a bill of %s",
+				r.Type, r.Number, owner.Name, c.account.Name)
 		}
 		if c.bill.Kind == channel.OperationBill && r.Type == discrepancy.Payment {
 			return false, tabular.Errorf(c.fileName(), "lists payment %s, so it is of the basic account: upload it as the funds bill", r.Number)
@@ -140,17 +146,19 @@ func (c *billCheck) checkRecords(ctx context.Context, records []Record) (own boo
 	return own, nil
 }
 
-// checkNotTaken refuses a file that stands as another bill.
+// checkNotTaken refuses a file that is already in use as another bill.
 func (c *billCheck) checkNotTaken(ctx context.Context, f *billFile) error {
 	twins, err := db.All[Bill](ctx, c.DB, selectBills+` WHERE hash = $1 ORDER BY id`, f.hash())
 	if err != nil {
 		return fmt.Errorf("look for the same file: %w", err)
 	}
 	for _, twin := range twins {
-		owner, err := c.findAccount(twin.MerchantAccount)
-		sameNumber := err == nil && owner.MerchantID == c.account.MerchantID
+		sameNumber := slices.ContainsFunc(c.Accounts, func(a Account) bool {
+			return a.Name == twin.MerchantAccount && a.MerchantID == c.account.MerchantID
+		})
 		if !sameNumber || twin.Day != c.run.Day || twin.Kind != c.bill.Kind {
-			return tabular.Errorf(c.fileName(), "is the file that was taken for the %s bill of %s for %s: bring the right file for each", twin.Kind, twin.MerchantAccount, twin.Day)
+			return tabular.Errorf(c.fileName(), "is the file that was taken for the %s bill of %s for %s: bring the right file for each",
+				twin.Kind, twin.MerchantAccount, twin.Day)
 		}
 	}
 	return nil
@@ -172,18 +180,24 @@ func (c *billCheck) checkAgainstOtherFiles(ctx context.Context) error {
 		return err
 	}
 	defer f.discard()
-	sampled, shared := map[flowKey]bool{}, false
+	sampled := map[flowKey]bool{}
 	for _, key := range c.sample.flows {
 		sampled[key] = true
 	}
-	if _, err := bill.ReadFunds(ctx, tabular.Source{Name: "the channel's own file", Reader: f.reader()}, func(flow bill.Flow) error {
-		shared = shared || sampled[flowKey{flow.ChannelNo, flow.Amount}]
+	shared := false
+	source := tabular.Source{Name: "the channel's own file", Reader: f.reader()}
+	_, err = bill.ReadFunds(ctx, source, func(flow bill.Flow) error {
+		if sampled[flowKey{flow.ChannelNo, flow.Amount}] {
+			shared = true
+		}
 		return nil
-	}); err != nil {
-		return err
+	})
+	if err != nil {
+		return fmt.Errorf("read the channel's own file: %w", err)
 	}
 	if !shared {
-		return tabular.Errorf(c.fileName(), "has no line in common with the one that the channel gave for %s on %s, so it is another account's", c.account.Name, c.run.Day)
+		return tabular.Errorf(c.fileName(), "has no line in common with the one that the channel gave for %s on %s, so it is another account's",
+			c.account.Name, c.run.Day)
 	}
 	return nil
 }
@@ -208,7 +222,8 @@ func (c *billCheck) checkOpening(ctx context.Context) error {
 		if closing == nil || *closing == opening {
 			return nil
 		}
-		return tabular.Errorf(c.fileName(), "opens at %s, the bill of %s closed at %s, and it lists no record of %s: it is another account's, or that earlier bill is wrong",
+		return tabular.Errorf(c.fileName(),
+			"opens at %s, the bill of %s closed at %s, and it lists no record of %s: it is another account's, or that earlier bill is wrong",
 			opening.Display(), b.Day, closing.Display(), c.account.Name)
 	}
 	return nil

@@ -2,7 +2,7 @@ package recon
 
 import (
 	"context"
-	"slices"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
@@ -21,22 +21,38 @@ func (c *billCheck) read(ctx context.Context, f *billFile, each func(line) error
 	}
 	heading, err := read(ctx, source, each)
 	if err != nil {
+		return fmt.Errorf("read the file: %w", err)
+	}
+	if err := c.checkHeading(f, heading); err != nil {
 		return err
 	}
-	stranger := slices.IndexFunc(heading.Accounts, func(account string) bool { return !c.account.hasNumber(account) })
-	// WeChat's two fund-flow bills look alike, and neither names its account.
-	twin := slices.IndexFunc(c.run.Bills, func(b Bill) bool { return b.Kind != c.bill.Kind && b.Hash == f.hash() && b.Summary.Lines > 0 })
-	switch {
-	case twin >= 0:
-		return tabular.Errorf(source.Name, "is the file that was taken for that day's %s bill: bring the right file for each", c.run.Bills[twin].Kind)
-	case heading.Channel != c.account.Channel:
-		return tabular.Errorf(source.Name, "is from %s, and %s is an account at %s", bill.Issuer(heading.Channel), c.account.Name, bill.Issuer(c.account.Channel))
-	case stranger >= 0:
-		return tabular.Errorf(source.Name, "is for merchant %s, and %s is merchant %s", heading.Accounts[stranger], c.account.Name, c.account.MerchantID)
-	case c.linesOutsideDay > 0 || heading.Channel == channel.Alipay && !heading.Period.IsZero() && heading.Period.String() != c.run.Day:
-		return tabular.Errorf(source.Name, "is of %s, not of %s alone: bring each day's bill by itself", heading.Period, c.run.Day)
-	case c.action == billUploaded:
+	if c.action == billUploaded {
 		return c.checkOrigin(ctx, f, heading)
+	}
+	return nil
+}
+
+// checkHeading refuses a file that is plainly of another kind, channel, merchant or day.
+func (c *billCheck) checkHeading(f *billFile, heading bill.Heading) error {
+	name := c.fileName()
+	// WeChat's two fund-flow bills look alike, and neither names its account.
+	for _, other := range c.run.Bills {
+		if other.Kind != c.bill.Kind && other.Hash == f.hash() && other.Summary.Lines > 0 {
+			return tabular.Errorf(name, "is the file that was taken for that day's %s bill: bring the right file for each", other.Kind)
+		}
+	}
+	if heading.Channel != c.account.Channel {
+		return tabular.Errorf(name, "is from %s, and %s is an account at %s",
+			bill.Issuer(heading.Channel), c.account.Name, bill.Issuer(c.account.Channel))
+	}
+	for _, merchant := range heading.Accounts {
+		if !c.account.hasNumber(merchant) {
+			return tabular.Errorf(name, "is for merchant %s, and %s is merchant %s", merchant, c.account.Name, c.account.MerchantID)
+		}
+	}
+	statesOtherDay := heading.Channel == channel.Alipay && !heading.Period.IsZero() && heading.Period.String() != c.run.Day
+	if c.linesOutsideDay > 0 || statesOtherDay {
+		return tabular.Errorf(name, "is of %s, not of %s alone: bring each day's bill by itself", heading.Period, c.run.Day)
 	}
 	return nil
 }
@@ -51,33 +67,67 @@ func (c *billCheck) noteTime(at time.Time) {
 	if at.Before(c.run.StartsAt.Add(-nearMidnight)) || at.After(c.run.endsAt().Add(nearMidnight)) {
 		c.linesOutsideDay++
 	}
-	c.sample.lineOfDay = c.sample.lineOfDay || c.isOfDay(at)
+	if c.isOfDay(at) {
+		c.sample.lineOfDay = true
+	}
 }
 
+// readTrades passes on each payment and refund of a trade bill.
 func (c *billCheck) readTrades(ctx context.Context, source tabular.Source, each func(line) error) (bill.Heading, error) {
 	summary, err := bill.Read(ctx, source, func(t bill.Line) error {
-		l := line{kind: discrepancy.Payment, number: t.OrderNo, order: t.OrderNo, channelNo: t.ChannelNo, status: string(t.Status), inflow: true,
-			amount: t.Amount, coupon: t.Coupon, fee: t.Fee, at: t.Time, row: t.Row}
-		switch {
-		case t.Kind == bill.Payment:
+		if t.Kind == bill.Payment {
 			c.noteTime(t.Time)
 			c.sample.payments = true
-		case t.Status == bill.Failed:
-			l.fee, l.coupon = 0, 0
-			c.noteFailedRefund(t.RefundNo)
-			fallthrough
-		default:
-			l.kind, l.number, l.inflow = discrepancy.Refund, t.RefundNo, false
-			c.sample.lineOfDay = c.sample.lineOfDay || c.isOfDay(t.Time)
-			c.sample.addNumber(t.RefundNo)
+		} else {
+			c.noteRefund(t)
 		}
-		return each(l)
+		return each(tradeLine(t))
 	})
-	if err == nil && len(summary.Kinds) == 1 {
-		err = tabular.Errorf(source.Name, "lists only %ss: bring the full bill (ALL, 全部)", summary.Kinds[0])
+	if err != nil {
+		return bill.Heading{}, err
+	}
+	if len(summary.Kinds) == 1 {
+		return bill.Heading{}, tabular.Errorf(source.Name, "lists only %ss: bring the full bill (ALL, 全部)", summary.Kinds[0])
 	}
 	c.bill.Summary.Lines = summary.Count()
-	return summary.Heading, err
+	return summary.Heading, nil
+}
+
+// noteRefund samples a refund's line. Its time may rightly be of another day.
+func (c *billCheck) noteRefund(t bill.Line) {
+	if t.Status == bill.Failed {
+		c.noteFailedRefund(t.RefundNo)
+	}
+	if c.isOfDay(t.Time) {
+		c.sample.lineOfDay = true
+	}
+	c.sample.addNumber(t.RefundNo)
+}
+
+func tradeLine(t bill.Line) line {
+	l := line{
+		kind:      discrepancy.Payment,
+		number:    t.OrderNo,
+		order:     t.OrderNo,
+		channelNo: t.ChannelNo,
+		status:    string(t.Status),
+		inflow:    true,
+		amount:    t.Amount,
+		coupon:    t.Coupon,
+		fee:       t.Fee,
+		at:        t.Time,
+		row:       t.Row,
+	}
+	if t.Kind == bill.Payment {
+		return l
+	}
+	l.kind = discrepancy.Refund
+	l.number = t.RefundNo
+	l.inflow = false
+	if t.Status == bill.Failed {
+		l.fee, l.coupon = 0, 0
+	}
+	return l
 }
 
 // readFunds passes on the lines that the trade bill does not have. The others show when the balances are compared.
@@ -89,40 +139,74 @@ func (c *billCheck) readFunds(ctx context.Context, source tabular.Source, each f
 	funds, err := bill.ReadFunds(ctx, source, func(f bill.Flow) error {
 		c.noteTime(f.Time)
 		c.sample.addFlow(f)
-		l := line{number: f.Number, order: f.Number, channelNo: f.ChannelNo, status: succeeded, inflow: f.Amount > 0, amount: f.Amount.Abs(), at: f.Time, row: f.Row}
 		switch {
 		case f.Amount == 0:
-			return nil
 		case failed[f.Number]: // its money goes out and comes back, perhaps on two days, and the trade bill counts neither
 			c.bill.Unmatched += f.Amount
-			return nil
 		case f.Purpose == bill.ForBank:
 			c.bill.Summary.Bank += f.Amount
-			return nil
-		case f.Purpose == bill.ForFee && (c.bill.Kind == channel.OperationBill || idempotency.Withdrawals.Has(f.Number)):
-			c.charge(c.clearing, -bill.Fee(f.Amount)*bill.OneFen, 0)
-			c.fee -= bill.Fee(f.Amount) * bill.OneFen
-			return nil
-		case f.Purpose == bill.ForShare:
-			l.kind = discrepancy.Share
-		case f.Purpose == bill.ForReturn:
-			l.kind = discrepancy.Return
-		case f.Purpose == bill.ForTransfer && !l.inflow:
-			l.kind, l.status = discrepancy.Withdrawal, debited
-		case f.Purpose == bill.ForTransfer:
-			l.kind, l.status = discrepancy.Withdrawal, returned
-		case f.Purpose == bill.ForRefund && l.inflow:
-			l.kind, l.status = discrepancy.Refund, returned
-		case f.Purpose == bill.ForOther:
-			l.kind = discrepancy.Other
+		case c.isTransferFee(f):
+			fee := -bill.Fee(f.Amount) * bill.OneFen
+			c.charge(c.clearing, fee, 0)
+			c.fee += fee
 		default:
-			return nil
+			if l, ok := flowLine(f); ok {
+				return each(l)
+			}
 		}
-		return each(l)
+		return nil
 	})
-	s := &c.bill.Summary
-	if s.Lines, s.In, s.Out = funds.Count(), funds.In.Amount, funds.Out.Amount; s.Lines > 0 {
-		s.Opening, s.Closing = &funds.Opening, &funds.Closing
+	if err != nil {
+		return bill.Heading{}, err
 	}
-	return funds.Heading, err
+	summary := &c.bill.Summary
+	summary.Lines = funds.Count()
+	summary.In = funds.In.Amount
+	summary.Out = funds.Out.Amount
+	if summary.Lines > 0 {
+		summary.Opening, summary.Closing = &funds.Opening, &funds.Closing
+	}
+	return funds.Heading, nil
+}
+
+// isTransferFee reports whether a flow is the fee of a channel transfer. The trade bill has the fees of payments.
+func (c *billCheck) isTransferFee(f bill.Flow) bool {
+	if f.Purpose != bill.ForFee {
+		return false
+	}
+	return c.bill.Kind == channel.OperationBill || idempotency.Withdrawals.Has(f.Number)
+}
+
+// flowLine turns a flow into a line to match. It returns false for one that the trade bill covers.
+func flowLine(f bill.Flow) (line, bool) {
+	l := line{
+		number:    f.Number,
+		order:     f.Number,
+		channelNo: f.ChannelNo,
+		status:    succeeded,
+		inflow:    f.Amount > 0,
+		amount:    f.Amount.Abs(),
+		at:        f.Time,
+		row:       f.Row,
+	}
+	switch {
+	case f.Purpose == bill.ForShare:
+		l.kind = discrepancy.Share
+	case f.Purpose == bill.ForReturn:
+		l.kind = discrepancy.Return
+	case f.Purpose == bill.ForTransfer && !l.inflow:
+		l.kind = discrepancy.Withdrawal
+		l.status = debited
+	case f.Purpose == bill.ForTransfer:
+		l.kind = discrepancy.Withdrawal
+		l.status = returned
+	case f.Purpose == bill.ForRefund && l.inflow:
+		l.kind = discrepancy.Refund
+		l.status = returned
+	case f.Purpose == bill.ForOther:
+		l.kind = discrepancy.Other
+	default:
+		return line{}, false
+	}
+	return l, true
 }

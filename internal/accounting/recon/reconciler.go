@@ -1,14 +1,22 @@
-// Package recon reconciles each merchant account's bills with the books, day by day (T+1).
+// Package recon reconciles (对账) each merchant account's bills with the books, one day at a time (T+1).
+// It fetches the bills, matches their lines with our records, books what only a bill can tell (such as fees),
+// compares the closing balances, and queues what is left as discrepancies.
 //
-// A check of one bill is a function of the file and of the records booked on its
-// day. It stores what it found and posts only what is not booked yet, so it can
-// be repeated, with the same file or a better one, at any time and in any order.
+// Package billcheck is a different tool: it compares one bill with an export of orders from any system.
+// It needs no database, books nothing, and only writes a report.
+//
+// A check of one bill depends only on the file and on the records booked on its day. It stores what it found
+// and posts only what is not booked yet, so it can be repeated, with the same file or a better one, at any time
+// and in any order.
+//
+// To follow a bill, read fetch.go, check.go (the steps of one check), match.go and balance.go.
 package recon
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -49,23 +57,31 @@ type Options struct {
 	Accounts      []Account
 }
 
-// Reconciler (对账) checks bills.
+// Reconciler fetches and checks the bills of the configured merchant accounts.
 type Reconciler struct{ Options }
 
-// Open returns a reconciler, and settles each account's first day. Once a bill from
-// that day on has been checked it is fixed, since the opening balance belongs to it.
+// Open returns a reconciler, and stores each account's first day. That day can no longer be changed
+// once a bill of it, or of a later day, has been checked, since the opening balance belongs to it.
 func Open(ctx context.Context, options Options) (*Reconciler, error) {
 	r := &Reconciler{options}
-	return r, r.DB.Write(ctx, func(tx *db.Tx) (err error) {
-		for i := 0; i < len(r.Accounts) && err == nil; i++ {
-			a := &r.Accounts[i]
-			a.firstDay, err = db.One[string](ctx, tx, `
+	err := r.DB.Write(ctx, func(tx *db.Tx) error {
+		for i, a := range r.Accounts {
+			firstDay, err := db.One[string](ctx, tx, `
 				INSERT INTO reconciled_accounts AS a (name, first_day) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET first_day =
 				CASE WHEN $3 AND NOT EXISTS (SELECT 1 FROM bills WHERE merchant_account = a.name AND day >= a.first_day AND status <> 'waiting')
-				THEN excluded.first_day ELSE a.first_day END RETURNING first_day`, a.Name, cmp.Or(a.From, clock.Date(tx.Now())), a.From != "")
+				THEN excluded.first_day ELSE a.first_day END RETURNING first_day`,
+				a.Name, cmp.Or(a.From, clock.Date(tx.Now())), a.From != "")
+			if err != nil {
+				return fmt.Errorf("store the first day of %s: %w", a.Name, err)
+			}
+			r.Accounts[i].firstDay = firstDay
 		}
-		return err
+		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
 func (r *Reconciler) findAccount(name string) (Account, error) {
@@ -86,22 +102,34 @@ func (r *Reconciler) Expected(day string) (count int) {
 	return count
 }
 
-// withAccountLock gives fn the account's bills to itself, and then follows up whatever it has found.
+// withAccountLock runs fn while no other instance works on the account's bills, and then follows up what it has found.
 func (r *Reconciler) withAccountLock(ctx context.Context, a Account, fn func() error) error {
+	// The balances come last, since the other steps may change them.
+	followUps := []func(context.Context, Account) error{r.clearCarried, r.repair, r.recheckStale, r.reviseCorrected, r.compareBalances}
 	return r.DB.Exclusively(ctx, "reconcile-"+a.Name, func() error {
-		// What was checked before a failure must still be followed up. The balances come last, since the other steps may change them.
-		return errors.Join(fn(), r.clearCarried(ctx, a), r.repair(ctx, a), r.recheckStale(ctx, a), r.reviseCorrected(ctx, a), r.compareBalances(ctx, a))
+		// Every step runs even if one fails, since the bills that were checked before the failure must still be followed up.
+		errs := []error{fn()}
+		for _, followUp := range followUps {
+			errs = append(errs, followUp(ctx, a))
+		}
+		return errors.Join(errs...)
 	})
 }
 
+// isForeign reports whether an order number is one of another system that shares the merchant number.
 func (a Account) isForeign(number string) bool {
 	return slices.ContainsFunc(a.Foreign, func(pattern *regexp.Regexp) bool { return pattern.MatchString(number) })
 }
 
 // clearingAccount returns the ledger account for the balance that a kind of bill is about.
 func (r *Reconciler) clearingAccount(ctx context.Context, tx *db.Tx, a Account, kind channel.BillKind) (string, error) {
+	var subAccount string
 	if kind == channel.OperationBill {
-		return r.Ledger.ClearingAccount(ctx, tx, a.Name, ledger.OperationPurse)
+		subAccount = ledger.OperationPurse
 	}
-	return r.Ledger.ClearingAccount(ctx, tx, a.Name, "")
+	number, err := r.Ledger.ClearingAccount(ctx, tx, a.Name, subAccount)
+	if err != nil {
+		return "", fmt.Errorf("open the clearing account of %s: %w", a.Name, err)
+	}
+	return number, nil
 }

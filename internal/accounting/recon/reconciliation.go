@@ -2,6 +2,8 @@ package recon
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
@@ -17,7 +19,7 @@ import (
 // Status is where a reconciliation stands.
 type Status string
 
-// The statuses.
+// The statuses of a reconciliation.
 const (
 	Waiting Status = "waiting" // for one of its bills
 	Done    Status = "done"
@@ -27,7 +29,7 @@ var states = db.Machine[Status]{
 	Waiting: {Done},
 }
 
-// Reconciliation is the run for one merchant account and one day.
+// Reconciliation (对账单), also called a run, is the check of one merchant account's bills of one day.
 type Reconciliation struct {
 	ID              int64          `json:"-"`
 	Number          string         `json:"number" example:"RN3C8K1W6XH9M2Q7TA0VB5NE4D"`
@@ -67,42 +69,89 @@ type DaySummary struct {
 }
 
 func (s *DaySummary) add(t DaySummary) {
-	s.Total, s.Succeeded, s.Pending, s.Failed = s.Total+t.Total, s.Succeeded+t.Succeeded, s.Pending+t.Pending, s.Failed+t.Failed
-	s.Payments, s.Refunds, s.Foreign = s.Payments.Plus(t.Payments), s.Refunds.Plus(t.Refunds), s.Foreign.Plus(t.Foreign)
-	s.Fee, s.ExcessFee, s.Matched = s.Fee+t.Fee, s.ExcessFee+t.ExcessFee, s.Matched+t.Matched
-	s.Differences, s.Unresolved, s.Carried = s.Differences+t.Differences, s.Unresolved+t.Unresolved, s.Carried+t.Carried
+	s.Total += t.Total
+	s.Succeeded += t.Succeeded
+	s.Pending += t.Pending
+	s.Failed += t.Failed
+	s.Payments = s.Payments.Plus(t.Payments)
+	s.Refunds = s.Refunds.Plus(t.Refunds)
+	s.Fee += t.Fee
+	s.ExcessFee += t.ExcessFee
+	s.Foreign = s.Foreign.Plus(t.Foreign)
+	s.Matched += t.Matched
+	s.Differences += t.Differences
+	s.Unresolved += t.Unresolved
+	s.Carried += t.Carried
 	s.EarlierUnresolved += t.EarlierUnresolved
 }
 
 var selectRuns = db.Select[Reconciliation]("reconciliations")
 
 // ensureRun returns an account's run for a day, making it and its bills if they are new.
-func (r *Reconciler) ensureRun(ctx context.Context, a Account, startsAt time.Time) (run Reconciliation, err error) {
+func (r *Reconciler) ensureRun(ctx context.Context, a Account, startsAt time.Time) (Reconciliation, error) {
 	date := clock.Date(startsAt)
-	err = r.DB.Write(ctx, func(tx *db.Tx) error {
+	var run Reconciliation
+	err := r.DB.Write(ctx, func(tx *db.Tx) error {
 		identity, first, err := r.Directory.First(ctx, tx, idempotency.Runs, a.Name+" "+date)
-		if err == nil && first {
-			err = db.Insert(ctx, tx, "reconciliations", Reconciliation{
-				ID: identity.ID, Number: identity.Number, MerchantAccount: a.Name, Channel: a.Channel, Day: date, StartsAt: startsAt,
-				Status: Waiting, CreatedAt: tx.Now(), UpdatedAt: tx.Now(),
-			})
-			for i := 0; i < len(a.Bills) && err == nil; i++ {
-				err = db.Insert(ctx, tx, "bills", Bill{ReconciliationID: identity.ID, MerchantAccount: a.Name, Day: date, Kind: a.Bills[i], Status: BillWaiting})
+		if err != nil {
+			return err
+		}
+		if first {
+			if err := insertRun(ctx, tx, a, identity, startsAt); err != nil {
+				return err
 			}
 		}
-		if err == nil {
-			run, err = Find(ctx, tx, identity.Number)
-		}
+		run, err = Find(ctx, tx, identity.Number)
 		return err
 	})
-	return run, err
+	if err != nil {
+		return run, fmt.Errorf("start the run of %s: %w", date, err)
+	}
+	return run, nil
+}
+
+// insertRun saves a new run, with a waiting bill of each of the account's kinds.
+func insertRun(ctx context.Context, tx *db.Tx, a Account, identity idempotency.Identity, startsAt time.Time) error {
+	run := Reconciliation{
+		ID:              identity.ID,
+		Number:          identity.Number,
+		MerchantAccount: a.Name,
+		Channel:         a.Channel,
+		Day:             clock.Date(startsAt),
+		StartsAt:        startsAt,
+		Status:          Waiting,
+		CreatedAt:       tx.Now(),
+		UpdatedAt:       tx.Now(),
+	}
+	if err := db.Insert(ctx, tx, "reconciliations", run); err != nil {
+		return fmt.Errorf("save the run: %w", err)
+	}
+	for _, kind := range a.Bills {
+		b := Bill{ReconciliationID: run.ID, MerchantAccount: a.Name, Day: run.Day, Kind: kind, Status: BillWaiting}
+		if err := db.Insert(ctx, tx, "bills", b); err != nil {
+			return fmt.Errorf("save the %s bill: %w", kind, err)
+		}
+	}
+	return nil
+}
+
+// loadRun loads the bill's run, without its bills and summary.
+func (b Bill) loadRun(ctx context.Context, q db.Querier) (Reconciliation, error) {
+	run, err := db.One[Reconciliation](ctx, q, selectRuns+" WHERE id = $1", b.ReconciliationID)
+	if err != nil {
+		return run, fmt.Errorf("load the run of %s: %w", b.Day, err)
+	}
+	return run, nil
 }
 
 // Find loads a run, with its bills.
 func Find(ctx context.Context, q db.Querier, number string) (Reconciliation, error) {
 	run, err := db.One[Reconciliation](ctx, q, selectRuns+idempotency.ByNumber("reconciliations"), number)
+	if errors.Is(err, db.ErrNoRows) {
+		return run, fault.Missing("reconciliation", number)
+	}
 	if err != nil {
-		return run, db.OrMissing(err, fault.Missing("reconciliation", number))
+		return run, fmt.Errorf("load run %s: %w", number, err)
 	}
 	runs := []Reconciliation{run}
 	err = loadDetails(ctx, q, runs)
@@ -111,38 +160,48 @@ func Find(ctx context.Context, q db.Querier, number string) (Reconciliation, err
 
 // loadDetails gives runs their bills, and their summaries as they now stand.
 func loadDetails(ctx context.Context, q db.Querier, runs []Reconciliation) error {
-	ids, byID := make([]int64, len(runs)), map[int64]*Reconciliation{}
-	for i := range runs {
-		ids[i], byID[runs[i].ID] = runs[i].ID, &runs[i]
+	ids := make([]int64, len(runs))
+	byID := map[int64]*Reconciliation{}
+	for i, run := range runs {
+		ids[i] = run.ID
+		byID[run.ID] = &runs[i]
 	}
 	replaced, err := loadReplaced(ctx, q, ids)
 	if err != nil {
 		return err
 	}
-	if err := db.Each(ctx, q, func(b Bill) error {
+	bills, err := db.All[Bill](ctx, q, selectBills+" WHERE reconciliation_id = ANY($1) ORDER BY id", ids)
+	if err != nil {
+		return fmt.Errorf("load the runs' bills: %w", err)
+	}
+	for _, b := range bills {
 		b.Replaced = replaced[b.ID]
 		run := byID[b.ReconciliationID]
 		run.Bills = append(run.Bills, b)
 		run.Summary.add(b.Summary.Day)
-		return nil
-	}, selectBills+" WHERE reconciliation_id = ANY($1) ORDER BY id", ids); err != nil {
-		return err
 	}
 	if err := countEarlierUnresolved(ctx, q, runs); err != nil {
 		return err
 	}
-	type counts struct {
+
+	type runCounts struct {
 		ID                               int64
 		Differences, Unresolved, Carried int
 	}
 	const found = `SELECT COUNT(*) FROM discrepancies WHERE reconciliation <> '' AND reconciliation = r.number`
-	return db.Each(ctx, q, func(c counts) error {
-		s := &byID[c.ID].Summary
-		s.Differences, s.Unresolved, s.Carried = c.Differences, c.Unresolved, c.Carried
-		return nil
-	}, `SELECT id, (`+found+`) AS differences, (`+found+` AND `+discrepancy.Unresolved+`) AS unresolved,
+	counts, err := db.All[runCounts](ctx, q, `SELECT id, (`+found+`) AS differences, (`+found+` AND `+discrepancy.Unresolved+`) AS unresolved,
 		(SELECT COUNT(*) FROM bills b JOIN carried_records c ON c.bill_id = b.id WHERE b.reconciliation_id = r.id) AS carried
 		FROM reconciliations r WHERE id = ANY($1)`, ids)
+	if err != nil {
+		return fmt.Errorf("count the runs' discrepancies: %w", err)
+	}
+	for _, c := range counts {
+		summary := &byID[c.ID].Summary
+		summary.Differences = c.Differences
+		summary.Unresolved = c.Unresolved
+		summary.Carried = c.Carried
+	}
+	return nil
 }
 
 func countEarlierUnresolved(ctx context.Context, q db.Querier, runs []Reconciliation) error {
@@ -150,16 +209,20 @@ func countEarlierUnresolved(ctx context.Context, q db.Querier, runs []Reconcilia
 		MerchantAccount, Day string
 		Count                int
 	}
-	return db.Each(ctx, q, func(open openDay) error {
+	days, err := db.All[openDay](ctx, q, `SELECT r.merchant_account, r.day, d.count FROM (
+			SELECT reconciliation, COUNT(*) AS count FROM discrepancies WHERE `+discrepancy.Unresolved+` GROUP BY reconciliation) d
+		JOIN directory n ON n.number = d.reconciliation JOIN reconciliations r ON r.id = n.id`)
+	if err != nil {
+		return fmt.Errorf("count unresolved discrepancies by day: %w", err)
+	}
+	for _, open := range days {
 		for i := range runs {
 			if runs[i].MerchantAccount == open.MerchantAccount && runs[i].Day > open.Day {
 				runs[i].Summary.EarlierUnresolved += open.Count
 			}
 		}
-		return nil
-	}, `SELECT r.merchant_account, r.day, d.count FROM (
-			SELECT reconciliation, COUNT(*) AS count FROM discrepancies WHERE `+discrepancy.Unresolved+` GROUP BY reconciliation) d
-		JOIN directory n ON n.number = d.reconciliation JOIN reconciliations r ON r.id = n.id`)
+	}
+	return nil
 }
 
 // Filter narrows a list of runs.
@@ -169,16 +232,21 @@ type Filter struct {
 	Status          Status       `query:"status" enum:"waiting,done"`
 }
 
-// List lists runs by their day.
+// List returns a page of runs, ordered by their day.
 func List(ctx context.Context, q db.Querier, f Filter, paging db.Paging) (db.Page[Reconciliation], error) {
-	page, err := db.Listing[Reconciliation]{
-		Select: selectRuns, Time: "starts_at", ID: "id",
+	filter := db.Filter{}.If("merchant_account = ?", f.MerchantAccount).If("channel = ?", f.Channel).If("status = ?", f.Status)
+	listing := db.Listing[Reconciliation]{
+		Select:   selectRuns,
+		Time:     "starts_at",
+		ID:       "id",
 		Position: func(r Reconciliation) (time.Time, int64) { return r.StartsAt, r.ID },
-	}.Page(ctx, q, db.Filter{}.If("merchant_account = ?", f.MerchantAccount).If("channel = ?", f.Channel).If("status = ?", f.Status), paging)
-	if err != nil {
-		return page, err
 	}
-	return page, loadDetails(ctx, q, page.Items)
+	page, err := listing.Page(ctx, q, filter, paging)
+	if err != nil {
+		return page, fmt.Errorf("list runs: %w", err)
+	}
+	err = loadDetails(ctx, q, page.Items)
+	return page, err
 }
 
 // ChannelDay is one channel's day, over all its merchant accounts.
@@ -193,23 +261,28 @@ type ChannelDay struct {
 func OfDay(ctx context.Context, q db.Querier, startsAt time.Time) ([]Reconciliation, error) {
 	runs, err := db.All[Reconciliation](ctx, q, selectRuns+" WHERE starts_at = $1 ORDER BY channel, merchant_account", startsAt)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("load the runs of %s: %w", clock.Date(startsAt), err)
 	}
-	return runs, loadDetails(ctx, q, runs)
+	err = loadDetails(ctx, q, runs)
+	return runs, err
 }
 
-// ByChannel adds up a day's runs.
+// ByChannel adds up a day's runs for each channel.
 func ByChannel(ctx context.Context, q db.Querier, startsAt time.Time) ([]ChannelDay, error) {
 	runs, err := OfDay(ctx, q, startsAt)
+	if err != nil {
+		return nil, err
+	}
 	days := []ChannelDay{}
 	for _, run := range runs {
 		if len(days) == 0 || days[len(days)-1].Channel != run.Channel {
 			days = append(days, ChannelDay{Channel: run.Channel, Day: run.Day, Status: Done})
 		}
 		sum := &days[len(days)-1]
-		if sum.add(run.Summary); run.Status == Waiting {
+		sum.add(run.Summary)
+		if run.Status == Waiting {
 			sum.Status = Waiting
 		}
 	}
-	return days, err
+	return days, nil
 }

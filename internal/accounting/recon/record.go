@@ -2,6 +2,7 @@ package recon
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -18,9 +19,9 @@ const succeeded = string(payment.Succeeded)
 type holder string
 
 const (
-	onClearing holder = "clearing"
-	onOrder    holder = "order"    // in escrow, and then the supplier's
-	inOtherSystem    holder = "imported" // another system booked it
+	onClearing    holder = "clearing"
+	onOrder       holder = "order"    // in escrow, and then the supplier's
+	inOtherSystem holder = "imported" // another system booked it
 )
 
 // Record is a payment, refund, withdrawal, share or return, as far as a bill can say something of it.
@@ -32,7 +33,7 @@ type Record struct {
 	MovedAt         time.Time // about when it did
 	UpdatedAt       time.Time
 	Application     string
-	Posting         string
+	Posting         string    // the number of the transaction that booked it
 	Receipt         string    // a share's number at the channel
 	Payment         string    // the payment that a share is out of
 	ForOrder        bool      // a payment that was meant for an order
@@ -40,7 +41,7 @@ type Record struct {
 	BillIn, BillOut int64     // the bills that have its money coming in and going out
 }
 
-// traits are what many records share.
+// traits are the fields that many records have in common. A check keeps one copy of each combination, to save memory.
 type traits struct {
 	Type                              discrepancy.RecordType
 	Status, MerchantAccount, Clearing string
@@ -61,77 +62,101 @@ func (r Record) Final() bool {
 
 // Reversible reports whether it has a posting that moved a wallet's money, and no bill shows that the channel moved it for good.
 func (r Record) Reversible() bool {
-	neverCame := r.Type == discrepancy.Payment && r.BillIn == 0
-	neverLeft := r.Type == discrepancy.Withdrawal && (r.BillOut == 0 || r.BillIn != 0)
-	return r.Status == succeeded && r.Holder == onClearing && (neverCame || neverLeft)
-}
-
-// recordSource reads one table's records, which it calls r.
-type recordSource struct {
-	matchColumns string // the columns that matching needs
-	otherColumns  string
-	from  string
-	ofDay string // the condition for those of merchant account $1 that were booked from $2 until $3
-	byKey string // and for those named in $1
-}
-
-const endedOnDay = `r.merchant_account = $1 AND r.status IN ('succeeded', 'failed', 'closed') AND r.updated_at >= $2 AND r.updated_at < $3`
-
-func paymentSource(from, columns string, rest ...string) recordSource {
-	return recordSource{
-		matchColumns: "r.id, r.number, r.clearing, " + columns,
-		otherColumns:  strings.Join(append(rest, "r.status, r.merchant_account, r.updated_at, r.application, r.posting"), ", "),
-		from:  from,
-		ofDay: endedOnDay + ` AND r.status = 'succeeded'`,
-		byKey: `r.id IN (SELECT id FROM directory WHERE number = ANY($1))`,
+	if r.Status != succeeded || r.Holder != onClearing {
+		return false
+	}
+	switch r.Type {
+	case discrepancy.Payment:
+		return r.BillIn == 0
+	case discrepancy.Withdrawal: // its money never left, or came back
+		return r.BillOut == 0 || r.BillIn != 0
+	default:
+		return false
 	}
 }
 
+// recordSource is the SQL that reads one table's records. It calls the table r.
+type recordSource struct {
+	matchColumns string // the columns that matching needs
+	otherColumns string
+	from         string
+	ofDay        string // the condition for those of merchant account $1 that were booked from $2 until $3
+	byKey        string // the condition for those whose numbers are in $1
+}
+
+// endedOnDay is the condition for records of merchant account $1 that reached a final status from $2 until $3.
+const endedOnDay = `r.merchant_account = $1 AND r.status IN ('succeeded', 'failed', 'closed') AND r.updated_at >= $2 AND r.updated_at < $3`
+
+// paymentSource reads one of package payment's tables, which have most of their columns in common.
+func paymentSource(from, columns string, rest ...string) recordSource {
+	return recordSource{
+		matchColumns: "r.id, r.number, r.clearing, " + columns,
+		otherColumns: strings.Join(append(rest, "r.status, r.merchant_account, r.updated_at, r.application, r.posting"), ", "),
+		from:         from,
+		ofDay:        endedOnDay + ` AND r.status = 'succeeded'`,
+		byKey:        `r.id IN (SELECT id FROM directory WHERE number = ANY($1))`,
+	}
+}
+
+// shareSource reads the share orders that move money to or from a receiver. The condition narrows those of a day.
 func shareSource(ofDay string) recordSource {
 	return recordSource{
 		matchColumns: `r.id, r.number, r.kind AS type, 'order' AS holder, r.amount, r.sent_at AS moved_at, r.receipt, r.payment`,
-		otherColumns:  `r.status, r.merchant_account, r.updated_at, r.application`,
-		from:  `instructions r`,
-		ofDay: `r.receiver <> '' AND r.merchant_account = $1 AND r.status = 'succeeded' AND r.updated_at >= $2 AND r.updated_at < $3` + ofDay,
-		byKey: `r.receiver <> '' AND (r.leader_id, r.id) IN (SELECT shard_key, id FROM directory WHERE number = ANY($1))`,
+		otherColumns: `r.status, r.merchant_account, r.updated_at, r.application`,
+		from:         `instructions r`,
+		ofDay:        `r.receiver <> '' AND r.merchant_account = $1 AND r.status = 'succeeded' AND r.updated_at >= $2 AND r.updated_at < $3` + ofDay,
+		byKey:        `r.receiver <> '' AND (r.leader_id, r.id) IN (SELECT shard_key, id FROM directory WHERE number = ANY($1))`,
 	}
 }
 
 var (
-	payments = paymentSource("payments r", `'payment' AS type, CASE WHEN r.imported THEN 'imported' WHEN r.order_number <> '' AND r.surplus = '' THEN 'order' ELSE 'clearing' END AS holder,
-		CASE r.paid WHEN 0 THEN r.amount ELSE r.paid END AS amount, r.succeeded_at AS moved_at, r.rate_bp`, "r.refunded_before", "r.order_number <> '' AS for_order")
-	refunds     = paymentSource("refunds r", `'refund' AS type, CASE WHEN r.source <> '' THEN 'order' ELSE 'clearing' END AS holder, r.amount, r.sent_at AS moved_at`)
-	withdrawals = paymentSource("withdrawals r", `'withdrawal' AS type, 'clearing' AS holder, r.amount - r.fee AS amount, r.sent_at AS moved_at`)
-	sharesPaid  = shareSource("")
+	payments = paymentSource("payments r", `'payment' AS type,
+		CASE WHEN r.imported THEN 'imported' WHEN r.order_number <> '' AND r.surplus = '' THEN 'order' ELSE 'clearing' END AS holder,
+		CASE r.paid WHEN 0 THEN r.amount ELSE r.paid END AS amount, r.succeeded_at AS moved_at, r.rate_bp`,
+		"r.refunded_before", "r.order_number <> '' AS for_order")
+	refunds = paymentSource("refunds r",
+		`'refund' AS type, CASE WHEN r.source <> '' THEN 'order' ELSE 'clearing' END AS holder, r.amount, r.sent_at AS moved_at`)
+	withdrawals = paymentSource("withdrawals r",
+		`'withdrawal' AS type, 'clearing' AS holder, r.amount - r.fee AS amount, r.sent_at AS moved_at`)
+	sharesPaid = shareSource("")
 	// A 收付通 platform's own bill has only the shares that it receives.
 	sharesReceived = shareSource(" AND r.role = 'platform'")
 
 	allSources = []recordSource{payments, refunds, withdrawals, sharesPaid}
 )
 
-func (s recordSource) bookedQuery() string { return "SELECT " + s.matchColumns + " FROM " + s.from + " WHERE " + s.ofDay }
+func (s recordSource) bookedQuery() string {
+	return "SELECT " + s.matchColumns + " FROM " + s.from + " WHERE " + s.ofDay
+}
 
+// find loads the records that meet a condition on the keys, and notes which bills list them.
 func (s recordSource) find(ctx context.Context, q db.Querier, condition string, keys []string) ([]Record, error) {
-	records, err := db.All[Record](ctx, q, "SELECT "+s.matchColumns+", "+s.otherColumns+" FROM "+s.from+" WHERE "+condition+" ORDER BY r.id", keys)
-	if err != nil || len(records) == 0 {
-		return nil, err
+	records, err := db.All[Record](ctx, q,
+		"SELECT "+s.matchColumns+", "+s.otherColumns+" FROM "+s.from+" WHERE "+condition+" ORDER BY r.id", keys)
+	if err != nil {
+		return nil, fmt.Errorf("look up records: %w", err)
 	}
-	ids, byID := make([]int64, len(records)), make(map[int64]*Record, len(records))
+	if len(records) == 0 {
+		return nil, nil
+	}
+	ids := make([]int64, len(records))
+	byID := make(map[int64]*Record, len(records))
 	for i, r := range records {
-		ids[i], byID[r.ID] = r.ID, &records[i]
+		ids[i] = r.ID
+		byID[r.ID] = &records[i]
 	}
-	type listing struct {
-		RecordID, BillID int64
-		Inflow           bool
+	lines, err := db.All[billLine](ctx, q, `SELECT record_id, bill_id, inflow FROM bill_lines WHERE record_id = ANY($1)`, ids)
+	if err != nil {
+		return nil, fmt.Errorf("load the records' bill lines: %w", err)
 	}
-	return records, db.Each(ctx, q, func(l listing) error {
+	for _, l := range lines {
 		if l.Inflow {
 			byID[l.RecordID].BillIn = l.BillID
 		} else {
 			byID[l.RecordID].BillOut = l.BillID
 		}
-		return nil
-	}, `SELECT record_id, bill_id, inflow FROM bill_lines WHERE record_id = ANY($1)`, ids)
+	}
+	return records, nil
 }
 
 // findRecords loads the records that have these numbers.
@@ -152,9 +177,13 @@ func findShares(ctx context.Context, q db.Querier, keys []string) ([]Record, err
 	if err != nil {
 		return nil, err
 	}
-	byPayment, err := sharesPaid.find(ctx, q, `r.receiver <> '' AND r.payment = ANY($1) AND (r.leader_id, r.order_id) IN (SELECT d.shard_key, d.id FROM payments p JOIN directory d ON d.number = p.order_number
+	byPayment, err := sharesPaid.find(ctx, q, `r.receiver <> '' AND r.payment = ANY($1) AND (r.leader_id, r.order_id) IN (
+		SELECT d.shard_key, d.id FROM payments p JOIN directory d ON d.number = p.order_number
 		WHERE p.id IN (SELECT id FROM directory WHERE number = ANY($1)))`, keys)
-	return append(byReceipt, byPayment...), err
+	if err != nil {
+		return nil, err
+	}
+	return append(byReceipt, byPayment...), nil
 }
 
 // RecordOf loads the record that a discrepancy is about, or nil if there is none.
@@ -163,8 +192,11 @@ func RecordOf(ctx context.Context, q db.Querier, d discrepancy.Discrepancy) (*Re
 		return nil, nil
 	}
 	found, err := findRecords(ctx, q, []string{d.Record})
+	if err != nil {
+		return nil, fmt.Errorf("load record %s: %w", d.Record, err)
+	}
 	if len(found) == 0 {
-		return nil, err
+		return nil, nil
 	}
 	return &found[0], nil
 }
@@ -173,6 +205,7 @@ func (r Record) side() *discrepancy.Side {
 	return &discrepancy.Side{Type: r.Type, Status: r.Status, Amount: r.Amount, Number: r.Number, At: r.MovedAt}
 }
 
+// billedBy returns the id of the bill that has the record's money going one way, or 0.
 func (r Record) billedBy(inflow bool) int64 {
 	if inflow {
 		return r.BillIn

@@ -2,6 +2,7 @@ package recon
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -24,49 +25,68 @@ type RecoveryState struct {
 }
 
 // possiblyLost selects the discrepancies that can be about something that a restore has lost.
-const possiblyLost = discrepancy.Unresolved + ` AND merchant_account <> '' AND kind <> 'fee_mismatch' AND (kind = 'channel_only' OR reconciliation <> '')`
+const possiblyLost = discrepancy.Unresolved + ` AND merchant_account <> '' AND kind <> 'fee_mismatch'
+	AND (kind = 'channel_only' OR reconciliation <> '')`
 
-func (r *Reconciler) outstanding(ctx context.Context, q db.Querier, of recovery.Recovery) (o Outstanding, err error) {
-	if of.Status == recovery.Ended {
-		return o, nil
+func (r *Reconciler) outstanding(ctx context.Context, q db.Querier, rec recovery.Recovery) (Outstanding, error) {
+	if rec.Status == recovery.Ended {
+		return Outstanding{}, nil
 	}
-	o, err = db.One[Outstanding](ctx, q, `SELECT (SELECT COUNT(*) FROM discrepancies WHERE `+possiblyLost+` AND created_at >= $1) AS discrepancies,
-		(SELECT COUNT(*) FROM withdrawals WHERE status IN ('review', 'created') AND channel = 'manual') AS bank_transfers`, of.CreatedAt)
-	for i := 0; i < len(r.Accounts) && err == nil; i++ {
+	o, err := db.One[Outstanding](ctx, q, `SELECT
+		(SELECT COUNT(*) FROM discrepancies WHERE `+possiblyLost+` AND created_at >= $1) AS discrepancies,
+		(SELECT COUNT(*) FROM withdrawals WHERE status IN ('review', 'created') AND channel = 'manual') AS bank_transfers`, rec.CreatedAt)
+	if err != nil {
+		return o, fmt.Errorf("count what recovery %s waits for: %w", rec.Number, err)
+	}
+	restoredOn := clock.Date(rec.CreatedAt)
+	for _, a := range r.Accounts {
 		// A day's balances are compared only when it and all before it are done.
-		var done bool
-		done, err = db.One[bool](ctx, q, `SELECT EXISTS (SELECT 1 FROM reconciliations WHERE merchant_account = $1 AND day = $2 AND balances <> '')`, r.Accounts[i].Name, clock.Date(of.CreatedAt))
-		if !done && r.Accounts[i].firstDay <= clock.Date(of.CreatedAt) {
+		done, err := db.One[bool](ctx, q,
+			`SELECT EXISTS (SELECT 1 FROM reconciliations WHERE merchant_account = $1 AND day = $2 AND balances <> '')`, a.Name, restoredOn)
+		if err != nil {
+			return o, fmt.Errorf("look for the run of %s on %s: %w", a.Name, restoredOn, err)
+		}
+		if !done && a.firstDay <= restoredOn {
 			o.Runs++
 		}
 	}
-	return o, err
+	return o, nil
 }
 
 // Recovery loads a recovery, and says what keeps it open.
-func (r *Reconciler) Recovery(ctx context.Context, number string) (s RecoveryState, err error) {
-	if s.Recovery, err = recovery.Find(ctx, r.DB, number); err == nil {
-		s.Outstanding, err = r.outstanding(ctx, r.DB, s.Recovery)
+func (r *Reconciler) Recovery(ctx context.Context, number string) (RecoveryState, error) {
+	rec, err := recovery.Find(ctx, r.DB, number)
+	if err != nil {
+		return RecoveryState{}, err
 	}
-	return s, err
+	outstanding, err := r.outstanding(ctx, r.DB, rec)
+	if err != nil {
+		return RecoveryState{}, err
+	}
+	return RecoveryState{Recovery: rec, Outstanding: outstanding}, nil
 }
 
-// RecoveryEnding is a person's word that payouts can go on.
+// RecoveryEnding is a person's statement that outflows can go on.
 type RecoveryEnding struct {
 	Reason      string `json:"reason" minLength:"1" maxLength:"256" example:"已补记 3 笔提现"`
 	NothingLost bool   `json:"nothing_lost,omitempty" doc:"Do not wait for the bills. Only for a database that was moved while the service was stopped, or failed over to a synchronous replica."`
 }
 
-// EndRecovery lets payouts go on, once the bills of the time that was lost have been checked and what they showed is resolved.
+// EndRecovery lets outflows go on, once the bills of the time that was lost have been checked and what they showed is resolved.
 func (r *Reconciler) EndRecovery(ctx context.Context, actor, number string, ending RecoveryEnding) (recovery.Recovery, error) {
-	return recovery.End(ctx, r.DB, actor, number, ending.Reason, func(tx *db.Tx, of recovery.Recovery) error {
-		switch o, err := r.outstanding(ctx, tx, of); {
-		case err != nil:
+	return recovery.End(ctx, r.DB, actor, number, ending.Reason, func(tx *db.Tx, rec recovery.Recovery) error {
+		o, err := r.outstanding(ctx, tx, rec)
+		if err != nil {
 			return err
-		case o.Discrepancies > 0:
-			return fault.Refuse("not_reconciled", "%d discrepancies that were found since the restore are not resolved", o.Discrepancies).About(number)
-		case o.Runs > 0 && !ending.NothingLost:
-			return fault.Refuse("not_reconciled", "the bills of %d merchant accounts have not been checked up to %s; that day's come the next morning", o.Runs, clock.Date(of.CreatedAt)).About(number)
+		}
+		if o.Discrepancies > 0 {
+			return fault.Refuse("not_reconciled", "%d discrepancies that were found since the restore are not resolved", o.Discrepancies).
+				About(number)
+		}
+		if o.Runs > 0 && !ending.NothingLost {
+			return fault.Refuse("not_reconciled",
+				"the bills of %d merchant accounts have not been checked up to %s; that day's come the next morning",
+				o.Runs, clock.Date(rec.CreatedAt)).About(number)
 		}
 		return nil
 	})

@@ -1,7 +1,6 @@
 package recon
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -20,7 +18,8 @@ import (
 // confirms them. It then closes the account's discrepancies whose sides have come to agree.
 func (r *Reconciler) repair(ctx context.Context, a Account) error {
 	numbers, err := db.All[string](ctx, r.DB, `SELECT number FROM discrepancies WHERE `+discrepancy.Unresolved+`
-		AND merchant_account = $1 AND occasion IN ($2, $3) AND kind IN ('status_mismatch', 'amount_mismatch', 'local_only') ORDER BY id`, a.Name, inBill, unreturned)
+		AND merchant_account = $1 AND occasion IN ($2, $3) AND kind IN ('status_mismatch', 'amount_mismatch', 'local_only') ORDER BY id`,
+		a.Name, inBill, unreturned)
 	if err != nil {
 		return fmt.Errorf("load the discrepancies to repair: %w", err)
 	}
@@ -30,7 +29,8 @@ func (r *Reconciler) repair(ctx context.Context, a Account) error {
 		if err != nil {
 			return err
 		}
-		if !reachable || !isLostCallback(d) || r.DB.Clock().Now().Before(nextQuery(d)) {
+		queryNow := reachable && isLostCallback(d) && !r.DB.Clock().Now().Before(nextQuery(d))
+		if !queryNow {
 			if _, err := r.reevaluate(ctx, d, nil); err != nil {
 				return err
 			}
@@ -38,8 +38,8 @@ func (r *Reconciler) repair(ctx context.Context, a Account) error {
 		}
 		// Only a channel that cannot be reached stops the queries. One payment's error holds up no other.
 		_, failure, err := r.query(ctx, jobActor, d)
-		if err := fault.Internal(err); err != nil {
-			return err
+		if fault.Internal(err) != nil {
+			return fmt.Errorf("query discrepancy %s: %w", number, err)
 		}
 		reachable = !isUnreachable(failure)
 	}
@@ -59,10 +59,16 @@ func nextQuery(d discrepancy.Discrepancy) time.Time {
 
 // isLostCallback reports whether a bill has a payment as paid, for whatever amount, that had not succeeded here.
 func isLostCallback(d discrepancy.Discrepancy) bool {
-	return d.RecordType == discrepancy.Payment && (d.Kind == discrepancy.StatusMismatch || d.Kind == discrepancy.AmountMismatch && d.Ours.Status != succeeded)
+	if d.RecordType != discrepancy.Payment {
+		return false
+	}
+	if d.Kind == discrepancy.AmountMismatch {
+		return d.Ours.Status != succeeded
+	}
+	return d.Kind == discrepancy.StatusMismatch
 }
 
-// queried is the step in a discrepancy's history.
+// queried is the action that a query leaves in a discrepancy's history.
 const queried = "queried"
 
 // Query asks the channel about a discrepancy's record now. What it says is applied by the
@@ -79,7 +85,8 @@ func (r *Reconciler) Query(ctx context.Context, caller idempotency.Caller, numbe
 	return d, err
 }
 
-// query is Query. A failure is the channel's, and leaves the discrepancy as it was.
+// query asks the channel about a discrepancy's record. If the channel does not answer, it returns
+// that as failure and leaves the discrepancy as it was. Refusals and our own errors come as err.
 func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Discrepancy) (after discrepancy.Discrepancy, failure, err error) {
 	if d.Resolved() {
 		return d, nil, nil
@@ -92,9 +99,10 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 	switch {
 	case record != nil && record.Payment != "":
 		if err := r.Orders.FollowPayment(ctx, record.Payment, actor); err != nil {
-			return d, nil, err
+			return d, nil, fmt.Errorf("follow up the order of payment %s: %w", record.Payment, err)
 		}
-		after, err = r.reevaluate(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: "Its order's open instructions were followed up.", Actor: actor})
+		step := discrepancy.HistoryStep{Action: queried, Note: "Its order's open instructions were followed up.", Actor: actor}
+		after, err = r.reevaluate(ctx, d, &step)
 		return after, nil, err
 	case record != nil:
 		answer, err = r.Payments.Ask(ctx, record.Type, record.Number, actor)
@@ -104,7 +112,7 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 		return d, nil, fault.Refuse("nothing_to_query", "the channel cannot be asked about this; look it up in its console").About(d.Number)
 	}
 	if err != nil {
-		return d, nil, err
+		return d, nil, fmt.Errorf("ask the channel about %s: %w", d.Record, err)
 	}
 	if answer.Failure != nil {
 		return d, answer.Failure, nil
@@ -113,53 +121,71 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 	return after, nil, err
 }
 
-// reevaluate brings our side of a bill's discrepancy up to date, after a step if there was one.
-func (r *Reconciler) reevaluate(ctx context.Context, seen discrepancy.Discrepancy, step *discrepancy.HistoryStep) (discrepancy.Discrepancy, error) {
-	if record, err := RecordOf(ctx, r.DB, seen); err != nil || step == nil && resolution(seen, record) == "" {
-		return seen, err
+// reevaluate repairs a bill's discrepancy if its record has come to agree with the bill.
+// If step is not nil, it first adds that to the history, and brings our side up to date.
+func (r *Reconciler) reevaluate(
+	ctx context.Context, unlocked discrepancy.Discrepancy, step *discrepancy.HistoryStep,
+) (discrepancy.Discrepancy, error) {
+	// Most discrepancies have not changed, so look before taking a lock.
+	record, err := RecordOf(ctx, r.DB, unlocked)
+	if err != nil {
+		return unlocked, err
 	}
-	return r.Discrepancies.Change(ctx, seen.Number, func(tx *db.Tx, d *discrepancy.Discrepancy) error {
+	if step == nil && resolution(unlocked, record) == "" {
+		return unlocked, nil
+	}
+	return r.Discrepancies.Change(ctx, unlocked.Number, func(tx *db.Tx, d *discrepancy.Discrepancy) error {
 		record, err := RecordOf(ctx, tx, *d)
-		if err == nil && step != nil {
+		if err != nil {
+			return err
+		}
+		if step != nil {
 			if record != nil && d.DedupKey != "" {
 				d.Ours.Status = record.Status
 			}
-			err = d.Move(ctx, tx, d.Status, *step)
+			if err := d.Move(ctx, tx, d.Status, *step); err != nil {
+				return err
+			}
 		}
 		why := resolution(*d, record)
-		if err != nil || why == "" || d.Resolved() {
-			return err
+		if why == "" || d.Resolved() {
+			return nil
 		}
 		if feeUnbooked(*d, *record) {
 			if err := markStale(ctx, tx, d.BillID); err != nil {
 				return err
 			}
 		}
-		return d.MarkRepaired(ctx, tx, why, jobActor)
+		return r.Discrepancies.MarkRepaired(ctx, tx, d, why, jobActor)
 	})
 }
 
-// feeUnbooked reports whether a bill left a payment's fee to its order, which has then not taken the money, or expects another fee.
-func feeUnbooked(d discrepancy.Discrepancy, r Record) bool {
-	if !r.ForOrder || d.Theirs == nil {
-		return false
-	}
-	return r.Holder != onOrder || *cmp.Or(d.Theirs.Fee, new(money.Fen)) != r.RateBP.Of(r.Amount, money.HalfUp)
-}
-
-// resolution says why a bill's discrepancy no longer stands, or "".
+// resolution says why a bill's discrepancy no longer applies to its record. It returns "" if it still does.
 func resolution(d discrepancy.Discrepancy, record *Record) string {
-	switch {
-	case record == nil || d.OnlyCorrectionsLeft():
-	case d.DedupKey == unreturned && (record.BillIn != 0 || record.Status == succeeded):
+	if record == nil || d.OnlyCorrectionsLeft() {
+		return ""
+	}
+	if d.DedupKey == unreturned && (record.BillIn != 0 || record.Status == succeeded) {
 		return "Its money has come back, or it has succeeded after all."
-	case d.DedupKey != inBill:
-	case d.Kind == discrepancy.LocalOnly && record.billedBy(d.GapFound() < 0) != 0:
-		return "A bill has since listed it."
-	case d.Kind == discrepancy.StatusMismatch && agrees(d.Theirs.Status, record.Status):
-		return "It is now " + record.Status + " here too."
-	case d.Kind == discrepancy.AmountMismatch && record.Type == discrepancy.Payment && record.Status == succeeded && record.Amount == d.Theirs.Amount:
-		return "It is now booked for that amount."
+	}
+	if d.DedupKey != inBill {
+		return ""
+	}
+	switch d.Kind {
+	case discrepancy.LocalOnly:
+		inflow := d.GapFound() < 0 // the channel has less than the books
+		if record.billedBy(inflow) != 0 {
+			return "A bill has since listed it."
+		}
+	case discrepancy.StatusMismatch:
+		if agrees(d.Theirs.Status, record.Status) {
+			return "It is now " + record.Status + " here too."
+		}
+	case discrepancy.AmountMismatch:
+		if record.Type == discrepancy.Payment && record.Status == succeeded && record.Amount == d.Theirs.Amount {
+			return "It is now booked for that amount."
+		}
+	default:
 	}
 	return ""
 }
@@ -183,8 +209,13 @@ func ContradictsRecord(d discrepancy.Discrepancy, record Record) bool {
 
 // RequireRecordFinal refuses to correct by hand a discrepancy whose record could still move the same money by itself.
 func RequireRecordFinal(d discrepancy.Discrepancy, record *Record) error {
-	if record != nil && (!record.Final() || resolution(d, record) != "" || d.DedupKey != "" && d.Ours.Status != record.Status) {
-		return fault.Refuse("query_first", "%s is %s, and has not ended or has changed since; query the discrepancy again", record.Number, record.Status).About(record.Number)
+	if record == nil {
+		return nil
+	}
+	statusChanged := d.DedupKey != "" && d.Ours.Status != record.Status
+	if !record.Final() || statusChanged || resolution(d, record) != "" {
+		return fault.Refuse("query_first", "%s is %s, and has not ended or has changed since; query the discrepancy again",
+			record.Number, record.Status).About(record.Number)
 	}
 	return nil
 }

@@ -26,7 +26,18 @@ func (c *billCheck) keepReplaced(ctx context.Context, tx *db.Tx, before Bill) er
 	if before.Hash == "" || before.Hash == c.bill.Hash {
 		return nil
 	}
-	return db.InsertNew(ctx, tx, "replaced_bills", ReplacedBill{before.ID, before.Hash, before.Extension, before.Size, before.Actor, tx.Now()})
+	replaced := ReplacedBill{
+		BillID:     before.ID,
+		Hash:       before.Hash,
+		Extension:  before.Extension,
+		Size:       before.Size,
+		Actor:      before.Actor,
+		ReplacedAt: tx.Now(),
+	}
+	if err := db.InsertNew(ctx, tx, "replaced_bills", replaced); err != nil {
+		return fmt.Errorf("save the replaced file: %w", err)
+	}
+	return nil
 }
 
 // loadReplaced returns the files that the bills of some runs have had and do not have now, by bill and newest first.
@@ -60,7 +71,9 @@ func (r Reconciliation) File(kind channel.BillKind, hash string) (Bill, error) {
 	if i < 0 {
 		return b, fault.New(fault.NotFound, "not_found", "the %s bill has never had a file with that sha256", b.Kind)
 	}
-	b.Hash, b.Extension, b.Size = hash, b.Replaced[i].Extension, b.Replaced[i].Size
+	b.Hash = hash
+	b.Extension = b.Replaced[i].Extension
+	b.Size = b.Replaced[i].Size
 	return b, nil
 }
 
@@ -71,7 +84,9 @@ type BillRestoreRequest struct {
 }
 
 // Restore puts a replaced file back, and checks it again. Restoring the present file changes nothing.
-func (r *Reconciler) Restore(ctx context.Context, actor, number string, kind channel.BillKind, request BillRestoreRequest) (Reconciliation, error) {
+func (r *Reconciler) Restore(
+	ctx context.Context, actor, number string, kind channel.BillKind, request BillRestoreRequest,
+) (Reconciliation, error) {
 	if err := fault.CheckReason("reason", request.Reason); err != nil {
 		return Reconciliation{}, err
 	}
@@ -93,7 +108,8 @@ func (r *Reconciler) Restore(ctx context.Context, actor, number string, kind cha
 		}
 		defer f.discard()
 		c := newCheck(r, a, run, present)
-		c.action, c.reason = billRestored, request.Reason
+		c.action = billRestored
+		c.reason = request.Reason
 		return c.execute(ctx, f, actor)
 	})
 }

@@ -1,9 +1,13 @@
-// Package discrepancy is the queue of things on which a channel and the books
-// disagree, with the history of what was done about each.
+// Package discrepancy keeps the queue of disagreements between a channel and the books,
+// with the history of what was done about each.
+//
+// Reconciliation, callbacks and rebates raise discrepancies. One ends when its sides come to agree
+// (repaired), when people book its gap through package correction (corrected), or when a person dismisses it.
 package discrepancy
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -15,7 +19,7 @@ import (
 // Kind says how the two sides differ.
 type Kind string
 
-// The kinds.
+// The kinds of discrepancy.
 const (
 	ChannelOnly       Kind = "channel_only"
 	LocalOnly         Kind = "local_only"
@@ -29,7 +33,7 @@ const (
 // Kinds lists the kinds in the order in which reports show them.
 var Kinds = []Kind{ChannelOnly, LocalOnly, AmountMismatch, StatusMismatch, DirectionMismatch, FeeMismatch, Duplicate}
 
-// These avoid 长款 and 短款, which teams use in opposite senses.
+// chineseKinds avoids the terms 长款 and 短款, which teams use in opposite senses.
 var chineseKinds = map[Kind]string{
 	ChannelOnly:       "渠道有本地无",
 	LocalOnly:         "本地有渠道无",
@@ -46,7 +50,7 @@ func (k Kind) Title() string { return string(k) + " (" + chineseKinds[k] + ")" }
 // Status is where a discrepancy stands.
 type Status string
 
-// The statuses.
+// The statuses of a discrepancy.
 const (
 	Open      Status = "open"
 	Review    Status = "review"   // a correction waits for its approval
@@ -60,7 +64,7 @@ var states = db.Machine[Status]{
 	Review: {Open, Repaired, Corrected, Dismissed},
 }
 
-// Unresolved is the condition for discrepancies that still need someone.
+// Unresolved is the SQL condition for discrepancies that still need a person.
 const Unresolved = "status IN ('open', 'review')"
 
 // RecordType says what a discrepancy is about.
@@ -101,7 +105,7 @@ func (c Cause) Explain(d Discrepancy) Discrepancy {
 	return d
 }
 
-// Discrepancy is one disagreement about one record.
+// Discrepancy (差异) is one disagreement between a channel and the books, about one record.
 type Discrepancy struct {
 	ID              int64         `json:"-"`
 	Number          string        `json:"number" example:"DS4W9C2M7QX0H5B8KT1RZ6NE3Y"`
@@ -123,9 +127,10 @@ type Discrepancy struct {
 	UpdatedAt       time.Time     `json:"updated_at"`
 	History         []HistoryStep `json:"history,omitempty" db:"-" doc:"Given when one discrepancy is read."`
 
-	// DedupKey tells apart discrepancies of one kind about one record. Only whoever gives one can repair it.
+	// DedupKey tells apart discrepancies of one kind about one record. If it is set, [Queue.Repair] leaves
+	// the discrepancy alone: only the code that chose the key repairs it.
 	DedupKey string `json:"-" db:"occasion"`
-	BillID   int64  `json:"-"`
+	BillID   int64  `json:"-"` // the bill that showed it, if one did
 	Clearing string `json:"-"` // the account that Gap is missing from
 }
 
@@ -142,24 +147,31 @@ type HistoryStep struct {
 }
 
 // Move takes a locked discrepancy to a status, which may be the one it has, and adds the step to its history.
+// The note of the step that closes a discrepancy becomes its resolution.
 func (d *Discrepancy) Move(ctx context.Context, tx *db.Tx, to Status, step HistoryStep) error {
 	from := d.Status
-	if d.Status, d.UpdatedAt = to, tx.Now(); d.Resolved() && to != from {
+	d.Status = to
+	d.UpdatedAt = tx.Now()
+	if d.Resolved() && to != from {
 		d.Resolution = step.Note
 	}
 	if err := db.Advance(ctx, tx, "discrepancies", states, from, *d); err != nil {
-		return err
+		return fmt.Errorf("move discrepancy %s to %s: %w", d.Number, to, err)
 	}
-	return d.note(ctx, tx, step)
+	return d.addStep(ctx, tx, step)
 }
 
-func (d *Discrepancy) note(ctx context.Context, tx *db.Tx, step HistoryStep) error {
-	step.DiscrepancyID, step.CreatedAt = d.ID, tx.Now()
+func (d *Discrepancy) addStep(ctx context.Context, tx *db.Tx, step HistoryStep) error {
+	step.DiscrepancyID = d.ID
+	step.CreatedAt = tx.Now()
 	d.History = append(d.History, step)
-	return db.Insert(ctx, tx, "discrepancy_steps", step)
+	if err := db.Insert(ctx, tx, "discrepancy_steps", step); err != nil {
+		return fmt.Errorf("add to the history of discrepancy %s: %w", d.Number, err)
+	}
+	return nil
 }
 
-// RequireOpen refuses to act on a discrepancy that has been dealt with, or is being.
+// RequireOpen refuses a discrepancy that is closed, or whose correction waits for approval.
 func (d *Discrepancy) RequireOpen() error {
 	if d.Status == Open {
 		return nil

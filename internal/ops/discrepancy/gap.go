@@ -9,13 +9,14 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
-// Revises begins the occasion of a discrepancy that follows one which people have closed. That one's number ends it.
+// Revises is the prefix of a revision's DedupKey. The number of the closed discrepancy that it revises follows.
 const Revises = "revises "
 
 // GapFound is by how much the two sides differ, before any correction.
 func (d *Discrepancy) GapFound() money.Fen { return d.Gap + d.Cleared }
 
-// OnlyCorrectionsLeft reports whether the sides agree, so that its gap is what its own corrections booked.
+// OnlyCorrectionsLeft reports whether the sides have come to agree after corrections booked part of the gap.
+// The gap that is left is then the amount needed to undo those corrections.
 func (d *Discrepancy) OnlyCorrectionsLeft() bool { return d.Cleared != 0 && d.GapFound() == 0 }
 
 // SetGapLeft records that a correction has changed the gap. The caller saves it with Move.
@@ -25,12 +26,12 @@ func (d *Discrepancy) SetGapLeft(gap money.Fen) {
 }
 
 // MarkRepaired closes a locked discrepancy because the sides now agree. A correction that waits for approval lapses.
-// If corrections have booked some of the gap, it stays open until they are undone.
-func (d *Discrepancy) MarkRepaired(ctx context.Context, tx *db.Tx, resolution, actor string) error {
+// If corrections have booked some of the gap, the discrepancy stays open until they are undone.
+func (q *Queue) MarkRepaired(ctx context.Context, tx *db.Tx, d *Discrepancy, resolution, actor string) error {
 	if d.OnlyCorrectionsLeft() {
 		return nil
 	}
-	if err := d.lapseCorrection(ctx, tx); err != nil {
+	if err := q.lapseCorrection(ctx, tx, d.Number); err != nil {
 		return err
 	}
 	step := HistoryStep{Action: "repaired", Note: resolution, Actor: actor}
@@ -42,16 +43,9 @@ func (d *Discrepancy) MarkRepaired(ctx context.Context, tx *db.Tx, resolution, a
 	return d.Move(ctx, tx, Open, step)
 }
 
-func (d *Discrepancy) lapseCorrection(ctx context.Context, tx *db.Tx) error {
-	_, err := tx.Exec(ctx, `UPDATE corrections SET status = 'lapsed', decided_at = $2 WHERE discrepancy = $1 AND status = 'proposed'`, d.Number, tx.Now())
-	if err != nil {
-		return fmt.Errorf("lapse the correction of %s: %w", d.Number, err)
-	}
-	return nil
-}
-
-// adopt brings a queued discrepancy up to date with a new measure of its gap, such as a bill's.
-func adopt(ctx context.Context, tx *db.Tx, found Discrepancy) error {
+// updateGap brings a queued discrepancy up to date with a new measure of its gap, such as a bill's.
+// A finding that names no clearing account has measured nothing.
+func (q *Queue) updateGap(ctx context.Context, tx *db.Tx, found Discrepancy) error {
 	if found.Clearing == "" {
 		return nil
 	}
@@ -60,51 +54,81 @@ func adopt(ctx context.Context, tx *db.Tx, found Discrepancy) error {
 		return fmt.Errorf("lock discrepancy %s: %w", found.Number, err)
 	}
 	d := stored
-	d.Clearing, d.BillID, d.Reconciliation = found.Clearing, found.BillID, found.Reconciliation
+	d.Clearing = found.Clearing
+	d.BillID = found.BillID
+	d.Reconciliation = found.Reconciliation
 	if d.Resolved() {
 		if stored.Clearing != "" {
 			return nil
 		}
-		// It was closed before its gap was known. Tied to its bill, it gets a revision for that gap.
-		return db.Amend(ctx, tx, "discrepancies", states, stored, d)
+		// It was closed before its gap was known. Once it is linked to its bill, it gets a revision for that gap.
+		if err := db.Amend(ctx, tx, "discrepancies", states, stored, d); err != nil {
+			return fmt.Errorf("link discrepancy %s to its bill: %w", d.Number, err)
+		}
+		return nil
 	}
-	d.Ours, d.Theirs, d.Gap = found.Ours, found.Theirs, found.Gap-d.Cleared
-	if stored.Gap != 0 && d.Gap == 0 && d.Cleared != 0 {
-		if err := d.lapseCorrection(ctx, tx); err != nil {
+
+	d.Ours = found.Ours
+	d.Theirs = found.Theirs
+	d.Gap = found.Gap - d.Cleared
+	nowFullyBooked := stored.Gap != 0 && d.Gap == 0 && d.Cleared != 0
+	if nowFullyBooked {
+		if err := q.lapseCorrection(ctx, tx, d.Number); err != nil {
 			return err
 		}
-		return d.Move(ctx, tx, Corrected, HistoryStep{Action: "corrected", Note: "The sides now differ by just what its corrections booked.", Actor: systemActor})
+		step := HistoryStep{Action: "corrected", Note: "The sides now differ by just what its corrections booked.", Actor: systemActor}
+		return d.Move(ctx, tx, Corrected, step)
 	}
-	return db.Advance(ctx, tx, "discrepancies", states, stored.Status, d)
+	if err := db.Advance(ctx, tx, "discrepancies", states, stored.Status, d); err != nil {
+		return fmt.Errorf("save the gap of discrepancy %s: %w", d.Number, err)
+	}
+	return nil
 }
 
 // Decided is a discrepancy that people have corrected or dismissed. It stays closed, so what is learnt later needs a new one.
 type Decided struct {
 	Discrepancy
-	Booked money.Fen // of its gap, by all its corrections
+	Booked money.Fen // how much of its gap all its corrections have booked
 }
 
 var selectWithBooked = `SELECT ` + db.Columns[Discrepancy]("d") + `,
 	COALESCE((SELECT SUM(c.gap_before - c.gap_after) FROM corrections c WHERE c.discrepancy = d.number AND c.status = 'applied'), 0) AS booked
 	FROM discrepancies d WHERE `
 
-// AllDecided loads the decided discrepancies that meet a condition on the table d, oldest first.
+// AllDecided loads the decided discrepancies that meet an SQL condition, oldest first. The condition may call their table d.
 func AllDecided(ctx context.Context, q db.Querier, condition string, args ...any) ([]Decided, error) {
-	return db.All[Decided](ctx, q, selectWithBooked+`status IN ('corrected', 'dismissed') AND `+condition+" ORDER BY id", args...)
+	all, err := db.All[Decided](ctx, q, selectWithBooked+`status IN ('corrected', 'dismissed') AND `+condition+" ORDER BY id", args...)
+	if err != nil {
+		return nil, fmt.Errorf("load decided discrepancies: %w", err)
+	}
+	return all, nil
 }
 
-// Revision is what is left to put right if the sides differ by gap, before any correction. Its own gap is 0 if nothing is.
+// Revision returns the discrepancy that follows d if the sides now differ by gap, counted before any correction.
+// Its own gap is what is left to book, and is 0 if nothing is. A dismissal holds as long as the gap stays the same.
 func (d Decided) Revision(gap money.Fen) Discrepancy {
 	left := gap - d.Booked
 	if d.Status == Dismissed && gap == d.GapFound() {
 		left = 0
 	}
-	return Cause{
-		English: "Since " + d.Number + " was closed, the bills or the record have changed, and it no longer differs by the same amount. Book this gap, to the same account if that one was corrected.",
+	cause := Cause{
+		English: "Since " + d.Number + " was closed, the bills or the record have changed, and it no longer differs by the same amount. " +
+			"Book this gap, to the same account if that one was corrected.",
 		Chinese: "差异 " + d.Number + " 处理后，账单或本地记录已有变化，差额与当时不同。请补记本差额；若当时已调账，请记入同一账户。",
-	}.Explain(Discrepancy{
-		Kind: AmountMismatch, Channel: d.Channel, MerchantAccount: d.MerchantAccount, Reconciliation: d.Reconciliation, BillID: d.BillID, Clearing: d.Clearing,
-		RecordType: d.RecordType, Record: d.Record, Ours: d.Ours, Theirs: d.Theirs, DedupKey: Revises + d.Number, Gap: left,
+	}
+	return cause.Explain(Discrepancy{
+		Kind:            AmountMismatch,
+		Channel:         d.Channel,
+		MerchantAccount: d.MerchantAccount,
+		Reconciliation:  d.Reconciliation,
+		BillID:          d.BillID,
+		Clearing:        d.Clearing,
+		RecordType:      d.RecordType,
+		Record:          d.Record,
+		Ours:            d.Ours,
+		Theirs:          d.Theirs,
+		DedupKey:        Revises + d.Number,
+		Gap:             left,
 	})
 }
 
@@ -113,7 +137,8 @@ func (d Decided) Revision(gap money.Fen) Discrepancy {
 func (q *Queue) Restate(ctx context.Context, tx *db.Tx, found Discrepancy, resolution string) error {
 	// Each round goes on to the revision of a closed discrepancy, so there are no more rounds than those.
 	for {
-		current, err := db.One[Decided](ctx, tx, selectWithBooked+`record = $1 AND kind = $2 AND occasion = $3 AND merchant_account = $4 AND status <> 'repaired' FOR UPDATE`,
+		current, err := db.One[Decided](ctx, tx,
+			selectWithBooked+`record = $1 AND kind = $2 AND occasion = $3 AND merchant_account = $4 AND status <> 'repaired' FOR UPDATE`,
 			found.Record, found.Kind, found.DedupKey, found.MerchantAccount)
 		missing := errors.Is(err, db.ErrNoRows)
 		if err != nil && !missing {
@@ -121,14 +146,16 @@ func (q *Queue) Restate(ctx context.Context, tx *db.Tx, found Discrepancy, resol
 		}
 		switch {
 		case !missing && current.Resolved():
-			current.Ours, current.Theirs, current.Clearing = found.Ours, found.Theirs, found.Clearing
+			current.Ours = found.Ours
+			current.Theirs = found.Theirs
+			current.Clearing = found.Clearing
 			found = current.Revision(found.Gap)
 		case found.Gap != 0:
 			return q.Raise(ctx, tx, found)
 		case missing:
 			return nil
 		default:
-			return current.MarkRepaired(ctx, tx, resolution, systemActor)
+			return q.MarkRepaired(ctx, tx, &current.Discrepancy, resolution, systemActor)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package recon
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -31,25 +32,36 @@ func (c *billCheck) noteUnsucceededRefund(r Record) {
 
 // failedRefunds returns the failed refunds whose money can have moved on the bill's day.
 func (c *billCheck) failedRefunds(ctx context.Context) (map[string]bool, error) {
+	dayBefore := clock.Date(c.run.StartsAt.Add(-day))
+	trades, err := db.All[Bill](ctx, c.DB, selectBills+` WHERE merchant_account = $1 AND kind = $2 AND day IN ($3, $4)`,
+		c.account.Name, channel.TradeBill, c.run.Day, dayBefore)
+	if err != nil {
+		return nil, fmt.Errorf("load the trade bills' failed refunds: %w", err)
+	}
 	failed := map[string]bool{}
-	return failed, db.Each(ctx, c.DB, func(b Bill) error {
+	for _, b := range trades {
 		for _, number := range b.FailedRefunds {
 			failed[number] = true
 		}
-		return nil
-	}, selectBills+` WHERE merchant_account = $1 AND kind = $2 AND day IN ($3, $4)`, c.account.Name, channel.TradeBill, c.run.Day, clock.Date(c.run.StartsAt.Add(-day)))
+	}
+	return failed, nil
 }
 
-// markFundsBillsStale has those fund-flow bills checked again that came before this trade bill, and may tell of its refunds.
+// markFundsBillsStale marks the fund-flow bills that were checked before this trade bill, and may list the money of its refunds.
 func (c *billCheck) markFundsBillsStale(ctx context.Context, tx *db.Tx, before Bill) error {
 	until := c.refundReturnsUntil
-	if len(c.bill.FailedRefunds)+len(before.FailedRefunds) > 0 && until.Before(c.run.endsAt()) {
+	hasFailedRefunds := len(c.bill.FailedRefunds) > 0 || len(before.FailedRefunds) > 0
+	if hasFailedRefunds && until.Before(c.run.endsAt()) {
 		until = c.run.endsAt()
 	}
 	if until.IsZero() || c.bill.Hash == before.Hash {
 		return nil
 	}
-	_, err := tx.Exec(ctx, `UPDATE bills SET stale = stale + 1 WHERE merchant_account = $1 AND kind = $2 AND status = 'checked' AND day BETWEEN $3 AND $4`,
+	_, err := tx.Exec(ctx,
+		`UPDATE bills SET stale = stale + 1 WHERE merchant_account = $1 AND kind = $2 AND status = 'checked' AND day BETWEEN $3 AND $4`,
 		c.account.Name, channel.FundsBill, c.run.Day, clock.Date(until))
-	return err
+	if err != nil {
+		return fmt.Errorf("mark the fund-flow bills stale: %w", err)
+	}
+	return nil
 }

@@ -2,8 +2,10 @@ package recon
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -21,19 +23,16 @@ type UploadRequest struct {
 
 // Upload checks a bill that a person has brought. It takes the place of any other of
 // that day and kind, which can be put back. The same file again changes nothing.
-func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadRequest, content io.Reader) (written idempotency.Written[Reconciliation], err error) {
+func (r *Reconciler) Upload(
+	ctx context.Context, actor string, request UploadRequest, content io.Reader,
+) (written idempotency.Written[Reconciliation], err error) {
 	a, err := r.findAccount(request.MerchantAccount)
 	if err != nil {
 		return written, err
 	}
-	startsAt, err := clock.ParseDate(request.Day)
-	switch {
-	case err != nil || startsAt.Year() < 2003:
-		return written, fault.BadField("day", "must be a day such as 2026-01-05")
-	case r.DB.Clock().Now().Sub(startsAt) < day+ledger.Settling:
-		return written, fault.BadField("day", "must be a day that is over")
-	case !slices.Contains(a.Bills, request.Kind):
-		return written, fault.BadField("kind", "must be one of %s's: %s", a.Name, a.Bills)
+	startsAt, err := request.validate(a, r.DB.Clock().Now())
+	if err != nil {
+		return written, err
 	}
 	f, err := newFile()
 	if err != nil {
@@ -41,12 +40,12 @@ func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadReq
 	}
 	defer f.discard()
 	if _, err := io.Copy(f, content); err != nil {
-		return written, err
+		return written, fmt.Errorf("receive the bill: %w", err)
 	}
-	// A wrong file must not leave a run behind, which for a day before the first nothing would ever finish.
 	if err := ledger.RefuseArchived(ctx, r.DB, startsAt); err != nil {
 		return written, err
 	}
+	// A wrong file must not leave a run behind for a day before the first, since no job would ever finish that run.
 	trial := newCheck(r, a, Reconciliation{Day: request.Day, StartsAt: startsAt}, Bill{Kind: request.Kind})
 	trial.action = billUploaded
 	if !trial.isBooked() {
@@ -60,8 +59,12 @@ func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadReq
 	}
 	written.Record, err = r.withRun(ctx, run.Number, func(a Account, run Reconciliation) error {
 		b, err := run.Bill(request.Kind)
-		if written.Replay = b.Hash == f.hash(); err != nil || written.Replay {
+		if err != nil {
 			return err
+		}
+		written.Replay = b.Hash == f.hash()
+		if written.Replay {
+			return nil
 		}
 		c := newCheck(r, a, run, b)
 		c.action = billUploaded
@@ -70,32 +73,58 @@ func (r *Reconciler) Upload(ctx context.Context, actor string, request UploadReq
 	return written, err
 }
 
-// Rerun checks a run's bills again, as after a change to the patterns for other systems' orders. Those without a file are asked for again.
+// earliestYear is before any channel's first bill.
+const earliestYear = 2003
+
+// validate refuses a day that is not over, or a kind of bill that the account does not have. It returns the start of the day.
+func (u UploadRequest) validate(a Account, now time.Time) (time.Time, error) {
+	startsAt, err := clock.ParseDate(u.Day)
+	wellFormed := err == nil
+	switch {
+	case !wellFormed, startsAt.Year() < earliestYear:
+		return time.Time{}, fault.BadField("day", "must be a day such as 2026-01-05")
+	case now.Sub(startsAt) < day+ledger.Settling:
+		return time.Time{}, fault.BadField("day", "must be a day that is over")
+	case !slices.Contains(a.Bills, u.Kind):
+		return time.Time{}, fault.BadField("kind", "must be one of %s's: %s", a.Name, a.Bills)
+	}
+	return startsAt, nil
+}
+
+// Rerun checks a run's bills again, as after a change to the patterns for other systems' orders.
+// The channel is asked again for those that have no file.
 func (r *Reconciler) Rerun(ctx context.Context, number string) (Reconciliation, error) {
-	return r.withRun(ctx, number, func(a Account, run Reconciliation) (err error) {
-		for i := 0; i < len(run.Bills) && err == nil; i++ {
-			err = r.recheck(ctx, a, run, run.Bills[i])
+	return r.withRun(ctx, number, func(a Account, run Reconciliation) error {
+		for _, b := range run.Bills {
+			if err := r.recheck(ctx, a, run, b); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
 
-// Waive takes a bill that cannot be had for an empty one, so that later days' balances can be compared. What it should have listed becomes discrepancies.
+// Waive treats a bill that cannot be had as an empty one, so that later days' balances can be compared.
+// The records that it should have listed become discrepancies.
 func (r *Reconciler) Waive(ctx context.Context, actor, number string, kind channel.BillKind, reason string) (Reconciliation, error) {
 	if err := fault.CheckReason("reason", reason); err != nil {
 		return Reconciliation{}, err
 	}
 	return r.withRun(ctx, number, func(a Account, run Reconciliation) error {
-		switch b, err := run.Bill(kind); {
-		case err != nil || b.Status == BillEmpty:
+		b, err := run.Bill(kind)
+		if err != nil {
 			return err
-		case b.Status == BillChecked:
-			return fault.Refuse("wrong_status", "the %s bill has been checked; upload another to replace it", kind).About(run.Number)
-		default:
-			c := newCheck(r, a, run, b)
-			c.action, c.reason = billWaived, reason
-			return c.execute(ctx, nil, actor)
 		}
+		if b.Status == BillEmpty {
+			return nil
+		}
+		if b.Status == BillChecked {
+			return fault.Refuse("wrong_status", "the %s bill has been checked; upload another to replace it", kind).About(run.Number)
+		}
+		c := newCheck(r, a, run, b)
+		c.action = billWaived
+		c.reason = reason
+		return c.execute(ctx, nil, actor)
 	})
 }
 
@@ -112,12 +141,15 @@ func (r *Reconciler) withRun(ctx context.Context, number string, fn func(Account
 	if err := ledger.RefuseArchived(ctx, r.DB, run.StartsAt); err != nil {
 		return run, err
 	}
-	if err := r.withAccountLock(ctx, a, func() error {
-		if run, err = Find(ctx, r.DB, number); err != nil {
+	err = r.withAccountLock(ctx, a, func() error {
+		// Another check may have changed the run while we waited for the lock.
+		run, err = Find(ctx, r.DB, number)
+		if err != nil {
 			return err
 		}
 		return fn(a, run)
-	}); err != nil {
+	})
+	if err != nil {
 		return run, err
 	}
 	return Find(ctx, r.DB, number)
