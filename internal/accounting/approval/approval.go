@@ -4,6 +4,8 @@ package approval
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -15,7 +17,7 @@ import (
 // Kind is what a proposal asks for.
 type Kind string
 
-// The kinds, each with what its subject is.
+// The kinds of proposal. The comment beside each says what its Subject is the number of.
 const (
 	Adjustment    Kind = "adjustment"     // a leader
 	Repayment     Kind = "repayment"      // a debt
@@ -26,7 +28,7 @@ const (
 // Status is where a proposal stands.
 type Status string
 
-// The statuses.
+// The statuses of an approval.
 const (
 	Proposed Status = "proposed"
 	Posting  Status = "posting" // approved, and not yet known to be posted; it cannot be rejected
@@ -62,7 +64,11 @@ func (a Approval) Open() bool { return a.Status == Proposed || a.Status == Posti
 var selectAll = db.Select[Approval]("approvals")
 
 func byID(ctx context.Context, q db.Querier, id int64) (Approval, error) {
-	return db.One[Approval](ctx, q, selectAll+" WHERE id = $1", id)
+	a, err := db.One[Approval](ctx, q, selectAll+" WHERE id = $1", id)
+	if err != nil {
+		return a, fmt.Errorf("load approval %d: %w", id, err)
+	}
+	return a, nil
 }
 
 // Find loads one of an application's approvals.
@@ -70,9 +76,15 @@ func Find(ctx context.Context, q db.Querier, application, number string) (Approv
 	return find(ctx, q, application, number, "")
 }
 
-func find(ctx context.Context, q db.Querier, application, number, lock string) (Approval, error) {
-	a, err := db.One[Approval](ctx, q, selectAll+idempotency.ByNumber("approvals")+" AND application = $2"+lock, number, application)
-	return a, db.OrMissing(err, fault.Missing("approval", number))
+func find(ctx context.Context, q db.Querier, application, number, lockClause string) (Approval, error) {
+	a, err := db.One[Approval](ctx, q, selectAll+idempotency.ByNumber("approvals")+" AND application = $2"+lockClause, number, application)
+	if errors.Is(err, db.ErrNoRows) {
+		return a, fault.Missing("approval", number)
+	}
+	if err != nil {
+		return a, fmt.Errorf("load approval %s: %w", number, err)
+	}
+	return a, nil
 }
 
 // Filter narrows a list of approvals.
@@ -83,16 +95,27 @@ type Filter struct {
 	Open    bool   `query:"undecided"`
 }
 
-// List lists an application's approvals.
+// List returns a page of an application's approvals.
 func List(ctx context.Context, q db.Querier, application string, f Filter, paging db.Paging) (db.Page[Approval], error) {
-	filter := db.Filter{}.And("application = ?", application).If("status = ?", f.Status).If("kind = ?", f.Kind).If("subject = ?", f.Subject)
+	filter := db.Filter{}.
+		And("application = ?", application).
+		If("status = ?", f.Status).
+		If("kind = ?", f.Kind).
+		If("subject = ?", f.Subject)
 	if f.Open {
 		filter = filter.And("status IN ('proposed', 'posting')")
 	}
-	return db.Listing[Approval]{
-		Select: selectAll, Time: "created_at", ID: "id",
+	listing := db.Listing[Approval]{
+		Select:   selectAll,
+		Time:     "created_at",
+		ID:       "id",
 		Position: func(a Approval) (time.Time, int64) { return a.CreatedAt, a.ID },
-	}.Page(ctx, q, filter, paging)
+	}
+	page, err := listing.Page(ctx, q, filter, paging)
+	if err != nil {
+		return page, fmt.Errorf("list approvals: %w", err)
+	}
+	return page, nil
 }
 
 // Invariants are what must be true of approvals.

@@ -14,8 +14,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
-// Of two approvers at once, one may be refused and put the proposal back just before the other posts it.
-// Whatever happened to it meanwhile, it is then applied.
+// When two people approve at once, one may be refused and put the proposal back just before the other posts it.
+// The money has then moved, so the proposal becomes applied from any status, even if it was rejected meanwhile.
 var states = db.Machine[Status]{
 	Proposed: {Posting, Rejected, Applied},
 	Posting:  {Applied, Proposed},
@@ -39,7 +39,7 @@ func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number
 		if same {
 			return fault.Refuse("own_proposal", "%s proposed this, so someone else must approve it", a.Actor).About(a.Number)
 		}
-		a.Status, a.DecidedBy, a.DecidedAt = Posting, caller.Actor, tx.Now()
+		a.setDecision(Posting, caller.Actor, tx.Now())
 		return nil
 	})
 	if err != nil {
@@ -58,14 +58,15 @@ func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number
 		if a.Status == Applied {
 			return nil
 		}
-		a.Status, a.DecidedBy, a.DecidedAt = Applied, caller.Actor, tx.Now()
+		a.setDecision(Applied, caller.Actor, tx.Now())
 		return a.audit(ctx, tx, "applied", caller.Actor, reason)
 	})
 }
 
+// putBack makes a proposal wait again after its posting was refused.
 func putBack(_ *db.Tx, a *Approval) error {
 	if a.Status == Posting {
-		a.Status, a.DecidedBy, a.DecidedAt = Proposed, "", time.Time{}
+		a.setDecision(Proposed, "", time.Time{})
 	}
 	return nil
 }
@@ -79,9 +80,15 @@ func (s *Service) Reject(ctx context.Context, caller idempotency.Caller, number,
 		if a.Status != Proposed {
 			return a.errDecided()
 		}
-		a.Status, a.DecidedBy, a.DecidedAt = Rejected, caller.Actor, tx.Now()
+		a.setDecision(Rejected, caller.Actor, tx.Now())
 		return a.audit(ctx, tx, "rejected", caller.Actor, reason)
 	})
+}
+
+func (a *Approval) setDecision(status Status, actor string, at time.Time) {
+	a.Status = status
+	a.DecidedBy = actor
+	a.DecidedAt = at
 }
 
 func (a Approval) errDecided() error {
@@ -99,7 +106,10 @@ func (s *Service) change(ctx context.Context, caller idempotency.Caller, number 
 		if err := fn(tx, &a); err != nil {
 			return err
 		}
-		return db.Advance(ctx, tx, "approvals", states, stored.Status, a)
+		if err := db.Advance(ctx, tx, "approvals", states, stored.Status, a); err != nil {
+			return fmt.Errorf("save approval %s: %w", number, err)
+		}
+		return nil
 	})
 	return a, err
 }
@@ -109,7 +119,8 @@ func (s *Service) post(ctx context.Context, caller idempotency.Caller, a Approva
 	step := debt.DebtStepRequest{Debt: a.Subject, Reference: a.Number, Amount: a.Amount, Evidence: a.Reason}
 	switch a.Kind {
 	case Adjustment:
-		_, err = s.Orders.Adjust(ctx, caller, order.AdjustmentRequest{Reference: a.Number, Leader: a.Subject, Amount: a.Amount, Reason: a.Reason})
+		request := order.AdjustmentRequest{Reference: a.Number, Leader: a.Subject, Amount: a.Amount, Reason: a.Reason}
+		_, err = s.Orders.Adjust(ctx, caller, request)
 	case Repayment:
 		_, err = s.Debts.Repay(ctx, caller, step)
 	case WriteOff:

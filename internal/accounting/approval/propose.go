@@ -21,8 +21,12 @@ type Service struct {
 	Debts     *debt.Service
 }
 
-// postings has the collection in which each kind's write takes its key.
-var postings = map[Kind]idempotency.Collection{Adjustment: idempotency.Adjustments, Repayment: idempotency.Repayments, WriteOff: idempotency.WriteOffs}
+// postingCollections gives the collection that numbers each kind's posting. An outside payout has no number of its own.
+var postingCollections = map[Kind]idempotency.Collection{
+	Adjustment: idempotency.Adjustments,
+	Repayment:  idempotency.Repayments,
+	WriteOff:   idempotency.WriteOffs,
+}
 
 // Check refuses a proposal that could not be posted now. Posting checks again.
 func (s *Service) Check(ctx context.Context, application string, p Proposal) error {
@@ -53,7 +57,8 @@ func (s *Service) checkSubject(ctx context.Context, application string, p Propos
 			return err
 		}
 		if p.Amount > d.Collectable() {
-			return fault.Refuse("exceeds_debt", "only %d of debt %s is open", d.Collectable(), d.Number).On("amount").Short(p.Amount, d.Collectable())
+			return fault.Refuse("exceeds_debt", "only %d of debt %s is open", d.Collectable(), d.Number).
+				On("amount").Short(p.Amount, d.Collectable())
 		}
 		return nil
 	case OutsidePayout:
@@ -82,11 +87,20 @@ func (s *Service) Propose(ctx context.Context, caller idempotency.Caller, refere
 	}
 	refusal := s.Check(ctx, caller.Application, p)
 	return idempotency.Once(ctx, s.DB, key, byID, func(tx *db.Tx, id int64) (Approval, error) {
-		if refusal != nil { // only now, since a replay is refused nothing
+		// The refusal counts only for a new request. A replay gets its first answer.
+		if refusal != nil {
 			return Approval{}, refusal
 		}
-		a := Approval{ID: id, Number: key.Number, Application: caller.Application, Status: Proposed, Proposal: p, Actor: caller.Actor, CreatedAt: tx.Now()}
-		if collection, keyed := postings[p.Kind]; keyed {
+		a := Approval{
+			ID:          id,
+			Number:      key.Number,
+			Application: caller.Application,
+			Status:      Proposed,
+			Proposal:    p,
+			Actor:       caller.Actor,
+			CreatedAt:   tx.Now(),
+		}
+		if collection, ok := postingCollections[p.Kind]; ok {
 			a.Posting = s.Directory.Number(collection, a.Application, a.Number)
 		}
 		if err := db.Insert(ctx, tx, "approvals", a); err != nil {
@@ -97,5 +111,9 @@ func (s *Service) Propose(ctx context.Context, caller idempotency.Caller, refere
 }
 
 func (a Approval) audit(ctx context.Context, tx *db.Tx, step, actor, reason string) error {
-	return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "approval." + step, Subject: a.Number, Reason: reason}, nil, &a)
+	change := audit.Change{Actor: actor, Action: "approval." + step, Subject: a.Number, Reason: reason}
+	if err := audit.Write(ctx, tx, change, nil, &a); err != nil {
+		return fmt.Errorf("audit approval %s: %w", a.Number, err)
+	}
+	return nil
 }
