@@ -1,7 +1,6 @@
 package closing
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,14 +27,20 @@ func CheckArchivable(ctx context.Context, d *db.DB, month time.Time) error {
 		return fmt.Errorf("the last %d whole months cannot be archived", keptMonths)
 	}
 	closed, err := ClosedUntil(ctx, d)
-	if err != nil || closed.Before(endOf(month)) {
-		return cmp.Or(err, errors.New("not every day of that month has been closed"))
+	if err != nil {
+		return err
+	}
+	if closed.Before(endOf(month)) {
+		return errors.New("not every day of that month has been closed")
 	}
 	unfinished, err := recon.FirstUnfinished(ctx, d, endOf(month))
-	if err == nil && unfinished != "" {
+	if err != nil {
+		return err
+	}
+	if unfinished != "" {
 		return fmt.Errorf("the reconciliation %s is not finished: upload or waive its bills", unfinished)
 	}
-	return err
+	return nil
 }
 
 // Archive takes the entries of a month, and of all before it, out of the books. It returns the tables that hold them now.
@@ -43,11 +48,19 @@ func Archive(ctx context.Context, d *db.DB, actor string, month time.Time) (tabl
 	if err := CheckArchivable(ctx, d, month); err != nil {
 		return nil, err
 	}
+	name := month.In(clock.Beijing).Format("2006-01")
 	err = d.Write(ctx, func(tx *db.Tx) error {
-		if tables, err = ledger.Archive(ctx, tx, endOf(month)); err != nil || len(tables) == 0 {
-			return err
+		tables, err = ledger.Archive(ctx, tx, endOf(month))
+		if err != nil {
+			return fmt.Errorf("archive the entries up to %s: %w", name, err)
 		}
-		return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "entries.archived", Subject: month.In(clock.Beijing).Format("2006-01")}, nil, &tables)
+		if len(tables) == 0 {
+			return nil
+		}
+		if err := audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "entries.archived", Subject: name}, nil, &tables); err != nil {
+			return fmt.Errorf("audit the archiving of %s: %w", name, err)
+		}
+		return nil
 	})
 	return tables, err
 }

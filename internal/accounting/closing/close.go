@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -21,13 +22,13 @@ import (
 
 const day = 24 * time.Hour
 
-// seal is a closed day as it is stored.
+// seal (封存) is a closed day as it is stored.
 type seal struct {
 	Day       string
 	StartsAt  time.Time
-	Figures   string
-	Digest    string
-	Previous  string
+	Figures   string // as JSON, exactly as it was hashed
+	Digest    string // the hash of the day's entries and transactions
+	Previous  string // the Hash of the day before
 	Hash      string
 	CreatedAt time.Time
 }
@@ -51,24 +52,35 @@ type SealedDay struct {
 
 func (s seal) decode() (SealedDay, error) {
 	d := SealedDay{Day: s.Day, StartsAt: s.StartsAt, Hash: s.Hash, Previous: s.Previous, SealedAt: s.CreatedAt}
-	err := json.Unmarshal([]byte(s.Figures), &d.Figures)
-	return d, err
-}
-
-// ListSealed lists the closed days.
-func ListSealed(ctx context.Context, q db.Querier, paging db.Paging) (db.Page[SealedDay], error) {
-	seals, err := db.Listing[seal]{
-		Select: selectSeals, Time: "starts_at", ID: "starts_at",
-		Position: func(s seal) (time.Time, int64) { return s.StartsAt, s.StartsAt.UnixMicro() },
-	}.Page(ctx, q, db.Filter{}, paging)
-	page := db.Page[SealedDay]{Items: make([]SealedDay, len(seals.Items)), NextCursor: seals.NextCursor}
-	for i := 0; i < len(seals.Items) && err == nil; i++ {
-		page.Items[i], err = seals.Items[i].decode()
+	if err := json.Unmarshal([]byte(s.Figures), &d.Figures); err != nil {
+		return d, fmt.Errorf("decode the figures of %s: %w", s.Day, err)
 	}
-	return page, err
+	return d, nil
 }
 
-// DailyClose is one day's statement.
+// ListSealed returns a page of the closed days.
+func ListSealed(ctx context.Context, q db.Querier, paging db.Paging) (db.Page[SealedDay], error) {
+	listing := db.Listing[seal]{
+		Select:   selectSeals,
+		Time:     "starts_at",
+		ID:       "starts_at",
+		Position: func(s seal) (time.Time, int64) { return s.StartsAt, s.StartsAt.UnixMicro() },
+	}
+	seals, err := listing.Page(ctx, q, db.Filter{}, paging)
+	if err != nil {
+		return db.Page[SealedDay]{}, fmt.Errorf("list the closed days: %w", err)
+	}
+	page := db.Page[SealedDay]{Items: make([]SealedDay, len(seals.Items)), NextCursor: seals.NextCursor}
+	for i, s := range seals.Items {
+		page.Items[i], err = s.decode()
+		if err != nil {
+			return page, err
+		}
+	}
+	return page, nil
+}
+
+// DailyClose (日结) is one day's statement.
 type DailyClose struct {
 	SealedDay
 	Status string `json:"status" enum:"waiting,ready,signed" doc:"waiting: for a bill, or for an earlier day's."`
@@ -91,6 +103,7 @@ type ChannelFigures struct {
 	Unresolved      bill.Tally             `json:"unresolved" doc:"Discrepancies of this day and before that still need someone, and the sum of their gaps."`
 }
 
+// signature is a person's acceptance of a day, with the channels' figures as that person saw them.
 type signature struct {
 	Day       string
 	Channels  ChannelFigures
@@ -99,7 +112,7 @@ type signature struct {
 	CreatedAt time.Time
 }
 
-// Closer closes days.
+// Closer seals each day that is over, and lets a person sign its statement.
 type Closer struct {
 	DB       *db.DB
 	Expected func(day string) int // how many merchant accounts are reconciled on a day
@@ -108,8 +121,11 @@ type Closer struct {
 // Find loads a day's statement.
 func (c *Closer) Find(ctx context.Context, q db.Querier, date string) (DailyClose, error) {
 	s, err := db.One[seal](ctx, q, selectSeals+" WHERE day = $1", date)
+	if errors.Is(err, db.ErrNoRows) {
+		return DailyClose{}, fault.Missing("the close of day", date)
+	}
 	if err != nil {
-		return DailyClose{}, db.OrMissing(err, fault.Missing("the close of day", date))
+		return DailyClose{}, fmt.Errorf("load the close of %s: %w", date, err)
 	}
 	sealed, err := s.decode()
 	if err != nil {
@@ -118,36 +134,67 @@ func (c *Closer) Find(ctx context.Context, q db.Querier, date string) (DailyClos
 	return c.statement(ctx, q, sealed)
 }
 
+// statement adds the channels' figures to a sealed day: as they were signed, or else as they are now.
 func (c *Closer) statement(ctx context.Context, q db.Querier, s SealedDay) (DailyClose, error) {
-	d := DailyClose{SealedDay: s, Status: Ready}
 	signed, err := db.One[signature](ctx, q, db.Select[signature]("close_signatures")+" WHERE day = $1", s.Day)
-	if !errors.Is(err, db.ErrNoRows) {
-		d.Status, d.ChannelFigures, d.SignedBy, d.SignedAt, d.Remark = Signed, signed.Channels, signed.Actor, signed.CreatedAt, signed.Remark
-		return d, err
+	if errors.Is(err, db.ErrNoRows) {
+		return c.unsignedStatement(ctx, q, s)
 	}
-	if d.Reconciliations, err = recon.OfDay(ctx, q, s.StartsAt); err != nil {
-		return d, err
+	if err != nil {
+		return DailyClose{}, fmt.Errorf("load the signature of %s: %w", s.Day, err)
 	}
+	return signed.statement(s), nil
+}
+
+func (s signature) statement(sealed SealedDay) DailyClose {
+	return DailyClose{
+		SealedDay:      sealed,
+		Status:         Signed,
+		ChannelFigures: s.Channels,
+		SignedBy:       s.Actor,
+		SignedAt:       s.CreatedAt,
+		Remark:         s.Remark,
+	}
+}
+
+func (c *Closer) unsignedStatement(ctx context.Context, q db.Querier, s SealedDay) (DailyClose, error) {
+	runs, err := recon.OfDay(ctx, q, s.StartsAt)
+	if err != nil {
+		return DailyClose{}, err
+	}
+	unresolved, err := db.One[bill.Tally](ctx, q, `SELECT COUNT(*) AS count, COALESCE(SUM(gap), 0) AS amount FROM discrepancies
+		WHERE `+discrepancy.Unresolved+` AND (created_at < $1 OR bill_id IN (SELECT id FROM bills WHERE day <= $2))`,
+		s.StartsAt.Add(day), s.Day)
+	if err != nil {
+		return DailyClose{}, fmt.Errorf("count the discrepancies up to %s: %w", s.Day, err)
+	}
+	d := DailyClose{SealedDay: s, Status: Ready, ChannelFigures: ChannelFigures{Reconciliations: runs, Unresolved: unresolved}}
 	compared := 0
-	for _, run := range d.Reconciliations {
-		compared += min(len(run.Balances), 1)
+	for _, run := range runs {
+		if len(run.Balances) > 0 {
+			compared++
+		}
 	}
 	if compared < c.Expected(s.Day) {
 		d.Status = Waiting
 	}
-	d.Unresolved, err = db.One[bill.Tally](ctx, q, `SELECT COUNT(*) AS count, COALESCE(SUM(gap), 0) AS amount FROM discrepancies WHERE `+discrepancy.Unresolved+`
-		AND (created_at < $1 OR bill_id IN (SELECT id FROM bills WHERE day <= $2))`, s.StartsAt.Add(day), s.Day)
-	return d, err
+	return d, nil
 }
 
-// List lists statements by their day.
-func (c *Closer) List(ctx context.Context, q db.Querier, paging db.Paging) (page db.Page[DailyClose], err error) {
-	seals, err := ListSealed(ctx, q, paging)
-	page = db.Page[DailyClose]{Items: make([]DailyClose, len(seals.Items)), NextCursor: seals.NextCursor}
-	for i := 0; i < len(seals.Items) && err == nil; i++ {
-		page.Items[i], err = c.statement(ctx, q, seals.Items[i])
+// List returns a page of statements, ordered by their day.
+func (c *Closer) List(ctx context.Context, q db.Querier, paging db.Paging) (db.Page[DailyClose], error) {
+	sealed, err := ListSealed(ctx, q, paging)
+	if err != nil {
+		return db.Page[DailyClose]{}, err
 	}
-	return page, err
+	page := db.Page[DailyClose]{Items: make([]DailyClose, len(sealed.Items)), NextCursor: sealed.NextCursor}
+	for i, s := range sealed.Items {
+		page.Items[i], err = c.statement(ctx, q, s)
+		if err != nil {
+			return page, err
+		}
+	}
+	return page, nil
 }
 
 // Sign records that a person has accepted a day's statement as it now reads. One that does not balance, or
@@ -155,21 +202,31 @@ func (c *Closer) List(ctx context.Context, q db.Querier, paging db.Paging) (page
 func (c *Closer) Sign(ctx context.Context, actor, date, remark string) (d DailyClose, err error) {
 	err = c.DB.Write(ctx, func(tx *db.Tx) error {
 		if err := tx.Lock(ctx, "sign "+date); err != nil {
+			return fmt.Errorf("lock the close of %s: %w", date, err)
+		}
+		d, err = c.Find(ctx, tx, date)
+		if err != nil {
 			return err
 		}
-		switch d, err = c.Find(ctx, tx, date); {
-		case err != nil || d.Status == Signed:
-			return err
+		needsRemark := !d.Balanced || d.Unresolved.Count > 0
+		switch {
+		case d.Status == Signed:
+			return nil
 		case d.Status == Waiting:
 			return fault.Refuse("wrong_status", "the bills of %s, or of a day before it, have not all been checked; upload or waive them", date)
-		case (!d.Balanced || d.Unresolved.Count > 0) && strings.TrimSpace(remark) == "":
+		case needsRemark && strings.TrimSpace(remark) == "":
 			return fault.BadField("reason", "is required, since the day does not balance or has discrepancies open")
 		}
-		d.Status, d.SignedBy, d.SignedAt, d.Remark = Signed, actor, tx.Now(), remark
-		if err := db.Insert(ctx, tx, "close_signatures", signature{date, d.ChannelFigures, remark, actor, tx.Now()}); err != nil {
-			return err
+		signed := signature{Day: date, Channels: d.ChannelFigures, Remark: remark, Actor: actor, CreatedAt: tx.Now()}
+		if err := db.Insert(ctx, tx, "close_signatures", signed); err != nil {
+			return fmt.Errorf("save the signature of %s: %w", date, err)
 		}
-		return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "close.signed", Subject: date, Reason: remark}, nil, &d.Hash)
+		d = signed.statement(d.SealedDay)
+		change := audit.Change{Actor: actor, Action: "close.signed", Subject: date, Reason: remark}
+		if err := audit.Write(ctx, tx, change, nil, &d.Hash); err != nil {
+			return fmt.Errorf("audit the signature of %s: %w", date, err)
+		}
+		return nil
 	})
 	return d, err
 }

@@ -1,11 +1,9 @@
 package closing
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -35,118 +33,22 @@ type TrialLine struct {
 	Closing money.Fen   `json:"closing"`
 }
 
-// Tie compares a part of the ledger with the records that must explain it, at the end of the day.
+// Tie (总分核对) compares a part of the ledger with the records that must explain it, at the end of the day.
 type Tie struct {
 	Name    string    `json:"name" enum:"wallets,holds,leaders,escrow"`
 	Ledger  money.Fen `json:"ledger"`
 	Records money.Fen `json:"records"`
 }
 
-// LeaderTotals are all leaders' together.
+// LeaderTotals add up the accounts of all leaders.
 type LeaderTotals struct {
 	Commissions money.Fen `json:"commissions" doc:"Earned, and not yet paid."`
 	Claims      money.Fen `json:"claims" doc:"Debts owed to leaders."`
 	Debts       money.Fen `json:"debts" doc:"Debts owed by them."`
 }
 
-const (
-	leadersLine    = "leaders"
-	customersLines = "customers:" // and the type of account
-)
-
-// OfCustomers reports whether the line adds up customers' accounts, and not the platform's or leaders'.
-func (l TrialLine) OfCustomers() bool { return strings.HasPrefix(l.Name, customersLines) }
-
-// platformAccounts names the platform's accounts, by id.
-type platformAccounts map[int64]ledger.Account
-
-func loadPlatformAccounts(ctx context.Context, q db.Querier) (platformAccounts, error) {
-	c := platformAccounts{}
-	return c, db.Each(ctx, q, func(a ledger.Account) error {
-		c[a.ID] = a
-		return nil
-	}, `SELECT id, number, reference, type, unit FROM accounts WHERE application = ''`)
-}
-
-// line says on which line of a trial balance entries belong.
-func (c platformAccounts) line(accountID int64, t ledger.Type) TrialLine {
-	switch a := c[accountID]; {
-	case accountID == 0 && t == ledger.Points:
-		return TrialLine{Name: customersLines + string(t), Type: t, Unit: ledger.Point}
-	case accountID == 0:
-		return TrialLine{Name: customersLines + string(t), Type: t, Unit: ledger.Yuan}
-	case strings.HasPrefix(a.Reference, ledger.LeaderPrefix):
-		return TrialLine{Name: leadersLine, Type: t, Unit: a.Unit}
-	default:
-		return TrialLine{Name: a.Reference, Type: t, Unit: a.Unit}
-	}
-}
-
-// trialBalance is a trial balance being drawn up.
-type trialBalance map[string]*TrialLine
-
-func openTrialBalance(before []TrialLine) trialBalance {
-	t := trialBalance{}
-	for _, line := range before {
-		if line.Closing != 0 {
-			t[line.Name] = &TrialLine{Name: line.Name, Type: line.Type, Unit: line.Unit, Opening: line.Closing, Closing: line.Closing}
-		}
-	}
-	return t
-}
-
-func (t trialBalance) add(line TrialLine, debit, credit money.Fen) {
-	if t[line.Name] == nil {
-		t[line.Name] = &TrialLine{Name: line.Name, Type: line.Type, Unit: line.Unit}
-	}
-	sum := t[line.Name]
-	sum.Debit, sum.Credit, sum.Closing = sum.Debit+debit, sum.Credit+credit, sum.Closing+credit-debit
-}
-
-func (t trialBalance) lines() []TrialLine {
-	lines := make([]TrialLine, 0, len(t))
-	for _, line := range t {
-		lines = append(lines, *line)
-	}
-	slices.SortFunc(lines, func(a, b TrialLine) int {
-		return cmp.Or(cmp.Compare(a.Unit, b.Unit), cmp.Compare(a.Type, b.Type), cmp.Compare(a.Name, b.Name))
-	})
-	return lines
-}
-
-// isBalanced reports whether debits equal credits, and the balances add up to zero, in each unit.
-func isBalanced(lines []TrialLine) bool {
-	moved, closing := map[ledger.Unit]money.Fen{}, map[ledger.Unit]money.Fen{}
-	for _, line := range lines {
-		moved[line.Unit] += line.Credit - line.Debit
-		closing[line.Unit] += line.Closing
-	}
-	return !slices.ContainsFunc(lines, func(line TrialLine) bool { return moved[line.Unit] != 0 || closing[line.Unit] != 0 })
-}
-
-// Total adds up the lines of a trial balance that are in one unit.
-func Total(lines []TrialLine, unit ledger.Unit) TrialLine {
-	sum := TrialLine{Unit: unit}
-	for _, l := range lines {
-		if l.Unit == unit {
-			sum.Opening, sum.Debit, sum.Credit, sum.Closing = sum.Opening+l.Opening, sum.Debit+l.Debit, sum.Credit+l.Credit, sum.Closing+l.Closing
-		}
-	}
-	return sum
-}
-
-// closingOf adds up the balances, in yuan, of the lines whose names begin so.
-func closingOf(lines []TrialLine, prefix string) (sum money.Fen) {
-	for _, line := range lines {
-		if line.Unit == ledger.Yuan && strings.HasPrefix(line.Name, prefix) {
-			sum += line.Closing
-		}
-	}
-	return sum
-}
-
-// subledgers are the records' own totals, now. Records keep no past, so a tie at
-// the end of a day takes these, less what the ledger has moved since.
+// subledgers (明细账) are the records' own totals at the time of reading. Records keep no history,
+// so a tie at the end of a day takes these totals, less what the ledger has moved since.
 type subledgers struct{ Wallets, Frozen, Leaders, Escrow money.Fen }
 
 const (
@@ -156,32 +58,65 @@ const (
 )
 
 func loadSubledgers(ctx context.Context, tx *db.Tx) (subledgers, error) {
-	return db.One[subledgers](ctx, tx, `SELECT
+	totals, err := db.One[subledgers](ctx, tx, `SELECT
 		(SELECT COALESCE(SUM(available + frozen), 0) FROM accounts WHERE `+inYuan+`) AS wallets,
 		(SELECT COALESCE(SUM(frozen), 0) FROM accounts WHERE `+inYuan+`) AS frozen,
 		(SELECT COALESCE(SUM(net - paid), 0) FROM commissions WHERE status <> 'pending')
 			+ `+openDebts+`creditor_id`+isLeaders+`) - `+openDebts+`debtor_id`+isLeaders+`) AS leaders,
 		(SELECT COALESCE(-SUM(held), 0) FROM payouts WHERE held > 0) AS escrow`)
+	if err != nil {
+		return totals, fmt.Errorf("add up the subledgers: %w", err)
+	}
+	return totals, nil
 }
 
-// tie completes a day's figures. Now is the trial balance at the moment at which the subledgers were read.
-func (f *Figures) tie(ctx context.Context, tx *db.Tx, end time.Time, records subledgers, now []TrialLine) error {
+// dayEndTotals are the totals that can be worked out for the end of a past day, since holds and debts keep their steps.
+type dayEndTotals struct {
+	Held        money.Fen
+	HeldNow     money.Fen
+	Receivables money.Fen // owed to leaders
+	Debts       money.Fen // owed by leaders
+}
+
+func loadDayEndTotals(ctx context.Context, tx *db.Tx, end time.Time) (dayEndTotals, error) {
 	const (
-		holds = `SELECT COALESCE(SUM(%s), 0) FROM holds h JOIN accounts a ON a.id = h.account_id WHERE a.unit = 'CNY' AND (h.status = 'open' OR h.updated_at >= $1)`
-		debts = `SELECT COALESCE(SUM(d.amount - (SELECT COALESCE(SUM(amount), 0) FROM debt_steps WHERE debt_id = d.id AND created_at < $1)), 0)
+		fromHolds = ` FROM holds h JOIN accounts a ON a.id = h.account_id WHERE a.unit = 'CNY' AND (h.status = 'open' OR h.updated_at >= $1)`
+		heldAtEnd = `h.amount - (SELECT COALESCE(SUM(amount), 0) FROM hold_steps WHERE hold_id = h.id AND created_at < $1)`
+		debts     = `SELECT COALESCE(SUM(d.amount - (SELECT COALESCE(SUM(amount), 0) FROM debt_steps WHERE debt_id = d.id AND created_at < $1)), 0)
 			FROM debts d WHERE d.created_at < $1 AND (d.status = 'open' OR d.updated_at >= $1) AND `
 	)
-	past, err := db.One[struct{ Held, HeldNow, Claims, Debts money.Fen }](ctx, tx, `SELECT
-		(`+fmt.Sprintf(holds, `h.amount - (SELECT COALESCE(SUM(amount), 0) FROM hold_steps WHERE hold_id = h.id AND created_at < $1)`)+` AND h.created_at < $1) AS held,
-		(`+fmt.Sprintf(holds, `h.remaining`)+`) AS held_now,
-		(`+debts+`d.creditor_id`+isLeaders+`) AS claims, (`+debts+`d.debtor_id`+isLeaders+`) AS debts`, end)
-	tie := func(name, prefix string, total money.Fen) Tie {
-		then := closingOf(f.TrialBalance, prefix)
-		return Tie{name, then, total - (closingOf(now, prefix) - then)}
+	totals, err := db.One[dayEndTotals](ctx, tx, `SELECT
+		(SELECT COALESCE(SUM(`+heldAtEnd+`), 0)`+fromHolds+` AND h.created_at < $1) AS held,
+		(SELECT COALESCE(SUM(h.remaining), 0)`+fromHolds+`) AS held_now,
+		(`+debts+`d.creditor_id`+isLeaders+`) AS receivables,
+		(`+debts+`d.debtor_id`+isLeaders+`) AS debts`, end)
+	if err != nil {
+		return totals, fmt.Errorf("add up the holds and debts: %w", err)
+	}
+	return totals, nil
+}
+
+// tieOut completes a day's figures, which have their trial balance. Now is the trial balance at the time when records was read.
+func (f *Figures) tieOut(records subledgers, now []TrialLine, dayEnd dayEndTotals) {
+	tie := func(name, prefix string, recordsNow money.Fen) Tie {
+		atDayEnd := closingOf(f.TrialBalance, prefix)
+		movedSince := closingOf(now, prefix) - atDayEnd
+		return Tie{Name: name, Ledger: atDayEnd, Records: recordsNow - movedSince}
 	}
 	leaders := tie("leaders", leadersLine, records.Leaders)
-	f.Ties = []Tie{tie("wallets", customersLines, records.Wallets), {"holds", records.Frozen - (past.HeldNow - past.Held), past.Held}, leaders, tie("escrow", ledger.EscrowPrefix, records.Escrow)}
-	f.Held, f.Leaders = past.Held, LeaderTotals{leaders.Records - past.Claims + past.Debts, past.Claims, past.Debts}
-	f.Balanced = isBalanced(f.TrialBalance) && !slices.ContainsFunc(f.Ties, func(t Tie) bool { return t.Ledger != t.Records })
-	return err
+	frozenSince := dayEnd.HeldNow - dayEnd.Held
+	f.Ties = []Tie{
+		tie("wallets", customersLines, records.Wallets),
+		{Name: "holds", Ledger: records.Frozen - frozenSince, Records: dayEnd.Held},
+		leaders,
+		tie("escrow", ledger.EscrowPrefix, records.Escrow),
+	}
+	f.Held = dayEnd.Held
+	f.Leaders = LeaderTotals{
+		Commissions: leaders.Records - dayEnd.Receivables + dayEnd.Debts,
+		Claims:      dayEnd.Receivables,
+		Debts:       dayEnd.Debts,
+	}
+	tiesHold := !slices.ContainsFunc(f.Ties, func(t Tie) bool { return t.Ledger != t.Records })
+	f.Balanced = isBalanced(f.TrialBalance) && tiesHold
 }

@@ -1,7 +1,6 @@
 package closing
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,7 +12,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// MonthlyClose is a month's statement. Its movements are those of its days' closes, and its balances are read from the ledger, so the two check each other.
+// MonthlyClose (月结) is a month's statement. Its movements are those of its days' closes,
+// and its balances are read from the ledger, so the two check each other.
 type MonthlyClose struct {
 	Month        string         `json:"month" example:"2026-01"`
 	Status       string         `json:"status" enum:"open,closed,signed" doc:"open: it covers the days that are closed so far. signed: every day is."`
@@ -32,87 +32,126 @@ type AccountMonth struct {
 	TrialLine
 }
 
-// Month draws up the statement of the month that begins at an instant.
-func Month(ctx context.Context, q db.Querier, start time.Time) (m MonthlyClose, err error) {
-	m.Month = start.In(clock.Beijing).Format("2006-01")
+// Month works out the statement of the month that begins at an instant.
+func Month(ctx context.Context, q db.Querier, start time.Time) (MonthlyClose, error) {
+	m := MonthlyClose{Month: start.In(clock.Beijing).Format("2006-01")}
 	end := start.In(clock.Beijing).AddDate(0, 1, 0)
 	seals, err := db.All[seal](ctx, q, selectSeals+" WHERE starts_at >= $1 AND starts_at < $2 ORDER BY starts_at", start, end)
-	if err != nil || len(seals) == 0 {
-		return m, cmp.Or[error](err, fault.New(fault.NotFound, "not_found", "no day of %s has been closed", m.Month))
+	if err != nil {
+		return m, fmt.Errorf("load the closes of %s: %w", m.Month, err)
+	}
+	if len(seals) == 0 {
+		return m, fault.New(fault.NotFound, "not_found", "no day of %s has been closed", m.Month)
 	}
 	last := seals[len(seals)-1]
-	until := last.StartsAt.Add(day)
+	m.Through = last.Day
+	m.Hash = last.Hash
+
 	signed, err := db.One[int](ctx, q, `SELECT COUNT(*) FROM close_signatures WHERE day >= $1 AND day <= $2`, seals[0].Day, last.Day)
-	switch m.Through, m.Hash, m.Status = last.Day, last.Hash, "closed"; {
-	case err != nil:
-		return m, err
+	if err != nil {
+		return m, fmt.Errorf("count the signed days of %s: %w", m.Month, err)
+	}
+	until := last.StartsAt.Add(day)
+	switch {
 	case until.Before(end):
 		m.Status = "open"
 	case signed == len(seals):
 		m.Status = Signed
+	default:
+		m.Status = "closed"
 	}
-	if m.TrialBalance, m.Agrees, err = addUp(seals); err != nil {
+
+	var daysAgree bool
+	m.TrialBalance, daysAgree, err = addUp(seals)
+	if err != nil {
 		return m, err
 	}
-	err = m.listAccounts(ctx, q, start, until)
-	return m, err
+	m.Accounts, err = loadAccountMonths(ctx, q, start, until)
+	if err != nil {
+		return m, err
+	}
+	m.Agrees = daysAgree && accountsAgree(m.Accounts, m.TrialBalance)
+	return m, nil
 }
 
 // addUp joins days' trial balances, and reports whether each balanced and went on from the one before.
 func addUp(seals []seal) (lines []TrialLine, agrees bool, err error) {
-	sum, agrees := trialBalance{}, true
+	sum := trialBalance{}
+	agrees = true
 	for i, s := range seals {
-		f, err := s.decode()
+		sealed, err := s.decode()
 		if err != nil {
 			return nil, false, err
 		}
-		agrees = agrees && f.Balanced
-		for _, line := range f.TrialBalance {
+		if !sealed.Balanced {
+			agrees = false
+		}
+		for _, line := range sealed.TrialBalance {
 			if i == 0 {
-				sum[line.Name] = &TrialLine{Name: line.Name, Type: line.Type, Unit: line.Unit, Opening: line.Opening, Closing: line.Opening}
+				sum.addOpening(line, line.Opening)
 			}
 			sum.add(line, line.Debit, line.Credit)
-			agrees = agrees && sum[line.Name].Closing == line.Closing
+			if sum[line.Name].Closing != line.Closing {
+				agrees = false
+			}
 		}
 	}
 	return sum.lines(), agrees, nil
 }
 
-func (m *MonthlyClose) listAccounts(ctx context.Context, q db.Querier, start, until time.Time) error {
-	const moved = `(SELECT COALESCE(SUM(%s), 0) FROM daily_entries WHERE account_id = a.id AND starts_at >= $1 AND starts_at < $2)`
+// loadAccountMonths returns each of the platform's accounts that has a balance or has moved.
+// The movements come from the daily roll-ups, and the balances from the ledger.
+func loadAccountMonths(ctx context.Context, q db.Querier, start, until time.Time) ([]AccountMonth, error) {
+	const inMonth = ` FROM daily_entries WHERE account_id = a.id AND starts_at >= $1 AND starts_at < $2`
 	type row struct {
 		AccountMonth
 		ID int64
 	}
-	rows, err := db.All[row](ctx, q, `SELECT a.id, a.number AS account, a.reference AS name, a.type, a.unit, COALESCE(l.number, '') AS leader, COALESCE(l.name, '') AS leader_name,
-		`+fmt.Sprintf(moved, "debit")+` AS debit, `+fmt.Sprintf(moved, "credit")+` AS credit
-		FROM accounts a LEFT JOIN leaders l ON l.account = a.number WHERE a.application = '' AND a.sequence > 0 ORDER BY a.type, a.id`, start, until)
+	rows, err := db.All[row](ctx, q, `SELECT a.id, a.number AS account, a.reference AS name, a.type, a.unit,
+		COALESCE(l.number, '') AS leader, COALESCE(l.name, '') AS leader_name,
+		(SELECT COALESCE(SUM(debit), 0)`+inMonth+`) AS debit, (SELECT COALESCE(SUM(credit), 0)`+inMonth+`) AS credit
+		FROM accounts a LEFT JOIN leaders l ON l.account = a.number
+		WHERE a.application = '' AND a.sequence > 0 ORDER BY a.type, a.id`, start, until)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("add up the month by account: %w", err)
 	}
-	sum := trialBalance{}
-	m.Accounts = []AccountMonth{}
+	accounts := []AccountMonth{}
 	for _, r := range rows {
-		opening, openingErr := ledger.StandingBefore(ctx, q, r.ID, start)
-		closing, closingErr := ledger.StandingBefore(ctx, q, r.ID, until)
-		if err := cmp.Or(openingErr, closingErr); err != nil {
-			return err
+		opening, err := ledger.StandingBefore(ctx, q, r.ID, start)
+		if err != nil {
+			return nil, fmt.Errorf("load the opening balance of %s: %w", r.Account, err)
 		}
-		if r.Opening, r.Closing = opening.Balance, closing.Balance; r.Opening == 0 && r.Debit == 0 && r.Credit == 0 && r.Closing == 0 {
-			continue
+		closing, err := ledger.StandingBefore(ctx, q, r.ID, until)
+		if err != nil {
+			return nil, fmt.Errorf("load the closing balance of %s: %w", r.Account, err)
 		}
-		line := platformAccounts{r.ID: {Reference: r.Name, Unit: r.Unit}}.line(r.ID, r.Type)
-		sum.add(line, r.Debit, r.Credit)
-		sum[line.Name].Opening, sum[line.Name].Closing = sum[line.Name].Opening+r.Opening, sum[line.Name].Closing+r.Opening
-		m.Accounts, m.Agrees = append(m.Accounts, r.AccountMonth), m.Agrees && r.Opening+r.Credit-r.Debit == r.Closing
+		r.Opening = opening.Balance
+		r.Closing = closing.Balance
+		if !r.isEmpty() || r.Closing != 0 {
+			accounts = append(accounts, r.AccountMonth)
+		}
 	}
-	m.Agrees = m.Agrees && slices.Equal(platformLines(m.TrialBalance), platformLines(sum.lines()))
-	return nil
+	return accounts, nil
+}
+
+// accountsAgree reports whether each account's movements lead from its opening balance
+// to its closing one, and the accounts add up to the platform's lines of the trial balance.
+func accountsAgree(accounts []AccountMonth, lines []TrialLine) bool {
+	sum := trialBalance{}
+	for _, a := range accounts {
+		if a.Opening+a.Credit-a.Debit != a.Closing {
+			return false
+		}
+		line := TrialLine{Name: lineName(a.Name), Type: a.Type, Unit: a.Unit}
+		sum.addOpening(line, a.Opening)
+		sum.add(line, a.Debit, a.Credit)
+	}
+	return slices.Equal(platformLines(lines), platformLines(sum.lines()))
 }
 
 // platformLines leaves out customers' lines and empty ones. Leaders who owe only each other add up to an empty one.
 func platformLines(lines []TrialLine) []TrialLine {
 	return slices.DeleteFunc(slices.Clone(lines), func(line TrialLine) bool {
-		return line.OfCustomers() || line.Opening == 0 && line.Debit == 0 && line.Credit == 0
+		return line.OfCustomers() || line.isEmpty()
 	})
 }

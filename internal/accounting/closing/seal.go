@@ -1,10 +1,10 @@
 package closing
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -15,19 +15,26 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// daysAtOnce bounds the statements that one snapshot draws up.
+// daysAtOnce bounds the days that are drafted from one snapshot.
 const daysAtOnce = 100
 
 // nextDayToClose returns the last seal, if there is one, and the first day that has none.
 func nextDayToClose(ctx context.Context, q db.Querier) (last seal, startsAt time.Time, err error) {
 	last, err = db.One[seal](ctx, q, selectSeals+" ORDER BY starts_at DESC LIMIT 1")
+	if err == nil {
+		return last, last.StartsAt.Add(day), nil
+	}
 	if !errors.Is(err, db.ErrNoRows) {
-		return last, last.StartsAt.Add(day), err
+		return seal{}, time.Time{}, fmt.Errorf("load the last close: %w", err)
 	}
 	opened, err := db.One[time.Time](ctx, q, `SELECT MIN(created_at) FROM accounts WHERE application = ''`)
-	return last, clock.StartOfDay(opened).UTC(), err
+	if err != nil {
+		return seal{}, time.Time{}, fmt.Errorf("find the first day of the books: %w", err)
+	}
+	return seal{}, clock.StartOfDay(opened).UTC(), nil
 }
 
+// isOver reports whether a day has ended, and its last transactions have had time to commit.
 func (c *Closer) isOver(startsAt time.Time) bool {
 	return c.DB.Clock().Now().Sub(startsAt) >= day+ledger.Settling
 }
@@ -35,7 +42,10 @@ func (c *Closer) isOver(startsAt time.Time) bool {
 // Due reports whether Close has anything to do.
 func (c *Closer) Due(ctx context.Context) (bool, error) {
 	_, startsAt, err := nextDayToClose(ctx, c.DB)
-	return err == nil && c.isOver(startsAt), err
+	if err != nil {
+		return false, err
+	}
+	return c.isOver(startsAt), nil
 }
 
 // draft is a day that is ready to be saved.
@@ -45,90 +55,113 @@ type draft struct {
 }
 
 // Close seals every day that is over, in order, and says how many there were.
-func (c *Closer) Close(ctx context.Context) (count int, err error) {
+func (c *Closer) Close(ctx context.Context) (int, error) {
+	count := 0
 	for {
 		var drafts []draft
-		if err := c.DB.WholeSnapshot(ctx, func(tx *db.Tx) (err error) {
+		err := c.DB.WholeSnapshot(ctx, func(tx *db.Tx) (err error) {
 			drafts, err = c.draftDays(ctx, tx)
 			return err
-		}); err != nil || len(drafts) == 0 {
-			return count, err
+		})
+		if err != nil {
+			return count, fmt.Errorf("draft the daily closes: %w", err)
+		}
+		if len(drafts) == 0 {
+			return count, nil
 		}
 		for _, d := range drafts {
 			if err := c.DB.Write(ctx, func(tx *db.Tx) error { return d.save(ctx, tx) }); err != nil {
-				return count, err
+				return count, fmt.Errorf("close %s: %w", d.Day, err)
 			}
 			count++
 		}
 	}
 }
 
-func (c *Closer) draftDays(ctx context.Context, tx *db.Tx) (drafts []draft, err error) {
+// draftDays works out the seals of the next days that are over, from one snapshot.
+func (c *Closer) draftDays(ctx context.Context, tx *db.Tx) ([]draft, error) {
 	last, startsAt, err := nextDayToClose(ctx, tx)
-	if err != nil || !c.isOver(startsAt) {
+	if err != nil {
 		return nil, err
 	}
-	var before Figures
+	if !c.isOver(startsAt) {
+		return nil, nil
+	}
+	var before []TrialLine
 	if last.Day != "" {
-		err = json.Unmarshal([]byte(last.Figures), &before)
-	}
-	all, readErr := scanDays(ctx, tx, startsAt, time.UnixMicro(math.MaxInt64), startsAt)
-	accounts, chartErr := loadPlatformAccounts(ctx, tx)
-	records, recordsErr := loadSubledgers(ctx, tx)
-	if err := cmp.Or(err, readErr, chartErr, recordsErr); err != nil {
-		return nil, err
-	}
-	now := accounts.trialBalance(before.TrialBalance, slices.Collect(maps.Values(all))...)
-	for ; c.isOver(startsAt) && len(drafts) < daysAtOnce; startsAt = startsAt.Add(day) {
-		r, _ := all.of(startsAt)
-		figures := Figures{TrialBalance: accounts.trialBalance(before.TrialBalance, r)}
-		figures.Entries, figures.Transactions = r.counts()
-		if err := figures.tie(ctx, tx, startsAt.Add(day), records, now); err != nil {
-			return nil, err
-		}
-		text, err := json.Marshal(figures)
+		sealed, err := last.decode()
 		if err != nil {
 			return nil, err
 		}
-		last, before = seal{Day: clock.Date(startsAt), StartsAt: startsAt, Figures: string(text), Digest: r.sum(), Previous: last.Hash}, figures
-		last.Hash = last.computeHash()
-		drafts = append(drafts, draft{last, r})
+		before = sealed.TrialBalance
+	}
+	// The scan has no end, since the ties need the trial balance at the time of the snapshot.
+	scans, err := scanDays(ctx, tx, startsAt, time.UnixMicro(math.MaxInt64), startsAt)
+	if err != nil {
+		return nil, err
+	}
+	accounts, err := loadPlatformAccounts(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	records, err := loadSubledgers(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	now := accounts.trialBalance(before, slices.Collect(maps.Values(scans))...)
+
+	var drafts []draft
+	for ; c.isOver(startsAt) && len(drafts) < daysAtOnce; startsAt = startsAt.Add(day) {
+		dayEnd, err := loadDayEndTotals(ctx, tx, startsAt.Add(day))
+		if err != nil {
+			return nil, err
+		}
+		scan, _ := scans.of(startsAt)
+		figures := Figures{TrialBalance: accounts.trialBalance(before, scan)}
+		figures.Entries, figures.Transactions = scan.counts()
+		figures.tieOut(records, now, dayEnd)
+		last, err = newSeal(startsAt, figures, scan.sum(), last.Hash)
+		if err != nil {
+			return nil, err
+		}
+		drafts = append(drafts, draft{seal: last, dayScan: scan})
+		before = figures.TrialBalance
 	}
 	return drafts, nil
 }
 
-func (c platformAccounts) trialBalance(before []TrialLine, days ...*dayScan) []TrialLine {
-	t := openTrialBalance(before)
-	for _, r := range days {
-		for _, total := range r.entries {
-			t.add(c.line(total.AccountID, total.Type), total.Debit, total.Credit)
-		}
+func newSeal(startsAt time.Time, figures Figures, digest, previousHash string) (seal, error) {
+	s := seal{Day: clock.Date(startsAt), StartsAt: startsAt, Digest: digest, Previous: previousHash}
+	text, err := json.Marshal(figures)
+	if err != nil {
+		return seal{}, fmt.Errorf("encode the figures of %s: %w", s.Day, err)
 	}
-	return t.lines()
+	s.Figures = string(text)
+	s.Hash = s.computeHash()
+	return s, nil
 }
 
-func (r *dayScan) counts() (entries, transactions int64) {
-	for _, total := range r.entries {
-		entries += total.Entries
-	}
-	for _, total := range r.transactions {
-		transactions += total.Transactions
-	}
-	return entries, transactions
-}
-
+// save stores the seal and the roll-ups, unless another instance has closed the day first.
 func (d draft) save(ctx context.Context, tx *db.Tx) error {
 	d.CreatedAt = tx.Now()
-	if first, err := db.AllSet[string](ctx, tx, `INSERT INTO closes (day, starts_at, figures, digest, previous, hash, created_at)
-		SELECT * FROM {set} WHERE true ON CONFLICT DO NOTHING RETURNING day`, []seal{d.seal}); err != nil || len(first) == 0 {
-		return err
+	inserted, err := db.AllSet[string](ctx, tx, `INSERT INTO closes (day, starts_at, figures, digest, previous, hash, created_at)
+		SELECT * FROM {set} WHERE true ON CONFLICT DO NOTHING RETURNING day`, []seal{d.seal})
+	if err != nil {
+		return fmt.Errorf("save the seal: %w", err)
+	}
+	if len(inserted) == 0 {
+		return nil
 	}
 	if err := db.Insert(ctx, tx, "daily_entries", values(d.entries)...); err != nil {
-		return err
+		return fmt.Errorf("save the roll-up of entries: %w", err)
 	}
-	return db.Insert(ctx, tx, "daily_transactions", values(d.transactions)...)
+	if err := db.Insert(ctx, tx, "daily_transactions", values(d.transactions)...); err != nil {
+		return fmt.Errorf("save the roll-up of transactions: %w", err)
+	}
+	return nil
 }
 
+// values copies a map's totals, in no fixed order.
 func values[K comparable, V any](totals map[K]*V) []V {
 	all := make([]V, 0, len(totals))
 	for _, total := range totals {

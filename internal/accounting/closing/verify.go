@@ -2,6 +2,7 @@ package closing
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,59 +17,86 @@ const verifiedAtOnce = 31
 // Verify hashes every closed day again, and follows the chain.
 func Verify(ctx context.Context, d *db.DB) (db.Finding, error) {
 	var breaches []string
-	err := d.WholeSnapshot(ctx, func(tx *db.Tx) error {
-		seals, err := db.All[seal](ctx, tx, selectSeals+" ORDER BY starts_at")
-		if err != nil || len(seals) == 0 {
-			return err
-		}
-		earliest, err := db.One[time.Time](ctx, tx, `SELECT COALESCE(MIN(created_at), $1) FROM transactions`, seals[0].StartsAt)
-		if err != nil {
-			return err
-		}
-		if earliest.Before(seals[0].StartsAt) {
-			breaches = append(breaches, "day "+clock.Date(earliest)+": it has transactions, but lies before the first close")
-		}
-		archivedUntil, err := ledger.ArchivedUntil(ctx, tx)
-		if err != nil {
-			return err
-		}
-		var previous seal
-		for some := range slices.Chunk(seals, verifiedAtOnce) {
-			all, err := scanDays(ctx, tx, some[0].StartsAt, some[len(some)-1].StartsAt.Add(day), time.Time{})
-			for i := 0; i < len(some) && err == nil; i++ {
-				var breach string
-				if breach, err = some[i].findBreach(ctx, tx, previous, all, some[i].StartsAt.Before(archivedUntil)); breach != "" {
-					breaches = append(breaches, "day "+some[i].Day+": "+breach)
-				}
-				previous = some[i]
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+	err := d.WholeSnapshot(ctx, func(tx *db.Tx) (err error) {
+		breaches, err = findBreaches(ctx, tx)
+		return err
 	})
-	return db.Finding{Invariant: "each closed day is as it was sealed, and the seals form a chain", Breaches: breaches[:min(len(breaches), db.MaxBreaches)]}, err
+	finding := db.Finding{
+		Invariant: "each closed day is as it was sealed, and the seals form a chain",
+		Breaches:  breaches[:min(len(breaches), db.MaxBreaches)],
+	}
+	return finding, err
 }
 
-// findBreach checks a day. Of an archived one, the seal and the transactions' roll-up are left to check.
-func (s seal) findBreach(ctx context.Context, tx *db.Tx, previous seal, all dayScans, archived bool) (string, error) {
-	r, _ := all.of(s.StartsAt)
+// findBreaches describes each day that is not as it was sealed. With an error, it returns those found so far.
+func findBreaches(ctx context.Context, tx *db.Tx) ([]string, error) {
+	seals, err := db.All[seal](ctx, tx, selectSeals+" ORDER BY starts_at")
+	if err != nil {
+		return nil, fmt.Errorf("load the closes: %w", err)
+	}
+	if len(seals) == 0 {
+		return nil, nil
+	}
+	earliest, err := db.One[time.Time](ctx, tx, `SELECT COALESCE(MIN(created_at), $1) FROM transactions`, seals[0].StartsAt)
+	if err != nil {
+		return nil, fmt.Errorf("find the first transaction: %w", err)
+	}
+	var breaches []string
+	if earliest.Before(seals[0].StartsAt) {
+		breaches = append(breaches, "day "+clock.Date(earliest)+": it has transactions, but lies before the first close")
+	}
+	archivedUntil, err := ledger.ArchivedUntil(ctx, tx)
+	if err != nil {
+		return breaches, fmt.Errorf("find the end of the archive: %w", err)
+	}
+	var previous seal
+	for batch := range slices.Chunk(seals, verifiedAtOnce) {
+		until := batch[len(batch)-1].StartsAt.Add(day)
+		scans, err := scanDays(ctx, tx, batch[0].StartsAt, until, time.Time{})
+		if err != nil {
+			return breaches, err
+		}
+		for _, s := range batch {
+			scan, _ := scans.of(s.StartsAt)
+			archived := s.StartsAt.Before(archivedUntil)
+			breach, err := s.findBreach(ctx, tx, previous, scan, archived)
+			if err != nil {
+				return breaches, err
+			}
+			if breach != "" {
+				breaches = append(breaches, "day "+s.Day+": "+breach)
+			}
+			previous = s
+		}
+	}
+	return breaches, nil
+}
+
+// findBreach says what is wrong with a day, or returns "". An archived day has no entries,
+// so only its seal and the roll-up of its transactions can be checked.
+func (s seal) findBreach(ctx context.Context, tx *db.Tx, previous seal, scan *dayScan, archived bool) (string, error) {
+	skipsADay := previous.Day != "" && !s.StartsAt.Equal(previous.StartsAt.Add(day))
 	switch {
-	case s.Previous != previous.Hash || previous.Day != "" && !s.StartsAt.Equal(previous.StartsAt.Add(day)):
+	case s.Previous != previous.Hash || skipsADay:
 		return "the close before it was removed or replaced", nil
 	case s.Hash != s.computeHash() || s.Day != clock.Date(s.StartsAt):
 		return "its statement was altered", nil
-	case !archived && s.Digest != r.sum():
+	case !archived && s.Digest != scan.sum():
 		return "an entry or a transaction was altered, removed or added after the close", nil
 	}
-	stored, err := db.All[entryTotal](ctx, tx, db.Select[entryTotal]("daily_entries")+" WHERE starts_at = $1", s.StartsAt)
-	if err != nil || !archived && !sameRows(stored, values(r.entries)) {
-		return "its roll-up does not agree with its entries", err
+	entries, err := db.All[entryTotal](ctx, tx, db.Select[entryTotal]("daily_entries")+" WHERE starts_at = $1", s.StartsAt)
+	if err != nil {
+		return "", fmt.Errorf("load the roll-up of entries of %s: %w", s.Day, err)
 	}
-	totals, err := db.All[transactionTotal](ctx, tx, db.Select[transactionTotal]("daily_transactions")+" WHERE starts_at = $1", s.StartsAt)
-	if err != nil || !sameRows(totals, values(r.transactions)) {
-		return "its roll-up does not agree with its transactions", err
+	if !archived && !sameRows(entries, values(scan.entries)) {
+		return "its roll-up does not agree with its entries", nil
+	}
+	transactions, err := db.All[transactionTotal](ctx, tx, db.Select[transactionTotal]("daily_transactions")+" WHERE starts_at = $1", s.StartsAt)
+	if err != nil {
+		return "", fmt.Errorf("load the roll-up of transactions of %s: %w", s.Day, err)
+	}
+	if !sameRows(transactions, values(scan.transactions)) {
+		return "its roll-up does not agree with its transactions", nil
 	}
 	return "", nil
 }
