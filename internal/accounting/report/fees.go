@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
@@ -14,21 +15,41 @@ import (
 )
 
 var fees = Report{
-	Name: "fees", Title: "fee income and the channels' fees", Sheet: "手续费", Audit: true, WholeDays: true, Filters: []string{"channel", "kind", "by"}, kinds: transactions.kinds,
+	Name:      "fees",
+	Title:     "fee income and the channels' fees",
+	Sheet:     "手续费",
+	Audit:     true,
+	WholeDays: true,
+	Filters:   []string{"channel", "kind", "by"},
+	kinds:     transactions.kinds,
 	headings: []tabular.Heading{
-		column("期间 period", short), column("应用 application", medium), column("类型 kind", short), column("渠道 channel", short), column("商户账户 merchant account", medium),
-		column("笔数 count", short), column("金额 amount", short), column("平台手续费收入 fee income", long), column("渠道手续费 channel fee", long), column("高于合同 above contract", long),
+		column("期间 period", short),
+		column("应用 application", medium),
+		column("类型 kind", short),
+		column("渠道 channel", short),
+		column("商户账户 merchant account", medium),
+		column("笔数 count", short),
+		column("金额 amount", short),
+		column("平台手续费收入 fee income", long),
+		column("渠道手续费 channel fee", long),
+		column("高于合同 above contract", long),
 	},
-	rows: func(ctx context.Context, e *export) (err error) {
-		e.By = cmp.Or(e.By, Day)
-		if e.Channel == "" {
-			err = e.feeIncome(ctx)
+	rows: writeFees,
+}
+
+// writeFees writes the platform's fee income, which has no channel, and then the channels' fees, which have no kind.
+// A filter on either leaves out the part that lacks it.
+func writeFees(ctx context.Context, e *export) error {
+	e.By = cmp.Or(e.By, Day)
+	if e.Channel == "" {
+		if err := e.feeIncome(ctx); err != nil {
+			return err
 		}
-		if e.Kind == "" && err == nil {
-			err = e.channelFees(ctx)
-		}
-		return err
-	},
+	}
+	if e.Kind == "" {
+		return e.channelFees(ctx)
+	}
+	return nil
 }
 
 type feeTotal struct {
@@ -37,11 +58,14 @@ type feeTotal struct {
 }
 
 func (t *feeTotal) add(u feeTotal) {
-	*t = feeTotal{t.Transactions + u.Transactions, t.Amount + u.Amount, t.Fee + u.Fee, t.Excess + u.Excess}
+	t.Transactions += u.Transactions
+	t.Amount += u.Amount
+	t.Fee += u.Fee
+	t.Excess += u.Excess
 }
 
 func (e *export) feeIncome(ctx context.Context) error {
-	since, closed, until, err := e.splitAtLastClose(ctx)
+	closed, until, err := e.splitAtLastClose(ctx)
 	if err != nil {
 		return err
 	}
@@ -57,27 +81,39 @@ func (e *export) feeIncome(ctx context.Context) error {
 	}
 	var totals sums[group, feeTotal]
 	err = db.Each(ctx, e.DB, func(r row) error {
-		if r.Kind == ledger.Refund || r.Kind == ledger.Reversal {
+		if r.Kind == ledger.Refund || r.Kind == ledger.Reversal { // these give a fee back
 			r.Fee = -r.Fee
 		}
 		totals.of(group{e.By.of(r.StartsAt), r.Application, r.Kind}).add(r.feeTotal)
 		return nil
 	}, `SELECT * FROM (
-		SELECT starts_at, application, kind, transactions, amount, fee FROM daily_transactions WHERE unit = 'CNY' AND starts_at >= $1 AND starts_at < $2 UNION ALL
-		SELECT `+dayOf("t.created_at")+`, t.application, t.kind, COUNT(*), SUM(t.amount), SUM(t.fee) FROM transactions t JOIN accounts a ON a.id = t.to_id
-		WHERE a.unit = 'CNY' AND t.created_at >= $2 AND t.created_at < $3 GROUP BY 1, 2, 3) d WHERE $4 IN ('', kind) ORDER BY 1, 2, 3`, since, closed, until, e.Kind)
-	for i := 0; i < len(totals.keys) && err == nil; i++ {
-		if key, t := totals.keys[i], totals.of(totals.keys[i]); t.Fee != 0 {
-			err = e.Row(text(key.period), text(key.application), text(key.kind), text(""), text(""), tabular.CountCell(t.Transactions), yuan(t.Amount), yuan(t.Fee), text(""), text(""))
+		SELECT starts_at, application, kind, transactions, amount, fee FROM daily_transactions
+			WHERE unit = 'CNY' AND starts_at >= $1 AND starts_at < $2
+		UNION ALL SELECT `+dayOf("t.created_at")+`, t.application, t.kind, COUNT(*), SUM(t.amount), SUM(t.fee)
+			FROM transactions t JOIN accounts a ON a.id = t.to_id
+			WHERE a.unit = 'CNY' AND t.created_at >= $2 AND t.created_at < $3 GROUP BY 1, 2, 3
+		) d WHERE $4 IN ('', kind) ORDER BY 1, 2, 3`, e.Since, closed, until, e.Kind)
+	if err != nil {
+		return fmt.Errorf("add up the fee income: %w", err)
+	}
+	for _, key := range totals.keys {
+		t := totals.of(key)
+		if t.Fee == 0 {
+			continue
+		}
+		err := e.Row(text(key.period), text(key.application), text(key.kind), text(""), text(""),
+			tabular.CountCell(t.Transactions), yuan(t.Amount), yuan(t.Fee), text(""), text(""))
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (e *export) channelFees(ctx context.Context) error {
 	type group struct {
 		period          string
-		via             channel.Name
+		channel         channel.Name
 		merchantAccount string
 	}
 	var totals sums[group, feeTotal]
@@ -85,16 +121,26 @@ func (e *export) channelFees(ctx context.Context) error {
 		return recon.List(ctx, e.DB, recon.Filter{Channel: e.Channel}, p)
 	}
 	err := eachPage(e.Since, e.end(), list, func(runs []recon.Reconciliation) error {
-		for _, r := range runs {
-			if s := r.Summary; s.Fee != 0 || s.Payments.Count > 0 {
-				totals.of(group{e.By.of(r.StartsAt), r.Channel, r.MerchantAccount}).add(feeTotal{s.Payments.Count, s.Payments.Amount, s.Fee, s.ExcessFee})
+		for _, run := range runs {
+			s := run.Summary
+			if s.Fee == 0 && s.Payments.Count == 0 {
+				continue
 			}
+			key := group{e.By.of(run.StartsAt), run.Channel, run.MerchantAccount}
+			totals.of(key).add(feeTotal{Transactions: s.Payments.Count, Amount: s.Payments.Amount, Fee: s.Fee, Excess: s.ExcessFee})
 		}
 		return nil
 	})
-	for i := 0; i < len(totals.keys) && err == nil; i++ {
-		key, t := totals.keys[i], totals.of(totals.keys[i])
-		err = e.Row(text(key.period), text(""), text(""), text(key.via), text(key.merchantAccount), tabular.CountCell(t.Transactions), yuan(t.Amount), text(""), yuan(t.Fee), yuan(t.Excess))
+	if err != nil {
+		return fmt.Errorf("add up the channels' fees: %w", err)
 	}
-	return err
+	for _, key := range totals.keys {
+		t := totals.of(key)
+		err := e.Row(text(key.period), text(""), text(""), text(key.channel), text(key.merchantAccount),
+			tabular.CountCell(t.Transactions), yuan(t.Amount), text(""), yuan(t.Fee), yuan(t.Excess))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,8 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
@@ -15,31 +15,40 @@ import (
 
 // Workload counts what waits for a person. Discrepancies, corrections and bills are the whole installation's.
 type Workload struct {
-	Discrepancies, Corrections, LateBills int
-	Reviews, StuckSheets, Debts           int
-	Approvals                             int
-	Owed                                  money.Fen // on those debts
+	Discrepancies int
+	Corrections   int
+	LateBills     int
+	Reviews       int // withdrawals that wait for approval
+	StuckSheets   int `db:"stuck_settlements"`
+	Debts         int
+	Approvals     int
+	Owed          money.Fen // on those debts
 }
 
 // WorkloadOf counts an application's queues.
 func WorkloadOf(ctx context.Context, q db.Querier, application string, now time.Time) (Workload, error) {
 	const debts = ` FROM debts WHERE status = 'open' AND application = $1)`
-	return db.One[Workload](ctx, q, `SELECT
+	workload, err := db.One[Workload](ctx, q, `SELECT
 		(SELECT COUNT(*) FROM discrepancies WHERE status IN ('open', 'review') AND status = 'open') AS discrepancies,
 		(SELECT COUNT(*) FROM corrections WHERE status = 'proposed') AS corrections,
 		(SELECT COUNT(*) FROM approvals WHERE status IN ('proposed', 'posting') AND application = $1) AS approvals,
 		(SELECT COUNT(*) FROM bills WHERE status = 'waiting' AND day < $2) AS late_bills,
 		(SELECT COUNT(*) FROM withdrawals WHERE status IN ('review', 'created') AND status = 'review' AND application = $1) AS reviews,
-		(SELECT COUNT(*) FROM sheets WHERE status <> 'completed' AND (status = 'failed' OR updated_at < $3) AND application = $1) AS stuck_sheets,
+		(SELECT COUNT(*) FROM sheets WHERE status <> 'completed' AND (status = 'failed' OR updated_at < $3) AND application = $1) AS stuck_settlements,
 		(SELECT COUNT(*)`+debts+` AS debts, (SELECT COALESCE(SUM(remaining), 0)`+debts+` AS owed`,
 		application, clock.Date(now.Add(-recon.Late)), now.Add(-order.BlockedAfter))
+	if err != nil {
+		return workload, fmt.Errorf("count what waits for a person: %w", err)
+	}
+	return workload, nil
 }
 
 // TradingDay is a day's business, by its bills and its close.
 type TradingDay struct {
 	Day                  string
 	Paid                 map[channel.Name]money.Fen
-	Income, ChannelFees  money.Fen // the platform's fees and commission; what the channels charged
+	Income               money.Fen // the platform's fees and commission
+	ChannelFees          money.Fen // what the channels charged
 	Matched, Differences int
 }
 
@@ -59,16 +68,22 @@ func (d TradingDay) Volume() (sum money.Fen) {
 
 // Share is a channel's part of the volume, rounded half up.
 func (d TradingDay) Share(via channel.Name) money.Rate {
-	return money.Rate(money.Share(money.Fen(money.Whole), int64(d.Paid[via]), int64(max(d.Volume(), 1)), money.HalfUp))
+	return rateOf(int64(d.Paid[via]), int64(d.Volume()), money.HalfUp)
 }
 
-// MatchRate is rounded down, so that it is 100% only if nothing differed. A day with no lines has none.
+// MatchRate is the part of the lines that matched. It is rounded down,
+// so that it is 100% only if nothing differed. A day with no lines has none.
 func (d TradingDay) MatchRate() (rate money.Rate, ok bool) {
 	lines := int64(d.Matched + d.Differences)
-	return money.Rate(money.Share(money.Fen(money.Whole), int64(d.Matched), max(lines, 1), money.Down)), lines > 0
+	return rateOf(int64(d.Matched), lines, money.Down), lines > 0
 }
 
-// Trend adds up so many days before today. It reads only roll-ups.
+// rateOf returns part / whole in basis points. A whole of 0 counts as 1.
+func rateOf(part, whole int64, rounding money.Rounding) money.Rate {
+	return money.Rate(money.Share(money.Fen(money.Whole), part, max(whole, 1), rounding))
+}
+
+// Trend returns the business of the given number of days before today. It reads only roll-ups.
 func (r *Reporter) Trend(ctx context.Context, days int) (Trend, error) {
 	until := clock.StartOfDay(r.Clock.Now())
 	since := until.AddDate(0, 0, -days)
@@ -82,37 +97,52 @@ func (r *Reporter) Trend(ctx context.Context, days int) (Trend, error) {
 	list := func(p db.Paging) (db.Page[recon.Reconciliation], error) {
 		return recon.List(ctx, r.DB, recon.Filter{}, p)
 	}
-	billed := eachPage(since, until, list, func(runs []recon.Reconciliation) error {
+	err := eachPage(since, until, list, func(runs []recon.Reconciliation) error {
 		for _, run := range runs {
 			for _, d := range dayAndTotal(run.StartsAt) {
-				s := run.Summary
-				d.Paid[run.Channel] += s.Payments.Amount
-				d.ChannelFees, d.Matched, d.Differences = d.ChannelFees+s.Fee, d.Matched+s.Matched, d.Differences+s.Differences
+				d.Paid[run.Channel] += run.Summary.Payments.Amount
+				d.ChannelFees += run.Summary.Fee
+				d.Matched += run.Summary.Matched
+				d.Differences += run.Summary.Differences
 			}
 		}
 		return nil
 	})
+	if err != nil {
+		return t, fmt.Errorf("add up the days' bills: %w", err)
+	}
 	type earned struct {
 		StartsAt time.Time
 		Amount   money.Fen
 	}
-	err := db.Each(ctx, r.DB, func(e earned) error {
+	err = db.Each(ctx, r.DB, func(e earned) error {
 		for _, d := range dayAndTotal(e.StartsAt) {
 			d.Income += e.Amount
 		}
 		return nil
 	}, `SELECT starts_at, credit - debit AS amount FROM daily_entries WHERE starts_at >= $1 AND starts_at < $2
 		AND account_id IN (SELECT id FROM accounts WHERE application = '' AND reference IN ('fee_income', 'commission_income'))`, since, until)
-	return t, cmp.Or(billed, err)
+	if err != nil {
+		return t, fmt.Errorf("add up the days' income: %w", err)
+	}
+	return t, nil
 }
 
 // Names returns what people call the accounts, leaders, promoters and campaigns that have these numbers.
 func Names(ctx context.Context, q db.Querier, numbers []string) (map[string]string, error) {
+	type row struct{ Number, Name string }
+	rows, err := db.All[row](ctx, q, `SELECT number, CASE WHEN application <> '' THEN owner ELSE COALESCE(
+			(SELECT name FROM leaders WHERE id = (SELECT id FROM directory WHERE number = REPLACE(accounts.reference, 'leader:', ''))),
+			reference) END AS name FROM accounts`+whereNumbered+`
+		UNION ALL SELECT number, name FROM leaders`+whereNumbered+`
+		UNION ALL SELECT number, name FROM promoters`+whereNumbered+`
+		UNION ALL SELECT number, title FROM campaigns`+whereNumbered, numbers)
+	if err != nil {
+		return nil, fmt.Errorf("load the names of records: %w", err)
+	}
 	names := map[string]string{}
-	return names, db.Each(ctx, q, func(r struct{ Number, Name string }) error {
+	for _, r := range rows {
 		names[r.Number] = r.Name
-		return nil
-	}, `SELECT number, CASE WHEN application <> '' THEN owner ELSE COALESCE(
-			(SELECT name FROM leaders WHERE id = (SELECT id FROM directory WHERE number = REPLACE(accounts.reference, 'leader:', ''))), reference) END AS name FROM accounts`+whereNumbered+`
-		UNION ALL SELECT number, name FROM leaders`+whereNumbered+` UNION ALL SELECT number, name FROM promoters`+whereNumbered+` UNION ALL SELECT number, title FROM campaigns`+whereNumbered, numbers)
+	}
+	return names, nil
 }

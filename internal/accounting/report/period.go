@@ -21,7 +21,8 @@ const (
 
 // of names the period that an instant is in: "2026-01-05", "2026-01" or "2026Q1".
 func (p Period) of(at time.Time) string {
-	switch at = at.In(clock.Beijing); p {
+	at = at.In(clock.Beijing)
+	switch p {
 	case Day:
 		return clock.Date(at)
 	case Month:
@@ -38,14 +39,19 @@ func dayOf(column string) string {
 	return fmt.Sprintf("%[1]s - (%[1]s + %[2]d) %% %[3]d", column, (8 * time.Hour).Microseconds(), (24 * time.Hour).Microseconds())
 }
 
-// splitAtLastClose divides the report's time into the closed days, which have roll-ups, and the rest. Either may be empty.
-func (e *export) splitAtLastClose(ctx context.Context) (since, closed, until time.Time, err error) {
+// splitAtLastClose divides the report's time in two. From Since until closed, the days have roll-ups.
+// The days after that, up to until, do not. Either part may be empty.
+func (e *export) splitAtLastClose(ctx context.Context) (closed, until time.Time, err error) {
 	closed, err = closing.ClosedUntil(ctx, e.DB)
-	if until = e.end(); closed.After(until) {
+	if err != nil {
+		return time.Time{}, time.Time{}, err
+	}
+	until = e.end()
+	if closed.After(until) {
 		closed = until
 	}
 	if closed.Before(e.Since) {
 		closed = e.Since
 	}
-	return e.Since, closed, until, err
+	return closed, until, nil
 }

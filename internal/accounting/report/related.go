@@ -2,16 +2,18 @@ package report
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// maxRelated bounds a timeline. An order with all that hangs on it has a few dozen records.
+// maxRelated bounds a timeline. An order with everything that belongs to it has a few dozen records.
 const maxRelated = 500
 
-// link finds the numbers of the records next to those in $1. It is asked only about numbers of its collections, or with none about all.
+// link is a query for the numbers of the records that are directly related to those in $1.
+// It is given only numbers of the collections in from, or all numbers if from is nil.
 type link struct {
 	from  []idempotency.Collection
 	query string
@@ -21,30 +23,34 @@ func collections(all ...idempotency.Collection) []idempotency.Collection { retur
 
 // These find the records whose numbers are in $1: by id, by shard key and id, or as what belongs to those orders.
 const (
-	idsOfNumbers  = `(SELECT id FROM directory WHERE number = ANY($1))`
-	keysOfNumbers = `(SELECT shard_key, id FROM directory WHERE number = ANY($1))`
-	whereNumbered       = ` WHERE id IN ` + idsOfNumbers
-	whereNumberedSharded     = ` WHERE (leader_id, id) IN ` + keysOfNumbers
-	whereOfOrders    = ` WHERE (leader_id, order_id) IN ` + keysOfNumbers
+	idsOfNumbers         = `(SELECT id FROM directory WHERE number = ANY($1))`
+	keysOfNumbers        = `(SELECT shard_key, id FROM directory WHERE number = ANY($1))`
+	whereNumbered        = ` WHERE id IN ` + idsOfNumbers
+	whereNumberedSharded = ` WHERE (leader_id, id) IN ` + keysOfNumbers
+	whereOfOrders        = ` WHERE (leader_id, order_id) IN ` + keysOfNumbers
 )
 
 var (
 	orders   = collections(idempotency.Orders)
-	postings = collections(idempotency.Transactions, idempotency.Refunds, idempotency.Reversals, idempotency.Captures, idempotency.Postings, idempotency.Repayments, idempotency.WriteOffs)
+	postings = collections(idempotency.Transactions, idempotency.Refunds, idempotency.Reversals, idempotency.Captures,
+		idempotency.Postings, idempotency.Repayments, idempotency.WriteOffs)
 )
 
-// links lead both ways, but never through what many pieces of money share: an account, a sheet or a run.
+// links lead both ways, but never through what many pieces of money share: an account, a settlement or a run.
 // An imported payment keeps its old number, so any number may be a payment's.
 var links = []link{
-	{nil, `SELECT order_number FROM payments` + whereNumbered + ` UNION ALL SELECT number FROM refunds WHERE payment_id IN ` + idsOfNumbers + `
+	{nil, `SELECT order_number FROM payments` + whereNumbered + `
+		UNION ALL SELECT number FROM refunds WHERE payment_id IN ` + idsOfNumbers + `
 		UNION ALL SELECT number FROM transactions WHERE source <> '' AND source = ANY($1)
 		UNION ALL SELECT number FROM holds WHERE source <> '' AND source = ANY($1)
 		UNION ALL SELECT number FROM discrepancies WHERE record = ANY($1) UNION ALL SELECT number FROM debts WHERE source = ANY($1)`},
-	{collections(idempotency.PaymentRefunds, idempotency.SystemRefunds), `SELECT (SELECT number FROM payments WHERE id = refunds.payment_id) FROM refunds` + whereNumbered},
+	{collections(idempotency.PaymentRefunds, idempotency.SystemRefunds),
+		`SELECT (SELECT number FROM payments WHERE id = refunds.payment_id) FROM refunds` + whereNumbered},
 	{postings, `SELECT source FROM transactions` + whereNumbered + ` AND kind <> 'channel_flow' AND kind <> 'opening'
 		UNION ALL SELECT number FROM transactions WHERE id IN (SELECT original_id FROM transactions` + whereNumbered + `)
 		UNION ALL SELECT number FROM transactions WHERE original_id > 0 AND original_id IN ` + idsOfNumbers},
-	{collections(idempotency.Releases, idempotency.SystemSteps), `SELECT (SELECT number FROM holds WHERE id = hold_steps.hold_id) FROM hold_steps` + whereNumbered},
+	{collections(idempotency.Releases, idempotency.SystemSteps),
+		`SELECT (SELECT number FROM holds WHERE id = hold_steps.hold_id) FROM hold_steps` + whereNumbered},
 	{collections(idempotency.SystemHolds), `SELECT source FROM holds` + whereNumbered},
 	{orders, `SELECT number FROM payments WHERE order_number <> '' AND order_number = ANY($1)
 		UNION ALL SELECT number FROM instructions` + whereOfOrders + ` UNION ALL SELECT number FROM order_refunds` + whereOfOrders + `
@@ -52,26 +58,30 @@ var links = []link{
 		UNION ALL SELECT number FROM commissions WHERE (leader_id, order_id) IN (SELECT helper_id, id FROM payouts` + whereNumberedSharded + `)`},
 	{collections(idempotency.Commissions, idempotency.Adjustments), `SELECT order_number FROM commissions` + whereNumberedSharded},
 	{collections(idempotency.OrderRefunds), `SELECT order_number FROM order_refunds` + whereNumberedSharded},
-	{collections(idempotency.Instructions), `SELECT order_number FROM payouts WHERE (leader_id, id) IN (SELECT leader_id, order_id FROM instructions` + whereNumberedSharded + `)`},
+	{collections(idempotency.Instructions),
+		`SELECT order_number FROM payouts WHERE (leader_id, id) IN (SELECT leader_id, order_id FROM instructions` + whereNumberedSharded + `)`},
 	{collections(idempotency.Rebates), `SELECT sub_order FROM rebates` + whereNumbered},
 	{collections(idempotency.SubOrders), `SELECT number FROM rebates WHERE sub_order_id IN ` + idsOfNumbers},
 	{collections(idempotency.Debts), `SELECT source FROM debts` + whereNumbered},
-	{collections(idempotency.Discrepancies), `SELECT record FROM discrepancies` + whereNumbered + ` AND record_type NOT IN ('balance', 'other') UNION ALL SELECT number FROM corrections WHERE discrepancy = ANY($1)`},
+	{collections(idempotency.Discrepancies), `SELECT record FROM discrepancies` + whereNumbered + ` AND record_type NOT IN ('balance', 'other')
+		UNION ALL SELECT number FROM corrections WHERE discrepancy = ANY($1)`},
 	{collections(idempotency.Corrections), `SELECT discrepancy FROM corrections` + whereNumbered},
-	{collections(idempotency.Debts, idempotency.Commissions, idempotency.Adjustments), `SELECT number FROM approvals WHERE subject = ANY($1)
+	{collections(idempotency.Debts, idempotency.Commissions, idempotency.Adjustments),
+		`SELECT number FROM approvals WHERE subject = ANY($1)
 		UNION ALL SELECT number FROM approvals WHERE posting = ANY($1)`},
 	{collections(idempotency.Approvals), `SELECT CASE kind WHEN 'adjustment' THEN posting ELSE subject END FROM approvals` + whereNumbered},
 }
 
 // referenced are the collections in which a caller's reference can name a piece of money.
-var referenced = collections(idempotency.Transactions, idempotency.Refunds, idempotency.Reversals, idempotency.Captures, idempotency.Holds, idempotency.Releases, idempotency.Payments,
-	idempotency.PaymentRefunds, idempotency.Withdrawals, idempotency.Orders, idempotency.OrderRefunds, idempotency.Adjustments, idempotency.Repayments, idempotency.WriteOffs, idempotency.Corrections)
+var referenced = collections(idempotency.Transactions, idempotency.Refunds, idempotency.Reversals, idempotency.Captures,
+	idempotency.Holds, idempotency.Releases, idempotency.Payments, idempotency.PaymentRefunds, idempotency.Withdrawals,
+	idempotency.Orders, idempotency.OrderRefunds, idempotency.Adjustments, idempotency.Repayments, idempotency.WriteOffs, idempotency.Corrections)
 
 // identify finds the records that a text may name: as our number, any application's reference, or a channel's number.
 func (r *Reporter) identify(ctx context.Context, name string) ([]string, error) {
 	applications, err := db.All[string](ctx, r.DB, `SELECT DISTINCT application FROM api_keys`)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("list the applications: %w", err)
 	}
 	candidates := []string{name}
 	for _, application := range applications {
@@ -80,32 +90,61 @@ func (r *Reporter) identify(ctx context.Context, name string) ([]string, error) 
 		}
 	}
 	const atChannel = ` WHERE channel_number <> '' AND channel_number = $2`
-	return db.All[string](ctx, r.DB, `SELECT number FROM directory WHERE number = ANY($1) UNION SELECT record FROM discrepancies WHERE record = $2
-		UNION SELECT number FROM payments`+atChannel+` UNION SELECT number FROM refunds`+atChannel+` UNION SELECT number FROM withdrawals`+atChannel+`
-		UNION SELECT number FROM instructions WHERE receipt <> '' AND receipt = $2 UNION SELECT number FROM sub_orders WHERE order_no = $2`, candidates, name)
+	numbers, err := db.All[string](ctx, r.DB, `SELECT number FROM directory WHERE number = ANY($1)
+		UNION SELECT record FROM discrepancies WHERE record = $2
+		UNION SELECT number FROM payments`+atChannel+` UNION SELECT number FROM refunds`+atChannel+`
+		UNION SELECT number FROM withdrawals`+atChannel+`
+		UNION SELECT number FROM instructions WHERE receipt <> '' AND receipt = $2
+		UNION SELECT number FROM sub_orders WHERE order_no = $2`, candidates, name)
+	if err != nil {
+		return nil, fmt.Errorf("look for records by number or reference: %w", err)
+	}
+	return numbers, nil
 }
 
-// relatedRecords follows the links from some records until they lead to nothing new.
-func (r *Reporter) relatedRecords(ctx context.Context, fresh []string) (all []string, err error) {
-	for all = slices.Clone(fresh); len(fresh) > 0 && len(all) < maxRelated; all = append(all, fresh...) {
-		var found []string
-		for _, l := range links {
-			numbers := inCollections(fresh, l.from)
-			if len(numbers) == 0 {
-				continue
-			}
-			next, err := db.All[string](ctx, r.DB, l.query, numbers)
-			if found = append(found, next...); err != nil {
-				return nil, err
-			}
+// relatedRecords follows the links from some records until they lead to nothing new, and returns the numbers of all.
+func (r *Reporter) relatedRecords(ctx context.Context, start []string) ([]string, error) {
+	all := slices.Clone(start)
+	fresh := start
+	for len(fresh) > 0 && len(all) < maxRelated {
+		linked, err := r.followLinks(ctx, fresh)
+		if err != nil {
+			return nil, err
 		}
-		fresh = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(found))), func(number string) bool { return number == "" || slices.Contains(all, number) })
+		fresh = slices.DeleteFunc(linked, func(number string) bool { return number == "" || slices.Contains(all, number) })
+		all = append(all, fresh...)
 	}
 	return all[:min(len(all), maxRelated)], nil
 }
 
+// followLinks returns the numbers that are one link away from some others, sorted and without repeats.
+func (r *Reporter) followLinks(ctx context.Context, from []string) ([]string, error) {
+	var linked []string
+	for _, l := range links {
+		numbers := inCollections(from, l.from)
+		if len(numbers) == 0 {
+			continue
+		}
+		found, err := db.All[string](ctx, r.DB, l.query, numbers)
+		if err != nil {
+			return nil, fmt.Errorf("look for related records: %w", err)
+		}
+		linked = append(linked, found...)
+	}
+	slices.Sort(linked)
+	return slices.Compact(linked), nil
+}
+
+// inCollections keeps the numbers that belong to one of some collections. With nil, it keeps all.
 func inCollections(numbers []string, among []idempotency.Collection) []string {
-	return slices.DeleteFunc(slices.Clone(numbers), func(number string) bool {
-		return among != nil && !slices.ContainsFunc(among, func(c idempotency.Collection) bool { return c.Has(number) })
-	})
+	if among == nil {
+		return numbers
+	}
+	var kept []string
+	for _, number := range numbers {
+		if slices.ContainsFunc(among, func(c idempotency.Collection) bool { return c.Has(number) }) {
+			kept = append(kept, number)
+		}
+	}
+	return kept
 }

@@ -1,12 +1,14 @@
 // Package report answers questions about the books and changes nothing: exports, and the timeline of one piece of money.
 //
-// It reads through a pool of its own, a page at a time, so that a slow download holds no snapshot open.
+// It may read any package's tables. It reads through a pool of its own, a page at a time,
+// so that a slow download holds no snapshot open.
 package report
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"reflect"
@@ -42,8 +44,16 @@ type Filter struct {
 	By      Period       `query:"by" enum:"day,month,quarter" doc:"The period that a row or a voucher adds up."`
 }
 
+// given returns the filters' values, by their names in the API.
 func (f Filter) given() map[string]string {
-	return map[string]string{"channel": string(f.Channel), "kind": f.Kind, "status": f.Status, "account": f.Account, "leader": f.Leader, "by": string(f.By)}
+	return map[string]string{
+		"channel": string(f.Channel),
+		"kind":    f.Kind,
+		"status":  f.Status,
+		"account": f.Account,
+		"leader":  f.Leader,
+		"by":      string(f.By),
+	}
 }
 
 // Request asks for a report.
@@ -57,20 +67,23 @@ type Request struct {
 // Report is one kind of export.
 type Report struct {
 	Name      string
-	Title     string // after "Export"
-	Sheet     string
+	Title     string   // completes the summary "Export ..." in the API's document
+	Sheet     string   // the name of the worksheet in an xlsx file
 	Audit     bool     // it covers every application
-	Filters   []string // those that it takes
+	Filters   []string // the filters that it takes
 	Needs     string   // a parameter that it cannot do without
 	WholeDays bool     // it reads the daily roll-ups
 	kinds     []string // the values that its kind filter can have
-	statuses  []string // and its status filter
+	statuses  []string // the values that its status filter can have
 	headings  []tabular.Heading
-	rows      func(context.Context, *export) error
+	rows      func(context.Context, *export) error // writes the rows
 }
 
 // Reports lists the reports.
-var Reports = []Report{transactions, statement, journal, payments, refunds, withdrawals, fees, earnings, promoterEarnings, settlements, reconciliations, discrepancies, trialBalance, monthlyClose, vouchers}
+var Reports = []Report{
+	transactions, statement, journal, payments, refunds, withdrawals, fees, earnings, promoterEarnings,
+	settlements, reconciliations, discrepancies, trialBalance, monthlyClose, vouchers,
+}
 
 // Usage says which filters the report takes.
 func (r Report) Usage() string {
@@ -86,7 +99,7 @@ func (r Report) Refuses(name string) bool {
 	return isFilter && !slices.Contains(r.Filters, name)
 }
 
-// check refuses what the report would otherwise pass over, or answer with nothing.
+// check refuses a filter that the report would otherwise ignore, or answer with no rows.
 func (r Report) check(request Request) error {
 	given := request.given()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
@@ -125,12 +138,15 @@ func (r *Reporter) Export(ctx context.Context, report Report, request Request, o
 	if err := report.check(request); err != nil {
 		return err
 	}
-	e := &export{r, request, tabular.NewWriter(request.Format, out, report.Sheet, report.headings...)}
+	e := &export{Reporter: r, Request: request, Writer: tabular.NewWriter(request.Format, out, report.Sheet, report.headings...)}
 	defer func() { err = errors.Join(err, e.Close()) }()
 	if err := report.rows(ctx, e); err != nil {
-		return err
+		return fmt.Errorf("write the %s report: %w", report.Name, err)
 	}
-	return e.Finish()
+	if err := e.Finish(); err != nil {
+		return fmt.Errorf("finish the %s report: %w", report.Name, err)
+	}
+	return nil
 }
 
 // end is Until, or else now: a report must end although the books go on.
@@ -143,11 +159,13 @@ func eachPage[T any](since, until time.Time, list func(db.Paging) (db.Page[T], e
 
 // writeTable writes a row for each record of a list, within the report's time.
 func writeTable[T any](e *export, list func(db.Paging) (db.Page[T], error), row func(T) []tabular.Cell) error {
-	return eachPage(e.Since, e.end(), list, func(records []T) (err error) {
-		for i := 0; i < len(records) && err == nil; i++ {
-			err = e.Row(row(records[i])...)
+	return eachPage(e.Since, e.end(), list, func(records []T) error {
+		for _, record := range records {
+			if err := e.Row(row(record)...); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
 
@@ -157,12 +175,14 @@ type sums[K comparable, V any] struct {
 	values map[K]*V
 }
 
+// of returns the sum under a key, starting it at zero if the key is new.
 func (s *sums[K, V]) of(key K) *V {
+	if s.values == nil {
+		s.values = map[K]*V{}
+	}
 	if s.values[key] == nil {
-		if s.values == nil {
-			s.values = map[K]*V{}
-		}
-		s.keys, s.values[key] = append(s.keys, key), new(V)
+		s.keys = append(s.keys, key)
+		s.values[key] = new(V)
 	}
 	return s.values[key]
 }

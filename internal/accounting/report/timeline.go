@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -35,15 +34,19 @@ type Moment struct {
 	Entries  []ledger.JournalEntry `json:"entries,omitempty"`
 }
 
-// timelineQuery is a query for some of the moments of the records whose numbers are in $1.
+// timelineQuery is a query for some of the timeline's items about the records whose numbers are in $1.
 type timelineQuery link
 
+// createdQuery tells of the creation of the records in one of package payment's tables. The noun begins the event's name.
 func createdQuery(noun, table string) timelineQuery {
-	return timelineQuery{nil, `SELECT created_at AS at, '` + noun + `.created' AS event, number, amount, reference AS detail, actor, fee, fee_basis FROM ` + table + whereNumbered}
+	return timelineQuery{nil, `SELECT created_at AS at, '` + noun + `.created' AS event, number, amount, reference AS detail, actor,
+		fee, fee_basis FROM ` + table + whereNumbered}
 }
 
+// endedQuery tells of the status that those records have since reached.
 func endedQuery(noun, table string) timelineQuery {
-	return timelineQuery{nil, `SELECT updated_at AS at, '` + noun + `.' || status AS event, number, amount, TRIM(channel_number || ' ' || reason) AS detail FROM ` + table + whereNumbered + ` AND status <> 'created'`}
+	return timelineQuery{nil, `SELECT updated_at AS at, '` + noun + `.' || status AS event, number, amount,
+		TRIM(channel_number || ' ' || reason) AS detail FROM ` + table + whereNumbered + ` AND status <> 'created'`}
 }
 
 var (
@@ -51,78 +54,142 @@ var (
 	holds       = collections(idempotency.Holds, idempotency.SystemHolds)
 )
 
-// timelineQueries is in the order in which moments of one instant happen.
+// timelineQueries are in the order in which things of one instant happen, which the timeline keeps.
 var timelineQueries = []timelineQuery{
-	{orders, `SELECT created_at AS at, 'order.placed' AS event, number, total AS amount, reference AS detail, actor FROM orders` + whereNumberedSharded},
-	{collections(idempotency.OrderRefunds), `SELECT created_at AS at, 'order_refund.created' AS event, number, amount, reference AS detail, actor FROM order_refunds` + whereNumberedSharded},
-	{nil, `SELECT created_at AS at, 'payment.created' AS event, number, amount, reference AS detail, actor, fee, fee_basis, routing FROM payments` + whereNumbered},
-	createdQuery("refund", "refunds"), createdQuery("withdrawal", "withdrawals"),
-	{holds, `SELECT created_at AS at, 'hold.created' AS event, number, amount, reference AS detail, actor FROM holds` + whereNumbered},
-	{nil, `SELECT created_at AS at, 'callback.' || state AS event, subject AS number, amount, CASE WHEN applied THEN 'applied' ELSE 'changed nothing' END AS detail,
+	{orders, `
+		SELECT created_at AS at, 'order.placed' AS event, number, total AS amount, reference AS detail, actor
+		FROM orders` + whereNumberedSharded},
+	{collections(idempotency.OrderRefunds), `
+		SELECT created_at AS at, 'order_refund.created' AS event, number, amount, reference AS detail, actor
+		FROM order_refunds` + whereNumberedSharded},
+	{nil, `
+		SELECT created_at AS at, 'payment.created' AS event, number, amount, reference AS detail, actor, fee, fee_basis, routing
+		FROM payments` + whereNumbered},
+	createdQuery("refund", "refunds"),
+	createdQuery("withdrawal", "withdrawals"),
+	{holds, `
+		SELECT created_at AS at, 'hold.created' AS event, number, amount, reference AS detail, actor FROM holds` + whereNumbered},
+	{nil, `
+		SELECT created_at AS at, 'callback.' || state AS event, subject AS number, amount,
+		CASE WHEN applied THEN 'applied' ELSE 'changed nothing' END AS detail,
 		'channel:' || merchant_account AS actor FROM callbacks WHERE subject = ANY($1) ORDER BY id`},
-	endedQuery("payment", "payments"), endedQuery("refund", "refunds"), endedQuery("withdrawal", "withdrawals"),
-	{orders, `SELECT paid_at AS at, 'order.paid' AS event, number, total AS amount FROM orders` + whereNumberedSharded + `
+	endedQuery("payment", "payments"),
+	endedQuery("refund", "refunds"),
+	endedQuery("withdrawal", "withdrawals"),
+	{orders, `
+		SELECT paid_at AS at, 'order.paid' AS event, number, total AS amount FROM orders` + whereNumberedSharded + `
 		UNION ALL SELECT completed_at, 'order.completed', number, total FROM orders` + whereNumberedSharded},
-	{commissions, `SELECT created_at AS at, 'commission.' || CASE source WHEN 'order' THEN 'promised' ELSE source END AS event, number, amount,
+	{commissions, `
+		SELECT created_at AS at, 'commission.' || CASE source WHEN 'order' THEN 'promised' ELSE source END AS event, number, amount,
 		role || ' ' || leader AS detail, actor, basis FROM commissions` + whereNumberedSharded},
-	{commissions, `SELECT frozen_until AS at, 'commission.unfrozen' AS event, number, net AS amount FROM commissions` + whereNumberedSharded + ` AND status IN ('settleable', 'settled')`},
-	{commissions, `SELECT s.created_at AS at, 'sheet.listed' AS event, s.number, c.line_amount AS amount, s.period || ' ' || c.number || ': ' || REPLACE(c.line_status, 'owed', 'became a debt') AS detail
+	{commissions, `
+		SELECT frozen_until AS at, 'commission.unfrozen' AS event, number, net AS amount
+		FROM commissions` + whereNumberedSharded + ` AND status IN ('settleable', 'settled')`},
+	{commissions, `
+		SELECT s.created_at AS at, 'sheet.listed' AS event, s.number, c.line_amount AS amount,
+		s.period || ' ' || c.number || ': ' || REPLACE(c.line_status, 'owed', 'became a debt') AS detail
 		FROM commissions c JOIN sheets s ON s.leader_id = c.leader_id AND s.id = c.sheet_id WHERE (c.leader_id, c.id) IN ` + keysOfNumbers},
-	{collections(idempotency.Sheets), `SELECT created_at AS at, 'sheet.created' AS event, number, total_amount AS amount, period AS detail FROM sheets` + whereNumberedSharded + `
-		UNION ALL SELECT updated_at, 'sheet.' || status, number, total_amount, reason FROM sheets` + whereNumberedSharded + ` AND status <> 'pending'`},
-	{collections(idempotency.Instructions), `SELECT created_at AS at, kind || '.sent' AS event, number, amount, role AS detail FROM instructions` + whereNumberedSharded + `
-		UNION ALL SELECT updated_at, kind || '.' || status, number, amount, TRIM(receipt || ' ' || reason) FROM instructions` + whereNumberedSharded + ` AND status <> 'processing'`},
-	{collections(idempotency.OrderRefunds), `SELECT updated_at AS at, 'order_refund.' || status AS event, number, amount, reason AS detail FROM order_refunds` + whereNumberedSharded + ` AND status <> 'created'`},
-	{holds, `SELECT created_at AS at, 'hold.' || kind AS event, number, amount, reference AS detail, actor FROM hold_steps WHERE hold_id IN ` + idsOfNumbers},
-	{collections(idempotency.SubOrders), `SELECT s.created_at AS at, 'sub_order.' || s.kind AS event, o.number, s.amount, s.state || ' · ' || s.source AS detail, s.actor
+	{collections(idempotency.Sheets), `
+		SELECT created_at AS at, 'sheet.created' AS event, number, total_amount AS amount, period AS detail
+		FROM sheets` + whereNumberedSharded + `
+		UNION ALL SELECT updated_at, 'sheet.' || status, number, total_amount, reason
+		FROM sheets` + whereNumberedSharded + ` AND status <> 'pending'`},
+	{collections(idempotency.Instructions), `
+		SELECT created_at AS at, kind || '.sent' AS event, number, amount, role AS detail FROM instructions` + whereNumberedSharded + `
+		UNION ALL SELECT updated_at, kind || '.' || status, number, amount, TRIM(receipt || ' ' || reason)
+		FROM instructions` + whereNumberedSharded + ` AND status <> 'processing'`},
+	{collections(idempotency.OrderRefunds), `
+		SELECT updated_at AS at, 'order_refund.' || status AS event, number, amount, reason AS detail
+		FROM order_refunds` + whereNumberedSharded + ` AND status <> 'created'`},
+	{holds, `
+		SELECT created_at AS at, 'hold.' || kind AS event, number, amount, reference AS detail, actor
+		FROM hold_steps WHERE hold_id IN ` + idsOfNumbers},
+	{collections(idempotency.SubOrders), `
+		SELECT s.created_at AS at, 'sub_order.' || s.kind AS event, o.number, s.amount, s.state || ' · ' || s.source AS detail, s.actor
 		FROM sub_orders o JOIN sub_order_steps s ON s.sub_order_id = o.id WHERE o.id IN ` + idsOfNumbers + ` ORDER BY s.id`},
-	{collections(idempotency.Debts), `SELECT created_at AS at, 'debt.created' AS event, number, amount, debtor || ' owes ' || creditor || ': ' || cause AS detail FROM debts` + whereNumbered + `
-		UNION ALL SELECT s.created_at, 'debt.' || s.kind, d.number, s.amount, s.source FROM debts d JOIN debt_steps s ON s.debt_id = d.id WHERE d.id IN ` + idsOfNumbers},
-	{collections(idempotency.Discrepancies), `SELECT s.created_at AS at, 'discrepancy.' || s.action AS event, d.number, d.gap AS amount, TRIM(d.kind || ' ' || s.note) AS detail, s.actor
+	{collections(idempotency.Debts), `
+		SELECT created_at AS at, 'debt.created' AS event, number, amount, debtor || ' owes ' || creditor || ': ' || cause AS detail
+		FROM debts` + whereNumbered + `
+		UNION ALL SELECT s.created_at, 'debt.' || s.kind, d.number, s.amount, s.source
+		FROM debts d JOIN debt_steps s ON s.debt_id = d.id WHERE d.id IN ` + idsOfNumbers},
+	{collections(idempotency.Discrepancies), `
+		SELECT s.created_at AS at, 'discrepancy.' || s.action AS event, d.number, d.gap AS amount, TRIM(d.kind || ' ' || s.note) AS detail, s.actor
 		FROM discrepancies d JOIN discrepancy_steps s ON s.discrepancy_id = d.id WHERE d.id IN ` + idsOfNumbers + ` ORDER BY s.id`},
-	{nil, `SELECT created_at AS at, action AS event, subject AS number, reason AS detail, actor FROM audit_log
+	{nil, `
+		SELECT created_at AS at, action AS event, subject AS number, reason AS detail, actor FROM audit_log
 		WHERE subject = ANY($1) AND action NOT LIKE 'correction.%' AND action NOT LIKE 'discrepancy.%' ORDER BY id`},
 }
 
 // Timeline returns, oldest first, everything that happened to the money that a text names:
 // one of our numbers, a caller's reference or a channel's number.
 func (r *Reporter) Timeline(ctx context.Context, name string) ([]Moment, error) {
-	numbers, err := r.identify(ctx, strings.TrimSpace(name))
-	if err == nil {
-		numbers, err = r.relatedRecords(ctx, numbers)
-	}
-	var all []Moment
-	for i := 0; i < len(timelineQueries) && err == nil; i++ {
-		if among := inCollections(numbers, timelineQueries[i].from); len(among) > 0 {
-			err = db.Each(ctx, r.DB, func(m Moment) error {
-				if !m.At.IsZero() {
-					all = append(all, m)
-				}
-				return nil
-			}, timelineQueries[i].query, among)
-		}
-	}
+	named, err := r.identify(ctx, strings.TrimSpace(name))
 	if err != nil {
 		return nil, err
 	}
-	posted, postedErr := r.transactionItems(ctx, numbers)
-	billed, billedErr := r.billItems(ctx, numbers)
-	if all, err = slices.Concat(all, posted, billed), cmp.Or(postedErr, billedErr); err == nil && len(all) == 0 {
+	numbers, err := r.relatedRecords(ctx, named)
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := r.recordItems(ctx, numbers)
+	if err != nil {
+		return nil, err
+	}
+	posted, err := r.transactionItems(ctx, numbers)
+	if err != nil {
+		return nil, err
+	}
+	billed, err := r.billItems(ctx, numbers)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Concat(recorded, posted, billed)
+	if len(all) == 0 {
 		return nil, fault.New(fault.NotFound, "not_found", "no money goes by the number or reference %q", name)
 	}
 	slices.SortStableFunc(all, func(a, b Moment) int { return a.At.Compare(b.At) })
-	return all, err
+	return all, nil
+}
+
+// recordItems returns what the records themselves say has happened to them.
+func (r *Reporter) recordItems(ctx context.Context, numbers []string) ([]Moment, error) {
+	var all []Moment
+	for _, q := range timelineQueries {
+		among := inCollections(numbers, q.from)
+		if len(among) == 0 {
+			continue
+		}
+		items, err := db.All[Moment](ctx, r.DB, q.query, among)
+		if err != nil {
+			return nil, fmt.Errorf("load the records' histories: %w", err)
+		}
+		for _, item := range items {
+			if !item.At.IsZero() { // otherwise it has not happened yet
+				all = append(all, item)
+			}
+		}
+	}
+	return all, nil
 }
 
 func (r *Reporter) transactionItems(ctx context.Context, numbers []string) (all []Moment, err error) {
 	items, err := ledger.CausedBy(ctx, r.DB, numbers...)
+	if err != nil {
+		return nil, fmt.Errorf("load the records' transactions: %w", err)
+	}
 	for _, t := range items {
 		all = append(all, Moment{
-			At: t.CreatedAt, Event: "transaction." + string(t.Kind), Number: t.Number, Amount: t.Amount, Unit: t.Unit, Detail: t.Reference, Actor: t.Actor,
-			Fee: t.Fee, FeeBasis: t.FeeBasis, Entries: t.Entries,
+			At:     t.CreatedAt,
+			Event:  "transaction." + string(t.Kind),
+			Number: t.Number,
+			Amount: t.Amount,
+			Unit:   t.Unit,
+			Detail: t.Reference,
+			Actor:  t.Actor,
+			Fee:    t.Fee, FeeBasis: t.FeeBasis, Entries: t.Entries,
 		})
 	}
-	return all, err
+	return all, nil
 }
 
 func (r *Reporter) billItems(ctx context.Context, numbers []string) (all []Moment, err error) {
@@ -134,11 +201,19 @@ func (r *Reporter) billItems(ctx context.Context, numbers []string) (all []Momen
 	}
 	err = db.Each(ctx, r.DB, func(l line) error {
 		all = append(all, Moment{
-			At: l.CheckedAt, Event: "bill.listed", Number: l.Record, Fee: l.Fee.Fen(), Actor: l.Actor,
+			At:     l.CheckedAt,
+			Event:  "bill.listed",
+			Number: l.Record,
+			Fee:    l.Fee.Fen(),
+			Actor:  l.Actor,
 			Detail: fmt.Sprintf("line %d of the %s bill of %s for %s", l.Line, l.Kind, l.MerchantAccount, l.Day),
 		})
 		return nil
 	}, `SELECT d.number AS record, l.line, l.fee, b.kind, b.merchant_account, b.day, b.actor, b.checked_at
-		FROM directory d JOIN bill_lines l ON l.record_id = d.id JOIN bills b ON b.id = l.bill_id WHERE d.number = ANY($1) AND b.checked_at > 0`, numbers)
-	return all, err
+		FROM directory d JOIN bill_lines l ON l.record_id = d.id JOIN bills b ON b.id = l.bill_id
+		WHERE d.number = ANY($1) AND b.checked_at > 0`, numbers)
+	if err != nil {
+		return nil, fmt.Errorf("load the records' bill lines: %w", err)
+	}
+	return all, nil
 }
