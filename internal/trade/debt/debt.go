@@ -1,12 +1,13 @@
 // Package debt keeps who owes whom, when the money could not be moved at once.
 //
-// A leader's ledger account is what they are owed less what they owe. So turning an
-// overpayment into a debt posts nothing; paying a debt or writing it off does.
-// Promoters have no such account, so one account carries what they all owe.
+// A leader's ledger account holds what they are owed less what they owe. Turning an overpayment into
+// a debt therefore posts nothing, while repaying a debt or writing it off does. Promoters have no such
+// account, so one platform account carries what they all owe.
 package debt
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -17,13 +18,13 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 )
 
-// Platform stands for the platform where a leader's number would.
+// Platform is the Debtor or Creditor of a debt when that party is the platform. Its id is 0.
 const Platform = "platform"
 
-// Status is where a debt stands. Once nothing remains, it is named for the last step.
+// Status is where a debt stands. When nothing remains, the kind of the last step decides it.
 type Status string
 
-// The statuses.
+// The statuses of a debt.
 const (
 	Open       Status = "open"
 	Repaid     Status = "repaid"
@@ -34,7 +35,7 @@ var states = db.Machine[Status]{
 	Open: {Repaid, WrittenOff},
 }
 
-// Debt is money that one party owes another.
+// Debt (欠款) is money that one party owes another.
 type Debt struct {
 	ID          int64     `json:"-"`
 	Number      string    `json:"number" example:"DB5N1Q8X3CW0K7H4MA9TV2RE6Z"`
@@ -57,12 +58,9 @@ type Debt struct {
 
 // Accounts say where a debt is booked, if its debtor is not a leader.
 type Accounts struct {
-	CarriedOn    string `json:"-"` // stands for the debtor
-	WrittenOffTo string `json:"-"` // bears the loss
+	CarriedOn    string `json:"-"` // the account that stands for the debtor
+	WrittenOffTo string `json:"-"` // the account that bears the loss of a write-off
 }
-
-// Collectable is what could be paid now.
-func (d Debt) Collectable() money.Fen { return d.Remaining - d.Reserved }
 
 // StepKind is a way in which a debt shrinks.
 type StepKind string
@@ -75,7 +73,7 @@ const (
 	WriteOff  StepKind = "write_off"
 )
 
-// Step is part of a debt going away.
+// Step is one reduction of a debt.
 type Step struct {
 	DebtID    int64     `json:"-"`
 	Kind      StepKind  `json:"kind" enum:"netting,offset,repayment,write_off"`
@@ -86,7 +84,7 @@ type Step struct {
 	CreatedAt time.Time `json:"created_at"`
 }
 
-// Service holds the debts.
+// Service records debts, their repayments and their write-offs.
 type Service struct {
 	DB        *db.DB
 	Directory *idempotency.Directory
@@ -95,46 +93,56 @@ type Service struct {
 
 var selectDebts = db.Select[Debt]("debts")
 
-// Reserve keeps part of a locked debt from being collected twice, or with a negative amount frees it.
+// Reserve keeps part of a locked debt from being collected twice while a channel pays it. A negative amount frees that part again.
 func (d *Debt) Reserve(ctx context.Context, tx *db.Tx, amount money.Fen) error {
 	d.Reserved += amount
-	return db.Advance(ctx, tx, "debts", states, Open, *d)
+	return d.save(ctx, tx)
 }
 
-// Reduce takes a step off a locked debt.
+// Reduce lowers a locked debt by a step, and saves both. It emits an event when nothing remains. It posts nothing to the ledger.
 func (d *Debt) Reduce(ctx context.Context, tx *db.Tx, step Step) error {
 	if step.Amount == 0 {
 		return nil
 	}
-	step.DebtID, step.CreatedAt, d.UpdatedAt = d.ID, tx.Now(), tx.Now()
-	d.Remaining -= step.Amount
+	step.DebtID = d.ID
+	step.CreatedAt = tx.Now()
+	*d = d.reducedBy(step)
+	d.UpdatedAt = tx.Now()
 	if d.Remaining == 0 {
-		d.Status = Repaid
-		if step.Kind == WriteOff {
-			d.Status = WrittenOff
-		}
 		if err := event.Emit(ctx, tx, d.Application, "debt."+event.Type(d.Status), d); err != nil {
 			return err
 		}
 	}
 	if err := db.Insert(ctx, tx, "debt_steps", step); err != nil {
-		return err
+		return fmt.Errorf("insert a step of debt %s: %w", d.Number, err)
 	}
-	return db.Advance(ctx, tx, "debts", states, Open, *d)
+	return d.save(ctx, tx)
 }
 
-func find(ctx context.Context, q db.Querier, application, number, lock string) (Debt, error) {
-	d, err := db.One[Debt](ctx, q, selectDebts+idempotency.ByNumber("debts")+" AND application = $2"+lock, number, application)
+// save writes a debt that was open when it was locked.
+func (d *Debt) save(ctx context.Context, tx *db.Tx) error {
+	if err := db.Advance(ctx, tx, "debts", states, Open, *d); err != nil {
+		return fmt.Errorf("update debt %s: %w", d.Number, err)
+	}
+	return nil
+}
+
+// find loads a debt with its steps. The lock clause is empty or " FOR UPDATE".
+func find(ctx context.Context, q db.Querier, application, number, lockClause string) (Debt, error) {
+	d, err := db.One[Debt](ctx, q, selectDebts+idempotency.ByNumber("debts")+" AND application = $2"+lockClause, number, application)
 	if err != nil {
-		return d, db.OrMissing(err, fault.Missing("debt", number))
+		return d, db.OrMissing(fmt.Errorf("load debt %s: %w", number, err), fault.Missing("debt", number))
 	}
 	d.Steps, err = db.All[Step](ctx, q, db.Select[Step]("debt_steps")+" WHERE debt_id = $1 ORDER BY id", d.ID)
-	return d, err
+	if err != nil {
+		return d, fmt.Errorf("load the steps of debt %s: %w", number, err)
+	}
+	return d, nil
 }
 
 // Find loads one of an application's debts, with its steps.
-func (reg *Service) Find(ctx context.Context, application, number string) (Debt, error) {
-	return find(ctx, reg.DB, application, number, "")
+func (s *Service) Find(ctx context.Context, application, number string) (Debt, error) {
+	return find(ctx, s.DB, application, number, "")
 }
 
 // Filter narrows a list of debts.
@@ -146,18 +154,25 @@ type Filter struct {
 }
 
 // List lists an application's debts.
-func (reg *Service) List(ctx context.Context, application string, f Filter, paging db.Paging) (db.Page[Debt], error) {
-	filter := db.Filter{}.And("application = ?", application).If("status = ?", f.Status).If("debtor = ?", f.Debtor).If("creditor = ?", f.Creditor).If("source = ?", f.Source)
+func (s *Service) List(ctx context.Context, application string, f Filter, paging db.Paging) (db.Page[Debt], error) {
+	filter := db.Filter{}.And("application = ?", application).
+		If("status = ?", f.Status).
+		If("debtor = ?", f.Debtor).
+		If("creditor = ?", f.Creditor).
+		If("source = ?", f.Source)
 	return db.Listing[Debt]{
 		Select: selectDebts, Time: "created_at", ID: "id",
 		Position: func(d Debt) (time.Time, int64) { return d.CreatedAt, d.ID },
-	}.Page(ctx, reg.DB, filter, paging)
+	}.Page(ctx, s.DB, filter, paging)
 }
 
 // Totals returns what a leader owes, and what others owe them.
-func Totals(ctx context.Context, q db.Querier, leaderID int64) (owes, claims money.Fen, err error) {
-	sums, err := db.One[struct{ Owes, Claims money.Fen }](ctx, q, `SELECT
+func Totals(ctx context.Context, q db.Querier, leaderID int64) (owes, receivable money.Fen, err error) {
+	sums, err := db.One[struct{ Owes, Receivable money.Fen }](ctx, q, `SELECT
 		(SELECT COALESCE(SUM(remaining), 0) FROM debts WHERE status = 'open' AND debtor_id = $1) AS owes,
-		(SELECT COALESCE(SUM(remaining), 0) FROM debts WHERE status = 'open' AND creditor_id = $1) AS claims`, leaderID)
-	return sums.Owes, sums.Claims, err
+		(SELECT COALESCE(SUM(remaining), 0) FROM debts WHERE status = 'open' AND creditor_id = $1) AS receivable`, leaderID)
+	if err != nil {
+		return 0, 0, fmt.Errorf("sum the open debts of leader %d: %w", leaderID, err)
+	}
+	return sums.Owes, sums.Receivable, nil
 }

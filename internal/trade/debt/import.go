@@ -2,6 +2,7 @@ package debt
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -14,29 +15,31 @@ type Imported struct {
 	Draft
 }
 
-// Import saves debts. Unlike one that arises here, an imported debt is not in its
-// leaders' accounts yet, so it is posted. The opening account stands for the platform.
-func (reg *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Caller, imported []Imported) error {
+// Import saves debts from another system. Unlike a debt that arises here, an imported one is not in its
+// leaders' accounts yet, so Import posts it. The opening account stands for the platform.
+func (s *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Caller, imported []Imported) error {
 	var carries []ledger.Carry
 	debts := make([]Debt, len(imported))
-	for i, c := range imported {
-		debts[i] = Debt{
-			ID: c.ID, Number: c.Number, Application: caller.Application, Source: c.Source, Cause: c.Cause, Status: Open, Amount: c.Amount, Remaining: c.Amount,
-			DebtorID: c.Debtor.ID, Debtor: nameOf(c.Debtor), CreditorID: c.Creditor.ID, Creditor: nameOf(c.Creditor), CreatedAt: tx.Now(), UpdatedAt: tx.Now(),
+	for i, row := range imported {
+		d := row.debt().opened(row.Identity, tx.Now())
+		d.Application = caller.Application
+		debts[i] = d
+		if row.Debtor.ID != 0 {
+			carries = append(carries, ledger.Carry{Account: row.Debtor.Account, Amount: -d.Amount, Reference: d.Source, Source: d.Number})
 		}
-		if c.Debtor.ID != 0 {
-			carries = append(carries, ledger.Carry{Account: c.Debtor.Account, Amount: -c.Amount, Reference: c.Source, Source: c.Number})
-		}
-		if c.Creditor.ID != 0 {
-			carries = append(carries, ledger.Carry{Account: c.Creditor.Account, Amount: c.Amount, Reference: c.Source, Source: c.Number})
+		if row.Creditor.ID != 0 {
+			carries = append(carries, ledger.Carry{Account: row.Creditor.Account, Amount: d.Amount, Reference: d.Source, Source: d.Number})
 		}
 	}
 	if err := db.Insert(ctx, tx, "debts", debts...); err != nil {
-		return err
+		return fmt.Errorf("insert imported debts: %w", err)
 	}
-	book, err := reg.Ledger.BringForward(ctx, tx, caller, nil, carries)
+	book, err := s.Ledger.BringForward(ctx, tx, caller, nil, carries)
 	if err != nil {
-		return err
+		return fmt.Errorf("post imported debts: %w", err)
 	}
-	return book.Save(ctx)
+	if err := book.Save(ctx); err != nil {
+		return fmt.Errorf("save the transactions of imported debts: %w", err)
+	}
+	return nil
 }

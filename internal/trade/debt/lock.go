@@ -11,24 +11,36 @@ import (
 // lockPage is how many debts one query locks.
 const lockPage = 100
 
-// toCollect is the condition for a debt that may be netted or set off. One whose
-// repayment awaits approval has probably been paid already, and would be collected twice.
+// toCollect selects the debts that may be netted or set off. It leaves out a debt whose repayment
+// awaits approval, because that debt has probably been paid already and would be collected twice.
 const toCollect = ` WHERE status = 'open' AND NOT EXISTS (SELECT 1 FROM approvals a
 	WHERE a.subject = debts.number AND a.status IN ('proposed', 'posting') AND a.kind = 'repayment')`
 
 // Lock locks a debt that is known to exist.
 func Lock(ctx context.Context, tx *db.Tx, id int64) (Debt, error) {
-	return db.One[Debt](ctx, tx, selectDebts+` WHERE id = $1 FOR UPDATE`, id)
+	d, err := db.One[Debt](ctx, tx, selectDebts+` WHERE id = $1 FOR UPDATE`, id)
+	if err != nil {
+		return d, fmt.Errorf("lock debt %d: %w", id, err)
+	}
+	return d, nil
 }
 
-// LockOwedBy locks the oldest debts to collect from a promoter. A caller who has collected them all asks again.
+// LockOwedBy locks one page of the oldest debts to collect from a promoter. A caller who has collected them all asks again.
 func LockOwedBy(ctx context.Context, tx *db.Tx, debtorID int64) ([]Debt, error) {
-	return db.All[Debt](ctx, tx, selectDebts+toCollect+` AND debtor_id = $1 ORDER BY id LIMIT $2 FOR UPDATE`, debtorID, lockPage)
+	debts, err := db.All[Debt](ctx, tx, selectDebts+toCollect+` AND debtor_id = $1 ORDER BY id LIMIT $2 FOR UPDATE`, debtorID, lockPage)
+	if err != nil {
+		return nil, fmt.Errorf("lock the debts of promoter %d: %w", debtorID, err)
+	}
+	return debts, nil
 }
 
-// LockDebtors locks every open debt of some parties, and returns those who have one.
+// LockDebtors locks every open debt of some parties, and returns the debtor's id of each.
 func LockDebtors(ctx context.Context, tx *db.Tx, ids []int64) ([]int64, error) {
-	return db.All[int64](ctx, tx, `SELECT debtor_id FROM debts WHERE status = 'open' AND debtor_id = ANY($1) ORDER BY id FOR UPDATE`, ids)
+	debtorIDs, err := db.All[int64](ctx, tx, `SELECT debtor_id FROM debts WHERE status = 'open' AND debtor_id = ANY($1) ORDER BY id FOR UPDATE`, ids)
+	if err != nil {
+		return nil, fmt.Errorf("lock the open debts: %w", err)
+	}
+	return debtorIDs, nil
 }
 
 // LockBetween locks all that is to be collected from one party for another.
@@ -54,7 +66,8 @@ func Creditors(ctx context.Context, q db.Querier, debtorID int64) ([]int64, erro
 // It locks a page at a time, so a caller who stops early leaves the rest alone. An error ends it.
 func LockEach(ctx context.Context, tx *db.Tx, debtorID int64, creditorIDs ...int64) iter.Seq2[*Debt, error] {
 	return func(yield func(*Debt, error) bool) {
-		after, more := int64(0), len(creditorIDs) > 0
+		var after int64
+		more := len(creditorIDs) > 0
 		for more {
 			page, err := db.All[Debt](ctx, tx, selectDebts+toCollect+` AND debtor_id = $1 AND creditor_id = ANY($2) AND id > $3
 				ORDER BY id LIMIT $4 FOR UPDATE`, debtorID, creditorIDs, after, lockPage)

@@ -11,44 +11,45 @@ import (
 // Receivable (债权) is what a creditor has not received of one debtor's debts from one source.
 type Receivable struct {
 	Open       money.Fen
-	WrittenOff money.Fen // less what a refund has since made void
+	WrittenOff money.Fen // less what a later refund has reversed
 }
 
-// ReceivableKey names one of a creditor's claims.
+// ReceivableKey names one of a creditor's receivables.
 type ReceivableKey struct {
 	DebtorID int64
 	Source   string
 }
 
-// ReceivablesOf returns a creditor's claims from some sources. It locks nothing.
+// ReceivablesOf returns a creditor's receivables from some sources. It locks nothing.
 func ReceivablesOf(ctx context.Context, q db.Querier, creditorID int64, sources ...string) (map[ReceivableKey]Receivable, error) {
 	type row struct {
 		ReceivableKey
 		Receivable
 	}
-	claims := map[ReceivableKey]Receivable{}
+	receivables := map[ReceivableKey]Receivable{}
 	err := db.Each(ctx, q, func(r row) error {
-		sum := claims[r.ReceivableKey]
-		claims[r.ReceivableKey] = Receivable{Open: sum.Open + r.Open, WrittenOff: sum.WrittenOff + r.WrittenOff}
+		sum := receivables[r.ReceivableKey]
+		receivables[r.ReceivableKey] = Receivable{Open: sum.Open + r.Open, WrittenOff: sum.WrittenOff + r.WrittenOff}
 		return nil
 	}, `SELECT d.debtor_id, d.source, d.remaining AS open,
 			(SELECT COALESCE(SUM(amount), 0) FROM debt_steps WHERE debt_id = d.id AND kind = 'write_off' AND evidence <> $3) AS written_off
 		FROM debts d WHERE d.creditor_id = $1 AND d.source = ANY($2)`, creditorID, sources, WriteOffReversed)
 	if err != nil {
-		return nil, fmt.Errorf("read the claims: %w", err)
+		return nil, fmt.Errorf("read the receivables: %w", err)
 	}
-	for key, claim := range claims {
-		if claim.WrittenOff == 0 {
+	for key, receivable := range receivables {
+		if receivable.WrittenOff == 0 {
 			continue
 		}
+		// A reversal is recorded on the refund's debt, which runs in the other direction.
 		reversed, err := db.One[money.Fen](ctx, q, `SELECT COALESCE(SUM(s.amount), 0) FROM debts d JOIN debt_steps s ON s.debt_id = d.id
 			WHERE d.creditor_id = $1 AND d.source = $2 AND d.debtor_id = $3 AND s.kind = 'write_off' AND s.evidence = $4`,
 			key.DebtorID, key.Source, creditorID, WriteOffReversed)
 		if err != nil {
 			return nil, fmt.Errorf("read the write-offs of %s: %w", key.Source, err)
 		}
-		claim.WrittenOff -= reversed
-		claims[key] = claim
+		receivable.WrittenOff -= reversed
+		receivables[key] = receivable
 	}
-	return claims, nil
+	return receivables, nil
 }

@@ -3,6 +3,7 @@ package debt
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -11,10 +12,10 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
 
-// WriteOffReversed is the evidence on a write-off that [Service.RecordForOrder] makes.
+// WriteOffReversed is the evidence on a write-off that [Service.RecordForOrder] makes. It is stored and matched in SQL, so its text must not change.
 const WriteOffReversed = "the debtor never had this money: they had written off their own claim to it"
 
-// Draft is a debt about to be recorded. A zero Leader is the platform.
+// Draft is a debt about to be recorded. A zero Leader stands for the platform.
 type Draft struct {
 	Application      string
 	Debtor, Creditor leader.Leader
@@ -23,14 +24,14 @@ type Draft struct {
 	Actor            string
 }
 
-func (c Draft) debt() Debt {
+func (draft Draft) debt() Debt {
 	return Debt{
-		Application: c.Application, Source: c.Source, Cause: c.Cause, Amount: c.Amount,
-		DebtorID: c.Debtor.ID, Debtor: nameOf(c.Debtor), CreditorID: c.Creditor.ID, Creditor: nameOf(c.Creditor),
+		Application: draft.Application, Source: draft.Source, Cause: draft.Cause, Amount: draft.Amount,
+		DebtorID: draft.Debtor.ID, Debtor: partyName(draft.Debtor), CreditorID: draft.Creditor.ID, Creditor: partyName(draft.Creditor),
 	}
 }
 
-func nameOf(party leader.Leader) string {
+func partyName(party leader.Leader) string {
 	if party.ID == 0 {
 		return Platform
 	}
@@ -38,39 +39,51 @@ func nameOf(party leader.Leader) string {
 }
 
 // RecordForPromoter saves what a promoter owes the platform. The caller holds the source's lock, and posts the amount.
-func (reg *Service) RecordForPromoter(ctx context.Context, tx *db.Tx, d Debt) (Debt, error) {
+func (s *Service) RecordForPromoter(ctx context.Context, tx *db.Tx, d Debt) (Debt, error) {
 	d.Creditor = Platform
-	return reg.open(ctx, tx, d)
+	return s.open(ctx, tx, d)
 }
 
-func (reg *Service) open(ctx context.Context, tx *db.Tx, d Debt) (Debt, error) {
-	identity, err := reg.Directory.Next(ctx, tx, idempotency.Debts, d.Source)
+// opened returns a debt as it is first saved.
+func (d Debt) opened(identity idempotency.Identity, now time.Time) Debt {
+	d.ID = identity.ID
+	d.Number = identity.Number
+	d.Status = Open
+	d.Remaining = d.Amount
+	d.CreatedAt = now
+	d.UpdatedAt = now
+	return d
+}
+
+// open numbers and saves a new debt.
+func (s *Service) open(ctx context.Context, tx *db.Tx, d Debt) (Debt, error) {
+	identity, err := s.Directory.Next(ctx, tx, idempotency.Debts, d.Source)
 	if err != nil {
-		return d, err
+		return d, fmt.Errorf("number a debt from %s: %w", d.Source, err)
 	}
-	d.ID, d.Number, d.Status, d.Remaining, d.CreatedAt, d.UpdatedAt = identity.ID, identity.Number, Open, d.Amount, tx.Now(), tx.Now()
+	d = d.opened(identity, tx.Now())
 	if err := db.Insert(ctx, tx, "debts", d); err != nil {
-		return d, err
+		return d, fmt.Errorf("insert debt %s: %w", d.Number, err)
 	}
 	return d, event.Emit(ctx, tx, d.Application, "debt.open", d)
 }
 
 // Record saves a debt, and sets it off against what its creditor owes its debtor. The caller holds the source's lock.
-func (reg *Service) Record(ctx context.Context, tx *db.Tx, c Draft) (Debt, error) {
-	d, err := reg.open(ctx, tx, c.debt())
+func (s *Service) Record(ctx context.Context, tx *db.Tx, draft Draft) (Debt, error) {
+	d, err := s.open(ctx, tx, draft.debt())
 	if err != nil {
 		return d, err
 	}
-	err = d.offsetOldestFirst(ctx, tx, c.Actor)
+	err = d.offsetOldestFirst(ctx, tx, draft.Actor)
 	return d, err
 }
 
-// RecordForOrder is Record for two parties to an order, whose earlier debts on that order come first.
+// RecordForOrder is Record for two parties to an order. Their earlier debts on that order are set off first.
 //
-// A refund asks back a share that its earner may never have had. So the debt first cancels the debtor's open claim
-// on the order. Then as much is written off as the debtor had written off of that claim. The caller posts that amount.
-func (reg *Service) RecordForOrder(ctx context.Context, tx *db.Tx, c Draft) (d Debt, writtenOff money.Fen, err error) {
-	d, err = reg.open(ctx, tx, c.debt())
+// A refund asks back a share that its earner may never have received. So the new debt first cancels what the debtor is still
+// owed on the order. If the debtor had written some of that off, as much of the new debt is written off too. The caller posts that amount.
+func (s *Service) RecordForOrder(ctx context.Context, tx *db.Tx, draft Draft) (d Debt, writtenOff money.Fen, err error) {
+	d, err = s.open(ctx, tx, draft.debt())
 	if err != nil {
 		return d, 0, err
 	}
@@ -79,23 +92,27 @@ func (reg *Service) RecordForOrder(ctx context.Context, tx *db.Tx, c Draft) (d D
 	if err != nil {
 		return d, 0, fmt.Errorf("lock the debts of order %s: %w", d.Source, err)
 	}
-	for i := range opposite {
-		if err := d.offset(ctx, tx, &opposite[i], c.Actor); err != nil {
-			return d, 0, err
-		}
-	}
-	claims, err := ReceivablesOf(ctx, tx, d.DebtorID, d.Source)
+	receivables, err := ReceivablesOf(ctx, tx, d.DebtorID, d.Source)
 	if err != nil {
 		return d, 0, err
 	}
-	writtenOff = min(claims[ReceivableKey{d.CreditorID, d.Source}].WrittenOff, d.Remaining)
-	if err := d.Reduce(ctx, tx, Step{Kind: WriteOff, Amount: writtenOff, Source: d.Source, Evidence: WriteOffReversed, Actor: c.Actor}); err != nil {
+	receivable := receivables[ReceivableKey{DebtorID: d.CreditorID, Source: d.Source}]
+
+	cancelled := cancelOnOrder(d.Amount, opposite, receivable.WrittenOff)
+	for _, offset := range cancelled.offsets {
+		if err := d.offset(ctx, tx, offset.Debt, offset.Amount, draft.Actor); err != nil {
+			return d, 0, err
+		}
+	}
+	step := Step{Kind: WriteOff, Amount: cancelled.writeOff, Source: d.Source, Evidence: WriteOffReversed, Actor: draft.Actor}
+	if err := d.Reduce(ctx, tx, step); err != nil {
 		return d, 0, err
 	}
-	err = d.offsetOldestFirst(ctx, tx, c.Actor)
-	return d, writtenOff, err
+	err = d.offsetOldestFirst(ctx, tx, draft.Actor)
+	return d, cancelled.writeOff, err
 }
 
+// offsetOldestFirst sets a debt off against all that its creditor owes its debtor.
 func (d *Debt) offsetOldestFirst(ctx context.Context, tx *db.Tx, actor string) error {
 	for other, err := range LockEach(ctx, tx, d.CreditorID, d.DebtorID) {
 		if err != nil {
@@ -104,16 +121,16 @@ func (d *Debt) offsetOldestFirst(ctx context.Context, tx *db.Tx, actor string) e
 		if d.Remaining == 0 {
 			break
 		}
-		if err := d.offset(ctx, tx, other, actor); err != nil {
+		amount := min(other.Collectable(), d.Remaining)
+		if err := d.offset(ctx, tx, other, amount, actor); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// offset cancels two locked debts in opposite directions, as far as the smaller goes.
-func (d *Debt) offset(ctx context.Context, tx *db.Tx, other *Debt, actor string) error {
-	amount := min(other.Collectable(), d.Remaining)
+// offset (抵销) takes the same amount off two locked debts that run in opposite directions.
+func (d *Debt) offset(ctx context.Context, tx *db.Tx, other *Debt, amount money.Fen, actor string) error {
 	if err := other.Reduce(ctx, tx, Step{Kind: Offset, Amount: amount, Source: d.Number, Actor: actor}); err != nil {
 		return err
 	}

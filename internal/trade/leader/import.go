@@ -2,24 +2,27 @@ package leader
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// Import saves leaders from another system. Their keys are claimed, their wallets open and their details checked.
-func (r *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Caller, leaders []Leader) (err error) {
+// Import saves leaders from another system. The caller has acquired their keys, opened their wallets and checked their details.
+func (s *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Caller, leaders []Leader) error {
 	for i := range leaders {
 		l := &leaders[i]
-		l.Application, l.Actor, l.CreatedAt = caller.Application, caller.Actor, tx.Now()
-		if l.Account, err = r.openPayable(ctx, tx, l.Number); err != nil {
+		l.Application = caller.Application
+		l.Actor = caller.Actor
+		l.CreatedAt = tx.Now()
+		account, err := s.openPayable(ctx, tx, l.Number)
+		if err != nil {
 			return err
 		}
+		l.Account = account
 	}
-	return db.Insert(ctx, tx, "leaders", leaders...)
-}
-
-func (r *Service) openPayable(ctx context.Context, tx *db.Tx, number string) (string, error) {
-	return r.Ledger.PlatformAccount(ctx, tx, ledger.LeaderPrefix+number, ledger.Payable, ledger.Yuan)
+	if err := db.Insert(ctx, tx, "leaders", leaders...); err != nil {
+		return fmt.Errorf("insert imported leaders: %w", err)
+	}
+	return nil
 }

@@ -1,0 +1,223 @@
+package leader
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"reflect"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
+)
+
+// Service adds and changes leaders.
+type Service struct {
+	DB        *db.DB
+	Directory *idempotency.Directory
+	Ledger    *ledger.Ledger
+	Partners  map[string]bool // every merchant account, and whether it is a 收付通 one
+	// AdmitWallet refuses a leader's new wallet if what they have earned must not be paid into it.
+	AdmitWallet func(ctx context.Context, tx *db.Tx, l Leader) error
+	// Enrol, if set, makes up payout details for a leader who is added without them. Only the sandbox sets it.
+	Enrol func(ctx context.Context, number string) (PayoutDetails, error)
+}
+
+// LeaderRequest asks for a new leader.
+type LeaderRequest struct { //nolint:revive // the API's document names it, among other requests
+	Reference string         `json:"reference" minLength:"1" maxLength:"64" doc:"Your own id for the leader, and the idempotency key." example:"leader-7"`
+	Name      string         `json:"name" minLength:"1" maxLength:"64" example:"赣南果园"`
+	Wallet    string         `json:"wallet,omitempty" maxLength:"32" doc:"Their balance account. Without it one is opened, with the reference as its owner."`
+	Payout    *PayoutDetails `json:"payout,omitempty" doc:"Without it they take part only in wallet-paid orders. The sandbox makes it up."`
+}
+
+// Add saves a new leader, and opens a wallet for them unless the request names one.
+func (s *Service) Add(ctx context.Context, caller idempotency.Caller, r LeaderRequest) (idempotency.Written[Leader], error) {
+	key, err := s.Directory.Key(idempotency.Leaders, caller, r.Reference, r)
+	if err != nil {
+		return idempotency.Written[Leader]{}, err
+	}
+	payout, err := s.initialPayout(ctx, r, key.Number)
+	if err != nil {
+		return idempotency.Written[Leader]{}, err
+	}
+	return idempotency.Once(ctx, s.DB, key, ByID, func(tx *db.Tx, id int64) (l Leader, err error) {
+		l = Leader{
+			ID: id, Number: key.Number, Application: caller.Application, Reference: r.Reference, Name: r.Name,
+			Wallet: r.Wallet, Payout: payout, Actor: caller.Actor, CreatedAt: tx.Now(),
+		}
+		if l.Wallet == "" {
+			l.Wallet, err = s.openWallet(ctx, tx, caller, l)
+			if err != nil {
+				return l, err
+			}
+		}
+		if err := s.check(ctx, tx, l); err != nil {
+			return l, err
+		}
+		l.Account, err = s.openPayable(ctx, tx, l.Number)
+		if err != nil {
+			return l, err
+		}
+		if err := db.Insert(ctx, tx, "leaders", l); err != nil {
+			return l, fmt.Errorf("insert leader %s: %w", l.Number, err)
+		}
+		return l, nil
+	})
+}
+
+// initialPayout returns a new leader's payout details, which may be empty.
+func (s *Service) initialPayout(ctx context.Context, r LeaderRequest, number string) (PayoutDetails, error) {
+	if r.Payout != nil {
+		return *r.Payout, nil
+	}
+	if s.Enrol == nil {
+		return PayoutDetails{}, nil
+	}
+	payout, err := s.Enrol(ctx, number)
+	if err != nil {
+		return PayoutDetails{}, fmt.Errorf("enrol leader %s: %w", number, err)
+	}
+	return payout, nil
+}
+
+// openPayable opens the account that holds what a leader is owed, less what they owe.
+func (s *Service) openPayable(ctx context.Context, tx *db.Tx, number string) (string, error) {
+	account, err := s.Ledger.PlatformAccount(ctx, tx, ledger.LeaderPrefix+number, ledger.Payable, ledger.Yuan)
+	if err != nil {
+		return "", fmt.Errorf("open the payable account of leader %s: %w", number, err)
+	}
+	return account, nil
+}
+
+func (s *Service) openWallet(ctx context.Context, tx *db.Tx, caller idempotency.Caller, l Leader) (string, error) {
+	reference := ledger.LeaderPrefix + l.Number
+	key, err := s.Directory.Key(idempotency.Accounts, caller, reference, struct{}{})
+	if err != nil {
+		return "", err
+	}
+	acquired, err := idempotency.Acquire(ctx, tx, key)
+	if err != nil {
+		return "", fmt.Errorf("acquire the wallet's key for leader %s: %w", l.Number, err)
+	}
+	id, _, err := acquired.Check(key)
+	if err != nil {
+		return "", err
+	}
+	account, err := ledger.OpenAccount(ctx, tx, ledger.Account{
+		ID:          id,
+		Number:      key.Number,
+		Application: l.Application,
+		Reference:   reference,
+		Owner:       l.Reference,
+		Type:        ledger.Balance,
+		Unit:        ledger.Yuan,
+		Actor:       l.Actor,
+	})
+	if err != nil {
+		return "", fmt.Errorf("open the wallet of leader %s: %w", l.Number, err)
+	}
+	return account.Number, event.Emit(ctx, tx, l.Application, "account.opened", account)
+}
+
+// check refuses a leader whose wallet or payout details cannot be used.
+func (s *Service) check(ctx context.Context, tx *db.Tx, l Leader) error {
+	wallet, err := ledger.FindAccount(ctx, tx, l.Application, l.Wallet)
+	if fault.Internal(err) != nil {
+		return fmt.Errorf("load wallet %s: %w", l.Wallet, err)
+	}
+	// An account that does not exist has no type, so it is refused here too.
+	if wallet.Type != ledger.Balance {
+		return fault.Refuse("unknown_account", "wallet: %q is not a balance account", l.Wallet).On("wallet")
+	}
+	return s.CheckPayout(l.Payout)
+}
+
+// LeaderChange holds the fields to change. Those that are left out stay as they are.
+type LeaderChange struct { //nolint:revive // as LeaderRequest
+	Name   string         `json:"name,omitempty" maxLength:"64"`
+	Wallet string         `json:"wallet,omitempty" maxLength:"32"`
+	Payout *PayoutDetails `json:"payout,omitempty" doc:"Replaces all the details. Paid orders keep the account that collected them."`
+	Reason string         `json:"reason,omitempty" maxLength:"256" doc:"For the audit log."`
+}
+
+// Change changes a leader. A thief would change the wallet or the payout details, so such a change also raises an alert.
+func (s *Service) Change(ctx context.Context, caller idempotency.Caller, number string, change LeaderChange) (Leader, error) {
+	return s.update(ctx, caller, number, "leader.changed", change.Reason, func(tx *db.Tx, l *Leader) error {
+		before := *l
+		if change.Name != "" {
+			l.Name = change.Name
+		}
+		if change.Wallet != "" {
+			l.Wallet = change.Wallet
+		}
+		if change.Payout != nil {
+			l.Payout = *change.Payout
+		}
+		walletChanged := l.Wallet != before.Wallet
+		payoutChanged := !reflect.DeepEqual(l.Payout, before.Payout)
+		if !walletChanged && !payoutChanged {
+			return nil
+		}
+		if err := s.check(ctx, tx, *l); err != nil {
+			return err
+		}
+		if walletChanged {
+			if err := s.AdmitWallet(ctx, tx, *l); err != nil {
+				return err
+			}
+		}
+		return alert.Raise(ctx, tx, alert.Alert{
+			Application: l.Application, Kind: alert.PayoutChanged, Subject: l.Number, DedupKey: rand.Text(),
+			Message: caller.Actor + " changed where this leader's money goes. The audit log has before and after.",
+		})
+	})
+}
+
+// Dispute keeps a leader from being paid, for a reason.
+func (s *Service) Dispute(ctx context.Context, caller idempotency.Caller, number, reason string) (Leader, error) {
+	return s.update(ctx, caller, number, "leader.disputed", reason, func(_ *db.Tx, l *Leader) error {
+		if err := fault.CheckReason("reason", reason); err != nil {
+			return err
+		}
+		l.Dispute = reason
+		return nil
+	})
+}
+
+// EndDispute lets a leader be paid again.
+func (s *Service) EndDispute(ctx context.Context, caller idempotency.Caller, number, reason string) (Leader, error) {
+	return s.update(ctx, caller, number, "leader.dispute_ended", reason, func(_ *db.Tx, l *Leader) error {
+		l.Dispute = ""
+		return nil
+	})
+}
+
+// update locks a leader and applies edit. If that changes anything, it saves the leader and records the action in the audit log.
+func (s *Service) update(
+	ctx context.Context, caller idempotency.Caller, number, action, reason string, edit func(*db.Tx, *Leader) error,
+) (Leader, error) {
+	var after Leader
+	err := s.DB.Write(ctx, func(tx *db.Tx) error {
+		before, err := find(ctx, tx, caller.Application, number, " FOR UPDATE")
+		if err != nil {
+			return err
+		}
+		after = before
+		if err := edit(tx, &after); err != nil {
+			return err
+		}
+		if reflect.DeepEqual(before, after) {
+			return nil
+		}
+		if err := db.Update(ctx, tx, "leaders", after, "id"); err != nil {
+			return fmt.Errorf("update leader %s: %w", number, err)
+		}
+		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: action, Subject: number, Reason: reason}, &before, &after)
+	})
+	return after, err
+}
