@@ -1,7 +1,6 @@
 package rebate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,100 +24,131 @@ type Tag struct {
 
 const maxTag = 80
 
-// tagsOf lists an order's ids, the most personal first: many people's links can share a slot.
+// tagsOf lists an order's ids. The most personal comes first, because many people's links can have the same ad slot.
 func tagsOf(t network.PromoterTags) []Tag {
-	all := []Tag{{"sub_union", t.SubUnion}, {"relation", t.Relation}, {"member", t.Member}, {"position", t.Position}, {"ad_slot", t.AdSlot}}
+	all := []Tag{
+		{Kind: "sub_union", Value: t.SubUnion},
+		{Kind: "relation", Value: t.Relation},
+		{Kind: "member", Value: t.Member},
+		{Kind: "position", Value: t.Position},
+		{Kind: "ad_slot", Value: t.AdSlot},
+	}
 	return slices.DeleteFunc(all, func(t Tag) bool { return t.Value == "" })
 }
 
+// setTags replaces a promoter's tags. It refuses a tag that another promoter has.
 func setTags(ctx context.Context, tx *db.Tx, p Promoter, tags []Tag) error {
 	if _, err := tx.Exec(ctx, `DELETE FROM promoter_tags WHERE promoter_id = $1`, p.ID); err != nil {
-		return err
+		return fmt.Errorf("delete the tags of promoter %s: %w", p.Number, err)
 	}
 	for i, tag := range tags {
 		field := fmt.Sprintf("tags[%d].value", i)
-		if err := fault.CheckName(field, network.Tag(tag.Value), maxTag); err != nil {
+		if err := fault.CheckName(field, network.NormalizeTag(tag.Value), maxTag); err != nil {
 			return err
 		}
-		holder, err := db.One[int64](ctx, tx, `INSERT INTO promoter_tags (application, value, kind, promoter_id) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (application, value, kind) DO UPDATE SET promoter_id = promoter_tags.promoter_id RETURNING promoter_id`, p.Application, tag.Value, tag.Kind, p.ID)
+		// On a conflict the update changes nothing. It is there so that the statement returns the tag's holder.
+		holderID, err := db.One[int64](ctx, tx, `INSERT INTO promoter_tags (application, value, kind, promoter_id) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (application, value, kind) DO UPDATE SET promoter_id = promoter_tags.promoter_id RETURNING promoter_id`,
+			p.Application, tag.Value, tag.Kind, p.ID)
 		if err != nil {
-			return err
+			return fmt.Errorf("insert a tag of promoter %s: %w", p.Number, err)
 		}
-		if holder != p.ID {
-			other, err := db.One[string](ctx, tx, `SELECT number FROM promoters WHERE id = $1`, holder)
-			return cmp.Or[error](err, fault.Refuse("tag_taken", "%s %q belongs to promoter %s", tag.Kind, tag.Value, other).On(field).About(other))
+		if holderID == p.ID {
+			continue
 		}
+		holder, err := db.One[string](ctx, tx, `SELECT number FROM promoters WHERE id = $1`, holderID)
+		if err != nil {
+			return fmt.Errorf("find the holder of a tag: %w", err)
+		}
+		return fault.Refuse("tag_taken", "%s %q belongs to promoter %s", tag.Kind, tag.Value, holder).On(field).About(holder)
 	}
 	return nil
 }
 
-// attribute finds promoters for the lines that have been sighted and have none.
+// attribute looks for a promoter (归因) for each reported sub-order that has none. The first tag that matches wins.
 func (b *batch) attribute(ctx context.Context) error {
-	var lines []*line
+	var unattributed []*workingOrder
 	var values []string
-	for _, l := range b.lines {
-		if l.sighted && l.PromoterID == 0 {
-			lines = append(lines, l)
-			for _, tag := range tagsOf(l.Tags) {
-				values = append(values, tag.Value)
-			}
+	for _, sub := range b.subOrders {
+		if !sub.reported || sub.PromoterID != 0 {
+			continue
+		}
+		unattributed = append(unattributed, sub)
+		for _, tag := range tagsOf(sub.Tags) {
+			values = append(values, tag.Value)
 		}
 	}
 	if len(values) == 0 {
 		return nil
 	}
-	type holder struct {
-		Tag
-		idempotency.Identity
+	holders, err := b.loadTagHolders(ctx, values)
+	if err != nil {
+		return err
 	}
-	holders := map[Tag]idempotency.Identity{}
-	err := db.Each(ctx, b.tx, func(h holder) error {
-		holders[h.Tag] = h.Identity
-		return nil
-	}, `SELECT t.kind, t.value, p.id, p.number FROM promoter_tags t JOIN promoters p ON p.id = t.promoter_id
-		WHERE t.application = $1 AND t.value = ANY($2)`, b.origin.Application, values)
-	for _, l := range lines {
-		for _, tag := range tagsOf(l.Tags) {
-			if promoter, found := holders[tag]; found && l.PromoterID == 0 {
-				b.assign(l, promoter)
+	for _, sub := range unattributed {
+		for _, tag := range tagsOf(sub.Tags) {
+			if promoter, found := holders[tag]; found {
+				b.assign(sub, promoter)
+				break
 			}
 		}
 	}
-	return err
+	return nil
 }
 
-func (b *batch) assign(l *line, promoter idempotency.Identity) {
-	l.PromoterID, l.Promoter = promoter.ID, promoter.Number
-	b.note(l, Attributed, 0, promoter.Number)
+// loadTagHolders returns the promoter of each tag that has one of the values.
+func (b *batch) loadTagHolders(ctx context.Context, values []string) (map[Tag]idempotency.Identity, error) {
+	type row struct {
+		Tag
+		idempotency.Identity
+	}
+	rows, err := db.All[row](ctx, b.tx, `SELECT t.kind, t.value, p.id, p.number FROM promoter_tags t JOIN promoters p ON p.id = t.promoter_id
+		WHERE t.application = $1 AND t.value = ANY($2)`, b.origin.Application, values)
+	if err != nil {
+		return nil, fmt.Errorf("find promoters by their tags: %w", err)
+	}
+	holders := make(map[Tag]idempotency.Identity, len(rows))
+	for _, r := range rows {
+		holders[r.Tag] = r.Identity
+	}
+	return holders, nil
+}
+
+func (b *batch) assign(sub *workingOrder, promoter idempotency.Identity) {
+	sub.PromoterID = promoter.ID
+	sub.Promoter = promoter.Number
+	b.addStep(sub, Attributed, 0, promoter.Number)
 }
 
 // Assign gives an unattributed sub-order to a promoter, and books what it has earned. Doing so again changes nothing.
-func (d *Service) Assign(ctx context.Context, caller idempotency.Caller, number, promoter, reason string) (o SubOrder, err error) {
-	if o, err = findSubOrder(ctx, d.DB, caller.Application, number); err != nil {
+func (s *Service) Assign(ctx context.Context, caller idempotency.Caller, number, promoter, reason string) (SubOrder, error) {
+	o, err := findSubOrder(ctx, s.DB, caller.Application, number)
+	if err != nil {
 		return o, err
 	}
-	p, err := findPromoter(ctx, d.DB, caller.Application, promoter)
+	p, err := findPromoter(ctx, s.DB, caller.Application, promoter)
 	if fault.Code(err) != "" {
-		err = fault.Refuse("unknown_promoter", "promoter %q does not exist", promoter).On("promoter")
+		return o, fault.Refuse("unknown_promoter", "promoter %q does not exist", promoter).On("promoter")
 	}
 	if err != nil {
 		return o, err
 	}
-	_, err = d.revisit(ctx, Operator, caller.Actor, func(b *batch) error {
-		l := b.lines[0]
-		if l.PromoterID == p.ID {
+	assign := func(b *batch) error {
+		sub := b.subOrders[0]
+		if sub.PromoterID == p.ID {
 			return nil
-		} else if l.PromoterID != 0 {
-			return fault.Refuse("already_attributed", "%s belongs to promoter %s", l.Number, l.Promoter).About(l.Promoter)
 		}
-		b.assign(l, idempotency.Identity{ID: p.ID, Number: p.Number})
-		return audit.Write(ctx, b.tx, audit.Change{Actor: caller.Actor, Action: "sub_order.assigned", Subject: l.Number, Reason: reason}, &l.stored, &l.SubOrder)
-	}, "id = $1", o.ID)
-	if err != nil {
+		if sub.PromoterID != 0 {
+			return fault.Refuse("already_attributed", "%s belongs to promoter %s", sub.Number, sub.Promoter).About(sub.Promoter)
+		}
+		b.assign(sub, idempotency.Identity{ID: p.ID, Number: p.Number})
+		change := audit.Change{Actor: caller.Actor, Action: "sub_order.assigned", Subject: sub.Number, Reason: reason}
+		return audit.Write(ctx, b.tx, change, &sub.stored, &sub.SubOrder)
+	}
+	if _, err := s.reprocess(ctx, Operator, caller.Actor, assign, "id = $1", o.ID); err != nil {
 		return o, err
 	}
-	return d.FindSubOrder(ctx, caller.Application, number)
+	return s.FindSubOrder(ctx, caller.Application, number)
 }
 
 // Attribution is the result of matching old orders with today's tags.
@@ -129,23 +159,24 @@ type Attribution struct {
 
 // Reattribute matches the unattributed sub-orders that were ordered since an instant with the tags as they now are.
 // One that came without a time of ordering goes by when it was first seen.
-func (d *Service) Reattribute(ctx context.Context, caller idempotency.Caller, since time.Time) (a Attribution, err error) {
-	attributed := map[int64]bool{} // a batch may run twice
-	a.Examined, err = d.revisit(ctx, Operator, caller.Actor, func(b *batch) error {
-		for _, l := range b.lines {
-			l.sighted = true
+func (s *Service) Reattribute(ctx context.Context, caller idempotency.Caller, since time.Time) (Attribution, error) {
+	attributed := map[int64]bool{} // a set and not a counter, because a batch may run twice
+	attribute := func(b *batch) error {
+		for _, sub := range b.subOrders {
+			sub.reported = true
 		}
 		if err := b.attribute(ctx); err != nil {
 			return err
 		}
-		for _, l := range b.lines {
-			delete(attributed, l.ID)
-			if l.PromoterID != l.stored.PromoterID {
-				attributed[l.ID] = true
+		for _, sub := range b.subOrders {
+			delete(attributed, sub.ID)
+			if sub.PromoterID != sub.stored.PromoterID {
+				attributed[sub.ID] = true
 			}
 		}
 		return nil
-	}, "promoter_id = 0 AND application = $1 AND (ordered_at >= $2 OR ordered_at = 0 AND created_at >= $2)", caller.Application, since)
-	a.Attributed = len(attributed)
-	return a, err
+	}
+	const condition = "promoter_id = 0 AND application = $1 AND (ordered_at >= $2 OR ordered_at = 0 AND created_at >= $2)"
+	examined, err := s.reprocess(ctx, Operator, caller.Actor, attribute, condition, caller.Application, since)
+	return Attribution{Examined: examined, Attributed: len(attributed)}, err
 }

@@ -2,45 +2,52 @@ package rebate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
+// storedClaim is the newest known version of a claim (维权): a buyer's complaint that lowers the commission if it is upheld.
 type storedClaim struct {
 	network.ClaimRow
 	Application string
 	Network     network.Name
-	UpheldAt    time.Time // the earliest version that said so
+	UpheldAt    time.Time // the time of the earliest version that said "upheld"
 }
 
-// claimsOn loads the claims on some rows, by row.
-func (b *batch) claimsOn(ctx context.Context, rowIDs []string) (map[string][]storedClaim, error) {
-	claims := map[string][]storedClaim{}
-	return claims, db.Each(ctx, b.tx, func(c storedClaim) error {
-		claims[c.RowID] = append(claims[c.RowID], c)
-		return nil
-	}, db.Select[storedClaim]("rebate_claims")+" WHERE row_id = ANY($1) AND network = $2 AND application = $3", rowIDs, b.network, b.origin.Application)
+// loadClaims loads the claims on some rows, by row id.
+func (b *batch) loadClaims(ctx context.Context, rowIDs []string) (map[string][]storedClaim, error) {
+	query := db.Select[storedClaim]("rebate_claims") + " WHERE row_id = ANY($1) AND network = $2 AND application = $3"
+	claims, err := db.All[storedClaim](ctx, b.tx, query, rowIDs, b.network, b.origin.Application)
+	if err != nil {
+		return nil, fmt.Errorf("load claims: %w", err)
+	}
+	byRowID := map[string][]storedClaim{}
+	for _, claim := range claims {
+		byRowID[claim.RowID] = append(byRowID[claim.RowID], claim)
+	}
+	return byRowID, nil
 }
 
-func (b *batch) takeClaims(ctx context.Context, rows []network.ClaimRow) error {
+// applyClaims saves reported claims, and takes the upheld ones off their sub-orders.
+func (b *batch) applyClaims(ctx context.Context, rows []network.ClaimRow) error {
 	rowIDs := make([]string, len(rows))
 	for i, row := range rows {
 		rowIDs[i] = row.RowID
 	}
-	if err := load(ctx, b, "row_id = ANY($1) AND row_id <> ''", rowIDs); err != nil {
+	if err := loadSubOrders(ctx, b, "row_id = ANY($1) AND row_id <> ''", rowIDs); err != nil {
 		return err
 	}
-	claims, err := b.claimsOn(ctx, rowIDs)
+	claims, err := b.loadClaims(ctx, rowIDs)
 	if err != nil {
 		return err
 	}
 	for _, row := range rows {
-		outcome, err := b.takeClaim(ctx, claims, storedClaim{ClaimRow: row, Application: b.origin.Application, Network: b.network})
+		outcome, err := b.saveClaim(ctx, claims, row)
 		if err != nil {
 			return err
 		}
@@ -52,89 +59,119 @@ func (b *batch) takeClaims(ctx context.Context, rows []network.ClaimRow) error {
 	return nil
 }
 
-// takeClaim saves a claim unless a newer version of it is known. Within one second, a claim can only have been upheld.
-func (b *batch) takeClaim(ctx context.Context, claims map[string][]storedClaim, c storedClaim) (Outcome, error) {
-	if c.Doubt != "" {
-		return Compared, b.raise(ctx, b.tx, b.network, discrepancy.Discrepancy{
-			Kind: discrepancy.StatusMismatch, Record: c.ClaimID, Theirs: &discrepancy.Side{Status: string(network.Unknown), Number: c.RowID},
-			Cause:   "A claim was not understood, and is not booked: " + c.Doubt + ". Look it up in the network's console, and push what it means.",
-			CauseZh: "一条维权记录的状态、金额或时间无法识别，未入账。请在联盟后台查询该记录，并推送其实际结果。",
-		})
+// saveClaim saves a reported claim, in the database and in claims, unless a newer version of it is known.
+func (b *batch) saveClaim(ctx context.Context, claims map[string][]storedClaim, row network.ClaimRow) (Outcome, error) {
+	if row.Unreadable != "" {
+		return Compared, b.reportUnreadableClaim(ctx, row)
 	}
-	c.ModifiedAt = c.ModifiedAt.UTC().Truncate(time.Microsecond)
-	if c.Upheld {
-		c.UpheldAt = c.ModifiedAt
+	claim := storedClaim{ClaimRow: row, Application: b.origin.Application, Network: b.network}
+	claim.ModifiedAt = asStored(claim.ModifiedAt)
+	if claim.Upheld {
+		claim.UpheldAt = claim.ModifiedAt
 	}
-	i := slices.IndexFunc(claims[c.RowID], func(known storedClaim) bool { return known.ClaimID == c.ClaimID })
+
+	i := slices.IndexFunc(claims[claim.RowID], func(known storedClaim) bool { return known.ClaimID == claim.ClaimID })
 	if i < 0 {
-		claims[c.RowID] = append(claims[c.RowID], c)
-		return Created, db.Insert(ctx, b.tx, "rebate_claims", c)
-	}
-	known, outcome := &claims[c.RowID][i], Updated
-	newer := c.ModifiedAt.After(known.ModifiedAt)
-	if c.Upheld == known.Upheld && c.Amount == known.Amount {
-		if outcome = Duplicate; !newer {
-			return outcome, nil
+		claims[claim.RowID] = append(claims[claim.RowID], claim)
+		if err := db.Insert(ctx, b.tx, "rebate_claims", claim); err != nil {
+			return "", fmt.Errorf("insert claim %s: %w", claim.ClaimID, err)
 		}
-	} else if winsTie := b.isLive() || c.Upheld && !known.Upheld; !newer && (!winsTie || c.ModifiedAt.Before(known.ModifiedAt)) {
-		return Stale, nil
+		return Created, nil
 	}
-	if c.Upheld {
-		c.UpheldAt = earliest(known.UpheldAt, c.UpheldAt)
+
+	known := &claims[claim.RowID][i]
+	outcome, replace := b.compareClaims(claim.ClaimRow, known.ClaimRow)
+	if !replace {
+		return outcome, nil
 	}
-	*known = c
-	return outcome, db.Update(ctx, b.tx, "rebate_claims", c, "row_id", "claim_id", "network", "application")
+	if claim.Upheld {
+		claim.UpheldAt = earliest(known.UpheldAt, claim.UpheldAt)
+	}
+	*known = claim
+	if err := db.Update(ctx, b.tx, "rebate_claims", claim, "row_id", "claim_id", "network", "application"); err != nil {
+		return "", fmt.Errorf("update claim %s: %w", claim.ClaimID, err)
+	}
+	return outcome, nil
 }
 
+// earliest returns the earlier of two times, of which the first may be unknown.
+func earliest(known, other time.Time) time.Time {
+	if known.IsZero() || other.Before(known) {
+		return other
+	}
+	return known
+}
+
+// applyClaim brings the sub-order of a reported claim up to date with all its claims.
 func (b *batch) applyClaim(ctx context.Context, row network.ClaimRow, claims []storedClaim, outcome Outcome) error {
-	l := b.lineOf(row.RowID)
-	switch {
-	case l != nil:
-		if b.totalClaims(l, claims) && outcome != Duplicate {
-			b.foundMissing(l)
+	sub := b.findByRowID(row.RowID)
+	if sub == nil {
+		// A claim may come before its order. By the time of the audit, the order should be here.
+		if b.source == Audit && row.Upheld {
+			return b.reportUnmatchedClaim(ctx, row)
 		}
-	case b.source == Audit && row.Upheld:
-		return b.raise(ctx, b.tx, b.network, discrepancy.Discrepancy{
-			Kind: discrepancy.ChannelOnly, Record: row.RowID, Theirs: &discrepancy.Side{Status: "claimed", Amount: row.Amount, Number: row.ClaimID},
-			Cause:   "A claim was upheld on a sub-order whose id is not known here. Audit the day of the order, or import an export that has sub-order ids.",
-			CauseZh: "维权已成立，但本地没有这个子订单号。请重新核对下单当天的订单，或导入带子订单号的报表。",
-		})
+		return nil
+	}
+	changed := b.updateClaimed(sub, claims)
+	if changed && outcome != Duplicate {
+		b.countMissing(sub)
 	}
 	return nil
 }
 
-// totalClaims reports whether the line's total has changed.
-func (b *batch) totalClaims(l *line, claims []storedClaim) bool {
-	var total money.Fen
-	for _, c := range claims {
-		if c.Upheld {
-			total += c.Amount
-		}
-	}
-	if total == l.Claimed {
+// updateClaimed sets what claims take off a sub-order, and reports whether that has changed.
+func (b *batch) updateClaimed(sub *workingOrder, claims []storedClaim) bool {
+	total := claimedTotal(claims)
+	if total == sub.Claimed {
 		return false
 	}
-	l.Claimed = total
-	b.note(l, Claimed, total, "")
+	sub.Claimed = total
+	b.addStep(sub, Claimed, total, "")
 	return true
 }
 
-// adoptClaims applies the claims that came before their sub-orders' ids were known.
-func (b *batch) adoptClaims(ctx context.Context) error {
-	var rowIDs []string
-	for _, l := range b.lines {
-		if l.RowID != l.stored.RowID {
-			rowIDs = append(rowIDs, l.RowID)
+// applyEarlyClaims applies the claims that came before we knew their sub-orders' row ids.
+func (b *batch) applyEarlyClaims(ctx context.Context) error {
+	var newRowIDs []string
+	for _, sub := range b.subOrders {
+		if sub.RowID != sub.stored.RowID {
+			newRowIDs = append(newRowIDs, sub.RowID)
 		}
 	}
-	if len(rowIDs) == 0 {
+	if len(newRowIDs) == 0 {
 		return nil
 	}
-	claims, err := b.claimsOn(ctx, rowIDs)
-	for i := 0; i < len(rowIDs) && err == nil; i++ {
-		if l := b.lineOf(rowIDs[i]); b.totalClaims(l, claims[l.RowID]) {
-			err = b.Discrepancies.Repair(ctx, b.tx, l.RowID, "the sub-order has arrived as "+l.Number, discrepancy.ChannelOnly)
+	claims, err := b.loadClaims(ctx, newRowIDs)
+	if err != nil {
+		return err
+	}
+	for _, rowID := range newRowIDs {
+		sub := b.findByRowID(rowID)
+		changed := b.updateClaimed(sub, claims[rowID])
+		if !changed {
+			continue
+		}
+		if err := b.closeDiscrepancies(ctx, rowID, "the sub-order has arrived as "+sub.Number, discrepancy.ChannelOnly); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+// reportUnreadableClaim asks an operator about a claim that we could not understand.
+func (b *batch) reportUnreadableClaim(ctx context.Context, row network.ClaimRow) error {
+	return b.report(ctx, discrepancy.Discrepancy{
+		Kind: discrepancy.StatusMismatch, Record: row.ClaimID, Theirs: &discrepancy.Side{Status: string(network.Unknown), Number: row.RowID},
+		Cause:   "A claim was not understood, and is not booked: " + row.Unreadable + ". Look it up in the network's console, and push what it means.",
+		CauseZh: "一条维权记录的状态、金额或时间无法识别，未入账。请在联盟后台查询该记录，并推送其实际结果。",
+	})
+}
+
+// reportUnmatchedClaim asks an operator about an upheld claim whose sub-order we do not have.
+func (b *batch) reportUnmatchedClaim(ctx context.Context, row network.ClaimRow) error {
+	return b.report(ctx, discrepancy.Discrepancy{
+		Kind: discrepancy.ChannelOnly, Record: row.RowID, Theirs: &discrepancy.Side{Status: "claimed", Amount: row.Amount, Number: row.ClaimID},
+		Cause:   "A claim was upheld on a sub-order whose id is not known here. Audit the day of the order, or import an export that has sub-order ids.",
+		CauseZh: "维权已成立，但本地没有这个子订单号。请重新核对下单当天的订单，或导入带子订单号的报表。",
+	})
 }

@@ -2,6 +2,7 @@ package rebate
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
@@ -19,17 +20,17 @@ const (
 	Compared  Outcome = "compared"
 )
 
-// BeforeSettledFrom counts, besides its outcome, a row that is kept and not credited.
+// BeforeSettledFrom counts the rows that are kept and not credited. Each of them is also counted under its own outcome.
 const BeforeSettledFrom Outcome = "before_settled_from"
 
-// How the books were made good. An attempt is the booking of something missing, or the retry of a failed rebate.
+// How the books were made good (补偿). An attempt books something that was missing, or retries a failed rebate.
 const (
 	Missing     Outcome = "missing"
 	Attempted   Outcome = "attempted"
 	Compensated Outcome = "compensated"
 )
 
-// Count is how often something has happened. It commits with what it counts.
+// Count is how often something has happened. It is saved in the same transaction as what it counts.
 type Count struct {
 	Application string
 	Network     network.Name
@@ -38,23 +39,44 @@ type Count struct {
 	Total       int64
 }
 
-func (b *batch) count(ctx context.Context) error {
-	for _, l := range b.lines {
-		if l.sighted && l.BeforeSettledFrom {
+// countMissing counts a change to a sub-order if only the audit brought it.
+func (b *batch) countMissing(sub *workingOrder) {
+	if b.source == Audit {
+		b.counts[Missing]++
+		sub.compensations++
+	}
+}
+
+// saveCounts adds the batch's outcomes to the stored totals.
+func (b *batch) saveCounts(ctx context.Context) error {
+	for _, sub := range b.subOrders {
+		if sub.reported && sub.BeforeSettledFrom {
 			b.counts[BeforeSettledFrom]++
 		}
-		b.counts[Attempted] += l.overdue
-		if l.estimated().Status != Failed && l.settled().Status != Failed && l.State != network.Unknown {
-			b.counts[Compensated] += l.overdue
+		b.counts[Attempted] += sub.compensations
+		failed := sub.estimated.Status == Failed || sub.settled.Status == Failed
+		if !failed && sub.State != network.Unknown {
+			b.counts[Compensated] += sub.compensations
 		}
 	}
 	var counts []Count
 	for outcome, n := range b.counts {
 		if n > 0 {
-			counts = append(counts, Count{b.origin.Application, b.network, b.source, outcome, int64(n)})
+			counts = append(counts, Count{
+				Application: b.origin.Application,
+				Network:     b.network,
+				Source:      b.source,
+				Outcome:     outcome,
+				Total:       int64(n),
+			})
 		}
 	}
-	return db.ExecSet(ctx, b.tx, `
-		INSERT INTO rebate_counts (application, network, source, outcome, total) SELECT application, network, source, outcome, total FROM {set} WHERE true
+	err := db.ExecSet(ctx, b.tx, `
+		INSERT INTO rebate_counts (application, network, source, outcome, total)
+		SELECT application, network, source, outcome, total FROM {set} WHERE true
 		ON CONFLICT (outcome, network, source, application) DO UPDATE SET total = rebate_counts.total + excluded.total`, counts)
+	if err != nil {
+		return fmt.Errorf("save the rebate counts: %w", err)
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package rebate
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
-// ImportedExport is one upload of a console export, and what became of its rows.
+// ImportedExport is one upload of a report (导出报表) from a network's console, and what became of its rows.
 type ImportedExport struct {
 	ID          int64        `json:"-"`
 	Number      string       `json:"number" example:"RI2X5B8W1KQ4T7H0MC3N6VE9DZ"`
@@ -33,64 +34,85 @@ type ImportedExport struct {
 }
 
 // Import books a console export. It reads the whole file first, so one with a bad row changes nothing.
-func (d *Service) Import(ctx context.Context, caller idempotency.Caller, via network.Name, file tabular.Source, exportedAt time.Time) (im ImportedExport, err error) {
-	if exportedAt.After(d.DB.Clock().Now().Add(clockSkew)) {
-		return im, fault.BadField("exported_at", "cannot be in the future")
+func (s *Service) Import(
+	ctx context.Context, caller idempotency.Caller, via network.Name, file tabular.Source, exportedAt time.Time,
+) (ImportedExport, error) {
+	if exportedAt.After(s.DB.Clock().Now().Add(clockSkew)) {
+		return ImportedExport{}, fault.BadField("exported_at", "cannot be in the future")
 	}
 	parts, release, err := export.Read(ctx, via, file)
 	defer release()
 	if err != nil {
-		return im, err
+		return ImportedExport{}, err // it names the file and the lines at fault
 	}
-	im = ImportedExport{Application: caller.Application, Network: via, Actor: caller.Actor, ExportedAt: exportedAt.UTC()}
-	im.total(slices.Concat(parts...))
-	err = d.DB.Write(ctx, func(tx *db.Tx) error {
-		identity, err := d.Directory.Derive(ctx, tx, idempotency.RebateImports, rand.Text())
-		if err != nil {
-			return err
-		}
-		im.ID, im.Number, im.CreatedAt = identity.ID, identity.Number, tx.Now()
-		return db.Insert(ctx, tx, "rebate_imports", im)
-	})
-	if err != nil {
-		return im, err
+
+	upload := ImportedExport{Application: caller.Application, Network: via, Actor: caller.Actor, ExportedAt: exportedAt.UTC()}
+	upload.sumRows(slices.Concat(parts...))
+	if err := s.startImport(ctx, &upload); err != nil {
+		return upload, fmt.Errorf("record the import: %w", err)
 	}
+	o := origin{Caller: caller, network: via, source: Import, importNumber: upload.Number}
 	for _, rows := range parts {
 		for _, row := range rows {
 			row.ModifiedAt = exportedAt
 		}
-		if err := d.receiveRows(ctx, origin{Caller: caller, network: via, source: Import, record: im.Number}, &im.Intake, rows); err != nil {
-			return im, err
+		if err := s.receiveRows(ctx, o, &upload.Intake, rows); err != nil {
+			return upload, fmt.Errorf("book import %s: %w", upload.Number, err)
 		}
 	}
-	err = d.DB.Write(ctx, func(tx *db.Tx) error {
-		im.FinishedAt = tx.Now()
-		return db.Update(ctx, tx, "rebate_imports", im, "id")
-	})
-	return im, err
+	if err := s.finishImport(ctx, &upload); err != nil {
+		return upload, fmt.Errorf("finish import %s: %w", upload.Number, err)
+	}
+	return upload, nil
 }
 
-func (im *ImportedExport) total(rows []*network.OrderRow) {
-	im.Orders, im.States = len(byOrder(rows)), map[network.State]int{}
+// startImport numbers an import and saves it as unfinished.
+func (s *Service) startImport(ctx context.Context, upload *ImportedExport) error {
+	return s.DB.Write(ctx, func(tx *db.Tx) error {
+		identity, err := s.Directory.Derive(ctx, tx, idempotency.RebateImports, rand.Text())
+		if err != nil {
+			return err
+		}
+		upload.ID = identity.ID
+		upload.Number = identity.Number
+		upload.CreatedAt = tx.Now()
+		return db.Insert(ctx, tx, "rebate_imports", *upload)
+	})
+}
+
+func (s *Service) finishImport(ctx context.Context, upload *ImportedExport) error {
+	return s.DB.Write(ctx, func(tx *db.Tx) error {
+		upload.FinishedAt = tx.Now()
+		return db.Update(ctx, tx, "rebate_imports", *upload, "id")
+	})
+}
+
+// sumRows sets the file's own totals, which an operator can compare with the network's console.
+func (upload *ImportedExport) sumRows(rows []*network.OrderRow) {
+	upload.Orders = len(byOrder(rows))
+	upload.States = map[network.State]int{}
 	for _, row := range rows {
-		im.States[row.State]++
-		im.Estimated += row.Estimate
-		im.Actual += row.Commission
+		upload.States[row.State]++
+		upload.Estimated += row.Estimate
+		upload.Actual += row.Commission
 	}
 }
 
 var selectImports = db.Select[ImportedExport]("rebate_imports")
 
 // FindImport loads one of an application's imports.
-func (d *Service) FindImport(ctx context.Context, application, number string) (ImportedExport, error) {
-	im, err := db.One[ImportedExport](ctx, d.DB, selectImports+idempotency.ByNumber("rebate_imports")+" AND application = $2", number, application)
-	return im, db.OrMissing(err, fault.Missing("import", number))
+func (s *Service) FindImport(ctx context.Context, application, number string) (ImportedExport, error) {
+	upload, err := db.One[ImportedExport](ctx, s.DB, selectImports+idempotency.ByNumber("rebate_imports")+" AND application = $2", number, application)
+	if err != nil {
+		return upload, db.OrMissing(fmt.Errorf("load import %s: %w", number, err), fault.Missing("import", number))
+	}
+	return upload, nil
 }
 
 // ListImports lists an application's imports.
-func (d *Service) ListImports(ctx context.Context, application string, paging db.Paging) (db.Page[ImportedExport], error) {
+func (s *Service) ListImports(ctx context.Context, application string, paging db.Paging) (db.Page[ImportedExport], error) {
 	return db.Listing[ImportedExport]{
 		Select: selectImports, Time: "created_at", ID: "id",
-		Position: func(im ImportedExport) (time.Time, int64) { return im.CreatedAt, im.ID },
-	}.Page(ctx, d.DB, db.Filter{}.And("application = ?", application), paging)
+		Position: func(upload ImportedExport) (time.Time, int64) { return upload.CreatedAt, upload.ID },
+	}.Page(ctx, s.DB, db.Filter{}.And("application = ?", application), paging)
 }

@@ -1,6 +1,8 @@
 package rebate
 
-import "github.com/zhangfang-ledger/zhangfang/internal/base/db"
+import (
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+)
 
 // Invariants are what must be true of rebates.
 var Invariants = []db.Invariant{
@@ -20,7 +22,8 @@ var Invariants = []db.Invariant{
 			OR r.status = 'succeeded' AND r.booked <> r.amount OR r.status = 'pending' AND (r.booked <> 0 OR o.promoter_id <> 0)`},
 
 	{Name: "each rebate agrees with its transactions, and no estimate has any", Breaches: `
-		SELECT type || ' rebate ' || number || ' has ' || booked || ' booked of ' || earned || ' earned, and transactions of ' || credited || ' and ' || received FROM (
+		SELECT type || ' rebate ' || number || ' has ' || booked || ' booked of ' || earned
+			|| ' earned, and transactions of ' || credited || ' and ' || received FROM (
 			SELECT r.type, r.number, r.booked, CASE r.type WHEN 'settled' THEN o.earned ELSE 0 END AS earned,
 				COALESCE(t.credited, 0) AS credited, COALESCE(t.received, 0) AS received
 			FROM rebates r JOIN sub_orders o ON o.id = r.sub_order_id LEFT JOIN (

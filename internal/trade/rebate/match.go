@@ -8,70 +8,111 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
-// likenesses tell which stored line a row without an id is about, the surest first.
+// matchTest reports whether a row may be about a stored sub-order.
+type matchTest func(row network.OrderRow, sub *workingOrder) bool
+
+// similarityTests decide which sub-order a row without an id is about. The surest test comes first.
 // An order can hold one item several times, and exports list those rows in any order.
-var likenesses = []func(row network.OrderRow, l *line) bool{
-	identical,
-	func(row network.OrderRow, l *line) bool { return settledTogether(row, l) && row.Price == l.Price },
-	settledTogether,
-	func(row network.OrderRow, l *line) bool { return row.State == l.State && row.Price == l.Price },
-	func(row network.OrderRow, l *line) bool { return row.Price == l.Price },
-	func(row network.OrderRow, l *line) bool { return row.State == l.State },
-	// A void row has lost its amounts. Of what is left, it is likelier the line that was never settled.
-	func(_ network.OrderRow, l *line) bool { return l.State != network.Settled },
-	func(network.OrderRow, *line) bool { return true },
+var similarityTests = []matchTest{
+	sameFacts,
+	allOf(sameSettlementTime, samePrice),
+	sameSettlementTime,
+	allOf(sameState, samePrice),
+	samePrice,
+	sameState,
+	// A void row has lost its amounts. Of the sub-orders that are left, it is more likely one that was never settled.
+	subOrderIsUnsettled,
+	anySubOrder,
 }
 
-func identical(row network.OrderRow, l *line) bool { return l.Equal(row.Facts) }
+// matchRounds are the tests that match applies, in order.
+var matchRounds = slices.Concat(
+	[]matchTest{sameRowID, allOf(couldBeSame, sameFacts)},
+	// Settled rows choose first. They fit the fewest sub-orders, and one that is left over is booked as new.
+	bySimilarity(allOf(rowIsSettled, couldBeSame)),
+	bySimilarity(couldBeSame),
+	// Taobao's older exports and its newer reports spell item ids differently. Where only one side
+	// has row ids, a guess within the order is safer than a second booking.
+	bySimilarity(onlyOneHasRowID),
+)
 
-func settledTogether(row network.OrderRow, l *line) bool {
-	return !row.SettledAt.IsZero() && row.SettledAt.Equal(l.SettledAt)
-}
-
-// match pairs an order's rows with its stored lines, each line at most once. A row that is new gets nil.
-func match(rows []network.OrderRow, known []*line) []*line {
-	matched, free := make([]*line, len(rows)), slices.Clone(known)
-	// Among equals, the largest goes with the largest. Crossed over, a lowered commission would look like a rise, and so stale.
-	turns := make([]int, len(rows))
-	for i := range turns {
-		turns[i] = i
+// match returns the stored sub-order for each row of one order, or nil for a row that is new. It uses each sub-order at most once.
+func match(rows []network.OrderRow, known []*workingOrder) []*workingOrder {
+	// Both sides are sorted by commission, so that among equally good matches the largest goes with the largest.
+	// If they crossed over, a lowered commission would look like a rise, and be ignored as stale.
+	largestFirst := make([]int, len(rows))
+	for i := range largestFirst {
+		largestFirst[i] = i
 	}
-	slices.SortStableFunc(turns, func(i, j int) int { return cmp.Compare(rows[j].Net(), rows[i].Net()) })
-	slices.SortStableFunc(free, func(x, y *line) int { return cmp.Compare(y.Net(), x.Net()) })
-	pair := func(fits func(network.OrderRow, *line) bool) {
-		for _, i := range turns {
-			row := rows[i]
+	slices.SortStableFunc(largestFirst, func(i, j int) int { return cmp.Compare(rows[j].Net(), rows[i].Net()) })
+	unmatched := slices.Clone(known)
+	slices.SortStableFunc(unmatched, func(x, y *workingOrder) int { return cmp.Compare(y.Net(), x.Net()) })
+
+	matched := make([]*workingOrder, len(rows))
+	for _, fits := range matchRounds {
+		for _, i := range largestFirst {
 			if matched[i] != nil {
 				continue
 			}
-			if j := slices.IndexFunc(free, func(l *line) bool { return fits(row, l) }); j >= 0 {
-				matched[i] = free[j]
-				free = slices.Delete(free, j, j+1)
+			j := slices.IndexFunc(unmatched, func(sub *workingOrder) bool { return fits(rows[i], sub) })
+			if j >= 0 {
+				matched[i] = unmatched[j]
+				unmatched = slices.Delete(unmatched, j, j+1)
 			}
 		}
-	}
-	pair(func(row network.OrderRow, l *line) bool { return row.RowID != "" && row.RowID == l.RowID })
-	pair(func(row network.OrderRow, l *line) bool { return couldBe(row, l) && identical(row, l) })
-	// Settled rows choose first. They fit the fewest lines, and one that is left over is booked as new.
-	for _, alike := range likenesses {
-		pair(func(row network.OrderRow, l *line) bool {
-			return row.State == network.Settled && couldBe(row, l) && alike(row, l)
-		})
-	}
-	for _, alike := range likenesses {
-		pair(func(row network.OrderRow, l *line) bool { return couldBe(row, l) && alike(row, l) })
-	}
-	// Taobao's older exports and its newer reports spell item ids differently. Where one side
-	// has sub-order ids and the other has none, a guess within the order is safer than a second booking.
-	for _, alike := range likenesses {
-		pair(func(row network.OrderRow, l *line) bool { return (row.RowID == "") != (l.RowID == "") && alike(row, l) })
 	}
 	return matched
 }
 
-// couldBe rules out the lines that a row cannot be about. Two that were settled on different days
-// are two rows, which is what shows when exports by settlement date cut through an order.
-func couldBe(row network.OrderRow, l *line) bool {
-	bothSettled := row.State == network.Settled && l.State == network.Settled && !row.SettledAt.IsZero() && !l.SettledAt.IsZero()
-	return (row.RowID == "" || l.RowID == "") && row.Item == l.Item && (!bothSettled || clock.Date(row.SettledAt) == clock.Date(l.SettledAt))
+// bySimilarity returns a round for each similarity test, among the pairs that pass the required test.
+func bySimilarity(required matchTest) []matchTest {
+	rounds := make([]matchTest, len(similarityTests))
+	for i, similar := range similarityTests {
+		rounds[i] = allOf(required, similar)
+	}
+	return rounds
 }
+
+func allOf(first, second matchTest) matchTest {
+	return func(row network.OrderRow, sub *workingOrder) bool { return first(row, sub) && second(row, sub) }
+}
+
+// couldBeSame rules out the sub-orders that a row cannot be about, short of comparing row ids.
+func couldBeSame(row network.OrderRow, sub *workingOrder) bool {
+	if row.RowID != "" && sub.RowID != "" {
+		return false
+	}
+	if row.Item != sub.Item {
+		return false
+	}
+	// Rows that were settled on different days are different rows. An export by settlement date can hold just one of them.
+	if hasSettlementDate(row.Facts) && hasSettlementDate(sub.Facts) {
+		return clock.Date(row.SettledAt) == clock.Date(sub.SettledAt)
+	}
+	return true
+}
+
+func hasSettlementDate(f network.Facts) bool {
+	return f.State == network.Settled && !f.SettledAt.IsZero()
+}
+
+func sameRowID(row network.OrderRow, sub *workingOrder) bool {
+	return row.RowID != "" && row.RowID == sub.RowID
+}
+
+func onlyOneHasRowID(row network.OrderRow, sub *workingOrder) bool {
+	return (row.RowID == "") != (sub.RowID == "")
+}
+
+func sameSettlementTime(row network.OrderRow, sub *workingOrder) bool {
+	return !row.SettledAt.IsZero() && row.SettledAt.Equal(sub.SettledAt)
+}
+
+func sameFacts(row network.OrderRow, sub *workingOrder) bool  { return sub.Equal(row.Facts) }
+func samePrice(row network.OrderRow, sub *workingOrder) bool  { return row.Price == sub.Price }
+func sameState(row network.OrderRow, sub *workingOrder) bool  { return row.State == sub.State }
+func rowIsSettled(row network.OrderRow, _ *workingOrder) bool { return row.State == network.Settled }
+func subOrderIsUnsettled(_ network.OrderRow, sub *workingOrder) bool {
+	return sub.State != network.Settled
+}
+func anySubOrder(network.OrderRow, *workingOrder) bool { return true }

@@ -18,6 +18,9 @@ import (
 const firstRelease = 9 // the schema of v0.1.0
 
 func TestUpgradeGivesRulesTheirMonthAndShortfallsTheirGap(t *testing.T) {
+	if testing.Short() {
+		t.Skip("migrates a database")
+	}
 	dbtest.Each(t, func(t *testing.T, location string) {
 		ctx := t.Context()
 		d := dbtest.Open(t, location, &clock.Wall{}, dbtest.BooksUpTo(t, firstRelease))
@@ -26,7 +29,8 @@ func TestUpgradeGivesRulesTheirMonthAndShortfallsTheirGap(t *testing.T) {
 			fmt.Sprintf(`INSERT INTO rules VALUES
 				(1, 'shop', 'rebate-rule', 1, 1, ' ', '{"version":1,"remark":"七成","share_bp":7000}', 0, 0, %[1]d),
 				(2, 'shop', 'rebate-rule', 2, 2, 'jd ', '{"version":2,"share_bp":6000}', 0, 0, %[2]d),
-				(3, 'mall', 'rebate-rule', 1, 1, ' ', '{"version":1,"share_bp":5000}', 0, 0, %[2]d)`, february.UnixMicro(), february.AddDate(0, 3, 0).UnixMicro()),
+				(3, 'mall', 'rebate-rule', 1, 1, ' ', '{"version":1,"share_bp":5000}', 0, 0, %[2]d)`,
+				february.UnixMicro(), february.AddDate(0, 3, 0).UnixMicro()),
 			`INSERT INTO accounts VALUES (1, 'AC1', '', 'receivable:taobao', '', 'receivable', 'CNY', 'active', -300, 0, 2, '', 0, 0)`,
 			`INSERT INTO network_payouts VALUES (1, 'NP1', 'shop', 'a', 'taobao', '2026-02', 600, 900, 'a', 'a', 0)`,
 			`INSERT INTO discrepancies (id, number, kind, status, channel, merchant_account, record_type, record, ours, theirs, cause, resolution, created_at, updated_at)

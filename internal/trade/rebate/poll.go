@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	day       = 24 * time.Hour
-	history   = 89 * day // the networks keep about 90
-	pollActor = "job:poll-rebates"
+	day              = 24 * time.Hour
+	networkRetention = 89 * day // the networks keep about 90 days of orders
+	pollActor        = "job:poll-rebates"
 )
 
 // NetworkCursor is how far a network has been polled.
@@ -30,104 +30,142 @@ type NetworkCursor struct {
 var selectCursors = db.Select[NetworkCursor]("network_cursors")
 
 // Cursors lists how far an application's networks have been polled.
-func (d *Service) Cursors(ctx context.Context, application string) (db.Page[NetworkCursor], error) {
-	cursors, err := db.All[NetworkCursor](ctx, d.DB, selectCursors+" WHERE application = $1 ORDER BY network", application)
-	return db.Page[NetworkCursor]{Items: cursors}, err
-}
-
-// polledApplication is the one whose orders the clients bring, or "" if there is none yet.
-func (d *Service) polledApplication(ctx context.Context) (string, error) {
-	if d.Application != "" || len(d.Clients) == 0 {
-		return d.Application, nil
+func (s *Service) Cursors(ctx context.Context, application string) (db.Page[NetworkCursor], error) {
+	cursors, err := db.All[NetworkCursor](ctx, s.DB, selectCursors+" WHERE application = $1 ORDER BY network", application)
+	if err != nil {
+		return db.Page[NetworkCursor]{}, fmt.Errorf("list the networks' cursors: %w", err)
 	}
-	application, err := db.One[string](ctx, d.DB, `SELECT application FROM promoters ORDER BY id LIMIT 1`)
-	return application, db.OrMissing(err, nil)
+	return db.Page[NetworkCursor]{Items: cursors}, nil
 }
 
-// Poll asks each network what has changed, and then does the work that waits for no news. It says how many sub-orders it dealt with.
-func (d *Service) Poll(ctx context.Context) (int, error) {
-	application, err := d.polledApplication(ctx)
-	var in Intake
-	for i := 0; i < len(d.Clients) && application != ""; i++ {
-		client := d.Clients[i]
-		o := origin{Caller: idempotency.Caller{Application: application, Actor: pollActor}, network: client.Network(), source: Poll}
-		if failure := d.poll(ctx, o, client, &in); failure != nil {
-			err = errors.Join(err, fmt.Errorf("poll %s: %w", o.network, failure))
+// polledApplication returns the application that owns the polled orders, or "" if there is none yet.
+func (s *Service) polledApplication(ctx context.Context) (string, error) {
+	if s.Application != "" || len(s.Clients) == 0 {
+		return s.Application, nil
+	}
+	application, err := db.One[string](ctx, s.DB, `SELECT application FROM promoters ORDER BY id LIMIT 1`)
+	if errors.Is(err, db.ErrNoRows) {
+		return "", nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("find the application with the first promoter: %w", err)
+	}
+	return application, nil
+}
+
+// Poll asks each network what has changed, and then sweeps. One failure does not stop the other steps.
+// It returns how many sub-orders it dealt with.
+func (s *Service) Poll(ctx context.Context) (int, error) {
+	application, err := s.polledApplication(ctx)
+	errs := []error{err}
+	var counts Intake
+	if application != "" {
+		caller := idempotency.Caller{Application: application, Actor: pollActor}
+		for _, client := range s.Clients {
+			o := origin{Caller: caller, network: client.Network(), source: Poll}
+			if err := s.pollNetwork(ctx, o, client, &counts); err != nil {
+				errs = append(errs, fmt.Errorf("poll %s: %w", o.network, err))
+			}
 		}
 	}
-	swept, failure := d.sweep(ctx, pollActor)
-	return in.Created + in.Updated + swept, errors.Join(err, failure)
+	swept, err := s.sweep(ctx, pollActor)
+	errs = append(errs, err)
+	return counts.Created + counts.Updated + swept, errors.Join(errs...)
 }
 
-// poll moves a cursor only past windows that are booked, so a failure loses nothing.
-func (d *Service) poll(ctx context.Context, o origin, client network.Client, in *Intake) error {
-	now := d.DB.Clock().Now()
-	cursor, err := d.cursor(ctx, o, now)
-	if err != nil || now.Before(cursor.PausedUntil) {
+// pollNetwork reads one network's changes window by window. The cursor moves only past windows that are booked, so a failure loses nothing.
+func (s *Service) pollNetwork(ctx context.Context, o origin, client network.Client, counts *Intake) error {
+	now := s.DB.Clock().Now()
+	cursor, err := s.loadCursor(ctx, o, now)
+	if err != nil {
 		return err
 	}
-	from := cursor.PolledTo.Add(-d.Overlap)
-	oldest := now.Add(-history)
-	if from.Before(oldest) {
-		from = oldest
+	if now.Before(cursor.PausedUntil) {
+		return nil
 	}
-	if cursor.PolledTo.Before(oldest) {
-		if err := d.reportUnpolled(ctx, cursor, oldest); err != nil {
+	oldestKept := now.Add(-networkRetention)
+	if cursor.PolledTo.Before(oldestKept) {
+		if err := s.reportUnpolled(ctx, cursor, oldestKept); err != nil {
 			return err
 		}
 	}
+	from := cursor.PolledTo.Add(-s.Overlap)
+	if from.Before(oldestKept) {
+		from = oldestKept
+	}
 	for start, end := range windows(from, now, client.Window()) {
-		failure := d.pullChanges(ctx, o, client, start, end, in)
-		cursor.LastError = ""
-		if limit, limited := errors.AsType[*network.LimitError](failure); limited {
-			cursor.PausedUntil = d.DB.Clock().Now().Add(limit.Wait)
-		}
-		if failure != nil {
-			cursor.LastError = failure.Error()
-		} else if end.After(cursor.PolledTo) {
-			cursor.PolledTo = end
-		}
-		if err := errors.Join(failure, d.saveCursor(ctx, cursor)); err != nil {
+		pollErr := s.pollWindow(ctx, o, client, start, end, counts)
+		cursor.recordWindow(end, pollErr, s.DB.Clock().Now())
+		saveErr := s.saveCursor(ctx, cursor)
+		if err := errors.Join(pollErr, saveErr); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *Service) pullChanges(ctx context.Context, o origin, client network.Client, from, to time.Time, in *Intake) error {
+// recordWindow moves the cursor to the end of a window, or else records why the window failed.
+func (c *NetworkCursor) recordWindow(end time.Time, failure error, now time.Time) {
+	if failure != nil {
+		c.LastError = failure.Error()
+		if limit, limited := errors.AsType[*network.LimitError](failure); limited {
+			c.PausedUntil = now.Add(limit.Wait)
+		}
+		return
+	}
+	c.LastError = ""
+	if end.After(c.PolledTo) {
+		c.PolledTo = end
+	}
+}
+
+// pollWindow books the orders and claims that changed in a window. It books the orders even if the claims cannot be read.
+// A client's error is not wrapped, because operators read it in the cursor's last_error, and it names the call already.
+func (s *Service) pollWindow(ctx context.Context, o origin, client network.Client, from, to time.Time, counts *Intake) error {
 	rows, err := client.Orders(ctx, network.ByUpdate, from, to)
 	if err != nil {
 		return err
 	}
-	claims, err := client.Claims(ctx, from, to)
-	return errors.Join(d.receive(ctx, o, in, rows, claims), err)
+	claims, claimsErr := client.Claims(ctx, from, to)
+	receiveErr := s.receive(ctx, o, counts, rows, claims)
+	return errors.Join(receiveErr, claimsErr)
 }
 
-// cursor loads a cursor. The first poll reaches back to a day before the first promoter was added, or before now.
-func (d *Service) cursor(ctx context.Context, o origin, now time.Time) (NetworkCursor, error) {
-	cursor, err := db.One[NetworkCursor](ctx, d.DB, selectCursors+" WHERE application = $1 AND network = $2", o.Application, o.network)
-	if !errors.Is(err, db.ErrNoRows) {
-		return cursor, err
+// loadCursor loads a network's cursor. A new one starts a day before the first promoter was added, or a day ago if there is none.
+func (s *Service) loadCursor(ctx context.Context, o origin, now time.Time) (NetworkCursor, error) {
+	cursor, err := db.One[NetworkCursor](ctx, s.DB, selectCursors+" WHERE application = $1 AND network = $2", o.Application, o.network)
+	if err == nil {
+		return cursor, nil
 	}
-	began, err := db.One[time.Time](ctx, d.DB, `SELECT COALESCE(MIN(created_at), $2) FROM promoters WHERE application = $1`, o.Application, now)
-	return NetworkCursor{Application: o.Application, Network: o.network, PolledTo: began.Add(-day)}, err
+	if !errors.Is(err, db.ErrNoRows) {
+		return NetworkCursor{}, fmt.Errorf("load the cursor: %w", err)
+	}
+	began, err := db.One[time.Time](ctx, s.DB, `SELECT COALESCE(MIN(created_at), $2) FROM promoters WHERE application = $1`, o.Application, now)
+	if err != nil {
+		return NetworkCursor{}, fmt.Errorf("find when the first promoter was added: %w", err)
+	}
+	return NetworkCursor{Application: o.Application, Network: o.network, PolledTo: began.Add(-day)}, nil
 }
 
-func (d *Service) saveCursor(ctx context.Context, cursor NetworkCursor) error {
-	return d.DB.Write(ctx, func(tx *db.Tx) error {
+func (s *Service) saveCursor(ctx context.Context, cursor NetworkCursor) error {
+	return s.DB.Write(ctx, func(tx *db.Tx) error {
 		if err := db.InsertNew(ctx, tx, "network_cursors", cursor); err != nil {
-			return err
+			return fmt.Errorf("insert the cursor: %w", err)
 		}
-		return db.Update(ctx, tx, "network_cursors", cursor, "application", "network")
+		if err := db.Update(ctx, tx, "network_cursors", cursor, "application", "network"); err != nil {
+			return fmt.Errorf("update the cursor: %w", err)
+		}
+		return nil
 	})
 }
 
-// windows cuts a stretch of time into pieces. Neighbours share a second, as neither network says whether a window includes its end.
+// windows cuts a stretch of time into windows. Neighbours overlap by a second, because neither network says whether a window includes its end.
 func windows(from, to time.Time, longest time.Duration) iter.Seq2[time.Time, time.Time] {
 	return func(yield func(start, end time.Time) bool) {
 		to := to.Truncate(time.Second)
 		for start := from.Truncate(time.Second); start.Before(to); start = start.Add(longest) {
-			if !yield(start, start.Add(min(longest, to.Sub(start)))) {
+			end := start.Add(min(longest, to.Sub(start)))
+			if !yield(start, end) {
 				return
 			}
 		}

@@ -6,80 +6,83 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
-// price works out what each line's rebates should be. It moves no money.
+// price works out what each sub-order's rebates should be. It moves no money.
 func (b *batch) price(ctx context.Context) error {
-	if len(b.lines) == 0 {
+	if len(b.subOrders) == 0 {
 		return nil
 	}
-	oldest := slices.MinFunc(b.lines, func(x, y *line) int { return x.CreatedAt.Compare(y.CreatedAt) })
-	// From just before, since a line's own rule may have ended in the very instant in which it was first seen.
+	oldest := slices.MinFunc(b.subOrders, func(x, y *workingOrder) int { return x.CreatedAt.Compare(y.CreatedAt) })
+	// A sub-order's rule may have ended in the very instant in which the sub-order was first seen, so start just before.
 	rules, err := loadRules(ctx, b.tx, b.origin.Application, oldest.CreatedAt.Add(-time.Microsecond))
 	if err != nil {
 		return err
 	}
-	for _, l := range b.lines {
-		rules.fix(&l.SubOrder, l.PromoterID != l.stored.PromoterID, b.tx.Now())
-		b.aim(l, l.estimated(), Estimated, l.expected())
-		if l.State == network.Settled && l.PayoutID == 0 {
-			l.Month = monthOf(cmp.Or(l.SettledAt, l.ModifiedAt, b.tx.Now()))
+	now := b.tx.Now()
+	for _, sub := range b.subOrders {
+		newlyAttributed := sub.PromoterID != sub.stored.PromoterID
+		rules.assignTerms(&sub.SubOrder, newlyAttributed, now)
+		b.priceRebate(sub, &sub.estimated, Estimated, sub.estimatedCommission())
+
+		// The month is final once a payout covers the sub-order.
+		if sub.State == network.Settled && sub.PayoutID == 0 {
+			sub.Month = monthOf(cmp.Or(sub.SettledAt, sub.ModifiedAt, now))
 		}
-		l.BeforeSettledFrom = l.settledTooEarly(&l.stored, rules.settledFrom(&l.SubOrder, b.tx.Now()))
-		b.aimSettled(l)
+		settledFrom := rules.settledFrom(&sub.SubOrder, now)
+		sub.BeforeSettledFrom = sub.settledTooEarly(&sub.stored, settledFrom)
+		b.priceSettled(sub)
 	}
 	return nil
 }
 
-// aimSettled prices the rebate that is credited. A line that is off the books gets none.
-func (b *batch) aimSettled(l *line) {
-	switch {
-	case l.Month == "", l.offBooks() && l.settled().Number == "":
-	case l.BeforeSettledFrom:
-		b.aim(l, l.settled(), Settled, 0)
-		l.settled().Reason = "the order was settled before its rule's settled_from, and is not credited"
-	default:
-		b.aim(l, l.settled(), Settled, l.due())
+// priceSettled prices the rebate that is credited. A sub-order gets one when it is first settled, unless it is off the books.
+func (b *batch) priceSettled(sub *workingOrder) {
+	if sub.Month == "" {
+		return
 	}
+	if sub.offBooks() && sub.settled.Number == "" {
+		return
+	}
+	if sub.BeforeSettledFrom {
+		b.priceRebate(sub, &sub.settled, Settled, 0)
+		sub.settled.Reason = "the order was settled before its rule's settled_from, and is not credited"
+		return
+	}
+	b.priceRebate(sub, &sub.settled, Settled, sub.earnedCommission())
 }
 
-// aim sets a rebate to its share of a commission, making it if need be.
-func (b *batch) aim(l *line, r *Rebate, t Type, commission money.Fen) {
+// priceRebate sets a rebate's amount and status from a network commission. It creates the rebate if there is none yet.
+func (b *batch) priceRebate(sub *workingOrder, r *Rebate, t Type, commission money.Fen) {
 	if r.Number == "" {
 		*r = Rebate{
-			Number: b.Directory.Number(idempotency.Rebates, "", l.Number+" "+string(t)), Application: l.Application,
-			SubOrder: l.Number, Network: l.Network, OrderNo: l.OrderNo, Type: t, CreatedAt: b.tx.Now(),
+			Number: b.Directory.Number(idempotency.Rebates, "", sub.Number+" "+string(t)), Application: sub.Application,
+			SubOrder: sub.Number, Network: sub.Network, OrderNo: sub.OrderNo, Type: t, CreatedAt: b.tx.Now(),
 		}
 	}
-	r.PromoterID, r.Promoter, r.Amount = l.PromoterID, l.Promoter, l.share(commission)
+	r.PromoterID = sub.PromoterID
+	r.Promoter = sub.Promoter
+	r.Amount = sub.rebateOn(commission)
 	switch {
-	case l.PromoterID == 0:
-		r.Status, r.Reason = Pending, "the order has no promoter"
-	case l.RuleVersion == 0:
-		b.fail(l, r, "no rebate rule covers the order; add one")
+	case sub.PromoterID == 0:
+		r.Status = Pending
+		r.Reason = "the order has no promoter"
+	case sub.RuleVersion == 0:
+		b.markFailed(sub, r, "no rebate rule covers the order; add one")
 	default:
-		r.Status, r.Reason = Succeeded, ""
+		r.Status = Succeeded
+		r.Reason = ""
 	}
 }
 
-func (b *batch) fail(l *line, r *Rebate, reason string) {
-	if r.Status, r.Reason = Failed, reason; r.Type == Settled && l.storedSettled().Reason != reason {
-		b.note(l, Stalled, r.Amount-r.Booked, r.Number)
+// markFailed fails a rebate. A retry that fails for the same reason adds nothing to the history.
+func (b *batch) markFailed(sub *workingOrder, r *Rebate, reason string) {
+	r.Status = Failed
+	r.Reason = reason
+	if r.Type == Settled && sub.storedSettled.Reason != reason {
+		b.addStep(sub, CreditFailed, r.Amount-r.Booked, r.Number)
 	}
 }
-
-// owing is what must be posted to the promoter to make the settled rebate right: a credit, or if negative a clawback.
-func (l *line) owing() money.Fen {
-	if r := l.settled(); r.Status == Succeeded {
-		return r.Amount - r.Booked
-	}
-	return 0
-}
-
-const monthLayout = "2006-01"
-
-func monthOf(t time.Time) string { return t.In(clock.Beijing).Format(monthLayout) }

@@ -3,6 +3,8 @@ package rebate
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -14,7 +16,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 )
 
-// Promoter is someone who earns a share of the orders made through their links.
+// Promoter (推广者) is someone who earns rebates on the orders made through their links.
 type Promoter struct {
 	ID          int64     `json:"-"`
 	Number      string    `json:"number" example:"PM4T7B0X3KW8Q1H6NC9M2VE5DZ"`
@@ -44,48 +46,65 @@ type PromoterChange struct {
 
 var selectPromoters = db.Select[Promoter]("promoters")
 
-// AddPromoter adds a promoter.
-func (d *Service) AddPromoter(ctx context.Context, caller idempotency.Caller, r PromoterRequest) (none idempotency.Written[Promoter], err error) {
-	key, err := d.Directory.Key(idempotency.Promoters, caller, r.Reference, r)
+// AddPromoter adds a promoter, and opens a wallet for them unless the request names one.
+func (s *Service) AddPromoter(ctx context.Context, caller idempotency.Caller, r PromoterRequest) (idempotency.Written[Promoter], error) {
+	key, err := s.Directory.Key(idempotency.Promoters, caller, r.Reference, r)
 	if err != nil {
-		return none, err
+		return idempotency.Written[Promoter]{}, err
 	}
 	load := func(ctx context.Context, q db.Querier, _ int64) (Promoter, error) {
 		return findPromoter(ctx, q, caller.Application, key.Number)
 	}
-	return idempotency.Once(ctx, d.DB, key, load, func(tx *db.Tx, id int64) (p Promoter, err error) {
-		if err := lock(ctx, tx, caller.Application); err != nil {
-			return p, err
+	return idempotency.Once(ctx, s.DB, key, load, func(tx *db.Tx, id int64) (Promoter, error) {
+		if err := lockRebates(ctx, tx, caller.Application); err != nil {
+			return Promoter{}, err
 		}
-		p = Promoter{ID: id, Number: key.Number, Application: caller.Application, Reference: r.Reference, Name: r.Name, Account: r.Account, CreatedAt: tx.Now(), UpdatedAt: tx.Now()}
+		p := Promoter{
+			ID:          id,
+			Number:      key.Number,
+			Application: caller.Application,
+			Reference:   r.Reference,
+			Name:        r.Name,
+			Account:     r.Account,
+			CreatedAt:   tx.Now(),
+			UpdatedAt:   tx.Now(),
+		}
+		var err error
 		if p.Account == "" {
-			p.Account, err = d.openWallet(ctx, tx, caller, p)
+			p.Account, err = s.openWallet(ctx, tx, caller, p)
 		} else {
 			err = checkWallet(ctx, tx, p)
 		}
 		if err != nil {
-			return p, err
+			return Promoter{}, err
 		}
 		if err := db.Insert(ctx, tx, "promoters", p); err != nil {
-			return p, err
+			return Promoter{}, fmt.Errorf("insert promoter %s: %w", p.Number, err)
 		}
 		if err := setTags(ctx, tx, p, r.Tags); err != nil {
-			return p, err
+			return Promoter{}, err
 		}
 		return load(ctx, tx, id)
 	})
 }
 
-func (d *Service) openWallet(ctx context.Context, tx *db.Tx, caller idempotency.Caller, p Promoter) (string, error) {
-	identity, err := d.Directory.Derive(ctx, tx, idempotency.Accounts, p.Number)
+func (s *Service) openWallet(ctx context.Context, tx *db.Tx, caller idempotency.Caller, p Promoter) (string, error) {
+	identity, err := s.Directory.Derive(ctx, tx, idempotency.Accounts, p.Number)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("number the wallet of promoter %s: %w", p.Number, err)
 	}
 	account, err := ledger.OpenAccount(ctx, tx, ledger.Account{
-		ID: identity.ID, Number: identity.Number, Application: p.Application, Reference: p.Number, Owner: p.Reference, Type: ledger.Balance, Unit: ledger.Yuan, Actor: caller.Actor,
+		ID:          identity.ID,
+		Number:      identity.Number,
+		Application: p.Application,
+		Reference:   p.Number,
+		Owner:       p.Reference,
+		Type:        ledger.Balance,
+		Unit:        ledger.Yuan,
+		Actor:       caller.Actor,
 	})
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("open the wallet of promoter %s: %w", p.Number, err)
 	}
 	return account.Number, event.Emit(ctx, tx, p.Application, "account.opened", account)
 }
@@ -95,7 +114,7 @@ func checkWallet(ctx context.Context, tx *db.Tx, p Promoter) error {
 	account, err := ledger.FindAccount(ctx, tx, p.Application, p.Account)
 	switch {
 	case fault.Internal(err) != nil:
-		return err
+		return fmt.Errorf("load account %s: %w", p.Account, err)
 	case err != nil:
 		return fault.Refuse("unknown_account", "account: account %q does not exist", p.Account).On("account")
 	case account.Type != ledger.Balance:
@@ -104,16 +123,19 @@ func checkWallet(ctx context.Context, tx *db.Tx, p Promoter) error {
 		return account.CheckActive().On("account")
 	}
 	other, err := db.One[string](ctx, tx, `SELECT number FROM promoters WHERE account = $1`, p.Account)
-	if err == nil {
-		return fault.Refuse("account_taken", "account %s is the wallet of promoter %s", p.Account, other).On("account").About(other)
+	if errors.Is(err, db.ErrNoRows) {
+		return nil
 	}
-	return db.OrMissing(err, nil)
+	if err != nil {
+		return fmt.Errorf("find the promoter of account %s: %w", p.Account, err)
+	}
+	return fault.Refuse("account_taken", "account %s is the wallet of promoter %s", p.Account, other).On("account").About(other)
 }
 
-// ChangePromoter changes a promoter, with a line in the audit log.
-func (d *Service) ChangePromoter(ctx context.Context, caller idempotency.Caller, number string, c PromoterChange) (after Promoter, err error) {
-	err = d.DB.Write(ctx, func(tx *db.Tx) error {
-		if err := lock(ctx, tx, caller.Application); err != nil {
+// ChangePromoter changes a promoter, and records that in the audit log.
+func (s *Service) ChangePromoter(ctx context.Context, caller idempotency.Caller, number string, c PromoterChange) (after Promoter, err error) {
+	err = s.DB.Write(ctx, func(tx *db.Tx) error {
+		if err := lockRebates(ctx, tx, caller.Application); err != nil {
 			return err
 		}
 		before, err := findPromoter(ctx, tx, caller.Application, number)
@@ -121,9 +143,11 @@ func (d *Service) ChangePromoter(ctx context.Context, caller idempotency.Caller,
 			return err
 		}
 		after = before
-		after.Name, after.Account, after.UpdatedAt = cmp.Or(c.Name, before.Name), cmp.Or(c.Account, before.Account), tx.Now()
+		after.Name = cmp.Or(c.Name, before.Name)
+		after.Account = cmp.Or(c.Account, before.Account)
+		after.UpdatedAt = tx.Now()
 		if after.Account != before.Account {
-			if err := checkMove(ctx, tx, before, after); err != nil {
+			if err := checkWalletChange(ctx, tx, before, after); err != nil {
 				return err
 			}
 		}
@@ -133,9 +157,10 @@ func (d *Service) ChangePromoter(ctx context.Context, caller idempotency.Caller,
 			}
 		}
 		if err := db.Update(ctx, tx, "promoters", after, "id"); err != nil {
-			return err
+			return fmt.Errorf("update promoter %s: %w", number, err)
 		}
-		if after, err = findPromoter(ctx, tx, caller.Application, number); err != nil {
+		after, err = findPromoter(ctx, tx, caller.Application, number)
+		if err != nil {
 			return err
 		}
 		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "promoter.changed", Subject: number}, &before, &after)
@@ -143,11 +168,11 @@ func (d *Service) ChangePromoter(ctx context.Context, caller idempotency.Caller,
 	return after, err
 }
 
-// checkMove keeps a promoter from leaving a wallet that still holds money which could be clawed back.
-func checkMove(ctx context.Context, tx *db.Tx, before, after Promoter) error {
+// checkWalletChange keeps a promoter from leaving a wallet that still holds money which could be clawed back.
+func checkWalletChange(ctx context.Context, tx *db.Tx, before, after Promoter) error {
 	old, err := ledger.FindAccount(ctx, tx, before.Application, before.Account)
 	if err != nil {
-		return err
+		return fmt.Errorf("load the wallet of promoter %s: %w", before.Number, err)
 	}
 	if old.Status != ledger.Closed {
 		return fault.Refuse("wallet_in_use", "close account %s first", old.Number).On("account").About(old.Number)
@@ -158,27 +183,30 @@ func checkMove(ctx context.Context, tx *db.Tx, before, after Promoter) error {
 func findPromoter(ctx context.Context, q db.Querier, application, number string) (Promoter, error) {
 	p, err := db.One[Promoter](ctx, q, selectPromoters+idempotency.ByNumber("promoters")+" AND application = $2", number, application)
 	if err != nil {
-		return p, db.OrMissing(err, fault.Missing("promoter", number))
+		return p, db.OrMissing(fmt.Errorf("load promoter %s: %w", number, err), fault.Missing("promoter", number))
 	}
 	p.Tags, err = db.All[Tag](ctx, q, `SELECT kind, value FROM promoter_tags WHERE promoter_id = $1 ORDER BY kind, value`, p.ID)
-	return p, err
+	if err != nil {
+		return p, fmt.Errorf("load the tags of promoter %s: %w", number, err)
+	}
+	return p, nil
 }
 
 // FindPromoter loads one of an application's promoters, with their tags.
-func (d *Service) FindPromoter(ctx context.Context, application, number string) (Promoter, error) {
-	return findPromoter(ctx, d.DB, application, number)
+func (s *Service) FindPromoter(ctx context.Context, application, number string) (Promoter, error) {
+	return findPromoter(ctx, s.DB, application, number)
 }
 
 // ListPromoters lists an application's promoters, or the one with a reference.
-func (d *Service) ListPromoters(ctx context.Context, application, reference string, paging db.Paging) (db.Page[Promoter], error) {
+func (s *Service) ListPromoters(ctx context.Context, application, reference string, paging db.Paging) (db.Page[Promoter], error) {
 	filter := db.Filter{}.And("application = ?", application)
 	if reference != "" {
-		filter = idempotency.Named(filter, "promoters", d.Directory.Number(idempotency.Promoters, application, reference))
+		filter = idempotency.Named(filter, "promoters", s.Directory.Number(idempotency.Promoters, application, reference))
 	}
 	return db.Listing[Promoter]{
 		Select: selectPromoters, Time: "created_at", ID: "id",
 		Position: func(p Promoter) (time.Time, int64) { return p.CreatedAt, p.ID },
-	}.Page(ctx, d.DB, filter, paging)
+	}.Page(ctx, s.DB, filter, paging)
 }
 
 // PromoterEarnings say where a promoter's money is.
@@ -191,12 +219,12 @@ type PromoterEarnings struct {
 }
 
 // Earnings sums a promoter's rebates.
-func (d *Service) Earnings(ctx context.Context, application, number string) (none PromoterEarnings, err error) {
-	p, err := findPromoter(ctx, d.DB, application, number)
+func (s *Service) Earnings(ctx context.Context, application, number string) (PromoterEarnings, error) {
+	p, err := findPromoter(ctx, s.DB, application, number)
 	if err != nil {
-		return none, err
+		return PromoterEarnings{}, err
 	}
-	return db.One[PromoterEarnings](ctx, d.DB, `SELECT
+	earnings, err := db.One[PromoterEarnings](ctx, s.DB, `SELECT
 		COALESCE(SUM(r.amount) FILTER (WHERE r.type = 'estimated' AND o.state IN ('paid', 'completed')), 0) AS estimated,
 		COALESCE(SUM(r.booked), 0) AS settled,
 		COALESCE(SUM(r.amount - r.booked) FILTER (WHERE r.type = 'settled'), 0) AS failed,
@@ -204,4 +232,8 @@ func (d *Service) Earnings(ctx context.Context, application, number string) (non
 			AND status = 'open' AND source <> '' AND source LIKE 'RB%') AS frozen,
 		(SELECT COALESCE(SUM(remaining), 0) FROM debts WHERE status = 'open' AND debtor_id = $1) AS owes
 		FROM rebates r JOIN sub_orders o ON o.id = r.sub_order_id WHERE r.promoter_id = $1`, p.ID, p.Account)
+	if err != nil {
+		return PromoterEarnings{}, fmt.Errorf("sum the earnings of promoter %s: %w", number, err)
+	}
+	return earnings, nil
 }

@@ -1,7 +1,6 @@
 package rebate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -11,31 +10,55 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
-// clockSkew is how far ahead a sender's clock may be. A later time would make every true update look stale.
+// clockSkew is how far ahead a sender's clock may be. If we accepted a later time, every true update would look stale.
 const clockSkew = 10 * time.Minute
 
-// Updates are what a reseller's callback brings. They need no reference: each row has its key.
+// Updates are the rows and claims that a reseller pushes to us. They need no reference, because each row has its own key.
 type Updates struct {
 	Network network.Name       `json:"network" enum:"taobao,jd"`
 	Orders  []network.OrderRow `json:"orders,omitempty" maxItems:"1000"`
 	Claims  []network.ClaimRow `json:"claims,omitempty" maxItems:"1000"`
 }
 
-// Push takes in updates. If any is malformed, none is taken.
-func (d *Service) Push(ctx context.Context, caller idempotency.Caller, u Updates) (in Intake, err error) {
-	latest := d.DB.Clock().Now().Add(clockSkew)
+// Push books a reseller's updates. If any of them is malformed, it books none.
+func (s *Service) Push(ctx context.Context, caller idempotency.Caller, u Updates) (Intake, error) {
+	latest := s.DB.Clock().Now().Add(clockSkew)
 	for i, row := range u.Orders {
-		if err := cmp.Or(checkID("row_id", row.RowID), checkID("order_no", row.OrderNo), checkModified(row.ModifiedAt, latest), checkFacts(row.Facts)); err != nil {
-			return in, fault.Within(fmt.Sprintf("orders[%d]", i), err)
+		if err := checkPushedOrder(row, latest); err != nil {
+			return Intake{}, fault.Within(fmt.Sprintf("orders[%d]", i), err)
 		}
 	}
 	for i, claim := range u.Claims {
-		if err := cmp.Or(checkID("claim_id", claim.ClaimID), checkID("row_id", claim.RowID), checkModified(claim.ModifiedAt, latest)); err != nil {
-			return in, fault.Within(fmt.Sprintf("claims[%d]", i), err)
+		if err := checkPushedClaim(claim, latest); err != nil {
+			return Intake{}, fault.Within(fmt.Sprintf("claims[%d]", i), err)
 		}
 	}
-	err = d.receive(ctx, origin{Caller: caller, network: u.Network, source: Push}, &in, u.Orders, u.Claims)
-	return in, err
+	var counts Intake
+	err := s.receive(ctx, origin{Caller: caller, network: u.Network, source: Push}, &counts, u.Orders, u.Claims)
+	return counts, err
+}
+
+func checkPushedOrder(row network.OrderRow, latest time.Time) error {
+	if err := checkID("row_id", row.RowID); err != nil {
+		return err
+	}
+	if err := checkID("order_no", row.OrderNo); err != nil {
+		return err
+	}
+	if err := checkModified(row.ModifiedAt, latest); err != nil {
+		return err
+	}
+	return checkFacts(row.Facts)
+}
+
+func checkPushedClaim(claim network.ClaimRow, latest time.Time) error {
+	if err := checkID("claim_id", claim.ClaimID); err != nil {
+		return err
+	}
+	if err := checkID("row_id", claim.RowID); err != nil {
+		return err
+	}
+	return checkModified(claim.ModifiedAt, latest)
 }
 
 func checkID(field, id string) error { return fault.CheckName(field, id, idempotency.MaxReference) }
@@ -48,10 +71,13 @@ func checkModified(at, latest time.Time) error {
 }
 
 func checkFacts(f network.Facts) error {
-	switch {
-	case f.State == network.Settled && f.SettledAt.IsZero():
+	if f.State != network.Settled {
+		return nil
+	}
+	if f.SettledAt.IsZero() {
 		return fault.BadField("settled_at", "is required on a settled row: it decides the month of the payout")
-	case f.State == network.Settled && f.Commission > 0 && f.ServiceFee > f.Commission:
+	}
+	if f.Commission > 0 && f.ServiceFee > f.Commission {
 		return fault.BadField("service_fee", "is part of the commission, and cannot be more")
 	}
 	return nil

@@ -1,12 +1,16 @@
-// Package rebate passes a share of affiliate networks' commission on to promoters.
+// Package rebate passes part of the commission that affiliate networks (联盟) pay us on to promoters.
 //
-// Reports come late, twice, out of order or not at all, so none is taken as a
-// movement of money. Each only updates what is known of its [SubOrder]; what is
-// then posted is what that sub-order should have earned, less what is booked for it.
+// A network's reports come late, twice, out of order or not at all, so we never treat one as a movement
+// of money. A report only updates what we know of its [SubOrder]. We then post the difference between
+// what that sub-order should have earned and what is booked for it.
+//
+// Polls, pushes, imports and audits all go through Service.write in batch.go, which lists the steps.
+// The arithmetic is in amounts.go and payout_amounts.go.
 package rebate
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -20,7 +24,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
-// Service keeps the rebates.
+// Service keeps promoters, sub-orders, rebates and the networks' payouts.
 type Service struct {
 	DB            *db.DB
 	Directory     *idempotency.Directory
@@ -30,15 +34,15 @@ type Service struct {
 	Discrepancies *discrepancy.Queue
 
 	Clients     []network.Client
-	Application string        // whose the clients' orders are; if empty, the first to add a promoter
+	Application string        // owns the polled orders; if empty, the first application that added a promoter does
 	Overlap     time.Duration // how far each poll reaches back before its cursor
-	MissingRate money.Rate    // above which the daily audit raises an alert
+	MissingRate money.Rate    // the daily audit raises an alert if more of a day's rows were missing
 }
 
 // Type says which of a sub-order's two rebates one is.
 type Type string
 
-// The types.
+// The types of rebate.
 const (
 	Estimated Type = "estimated" // only shown
 	Settled   Type = "settled"   // credited to the wallet
@@ -47,11 +51,11 @@ const (
 // Status is where a rebate stands.
 type Status string
 
-// The statuses.
+// The statuses of a rebate.
 const (
 	Pending   Status = "pending" // it has no promoter
 	Succeeded Status = "succeeded"
-	Failed    Status = "failed" // and is retried
+	Failed    Status = "failed" // every poll retries it
 )
 
 // A rebate that has succeeded fails if a later rise cannot be credited.
@@ -61,7 +65,7 @@ var states = db.Machine[Status]{
 	Succeeded: {Failed},
 }
 
-// Rebate is a promoter's share of one sub-order. Network, sub-order and type are its key.
+// Rebate (返利) is what a promoter earns on one sub-order. Network, sub-order and type are its key.
 type Rebate struct {
 	ID          int64        `json:"-"`
 	Number      string       `json:"number" example:"RB6H2K9W4QX0T7M3NC8V1DZ5EA"`
@@ -84,12 +88,15 @@ type Rebate struct {
 var selectRebates = db.Select[Rebate]("rebates")
 
 // Find loads one of an application's rebates.
-func (d *Service) Find(ctx context.Context, application, number string) (Rebate, error) {
-	r, err := db.One[Rebate](ctx, d.DB, selectRebates+idempotency.ByNumber("rebates")+" AND application = $2", number, application)
-	return r, db.OrMissing(err, fault.Missing("rebate", number))
+func (s *Service) Find(ctx context.Context, application, number string) (Rebate, error) {
+	r, err := db.One[Rebate](ctx, s.DB, selectRebates+idempotency.ByNumber("rebates")+" AND application = $2", number, application)
+	if err != nil {
+		return r, db.OrMissing(fmt.Errorf("load rebate %s: %w", number, err), fault.Missing("rebate", number))
+	}
+	return r, nil
 }
 
-// Scope narrows a list of rebates or of sub-orders.
+// Scope holds the filters that lists of rebates and of sub-orders have in common.
 type Scope struct {
 	Network  network.Name `query:"network" enum:"taobao,jd"`
 	Promoter string       `query:"promoter"`
@@ -109,11 +116,11 @@ type Filter struct {
 }
 
 // List lists an application's rebates.
-func (d *Service) List(ctx context.Context, application string, f Filter, paging db.Paging) (db.Page[Rebate], error) {
+func (s *Service) List(ctx context.Context, application string, f Filter, paging db.Paging) (db.Page[Rebate], error) {
 	filter := f.filter(application).If("type = ?", f.Type).If("status = ?", f.Status).
 		If("sub_order_id IN (SELECT id FROM sub_orders WHERE order_no = ?)", f.OrderNo)
 	return db.Listing[Rebate]{
 		Select: selectRebates, Time: "created_at", ID: "id",
 		Position: func(r Rebate) (time.Time, int64) { return r.CreatedAt, r.ID },
-	}.Page(ctx, d.DB, filter, paging)
+	}.Page(ctx, s.DB, filter, paging)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
-// Intake says what became of some rows. The five counts after Rows add up to it.
+// Intake counts what became of some reported rows. The five counts after Rows add up to it.
 type Intake struct {
 	Rows       int `json:"rows" example:"176"`
 	Created    int `json:"created" doc:"Seen for the first time." example:"176"`
@@ -23,66 +23,70 @@ type Intake struct {
 
 	BeforeSettledFrom int `json:"before_settled_from" doc:"Of all the rows, those kept and not credited because they were settled before their rule's settled_from."`
 
-	missing, compensated int
+	missing, compensated int // only an audit shows these
 }
 
-func (in *Intake) add(counts map[Outcome]int) {
-	in.Created += counts[Created]
-	in.Updated += counts[Updated]
-	in.Duplicates += counts[Duplicate]
-	in.Stale += counts[Stale]
-	in.Compared += counts[Compared]
-	in.Rows = in.Created + in.Updated + in.Duplicates + in.Stale + in.Compared
-	in.BeforeSettledFrom += counts[BeforeSettledFrom]
-	in.missing += counts[Missing]
-	in.compensated += counts[Compensated]
+func (c *Intake) add(counts map[Outcome]int) {
+	c.Created += counts[Created]
+	c.Updated += counts[Updated]
+	c.Duplicates += counts[Duplicate]
+	c.Stale += counts[Stale]
+	c.Compared += counts[Compared]
+	c.Rows = c.Created + c.Updated + c.Duplicates + c.Stale + c.Compared
+	c.BeforeSettledFrom += counts[BeforeSettledFrom]
+	c.missing += counts[Missing]
+	c.compensated += counts[Compensated]
 }
 
-// receive takes in a network's rows and claims, whichever way they came. It can be repeated, in whole or in part.
-func (d *Service) receive(ctx context.Context, o origin, in *Intake, rows []network.OrderRow, claims []network.ClaimRow) error {
+// receive books a network's rows and claims, whichever way they came, and adds their outcomes to total.
+// It is safe to repeat, in whole or in part.
+func (s *Service) receive(ctx context.Context, o origin, total *Intake, rows []network.OrderRow, claims []network.ClaimRow) error {
 	pointers := make([]*network.OrderRow, len(rows))
 	for i := range rows {
 		pointers[i] = &rows[i]
 	}
-	if err := d.receiveRows(ctx, o, in, pointers); err != nil {
+	if err := s.receiveRows(ctx, o, total, pointers); err != nil {
 		return err
 	}
 	for claims := range slices.Chunk(claims, batchSize) {
-		counts, err := d.write(ctx, o, func(b *batch) error { return b.takeClaims(ctx, claims) })
+		counts, err := s.write(ctx, o, func(b *batch) error { return b.applyClaims(ctx, claims) })
 		if err != nil {
 			return err
 		}
-		in.add(counts)
+		total.add(counts)
 	}
 	return nil
 }
 
-func (d *Service) receiveRows(ctx context.Context, o origin, in *Intake, rows []*network.OrderRow) error {
+func (s *Service) receiveRows(ctx context.Context, o origin, total *Intake, rows []*network.OrderRow) error {
 	for orders := range slices.Chunk(byOrder(rows), batchSize) {
-		counts, err := d.write(ctx, o, func(b *batch) error { return b.takeOrders(ctx, orders) })
+		counts, err := s.write(ctx, o, func(b *batch) error { return b.applyOrders(ctx, orders) })
 		if err != nil {
 			return err
 		}
-		in.add(counts)
+		total.add(counts)
 	}
 	return nil
 }
 
-// byOrder groups rows, since those without an id can only be told apart within their order.
-func byOrder(rows []*network.OrderRow) (orders [][]*network.OrderRow) {
-	places := map[string]int{}
+// byOrder groups rows by order number, because rows without an id can only be told apart within their order.
+func byOrder(rows []*network.OrderRow) [][]*network.OrderRow {
+	var orders [][]*network.OrderRow
+	indexOf := map[string]int{}
 	for _, row := range rows {
-		place, seen := places[row.OrderNo]
+		i, seen := indexOf[row.OrderNo]
 		if !seen {
-			place, orders = len(orders), append(orders, nil)
-			places[row.OrderNo] = place
+			i = len(orders)
+			indexOf[row.OrderNo] = i
+			orders = append(orders, nil)
 		}
-		orders[place] = append(orders[place], row)
+		orders[i] = append(orders[i], row)
 	}
 	return orders
 }
 
-func (b *batch) takeOrders(ctx context.Context, orders [][]*network.OrderRow) error {
+// applyOrders loads the sub-orders of some orders, and applies the reported rows to them.
+func (b *batch) applyOrders(ctx context.Context, orders [][]*network.OrderRow) error {
 	var orderNos, rowIDs []string
 	for _, rows := range orders {
 		orderNos = append(orderNos, rows[0].OrderNo)
@@ -90,45 +94,42 @@ func (b *batch) takeOrders(ctx context.Context, orders [][]*network.OrderRow) er
 			rowIDs = append(rowIDs, row.RowID)
 		}
 	}
-	if err := load(ctx, b, "order_no = ANY($1)", orderNos); err != nil {
+	if err := loadSubOrders(ctx, b, "order_no = ANY($1)", orderNos); err != nil {
 		return err
 	}
-	if err := load(ctx, b, "row_id = ANY($1) AND row_id <> ''", b.unknown(rowIDs)); err != nil {
+	if err := loadSubOrders(ctx, b, "row_id = ANY($1) AND row_id <> ''", b.unloadedRowIDs(rowIDs)); err != nil {
 		return err
 	}
 	for _, rows := range orders {
-		if err := b.takeOrder(ctx, rows); err != nil {
+		if err := b.applyOrder(ctx, rows); err != nil {
 			return err
 		}
 	}
-	return b.adoptClaims(ctx)
+	return b.applyEarlyClaims(ctx)
 }
 
-// unknown returns the ids that no line of the batch has.
-func (b *batch) unknown(rowIDs []string) []string {
-	return slices.DeleteFunc(rowIDs, func(id string) bool { return b.lineOf(id) != nil })
+// unloadedRowIDs keeps only the ids that no sub-order of the batch has.
+func (b *batch) unloadedRowIDs(rowIDs []string) []string {
+	return slices.DeleteFunc(rowIDs, func(id string) bool { return b.findByRowID(id) != nil })
 }
 
-func (b *batch) lineOf(rowID string) *line {
-	if i := slices.IndexFunc(b.lines, func(l *line) bool { return l.RowID == rowID }); i >= 0 && rowID != "" {
-		return b.lines[i]
-	}
-	return nil
-}
-
-func (b *batch) takeOrder(ctx context.Context, given []*network.OrderRow) error {
-	var known []*line
-	for _, l := range b.lines {
-		if l.OrderNo == given[0].OrderNo {
-			known = append(known, l)
+// applyOrder applies the reported rows of one order.
+func (b *batch) applyOrder(ctx context.Context, reported []*network.OrderRow) error {
+	var known []*workingOrder
+	for _, sub := range b.subOrders {
+		if sub.OrderNo == reported[0].OrderNo {
+			known = append(known, sub)
 		}
 	}
-	rows := make([]network.OrderRow, len(given))
-	for i, row := range given {
-		rows[i] = b.normal(*row)
+	rows := make([]network.OrderRow, len(reported))
+	for i, row := range reported {
+		rows[i] = b.normalize(*row)
 	}
-	for i, l := range match(rows, known) {
-		outcome, err := b.takeRow(ctx, rows[i], cmp.Or(b.lineOf(rows[i].RowID), l), known)
+	matched := match(rows, known)
+	for i, row := range rows {
+		// The row's id comes first. It may belong to a sub-order that an earlier row has just created.
+		sub := cmp.Or(b.findByRowID(row.RowID), matched[i])
+		outcome, err := b.applyRow(ctx, row, sub, known)
 		if err != nil {
 			return err
 		}
@@ -137,132 +138,146 @@ func (b *batch) takeOrder(ctx context.Context, given []*network.OrderRow) error 
 	return nil
 }
 
-// normal returns a row as it would read back from the database.
-func (b *batch) normal(row network.OrderRow) network.OrderRow {
-	for _, t := range []*time.Time{&row.SettledAt, &row.OrderedAt, &row.ModifiedAt} {
-		*t = t.UTC().Truncate(time.Microsecond)
-	}
+// normalize returns a row as it would read back from the database, so that the two can be compared.
+func (b *batch) normalize(row network.OrderRow) network.OrderRow {
+	row.SettledAt = asStored(row.SettledAt)
+	row.OrderedAt = asStored(row.OrderedAt)
+	row.ModifiedAt = asStored(row.ModifiedAt)
 	row.Facts = row.AsOf(b.tx.Now())
 	return row
 }
 
-// takeRow applies a row to the line that it is about, which is nil if the row is new. Known are the order's stored lines.
-func (b *batch) takeRow(ctx context.Context, row network.OrderRow, l *line, known []*line) (Outcome, error) {
+// asStored returns a time as the database keeps it.
+func asStored(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
+
+// applyRow applies a row to its sub-order, which is nil if the row is new. The order's stored sub-orders are in known.
+//
+// An order is booked from the kind of source that first reported it: exports, or else polls and pushes.
+// A row from the other kind is only compared with it.
+func (b *batch) applyRow(ctx context.Context, row network.OrderRow, sub *workingOrder, known []*workingOrder) (Outcome, error) {
 	imported := b.source == Import
-	switch {
-	case l == nil && slices.ContainsFunc(known, func(l *line) bool { return l.foreignTo(row, imported) }):
-		return Compared, b.reportExtra(ctx, known[0], row)
-	case l == nil:
+	if sub == nil {
+		bookedFromOtherSource := slices.ContainsFunc(known, func(other *workingOrder) bool { return other.isFromOtherSource(row, imported) })
+		if bookedFromOtherSource {
+			return Compared, b.reportExtra(ctx, known[0], row)
+		}
 		return Created, b.create(ctx, row, known)
-	case row.State == network.Unknown && !row.ModifiedAt.IsZero() && row.ModifiedAt.Before(l.ModifiedAt):
-		return Stale, nil
-	case row.State == network.Unknown:
-		return Compared, b.reportDoubt(ctx, l, row)
-	case l.foreignTo(row, imported), imported && !l.FromExport:
-		return Compared, b.compare(ctx, l, row)
+	}
+	if row.State == network.Unknown {
+		if isOlder(row, sub) {
+			return Stale, nil
+		}
+		return Compared, b.reportUnreadable(ctx, sub, row)
+	}
+	// Even when the row ids match, an export never overrides what polls and pushes have said.
+	exportOfLiveOrder := imported && !sub.FromExport
+	if exportOfLiveOrder || sub.isFromOtherSource(row, imported) {
+		return Compared, b.compare(ctx, sub, row)
+	}
+	return b.updateAndReconcile(ctx, sub, row)
+}
+
+// isOlder reports whether a row is dated before the sub-order's last known change.
+func isOlder(row network.OrderRow, sub *workingOrder) bool {
+	return !row.ModifiedAt.IsZero() && row.ModifiedAt.Before(sub.ModifiedAt)
+}
+
+// updateAndReconcile updates a sub-order from a row, and then raises or closes its discrepancy.
+func (b *batch) updateAndReconcile(ctx context.Context, sub *workingOrder, row network.OrderRow) (Outcome, error) {
+	before := sub.Facts
+	outcome := b.update(sub, row)
+	// This comes after the update, since it looks at the sub-order's new facts too.
+	sub.trackHighest(row.Facts)
+
+	if outcome == Stale && b.source == Audit && sub.ModifiedAt.Before(b.startedAt) {
+		// The network's present answer differs from a push that carries a later time.
+		return outcome, b.reportDifference(ctx, sub, row)
 	}
 
-	before := l.Facts
-	outcome := b.update(l, row)
-	switch {
-	case outcome == Stale && b.source == Audit && l.ModifiedAt.Before(b.askedAt):
-		// The network's present answer differs from a push that claims to be newer.
-		return outcome, b.disagree(ctx, l, row)
-	case row.ModifiedAt.Before(b.dueBy) && (l.State != before.State || l.Net() != before.Net()):
-		// Not for a detail, such as a price that a reseller leaves out.
-		b.foundMissing(l)
+	// A mere detail, such as a price that a reseller leaves out, does not count as a missed update.
+	changedMaterially := sub.State != before.State || sub.Net() != before.Net()
+	if changedMaterially && row.ModifiedAt.Before(b.dayEnd) {
+		b.countMissing(sub)
 	}
-	if outcome == Updated || outcome == Duplicate && b.isLive() {
-		return outcome, b.endDiscrepancy(ctx, l, l.TheirFigure == noFigure || l.TheirFigure == gross(l.Facts))
+
+	confirmed := outcome == Updated || (outcome == Duplicate && b.isLive())
+	agreed := sub.ReportedFigure == noFigure || sub.ReportedFigure == grossCommission(sub.Facts)
+	if confirmed && agreed {
+		return outcome, b.endDiscrepancy(ctx, sub)
 	}
 	return outcome, nil
 }
 
-// foreignTo reports whether a line came by the other kind of source than a row, with no id to tie the two.
-func (l *line) foreignTo(row network.OrderRow, imported bool) bool {
-	return l.FromExport != imported && (l.RowID == "" || row.RowID == "")
+// isFromOtherSource reports whether the sub-order came from the other kind of source than a row, with no row id to tie the two.
+func (sub *workingOrder) isFromOtherSource(row network.OrderRow, imported bool) bool {
+	lacksRowID := sub.RowID == "" || row.RowID == ""
+	return sub.FromExport != imported && lacksRowID
 }
 
-func (b *batch) create(ctx context.Context, row network.OrderRow, known []*line) error {
-	key := row.RowID
-	if key == "" {
-		twins := 0
-		for _, l := range b.lines {
-			if l.OrderNo == row.OrderNo && l.Item == row.Item {
-				twins++
-			}
-		}
-		key = fmt.Sprintf("\x00%q %q %d", row.OrderNo, row.Item, twins)
-	}
-	l := &line{sighted: true, SubOrder: SubOrder{
-		Number:      b.Directory.Number(idempotency.SubOrders, b.origin.Application, string(b.network)+" "+key),
+// create adds a sub-order for a row that is new. The order's stored sub-orders are in known.
+func (b *batch) create(ctx context.Context, row network.OrderRow, known []*workingOrder) error {
+	sub := &workingOrder{reported: true}
+	sub.SubOrder = SubOrder{
+		Number:      b.Directory.Number(idempotency.SubOrders, b.origin.Application, string(b.network)+" "+b.rowKey(row)),
 		Application: b.origin.Application, Network: b.network, OrderNo: row.OrderNo, RowID: row.RowID, Item: row.Item, Title: row.Title,
 		FromExport: b.source == Import, Facts: row.Facts, Tags: row.Tags,
 		OrderedAt: row.OrderedAt, ModifiedAt: row.ModifiedAt, CreatedAt: b.tx.Now(),
-	}}
-	l.noteHighest(row.Facts)
-	l.noteReport(row, b.tx.Now())
-	b.lines = append(b.lines, l)
-	b.note(l, Seen, figure(l.Facts), b.record)
-	b.foundMissing(l)
-	if row.State == network.Unknown {
-		return b.reportDoubt(ctx, l, row)
 	}
-	if len(known) > 0 && known[0].FromExport == l.FromExport {
-		return b.Discrepancies.Repair(ctx, b.tx, known[0].Number, "the order's other row has been booked as "+l.Number, discrepancy.ChannelOnly)
+	sub.trackHighest(row.Facts)
+	sub.trackFirstSettled(row, b.tx.Now())
+	b.subOrders = append(b.subOrders, sub)
+	b.addStep(sub, Seen, shownCommission(sub.Facts), b.importNumber)
+	b.countMissing(sub)
+	if row.State == network.Unknown {
+		return b.reportUnreadable(ctx, sub, row)
+	}
+	if len(known) > 0 && known[0].FromExport == sub.FromExport {
+		// This may be the row that reportExtra found missing.
+		return b.closeDiscrepancies(ctx, known[0].Number, "the order's other row has been booked as "+sub.Number, discrepancy.ChannelOnly)
 	}
 	return nil
 }
 
-// update lets a line learn from a row. Even a stale row may bring an id, or a commission that claims refer to.
-func (b *batch) update(l *line, row network.OrderRow) Outcome {
-	defer l.noteHighest(row.Facts) // once the line has its new facts
-	l.noteReport(row, b.tx.Now())
-	l.sighted, l.Tags = true, l.Tags.Merge(row.Tags)
-	l.RowID, l.Item, l.Title, l.OrderedAt = cmp.Or(l.RowID, row.RowID), cmp.Or(l.Item, row.Item), cmp.Or(l.Title, row.Title), cmp.Or(l.OrderedAt, row.OrderedAt)
+// rowKey returns what a new sub-order's number is made from. That is the row's id if it has one.
+// Otherwise it is the order, the item, and how often the order has that item already.
+func (b *batch) rowKey(row network.OrderRow) string {
+	if row.RowID != "" {
+		return row.RowID
+	}
+	repeats := 0
+	for _, sub := range b.subOrders {
+		if sub.OrderNo == row.OrderNo && sub.Item == row.Item {
+			repeats++
+		}
+	}
+	return fmt.Sprintf("\x00%q %q %d", row.OrderNo, row.Item, repeats)
+}
+
+// update changes a sub-order's facts if the row is newer. Even a stale row fills in details that were missing, such as the row id.
+func (b *batch) update(sub *workingOrder, row network.OrderRow) Outcome {
+	sub.trackFirstSettled(row, b.tx.Now())
+	sub.reported = true
+	sub.Tags = sub.Tags.Merge(row.Tags)
+	sub.RowID = cmp.Or(sub.RowID, row.RowID)
+	sub.Item = cmp.Or(sub.Item, row.Item)
+	sub.Title = cmp.Or(sub.Title, row.Title)
+	sub.OrderedAt = cmp.Or(sub.OrderedAt, row.OrderedAt)
+
 	outcome := Duplicate
-	if !l.Equal(row.Facts) {
-		if !b.supersedes(row, &l.SubOrder) {
+	if !sub.Equal(row.Facts) {
+		if !b.supersedes(row, &sub.SubOrder) {
 			return Stale
 		}
-		outcome, l.Facts = Updated, row.Facts
-		b.note(l, Changed, figure(l.Facts), b.record)
+		outcome = Updated
+		sub.Facts = row.Facts
+		b.addStep(sub, Changed, shownCommission(sub.Facts), b.importNumber)
 	}
-	// With the same id on both sides, the network's own reports take over from exports.
-	if takesOver := l.FromExport && b.source != Import; takesOver || row.ModifiedAt.After(l.ModifiedAt) {
-		l.FromExport, l.ModifiedAt = b.source == Import, row.ModifiedAt
+
+	// When both have the same row id, the network's own reports take over from exports.
+	takesOver := sub.FromExport && b.source != Import
+	if takesOver || row.ModifiedAt.After(sub.ModifiedAt) {
+		sub.FromExport = b.source == Import
+		sub.ModifiedAt = row.ModifiedAt
 	}
 	return outcome
-}
-
-func progress(s network.State) int { return slices.Index(network.Life, s) }
-
-// supersedes reports whether a row that differs from what is known is the newer of the two.
-func (o origin) supersedes(row network.OrderRow, known *SubOrder) bool {
-	step := progress(row.State) - progress(known.State)
-	undated := row.ModifiedAt.IsZero()
-	switch {
-	case known.State == network.Unknown:
-		return true
-	case step != 0 && (known.FromExport || undated || row.ModifiedAt.Equal(known.ModifiedAt)):
-		return step > 0
-	case o.isLive() && (known.FromExport || undated || row.ModifiedAt.Equal(known.ModifiedAt)):
-		return true
-	case undated:
-		// Nothing says which export is the later. Returns lower a commission, so the lower is taken for it.
-		return cmp.Or(cmp.Compare(row.Net(), known.Net()), cmp.Compare(row.Estimate, known.Estimate)) < 0
-	case o.source == Push && known.FromExport && known.ModifiedAt.IsZero():
-		// Likewise for a push that may be older than the export.
-		return row.Net() <= known.Net() || row.ModifiedAt.After(known.UpdatedAt)
-	default:
-		return row.ModifiedAt.After(known.ModifiedAt)
-	}
-}
-
-// foundMissing counts a line whose news only the audit brought.
-func (b *batch) foundMissing(l *line) {
-	if b.source == Audit {
-		b.counts[Missing]++
-		l.overdue++
-	}
 }

@@ -3,6 +3,7 @@ package rebate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -16,13 +17,13 @@ import (
 // Spendable says when a settled rebate can be spent.
 type Spendable string
 
-// The choices.
+// The times at which a rebate can become spendable.
 const (
 	AfterPayout Spendable = "after_payout"
 	AtOnce      Spendable = "at_once"
 )
 
-// Rule sets the promoter's share. The narrowest one holds: by promoter, then by network.
+// Rule (返利规则) sets the promoter's rate. A promoter's own rule beats the others, and then a rule for one network beats a rule for both.
 type Rule struct {
 	rule.Header
 	Network     network.Name `json:"network,omitempty" enum:"taobao,jd" doc:"Without it, both."`
@@ -51,33 +52,40 @@ func (r *Rule) Check() error {
 	return err
 }
 
-// Terms are what a sub-order keeps of its rule.
+// Terms are the parts of its rule that a sub-order keeps, so that a later rule does not change them.
 type Terms struct {
 	RuleVersion int64      `json:"rule_version,omitempty" doc:"Absent while no rule has covered it." example:"1"`
-	ShareBP     money.Rate `json:"share_bp" example:"7000"`
+	ShareBP     money.Rate `json:"share_bp" db:"share_bp" example:"7000"`
 	Spendable   Spendable  `json:"spendable,omitempty" enum:"after_payout,at_once"`
 }
-
-// share rounds down, so that promoters never get more than the network pays.
-func (t Terms) share(commission money.Fen) money.Fen { return t.ShareBP.Of(commission, money.Down) }
 
 // ruleBook holds an application's rules by promoter, and under "" those for everyone.
 type ruleBook map[string][]Rule
 
+// loadRules loads the rules that have been in force at any time since an instant.
 func loadRules(ctx context.Context, q db.Querier, application string, since time.Time) (ruleBook, error) {
 	rules, err := rule.Standing[Rule](ctx, q, application, since)
+	if err != nil {
+		return nil, fmt.Errorf("load the rebate rules: %w", err)
+	}
 	book := ruleBook{}
 	for _, r := range rules {
 		book[r.Promoter] = append(book[r.Promoter], r)
 	}
-	return book, err
+	return book, nil
 }
 
-// inForce returns a promoter's own rule at an instant, or nil.
-func (b ruleBook) inForce(promoter string, via network.Name, at time.Time) (found *Rule) {
-	for i, r := range b[promoter] {
-		if r.InForce(at) && (r.Network == via || r.Network == "" && found == nil) {
-			found = &b[promoter][i]
+// inForce returns a promoter's own rule at an instant, or nil. A rule for the network beats a rule for both networks.
+func (b ruleBook) inForce(promoter string, via network.Name, at time.Time) *Rule {
+	var found *Rule
+	for i := range b[promoter] {
+		r := &b[promoter][i]
+		if !r.InForce(at) {
+			continue
+		}
+		isFallback := r.Network == "" && found == nil
+		if r.Network == via || isFallback {
+			found = r
 		}
 	}
 	return found
@@ -100,19 +108,22 @@ func (b ruleBook) version(promoter string, version int64) *Rule {
 	return nil
 }
 
-// termsOf gives zero terms for no rule.
+// termsOf returns a rule's terms, or zero terms for nil.
 func termsOf(r *Rule) Terms {
 	if r == nil {
 		return Terms{}
 	}
-	return Terms{r.Version, r.ShareBP, r.Spendable}
+	return Terms{RuleVersion: r.Version, ShareBP: r.ShareBP, Spendable: r.Spendable}
 }
 
-// fix gives a sub-order its terms. They are those of the moment when it was first seen, even
-// if its promoter is found only later. One that no rule covered then takes the first that does.
-func (b ruleBook) fix(o *SubOrder, newlyAttributed bool, now time.Time) {
+// assignTerms gives a sub-order its terms. They are those of the moment when it was first seen, even if its
+// promoter is found only later. If no rule covered it then, it takes the first rule that does.
+func (b ruleBook) assignTerms(o *SubOrder, newlyAttributed bool, now time.Time) {
 	if newlyAttributed {
-		o.Terms = cmp.Or(termsOf(b.inForce(o.Promoter, o.Network, o.CreatedAt)), o.Terms)
+		own := b.inForce(o.Promoter, o.Network, o.CreatedAt)
+		if own != nil {
+			o.Terms = termsOf(own)
+		}
 	}
 	if o.RuleVersion == 0 {
 		o.Terms = termsOf(b.covering(o.Promoter, o.Network, now))

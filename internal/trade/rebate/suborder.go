@@ -1,8 +1,8 @@
 package rebate
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -12,7 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
-// SubOrder is one item line of an order at a network: the newest that is known of it, and its terms.
+// SubOrder (联盟子订单) is one item of an order at a network. It holds the newest facts that we know, and the promoter's terms.
 type SubOrder struct {
 	ID          int64        `json:"-"`
 	Number      string       `json:"number" example:"RO3M8C1X6KW9Q2H7TB0N4VE5DZ"`
@@ -25,13 +25,13 @@ type SubOrder struct {
 	FromExport  bool         `json:"from_export" doc:"It is booked from exports. Otherwise from polls and pushes."`
 	network.Facts
 	Tags       network.PromoterTags `json:"tags"`
-	Highest    money.Fen            `json:"-"` // net commission that the network ever reported
-	HighestFee money.Fen            `json:"-"` // the service fee that was taken off it
+	HighestNet money.Fen            `json:"-" db:"highest"` // the highest net commission that the network ever reported
+	HighestFee money.Fen            `json:"-"`              // the service fee that was taken off it
 	Claimed    money.Fen            `json:"claimed" doc:"Commission that upheld claims take back." example:"0"`
 	Earned     money.Fen            `json:"earned" doc:"The settled commission, less the service fee and claims." example:"900"`
 
-	FirstReportAt time.Time `json:"-"` // when it was first seen settled
-	Doubted       money.Fen `json:"-"` // what claims may have taken off twice
+	FirstReportAt time.Time `json:"-"`              // when it was first seen settled
+	InDoubt       money.Fen `json:"-" db:"doubted"` // what claims may have taken off twice
 
 	Month    string    `json:"month,omitempty" doc:"Of its settlement, which decides the payout that it belongs to." example:"2026-01"`
 	PayoutID int64     `json:"-"`
@@ -43,9 +43,9 @@ type SubOrder struct {
 	Terms
 	BeforeSettledFrom bool `json:"before_settled_from" doc:"It was settled before its rule's settled_from, so it is kept and not credited."`
 
-	Postings    int64     `json:"-"` // counts its transactions, to give each its key
-	Discrepant  bool      `json:"discrepant" doc:"A discrepancy was raised about it, and the sides do not agree yet."`
-	TheirFigure money.Fen `json:"-"`
+	Postings       int64     `json:"-"` // counts its transactions, to give each its key
+	Discrepant     bool      `json:"discrepant" doc:"A discrepancy was raised about it, and the sides do not agree yet."`
+	ReportedFigure money.Fen `json:"-" db:"their_figure"` // the other side's commission in that discrepancy, or noFigure
 
 	OrderedAt  time.Time `json:"ordered_at,omitzero"`
 	ModifiedAt time.Time `json:"modified_at,omitzero" doc:"At the network."`
@@ -56,56 +56,24 @@ type SubOrder struct {
 	Steps   []SubOrderStep `json:"steps,omitempty" db:"-" doc:"Given when one sub-order is read."`
 }
 
-// due is what the network owes for the sub-order. Taobao may or may not lower a row after a claim,
-// so claims come off the highest figure that it has reported: either way they count once.
-func (o *SubOrder) due() money.Fen {
-	if o.offBooks() {
-		return 0
-	}
-	return max(min(o.Net(), o.Highest-o.Claimed), 0)
-}
-
-// noteHighest learns from a report, even a stale one. Resellers and older exports leave out the service fee, so of two
-// reports of one commission that with the larger fee is believed, unless the sub-order as it now stands earns more.
-func (o *SubOrder) noteHighest(f network.Facts) {
-	higher := cmp.Or(cmp.Compare(f.Commission, o.Highest+o.HighestFee), cmp.Compare(f.ServiceFee, o.HighestFee)) > 0
-	if higher && f.State == network.Settled {
-		o.Highest, o.HighestFee = f.Net(), f.Commission-f.Net()
-	}
-	if o.Net() > o.Highest {
-		o.Highest, o.HighestFee = o.Net(), o.Commission-o.Net()
-	}
-}
-
-// expected is the commission that the sub-order promises, net of the service fee.
-func (o *SubOrder) expected() money.Fen {
-	if o.State == network.Void || o.State == network.Unpaid {
-		return 0
-	}
-	return max(o.Estimate-o.ServiceFee, 0)
-}
-
-// paidOut reports whether the network's payouts have covered all that the sub-order has earned.
-func (o *SubOrder) paidOut() bool { return o.PayoutID > 0 && o.Earned <= o.Covered }
-
 // StepKind is something that happens to a sub-order.
 type StepKind string
 
-// The kinds of step, each with what its amount is.
+// The kinds of step. The comment on each says what the step's amount is.
 const (
-	Seen       StepKind = "seen"        // the estimate, or the commission once settled
-	Changed    StepKind = "changed"     // likewise
-	Claimed    StepKind = "claimed"     // all upheld claims together
-	Attributed StepKind = "attributed"  // none
-	Earned     StepKind = "earned"      // the change in what the network owes
-	Credited   StepKind = "credited"    // to the promoter
-	ClawedBack StepKind = "clawed_back" // from the promoter's wallet, or as a debt
-	Netted     StepKind = "netted"      // what of a credit repaid debts
-	Released   StepKind = "released"    // what became spendable
-	Stalled    StepKind = "failed"      // the rebate that could not be credited
+	Seen         StepKind = "seen"        // the estimate, or the commission once settled
+	Changed      StepKind = "changed"     // the new estimate, or the new commission once settled
+	Claimed      StepKind = "claimed"     // all upheld claims together
+	Attributed   StepKind = "attributed"  // none
+	Earned       StepKind = "earned"      // the change in what the network owes
+	Credited     StepKind = "credited"    // to the promoter
+	ClawedBack   StepKind = "clawed_back" // from the promoter's wallet, or as a debt
+	Netted       StepKind = "netted"      // what of a credit repaid debts
+	Released     StepKind = "released"    // what became spendable
+	CreditFailed StepKind = "failed"      // the rebate that could not be credited
 )
 
-// SubOrderStep is a line of a sub-order's history.
+// SubOrderStep is one step in a sub-order's history.
 type SubOrderStep struct {
 	SubOrderID int64         `json:"-"`
 	PromoterID int64         `json:"-"`
@@ -122,20 +90,29 @@ var selectSubOrders = db.Select[SubOrder]("sub_orders")
 
 func findSubOrder(ctx context.Context, q db.Querier, application, number string) (SubOrder, error) {
 	o, err := db.One[SubOrder](ctx, q, selectSubOrders+idempotency.ByNumber("sub_orders")+" AND application = $2", number, application)
-	return o, db.OrMissing(err, fault.Missing("sub-order", number))
+	if err != nil {
+		return o, db.OrMissing(fmt.Errorf("load sub-order %s: %w", number, err), fault.Missing("sub-order", number))
+	}
+	return o, nil
 }
 
 // FindSubOrder loads one of an application's sub-orders, with its rebates and its history.
-func (d *Service) FindSubOrder(ctx context.Context, application, number string) (o SubOrder, err error) {
-	err = d.DB.Snapshot(ctx, func(tx *db.Tx) error {
-		if o, err = findSubOrder(ctx, tx, application, number); err != nil {
+func (s *Service) FindSubOrder(ctx context.Context, application, number string) (SubOrder, error) {
+	var o SubOrder
+	err := s.DB.Snapshot(ctx, func(tx *db.Tx) (err error) {
+		o, err = findSubOrder(ctx, tx, application, number)
+		if err != nil {
 			return err
 		}
-		if o.Rebates, err = db.All[Rebate](ctx, tx, selectRebates+" WHERE sub_order_id = $1 ORDER BY type", o.ID); err != nil {
-			return err
+		o.Rebates, err = db.All[Rebate](ctx, tx, selectRebates+" WHERE sub_order_id = $1 ORDER BY type", o.ID)
+		if err != nil {
+			return fmt.Errorf("load the rebates of %s: %w", number, err)
 		}
 		o.Steps, err = db.All[SubOrderStep](ctx, tx, db.Select[SubOrderStep]("sub_order_steps")+" WHERE sub_order_id = $1 ORDER BY id", o.ID)
-		return err
+		if err != nil {
+			return fmt.Errorf("load the history of %s: %w", number, err)
+		}
+		return nil
 	})
 	return o, err
 }
@@ -149,7 +126,7 @@ type SubOrderFilter struct {
 }
 
 // ListSubOrders lists an application's sub-orders, by when they were first seen.
-func (d *Service) ListSubOrders(ctx context.Context, application string, f SubOrderFilter, paging db.Paging) (db.Page[SubOrder], error) {
+func (s *Service) ListSubOrders(ctx context.Context, application string, f SubOrderFilter, paging db.Paging) (db.Page[SubOrder], error) {
 	if f.Month != "" {
 		if _, err := parseMonth("month", f.Month); err != nil {
 			return db.Page[SubOrder]{}, err
@@ -162,5 +139,5 @@ func (d *Service) ListSubOrders(ctx context.Context, application string, f SubOr
 	return db.Listing[SubOrder]{
 		Select: selectSubOrders, Time: "created_at", ID: "id",
 		Position: func(o SubOrder) (time.Time, int64) { return o.CreatedAt, o.ID },
-	}.Page(ctx, d.DB, filter, paging)
+	}.Page(ctx, s.DB, filter, paging)
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
-// layout gives the titles that a network's exports have had for each column, the likeliest first.
+// layout gives the titles that a network's exports have had for each column. The most likely title comes first.
 type layout struct {
-	console string
-	marks   []string // titles that only this network uses
+	console   string   // the name that error messages use
+	ownTitles []string // titles that only this network uses
 
 	orderNo, rowID, item, title, state           []string
 	price, estimate, commission, serviceFee      []string
@@ -26,21 +26,37 @@ type layout struct {
 
 var layouts = map[network.Name]layout{
 	network.Taobao: {
-		console: "Taobao Union", marks: []string{"效果预估", "付款预估收入"},
-		orderNo: []string{"淘宝订单编号", "订单编号"}, rowID: []string{"淘宝子订单号", "子订单号"},
-		item: []string{"商品ID"}, title: []string{"商品标题", "商品信息"}, state: []string{"订单状态"},
-		price: []string{"付款金额"}, estimate: []string{"付款预估收入", "效果预估"}, commission: []string{"结算预估收入", "预估收入"},
+		console:    "Taobao Union",
+		ownTitles:  []string{"效果预估", "付款预估收入"},
+		orderNo:    []string{"淘宝订单编号", "订单编号"},
+		rowID:      []string{"淘宝子订单号", "子订单号"},
+		item:       []string{"商品ID"},
+		title:      []string{"商品标题", "商品信息"},
+		state:      []string{"订单状态"},
+		price:      []string{"付款金额"},
+		estimate:   []string{"付款预估收入", "效果预估"},
+		commission: []string{"结算预估收入", "预估收入"},
 		serviceFee: []string{"平台技术服务费", "技术服务费"},
-		orderedAt:  []string{"创建时间"}, settledAt: []string{"结算时间"},
-		relation: []string{"渠道关系ID"}, member: []string{"会员运营ID"}, adSlot: []string{"推广位ID", "广告位ID"},
+		orderedAt:  []string{"创建时间"},
+		settledAt:  []string{"结算时间"},
+		relation:   []string{"渠道关系ID"},
+		member:     []string{"会员运营ID"},
+		adSlot:     []string{"推广位ID", "广告位ID"},
 	},
 	network.JD: {
-		console: "JD Union", marks: []string{"预估佣金"},
-		orderNo: []string{"订单号"},
-		item:    []string{"商品ID", "商品编号", "SKU"}, title: []string{"商品名称"}, state: []string{"订单状态"},
-		price: []string{"预估金额", "预估计佣金额"}, estimate: []string{"预估佣金"}, commission: []string{"实际佣金"},
-		orderedAt: []string{"下单时间"}, settledAt: []string{"结算时间"},
-		subUnion: []string{"子联盟ID", "subUnionId"}, position: []string{"推广位ID"},
+		console:    "JD Union",
+		ownTitles:  []string{"预估佣金"},
+		orderNo:    []string{"订单号"},
+		item:       []string{"商品ID", "商品编号", "SKU"},
+		title:      []string{"商品名称"},
+		state:      []string{"订单状态"},
+		price:      []string{"预估金额", "预估计佣金额"},
+		estimate:   []string{"预估佣金"},
+		commission: []string{"实际佣金"},
+		orderedAt:  []string{"下单时间"},
+		settledAt:  []string{"结算时间"},
+		subUnion:   []string{"子联盟ID", "subUnionId"},
+		position:   []string{"推广位ID"},
 	},
 }
 
@@ -54,13 +70,14 @@ var states = map[string]network.State{
 
 // stateOf reads a status, or returns "". JD writes its reason after 无效.
 func stateOf(text string) network.State {
-	if text = tabular.Fold(text); strings.HasPrefix(text, "无效") {
+	text = tabular.Fold(text)
+	if strings.HasPrefix(text, "无效") {
 		return network.Void
 	}
 	return states[text]
 }
 
-// columns are a layout's, found in one table.
+// columns say where a layout's columns are in one table.
 type columns struct {
 	orderNo, rowID, item, title, state           tabular.Column
 	price, estimate, commission, serviceFee      tabular.Column
@@ -70,23 +87,42 @@ type columns struct {
 
 func (l layout) find(t *tabular.Table) columns {
 	return columns{
-		t.Require(l.orderNo...), t.Column(l.rowID...), t.Require(l.item...), t.Column(l.title...), t.Require(l.state...),
-		t.Column(l.price...), t.Require(l.estimate...), t.Require(l.commission...), t.Column(l.serviceFee...),
-		t.Column(l.orderedAt...), t.Require(l.settledAt...),
-		t.Column(l.subUnion...), t.Column(l.relation...), t.Column(l.member...), t.Column(l.position...), t.Column(l.adSlot...),
+		orderNo:    t.Require(l.orderNo...),
+		rowID:      t.Column(l.rowID...),
+		item:       t.Require(l.item...),
+		title:      t.Column(l.title...),
+		state:      t.Require(l.state...),
+		price:      t.Column(l.price...),
+		estimate:   t.Require(l.estimate...),
+		commission: t.Require(l.commission...),
+		serviceFee: t.Column(l.serviceFee...),
+		orderedAt:  t.Column(l.orderedAt...),
+		settledAt:  t.Require(l.settledAt...),
+		subUnion:   t.Column(l.subUnion...),
+		relation:   t.Column(l.relation...),
+		member:     t.Column(l.member...),
+		position:   t.Column(l.position...),
+		adSlot:     t.Column(l.adSlot...),
 	}
 }
 
+// read converts one row. It records what is wrong with the row in r.
 func (c columns) read(r *tabular.Row) network.OrderRow {
 	r.CheckShape()
-	tag := func(column tabular.Column) string { return network.Tag(id(r, column)) }
+	tag := func(column tabular.Column) string { return network.NormalizeTag(readID(r, column)) }
 	row := network.OrderRow{
-		OrderNo: id(r, c.orderNo), RowID: id(r, c.rowID), Item: id(r, c.item), Title: storable(r.Text(c.title)),
+		OrderNo: readID(r, c.orderNo), RowID: readID(r, c.rowID), Item: readID(r, c.item), Title: readTitle(r, c.title),
 		Facts: network.Facts{
-			State: stateOf(r.Text(c.state)), Price: amount(r, c.price), Estimate: amount(r, c.estimate),
-			Commission: amount(r, c.commission), ServiceFee: amount(r, c.serviceFee), SettledAt: r.OptionalTime(c.settledAt),
+			State: stateOf(r.Text(c.state)), Price: readAmount(r, c.price), Estimate: readAmount(r, c.estimate),
+			Commission: readAmount(r, c.commission), ServiceFee: readAmount(r, c.serviceFee), SettledAt: r.OptionalTime(c.settledAt),
 		},
-		Tags:      network.PromoterTags{SubUnion: tag(c.subUnion), Relation: tag(c.relation), Member: tag(c.member), Position: tag(c.position), AdSlot: tag(c.adSlot)},
+		Tags: network.PromoterTags{
+			SubUnion: tag(c.subUnion),
+			Relation: tag(c.relation),
+			Member:   tag(c.member),
+			Position: tag(c.position),
+			AdSlot:   tag(c.adSlot),
+		},
 		OrderedAt: r.OptionalTime(c.orderedAt),
 	}
 	switch {
@@ -104,21 +140,25 @@ func (c columns) read(r *tabular.Row) network.OrderRow {
 	return row
 }
 
-// id reads an identifier, which some programs save as 123.0. One with thousands marks would pass for another order.
-func id(r *tabular.Row, column tabular.Column) string {
+// readID reads an identifier. Some programs save 123 as 123.0, which is accepted.
+// An id with thousands separators is rejected, because it would pass for another order.
+func readID(r *tabular.Row, column tabular.Column) string {
 	text := width.Fold.String(r.ID(column))
-	if whole, fraction, found := strings.Cut(text, "."); found && strings.Trim(fraction, "0") == "" && len(fraction) < 3 {
+	whole, fraction, _ := strings.Cut(text, ".")
+	if fraction == "" || fraction == "0" || fraction == "00" {
 		text = whole
 	}
-	if strings.ContainsFunc(text, func(c rune) bool {
-		return unicode.IsControl(c) || unicode.IsSpace(c) || strings.ContainsRune(",.'’", c)
-	}) {
+	if strings.ContainsFunc(text, isNumberFormatting) {
 		r.Reject(column, "has been formatted as a number: use the original export, or format this column as text (文本)")
 	}
 	return text
 }
 
-func amount(r *tabular.Row, column tabular.Column) money.Fen {
+func isNumberFormatting(c rune) bool {
+	return unicode.IsControl(c) || unicode.IsSpace(c) || strings.ContainsRune(",.'’", c)
+}
+
+func readAmount(r *tabular.Row, column tabular.Column) money.Fen {
 	if r.Blank(column) {
 		return 0
 	}
@@ -129,7 +169,8 @@ func amount(r *tabular.Row, column tabular.Column) money.Fen {
 	return fen
 }
 
-func storable(text string) string {
-	const longest = 512
-	return fmt.Sprintf("%.*s", longest, strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), ""))
+// readTitle reads an item's title, and cuts it to the length that a push may have.
+func readTitle(r *tabular.Row, column tabular.Column) string {
+	const maxCharacters = 512
+	return fmt.Sprintf("%.*s", maxCharacters, network.Storable(r.Text(column)))
 }

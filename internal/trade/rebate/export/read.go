@@ -13,16 +13,16 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
-// The largest export that is taken: as it comes, and unpacked.
+// The size limits of an export in bytes, as uploaded and after unzipping.
 const (
 	MaxFile     = 64 << 20
 	MaxUnpacked = 512 << 20
 )
 
-// A file's rows are held in memory, and each order's are matched with one another.
+// These limits exist because a file's rows are held in memory, and the rows of each order are compared pairwise.
 const (
 	maxRows      = 500_000
-	maxText      = 128 << 20 // of their titles and ids together
+	maxText      = 128 << 20 // bytes of titles and ids together
 	maxOrderRows = 1000
 )
 
@@ -31,26 +31,40 @@ const (
 // The caller must call release when it is done with the rows, even after an error: only one large file is held at a time.
 func Read(ctx context.Context, via network.Name, file tabular.Source) (parts [][]*network.OrderRow, release func(), err error) {
 	r := &reader{ctx: ctx, via: via}
-	parts, err = r.file(file)
+	parts, err = r.readFile(file)
 	return parts, r.release, err
 }
 
-// largeFile is the one turn for holding more than smallRows rows, or smallText bytes of text.
-var largeFile = make(chan struct{}, 1)
+// reader collects the rows of one file.
+type reader struct {
+	ctx          context.Context
+	via          network.Name
+	hasLargeSlot bool
+
+	parts        [][]*network.OrderRow
+	rows         int
+	textBytes    int // what the rows' titles and ids hold
+	faults       tabular.Faults
+	foundInstead string // describes the first table that has no report, for the error message
+}
+
+// largeSlot is a semaphore. Only its holder may keep more than smallRows rows, or smallText bytes of text, in memory.
+var largeSlot = make(chan struct{}, 1)
 
 const (
 	smallRows = 20_000
 	smallText = 8 << 20
 )
 
-// makeRoom waits for the turn once the file proves large.
-func (r *reader) makeRoom() error {
-	if r.hasTurn || r.rows <= smallRows && r.text <= smallText {
+// acquireLargeSlot waits for largeSlot if the file has turned out to be large.
+func (r *reader) acquireLargeSlot() error {
+	isSmall := r.rows <= smallRows && r.textBytes <= smallText
+	if isSmall || r.hasLargeSlot {
 		return nil
 	}
 	select {
-	case largeFile <- struct{}{}:
-		r.hasTurn = true
+	case largeSlot <- struct{}{}:
+		r.hasLargeSlot = true
 		return nil
 	case <-r.ctx.Done():
 		return fault.New(fault.Unavailable, "overloaded", "another large export is being imported; send this one again later")
@@ -58,95 +72,108 @@ func (r *reader) makeRoom() error {
 }
 
 func (r *reader) release() {
-	if r.hasTurn {
-		<-largeFile
+	if r.hasLargeSlot {
+		<-largeSlot
 	}
 }
 
-func (r *reader) file(file tabular.Source) ([][]*network.OrderRow, error) {
-	if err := file.Each(r.ctx, r.table); err != nil {
+func (r *reader) readFile(file tabular.Source) ([][]*network.OrderRow, error) {
+	if err := file.Each(r.ctx, r.readTable); err != nil {
 		return nil, err
 	}
 	if err := r.faults.Err(); err != nil {
 		return nil, err
 	}
-	if l := layouts[r.via]; len(r.parts) == 0 {
+	if len(r.parts) == 0 {
+		l := layouts[r.via]
 		return nil, tabular.Errorf(file.Name, "no order report of %s was found: it needs a header with %s and %s. %s",
-			l.console, strings.Join(l.orderNo, " or "), strings.Join(l.marks, " or "), r.instead)
+			l.console, strings.Join(l.orderNo, " or "), strings.Join(l.ownTitles, " or "), r.foundInstead)
 	}
 	return r.parts, nil
 }
 
-type reader struct {
-	ctx     context.Context
-	hasTurn bool
-	via     network.Name
-	parts   [][]*network.OrderRow
-	rows    int
-	text    int // bytes that the rows hold
-	faults  tabular.Faults
-	instead string // what the first table without a report holds
-}
-
-func (r *reader) table(t *tabular.Table) error {
-	var theirs network.Name
+// readTable reads a table if it holds an order report. It refuses a report of the other network.
+func (r *reader) readTable(t *tabular.Table) error {
+	var exportedBy network.Name
 	found, err := t.FindHeader(func(h tabular.Header) bool {
 		for _, name := range network.Names {
-			if h.Has(layouts[name].marks...) && h.Has(layouts[name].state...) {
-				theirs = name
+			if h.Has(layouts[name].ownTitles...) && h.Has(layouts[name].state...) {
+				exportedBy = name
 			}
 		}
-		return theirs != ""
+		return exportedBy != ""
 	})
 	switch {
 	case err != nil:
 		return err
 	case !found:
-		r.instead = cmp.Or(r.instead, t.Describe())
+		r.foundInstead = cmp.Or(r.foundInstead, t.Describe())
 		return nil
-	case theirs != r.via:
-		return tabular.Errorf(t.Name, "this is an export of %s: send it with network=%s", layouts[theirs].console, theirs)
+	case exportedBy != r.via:
+		return tabular.Errorf(t.Name, "this is an export of %s: send it with network=%s", layouts[exportedBy].console, exportedBy)
 	}
-	return r.report(t, layouts[r.via].find(t))
+	return r.readReport(t, layouts[r.via].find(t))
 }
 
-func (r *reader) report(t *tabular.Table, c columns) error {
+// readReport reads the rows under a header. A repeated header begins a new part.
+func (r *reader) readReport(t *tabular.Table, c columns) error {
 	var rows []*network.OrderRow
 	for row := range t.Rows() {
-		switch {
-		case tabular.Fold(row.Text(c.state)) == tabular.Fold(c.state.Title):
-			if !slices.EqualFunc(tabular.NewHeader(row.Cells), t.Header, func(a, b tabular.Column) bool { return tabular.Fold(a.Title) == tabular.Fold(b.Title) }) {
+		if isHeader(row, c) {
+			if !slices.EqualFunc(tabular.NewHeader(row.Cells), t.Header, sameTitle) {
 				return tabular.Errorf(tabular.Place(t.Name, row.Line), "a second header has other columns: import the two reports separately")
 			}
-			r.keep(t, rows)
+			r.addPart(t, rows)
 			rows = nil
-		case isFooter(row, c):
-		case r.rows >= maxRows:
-			return tabular.Errorf(t.Name, "has more than %d rows: export a shorter period", maxRows)
-		case r.text > maxText:
-			return tabular.Errorf(t.Name, "has more than %d MiB of titles and ids: export a shorter period", maxText>>20)
-		default:
-			r.rows++
-			read := c.read(row)
-			if row.Err() != nil {
-				r.faults.Add(row.Err())
-				continue
-			}
-			r.text += detach(&read)
-			rows = append(rows, &read)
-			if err := r.makeRoom(); err != nil {
-				return err
-			}
+			continue
+		}
+		if isFooter(row, c) {
+			continue
+		}
+		if err := r.checkLimits(t); err != nil {
+			return err
+		}
+		r.rows++
+		order := c.read(row)
+		if row.Err() != nil {
+			r.faults.Add(row.Err())
+			continue
+		}
+		r.textBytes += cloneTexts(&order)
+		rows = append(rows, &order)
+		if err := r.acquireLargeSlot(); err != nil {
+			return err
 		}
 	}
-	r.keep(t, rows)
+	r.addPart(t, rows)
 	return t.Err()
 }
 
-// detach copies a row's texts, since each could keep its whole line of the file in memory. It returns their size.
-func detach(row *network.OrderRow) (size int) {
+// checkLimits refuses a file that has no room for another row.
+func (r *reader) checkLimits(t *tabular.Table) error {
+	if r.rows >= maxRows {
+		return tabular.Errorf(t.Name, "has more than %d rows: export a shorter period", maxRows)
+	}
+	if r.textBytes > maxText {
+		return tabular.Errorf(t.Name, "has more than %d MiB of titles and ids: export a shorter period", maxText>>20)
+	}
+	return nil
+}
+
+func isHeader(row *tabular.Row, c columns) bool {
+	return tabular.Fold(row.Text(c.state)) == tabular.Fold(c.state.Title)
+}
+
+func sameTitle(a, b tabular.Column) bool { return tabular.Fold(a.Title) == tabular.Fold(b.Title) }
+
+// cloneTexts copies a row's texts, since each could keep its whole line of the file in memory. It returns their size.
+func cloneTexts(row *network.OrderRow) (size int) {
 	tags := &row.Tags
-	for _, text := range []*string{&row.OrderNo, &row.RowID, &row.Item, &row.Title, &tags.SubUnion, &tags.Relation, &tags.Member, &tags.Position, &tags.AdSlot} {
+	texts := []*string{
+		&row.OrderNo, &row.RowID, &row.Item, &row.Title,
+		&tags.SubUnion, &tags.Relation, &tags.Member, &tags.Position, &tags.AdSlot,
+	}
+	for _, text := range texts {
 		*text = strings.Clone(*text)
 		size += len(*text)
 	}
@@ -160,36 +187,43 @@ func isFooter(row *tabular.Row, c columns) bool {
 	return stateOf(row.Text(c.state)) == "" && footer.MatchString(tabular.Fold(row.First()))
 }
 
-// keep adds a part, unless Excel has rounded its long numbers: they would be booked again, as other orders.
-func (r *reader) keep(t *tabular.Table, rows []*network.OrderRow) {
-	for _, number := range []func(*network.OrderRow) string{
-		func(row *network.OrderRow) string { return row.OrderNo },
-		func(row *network.OrderRow) string { return row.RowID },
-	} {
-		if example := roundedNumber(rows, number); example != "" {
-			r.faults.Add(tabular.Errorf(t.Name, "the long order numbers end in zeros, as %s does: Excel keeps only 15 digits. Use the original export", example))
-			break
-		}
+// addPart adds the rows of one report. It records a fault if Excel has rounded their long numbers,
+// because the orders would be booked again under those numbers.
+func (r *reader) addPart(t *tabular.Table, rows []*network.OrderRow) {
+	example := roundedNumber(rows, func(row *network.OrderRow) string { return row.OrderNo })
+	if example == "" {
+		example = roundedNumber(rows, func(row *network.OrderRow) string { return row.RowID })
 	}
-	sizes := map[string]int{}
+	if example != "" {
+		r.faults.Add(tabular.Errorf(t.Name,
+			"the long order numbers end in zeros, as %s does: Excel keeps only 15 digits. Use the original export", example))
+	}
+	rowsByOrder := map[string]int{}
 	for _, row := range rows {
-		if sizes[row.OrderNo]++; sizes[row.OrderNo] == maxOrderRows+1 {
+		rowsByOrder[row.OrderNo]++
+		if rowsByOrder[row.OrderNo] == maxOrderRows+1 {
 			r.faults.Add(tabular.Errorf(t.Name, "order %s has more than %d rows: check the column of order numbers", row.OrderNo, maxOrderRows))
 		}
 	}
 	r.parts = append(r.parts, rows)
 }
 
-// roundedNumber returns an example if Excel seems to have rounded the rows' long numbers. At most
-// one real number in a thousand ends that way, so it takes most of them to say so.
-func roundedNumber(rows []*network.OrderRow, number func(*network.OrderRow) string) (example string) {
+// roundedNumber returns an example if Excel seems to have rounded the rows' long numbers, and otherwise "".
+// Up to one real number in a thousand looks rounded, so more than half of them must look so.
+func roundedNumber(rows []*network.OrderRow, numberOf func(*network.OrderRow) string) string {
 	const taobaoDigits = 18
-	long, rounded := map[string]bool{}, 0
+	long := map[string]bool{}
+	var rounded int
+	var example string
 	for _, row := range rows {
-		if n := number(row); len(n) >= taobaoDigits && !long[n] {
-			if long[n] = true; strings.HasSuffix(n, "000") && tabular.AfterExcel(n) == n {
-				example, rounded = cmp.Or(example, n), rounded+1
-			}
+		number := numberOf(row)
+		if len(number) < taobaoDigits || long[number] {
+			continue
+		}
+		long[number] = true
+		if strings.HasSuffix(number, "000") && tabular.AfterExcel(number) == number {
+			rounded++
+			example = cmp.Or(example, number)
 		}
 	}
 	if 2*rounded <= len(long) {

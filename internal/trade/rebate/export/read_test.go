@@ -22,6 +22,9 @@ func report(rows int) tabular.Source {
 }
 
 func TestOnlyOneLargeExportIsHeldAtATime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads 60,000 rows")
+	}
 	_, releaseFirst, err := Read(t.Context(), network.Taobao, report(smallRows+1))
 	require.NoError(t, err)
 
@@ -33,7 +36,7 @@ func TestOnlyOneLargeExportIsHeldAtATime(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	second := &reader{ctx: ctx, rows: smallRows + 1}
 	cancel()
-	require.ErrorContains(t, second.makeRoom(), "another large export")
+	require.ErrorContains(t, second.acquireLargeSlot(), "another large export")
 
 	releaseFirst()
 	_, release, err = Read(t.Context(), network.Taobao, report(smallRows+1))

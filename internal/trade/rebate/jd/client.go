@@ -20,14 +20,14 @@ const Endpoint = "https://api.jd.com/routerjson"
 const (
 	pageSize = 200
 	maxPages = 5000
-	envelope = "jd_union_open_order_row_query_responce" //nolint:misspell // so JD spells it
+	envelope = "jd_union_open_order_row_query_responce" //nolint:misspell // this is JD's spelling
 )
 
 // Client implements [network.Client].
 type Client struct{ gateway *network.Gateway }
 
 // New returns a client.
-func New(account network.Account) *Client { return &Client{network.NewGateway(account)} }
+func New(account network.Account) *Client { return &Client{gateway: network.NewGateway(account)} }
 
 // Network implements [network.Client].
 func (*Client) Network() network.Name { return network.JD }
@@ -35,7 +35,7 @@ func (*Client) Network() network.Name { return network.JD }
 // Window implements [network.Client].
 func (*Client) Window() time.Duration { return time.Hour }
 
-// Claims implements [network.Client]. There are none: JD rewrites the row instead.
+// Claims implements [network.Client]. JD reports no claims. It changes the order's row instead.
 func (*Client) Claims(context.Context, time.Time, time.Time) ([]network.ClaimRow, error) {
 	return nil, nil
 }
@@ -46,8 +46,9 @@ var queryTypes = map[network.Basis]int{network.ByCreation: 1, network.ByUpdate: 
 func (c *Client) Orders(ctx context.Context, by network.Basis, from, to time.Time) (rows []network.OrderRow, err error) {
 	for page := 1; page <= maxPages; page++ {
 		query := fmt.Sprintf(`{"orderReq":{"pageIndex":%d,"pageSize":%d,"type":%d,"startTime":%q,"endTime":%q}}`,
-			page, pageSize, queryTypes[by], network.Stamp(from), network.Stamp(to))
-		result, err := c.gateway.Call(ctx, url.Values{"method": {"jd.union.open.order.row.query"}, "v": {"1.0"}, "360buy_param_json": {query}}, open)
+			page, pageSize, queryTypes[by], network.FormatTime(from), network.FormatTime(to))
+		form := url.Values{"method": {"jd.union.open.order.row.query"}, "v": {"1.0"}, "360buy_param_json": {query}}
+		result, err := c.gateway.Call(ctx, form, unwrapReply)
 		if err != nil {
 			return nil, err
 		}
@@ -62,12 +63,13 @@ func (c *Client) Orders(ctx context.Context, by network.Basis, from, to time.Tim
 			return rows, nil
 		}
 	}
-	return nil, fmt.Errorf("the hour from %s has more than %d pages", network.Stamp(from), maxPages)
+	return nil, fmt.Errorf("the hour from %s has more than %d pages", network.FormatTime(from), maxPages)
 }
 
-// open checks the reply's three levels: the gateway, the envelope, and the JSON inside a string in that.
-func open(reply gjson.Result) (gjson.Result, error) {
-	failure, content := reply.Get("error_response"), reply.Get(envelope)
+// unwrapReply checks the reply's three levels: the gateway, the envelope, and the JSON inside a string in that.
+func unwrapReply(reply gjson.Result) (gjson.Result, error) {
+	failure := reply.Get("error_response")
+	content := reply.Get(envelope)
 	result := gjson.Parse(content.Get("queryResult").Str)
 	switch {
 	case failure.Exists():
@@ -80,7 +82,7 @@ func open(reply gjson.Result) (gjson.Result, error) {
 	return result, nil
 }
 
-// stateOf reads a validCode. None means settled: that is a completed row whose payMonth has come.
+// stateOf reads a validCode. No code means "settled": a completed row is settled once its payMonth has come.
 func stateOf(code string) network.State {
 	switch code {
 	case "15":
@@ -100,8 +102,13 @@ func readOrder(fields gjson.Result) (network.OrderRow, error) {
 	f := network.Fields{Row: fields}
 	row := network.OrderRow{
 		RowID: f.Text("id"), OrderNo: f.Text("orderId"), Item: f.Text("skuId"), Title: f.Text("skuName"),
-		// JD's own cut is already out of the fees.
-		Facts:     network.Facts{State: stateOf(f.Text("validCode")), Price: f.Yuan("estimateCosPrice"), Estimate: f.Yuan("estimateFee"), Commission: f.Yuan("actualFee")},
+		// JD has already taken its own fee out of these amounts, so there is no service fee.
+		Facts: network.Facts{
+			State:      stateOf(f.Text("validCode")),
+			Price:      f.Yuan("estimateCosPrice"),
+			Estimate:   f.Yuan("estimateFee"),
+			Commission: f.Yuan("actualFee"),
+		},
 		Tags:      network.PromoterTags{SubUnion: f.Text("subUnionId"), Position: f.Tag("positionId")},
 		OrderedAt: f.Time("orderTime", time.DateTime), ModifiedAt: f.Time("modifyTime", time.DateTime),
 	}

@@ -18,7 +18,7 @@ func TestEachLevelOfAReplyCanFail(t *testing.T) {
 		`{"` + envelope + `":{"code":"0","queryResult":"{\"code\":200,\"data\":[{"}}`:            "no result",
 		`{"` + envelope + `":{"code":"0","queryResult":"{\"code\":403,\"message\":\"无访问权限\"}"}}`: "无访问权限",
 	} {
-		_, err := open(gjson.Parse(reply))
+		_, err := unwrapReply(gjson.Parse(reply))
 		require.ErrorContains(t, err, want)
 	}
 }
@@ -28,7 +28,11 @@ func TestRowSettlesOnItsPayDate(t *testing.T) {
 	for _, payMonth := range []string{`20260220`, `"20260220"`} {
 		row, err := readOrder(gjson.Parse(`{"id":"a1","orderId":9007199254740993,"validCode":17,"estimateFee":0.4,"actualFee":5.57,"positionId":0,"payMonth":` + payMonth + `}`))
 		require.NoError(t, err)
-		require.Equal(t, network.OrderRow{RowID: "a1", OrderNo: "9007199254740993", Facts: network.Facts{State: network.Completed, Estimate: 40, Commission: 557, SettledAt: due.UTC()}}, row)
+		require.Equal(t, network.OrderRow{
+			RowID:   "a1",
+			OrderNo: "9007199254740993",
+			Facts:   network.Facts{State: network.Completed, Estimate: 40, Commission: 557, SettledAt: due.UTC()},
+		}, row)
 		require.Zero(t, row.AsOf(due.Add(-time.Second)).Net())
 		require.EqualValues(t, 557, row.AsOf(due).Net())
 	}

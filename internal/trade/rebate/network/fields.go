@@ -12,8 +12,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
-// Fields reads a row of a reply, and keeps its first fault. The networks write the
-// same field now as a number and now as a string, so both are read as text.
+// Fields reads a row of a reply, and keeps the first error that it meets. The networks write the
+// same field sometimes as a number and sometimes as a string, so both are read as text.
 type Fields struct {
 	Row gjson.Result
 	Err error
@@ -25,16 +25,20 @@ func (f *Fields) Text(name string) string {
 	if field.Type == gjson.Number {
 		return field.Raw
 	}
-	return strings.ToValidUTF8(strings.ReplaceAll(strings.TrimSpace(field.Str), "\x00", ""), "")
+	return Storable(strings.TrimSpace(field.Str))
 }
 
 // Tag reads an id that may be absent or 0.
-func (f *Fields) Tag(name string) string { return Tag(f.Text(name)) }
+func (f *Fields) Tag(name string) string { return NormalizeTag(f.Text(name)) }
 
 // Yuan reads an amount, which is 0 if absent.
 func (f *Fields) Yuan(name string) money.Fen {
 	amount, err := money.ParseYuan(cmp.Or(f.Text(name), "0"))
-	if err != nil || amount < 0 || amount > MaxAmount {
+	if err != nil {
+		f.Reject(name, "a usable amount")
+		return 0
+	}
+	if amount < 0 || amount > MaxAmount {
 		f.Reject(name, "a usable amount")
 		return 0
 	}
@@ -61,14 +65,20 @@ func (f *Fields) Reject(name, wanted string) {
 	}
 }
 
-// Finish returns the row that was read. A faulty one is marked unknown, so that it goes
-// to a person and does not hold up the rest; only one without its ids is an error.
+// Finish returns the row that was read. A row with a bad field is marked unknown, so that it goes
+// to an operator and does not hold up the rest. Only a row without its ids is an error.
 func (f *Fields) Finish(row OrderRow) (OrderRow, error) {
 	if row.RowID == "" || row.OrderNo == "" {
 		return row, fmt.Errorf("a row has no id or no order number: %.200q", f.Row.Raw)
 	}
 	if f.Err != nil {
-		row.Facts, row.Doubt = Facts{State: Unknown}, f.Err.Error()
+		row.Facts = Facts{State: Unknown}
+		row.Unreadable = f.Err.Error()
 	}
 	return row, nil
+}
+
+// Storable removes what a database cannot store in a text column: NUL characters and invalid UTF-8.
+func Storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
 }

@@ -22,8 +22,8 @@ import (
 const (
 	callTimeout = 30 * time.Second
 	maxReply    = 16 << 20
-	tries       = 3
-	shortBan    = time.Minute // a longer one is left to the caller
+	maxAttempts = 3
+	shortBan    = time.Minute // the longest ban that Call waits out; it returns a longer one to its caller
 )
 
 // Account is an application's access to a network.
@@ -39,6 +39,7 @@ type LimitError struct {
 	Reason string
 }
 
+// Error implements error.
 func (e *LimitError) Error() string { return fmt.Sprintf("rate limited for %s: %s", e.Wait, e.Reason) }
 
 // Gateway makes signed calls. Both networks sign in the same way.
@@ -46,8 +47,8 @@ type Gateway struct {
 	account Account
 	http    *http.Client
 
-	mutex sync.Mutex
-	next  time.Time // of the next call
+	mutex      sync.Mutex
+	nextCallAt time.Time
 }
 
 // NewGateway returns the gateway of an account.
@@ -68,36 +69,39 @@ func sign(form url.Values, secret string) string {
 	return fmt.Sprintf("%X", md5.Sum([]byte(secret+text.String()+secret)))
 }
 
-// Stamp writes a time as both networks take it.
-func Stamp(t time.Time) string { return t.In(clock.Beijing).Format(time.DateTime) }
+// FormatTime writes a time as both networks take it.
+func FormatTime(t time.Time) string { return t.In(clock.Beijing).Format(time.DateTime) }
 
-// Call posts a form and returns what open finds in the reply. It sits out short bans.
-func (g *Gateway) Call(ctx context.Context, form url.Values, open func(reply gjson.Result) (gjson.Result, error)) (content gjson.Result, err error) {
+// Call posts a form, and returns the content that unwrap finds in the reply. It waits out short bans and tries again.
+// Its error begins with the name of the method. Operators read that text in a cursor's last_error.
+func (g *Gateway) Call(ctx context.Context, form url.Values, unwrap func(reply gjson.Result) (gjson.Result, error)) (gjson.Result, error) {
 	var ban time.Duration
-	for range tries {
-		if err := g.awaitTurn(ctx, ban); err != nil {
-			return content, err
+	for attempt := 1; ; attempt++ {
+		if err := g.waitForRateLimit(ctx, ban); err != nil {
+			return gjson.Result{}, err
 		}
-		if content, err = g.post(ctx, maps.Clone(form)); err == nil {
-			content, err = open(content)
+		content, err := g.post(ctx, maps.Clone(form))
+		if err == nil {
+			content, err = unwrap(content)
+		}
+		if err == nil {
+			return content, nil
 		}
 		limit, limited := errors.AsType[*LimitError](err)
-		if !limited || limit.Wait > shortBan {
-			break
+		worthRetrying := limited && limit.Wait <= shortBan
+		if !worthRetrying || attempt == maxAttempts {
+			return content, fmt.Errorf("%s: %w", form.Get("method"), err)
 		}
 		ban = limit.Wait
 	}
-	if err != nil {
-		return content, fmt.Errorf("%s: %w", form.Get("method"), err)
-	}
-	return content, nil
 }
 
-func (g *Gateway) awaitTurn(ctx context.Context, ban time.Duration) error {
+// waitForRateLimit waits until the account's rate allows another call, and at least for the length of a ban.
+func (g *Gateway) waitForRateLimit(ctx context.Context, ban time.Duration) error {
 	g.mutex.Lock()
-	wait := max(time.Until(g.next), ban)
+	wait := max(time.Until(g.nextCallAt), ban)
 	if g.account.CallsPerSecond > 0 {
-		g.next = time.Now().Add(wait + time.Second/time.Duration(g.account.CallsPerSecond))
+		g.nextCallAt = time.Now().Add(wait + time.Second/time.Duration(g.account.CallsPerSecond))
 	}
 	g.mutex.Unlock()
 	select {
@@ -108,30 +112,31 @@ func (g *Gateway) awaitTurn(ctx context.Context, ban time.Duration) error {
 	}
 }
 
-func (g *Gateway) post(ctx context.Context, form url.Values) (none gjson.Result, err error) {
+// post signs a form and sends it once. The errors of net/http name the request already.
+func (g *Gateway) post(ctx context.Context, form url.Values) (gjson.Result, error) {
 	form.Set("app_key", g.account.AppKey)
-	form.Set("timestamp", Stamp(time.Now()))
+	form.Set("timestamp", FormatTime(time.Now()))
 	form.Set("format", "json")
 	form.Set("sign_method", "md5")
 	form.Set("sign", sign(form, g.account.Secret))
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, g.account.Endpoint, strings.NewReader(form.Encode()))
 	if err != nil {
-		return none, err
+		return gjson.Result{}, err
 	}
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded;charset=utf-8")
 	response, err := g.http.Do(request)
 	if err != nil {
-		return none, err
+		return gjson.Result{}, err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReply))
 	switch {
 	case err != nil:
-		return none, err
+		return gjson.Result{}, err
 	case response.StatusCode == http.StatusTooManyRequests:
-		return none, &LimitError{Wait: 2 * shortBan, Reason: response.Status}
+		return gjson.Result{}, &LimitError{Wait: 2 * shortBan, Reason: response.Status}
 	case !gjson.ValidBytes(body):
-		return none, fmt.Errorf("the reply, with status %d, is not JSON", response.StatusCode)
+		return gjson.Result{}, fmt.Errorf("the reply, with status %d, is not JSON", response.StatusCode)
 	}
 	return gjson.ParseBytes(body), nil
 }

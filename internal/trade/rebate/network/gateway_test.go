@@ -22,7 +22,7 @@ func TestSignMatchesTaobaosDocumentedVector(t *testing.T) {
 func TestShortBanIsSatOutAndALongOneReturned(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") }))
 	defer server.Close()
-	for wait, want := range map[time.Duration]int{time.Millisecond: tries, time.Hour: 1} {
+	for wait, want := range map[time.Duration]int{time.Millisecond: maxAttempts, time.Hour: 1} {
 		calls := 0
 		_, err := NewGateway(Account{Endpoint: server.URL}).Call(t.Context(), url.Values{}, func(reply gjson.Result) (gjson.Result, error) {
 			calls++

@@ -1,5 +1,5 @@
-// Package network says in one vocabulary what the affiliate networks report, and
-// holds what their clients have in common. It has no SQL.
+// Package network defines the rows that every affiliate network (联盟) is translated into, and
+// holds the code that the networks' clients have in common. It has no SQL.
 package network
 
 import (
@@ -25,7 +25,7 @@ var Names = []Name{Taobao, JD}
 // State is where a network says that a sub-order stands.
 type State string
 
-// The states.
+// The states of a sub-order.
 const (
 	Unknown   State = "unknown" // the row could not be understood
 	Unpaid    State = "unpaid"
@@ -35,13 +35,13 @@ const (
 	Void      State = "void"
 )
 
-// Life lists the states in the order in which they can follow one another.
-var Life = []State{Unknown, Unpaid, Paid, Completed, Settled, Void}
+// Lifecycle lists the states in the order in which they can follow one another.
+var Lifecycle = []State{Unknown, Unpaid, Paid, Completed, Settled, Void}
 
 // MaxAmount bounds every figure in a row, so that no sum of rows can overflow.
 const MaxAmount money.Fen = 10_000_000_000
 
-// Facts are the part of a row that changes.
+// Facts are the part of a row that changes over time: its state and its amounts.
 type Facts struct {
 	State      State     `json:"state" enum:"unknown,unpaid,paid,completed,settled,void" example:"settled"`
 	Price      money.Fen `json:"price" required:"false" minimum:"0" maximum:"10000000000" doc:"What the buyer paid." example:"12900"`
@@ -58,15 +58,16 @@ func (f Facts) Equal(other Facts) bool {
 	return sameTime && f == other
 }
 
-// AsOf settles a completed row whose date has come. JD sends no update for that.
+// AsOf returns the facts at an instant. A completed row is settled once its settlement date has come, since JD sends no update for that.
 func (f Facts) AsOf(now time.Time) Facts {
-	if f.State == Completed && !f.SettledAt.IsZero() && !f.SettledAt.After(now) {
+	dateHasCome := !f.SettledAt.IsZero() && !f.SettledAt.After(now)
+	if f.State == Completed && dateHasCome {
 		f.State = Settled
 	}
 	return f
 }
 
-// Net is what the network owes for the row, before claims.
+// Net returns the settled commission less the service fee. That is what the network owes for the row, before claims.
 func (f Facts) Net() money.Fen {
 	if f.State != Settled {
 		return 0
@@ -83,7 +84,7 @@ type PromoterTags struct {
 	AdSlot   string `json:"ad_slot,omitempty" maxLength:"80" doc:"Taobao's adzone_id."`
 }
 
-// OrderRow is one item line of an order, as a network reported it at one moment.
+// OrderRow is one item of an order (子订单), as a network reported it at one moment.
 type OrderRow struct {
 	RowID   string `json:"row_id" minLength:"1" maxLength:"64" doc:"Taobao's trade_id, or JD's id." example:"2918374650192837465"`
 	OrderNo string `json:"order_no" minLength:"1" maxLength:"64" doc:"The number that the buyer sees." example:"2918374650192837001"`
@@ -93,7 +94,7 @@ type OrderRow struct {
 	Tags       PromoterTags `json:"tags,omitzero"`
 	OrderedAt  time.Time    `json:"ordered_at,omitzero"`
 	ModifiedAt time.Time    `json:"modified_at" doc:"When the network last changed the row. It decides which update is the newer."`
-	Doubt      string       `json:"-"` // why the state is unknown
+	Unreadable string       `json:"-"` // why the row could not be understood, if its state is Unknown
 }
 
 // ClaimRow is an after-sale claim (维权) on a settled row. One row can have several.
@@ -103,13 +104,13 @@ type ClaimRow struct {
 	Upheld     bool      `json:"upheld" doc:"False while it is open, and if it was rejected."`
 	Amount     money.Fen `json:"amount" minimum:"0" maximum:"10000000000" doc:"The commission to give back, net of the service fee." example:"300"`
 	ModifiedAt time.Time `json:"modified_at"`
-	Doubt      string    `json:"-" db:"-"` // why it could not be understood
+	Unreadable string    `json:"-" db:"-"` // why it could not be understood
 }
 
 // Basis is the time by which a query selects rows.
 type Basis string
 
-// The bases.
+// The times by which rows can be selected.
 const (
 	ByUpdate   Basis = "update"
 	ByCreation Basis = "creation"
@@ -117,6 +118,7 @@ const (
 
 // Client reads one account at a network. Windows include both their ends, and are in whole seconds.
 type Client interface {
+	// Network names the network that the client reads.
 	Network() Name
 	// Window is the longest that one query may cover.
 	Window() time.Duration
@@ -126,16 +128,19 @@ type Client interface {
 	Claims(ctx context.Context, from, to time.Time) ([]ClaimRow, error)
 }
 
-// Merge fills in the ids that t lacks.
+// Merge returns t, with the ids that it lacks taken from other.
 func (t PromoterTags) Merge(other PromoterTags) PromoterTags {
 	return PromoterTags{
-		cmp.Or(t.SubUnion, other.SubUnion), cmp.Or(t.Relation, other.Relation), cmp.Or(t.Member, other.Member),
-		cmp.Or(t.Position, other.Position), cmp.Or(t.AdSlot, other.AdSlot),
+		SubUnion: cmp.Or(t.SubUnion, other.SubUnion),
+		Relation: cmp.Or(t.Relation, other.Relation),
+		Member:   cmp.Or(t.Member, other.Member),
+		Position: cmp.Or(t.Position, other.Position),
+		AdSlot:   cmp.Or(t.AdSlot, other.AdSlot),
 	}
 }
 
-// Tag returns an id as it is kept. The networks write 0 where there is none.
-func Tag(id string) string {
+// NormalizeTag returns an id as it is kept. The networks write 0 where there is none.
+func NormalizeTag(id string) string {
 	if id == "0" {
 		return ""
 	}

@@ -33,7 +33,7 @@ func TestOrdersAreReadWhetherWrittenAsNumbersOrStrings(t *testing.T) {
 	require.Equal(t, []network.OrderRow{
 		{RowID: "2918374650192837465", OrderNo: "2918374650192837001", Item: "x-1", Tags: network.PromoterTags{AdSlot: "110409450123"},
 			Facts: network.Facts{State: network.Settled, Estimate: 1990, Commission: 1990, ServiceFee: 199, SettledAt: noon.UTC()}},
-		{RowID: "2", OrderNo: "2", Facts: network.Facts{State: network.Unknown}, Doubt: `pub_share_pre_fee "0.125" is not a usable amount`},
+		{RowID: "2", OrderNo: "2", Facts: network.Facts{State: network.Unknown}, Unreadable: `pub_share_pre_fee "0.125" is not a usable amount`},
 	}, rows)
 }
 
@@ -60,7 +60,7 @@ func TestClaimGivesBackCommissionAndSubsidy(t *testing.T) {
 
 func TestWindowWithMoreRowsThanTaobaoServesIsSplit(t *testing.T) {
 	const perSecond = 30 // 18,030 in ten minutes
-	rows, err := all(noon, noon.Add(10*time.Minute), func(p page) (gjson.Result, error) {
+	rows, err := readAllPages(noon, noon.Add(10*time.Minute), func(p page) (gjson.Result, error) {
 		require.LessOrEqual(t, p.number, maxPages)
 		first, end := int(p.from.Sub(noon)/time.Second)*perSecond+(p.number-1)*pageSize, int(p.to.Sub(noon)/time.Second+1)*perSecond
 		var ids []string

@@ -13,14 +13,20 @@ import (
 
 var (
 	queryTypes = map[network.Basis]string{network.ByCreation: "1", network.ByUpdate: "4"}
-	states     = map[string]network.State{"11": network.Unpaid, "12": network.Paid, "14": network.Completed, "3": network.Settled, "13": network.Void}
+	states     = map[string]network.State{
+		"11": network.Unpaid,
+		"12": network.Paid,
+		"14": network.Completed,
+		"3":  network.Settled,
+		"13": network.Void,
+	}
 )
 
 // Orders implements [network.Client]. A row that several scenes return comes once, with the ids from all of them.
 func (c *Client) Orders(ctx context.Context, by network.Basis, from, to time.Time) (rows []network.OrderRow, err error) {
-	places := map[string]int{}
+	indexOf := map[string]int{}
 	for _, scene := range c.scenes {
-		found, err := all(from, to, func(p page) (gjson.Result, error) { return c.orderPage(ctx, by, scene, p) }, "results")
+		found, err := readAllPages(from, to, func(p page) (gjson.Result, error) { return c.orderPage(ctx, by, scene, p) }, "results")
 		if err != nil {
 			return nil, err
 		}
@@ -29,11 +35,12 @@ func (c *Client) Orders(ctx context.Context, by network.Basis, from, to time.Tim
 			if err != nil {
 				return nil, err
 			}
-			if place, seen := places[row.RowID]; seen {
-				row.Tags = row.Tags.Merge(rows[place].Tags)
-				rows[place] = row
+			if i, seen := indexOf[row.RowID]; seen {
+				row.Tags = row.Tags.Merge(rows[i].Tags)
+				rows[i] = row
 			} else {
-				places[row.RowID], rows = len(rows), append(rows, row)
+				indexOf[row.RowID] = len(rows)
+				rows = append(rows, row)
 			}
 		}
 	}
@@ -42,12 +49,16 @@ func (c *Client) Orders(ctx context.Context, by network.Basis, from, to time.Tim
 
 func (c *Client) orderPage(ctx context.Context, by network.Basis, scene int, p page) (gjson.Result, error) {
 	form := url.Values{
-		"start_time": {network.Stamp(p.from)}, "end_time": {network.Stamp(p.to)}, "query_type": {queryTypes[by]},
-		"order_scene": {strconv.Itoa(scene)}, "page_size": {strconv.Itoa(pageSize)}, "page_no": {strconv.Itoa(p.number)},
+		"start_time":  {network.FormatTime(p.from)},
+		"end_time":    {network.FormatTime(p.to)},
+		"query_type":  {queryTypes[by]},
+		"order_scene": {strconv.Itoa(scene)},
+		"page_size":   {strconv.Itoa(pageSize)},
+		"page_no":     {strconv.Itoa(p.number)},
 	}
 	if p.position != "" {
 		form.Set("position_index", p.position)
-		form.Set("jump_type", "1")
+		form.Set("jump_type", "1") // to the next page
 	}
 	return c.call(ctx, "taobao.tbk.order.details.get", "tbk_order_details_get_response.data", form)
 }

@@ -1,0 +1,67 @@
+package rebate
+
+import (
+	"slices"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
+)
+
+// This file decides which of two reports is the newer. Reports arrive in any order, and some carry no time.
+
+// stateRank returns a state's place in a sub-order's life. A later state has a higher rank.
+func stateRank(s network.State) int { return slices.Index(network.Lifecycle, s) }
+
+// supersedes reports whether a row that differs from the known sub-order is the newer of the two.
+func (o origin) supersedes(row network.OrderRow, known *SubOrder) bool {
+	if known.State == network.Unknown {
+		return true
+	}
+
+	undated := row.ModifiedAt.IsZero()
+	timesCannotDecide := known.FromExport || undated || row.ModifiedAt.Equal(known.ModifiedAt)
+	if timesCannotDecide {
+		// The later state wins. Within one state, the network's own answer does.
+		statesAhead := stateRank(row.State) - stateRank(known.State)
+		if statesAhead != 0 {
+			return statesAhead > 0
+		}
+		if o.isLive() {
+			return true
+		}
+	}
+
+	if undated {
+		// Nothing says which of two exports is the later. Returns lower a commission, so we take the lower one as later.
+		if row.Net() != known.Net() {
+			return row.Net() < known.Net()
+		}
+		return row.Estimate < known.Estimate
+	}
+
+	knownFromUndatedExport := known.FromExport && known.ModifiedAt.IsZero()
+	if o.source == Push && knownFromUndatedExport {
+		// The push may be older than the export, so it can raise the commission only if it is dated after the import.
+		return row.Net() <= known.Net() || row.ModifiedAt.After(known.UpdatedAt)
+	}
+	return row.ModifiedAt.After(known.ModifiedAt)
+}
+
+// compareClaims compares a reported version of a claim with the known one, and says whether it replaces that.
+func (o origin) compareClaims(reported, known network.ClaimRow) (outcome Outcome, replace bool) {
+	newer := reported.ModifiedAt.After(known.ModifiedAt)
+	if reported.Upheld == known.Upheld && reported.Amount == known.Amount {
+		return Duplicate, newer
+	}
+	if newer {
+		return Updated, true
+	}
+	if reported.ModifiedAt.Before(known.ModifiedAt) {
+		return Stale, false
+	}
+	// The times are equal. Within one second a claim can only have gone from open to upheld.
+	newlyUpheld := reported.Upheld && !known.Upheld
+	if o.isLive() || newlyUpheld {
+		return Updated, true
+	}
+	return Stale, false
+}
