@@ -1,9 +1,10 @@
-// Package alert keeps what an operator should be told of. An alert commits with its cause, and is raised once.
+// Package alert keeps what an operator should be told of. An alert is committed together with its cause, and is raised only once.
 // An [Outbox] then sends it to WeCom robots and webhooks.
 package alert
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -12,7 +13,7 @@ import (
 // Kind says what an alert is about.
 type Kind string
 
-// The kinds.
+// The kinds of alert.
 const (
 	PayoutChanged    Kind = "payout_changed"
 	PayoutStuck      Kind = "payout_stuck"
@@ -34,12 +35,16 @@ const (
 )
 
 // Kinds lists every kind.
-var Kinds = []Kind{PaymentsOverdue, PayoutChanged, PayoutStuck, SettlementFailed, SheetBlocked, DeadlineNear, DeadlineMissed, UnknownReturn, BillLate, MissingRate, VerifyFailed, PayoutsPaused, WebhookFailing, RabbitMQFailing, SecretUnreadable, AccessGranted, Test}
+var Kinds = []Kind{
+	PaymentsOverdue, PayoutChanged, PayoutStuck, SettlementFailed, SheetBlocked, DeadlineNear, DeadlineMissed,
+	UnknownReturn, BillLate, MissingRate, VerifyFailed, PayoutsPaused,
+	WebhookFailing, RabbitMQFailing, SecretUnreadable, AccessGranted, Test,
+}
 
 // Installation is the Application of an alert that is about no one application.
 const Installation = ""
 
-// Alert is one thing that needs attention.
+// Alert (告警) is one thing that needs attention.
 type Alert struct {
 	ID          int64     `json:"-" db:"-"`
 	DedupKey    string    `json:"-" db:"occasion"` // tells apart alerts of one kind about one subject; may be empty
@@ -50,10 +55,14 @@ type Alert struct {
 	CreatedAt   time.Time `json:"created_at"`
 }
 
-// Raise records an alert, unless that has been done for the same occasion.
+// Raise records an alert, unless one with the same kind, subject and DedupKey has been recorded before.
 func Raise(ctx context.Context, tx *db.Tx, a Alert) error {
-	a.DedupKey, a.CreatedAt = string(a.Kind)+" "+a.Subject+" "+a.DedupKey, tx.Now()
-	return db.InsertNew(ctx, tx, "alerts", a)
+	a.DedupKey = string(a.Kind) + " " + a.Subject + " " + a.DedupKey
+	a.CreatedAt = tx.Now()
+	if err := db.InsertNew(ctx, tx, "alerts", a); err != nil {
+		return fmt.Errorf("raise a %s alert: %w", a.Kind, err)
+	}
+	return nil
 }
 
 // Filter narrows a list of alerts.
@@ -66,8 +75,9 @@ var selectAlerts = "SELECT id, " + db.Columns[Alert]("alerts") + " FROM alerts"
 
 // List lists the alerts of some applications.
 func List(ctx context.Context, q db.Querier, applications []string, f Filter, paging db.Paging) (db.Page[Alert], error) {
+	filter := db.Filter{}.And("application = ANY(?)", applications).If("kind = ?", f.Kind).If("subject = ?", f.Subject)
 	return db.Listing[Alert]{
 		Select: selectAlerts, Time: "created_at", ID: "id",
 		Position: func(a Alert) (time.Time, int64) { return a.CreatedAt, a.ID },
-	}.Page(ctx, q, db.Filter{}.And("application = ANY(?)", applications).If("kind = ?", f.Kind).If("subject = ?", f.Subject), paging)
+	}.Page(ctx, q, filter, paging)
 }

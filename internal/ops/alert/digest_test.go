@@ -18,7 +18,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		`<a href="x">点我</a>`:          `＜a href="x"＞点我＜/a＞`,
 		"\xd5\xcb":                    "\uFFFD",
 	} {
-		require.Equal(t, want, plain(text))
+		require.Equal(t, want, sanitize(text))
 	}
 }
 
@@ -29,10 +29,11 @@ func TestEveryMessageFitsAndHasOneLineAnAlert(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		var alerts []Alert
-		var bursts []burst
+		var kinds []kindCount
 		for _, kind := range Kinds[:rapid.IntRange(1, len(Kinds)).Draw(t, "alerts")] {
 			a := Alert{Kind: kind, Application: text.Draw(t, "application"), Subject: text.Draw(t, "subject"), Message: text.Draw(t, "message")}
-			alerts, bursts = append(alerts, a), append(bursts, burst{a, 1})
+			alerts = append(alerts, a)
+			kinds = append(kinds, kindCount{Alert: a, Count: 1})
 		}
 		check := func(content string, count int) {
 			require.LessOrEqual(t, len(content), maxContent)
@@ -48,6 +49,6 @@ func TestEveryMessageFitsAndHasOneLineAnAlert(t *testing.T) {
 		}
 		title := text.Draw(t, "title")
 		check(digest(title, alerts))
-		check(summary(title, bursts))
+		check(summary(title, kinds))
 	})
 }

@@ -2,7 +2,7 @@ package alert
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -18,16 +18,16 @@ import (
 const SendJob = "send-alerts"
 
 const (
-	// turn is how long one run goes on sending to a destination. The next run, and so every other destination, waits for it.
-	turn = 5 * time.Second
-	// catchUp is how far back a destination is served that was taken out of the configuration and put back.
-	catchUp = 24 * time.Hour
+	// sendTimeSlice is how long one run goes on sending to a destination. The next run, and so every other destination, waits for it.
+	sendTimeSlice = 5 * time.Second
+	// maxCatchUp limits how old an alert a destination is sent after it was removed from the configuration and added again.
+	maxCatchUp = 24 * time.Hour
 )
 
-// Type says what a destination speaks.
+// Type is the protocol of a destination.
 type Type string
 
-// The types.
+// The types of destination.
 const (
 	Robot   Type = "robot" // a WeCom group robot (群机器人)
 	Webhook Type = "webhook"
@@ -55,7 +55,15 @@ type Outbox struct {
 
 // NewOutbox returns an outbox whose messages go under a title. A new destination is told of what is raised from now on.
 func NewOutbox(d *db.DB, log *slog.Logger, title string, destinations []Destination) *Outbox {
-	return &Outbox{db: d, log: log, title: title, destinations: destinations, horizon: db.NewHorizon(d, "alerts"), client: newClient(), started: d.Clock().Now()}
+	return &Outbox{
+		db:           d,
+		log:          log,
+		title:        title,
+		destinations: destinations,
+		horizon:      db.NewHorizon(d, "alerts"),
+		client:       newClient(),
+		started:      d.Clock().Now(),
+	}
 }
 
 // Due reports whether Send has anything to do.
@@ -64,127 +72,109 @@ func (o *Outbox) Due(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	if !o.matchesConfig(all) {
+		return true, nil
+	}
 	now := o.db.Clock().Now()
-	return !o.enrolled(all) || slices.ContainsFunc(all, func(p Progress) bool { return p.Waiting > 0 && p.ready(now) }), nil
+	return slices.ContainsFunc(all, func(p Progress) bool { return p.Waiting > 0 && p.ready(now) }), nil
 }
 
-// Send gives each destination what it may have now, and says how many alerts were taken.
-// A destination's failure is kept in its [Progress], and is no error.
+// Send sends the waiting alerts to each destination that is ready for them, and returns how many were delivered.
+// A destination's failure is kept in its [Progress], and is not returned as an error.
 func (o *Outbox) Send(ctx context.Context) (int, error) {
-	all, err := o.enrol(ctx)
+	all, err := o.syncDestinations(ctx)
 	if err != nil {
 		return 0, err
 	}
 	horizon, err := o.horizon.Read(ctx)
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("find the last committed alert: %w", err)
 	}
-	var taken atomic.Int64
+	var delivered atomic.Int64
 	var senders errgroup.Group
 	for _, p := range all {
 		if to, ok := o.destination(p); ok {
 			senders.Go(func() error {
-				count, err := o.serve(ctx, to, p, horizon)
-				taken.Add(int64(count))
+				count, err := o.sendPending(ctx, to, p, horizon)
+				delivered.Add(int64(count))
 				return err
 			})
 		}
 	}
 	err = senders.Wait()
-	return int(taken.Load()), err
+	return int(delivered.Load()), err
 }
 
 // message is one request to a destination.
 type message struct {
-	id      string // a webhook's; the same on every attempt
+	id      string // set for a webhook; the same on every attempt
 	body    []byte
-	alerts  int   // how many it tells of
+	alerts  int   // how many alerts it covers
 	through int64 // the id of the last of them
 }
 
-func (o *Outbox) serve(ctx context.Context, to Destination, p Progress, horizon int64) (taken int, err error) {
-	compose, send := o.forWebhook, o.sendToWebhook
-	if to.Type == Robot {
-		compose, send = o.forRobot, o.sendToRobot
-	}
-	for began := time.Now(); p.ready(o.db.Clock().Now()) && time.Since(began) < turn; {
-		m, err := compose(ctx, p.LastAlertID, horizon)
-		if err != nil || m.alerts == 0 {
-			return taken, err
-		}
-		if won, err := p.claim(ctx, o.db); err != nil || !won {
-			return taken, err
-		}
-		// A shutdown waits for the answer, since without it the message would be sent again.
-		finish, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*sendTimeout)
-		failed := send(finish, to, m)
-		p.record(m, failed, o.db.Clock().Now())
-		err = p.save(finish, o.db)
-		cancel()
-		if failed == nil {
-			taken += m.alerts
-		} else {
-			o.log.Warn("alerts were not delivered", "destination", to.Name, "alerts", m.alerts, "error", failed.reason, "dropped", failed.hopeless)
-		}
+// sendPending sends messages to one destination until no alert is left, the destination must wait, or its time slice is over.
+func (o *Outbox) sendPending(ctx context.Context, to Destination, p Progress, horizon int64) (delivered int, err error) {
+	began := time.Now()
+	for p.ready(o.db.Clock().Now()) && time.Since(began) < sendTimeSlice {
+		m, err := o.compose(ctx, to, p.LastAlertID, horizon)
 		if err != nil {
-			return taken, err
+			return delivered, fmt.Errorf("compose a message for %s: %w", to.Name, err)
+		}
+		if m.alerts == 0 {
+			break
+		}
+		acquired, err := p.acquireAttempt(ctx, o.db)
+		if err != nil {
+			return delivered, err
+		}
+		if !acquired {
+			break // another instance is sending
+		}
+		count, err := o.attempt(ctx, to, &p, m)
+		delivered += count
+		if err != nil {
+			return delivered, err
 		}
 	}
-	return taken, nil
+	return delivered, nil
 }
 
-// between reads the first alerts of a range of ids.
-func (o *Outbox) between(ctx context.Context, after, through int64, limit int) ([]Alert, error) {
-	return db.All[Alert](ctx, o.db, selectAlerts+" WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3", after, through, limit)
-}
-
-func (o *Outbox) destination(p Progress) (Destination, bool) {
-	i := slices.IndexFunc(o.destinations, func(d Destination) bool { return d.Name == p.Name && d.Type == p.Type })
-	if i < 0 {
-		return Destination{}, false
+// attempt sends a message once and saves the outcome. It returns how many alerts were delivered.
+func (o *Outbox) attempt(ctx context.Context, to Destination, p *Progress, m message) (int, error) {
+	// A shutdown waits for the answer, because without it the message would be sent again.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*sendTimeout)
+	defer cancel()
+	failed := o.send(ctx, to, m)
+	p.record(m, failed, o.db.Clock().Now())
+	err := p.save(ctx, o.db)
+	if failed != nil {
+		o.log.Warn("alerts were not delivered", "destination", to.Name, "alerts", m.alerts, "error", failed.reason, "dropped", failed.permanent)
+		return 0, err
 	}
-	return o.destinations[i], true
+	return m.alerts, err
 }
 
-func (o *Outbox) enrolled(all []Progress) bool {
-	return len(all) == len(o.destinations) && !slices.ContainsFunc(all, func(p Progress) bool { _, ok := o.destination(p); return !ok })
-}
-
-// enrol brings the stored destinations in line with the configuration, and returns them. One that is
-// no longer there keeps its position: during a rollout, instances disagree about which there are.
-func (o *Outbox) enrol(ctx context.Context) ([]Progress, error) {
-	all, err := Destinations(ctx, o.db)
-	if err != nil || o.enrolled(all) {
-		return all, err
+// compose makes a destination's next message from a range of alert ids. The message covers no alert if the range has none.
+func (o *Outbox) compose(ctx context.Context, to Destination, after, through int64) (message, error) {
+	if to.Type == Robot {
+		return o.composeForRobot(ctx, after, through)
 	}
-	err = o.db.Write(ctx, func(tx *db.Tx) error {
-		start, startErr := lastBefore(ctx, tx, o.started)
-		stale, staleErr := lastBefore(ctx, tx, tx.Now().Add(-catchUp))
-		if err := errors.Join(startErr, staleErr); err != nil {
-			return err
-		}
-		names := []string{}
-		for _, d := range o.destinations {
-			names = append(names, d.Name)
-			if err := db.InsertNew(ctx, tx, "alert_destinations", Progress{Name: d.Name, Configured: true, LastAlertID: start}); err != nil {
-				return err
-			}
-			if _, err := tx.Exec(ctx, `UPDATE alert_destinations SET type = $1, configured = true,
-				last_alert_id = CASE WHEN configured OR last_alert_id > $2 THEN last_alert_id ELSE $2 END WHERE name = $3`, d.Type, stale, d.Name); err != nil {
-				return err
-			}
-		}
-		_, err := tx.Exec(ctx, `UPDATE alert_destinations SET configured = false WHERE NOT (name = ANY($1))`, names)
-		return err
-	})
+	return o.composeForWebhook(ctx, after, through)
+}
+
+func (o *Outbox) send(ctx context.Context, to Destination, m message) *failure {
+	if to.Type == Robot {
+		return o.sendToRobot(ctx, to, m)
+	}
+	return o.sendToWebhook(ctx, to, m)
+}
+
+// loadAlerts loads the first alerts of a range of ids.
+func (o *Outbox) loadAlerts(ctx context.Context, after, through int64, limit int) ([]Alert, error) {
+	alerts, err := db.All[Alert](ctx, o.db, selectAlerts+" WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3", after, through, limit)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("load alerts: %w", err)
 	}
-	return Destinations(ctx, o.db)
-}
-
-// lastBefore returns the id of the last alert before a time, or 0.
-func lastBefore(ctx context.Context, q db.Querier, t time.Time) (int64, error) {
-	id, err := db.One[int64](ctx, q, `SELECT id FROM alerts WHERE created_at < $1 ORDER BY created_at DESC, id DESC LIMIT 1`, t)
-	return id, db.OrMissing(err, nil)
+	return alerts, nil
 }

@@ -17,15 +17,15 @@ const (
 	maxReply    = 16 << 10
 )
 
-// failure is why a message was not taken. Its reason is all our own words: Go's
-// errors quote the URL, which is a secret, and a reply may echo it.
+// failure says why a message was not delivered. The reason uses only our own words, because
+// Go's errors quote the URL, which is a secret, and a reply may echo it.
 type failure struct {
-	reason   string
-	wait     time.Duration // at least, before the next attempt
-	hopeless bool          // the message itself was refused, so it would only hold up the later ones
+	reason    string
+	wait      time.Duration // the shortest wait before the next attempt
+	permanent bool          // the message itself was refused, so a retry would only hold up the later ones
 }
 
-// newClient follows no redirect, which would pass the URL on as the referrer, or lose the body and still answer 200.
+// newClient returns a client that follows no redirect. A redirect would pass the URL on as the referrer, or lose the body and still answer 200.
 func newClient() *http.Client {
 	return &http.Client{Timeout: sendTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
@@ -45,14 +45,15 @@ func (o *Outbox) post(ctx context.Context, url string, header http.Header, body 
 	header.Set("User-Agent", "Zhangfang")
 	answer, err := o.client.Do(request)
 	if err != nil {
-		return reply{}, &failure{reason: explain(err)}
+		return reply{}, &failure{reason: describeError(err)}
 	}
 	defer answer.Body.Close()
-	content, _ := io.ReadAll(io.LimitReader(answer.Body, maxReply)) // whoever needs the body finds it cut off
-	return reply{answer.StatusCode, content}, nil
+	content, _ := io.ReadAll(io.LimitReader(answer.Body, maxReply)) // after a read error, a caller that needs the body cannot parse it
+	return reply{status: answer.StatusCode, body: content}, nil
 }
 
-func explain(err error) string {
+// describeError explains a failed request without quoting its URL.
+func describeError(err error) string {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return "the host's name cannot be resolved"
 	}

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// robotPace lies between two messages, which leaves a margin under the robot's 20 a minute.
-	robotPace = 4 * time.Second
+	// robotInterval is the shortest time between two messages. It leaves a margin under the robot's 20 a minute.
+	robotInterval = 4 * time.Second
 	// maxListed is the longest backlog that a group is sent alert by alert. A longer one would
-	// bury the group, and keep whatever comes next waiting, so it is summed up by kind.
+	// flood the group and delay the alerts that come next, so it is summarised by kind.
 	maxListed = 30
 )
 
@@ -23,12 +23,12 @@ var robotRefusals = map[int]failure{
 	-1:    {reason: "WeCom is busy"},
 	45009: {reason: "over the robot's limit; does something else use it?", wait: time.Minute},
 	93000: {reason: "the URL is wrong, or the robot has been removed", wait: time.Hour},
-	40008: {reason: "the message's type was refused", hopeless: true},
-	40058: {reason: "the message was refused as too long", hopeless: true},
-	44004: {reason: "the message was refused as empty", hopeless: true},
+	40008: {reason: "the message's type was refused", permanent: true},
+	40058: {reason: "the message was refused as too long", permanent: true},
+	44004: {reason: "the message was refused as empty", permanent: true},
 }
 
-// robotMessage is of type text, in which WeCom renders the least.
+// robotMessage is the body of a request to a robot. We use the type "text", because WeCom interprets the least markup in it.
 type robotMessage struct {
 	Type string `json:"msgtype"`
 	Text struct {
@@ -36,27 +36,37 @@ type robotMessage struct {
 	} `json:"text"`
 }
 
-// forRobot makes a message of as many alerts in a range of ids as it can.
-func (o *Outbox) forRobot(ctx context.Context, after, through int64) (m message, err error) {
-	waiting, err := o.between(ctx, after, through, maxListed+1)
-	if err != nil || len(waiting) == 0 {
-		return m, err
+// composeForRobot makes a message of as many alerts in a range of ids as it can.
+func (o *Outbox) composeForRobot(ctx context.Context, after, through int64) (message, error) {
+	waiting, err := o.loadAlerts(ctx, after, through, maxListed+1)
+	if err != nil {
+		return message{}, err
 	}
-	body := robotMessage{Type: "text"}
+	if len(waiting) == 0 {
+		return message{}, nil
+	}
 	if len(waiting) <= maxListed {
-		body.Text.Content, m.alerts = digest(o.title, waiting)
-		m.through = waiting[m.alerts-1].ID
-	} else {
-		bursts, err := db.All[burst](ctx, o.db, "SELECT b.count, "+db.Columns[Alert]("a")+` FROM alerts a JOIN (
-			SELECT MAX(id) AS id, COUNT(*) AS count FROM alerts WHERE id > $1 AND id <= $2 GROUP BY kind) b ON b.id = a.id ORDER BY b.count, a.id`, after, through)
-		if err != nil {
-			return m, err
-		}
-		body.Text.Content, m.alerts = summary(o.title, bursts)
-		m.through = through
+		text, count := digest(o.title, waiting)
+		return newRobotMessage(text, count, waiting[count-1].ID)
 	}
-	m.body, err = json.Marshal(body)
-	return m, err
+	kinds, err := db.All[kindCount](ctx, o.db, "SELECT b.count, "+db.Columns[Alert]("a")+` FROM alerts a JOIN (
+		SELECT MAX(id) AS id, COUNT(*) AS count FROM alerts WHERE id > $1 AND id <= $2 GROUP BY kind) b ON b.id = a.id
+		ORDER BY b.count, a.id`, after, through)
+	if err != nil {
+		return message{}, fmt.Errorf("count the alerts by kind: %w", err)
+	}
+	text, count := summary(o.title, kinds)
+	return newRobotMessage(text, count, through)
+}
+
+func newRobotMessage(text string, alerts int, through int64) (message, error) {
+	payload := robotMessage{Type: "text"}
+	payload.Text.Content = text
+	body, err := json.Marshal(payload)
+	if err != nil {
+		return message{}, fmt.Errorf("encode the text: %w", err)
+	}
+	return message{body: body, alerts: alerts, through: through}, nil
 }
 
 func (o *Outbox) sendToRobot(ctx context.Context, to Destination, m message) *failure {
@@ -65,21 +75,21 @@ func (o *Outbox) sendToRobot(ctx context.Context, to Destination, m message) *fa
 		return failed
 	}
 	// WeCom refuses under HTTP 200 too, so only an errcode of 0 is success.
-	var verdict struct {
+	var result struct {
 		Code *int `json:"errcode"`
 	}
 	switch {
 	case answer.status != http.StatusOK:
 		return &failure{reason: fmt.Sprint("HTTP ", answer.status)}
-	case json.Unmarshal(answer.body, &verdict) != nil || verdict.Code == nil:
+	case json.Unmarshal(answer.body, &result) != nil || result.Code == nil:
 		return &failure{reason: "the answer has no errcode, so it is not a robot's"}
-	case *verdict.Code == 0:
+	case *result.Code == 0:
 		return nil
 	}
-	refusal, known := robotRefusals[*verdict.Code]
+	refusal, known := robotRefusals[*result.Code]
 	if !known {
 		refusal.reason = "see WeCom's list of error codes"
 	}
-	refusal.reason = fmt.Sprintf("errcode %d: %s", *verdict.Code, refusal.reason)
+	refusal.reason = fmt.Sprintf("errcode %d: %s", *result.Code, refusal.reason)
 	return &refusal
 }

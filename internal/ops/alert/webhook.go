@@ -10,25 +10,31 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
 )
 
-// Notice is what a webhook is sent.
+// Notice is the body of a request to an alert webhook.
 type Notice struct {
 	ID    string `json:"id"` // the same on every attempt
 	Title string `json:"title"`
 	Alert
 }
 
-// forWebhook makes a message of the first alert in a range of ids.
-func (o *Outbox) forWebhook(ctx context.Context, after, through int64) (message, error) {
-	next, err := o.between(ctx, after, through, 1)
-	if err != nil || len(next) == 0 {
+// composeForWebhook makes a message of the first alert in a range of ids.
+func (o *Outbox) composeForWebhook(ctx context.Context, after, through int64) (message, error) {
+	next, err := o.loadAlerts(ctx, after, through, 1)
+	if err != nil {
 		return message{}, err
 	}
+	if len(next) == 0 {
+		return message{}, nil
+	}
 	a := next[0]
-	// Not the row's id, which another installation has too, and which is given again after a restore.
+	// The message's id is a digest. The row's id would not do: another installation has the same ids, and a restore reuses them.
 	sum := sha256.Sum256(fmt.Append(nil, a.CreatedAt.UnixMicro(), " ", a.DedupKey))
 	id := fmt.Sprintf("alert_%x", sum[:16])
-	body, err := json.Marshal(Notice{id, o.title, a})
-	return message{id: id, body: body, alerts: 1, through: a.ID}, err
+	body, err := json.Marshal(Notice{ID: id, Title: o.title, Alert: a})
+	if err != nil {
+		return message{}, fmt.Errorf("encode alert %d: %w", a.ID, err)
+	}
+	return message{id: id, body: body, alerts: 1, through: a.ID}, nil
 }
 
 func (o *Outbox) sendToWebhook(ctx context.Context, to Destination, m message) *failure {
@@ -41,10 +47,13 @@ func (o *Outbox) sendToWebhook(ctx context.Context, to Destination, m message) *
 		return &failure{reason: "the secret cannot sign"}
 	}
 	answer, failed := o.post(ctx, to.URL, header, m.body)
-	if failed != nil || answer.status/100 == 2 {
+	if failed != nil {
 		return failed
 	}
-	// Not 400, which receivers also answer to a signature made with the wrong secret.
-	hopeless := answer.status == http.StatusRequestEntityTooLarge || answer.status == http.StatusUnprocessableEntity
-	return &failure{reason: fmt.Sprint("HTTP ", answer.status), hopeless: hopeless}
+	if answer.status >= 200 && answer.status < 300 {
+		return nil
+	}
+	// Status 400 is not permanent, because receivers also answer it to a signature made with the wrong secret.
+	permanent := answer.status == http.StatusRequestEntityTooLarge || answer.status == http.StatusUnprocessableEntity
+	return &failure{reason: fmt.Sprint("HTTP ", answer.status), permanent: permanent}
 }

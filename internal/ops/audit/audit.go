@@ -1,10 +1,11 @@
 // Package audit records who changed a setting or a status, and from what to what.
-// Movements of money need no such record: the ledger is theirs.
+// Movements of money need no such record: the ledger records them.
 package audit
 
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -18,7 +19,7 @@ type Change struct {
 	Reason  string `json:"reason,omitempty"`
 }
 
-// Record is a line of the audit log.
+// Record is one line of the audit log (操作日志).
 type Record struct {
 	ID int64 `json:"-" db:"-"`
 	Change
@@ -29,15 +30,18 @@ type Record struct {
 
 // Write logs a change in the transaction that makes it. Before or after may be nil.
 func Write[T any](ctx context.Context, tx *db.Tx, change Change, before, after *T) error {
-	was, err := json.Marshal(before)
+	beforeJSON, err := json.Marshal(before)
 	if err != nil {
-		return err
+		return fmt.Errorf("encode %s before %s: %w", change.Subject, change.Action, err)
 	}
-	is, err := json.Marshal(after)
+	afterJSON, err := json.Marshal(after)
 	if err != nil {
-		return err
+		return fmt.Errorf("encode %s after %s: %w", change.Subject, change.Action, err)
 	}
-	return db.Insert(ctx, tx, "audit_log", Record{Change: change, Before: was, After: is, CreatedAt: tx.Now()})
+	if err := db.Insert(ctx, tx, "audit_log", Record{Change: change, Before: beforeJSON, After: afterJSON, CreatedAt: tx.Now()}); err != nil {
+		return fmt.Errorf("log %s of %s: %w", change.Action, change.Subject, err)
+	}
+	return nil
 }
 
 // Filter narrows the audit log.
@@ -49,8 +53,9 @@ type Filter struct {
 
 // List reads the audit log.
 func List(ctx context.Context, q db.Querier, f Filter, paging db.Paging) (db.Page[Record], error) {
+	filter := db.Filter{}.If("subject = ?", f.Subject).If("actor = ?", f.Actor).If("action = ?", f.Action)
 	return db.Listing[Record]{
 		Select: "SELECT id, " + db.Columns[Record]("audit_log") + " FROM audit_log", Time: "created_at", ID: "id",
 		Position: func(r Record) (time.Time, int64) { return r.CreatedAt, r.ID },
-	}.Page(ctx, q, db.Filter{}.If("subject = ?", f.Subject).If("actor = ?", f.Actor).If("action = ?", f.Action), paging)
+	}.Page(ctx, q, filter, paging)
 }

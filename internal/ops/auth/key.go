@@ -1,10 +1,11 @@
-// Package auth issues API keys and recognises them.
+// Package auth issues API keys and recognises them. It also decides whether two actors count as one person.
 package auth
 
 import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ var (
 	applicationName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}._-]{0,63}$`)
 )
 
-// A key is 130 random bits, which no one can guess, so a fast hash protects it as well as a slow one.
+// hashOf hashes a key's secret. That is 130 random bits, which no one can guess, so a fast hash protects it as well as a slow one.
 func hashOf(secret string) [sha256.Size]byte { return sha256.Sum256([]byte(secret)) }
 
 // Create issues a key and returns its secret, which is not stored.
@@ -57,17 +58,21 @@ func Create(ctx context.Context, d *db.DB, actor, application string, scopes []S
 	id := strings.ToLower(rand.Text()[:8])
 	secret = "zf_" + id + "_" + rand.Text()
 	hash := hashOf(secret)
-	return secret, d.Write(ctx, func(tx *db.Tx) error {
-		application, err := adopt(ctx, tx, application)
+	err = d.Write(ctx, func(tx *db.Tx) error {
+		application, err := applicationForKey(ctx, tx, application)
 		if err != nil {
 			return err
 		}
 		key := Key{ID: id, Application: application, Hash: hash[:], Scopes: scopes, Maker: actor, CreatedAt: tx.Now()}
 		if err := db.Insert(ctx, tx, "api_keys", key); err != nil {
-			return err
+			return fmt.Errorf("insert key %s: %w", id, err)
 		}
 		return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "key.created", Subject: id}, nil, &key)
 	})
+	if err != nil {
+		return "", err
+	}
+	return secret, nil
 }
 
 // IDOf returns the id within a key. Given an id, it returns that.
@@ -76,17 +81,20 @@ func IDOf(secret string) string {
 	return id
 }
 
-// Revoke ends a key for good. Running instances refuse it after at most [Recheck].
+// Revoke ends a key permanently. Running instances refuse it after at most [Recheck].
 func Revoke(ctx context.Context, d *db.DB, actor, id string) error {
 	return d.Write(ctx, func(tx *db.Tx) error {
 		before, err := db.One[Key](ctx, tx, selectKeys+" WHERE id = $1 FOR UPDATE", id)
-		if err != nil || !before.RevokedAt.IsZero() {
-			return db.OrMissing(err, fault.Missing("key", id))
+		if err != nil {
+			return db.OrMissing(fmt.Errorf("lock key %s: %w", id, err), fault.Missing("key", id))
+		}
+		if !before.RevokedAt.IsZero() {
+			return nil
 		}
 		after := before
 		after.RevokedAt = tx.Now()
 		if _, err := tx.Exec(ctx, `UPDATE api_keys SET revoked_at = $2 WHERE id = $1`, id, after.RevokedAt); err != nil {
-			return err
+			return fmt.Errorf("revoke key %s: %w", id, err)
 		}
 		return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "key.revoked", Subject: id}, &before, &after)
 	})
@@ -94,6 +102,10 @@ func Revoke(ctx context.Context, d *db.DB, actor, id string) error {
 
 // List returns every key, oldest first, each under the name that it was made with.
 func List(ctx context.Context, q db.Querier) ([]Key, error) {
-	return db.All[Key](ctx, q, `SELECT k.id, COALESCE(e.name, k.application) AS application, k.hash, k.scopes, k.maker, k.created_at, k.revoked_at
+	keys, err := db.All[Key](ctx, q, `SELECT k.id, COALESCE(e.name, k.application) AS application, k.hash, k.scopes, k.maker, k.created_at, k.revoked_at
 		FROM api_keys k LEFT JOIN early_applications e ON e.application = k.application ORDER BY k.created_at, k.id`)
+	if err != nil {
+		return nil, fmt.Errorf("list the keys: %w", err)
+	}
+	return keys, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
 
-// The beginnings of actors' names.
+// The prefixes of actors' names.
 const (
 	UserPrefix = "user:"
 	keyPrefix  = "key:"
@@ -37,21 +37,23 @@ func SamePerson(ctx context.Context, q db.Querier, actor, other string) (bool, e
 	if err != nil {
 		return false, err
 	}
-	if slices.Contains(first, second[0]) || slices.Contains(second, first[0]) {
+	oneIsBehindTheOther := slices.Contains(first, second[0]) || slices.Contains(second, first[0])
+	if oneIsBehindTheOther {
 		return true, nil
 	}
-	shared := slices.ContainsFunc(first, func(person string) bool { return slices.Contains(second, person) })
-	if !shared {
+	haveCommonIssuer := slices.ContainsFunc(first, func(person string) bool { return slices.Contains(second, person) })
+	if !haveCommonIssuer {
 		return false, nil
 	}
 	established, err := db.One[int](ctx, q, `SELECT COUNT(*) FROM users WHERE created_at <= $1`, since)
 	if err != nil {
 		return false, fmt.Errorf("count the established users: %w", err)
 	}
-	return established > 1, nil // someone besides that administrator
+	return established > 1, nil // someone besides that administrator could approve
 }
 
-// peopleBehind returns the person whom an actor stands for, and after them all who issued their password, or an issuer's, since a time.
+// peopleBehind returns the people who may be acting as an actor. The first is the person whom the actor stands for.
+// The others have issued that person's password, or the password of such an issuer, since a given time.
 func peopleBehind(ctx context.Context, q db.Querier, actor string, since time.Time) ([]string, error) {
 	person, err := personOf(ctx, q, actor)
 	if err != nil {
@@ -72,6 +74,7 @@ func peopleBehind(ctx context.Context, q db.Querier, actor string, since time.Ti
 	return people, nil
 }
 
+// personOf returns the person whom an actor stands for. A key stands for the user or the command line that made it.
 func personOf(ctx context.Context, q db.Querier, actor string) (string, error) {
 	maker := actor
 	if id, isKey := strings.CutPrefix(actor, keyPrefix); isKey {
@@ -91,9 +94,12 @@ func personOf(ctx context.Context, q db.Querier, actor string) (string, error) {
 	}
 }
 
-// NotePasswordIssued records that one user has seen a password of another's, at a real time. Both are named as actors.
+// NotePasswordIssued records that the issuer has seen the holder's password. Both are actors' names, and at is real time, not the sandbox's.
 func NotePasswordIssued(ctx context.Context, tx *db.Tx, issuer, holder string, at time.Time) error {
 	_, err := tx.Exec(ctx, `INSERT INTO password_issues (holder, issuer, issued_at) VALUES ($1, $2, $3)
 		ON CONFLICT (holder, issuer) DO UPDATE SET issued_at = excluded.issued_at`, holder, issuer, at)
-	return err
+	if err != nil {
+		return fmt.Errorf("record who issued the password of %s: %w", holder, err)
+	}
+	return nil
 }

@@ -10,8 +10,8 @@ import (
 // Scope is a permission that a key can have.
 type Scope string
 
-// The scopes. Those that bring money into the books stand alone, so that an
-// ordinary service need not have them.
+// The scopes. Each way of bringing money into the books has its own scope, so that an
+// ordinary service need not have it.
 const (
 	All         Scope = "all" // every scope, those of later releases too
 	Read        Scope = "read"
@@ -36,7 +36,10 @@ const (
 )
 
 // Scopes lists every scope.
-var Scopes = []Scope{All, Read, Accounts, Transact, Recharge, Gift, Reverse, Payments, Refunds, Withdrawals, Finance, Rules, Leaders, Campaigns, Orders, Pricing, Rebates, Audit, Admin, Metrics}
+var Scopes = []Scope{
+	All, Read, Accounts, Transact, Recharge, Gift, Reverse, Payments, Refunds, Withdrawals,
+	Finance, Rules, Leaders, Campaigns, Orders, Pricing, Rebates, Audit, Admin, Metrics,
+}
 
 // ShopScopes are what a shop's server needs, and what a key gets unless it is given others. With them, money
 // enters the books only through a channel. Rebates is not among them, since a pushed order credits a wallet.

@@ -2,18 +2,19 @@ package event
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
 
 const (
-	retryAhead   = 24 * time.Hour      // how far RetryUntil lies after the last failure
-	keepFor      = 30 * 24 * time.Hour // after a delivered one's RetryUntil
-	keptAttempts = 50
+	retryAhead        = 24 * time.Hour      // how far RetryUntil lies after the last failure
+	deliveryRetention = 30 * 24 * time.Hour // how long a finished delivery is kept after its RetryUntil
+	keptAttempts      = 50
 )
 
-// retryDelays follow the first failure, the second and so on. The last repeats without end.
+// retryDelays are the waits after the first failure, the second and so on. The last one repeats forever.
 var retryDelays = []time.Duration{
 	5 * time.Second, 30 * time.Second, 2 * time.Minute, 10 * time.Minute, 30 * time.Minute, time.Hour, 2 * time.Hour, 4 * time.Hour,
 }
@@ -28,7 +29,7 @@ const (
 	Failed    DeliveryStatus = "failed" // given up by v0.1.0, which tried for a day; it waits for a resend
 )
 
-// Delivery is one event on its way to one webhook.
+// Delivery (投递) is one event on its way to one webhook.
 type Delivery struct {
 	WebhookID     int64             `json:"-"`
 	EventID       int64             `json:"-"`
@@ -60,28 +61,40 @@ func newDelivery(w *Webhook, e Event, now time.Time) Delivery {
 	}
 }
 
-// after returns the delivery as an attempt leaves it.
-func (d Delivery) after(a DeliveryAttempt) Delivery {
-	d.Attempts = append(d.Attempts[max(len(d.Attempts)+1-keptAttempts, 0):], a)
-	if a.Status/100 == 2 {
-		d.Status, d.NextAttemptAt = Succeeded, time.Time{}
+// afterAttempt returns the delivery as an attempt leaves it.
+func (d Delivery) afterAttempt(a DeliveryAttempt) Delivery {
+	d.Attempts = append(d.Attempts, a)
+	if len(d.Attempts) > keptAttempts {
+		d.Attempts = d.Attempts[len(d.Attempts)-keptAttempts:]
+	}
+	if a.succeeded() {
+		d.Status = Succeeded
+		d.NextAttemptAt = time.Time{}
 		return d
 	}
-	d.NextAttemptAt = a.At.Add(retryDelays[min(d.Failures, len(retryDelays)-1)])
+	delay := retryDelays[min(d.Failures, len(retryDelays)-1)]
+	d.NextAttemptAt = a.At.Add(delay)
 	d.RetryUntil = a.At.Add(retryAhead)
 	d.Failures++
 	return d
 }
 
-// saveAttempts leaves a delivery due if it was resent while its attempt was under way.
+func (a DeliveryAttempt) succeeded() bool { return a.Status >= 200 && a.Status < 300 }
+
+// saveAttempts saves deliveries that have been attempted. If someone resent one while its attempt was under way,
+// its count of resends differs. Then only the attempt is saved, and the delivery stays due.
 func saveAttempts(ctx context.Context, tx *db.Tx, attempted []Delivery) error {
-	return db.ExecSet(ctx, tx, `
+	err := db.ExecSet(ctx, tx, `
 		UPDATE webhook_deliveries AS d SET attempts = given.attempts,
 			status          = CASE d.resends WHEN given.resends THEN given.status ELSE d.status END,
 			failures        = CASE d.resends WHEN given.resends THEN given.failures ELSE d.failures END,
 			retry_until     = CASE d.resends WHEN given.resends THEN given.retry_until ELSE d.retry_until END,
 			next_attempt_at = CASE d.resends WHEN given.resends THEN given.next_attempt_at ELSE d.next_attempt_at END
 		FROM {set} WHERE d.webhook_id = given.webhook_id AND d.event_id = given.event_id`, attempted)
+	if err != nil {
+		return fmt.Errorf("save the attempts: %w", err)
+	}
+	return nil
 }
 
 // DeliveryFilter narrows a webhook's log.
@@ -93,14 +106,15 @@ type DeliveryFilter struct {
 // ListDeliveries reads a webhook's log.
 func (s *Service) ListDeliveries(ctx context.Context, w Webhook, f DeliveryFilter, paging db.Paging) (db.Page[Delivery], error) {
 	rowID, _ := rowIDOf(f.Event) // only to use the key; a malformed id matches nothing
+	filter := db.Filter{}.And("webhook_id = ?", w.ID).If("status = ?", f.Status).If("event_id = ?", rowID).If("event = ?", f.Event)
 	return db.Listing[Delivery]{
 		Select: selectDeliveries, Time: "created_at", ID: "event_id",
 		Position: func(d Delivery) (time.Time, int64) { return d.CreatedAt, d.EventID },
-	}.Page(ctx, s.db, db.Filter{}.And("webhook_id = ?", w.ID).If("status = ?", f.Status).If("event_id = ?", rowID).If("event = ?", f.Event), paging)
+	}.Page(ctx, s.db, filter, paging)
 }
 
 // prune removes up to limit old deliveries, and writes nothing if there are none.
-// One that has not arrived stays for as long as its webhook does.
+// A delivery that has not succeeded is kept for as long as its webhook exists.
 func (s *Service) prune(ctx context.Context, now time.Time, limit int) (int, error) {
 	type key struct {
 		WebhookID, EventID int64
@@ -109,11 +123,18 @@ func (s *Service) prune(ctx context.Context, now time.Time, limit int) (int, err
 	old, err := db.All[key](ctx, s.db, `
 		SELECT webhook_id, event_id, retry_until FROM webhook_deliveries
 		WHERE retry_until < $1 AND (status = 'succeeded' OR webhook_id NOT IN (SELECT id FROM webhooks))
-		ORDER BY retry_until LIMIT $2`, now.Add(-keepFor), limit)
-	if err != nil || len(old) == 0 {
-		return 0, err
+		ORDER BY retry_until LIMIT $2`, now.Add(-deliveryRetention), limit)
+	if err != nil {
+		return 0, fmt.Errorf("find old deliveries: %w", err)
 	}
-	return len(old), s.db.Write(ctx, func(tx *db.Tx) error {
+	if len(old) == 0 {
+		return 0, nil
+	}
+	err = s.db.Write(ctx, func(tx *db.Tx) error {
 		return db.ExecSet(ctx, tx, `DELETE FROM webhook_deliveries WHERE (webhook_id, event_id, retry_until) IN (SELECT * FROM {set})`, old)
 	})
+	if err != nil {
+		return 0, fmt.Errorf("delete old deliveries: %w", err)
+	}
+	return len(old), nil
 }

@@ -19,12 +19,12 @@ const (
 	pruneEvery   = time.Minute
 )
 
-// dispatcher keeps a lane for each enabled webhook, and does all their work on the
-// database in rounds, with one commit for each. A delivery is stored before it is
-// sent and stays pending until its attempt is saved, so a crash can only repeat it.
+// dispatcher keeps a worker for each enabled webhook, and does all the workers' database work in rounds.
+// Each round has one commit. A delivery is stored before it is sent, and stays pending until its
+// attempt is saved. So a crash can repeat a delivery, but cannot lose it.
 type dispatcher struct {
 	*Service
-	lanes     map[int64]*lane // by webhook
+	workers   map[int64]*worker // by webhook id
 	nextPrune time.Time
 }
 
@@ -32,37 +32,56 @@ type dispatcher struct {
 type round struct {
 	attempted []Delivery
 	created   []Delivery
-	progress  []progress
+	positions []webhookPosition
 	alerts    []alert.Alert
-	parcels   []parcel
+	outgoing  []outgoing
 }
 
-type progress struct{ ID, LastEventID int64 }
+// webhookPosition is how far a webhook has read the events table.
+type webhookPosition struct{ ID, LastEventID int64 }
 
 // dispatch delivers to webhooks until ctx ends or the database fails.
-func (s *Service) dispatch(ctx context.Context) (err error) {
-	d := &dispatcher{Service: s, lanes: map[int64]*lane{}}
-	for ; err == nil && ctx.Err() == nil; pause(ctx, pollEvery) {
-		err = d.turn(ctx)
+func (s *Service) dispatch(ctx context.Context) error {
+	d := &dispatcher{Service: s, workers: map[int64]*worker{}}
+	runErr := d.run(ctx)
+	closeErr := d.close(ctx)
+	return errors.Join(runErr, closeErr)
+}
+
+func (d *dispatcher) run(ctx context.Context) error {
+	for ctx.Err() == nil {
+		err := d.runRound(ctx)
+		// The pause follows a failed round too, which lets attempts finish before close saves them.
+		pause(ctx, pollEvery)
+		if err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// close stops the workers and saves the attempts that they have finished, even if ctx has ended.
+func (d *dispatcher) close(ctx context.Context) error {
 	var last round
-	for id := range d.lanes {
-		d.closeLane(id, &last)
+	for id := range d.workers {
+		d.stopWorker(id, &last)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
 	defer cancel()
-	return errors.Join(err, last.save(ctx, s.db))
+	return last.save(ctx, d.db)
 }
 
-func (d *dispatcher) turn(serving context.Context) (err error) {
+// runRound collects the finished attempts, plans new ones, commits both, and hands the new ones to the workers.
+func (d *dispatcher) runRound(serving context.Context) (err error) {
 	// A shutdown lets the round finish, so that the attempts it has collected are saved.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(serving), roundTimeout)
 	defer cancel()
-	// The horizon is read first, so that no event is judged by settings that were changed before it.
+	// The horizon is read first, so that every event up to it is filtered by settings that are at least as new as the event.
 	var horizon int64
-	if len(d.lanes) > 0 {
-		if horizon, err = d.horizon.Read(ctx); err != nil {
-			return err
+	if len(d.workers) > 0 {
+		horizon, err = d.horizon.Read(ctx)
+		if err != nil {
+			return fmt.Errorf("find the last committed event: %w", err)
 		}
 	}
 	webhooks, err := d.endpoints(ctx)
@@ -70,23 +89,24 @@ func (d *dispatcher) turn(serving context.Context) (err error) {
 		return err
 	}
 	var r round
-	if err := d.follow(serving, webhooks, &r); err != nil {
+	if err := d.syncWorkers(serving, webhooks, &r); err != nil {
 		return err
 	}
-	rand.Shuffle(len(webhooks), func(i, j int) { webhooks[i], webhooks[j] = webhooks[j], webhooks[i] }) // none is always last in a full round
+	// A round has limited room, so no webhook may always come last.
+	rand.Shuffle(len(webhooks), func(i, j int) { webhooks[i], webhooks[j] = webhooks[j], webhooks[i] })
 	for _, w := range webhooks {
-		if err := d.plan(ctx, d.lanes[w.ID], horizon, &r); err != nil {
+		if err := d.plan(ctx, d.workers[w.ID], horizon, &r); err != nil {
 			return err
 		}
 	}
 	if err := r.save(ctx, d.db); err != nil {
 		return err
 	}
-	d.handOver(r)
-	return d.tidy(ctx)
+	d.enqueue(r)
+	return d.pruneIfDue(ctx)
 }
 
-// endpoints returns the webhooks to send to. One whose secret cannot be read waits as a disabled one does.
+// endpoints returns the webhooks to send to. A webhook whose secret cannot be read waits, as a disabled one does.
 func (d *dispatcher) endpoints(ctx context.Context) ([]*endpoint, error) {
 	webhooks, err := db.All[Webhook](ctx, d.db, selectWebhooks+" WHERE enabled")
 	if err != nil {
@@ -101,72 +121,77 @@ func (d *dispatcher) endpoints(ctx context.Context) ([]*endpoint, error) {
 	return ready, nil
 }
 
-// follow makes the lanes match the webhooks.
-func (d *dispatcher) follow(ctx context.Context, webhooks []*endpoint, r *round) error {
-	for id := range d.lanes {
+// syncWorkers starts, updates and stops workers so that there is one for each webhook.
+func (d *dispatcher) syncWorkers(ctx context.Context, webhooks []*endpoint, r *round) error {
+	for id := range d.workers {
 		if !slices.ContainsFunc(webhooks, func(w *endpoint) bool { return w.ID == id }) {
-			d.closeLane(id, r)
+			d.stopWorker(id, r)
 		}
 	}
 	for _, w := range webhooks {
-		switch l := d.lanes[w.ID]; {
-		case l == nil:
-			d.lanes[w.ID] = openLane(ctx, d.db.Clock(), w)
-		case l.saved != w.LastEventID:
-			return errRival
-		default:
-			l.endpoint.Store(w)
+		wk, running := d.workers[w.ID]
+		if !running {
+			d.workers[w.ID] = startWorker(ctx, d.db.Clock(), w)
+			continue
 		}
+		if wk.savedThrough != w.LastEventID {
+			return errOtherInstance
+		}
+		wk.endpoint.Store(w)
 	}
 	return nil
 }
 
-func (d *dispatcher) closeLane(id int64, r *round) {
-	d.lanes[id].stop()
-	r.attempted = append(r.attempted, d.lanes[id].collect()...)
-	delete(d.lanes, id)
+// stopWorker stops a worker, and adds the attempts that it has finished to the round.
+func (d *dispatcher) stopWorker(id int64, r *round) {
+	d.workers[id].stop()
+	r.attempted = append(r.attempted, d.workers[id].collect()...)
+	delete(d.workers, id)
 }
 
-// plan adds a lane's work to the round. Retries get half its room, so that they cannot keep new events out.
-func (d *dispatcher) plan(ctx context.Context, l *lane, horizon int64, r *round) error {
-	attempted := l.collect()
+// plan adds a worker's work to the round. Retries get half its room, so that they cannot keep new events out.
+func (d *dispatcher) plan(ctx context.Context, wk *worker, horizon int64, r *round) error {
+	attempted := wk.collect()
 	r.attempted = append(r.attempted, attempted...)
 	now := d.db.Clock().Now()
-	r.alerts = append(r.alerts, l.outageAlerts(attempted, now)...)
-	room := min(l.size()-len(l.out)+len(attempted), roundSize-len(r.parcels))
+	r.alerts = append(r.alerts, wk.outageAlerts(attempted, now)...)
+	stillInFlight := len(wk.inFlight) - len(attempted)
+	room := min(wk.capacity()-stillInFlight, roundSize-len(r.outgoing))
 	if room <= 0 {
 		return nil
 	}
-	due, err := l.due(ctx, d.db, now, (room+1)/2)
+	retries, err := wk.loadRetries(ctx, d.db, now, (room+1)/2)
 	if err != nil {
 		return err
 	}
-	fresh, err := l.fresh(ctx, d.db, now, horizon, room-len(due))
+	fresh, err := wk.loadNew(ctx, d.db, now, horizon, room-len(retries))
 	if err != nil {
 		return err
 	}
-	r.parcels = slices.Concat(r.parcels, due, fresh)
-	for _, p := range fresh {
-		r.created = append(r.created, p.delivery)
+	r.outgoing = slices.Concat(r.outgoing, retries, fresh)
+	for _, out := range fresh {
+		r.created = append(r.created, out.delivery)
 	}
-	// Passing over others' events is worth a write only now and then.
-	if len(fresh) > 0 || l.reached-l.saved >= maxScan {
-		l.saved = l.reached
-		r.progress = append(r.progress, progress{l.endpoint.Load().ID, l.saved})
+	// A worker that has only skipped events saves its position rarely, to spare the write.
+	if len(fresh) > 0 || wk.readThrough-wk.savedThrough >= maxScan {
+		wk.savedThrough = wk.readThrough
+		r.positions = append(r.positions, webhookPosition{ID: wk.endpoint.Load().ID, LastEventID: wk.savedThrough})
 	}
 	return nil
 }
 
+// save commits the round. It writes nothing if the round is empty.
 func (r round) save(ctx context.Context, d *db.DB) error {
-	if len(r.attempted)+len(r.progress) == 0 {
+	if len(r.attempted)+len(r.positions) == 0 {
 		return nil
 	}
 	return d.Write(ctx, func(tx *db.Tx) error {
-		if err := db.ExecSet(ctx, tx, `UPDATE webhooks SET last_event_id = given.last_event_id FROM {set} WHERE webhooks.id = given.id`, r.progress); err != nil {
-			return err
+		err := db.ExecSet(ctx, tx, `UPDATE webhooks SET last_event_id = given.last_event_id FROM {set} WHERE webhooks.id = given.id`, r.positions)
+		if err != nil {
+			return fmt.Errorf("save the webhooks' positions: %w", err)
 		}
 		if err := db.Insert(ctx, tx, "webhook_deliveries", r.created...); err != nil {
-			return err
+			return fmt.Errorf("insert deliveries: %w", err)
 		}
 		for _, a := range r.alerts {
 			if err := alert.Raise(ctx, tx, a); err != nil {
@@ -177,28 +202,32 @@ func (r round) save(ctx context.Context, d *db.DB) error {
 	})
 }
 
-// handOver follows a round's commit. It never blocks, since no lane was planned more than it has room for.
-func (d *dispatcher) handOver(r round) {
+// enqueue hands a committed round's deliveries to the workers. It never blocks, because plan gives no worker more than it has room for.
+func (d *dispatcher) enqueue(r round) {
 	for _, delivery := range r.attempted {
-		if l := d.lanes[delivery.WebhookID]; l != nil {
-			delete(l.out, delivery.EventID)
+		if wk := d.workers[delivery.WebhookID]; wk != nil {
+			delete(wk.inFlight, delivery.EventID)
 		}
 	}
-	for _, p := range r.parcels {
-		l := d.lanes[p.delivery.WebhookID]
-		l.out[p.delivery.EventID] = true
-		l.queue <- p
+	for _, out := range r.outgoing {
+		wk := d.workers[out.delivery.WebhookID]
+		wk.inFlight[out.delivery.EventID] = true
+		wk.queue <- out
 	}
 }
 
-func (d *dispatcher) tidy(ctx context.Context) error {
+// pruneIfDue removes old deliveries once a minute, or in every round while there is a backlog of them.
+func (d *dispatcher) pruneIfDue(ctx context.Context) error {
 	now := d.db.Clock().Now()
 	if now.Before(d.nextPrune) {
 		return nil
 	}
 	pruned, err := d.prune(ctx, now, roundSize)
+	if err != nil {
+		return err
+	}
 	if pruned < roundSize {
 		d.nextPrune = now.Add(pruneEvery)
 	}
-	return err
+	return nil
 }

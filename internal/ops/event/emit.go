@@ -1,10 +1,12 @@
-// Package event tells callers what has happened. An event is a row that commits
-// with its change; delivery reads those rows afterwards, so no receiver can hold up money.
+// Package event tells callers what has happened. An event is a row that is committed
+// together with the change that it describes. The feed, webhooks and RabbitMQ read those rows
+// afterwards, so no receiver can hold up money.
 package event
 
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -17,10 +19,11 @@ type Type string
 // TransactionPosted is the type of the event that every ledger transaction yields.
 const TransactionPosted Type = "transaction.posted"
 
+// row is an event as it is stored.
 type row struct {
 	ID            int64 `db:"-"`
 	CreatedAt     time.Time
-	TransactionID int64
+	TransactionID int64 // set in place of Data for a transaction.posted event
 	Application   string
 	Type          Type
 	Data          string // JSON
@@ -31,18 +34,18 @@ func Emit[T any](ctx context.Context, tx *db.Tx, application string, t Type, rec
 	return EmitAll(ctx, tx, []T{record}, func(T) (string, Type) { return application, t })
 }
 
-// EmitAll is Emit for many records, each with its application and type.
-func EmitAll[T any](ctx context.Context, tx *db.Tx, records []T, about func(T) (string, Type)) error {
+// EmitAll is Emit for many records. The function describe gives each record's application and event type.
+func EmitAll[T any](ctx context.Context, tx *db.Tx, records []T, describe func(T) (string, Type)) error {
 	rows := make([]row, len(records))
 	for i, record := range records {
-		rows[i].CreatedAt = tx.Now()
-		rows[i].Application, rows[i].Type = about(record)
+		application, eventType := describe(record)
 		data, err := json.Marshal(record)
-		if rows[i].Data = string(data); err != nil {
-			return err
+		if err != nil {
+			return fmt.Errorf("encode a %s event: %w", eventType, err)
 		}
+		rows[i] = row{CreatedAt: tx.Now(), Application: application, Type: eventType, Data: string(data)}
 	}
-	return db.Append(ctx, tx, "events", rows...)
+	return insertRows(ctx, tx, rows)
 }
 
 // EmitPosted is the [ledger.Emitter]. Its rows point at the transactions, and hold no copy of them.
@@ -51,5 +54,12 @@ func EmitPosted(ctx context.Context, tx *db.Tx, posted []ledger.Transaction) err
 	for i, t := range posted {
 		rows[i] = row{CreatedAt: t.CreatedAt, TransactionID: t.ID, Application: t.Application, Type: TransactionPosted}
 	}
-	return db.Append(ctx, tx, "events", rows...)
+	return insertRows(ctx, tx, rows)
+}
+
+func insertRows(ctx context.Context, tx *db.Tx, rows []row) error {
+	if err := db.Append(ctx, tx, "events", rows...); err != nil {
+		return fmt.Errorf("insert events: %w", err)
+	}
+	return nil
 }

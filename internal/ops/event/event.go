@@ -16,7 +16,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// Event is what the feed, webhooks and the broker all carry.
+// Event (事件) says that a record has changed. The feed, webhooks and RabbitMQ all carry it in this form.
 type Event struct {
 	ID        string          `json:"id" doc:"The same however and however often the event arrives." example:"EV0000000004H5T8B4NRD6VYE0"`
 	Type      Type            `json:"type" example:"transaction.posted"`
@@ -29,35 +29,46 @@ type Event struct {
 
 var selectRows = "SELECT id, " + db.Columns[row]("events") + " FROM events"
 
-// An id is 6 bytes of row id, which find the row, and 9 of its digest, which
-// tell it from a row that gets the same row id after a backup is restored.
+// An event's public id is 6 bytes of its row id and 9 bytes of a digest of the row. The row id finds the row.
+// The digest tells it from another row that gets the same row id after a backup is restored.
 const (
-	idPrefix = "EV"
-	idBytes  = 15
+	idPrefix   = "EV"
+	rowIDBytes = 6
+	idBytes    = 15
 )
 
 var alphabet = base32.NewEncoding("0123456789ABCDEFGHJKMNPQRSTVWXYZ")
 
 func (r row) publicID() string {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%d %d %s %s %s", r.CreatedAt.UnixMicro(), r.TransactionID, r.Application, r.Type, r.Data))
-	id := slices.Concat(binary.BigEndian.AppendUint64(nil, uint64(r.ID))[2:], digest[:])
+	rowID := binary.BigEndian.AppendUint64(nil, uint64(r.ID))
+	id := slices.Concat(rowID[len(rowID)-rowIDBytes:], digest[:])
 	return idPrefix + alphabet.EncodeToString(id[:idBytes])
 }
 
-func rowIDOf(publicID string) (id int64, ok bool) {
+// rowIDOf returns the row id inside a public id, and false if the public id is malformed.
+func rowIDOf(publicID string) (int64, bool) {
 	text, ok := strings.CutPrefix(publicID, idPrefix)
-	raw, err := alphabet.DecodeString(text)
-	if !ok || err != nil || len(raw) != idBytes {
+	if !ok {
 		return 0, false
 	}
-	return int64(binary.BigEndian.Uint64(raw) >> 16), true
+	raw, err := alphabet.DecodeString(text)
+	if err != nil {
+		return 0, false
+	}
+	if len(raw) != idBytes {
+		return 0, false
+	}
+	var rowID [8]byte
+	copy(rowID[len(rowID)-rowIDBytes:], raw)
+	return int64(binary.BigEndian.Uint64(rowID[:])), true
 }
 
-// load reads the events that a query's ending selects.
-func load(ctx context.Context, q db.Querier, ending string, args ...any) ([]Event, error) {
-	rows, err := db.All[row](ctx, q, selectRows+ending, args...)
+// loadEvents reads the events that the SQL clauses select, beginning with WHERE.
+func loadEvents(ctx context.Context, q db.Querier, clauses string, args ...any) ([]Event, error) {
+	rows, err := db.All[row](ctx, q, selectRows+clauses, args...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("load events: %w", err)
 	}
 	posted, err := postedTransactions(ctx, q, rows)
 	if err != nil {
@@ -65,12 +76,20 @@ func load(ctx context.Context, q db.Querier, ending string, args ...any) ([]Even
 	}
 	events := make([]Event, len(rows))
 	for i, r := range rows {
-		events[i] = Event{ID: r.publicID(), Type: r.Type, Timestamp: r.CreatedAt, Data: json.RawMessage(r.Data), rowID: r.ID, application: r.Application}
+		events[i] = Event{
+			ID:          r.publicID(),
+			Type:        r.Type,
+			Timestamp:   r.CreatedAt,
+			Data:        json.RawMessage(r.Data),
+			rowID:       r.ID,
+			application: r.Application,
+		}
 		if r.TransactionID != 0 {
 			events[i].Data = posted[r.TransactionID]
 		}
 		if strings.HasPrefix(string(r.Type), "withdrawal.") {
-			if events[i].Data, err = maskPayee(events[i].Data); err != nil {
+			events[i].Data, err = maskPayee(events[i].Data)
+			if err != nil {
 				return nil, fmt.Errorf("mask the payee of event %d: %w", r.ID, err)
 			}
 		}
@@ -78,20 +97,22 @@ func load(ctx context.Context, q db.Querier, ending string, args ...any) ([]Even
 	return events, nil
 }
 
-// maskPayee hides a withdrawal's card number and name. It is done on reading, so that
-// it holds for every stored event and changes no id: an id is a digest of what is stored.
-func maskPayee(withdrawal json.RawMessage) (masked json.RawMessage, err error) {
+// maskPayee hides a withdrawal's card number and name. We mask when we read, so that
+// older events are masked too and no id changes: an id is a digest of what is stored.
+func maskPayee(withdrawal json.RawMessage) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(withdrawal, &fields); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("decode the withdrawal: %w", err)
 	}
 	var payee channel.Payee
 	if err := json.Unmarshal(fields["payee"], &payee); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("decode the payee: %w", err)
 	}
-	if fields["payee"], err = json.Marshal(payee.Masked()); err != nil {
-		return nil, err
+	masked, err := json.Marshal(payee.Masked())
+	if err != nil {
+		return nil, fmt.Errorf("encode the payee: %w", err)
 	}
+	fields["payee"] = masked
 	return json.Marshal(fields)
 }
 
@@ -105,13 +126,14 @@ func postedTransactions(ctx context.Context, q db.Querier, rows []row) (map[int6
 	}
 	transactions, err := ledger.TransactionsByID(ctx, q, ids)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("load the transactions of events: %w", err)
 	}
 	posted := make(map[int64]json.RawMessage, len(transactions))
 	for _, t := range transactions {
-		t.Refunded = 0
-		if posted[t.ID], err = json.Marshal(t); err != nil {
-			return nil, err
+		t.Refunded = 0 // any refund came later
+		posted[t.ID], err = json.Marshal(t)
+		if err != nil {
+			return nil, fmt.Errorf("encode transaction %s: %w", t.Number, err)
 		}
 	}
 	return posted, nil

@@ -22,22 +22,25 @@ func unrouted(exchange string) string { return exchange + unroutedSuffix }
 func openExchange(connection *amqp.Connection, exchange string) (*amqp.Channel, error) {
 	channel, err := connection.Channel()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open a channel: %w", err)
 	}
 	err = channel.ExchangeDeclarePassive(exchange, amqp.ExchangeTopic, durable, false, false, false, nil)
 	refusal, refused := errors.AsType[*amqp.Error](err)
-	if !refused || refusal.Code != amqp.NotFound {
+	notFound := refused && refusal.Code == amqp.NotFound
+	if !notFound {
 		return channel, err
 	}
-	// The refusal has closed that channel.
+	// The exchange does not exist, and the broker has closed the channel on which it said so.
 	channel, err = connection.Channel()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open another channel: %w", err)
 	}
 	if err := declareUnrouted(channel, exchange); err != nil {
 		return nil, err
 	}
-	return channel, channel.ExchangeDeclare(exchange, amqp.ExchangeTopic, durable, false, false, false, amqp.Table{"alternate-exchange": unrouted(exchange)})
+	arguments := amqp.Table{"alternate-exchange": unrouted(exchange)}
+	err = channel.ExchangeDeclare(exchange, amqp.ExchangeTopic, durable, false, false, false, arguments)
+	return channel, err
 }
 
 func declareUnrouted(channel *amqp.Channel, exchange string) error {

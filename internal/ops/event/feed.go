@@ -3,7 +3,7 @@ package event
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -16,14 +16,14 @@ type FeedRequest struct {
 	Types  []string `query:"type,explode" doc:"Only events of this type, such as hold.created or hold.*. Repeat it for several."`
 }
 
-// Feed is a stretch of an application's events, oldest first.
+// Feed is one page of an application's events, oldest first.
 type Feed struct {
 	Items      []Event `json:"items"`
 	NextCursor string  `json:"next_cursor" doc:"Where to go on. Never empty, and it can move on a page with no items."`
 	More       bool    `json:"more" doc:"Whether to ask again at once. If not, pause first."`
 }
 
-// beginning is the cursor before the first event. Every other is an event's id.
+// beginning is the cursor before the first event. Every other cursor is an event's id.
 var beginning = idPrefix + alphabet.EncodeToString(make([]byte, idBytes))
 
 // Feed reads an application's events after a cursor. No event ever appears behind the cursor that it returns.
@@ -31,20 +31,24 @@ func (s *Service) Feed(ctx context.Context, application string, r FeedRequest) (
 	if err := checkTypes("type", r.Types); err != nil {
 		return Feed{}, err
 	}
-	after, err := s.locate(ctx, cmp.Or(r.Cursor, beginning))
+	after, err := s.rowIDOfCursor(ctx, cmp.Or(r.Cursor, beginning))
 	if err != nil {
 		return Feed{}, err
 	}
 	horizon, err := s.horizon.Read(ctx)
 	if err != nil {
-		return Feed{}, err
+		return Feed{}, fmt.Errorf("find the last committed event: %w", err)
 	}
-	events, reached, err := selection{application, r.Types}.read(ctx, s.db, after, horizon, cmp.Or(r.Limit, db.DefaultPageSize))
+	wanted := selection{application: application, types: r.Types}
+	events, reached, err := wanted.read(ctx, s.db, after, horizon, cmp.Or(r.Limit, db.DefaultPageSize))
 	if err != nil {
 		return Feed{}, err
 	}
 	next, err := s.cursorAt(ctx, reached)
-	return Feed{Items: events, NextCursor: next, More: reached < horizon}, err
+	if err != nil {
+		return Feed{}, err
+	}
+	return Feed{Items: events, NextCursor: next, More: reached < horizon}, nil
 }
 
 func (s *Service) cursorAt(ctx context.Context, rowID int64) (string, error) {
@@ -52,18 +56,30 @@ func (s *Service) cursorAt(ctx context.Context, rowID int64) (string, error) {
 		return beginning, nil
 	}
 	r, err := db.One[row](ctx, s.db, selectRows+" WHERE id = $1", rowID)
-	return r.publicID(), err
+	if err != nil {
+		return "", fmt.Errorf("load event %d: %w", rowID, err)
+	}
+	return r.publicID(), nil
 }
 
-// locate refuses a cursor from a history that a restore has undone: going on from it would skip the new one.
-func (s *Service) locate(ctx context.Context, cursor string) (rowID int64, err error) {
+// rowIDOfCursor returns the row id that a cursor names. It refuses a cursor whose event a restore has undone,
+// because going on from it would skip the events written since the restore.
+func (s *Service) rowIDOfCursor(ctx context.Context, cursor string) (int64, error) {
 	rowID, ok := rowIDOf(cursor)
 	if !ok {
 		return 0, fault.BadField("cursor", "must be a next_cursor of this feed, or an event's id")
 	}
 	current, err := s.cursorAt(ctx, rowID)
-	if errors.Is(err, db.ErrNoRows) || err == nil && current != cursor {
-		return 0, fault.Refuse("unknown_cursor", "this database has no such event, perhaps because a backup was restored; go on from an earlier event's id, or without a cursor").On("cursor")
+	if err != nil {
+		return 0, db.OrMissing(err, unknownCursor())
 	}
-	return rowID, err
+	if current != cursor {
+		return 0, unknownCursor()
+	}
+	return rowID, nil
+}
+
+func unknownCursor() error {
+	return fault.Refuse("unknown_cursor",
+		"this database has no such event, perhaps because a backup was restored; go on from an earlier event's id, or without a cursor").On("cursor")
 }

@@ -13,33 +13,34 @@ import (
 // alertAfter is how long an event may wait for a webhook or the broker before a person is told. They are told again each day.
 const alertAfter = 30 * time.Minute
 
-// outageAlerts returns an alert if one of these deliveries has failed for too long, and the lane has raised none today.
-func (l *lane) outageAlerts(attempted []Delivery, now time.Time) []alert.Alert {
+// outageAlerts returns an alert if one of these deliveries has failed for too long, and the worker has raised none today.
+func (wk *worker) outageAlerts(attempted []Delivery, now time.Time) []alert.Alert {
 	today := clock.Date(now)
-	if l.alertedOn == today {
+	if wk.alertedOn == today {
 		return nil
 	}
 	for _, d := range attempted {
 		if d.Status != Pending || now.Sub(d.CreatedAt) < alertAfter {
 			continue
 		}
-		l.alertedOn = today
-		w := l.endpoint.Load()
+		wk.alertedOn = today
+		w := wk.endpoint.Load()
 		return []alert.Alert{{
 			Application: w.Application, Kind: alert.WebhookFailing, Subject: w.Number, DedupKey: today,
-			Message: fmt.Sprintf("This webhook has not taken event %s, which was queued at %s. It is retried until it does; the webhook's delivery log has the answers.",
+			Message: fmt.Sprintf("This webhook has not taken event %s, which was queued at %s. "+
+				"It is retried until it does; the webhook's delivery log has the answers.",
 				d.Event, inBeijing(d.CreatedAt)),
 		}}
 	}
 	return nil
 }
 
-// warnOfBrokerOutage raises an alert if an event has waited too long to be published.
-func (s *Service) warnOfBrokerOutage(ctx context.Context) error {
+// alertOnBrokerOutage raises an alert if an event has waited too long to be published.
+func (s *Service) alertOnBrokerOutage(ctx context.Context) error {
 	oldest, err := db.One[time.Time](ctx, s.db, `
 		SELECT created_at FROM events WHERE id > (SELECT last_event_id FROM event_readers WHERE name = 'rabbitmq') ORDER BY id LIMIT 1`)
 	if err != nil {
-		return db.OrMissing(err, nil)
+		return db.OrMissing(fmt.Errorf("find the oldest unpublished event: %w", err), nil)
 	}
 	now := s.db.Clock().Now()
 	if now.Sub(oldest) < alertAfter {

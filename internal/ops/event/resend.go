@@ -12,15 +12,17 @@ import (
 )
 
 // makeDue is the start of a statement that makes deliveries of webhook $1 due at $2, with $3 as their retry_until.
-const makeDue = `UPDATE webhook_deliveries SET status = 'pending', failures = 0, resends = resends + 1, next_attempt_at = $2, retry_until = $3 WHERE webhook_id = $1`
+const makeDue = `UPDATE webhook_deliveries SET status = 'pending', failures = 0, resends = resends + 1, next_attempt_at = $2, retry_until = $3
+	WHERE webhook_id = $1`
 
 // Resend makes a delivery due now, whatever its status.
 func (s *Service) Resend(ctx context.Context, caller idempotency.Caller, w Webhook, eventID string) (d Delivery, err error) {
 	rowID, _ := rowIDOf(eventID) // a malformed id matches nothing
 	err = s.db.Write(ctx, func(tx *db.Tx) (err error) {
-		d, err = db.One[Delivery](ctx, tx, makeDue+` AND event_id = $4 AND event = $5 RETURNING *`, w.ID, tx.Now(), tx.Now().Add(retryAhead), rowID, eventID)
+		d, err = db.One[Delivery](ctx, tx, makeDue+` AND event_id = $4 AND event = $5 RETURNING *`,
+			w.ID, tx.Now(), tx.Now().Add(retryAhead), rowID, eventID)
 		if err != nil {
-			return db.OrMissing(err, fault.Missing("delivery", eventID))
+			return db.OrMissing(fmt.Errorf("make delivery %s due: %w", eventID, err), fault.Missing("delivery", eventID))
 		}
 		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "delivery.resent", Subject: w.Number}, nil, &d)
 	})
@@ -38,15 +40,18 @@ type ResendResult struct {
 	Deliveries int `json:"deliveries" doc:"How many are due now." example:"120"`
 }
 
-// ResendSince makes a webhook's logged deliveries from a time on due now. It commits a few at a time, so that it holds up no payment.
-func (s *Service) ResendSince(ctx context.Context, caller idempotency.Caller, w Webhook, r ResendRequest) (result ResendResult, err error) {
-	if err := s.db.Write(ctx, func(tx *db.Tx) error {
+// ResendSince makes a webhook's logged deliveries due now, from a given time on. It commits them in batches, so that it holds up no payment.
+func (s *Service) ResendSince(ctx context.Context, caller idempotency.Caller, w Webhook, r ResendRequest) (ResendResult, error) {
+	var result ResendResult
+	err := s.db.Write(ctx, func(tx *db.Tx) error {
 		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "deliveries.resent", Subject: w.Number}, nil, &r)
-	}); err != nil {
-		return result, err
+	})
+	if err != nil {
+		return result, fmt.Errorf("record the resend: %w", err)
 	}
-	for after := int64(0); ; {
-		// What is queued from now on lies past w.LastEventID, and is not sent twice.
+	var after int64
+	for {
+		// Deliveries that are queued from now on lie past w.LastEventID, so they are not sent twice.
 		eventIDs, err := db.All[int64](ctx, s.db, `
 			SELECT event_id FROM webhook_deliveries WHERE webhook_id = $1 AND event_id > $2 AND event_id <= $3 AND created_at >= $4 AND $5 IN ('', status)
 			ORDER BY event_id LIMIT $6`, w.ID, after, w.LastEventID, r.Since, r.Status, roundSize)
@@ -57,10 +62,11 @@ func (s *Service) ResendSince(ctx context.Context, caller idempotency.Caller, w 
 			return result, nil
 		}
 		var changed int64
-		if err := s.db.Write(ctx, func(tx *db.Tx) (err error) {
+		err = s.db.Write(ctx, func(tx *db.Tx) (err error) {
 			changed, err = tx.Exec(ctx, makeDue+` AND event_id = ANY($4)`, w.ID, tx.Now(), tx.Now().Add(retryAhead), eventIDs)
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return result, fmt.Errorf("make the deliveries due: %w", err)
 		}
 		result.Deliveries += int(changed)

@@ -4,15 +4,17 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
+// secretOverlap is how long the previous secret still signs after a rotation.
 const secretOverlap = 24 * time.Hour
 
-// endpoint is a webhook with its secrets opened.
+// endpoint is a webhook with its secrets decrypted.
 type endpoint struct {
 	Webhook
 	current  string
@@ -23,12 +25,13 @@ type endpoint struct {
 func (s *Service) endpointOf(w Webhook) (*endpoint, error) {
 	current, err := s.key.Open(w.Number, w.Secret)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open the secret of webhook %s: %w", w.Number, err)
 	}
 	previous, _ := s.key.Open(w.Number, w.OldSecret) // the current one is enough to sign
-	return &endpoint{w, current, previous}, nil
+	return &endpoint{Webhook: w, current: current, previous: previous}, nil
 }
 
+// secrets returns the secrets that sign a request now.
 func (e *endpoint) secrets(now time.Time) []string {
 	if e.previous != "" && now.Before(e.OldSecretUntil) {
 		return []string{e.current, e.previous}
@@ -51,28 +54,30 @@ func (s *Service) RotateSecret(ctx context.Context, caller idempotency.Caller, n
 		w.Secret = s.key.Seal(w.Number, shown)
 		return nil
 	})
-	return WebhookSecret{w, shown}, err
+	return WebhookSecret{Webhook: w, Shown: shown}, err
 }
 
 // SealSecrets seals the secrets that are stored in the clear, and returns the webhooks whose secret cannot be read.
 func (s *Service) SealSecrets(ctx context.Context) (unreadable []Webhook, err error) {
 	webhooks, err := db.All[Webhook](ctx, s.db, selectWebhooks)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("load the webhooks: %w", err)
 	}
 	for _, w := range webhooks {
-		current, previous := s.key.SealIfClear(w.Number, w.Secret), s.key.SealIfClear(w.Number, w.OldSecret)
+		current := s.key.SealIfClear(w.Number, w.Secret)
+		previous := s.key.SealIfClear(w.Number, w.OldSecret)
 		if !s.key.CanOpen(w.Number, current) {
 			unreadable = append(unreadable, w)
 		}
 		if current == w.Secret && previous == w.OldSecret {
 			continue
 		}
-		if err := s.db.Write(ctx, func(tx *db.Tx) error {
+		err := s.db.Write(ctx, func(tx *db.Tx) error {
 			_, err := tx.Exec(ctx, `UPDATE webhooks SET secret = $3, old_secret = $4 WHERE id = $1 AND secret = $2`, w.ID, w.Secret, current, previous)
 			return err
-		}); err != nil {
-			return nil, err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("seal the secrets of webhook %s: %w", w.Number, err)
 		}
 	}
 	return unreadable, nil

@@ -13,7 +13,7 @@ import (
 const (
 	maxTypes = 50
 	// maxScan bounds the rows that one read looks through. Events have no index
-	// but their id, because every payment would pay for it.
+	// but their id, because another index would slow down every payment.
 	maxScan = 10_000
 )
 
@@ -31,16 +31,17 @@ func checkTypes(field string, types []string) error {
 	return nil
 }
 
-// selection is the events of one application that have one of some types, or any if none is given.
+// selection chooses one application's events by type. Without types, it chooses them all.
 type selection struct {
 	application string
 	types       []string
 }
 
+// toLike turns a type pattern into a LIKE pattern whose escape character is "!".
 var toLike = strings.NewReplacer("*", "%", "_", "!_")
 
 // read returns up to limit of the events after one row id, and the last row that
-// it has looked at, from which the next read continues. It stops at the horizon.
+// it has looked at, from which the next read continues. It stops at the horizon, the id up to which all events are committed.
 func (s selection) read(ctx context.Context, q db.Querier, after, horizon int64, limit int) (events []Event, reached int64, err error) {
 	if after >= horizon {
 		return []Event{}, after, nil
@@ -48,9 +49,10 @@ func (s selection) read(ctx context.Context, q db.Querier, after, horizon int64,
 	reached, err = db.One[int64](ctx, q, `
 		SELECT COALESCE(MAX(id), $1) FROM (SELECT id FROM events WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3) AS stretch`, after, horizon, maxScan)
 	if err != nil {
-		return nil, 0, err
+		return nil, 0, fmt.Errorf("find the next events to scan: %w", err)
 	}
-	where, args := " WHERE id > $1 AND id <= $2 AND application = $3", []any{after, reached, s.application, limit}
+	where := " WHERE id > $1 AND id <= $2 AND application = $3"
+	args := []any{after, reached, s.application, limit}
 	if len(s.types) > 0 {
 		likes := make([]string, len(s.types))
 		for i, t := range s.types {
@@ -59,8 +61,12 @@ func (s selection) read(ctx context.Context, q db.Querier, after, horizon int64,
 		}
 		where += " AND (" + strings.Join(likes, " OR ") + ")"
 	}
-	if events, err = load(ctx, q, where+" ORDER BY id LIMIT $4", args...); len(events) == limit {
+	events, err = loadEvents(ctx, q, where+" ORDER BY id LIMIT $4", args...)
+	if err != nil {
+		return nil, 0, err
+	}
+	if len(events) == limit {
 		reached = events[limit-1].rowID
 	}
-	return events, reached, err
+	return events, reached, nil
 }

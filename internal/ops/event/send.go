@@ -18,10 +18,10 @@ import (
 
 const (
 	sendTimeout = 10 * time.Second
-	maxReply    = 16 << 10 // of headers, and again of body
+	maxReply    = 16 << 10 // bytes of a reply's headers, and as many of its body
 )
 
-// newClient uses no proxy, which would dial for it and so get round checkDial.
+// newClient returns a client for one webhook. It uses no proxy, because a proxy would make the connection itself and bypass checkDial.
 func newClient() *http.Client {
 	dialer := &net.Dialer{Timeout: sendTimeout, Control: func(_, address string, _ syscall.RawConn) error { return checkDial(address) }}
 	return &http.Client{
@@ -38,7 +38,7 @@ func newClient() *http.Client {
 	}
 }
 
-// attempt posts an event once. now is the business time.
+// attempt posts an event once. The argument now is the service's clock, which a sandbox may have moved.
 func attempt(ctx context.Context, client *http.Client, w *endpoint, e Event, now time.Time) DeliveryAttempt {
 	began := time.Now()
 	status, err := post(ctx, client, w, e, now)
@@ -52,6 +52,7 @@ func attempt(ctx context.Context, client *http.Client, w *endpoint, e Event, now
 	return a
 }
 
+// post sends an event and returns the HTTP status. Its errors are not wrapped, because the delivery log shows their text.
 func post(ctx context.Context, client *http.Client, w *endpoint, e Event, now time.Time) (status int, err error) {
 	body, err := json.Marshal(e)
 	if err != nil {

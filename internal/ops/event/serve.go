@@ -17,9 +17,9 @@ const (
 	maxBackOff   = 15 * time.Second
 )
 
-// errRival ends a duty whose stored position was moved by someone else, which
-// happens when a lock is lost with its connection. Both then ask for the lock again.
-var errRival = errors.New("another instance is doing the same work")
+// errOtherInstance ends a delivery loop whose stored position another instance has moved. That
+// happens when a lock is lost with its connection. Both instances then ask for the lock again.
+var errOtherInstance = errors.New("another instance is doing the same work")
 
 // Service reads and delivers events.
 type Service struct {
@@ -30,39 +30,51 @@ type Service struct {
 	broker  Broker
 }
 
-// New returns the service. A broker without a URL is not published to.
+// New returns the service. If the broker has no URL, nothing is published to RabbitMQ.
 func New(d *db.DB, log *slog.Logger, key *secret.Key, broker Broker) *Service {
 	return &Service{db: d, log: log, horizon: db.NewHorizon(d, "events"), key: key, broker: broker}
 }
 
 // Serve delivers events until ctx ends. No receiver's or broker's failure ends it.
 func (s *Service) Serve(ctx context.Context) error {
-	var duties sync.WaitGroup
-	duties.Go(func() { s.keep(ctx, "webhooks", s.dispatch) })
+	var loops sync.WaitGroup
+	loops.Go(func() { s.runExclusively(ctx, "webhooks", s.dispatch) })
 	if s.broker.URL != "" {
-		duties.Go(func() { s.keep(ctx, "rabbitmq", s.publishOrWarn) })
+		loops.Go(func() { s.runExclusively(ctx, "rabbitmq", s.publishOrAlert) })
 	}
-	duties.Wait()
+	loops.Wait()
 	return nil
 }
 
-// keep does a duty whenever no other instance does. After a failure it lets go
-// of the lock while it backs off, since another instance may fare better.
-func (s *Service) keep(ctx context.Context, name string, duty func(context.Context) error) {
-	for wait := standbyEvery; ctx.Err() == nil; pause(ctx, wait) {
+// runExclusively runs a delivery loop whenever no other instance runs it, until ctx ends.
+// After a failure it gives up the lock while it backs off, because another instance may do better.
+func (s *Service) runExclusively(ctx context.Context, name string, loop func(context.Context) error) {
+	wait := standbyEvery
+	for ctx.Err() == nil {
 		began := time.Now()
-		err := s.db.TryExclusively(ctx, "events-"+name, func() error { return duty(ctx) })
-		if errors.Is(err, db.ErrLocked) || ctx.Err() != nil {
-			wait = standbyEvery
-			continue
+		err := s.db.TryExclusively(ctx, "events-"+name, func() error { return loop(ctx) })
+		if ctx.Err() != nil {
+			return
 		}
-		if wait = min(2*wait, maxBackOff); time.Since(began) > maxBackOff {
+		if errors.Is(err, db.ErrLocked) {
 			wait = standbyEvery
+		} else {
+			wait = nextBackOff(wait, time.Since(began))
+			s.log.Warn("events are waiting", "for", name, "error", err, "retry_in", wait)
 		}
-		s.log.Warn("events are waiting", "for", name, "error", err, "retry_in", wait)
+		pause(ctx, wait)
 	}
 }
 
+// nextBackOff doubles the last wait, unless the loop ran long enough before it failed to count as healthy.
+func nextBackOff(last, ranFor time.Duration) time.Duration {
+	if ranFor > maxBackOff {
+		return standbyEvery
+	}
+	return min(2*last, maxBackOff)
+}
+
+// pause waits for a while, or until ctx ends.
 func pause(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():

@@ -2,6 +2,7 @@ package event
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -11,7 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
 )
 
-const maxWebhooks = 20 // of one application
+const maxWebhooks = 20 // for each application
 
 // Webhook is an endpoint to which an application's events are posted.
 // Its JSON, and so the audit log, never holds a secret.
@@ -26,7 +27,7 @@ type Webhook struct {
 	Secret         secret.Sealed `json:"-"`
 	OldSecret      secret.Sealed `json:"-"`
 	OldSecretUntil time.Time     `json:"old_secret_until,omitzero" doc:"Until then, the secret before the last rotation signs too."`
-	LastEventID    int64         `json:"-"`
+	LastEventID    int64         `json:"-"` // the events up to this one have been queued for it, or passed over
 	CreatedAt      time.Time     `json:"created_at"`
 	UpdatedAt      time.Time     `json:"updated_at"`
 }
@@ -66,19 +67,21 @@ func (s *Service) CreateWebhook(ctx context.Context, caller idempotency.Caller, 
 		if err := w.check(ctx, tx); err != nil {
 			return err
 		}
-		if w.LastEventID, err = db.One[int64](ctx, tx, `SELECT COALESCE(MAX(id), 0) FROM events`); err != nil {
-			return err
+		w.LastEventID, err = db.One[int64](ctx, tx, `SELECT COALESCE(MAX(id), 0) FROM events`)
+		if err != nil {
+			return fmt.Errorf("find the last event: %w", err)
 		}
-		w.CreatedAt, w.UpdatedAt = tx.Now(), tx.Now()
+		w.CreatedAt = tx.Now()
+		w.UpdatedAt = tx.Now()
 		if err := db.Insert(ctx, tx, "webhooks", w); err != nil {
-			return err
+			return fmt.Errorf("insert webhook %s: %w", w.Number, err)
 		}
 		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "webhook.created", Subject: w.Number}, nil, &w)
 	})
-	return WebhookSecret{w, shown}, err
+	return WebhookSecret{Webhook: w, Shown: shown}, err
 }
 
-// check judges a webhook's settings, and its place among the application's others.
+// check refuses bad settings, a URL that another of the application's webhooks has, and one webhook too many.
 func (w Webhook) check(ctx context.Context, tx *db.Tx) error {
 	if err := checkURL(w.URL); err != nil {
 		return err
@@ -87,18 +90,22 @@ func (w Webhook) check(ctx context.Context, tx *db.Tx) error {
 		return err
 	}
 	if err := tx.Lock(ctx, "webhooks"); err != nil {
-		return err
+		return fmt.Errorf("lock the webhooks: %w", err)
 	}
 	others, err := db.All[Webhook](ctx, tx, selectWebhooks+" WHERE application = $1 AND number <> $2", w.Application, w.Number)
+	if err != nil {
+		return fmt.Errorf("load the application's other webhooks: %w", err)
+	}
 	for _, other := range others {
 		if other.URL == w.URL {
-			return fault.Refuse("webhook_exists", "webhook %s has this URL already; if you lack its secret, rotate it", other.Number).On("url").About(other.Number)
+			return fault.Refuse("webhook_exists", "webhook %s has this URL already; if you lack its secret, rotate it", other.Number).
+				On("url").About(other.Number)
 		}
 	}
 	if len(others) >= maxWebhooks {
 		return fault.Refuse("too_many_webhooks", "an application can have %d webhooks; delete one first", maxWebhooks)
 	}
-	return err
+	return nil
 }
 
 // ChangeWebhook changes settings. Deliveries that are pending go to the new URL.
@@ -118,7 +125,10 @@ func setIfGiven[T any](setting, given *T) {
 	}
 }
 
-func (s *Service) edit(ctx context.Context, caller idempotency.Caller, number, action string, change func(*db.Tx, *Webhook) error) (after Webhook, err error) {
+// edit locks a webhook, applies change, saves the result and records the action in the audit log.
+func (s *Service) edit(
+	ctx context.Context, caller idempotency.Caller, number, action string, change func(*db.Tx, *Webhook) error,
+) (after Webhook, err error) {
 	err = s.db.Write(ctx, func(tx *db.Tx) error {
 		before, err := lockWebhook(ctx, tx, caller.Application, number)
 		if err != nil {
@@ -129,11 +139,13 @@ func (s *Service) edit(ctx context.Context, caller idempotency.Caller, number, a
 		if err := change(tx, &after); err != nil {
 			return err
 		}
-		if err := db.ExecSet(ctx, tx, `
+		// The statement leaves out last_event_id, which only the dispatcher writes.
+		err = db.ExecSet(ctx, tx, `
 			UPDATE webhooks SET url = given.url, types = given.types, remark = given.remark, enabled = given.enabled, secret = given.secret,
 				old_secret = given.old_secret, old_secret_until = given.old_secret_until, updated_at = given.updated_at
-			FROM {set} WHERE webhooks.number = given.number`, []Webhook{after}); err != nil {
-			return err
+			FROM {set} WHERE webhooks.number = given.number`, []Webhook{after})
+		if err != nil {
+			return fmt.Errorf("update webhook %s: %w", number, err)
 		}
 		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: action, Subject: number}, &before, &after)
 	})
@@ -143,11 +155,12 @@ func (s *Service) edit(ctx context.Context, caller idempotency.Caller, number, a
 // DeleteWebhook removes a webhook, and abandons its pending deliveries.
 func (s *Service) DeleteWebhook(ctx context.Context, caller idempotency.Caller, number string) (w Webhook, err error) {
 	err = s.db.Write(ctx, func(tx *db.Tx) (err error) {
-		if w, err = lockWebhook(ctx, tx, caller.Application, number); err != nil {
+		w, err = lockWebhook(ctx, tx, caller.Application, number)
+		if err != nil {
 			return err
 		}
 		if _, err := tx.Exec(ctx, `DELETE FROM webhooks WHERE id = $1`, w.ID); err != nil {
-			return err
+			return fmt.Errorf("delete webhook %s: %w", number, err)
 		}
 		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "webhook.deleted", Subject: number}, &w, nil)
 	})
@@ -157,12 +170,18 @@ func (s *Service) DeleteWebhook(ctx context.Context, caller idempotency.Caller, 
 // FindWebhook loads one of an application's webhooks.
 func (s *Service) FindWebhook(ctx context.Context, application, number string) (Webhook, error) {
 	w, err := db.One[Webhook](ctx, s.db, selectWebhooks+" WHERE application = $1 AND number = $2", application, number)
-	return w, db.OrMissing(err, fault.Missing("webhook", number))
+	if err != nil {
+		return w, db.OrMissing(fmt.Errorf("load webhook %s: %w", number, err), fault.Missing("webhook", number))
+	}
+	return w, nil
 }
 
 func lockWebhook(ctx context.Context, tx *db.Tx, application, number string) (Webhook, error) {
 	w, err := db.One[Webhook](ctx, tx, selectWebhooks+" WHERE application = $1 AND number = $2 FOR UPDATE", application, number)
-	return w, db.OrMissing(err, fault.Missing("webhook", number))
+	if err != nil {
+		return w, db.OrMissing(fmt.Errorf("lock webhook %s: %w", number, err), fault.Missing("webhook", number))
+	}
+	return w, nil
 }
 
 // ListWebhooks lists an application's webhooks.

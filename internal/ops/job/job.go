@@ -32,9 +32,9 @@ import (
 const Timeout = 30 * time.Minute
 
 const (
-	history      = 30 * 24 * time.Hour
-	probeTimeout = 5 * time.Second
-	snooze       = 200 * time.Millisecond // before a run that has found another waiting asks again
+	historyRetention = 30 * 24 * time.Hour
+	probeTimeout     = 5 * time.Second
+	snoozeFor        = 200 * time.Millisecond // how long a manual run waits before it asks again, if another is already waiting
 )
 
 // Job is a piece of recurring work. It must be safe to run twice.
@@ -45,7 +45,7 @@ type Job struct {
 	// Due, if set, is asked before each timed run. A job that is looked at every
 	// second then leaves only its real work in the history.
 	Due func(context.Context) (bool, error)
-	// Run does the work and says how many records it dealt with.
+	// Run does the work and returns how many records it dealt with.
 	Run func(context.Context) (int, error)
 }
 
@@ -56,26 +56,40 @@ type Runner struct {
 	client *river.Client[*sql.Tx]
 	log    *slog.Logger
 
-	ownQueue  string        // so that whoever waits for a run is cut off, and not left waiting, if its instance dies
-	started   chan struct{} // River takes no job safely while it is starting
-	stopping  chan struct{}
-	waiting   sync.Map // the locks for which a worker is waiting
-	idleNoted sync.Map // job name to time.Time
+	// ownQueue takes the manual runs that this instance is asked for. If the instance dies, the caller
+	// then loses their connection too, and is not left waiting for a run that died elsewhere.
+	ownQueue string
+
+	started        chan struct{} // closed once River has started; inserting a run before that is not safe
+	stopping       chan struct{} // closed when the instance begins to stop
+	waiting        sync.Map      // the names of the locks for which a worker is waiting
+	idleRecordedAt sync.Map      // a job's name to the time.Time of its last recordIdle
 }
 
 // New prepares River's tables. Unless timetable is set, jobs run only by hand.
 func New(ctx context.Context, d *db.DB, log *slog.Logger, jobs []Job, timetable bool) (*Runner, error) {
-	r := &Runner{db: d, jobs: jobs, log: log, ownQueue: strings.ToLower(rand.Text()), started: make(chan struct{}), stopping: make(chan struct{})}
-	driver, config := driverFor(d), r.riverConfig(timetable)
+	r := &Runner{
+		db:       d,
+		jobs:     jobs,
+		log:      log,
+		ownQueue: strings.ToLower(rand.Text()),
+		started:  make(chan struct{}),
+		stopping: make(chan struct{}),
+	}
+	driver := driverFor(d)
+	config := r.riverConfig(timetable)
 	if err := migrate(ctx, d, driver, config.Logger); err != nil {
 		return nil, fmt.Errorf("migrate job tables: %w", err)
 	}
 	if err := r.addStates(ctx); err != nil {
 		return nil, err
 	}
-	var err error
-	r.client, err = river.NewClient(driver, config)
-	return r, err
+	client, err := river.NewClient(driver, config)
+	if err != nil {
+		return nil, fmt.Errorf("set up River: %w", err)
+	}
+	r.client = client
+	return r, nil
 }
 
 func driverFor(d *db.DB) riverdriver.Driver[*sql.Tx] {
@@ -87,9 +101,9 @@ func driverFor(d *db.DB) riverdriver.Driver[*sql.Tx] {
 
 func (r *Runner) riverConfig(timetable bool) *river.Config {
 	config := &river.Config{
-		Logger:  slog.New(warnings{r.log.Handler()}),
+		Logger:  slog.New(warningsOnly{Handler: r.log.Handler()}),
 		Workers: river.NewWorkers(),
-		// A job holds one worker for its run, and by hand one more for the run that waits. So a worker is always free.
+		// Each job needs one worker for its run, and in ownQueue one more for a manual run that waits. So one worker is always free.
 		Queues: map[string]river.QueueConfig{
 			river.QueueDefault: {MaxWorkers: len(r.jobs) + 1},
 			r.ownQueue:         {MaxWorkers: 2*len(r.jobs) + 1},
@@ -98,9 +112,9 @@ func (r *Runner) riverConfig(timetable bool) *river.Config {
 		MaxAttempts:                 1,
 		JobTimeout:                  Timeout,
 		RescueStuckJobsAfter:        Timeout + time.Minute,
-		CompletedJobRetentionPeriod: history,
-		DiscardedJobRetentionPeriod: history,
-		// A rebuild waits for every long reader, such as a dump, and leaves an invalid index when it times out.
+		CompletedJobRetentionPeriod: historyRetention,
+		DiscardedJobRetentionPeriod: historyRetention,
+		// River must not rebuild its indexes. A rebuild waits for every long reader, such as a dump, and leaves an invalid index when it times out.
 		// The history has a steady size, so vacuuming is enough.
 		ReindexerIndexNames: []string{},
 	}
@@ -116,7 +130,7 @@ func (r *Runner) riverConfig(timetable bool) *river.Config {
 func migrate(ctx context.Context, d *db.DB, driver riverdriver.Driver[*sql.Tx], log *slog.Logger) error {
 	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: log})
 	if err != nil {
-		return err
+		return fmt.Errorf("set up River's migrator: %w", err)
 	}
 	return d.Exclusively(ctx, db.SchemaLock, func() error {
 		_, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
@@ -143,23 +157,26 @@ type runArgs struct {
 
 const timetableActor = "timetable"
 
+// Kind implements river.JobArgs. River stores it with every run.
 func (runArgs) Kind() string { return "sweep" }
 
+// periodic puts a job on River's timetable.
 func (r *Runner) periodic(job Job) *river.PeriodicJob {
-	// A slow run keeps its successors out of the queue, but only for a minute:
-	// one that died with its instance looks as if it were running for much longer.
-	unique := &river.InsertOpts{UniqueOpts: river.UniqueOpts{ByArgs: true, ByPeriod: time.Minute, ByState: []rivertype.JobState{
+	// An unfinished run keeps later runs out of the queue, but only for a minute,
+	// because a run that died with its instance looks unfinished for much longer.
+	unfinished := []rivertype.JobState{
 		rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRunning, rivertype.JobStateScheduled,
-	}}}
+	}
+	unique := &river.InsertOpts{UniqueOpts: river.UniqueOpts{ByArgs: true, ByPeriod: time.Minute, ByState: unfinished}}
 	return river.NewPeriodicJob(river.PeriodicInterval(job.Every), func() (river.JobArgs, *river.InsertOpts) {
-		if !r.due(job) {
+		if !r.isDue(job) {
 			return nil, nil
 		}
-		return runArgs{job.Name, timetableActor}, unique
+		return runArgs{Name: job.Name, Actor: timetableActor}, unique
 	}, &river.PeriodicJobOpts{RunOnStart: true})
 }
 
-func (r *Runner) due(job Job) bool {
+func (r *Runner) isDue(job Job) bool {
 	if job.Due == nil {
 		return true
 	}
@@ -169,31 +186,33 @@ func (r *Runner) due(job Job) bool {
 	if err != nil {
 		r.log.Error("cannot tell whether a job is due", "job", job.Name, "error", err)
 	} else if !due {
-		r.noteIdle(ctx, job)
+		r.recordIdle(ctx, job)
 	}
 	return due
 }
 
+// work is what River calls for each run. It returns the job's error as it is, because the history shows its text.
 func (r *Runner) work(ctx context.Context, run *river.Job[runArgs]) error {
 	job, err := r.find(run.Args.Name)
 	if err != nil {
 		return err
 	}
-	// Whoever asks by hand wants a run that starts after they asked, so theirs waits its turn.
-	exclusively := r.inTurn
+	// Whoever asks by hand wants a run that starts after they asked, so a manual run waits for the lock. A timed run is skipped.
+	exclusively := r.waitAndRun
 	if run.Args.Actor == timetableActor {
 		exclusively = r.db.TryExclusively
 	}
 	err = exclusively(ctx, "job-"+job.Name, func() error {
 		count, err := job.Run(ctx)
-		r.noteRun(ctx, job, err)
-		return errors.Join(err, river.RecordOutput(ctx, count))
+		r.recordRun(ctx, job, err)
+		outputErr := river.RecordOutput(ctx, count)
+		return errors.Join(err, outputErr)
 	})
 	if errors.Is(err, db.ErrLocked) {
 		return river.JobCancel(err)
 	}
 	if errors.Is(err, errAnotherWaits) {
-		return river.JobSnooze(snooze)
+		return river.JobSnooze(snoozeFor)
 	}
 	if err != nil {
 		r.log.Error("job failed", "job", job.Name, "error", err)
@@ -203,8 +222,9 @@ func (r *Runner) work(ctx context.Context, run *river.Job[runArgs]) error {
 
 var errAnotherWaits = errors.New("another run is waiting for the job")
 
-// inTurn runs fn under a lock. Only one worker waits for each lock, so that requests for a slow job cannot take them all.
-func (r *Runner) inTurn(ctx context.Context, lock string, fn func() error) error {
+// waitAndRun waits for a lock and runs fn under it. Only one worker may wait for each lock,
+// so that requests for a slow job cannot occupy all the workers.
+func (r *Runner) waitAndRun(ctx context.Context, lock string, fn func() error) error {
 	if _, taken := r.waiting.LoadOrStore(lock, true); taken {
 		return errAnotherWaits
 	}
@@ -216,13 +236,14 @@ func (r *Runner) inTurn(ctx context.Context, lock string, fn func() error) error
 	})
 }
 
-// RunHere runs a job in the caller's goroutine, with no record in its history. It is for an instance that does not work the queue yet.
+// RunHere runs a job in the caller's goroutine, with no record in its history. It is for an instance that has not called Serve yet.
 func (r *Runner) RunHere(ctx context.Context, name string) error {
 	job, err := r.find(name)
-	if err == nil {
-		_, err = job.Run(ctx)
-		r.noteRun(ctx, job, err)
+	if err != nil {
+		return err
 	}
+	_, err = job.Run(ctx)
+	r.recordRun(ctx, job, err)
 	return err
 }
 
@@ -237,9 +258,10 @@ func (r *Runner) find(name string) (Job, error) {
 	return r.jobs[i], nil
 }
 
-// warnings keeps River's chatter out of the log.
-type warnings struct{ slog.Handler }
+// warningsOnly keeps River's routine messages out of the log.
+type warningsOnly struct{ slog.Handler }
 
-func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
+// Enabled implements slog.Handler.
+func (w warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -17,8 +18,23 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 )
 
-// patience only keeps a failure from hanging.
+// patience only keeps a failure from hanging. It is fake time.
 const patience = time.Minute
+
+// eachDatabase runs a test on each database with a fake clock, so that River's timers and polls take no real time.
+func eachDatabase(t *testing.T, test func(t *testing.T, location string)) {
+	skipIfShort(t)
+	dbtest.Each(t, func(t *testing.T, location string) {
+		synctest.Test(t, func(t *testing.T) { test(t, location) })
+	})
+}
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("migrates a database")
+	}
+}
 
 // serve runs jobs until the test ends.
 func serve(t *testing.T, location string, timetable bool, jobs ...Job) *Runner {
@@ -49,7 +65,7 @@ func (s *slowJobs) named(name string) Job {
 }
 
 func TestRequestsForASlowJobHoldUpNoOther(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, location string) {
+	eachDatabase(t, func(t *testing.T, location string) {
 		const requests = 8
 		slow := slowJobs{release: make(chan struct{})}
 		quick := Job{Name: "quick", Run: func(context.Context) (int, error) { return 7, nil }}
@@ -66,7 +82,10 @@ func TestRequestsForASlowJobHoldUpNoOther(t *testing.T) {
 		}
 		require.Eventually(t, func() bool {
 			runs, err := r.History(t.Context(), "slow", "", 100)
-			return err == nil && len(runs.Items) == requests && slow.begun.Load() > 0
+			if err != nil {
+				return false
+			}
+			return len(runs.Items) == requests && slow.begun.Load() > 0
 		}, patience, 10*time.Millisecond)
 
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
@@ -79,7 +98,7 @@ func TestRequestsForASlowJobHoldUpNoOther(t *testing.T) {
 }
 
 func TestEveryTimedJobRunsHoweverSlowTheOthersAre(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, location string) {
+	eachDatabase(t, func(t *testing.T, location string) {
 		slow := slowJobs{release: make(chan struct{})}
 		jobs := make([]Job, 16)
 		for i := range jobs {

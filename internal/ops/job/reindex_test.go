@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -46,25 +47,31 @@ func duringLongRead(t *testing.T, d *db.DB, fn func()) {
 }
 
 func TestNightWithALongReaderLeavesNoInvalidIndex(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
-	d := dbtest.Open(t, dbtest.Postgres(t), clock.Wall{}, db.Books)
-	r, err := New(t.Context(), d, slog.New(slog.DiscardHandler), nil, false)
-	require.NoError(t, err)
-	night := &oneNight{over: make(chan struct{})}
-	config := r.riverConfig(false)
-	config.ReindexerSchedule = night
-	client, err := river.NewClient(driverFor(d), config)
-	require.NoError(t, err)
+	location := dbtest.Postgres(t)
+	synctest.Test(t, func(t *testing.T) {
+		d := dbtest.Open(t, location, clock.Wall{}, db.Books)
+		r, err := New(t.Context(), d, slog.New(slog.DiscardHandler), nil, false)
+		require.NoError(t, err)
+		night := &oneNight{over: make(chan struct{})}
+		config := r.riverConfig(false)
+		config.ReindexerSchedule = night
+		client, err := river.NewClient(driverFor(d), config)
+		require.NoError(t, err)
 
-	duringLongRead(t, d, func() {
-		require.NoError(t, client.Start(t.Context()))
-		<-night.over
+		duringLongRead(t, d, func() {
+			require.NoError(t, client.Start(t.Context()))
+			<-night.over
+		})
+		require.NoError(t, client.Stop(context.WithoutCancel(t.Context())))
+		require.Zero(t, invalidIndexes(t, d))
 	})
-	require.NoError(t, client.Stop(context.WithoutCancel(t.Context())))
-	require.Zero(t, invalidIndexes(t, d))
 }
 
+// The rebuild waits for PostgreSQL's own lock timeout, which no fake clock can shorten.
 func TestUpgradeDropsTheIndexesThatARebuildLeft(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	d := dbtest.Open(t, dbtest.Postgres(t), clock.Wall{}, dbtest.BooksUpTo(t, 9))
 	_, err := New(t.Context(), d, slog.New(slog.DiscardHandler), nil, false)

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -49,7 +50,7 @@ type Run struct {
 func runOf(row *rivertype.JobRow) (Run, error) {
 	var args runArgs
 	if err := json.Unmarshal(row.EncodedArgs, &args); err != nil {
-		return Run{}, err
+		return Run{}, fmt.Errorf("decode run %d: %w", row.ID, err)
 	}
 	run := Run{Job: args.Name, Actor: args.Actor, Status: statuses[row.State], CreatedAt: row.CreatedAt.UTC()}
 	if row.FinalizedAt != nil {
@@ -59,7 +60,9 @@ func runOf(row *rivertype.JobRow) (Run, error) {
 		run.Error = row.Errors[0].Error
 	}
 	if output := row.Output(); output != nil {
-		return run, json.Unmarshal(output, &run.Records)
+		if err := json.Unmarshal(output, &run.Records); err != nil {
+			return Run{}, fmt.Errorf("decode the output of run %d: %w", row.ID, err)
+		}
 	}
 	return run, nil
 }
@@ -76,26 +79,34 @@ func (r *Runner) RunNow(ctx context.Context, actor, name string) (Run, error) {
 	case <-ctx.Done():
 		return Run{}, ctx.Err()
 	}
-	inserted, err := r.client.Insert(ctx, runArgs{name, actor}, &river.InsertOpts{Queue: r.ownQueue})
+	inserted, err := r.client.Insert(ctx, runArgs{Name: name, Actor: actor}, &river.InsertOpts{Queue: r.ownQueue})
 	if err != nil {
-		return Run{}, err
+		return Run{}, fmt.Errorf("queue a run of %s: %w", name, err)
 	}
-	row := inserted.Job
-	for pause := 10 * time.Millisecond; row.FinalizedAt == nil; pause = min(pause*5/4, time.Second) {
+	return r.awaitRun(ctx, name, inserted.Job)
+}
+
+// awaitRun polls a run until it has ended. The pause between polls grows to a second.
+func (r *Runner) awaitRun(ctx context.Context, name string, row *rivertype.JobRow) (Run, error) {
+	pause := 10 * time.Millisecond
+	for row.FinalizedAt == nil {
 		select {
 		case <-ctx.Done():
 			return Run{}, ctx.Err()
 		case <-r.stopping:
-			// Nobody else works this queue, so a run that has not begun would be listed as waiting for good.
+			// No other instance works this queue, so a run that has not begun would be listed as waiting forever.
 			if _, err := r.client.JobCancel(ctx, row.ID); err != nil {
 				r.log.Warn("cannot cancel a run", "job", name, "error", err)
 			}
 			return Run{}, errStopping
 		case <-time.After(pause):
 		}
-		if row, err = r.client.JobGet(ctx, row.ID); err != nil {
-			return Run{}, err
+		var err error
+		row, err = r.client.JobGet(ctx, row.ID)
+		if err != nil {
+			return Run{}, fmt.Errorf("check on the run of %s: %w", name, err)
 		}
+		pause = min(pause*5/4, time.Second)
 	}
 	return runOf(row)
 }
@@ -116,11 +127,12 @@ func (r *Runner) History(ctx context.Context, name, cursor string, limit int) (p
 	}
 	listed, err := r.client.JobList(ctx, params)
 	if err != nil {
-		return page, err
+		return page, fmt.Errorf("list the runs of %s: %w", name, err)
 	}
 	page.Items = make([]Run, len(listed.Jobs))
 	for i, row := range listed.Jobs {
-		if page.Items[i], err = runOf(row); err != nil {
+		page.Items[i], err = runOf(row)
+		if err != nil {
 			return page, err
 		}
 	}
@@ -128,6 +140,9 @@ func (r *Runner) History(ctx context.Context, name, cursor string, limit int) (p
 		return page, nil
 	}
 	next, err := listed.LastCursor.MarshalText()
+	if err != nil {
+		return page, fmt.Errorf("encode the next cursor: %w", err)
+	}
 	page.NextCursor = string(next)
-	return page, err
+	return page, nil
 }

@@ -3,18 +3,19 @@ package job
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
 
-// idleEvery is how often it is written down that a job has nothing to do.
+// idleEvery is how often we record that a job has nothing to do.
 const idleEvery = time.Minute
 
 // State is how a job stands, across all instances. Its times are wall time.
 type State struct {
 	Name       string
-	UpToDateAt time.Time // a run succeeded, nothing was due, or the job was new
+	UpToDateAt time.Time // when last a run succeeded, nothing was due, or the job was new
 	FinishedAt time.Time
 	Failing    bool // the last run failed
 }
@@ -27,45 +28,60 @@ func (r *Runner) States(ctx context.Context) ([]State, error) {
 	for i, job := range r.jobs {
 		names[i] = job.Name
 	}
-	return db.All[State](ctx, r.db, selectStates+" WHERE name = ANY($1)", names)
+	states, err := db.All[State](ctx, r.db, selectStates+" WHERE name = ANY($1)", names)
+	if err != nil {
+		return nil, fmt.Errorf("load the jobs' states: %w", err)
+	}
+	return states, nil
 }
 
 // State says how one job stands.
 func (r *Runner) State(ctx context.Context, name string) (State, error) {
-	return db.One[State](ctx, r.db, selectStates+" WHERE name = $1", name)
+	state, err := db.One[State](ctx, r.db, selectStates+" WHERE name = $1", name)
+	if err != nil {
+		return state, fmt.Errorf("load the state of job %s: %w", name, err)
+	}
+	return state, nil
 }
 
-// addStates gives a job that never runs a time to be late from.
+// addStates stores a state for each new job, so that even a job that never runs shows up as late.
 func (r *Runner) addStates(ctx context.Context) error {
 	states := make([]State, len(r.jobs))
 	for i, job := range r.jobs {
 		states[i] = State{Name: job.Name, UpToDateAt: time.Now()}
 	}
-	return r.db.Write(ctx, func(tx *db.Tx) error { return db.InsertNew(ctx, tx, "job_states", states...) })
+	if err := r.db.Write(ctx, func(tx *db.Tx) error { return db.InsertNew(ctx, tx, "job_states", states...) }); err != nil {
+		return fmt.Errorf("add the jobs' states: %w", err)
+	}
+	return nil
 }
 
-func (r *Runner) noteRun(ctx context.Context, job Job, failure error) {
+// recordRun stores whether a run succeeded.
+func (r *Runner) recordRun(ctx context.Context, job Job, failure error) {
 	if errors.Is(ctx.Err(), context.Canceled) { // a shutdown says nothing about the job
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
 	defer cancel()
 	if failure != nil {
-		r.note(ctx, job, "finished_at = $1, failing = true")
+		r.updateState(ctx, job, "finished_at = $1, failing = true")
 	} else {
-		r.note(ctx, job, "finished_at = $1, up_to_date_at = $1, failing = false")
+		r.updateState(ctx, job, "finished_at = $1, up_to_date_at = $1, failing = false")
 	}
 }
 
-func (r *Runner) noteIdle(ctx context.Context, job Job) {
-	if last, ok := r.idleNoted.Load(job.Name); !ok || time.Since(last.(time.Time)) >= idleEvery {
-		r.idleNoted.Store(job.Name, time.Now())
-		r.note(ctx, job, "up_to_date_at = $1")
+// recordIdle stores that a job has nothing to do, at most once in idleEvery.
+func (r *Runner) recordIdle(ctx context.Context, job Job) {
+	last, recorded := r.idleRecordedAt.Load(job.Name)
+	if recorded && time.Since(last.(time.Time)) < idleEvery {
+		return
 	}
+	r.idleRecordedAt.Store(job.Name, time.Now())
+	r.updateState(ctx, job, "up_to_date_at = $1")
 }
 
-// note only logs its failure, since the job's work stands either way.
-func (r *Runner) note(ctx context.Context, job Job, assignments string) {
+// updateState applies SQL assignments, in which $1 is the present time. It only logs a failure, because the job's work stands either way.
+func (r *Runner) updateState(ctx context.Context, job Job, assignments string) {
 	err := r.db.Write(ctx, func(tx *db.Tx) error {
 		_, err := tx.Exec(ctx, "UPDATE job_states SET "+assignments+" WHERE name = $2", time.Now(), job.Name)
 		return err

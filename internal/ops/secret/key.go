@@ -1,4 +1,4 @@
-// Package secret seals the secrets that the database must hold, so that a backup gives none away, and signs webhooks with them.
+// Package secret seals (encrypts) the secrets that the database must hold, so that a backup gives none away, and signs webhooks with them.
 package secret
 
 import (
@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"strings"
 )
 
@@ -21,6 +22,8 @@ const (
 
 // ErrUnreadable is what [Key.Open] returns for a secret that was sealed under another key.
 var ErrUnreadable = errors.New("the secret was sealed under another key")
+
+var errMalformedKey = errors.New("a secret key must be 64 hex digits, as 'openssl rand -hex 32' prints")
 
 // Sealed is a secret as the database holds it. It is empty if there is no secret.
 type Sealed string
@@ -50,24 +53,27 @@ func NewKey() *Key {
 // ParseKey reads 64 hex digits. Its error does not repeat them.
 func ParseKey(text string) (*Key, error) {
 	raw, err := hex.DecodeString(strings.TrimSpace(text))
-	if err != nil || len(raw) != keyBytes {
-		return nil, errors.New("a secret key must be 64 hex digits, as 'openssl rand -hex 32' prints")
+	if err != nil {
+		return nil, errMalformedKey
+	}
+	if len(raw) != keyBytes {
+		return nil, errMalformedKey
 	}
 	block, err := aes.NewCipher(raw)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("set up AES: %w", err)
 	}
 	gcm, err := cipher.NewGCMWithRandomNonce(block)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("set up GCM: %w", err)
 	}
-	return &Key{gcm}, nil
+	return &Key{cipher: gcm}, nil
 }
 
-// Seal encrypts the secret of one owner, such as a webhook's number. It opens for no other owner.
+// Seal encrypts the secret of one owner, such as a webhook's number. The result cannot be opened for any other owner.
 func (k *Key) Seal(owner, secret string) Sealed {
-	box := k.cipher.Seal(nil, nil, []byte(secret), []byte(owner))
-	return Sealed(sealedPrefix + base64.StdEncoding.EncodeToString(box))
+	ciphertext := k.cipher.Seal(nil, nil, []byte(secret), []byte(owner))
+	return Sealed(sealedPrefix + base64.StdEncoding.EncodeToString(ciphertext))
 }
 
 // SealIfClear seals a secret that was stored in the clear, and returns any other as it is.
@@ -80,11 +86,11 @@ func (k *Key) SealIfClear(owner string, stored Sealed) Sealed {
 
 // Open returns an owner's secret, or [ErrUnreadable].
 func (k *Key) Open(owner string, sealed Sealed) (string, error) {
-	box, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(string(sealed), sealedPrefix))
+	ciphertext, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(string(sealed), sealedPrefix))
 	if err != nil {
 		return "", ErrUnreadable
 	}
-	secret, err := k.cipher.Open(nil, nil, box, []byte(owner))
+	secret, err := k.cipher.Open(nil, nil, ciphertext, []byte(owner))
 	if err != nil {
 		return "", ErrUnreadable
 	}

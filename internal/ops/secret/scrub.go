@@ -26,32 +26,34 @@ func Scrub(ctx context.Context, d *db.DB) error {
 		return fmt.Errorf("rewrite the database: %w", err)
 	}
 	return d.Write(ctx, func(tx *db.Tx) error {
-		_, err := tx.Exec(ctx, `DELETE FROM scrubs_due`)
-		return err
+		if _, err := tx.Exec(ctx, `DELETE FROM scrubs_due`); err != nil {
+			return fmt.Errorf("mark the scrub as done: %w", err)
+		}
+		return nil
 	})
 }
 
 func rewriteSQLite(ctx context.Context, d *db.DB) (err error) {
 	conn, err := d.Pool().Conn(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("take a connection: %w", err)
 	}
 	defer conn.Close()
 	// VACUUM builds a temporary copy of the whole database, which may not fit in memory.
 	if _, err := conn.ExecContext(ctx, `PRAGMA temp_store = FILE`); err != nil {
-		return err
+		return fmt.Errorf("move temporary storage to disk: %w", err)
 	}
 	defer func() {
 		_, resetErr := conn.ExecContext(context.WithoutCancel(ctx), `PRAGMA temp_store = MEMORY`)
 		err = errors.Join(err, resetErr)
 	}()
 	if _, err := conn.ExecContext(ctx, `VACUUM`); err != nil {
-		return err
+		return fmt.Errorf("vacuum: %w", err)
 	}
 	var blocked bool
 	var logged, moved int
 	if err := conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&blocked, &logged, &moved); err != nil {
-		return err
+		return fmt.Errorf("empty the write-ahead log: %w", err)
 	}
 	if blocked {
 		return errors.New("another process is reading the log")
@@ -60,7 +62,7 @@ func rewriteSQLite(ctx context.Context, d *db.DB) (err error) {
 }
 
 func rewritePostgres(ctx context.Context, d *db.DB) error {
-	// ANALYZE replaces the sample of values that the planner keeps.
+	// ANALYZE replaces the planner's sample of values, which may hold secrets too.
 	_, err := d.Pool().ExecContext(ctx, `VACUUM (FULL, ANALYZE) webhooks, users`)
 	return err
 }

@@ -10,15 +10,17 @@ import (
 )
 
 // Sign sets a message's Standard Webhooks headers, with a signature for each secret.
-// The time is the wall's even in a sandbox, because the receiver compares it with its own clock.
+// It uses real time even in a sandbox, because the receiver compares it with its own clock.
 func Sign(header http.Header, secrets []string, id string, body []byte) error {
-	sent, signatures := time.Now(), make([]string, len(secrets))
+	sent := time.Now()
+	signatures := make([]string, len(secrets))
 	for i, secret := range secrets {
 		signer, err := standardwebhooks.NewWebhook(secret)
 		if err != nil {
 			return err
 		}
-		if signatures[i], err = signer.Sign(id, sent, body); err != nil {
+		signatures[i], err = signer.Sign(id, sent, body)
+		if err != nil {
 			return err
 		}
 	}
