@@ -81,7 +81,7 @@ func IDOf(secret string) string {
 	return id
 }
 
-// Revoke ends a key permanently. Running instances refuse it after at most [Recheck].
+// Revoke ends a key permanently. Running instances refuse it within a second, when their cache expires.
 func Revoke(ctx context.Context, d *db.DB, actor, id string) error {
 	return d.Write(ctx, func(tx *db.Tx) error {
 		before, err := db.One[Key](ctx, tx, selectKeys+" WHERE id = $1 FOR UPDATE", id)

@@ -1,8 +1,6 @@
 package rebate
 
-import (
-	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-)
+import "github.com/zhangfang-ledger/zhangfang/internal/base/db"
 
 // Invariants are what must be true of rebates.
 var Invariants = []db.Invariant{
