@@ -4,8 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,7 +15,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
@@ -33,10 +30,10 @@ type Service struct {
 // Instance is one running copy of the whole program, inside the test's process.
 type Instance struct {
 	*app.App
-	Options app.Options
-	Clock   *clock.Manual
+	Options app.Options   // with the defaults filled in
+	Clock   *clock.Manual // nil unless the options have a manual clock
 	Client  *http.Client
-	Stop    func()
+	Stop    func() // may be called more than once
 }
 
 // Epoch is where a manual clock starts: a Monday morning in Beijing.
@@ -47,55 +44,6 @@ const Day = 24 * time.Hour
 
 // SecretKey seals stored secrets. It is fixed, because some tests start an instance in another process.
 var SecretKey, _ = secret.ParseKey(strings.Repeat("5a", 32))
-
-// SkipIfShort skips an end-to-end test under "go test -short". Starting a service through this package calls it.
-func SkipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("this is an end-to-end test: run it without -short")
-	}
-}
-
-// EachDatabase runs a test on each kind of database, for a test that starts the service itself.
-func EachDatabase(t *testing.T, test func(t *testing.T, location string)) {
-	t.Helper()
-	SkipIfShort(t)
-	dbtest.Each(t, test)
-}
-
-// Each runs a test on a new service on each kind of database, and verifies the books afterwards.
-// The service has a manual clock and no channels, and its jobs run only when the test runs them.
-func Each(t *testing.T, test func(t *testing.T, s *Service)) {
-	t.Helper()
-	EachDatabase(t, func(t *testing.T, location string) {
-		s := Start(t, app.Options{Database: location, Clock: clock.NewManual(Epoch), NoTimetable: true})
-		test(t, s)
-		require.Empty(t, s.Breaches())
-	})
-}
-
-// EachSandbox is like [Each], but the service has the stand-in channels and their clock.
-func EachSandbox(t *testing.T, test func(t *testing.T, s *Service)) {
-	t.Helper()
-	EachDatabase(t, func(t *testing.T, location string) {
-		s := Start(t, app.Options{Database: location, Sandbox: true, NoTimetable: true})
-		test(t, s)
-		require.Empty(t, s.Breaches())
-	})
-}
-
-// EachDay is like [EachSandbox], but starts at 11:00 Beijing time and tells the test the date.
-func EachDay(t *testing.T, test func(t *testing.T, s *Service, today string)) {
-	t.Helper()
-	EachSandbox(t, func(t *testing.T, s *Service) { test(t, s, s.AdvanceTo(11*time.Hour)) })
-}
-
-// StartOnSQLite marks the test as parallel and starts a service on a new SQLite database, with no timetable.
-func StartOnSQLite(t *testing.T, options app.Options) *Service {
-	t.Parallel()
-	options.Database, options.NoTimetable = filepath.Join(t.TempDir(), "books.db"), true
-	return Start(t, options)
-}
 
 // Start launches an instance and makes a key with every scope for the application "shop".
 func Start(t *testing.T, options app.Options) *Service {
@@ -108,23 +56,11 @@ func Start(t *testing.T, options app.Options) *Service {
 func Launch(t *testing.T, options app.Options) *Instance {
 	t.Helper()
 	SkipIfShort(t)
-	if options.Listen == "" {
-		options.Listen = "127.0.0.1:0"
-	}
-	if options.SecretKey == nil {
-		options.SecretKey = SecretKey
-	}
-	if options.Log == nil {
-		options.Log = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	}
-	if options.Config.Payments == (config.Payments{}) {
-		defaults, err := config.Load("")
-		require.NoError(t, err)
-		defaults.Merchants, defaults.Events = options.Config.Merchants, options.Config.Events
-		options.Config = defaults
-	}
+	options = withDefaults(t, options)
 	a, err := app.Open(t.Context(), options)
 	require.NoError(t, err)
+	// No test cuts the power, so none needs to wait for the disk.
+	require.NoError(t, a.DB.SkipSync(t.Context()))
 
 	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	served := make(chan error, 1)
@@ -141,6 +77,28 @@ func Launch(t *testing.T, options app.Options) *Instance {
 	return i
 }
 
+func withDefaults(t *testing.T, options app.Options) app.Options {
+	t.Helper()
+	if options.Listen == "" {
+		options.Listen = "127.0.0.1:0"
+	}
+	if options.SecretKey == nil {
+		options.SecretKey = SecretKey
+	}
+	if options.Log == nil {
+		options.Log = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	}
+	// A configuration that has been loaded always has settings for payments.
+	if options.Config.Payments == (config.Payments{}) {
+		defaults, err := config.Load("")
+		require.NoError(t, err)
+		defaults.Merchants = options.Config.Merchants
+		defaults.Events = options.Config.Events
+		options.Config = defaults
+	}
+	return options
+}
+
 // As returns the service with a new key of an application. The key has every scope unless some are given.
 func (s *Service) As(application string, scopes ...auth.Scope) *Service {
 	if len(scopes) == 0 {
@@ -148,16 +106,24 @@ func (s *Service) As(application string, scopes ...auth.Scope) *Service {
 	}
 	key, err := auth.Create(s.T.Context(), s.DB, "test", application, scopes)
 	require.NoError(s.T, err)
-	return &Service{s.Instance, s.T, key}
+	return s.WithKey(key)
 }
 
 // WithoutScope returns the service with a new key of the application "shop" that lacks one scope.
-func (s *Service) WithoutScope(scope auth.Scope) *Service {
-	return s.As("shop", slices.DeleteFunc(slices.Clone(auth.Scopes), func(other auth.Scope) bool { return other == scope || other == auth.All })...)
+func (s *Service) WithoutScope(missing auth.Scope) *Service {
+	var scopes []auth.Scope
+	for _, scope := range auth.Scopes {
+		if scope != missing && scope != auth.All {
+			scopes = append(scopes, scope)
+		}
+	}
+	return s.As("shop", scopes...)
 }
 
 // StartSibling starts another instance on the same database, and calls it with the same key.
-func (s *Service) StartSibling() *Service { return &Service{Launch(s.T, s.Options), s.T, s.Key} }
+func (s *Service) StartSibling() *Service {
+	return &Service{Instance: Launch(s.T, s.Options), T: s.T, Key: s.Key}
+}
 
 // Restart stops the instance and launches a new one with its Options, which the test may have changed.
 func (s *Service) Restart() {

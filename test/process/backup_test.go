@@ -64,7 +64,7 @@ func TestOnlyAWholeBackupOfKnownBooksIsRestored(t *testing.T) {
 }
 
 func TestDatabaseNewerThanTheProgramIsRefused(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, location string) {
+	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		p := program{t, location}
 		p.run(0, "key", "create", "shop")
 		_, err := dbtest.Open(t, location, clock.Wall{}).Pool().ExecContext(t.Context(), `INSERT INTO schema_versions (version_id, is_applied) VALUES (999, true)`)
@@ -76,7 +76,7 @@ func TestDatabaseNewerThanTheProgramIsRefused(t *testing.T) {
 }
 
 func TestRecoverPausesARunningService(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, location string) {
+	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		p := program{t, location}
 		s := p.serve(p.fullKey(), "--sandbox")
 		require.Contains(t, p.run(0, "recover", "the disk was rolled back"), "Payouts are paused")

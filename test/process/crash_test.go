@@ -19,7 +19,7 @@ import (
 var crashes = flag.Int("crashes", 3, "how often the service, or its database, is brought down")
 
 func TestKillingTheServiceUnderLoadLosesAndRepeatsNothing(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, location string) {
+	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		p := program{t, location}
 		s := p.serve(p.fullKey(), "--sandbox")
 		load, random := startTraffic(t, s), rand.New(rand.NewPCG(9, 9))

@@ -45,7 +45,7 @@ func TestImportBeforeThereIsADatabaseOrAKey(t *testing.T) {
 }
 
 func TestKilledImportFinishesWithTheSameTotals(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, location string) {
+	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		const rows = 3000
 		text := "owner,type,available\n"
 		for i := range rows {

@@ -53,7 +53,7 @@ func TestServiceSpeaksOnlyTLSWhenGivenACertificate(t *testing.T) {
 
 // Every secret here has SECRET in it, and everything that holds one is made to fail, since failures are what is logged.
 func TestSecretsReachNoLogAndNoMessage(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, location string) {
+	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		var broken atomic.Int64
 		breaking := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
 			broken.Add(1)

@@ -14,7 +14,7 @@ import (
 )
 
 func TestFirstStartToVerifiedBooks(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, location string) {
+	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		p := program{t, location}
 		s := p.serve("")
 		s.call(401, "GET", "/v1/accounts", "")
@@ -47,7 +47,7 @@ func TestVerifyDoesNotPassAMissingDatabase(t *testing.T) {
 }
 
 func TestKillBetweenSendingATransferAndSavingItsAnswerPaysOnce(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, location string) {
+	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		p := program{t, location}
 		s := p.serve(p.fullKey(), "--sandbox")
 		account := s.fundedAccount()

@@ -16,7 +16,7 @@ import (
 )
 
 func TestShutdownDoesNotWaitForAJobThatWasAskedFor(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, location string) {
+	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		p := program{t, location}
 		s := p.serve(p.run(0, "key", "create", "shop", "--scope", "all"), "--sandbox")
 		slow := func() error {

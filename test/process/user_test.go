@@ -22,7 +22,7 @@ func (s *server) admits(name, password string) bool {
 }
 
 func TestUserMadeOnTheCommandLineLogsInUntilReset(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, location string) {
+	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		p := program{t, location}
 		first := p.run(0, "user", "create", "boss", "--role", "administrator")
 		require.Contains(t, p.run(exitError, "user", "create", "Boss", "--role", "viewer"), "already a user")

@@ -110,7 +110,7 @@ func (w *world) audit() {
 	}
 	w.bookChannelFees()
 	w.bookReversedWriteOffs()
-	gained := w.GainedAtChannels()
+	gained := w.gainedAtChannels()
 	w.checkTraders(gained)
 	w.checkPromoters()
 	w.checkPlatform(gained)
@@ -170,8 +170,8 @@ func (w *world) bookChannelFees() {
 	}
 }
 
-// GainedAtChannels says what each account at the stand-ins has that is not wallets' money, and so must be from orders.
-func (w *world) GainedAtChannels() map[string]fen {
+// gainedAtChannels says what each account at the stand-ins has that is not wallets' money, and so must be from orders.
+func (w *world) gainedAtChannels() map[string]fen {
 	keys := w.Sandbox.Credentials()
 	clearing := map[string]string{keys.WeChat.MerchantID: "clearing:wechat", keys.Alipay.SellerID: "clearing:alipay"}
 	accounts, err := w.Sandbox.Accounts(w.ctx)

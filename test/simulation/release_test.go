@@ -72,7 +72,7 @@ func TestStoreRelease(t *testing.T) {
 	if *release == "" {
 		t.Skip("give -release NAME to store a release")
 	}
-	harness.EachDatabase(t, func(t *testing.T, location string) {
+	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		w := newWorld(t, location, 1)
 		w.play(1, 700)
 		s, prefix := stored{migrations(t), map[string]json.RawMessage{}, w.accepted}, filepath.Join("testdata", *release, string(w.DB.Dialect()))
@@ -118,7 +118,7 @@ func reopen(t *testing.T, location string) *world {
 
 func TestDatabaseOfEachReleaseOpensWholeAndGoesOn(t *testing.T) {
 	eachRelease(t, func(t *testing.T, folder string) {
-		harness.EachDatabase(t, func(t *testing.T, location string) {
+		harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 			prefix, file := filepath.Join(folder, string(db.DialectOf(location))), location
 			if db.DialectOf(location) == db.Postgres {
 				file = filepath.Join(t.TempDir(), "dump")

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -62,6 +64,7 @@ type world struct {
 
 // prepare returns a world that has yet to be started, and its books, which the caller must close.
 func prepare(t *testing.T, location string, seed uint64) (*world, *db.DB) {
+	harness.SkipIfShort(t)
 	settings, err := config.Load("")
 	require.NoError(t, err)
 	w := &world{t: t, ctx: t.Context(), random: rand.New(rand.NewPCG(seed, 0)), client: &http.Client{Transport: &http.Transport{}}, seen: map[string]int{}, model: newModel()}

@@ -2,7 +2,6 @@ package dbtest
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net"
 	"net/url"
@@ -18,10 +17,11 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
 
-// CitusVariable holds a superuser's URL of a Citus coordinator. Tests create databases on it and on its workers.
+// CitusVariable names the environment variable with a superuser's URL of a Citus coordinator.
+// Tests create databases on it and on its workers.
 const CitusVariable = "ZHANGFANG_TEST_CITUS"
 
-// Shards is how many a test's tables have.
+// Shards is the number of shards in each distributed table of a test.
 const Shards = 4
 
 // Citus returns the URL of a new, empty database that has the cluster's workers, or skips the test.
@@ -46,18 +46,18 @@ type Node struct {
 	Port int
 }
 
-// OnNodes makes a database with a new name on each server, joins them up, and returns the coordinator's URL.
+// OnNodes makes a database with a new name on each server, joins them into a cluster, and returns the coordinator's URL.
 func OnNodes(t *testing.T, coordinator string, workers ...Node) string {
 	t.Helper()
 	address, err := url.Parse(coordinator)
 	require.NoError(t, err)
 	name := newName()
 	create := func(server url.URL) string {
-		location, drop, err := createNamed(t.Context(), server, name)
-		require.NoError(t, err)
-		t.Cleanup(func() { require.NoError(t, drop(context.WithoutCancel(t.Context()))) })
-		require.NoError(t, run(t.Context(), location, "CREATE EXTENSION IF NOT EXISTS citus"))
-		return location
+		d := newDatabase(server, name)
+		require.NoError(t, d.create(t.Context()))
+		dropAfter(t, d)
+		require.NoError(t, execute(t.Context(), d.location, "CREATE EXTENSION IF NOT EXISTS citus"))
+		return d.location
 	}
 	script := fmt.Sprintf("SELECT citus_set_coordinator_host('%s', %s);", address.Hostname(), cmp.Or(address.Port(), "5432"))
 	for _, node := range workers {
@@ -67,13 +67,13 @@ func OnNodes(t *testing.T, coordinator string, workers ...Node) string {
 		script += fmt.Sprintf("SELECT citus_add_node('%s', %d);", node.Host, node.Port)
 	}
 	location := create(*address)
-	// Adding a worker rewrites its roles, which all its databases share.
-	turn, err := pgx.Connect(t.Context(), coordinator)
+	// Adding a worker rewrites its roles, which all its databases share. So tests take turns, under an advisory lock.
+	lockHolder, err := pgx.Connect(t.Context(), coordinator)
 	require.NoError(t, err)
-	defer turn.Close(t.Context())
-	_, err = turn.Exec(t.Context(), "SELECT pg_advisory_lock(1)")
+	defer lockHolder.Close(t.Context())
+	_, err = lockHolder.Exec(t.Context(), "SELECT pg_advisory_lock(1)")
 	require.NoError(t, err)
-	require.NoError(t, run(t.Context(), location, script))
+	require.NoError(t, execute(t.Context(), location, script))
 	return location
 }
 

@@ -2,7 +2,7 @@
 package dbtest
 
 import (
-	"context"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,21 +15,27 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
 
-// PostgresVariable holds the URL of a server on which tests may create databases.
+// PostgresVariable names the environment variable with the URL of a server on which tests may create databases.
 const PostgresVariable = "ZHANGFANG_TEST_POSTGRES"
 
 // Each runs test on a new SQLite database, a PostgreSQL one and a Citus one, in parallel with other tests.
 // The first two are empty; the last has the books' tables, distributed.
 func Each(t *testing.T, test func(t *testing.T, location string)) {
 	t.Helper()
+	onEachKind(t, emptySQLite, Postgres, test)
+}
+
+// onEachKind runs a test on each kind of database. The two functions make the databases and return their locations.
+func onEachKind(t *testing.T, newSQLite, newPostgres func(*testing.T) string, test func(t *testing.T, location string)) {
+	t.Helper()
 	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) {
 		t.Parallel()
-		test(t, filepath.Join(t.TempDir(), "books.db"))
+		test(t, newSQLite(t))
 	})
 	t.Run("postgres", func(t *testing.T) {
 		t.Parallel()
-		test(t, Postgres(t))
+		test(t, newPostgres(t))
 	})
 	t.Run("citus", func(t *testing.T) {
 		t.Parallel()
@@ -39,17 +45,27 @@ func Each(t *testing.T, test func(t *testing.T, location string)) {
 	})
 }
 
+func emptySQLite(t *testing.T) string { return filepath.Join(t.TempDir(), "books.db") }
+
 // Postgres returns the URL of a new, empty database, or skips the test.
 func Postgres(t *testing.T) string {
+	t.Helper()
+	d := newDatabase(postgresServer(t), newName())
+	require.NoError(t, d.create(t.Context()))
+	dropAfter(t, d)
+	return d.location
+}
+
+// postgresServer returns the server that [PostgresVariable] names, or skips the test.
+func postgresServer(t *testing.T) url.URL {
 	t.Helper()
 	server := os.Getenv(PostgresVariable)
 	if server == "" {
 		t.Skip("set " + PostgresVariable + " to a postgres:// URL to run this on PostgreSQL")
 	}
-	location, drop, err := CreateDatabase(t.Context(), server)
+	address, err := parseServer(server)
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, drop(context.WithoutCancel(t.Context()))) })
-	return location
+	return address
 }
 
 // Open opens a database for the length of a test, with the given schemas.
@@ -70,10 +86,10 @@ func Tool(t *testing.T, name string, args ...string) []byte {
 	if _, err := exec.LookPath(name); err != nil {
 		t.Skip("put " + name + " on the PATH to run this")
 	}
-	var complaint strings.Builder
+	var stderr strings.Builder
 	command := exec.CommandContext(t.Context(), name, args...)
-	command.Stderr = &complaint
+	command.Stderr = &stderr
 	output, err := command.Output()
-	require.NoError(t, err, "%s: %s", name, &complaint)
+	require.NoError(t, err, "%s: %s", name, &stderr)
 	return output
 }
