@@ -28,7 +28,9 @@ func TestArchivedMonthsLeaveVerifyBalancesAndRepeatsWhole(t *testing.T) {
 			return
 		}
 		harness.Create[fee.FeeRule](s, "/v1/fee-rules", harness.Raw(`{"kind":"transfer","tiers":[{"from":0,"rate_bp":100}]}`))
-		buyer, seller, idle := s.FundedAccount("buyer", 10_000), s.FundedAccount("seller", 0), s.FundedAccount("idle", 700)
+		buyer := s.FundedAccount("buyer", 10_000)
+		seller := s.FundedAccount("seller", 0)
+		idle := s.FundedAccount("idle", 700)
 		january := harness.TransactionRequest(ledger.Transfer, buyer, seller, 1000)
 		old := harness.Create[ledger.Transaction](s, "/v1/transactions", january)
 		for range 2 {
@@ -102,7 +104,11 @@ func TestArchivedDaysAreNotReconciledAgain(t *testing.T) {
 		require.NoError(t, harness.ErrorOf(closing.Archive(t.Context(), inJune, "cli", lastDay)))
 
 		s.Refused("archived", "/v1/reconciliations/"+old.Number+"/rerun", nil)
-		s.Refused("archived", "/v1/rule-trials", harness.Raw(`{"risk_rule":{"name":"a","action":"deny","expression":"true"},"since":"`+lastDay.Format(time.RFC3339)+`"}`))
+		s.Refused(
+			"archived",
+			"/v1/rule-trials",
+			harness.Raw(`{"risk_rule":{"name":"a","action":"deny","expression":"true"},"since":"`+lastDay.Format(time.RFC3339)+`"}`),
+		)
 		until := "/v1/accounts/" + wallet + "/entries?until=" + s.DB.Clock().Now().UTC().Format(time.RFC3339)
 		require.Equal(t, "archived", harness.Decode[api.Problem](s.Call(http.MethodGet, until, nil), http.StatusUnprocessableEntity).Code)
 		require.NoError(t, s.Exec(`UPDATE bills SET stale = 1 WHERE day = '`+old.Day+`'`))

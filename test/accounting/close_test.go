@@ -44,18 +44,28 @@ func trialLines(lines []closing.TrialLine) (all []string) {
 func TestDailyCloseTiesEverythingAsOfMidnightAndIsSigned(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
 		closeDays(s)
-		today, m := clock.Date(s.Sandbox.Now()), s.OpenMarket(harness.WeChatPartner, s.AddLeader(harness.WeChatPartner))
+		today := clock.Date(s.Sandbox.Now())
+		m := s.OpenMarket(harness.WeChatPartner, s.AddLeader(harness.WeChatPartner))
 		buyer := s.FundedAccount("buyer", 0)
 		s.PaidPayment(buyer, channel.Alipay, 5000)
 		s.Transact(ledger.Gift, "", s.OpenAccount("buyer", ledger.Points), 70)
 		hold, placed := s.Hold(buyer, 300), m.Sell()
-		harness.Create[harness.Identity](s, "/v1/commissions", order.AdjustmentRequest{Reference: "fine", Leader: m.Helper.Number, Amount: -400, Reason: "罚款"})
+		harness.Create[harness.Identity](s, "/v1/commissions", order.AdjustmentRequest{
+			Reference: "fine",
+			Leader:    m.Helper.Number,
+			Amount:    -400,
+			Reason:    "罚款",
+		})
 		paidElsewhere(s, "wechat", "STRANGE0001", 1000)
 
 		s.AdvanceTo(5 * time.Minute)
 		require.Zero(t, s.RunJob("close"), "a commit may still be on its way")
 		harness.Create[wallet.HoldStep](s, hold+"/release", harness.ReleaseRequest(100))
-		harness.Create[harness.Identity](s, "/v1/debts/"+s.OpenDebts()[0].Number+"/repayments", debt.DebtStepRequest{Reference: "back", Amount: 400, Evidence: "已还"})
+		harness.Create[harness.Identity](s, "/v1/debts/"+s.OpenDebts()[0].Number+"/repayments", debt.DebtStepRequest{
+			Reference: "back",
+			Amount:    400,
+			Evidence:  "已还",
+		})
 		s.RefundOrder(placed, harness.OrderRefundRequest(5000))
 		s.Advance(10 * time.Minute)
 		require.Equal(t, 1, s.RunJob("close"))
@@ -67,7 +77,10 @@ func TestDailyCloseTiesEverythingAsOfMidnightAndIsSigned(t *testing.T) {
 		require.Equal(t, []closing.Tie{{Name: "wallets", Ledger: 5000, Records: 5000}, {Name: "holds", Ledger: 300, Records: 300},
 			{Name: "leaders", Ledger: 8600, Records: 8600}, {Name: "escrow", Ledger: -9940, Records: -9940}}, sealed.Ties)
 		require.Equal(t, closing.LeaderTotals{Commissions: 9000, Debts: 400}, sealed.Leaders)
-		require.Subset(t, trialLines(sealed.TrialBalance), []string{"customers:balance 0 0 5000 5000", "customers:points 0 0 70 70", "leaders 0 400 9000 8600", "commission_income 0 0 1400 1400"})
+		require.Subset(t,
+			trialLines(sealed.TrialBalance),
+			[]string{"customers:balance 0 0 5000 5000", "customers:points 0 0 70 70", "leaders 0 400 9000 8600", "commission_income 0 0 1400 1400"},
+		)
 		s.Refused("wrong_status", dailyCloses+today+"/sign", nil)
 
 		s.ReconcileTomorrow()

@@ -35,10 +35,12 @@ func TestPaymentThatTheChannelConfirmsIsNotTakenBack(t *testing.T) {
 
 func TestChannelIsAskedAgainAtApprovalAndSilenceIsNoPermission(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
-		buyer, second := s.FundedAccount("buyer", 0), s.As("shop")
+		buyer := s.FundedAccount("buyer", 0)
+		second := s.As("shop")
 		number := paidByCallbackOnly(s, buyer, 8800)
 		s.ReconcileTomorrow()
-		d, request := s.DiscrepancyOf(number), harness.CorrectionRequest(correction.Reverse, "")
+		d := s.DiscrepancyOf(number)
+		request := harness.CorrectionRequest(correction.Reverse, "")
 		silence := sandbox.Fault{Operation: sandbox.OpQueryPayment, Effect: sandbox.BadSignature, Times: 100}
 
 		s.AddFault(silence)
@@ -60,7 +62,8 @@ func TestChannelIsAskedAgainAtApprovalAndSilenceIsNoPermission(t *testing.T) {
 func TestRefundAndWithdrawalThatTheChannelConfirmsAreNotGivenBack(t *testing.T) {
 	harness.EachDay(t, func(_ *testing.T, s *harness.Service, _ string) {
 		s.ReconcileTomorrow()
-		today, buyer := s.AdvanceTo(11*time.Hour), s.FundedAccount("buyer", 0)
+		today := s.AdvanceTo(11 * time.Hour)
+		buyer := s.FundedAccount("buyer", 0)
 		refund := s.RefundPayment(s.PaidPayment(buyer, channel.Alipay, 1000).Number, 100).Number
 		withdrawal := s.Withdraw(buyer, channel.Alipay, 300).Number
 		s.AddFault(sandbox.Fault{Operation: sandbox.OpDownloadBill, Channel: channel.Alipay, Effect: sandbox.Corrupt, Times: 100})
@@ -78,7 +81,8 @@ func TestRefundAndWithdrawalThatTheChannelConfirmsAreNotGivenBack(t *testing.T) 
 func TestWalletBearsAnotherAmountOnlyIfTheChannelDoesNotConfirmOurs(t *testing.T) {
 	harness.EachDay(t, func(_ *testing.T, s *harness.Service, today string) {
 		buyer := s.FundedAccount("buyer", 0)
-		right, short := s.PaidPayment(buyer, channel.WeChat, 1000).Number, paidByCallbackOnly(s, buyer, 1000)
+		right := s.PaidPayment(buyer, channel.WeChat, 1000).Number
+		short := paidByCallbackOnly(s, buyer, 1000)
 		s.Pay(short, sandbox.Paying{Amount: 900, Sending: harness.LostCallback})
 		s.ReconcileTomorrow()
 		replaceTradeBill(s, today, tradeBillPaying(s, today, "9.00"))

@@ -37,7 +37,8 @@ func TestCorrectionWithTheWrongSignLeavesTheDoubledGapOpen(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, today string) {
 		unpaid := paidByCallbackOnly(s, s.FundedAccount("buyer", 0), 20000)
 		s.ReconcileTomorrow()
-		d, wrong := s.DiscrepancyOf(unpaid), correctingBy(correction.Book, "", 20000)
+		d := s.DiscrepancyOf(unpaid)
+		wrong := correctingBy(correction.Book, "", 20000)
 
 		preview := harness.Decode[api.CorrectionPreview](s.Post("/v1/discrepancies/"+d.Number+"/preview", wrong.Proposal), http.StatusOK)
 		require.Equal(t, correction.Effect{GapBefore: -20000, GapAfter: -40000}, preview.Effect)
@@ -69,7 +70,8 @@ func TestCorrectionWithTheWrongSignLeavesTheDoubledGapOpen(t *testing.T) {
 
 func TestGapIsBookedInParts(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
-		first, second := s.FundedAccount("first", 0), s.FundedAccount("second", 0)
+		first := s.FundedAccount("first", 0)
+		second := s.FundedAccount("second", 0)
 		paidElsewhere(s, "wechat", "STRANGE0001", 1700)
 		s.ReconcileTomorrow()
 		d := s.DiscrepancyOf("STRANGE0001")
@@ -157,7 +159,10 @@ func TestMoneyAdvancedOutOfSuspenseIsNotPaidAgainUnnoticed(t *testing.T) {
 
 		s.Correct(d, correctingBy(correction.Adjust, buyer, 1700))
 		require.Equal(t, []string{"STRANGE0001 channel_only open 1700"}, s.AllDiscrepancies(nil))
-		twice := harness.Decode[api.CorrectionPreview](s.Post("/v1/discrepancies/"+d.Number+"/preview", harness.CorrectionRequest(correction.Book, buyer).Proposal), http.StatusOK)
+		twice := harness.Decode[api.CorrectionPreview](
+			s.Post("/v1/discrepancies/"+d.Number+"/preview", harness.CorrectionRequest(correction.Book, buyer).Proposal),
+			http.StatusOK,
+		)
 		require.Equal(t, correction.Effect{GapBefore: 1700, SuspenseAfter: -1700}, twice.Effect)
 
 		s.Correct(d, harness.CorrectionRequest(correction.Book, ""))

@@ -28,10 +28,13 @@ func entriesOf(lines []correction.ProposedEntry) (all []string) {
 
 func TestCorrectionIsSeenFirstNeedsASecondPersonAndAppliesOnce(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
-		buyer, second := s.FundedAccount("buyer", 0), s.StartSibling().As("shop")
+		buyer := s.FundedAccount("buyer", 0)
+		second := s.StartSibling().As("shop")
 		paidElsewhere(s, "wechat", "STRANGE0001", 1700)
 		s.ReconcileTomorrow()
-		d, request, before := s.DiscrepancyOf("STRANGE0001"), harness.CorrectionRequest(correction.Book, buyer), s.Dump()
+		d := s.DiscrepancyOf("STRANGE0001")
+		request := harness.CorrectionRequest(correction.Book, buyer)
+		before := s.Dump()
 
 		preview := harness.Decode[api.CorrectionPreview](s.Post("/v1/discrepancies/"+d.Number+"/preview", request.Proposal), http.StatusOK)
 		require.Equal(t, []string{"clearing 1700", "suspense -1700", "suspense 1700", "balance -1700"}, entriesOf(preview.Entries))
@@ -51,7 +54,10 @@ func TestCorrectionIsSeenFirstNeedsASecondPersonAndAppliesOnce(t *testing.T) {
 		s.RequireBalance(buyer, 0, 0)
 
 		third := s.As("shop")
-		require.Equal(t, map[int]int{200: 10}, harness.Race(10, func(i int) harness.Response { return []*harness.Service{second, third}[i%2].Post(approval, nil) }))
+		require.Equal(t,
+			map[int]int{200: 10},
+			harness.Race(10, func(i int) harness.Response { return []*harness.Service{second, third}[i%2].Post(approval, nil) }),
+		)
 		s.RequireBalance(buyer, 1700, 0)
 		require.Equal(t, correction.Applied, harness.Decode[correction.Correction](s.Post(harness.CorrectionsPath(d), request), http.StatusOK).Status)
 		s.Refused("wrong_status", harness.CorrectionsPath(d), harness.CorrectionRequest(correction.Book, buyer))
@@ -68,7 +74,8 @@ func TestCorrectionIsSeenFirstNeedsASecondPersonAndAppliesOnce(t *testing.T) {
 func TestReversedPaymentGivesBackItsFeeAndGiftAndCannotBeRefunded(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
 		harness.Create[harness.Identity](s, "/v1/fee-rules", harness.Raw(`{"kind":"recharge",`+harness.OnePercent+`}`))
-		buyer, seller := s.FundedAccount("buyer", 0), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 0)
+		seller := s.FundedAccount("seller", 0)
 		number := paidByCallbackOnly(s, buyer, 1000)
 		gift := harness.TransactionRequest(ledger.Gift, "", buyer, 200)
 		gift.Recharge = s.GetPayment(number).Posting
@@ -80,7 +87,10 @@ func TestReversedPaymentGivesBackItsFeeAndGiftAndCannotBeRefunded(t *testing.T) 
 		s.Refused("insufficient_funds", harness.CorrectionsPath(d), harness.CorrectionRequest(correction.Reverse, ""))
 		harness.Create[ledger.Transaction](s, harness.RefundsPath(spent.Number), harness.RefundRequest(500))
 		c := s.Correct(d, harness.CorrectionRequest(correction.Reverse, ""))
-		require.ElementsMatch(t, []string{"fee_income 10", "balance -10", "balance 1000", "clearing -1000", "balance 200", "marketing -200"}, entriesOf(c.Entries))
+		require.ElementsMatch(t,
+			[]string{"fee_income 10", "balance -10", "balance 1000", "clearing -1000", "balance 200", "marketing -200"},
+			entriesOf(c.Entries),
+		)
 		s.RequireBalance(buyer, 0, 0)
 
 		s.Transact(ledger.Recharge, "", buyer, 5000)
@@ -102,7 +112,11 @@ func TestSurplusIsEitherAdjustedOrRefunded(t *testing.T) {
 			return r
 		}
 		number, d := surplus()
-		s.Refused("not_billed", harness.CorrectionsPath(d), correction.CorrectionRequest{Reference: "a", Reason: "a", Proposal: correction.Proposal{Action: correction.Book, Amount: 1}})
+		s.Refused("not_billed", harness.CorrectionsPath(d), correction.CorrectionRequest{
+			Reference: "a",
+			Reason:    "a",
+			Proposal:  correction.Proposal{Action: correction.Book, Amount: 1},
+		})
 		s.Refused("exceeds_original", harness.CorrectionsPath(d), adjusting(buyer, 1000))
 		for _, account := range []string{s.As("other").FundedAccount("theirs", 0), s.PlatformAccount("clearing:alipay"), s.Ledger.Platform.PointsMarketing, ""} {
 			s.Refused("unknown_account", harness.CorrectionsPath(d), adjusting(account, 1))
@@ -131,6 +145,9 @@ func TestDismissedDiscrepancyIsNotRaisedAgain(t *testing.T) {
 		s.PostOK("/v1/reconciliations/"+d.Reconciliation+"/rerun", nil)
 
 		d = s.DiscrepancyOf("STRANGE0001")
-		require.Equal(t, []string{"dismissed", "测试订单", "The channel has it as succeeded, for ¥0.05."}, []string{string(d.Status), d.Resolution, d.History[1].Note})
+		require.Equal(t,
+			[]string{"dismissed", "测试订单", "The channel has it as succeeded, for ¥0.05."},
+			[]string{string(d.Status), d.Resolution, d.History[1].Note},
+		)
 	})
 }

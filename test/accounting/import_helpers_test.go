@@ -18,7 +18,11 @@ import (
 )
 
 func importRequest(kind importer.Kind, lines ...string) importer.Request {
-	return importer.Request{Kind: kind, Actor: "test", Source: tabular.Source{Name: "old.csv", Reader: strings.NewReader(strings.Join(lines, "\n") + "\n")}}
+	return importer.Request{
+		Kind:   kind,
+		Actor:  "test",
+		Source: tabular.Source{Name: "old.csv", Reader: strings.NewReader(strings.Join(lines, "\n") + "\n")},
+	}
 }
 
 func tryImport(s *harness.Service, r importer.Request) importer.Report {
@@ -32,7 +36,8 @@ func tryImport(s *harness.Service, r importer.Request) importer.Report {
 // before it changes nothing and foretells the totals, and that a repeat changes nothing.
 func requireImports(s *harness.Service, kind importer.Kind, lines ...string) importer.Report {
 	s.T.Helper()
-	before, events := s.Dump(), s.DumpTable("events")
+	before := s.Dump()
+	events := s.DumpTable("events")
 	dry := importRequest(kind, lines...)
 	dry.DryRun = true
 	foretold := tryImport(s, dry)
@@ -96,7 +101,13 @@ func collectedElsewhere(s *harness.Service, number string, how harness.PayMode, 
 	client, err := s.Payments.Client(how.MerchantAccount)
 	require.NoError(s.T, err)
 	_, err = client.CreatePayment(ctx, channel.Payment{
-		Number: number, SubMerchant: subMerchant, Method: how.Method, Amount: 10000, Description: "脐橙", ExpiresAt: s.DB.Clock().Now().Add(time.Hour), Shared: shared,
+		Number:      number,
+		SubMerchant: subMerchant,
+		Method:      how.Method,
+		Amount:      10000,
+		Description: "脐橙",
+		ExpiresAt:   s.DB.Clock().Now().Add(time.Hour),
+		Shared:      shared,
 	})
 	require.NoError(s.T, err)
 	s.Pay(number, sandbox.Paying{Sending: harness.LostCallback})

@@ -28,10 +28,16 @@ func TestImportedPaymentIsRefundedLikeAnyOther(t *testing.T) {
 				channelNumber, paidAt := collectedElsewhere(s, number, how, "", false)
 				refundedElsewhere(s, number, how, "", 3000)
 				requireImports(s, importer.Balances, balanceTitles, "a,balance,90")
-				report := requireImports(s, importer.Payments, paymentTitles, strings.Join([]string{number, channelNumber, how.MerchantAccount, "a,100,30", paidAt, "top-up-1"}, ","))
+				report := requireImports(
+					s,
+					importer.Payments,
+					paymentTitles,
+					strings.Join([]string{number, channelNumber, how.MerchantAccount, "a,100,30", paidAt, "top-up-1"}, ","),
+				)
 				require.Equal(t, map[string]money.Fen{how.MerchantAccount + " paid": 10000, how.MerchantAccount + " refunded": 3000}, controlTotals(report))
 
-				account, clearing := accountOf(s, "a", ledger.Balance).Number, s.PlatformAccount("clearing:"+how.MerchantAccount)
+				account := accountOf(s, "a", ledger.Balance).Number
+				clearing := s.PlatformAccount("clearing:" + how.MerchantAccount)
 				p := harness.Items[payment.Payment](s, "/v1/payments?reference=top-up-1")[0]
 				require.Equal(t, []any{number, true, money.Fen(3000), paidAt}, []any{p.Number, p.Imported, p.Refunded, p.SucceededAt.Format(time.RFC3339)})
 				require.Equal(t, []int{200}, s.Pay(number, sandbox.Paying{}), "the channel repeats its callback")
@@ -74,16 +80,28 @@ func TestImportRefusesPaymentsThatCollideOrCannotBe(t *testing.T) {
 		requireImports(s, importer.Balances, balanceTitles, "a,balance,20")
 		requireImports(s, importer.Payments, paymentTitles, "OLD0001,1,wechat,a,1,0"+when+"first")
 		ours := s.PaidPayment(accountOf(s, "a", ledger.Balance).Number, channel.WeChat, 100)
-		requireBadRows(s, importer.Payments, []string{paymentTitles,
-			"OLD0001,2,alipay,a,1,0" + when + "second", ours.Number + ",3,wechat,a,1,0" + when, "OLD0002,4,wechat,a,1,0" + when + ours.Reference,
-			"OLD0002,5,wechat,a,1,0" + when, "OLD0003,5,wechat,a,1,0" + when, "OLD0004,6,paypal,a,1,0" + when, "OLD0005,7,wechat,a,1,2" + when,
-			"OLD0006,8,wechat,a,1,0,2098-01-01,", "OLD0007,9,wechat,a,1,0,NULL,", "OLD 008,10,wechat,a,1,0" + when, "OLD0009,11,wechat-partner,a,1,0" + when,
-			"OLD0010,12,微信,a,1,0" + when,
-		},
-			`2: out_trade_no "OLD0001" is already the number of another record`, `3: out_trade_no "`+ours.Number+`" is already`, "4: reference is already used",
-			`5: out_trade_no "OLD0002" repeats line 4`, `6: channel_number "5" repeats line 5`, `7: merchant_account "paypal" does not name one`, `8: refunded "2" is more than was paid`,
-			`9: paid_at "2098-01-01" is in the future`, `10: paid_at "NULL" is no time of payment`, `11: out_trade_no "OLD 008" is not a number that wechat takes`,
-			"12: this row needs the column sub_merchant", `13: merchant_account "微信" does not name one`)
+		requireBadRows(
+			s,
+			importer.Payments,
+			[]string{paymentTitles,
+				"OLD0001,2,alipay,a,1,0" + when + "second", ours.Number + ",3,wechat,a,1,0" + when, "OLD0002,4,wechat,a,1,0" + when + ours.Reference,
+				"OLD0002,5,wechat,a,1,0" + when, "OLD0003,5,wechat,a,1,0" + when, "OLD0004,6,paypal,a,1,0" + when, "OLD0005,7,wechat,a,1,2" + when,
+				"OLD0006,8,wechat,a,1,0,2098-01-01,", "OLD0007,9,wechat,a,1,0,NULL,", "OLD 008,10,wechat,a,1,0" + when, "OLD0009,11,wechat-partner,a,1,0" + when,
+				"OLD0010,12,微信,a,1,0" + when,
+			},
+			`2: out_trade_no "OLD0001" is already the number of another record`,
+			`3: out_trade_no "`+ours.Number+`" is already`,
+			"4: reference is already used",
+			`5: out_trade_no "OLD0002" repeats line 4`,
+			`6: channel_number "5" repeats line 5`,
+			`7: merchant_account "paypal" does not name one`,
+			`8: refunded "2" is more than was paid`,
+			`9: paid_at "2098-01-01" is in the future`,
+			`10: paid_at "NULL" is no time of payment`,
+			`11: out_trade_no "OLD 008" is not a number that wechat takes`,
+			"12: this row needs the column sub_merchant",
+			`13: merchant_account "微信" does not name one`,
+		)
 		requireBadRows(s, importer.Payments, []string{paymentTitles, "OLD0001,1,wechat,a,1,0.50" + when + "first"}, "2: refunded differs")
 	})
 }

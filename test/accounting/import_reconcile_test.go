@@ -26,11 +26,20 @@ func TestImportedPaymentsAndOrdersReconcile(t *testing.T) {
 		requireImports(m.Service, importer.Balances, balanceTitles, "a,balance,100")
 		requireImports(m.Service, importer.Payments, paymentTitles, fmt.Sprintf("OTHER0001,%s,%s,a,100,0,%s,", topUp, m.MerchantAccount, paidAt))
 		order := func(number, channelNumber, settled string) string {
-			return fmt.Sprintf("%[1]s,big,small,buyer,100,80,10,0,%s,%s,%s,%[1]s,%[5]s,,%s", number, settled, paidAt, m.MerchantAccount, channelNumber, m.Method)
+			return fmt.Sprintf(
+				"%[1]s,big,small,buyer,100,80,10,0,%s,%s,%s,%[1]s,%[5]s,,%s",
+				number,
+				settled,
+				paidAt,
+				m.MerchantAccount,
+				channelNumber,
+				m.Method,
+			)
 		}
 		requireImports(m.Service, importer.Orders, orderTitles, order("OTHER0002", unsettled, "no"), order("OTHER0003", settled, "yes"))
 		// This one is in the bill of the very day of its import.
-		fresh, older := importOrder(m, "OTHER0004", 0, false), orderByReference(m.Service, "OTHER0002")
+		fresh := importOrder(m, "OTHER0004", 0, false)
+		older := orderByReference(m.Service, "OTHER0002")
 		m.ReconcileTomorrow()
 		require.Empty(t, m.AllDiscrepancies(nil))
 

@@ -59,8 +59,17 @@ func playRareKinds(m *harness.Market) {
 	recharge := m.Transact(ledger.Recharge, "", buyer, 10000)
 	harness.Create[harness.Identity](m.Service, "/v1/transactions", harness.GiftRequest(m.OpenAccount("payer", ledger.Bonus), 2000, recharge.Number))
 	m.RefundTransaction(recharge.Number, 1000)
-	harness.Create[harness.Identity](m.Service, harness.ReversalsPath(m.Transact(ledger.Consume, buyer, p.Account, 3000).Number), harness.ReversalRequest())
-	harness.Create[harness.Identity](m.Service, "/v1/commissions", order.AdjustmentRequest{Reference: "bonus", Leader: m.Helper.Number, Amount: 400, Reason: "活动补贴"})
+	harness.Create[harness.Identity](
+		m.Service,
+		harness.ReversalsPath(m.Transact(ledger.Consume, buyer, p.Account, 3000).Number),
+		harness.ReversalRequest(),
+	)
+	harness.Create[harness.Identity](m.Service, "/v1/commissions", order.AdjustmentRequest{
+		Reference: "bonus",
+		Leader:    m.Helper.Number,
+		Amount:    400,
+		Reason:    "活动补贴",
+	})
 
 	late := m.StartPayment(buyer, channel.WeChat, 500)
 	m.QueryPendingAfter(31 * time.Minute)
@@ -155,7 +164,10 @@ func TestPromotersIncomeCountsWhenItWasBooked(t *testing.T) {
 			}
 			return all
 		}
-		require.Equal(t, []string{"2026-01 user-7 18.90 0.00 18.90", "2026-02 user-7 0.00 12.60 -12.60", "2026-04 user-7 31.50 0.00 31.50"}, income(s, "by=month"))
+		require.Equal(t,
+			[]string{"2026-01 user-7 18.90 0.00 18.90", "2026-02 user-7 0.00 12.60 -12.60", "2026-04 user-7 31.50 0.00 31.50"},
+			income(s, "by=month"),
+		)
 		require.Equal(t, []string{"2026Q1 user-7 18.90 12.60 6.30", "2026Q2 user-7 31.50 0.00 31.50"}, income(s, "by=quarter"))
 		require.Equal(t, []string{"2026-02 user-7 0.00 12.60 -12.60"}, income(s, "by=month&month=2026-02"))
 		require.Equal(t, s.PromoterEarnings(p).Settled, sumOf(t, reportTable(s, "/v1/reports/promoter-earnings"), "net"))

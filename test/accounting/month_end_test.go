@@ -30,7 +30,9 @@ func playMonths(m *harness.Market) (month time.Time) {
 	month = clock.StartOfMonth(m.Sandbox.Now()).AddDate(0, 2, 0)
 	m.Advance(month.AddDate(0, 0, -11).Add(9 * time.Hour).Sub(m.Sandbox.Now()))
 	harness.Create[harness.Identity](m.Service, "/v1/fee-rules", harness.Raw(`{"kind":"consume",`+harness.OnePercent+`}`))
-	buyer, seller, points := m.FundedAccount("buyer", 100000), m.FundedAccount("seller; x  y", 0), m.OpenAccount("buyer", ledger.Points)
+	buyer := m.FundedAccount("buyer", 100000)
+	seller := m.FundedAccount("seller; x  y", 0)
+	points := m.OpenAccount("buyer", ledger.Points)
 	wallets := m.OpenMarket(harness.FromWallet, m.Helper)
 	var sold []order.Order
 	for range 45 {
@@ -47,7 +49,8 @@ func playMonths(m *harness.Market) (month time.Time) {
 		default:
 			o := []*harness.Market{m, wallets}[random.IntN(2)].Sell()
 			m.PostOK("/v1/orders/"+o.Number+"/complete", nil)
-			if sold = append(sold, o); amount%3 == 0 {
+			sold = append(sold, o)
+			if amount%3 == 0 {
 				m.RefundOrder(sold[random.IntN(len(sold))], harness.OrderRefundRequest(amount))
 			}
 		}
@@ -121,7 +124,8 @@ func vouchersBalance(t *testing.T, m *harness.Market, statement closing.MonthlyC
 		}
 	}
 	for _, by := range []string{"day", "month"} {
-		rows, vouchers := reportTable(m.Service, "/v1/reports/vouchers?format=xlsx&by="+by+"&month="+statement.Month), map[string][]exported{}
+		rows := reportTable(m.Service, "/v1/reports/vouchers?format=xlsx&by="+by+"&month="+statement.Month)
+		vouchers := map[string][]exported{}
 		for _, row := range rows {
 			require.Contains(t, row["日期"], statement.Month)
 			vouchers[row["凭证号"]] = append(vouchers[row["凭证号"]], row)
@@ -150,7 +154,8 @@ func hledger(t *testing.T, journal string, args ...string) (string, error) {
 		t.Skip("hledger is not installed")
 	}
 	command := exec.CommandContext(t.Context(), "hledger", append([]string{"-f", "-"}, args...)...)
-	command.Stdin, command.Env = strings.NewReader(journal), append(os.Environ(), "LC_ALL=C.UTF-8")
+	command.Stdin = strings.NewReader(journal)
+	command.Env = append(os.Environ(), "LC_ALL=C.UTF-8")
 	out, err := command.CombinedOutput()
 	return string(out), err
 }

@@ -14,8 +14,12 @@ import (
 
 func TestCouponThatThePlatformBearsOnAnOrderIsBooked(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.WeChatDirect, harness.AlipayQR}, func(t *testing.T, m *harness.Market) {
-		today, o := m.AdvanceTo(11*time.Hour), harness.Create[order.Order](m.Service, "/v1/orders", m.OrderRequest(1))
-		m.Pay(harness.Create[harness.Identity](m.Service, "/v1/payments", m.PaymentRequestFor(o)).Number, sandbox.Paying{Coupon: 1000, MerchantCoupon: true})
+		today := m.AdvanceTo(11 * time.Hour)
+		o := harness.Create[order.Order](m.Service, "/v1/orders", m.OrderRequest(1))
+		m.Pay(
+			harness.Create[harness.Identity](m.Service, "/v1/payments", m.PaymentRequestFor(o)).Number,
+			sandbox.Paying{Coupon: 1000, MerchantCoupon: true},
+		)
 		m.ReconcileTomorrow()
 		m.PostOK("/v1/reconciliations/"+reconciliationOf(m.Service, m.MerchantAccount, today).Number+"/rerun", nil)
 

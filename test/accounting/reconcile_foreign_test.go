@@ -16,7 +16,8 @@ import (
 
 func TestOtherSystemMayRefundOnlyWhatItsImportToldOf(t *testing.T) {
 	eachImportedMarket(t, []harness.PayMode{harness.WeChatDirect, harness.AlipayQR}, func(t *testing.T, m *harness.Market) {
-		today, rows := m.AdvanceTo(11*time.Hour), []string{paymentTitles}
+		today := m.AdvanceTo(11 * time.Hour)
+		rows := []string{paymentTitles}
 		for number, told := range map[string]string{"OTHER0001": "100", "OLD0002": "100", "OTHER0003": "0"} {
 			channelNumber, paidAt := collectedElsewhere(m.Service, number, m.PayMode, "", false)
 			rows = append(rows, strings.Join([]string{number, channelNumber, m.MerchantAccount, "buyer,100", told, paidAt, ""}, ","))
@@ -38,7 +39,8 @@ func TestOtherSystemMayRefundOnlyWhatItsImportToldOf(t *testing.T) {
 
 func TestRefundThatBearsItsPaymentsNumberIsADifferenceOfItsOwn(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
-		ours, strange := s.PaidPayment(s.FundedAccount("buyer", 0), channel.Alipay, 1000).Number, paidElsewhere(s, "alipay", "STRANGE0001", 1000)
+		ours := s.PaidPayment(s.FundedAccount("buyer", 0), channel.Alipay, 1000).Number
+		strange := paidElsewhere(s, "alipay", "STRANGE0001", 1000)
 		s.ReconcileTomorrow()
 		client, err := s.Payments.Client("alipay")
 		require.NoError(t, err)
@@ -47,6 +49,9 @@ func TestRefundThatBearsItsPaymentsNumberIsADifferenceOfItsOwn(t *testing.T) {
 			require.NoError(t, err)
 		}
 		s.ReconcileTomorrow()
-		require.ElementsMatch(t, []string{ours + " channel_only open -1000", "STRANGE0001 channel_only open 1000", "STRANGE0001 channel_only open -1000"}, s.AllDiscrepancies(nil))
+		require.ElementsMatch(t,
+			[]string{ours + " channel_only open -1000", "STRANGE0001 channel_only open 1000", "STRANGE0001 channel_only open -1000"},
+			s.AllDiscrepancies(nil),
+		)
 	})
 }

@@ -30,7 +30,13 @@ func paidElsewhere(s *harness.Service, account, number string, amount money.Fen)
 	s.T.Helper()
 	client, err := s.Payments.Client(account)
 	require.NoError(s.T, err)
-	_, err = client.CreatePayment(s.T.Context(), channel.Payment{Number: number, Method: channel.QR, Amount: amount, Description: "别处", ExpiresAt: s.Sandbox.Now().Add(time.Hour)})
+	_, err = client.CreatePayment(s.T.Context(), channel.Payment{
+		Number:      number,
+		Method:      channel.QR,
+		Amount:      amount,
+		Description: "别处",
+		ExpiresAt:   s.Sandbox.Now().Add(time.Hour),
+	})
 	require.NoError(s.T, err)
 	s.Pay(number, sandbox.Paying{Sending: harness.LostCallback})
 	return number
@@ -76,8 +82,10 @@ type billRow map[string]string
 // editBill passes each line of a WeChat trade bill through edit, and gives the result a summary that fits.
 func editBill(t *testing.T, file string, edit func(billRow) []billRow) string {
 	lines := strings.Split(strings.TrimSpace(file), "\r\n")
-	titles, edited := strings.Split(strings.TrimPrefix(lines[0], "\uFEFF"), ","), lines[:1:1]
-	summed, sums := []string{"应结订单金额", "退款金额", "充值券退款金额", "手续费", "订单金额", "申请退款金额"}, map[string]money.Fen{}
+	titles := strings.Split(strings.TrimPrefix(lines[0], "\uFEFF"), ",")
+	edited := lines[:1:1]
+	summed := []string{"应结订单金额", "退款金额", "充值券退款金额", "手续费", "订单金额", "申请退款金额"}
+	sums := map[string]money.Fen{}
 	for _, line := range lines[1 : len(lines)-2] {
 		row := billRow{}
 		for i, cell := range strings.Split(line[1:], ",`") {
@@ -105,7 +113,13 @@ func editBill(t *testing.T, file string, edit func(billRow) []billRow) string {
 
 // dumpWithBills is dump, with what reconciliation adds to.
 func dumpWithBills(s *harness.Service) []string {
-	return slices.Concat(s.Dump(), s.DumpTable("bill_lines"), s.DumpTable("bill_postings"), s.DumpTable("discrepancy_steps"), s.DumpTable("carried_records"))
+	return slices.Concat(
+		s.Dump(),
+		s.DumpTable("bill_lines"),
+		s.DumpTable("bill_postings"),
+		s.DumpTable("discrepancy_steps"),
+		s.DumpTable("carried_records"),
+	)
 }
 
 // requireBalanced requires that nothing is unexplained on a day, and returns its first comparison.

@@ -21,7 +21,11 @@ import (
 func interruptUpload(s *harness.Service, date, file string) {
 	s.T.Helper()
 	require.NoError(s.T, s.Exec("ALTER TABLE bill_postings RENAME TO out_of_reach"))
-	_, err := s.Reconciler.Upload(s.T.Context(), "user:test", recon.UploadRequest{MerchantAccount: "wechat", Day: date, Kind: channel.TradeBill}, strings.NewReader(file))
+	_, err := s.Reconciler.Upload(s.T.Context(), "user:test", recon.UploadRequest{
+		MerchantAccount: "wechat",
+		Day:             date,
+		Kind:            channel.TradeBill,
+	}, strings.NewReader(file))
 	require.ErrorContains(s.T, err, "bill_postings")
 	require.NoError(s.T, s.Exec("ALTER TABLE out_of_reach RENAME TO bill_postings"))
 }
@@ -64,7 +68,8 @@ func TestInterruptedUploadLeavesTheEarlierBillStanding(t *testing.T) {
 func TestInterruptedUploadLeavesAWaivedBillEmpty(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
 		s.ReconcileTomorrow()
-		today, number := clock.Date(s.Sandbox.Now()), s.PaidPayment(s.FundedAccount("buyer", 0), channel.WeChat, 1000).Number
+		today := clock.Date(s.Sandbox.Now())
+		number := s.PaidPayment(s.FundedAccount("buyer", 0), channel.WeChat, 1000).Number
 		s.InjectFault(sandbox.OpDownloadBill, sandbox.Corrupt)
 		s.ReconcileTomorrow()
 		s.PostOK("/v1/reconciliations/"+reconciliationOf(s, "wechat", today).Number+"/bills/trade/waive", api.Reason{Reason: "渠道已不提供"})
@@ -87,7 +92,8 @@ func TestUnfinishedCheckIsNoGroundForACorrection(t *testing.T) {
 				buyer := s.FundedAccount("buyer", 0)
 				s.PaidPayment(buyer, channel.WeChat, 1000)
 				omitted := s.PaidPayment(buyer, channel.WeChat, 2000).Number
-				if s.AdvanceTo(harness.BillsReady); checkedBefore {
+				s.AdvanceTo(harness.BillsReady)
+				if checkedBefore {
 					s.RunJob("reconcile")
 				}
 				killUpload(s, today, tradeBillWithout(s, today, omitted))
@@ -105,10 +111,15 @@ func TestCorrectionWaitsForAnotherDaysUnfinishedCheck(t *testing.T) {
 		buyer := s.FundedAccount("buyer", 0)
 		unpaid := paidByCallbackOnly(s, buyer, 1000)
 		s.ReconcileTomorrow()
-		tomorrow, omitted := clock.Date(s.Sandbox.Now()), s.PaidPayment(buyer, channel.WeChat, 2000).Number
+		tomorrow := clock.Date(s.Sandbox.Now())
+		omitted := s.PaidPayment(buyer, channel.WeChat, 2000).Number
 		s.PaidPayment(buyer, channel.WeChat, 4000)
 		s.ReconcileTomorrow()
-		approval := "/v1/corrections/" + harness.Create[correction.Correction](s, harness.CorrectionsPath(s.DiscrepancyOf(unpaid)), harness.CorrectionRequest(correction.Reverse, "")).Number + "/approve"
+		approval := "/v1/corrections/" + harness.Create[correction.Correction](
+			s,
+			harness.CorrectionsPath(s.DiscrepancyOf(unpaid)),
+			harness.CorrectionRequest(correction.Reverse, ""),
+		).Number + "/approve"
 
 		killUpload(s, tomorrow, tradeBillWithout(s, tomorrow, omitted))
 		second := s.As("shop", auth.Finance)
@@ -140,7 +151,8 @@ func TestRecordIsMissedAgainWhenAnotherDaysBillDropsIt(t *testing.T) {
 					summary := reconciliationOf(s, "wechat", today).Summary
 					return []int{summary.Carried, summary.Unresolved}
 				}
-				before, tomorrow := missed(), clock.Date(s.Sandbox.Now())
+				before := missed()
+				tomorrow := clock.Date(s.Sandbox.Now())
 				s.Pay(number, sandbox.Paying{Late: true})
 				s.PaidPayment(buyer, channel.WeChat, 2000)
 				s.ReconcileTomorrow()
@@ -164,7 +176,8 @@ func TestRecordIsMissedAgainWhenOnlyAnInterruptedUploadListedIt(t *testing.T) {
 		buyer := s.FundedAccount("buyer", 0)
 		number := paidByCallbackOnly(s, buyer, 1000)
 		s.ReconcileTomorrow()
-		tomorrow, other := clock.Date(s.Sandbox.Now()), s.PaidPayment(buyer, channel.WeChat, 1000).Number
+		tomorrow := clock.Date(s.Sandbox.Now())
+		other := s.PaidPayment(buyer, channel.WeChat, 1000).Number
 		s.ReconcileTomorrow()
 
 		interruptUpload(s, tomorrow, strings.ReplaceAll(channelBill(s, channel.TradeBill, tomorrow), other, number))

@@ -23,7 +23,8 @@ import (
 func reconcileFromTomorrow(s *harness.Service) string {
 	s.T.Helper()
 	s.Advance(time.Second)
-	first, options := s.AdvanceTo(11*time.Hour), s.Reconciler.Options
+	first := s.AdvanceTo(11 * time.Hour)
+	options := s.Reconciler.Options
 	for i := range options.Accounts {
 		options.Accounts[i].From = first
 	}
@@ -81,14 +82,25 @@ func TestImportedEscrowIsBookedOnceWheneverItIsImported(t *testing.T) {
 
 func TestWhatAnEarlierBillPutsRightIsTakenOutOfTheOpeningBalance(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.WeChatDirect}, func(_ *testing.T, m *harness.Market) {
-		earlier, buyer := m.AdvanceTo(11*time.Hour), m.FundedAccount("buyer", 0)
+		earlier := m.AdvanceTo(11 * time.Hour)
+		buyer := m.FundedAccount("buyer", 0)
 		m.Pay(m.StartPayment(buyer, channel.WeChat, 1400), sandbox.Paying{Sending: harness.LostCallback})
-		m.Pay(harness.Create[harness.Identity](m.Service, "/v1/payments", m.PaymentRequestFor(harness.Create[order.Order](m.Service, "/v1/orders", m.OrderRequest(1)))).Number, sandbox.Paying{Sending: harness.LostCallback})
+		m.Pay(
+			harness.Create[harness.Identity](
+				m.Service,
+				"/v1/payments",
+				m.PaymentRequestFor(harness.Create[order.Order](m.Service, "/v1/orders", m.OrderRequest(1))),
+			).Number,
+			sandbox.Paying{Sending: harness.LostCallback},
+		)
 		paidElsewhere(m.Service, "wechat", "STRANGE0001", 1700)
 		unpaid := paidByCallbackOnly(m.Service, buyer, 1500)
 		reconcileFromTomorrow(m.Service)
 
-		harness.Decode[recon.Reconciliation](uploadBill(m.Service, "wechat", channel.TradeBill, earlier, channelBill(m.Service, channel.TradeBill, earlier)), http.StatusCreated)
+		harness.Decode[recon.Reconciliation](
+			uploadBill(m.Service, "wechat", channel.TradeBill, earlier, channelBill(m.Service, channel.TradeBill, earlier)),
+			http.StatusCreated,
+		)
 		m.Correct(m.DiscrepancyOf("STRANGE0001"), harness.CorrectionRequest(correction.Book, buyer))
 		m.Correct(m.DiscrepancyOf(unpaid), harness.CorrectionRequest(correction.Reverse, ""))
 		m.RequireBalance(buyer, 1400+1700, 0)

@@ -62,7 +62,8 @@ func TestFundFlowBillWithNoneOfOurRecordsMustGoOnFromTheDayBefore(t *testing.T) 
 		s.PaidPayment(s.FundedAccount("buyer", 0), channel.WeChat, 1000)
 		s.ReconcileTomorrow()
 		s.ReconcileTomorrow() // a day without a bill
-		closing, later := *requireBalanced(s, "wechat", today).Channel, clock.Date(s.Sandbox.Now())
+		closing := *requireBalanced(s, "wechat", today).Channel
+		later := clock.Date(s.Sandbox.Now())
 		s.Advance(harness.Day)
 
 		requireBillRefused(s, "the bill of "+today+" closed at", "wechat", channel.FundsBill, later, fundsBillOfATopUp(later, closing+1, 500))
@@ -106,9 +107,16 @@ func TestMerchantNumberMustMatchWhole(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, today string) {
 		s.PaidPayment(s.FundedAccount("buyer", 0), channel.WeChat, 1000)
 		s.ReconcileTomorrow()
-		requireBillRefused(s, "is for merchant", "wechat", channel.TradeBill, today, editBill(t, channelBill(s, channel.TradeBill, today), func(row billRow) []billRow {
-			row["商户号"] += "09"
-			return []billRow{row}
-		}))
+		requireBillRefused(
+			s,
+			"is for merchant",
+			"wechat",
+			channel.TradeBill,
+			today,
+			editBill(t, channelBill(s, channel.TradeBill, today), func(row billRow) []billRow {
+				row["商户号"] += "09"
+				return []billRow{row}
+			}),
+		)
 	})
 }

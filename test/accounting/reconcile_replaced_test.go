@@ -23,7 +23,8 @@ func TestReplacedBillStaysDownloadableAndCanBePutBack(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, today string) {
 		s.PaidPayment(s.FundedAccount("buyer", 0), channel.WeChat, 1000)
 		s.ReconcileTomorrow()
-		honest, doctored := channelBill(s, channel.TradeBill, today), tradeBillPaying(s, today, "15.00")
+		honest := channelBill(s, channel.TradeBill, today)
+		doctored := tradeBillPaying(s, today, "15.00")
 		bills := "/v1/reconciliations/" + reconciliationOf(s, "wechat", today).Number + "/bills/"
 		download := func(path string) harness.Response { return s.Call(http.MethodGet, bills+path, nil) }
 		replaced := func() (all []string) {

@@ -18,8 +18,15 @@ func TestBillThatWasSaidNotToExistIsAskedForAgain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
 				s.ReconcileTomorrow()
-				today, number := clock.Date(s.Sandbox.Now()), s.PaidPayment(s.FundedAccount("buyer", 0), channel.WeChat, 1000).Number
-				s.AddFault(sandbox.Fault{Operation: sandbox.OpRequestBill, Channel: channel.WeChat, Effect: sandbox.Error, Code: "NO_STATEMENT_EXIST", Times: 100})
+				today := clock.Date(s.Sandbox.Now())
+				number := s.PaidPayment(s.FundedAccount("buyer", 0), channel.WeChat, 1000).Number
+				s.AddFault(sandbox.Fault{
+					Operation: sandbox.OpRequestBill,
+					Channel:   channel.WeChat,
+					Effect:    sandbox.Error,
+					Code:      "NO_STATEMENT_EXIST",
+					Times:     100,
+				})
 				s.ReconcileTomorrow()
 				require.Equal(t, []string{"local_only open"}, s.DiscrepanciesOf(number))
 
@@ -54,7 +61,8 @@ func TestPaymentThatABillHasAsPaidIsQueriedUntilTheChannelConfirms(t *testing.T)
 func TestPaymentWhoseQueryFailsHoldsUpNoOther(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
 		buyer := s.FundedAccount("buyer", 0)
-		stuck, other := s.StartPayment(buyer, channel.Alipay, 1000), s.StartPayment(buyer, channel.Alipay, 2000)
+		stuck := s.StartPayment(buyer, channel.Alipay, 1000)
+		other := s.StartPayment(buyer, channel.Alipay, 2000)
 		s.Pay(stuck, sandbox.Paying{Sending: harness.LostCallback})
 		s.Advance(time.Minute)
 		s.Pay(other, sandbox.Paying{Sending: harness.LostCallback})

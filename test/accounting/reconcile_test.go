@@ -28,7 +28,8 @@ import (
 
 func TestCleanDaysBookFeesAndAgreeWithTheChannelsToTheFen(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, today string) {
-		keys, buyer := s.Sandbox.Credentials(), s.FundedAccount("buyer", 0)
+		keys := s.Sandbox.Credentials()
+		buyer := s.FundedAccount("buyer", 0)
 		for _, via := range harness.BothChannels {
 			s.RefundPayment(s.PaidPayment(buyer, via, 10000).Number, 2500)
 			s.Pay(s.StartPayment(buyer, via, 5000), sandbox.Paying{Coupon: 1000, MerchantCoupon: true})
@@ -72,37 +73,44 @@ func TestCleanDaysBookFeesAndAgreeWithTheChannelsToTheFen(t *testing.T) {
 }
 
 func TestOrdersSharesAndReturnsReconcile(t *testing.T) {
-	harness.EachMode(t, []harness.PayMode{harness.WeChatDirect, harness.WeChatPartner, harness.AlipayPage, harness.AlipayQR}, func(t *testing.T, m *harness.Market) {
-		m.AdvanceTo(11 * time.Hour)
-		first, second := m.Sell(), m.Sell()
-		m.RefundOrder(first, harness.OrderRefundRequest(2000))
-		m.SettleAndPayOut(first, second)
-		m.Advance(harness.Day)
-		m.RefundOrder(second, harness.OrderRefundRequest(5000))
-		m.RunJob("payout")
-		m.ReconcileTomorrow()
+	harness.EachMode(
+		t,
+		[]harness.PayMode{harness.WeChatDirect, harness.WeChatPartner, harness.AlipayPage, harness.AlipayQR},
+		func(t *testing.T, m *harness.Market) {
+			m.AdvanceTo(11 * time.Hour)
+			first, second := m.Sell(), m.Sell()
+			m.RefundOrder(first, harness.OrderRefundRequest(2000))
+			m.SettleAndPayOut(first, second)
+			m.Advance(harness.Day)
+			m.RefundOrder(second, harness.OrderRefundRequest(5000))
+			m.RunJob("payout")
+			m.ReconcileTomorrow()
 
-		require.Empty(t, m.AllDiscrepancies(nil))
-		var matched int
-		for _, run := range harness.Items[recon.Reconciliation](m.Service, "/v1/reconciliations") {
-			require.Zero(t, requireBalanced(m.Service, run.MerchantAccount, run.Day).Unmatched)
-			require.Zero(t, run.Summary.Carried)
-			if run.MerchantAccount == m.MerchantAccount {
-				matched += run.Summary.Matched
+			require.Empty(t, m.AllDiscrepancies(nil))
+			var matched int
+			for _, run := range harness.Items[recon.Reconciliation](m.Service, "/v1/reconciliations") {
+				require.Zero(t, requireBalanced(m.Service, run.MerchantAccount, run.Day).Unmatched)
+				require.Zero(t, run.Summary.Carried)
+				if run.MerchantAccount == m.MerchantAccount {
+					matched += run.Summary.Matched
+				}
 			}
-		}
-		// Two payments and two refunds; four shares and two returns, of which a 收付通 platform sees its own half.
-		require.Equal(t, map[bool]int{false: 10, true: 7}[m.PayMode == harness.WeChatPartner], matched)
-	})
+			// Two payments and two refunds; four shares and two returns, of which a 收付通 platform sees its own half.
+			require.Equal(t, map[bool]int{false: 10, true: 7}[m.PayMode == harness.WeChatPartner], matched)
+		},
+	)
 }
 
 func TestEveryPlantedFaultIsFoundAndTheLostCallbackRepaired(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, today string) {
 		buyer := s.FundedAccount("buyer", 0)
-		twice, turned, refunded := s.PaidPayment(buyer, channel.WeChat, 1100).Number, s.PaidPayment(buyer, channel.WeChat, 1200).Number, s.PaidPayment(buyer, channel.WeChat, 1300).Number
+		twice := s.PaidPayment(buyer, channel.WeChat, 1100).Number
+		turned := s.PaidPayment(buyer, channel.WeChat, 1200).Number
+		refunded := s.PaidPayment(buyer, channel.WeChat, 1300).Number
 		unheard := s.StartPayment(buyer, channel.WeChat, 1400)
 		s.Pay(unheard, sandbox.Paying{Sending: harness.LostCallback})
-		unpaid, short := paidByCallbackOnly(s, buyer, 1500), paidByCallbackOnly(s, buyer, 1600)
+		unpaid := paidByCallbackOnly(s, buyer, 1500)
+		short := paidByCallbackOnly(s, buyer, 1600)
 		s.Pay(short, sandbox.Paying{Amount: 1590, Sending: harness.LostCallback})
 		paidElsewhere(s, "wechat", "STRANGE0001", 1700)
 		s.InjectFault(sandbox.OpRefund, sandbox.Hold)
@@ -110,7 +118,15 @@ func TestEveryPlantedFaultIsFoundAndTheLostCallbackRepaired(t *testing.T) {
 		s.CallbackStatuses(s.Sandbox.ResolveRefund(t.Context(), refund, sandbox.RefundEnding{Status: sandbox.Succeeded, Sending: harness.LostCallback}))
 		chargeFees(s, 100)
 		dear := s.PaidPayment(buyer, channel.WeChat, 1800).Number
-		names := map[string]string{twice: "twice", turned: "turned", unheard: "unheard", unpaid: "unpaid", short: "short", refund: "refund", dear: "dear"}
+		names := map[string]string{
+			twice:   "twice",
+			turned:  "turned",
+			unheard: "unheard",
+			unpaid:  "unpaid",
+			short:   "short",
+			refund:  "refund",
+			dear:    "dear",
+		}
 
 		s.AdvanceTo(harness.BillsReady)
 		honest := channelBill(s, channel.TradeBill, today)
@@ -119,7 +135,15 @@ func TestEveryPlantedFaultIsFoundAndTheLostCallbackRepaired(t *testing.T) {
 			case twice:
 				return []billRow{row, row}
 			case turned:
-				maps.Copy(row, billRow{"交易状态": "REFUND", "商户退款单号": "R1", "退款状态": "SUCCESS", "退款金额": "12.00", "申请退款金额": "12.00", "订单金额": "0.00", "应结订单金额": "0.00"})
+				maps.Copy(row, billRow{
+					"交易状态":   "REFUND",
+					"商户退款单号": "R1",
+					"退款状态":   "SUCCESS",
+					"退款金额":   "12.00",
+					"申请退款金额": "12.00",
+					"订单金额":   "0.00",
+					"应结订单金额": "0.00",
+				})
 			}
 			return []billRow{row}
 		})
@@ -130,7 +154,10 @@ func TestEveryPlantedFaultIsFoundAndTheLostCallbackRepaired(t *testing.T) {
 			"STRANGE0001 channel_only open 1700", "unpaid local_only open -1500", "short amount_mismatch open -10",
 			"refund status_mismatch open -100", "dear fee_mismatch open 0", "unheard status_mismatch repaired 1400",
 		}
-		require.ElementsMatch(t, append([]string{"twice duplicate open 1100", "turned direction_mismatch open -2400", "balance amount_mismatch open 1307"}, genuine...), s.AllDiscrepancies(names))
+		require.ElementsMatch(t,
+			append([]string{"twice duplicate open 1100", "turned direction_mismatch open -2400", "balance amount_mismatch open 1307"}, genuine...),
+			s.AllDiscrepancies(names),
+		)
 		require.Equal(t, payment.Succeeded, s.GetPayment(unheard).Status)
 		s.RequireBalance(buyer, 1100+1200+1300+1400+1500+1600+1800-100, 100)
 		var steps []string
@@ -142,7 +169,9 @@ func TestEveryPlantedFaultIsFoundAndTheLostCallbackRepaired(t *testing.T) {
 		require.Equal(t, []money.Fen{11, 18}, []money.Fen{*fee.Ours.Fee, *fee.Theirs.Fee})
 		require.Contains(t, s.DiscrepancyOf("STRANGE0001").CauseZh, "渠道有本地无")
 
-		before, run, other := dumpWithBills(s), reconciliationOf(s, "wechat", today), s.StartSibling()
+		before := dumpWithBills(s)
+		run := reconciliationOf(s, "wechat", today)
+		other := s.StartSibling()
 		require.Equal(t, map[int]int{200: 6}, harness.Race(6, func(i int) harness.Response {
 			on := []*harness.Service{s, other}[i%2]
 			return []func() harness.Response{
@@ -156,7 +185,10 @@ func TestEveryPlantedFaultIsFoundAndTheLostCallbackRepaired(t *testing.T) {
 		require.Equal(t, fmt.Sprintf("%x", sha256.Sum256([]byte(doctored))), run.Bills[0].Hash)
 
 		harness.Decode[recon.Reconciliation](uploadBill(s, "wechat", channel.TradeBill, today, honest), http.StatusCreated)
-		require.ElementsMatch(t, append([]string{"twice duplicate repaired 1100", "turned direction_mismatch repaired -2400", "balance amount_mismatch repaired 1307"}, genuine...), s.AllDiscrepancies(names))
+		require.ElementsMatch(t,
+			append([]string{"twice duplicate repaired 1100", "turned direction_mismatch repaired -2400", "balance amount_mismatch repaired 1307"}, genuine...),
+			s.AllDiscrepancies(names),
+		)
 		require.Equal(t, money.Fen(1700-1500-10-100+1400), requireBalanced(s, "wechat", today).Unmatched)
 
 		asked := harness.Decode[discrepancy.Discrepancy](s.Post("/v1/discrepancies/"+s.DiscrepancyOf(refund).Number+"/query", nil), http.StatusOK)
@@ -191,7 +223,9 @@ func TestLineNearMidnightIsCarriedForThreeDaysAtMost(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, today string) {
 		buyer := s.FundedAccount("buyer", 0)
 		s.AdvanceTo(23*time.Hour + 55*time.Minute)
-		next, never, early := paidByCallbackOnly(s, buyer, 100), paidByCallbackOnly(s, buyer, 200), s.StartPayment(buyer, channel.WeChat, 400)
+		next := paidByCallbackOnly(s, buyer, 100)
+		never := paidByCallbackOnly(s, buyer, 200)
+		early := s.StartPayment(buyer, channel.WeChat, 400)
 		s.Pay(early, sandbox.Paying{Sending: sandbox.Sending{Delay: sandbox.Duration(10 * time.Minute)}})
 		s.Advance(11 * time.Minute)
 		s.Pay(next, sandbox.Paying{})
@@ -262,7 +296,8 @@ func TestWrongBillIsRefusedAndLeavesNothing(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, today string) {
 		s.PaidPayment(s.FundedAccount("buyer", 0), channel.WeChat, 1000)
 		s.AdvanceTo(harness.BillsReady)
-		file, funds := channelBill(s, channel.TradeBill, today), channelBill(s, channel.FundsBill, today)
+		file := channelBill(s, channel.TradeBill, today)
+		funds := channelBill(s, channel.FundsBill, today)
 		for want, answer := range map[string]harness.Response{
 			"is from WeChat Pay":       uploadBill(s, "alipay", channel.TradeBill, today, file),
 			"is for merchant":          uploadBill(s, "wechat-partner", channel.TradeBill, today, file),
@@ -283,7 +318,8 @@ func TestWrongBillIsRefusedAndLeavesNothing(t *testing.T) {
 func TestWaivedBillLetsLaterDaysBeCompared(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
 		s.ReconcileTomorrow()
-		today, number := clock.Date(s.Sandbox.Now()), s.PaidPayment(s.FundedAccount("buyer", 0), channel.WeChat, 1000).Number
+		today := clock.Date(s.Sandbox.Now())
+		number := s.PaidPayment(s.FundedAccount("buyer", 0), channel.WeChat, 1000).Number
 		s.InjectFault(sandbox.OpDownloadBill, sandbox.Corrupt)
 		s.ReconcileTomorrow()
 		run := reconciliationOf(s, "wechat", today)
@@ -318,7 +354,8 @@ func TestPlatformBearsTheActualFeeOfAnOrder(t *testing.T) {
 					}
 					m.RunJob("payout")
 
-					got, e := m.RequireBooksMatchChannel(), m.Earnings(m.Supplier)
+					got := m.RequireBooksMatchChannel()
+					e := m.Earnings(m.Supplier)
 					require.Equal(t, harness.Parts(8000, 1000, 1000-money.Fen(rate)), got.Plus(harness.Parts(e.Claims-e.Owes, 0, e.Owes-e.Claims)))
 					require.Equal(t, paidFirst, len(m.DebtsByRole()) == 1)
 				})

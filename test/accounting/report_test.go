@@ -63,7 +63,8 @@ func sumOf(t *testing.T, rows []exported, column string) (sum money.Fen) {
 func TestReportsKeepTextAsTextAndNumbersWhole(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		request := harness.TransactionRequest(ledger.Recharge, "", s.FundedAccount("@SUM(1)", 0), 123456)
-		request.Reference, request.Remark = "20260105000000000000001", "=HYPERLINK(\"x\"),\n-1"
+		request.Reference = "20260105000000000000001"
+		request.Remark = "=HYPERLINK(\"x\"),\n-1"
 		harness.Create[ledger.Transaction](s, "/v1/transactions", request)
 
 		answer := s.Call(http.MethodGet, "/v1/reports/transactions", nil)
@@ -109,7 +110,11 @@ func TestLongReportHasEveryRowOnceAndOnlyTheCallers(t *testing.T) {
 			"statement": "account", "transactions?status=failed": "status", "transactions?kind=refnud": "kind", "monthly-close": "month",
 			"fees?since=2026-01-05T01:00:00Z": "since", "journal?month=2026-13": "month", "vouchers?by=quarter": "by", "fees?account=x": "account",
 		} {
-			require.Equal(t, field, harness.Decode[api.Problem](s.Call(http.MethodGet, "/v1/reports/"+query, nil), http.StatusUnprocessableEntity).Field, query)
+			require.Equal(t,
+				field,
+				harness.Decode[api.Problem](s.Call(http.MethodGet, "/v1/reports/"+query, nil), http.StatusUnprocessableEntity).Field,
+				query,
+			)
 		}
 	})
 }
@@ -150,7 +155,8 @@ func TestReportsFilterAndAreTheSameBeforeAndAfterTheClose(t *testing.T) {
 func TestDailyStatementEndsWithItsTotals(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		harness.Create[harness.Identity](s, "/v1/fee-rules", harness.Raw(`{"kind":"consume",`+harness.OnePercent+`}`))
-		buyer, seller := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 500)
+		buyer := s.FundedAccount("buyer", 10000)
+		seller := s.FundedAccount("seller", 500)
 		s.Clock.Advance(harness.Day)
 		s.RefundTransaction(s.Transact(ledger.Consume, buyer, seller, 3000).Number, 1000)
 		const path = "/v1/daily-statements/2026-01-06"
@@ -178,7 +184,11 @@ func TestReportsReadFromAReplicaOfTheseBooksOnly(t *testing.T) {
 	s := harness.Start(t, app.Options{Database: location, Replica: replica.String(), Clock: clock.NewManual(harness.Epoch), NoTimetable: true})
 	s.FundedAccount("buyer", 100)
 	require.Len(t, reportTable(s, "/v1/reports/transactions"), 1)
-	last, err := db.All[string](t.Context(), s.DB, `SELECT query FROM pg_stat_activity WHERE application_name LIKE '% replica' AND datname = current_database()`)
+	last, err := db.All[string](
+		t.Context(),
+		s.DB,
+		`SELECT query FROM pg_stat_activity WHERE application_name LIKE '% replica' AND datname = current_database()`,
+	)
 	require.NoError(t, err)
 	require.Contains(t, strings.Join(last, " "), "FROM accounts")
 

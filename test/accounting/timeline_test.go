@@ -40,7 +40,8 @@ func TestAnyNumberOfAnOrderLeadsToItsWholeTimeline(t *testing.T) {
 		refund := m.RefundOrder(o, harness.OrderRefundRequest(5000))
 		m.ReconcileTomorrow()
 
-		all, paid := timelineOf(m.Service, o.Number), m.GetPayment(o.Funding.Payment)
+		all := timelineOf(m.Service, o.Number)
+		paid := m.GetPayment(o.Funding.Payment)
 		rest := eventsOf(all)
 		for _, event := range []string{
 			"order.placed", "commission.promised", "payment.created", "callback.succeeded", "payment.succeeded", "order.paid", "transaction.order", "order.completed",
@@ -73,7 +74,8 @@ func TestAnyNumberOfAnOrderLeadsToItsWholeTimeline(t *testing.T) {
 func TestTimelineOfWalletMoneyShowsItsFeeAndWhatUndidIt(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
 		harness.Create[harness.Identity](s, "/v1/fee-rules", harness.Raw(`{"kind":"consume",`+harness.OnePercent+`}`))
-		buyer, seller := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 10000)
+		seller := s.FundedAccount("seller", 0)
 		capture := harness.Create[wallet.HoldStep](s, s.Hold(buyer, 3000)+"/capture", harness.CaptureRequest(seller, 3000))
 		moments := timelineOf(s, s.RefundTransaction(capture.Number, 100).Reference)
 		require.Equal(t, []string{"hold.created", "hold.capture", "transaction.consume", "transaction.refund"}, eventsOf(moments))
@@ -82,6 +84,9 @@ func TestTimelineOfWalletMoneyShowsItsFeeAndWhatUndidIt(t *testing.T) {
 		paidElsewhere(s, "wechat", "STRANGE0001", 5)
 		s.ReconcileTomorrow()
 		s.Correct(s.DiscrepancyOf("STRANGE0001"), harness.CorrectionRequest(correction.Book, ""))
-		require.Equal(t, []string{"discrepancy.raised", "discrepancy.proposed", "discrepancy.corrected", "transaction.correction"}, eventsOf(timelineOf(s, "STRANGE0001")))
+		require.Equal(t,
+			[]string{"discrepancy.raised", "discrepancy.proposed", "discrepancy.corrected", "transaction.correction"},
+			eventsOf(timelineOf(s, "STRANGE0001")),
+		)
 	})
 }

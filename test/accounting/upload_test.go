@@ -36,7 +36,12 @@ func TestUploadIsTakenOnlyFromAWholeRequestWithOneFile(t *testing.T) {
 	}
 	send := func(body string) harness.Response {
 		// Hiding the reader's type hides the body's length.
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL()+"/v1/rebates/imports?network=taobao", io.NopCloser(strings.NewReader(body)))
+		request, err := http.NewRequestWithContext(
+			t.Context(),
+			http.MethodPost,
+			s.URL()+"/v1/rebates/imports?network=taobao",
+			io.NopCloser(strings.NewReader(body)),
+		)
 		require.NoError(t, err)
 		request.Header = http.Header{"Authorization": {"Bearer " + s.Key}, "Content-Type": {"multipart/form-data; boundary=cut"}}
 		return s.Send(request)

@@ -25,7 +25,7 @@ func requireRobotTold(s *harness.Service, robot *harness.Inbox) string {
 	return strings.Join(robot.Texts(), "\n")
 }
 
-func TestFailedSheetReachesTheRobot(t *testing.T) {
+func TestFailedSettlementReachesTheRobot(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
 		robot, o := m.AddRobot(), m.Sell()
 		m.AddFault(sandbox.Fault{Operation: sandbox.OpShare, Effect: sandbox.Fail, Code: "RECEIVER_REAL_NAME_NOT_VERIFIED"})
@@ -35,7 +35,7 @@ func TestFailedSheetReachesTheRobot(t *testing.T) {
 	})
 }
 
-func TestBlockedSheetsReachTheRobot(t *testing.T) {
+func TestBlockedSettlementsReachTheRobot(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.FromWallet}, func(t *testing.T, m *harness.Market) {
 		robot, o := m.AddRobot(), m.Sell()
 		m.Settle(o)
@@ -82,8 +82,9 @@ func TestSharingDeadlineReachesTheRobotAndItsDebtsAreCounted(t *testing.T) {
 
 func TestVerifyJobRaisesAnAlertADayAndCheckingAloneRaisesNone(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		robot, account := s.AddRobot(), s.FundedAccount("buyer", 100)
-		require.Positive(t, s.RunJob("verify"))
+		robot := s.AddRobot()
+		account := s.FundedAccount("buyer", 100)
+		require.Positive(t, s.RunJobThroughQueue("verify"))
 		require.NoError(t, s.Exec("UPDATE accounts SET available = 101 WHERE available = 100"))
 		require.NotEmpty(t, s.Breaches())
 		require.Empty(t, s.DumpTable("alerts"))
@@ -98,7 +99,7 @@ func TestVerifyJobRaisesAnAlertADayAndCheckingAloneRaisesNone(t *testing.T) {
 		require.Equal(t, 1.0, s.Scrape()[`zhangfang_job_failing{name="verify"}`])
 
 		require.NoError(t, s.Exec("UPDATE accounts SET available = 100 WHERE available = 101"))
-		s.RunJob("verify")
+		s.RunJobThroughQueue("verify")
 		require.Zero(t, s.Scrape()[`zhangfang_job_failing{name="verify"}`])
 	})
 }
@@ -116,7 +117,15 @@ func TestTimetableVerifiesAndSendsUnasked(t *testing.T) {
 
 func TestInstallationsAlertsNeedTheAuditScope(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		s.RaiseAlerts(harness.LateBillAlert("x", ""), alert.Alert{Application: "shop", Kind: alert.SettlementFailed, Subject: "x"}, alert.Alert{Application: "other", Kind: alert.DeadlineNear, Subject: "x"})
+		s.RaiseAlerts(harness.LateBillAlert("x", ""), alert.Alert{
+			Application: "shop",
+			Kind:        alert.SettlementFailed,
+			Subject:     "x",
+		}, alert.Alert{
+			Application: "other",
+			Kind:        alert.DeadlineNear,
+			Subject:     "x",
+		})
 		require.Equal(t, []alert.Kind{alert.SettlementFailed}, s.WithoutScope(auth.Audit).AlertKinds("x"))
 		require.Equal(t, []alert.Kind{alert.BillLate, alert.SettlementFailed}, s.As("shop", auth.Read, auth.Audit).AlertKinds("x"))
 		for _, kind := range alert.Kinds {

@@ -17,7 +17,8 @@ import (
 func TestAlertWebhookIsSignedAndRetriedUnderOneID(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		const secret, text = "whsec_c2VjcmV0", "账单\n<@all>"
-		hook, robot := harness.NewInbox(t), harness.NewInbox(t)
+		hook := harness.NewInbox(t)
+		robot := harness.NewInbox(t)
 		s.SendAlertsTo(config.Alerts{
 			Title: "生产", Robots: []config.AlertDestination{robot.Destination("robot")},
 			Webhooks: []config.AlertWebhook{{AlertDestination: hook.Destination("pager"), Secret: config.SecretOf(secret)}},
@@ -25,7 +26,7 @@ func TestAlertWebhookIsSignedAndRetriedUnderOneID(t *testing.T) {
 		hook.AnswerWith(harness.FixedAnswer(http.StatusBadRequest, ""))
 		s.RaiseAlerts(harness.LateBillAlert("wechat", text), harness.LateBillAlert("alipay", text))
 		s.RunJob(alert.SendJob)
-		require.Len(t, robot.Texts(), 1, "one destination's trouble holds up no other")
+		require.Len(t, robot.Texts(), 1, "one destination's failure holds up no other")
 		require.Equal(t, "HTTP 400", firstDestination(s).LastError)
 
 		hook.AnswerWith(nil)

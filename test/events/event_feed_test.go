@@ -48,7 +48,9 @@ func emitMany(s *harness.Service, application string, n int) {
 
 // emitSlowly leaves an event's transaction open until commit is called.
 func emitSlowly(s *harness.Service, t event.Type) (commit func()) {
-	emitted, release, ended := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	emitted := make(chan struct{})
+	release := make(chan struct{})
+	ended := make(chan error, 1)
 	go func() {
 		ended <- s.DB.Write(s.T.Context(), func(tx *db.Tx) error {
 			err := emitNow(s.T.Context(), tx, t, 0)
@@ -87,7 +89,13 @@ func TestFeedShowsAnApplicationsRecordsAsTheyWere(t *testing.T) {
 
 		end := s.FeedPage("cursor=" + all[4].ID)
 		require.Equal(t, event.Feed{Items: []event.Event{}, NextCursor: all[4].ID}, end)
-		for query, field := range map[string]string{"cursor=x": "cursor", "cursor=EV00": "cursor", "type=hold": "type", "type=%25.*": "type", "limit=0": "limit"} {
+		for query, field := range map[string]string{
+			"cursor=x":    "cursor",
+			"cursor=EV00": "cursor",
+			"type=hold":   "type",
+			"type=%25.*":  "type",
+			"limit=0":     "limit",
+		} {
 			require.Equal(t, field, harness.Decode[api.Problem](s.Call(http.MethodGet, "/v1/events?"+query, nil), 422).Field, query)
 		}
 	})
@@ -134,7 +142,8 @@ func TestFeedWaitsForAnEarlierEventThatCommitsLater(t *testing.T) {
 func TestFeedSkipsNothingUnderWritersOnTwoInstances(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		const writers, turns = 8, 30
-		instances, undo := []*harness.Service{s, s.StartSibling()}, errors.New("undo")
+		instances := []*harness.Service{s, s.StartSibling()}
+		undo := errors.New("undo")
 		var writing sync.WaitGroup
 		defer writing.Wait()
 		for w := range writers {
@@ -149,7 +158,9 @@ func TestFeedSkipsNothingUnderWritersOnTwoInstances(t *testing.T) {
 						}
 						return err
 					})
-					assert.True(t, err == nil || errors.Is(err, undo), err)
+					if !errors.Is(err, undo) {
+						assert.NoError(t, err)
+					}
 				}
 			})
 		}

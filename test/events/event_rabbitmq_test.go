@@ -101,7 +101,8 @@ func (b *brokerRig) relay(client net.Conn, address string) {
 	}()
 	for buffer := make([]byte, 4096); err == nil; {
 		var n int
-		if n, err = client.Read(buffer); b.swallowing.Load() {
+		n, err = client.Read(buffer)
+		if b.swallowing.Load() {
 			b.swallowed.Add(int64(n))
 		} else {
 			_, _ = broker.Write(buffer[:n])
@@ -203,7 +204,9 @@ func TestRabbitMQKeepsEventsThatNoQueueIsBoundFor(t *testing.T) {
 		b.readUnrouted()
 		require.Equal(t, s.AwaitFeed(3, ""), b.take(s, 3))
 		// The broker refuses this unless the exchange is just so.
-		require.NoError(t, b.channel.ExchangeDeclare(b.exchange, amqp.ExchangeTopic, true, false, false, false, amqp.Table{"alternate-exchange": b.exchange + ".unrouted"}))
+		require.NoError(t,
+			b.channel.ExchangeDeclare(b.exchange, amqp.ExchangeTopic, true, false, false, false, amqp.Table{"alternate-exchange": b.exchange + ".unrouted"}),
+		)
 
 		_, err := b.channel.QueueDelete(b.exchange+".unrouted", false, false, false)
 		require.NoError(t, err)

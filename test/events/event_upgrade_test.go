@@ -40,7 +40,12 @@ func eachUpgraded(t *testing.T, statements []string, test func(t *testing.T, s *
 			require.NoError(t, err, statement)
 		}
 		require.NoError(t, old.Close())
-		test(t, harness.Start(t, app.Options{Database: location, Clock: clock.NewManual(harness.Epoch), NoTimetable: true, Log: slog.New(slog.DiscardHandler)}))
+		test(t, harness.Start(t, app.Options{
+			Database:    location,
+			Clock:       clock.NewManual(harness.Epoch),
+			NoTimetable: true,
+			Log:         slog.New(slog.DiscardHandler),
+		}))
 	}
 	t.Run("sqlite", func(t *testing.T) { run(t, filepath.Join(t.TempDir(), "books.db")) })
 	t.Run("postgres", func(t *testing.T) { run(t, dbtest.Postgres(t)) })
@@ -50,12 +55,22 @@ const releasedSecret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
 
 // storedWebhook is disabled, until a test has given it a receiver.
 func storedWebhook(id int, secret string, lastEvent int) string {
-	return fmt.Sprintf(`INSERT INTO webhooks (number, application, url, types, remark, enabled, secret, old_secret, old_secret_until, last_event_id, created_at, updated_at)
-		VALUES ('WH%d', 'shop', 'http://127.0.0.1/%[1]d', '[]', '', false, '%s', '', 0, %d, 1, 1)`, id, secret, lastEvent)
+	return fmt.Sprintf(
+		`INSERT INTO webhooks (number, application, url, types, remark, enabled, secret, old_secret, old_secret_until, last_event_id, created_at, updated_at)
+		VALUES ('WH%d', 'shop', 'http://127.0.0.1/%[1]d', '[]', '', false, '%s', '', 0, %d, 1, 1)`,
+		id,
+		secret,
+		lastEvent,
+	)
 }
 
 func storedEvent(t event.Type, data string) string {
-	return fmt.Sprintf(`INSERT INTO events (created_at, transaction_id, application, type, data) VALUES (%d, 0, 'shop', '%s', '%s')`, harness.Epoch.UnixMicro(), t, data)
+	return fmt.Sprintf(
+		`INSERT INTO events (created_at, transaction_id, application, type, data) VALUES (%d, 0, 'shop', '%s', '%s')`,
+		harness.Epoch.UnixMicro(),
+		t,
+		data,
+	)
 }
 
 // adoptStoredEvents points a stored webhook at a new receiver.
@@ -70,7 +85,10 @@ func adoptStoredEvents(s *harness.Service, number string) *harness.Receiver {
 func TestStoredWithdrawalEventsAreMaskedAndKeepTheirIDs(t *testing.T) {
 	eachUpgraded(t, []string{
 		storedWebhook(1, releasedSecret, 0),
-		storedEvent("withdrawal.review", `{"number":"WD1","amount":9007199254740991,"payee":{"account":"6222000000000001234","name":"欧阳娜娜","bank":"工商银行"},"remark":"\u003c一月\u003e"}`),
+		storedEvent(
+			"withdrawal.review",
+			`{"number":"WD1","amount":9007199254740991,"payee":{"account":"6222000000000001234","name":"欧阳娜娜","bank":"工商银行"},"remark":"\u003c一月\u003e"}`,
+		),
 		storedEvent("withdrawal.succeeded", `{"number":"WD2","payee":{"account":"13800138000"}}`),
 		storedEvent("withdrawal.failed", `{"number":"WD3","payee":{"account":"ab","name":"张三"}}`),
 		storedEvent("account.opened", `{"number":"AC1"}`),

@@ -33,7 +33,8 @@ func nextCode(t *testing.T, secret string) string {
 }
 
 func addUserWithCodes(s *harness.Service, name string) (password, secret string) {
-	password, secret = s.AddUser(name), user.NewSecret()
+	password = s.AddUser(name)
+	secret = user.NewSecret()
 	u, err := s.Users.Find(s.T.Context(), name)
 	require.NoError(s.T, err)
 	code, err := totp.GenerateCode(secret, time.Now())
@@ -109,7 +110,8 @@ func TestClearSecretsOfTheFirstReleaseAreSealedAndKeepWorking(t *testing.T) {
 
 func TestUnderAnotherKeyMoneyMovesAndOnlyTheSecretsAreIssuedAgain(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		rotated, kept := s.AddReceiver(http.StatusOK), s.AddReceiver(http.StatusOK)
+		rotated := s.AddReceiver(http.StatusOK)
+		kept := s.AddReceiver(http.StatusOK)
 		password, codeSecret := addUserWithCodes(s, "clerk")
 		othersPassword, othersSecret := addUserWithCodes(s, "colleague")
 		plainPassword := s.AddUser("plain")

@@ -51,7 +51,8 @@ func TestDeliveryIsRetriedAndCanBeResent(t *testing.T) {
 
 func TestHangingReceiverHoldsUpNothingElse(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		hanging, healthy := s.AddReceiver(harness.NoAnswer), s.AddReceiver(http.StatusOK)
+		hanging := s.AddReceiver(harness.NoAnswer)
+		healthy := s.AddReceiver(http.StatusOK)
 		s.StartSibling()
 		emitMany(s, "shop", 700)
 		hanging.Await(8)
@@ -65,7 +66,8 @@ func TestHangingReceiverHoldsUpNothingElse(t *testing.T) {
 
 func TestFailingReceiverGetsATrickleAndEverythingOnceItRecovers(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		failing, witness := s.AddReceiver(http.StatusServiceUnavailable), s.AddReceiver(http.StatusOK)
+		failing := s.AddReceiver(http.StatusServiceUnavailable)
+		witness := s.AddReceiver(http.StatusOK)
 		s.OpenAccount("buyer", ledger.Balance)
 		failing.AwaitAttempts(1)
 		emitMany(s, "shop", 900)
@@ -124,7 +126,9 @@ func TestAnotherInstanceDeliversWhatAKilledOneWasSending(t *testing.T) {
 
 func TestOldDeliveriesArePrunedUnlessTheyAreStillOwed(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		done, deleted, paused := s.AddReceiver(http.StatusOK), s.AddReceiver(http.StatusBadGateway), s.AddReceiver(http.StatusBadGateway)
+		done := s.AddReceiver(http.StatusOK)
+		deleted := s.AddReceiver(http.StatusBadGateway)
+		paused := s.AddReceiver(http.StatusBadGateway)
 		s.OpenAccount("buyer", ledger.Balance)
 		for _, r := range []*harness.Receiver{done, deleted, paused} {
 			r.AwaitAttempts(1)
@@ -141,7 +145,11 @@ func TestOldDeliveriesArePrunedUnlessTheyAreStillOwed(t *testing.T) {
 
 func TestIdleDeliveryNeedsNoWriter(t *testing.T) {
 	t.Parallel()
-	s := harness.Start(t, app.Options{Database: filepath.Join(t.TempDir(), "books.db"), Clock: clock.NewManual(harness.Epoch), NoTimetable: true})
+	s := harness.Start(t, app.Options{
+		Database:    filepath.Join(t.TempDir(), "books.db"),
+		Clock:       clock.NewManual(harness.Epoch),
+		NoTimetable: true,
+	})
 	r := s.AddReceiver(http.StatusOK)
 	s.OpenAccount("buyer", ledger.Balance)
 	r.AwaitAttempts(1)

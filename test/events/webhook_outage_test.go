@@ -63,7 +63,8 @@ func TestDeliveryOutlastsALongOutageWithAnAlertEachDay(t *testing.T) {
 func TestDeliveriesAreResentFromATime(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		const many = 1100 // more than one commit takes
-		r, other := s.AddReceiver(http.StatusOK), s.AddReceiver(http.StatusOK, "account.*")
+		r := s.AddReceiver(http.StatusOK)
+		other := s.AddReceiver(http.StatusOK, "account.*")
 		s.OpenAccount("earlier", ledger.Balance)
 		r.AwaitAttempts(1)
 		s.Clock.Advance(time.Hour)
@@ -87,8 +88,13 @@ func TestDeliveriesAreResentFromATime(t *testing.T) {
 func TestDeliveriesThatTheFirstReleaseGaveUpAreKeptAndResent(t *testing.T) {
 	longAgo := harness.Epoch.AddDate(0, -2, 0)
 	delivery := func(eventID int, status event.DeliveryStatus) string {
-		return fmt.Sprintf(`INSERT INTO webhook_deliveries (webhook_id, event_id, event, type, status, attempts, failures, resends, next_attempt_at, retry_until, created_at)
-			VALUES (1, %d, 'EV%[1]d', 'account.opened', '%s', '[]', 13, 0, 0, %d, %[3]d)`, eventID, status, longAgo.UnixMicro())
+		return fmt.Sprintf(
+			`INSERT INTO webhook_deliveries (webhook_id, event_id, event, type, status, attempts, failures, resends, next_attempt_at, retry_until, created_at)
+			VALUES (1, %d, 'EV%[1]d', 'account.opened', '%s', '[]', 13, 0, 0, %d, %[3]d)`,
+			eventID,
+			status,
+			longAgo.UnixMicro(),
+		)
 	}
 	eachUpgraded(t, []string{
 		storedWebhook(1, releasedSecret, 2),

@@ -19,7 +19,8 @@ import (
 func TestWebhookGetsItsApplicationsNewEventsSigned(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		buyer := s.OpenAccount("buyer", ledger.Balance)
-		all, holds := s.AddReceiver(http.StatusOK), s.AddReceiver(http.StatusNoContent, "hold.*")
+		all := s.AddReceiver(http.StatusOK)
+		holds := s.AddReceiver(http.StatusNoContent, "hold.*")
 		s.As("other").FundedAccount("stranger", 5)
 		s.Transact(ledger.Recharge, "", buyer, 100)
 		s.Hold(buyer, 10)
@@ -101,7 +102,9 @@ func TestOldSecretSignsForADayAfterRotation(t *testing.T) {
 
 func TestDisabledWebhookCatchesUpAndDeletedOneGetsNothing(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		paused, deleted, witness := s.AddReceiver(http.StatusOK), s.AddReceiver(http.StatusOK), s.AddReceiver(http.StatusOK)
+		paused := s.AddReceiver(http.StatusOK)
+		deleted := s.AddReceiver(http.StatusOK)
+		witness := s.AddReceiver(http.StatusOK)
 		s.OpenAccount("first", ledger.Balance)
 		paused.AwaitAttempts(1)
 		deleted.AwaitAttempts(1)

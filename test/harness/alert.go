@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -44,7 +45,8 @@ func (s *Service) AlertKinds(subject string) (kinds []alert.Kind) {
 
 // SendAlertsTo restarts the service at the same address, with other destinations for its alerts.
 func (s *Service) SendAlertsTo(settings config.Alerts) {
-	s.Options.Config.Alerts, s.Options.Listen = settings, s.URL()[len("http://"):]
+	s.Options.Config.Alerts = settings
+	s.Options.Listen = strings.TrimPrefix(s.URL(), "http://")
 	s.Restart()
 }
 
@@ -58,11 +60,14 @@ func (s *Service) AddRobot() *Inbox {
 // RobotKey is the secret in a robot's URL.
 const RobotKey = "693a91f6-robot-key"
 
+// maxRobotText is the most bytes that a robot accepts in one text.
+const maxRobotText = 2048
+
 // Inbox plays a WeCom robot (企业微信群机器人), with its limit on a text's length. As the receiver of a webhook it accepts anything.
 type Inbox struct {
 	*httptest.Server
 	mu       sync.Mutex
-	answer   http.HandlerFunc // instead of taking the message
+	answer   http.HandlerFunc // nil accepts the message
 	requests []InboxRequest
 }
 
@@ -87,10 +92,10 @@ func (in *Inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	answer := in.answer
-	if len(gjson.GetBytes(body, "text.content").String()) > 2048 {
+	if len(gjson.GetBytes(body, "text.content").String()) > maxRobotText {
 		answer = FixedAnswer(http.StatusOK, `{"errcode":40058}`)
 	}
-	in.requests = append(in.requests, InboxRequest{r.Header, body, answer == nil})
+	in.requests = append(in.requests, InboxRequest{Header: r.Header, Body: body, Accepted: answer == nil})
 	if answer == nil {
 		answer = FixedAnswer(http.StatusOK, `{"errcode":0,"errmsg":"ok"}`)
 	}
@@ -106,10 +111,10 @@ func FixedAnswer(status int, body string) http.HandlerFunc {
 }
 
 // AnswerWith makes the inbox refuse messages with a handler's answer. With nil it accepts them again.
-func (in *Inbox) AnswerWith(with http.HandlerFunc) {
+func (in *Inbox) AnswerWith(answer http.HandlerFunc) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.answer = with
+	in.answer = answer
 }
 
 // Requests returns every request so far, accepted or not.

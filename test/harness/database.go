@@ -10,8 +10,12 @@ import (
 )
 
 // moneyTables are the tables that a failed request must leave as they were.
-var moneyTables = []string{"directory", "accounts", "transactions", "entries", "holds", "hold_steps", "audit_log", "events", "payments", "refunds", "withdrawals", "discrepancies", "rules", "rule_revisions",
-	"skus", "orders", "payouts", "instructions", "order_refunds", "commissions", "sheets", "debts"}
+var moneyTables = []string{
+	"directory", "audit_log", "events", "discrepancies", "rules", "rule_revisions",
+	"accounts", "transactions", "entries", "holds", "hold_steps",
+	"payments", "refunds", "withdrawals",
+	"skus", "orders", "payouts", "instructions", "order_refunds", "commissions", "sheets", "debts",
+}
 
 // Dump returns every row that a failed request must leave as it was, for comparing before and after.
 func (s *Service) Dump() (all []string) {
@@ -28,7 +32,8 @@ func (s *Service) DumpTable(table string) (all []string) {
 	defer rows.Close()
 	columns, err := rows.Columns()
 	require.NoError(s.T, err)
-	cells, targets := make([]string, len(columns)), make([]any, len(columns))
+	cells := make([]string, len(columns))
+	targets := make([]any, len(columns))
 	for i := range cells {
 		targets[i] = &cells[i]
 	}
@@ -58,3 +63,6 @@ func (s *Service) Breaches() (all []string) {
 	}
 	return all
 }
+
+// ErrorOf returns the error of a call whose result the test does not need.
+func ErrorOf[T any](_ T, err error) error { return err }

@@ -7,12 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
 )

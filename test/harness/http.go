@@ -35,11 +35,9 @@ type Identity struct {
 
 // Call sends a request with the service's key. It may be used from any goroutine.
 func (s *Service) Call(method, path string, body any) Response {
-	var content []byte
-	if text, ok := body.(Raw); ok {
-		content = []byte(text)
-	} else if body != nil {
-		content, _ = json.Marshal(body)
+	content, err := encodeBody(body)
+	if !assert.NoError(s.T, err) {
+		return Response{T: s.T}
 	}
 	request, err := http.NewRequestWithContext(s.T.Context(), method, s.URL()+path, bytes.NewReader(content))
 	if !assert.NoError(s.T, err) {
@@ -48,6 +46,17 @@ func (s *Service) Call(method, path string, body any) Response {
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Authorization", "Bearer "+s.Key)
 	return s.Send(request)
+}
+
+func encodeBody(body any) ([]byte, error) {
+	switch body := body.(type) {
+	case nil:
+		return nil, nil
+	case Raw:
+		return []byte(body), nil
+	default:
+		return json.Marshal(body)
+	}
 }
 
 // Send sends a request as it is. It may be used from any goroutine.
@@ -59,7 +68,7 @@ func (s *Service) Send(request *http.Request) Response {
 	defer answer.Body.Close()
 	body, err := io.ReadAll(answer.Body)
 	assert.NoError(s.T, err)
-	return Response{s.T, answer.StatusCode, answer.Header, body}
+	return Response{T: s.T, Status: answer.StatusCode, Header: answer.Header, Body: body}
 }
 
 // Post sends a POST request with the service's key. It may be used from any goroutine.

@@ -34,8 +34,8 @@ type Browser struct {
 func (s *Service) NewBrowser() Browser {
 	jar, err := cookiejar.New(nil)
 	require.NoError(s.T, err)
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return Browser{s, &http.Client{Jar: jar, Transport: s.Client.Transport, CheckRedirect: stay}}
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return Browser{Service: s, client: &http.Client{Jar: jar, Transport: s.Client.Transport, CheckRedirect: noRedirects}}
 }
 
 // LogIn posts the login form, and returns the status. The address goes only into the header X-Forwarded-For.

@@ -10,7 +10,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
-	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
@@ -45,18 +44,21 @@ type Market struct {
 // EachMode runs a test on a new market for each way to pay, as [EachSandbox] does.
 func EachMode(t *testing.T, modes []PayMode, test func(t *testing.T, m *Market)) {
 	t.Parallel()
-	for _, how := range modes {
-		t.Run(how.MerchantAccount+"-"+string(how.Method), func(t *testing.T) {
-			EachSandbox(t, func(t *testing.T, s *Service) { test(t, s.OpenMarket(how, s.AddLeader(how))) })
+	for _, mode := range modes {
+		t.Run(mode.MerchantAccount+"-"+string(mode.Method), func(t *testing.T) {
+			EachSandbox(t, func(t *testing.T, s *Service) {
+				helper := s.AddLeader(mode)
+				test(t, s.OpenMarket(mode, helper))
+			})
 		})
 	}
 }
 
 // AddLeader adds a leader (团长) who can collect money in a mode.
-func (s *Service) AddLeader(how PayMode) leader.Leader {
+func (s *Service) AddLeader(mode PayMode) leader.Leader {
 	s.T.Helper()
 	l := Create[leader.Leader](s, "/v1/leaders", leader.LeaderRequest{Reference: NewReference(), Name: "团长"})
-	if how == WeChatDirect {
+	if mode == WeChatDirect {
 		l.Payout.Collects = []leader.Collector{{MerchantAccount: "wechat"}}
 		return s.SavePayoutDetails(l)
 	}
@@ -72,27 +74,44 @@ func (s *Service) SavePayoutDetails(l leader.Leader) leader.Leader {
 // CampaignRequest returns a request for the campaign that [Market] describes.
 func (s *Service) CampaignRequest(supplier string) order.CampaignRequest {
 	return order.CampaignRequest{
-		Reference: NewReference(), Leader: supplier, Title: "脐橙", EndsAt: s.DB.Clock().Now().Add(1000 * Day), HelperTerms: &split.Terms{RateBP: 1000},
-		SKUs: []order.SKU{{Code: "box", Offer: order.Offer{Price: 10000, SupplyPrice: 8000, Stock: 100}}},
+		Reference:   NewReference(),
+		Leader:      supplier,
+		Title:       "脐橙",
+		EndsAt:      s.DB.Clock().Now().Add(1000 * Day),
+		HelperTerms: &split.Terms{RateBP: 1000},
+		SKUs:        []order.SKU{{Code: "box", Offer: order.Offer{Price: 10000, SupplyPrice: 8000, Stock: 100}}},
 	}
 }
 
 // OpenMarket adds a supplier and opens their campaign, which a helper resells.
-func (s *Service) OpenMarket(how PayMode, helper leader.Leader) *Market {
+func (s *Service) OpenMarket(mode PayMode, helper leader.Leader) *Market {
 	s.T.Helper()
-	m := &Market{Service: s, PayMode: how, Supplier: s.AddLeader(how), Helper: helper}
+	m := &Market{Service: s, PayMode: mode, Supplier: s.AddLeader(mode), Helper: helper}
 	m.Campaign = Create[order.Campaign](s, "/v1/campaigns", s.CampaignRequest(m.Supplier.Number)).Number
 	return m
 }
 
 // OrderRequest returns a request for some boxes, sold through the market's helper.
 func (m *Market) OrderRequest(quantity int64) order.OrderRequest {
-	return order.OrderRequest{Reference: NewReference(), Campaign: m.Campaign, Helper: m.Helper.Number, Buyer: "buyer", Items: []split.Item{{SKU: "box", Quantity: quantity}}}
+	return order.OrderRequest{
+		Reference: NewReference(),
+		Campaign:  m.Campaign,
+		Helper:    m.Helper.Number,
+		Buyer:     "buyer",
+		Items:     []split.Item{{SKU: "box", Quantity: quantity}},
+	}
 }
 
 // PaymentRequestFor returns a request to pay for an order in the market's mode.
 func (m *Market) PaymentRequestFor(o order.Order) payment.PaymentRequest {
-	return payment.PaymentRequest{Reference: NewReference(), Order: o.Number, Amount: o.Total, Description: "脐橙", MerchantAccount: m.MerchantAccount, Method: m.Method}
+	return payment.PaymentRequest{
+		Reference:       NewReference(),
+		Order:           o.Number,
+		Amount:          o.Total,
+		Description:     "脐橙",
+		MerchantAccount: m.MerchantAccount,
+		Method:          m.Method,
+	}
 }
 
 // Sell returns a paid order of one box.
@@ -104,7 +123,8 @@ func (m *Market) Sell() order.Order {
 		return Create[order.Order](m.Service, "/v1/orders", request)
 	}
 	o := Create[order.Order](m.Service, "/v1/orders", request)
-	m.Pay(Create[payment.Payment](m.Service, "/v1/payments", m.PaymentRequestFor(o)).Number, sandbox.Paying{})
+	p := Create[payment.Payment](m.Service, "/v1/payments", m.PaymentRequestFor(o))
+	m.Pay(p.Number, sandbox.Paying{})
 	o = m.GetOrder(o)
 	require.Equal(m.T, order.Paid, o.Status)
 	return o
@@ -125,41 +145,55 @@ func (m *Market) DebtsByRole() (all []string) {
 }
 
 // ReceivedAtChannel is what the supplier, the helper and the platform have really received.
+// For orders paid from a wallet, it is what the two leaders have in their wallets.
 func (m *Market) ReceivedAtChannel() split.Parts {
+	if m.PayMode == FromWallet {
+		return split.Parts{Supplier: m.available(m.Supplier.Wallet), Helper: m.available(m.Helper.Wallet)}
+	}
 	keys := m.Sandbox.Credentials()
-	switch m.MerchantAccount {
-	case "":
-		available := func(l leader.Leader) money.Fen {
-			return Get[ledger.Account](m.Service, "/v1/accounts/"+l.Wallet).Available
+	if m.MerchantAccount == "alipay" {
+		return split.Parts{
+			Supplier: m.GainedAtChannel(keys.Alipay.SellerID),
+			Helper:   m.GainedAtChannel(m.Helper.Payout.Alipay.Account),
+			Platform: m.GainedAtChannel(keys.AlipayKeyMode.SellerID),
 		}
-		return split.Parts{Supplier: available(m.Supplier), Helper: available(m.Helper)}
-	case "alipay":
-		return split.Parts{Supplier: m.GainedAtChannel(keys.Alipay.SellerID), Helper: m.GainedAtChannel(m.Helper.Payout.Alipay.Account), Platform: m.GainedAtChannel(keys.AlipayKeyMode.SellerID)}
 	}
 	supplier := keys.WeChat.MerchantID
 	if m.PayMode == WeChatPartner {
 		supplier = m.Supplier.Payout.WeChat.Account
 	}
-	return split.Parts{Supplier: m.GainedAtChannel(supplier), Helper: m.GainedAtChannel(m.Helper.Payout.WeChat.Account), Platform: m.GainedAtChannel(keys.WeChatPlatform.MerchantID)}
+	return split.Parts{
+		Supplier: m.GainedAtChannel(supplier),
+		Helper:   m.GainedAtChannel(m.Helper.Payout.WeChat.Account),
+		Platform: m.GainedAtChannel(keys.WeChatPlatform.MerchantID),
+	}
 }
 
 // RequireBooksMatchChannel requires that each party has at the channel what our books say they were paid,
 // and returns those amounts.
 func (m *Market) RequireBooksMatchChannel() split.Parts {
 	m.T.Helper()
-	got := func(l leader.Leader) money.Fen {
-		e := m.Earnings(l)
-		require.Zero(m.T, e.Frozen+e.Settleable+e.Paying, "%+v", e)
-		// A claim that is no unpaid share is money that a refund took from them on another's behalf.
-		advanced := e.Claims
-		for _, c := range Items[order.Commission](m.Service, "/v1/commissions?role=helper&leader="+l.Number) {
-			advanced -= c.Owed
-		}
-		return e.Paid + e.Owes - advanced
+	books := split.Parts{
+		Supplier: m.receivedByBooks(m.Supplier),
+		Helper:   m.receivedByBooks(m.Helper),
+		Platform: -m.available(m.Ledger.Platform.Receipts), // an asset, so its balance is negative
 	}
-	books := split.Parts{Supplier: got(m.Supplier), Helper: got(m.Helper), Platform: -Get[ledger.Account](m.Service, "/v1/accounts/"+m.Ledger.Platform.Receipts).Available}
 	require.Equal(m.T, books, m.ReceivedAtChannel())
 	return books
+}
+
+// receivedByBooks requires that a leader has nothing left to be paid, and returns what our books say they hold.
+func (m *Market) receivedByBooks(l leader.Leader) money.Fen {
+	m.T.Helper()
+	e := m.Earnings(l)
+	require.Zero(m.T, e.Frozen+e.Settleable+e.Paying, "%+v", e)
+	// A receivable is either a share that was never paid, or money that a refund took from the leader
+	// on another party's behalf. Only the second kind has left the leader's account.
+	takenForOthers := e.Claims
+	for _, c := range Items[order.Commission](m.Service, "/v1/commissions?role=helper&leader="+l.Number) {
+		takenForOthers -= c.Owed
+	}
+	return e.Paid + e.Owes - takenForOthers
 }
 
 // Parts returns the three parties' parts (分成), in fen.

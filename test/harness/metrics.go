@@ -20,18 +20,16 @@ func (s *Service) MetricsPage() string {
 // Scrape moves the clock past the service's cached reading, and returns the value of each series.
 func (s *Service) Scrape() map[string]float64 {
 	s.T.Helper()
-	if s.Sandbox != nil {
-		s.Advance(time.Minute)
-	} else {
-		s.Clock.Advance(time.Minute)
-	}
+	s.advanceAnyClock(time.Minute)
 	series := map[string]float64{}
 	for line := range strings.Lines(s.MetricsPage()) {
-		if at := strings.LastIndex(line, " "); line[0] != '#' {
-			value, err := strconv.ParseFloat(strings.TrimSpace(line[at:]), 64)
-			require.NoError(s.T, err)
-			series[line[:at]] = value
+		if strings.HasPrefix(line, "#") {
+			continue
 		}
+		lastSpace := strings.LastIndex(line, " ")
+		value, err := strconv.ParseFloat(strings.TrimSpace(line[lastSpace:]), 64)
+		require.NoError(s.T, err)
+		series[line[:lastSpace]] = value
 	}
 	return series
 }

@@ -61,8 +61,8 @@ func (s *Service) GetPayout(o order.Order) order.Payout {
 
 // ShareOrders returns an order's share orders (分账单) as "kind role amount status".
 func (s *Service) ShareOrders(o order.Order) (all []string) {
-	for _, i := range s.GetPayout(o).Sent {
-		all = append(all, fmt.Sprint(i.Kind, " ", i.Role, " ", i.Amount, " ", i.Status))
+	for _, sent := range s.GetPayout(o).Sent {
+		all = append(all, fmt.Sprint(sent.Kind, " ", sent.Role, " ", sent.Amount, " ", sent.Status))
 	}
 	return all
 }
@@ -75,8 +75,8 @@ func (s *Service) CommissionOf(o order.Order, role split.Role) order.Commission 
 
 // Settlements returns a leader's settlements as "status total count", oldest first.
 func (s *Service) Settlements(l leader.Leader) (all []string) {
-	for _, sheet := range Items[order.Settlement](s, "/v1/settlements?sort=oldest&leader="+l.Number) {
-		all = append(all, fmt.Sprint(sheet.Status, " ", sheet.TotalAmount, sheet.ItemCount))
+	for _, settlement := range Items[order.Settlement](s, "/v1/settlements?sort=oldest&leader="+l.Number) {
+		all = append(all, fmt.Sprint(settlement.Status, " ", settlement.TotalAmount, settlement.ItemCount))
 	}
 	return all
 }

@@ -33,18 +33,22 @@ func (s *Service) SetUpPromoter() rebate.Promoter {
 // OrderRow moves the clock by a second, and returns a network's row for a sub-order of promoter 7 that changed just now.
 // The network keeps a tenth of a settled network commission as its service fee.
 func (s *Service) OrderRow(id string, state network.State, commission money.Fen) network.OrderRow {
-	if s.Clock != nil {
-		s.Clock.Advance(time.Second)
-	} else {
-		s.Advance(time.Second)
-	}
+	s.advanceAnyClock(time.Second)
 	now := s.DB.Clock().Now().Truncate(time.Second)
 	row := network.OrderRow{
-		RowID: id, OrderNo: "9" + id, Item: "500", Title: "橙子", Tags: network.PromoterTags{Relation: "7", SubUnion: "7"}, OrderedAt: now, ModifiedAt: now,
-		Facts: network.Facts{State: state, Price: 10000, Estimate: commission},
+		RowID:      id,
+		OrderNo:    "9" + id,
+		Item:       "500",
+		Title:      "橙子",
+		Tags:       network.PromoterTags{Relation: "7", SubUnion: "7"},
+		OrderedAt:  now,
+		ModifiedAt: now,
+		Facts:      network.Facts{State: state, Price: 10000, Estimate: commission},
 	}
 	if state == network.Settled {
-		row.Commission, row.ServiceFee, row.SettledAt = commission, commission/10, now
+		row.Commission = commission
+		row.ServiceFee = commission / 10
+		row.SettledAt = now
 	}
 	return row
 }

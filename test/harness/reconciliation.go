@@ -56,7 +56,11 @@ func (s *Service) DiscrepancyOf(record string) discrepancy.Discrepancy {
 
 // CorrectionRequest returns a proposal to settle a discrepancy by a correction (调账).
 func CorrectionRequest(action correction.Action, account string) correction.CorrectionRequest {
-	return correction.CorrectionRequest{Reference: NewReference(), Proposal: correction.Proposal{Action: action, Account: account}, Reason: "核实无误"}
+	return correction.CorrectionRequest{
+		Reference: NewReference(),
+		Proposal:  correction.Proposal{Action: action, Account: account},
+		Reason:    "核实无误",
+	}
 }
 
 // CorrectionsPath is where a discrepancy's corrections are posted.

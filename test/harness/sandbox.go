@@ -79,15 +79,30 @@ func (s *Service) QueryPendingAfter(by time.Duration) int {
 }
 
 // GainedAtChannel is what an account at a stand-in channel has, beyond what it started with and what is still frozen.
-func (s *Service) GainedAtChannel(account string) (sum money.Fen) {
+func (s *Service) GainedAtChannel(merchant string) money.Fen {
+	s.T.Helper()
 	accounts, err := s.Sandbox.Accounts(s.T.Context())
 	require.NoError(s.T, err)
+	var gained money.Fen
 	for _, a := range accounts {
-		if a.Merchant == account && a.Purse == sandbox.BasicPurse {
-			if sum = a.Balance - a.Frozen; sum > sandbox.OpeningBalance/2 {
-				sum -= sandbox.OpeningBalance
-			}
+		if a.Merchant != merchant || a.Purse != sandbox.BasicPurse {
+			continue
+		}
+		gained = a.Balance - a.Frozen
+		// Only some accounts start with the opening balance, which is far more than any test moves.
+		if gained > sandbox.OpeningBalance/2 {
+			gained -= sandbox.OpeningBalance
 		}
 	}
-	return sum
+	return gained
+}
+
+// advanceAnyClock moves the sandbox's clock, or the manual clock of a service that has no sandbox.
+func (s *Service) advanceAnyClock(by time.Duration) {
+	s.T.Helper()
+	if s.Sandbox != nil {
+		s.Advance(by)
+		return
+	}
+	s.Clock.Advance(by)
 }

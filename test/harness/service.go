@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -132,7 +133,24 @@ func (s *Service) Restart() {
 }
 
 // RunJob runs a job, requires that it succeeds, and returns how many records it dealt with.
+//
+// It calls the job directly, because the queue reports a finished run only every 250 ms. So the run takes no lock,
+// and is missing from the job's history and metrics. A test of those things uses [Service.RunJobThroughQueue].
 func (s *Service) RunJob(name string) int {
+	s.T.Helper()
+	if !s.Options.NoTimetable { // the timetable may start the same job, so this run needs the lock
+		return s.RunJobThroughQueue(name)
+	}
+	jobs := s.Jobs.Jobs()
+	i := slices.IndexFunc(jobs, func(j job.Job) bool { return j.Name == name })
+	require.GreaterOrEqual(s.T, i, 0, "there is no job %s", name)
+	records, err := jobs[i].Run(s.T.Context())
+	require.NoError(s.T, err, "job %s", name)
+	return records
+}
+
+// RunJobThroughQueue is like [Service.RunJob], but asks for the run through the API, as an operator would.
+func (s *Service) RunJobThroughQueue(name string) int {
 	s.T.Helper()
 	run := Decode[job.Run](s.Post("/v1/jobs/"+name+"/run", nil), http.StatusOK)
 	require.Equal(s.T, job.Succeeded, run.Status, run.Error)

@@ -58,7 +58,7 @@ func (s *Service) PlatformAccount(reference string) string {
 // PlatformBalance returns the available amount of the platform's own account that has a reference.
 func (s *Service) PlatformBalance(reference string) money.Fen {
 	s.T.Helper()
-	return Get[ledger.Account](s, "/v1/accounts/"+s.PlatformAccount(reference)).Available
+	return s.available(s.PlatformAccount(reference))
 }
 
 // TransactionRequest returns a request to move money between two accounts.
@@ -120,4 +120,9 @@ func ReleaseRequest(amount money.Fen) wallet.ReleaseRequest {
 // CaptureRequest returns a request to pay an amount from a hold to an account.
 func CaptureRequest(to string, amount money.Fen) wallet.CaptureRequest {
 	return wallet.CaptureRequest{ReleaseRequest: ReleaseRequest(amount), To: to}
+}
+
+func (s *Service) available(account string) money.Fen {
+	s.T.Helper()
+	return Get[ledger.Account](s, "/v1/accounts/"+account).Available
 }

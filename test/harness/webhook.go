@@ -18,14 +18,14 @@ import (
 )
 
 // NoAnswer is the status with which a [Receiver] hangs and never answers.
-const NoAnswer = 0 // a receiver's status with which it hangs
+const NoAnswer = 0
 
 // Receiver is a webhook and the server behind it.
 type Receiver struct {
 	event.WebhookSecret
 	Service *Service
-	Path    string
-	Status  atomic.Int64
+	Path    string       // of the webhook in the API
+	Status  atomic.Int64 // with which the server answers; a test may change it at any time
 
 	mu       sync.Mutex
 	requests []WebhookRequest
@@ -70,6 +70,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		}
 		panic(http.ErrAbortHandler)
 	}
+	// With a status of 3xx this is a redirect, which the service must not follow.
 	w.Header().Set("Location", "/elsewhere")
 	w.WriteHeader(status)
 }

@@ -40,7 +40,13 @@ func TestEveryRouteNeedsALiveKeyWithItsScope(t *testing.T) {
 			}
 			for scope, narrow := range only {
 				if string(scope) != op.Security[0]["key"][0] {
-					require.Equal(t, "missing_scope", harness.Decode[api.Problem](narrow.Call(op.method, path, nil), http.StatusForbidden).Code, "%s with %s", path, scope)
+					require.Equal(t,
+						"missing_scope",
+						harness.Decode[api.Problem](narrow.Call(op.method, path, nil), http.StatusForbidden).Code,
+						"%s with %s",
+						path,
+						scope,
+					)
 				}
 			}
 		}
@@ -50,7 +56,8 @@ func TestEveryRouteNeedsALiveKeyWithItsScope(t *testing.T) {
 
 func TestEachKindOfTransactionNeedsItsOwnScope(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 100), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 100)
+		seller := s.FundedAccount("seller", 0)
 		for scope, request := range map[auth.Scope]wallet.TransactionRequest{
 			auth.Recharge: harness.TransactionRequest(ledger.Recharge, "", buyer, 1),
 			auth.Gift:     harness.TransactionRequest(ledger.Gift, "", buyer, 1),
@@ -69,9 +76,11 @@ func TestApplicationsKeepApart(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		other := s.As("other", auth.Read, auth.Accounts, auth.Transact, auth.Gift, auth.Reverse)
 		request := wallet.AccountRequest{Reference: "same", Owner: "buyer", Type: ledger.Balance}
-		ours, theirs := harness.Create[ledger.Account](s, "/v1/accounts", request).Number, harness.Create[ledger.Account](other, "/v1/accounts", request).Number
+		ours := harness.Create[ledger.Account](s, "/v1/accounts", request).Number
+		theirs := harness.Create[ledger.Account](other, "/v1/accounts", request).Number
 		require.NotEqual(t, ours, theirs)
-		recharge, hold := s.Transact(ledger.Recharge, "", ours, 100), s.Hold(ours, 10)
+		recharge := s.Transact(ledger.Recharge, "", ours, 100)
+		hold := s.Hold(ours, 10)
 
 		for _, path := range []string{"/v1/accounts/" + ours, "/v1/accounts/" + ours + "/entries", "/v1/accounts/" + ours + "/balance",
 			"/v1/accounts/" + s.Ledger.Platform.Clearing, "/v1/transactions/" + recharge.Number, hold, hold + "/steps"} {

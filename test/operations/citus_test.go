@@ -55,18 +55,20 @@ func TestLeadersStatementDashboardAndSettlementEachTouchOneShard(t *testing.T) {
 		})))
 		return counts
 	}
-	one, every, helper := "1", fmt.Sprint(dbtest.Shards), m.Helper.Number
+	one := "1"
+	every := fmt.Sprint(dbtest.Shards)
+	helper := m.Helper.Number
 
 	require.Equal(t, []string{every, every, one, one}, shards(func(ctx context.Context) error {
 		_, err := s.Orders.Settle(ctx)
 		return err
-	}), "finding unfinished sheets and the leaders, and then each one's sheet")
+	}), "finding unfinished settlements and the leaders, and then each one's settlement")
 
 	helperRecord, err := leader.Find(t.Context(), s.DB, "shop", helper)
 	require.NoError(t, err)
 	account, err := ledger.FindAccount(t.Context(), s.DB, "", helperRecord.Account)
 	require.NoError(t, err)
-	sheet := harness.Items[order.Settlement](s, "/v1/settlements?leader="+helper)[0].Number
+	settlement := harness.Items[order.Settlement](s, "/v1/settlements?leader="+helper)[0].Number
 	for name, read := range map[string]func(context.Context) error{
 		"statement": func(ctx context.Context) error {
 			return harness.ErrorOf(s.Ledger.Statement(ctx, account, ledger.EntryFilter{}, db.Paging{}))
@@ -81,9 +83,11 @@ func TestLeadersStatementDashboardAndSettlementEachTouchOneShard(t *testing.T) {
 		"sheets": func(ctx context.Context) error {
 			return harness.ErrorOf(s.Orders.ListSettlements(ctx, "shop", order.SettlementFilter{Leader: helper}, db.Paging{}))
 		},
-		"sheet": func(ctx context.Context) error { return harness.ErrorOf(s.Orders.FindSettlement(ctx, "shop", sheet)) },
+		"sheet": func(ctx context.Context) error {
+			return harness.ErrorOf(s.Orders.FindSettlement(ctx, "shop", settlement))
+		},
 		"its lines": func(ctx context.Context) error {
-			return harness.ErrorOf(s.Orders.ListCommissions(ctx, "shop", order.CommissionFilter{Settlement: sheet}, db.Paging{}))
+			return harness.ErrorOf(s.Orders.ListCommissions(ctx, "shop", order.CommissionFilter{Settlement: settlement}, db.Paging{}))
 		},
 		"orders": func(ctx context.Context) error {
 			return harness.ErrorOf(s.Orders.ListOrders(ctx, "shop", order.Filter{Leader: m.Supplier.Number}, db.Paging{}))
@@ -119,7 +123,8 @@ func TestOrderThatAWorkerHasYetToCommitIsUnavailableAndNotMissing(t *testing.T) 
 
 func TestVerifyUnderLoadSeesOneInstantOnEveryNode(t *testing.T) {
 	s, _ := onCitus(t)
-	m, wallet := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet)), s.FundedAccount("buyer", 1_000_000)
+	m := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
+	wallet := s.FundedAccount("buyer", 1_000_000)
 	done := make(chan map[int]int)
 	go func() {
 		var turn sync.Mutex // so that they do not all share a commit

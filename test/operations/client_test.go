@@ -14,23 +14,27 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
-// lossy loses every other answer, after the service has acted.
-type lossy struct {
+// lossyTransport loses every other answer, after the service has acted.
+type lossyTransport struct {
 	http.Transport
 	calls atomic.Int64
 }
 
-func (l *lossy) RoundTrip(r *http.Request) (*http.Response, error) {
+func (l *lossyTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	response, err := l.Transport.RoundTrip(r)
-	if err != nil || l.calls.Add(1)%2 == 0 {
-		return response, err
+	if err != nil {
+		return nil, err
+	}
+	if l.calls.Add(1)%2 == 0 {
+		return response, nil
 	}
 	_ = response.Body.Close()
 	return nil, io.ErrUnexpectedEOF
 }
 
 func lossyClient(s *harness.Service) *client.Client {
-	c, network := client.New(s.URL(), s.Key), &lossy{}
+	c := client.New(s.URL(), s.Key)
+	network := &lossyTransport{}
 	c.HTTP.Transport = network
 	s.T.Cleanup(network.CloseIdleConnections)
 	return c
@@ -45,20 +49,33 @@ func must[T any](value T, err error) T {
 
 func TestClientDoesEachThingOnceThoughEveryFirstAnswerIsLost(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
-		ctx, c, m := t.Context(), lossyClient(s), s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
+		ctx := t.Context()
+		c := lossyClient(s)
+		m := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
 		buyer := must(c.OpenAccount(ctx, client.AccountRequest{Reference: "buyer", Owner: "buyer", Type: "balance"})).Number
 		var batch client.BatchRequest
 		for i := range 5 {
-			batch.Transactions = append(batch.Transactions, client.TransactionRequest{Reference: fmt.Sprint(i), Kind: "recharge", To: buyer, Amount: 10_000})
+			batch.Transactions = append(batch.Transactions, client.TransactionRequest{
+				Reference: fmt.Sprint(i),
+				Kind:      "recharge",
+				To:        buyer,
+				Amount:    10_000,
+			})
 		}
 		must(c.CreateTransactionBatch(ctx, batch))
 		must(c.AddFeeRule(ctx, client.FeeRule{Reference: "fee", Kind: "transfer", Tiers: []client.FeeTier{{RateBP: 10}}}))
 		require.Len(t, must(c.ListFeeRules(ctx, client.ListFeeRulesQuery{InForce: true})).Items, 1)
 
 		place := func(reference string) client.Order {
-			return must(c.PlaceOrder(ctx, client.OrderRequest{Reference: reference, Campaign: m.Campaign, Buyer: "buyer", Items: []client.OrderItem{{SKU: "box", Quantity: 1}}}))
+			return must(c.PlaceOrder(ctx, client.OrderRequest{
+				Reference: reference,
+				Campaign:  m.Campaign,
+				Buyer:     "buyer",
+				Items:     []client.OrderItem{{SKU: "box", Quantity: 1}},
+			}))
 		}
-		kept, dropped := place("kept"), place("dropped")
+		kept := place("kept")
+		dropped := place("dropped")
 		require.Equal(t, client.OrderStatusPaid, must(c.PayOrder(ctx, kept.Number, client.WalletPayment{Account: buyer})).Status)
 		require.Equal(t, client.OrderStatusCompleted, must(c.CompleteOrder(ctx, kept.Number, client.OrderStep{})).Status)
 		require.Equal(t, client.OrderStatusCancelled, must(c.CancelOrder(ctx, dropped.Number, client.OrderStep{})).Status)

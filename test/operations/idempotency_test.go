@@ -34,8 +34,12 @@ func (c keyedCall) fields(t *testing.T) (body, changes fields) {
 }
 
 func walletCalls(s *harness.Service) []keyedCall {
-	buyer, seller, other := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 10000), s.FundedAccount("other", 0)
-	paid, mistake, hold := s.Transact(ledger.Consume, buyer, seller, 100), s.Transact(ledger.Consume, buyer, seller, 100), s.Hold(buyer, 100)
+	buyer := s.FundedAccount("buyer", 10000)
+	seller := s.FundedAccount("seller", 10000)
+	other := s.FundedAccount("other", 0)
+	paid := s.Transact(ledger.Consume, buyer, seller, 100)
+	mistake := s.Transact(ledger.Consume, buyer, seller, 100)
+	hold := s.Hold(buyer, 100)
 	soon := s.DB.Clock().Now().Add(time.Hour).Format(time.RFC3339)
 	return []keyedCall{
 		{"/v1/accounts", "/v1/accounts", `{"owner":"a","type":"balance"}`, `{"owner":"b","type":"bonus"}`},
@@ -53,12 +57,23 @@ func walletCalls(s *harness.Service) []keyedCall {
 }
 
 func channelCalls(s *harness.Service) []keyedCall {
-	buyer, other := s.FundedAccount("buyer", 10000), s.FundedAccount("other", 0)
+	buyer := s.FundedAccount("buyer", 10000)
+	other := s.FundedAccount("other", 0)
 	s.DecideWithdrawal(s.Withdraw(buyer, channel.Manual, 100).Number, "approve", "")
 	return []keyedCall{
-		{"/v1/payments", "/v1/payments", fmt.Sprintf(`{"account":%q,"amount":5,"description":"a"}`, buyer), fmt.Sprintf(`{"account":%q,"amount":6,"description":"b",
-			"purchase":"p","channel":"alipay","merchant_account":"alipay","sub_merchant":"1","method":"app","payer":{"ip":"::1"},"expires_at":"2099-01-01T00:00:00Z"}`, other)},
-		{"/v1/payments/{number}/refunds", "/v1/payments/" + s.PaidPayment(buyer, channel.Alipay, 100).Number + "/refunds", `{"amount":100}`, `{"amount":6,"remark":"a"}`},
+		{
+			"/v1/payments",
+			"/v1/payments",
+			fmt.Sprintf(`{"account":%q,"amount":5,"description":"a"}`, buyer),
+			fmt.Sprintf(`{"account":%q,"amount":6,"description":"b",
+			"purchase":"p","channel":"alipay","merchant_account":"alipay","sub_merchant":"1","method":"app","payer":{"ip":"::1"},"expires_at":"2099-01-01T00:00:00Z"}`, other),
+		},
+		{
+			"/v1/payments/{number}/refunds",
+			"/v1/payments/" + s.PaidPayment(buyer, channel.Alipay, 100).Number + "/refunds",
+			`{"amount":100}`,
+			`{"amount":6,"remark":"a"}`,
+		},
 		{"/v1/withdrawals", "/v1/withdrawals", fmt.Sprintf(`{"account":%q,"amount":50,"channel":"alipay","payee":{"account":"2088000000000042"}}`, buyer),
 			fmt.Sprintf(`{"account":%q,"amount":60,"channel":"wechat","payee":{"account":"2088000000000043"}}`, other)},
 		{"/v1/payment-lists", "/v1/payment-lists", `{}`, `{}`},
@@ -67,17 +82,27 @@ func channelCalls(s *harness.Service) []keyedCall {
 
 func orderCalls(s *harness.Service) []keyedCall {
 	m := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
-	supplier, helper := m.Supplier.Number, m.Helper.Number
+	supplier := m.Supplier.Number
+	helper := m.Helper.Number
 	harness.Create[harness.Identity](s, "/v1/commissions", harness.Raw(`{"reference":"fine","amount":-500,"reason":"a","leader":"`+helper+`"}`))
 	owed := "/v1/debts/" + s.OpenDebts()[0].Number
 	return []keyedCall{
 		{"/v1/leaders", "/v1/leaders", `{"name":"a"}`, `{"name":"b","payout":{}}`},
 		{"/v1/campaigns", "/v1/campaigns", fmt.Sprintf(`{"leader":%q,"title":"a","ends_at":%q,"skus":[{"code":"a","price":9,"supply_price":1,"stock":1}]}`,
 			supplier, s.Sandbox.Now().Add(harness.Day).Format(time.RFC3339)), `{"title":"b","skus":[{"code":"a","price":9,"supply_price":1,"stock":2}]}`},
-		{"/v1/orders", "/v1/orders", fmt.Sprintf(`{"campaign":%q,"buyer":"a","account":%q,"items":[{"sku":"box","quantity":1}]}`, m.Campaign, s.FundedAccount("buyer", 10000)),
-			fmt.Sprintf(`{"campaign":"CP0","buyer":"b","helper":%q,"account":"","items":[{"sku":"box","quantity":2}],"freight":1}`, helper)},
+		{
+			"/v1/orders",
+			"/v1/orders",
+			fmt.Sprintf(`{"campaign":%q,"buyer":"a","account":%q,"items":[{"sku":"box","quantity":1}]}`, m.Campaign, s.FundedAccount("buyer", 10000)),
+			fmt.Sprintf(`{"campaign":"CP0","buyer":"b","helper":%q,"account":"","items":[{"sku":"box","quantity":2}],"freight":1}`, helper),
+		},
 		{"/v1/orders/{number}/refunds", harness.OrderRefundsPath(m.Sell()), `{"amount":5}`, `{"amount":6,"borne_by":"helper"}`},
-		{"/v1/commissions", "/v1/commissions", fmt.Sprintf(`{"leader":%q,"amount":5,"reason":"a"}`, helper), fmt.Sprintf(`{"leader":%q,"reason":"b"}`, supplier)},
+		{
+			"/v1/commissions",
+			"/v1/commissions",
+			fmt.Sprintf(`{"leader":%q,"amount":5,"reason":"a"}`, helper),
+			fmt.Sprintf(`{"leader":%q,"reason":"b"}`, supplier),
+		},
 		{"/v1/debts/{number}/repayments", owed + "/repayments", `{"amount":5,"evidence":"a"}`, `{"amount":6,"evidence":"b"}`},
 		{"/v1/debts/{number}/write-offs", owed + "/write-offs", `{"amount":5,"evidence":"a"}`, `{"amount":6,"evidence":"b"}`},
 	}
@@ -85,7 +110,12 @@ func orderCalls(s *harness.Service) []keyedCall {
 
 func rebateCalls(s *harness.Service) []keyedCall {
 	return []keyedCall{
-		{"/v1/promoters", "/v1/promoters", `{"name":"a"}`, fmt.Sprintf(`{"name":"b","account":%q,"tags":[{"kind":"member","value":"1"}]}`, s.FundedAccount("other", 0))},
+		{
+			"/v1/promoters",
+			"/v1/promoters",
+			`{"name":"a"}`,
+			fmt.Sprintf(`{"name":"b","account":%q,"tags":[{"kind":"member","value":"1"}]}`, s.FundedAccount("other", 0)),
+		},
 		{"/v1/network-payouts", "/v1/network-payouts", `{"network":"jd","month":"2020-01","amount":5,"evidence":"a","expected":0,"reason":"a"}`,
 			`{"network":"taobao","month":"2020-02","amount":6,"evidence":"b","expected":1,"reason":"b"}`},
 	}
@@ -94,14 +124,28 @@ func rebateCalls(s *harness.Service) []keyedCall {
 func correctionCalls(s *harness.Service) []keyedCall {
 	stray := channel.PaymentResult{Number: "STRAY1", State: channel.Succeeded, Amount: 500}
 	require.NoError(s.T, s.Payments.Notify(s.T.Context(), "wechat", channel.Notice{Payment: &stray}))
-	return []keyedCall{{"/v1/discrepancies/{number}/corrections", "/v1/discrepancies/" + s.DiscrepancyOf(stray.Number).Number + "/corrections",
-		fmt.Sprintf(`{"action":"adjust","amount":5,"account":%q,"reason":"a"}`, s.FundedAccount("buyer", 0)), `{"action":"book","amount":6,"account":"","reason":"b"}`}}
+	return []keyedCall{
+		{
+			"/v1/discrepancies/{number}/corrections",
+			"/v1/discrepancies/" + s.DiscrepancyOf(stray.Number).Number + "/corrections",
+			fmt.Sprintf(
+				`{"action":"adjust","amount":5,"account":%q,"reason":"a"}`,
+				s.FundedAccount("buyer", 0),
+			),
+			`{"action":"book","amount":6,"account":"","reason":"b"}`,
+		},
+	}
 }
 
 var ruleCalls = []keyedCall{
 	{"/v1/rebate-rules", "/v1/rebate-rules", `{"share_bp":1}`, `{"share_bp":2,"network":"jd","spendable":"at_once","settled_from":"2020-01"}`},
 	{"/v1/commission-rules", "/v1/commission-rules", `{"category":"a"}`, `{"category":"b","freeze_days":8}`},
-	{"/v1/fee-rules", "/v1/fee-rules", `{"kind":"transfer",` + harness.OnePercent + `}`, `{"kind":"consume","tiers":[{"from":0,"rate_bp":1}],"minimum":1,"ends_at":"2099-01-01T00:00:00Z"}`},
+	{
+		"/v1/fee-rules",
+		"/v1/fee-rules",
+		`{"kind":"transfer",` + harness.OnePercent + `}`,
+		`{"kind":"consume","tiers":[{"from":0,"rate_bp":1}],"minimum":1,"ends_at":"2099-01-01T00:00:00Z"}`,
+	},
 	{"/v1/limit-rules", "/v1/limit-rules", `{"kind":"gift","window":"day","max_amount":0}`, `{"window":"month","max_amount":1,"replaces":1}`},
 	{"/v1/frequency-rules", "/v1/frequency-rules", `{"kind":"gift","max_count":1,"seconds":1}`, `{"max_count":2,"seconds":2,"level":"a"}`},
 	{"/v1/risk-rules", "/v1/risk-rules", `{"name":"a","action":"deny","expression":"false"}`, `{"name":"b","action":"observe","expression":"true"}`},
@@ -155,12 +199,17 @@ func keyedRoutes(s *harness.Service) (routes []string) {
 
 func TestReferenceCannotBeMovedToAnotherRecord(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 0)
-		refund, release := harness.RefundRequest(10), harness.ReleaseRequest(10)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 0)
+		refund := harness.RefundRequest(10)
+		release := harness.ReleaseRequest(10)
 		harness.Create[ledger.Transaction](s, harness.RefundsPath(s.Transact(ledger.Consume, buyer, seller, 100).Number), refund)
 		harness.Create[wallet.HoldStep](s, s.Hold(buyer, 100)+"/release", release)
 
-		require.Equal(t, "transaction", s.Fails(http.StatusConflict, "reference_conflict", harness.RefundsPath(s.Transact(ledger.Consume, buyer, seller, 100).Number), refund).Field)
+		require.Equal(t,
+			"transaction",
+			s.Fails(http.StatusConflict, "reference_conflict", harness.RefundsPath(s.Transact(ledger.Consume, buyer, seller, 100).Number), refund).Field,
+		)
 		require.Equal(t, "hold", s.Fails(http.StatusConflict, "reference_conflict", s.Hold(buyer, 100)+"/release", release).Field)
 	})
 }
@@ -169,7 +218,10 @@ func TestSameRequestWrittenDifferentlyIsAReplay(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		buyer := s.FundedAccount("buyer", 1000)
 		first := s.Post("/v1/holds", harness.Raw(`{"reference":"r","account":"`+buyer+`","amount":5,"expires_at":"2027-01-01T08:00:00+08:00"}`))
-		again := s.Post("/v1/holds", harness.Raw(`{"expires_at":"2027-01-01T00:00:00Z", "remark":"", "amount":5, "account":"`+buyer+`", "reference":"\u0072"}`))
+		again := s.Post(
+			"/v1/holds",
+			harness.Raw(`{"expires_at":"2027-01-01T00:00:00Z", "remark":"", "amount":5, "account":"`+buyer+`", "reference":"\u0072"}`),
+		)
 		require.Equal(t, []int{201, 200}, []int{first.Status, again.Status})
 		require.JSONEq(t, string(first.Body), string(again.Body))
 	})
@@ -177,7 +229,8 @@ func TestSameRequestWrittenDifferentlyIsAReplay(t *testing.T) {
 
 func TestRefusalLeavesTheReferenceFreeAndReplaySkipsTheRules(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 0), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 0)
+		seller := s.FundedAccount("seller", 0)
 		request := harness.TransactionRequest(ledger.Consume, buyer, seller, 100)
 		s.Refused("insufficient_funds", "/v1/transactions", request)
 		s.Transact(ledger.Recharge, "", buyer, 100)
@@ -193,7 +246,10 @@ func TestRacingCopiesOfARequestPostOnce(t *testing.T) {
 		instances := []*harness.Service{s, s.StartSibling()}
 		buyer := s.FundedAccount("buyer", 0)
 		request := harness.TransactionRequest(ledger.Recharge, "", buyer, 100)
-		require.Equal(t, map[int]int{201: 1, 200: 29}, harness.Race(30, func(i int) harness.Response { return instances[i%2].Post("/v1/transactions", request) }))
+		require.Equal(t,
+			map[int]int{201: 1, 200: 29},
+			harness.Race(30, func(i int) harness.Response { return instances[i%2].Post("/v1/transactions", request) }),
+		)
 		s.RequireBalance(buyer, 100, 0)
 	})
 }
@@ -213,7 +269,8 @@ func apiOperations(s *harness.Service) (all []operation) {
 	}](s, "/openapi.json")
 	for _, path := range slices.Sorted(maps.Keys(document.Paths)) {
 		for method, op := range document.Paths[path] {
-			op.method, op.path = strings.ToUpper(method), path
+			op.method = strings.ToUpper(method)
+			op.path = path
 			all = append(all, op)
 		}
 	}

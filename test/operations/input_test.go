@@ -55,9 +55,26 @@ func TestMalformedRequestsAreNamedAndChangeNothing(t *testing.T) {
 		} {
 			require.Equal(t, c.field, s.Fails(c.status, "invalid_request", "/v1/transactions", harness.Raw(c.body)).Field, c.body)
 		}
-		require.Equal(t, "transactions[1].reference", s.Refused("invalid_request", "/v1/transactions/batch", harness.Raw(`{"transactions":[`+gift(`,"reference":"a"`)+`,`+gift(``)+`]}`)).Field)
-		require.Equal(t, "transactions[1].amount", s.Refused("invalid_request", "/v1/transactions/batch", harness.Raw(`{"transactions":[`+gift(`,"reference":"a"`)+`,`+gift(`.0,"reference":"b"`)+`]}`)).Field)
-		require.Equal(t, "expires_at", s.Refused("invalid_request", "/v1/holds", harness.Raw(`{"reference":"a","account":"`+to+`","amount":1,"expires_at":"9999-12-31T23:59:59-08:00"}`)).Field)
+		require.Equal(t,
+			"transactions[1].reference",
+			s.Refused("invalid_request", "/v1/transactions/batch", harness.Raw(`{"transactions":[`+gift(`,"reference":"a"`)+`,`+gift(``)+`]}`)).Field,
+		)
+		require.Equal(t,
+			"transactions[1].amount",
+			s.Refused(
+				"invalid_request",
+				"/v1/transactions/batch",
+				harness.Raw(`{"transactions":[`+gift(`,"reference":"a"`)+`,`+gift(`.0,"reference":"b"`)+`]}`),
+			).Field,
+		)
+		require.Equal(t,
+			"expires_at",
+			s.Refused(
+				"invalid_request",
+				"/v1/holds",
+				harness.Raw(`{"reference":"a","account":"`+to+`","amount":1,"expires_at":"9999-12-31T23:59:59-08:00"}`),
+			).Field,
+		)
 		s.Fails(http.StatusRequestEntityTooLarge, "body_too_large", "/v1/transactions", harness.Raw(gift(`,"reference":"a"`+strings.Repeat(" ", 70_000))))
 		require.Equal(t, http.StatusCreated, s.Post("/v1/transactions", harness.Raw(gift(`,"reference":"a","remark":"C:\\u0000"`))).Status)
 	})

@@ -25,7 +25,9 @@ var granted = regexp.MustCompile(`^/v1/(jobs|bills|merchant-accounts|reconciliat
 
 // everything gives the application a record of every kind, and returns the paths that lead to them, by pattern.
 func everything(t *testing.T, s *harness.Service) (paths map[string]string, keyed []keyedCall) {
-	hook, p, m := s.AddReceiver(http.StatusOK), s.AddPromoter("7"), s.OpenMarket(harness.AlipayPage, s.AddLeader(harness.AlipayPage))
+	hook := s.AddReceiver(http.StatusOK)
+	p := s.AddPromoter("7")
+	m := s.OpenMarket(harness.AlipayPage, s.AddLeader(harness.AlipayPage))
 	sold := m.Sell()
 	s.SettleAndPayOut(sold)
 	s.RunJob("close")
@@ -64,9 +66,16 @@ func ownPath(s *harness.Service, pattern string, known map[string]string) string
 
 // acceptable is a body for each route that needs one and takes no reference, by the end of its pattern.
 var acceptable = map[string]string{
-	"PATCH {number}": `{}`, "POST cancel": `{}`, "POST complete": `{}`, "PUT {leader}": `{"rate_bp":2}`, "PATCH {code}": `{"stock":0}`, "POST pay": `{"account":"AC0"}`,
-	"POST outside-payout": `{"amount":1,"evidence":"a"}`, "POST result": `{"status":"failed","evidence":"a"}`, "POST assign": `{"promoter":"PM0","reason":"a"}`,
-	"POST resend": `{"since":"2020-01-01T00:00:00Z"}`,
+	"PATCH {number}":      `{}`,
+	"POST cancel":         `{}`,
+	"POST complete":       `{}`,
+	"PUT {leader}":        `{"rate_bp":2}`,
+	"PATCH {code}":        `{"stock":0}`,
+	"POST pay":            `{"account":"AC0"}`,
+	"POST outside-payout": `{"amount":1,"evidence":"a"}`,
+	"POST result":         `{"status":"failed","evidence":"a"}`,
+	"POST assign":         `{"promoter":"PM0","reason":"a"}`,
+	"POST resend":         `{"since":"2020-01-01T00:00:00Z"}`,
 }
 
 func bodyFor(t *testing.T, op operation, keyed []keyedCall) any {
@@ -85,9 +94,18 @@ var publicNumber = regexp.MustCompile(`\b[A-Z]{2}[0-9A-Z]{24}\b`)
 func TestNoRouteShowsOrMovesAnotherApplicationsRecords(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, firstDay string) {
 		known, keyed := everything(t, s)
-		other := s.As("other", slices.DeleteFunc(slices.Clone(auth.Scopes), func(scope auth.Scope) bool { return scope == auth.All || scope == auth.Audit })...)
+		other := s.As(
+			"other",
+			slices.DeleteFunc(slices.Clone(auth.Scopes), func(scope auth.Scope) bool { return scope == auth.All || scope == auth.Audit })...)
 		tables := func() []string {
-			return slices.Concat(s.Dump(), s.DumpTable("leaders"), s.DumpTable("campaigns"), s.DumpTable("promoters"), s.DumpTable("sub_orders"), s.DumpTable("list_entries"))
+			return slices.Concat(
+				s.Dump(),
+				s.DumpTable("leaders"),
+				s.DumpTable("campaigns"),
+				s.DumpTable("promoters"),
+				s.DumpTable("sub_orders"),
+				s.DumpTable("list_entries"),
+			)
 		}
 		before, walked := tables(), 0
 		for _, op := range apiOperations(s) {
@@ -131,7 +149,13 @@ func TestNoRouteShowsOrMovesAnotherApplicationsRecords(t *testing.T) {
 func isolationProbes(s *harness.Service, op operation, known map[string]string) []string {
 	queries := []string{""}
 	for _, p := range op.Parameters {
-		collection := map[string]string{"sheet": "settlements", "helper": "leaders", "debtor": "leaders", "original": "transactions", "payment_list": "payment-lists"}[p.Name]
+		collection := map[string]string{
+			"sheet":        "settlements",
+			"helper":       "leaders",
+			"debtor":       "leaders",
+			"original":     "transactions",
+			"payment_list": "payment-lists",
+		}[p.Name]
 		switch p.Name {
 		case "account", "order", "leader", "payment", "campaign", "promoter":
 			collection = p.Name + "s"

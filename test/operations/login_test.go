@@ -36,8 +36,10 @@ func TestWrongPasswordsFromOneAddressLockOutNoOther(t *testing.T) {
 func TestBrowserThatHasLoggedInIsSparedByOthersAttempts(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		const office = "203.0.113.1"
-		password, colleaguesPassword := s.AddUser("clerk"), s.AddUser("colleague")
-		own, colleagues := s.NewBrowser(), s.NewBrowser()
+		password := s.AddUser("clerk")
+		colleaguesPassword := s.AddUser("colleague")
+		own := s.NewBrowser()
+		colleagues := s.NewBrowser()
 		require.Equal(t, harness.LoggedIn, own.LogIn(office, "clerk", password, ""))
 		require.Equal(t, harness.LoggedIn, colleagues.LogIn(office, "colleague", colleaguesPassword, ""))
 

@@ -61,7 +61,8 @@ func TestListsBeyondTheirMemoryAreTurnedAwayAndPaymentsGoOn(t *testing.T) {
 	rechargeWithLabels(s, account, 10)
 	const long = "/v1/transactions?limit=1000"
 
-	first, second := unreadList(s, long), unreadList(s, long)
+	first := unreadList(s, long)
+	second := unreadList(s, long)
 	turnedAway(s.Call(http.MethodGet, long, nil), http.StatusServiceUnavailable, "overloaded")
 	turnedAway(s.Call(http.MethodGet, "/v1/events?limit=1000", nil), http.StatusServiceUnavailable, "overloaded")
 	s.Transact(ledger.Recharge, "", account, 1)

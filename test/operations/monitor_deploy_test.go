@@ -56,7 +56,11 @@ func dashboardQueries(t *testing.T) (all []string) {
 // monitored is a service that has something to say under every metric.
 func monitored(t *testing.T) *harness.Service {
 	t.Helper()
-	s := harness.Start(t, app.Options{Database: filepath.Join(t.TempDir(), "books.db"), Clock: clock.NewManual(harness.Epoch), NoTimetable: true})
+	s := harness.Start(t, app.Options{
+		Database:    filepath.Join(t.TempDir(), "books.db"),
+		Clock:       clock.NewManual(harness.Epoch),
+		NoTimetable: true,
+	})
 	s.AddRobot()
 	s.RunJob(alert.SendJob)
 	return s

@@ -49,7 +49,9 @@ func TestStuckRecordsAndDiscrepanciesAreCounted(t *testing.T) {
 		buyer := s.FundedAccount("buyer", 5000)
 		stuck := func(payments, refunds, withdrawals float64) {
 			s.RequireMetrics(map[string]float64{
-				`zhangfang_stuck_records{type="payment"}`: payments, `zhangfang_stuck_records{type="refund"}`: refunds, `zhangfang_stuck_records{type="withdrawal"}`: withdrawals,
+				`zhangfang_stuck_records{type="payment"}`:    payments,
+				`zhangfang_stuck_records{type="refund"}`:     refunds,
+				`zhangfang_stuck_records{type="withdrawal"}`: withdrawals,
 			})
 		}
 		refund := s.StartHeldRefund(s.PaidPayment(buyer, channel.WeChat, 1000))
@@ -67,7 +69,9 @@ func TestStuckRecordsAndDiscrepanciesAreCounted(t *testing.T) {
 		s.ResolveRefund(refund, sandbox.RefundEnding{Status: sandbox.Abnormal})
 		s.QueryPendingAfter(time.Minute)
 		stuck(0, 1, 0)
-		s.RequireMetrics(map[string]float64{`zhangfang_discrepancies_open{kind="status_mismatch"}`: 1, `zhangfang_discrepancies_open{kind="fee_mismatch"}`: 0})
+		s.RequireMetrics(
+			map[string]float64{`zhangfang_discrepancies_open{kind="status_mismatch"}`: 1, `zhangfang_discrepancies_open{kind="fee_mismatch"}`: 0},
+		)
 		require.NoError(s.T, s.Exec("UPDATE discrepancies SET status = 'review'"))
 		s.RequireMetrics(map[string]float64{`zhangfang_discrepancies_open{kind="status_mismatch"}`: 1})
 		require.NoError(s.T, s.Exec("UPDATE discrepancies SET status = 'open'"))
@@ -117,7 +121,7 @@ func TestJobAgeEndsWithASuccess(t *testing.T) {
 		require.NoError(t, s.Exec("UPDATE job_states SET up_to_date_at = up_to_date_at - 86400000000"))
 		s.Restart()
 		require.GreaterOrEqual(t, s.Scrape()[age], harness.Day.Seconds())
-		s.RunJob("settle")
+		s.RunJobThroughQueue("settle")
 		require.Less(t, s.Scrape()[age], harness.Day.Seconds())
 	})
 }

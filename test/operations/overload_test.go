@@ -26,7 +26,14 @@ func startStalledRequest(s *harness.Service, path, key string, length int, sent 
 	require.NoError(s.T, err)
 	s.T.Cleanup(func() { _ = conn.Close() })
 	go func() { // the service may stop reading
-		_, _ = fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", path, key, length, sent)
+		_, _ = fmt.Fprintf(
+			conn,
+			"POST %s HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
+			path,
+			key,
+			length,
+			sent,
+		)
 	}()
 	return conn
 }
@@ -62,7 +69,10 @@ func TestApplicationThatCallsTooOftenIsToldToWaitAndHoldsUpNoOther(t *testing.T)
 func TestBodyThatIsTooLargeIsRefusedBeforeItIsSent(t *testing.T) {
 	s := harness.StartOnSQLite(t, app.Options{Sandbox: true})
 	for path, most := range map[string]int{
-		"/v1/transactions": 64 << 10, "/v1/transactions/batch": 4 << 20, "/v1/rebates/imports?network=jd": 64 << 20, "/v1/bills?merchant_account=wechat&day=2026-01-05": 2 << 30,
+		"/v1/transactions":                                 64 << 10,
+		"/v1/transactions/batch":                           4 << 20,
+		"/v1/rebates/imports?network=jd":                   64 << 20,
+		"/v1/bills?merchant_account=wechat&day=2026-01-05": 2 << 30,
 	} {
 		// Go reads a short rest of a body before it answers, to keep the connection.
 		problem := harness.Decode[api.Problem](answerOn(s, startStalledRequest(s, path, s.Key, most+1<<20, "")), http.StatusRequestEntityTooLarge)
@@ -74,7 +84,10 @@ func TestBodyThatIsTooLargeIsRefusedBeforeItIsSent(t *testing.T) {
 func TestBodiesBeyondTheMemoryForCallsAreTurnedAwayUntilItIsFree(t *testing.T) {
 	s := harness.StartOnSQLite(t, app.Options{Clock: clock.Wall{}})
 	large := harness.Raw(`{"transactions":[]}` + strings.Repeat(" ", 3<<20))
-	stalled := []net.Conn{startStalledRequest(s, "/v1/transactions/batch", s.Key, 4<<20, string(large)), startStalledRequest(s, "/v1/transactions/batch", s.Key, 4<<20, string(large))}
+	stalled := []net.Conn{
+		startStalledRequest(s, "/v1/transactions/batch", s.Key, 4<<20, string(large)),
+		startStalledRequest(s, "/v1/transactions/batch", s.Key, 4<<20, string(large)),
+	}
 	// Until both have been read, the third could take the place of one.
 	s.Eventually(func() bool { return s.Load() >= 2*16*len(large) })
 	turnedAway(s.Post("/v1/transactions/batch", large), http.StatusServiceUnavailable, "overloaded")
@@ -95,7 +108,13 @@ func TestFloodOfCallbacksLeavesCallsWithAKeyAlone(t *testing.T) {
 	}
 	s.Eventually(func() bool { return s.Load() >= 4*16*len(junk) })
 	turnedAway(answerOn(s, startStalledRequest(s, "/notices/alipay", "", len(junk), junk)), http.StatusServiceUnavailable, "overloaded")
-	require.Equal(t, "transactions", harness.Decode[api.Problem](s.Post("/v1/transactions/batch", harness.Raw(`{"transactions":[]}`+strings.Repeat(" ", 3<<20))), http.StatusUnprocessableEntity).Field)
+	require.Equal(t,
+		"transactions",
+		harness.Decode[api.Problem](
+			s.Post("/v1/transactions/batch", harness.Raw(`{"transactions":[]}`+strings.Repeat(" ", 3<<20))),
+			http.StatusUnprocessableEntity,
+		).Field,
+	)
 }
 
 func TestThirdUploadWaitsItsTurn(t *testing.T) {

@@ -29,7 +29,9 @@ import (
 // takeBackup copies the service's database in the way that the manual gives, and returns what restores it.
 // The stand-ins keep their books in the same database, so those are taken from it as it is by then.
 func takeBackup(s *harness.Service) (restore func() string) {
-	t, live, file := s.T, s.Options.Database, filepath.Join(s.T.TempDir(), "backup")
+	t := s.T
+	live := s.Options.Database
+	file := filepath.Join(s.T.TempDir(), "backup")
 	if s.DB.Dialect() == db.SQLite {
 		require.NoError(t, recovery.Backup(t.Context(), s.DB, file, func(*db.DB) error { return nil }))
 		return func() string { return restoreSQLite(t, file, live) }
@@ -89,9 +91,14 @@ func channelBalances(s *harness.Service) []sandbox.Account {
 func TestRestoreOfAnOlderBackupPaysNothingTwice(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
 		m := s.OpenMarket(harness.AlipayPage, s.AddLeader(harness.AlipayPage))
-		shared, unshared, atWeChat := m.Sell(), m.Sell(), s.OpenMarket(harness.WeChatDirect, s.AddLeader(harness.WeChatDirect)).Sell()
-		repeater, silent, byCard := s.FundedAccount("repeater", 0), s.FundedAccount("silent", 1000), s.FundedAccount("by card", 1000)
-		topUp, transfer := s.PaidPayment(repeater, channel.WeChat, 1000), s.Withdraw(byCard, channel.Manual, 600)
+		shared := m.Sell()
+		unshared := m.Sell()
+		atWeChat := s.OpenMarket(harness.WeChatDirect, s.AddLeader(harness.WeChatDirect)).Sell()
+		repeater := s.FundedAccount("repeater", 0)
+		silent := s.FundedAccount("silent", 1000)
+		byCard := s.FundedAccount("by card", 1000)
+		topUp := s.PaidPayment(repeater, channel.WeChat, 1000)
+		transfer := s.Withdraw(byCard, channel.Manual, 600)
 		s.DecideWithdrawal(transfer.Number, "approve", "")
 		s.Settle(shared, unshared, atWeChat)
 		s.RunJob("reconcile")
@@ -101,7 +108,8 @@ func TestRestoreOfAnOlderBackupPaysNothingTwice(t *testing.T) {
 		s.Advance(time.Minute)
 		s.PostOK("/v1/orders/"+unshared.Number+"/dispute", api.Reason{Reason: "投诉"})
 		s.RunJob("payout")
-		repeated, refund := harness.WithdrawalRequest(repeater, channel.Alipay, 300), harness.PaymentRefundRequest(200)
+		repeated := harness.WithdrawalRequest(repeater, channel.Alipay, 300)
+		refund := harness.PaymentRefundRequest(200)
 		withdrawal := harness.Create[payment.Withdrawal](s, "/v1/withdrawals", repeated)
 		harness.Create[payment.Refund](s, "/v1/payments/"+topUp.Number+"/refunds", refund)
 		forgotten := s.Withdraw(silent, channel.Alipay, 1000)
@@ -111,7 +119,8 @@ func TestRestoreOfAnOlderBackupPaysNothingTwice(t *testing.T) {
 
 		restoreBackup(s, restore)
 		r := openRecovery(s)
-		end, ending := "/v1/recoveries/"+r.Number+"/end", recon.RecoveryEnding{Reason: "已核对"}
+		end := "/v1/recoveries/" + r.Number + "/end"
+		ending := recon.RecoveryEnding{Reason: "已核对"}
 		require.Equal(t, recon.Outstanding{Runs: 3, BankTransfers: 1}, r.Outstanding)
 		require.Len(t, harness.Items[alert.Alert](s, "/v1/alerts?kind=payouts_paused"), 1)
 		s.Refused("not_reconciled", end, ending)
@@ -164,7 +173,8 @@ func TestRestoreOfAnOlderBackupPaysNothingTwice(t *testing.T) {
 
 func TestRecoveryHoldsBackWalletPayoutsAndResendsUntilItIsEnded(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
-		m, viaChannel := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet)), s.OpenMarket(harness.AlipayPage, s.AddLeader(harness.AlipayPage)).Sell()
+		m := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
+		viaChannel := s.OpenMarket(harness.AlipayPage, s.AddLeader(harness.AlipayPage)).Sell()
 		s.InjectFault(sandbox.OpShare, sandbox.Drop)
 		s.SettleAndPayOut(viaChannel)
 		s.Settle(m.Sell())
@@ -212,7 +222,9 @@ func TestOrderRefundsRepeatedAfterARestoreMeetTheSharesThatWereLost(t *testing.T
 						s.SettleAndPayOut(o)
 					}
 					refund(h.after)
-					instructions, debts, paidOut := s.ShareOrders(o), m.DebtsByRole(), channelBalances(s)
+					shareOrders := s.ShareOrders(o)
+					debts := m.DebtsByRole()
+					paidOut := channelBalances(s)
 
 					restoreBackup(s, restore)
 					for _, r := range refunds {
@@ -220,7 +232,7 @@ func TestOrderRefundsRepeatedAfterARestoreMeetTheSharesThatWereLost(t *testing.T
 					}
 					s.Settle()
 					s.RunJob("payout")
-					require.Equal(t, instructions, s.ShareOrders(o))
+					require.Equal(t, shareOrders, s.ShareOrders(o))
 					require.Equal(t, debts, m.DebtsByRole())
 					require.Equal(t, paidOut, channelBalances(s))
 					m.RequireBooksMatchChannel()
@@ -238,23 +250,26 @@ func TestPayoutThatMeetsTheShareOfALostRefundSaysSo(t *testing.T) {
 		refund := harness.OrderRefundRequest(4000)
 		s.RefundOrder(o, refund)
 		s.RunJob("payout")
-		instructions := s.ShareOrders(o)
+		shareOrders := s.ShareOrders(o)
 
 		restoreBackup(s, restore)
 		s.RunJob("payout")
 		require.Empty(t, s.ShareOrders(o))
 		require.Len(t, harness.Items[alert.Alert](s, "/v1/alerts?kind=payout_stuck&subject="+o.Number), 1)
 		s.RefundOrder(o, refund)
-		require.Equal(t, instructions, s.ShareOrders(o))
+		require.Equal(t, shareOrders, s.ShareOrders(o))
 	})
 }
 
 func TestRequestRepeatedAfterItWasBookedByHandIsRefused(t *testing.T) {
 	harness.EachDay(t, func(_ *testing.T, s *harness.Service, _ string) {
 		wallet := s.FundedAccount("buyer", 0)
-		topUp, o := s.PaidPayment(wallet, channel.WeChat, 1000), s.OpenMarket(harness.AlipayPage, s.AddLeader(harness.AlipayPage)).Sell()
+		topUp := s.PaidPayment(wallet, channel.WeChat, 1000)
+		o := s.OpenMarket(harness.AlipayPage, s.AddLeader(harness.AlipayPage)).Sell()
 		restore := takeBackup(s)
-		withdrawal, refund, orderRefund := harness.WithdrawalRequest(wallet, channel.Alipay, 300), harness.PaymentRefundRequest(200), harness.OrderRefundRequest(50)
+		withdrawal := harness.WithdrawalRequest(wallet, channel.Alipay, 300)
+		refund := harness.PaymentRefundRequest(200)
+		orderRefund := harness.OrderRefundRequest(50)
 		paying := payment.PaymentRequest{Reference: "lost", Account: wallet, Amount: 700, Description: "充值", Channel: channel.Alipay}
 		lost := []string{
 			harness.Create[payment.Withdrawal](s, "/v1/withdrawals", withdrawal).Number,

@@ -21,7 +21,11 @@ import (
 func TestCallsAreLoggedUnderTheirRequestID(t *testing.T) {
 	t.Parallel()
 	var log bytes.Buffer
-	s := harness.Start(t, app.Options{Database: filepath.Join(t.TempDir(), "账 房?.db"), Clock: clock.Wall{}, Log: slog.New(slog.NewJSONHandler(&log, nil))})
+	s := harness.Start(t, app.Options{
+		Database: filepath.Join(t.TempDir(), "账 房?.db"),
+		Clock:    clock.Wall{},
+		Log:      slog.New(slog.NewJSONHandler(&log, nil)),
+	})
 	answer := s.Call(http.MethodGet, "/v1/accounts/AC0", nil)
 	id := harness.Decode[api.Problem](answer, http.StatusNotFound).RequestID
 	require.Equal(t, id, answer.Header.Get("X-Request-Id"))
@@ -35,7 +39,8 @@ func TestCallsAreLoggedUnderTheirRequestID(t *testing.T) {
 func TestShutdownFinishesTheWritesUnderWay(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		buyer := s.FundedAccount("buyer", 0)
-		answered, stopped := make(chan harness.Response), make(chan struct{})
+		answered := make(chan harness.Response)
+		stopped := make(chan struct{})
 		require.NoError(t, s.DB.Write(t.Context(), func(tx *db.Tx) error {
 			_, err := s.Ledger.Lock(t.Context(), tx, buyer)
 			go func() {
@@ -55,7 +60,10 @@ func TestShutdownFinishesTheWritesUnderWay(t *testing.T) {
 
 func isListening(s *harness.Service) bool {
 	answer, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}).Get(s.URL() + "/healthz")
-	return err == nil && answer.Body.Close() == nil
+	if err != nil {
+		return false
+	}
+	return answer.Body.Close() == nil
 }
 
 func TestJobRunsAreListed(t *testing.T) {
@@ -63,7 +71,7 @@ func TestJobRunsAreListed(t *testing.T) {
 		require.NotEmpty(t, harness.Items[api.Job](s, "/v1/jobs"))
 		s.Fails(http.StatusNotFound, "not_found", "/v1/jobs/nothing/run", nil)
 		for range 3 {
-			s.RunJob("expire-holds")
+			s.RunJobThroughQueue("expire-holds")
 		}
 		page := harness.Get[db.Page[job.Run]](s, "/v1/jobs/expire-holds/runs?limit=2")
 		require.Len(t, page.Items, 2)

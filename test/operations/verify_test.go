@@ -56,7 +56,8 @@ func shift(table, column, where, want string) tamper {
 func TestVerifyNamesWhatWasTamperedWith(t *testing.T) {
 	harness.EachDatabase(t, func(t *testing.T, location string) {
 		s := harness.Start(t, app.Options{Database: location, Clock: clock.NewManual(harness.Epoch), NoTimetable: true})
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 0)
 		paid := s.Transact(ledger.Consume, buyer, seller, 300)
 		s.RefundTransaction(paid.Number, 300)
 		harness.Create[wallet.HoldStep](s, s.Hold(buyer, 100)+"/capture", harness.CaptureRequest(seller, 40))
@@ -90,13 +91,18 @@ func TestVerifyCoversMoneyAtTheChannels(t *testing.T) {
 		}
 		w := s.Withdraw(buyer, channel.WeChat, 100)
 
-		requireVerifyFinds(s,
+		requireVerifyFinds(
+			s,
 			shift("payments", "paid", "amount = 1000", p.Number+" of 1001 is posted for 1000"),
 			shift("payments", "paid", "channel = 'wechat'", "account clearing:wechat has 800, and its records add up to 801"),
 			shift("refunds", "amount", "amount >= 1000", p.Number+" of 1000 has refunds of 1001"),
 			shift("withdrawals", "amount", "true", w.Number+" of 101 has 100 held"),
 			tamper{"UPDATE withdrawals SET next_query_at = 0", "UPDATE withdrawals SET next_query_at = 1", w.Number + " has no next query"},
-			tamper{"UPDATE payments SET surplus = ''", "UPDATE payments SET surplus = 'already_paid' WHERE channel = 'alipay' AND purchase <> ''", "purchase cart has 2 payments"},
+			tamper{
+				"UPDATE payments SET surplus = ''",
+				"UPDATE payments SET surplus = 'already_paid' WHERE channel = 'alipay' AND purchase <> ''",
+				"purchase cart has 2 payments",
+			},
 		)
 	})
 }
@@ -106,7 +112,11 @@ func TestVerifyCoversCommissions(t *testing.T) {
 		o := m.Sell()
 		m.RefundOrder(o, harness.OrderRefundRequest(1000))
 		m.Settle(o)
-		harness.Create[harness.Identity](m.Service, "/v1/commissions", harness.Raw(`{"reference":"a","amount":-5,"reason":"a","leader":"`+m.Helper.Number+`"}`))
+		harness.Create[harness.Identity](
+			m.Service,
+			"/v1/commissions",
+			harness.Raw(`{"reference":"a","amount":-5,"reason":"a","leader":"`+m.Helper.Number+`"}`),
+		)
 		requireVerifyFinds(m.Service,
 			shift("commissions", "net", "source = 'order' AND role = 'helper'", "of 1000 has a net of 901 after reversals of -100"),
 			shift("commissions", "paid", "source = 'order' AND role = 'helper'", "leader "+m.Helper.Number+" has 895"),

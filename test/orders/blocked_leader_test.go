@@ -50,9 +50,15 @@ func TestBlockedLeadersLinesWaitUntilTheBlockEnds(t *testing.T) {
 
 func TestBlockedLeaderGetsNoAdjustmentNorAnothersDebt(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.FromWallet, harness.AlipayPage}, func(t *testing.T, m *harness.Market) {
-		o, blocked := m.Sell(), m.AddLeader(m.PayMode)
+		o := m.Sell()
+		blocked := m.AddLeader(m.PayMode)
 		addDebts(m.Service, m.Helper, blocked, 1, 400)
-		harness.Create[order.Commission](m.Service, "/v1/commissions", order.AdjustmentRequest{Reference: harness.NewReference(), Leader: blocked.Number, Amount: 500, Reason: "补贴"})
+		harness.Create[order.Commission](m.Service, "/v1/commissions", order.AdjustmentRequest{
+			Reference: harness.NewReference(),
+			Leader:    blocked.Number,
+			Amount:    500,
+			Reason:    "补贴",
+		})
 		blockOwner(m.Service, blocked.Reference)
 		m.SettleAndPayOut(o)
 		require.Equal(t, order.Earnings{Paying: 500, Claims: 400}, m.Earnings(blocked))

@@ -44,7 +44,8 @@ func TestRefundInEachOfTheThreeWindows(t *testing.T) {
 		}
 		require.Equal(t, []string{"order 1000 0", "reversal -100 0", "reversal -200 0", "reversal -350 0", "reversal -350 0"}, records)
 
-		got, debts := m.RequireBooksMatchChannel(), m.DebtsByRole()
+		got = m.RequireBooksMatchChannel()
+		debts := m.DebtsByRole()
 		switch m.PayMode {
 		case harness.AlipayPage: // Alipay keeps its fee, and the platform bears it
 			require.Equal(t, harness.Parts(-60, 0, 0), got)
@@ -62,7 +63,9 @@ func TestRefundInEachOfTheThreeWindows(t *testing.T) {
 
 func TestFullRefundBeforePayoutRollsTheCommissionsBack(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.FromWallet, harness.WeChatPartner, harness.AlipayQR}, func(t *testing.T, m *harness.Market) {
-		early, late, kept := m.Sell(), m.Sell(), m.Sell()
+		early := m.Sell()
+		late := m.Sell()
+		kept := m.Sell()
 		m.RefundOrder(early, harness.OrderRefundRequest(10000))
 		m.Settle(late, kept)
 		m.RefundOrder(late, harness.OrderRefundRequest(10000))
@@ -81,7 +84,9 @@ func TestFullRefundBeforePayoutRollsTheCommissionsBack(t *testing.T) {
 func TestRefundByItemOrAtOnePartysCost(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.FromWallet}, func(t *testing.T, m *harness.Market) {
 		request := m.OrderRequest(3)
-		request.Account, request.Freight, request.Discount = m.FundedAccount("buyer", 30500), 600, &split.Discount{Amount: 100, FundedBy: split.Helper}
+		request.Account = m.FundedAccount("buyer", 30500)
+		request.Freight = 600
+		request.Discount = &split.Discount{Amount: 100, FundedBy: split.Helper}
 		o := harness.Create[order.Order](m.Service, "/v1/orders", request)
 		boxes := func(n int64) order.OrderRefundRequest {
 			return order.OrderRefundRequest{Reference: harness.NewReference(), Items: []split.Item{{SKU: "box", Quantity: n}}}
@@ -92,7 +97,8 @@ func TestRefundByItemOrAtOnePartysCost(t *testing.T) {
 		blamed := harness.OrderRefundRequest(1935)
 		blamed.BorneBy = split.Helper
 		m.Refused("exceeds_part", harness.OrderRefundsPath(o), blamed)
-		blamed.Amount, blamed.BorneBy = 600, split.Supplier
+		blamed.Amount = 600
+		blamed.BorneBy = split.Supplier
 		require.Equal(t, harness.Parts(600, 0, 0), m.RefundOrder(o, blamed).Parts)
 		require.Equal(t, harness.Parts(16000, 1934, 2000), m.RefundOrder(o, boxes(2)).Parts)
 		m.RequireBalance(request.Account, 30500, 0)
@@ -116,7 +122,10 @@ func TestRefundWaitsForAShareInFlightAndHoldsUpThePayout(t *testing.T) {
 		require.Contains(t, m.CommissionOf(o, split.Supplier).Waiting, refund.Number)
 		m.Refused("exceeds_original", harness.OrderRefundsPath(o), harness.OrderRefundRequest(501))
 
-		m.ResolveRefund(harness.Get[order.OrderRefund](m.Service, "/v1/order-refunds/"+refund.Number).ChannelRefund, sandbox.RefundEnding{Status: sandbox.Succeeded})
+		m.ResolveRefund(
+			harness.Get[order.OrderRefund](m.Service, "/v1/order-refunds/"+refund.Number).ChannelRefund,
+			sandbox.RefundEnding{Status: sandbox.Succeeded},
+		)
 		m.RunJob("payout")
 		require.Equal(t, harness.Parts(447, 50, 0), m.RequireBooksMatchChannel())
 		require.Equal(t, []string{"supplier platform 47"}, m.DebtsByRole())
@@ -158,7 +167,10 @@ func TestRefundAfterPayoutBecomesDebtThatReachesItsCreditor(t *testing.T) {
 		elsewhere := m.OpenMarket(harness.WeChatPartner, m.Helper)
 		next := elsewhere.Sell()
 		m.SettleAndPayOut(next)
-		require.Equal(t, []string{"share helper 700 succeeded", "share helper 300 succeeded", "share platform 940 succeeded", "release supplier 8000 succeeded"}, m.ShareOrders(next))
+		require.Equal(t,
+			[]string{"share helper 700 succeeded", "share helper 300 succeeded", "share platform 940 succeeded", "release supplier 8000 succeeded"},
+			m.ShareOrders(next),
+		)
 		require.Equal(t, harness.Parts(2400, 1300, 1222), m.RequireBooksMatchChannel())
 		require.EqualValues(t, 8000, elsewhere.RequireBooksMatchChannel().Supplier)
 		require.EqualValues(t, 700, m.CommissionOf(next, split.Helper).Netted)
@@ -224,7 +236,8 @@ func TestWalletThatIsShortOwesThePlatform(t *testing.T) {
 
 func TestRefundSettleAndPayoutRaceOnOneOrder(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.FromWallet, harness.WeChatPartner, harness.AlipayPage}, func(t *testing.T, m *harness.Market) {
-		all, other := []order.Order{m.Sell(), m.Sell(), m.Sell()}, m.StartSibling()
+		all := []order.Order{m.Sell(), m.Sell(), m.Sell()}
+		other := m.StartSibling()
 		m.Advance(17 * harness.Day)
 		other.Advance(time.Second)
 		m.RunJob("unfreeze")

@@ -23,7 +23,8 @@ func addDebts(s *harness.Service, debtor, creditor leader.Leader, count int, amo
 		require.NoError(s.T, err)
 		return known[l.Number]
 	}
-	debtor, creditor = stored(debtor), stored(creditor)
+	debtor = stored(debtor)
+	creditor = stored(creditor)
 	require.NoError(s.T, s.DB.Write(ctx, func(tx *db.Tx) error {
 		var debts []debt.Imported
 		for range count {
@@ -32,7 +33,13 @@ func addDebts(s *harness.Service, debtor, creditor leader.Leader, count int, amo
 			if err != nil {
 				return err
 			}
-			debts = append(debts, debt.Imported{Identity: identity, Draft: debt.Draft{Debtor: debtor, Creditor: creditor, Amount: amount, Source: source, Cause: "旧账"}})
+			debts = append(debts, debt.Imported{Identity: identity, Draft: debt.Draft{
+				Debtor:   debtor,
+				Creditor: creditor,
+				Amount:   amount,
+				Source:   source,
+				Cause:    "旧账",
+			}})
 		}
 		return s.Debts.Import(ctx, tx, idempotency.Caller{Application: "shop", Actor: "test"}, debts)
 	}))
@@ -54,7 +61,12 @@ func TestDebtIsNettedPastManyThatCannotBeCollected(t *testing.T) {
 func TestPlatformsManyDebtsAreAllNettedAndOffset(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.AlipayPage}, func(t *testing.T, m *harness.Market) {
 		addDebts(m.Service, leader.Leader{}, m.Helper, 150, 2)
-		harness.Create[order.Commission](m.Service, "/v1/commissions", order.AdjustmentRequest{Reference: harness.NewReference(), Leader: m.Helper.Number, Amount: -300, Reason: "罚款"})
+		harness.Create[order.Commission](m.Service, "/v1/commissions", order.AdjustmentRequest{
+			Reference: harness.NewReference(),
+			Leader:    m.Helper.Number,
+			Amount:    -300,
+			Reason:    "罚款",
+		})
 		require.Empty(t, m.DebtsByRole())
 
 		addDebts(m.Service, leader.Leader{}, m.Supplier, 450, 2)

@@ -35,7 +35,13 @@ func TestRefundThatOvertookAnotherIsBookedAsItself(t *testing.T) {
 		quick := harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(o), harness.OrderRefundRequest(1000))
 		require.Equal(t, order.Processing, quick.Status)
 		require.NoError(t, m.DB.Write(ctx, func(tx *db.Tx) error {
-			_, err := m.Orders.StartRefund(ctx, tx, key, order.OrderRefund{ID: slow.ID, Number: slow.Number, Reference: "slow", Parts: harness.Parts(4000, 500, 500), Actor: "test"})
+			_, err := m.Orders.StartRefund(ctx, tx, key, order.OrderRefund{
+				ID:        slow.ID,
+				Number:    slow.Number,
+				Reference: "slow",
+				Parts:     harness.Parts(4000, 500, 500),
+				Actor:     "test",
+			})
 			return err
 		}))
 		require.NoError(t, m.Orders.Drive(ctx, key, "test"))
@@ -75,7 +81,8 @@ func TestRefundThatHasAskedSharesBackKeepsItsTurn(t *testing.T) {
 				return err
 			}))
 		}
-		slow, quick := claim("slow", harness.Parts(4000, 500, 500)), claim("quick", harness.Parts(800, 100, 100))
+		slow := claim("slow", harness.Parts(4000, 500, 500))
+		quick := claim("quick", harness.Parts(800, 100, 100))
 
 		// The quick one is stopped between its returns and the channel.
 		save(quick)

@@ -34,12 +34,12 @@ func TestRandomTradingLeavesEveryoneWithWhatTheyWerePromised(t *testing.T) {
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			harness.EachSandbox(t, func(_ *testing.T, s *harness.Service) {
-				b := newBazaar(s, seed)
+				tr := newTrading(s, seed)
 				for range steps {
-					b.step()
+					tr.step()
 				}
-				b.windDown()
-				b.audit()
+				tr.windDown()
+				tr.audit()
 			})
 		})
 	}
@@ -54,8 +54,8 @@ type trader struct {
 	outside  money.Fen // paid by the platform's bank, or spent from their wallet
 }
 
-// bazaar is three leaders who sell each other's goods, while things go wrong.
-type bazaar struct {
+// trading is three leaders who sell each other's goods, while things go wrong.
+type trading struct {
 	*harness.Service
 	random  *rand.Rand
 	traders []*trader
@@ -64,131 +64,154 @@ type bazaar struct {
 	buyer   string
 }
 
-func newBazaar(s *harness.Service, seed uint64) *bazaar {
-	b := &bazaar{Service: s, random: rand.New(rand.NewPCG(seed, 5)), buyer: s.FundedAccount("buyer", 1e8)}
+func newTrading(s *harness.Service, seed uint64) *trading {
+	tr := &trading{Service: s, random: rand.New(rand.NewPCG(seed, 5)), buyer: s.FundedAccount("buyer", 1e8)}
 	for range 3 {
 		l := s.AddLeader(harness.WeChatPartner)
-		b.traders = append(b.traders, &trader{Leader: l, modes: []harness.PayMode{harness.FromWallet, harness.WeChatPartner}, accounts: []string{l.Payout.WeChat.Account, l.Payout.Alipay.Account}})
+		tr.traders = append(tr.traders, &trader{
+			Leader:   l,
+			modes:    []harness.PayMode{harness.FromWallet, harness.WeChatPartner},
+			accounts: []string{l.Payout.WeChat.Account, l.Payout.Alipay.Account},
+		})
 	}
 	// The stand-ins have one direct account each, so only one leader can own it.
-	keys, first, second := s.Sandbox.Credentials(), b.traders[0], b.traders[1]
-	first.modes, first.accounts = append(first.modes, harness.AlipayPage, harness.AlipayQR, harness.AlipayQR), append(first.accounts, keys.Alipay.SellerID)
-	second.modes, second.accounts = append(second.modes, harness.WeChatDirect), append(second.accounts, keys.WeChat.MerchantID, harness.Payees[channel.WeChat].Account)
+	keys := s.Sandbox.Credentials()
+	first := tr.traders[0]
+	second := tr.traders[1]
+	first.modes = append(first.modes, harness.AlipayPage, harness.AlipayQR, harness.AlipayQR)
+	first.accounts = append(first.accounts, keys.Alipay.SellerID)
+	second.modes = append(second.modes, harness.WeChatDirect)
+	second.accounts = append(second.accounts, keys.WeChat.MerchantID, harness.Payees[channel.WeChat].Account)
 	second.Payout.Collects = append(second.Payout.Collects, leader.Collector{MerchantAccount: "wechat"})
 	second.Payout.WeChat = &channel.Receiver{Type: channel.Person, Account: harness.Payees[channel.WeChat].Account, Name: "帮卖"}
 	s.SavePayoutDetails(second.Leader)
-	return b
+	return tr
 }
 
-func anyOf[T any](b *bazaar, all ...T) T { return all[b.random.IntN(len(all))] }
+func anyOf[T any](tr *trading, all ...T) T { return all[tr.random.IntN(len(all))] }
 
-func (b *bazaar) upTo(most money.Fen) money.Fen { return money.Fen(b.random.Int64N(int64(most) + 1)) }
+func (tr *trading) upTo(most money.Fen) money.Fen {
+	return money.Fen(tr.random.Int64N(int64(most) + 1))
+}
 
 // recent favours the latest orders, whose money is still moving.
-func (b *bazaar) recent() order.Order { return anyOf(b, b.sold[max(len(b.sold)-8, 0):]...) }
+func (tr *trading) recent() order.Order { return anyOf(tr, tr.sold[max(len(tr.sold)-8, 0):]...) }
 
 // try makes a request that may be refused, but must not break.
-func (b *bazaar) try(path string, body any) (answer harness.Response, done bool) {
-	answer = b.Post(path, body)
-	require.Contains(b.T, []int{http.StatusOK, http.StatusCreated, http.StatusUnprocessableEntity}, answer.Status, "%s: %s", path, answer.Body)
+func (tr *trading) try(path string, body any) (answer harness.Response, done bool) {
+	answer = tr.Post(path, body)
+	require.Contains(tr.T, []int{http.StatusOK, http.StatusCreated, http.StatusUnprocessableEntity}, answer.Status, "%s: %s", path, answer.Body)
 	return answer, answer.Status != http.StatusUnprocessableEntity
 }
 
-func (b *bazaar) step() {
-	switch n := b.random.IntN(100); {
-	case n < 20 || len(b.sold) == 0:
-		b.sell()
+func (tr *trading) step() {
+	switch n := tr.random.IntN(100); {
+	case n < 20 || len(tr.sold) == 0:
+		tr.sell()
 	case n < 42:
-		b.refund()
+		tr.refund()
 	case n < 62:
-		b.upset()
+		tr.upset()
 	case n < 74:
-		b.intervene()
+		tr.intervene()
 	case n < 84:
-		b.Advance(anyOf(b, 2*time.Minute, 2*time.Hour, harness.Day))
-		b.RunJob(anyOf(b, "query-pending", "unfreeze", "settle", "payout"))
+		tr.Advance(anyOf(tr, 2*time.Minute, 2*time.Hour, harness.Day))
+		tr.RunJob(anyOf(tr, "query-pending", "unfreeze", "settle", "payout"))
 	case n < 88:
-		b.resolveHeld()
+		tr.resolveHeld()
 	default:
-		b.runAllAfter(anyOf(b, harness.Day, 4*harness.Day, 7*harness.Day, 8*harness.Day, 14*harness.Day))
+		tr.runAllAfter(anyOf(tr, harness.Day, 4*harness.Day, 7*harness.Day, 8*harness.Day, 14*harness.Day))
 	}
 }
 
-func (b *bazaar) runAllAfter(wait time.Duration) {
-	b.Advance(wait)
-	for _, job := range []func(context.Context) (int, error){b.Payments.QueryPending, b.Orders.AdvanceOrders, b.Orders.Unfreeze, b.Orders.Settle, b.Orders.PayOut} {
-		_, err := job(b.T.Context())
-		require.NoError(b.T, err)
+func (tr *trading) runAllAfter(wait time.Duration) {
+	tr.Advance(wait)
+	for _, job := range []func(context.Context) (int, error){tr.Payments.QueryPending, tr.Orders.AdvanceOrders, tr.Orders.Unfreeze, tr.Orders.Settle, tr.Orders.PayOut} {
+		_, err := job(tr.T.Context())
+		require.NoError(tr.T, err)
 	}
 }
 
-func (b *bazaar) sell() {
-	supplier, helper, price := anyOf(b, b.traders...), anyOf(b, b.traders...), 100+b.upTo(anyOf[money.Fen](b, 200, 20000))
-	item := order.PricedItem{Item: split.Item{SKU: "box", Quantity: 3}, Price: price, SupplyPrice: price - price/8 - b.upTo(price/12)}
-	request := order.OrderRequest{Reference: harness.NewReference(), Buyer: "buyer", Freight: b.upTo(price / 10)}
+func (tr *trading) sell() {
+	supplier := anyOf(tr, tr.traders...)
+	helper := anyOf(tr, tr.traders...)
+	price := 100 + tr.upTo(anyOf[money.Fen](tr, 200, 20000))
+	item := order.PricedItem{Item: split.Item{SKU: "box", Quantity: 3}, Price: price, SupplyPrice: price - price/8 - tr.upTo(price/12)}
+	request := order.OrderRequest{Reference: harness.NewReference(), Buyer: "buyer", Freight: tr.upTo(price / 10)}
 	if helper != supplier {
-		request.Helper, item.Terms = helper.Number, anyOf(b, split.Terms{RateBP: 1000}, split.Terms{RateBP: 777}, split.Terms{Markup: b.upTo(price / 12)})
+		request.Helper = helper.Number
+		item.Terms = anyOf(tr, split.Terms{RateBP: 1000}, split.Terms{RateBP: 777}, split.Terms{Markup: tr.upTo(price / 12)})
 	}
 	request.Priced = &order.PricedLines{Leader: supplier.Number, Items: []order.PricedItem{item}}
-	m := harness.Market{Service: b.Service, PayMode: anyOf(b, supplier.modes...)}
+	m := harness.Market{Service: tr.Service, PayMode: anyOf(tr, supplier.modes...)}
 	if m.PayMode == harness.FromWallet {
-		request.Account = b.buyer
+		request.Account = tr.buyer
 	}
-	o := harness.Create[order.Order](b.Service, "/v1/orders", request)
+	o := harness.Create[order.Order](tr.Service, "/v1/orders", request)
 	if request.Account == "" {
-		b.Pay(harness.Create[payment.Payment](b.Service, "/v1/payments", m.PaymentRequestFor(o)).Number, sandbox.Paying{})
+		tr.Pay(harness.Create[payment.Payment](tr.Service, "/v1/payments", m.PaymentRequestFor(o)).Number, sandbox.Paying{})
 	}
-	if b.sold = append(b.sold, o); b.random.IntN(4) > 0 {
-		b.PostOK("/v1/orders/"+o.Number+"/complete", nil)
+	tr.sold = append(tr.sold, o)
+	if tr.random.IntN(4) > 0 {
+		tr.PostOK("/v1/orders/"+o.Number+"/complete", nil)
 	}
 }
 
-func (b *bazaar) refund() {
-	o := b.GetOrder(b.recent())
-	request := harness.OrderRefundRequest(max(anyOf(b, o.Total-o.Refunded, b.upTo(o.Total), b.upTo(o.Total/4)), 1))
-	switch b.random.IntN(5) {
+func (tr *trading) refund() {
+	o := tr.GetOrder(tr.recent())
+	request := harness.OrderRefundRequest(max(anyOf(tr, o.Total-o.Refunded, tr.upTo(o.Total), tr.upTo(o.Total/4)), 1))
+	switch tr.random.IntN(5) {
 	case 0:
-		request.Amount, request.Items = 0, []split.Item{{SKU: "box", Quantity: 1}}
+		request.Amount = 0
+		request.Items = []split.Item{{SKU: "box", Quantity: 1}}
 	case 1, 2:
-		request.BorneBy = anyOf(b, split.Supplier, split.Helper, split.Platform)
+		request.BorneBy = anyOf(tr, split.Supplier, split.Helper, split.Platform)
 		part := *o.Parts.Of(request.BorneBy)
-		request.Amount = max(anyOf(b, part, b.upTo(part)), 1)
+		request.Amount = max(anyOf(tr, part, tr.upTo(part)), 1)
 	}
-	if answer, done := b.try(harness.OrderRefundsPath(o), request); done {
-		b.refunds = append(b.refunds, harness.Decode[order.OrderRefund](answer, http.StatusCreated).Number)
+	if answer, done := tr.try(harness.OrderRefundsPath(o), request); done {
+		tr.refunds = append(tr.refunds, harness.Decode[order.OrderRefund](answer, http.StatusCreated).Number)
 	}
 }
 
-func (b *bazaar) upset() {
+func (tr *trading) upset() {
 	f := sandbox.Fault{
-		Operation: anyOf(b, sandbox.OpShare, sandbox.OpShare, sandbox.OpRelease, sandbox.OpReturnShare, sandbox.OpRefund),
-		Effect:    anyOf(b, sandbox.Fail, sandbox.Fail, sandbox.Hold, sandbox.Drop, sandbox.ExecuteThenDrop, sandbox.BadSignature),
-		Times:     anyOf(b, 1, 1, 3),
+		Operation: anyOf(tr, sandbox.OpShare, sandbox.OpShare, sandbox.OpRelease, sandbox.OpReturnShare, sandbox.OpRefund),
+		Effect:    anyOf(tr, sandbox.Fail, sandbox.Fail, sandbox.Hold, sandbox.Drop, sandbox.ExecuteThenDrop, sandbox.BadSignature),
+		Times:     anyOf(tr, 1, 1, 3),
 	}
 	if f.Operation == sandbox.OpShare && f.Effect == sandbox.Fail {
-		f.Code = anyOf(b, "", "RECEIVER_HIGH_RISK")
+		f.Code = anyOf(tr, "", "RECEIVER_HIGH_RISK")
 	}
-	b.AddFault(f)
+	tr.AddFault(f)
 }
 
-func (b *bazaar) intervene() {
-	who := anyOf(b, b.traders...)
-	switch b.random.IntN(6) {
+func (tr *trading) intervene() {
+	who := anyOf(tr, tr.traders...)
+	switch tr.random.IntN(6) {
 	case 0, 1, 2:
-		b.PostOK(anyOf(b, "/v1/orders/"+b.recent().Number, "/v1/leaders/"+who.Number)+anyOf(b, "/dispute", "/end-dispute", "/end-dispute"), harness.Raw(`{"reason":"投诉"}`))
+		tr.PostOK(
+			anyOf(tr, "/v1/orders/"+tr.recent().Number, "/v1/leaders/"+who.Number)+anyOf(tr, "/dispute", "/end-dispute", "/end-dispute"),
+			harness.Raw(`{"reason":"投诉"}`),
+		)
 	case 3:
-		amount := anyOf[money.Fen](b, 1, -1) * (1 + b.upTo(3000))
-		harness.Create[order.Commission](b.Service, "/v1/commissions", order.AdjustmentRequest{Reference: harness.NewReference(), Leader: who.Number, Amount: amount, Reason: "调整"})
+		amount := anyOf[money.Fen](tr, 1, -1) * (1 + tr.upTo(3000))
+		harness.Create[order.Commission](tr.Service, "/v1/commissions", order.AdjustmentRequest{
+			Reference: harness.NewReference(),
+			Leader:    who.Number,
+			Amount:    amount,
+			Reason:    "调整",
+		})
 		who.adjusted += amount
 	case 4:
-		if all := b.inWallet(who); all > 0 {
-			b.Transact(ledger.Transfer, who.Wallet, b.buyer, all)
+		if all := tr.inWallet(who); all > 0 {
+			tr.Transact(ledger.Transfer, who.Wallet, tr.buyer, all)
 			who.outside += all
 		}
 	default:
-		for _, c := range harness.Items[order.Commission](b.Service, "/v1/commissions?status=settled&leader="+who.Number) {
+		for _, c := range harness.Items[order.Commission](tr.Service, "/v1/commissions?status=settled&leader="+who.Number) {
 			if owed := c.Net - c.Paid; c.LineStatus.Open() {
-				if _, done := b.try("/v1/commissions/"+c.Number+"/outside-payout", order.OutsidePayout{Amount: owed, Evidence: "回单"}); done {
+				if _, done := tr.try("/v1/commissions/"+c.Number+"/outside-payout", order.OutsidePayout{Amount: owed, Evidence: "回单"}); done {
 					who.outside += owed
 				}
 				return
@@ -197,47 +220,47 @@ func (b *bazaar) intervene() {
 	}
 }
 
-func (b *bazaar) inWallet(who *trader) money.Fen {
-	return harness.Get[ledger.Account](b.Service, "/v1/accounts/"+who.Wallet).Available
+func (tr *trading) inWallet(who *trader) money.Fen {
+	return harness.Get[ledger.Account](tr.Service, "/v1/accounts/"+who.Wallet).Available
 }
 
 // resolveHeld ends what the stand-ins are sitting on. They refuse for whatever has ended already.
-func (b *bazaar) resolveHeld() {
-	ending := func() sandbox.Status { return anyOf(b, sandbox.Succeeded, sandbox.Succeeded, sandbox.Failed) }
-	for _, o := range b.sold {
-		for _, i := range b.GetPayout(o).Sent {
+func (tr *trading) resolveHeld() {
+	ending := func() sandbox.Status { return anyOf(tr, sandbox.Succeeded, sandbox.Succeeded, sandbox.Failed) }
+	for _, o := range tr.sold {
+		for _, i := range tr.GetPayout(o).Sent {
 			if i.Status != order.Succeeded {
-				_, _ = b.Sandbox.ResolveShare(b.T.Context(), i.Number, sandbox.ShareEnding{Status: ending()})
+				_, _ = tr.Sandbox.ResolveShare(tr.T.Context(), i.Number, sandbox.ShareEnding{Status: ending()})
 			}
 		}
 	}
-	for _, number := range b.refunds {
-		if r := harness.Get[order.OrderRefund](b.Service, "/v1/order-refunds/"+number); r.Status == order.Processing {
-			_, _ = b.Sandbox.ResolveRefund(b.T.Context(), r.ChannelRefund, sandbox.RefundEnding{Status: ending()})
+	for _, number := range tr.refunds {
+		if r := harness.Get[order.OrderRefund](tr.Service, "/v1/order-refunds/"+number); r.Status == order.Processing {
+			_, _ = tr.Sandbox.ResolveRefund(tr.T.Context(), r.ChannelRefund, sandbox.RefundEnding{Status: ending()})
 		}
 	}
 }
 
 // windDown takes away every obstacle, and lets the jobs run until nothing is left to do.
-func (b *bazaar) windDown() {
-	require.NoError(b.T, b.Sandbox.ClearFaults(b.T.Context()))
-	b.Restart()
-	for _, who := range b.traders {
-		b.PostOK("/v1/leaders/"+who.Number+"/end-dispute", nil)
+func (tr *trading) windDown() {
+	require.NoError(tr.T, tr.Sandbox.ClearFaults(tr.T.Context()))
+	tr.Restart()
+	for _, who := range tr.traders {
+		tr.PostOK("/v1/leaders/"+who.Number+"/end-dispute", nil)
 	}
-	for _, o := range b.sold {
-		b.PostOK("/v1/orders/"+o.Number+"/end-dispute", nil)
+	for _, o := range tr.sold {
+		tr.PostOK("/v1/orders/"+o.Number+"/end-dispute", nil)
 	}
-	for round := 0; len(b.unfinished()) > 0; round++ {
-		require.Less(b.T, round, 12, "stuck: %v", b.unfinished())
-		b.resolveHeld()
-		b.runAllAfter(4 * harness.Day)
+	for round := 0; len(tr.unfinished()) > 0; round++ {
+		require.Less(tr.T, round, 12, "stuck: %v", tr.unfinished())
+		tr.resolveHeld()
+		tr.runAllAfter(4 * harness.Day)
 	}
 }
 
-func (b *bazaar) unfinished() (all []string) {
-	for _, o := range b.sold {
-		p := b.GetPayout(o)
+func (tr *trading) unfinished() (all []string) {
+	for _, o := range tr.sold {
+		p := tr.GetPayout(o)
 		open := p.Held != 0 || p.PlatformDue != 0
 		for _, i := range p.Sent {
 			open = open || i.Status == order.Processing
@@ -246,52 +269,53 @@ func (b *bazaar) unfinished() (all []string) {
 			all = append(all, fmt.Sprintf("%+v", p))
 		}
 	}
-	for _, number := range b.refunds {
-		if r := harness.Get[order.OrderRefund](b.Service, "/v1/order-refunds/"+number); r.Status != order.Succeeded && r.Status != order.Failed {
+	for _, number := range tr.refunds {
+		if r := harness.Get[order.OrderRefund](tr.Service, "/v1/order-refunds/"+number); r.Status != order.Succeeded && r.Status != order.Failed {
 			all = append(all, fmt.Sprintf("%+v", r))
 		}
 	}
-	for _, who := range b.traders {
-		if e := b.Earnings(who.Leader); e.Frozen+e.Settleable+e.Paying != 0 {
+	for _, who := range tr.traders {
+		if e := tr.Earnings(who.Leader); e.Frozen+e.Settleable+e.Paying != 0 {
 			all = append(all, fmt.Sprintf("%+v", e))
 		}
 	}
 	for _, status := range []string{"pending", "paying", "failed"} {
-		for _, sheet := range harness.Items[order.Settlement](b.Service, "/v1/settlements?status="+status) {
-			all = append(all, fmt.Sprintf("%+v", sheet))
+		for _, settlement := range harness.Items[order.Settlement](tr.Service, "/v1/settlements?status="+status) {
+			all = append(all, fmt.Sprintf("%+v", settlement))
 		}
 	}
 	return all
 }
 
 // audit works out each leader's due from the orders and refunds alone, and looks for it at the stand-ins, in their wallet and among the debts.
-func (b *bazaar) audit() {
-	promised, byNumber := map[string]money.Fen{}, map[string]order.Order{}
-	for _, o := range b.sold {
+func (tr *trading) audit() {
+	promised := map[string]money.Fen{}
+	byNumber := map[string]order.Order{}
+	for _, o := range tr.sold {
 		promised[o.Leader] += o.Parts.Supplier
 		promised[o.Helper] += o.Parts.Helper
 		byNumber[o.Number] = o
-		for _, i := range b.GetPayout(o).Sent {
-			if theirs, err := b.Sandbox.Shares(b.T.Context(), i.Number); err == nil { // some never reach the channel
-				require.EqualValues(b.T, theirs[0].Status, i.Status, "%+v", i)
+		for _, i := range tr.GetPayout(o).Sent {
+			if theirs, err := tr.Sandbox.Shares(tr.T.Context(), i.Number); err == nil { // some never reach the channel
+				require.EqualValues(tr.T, theirs[0].Status, i.Status, "%+v", i)
 			}
 		}
 	}
-	for _, number := range b.refunds {
-		if r := harness.Get[order.OrderRefund](b.Service, "/v1/order-refunds/"+number); r.Status == order.Succeeded {
+	for _, number := range tr.refunds {
+		if r := harness.Get[order.OrderRefund](tr.Service, "/v1/order-refunds/"+number); r.Status == order.Succeeded {
 			promised[byNumber[r.OrderNumber].Leader] -= r.Parts.Supplier
 			promised[byNumber[r.OrderNumber].Helper] -= r.Parts.Helper
 		}
 	}
-	for i, who := range b.traders {
-		e := b.Earnings(who.Leader)
-		has := b.inWallet(who) + who.outside + e.Claims - e.Owes
+	for i, who := range tr.traders {
+		e := tr.Earnings(who.Leader)
+		has := tr.inWallet(who) + who.outside + e.Claims - e.Owes
 		for _, account := range who.accounts {
-			has += b.GainedAtChannel(account)
+			has += tr.GainedAtChannel(account)
 		}
-		require.Equal(b.T, promised[who.Number]+who.adjusted, has, "leader %d", i)
+		require.Equal(tr.T, promised[who.Number]+who.adjusted, has, "leader %d", i)
 	}
-	keys := b.Sandbox.Credentials()
-	received := -harness.Get[ledger.Account](b.Service, "/v1/accounts/"+b.Ledger.Platform.Receipts).Available
-	require.Equal(b.T, received, b.GainedAtChannel(keys.WeChatPlatform.MerchantID)+b.GainedAtChannel(keys.AlipayKeyMode.SellerID), "the platform")
+	keys := tr.Sandbox.Credentials()
+	received := -harness.Get[ledger.Account](tr.Service, "/v1/accounts/"+tr.Ledger.Platform.Receipts).Available
+	require.Equal(tr.T, received, tr.GainedAtChannel(keys.WeChatPlatform.MerchantID)+tr.GainedAtChannel(keys.AlipayKeyMode.SellerID), "the platform")
 }

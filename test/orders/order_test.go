@@ -28,8 +28,12 @@ func editCampaign(m *harness.Market, method, path, body string) harness.Response
 
 func TestFiveHundredBuyersRacingForAHundredGetAHundred(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		m, instances := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet)), []*harness.Service{s, s.StartSibling()}
-		require.Equal(t, map[int]int{201: 100, 422: 400}, harness.Race(500, func(i int) harness.Response { return instances[i%2].Post("/v1/orders", m.OrderRequest(1)) }))
+		m := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
+		instances := []*harness.Service{s, s.StartSibling()}
+		require.Equal(t,
+			map[int]int{201: 100, 422: 400},
+			harness.Race(500, func(i int) harness.Response { return instances[i%2].Post("/v1/orders", m.OrderRequest(1)) }),
+		)
 		require.Zero(t, stockOf(m))
 		require.EqualValues(t, 100_000, s.Earnings(m.Helper).Pending)
 		require.Equal(t, "items[0].quantity", s.Refused("out_of_stock", "/v1/orders", m.OrderRequest(1)).Field)
@@ -39,7 +43,9 @@ func TestFiveHundredBuyersRacingForAHundredGetAHundred(t *testing.T) {
 func TestUnpaidOrdersGiveTheirStockBackOnce(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		m := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
-		cancelled, expired, paid := harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(3)), harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(5)), m.Sell()
+		cancelled := harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(3))
+		expired := harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(5))
+		paid := m.Sell()
 		require.Equal(t, map[int]int{200: 3}, harness.Race(3, func(int) harness.Response { return s.Post("/v1/orders/"+cancelled.Number+"/cancel", nil) }))
 		require.EqualValues(t, 94, stockOf(m))
 		s.Refused("wrong_status", "/v1/orders/"+paid.Number+"/cancel", nil)
@@ -161,8 +167,14 @@ func TestWalletPaidOrderIsAConsumeToTheRules(t *testing.T) {
 
 func TestPricedLinesNeedTheirOwnScope(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		request := harness.Raw(`{"reference":"a","buyer":"b","helper":"` + s.AddLeader(harness.FromWallet).Number + `","freight":800,"discount":{"amount":300,"funded_by":"platform"},
-			"priced":{"leader":"` + s.AddLeader(harness.FromWallet).Number + `","items":[{"sku":"x","quantity":2,"price":5000,"supply_price":4000,"markup":200}]}}`)
+		request := harness.Raw(
+			`{"reference":"a","buyer":"b","helper":"` + s.AddLeader(
+				harness.FromWallet,
+			).Number + `","freight":800,"discount":{"amount":300,"funded_by":"platform"},
+			"priced":{"leader":"` + s.AddLeader(
+				harness.FromWallet,
+			).Number + `","items":[{"sku":"x","quantity":2,"price":5000,"supply_price":4000,"markup":200}]}}`,
+		)
 		s.WithoutScope(auth.Pricing).Fails(http.StatusForbidden, "missing_scope", "/v1/orders", request)
 		o := harness.Create[order.Order](s, "/v1/orders", request)
 		require.Equal(t, harness.Parts(8800, 400, 1700), o.Parts)
@@ -174,7 +186,8 @@ func TestOrderRoutesOnlyWhereEveryoneCanBePaid(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
 		o := harness.Create[order.Order](m.Service, "/v1/orders", m.OrderRequest(1))
 		request := m.PaymentRequestFor(o)
-		request.MerchantAccount, request.Amount = "", 9999
+		request.MerchantAccount = ""
+		request.Amount = 9999
 		m.Refused("amount_changed", "/v1/payments", request)
 
 		m.Helper.Payout.WeChat = nil
@@ -184,7 +197,11 @@ func TestOrderRoutesOnlyWhereEveryoneCanBePaid(t *testing.T) {
 		for _, c := range harness.Create[payment.Payment](m.Service, "/v1/payments", request).Routing {
 			verdicts[c.MerchantAccount] = c.Verdict
 		}
-		require.Equal(t, map[string]payment.Verdict{"alipay": payment.Chosen, "wechat": payment.NotSuppliers, "wechat-partner": payment.HelperCannotReceive}, verdicts)
+		require.Equal(t, map[string]payment.Verdict{
+			"alipay":         payment.Chosen,
+			"wechat":         payment.NotSuppliers,
+			"wechat-partner": payment.HelperCannotReceive,
+		}, verdicts)
 		require.Equal(t, alert.PayoutChanged, harness.Items[alert.Alert](m.Service, "/v1/alerts?subject="+m.Helper.Number)[0].Kind)
 		require.Len(t, harness.Items[audit.Record](m.Service, "/v1/audit-log?subject="+m.Helper.Number), 1)
 
@@ -200,7 +217,10 @@ func TestOrderPaidTwiceOrTooLateKeepsOnePaymentAtMost(t *testing.T) {
 		o := harness.Create[order.Order](m.Service, "/v1/orders", m.OrderRequest(1))
 		second := m.PaymentRequestFor(o)
 		second.MerchantAccount = "alipay"
-		numbers := []string{harness.Create[payment.Payment](m.Service, "/v1/payments", m.PaymentRequestFor(o)).Number, harness.Create[payment.Payment](m.Service, "/v1/payments", second).Number}
+		numbers := []string{
+			harness.Create[payment.Payment](m.Service, "/v1/payments", m.PaymentRequestFor(o)).Number,
+			harness.Create[payment.Payment](m.Service, "/v1/payments", second).Number,
+		}
 		harness.Race(2, func(i int) harness.Response { return m.Post("/sandbox/payments/"+numbers[i]+"/pay", nil) })
 		kept, extra := numbers[0], numbers[1]
 		if m.GetOrder(o).Funding.Payment == extra {
@@ -211,7 +231,8 @@ func TestOrderPaidTwiceOrTooLateKeepsOnePaymentAtMost(t *testing.T) {
 		require.EqualValues(t, 1000, m.Earnings(m.Helper).Frozen)
 
 		o = harness.Create[order.Order](m.Service, "/v1/orders", m.OrderRequest(1))
-		late, unpaid := harness.Create[payment.Payment](m.Service, "/v1/payments", m.PaymentRequestFor(o)).Number, harness.Create[payment.Payment](m.Service, "/v1/payments", m.PaymentRequestFor(o)).Number
+		late := harness.Create[payment.Payment](m.Service, "/v1/payments", m.PaymentRequestFor(o)).Number
+		unpaid := harness.Create[payment.Payment](m.Service, "/v1/payments", m.PaymentRequestFor(o)).Number
 		m.PostOK("/v1/orders/"+o.Number+"/cancel", nil)
 		require.Equal(t, payment.Closed, m.GetPayment(unpaid).Status)
 		m.Pay(late, sandbox.Paying{Late: true})

@@ -22,8 +22,14 @@ func awaitApproval(s *harness.Service, kind approval.Kind, subject string, amoun
 	s.T.Helper()
 	ctx := s.T.Context()
 	approvals := approval.Service{DB: s.DB, Directory: s.Directory, Orders: s.Orders, Debts: s.Debts}
-	proposer, colleague := idempotency.Caller{Application: "shop", Actor: "user:li"}, idempotency.Caller{Application: "shop", Actor: "user:wang"}
-	proposed, err := approvals.Propose(ctx, proposer, harness.NewReference(), approval.Proposal{Kind: kind, Subject: subject, Amount: amount, Reason: "回单"})
+	proposer := idempotency.Caller{Application: "shop", Actor: "user:li"}
+	colleague := idempotency.Caller{Application: "shop", Actor: "user:wang"}
+	proposed, err := approvals.Propose(ctx, proposer, harness.NewReference(), approval.Proposal{
+		Kind:    kind,
+		Subject: subject,
+		Amount:  amount,
+		Reason:  "回单",
+	})
 	require.NoError(s.T, err)
 	approve = func() {
 		_, err := approvals.Approve(ctx, colleague, proposed.Record.Number, "已核对")

@@ -37,7 +37,11 @@ func helpersLine(m *harness.Market, o order.Order) string {
 
 func reduceDebt(m *harness.Market, route string, amount money.Fen) {
 	m.T.Helper()
-	harness.Create[debt.Debt](m.Service, "/v1/debts/"+m.OpenDebts()[0].Number+"/"+route, debt.DebtStepRequest{Reference: harness.NewReference(), Amount: amount, Evidence: "凭证"})
+	harness.Create[debt.Debt](m.Service, "/v1/debts/"+m.OpenDebts()[0].Number+"/"+route, debt.DebtStepRequest{
+		Reference: harness.NewReference(),
+		Amount:    amount,
+		Evidence:  "凭证",
+	})
 }
 
 func TestShareThatBecameADebtIsOwedUntilItIsCollected(t *testing.T) {
@@ -46,7 +50,11 @@ func TestShareThatBecameADebtIsOwedUntilItIsCollected(t *testing.T) {
 		require.Equal(t, "settled owed 1000 0", helpersLine(m, o))
 		require.Equal(t, order.Earnings{Claims: 1000}, m.Earnings(m.Helper))
 		require.Equal(t, []string{"completed 1000 1"}, m.Settlements(m.Helper))
-		m.Refused("wrong_status", "/v1/commissions/"+m.CommissionOf(o, split.Helper).Number+"/outside-payout", order.OutsidePayout{Amount: 1000, Evidence: "回单"})
+		m.Refused(
+			"wrong_status",
+			"/v1/commissions/"+m.CommissionOf(o, split.Helper).Number+"/outside-payout",
+			order.OutsidePayout{Amount: 1000, Evidence: "回单"},
+		)
 
 		reduceDebt(m, "repayments", 300)
 		require.Equal(t, "settled owed 1000 300", helpersLine(m, o))

@@ -48,7 +48,10 @@ func TestLineWaitsWhileItsWalletIsSuspendedOrClosed(t *testing.T) {
 		require.Equal(t, []string{"failed 900 1"}, m.Settlements(m.Helper))
 
 		for _, l := range []*leader.Leader{&m.Helper, &m.Supplier} {
-			*l = harness.Decode[leader.Leader](m.Call(http.MethodPatch, "/v1/leaders/"+l.Number, leader.LeaderChange{Wallet: m.FundedAccount(harness.NewReference(), 0)}), http.StatusOK)
+			*l = harness.Decode[leader.Leader](
+				m.Call(http.MethodPatch, "/v1/leaders/"+l.Number, leader.LeaderChange{Wallet: m.FundedAccount(harness.NewReference(), 0)}),
+				http.StatusOK,
+			)
 		}
 		m.Advance(harness.Day)
 		m.RunJob("payout")
@@ -102,7 +105,7 @@ func TestDeadlineIsWarnedOfWhileAShareOrARefundHasNoResult(t *testing.T) {
 	})
 }
 
-func TestRetryingASheetRetriesItsFailedReleaseAtOnce(t *testing.T) {
+func TestRetryingASettlementRetriesItsFailedReleaseAtOnce(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.AlipayPage}, func(t *testing.T, m *harness.Market) {
 		m.InjectFault(sandbox.OpRelease, sandbox.Fail)
 		m.SettleAndPayOut(m.Sell())
@@ -132,9 +135,14 @@ func TestOrderWhoseLinesWerePaidOutsideIsSharedOutWhenItsDisputeEnds(t *testing.
 
 func TestCommissionStopsCitingAShareThatHasEnded(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.AlipayPage}, func(t *testing.T, m *harness.Market) {
-		// The supplier gets this period's sheet before the order matures, so only the helper's line is due.
+		// The supplier gets this period's settlement before the order matures, so only the helper's line is due.
 		o := m.Sell()
-		harness.Create[order.Commission](m.Service, "/v1/commissions", order.AdjustmentRequest{Reference: harness.NewReference(), Leader: m.Supplier.Number, Amount: 1, Reason: "补贴"})
+		harness.Create[order.Commission](m.Service, "/v1/commissions", order.AdjustmentRequest{
+			Reference: harness.NewReference(),
+			Leader:    m.Supplier.Number,
+			Amount:    1,
+			Reason:    "补贴",
+		})
 		m.PostOK("/v1/orders/"+o.Number+"/complete", nil)
 		m.Advance(7 * harness.Day)
 		m.RunJob("settle")
@@ -182,7 +190,12 @@ func TestReleaseIsNotTakenAsMadeWhileItIsStillOpen(t *testing.T) {
 		o := m.Sell()
 		m.InjectFault(sandbox.OpRelease, sandbox.Hold)
 		m.SettleAndPayOut(o)
-		m.AddFault(sandbox.Fault{Operation: sandbox.OpQueryShare, Effect: sandbox.Error, Code: "RESOURCE_NOT_EXISTS", Status: http.StatusNotFound})
+		m.AddFault(sandbox.Fault{
+			Operation: sandbox.OpQueryShare,
+			Effect:    sandbox.Error,
+			Code:      "RESOURCE_NOT_EXISTS",
+			Status:    http.StatusNotFound,
+		})
 		m.RunJob("payout")
 		require.Equal(t, "release supplier 8000 processing", m.ShareOrders(o)[2])
 	})
@@ -191,7 +204,10 @@ func TestReleaseIsNotTakenAsMadeWhileItIsStillOpen(t *testing.T) {
 func TestRefundThatTheChannelMakesAtOnceIsAnsweredAsMade(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
 		o := m.Sell()
-		require.Equal(t, order.Succeeded, harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(o), harness.OrderRefundRequest(1000)).Status)
+		require.Equal(t,
+			order.Succeeded,
+			harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(o), harness.OrderRefundRequest(1000)).Status,
+		)
 		require.EqualValues(t, 900, m.CommissionOf(o, split.Helper).Net)
 	})
 }
@@ -212,7 +228,8 @@ func TestOrdersOfARemovedMerchantAccountHoldUpNoOthers(t *testing.T) {
 func TestOrderThatCannotAdvanceHoldsUpNoOthers(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		m := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
-		damaged, sound := harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(1)), harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(1))
+		damaged := harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(1))
+		sound := harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(1))
 		require.NoError(t, s.Exec("UPDATE commissions SET source = 'lost' WHERE source_reference = '"+damaged.Number+"'"))
 		s.Clock.Advance(time.Hour)
 		_, err := s.Orders.AdvanceOrders(t.Context())
@@ -233,7 +250,7 @@ func TestOrdersCommissionsIncludeAdjustmentsToThem(t *testing.T) {
 	})
 }
 
-// A deadlock is run again, so it loses nothing; but each stalls every payout on its sheets for a second.
+// A deadlock is run again, so it loses nothing; but each stalls every payout on its settlements for a second.
 func TestLeadersWhoHelpEachOtherArePaidAndRefundedWithoutDeadlock(t *testing.T) {
 	t.Parallel()
 	s := harness.Start(t, app.Options{Database: dbtest.Postgres(t), Sandbox: true, NoTimetable: true})
@@ -245,7 +262,12 @@ func TestLeadersWhoHelpEachOtherArePaidAndRefundedWithoutDeadlock(t *testing.T) 
 		all = append(all, one.Sell(), other.Sell())
 	}
 	for _, m := range []*harness.Market{one, other} {
-		harness.Create[order.Commission](s, "/v1/commissions", order.AdjustmentRequest{Reference: harness.NewReference(), Leader: m.Helper.Number, Amount: -30000, Reason: "罚款"})
+		harness.Create[order.Commission](s, "/v1/commissions", order.AdjustmentRequest{
+			Reference: harness.NewReference(),
+			Leader:    m.Helper.Number,
+			Amount:    -30000,
+			Reason:    "罚款",
+		})
 	}
 	s.Settle(all...)
 	require.Equal(t, map[int]int{http.StatusCreated: len(all)}, harness.Race(len(all), func(i int) harness.Response {

@@ -35,7 +35,9 @@ func payoutOfOneOrder(s *harness.Service) {
 
 func TestPayoutsThatAreCutShortReachEveryOrder(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.AlipayPage}, func(t *testing.T, m *harness.Market) {
-		stuck, delayed, sound := m.Sell(), m.Sell(), m.Sell()
+		stuck := m.Sell()
+		delayed := m.Sell()
+		sound := m.Sell()
 		m.AddFault(sandbox.Fault{Operation: sandbox.OpShare, Effect: sandbox.Error, Number: stuck.Funding.Payment, Times: 1000})
 		m.AddFault(sandbox.Fault{Operation: sandbox.OpShare, Effect: sandbox.Error, Number: delayed.Funding.Payment})
 		m.Settle(stuck, delayed, sound)

@@ -62,7 +62,7 @@ func TestOrderIsPaidOutOnceThoughEveryJobRunsTwiceAtOnce(t *testing.T) {
 	})
 }
 
-func TestWhatMaturesAfterThePeriodsSheetGoesOnTheNext(t *testing.T) {
+func TestWhatMaturesAfterThePeriodsSettlementGoesOnTheNext(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		m := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
 		m.Sell()
@@ -98,10 +98,15 @@ func TestShareWithUnknownOutcomeIsPaidOnce(t *testing.T) {
 	})
 }
 
-func TestFailedSheetIsRetriedWithoutPayingItsPaidLinesAgain(t *testing.T) {
+func TestFailedSettlementIsRetriedWithoutPayingItsPaidLinesAgain(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
 		failing, fine := m.Sell(), m.Sell()
-		m.AddFault(sandbox.Fault{Operation: sandbox.OpShare, Effect: sandbox.Fail, Code: "RECEIVER_REAL_NAME_NOT_VERIFIED", Number: failing.Funding.Payment})
+		m.AddFault(sandbox.Fault{
+			Operation: sandbox.OpShare,
+			Effect:    sandbox.Fail,
+			Code:      "RECEIVER_REAL_NAME_NOT_VERIFIED",
+			Number:    failing.Funding.Payment,
+		})
 		m.SettleAndPayOut(failing, fine)
 		require.Equal(t, []string{"failed 2000 2"}, m.Settlements(m.Helper))
 		require.Contains(t, m.CommissionOf(failing, split.Helper).Waiting, "RECEIVER_REAL_NAME_NOT_VERIFIED")
@@ -131,7 +136,7 @@ func TestShareThatFailsForGoodBecomesTheSuppliersDebt(t *testing.T) {
 	})
 }
 
-func TestSheetThatDisagreesWithItsLinesIsStopped(t *testing.T) {
+func TestSettlementThatDisagreesWithItsLinesIsStopped(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.FromWallet}, func(t *testing.T, m *harness.Market) {
 		m.Settle(m.Sell())
 		require.NoError(t, m.Exec("UPDATE sheets SET total_amount = 1001 WHERE total_amount = 1000"))
@@ -154,9 +159,10 @@ func TestSheetThatDisagreesWithItsLinesIsStopped(t *testing.T) {
 	})
 }
 
-func TestDisputeKeepsACommissionOnItsSheetFromBeingPaid(t *testing.T) {
+func TestDisputeKeepsACommissionOnItsSettlementFromBeingPaid(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.AlipayPage}, func(t *testing.T, m *harness.Market) {
-		o, why := m.Sell(), harness.Raw(`{"reason":"投诉"}`)
+		o := m.Sell()
+		why := harness.Raw(`{"reason":"投诉"}`)
 		m.Settle(o)
 		m.Refused("invalid_request", "/v1/orders/"+o.Number+"/dispute", nil)
 		for _, path := range []string{"/v1/orders/" + o.Number, "/v1/leaders/" + m.Helper.Number} {
@@ -178,7 +184,7 @@ func TestDeadlineIsBeatenOrWarnedOfAndThenQueued(t *testing.T) {
 		m.Advance(28 * harness.Day)
 		m.RunJob("unfreeze")
 		m.RunJob("payout")
-		require.Equal(t, harness.Parts(8000, 1000, 940), m.ReceivedAtChannel(), "paid with no sheet")
+		require.Equal(t, harness.Parts(8000, 1000, 940), m.ReceivedAtChannel(), "paid with no settlement")
 		require.Equal(t, order.Earnings{Paid: 8000, Settleable: 8000}, m.Earnings(m.Supplier))
 		require.Empty(t, m.AlertKinds(matured.Number))
 		require.Equal(t, []alert.Kind{alert.DeadlineNear}, m.AlertKinds(disputed.Number))
@@ -198,7 +204,8 @@ func TestDeadlineIsBeatenOrWarnedOfAndThenQueued(t *testing.T) {
 func TestPayoutMadeOutsideSendsTheHeldShareToThePlatform(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.AlipayPage}, func(t *testing.T, m *harness.Market) {
 		o := m.Sell()
-		path, evidence := "/v1/commissions/"+m.CommissionOf(o, split.Helper).Number+"/outside-payout", harness.Raw(`{"amount":1000,"evidence":"回单 88"}`)
+		path := "/v1/commissions/" + m.CommissionOf(o, split.Helper).Number + "/outside-payout"
+		evidence := harness.Raw(`{"amount":1000,"evidence":"回单 88"}`)
 		m.Refused("wrong_status", path, evidence)
 		m.Settle(o)
 		m.Refused("amount_changed", path, harness.Raw(`{"amount":999,"evidence":"x"}`))
@@ -211,10 +218,11 @@ func TestPayoutMadeOutsideSendsTheHeldShareToThePlatform(t *testing.T) {
 	})
 }
 
-func TestAdjustmentsGoOnASheetOrBecomeDebts(t *testing.T) {
+func TestAdjustmentsGoOnASettlementOrBecomeDebts(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.FromWallet}, func(t *testing.T, m *harness.Market) {
 		adjust := func(r order.AdjustmentRequest) harness.Response {
-			r.Reference, r.Leader = harness.NewReference(), m.Helper.Number
+			r.Reference = harness.NewReference()
+			r.Leader = m.Helper.Number
 			return m.Post("/v1/commissions", r)
 		}
 		require.Equal(t, http.StatusUnprocessableEntity, adjust(order.AdjustmentRequest{Amount: 1, Reason: " "}).Status)
@@ -231,11 +239,16 @@ func TestAdjustmentsGoOnASheetOrBecomeDebts(t *testing.T) {
 	})
 }
 
-func TestSheetThatWasInterruptedBetweenChunksIsFinishedBeforeItIsPaid(t *testing.T) {
+func TestSettlementThatWasInterruptedBetweenChunksIsFinishedBeforeItIsPaid(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		earner := s.AddLeader(harness.FromWallet)
 		for range 2100 {
-			harness.Create[harness.Identity](s, "/v1/commissions", order.AdjustmentRequest{Reference: harness.NewReference(), Leader: earner.Number, Amount: 100, Reason: "少算"})
+			harness.Create[harness.Identity](s, "/v1/commissions", order.AdjustmentRequest{
+				Reference: harness.NewReference(),
+				Leader:    earner.Number,
+				Amount:    100,
+				Reason:    "少算",
+			})
 		}
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()

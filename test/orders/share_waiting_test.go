@@ -52,7 +52,8 @@ func TestSharesWaitOutPassingErrorsWithAnAlert(t *testing.T) {
 	for _, code := range []string{"SYSTEM_ERROR", "FREQUENCY_LIMITED", "NO_AUTH"} {
 		t.Run(code, func(t *testing.T) {
 			harness.EachMode(t, []harness.PayMode{harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
-				helped, alone := m.Sell(), sellWithoutHelper(m)
+				helped := m.Sell()
+				alone := sellWithoutHelper(m)
 				startOutage(m.Service, sandbox.OpShare, code)
 				m.SettleAndPayOut(helped, alone)
 				payoutEvery(m.Service, 5*time.Minute, 7)
@@ -125,8 +126,14 @@ func TestRefundPassesARefusedShareThatCannotBeQueried(t *testing.T) {
 		startOutage(m.Service, sandbox.OpQueryShare, "NO_AUTH")
 		m.SettleAndPayOut(refused, inDoubt)
 		m.Advance(2 * time.Minute)
-		require.Equal(t, order.Succeeded, harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(refused), harness.OrderRefundRequest(10000)).Status)
-		require.Equal(t, order.Created, harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(inDoubt), harness.OrderRefundRequest(10000)).Status)
+		require.Equal(t,
+			order.Succeeded,
+			harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(refused), harness.OrderRefundRequest(10000)).Status,
+		)
+		require.Equal(t,
+			order.Created,
+			harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(inDoubt), harness.OrderRefundRequest(10000)).Status,
+		)
 
 		endOutage(m.Service)
 		payoutEvery(m.Service, 5*time.Minute, 2)

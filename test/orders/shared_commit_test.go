@@ -36,19 +36,24 @@ func inOneCommit(s *harness.Service, lock string, waiting func() int, calls ...f
 
 func TestOrdersThatShareACommitAreDecidedInTurnAndRefusedAlone(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		m, elsewhere := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet)), s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
+		m := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
+		elsewhere := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
 		wallet := s.FundedAccount("buyer", 15_000)
 		fromWallet := func(of *harness.Market) order.OrderRequest {
 			r := of.OrderRequest(1)
 			r.Account = wallet
 			return r
 		}
-		paid, broke, moved := fromWallet(m), fromWallet(m), elsewhere.OrderRequest(1)
+		paid := fromWallet(m)
+		broke := fromWallet(m)
+		moved := elsewhere.OrderRequest(1)
 		changed := paid
-		changed.Buyer, moved.Reference = "another", broke.Reference
+		changed.Buyer = "another"
+		moved.Reference = broke.Reference
 		requests := []order.OrderRequest{m.OrderRequest(90), paid, paid, changed, broke, moved, m.OrderRequest(10), m.OrderRequest(9), m.OrderRequest(1)}
 
-		answers, calls := make([]string, len(requests)), make([]func(), len(requests))
+		answers := make([]string, len(requests))
+		calls := make([]func(), len(requests))
 		for i, r := range requests {
 			calls[i] = func() {
 				var problem struct{ Code string }
@@ -59,7 +64,10 @@ func TestOrdersThatShareACommitAreDecidedInTurnAndRefusedAlone(t *testing.T) {
 		}
 		inOneCommit(s, `UPDATE skus SET stock = stock`, s.Orders.Waiting, calls...)
 
-		require.Equal(t, []string{"201", "201", "200", "409reference_conflict", "422insufficient_funds", "201", "422out_of_stock", "201", "422out_of_stock"}, answers)
+		require.Equal(t,
+			[]string{"201", "201", "200", "409reference_conflict", "422insufficient_funds", "201", "422out_of_stock", "201", "422out_of_stock"},
+			answers,
+		)
 		require.Equal(t, []int64{0, 99}, []int64{stockOf(m), stockOf(elsewhere)})
 		s.RequireBalance(wallet, 5000, 0)
 		earned := s.Earnings(m.Helper)
@@ -73,13 +81,20 @@ func TestOrdersThatShareACommitAreDecidedInTurnAndRefusedAlone(t *testing.T) {
 func TestPaymentResultsThatShareACommitAreEachBookedOnce(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
 		m := s.OpenMarket(harness.WeChatDirect, s.AddLeader(harness.WeChatDirect))
-		wallet, closed := s.FundedAccount("buyer", 0), s.FundedAccount("gone", 0)
-		o, other := harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(1)), harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(1))
+		wallet := s.FundedAccount("buyer", 0)
+		closed := s.FundedAccount("gone", 0)
+		o := harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(1))
+		other := harness.Create[order.Order](s, "/v1/orders", m.OrderRequest(1))
 		payFor := func(o order.Order) string {
 			return harness.Create[payment.Payment](s, "/v1/payments", m.PaymentRequestFor(o)).Number
 		}
-		first, topUp, short, homeless := s.StartPayment(wallet, channel.WeChat, 100), s.StartPayment(wallet, channel.WeChat, 200), s.StartPayment(wallet, channel.WeChat, 400), s.StartPayment(closed, channel.WeChat, 800)
-		winner, loser, another := payFor(o), payFor(o), payFor(other)
+		first := s.StartPayment(wallet, channel.WeChat, 100)
+		topUp := s.StartPayment(wallet, channel.WeChat, 200)
+		short := s.StartPayment(wallet, channel.WeChat, 400)
+		homeless := s.StartPayment(closed, channel.WeChat, 800)
+		winner := payFor(o)
+		loser := payFor(o)
+		another := payFor(other)
 		s.PostOK("/v1/accounts/"+closed+"/close", api.Reason{Reason: "注销"})
 
 		told := func(number string, amount money.Fen) func() {
@@ -89,11 +104,30 @@ func TestPaymentResultsThatShareACommitAreEachBookedOnce(t *testing.T) {
 				}}))
 			}
 		}
-		inOneCommit(s, `UPDATE payments SET reason = reason`, s.Payments.Waiting, told(first, 100), told(topUp, 200), told(winner, 10_000), told(topUp, 200),
-			told(short, 399), told("PYUNKNOWN", 5), told(loser, 10_000), told(homeless, 800), told(another, 10_000))
+		inOneCommit(
+			s,
+			`UPDATE payments SET reason = reason`,
+			s.Payments.Waiting,
+			told(first, 100),
+			told(topUp, 200),
+			told(winner, 10_000),
+			told(topUp, 200),
+			told(short, 399),
+			told("PYUNKNOWN", 5),
+			told(loser, 10_000),
+			told(homeless, 800),
+			told(another, 10_000),
+		)
 
 		s.RequireBalance(wallet, 300, 0)
-		for number, want := range map[string]payment.Surplus{topUp: "", winner: "", another: "", short: payment.WrongAmount, loser: payment.AlreadyPaid, homeless: payment.AccountClosed} {
+		for number, want := range map[string]payment.Surplus{
+			topUp:    "",
+			winner:   "",
+			another:  "",
+			short:    payment.WrongAmount,
+			loser:    payment.AlreadyPaid,
+			homeless: payment.AccountClosed,
+		} {
 			require.Equal(t, []any{payment.Succeeded, want}, []any{s.GetPayment(number).Status, s.GetPayment(number).Surplus})
 		}
 		require.Equal(t, winner, s.GetOrder(o).Funding.Payment)

@@ -29,7 +29,11 @@ func approvedWithdrawal(s *harness.Service, account string) string {
 func TestPaymentListsFileLeavesOutAccountsThatWereStoppedSince(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		suspended := s.FundedAccount("suspended", 100)
-		numbers := []string{approvedWithdrawal(s, suspended), approvedWithdrawal(s, s.FundedAccount("blocked", 100)), approvedWithdrawal(s, s.FundedAccount("good", 100))}
+		numbers := []string{
+			approvedWithdrawal(s, suspended),
+			approvedWithdrawal(s, s.FundedAccount("blocked", 100)),
+			approvedWithdrawal(s, s.FundedAccount("good", 100)),
+		}
 		list := harness.Create[payment.PaymentList](s, "/v1/payment-lists", payment.PaymentListRequest{Reference: "a"})
 		s.SetAccountStatus(suspended, "suspend")
 		s.AddListEntry(risk.Block, risk.ByOwner, "blocked")
@@ -62,7 +66,8 @@ func TestPaymentListsFileIsRefusedDuringARecovery(t *testing.T) {
 func TestStoppedWithdrawalsDoNotKeepLaterOnesOffAPaymentList(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		const fullList = 500
-		suspended, finance := s.FundedAccount("suspended", 100*fullList), s.As("shop", auth.Finance)
+		suspended := s.FundedAccount("suspended", 100*fullList)
+		finance := s.As("shop", auth.Finance)
 		for range fullList {
 			finance.PostOK("/v1/withdrawals/"+s.Withdraw(suspended, channel.Manual, 100).Number+"/approve", nil)
 		}

@@ -20,7 +20,10 @@ func TestOneOfTwoRacingRefundsReachesTheChannel(t *testing.T) {
 			buyer := s.FundedAccount("buyer", 1000)
 			p := s.PaidPayment(buyer, via, 100)
 			path := "/v1/payments/" + p.Number + "/refunds"
-			require.Equal(t, map[int]int{201: 1, 422: 1}, harness.Race(2, func(int) harness.Response { return s.Post(path, harness.PaymentRefundRequest(60)) }))
+			require.Equal(t,
+				map[int]int{201: 1, 422: 1},
+				harness.Race(2, func(int) harness.Response { return s.Post(path, harness.PaymentRefundRequest(60)) }),
+			)
 			s.Advance(time.Minute)
 
 			theirs, err := s.Sandbox.Payment(t.Context(), p.Number)
@@ -154,7 +157,7 @@ func TestRefusedRefundFailsAndFreesItsMoney(t *testing.T) {
 	})
 }
 
-func TestAlipayRefundSurvivesItsTradesLaterNotices(t *testing.T) {
+func TestAlipayRefundSurvivesItsTradesLaterCallbacks(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
 		buyer := s.FundedAccount("buyer", 0)
 		p := s.PaidPayment(buyer, channel.Alipay, 1000)
@@ -170,14 +173,15 @@ func TestAlipayRefundSurvivesItsTradesLaterNotices(t *testing.T) {
 		}
 		require.Equal(t, []string{"recharge 1000 0 1000", "refund -300 1000 700"}, s.Statement(buyer, ""))
 
-		require.Equal(t, payment.Succeeded, s.RefundPayment(p.Number, 700).Status, "which Alipay sends no notice of")
+		require.Equal(t, payment.Succeeded, s.RefundPayment(p.Number, 700).Status, "which Alipay sends no callback for")
 		s.RequireBalance(buyer, 0, 0)
 	})
 }
 
 func TestGiftIsHeldWithTheRefundOfItsPayment(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
-		buyer, bonus := s.FundedAccount("buyer", 0), s.OpenAccount("buyer", ledger.Bonus)
+		buyer := s.FundedAccount("buyer", 0)
+		bonus := s.OpenAccount("buyer", ledger.Bonus)
 		p := s.PaidPayment(buyer, channel.WeChat, 1000)
 		harness.Create[ledger.Transaction](s, "/v1/transactions", harness.GiftRequest(bonus, 200, p.Posting))
 

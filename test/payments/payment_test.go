@@ -19,12 +19,14 @@ import (
 
 func TestEveryMethodIsPaidIntoTheWallet(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
-		buyer, total := s.FundedAccount("buyer", 0), money.Fen(0)
+		buyer := s.FundedAccount("buyer", 0)
+		total := money.Fen(0)
 		for _, account := range harness.Items[payment.MerchantAccount](s, "/v1/merchant-accounts") {
 			require.Len(t, account.Methods, 4)
 			for _, method := range account.Methods {
 				request := harness.PaymentRequest(buyer, account.Channel, 100)
-				request.Method, request.Payer = method, payment.Payer{OpenID: harness.Payees[channel.WeChat].Account, IP: "203.0.113.7"}
+				request.Method = method
+				request.Payer = payment.Payer{OpenID: harness.Payees[channel.WeChat].Account, IP: "203.0.113.7"}
 				if account.Partner {
 					request.SubMerchant = s.Sandbox.Credentials().WeChatPlatform.SubMerchants[0]
 				}
@@ -56,9 +58,9 @@ func TestFiftyConcurrentCopiesOfACallbackCreditOnce(t *testing.T) {
 	})
 }
 
-func TestNoticesInEveryOrderCreditOnce(t *testing.T) {
+func TestCallbacksInEveryOrderCreditOnce(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
-		// Alipay has no failure, so its stale notice is "waiting".
+		// Alipay has no failure, so its stale callback is "waiting".
 		for via, stale := range map[channel.Name]sandbox.Status{channel.WeChat: sandbox.Failed, channel.Alipay: sandbox.Waiting} {
 			paid, closed := sandbox.Succeeded, sandbox.Closed
 			for _, order := range [][]sandbox.Status{
@@ -182,7 +184,8 @@ func TestClosingAPayment(t *testing.T) {
 
 func TestPaymentsAreRefusedBeforeTheChannelHearsOfThem(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
-		buyer, suspended := s.FundedAccount("buyer", 0), s.FundedAccount("buyer", 0)
+		buyer := s.FundedAccount("buyer", 0)
+		suspended := s.FundedAccount("buyer", 0)
 		s.SetAccountStatus(suspended, "suspend")
 		for _, c := range []struct {
 			code, field string
@@ -209,7 +212,8 @@ func TestSandboxAndLiveDatabasesDoNotMix(t *testing.T) {
 			harness.EachDatabase(t, func(t *testing.T, location string) {
 				s := harness.Start(t, app.Options{Database: location, Sandbox: first, Clock: clock.Wall{}, NoTimetable: true})
 				require.Equal(t, first, s.Post("/sandbox/clock", harness.Raw(`{"advance":"1h"}`)).Status != http.StatusNotFound)
-				s.Options.Sandbox, s.Options.Listen = !first, "127.0.0.1:0"
+				s.Options.Sandbox = !first
+				s.Options.Listen = "127.0.0.1:0"
 				_, err := app.Open(t.Context(), s.Options)
 				require.ErrorContains(t, err, "--sandbox")
 			})
@@ -220,7 +224,8 @@ func TestSandboxAndLiveDatabasesDoNotMix(t *testing.T) {
 func TestSameRequestRenewsAnOldCheckout(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
 		request := harness.PaymentRequest(s.FundedAccount("buyer", 0), channel.WeChat, 500)
-		request.Method, request.Payer.OpenID = channel.JSAPI, harness.Payees[channel.WeChat].Account
+		request.Method = channel.JSAPI
+		request.Payer.OpenID = harness.Payees[channel.WeChat].Account
 		first := harness.Create[payment.Payment](s, "/v1/payments", request)
 		require.Equal(t, first, harness.Decode[payment.Payment](s.Post("/v1/payments", request), http.StatusOK))
 		s.Advance(5 * time.Minute)

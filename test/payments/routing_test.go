@@ -20,7 +20,8 @@ func setRouting(s *harness.Service, name, change string) {
 
 func TestRoutingFollowsSettingsChangedOnAnotherInstance(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
-		other, buyer := s.StartSibling(), s.FundedAccount("buyer", 0)
+		other := s.StartSibling()
+		buyer := s.FundedAccount("buyer", 0)
 		verdicts := func() string {
 			routing := harness.Create[payment.Payment](other, "/v1/payments", harness.PaymentRequest(buyer, "", 10000)).Routing
 			return fmt.Sprintf("%s %s, %s %s", routing[0].MerchantAccount, routing[0].Verdict, routing[1].MerchantAccount, routing[1].Verdict)
@@ -45,6 +46,9 @@ func TestRoutingFollowsSettingsChangedOnAnotherInstance(t *testing.T) {
 
 		s.Restart() // which must not bring the configured settings back
 		setRouting(s, "wechat", `{"enabled":false}`)
-		require.Contains(t, s.Refused("no_channel", "/v1/payments", harness.PaymentRequest(buyer, "", 10000)).Detail, "alipay: disabled, wechat: disabled, wechat-partner: wrong_mode")
+		require.Contains(t,
+			s.Refused("no_channel", "/v1/payments", harness.PaymentRequest(buyer, "", 10000)).Detail,
+			"alipay: disabled, wechat: disabled, wechat-partner: wrong_mode",
+		)
 	})
 }

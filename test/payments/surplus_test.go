@@ -66,8 +66,10 @@ func TestCodeThatCannotBeClosedAtAlipayIsWatchedUntilItExpires(t *testing.T) {
 
 func TestMoneyForASuspendedWalletIsCreditedAndForAClosedOneRefunded(t *testing.T) {
 	harness.EachSandbox(t, func(_ *testing.T, s *harness.Service) {
-		suspended, closed := s.FundedAccount("buyer", 0), s.FundedAccount("buyer", 0)
-		first, second := s.StartPayment(suspended, channel.WeChat, 500), s.StartOnBothChannels(closed, "cart-1")[0]
+		suspended := s.FundedAccount("buyer", 0)
+		closed := s.FundedAccount("buyer", 0)
+		first := s.StartPayment(suspended, channel.WeChat, 500)
+		second := s.StartOnBothChannels(closed, "cart-1")[0]
 		s.SetAccountStatus(suspended, "suspend")
 		s.SetAccountStatus(closed, "close")
 		s.Pay(first, sandbox.Paying{})
@@ -108,7 +110,13 @@ func TestPaymentThatWeDoNotKnowIsAcknowledgedAndQueuedOnce(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
 		client, err := s.Payments.Client("wechat")
 		require.NoError(t, err)
-		_, err = client.CreatePayment(t.Context(), channel.Payment{Number: "ELSEWHERE1", Method: channel.QR, Amount: 700, Description: "x", ExpiresAt: s.Sandbox.Now().Add(time.Hour)})
+		_, err = client.CreatePayment(t.Context(), channel.Payment{
+			Number:      "ELSEWHERE1",
+			Method:      channel.QR,
+			Amount:      700,
+			Description: "x",
+			ExpiresAt:   s.Sandbox.Now().Add(time.Hour),
+		})
 		require.NoError(t, err)
 		require.Equal(t, []int{200, 200}, s.Pay("ELSEWHERE1", sandbox.Paying{Sending: sandbox.Sending{Callbacks: new(2)}}))
 		require.Equal(t, []string{"channel_only open"}, s.DiscrepanciesOf("ELSEWHERE1"))

@@ -23,14 +23,18 @@ func TestWithdrawalIsHeldUntilTheChannelEndsIt(t *testing.T) {
 		seller := s.FundedAccount("seller", 10000)
 		require.Equal(t, payment.Succeeded, s.Withdraw(seller, channel.Alipay, 1000).Status)
 
-		confirmed, ignored := s.Withdraw(seller, channel.WeChat, 2000), s.Withdraw(seller, channel.WeChat, 3000)
+		confirmed := s.Withdraw(seller, channel.WeChat, 2000)
+		ignored := s.Withdraw(seller, channel.WeChat, 3000)
 		require.Equal(t, payment.AwaitsPayee, confirmed.Status)
 		require.NotEmpty(t, confirmed.Confirmation.Package)
 		s.RequireBalance(seller, 4000, 5000)
 		s.Refused("wrong_status", "/v1/withdrawals/"+confirmed.Number+"/reject", harness.Raw(`{"reason":"too late"}`))
 		s.Refused("not_manual", "/v1/withdrawals/"+confirmed.Number+"/result", harness.Raw(`{"status":"failed","evidence":"x"}`))
 
-		require.Equal(t, payment.Succeeded, s.ResolveTransfer(confirmed.Number, sandbox.TransferEnding{Sending: sandbox.Sending{Callbacks: new(3), Concurrent: true}}))
+		require.Equal(t,
+			payment.Succeeded,
+			s.ResolveTransfer(confirmed.Number, sandbox.TransferEnding{Sending: sandbox.Sending{Callbacks: new(3), Concurrent: true}}),
+		)
 		s.Advance(25 * time.Hour)
 		require.Equal(t, payment.Failed, s.GetWithdrawal(ignored.Number).Status)
 		require.Equal(t, []string{"withdrawal -1000 10000 9000", "withdrawal -2000 9000 7000"}, s.Statement(seller, "direction=out"))
@@ -41,13 +45,18 @@ func TestWithdrawalIsHeldUntilTheChannelEndsIt(t *testing.T) {
 
 func TestWithdrawalsAreRefusedBeforeMoneyIsHeld(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
-		seller, bonus, points := s.FundedAccount("seller", 50000), s.OpenAccount("seller", ledger.Bonus), s.OpenAccount("seller", ledger.Points)
+		seller := s.FundedAccount("seller", 50000)
+		bonus := s.OpenAccount("seller", ledger.Bonus)
+		points := s.OpenAccount("seller", ledger.Points)
 		s.Transact(ledger.Gift, "", bonus, 1000)
 		s.Transact(ledger.Gift, "", points, 1000)
 		s.Refused("bonus_restricted", "/v1/withdrawals", harness.WithdrawalRequest(bonus, channel.Alipay, 100))
 		s.Refused("unit_mismatch", "/v1/withdrawals", harness.WithdrawalRequest(points, channel.Alipay, 100))
 		s.Refused("insufficient_funds", "/v1/withdrawals", harness.WithdrawalRequest(seller, channel.Alipay, 50001))
-		require.Equal(t, "amount", harness.Decode[struct{ Field string }](s.Post("/v1/withdrawals", harness.WithdrawalRequest(seller, channel.WeChat, 20001)), 422).Field)
+		require.Equal(t,
+			"amount",
+			harness.Decode[struct{ Field string }](s.Post("/v1/withdrawals", harness.WithdrawalRequest(seller, channel.WeChat, 20001)), 422).Field,
+		)
 
 		card := harness.WithdrawalRequest(seller, channel.Manual, 100)
 		card.Payee.Account = "6.222E+18"
@@ -105,7 +114,8 @@ func TestTransferMadeAfterItHadFailedIsBorneBySuspense(t *testing.T) {
 
 func TestWithdrawalWaitsForFundsAndBacksOff(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
-		seller, merchant := s.FundedAccount("seller", 1000), s.Sandbox.Credentials().Alipay.SellerID
+		seller := s.FundedAccount("seller", 1000)
+		merchant := s.Sandbox.Credentials().Alipay.SellerID
 		_, err := s.Sandbox.Withdraw(t.Context(), merchant, sandbox.BasicPurse, sandbox.OpeningBalance)
 		require.NoError(t, err)
 		w := s.Withdraw(seller, channel.Alipay, 1000)
@@ -147,7 +157,9 @@ func paymentListFile(s *harness.Service, number string) [][]string {
 func TestBankWithdrawalsAreApprovedListedOnceAndRecorded(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		seller := s.FundedAccount("seller", 1_000_000)
-		paid, bounced, rejected := s.Withdraw(seller, channel.Manual, 123456).Number, s.Withdraw(seller, channel.Manual, 200).Number, s.Withdraw(seller, channel.Manual, 300).Number
+		paid := s.Withdraw(seller, channel.Manual, 123456).Number
+		bounced := s.Withdraw(seller, channel.Manual, 200).Number
+		rejected := s.Withdraw(seller, channel.Manual, 300).Number
 		s.Refused("nothing_to_list", "/v1/payment-lists", payment.PaymentListRequest{Reference: "early"})
 		s.Refused("wrong_status", "/v1/withdrawals/"+paid+"/result", harness.Raw(`{"status":"succeeded","evidence":"x"}`))
 		s.Refused("invalid_request", "/v1/withdrawals/"+rejected+"/reject", nil)
@@ -185,7 +197,9 @@ func TestOutflowThatNeverGetsThroughIsQueuedAndCanBeAbandoned(t *testing.T) {
 		p := s.PaidPayment(seller, channel.WeChat, 500)
 		s.AddFault(sandbox.Fault{Operation: sandbox.OpTransfer, Effect: sandbox.Error, Code: "NOBODY_HAS_SEEN_THIS_CODE", Times: 99})
 		s.AddFault(sandbox.Fault{Operation: sandbox.OpRefund, Effect: sandbox.Error, Code: "NOT_ENOUGH", Times: 99})
-		w, abandoned, kept := s.Withdraw(seller, channel.Alipay, 1000).Number, s.RefundPayment(p.Number, 200).Number, s.RefundPayment(p.Number, 300).Number
+		w := s.Withdraw(seller, channel.Alipay, 1000).Number
+		abandoned := s.RefundPayment(p.Number, 200).Number
+		kept := s.RefundPayment(p.Number, 300).Number
 		why := harness.Raw(`{"reason":"渠道未受理"}`)
 		s.Refused("may_be_paid", "/v1/withdrawals/"+w+"/abandon", why)
 		for range 4 {
@@ -211,7 +225,8 @@ func TestOutflowThatNeverGetsThroughIsQueuedAndCanBeAbandoned(t *testing.T) {
 func TestNothingLeavesAnAccountThatWasSuspendedMeanwhile(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
 		seller := s.FundedAccount("seller", 1000)
-		inReview, approved := s.Withdraw(seller, channel.Manual, 100).Number, s.Withdraw(seller, channel.Manual, 100).Number
+		inReview := s.Withdraw(seller, channel.Manual, 100).Number
+		approved := s.Withdraw(seller, channel.Manual, 100).Number
 		s.DecideWithdrawal(approved, "approve", "")
 		s.InjectFault(sandbox.OpTransfer, sandbox.Drop)
 		unsent := s.Withdraw(seller, channel.Alipay, 100).Number
@@ -245,7 +260,8 @@ func TestTransferThatWeChatHasForgottenIsEndedByAPerson(t *testing.T) {
 		buyer := s.FundedAccount("buyer", 1000)
 		w := s.Withdraw(buyer, channel.WeChat, 300)
 		s.CallbackStatuses(s.Sandbox.ResolveTransfer(t.Context(), w.Number, sandbox.TransferEnding{Sending: harness.LostCallback}))
-		result, paid := "/v1/withdrawals/"+w.Number+"/result", payment.ManualResult{Status: payment.Succeeded, Evidence: "资金账单第 2 行"}
+		result := "/v1/withdrawals/" + w.Number + "/result"
+		paid := payment.ManualResult{Status: payment.Succeeded, Evidence: "资金账单第 2 行"}
 		s.Refused("not_manual", result, paid)
 
 		s.QueryPendingAfter(31 * harness.Day)

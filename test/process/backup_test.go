@@ -6,25 +6,25 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 func TestBackupUnderLoadHasAllThatWasAcknowledgedBeforeIt(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
-	p, backup := program{t, filepath.Join(folder, "books.db")}, filepath.Join(folder, "备份 1.db")
+	p := program{t, filepath.Join(folder, "books.db")}
+	backup := filepath.Join(folder, "备份 1.db")
 	s := p.serve(p.fullKey(), "--sandbox")
 	load := startTraffic(t, s)
-	load.flows(200)
+	load.awaitWrites(200)
 	before, _ := load.counts()
 	p.run(0, "backup", backup)
 	require.Contains(t, p.run(exitError, "backup", backup), "never overwritten")
-	load.flows(20)
+	load.awaitWrites(20)
 	load.audit(p)
 	info, err := os.Stat(backup)
 	require.NoError(t, err)
@@ -43,7 +43,10 @@ func TestBackupUnderLoadHasAllThatWasAcknowledgedBeforeIt(t *testing.T) {
 	last := load.acknowledged[len(load.acknowledged)-1]
 	again, err := s.try("POST", last.path, last.body)
 	require.NoError(t, err)
-	require.True(t, again.Code == 404 || again.Number == last.number, "what was lost gets its old number again, unless it needs something else that was lost")
+	require.True(t,
+		again.Code == 404 || again.Number == last.number,
+		"what was lost gets its old number again, unless it needs something else that was lost",
+	)
 	require.Len(t, s.call(200, "GET", "/v1/recoveries?status=open", "").Items, 1)
 	p.run(0, "verify")
 }
@@ -51,7 +54,9 @@ func TestBackupUnderLoadHasAllThatWasAcknowledgedBeforeIt(t *testing.T) {
 func TestOnlyAWholeBackupOfKnownBooksIsRestored(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
-	p, target, file := program{t, filepath.Join(folder, "books.db")}, program{t, filepath.Join(folder, "new.db")}, filepath.Join(folder, "backup")
+	p := program{t, filepath.Join(folder, "books.db")}
+	target := program{t, filepath.Join(folder, "new.db")}
+	file := filepath.Join(folder, "backup")
 	p.run(0, "key", "create", "shop")
 	p.run(0, "backup", file)
 	whole, err := os.ReadFile(file)
@@ -67,7 +72,9 @@ func TestDatabaseNewerThanTheProgramIsRefused(t *testing.T) {
 	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		p := program{t, location}
 		p.run(0, "key", "create", "shop")
-		_, err := dbtest.Open(t, location, clock.Wall{}).Pool().ExecContext(t.Context(), `INSERT INTO schema_versions (version_id, is_applied) VALUES (999, true)`)
+		_, err := dbtest.Open(t, location, clock.Wall{}).
+			Pool().
+			ExecContext(t.Context(), `INSERT INTO schema_versions (version_id, is_applied) VALUES (999, true)`)
 		require.NoError(t, err)
 		for _, command := range [][]string{{"serve", "--listen", "127.0.0.1:0"}, {"verify"}, {"key", "create", "shop"}, {"backup", filepath.Join(t.TempDir(), "backup")}} {
 			require.Contains(t, p.run(exitError, command...), "run a newer zhangfang")
@@ -80,7 +87,12 @@ func TestRecoverPausesARunningService(t *testing.T) {
 		p := program{t, location}
 		s := p.serve(p.fullKey(), "--sandbox")
 		require.Contains(t, p.run(0, "recover", "the disk was rolled back"), "Payouts are paused")
-		w := s.call(201, "POST", "/v1/withdrawals", `{"reference":"w","account":"`+s.fundedAccount()+`","amount":300,"channel":"alipay","payee":{"account":"2088000000000042"}}`)
+		w := s.call(
+			201,
+			"POST",
+			"/v1/withdrawals",
+			`{"reference":"w","account":"`+s.fundedAccount()+`","amount":300,"channel":"alipay","payee":{"account":"2088000000000042"}}`,
+		)
 		require.JSONEq(t, `"created"`, string(w.Status))
 		require.Zero(t, s.call(200, "GET", "/sandbox/movements/"+w.Number, "").Count)
 	})

@@ -16,7 +16,9 @@ func TestDemoPrintsAWorkingCallAndLeavesNothingBehind(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
 	command := program{t, filepath.Join(folder, "real.db")}.command("demo", "--listen", "127.0.0.1:0")
-	command.Dir, command.Env, command.Stderr = folder, append(command.Env, "TMPDIR="+folder), t.Output()
+	command.Dir = folder
+	command.Env = append(command.Env, "TMPDIR="+folder)
+	command.Stderr = t.Output()
 	stdout, err := command.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, command.Start())

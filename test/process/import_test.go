@@ -8,14 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 func writeTable(t *testing.T, text string) string {
@@ -31,7 +30,10 @@ func TestImportBeforeThereIsADatabaseOrAKey(t *testing.T) {
 	require.Regexp(t, `balance available +1 +12\.34`, p.run(0, "import", "balances", file, "--dry-run"))
 	require.NoFileExists(t, p.database)
 	require.Contains(t, p.run(exitError, "import", "holds", file), "the header lacks reference (冻结单号), amount (冻结金额)")
-	require.Contains(t, p.run(exitFindings, "import", "balances", writeTable(t, "owner,type,available\nuser-1,balance,x\n")), `line 2: available "x" is not an amount`)
+	require.Contains(t,
+		p.run(exitFindings, "import", "balances", writeTable(t, "owner,type,available\nuser-1,balance,x\n")),
+		`line 2: available "x" is not an amount`,
+	)
 	require.Contains(t, p.run(0, "import", "balances", file), "Imported: 1.")
 
 	// The import has not decided between live and sandbox.
@@ -51,12 +53,17 @@ func TestKilledImportFinishesWithTheSameTotals(t *testing.T) {
 		for i := range rows {
 			text += fmt.Sprintf("user-%d,balance,%d.01\n", i, i)
 		}
-		p, file := program{t, location}, writeTable(t, text)
+		p := program{t, location}
+		file := writeTable(t, text)
 		p.fullKey()
 		books := dbtest.Open(t, location, clock.Wall{})
 		type totals struct{ Accounts, Available int }
 		imported := func() totals {
-			got, err := db.One[totals](t.Context(), books, `SELECT COUNT(*) AS accounts, COALESCE(SUM(available), 0) AS available FROM accounts WHERE application = 'shop'`)
+			got, err := db.One[totals](
+				t.Context(),
+				books,
+				`SELECT COUNT(*) AS accounts, COALESCE(SUM(available), 0) AS available FROM accounts WHERE application = 'shop'`,
+			)
 			require.NoError(t, err)
 			return got
 		}

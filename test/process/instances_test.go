@@ -54,7 +54,7 @@ func killMidJob(p program, servers []*server, job, fault string) {
 	servers[0].call(200, "POST", "/sandbox/faults", fault)
 	wait, busy := runOnAll(servers, job), -1
 	eventually(p.t, func() bool {
-		busy = slices.IndexFunc(servers, (*server).hangs)
+		busy = slices.IndexFunc(servers, (*server).hasHangingCall)
 		return busy >= 0
 	})
 	servers[busy].kill()
@@ -65,8 +65,10 @@ func killMidJob(p program, servers []*server, job, fault string) {
 func TestThreeInstancesDoEachThingOnceThoughOneIsKilledMidJob(t *testing.T) {
 	t.Parallel()
 	const leaders, orders = 4, 12
-	p, in := program{t, dbtest.Postgres(t)}, &inbox{ids: map[string]bool{}}
-	key, receiver := p.fullKey(), httptest.NewServer(in)
+	p := program{t, dbtest.Postgres(t)}
+	in := &inbox{ids: map[string]bool{}}
+	key := p.fullKey()
+	receiver := httptest.NewServer(in)
 	defer receiver.Close()
 	servers := []*server{p.serve(key, "--sandbox"), p.serve(key, "--sandbox"), p.serve(key, "--sandbox")}
 	post := func(code int, path, format string, args ...any) string {
@@ -78,9 +80,18 @@ func TestThreeInstancesDoEachThingOnceThoughOneIsKilledMidJob(t *testing.T) {
 		traders = append(traders, post(201, "/v1/leaders", `{"reference":"l%d","name":"团长"}`, i))
 	}
 	for i := range orders {
-		o := post(201, "/v1/orders", `{"reference":"o%d","buyer":"b","helper":%q,"priced":{"leader":%q,"items":[{"sku":"a","quantity":1,"price":10000,"supply_price":8000,"rate_bp":1000}]}}`,
-			i, traders[(i+1)%leaders], traders[i%leaders])
-		paid = append(paid, post(201, "/v1/payments", `{"reference":"o%d","order":%q,"amount":10000,"description":"a","channel":%q}`, i, o, []string{"wechat", "alipay"}[i%2]))
+		o := post(
+			201,
+			"/v1/orders",
+			`{"reference":"o%d","buyer":"b","helper":%q,"priced":{"leader":%q,"items":[{"sku":"a","quantity":1,"price":10000,"supply_price":8000,"rate_bp":1000}]}}`,
+			i,
+			traders[(i+1)%leaders],
+			traders[i%leaders],
+		)
+		paid = append(
+			paid,
+			post(201, "/v1/payments", `{"reference":"o%d","order":%q,"amount":10000,"description":"a","channel":%q}`, i, o, []string{"wechat", "alipay"}[i%2]),
+		)
 		post(200, "/sandbox/payments/"+paid[i]+"/pay", `{}`)
 		post(200, "/v1/orders/"+o+"/complete", "")
 	}

@@ -17,8 +17,12 @@ func TestKeyWithoutScopeRunsAShopAndMakesNoMoney(t *testing.T) {
 	s.call(200, "POST", "/sandbox/payments/"+topUp+"/pay", `{}`)
 	sale := s.call(201, "POST", "/v1/transactions", `{"reference":"a","kind":"consume","amount":300,"from":"`+buyer+`","to":"`+seller+`"}`).Number
 	s.call(201, "POST", "/v1/leaders", `{"reference":"a","name":"a"}`)
-	withdrawal := s.call(201, "POST", "/v1/withdrawals",
-		`{"reference":"w","account":"`+seller+`","amount":100,"channel":"manual","payee":{"account":"6222000000000001234","name":"张三","bank":"工商银行"}}`).Number
+	withdrawal := s.call(
+		201,
+		"POST",
+		"/v1/withdrawals",
+		`{"reference":"w","account":"`+seller+`","amount":100,"channel":"manual","payee":{"account":"6222000000000001234","name":"张三","bank":"工商银行"}}`,
+	).Number
 
 	s.call(403, "POST", "/v1/transactions", `{"reference":"b","kind":"recharge","amount":100000000,"to":"`+buyer+`"}`)
 	s.call(403, "POST", "/v1/transactions", `{"reference":"b","kind":"gift","amount":100000000,"to":"`+buyer+`"}`)

@@ -23,7 +23,8 @@ func (p program) runIn(folder string, args ...string) (code int, output string) 
 
 func TestPostgreSQLIsReachedByKeywords(t *testing.T) {
 	t.Parallel()
-	url, folder := dbtest.Postgres(t), t.TempDir()
+	url := dbtest.Postgres(t)
+	folder := t.TempDir()
 	c, err := pgx.ParseConfig(url)
 	require.NoError(t, err)
 	keywords := fmt.Sprintf("host=%s port=%d user=%s password='%s' dbname = %s", c.Host, c.Port, c.User, c.Password, c.Database)

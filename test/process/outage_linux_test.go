@@ -16,12 +16,12 @@ func TestServiceOutlivesRestartsOfPostgreSQL(t *testing.T) {
 	p := program{t, c.url()}
 	load := startTraffic(t, p.serve(p.fullKey(), "--sandbox"))
 	for i := range *crashes {
-		load.flows(100)
+		load.awaitWrites(100)
 		c.stop([]syscall.Signal{syscall.SIGQUIT, syscall.SIGINT}[i%2]) // a crash, or an orderly stop
-		load.stalls()
+		load.awaitRetries()
 		c.start()
 	}
-	load.flows(100)
+	load.awaitWrites(100)
 	load.audit(p)
 }
 
@@ -42,7 +42,7 @@ func fill(t *testing.T, disk string, load *traffic) {
 		_, err = filler.Write(block)
 	}
 	require.ErrorIs(t, err, syscall.ENOSPC)
-	load.stalls()
+	load.awaitRetries()
 	require.NoError(t, errors.Join(filler.Close(), os.Remove(filler.Name())))
 }
 
@@ -54,10 +54,10 @@ func TestFullDiskRefusesWritesUntilThereIsRoom(t *testing.T) {
 		p := program{t, filepath.Join(disk, "books.db")}
 		load := startTraffic(t, p.serve(p.fullKey(), "--sandbox"))
 		for range 3 {
-			load.flows(50)
+			load.awaitWrites(50)
 			fill(t, disk, load)
 		}
-		load.flows(50)
+		load.awaitWrites(50)
 		load.audit(p)
 	})
 	t.Run("postgres", func(t *testing.T) {
@@ -66,12 +66,12 @@ func TestFullDiskRefusesWritesUntilThereIsRoom(t *testing.T) {
 		c := startPostgres(t, disk)
 		p := program{t, c.url()}
 		load := startTraffic(t, p.serve(p.fullKey(), "--sandbox"))
-		load.flows(50)
+		load.awaitWrites(50)
 		fill(t, disk, load)
 		// With no room for its log PostgreSQL gives up, and needs whatever supervises it to start it again.
 		c.stop(syscall.SIGQUIT)
 		c.start()
-		load.flows(50)
+		load.awaitWrites(50)
 		load.audit(p)
 	})
 }

@@ -11,12 +11,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
-
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 // postgres is a server of the test's own, which it can bring down.
@@ -64,7 +63,11 @@ func (c *postgres) create() *postgres {
 
 // replica starts a server that streams from this one.
 func (c *postgres) replica() *postgres {
-	return newPostgres(c.t, c.programs, c.t.TempDir()).startFrom("pg_basebackup", "--dbname", c.url(), "--write-recovery-conf", "--checkpoint=fast", "--no-sync")
+	return newPostgres(
+		c.t,
+		c.programs,
+		c.t.TempDir(),
+	).startFrom("pg_basebackup", "--dbname", c.url(), "--write-recovery-conf", "--checkpoint=fast", "--no-sync")
 }
 
 // startFrom has a program fill the server's folder, and starts it.
@@ -82,7 +85,8 @@ func (c *postgres) url() string {
 
 func (c *postgres) command(name string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(context.WithoutCancel(c.t.Context()), filepath.Join(c.programs, name), append(args, "-D", c.data)...)
-	command.Dir, command.SysProcAttr = "/", &syscall.SysProcAttr{Credential: c.as}
+	command.Dir = "/"
+	command.SysProcAttr = &syscall.SysProcAttr{Credential: c.as}
 	command.Env = append(os.Environ(), "HOME="+c.data)
 	return command
 }
@@ -97,7 +101,10 @@ func (c *postgres) start() {
 	require.NoError(c.t, c.server.Start())
 	eventually(c.t, func() bool {
 		conn, err := pgx.Connect(c.t.Context(), c.url())
-		return err == nil && conn.Close(c.t.Context()) == nil
+		if err != nil {
+			return false
+		}
+		return conn.Close(c.t.Context()) == nil
 	})
 }
 
@@ -106,8 +113,8 @@ func (c *postgres) stop(how syscall.Signal) {
 	_ = c.server.Wait()
 }
 
-// ask returns the one value of a query.
-func ask[T any](t *testing.T, url, query string) (value T) {
+// queryValue returns the one value of a query.
+func queryValue[T any](t *testing.T, url, query string) (value T) {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), url)
 	require.NoError(t, err)

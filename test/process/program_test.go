@@ -49,7 +49,7 @@ func (p program) fullKey() string {
 	return p.run(0, "key", "create", "shop", "--scope", "all")
 }
 
-// run requires an exit code, and returns standard output, or standard error after trouble.
+// run requires an exit code, and returns standard output, or standard error after an error.
 func (p program) run(code int, args ...string) string {
 	p.t.Helper()
 	var stderr strings.Builder
@@ -79,7 +79,13 @@ var servingLine = regexp.MustCompile(`msg=serving url=(\S+)`)
 
 func (p program) serve(key string, flags ...string) *server {
 	p.t.Helper()
-	s := &server{Cmd: p.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...), t: p.t, key: key, client: keepAlive, stdout: &bytes.Buffer{}}
+	s := &server{
+		Cmd:    p.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...),
+		t:      p.t,
+		key:    key,
+		client: keepAlive,
+		stdout: &bytes.Buffer{},
+	}
 	s.Stdout = s.stdout
 	log, writer, err := os.Pipe()
 	require.NoError(p.t, err)
@@ -87,7 +93,8 @@ func (p program) serve(key string, flags ...string) *server {
 	require.NoError(p.t, errors.Join(s.Start(), writer.Close()))
 	p.t.Cleanup(func() { _ = s.Wait() }) // the test's context has killed it by then
 	var said strings.Builder
-	lines, ended := bufio.NewScanner(log), make(chan struct{})
+	lines := bufio.NewScanner(log)
+	ended := make(chan struct{})
 	for s.url == "" {
 		require.True(p.t, lines.Scan(), "it ended, saying %q", &said)
 		if match := servingLine.FindStringSubmatch(lines.Text()); match != nil {
@@ -176,8 +183,8 @@ func (s *server) fundedAccount() string {
 	return account
 }
 
-// hangs reports whether a channel has carried out a call of this instance's, and is not answering.
-func (s *server) hangs() bool {
+// hasHangingCall reports whether a channel has carried out a call of this instance's, and is not answering.
+func (s *server) hasHangingCall() bool {
 	hanging := s.call(200, "GET", "/sandbox/hanging", "").Items
 	return len(hanging) > 0 && hanging[0].Executed
 }

@@ -60,8 +60,12 @@ func TestFileThatIsPutBackBeginsARecovery(t *testing.T) {
 		"with nothing beside":   {away: "cp live/books.db away", back: "rm -r live/*; mv away live/books.db"},
 		"over the whole folder": {away: "cp -Rp live away", back: "cp -Rp away/. live"},
 		"as a new folder":       {away: "cp -Rp live away", back: "rm -r live; cp -Rp away live"},
-		"taken while it ran":    {away: "mkdir away; cp live/books.db live/books.db-wal away", back: "rm live/books.db-shm; cp away/* live", whileRunning: true},
-		"and written to first":  {away: "cp live/books.db away", back: "cp away live/books.db", commandFirst: true},
+		"taken while it ran": {
+			away:         "mkdir away; cp live/books.db live/books.db-wal away",
+			back:         "rm live/books.db-shm; cp away/* live",
+			whileRunning: true,
+		},
+		"and written to first": {away: "cp live/books.db away", back: "cp away live/books.db", commandFirst: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -45,9 +45,9 @@ func TestReportsComeFromAStreamingReplicaAndOutliveIt(t *testing.T) {
 	}
 
 	// A replica that lags shows in reports alone.
-	ask[string](t, replica.url(), `SELECT pg_wal_replay_pause()::text`)
+	queryValue[string](t, replica.url(), `SELECT pg_wal_replay_pause()::text`)
 	eventually(t, func() bool {
-		return ask[string](t, replica.url(), `SELECT pg_get_wal_replay_pause_state()`) == "paused"
+		return queryValue[string](t, replica.url(), `SELECT pg_get_wal_replay_pause_state()`) == "paused"
 	})
 	recharge("held-back")
 	require.False(t, reported("held-back"))
@@ -66,14 +66,19 @@ func startCitus(t *testing.T) (location string, nodes []*postgres) {
 	if cluster == "" {
 		t.Skip("set " + dbtest.CitusVariable + " to a Citus coordinator on this machine to run this")
 	}
-	programs := ask[string](t, cluster, `SELECT setting FROM pg_config WHERE name = 'BINDIR'`)
+	programs := queryValue[string](t, cluster, `SELECT setting FROM pg_config WHERE name = 'BINDIR'`)
 	if _, err := os.Stat(programs); err != nil {
 		t.Skipf("Citus's programs are not on this machine: %v", err)
 	}
 	for range 3 {
 		nodes = append(nodes, newPostgres(t, programs, t.TempDir(), "shared_preload_libraries=citus", "citus.recover_2pc_interval=1s").create())
 	}
-	return dbtest.OnNodes(t, nodes[0].url(), dbtest.Node{Host: "127.0.0.1", Port: nodes[1].port}, dbtest.Node{Host: "127.0.0.1", Port: nodes[2].port}), nodes
+	return dbtest.OnNodes(
+		t,
+		nodes[0].url(),
+		dbtest.Node{Host: "127.0.0.1", Port: nodes[1].port},
+		dbtest.Node{Host: "127.0.0.1", Port: nodes[2].port},
+	), nodes
 }
 
 func TestCitusOutlivesCrashesOfItsNodesDuringCommits(t *testing.T) {
@@ -85,14 +90,14 @@ func TestCitusOutlivesCrashesOfItsNodesDuringCommits(t *testing.T) {
 	const prepared = `SELECT COUNT(*) FROM pg_prepared_xacts`
 	inDoubt := 0
 	for i := range *crashes {
-		load.flows(50)
+		load.awaitWrites(50)
 		node := nodes[(i+1)%len(nodes)]
 		node.crashWhile(prepared, nodes[max((i+1)%len(nodes), 1)])
-		load.stalls()
+		load.awaitRetries()
 		node.start()
-		inDoubt += ask[int](t, nodes[1].url(), prepared) + ask[int](t, nodes[2].url(), prepared)
+		inDoubt += queryValue[int](t, nodes[1].url(), prepared) + queryValue[int](t, nodes[2].url(), prepared)
 	}
-	load.flows(100)
+	load.awaitWrites(100)
 	load.audit(p)
 	t.Logf("%d commits were found half done", inDoubt)
 }
@@ -112,10 +117,10 @@ func TestDatabaseIsDistributedWhileItIsInUse(t *testing.T) {
 	t.Parallel()
 	p := program{t, dbtest.Citus(t)}
 	load := startTraffic(t, p.serve(p.fullKey(), "--sandbox"))
-	load.flows(200)
+	load.awaitWrites(200)
 	require.Contains(t, p.run(0, "migrate", "--distribute", "--shards", "4"), "in 4 shards")
-	load.flows(200)
+	load.awaitWrites(200)
 	load.audit(p)
 	require.Contains(t, p.run(0, "migrate", "--distribute"), "already")
-	require.Equal(t, 7, ask[int](t, p.database, `SELECT COUNT(*) FROM citus_tables WHERE table_name::text NOT LIKE 'entries\_%'`))
+	require.Equal(t, 7, queryValue[int](t, p.database, `SELECT COUNT(*) FROM citus_tables WHERE table_name::text NOT LIKE 'entries\_%'`))
 }

@@ -15,18 +15,18 @@ func TestCopyMovesTheBooksToPostgreSQLWhereTheyGoOn(t *testing.T) {
 	file := program{t, filepath.Join(t.TempDir(), "books.db")}
 	s := file.serve(file.fullKey(), "--sandbox")
 	load := startTraffic(t, s)
-	load.flows(150)
+	load.awaitWrites(150)
 	require.Contains(t, file.run(2, "copy", "--to", url), "stop the service")
-	load.between(func() { s.call(200, "POST", "/sandbox/clock", `{"advance":"1000h"}`) }) // or a top-up would expire before it is paid
+	load.betweenSteps(func() { s.call(200, "POST", "/sandbox/clock", `{"advance":"1000h"}`) }) // or a top-up would expire before it is paid
 	s.call(200, "POST", "/v1/jobs/close/run", "")
-	load.flows(50)
+	load.awaitWrites(50)
 
 	s.kill()
 	require.NotContains(t, file.run(0, "copy", "--to", url), "BROKEN")
 	require.Contains(t, file.run(2, "copy", "--to", url), "not empty")
 	copied := program{t, url}
 	load.use(copied.serve(s.key, "--sandbox"))
-	load.flows(100)
+	load.awaitWrites(100)
 	load.audit(copied)
 
 	require.Contains(t, file.run(2, "serve", "--sandbox", "--listen", "127.0.0.1:0"), "moved to PostgreSQL")

@@ -14,10 +14,10 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 // certificate writes the certificate and key that httptest has for loopback, and returns a client that trusts them.
@@ -26,7 +26,8 @@ func certificate(t *testing.T) (certFile, keyFile string, client *http.Client) {
 	lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	require.NoError(t, err)
-	certFile, keyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
+	certFile = filepath.Join(t.TempDir(), "cert.pem")
+	keyFile = filepath.Join(t.TempDir(), "key.pem")
 	require.NoError(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), 0o600))
 	require.NoError(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 	return certFile, keyFile, lender.Client()
@@ -60,7 +61,8 @@ func TestSecretsReachNoLogAndNoMessage(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}))
 		defer breaking.Close()
-		host, settings := breaking.Listener.Addr().String(), filepath.Join(t.TempDir(), "zhangfang.toml")
+		host := breaking.Listener.Addr().String()
+		settings := filepath.Join(t.TempDir(), "zhangfang.toml")
 		for name, content := range map[string]string{
 			"broker": "amqp://user:SECRET@" + host + "/", "robot": "http://" + host + "/cgi-bin/webhook/send?key=SECRET",
 			"pager": "http://" + host + "/SECRET", "signing": "whsec_SECRETSECRETSECRETSECRETSECRETSE",
@@ -82,7 +84,12 @@ func TestSecretsReachNoLogAndNoMessage(t *testing.T) {
 		s := p.serve(p.fullKey(), "--sandbox", "--config", settings, "--log-level", "debug")
 		hook := s.call(201, "POST", "/v1/webhooks", `{"url":"http://`+host+`/in?token=SECRET"}`)
 		s.call(200, "POST", "/sandbox/faults", `{"operation":"transfer","effect":"drop"}`)
-		s.call(201, "POST", "/v1/withdrawals", `{"reference":"w","account":"`+s.fundedAccount()+`","amount":300,"channel":"alipay","payee":{"account":"SECRET@example.com","name":"SECRET"}}`)
+		s.call(
+			201,
+			"POST",
+			"/v1/withdrawals",
+			`{"reference":"w","account":"`+s.fundedAccount()+`","amount":300,"channel":"alipay","payee":{"account":"SECRET@example.com","name":"SECRET"}}`,
+		)
 		s.call(200, "POST", "/v1/alerts/test", "")
 		eventually(t, func() bool { return broken.Load() >= 3 })
 		login, err := s.client.PostForm(s.url+"/login", url.Values{"name": {"SECRET"}, "password": {"SECRET"}})

@@ -5,12 +5,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 func TestFirstStartToVerifiedBooks(t *testing.T) {
@@ -58,7 +57,7 @@ func TestKillBetweenSendingATransferAndSavingItsAnswerPaysOnce(t *testing.T) {
 			_, err := s.try("POST", "/v1/withdrawals", withdrawal)
 			unanswered <- err
 		}()
-		eventually(t, s.hangs)
+		eventually(t, s.hasHangingCall)
 		s.kill()
 		require.Error(t, <-unanswered)
 

@@ -7,12 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 func TestShutdownDoesNotWaitForAJobThatWasAskedFor(t *testing.T) {

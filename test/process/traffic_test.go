@@ -43,11 +43,12 @@ func startTraffic(t *testing.T, servers ...*server) *traffic {
 	load := &traffic{t: t}
 	load.use(servers...)
 	for i := range wallets {
-		account := load.insist("/v1/accounts", `{"reference":"a%[1]d","owner":"a%[1]d","type":"balance"}`, i).Number
-		load.insist("/v1/transactions", `{"reference":%[1]q,"kind":"recharge","to":%[1]q,"amount":%d}`, account, walletsStart)
-		load.wallets, load.balances[i] = append(load.wallets, account), walletsStart
+		account := load.postUntilAnswered("/v1/accounts", `{"reference":"a%[1]d","owner":"a%[1]d","type":"balance"}`, i).Number
+		load.postUntilAnswered("/v1/transactions", `{"reference":%[1]q,"kind":"recharge","to":%[1]q,"amount":%d}`, account, walletsStart)
+		load.wallets = append(load.wallets, account)
+		load.balances[i] = walletsStart
 	}
-	load.leader = load.insist("/v1/leaders", `{"reference":"l","name":"团长"}`).Number
+	load.leader = load.postUntilAnswered("/v1/leaders", `{"reference":"l","name":"团长"}`).Number
 	for client := range uint64(8) {
 		load.clients.Go(func() {
 			random := rand.New(rand.NewPCG(client, 10))
@@ -62,8 +63,8 @@ func startTraffic(t *testing.T, servers ...*server) *traffic {
 
 func (load *traffic) use(servers ...*server) { load.servers.Store(&servers) }
 
-// between runs fn while no caller is halfway through a step.
-func (load *traffic) between(fn func()) {
+// betweenSteps runs fn while no caller is halfway through a step.
+func (load *traffic) betweenSteps(fn func()) {
 	load.steps.Lock()
 	defer load.steps.Unlock()
 	fn()
@@ -72,65 +73,99 @@ func (load *traffic) between(fn func()) {
 func (load *traffic) step(random *rand.Rand, reference string) {
 	load.steps.RLock()
 	defer load.steps.RUnlock()
-	from, amount := random.IntN(wallets), 100+random.IntN(900)
+	from := random.IntN(wallets)
+	amount := 100 + random.IntN(900)
 	to := (from + 1 + random.IntN(wallets-1)) % wallets
 	transfer := func(reference string) string {
-		load.note(from, -amount, "")
-		load.note(to, amount, "")
+		load.noteChange(from, -amount, "")
+		load.noteChange(to, amount, "")
 		return fmt.Sprintf(`{"reference":%q,"kind":"transfer","from":%q,"to":%q,"amount":%d}`, reference, load.wallets[from], load.wallets[to], amount)
 	}
 	switch random.IntN(12) {
 	case 0:
 		const topUp = `{"reference":%q,"account":%q,"amount":%d,"channel":"wechat","description":"充值"}`
-		p := load.insist("/v1/payments", topUp, reference, load.wallets[to], amount)
+		p := load.postUntilAnswered("/v1/payments", topUp, reference, load.wallets[to], amount)
 		for string(p.Status) == `"created"` { // the channel did not answer
-			p = load.insist("/v1/payments", topUp, reference, load.wallets[to], amount)
+			p = load.postUntilAnswered("/v1/payments", topUp, reference, load.wallets[to], amount)
 		}
-		load.insist("/sandbox/payments/"+p.Number+"/pay", `{}`)
-		load.note(to, amount, p.Number)
+		load.postUntilAnswered("/sandbox/payments/"+p.Number+"/pay", `{}`)
+		load.noteChange(to, amount, p.Number)
 	case 1:
-		w := load.insist("/v1/withdrawals", `{"reference":%q,"account":%q,"amount":%d,"channel":"alipay","payee":{"account":"2088000000000042"}}`, reference, load.wallets[from], amount)
-		load.note(from, -amount, w.Number)
+		w := load.postUntilAnswered(
+			"/v1/withdrawals",
+			`{"reference":%q,"account":%q,"amount":%d,"channel":"alipay","payee":{"account":"2088000000000042"}}`,
+			reference,
+			load.wallets[from],
+			amount,
+		)
+		load.noteChange(from, -amount, w.Number)
 	case 2:
-		o := load.insist("/v1/orders", `{"reference":%q,"buyer":"b","account":%q,"priced":{"leader":%q,"items":[{"sku":"a","quantity":1,"price":%d,"supply_price":90}]}}`,
-			reference, load.wallets[from], load.leader, amount)
-		load.insist("/v1/orders/"+o.Number+"/refunds", `{"reference":%q,"amount":7}`, reference)
-		load.note(from, 7-amount, "")
+		o := load.postUntilAnswered(
+			"/v1/orders",
+			`{"reference":%q,"buyer":"b","account":%q,"priced":{"leader":%q,"items":[{"sku":"a","quantity":1,"price":%d,"supply_price":90}]}}`,
+			reference,
+			load.wallets[from],
+			load.leader,
+			amount,
+		)
+		load.postUntilAnswered("/v1/orders/"+o.Number+"/refunds", `{"reference":%q,"amount":7}`, reference)
+		load.noteChange(from, 7-amount, "")
 	case 3:
-		load.insist("/v1/transactions/batch", `{"atomic":%t,"transactions":[%s,%s]}`, amount%2 == 0, transfer(reference+"a"), transfer(reference+"b"))
+		load.postUntilAnswered(
+			"/v1/transactions/batch",
+			`{"atomic":%t,"transactions":[%s,%s]}`,
+			amount%2 == 0,
+			transfer(reference+"a"),
+			transfer(reference+"b"),
+		)
 	default:
-		load.insist("/v1/transactions", "%s", transfer(reference))
+		load.postUntilAnswered("/v1/transactions", "%s", transfer(reference))
 	}
 }
 
-func (load *traffic) note(wallet, change int, atChannel string) {
+func (load *traffic) noteChange(wallet, change int, atChannel string) {
 	load.mu.Lock()
 	defer load.mu.Unlock()
-	if load.balances[wallet] += change; atChannel != "" {
+	load.balances[wallet] += change
+	if atChannel != "" {
 		load.atChannel = append(load.atChannel, atChannel)
 	}
 }
 
-// insist posts until it has an answer, which must be a success. An outage may answer only 503, or not at all.
-func (load *traffic) insist(path, format string, args ...any) answer {
+// postUntilAnswered posts until it has an answer, which must be a success. An outage may answer only 503, or not at all.
+func (load *traffic) postUntilAnswered(path, format string, args ...any) answer {
 	body := fmt.Sprintf(format, args...)
 	for load.t.Context().Err() == nil {
 		servers := *load.servers.Load()
 		a, err := servers[rand.IntN(len(servers))].try("POST", path, body)
-		load.mu.Lock()
-		if err == nil && a.Code != http.StatusServiceUnavailable {
-			defer load.mu.Unlock()
-			assert.Less(load.t, a.Code, 300, "%s %s: %s", path, body, a.Detail)
-			if strings.Contains(body, "reference") {
-				load.acknowledged = append(load.acknowledged, write{path, body, a.Number})
-			}
-			return a
+		if err != nil {
+			load.pauseForRetry()
+			continue
 		}
-		load.retries++
-		load.mu.Unlock()
-		time.Sleep(20 * time.Millisecond)
+		if a.Code == http.StatusServiceUnavailable {
+			load.pauseForRetry()
+			continue
+		}
+		assert.Less(load.t, a.Code, 300, "%s %s: %s", path, body, a.Detail)
+		if strings.Contains(body, "reference") {
+			load.acknowledge(write{path, body, a.Number})
+		}
+		return a
 	}
 	return answer{}
+}
+
+func (load *traffic) acknowledge(w write) {
+	load.mu.Lock()
+	defer load.mu.Unlock()
+	load.acknowledged = append(load.acknowledged, w)
+}
+
+func (load *traffic) pauseForRetry() {
+	load.mu.Lock()
+	load.retries++
+	load.mu.Unlock()
+	time.Sleep(20 * time.Millisecond)
 }
 
 func (load *traffic) counts() (acknowledged, retries int) {
@@ -139,8 +174,8 @@ func (load *traffic) counts() (acknowledged, retries int) {
 	return len(load.acknowledged), load.retries
 }
 
-// flows waits until so many more writes have been acknowledged.
-func (load *traffic) flows(writes int) {
+// awaitWrites waits until so many more writes have been acknowledged.
+func (load *traffic) awaitWrites(writes int) {
 	load.t.Helper()
 	before, _ := load.counts()
 	eventually(load.t, func() bool {
@@ -149,8 +184,8 @@ func (load *traffic) flows(writes int) {
 	})
 }
 
-// stalls waits until callers have had to retry.
-func (load *traffic) stalls() {
+// awaitRetries waits until callers have had to retry.
+func (load *traffic) awaitRetries() {
 	load.t.Helper()
 	_, before := load.counts()
 	eventually(load.t, func() bool {
@@ -169,9 +204,12 @@ func (load *traffic) audit(p program) {
 	eventually(t, func() bool {
 		s.call(200, "POST", "/sandbox/clock", `{"advance":"5m"}`)
 		s.call(200, "POST", "/v1/jobs/query-pending/run", "")
-		return !slices.ContainsFunc([]string{"payments?status=processing", "withdrawals?status=created", "withdrawals?status=processing"}, func(list string) bool {
-			return len(s.call(200, "GET", "/v1/"+list, "").Items) > 0
-		})
+		return !slices.ContainsFunc(
+			[]string{"payments?status=processing", "withdrawals?status=created", "withdrawals?status=processing"},
+			func(list string) bool {
+				return len(s.call(200, "GET", "/v1/"+list, "").Items) > 0
+			},
+		)
 	})
 	for _, w := range load.acknowledged {
 		again := s.call(200, "POST", w.path, w.body)

@@ -6,13 +6,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
-
 	"github.com/stretchr/testify/require"
+
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
-func (s *server) admits(name, password string) bool {
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.url+"/login", strings.NewReader(url.Values{"name": {name}, "password": {password}}.Encode()))
+func (s *server) acceptsLogin(name, password string) bool {
+	request, err := http.NewRequestWithContext(
+		s.t.Context(),
+		http.MethodPost,
+		s.url+"/login",
+		strings.NewReader(url.Values{"name": {name}, "password": {password}}.Encode()),
+	)
 	require.NoError(s.t, err)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := http.DefaultTransport.RoundTrip(request)
@@ -28,10 +33,10 @@ func TestUserMadeOnTheCommandLineLogsInUntilReset(t *testing.T) {
 		require.Contains(t, p.run(exitError, "user", "create", "Boss", "--role", "viewer"), "already a user")
 		require.Regexp(t, `boss +administrator`, p.run(0, "user", "list"))
 		s := p.serve("")
-		require.True(t, s.admits("boss", first))
+		require.True(t, s.acceptsLogin("boss", first))
 
 		second := p.run(0, "user", "reset", "boss")
-		require.Equal(t, []bool{false, true}, []bool{s.admits("boss", first), s.admits("boss", second)})
+		require.Equal(t, []bool{false, true}, []bool{s.acceptsLogin("boss", first), s.acceptsLogin("boss", second)})
 		require.Contains(t, p.run(exitError, "user", "reset", "nobody"), "nobody")
 	})
 }

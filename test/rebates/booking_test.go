@@ -23,7 +23,8 @@ import (
 func TestEstimateAndThenSettlementCreditTheWalletOnce(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		p := s.SetUpPromoter()
-		paid, settled := s.OrderRow("1", network.Paid, 1000), s.OrderRow("1", network.Settled, 1000)
+		paid := s.OrderRow("1", network.Paid, 1000)
+		settled := s.OrderRow("1", network.Settled, 1000)
 		require.Equal(t, rebate.Intake{Rows: 1, Created: 1}, s.PushRows(paid))
 		s.RequireBalance(p.Account, 0, 0)
 		require.Equal(t, rebate.PromoterEarnings{Estimated: 700}, s.PromoterEarnings(p))
@@ -66,7 +67,8 @@ func TestEqualRebatesFromDifferentOrdersBothPost(t *testing.T) {
 
 func TestRacingPushesCreditOnce(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		p, instances := s.SetUpPromoter(), []*harness.Service{s, s.StartSibling()}
+		p := s.SetUpPromoter()
+		instances := []*harness.Service{s, s.StartSibling()}
 		rows := []network.OrderRow{s.OrderRow("1", network.Paid, 1000), s.OrderRow("1", network.Settled, 1000), s.OrderRow("1", network.Settled, 500)}
 		require.Equal(t, map[int]int{200: 24}, harness.Race(24, func(i int) harness.Response {
 			return instances[i%2].Post("/v1/rebates/updates", rebate.Updates{Network: network.Taobao, Orders: rows[i%3 : i%3+1]})
@@ -78,7 +80,8 @@ func TestRacingPushesCreditOnce(t *testing.T) {
 func TestRepeatWithALaterTimeStillOutdatesWhatLiesBetween(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		p := s.SetUpPromoter()
-		first, between := s.OrderRow("1", network.Settled, 1000), s.OrderRow("1", network.Void, 0)
+		first := s.OrderRow("1", network.Settled, 1000)
+		between := s.OrderRow("1", network.Void, 0)
 		restored := first
 		restored.ModifiedAt = between.ModifiedAt.Add(time.Second)
 		require.Equal(t, rebate.Intake{Rows: 3, Created: 1, Duplicates: 1, Stale: 1}, s.PushRows(first, restored, between))
@@ -88,7 +91,8 @@ func TestRepeatWithALaterTimeStillOutdatesWhatLiesBetween(t *testing.T) {
 
 func TestShareIsFixedWhenTheOrderIsFirstSeen(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		p, star := s.SetUpPromoter(), s.AddPromoter("8")
+		p := s.SetUpPromoter()
+		star := s.AddPromoter("8")
 		s.AddRebateRule(rebate.Rule{Promoter: star.Number, ShareBP: 9000, Spendable: rebate.AtOnce})
 		stray := s.OrderRow("3", network.Settled, 1000)
 		stray.Tags = network.PromoterTags{}
@@ -119,7 +123,8 @@ func TestMostPersonalTagWinsAndOldOrdersAreAttributedOnRequest(t *testing.T) {
 		recent.Tags.AdSlot = "146"
 		s.PushRows(old, recent)
 		slot := rebate.PromoterRequest{Reference: "slot", Name: "群", Tags: []rebate.Tag{{Kind: "ad_slot", Value: "146"}}}
-		group, p := harness.Create[rebate.Promoter](s, "/v1/promoters", slot), s.AddPromoter("7")
+		group := harness.Create[rebate.Promoter](s, "/v1/promoters", slot)
+		p := s.AddPromoter("7")
 		slot.Reference = "again"
 		require.Equal(t, group.Number, s.Refused("tag_taken", "/v1/promoters", slot).Record)
 		s.Refused("account_taken", "/v1/promoters", rebate.PromoterRequest{Reference: "x", Name: "x", Account: p.Account})
@@ -151,8 +156,16 @@ func TestClawbackTakesFrozenThenAvailableThenBecomesADebt(t *testing.T) {
 		owed := s.OpenDebts()[0]
 		require.Equal(t, []string{p.Number, debt.Platform}, []string{owed.Debtor, owed.Creditor})
 
-		harness.Create[harness.Identity](s, "/v1/debts/"+owed.Number+"/repayments", debt.DebtStepRequest{Reference: "a", Amount: 20, Evidence: "转账"})
-		harness.Create[harness.Identity](s, "/v1/debts/"+owed.Number+"/write-offs", debt.DebtStepRequest{Reference: "b", Amount: 10, Evidence: "零头"})
+		harness.Create[harness.Identity](s, "/v1/debts/"+owed.Number+"/repayments", debt.DebtStepRequest{
+			Reference: "a",
+			Amount:    20,
+			Evidence:  "转账",
+		})
+		harness.Create[harness.Identity](s, "/v1/debts/"+owed.Number+"/write-offs", debt.DebtStepRequest{
+			Reference: "b",
+			Amount:    10,
+			Evidence:  "零头",
+		})
 		s.PushRows(s.OrderRow("3", network.Settled, 500), s.OrderRow("4", network.Settled, 1000))
 		s.RequireBalance(p.Account, 0, 315+630-500)
 		require.Empty(t, s.OpenDebts())
@@ -175,7 +188,10 @@ func TestClaimsCountOnceInAnyOrder(t *testing.T) {
 		settled := s.OrderRow("1", network.Settled, 1000)
 		opened := network.ClaimRow{ClaimID: "a", RowID: "1", Amount: 180, ModifiedAt: settled.ModifiedAt}
 		upheld, second := opened, opened
-		upheld.Upheld, second.Upheld, second.ClaimID, second.Amount = true, true, "b", 90
+		upheld.Upheld = true
+		second.Upheld = true
+		second.ClaimID = "b"
+		second.Amount = 90
 		claim := func(claims ...network.ClaimRow) rebate.Intake {
 			return s.PushUpdates(rebate.Updates{Network: network.Taobao, Claims: claims})
 		}
@@ -200,7 +216,13 @@ func TestClaimComesOffTheNetWhenAReportLeftOutTheServiceFee(t *testing.T) {
 			for _, j := range order {
 				s.PushRows(rows[j])
 			}
-			s.PushUpdates(rebate.Updates{Network: network.Taobao, Claims: []network.ClaimRow{{ClaimID: id, RowID: id, Upheld: true, Amount: 180, ModifiedAt: rows[2].ModifiedAt}}})
+			s.PushUpdates(rebate.Updates{Network: network.Taobao, Claims: []network.ClaimRow{{
+				ClaimID:    id,
+				RowID:      id,
+				Upheld:     true,
+				Amount:     180,
+				ModifiedAt: rows[2].ModifiedAt,
+			}}})
 			s.RequireBalance(p.Account, 0, money.Fen(i+1)*504)
 		}
 	})

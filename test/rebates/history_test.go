@@ -59,7 +59,7 @@ func TestOrdersSettledBeforeTheFirstRuleAreKeptAndNotCredited(t *testing.T) {
 	})
 }
 
-func TestChangingTheShareKeepsTheMonthFromWhichOrdersAreCredited(t *testing.T) {
+func TestChangingTheRateKeepsTheMonthFromWhichOrdersAreCredited(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, s *harness.Service) {
 		p := s.SetUpPromoter()
 		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 1}, ShareBP: 7000, SettledFrom: "2026-02"})
@@ -80,7 +80,10 @@ func TestOldOrderIsNotCreditedByALaterRuleOrPromoter(t *testing.T) {
 		s.PushRows(oldRow(s, "1"), stray)
 		s.AddRebateRule(rebate.Rule{ShareBP: 7000})
 		s.RunJob("poll-rebates")
-		s.PostOK("/v1/sub-orders/"+harness.Items[rebate.SubOrder](s, "/v1/sub-orders?unattributed=true")[0].Number+"/assign", api.Assignment{Promoter: p.Number})
+		s.PostOK(
+			"/v1/sub-orders/"+harness.Items[rebate.SubOrder](s, "/v1/sub-orders?unattributed=true")[0].Number+"/assign",
+			api.Assignment{Promoter: p.Number},
+		)
 		s.RequireBalance(p.Account, 0, 0)
 		require.Equal(t, rebate.PromoterEarnings{}, s.PromoterEarnings(p))
 		requirePlatformTotal(s, "receivable:taobao", -1800)
@@ -90,10 +93,18 @@ func TestOldOrderIsNotCreditedByALaterRuleOrPromoter(t *testing.T) {
 func TestSubOrdersAreListedByTheMonthOfSettlement(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		s.PushRows(oldRow(s, "1"), s.OrderRow("2", network.Settled, 1000))
-		for query, want := range map[string]int{"month=2024-07": 1, "month=2026-01": 1, "month=2024-07&day=2026-01-05": 1, "month=2024-07&day=2026-01-06": 0} {
+		for query, want := range map[string]int{
+			"month=2024-07":                1,
+			"month=2026-01":                1,
+			"month=2024-07&day=2026-01-05": 1,
+			"month=2024-07&day=2026-01-06": 0,
+		} {
 			require.Len(t, harness.Items[rebate.SubOrder](s, "/v1/sub-orders?"+query), want, query)
 		}
-		require.Equal(t, "month", harness.Decode[api.Problem](s.Call(http.MethodGet, "/v1/sub-orders?month=2024-7", nil), http.StatusUnprocessableEntity).Field)
+		require.Equal(t,
+			"month",
+			harness.Decode[api.Problem](s.Call(http.MethodGet, "/v1/sub-orders?month=2024-7", nil), http.StatusUnprocessableEntity).Field,
+		)
 	})
 }
 
@@ -105,7 +116,8 @@ func TestClaimThatARowMayAlreadyReflectIsQueued(t *testing.T) {
 			row.ServiceFee = 0
 			return row
 		}
-		original, lowered := noFee("1", 1000), noFee("1", 700)
+		original := noFee("1", 1000)
+		lowered := noFee("1", 700)
 		s.PushRows(lowered)
 		pushClaim(s, "1", 300, lowered.ModifiedAt)
 		require.Equal(t, []money.Fen{300}, openGaps(s))

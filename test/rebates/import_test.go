@@ -44,7 +44,13 @@ func TestRealAffiliateExportsImportWithTheirTotals(t *testing.T) {
 			harness.Each(t, func(t *testing.T, s *harness.Service) {
 				path := "/v1/rebates/imports?network=" + string(via)
 				got := harness.Create[rebate.ImportedExport](s, path, harness.Raw(file))
-				require.Equal(t, want, rebate.ImportedExport{Intake: got.Intake, Orders: got.Orders, Estimated: got.Estimated, Actual: got.Actual, States: got.States})
+				require.Equal(t, want, rebate.ImportedExport{
+					Intake:    got.Intake,
+					Orders:    got.Orders,
+					Estimated: got.Estimated,
+					Actual:    got.Actual,
+					States:    got.States,
+				})
 				require.Len(t, harness.Items[rebate.SubOrder](s, "/v1/sub-orders?unattributed=true&limit=1000"), want.Rows)
 
 				lines := strings.Split(strings.TrimSpace(string(file)), "\n")
@@ -59,9 +65,15 @@ func TestOverlappingExportsKeepEveryRowAndBookNoneTwice(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		p := s.SetUpPromoter()
 		const paid, settled, void = "1,5,订单付款,20,1.00,0,", "1,5,订单结算,20,1.00,1.00,2026-01-02 10:00:00", "1,5,订单失效,0,0,0,"
-		first, later := harness.TaobaoExport(paid, settled, paid), harness.TaobaoExport(void, settled, settled, "2,5,订单付款,20,1.00,0,")
+		first := harness.TaobaoExport(paid, settled, paid)
+		later := harness.TaobaoExport(void, settled, settled, "2,5,订单付款,20,1.00,0,")
 		require.Equal(t, rebate.Intake{Rows: 3, Created: 3}, importExport(s, "/v1/rebates/imports?network=taobao", first))
-		require.Equal(t, rebate.Intake{Rows: 4, Created: 1, Updated: 2, Duplicates: 1}, importExport(s, "/v1/rebates/imports?network=taobao", later))
+		require.Equal(t, rebate.Intake{
+			Rows:       4,
+			Created:    1,
+			Updated:    2,
+			Duplicates: 1,
+		}, importExport(s, "/v1/rebates/imports?network=taobao", later))
 		require.Equal(t, rebate.Intake{Rows: 3, Duplicates: 1, Stale: 2}, importExport(s, "/v1/rebates/imports?network=taobao", first))
 		require.Zero(t, importExport(s, "/v1/rebates/imports?network=taobao", first+later).Created, "two reports in one file")
 		s.RequireBalance(p.Account, 0, 140)
@@ -78,7 +90,11 @@ func TestNewerLayoutGivesIDsToTheRowsOfAnOlderOne(t *testing.T) {
 		p := s.SetUpPromoter()
 		older := harness.TaobaoExport("1,5,订单结算,20,1.00,1.00,2026-01-02 10:00:00", "1,6,订单付款,30,2.00,0,")
 		importExport(s, "/v1/rebates/imports?network=taobao", older)
-		require.Equal(t, rebate.Intake{Rows: 2, Updated: 1, Duplicates: 1}, importExport(s, "/v1/rebates/imports?network=taobao", `订单编号,子订单号,商品ID,订单状态,付款金额,付款预估收入,结算预估收入,结算时间
+		require.Equal(t, rebate.Intake{
+			Rows:       2,
+			Updated:    1,
+			Duplicates: 1,
+		}, importExport(s, "/v1/rebates/imports?network=taobao", `订单编号,子订单号,商品ID,订单状态,付款金额,付款预估收入,结算预估收入,结算时间
 1,12,x-6,已结算,30,2.00,2.00,2026-01-03 10:00:00
 1,11,x-5,已结算,20,1.00,1.00,2026-01-02 10:00:00
 `))
@@ -90,7 +106,8 @@ func TestNewerLayoutGivesIDsToTheRowsOfAnOlderOne(t *testing.T) {
 func TestUndatedExportCanOnlyLowerACommission(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, s *harness.Service) {
 		p := s.SetUpPromoter()
-		whole, returned := harness.TaobaoExport("1,5,订单结算,20,2.00,2.00,2026-01-02 10:00:00"), harness.TaobaoExport("1,5,订单结算,20,2.00,1.00,2026-01-02 10:00:00")
+		whole := harness.TaobaoExport("1,5,订单结算,20,2.00,2.00,2026-01-02 10:00:00")
+		returned := harness.TaobaoExport("1,5,订单结算,20,2.00,1.00,2026-01-02 10:00:00")
 		for _, file := range []harness.Raw{whole, returned, whole} {
 			importExport(s, "/v1/rebates/imports?network=taobao", file)
 		}
@@ -106,7 +123,11 @@ func TestOrderSeenInAnExportAndAPushIsBookedFromTheFirst(t *testing.T) {
 		p := s.SetUpPromoter()
 		const settled = ",spelt-otherwise,订单结算,100,10.00,10.00,2026-01-05 09:00:00"
 		s.PushRows(s.OrderRow("1", network.Settled, 1000))
-		require.Equal(t, rebate.Intake{Rows: 2, Created: 1, Compared: 1}, importExport(s, "/v1/rebates/imports?network=taobao", harness.TaobaoExport("91"+settled, "92,500,订单付款,100,10.00,0,")))
+		require.Equal(t, rebate.Intake{
+			Rows:     2,
+			Created:  1,
+			Compared: 1,
+		}, importExport(s, "/v1/rebates/imports?network=taobao", harness.TaobaoExport("91"+settled, "92,500,订单付款,100,10.00,0,")))
 		require.Empty(t, openRebateDifferences(s))
 
 		require.Equal(t, rebate.Intake{Rows: 1, Compared: 1}, s.PushRows(s.OrderRow("2", network.Settled, 1000)))
@@ -134,7 +155,12 @@ func TestPushesTakeOverFromAnExportWithSubOrderIDs(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, errors.Join(book.Write(part), form.Close()))
 		upload := func(status int) rebate.Intake {
-			request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL()+"/v1/rebates/imports?network=taobao", bytes.NewReader(body.Bytes()))
+			request, err := http.NewRequestWithContext(
+				t.Context(),
+				http.MethodPost,
+				s.URL()+"/v1/rebates/imports?network=taobao",
+				bytes.NewReader(body.Bytes()),
+			)
 			require.NoError(t, err)
 			request.Header = http.Header{"Authorization": {"Bearer " + s.Key}, "Content-Type": {form.FormDataContentType()}}
 			return harness.Decode[rebate.ImportedExport](s.Send(request), status).Intake
@@ -170,7 +196,8 @@ func TestJDsSettlementDateIsHeldAgainstAnOrderBookedFromExports(t *testing.T) {
 		}
 		lastWord := func(id string) { // JD says no more when the date comes
 			row := s.OrderRow(id, network.Completed, 1000)
-			row.Commission, row.SettledAt = 1000, row.ModifiedAt.Add(15*harness.Day)
+			row.Commission = 1000
+			row.SettledAt = row.ModifiedAt.Add(15 * harness.Day)
 			s.PushUpdates(rebate.Updates{Network: network.JD, Orders: []network.OrderRow{row}})
 		}
 		lastWord("2")

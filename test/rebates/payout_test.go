@@ -18,7 +18,8 @@ import (
 // payingOtherwise is Taobao's payout for January, from someone who knows that it is not what was expected.
 func payingOtherwise(amount, expected money.Fen) rebate.NetworkPayoutRequest {
 	r := harness.NetworkPayoutRequest(network.Taobao, "2026-01", amount)
-	r.Expected, r.Reason = &expected, "与联盟后台核对无误"
+	r.Expected = &expected
+	r.Reason = "与联盟后台核对无误"
 	return r
 }
 
@@ -46,8 +47,12 @@ func TestUnexpectedPayoutIsRefusedUnlessItIsExplained(t *testing.T) {
 		s.PushRows(s.OrderRow("1", network.Settled, 1000))
 		s.Clock.Advance(46 * harness.Day)
 
-		unexplained, blank, unseen := payingOtherwise(0, 900), payingOtherwise(0, 900), payingOtherwise(0, 900)
-		unexplained.Reason, blank.Reason, unseen.Expected = "", " ", nil
+		unexplained := payingOtherwise(0, 900)
+		blank := payingOtherwise(0, 900)
+		unseen := payingOtherwise(0, 900)
+		unexplained.Reason = ""
+		blank.Reason = " "
+		unseen.Expected = nil
 		for _, r := range []rebate.NetworkPayoutRequest{
 			harness.NetworkPayoutRequest(network.Taobao, "2026-01", 0), harness.NetworkPayoutRequest(network.Taobao, "2026-01", 9000), unexplained, blank, unseen, payingOtherwise(0, 0), payingOtherwise(800, 899),
 		} {
@@ -138,7 +143,10 @@ func TestRacingCopiesOfAPayoutUnderDifferentReferencesPostOnce(t *testing.T) {
 		s.SetUpPromoter()
 		s.PushRows(s.OrderRow("1", network.Settled, 1000))
 		s.Clock.Advance(46 * harness.Day)
-		require.Equal(t, map[int]int{201: 1, 422: 7}, harness.Race(8, func(int) harness.Response { return s.Post("/v1/network-payouts", payingOtherwise(600, 900)) }))
+		require.Equal(t,
+			map[int]int{201: 1, 422: 7},
+			harness.Race(8, func(int) harness.Response { return s.Post("/v1/network-payouts", payingOtherwise(600, 900)) }),
+		)
 		requirePlatformTotal(s, "receivable:taobao", -300)
 	})
 }

@@ -21,9 +21,9 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
-func networkLearns(s *harness.Service, via network.Name, news union.AffiliateNews) {
+func networkLearns(s *harness.Service, via network.Name, changes union.AffiliateNews) {
 	s.T.Helper()
-	s.PostOK("/sandbox/affiliates/"+string(via)+"/orders", news)
+	s.PostOK("/sandbox/affiliates/"+string(via)+"/orders", changes)
 }
 
 // nextDayAt moves the sandbox clock to a time of the next Beijing day.
@@ -38,7 +38,9 @@ func TestPollingFollowsOrdersAndClaimsAtTaobao(t *testing.T) {
 		rows := []network.OrderRow{s.OrderRow("1", network.Settled, 1000)}
 		for i := range 120 { // a second page
 			row := rows[0]
-			row.RowID, row.OrderNo, row.Facts = fmt.Sprint("10", i), "800", network.Facts{State: network.Paid, Estimate: 10}
+			row.RowID = fmt.Sprint("10", i)
+			row.OrderNo = "800"
+			row.Facts = network.Facts{State: network.Paid, Estimate: 10}
 			rows = append(rows, row)
 		}
 		networkLearns(s, network.Taobao, union.AffiliateNews{Orders: rows})
@@ -76,7 +78,11 @@ func TestJDOrderSettlesWhenItsDateComesAndASplitVoidsIt(t *testing.T) {
 		require.Equal(t, 1, s.RunJob("poll-rebates"))
 		s.RequireBalance(p.Account, 0, 389)
 
-		networkLearns(s, network.JD, union.AffiliateNews{Orders: []network.OrderRow{s.OrderRow("1", network.Void, 557), completed("2", 300, due), completed("3", 200, due)}})
+		networkLearns(
+			s,
+			network.JD,
+			union.AffiliateNews{Orders: []network.OrderRow{s.OrderRow("1", network.Void, 557), completed("2", 300, due), completed("3", 200, due)}},
+		)
 		s.RunJob("poll-rebates")
 		s.RequireBalance(p.Account, 0, 350)
 
@@ -98,7 +104,10 @@ func TestBanPausesOneNetworkAndLosesNothing(t *testing.T) {
 			networkLearns(s, via, union.AffiliateNews{Orders: []network.OrderRow{s.OrderRow("1", network.Settled, 1000)}})
 		}
 		s.PostOK("/sandbox/affiliates/taobao/ban", harness.Raw(`{"length":"2h"}`))
-		require.Contains(t, harness.Decode[job.Run](s.Post("/v1/jobs/poll-rebates/run", nil), http.StatusOK).Error, "poll taobao: taobao.tbk.order.details.get: rate limited")
+		require.Contains(t,
+			harness.Decode[job.Run](s.Post("/v1/jobs/poll-rebates/run", nil), http.StatusOK).Error,
+			"poll taobao: taobao.tbk.order.details.get: rate limited",
+		)
 		s.RequireBalance(p.Account, 0, 700)
 		require.Zero(t, s.RunJob("poll-rebates"), "it does not call during the ban")
 		require.Greater(t, s.Scrape()[`zhangfang_rebate_poll_lag_seconds{network="taobao"}`], 7200.0)
@@ -115,8 +124,15 @@ func TestDailyAuditBooksWhatIsMissingAndQueuesTheRest(t *testing.T) {
 	harness.EachSandbox(t, func(t *testing.T, s *harness.Service) {
 		p := s.SetUpPromoter()
 		nextDayAt(s, 12*time.Hour)
-		known, outdated, invented := s.OrderRow("1", network.Settled, 1000), s.OrderRow("2", network.Paid, 1000), s.OrderRow("3", network.Paid, 1000)
-		truths := []network.OrderRow{known, s.OrderRow("2", network.Settled, 1000), s.OrderRow("4", network.Settled, 1000), s.OrderRow("5", network.Settled, 1000)}
+		known := s.OrderRow("1", network.Settled, 1000)
+		outdated := s.OrderRow("2", network.Paid, 1000)
+		invented := s.OrderRow("3", network.Paid, 1000)
+		truths := []network.OrderRow{
+			known,
+			s.OrderRow("2", network.Settled, 1000),
+			s.OrderRow("4", network.Settled, 1000),
+			s.OrderRow("5", network.Settled, 1000),
+		}
 		s.PushRows(known, outdated, invented, s.OrderRow("5", network.Settled, 2000))
 		networkLearns(s, network.Taobao, union.AffiliateNews{Orders: truths})
 		due := func() bool {
@@ -151,7 +167,10 @@ func TestDailyAuditBooksWhatIsMissingAndQueuesTheRest(t *testing.T) {
 		networkLearns(s, network.JD, union.AffiliateNews{Orders: []network.OrderRow{s.OrderRow("6", network.Paid, 1000)}})
 		s.Advance(2 * harness.Day)
 		require.Equal(t, 1, s.RunJob("audit-rebates"))
-		again := harness.Decode[rebate.DayAudit](s.Post("/v1/rebates/audits", api.DayAuditRequest{Network: network.Taobao, Day: clock.Date(known.OrderedAt)}), http.StatusOK)
+		again := harness.Decode[rebate.DayAudit](
+			s.Post("/v1/rebates/audits", api.DayAuditRequest{Network: network.Taobao, Day: clock.Date(known.OrderedAt)}),
+			http.StatusOK,
+		)
 		require.Equal(t, [2]int{4, 0}, [2]int{again.Checked, again.Missing})
 	})
 }

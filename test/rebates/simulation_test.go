@@ -45,8 +45,11 @@ func (f *feed) live(random *rand.Rand, via network.Name, id int, promoter string
 		return at
 	}
 	become := func(state network.State, commission money.Fen) {
-		row.State, row.Commission, row.ModifiedAt = state, commission, next()
-		if row.SettledAt = (time.Time{}); state == network.Settled {
+		row.State = state
+		row.Commission = commission
+		row.ModifiedAt = next()
+		row.SettledAt = (time.Time{})
+		if state == network.Settled {
 			row.SettledAt = start
 		}
 		if via == network.Taobao {
@@ -72,7 +75,11 @@ func (f *feed) live(random *rand.Rand, via network.Name, id int, promoter string
 			claimed = fee / 3
 			opened := network.ClaimRow{ClaimID: row.RowID, RowID: row.RowID, Amount: claimed, ModifiedAt: next()}
 			upheld := network.ClaimRow{ClaimID: row.RowID, RowID: row.RowID, Amount: claimed, ModifiedAt: next(), Upheld: true}
-			f.updates = append(f.updates, rebate.Updates{Network: via, Claims: []network.ClaimRow{opened}}, rebate.Updates{Network: via, Claims: []network.ClaimRow{upheld}})
+			f.updates = append(
+				f.updates,
+				rebate.Updates{Network: via, Claims: []network.ClaimRow{opened}},
+				rebate.Updates{Network: via, Claims: []network.ClaimRow{upheld}},
+			)
 			f.truth.Claims = append(f.truth.Claims, upheld)
 		}
 	}
@@ -105,7 +112,8 @@ func (f *feed) play(s *harness.Service, random *rand.Rand, via network.Name) {
 	for updates := range slices.Chunk(sent, min(500, len(sent)/10+1)) {
 		push := rebate.Updates{Network: via}
 		for _, update := range updates {
-			push.Orders, push.Claims = append(push.Orders, update.Orders...), append(push.Claims, update.Claims...)
+			push.Orders = append(push.Orders, update.Orders...)
+			push.Claims = append(push.Claims, update.Claims...)
 		}
 		s.PushUpdates(push)
 	}
@@ -129,7 +137,8 @@ func TestLossyRepeatedShuffledUpdatesEndExactlyRight(t *testing.T) {
 		yesterday := clock.StartOfDay(s.Sandbox.Now()).Add(-harness.Day)
 		want := make([]money.Fen, len(promoters)+1) // the last is nobody's
 		for id := range *simulatedOrders {
-			via, who := network.Names[random.IntN(2)], random.IntN(len(want))
+			via := network.Names[random.IntN(2)]
+			who := random.IntN(len(want))
 			want[who] += feeds[via].live(random, via, id, fmt.Sprint(who+1), yesterday) * shares[via] / 10000
 		}
 		for _, via := range network.Names {
@@ -149,7 +158,11 @@ func TestLossyRepeatedShuffledUpdatesEndExactlyRight(t *testing.T) {
 		}
 		s.Advance(32 * harness.Day)
 		for _, via := range network.Names {
-			harness.Create[harness.Identity](s, "/v1/network-payouts", harness.NetworkPayoutRequest(via, clock.Date(yesterday)[:len("2026-01")], feeds[via].owed))
+			harness.Create[harness.Identity](
+				s,
+				"/v1/network-payouts",
+				harness.NetworkPayoutRequest(via, clock.Date(yesterday)[:len("2026-01")], feeds[via].owed),
+			)
 			requirePlatformTotal(s, "receivable:"+string(via), 0)
 		}
 		for i, p := range promoters {

@@ -14,11 +14,15 @@ import (
 // twinRows plays one row of an order that repeats an item, and returns what each day's export says of it.
 func twinRows(random *rand.Rand, order, days int) (rows []string, earned money.Fen) {
 	price := money.Fen(1000 * (1 + random.IntN(2)))
-	state, estimate, settledAt := "订单付款", price/10, ""
+	state := "订单付款"
+	estimate := price / 10
+	settledAt := ""
 	for today := range days {
 		switch luck := random.IntN(10); {
 		case state == "订单付款" && luck < 4:
-			state, earned, settledAt = "订单结算", estimate, fmt.Sprintf("2026-01-%02d 10:00:00", today+1)
+			state = "订单结算"
+			earned = estimate
+			settledAt = fmt.Sprintf("2026-01-%02d 10:00:00", today+1)
 		case state == "订单结算" && luck < 2:
 			earned /= 2
 		case luck == 9:
@@ -35,8 +39,11 @@ func twinRows(random *rand.Rand, order, days int) (rows []string, earned money.F
 func TestExportsWithoutIDsEndRightInWhateverOrderTheyAreImported(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		const days, orders = 4, 300
-		random, p := rand.New(rand.NewPCG(7, 29)), s.SetUpPromoter()
-		files, want, rows := make([][]string, days), money.Fen(0), 0
+		random := rand.New(rand.NewPCG(7, 29))
+		p := s.SetUpPromoter()
+		files := make([][]string, days)
+		want := money.Fen(0)
+		rows := 0
 		for order := range orders {
 			for range 2 + random.IntN(2) {
 				said, earned := twinRows(random, order+1, days)

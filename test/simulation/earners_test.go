@@ -15,19 +15,19 @@ import (
 
 var reason = api.Reason{Reason: "投诉"}
 
-// earner is a leader or a promoter. Where their money is at a moment hangs on which share failed and which
-// debt was netted first, so the model says what they are worth in all: wallet, channels and debts together.
+// earner is a leader or a promoter. Where their money is at any time depends on which share failed and which
+// debt was netted first, so the model predicts only their total: wallet, channels and debts together.
 type earner struct {
-	number, wallet string
-	forgiven       fen // debts of theirs that were written off, less claims
-	elsewhere      fen // spent from their wallet, or paid to them outside
+	number, wallet  string
+	writtenOff      fen // debts of theirs that were written off, less their receivables that were
+	receivedOutside fen // spent from their wallet, or paid to them outside
 }
 
-// trader is a leader who both supplies and helps.
-type trader struct {
+// modelLeader is a leader who both supplies and helps.
+type modelLeader struct {
 	earner
 	campaign                  *campaign
-	ways                      []way
+	payModes                  []payMode
 	accounts                  []string // theirs at the stand-ins
 	gross, refunded, adjusted fen
 }
@@ -36,27 +36,33 @@ func (w *world) openMarket() {
 	keys := w.Sandbox.Credentials()
 	for i := range 3 {
 		l := must[leader.Leader](w, "/v1/leaders", leader.LeaderRequest{Reference: w.reference(), Name: "团长"})
-		t := &trader{earner: earner{number: l.Number, wallet: l.Wallet}, ways: []way{{"wechat-partner", channel.QR}}, accounts: []string{l.Payout.WeChat.Account, l.Payout.Alipay.Account}}
+		t := &modelLeader{
+			earner:   earner{number: l.Number, wallet: l.Wallet},
+			payModes: []payMode{{"wechat-partner", channel.QR}},
+			accounts: []string{l.Payout.WeChat.Account, l.Payout.Alipay.Account},
+		}
 		// The stand-ins have one direct account each, so only one leader can own it.
 		switch i {
 		case 0:
-			t.ways, t.accounts = append(t.ways, way{"alipay", channel.Page}, way{"alipay", channel.QR}), append(t.accounts, keys.Alipay.SellerID)
+			t.payModes = append(t.payModes, payMode{"alipay", channel.Page}, payMode{"alipay", channel.QR})
+			t.accounts = append(t.accounts, keys.Alipay.SellerID)
 		case 1:
 			const openID = "oLeader0AJO_M2pxb1Q9zNjWeS6o"
-			t.ways, t.accounts = append(t.ways, way{"wechat", channel.QR}), append(t.accounts, keys.WeChat.MerchantID, openID)
+			t.payModes = append(t.payModes, payMode{"wechat", channel.QR})
+			t.accounts = append(t.accounts, keys.WeChat.MerchantID, openID)
 			l.Payout.Collects = append(l.Payout.Collects, leader.Collector{MerchantAccount: "wechat"})
 			l.Payout.WeChat = &channel.Receiver{Type: channel.Person, Account: openID, Name: "帮卖"}
 			send[leader.Leader](w, http.MethodPatch, "/v1/leaders/"+l.Number, leader.LeaderChange{Payout: &l.Payout})
 		}
-		w.traders = append(w.traders, t)
+		w.leaders = append(w.leaders, t)
 	}
-	for _, t := range w.traders {
+	for _, t := range w.leaders {
 		w.openCampaign(t)
 	}
 }
 
 func (w *world) earners() (all []*earner) {
-	for _, t := range w.traders {
+	for _, t := range w.leaders {
 		all = append(all, &t.earner)
 	}
 	for _, p := range w.promoters {
@@ -70,8 +76,8 @@ func (w *world) dispute() bool {
 		w.endDisputes()
 		return true
 	}
-	path := "/v1/leaders/" + pick(w, w.traders...).number
-	if o := recent(w, w.orders, anything); o != nil && w.chance(2, 3) {
+	path := "/v1/leaders/" + pick(w, w.leaders...).number
+	if o := pickRecent(w, w.orders, always); o != nil && w.chance(2, 3) {
 		path = "/v1/orders/" + o.number
 	}
 	must[numbered](w, path+"/dispute", reason)
@@ -87,23 +93,30 @@ func (w *world) endDisputes() {
 }
 
 func (w *world) adjust() bool {
-	who, amount := pick(w, w.traders...), pick[fen](w, 1, -1)*w.between(1, 3000)
-	must[order.Commission](w, "/v1/commissions", order.AdjustmentRequest{Reference: w.reference(), Leader: who.number, Amount: amount, Reason: "调整"})
+	who := pick(w, w.leaders...)
+	amount := pick[fen](w, 1, -1) * w.between(1, 3000)
+	must[order.Commission](w, "/v1/commissions", order.AdjustmentRequest{
+		Reference: w.reference(),
+		Leader:    who.number,
+		Amount:    amount,
+		Reason:    "调整",
+	})
 	who.adjusted += amount
-	w.post(w.own("commission_income"), -amount)
+	w.post(w.platformAccount("commission_income"), -amount)
 	return true
 }
 
 func (w *world) payOutside() bool {
-	who := pick(w, w.traders...)
+	who := pick(w, w.leaders...)
 	lines := get[db.Page[order.Commission]](w, "/v1/commissions?limit=5&status="+pick(w, "settleable", "settled")+"&leader="+who.number).Items
 	i := slices.IndexFunc(lines, func(c order.Commission) bool { return c.LineStatus.Open() && c.Net > c.Paid })
 	if i < 0 {
 		return false
 	}
-	if owed := lines[i].Net - lines[i].Paid; w.attempt("/v1/commissions/"+lines[i].Number+"/outside-payout", order.OutsidePayout{Amount: owed, Evidence: "回单"}) {
-		who.elsewhere += owed
-		w.post(w.own("clearing"), owed)
+	owed := lines[i].Net - lines[i].Paid
+	if w.attempt("/v1/commissions/"+lines[i].Number+"/outside-payout", order.OutsidePayout{Amount: owed, Evidence: "回单"}) {
+		who.receivedOutside += owed
+		w.post(w.platformAccount("clearing"), owed)
 	}
 	return true
 }
@@ -113,8 +126,11 @@ func (w *world) settleDebt() bool {
 	if len(open) == 0 {
 		return false
 	}
-	d, repaid := pick(w, open...), w.chance(1, 2)
-	amount, route, platform := min(w.near(d.Remaining), d.Remaining), "/write-offs", "commission_income"
+	d := pick(w, open...)
+	repaid := w.chance(1, 2)
+	amount := min(w.amountNear(d.Remaining), d.Remaining)
+	route := "/write-offs"
+	platform := "commission_income"
 	if repaid {
 		route, platform = "/repayments", "clearing"
 	} else if slices.ContainsFunc(w.promoters, func(p *promoter) bool { return p.number == d.Debtor }) {
@@ -123,33 +139,35 @@ func (w *world) settleDebt() bool {
 	if !w.attempt("/v1/debts/"+d.Number+route, debt.DebtStepRequest{Reference: w.reference(), Amount: amount, Evidence: "回单"}) {
 		return true
 	}
-	w.relieve(d, amount, platform, repaid)
+	w.bookDebtRelief(d, amount, platform, repaid)
 	return true
 }
 
-// bookReversedWriteOffs takes in the write-offs that refunds made, since only the service knows which debt each met.
+// bookReversedWriteOffs books the write-offs that refunds made.
+// It reads them from the service, because the model does not know which debt each refund met.
 func (w *world) bookReversedWriteOffs() {
 	for _, listed := range list[debt.Debt](w, "/v1/debts") {
 		d := get[debt.Debt](w, "/v1/debts/"+listed.Number)
 		for _, step := range d.Steps {
 			if step.Evidence == debt.WriteOffReversed {
-				w.relieve(d, step.Amount, "commission_income", false)
+				w.bookDebtRelief(d, step.Amount, "commission_income", false)
 			}
 		}
 	}
 }
 
-// relieve books part of a debt as repaid outside, or else as written off.
-func (w *world) relieve(d debt.Debt, amount fen, platform string, repaid bool) {
+// bookDebtRelief books part of a debt as repaid outside, or else as written off.
+func (w *world) bookDebtRelief(d debt.Debt, amount fen, platform string, repaid bool) {
 	earners := w.earners()
 	for party, relief := range map[string]fen{d.Debtor: amount, d.Creditor: -amount} {
-		switch i := slices.IndexFunc(earners, func(e *earner) bool { return e.number == party }); {
-		case i < 0:
-			w.post(w.own(platform), relief)
+		i := slices.IndexFunc(earners, func(e *earner) bool { return e.number == party })
+		switch {
+		case i < 0: // the party is the platform
+			w.post(w.platformAccount(platform), relief)
 		case repaid:
-			earners[i].elsewhere -= relief
+			earners[i].receivedOutside -= relief
 		default:
-			earners[i].forgiven += relief
+			earners[i].writtenOff += relief
 		}
 	}
 }
@@ -163,7 +181,7 @@ func (w *world) spendEarnings() bool {
 	}
 	from := &account{number: who.wallet, owner: theirs.Owner, status: ledger.Active, available: theirs.Available}
 	if w.submit(w.planBetween(ledger.Transfer, from, w.anyAccount(), from.available)) {
-		who.elsewhere += theirs.Available
+		who.receivedOutside += theirs.Available
 		w.spent = append(w.spent, w.transactions[len(w.transactions)-1])
 		w.transactions = w.transactions[:len(w.transactions)-1] // its refund would go to a wallet that the model does not follow
 	}

@@ -27,7 +27,7 @@ func (w *world) windDown() {
 	require.NoError(w.t, w.Sandbox.ClearFaults(w.ctx))
 	w.unblock()
 	w.endDisputes()
-	for _, a := range those(w.accounts, func(a *account) bool { return a.status == ledger.Suspended }) {
+	for _, a := range filter(w.accounts, func(a *account) bool { return a.status == ledger.Suspended }) {
 		w.setStatus(a, "resume", ledger.Active, nil)
 	}
 	for w.pushUpdates() || w.bankTransfer() {
@@ -42,19 +42,19 @@ func (w *world) windDown() {
 		}
 		// An order's next step waits for the channel's gap between two calls.
 		for range 4 {
-			for _, number := range w.undecided() {
-				w.decide(number)
+			for _, number := range w.heldAtChannels() {
+				w.resolveAtChannel(number)
 			}
 			w.advance(2 * time.Minute)
 			w.run("payout")
 		}
-		for _, path := range w.stuck() {
-			w.giveUp(path)
+		for _, path := range w.unresolvedOutflows() {
+			w.abandonOutflow(path)
 		}
 		w.followFeed()
-		for _, p := range those(w.payments, (*collection).inSuspense) {
-			if t := p.promised(); t.left() > 0 {
-				w.askRefund(p, t.left())
+		for _, p := range filter(w.payments, (*modelPayment).inSuspense) {
+			if t := p.afterOpenRefunds(); t.refundable() > 0 {
+				w.requestRefund(p, t.refundable())
 			}
 		}
 		w.followFeed()
@@ -64,24 +64,25 @@ func (w *world) windDown() {
 	w.run("close")
 }
 
-func (p *collection) inSuspense() bool { return p.surplus != "" && p.posting.left() > 0 }
+func (p *modelPayment) inSuspense() bool { return p.surplus != "" && p.posting.refundable() > 0 }
 
 func (w *world) unfinished() (all []string) {
 	for _, p := range w.payments {
-		if !ended(p.status) || p.paid > 0 && p.status != payment.Succeeded || p.inSuspense() {
+		paidButNotBooked := p.paid > 0 && p.status != payment.Succeeded
+		if !ended(p.status) || paidButNotBooked || p.inSuspense() {
 			all = append(all, p.number)
 		}
 	}
-	for _, r := range those(w.refunds, func(r *refund) bool { return !ended(r.status) }) {
+	for _, r := range filter(w.refunds, func(r *modelRefund) bool { return !ended(r.status) }) {
 		all = append(all, r.number)
 	}
-	for _, out := range those(w.withdrawals, func(out *withdrawal) bool { return !ended(out.status) }) {
+	for _, out := range filter(w.withdrawals, func(out *modelWithdrawal) bool { return !ended(out.status) }) {
 		all = append(all, out.number)
 	}
-	for _, r := range those(w.orderRefunds, (*orderRefund).open) {
+	for _, r := range filter(w.orderRefunds, (*modelOrderRefund).open) {
 		all = append(all, r.number)
 	}
-	for _, t := range w.traders {
+	for _, t := range w.leaders {
 		if e := get[order.Earnings](w, "/v1/leaders/"+t.number+"/earnings"); e.Pending+e.Frozen+e.Settleable+e.Paying != 0 {
 			all = append(all, fmt.Sprintf("%+v", e))
 		}
@@ -92,34 +93,50 @@ func (w *world) unfinished() (all []string) {
 	return append(all, open...)
 }
 
-// audit holds every balance, list and report against the model, and the model against the channels.
+// audit compares every balance, list and report with the model, and the model with the channels.
 func (w *world) audit() {
 	w.touched = w.accounts
 	w.checkTouched()
 	for _, a := range w.accounts {
 		w.checkStatement(a)
 	}
-	for _, m := range w.moments {
-		w.checkMoment(m)
+	for _, m := range w.snapshots {
+		w.checkSnapshot(m)
 	}
 	for _, o := range w.orders {
 		w.checkCommissions(o)
 	}
-	for _, check := range []func(){w.checkTransactions, w.checkOpenHolds, w.checkOrders, w.checkStock, w.checkOutcomes, w.checkLeadersReport, w.checkFeesReport, w.checkDailyRuns} {
-		check()
-	}
+	w.checkTransactions()
+	w.checkOpenHolds()
+	w.checkOrders()
+	w.checkStock()
+	w.checkOutcomes()
+	w.checkLeadersReport()
+	w.checkFeesReport()
+	w.checkDailyRuns()
 	w.bookChannelFees()
 	w.bookReversedWriteOffs()
 	gained := w.gainedAtChannels()
-	w.checkTraders(gained)
+	w.checkLeaders(gained)
 	w.checkPromoters()
 	w.checkPlatform(gained)
 
 	for _, d := range list[discrepancy.Discrepancy](w, "/v1/discrepancies?status=open") {
-		if w.asksAboutAClaim(d) {
+		if w.doubtsKnownClaim(d) {
 			continue
 		}
-		assert.Fail(w.t, "a discrepancy is open", "%s %s %s %s of %d, %+v against %+v: %s", d.MerchantAccount, d.Kind, d.RecordType, d.Record, d.Gap, d.Ours, d.Theirs, d.Cause)
+		assert.Fail(w.t,
+			"a discrepancy is open",
+			"%s %s %s %s of %d, %+v against %+v: %s",
+			d.MerchantAccount,
+			d.Kind,
+			d.RecordType,
+			d.Record,
+			d.Gap,
+			d.Ours,
+			d.Theirs,
+			d.Cause,
+		)
 	}
 	w.verify()
 }
@@ -133,8 +150,9 @@ func (w *world) verify() {
 }
 
 func (w *world) checkDailyRuns() {
-	want, got := map[string]fen{}, map[string]fen{}
-	for _, p := range those(w.payments, func(p *collection) bool { return p.paid > 0 }) {
+	want := map[string]fen{}
+	got := map[string]fen{}
+	for _, p := range filter(w.payments, func(p *modelPayment) bool { return p.paid > 0 }) {
 		want[p.merchantAccount+" "+p.paidOn] += p.paid
 	}
 	for _, run := range list[recon.Reconciliation](w, "/v1/reconciliations") {
@@ -148,11 +166,11 @@ func (w *world) checkDailyRuns() {
 
 // bookChannelFees takes each payment's fee from the channel's own books, and requires that its money moved there once.
 func (w *world) bookChannelFees() {
-	refunded := map[*collection]fen{}
-	for _, r := range those(w.refunds, func(r *refund) bool { return r.status == payment.Succeeded }) {
+	refunded := map[*modelPayment]fen{}
+	for _, r := range filter(w.refunds, func(r *modelRefund) bool { return r.status == payment.Succeeded }) {
 		refunded[r.payment] += r.amount
 	}
-	for _, p := range those(w.payments, func(p *collection) bool { return p.paid > 0 }) {
+	for _, p := range filter(w.payments, func(p *modelPayment) bool { return p.paid > 0 }) {
 		theirs, err := w.Sandbox.Payment(w.ctx, p.number)
 		require.NoError(w.t, err)
 		require.Equal(w.t, refunded[p], theirs.Refunded, "refunds of %s", p.number)
@@ -162,7 +180,8 @@ func (w *world) bookChannelFees() {
 				fee -= r.Fee
 			}
 		}
-		if w.post(w.own("channel_fees"), -fee); p.posting != nil {
+		w.post(w.platformAccount("channel_fees"), -fee)
+		if p.posting != nil {
 			w.post(p.clearing, fee)
 		} else {
 			require.Equal(w.t, p.order.refunded.sum(), theirs.Refunded, "refunds of %s", p.order.number)
@@ -202,42 +221,47 @@ func (w *world) inWallet(e earner) fen {
 	return a.Available + a.Frozen
 }
 
-func (w *world) checkTraders(gained map[string]fen) {
-	for _, t := range w.traders {
+func (w *world) checkLeaders(gained map[string]fen) {
+	for _, t := range w.leaders {
 		e := get[order.Earnings](w, "/v1/leaders/"+t.number+"/earnings")
-		has := w.inWallet(t.earner) + t.elsewhere
+		has := w.inWallet(t.earner) + t.receivedOutside
 		for _, account := range t.accounts {
 			has += gained[account]
 			delete(gained, account)
 		}
-		w.post(w.own("leader:"+t.number), t.gross-t.refunded+t.adjusted+t.forgiven-has)
-		require.Equal(w.t, w.own("leader:"+t.number).available, e.Claims-e.Owes, "what %s was promised, less what they have, against their debts", t.number)
+		w.post(w.platformAccount("leader:"+t.number), t.gross-t.refunded+t.adjusted+t.writtenOff-has)
+		require.Equal(w.t,
+			w.platformAccount("leader:"+t.number).available,
+			e.Claims-e.Owes,
+			"what %s was promised, less what they have, against their debts",
+			t.number,
+		)
 	}
 }
 
 func (w *world) checkPromoters() {
 	promised := map[*promoter]fen{}
 	for _, o := range w.subOrders {
-		theirs := share(o.earned(), o.shareBP, 10000)
+		theirs := proportion(o.earned(), o.rateBP, 10000)
 		promised[o.promoter] += theirs
-		w.move(w.own("receivable:"+string(o.via)), w.own("rebate_income"), o.earned())
-		w.post(w.own("rebate_expense"), -theirs)
+		w.move(w.platformAccount("receivable:"+string(o.via)), w.platformAccount("rebate_income"), o.earned())
+		w.post(w.platformAccount("rebate_expense"), -theirs)
 	}
 	for via, paid := range w.paidBy {
-		w.post(w.own("receivable:"+string(via)), paid)
+		w.post(w.platformAccount("receivable:"+string(via)), paid)
 	}
 	for _, p := range w.promoters {
 		e := get[rebate.PromoterEarnings](w, "/v1/promoters/"+p.number+"/earnings")
 		require.Equal(w.t, promised[p], e.Settled, "the rebates of %s", p.number)
-		require.Equal(w.t, promised[p]+p.forgiven, w.inWallet(p.earner)+p.elsewhere-e.Owes, "what %s has", p.number)
-		w.post(w.own("promoter_debts"), -e.Owes)
+		require.Equal(w.t, promised[p]+p.writtenOff, w.inWallet(p.earner)+p.receivedOutside-e.Owes, "what %s has", p.number)
+		w.post(w.platformAccount("promoter_debts"), -e.Owes)
 	}
 }
 
 func (w *world) checkPlatform(gained map[string]fen) {
 	keys := w.Sandbox.Credentials()
 	for _, account := range []string{keys.WeChatPlatform.MerchantID, keys.AlipayKeyMode.SellerID} {
-		w.post(w.own("receipts"), -gained[account])
+		w.post(w.platformAccount("receipts"), -gained[account])
 		delete(gained, account)
 	}
 	for account, amount := range gained {
@@ -245,9 +269,10 @@ func (w *world) checkPlatform(gained map[string]fen) {
 	}
 	// The stand-ins' opening balances are top-ups in the first day's bills.
 	for _, name := range []string{"wechat", "wechat:operation", "wechat-partner", "alipay"} {
-		w.move(w.own("clearing:"+name), w.own("bank:"+strings.TrimSuffix(name, ":operation")), sandbox.OpeningBalance)
+		w.move(w.platformAccount("clearing:"+name), w.platformAccount("bank:"+strings.TrimSuffix(name, ":operation")), sandbox.OpeningBalance)
 	}
-	want, got := map[string]fen{}, map[string]fen{}
+	want := map[string]fen{}
+	got := map[string]fen{}
 	for reference, a := range w.platform {
 		want[reference] = a.available
 	}

@@ -44,10 +44,10 @@ func (w *world) checkTouched() {
 func (w *world) checkSomeList() bool {
 	pick(w, w.checkAccounts, w.checkOpenHolds, w.checkStock, w.checkLeadersReport, w.checkFeesReport,
 		func() { w.checkStatementEnd(w.anyAccount()) },
-		func() { w.checkCommissions(recent(w, w.orders, anything)) },
+		func() { w.checkCommissions(pickRecent(w, w.orders, always)) },
 		func() {
-			if len(w.moments) > 0 {
-				w.checkMoment(pick(w, w.moments...))
+			if len(w.snapshots) > 0 {
+				w.checkSnapshot(pick(w, w.snapshots...))
 			}
 		},
 	)()
@@ -57,7 +57,7 @@ func (w *world) checkSomeList() bool {
 func (w *world) checkAccounts() {
 	owner := w.anyAccount().owner
 	var want, got []string
-	for _, a := range those(w.accounts, func(a *account) bool { return a.owner == owner }) {
+	for _, a := range filter(w.accounts, func(a *account) bool { return a.owner == owner }) {
 		want = append(want, a.String())
 	}
 	for _, a := range list[ledger.Account](w, "/v1/accounts?owner="+owner) {
@@ -71,24 +71,31 @@ func (w *world) checkStatement(a *account) {
 	var balance fen
 	for _, e := range list[ledger.Entry](w, "/v1/accounts/"+a.number+"/entries") {
 		require.Equal(w.t, [2]fen{balance, balance + e.Amount}, [2]fen{e.BalanceBefore, e.BalanceAfter})
-		got, balance = append(got, e.Amount), balance+e.Amount
+		got = append(got, e.Amount)
+		balance = balance + e.Amount
 	}
 	require.Equal(w.t, a.entries, got, "the statement of %s", a.number)
 }
 
 func (w *world) checkStatementEnd(a *account) {
 	for i, e := range get[db.Page[ledger.Entry]](w, "/v1/accounts/"+a.number+"/entries?limit=20").Items {
-		require.Equal(w.t, [2]fen{fen(len(a.entries) - i), a.entries[len(a.entries)-1-i]}, [2]fen{fen(e.Sequence), e.Amount}, "the statement of %s", a.number)
+		require.Equal(w.t,
+			[2]fen{fen(len(a.entries) - i), a.entries[len(a.entries)-1-i]},
+			[2]fen{fen(e.Sequence), e.Amount},
+			"the statement of %s",
+			a.number,
+		)
 	}
 }
 
-func (w *world) checkMoment(m moment) {
+func (w *world) checkSnapshot(m balanceSnapshot) {
 	then := get[wallet.Balance](w, "/v1/accounts/"+m.number+"/balance?at="+url.QueryEscape(m.at.Format(time.RFC3339Nano)))
 	require.Equal(w.t, [2]fen{m.available, m.frozen}, [2]fen{then.Available, then.Frozen}, "%s at %s", m.number, m.at)
 }
 
 func (w *world) checkOpenHolds() {
-	want, got := map[string]fen{}, map[string]fen{}
+	want := map[string]fen{}
+	got := map[string]fen{}
 	for _, h := range w.holds {
 		want[h.number] = h.remaining
 	}
@@ -101,7 +108,7 @@ func (w *world) checkOpenHolds() {
 }
 
 func (w *world) checkStock() {
-	for _, t := range w.traders {
+	for _, t := range w.leaders {
 		require.Equal(w.t, t.campaign.Offer, get[order.Campaign](w, "/v1/campaigns/"+t.campaign.number).SKUs[0].Offer)
 	}
 }
@@ -113,7 +120,7 @@ func (w *world) checkCommissions(o *modelOrder) {
 	var want, got parts
 	if !o.abandoned() {
 		want = o.parts.plus(-1, o.refunded)
-		want[2] = 0
+		want[platformPart] = 0 // the platform has no commission
 	}
 	for _, c := range list[order.Commission](w, "/v1/commissions?source=order&order="+o.number) {
 		got[slices.Index(roles[:], c.Role)] += c.Net
@@ -123,8 +130,9 @@ func (w *world) checkCommissions(o *modelOrder) {
 
 func (w *world) checkTransactions() {
 	for _, kind := range []ledger.Kind{ledger.Recharge, ledger.Gift, ledger.Consume, ledger.Transfer} {
-		want, got := map[string][3]fen{}, map[string][3]fen{}
-		for _, t := range those(slices.Concat(w.transactions, w.spent), func(t *transaction) bool { return t.kind == kind }) {
+		want := map[string][3]fen{}
+		got := map[string][3]fen{}
+		for _, t := range filter(slices.Concat(w.transactions, w.spent), func(t *transaction) bool { return t.kind == kind }) {
 			want[t.number] = [3]fen{t.amount, t.fee, t.refunded}
 		}
 		for _, t := range list[ledger.Transaction](w, "/v1/transactions?kind="+string(kind)) {
@@ -161,7 +169,8 @@ func (w *world) checkOutcomes() {
 	for _, out := range w.withdrawals {
 		add(want, "withdrawals", out.number, out.status, out.amount)
 	}
-	listed, exported := map[string][]string{}, map[string][]string{}
+	listed := map[string][]string{}
+	exported := map[string][]string{}
 	for _, name := range []string{"payments", "refunds", "withdrawals"} {
 		for _, h := range list[payment.Header](w, "/v1/"+name) {
 			add(listed, name, h.Number, h.Status, h.Amount)
@@ -198,7 +207,7 @@ func (w *world) yuan(text string) fen {
 }
 
 func (w *world) checkLeadersReport() {
-	t := pick(w, w.traders...)
+	t := pick(w, w.leaders...)
 	var got [3]fen
 	for _, r := range w.report("earnings?by=" + pick(w, "day", "month") + "&leader=" + t.number) {
 		got = [3]fen{got[0] + w.yuan(r["gross"]), got[1] + w.yuan(r["refunded"]), got[2] + w.yuan(r["adjusted"])}
@@ -207,7 +216,8 @@ func (w *world) checkLeadersReport() {
 }
 
 func (w *world) checkFeesReport() {
-	want, got := maps.Clone(w.feeIncome), map[string]fen{}
+	want := maps.Clone(w.feeIncome)
+	got := map[string]fen{}
 	for _, r := range w.report("fees?by=day") {
 		got[r["period"]] += w.yuan(r["fee income"])
 	}

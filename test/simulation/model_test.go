@@ -18,17 +18,18 @@ type model struct {
 	fees      map[feeScope]fee.FeeRule
 	feeIncome map[string]fen // by day
 	limits    map[limitScope]risk.LimitRule
-	uses      map[usageScope][]*use
+	usages    map[usageScope][]*limitUsage
 	blocked   map[string]int64 // list entries' ids, by owner
 }
 
 func newModel() model {
 	return model{
 		platform: map[string]*account{}, fees: map[feeScope]fee.FeeRule{}, feeIncome: map[string]fen{},
-		limits: map[limitScope]risk.LimitRule{}, uses: map[usageScope][]*use{}, blocked: map[string]int64{},
+		limits: map[limitScope]risk.LimitRule{}, usages: map[usageScope][]*limitUsage{}, blocked: map[string]int64{},
 	}
 }
 
+// account is what the model expects an account (账户) to hold.
 type account struct {
 	number, owner     string
 	kind              ledger.Type // "" for one of the platform's
@@ -39,8 +40,8 @@ type account struct {
 
 func (a *account) points() bool { return a.kind == ledger.Points }
 
-// own returns one of the platform's accounts.
-func (m *model) own(reference string) *account {
+// platformAccount returns one of the platform's accounts.
+func (m *model) platformAccount(reference string) *account {
 	if m.platform[reference] == nil {
 		m.platform[reference] = &account{status: ledger.Active}
 	}
@@ -49,8 +50,10 @@ func (m *model) own(reference string) *account {
 
 // post credits an account, or debits it if the amount is negative.
 func (m *model) post(a *account, amount fen) {
-	if a.available += amount; amount != 0 && a.kind != "" {
-		a.entries, m.touched = append(a.entries, amount), append(m.touched, a)
+	a.available += amount
+	if amount != 0 && a.kind != "" {
+		a.entries = append(a.entries, amount)
+		m.touched = append(m.touched, a)
 	}
 }
 
@@ -61,12 +64,14 @@ func (m *model) move(from, to *account, amount fen) {
 
 // freeze sets money aside, or frees it if the amount is negative.
 func (m *model) freeze(a *account, amount fen) {
-	a.available, a.frozen, m.touched = a.available-amount, a.frozen+amount, append(m.touched, a)
+	a.available = a.available - amount
+	a.frozen = a.frozen + amount
+	m.touched = append(m.touched, a)
 }
 
-// charge takes a fee, or returns it if the amount is negative.
-func (w *world) charge(bearer *account, amount fen) {
-	w.move(bearer, w.own("fee_income"), amount)
+// chargeFee takes a fee, or returns it if the amount is negative.
+func (w *world) chargeFee(bearer *account, amount fen) {
+	w.move(bearer, w.platformAccount("fee_income"), amount)
 	w.feeIncome[clock.Date(w.now())] += amount
 }
 
@@ -78,13 +83,24 @@ func (r *refusals) unlessCovered(a *account, amount fen) {
 	r.when(a.kind != "" && a.available < amount, "insufficient_funds")
 }
 
-// share is part/whole of an amount, rounded down.
-func share(amount, part, whole fen) fen { return amount * part / whole }
+// proportion is part/whole of an amount, rounded down.
+func proportion(amount, part, whole fen) fen { return amount * part / whole }
 
+// rounded turns ten-thousandths of a fen into fen.
 func rounded(tenThousandths fen, how money.Rounding) fen {
-	whole, rest := tenThousandths/10000, tenThousandths%10000
-	up := map[money.Rounding]bool{money.Up: rest > 0, money.HalfUp: rest >= 5000, money.HalfEven: rest > 5000 || rest == 5000 && whole%2 == 1}
-	if up[how] {
+	whole := tenThousandths / 10000
+	rest := tenThousandths % 10000
+	var up bool
+	switch how {
+	case money.Up:
+		up = rest > 0
+	case money.HalfUp:
+		up = rest >= 5000
+	case money.HalfEven:
+		up = rest > 5000 || (rest == 5000 && whole%2 == 1)
+	default:
+	}
+	if up {
 		whole++
 	}
 	return whole
@@ -95,19 +111,19 @@ type feeScope struct {
 	owner string
 }
 
-// charged is a fee as it was fixed, and how much of it has been returned.
-type charged struct {
+// fixedFee is a fee as it was fixed, and how much of it has been returned.
+type fixedFee struct {
 	fee, feeReturned fen
-	kept             bool
+	kept             bool // a refund returns none of the fee
 }
 
-func (m *model) feeOn(kind ledger.Kind, bearer *account, amount fen) charged {
+func (m *model) feeOn(kind ledger.Kind, bearer *account, amount fen) fixedFee {
 	rule, found := m.fees[feeScope{kind, bearer.owner}]
 	if !found {
 		rule, found = m.fees[feeScope{kind, ""}]
 	}
 	if !found || bearer.points() {
-		return charged{}
+		return fixedFee{}
 	}
 	var rate fen
 	for _, tier := range rule.Tiers {
@@ -116,7 +132,7 @@ func (m *model) feeOn(kind ledger.Kind, bearer *account, amount fen) charged {
 		}
 	}
 	due := max(rounded(amount*rate, rule.Rounding)+rule.Fixed, rule.Minimum)
-	return charged{fee: min(due, rule.Maximum, amount), kept: rule.KeptOnRefund}
+	return fixedFee{fee: min(due, rule.Maximum, amount), kept: rule.KeptOnRefund}
 }
 
 type limitScope struct {
@@ -129,27 +145,33 @@ type usageScope struct {
 	owner string
 }
 
-// use is something that counts towards limits. What fails or is released lowers it.
-type use struct {
+// limitUsage is an amount that counts towards limits. It is lowered when its payment fails or its hold is released.
+type limitUsage struct {
 	at     time.Time
 	amount fen
 }
 
-func (w *world) count(kind ledger.Kind, a *account, amount fen) *use {
-	u, scope := &use{w.now(), amount}, usageScope{kind, a.owner}
+func (w *world) countUsage(kind ledger.Kind, a *account, amount fen) *limitUsage {
+	u := &limitUsage{w.now(), amount}
+	scope := usageScope{kind, a.owner}
 	if !a.points() {
-		w.uses[scope] = append(w.uses[scope], u)
+		w.usages[scope] = append(w.usages[scope], u)
 	}
 	return u
 }
 
-// room is how much more an owner's limits allow.
-func (w *world) room(kind ledger.Kind, a *account) fen {
+// remainingLimit is how much more an owner's limits allow.
+func (w *world) remainingLimit(kind ledger.Kind, a *account) fen {
 	room := money.Max
-	for window, since := range map[risk.Window]time.Time{risk.Single: w.now().Add(day), risk.Day: clock.StartOfDay(w.now()), risk.Month: clock.StartOfMonth(w.now())} {
+	windowStarts := map[risk.Window]time.Time{
+		risk.Single: w.now().Add(day), // in the future, so no earlier usage counts
+		risk.Day:    clock.StartOfDay(w.now()),
+		risk.Month:  clock.StartOfMonth(w.now()),
+	}
+	for window, since := range windowStarts {
 		if rule, found := w.limits[limitScope{kind, window}]; found && !a.points() {
 			left := *rule.MaxAmount
-			for _, u := range slices.Backward(w.uses[usageScope{kind, a.owner}]) {
+			for _, u := range slices.Backward(w.usages[usageScope{kind, a.owner}]) {
 				if u.at.Before(since) {
 					break
 				}
@@ -161,28 +183,29 @@ func (w *world) room(kind ledger.Kind, a *account) fen {
 	return room
 }
 
-// screen gives the reasons why an account may do no new business of a kind.
-func (w *world) screen(kind ledger.Kind, a *account, amount fen) (r refusals) {
+// accountRefusals gives the reasons why an account may do no new business of a kind.
+func (w *world) accountRefusals(kind ledger.Kind, a *account, amount fen) (r refusals) {
 	r.unlessActive(a)
 	r.when(w.blocked[a.owner] != 0, "blocked")
-	r.when(amount > w.room(kind, a), "limit_exceeded")
+	r.when(amount > w.remainingLimit(kind, a), "limit_exceeded")
 	return r
 }
 
-// parties gives the reasons why one customer may not pay another.
-func (w *world) parties(kind ledger.Kind, from, to *account) (r refusals) {
+// partyRefusals gives the reasons why one customer may not pay another.
+func (w *world) partyRefusals(kind ledger.Kind, from, to *account) (r refusals) {
 	r.unlessActive(from)
 	r.unlessActive(to)
 	r.when(w.blocked[from.owner] != 0 || w.blocked[to.owner] != 0, "blocked")
 	r.when(from.points() != to.points(), "unit_mismatch")
 	r.when(from.owner == to.owner, "same_owner")
-	r.when(to.kind == ledger.Bonus || from.kind == ledger.Bonus && kind == ledger.Transfer, "bonus_restricted")
+	r.when(to.kind == ledger.Bonus, "bonus_restricted")
+	r.when(from.kind == ledger.Bonus && kind == ledger.Transfer, "bonus_restricted")
 	return r
 }
 
-// transaction is one that can be given back.
+// transaction is a posted transaction that can be refunded or reversed.
 type transaction struct {
-	charged
+	fixedFee
 	number           string
 	kind             ledger.Kind
 	from, to         *account
@@ -190,26 +213,27 @@ type transaction struct {
 	gifts            []*transaction
 }
 
-func (t *transaction) left() fen { return t.amount - t.refunded }
+func (t *transaction) refundable() fen { return t.amount - t.refunded }
 
-// feeWith is the part of the fee that comes back with the next refund.
-func (t transaction) feeWith(refund fen) fen {
+// feeReturnedWith is the part of the fee that comes back with the next refund.
+func (t transaction) feeReturnedWith(refund fen) fen {
 	if t.kept {
 		return 0
 	}
-	return min(max(share(t.fee, t.refunded+refund, t.amount)-t.feeReturned, 0), refund)
+	return min(max(proportion(t.fee, t.refunded+refund, t.amount)-t.feeReturned, 0), refund)
 }
 
-// giftWith is the part of a gift that is reclaimed with the next refund.
-func (t transaction) giftWith(gift *transaction, refund fen) fen {
-	return min(share(gift.amount, t.refunded+refund, t.amount)-share(gift.amount, t.refunded, t.amount), gift.left())
+// giftReclaimedWith is the part of a gift that is reclaimed with the next refund.
+func (t transaction) giftReclaimedWith(gift *transaction, refund fen) fen {
+	return min(proportion(gift.amount, t.refunded+refund, t.amount)-proportion(gift.amount, t.refunded, t.amount), gift.refundable())
 }
 
-// giftsSpent reports whether a gift's holder lacks their part of a refund, after the payee has parted with so much.
+// giftsSpent reports whether a gift's holder cannot give back their part of a refund.
+// taken is what the refund itself takes from the payee, who may hold a gift too.
 func (t transaction) giftsSpent(refund, taken fen) bool {
 	needed := map[*account]fen{t.to: taken}
 	return slices.ContainsFunc(t.gifts, func(gift *transaction) bool {
-		due := t.giftWith(gift, refund)
+		due := t.giftReclaimedWith(gift, refund)
 		needed[gift.to] += due
 		return due > 0 && needed[gift.to] > gift.to.available
 	})
@@ -217,12 +241,13 @@ func (t transaction) giftsSpent(refund, taken fen) bool {
 
 // refund gives part of a transaction back, and reclaims as much of its gifts as is there.
 func (w *world) refund(t *transaction, amount, feeBack fen) {
-	w.charge(t.to, -feeBack)
+	w.chargeFee(t.to, -feeBack)
 	w.move(t.to, t.from, amount)
 	for _, gift := range t.gifts {
-		reclaimed := min(t.giftWith(gift, amount), gift.to.available)
+		reclaimed := min(t.giftReclaimedWith(gift, amount), gift.to.available)
 		w.move(gift.to, gift.from, reclaimed)
 		gift.refunded += reclaimed
 	}
-	t.refunded, t.feeReturned = t.refunded+amount, t.feeReturned+feeBack
+	t.refunded = t.refunded + amount
+	t.feeReturned = t.feeReturned + feeBack
 }

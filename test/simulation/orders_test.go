@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -14,13 +12,15 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
+// market is the model's group buying.
 type market struct {
-	traders      []*trader
+	leaders      []*modelLeader
 	orders       []*modelOrder
-	orderRefunds []*orderRefund
+	orderRefunds []*modelOrderRefund
 	disputes     []string // their subjects' paths
 	freezeRule   order.CommissionRule
 }
@@ -29,36 +29,46 @@ type market struct {
 type campaign struct {
 	number string
 	order.Offer
-	terms map[*trader]split.Terms
+	terms map[*modelLeader]split.Terms
 }
 
 const sku = "box"
 
-// priced gives an offer a margin that covers any helper, and keeps the shares under the channels' cap.
-func (w *world) priced() order.Offer {
+// newOffer picks an offer whose margin covers any helper's commission, and whose shares stay under the channels' cap.
+func (w *world) newOffer() order.Offer {
 	price := w.between(200, pick[fen](w, 400, 9000))
 	return order.Offer{Price: price, SupplyPrice: price - price/7 - w.between(0, price/30), Stock: int64(w.between(5, 40))}
 }
 
-func (w *world) openCampaign(supplier *trader) {
-	c := &campaign{Offer: w.priced(), terms: map[*trader]split.Terms{}}
+func (w *world) openCampaign(supplier *modelLeader) {
+	c := &campaign{Offer: w.newOffer(), terms: map[*modelLeader]split.Terms{}}
 	terms := split.Terms{RateBP: 777}
 	c.number = must[order.Campaign](w, "/v1/campaigns", order.CampaignRequest{
-		Reference: w.reference(), Leader: supplier.number, Title: "脐橙", EndsAt: beginning.Add(10000 * day), HelperTerms: &terms, SKUs: []order.SKU{{Code: sku, Offer: c.Offer}},
+		Reference:   w.reference(),
+		Leader:      supplier.number,
+		Title:       "脐橙",
+		EndsAt:      startTime.Add(10000 * day),
+		HelperTerms: &terms,
+		SKUs:        []order.SKU{{Code: sku, Offer: c.Offer}},
 	}).Number
-	for _, helper := range w.traders {
+	for _, helper := range w.leaders {
 		c.terms[helper] = terms
 	}
 	supplier.campaign = c
 }
 
 func (w *world) changeCampaign() bool {
-	supplier, helper := pick(w, w.traders...), pick(w, w.traders...)
+	supplier := pick(w, w.leaders...)
+	helper := pick(w, w.leaders...)
 	c := supplier.campaign
 	path := "/v1/campaigns/" + c.number
 	if helper == supplier || c.Stock < 3 {
-		c.Offer = w.priced()
-		send[order.Campaign](w, http.MethodPatch, path+"/skus/"+sku, order.SKUChange{Price: &c.Price, SupplyPrice: &c.SupplyPrice, Stock: &c.Stock})
+		c.Offer = w.newOffer()
+		send[order.Campaign](w, http.MethodPatch, path+"/skus/"+sku, order.SKUChange{
+			Price:       &c.Price,
+			SupplyPrice: &c.SupplyPrice,
+			Stock:       &c.Stock,
+		})
 		return true
 	}
 	terms := pick(w, split.Terms{RateBP: money.Rate(w.between(0, 1000))}, split.Terms{Markup: w.between(0, 15)})
@@ -73,10 +83,10 @@ func (w *world) changeCampaign() bool {
 
 type modelOrder struct {
 	number           string
-	supplier, helper *trader // the helper may be nil
+	supplier, helper *modelLeader // the helper may be nil
 	status           order.Status
 	quantity         int64
-	parts, left      parts // left is what no refund has claimed
+	parts, left      parts // left is what no refund has taken or reserved
 	refunded         parts
 	freeze           time.Duration
 	dueAt            time.Time // when it expires or completes by itself
@@ -92,6 +102,13 @@ func (o *modelOrder) abandoned() bool {
 // parts are the supplier's, the helper's and the platform's.
 type parts [3]fen
 
+// The indexes of parts and of roles.
+const (
+	supplierPart = iota
+	helperPart
+	platformPart
+)
+
 var roles = [3]split.Role{split.Supplier, split.Helper, split.Platform}
 
 func partsOf(p split.Parts) parts { return parts{p.Supplier, p.Helper, p.Platform} }
@@ -103,26 +120,41 @@ func (p parts) plus(sign fen, q parts) parts {
 }
 
 func (w *world) placeOrder() bool {
-	o := &modelOrder{supplier: pick(w, w.traders...), helper: pick(w, w.traders...), status: order.Unpaid, quantity: int64(w.between(1, 3))}
-	o.dueAt, o.freeze = w.now().Add(30*time.Minute), time.Duration(max(w.freezeRule.FreezeDays, 7))*day
-	c, quantity := o.supplier.campaign, fen(o.quantity)
-	request := order.OrderRequest{Reference: w.reference(), Campaign: c.number, Buyer: "buyer", Items: []split.Item{{SKU: sku, Quantity: o.quantity}}, Freight: pick(w, 0, c.Price/10)}
+	o := &modelOrder{supplier: pick(w, w.leaders...), helper: pick(w, w.leaders...), status: order.Unpaid, quantity: int64(w.between(1, 3))}
+	o.dueAt = w.now().Add(30 * time.Minute)
+	o.freeze = time.Duration(max(w.freezeRule.FreezeDays, 7)) * day
+	c := o.supplier.campaign
+	quantity := fen(o.quantity)
+	request := order.OrderRequest{
+		Reference: w.reference(),
+		Campaign:  c.number,
+		Buyer:     "buyer",
+		Items:     []split.Item{{SKU: sku, Quantity: o.quantity}},
+		Freight:   pick(w, 0, c.Price/10),
+	}
 	var terms split.Terms
 	if o.helper == o.supplier {
 		o.helper = nil
 	} else {
-		request.Helper, terms = o.helper.number, c.terms[o.helper]
+		request.Helper = o.helper.number
+		terms = c.terms[o.helper]
 	}
-	byRate := share(c.Price*quantity, fen(terms.RateBP), 10000)
-	o.parts = parts{c.SupplyPrice*quantity + request.Freight, terms.Markup*quantity + byRate, (c.Price-c.SupplyPrice)*quantity - byRate}
-	if funder := pick(w, 0, 2); w.chance(1, 4) {
+	byRate := proportion(c.Price*quantity, fen(terms.RateBP), 10000)
+	o.parts = parts{
+		supplierPart: c.SupplyPrice*quantity + request.Freight,
+		helperPart:   terms.Markup*quantity + byRate,
+		platformPart: (c.Price-c.SupplyPrice)*quantity - byRate,
+	}
+	funder := pick(w, supplierPart, platformPart)
+	if w.chance(1, 4) {
 		request.Discount = &split.Discount{Amount: c.Price / 100, FundedBy: roles[funder]}
 		o.parts[funder] -= request.Discount.Amount
 	}
 	var r refusals
 	buyer := w.anyAccount()
 	if w.chance(1, 4) {
-		request.Account, r = buyer.number, w.judgeBuyer(buyer, o)
+		request.Account = buyer.number
+		r = w.buyerRefusals(buyer, o)
 	}
 	r.when(c.Stock < o.quantity, "out_of_stock")
 	placed, ok := expect[order.Order](w, r, "/v1/orders", request)
@@ -131,8 +163,11 @@ func (w *world) placeOrder() bool {
 	}
 	require.Equal(w.t, o.parts, partsOf(placed.Parts))
 	require.Equal(w.t, o.parts.sum(), placed.Total)
-	o.number, o.left, c.Stock = placed.Number, o.parts, c.Stock-o.quantity
-	w.orders, w.byNumber[o.number] = append(w.orders, o), o
+	o.number = placed.Number
+	o.left = o.parts
+	c.Stock = c.Stock - o.quantity
+	w.orders = append(w.orders, o)
+	w.byNumber[o.number] = o
 	if request.Account != "" {
 		w.paidFromWallet(o, buyer)
 	} else if w.chance(4, 5) {
@@ -141,8 +176,8 @@ func (w *world) placeOrder() bool {
 	return true
 }
 
-func (w *world) judgeBuyer(buyer *account, o *modelOrder) refusals {
-	r := w.screen(ledger.Consume, buyer, o.parts.sum())
+func (w *world) buyerRefusals(buyer *account, o *modelOrder) refusals {
+	r := w.accountRefusals(ledger.Consume, buyer, o.parts.sum())
 	r.unlessCovered(buyer, o.parts.sum())
 	r.when(buyer.points(), "unit_mismatch")
 	return r
@@ -150,55 +185,65 @@ func (w *world) judgeBuyer(buyer *account, o *modelOrder) refusals {
 
 func (w *world) paidFromWallet(o *modelOrder, buyer *account) {
 	o.wallet = buyer
-	w.count(ledger.Consume, buyer, o.parts.sum())
+	w.countUsage(ledger.Consume, buyer, o.parts.sum())
 	w.post(buyer, -o.parts.sum())
 	w.orderPaid(o)
 }
 
 func (w *world) orderPaid(o *modelOrder) {
 	o.paid, o.dueAt = true, w.now().Add(10*day)
-	o.supplier.gross += o.parts[0]
+	o.supplier.gross += o.parts[supplierPart]
 	if o.helper != nil {
-		o.helper.gross += o.parts[1]
+		o.helper.gross += o.parts[helperPart]
 	}
-	w.post(w.own("commission_income"), o.parts[2])
+	w.post(w.platformAccount("commission_income"), o.parts[platformPart])
 }
 
-func (w *world) judgePayable(o *modelOrder) (r refusals) {
+func (w *world) payRefusals(o *modelOrder) (r refusals) {
 	r.when(o.status != order.Unpaid || !w.now().Before(o.dueAt), "wrong_status")
 	return r
 }
 
 // checkOut starts a payment for an order, and mostly has the buyer pay it at once.
 func (w *world) checkOut(o *modelOrder) {
-	way := pick(w, o.supplier.ways...)
-	request := payment.PaymentRequest{Reference: w.reference(), Order: o.number, Amount: o.parts.sum(), Description: "脐橙", MerchantAccount: way.merchantAccount, Method: way.method}
-	made, ok := expect[payment.Payment](w, w.judgePayable(o), "/v1/payments", request)
+	way := pick(w, o.supplier.payModes...)
+	request := payment.PaymentRequest{
+		Reference:       w.reference(),
+		Order:           o.number,
+		Amount:          o.parts.sum(),
+		Description:     "脐橙",
+		MerchantAccount: way.merchantAccount,
+		Method:          way.method,
+	}
+	made, ok := expect[payment.Payment](w, w.payRefusals(o), "/v1/payments", request)
 	if !ok {
 		return
 	}
 	p := w.addPayment(made)
 	p.order = o
-	if w.followFeed(); p.payable && w.chance(2, 3) {
+	w.followFeed()
+	if p.payable && w.chance(2, 3) {
 		w.pay(p)
 	}
 }
 
-type way struct {
+type payMode struct {
 	merchantAccount string
 	method          channel.Method
 }
 
 func (w *world) advanceOrder() bool {
-	o := recent(w, w.orders, func(o *modelOrder) bool {
+	o := pickRecent(w, w.orders, func(o *modelOrder) bool {
 		return o.status == order.Unpaid || o.status == order.Paid || w.chance(1, 20)
 	})
 	if o == nil {
 		return false
 	}
 	var r refusals
-	switch path, buyer := "/v1/orders/"+o.number, w.anyAccount(); {
-	case o.paid && w.chance(9, 10) || w.chance(1, 10):
+	path := "/v1/orders/" + o.number
+	buyer := w.anyAccount()
+	switch {
+	case (o.paid && w.chance(9, 10)) || w.chance(1, 10):
 		r.when(o.status != order.Paid && o.status != order.Completed, "wrong_status")
 		if _, ok := expect[order.Order](w, r, path+"/complete", nil); ok && w.now().Before(o.dueAt) {
 			o.dueAt = w.now()
@@ -208,17 +253,27 @@ func (w *world) advanceOrder() bool {
 	case w.chance(1, 2) || buyer == o.wallet:
 		w.checkOut(o)
 	default:
-		if _, ok := expect[order.Order](w, append(w.judgePayable(o), w.judgeBuyer(buyer, o)...), path+"/pay", api.WalletPayment{Account: buyer.number}); ok {
+		if _, ok := expect[order.Order](
+			w,
+			append(w.payRefusals(o), w.buyerRefusals(buyer, o)...),
+			path+"/pay",
+			api.WalletPayment{Account: buyer.number},
+		); ok {
 			w.paidFromWallet(o, buyer)
 		}
 	}
 	return true
 }
 
-// cancelOrder may learn from the channel that the order is paid, or fail to hear from it.
+func (w *world) openPaymentsOf(o *modelOrder) []*modelPayment {
+	return filter(w.payments, func(p *modelPayment) bool { return p.order == o && !ended(p.status) })
+}
+
+// cancelOrder cancels an order. If a payment is open, the service asks the channel first,
+// and may learn that the order is paid or get no answer.
 func (w *world) cancelOrder(o *modelOrder) {
 	path := "/v1/orders/" + o.number + "/cancel"
-	if len(those(w.payments, func(p *collection) bool { return p.order == o && !ended(p.status) })) == 0 {
+	if len(w.openPaymentsOf(o)) == 0 {
 		var r refusals
 		r.when(o.paid, "wrong_status")
 		expect[order.Order](w, r, path, nil)
@@ -236,15 +291,16 @@ func (w *world) cancelOrder(o *modelOrder) {
 	}
 }
 
-func (o *modelOrder) hear(w *world, _ string, data []byte) {
+func (o *modelOrder) applyEvent(w *world, _ string, data []byte) {
 	theirs := parse[order.Order](w, data)
-	switch o.status = theirs.Status; o.status {
+	o.status = theirs.Status
+	switch o.status {
 	case order.Expired:
 		require.False(w.t, w.now().Before(o.dueAt), "%s expired early", o.number)
 		fallthrough
 	case order.Cancelled:
 		require.False(w.t, o.paid, "%s is paid and %s", o.number, o.status)
-		require.Empty(w.t, those(w.payments, func(p *collection) bool { return p.order == o && !ended(p.status) }), "%s is %s with a payment open", o.number, o.status)
+		require.Empty(w.t, w.openPaymentsOf(o), "%s is %s with a payment open", o.number, o.status)
 		o.supplier.campaign.Stock += o.quantity
 	case order.Completed:
 		o.completedAt = theirs.CompletedAt
@@ -260,7 +316,7 @@ func (w *world) commissionChanged(status string, change order.StatusChange) {
 	}
 }
 
-type orderRefund struct {
+type modelOrderRefund struct {
 	number string
 	order  *modelOrder
 	parts  parts
@@ -268,21 +324,24 @@ type orderRefund struct {
 }
 
 func (w *world) refundOrder() bool {
-	// Those that have been paid out are the hard ones, and they are old.
-	among := pick(w, w.orders, those(w.orders, func(o *modelOrder) bool { return o.paid && !w.now().Before(o.dueAt.Add(o.freeze)) }))
-	o := recent(w, among, func(o *modelOrder) bool { return o.paid && o.left.sum() > 0 || w.chance(1, 20) })
+	// Refunds after a payout are the hard case, and only old orders have been paid out. So pick among those half of the time.
+	among := pick(w, w.orders, filter(w.orders, func(o *modelOrder) bool { return o.paid && !w.now().Before(o.dueAt.Add(o.freeze)) }))
+	o := pickRecent(w, among, func(o *modelOrder) bool { return o.paid && o.left.sum() > 0 || w.chance(1, 20) })
 	if o == nil {
 		return false
 	}
 	var r refusals
-	refund := &orderRefund{order: o}
-	request := order.OrderRefundRequest{Reference: w.reference(), Amount: w.near(o.left.sum())}
-	if bearer := w.random.IntN(len(roles)); w.chance(1, 3) {
-		request.BorneBy, request.Amount = roles[bearer], w.near(o.left[bearer])
+	refund := &modelOrderRefund{order: o}
+	request := order.OrderRefundRequest{Reference: w.reference(), Amount: w.amountNear(o.left.sum())}
+	bearer := w.random.IntN(len(roles))
+	if w.chance(1, 3) {
+		request.BorneBy = roles[bearer]
+		request.Amount = w.amountNear(o.left[bearer])
 		refund.parts[bearer] = request.Amount
 		r.when(request.Amount > o.left[bearer], "exceeds_part")
 	} else if whole := o.left.sum(); whole > 0 {
-		helper, both := share(request.Amount, o.left[1], whole), share(request.Amount, o.left[1]+o.left[2], whole)
+		helper := proportion(request.Amount, o.left[helperPart], whole)
+		both := proportion(request.Amount, o.left[helperPart]+o.left[platformPart], whole)
 		refund.parts = parts{request.Amount - both, helper, both - helper}
 	}
 	r.when(!o.paid, "wrong_status")
@@ -290,29 +349,33 @@ func (w *world) refundOrder() bool {
 	r.when(o.wallet != nil && o.wallet.status == ledger.Closed, "account_closed")
 	if made, ok := expect[order.OrderRefund](w, r, fmt.Sprintf("/v1/orders/%s/refunds", o.number), request); ok {
 		require.Equal(w.t, refund.parts, partsOf(made.Parts))
-		refund.number, o.left = made.Number, o.left.plus(-1, refund.parts)
-		w.orderRefunds, w.byNumber[made.Number] = append(w.orderRefunds, refund), refund
+		refund.number = made.Number
+		o.left = o.left.plus(-1, refund.parts)
+		w.orderRefunds = append(w.orderRefunds, refund)
+		w.byNumber[made.Number] = refund
 	}
 	return true
 }
 
-func (r *orderRefund) open() bool {
+func (r *modelOrderRefund) open() bool {
 	return r.status != order.Succeeded && r.status != order.Failed
 }
 
-func (r *orderRefund) hear(w *world, status string, _ []byte) {
+func (r *modelOrderRefund) applyEvent(w *world, status string, _ []byte) {
 	require.True(w.t, r.open(), "%s went on from %s to %s", r.number, r.status, status)
 	o := r.order
-	switch r.status = order.Progress(status); r.status {
+	r.status = order.Progress(status)
+	switch r.status {
 	case order.Failed:
 		o.left = o.left.plus(1, r.parts)
 	case order.Succeeded:
 		o.refunded = o.refunded.plus(1, r.parts)
-		o.supplier.refunded += r.parts[0]
+		o.supplier.refunded += r.parts[supplierPart]
 		if o.helper != nil {
-			o.helper.refunded += r.parts[1]
+			o.helper.refunded += r.parts[helperPart]
 		}
-		if w.post(w.own("commission_income"), -r.parts[2]); o.wallet != nil {
+		w.post(w.platformAccount("commission_income"), -r.parts[platformPart])
+		if o.wallet != nil {
 			w.post(o.wallet, r.parts.sum())
 		}
 	default:

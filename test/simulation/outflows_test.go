@@ -14,24 +14,25 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 )
 
-// refund is a payment's, at its channel.
-type refund struct {
+// modelRefund is the refund of a payment at its channel.
+type modelRefund struct {
 	number          string
-	payment         *collection
+	payment         *modelPayment
 	status          payment.Status
 	amount, feeBack fen
 	held            map[*account]fen
 }
 
-// promised is a payment's posting as it will be if all its refunds succeed.
-func (p *collection) promised() transaction {
+// afterOpenRefunds is a payment's posting as it will be if all its refunds succeed.
+func (p *modelPayment) afterOpenRefunds() transaction {
 	t := *p.posting
-	t.refunded, t.feeReturned = t.refunded+p.refunding.amount, t.feeReturned+p.refunding.fee
+	t.refunded = t.refunded + p.refunding.amount
+	t.feeReturned = t.feeReturned + p.refunding.fee
 	return t
 }
 
 func (w *world) refundPayment() bool {
-	p := recent(w, w.payments, func(p *collection) bool { return p.paid > 0 })
+	p := pickRecent(w, w.payments, func(p *modelPayment) bool { return p.paid > 0 })
 	if p == nil {
 		return false
 	}
@@ -43,57 +44,62 @@ func (w *world) refundPayment() bool {
 		expect[payment.Refund](w, r, "/v1/payments/"+p.number+"/refunds", payment.PaymentRefundRequest{Reference: w.reference(), Amount: 1})
 		return true
 	}
-	promised := p.promised()
-	w.askRefund(p, w.near(promised.left()))
+	promised := p.afterOpenRefunds()
+	w.requestRefund(p, w.amountNear(promised.refundable()))
 	return true
 }
 
-func (w *world) askRefund(p *collection, amount fen) {
-	t, request := p.promised(), payment.PaymentRefundRequest{Reference: w.reference(), Amount: amount, ForgiveSpentGifts: w.chance(1, 2)}
+func (w *world) requestRefund(p *modelPayment, amount fen) {
+	t := p.afterOpenRefunds()
+	request := payment.PaymentRefundRequest{Reference: w.reference(), Amount: amount, ForgiveSpentGifts: w.chance(1, 2)}
 	var r refusals
-	r.when(amount > t.left(), "exceeds_original")
+	r.when(amount > t.refundable(), "exceeds_original")
 	r.unlessActive(t.to)
-	r.unlessCovered(t.to, amount-t.feeWith(amount))
-	r.when(!request.ForgiveSpentGifts && t.giftsSpent(amount, amount-t.feeWith(amount)), "gift_spent")
+	r.unlessCovered(t.to, amount-t.feeReturnedWith(amount))
+	r.when(!request.ForgiveSpentGifts && t.giftsSpent(amount, amount-t.feeReturnedWith(amount)), "gift_spent")
 	if made, ok := expect[payment.Refund](w, r, "/v1/payments/"+p.number+"/refunds", request); ok {
 		w.addRefund(made.Number, p, amount)
 	}
 }
 
-func (w *world) addRefund(number string, p *collection, amount fen) {
-	r := &refund{number: number, payment: p, status: payment.Created, amount: amount, held: map[*account]fen{}}
-	w.refunds, w.byNumber[number] = append(w.refunds, r), r
-	if p.posting == nil { // the order keeps count
+func (w *world) addRefund(number string, p *modelPayment, amount fen) {
+	r := &modelRefund{number: number, payment: p, status: payment.Created, amount: amount, held: map[*account]fen{}}
+	w.refunds = append(w.refunds, r)
+	w.byNumber[number] = r
+	if p.posting == nil { // an order's payment: the model follows the order's refund instead
 		return
 	}
-	t := p.promised()
+	t := p.afterOpenRefunds()
 	reserve := func(a *account, amount fen) {
 		w.freeze(a, amount)
 		r.held[a] += amount
 	}
-	if r.feeBack = t.feeWith(amount); p.surplus == "" {
+	r.feeBack = t.feeReturnedWith(amount)
+	if p.surplus == "" {
 		reserve(t.to, amount-r.feeBack)
 	}
 	for _, gift := range t.gifts {
-		reserve(gift.to, min(t.giftWith(gift, amount), gift.to.available))
+		reserve(gift.to, min(t.giftReclaimedWith(gift, amount), gift.to.available))
 	}
-	p.refunding.amount, p.refunding.fee = p.refunding.amount+amount, p.refunding.fee+r.feeBack
+	p.refunding.amount = p.refunding.amount + amount
+	p.refunding.fee = p.refunding.fee + r.feeBack
 }
 
-// refundedByService takes up a refund that nobody asked for: an order's, or that of a surplus.
+// refundedByService records a refund that the service made by itself: for an order's refund, or to return a surplus.
 func (w *world) refundedByService(made payment.Refund) {
-	p := w.byNumber[made.Payment].(*collection)
+	p := w.byNumber[made.Payment].(*modelPayment)
 	if made.Source != "" {
 		w.addRefund(made.Number, p, made.Amount)
 		return
 	}
 	require.Empty(w.t, p.surplus, "%s is refunded unasked", p.number)
-	p.sentBack = made // its event comes just before its payment's
+	p.surplusRefund = made // its event comes just before its payment's
 }
 
-func (r *refund) hear(w *world, status string, _ []byte) {
+func (r *modelRefund) applyEvent(w *world, status string, _ []byte) {
 	require.False(w.t, ended(r.status), "%s went on from %s to %s", r.number, r.status, status)
-	if r.status = payment.Status(status); !ended(r.status) {
+	r.status = payment.Status(status)
+	if !ended(r.status) {
 		return
 	}
 	theirs, err := w.Sandbox.Refund(w.ctx, r.number)
@@ -102,7 +108,9 @@ func (r *refund) hear(w *world, status string, _ []byte) {
 		for a, amount := range r.held {
 			w.freeze(a, -amount)
 		}
-		if p.refunding.amount, p.refunding.fee = p.refunding.amount-r.amount, p.refunding.fee-r.feeBack; r.status == payment.Succeeded {
+		p.refunding.amount = p.refunding.amount - r.amount
+		p.refunding.fee = p.refunding.fee - r.feeBack
+		if r.status == payment.Succeeded {
 			w.refund(p.posting, r.amount, r.feeBack)
 		}
 	}
@@ -111,7 +119,9 @@ func (r *refund) hear(w *world, status string, _ []byte) {
 // checkEnding requires that an outflow has ended as it did at its channel. One that the channel never had has failed.
 func (w *world) checkEnding(number string, ours payment.Status, amount fen, theirs sandbox.Status, theirAmount fen, err error) {
 	if fault.Code(err) == "not_found" {
-		theirs, theirAmount, err = sandbox.Failed, amount, nil
+		theirs = sandbox.Failed
+		theirAmount = amount
+		err = nil
 	}
 	require.NoError(w.t, err)
 	require.Equal(w.t, ours == payment.Succeeded, theirs == sandbox.Succeeded, "%s is %s here, and %s at its channel", number, ours, theirs)
@@ -119,13 +129,13 @@ func (w *world) checkEnding(number string, ours payment.Status, amount fen, thei
 	require.Equal(w.t, amount, theirAmount, number)
 }
 
-type withdrawal struct {
+type modelWithdrawal struct {
 	number      string
 	via         channel.Name
 	status      payment.Status
 	account     *account
 	amount, fee fen
-	use         *use
+	usage       *limitUsage
 }
 
 var (
@@ -134,65 +144,84 @@ var (
 		channel.Alipay: {Account: "2088000000000042"},
 		channel.Manual: {Account: "6222020200112233445", Name: "收款人", Bank: "工商银行"},
 	}
-	paidFrom = map[channel.Name]string{channel.WeChat: "clearing:wechat:operation", channel.Alipay: "clearing:alipay", channel.Manual: "clearing"}
+	paidFrom = map[channel.Name]string{
+		channel.WeChat: "clearing:wechat:operation",
+		channel.Alipay: "clearing:alipay",
+		channel.Manual: "clearing",
+	}
 )
 
 func (w *world) withdraw() bool {
-	a, via := w.anyAccount(), pick(w, channel.WeChat, channel.Alipay, channel.Manual)
-	amount := max(w.affordable(ledger.Withdrawal, a, min(a.available, 19999)), maxFee+100)
-	r := w.screen(ledger.Withdrawal, a, amount)
+	a := w.anyAccount()
+	via := pick(w, channel.WeChat, channel.Alipay, channel.Manual)
+	amount := max(w.amountNearLimit(ledger.Withdrawal, a, min(a.available, 19999)), maxFee+100)
+	r := w.accountRefusals(ledger.Withdrawal, a, amount)
 	r.unlessCovered(a, amount)
 	r.when(a.points(), "unit_mismatch")
 	r.when(a.kind == ledger.Bonus, "bonus_restricted")
 	request := payment.WithdrawalRequest{Reference: w.reference(), Account: a.number, Amount: amount, Channel: via, Payee: payees[via]}
 	if made, ok := expect[payment.Withdrawal](w, r, "/v1/withdrawals", request); ok {
-		out := &withdrawal{number: made.Number, via: via, account: a, amount: amount, fee: w.feeOn(ledger.Withdrawal, a, amount).fee, use: w.count(ledger.Withdrawal, a, amount)}
+		out := &modelWithdrawal{
+			number:  made.Number,
+			via:     via,
+			account: a,
+			amount:  amount,
+			fee:     w.feeOn(ledger.Withdrawal, a, amount).fee,
+			usage:   w.countUsage(ledger.Withdrawal, a, amount),
+		}
 		require.Equal(w.t, out.fee, made.Fee)
 		w.freeze(a, amount)
-		w.withdrawals, w.byNumber[out.number] = append(w.withdrawals, out), out
+		w.withdrawals = append(w.withdrawals, out)
+		w.byNumber[out.number] = out
 	}
 	return true
 }
 
-func (out *withdrawal) hear(w *world, status string, _ []byte) {
+func (out *modelWithdrawal) applyEvent(w *world, status string, _ []byte) {
 	require.False(w.t, ended(out.status), "%s went on from %s to %s", out.number, out.status, status)
-	if out.status = payment.Status(status); !ended(out.status) {
+	out.status = payment.Status(status)
+	if !ended(out.status) {
 		return
 	}
 	if out.via != channel.Manual {
 		theirs, err := w.Sandbox.Transfer(w.ctx, out.number)
 		w.checkEnding(out.number, out.status, out.amount-out.fee, theirs.Status, theirs.Amount, err)
 	}
-	if w.freeze(out.account, -out.amount); out.status == payment.Succeeded {
-		w.move(out.account, w.own(paidFrom[out.via]), out.amount-out.fee)
-		w.charge(out.account, out.fee)
+	w.freeze(out.account, -out.amount)
+	if out.status == payment.Succeeded {
+		w.move(out.account, w.platformAccount(paidFrom[out.via]), out.amount-out.fee)
+		w.chargeFee(out.account, out.fee)
 	} else {
-		out.use.amount = 0
+		out.usage.amount = 0
 	}
 }
 
 func (w *world) bankTransfer() bool {
-	open := those(w.withdrawals, func(out *withdrawal) bool { return out.via == channel.Manual && !ended(out.status) })
+	open := filter(w.withdrawals, func(out *modelWithdrawal) bool { return out.via == channel.Manual && !ended(out.status) })
 	if len(open) > 0 {
 		w.stepAtBank(pick(w, open...))
 	}
 	return len(open) > 0
 }
 
-func (w *world) stepAtBank(out *withdrawal) {
+func (w *world) stepAtBank(out *modelWithdrawal) {
 	path := "/v1/withdrawals/" + out.number
 	switch {
 	case out.status == payment.Processing:
-		must[payment.Withdrawal](w, path+"/result", payment.ManualResult{Status: pick(w, payment.Succeeded, payment.Succeeded, payment.Failed), Evidence: "回单"})
+		must[payment.Withdrawal](
+			w,
+			path+"/result",
+			payment.ManualResult{Status: pick(w, payment.Succeeded, payment.Succeeded, payment.Failed), Evidence: "回单"},
+		)
 	case w.chance(1, 6):
 		must[payment.Withdrawal](w, path+"/reject", reason)
 	case out.status == payment.Review:
 		expect[payment.Withdrawal](w, refusals{"own_withdrawal"}, path+"/approve", nil)
-		w.asFinance(func() { expect[payment.Withdrawal](w, w.screen("", out.account, 0), path+"/approve", nil) })
+		w.asFinance(func() { expect[payment.Withdrawal](w, w.accountRefusals("", out.account, 0), path+"/approve", nil) })
 	default:
 		var total fen
 		for _, waiting := range w.withdrawals {
-			if waiting.via == channel.Manual && waiting.status == payment.Created && len(w.screen("", waiting.account, 0)) == 0 {
+			if waiting.via == channel.Manual && waiting.status == payment.Created && len(w.accountRefusals("", waiting.account, 0)) == 0 {
 				total += waiting.amount - waiting.fee
 			}
 		}
@@ -205,20 +234,20 @@ func (w *world) stepAtBank(out *withdrawal) {
 
 // asFinance makes calls under a key other than the shop's.
 func (w *world) asFinance(calls func()) {
-	shops := w.key
+	shopKey := w.key
 	finance, err := auth.Create(w.ctx, w.DB, "test", "shop", []auth.Scope{auth.Read, auth.Finance})
 	require.NoError(w.t, err)
 	w.key = finance
 	calls()
-	w.key = shops
+	w.key = shopKey
 }
 
-// stuck lists the paths of refunds and withdrawals that have been sent, with no result.
-func (w *world) stuck() (paths []string) {
-	for _, r := range those(w.refunds, func(r *refund) bool { return r.status == payment.Processing }) {
+// unresolvedOutflows lists the paths of refunds and withdrawals that have been sent, with no result.
+func (w *world) unresolvedOutflows() (paths []string) {
+	for _, r := range filter(w.refunds, func(r *modelRefund) bool { return r.status == payment.Processing }) {
 		paths = append(paths, "/v1/refunds/"+r.number)
 	}
-	for _, out := range those(w.withdrawals, func(out *withdrawal) bool {
+	for _, out := range filter(w.withdrawals, func(out *modelWithdrawal) bool {
 		return out.via != channel.Manual && (out.status == payment.Processing || out.status == payment.AwaitsPayee)
 	}) {
 		paths = append(paths, "/v1/withdrawals/"+out.number)
@@ -226,30 +255,35 @@ func (w *world) stuck() (paths []string) {
 	return paths
 }
 
-// abandon gives up on an outflow, whatever has become of it. If the channel has it, hearing of the failure fails the test.
+// abandon asks the service to give up on an outflow, whatever has become of it.
+// If the service agrees although the channel has the outflow, the event of its failure fails the test.
 func (w *world) abandon() bool {
-	paths := w.stuck()
+	paths := w.unresolvedOutflows()
 	if len(paths) > 0 {
-		w.giveUp(pick(w, paths...))
+		w.abandonOutflow(pick(w, paths...))
 	}
 	return len(paths) > 0
 }
 
-func (w *world) giveUp(at string) {
-	// WeChat forgets a transfer, and a person must then find out from its bills.
-	if out, ok := w.byNumber[path.Base(at)].(*withdrawal); ok && out.via == channel.WeChat && w.now().Sub(out.use.at) > 28*day {
+func (w *world) abandonOutflow(at string) {
+	// WeChat stops answering about an old channel transfer. A person must then read its result from the bills.
+	out, isWithdrawal := w.byNumber[path.Base(at)].(*modelWithdrawal)
+	if isWithdrawal && out.via == channel.WeChat && w.now().Sub(out.usage.at) > 28*day {
 		result := payment.ManualResult{Status: payment.Failed, Evidence: "资金账单"}
 		if theirs, _ := w.Sandbox.Transfer(w.ctx, out.number); theirs.Status == sandbox.Succeeded {
 			result.Status = payment.Succeeded
 		}
-		if !slices.Contains(w.undecided(), out.number) {
+		if !slices.Contains(w.heldAtChannels(), out.number) {
 			must[payment.Withdrawal](w, at+"/result", result)
 		}
 		return
 	}
-	// Nothing can tell a refund that Alipay is sitting on, and whose every answer was lost, from one that it never had.
+	// If Alipay holds a refund and every answer was lost, the service cannot tell it from one that Alipay never had.
+	// So the simulation does not abandon such a refund.
 	ours := get[payment.Header](w, at)
-	if ours.Channel != channel.Alipay || ours.LastError == "" || !slices.Contains(w.undecided(), ours.Number) {
-		w.attempt(at+"/abandon", reason)
+	unansweredByAlipay := ours.Channel == channel.Alipay && ours.LastError != ""
+	if unansweredByAlipay && slices.Contains(w.heldAtChannels(), ours.Number) {
+		return
 	}
+	w.attempt(at+"/abandon", reason)
 }

@@ -14,14 +14,15 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
+// affiliates is the model's promoters, and their orders at the networks.
 type affiliates struct {
-	promoters  []*promoter
-	subOrders  []*subOrder
-	byOrderNo  map[string]*subOrder
-	inTransit  []rebate.Updates // pushes that a reseller has yet to deliver
-	shareRule  rebate.Rule
-	nextPayout time.Time // the first month that the networks have not paid for
-	paidBy     map[network.Name]fen
+	promoters        []*promoter
+	subOrders        []*subOrder
+	byOrderNo        map[string]*subOrder
+	inTransit        []rebate.Updates // pushes that a reseller has yet to deliver
+	rebateRule       rebate.Rule
+	firstUnpaidMonth time.Time // the first month that the networks have not paid for
+	paidBy           map[network.Name]fen
 }
 
 type promoter struct {
@@ -36,14 +37,16 @@ type subOrder struct {
 	promoter *promoter
 	claimed  fen
 	final    bool
-	shareBP  fen // by the rule of the moment when the service first saw it
+	rateBP   fen // by the rule that was in force when the service first saw it
 }
 
 func (o *subOrder) earned() fen { return o.Commission - o.ServiceFee - o.claimed }
 
 func (w *world) openAffiliates() {
-	w.byOrderNo, w.paidBy, w.nextPayout = map[string]*subOrder{}, map[network.Name]fen{}, clock.StartOfMonth(beginning)
-	w.changeShare()
+	w.byOrderNo = map[string]*subOrder{}
+	w.paidBy = map[network.Name]fen{}
+	w.firstUnpaidMonth = clock.StartOfMonth(startTime)
+	w.changeRebateRate()
 	for _, tag := range []string{"1", "2"} {
 		p := must[rebate.Promoter](w, "/v1/promoters", rebate.PromoterRequest{
 			Reference: w.reference(), Name: "推广者", Tags: []rebate.Tag{{Kind: "relation", Value: tag}, {Kind: "sub_union", Value: tag}},
@@ -52,27 +55,29 @@ func (w *world) openAffiliates() {
 	}
 }
 
-// affiliateNews has a network learn of a new order, or of the next turn in an old one. Its push may be lost or repeated.
-func (w *world) affiliateNews() bool {
-	o := recent(w, w.subOrders, func(o *subOrder) bool { return !o.final && w.now().After(o.ModifiedAt) })
+// changeSubOrder has a network learn of a new order, or of a change to an old one. Its push may be lost or repeated.
+func (w *world) changeSubOrder() bool {
+	o := pickRecent(w, w.subOrders, func(o *subOrder) bool { return !o.final && w.now().After(o.ModifiedAt) })
 	if o == nil || w.chance(1, 5) {
 		o = w.newSubOrder()
 	}
 	o.ModifiedAt = w.now()
-	news := union.AffiliateNews{Claims: o.turn(w)}
-	if news.Claims == nil {
-		news.Orders = []network.OrderRow{o.OrderRow}
+	changes := union.AffiliateNews{Claims: o.nextChange(w)}
+	if changes.Claims == nil {
+		changes.Orders = []network.OrderRow{o.OrderRow}
 	}
-	w.trace("%s learns %+v", o.via, news)
-	require.NoError(w.t, w.Sandbox.Affiliates.Learn(w.ctx, o.via, news))
+	w.trace("%s learns %+v", o.via, changes)
+	require.NoError(w.t, w.Sandbox.Affiliates.Learn(w.ctx, o.via, changes))
 	for range pick(w, 0, 1, 1, 2) {
-		w.inTransit = append(w.inTransit, rebate.Updates{Network: o.via, Orders: news.Orders, Claims: news.Claims})
+		w.inTransit = append(w.inTransit, rebate.Updates{Network: o.via, Orders: changes.Orders, Claims: changes.Claims})
 	}
 	return true
 }
 
 func (w *world) newSubOrder() *subOrder {
-	o, id, estimate := &subOrder{via: pick(w, network.Names...), promoter: pick(w, w.promoters...)}, len(w.subOrders), w.between(10, 5000)
+	o := &subOrder{via: pick(w, network.Names...), promoter: pick(w, w.promoters...)}
+	id := len(w.subOrders)
+	estimate := w.between(10, 5000)
 	o.OrderRow = network.OrderRow{
 		RowID: fmt.Sprint(1_000_000_000 + id), OrderNo: fmt.Sprint(2_000_000_000 + id), Item: "100", OrderedAt: w.now(),
 		Facts: network.Facts{Price: estimate * 20, Estimate: estimate}, Tags: network.PromoterTags{SubUnion: o.promoter.tag},
@@ -80,18 +85,26 @@ func (w *world) newSubOrder() *subOrder {
 	if o.via == network.Taobao {
 		o.Tags = network.PromoterTags{Relation: o.promoter.tag}
 	}
-	w.subOrders, w.byOrderNo[o.OrderNo] = append(w.subOrders, o), o
+	w.subOrders = append(w.subOrders, o)
+	w.byOrderNo[o.OrderNo] = o
 	return o
 }
 
-func (o *subOrder) turn(w *world) []network.ClaimRow {
-	switch o.final = o.State == network.Settled; {
+// nextChange moves the sub-order one step on. If that step is a claim (维权), it returns the claim.
+func (o *subOrder) nextChange(w *world) []network.ClaimRow {
+	o.final = o.State == network.Settled
+	switch {
 	case o.State == "":
 		o.State = network.Paid
 	case w.chance(1, 6):
-		o.State, o.Commission, o.SettledAt, o.final = network.Void, 0, time.Time{}, true
+		o.State = network.Void
+		o.Commission = 0
+		o.SettledAt = time.Time{}
+		o.final = true
 	case o.State == network.Paid:
-		o.State, o.Commission, o.SettledAt = network.Settled, o.Estimate, w.now()
+		o.State = network.Settled
+		o.Commission = o.Estimate
+		o.SettledAt = w.now()
 	case o.via == network.Taobao && w.chance(1, 2):
 		o.claimed = o.Commission / 3
 		return []network.ClaimRow{{ClaimID: o.RowID, RowID: o.RowID, Amount: o.claimed, ModifiedAt: w.now(), Upheld: true}}
@@ -104,9 +117,9 @@ func (o *subOrder) turn(w *world) []network.ClaimRow {
 	return nil
 }
 
-// asksAboutAClaim reports whether a discrepancy doubts exactly a claim that was made. A row that
-// is first seen after its claim, as when its push is lost, may be net of it, and only a person can tell.
-func (w *world) asksAboutAClaim(d discrepancy.Discrepancy) bool {
+// doubtsKnownClaim reports whether a discrepancy doubts exactly a claim that was made. If a row's push
+// is lost, the service first sees the row after its claim. Only a person can tell whether the row is then net of the claim.
+func (w *world) doubtsKnownClaim(d discrepancy.Discrepancy) bool {
 	if d.Theirs == nil {
 		return false
 	}
@@ -125,14 +138,14 @@ func (w *world) pushUpdates() bool {
 }
 
 func (w *world) rebateChanged(r rebate.Rebate) {
-	if o := w.byOrderNo[r.OrderNo]; o.shareBP == 0 {
-		o.shareBP = fen(w.shareRule.ShareBP)
+	if o := w.byOrderNo[r.OrderNo]; o.rateBP == 0 {
+		o.rateBP = fen(w.rebateRule.ShareBP)
 	}
 }
 
 // networkPays has both networks pay for the oldest month that is over, with what has changed in the months before it.
 func (w *world) networkPays() bool {
-	end := w.nextPayout.AddDate(0, 1, 0)
+	end := w.firstUnpaidMonth.AddDate(0, 1, 0)
 	if w.now().Before(end) {
 		return false
 	}
@@ -147,18 +160,33 @@ func (w *world) networkPays() bool {
 		if due < 0 { // the network keeps that back from a later month
 			continue
 		}
-		request := rebate.NetworkPayoutRequest{Reference: w.reference(), Network: via, Month: w.nextPayout.Format("2006-01"), Amount: due, Evidence: "银行流水"}
+		request := rebate.NetworkPayoutRequest{
+			Reference: w.reference(),
+			Network:   via,
+			Month:     w.firstUnpaidMonth.Format("2006-01"),
+			Amount:    due,
+			Evidence:  "银行流水",
+		}
 		if due > 1 && w.chance(1, 2) {
 			first := request
-			first.Reference, first.Amount, first.Expected, first.Reason = w.reference(), w.between(0, due-1), &due, "分两笔到账"
+			first.Reference = w.reference()
+			first.Amount = w.between(0, due-1)
+			first.Expected = &due
+			first.Reason = "分两笔到账"
 			must[rebate.NetworkPayout](w, "/v1/network-payouts", first)
 			request.Amount -= first.Amount
 		}
-		require.Equal(w.t, request.Amount, must[rebate.NetworkPayout](w, "/v1/network-payouts", request).Expected, "what %s should pay for %s", via, request.Month)
+		require.Equal(w.t,
+			request.Amount,
+			must[rebate.NetworkPayout](w, "/v1/network-payouts", request).Expected,
+			"what %s should pay for %s",
+			via,
+			request.Month,
+		)
 		w.paidBy[via] += due
-		w.post(w.own("clearing"), -due)
+		w.post(w.platformAccount("clearing"), -due)
 	}
-	w.nextPayout = end
+	w.firstUnpaidMonth = end
 	return true
 }
 

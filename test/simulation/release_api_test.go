@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// breaking lists what would break a program that was written against one document, if it met the other.
-func breaking(t *testing.T, then, now []byte) (all []string) {
+// breakingChanges lists what would break a program that was written against one document, if it met the other.
+func breakingChanges(t *testing.T, then, now []byte) (all []string) {
 	read := func(document []byte) *load.SpecInfo {
 		spec, err := openapi3.NewLoader().LoadFromData(document)
 		require.NoError(t, err)
@@ -47,7 +47,7 @@ var announced = regexp.MustCompile(`^[A-Z]+ /sandbox/\S+: the security scope \S+
 func TestAPIBreaksNoProgramOfAnyRelease(t *testing.T) {
 	eachRelease(t, func(t *testing.T, folder string) {
 		now := get[json.RawMessage](reopen(t, filepath.Join(t.TempDir(), "books.db")), "/openapi-3.0.json")
-		breaks := breaking(t, unpack(t, filepath.Join(folder, "openapi.json.gz")), now)
+		breaks := breakingChanges(t, readGzip(t, filepath.Join(folder, "openapi.json.gz")), now)
 		require.Empty(t, slices.DeleteFunc(breaks, announced.MatchString))
 	})
 }
@@ -59,7 +59,7 @@ func TestEachKindOfBreakIsFound(t *testing.T) {
 		"responses":{"200":{"description":"a","content":{"application/json":{"schema":{"type":"object","properties":{"fee":{"type":"integer"},"status":{"type":"string","enum":["open"]}}}}}}}}}}}`
 	changed := func(from, to string) []string {
 		require.Contains(t, document, from)
-		return breaking(t, []byte(document), []byte(strings.Replace(document, from, to, 1)))
+		return breakingChanges(t, []byte(document), []byte(strings.Replace(document, from, to, 1)))
 	}
 	for from, to := range map[string]string{
 		`/holds`: `/reserves`, `"hold"`: `"reserve"`, `"transact"`: `"finance"`, `"required":[]`: `"required":["remark"]`,

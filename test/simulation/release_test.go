@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -15,8 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
@@ -24,19 +21,22 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 var release = flag.String("release", "", "store this version's databases and OpenAPI document in testdata, under this name")
 
-// stored is what a release's database must go on giving.
-type stored struct {
+// releaseManifest is what a release's database must go on giving.
+type releaseManifest struct {
 	Migrations map[string]string          // their SHA-256, by file
 	Answers    map[string]json.RawMessage // by path
-	Requests   []request
+	Requests   []acceptedRequest
 }
 
-var storedLists = strings.Fields(`accounts platform-accounts transactions journal holds payments refunds withdrawals payment-lists leaders campaigns orders
-	commissions settlements debts promoters sub-orders rebates network-payouts reconciliations discrepancies daily-closes fee-rules limit-rules rebate-rules`)
+var storedLists = strings.Fields(
+	`accounts platform-accounts transactions journal holds payments refunds withdrawals payment-lists leaders campaigns orders
+	commissions settlements debts promoters sub-orders rebates network-payouts reconciliations discrepancies daily-closes fee-rules limit-rules rebate-rules`,
+)
 
 func migrations(t *testing.T) map[string]string {
 	files, err := fs.Glob(db.Books.Files, "migrations/*.sql")
@@ -50,14 +50,17 @@ func migrations(t *testing.T) map[string]string {
 	return sums
 }
 
-func pack(t *testing.T, path string, content []byte) {
+func writeGzip(t *testing.T, path string, content []byte) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write(content)
-	require.NoError(t, errors.Join(err, writer.Close(), os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, packed.Bytes(), 0o644)))
+	require.NoError(t, err)
+	require.NoError(t, writer.Close())
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(t, os.WriteFile(path, packed.Bytes(), 0o644))
 }
 
-func unpack(t *testing.T, path string) []byte {
+func readGzip(t *testing.T, path string) []byte {
 	packed, err := os.ReadFile(path)
 	require.NoError(t, err)
 	reader, err := gzip.NewReader(bytes.NewReader(packed))
@@ -75,27 +78,28 @@ func TestStoreRelease(t *testing.T) {
 	harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
 		w := newWorld(t, location, 1)
 		w.play(1, 700)
-		s, prefix := stored{migrations(t), map[string]json.RawMessage{}, w.accepted}, filepath.Join("testdata", *release, string(w.DB.Dialect()))
+		s := releaseManifest{migrations(t), map[string]json.RawMessage{}, w.accepted}
+		prefix := filepath.Join("testdata", *release, string(w.DB.Dialect()))
 		for _, name := range storedLists {
 			path := "/v1/" + name + "?sort=oldest&limit=60"
 			s.Answers[path] = get[struct{ Items json.RawMessage }](w, path).Items
 		}
 		manifest, err := json.Marshal(s)
 		require.NoError(t, err)
-		pack(t, prefix+".json.gz", manifest)
+		writeGzip(t, prefix+".json.gz", manifest)
 
 		// The stand-ins make new keys, and the repository should hold none.
 		_, err = w.DB.Pool().ExecContext(w.ctx, `DELETE FROM sandbox_keys`)
 		require.NoError(t, err)
 		if w.DB.Dialect() == db.Postgres {
-			pack(t, prefix+".gz", dbtest.Tool(t, "pg_dump", "--format=custom", "--compress=0", location))
+			writeGzip(t, prefix+".gz", dbtest.Tool(t, "pg_dump", "--format=custom", "--compress=0", location))
 			return
 		}
-		pack(t, filepath.Join("testdata", *release, "openapi.json.gz"), get[json.RawMessage](w, "/openapi-3.0.json"))
+		writeGzip(t, filepath.Join("testdata", *release, "openapi.json.gz"), get[json.RawMessage](w, "/openapi-3.0.json"))
 		require.NoError(t, w.DB.CopyTo(w.ctx, location+".copy"))
 		file, err := os.ReadFile(location + ".copy")
 		require.NoError(t, err)
-		pack(t, prefix+".gz", file)
+		writeGzip(t, prefix+".gz", file)
 	})
 }
 
@@ -119,16 +123,17 @@ func reopen(t *testing.T, location string) *world {
 func TestDatabaseOfEachReleaseOpensWholeAndGoesOn(t *testing.T) {
 	eachRelease(t, func(t *testing.T, folder string) {
 		harness.EachEmptyDatabase(t, func(t *testing.T, location string) {
-			prefix, file := filepath.Join(folder, string(db.DialectOf(location))), location
+			prefix := filepath.Join(folder, string(db.DialectOf(location)))
+			file := location
 			if db.DialectOf(location) == db.Postgres {
 				file = filepath.Join(t.TempDir(), "dump")
 			}
-			require.NoError(t, os.WriteFile(file, unpack(t, prefix+".gz"), 0o600))
+			require.NoError(t, os.WriteFile(file, readGzip(t, prefix+".gz"), 0o600))
 			if file != location {
 				dbtest.Tool(t, "pg_restore", "--single-transaction", "--no-owner", "--dbname", location, file)
 			}
-			var s stored
-			require.NoError(t, json.Unmarshal(unpack(t, prefix+".json.gz"), &s))
+			var s releaseManifest
+			require.NoError(t, json.Unmarshal(readGzip(t, prefix+".json.gz"), &s))
 			require.Subset(t, migrations(t), s.Migrations, "a released migration has been edited")
 
 			w := reopen(t, location)
@@ -142,19 +147,19 @@ func TestDatabaseOfEachReleaseOpensWholeAndGoesOn(t *testing.T) {
 			for _, r := range list[recovery.Recovery](w, "/v1/recoveries?status=open") {
 				must[recovery.Recovery](w, "/v1/recoveries/"+r.Number+"/end", recon.RecoveryEnding{Reason: "迁移", NothingLost: true})
 			}
-			sheets := len(list[order.Settlement](w, "/v1/settlements"))
+			settlements := len(list[order.Settlement](w, "/v1/settlements"))
 			_, err := w.Sandbox.Advance(w.ctx, 26*day)
 			require.NoError(t, err)
 			for _, job := range []string{"expire-holds", "query-pending", "unfreeze", "settle", "payout", "close"} {
 				require.NoError(t, w.Jobs.RunHere(w.ctx, job), job)
 			}
-			require.Greater(t, len(list[order.Settlement](w, "/v1/settlements")), sheets)
+			require.Greater(t, len(list[order.Settlement](w, "/v1/settlements")), settlements)
 			w.verify()
 		})
 	})
 }
 
-// requireKept lets an answer gain fields, and nothing else.
+// requireKept requires that an answer is as it was in the release, except that it may have new fields.
 func requireKept(t *testing.T, at string, then, now any) {
 	switch then := then.(type) {
 	case map[string]any:

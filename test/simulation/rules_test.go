@@ -19,7 +19,7 @@ func (w *world) replacing(version int64) rule.Header {
 	return rule.Header{Reference: w.reference(), Replaces: version}
 }
 
-// maxFee leaves the least withdrawal enough for a channel to take it.
+// maxFee caps every fee rule. Withdrawals are ¥1 more at least, so that a channel accepts what is left after the fee.
 const maxFee = 800
 
 func (w *world) changeFee() bool {
@@ -32,9 +32,15 @@ func (w *world) changeFee() bool {
 	}
 	rate := func() money.Rate { return money.Rate(pick(w, 50, 100, w.between(0, 300))) }
 	r := fee.FeeRule{
-		Header: w.replacing(old.Version), Kind: scope.kind, Merchant: scope.owner, Tiers: []fee.Tier{{RateBP: rate()}, {From: w.between(1, 20000), RateBP: rate()}},
-		Fixed: pick[fen](w, 0, 0, 7), Minimum: pick[fen](w, 0, 10), Maximum: pick[fen](w, 150, maxFee), KeptOnRefund: w.chance(1, 4),
-		Rounding: pick(w, money.HalfUp, money.HalfEven, money.Down, money.Up),
+		Header:       w.replacing(old.Version),
+		Kind:         scope.kind,
+		Merchant:     scope.owner,
+		Tiers:        []fee.Tier{{RateBP: rate()}, {From: w.between(1, 20000), RateBP: rate()}},
+		Fixed:        pick[fen](w, 0, 0, 7),
+		Minimum:      pick[fen](w, 0, 10),
+		Maximum:      pick[fen](w, 150, maxFee),
+		KeptOnRefund: w.chance(1, 4),
+		Rounding:     pick(w, money.HalfUp, money.HalfEven, money.Down, money.Up),
 	}
 	r.Version = must[fee.FeeRule](w, "/v1/fee-rules", r).Version
 	w.fees[scope] = r
@@ -42,18 +48,21 @@ func (w *world) changeFee() bool {
 }
 
 func (w *world) changeLimit() bool {
-	scope := limitScope{pick(w, ledger.Recharge, ledger.Gift, ledger.Consume, ledger.Transfer, ledger.Withdrawal), pick(w, risk.Single, risk.Day, risk.Month)}
+	scope := limitScope{
+		pick(w, ledger.Recharge, ledger.Gift, ledger.Consume, ledger.Transfer, ledger.Withdrawal),
+		pick(w, risk.Single, risk.Day, risk.Month),
+	}
 	old, found := w.limits[scope]
 	if found && w.chance(2, 3) {
 		must[risk.LimitRule](w, fmt.Sprintf("/v1/limit-rules/%d/end", old.Version), nil)
 		delete(w.limits, scope)
 		return true
 	}
-	// A little above what some owner has used, so that it soon bites, and does not stop all business.
+	// A little above what some owner has used, so that the limit is soon reached but does not stop all business.
 	most := w.between(20000, 200000)
 	if scope.window != risk.Single {
 		w.limits[scope] = risk.LimitRule{MaxAmount: new(fen(0))}
-		most += pick[fen](w, 1, 2) * max(-w.room(scope.kind, pick(w, w.inUse[:9]...)), 0)
+		most += pick[fen](w, 1, 2) * max(-w.remainingLimit(scope.kind, pick(w, w.inUse[:balanceAccounts]...)), 0)
 	}
 	r := risk.LimitRule{Header: w.replacing(old.Version), Kind: scope.kind, Window: scope.window, MaxAmount: &most}
 	r.Version = must[risk.LimitRule](w, "/v1/limit-rules", r).Version
@@ -67,7 +76,12 @@ func (w *world) changeBlockList() bool {
 		return true
 	}
 	owner := w.anyAccount().owner
-	w.blocked[owner] = send[risk.ListEntry](w, http.MethodPost, "/v1/list-entries", risk.ListEntry{List: risk.Block, Subject: risk.ByOwner, Value: owner, Reason: "投诉"}).ID
+	w.blocked[owner] = send[risk.ListEntry](w, http.MethodPost, "/v1/list-entries", risk.ListEntry{
+		List:    risk.Block,
+		Subject: risk.ByOwner,
+		Value:   owner,
+		Reason:  "投诉",
+	}).ID
 	return true
 }
 
@@ -79,10 +93,14 @@ func (w *world) unblock() {
 	clear(w.blocked)
 }
 
-func (w *world) changeShare() bool {
-	r := rebate.Rule{Header: w.replacing(w.shareRule.Version), ShareBP: money.Rate(w.between(3000, 9000)), Spendable: pick(w, rebate.AtOnce, rebate.AfterPayout)}
+func (w *world) changeRebateRate() bool {
+	r := rebate.Rule{
+		Header:    w.replacing(w.rebateRule.Version),
+		ShareBP:   money.Rate(w.between(3000, 9000)),
+		Spendable: pick(w, rebate.AtOnce, rebate.AfterPayout),
+	}
 	r.Version = must[rebate.Rule](w, "/v1/rebate-rules", r).Version
-	w.shareRule = r
+	w.rebateRule = r
 	return true
 }
 

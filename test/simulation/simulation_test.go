@@ -8,19 +8,18 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 1, "the first seed")
-	seeds     = flag.Uint64("seeds", 1, "how many seeds to run")
-	steps     = flag.Int("steps", 1000, "how many operations each seed makes")
-	kept      = flag.String("keep", "", "a folder in which to keep the SQLite databases")
-	traced    = flag.Bool("trace-calls", false, "log every call and event")
+	firstSeed  = flag.Uint64("seed", 1, "the first seed")
+	seeds      = flag.Uint64("seeds", 1, "how many seeds to run")
+	steps      = flag.Int("steps", 1000, "how many operations each seed makes")
+	keepFolder = flag.String("keep", "", "a folder in which to keep the SQLite databases")
+	traceCalls = flag.Bool("trace-calls", false, "log every call and event")
 )
 
 // operation is one kind of step. It reports false if there is nothing to do it to, and then another is drawn.
@@ -33,7 +32,7 @@ type operation struct {
 var operations = []operation{
 	{"transaction", 220, (*world).transact},
 	{"batch", 15, (*world).batch},
-	{"refund or reversal", 60, (*world).giveBack},
+	{"refund or reversal", 60, (*world).refundOrReverse},
 	{"hold", 35, (*world).hold},
 	{"capture", 30, (*world).capture},
 	{"release", 15, (*world).release},
@@ -41,7 +40,7 @@ var operations = []operation{
 	{"repeat", 40, (*world).repeat},
 	{"conflict", 15, (*world).conflict},
 
-	{"payment", 30, (*world).topUp},
+	{"payment", 30, (*world).startRecharge},
 	{"payer pays", 45, (*world).payerPays},
 	{"close or query", 10, (*world).closeOrQuery},
 	{"stale callback", 10, (*world).staleCallback},
@@ -61,32 +60,33 @@ var operations = []operation{
 	{"debt settled", 4, (*world).settleDebt},
 	{"earnings spent", 8, (*world).spendEarnings},
 
-	{"affiliate news", 50, (*world).affiliateNews},
+	{"sub-order change", 50, (*world).changeSubOrder},
 	{"affiliate push", 35, (*world).pushUpdates},
 	{"network payout", 3, (*world).networkPays},
 
 	{"fee rule", 8, (*world).changeFee},
 	{"limit rule", 6, (*world).changeLimit},
 	{"block list", 5, (*world).changeBlockList},
-	{"share rule", 3, (*world).changeShare},
+	{"rebate rule", 3, (*world).changeRebateRate},
 	{"commission rule", 2, (*world).changeFreeze},
 
-	{"fault", 30, (*world).scriptFault},
+	{"fault", 30, (*world).injectFault},
 	{"time", 50, (*world).passTime},
 	{"job", 25, (*world).runJob},
 	{"restart", 1, (*world).restart},
 	{"lists", 10, (*world).checkSomeList},
 }
 
-// Every seed but the first favours some operations and starves others, which reaches states that an even mix seldom does.
-func (w *world) menu(seed uint64) (menu []*operation) {
+// weightedOperations lists each operation as often as its weight says. Every seed but the first changes the weights,
+// because an uneven mix reaches states that an even one seldom does.
+func (w *world) weightedOperations(seed uint64) (weighted []*operation) {
 	for i, op := range operations {
 		if seed != 1 {
 			op.weight = max(op.weight*pick(w, 1, 4, 4, 4, 10)/4, 1)
 		}
-		menu = append(menu, slices.Repeat([]*operation{&operations[i]}, op.weight)...)
+		weighted = append(weighted, slices.Repeat([]*operation{&operations[i]}, op.weight)...)
 	}
-	return menu
+	return weighted
 }
 
 func simulate(t *testing.T, location string, seed uint64, steps int) *world {
@@ -98,18 +98,20 @@ func simulate(t *testing.T, location string, seed uint64, steps int) *world {
 }
 
 func (w *world) play(seed uint64, steps int) {
-	menu := w.menu(seed)
+	weighted := w.weightedOperations(seed)
 	// The clock jumps by days often enough to see commissions paid and months end, whatever the length of the run.
 	jumpEvery := max(steps/16, 100)
 	for w.step = 1; w.step <= steps; w.step++ {
-		op := pick(w, menu...)
+		op := pick(w, weighted...)
 		if w.chance(1, jumpEvery) {
-			op = &operation{name: "jump", do: (*world).jump}
+			op = &operation{name: "jump", do: (*world).skipDays}
 		}
-		for w.trace("step %d: %s", w.step, op.name); !op.do(w); w.trace("or: %s", op.name) {
-			op = pick(w, menu...)
+		w.trace("step %d: %s", w.step, op.name)
+		for !op.do(w) {
+			op = pick(w, weighted...)
+			w.trace("or: %s", op.name)
 		}
-		w.seen[op.name]++
+		w.counts[op.name]++
 		w.followFeed()
 		w.checkTouched()
 	}
@@ -120,15 +122,15 @@ func TestBooksFollowTheModelAndEndEqualToTheChannels(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			harness.EachDatabase(t, func(t *testing.T, location string) {
-				if *kept != "" && db.DialectOf(location) == db.SQLite {
-					location = filepath.Join(*kept, fmt.Sprintf("seed-%d.db", seed))
+				if *keepFolder != "" && db.DialectOf(location) == db.SQLite {
+					location = filepath.Join(*keepFolder, fmt.Sprintf("seed-%d.db", seed))
 				}
 				w := simulate(t, location, seed, *steps)
 				var tally string
-				for _, name := range slices.Sorted(maps.Keys(w.seen)) {
-					tally += fmt.Sprintf("%s: %d; ", name, w.seen[name])
+				for _, name := range slices.Sorted(maps.Keys(w.counts)) {
+					tally += fmt.Sprintf("%s: %d; ", name, w.counts[name])
 				}
-				t.Logf("%d operations over %d days; %s", *steps, w.now().Sub(beginning)/day, tally)
+				t.Logf("%d operations over %d days; %s", *steps, w.now().Sub(startTime)/day, tally)
 			})
 		})
 	}

@@ -13,29 +13,52 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
 )
 
-var jobs = []string{"expire-holds", "query-pending", "advance-orders", "unfreeze", "settle", "payout", "poll-rebates", "audit-rebates", "reconcile", "close"}
+var jobs = []string{
+	"expire-holds",
+	"query-pending",
+	"advance-orders",
+	"unfreeze",
+	"settle",
+	"payout",
+	"poll-rebates",
+	"audit-rebates",
+	"reconcile",
+	"close",
+}
 
-// moment is what an account had just before the clock moved on.
-type moment struct {
+// balanceSnapshot is what an account had just before the clock moved on.
+type balanceSnapshot struct {
 	at time.Time
 	account
 }
 
 func (w *world) advance(by time.Duration) {
 	w.followFeed()
-	w.moments = append(w.moments, moment{w.now(), *w.anyAccount()})
+	w.snapshots = append(w.snapshots, balanceSnapshot{w.now(), *w.anyAccount()})
 	_, err := w.Sandbox.Advance(w.ctx, by)
 	require.NoError(w.t, err)
 	w.followFeed()
 }
 
 func (w *world) passTime() bool {
-	w.advance(pick(w, time.Second, 2*time.Second, 5*time.Second, 30*time.Second, 61*time.Second, 61*time.Second, 4*time.Minute, pick(w, time.Minute, 31*time.Minute)))
+	w.advance(
+		pick(
+			w,
+			time.Second,
+			2*time.Second,
+			5*time.Second,
+			30*time.Second,
+			61*time.Second,
+			61*time.Second,
+			4*time.Minute,
+			pick(w, time.Minute, 31*time.Minute),
+		),
+	)
 	return true
 }
 
-// jump lets days go by in which nothing runs, as if the service had been down, and then runs most of the jobs.
-func (w *world) jump() bool {
+// skipDays lets days go by in which nothing runs, as if the service had been down, and then runs most of the jobs.
+func (w *world) skipDays() bool {
 	w.advance(pick(w, 13*time.Hour, day, 2*day, 4*day, 8*day, 8*day) + time.Duration(w.between(0, 3600))*time.Second)
 	for _, job := range jobs {
 		if w.chance(9, 10) {
@@ -59,23 +82,25 @@ func (w *world) run(job string) {
 	w.followFeed()
 }
 
-// followFeed tells the model what has got through.
+// followFeed applies the service's new events to the model.
 func (w *world) followFeed() {
 	for more := true; more; {
 		feed := get[event.Feed](w, "/v1/events?limit=1000&cursor="+w.cursor)
 		for _, e := range feed.Items {
-			w.hearingOf = e.Timestamp
-			w.hear(e)
+			w.eventTime = e.Timestamp
+			w.applyEvent(e)
 		}
-		w.cursor, w.hearingOf, more = feed.NextCursor, time.Time{}, feed.More
+		w.cursor = feed.NextCursor
+		w.eventTime = time.Time{}
+		more = feed.More
 	}
 }
 
-func (w *world) hear(e event.Event) {
+func (w *world) applyEvent(e event.Event) {
 	noun, status, _ := strings.Cut(string(e.Type), ".")
 	number := parse[numbered](w, e.Data).Number
 	w.trace("event %s %s", e.Type, e.Data)
-	w.seen["event "+string(e.Type)]++
+	w.counts["event "+string(e.Type)]++
 	w.history = append(w.history, e.Timestamp.String()+" "+string(e.Type)+" "+number)
 	if e.Type == "refund.created" && w.byNumber[number] == nil {
 		w.refundedByService(parse[payment.Refund](w, e.Data))
@@ -84,7 +109,7 @@ func (w *world) hear(e event.Event) {
 	switch noun {
 	case "payment", "refund", "withdrawal", "order", "order_refund":
 		require.NotNil(w.t, w.byNumber[number], "%s of %s, which nobody asked for", e.Type, number)
-		w.byNumber[number].hear(w, status, e.Data)
+		w.byNumber[number].applyEvent(w, status, e.Data)
 	case "commission":
 		w.commissionChanged(status, parse[order.StatusChange](w, e.Data))
 	case "rebate":

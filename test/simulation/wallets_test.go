@@ -15,19 +15,24 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
-const owners = 6
+const (
+	owners = 6
+	// balanceAccounts is how many of the accounts in use have the type balance. They come first.
+	balanceAccounts = 9
+)
 
+// wallets is the model's customer accounts, with their transactions and holds.
 type wallets struct {
 	accounts     []*account // every customer's
 	inUse        []*account
 	transactions []*transaction
 	spent        []*transaction // by earners
 	holds        []*hold        // the open ones
-	moments      []moment
+	snapshots    []balanceSnapshot
 }
 
 func (w *world) openWallets() {
-	for i, kind := range slices.Concat(slices.Repeat([]ledger.Type{ledger.Balance}, 9), []ledger.Type{ledger.Bonus, ledger.Bonus, ledger.Points, ledger.Points}) {
+	for i, kind := range slices.Concat(slices.Repeat([]ledger.Type{ledger.Balance}, balanceAccounts), []ledger.Type{ledger.Bonus, ledger.Bonus, ledger.Points, ledger.Points}) {
 		w.inUse = append(w.inUse, w.open(fmt.Sprint("owner-", i%owners), kind))
 	}
 }
@@ -46,12 +51,12 @@ func (w *world) anyAccount() *account {
 	case w.chance(1, 3):
 		return pick(w, w.inUse...)
 	}
-	return pick(w, w.inUse[:9]...)
+	return pick(w, w.inUse[:balanceAccounts]...)
 }
 
-// affordable picks an amount near what an account has, or near what its limits leave.
-func (w *world) affordable(kind ledger.Kind, a *account, most fen) fen {
-	return w.near(max(min(most, w.room(kind, a)), 0))
+// amountNearLimit picks an amount near what an account has, or near what its limits leave.
+func (w *world) amountNearLimit(kind ledger.Kind, a *account, most fen) fen {
+	return w.amountNear(max(min(most, w.remainingLimit(kind, a)), 0))
 }
 
 func (w *world) changeAccount() bool {
@@ -70,7 +75,8 @@ func (w *world) changeAccount() bool {
 	}
 	var r refusals
 	r.when(a.available+a.frozen > 0, "account_not_empty")
-	if w.setStatus(a, "close", ledger.Closed, r); a.status == ledger.Closed {
+	w.setStatus(a, "close", ledger.Closed, r)
+	if a.status == ledger.Closed {
 		w.inUse[i] = w.open(a.owner, a.kind)
 	}
 	return true
@@ -78,36 +84,43 @@ func (w *world) changeAccount() bool {
 
 func (w *world) setStatus(a *account, action string, to ledger.Status, r refusals) {
 	if _, ok := expect[ledger.Account](w, r, "/v1/accounts/"+a.number+"/"+action, nil); ok {
-		a.status, w.touched = to, append(w.touched, a)
+		a.status = to
+		w.touched = append(w.touched, a)
 	}
 }
 
-// plan is a transaction that has yet to be judged.
+// plan is a transaction that the model has planned and not yet sent.
 type plan struct {
 	wallet.TransactionRequest
 	from, to *account
-	rewards  *transaction
+	recharge *transaction
 }
 
 func (w *world) planBetween(kind ledger.Kind, from, to *account, amount fen) plan {
-	return plan{TransactionRequest: wallet.TransactionRequest{Reference: w.reference(), Kind: kind, From: from.number, To: to.number, Amount: amount}, from: from, to: to}
+	return plan{
+		TransactionRequest: wallet.TransactionRequest{Reference: w.reference(), Kind: kind, From: from.number, To: to.number, Amount: amount},
+		from:               from,
+		to:                 to,
+	}
 }
 
 func (w *world) planAny() plan {
 	from, to := w.anyAccount(), w.anyAccount()
-	switch kind := pick(w, ledger.Recharge, ledger.Recharge, ledger.Gift, ledger.Consume, ledger.Consume, ledger.Transfer); {
+	kind := pick(w, ledger.Recharge, ledger.Recharge, ledger.Gift, ledger.Consume, ledger.Consume, ledger.Transfer)
+	switch {
 	case kind == ledger.Recharge:
-		return w.planBetween(kind, w.own("clearing"), to, w.affordable(kind, to, 60000))
+		return w.planBetween(kind, w.platformAccount("clearing"), to, w.amountNearLimit(kind, to, 60000))
 	case kind != ledger.Gift:
-		return w.planBetween(kind, from, to, w.affordable(kind, from, from.available))
+		return w.planBetween(kind, from, to, w.amountNearLimit(kind, from, from.available))
 	case to.points():
-		from = w.own("marketing:points")
+		from = w.platformAccount("marketing:points")
 	default:
-		from = w.own("marketing")
+		from = w.platformAccount("marketing")
 	}
-	p := w.planBetween(ledger.Gift, from, to, w.affordable(ledger.Gift, to, 5000))
-	if recharge := recent(w, w.transactions, func(t *transaction) bool { return t.kind == ledger.Recharge }); recharge != nil && w.chance(2, 3) {
-		p.rewards, p.Recharge = recharge, recharge.number
+	p := w.planBetween(ledger.Gift, from, to, w.amountNearLimit(ledger.Gift, to, 5000))
+	if recharge := pickRecent(w, w.transactions, func(t *transaction) bool { return t.kind == ledger.Recharge }); recharge != nil && w.chance(2, 3) {
+		p.recharge = recharge
+		p.Recharge = recharge.number
 	}
 	return p
 }
@@ -120,32 +133,32 @@ func (p plan) subject() *account {
 	return p.from
 }
 
-func (w *world) judge(p plan) refusals {
-	r := w.screen(p.Kind, p.subject(), p.Amount)
+func (w *world) planRefusals(p plan) refusals {
+	r := w.accountRefusals(p.Kind, p.subject(), p.Amount)
 	if p.From != "" {
-		r = append(r, w.parties(p.Kind, p.from, p.to)...)
+		r = append(r, w.partyRefusals(p.Kind, p.from, p.to)...)
 	}
 	r.unlessCovered(p.from, p.Amount)
 	r.when(p.Kind == ledger.Recharge && p.to.points(), "unit_mismatch")
-	r.when(p.rewards != nil && p.rewards.refunded > 0, "recharge_refunded")
+	r.when(p.recharge != nil && p.recharge.refunded > 0, "recharge_refunded")
 	return r
 }
 
 func (w *world) book(p plan, posted ledger.Transaction) {
-	t := &transaction{number: posted.Number, kind: p.Kind, from: p.from, to: p.to, amount: p.Amount, charged: w.feeOn(p.Kind, p.to, p.Amount)}
+	t := &transaction{number: posted.Number, kind: p.Kind, from: p.from, to: p.to, amount: p.Amount, fixedFee: w.feeOn(p.Kind, p.to, p.Amount)}
 	require.Equal(w.t, t.fee, posted.Fee, "the fee of %s", t.number)
 	w.move(p.from, p.to, p.Amount)
-	w.charge(p.to, t.fee)
-	if p.rewards != nil {
-		p.rewards.gifts = append(p.rewards.gifts, t)
+	w.chargeFee(p.to, t.fee)
+	if p.recharge != nil {
+		p.recharge.gifts = append(p.recharge.gifts, t)
 	}
 	w.transactions = append(w.transactions, t)
 }
 
 func (w *world) submit(p plan) bool {
-	posted, ok := expect[ledger.Transaction](w, w.judge(p), "/v1/transactions", p.TransactionRequest)
+	posted, ok := expect[ledger.Transaction](w, w.planRefusals(p), "/v1/transactions", p.TransactionRequest)
 	if ok {
-		w.count(p.Kind, p.subject(), p.Amount)
+		w.countUsage(p.Kind, p.subject(), p.Amount)
 		w.book(p, posted)
 	}
 	return ok
@@ -162,40 +175,46 @@ func (w *world) batch() bool {
 	var request api.BatchRequest
 	for range w.between(2, 8) {
 		p := w.planAny()
-		// Nothing says which of two gifts of one commit is reclaimed first.
-		if p.rewards != nil && slices.ContainsFunc(plans, func(other plan) bool { return other.rewards == p.rewards }) {
+		// The manual does not say which of two gifts of one commit is reclaimed first.
+		if p.recharge != nil && slices.ContainsFunc(plans, func(other plan) bool { return other.recharge == p.recharge }) {
 			continue
 		}
-		plans, request.Transactions = append(plans, p), append(request.Transactions, p.TransactionRequest)
+		plans = append(plans, p)
+		request.Transactions = append(request.Transactions, p.TransactionRequest)
 	}
 	for i, result := range must[api.BatchAnswer](w, "/v1/transactions/batch", request).Results {
-		if p := plans[i]; result.Error != nil {
-			w.checkRefusal(w.judge(p), *result.Error)
+		p := plans[i]
+		if result.Error != nil {
+			w.checkRefusal(w.planRefusals(p), *result.Error)
 		} else {
-			require.Empty(w.t, w.judge(p), "item %d was not refused", i)
-			w.count(p.Kind, p.subject(), p.Amount)
+			require.Empty(w.t, w.planRefusals(p), "item %d was not refused", i)
+			w.countUsage(p.Kind, p.subject(), p.Amount)
 			w.book(p, *result.Transaction)
 		}
 	}
 	return true
 }
 
-func (w *world) giveBack() bool {
-	t := recent(w, w.transactions, anything)
+func (w *world) refundOrReverse() bool {
+	t := pickRecent(w, w.transactions, always)
 	if t == nil {
 		return false
 	}
 	reversal := wallet.ReversalRequest{Reference: w.reference(), ForgiveSpentGifts: w.chance(1, 2)}
 	var r refusals
 	var body any = reversal
-	route, amount, feeBack := "/reversals", t.left(), t.fee-t.feeReturned
+	route := "/reversals"
+	amount := t.refundable()
+	feeBack := t.fee - t.feeReturned
 	if w.chance(4, 5) {
-		route, amount = "/refunds", w.near(t.left())
-		body, feeBack = wallet.RefundRequest{ReversalRequest: reversal, Amount: amount}, t.feeWith(amount)
+		route = "/refunds"
+		amount = w.amountNear(t.refundable())
+		body = wallet.RefundRequest{ReversalRequest: reversal, Amount: amount}
+		feeBack = t.feeReturnedWith(amount)
 		r.unlessActive(t.to)
 	}
 	r.when(w.postedByPayment[t], "not_refundable")
-	r.when(amount > t.left() || amount == 0, "exceeds_original")
+	r.when(amount > t.refundable() || amount == 0, "exceeds_original")
 	r.when(t.from.status == ledger.Closed || t.to.status == ledger.Closed, "account_closed")
 	r.unlessCovered(t.to, amount-feeBack)
 	r.when(!reversal.ForgiveSpentGifts && t.giftsSpent(amount, amount-feeBack), "gift_spent")
@@ -210,22 +229,22 @@ type hold struct {
 	account   *account
 	remaining fen
 	expiresAt time.Time
-	use       *use
+	usage     *limitUsage
 }
 
 func (h *hold) overdue(now time.Time) bool { return !h.expiresAt.IsZero() && !now.Before(h.expiresAt) }
 
 func (w *world) hold() bool {
 	a := w.anyAccount()
-	request := wallet.HoldRequest{Reference: w.reference(), Account: a.number, Amount: w.affordable(ledger.Consume, a, a.available)}
+	request := wallet.HoldRequest{Reference: w.reference(), Account: a.number, Amount: w.amountNearLimit(ledger.Consume, a, a.available)}
 	if w.chance(2, 3) {
 		request.ExpiresAt = w.now().Add(pick(w, time.Minute, 10*time.Minute, day))
 	}
-	r := w.screen(ledger.Consume, a, request.Amount)
+	r := w.accountRefusals(ledger.Consume, a, request.Amount)
 	r.unlessCovered(a, request.Amount)
 	if made, ok := expect[wallet.Hold](w, r, "/v1/holds", request); ok {
 		w.freeze(a, request.Amount)
-		w.holds = append(w.holds, &hold{made.Number, a, request.Amount, request.ExpiresAt, w.count(ledger.Consume, a, request.Amount)})
+		w.holds = append(w.holds, &hold{made.Number, a, request.Amount, request.ExpiresAt, w.countUsage(ledger.Consume, a, request.Amount)})
 	}
 	return true
 }
@@ -233,16 +252,16 @@ func (w *world) hold() bool {
 func (w *world) takeFromHold(h *hold, amount fen) {
 	w.freeze(h.account, -amount)
 	h.remaining -= amount
-	w.holds = those(w.holds, func(h *hold) bool { return h.remaining > 0 })
+	w.holds = filter(w.holds, func(h *hold) bool { return h.remaining > 0 })
 }
 
 func (w *world) capture() bool {
-	h := recent(w, w.holds, anything)
+	h := pickRecent(w, w.holds, always)
 	if h == nil {
 		return false
 	}
-	p := w.planBetween(ledger.Consume, h.account, w.anyAccount(), w.near(h.remaining))
-	r := w.parties(ledger.Consume, p.from, p.to)
+	p := w.planBetween(ledger.Consume, h.account, w.anyAccount(), w.amountNear(h.remaining))
+	r := w.partyRefusals(ledger.Consume, p.from, p.to)
 	r.when(h.overdue(w.now()), "hold_not_open")
 	r.when(p.Amount > h.remaining, "exceeds_hold")
 	request := wallet.CaptureRequest{ReleaseRequest: wallet.ReleaseRequest{Reference: p.Reference, Amount: p.Amount}, To: p.To}
@@ -258,19 +277,19 @@ func (w *world) release() bool {
 		return false
 	}
 	h := pick(w, w.holds...)
-	amount := pick(w, h.remaining, w.near(h.remaining))
+	amount := pick(w, h.remaining, w.amountNear(h.remaining))
 	var r refusals
 	r.when(amount > h.remaining, "exceeds_hold")
 	if _, ok := expect[wallet.HoldStep](w, r, "/v1/holds/"+h.number+"/release", wallet.ReleaseRequest{Reference: w.reference(), Amount: amount}); ok {
-		h.use.amount -= amount
+		h.usage.amount -= amount
 		w.takeFromHold(h, amount)
 	}
 	return true
 }
 
 func (w *world) holdsExpire() {
-	for _, h := range those(w.holds, func(h *hold) bool { return h.overdue(w.now()) }) {
-		h.use.amount -= h.remaining
+	for _, h := range filter(w.holds, func(h *hold) bool { return h.overdue(w.now()) }) {
+		h.usage.amount -= h.remaining
 		w.takeFromHold(h, h.remaining)
 	}
 }
@@ -281,14 +300,16 @@ func (w *world) repeat() bool {
 	return true
 }
 
-func (w *world) sendAgain(r request) {
+func (w *world) sendAgain(r acceptedRequest) {
 	status, answer := w.call(http.MethodPost, r.Path, r.Body)
 	require.Equal(w.t, http.StatusOK, status, "%s: %s", r.Path, answer)
 	require.Equal(w.t, r.Number, parse[numbered](w, answer).Number)
 }
 
+// amountField matches the amount in a request's JSON.
 var amountField = regexp.MustCompile(`("amount":-?\d+)`)
 
+// conflict sends an earlier write again with ten times its amount, which the service must refuse.
 func (w *world) conflict() bool {
 	r := pick(w, w.accepted...)
 	if !amountField.Match(r.Body) || string(amountField.Find(r.Body)) == `"amount":0` {

@@ -15,8 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -28,13 +26,14 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 type fen = money.Fen
 
 const day = 24 * time.Hour
 
-var beginning = time.Date(2026, 1, 20, 11, 0, 0, 0, clock.Beijing)
+var startTime = time.Date(2026, 1, 20, 11, 0, 0, 0, clock.Beijing)
 
 // world is the service, the stand-ins and the model of both.
 type world struct {
@@ -49,11 +48,11 @@ type world struct {
 
 	step       int
 	references int
-	accepted   []request // the latest, to be sent again
-	cursor     string    // in the event feed
-	hearingOf  time.Time
-	history    []string       // of events
-	seen       map[string]int // operations, refusals and events
+	accepted   []acceptedRequest // the latest, to be sent again
+	cursor     string            // in the event feed
+	eventTime  time.Time         // of the event that is being applied; otherwise zero
+	history    []string          // of events
+	counts     map[string]int    // operations, refusals and events
 
 	model
 	wallets
@@ -67,10 +66,24 @@ func prepare(t *testing.T, location string, seed uint64) (*world, *db.DB) {
 	harness.SkipIfShort(t)
 	settings, err := config.Load("")
 	require.NoError(t, err)
-	w := &world{t: t, ctx: t.Context(), random: rand.New(rand.NewPCG(seed, 0)), client: &http.Client{Transport: &http.Transport{}}, seen: map[string]int{}, model: newModel()}
+	w := &world{
+		t:      t,
+		ctx:    t.Context(),
+		random: rand.New(rand.NewPCG(seed, 0)),
+		client: &http.Client{Transport: &http.Transport{}},
+		counts: map[string]int{},
+		model:  newModel(),
+	}
 	w.options = app.Options{
-		Database: location, Listen: "127.0.0.1:0", Config: settings, Clock: clock.NewManual(beginning), Sandbox: true, NoTimetable: true, Serial: true,
-		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), SecretKey: secret.NewKey(),
+		Database:    location,
+		Listen:      "127.0.0.1:0",
+		Config:      settings,
+		Clock:       clock.NewManual(startTime),
+		Sandbox:     true,
+		NoTimetable: true,
+		Serial:      true,
+		Log:         slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})),
+		SecretKey:   secret.NewKey(),
 	}
 	books, err := app.OpenBooks(w.ctx, location, w.options.Clock)
 	require.NoError(t, err)
@@ -86,7 +99,8 @@ func newWorld(t *testing.T, location string, seed uint64) *world {
 			t.Logf("failed at step %d; repeat it with -seed %d -steps %d -trace-calls", w.step, seed, *steps)
 		}
 	})
-	// Numbers follow from the installation's secret, and some things are done in their order.
+	// Records' numbers follow from the installation's secret, and some jobs take records in the order of their numbers.
+	// So a seed repeats only with a fixed secret.
 	require.NoError(t, books.Write(w.ctx, func(tx *db.Tx) error {
 		_, err := tx.Exec(w.ctx, `INSERT INTO installation (id, secret, mode) VALUES (1, $1, '')`, fmt.Append(nil, "seed ", seed))
 		return err
@@ -107,7 +121,8 @@ func (w *world) start() {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(w.ctx))
 	served := make(chan error, 1)
 	go func() { served <- a.Serve(ctx) }()
-	w.App, w.stop = a, sync.OnceFunc(func() {
+	w.App = a
+	w.stop = sync.OnceFunc(func() {
 		w.client.CloseIdleConnections()
 		cancel()
 		assert.NoError(w.t, <-served)
@@ -122,48 +137,51 @@ func (w *world) restart() bool {
 	return true
 }
 
-// now is the model's time, which while it hears of an event is that event's.
+// now is the model's time. While the model applies an event, it is the time of that event.
 func (w *world) now() time.Time {
-	if !w.hearingOf.IsZero() {
-		return w.hearingOf
+	if !w.eventTime.IsZero() {
+		return w.eventTime
 	}
 	return w.Sandbox.Now()
 }
 
 func (w *world) trace(format string, args ...any) {
-	if *traced {
+	if *traceCalls {
 		w.t.Logf(w.now().In(clock.Beijing).Format("01-02 15:04:05 ")+format, args...)
 	}
 }
 
 func pick[T any](w *world, among ...T) T { return among[w.random.IntN(len(among))] }
 
-// recent picks among the latest few that fit, since their money is still moving, and now and then among all.
-func recent[T any](w *world, all []*T, fits func(*T) bool) *T {
+// pickRecent picks a record that fits, or nil. It mostly picks among the latest twelve, because their money is still moving.
+func pickRecent[T any](w *world, all []*T, fits func(*T) bool) *T {
 	if !w.chance(1, 10) {
 		all = all[max(len(all)-12, 0):]
 	}
-	if fitting := those(all, fits); len(fitting) > 0 {
+	if fitting := filter(all, fits); len(fitting) > 0 {
 		return pick(w, fitting...)
 	}
 	return nil
 }
 
-func those[T any](all []*T, fits func(*T) bool) []*T {
+func filter[T any](all []*T, fits func(*T) bool) []*T {
 	return slices.DeleteFunc(slices.Clone(all), func(one *T) bool { return !fits(one) })
 }
 
-func anything[T any](*T) bool { return true }
+func always[T any](*T) bool { return true }
 
+// chance is true in so many cases out of so many.
 func (w *world) chance(in, outOf int) bool { return w.random.IntN(outOf) < in }
 
+// between picks an amount from least to most, both included.
 func (w *world) between(least, most fen) fen {
 	return least + fen(w.random.Int64N(int64(most-least+1)))
 }
 
-// near picks an amount that tries a bound: mostly below it, sometimes at it, sometimes a fen above.
-func (w *world) near(bound fen) fen {
-	return max(pick(w, bound, bound+1, w.between(0, bound), w.between(0, bound), w.between(0, bound/3), w.between(0, bound/3), w.between(0, bound/10)), 1)
+// amountNear picks an amount that tests a bound: mostly below it, sometimes at it, sometimes a fen above.
+func (w *world) amountNear(bound fen) fen {
+	amount := pick(w, bound, bound+1, w.between(0, bound), w.between(0, bound), w.between(0, bound/3), w.between(0, bound/3), w.between(0, bound/10))
+	return max(amount, 1)
 }
 
 func (w *world) reference() string {
@@ -220,13 +238,15 @@ func list[T any](w *world, path string) (all []T) {
 	}
 	for cursor := ""; ; {
 		page := get[db.Page[T]](w, fmt.Sprintf("%s&sort=oldest&limit=%d&cursor=%s", path, pick(w, 7, 100, 1000), cursor))
-		if all, cursor = append(all, page.Items...), page.NextCursor; cursor == "" {
+		all = append(all, page.Items...)
+		cursor = page.NextCursor
+		if cursor == "" {
 			return all
 		}
 	}
 }
 
-// refusals are the codes with which the model would refuse a call. The manual does not rank them.
+// refusals are the codes with which the model would refuse a call. The manual does not rank them, so the service may give any one.
 type refusals []string
 
 func (r *refusals) when(applies bool, code string) {
@@ -238,11 +258,11 @@ func (r *refusals) when(applies bool, code string) {
 func (w *world) checkRefusal(expected refusals, problem api.Problem) {
 	w.t.Helper()
 	require.Contains(w.t, expected, problem.Code, problem.Detail)
-	w.seen["refused "+problem.Code]++
+	w.counts["refused "+problem.Code]++
 }
 
-// request is a write that was accepted.
-type request struct {
+// acceptedRequest is a write that was accepted.
+type acceptedRequest struct {
 	Path   string
 	Body   json.RawMessage
 	Number string
@@ -263,7 +283,7 @@ func expect[T any](w *world, expected refusals, path string, body any) (record T
 	if status == http.StatusCreated {
 		sent, err := json.Marshal(body)
 		require.NoError(w.t, err)
-		w.accepted = append(w.accepted[max(len(w.accepted)-200, 0):], request{path, sent, parse[numbered](w, answer).Number})
+		w.accepted = append(w.accepted[max(len(w.accepted)-200, 0):], acceptedRequest{path, sent, parse[numbered](w, answer).Number})
 	}
 	return parse[T](w, answer), true
 }
@@ -275,7 +295,8 @@ func must[T any](w *world, path string, body any) T {
 	return record
 }
 
-// attempt posts a call whose fate hangs on how far a channel has got. It may be refused, but must not break.
+// attempt posts a call whose outcome depends on how far a channel has got, and reports whether it was accepted.
+// The service may refuse it, but must not fail.
 func (w *world) attempt(path string, body any) bool {
 	w.t.Helper()
 	status, answer := w.call(http.MethodPost, path, body)

@@ -29,8 +29,10 @@ func TestAccountsAreFoundByOwnerAndReference(t *testing.T) {
 
 func TestSuspendedAccountTakesNoNewBusiness(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 1000)
-		bought, sold := s.Transact(ledger.Consume, buyer, seller, 100), s.Transact(ledger.Consume, seller, buyer, 50)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 1000)
+		bought := s.Transact(ledger.Consume, buyer, seller, 100)
+		sold := s.Transact(ledger.Consume, seller, buyer, 50)
 		hold := s.Hold(buyer, 200)
 		require.Equal(t, http.StatusOK, s.Post("/v1/accounts/"+buyer+"/suspend", harness.Raw(`{"reason":"挂失"}`)).Status)
 		require.Equal(t, ledger.Suspended, s.SetAccountStatus(buyer, "suspend"), "again, which changes nothing")
@@ -59,7 +61,8 @@ func TestSuspendedAccountTakesNoNewBusiness(t *testing.T) {
 
 func TestOnlyEmptyAccountsCloseAndTheyStayClosed(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 100), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 100)
+		seller := s.FundedAccount("seller", 0)
 		s.Refused("account_not_empty", "/v1/accounts/"+buyer+"/close", nil)
 		hold := s.Hold(buyer, 100)
 		s.Refused("account_not_empty", "/v1/accounts/"+buyer+"/close", nil)

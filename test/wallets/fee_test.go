@@ -20,8 +20,12 @@ import (
 
 func TestPayeeBearsTheQuotedFeeInTheSameTransaction(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1_000_000), s.FundedAccount("seller", 0)
-		version := s.AddRule("fee", `{"kind":"consume","minimum":10,"tiers":[{"from":0,"rate_bp":60},{"from":100000,"rate_bp":50},{"from":500000,"rate_bp":40}]}`)
+		buyer := s.FundedAccount("buyer", 1_000_000)
+		seller := s.FundedAccount("seller", 0)
+		version := s.AddRule(
+			"fee",
+			`{"kind":"consume","minimum":10,"tiers":[{"from":0,"rate_bp":60},{"from":100000,"rate_bp":50},{"from":500000,"rate_bp":40}]}`,
+		)
 
 		quote := harness.Get[wallet.Quote](s, "/v1/fee-quote?kind=consume&amount=320000&owner=seller")
 		paid := s.Transact(ledger.Consume, buyer, seller, 320000)
@@ -44,12 +48,16 @@ func TestPayeeBearsTheQuotedFeeInTheSameTransaction(t *testing.T) {
 
 func TestPartialRefundsReturnExactlyTheFeeThatWasCharged(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 0)
 		s.AddRule("fee", `{"kind":"consume",`+harness.OnePercent+`}`)
 		paid := s.Transact(ledger.Consume, buyer, seller, 1000)
 		s.AddRule("fee", `{"kind":"consume","replaces":1,"kept_on_refund":true,"tiers":[{"from":0,"rate_bp":500}]}`)
 
-		require.Equal(t, []money.Fen{3, 3, 4}, []money.Fen{s.RefundTransaction(paid.Number, 333).Fee, s.RefundTransaction(paid.Number, 333).Fee, s.RefundTransaction(paid.Number, 334).Fee})
+		require.Equal(t,
+			[]money.Fen{3, 3, 4},
+			[]money.Fen{s.RefundTransaction(paid.Number, 333).Fee, s.RefundTransaction(paid.Number, 333).Fee, s.RefundTransaction(paid.Number, 334).Fee},
+		)
 		s.RequireBalance(seller, 0, 0)
 		s.RequireBalance(s.Ledger.Platform.FeeIncome, 0, 0)
 
@@ -63,7 +71,9 @@ func TestPartialRefundsReturnExactlyTheFeeThatWasCharged(t *testing.T) {
 
 func TestRulesThatTieAreRefusedAndOthersTakeTurns(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		other, buyer, seller := s.StartSibling(), s.FundedAccount("buyer", 1_000_000), s.FundedAccount("seller", 0)
+		other := s.StartSibling()
+		buyer := s.FundedAccount("buyer", 1_000_000)
+		seller := s.FundedAccount("seller", 0)
 		feeNow := func() money.Fen { return other.Transact(ledger.Consume, buyer, seller, 10000).Fee }
 		at := func(d time.Duration) string { return `"` + harness.Epoch.Add(d).Format(time.RFC3339) + `"` }
 		require.Zero(t, feeNow())
@@ -71,10 +81,16 @@ func TestRulesThatTieAreRefusedAndOthersTakeTurns(t *testing.T) {
 		require.Equal(t, map[int]int{201: 1, 422: 3}, harness.Race(4, func(int) harness.Response {
 			return s.Post("/v1/fee-rules", harness.Raw(`{"kind":"consume",`+harness.OnePercent+`}`))
 		}))
-		require.Equal(t, "fee-rule/1", s.Refused("rule_tie", "/v1/fee-rules", harness.Raw(`{"kind":"consume","starts_at":`+at(time.Hour)+`,`+harness.OnePercent+`}`)).Rule)
+		require.Equal(t,
+			"fee-rule/1",
+			s.Refused("rule_tie", "/v1/fee-rules", harness.Raw(`{"kind":"consume","starts_at":`+at(time.Hour)+`,`+harness.OnePercent+`}`)).Rule,
+		)
 		require.EqualValues(t, 100, feeNow(), "at once, on another instance")
 
-		s.AddRule("fee", `{"kind":"consume","replaces":1,"starts_at":`+at(time.Hour)+`,"ends_at":`+at(2*time.Hour)+`,"tiers":[{"from":0,"rate_bp":200}],"remark":"大促"}`)
+		s.AddRule(
+			"fee",
+			`{"kind":"consume","replaces":1,"starts_at":`+at(time.Hour)+`,"ends_at":`+at(2*time.Hour)+`,"tiers":[{"from":0,"rate_bp":200}],"remark":"大促"}`,
+		)
 		s.AddRule("fee", `{"kind":"consume","level":"vip","starts_at":`+at(3*time.Hour)+`,"tiers":[{"from":0,"rate_bp":30}]}`)
 		require.Len(t, harness.Items[fee.FeeRule](s, "/v1/fee-rules?in_force=true"), 1)
 		for _, want := range []money.Fen{100, 200, 100, 100} {

@@ -17,7 +17,10 @@ import (
 func TestFiveOfSixRacingHoldsFit(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		buyer := s.FundedAccount("buyer", 5000)
-		require.Equal(t, map[int]int{201: 5, 422: 1}, harness.Race(6, func(int) harness.Response { return s.Post("/v1/holds", harness.HoldRequest(buyer, 1000)) }))
+		require.Equal(t,
+			map[int]int{201: 5, 422: 1},
+			harness.Race(6, func(int) harness.Response { return s.Post("/v1/holds", harness.HoldRequest(buyer, 1000)) }),
+		)
 		s.RequireBalance(buyer, 0, 5000)
 		s.Refused("insufficient_funds", "/v1/transactions", harness.TransactionRequest(ledger.Consume, buyer, s.FundedAccount("seller", 0), 1))
 	})
@@ -25,7 +28,8 @@ func TestFiveOfSixRacingHoldsFit(t *testing.T) {
 
 func TestOneOfTwentyRacingCapturesAndReleasesWins(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 0)
 		hold := s.Hold(buyer, 300)
 		require.Equal(t, map[int]int{201: 1, 422: 19}, harness.Race(20, func(i int) harness.Response {
 			if i%2 == 0 {
@@ -41,7 +45,8 @@ func TestOneOfTwentyRacingCapturesAndReleasesWins(t *testing.T) {
 
 func TestRefundedCaptureComesBackAvailable(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 0)
 		capture := harness.Create[wallet.HoldStep](s, s.Hold(buyer, 300)+"/capture", harness.CaptureRequest(seller, 0))
 		require.Equal(t, wallet.Captured, capture.Status)
 		require.Equal(t, capture.Hold, harness.Get[ledger.Transaction](s, "/v1/transactions/"+capture.Number).Source)
@@ -53,7 +58,8 @@ func TestRefundedCaptureComesBackAvailable(t *testing.T) {
 
 func TestHoldEndsInParts(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 0)
 		hold := s.Hold(buyer, 300)
 		require.Equal(t, wallet.Open, harness.Create[wallet.HoldStep](s, hold+"/capture", harness.CaptureRequest(seller, 100)).Status)
 		harness.Create[wallet.HoldStep](s, hold+"/release", harness.ReleaseRequest(50))
@@ -74,7 +80,8 @@ func TestHoldEndsInParts(t *testing.T) {
 
 func TestHoldExpires(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 0)
 		request := harness.HoldRequest(buyer, 300)
 		request.ExpiresAt = harness.Epoch
 		require.Equal(t, "expires_at", s.Refused("invalid_request", "/v1/holds", request).Field)

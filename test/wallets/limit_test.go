@@ -19,7 +19,8 @@ import (
 
 func TestTenOfAHundredRacingSpendsFitTheDailyLimit(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		instances, seller := []*harness.Service{s, s.StartSibling()}, s.FundedAccount("seller", 0)
+		instances := []*harness.Service{s, s.StartSibling()}
+		seller := s.FundedAccount("seller", 0)
 		accounts := []string{s.FundedAccount("buyer", 10_000_00), s.FundedAccount("buyer", 10_000_00), s.OpenAccount("buyer", ledger.Bonus)}
 		s.Transact(ledger.Gift, "", accounts[2], 10_000_00)
 		s.AddRule("limit", `{"kind":"consume","window":"day","max_amount":100000}`)
@@ -37,7 +38,8 @@ func TestTenOfAHundredRacingSpendsFitTheDailyLimit(t *testing.T) {
 
 func TestLimitsTurnWithBeijingDaysAndMonths(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 10000)
+		seller := s.FundedAccount("seller", 0)
 		spend := func(amount money.Fen) wallet.TransactionRequest {
 			return harness.TransactionRequest(ledger.Consume, buyer, seller, amount)
 		}
@@ -63,11 +65,20 @@ func TestLimitsTurnWithBeijingDaysAndMonths(t *testing.T) {
 
 func TestSingleLimitsAndLevels(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 10000)
+		seller := s.FundedAccount("seller", 0)
 		s.AddRule("limit", `{"kind":"transfer","window":"single","min_amount":10,"max_amount":100}`)
 		s.AddRule("limit", `{"kind":"transfer","window":"single","level":"vip","max_amount":500}`)
 		require.EqualValues(t, 10, *s.Refused("below_minimum", "/v1/transactions", harness.TransactionRequest(ledger.Transfer, buyer, seller, 9)).Limit)
-		require.Equal(t, []int{201, 201, 422}, postBatch(s, harness.TransactionRequest(ledger.Transfer, buyer, seller, 10), harness.TransactionRequest(ledger.Transfer, buyer, seller, 100), harness.TransactionRequest(ledger.Transfer, buyer, seller, 101)))
+		require.Equal(t,
+			[]int{201, 201, 422},
+			postBatch(
+				s,
+				harness.TransactionRequest(ledger.Transfer, buyer, seller, 10),
+				harness.TransactionRequest(ledger.Transfer, buyer, seller, 100),
+				harness.TransactionRequest(ledger.Transfer, buyer, seller, 101),
+			),
+		)
 
 		s.SetLevel("buyer", "vip")
 		s.Transact(ledger.Transfer, buyer, seller, 500)
@@ -77,11 +88,13 @@ func TestSingleLimitsAndLevels(t *testing.T) {
 
 func TestHoldsCountWhileInFlightAndOnlyOnce(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 10000)
+		seller := s.FundedAccount("seller", 0)
 		s.AddRule("limit", `{"kind":"consume","window":"day","max_amount":1000}`)
 		request := harness.HoldRequest(buyer, 1000)
 		request.ExpiresAt = harness.Epoch.Add(time.Hour)
-		hold, tooMuch := "/v1/holds/"+harness.Create[wallet.Hold](s, "/v1/holds", request).Number, harness.TransactionRequest(ledger.Consume, buyer, seller, 1000)
+		hold := "/v1/holds/" + harness.Create[wallet.Hold](s, "/v1/holds", request).Number
+		tooMuch := harness.TransactionRequest(ledger.Consume, buyer, seller, 1000)
 		require.Zero(t, s.RemainingLimit("/v1/transactions", tooMuch))
 
 		harness.Create[wallet.HoldStep](s, hold+"/capture", harness.CaptureRequest(seller, 300))
@@ -116,27 +129,44 @@ func TestMoneyInFlightCountsAndWhatFailsIsGivenBack(t *testing.T) {
 
 func TestFrequencyWindowSlides(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 10000)
+		seller := s.FundedAccount("seller", 0)
 		s.Transact(ledger.Transfer, buyer, seller, 1)
 		s.AddRule("frequency", `{"kind":"transfer","max_count":2,"seconds":60}`)
 		s.AddRule("frequency", `{"kind":"transfer","level":"vip","max_count":3,"seconds":60}`)
 		s.Clock.Advance(40 * time.Second)
 		s.Transact(ledger.Transfer, buyer, seller, 1)
-		require.True(t, harness.Epoch.Add(time.Minute).Equal(s.Refused("too_frequent", "/v1/transactions", harness.TransactionRequest(ledger.Transfer, buyer, seller, 1)).RetryAt))
+		require.True(t,
+			harness.Epoch.Add(time.Minute).
+				Equal(s.Refused("too_frequent", "/v1/transactions", harness.TransactionRequest(ledger.Transfer, buyer, seller, 1)).RetryAt),
+		)
 
 		s.Clock.Advance(20 * time.Second)
-		require.Equal(t, []int{201, 422}, postBatch(s, harness.TransactionRequest(ledger.Transfer, buyer, seller, 1), harness.TransactionRequest(ledger.Transfer, buyer, seller, 1)))
+		require.Equal(t,
+			[]int{201, 422},
+			postBatch(s, harness.TransactionRequest(ledger.Transfer, buyer, seller, 1), harness.TransactionRequest(ledger.Transfer, buyer, seller, 1)),
+		)
 		s.SetLevel("buyer", "vip")
-		require.Equal(t, []int{201, 422}, postBatch(s, harness.TransactionRequest(ledger.Transfer, buyer, seller, 1), harness.TransactionRequest(ledger.Transfer, buyer, seller, 1)))
+		require.Equal(t,
+			[]int{201, 422},
+			postBatch(s, harness.TransactionRequest(ledger.Transfer, buyer, seller, 1), harness.TransactionRequest(ledger.Transfer, buyer, seller, 1)),
+		)
 	})
 }
 
 func TestCancellingAScheduledReplacementKeepsTheOldLimit(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 10000)
+		seller := s.FundedAccount("seller", 0)
 		s.AddRule("limit", `{"kind":"transfer","window":"day","max_amount":1000}`)
-		require.Equal(t, "replaces", s.Refused("invalid_request", "/v1/limit-rules", harness.Raw(`{"kind":"gift","window":"day","max_amount":1,"replaces":1}`)).Field)
-		s.AddRule("limit", `{"kind":"transfer","window":"day","max_amount":5000,"replaces":1,"starts_at":"`+harness.Epoch.Add(time.Hour).Format(time.RFC3339)+`"}`)
+		require.Equal(t,
+			"replaces",
+			s.Refused("invalid_request", "/v1/limit-rules", harness.Raw(`{"kind":"gift","window":"day","max_amount":1,"replaces":1}`)).Field,
+		)
+		s.AddRule(
+			"limit",
+			`{"kind":"transfer","window":"day","max_amount":5000,"replaces":1,"starts_at":"`+harness.Epoch.Add(time.Hour).Format(time.RFC3339)+`"}`,
+		)
 		s.PostOK("/v1/limit-rules/2/end", nil)
 		s.Clock.Advance(2 * time.Hour)
 		require.EqualValues(t, 1000, s.RemainingLimit("/v1/transactions", harness.TransactionRequest(ledger.Transfer, buyer, seller, 1001)))

@@ -12,7 +12,8 @@ import (
 
 func TestRefundsAndReversalsShareOneCap(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 5000)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 5000)
 		paid := s.Transact(ledger.Consume, buyer, seller, 1000)
 
 		refund := s.RefundTransaction(paid.Number, 300)
@@ -31,9 +32,14 @@ func TestRefundsAndReversalsShareOneCap(t *testing.T) {
 
 func TestFullRefundSentThreeTimesMovesMoneyOnce(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 5000)
-		paid, request := s.Transact(ledger.Consume, buyer, seller, 1000), harness.RefundRequest(1000)
-		require.Equal(t, map[int]int{201: 1, 200: 2}, harness.Race(3, func(int) harness.Response { return s.Post(harness.RefundsPath(paid.Number), request) }))
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 5000)
+		paid := s.Transact(ledger.Consume, buyer, seller, 1000)
+		request := harness.RefundRequest(1000)
+		require.Equal(t,
+			map[int]int{201: 1, 200: 2},
+			harness.Race(3, func(int) harness.Response { return s.Post(harness.RefundsPath(paid.Number), request) }),
+		)
 		s.Refused("exceeds_original", harness.RefundsPath(paid.Number), harness.RefundRequest(1000))
 		s.RequireBalance(buyer, 1000, 0)
 	})
@@ -41,16 +47,21 @@ func TestFullRefundSentThreeTimesMovesMoneyOnce(t *testing.T) {
 
 func TestRacingRefundsStayUnderTheCap(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 100), s.FundedAccount("seller", 5000)
+		buyer := s.FundedAccount("buyer", 100)
+		seller := s.FundedAccount("seller", 5000)
 		paid := s.Transact(ledger.Consume, buyer, seller, 100)
-		require.Equal(t, map[int]int{201: 1, 422: 11}, harness.Race(12, func(int) harness.Response { return s.Post(harness.RefundsPath(paid.Number), harness.RefundRequest(60)) }))
+		require.Equal(t,
+			map[int]int{201: 1, 422: 11},
+			harness.Race(12, func(int) harness.Response { return s.Post(harness.RefundsPath(paid.Number), harness.RefundRequest(60)) }),
+		)
 		s.RequireBalance(buyer, 60, 0)
 	})
 }
 
 func TestRefundNeverOverdrawsThePayee(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 100), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 100)
+		seller := s.FundedAccount("seller", 0)
 		paid := s.Transact(ledger.Consume, buyer, seller, 100)
 		s.Hold(seller, 50)
 		require.Equal(t, seller, s.Refused("insufficient_funds", harness.RefundsPath(paid.Number), harness.RefundRequest(51)).Record)
@@ -60,7 +71,8 @@ func TestRefundNeverOverdrawsThePayee(t *testing.T) {
 
 func TestSpentBonusIsRefundedAsBonus(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, s *harness.Service) {
-		bonus, seller := s.OpenAccount("buyer", ledger.Bonus), s.FundedAccount("seller", 0)
+		bonus := s.OpenAccount("buyer", ledger.Bonus)
+		seller := s.FundedAccount("seller", 0)
 		s.Transact(ledger.Gift, "", bonus, 100)
 		s.RefundTransaction(s.Transact(ledger.Consume, bonus, seller, 100).Number, 40)
 		s.RequireBalance(bonus, 40, 0)
@@ -69,7 +81,9 @@ func TestSpentBonusIsRefundedAsBonus(t *testing.T) {
 
 func TestGiftIsReclaimedProRataWithItsRecharge(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, bonus, points := s.FundedAccount("buyer", 0), s.OpenAccount("buyer", ledger.Bonus), s.OpenAccount("buyer", ledger.Points)
+		buyer := s.FundedAccount("buyer", 0)
+		bonus := s.OpenAccount("buyer", ledger.Bonus)
+		points := s.OpenAccount("buyer", ledger.Points)
 		recharge := s.Transact(ledger.Recharge, "", buyer, 10000)
 		gift := harness.Create[ledger.Transaction](s, "/v1/transactions", harness.GiftRequest(bonus, 2000, recharge.Number))
 		harness.Create[ledger.Transaction](s, "/v1/transactions", harness.GiftRequest(points, 7, recharge.Number))
@@ -90,7 +104,9 @@ func TestGiftIsReclaimedProRataWithItsRecharge(t *testing.T) {
 
 func TestSpentGiftStopsTheRefundUnlessForgiven(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, bonus, seller := s.FundedAccount("buyer", 0), s.OpenAccount("buyer", ledger.Bonus), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 0)
+		bonus := s.OpenAccount("buyer", ledger.Bonus)
+		seller := s.FundedAccount("seller", 0)
 		recharge := s.Transact(ledger.Recharge, "", buyer, 10000)
 		harness.Create[ledger.Transaction](s, "/v1/transactions", harness.GiftRequest(bonus, 2000, recharge.Number))
 		s.Transact(ledger.Consume, bonus, seller, 1500)
@@ -116,7 +132,8 @@ func TestGiftAlreadyTakenBackIsNotReclaimedAgain(t *testing.T) {
 
 func TestGiftRacingTheRefundOfItsRechargeIsNeverKept(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, s *harness.Service) {
-		buyer, bonus := s.FundedAccount("buyer", 0), s.OpenAccount("buyer", ledger.Bonus)
+		buyer := s.FundedAccount("buyer", 0)
+		bonus := s.OpenAccount("buyer", ledger.Bonus)
 		for range 10 {
 			recharge := s.Transact(ledger.Recharge, "", buyer, 100)
 			harness.Race(2, func(i int) harness.Response {

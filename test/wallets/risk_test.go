@@ -22,7 +22,8 @@ import (
 
 func TestBlockListStopsEitherPartyUntilItExpires(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 10000)
+		seller := s.FundedAccount("seller", 0)
 		for _, c := range []struct {
 			subject risk.Subject
 			value   string
@@ -56,7 +57,8 @@ func TestBlockListStopsEitherPartyUntilItExpires(t *testing.T) {
 
 func TestAllowListSparesRulesButNotLimitsOrBlocks(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 10000)
+		seller := s.FundedAccount("seller", 0)
 		s.AddRule("risk", `{"name":"all","action":"deny","expression":"true"}`)
 		s.AddRule("limit", `{"kind":"consume","window":"single","max_amount":100}`)
 		s.AddListEntry(risk.Allow, risk.ByOwner, "seller")
@@ -72,17 +74,27 @@ func TestAllowListSparesRulesButNotLimitsOrBlocks(t *testing.T) {
 
 func TestCustomRulesDenyOrObserve(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 10000)
+		seller := s.FundedAccount("seller", 0)
 		s.Transact(ledger.Transfer, buyer, seller, 400)
-		s.AddRule("risk", `{"name":"新账户","kind":"transfer","action":"deny","expression":"account_age < duration('72h') && day_amount + amount > 1000 && level != 'vip'"}`)
-		s.AddRule("risk", `{"name":"夜间","action":"observe","expression":"metadata.scene.startsWith('game') && hour == 9 && kind == 'transfer' && owner == 'buyer'"}`)
+		s.AddRule(
+			"risk",
+			`{"name":"新账户","kind":"transfer","action":"deny","expression":"account_age < duration('72h') && day_amount + amount > 1000 && level != 'vip'"}`,
+		)
+		s.AddRule(
+			"risk",
+			`{"name":"夜间","action":"observe","expression":"metadata.scene.startsWith('game') && hour == 9 && kind == 'transfer' && owner == 'buyer'"}`,
+		)
 		s.AddRule("risk", `{"name":"broken","action":"deny","expression":"amount == 7 && 1 / (amount - 7) > 0"}`)
 
 		require.Equal(t, "risk-rule/1", s.Refused("risk_denied", "/v1/transactions", harness.TransactionRequest(ledger.Transfer, buyer, seller, 601)).Rule)
 		request := harness.TransactionRequest(ledger.Transfer, buyer, seller, 500)
 		request.Metadata = ledger.Metadata{"scene": "game-1"}
 		harness.Create[ledger.Transaction](s, "/v1/transactions", request)
-		require.Contains(t, s.Refused("risk_denied", "/v1/transactions", harness.TransactionRequest(ledger.Transfer, buyer, seller, 7)).Detail, "division by zero")
+		require.Contains(t,
+			s.Refused("risk_denied", "/v1/transactions", harness.TransactionRequest(ledger.Transfer, buyer, seller, 7)).Detail,
+			"division by zero",
+		)
 
 		var log []string
 		for _, hit := range harness.Items[risk.Hit](s, "/v1/risk-hits?sort=oldest") {
@@ -97,7 +109,8 @@ func TestWithdrawalSentToReviewIsHeldUntilAPersonDecides(t *testing.T) {
 		seller := s.FundedAccount("seller", 10000)
 		s.AddRule("risk", `{"name":"大额","kind":"withdrawal","action":"review","expression":"amount >= 2000 && channel == 'alipay'"}`)
 		require.Equal(t, payment.Succeeded, s.Withdraw(seller, channel.Alipay, 1000).Status)
-		approved, rejected := s.Withdraw(seller, channel.Alipay, 2000), s.Withdraw(seller, channel.Alipay, 3000)
+		approved := s.Withdraw(seller, channel.Alipay, 2000)
+		rejected := s.Withdraw(seller, channel.Alipay, 3000)
 		require.Equal(t, []string{"review", "risk-rule/1 (大额)"}, []string{string(approved.Status), approved.Reason})
 
 		require.Zero(t, s.QueryPendingAfter(time.Hour))
@@ -112,7 +125,8 @@ func TestWithdrawalSentToReviewIsHeldUntilAPersonDecides(t *testing.T) {
 func TestRulesNeverRefuseWhatAChannelHasDone(t *testing.T) {
 	harness.EachSandbox(t, func(_ *testing.T, s *harness.Service) {
 		buyer := s.FundedAccount("buyer", 1000)
-		number, w := s.StartPayment(buyer, channel.WeChat, 500), s.Withdraw(buyer, channel.WeChat, 300)
+		number := s.StartPayment(buyer, channel.WeChat, 500)
+		w := s.Withdraw(buyer, channel.WeChat, 300)
 		s.AddListEntry(risk.Block, risk.ByOwner, "buyer")
 		s.AddListEntry(risk.Block, risk.ByIP, "2001:db8::/32")
 		s.AddRule("limit", `{"kind":"recharge","window":"day","max_amount":0}`)
@@ -130,7 +144,8 @@ func TestRulesNeverRefuseWhatAChannelHasDone(t *testing.T) {
 
 func TestRuleIsTriedAgainstThePast(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 10000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 10000)
+		seller := s.FundedAccount("seller", 0)
 		var numbers []string
 		for _, amount := range []money.Fen{600, 500, 400, 900} {
 			numbers = append(numbers, s.Transact(ledger.Consume, buyer, seller, amount).Number)
@@ -153,9 +168,15 @@ func TestRuleIsTriedAgainstThePast(t *testing.T) {
 			require.Equal(t, []int{3, len(want)}, []int{result.Examined, result.Matched})
 		}
 		require.Equal(t, before, s.Dump())
-		broken := harness.Decode[risk.TrialResult](s.Post("/v1/rule-trials", harness.Raw(`{"risk_rule":{"name":"a","kind":"consume","action":"deny","expression":"1 / (amount - amount) > 0"}}`)), http.StatusOK)
+		broken := harness.Decode[risk.TrialResult](
+			s.Post("/v1/rule-trials", harness.Raw(`{"risk_rule":{"name":"a","kind":"consume","action":"deny","expression":"1 / (amount - amount) > 0"}}`)),
+			http.StatusOK,
+		)
 		require.Equal(t, []int{0, 4}, []int{broken.Matched, broken.Errors})
-		require.Equal(t, "risk_rule.expression", s.Refused("invalid_request", "/v1/rule-trials", harness.Raw(`{"risk_rule":{"name":"a","action":"deny","expression":"("}}`)).Field)
+		require.Equal(t,
+			"risk_rule.expression",
+			s.Refused("invalid_request", "/v1/rule-trials", harness.Raw(`{"risk_rule":{"name":"a","action":"deny","expression":"("}}`)).Field,
+		)
 	})
 }
 

@@ -28,7 +28,8 @@ func priceAt(s *harness.Service, rateBP int, fields string) {
 // dailyFees returns the fee of ¥100 on each of some days from now, and lets them pass.
 func dailyFees(s *harness.Service, days int) (fees []money.Fen) {
 	s.T.Helper()
-	buyer, seller := s.FundedAccount("buyer", 1_000_000), s.FundedAccount("seller", 0)
+	buyer := s.FundedAccount("buyer", 1_000_000)
+	seller := s.FundedAccount("seller", 0)
 	for range days {
 		fees = append(fees, s.Transact(ledger.Consume, buyer, seller, 10000).Fee)
 		s.Clock.Advance(harness.Day)
@@ -100,7 +101,10 @@ func TestEveryTypeOfRuleGoesOnAfterATemporaryOne(t *testing.T) {
 
 func TestRulesThatTheFirstReleaseCutShortGoOnFromTheUpgrade(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		scheduled, promoted, ended, endedEarly := s.As("scheduled"), s.As("promoted"), s.As("ended"), s.As("early")
+		scheduled := s.As("scheduled")
+		promoted := s.As("promoted")
+		ended := s.As("ended")
+		endedEarly := s.As("early")
 		for _, shop := range []*harness.Service{scheduled, promoted, ended, endedEarly} {
 			priceAt(shop, 100, "")
 		}

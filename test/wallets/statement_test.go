@@ -17,7 +17,8 @@ import (
 
 func TestStatementAndJournalShowTheSameEntries(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 0)
 		request := harness.TransactionRequest(ledger.Consume, buyer, seller, 300)
 		request.Remark = "脐橙"
 		paid := harness.Create[ledger.Transaction](s, "/v1/transactions", request)
@@ -46,7 +47,8 @@ func TestTimeFiltersMeanInstantsAndBeijingDays(t *testing.T) {
 		s.Clock.Advance(time.Second)
 		s.Transact(ledger.Recharge, "", buyer, 2)
 
-		january, february := []string{"recharge 1 0 1"}, []string{"recharge 2 1 3"}
+		january := []string{"recharge 1 0 1"}
+		february := []string{"recharge 2 1 3"}
 		require.Equal(t, january, s.Statement(buyer, "day=2026-01-31"))
 		require.Equal(t, february, s.Statement(buyer, "day=2026-02-01"))
 		for _, midnight := range []string{"2026-02-01T00:00:00%2B08:00", "2026-02-01T00:00:00+08:00", "2026-01-31T16:00:00Z"} {
@@ -68,7 +70,8 @@ func TestEntriesStayInOrderWhenTheClockStepsBack(t *testing.T) {
 
 func TestBalanceAtAnyPastTime(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 0)
 		s.Clock.Advance(40 * harness.Day)
 		hold := s.Hold(buyer, 300)
 		s.Clock.Advance(40 * harness.Day)
@@ -114,7 +117,8 @@ func TestPagingDuringInsertsShowsEachRowOnce(t *testing.T) {
 						seen[r.Reference]++
 					}
 				}
-				if cursor = page.NextCursor; cursor == "" {
+				cursor = page.NextCursor
+				if cursor == "" {
 					break
 				}
 				postBatch(s, harness.TransactionRequest(ledger.Gift, "", buyer, 1), harness.TransactionRequest(ledger.Recharge, "", buyer, 1))

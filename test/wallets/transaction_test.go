@@ -20,14 +20,18 @@ import (
 
 func TestMoneyMovesBetweenWalletsAndThePlatform(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, bonus, points := s.FundedAccount("buyer", 10000), s.OpenAccount("buyer", ledger.Bonus), s.OpenAccount("buyer", ledger.Points)
-		seller, sellerPoints := s.FundedAccount("seller", 0), s.OpenAccount("seller", ledger.Points)
+		buyer := s.FundedAccount("buyer", 10000)
+		bonus := s.OpenAccount("buyer", ledger.Bonus)
+		points := s.OpenAccount("buyer", ledger.Points)
+		seller := s.FundedAccount("seller", 0)
+		sellerPoints := s.OpenAccount("seller", ledger.Points)
 		s.Transact(ledger.Gift, "", bonus, 2000)
 		s.Transact(ledger.Gift, "", points, 50)
 		s.Transact(ledger.Consume, bonus, seller, 1500)
 		s.Transact(ledger.Consume, points, sellerPoints, 20)
 		request := harness.TransactionRequest(ledger.Transfer, buyer, seller, 3200)
-		request.Remark, request.Metadata = `<b>'; --`, ledger.Metadata{"scene": "红包"}
+		request.Remark = `<b>'; --`
+		request.Metadata = ledger.Metadata{"scene": "红包"}
 		transfer := harness.Create[ledger.Transaction](s, "/v1/transactions", request)
 
 		require.Equal(t, transfer, harness.Get[ledger.Transaction](s, "/v1/transactions/"+transfer.Number))
@@ -46,8 +50,11 @@ func TestMoneyMovesBetweenWalletsAndThePlatform(t *testing.T) {
 
 func TestRefusalsNameTheirFieldAndChangeNothing(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, bonus, points := s.FundedAccount("buyer", 100), s.OpenAccount("buyer", ledger.Bonus), s.OpenAccount("buyer", ledger.Points)
-		seller, sellerBonus := s.FundedAccount("seller", 0), s.OpenAccount("seller", ledger.Bonus)
+		buyer := s.FundedAccount("buyer", 100)
+		bonus := s.OpenAccount("buyer", ledger.Bonus)
+		points := s.OpenAccount("buyer", ledger.Points)
+		seller := s.FundedAccount("seller", 0)
+		sellerBonus := s.OpenAccount("seller", ledger.Bonus)
 		s.Transact(ledger.Gift, "", bonus, 100)
 		s.Transact(ledger.Gift, "", points, 100)
 
@@ -80,7 +87,8 @@ func TestRefusalsNameTheirFieldAndChangeNothing(t *testing.T) {
 func TestRacingSpendersNeverOverdraw(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		instances := []*harness.Service{s, s.StartSibling()}
-		buyer, seller := s.FundedAccount("buyer", 1000), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 1000)
+		seller := s.FundedAccount("seller", 0)
 		require.Equal(t, map[int]int{201: 10, 422: 30}, harness.Race(40, func(i int) harness.Response {
 			return instances[i%2].Post("/v1/transactions", harness.TransactionRequest(ledger.Consume, buyer, seller, 100))
 		}))
@@ -93,7 +101,8 @@ func TestTransfersInOppositeDirectionsAllGoThrough(t *testing.T) {
 		instances := []*harness.Service{s, s.StartSibling()}
 		accounts := []string{s.FundedAccount("a", 1000), s.FundedAccount("b", 1000), s.FundedAccount("c", 1000)}
 		require.Equal(t, map[int]int{200: 30}, harness.Race(30, func(i int) harness.Response {
-			from, to := accounts[i%3], accounts[(i+1+i%2)%3]
+			from := accounts[i%3]
+			to := accounts[(i+1+i%2)%3]
 			return instances[i%2].Post("/v1/transactions/batch", api.BatchRequest{Atomic: i%5 == 0, Transactions: []wallet.TransactionRequest{
 				harness.TransactionRequest(ledger.Transfer, from, to, 7), harness.TransactionRequest(ledger.Transfer, to, from, 7),
 			}})
@@ -115,9 +124,12 @@ func postBatch(s *harness.Service, requests ...wallet.TransactionRequest) (statu
 
 func TestBatchDecidesEachInOrder(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 0), s.FundedAccount("seller", 0)
-		recharge, spend := harness.TransactionRequest(ledger.Recharge, "", buyer, 100), harness.TransactionRequest(ledger.Consume, buyer, seller, 500)
-		smaller, never := spend, harness.TransactionRequest(ledger.Consume, buyer, seller, 50)
+		buyer := s.FundedAccount("buyer", 0)
+		seller := s.FundedAccount("seller", 0)
+		recharge := harness.TransactionRequest(ledger.Recharge, "", buyer, 100)
+		spend := harness.TransactionRequest(ledger.Consume, buyer, seller, 500)
+		smaller := spend
+		never := harness.TransactionRequest(ledger.Consume, buyer, seller, 50)
 		smaller.Amount = 60
 
 		require.Equal(t, []int{201, 422, 201, 200, 409, 422, 200}, postBatch(s, recharge, spend, smaller, smaller, spend, never, recharge))
@@ -131,7 +143,8 @@ func TestBatchDecidesEachInOrder(t *testing.T) {
 
 func TestAtomicBatchPostsAllOrNone(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		buyer, seller := s.FundedAccount("buyer", 100), s.FundedAccount("seller", 0)
+		buyer := s.FundedAccount("buyer", 100)
+		seller := s.FundedAccount("seller", 0)
 		batch := api.BatchRequest{Atomic: true, Transactions: []wallet.TransactionRequest{
 			harness.TransactionRequest(ledger.Consume, buyer, seller, 60), harness.TransactionRequest(ledger.Consume, buyer, seller, 60),
 		}}
@@ -159,7 +172,9 @@ func TestBatchTakesAThousandAndNoMore(t *testing.T) {
 func TestLockedAccountHoldsUpOnlyItsOwnTransfers(t *testing.T) {
 	t.Parallel()
 	s := harness.Start(t, app.Options{Database: dbtest.Postgres(t), Clock: clock.Wall{}, NoTimetable: true})
-	locked, free, seller := s.FundedAccount("a", 100), s.FundedAccount("b", 100), s.FundedAccount("seller", 0)
+	locked := s.FundedAccount("a", 100)
+	free := s.FundedAccount("b", 100)
+	seller := s.FundedAccount("seller", 0)
 	waiting := make(chan harness.Response)
 	require.NoError(t, s.DB.Write(t.Context(), func(tx *db.Tx) error {
 		_, err := s.Ledger.Lock(t.Context(), tx, locked)
