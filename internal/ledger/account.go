@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -13,7 +15,7 @@ import (
 // Type says what an account is for.
 type Type string
 
-// Customers' accounts, then the platform's.
+// The types of account. The first three are customers', and the rest are the platform's.
 const (
 	Balance Type = "balance"
 	Bonus   Type = "bonus"
@@ -54,7 +56,7 @@ var accountStates = db.Machine[Status]{
 	Suspended: {Active, Closed},
 }
 
-// Account is a customer's wallet or one of the platform's own accounts.
+// Account (账户) is a customer's wallet or one of the platform's own accounts.
 type Account struct {
 	ID          int64     `json:"-"`
 	Number      string    `json:"number" example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
@@ -89,33 +91,51 @@ func (a *Account) CheckActive() *fault.Error {
 var selectAccounts = db.Select[Account]("accounts")
 
 // OpenAccount saves a new, empty account.
-func OpenAccount(ctx context.Context, tx *db.Tx, a Account) (Account, error) {
-	a.Status, a.CreatedAt, a.UpdatedAt = Active, tx.Now(), tx.Now()
-	return a, db.Insert(ctx, tx, "accounts", a)
+func OpenAccount(ctx context.Context, tx *db.Tx, account Account) (Account, error) {
+	account.activate(tx.Now())
+	if err := db.Insert(ctx, tx, "accounts", account); err != nil {
+		return Account{}, fmt.Errorf("open account %s: %w", account.Number, err)
+	}
+	return account, nil
 }
 
-// SetStatus suspends, resumes or closes an account that the book has locked.
-func (b *Book) SetStatus(ctx context.Context, a *Account, status Status) error {
-	switch {
-	case !accountStates.Allows(a.Status, status):
-		return a.CheckActive()
-	case status == Closed && a.Total() != 0:
-		return fault.Refuse("account_not_empty", "account %s still has %d available and %d frozen", a.Number, a.Available, a.Frozen).About(a.Number)
+// SetStatus suspends, resumes or closes an account that the book has locked. It writes at once, without [Book.Save].
+func (b *Book) SetStatus(ctx context.Context, account *Account, status Status) error {
+	if !accountStates.Allows(account.Status, status) {
+		return account.CheckActive()
 	}
-	before := a.Status
-	a.Status, a.UpdatedAt = status, b.now
-	return db.Advance(ctx, b.tx, "accounts", accountStates, before, *a)
+	if status == Closed && account.Total() != 0 {
+		return fault.Refuse("account_not_empty", "account %s still has %d available and %d frozen", account.Number, account.Available, account.Frozen).
+			About(account.Number)
+	}
+	before := account.Status
+	account.Status = status
+	account.UpdatedAt = b.now
+	if err := db.Advance(ctx, b.tx, "accounts", accountStates, before, *account); err != nil {
+		return fmt.Errorf("set the status of account %s: %w", account.Number, err)
+	}
+	return nil
 }
 
 // AccountByID loads an account that is known to exist.
 func AccountByID(ctx context.Context, q db.Querier, id int64) (Account, error) {
-	return db.One[Account](ctx, q, selectAccounts+" WHERE id = $1", id)
+	account, err := db.One[Account](ctx, q, selectAccounts+" WHERE id = $1", id)
+	if err != nil {
+		return Account{}, fmt.Errorf("load the account with id %d: %w", id, err)
+	}
+	return account, nil
 }
 
-// FindAccount loads one of an application's accounts, or with "" one of the platform's.
+// FindAccount loads one of an application's accounts. The application "" is the platform.
 func FindAccount(ctx context.Context, q db.Querier, application, number string) (Account, error) {
-	a, err := db.One[Account](ctx, q, selectAccounts+" WHERE number = $1 AND application = $2", number, application)
-	return a, db.OrMissing(err, fault.Missing("account", number))
+	account, err := db.One[Account](ctx, q, selectAccounts+" WHERE number = $1 AND application = $2", number, application)
+	if errors.Is(err, db.ErrNoRows) {
+		return Account{}, fault.Missing("account", number)
+	}
+	if err != nil {
+		return Account{}, fmt.Errorf("load account %s: %w", number, err)
+	}
+	return account, nil
 }
 
 // AccountFilter narrows a list of accounts.
@@ -126,28 +146,51 @@ type AccountFilter struct {
 	Status    Status `query:"status" enum:"active,suspended,closed"`
 }
 
-// ListAccounts lists an application's accounts, or with "" the platform's.
+var accountListing = db.Listing[Account]{
+	Select:   selectAccounts,
+	Time:     "created_at",
+	ID:       "id",
+	Position: func(a Account) (time.Time, int64) { return a.CreatedAt, a.ID },
+}
+
+// ListAccounts lists an application's accounts. The application "" is the platform.
 func (l *Ledger) ListAccounts(ctx context.Context, application string, f AccountFilter, paging db.Paging) (db.Page[Account], error) {
-	filter := db.Filter{}.And("application = ?", application).If("owner = ?", f.Owner).If("type = ?", f.Type).If("status = ?", f.Status)
+	filter := db.Filter{}.
+		And("application = ?", application).
+		If("owner = ?", f.Owner).
+		If("type = ?", f.Type).
+		If("status = ?", f.Status)
 	if f.Reference != "" {
 		filter = filter.And("number = ?", l.directory.Number(idempotency.Accounts, application, f.Reference))
 	}
-	return db.Listing[Account]{
-		Select: selectAccounts, Time: "created_at", ID: "id",
-		Position: func(a Account) (time.Time, int64) { return a.CreatedAt, a.ID },
-	}.Page(ctx, l.db, filter, paging)
+	return accountListing.Page(ctx, l.db, filter, paging)
 }
 
 // HasNoAccounts reports whether an application has yet to open its first account.
 func HasNoAccounts(ctx context.Context, q db.Querier, application string) (bool, error) {
-	return db.One[bool](ctx, q, `SELECT NOT EXISTS (SELECT 1 FROM accounts WHERE application = $1)`, application)
+	empty, err := db.One[bool](ctx, q, `SELECT NOT EXISTS (SELECT 1 FROM accounts WHERE application = $1)`, application)
+	if err != nil {
+		return false, fmt.Errorf("look for accounts of %s: %w", application, err)
+	}
+	return empty, nil
 }
 
-// AccountsOf loads every account of some of an application's owners.
+// AccountsOf loads every account of some of an application's owners, by owner.
 func AccountsOf(ctx context.Context, q db.Querier, application string, owners []string) (map[string][]Account, error) {
-	accounts := map[string][]Account{}
-	return accounts, db.Each(ctx, q, func(a Account) error {
-		accounts[a.Owner] = append(accounts[a.Owner], a)
+	byOwner := map[string][]Account{}
+	err := db.Each(ctx, q, func(account Account) error {
+		byOwner[account.Owner] = append(byOwner[account.Owner], account)
 		return nil
 	}, selectAccounts+" WHERE application = $1 AND owner = ANY($2)", application, owners)
+	if err != nil {
+		return nil, fmt.Errorf("load the owners' accounts: %w", err)
+	}
+	return byOwner, nil
+}
+
+// activate makes a new account active from an instant.
+func (a *Account) activate(now time.Time) {
+	a.Status = Active
+	a.CreatedAt = now
+	a.UpdatedAt = now
 }

@@ -7,16 +7,16 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
 // Book is a set of locked accounts and the changes made to them so far. It is
 // the only way to move money: [Ledger.Lock] the accounts, [Book.Post] in memory as
-// often as needed, then [Book.Save] everything with three statements.
+// often as needed, then [Book.Save]. Saving takes the same few statements
+// however many transactions there are.
 type Book struct {
 	tx       *db.Tx
-	emit     Emitter // nil in the book of an import, for which no event is due
+	emit     Emitter // nil in the book of an import, which records no events
 	now      time.Time
 	accounts map[string]*Account
 
@@ -26,24 +26,31 @@ type Book struct {
 	entries      []Entry
 }
 
-// Lock opens a book on those of the accounts that exist. It is a transaction's
-// last lock, after keys, business rows and limits; and it takes the accounts in
-// order, so that two books cannot each wait for the other.
+// Lock locks those of the accounts that exist, and returns a book of them.
+//
+// Accounts are the last thing that a database transaction locks: keys, business rows and
+// limits come first. They are locked in order of number, so that two books cannot deadlock.
 func (l *Ledger) Lock(ctx context.Context, tx *db.Tx, numbers ...string) (*Book, error) {
 	numbers = slices.Compact(slices.Sorted(slices.Values(numbers)))
 	accounts, err := db.All[Account](ctx, tx, selectAccounts+" WHERE number = ANY($1) ORDER BY number FOR UPDATE", numbers)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("lock accounts: %w", err)
 	}
-	b := &Book{tx: tx, emit: l.emit, now: tx.Now(), accounts: make(map[string]*Account, len(accounts)), changed: map[*Account]bool{}}
-	for i, a := range accounts {
-		b.accounts[a.Number] = &accounts[i]
+	book := &Book{
+		tx:       tx,
+		emit:     l.emit,
+		now:      tx.Now(),
+		accounts: make(map[string]*Account, len(accounts)),
+		changed:  map[*Account]bool{},
+	}
+	for i, account := range accounts {
+		book.accounts[account.Number] = &accounts[i]
 		// Instances' clocks differ a little, and an account's entries must not go back in time.
-		if a.UpdatedAt.After(b.now) {
-			b.now = a.UpdatedAt
+		if account.UpdatedAt.After(book.now) {
+			book.now = account.UpdatedAt
 		}
 	}
-	return b, nil
+	return book, nil
 }
 
 // Now is the time of everything that the book posts.
@@ -52,172 +59,154 @@ func (b *Book) Now() time.Time { return b.now }
 // Account returns a locked account as it now stands, or nil if there is none with that number.
 func (b *Book) Account(number string) *Account { return b.accounts[number] }
 
-// Open takes over new, empty accounts. Nobody else can know of them yet, so they need no lock.
+// Open adds new, empty accounts to the book, which keeps the slice and inserts them when it is saved.
+// Nobody else can see them yet, so they need no lock.
 func (b *Book) Open(accounts ...Account) {
 	for i := range accounts {
-		a := &accounts[i]
-		a.Status, a.CreatedAt, a.UpdatedAt = Active, b.now, b.now
-		b.accounts[a.Number] = a
+		account := &accounts[i]
+		account.activate(b.now)
+		b.accounts[account.Number] = account
 	}
 	b.opened = append(b.opened, accounts)
 }
 
-// Leg is one side of a transaction, which becomes an entry.
-type Leg struct {
-	Account *Account
-	Amount  money.Fen // a credit if positive, a debit if negative; with 0 the leg is left out
-	Frozen  bool      // it changes the frozen part of the balance, not the available part
-	Kind    Kind      // if other than the transaction's
-}
-
-// Post applies a transaction to the book. After an error, the book is as it was.
+// Post applies a transaction to the book, in memory. After an error, the book is as it was.
 //
-// Legs that leave a customer's account below zero are refused, judged on all of
-// them together; put credits first, so that the statement never dips either.
-// Whether a suspended account may take part is for the caller to say.
+// Post refuses legs that, taken together, leave a customer's account below zero.
+// Put an account's credits before its debits, so that no line of its statement is below zero either.
+// The caller decides whether a suspended account may take part.
 func (b *Book) Post(t Transaction, legs ...Leg) (Transaction, error) {
-	if empty := func(leg Leg) bool { return leg.Amount == 0 }; slices.ContainsFunc(legs, empty) {
-		legs = slices.DeleteFunc(slices.Clone(legs), empty)
-	}
+	legs = withoutEmptyLegs(legs)
 	if err := checkLegs(legs); err != nil {
 		return Transaction{}, err
 	}
-	t.CreatedAt, t.Unit = b.now, legs[0].Account.Unit
-	t.FromID, t.ToID = b.accounts[t.From].ID, b.accounts[t.To].ID
+	t.CreatedAt = b.now
+	t.Unit = legs[0].Account.Unit
+	t.FromID = b.accounts[t.From].ID
+	t.ToID = b.accounts[t.To].ID
 	t.Legs = slices.Grow(t.Legs, len(legs))
 	for _, leg := range legs {
-		a := leg.Account
-		if leg.Frozen {
-			a.Frozen += leg.Amount
-		} else {
-			a.Available += leg.Amount
-		}
-		a.Sequence++
-		b.touch(a)
-
 		if leg.Kind == "" {
 			leg.Kind = t.Kind
 		}
-		t.Legs = append(t.Legs, Position{a.ID, a.Sequence})
-		b.entries = append(b.entries, Entry{
-			AccountID: a.ID, CreatedAt: b.now, Sequence: a.Sequence, TransactionID: t.ID,
-			Amount: leg.Amount, BalanceAfter: a.Total(), Kind: leg.Kind,
-		})
+		t.Legs = append(t.Legs, b.addEntry(t.ID, leg))
 	}
 	b.transactions = append(b.transactions, t)
 	return t, nil
 }
 
-// checkLegs holds the rules that no transaction can get round.
-func checkLegs(legs []Leg) error {
-	var sum money.Fen
-	for i, leg := range legs {
-		a := leg.Account
-		if a.Unit != legs[0].Account.Unit {
-			return fmt.Errorf("a transaction mixes %s and %s", a.Unit, legs[0].Account.Unit)
-		}
-		if a.Status == Closed {
-			return a.CheckActive()
-		}
-		available, frozen := change(a, legs[:i+1])
-		if _, err := a.Total().Add(available + frozen); err != nil || leg.Amount.Abs() > money.Max {
-			return fault.Refuse("balance_overflow", "account %s cannot hold more than %d", a.Number, money.Max).About(a.Number).On("amount")
-		}
-		available, frozen = change(a, legs)
-		if a.Available+available < 0 && !a.IsPlatform() {
-			return insufficient(a, -available)
-		}
-		if a.Frozen+frozen < 0 {
-			return fmt.Errorf("account %s has %d frozen, not %d", a.Number, a.Frozen, -frozen)
-		}
-		sum += leg.Amount
+// addEntry applies a checked leg to its account, and returns the position of the new entry.
+func (b *Book) addEntry(transactionID int64, leg Leg) Position {
+	account := leg.Account
+	if leg.Frozen {
+		account.Frozen += leg.Amount
+	} else {
+		account.Available += leg.Amount
 	}
-	if sum != 0 || len(legs) < 2 {
-		return fmt.Errorf("a transaction's %d legs sum to %d", len(legs), sum)
+	account.Sequence++
+	b.markChanged(account)
+	b.entries = append(b.entries, Entry{
+		AccountID:     account.ID,
+		TransactionID: transactionID,
+		Sequence:      account.Sequence,
+		Kind:          leg.Kind,
+		Amount:        leg.Amount,
+		BalanceAfter:  account.Total(),
+		CreatedAt:     b.now,
+	})
+	return Position{account.ID, account.Sequence}
+}
+
+// Freeze (冻结) moves an amount from an account's available part to its frozen part.
+// It makes no entry, because the total stays the same.
+func (b *Book) Freeze(account *Account, amount money.Fen) error {
+	if account.Available < amount {
+		return insufficientFunds(account, amount)
 	}
+	account.Available -= amount
+	account.Frozen += amount
+	b.markChanged(account)
 	return nil
 }
 
-// change sums what the legs do to one account.
-func change(a *Account, legs []Leg) (available, frozen money.Fen) {
-	for _, leg := range legs {
-		switch {
-		case leg.Account != a:
-		case leg.Frozen:
-			frozen += leg.Amount
-		default:
-			available += leg.Amount
-		}
-	}
-	return available, frozen
+// Unfreeze (解冻) makes money that was frozen available again.
+func (b *Book) Unfreeze(account *Account, amount money.Fen) {
+	account.Frozen -= amount
+	account.Available += amount
+	b.markChanged(account)
 }
 
-func insufficient(a *Account, needed money.Fen) *fault.Error {
-	return fault.Refuse("insufficient_funds", "account %s has %d available, and %d is needed", a.Number, a.Available, needed).
-		On("amount").About(a.Number).Short(needed, a.Available)
+func (b *Book) markChanged(account *Account) {
+	account.UpdatedAt = b.now
+	b.changed[account] = true
 }
 
-// Freeze sets part of an account's available balance aside. That makes no entry: the total stays.
-func (b *Book) Freeze(a *Account, amount money.Fen) error {
-	if a.Available < amount {
-		return insufficient(a, amount)
-	}
-	a.Available, a.Frozen = a.Available-amount, a.Frozen+amount
-	b.touch(a)
-	return nil
-}
-
-// Unfreeze makes money that was frozen available again.
-func (b *Book) Unfreeze(a *Account, amount money.Fen) {
-	a.Available, a.Frozen = a.Available+amount, a.Frozen-amount
-	b.touch(a)
-}
-
-func (b *Book) touch(a *Account) {
-	a.UpdatedAt = b.now
-	b.changed[a] = true
-}
-
-// Save writes the book's changes, with an event for each transaction.
+// Save writes the book's changes, and records an event for each transaction.
+// The accounts stay locked, so the book can be posted to and saved again.
 func (b *Book) Save(ctx context.Context) error {
-	posted := b.transactions
-	if err := b.write(ctx); err != nil {
+	if err := b.insertOpened(ctx); err != nil {
 		return err
 	}
+	if err := db.Insert(ctx, b.tx, "transactions", b.transactions...); err != nil {
+		return fmt.Errorf("insert transactions: %w", err)
+	}
+	if err := db.Insert(ctx, b.tx, "entries", b.entries...); err != nil {
+		return fmt.Errorf("insert entries: %w", err)
+	}
+	if err := b.updateBalances(ctx); err != nil {
+		return err
+	}
+
+	posted := b.transactions
+	b.opened = nil
+	b.transactions = nil
+	b.entries = nil
+	clear(b.changed)
+
 	if b.emit == nil {
 		return nil
 	}
-	return b.emit(ctx, b.tx, posted)
+	if err := b.emit(ctx, b.tx, posted); err != nil {
+		return fmt.Errorf("record the transactions' events: %w", err)
+	}
+	return nil
 }
 
-// write updates each account once, however often it was posted to.
-func (b *Book) write(ctx context.Context) error {
+// insertOpened inserts the new accounts with their final balances, so they need no update.
+func (b *Book) insertOpened(ctx context.Context) error {
+	for _, accounts := range b.opened {
+		for i := range accounts {
+			delete(b.changed, &accounts[i])
+		}
+		if err := db.Insert(ctx, b.tx, "accounts", accounts...); err != nil {
+			return fmt.Errorf("insert accounts: %w", err)
+		}
+	}
+	return nil
+}
+
+// updateBalances updates each changed account once, however often it was posted to.
+func (b *Book) updateBalances(ctx context.Context) error {
 	type balance struct {
 		ID, Sequence      int64
 		Available, Frozen money.Fen
 		UpdatedAt         time.Time
 	}
-	for _, opened := range b.opened {
-		for i := range opened {
-			delete(b.changed, &opened[i])
-		}
-		if err := db.Insert(ctx, b.tx, "accounts", opened...); err != nil {
-			return err
-		}
-	}
 	balances := make([]balance, 0, len(b.changed))
-	for a := range b.changed {
-		balances = append(balances, balance{a.ID, a.Sequence, a.Available, a.Frozen, a.UpdatedAt})
+	for account := range b.changed {
+		balances = append(balances, balance{
+			ID:        account.ID,
+			Sequence:  account.Sequence,
+			Available: account.Available,
+			Frozen:    account.Frozen,
+			UpdatedAt: account.UpdatedAt,
+		})
 	}
-	if err := db.Insert(ctx, b.tx, "transactions", b.transactions...); err != nil {
-		return err
-	}
-	if err := db.Insert(ctx, b.tx, "entries", b.entries...); err != nil {
-		return err
-	}
-	b.opened, b.transactions, b.entries = nil, nil, nil
-	clear(b.changed)
-	return db.ExecSet(ctx, b.tx, `
+	err := db.ExecSet(ctx, b.tx, `
 		UPDATE accounts SET sequence = given.sequence, available = given.available, frozen = given.frozen, updated_at = given.updated_at
 		FROM {set} WHERE accounts.id = given.id`, balances)
+	if err != nil {
+		return fmt.Errorf("update balances: %w", err)
+	}
+	return nil
 }

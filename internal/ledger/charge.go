@@ -2,7 +2,7 @@ package ledger
 
 import "github.com/zhangfang-ledger/zhangfang/internal/base/money"
 
-// Charge is a fee as it was fixed. Nothing works it out again.
+// Charge is a fee (手续费) as it was fixed when its record was created. It is never worked out again.
 type Charge struct {
 	Fee      money.Fen `json:"fee" doc:"The platform's fee, which the payee or withdrawer bears out of the amount. On a refund, the part that came back." example:"19"`
 	FeeBasis *FeeBasis `json:"fee_basis,omitempty" doc:"Absent if no rule applied."`

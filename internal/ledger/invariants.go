@@ -2,8 +2,8 @@ package ledger
 
 import "github.com/zhangfang-ledger/zhangfang/internal/base/db"
 
-// live is the condition for a transaction t whose entries have not been archived.
-const live = `t.created_at >= (SELECT archived_until FROM installation)`
+// notArchived is the condition for a transaction t whose entries have not been archived.
+const notArchived = `t.created_at >= (SELECT archived_until FROM installation)`
 
 // Invariants are what must be true of the books.
 var Invariants = []db.Invariant{
@@ -12,13 +12,14 @@ var Invariants = []db.Invariant{
 		FROM transactions t LEFT JOIN (
 			SELECT transaction_id, COUNT(*) AS entries, SUM(amount) AS total, MIN(a.unit) AS unit, MAX(a.unit) AS other_unit
 			FROM entries JOIN accounts a ON a.id = account_id GROUP BY transaction_id) e ON e.transaction_id = t.id
-		WHERE ` + live + ` AND (e.total IS NULL OR e.total <> 0 OR e.unit <> e.other_unit
+		WHERE ` + notArchived + ` AND (e.total IS NULL OR e.total <> 0 OR e.unit <> e.other_unit
 			OR e.entries <> LENGTH(t.legs) - LENGTH(REPLACE(t.legs, '[', '')) - 1)`},
 
 	{Name: "each transaction's payer, payee and amount are those of its entries", Breaches: `
 		SELECT 'transaction ' || number || ' of ' || amount || ' takes ' || paid || ' from its payer and brings ' || received || ' to its payee' FROM (
 			SELECT t.number, t.kind, t.amount, t.fee,
-				-SUM(CASE WHEN e.account_id = t.from_id THEN e.amount ELSE 0 END) AS paid, SUM(CASE WHEN e.account_id = t.to_id THEN e.amount ELSE 0 END) AS received
+				-SUM(CASE WHEN e.account_id = t.from_id THEN e.amount ELSE 0 END) AS paid,
+				SUM(CASE WHEN e.account_id = t.to_id THEN e.amount ELSE 0 END) AS received
 			FROM transactions t JOIN entries e ON e.transaction_id = t.id AND e.kind = t.kind GROUP BY t.id, t.number, t.kind, t.amount, t.fee) s
 		WHERE CASE kind WHEN 'order' THEN paid <> amount WHEN 'order_refund' THEN received <> amount
 			ELSE paid <> received OR paid <> amount - CASE kind WHEN 'withdrawal' THEN fee ELSE 0 END END`},
@@ -56,11 +57,13 @@ var Invariants = []db.Invariant{
 		JOIN transactions t ON t.id = r.original_id WHERE r.total > t.amount`},
 
 	{Name: "each fee has its entries, and none is returned beyond its amount", Breaches: `
-		SELECT 'transaction ' || t.number || ' has a fee of ' || t.fee || ', with ' || COALESCE(e.total, 0) || ' posted and ' || COALESCE(r.total, 0) || ' returned'
+		SELECT 'transaction ' || t.number || ' has a fee of ' || t.fee
+			|| ', with ' || COALESCE(e.total, 0) || ' posted and ' || COALESCE(r.total, 0) || ' returned'
 		FROM transactions t
-		LEFT JOIN (SELECT transaction_id, SUM(amount) AS total FROM entries WHERE kind = 'fee' AND amount > 0 GROUP BY transaction_id) e ON e.transaction_id = t.id
+		LEFT JOIN (SELECT transaction_id, SUM(amount) AS total FROM entries WHERE kind = 'fee' AND amount > 0 GROUP BY transaction_id) e
+			ON e.transaction_id = t.id
 		LEFT JOIN (SELECT original_id, SUM(fee) AS total FROM transactions WHERE original_id > 0 GROUP BY original_id) r ON r.original_id = t.id
-		WHERE t.fee <> COALESCE(e.total, 0) AND ` + live + ` OR t.fee < COALESCE(r.total, 0)`},
+		WHERE t.fee <> COALESCE(e.total, 0) AND ` + notArchived + ` OR t.fee < COALESCE(r.total, 0)`},
 
 	{Name: "each transaction has its unique key", Breaches: `
 		SELECT 'transaction ' || t.number || ' is not in the directory'

@@ -20,12 +20,12 @@ const IPLabel = "ip"
 // Metadata is a caller's own labels on a record.
 type Metadata map[string]string
 
-// Check bounds the labels.
+// Check refuses too many labels, labels that are too long, and an ip label that is not an address.
 func (m Metadata) Check() error {
 	if len(m) > MaxLabels {
 		return fault.BadField("metadata", "has more than %d labels", MaxLabels)
 	}
-	// One that cannot be read would slip past the block list.
+	// An address that cannot be parsed would never match the block list.
 	if address, ok := m[IPLabel]; ok {
 		if _, err := netip.ParseAddr(address); err != nil {
 			return fault.BadField("metadata.ip", "must be one IP address, with no port")

@@ -13,7 +13,7 @@ import (
 // openingAccounts are the references of the accounts on the other side of everything that is imported.
 var openingAccounts = map[Unit]string{Yuan: "opening", Point: "opening:points"}
 
-// Carry is an amount that an account brings from another system.
+// Carry is an opening balance (期初余额): an amount that an account brings from another system.
 type Carry struct {
 	idempotency.Identity // of its transaction; if zero, derived from Source and Account
 
@@ -23,63 +23,92 @@ type Carry struct {
 	Source    string
 }
 
-// BringForward opens the new accounts, and posts each carry against the opening account of its
-// unit. No rule applies and no event is due. The book takes both slices over, and the caller saves it.
-func (l *Ledger) BringForward(ctx context.Context, tx *db.Tx, caller idempotency.Caller, opened []Account, carries []Carry) (*Book, error) {
-	carries = slices.DeleteFunc(carries, func(c Carry) bool { return c.Amount == 0 })
-	if err := l.identify(ctx, tx, carries); err != nil {
+// BringForward opens the new accounts, and posts each opening balance against the platform's opening account of its unit.
+// No rule applies and no event is recorded. It changes and keeps both slices. The caller must save the book.
+func (l *Ledger) BringForward(ctx context.Context, tx *db.Tx, caller idempotency.Caller, opened []Account, balances []Carry) (*Book, error) {
+	balances = slices.DeleteFunc(balances, func(balance Carry) bool { return balance.Amount == 0 })
+	if err := l.numberOpeningBalances(ctx, tx, balances); err != nil {
 		return nil, err
 	}
-	existing, opening := make(map[string]bool, len(carries)), map[Unit]string{}
+	equity := map[Unit]string{}
 	for _, unit := range []Unit{Yuan, Point} {
 		number, err := l.PlatformAccount(ctx, tx, openingAccounts[unit], Equity, unit)
 		if err != nil {
 			return nil, err
 		}
-		opening[unit], existing[number] = number, true
+		equity[unit] = number
 	}
-	for _, c := range carries {
-		existing[c.Account] = true
-	}
-	for i := range opened {
-		delete(existing, opened[i].Number)
-	}
-	book, err := l.Lock(ctx, tx, slices.Collect(maps.Keys(existing))...)
+
+	toLock := append(existingAccounts(balances, opened), equity[Yuan], equity[Point])
+	book, err := l.Lock(ctx, tx, toLock...)
 	if err != nil {
 		return nil, err
 	}
 	book.emit = nil
 	book.Open(opened...)
-	book.transactions, book.entries = make([]Transaction, 0, len(carries)), make([]Entry, 0, 2*len(carries))
-	for _, c := range carries {
-		to := book.Account(c.Account)
-		from := book.Account(opening[to.Unit])
-		if c.Amount < 0 {
-			from, to = to, from
-		}
-		t := Transaction{
-			ID: c.ID, Number: c.Number, Application: caller.Application, Actor: caller.Actor, Reference: c.Reference,
-			Kind: Opening, From: from.Number, To: to.Number, Amount: c.Amount.Abs(), Source: c.Source,
-		}
-		if _, err := book.Post(t, Leg{Account: from, Amount: -t.Amount}, Leg{Account: to, Amount: t.Amount}); err != nil {
+	book.transactions = make([]Transaction, 0, len(balances))
+	book.entries = make([]Entry, 0, 2*len(balances))
+	for _, balance := range balances {
+		if err := book.postOpeningBalance(caller, balance, equity); err != nil {
 			return nil, err
 		}
 	}
 	return book, nil
 }
 
-// identify claims a key for each carry that has none.
-func (l *Ledger) identify(ctx context.Context, tx *db.Tx, carries []Carry) error {
+// existingAccounts lists the balances' accounts, except for those that are being opened.
+func existingAccounts(balances []Carry, opened []Account) []string {
+	existing := make(map[string]bool, len(balances))
+	for _, balance := range balances {
+		existing[balance.Account] = true
+	}
+	for i := range opened {
+		delete(existing, opened[i].Number)
+	}
+	return slices.Collect(maps.Keys(existing))
+}
+
+// postOpeningBalance posts one balance. equity has the number of the opening account of each unit.
+func (b *Book) postOpeningBalance(caller idempotency.Caller, balance Carry, equity map[Unit]string) error {
+	to := b.Account(balance.Account)
+	from := b.Account(equity[to.Unit])
+	if balance.Amount < 0 {
+		from, to = to, from
+	}
+	t := Transaction{
+		ID:          balance.ID,
+		Number:      balance.Number,
+		Application: caller.Application,
+		Reference:   balance.Reference,
+		Kind:        Opening,
+		From:        from.Number,
+		To:          to.Number,
+		Amount:      balance.Amount.Abs(),
+		Source:      balance.Source,
+		Actor:       caller.Actor,
+	}
+	_, err := b.Post(t, Leg{Account: from, Amount: -t.Amount}, Leg{Account: to, Amount: t.Amount})
+	return err
+}
+
+// numberOpeningBalances acquires a key for each balance that has no identity yet.
+func (l *Ledger) numberOpeningBalances(ctx context.Context, tx *db.Tx, balances []Carry) error {
 	var keys []idempotency.Key
-	var keyless []*Carry
-	for i := range carries {
-		if c := &carries[i]; c.ID == 0 {
-			keys, keyless = append(keys, idempotency.Key{Number: l.directory.Number(idempotency.Postings, "", c.Source+c.Account)}), append(keyless, c)
+	var unnumbered []*Carry
+	for i := range balances {
+		balance := &balances[i]
+		if balance.ID != 0 {
+			continue
 		}
+		keys = append(keys, idempotency.Key{Number: l.PostingNumber(balance.Source + balance.Account)})
+		unnumbered = append(unnumbered, balance)
 	}
 	ids, err := idempotency.AcquireNew(ctx, tx, keys...)
-	for i, id := range ids {
-		keyless[i].Identity = idempotency.Identity{ID: id, Number: keys[i].Number}
+	if err != nil {
+		return err
 	}
-	return err
+	for i, id := range ids {
+		unnumbered[i].Identity = idempotency.Identity{ID: id, Number: keys[i].Number}
+	}
+	return nil
 }

@@ -2,29 +2,34 @@ package ledger
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// Posting is a transaction that another record causes, such as an order or its payout.
+// Posting (记账请求) describes a transaction that another record causes, such as an order or its payout.
+// It names accounts by number, so it can be built before they are locked.
 type Posting struct {
 	Transaction
-	Cause string       // it is posted once for this
-	Legs  []PostingLeg // without any, the amount goes from From to To
+	Cause string       // the transaction's number is derived from this, so one cause is posted only once
+	Legs  []PostingLeg // if there are none, the whole amount goes from From to To
 }
 
 // PostingLeg is a Leg on an account that has yet to be locked.
 type PostingLeg struct {
 	Account string
-	Amount  money.Fen
-	Kind    Kind
+	Amount  money.Fen // a credit if positive, a debit if negative
+	Kind    Kind      // empty for the kind of the transaction
 }
 
 // Pair returns the legs that debit one account and credit another.
 func Pair(debit, credit string, amount money.Fen, kind Kind) []PostingLeg {
-	return []PostingLeg{{debit, -amount, kind}, {credit, amount, kind}}
+	return []PostingLeg{
+		{Account: debit, Amount: -amount, Kind: kind},
+		{Account: credit, Amount: amount, Kind: kind},
+	}
 }
 
 // PostingNumber is the number that a cause's posting has, or will have.
@@ -43,7 +48,8 @@ func AccountsIn(postings ...Posting) (accounts []string) {
 	return accounts
 }
 
-// Post books postings. No fee or risk rule applies.
+// Post takes all three steps of posting: it locks the accounts, adds the postings in order, and saves the book.
+// No fee or risk rule applies. After an error, the caller must roll tx back.
 func (l *Ledger) Post(ctx context.Context, tx *db.Tx, postings ...Posting) error {
 	if len(postings) == 0 {
 		return nil
@@ -52,32 +58,43 @@ func (l *Ledger) Post(ctx context.Context, tx *db.Tx, postings ...Posting) error
 	if err != nil {
 		return err
 	}
-	causes := make([]idempotency.Cause, len(postings))
-	for i, p := range postings {
-		causes[i].Name = p.Cause
-	}
-	identities, err := l.directory.DeriveAll(ctx, tx, idempotency.Postings, causes...)
+	identities, err := l.numberPostings(ctx, tx, postings)
 	if err != nil {
 		return err
 	}
-	for i, p := range postings {
-		if err := book.Add(p, identities[i]); err != nil {
+	for i, posting := range postings {
+		if err := book.Add(posting, identities[i]); err != nil {
 			return err
 		}
 	}
 	return book.Save(ctx)
 }
 
-// Add posts p in a book that has locked its accounts, under an identity that the caller has claimed.
-func (b *Book) Add(p Posting, identity idempotency.Identity) error {
-	p.ID, p.Number = identity.ID, identity.Number
-	if len(p.Legs) == 0 {
-		p.Legs = Pair(p.From, p.To, p.Amount, "")
+// numberPostings gives each posting its id and number. It fails if a cause has been posted before.
+func (l *Ledger) numberPostings(ctx context.Context, tx *db.Tx, postings []Posting) ([]idempotency.Identity, error) {
+	causes := make([]idempotency.Cause, len(postings))
+	for i, posting := range postings {
+		causes[i].Name = posting.Cause
 	}
-	legs := make([]Leg, len(p.Legs))
-	for i, leg := range p.Legs {
+	identities, err := l.directory.DeriveAll(ctx, tx, idempotency.Postings, causes...)
+	if err != nil {
+		return nil, fmt.Errorf("number the postings: %w", err)
+	}
+	return identities, nil
+}
+
+// Add is [Book.Post] for a [Posting]. The book must have locked the posting's
+// accounts (see [AccountsIn]), and the caller must have acquired the identity's key.
+func (b *Book) Add(posting Posting, identity idempotency.Identity) error {
+	posting.ID = identity.ID
+	posting.Number = identity.Number
+	if len(posting.Legs) == 0 {
+		posting.Legs = Pair(posting.From, posting.To, posting.Amount, "")
+	}
+	legs := make([]Leg, len(posting.Legs))
+	for i, leg := range posting.Legs {
 		legs[i] = Leg{Account: b.Account(leg.Account), Amount: leg.Amount, Kind: leg.Kind}
 	}
-	_, err := b.Post(p.Transaction, legs...)
+	_, err := b.Post(posting.Transaction, legs...)
 	return err
 }

@@ -3,13 +3,14 @@ package ledger
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
-// Entry is one line of an account's statement.
+// Entry (分录, 流水) is one account's side of a transaction, and one line of its statement.
 type Entry struct {
 	AccountID     int64     `json:"-"`
 	TransactionID int64     `json:"-"`
@@ -30,13 +31,14 @@ type EntryFilter struct {
 	Direction string `query:"direction" enum:"in,out"`
 }
 
-var statement = db.Listing[Entry]{
-	Select: `SELECT ` + db.Columns[Entry]("e") + `, e.balance_after - e.amount AS balance_before FROM entries e`,
-	Time:   "e.created_at", ID: "e.sequence",
+var entryListing = db.Listing[Entry]{
+	Select:   `SELECT ` + db.Columns[Entry]("e") + `, e.balance_after - e.amount AS balance_before FROM entries e`,
+	Time:     "e.created_at",
+	ID:       "e.sequence",
 	Position: func(e Entry) (time.Time, int64) { return e.CreatedAt, e.Sequence },
 }
 
-// Statement lists an account's entries.
+// Statement (账户明细) lists an account's entries.
 func (l *Ledger) Statement(ctx context.Context, a Account, f EntryFilter, paging db.Paging) (db.Page[Entry], error) {
 	filter := db.Filter{}.And("e.account_id = ?", a.ID).If("e.kind = ?", f.Kind)
 	if f.Direction != "" {
@@ -45,30 +47,51 @@ func (l *Ledger) Statement(ctx context.Context, a Account, f EntryFilter, paging
 	return ReadStatement(ctx, l.db, filter, paging)
 }
 
-// ReadStatement lists entries. The filter calls them e. Their transactions are read apart, since on Citus they are on another node.
-func ReadStatement(ctx context.Context, q db.Querier, filter db.Filter, paging db.Paging) (page db.Page[Entry], err error) {
-	if !paging.Since.IsZero() || !paging.Until.IsZero() {
+// ReadStatement lists entries. In the filter, the table entries is called e.
+func ReadStatement(ctx context.Context, q db.Querier, filter db.Filter, paging db.Paging) (db.Page[Entry], error) {
+	hasPeriod := !paging.Since.IsZero() || !paging.Until.IsZero()
+	if hasPeriod {
 		if err := RefuseArchived(ctx, q, paging.Since); err != nil {
-			return page, err
+			return db.Page[Entry]{}, err
 		}
 	}
-	if page, err = statement.Page(ctx, q, filter, paging); err != nil {
-		return page, err
+	page, err := entryListing.Page(ctx, q, filter, paging)
+	if err != nil {
+		return db.Page[Entry]{}, err
 	}
-	ids := make([]int64, len(page.Items))
-	for i, e := range page.Items {
-		ids[i] = e.TransactionID
+	if err := fillFromTransactions(ctx, q, page.Items); err != nil {
+		return db.Page[Entry]{}, err
 	}
-	transactions := make(map[int64]Entry, len(ids))
-	err = db.Each(ctx, q, func(t Entry) error {
-		transactions[t.TransactionID] = t
+	return page, nil
+}
+
+// fillFromTransactions gives each entry the number, reference and remark of its transaction.
+// It is a query of its own, because on Citus transactions and entries are on different nodes.
+func fillFromTransactions(ctx context.Context, q db.Querier, entries []Entry) error {
+	ids := make([]int64, len(entries))
+	for i, entry := range entries {
+		ids[i] = entry.TransactionID
+	}
+	type transaction struct {
+		ID                        int64
+		Number, Reference, Remark string
+	}
+	byID := make(map[int64]transaction, len(ids))
+	err := db.Each(ctx, q, func(t transaction) error {
+		byID[t.ID] = t
 		return nil
-	}, `SELECT id AS transaction_id, number AS "transaction", reference, remark FROM transactions WHERE id = ANY($1)`, ids)
-	for i, e := range page.Items {
-		t := transactions[e.TransactionID]
-		page.Items[i].Transaction, page.Items[i].Reference, page.Items[i].Remark = t.Transaction, t.Reference, t.Remark
+	}, `SELECT id, number, reference, remark FROM transactions WHERE id = ANY($1)`, ids)
+	if err != nil {
+		return fmt.Errorf("load the entries' transactions: %w", err)
 	}
-	return page, err
+	for i := range entries {
+		entry := &entries[i]
+		t := byID[entry.TransactionID]
+		entry.Transaction = t.Number
+		entry.Reference = t.Reference
+		entry.Remark = t.Remark
+	}
+	return nil
 }
 
 // TotalAt returns an account's balance after every entry up to and including an instant.
@@ -77,18 +100,21 @@ func TotalAt(ctx context.Context, q db.Querier, a Account, at time.Time) (money.
 	return last.Balance, err
 }
 
-// Standing is where an account's entries have come to. Before the first it is zero.
+// Standing is the sequence and balance of an account after one of its entries. Before the first entry, both are zero.
 type Standing struct {
 	Sequence int64
 	Balance  money.Fen
 }
 
-// StandingBefore reads an account's last entry before an instant.
+// StandingBefore returns an account's sequence and balance after its last entry before an instant.
 func StandingBefore(ctx context.Context, q db.Querier, accountID int64, before time.Time) (Standing, error) {
 	last, err := db.One[Standing](ctx, q, `SELECT sequence, balance_after AS balance FROM entries
 		WHERE account_id = $1 AND created_at < $2 ORDER BY created_at DESC, sequence DESC LIMIT 1`, accountID, before)
 	if errors.Is(err, db.ErrNoRows) {
-		return archivedStanding(ctx, q, accountID, before)
+		return archivedBalance(ctx, q, accountID, before)
 	}
-	return last, err
+	if err != nil {
+		return Standing{}, fmt.Errorf("load the last entry of the account with id %d: %w", accountID, err)
+	}
+	return last, nil
 }

@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -24,13 +26,13 @@ const (
 	Reclaim  Kind = "reclaim" // of a gift whose recharge was refunded
 
 	Withdrawal Kind = "withdrawal"
-	Surplus    Kind = "surplus"   // money that came in and has no home but suspense
-	Shortfall  Kind = "shortfall" // money that went out, and that nobody's account covers
+	Surplus    Kind = "surplus"   // 多收款: money came in that no account can take, so it waits in suspense
+	Shortfall  Kind = "shortfall" // 多付款: money went out that was not reserved, so suspense bears it
 
 	Order       Kind = "order"
 	OrderRefund Kind = "order_refund"
 	Payout      Kind = "payout"   // of a commission
-	Clawback    Kind = "clawback" // of one that had been paid
+	Clawback    Kind = "clawback" // of a commission that had been paid
 	Adjustment  Kind = "adjustment"
 	Repayment   Kind = "repayment"
 	WriteOff    Kind = "write_off"
@@ -38,12 +40,12 @@ const (
 	ChannelFlow Kind = "channel_flow" // what a bill shows and no record here caused: fees, top-ups, withdrawals to the bank
 	Correction  Kind = "correction"   // of a discrepancy
 
-	NetworkCommission Kind = "network_commission" // an affiliate network comes to owe the platform more, or less
-	NetworkPayout     Kind = "network_payout"     // and pays it
+	NetworkCommission Kind = "network_commission" // a change in what an affiliate network owes the platform
+	NetworkPayout     Kind = "network_payout"     // the network pays what it owes
 	Rebate            Kind = "rebate"
 	RebateClawback    Kind = "rebate_clawback"
 
-	// These are only of entries, inside a transaction of another kind.
+	// Only entries have these kinds, inside a transaction of another kind.
 	Fee        Kind = "fee"
 	ChannelFee Kind = "channel_fee"
 	Advance    Kind = "advance" // the part of a refund that came out of the supplier's own money
@@ -52,7 +54,8 @@ const (
 // Position locates an entry: its account's id, then its sequence.
 type Position [2]int64
 
-// Transaction is one movement of money. It never changes; Refunded is summed when it is read.
+// Transaction (交易) is one movement of money. It never changes once it is posted.
+// Refunded and FeeRefunded are not stored: they are summed when it is read.
 type Transaction struct {
 	ID          int64     `json:"-"`
 	Number      string    `json:"number" example:"TX5R2W8N0DKQ7H3YB6MVC9JE1T"`
@@ -78,11 +81,11 @@ type Transaction struct {
 	Legs        []Position `json:"-"`
 }
 
-// Refundable is what is left under the one cap that refunds, reversals and reclaims share.
+// Refundable is how much can still be given back. Refunds, reversals and reclaims together may not exceed the amount.
 func (t Transaction) Refundable() money.Fen { return t.Amount - t.Refunded }
 
-// givenBack finds what gives back the transaction called t. A gift is the only kind that points at
-// its original without undoing it. The second condition lets the planner use the partial index.
+// givenBack is SQL that finds the refunds, reversals and reclaims r of a transaction t. Gifts are left out, because
+// a gift points at its recharge without undoing it. "original_id > 0" lets the planner use the partial index.
 const givenBack = ` FROM transactions r WHERE r.original_id = t.id AND r.original_id > 0 AND r.kind <> 'gift'`
 
 var selectTransactions = `SELECT ` + db.Columns[Transaction]("t") + `, payer.number AS "from", payee.number AS "to", payer.unit,
@@ -92,25 +95,39 @@ var selectTransactions = `SELECT ` + db.Columns[Transaction]("t") + `, payer.num
 
 // TransactionByID loads a transaction that is known to exist.
 func TransactionByID(ctx context.Context, q db.Querier, id int64) (Transaction, error) {
-	return db.One[Transaction](ctx, q, selectTransactions+" WHERE t.id = $1", id)
+	t, err := db.One[Transaction](ctx, q, selectTransactions+" WHERE t.id = $1", id)
+	if err != nil {
+		return Transaction{}, fmt.Errorf("load the transaction with id %d: %w", id, err)
+	}
+	return t, nil
 }
 
-// TransactionsByID loads several, in order of id.
+// TransactionsByID loads several transactions, in order of id.
 func TransactionsByID(ctx context.Context, q db.Querier, ids []int64) ([]Transaction, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return db.All[Transaction](ctx, q, selectTransactions+" WHERE t.id = ANY($1) ORDER BY t.id", ids)
+	transactions, err := db.All[Transaction](ctx, q, selectTransactions+" WHERE t.id = ANY($1) ORDER BY t.id", ids)
+	if err != nil {
+		return nil, fmt.Errorf("load transactions: %w", err)
+	}
+	return transactions, nil
 }
 
 // FindTransaction loads one of an application's transactions.
 func FindTransaction(ctx context.Context, q db.Querier, application, number string) (Transaction, error) {
 	t, err := db.One[Transaction](ctx, q, selectTransactions+idempotency.ByNumber("t")+" AND t.application = $2", number, application)
-	return t, db.OrMissing(err, fault.Missing("transaction", number))
+	if errors.Is(err, db.ErrNoRows) {
+		return Transaction{}, fault.Missing("transaction", number)
+	}
+	if err != nil {
+		return Transaction{}, fmt.Errorf("load transaction %s: %w", number, err)
+	}
+	return t, nil
 }
 
-// LockTransactions loads those of the transactions that exist, and until the commit
-// keeps others from giving them back or pointing a gift at them.
+// LockTransactions locks and loads those of the transactions that exist.
+// Until the commit, nobody else can give them back or point a gift at them.
 func LockTransactions(ctx context.Context, tx *db.Tx, numbers ...string) ([]Transaction, error) {
 	if len(numbers) == 0 {
 		return nil, nil
@@ -118,17 +135,17 @@ func LockTransactions(ctx context.Context, tx *db.Tx, numbers ...string) ([]Tran
 	return lockThenLoad(ctx, tx, `id IN (SELECT id FROM directory WHERE number = ANY($1))`, numbers)
 }
 
-// LockGifts does the same for the gifts that point at a recharge, which must be locked already.
+// LockGifts locks and loads the gifts that point at a recharge. The recharge must be locked already.
 func LockGifts(ctx context.Context, tx *db.Tx, recharge Transaction) ([]Transaction, error) {
 	return lockThenLoad(ctx, tx, `original_id = $1 AND original_id > 0 AND kind = 'gift'`, recharge.ID)
 }
 
-// lockThenLoad takes two statements because one that waits for a lock does not
-// see the refunds that were committed while it waited.
+// lockThenLoad takes two statements, because a statement that waits for a lock
+// does not see the refunds that were committed while it waited.
 func lockThenLoad[A int64 | []string](ctx context.Context, tx *db.Tx, condition string, arg A) ([]Transaction, error) {
 	ids, err := db.All[int64](ctx, tx, `SELECT id FROM transactions WHERE `+condition+` ORDER BY id FOR UPDATE`, arg)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("lock transactions: %w", err)
 	}
 	return TransactionsByID(ctx, tx, ids)
 }
@@ -142,7 +159,8 @@ type TransactionFilter struct {
 
 // ListTransactions lists an application's transactions.
 func (l *Ledger) ListTransactions(ctx context.Context, application string, f TransactionFilter, paging db.Paging) (db.Page[Transaction], error) {
-	return transactionListing.Page(ctx, l.db, l.transactionFilter(application, f).And("t.application = ?", application), paging)
+	filter := l.transactionFilter(application, f).And("t.application = ?", application)
+	return transactionListing.Page(ctx, l.db, filter, paging)
 }
 
 var transactionListing = db.Listing[Transaction]{
@@ -150,15 +168,18 @@ var transactionListing = db.Listing[Transaction]{
 	Position: func(t Transaction) (time.Time, int64) { return t.CreatedAt, t.ID },
 }
 
-// transactionFilter spells f in SQL. The application is only for looking up a reference.
+// transactionFilter turns f into SQL. It uses the application only to look up a reference.
 func (l *Ledger) transactionFilter(application string, f TransactionFilter) db.Filter {
-	filter := db.Filter{}.If("t.kind = ?", f.Kind).If("t.original_id > 0 AND t.original_id = (SELECT id FROM directory WHERE number = ?)", f.Original)
-	if f.Reference != "" {
-		var numbers []string
-		for _, c := range []idempotency.Collection{idempotency.Transactions, idempotency.Refunds, idempotency.Reversals, idempotency.Captures} {
-			numbers = append(numbers, l.directory.Number(c, application, f.Reference))
-		}
-		filter = idempotency.Named(filter, "t", numbers...)
+	filter := db.Filter{}.
+		If("t.kind = ?", f.Kind).
+		If("t.original_id > 0 AND t.original_id = (SELECT id FROM directory WHERE number = ?)", f.Original)
+	if f.Reference == "" {
+		return filter
 	}
-	return filter
+	return idempotency.Named(filter, "t",
+		l.directory.Number(idempotency.Transactions, application, f.Reference),
+		l.directory.Number(idempotency.Refunds, application, f.Reference),
+		l.directory.Number(idempotency.Reversals, application, f.Reference),
+		l.directory.Number(idempotency.Captures, application, f.Reference),
+	)
 }

@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/installation"
 )
 
 // Collection is a space of references, named by the two letters that begin its numbers.
@@ -69,40 +70,43 @@ const (
 // Has reports whether a number belongs to the collection.
 func (c Collection) Has(number string) bool { return strings.HasPrefix(number, string(c)) }
 
-// Twin returns the collection's number for a record that goes with exactly one
-// of another collection. Twins sort alike, so both can be inserted in order.
+// Twin returns the number in this collection for a record that belongs to exactly one record of another.
+// The two differ only in their prefix, so they sort alike and both can be inserted in order.
 func (c Collection) Twin(number string) string { return string(c) + number[len(c):] }
 
-// Caller is who asks for something.
+// Caller is who makes a request.
 type Caller struct {
 	Application string // owns the references and the records
-	Actor       string // the key, person or job, for the record
+	Actor       string // the API key, person or job that is recorded as the cause
 }
 
-// Directory derives one installation's numbers.
+// Directory derives one installation's numbers (单号). The table directory holds those that are in use.
 type Directory struct {
 	secret []byte
 	macs   sync.Pool // of hash.Hash, keyed with the secret: keying one costs more than using it
 }
 
-// Open loads the installation, creating it in a new database.
+// Open loads the installation's secret. In a new database it creates the secret first.
 func Open(ctx context.Context, d *db.DB) (*Directory, error) {
-	var dir Directory
+	var secret []byte
 	err := d.Write(ctx, func(tx *db.Tx) (err error) {
-		if _, err := tx.Exec(ctx, `INSERT INTO installation (id, secret, mode) VALUES (1, $1, '') ON CONFLICT DO NOTHING`, []byte(rand.Text())); err != nil {
-			return err
-		}
-		dir.secret, err = db.One[[]byte](ctx, tx, `SELECT secret FROM installation`)
+		secret, err = installation.CreateIfMissing(ctx, tx, []byte(rand.Text()))
 		return err
 	})
-	return &dir, err
+	if err != nil {
+		return nil, err
+	}
+	return &Directory{secret: secret}, nil
 }
 
 // Crockford's alphabet leaves out the letters that are misread as digits.
 var alphabet = base32.NewEncoding("0123456789ABCDEFGHJKMNPQRSTVWXYZ")
 
-// NumberLength is that of every number that the directory derives.
+// NumberLength is the length of every number that the directory derives.
 const NumberLength = 26
+
+// hashBytes is how much of the hash a number keeps: 24 characters, after the collection's two.
+const hashBytes = 15
 
 // Number returns the 26 letters and digits that name a record. Its 120 bits of
 // hash make it as unique as a random UUID.
@@ -115,7 +119,8 @@ func (d *Directory) Number(c Collection, application, reference string) string {
 	mac.Reset()
 	text := []byte(string(c) + application + "\x00" + reference)
 	mac.Write(text)
-	return string(c) + alphabet.EncodeToString(mac.Sum(text[:0])[:15])
+	sum := mac.Sum(text[:0]) // reuses the memory of text
+	return string(c) + alphabet.EncodeToString(sum[:hashBytes])
 }
 
 // ByNumber is the condition that finds a table's row through the directory, given its number as $1.

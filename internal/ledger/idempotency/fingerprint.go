@@ -11,10 +11,10 @@ import (
 	"time"
 )
 
-// A fingerprint stands for a request, compactly enough to keep for good. It has
-// one mark for each field that was given: a short hash of the field's JSON name,
-// then a hash of its value. So a changed field can be named, and a field added
-// to the API later leaves earlier fingerprints true.
+// A fingerprint (请求指纹) stands for a request, and is small enough to keep for ever.
+// It has one mark for each field that was given: a short hash of the field's JSON
+// name, then a hash of its value. So a conflict can name the field that changed, and
+// stored fingerprints still match after the API gains an optional field.
 const (
 	nameBytes = 2
 	markBytes = 8
@@ -33,26 +33,29 @@ type member struct {
 	index    []int
 }
 
-var members sync.Map // by type
+// membersByType caches the results of membersOf: reflect.Type to []member.
+var membersByType sync.Map
 
-// membersOf lists a request struct's fields. One that comes from the path, not
-// the body, has its name in a `key` tag. The reference is the key itself.
-func membersOf(request reflect.Type) (all []member) {
-	if known, ok := members.Load(request); ok {
+// membersOf lists the fields of a request struct that go into its fingerprint. A field that comes from
+// the path, not the body, has its name in a `key` tag. The reference is left out, since it makes the key itself.
+func membersOf(request reflect.Type) []member {
+	if known, ok := membersByType.Load(request); ok {
 		return known.([]member)
 	}
-	for _, about := range reflect.VisibleFields(request) {
-		name, _, _ := strings.Cut(about.Tag.Get("json"), ",")
+	var members []member
+	for _, field := range reflect.VisibleFields(request) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if name == "-" {
-			name = about.Tag.Get("key")
+			name = field.Tag.Get("key")
 		}
-		if !about.Anonymous && name != "" && name != "reference" {
-			hash := sha256.Sum256([]byte(name))
-			all = append(all, member{name, [nameBytes]byte(hash[:]), about.Index})
+		if field.Anonymous || name == "" || name == "reference" {
+			continue
 		}
+		hash := sha256.Sum256([]byte(name))
+		members = append(members, member{name: name, nameHash: [nameBytes]byte(hash[:]), index: field.Index})
 	}
-	members.Store(request, all)
-	return all
+	membersByType.Store(request, members)
+	return members
 }
 
 func fieldsOf(request any) fields {
@@ -67,19 +70,28 @@ func fieldsOf(request any) fields {
 
 // appendMark adds the mark of the member's value, if one was given.
 func (m member) appendMark(fingerprint []byte, value reflect.Value) []byte {
-	if kind := value.Kind(); value.IsZero() || (kind == reflect.Map || kind == reflect.Slice) && value.Len() == 0 {
+	if isEmpty(value) {
 		return fingerprint
 	}
 	given := value.Interface()
 	if t, ok := given.(time.Time); ok {
-		given = t.UnixMicro() // one instant, whatever its offset
+		given = t.UnixMicro() // the same instant in another time zone is the same value
 	}
 	text, err := json.Marshal(given)
 	if err != nil {
-		panic(err) // requests are made of JSON
+		panic(err) // a request was decoded from JSON, so it can be encoded again
 	}
 	valueHash := sha256.Sum256(append(text, m.name...))
-	return append(append(fingerprint, m.nameHash[:]...), valueHash[:markBytes-nameBytes]...)
+	fingerprint = append(fingerprint, m.nameHash[:]...)
+	return append(fingerprint, valueHash[:markBytes-nameBytes]...)
+}
+
+// isEmpty reports whether a value counts as not given: it is zero, or a map or slice with nothing in it.
+func isEmpty(value reflect.Value) bool {
+	if value.Kind() == reflect.Map || value.Kind() == reflect.Slice {
+		return value.Len() == 0
+	}
+	return value.IsZero()
 }
 
 // changedField returns the name of a field that differs from the fingerprinted request, or "".
@@ -98,9 +110,10 @@ func changedField(f fields, fingerprint []byte) string {
 	if len(unmatched) == 0 {
 		return ""
 	}
-	return f.nameOf(unmatched[0]) // given then, left out now
+	return f.nameOf(unmatched[0]) // the first request had this field, and this one does not
 }
 
+// nameOf names the field of a mark, or returns "body" if the request's type has no such field.
 func (f fields) nameOf(mark []byte) string {
 	for _, m := range f.members {
 		if bytes.HasPrefix(mark, m.nameHash[:]) {

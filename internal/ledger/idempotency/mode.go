@@ -5,25 +5,35 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/installation"
 )
 
 // FixMode marks the database as live or as a sandbox the first time, and after
-// that refuses the other mode, so that play money and real money never meet.
+// that refuses the other mode, so that test money and real money never meet.
 func FixMode(ctx context.Context, d *db.DB, sandbox bool) error {
-	mode, advice := "live", "add --sandbox, or give another --db"
+	mode := "live"
+	advice := "add --sandbox, or give another --db"
 	if sandbox {
-		mode, advice = "sandbox", "leave out --sandbox, or give another --db"
+		mode = "sandbox"
+		advice = "leave out --sandbox, or give another --db"
 	}
 	return d.Write(ctx, func(tx *db.Tx) error {
-		fixed, err := db.One[string](ctx, tx, `UPDATE installation SET mode = CASE mode WHEN '' THEN $1 ELSE mode END RETURNING mode`, mode)
-		if err == nil && fixed != mode {
-			return fmt.Errorf("this is a %s database: %s", fixed, advice)
+		stored, err := installation.SetModeOnce(ctx, tx, mode)
+		if err != nil {
+			return err
 		}
-		return err
+		if stored != mode {
+			return fmt.Errorf("this is a %s database: %s", stored, advice)
+		}
+		return nil
 	})
 }
 
-// IsSandbox reports whether the database has been fixed as a sandbox.
+// IsSandbox reports whether the database has been marked as a sandbox.
 func IsSandbox(ctx context.Context, q db.Querier) (bool, error) {
-	return db.One[bool](ctx, q, `SELECT mode = 'sandbox' FROM installation`)
+	sandbox, err := db.One[bool](ctx, q, `SELECT mode = 'sandbox' FROM installation`)
+	if err != nil {
+		return false, fmt.Errorf("read the database's mode: %w", err)
+	}
+	return sandbox, nil
 }

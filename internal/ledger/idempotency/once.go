@@ -12,19 +12,19 @@ type Written[T any] struct {
 	Replay bool // an earlier copy of the request made it
 }
 
-// Once runs create in a transaction, unless the key has been used: then it
-// loads the first request's record, and no rule is applied again. An error from
-// create undoes everything and leaves the key free.
+// Once runs create in a database transaction, if the key is free. If the same request has used the key
+// before, Once loads the record that it made, and no rule is applied again. An error from create undoes
+// everything and leaves the key free.
 func Once[T any](ctx context.Context, d *db.DB, key Key,
 	load func(ctx context.Context, q db.Querier, id int64) (T, error),
 	create func(tx *db.Tx, id int64) (T, error),
 ) (written Written[T], err error) {
 	err = d.Write(ctx, func(tx *db.Tx) error {
-		claims, err := Acquire(ctx, tx, key)
+		acquired, err := Acquire(ctx, tx, key)
 		if err != nil {
 			return err
 		}
-		id, free, err := claims.Check(key)
+		id, free, err := acquired.Check(key)
 		if err != nil {
 			return err
 		}

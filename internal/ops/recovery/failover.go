@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/installation"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
 
@@ -16,27 +17,28 @@ const (
 	followTimeout = 10 * time.Second
 )
 
-// Failovers lets payouts go on after a failover to a synchronous replica, with no recovery.
+// Failovers lets outflows go on, with no recovery, after a failover (主备切换) to a synchronous replica.
 //
-// To PostgreSQL, a recovery to a point in time looks just like a failover. So an instance accepts only one
-// that happens while it runs, and only if the new primary has the newest event that it saw on the old one.
+// To PostgreSQL, a recovery to a point in time looks just like a failover. So an instance accepts a failover only if
+// it happens while the instance runs, and the new primary has the newest event that the instance saw on the old one.
 // A nil *Failovers accepts none.
 type Failovers struct {
 	DB  *db.DB
 	Log *slog.Logger
 
 	mu   sync.Mutex
-	last sighting // the latest at which the database was the one that the books name
+	last databaseState // the latest in which the stored lineage was the actual one
 }
 
-// sighting is the database at one instant.
-type sighting struct {
-	Stored, Actual string // lineages
-	EventID        int64
-	EventAt        time.Time
+// databaseState is the database's lineage and its newest event, at one instant.
+type databaseState struct {
+	Stored  string // the lineage that the books name
+	Actual  string // the lineage of the database that answered
+	EventID int64
+	EventAt time.Time
 }
 
-// Serve follows the database until ctx ends.
+// Serve calls [Failovers.Follow] every second until ctx ends.
 func (f *Failovers) Serve(ctx context.Context) {
 	if f == nil {
 		return
@@ -53,8 +55,8 @@ func (f *Failovers) Serve(ctx context.Context) {
 	}
 }
 
-// Follow notes how far the books have come, or accepts a failover that has lost none of that.
-// Any other change is left for [DetectRestore].
+// Follow remembers the newest event, or accepts a failover that has kept the event last remembered.
+// Any other change of lineage is left for [DetectRestore].
 func (f *Failovers) Follow(ctx context.Context) error {
 	if f == nil {
 		return nil
@@ -63,23 +65,25 @@ func (f *Failovers) Follow(ctx context.Context) error {
 	defer f.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, followTimeout)
 	defer cancel()
-	now, err := db.One[sighting](ctx, f.DB, `SELECT lineage AS stored, `+db.Lineage(f.DB)+` AS actual,
+	current, err := db.One[databaseState](ctx, f.DB, `SELECT lineage AS stored, `+db.Lineage(f.DB)+` AS actual,
 		COALESCE(e.id, 0) AS event_id, COALESCE(e.created_at, 0) AS event_at
 		FROM installation LEFT JOIN (SELECT id, created_at FROM events ORDER BY id DESC LIMIT 1) e ON true`)
 	if err != nil {
 		return fmt.Errorf("read the database's lineage: %w", err)
 	}
-	if now.Stored == now.Actual {
-		f.last = now
+	if current.Stored == current.Actual {
+		f.last = current
 		return nil
 	}
-	if now.Stored != f.last.Actual || !db.OnlyTimelineDiffers(now.Stored, now.Actual) {
+	sawOldPrimary := current.Stored == f.last.Actual
+	if !sawOldPrimary || !db.OnlyTimelineDiffers(current.Stored, current.Actual) {
 		return nil
 	}
-	return f.DB.Write(ctx, func(tx *db.Tx) error { return f.accept(ctx, tx, now) })
+	return f.DB.Write(ctx, func(tx *db.Tx) error { return f.accept(ctx, tx, current) })
 }
 
-func (f *Failovers) accept(ctx context.Context, tx *db.Tx, now sighting) error {
+// accept stores the new primary's lineage, unless it has lost the last event that this instance saw.
+func (f *Failovers) accept(ctx context.Context, tx *db.Tx, current databaseState) error {
 	kept, err := db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM events WHERE id = $1 AND created_at = $2)`, f.last.EventID, f.last.EventAt)
 	if err != nil {
 		return fmt.Errorf("look for the last event before the failover: %w", err)
@@ -87,16 +91,19 @@ func (f *Failovers) accept(ctx context.Context, tx *db.Tx, now sighting) error {
 	if !kept && f.last.EventID != 0 {
 		return nil
 	}
-	changed, err := tx.Exec(ctx, `UPDATE installation SET lineage = $1 WHERE lineage = $2`, now.Actual, now.Stored)
+	replaced, err := installation.ReplaceLineage(ctx, tx, current.Stored, current.Actual)
 	if err != nil {
 		return fmt.Errorf("accept the failover: %w", err)
 	}
-	if changed == 0 { // another instance came first
-		return nil
+	if !replaced {
+		return nil // another instance came first
 	}
 	type database struct {
 		Lineage string `json:"lineage"`
 	}
 	change := audit.Change{Actor: systemActor, Action: "failover.accepted", Subject: "database", Reason: "the replicas are synchronous"}
-	return audit.Write(ctx, tx, change, &database{now.Stored}, &database{now.Actual})
+	if err := audit.Write(ctx, tx, change, &database{current.Stored}, &database{current.Actual}); err != nil {
+		return fmt.Errorf("audit the failover: %w", err)
+	}
+	return nil
 }

@@ -1,12 +1,14 @@
-// Package recovery keeps money from leaving while the books may be missing something.
+// Package recovery stops money from leaving while the books may be missing something. It also makes and restores SQLite backups.
 //
-// A restored backup has forgotten what was paid since it was taken, so wallets and orders seem to
-// hold money that has gone. From then until a person ends the recovery, the channels are asked
-// and listened to, but are sent nothing.
+// A restored backup does not have what was paid since it was taken, so wallets and orders seem to hold money that
+// has gone. From then until a person ends the recovery, we still query the channels and accept their callbacks,
+// but send them no withdrawal, refund or share.
 package recovery
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
@@ -30,7 +32,7 @@ var states = db.Machine[Status]{
 	Open: {Ended},
 }
 
-// Recovery is the time after a restore in which payouts are paused.
+// Recovery (备份恢复) is the time after a restore in which outflows are paused.
 type Recovery struct {
 	ID        int64     `json:"-"`
 	Number    string    `json:"number" example:"RC5T2W8N0DKQ7H3YB6MVC9JE1A"`
@@ -44,126 +46,142 @@ type Recovery struct {
 	Reason    string    `json:"reason,omitempty" doc:"Why it could be ended."`
 }
 
-// systemActor begins the recoveries that the service finds a need for by itself.
+// systemActor is the actor of what the service does by itself, such as beginning a recovery after it detects a restore.
 const systemActor = "system"
 
-var selectAll = db.Select[Recovery]("recoveries")
+var selectRecoveries = db.Select[Recovery]("recoveries")
 
 // PausedFor says why nothing is being sent.
 const PausedFor = "payouts are paused until the recovery from a backup is ended"
 
-// ErrPaused is the refusal of what cannot wait for a recovery to end.
+// ErrPaused refuses an outflow that cannot wait for the recovery to end.
 var ErrPaused = fault.Refuse("payouts_paused", PausedFor)
 
-// Paused reports whether money must not leave. That holds from the moment that the database is
-// another than it was, as after a failover under a running instance, and not only once [DetectRestore] has run.
+// Paused reports whether money must not leave. It is true as soon as the database is not the one that
+// the books name, as after a failover under a running instance, even before [DetectRestore] has run.
 func Paused(ctx context.Context, q db.Querier) (bool, error) {
-	return db.One[bool](ctx, q, `SELECT lineage NOT IN ('', `+db.Lineage(q)+`) OR EXISTS (SELECT 1 FROM recoveries WHERE status = 'open') FROM installation`)
-}
-
-// DetectRestore begins a recovery if the database is not the one that the books were last kept in.
-func DetectRestore(ctx context.Context, d *db.DB, dir *idempotency.Directory) error {
-	return d.Write(ctx, func(tx *db.Tx) error {
-		lineage, err := db.One[struct{ Was, Is string }](ctx, tx, `SELECT lineage AS was, `+db.Lineage(tx)+` AS "is" FROM installation FOR UPDATE`)
-		if err == nil && lineage.Was != lineage.Is && lineage.Was != "" {
-			_, err = begin(ctx, tx, dir, systemActor, causeOf(lineage.Was))
-		}
-		if err == nil {
-			_, err = tx.Exec(ctx, `UPDATE installation SET lineage = $1, seen_at = $2`, lineage.Is, tx.Now())
-		}
-		return err
-	})
-}
-
-// seenEvery is how often a running service notes that the books are whole.
-const seenEvery = 10 * time.Minute
-
-// NeedsWatching reports whether [Watch] has something to do.
-func NeedsWatching(ctx context.Context, d *db.DB) (bool, error) {
-	if paused, err := Paused(ctx, d); err != nil || paused {
-		return paused, err
+	paused, err := db.One[bool](ctx, q,
+		`SELECT lineage NOT IN ('', `+db.Lineage(q)+`) OR EXISTS (SELECT 1 FROM recoveries WHERE status = 'open') FROM installation`)
+	if err != nil {
+		return false, fmt.Errorf("check whether outflows are paused: %w", err)
 	}
-	return db.One[bool](ctx, d, `SELECT seen_at < $1 FROM installation`, d.Clock().Now().Add(-seenEvery))
+	return paused, nil
 }
 
-// Begin starts a recovery, for a restore that leaves no trace, such as that of a disk's snapshot.
-func Begin(ctx context.Context, d *db.DB, dir *idempotency.Directory, actor, cause string) (r Recovery, err error) {
+// Begin starts a recovery by hand. It is for a restore that the service cannot detect, such as that of a disk's snapshot.
+func Begin(ctx context.Context, d *db.DB, dir *idempotency.Directory, actor, cause string) (Recovery, error) {
 	if err := fault.CheckReason("reason", cause); err != nil {
-		return r, err
+		return Recovery{}, err
 	}
-	err = d.Write(ctx, func(tx *db.Tx) error {
-		r, err = begin(ctx, tx, dir, actor, cause)
+	var begun Recovery
+	err := d.Write(ctx, func(tx *db.Tx) (err error) {
+		begun, err = begin(ctx, tx, dir, actor, cause)
 		return err
 	})
-	return r, err
+	if err != nil {
+		return Recovery{}, err
+	}
+	return begun, nil
 }
 
 func begin(ctx context.Context, tx *db.Tx, dir *idempotency.Directory, actor, cause string) (Recovery, error) {
 	// The time is in the key, so that restoring one backup twice does not give two recoveries one number.
 	identity, err := dir.Next(ctx, tx, idempotency.Recoveries, tx.Now().String())
 	if err != nil {
+		return Recovery{}, fmt.Errorf("number a recovery: %w", err)
+	}
+	lostFrom, err := lastKnownComplete(ctx, tx)
+	if err != nil {
 		return Recovery{}, err
 	}
-	r := Recovery{ID: identity.ID, Number: identity.Number, Status: Open, Cause: cause, Actor: actor, CreatedAt: tx.Now()}
-	// After a failover under a running service the last event is too new. After a rollback that leaves no trace, seen_at is.
-	if r.LostFrom, err = db.One[time.Time](ctx, tx, `SELECT MIN(at) FROM (
-		SELECT seen_at AS at FROM installation UNION ALL SELECT created_at FROM events WHERE id = (SELECT MAX(id) FROM events)) times`); err != nil {
-		return r, err
+	r := Recovery{
+		ID:        identity.ID,
+		Number:    identity.Number,
+		Status:    Open,
+		Cause:     cause,
+		LostFrom:  lostFrom,
+		Actor:     actor,
+		CreatedAt: tx.Now(),
 	}
 	if err := db.Insert(ctx, tx, "recoveries", r); err != nil {
-		return r, err
+		return Recovery{}, fmt.Errorf("insert recovery %s: %w", r.Number, err)
 	}
-	if err := r.warn(ctx, tx); err != nil {
-		return r, err
+	if err := r.raiseAlert(ctx, tx); err != nil {
+		return Recovery{}, err
 	}
-	return r, audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "recovery.begun", Subject: r.Number, Reason: cause}, nil, &r)
+	change := audit.Change{Actor: actor, Action: "recovery.begun", Subject: r.Number, Reason: cause}
+	if err := audit.Write(ctx, tx, change, nil, &r); err != nil {
+		return Recovery{}, fmt.Errorf("audit recovery %s: %w", r.Number, err)
+	}
+	return r, nil
 }
 
-func (r Recovery) warn(ctx context.Context, tx *db.Tx) error {
-	return alert.Raise(ctx, tx, alert.Alert{
-		Kind: alert.PayoutsPaused, Subject: r.Number, DedupKey: clock.Date(tx.Now()),
-		Message: "No withdrawal, refund or share is being sent, because " + r.Cause + ". End the recovery when reconciliation has shown what was lost.",
+// lastKnownComplete returns the earlier of the last event's time and the time that the database was last seen.
+// Either alone can be too late: the last event after a failover under a running service,
+// and the time last seen after a rollback that the service could not detect.
+func lastKnownComplete(ctx context.Context, tx *db.Tx) (time.Time, error) {
+	at, err := db.One[time.Time](ctx, tx, `SELECT MIN(at) FROM (
+		SELECT seen_at AS at FROM installation UNION ALL SELECT created_at FROM events WHERE id = (SELECT MAX(id) FROM events)) times`)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("find until when the books are complete: %w", err)
+	}
+	return at, nil
+}
+
+// raiseAlert tells operators that outflows are paused, at most once a day.
+func (r Recovery) raiseAlert(ctx context.Context, tx *db.Tx) error {
+	err := alert.Raise(ctx, tx, alert.Alert{
+		Kind:     alert.PayoutsPaused,
+		Subject:  r.Number,
+		DedupKey: clock.Date(tx.Now()),
+		Message:  "No withdrawal, refund or share is being sent, because " + r.Cause + ". End the recovery when reconciliation has shown what was lost.",
 	})
+	if err != nil {
+		return fmt.Errorf("raise the alert of recovery %s: %w", r.Number, err)
+	}
+	return nil
 }
 
-// Watch is Notice for what failovers does not accept, and raises each open recovery's alert once a day. It says how many are open.
-func Watch(ctx context.Context, d *db.DB, dir *idempotency.Directory, failovers *Failovers) (count int, err error) {
-	if err := failovers.Follow(ctx); err != nil {
-		return 0, err
-	}
-	if err := DetectRestore(ctx, d, dir); err != nil {
-		return 0, err
-	}
-	err = d.Write(ctx, func(tx *db.Tx) error {
-		open, err := db.All[Recovery](ctx, tx, selectAll+` WHERE status = 'open'`)
-		for count = 0; count < len(open) && err == nil; count++ {
-			err = open[count].warn(ctx, tx)
-		}
-		return err
-	})
-	return count, err
-}
-
-// End lets payouts go on, unless check refuses. Ending it again changes nothing.
-func End(ctx context.Context, d *db.DB, actor, number, reason string, check func(*db.Tx, Recovery) error) (after Recovery, err error) {
+// End lets outflows go on, unless check refuses. Ending a recovery again changes nothing.
+func End(ctx context.Context, d *db.DB, actor, number, reason string, check func(*db.Tx, Recovery) error) (Recovery, error) {
 	if err := fault.CheckReason("reason", reason); err != nil {
-		return after, err
+		return Recovery{}, err
 	}
-	err = d.Write(ctx, func(tx *db.Tx) error {
-		before, err := find(ctx, tx, number, " FOR UPDATE")
-		if after = before; err != nil || before.Status == Ended {
+	var r Recovery
+	err := d.Write(ctx, func(tx *db.Tx) (err error) {
+		r, err = find(ctx, tx, number, " FOR UPDATE")
+		if err != nil {
 			return err
 		}
-		if err := check(tx, before); err != nil {
+		if r.Status == Ended {
+			return nil
+		}
+		if err := check(tx, r); err != nil {
 			return err
 		}
-		after.Status, after.EndedBy, after.EndedAt, after.Reason = Ended, actor, tx.Now(), reason
-		if err := db.Advance(ctx, tx, "recoveries", states, Open, after); err != nil {
-			return err
-		}
-		return audit.Write(ctx, tx, audit.Change{Actor: actor, Action: "recovery.ended", Subject: number, Reason: reason}, &before, &after)
+		return r.end(ctx, tx, actor, reason)
 	})
-	return after, err
+	if err != nil {
+		return Recovery{}, err
+	}
+	return r, nil
+}
+
+// end saves a locked, open recovery as ended.
+func (r *Recovery) end(ctx context.Context, tx *db.Tx, actor, reason string) error {
+	before := *r
+	r.Status = Ended
+	r.EndedBy = actor
+	r.EndedAt = tx.Now()
+	r.Reason = reason
+	if err := db.Advance(ctx, tx, "recoveries", states, Open, *r); err != nil {
+		return fmt.Errorf("end recovery %s: %w", r.Number, err)
+	}
+	change := audit.Change{Actor: actor, Action: "recovery.ended", Subject: r.Number, Reason: reason}
+	if err := audit.Write(ctx, tx, change, &before, r); err != nil {
+		return fmt.Errorf("audit recovery %s: %w", r.Number, err)
+	}
+	return nil
 }
 
 // Find loads a recovery.
@@ -171,9 +189,16 @@ func Find(ctx context.Context, q db.Querier, number string) (Recovery, error) {
 	return find(ctx, q, number, "")
 }
 
-func find(ctx context.Context, q db.Querier, number, lock string) (Recovery, error) {
-	r, err := db.One[Recovery](ctx, q, selectAll+idempotency.ByNumber("recoveries")+lock, number)
-	return r, db.OrMissing(err, fault.Missing("recovery", number))
+// find loads a recovery. lockClause is empty, or " FOR UPDATE".
+func find(ctx context.Context, q db.Querier, number, lockClause string) (Recovery, error) {
+	r, err := db.One[Recovery](ctx, q, selectRecoveries+idempotency.ByNumber("recoveries")+lockClause, number)
+	if errors.Is(err, db.ErrNoRows) {
+		return Recovery{}, fault.Missing("recovery", number)
+	}
+	if err != nil {
+		return Recovery{}, fmt.Errorf("load recovery %s: %w", number, err)
+	}
+	return r, nil
 }
 
 // Filter narrows a list of recoveries.
@@ -181,10 +206,14 @@ type Filter struct {
 	Status Status `query:"status" enum:"open,ended"`
 }
 
+var listing = db.Listing[Recovery]{
+	Select:   selectRecoveries,
+	Time:     "created_at",
+	ID:       "id",
+	Position: func(r Recovery) (time.Time, int64) { return r.CreatedAt, r.ID },
+}
+
 // List lists recoveries.
 func List(ctx context.Context, q db.Querier, f Filter, paging db.Paging) (db.Page[Recovery], error) {
-	return db.Listing[Recovery]{
-		Select: selectAll, Time: "created_at", ID: "id",
-		Position: func(r Recovery) (time.Time, int64) { return r.CreatedAt, r.ID },
-	}.Page(ctx, q, db.Filter{}.If("status = ?", f.Status), paging)
+	return listing.Page(ctx, q, db.Filter{}.If("status = ?", f.Status), paging)
 }

@@ -21,12 +21,12 @@ func TestManyKeysGetTheirStoredIDsWhetherFreeOrTaken(t *testing.T) {
 				keys = append(keys, Key{Number: fmt.Sprint("TX", i)})
 			}
 			require.NoError(t, d.Write(ctx, func(tx *db.Tx) error {
-				claims, err := Acquire(ctx, tx, keys...)
+				acquired, err := Acquire(ctx, tx, keys...)
 				require.NoError(t, err)
 				for _, key := range keys {
 					stored, err := db.One[int64](ctx, tx, `SELECT id FROM directory WHERE number = $1`, key.Number)
 					require.NoError(t, err)
-					id, free := claims.Take(key.Number)
+					id, free := acquired.Take(key.Number)
 					require.Equal(t, stored, id, key.Number)
 					require.Equal(t, !taken[key.Number], free, key.Number)
 					taken[key.Number] = true

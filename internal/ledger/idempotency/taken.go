@@ -2,21 +2,26 @@ package idempotency
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
 
-// Taken holds the numbers that were in the directory when it was read. It
-// is for reports; only [Acquire] can say that a number is free.
+// Taken holds the fingerprints of the numbers that were in the directory when it was read.
+// It takes no lock, so it is only for reports. Only [Acquire] can say that a number is free.
 type Taken map[string][]byte
 
 // Recall finds which of the numbers are taken.
 func Recall(ctx context.Context, q db.Querier, numbers []string) (Taken, error) {
 	taken := Taken{}
-	return taken, db.Each(ctx, q, func(e entry) error {
-		taken[e.Number] = e.Fingerprint
+	err := db.Each(ctx, q, func(row keyRow) error {
+		taken[row.Number] = row.Fingerprint
 		return nil
 	}, `SELECT number, fingerprint FROM directory WHERE number = ANY($1)`, numbers)
+	if err != nil {
+		return nil, fmt.Errorf("find which numbers are taken: %w", err)
+	}
+	return taken, nil
 }
 
 // Has reports whether a number is taken.
