@@ -1,10 +1,10 @@
-// Package fee says what the platform charges. Its arithmetic is pure.
+// Package fee works out the fees (手续费) that the platform charges, and how much of them refunds return.
+// It is pure arithmetic, and makes no query.
 package fee
 
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -13,13 +13,13 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// Tier is the rate for amounts from its lower bound up to the next tier's.
+// Tier (阶梯) is the rate for amounts from its lower bound up to the next tier's.
 type Tier struct {
 	From   money.Fen  `json:"from" minimum:"0" maximum:"9007199254740991" doc:"Included. The first tier's is 0." example:"0"`
 	RateBP money.Rate `json:"rate_bp" minimum:"0" maximum:"10000" doc:"On the whole amount, not only on the part in this tier." example:"60"`
 }
 
-// FeeRule sets the fee on one kind of transaction.
+// FeeRule (手续费规则) sets the fee on one kind of transaction.
 type FeeRule struct { //nolint:revive // the API's document names it, among other rules
 	rule.Header
 	Kind         ledger.Kind    `json:"kind" enum:"recharge,consume,transfer,withdrawal" example:"consume"`
@@ -45,16 +45,8 @@ func (r *FeeRule) Slot() string {
 // Check implements rule.Rule.
 func (r *FeeRule) Check() error {
 	r.Rounding = cmp.Or(r.Rounding, money.HalfUp)
-	if len(r.Tiers) == 0 || r.Tiers[0].From != 0 {
-		return fault.BadField("tiers[0].from", "must be 0, so that every amount has a tier")
-	}
-	for i, tier := range r.Tiers {
-		if i > 0 && tier.From <= r.Tiers[i-1].From {
-			return fault.BadField(fmt.Sprintf("tiers[%d].from", i), "must be above the tier before")
-		}
-		if tier.RateBP < 0 || tier.RateBP > money.Whole {
-			return fault.BadField(fmt.Sprintf("tiers[%d].rate_bp", i), "must be from 0 to %d", money.Whole)
-		}
+	if err := checkTiers(r.Tiers); err != nil {
+		return err
 	}
 	if r.Maximum != 0 && r.Minimum > r.Maximum {
 		return fault.BadField("minimum", "is above maximum")
@@ -64,34 +56,24 @@ func (r *FeeRule) Check() error {
 			return err
 		}
 	}
-	return cmp.Or(rule.CheckLevel(r.Level), rule.CheckChannel(r.Kind, r.Channel))
+	if err := rule.CheckLevel(r.Level); err != nil {
+		return err
+	}
+	return rule.CheckChannel(r.Kind, r.Channel)
 }
 
-// Charge works out the fee on an amount, and keeps the working.
-func (r *FeeRule) Charge(amount money.Fen) ledger.Charge {
-	i, exact := slices.BinarySearchFunc(r.Tiers, amount, func(t Tier, amount money.Fen) int { return cmp.Compare(t.From, amount) })
-	if !exact {
-		i--
+// checkTiers accepts tiers that start at 0 and rise, each with a rate from 0 to 100%.
+func checkTiers(tiers []Tier) error {
+	if len(tiers) == 0 || tiers[0].From != 0 {
+		return fault.BadField("tiers[0].from", "must be 0, so that every amount has a tier")
 	}
-	basis := ledger.FeeBasis{
-		RuleVersion: r.Version, TierFrom: r.Tiers[i].From, RateBP: r.Tiers[i].RateBP, Rounding: r.Rounding,
-		Fixed: r.Fixed, Minimum: r.Minimum, Maximum: r.Maximum, KeptOnRefund: r.KeptOnRefund,
+	for i, tier := range tiers {
+		if i > 0 && tier.From <= tiers[i-1].From {
+			return fault.BadField(fmt.Sprintf("tiers[%d].from", i), "must be above the tier before")
+		}
+		if tier.RateBP < 0 || tier.RateBP > money.Whole {
+			return fault.BadField(fmt.Sprintf("tiers[%d].rate_bp", i), "must be from 0 to %d", money.Whole)
+		}
 	}
-	basis.ByRate = basis.RateBP.Of(amount, r.Rounding)
-	fee := max(basis.ByRate+r.Fixed, r.Minimum)
-	if r.Maximum != 0 {
-		fee = min(fee, r.Maximum)
-	}
-	return ledger.Charge{Fee: min(fee, amount), FeeBasis: &basis}
-}
-
-// Returned is the part of a transaction's fee that comes back with its next refund.
-// Rounding down the running total, not each refund, makes refunds of the whole
-// return exactly the fee, even if one in between has failed.
-func Returned(original ledger.Transaction, refund money.Fen) money.Fen {
-	if original.Fee == 0 || original.FeeBasis.KeptOnRefund {
-		return 0
-	}
-	target := money.Share(original.Fee, int64(original.Refunded+refund), int64(original.Amount), money.Down)
-	return min(max(target-original.FeeRefunded, 0), refund)
+	return nil
 }

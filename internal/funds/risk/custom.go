@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"fmt"
 	"sync"
 	"time"
 
@@ -15,10 +16,10 @@ import (
 )
 
 // maxCost bounds an expression's work, in CEL's units of about one step each.
-// Expressions run while accounts are locked.
+// It must be low, because expressions run while accounts are locked.
 const maxCost = 10_000
 
-// RiskRule is a condition that operators write.
+// RiskRule (自定义风控规则) is a custom rule: a condition that operators write in CEL, and what to do when it is true.
 type RiskRule struct { //nolint:revive // the API's document names it, among other rules
 	rule.Header
 	Name       string      `json:"name" minLength:"1" maxLength:"64" doc:"Two with the same name tie." example:"新账户大额提现"`
@@ -52,10 +53,11 @@ type facts struct {
 	now    time.Time
 }
 
+// variable is a name that expressions can use.
 type variable struct {
-	kind  *cel.Type
-	value func(*facts) any
-	sum   bool // it needs the owner's tally
+	celType   *cel.Type
+	value     func(*facts) any
+	fromTally bool
 }
 
 var variables = map[string]variable{
@@ -87,50 +89,60 @@ func (*facts) Parent() interpreter.Activation { return nil }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	options := []cel.EnvOption{
-		cel.ExtendedValidations(), // which catch a malformed duration or pattern
+		cel.ExtendedValidations(), // these catch a malformed duration or pattern when the rule is saved
 		cel.Macros(hasLabel),
 	}
 	for name, v := range variables {
-		options = append(options, cel.Variable(name, v.kind))
+		options = append(options, cel.Variable(name, v.celType))
 	}
 	return cel.NewEnv(options...)
 })
 
 // condition is a compiled expression.
 type condition struct {
-	program   cel.Program
-	needsSums bool
+	program    cel.Program
+	readsTally bool // it uses a variable that comes from the owner's tally
 }
 
-func compile(expression string) (c condition, err error) {
+// compile checks an expression's syntax, type and cost. A mistake in it is a refusal of the field expression.
+func compile(expression string) (condition, error) {
 	env, err := environment()
 	if err != nil {
-		return c, err
+		return condition{}, fmt.Errorf("set up CEL: %w", err)
 	}
 	tree, issues := env.Compile(expression)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		return c, fault.BadField("expression", "has a mistake at column %d: %s", first.Location.Column()+1, first.Message)
+		return condition{}, fault.BadField("expression", "has a mistake at column %d: %s", first.Location.Column()+1, first.Message)
 	}
 	if tree.OutputType() != cel.BoolType {
-		return c, fault.BadField("expression", "must be true or false, and is a %s", tree.OutputType())
+		return condition{}, fault.BadField("expression", "must be true or false, and is a %s", tree.OutputType())
 	}
-	cost, err := env.EstimateCost(tree, inputSizes{})
+	estimate, err := env.EstimateCost(tree, inputSizes{})
 	if err != nil {
-		return c, err
+		return condition{}, fmt.Errorf("estimate the expression's cost: %w", err)
 	}
-	if cost.Max > maxCost {
-		return c, fault.BadField("expression", "could take %d steps, and the limit is %d", cost.Max, maxCost)
+	if estimate.Max > maxCost {
+		return condition{}, fault.BadField("expression", "could take %d steps, and the limit is %d", estimate.Max, maxCost)
 	}
-	for _, reference := range tree.NativeRep().ReferenceMap() {
-		c.needsSums = c.needsSums || variables[reference.Name].sum
+	program, err := env.Program(tree, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+	if err != nil {
+		return condition{}, fmt.Errorf("build the expression's program: %w", err)
 	}
-	c.program, err = env.Program(tree, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
-	return c, err
+	return condition{program: program, readsTally: readsTally(tree)}, nil
 }
 
-// holds evaluates the condition.
-func (c condition) holds(f *facts) (bool, error) {
+func readsTally(tree *cel.Ast) bool {
+	for _, reference := range tree.NativeRep().ReferenceMap() {
+		if variables[reference.Name].fromTally {
+			return true
+		}
+	}
+	return false
+}
+
+// matches evaluates the condition. CEL's error is returned as it is, since it is shown in the hit.
+func (c condition) matches(f *facts) (bool, error) {
 	value, _, err := c.program.Eval(f)
 	if err != nil {
 		return false, err
@@ -141,6 +153,7 @@ func (c condition) holds(f *facts) (bool, error) {
 // inputSizes tells the cost estimate how big the variables can be.
 type inputSizes struct{}
 
+// EstimateSize bounds the metadata and every string by the limits on labels.
 func (inputSizes) EstimateSize(node cost.AstNode) *cost.SizeEstimate {
 	switch {
 	case len(node.Path()) == 1 && node.Path()[0] == "metadata":
@@ -151,6 +164,7 @@ func (inputSizes) EstimateSize(node cost.AstNode) *cost.SizeEstimate {
 	return nil
 }
 
+// EstimateCallCost leaves the cost of every function to CEL.
 func (inputSizes) EstimateCallCost(string, string, *cost.AstNode, []cost.AstNode) *cost.CallEstimate {
 	return nil
 }

@@ -20,7 +20,7 @@ const (
 	Observe Action = "observe"
 )
 
-// Hit is a rule matching an intent, as operators read it.
+// Hit (命中记录) is the log record of a rule that matched an intent.
 type Hit struct {
 	ID          int64        `json:"-" db:"-"`
 	Application string       `json:"-"`
@@ -35,13 +35,24 @@ type Hit struct {
 	Amount      money.Fen    `json:"amount" example:"3200"`
 	CreatedAt   time.Time    `json:"created_at"`
 
-	broken bool // the rule could not be evaluated
+	evaluationFailed bool // the rule counts as matched only because it could not be evaluated
 }
+
+func (h Hit) isDenial() bool { return h.Action == Deny }
 
 func (in Intent) hit(action Action, rule, detail string, at time.Time) Hit {
 	return Hit{
-		Application: in.Subject.Application, Action: action, Rule: rule, Detail: detail, Kind: in.Kind, Channel: in.Channel,
-		Owner: in.Subject.Owner, Account: in.Subject.Account, Reference: in.Reference, Amount: in.Amount, CreatedAt: at,
+		Application: in.Subject.Application,
+		Action:      action,
+		Rule:        rule,
+		Detail:      detail,
+		Kind:        in.Kind,
+		Channel:     in.Channel,
+		Owner:       in.Subject.Owner,
+		Account:     in.Subject.Account,
+		Reference:   in.Reference,
+		Amount:      in.Amount,
+		CreatedAt:   at,
 	}
 }
 
@@ -52,10 +63,19 @@ type HitFilter struct {
 	Owner  string `query:"owner"`
 }
 
+var hitListing = db.Listing[Hit]{
+	Select:   "SELECT id, " + db.Columns[Hit]("risk_hits") + " FROM risk_hits",
+	Time:     "created_at",
+	ID:       "id",
+	Position: func(h Hit) (time.Time, int64) { return h.CreatedAt, h.ID },
+}
+
 // ListHits lists what an application's rules have refused, held for review or observed.
 func ListHits(ctx context.Context, q db.Querier, application string, f HitFilter, paging db.Paging) (db.Page[Hit], error) {
-	return db.Listing[Hit]{
-		Select: "SELECT id, " + db.Columns[Hit]("risk_hits") + " FROM risk_hits", Time: "created_at", ID: "id",
-		Position: func(h Hit) (time.Time, int64) { return h.CreatedAt, h.ID },
-	}.Page(ctx, q, db.Filter{}.And("application = ?", application).If("action = ?", f.Action).If("rule = ?", f.Rule).If("owner = ?", f.Owner), paging)
+	filter := db.Filter{}.
+		And("application = ?", application).
+		If("action = ?", f.Action).
+		If("rule = ?", f.Rule).
+		If("owner = ?", f.Owner)
+	return hitListing.Page(ctx, q, filter, paging)
 }

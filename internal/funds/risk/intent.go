@@ -1,5 +1,6 @@
-// Package risk decides whether new intent may go ahead: lists, limits, frequency
-// and custom rules. It is never asked about what a channel has already done.
+// Package risk is risk control (风控). It decides whether something that an owner sets out to do may go ahead,
+// by block and allow lists, limits on amounts, limits on frequency, and custom rules.
+// It is never asked about what a channel has already done.
 package risk
 
 import (
@@ -18,8 +19,8 @@ type Intent struct {
 	Metadata  ledger.Metadata // its labels "ip" and "device" are checked against the lists
 	Subject   rule.Profile    // whose limits it counts for: the payer, the buyer of an order, or the receiver of a recharge or gift
 	Other     rule.Profile    // the payee of a consume or transfer, or the supplier of an order
-	ListsOnly bool            // it was counted earlier, as the capture of a hold was
+	ListsOnly bool            // only the lists apply, because it was counted earlier, as a hold is before its capture
 }
 
-// metered reports whether amounts and counts apply. Limits are in fen, so points have none.
-func (in Intent) metered() bool { return !in.ListsOnly && in.Subject.Unit == ledger.Yuan }
+// countsTowardsLimits reports whether any rule but the lists applies. Rules count in fen, so none applies to points.
+func (in Intent) countsTowardsLimits() bool { return !in.ListsOnly && in.Subject.Unit == ledger.Yuan }

@@ -33,7 +33,7 @@ func (l labels) Get(name ref.Val) ref.Val {
 	return value
 }
 
-// hasLabel reads has(metadata.x) as "x" in metadata. CEL's own has() asks Find, which finds every label.
+// hasLabel rewrites has(metadata.x) as "x" in metadata. CEL's own has() would always be true, because Find finds every label.
 var hasLabel = cel.GlobalMacro(operators.Has, 1, func(build cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *cel.Error) {
 	if args[0].Kind() != ast.SelectKind {
 		return nil, build.NewError(args[0].ID(), "has() takes a label, such as metadata.score")

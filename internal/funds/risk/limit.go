@@ -1,7 +1,6 @@
 package risk
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -12,17 +11,17 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// Window is what a limit adds up over.
+// Window is the period over which a limit adds amounts up.
 type Window string
 
-// The windows. Days and months are Beijing's.
+// The windows. Single (单笔) is one transaction alone. Days and months are in Beijing time.
 const (
 	Single Window = "single"
 	Day    Window = "day"
 	Month  Window = "month"
 )
 
-// LimitRule bounds amounts, for each owner across all their accounts.
+// LimitRule (限额) bounds amounts, for each owner across all their accounts.
 type LimitRule struct {
 	rule.Header
 	Kind      ledger.Kind  `json:"kind" enum:"recharge,consume,transfer,gift,withdrawal,order" example:"consume"`
@@ -51,18 +50,23 @@ func (r *LimitRule) Check() error {
 	case r.MaxAmount != nil && r.MinAmount > *r.MaxAmount:
 		return fault.BadField("min_amount", "is above max_amount")
 	}
-	return cmp.Or(rule.CheckLevel(r.Level), rule.CheckChannel(r.Kind, r.Channel))
+	if err := rule.CheckLevel(r.Level); err != nil {
+		return err
+	}
+	return rule.CheckChannel(r.Kind, r.Channel)
 }
 
-// refuse says why an amount does not fit, when used of the window has gone already.
+// refuse says why an amount does not fit, or returns nil if it does. used is the owner's total in the window so far.
 func (r *LimitRule) refuse(amount, used money.Fen) *fault.Error {
-	name := r.Type().Name(r.Version)
 	if amount < r.MinAmount {
-		return fault.Refuse("below_minimum", "%s allows no %s under %d", name, r.Kind, r.MinAmount).On("amount").ByRule(name).Needs(amount, r.MinAmount)
+		name := r.Type().Name(r.Version)
+		return fault.Refuse("below_minimum", "%s allows no %s under %d", name, r.Kind, r.MinAmount).
+			On("amount").ByRule(name).Needs(amount, r.MinAmount)
 	}
 	if r.MaxAmount == nil || used+amount <= *r.MaxAmount {
 		return nil
 	}
+	name := r.Type().Name(r.Version)
 	remaining := max(*r.MaxAmount-used, 0)
 	message := fmt.Sprintf("%s allows %d a %s for %s, and %d remains", name, *r.MaxAmount, r.Window, r.Kind, remaining)
 	if r.Window == Single {
@@ -71,7 +75,7 @@ func (r *LimitRule) refuse(amount, used money.Fen) *fault.Error {
 	return fault.Refuse("limit_exceeded", "%s", message).On("amount").ByRule(name).Exceeds(amount, *r.MaxAmount, remaining)
 }
 
-// FrequencyRule bounds how often an owner does something, in a sliding window. Attempts that later failed count too.
+// FrequencyRule (频次限制) bounds how often an owner does something, in a sliding window. Attempts that later failed count too.
 type FrequencyRule struct {
 	rule.Header
 	Kind     ledger.Kind `json:"kind" enum:"recharge,consume,transfer,gift,withdrawal,order" example:"withdrawal"`
@@ -91,17 +95,20 @@ func (r *FrequencyRule) Check() error { return rule.CheckLevel(r.Level) }
 
 func (r *FrequencyRule) window() time.Duration { return time.Duration(r.Seconds) * time.Second }
 
-// refuse says why one more does not fit, given the times of the owner's latest, oldest first.
+// refuse says why one more attempt does not fit, or returns nil if it does.
+// recent has the times of the owner's latest attempts, in microseconds, oldest first.
 func (r *FrequencyRule) refuse(recent []int64, now time.Time) *fault.Error {
 	if len(recent) < r.MaxCount {
 		return nil
 	}
-	free := time.UnixMicro(recent[len(recent)-r.MaxCount]).Add(r.window()).UTC()
-	if !free.After(now) {
+	// There is room again once the oldest of the last MaxCount attempts has left the window.
+	oldest := time.UnixMicro(recent[len(recent)-r.MaxCount])
+	retryAt := oldest.Add(r.window()).UTC()
+	if !retryAt.After(now) {
 		return nil
 	}
 	name := r.Type().Name(r.Version)
 	refusal := fault.Refuse("too_frequent", "%s allows %d of %s in %d seconds, and none remains", name, r.MaxCount, r.Kind, r.Seconds).ByRule(name)
-	refusal.Figures.RetryAt = free
+	refusal.Figures.RetryAt = retryAt
 	return refusal
 }

@@ -3,6 +3,7 @@ package risk
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -19,17 +20,19 @@ type listKey struct {
 // lookup is something about an intent that could be on a list.
 type lookup struct {
 	listKey
-	vouches bool // on the allow list, it speaks for the intent; a payee does not
+	canAllow bool // the allow list counts for it; false for the payee, who can only be blocked
 }
 
-// listKeys names all that an intent could be listed under. An IP is looked up once for each size of range in use.
-func (p Policy) listKeys(in Intent) (keys []lookup) {
+// lookups returns everything that an intent could be listed under. An IP is looked up once for each size of range in use.
+func (p Policy) lookups(in Intent) []lookup {
 	if len(p.prefixBits) == 0 {
-		return nil
+		return nil // the lists are empty
 	}
-	add := func(subject Subject, value string, vouches bool) {
+	var lookups []lookup
+	add := func(subject Subject, value string, canAllow bool) {
 		if value != "" {
-			keys = append(keys, lookup{listKey{in.Subject.Application, subject, value}, vouches})
+			key := listKey{application: in.Subject.Application, subject: subject, value: value}
+			lookups = append(lookups, lookup{listKey: key, canAllow: canAllow})
 		}
 	}
 	add(ByOwner, in.Subject.Owner, true)
@@ -37,54 +40,62 @@ func (p Policy) listKeys(in Intent) (keys []lookup) {
 	add(ByOwner, in.Other.Owner, false)
 	add(ByAccount, in.Other.Account, false)
 	add(ByDevice, in.Metadata[string(ByDevice)], true)
-	if address, ok := addressOf(in.Metadata[ledger.IPLabel]); ok {
-		for _, bits := range p.prefixBits {
-			if prefix, err := address.Prefix(bits); err == nil && bits > 0 {
-				add(ByIP, prefix.String(), true)
-			}
-		}
+
+	address, ok := parseAddress(in.Metadata[ledger.IPLabel])
+	if !ok {
+		return lookups
 	}
-	return keys
+	for _, bits := range p.prefixBits {
+		if bits == 0 || bits > address.BitLen() {
+			continue // it is not the size of an IP range, or is too long for an IPv4 address
+		}
+		add(ByIP, netip.PrefixFrom(address, bits).Masked().String(), true)
+	}
+	return lookups
 }
 
-// loadLists fetches the entries that could match, so that lists may be far longer than memory would like.
-func (d *Checker) loadLists(ctx context.Context, intents []Intent) error {
-	values := map[string][]string{}
+// loadLists loads only the entries that could match the intents, so the lists need not fit in memory.
+func (c *Checker) loadLists(ctx context.Context, intents []Intent) error {
+	valuesByApplication := map[string][]string{}
 	for _, in := range intents {
-		for _, key := range d.policies[in.Subject.Application].listKeys(in) {
-			values[key.application] = append(values[key.application], key.value)
+		for _, l := range c.policies[in.Subject.Application].lookups(in) {
+			valuesByApplication[l.application] = append(valuesByApplication[l.application], l.value)
 		}
 	}
-	d.listed = map[listKey][]ListEntry{}
-	for application, values := range values {
-		if err := db.Each(ctx, d.tx, func(e ListEntry) error {
-			key := listKey{application, e.Subject, e.Value}
-			d.listed[key] = append(d.listed[key], e)
+	c.listed = map[listKey][]ListEntry{}
+	for application, values := range valuesByApplication {
+		err := db.Each(ctx, c.tx, func(entry ListEntry) error {
+			key := listKey{application: application, subject: entry.Subject, value: entry.Value}
+			c.listed[key] = append(c.listed[key], entry)
 			return nil
-		}, selectEntries+` WHERE application = $1 AND value = ANY($2)`, application, values); err != nil {
-			return err
+		}, selectEntries+` WHERE application = $1 AND value = ANY($2)`, application, values)
+		if err != nil {
+			return fmt.Errorf("read the block and allow lists: %w", err)
 		}
 	}
 	return nil
 }
 
-func (d *Checker) checkLists(in Intent, now time.Time) (trusted bool, refusal *fault.Error) {
-	for _, key := range d.policies[in.Subject.Application].listKeys(in) {
-		for _, entry := range d.listed[key.listKey] {
-			switch {
-			case !entry.ExpiresAt.IsZero() && !entry.ExpiresAt.After(now):
-			case entry.List == Block:
+// checkLists refuses an intent that the block list matches. Otherwise it reports whether the allow list does.
+func (c *Checker) checkLists(in Intent, now time.Time) (allowListed bool, refusal *fault.Error) {
+	for _, l := range c.policies[in.Subject.Application].lookups(in) {
+		for _, entry := range c.listed[l.listKey] {
+			if entry.expired(now) {
+				continue
+			}
+			if entry.List == Block {
 				return false, fault.Refuse("blocked", "the %s %q is on the block list", entry.Subject, entry.Value).ByRule(entry.name())
-			case key.vouches:
-				trusted = true
+			}
+			if l.canAllow {
+				allowListed = true
 			}
 		}
 	}
-	return trusted, nil
+	return allowListed, nil
 }
 
-// BlockedAccounts returns, by account number, the entry that blocks each of the accounts that is
-// on the block list at an instant, itself or through its owner. It locks nothing.
+// BlockedAccounts finds which of the accounts are on the block list at an instant, themselves or through
+// their owners. It returns the entry that blocks each, by account number. It locks nothing.
 func BlockedAccounts(ctx context.Context, q db.Querier, now time.Time, accounts ...string) (map[string]ListEntry, error) {
 	type match struct {
 		Account string

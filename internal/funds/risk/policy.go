@@ -3,90 +3,85 @@ package risk
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-var kinds = []ledger.Kind{ledger.Recharge, ledger.Consume, ledger.Transfer, ledger.Gift, ledger.Withdrawal, ledger.Order}
+// checkedKinds are the kinds of intent. A custom rule that names no kind applies to them all.
+var checkedKinds = []ledger.Kind{ledger.Recharge, ledger.Consume, ledger.Transfer, ledger.Gift, ledger.Withdrawal, ledger.Order}
 
 // Policy is an application's risk rules, ready to apply. Its zero value allows everything.
 type Policy struct {
-	byKind     map[ledger.Kind]*kindPolicy
-	prefixBits []int // of the entries on the lists, 0 for those that are no IP range; none if the lists are empty
+	byKind map[ledger.Kind]*kindPolicy
+	// prefixBits has each size of IP range on the lists, and 0 if there are entries of other subjects.
+	// It is empty only if the lists are.
+	prefixBits []int
 }
 
+// kindPolicy is the rules for one kind of intent.
 type kindPolicy struct {
 	limits      []LimitRule
 	frequencies []FrequencyRule
-	customs     []customRule
+	customs     []compiledRule
 
-	// epoch is the revision that added the newest rule with need of tallies, or 0 if none has.
-	// Tallies are kept only while one has, so those from before it may have gaps.
-	epoch  int64
-	keep   int           // how many of an owner's latest times the frequency rules look at
-	recall time.Duration // and how far back
+	// epoch is the revision that added the newest rule which needs tallies, or 0 if no rule does.
+	// Tallies are only kept while some rule needs them, so one from another epoch may have gaps and is recounted.
+	epoch         int64
+	timesToKeep   int           // the greatest MaxCount of the frequency rules
+	longestWindow time.Duration // of the frequency rules
 }
 
-type customRule struct {
+type compiledRule struct {
 	RiskRule
 	condition
 }
 
 // LoadPolicy reads the rules that had not ended by an instant.
-func LoadPolicy(ctx context.Context, q db.Querier, application string, since time.Time) (p Policy, err error) {
+func LoadPolicy(ctx context.Context, q db.Querier, application string, since time.Time) (Policy, error) {
 	limits, err := rule.Standing[LimitRule](ctx, q, application, since)
 	if err != nil {
-		return p, err
+		return Policy{}, err
 	}
 	frequencies, err := rule.Standing[FrequencyRule](ctx, q, application, since)
 	if err != nil {
-		return p, err
+		return Policy{}, err
 	}
 	customs, err := rule.Standing[RiskRule](ctx, q, application, since)
 	if err != nil {
-		return p, err
+		return Policy{}, err
 	}
-	if p, err = newPolicy(limits, frequencies, customs); err != nil {
-		return p, err
+	policy, err := newPolicy(limits, frequencies, customs)
+	if err != nil {
+		return Policy{}, err
 	}
-	p.prefixBits, err = db.All[int](ctx, q, `SELECT DISTINCT prefix_bits FROM list_entries WHERE application = $1`, application)
-	return p, err
+	policy.prefixBits, err = db.All[int](ctx, q, `SELECT DISTINCT prefix_bits FROM list_entries WHERE application = $1`, application)
+	if err != nil {
+		return Policy{}, fmt.Errorf("read the sizes of the listed IP ranges: %w", err)
+	}
+	return policy, nil
 }
 
+// newPolicy sorts rules by kind, and compiles the custom ones.
 func newPolicy(limits []LimitRule, frequencies []FrequencyRule, customs []RiskRule) (Policy, error) {
 	p := Policy{byKind: map[ledger.Kind]*kindPolicy{}}
-	of := func(kind ledger.Kind, h rule.Header, tallied bool) *kindPolicy {
-		if p.byKind[kind] == nil {
-			p.byKind[kind] = &kindPolicy{}
-		}
-		if k := p.byKind[kind]; tallied {
-			k.epoch = max(k.epoch, h.Revision, 1)
-		}
-		return p.byKind[kind]
-	}
 	for _, r := range limits {
-		k := of(r.Kind, r.Header, r.Window != Single)
-		k.limits = append(k.limits, r)
+		p.forKind(r.Kind).addLimit(r)
 	}
 	for _, r := range frequencies {
-		k := of(r.Kind, r.Header, true)
-		k.frequencies, k.keep, k.recall = append(k.frequencies, r), max(k.keep, r.MaxCount), max(k.recall, r.window())
+		p.forKind(r.Kind).addFrequency(r)
 	}
 	for _, r := range customs {
-		c, err := compile(r.Expression)
+		compiled, err := compile(r.Expression)
 		if err != nil {
-			return p, fmt.Errorf("%s no longer compiles: %s", r.Type().Name(r.Version), err.Error())
+			// The error is not wrapped, so that the caller of a transaction is not told that their request is at fault.
+			return Policy{}, fmt.Errorf("%s no longer compiles: %s", r.Type().Name(r.Version), err.Error())
 		}
-		for _, kind := range kinds {
+		for _, kind := range checkedKinds {
 			if r.Kind == "" || r.Kind == kind {
-				k := of(kind, r.Header, c.needsSums)
-				k.customs = append(k.customs, customRule{r, c})
+				p.forKind(kind).addCustom(compiledRule{RiskRule: r, condition: compiled})
 			}
 		}
 	}
@@ -96,79 +91,36 @@ func newPolicy(limits []LimitRule, frequencies []FrequencyRule, customs []RiskRu
 // Covers reports whether any rule or list could apply to a kind.
 func (p Policy) Covers(kind ledger.Kind) bool { return p.byKind[kind] != nil || len(p.prefixBits) > 0 }
 
-// judge applies a kind's rules, and touches nothing. If trusted, only limits on amounts apply.
-// Of several limits that are exceeded it names the tightest, so that what it says remains can be used.
-func (k *kindPolicy) judge(in Intent, t *tally, trusted bool, now time.Time) (hits []Hit, refusal *fault.Error) {
-	for _, window := range []Window{Single, Day, Month} {
-		for _, via := range slices.Compact([]channel.Name{"", in.Channel}) {
-			r := k.limit(window, via, in.Subject.Level, now)
-			if r == nil {
-				continue
-			}
-			if over := r.refuse(in.Amount, t.sums(via, now).over(window)); over != nil && tighter(over, refusal) {
-				refusal = over
-			}
-		}
+// forKind returns a kind's rules, adding an empty set if it has none yet.
+func (p Policy) forKind(kind ledger.Kind) *kindPolicy {
+	if p.byKind[kind] == nil {
+		p.byKind[kind] = &kindPolicy{}
 	}
-	if refusal != nil || trusted {
-		return nil, refusal
-	}
-	for i := range k.frequencies {
-		if r := &k.frequencies[i]; k.frequencyApplies(r, in.Subject.Level, now) {
-			if refusal := r.refuse(t.Recent, now); refusal != nil {
-				return nil, refusal
-			}
-		}
-	}
-	return k.judgeCustom(&facts{in, t.sums("", now), now})
+	return p.byKind[kind]
 }
 
-func tighter(a, b *fault.Error) bool {
-	return b == nil || a.Figures.Remaining != nil && b.Figures.Remaining != nil && *a.Figures.Remaining < *b.Figures.Remaining
+func (k *kindPolicy) addLimit(r LimitRule) {
+	k.limits = append(k.limits, r)
+	if r.Window != Single {
+		k.requireTally(r.Revision)
+	}
 }
 
-// limit returns the rule in force for a level, or else the one for everybody.
-func (k *kindPolicy) limit(window Window, via channel.Name, level string, now time.Time) (found *LimitRule) {
-	for i := range k.limits {
-		if r := &k.limits[i]; r.Window == window && r.Channel == via && r.InForce(now) {
-			if r.Level == level {
-				return r
-			}
-			if r.Level == "" {
-				found = r
-			}
-		}
-	}
-	return found
+func (k *kindPolicy) addFrequency(r FrequencyRule) {
+	k.frequencies = append(k.frequencies, r)
+	k.timesToKeep = max(k.timesToKeep, r.MaxCount)
+	k.longestWindow = max(k.longestWindow, r.window())
+	k.requireTally(r.Revision)
 }
 
-func (k *kindPolicy) frequencyApplies(r *FrequencyRule, level string, now time.Time) bool {
-	ownRule := func(other FrequencyRule) bool {
-		return other.Level == level && other.Seconds == r.Seconds && other.InForce(now)
+func (k *kindPolicy) addCustom(r compiledRule) {
+	k.customs = append(k.customs, r)
+	if r.readsTally {
+		k.requireTally(r.Revision)
 	}
-	return r.InForce(now) && (r.Level == level || r.Level == "" && !slices.ContainsFunc(k.frequencies, ownRule))
 }
 
-// judgeCustom applies the custom rules. One that cannot be evaluated acts as if it had matched:
-// otherwise whoever chooses a label's value could switch the rule off.
-func (k *kindPolicy) judgeCustom(f *facts) (hits []Hit, refusal *fault.Error) {
-	for i := range k.customs {
-		r := &k.customs[i]
-		if !r.InForce(f.now) {
-			continue
-		}
-		holds, failure := r.holds(f)
-		if failure == nil && !holds {
-			continue
-		}
-		hit := f.hit(r.Action, r.Type().Name(r.Version), r.Name, f.now)
-		if failure != nil {
-			hit.Detail, hit.broken = fmt.Sprintf("%s could not be evaluated: %v", r.Name, failure), true
-		}
-		hits = append(hits, hit)
-		if r.Action == Deny {
-			return hits, fault.Refuse("risk_denied", "%s (%s) refuses this", hit.Rule, hit.Detail).ByRule(hit.Rule)
-		}
-	}
-	return hits, nil
-}
+// requireTally notes a rule that needs tallies. The rule of a trial has the revision 0, so the epoch is at least 1.
+func (k *kindPolicy) requireTally(revision int64) { k.epoch = max(k.epoch, revision, 1) }
+
+func (k *kindPolicy) needsTally() bool { return k.epoch != 0 }

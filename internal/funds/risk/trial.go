@@ -3,6 +3,7 @@ package risk
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sort"
 	"time"
@@ -16,12 +17,12 @@ import (
 )
 
 const (
-	trialSpan     = 7 * 24 * time.Hour
-	trialExamples = 100
-	trialRows     = 2_000_000
+	defaultTrialPeriod = 7 * 24 * time.Hour
+	maxTrialExamples   = 100
+	maxTrialRecords    = 2_000_000
 )
 
-// Trial is a rule to try against the past. Give one of the three.
+// Trial (规则回测) is a rule to try against past records. Exactly one of the three rules must be given.
 type Trial struct {
 	RiskRule      *RiskRule      `json:"risk_rule,omitempty"`
 	LimitRule     *LimitRule     `json:"limit_rule,omitempty"`
@@ -49,28 +50,39 @@ type TrialMatch struct {
 	CreatedAt time.Time   `json:"created_at"`
 }
 
-// policy returns a policy of the one rule, in force at all times.
+// policy checks the trial's one rule, and returns a policy in which that rule is in force at all times.
 func (t Trial) policy() (Policy, error) {
-	switch limit, frequency, custom := t.LimitRule, t.FrequencyRule, t.RiskRule; {
-	case limit != nil && frequency == nil && custom == nil:
-		limit.Header = rule.Header{}
-		p, err := newPolicy([]LimitRule{*limit}, nil, nil)
-		return p, cmp.Or(fault.Within("limit_rule", limit.Check()), err)
-	case limit == nil && frequency != nil && custom == nil:
-		frequency.Header = rule.Header{}
-		p, err := newPolicy(nil, []FrequencyRule{*frequency}, nil)
-		return p, cmp.Or(fault.Within("frequency_rule", frequency.Check()), err)
-	case limit == nil && frequency == nil && custom != nil:
-		custom.Header = rule.Header{}
-		p, err := newPolicy(nil, nil, []RiskRule{*custom})
-		return p, cmp.Or(fault.Within("risk_rule", custom.Check()), err)
+	var limits []LimitRule
+	var frequencies []FrequencyRule
+	var customs []RiskRule
+	var refusal error
+	if t.LimitRule != nil {
+		t.LimitRule.Header = rule.Header{}
+		limits = append(limits, *t.LimitRule)
+		refusal = fault.Within("limit_rule", t.LimitRule.Check())
 	}
-	return Policy{}, fault.BadField("risk_rule", "or limit_rule or frequency_rule must be given, and only one of them")
+	if t.FrequencyRule != nil {
+		t.FrequencyRule.Header = rule.Header{}
+		frequencies = append(frequencies, *t.FrequencyRule)
+		refusal = fault.Within("frequency_rule", t.FrequencyRule.Check())
+	}
+	if t.RiskRule != nil {
+		t.RiskRule.Header = rule.Header{}
+		customs = append(customs, *t.RiskRule)
+		refusal = fault.Within("risk_rule", t.RiskRule.Check())
+	}
+	if len(limits)+len(frequencies)+len(customs) != 1 {
+		return Policy{}, fault.BadField("risk_rule", "or limit_rule or frequency_rule must be given, and only one of them")
+	}
+	if refusal != nil {
+		return Policy{}, refusal
+	}
+	return newPolicy(limits, frequencies, customs)
 }
 
-// replayed is a past intent with its account's profile.
-type replayed struct {
-	past
+// trialRecord is a past intent with its account's profile.
+type trialRecord struct {
+	pastIntent
 	Number   string
 	Amount   money.Fen
 	Metadata ledger.Metadata
@@ -81,86 +93,131 @@ type replayed struct {
 
 // Try replays an application's history through a rule. It changes nothing.
 func Try(ctx context.Context, d *db.DB, application string, trial Trial) (TrialResult, error) {
-	result := TrialResult{Examples: []TrialMatch{}}
 	policy, err := trial.policy()
 	if err != nil {
-		return result, err
+		return TrialResult{}, err
 	}
 	until := cmp.Or(trial.Until, d.Clock().Now().Add(time.Microsecond))
-	since := cmp.Or(trial.Since, until.Add(-trialSpan))
+	since := cmp.Or(trial.Since, until.Add(-defaultTrialPeriod))
 	if !since.Before(until) {
-		return result, fault.BadField("since", "must be before until")
+		return TrialResult{}, fault.BadField("since", "must be before until")
 	}
-	// The totals at since are made of what came before it.
-	from := since
-	var covered []ledger.Kind
-	for kind, k := range policy.byKind {
-		covered = append(covered, kind)
-		if k.epoch != 0 {
-			from = clock.StartOfMonth(since.Add(-k.recall))
+	readFrom := since
+	var kinds []ledger.Kind
+	for kind, rules := range policy.byKind {
+		kinds = append(kinds, kind)
+		if rules.needsTally() {
+			// The tallies at since are made of the records before it.
+			readFrom = clock.StartOfMonth(since.Add(-rules.longestWindow))
 		}
+	}
+	if err := ledger.RefuseArchived(ctx, d, readFrom); err != nil {
+		return TrialResult{}, err
 	}
 
-	if err := ledger.RefuseArchived(ctx, d, from); err != nil {
-		return result, err
+	run := trialRun{
+		policy:  policy,
+		since:   since,
+		tallies: map[string]*tally{},
+		result:  TrialResult{Examples: []TrialMatch{}},
 	}
-	tallies, rows := map[string]*tally{}, 0
-	replay := func(p replayed) error {
-		if rows++; rows > trialRows {
-			return fault.BadField("since", "takes in more than %d records; try a shorter time, or one kind", trialRows)
+	if err := db.Each(ctx, d, run.replay, pastIntents, application, kinds, readFrom, until); err != nil {
+		return TrialResult{}, fmt.Errorf("replay past intents: %w", err)
+	}
+	if slices.Contains(kinds, ledger.Order) {
+		if err := db.Each(ctx, d, run.replay, pastOrders, application, readFrom, until); err != nil {
+			return TrialResult{}, fmt.Errorf("replay past orders: %w", err)
 		}
-		k, subject := policy.byKind[p.Kind], rule.Profile{Account: p.Account, Owner: p.Owner, Level: p.Level, Unit: ledger.Yuan, OpenedAt: p.OpenedAt}
-		t := cmp.Or(tallies[meterOf(subject, p.Kind)], &tally{})
-		if !p.CreatedAt.Before(since) && result.examine(k, t, subject, p) {
-			return nil // it would have been refused, and so not have counted
+	}
+	return run.result, nil
+}
+
+// trialRun is a trial in progress.
+type trialRun struct {
+	policy  Policy
+	since   time.Time         // earlier records only build up the tallies
+	tallies map[string]*tally // by meter
+	records int               // how many have been read
+	result  TrialResult
+}
+
+// replay takes the next record. The records of each kind must come oldest first.
+func (r *trialRun) replay(record trialRecord) error {
+	r.records++
+	if r.records > maxTrialRecords {
+		return fault.BadField("since", "takes in more than %d records; try a shorter time, or one kind", maxTrialRecords)
+	}
+	rules := r.policy.byKind[record.Kind]
+	in := record.intent()
+	meter := meterOf(in.Subject, in.Kind)
+	done := cmp.Or(r.tallies[meter], &tally{})
+	if !record.CreatedAt.Before(r.since) {
+		hits, refusal := rules.check(in, done, false, record.CreatedAt)
+		r.result.add(record, hits, refusal)
+		if refusal != nil {
+			return nil // it would have been refused, and so would not have counted
 		}
-		if k.epoch != 0 {
-			t.add(p.Channel, p.Counted, p.CreatedAt, k.keep)
-			tallies[meterOf(subject, p.Kind)] = t
-		}
-		return nil
 	}
-	if err := db.Each(ctx, d, replay, pastIntents, application, covered, from, until); err != nil {
-		return result, err
+	if rules.needsTally() {
+		done.add(record.Channel, record.Counted, record.CreatedAt, rules.timesToKeep)
+		r.tallies[meter] = done
 	}
-	if slices.Contains(covered, ledger.Order) {
-		err = db.Each(ctx, d, replay, pastOrders, application, from, until)
+	return nil
+}
+
+func (r trialRecord) intent() Intent {
+	return Intent{
+		Kind:     r.Kind,
+		Channel:  r.Channel,
+		Amount:   r.Amount,
+		Metadata: r.Metadata,
+		Subject:  rule.Profile{Account: r.Account, Owner: r.Owner, Level: r.Level, Unit: ledger.Yuan, OpenedAt: r.OpenedAt},
 	}
-	return result, err
+}
+
+// add counts one record with what the rule said of it.
+func (r *TrialResult) add(record trialRecord, hits []Hit, refusal *fault.Error) {
+	r.Examined++
+	switch {
+	case len(hits) > 0 && hits[0].evaluationFailed:
+		r.Errors++
+	case refusal != nil:
+		r.addMatch(record, refusal.Code)
+	case len(hits) > 0:
+		r.addMatch(record, hits[0].Detail)
+	}
+}
+
+func (r *TrialResult) addMatch(record trialRecord, detail string) {
+	r.Matched++
+	r.MatchedAmount = min(r.MatchedAmount+record.Amount, money.Max)
+	match := TrialMatch{
+		Number:    record.Number,
+		Kind:      record.Kind,
+		Owner:     record.Owner,
+		Amount:    record.Amount,
+		Detail:    detail,
+		CreatedAt: record.CreatedAt,
+	}
+	// Orders are replayed after everything else, so a match may belong before examples that are there already.
+	position := sort.Search(len(r.Examples), func(i int) bool { return r.Examples[i].CreatedAt.After(match.CreatedAt) })
+	r.Examples = slices.Insert(r.Examples, position, match)
+	r.Examples = r.Examples[:min(len(r.Examples), maxTrialExamples)]
 }
 
 const pastIntents = `
-	SELECT i.account, i.kind, i.channel, i.amount, i.counted, i.created_at, i.number, i.metadata, a.owner, a.created_at AS opened_at, COALESCE(o.level, '') AS level
+	SELECT i.account, i.kind, i.channel, i.amount, i.counted, i.created_at, i.number, i.metadata,
+		a.owner, a.created_at AS opened_at, COALESCE(o.level, '') AS level
 	FROM intents i JOIN accounts a ON a.id = i.account_id LEFT JOIN owners o ON o.application = a.application AND o.owner = a.owner
 	WHERE a.application = $1 AND a.unit = 'CNY' AND i.kind = ANY($2) AND i.created_at >= $3 AND i.created_at < $4 ORDER BY i.created_at, i.number`
 
 // pastOrders reads the orders first, since on Citus they are not where the owners and accounts are.
 const pastOrders = `
 	WITH placed AS MATERIALIZED (
-		SELECT number, buyer, total, ` + countedOfOrder + ` AS counted, metadata, created_at FROM orders WHERE application = $1 AND created_at >= $2 AND created_at < $3)
+		SELECT number, buyer, total, ` + countedOfOrder + ` AS counted, metadata, created_at
+		FROM orders WHERE application = $1 AND created_at >= $2 AND created_at < $3)
 	SELECT 'order' AS kind, p.total AS amount, p.counted, p.created_at, p.number, p.metadata, p.buyer AS owner,
-		COALESCE((SELECT MIN(a.created_at) FROM accounts a WHERE a.application = $1 AND a.owner = p.buyer AND a.created_at <= p.created_at), p.created_at) AS opened_at,
+		COALESCE((SELECT MIN(a.created_at) FROM accounts a WHERE a.application = $1 AND a.owner = p.buyer AND a.created_at <= p.created_at),
+			p.created_at) AS opened_at,
 		COALESCE((SELECT o.level FROM owners o WHERE o.application = $1 AND o.owner = p.buyer), '') AS level
 	FROM placed p ORDER BY p.created_at, p.number`
-
-func (r *TrialResult) examine(k *kindPolicy, t *tally, subject rule.Profile, p replayed) (refused bool) {
-	r.Examined++
-	hits, refusal := k.judge(Intent{Kind: p.Kind, Channel: p.Channel, Amount: p.Amount, Metadata: p.Metadata, Subject: subject}, t, false, p.CreatedAt)
-	match := TrialMatch{Number: p.Number, Kind: p.Kind, Owner: p.Owner, Amount: p.Amount, CreatedAt: p.CreatedAt}
-	switch {
-	case len(hits) > 0 && hits[0].broken:
-		r.Errors++
-		return refusal != nil
-	case refusal != nil:
-		match.Detail = refusal.Code
-	case len(hits) > 0:
-		match.Detail = hits[0].Detail
-	default:
-		return false
-	}
-	r.Matched, r.MatchedAmount = r.Matched+1, min(r.MatchedAmount+p.Amount, money.Max)
-	position := sort.Search(len(r.Examples), func(i int) bool { return r.Examples[i].CreatedAt.After(match.CreatedAt) })
-	r.Examples = slices.Insert(r.Examples, position, match)
-	r.Examples = r.Examples[:min(len(r.Examples), trialExamples)]
-	return refusal != nil
-}

@@ -10,8 +10,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// Buyers returns the profiles of owners who order, and who may have no account. Each is as old
-// as their first account, or new at now if they have none. The owners' levels must be left empty.
+// Buyers returns the profiles of owners who place orders, and who may have no account. A profile's OpenedAt is
+// that of the owner's first account, or now if they have none. Leave Level empty in buyers, since they become the map's keys.
 func Buyers(ctx context.Context, q db.Querier, buyers []Owner, now time.Time) (map[Owner]Profile, error) {
 	found, err := db.AllSet[Profile](ctx, q, `SELECT given.application, given.owner,
 			COALESCE((SELECT MIN(a.created_at) FROM accounts a WHERE a.application = given.application AND a.owner = given.owner), 0) AS opened_at,
@@ -22,7 +22,8 @@ func Buyers(ctx context.Context, q db.Querier, buyers []Owner, now time.Time) (m
 	}
 	profiles := make(map[Owner]Profile, len(found))
 	for _, p := range found {
-		p.Unit, p.OpenedAt = ledger.Yuan, cmp.Or(p.OpenedAt, now)
+		p.Unit = ledger.Yuan
+		p.OpenedAt = cmp.Or(p.OpenedAt, now)
 		profiles[Owner{Application: p.Application, Owner: p.Owner}] = p
 	}
 	return profiles, nil

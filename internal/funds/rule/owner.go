@@ -2,6 +2,8 @@ package rule
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -17,17 +19,24 @@ const (
 	MaxLevel = 32
 )
 
-// Owner is a person or merchant. Every id is one, and has no level until it is given one.
+// Owner (户主) is a person or merchant, named by the caller's own id.
+// Owners are never created: any id is an owner, with no level (用户等级) until it is given one.
 type Owner struct {
 	Application string `json:"-"`
 	Owner       string `json:"owner" example:"user-42"`
 	Level       string `json:"level" doc:"Your own word, by which fee and limit rules can be scoped. Empty for none." example:"vip"`
 }
 
-// FindOwner loads an owner.
+// FindOwner loads an owner with their level.
 func FindOwner(ctx context.Context, q db.Querier, application, id string) (Owner, error) {
 	level, err := db.One[string](ctx, q, `SELECT level FROM owners WHERE application = $1 AND owner = $2`, application, id)
-	return Owner{application, id, level}, db.OrMissing(err, nil)
+	if errors.Is(err, db.ErrNoRows) {
+		return Owner{Application: application, Owner: id}, nil
+	}
+	if err != nil {
+		return Owner{}, fmt.Errorf("load the owner's level: %w", err)
+	}
+	return Owner{Application: application, Owner: id, Level: level}, nil
 }
 
 // CheckLevel accepts a level, or none.
@@ -40,24 +49,36 @@ func CheckLevel(level string) error {
 
 // SetLevel gives an owner a level, which counts from the next transaction on.
 func SetLevel(ctx context.Context, d *db.DB, caller idempotency.Caller, id, level, reason string) (Owner, error) {
-	after := Owner{caller.Application, id, level}
 	if err := fault.CheckName("owner", id, MaxID); err != nil {
-		return after, err
+		return Owner{}, err
 	}
 	if err := CheckLevel(level); err != nil {
-		return after, err
+		return Owner{}, err
 	}
-	return after, d.Write(ctx, func(tx *db.Tx) error {
+	after := Owner{Application: caller.Application, Owner: id, Level: level}
+	err := d.Write(ctx, func(tx *db.Tx) error {
+		// The update changes nothing. It is there to lock and return a row that exists already.
 		before, err := db.One[Owner](ctx, tx, `INSERT INTO owners (application, owner, level) VALUES ($1, $2, '')
 			ON CONFLICT (application, owner) DO UPDATE SET level = owners.level RETURNING application, owner, level`, caller.Application, id)
-		if err != nil || before == after {
-			return err
+		if err != nil {
+			return fmt.Errorf("lock the owner: %w", err)
+		}
+		if before == after {
+			return nil
 		}
 		if err := db.Update(ctx, tx, "owners", after, "application", "owner"); err != nil {
-			return err
+			return fmt.Errorf("save the owner's level: %w", err)
 		}
-		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "owner.level_changed", Subject: id, Reason: reason}, &before, &after)
+		change := audit.Change{Actor: caller.Actor, Action: "owner.level_changed", Subject: id, Reason: reason}
+		if err := audit.Write(ctx, tx, change, &before, &after); err != nil {
+			return fmt.Errorf("audit the owner's level: %w", err)
+		}
+		return nil
 	})
+	if err != nil {
+		return Owner{}, err
+	}
+	return after, nil
 }
 
 // Profile is an account as rules see it.
@@ -70,13 +91,17 @@ type Profile struct {
 	OpenedAt    time.Time
 }
 
-// Profiles reads, without locking them, those of the accounts that exist.
+// Profiles returns, by number, the profiles of those of the accounts that exist. It locks nothing.
 func Profiles(ctx context.Context, q db.Querier, accounts []string) (map[string]Profile, error) {
 	profiles := make(map[string]Profile, len(accounts))
-	return profiles, db.Each(ctx, q, func(p Profile) error {
+	err := db.Each(ctx, q, func(p Profile) error {
 		profiles[p.Account] = p
 		return nil
 	}, `SELECT a.number AS account, a.application, a.owner, a.unit, a.created_at AS opened_at,
 			COALESCE((SELECT level FROM owners o WHERE o.application = a.application AND o.owner = a.owner), '') AS level
 		FROM accounts a WHERE a.number = ANY($1)`, accounts)
+	if err != nil {
+		return nil, fmt.Errorf("load the accounts' profiles: %w", err)
+	}
+	return profiles, nil
 }

@@ -1,10 +1,13 @@
-// Package rule stores versioned rules of every type: fees, limits and the like.
+// Package rule stores versioned rules of every type, such as fees and limits, and the owners' levels that scope them.
 // A version is never edited. It is ended, or replaced by a later one.
+//
+// The versions of one type with the same scope form a slot. At any instant, at most one version of a slot is in force.
 package rule
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -50,7 +53,7 @@ type Rule[T any] interface {
 	*T
 	header() *Header
 	Type() Type
-	// Slot is the same for two rules exactly if they would tie.
+	// Slot is the rule's scope as text. Two rules with the same slot cannot be in force at the same time.
 	Slot() string
 	// Check refuses a rule that is wrong in itself, and fills in its defaults.
 	Check() error
@@ -61,6 +64,8 @@ type Completer interface {
 	Complete(ctx context.Context, tx *db.Tx, application string) error
 }
 
+// row is a version as the table rules stores it. Body is the rule as it was added.
+// EndsAt and Pauses follow from the plans of its whole slot, and change when the slot does.
 type row struct {
 	ID          int64
 	Application string
@@ -78,38 +83,61 @@ var selectRows = db.Select[row]("rules")
 
 func typeOf[T any, P Rule[T]]() Type { return P(new(T)).Type() }
 
-func decode[T any, P Rule[T]](r row) (rule T, err error) {
-	err = json.Unmarshal(r.Body, &rule)
-	h := P(&rule).header()
-	h.EndsAt, h.Pauses, h.Revision = r.EndsAt, r.Pauses, r.Revision
-	return rule, err
+// decode returns a row's rule, with its current end and pauses.
+func decode[T any, P Rule[T]](r row) (T, error) {
+	var rule T
+	if err := json.Unmarshal(r.Body, &rule); err != nil {
+		return rule, fmt.Errorf("decode %s: %w", r.Type.Name(r.Version), err)
+	}
+	header := P(&rule).header()
+	header.EndsAt = r.EndsAt
+	header.Pauses = r.Pauses
+	header.Revision = r.Revision
+	return rule, nil
 }
 
-func decodeAll[T any, P Rule[T]](rows []row) (rules []T, err error) {
-	rules = make([]T, len(rows))
+func decodeAll[T any, P Rule[T]](rows []row) ([]T, error) {
+	rules := make([]T, len(rows))
 	for i, r := range rows {
-		if rules[i], err = decode[T, P](r); err != nil {
+		rule, err := decode[T, P](r)
+		if err != nil {
 			return nil, err
 		}
+		rules[i] = rule
 	}
 	return rules, nil
 }
 
-// Find loads one version.
-func Find[T any, P Rule[T]](ctx context.Context, q db.Querier, application string, version int64) (rule T, err error) {
-	t := typeOf[T, P]()
-	r, err := db.One[row](ctx, q, selectRows+` WHERE application = $1 AND type = $2 AND version = $3`, application, t, version)
+func byID[T any, P Rule[T]](ctx context.Context, q db.Querier, id int64) (T, error) {
+	r, err := db.One[row](ctx, q, selectRows+` WHERE id = $1`, id)
 	if err != nil {
-		return rule, db.OrMissing(err, fault.Missing("rule", t.Name(version)))
+		var zero T
+		return zero, fmt.Errorf("load the rule with id %d: %w", id, err)
+	}
+	return decode[T, P](r)
+}
+
+// Find loads one version.
+func Find[T any, P Rule[T]](ctx context.Context, q db.Querier, application string, version int64) (T, error) {
+	var zero T
+	ruleType := typeOf[T, P]()
+	r, err := db.One[row](ctx, q, selectRows+` WHERE application = $1 AND type = $2 AND version = $3`, application, ruleType, version)
+	if errors.Is(err, db.ErrNoRows) {
+		return zero, fault.Missing("rule", ruleType.Name(version))
+	}
+	if err != nil {
+		return zero, fmt.Errorf("load %s: %w", ruleType.Name(version), err)
 	}
 	return decode[T, P](r)
 }
 
 // Standing loads the rules that had not ended by an instant: those in force and those to come, oldest first.
 func Standing[T any, P Rule[T]](ctx context.Context, q db.Querier, application string, at time.Time) ([]T, error) {
-	rows, err := db.All[row](ctx, q, selectRows+` WHERE application = $1 AND type = $2 AND (ends_at = 0 OR ends_at > $3) ORDER BY version`, application, typeOf[T, P](), at)
+	ruleType := typeOf[T, P]()
+	rows, err := db.All[row](ctx, q, selectRows+` WHERE application = $1 AND type = $2 AND (ends_at = 0 OR ends_at > $3) ORDER BY version`,
+		application, ruleType, at)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("load the versions of %s: %w", ruleType, err)
 	}
 	return decodeAll[T, P](rows)
 }
@@ -119,28 +147,37 @@ type Filter struct {
 	InForce bool `query:"in_force" doc:"Only those that hold now."`
 }
 
+var rowListing = db.Listing[row]{
+	Select:   selectRows,
+	Time:     "created_at",
+	ID:       "version",
+	Position: func(r row) (time.Time, int64) { return r.CreatedAt, r.Version },
+}
+
 // List lists the versions of one type of rule.
 func List[T any, P Rule[T]](ctx context.Context, d *db.DB, application string, f Filter, paging db.Paging) (db.Page[T], error) {
-	filter := db.Filter{}.And("application = ? AND type = ?", application, typeOf[T, P]())
+	ruleType := typeOf[T, P]()
+	filter := db.Filter{}.And("application = ? AND type = ?", application, ruleType)
 	if f.InForce {
 		now := d.Clock().Now()
-		versions, err := pausedVersions(ctx, d, application, typeOf[T, P](), now)
+		pausedNow, err := pausedVersions(ctx, d, application, ruleType, now)
 		if err != nil {
 			return db.Page[T]{}, err
 		}
-		filter = filter.AsOf("starts_at <= ? AND (ends_at = 0 OR ends_at > ?) AND NOT (version = ANY(?))", now, now, versions)
+		filter = filter.AsOf("starts_at <= ? AND (ends_at = 0 OR ends_at > ?) AND NOT (version = ANY(?))", now, now, pausedNow)
 	}
-	page, err := db.Listing[row]{
-		Select: selectRows, Time: "created_at", ID: "version",
-		Position: func(r row) (time.Time, int64) { return r.CreatedAt, r.Version },
-	}.Page(ctx, d, filter, paging)
+	page, err := rowListing.Page(ctx, d, filter, paging)
 	if err != nil {
 		return db.Page[T]{}, err
 	}
 	rules, err := decodeAll[T, P](page.Items)
-	return db.Page[T]{Items: rules, NextCursor: page.NextCursor}, err
+	if err != nil {
+		return db.Page[T]{}, err
+	}
+	return db.Page[T]{Items: rules, NextCursor: page.NextCursor}, nil
 }
 
+// pausedVersions finds the versions that are paused now. Pauses are stored as JSON, so SQL cannot tell.
 func pausedVersions(ctx context.Context, q db.Querier, application string, t Type, now time.Time) ([]int64, error) {
 	versions := []int64{}
 	err := db.Each(ctx, q, func(r row) error {

@@ -6,9 +6,13 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// CheckChannel refuses a scope that no transaction could have, and that would so leave its rule without effect.
+// CheckChannel refuses a channel through which no transaction of a kind can go, since a rule for it would never apply.
+// Withdrawals go through any channel, and recharges through any but the manual one.
 func CheckChannel(kind ledger.Kind, via channel.Name) error {
-	if via == "" || kind == ledger.Withdrawal || kind == ledger.Recharge && via != channel.Manual {
+	if via == "" || kind == ledger.Withdrawal {
+		return nil
+	}
+	if kind == ledger.Recharge && via != channel.Manual {
 		return nil
 	}
 	return fault.BadField("channel", "cannot be %s: no %s goes through it", via, kind)

@@ -11,7 +11,7 @@ type Pause struct {
 	EndsAt   time.Time `json:"ends_at"`
 }
 
-// plan is what a version was meant to do. When it holds follows from the plans of its whole slot.
+// plan is what was asked of one version. When it is actually in force follows from the plans of its whole slot.
 type plan struct {
 	Version  int64
 	Replaces int64
@@ -23,7 +23,18 @@ type plan struct {
 	EndedAt  time.Time // when someone ended it
 }
 
+// cancelled reports whether someone ended the version before it started.
 func (p plan) cancelled() bool { return !p.EndedAt.IsZero() && p.EndedAt.Before(p.StartsAt) }
+
+// neverStarts reports whether the version was cancelled, or is superseded by one of its slot that starts before it.
+func (p plan) neverStarts(plans []plan) bool {
+	if p.cancelled() {
+		return true
+	}
+	return slices.ContainsFunc(plans, func(other plan) bool {
+		return !other.cancelled() && other.supersedes(p) && other.StartsAt.Before(p.StartsAt)
+	})
+}
 
 // supersedes reports whether p replaces another version for good.
 func (p plan) supersedes(other plan) bool {
@@ -41,92 +52,48 @@ func (p plan) follows(other plan) bool {
 	return p.StartsAt.After(other.StartsAt)
 }
 
-// never is later than any time that a rule can name.
-var never = time.Unix(1<<40, 0)
-
-func orNever(end time.Time) time.Time {
-	if end.IsZero() {
-		return never
-	}
-	return end
-}
-
-// period includes its start and not its end.
-type period struct{ start, end time.Time }
-
-func (p period) empty() bool { return !p.start.Before(p.end) }
-
-func (p period) within(other period) period {
-	if other.start.After(p.start) {
-		p.start = other.start
-	}
-	return p.until(other.end)
-}
-
-func (p period) until(end time.Time) period {
-	if end.Before(p.end) {
-		p.end = end
-	}
-	return p
-}
-
-// without returns what is left of some periods outside a gap.
-func without(periods []period, gap period) (left []period) {
-	if gap.empty() {
-		return periods
-	}
-	for _, p := range periods {
-		left = append(left, p.until(gap.start), p.within(period{gap.end, never}))
-	}
-	return slices.DeleteFunc(left, period.empty)
-}
-
-// timeline says when each version of one slot holds. It is pure.
+// timeline works out when each version of one slot is in force. It makes no query.
 type timeline struct {
-	plans []plan
-	lives map[int64]period // by version: from its start to its end, pauses included
+	plans     []plan
+	lifetimes map[int64]period // by version: from its start to its end, pauses included
 }
 
 func newTimeline(plans []plan) timeline {
-	starting := slices.DeleteFunc(slices.Clone(plans), func(p plan) bool {
-		return p.cancelled() || slices.ContainsFunc(plans, func(other plan) bool {
-			return !other.cancelled() && other.supersedes(p) && other.StartsAt.Before(p.StartsAt)
-		})
-	})
-	t := timeline{plans: plans, lives: make(map[int64]period, len(plans))}
+	starting := slices.DeleteFunc(slices.Clone(plans), func(p plan) bool { return p.neverStarts(plans) })
+	t := timeline{plans: plans, lifetimes: make(map[int64]period, len(plans))}
 	for _, p := range plans {
-		life := period{p.StartsAt, orNever(p.OwnEnd)}.until(orNever(p.EndedAt))
+		lifetime := period{p.StartsAt, orNever(p.OwnEnd)}.until(orNever(p.EndedAt))
 		for _, other := range starting {
 			if other.supersedes(p) || other.follows(p) {
-				life = life.until(other.StartsAt)
+				lifetime = lifetime.until(other.StartsAt)
 			}
 		}
-		t.lives[p.Version] = life
+		t.lifetimes[p.Version] = lifetime
 	}
 	return t
 }
 
-// held returns the periods in which a version holds.
-func (t timeline) held(p plan) []period {
-	periods := slices.DeleteFunc([]period{t.lives[p.Version]}, period.empty)
+// inForce returns the periods in which a version holds.
+func (t timeline) inForce(p plan) []period {
+	periods := slices.DeleteFunc([]period{t.lifetimes[p.Version]}, period.empty)
 	for _, other := range t.plans {
 		if other.Layer > p.Layer {
-			periods = without(periods, t.lives[other.Version])
+			periods = without(periods, t.lifetimes[other.Version])
 		}
 	}
 	return periods
 }
 
-// admit gives a new version its layer, or names a version with which it would tie.
-func (t timeline) admit(added plan, now time.Time) (placed plan, tie int64) {
+// fit gives a new version its layer. If it would tie with others, tie is the newest of them, and otherwise 0.
+func (t timeline) fit(added plan, now time.Time) (placed plan, tie int64) {
 	replaced := t.replacedBy(added)
 	placed = t.place(added, replaced, now)
 	wanted := period{added.StartsAt, orNever(added.OwnEnd)}
 	for _, other := range t.plans {
-		if other.Version == replaced.Version || t.lives[other.Version].within(wanted).empty() {
+		if other.Version == replaced.Version || t.lifetimes[other.Version].within(wanted).empty() {
 			continue
 		}
-		if !takeTurns(placed, replaced, other) {
+		if !mayOverlap(placed, replaced, other) {
 			tie = max(tie, other.Version)
 		}
 	}
@@ -137,14 +104,14 @@ func (t timeline) admit(added plan, now time.Time) (placed plan, tie int64) {
 // names, unless that has ended by then. Otherwise it is one whose pause ends just as the new one starts.
 func (t timeline) replacedBy(added plan) plan {
 	for _, p := range t.plans {
-		life := t.lives[p.Version]
-		if p.Version == added.Replaces && !life.empty() && life.end.After(added.StartsAt) {
+		lifetime := t.lifetimes[p.Version]
+		if p.Version == added.Replaces && !lifetime.empty() && lifetime.end.After(added.StartsAt) {
 			return p
 		}
 	}
 	startsWithIt := func(held period) bool { return held.start.Equal(added.StartsAt) }
 	for _, p := range t.plans {
-		if p.StartsAt.Before(added.StartsAt) && slices.ContainsFunc(t.held(p), startsWithIt) {
+		if p.StartsAt.Before(added.StartsAt) && slices.ContainsFunc(t.inForce(p), startsWithIt) {
 			return p
 		}
 	}
@@ -155,28 +122,29 @@ func (t timeline) replacedBy(added plan) plan {
 func (t timeline) place(added, replaced plan, now time.Time) plan {
 	added.Replaces = replaced.Version
 	switch {
-	case replaced.Version == 0, added.OwnEnd.IsZero():
+	case replaced.Version == 0, added.OwnEnd.IsZero(): // it replaces nothing, or has no end
 		added.Layer = 0
-	case !added.OwnEnd.Before(orNever(replaced.OwnEnd)):
+	case !added.OwnEnd.Before(orNever(replaced.OwnEnd)): // it lasts at least as long as what it replaces
 		added.Layer = replaced.Layer
 	case replaced.Layer == 0 && !added.StartsAt.After(now) && t.changesAt(added.OwnEnd, now):
-		// An edit of the rule in force, which stops only because a scheduled version starts.
-		added.Layer, added.OwnEnd = 0, replaced.OwnEnd
-	default:
+		// It starts at once and ends just as a scheduled version starts, so it is taken for a lasting change.
+		added.Layer = 0
+		added.OwnEnd = replaced.OwnEnd
+	default: // it is temporary, and what it replaces resumes afterwards
 		added.Layer = replaced.Layer + 1
 	}
 	return added
 }
 
-// changesAt reports whether, as things stood at now, an ordinary version was to start at an instant.
+// changesAt reports whether, as things stood at the instant now, an ordinary version was scheduled to start at another instant.
 func (t timeline) changesAt(at, now time.Time) bool {
 	return slices.ContainsFunc(t.plans, func(p plan) bool {
 		return p.Layer == 0 && p.StartsAt.Equal(at) && !orNever(p.EndedAt).Before(now)
 	})
 }
 
-// takeTurns reports whether it is clear which holds when, of a new version and another that it overlaps.
-func takeTurns(added, replaced, other plan) bool {
+// mayOverlap reports whether a new version may overlap another in time. It may if it is clear which of the two is in force when.
+func mayOverlap(added, replaced, other plan) bool {
 	switch {
 	case replaced.Version == 0:
 		return false
@@ -184,26 +152,26 @@ func takeTurns(added, replaced, other plan) bool {
 		return true
 	case other.StartsAt.After(added.StartsAt): // a scheduled change ends it
 		return added.Layer == 0
-	default:
+	default: // the replaced version was pausing it already
 		return other.Layer < replaced.Layer
 	}
 }
 
-// settle returns a version's end and pauses. Before now they stay as they were stored, since nothing reaches back.
-func (t timeline) settle(p plan, storedEnd time.Time, storedPauses []Pause, now time.Time) (end time.Time, pauses []Pause) {
+// schedule returns a version's end and pauses. What lies before now stays as it was stored, since no change applies backwards.
+func (t timeline) schedule(p plan, storedEnd time.Time, storedPauses []Pause, now time.Time) (end time.Time, pauses []Pause) {
 	past := []period{{p.StartsAt, orNever(storedEnd)}}
 	for _, pause := range storedPauses {
 		past = without(past, period{pause.StartsAt, pause.EndsAt})
 	}
 	past = without(past, period{now, never})
-	future := without(t.held(p), period{time.Time{}, now})
+	future := without(t.inForce(p), period{time.Time{}, now})
 	if len(future) == 0 && orNever(storedEnd).Before(now) {
 		return storedEnd, storedPauses
 	}
 
 	periods := slices.Concat(past, future)
 	if len(periods) == 0 {
-		return t.lives[p.Version].until(p.StartsAt).end, nil
+		return t.lifetimes[p.Version].until(p.StartsAt).end, nil
 	}
 	end = p.StartsAt
 	for _, held := range periods {

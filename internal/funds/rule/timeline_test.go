@@ -78,14 +78,14 @@ func (s slot) apply(t *testing.T, c change) slot {
 		s[c.ends-1].EndedAt = now
 	} else {
 		asked := plan{Version: int64(len(s) + 1), Replaces: c.replaces, StartsAt: day(max(c.from, c.on)), OwnEnd: day(c.until)}
-		placed, tie := s.timeline().admit(asked, now)
+		placed, tie := s.timeline().fit(asked, now)
 		require.Equal(t, c.tie, tie)
 		if tie == 0 {
 			s = append(s, row{plan: placed, EndsAt: asked.OwnEnd})
 		}
 	}
 	for i, r := range s {
-		s[i].EndsAt, s[i].Pauses = s.timeline().settle(r.plan, r.EndsAt, r.Pauses, now)
+		s[i].EndsAt, s[i].Pauses = s.timeline().schedule(r.plan, r.EndsAt, r.Pauses, now)
 	}
 	return s
 }

@@ -2,6 +2,7 @@ package wallet
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -9,7 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// Balance is what an account had at an instant.
+// Balance (余额) is what an account had at an instant.
 type Balance struct {
 	Account   string    `json:"account" example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
 	At        time.Time `json:"at"`
@@ -19,20 +20,36 @@ type Balance struct {
 }
 
 // BalanceAt returns an account's balance after everything up to and including an instant. The zero time means now.
-func (w *Service) BalanceAt(ctx context.Context, a ledger.Account, at time.Time) (Balance, error) {
+func (s *Service) BalanceAt(ctx context.Context, account ledger.Account, at time.Time) (Balance, error) {
 	if at.IsZero() {
-		return Balance{a.Number, w.db.Clock().Now(), a.Total(), a.Available, a.Frozen}, nil
+		return newBalance(account, s.db.Clock().Now(), account.Total(), account.Frozen), nil
 	}
-	b := Balance{Account: a.Number, At: at.UTC()}
-	err := w.db.Snapshot(ctx, func(tx *db.Tx) (err error) {
-		if b.Balance, err = ledger.TotalAt(ctx, tx, a, at); err != nil {
+	var total, frozen money.Fen
+	err := s.db.Snapshot(ctx, func(tx *db.Tx) (err error) {
+		total, err = ledger.TotalAt(ctx, tx, account, at)
+		if err != nil {
 			return err
 		}
-		b.Frozen, err = db.One[money.Fen](ctx, tx, `
-			SELECT COALESCE(SUM(h.amount - (SELECT COALESCE(SUM(s.amount), 0) FROM hold_steps s WHERE s.hold_id = h.id AND s.created_at <= $2)), 0)
-			FROM holds h WHERE h.account_id = $1 AND h.created_at <= $2 AND (h.status = 'open' OR h.updated_at > $2)`, a.ID, at)
+		frozen, err = frozenAt(ctx, tx, account, at)
 		return err
 	})
-	b.Available = b.Balance - b.Frozen
-	return b, err
+	if err != nil {
+		return Balance{}, err
+	}
+	return newBalance(account, at.UTC(), total, frozen), nil
+}
+
+func newBalance(account ledger.Account, at time.Time, total, frozen money.Fen) Balance {
+	return Balance{Account: account.Number, At: at, Balance: total, Available: total - frozen, Frozen: frozen}
+}
+
+// frozenAt sums what remained of an account's holds at an instant. Freezing makes no entry, so the entries cannot tell.
+func frozenAt(ctx context.Context, q db.Querier, account ledger.Account, at time.Time) (money.Fen, error) {
+	frozen, err := db.One[money.Fen](ctx, q, `
+		SELECT COALESCE(SUM(h.amount - (SELECT COALESCE(SUM(s.amount), 0) FROM hold_steps s WHERE s.hold_id = h.id AND s.created_at <= $2)), 0)
+		FROM holds h WHERE h.account_id = $1 AND h.created_at <= $2 AND (h.status = 'open' OR h.updated_at > $2)`, account.ID, at)
+	if err != nil {
+		return 0, fmt.Errorf("sum the holds of account %s: %w", account.Number, err)
+	}
+	return frozen, nil
 }

@@ -2,6 +2,7 @@ package wallet
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -9,83 +10,102 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// Pending is what a payment's unfinished refunds have been promised.
+// Pending is the total of a payment's unfinished refunds, and of the fee that they will return.
 type Pending struct{ Amount, Fee money.Fen }
 
-// ReserveRefund holds what refunding part of a payment's posting will take: the money
-// less the fee that comes back, which it returns, and the gifts' shares.
-func (w *Service) ReserveRefund(ctx context.Context, tx *db.Tx, e External, posting string, pending Pending, forgive bool) (feeBack money.Fen, err error) {
-	o, err := w.lockRefunded(ctx, tx, e, posting)
+// ReserveRefund freezes what a payment's refund will take from wallets: the amount less the fee that comes back,
+// and the part of each gift that will be reclaimed. It returns the fee that comes back.
+// posting is the number of the payment's transaction, or empty for an imported payment.
+func (s *Service) ReserveRefund(
+	ctx context.Context, tx *db.Tx, e External, posting string, pending Pending, forgive bool,
+) (feeBack money.Fen, err error) {
+	original, err := s.lockPayment(ctx, tx, e, posting)
 	if err != nil {
 		return 0, err
 	}
-	// Corrections share the refunds' cap, and only the posting knows of them.
-	if left := o.Refundable() - pending.Amount; posting != "" && e.Amount > left {
+	// The payment checks its refunds against its amount. But corrections give money back too, and only the posting shows those.
+	left := original.Refundable() - pending.Amount
+	if posting != "" && e.Amount > left {
 		return 0, ExceedsOriginal(posting, e.Amount, max(left, 0))
 	}
-	if o.Kind == ledger.Surplus { // nobody can spend what is in suspense
-		return 0, nil
+	if original.Kind == ledger.Surplus {
+		return 0, nil // nobody can spend what is in suspense, so it needs no hold
 	}
-	account := o.book.Account(o.To)
-	if refusal := account.CheckActive(); refusal != nil {
+	book := original.book
+	if refusal := book.Account(original.To).CheckActive(); refusal != nil {
 		return 0, refusal
 	}
-	o.Refunded, o.FeeRefunded = o.Refunded+pending.Amount, o.FeeRefunded+pending.Fee
-	feeBack = fee.Returned(o.Transaction, e.Amount)
-	if err := w.reserve(ctx, tx, o.book, e, "", account, e.Amount-feeBack); err != nil {
+
+	// This refund comes after the unfinished ones, so work its parts out as if they had succeeded.
+	original.Refunded += pending.Amount
+	original.FeeRefunded += pending.Fee
+	feeBack = fee.Returned(original.Transaction, e.Amount)
+	if err := s.reserve(ctx, tx, book, mainReserve, e.hold(original.To, e.Amount-feeBack)); err != nil {
 		return 0, err
 	}
-	for _, gift := range o.gifts {
-		holder := o.book.Account(gift.To)
-		due, err := reclaimable(gift, o.Transaction, e.Amount, holder, forgive)
+	for _, gift := range original.gifts {
+		due, err := giftToReclaim(gift, original.Transaction, e.Amount, book.Account(gift.To), forgive)
 		if err != nil {
 			return 0, err
 		}
-		if err := w.reserve(ctx, tx, o.book, e, gift.Number, holder, due); err != nil {
+		if err := s.reserve(ctx, tx, book, gift.Number, e.hold(gift.To, due)); err != nil {
 			return 0, err
 		}
 	}
-	return feeBack, o.book.Save(ctx)
+	return feeBack, book.Save(ctx)
 }
 
-// CompleteRefund pays a refund out of its hold, and reclaims the gifts as far as they are still there.
-func (w *Service) CompleteRefund(ctx context.Context, tx *db.Tx, e External, posting string) (ledger.Transaction, error) {
-	back, err := w.claimPosting(ctx, tx, e, ledger.Refund)
+// CompleteRefund books a refund that the channel has made. It pays it out of its hold, and reclaims what is left of the gifts.
+func (s *Service) CompleteRefund(ctx context.Context, tx *db.Tx, e External, posting string) (ledger.Transaction, error) {
+	refund, err := s.newPosting(ctx, tx, e, ledger.Refund)
 	if err != nil {
-		return back, err
+		return ledger.Transaction{}, err
 	}
-	// A refund that the returned fee pays in full holds nothing, so its wallet may have been closed meanwhile.
-	// It then passes through suspense, which it leaves as it was.
-	var standIn []string
-	if e.Fee == e.Amount {
-		standIn = []string{w.platform.Suspense}
+	// If the returned fee pays for the whole refund, nothing was frozen, so the wallet may have been closed since.
+	// The money then goes in and out of suspense instead, which leaves its balance as it was.
+	nothingFrozen := e.Fee == e.Amount
+	var alsoLock []string
+	if nothingFrozen {
+		alsoLock = []string{s.platform.Suspense}
 	}
-	o, err := w.lockRefunded(ctx, tx, e, posting, standIn...)
+	original, err := s.lockPayment(ctx, tx, e, posting, alsoLock...)
 	if err != nil {
-		return back, err
+		return ledger.Transaction{}, err
 	}
-	if standIn != nil && o.book.Account(o.To).Status == ledger.Closed {
-		o.To = w.platform.Suspense
+	book := original.book
+	if nothingFrozen && book.Account(original.To).Status == ledger.Closed {
+		original.To = s.platform.Suspense
 	}
-	if back, err = w.postBack(o.book, o.Transaction, back, o.Kind != ledger.Surplus); err != nil {
-		return back, err
+
+	part := fromFrozen
+	if original.Kind == ledger.Surplus {
+		part = fromAvailable
 	}
-	if err := w.spendReserves(ctx, tx, o.book, e); err != nil {
-		return back, err
+	refund, err = s.postWithFee(book, opposite(original.Transaction, refund), part)
+	if err != nil {
+		return ledger.Transaction{}, err
 	}
-	if err := w.reclaimGifts(ctx, tx, o, back, true); err != nil {
-		return back, err
+	if err := s.spendReserves(ctx, tx, book, e); err != nil {
+		return ledger.Transaction{}, err
 	}
-	return back, o.book.Save(ctx)
+	if err := s.reclaimGifts(ctx, tx, original, refund, forgiveSpentGifts); err != nil {
+		return ledger.Transaction{}, err
+	}
+	return refund, book.Save(ctx)
 }
 
-// lockRefunded locks what a refund gives back. An imported payment has no posting, since its money came
-// with the wallet's opening balance; it counts as a recharge from the refund's clearing account, with no fee or gift.
-func (w *Service) lockRefunded(ctx context.Context, tx *db.Tx, e External, posting string, further ...string) (o original, err error) {
+// lockPayment locks the posting of the payment that is being refunded.
+//
+// An imported payment has no posting, since its money came with the wallet's opening balance.
+// It counts as a recharge from the refund's clearing account, with no fee or gift.
+func (s *Service) lockPayment(ctx context.Context, tx *db.Tx, e External, posting string, alsoLock ...string) (lockedOriginal, error) {
 	if posting != "" {
-		return w.lockOriginal(ctx, tx, e.Caller.Application, posting, further...)
+		return s.lockOriginal(ctx, tx, e.Caller.Application, posting, alsoLock...)
 	}
-	o.Transaction = ledger.Transaction{Application: e.Caller.Application, Kind: ledger.Recharge, From: e.Clearing, To: e.Account}
-	o.book, err = w.ledger.Lock(ctx, tx, append([]string{o.From, o.To}, further...)...)
-	return o, err
+	book, err := s.ledger.Lock(ctx, tx, append([]string{e.Clearing, e.Account}, alsoLock...)...)
+	if err != nil {
+		return lockedOriginal{}, fmt.Errorf("lock the accounts of refund %s: %w", e.Source, err)
+	}
+	recharge := ledger.Transaction{Application: e.Caller.Application, Kind: ledger.Recharge, From: e.Clearing, To: e.Account}
+	return lockedOriginal{Transaction: recharge, book: book}, nil
 }

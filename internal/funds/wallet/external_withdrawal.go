@@ -9,38 +9,40 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// ReserveWithdrawal applies the rules to a withdrawal, fixes its fee and holds its money.
-func (w *Service) ReserveWithdrawal(ctx context.Context, tx *db.Tx, e External) (admission Admission, err error) {
-	screen, err := w.openScreen(ctx, tx, e.intent(ledger.Withdrawal))
+// ReserveWithdrawal applies the rules to a withdrawal (提现), fixes its fee and freezes its money.
+func (s *Service) ReserveWithdrawal(ctx context.Context, tx *db.Tx, e External) (CheckResult, error) {
+	in := e.intent(ledger.Withdrawal)
+	check, err := s.newFeeAndRiskCheck(ctx, tx, in)
 	if err != nil {
-		return admission, err
+		return CheckResult{}, fmt.Errorf("reserve withdrawal %s: %w", e.Source, err)
 	}
-	book, err := w.ledger.Lock(ctx, tx, e.Account)
+	book, err := s.ledger.Lock(ctx, tx, e.Account)
 	if err != nil {
-		return admission, err
+		return CheckResult{}, fmt.Errorf("reserve withdrawal %s: %w", e.Source, err)
 	}
 	account, err := activeAccount(book, e.Caller, "account", e.Account)
 	if err != nil {
-		return admission, err
+		return CheckResult{}, err
 	}
 	if err := checkMoneyAccount(account); err != nil {
-		return admission, err
+		return CheckResult{}, err
 	}
 	if account.Type == ledger.Bonus {
-		return admission, fault.Refuse("bonus_restricted", "account: bonus can be spent, but not withdrawn").On("account").About(account.Number)
+		return CheckResult{}, fault.Refuse("bonus_restricted", "account: bonus can be spent, but not withdrawn").On("account").About(account.Number)
 	}
-	if admission, err = screen.pass(ctx, e.intent(ledger.Withdrawal), tx.Now()); err != nil {
-		return admission, err
+	result, err := check.applyAndSave(ctx, in, tx.Now())
+	if err != nil {
+		return CheckResult{}, err
 	}
-	if err := w.reserve(ctx, tx, book, e, "", account, e.Amount); err != nil {
-		return admission, err
+	if err := s.reserve(ctx, tx, book, mainReserve, e.hold(e.Account, e.Amount)); err != nil {
+		return CheckResult{}, err
 	}
-	return admission, book.Save(ctx)
+	return result, book.Save(ctx)
 }
 
 // CheckOutgoing refuses to send a withdrawal whose account has since been suspended or blocked.
-func (w *Service) CheckOutgoing(ctx context.Context, tx *db.Tx, e External) error {
-	refusals, err := w.CheckAllOutgoing(ctx, tx, e)
+func (s *Service) CheckOutgoing(ctx context.Context, tx *db.Tx, e External) error {
+	refusals, err := s.CheckAllOutgoing(ctx, tx, e)
 	if err != nil {
 		return err
 	}
@@ -48,46 +50,50 @@ func (w *Service) CheckOutgoing(ctx context.Context, tx *db.Tx, e External) erro
 }
 
 // CheckAllOutgoing is [Service.CheckOutgoing] for several withdrawals. It returns a refusal, or nil, for each.
-func (w *Service) CheckAllOutgoing(ctx context.Context, tx *db.Tx, all ...External) (refusals []error, err error) {
-	intents := make([]intent, len(all))
-	for i, e := range all {
+func (s *Service) CheckAllOutgoing(ctx context.Context, tx *db.Tx, withdrawals ...External) (refusals []error, err error) {
+	intents := make([]intent, len(withdrawals))
+	for i, e := range withdrawals {
+		// The limits and the fee were applied when it was reserved, so only the lists apply now.
 		intents[i] = e.intent(ledger.Withdrawal)
-		intents[i].counted, intents[i].feeless = true, true
+		intents[i].alreadyCounted = true
+		intents[i].noFee = true
 	}
-	screen, err := w.openScreen(ctx, tx, intents...)
+	check, err := s.newFeeAndRiskCheck(ctx, tx, intents...)
 	if err != nil {
 		return nil, err
 	}
-	refusals = make([]error, len(all))
-	for i, e := range all {
+	refusals = make([]error, len(withdrawals))
+	for i, e := range withdrawals {
 		account, err := ledger.FindAccount(ctx, tx, e.Caller.Application, e.Account)
 		if err != nil {
 			return nil, fmt.Errorf("load the account of %s: %w", e.Source, err)
 		}
 		refusals[i] = checkMoneyAccount(&account)
 		if refusals[i] == nil {
-			_, refusals[i] = screen.admit(intents[i], tx.Now())
+			_, refusals[i] = check.apply(intents[i], tx.Now())
 		}
 	}
 	return refusals, nil
 }
 
-// CompleteWithdrawal pays a withdrawal out of its hold.
-func (w *Service) CompleteWithdrawal(ctx context.Context, tx *db.Tx, e External) (ledger.Transaction, error) {
-	t, err := w.claimPosting(ctx, tx, e, ledger.Withdrawal)
+// CompleteWithdrawal books a withdrawal that has been paid, out of its hold.
+func (s *Service) CompleteWithdrawal(ctx context.Context, tx *db.Tx, e External) (ledger.Transaction, error) {
+	t, err := s.newPosting(ctx, tx, e, ledger.Withdrawal)
 	if err != nil {
-		return t, err
+		return ledger.Transaction{}, err
 	}
-	t.From, t.To = e.Account, e.Clearing
-	book, err := w.ledger.Lock(ctx, tx, w.withFeeAccount(t.Fee > 0, t.From, t.To)...)
+	t.From = e.Account
+	t.To = e.Clearing
+	book, err := s.ledger.Lock(ctx, tx, s.withFeeAccount(t.Fee > 0, t.From, t.To)...)
 	if err != nil {
-		return t, err
+		return ledger.Transaction{}, fmt.Errorf("book withdrawal %s: %w", e.Source, err)
 	}
-	if t, err = w.postWithFee(book, t, true); err != nil {
-		return t, err
+	posted, err := s.postWithFee(book, t, fromFrozen)
+	if err != nil {
+		return ledger.Transaction{}, err
 	}
-	if err := w.spendReserves(ctx, tx, book, e); err != nil {
-		return t, err
+	if err := s.spendReserves(ctx, tx, book, e); err != nil {
+		return ledger.Transaction{}, err
 	}
-	return t, book.Save(ctx)
+	return posted, book.Save(ctx)
 }

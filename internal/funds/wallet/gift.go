@@ -2,6 +2,7 @@ package wallet
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -10,50 +11,67 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// checkRewarded accepts the recharge that a gift points at, if it points at one.
-func checkRewarded(m move, recharge ledger.Transaction) error {
-	switch {
-	case m.Recharge == "":
+// forgiveSpentGifts is passed as forgive where the refund has happened at a channel, and so cannot be refused.
+const forgiveSpentGifts = true
+
+// checkRewardedRecharge checks the recharge that a gift points at, if it points at one.
+// recharge is zero if no transaction has that number.
+func checkRewardedRecharge(r keyedRequest, recharge ledger.Transaction) error {
+	if r.Recharge == "" {
 		return nil
-	case recharge.Kind != ledger.Recharge || recharge.Application != m.caller.Application:
-		return fault.Refuse("unknown_recharge", "recharge: %q is not the number of a recharge", m.Recharge).On("recharge")
-	case recharge.Refunded > 0:
-		// The part already refunded would never reclaim its share.
-		return fault.Refuse("recharge_refunded", "recharge: %s has been refunded, in whole or part", recharge.Number).On("recharge").About(recharge.Number)
+	}
+	if recharge.Kind != ledger.Recharge || recharge.Application != r.caller.Application {
+		return fault.Refuse("unknown_recharge", "recharge: %q is not the number of a recharge", r.Recharge).On("recharge")
+	}
+	// A refund reclaims only the gifts that exist when it is made, so part of a later gift could never be reclaimed.
+	if recharge.Refunded > 0 {
+		return fault.Refuse("recharge_refunded", "recharge: %s has been refunded, in whole or part", recharge.Number).
+			On("recharge").About(recharge.Number)
 	}
 	return nil
 }
 
-// reclaimable is how much of a gift goes with the next refund of its recharge.
-// Over refunds that add up to the recharge, it adds up to the gift. If the
-// holder has spent that share it refuses, or with forgive takes what is left.
-func reclaimable(gift, recharge ledger.Transaction, refund money.Fen, holder *ledger.Account, forgive bool) (money.Fen, error) {
-	due := min(money.ProRata(gift.Amount, recharge.Refunded, refund, recharge.Amount), gift.Refundable())
-	if due > holder.Available && !forgive {
-		return 0, fault.Refuse("gift_spent", "%d of gift %s must be reclaimed, and account %s has only %d available; set forgive_spent_gifts to go ahead",
-			due, gift.Number, holder.Number, holder.Available).About(gift.Number).Short(due, holder.Available)
+// giftToReclaim returns how much of a gift is reclaimed (赠送收回) with the next refund of its recharge.
+// It rounds the running total down, so refunds that add up to the recharge reclaim exactly the gift.
+// If the gift's account has less than that available, it refuses; with forgive, it takes what there is.
+func giftToReclaim(gift, recharge ledger.Transaction, refund money.Fen, holder *ledger.Account, forgive bool) (money.Fen, error) {
+	due := money.ProRata(gift.Amount, recharge.Refunded, refund, recharge.Amount)
+	due = min(due, gift.Refundable()) // the gift may have had refunds of its own
+	if due <= holder.Available {
+		return due, nil
 	}
-	return min(due, holder.Available), nil
+	if forgive {
+		return holder.Available, nil
+	}
+	return 0, fault.Refuse("gift_spent", "%d of gift %s must be reclaimed, and account %s has only %d available; set forgive_spent_gifts to go ahead",
+		due, gift.Number, holder.Number, holder.Available).About(gift.Number).Short(due, holder.Available)
 }
 
-// reclaimGifts takes back each gift's share of a refund of its recharge.
-func (w *Service) reclaimGifts(ctx context.Context, tx *db.Tx, o original, refund ledger.Transaction, forgive bool) error {
-	for _, gift := range o.gifts {
-		due, err := reclaimable(gift, o.Transaction, refund.Amount, o.book.Account(gift.To), forgive)
+// reclaimGifts posts a reclaim for each gift of a recharge that has just been refunded.
+func (s *Service) reclaimGifts(ctx context.Context, tx *db.Tx, recharge lockedOriginal, refund ledger.Transaction, forgive bool) error {
+	for _, gift := range recharge.gifts {
+		due, err := giftToReclaim(gift, recharge.Transaction, refund.Amount, recharge.book.Account(gift.To), forgive)
 		if err != nil {
 			return err
 		}
 		if due == 0 {
 			continue
 		}
-		identity, err := w.directory.Derive(ctx, tx, idempotency.Postings, refund.Number+gift.Number)
+		identity, err := s.directory.Derive(ctx, tx, idempotency.Postings, refund.Number+gift.Number)
 		if err != nil {
-			return err
+			return fmt.Errorf("number the reclaim of gift %s: %w", gift.Number, err)
 		}
-		if _, err = w.postBack(o.book, gift, ledger.Transaction{
-			ID: identity.ID, Number: identity.Number, Kind: ledger.Reclaim, Amount: due,
-			Reference: refund.Reference, Source: refund.Number, Remark: refund.Remark, Actor: refund.Actor,
-		}, false); err != nil {
+		reclaim := ledger.Transaction{
+			ID:        identity.ID,
+			Number:    identity.Number,
+			Reference: refund.Reference,
+			Kind:      ledger.Reclaim,
+			Amount:    due,
+			Source:    refund.Number,
+			Remark:    refund.Remark,
+			Actor:     refund.Actor,
+		}
+		if _, err := s.postWithFee(recharge.book, opposite(gift, reclaim), fromAvailable); err != nil {
 			return err
 		}
 	}

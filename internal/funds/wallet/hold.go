@@ -1,8 +1,9 @@
 package wallet
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -29,7 +30,7 @@ var holdStates = db.Machine[HoldStatus]{
 	Open: {Captured, Released, Expired},
 }
 
-// Hold keeps part of an account's balance frozen.
+// Hold (冻结) keeps part of an account's balance frozen for a purpose.
 type Hold struct {
 	ID          int64           `json:"-"`
 	Number      string          `json:"number" example:"HD9B4T1XK6E0RW3QZ8NM5CV2GS"`
@@ -63,78 +64,126 @@ type HoldRequest struct {
 	Metadata  ledger.Metadata `json:"metadata,omitempty" maxProperties:"20" doc:"As on a transaction. Its captures get them too."`
 }
 
-// Hold freezes money until it is captured or released, or expires. Risk rules take it
-// for a consume now, so that its capture will not be stopped by a limit.
-func (w *Service) Hold(ctx context.Context, caller idempotency.Caller, r HoldRequest) (none idempotency.Written[Hold], err error) {
-	if err := cmp.Or(fault.CheckAmount("amount", r.Amount), r.Metadata.Check()); err != nil {
-		return none, err
+// Hold freezes money until it is captured or released, or expires.
+// Risk rules treat it as a consume now, so that no limit can stop its capture later.
+func (s *Service) Hold(ctx context.Context, caller idempotency.Caller, r HoldRequest) (idempotency.Written[Hold], error) {
+	if err := fault.CheckAmount("amount", r.Amount); err != nil {
+		return idempotency.Written[Hold]{}, err
 	}
-	key, err := w.directory.Key(idempotency.Holds, caller, r.Reference, r)
+	if err := r.Metadata.Check(); err != nil {
+		return idempotency.Written[Hold]{}, err
+	}
+	key, err := s.directory.Key(idempotency.Holds, caller, r.Reference, r)
 	if err != nil {
-		return none, err
+		return idempotency.Written[Hold]{}, err
 	}
-	return idempotency.Once(ctx, w.db, key, holdByID, func(tx *db.Tx, id int64) (Hold, error) {
-		in := intent{application: caller.Application, reference: r.Reference, kind: ledger.Consume, amount: r.Amount, metadata: r.Metadata, subject: r.Account, feeless: true}
-		screen, err := w.openScreen(ctx, tx, in)
-		if err != nil {
-			return Hold{}, err
-		}
-		book, err := w.ledger.Lock(ctx, tx, r.Account)
-		if err != nil {
-			return Hold{}, err
-		}
-		if !r.ExpiresAt.IsZero() && !r.ExpiresAt.After(book.Now()) {
-			return Hold{}, fault.BadField("expires_at", "must be in the future")
-		}
-		account, err := activeAccount(book, caller, "account", r.Account)
-		if err != nil {
-			return Hold{}, err
-		}
-		if _, err := screen.pass(ctx, in, book.Now()); err != nil {
-			return Hold{}, err
-		}
-		hold, err := openHold(ctx, tx, book, account, Hold{
-			ID: id, Number: key.Number, Reference: r.Reference, Amount: r.Amount, Remark: r.Remark, Metadata: r.Metadata,
-			Actor: caller.Actor, ExpiresAt: r.ExpiresAt.UTC().Truncate(time.Microsecond),
-		})
-		if err != nil {
-			return Hold{}, err
-		}
-		return hold, book.Save(ctx)
+	return idempotency.Once(ctx, s.db, key, holdByID, func(tx *db.Tx, id int64) (Hold, error) {
+		return s.createHold(ctx, tx, caller, idempotency.Identity{ID: id, Number: key.Number}, r)
 	})
 }
 
-// freeze sets a new hold's money aside, and fills the hold in.
-func (h *Hold) freeze(book *ledger.Book, account *ledger.Account) error {
-	h.Application, h.AccountID, h.Account = account.Application, account.ID, account.Number
-	h.Status, h.Remaining, h.CreatedAt, h.UpdatedAt = Open, h.Amount, book.Now(), book.Now()
+func (s *Service) createHold(ctx context.Context, tx *db.Tx, caller idempotency.Caller, identity idempotency.Identity, r HoldRequest) (Hold, error) {
+	in := intent{
+		application: caller.Application,
+		reference:   r.Reference,
+		kind:        ledger.Consume,
+		amount:      r.Amount,
+		metadata:    r.Metadata,
+		subject:     r.Account,
+		noFee:       true, // its captures are charged
+	}
+	check, err := s.newFeeAndRiskCheck(ctx, tx, in)
+	if err != nil {
+		return Hold{}, fmt.Errorf("create hold %s: %w", identity.Number, err)
+	}
+	book, err := s.ledger.Lock(ctx, tx, r.Account)
+	if err != nil {
+		return Hold{}, fmt.Errorf("create hold %s: %w", identity.Number, err)
+	}
+	if hasPassed(r.ExpiresAt, book.Now()) {
+		return Hold{}, fault.BadField("expires_at", "must be in the future")
+	}
+	if _, err := activeAccount(book, caller, "account", r.Account); err != nil {
+		return Hold{}, err
+	}
+	if _, err := check.applyAndSave(ctx, in, book.Now()); err != nil {
+		return Hold{}, err
+	}
+	hold, err := openHold(ctx, tx, book, Hold{
+		ID:        identity.ID,
+		Number:    identity.Number,
+		Reference: r.Reference,
+		Account:   r.Account,
+		Amount:    r.Amount,
+		Remark:    r.Remark,
+		Metadata:  r.Metadata,
+		Actor:     caller.Actor,
+		ExpiresAt: r.ExpiresAt.UTC().Truncate(time.Microsecond),
+	})
+	if err != nil {
+		return Hold{}, err
+	}
+	return hold, book.Save(ctx)
+}
+
+// hasPassed reports whether an expiry time has come. The zero time never does.
+func hasPassed(expiresAt, now time.Time) bool {
+	return !expiresAt.IsZero() && !expiresAt.After(now)
+}
+
+// freeze freezes a new hold's amount on its account, which the book has locked, and fills in the rest of the hold.
+func (h *Hold) freeze(book *ledger.Book) error {
+	account := book.Account(h.Account)
+	h.Application = account.Application
+	h.AccountID = account.ID
+	h.Status = Open
+	h.Remaining = h.Amount
+	h.CreatedAt = book.Now()
+	h.UpdatedAt = book.Now()
 	return book.Freeze(account, h.Amount)
 }
 
-func openHold(ctx context.Context, tx *db.Tx, book *ledger.Book, account *ledger.Account, h Hold) (Hold, error) {
-	if err := h.freeze(book, account); err != nil {
-		return h, err
+// openHold freezes a new hold's amount, and saves the hold with its event. The caller saves the book.
+func openHold(ctx context.Context, tx *db.Tx, book *ledger.Book, hold Hold) (Hold, error) {
+	if err := hold.freeze(book); err != nil {
+		return Hold{}, err
 	}
-	if err := db.Insert(ctx, tx, "holds", h); err != nil {
-		return h, err
+	if err := db.Insert(ctx, tx, "holds", hold); err != nil {
+		return Hold{}, fmt.Errorf("insert hold %s: %w", hold.Number, err)
 	}
-	return h, event.Emit(ctx, tx, h.Application, "hold.created", h)
+	if err := event.Emit(ctx, tx, hold.Application, "hold.created", hold); err != nil {
+		return Hold{}, fmt.Errorf("record the event of hold %s: %w", hold.Number, err)
+	}
+	return hold, nil
 }
 
-var selectHolds = "SELECT " + db.Columns[Hold]("h") + ", (SELECT number FROM accounts WHERE id = h.account_id) AS account, (SELECT unit FROM accounts WHERE id = h.account_id) AS unit FROM holds h"
+var selectHolds = "SELECT " + db.Columns[Hold]("h") +
+	", (SELECT number FROM accounts WHERE id = h.account_id) AS account" +
+	", (SELECT unit FROM accounts WHERE id = h.account_id) AS unit FROM holds h"
 
 func holdByID(ctx context.Context, q db.Querier, id int64) (Hold, error) {
-	return db.One[Hold](ctx, q, selectHolds+" WHERE h.id = $1", id)
+	hold, err := db.One[Hold](ctx, q, selectHolds+" WHERE h.id = $1", id)
+	if err != nil {
+		return Hold{}, fmt.Errorf("load the hold with id %d: %w", id, err)
+	}
+	return hold, nil
 }
 
 // FindHold loads one of an application's holds.
-func (w *Service) FindHold(ctx context.Context, application, number string) (Hold, error) {
-	return findHold(ctx, w.db, application, number, "")
+func (s *Service) FindHold(ctx context.Context, application, number string) (Hold, error) {
+	return findHold(ctx, s.db, application, number, "")
 }
 
-func findHold(ctx context.Context, q db.Querier, application, number, lock string) (Hold, error) {
-	h, err := db.One[Hold](ctx, q, selectHolds+idempotency.ByNumber("h")+" AND h.application = $2"+lock, number, application)
-	return h, db.OrMissing(err, fault.Missing("hold", number))
+// findHold loads one of an application's holds. lockClause is empty, or " FOR UPDATE".
+func findHold(ctx context.Context, q db.Querier, application, number, lockClause string) (Hold, error) {
+	hold, err := db.One[Hold](ctx, q, selectHolds+idempotency.ByNumber("h")+" AND h.application = $2"+lockClause, number, application)
+	if errors.Is(err, db.ErrNoRows) {
+		return Hold{}, fault.Missing("hold", number)
+	}
+	if err != nil {
+		return Hold{}, fmt.Errorf("load hold %s: %w", number, err)
+	}
+	return hold, nil
 }
 
 // HoldFilter narrows a list of holds.
@@ -144,15 +193,21 @@ type HoldFilter struct {
 	Status    HoldStatus `query:"status" enum:"open,captured,released,expired"`
 }
 
+var holdListing = db.Listing[Hold]{
+	Select:   selectHolds,
+	Time:     "h.created_at",
+	ID:       "h.id",
+	Position: func(h Hold) (time.Time, int64) { return h.CreatedAt, h.ID },
+}
+
 // ListHolds lists an application's holds.
-func (w *Service) ListHolds(ctx context.Context, application string, f HoldFilter, paging db.Paging) (db.Page[Hold], error) {
-	filter := db.Filter{}.And("h.application = ?", application).If("h.status = ?", f.Status).
+func (s *Service) ListHolds(ctx context.Context, application string, f HoldFilter, paging db.Paging) (db.Page[Hold], error) {
+	filter := db.Filter{}.
+		And("h.application = ?", application).
+		If("h.status = ?", f.Status).
 		If("h.account_id = (SELECT id FROM accounts WHERE number = ?)", f.Account)
 	if f.Reference != "" {
-		filter = idempotency.Named(filter, "h", w.directory.Number(idempotency.Holds, application, f.Reference))
+		filter = idempotency.Named(filter, "h", s.directory.Number(idempotency.Holds, application, f.Reference))
 	}
-	return db.Listing[Hold]{
-		Select: selectHolds, Time: "h.created_at", ID: "h.id",
-		Position: func(h Hold) (time.Time, int64) { return h.CreatedAt, h.ID },
-	}.Page(ctx, w.db, filter, paging)
+	return holdListing.Page(ctx, s.db, filter, paging)
 }

@@ -3,6 +3,7 @@ package wallet
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -24,10 +25,10 @@ const (
 	Expiry  StepKind = "expiry"
 )
 
-// endings gives the status of a hold that a step has emptied.
-var endings = map[StepKind]HoldStatus{Capture: Captured, Release: Released, Expiry: Expired}
+// finalStatus gives the status of a hold that a step has emptied.
+var finalStatus = map[StepKind]HoldStatus{Capture: Captured, Release: Released, Expiry: Expired}
 
-// HoldStep is a capture, release or expiry of part or all of a hold.
+// HoldStep is a capture (扣款), release (解冻) or expiry of part or all of a hold.
 type HoldStep struct {
 	ID        int64      `json:"-"`
 	Number    string     `json:"number" doc:"For a capture, also the number of its transaction, by which it is refunded." example:"TC3H8Y5A1PW7K0D4XQ9RB2NE6M"`
@@ -58,121 +59,195 @@ type CaptureRequest struct {
 }
 
 // Capture posts a consume that is paid from a hold.
-func (w *Service) Capture(ctx context.Context, caller idempotency.Caller, r CaptureRequest) (none idempotency.Written[HoldStep], err error) {
-	key, err := w.directory.Key(idempotency.Captures, caller, r.Reference, r)
+func (s *Service) Capture(ctx context.Context, caller idempotency.Caller, r CaptureRequest) (idempotency.Written[HoldStep], error) {
+	key, err := s.directory.Key(idempotency.Captures, caller, r.Reference, r)
 	if err != nil {
-		return none, err
+		return idempotency.Written[HoldStep]{}, err
 	}
-	return idempotency.Once(ctx, w.db, key, stepByID, func(tx *db.Tx, id int64) (HoldStep, error) {
-		hold, step, err := lockStep(ctx, tx, caller, r.ReleaseRequest, HoldStep{ID: id, Number: key.Number, Kind: Capture})
-		if err != nil {
-			return step, err
-		}
-		m := move{caller: caller, key: key, hold: hold.Number, TransactionRequest: TransactionRequest{
-			Reference: r.Reference, Kind: ledger.Consume, From: hold.Account, To: r.To, Amount: step.Amount, Remark: cmp.Or(r.Remark, hold.Remark), Metadata: hold.Metadata,
-		}}
-		screen, err := w.openScreen(ctx, tx, m.intent())
-		if err != nil {
-			return step, err
-		}
-		book, err := w.ledger.Lock(ctx, tx, w.withFeeAccount(screen.charges(m.intent()), w.accounts(m)...)...)
-		if err != nil {
-			return step, err
-		}
-		// The sweep may not have come by yet.
-		if !hold.ExpiresAt.IsZero() && !hold.ExpiresAt.After(book.Now()) {
-			return step, notOpen(hold.Number, Expired)
-		}
-		if _, err := w.post(book, screen, id, m, ledger.Transaction{}); err != nil {
-			return step, err
-		}
-		if step, err = takeStep(ctx, tx, book, hold, step); err != nil {
-			return step, err
-		}
-		return step, book.Save(ctx)
+	return idempotency.Once(ctx, s.db, key, stepByID, func(tx *db.Tx, id int64) (HoldStep, error) {
+		return s.capture(ctx, tx, caller, key, id, r)
 	})
 }
 
-// Release gives held money back to its account, even a suspended one.
-func (w *Service) Release(ctx context.Context, caller idempotency.Caller, r ReleaseRequest) (none idempotency.Written[HoldStep], err error) {
-	key, err := w.directory.Key(idempotency.Releases, caller, r.Reference, r)
+// capture saves a step and a transaction, which have the same id and number.
+func (s *Service) capture(
+	ctx context.Context, tx *db.Tx, caller idempotency.Caller, key idempotency.Key, id int64, r CaptureRequest,
+) (HoldStep, error) {
+	hold, amount, err := lockHoldForStep(ctx, tx, caller, r.ReleaseRequest)
 	if err != nil {
-		return none, err
+		return HoldStep{}, err
 	}
-	return idempotency.Once(ctx, w.db, key, stepByID, func(tx *db.Tx, id int64) (HoldStep, error) {
-		hold, step, err := lockStep(ctx, tx, caller, r, HoldStep{ID: id, Number: key.Number, Kind: Release})
+	consume := keyedRequest{
+		TransactionRequest: TransactionRequest{
+			Reference: r.Reference,
+			Kind:      ledger.Consume,
+			From:      hold.Account,
+			To:        r.To,
+			Amount:    amount,
+			Remark:    cmp.Or(r.Remark, hold.Remark),
+			Metadata:  hold.Metadata,
+		},
+		caller: caller,
+		key:    key,
+		hold:   hold.Number,
+	}
+	check, err := s.newFeeAndRiskCheck(ctx, tx, consume.intent())
+	if err != nil {
+		return HoldStep{}, fmt.Errorf("capture from hold %s: %w", hold.Number, err)
+	}
+	accounts := s.withFeeAccount(check.mayCharge(consume.intent()), s.accountsToLock(consume)...)
+	book, err := s.ledger.Lock(ctx, tx, accounts...)
+	if err != nil {
+		return HoldStep{}, fmt.Errorf("capture from hold %s: %w", hold.Number, err)
+	}
+	// The hold is still open if the job that expires holds has not reached it yet.
+	if hasPassed(hold.ExpiresAt, book.Now()) {
+		return HoldStep{}, notOpen(hold.Number, Expired)
+	}
+	if _, err := s.post(book, check, id, consume, ledger.Transaction{}); err != nil {
+		return HoldStep{}, err
+	}
+	step, err := saveStep(ctx, tx, book, hold, r.step(caller, id, key.Number, Capture, amount))
+	if err != nil {
+		return HoldStep{}, err
+	}
+	return step, book.Save(ctx)
+}
+
+// Release makes held money available again, even on a suspended account.
+func (s *Service) Release(ctx context.Context, caller idempotency.Caller, r ReleaseRequest) (idempotency.Written[HoldStep], error) {
+	key, err := s.directory.Key(idempotency.Releases, caller, r.Reference, r)
+	if err != nil {
+		return idempotency.Written[HoldStep]{}, err
+	}
+	return idempotency.Once(ctx, s.db, key, stepByID, func(tx *db.Tx, id int64) (HoldStep, error) {
+		hold, amount, err := lockHoldForStep(ctx, tx, caller, r)
 		if err != nil {
-			return step, err
+			return HoldStep{}, err
 		}
 		if err := risk.GiveBack(ctx, tx, ledger.Consume, hold.Account); err != nil {
-			return step, err
+			return HoldStep{}, fmt.Errorf("free the limits of hold %s: %w", hold.Number, err)
 		}
-		book, err := w.ledger.Lock(ctx, tx, hold.Account)
+		book, err := s.ledger.Lock(ctx, tx, hold.Account)
 		if err != nil {
-			return step, err
+			return HoldStep{}, fmt.Errorf("release from hold %s: %w", hold.Number, err)
 		}
-		if step, err = takeStep(ctx, tx, book, hold, step); err != nil {
-			return step, err
+		step, err := saveStep(ctx, tx, book, hold, r.step(caller, id, key.Number, Release, amount))
+		if err != nil {
+			return HoldStep{}, err
 		}
 		return step, book.Save(ctx)
 	})
 }
 
-// lockStep locks a caller's hold and fills in the step that they ask for, if the hold allows it.
-func lockStep(ctx context.Context, tx *db.Tx, caller idempotency.Caller, r ReleaseRequest, step HoldStep) (Hold, HoldStep, error) {
-	hold, err := findHold(ctx, tx, caller.Application, r.Hold, " FOR UPDATE")
-	step.Reference, step.Amount, step.Remark, step.Actor = r.Reference, cmp.Or(r.Amount, hold.Remaining), r.Remark, caller.Actor
-	switch {
-	case err != nil:
-	case hold.Source != "":
-		err = fault.Refuse("hold_managed", "hold %s belongs to %s, and ends with it", hold.Number, hold.Source).About(hold.Source)
-	case hold.Status != Open:
-		err = notOpen(hold.Number, hold.Status)
-	case step.Amount > hold.Remaining:
-		err = fault.Refuse("exceeds_hold", "only %d of hold %s remains", hold.Remaining, hold.Number).On("amount").About(hold.Number).Short(step.Amount, hold.Remaining)
-	default:
-		err = fault.CheckAmount("amount", step.Amount)
+// step returns the step that the request asks for, which has yet to be saved.
+func (r ReleaseRequest) step(caller idempotency.Caller, id int64, number string, kind StepKind, amount money.Fen) HoldStep {
+	return HoldStep{
+		ID:        id,
+		Number:    number,
+		Reference: r.Reference,
+		Kind:      kind,
+		Amount:    amount,
+		Remark:    r.Remark,
+		Actor:     caller.Actor,
 	}
-	return hold, step, err
+}
+
+// lockHoldForStep locks a caller's hold, and returns it with the amount that the request may take from it.
+func lockHoldForStep(ctx context.Context, tx *db.Tx, caller idempotency.Caller, r ReleaseRequest) (Hold, money.Fen, error) {
+	hold, err := findHold(ctx, tx, caller.Application, r.Hold, " FOR UPDATE")
+	if err != nil {
+		return Hold{}, 0, err
+	}
+	amount, err := hold.stepAmount(r.Amount)
+	if err != nil {
+		return Hold{}, 0, err
+	}
+	return hold, amount, nil
+}
+
+// stepAmount returns how much a caller's capture or release takes from the hold, or refuses it. Asking for 0 takes all that remains.
+func (h *Hold) stepAmount(requested money.Fen) (money.Fen, error) {
+	if h.Source != "" {
+		return 0, fault.Refuse("hold_managed", "hold %s belongs to %s, and ends with it", h.Number, h.Source).About(h.Source)
+	}
+	if h.Status != Open {
+		return 0, notOpen(h.Number, h.Status)
+	}
+	amount := cmp.Or(requested, h.Remaining)
+	if amount > h.Remaining {
+		return 0, fault.Refuse("exceeds_hold", "only %d of hold %s remains", h.Remaining, h.Number).
+			On("amount").About(h.Number).Short(amount, h.Remaining)
+	}
+	if err := fault.CheckAmount("amount", amount); err != nil {
+		return 0, err
+	}
+	return amount, nil
+}
+
+// take moves an amount out of what remains of the hold. The step that empties the hold gives it its final status.
+func (h *Hold) take(kind StepKind, amount money.Fen) {
+	if kind == Capture {
+		h.Captured += amount
+	} else {
+		h.Released += amount
+	}
+	h.Remaining -= amount
+	if h.Remaining == 0 {
+		h.Status = finalStatus[kind]
+	}
+}
+
+// saveStep applies a step to a locked hold, and saves both with an event. A release or expiry
+// unfreezes the money in the book. For a capture, the caller must post the frozen leg.
+func saveStep(ctx context.Context, tx *db.Tx, book *ledger.Book, hold Hold, step HoldStep) (HoldStep, error) {
+	if step.Kind != Capture {
+		book.Unfreeze(book.Account(hold.Account), step.Amount)
+	}
+	hold.take(step.Kind, step.Amount)
+	hold.UpdatedAt = book.Now()
+	if err := db.Advance(ctx, tx, "holds", holdStates, Open, hold); err != nil {
+		return HoldStep{}, fmt.Errorf("update hold %s: %w", hold.Number, err)
+	}
+
+	step.HoldID = hold.ID
+	step.Hold = hold.Number
+	step.Remaining = hold.Remaining
+	step.Status = hold.Status
+	step.CreatedAt = book.Now()
+	if err := db.Insert(ctx, tx, "hold_steps", step); err != nil {
+		return HoldStep{}, fmt.Errorf("insert a step of hold %s: %w", hold.Number, err)
+	}
+	// The event is named for the kind of step, even if the hold stays open.
+	eventType := "hold." + event.Type(finalStatus[step.Kind])
+	if err := event.Emit(ctx, tx, hold.Application, eventType, hold); err != nil {
+		return HoldStep{}, fmt.Errorf("record the event of hold %s: %w", hold.Number, err)
+	}
+	return step, nil
 }
 
 func notOpen(number string, status HoldStatus) error {
 	return fault.Refuse("hold_not_open", "hold %s is %s", number, status).About(number)
 }
 
-// takeStep records a step of a locked hold. For a capture, the caller posts the frozen leg.
-func takeStep(ctx context.Context, tx *db.Tx, book *ledger.Book, hold Hold, step HoldStep) (HoldStep, error) {
-	if step.Kind == Capture {
-		hold.Captured += step.Amount
-	} else {
-		hold.Released += step.Amount
-		book.Unfreeze(book.Account(hold.Account), step.Amount)
-	}
-	hold.UpdatedAt = book.Now()
-	hold.Remaining -= step.Amount
-	if hold.Remaining == 0 {
-		hold.Status = endings[step.Kind]
-	}
-	if err := db.Advance(ctx, tx, "holds", holdStates, Open, hold); err != nil {
-		return step, err
-	}
-	step.HoldID, step.Hold, step.Remaining, step.Status, step.CreatedAt = hold.ID, hold.Number, hold.Remaining, hold.Status, book.Now()
-	if err := db.Insert(ctx, tx, "hold_steps", step); err != nil {
-		return step, err
-	}
-	return step, event.Emit(ctx, tx, hold.Application, "hold."+event.Type(endings[step.Kind]), hold)
-}
-
 var selectSteps = "SELECT " + db.Columns[HoldStep]("s") + ", h.number AS hold FROM hold_steps s JOIN holds h ON h.id = s.hold_id"
 
 func stepByID(ctx context.Context, q db.Querier, id int64) (HoldStep, error) {
-	return db.One[HoldStep](ctx, q, selectSteps+" WHERE s.id = $1", id)
+	step, err := db.One[HoldStep](ctx, q, selectSteps+" WHERE s.id = $1", id)
+	if err != nil {
+		return HoldStep{}, fmt.Errorf("load the hold step with id %d: %w", id, err)
+	}
+	return step, nil
+}
+
+var stepListing = db.Listing[HoldStep]{
+	Select:   selectSteps,
+	Time:     "s.created_at",
+	ID:       "s.id",
+	Position: func(step HoldStep) (time.Time, int64) { return step.CreatedAt, step.ID },
 }
 
 // ListSteps lists what has happened to a hold.
-func (w *Service) ListSteps(ctx context.Context, hold Hold, paging db.Paging) (db.Page[HoldStep], error) {
-	return db.Listing[HoldStep]{
-		Select: selectSteps, Time: "s.created_at", ID: "s.id",
-		Position: func(s HoldStep) (time.Time, int64) { return s.CreatedAt, s.ID },
-	}.Page(ctx, w.db, db.Filter{}.And("s.hold_id = ?", hold.ID), paging)
+func (s *Service) ListSteps(ctx context.Context, hold Hold, paging db.Paging) (db.Page[HoldStep], error) {
+	return stepListing.Page(ctx, s.db, db.Filter{}.And("s.hold_id = ?", hold.ID), paging)
 }

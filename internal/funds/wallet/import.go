@@ -2,6 +2,7 @@ package wallet
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -21,68 +22,93 @@ type ImportedBalance struct {
 	Suspended bool
 }
 
-// LumpHold is the reference of the hold that keeps an imported account's frozen money.
+// LumpHold returns the reference of the one hold that keeps all of an imported account's frozen money.
 func LumpHold(account string) string { return "opening:" + account }
 
 // ImportBalances opens those of the accounts that are missing, as [Service.OpenAccount]
-// would have, and posts their balances. It applies no rule and emits no event.
-func (w *Service) ImportBalances(ctx context.Context, tx *db.Tx, caller idempotency.Caller, balances []ImportedBalance) error {
+// would have, and posts their balances. It applies no rule and records no event.
+func (s *Service) ImportBalances(ctx context.Context, tx *db.Tx, caller idempotency.Caller, balances []ImportedBalance) error {
+	opened, err := missingAccounts(ctx, tx, caller, balances)
+	if err != nil {
+		return err
+	}
+	holds, err := s.openingHolds(ctx, tx, caller, balances)
+	if err != nil {
+		return err
+	}
+	openings := make([]ledger.Carry, len(balances))
+	for i, b := range balances {
+		openings[i] = ledger.Carry{Identity: b.Identity, Account: b.Account, Amount: b.Available + b.Frozen, Reference: b.Reference}
+	}
+	if err := s.saveImport(ctx, tx, caller, opened, openings, holds); err != nil {
+		return err
+	}
+	return s.suspendImported(ctx, tx, balances)
+}
+
+// missingAccounts acquires the keys of the balances' accounts, and returns those accounts that do not exist yet.
+// It compares no requests: an account that exists is the caller's own, whoever opened it and however.
+func missingAccounts(ctx context.Context, tx *db.Tx, caller idempotency.Caller, balances []ImportedBalance) ([]ledger.Account, error) {
 	keys := make([]idempotency.Key, len(balances))
 	for i, b := range balances {
 		keys[i] = idempotency.KeyOf(b.Account, b.Reference, b.AccountRequest)
 	}
-	// An account that is there already is the caller's own, whoever opened it and with whatever request.
-	claims, err := idempotency.Acquire(ctx, tx, keys...)
+	acquired, err := idempotency.Acquire(ctx, tx, keys...)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("acquire the keys of imported accounts: %w", err)
 	}
+	missing := make([]ledger.Account, 0, len(balances))
+	for _, b := range balances {
+		id, free := acquired.Take(b.Account)
+		if free {
+			missing = append(missing, b.account(caller, id, b.Account))
+		}
+	}
+	return missing, nil
+}
+
+// openingHolds returns a numbered hold for each balance that has frozen money.
+func (s *Service) openingHolds(ctx context.Context, tx *db.Tx, caller idempotency.Caller, balances []ImportedBalance) ([]Hold, error) {
 	var holds []Hold
-	var holdKeys []idempotency.Key
-	opened, carries := make([]ledger.Account, 0, len(balances)), make([]ledger.Carry, len(balances))
-	for i, b := range balances {
-		number := keys[i].Number
-		if id, free := claims.Take(number); free {
-			opened = append(opened, ledger.Account{
-				ID: id, Number: number, Application: caller.Application, Actor: caller.Actor, Reference: b.Reference, Owner: b.Owner, Type: b.Type, Unit: units[b.Type],
-			})
+	var keys []idempotency.Key
+	for _, b := range balances {
+		if b.Frozen <= 0 {
+			continue
 		}
-		carries[i] = ledger.Carry{Identity: b.Identity, Account: number, Amount: b.Available + b.Frozen, Reference: b.Reference}
-		if b.Frozen > 0 {
-			h := Hold{Reference: LumpHold(number), Account: number, Amount: b.Frozen}
-			h.Number = w.directory.Number(idempotency.Holds, caller.Application, h.Reference)
-			holds, holdKeys = append(holds, h), append(holdKeys, idempotency.Key{Number: h.Number})
-		}
+		reference := LumpHold(b.Account)
+		number := s.directory.Number(idempotency.Holds, caller.Application, reference)
+		holds = append(holds, Hold{Number: number, Reference: reference, Account: b.Account, Amount: b.Frozen})
+		keys = append(keys, idempotency.Key{Number: number})
 	}
-	ids, err := idempotency.AcquireNew(ctx, tx, holdKeys...)
+	ids, err := idempotency.AcquireNew(ctx, tx, keys...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for i, id := range ids {
 		holds[i].ID = id
 	}
-	if err := w.bringForward(ctx, tx, caller, opened, carries, holds); err != nil {
-		return err
-	}
-	return w.suspend(ctx, tx, balances)
+	return holds, nil
 }
 
-// suspend suspends those of the accounts that were suspended in the other system.
-func (w *Service) suspend(ctx context.Context, tx *db.Tx, balances []ImportedBalance) error {
-	var accounts []string
+// suspendImported suspends those of the accounts that were suspended in the other system.
+func (s *Service) suspendImported(ctx context.Context, tx *db.Tx, balances []ImportedBalance) error {
+	var numbers []string
 	for _, b := range balances {
 		if b.Suspended {
-			accounts = append(accounts, b.Account)
+			numbers = append(numbers, b.Account)
 		}
 	}
-	book, err := w.ledger.Lock(ctx, tx, accounts...)
+	book, err := s.ledger.Lock(ctx, tx, numbers...)
 	if err != nil {
-		return err
+		return fmt.Errorf("suspend imported accounts: %w", err)
 	}
-	for _, number := range accounts {
-		if a := book.Account(number); a.Status == ledger.Active {
-			if err := book.SetStatus(ctx, a, ledger.Suspended); err != nil {
-				return err
-			}
+	for _, number := range numbers {
+		account := book.Account(number)
+		if account.Status != ledger.Active {
+			continue
+		}
+		if err := book.SetStatus(ctx, account, ledger.Suspended); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -99,35 +125,56 @@ type ImportedHold struct {
 	Remark    string
 }
 
-// ImportHolds saves holds. Each brings its own money, beside what its account has available.
-func (w *Service) ImportHolds(ctx context.Context, tx *db.Tx, caller idempotency.Caller, imported []ImportedHold) error {
-	holds, carries := make([]Hold, len(imported)), make([]ledger.Carry, len(imported))
+// ImportHolds saves holds. Each brings its own money, on top of what its account has available.
+func (s *Service) ImportHolds(ctx context.Context, tx *db.Tx, caller idempotency.Caller, imported []ImportedHold) error {
+	holds := make([]Hold, len(imported))
+	openings := make([]ledger.Carry, len(imported))
 	for i, h := range imported {
-		holds[i] = Hold{ID: h.ID, Number: h.Number, Reference: h.Reference, Account: h.Account, Amount: h.Amount, ExpiresAt: h.ExpiresAt, Remark: h.Remark}
-		carries[i] = ledger.Carry{Account: h.Account, Amount: h.Amount, Reference: h.Reference, Source: h.Number}
+		holds[i] = Hold{
+			ID:        h.ID,
+			Number:    h.Number,
+			Reference: h.Reference,
+			Account:   h.Account,
+			Amount:    h.Amount,
+			Remark:    h.Remark,
+			ExpiresAt: h.ExpiresAt,
+		}
+		openings[i] = ledger.Carry{Account: h.Account, Amount: h.Amount, Reference: h.Reference, Source: h.Number}
 	}
-	return w.bringForward(ctx, tx, caller, nil, carries, holds)
+	return s.saveImport(ctx, tx, caller, nil, openings, holds)
 }
 
-func (w *Service) bringForward(ctx context.Context, tx *db.Tx, caller idempotency.Caller, opened []ledger.Account, carries []ledger.Carry, holds []Hold) error {
-	book, err := w.ledger.BringForward(ctx, tx, caller, opened, carries)
+// saveImport opens the accounts, posts the opening balances, and then freezes the holds' money.
+func (s *Service) saveImport(
+	ctx context.Context, tx *db.Tx, caller idempotency.Caller, opened []ledger.Account, openings []ledger.Carry, holds []Hold,
+) error {
+	book, err := s.ledger.BringForward(ctx, tx, caller, opened, openings)
 	if err != nil {
 		return err
 	}
 	for i := range holds {
-		h := &holds[i]
-		h.Imported, h.Actor = true, caller.Actor
-		if err := h.freeze(book, book.Account(h.Account)); err != nil {
+		hold := &holds[i]
+		hold.Imported = true
+		hold.Actor = caller.Actor
+		if err := hold.freeze(book); err != nil {
 			return err
 		}
 	}
 	if err := book.Save(ctx); err != nil {
 		return err
 	}
-	return db.Insert(ctx, tx, "holds", holds...)
+	if err := db.Insert(ctx, tx, "holds", holds...); err != nil {
+		return fmt.Errorf("insert imported holds: %w", err)
+	}
+	return nil
 }
 
 // WithImportedHolds returns those of the accounts that have had a hold imported.
 func WithImportedHolds(ctx context.Context, q db.Querier, accounts []string) ([]string, error) {
-	return db.All[string](ctx, q, `SELECT number FROM accounts a WHERE number = ANY($1) AND EXISTS (SELECT 1 FROM holds WHERE account_id = a.id AND imported)`, accounts)
+	found, err := db.All[string](ctx, q, `SELECT number FROM accounts a
+		WHERE number = ANY($1) AND EXISTS (SELECT 1 FROM holds WHERE account_id = a.id AND imported)`, accounts)
+	if err != nil {
+		return nil, fmt.Errorf("look for imported holds: %w", err)
+	}
+	return found, nil
 }

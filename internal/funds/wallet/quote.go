@@ -19,7 +19,7 @@ type QuoteRequest struct {
 	Channel channel.Name `query:"channel" enum:"wechat,alipay,manual"`
 }
 
-// Quote is the fee that a transaction would have now.
+// Quote (手续费试算) is the fee that a transaction would have now.
 type Quote struct {
 	Amount money.Fen `json:"amount" example:"3200"`
 	ledger.Charge
@@ -27,22 +27,23 @@ type Quote struct {
 }
 
 // Quote works out a fee with the code that will charge it.
-func (w *Service) Quote(ctx context.Context, application string, r QuoteRequest) (Quote, error) {
+func (s *Service) Quote(ctx context.Context, application string, r QuoteRequest) (Quote, error) {
 	if err := fault.CheckAmount("amount", r.Amount); err != nil {
 		return Quote{}, err
 	}
 	if err := rule.CheckChannel(r.Kind, r.Channel); err != nil {
 		return Quote{}, err
 	}
-	now := w.db.Clock().Now()
-	current, err := w.rules.Get(ctx, w.db, application, now)
+	now := s.db.Clock().Now()
+	current, err := s.rules.Get(ctx, s.db, application, now)
 	if err != nil {
 		return Quote{}, err
 	}
-	bearer, err := rule.FindOwner(ctx, w.db, application, r.Owner)
+	bearer, err := rule.FindOwner(ctx, s.db, application, r.Owner)
 	if err != nil {
 		return Quote{}, err
 	}
-	charge := current.fees.Charge(fee.Case{Kind: r.Kind, Bearer: r.Owner, Level: bearer.Level, Channel: r.Channel}, r.Amount, now)
-	return Quote{r.Amount, charge, r.Amount - charge.Fee}, nil
+	feeCase := fee.Case{Kind: r.Kind, Bearer: r.Owner, Level: bearer.Level, Channel: r.Channel}
+	charge := current.fees.Charge(feeCase, r.Amount, now)
+	return Quote{Amount: r.Amount, Charge: charge, Net: r.Amount - charge.Fee}, nil
 }

@@ -2,76 +2,100 @@ package wallet
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// reserve opens a hold that only its source can end. The hold on the money
-// itself has no part; one on a gift has the gift's number.
-func (w *Service) reserve(ctx context.Context, tx *db.Tx, book *ledger.Book, e External, part string, account *ledger.Account, amount money.Fen) error {
-	if amount == 0 {
+// A reserve is a hold that another record manages, such as a withdrawal or a payment's refund.
+// That record is the hold's Source. Only it can end the hold; callers of the API cannot.
+
+// mainReserve is the suffix of the reserve on the very money that its source pays out.
+const mainReserve = ""
+
+// reserve opens hold as a reserve, unless its amount is zero. The suffix tells the reserves of one
+// source apart: it is mainReserve, or the number of the gift or credit whose money is held.
+func (s *Service) reserve(ctx context.Context, tx *db.Tx, book *ledger.Book, suffix string, hold Hold) error {
+	if hold.Amount == 0 {
 		return nil
 	}
-	identity, err := w.directory.Derive(ctx, tx, idempotency.SystemHolds, e.Source+part)
+	identity, err := s.directory.Derive(ctx, tx, idempotency.SystemHolds, hold.Source+suffix)
 	if err != nil {
-		return err
+		return fmt.Errorf("number a hold for %s: %w", hold.Source, err)
 	}
-	_, err = openHold(ctx, tx, book, account, Hold{
-		ID: identity.ID, Number: identity.Number, Reference: e.Reference, Source: e.Source, Amount: amount, Remark: e.Remark, Actor: e.Caller.Actor,
-	})
+	hold.ID = identity.ID
+	hold.Number = identity.Number
+	_, err = openHold(ctx, tx, book, hold)
 	return err
 }
 
-func reserves(ctx context.Context, tx *db.Tx, source string) ([]Hold, error) {
-	return db.All[Hold](ctx, tx, selectHolds+` WHERE h.source = $1 AND h.source <> '' AND h.status = 'open' ORDER BY h.id`, source)
+// openReserves loads a source's reserves that are still open, oldest first.
+func openReserves(ctx context.Context, tx *db.Tx, source string) ([]Hold, error) {
+	holds, err := db.All[Hold](ctx, tx, selectHolds+` WHERE h.source = $1 AND h.source <> '' AND h.status = 'open' ORDER BY h.id`, source)
+	if err != nil {
+		return nil, fmt.Errorf("load the holds of %s: %w", source, err)
+	}
+	return holds, nil
 }
 
-// Cancel frees everything that was reserved for a refund or withdrawal.
-func (w *Service) Cancel(ctx context.Context, tx *db.Tx, e External) error {
-	holds, err := reserves(ctx, tx, e.Source)
+// Cancel releases everything that was reserved for a refund or withdrawal.
+func (s *Service) Cancel(ctx context.Context, tx *db.Tx, e External) error {
+	holds, err := openReserves(ctx, tx, e.Source)
 	if err != nil {
 		return err
 	}
-	book, err := w.ledger.Lock(ctx, tx, accountsOf(holds)...)
+	return s.unfreezeHolds(ctx, tx, holds, Release, e.Caller.Actor)
+}
+
+// unfreezeHolds locks the holds' accounts, and ends each hold with a release or an expiry.
+func (s *Service) unfreezeHolds(ctx context.Context, tx *db.Tx, holds []Hold, kind StepKind, actor string) error {
+	book, err := s.ledger.Lock(ctx, tx, accountsOf(holds)...)
 	if err != nil {
-		return err
+		return fmt.Errorf("end %d holds: %w", len(holds), err)
 	}
 	for _, hold := range holds {
-		if err := w.endHold(ctx, tx, book, hold, Release, e.Caller.Actor); err != nil {
+		if err := s.endHold(ctx, tx, book, hold, kind, actor); err != nil {
 			return err
 		}
 	}
 	return book.Save(ctx)
 }
 
-// spendReserves captures the hold on the money that a source has paid out, and releases those on gifts.
-func (w *Service) spendReserves(ctx context.Context, tx *db.Tx, book *ledger.Book, e External) error {
-	holds, err := reserves(ctx, tx, e.Source)
+// spendReserves ends the reserves of a source that has paid its money out.
+// It captures the main reserve, and releases those on gifts so that the gifts can be reclaimed.
+func (s *Service) spendReserves(ctx context.Context, tx *db.Tx, book *ledger.Book, e External) error {
+	holds, err := openReserves(ctx, tx, e.Source)
 	if err != nil {
 		return err
 	}
 	for _, hold := range holds {
 		kind := Release
-		if hold.Number == w.directory.Number(idempotency.SystemHolds, "", e.Source) {
+		if hold.Number == s.directory.Number(idempotency.SystemHolds, "", e.Source+mainReserve) {
 			kind = Capture
 		}
-		if err := w.endHold(ctx, tx, book, hold, kind, e.Caller.Actor); err != nil {
+		if err := s.endHold(ctx, tx, book, hold, kind, e.Caller.Actor); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// endHold takes all that remains of a hold, in a step that no caller asked for.
-func (w *Service) endHold(ctx context.Context, tx *db.Tx, book *ledger.Book, hold Hold, kind StepKind, actor string) error {
-	identity, err := w.directory.Derive(ctx, tx, idempotency.SystemSteps, hold.Number)
+// endHold takes all that remains of a hold, in a step that has no request of its own.
+func (s *Service) endHold(ctx context.Context, tx *db.Tx, book *ledger.Book, hold Hold, kind StepKind, actor string) error {
+	identity, err := s.directory.Derive(ctx, tx, idempotency.SystemSteps, hold.Number)
 	if err != nil {
-		return err
+		return fmt.Errorf("number the last step of hold %s: %w", hold.Number, err)
 	}
-	_, err = takeStep(ctx, tx, book, hold, HoldStep{ID: identity.ID, Number: identity.Number, Reference: hold.Reference, Kind: kind, Amount: hold.Remaining, Actor: actor})
+	_, err = saveStep(ctx, tx, book, hold, HoldStep{
+		ID:        identity.ID,
+		Number:    identity.Number,
+		Reference: hold.Reference,
+		Kind:      kind,
+		Amount:    hold.Remaining,
+		Actor:     actor,
+	})
 	return err
 }
 

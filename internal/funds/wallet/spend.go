@@ -10,89 +10,94 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// Spending is a posting that a customer's account, its From, pays for. Risk rules take
-// it for a consume whose payee is the seller's wallet; fee rules do not apply.
+// Spending (余额支付) is a posting, such as an order's, that the customer's account From pays for.
+// Risk rules treat it as a consume whose payee is the seller. Fee rules do not apply.
 type Spending struct {
 	ledger.Posting
-	Seller string
+	Seller string // the number of the seller's wallet
 }
 
 func (s Spending) intent() intent {
 	return intent{
-		application: s.Application, reference: s.Reference, kind: ledger.Consume, amount: s.Amount, metadata: s.Metadata,
-		subject: s.From, payee: s.Seller, feeless: true,
+		application: s.Application,
+		reference:   s.Reference,
+		kind:        ledger.Consume,
+		amount:      s.Amount,
+		metadata:    s.Metadata,
+		subject:     s.From,
+		payee:       s.Seller,
+		noFee:       true,
 	}
 }
 
-// SpendBatch takes spendings in memory, so that one refusal leaves the others whole. It must be saved.
+// SpendBatch posts spendings in memory, so that refusing one does not affect the others. It must be saved.
 type SpendBatch struct {
-	wallets *Service
-	tx      *db.Tx
-	claims  *idempotency.Acquired
-	screen  *feeAndRiskCheck
-	book    *ledger.Book
+	batch
+	tx *db.Tx
 }
 
-// NewSpendBatch locks what some spendings need. Their amounts do not matter yet.
-func (w *Service) NewSpendBatch(ctx context.Context, tx *db.Tx, spendings ...Spending) (t *SpendBatch, err error) {
-	t = &SpendBatch{wallets: w, tx: tx}
+// NewSpendBatch locks what some spendings need. Their amounts need not be known yet.
+func (s *Service) NewSpendBatch(ctx context.Context, tx *db.Tx, spendings ...Spending) (*SpendBatch, error) {
 	if len(spendings) == 0 {
-		return t, nil
+		return &SpendBatch{}, nil
 	}
-	keys, intents := make([]idempotency.Key, len(spendings)), make([]intent, len(spendings))
+	keys := make([]idempotency.Key, len(spendings))
+	intents := make([]intent, len(spendings))
 	var accounts []string
-	for i, s := range spendings {
-		keys[i].Number, intents[i] = w.ledger.PostingNumber(s.Cause), s.intent()
-		accounts = append(append(accounts, s.Seller), ledger.AccountsIn(s.Posting)...)
+	for i, spending := range spendings {
+		keys[i].Number = s.ledger.PostingNumber(spending.Cause)
+		intents[i] = spending.intent()
+		accounts = append(accounts, spending.Seller)
+		accounts = append(accounts, ledger.AccountsIn(spending.Posting)...)
 	}
-	if t.claims, err = idempotency.Acquire(ctx, tx, keys...); err != nil {
-		return nil, err
+	acquired, err := idempotency.Acquire(ctx, tx, keys...)
+	if err != nil {
+		return nil, fmt.Errorf("acquire the keys of payments from wallets: %w", err)
 	}
-	if t.screen, err = w.openScreen(ctx, tx, intents...); err != nil {
-		return nil, err
+	check, err := s.newFeeAndRiskCheck(ctx, tx, intents...)
+	if err != nil {
+		return nil, fmt.Errorf("prepare payments from wallets: %w", err)
 	}
-	t.book, err = w.ledger.Lock(ctx, tx, accounts...)
-	return t, err
+	book, err := s.ledger.Lock(ctx, tx, accounts...)
+	if err != nil {
+		return nil, fmt.Errorf("prepare payments from wallets: %w", err)
+	}
+	return &SpendBatch{batch: batch{service: s, keys: acquired, check: check, book: book}, tx: tx}, nil
 }
 
-// Spend posts a spending, or refuses it.
-func (t *SpendBatch) Spend(s Spending) error {
-	buyer, err := activeAccount(t.book, idempotency.Caller{Application: s.Application}, "account", s.From)
+// Spend posts one of the spendings for which the batch was made, or refuses it.
+func (b *SpendBatch) Spend(spending Spending) error {
+	buyer, err := activeAccount(b.book, idempotency.Caller{Application: spending.Application}, "account", spending.From)
 	if err != nil {
 		return err
 	}
 	if err := checkMoneyAccount(buyer); err != nil {
 		return err
 	}
-	if buyer.Owner == t.book.Account(s.Seller).Owner {
+	if buyer.Owner == b.book.Account(spending.Seller).Owner {
 		return fault.Refuse("same_owner", "account: an owner cannot pay themselves").On("account").About(buyer.Number)
 	}
-	if _, err := t.screen.admit(s.intent(), t.book.Now()); err != nil {
+	in := spending.intent()
+	if _, err := b.check.apply(in, b.book.Now()); err != nil {
 		return err
 	}
-	key := idempotency.Key{Number: t.wallets.ledger.PostingNumber(s.Cause)}
-	id, free, err := t.claims.Check(key)
-	if err != nil || !free {
-		return fmt.Errorf("%s has already been paid, as %s", s.Cause, key.Number)
+	key := idempotency.Key{Number: b.service.ledger.PostingNumber(spending.Cause)}
+	id, free, _ := b.keys.Check(key) // with a conflict, too, the key is not free
+	if !free {
+		return fmt.Errorf("%s has already been paid, as %s", spending.Cause, key.Number)
 	}
-	if err := t.book.Add(s.Posting, idempotency.Identity{ID: id, Number: key.Number}); err != nil {
+	if err := b.book.Add(spending.Posting, idempotency.Identity{ID: id, Number: key.Number}); err != nil {
 		return err
 	}
-	t.claims.Use(key)
-	t.screen.count(s.intent(), t.book.Now())
+	b.keys.Use(key)
+	b.check.count(in, b.book.Now())
 	return nil
 }
 
 // Save writes what has been spent.
-func (t *SpendBatch) Save(ctx context.Context) error {
-	if t.book == nil {
-		return nil
+func (b *SpendBatch) Save(ctx context.Context) error {
+	if b.book == nil {
+		return nil // it was made for no spendings
 	}
-	if err := t.claims.Save(ctx, t.tx); err != nil {
-		return err
-	}
-	if err := t.screen.desk.Save(ctx); err != nil {
-		return err
-	}
-	return t.book.Save(ctx)
+	return b.save(ctx, b.tx)
 }

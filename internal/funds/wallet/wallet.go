@@ -1,5 +1,9 @@
-// Package wallet is what callers can do with customers' accounts: open them,
-// move money between them, hold it and give it back.
+// Package wallet is what callers can do with customers' accounts (钱包): open them,
+// move money between them, hold it and refund it.
+//
+// It also keeps the wallet's side of records that other packages own: a payment's
+// recharge, a withdrawal's hold, an order paid from a wallet. Those methods take the
+// caller's database transaction.
 package wallet
 
 import (
@@ -16,15 +20,21 @@ type Service struct {
 	ledger    *ledger.Ledger
 	platform  ledger.Platform
 	rules     *rule.Cache[rules]
-	moves     *db.Group[move, Result]
+	commits   *db.Group[keyedRequest, Result] // lets concurrent transactions share a commit
 }
 
-// New returns the wallets of a ledger.
+// New returns the wallet service of a ledger.
 func New(d *db.DB, dir *idempotency.Directory, l *ledger.Ledger) *Service {
-	w := &Service{db: d, directory: dir, ledger: l, platform: l.Platform, rules: rule.NewCache(loadRules)}
-	w.moves = db.NewGroup(d, w.postMoves)
-	return w
+	s := &Service{
+		db:        d,
+		directory: dir,
+		ledger:    l,
+		platform:  l.Platform,
+		rules:     rule.NewCache(loadRules),
+	}
+	s.commits = db.NewGroup(d, s.postBatch)
+	return s
 }
 
-// Waiting is the number of transactions that are on their way to a commit.
-func (w *Service) Waiting() int { return w.moves.Waiting() }
+// Waiting returns the number of transactions that are queued or being written.
+func (s *Service) Waiting() int { return s.commits.Waiting() }
