@@ -32,7 +32,8 @@ func anyRule(t *testing.T, random *rand.Rand) fee.FeeRule {
 	for from := money.Fen(0); len(r.Tiers) < 5 && from < money.Max; from += anyAmount(random) {
 		r.Tiers = append(r.Tiers, fee.Tier{From: from, RateBP: money.Rate(random.IntN(10001) >> random.IntN(8))})
 	}
-	r.Fixed, r.Minimum = money.Fen(random.IntN(2)*random.IntN(500)), money.Fen(random.IntN(2)*random.IntN(500))
+	r.Fixed = money.Fen(random.IntN(2) * random.IntN(500))
+	r.Minimum = money.Fen(random.IntN(2) * random.IntN(500))
 	r.Maximum = money.Fen(random.IntN(2)) * (r.Minimum + anyAmount(random)/2)
 	require.NoError(t, r.Check())
 	return r
@@ -81,11 +82,14 @@ func TestRefundsReturnExactlyTheFeeEvenIfSomeFail(t *testing.T) {
 			back := fee.Returned(original, step)
 			require.True(t, 0 <= back && back <= step)
 			live = append(live, refund{step, back})
-			original.Refunded, original.FeeRefunded = original.Refunded+step, original.FeeRefunded+back
+			original.Refunded += step
+			original.FeeRefunded += back
 			require.LessOrEqual(t, original.FeeRefunded, original.Fee)
 
 			if random.IntN(5) == 0 { // the oldest fails, after later ones were worked out
-				original.Refunded, original.FeeRefunded, live = original.Refunded-live[0].amount, original.FeeRefunded-live[0].fee, live[1:]
+				original.Refunded -= live[0].amount
+				original.FeeRefunded -= live[0].fee
+				live = live[1:]
 			}
 		}
 		require.Equal(t, original.Fee, original.FeeRefunded)
