@@ -119,7 +119,7 @@ const (
 )
 
 // ClearingAccount returns the number of the clearing account (清算账户) for the money that a channel keeps for a merchant account.
-// subAccount is empty, or names a part of that money with its own balance: a sub-merchant's number, or [OperationPurse].
+// subAccount is empty, or names a part of that money with its own balance: a sub-merchant's number, or WeChat's operation account.
 func (l *Ledger) ClearingAccount(ctx context.Context, tx *db.Tx, merchantAccount, subAccount string) (string, error) {
 	reference := ClearingPrefix + merchantAccount
 	if subAccount != "" {

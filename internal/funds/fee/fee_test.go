@@ -80,11 +80,15 @@ func TestRefundsReturnExactlyTheFeeEvenIfSomeFail(t *testing.T) {
 		for original.Refundable() > 0 {
 			step := 1 + money.Fen(random.Int64N(int64(original.Refundable())))
 			back := fee.Returned(original, step)
-			require.True(t, 0 <= back && back <= step)
+			if back < 0 || back > step { // package require is too slow for this loop
+				t.Fatalf("a refund of %d returns a fee of %d", step, back)
+			}
 			live = append(live, refund{step, back})
 			original.Refunded += step
 			original.FeeRefunded += back
-			require.LessOrEqual(t, original.FeeRefunded, original.Fee)
+			if original.FeeRefunded > original.Fee {
+				t.Fatalf("%d of a fee of %d has come back", original.FeeRefunded, original.Fee)
+			}
 
 			if random.IntN(5) == 0 { // the oldest fails, after later ones were worked out
 				original.Refunded -= live[0].amount

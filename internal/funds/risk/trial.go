@@ -151,14 +151,14 @@ func (r *trialRun) replay(record trialRecord) error {
 	in := record.intent()
 	meter := meterOf(in.Subject, in.Kind)
 	done := cmp.Or(r.tallies[meter], &tally{})
+	refused := false
 	if !record.CreatedAt.Before(r.since) {
 		hits, refusal := rules.check(in, done, false, record.CreatedAt)
 		r.result.add(record, hits, refusal)
-		if refusal != nil {
-			return nil // it would have been refused, and so would not have counted
-		}
+		refused = refusal != nil
 	}
-	if rules.needsTally() {
+	// A record that the rule would have refused would not have counted.
+	if rules.needsTally() && !refused {
 		done.add(record.Channel, record.Counted, record.CreatedAt, rules.timesToKeep)
 		r.tallies[meter] = done
 	}

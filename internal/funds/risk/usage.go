@@ -95,7 +95,7 @@ func GiveBack(ctx context.Context, tx *db.Tx, kind ledger.Kind, accounts ...stri
 	return markStale(ctx, tx, usages)
 }
 
-// GiveBackOrder is [GiveBack] for a buyer whose order has ended unpaid.
+// GiveBackOrder frees the limits that a buyer used for an order that has ended unpaid, by having the buyer recounted.
 func GiveBackOrder(ctx context.Context, tx *db.Tx, application, buyer string) error {
 	meter := meterOf(rule.Profile{Application: application, Owner: buyer}, ledger.Order)
 	return markStale(ctx, tx, map[string]*usage{meter: {}})
