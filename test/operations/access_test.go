@@ -30,7 +30,7 @@ func TestEveryRouteNeedsALiveKeyWithItsScope(t *testing.T) {
 		for _, op := range apiOperations(s) {
 			path := pathParameter.ReplaceAllString(op.path, "X")
 			for _, key := range []string{"", "zf_wrong", revoked.Key} {
-				answer := (s.WithKey(key)).Call(op.method, path, nil)
+				answer := s.WithKey(key).Call(op.method, path, nil)
 				require.Equal(t, "invalid_key", harness.Decode[api.Problem](answer, http.StatusUnauthorized).Code, path)
 				require.Equal(t, "Bearer", answer.Header.Get("WWW-Authenticate"))
 			}

@@ -86,7 +86,7 @@ func TestRequestsAreMeasuredByPatternAndThePageNamesNobody(t *testing.T) {
 		s.Call(http.MethodGet, "/v1/zhangsan", nil)
 		s.Call(http.MethodGet, "/zhangsan", nil)
 		s.Call("ZHANGSAN", "/v1/accounts", nil)
-		(&harness.Service{s.Instance, t, "zf_wrong"}).Call(http.MethodGet, "/v1/accounts/"+account, nil)
+		s.WithKey("zf_wrong").Call(http.MethodGet, "/v1/accounts/"+account, nil)
 		after := s.Scrape()
 		for _, series := range []string{
 			`zhangfang_http_requests_total{route="GET /v1/accounts/{number}",status="200"}`,

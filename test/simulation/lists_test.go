@@ -72,7 +72,7 @@ func (w *world) checkStatement(a *account) {
 	for _, e := range list[ledger.Entry](w, "/v1/accounts/"+a.number+"/entries") {
 		require.Equal(w.t, [2]fen{balance, balance + e.Amount}, [2]fen{e.BalanceBefore, e.BalanceAfter})
 		got = append(got, e.Amount)
-		balance = balance + e.Amount
+		balance += e.Amount
 	}
 	require.Equal(w.t, a.entries, got, "the statement of %s", a.number)
 }

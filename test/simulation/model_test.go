@@ -64,8 +64,8 @@ func (m *model) move(from, to *account, amount fen) {
 
 // freeze sets money aside, or frees it if the amount is negative.
 func (m *model) freeze(a *account, amount fen) {
-	a.available = a.available - amount
-	a.frozen = a.frozen + amount
+	a.available -= amount
+	a.frozen += amount
 	m.touched = append(m.touched, a)
 }
 
@@ -248,6 +248,6 @@ func (w *world) refund(t *transaction, amount, feeBack fen) {
 		w.move(gift.to, gift.from, reclaimed)
 		gift.refunded += reclaimed
 	}
-	t.refunded = t.refunded + amount
-	t.feeReturned = t.feeReturned + feeBack
+	t.refunded += amount
+	t.feeReturned += feeBack
 }

@@ -165,7 +165,7 @@ func (w *world) placeOrder() bool {
 	require.Equal(w.t, o.parts.sum(), placed.Total)
 	o.number = placed.Number
 	o.left = o.parts
-	c.Stock = c.Stock - o.quantity
+	c.Stock -= o.quantity
 	w.orders = append(w.orders, o)
 	w.byNumber[o.number] = o
 	if request.Account != "" {

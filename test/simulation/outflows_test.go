@@ -26,8 +26,8 @@ type modelRefund struct {
 // afterOpenRefunds is a payment's posting as it will be if all its refunds succeed.
 func (p *modelPayment) afterOpenRefunds() transaction {
 	t := *p.posting
-	t.refunded = t.refunded + p.refunding.amount
-	t.feeReturned = t.feeReturned + p.refunding.fee
+	t.refunded += p.refunding.amount
+	t.feeReturned += p.refunding.fee
 	return t
 }
 
@@ -81,8 +81,8 @@ func (w *world) addRefund(number string, p *modelPayment, amount fen) {
 	for _, gift := range t.gifts {
 		reserve(gift.to, min(t.giftReclaimedWith(gift, amount), gift.to.available))
 	}
-	p.refunding.amount = p.refunding.amount + amount
-	p.refunding.fee = p.refunding.fee + r.feeBack
+	p.refunding.amount += amount
+	p.refunding.fee += r.feeBack
 }
 
 // refundedByService records a refund that the service made by itself: for an order's refund, or to return a surplus.
@@ -108,8 +108,8 @@ func (r *modelRefund) applyEvent(w *world, status string, _ []byte) {
 		for a, amount := range r.held {
 			w.freeze(a, -amount)
 		}
-		p.refunding.amount = p.refunding.amount - r.amount
-		p.refunding.fee = p.refunding.fee - r.feeBack
+		p.refunding.amount -= r.amount
+		p.refunding.fee -= r.feeBack
 		if r.status == payment.Succeeded {
 			w.refund(p.posting, r.amount, r.feeBack)
 		}
