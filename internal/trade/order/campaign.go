@@ -2,11 +2,10 @@ package order
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -14,11 +13,12 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
 const (
-	maxSKUs = 500
-	maxCode = 64 // characters of a SKU's code
+	maxSKUs       = 500
+	maxCodeLength = 64 // characters of a SKU's code
 )
 
 // CampaignStatus is where a campaign stands. Only an open one takes orders, and only until its cut-off.
@@ -80,13 +80,13 @@ type CampaignRequest struct {
 }
 
 // AddCampaign saves a campaign, unless its prices would leave the platform too little.
-func (s *Service) AddCampaign(ctx context.Context, caller idempotency.Caller, r CampaignRequest) (none idempotency.Written[Campaign], err error) {
+func (s *Service) AddCampaign(ctx context.Context, caller idempotency.Caller, r CampaignRequest) (idempotency.Written[Campaign], error) {
 	key, err := s.Directory.Key(idempotency.Campaigns, caller, r.Reference, r)
 	if err != nil {
-		return none, err
+		return idempotency.Written[Campaign]{}, err
 	}
 	load := func(ctx context.Context, q db.Querier, _ int64) (Campaign, error) {
-		return campaignWithSKUs(ctx, q, caller.Application, key.Number, "")
+		return findCampaignWithSKUs(ctx, q, caller.Application, key.Number, noLock)
 	}
 	return idempotency.Once(ctx, s.DB, key, load, func(tx *db.Tx, id int64) (Campaign, error) {
 		supplier, err := leader.Named(ctx, tx, caller.Application, "leader", r.Leader)
@@ -94,36 +94,74 @@ func (s *Service) AddCampaign(ctx context.Context, caller idempotency.Caller, r 
 			return Campaign{}, err
 		}
 		c := Campaign{
-			ID: id, Number: key.Number, Application: caller.Application, Reference: r.Reference, LeaderID: supplier.ID, Leader: supplier.Number, Title: r.Title,
-			Category: r.Category, Status: Open, HelperTerms: r.HelperTerms, EndsAt: r.EndsAt, Actor: caller.Actor, CreatedAt: tx.Now(), SKUs: slices.Clone(r.SKUs),
+			ID:          id,
+			Number:      key.Number,
+			Application: caller.Application,
+			Reference:   r.Reference,
+			LeaderID:    supplier.ID,
+			Leader:      supplier.Number,
+			Title:       r.Title,
+			Category:    r.Category,
+			Status:      Open,
+			HelperTerms: r.HelperTerms,
+			EndsAt:      r.EndsAt,
+			Actor:       caller.Actor,
+			CreatedAt:   tx.Now(),
+			SKUs:        slices.Clone(r.SKUs),
 		}
-		if !c.EndsAt.After(tx.Now()) {
-			return c, fault.BadField("ends_at", "must be in the future")
-		}
-		for i, sku := range c.SKUs {
-			field := fmt.Sprintf("skus[%d].code", i)
-			if slices.ContainsFunc(c.SKUs[:i], func(other SKU) bool { return other.Code == sku.Code }) {
-				return c, fault.BadField(field, "is given twice")
-			}
-			if err := fault.CheckName(field, sku.Code, maxCode); err != nil {
-				return c, err
-			}
+		for i := range c.SKUs {
 			c.SKUs[i].CampaignID = id
 		}
+		if err := c.checkNew(tx.Now()); err != nil {
+			return Campaign{}, err
+		}
 		if err := s.checkTerms(ctx, tx, c); err != nil {
-			return c, err
+			return Campaign{}, err
 		}
-		if err := db.Insert(ctx, tx, "campaigns", c); err != nil {
-			return c, err
-		}
-		if err := db.Insert(ctx, tx, "skus", c.SKUs...); err != nil {
-			return c, err
-		}
-		if c, err = load(ctx, tx, id); err != nil {
-			return c, err
-		}
-		return c, event.Emit(ctx, tx, c.Application, "campaign.open", c)
+		return insertCampaign(ctx, tx, c)
 	})
+}
+
+func (c Campaign) checkNew(now time.Time) error {
+	if !c.EndsAt.After(now) {
+		return fault.BadField("ends_at", "must be in the future")
+	}
+	for i, sku := range c.SKUs {
+		field := fmt.Sprintf("skus[%d].code", i)
+		if findSKU(c.SKUs[:i], sku.Code) != nil {
+			return fault.BadField(field, "is given twice")
+		}
+		if err := fault.CheckName(field, sku.Code, maxCodeLength); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func findSKU(skus []SKU, code string) *SKU {
+	return first(skus, func(sku SKU) bool { return sku.Code == code })
+}
+
+// insertCampaign saves a new campaign, and returns it as any later read will.
+func insertCampaign(ctx context.Context, tx *db.Tx, c Campaign) (Campaign, error) {
+	if err := db.Insert(ctx, tx, "campaigns", c); err != nil {
+		return Campaign{}, fmt.Errorf("insert campaign %s: %w", c.Number, err)
+	}
+	if err := db.Insert(ctx, tx, "skus", c.SKUs...); err != nil {
+		return Campaign{}, fmt.Errorf("insert the SKUs of campaign %s: %w", c.Number, err)
+	}
+	stored, err := findCampaignWithSKUs(ctx, tx, c.Application, c.Number, noLock)
+	if err != nil {
+		return Campaign{}, err
+	}
+	return stored, emitCampaign(ctx, tx, stored)
+}
+
+func emitCampaign(ctx context.Context, tx *db.Tx, c Campaign) error {
+	if err := event.Emit(ctx, tx, c.Application, "campaign."+event.Type(c.Status), c); err != nil {
+		return fmt.Errorf("emit the event of campaign %s: %w", c.Number, err)
+	}
+	return nil
 }
 
 var (
@@ -131,22 +169,40 @@ var (
 	selectSKUs      = db.Select[SKU]("skus")
 )
 
-func findCampaign(ctx context.Context, q db.Querier, application, number, lock string) (Campaign, error) {
-	c, err := db.One[Campaign](ctx, q, selectCampaigns+idempotency.ByNumber("campaigns")+" AND application = $2"+lock, number, application)
-	return c, db.OrMissing(err, fault.Missing("campaign", number))
+// lockClause ends a query, and says whether it locks its rows.
+type lockClause string
+
+const (
+	noLock    lockClause = ""
+	forUpdate lockClause = " FOR UPDATE"
+)
+
+func findCampaign(ctx context.Context, q db.Querier, application, number string, lock lockClause) (Campaign, error) {
+	c, err := db.One[Campaign](ctx, q, selectCampaigns+idempotency.ByNumber("campaigns")+" AND application = $2"+string(lock), number, application)
+	if errors.Is(err, db.ErrNoRows) {
+		return Campaign{}, fault.Missing("campaign", number)
+	}
+	if err != nil {
+		return Campaign{}, fmt.Errorf("load campaign %s: %w", number, err)
+	}
+	return c, nil
 }
 
-func campaignWithSKUs(ctx context.Context, q db.Querier, application, number, lock string) (Campaign, error) {
+func findCampaignWithSKUs(ctx context.Context, q db.Querier, application, number string, lock lockClause) (Campaign, error) {
 	c, err := findCampaign(ctx, q, application, number, lock)
-	if err == nil {
-		c.SKUs, err = db.All[SKU](ctx, q, selectSKUs+" WHERE campaign_id = $1 ORDER BY code", c.ID)
+	if err != nil {
+		return Campaign{}, err
 	}
-	return c, err
+	c.SKUs, err = db.All[SKU](ctx, q, selectSKUs+" WHERE campaign_id = $1 ORDER BY code", c.ID)
+	if err != nil {
+		return Campaign{}, fmt.Errorf("load the SKUs of campaign %s: %w", number, err)
+	}
+	return c, nil
 }
 
 // FindCampaign loads one of an application's campaigns, with its SKUs.
 func (s *Service) FindCampaign(ctx context.Context, application, number string) (Campaign, error) {
-	return campaignWithSKUs(ctx, s.DB, application, number, "")
+	return findCampaignWithSKUs(ctx, s.DB, application, number, noLock)
 }
 
 // CampaignFilter narrows a list of campaigns.
@@ -156,14 +212,24 @@ type CampaignFilter struct {
 	Status    CampaignStatus `query:"status" enum:"open,paused,closed"`
 }
 
+var campaignListing = db.Listing[Campaign]{
+	Select:   selectCampaigns,
+	Time:     "created_at",
+	ID:       "id",
+	Position: func(c Campaign) (time.Time, int64) { return c.CreatedAt, c.ID },
+}
+
 // ListCampaigns lists an application's campaigns.
 func (s *Service) ListCampaigns(ctx context.Context, application string, f CampaignFilter, paging db.Paging) (db.Page[Campaign], error) {
-	filter := db.Filter{}.And("application = ?", application).If("leader = ?", f.Leader).If("status = ?", f.Status)
+	filter := db.Filter{}.And("application = ?", application).
+		If("leader = ?", f.Leader).
+		If("status = ?", f.Status)
 	if f.Reference != "" {
 		filter = idempotency.Named(filter, "campaigns", s.Directory.Number(idempotency.Campaigns, application, f.Reference))
 	}
-	return db.Listing[Campaign]{
-		Select: selectCampaigns, Time: "created_at", ID: "id",
-		Position: func(c Campaign) (time.Time, int64) { return c.CreatedAt, c.ID },
-	}.Page(ctx, s.DB, filter, paging)
+	page, err := campaignListing.Page(ctx, s.DB, filter, paging)
+	if err != nil {
+		return page, fmt.Errorf("list campaigns: %w", err)
+	}
+	return page, nil
 }

@@ -3,17 +3,15 @@ package order
 import (
 	"cmp"
 	"context"
-	"slices"
+	"fmt"
 	"time"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
-	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
 // CampaignChange changes what it names. Orders already placed keep what they had.
@@ -24,12 +22,15 @@ type CampaignChange struct {
 	HelperTerms *split.Terms   `json:"helper_terms,omitempty"`
 }
 
-// ChangeCampaign changes a campaign.
+// ChangeCampaign changes a campaign's title, status, cut-off or helpers' terms.
 func (s *Service) ChangeCampaign(ctx context.Context, caller idempotency.Caller, number string, change CampaignChange) (Campaign, error) {
-	return s.editCampaign(ctx, caller, number, func(tx *db.Tx, c *Campaign) error {
-		before := *c
-		c.Title, c.Status, c.EndsAt = cmp.Or(change.Title, c.Title), cmp.Or(change.Status, c.Status), cmp.Or(change.EndsAt, c.EndsAt).UTC()
-		if c.Status != before.Status && !campaignStates.Allows(before.Status, c.Status) {
+	return s.withCampaign(ctx, caller.Application, number, func(tx *db.Tx, c *Campaign) error {
+		before := c.withoutSKUs()
+		c.Title = cmp.Or(change.Title, c.Title)
+		c.Status = cmp.Or(change.Status, c.Status)
+		c.EndsAt = cmp.Or(change.EndsAt, c.EndsAt).UTC()
+		statusChanged := c.Status != before.Status
+		if statusChanged && !campaignStates.Allows(before.Status, c.Status) {
 			return fault.Refuse("wrong_status", "campaign %s is closed for good", c.Number).On("status").About(c.Number)
 		}
 		if change.HelperTerms != nil {
@@ -38,18 +39,24 @@ func (s *Service) ChangeCampaign(ctx context.Context, caller idempotency.Caller,
 				return err
 			}
 		}
-		if err := db.Advance(ctx, tx, "campaigns", campaignStates, before.Status, *c); err != nil {
-			return err
+
+		after := c.withoutSKUs()
+		if err := db.Advance(ctx, tx, "campaigns", campaignStates, before.Status, after); err != nil {
+			return fmt.Errorf("save campaign %s: %w", number, err)
 		}
-		after := *c
-		before.SKUs, after.SKUs = nil, nil
-		if c.Status != before.Status {
-			if err := event.Emit(ctx, tx, c.Application, "campaign."+event.Type(c.Status), after); err != nil {
+		if statusChanged {
+			if err := emitCampaign(ctx, tx, after); err != nil {
 				return err
 			}
 		}
-		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "campaign.changed", Subject: number}, &before, &after)
+		return writeAudit(ctx, tx, audit.Change{Actor: caller.Actor, Action: "campaign.changed", Subject: number}, &before, &after)
 	})
+}
+
+// withoutSKUs is the campaign as the event and the audit entry of a change show it.
+func (c Campaign) withoutSKUs() Campaign {
+	c.SKUs = nil
+	return c
 }
 
 // SKUChange changes what it names. A new SKU needs all three.
@@ -59,46 +66,71 @@ type SKUChange struct {
 	Stock       *int64     `json:"stock,omitempty" minimum:"0" maximum:"1000000000000" doc:"What is left to sell from now on."`
 }
 
+func (change SKUChange) applyTo(offer *Offer) {
+	if change.Price != nil {
+		offer.Price = *change.Price
+	}
+	if change.SupplyPrice != nil {
+		offer.SupplyPrice = *change.SupplyPrice
+	}
+	if change.Stock != nil {
+		offer.Stock = *change.Stock
+	}
+}
+
 // SetSKU changes a SKU, or adds one.
 func (s *Service) SetSKU(ctx context.Context, caller idempotency.Caller, number, code string, change SKUChange) (Campaign, error) {
-	return s.editCampaign(ctx, caller, number, func(tx *db.Tx, c *Campaign) error {
+	return s.withCampaign(ctx, caller.Application, number, func(tx *db.Tx, c *Campaign) error {
 		var before *SKU
-		i := slices.IndexFunc(c.SKUs, func(sku SKU) bool { return sku.Code == code })
-		switch {
-		case i >= 0:
-			before = new(c.SKUs[i])
-		case change.Price == nil || change.SupplyPrice == nil || change.Stock == nil:
-			return fault.BadField("price", "supply_price and stock are all required for a new SKU")
-		case len(c.SKUs) >= maxSKUs:
-			return fault.Refuse("too_many_skus", "a campaign can have %d SKUs", maxSKUs)
-		default:
-			if err := fault.CheckName("code", code, maxCode); err != nil {
-				return err
-			}
-			i, c.SKUs = len(c.SKUs), append(c.SKUs, SKU{CampaignID: c.ID, Code: code})
-			if err := db.Insert(ctx, tx, "skus", c.SKUs[i]); err != nil {
-				return err
-			}
+		if existing := findSKU(c.SKUs, code); existing != nil {
+			before = new(*existing)
+		} else if err := addBlankSKU(ctx, tx, c, code, change); err != nil {
+			return err
 		}
-		sku := &c.SKUs[i]
-		sku.Price, sku.SupplyPrice = *cmp.Or(change.Price, &sku.Price), *cmp.Or(change.SupplyPrice, &sku.SupplyPrice)
-		sku.Stock = *cmp.Or(change.Stock, &sku.Stock)
+		sku := findSKU(c.SKUs, code)
+		change.applyTo(&sku.Offer)
 		if err := s.checkTerms(ctx, tx, *c); err != nil {
 			return err
 		}
-		// An order that expires gives stock back without the campaign's lock, so it is written only if it was given.
-		if _, err := tx.Exec(ctx, `UPDATE skus SET price = $3, supply_price = $4, stock = CASE WHEN $5 THEN $6 ELSE stock END WHERE campaign_id = $1 AND code = $2`,
-			c.ID, code, sku.Price, sku.SupplyPrice, change.Stock != nil, sku.Stock); err != nil {
-			return err
+
+		// An order that expires gives its stock back without the campaign's lock.
+		// So the stock that we read may be out of date, and it is written only if the caller gave one.
+		_, err := tx.Exec(ctx, `UPDATE skus SET price = $3, supply_price = $4, stock = CASE WHEN $5 THEN $6 ELSE stock END
+			WHERE campaign_id = $1 AND code = $2`,
+			c.ID, code, sku.Price, sku.SupplyPrice, change.Stock != nil, sku.Stock)
+		if err != nil {
+			return fmt.Errorf("save SKU %q of campaign %s: %w", code, number, err)
 		}
-		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "campaign.sku_set", Subject: number}, before, sku)
+		return writeAudit(ctx, tx, audit.Change{Actor: caller.Actor, Action: "campaign.sku_set", Subject: number}, before, sku)
 	})
 }
 
-// editCampaign runs fn on a campaign whose orders, and other edits, wait meanwhile.
-func (s *Service) editCampaign(ctx context.Context, caller idempotency.Caller, number string, fn func(*db.Tx, *Campaign) error) (c Campaign, err error) {
-	err = s.DB.Write(ctx, func(tx *db.Tx) error {
-		if c, err = campaignWithSKUs(ctx, tx, caller.Application, number, " FOR UPDATE"); err != nil {
+// addBlankSKU adds a SKU with no prices or stock, which the change must then give.
+func addBlankSKU(ctx context.Context, tx *db.Tx, c *Campaign, code string, change SKUChange) error {
+	if change.Price == nil || change.SupplyPrice == nil || change.Stock == nil {
+		return fault.BadField("price", "supply_price and stock are all required for a new SKU")
+	}
+	if len(c.SKUs) >= maxSKUs {
+		return fault.Refuse("too_many_skus", "a campaign can have %d SKUs", maxSKUs)
+	}
+	if err := fault.CheckName("code", code, maxCodeLength); err != nil {
+		return err
+	}
+	sku := SKU{CampaignID: c.ID, Code: code}
+	if err := db.Insert(ctx, tx, "skus", sku); err != nil {
+		return fmt.Errorf("insert SKU %q of campaign %s: %w", code, c.Number, err)
+	}
+	c.SKUs = append(c.SKUs, sku)
+	return nil
+}
+
+// withCampaign runs fn on a locked campaign, and returns the campaign as fn left it. New orders and other changes wait meanwhile.
+func (s *Service) withCampaign(ctx context.Context, application, number string, fn func(*db.Tx, *Campaign) error) (Campaign, error) {
+	var c Campaign
+	err := s.DB.Write(ctx, func(tx *db.Tx) error {
+		var err error
+		c, err = findCampaignWithSKUs(ctx, tx, application, number, forUpdate)
+		if err != nil {
 			return err
 		}
 		return fn(tx, &c)

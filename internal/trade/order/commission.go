@@ -1,16 +1,13 @@
 package order
 
 import (
-	"context"
-	"slices"
+	"cmp"
+	"fmt"
 	"time"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
-	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
 // CommissionStatus is where a commission stands.
@@ -25,14 +22,14 @@ const (
 	RolledBack CommissionStatus = "rolled_back"
 )
 
-var states = db.Machine[CommissionStatus]{
+var commissionStates = db.Machine[CommissionStatus]{
 	Pending:    {Frozen, RolledBack},
 	Frozen:     {Settleable, RolledBack},
 	Settleable: {Settled, RolledBack},
 	Settled:    {RolledBack},
 }
 
-// Source says what made a record.
+// Source says what made a commission record.
 type Source string
 
 // The sources.
@@ -42,7 +39,7 @@ const (
 	FromAdjustment Source = "adjustment"
 )
 
-// LineStatus says how paying a commission has gone.
+// LineStatus says how paying a commission has gone. A commission is a line of its settlement.
 type LineStatus string
 
 // The line statuses.
@@ -51,35 +48,18 @@ const (
 	LineFailed LineStatus = "failed"
 	LinePaid   LineStatus = "paid"
 	// LineOwed is stored for good once some of a share has become the supplier's debt.
-	// Callers see it only while that debt is open, and then Paid or LineWrittenOff.
+	// Callers see it only while that debt is open, and then LinePaid or LineWrittenOff.
 	LineOwed       LineStatus = "owed"
 	LineWrittenOff LineStatus = "written_off"
 )
 
-// Open reports whether the payout has yet to deal with a line.
+// Open reports whether the payout job has yet to deal with a commission.
 func (s LineStatus) Open() bool { return s == LineUnpaid || s == LineFailed }
 
 // lineIsOpen is [LineStatus.Open] in SQL.
 const lineIsOpen = `line_status IN ('unpaid', 'failed')`
 
-// Basis is the rules as they stood when an order was placed.
-type Basis struct {
-	Calculator    int        `json:"calculator" doc:"The version of the arithmetic." example:"1"`
-	RuleVersion   int64      `json:"rule_version" doc:"Of the commission rule; 0 for the defaults."`
-	FreezeDays    int        `json:"freeze_days" example:"7"`
-	MinPlatformBP money.Rate `json:"min_platform_rate_bp"`
-	Rates         []Rate     `json:"rates,omitempty" doc:"On a commission: what its earner gets on each SKU."`
-}
-
-// Rate is what one party gets on one SKU.
-type Rate struct {
-	SKU      string     `json:"sku"`
-	Quantity int64      `json:"quantity"`
-	Each     money.Fen  `json:"each,omitempty" doc:"The supply price, or the markup."`
-	RateBP   money.Rate `json:"rate_bp,omitempty"`
-}
-
-// Commission is what a leader earns on an order, or a change to that. Its amount is never edited.
+// Commission (佣金) is what a leader earns on an order, or a change to that. Its amount is never edited.
 type Commission struct {
 	LeaderID        int64            `json:"-"`
 	ID              int64            `json:"-"`
@@ -118,75 +98,61 @@ type Commission struct {
 // Owner implements idempotency.Owned.
 func (c Commission) Owner() string { return c.Application }
 
-// owed is what the earner has yet to get. If negative, they have had too much.
-func (c *Commission) owed() money.Fen { return c.Net - c.Paid }
+// newCommission returns an earner's pending commission on an order. It has no id or number yet.
+func newCommission(o *Order, e earner) Commission {
+	amount := o.Parts.Get(e.role)
+	return Commission{
+		LeaderID:        e.leader.ID,
+		Serial:          fmt.Sprintf("%s-%s-v%d", o.Number, e.role, o.Basis.RuleVersion),
+		Application:     o.Application,
+		Leader:          e.leader.Number,
+		SupplierID:      o.LeaderID,
+		OrderID:         o.ID,
+		OrderNumber:     o.Number,
+		Role:            e.role,
+		Source:          FromOrder,
+		SourceReference: o.Number,
+		Amount:          amount,
+		Basis:           o.Basis,
+		Status:          Pending,
+		Net:             amount,
+		LineStatus:      LineUnpaid,
+		Actor:           o.Actor,
+	}
+}
 
-// matured reports whether its freeze is over.
+func (c *Commission) orderKey() Key { return Key{LeaderID: c.SupplierID, ID: c.OrderID} }
+
+// unpaid is what the earner has yet to get. If it is negative, they have had too much.
+func (c *Commission) unpaid() money.Fen { return c.Net - c.Paid }
+
+// matured reports whether the commission's freeze is over.
 func (c *Commission) matured() bool { return c.Status == Settleable || c.Status == Settled }
 
-// finished reports whether nothing more is to be paid on the line. A missing line is finished.
+// finished reports whether nothing more is to be paid on the commission.
 func (c *Commission) finished() bool {
-	return c == nil || c.Status == RolledBack || c.LineStatus == LinePaid || c.LineStatus == LineOwed
+	return c.Status == RolledBack || c.LineStatus == LinePaid || c.LineStatus == LineOwed
 }
 
-// reversal is the negative record by which a refund takes a part off the commission.
-func (c *Commission) reversal(r *OrderRefund, part money.Fen) *Commission {
-	return &Commission{
-		LeaderID: c.LeaderID, Leader: c.Leader, Application: c.Application, SupplierID: c.SupplierID, OrderID: c.OrderID, OrderNumber: c.OrderNumber,
-		Serial: c.Serial + "-" + r.Number, Role: c.Role, Source: FromReversal, SourceReference: r.Number, Related: c.Number,
-		Amount: -part, Basis: c.Basis, Reason: r.Remark, Status: RolledBack, Actor: r.Actor,
+func (c *Commission) startFreeze(completedAt time.Time) {
+	c.FrozenUntil = completedAt.AddDate(0, 0, c.Basis.FreezeDays)
+}
+
+// markPaid finishes the commission as paid. Without a receipt, it keeps the one that it has.
+func (c *Commission) markPaid(receipt string) {
+	c.finish(LinePaid, cmp.Or(receipt, c.Receipt))
+}
+
+// markOwed finishes the commission as a debt of the supplier's, unless a refund has rolled it back.
+func (c *Commission) markOwed(debtNumber string) {
+	if c.Status != RolledBack {
+		c.finish(LineOwed, debtNumber)
 	}
 }
 
-var selectCommissions = db.Select[Commission]("commissions")
-
-// StatusChange is what a commission's event carries. It is small, since a million can come at once.
-type StatusChange struct {
-	Number      string           `json:"number"`
-	Application string           `json:"-"`
-	Leader      string           `json:"leader"`
-	OrderNumber string           `json:"order,omitempty"`
-	Amount      money.Fen        `json:"amount"`
-	Net         money.Fen        `json:"net"`
-	Status      CommissionStatus `json:"status"`
-}
-
-var returningChanges = " RETURNING " + db.Columns[StatusChange]("commissions")
-
-func (c *Commission) change() StatusChange {
-	return StatusChange{c.Number, c.Application, c.Leader, c.OrderNumber, c.Amount, c.Net, c.Status}
-}
-
-func emitCommissions(ctx context.Context, tx *db.Tx, changes ...StatusChange) error {
-	return event.EmitAll(ctx, tx, changes, func(c StatusChange) (string, event.Type) { return c.Application, "commission." + event.Type(c.Status) })
-}
-
-// identify gives each new record the key that its source and role make, unless it has one.
-func (m *Service) identify(ctx context.Context, tx *db.Tx, records ...*Commission) error {
-	records = slices.DeleteFunc(slices.Clone(records), func(c *Commission) bool { return c.ID != 0 })
-	causes := make([]idempotency.Cause, len(records))
-	for i, c := range records {
-		causes[i] = idempotency.Cause{Name: c.SourceReference + string(c.Role), ShardKey: c.LeaderID}
-	}
-	identities, err := m.Directory.DeriveAll(ctx, tx, idempotency.Commissions, causes...)
-	for i, c := range records {
-		c.ID, c.Number = identities[i].ID, identities[i].Number
-	}
-	return err
-}
-
-// insert saves new records.
-func (m *Service) insert(ctx context.Context, tx *db.Tx, records ...*Commission) error {
-	if err := m.identify(ctx, tx, records...); err != nil {
-		return err
-	}
-	rows, changes := make([]Commission, len(records)), make([]StatusChange, len(records))
-	for i, c := range records {
-		c.CreatedAt = tx.Now()
-		rows[i], changes[i] = *c, c.change()
-	}
-	if err := db.Insert(ctx, tx, "commissions", rows...); err != nil {
-		return err
-	}
-	return emitCommissions(ctx, tx, changes...)
+func (c *Commission) finish(status LineStatus, receipt string) {
+	c.LineStatus = status
+	c.Receipt = receipt
+	c.Waiting = ""
+	c.RetryAt = time.Time{}
 }

@@ -2,270 +2,169 @@ package order
 
 import (
 	"cmp"
-	"context"
-	"maps"
-	"reflect"
 	"slices"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
-// orderFunds is one order under its lock, with all that bears on its money. It is
-// changed in memory and then saved, which also makes its postings in one book.
+// orderFunds is one order's money under the order's lock. Its users change it in memory, and saveFunds writes it.
+//
+// An adjustment has no order. Its funds have one commission, and a Payout that is never saved.
 type orderFunds struct {
-	*Service
 	Payout
-	tx    *db.Tx
-	actor string
+	commissions []*lockedCommission // one for each earner, in the order in which they are paid
+	actor       string
 
-	supplier, helper *line // the helper's is nil if there is none
-	refunds          []OrderRefund
-	merchant         payment.Merchant // the zero value unless a channel collected
-	rules            channel.SharingRules
-	asked            map[string]int // how often this go of Drive has taken up each instruction
-	search           *search
+	// loadHistory fills these in. Only refunds is set for an order that was paid from a wallet.
+	refunds      []OrderRefund
+	shareOrders  []ShareOrder
+	merchant     payment.Merchant
+	sharingRules channel.SharingRules
 
-	stored   Payout
-	postings []ledger.Posting
+	stored   Payout           // as it is in the database
+	postings []ledger.Posting // still to be posted
 }
 
-// line is a commission with its earner.
-type line struct {
+// lockedCommission is a commission that may be changed, with its earner.
+type lockedCommission struct {
 	Commission
 	earner leader.Leader
-	stored Commission
+	stored Commission // as it is in the database
 }
 
-func (l *line) finished() bool { return l == nil || l.Commission.finished() }
-
-var selectPayouts = db.Select[Payout]("payouts")
-
-const (
-	byKey   = " WHERE leader_id = $1 AND id = $2"
-	ofOrder = " WHERE leader_id = $1 AND order_id = $2"
-)
-
-// Lock takes an order's lock, and returns its payout.
-func Lock(ctx context.Context, tx *db.Tx, order Key) (Payout, error) {
-	return db.One[Payout](ctx, tx, selectPayouts+byKey+" FOR UPDATE", order.LeaderID, order.ID)
+// newFunds returns the funds of an order that is not saved yet. Its commissions are pending.
+func newFunds(o *Order, list earners) *orderFunds {
+	f := &orderFunds{
+		actor: o.Actor,
+		Payout: Payout{
+			Key:         o.Key,
+			OrderNumber: o.Number,
+			Application: o.Application,
+			Reference:   o.Reference,
+			HelperID:    list.of(split.Helper).ID,
+			Total:       o.Parts.Sum(),
+			Platform:    o.Parts.Platform,
+		},
+	}
+	for _, e := range list {
+		f.commissions = append(f.commissions, &lockedCommission{Commission: newCommission(o, e), earner: e.leader})
+	}
+	return f
 }
 
-// with runs fn on an order's position, and saves it.
-func (m *Service) with(ctx context.Context, tx *db.Tx, order Key, actor string, fn func(*orderFunds) error) error {
-	return m.withoutHistory(ctx, tx, order, actor, func(p *orderFunds) error {
-		if err := p.loadHistory(ctx); err != nil {
-			return err
+// snapshot returns the plain values that the rules in package split work on.
+// They are a copy, so call it again after any change.
+func (f *orderFunds) snapshot(now time.Time) split.Funds {
+	funds := split.Funds{
+		Now:         now,
+		Total:       f.Total,
+		Refunded:    f.Refunded,
+		Disputed:    f.Dispute != "",
+		Rules:       f.sharingRules,
+		OwnAccount:  f.merchant.PlatformReceiver == nil,
+		PaidAt:      f.Funding.PaidAt,
+		Deadline:    f.Deadline,
+		Fee:         f.Funding.Fee,
+		FeeReturned: f.FeeReturned,
+		Held:        f.Held,
+		PlatformDue: f.PlatformDue,
+	}
+	for _, c := range f.commissions {
+		funds.Earners = append(funds.Earners, split.Earner{
+			Role:     c.Role,
+			Paid:     c.Paid,
+			Owed:     c.unpaid(),
+			Matured:  c.matured(),
+			Finished: c.finished(),
+			RetryAt:  c.RetryAt,
+		})
+	}
+	for _, o := range f.shareOrders {
+		funds.ShareOrders = append(funds.ShareOrders, o.snapshot())
+	}
+	return funds
+}
+
+func (f *orderFunds) viaChannel() bool { return f.Funding.Payment != "" }
+
+// commission returns a role's commission. It is nil for the platform, and for a role that the order lacks.
+func (f *orderFunds) commission(role split.Role) *lockedCommission {
+	for _, c := range f.commissions {
+		if c.Role == role {
+			return c
 		}
-		return fn(p)
+	}
+	return nil
+}
+
+// leaderOf returns the leader in a role. The platform is the zero Leader.
+func (f *orderFunds) leaderOf(role split.Role) leader.Leader {
+	if c := f.commission(role); c != nil {
+		return c.earner
+	}
+	return leader.Leader{}
+}
+
+// receiverOf returns the account in which a party receives shares at the order's channel, or nil.
+func (f *orderFunds) receiverOf(role split.Role) *channel.Receiver {
+	if c := f.commission(role); c != nil {
+		return c.earner.Receiver(f.Funding.Channel)
+	}
+	return f.merchant.PlatformReceiver
+}
+
+// inLockOrder returns the commissions sorted by leader. Two leaders may each be the other's
+// helper, so locking their debts or settlements by role could deadlock.
+func (f *orderFunds) inLockOrder() []*lockedCommission {
+	return slices.SortedFunc(slices.Values(f.commissions), func(a, b *lockedCommission) int {
+		return cmp.Compare(a.LeaderID, b.LeaderID)
 	})
 }
 
-// withoutHistory is with, for a change that needs no refund, instruction or merchant account.
-func (m *Service) withoutHistory(ctx context.Context, tx *db.Tx, order Key, actor string, fn func(*orderFunds) error) error {
-	locked, err := m.lockPositions(ctx, tx, order)
-	if err != nil {
-		return err
+// addPaid notes that a party has got an amount. A negative amount is one that it has given up.
+func (f *orderFunds) addPaid(role split.Role, amount money.Fen) {
+	if c := f.commission(role); c != nil {
+		c.Paid += amount
+		return
 	}
-	p := locked[order]
-	p.actor = actor
-	if err := fn(p); err != nil {
-		return err
-	}
-	return p.save(ctx)
+	f.PlatformDue -= amount
 }
 
-// lockPositions locks orders that are known to exist. It locks their commissions
-// too, because unfreezing and settling change those without the order's lock.
-func (m *Service) lockPositions(ctx context.Context, tx *db.Tx, orders ...Key) (map[Key]*orderFunds, error) {
-	locked, byEarner := make(map[Key]*orderFunds, len(orders)), db.ByShard{}
-	if err := db.EachSharded(ctx, tx, func(payout Payout) error {
-		locked[payout.Key] = &orderFunds{Service: m, tx: tx, Payout: payout, stored: payout}
-		if byEarner.Add(payout.LeaderID, payout.ID); payout.HelperID != 0 {
-			byEarner.Add(payout.HelperID, payout.ID)
-		}
-		return nil
-	}, selectPayouts+" WHERE leader_id = $1 AND id = ANY($2) ORDER BY id FOR UPDATE", ByShard(orders)); err != nil {
-		return nil, err
-	}
-	earners, err := leader.ByIDs(ctx, tx, slices.Collect(maps.Keys(byEarner)))
-	if err != nil {
-		return nil, err
-	}
-	err = db.EachSharded(ctx, tx, func(c Commission) error {
-		locked[Key{c.SupplierID, c.OrderID}].setLine(&line{c, earners[c.LeaderID], c})
-		return nil
-	}, selectCommissions+" WHERE leader_id = $1 AND order_id = ANY($2) AND source = 'order' FOR UPDATE", byEarner)
-	if err == nil && slices.ContainsFunc(orders, func(order Key) bool { return !locked[order].whole() }) {
-		err = db.ErrInDoubt
-	}
-	return locked, err
-}
-
-func (p *orderFunds) whole() bool {
-	return p != nil && p.supplier != nil && (p.HelperID == 0 || p.helper != nil)
-}
-
-func (p *orderFunds) setLine(l *line) {
-	if l.Role == split.Supplier {
-		p.supplier = l
-	} else {
-		p.helper = l
+// markFunded notes how the buyer paid, and freezes the commissions.
+func (f *orderFunds) markFunded(funding Funding) {
+	f.Funding = funding
+	for _, c := range f.commissions {
+		c.Status = Frozen
 	}
 }
 
-func (p *orderFunds) loadHistory(ctx context.Context) (err error) {
-	if p.Funding.PaidAt.IsZero() {
-		return nil
-	}
-	if p.refunds, err = refundsOf(ctx, p.tx, p.Key); err != nil || !p.viaChannel() {
-		return err
-	}
-	if err := p.loadMerchant(); err != nil {
-		return err
-	}
-	p.Sent, err = instructionsOf(ctx, p.tx, p.Key)
-	return err
+// markFailed notes that paying a commission has failed, and when it is tried again.
+func (f *orderFunds) markFailed(c *lockedCommission, reason string, now time.Time) {
+	c.LineStatus = LineFailed
+	c.Waiting = reason
+	c.RetryAt = f.snapshot(now).RetryAt(c.Role, now)
 }
 
-func (p *orderFunds) loadMerchant() (err error) {
-	if p.merchant, err = p.Payments.Merchant(p.Funding.MerchantAccount); err != nil {
-		return err
-	}
-	p.rules = p.merchant.Client.SharingRules(p.Funding.Method)
-	return nil
-}
-
-func (p *orderFunds) viaChannel() bool { return p.Funding.Payment != "" }
-
-func (p *orderFunds) now() time.Time { return p.tx.Now() }
-
-func (p *orderFunds) lines() []*line {
-	var lines []*line
-	for _, l := range []*line{p.helper, p.supplier} {
-		if l != nil {
-			lines = append(lines, l)
+// setWaiting says why the matured commissions are not being paid. One that has failed keeps its own reason.
+func (f *orderFunds) setWaiting(why string) {
+	for _, c := range f.commissions {
+		if c.matured() && !c.finished() && c.LineStatus != LineFailed {
+			c.Waiting = why
 		}
 	}
-	return lines
 }
 
-// linesInLockOrder goes by leader, because two leaders may each be the other's helper.
-func (p *orderFunds) linesInLockOrder() []*line {
-	return slices.SortedFunc(slices.Values(p.lines()), func(a, b *line) int { return cmp.Compare(a.LeaderID, b.LeaderID) })
-}
-
-// line returns a role's line: nil for the platform.
-func (p *orderFunds) line(role split.Role) *line {
-	switch role {
-	case split.Supplier:
-		return p.supplier
-	case split.Helper:
-		return p.helper
-	default:
+// first returns a pointer to the first element that matches, or nil.
+func first[T any](list []T, match func(T) bool) *T {
+	i := slices.IndexFunc(list, match)
+	if i < 0 {
 		return nil
 	}
-}
-
-// owed is what a party has yet to get from the order.
-func (p *orderFunds) owed(role split.Role) money.Fen {
-	switch l := p.line(role); {
-	case role == split.Platform:
-		return p.PlatformDue
-	case l == nil:
-		return 0
-	default:
-		return l.owed()
-	}
-}
-
-// credit notes that a party has got an amount, or with a negative one has given it up.
-func (p *orderFunds) credit(role split.Role, amount money.Fen) {
-	if l := p.line(role); l != nil {
-		l.Paid += amount
-	} else {
-		p.PlatformDue -= amount
-	}
-}
-
-// account is the ledger account on which a party's money from a channel is booked.
-func (p *orderFunds) account(role split.Role) string {
-	if l := p.line(role); l != nil {
-		return l.earner.Account
-	}
-	return p.Ledger.Platform.Receipts
-}
-
-// post queues a transaction. The cause is the number of the record that it happens once for.
-func (p *orderFunds) post(cause string, kind ledger.Kind, from, to string, amount money.Fen, legs ...ledger.PostingLeg) (number string) {
-	if amount == 0 {
-		return ""
-	}
-	p.postings = append(p.postings, p.posting(cause, kind, from, to, amount, legs...))
-	return p.Ledger.PostingNumber(cause)
-}
-
-// postFrom is post for a record, the source, that has several transactions, and so cannot itself be their cause.
-func (p *orderFunds) postFrom(source, cause string, kind ledger.Kind, from, to string, amount money.Fen) {
-	if amount != 0 {
-		posting := p.posting(cause, kind, from, to, amount)
-		posting.Source = source
-		p.postings = append(p.postings, posting)
-	}
-}
-
-func (p *orderFunds) posting(cause string, kind ledger.Kind, from, to string, amount money.Fen, legs ...ledger.PostingLeg) ledger.Posting {
-	return ledger.Posting{Cause: cause, Legs: legs, Transaction: ledger.Transaction{
-		Application: p.Application, Reference: p.Reference, Kind: kind, From: from, To: to, Amount: amount, Source: cause, Remark: p.OrderNumber, Actor: p.actor,
-	}}
-}
-
-func (p *orderFunds) save(ctx context.Context) error {
-	if err := p.saveRecords(ctx); err != nil {
-		return err
-	}
-	return p.Ledger.Post(ctx, p.tx, p.postings...)
-}
-
-func (p *orderFunds) saveRecords(ctx context.Context) error {
-	if err := p.saveLines(ctx); err != nil {
-		return err
-	}
-	if p.Sent = nil; p.ID == 0 || reflect.DeepEqual(p.Payout, p.stored) {
-		return nil
-	}
-	return db.Update(ctx, p.tx, "payouts", p.Payout, "leader_id", "id")
-}
-
-// saveLines locks the sheets that change with them, so it comes after any debt and before any account.
-func (p *orderFunds) saveLines(ctx context.Context) error {
-	for _, l := range p.linesInLockOrder() {
-		if err := p.saveLine(ctx, l); err != nil {
-			return err
-		}
-		l.stored = l.Commission
-	}
-	return nil
-}
-
-func (p *orderFunds) saveLine(ctx context.Context, l *line) error {
-	if reflect.DeepEqual(l.Commission, l.stored) {
-		return nil
-	}
-	if err := db.Amend(ctx, p.tx, "commissions", states, l.stored, l.Commission); err != nil {
-		return err
-	}
-	if l.Status != l.stored.Status {
-		if err := emitCommissions(ctx, p.tx, l.change()); err != nil {
-			return err
-		}
-	}
-	return followLine(ctx, p.tx, l.stored, l.Commission)
+	return &list[i]
 }

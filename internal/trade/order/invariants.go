@@ -1,12 +1,26 @@
 package order
 
-import "github.com/zhangfang-ledger/zhangfang/internal/base/db"
+import (
+	"slices"
 
-// byOrder sums each order's own commissions.
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+)
+
+// Invariants are what must be true of orders, commissions, payouts and settlements.
+var Invariants = slices.Concat(orderInvariants, payoutInvariants)
+
+var orderInvariants = []db.Invariant{
+	{Name: "each order is booked exactly if it was paid, and refunded exactly if nothing is left", Breaches: `
+		SELECT o.status || ' order ' || o.number || ' of ' || o.total || ' does not agree with its payout'
+		FROM orders o LEFT JOIN payouts p ON p.leader_id = o.leader_id AND p.id = o.id
+		WHERE p.id IS NULL OR p.total <> o.total
+			OR (p.funding <> '') <> (o.status IN ('paid', 'completed', 'refunded')) OR (p.refunded = p.total) <> (o.status = 'refunded')`},
+}
+
+// byOrder is a subquery, with its join condition, that sums the commissions of the order whose payout is p.
 const byOrder = `(SELECT supplier_id, order_id, SUM(net) AS net, SUM(net - paid) AS owed
 	FROM commissions WHERE source = 'order' GROUP BY supplier_id, order_id) c ON c.supplier_id = p.leader_id AND c.order_id = p.id`
 
-// payoutInvariants are what must be true of commissions, payouts and sheets.
 var payoutInvariants = []db.Invariant{
 	{Name: "each commission's net is its amount less its reversals", Breaches: `
 		WITH odd AS MATERIALIZED (
@@ -18,7 +32,8 @@ var payoutInvariants = []db.Invariant{
 		FROM odd c JOIN payouts p ON p.leader_id = c.supplier_id AND p.id = c.order_id WHERE p.funding <> ''`},
 
 	{Name: "each paid order's parts and refunds add up to its total", Breaches: `
-		SELECT 'order ' || p.order_number || ' of ' || p.total || ' has commissions of ' || c.net || ', ' || p.platform || ' for the platform and refunds of ' || COALESCE(r.total, 0)
+		SELECT 'order ' || p.order_number || ' of ' || p.total || ' has commissions of ' || c.net
+			|| ', ' || p.platform || ' for the platform and refunds of ' || COALESCE(r.total, 0)
 		FROM payouts p JOIN ` + byOrder + `
 		LEFT JOIN (SELECT leader_id, order_id, SUM(amount) AS total FROM order_refunds WHERE status = 'succeeded' GROUP BY leader_id, order_id) r
 			ON r.leader_id = p.leader_id AND r.order_id = p.id
@@ -34,7 +49,8 @@ var payoutInvariants = []db.Invariant{
 			(SELECT COALESCE(SUM(held), 0) FROM payouts) AS held) s WHERE booked <> held`},
 
 	{Name: "each leader's account equals their unpaid commissions and claims, less their debts", Breaches: `
-		SELECT 'leader ' || l.number || ' has ' || a.available || ', with ' || COALESCE(c.owed, 0) || ' unpaid, ' || COALESCE(claims.total, 0) || ' claimed and ' || COALESCE(owes.total, 0) || ' owed'
+		SELECT 'leader ' || l.number || ' has ' || a.available || ', with ' || COALESCE(c.owed, 0) || ' unpaid, '
+			|| COALESCE(claims.total, 0) || ' claimed and ' || COALESCE(owes.total, 0) || ' owed'
 		FROM leaders l JOIN accounts a ON a.number = l.account
 		LEFT JOIN (SELECT leader_id, SUM(net - paid) AS owed FROM commissions WHERE status <> 'pending' GROUP BY leader_id) c ON c.leader_id = l.id
 		LEFT JOIN (SELECT creditor_id, SUM(remaining) AS total FROM debts GROUP BY creditor_id) claims ON claims.creditor_id = l.id
@@ -50,7 +66,8 @@ var payoutInvariants = []db.Invariant{
 		SELECT s.status || ' sheet ' || s.number || ' says ' || s.total_amount || ' in ' || s.item_count || ', and has ' || COALESCE(c.total, 0) || ' in '
 			|| COALESCE(c.items, 0) || ' lines, ' || COALESCE(c.unpaid, 0) || ' of them unpaid'
 		FROM sheets s LEFT JOIN (
-			SELECT leader_id, sheet_id, SUM(line_amount) AS total, COUNT(*) AS items, COUNT(*) FILTER (WHERE ` + lineIsOpen + `) AS unpaid
+			SELECT leader_id, sheet_id, SUM(line_amount) AS total, COUNT(*) AS items,
+				COUNT(*) FILTER (WHERE ` + lineIsOpen + `) AS unpaid
 			FROM commissions WHERE status = 'settled' GROUP BY leader_id, sheet_id) c ON c.leader_id = s.leader_id AND c.sheet_id = s.id
 		WHERE s.total_amount <> COALESCE(c.total, 0) OR s.item_count <> COALESCE(c.items, 0) OR s.status = 'completed' AND c.unpaid > 0`},
 }

@@ -2,10 +2,9 @@ package order
 
 import (
 	"context"
-	"slices"
+	"errors"
+	"fmt"
 	"time"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -13,6 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
 // Status is where an order stands.
@@ -34,7 +34,8 @@ var orderStates = db.Machine[Status]{
 	Completed: {Refunded},
 }
 
-// Order is one buyer's purchase. Its prices and parts are fixed when it is placed.
+// Order (订单) is one buyer's purchase. Its prices and parts are fixed when it is placed.
+// Its Funding, Refunded and Dispute are stored in its [Payout].
 type Order struct {
 	Key           `json:"-"`
 	Number        string          `json:"number" example:"OD3F9W1K6XC8M2Q7HA0TV5NB4R"`
@@ -71,112 +72,133 @@ var selectOrders = "SELECT " + db.Columns[Order]("o") + ", p.funding, p.refunded
 
 var selectOrder = selectOrders + " WHERE o.leader_id = $1 AND o.id = $2"
 
-func orderByKey(ctx context.Context, q db.Querier, key Key) (Order, error) {
-	return db.One[Order](ctx, q, selectOrder, key.LeaderID, key.ID)
-}
-
-// ordersByKey loads orders that are known to exist.
-func ordersByKey(ctx context.Context, q db.Querier, keys []Key) (map[string]*Order, error) {
-	orders, missing := make(map[string]*Order, len(keys)), map[Key]bool{}
-	for _, key := range keys {
-		missing[key] = true
-	}
-	err := db.EachSharded(ctx, q, func(o Order) error {
-		orders[o.Number] = &o
-		delete(missing, o.Key)
-		return nil
-	}, selectOrders+" WHERE o.leader_id = $1 AND o.id = ANY($2)", ByShard(keys))
-	if err == nil && len(missing) > 0 {
-		err = db.ErrInDoubt
-	}
-	return orders, err
-}
-
-func findOrder(ctx context.Context, q db.Querier, application, number string) (Order, error) {
-	o, err := idempotency.FindSharded[Order](ctx, q, selectOrder, application, number, idempotency.Orders)
-	return o, db.OrMissing(err, fault.Missing("order", number))
-}
-
 // FindOrder loads one of an application's orders.
 func (s *Service) FindOrder(ctx context.Context, application, number string) (Order, error) {
 	return findOrder(ctx, s.DB, application, number)
 }
 
-// lockOrder takes an order's lock, and reads it as it then stands.
+func findOrder(ctx context.Context, q db.Querier, application, number string) (Order, error) {
+	o, err := idempotency.FindSharded[Order](ctx, q, selectOrder, application, number, idempotency.Orders)
+	if errors.Is(err, db.ErrNoRows) {
+		return Order{}, fault.Missing("order", number)
+	}
+	if err != nil {
+		return Order{}, fmt.Errorf("load order %s: %w", number, err)
+	}
+	return o, nil
+}
+
+func orderByKey(ctx context.Context, q db.Querier, key Key) (Order, error) {
+	o, err := db.One[Order](ctx, q, selectOrder, key.LeaderID, key.ID)
+	if err != nil {
+		return Order{}, fmt.Errorf("load order %d: %w", key.ID, err)
+	}
+	return o, nil
+}
+
+// ordersByKey loads orders that are known to exist, and returns them by number.
+func ordersByKey(ctx context.Context, q db.Querier, keys []Key) (map[string]*Order, error) {
+	missing := map[Key]bool{}
+	for _, key := range keys {
+		missing[key] = true
+	}
+	orders := make(map[string]*Order, len(keys))
+	err := db.EachSharded(ctx, q, func(o Order) error {
+		orders[o.Number] = &o
+		delete(missing, o.Key)
+		return nil
+	}, selectOrders+" WHERE o.leader_id = $1 AND o.id = ANY($2)", byShard(keys))
+	if err != nil {
+		return nil, fmt.Errorf("load %d orders: %w", len(keys), err)
+	}
+	if len(missing) > 0 {
+		return nil, fmt.Errorf("load %d orders: %w", len(keys), db.ErrInDoubt)
+	}
+	return orders, nil
+}
+
+// lockOrder takes an order's lock, and reads the order as it then stands.
 func lockOrder(ctx context.Context, tx *db.Tx, application, number string) (Order, error) {
 	o, err := findOrder(ctx, tx, application, number)
 	if err != nil {
-		return o, err
+		return Order{}, err
 	}
-	if _, err := Lock(ctx, tx, o.Key); err != nil {
-		return o, err
+	if _, err := lockPayout(ctx, tx, &o); err != nil {
+		return Order{}, err
 	}
 	return orderByKey(ctx, tx, o.Key)
 }
 
-// become saves a locked order as it is after a change of status.
-func (o *Order) become(ctx context.Context, tx *db.Tx, after Order) error {
+// changeOrder runs fn on a locked order in a database transaction of its own, and returns the order as fn left it.
+func (s *Service) changeOrder(ctx context.Context, application, number string, fn func(*db.Tx, *Order) error) (Order, error) {
+	var o Order
+	err := s.DB.Write(ctx, func(tx *db.Tx) error {
+		var err error
+		o, err = lockOrder(ctx, tx, application, number)
+		if err != nil {
+			return err
+		}
+		return fn(tx, &o)
+	})
+	return o, err
+}
+
+// updateOrder saves a locked order as after, and sets o to that.
+func updateOrder(ctx context.Context, tx *db.Tx, o *Order, after Order) error {
 	if err := db.Amend(ctx, tx, "orders", orderStates, *o, after); err != nil {
-		return err
+		return fmt.Errorf("save order %s: %w", o.Number, err)
 	}
 	*o = after
+	return nil
+}
+
+// changeStatus is updateOrder for an order with a new status, which has an event.
+func changeStatus(ctx context.Context, tx *db.Tx, o *Order, after Order) error {
+	if err := updateOrder(ctx, tx, o, after); err != nil {
+		return err
+	}
 	return emitOrders(ctx, tx, after)
 }
 
-// ended is the order with a status that nothing follows by itself.
-func (o Order) ended(status Status) Order {
-	o.Status, o.DueAt, o.AwaitsChannel = status, time.Time{}, false
+func emitOrders(ctx context.Context, tx *db.Tx, orders ...Order) error {
+	err := event.EmitAll(ctx, tx, orders, func(o Order) (string, event.Type) {
+		return o.Application, "order." + event.Type(o.Status)
+	})
+	if err != nil {
+		return fmt.Errorf("emit the orders' events: %w", err)
+	}
+	return nil
+}
+
+// paid returns the order as it is once its money has come.
+func (o Order) paid(funding Funding, now time.Time, completeAfter time.Duration) Order {
+	o.Status = Paid
+	o.Funding = funding
+	o.PaidAt = now
+	o.DueAt = now.Add(completeAfter)
+	o.AwaitsChannel = false
 	return o
 }
 
-func emitOrders(ctx context.Context, tx *db.Tx, orders ...Order) error {
-	return event.EmitAll(ctx, tx, orders, func(o Order) (string, event.Type) { return o.Application, "order." + event.Type(o.Status) })
+// ended returns the order with a status that no job changes, so that nothing is due any more.
+func (o Order) ended(status Status) Order {
+	o.Status = status
+	o.DueAt = time.Time{}
+	o.AwaitsChannel = false
+	return o
 }
 
-func (o *Order) wrongStatus(action string) error {
+// checkPayable refuses an order that is not waiting for money. One that is past its time counts as expired, even before the job has expired it.
+func (o Order) checkPayable(now time.Time) error {
+	if o.Status == Unpaid && !now.Before(o.DueAt) {
+		o.Status = Expired
+	}
+	if o.Status != Unpaid {
+		return o.wrongStatus("paid")
+	}
+	return nil
+}
+
+func (o Order) wrongStatus(action string) error {
 	return fault.Refuse("wrong_status", "order %s is %s, and so cannot be %s", o.Number, o.Status, action).About(o.Number)
-}
-
-// Filter narrows a list of orders.
-type Filter struct {
-	Reference string `query:"reference"`
-	Leader    string `query:"leader" doc:"Those that this leader supplies, their helpers' sales included."`
-	Helper    string `query:"helper" doc:"Those that this leader sold as a helper."`
-	Campaign  string `query:"campaign"`
-	Buyer     string `query:"buyer"`
-	Status    Status `query:"status" enum:"unpaid,paid,completed,refunded,cancelled,expired"`
-}
-
-// ListOrders lists an application's orders.
-func (s *Service) ListOrders(ctx context.Context, application string, f Filter, paging db.Paging) (page db.Page[Order], err error) {
-	filter := db.Filter{}.And("o.application = ?", application).If("o.helper <> '' AND o.helper = ?", f.Helper).If("o.buyer = ?", f.Buyer).If("o.status = ?", f.Status)
-	if filter, err = idempotency.OfLeader(ctx, s.DB, filter, "o.leader_id", f.Leader); err != nil {
-		return page, err
-	}
-	if f.Campaign != "" {
-		c, err := findCampaign(ctx, s.DB, application, f.Campaign, "")
-		if filter = filter.And("o.leader_id = ? AND o.campaign_id = ?", c.LeaderID, c.ID); fault.Internal(err) != nil {
-			return page, err
-		}
-	}
-	if f.Reference != "" {
-		o, err := s.FindOrder(ctx, application, s.Directory.Number(idempotency.Orders, application, f.Reference))
-		if filter = filter.And("o.leader_id = ? AND o.id = ?", o.LeaderID, o.ID); fault.Internal(err) != nil {
-			return page, err
-		}
-	}
-	return db.Listing[Order]{
-		Select: selectOrders, Time: "o.created_at", ID: "o.id",
-		Position: func(o Order) (time.Time, int64) { return o.CreatedAt, o.ID },
-	}.Page(ctx, s.DB, filter, paging)
-}
-
-// Invariants are what must be true of orders, commissions, payouts and settlements.
-var Invariants = slices.Concat(orderInvariants, payoutInvariants)
-
-var orderInvariants = []db.Invariant{
-	{Name: "each order is booked exactly if it was paid, and refunded exactly if nothing is left", Breaches: `
-		SELECT o.status || ' order ' || o.number || ' of ' || o.total || ' does not agree with its payout'
-		FROM orders o LEFT JOIN payouts p ON p.leader_id = o.leader_id AND p.id = o.id
-		WHERE p.id IS NULL OR p.total <> o.total OR (p.funding <> '') <> (o.status IN ('paid', 'completed', 'refunded')) OR (p.refunded = p.total) <> (o.status = 'refunded')`},
 }

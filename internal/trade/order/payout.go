@@ -1,31 +1,24 @@
 package order
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// Key is an order's key: its supplier, and its own id.
-type Key struct{ LeaderID, ID int64 }
-
-// ByShard sorts keys by their leader.
-func ByShard(keys []Key) db.ByShard {
-	ids := db.ByShard{}
-	for _, key := range keys {
-		ids.Add(key.LeaderID, key.ID)
-	}
-	return ids
-}
-
-// Payout is where an order's money stands.
+// Payout (出款) is where an order's money stands. Its row is the order's lock.
 //
 // For an order paid through a channel, the supplier is the payee and so has whatever
 // the others do not. This always holds:
 //
-//	Held = the supplier's owed + the helper's owed + PlatformDue
+//	Held = what the earners have yet to get + PlatformDue
 type Payout struct {
 	Key         `json:"-"`
 	OrderNumber string       `json:"order"`
@@ -49,6 +42,15 @@ type Payout struct {
 // Owner implements idempotency.Owned.
 func (p Payout) Owner() string { return p.Application }
 
+// earnerIDs returns the ids of the leaders who have a commission on the order.
+func (p Payout) earnerIDs() []int64 {
+	ids := []int64{p.LeaderID}
+	if p.HelperID != 0 {
+		ids = append(ids, p.HelperID)
+	}
+	return ids
+}
+
 // Funding is how an order was paid: from a wallet, or else through a channel.
 type Funding struct {
 	Account         string         `json:"account,omitempty" doc:"The buyer's wallet."`
@@ -64,6 +66,38 @@ type Funding struct {
 	PaidAt          time.Time      `json:"paid_at"`
 }
 
-func (f Funding) shared() channel.SharedPayment {
+// sharedPayment names the order's payment to its channel.
+func (f Funding) sharedPayment() channel.SharedPayment {
 	return channel.SharedPayment{Number: f.Payment, ChannelNumber: f.ChannelNumber, SubMerchant: f.SubMerchant}
+}
+
+var selectPayouts = db.Select[Payout]("payouts")
+
+// FindPayout loads an order's payout, with its share orders.
+func (s *Service) FindPayout(ctx context.Context, application, orderNumber string) (Payout, error) {
+	p, err := idempotency.FindSharded[Payout](ctx, s.DB, selectPayouts+byKey, application, orderNumber, idempotency.Orders)
+	if errors.Is(err, db.ErrNoRows) {
+		return Payout{}, fault.Missing("order", orderNumber)
+	}
+	if err != nil {
+		return Payout{}, fmt.Errorf("load the payout of order %s: %w", orderNumber, err)
+	}
+	p.Sent, err = shareOrdersOf(ctx, s.DB, p.Key)
+	return p, err
+}
+
+// lockPayout takes an order's lock, for a change that touches none of its commissions.
+func lockPayout(ctx context.Context, tx *db.Tx, o *Order) (Payout, error) {
+	p, err := db.One[Payout](ctx, tx, selectPayouts+byKey+" FOR UPDATE", o.LeaderID, o.ID)
+	if err != nil {
+		return Payout{}, fmt.Errorf("lock order %s: %w", o.Number, err)
+	}
+	return p, nil
+}
+
+func updatePayout(ctx context.Context, tx *db.Tx, p Payout) error {
+	if err := db.Update(ctx, tx, "payouts", p, "leader_id", "id"); err != nil {
+		return fmt.Errorf("save the payout of order %s: %w", p.OrderNumber, err)
+	}
+	return nil
 }

@@ -4,235 +4,280 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
-// decide does all that can be done for an order without its channel, and says what the channel must do next, if anything.
+// planner works out one order's next action, inside one database transaction.
+type planner struct {
+	service *Service
+	tx      *db.Tx
+	funds   *orderFunds
+	asked   map[string]int // see payoutPass
+	search  *lostSearch
+}
+
+// snapshot returns the order's funds as they stand now, for package split.
+func (p planner) snapshot() split.Funds { return p.funds.snapshot(p.tx.Now()) }
+
+// next does all that can be done for the order without its channel, and says what the channel must do next.
 //
-// The sequence is: wait for a share or release in flight; see refunds through;
-// turn what cannot be moved into debts; pay the helper; pay the platform; release the rest to the supplier.
-func (p *orderFunds) decide(ctx context.Context) (nextAction, error) {
-	if i := p.find(func(i ShareOrder) bool { return i.Status == Processing && i.Kind != Return }); i != nil {
-		if err := p.waitFor(ctx, *i); err != nil {
-			return nextAction{}, err
-		}
-		return p.inTurnWithReturns(askAbout(*i), i.Number), p.warnOfDelay(ctx, string(i.Kind), i.Number, i.CreatedAt, true)
+// The sequence is: wait for a share or release in flight; see refunds through; turn what cannot be
+// moved into debts; share with the earners; share with the platform; release the rest to the supplier.
+func (p planner) next(ctx context.Context) (nextAction, error) {
+	f := p.funds
+	inFlight := first(f.shareOrders, func(o ShareOrder) bool { return o.Status == Processing && o.Kind != split.Return })
+	if inFlight != nil {
+		return p.awaitShareOrder(ctx, *inFlight)
 	}
-	if refund := p.nextRefund(); refund != nil {
-		p.wait("refund " + refund.Number + " is open")
-		if err := p.explainQueuedRefunds(ctx, "an earlier refund is open: "+refund.Number, refund.Number); err != nil {
-			return nextAction{}, err
-		}
-		// Once the channel has it, a refund to a card may rightly take days.
-		if err := p.warnOfDelay(ctx, "refund", refund.Number, refund.CreatedAt, refund.Status == Created); err != nil {
-			return nextAction{}, err
-		}
-		if next, err := p.lostBefore(ctx, refund); err != nil || next.any() {
-			return next, err
-		}
-		return p.advanceRefund(ctx, refund)
+	if refund := nextRefund(f.refunds, f.shareOrders); refund != nil {
+		return p.awaitRefund(ctx, refund)
 	}
-	p.wait("")
-	if err := p.convertShortfallToDebt(ctx); err != nil {
+
+	f.setWaiting("")
+	if err := p.service.recordDebts(ctx, p.tx, f); err != nil {
 		return nextAction{}, err
 	}
-	next, err := p.payLines(ctx)
-	if err != nil || next.any() {
-		return next, err
+	if !f.viaChannel() {
+		return nextAction{}, p.service.payToWallets(ctx, p.tx, f)
 	}
-	if next, err := p.rescuePlatformShare(ctx); err != nil || next.any() {
-		return next, err
-	}
-	return p.followReturns(), p.warnOfDeadline(ctx)
+	return firstAction(ctx, p.payCommissions, p.payPlatformEarly, p.idle)
 }
 
-// waitFor says that the lines, and the refunds that are queued, wait for an instruction.
-func (p *orderFunds) waitFor(ctx context.Context, i ShareOrder) error {
-	why := "the channel has yet to answer " + i.Number
-	if i.Reason != "" {
-		why += ": " + i.Reason
-	}
-	p.wait(why)
-	return p.explainQueuedRefunds(ctx, why, "")
-}
-
-// wait says why the lines that are due are not being paid.
-func (p *orderFunds) wait(why string) {
-	for _, l := range p.lines() {
-		if !l.finished() && l.LineStatus != LineFailed && l.matured() {
-			l.Waiting = why
-		}
-	}
-}
-
-func (p *orderFunds) payLines(ctx context.Context) (nextAction, error) {
-	if p.Held > 0 && !p.now().Before(p.Deadline) && !p.search.underWay() {
-		// The channel has released it already, and the instruction finds that out.
-		if err := p.alert(ctx, alert.DeadlineMissed, "The channel has released this order's money to the supplier. What others have not been paid becomes the supplier's debt."); err != nil {
-			return nextAction{}, err
-		}
-		return p.release(ctx, "")
-	}
-	lines := p.lines()
-	if !p.viaChannel() {
-		lines = p.linesInLockOrder() // neither waits for the other, and each locks its earner's debts
-	}
-	for _, l := range lines {
-		due, err := p.due(ctx, l)
-		switch {
-		case err != nil:
-			return nextAction{}, err
-		case !p.viaChannel() && due:
-			err = p.payToWallet(ctx, l)
-		case due && l.Role == split.Helper:
-			// The supplier's turn is another transaction, so that none holds two leaders' debts.
-			next, err := p.payHelper(ctx, l)
-			return cmp.Or(next, nextAction{again: true}), err
-		case l.Role == split.Supplier && (due || l.finished() && p.Held > 0 && p.Payout.Dispute == ""):
-			return p.paySupplier(ctx, l)
-		}
+// firstAction runs steps in turn, until one of them has an action to take.
+func firstAction(ctx context.Context, steps ...func(context.Context) (nextAction, error)) (nextAction, error) {
+	for _, step := range steps {
+		next, err := step(ctx)
 		if err != nil {
 			return nextAction{}, err
+		}
+		if !next.isNothing() {
+			return next, nil
 		}
 	}
 	return nextAction{}, nil
 }
 
-// due reports whether a line is to be paid now. If something stands in its way, the line says what.
-func (p *orderFunds) due(ctx context.Context, l *line) (bool, error) {
+// awaitShareOrder makes the commissions and the queued refunds wait for a share or release in flight.
+func (p planner) awaitShareOrder(ctx context.Context, o ShareOrder) (nextAction, error) {
+	why := "the channel has yet to answer " + o.Number
+	if o.Reason != "" {
+		why += ": " + o.Reason
+	}
+	p.funds.setWaiting(why)
+	if err := explainQueuedRefunds(ctx, p.tx, p.funds, why, ""); err != nil {
+		return nextAction{}, err
+	}
+	wait := delay{noun: string(o.Kind), number: o.Number, since: o.CreatedAt}
+	if err := warnOfDelay(ctx, p.tx, p.funds, wait); err != nil {
+		return nextAction{}, err
+	}
+	return p.inTurnWithReturns(queryAction(o), o.Number), nil
+}
+
+// payCommissions takes the next step in paying out an order that a channel collected.
+func (p planner) payCommissions(ctx context.Context) (nextAction, error) {
+	if p.snapshot().MissedDeadline() && !p.search.underWay() {
+		if err := warnOfMissedDeadline(ctx, p.tx, p.funds); err != nil {
+			return nextAction{}, err
+		}
+		// The channel has released the money already, and a release of ours finds that out.
+		return p.releaseRest(ctx, "")
+	}
+	for _, c := range p.funds.commissions {
+		due, err := p.isDue(ctx, c)
+		if err != nil {
+			return nextAction{}, err
+		}
+		if !due {
+			continue
+		}
+		if c.Role == split.Supplier {
+			return p.paySupplier(ctx)
+		}
+		return p.payEarner(ctx, c)
+	}
+	if p.snapshot().HoldsLeftover() {
+		return p.paySupplier(ctx)
+	}
+	return nextAction{}, nil
+}
+
+// isDue reports whether a commission is to be paid now. A search for lost share orders treats every unpaid one as due.
+func (p planner) isDue(ctx context.Context, c *lockedCommission) (bool, error) {
 	if p.search.underWay() {
-		return !l.finished(), nil
+		return !c.finished(), nil
 	}
-	if l.finished() || !l.matured() || l.RetryAt.After(p.now()) {
-		return false, nil
-	}
-	// The instruction that pays a line early may also be the one that leaves nothing held.
-	hurry := p.nearDeadline() || p.Held == 0 && l.Paid > 0 && l.owed() == 0
-	if l.Status == Settled {
-		sheet, err := db.One[Settlement](ctx, p.tx, selectSheets+byKey, l.LeaderID, l.SettlementID)
-		// A sheet that failed its check stays stopped, deadline or not.
-		if err != nil || !sheet.Checked && (sheet.Status == SettlementFailed || !hurry) {
-			return false, err
-		}
-	} else if !hurry {
-		return false, nil
-	}
-	hold, err := p.holdOnLine(ctx, l)
+	return checkDue(ctx, p.tx, p.funds, c)
+}
+
+// payEarner pays an earner other than the supplier: first their creditors, and then them.
+func (p planner) payEarner(ctx context.Context, c *lockedCommission) (nextAction, error) {
+	next, err := firstAction(ctx,
+		func(ctx context.Context) (nextAction, error) { return p.netDebts(ctx, c) },
+		func(ctx context.Context) (nextAction, error) { return p.shareWithEarner(ctx, c) },
+	)
 	if err != nil {
-		return false, err
+		return nextAction{}, err
 	}
-	l.LineStatus, l.RetryAt, l.Waiting = LineUnpaid, time.Time{}, hold
-	return hold == "", nil
+	// The next earner's turn is another transaction, so that no transaction locks two leaders' debts.
+	return cmp.Or(next, nextAction{again: true}), nil
 }
 
-func (l *line) markPaid(receipt string) {
-	l.LineStatus, l.Receipt, l.Waiting, l.RetryAt = LinePaid, cmp.Or(receipt, l.Receipt), "", time.Time{}
+func (p planner) shareWithEarner(ctx context.Context, c *lockedCommission) (nextAction, error) {
+	step := p.snapshot().EarnerStep(c.Role, p.funds.receiverOf(c.Role) != nil)
+	if step.Action == split.Done {
+		c.markPaid("")
+	}
+	return p.takeStep(ctx, c.Role, step)
 }
 
-func (p *orderFunds) payHelper(ctx context.Context, l *line) (nextAction, error) {
-	if next, err := p.netDebts(ctx, l); err != nil || next.any() {
-		return next, err
+// paySupplier pays the supplier's creditors and the platform, and then releases the rest, which ends the sharing.
+func (p planner) paySupplier(ctx context.Context) (nextAction, error) {
+	if p.snapshot().SupplierWaits() {
+		p.setSupplierWaiting("the helper's share comes first")
+		return nextAction{}, nil
 	}
-	receiver := l.earner.Receiver(p.Funding.Channel)
-	switch {
-	case l.owed() <= 0:
-	case !p.canShare(split.Helper):
-		return nextAction{}, p.shareBecomesDebt(ctx, split.Helper)
-	case receiver == nil:
-		// It counts as an attempt, or the supplier would wait until the deadline.
-		i, err := p.addInstruction(ctx, ShareOrder{Kind: Share, Role: split.Helper, Amount: l.owed()})
-		if err != nil {
-			return nextAction{}, err
-		}
-		return nextAction{}, p.conclude(ctx, i, failed(fmt.Sprintf("the leader has no account to receive at %s", p.Funding.Channel)))
+	return firstAction(ctx, p.netSuppliersDebts, p.payPlatform, p.releaseToSupplier)
+}
+
+func (p planner) setSupplierWaiting(why string) {
+	supplier := p.funds.commission(split.Supplier)
+	if !supplier.finished() {
+		supplier.Waiting = why
+	}
+}
+
+func (p planner) netSuppliersDebts(ctx context.Context) (nextAction, error) {
+	supplier := p.funds.commission(split.Supplier)
+	if supplier.finished() {
+		return nextAction{}, nil
+	}
+	return p.netDebts(ctx, supplier)
+}
+
+func (p planner) payPlatform(ctx context.Context) (nextAction, error) {
+	if err := netPlatformsDebts(ctx, p.tx, p.funds); err != nil {
+		return nextAction{}, err
+	}
+	return p.takeStep(ctx, split.Platform, p.snapshot().PlatformStep(p.search.underWay()))
+}
+
+// payPlatformEarly pays the platform out of turn, if waiting for a leader could make it miss the deadline.
+func (p planner) payPlatformEarly(ctx context.Context) (nextAction, error) {
+	if !p.snapshot().PlatformGoesEarly() {
+		return nextAction{}, nil
+	}
+	return p.payPlatform(ctx)
+}
+
+// takeStep carries out what the rules have decided about one party's share.
+func (p planner) takeStep(ctx context.Context, role split.Role, step split.Step) (nextAction, error) {
+	share := split.ShareOrder{Kind: split.Share, Role: role, Amount: step.Amount, Receiver: p.funds.receiverOf(role)}
+	switch step.Action {
+	case split.SendShare:
+		return p.submit(ctx, share)
+	case split.FailShare:
+		reason := fmt.Sprintf("the leader has no account to receive at %s", p.funds.Funding.Channel)
+		return nextAction{}, p.endWithoutChannel(ctx, share, failedResult(reason))
+	case split.RecordDebt:
+		return nextAction{}, p.service.recordDebt(ctx, p.tx, p.funds, p.snapshot().UnsharedDebt(role))
+	case split.AwaitRetry:
+		// Only the platform waits here, since an earner's commission has a RetryAt of its own.
+		// The supplier waits too, because nothing can be shared after the release.
+		p.setSupplierWaiting("the platform's share comes first, and has failed: " + step.Reason)
+		next, err := p.idle(ctx)
+		return cmp.Or(next, nextAction{after: step.RetryAt}), err
 	default:
-		return p.instruct(ctx, ShareOrder{Kind: Share, Role: split.Helper, Amount: min(l.owed(), p.shareable()), Receiver: receiver})
+		return nextAction{}, nil
 	}
-	l.markPaid("")
-	return nextAction{}, nil
 }
 
-// paySupplier pays the platform and then releases the rest, which ends the sharing. So the helper must have been dealt with.
-func (p *orderFunds) paySupplier(ctx context.Context, l *line) (nextAction, error) {
-	if p.Held > 0 && !p.helper.finished() {
-		if !l.finished() {
-			l.Waiting = "the helper's share comes first"
+func (p planner) releaseToSupplier(ctx context.Context) (nextAction, error) {
+	supplier := p.funds.commission(split.Supplier)
+	if p.funds.Held <= 0 {
+		if !supplier.finished() {
+			supplier.markPaid("")
 		}
 		return nextAction{}, nil
 	}
-	if !l.finished() {
-		if next, err := p.netDebts(ctx, l); err != nil || next.any() {
-			return next, err
+	if supplier.finished() {
+		return p.releaseRest(ctx, "")
+	}
+	// The commission's RetryAt spaces these tries, and an operator can cut that wait short.
+	return p.submit(ctx, split.ShareOrder{Kind: split.Release, Role: split.Supplier, Amount: p.funds.Held})
+}
+
+// releaseRest makes a release that no commission is waiting for. A refund that needs it gives its number.
+func (p planner) releaseRest(ctx context.Context, refundNumber string) (nextAction, error) {
+	if retryAt, wait := p.snapshot().ReleaseRetryAt(); wait {
+		return nextAction{after: retryAt}, nil
+	}
+	return p.submit(ctx, split.ShareOrder{Kind: split.Release, Role: split.Supplier, Amount: p.funds.Held, Refund: refundNumber})
+}
+
+// submit saves a share order for sending, unless the channel would not take one yet.
+// One whose money stays in the platform's own merchant account succeeds at once.
+func (p planner) submit(ctx context.Context, planned split.ShareOrder) (nextAction, error) {
+	needsChannel := planned.Kind == split.Release || planned.Receiver != nil
+	if !needsChannel {
+		return nextAction{again: true}, p.endWithoutChannel(ctx, planned, channel.ShareResult{State: channel.Succeeded})
+	}
+	if planned.Kind != split.Return && !p.search.underWay() {
+		ready := p.snapshot().NextCallAt()
+		if ready.After(p.tx.Now()) {
+			return nextAction{after: ready}, nil
 		}
 	}
-	if next, err := p.payPlatform(ctx); err != nil || next.any() {
-		return next, err
+	saved, err := p.service.insertShareOrder(ctx, p.tx, p.funds, planned)
+	if err != nil {
+		return nextAction{}, err
 	}
-	switch {
-	case p.Held > 0 && l.finished():
-		return p.release(ctx, "")
-	case p.Held > 0: // the line's RetryAt spaces the tries, and an operator can cut that short
-		return p.instruct(ctx, ShareOrder{Kind: Release, Role: split.Supplier, Amount: p.Held})
-	case !l.finished():
-		l.markPaid("")
+	return nextAction{shareOrder: new(*saved), send: true}, nil
+}
+
+// endWithoutChannel saves a share order whose result is known without sending it.
+func (p planner) endWithoutChannel(ctx context.Context, planned split.ShareOrder, result channel.ShareResult) error {
+	saved, err := p.service.insertShareOrder(ctx, p.tx, p.funds, planned)
+	if err != nil {
+		return err
+	}
+	return p.service.endShareOrder(ctx, p.tx, p.funds, saved, result)
+}
+
+// idle is what is left to do while nobody can be paid: warn of the deadline, and follow the open returns.
+func (p planner) idle(ctx context.Context) (nextAction, error) {
+	if err := warnOfDeadline(ctx, p.tx, p.funds); err != nil {
+		return nextAction{}, err
+	}
+	if open := p.leastAskedReturn(); open != nil {
+		return queryAction(*open), nil
 	}
 	return nextAction{}, nil
 }
 
-func (p *orderFunds) payPlatform(ctx context.Context) (nextAction, error) {
-	if err := p.netPlatformDebts(ctx); err != nil || p.PlatformDue <= 0 {
-		return nextAction{}, err
+// inTurnWithReturns lets the open returns take turns with an action about the refund or share order
+// of that number. Either can stall for days, and a refund may need the money that the returns bring.
+func (p planner) inTurnWithReturns(next nextAction, number string) nextAction {
+	open := p.leastAskedReturn()
+	if open != nil && p.asked[open.Number] < p.asked[number] {
+		return queryAction(*open)
 	}
-	if p.merchant.PlatformReceiver == nil && p.Held > 0 { // the merchant account is the platform's own
-		return p.instruct(ctx, ShareOrder{Kind: Share, Role: split.Platform, Amount: min(p.PlatformDue, p.Held)})
-	}
-	if !p.canShare(split.Platform) {
-		return nextAction{}, p.shareBecomesDebt(ctx, split.Platform)
-	}
-	if failures := p.failuresOf(split.Platform); len(failures) > 0 && !p.search.underWay() {
-		last := failures[len(failures)-1]
-		if retryAt := p.retryAt(split.Platform, last.UpdatedAt); retryAt.After(p.now()) {
-			return p.awaitPlatformRetry(ctx, last, retryAt)
+	return next
+}
+
+// leastAskedReturn returns the open return whose turn it is, or nil.
+func (p planner) leastAskedReturn() *ShareOrder {
+	var least *ShareOrder
+	for i, o := range p.funds.shareOrders {
+		if o.Kind != split.Return || o.Status != Processing {
+			continue
+		}
+		if least == nil || p.asked[o.Number] < p.asked[least.Number] {
+			least = &p.funds.shareOrders[i]
 		}
 	}
-	return p.instruct(ctx, ShareOrder{Kind: Share, Role: split.Platform, Amount: min(p.PlatformDue, p.shareable()), Receiver: p.merchant.PlatformReceiver})
-}
-
-// awaitPlatformRetry keeps the supplier waiting, since nothing can be shared after the release.
-func (p *orderFunds) awaitPlatformRetry(ctx context.Context, failed ShareOrder, retryAt time.Time) (nextAction, error) {
-	if !p.supplier.finished() {
-		p.supplier.Waiting = "the platform's share comes first, and has failed: " + failed.Reason
-	}
-	return cmp.Or(p.followReturns(), nextAction{after: retryAt}), p.warnOfDeadline(ctx)
-}
-
-// release is for a release that no line is waiting on. After a failure it waits an hour.
-func (p *orderFunds) release(ctx context.Context, refund string) (nextAction, error) {
-	if last := p.find(func(i ShareOrder) bool {
-		return i.Kind == Release && i.Status == Failed && p.now().Sub(i.UpdatedAt) < time.Hour
-	}); last != nil {
-		return nextAction{after: last.UpdatedAt.Add(time.Hour)}, nil
-	}
-	return p.instruct(ctx, ShareOrder{Kind: Release, Role: split.Supplier, Amount: p.Held, Refund: refund})
-}
-
-// shareable is how much more the channel would share. Returns do not raise its cap again.
-func (p *orderFunds) shareable() money.Fen {
-	left := p.rules.Cap.Of(p.Total, money.Down)
-	for _, i := range p.Sent {
-		if i.Kind == Share && i.stands() && i.Receiver != nil {
-			left -= i.Amount
-		}
-	}
-	return max(min(left, p.Held), 0)
-}
-
-func (p *orderFunds) alert(ctx context.Context, kind alert.Kind, message string) error {
-	return alert.Raise(ctx, p.tx, alert.Alert{Application: p.Application, Kind: kind, Subject: p.OrderNumber, Message: message})
+	return least
 }

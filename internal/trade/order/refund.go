@@ -1,133 +1,105 @@
 package order
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
-// OrderRefundRequest gives back part or all of an order: an amount, or some items.
-type OrderRefundRequest struct {
-	Order     string       `json:"-" key:"order"`
-	Reference string       `json:"reference" minLength:"1" maxLength:"64" doc:"Your own number for the refund, and the idempotency key. After a failure, use a new one." example:"after-sale-0001"`
-	Amount    money.Fen    `json:"amount,omitempty" minimum:"1" maximum:"9007199254740991" example:"5000"`
-	Items     []split.Item `json:"items,omitempty" maxItems:"100" doc:"Instead of an amount: what the buyer paid for these. Freight is refunded by amount."`
-	BorneBy   split.Role   `json:"borne_by,omitempty" enum:"supplier,helper,platform" doc:"One party bears all of it, out of their part. Without it, each bears their share."`
-	Remark    string       `json:"remark,omitempty" maxLength:"256" doc:"Why; shown to the buyer." example:"坏果赔付"`
+// OrderRefund (订单退款) is part or all of an order going back to its buyer.
+type OrderRefund struct { //nolint:revive // the API's document has released this name
+	LeaderID      int64        `json:"-"`
+	ID            int64        `json:"-"`
+	Number        string       `json:"number" example:"OR9C4K1X7WH2M8Q5TA0VB6NE3D"`
+	Application   string       `json:"-"`
+	Reference     string       `json:"reference" example:"after-sale-0001"`
+	OrderID       int64        `json:"-"`
+	OrderNumber   string       `json:"order" example:"OD3F9W1K6XC8M2Q7HA0TV5NB4R"`
+	Status        Progress     `json:"status" enum:"created,processing,succeeded,failed" doc:"created: it waits for a share in flight, or for an earlier refund."`
+	Amount        money.Fen    `json:"amount" example:"5000"`
+	Parts         split.Parts  `json:"parts" doc:"Who bears it. Fixed when it is created."`
+	Items         []split.Item `json:"items,omitempty"`
+	Remark        string       `json:"remark,omitempty"`
+	ChannelRefund string       `json:"channel_refund,omitempty" doc:"Its number under /v1/refunds, once it has gone to the channel."`
+	Reason        string       `json:"reason,omitempty" doc:"Why it failed, or what it is waiting for."`
+	Actor         string       `json:"actor" example:"key:3fk9x2qa"`
+	CreatedAt     time.Time    `json:"created_at"`
+	UpdatedAt     time.Time    `json:"updated_at"`
 }
 
-// Refund fixes who bears a refund, and takes it as far as it can go now.
-func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, r OrderRefundRequest) (written idempotency.Written[OrderRefund], err error) {
-	if (r.Amount == 0) == (len(r.Items) == 0) {
-		return written, fault.BadField("amount", "or items must be given, and not both")
-	}
-	key, err := s.Directory.Key(idempotency.OrderRefunds, caller, r.Reference, r)
+// Owner implements idempotency.Owned.
+func (r OrderRefund) Owner() string { return r.Application }
+
+var selectRefunds = db.Select[OrderRefund]("order_refunds")
+
+// Refunds lists an order's refunds, oldest first.
+func (s *Service) Refunds(ctx context.Context, q db.Querier, key Key) ([]OrderRefund, error) {
+	refunds, err := db.All[OrderRefund](ctx, q, selectRefunds+ofOrder+" ORDER BY id", key.LeaderID, key.ID)
 	if err != nil {
-		return written, err
+		return nil, fmt.Errorf("load the refunds of order %d: %w", key.ID, err)
 	}
-	o, err := s.FindOrder(ctx, caller.Application, r.Order)
+	return refunds, nil
+}
+
+// FindRefund loads one of an application's refunds of orders.
+func FindRefund(ctx context.Context, q db.Querier, application, number string) (OrderRefund, error) {
+	r, err := idempotency.FindSharded[OrderRefund](ctx, q, selectRefunds+byKey, application, number, idempotency.OrderRefunds)
+	if errors.Is(err, db.ErrNoRows) {
+		return OrderRefund{}, fault.Missing("refund", number)
+	}
 	if err != nil {
-		return written, err
+		return OrderRefund{}, fmt.Errorf("load refund %s: %w", number, err)
 	}
-	key.ShardKey = o.LeaderID
-	load := func(ctx context.Context, q db.Querier, _ int64) (OrderRefund, error) {
-		return FindRefund(ctx, q, caller.Application, key.Number)
+	return r, nil
+}
+
+// setRefundStatus saves a refund with a new status, and emits its event. Only a failed refund keeps its reason.
+func setRefundStatus(ctx context.Context, tx *db.Tx, r *OrderRefund, to Progress) error {
+	from := r.Status
+	r.Status = to
+	r.UpdatedAt = tx.Now()
+	if to != Failed {
+		r.Reason = ""
 	}
-	written, err = idempotency.Once(ctx, s.DB, key, load, func(tx *db.Tx, id int64) (refund OrderRefund, err error) {
-		if o, err = lockOrder(ctx, tx, caller.Application, r.Order); err != nil {
-			return refund, err
-		}
-		if o.PaidAt.IsZero() {
-			return refund, o.wrongStatus("refunded")
-		}
-		earlier, err := s.Refunds(ctx, tx, o.Key)
-		if err != nil {
-			return refund, err
-		}
-		refund = OrderRefund{ID: id, Number: key.Number, Reference: r.Reference, Items: r.Items, Remark: r.Remark, Actor: caller.Actor}
-		if refund.Parts, err = r.divide(o, earlier); err != nil {
-			return refund, err
-		}
-		return s.StartRefund(ctx, tx, o.Key, refund)
+	if err := db.Advance(ctx, tx, "order_refunds", progressStates, from, *r); err != nil {
+		return fmt.Errorf("save refund %s as %s: %w", r.Number, to, err)
+	}
+	return emitRefund(ctx, tx, *r)
+}
+
+func emitRefund(ctx context.Context, tx *db.Tx, r OrderRefund) error {
+	if err := event.Emit(ctx, tx, r.Application, "order_refund."+event.Type(r.Status), r); err != nil {
+		return fmt.Errorf("emit the event of refund %s: %w", r.Number, err)
+	}
+	return nil
+}
+
+// nextRefund returns the refund that has begun, or else the oldest that waits, or nil. Refunds go one at a time.
+//
+// The one that has begun need not be the oldest: a request gets its id before it gets the order's lock,
+// and another can pass it in between. A refund begins with its first share order, since another
+// refund would count the money that this brings back as its own.
+func nextRefund(refunds []OrderRefund, shareOrders []ShareOrder) *OrderRefund {
+	atChannel := first(refunds, func(r OrderRefund) bool { return r.Status == Processing })
+	begun := first(refunds, func(r OrderRefund) bool {
+		hasShareOrder := slices.ContainsFunc(shareOrders, func(o ShareOrder) bool { return o.Refund == r.Number })
+		return r.Status == Created && hasShareOrder
 	})
-	if err != nil || written.Record.Status != Created {
-		return written, err
-	}
-	if err := s.Drive(ctx, o.Key, caller.Actor); err != nil {
-		return written, err
-	}
-	written.Record, err = load(ctx, s.DB, 0)
-	return written, err
+	oldest := first(refunds, func(r OrderRefund) bool { return r.Status == Created })
+	return cmp.Or(atChannel, begun, oldest)
 }
 
-// divide says who bears how much of a refund. No party ever bears more than it has left. It is pure.
-func (r OrderRefundRequest) divide(o Order, earlier []OrderRefund) (parts split.Parts, err error) {
-	left, returned := o.Parts, map[string]int64{}
-	for _, refund := range earlier {
-		if refund.Status != Failed {
-			left = left.Minus(refund.Parts)
-			for _, item := range refund.Items {
-				returned[item.SKU] += item.Quantity
-			}
-		}
-	}
-	amount := r.Amount
-	if len(r.Items) > 0 {
-		if parts, err = partsOfItems(o, r.Items, returned); err != nil {
-			return parts, err
-		}
-		amount = parts.Sum()
-	}
-	after := left.Minus(parts)
-	switch {
-	case amount == 0:
-		return parts, fault.BadField("items", "cost the buyer nothing")
-	case amount > left.Sum():
-		return parts, wallet.ExceedsOriginal(o.Number, amount, left.Sum())
-	case r.BorneBy != "":
-		if amount > *left.Of(r.BorneBy) {
-			return parts, split.ExceedsPart("borne_by", r.BorneBy, amount, *left.Of(r.BorneBy))
-		}
-		parts = split.Parts{}
-		*parts.Of(r.BorneBy) = amount
-	case len(r.Items) == 0 || min(after.Supplier, after.Helper, after.Platform) < 0: // earlier refunds may have used up a party's share of the items
-		parts = split.DivideRefund(amount, left)
-	}
-	return parts, nil
-}
-
-func partsOfItems(o Order, items []split.Item, returned map[string]int64) (parts split.Parts, err error) {
-	if err := checkItems(items); err != nil {
-		return parts, err
-	}
-	for i, item := range items {
-		field := fmt.Sprintf("items[%d]", i)
-		at := slices.IndexFunc(o.Lines, func(l split.Line) bool { return l.SKU == item.SKU })
-		if at < 0 {
-			return parts, fault.Refuse("unknown_sku", "%s: the order has no SKU %q", field, item.SKU).On(field + ".sku")
-		}
-		if left := o.Lines[at].Quantity - returned[item.SKU]; item.Quantity > left {
-			return parts, fault.Refuse("exceeds_original", "%s: only %d of SKU %q are left to refund", field, left, item.SKU).On(field + ".quantity").About(o.Number)
-		}
-		parts = parts.Plus(split.ItemParts(o.Lines[at], returned[item.SKU], item.Quantity))
-	}
-	return parts, nil
-}
-
-// markRefunded is told that nothing is left of a locked order.
-func markRefunded(ctx context.Context, tx *db.Tx, key Key) error {
-	o, err := orderByKey(ctx, tx, key)
-	if err != nil {
-		return err
-	}
-	o.Refunded = o.Total // the payout is saved after this
-	return o.become(ctx, tx, o.ended(Refunded))
+// refundAtChannel returns the order's refund of that number if it is waiting for the channel, or else nil.
+func refundAtChannel(f *orderFunds, number string) *OrderRefund {
+	return first(f.refunds, func(r OrderRefund) bool { return r.Number == number && r.Status == Processing })
 }

@@ -1,4 +1,3 @@
-// Package order runs campaigns and their orders, and pays each party what an order promised it.
 package order
 
 import (
@@ -16,31 +15,36 @@ import (
 
 // Options are what a Service works with.
 type Options struct {
-	DB            *db.DB
-	Directory     *idempotency.Directory
-	Payments      *payment.Service
-	Ledger        *ledger.Ledger
-	Wallets       *wallet.Service
-	Debts         *debt.Service
-	Period        Period
-	Serial        bool          // a payout takes one order at a time, and waits out no channel
-	ExpireAfter   time.Duration // an unpaid order
-	CompleteAfter time.Duration // a paid one
+	DB        *db.DB
+	Directory *idempotency.Directory
+	Payments  *payment.Service
+	Ledger    *ledger.Ledger
+	Wallets   *wallet.Service
+	Debts     *debt.Service
+
+	// Period is how often a leader gets a settlement.
+	Period Period
+	// Serial makes the payout job take one order at a time, and never sleep until a channel is ready.
+	Serial bool
+	// ExpireAfter is how long an order waits to be paid.
+	ExpireAfter time.Duration
+	// CompleteAfter is how long after its payment an order completes by itself.
+	CompleteAfter time.Duration
 }
 
-// Service keeps the campaigns and takes the orders.
+// Service keeps campaigns, orders, commissions and settlements. It implements payment.Orders.
 type Service struct {
 	Options
-	placings *db.Group[placing, placed]
-	policies *rule.Cache[risk.Policy]
+	placements *db.Group[placement, placementResult]
+	policies   *rule.Cache[risk.Policy]
 }
 
-// New returns a shop.
+// New returns a Service.
 func New(options Options) *Service {
 	s := &Service{Options: options, policies: rule.NewCache(risk.LoadPolicy)}
-	s.placings = db.NewGroup(s.DB, s.placeAll)
+	s.placements = db.NewGroup(s.DB, s.placeAll)
 	return s
 }
 
 // Waiting is the number of orders that are on their way to a commit.
-func (s *Service) Waiting() int { return s.placings.Waiting() }
+func (s *Service) Waiting() int { return s.placements.Waiting() }

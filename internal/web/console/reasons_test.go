@@ -12,8 +12,13 @@ import (
 func TestEachTranslatedReasonIsOneThatTheBooksGive(t *testing.T) {
 	files, err := filepath.Glob("../../trade/order/*.go")
 	require.NoError(t, err)
+	rules, err := filepath.Glob("../../trade/order/split/*.go")
+	require.NoError(t, err)
 	var source strings.Builder
-	for _, file := range files {
+	for _, file := range append(files, rules...) {
+		if strings.HasSuffix(file, "_test.go") {
+			continue
+		}
 		text, err := os.ReadFile(file)
 		require.NoError(t, err)
 		source.Write(text)

@@ -1,37 +1,53 @@
-// Package split holds the money rules of an order, as pure functions over plain values.
 package split
 
-import "github.com/zhangfang-ledger/zhangfang/internal/base/money"
+import (
+	"cmp"
+	"slices"
 
-// Role is a party to an order. The platform has a part, but no commission record.
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+)
+
+// Role is a party to an order.
 type Role string
 
-// The roles.
+// The roles. The platform has a part, but it is not an earner and has no commission record.
 const (
-	Supplier Role = "supplier"
-	Helper   Role = "helper"
+	Supplier Role = "supplier" // 供货团长
+	Helper   Role = "helper"   // 帮卖团长
 	Platform Role = "platform"
 )
 
-// Parts is an amount, divided among the parties.
+// earnerRoles are the roles that earn a commission, in the order in which they are paid.
+// The supplier is last, because the channel can share nothing after it has released their money.
+var earnerRoles = []Role{Helper, Supplier}
+
+// ComparePayoutOrder sorts earners in the order in which they are paid.
+func ComparePayoutOrder(a, b Role) int {
+	return cmp.Compare(slices.Index(earnerRoles, a), slices.Index(earnerRoles, b))
+}
+
+// EarnsByShare reports whether a role is an earner whom a channel pays by a share (分账).
+// That is every earner but the supplier, who collects the payment and keeps what is not shared.
+func (r Role) EarnsByShare() bool {
+	return r != Supplier && slices.Contains(earnerRoles, r)
+}
+
+// Parts (分成) is an amount, divided among the parties.
 type Parts struct {
 	Supplier money.Fen `json:"supplier" example:"8000"`
 	Helper   money.Fen `json:"helper" example:"1000"`
 	Platform money.Fen `json:"platform" doc:"Before the channel's fee, which the platform bears." example:"1000"`
 }
 
-// Sum is the whole.
-func (p Parts) Sum() money.Fen { return p.Supplier + p.Helper + p.Platform }
+// partyRoles are all the parties, in the order in which an amount is divided among them.
+// That order decides who gets an odd fen, so it must not change.
+var partyRoles = []Role{Helper, Platform, Supplier}
 
-// Plus adds two divisions.
-func (p Parts) Plus(q Parts) Parts {
-	return Parts{p.Supplier + q.Supplier, p.Helper + q.Helper, p.Platform + q.Platform}
-}
+// Get returns a party's part.
+func (p Parts) Get(role Role) money.Fen { return *p.Of(role) }
 
-// Minus takes one division from another.
-func (p Parts) Minus(q Parts) Parts { return p.Plus(Parts{-q.Supplier, -q.Helper, -q.Platform}) }
-
-// Of points at a party's part.
+// Of points at a party's part, so that the caller can change it.
 func (p *Parts) Of(role Role) *money.Fen {
 	switch role {
 	case Supplier:
@@ -43,8 +59,36 @@ func (p *Parts) Of(role Role) *money.Fen {
 	}
 }
 
-// Item is some of an order's line.
-type Item struct {
-	SKU      string `json:"sku" minLength:"1" maxLength:"64" example:"orange-5kg"`
-	Quantity int64  `json:"quantity" minimum:"1" maximum:"100000" example:"2"`
+// Sum returns the whole amount.
+func (p Parts) Sum() money.Fen {
+	var sum money.Fen
+	for _, role := range partyRoles {
+		sum += p.Get(role)
+	}
+	return sum
+}
+
+// Plus adds q to p, party by party.
+func (p Parts) Plus(q Parts) Parts {
+	for _, role := range partyRoles {
+		*p.Of(role) += q.Get(role)
+	}
+	return p
+}
+
+// Minus takes q from p, party by party.
+func (p Parts) Minus(q Parts) Parts {
+	for _, role := range partyRoles {
+		*p.Of(role) -= q.Get(role)
+	}
+	return p
+}
+
+func (p Parts) anyNegative() bool {
+	return slices.ContainsFunc(partyRoles, func(role Role) bool { return p.Get(role) < 0 })
+}
+
+// exceedsPart is the refusal to take more from a party than it has in the order.
+func exceedsPart(field string, role Role, amount, part money.Fen) error {
+	return fault.Refuse("exceeds_part", "%s: the %s has only %d in this order", field, role, part).On(field).Short(amount, part)
 }

@@ -1,0 +1,74 @@
+package order
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+)
+
+// Earnings (收益) say where a leader's money is. All are net of refunds, as supplier and as helper together.
+type Earnings struct {
+	Leader     string    `json:"leader" example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
+	Pending    money.Fen `json:"pending" doc:"On orders that have not been paid."`
+	Frozen     money.Fen `json:"frozen"`
+	Settleable money.Fen `json:"settleable" doc:"Waiting for a sheet."`
+	Paying     money.Fen `json:"paying" doc:"On a sheet, and not yet paid."`
+	Paid       money.Fen `json:"paid" doc:"What has reached them or their creditors."`
+	WrittenOff money.Fen `json:"written_off,omitempty" doc:"Shares that became debts to them, and that they gave up."`
+	Owes       money.Fen `json:"owes" doc:"What they owe. It is netted from their next sheets."`
+	Claims     money.Fen `json:"claims" doc:"What others owe them, such as shares that could not be paid."`
+}
+
+const selectEarnings = `SELECT
+	COALESCE(SUM(net) FILTER (WHERE status = 'pending'), 0) AS pending,
+	COALESCE(SUM(net) FILTER (WHERE status = 'frozen'), 0) AS frozen,
+	COALESCE(SUM(net) FILTER (WHERE status = 'settleable' AND ` + lineIsOpen + `), 0) AS settleable,
+	COALESCE(SUM(net) FILTER (WHERE status = 'settled' AND ` + lineIsOpen + `), 0) AS paying,
+	COALESCE(SUM(net) FILTER (WHERE line_status = 'paid'), 0) AS paid
+	FROM commissions WHERE leader_id = $1`
+
+// Earnings adds up a leader's commissions and debts.
+func (s *Service) Earnings(ctx context.Context, application, leaderNumber string) (Earnings, error) {
+	var e Earnings
+	err := s.DB.Snapshot(ctx, func(tx *db.Tx) error {
+		l, err := leader.Find(ctx, tx, application, leaderNumber)
+		if err != nil {
+			return err
+		}
+		e, err = db.One[Earnings](ctx, tx, selectEarnings, l.ID)
+		if err != nil {
+			return fmt.Errorf("add up the commissions of leader %s: %w", l.Number, err)
+		}
+		e.Leader = l.Number
+		if err := e.addOwedCommissions(ctx, tx, l); err != nil {
+			return err
+		}
+		e.Owes, e.Claims, err = debt.Totals(ctx, tx, l.ID)
+		if err != nil {
+			return fmt.Errorf("add up the debts of leader %s: %w", l.Number, err)
+		}
+		return nil
+	})
+	return e, err
+}
+
+// addOwedCommissions adds what has been collected or given up of the shares that became debts. The rest is among the receivables.
+func (e *Earnings) addOwedCommissions(ctx context.Context, q db.Querier, l leader.Leader) error {
+	owed, err := db.All[Commission](ctx, q, `SELECT leader_id, supplier_id, order_number, net, line_status FROM commissions
+		WHERE line_status = 'owed' AND leader_id = $1`, l.ID)
+	if err != nil {
+		return fmt.Errorf("load the owed commissions of leader %s: %w", l.Number, err)
+	}
+	if err := applyReceivables(ctx, q, owed); err != nil {
+		return err
+	}
+	for _, c := range owed {
+		e.Paid += c.Net - c.Owed - c.WrittenOff
+		e.WrittenOff += c.WrittenOff
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+package order
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+)
+
+// importedSKU names the one line of an imported order, which is refunded by amount.
+const importedSKU = "imported"
+
+// ImportedOrder is an order that was paid in another system. The importer has acquired its idempotency key.
+type ImportedOrder struct {
+	ImportedPayout
+
+	Buyer    string
+	Category string
+	Merchant payment.MerchantAccount // unless a wallet paid
+}
+
+// ImportedPayout is an imported order's money, as the other system left it.
+type ImportedPayout struct {
+	Promise
+
+	Funding     Funding
+	Refunded    split.Parts
+	Settled     bool      // everybody has been paid; otherwise nobody has
+	CompletedAt time.Time // zero if it is not complete
+}
+
+// Promise is an imported order as it was placed: its numbers, its leaders, and each party's part.
+type Promise struct {
+	Order     Key
+	Number    string
+	Reference string
+	Supplier  leader.Leader
+	Helper    leader.Leader // the zero Leader if there is none
+	Parts     split.Parts
+}
+
+// Import saves orders with their payments and commissions, under today's commission rules. It emits no event.
+func (s *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Caller, imported []ImportedOrder) error {
+	rules, err := loadCommissionRules(ctx, tx, caller.Application, tx.Now())
+	if err != nil {
+		return err
+	}
+	var orders []Order
+	var payments []payment.Imported
+	var balances []ledger.Carry
+	for _, source := range imported {
+		o := s.orderFromImport(source, caller, rules.basis(source.Category, tx.Now()))
+		f, err := s.importFunds(ctx, tx, &o, source.ImportedPayout)
+		if err != nil {
+			return fmt.Errorf("import order %s: %w", o.Number, err)
+		}
+		orders = append(orders, o)
+		balances = append(balances, openingBalances(f)...)
+		if f.viaChannel() {
+			payments = append(payments, paymentFromImport(f, source.Merchant))
+		}
+	}
+
+	if err := s.importPayments(ctx, tx, caller, payments); err != nil {
+		return err
+	}
+	if err := db.Insert(ctx, tx, "orders", orders...); err != nil {
+		return fmt.Errorf("insert the imported orders: %w", err)
+	}
+	book, err := s.Ledger.BringForward(ctx, tx, caller, nil, balances)
+	if err != nil {
+		return fmt.Errorf("bring the imported orders' balances forward: %w", err)
+	}
+	if err := book.Save(ctx); err != nil {
+		return fmt.Errorf("post the imported orders' balances: %w", err)
+	}
+	return nil
+}
+
+func (s *Service) orderFromImport(source ImportedOrder, caller idempotency.Caller, basis Basis) Order {
+	total := source.Parts.Sum()
+	paidAt := source.Funding.PaidAt
+	o := Order{
+		Key:         source.Order,
+		Number:      source.Number,
+		Application: caller.Application,
+		Reference:   source.Reference,
+		Status:      Completed,
+		Leader:      source.Supplier.Number,
+		Helper:      source.Helper.Number,
+		Buyer:       source.Buyer,
+		Lines: []split.Line{{
+			Item:        split.Item{SKU: importedSKU, Quantity: 1},
+			Price:       total,
+			SupplyPrice: source.Parts.Supplier,
+			Amount:      total,
+			Parts:       source.Parts,
+		}},
+		Total:       total,
+		Parts:       source.Parts,
+		Basis:       basis,
+		Actor:       caller.Actor,
+		CreatedAt:   paidAt,
+		PaidAt:      paidAt,
+		CompletedAt: source.CompletedAt,
+	}
+	if o.CompletedAt.IsZero() && source.Settled {
+		o.CompletedAt = paidAt
+	}
+	if o.CompletedAt.IsZero() {
+		o.Status = Paid
+		o.DueAt = paidAt.Add(s.CompleteAfter)
+	}
+	return o
+}
+
+func paymentFromImport(f *orderFunds, merchant payment.MerchantAccount) payment.Imported {
+	return payment.Imported{
+		Number:        f.Funding.Payment,
+		ChannelNumber: f.Funding.ChannelNumber,
+		Reference:     f.Funding.Payment,
+		Merchant:      merchant,
+		SubMerchant:   f.Funding.SubMerchant,
+		Method:        f.Funding.Method,
+		Order:         f.OrderNumber,
+		Escrow:        f.Funding.Escrow,
+		Amount:        f.Total,
+		Refunded:      f.Refunded,
+		PaidAt:        f.Funding.PaidAt,
+	}
+}
+
+// importPayments also acquires the payments' references, so that no later payment can have one of them.
+func (s *Service) importPayments(ctx context.Context, tx *db.Tx, caller idempotency.Caller, payments []payment.Imported) error {
+	keys := make([]idempotency.Key, len(payments))
+	for i, p := range payments {
+		keys[i].Number = s.Directory.Number(idempotency.Payments, caller.Application, p.Reference)
+	}
+	if _, err := idempotency.AcquireNew(ctx, tx, keys...); err != nil {
+		return fmt.Errorf("acquire the imported payments' references: %w", err)
+	}
+	if err := s.Payments.Import(ctx, tx, caller, payments); err != nil {
+		return fmt.Errorf("import the orders' payments: %w", err)
+	}
+	return nil
+}

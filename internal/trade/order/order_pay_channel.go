@@ -1,0 +1,205 @@
+package order
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+)
+
+// Offer implements payment.Orders. It refuses a payment that its order cannot take,
+// and otherwise says through which merchant accounts the order can be paid.
+func (s *Service) Offer(ctx context.Context, tx *db.Tx, p *payment.Payment) (payment.Offer, error) {
+	o, err := lockOrder(ctx, tx, p.Application, p.OrderNumber)
+	if fault.From(err) != nil {
+		return payment.Offer{}, fault.Refuse("unknown_order", "order %q does not exist", p.OrderNumber).On("order")
+	}
+	if err != nil {
+		return payment.Offer{}, err
+	}
+	if err := o.checkPayable(tx.Now()); err != nil {
+		return payment.Offer{}, err
+	}
+	if p.Amount != o.Total {
+		return payment.Offer{}, fault.Refuse("amount_changed", "amount: order %s comes to %d", o.Number, o.Total).
+			On("amount").About(o.Number).Short(p.Amount, o.Total)
+	}
+	list, err := loadEarners(ctx, tx, &o)
+	if err != nil {
+		return payment.Offer{}, err
+	}
+
+	// The payer's address and device may not be those from which the order was placed, so both are checked.
+	asPlaced := newPurchase(&o, list, "")
+	asPaid := asPlaced
+	asPaid.metadata = p.Metadata
+	if err := s.checkPaying(ctx, tx, &o, asPlaced, asPaid); err != nil {
+		return payment.Offer{}, err
+	}
+
+	collector := func(m payment.Merchant, fee money.Fen) (string, payment.Verdict) {
+		return collectorAt(m, p.Method, fee, &o, list)
+	}
+	return payment.Offer{Until: o.DueAt, Collector: collector}, nil
+}
+
+var verdicts = map[split.Obstacle]payment.Verdict{
+	split.NotSuppliers:        payment.NotSuppliers,
+	split.EarnerCannotReceive: payment.HelperCannotReceive,
+	split.FeeTooHigh:          payment.FeeTooHigh,
+	split.OverShareCap:        payment.OverShareCap,
+}
+
+// collectorAt returns the sub-merchant as which the supplier collects through a merchant account,
+// or else the verdict against that account.
+func collectorAt(m payment.Merchant, method channel.Method, fee money.Fen, o *Order, list earners) (string, payment.Verdict) {
+	collector, collects := list.of(split.Supplier).Collector(m.Name)
+	route := split.Route{
+		SupplierCollects: collects,
+		OwnAccount:       m.PlatformReceiver == nil,
+		Fee:              fee,
+		Cap:              m.Client.SharingRules(method).Cap,
+	}
+	for _, e := range list {
+		if e.leader.Receiver(m.Channel) == nil {
+			route.CannotReceive = append(route.CannotReceive, e.role)
+		}
+	}
+	obstacle := route.Obstacle(o.Parts, o.Basis.MinPlatformBP)
+	if obstacle != split.NoObstacle {
+		return "", verdicts[obstacle]
+	}
+	return collector.SubMerchant, ""
+}
+
+// Unwanted implements payment.Orders. It says why a payment's order no longer wants the money, or "".
+func (s *Service) Unwanted(ctx context.Context, p *payment.Payment) (string, error) {
+	o, err := s.FindOrder(ctx, p.Application, p.OrderNumber)
+	if err != nil {
+		return "", err
+	}
+	if o.Status == Unpaid {
+		return "", nil
+	}
+	return "its order is " + string(o.Status), nil
+}
+
+// Paid implements payment.Orders. It books each payment to its order, or says why it is a surplus.
+// The channel's time of payment decides whether an unpaid order takes the money, however late we hear of it.
+func (s *Service) Paid(ctx context.Context, tx *db.Tx, payments []payment.PaidPayment) ([]payment.Taken, error) {
+	keys, err := ordersOfPayments(ctx, tx, payments)
+	if err != nil {
+		return nil, err
+	}
+	funds, err := lockFunds(ctx, tx, keys...)
+	if err != nil {
+		return nil, err
+	}
+	orders, err := ordersByKey(ctx, tx, keys)
+	if err != nil {
+		return nil, err
+	}
+
+	escrows := map[string]string{} // by merchant account
+	taken := make([]payment.Taken, len(payments))
+	for i, paid := range payments {
+		o := orders[paid.OrderNumber]
+		switch {
+		case o.Status == Cancelled, o.Status == Expired:
+			taken[i].Surplus = payment.Late
+		case o.Status != Unpaid:
+			taken[i].Surplus = payment.AlreadyPaid
+		case o.paidTooLate(paid.Payment):
+			taken[i].Surplus = payment.Late
+		default:
+			taken[i].Posting, err = s.collectFromChannel(ctx, tx, o, funds[o.Key], paid, escrows)
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return taken, nil
+}
+
+func ordersOfPayments(ctx context.Context, tx *db.Tx, payments []payment.PaidPayment) ([]Key, error) {
+	numbers := make([]string, len(payments))
+	for i, paid := range payments {
+		numbers[i] = paid.OrderNumber
+	}
+	located, err := idempotency.Locate(ctx, tx, numbers...)
+	if err != nil {
+		return nil, fmt.Errorf("look up the payments' orders: %w", err)
+	}
+	keys := make([]Key, len(numbers))
+	for i, number := range numbers {
+		keys[i] = Key(located[number])
+	}
+	return keys, nil
+}
+
+// paidTooLate reports whether the channel took the money after the order's time and the payment's were both up.
+// A payment that is started in the order's last minute outlasts the order.
+func (o Order) paidTooLate(p *payment.Payment) bool {
+	return p.SucceededAt.After(o.DueAt) && p.SucceededAt.After(p.ExpiresAt)
+}
+
+// collectFromChannel saves a locked order as paid, with its money held at the channel. The caller must post
+// what it returns. It remembers escrow accounts in escrows, so that a batch looks each up once.
+func (s *Service) collectFromChannel(
+	ctx context.Context, tx *db.Tx, o *Order, f *orderFunds, paid payment.PaidPayment, escrows map[string]string,
+) (ledger.Posting, error) {
+	merchant, err := s.Payments.Merchant(paid.MerchantAccount)
+	if err != nil {
+		return ledger.Posting{}, err // it names the merchant account
+	}
+	if escrows[merchant.Name] == "" {
+		escrows[merchant.Name], err = s.escrowAccount(ctx, tx, merchant)
+		if err != nil {
+			return ledger.Posting{}, err
+		}
+	}
+	funding := Funding{
+		Payment:         paid.Number,
+		Channel:         paid.Channel,
+		MerchantAccount: paid.MerchantAccount,
+		SubMerchant:     paid.SubMerchant,
+		ChannelNumber:   paid.ChannelNumber,
+		Method:          paid.Method,
+		Fee:             paid.Routing[0].Fee, // the first candidate is the one that was chosen
+		Escrow:          escrows[merchant.Name],
+		Transaction:     s.Ledger.PostingNumber(paid.Number),
+		PaidAt:          paid.SucceededAt,
+	}
+	escrow := split.NewEscrow(o.Parts, funding.Fee)
+	f.actor = paid.Actor
+	f.markFunded(funding)
+	f.Held = escrow.Held
+	f.PlatformDue = escrow.PlatformDue
+	f.Deadline = paid.SucceededAt.Add(merchant.Client.SharingRules(paid.Method).HeldFor)
+
+	if err := saveRecords(ctx, tx, f); err != nil {
+		return ledger.Posting{}, err
+	}
+	if err := changeStatus(ctx, tx, o, o.paid(funding, tx.Now(), s.CompleteAfter)); err != nil {
+		return ledger.Posting{}, err
+	}
+	feeLegs := ledger.Pair(s.Ledger.Platform.ChannelFees, funding.Escrow, funding.Fee, ledger.ChannelFee)
+	return s.paymentPosting(f, paid.Number, funding.Escrow, feeLegs...), nil
+}
+
+// orderPaidBy returns the key of the order that a payment has paid. If there is none, the error wraps db.ErrNoRows.
+func orderPaidBy(ctx context.Context, q db.Querier, paymentNumber string) (Key, error) {
+	key, err := db.One[Key](ctx, q, `SELECT shard_key AS leader_id, id FROM directory WHERE number = (
+		SELECT order_number FROM payments`+idempotency.ByNumber("payments")+` AND status = 'succeeded' AND surplus = '')`, paymentNumber)
+	if err != nil {
+		return Key{}, fmt.Errorf("find the order that payment %s paid: %w", paymentNumber, err)
+	}
+	return key, nil
+}

@@ -1,0 +1,170 @@
+package order
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+)
+
+// placement is a request for an order, on its way to a commit.
+type placement struct {
+	OrderRequest
+	caller idempotency.Caller
+	key    idempotency.Key
+}
+
+// placementResult is what became of a placement: an order, or else a refusal.
+type placementResult struct {
+	written idempotency.Written[Order]
+	refusal *fault.Error
+}
+
+// Place takes an order. In one transaction it checks the campaign, fixes the prices and
+// the commissions, takes the stock and, if a wallet is named, the money.
+func (s *Service) Place(ctx context.Context, caller idempotency.Caller, r OrderRequest) (idempotency.Written[Order], error) {
+	if err := r.check(); err != nil {
+		return idempotency.Written[Order]{}, err
+	}
+	key, err := s.Directory.Key(idempotency.Orders, caller, r.Reference, r)
+	if err != nil {
+		return idempotency.Written[Order]{}, err
+	}
+	results, err := s.placements.Do(ctx, placement{OrderRequest: r, caller: caller, key: key})
+	if err != nil {
+		return idempotency.Written[Order]{}, fmt.Errorf("place order %s: %w", key.Number, err)
+	}
+	if results[0].refusal != nil {
+		return idempotency.Written[Order]{}, results[0].refusal
+	}
+	return results[0].written, nil
+}
+
+// placeAll is the write path of orders. Like that of transactions, it locks
+// what they all need, decides each in memory, and saves them in the same few statements.
+func (s *Service) placeAll(ctx context.Context, tx *db.Tx, placements []placement) ([]placementResult, error) {
+	batch, err := s.newOrderBatch(ctx, tx, placements)
+	if err != nil {
+		return nil, err
+	}
+	results := make([]placementResult, len(placements))
+	for i, p := range placements {
+		written, err := batch.decide(p)
+		if fault.Internal(err) != nil {
+			return nil, fmt.Errorf("decide order %s: %w", p.key.Number, err)
+		}
+		results[i] = placementResult{written: written, refusal: fault.From(err)}
+	}
+	if err := batch.save(ctx); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// decide answers one placement: with a new order, with the order that it repeats, or with a refusal.
+func (b *orderBatch) decide(p placement) (idempotency.Written[Order], error) {
+	id, isNew, err := b.keys.Check(p.key)
+	if err != nil {
+		return idempotency.Written[Order]{}, err
+	}
+	if isNew {
+		if err := b.place(p, id); err != nil {
+			return idempotency.Written[Order]{}, err
+		}
+	}
+	return idempotency.Written[Order]{Record: *b.orders[p.key.Number], Replay: !isNew}, nil
+}
+
+// place adds one order to the batch, or refuses it and changes nothing.
+func (b *orderBatch) place(p placement, id int64) error {
+	list, err := b.earnersOf(p)
+	if err != nil {
+		return err
+	}
+	now := b.tx.Now()
+	unpaid := p.newOrder(id, list)
+	unpaid.CreatedAt = now
+	unpaid.DueAt = now.Add(b.service.ExpireAfter)
+	if err := b.price(&unpaid, p); err != nil {
+		return err
+	}
+	bought := newPurchase(&unpaid, list, p.Account)
+	if err := b.checker.admit(bought, unpaid.Parts); err != nil {
+		return err
+	}
+
+	funds := newFunds(&unpaid, list)
+	for _, c := range funds.commissions {
+		c.Basis.Rates = ratesOf(c.Role, unpaid.Lines)
+	}
+	o := unpaid
+	if p.Account != "" {
+		if err := b.service.spend(b.spends, funds, p.Account, p.Metadata, now); err != nil {
+			return err
+		}
+		o = unpaid.paid(funds.Funding, now, b.service.CompleteAfter)
+	}
+
+	// From here on nothing can refuse the order.
+	b.checker.count(bought, o.Total)
+	b.stock.take(&o)
+	b.keys.Use(p.key)
+	b.orders[o.Number] = &o
+	b.placed = append(b.placed, unpaid)
+	b.funds = append(b.funds, funds)
+	return nil
+}
+
+// newOrder returns the order that a placement asks for, as yet without its lines, prices and times.
+func (p placement) newOrder(id int64, list earners) Order {
+	supplier := list.of(split.Supplier)
+	return Order{
+		Key:         Key{LeaderID: supplier.ID, ID: id},
+		Number:      p.key.Number,
+		Application: p.caller.Application,
+		Reference:   p.Reference,
+		Status:      Unpaid,
+		Campaign:    p.Campaign,
+		Leader:      supplier.Number,
+		Helper:      p.Helper,
+		Buyer:       p.Buyer,
+		Freight:     p.Freight,
+		Discount:    p.Discount,
+		Metadata:    p.Metadata,
+		Actor:       p.caller.Actor,
+	}
+}
+
+func (b *orderBatch) supplierOf(p placement) (leader.Leader, error) {
+	if p.Priced != nil {
+		return b.leaders.Named(p.caller.Application, "priced.leader", p.Priced.Leader)
+	}
+	campaign, exists := b.campaignOf(p)
+	if !exists {
+		return leader.Leader{}, fault.Refuse("unknown_campaign", "campaign %q does not exist", p.Campaign).On("campaign")
+	}
+	return b.leaders[campaign.Leader], nil
+}
+
+// earnersOf returns the leaders who would earn on an order, or a refusal.
+func (b *orderBatch) earnersOf(p placement) (earners, error) {
+	supplier, err := b.supplierOf(p)
+	if err != nil {
+		return nil, err
+	}
+	if p.Helper == "" {
+		return newEarners(earner{split.Supplier, supplier}), nil
+	}
+	helper, err := b.leaders.Named(p.caller.Application, "helper", p.Helper)
+	if err != nil {
+		return nil, err
+	}
+	if helper.ID == supplier.ID {
+		return nil, refuseOwnHelper()
+	}
+	return newEarners(earner{split.Supplier, supplier}, earner{split.Helper, helper}), nil
+}

@@ -1,0 +1,85 @@
+package order
+
+import (
+	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+)
+
+// OrderRequest places an order: from a campaign, or with priced lines from the caller's own catalogue.
+type OrderRequest struct { //nolint:revive // the API's document has released this name
+	Reference string          `json:"reference" minLength:"1" maxLength:"64" doc:"Your own order number, and the idempotency key." example:"order-20260105-0001"`
+	Campaign  string          `json:"campaign,omitempty" maxLength:"32" example:"CP8H3X6K1WM9C4Q0TA7VB5NR2E"`
+	Items     []split.Item    `json:"items,omitempty" maxItems:"100" doc:"From the campaign."`
+	Priced    *PricedLines    `json:"priced,omitempty" doc:"Instead of a campaign and items. It needs the scope pricing."`
+	Buyer     string          `json:"buyer" minLength:"1" maxLength:"64" example:"user-42"`
+	Helper    string          `json:"helper,omitempty" maxLength:"32" doc:"The leader who made the sale, if not the supplier."`
+	Freight   money.Fen       `json:"freight,omitempty" minimum:"0" maximum:"10000000000" doc:"Goes to the supplier, and earns no commission."`
+	Discount  *split.Discount `json:"discount,omitempty"`
+	Account   string          `json:"account,omitempty" maxLength:"32" doc:"A wallet to pay from now. Without it, the order waits for a payment."`
+	Metadata  ledger.Metadata `json:"metadata,omitempty" maxProperties:"20"`
+}
+
+// PricedLines are an order's goods at prices that the caller vouches for. No stock is kept for them.
+type PricedLines struct {
+	Leader   string       `json:"leader" maxLength:"32" doc:"The supplier."`
+	Category string       `json:"category,omitempty" maxLength:"32"`
+	Items    []PricedItem `json:"items" minItems:"1" maxItems:"100"`
+}
+
+// PricedItem is one line, with the helper's terms if there is a helper.
+type PricedItem struct {
+	split.Item
+	Price       money.Fen `json:"price" minimum:"1" maximum:"10000000000"`
+	SupplyPrice money.Fen `json:"supply_price" minimum:"0" maximum:"10000000000"`
+	split.Terms
+}
+
+// check refuses a request that is wrong in itself, whatever the database holds.
+func (r OrderRequest) check() error {
+	var err error
+	if r.Priced != nil {
+		err = r.checkPricedItems()
+	} else {
+		err = r.checkCampaignItems()
+	}
+	if err != nil {
+		return err
+	}
+	if err := fault.CheckName("buyer", r.Buyer, rule.MaxID); err != nil {
+		return err
+	}
+	return r.Metadata.Check()
+}
+
+func (r OrderRequest) checkCampaignItems() error {
+	if r.Campaign == "" {
+		return fault.BadField("campaign", "is required")
+	}
+	if len(r.Items) == 0 {
+		return fault.BadField("items", "is required")
+	}
+	return split.CheckItems(r.Items)
+}
+
+func (r OrderRequest) checkPricedItems() error {
+	if r.Campaign != "" || len(r.Items) > 0 {
+		return fault.BadField("priced", "cannot be combined with campaign or items")
+	}
+	items := make([]split.Item, len(r.Priced.Items))
+	for i, priced := range r.Priced.Items {
+		hasTerms := priced.Terms != split.Terms{}
+		if hasTerms && r.Helper == "" {
+			return fault.BadField("helper", "is required when an item has a markup or a rate")
+		}
+		if err := priced.Check(); err != nil {
+			return fault.Within(fmt.Sprintf("priced.items[%d]", i), err)
+		}
+		items[i] = priced.Item
+	}
+	return split.CheckItems(items)
+}

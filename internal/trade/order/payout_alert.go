@@ -1,0 +1,85 @@
+package order
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+)
+
+// A share order or a refund is slow when it has been open for slowAfter, and stuck after stuckAfter.
+const (
+	slowAfter  = time.Hour
+	stuckAfter = 24 * time.Hour
+)
+
+// raiseAlert raises an alert about an order.
+func raiseAlert(ctx context.Context, tx *db.Tx, f *orderFunds, a alert.Alert) error {
+	a.Application = f.Application
+	a.Subject = f.OrderNumber
+	if err := alert.Raise(ctx, tx, a); err != nil {
+		return fmt.Errorf("raise %s for order %s: %w", a.Kind, f.OrderNumber, err)
+	}
+	return nil
+}
+
+// warnOfDeadline raises an alert if the channel's deadline is near.
+func warnOfDeadline(ctx context.Context, tx *db.Tx, f *orderFunds) error {
+	if !f.snapshot(tx.Now()).NearDeadline() {
+		return nil
+	}
+	return raiseAlert(ctx, tx, f, alert.Alert{
+		Kind: alert.DeadlineNear,
+		Message: "The channel releases this order's money to the supplier on " + f.Deadline.Format(time.RFC3339) +
+			", and its commissions cannot be paid yet: it is incomplete, frozen, in dispute, being refunded or failing.",
+	})
+}
+
+func warnOfMissedDeadline(ctx context.Context, tx *db.Tx, f *orderFunds) error {
+	return raiseAlert(ctx, tx, f, alert.Alert{
+		Kind:    alert.DeadlineMissed,
+		Message: "The channel has released this order's money to the supplier. What others have not been paid becomes the supplier's debt.",
+	})
+}
+
+// warnOfStuck raises one alert for the share order or refund of that number.
+func warnOfStuck(ctx context.Context, tx *db.Tx, f *orderFunds, number, message string) error {
+	return raiseAlert(ctx, tx, f, alert.Alert{Kind: alert.PayoutStuck, DedupKey: number, Message: message})
+}
+
+// warnOfShareOrder raises an alert for a share order that has met an error. Later tries at the same thing raise no more.
+func warnOfShareOrder(ctx context.Context, tx *db.Tx, f *orderFunds, o ShareOrder, state string) error {
+	firstTry := first(f.shareOrders, func(other ShareOrder) bool {
+		return other.Kind == o.Kind && other.Role == o.Role && other.Refund == o.Refund
+	})
+	message := fmt.Sprintf("The %s %s of the %s's money %s. The last call to %s met: %s",
+		o.Kind, o.Number, o.Role, state, o.MerchantAccount, o.Reason)
+	return warnOfStuck(ctx, tx, f, firstTry.Number, message)
+}
+
+// delay is an open share order or refund, for which everything else on its order waits.
+type delay struct {
+	noun        string
+	number      string
+	since       time.Time
+	mayTakeDays bool // so a day without a result does not make it stuck
+}
+
+// warnOfDelay warns of the deadline once a delay is slow, and of the delay itself once it is stuck.
+func warnOfDelay(ctx context.Context, tx *db.Tx, f *orderFunds, d delay) error {
+	age := tx.Now().Sub(d.since)
+	if age < slowAfter {
+		return nil
+	}
+	if err := warnOfDeadline(ctx, tx, f); err != nil {
+		return err
+	}
+	if age < stuckAfter || d.mayTakeDays {
+		return nil
+	}
+	message := fmt.Sprintf("The %s %s has had no result for a day. "+
+		"Nobody is paid or refunded out of this order until it has; the order's payout says why.", d.noun, d.number)
+	return warnOfStuck(ctx, tx, f, d.number, message)
+}

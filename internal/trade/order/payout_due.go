@@ -1,0 +1,89 @@
+package order
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+)
+
+// checkDue reports whether a commission is to be paid now.
+// If a dispute or the like stands in its way, it notes that on the commission.
+func checkDue(ctx context.Context, tx *db.Tx, f *orderFunds, c *lockedCommission) (bool, error) {
+	funds := f.snapshot(tx.Now())
+	if !funds.Payable(c.Role) {
+		return false, nil
+	}
+	check, err := settlementCheckOf(ctx, tx, c)
+	if err != nil {
+		return false, err
+	}
+	if !funds.SettlementAllows(c.Role, check) {
+		return false, nil
+	}
+	why, err := reasonToWithhold(ctx, tx, f, c.Role)
+	if err != nil {
+		return false, err
+	}
+	c.LineStatus = LineUnpaid
+	c.RetryAt = time.Time{}
+	c.Waiting = why
+	return why == "", nil
+}
+
+func settlementCheckOf(ctx context.Context, tx *db.Tx, c *lockedCommission) (split.SettlementCheck, error) {
+	if c.Status != Settled {
+		return split.NotChecked, nil
+	}
+	settlement, err := db.One[Settlement](ctx, tx, selectSettlements+byKey, c.LeaderID, c.SettlementID)
+	switch {
+	case err != nil:
+		return split.NotChecked, fmt.Errorf("load the settlement of commission %s: %w", c.Number, err)
+	case settlement.Checked:
+		return split.CheckPassed, nil
+	case settlement.Status == SettlementFailed:
+		return split.CheckFailed, nil
+	default:
+		return split.NotChecked, nil
+	}
+}
+
+// reasonToWithhold says why a party is not to be paid out of an order now, or "".
+func reasonToWithhold(ctx context.Context, tx *db.Tx, f *orderFunds, role split.Role) (string, error) {
+	if f.Dispute != "" {
+		return "the order is in dispute: " + f.Dispute, nil
+	}
+	c := f.commission(role)
+	if c == nil || c.finished() {
+		return "", nil
+	}
+	// If an outside payout awaits approval, the platform has probably paid by bank already.
+	proposed, err := db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM approvals
+		WHERE subject = $1 AND status IN ('proposed', 'posting') AND kind = 'outside_payout')`, c.Number)
+	if err != nil {
+		return "", fmt.Errorf("look for an outside payout of %s: %w", c.Number, err)
+	}
+	if proposed {
+		return "an outside payout awaits approval", nil
+	}
+	return reasonAgainstLeader(ctx, tx, c.earner)
+}
+
+// reasonAgainstLeader says why a leader is to be paid nothing now, or "".
+func reasonAgainstLeader(ctx context.Context, tx *db.Tx, l leader.Leader) (string, error) {
+	if l.Dispute != "" {
+		return "the leader is in dispute: " + l.Dispute, nil
+	}
+	blocked, err := risk.BlockedAccounts(ctx, tx, tx.Now(), l.Wallet)
+	if err != nil {
+		return "", fmt.Errorf("look for leader %s on the block list: %w", l.Number, err)
+	}
+	if entry, listed := blocked[l.Wallet]; listed {
+		return "the leader is on the block list: " + entry.Reason, nil
+	}
+	return "", nil
+}

@@ -1,0 +1,114 @@
+package order
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
+)
+
+// lostSearch is one pass's search, during a recovery (备份恢复), for share orders that were sent in the time that the restore has lost.
+//
+// A share order's number follows from its order and its purpose. So the pass plans the next one,
+// rolls it back, and queries the channel. It saves the share order only if the channel has it.
+type lostSearch struct {
+	found         string // a share order that the channel has
+	beforeRefund  string // the refund that waits while we look for share orders that came before it
+	clearedRefund string // the last refund before which nothing more was found
+}
+
+// underWay reports whether the planner is only pretending that the order is due, on behalf of a refund.
+func (s *lostSearch) underWay() bool { return s.beforeRefund != "" }
+
+// maySend reports whether a new share order may be sent. During a recovery none may. One that has been
+// found is kept and only queried, and any other is rolled back with [recovery.ErrPaused].
+func (s *lostSearch) maySend(ctx context.Context, tx *db.Tx, number string) (bool, error) {
+	paused, err := outflowsPaused(ctx, tx)
+	if err != nil {
+		return false, err
+	}
+	if paused && number != s.found {
+		return false, recovery.ErrPaused
+	}
+	return !paused, nil
+}
+
+func outflowsPaused(ctx context.Context, tx *db.Tx) (bool, error) {
+	paused, err := recovery.Paused(ctx, tx)
+	if err != nil {
+		return false, fmt.Errorf("look for a recovery in progress: %w", err)
+	}
+	return paused, nil
+}
+
+// planLostBefore plans the order's next share or release as if it were due, during a recovery.
+// A refund that a caller sends again may first have come after that share order. If the refund
+// were booked first, it would change every amount, and the lost share order would never be found.
+func (p planner) planLostBefore(ctx context.Context, r *OrderRefund) (nextAction, error) {
+	if r.Status != Created || p.funds.Held == 0 || p.search.clearedRefund == r.Number {
+		return nextAction{}, nil
+	}
+	paused, err := outflowsPaused(ctx, p.tx)
+	if err != nil {
+		return nextAction{}, err
+	}
+	if !paused {
+		return nextAction{}, nil
+	}
+
+	p.search.beforeRefund = r.Number
+	for _, c := range p.funds.commissions {
+		if c.Status == Frozen {
+			c.Status = Settleable
+		}
+	}
+	for range maxSteps {
+		next, err := p.payCommissions(ctx)
+		if err != nil {
+			return nextAction{}, err
+		}
+		if next.send {
+			return next, nil
+		}
+		if !next.again {
+			break
+		}
+	}
+	// There is nothing to look for, and this error rolls back what was pretended.
+	return nextAction{}, recovery.ErrPaused
+}
+
+// lookForLost queries a share order that was rolled back, if there was one. It reports whether the pass can go on.
+func (p *payoutPass) lookForLost(ctx context.Context, call shareCall) (bool, error) {
+	if call.Number != "" {
+		result, failure := call.query(ctx)
+		switch {
+		case failure == nil:
+			// An inferred release proves nothing, because a refund empties a payment too.
+			if !result.Inferred {
+				p.search.found = call.Number
+				return true, nil
+			}
+		case channel.IsMismatch(failure):
+			if !p.search.underWay() {
+				return false, p.warnOfMismatch(ctx, call.ShareOrder)
+			}
+		case channel.OutcomeOf(failure) != channel.NotFound:
+			return false, nil // the channel gave no answer, so the next run asks again
+		}
+	}
+	p.search.clearedRefund = p.search.beforeRefund
+	return p.search.underWay(), nil
+}
+
+func (p *payoutPass) warnOfMismatch(ctx context.Context, o ShareOrder) error {
+	message := fmt.Sprintf("The channel has %s %s for another amount or receiver. "+
+		"A refund of this order, or a change of payout details, was lost with the restore: have it sent again.", o.Kind, o.Number)
+	return p.service.DB.Write(ctx, func(tx *db.Tx) error {
+		return p.service.withBareFunds(ctx, tx, p.key, p.actor, func(f *orderFunds) error {
+			return warnOfStuck(ctx, tx, f, o.Number, message)
+		})
+	})
+}

@@ -1,0 +1,195 @@
+package order
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+)
+
+// awaitRefund makes the commissions and the later refunds wait for a refund, and takes that refund's next step.
+func (p planner) awaitRefund(ctx context.Context, r *OrderRefund) (nextAction, error) {
+	p.funds.setWaiting("refund " + r.Number + " is open")
+	if err := explainQueuedRefunds(ctx, p.tx, p.funds, "an earlier refund is open: "+r.Number, r.Number); err != nil {
+		return nextAction{}, err
+	}
+	// Once the channel has it, a refund to a card may rightly take days.
+	atChannel := r.Status == Processing
+	wait := delay{noun: "refund", number: r.Number, since: r.CreatedAt, mayTakeDays: atChannel}
+	if err := warnOfDelay(ctx, p.tx, p.funds, wait); err != nil {
+		return nextAction{}, err
+	}
+	if atChannel {
+		// The channel's answer comes through RefundEnded.
+		return p.inTurnWithReturns(nextAction{refund: r.ChannelRefund}, r.ChannelRefund), nil
+	}
+	return firstAction(ctx,
+		func(ctx context.Context) (nextAction, error) { return p.planLostBefore(ctx, r) },
+		func(ctx context.Context) (nextAction, error) { return p.sendRefund(ctx, r) },
+	)
+}
+
+// sendRefund takes a queued refund towards the channel. Shares are asked back first, because the
+// refund comes out of the supplier's account, which may have too little without them.
+// The buyer does not wait for a return that stalls.
+func (p planner) sendRefund(ctx context.Context, r *OrderRefund) (nextAction, error) {
+	funds := p.snapshot()
+	if planned, ok := funds.NextReturn(r.Number, r.Parts); ok {
+		return p.submit(ctx, planned)
+	}
+	if funds.MustReleaseBefore(r.Amount) {
+		return p.releaseRest(ctx, r.Number)
+	}
+	channelRefund, err := p.service.Payments.StartOrderRefund(ctx, p.tx, payment.OrderRefund{
+		Source:     r.Number,
+		Payment:    p.funds.Funding.Payment,
+		Reference:  r.Reference,
+		Amount:     r.Amount,
+		Remark:     r.Remark,
+		Actor:      r.Actor,
+		SharedWith: funds.SharedWith(),
+	})
+	if err != nil {
+		return nextAction{}, fmt.Errorf("start refund %s at the channel: %w", r.Number, err)
+	}
+	r.ChannelRefund = channelRefund
+	if err := setRefundStatus(ctx, p.tx, r, Processing); err != nil {
+		return nextAction{}, err
+	}
+	return nextAction{refund: channelRefund}, nil
+}
+
+// RefundEnded implements payment.Orders. It books the channel's final result of an order's refund.
+func (s *Service) RefundEnded(
+	ctx context.Context, tx *db.Tx, ended *payment.Refund, result channel.RefundResult, actor string,
+) (payment.Booked, error) {
+	unlocked, err := FindRefund(ctx, tx, ended.Application, ended.Source)
+	if err != nil {
+		return payment.Booked{}, err
+	}
+	var booked payment.Booked
+	err = s.withFunds(ctx, tx, Key{unlocked.LeaderID, unlocked.OrderID}, actor, func(f *orderFunds) error {
+		r := refundAtChannel(f, ended.Source)
+		if r == nil {
+			return fmt.Errorf("refund %s has ended at the channel, and its order is not waiting for it", ended.Source)
+		}
+		if result.State == channel.Succeeded {
+			if err := s.bookChannelRefund(ctx, tx, f, r, result.Returned); err != nil {
+				return err
+			}
+			booked.Clearing = f.Funding.Escrow
+			booked.Posting = s.Ledger.PostingNumber(r.ChannelRefund)
+		} else {
+			r.Reason = result.Reason
+			if err := setRefundStatus(ctx, tx, r, Failed); err != nil {
+				return err
+			}
+		}
+
+		f.NextStepAt = tx.Now()
+		if nextRefund(f.refunds, f.shareOrders) != nil {
+			return nil
+		}
+		f.setWaiting("")
+		return s.recordDebts(ctx, tx, f)
+	})
+	return booked, err
+}
+
+// bookChannelRefund books a refund that the channel has made.
+func (s *Service) bookChannelRefund(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund, returned []channel.ReturnedShare) error {
+	for _, share := range returned {
+		if err := s.bookReturnedByChannel(ctx, tx, f, r, share); err != nil {
+			return err
+		}
+	}
+	sources := f.snapshot(tx.Now()).RefundSources(r.Amount)
+	legs, err := s.reverseCommissions(ctx, tx, f, r)
+	if err != nil {
+		return err
+	}
+	f.FeeReturned += sources.Fee
+	f.Held -= sources.Held
+	f.PlatformDue -= r.Parts.Platform - sources.Fee
+	f.addPaid(split.Supplier, -sources.Advanced)
+
+	escrow := f.Funding.Escrow
+	supplier := s.accountOf(f, split.Supplier)
+	legs = append(legs, ledger.PostingLeg{Account: escrow, Amount: r.Amount})
+	legs = append(legs, ledger.Pair(escrow, s.Ledger.Platform.ChannelFees, sources.Fee, ledger.ChannelFee)...)
+	legs = append(legs, ledger.Pair(escrow, supplier, sources.Advanced, ledger.Advance)...)
+	f.post(movement{cause: r.ChannelRefund, kind: ledger.OrderRefund, from: supplier, to: escrow, amount: r.Amount, legs: legs})
+	return nil
+}
+
+// bookReturnedByChannel books what Alipay took back from one receiver by itself.
+// That money goes into the refund, and not to the supplier.
+func (s *Service) bookReturnedByChannel(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund, returned channel.ReturnedShare) error {
+	returns, unmatched := f.snapshot(tx.Now()).MatchReturned(r.Number, returned)
+	for _, planned := range returns {
+		o, err := s.insertShareOrder(ctx, tx, f, planned)
+		if err != nil {
+			return err
+		}
+		o.Status = Succeeded
+		o.Reason = "taken back by the channel itself"
+		if err := updateShareOrder(ctx, tx, o); err != nil {
+			return err
+		}
+
+		account := s.accountOf(f, o.Role)
+		if share := shareTakenBackBy(f, *o); share.DebtID != 0 {
+			creditor, err := s.undoNetting(ctx, tx, f, share, o.Amount)
+			if err != nil {
+				return err
+			}
+			account = creditor.Account
+		}
+		f.Held += o.Amount
+		f.addPaid(o.Role, -o.Amount)
+		f.post(movement{cause: o.Number, kind: ledger.Clawback, from: f.Funding.Escrow, to: account, amount: o.Amount})
+	}
+	if unmatched <= 0 {
+		return nil
+	}
+	return raiseAlert(ctx, tx, f, alert.Alert{
+		Kind:    alert.UnknownReturn,
+		Message: fmt.Sprintf("With refund %s the channel took back %d more than was shared from here. It is not booked.", r.Number, unmatched),
+	})
+}
+
+// undoNetting makes an earner owe again what a share had repaid to their creditor, who has now lost it.
+// It returns that creditor.
+func (s *Service) undoNetting(ctx context.Context, tx *db.Tx, f *orderFunds, share ShareOrder, amount money.Fen) (leader.Leader, error) {
+	repaid, err := lockDebtOf(ctx, tx, share)
+	if err != nil {
+		return leader.Leader{}, err
+	}
+	creditor, err := loadCreditor(ctx, tx, repaid)
+	if err != nil {
+		return leader.Leader{}, err
+	}
+	c := f.commission(share.Role)
+	c.Netted -= amount
+	_, err = s.Debts.Record(ctx, tx, debt.Draft{
+		Application: f.Application,
+		Debtor:      c.earner,
+		Creditor:    creditor,
+		Amount:      amount,
+		Source:      f.OrderNumber,
+		Cause:       "the channel took back what had repaid " + repaid.Number,
+		Actor:       f.actor,
+	})
+	if err != nil {
+		return leader.Leader{}, fmt.Errorf("record again what had repaid debt %s: %w", repaid.Number, err)
+	}
+	return creditor, nil
+}

@@ -1,0 +1,118 @@
+package order
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
+)
+
+// checkNewSettlement checks a pending settlement, once it has all its commissions.
+func (s *Service) checkNewSettlement(ctx context.Context, key Key) error {
+	return s.DB.Write(ctx, func(tx *db.Tx) error {
+		_, err := changeSettlement(ctx, tx, key, func(st *Settlement) error {
+			if st.Status != SettlementPending || st.Filling {
+				return nil
+			}
+			return checkTotals(ctx, tx, st)
+		})
+		return err
+	})
+}
+
+// checkTotals compares a settlement's sum and count with its commissions. Nothing on it is paid until they agree.
+func checkTotals(ctx context.Context, tx *db.Tx, st *Settlement) error {
+	type totals struct {
+		Total money.Fen
+		Items int64
+	}
+	actual, err := db.One[totals](ctx, tx, `SELECT COALESCE(SUM(line_amount), 0) AS total, COUNT(*) AS items`+onSettlement, st.LeaderID, st.ID)
+	if err != nil {
+		return fmt.Errorf("add up the commissions on settlement %s: %w", st.Number, err)
+	}
+	st.Checked = actual.Total == st.TotalAmount && actual.Items == st.ItemCount
+	if !st.Checked {
+		st.Status = SettlementFailed
+		st.Reason = fmt.Sprintf("the sheet says %d in %d items, and its lines add up to %d in %d",
+			st.TotalAmount, st.ItemCount, actual.Total, actual.Items)
+		return nil
+	}
+	return refreshStatus(ctx, tx, st)
+}
+
+// refreshStatus sets a checked settlement's status by how paying its commissions has gone.
+func refreshStatus(ctx context.Context, tx *db.Tx, st *Settlement) error {
+	if !st.Checked {
+		return nil
+	}
+	type progress struct {
+		Failure string // of any one commission
+		Unpaid  bool
+	}
+	p, err := db.One[progress](ctx, tx, `SELECT
+		COALESCE((SELECT number || ': ' || waiting`+onSettlement+` AND line_status = 'failed' LIMIT 1), '') AS failure,
+		EXISTS (SELECT 1`+onSettlement+` AND line_status = 'unpaid') AS unpaid`, st.LeaderID, st.ID)
+	if err != nil {
+		return fmt.Errorf("look for unpaid commissions on settlement %s: %w", st.Number, err)
+	}
+	st.Reason = p.Failure
+	switch {
+	case p.Failure != "":
+		st.Status = SettlementFailed
+	case p.Unpaid:
+		st.Status = SettlementPaying
+	default:
+		st.Status = SettlementCompleted
+	}
+	return nil
+}
+
+// updateSettlementOf keeps a settlement in step with a change to one of its commissions, in the same transaction.
+func updateSettlementOf(ctx context.Context, tx *db.Tx, before, after Commission) error {
+	if after.SettlementID == 0 {
+		return nil
+	}
+	// The only status that follows settled is rolled back, which takes a commission off its settlement.
+	takenOff := after.Status != before.Status
+	changed := takenOff || after.LineAmount != before.LineAmount || after.LineStatus != before.LineStatus
+	if !changed {
+		return nil
+	}
+	_, err := changeSettlement(ctx, tx, Key{after.LeaderID, after.SettlementID}, func(st *Settlement) error {
+		st.TotalAmount += after.LineAmount - before.LineAmount
+		if takenOff {
+			st.ItemCount--
+		}
+		return refreshStatus(ctx, tx, st)
+	})
+	return err
+}
+
+// RetrySettlement checks a failed settlement again, and has the next run of the payout job
+// try its failed commissions. Those that were paid stay paid.
+func (s *Service) RetrySettlement(ctx context.Context, caller idempotency.Caller, number, reason string) (Settlement, error) {
+	before, err := s.FindSettlement(ctx, caller.Application, number)
+	if err != nil {
+		return Settlement{}, err
+	}
+	if before.Status != SettlementFailed {
+		return before, nil
+	}
+	var after Settlement
+	err = s.DB.Write(ctx, func(tx *db.Tx) error {
+		_, err := tx.Exec(ctx, `UPDATE commissions SET line_status = 'unpaid', retry_at = 0
+			WHERE status = 'settled' AND leader_id = $1 AND sheet_id = $2 AND line_status = 'failed'`, before.LeaderID, before.ID)
+		if err != nil {
+			return fmt.Errorf("reset the failed commissions on settlement %s: %w", number, err)
+		}
+		after, err = changeSettlement(ctx, tx, before.key(), func(st *Settlement) error { return checkTotals(ctx, tx, st) })
+		if err != nil {
+			return err
+		}
+		return writeAudit(ctx, tx, audit.Change{Actor: caller.Actor, Action: "settlement.retried", Subject: number, Reason: reason}, &before, &after)
+	})
+	return after, err
+}

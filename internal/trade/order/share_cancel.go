@@ -1,0 +1,91 @@
+package order
+
+import (
+	"context"
+	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+)
+
+// neverAccepted reports whether an open share order is sure not to be at the channel, nor on
+// its way there, given the error of a query that began at askedAt. Only then may it be cancelled.
+func (o ShareOrder) neverAccepted(queryFailure error, askedAt time.Time, recovering bool) bool {
+	missing := channel.OutcomeOf(queryFailure) == channel.NotFound
+	switch {
+	case queryFailure == nil, channel.IsMismatch(queryFailure): // the channel knows its number
+		return false
+	case o.Refused: // a restore may have lost a later send
+		return missing || !recovering
+	case o.Reason == "": // the last send was accepted, or its answer is still to come
+		return false
+	default:
+		return missing && askedAt.Sub(o.SentAt) >= payment.ResendGap
+	}
+}
+
+// reasonToCancel says why a share order that the channel never accepted should not be sent again, or "".
+func reasonToCancel(ctx context.Context, tx *db.Tx, f *orderFunds, o ShareOrder) (string, error) {
+	funds := f.snapshot(tx.Now())
+	refundOpen := nextRefund(f.refunds, f.shareOrders) != nil
+	why := funds.ReasonToCancel(o.snapshot(), refundOpen)
+	if why != "" || funds.MustGoAhead(o.snapshot()) {
+		return why, nil
+	}
+	why, err := reasonToWithhold(ctx, tx, f, o.Role)
+	if err != nil {
+		return "", err
+	}
+	if why != "" || o.Kind != split.Share {
+		return why, nil
+	}
+	return reasonAgainstReceiver(ctx, tx, f, o)
+}
+
+// reasonAgainstReceiver says why a share's receiver should not have it any more, or "".
+func reasonAgainstReceiver(ctx context.Context, tx *db.Tx, f *orderFunds, share ShareOrder) (string, error) {
+	current := f.receiverOf(share.Role)
+	if share.DebtID != 0 {
+		d, err := lockDebtOf(ctx, tx, share)
+		if err != nil {
+			return "", err
+		}
+		creditor, err := loadCreditor(ctx, tx, d)
+		if err != nil {
+			return "", err
+		}
+		why, err := reasonAgainstLeader(ctx, tx, creditor)
+		if err != nil {
+			return "", err
+		}
+		if why != "" {
+			return why, nil
+		}
+		current = creditor.Receiver(f.Funding.Channel)
+	}
+	if current == nil || *current != *share.Receiver {
+		return "the receiver's account has been changed", nil
+	}
+	return "", nil
+}
+
+// cancelShareOrder withdraws a share order that the channel never accepted. That uses up none of a share's tries.
+func cancelShareOrder(ctx context.Context, tx *db.Tx, f *orderFunds, o *ShareOrder, why string) error {
+	now := tx.Now()
+	if why == split.GivesWay && o.Role.EarnsByShare() && o.DebtID == 0 {
+		// Without this wait, the same earner would be next again.
+		f.commission(o.Role).RetryAt = now.Add(pollAfter)
+	}
+	o.Status = ShareCancelled
+	o.Reason = why + " (last error: " + o.Reason + ")"
+	o.UpdatedAt = now
+	f.NextStepAt = now
+	if o.DebtID != 0 {
+		if err := endShareWithCreditor(ctx, tx, f, *o); err != nil {
+			return err
+		}
+	}
+	return updateShareOrder(ctx, tx, o)
+}

@@ -1,0 +1,56 @@
+package split
+
+import "time"
+
+// turnLength is how long one share may keep another party's waiting, when the channel's deadline is near.
+const turnLength = time.Hour
+
+// The reasons for cancelling a share order. They are stored, and the console translates them.
+const (
+	DeadlinePassed  = "the channel's deadline has passed"
+	RefundGoesFirst = "a refund goes first"
+	GivesWay        = "the deadline is near, and another share goes first"
+)
+
+// ReasonToCancel says why a share order that the channel never accepted should not be sent again, or "".
+// What is still owed goes under a new number when its turn comes.
+func (f Funds) ReasonToCancel(o ShareOrder, refundOpen bool) string {
+	switch {
+	case o.Kind == Return && f.tooLateForReturns():
+		return DeadlinePassed
+	case o.Refund != "": // the refund needs this return or release
+		return ""
+	case refundOpen:
+		return RefundGoesFirst
+	case o.Kind != Share:
+		return ""
+	case f.pastDeadline():
+		return DeadlinePassed
+	case f.mustGiveWay(o):
+		return GivesWay
+	default:
+		return ""
+	}
+}
+
+// MustGoAhead reports whether a share order is sent even if its order or its earner is in dispute.
+// A refund's is, because the buyer is waiting. So is the release after the deadline, because
+// it only books the money that the channel has let go already.
+func (f Funds) MustGoAhead(o ShareOrder) bool {
+	return o.Refund != "" || f.pastDeadline()
+}
+
+// mustGiveWay reports whether a share has had its turn, and could make another miss the deadline.
+func (f Funds) mustGiveWay(share ShareOrder) bool {
+	hadItsTurn := f.Now.Sub(share.CreatedAt) >= turnLength
+	switch {
+	case !f.NearDeadline() || !hadItsTurn:
+		return false
+	case share.DebtID != 0:
+		return true
+	case share.Role == Platform:
+		return !f.earnerSharesFinished()
+	default:
+		return f.PlatformDue > 0
+	}
+}

@@ -1,0 +1,51 @@
+package split
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestWhenAShareOrderThatWasNeverAcceptedIsCancelled(t *testing.T) {
+	var (
+		anHourAgo  = today.Add(-time.Hour)
+		toHelper   = ShareOrder{Kind: Share, Role: Helper, CreatedAt: anHourAgo}
+		justMade   = ShareOrder{Kind: Share, Role: Helper, CreatedAt: today.Add(-59 * time.Minute)}
+		toPlatform = ShareOrder{Kind: Share, Role: Platform, CreatedAt: anHourAgo}
+		toCreditor = ShareOrder{Kind: Share, Role: Helper, DebtID: 7, CreatedAt: anHourAgo}
+		release    = ShareOrder{Kind: Release, Role: Supplier, CreatedAt: anHourAgo}
+		forRefund  = ShareOrder{Kind: Return, Role: Helper, Refund: "R1", CreatedAt: anHourAgo}
+
+		near        = deadlineIn(day)
+		passed      = deadlineIn(0)
+		returnsOver = func(f *Funds) { f.Rules.ReturnsFor = 10 * day }
+	)
+	for _, tc := range []struct {
+		name       string
+		given      given
+		shareOrder ShareOrder
+		refundOpen bool
+		want       string
+	}{
+		{"nothing stands in its way", nil, toHelper, false, ""},
+		{"a refund is waiting for a share", nil, toHelper, true, RefundGoesFirst},
+		{"a refund is waiting for the release", nil, release, true, RefundGoesFirst},
+		{"the refund itself needs it", nil, forRefund, true, ""},
+		{"the channel takes no more returns", given{returnsOver}, forRefund, true, DeadlinePassed},
+		{"a share after the deadline", given{passed}, toHelper, false, DeadlinePassed},
+		{"the release after the deadline", given{passed}, release, false, ""},
+		{"the helper has kept the platform waiting for an hour", given{near}, toHelper, false, GivesWay},
+		{"not yet for an hour", given{near}, justMade, false, ""},
+		{"the platform has been paid", given{near, platformPaid}, toHelper, false, ""},
+		{"the platform has kept the helper waiting", given{near}, toPlatform, false, GivesWay},
+		{"the helper has been paid", given{near, helperPaid}, toPlatform, false, ""},
+		{"a creditor always gives way", given{near, platformPaid}, toCreditor, false, GivesWay},
+	} {
+		assert.Equal(t, tc.want, tc.given.funds().ReasonToCancel(tc.shareOrder, tc.refundOpen), tc.name)
+	}
+
+	assert.False(t, given{}.funds().MustGoAhead(release), "a dispute stops the release")
+	assert.True(t, given{passed}.funds().MustGoAhead(release), "but not after the deadline")
+	assert.True(t, given{}.funds().MustGoAhead(forRefund), "and never a refund's return")
+}

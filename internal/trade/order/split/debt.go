@@ -1,0 +1,88 @@
+package split
+
+import "github.com/zhangfang-ledger/zhangfang/internal/base/money"
+
+// The causes of an order's debts. They are stored, and the console translates them.
+const (
+	Unshared         = "their share could not be paid out of the order"
+	EarnerOverpaid   = "the order was refunded out of the supplier's account after they had been paid, and their share did not come back"
+	PlatformOverpaid = "the order was refunded out of the supplier's account, and the platform's share or the channel's fee did not come back"
+)
+
+// Debt (欠款) is what one party to an order owes another, because the channel will not move the money.
+// One of the two is always the supplier, since refunds come out of their account and unpaid shares stay in it.
+type Debt struct {
+	Debtor   Role
+	Creditor Role
+	Amount   money.Fen
+	Cause    string
+}
+
+// Debts returns the debts that must be recorded now, for an order that was paid through a channel
+// and has no open refund. What a refund took from the supplier is never their debt too.
+func (f Funds) Debts() []Debt {
+	var debts []Debt
+	for _, role := range f.receivingRoles() {
+		if f.returning(role) > 0 {
+			continue // the channel may still bring the money back
+		}
+		owed := f.owed(role)
+		switch {
+		case owed < 0:
+			debts = append(debts, overpaymentDebt(role, -owed))
+		case owed > 0 && f.sharingEnded(role):
+			debts = append(debts, f.UnsharedDebt(role))
+		}
+	}
+	return debts
+}
+
+// sharingEnded reports whether nothing more will be shared with a party.
+func (f Funds) sharingEnded(role Role) bool {
+	if role == Platform {
+		return f.Held == 0 && f.earner(Supplier).Finished
+	}
+	return f.earner(role).Finished
+}
+
+func overpaymentDebt(role Role, amount money.Fen) Debt {
+	cause := EarnerOverpaid
+	if role == Platform {
+		cause = PlatformOverpaid
+	}
+	return Debt{Debtor: role, Creditor: Supplier, Amount: amount, Cause: cause}
+}
+
+// UnsharedDebt is what the supplier owes a party whose money stays with them.
+// Its cause ends with the channel's reason for the first share that failed.
+func (f Funds) UnsharedDebt(role Role) Debt {
+	cause := Unshared
+	for _, o := range f.ShareOrders {
+		if o.Kind == Share && o.Role == role && o.Status == Failed {
+			cause += ": " + o.Reason
+			break
+		}
+	}
+	return Debt{Debtor: Supplier, Creditor: role, Amount: f.owed(role), Cause: cause}
+}
+
+// OwedCommission is a commission whose share became the supplier's debt, and that debt as it stands now.
+type OwedCommission struct {
+	Net            money.Fen
+	BookedAsPaid   money.Fen // the order counts the whole debt as paid
+	DebtOpen       money.Fen
+	DebtWrittenOff money.Fen
+}
+
+// Breakdown says how much of the commission has reached its earner, is still owed to them, and was given up by them.
+func (c OwedCommission) Breakdown() (paid, owed, writtenOff money.Fen) {
+	owed = min(c.DebtOpen, c.Net)
+	writtenOff = min(c.DebtWrittenOff, c.Net-owed)
+	paid = max(c.BookedAsPaid-owed-writtenOff, 0)
+	return paid, owed, writtenOff
+}
+
+// AnyArrived reports whether any of the commission's money has reached its earner.
+func (c OwedCommission) AnyArrived() bool {
+	return c.BookedAsPaid > c.DebtOpen+c.DebtWrittenOff
+}

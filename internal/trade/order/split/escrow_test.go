@@ -1,0 +1,80 @@
+package split
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+)
+
+func TestWhatTheChannelHolds(t *testing.T) {
+	for _, tc := range []struct {
+		name string
+		left Parts
+		fee  money.Fen
+		want Escrow
+	}{
+		{"the manual's ¥104.00 at 0.6% pays the platform ¥19.38", Parts{Supplier: 8000, Helper: 400, Platform: 2000}, 62, Escrow{Held: 10338, PlatformDue: 1938}},
+		{"half of ¥100.00 is left, and half of the fee", Parts{Supplier: 4000, Helper: 500, Platform: 500}, 30, Escrow{Held: 4970, PlatformDue: 470}},
+		{"less is left than the fee that was kept", Parts{Supplier: 40, Helper: 5, Platform: 5}, 60, Escrow{PlatformDue: -55, Advanced: 10}},
+	} {
+		assert.Equal(t, tc.want, NewEscrow(tc.left, tc.fee), tc.name)
+	}
+}
+
+func TestWhatComesBackOfTheFee(t *testing.T) {
+	refunded := func(amount, feeReturned money.Fen) func(*Funds) {
+		return func(f *Funds) {
+			f.Refunded = amount
+			f.FeeReturned = feeReturned
+		}
+	}
+	for _, tc := range []struct {
+		name         string
+		given        given
+		refund, want money.Fen
+	}{
+		{"half of the order brings half of the fee", nil, 5000, 30},
+		{"1.5 is rounded up", nil, 250, 2},
+		{"the next 1.5 brings the running total to 3", given{refunded(250, 2)}, 250, 1},
+		{"the last refund brings all the rest", given{refunded(250, 2)}, 9750, 58},
+		{"Alipay keeps its fee", given{feeIsKept}, 10000, 0},
+	} {
+		assert.Equal(t, tc.want, tc.given.funds().FeeBack(tc.refund), tc.name)
+	}
+}
+
+func TestWhatPaysForARefund(t *testing.T) {
+	for _, tc := range []struct {
+		name   string
+		given  given
+		refund money.Fen
+		want   RefundSources
+	}{
+		{"nobody has been paid", nil, 10000, RefundSources{Fee: 60, Held: 9940}},
+		{"the supplier advances a fee that is kept", given{feeIsKept}, 10000, RefundSources{Held: 9940, Advanced: 60}},
+		{"and a share that has left", given{helperPaid}, 10000, RefundSources{Fee: 60, Held: 8940, Advanced: 1000}},
+		{"after the release nothing is held", given{helperPaid, platformPaid, released}, 5000, RefundSources{Fee: 30, Advanced: 4970}},
+	} {
+		assert.Equal(t, tc.want, tc.given.funds().RefundSources(tc.refund), tc.name)
+	}
+}
+
+func TestWhereACorrectedFeeComesFrom(t *testing.T) {
+	releasing := sent(ShareOrder{Kind: Release, Status: Processing, Amount: 9940})
+	for _, tc := range []struct {
+		name   string
+		given  given
+		actual money.Fen
+		want   FeeCorrection
+	}{
+		{"100 instead of 60 comes out of what is held", nil, 100, FeeCorrection{FromHeld: 40}},
+		{"38 instead of 60 adds to what is held", nil, 38, FeeCorrection{FromHeld: -22}},
+		{"only 15 is held", given{held(15)}, 100, FeeCorrection{FromHeld: 15, FromSupplier: 25}},
+		{"a release in flight has been promised everything", given{releasing}, 100, FeeCorrection{FromSupplier: 40}},
+		{"after the release the supplier has the difference", given{held(0)}, 38, FeeCorrection{FromSupplier: -22}},
+	} {
+		assert.Equal(t, tc.want, tc.given.funds().CorrectFee(tc.actual), tc.name)
+	}
+}

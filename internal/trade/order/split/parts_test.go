@@ -1,0 +1,23 @@
+package split
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestPartsArithmetic(t *testing.T) {
+	refund := Parts{Supplier: 800, Helper: 100, Platform: 50}
+	assert.EqualValues(t, 950, refund.Sum())
+	assert.Equal(t, Parts{Supplier: 7200, Helper: 900, Platform: 950}, orderParts.Minus(refund))
+	assert.Equal(t, Parts{Supplier: 8800, Helper: 1100, Platform: 1050}, orderParts.Plus(refund))
+}
+
+func TestEveryEarnerIsAPartyAndTheSupplierIsPaidLast(t *testing.T) {
+	assert.ElementsMatch(t, partyRoles, append([]Role{Platform}, earnerRoles...))
+	assert.Equal(t, Supplier, slices.MaxFunc(earnerRoles, ComparePayoutOrder))
+	assert.True(t, Helper.EarnsByShare())
+	assert.False(t, Supplier.EarnsByShare())
+	assert.False(t, Platform.EarnsByShare())
+}

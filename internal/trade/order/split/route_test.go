@@ -1,0 +1,33 @@
+package split
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+)
+
+func TestWhetherAMerchantAccountCanTakeAnOrder(t *testing.T) {
+	usual := Route{SupplierCollects: true, Fee: 60, Cap: 3000}
+	own := Route{SupplierCollects: true, OwnAccount: true, Fee: 60, Cap: 3000}
+	nobodyReceives := Route{SupplierCollects: true, CannotReceive: []Role{Helper, Supplier}, Fee: 60, Cap: 3000}
+	for _, tc := range []struct {
+		name    string
+		route   Route
+		parts   Parts
+		minimum money.Rate
+		want    Obstacle
+	}{
+		{"shares of 1000 and 940 fit under 3000", usual, orderParts, 0, NoObstacle},
+		{"the supplier does not collect there", Route{Fee: 60, Cap: 3000}, orderParts, 0, NotSuppliers},
+		{"the helper has no account there", nobodyReceives, orderParts, 0, EarnerCannotReceive},
+		{"a helper who earns nothing needs none", nobodyReceives, Parts{Supplier: 9000, Platform: 1000}, 0, NoObstacle},
+		{"940 after the fee is under a minimum of 10%", usual, orderParts, 1000, FeeTooHigh},
+		{"2060 and 940 are exactly the cap", usual, Parts{Supplier: 6940, Helper: 2060, Platform: 1000}, 0, NoObstacle},
+		{"2061 and 940 are over it", usual, Parts{Supplier: 6939, Helper: 2061, Platform: 1000}, 0, OverShareCap},
+		{"in its own account the platform needs no share", own, Parts{Supplier: 2000, Helper: 3000, Platform: 5000}, 0, NoObstacle},
+	} {
+		assert.Equal(t, tc.want, tc.route.Obstacle(tc.parts, tc.minimum), tc.name)
+	}
+}
