@@ -70,9 +70,13 @@ func measureBaseline(ctx context.Context, s settings, location string, r *report
 
 func baselineTransfer(ctx context.Context, conn *pgx.Conn, key int64, from, to int) error {
 	// The lower id goes first, which spares the baseline deadlocks.
-	first, second, amount := from, to, -transferAmount
+	first := from
+	second := to
+	amount := -transferAmount
 	if to < from {
-		first, second, amount = to, from, transferAmount
+		first = to
+		second = from
+		amount = transferAmount
 	}
 	err := errStale
 	for attempt := 0; attempt < baselineAttempts && errors.Is(err, errStale); attempt++ {

@@ -110,7 +110,7 @@ func (c *paymentLoad) round(ctx context.Context, targets func(context.Context, i
 	}
 	got, err := c.divide(len(waiting), func(i int) error {
 		p := waiting[i]
-		return c.Payments.Notify(ctx, p.MerchantAccount, channel.Notice{Payment: &channel.PaymentResult{
+		return c.Payments.HandleCallback(ctx, p.MerchantAccount, channel.Callback{Payment: &channel.PaymentResult{
 			Number:        p.Number,
 			SubMerchant:   p.SubMerchant,
 			State:         channel.Succeeded,

@@ -33,7 +33,7 @@ func (f database) create(ctx context.Context, fn func(*db.DB) error) error {
 // use runs fn on books that exist, and may be written to.
 func (f database) use(ctx context.Context, fn func(*db.DB) error) error {
 	return f.read(ctx, func(d *db.DB) error {
-		if err := recovery.Admit(ctx, d); err != nil {
+		if err := recovery.CheckFile(ctx, d); err != nil {
 			return err
 		}
 		return fn(d)

@@ -45,7 +45,7 @@ func (c keyListCommand) Run(ctx context.Context) error {
 			if !key.RevokedAt.IsZero() {
 				revoked = clock.Date(key.RevokedAt)
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", key.ID, key.Application, auth.Join(key.Scopes), clock.Date(key.CreatedAt), revoked)
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", key.ID, key.Application, auth.JoinScopes(key.Scopes), clock.Date(key.CreatedAt), revoked)
 		}
 		return table.Flush()
 	})
@@ -62,7 +62,7 @@ func (c keyRevokeCommand) Run(ctx context.Context) error {
 		if err := auth.Revoke(ctx, d, actor(), id); err != nil {
 			return err
 		}
-		time.Sleep(auth.Recheck) // so that the next line is true
+		time.Sleep(auth.CacheTTL) // so that the next line is true
 		fmt.Printf("Key %s is revoked, and no instance accepts it any more.\n", id)
 		return nil
 	})

@@ -58,8 +58,8 @@ func main() {
 		kong.Writers(os.Stdout, withoutLocations{os.Stderr}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Vars{
-			"scopes":      auth.Join(auth.Scopes),
-			"shop_scopes": auth.Join(auth.ShopScopes),
+			"scopes":      auth.JoinScopes(auth.Scopes),
+			"shop_scopes": auth.JoinScopes(auth.ShopScopes),
 			"rate":        strconv.Itoa(api.DefaultRate),
 			"version":     version(),
 		},

@@ -16,6 +16,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/installation"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -79,7 +80,7 @@ func OpenBooks(ctx context.Context, location string, c clock.Clock) (*db.DB, err
 	if err := d.Migrate(ctx, db.Books); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
-	if err := recovery.Admit(ctx, d); err != nil {
+	if err := recovery.CheckFile(ctx, d); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
@@ -120,7 +121,7 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	if a.Directory, err = idempotency.Open(ctx, a.DB); err != nil {
 		return fmt.Errorf("open the directory: %w", err)
 	}
-	if err := idempotency.FixMode(ctx, a.DB, o.Sandbox); err != nil {
+	if err := installation.FixMode(ctx, a.DB, o.Sandbox); err != nil {
 		return err
 	}
 	if err := a.wireTrade(ctx, o); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/installation"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
@@ -25,7 +26,7 @@ func Copy(ctx context.Context, path, location string) (rows int64, findings []db
 	if err := prepareCopy(ctx, path, to); err != nil {
 		return 0, nil, err
 	}
-	rows, err = to.CopyFrom(ctx, path, func(file *db.Tx) error { return recovery.HandOver(ctx, file, to) })
+	rows, err = to.CopyFrom(ctx, path, func(file *db.Tx) error { return recovery.FinishCopy(ctx, file, to) })
 	if err != nil {
 		return 0, nil, err
 	}
@@ -46,7 +47,7 @@ func prepareCopy(ctx context.Context, path string, to *db.DB) (err error) {
 		return err
 	}
 	// A file that has been copied before is a backup, and its copy begins with a recovery.
-	if err := recovery.Admit(ctx, from); err != nil && !errors.Is(err, recovery.ErrMoved) {
+	if err := recovery.CheckFile(ctx, from); err != nil && !errors.Is(err, recovery.ErrMoved) {
 		return err
 	}
 	// Books that were never served lack the row that marks them as moved.
@@ -58,7 +59,7 @@ func prepareCopy(ctx context.Context, path string, to *db.DB) (err error) {
 
 // matchSchemas gives the copy the stand-ins' tables too, if the books are a sandbox's.
 func matchSchemas(ctx context.Context, from, to *db.DB) error {
-	isSandbox, err := idempotency.IsSandbox(ctx, from)
+	isSandbox, err := installation.IsSandbox(ctx, from)
 	if err != nil {
 		return fmt.Errorf("read the books' mode: %w", err)
 	}

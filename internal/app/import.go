@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/importer"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/installation"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/web"
 )
@@ -42,9 +43,9 @@ func (a *App) wireForImport(ctx context.Context, o Options) (err error) {
 		return fmt.Errorf("open the directory: %w", err)
 	}
 	if o.Sandbox {
-		err = idempotency.FixMode(ctx, a.DB, true)
+		err = installation.FixMode(ctx, a.DB, true)
 	} else {
-		o.Sandbox, err = idempotency.IsSandbox(ctx, a.DB)
+		o.Sandbox, err = installation.IsSandbox(ctx, a.DB)
 	}
 	if err != nil {
 		return err

@@ -12,11 +12,11 @@ import (
 func (a *App) wireOrders(o Options) {
 	settings := o.Config.Orders
 	a.Leaders = &leader.Service{
-		DB:          a.DB,
-		Directory:   a.Directory,
-		Ledger:      a.Ledger,
-		Partners:    map[string]bool{},
-		AdmitWallet: order.AdmitWallet,
+		DB:             a.DB,
+		Directory:      a.Directory,
+		Ledger:         a.Ledger,
+		Partners:       map[string]bool{},
+		CheckNewWallet: order.CheckNewWallet,
 	}
 	for _, m := range a.Payments.Merchants {
 		a.Leaders.Partners[m.Name] = m.Partner

@@ -58,10 +58,10 @@ type Client interface {
 	// issued it. After an error, such as a wrong hash, what was written must be thrown away.
 	DownloadBill(ctx context.Context, kind BillKind, day time.Time, to io.Writer) error
 
-	// ReadNotice verifies a callback, and checks that it is for this merchant and app, in yuan.
-	ReadNotice(request *http.Request) (Notice, error)
-	// Answer replies to a callback. Status 200 accepts it. Any other makes the channel send it again.
-	Answer(w http.ResponseWriter, status int)
+	// ReadCallback verifies a callback, and checks that it is for this merchant and app, in yuan.
+	ReadCallback(request *http.Request) (Callback, error)
+	// AnswerCallback replies to a callback. Status 200 accepts it. Any other makes the channel send it again.
+	AnswerCallback(w http.ResponseWriter, status int)
 }
 
 // BillKind is a kind of daily bill (账单).
@@ -74,9 +74,9 @@ const (
 	OperationBill BillKind = "operation" // the same for WeChat's operation account, which pays transfers
 )
 
-// Notice (回调) is a channel's verified message. At most one of its results is set.
+// Callback (回调) is a channel's verified message. At most one of its results is set.
 // If none is, the message has nothing to book, and only needs to be acknowledged.
-type Notice struct {
+type Callback struct {
 	Payment  *PaymentResult
 	Refund   *RefundResult
 	Transfer *TransferResult

@@ -102,7 +102,7 @@ type ShareResult struct {
 	State         State  // Pending, Succeeded or Failed
 	ChannelNumber string // the receipt, as the fund-flow bill will show it
 	Reason        string
-	ForGood       bool // with Failed: trying again under a new number will not help
+	Permanent     bool // with Failed: trying again under a new number will not help
 	Transient     bool // with Failed: the cause is a limit or the payee's own set-up, and is temporary
 	Inferred      bool // the channel has no record of this release, but the payment holds nothing, so it counts as done
 }

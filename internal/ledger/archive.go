@@ -35,13 +35,13 @@ func RefuseArchived(ctx context.Context, q db.Querier, since time.Time) error {
 
 // archivedBalance returns where an account's archived entries ended, or zero if it has none.
 // It refuses an instant inside the archived time, since only the balance at its end is kept.
-func archivedBalance(ctx context.Context, q db.Querier, accountID int64, before time.Time) (Standing, error) {
-	last, err := db.One[Standing](ctx, q, `SELECT sequence, balance FROM archived_balances WHERE account_id = $1`, accountID)
+func archivedBalance(ctx context.Context, q db.Querier, accountID int64, before time.Time) (RunningBalance, error) {
+	last, err := db.One[RunningBalance](ctx, q, `SELECT sequence, balance FROM archived_balances WHERE account_id = $1`, accountID)
 	if errors.Is(err, db.ErrNoRows) {
-		return Standing{}, nil
+		return RunningBalance{}, nil
 	}
 	if err != nil {
-		return Standing{}, fmt.Errorf("load the archived balance of the account with id %d: %w", accountID, err)
+		return RunningBalance{}, fmt.Errorf("load the archived balance of the account with id %d: %w", accountID, err)
 	}
 	return last, RefuseArchived(ctx, q, before)
 }

@@ -130,7 +130,7 @@ func TestANegativeOpeningBalanceIsADebit(t *testing.T) {
 	leader := &Account{Number: "leader", Unit: Yuan, Status: Active}
 	book := bookOf(equity, leader)
 
-	err := book.postOpeningBalance(idempotency.Caller{}, Carry{Account: "leader", Amount: -8_00}, map[Unit]string{Yuan: "opening"})
+	err := book.postOpeningBalance(idempotency.Caller{}, OpeningBalance{Account: "leader", Amount: -8_00}, map[Unit]string{Yuan: "opening"})
 
 	require.NoError(t, err)
 	require.EqualValues(t, -8_00, leader.Total())

@@ -128,5 +128,5 @@ func (l *Ledger) ClearingAccount(ctx context.Context, tx *db.Tx, merchantAccount
 	return l.PlatformAccount(ctx, tx, reference, Clearing, Yuan)
 }
 
-// OperationPurse is WeChat's operation account (运营账户), which pays channel transfers (商家转账).
-const OperationPurse = "operation"
+// OperationSubAccount is WeChat's operation account (运营账户), which pays channel transfers (商家转账).
+const OperationSubAccount = "operation"

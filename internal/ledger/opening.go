@@ -13,8 +13,8 @@ import (
 // openingAccounts are the references of the accounts on the other side of everything that is imported.
 var openingAccounts = map[Unit]string{Yuan: "opening", Point: "opening:points"}
 
-// Carry is an opening balance (期初余额): an amount that an account brings from another system.
-type Carry struct {
+// OpeningBalance is an opening balance (期初余额): an amount that an account brings from another system.
+type OpeningBalance struct {
 	idempotency.Identity // of its transaction; if zero, derived from Source and Account
 
 	Account   string
@@ -23,10 +23,10 @@ type Carry struct {
 	Source    string
 }
 
-// BringForward opens the new accounts, and posts each opening balance against the platform's opening account of its unit.
+// PostOpeningBalances opens the new accounts, and posts each opening balance against the platform's opening account of its unit.
 // No rule applies and no event is recorded. It changes and keeps both slices. The caller must save the book.
-func (l *Ledger) BringForward(ctx context.Context, tx *db.Tx, caller idempotency.Caller, opened []Account, balances []Carry) (*Book, error) {
-	balances = slices.DeleteFunc(balances, func(balance Carry) bool { return balance.Amount == 0 })
+func (l *Ledger) PostOpeningBalances(ctx context.Context, tx *db.Tx, caller idempotency.Caller, opened []Account, balances []OpeningBalance) (*Book, error) {
+	balances = slices.DeleteFunc(balances, func(balance OpeningBalance) bool { return balance.Amount == 0 })
 	if err := l.numberOpeningBalances(ctx, tx, balances); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (l *Ledger) BringForward(ctx context.Context, tx *db.Tx, caller idempotency
 }
 
 // existingAccounts lists the balances' accounts, except for those that are being opened.
-func existingAccounts(balances []Carry, opened []Account) []string {
+func existingAccounts(balances []OpeningBalance, opened []Account) []string {
 	existing := make(map[string]bool, len(balances))
 	for _, balance := range balances {
 		existing[balance.Account] = true
@@ -69,7 +69,7 @@ func existingAccounts(balances []Carry, opened []Account) []string {
 }
 
 // postOpeningBalance posts one balance. equity has the number of the opening account of each unit.
-func (b *Book) postOpeningBalance(caller idempotency.Caller, balance Carry, equity map[Unit]string) error {
+func (b *Book) postOpeningBalance(caller idempotency.Caller, balance OpeningBalance, equity map[Unit]string) error {
 	to := b.Account(balance.Account)
 	from := b.Account(equity[to.Unit])
 	if balance.Amount < 0 {
@@ -92,9 +92,9 @@ func (b *Book) postOpeningBalance(caller idempotency.Caller, balance Carry, equi
 }
 
 // numberOpeningBalances acquires a key for each balance that has no identity yet.
-func (l *Ledger) numberOpeningBalances(ctx context.Context, tx *db.Tx, balances []Carry) error {
+func (l *Ledger) numberOpeningBalances(ctx context.Context, tx *db.Tx, balances []OpeningBalance) error {
 	var keys []idempotency.Key
-	var unnumbered []*Carry
+	var unnumbered []*OpeningBalance
 	for i := range balances {
 		balance := &balances[i]
 		if balance.ID != 0 {

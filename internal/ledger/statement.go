@@ -96,25 +96,25 @@ func fillFromTransactions(ctx context.Context, q db.Querier, entries []Entry) er
 
 // TotalAt returns an account's balance after every entry up to and including an instant.
 func TotalAt(ctx context.Context, q db.Querier, a Account, at time.Time) (money.Fen, error) {
-	last, err := StandingBefore(ctx, q, a.ID, at.Add(time.Microsecond))
+	last, err := RunningBalanceBefore(ctx, q, a.ID, at.Add(time.Microsecond))
 	return last.Balance, err
 }
 
-// Standing is the sequence and balance of an account after one of its entries. Before the first entry, both are zero.
-type Standing struct {
+// RunningBalance is the sequence and balance of an account after one of its entries. Before the first entry, both are zero.
+type RunningBalance struct {
 	Sequence int64
 	Balance  money.Fen
 }
 
-// StandingBefore returns an account's sequence and balance after its last entry before an instant.
-func StandingBefore(ctx context.Context, q db.Querier, accountID int64, before time.Time) (Standing, error) {
-	last, err := db.One[Standing](ctx, q, `SELECT sequence, balance_after AS balance FROM entries
+// RunningBalanceBefore returns an account's sequence and balance after its last entry before an instant.
+func RunningBalanceBefore(ctx context.Context, q db.Querier, accountID int64, before time.Time) (RunningBalance, error) {
+	last, err := db.One[RunningBalance](ctx, q, `SELECT sequence, balance_after AS balance FROM entries
 		WHERE account_id = $1 AND created_at < $2 ORDER BY created_at DESC, sequence DESC LIMIT 1`, accountID, before)
 	if errors.Is(err, db.ErrNoRows) {
 		return archivedBalance(ctx, q, accountID, before)
 	}
 	if err != nil {
-		return Standing{}, fmt.Errorf("load the last entry of the account with id %d: %w", accountID, err)
+		return RunningBalance{}, fmt.Errorf("load the last entry of the account with id %d: %w", accountID, err)
 	}
 	return last, nil
 }

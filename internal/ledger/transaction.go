@@ -176,7 +176,7 @@ func (l *Ledger) transactionFilter(application string, f TransactionFilter) db.F
 	if f.Reference == "" {
 		return filter
 	}
-	return idempotency.Named(filter, "t",
+	return idempotency.WithNumbers(filter, "t",
 		l.directory.Number(idempotency.Transactions, application, f.Reference),
 		l.directory.Number(idempotency.Refunds, application, f.Reference),
 		l.directory.Number(idempotency.Reversals, application, f.Reference),

@@ -127,7 +127,7 @@ func (s *Sandbox) registerMerchants(api huma.API) {
 func (s *Sandbox) registerAffiliates(api huma.API) {
 	route(api, http.MethodPost, "/affiliates/{network}/orders", "affiliate-orders", "Let an affiliate network learn of orders and claims",
 		func(ctx context.Context, in *atNetwork[union.AffiliateNews]) (clockReading, error) {
-			return clockReading{s.Now()}, s.Affiliates.Learn(ctx, in.Network, in.Body)
+			return clockReading{s.Now()}, s.Affiliates.PutRows(ctx, in.Network, in.Body)
 		})
 	route(api, http.MethodPost, "/affiliates/{network}/ban", "affiliate-ban", "Let an affiliate network refuse calls for a while",
 		func(ctx context.Context, in *atNetwork[ban]) (ban, error) {

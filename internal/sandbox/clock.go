@@ -79,7 +79,7 @@ func (s *Sandbox) catchUp(ctx context.Context) (time.Time, error) {
 	now := s.Now()
 	due := func(t time.Time) bool { return !t.IsZero() && !t.After(now) }
 	for {
-		agenda, err := s.books.Agenda(ctx)
+		agenda, err := s.books.NextDue(ctx)
 		if err != nil {
 			return time.Time{}, fmt.Errorf("read what is due: %w", err)
 		}
@@ -93,7 +93,7 @@ func (s *Sandbox) catchUp(ctx context.Context) (time.Time, error) {
 				return time.Time{}, fmt.Errorf("send a callback that is due: %w", err)
 			}
 		default:
-			return agenda.Next(), nil
+			return agenda.Earliest(), nil
 		}
 	}
 }

@@ -71,7 +71,7 @@ func TestDismissingNeedsASecondPersonOnlyWhereMoneyIsLeft(t *testing.T) {
 func TestGapThatABillShowsAfterADismissalIsRaised(t *testing.T) {
 	harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
 		paidElsewhere(s, "wechat", "STRANGE0001", 1700)
-		require.NoError(t, s.Payments.Notify(t.Context(), "wechat", channel.Notice{
+		require.NoError(t, s.Payments.HandleCallback(t.Context(), "wechat", channel.Callback{
 			Payment: &channel.PaymentResult{Number: "STRANGE0001", State: channel.Succeeded, Amount: 1700, PaidAt: s.Sandbox.Now()},
 		}))
 		s.PostOK("/v1/discrepancies/"+s.DiscrepancyOf("STRANGE0001").Number+"/dismiss", api.Reason{Reason: "不是我们的订单"})

@@ -110,7 +110,7 @@ func incomeAddsUp(t *testing.T, m *harness.Market) {
 		rows := reportTable(m.Service, "/v1/reports/earnings?leader="+m.Helper.Number+by)
 		require.Equal(t, e.Frozen+e.Settleable+e.Paying+e.Paid, sumOf(t, rows, "net"), by)
 		require.Equal(t, sumOf(t, rows, "gross")-sumOf(t, rows, "refunded"), sumOf(t, rows, "net"))
-		require.Equal(t, e.Paid+e.Owes-e.Claims, sumOf(t, rows, "paid"))
+		require.Equal(t, e.Paid+e.Owes-e.Receivables, sumOf(t, rows, "paid"))
 		require.Positive(t, sumOf(t, rows, "refunded"))
 	}
 	require.Len(t, reportTable(m.Service, "/v1/reports/earnings?by=month&leader="+m.Helper.Number), 3)

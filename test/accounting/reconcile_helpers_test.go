@@ -46,7 +46,7 @@ func paidElsewhere(s *harness.Service, account, number string, amount money.Fen)
 func paidByCallbackOnly(s *harness.Service, account string, amount money.Fen) string {
 	s.T.Helper()
 	number := s.StartPayment(account, channel.WeChat, amount)
-	require.NoError(s.T, s.Payments.Notify(s.T.Context(), "wechat", channel.Notice{
+	require.NoError(s.T, s.Payments.HandleCallback(s.T.Context(), "wechat", channel.Callback{
 		Payment: &channel.PaymentResult{Number: number, State: channel.Succeeded, Amount: amount, PaidAt: s.Sandbox.Now()},
 	}))
 	require.Equal(s.T, payment.Succeeded, s.GetPayment(number).Status)

@@ -356,7 +356,7 @@ func TestPlatformBearsTheActualFeeOfAnOrder(t *testing.T) {
 
 					got := m.RequireBooksMatchChannel()
 					e := m.Earnings(m.Supplier)
-					require.Equal(t, harness.Parts(8000, 1000, 1000-money.Fen(rate)), got.Plus(harness.Parts(e.Claims-e.Owes, 0, e.Owes-e.Claims)))
+					require.Equal(t, harness.Parts(8000, 1000, 1000-money.Fen(rate)), got.Plus(harness.Parts(e.Receivables-e.Owes, 0, e.Owes-e.Receivables)))
 					require.Equal(t, paidFirst, len(m.DebtsByRole()) == 1)
 				})
 			})

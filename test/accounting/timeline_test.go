@@ -20,12 +20,12 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
-func timelineOf(s *harness.Service, name string) []report.Moment {
+func timelineOf(s *harness.Service, name string) []report.TimelineItem {
 	s.T.Helper()
-	return harness.Items[report.Moment](s, "/v1/timeline?q="+url.QueryEscape(name))
+	return harness.Items[report.TimelineItem](s, "/v1/timeline?q="+url.QueryEscape(name))
 }
 
-func eventsOf(moments []report.Moment) (events []string) {
+func eventsOf(moments []report.TimelineItem) (events []string) {
 	for _, m := range moments {
 		events = append(events, m.Event)
 	}
@@ -52,15 +52,15 @@ func TestAnyNumberOfAnOrderLeadsToItsWholeTimeline(t *testing.T) {
 			require.GreaterOrEqual(t, i, 0, "%s, in %v", event, eventsOf(all))
 			rest = rest[i+1:]
 		}
-		find := func(event string) report.Moment { return all[slices.Index(eventsOf(all), event)] }
+		find := func(event string) report.TimelineItem { return all[slices.Index(eventsOf(all), event)] }
 		require.Equal(t, payment.Chosen, find("payment.created").Routing[0].Verdict)
 		require.Len(t, find("transaction.order").Entries, 6)
-		require.True(t, slices.ContainsFunc(all, func(at report.Moment) bool {
+		require.True(t, slices.ContainsFunc(all, func(at report.TimelineItem) bool {
 			return at.Number == paid.Number && at.Fee == 60 && strings.HasPrefix(at.Detail, "line 2 of the trade bill of wechat")
 		}))
 		require.NotContains(t, fmt.Sprint(all), unrelated.Number)
 
-		share := m.GetPayout(o).Sent[0]
+		share := m.GetPayout(o).ShareOrders[0]
 		for _, name := range []string{
 			o.Reference, paid.Number, paid.Reference, " " + paid.ChannelNumber, paid.Posting, share.Number, share.Receipt,
 			m.CommissionOf(o, split.Helper).Number, refund.Number, refund.Reference, refund.ChannelRefund,

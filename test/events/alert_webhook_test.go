@@ -34,7 +34,7 @@ func TestAlertWebhookIsSignedAndRetriedUnderOneID(t *testing.T) {
 		require.Equal(t, 2, s.RunJob(alert.SendJob))
 		verifier, err := standardwebhooks.NewWebhook(secret)
 		require.NoError(t, err)
-		notices := make([]alert.Notice, 3)
+		notices := make([]alert.WebhookPayload, 3)
 		require.Len(t, hook.Requests(), len(notices))
 		for i, r := range hook.Requests() {
 			require.NoError(t, verifier.Verify(r.Body, r.Header))
@@ -43,7 +43,7 @@ func TestAlertWebhookIsSignedAndRetriedUnderOneID(t *testing.T) {
 		}
 		want := harness.LateBillAlert("wechat", text)
 		want.CreatedAt = harness.Epoch.UTC()
-		require.Equal(t, alert.Notice{ID: notices[0].ID, Title: "生产", Alert: want}, notices[1])
+		require.Equal(t, alert.WebhookPayload{ID: notices[0].ID, Title: "生产", Alert: want}, notices[1])
 		require.NotEqual(t, notices[1].ID, notices[2].ID)
 
 		hook.AnswerWith(harness.FixedAnswer(http.StatusUnprocessableEntity, ""))

@@ -189,7 +189,7 @@ func (m *Market) receivedByBooks(l leader.Leader) money.Fen {
 	require.Zero(m.T, e.Frozen+e.Settleable+e.Paying, "%+v", e)
 	// A receivable is either a share that was never paid, or money that a refund took from the leader
 	// on another party's behalf. Only the second kind has left the leader's account.
-	takenForOthers := e.Claims
+	takenForOthers := e.Receivables
 	for _, c := range Items[order.Commission](m.Service, "/v1/commissions?role=helper&leader="+l.Number) {
 		takenForOthers -= c.Owed
 	}

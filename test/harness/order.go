@@ -61,7 +61,7 @@ func (s *Service) GetPayout(o order.Order) order.Payout {
 
 // ShareOrders returns an order's share orders (分账单) as "kind role amount status".
 func (s *Service) ShareOrders(o order.Order) (all []string) {
-	for _, sent := range s.GetPayout(o).Sent {
+	for _, sent := range s.GetPayout(o).ShareOrders {
 		all = append(all, fmt.Sprint(sent.Kind, " ", sent.Role, " ", sent.Amount, " ", sent.Status))
 	}
 	return all

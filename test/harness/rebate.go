@@ -26,7 +26,7 @@ func (s *Service) AddPromoter(id string) rebate.Promoter {
 // SetUpPromoter gives every promoter a rate of 70%, and adds promoter 7.
 func (s *Service) SetUpPromoter() rebate.Promoter {
 	s.T.Helper()
-	s.AddRebateRule(rebate.Rule{ShareBP: 7000})
+	s.AddRebateRule(rebate.Rule{RateBP: 7000})
 	return s.AddPromoter("7")
 }
 
@@ -54,15 +54,15 @@ func (s *Service) OrderRow(id string, state network.State, commission money.Fen)
 }
 
 // PushRows sends rows to the service as updates from Taobao.
-func (s *Service) PushRows(rows ...network.OrderRow) rebate.Intake {
+func (s *Service) PushRows(rows ...network.OrderRow) rebate.RowCounts {
 	s.T.Helper()
 	return s.PushUpdates(rebate.Updates{Network: network.Taobao, Orders: rows})
 }
 
 // PushUpdates sends a network's updates to the service, and returns what it made of them.
-func (s *Service) PushUpdates(u rebate.Updates) rebate.Intake {
+func (s *Service) PushUpdates(u rebate.Updates) rebate.RowCounts {
 	s.T.Helper()
-	return Decode[rebate.Intake](s.Post("/v1/rebates/updates", u), http.StatusOK)
+	return Decode[rebate.RowCounts](s.Post("/v1/rebates/updates", u), http.StatusOK)
 }
 
 // PromoterEarnings returns a promoter's earnings.

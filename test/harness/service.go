@@ -62,6 +62,9 @@ func Launch(t *testing.T, options app.Options) *Instance {
 	require.NoError(t, err)
 	// No test cuts the power, so none needs to wait for the disk.
 	require.NoError(t, a.DB.SkipSync(t.Context()))
+	if skipping, ok := options.Clock.(*skippingClock); ok {
+		skipping.attach(a)
+	}
 
 	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	served := make(chan error, 1)
@@ -82,6 +85,9 @@ func withDefaults(t *testing.T, options app.Options) app.Options {
 	t.Helper()
 	if options.Listen == "" {
 		options.Listen = "127.0.0.1:0"
+	}
+	if options.Sandbox && options.Clock == nil {
+		options.Clock = &skippingClock{}
 	}
 	if options.SecretKey == nil {
 		options.SecretKey = SecretKey

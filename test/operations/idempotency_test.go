@@ -123,7 +123,7 @@ func rebateCalls(s *harness.Service) []keyedCall {
 
 func correctionCalls(s *harness.Service) []keyedCall {
 	stray := channel.PaymentResult{Number: "STRAY1", State: channel.Succeeded, Amount: 500}
-	require.NoError(s.T, s.Payments.Notify(s.T.Context(), "wechat", channel.Notice{Payment: &stray}))
+	require.NoError(s.T, s.Payments.HandleCallback(s.T.Context(), "wechat", channel.Callback{Payment: &stray}))
 	return []keyedCall{
 		{
 			"/v1/discrepancies/{number}/corrections",

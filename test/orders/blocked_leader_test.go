@@ -61,7 +61,7 @@ func TestBlockedLeaderGetsNoAdjustmentNorAnothersDebt(t *testing.T) {
 		})
 		blockOwner(m.Service, blocked.Reference)
 		m.SettleAndPayOut(o)
-		require.Equal(t, order.Earnings{Paying: 500, Claims: 400}, m.Earnings(blocked))
+		require.Equal(t, order.Earnings{Paying: 500, Receivables: 400}, m.Earnings(blocked))
 		require.EqualValues(t, 1000, m.ReceivedAtChannel().Helper)
 	})
 }

@@ -115,7 +115,7 @@ func TestRefundWaitsForAShareInFlightAndHoldsUpThePayout(t *testing.T) {
 		require.Equal(t, order.Created, refund.Status)
 		m.Refused("exceeds_original", harness.OrderRefundsPath(o), harness.OrderRefundRequest(501))
 
-		m.PostOK("/sandbox/shares/"+m.GetPayout(o).Sent[0].Number+"/resolve", nil)
+		m.PostOK("/sandbox/shares/"+m.GetPayout(o).ShareOrders[0].Number+"/resolve", nil)
 		m.RunJob("payout")
 		require.Equal(t, []string{"share helper 1000 succeeded", "return helper 950 succeeded", "release supplier 8940 succeeded"}, m.ShareOrders(o),
 			"more than is held needs the release first")

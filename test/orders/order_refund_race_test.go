@@ -44,7 +44,7 @@ func TestRefundThatOvertookAnotherIsBookedAsItself(t *testing.T) {
 			})
 			return err
 		}))
-		require.NoError(t, m.Orders.Drive(ctx, key, "test"))
+		require.NoError(t, m.Orders.AdvancePayout(ctx, key, "test"))
 		waiting := read(slow.Number)
 
 		m.ResolveRefund(quick.ChannelRefund, sandbox.RefundEnding{Status: sandbox.Succeeded})
@@ -87,7 +87,7 @@ func TestRefundThatHasAskedSharesBackKeepsItsTurn(t *testing.T) {
 		// The quick one is stopped between its returns and the channel.
 		save(quick)
 		require.NoError(t, m.Exec("ALTER TABLE refunds RENAME TO out_of_reach"))
-		require.ErrorContains(t, m.Orders.Drive(ctx, key, "test"), "refunds")
+		require.ErrorContains(t, m.Orders.AdvancePayout(ctx, key, "test"), "refunds")
 		require.NoError(t, m.Exec("ALTER TABLE out_of_reach RENAME TO refunds"))
 		require.Contains(t, m.ShareOrders(o), "return helper 100 succeeded")
 

@@ -228,7 +228,7 @@ func (tr *trading) inWallet(who *trader) money.Fen {
 func (tr *trading) resolveHeld() {
 	ending := func() sandbox.Status { return anyOf(tr, sandbox.Succeeded, sandbox.Succeeded, sandbox.Failed) }
 	for _, o := range tr.sold {
-		for _, i := range tr.GetPayout(o).Sent {
+		for _, i := range tr.GetPayout(o).ShareOrders {
 			if i.Status != order.Succeeded {
 				_, _ = tr.Sandbox.ResolveShare(tr.T.Context(), i.Number, sandbox.ShareEnding{Status: ending()})
 			}
@@ -262,7 +262,7 @@ func (tr *trading) unfinished() (all []string) {
 	for _, o := range tr.sold {
 		p := tr.GetPayout(o)
 		open := p.Held != 0 || p.PlatformDue != 0
-		for _, i := range p.Sent {
+		for _, i := range p.ShareOrders {
 			open = open || i.Status == order.Processing
 		}
 		if open {
@@ -295,7 +295,7 @@ func (tr *trading) audit() {
 		promised[o.Leader] += o.Parts.Supplier
 		promised[o.Helper] += o.Parts.Helper
 		byNumber[o.Number] = o
-		for _, i := range tr.GetPayout(o).Sent {
+		for _, i := range tr.GetPayout(o).ShareOrders {
 			if theirs, err := tr.Sandbox.Shares(tr.T.Context(), i.Number); err == nil { // some never reach the channel
 				require.EqualValues(tr.T, theirs[0].Status, i.Status, "%+v", i)
 			}
@@ -309,7 +309,7 @@ func (tr *trading) audit() {
 	}
 	for i, who := range tr.traders {
 		e := tr.Earnings(who.Leader)
-		has := tr.inWallet(who) + who.outside + e.Claims - e.Owes
+		has := tr.inWallet(who) + who.outside + e.Receivables - e.Owes
 		for _, account := range who.accounts {
 			has += tr.GainedAtChannel(account)
 		}

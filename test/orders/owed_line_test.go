@@ -48,7 +48,7 @@ func TestShareThatBecameADebtIsOwedUntilItIsCollected(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
 		o := sellUnshared(m, 1)[0]
 		require.Equal(t, "settled owed 1000 0", helpersLine(m, o))
-		require.Equal(t, order.Earnings{Claims: 1000}, m.Earnings(m.Helper))
+		require.Equal(t, order.Earnings{Receivables: 1000}, m.Earnings(m.Helper))
 		require.Equal(t, []string{"completed 1000 1"}, m.Settlements(m.Helper))
 		m.Refused(
 			"wrong_status",
@@ -58,7 +58,7 @@ func TestShareThatBecameADebtIsOwedUntilItIsCollected(t *testing.T) {
 
 		reduceDebt(m, "repayments", 300)
 		require.Equal(t, "settled owed 1000 300", helpersLine(m, o))
-		require.Equal(t, order.Earnings{Paid: 300, Claims: 700}, m.Earnings(m.Helper))
+		require.Equal(t, order.Earnings{Paid: 300, Receivables: 700}, m.Earnings(m.Helper))
 
 		m.SettleAndPayOut(m.Sell())
 		require.Equal(t, "settled paid 1000 1000", helpersLine(m, o))
@@ -100,7 +100,7 @@ func TestRefundTakesAnOwedShareOffItsOwnLine(t *testing.T) {
 		m.RefundOrder(newer, harness.OrderRefundRequest(6000))
 		require.Equal(t, "rolled_back unpaid 0 0", helpersLine(m, newer))
 		require.Equal(t, []string{"completed 1000 1"}, m.Settlements(m.Helper))
-		require.Equal(t, order.Earnings{Claims: 1000}, m.Earnings(m.Helper))
+		require.Equal(t, order.Earnings{Receivables: 1000}, m.Earnings(m.Helper))
 	})
 }
 
@@ -112,6 +112,6 @@ func TestShareThatCameBackForARefundThatFailedIsOwed(t *testing.T) {
 		harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(o), harness.OrderRefundRequest(4000))
 		payoutEvery(m.Service, harness.Day, 1)
 		require.Equal(t, "settled owed 1000 600", helpersLine(m, o))
-		require.Equal(t, order.Earnings{Paid: 600, Claims: 400}, m.Earnings(m.Helper))
+		require.Equal(t, order.Earnings{Paid: 600, Receivables: 400}, m.Earnings(m.Helper))
 	})
 }

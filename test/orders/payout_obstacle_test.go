@@ -177,7 +177,7 @@ func TestReturnThatAlipayAcceptsButDoesNotListIsNotGivenUp(t *testing.T) {
 			m.Advance(2 * time.Minute)
 			m.RunJob("payout")
 		}
-		m.PostOK("/sandbox/shares/"+m.GetPayout(o).Sent[3].Number+"/resolve", nil)
+		m.PostOK("/sandbox/shares/"+m.GetPayout(o).ShareOrders[3].Number+"/resolve", nil)
 		m.Advance(2 * time.Minute)
 		m.RunJob("payout")
 		require.Equal(t, harness.Parts(4000, 500, 440), m.RequireBooksMatchChannel())

@@ -103,7 +103,7 @@ func TestRefundPassesAShareThatDoesNotGetThrough(t *testing.T) {
 		m.SettleAndPayOut(o)
 		refund := harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(o), harness.OrderRefundRequest(5000))
 		require.Equal(t, order.Created, refund.Status, "the last send may still be on its way")
-		require.Contains(t, refund.Reason, m.GetPayout(o).Sent[0].Number)
+		require.Contains(t, refund.Reason, m.GetPayout(o).ShareOrders[0].Number)
 
 		payoutEvery(m.Service, 2*time.Minute, 1)
 		require.Equal(t, order.Succeeded, getOrderRefund(m.Service, refund).Status)
@@ -176,7 +176,7 @@ func TestWaitingShareFollowsADisputeAndNewPayoutDetails(t *testing.T) {
 		m.SettleAndPayOut(o)
 		personalHelper(m)
 		payoutEvery(m.Service, 2*time.Minute, 1)
-		require.Equal(t, m.Helper.Payout.WeChat, m.GetPayout(o).Sent[1].Receiver)
+		require.Equal(t, m.Helper.Payout.WeChat, m.GetPayout(o).ShareOrders[1].Receiver)
 
 		m.PostOK("/v1/leaders/"+m.Helper.Number+"/dispute", complaint)
 		endOutage(m.Service)

@@ -99,7 +99,7 @@ func TestPaymentResultsThatShareACommitAreEachBookedOnce(t *testing.T) {
 
 		told := func(number string, amount money.Fen) func() {
 			return func() {
-				assert.NoError(t, s.Payments.Notify(t.Context(), "wechat", channel.Notice{Payment: &channel.PaymentResult{
+				assert.NoError(t, s.Payments.HandleCallback(t.Context(), "wechat", channel.Callback{Payment: &channel.PaymentResult{
 					Number: number, State: channel.Succeeded, Amount: amount, ChannelNumber: "42" + number,
 				}}))
 			}

@@ -25,11 +25,11 @@ func TestEstimateAndThenSettlementCreditTheWalletOnce(t *testing.T) {
 		p := s.SetUpPromoter()
 		paid := s.OrderRow("1", network.Paid, 1000)
 		settled := s.OrderRow("1", network.Settled, 1000)
-		require.Equal(t, rebate.Intake{Rows: 1, Created: 1}, s.PushRows(paid))
+		require.Equal(t, rebate.RowCounts{Rows: 1, Created: 1}, s.PushRows(paid))
 		s.RequireBalance(p.Account, 0, 0)
 		require.Equal(t, rebate.PromoterEarnings{Estimated: 700}, s.PromoterEarnings(p))
 
-		require.Equal(t, rebate.Intake{Rows: 3, Updated: 1, Duplicates: 1, Stale: 1}, s.PushRows(settled, settled, paid))
+		require.Equal(t, rebate.RowCounts{Rows: 3, Updated: 1, Duplicates: 1, Stale: 1}, s.PushRows(settled, settled, paid))
 		s.RequireBalance(p.Account, 0, 630)
 		require.Equal(t, []string{"estimated succeeded 630 0", "settled succeeded 630 630"}, rebatesOf(s, "91"))
 		require.Equal(t, rebate.PromoterEarnings{Settled: 630, Frozen: 630}, s.PromoterEarnings(p))
@@ -84,7 +84,7 @@ func TestRepeatWithALaterTimeStillOutdatesWhatLiesBetween(t *testing.T) {
 		between := s.OrderRow("1", network.Void, 0)
 		restored := first
 		restored.ModifiedAt = between.ModifiedAt.Add(time.Second)
-		require.Equal(t, rebate.Intake{Rows: 3, Created: 1, Duplicates: 1, Stale: 1}, s.PushRows(first, restored, between))
+		require.Equal(t, rebate.RowCounts{Rows: 3, Created: 1, Duplicates: 1, Stale: 1}, s.PushRows(first, restored, between))
 		s.RequireBalance(p.Account, 0, 630)
 	})
 }
@@ -93,13 +93,13 @@ func TestShareIsFixedWhenTheOrderIsFirstSeen(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		p := s.SetUpPromoter()
 		star := s.AddPromoter("8")
-		s.AddRebateRule(rebate.Rule{Promoter: star.Number, ShareBP: 9000, Spendable: rebate.AtOnce})
+		s.AddRebateRule(rebate.Rule{Promoter: star.Number, RateBP: 9000, Spendable: rebate.AtOnce})
 		stray := s.OrderRow("3", network.Settled, 1000)
 		stray.Tags = network.PromoterTags{}
 		s.PushRows(s.OrderRow("1", network.Paid, 1000), stray)
 		s.Clock.Advance(time.Hour)
-		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 1}, ShareBP: 5000})
-		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 2}, Promoter: star.Number, ShareBP: 100})
+		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 1}, RateBP: 5000})
+		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 2}, Promoter: star.Number, RateBP: 100})
 		s.PushRows(s.OrderRow("1", network.Settled, 1000), s.OrderRow("2", network.Settled, 1000))
 		s.RequireBalance(p.Account, 0, 630+450)
 
@@ -117,7 +117,7 @@ func TestShareIsFixedWhenTheOrderIsFirstSeen(t *testing.T) {
 
 func TestMostPersonalTagWinsAndOldOrdersAreAttributedOnRequest(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
-		s.AddRebateRule(rebate.Rule{ShareBP: 7000})
+		s.AddRebateRule(rebate.Rule{RateBP: 7000})
 		old := s.OrderRow("1", network.Settled, 1000)
 		recent := s.OrderRow("2", network.Settled, 1000)
 		recent.Tags.AdSlot = "146"
@@ -192,10 +192,10 @@ func TestClaimsCountOnceInAnyOrder(t *testing.T) {
 		second.Upheld = true
 		second.ClaimID = "b"
 		second.Amount = 90
-		claim := func(claims ...network.ClaimRow) rebate.Intake {
+		claim := func(claims ...network.ClaimRow) rebate.RowCounts {
 			return s.PushUpdates(rebate.Updates{Network: network.Taobao, Claims: claims})
 		}
-		require.Equal(t, rebate.Intake{Rows: 3, Created: 1, Duplicates: 1, Stale: 1}, claim(upheld, opened, upheld))
+		require.Equal(t, rebate.RowCounts{Rows: 3, Created: 1, Duplicates: 1, Stale: 1}, claim(upheld, opened, upheld))
 		s.PushRows(settled)
 		s.RequireBalance(p.Account, 0, 504)
 		claim(second)
@@ -256,7 +256,7 @@ func TestFailedRebateIsQueuedAndRetried(t *testing.T) {
 		p := s.AddPromoter("7")
 		s.PushRows(s.OrderRow("1", network.Settled, 1000))
 		require.Equal(t, []string{"estimated failed 0 0", "settled failed 0 0"}, rebatesOf(s, "91"), "there is no rule")
-		s.AddRebateRule(rebate.Rule{ShareBP: 7000})
+		s.AddRebateRule(rebate.Rule{RateBP: 7000})
 		other := s.FundedAccount("user-7", 0)
 		change := func() harness.Response {
 			return s.Call(http.MethodPatch, "/v1/promoters/"+p.Number, rebate.PromoterChange{Account: other})

@@ -33,7 +33,7 @@ func TestOrdersSettledBeforeTheFirstRuleAreKeptAndNotCredited(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		p := s.SetUpPromoter()
 		old := oldRow(s, "1")
-		require.Equal(t, rebate.Intake{Rows: 2, Created: 2, BeforeSettledFrom: 1}, s.PushRows(old, s.OrderRow("2", network.Settled, 1000)))
+		require.Equal(t, rebate.RowCounts{Rows: 2, Created: 2, BeforeSettledFrom: 1}, s.PushRows(old, s.OrderRow("2", network.Settled, 1000)))
 		pushClaim(s, "1", 100, old.ModifiedAt)
 		s.RequireBalance(p.Account, 0, 630)
 		requirePlatformTotal(s, "receivable:taobao", -900)
@@ -41,18 +41,18 @@ func TestOrdersSettledBeforeTheFirstRuleAreKeptAndNotCredited(t *testing.T) {
 		require.Empty(t, openGaps(s))
 
 		s.Clock.Advance(60 * harness.Day)
-		next := harness.Create[rebate.Rule](s, "/v1/rebate-rules", rebate.Rule{Header: rule.Header{Replaces: 1}, ShareBP: 5000})
+		next := harness.Create[rebate.Rule](s, "/v1/rebate-rules", rebate.Rule{Header: rule.Header{Replaces: 1}, RateBP: 5000})
 		require.Equal(t, "2026-01", next.SettledFrom)
 		file := harness.TaobaoExport("3,5,订单结算,20,1.00,1.00,2025-12-31 23:59:59", "4,5,订单结算,20,1.00,1.00,2026-01-01 00:00:00")
-		require.Equal(t, rebate.Intake{Rows: 2, Created: 2, BeforeSettledFrom: 1}, importExport(s, "/v1/rebates/imports?network=taobao", file))
+		require.Equal(t, rebate.RowCounts{Rows: 2, Created: 2, BeforeSettledFrom: 1}, importExport(s, "/v1/rebates/imports?network=taobao", file))
 		require.Equal(t, 1, harness.Items[rebate.ImportedExport](s, "/v1/rebates/imports")[0].BeforeSettledFrom)
 		s.RequireBalance(p.Account, 0, 630+50)
 
 		// An earlier month lets them in when they are reported again, and a later one takes nothing back.
-		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 2}, ShareBP: 5000, SettledFrom: "2025-12"})
-		require.Equal(t, rebate.Intake{Rows: 2, Duplicates: 2}, importExport(s, "/v1/rebates/imports?network=taobao", file))
-		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 3}, ShareBP: 5000, SettledFrom: "2026-03"})
-		require.Equal(t, rebate.Intake{Rows: 2, Duplicates: 2}, importExport(s, "/v1/rebates/imports?network=taobao", file))
+		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 2}, RateBP: 5000, SettledFrom: "2025-12"})
+		require.Equal(t, rebate.RowCounts{Rows: 2, Duplicates: 2}, importExport(s, "/v1/rebates/imports?network=taobao", file))
+		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 3}, RateBP: 5000, SettledFrom: "2026-03"})
+		require.Equal(t, rebate.RowCounts{Rows: 2, Duplicates: 2}, importExport(s, "/v1/rebates/imports?network=taobao", file))
 		s.RequireBalance(p.Account, 0, 630+50+50)
 
 		require.Equal(t, "settled_from", s.Refused("invalid_request", "/v1/rebate-rules", rebate.Rule{Network: network.JD, SettledFrom: "2026-1"}).Field)
@@ -62,11 +62,11 @@ func TestOrdersSettledBeforeTheFirstRuleAreKeptAndNotCredited(t *testing.T) {
 func TestChangingTheRateKeepsTheMonthFromWhichOrdersAreCredited(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, s *harness.Service) {
 		p := s.SetUpPromoter()
-		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 1}, ShareBP: 7000, SettledFrom: "2026-02"})
+		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 1}, RateBP: 7000, SettledFrom: "2026-02"})
 		row := s.OrderRow("1", network.Settled, 1000)
 		s.PushRows(row)
-		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 2}, ShareBP: 6000})
-		s.AddRebateRule(rebate.Rule{Promoter: p.Number, ShareBP: 8000})
+		s.AddRebateRule(rebate.Rule{Header: rule.Header{Replaces: 2}, RateBP: 6000})
+		s.AddRebateRule(rebate.Rule{Promoter: p.Number, RateBP: 8000})
 		s.PushRows(row)
 		s.RequireBalance(p.Account, 0, 0)
 	})
@@ -78,7 +78,7 @@ func TestOldOrderIsNotCreditedByALaterRuleOrPromoter(t *testing.T) {
 		stray := oldRow(s, "2")
 		stray.Tags = network.PromoterTags{}
 		s.PushRows(oldRow(s, "1"), stray)
-		s.AddRebateRule(rebate.Rule{ShareBP: 7000})
+		s.AddRebateRule(rebate.Rule{RateBP: 7000})
 		s.RunJob("poll-rebates")
 		s.PostOK(
 			"/v1/sub-orders/"+harness.Items[rebate.SubOrder](s, "/v1/sub-orders?unattributed=true")[0].Number+"/assign",
@@ -153,7 +153,7 @@ func TestClaimThatARowMayAlreadyReflectIsQueued(t *testing.T) {
 
 func TestOrderWithoutATimeOfOrderingIsAttributedOnRequest(t *testing.T) {
 	harness.Each(t, func(_ *testing.T, s *harness.Service) {
-		s.AddRebateRule(rebate.Rule{ShareBP: 7000})
+		s.AddRebateRule(rebate.Rule{RateBP: 7000})
 		row := s.OrderRow("1", network.Settled, 1000)
 		row.OrderedAt = time.Time{}
 		s.PushRows(row)
@@ -211,7 +211,7 @@ func TestOneSubOrderThatCannotBeBookedHoldsUpNoOther(t *testing.T) {
 	harness.Each(t, func(t *testing.T, s *harness.Service) {
 		p := s.AddPromoter("7")
 		s.PushRows(s.OrderRow("1", network.Settled, 1000), s.OrderRow("2", network.Settled, 1000))
-		s.AddRebateRule(rebate.Rule{ShareBP: 7000})
+		s.AddRebateRule(rebate.Rule{RateBP: 7000})
 		require.NoError(t, s.Exec(`UPDATE sub_orders SET postings = 0 WHERE row_id = '1'`)) // so its next transaction's key is taken
 		_, err := s.Rebates.Poll(t.Context())
 		require.Error(t, err)

@@ -21,18 +21,18 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
-func importExport(s *harness.Service, path string, file harness.Raw) rebate.Intake {
+func importExport(s *harness.Service, path string, file harness.Raw) rebate.RowCounts {
 	s.T.Helper()
 	answer := s.Post(path, file)
 	require.Contains(s.T, []int{http.StatusOK, http.StatusCreated}, answer.Status, "%s", answer.Body)
-	return harness.Decode[rebate.ImportedExport](answer, answer.Status).Intake
+	return harness.Decode[rebate.ImportedExport](answer, answer.Status).RowCounts
 }
 
 func TestRealAffiliateExportsImportWithTheirTotals(t *testing.T) {
 	for via, want := range map[network.Name]rebate.ImportedExport{
-		network.Taobao: {Intake: rebate.Intake{Rows: 176, Created: 176}, Orders: 150, Estimated: 50623, Actual: 42552,
+		network.Taobao: {RowCounts: rebate.RowCounts{Rows: 176, Created: 176}, Orders: 150, Estimated: 50623, Actual: 42552,
 			States: map[network.State]int{network.Settled: 115, network.Void: 42, network.Paid: 19}},
-		network.JD: {Intake: rebate.Intake{Rows: 22, Created: 22}, Orders: 20, Estimated: 22623, Actual: 15173,
+		network.JD: {RowCounts: rebate.RowCounts{Rows: 22, Created: 22}, Orders: 20, Estimated: 22623, Actual: 15173,
 			States: map[network.State]int{network.Completed: 12, network.Void: 6, network.Settled: 3, network.Paid: 1}},
 	} {
 		t.Run(string(via), func(t *testing.T) {
@@ -45,7 +45,7 @@ func TestRealAffiliateExportsImportWithTheirTotals(t *testing.T) {
 				path := "/v1/rebates/imports?network=" + string(via)
 				got := harness.Create[rebate.ImportedExport](s, path, harness.Raw(file))
 				require.Equal(t, want, rebate.ImportedExport{
-					Intake:    got.Intake,
+					RowCounts: got.RowCounts,
 					Orders:    got.Orders,
 					Estimated: got.Estimated,
 					Actual:    got.Actual,
@@ -55,7 +55,7 @@ func TestRealAffiliateExportsImportWithTheirTotals(t *testing.T) {
 
 				lines := strings.Split(strings.TrimSpace(string(file)), "\n")
 				slices.Reverse(lines[1:])
-				require.Equal(t, rebate.Intake{Rows: want.Rows, Duplicates: want.Rows}, importExport(s, path, harness.Raw(strings.Join(lines, "\n")+"\n")))
+				require.Equal(t, rebate.RowCounts{Rows: want.Rows, Duplicates: want.Rows}, importExport(s, path, harness.Raw(strings.Join(lines, "\n")+"\n")))
 			})
 		})
 	}
@@ -67,14 +67,14 @@ func TestOverlappingExportsKeepEveryRowAndBookNoneTwice(t *testing.T) {
 		const paid, settled, void = "1,5,订单付款,20,1.00,0,", "1,5,订单结算,20,1.00,1.00,2026-01-02 10:00:00", "1,5,订单失效,0,0,0,"
 		first := harness.TaobaoExport(paid, settled, paid)
 		later := harness.TaobaoExport(void, settled, settled, "2,5,订单付款,20,1.00,0,")
-		require.Equal(t, rebate.Intake{Rows: 3, Created: 3}, importExport(s, "/v1/rebates/imports?network=taobao", first))
-		require.Equal(t, rebate.Intake{
+		require.Equal(t, rebate.RowCounts{Rows: 3, Created: 3}, importExport(s, "/v1/rebates/imports?network=taobao", first))
+		require.Equal(t, rebate.RowCounts{
 			Rows:       4,
 			Created:    1,
 			Updated:    2,
 			Duplicates: 1,
 		}, importExport(s, "/v1/rebates/imports?network=taobao", later))
-		require.Equal(t, rebate.Intake{Rows: 3, Duplicates: 1, Stale: 2}, importExport(s, "/v1/rebates/imports?network=taobao", first))
+		require.Equal(t, rebate.RowCounts{Rows: 3, Duplicates: 1, Stale: 2}, importExport(s, "/v1/rebates/imports?network=taobao", first))
 		require.Zero(t, importExport(s, "/v1/rebates/imports?network=taobao", first+later).Created, "two reports in one file")
 		s.RequireBalance(p.Account, 0, 140)
 
@@ -90,7 +90,7 @@ func TestNewerLayoutGivesIDsToTheRowsOfAnOlderOne(t *testing.T) {
 		p := s.SetUpPromoter()
 		older := harness.TaobaoExport("1,5,订单结算,20,1.00,1.00,2026-01-02 10:00:00", "1,6,订单付款,30,2.00,0,")
 		importExport(s, "/v1/rebates/imports?network=taobao", older)
-		require.Equal(t, rebate.Intake{
+		require.Equal(t, rebate.RowCounts{
 			Rows:       2,
 			Updated:    1,
 			Duplicates: 1,
@@ -123,14 +123,14 @@ func TestOrderSeenInAnExportAndAPushIsBookedFromTheFirst(t *testing.T) {
 		p := s.SetUpPromoter()
 		const settled = ",spelt-otherwise,订单结算,100,10.00,10.00,2026-01-05 09:00:00"
 		s.PushRows(s.OrderRow("1", network.Settled, 1000))
-		require.Equal(t, rebate.Intake{
+		require.Equal(t, rebate.RowCounts{
 			Rows:     2,
 			Created:  1,
 			Compared: 1,
 		}, importExport(s, "/v1/rebates/imports?network=taobao", harness.TaobaoExport("91"+settled, "92,500,订单付款,100,10.00,0,")))
 		require.Empty(t, openRebateDifferences(s))
 
-		require.Equal(t, rebate.Intake{Rows: 1, Compared: 1}, s.PushRows(s.OrderRow("2", network.Settled, 1000)))
+		require.Equal(t, rebate.RowCounts{Rows: 1, Compared: 1}, s.PushRows(s.OrderRow("2", network.Settled, 1000)))
 		s.RequireBalance(p.Account, 0, 630)
 		require.Equal(t, []discrepancy.Kind{discrepancy.StatusMismatch}, openRebateDifferences(s))
 		importExport(s, "/v1/rebates/imports?network=taobao", harness.TaobaoExport("92,500,订单结算,100,10.00,10.00,2026-01-05 09:00:00"))
@@ -154,7 +154,7 @@ func TestPushesTakeOverFromAnExportWithSubOrderIDs(t *testing.T) {
 		part, err := form.CreateFormFile("file", "订单.xlsx")
 		require.NoError(t, err)
 		require.NoError(t, errors.Join(book.Write(part), form.Close()))
-		upload := func(status int) rebate.Intake {
+		upload := func(status int) rebate.RowCounts {
 			request, err := http.NewRequestWithContext(
 				t.Context(),
 				http.MethodPost,
@@ -163,12 +163,12 @@ func TestPushesTakeOverFromAnExportWithSubOrderIDs(t *testing.T) {
 			)
 			require.NoError(t, err)
 			request.Header = http.Header{"Authorization": {"Bearer " + s.Key}, "Content-Type": {form.FormDataContentType()}}
-			return harness.Decode[rebate.ImportedExport](s.Send(request), status).Intake
+			return harness.Decode[rebate.ImportedExport](s.Send(request), status).RowCounts
 		}
-		require.Equal(t, rebate.Intake{Rows: 1, Created: 1}, upload(http.StatusCreated))
+		require.Equal(t, rebate.RowCounts{Rows: 1, Created: 1}, upload(http.StatusCreated))
 		s.RequireBalance(p.Account, 0, 630)
 		s.PushRows(s.OrderRow("1", network.Void, 0))
-		require.Equal(t, rebate.Intake{Rows: 1, Compared: 1}, upload(http.StatusOK))
+		require.Equal(t, rebate.RowCounts{Rows: 1, Compared: 1}, upload(http.StatusOK))
 		s.RequireBalance(p.Account, 0, 0)
 	})
 }
@@ -181,7 +181,7 @@ func TestLatePushDoesNotUndoAReturnThatAnExportShowed(t *testing.T) {
 		importExport(s, "/v1/rebates/imports?network=taobao", `订单编号,子订单号,商品ID,订单状态,付款预估收入,结算预估收入,技术服务费,结算时间,渠道关系ID
 91,1,500,已结算,10.00,5.00,0.50,2026-01-05 09:00:00,7
 `)
-		require.Equal(t, rebate.Intake{Rows: 1, Stale: 1}, s.PushRows(late))
+		require.Equal(t, rebate.RowCounts{Rows: 1, Stale: 1}, s.PushRows(late))
 		s.RequireBalance(p.Account, 0, 315)
 		s.PushRows(s.OrderRow("1", network.Settled, 1000))
 		s.RequireBalance(p.Account, 0, 630)

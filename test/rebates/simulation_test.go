@@ -126,7 +126,7 @@ func TestLossyRepeatedShuffledUpdatesEndExactlyRight(t *testing.T) {
 		shares := map[network.Name]money.Fen{network.Taobao: 7000, network.JD: 6150}
 		feeds := map[network.Name]*feed{}
 		for _, via := range network.Names {
-			s.AddRebateRule(rebate.Rule{Network: via, ShareBP: money.Rate(shares[via])})
+			s.AddRebateRule(rebate.Rule{Network: via, RateBP: money.Rate(shares[via])})
 			feeds[via] = &feed{}
 		}
 		promoters := make([]rebate.Promoter, 5+*simulatedOrders/200)

@@ -232,7 +232,7 @@ func (w *world) checkLeaders(gained map[string]fen) {
 		w.post(w.platformAccount("leader:"+t.number), t.gross-t.refunded+t.adjusted+t.writtenOff-has)
 		require.Equal(w.t,
 			w.platformAccount("leader:"+t.number).available,
-			e.Claims-e.Owes,
+			e.Receivables-e.Owes,
 			"what %s was promised, less what they have, against their debts",
 			t.number,
 		)

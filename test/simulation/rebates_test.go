@@ -67,7 +67,7 @@ func (w *world) changeSubOrder() bool {
 		changes.Orders = []network.OrderRow{o.OrderRow}
 	}
 	w.trace("%s learns %+v", o.via, changes)
-	require.NoError(w.t, w.Sandbox.Affiliates.Learn(w.ctx, o.via, changes))
+	require.NoError(w.t, w.Sandbox.Affiliates.PutRows(w.ctx, o.via, changes))
 	for range pick(w, 0, 1, 1, 2) {
 		w.inTransit = append(w.inTransit, rebate.Updates{Network: o.via, Orders: changes.Orders, Claims: changes.Claims})
 	}
@@ -132,14 +132,14 @@ func (w *world) pushUpdates() bool {
 		return false
 	}
 	i := w.random.IntN(len(w.inTransit))
-	must[rebate.Intake](w, "/v1/rebates/updates", w.inTransit[i])
+	must[rebate.RowCounts](w, "/v1/rebates/updates", w.inTransit[i])
 	w.inTransit = slices.Delete(w.inTransit, i, i+1)
 	return true
 }
 
 func (w *world) rebateChanged(r rebate.Rebate) {
 	if o := w.byOrderNo[r.OrderNo]; o.rateBP == 0 {
-		o.rateBP = fen(w.rebateRule.ShareBP)
+		o.rateBP = fen(w.rebateRule.RateBP)
 	}
 }
 

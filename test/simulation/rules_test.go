@@ -96,7 +96,7 @@ func (w *world) unblock() {
 func (w *world) changeRebateRate() bool {
 	r := rebate.Rule{
 		Header:    w.replacing(w.rebateRule.Version),
-		ShareBP:   money.Rate(w.between(3000, 9000)),
+		RateBP:    money.Rate(w.between(3000, 9000)),
 		Spendable: pick(w, rebate.AtOnce, rebate.AfterPayout),
 	}
 	r.Version = must[rebate.Rule](w, "/v1/rebate-rules", r).Version

@@ -98,7 +98,7 @@ func describe(r *Record) string {
 
 // headline names a bill by its channel, days and merchant numbers.
 func headline(s bill.Summary) string {
-	text := bill.Issuer(s.Channel) + " trade bill, " + s.Period.String()
+	text := bill.ChannelTitle(s.Channel) + " trade bill, " + s.Period.String()
 	if len(s.Kinds) == 1 {
 		text += ", " + string(s.Kinds[0]) + "s only"
 	}

@@ -80,7 +80,9 @@ func (r *Report) setAsideSheet(ctx context.Context, book *tabular.Workbook) erro
 }
 
 func (r *Report) summarySheet(book *tabular.Workbook) {
-	text, count, amount := tabular.TextCell, tabular.CountCell, tabular.AmountCell
+	text := tabular.TextCell
+	count := tabular.CountCell
+	amount := tabular.AmountCell
 	book.Sheet("汇总 Summary",
 		tabular.Heading{Title: "项目 Item", Width: 56},
 		tabular.Heading{Title: "笔数 Count", Width: 12},

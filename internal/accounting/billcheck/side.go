@@ -76,7 +76,9 @@ var (
 
 // Add keeps a copy of record. Times are kept to the second.
 func (s *Side) Add(record Record) error {
-	order, refund, trade := record.OrderNo, record.RefundNo, record.ChannelNo
+	order := record.OrderNo
+	refund := record.RefundNo
+	trade := record.ChannelNo
 	if max(len(order), len(refund), len(trade)) > math.MaxUint8 {
 		return errLongNumber
 	}

@@ -43,7 +43,7 @@ type Tie struct {
 // LeaderTotals add up the accounts of all leaders.
 type LeaderTotals struct {
 	Commissions money.Fen `json:"commissions" doc:"Earned, and not yet paid."`
-	Claims      money.Fen `json:"claims" doc:"Debts owed to leaders."`
+	Receivables money.Fen `json:"claims" doc:"Debts owed to leaders."`
 	Debts       money.Fen `json:"debts" doc:"Debts owed by them."`
 }
 
@@ -114,7 +114,7 @@ func (f *Figures) tieOut(records subledgers, now []TrialLine, dayEnd dayEndTotal
 	f.Held = dayEnd.Held
 	f.Leaders = LeaderTotals{
 		Commissions: leaders.Records - dayEnd.Receivables + dayEnd.Debts,
-		Claims:      dayEnd.Receivables,
+		Receivables: dayEnd.Receivables,
 		Debts:       dayEnd.Debts,
 	}
 	tiesHold := !slices.ContainsFunc(f.Ties, func(t Tie) bool { return t.Ledger != t.Records })

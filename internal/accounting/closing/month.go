@@ -117,11 +117,11 @@ func loadAccountMonths(ctx context.Context, q db.Querier, start, until time.Time
 	}
 	accounts := []AccountMonth{}
 	for _, r := range rows {
-		opening, err := ledger.StandingBefore(ctx, q, r.ID, start)
+		opening, err := ledger.RunningBalanceBefore(ctx, q, r.ID, start)
 		if err != nil {
 			return nil, fmt.Errorf("load the opening balance of %s: %w", r.Account, err)
 		}
-		closing, err := ledger.StandingBefore(ctx, q, r.ID, until)
+		closing, err := ledger.RunningBalanceBefore(ctx, q, r.ID, until)
 		if err != nil {
 			return nil, fmt.Errorf("load the closing balance of %s: %w", r.Account, err)
 		}

@@ -36,7 +36,7 @@ func nextDayToClose(ctx context.Context, q db.Querier) (last seal, startsAt time
 
 // isOver reports whether a day has ended, and its last transactions have had time to commit.
 func (c *Closer) isOver(startsAt time.Time) bool {
-	return c.DB.Clock().Now().Sub(startsAt) >= day+ledger.Settling
+	return c.DB.Clock().Now().Sub(startsAt) >= day+ledger.DayEndDelay
 }
 
 // Due reports whether Close has anything to do.

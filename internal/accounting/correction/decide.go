@@ -20,7 +20,7 @@ func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number
 	if err != nil {
 		return Correction{}, err
 	}
-	var answer *payment.Answer
+	var answer *payment.ChannelAnswer
 	if unlocked.Status == Proposed && unlocked.Application == caller.Application {
 		answer, err = s.queryChannel(ctx, caller.Actor, unlocked.Discrepancy, unlocked.Proposal)
 		if err != nil {
@@ -55,7 +55,7 @@ func (c *Correction) updateDiscrepancy(ctx context.Context, tx *db.Tx, d *discre
 		}
 		return c.audit(ctx, tx, c.DecidedBy, reason)
 	}
-	if c.Settles() {
+	if c.LeavesNothing() {
 		return c.recordStep(ctx, tx, d, discrepancy.Corrected, "corrected", c.DecidedBy, reason)
 	}
 	d.SetGapLeft(c.GapAfter)

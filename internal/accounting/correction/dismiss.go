@@ -51,7 +51,7 @@ func dismissIfNoMoney(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy
 	if err != nil {
 		return err
 	}
-	if !t.effectOf(Proposal{Action: Dismiss}, 0).Settles() {
+	if !t.effectOf(Proposal{Action: Dismiss}, 0).LeavesNothing() {
 		return nil
 	}
 	return d.MarkDismissed(ctx, tx, actor, reason)

@@ -18,8 +18,8 @@ type Effect struct {
 	SuspenseAfter money.Fen `json:"suspense_after" doc:"The discrepancy's money that is still to be moved out of suspense; negative if suspense is left short. Unless this is 0, it stays open." example:"0"`
 }
 
-// Settles reports whether the correction leaves no gap and nothing in suspense.
-func (e Effect) Settles() bool { return e.GapAfter == 0 && e.SuspenseAfter == 0 }
+// LeavesNothing reports whether the correction leaves no gap and nothing in suspense.
+func (e Effect) LeavesNothing() bool { return e.GapAfter == 0 && e.SuspenseAfter == 0 }
 
 // suspenseLeft returns what must still be moved out of suspense after some corrections, given what the discrepancy's record put there.
 // Money that a correction books with no account stays in suspense on purpose, so it counts only against an adjustment.

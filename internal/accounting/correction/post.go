@@ -36,7 +36,7 @@ func (p Proposal) withDefaultAmount(d discrepancy.Discrepancy) Proposal {
 
 // post makes a correction's entries, on the current day, and notes them and their effect in it.
 // The answer is the channel's, or nil if it was not asked.
-func (s *Service) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepancy.Discrepancy, answer *payment.Answer) error {
+func (s *Service) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepancy.Discrepancy, answer *payment.ChannelAnswer) error {
 	t, err := loadTarget(ctx, tx, d)
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func (s *Service) reverse(ctx context.Context, tx *db.Tx, c *Correction, record 
 	reversal.ID = identity.ID
 	reversal.Number = identity.Number
 	c.Clearing = record.Clearing
-	if err := s.Wallets.Undo(ctx, tx, record.Posting, reversal); err != nil {
+	if err := s.Wallets.ReversePosting(ctx, tx, record.Posting, reversal); err != nil {
 		return fmt.Errorf("reverse %s: %w", record.Number, err)
 	}
 	return nil

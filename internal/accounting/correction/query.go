@@ -39,7 +39,7 @@ func needsQuery(ctx context.Context, q db.Querier, d discrepancy.Discrepancy, re
 
 // queryChannel asks the channel about a discrepancy's record if the proposal needs that, and otherwise returns nil.
 // It runs before the correction's transaction, so that no lock is held meanwhile.
-func (s *Service) queryChannel(ctx context.Context, actor, number string, p Proposal) (*payment.Answer, error) {
+func (s *Service) queryChannel(ctx context.Context, actor, number string, p Proposal) (*payment.ChannelAnswer, error) {
 	d, err := s.Discrepancies.Find(ctx, number)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (s *Service) queryChannel(ctx context.Context, actor, number string, p Prop
 	if !needed {
 		return nil, nil
 	}
-	answer, err := s.Payments.Ask(ctx, record.Type, record.Number, actor)
+	answer, err := s.Payments.QueryChannel(ctx, record.Type, record.Number, actor)
 	if err != nil {
 		return nil, fmt.Errorf("query %s: %w", record.Number, err)
 	}
@@ -66,7 +66,7 @@ func (s *Service) queryChannel(ctx context.Context, actor, number string, p Prop
 }
 
 // checkAnswer refuses a proposal that needs the channel's answer, unless that answer allows it.
-func (t target) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *payment.Answer) error {
+func (t target) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *payment.ChannelAnswer) error {
 	needed, err := needsQuery(ctx, tx, t.Discrepancy, t.record, p)
 	if err != nil {
 		return err
@@ -83,11 +83,11 @@ func (t target) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *
 
 // checkChannelAnswer returns nil if the channel says that a record did not happen as it was booked.
 // Where only the amount is in doubt, a success for another amount says so too.
-func checkChannelAnswer(answer payment.Answer, record recon.Record, onlyAmount bool) error {
+func checkChannelAnswer(answer payment.ChannelAnswer, record recon.Record, onlyAmount bool) error {
 	switch {
-	case answer.Failure != nil:
+	case answer.Err != nil:
 		return fault.New(fault.Unavailable, "channel_unavailable",
-			"the channel must be asked about %s first, and did not answer: %v", record.Number, answer.Failure)
+			"the channel must be asked about %s first, and did not answer: %v", record.Number, answer.Err)
 	case answer.State == "" || answer.State == channel.Failed || answer.State == channel.Closed:
 		return nil
 	case answer.State == channel.Succeeded && onlyAmount && answer.Amount != record.Amount:

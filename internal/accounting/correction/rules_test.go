@@ -48,20 +48,20 @@ func TestEffectOfACorrection(t *testing.T) {
 func TestOnlyAnAnswerAgainstTheRecordAllowsACorrection(t *testing.T) {
 	for name, c := range map[string]struct {
 		record     discrepancy.RecordType
-		answer     payment.Answer
+		answer     payment.ChannelAnswer
 		onlyAmount bool
 		refusal    string
 	}{
-		"silence":                     {discrepancy.Payment, payment.Answer{Failure: errors.New("timed out")}, false, "channel_unavailable"},
-		"no such payment":             {discrepancy.Payment, payment.Answer{}, false, ""},
-		"unpaid":                      {discrepancy.Payment, payment.Answer{State: channel.Pending}, false, ""},
-		"closed":                      {discrepancy.Payment, payment.Answer{State: channel.Closed}, false, ""},
-		"paid":                        {discrepancy.Payment, payment.Answer{State: channel.Succeeded, Amount: 100}, false, "channel_confirmed"},
-		"paid less":                   {discrepancy.Payment, payment.Answer{State: channel.Succeeded, Amount: 90}, false, "channel_confirmed"},
-		"paid less, as the bill says": {discrepancy.Payment, payment.Answer{State: channel.Succeeded, Amount: 90}, true, ""},
-		"paid as it was booked":       {discrepancy.Payment, payment.Answer{State: channel.Succeeded, Amount: 100}, true, "channel_confirmed"},
-		"a transfer on its way":       {discrepancy.Withdrawal, payment.Answer{State: channel.Pending}, false, "query_first"},
-		"a transfer that bounced":     {discrepancy.Withdrawal, payment.Answer{State: channel.Failed}, false, ""},
+		"silence":                     {discrepancy.Payment, payment.ChannelAnswer{Err: errors.New("timed out")}, false, "channel_unavailable"},
+		"no such payment":             {discrepancy.Payment, payment.ChannelAnswer{}, false, ""},
+		"unpaid":                      {discrepancy.Payment, payment.ChannelAnswer{State: channel.Pending}, false, ""},
+		"closed":                      {discrepancy.Payment, payment.ChannelAnswer{State: channel.Closed}, false, ""},
+		"paid":                        {discrepancy.Payment, payment.ChannelAnswer{State: channel.Succeeded, Amount: 100}, false, "channel_confirmed"},
+		"paid less":                   {discrepancy.Payment, payment.ChannelAnswer{State: channel.Succeeded, Amount: 90}, false, "channel_confirmed"},
+		"paid less, as the bill says": {discrepancy.Payment, payment.ChannelAnswer{State: channel.Succeeded, Amount: 90}, true, ""},
+		"paid as it was booked":       {discrepancy.Payment, payment.ChannelAnswer{State: channel.Succeeded, Amount: 100}, true, "channel_confirmed"},
+		"a transfer on its way":       {discrepancy.Withdrawal, payment.ChannelAnswer{State: channel.Pending}, false, "query_first"},
+		"a transfer that bounced":     {discrepancy.Withdrawal, payment.ChannelAnswer{State: channel.Failed}, false, ""},
 	} {
 		record := recon.Record{Amount: 100}
 		record.Type = c.record

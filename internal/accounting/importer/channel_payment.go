@@ -144,7 +144,7 @@ func (c *cells) paidAt(now time.Time) time.Time {
 // The directory has one space of numbers, whatever the merchant account.
 func checkPaymentNumbers[R any](ctx context.Context, j *job, rows []*row[R], number func(*row[R]) string) error {
 	numbers := mapRows(rows, number)
-	taken, err := idempotency.Recall(ctx, j.DB, numbers)
+	taken, err := idempotency.FindTaken(ctx, j.DB, numbers)
 	if err != nil {
 		return err
 	}

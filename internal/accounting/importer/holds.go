@@ -72,9 +72,9 @@ func (k holds) Resolve(ctx context.Context, rows []*row[hold]) error {
 func (k holds) Check(ctx context.Context, rows []*row[hold]) error {
 	// A file of balances puts an account's frozen money into one hold. These are the numbers that such holds would have.
 	balanceHolds := mapRows(rows, func(r *row[hold]) string {
-		return k.number(idempotency.Holds, wallet.LumpHold(r.record.Account))
+		return k.number(idempotency.Holds, wallet.OpeningHoldReference(r.record.Account))
 	})
-	taken, err := idempotency.Recall(ctx, k.DB, balanceHolds)
+	taken, err := idempotency.FindTaken(ctx, k.DB, balanceHolds)
 	if err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ type job struct {
 // Import checks a file and, unless it has a bad row or this is a dry run, writes the rows that
 // are new. Bad rows are in the report; an error means that the file or the database failed.
 func (im *Importer) Import(ctx context.Context, r Request) (Report, error) {
-	app, err := auth.Choose(ctx, im.DB, r.Application)
+	app, err := auth.ChooseApplication(ctx, im.DB, r.Application)
 	if err != nil {
 		return Report{}, err
 	}
@@ -162,7 +162,7 @@ func (j *job) recall(ctx context.Context, numbers []string) (idempotency.Taken, 
 	if j.firstBalances {
 		return idempotency.Taken{}, nil
 	}
-	return idempotency.Recall(ctx, j.DB, numbers)
+	return idempotency.FindTaken(ctx, j.DB, numbers)
 }
 
 func (j *job) progress(step string, done, total int) {

@@ -59,7 +59,7 @@ func (k leaders) Read(c *cells) leaderRow {
 	l.Reference = c.id("reference", idempotency.MaxReference)
 	l.Name = c.text("name", 64)
 	l.wallet = walletName{
-		Owner:     cmp.Or(c.id("owner", rule.MaxID), l.Reference),
+		Owner:     cmp.Or(c.id("owner", rule.MaxOwnerID), l.Reference),
 		Type:      ledger.Balance,
 		Reference: c.id("account", idempotency.MaxReference),
 	}

@@ -100,7 +100,7 @@ func (k orders) Read(c *cells) orderRow {
 		reference:   c.id("reference", idempotency.MaxReference),
 		Supplier:    c.id("supplier", idempotency.MaxReference),
 		Helper:      c.id("helper", idempotency.MaxReference),
-		Buyer:       c.id("buyer", rule.MaxID),
+		Buyer:       c.id("buyer", rule.MaxOwnerID),
 		Category:    c.text("category", 32),
 		Settled:     settledWords.read(c, "settled", false),
 		PaidAt:      c.paidAt(now),
@@ -187,7 +187,7 @@ func (k orders) Check(ctx context.Context, rows []*row[orderRow]) error {
 		return err
 	}
 	references := mapRows(rows, func(r *row[orderRow]) string { return k.number(idempotency.Payments, r.record.Number) })
-	taken, err := idempotency.Recall(ctx, k.DB, references)
+	taken, err := idempotency.FindTaken(ctx, k.DB, references)
 	if err != nil {
 		return err
 	}
@@ -215,7 +215,7 @@ func (k orders) Write(ctx context.Context, tx *db.Tx, rows []*row[orderRow], ids
 	imported := make([]order.ImportedOrder, len(rows))
 	for i, r := range rows {
 		o := &r.record
-		promise := order.Promise{
+		promise := order.PlacedOrder{
 			Order:     order.Key{LeaderID: o.supplierID, ID: ids[i]},
 			Number:    r.number,
 			Reference: o.reference,
@@ -228,7 +228,7 @@ func (k orders) Write(ctx context.Context, tx *db.Tx, rows []*row[orderRow], ids
 			Category: o.Category,
 			Merchant: o.merchant,
 			ImportedPayout: order.ImportedPayout{
-				Promise:     promise,
+				PlacedOrder: promise,
 				Funding:     o.funding(),
 				Refunded:    o.refunded(),
 				Settled:     o.Settled,

@@ -35,7 +35,7 @@ type walletName struct {
 func (c *cells) wallet(ownerField string) walletName {
 	c.require(ownerField)
 	return walletName{
-		Owner:     c.id(ownerField, rule.MaxID),
+		Owner:     c.id(ownerField, rule.MaxOwnerID),
 		Type:      accountTypes.read(c, "type", ledger.Balance),
 		Reference: c.id("account", idempotency.MaxReference),
 	}

@@ -81,7 +81,7 @@ func TestBalanceIdentity(t *testing.T) {
 func TestAPaymentsLineIsFullyExplained(t *testing.T) {
 	for _, row := range []struct {
 		name        string
-		holder      holder
+		holder      fundsLocation
 		booked      bool
 		parts       Parts
 		fee, coupon money.Fen // what the bill posts to the clearing account
@@ -98,7 +98,7 @@ func TestAPaymentsLineIsFullyExplained(t *testing.T) {
 				c.bill.booked(row.holder, 10000)
 			}
 			l := line{kind: discrepancy.Payment, status: succeeded, inflow: true, amount: 10000, coupon: 500, fee: 60 * bill.OneFen}
-			c.count(l, traits{Holder: row.holder, Clearing: "clearing"})
+			c.count(l, sharedFields{Holder: row.holder, Clearing: "clearing"})
 
 			assert.Equal(t, row.parts, c.bill.Parts)
 			assert.Equal(t, row.fee, c.postings()[postingKey{"clearing", forFees}])

@@ -83,9 +83,9 @@ func (c *billCheck) deleteOldLines(ctx context.Context, paired []*movement) erro
 	return nil
 }
 
-// markDependentBillsStale marks the bills that may have relied on an old line which is no longer paired. They may have done so
-// for a record of their day, for the return of money that they saw leave, or as the first of a duplicate. It picks them by
-// their ranges of ids, since a share cannot be found by its id alone, and a needless check changes nothing.
+// markDependentBillsStale marks the bills that may have relied on an old line which is no longer paired. Such a line may have matched
+// one of their records, been an outflow whose return they list, or been the first of a duplicate. It picks the bills by
+// their ranges of record ids, since a share cannot be found by its id alone, and a needless check changes nothing.
 func (c *billCheck) markDependentBillsStale(ctx context.Context, tx *db.Tx, old []lineKey, paired []*movement) error {
 	var dropped []int64
 	for _, key := range old {

@@ -146,8 +146,8 @@ func (c *billCheck) save(ctx context.Context, m *matcher, f *billFile, before Bi
 	return c.finalize(ctx, before)
 }
 
-// isBooked reports whether the bill's day is one whose fees and transfers are booked. Earlier ones are in the opening balance.
-func (c *billCheck) isBooked() bool { return c.run.Day >= c.account.firstDay }
+// isFromFirstDay reports whether the bill's day is one whose fees and transfers are booked. Earlier ones are in the opening balance.
+func (c *billCheck) isFromFirstDay() bool { return c.run.Day >= c.account.firstDay }
 
 // loadChangedFees finds the orders whose fee an earlier check of this bill has changed, so that a better file can put it back.
 func (c *billCheck) loadChangedFees(ctx context.Context) error {
@@ -165,7 +165,7 @@ func (c *billCheck) loadChangedFees(ctx context.Context) error {
 }
 
 func (c *billCheck) correctOrderFees(ctx context.Context) error {
-	if !c.isBooked() {
+	if !c.isFromFirstDay() {
 		return nil
 	}
 	for _, actual := range c.orderFees {

@@ -24,7 +24,7 @@ func (p Parts) plus(q Parts) Parts {
 func (p Parts) sum() money.Fen { return p.Orders + p.Others + p.Unmatched }
 
 // booked notes a record that was booked on the bill's day. Its line, in this bill or another, takes it out of Unmatched again.
-func (p *Parts) booked(h holder, moved money.Fen) {
+func (p *Parts) booked(h fundsLocation, moved money.Fen) {
 	if h != inOtherSystem {
 		p.Unmatched -= moved
 	}
@@ -45,7 +45,7 @@ func (c *billCheck) charge(clearing string, fee bill.Fee, coupon money.Fen) {
 }
 
 // count adds one of our own lines to the bill's figures.
-func (c *billCheck) count(l line, t traits) {
+func (c *billCheck) count(l line, t sharedFields) {
 	coupon := signed(l.coupon, l.inflow)
 	parts := &c.bill.Parts
 	switch {

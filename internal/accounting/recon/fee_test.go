@@ -32,7 +32,7 @@ func TestFeeAgainstTheContract(t *testing.T) {
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			l := line{kind: discrepancy.Payment, amount: row.amount, coupon: row.coupon, fee: row.charged}
-			r := &Record{traits: traits{RateBP: row.rate}}
+			r := &Record{sharedFields: sharedFields{RateBP: row.rate}}
 			assert.Equal(t, row.contract, contractFee(l, r))
 			assert.Equal(t, row.differs, feeDiffers(l, r))
 			if row.differs {
@@ -44,5 +44,5 @@ func TestFeeAgainstTheContract(t *testing.T) {
 
 func TestOnlyAPaymentHasAContractFee(t *testing.T) {
 	refund := line{kind: discrepancy.Refund, amount: 10000, fee: -60_000}
-	assert.False(t, feeDiffers(refund, &Record{traits: traits{RateBP: 60}}))
+	assert.False(t, feeDiffers(refund, &Record{sharedFields: sharedFields{RateBP: 60}}))
 }

@@ -21,8 +21,8 @@ import (
 const (
 	firstFetchAfter    = 2 * time.Hour
 	noBillTrustedAfter = 10 * time.Hour // before this, the channels also say "no bill" of one that is not ready
-	// Late is when a bill that is still missing raises an alert.
-	Late                 = 12 * time.Hour
+	// LateAfter is when a bill that is still missing raises an alert.
+	LateAfter            = 12 * time.Hour
 	notReadyTrustedAfter = 48 * time.Hour // Alipay can go on saying "not ready" of a day without business
 	billRetention        = 90 * day       // how long WeChat keeps a bill
 )
@@ -206,7 +206,7 @@ func (r *Reconciler) keepWaiting(ctx context.Context, run Reconciliation, b Bill
 		if _, err := tx.Exec(ctx, `UPDATE bills SET last_error = $2 WHERE id = $1 AND status = 'waiting'`, b.ID, failure.Error()); err != nil {
 			return err
 		}
-		if tx.Now().Sub(run.endsAt()) < Late {
+		if tx.Now().Sub(run.endsAt()) < LateAfter {
 			return nil
 		}
 		return alert.Raise(ctx, tx, alert.Alert{

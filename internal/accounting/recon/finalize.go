@@ -37,7 +37,7 @@ func (c *billCheck) finalize(ctx context.Context, before Bill) error {
 		if err := updateRunStatus(ctx, tx, run); err != nil {
 			return err
 		}
-		if !c.isBooked() {
+		if !c.isFromFirstDay() {
 			return nil
 		}
 		// The balances from this day on must be compared anew.

@@ -157,6 +157,6 @@ func (m *matcher) handleUnknownLine(l line, related []Record) {
 
 // channelOnly counts a line that no record explains as the clearing account's, and reports it.
 func (m *matcher) channelOnly(l line) {
-	m.count(l, traits{Holder: onClearing, Clearing: m.clearing})
+	m.count(l, sharedFields{Holder: onClearing, Clearing: m.clearing})
 	m.report(discrepancy.ChannelOnly, l, nil, l.moved())
 }

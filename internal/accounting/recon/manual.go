@@ -48,7 +48,7 @@ func (r *Reconciler) Upload(
 	// A wrong file must not leave a run behind for a day before the first, since no job would ever finish that run.
 	trial := newCheck(r, a, Reconciliation{Day: request.Day, StartsAt: startsAt}, Bill{Kind: request.Kind})
 	trial.action = billUploaded
-	if !trial.isBooked() {
+	if !trial.isFromFirstDay() {
 		if err := trial.validate(ctx, f); err != nil {
 			return written, err
 		}
@@ -83,7 +83,7 @@ func (u UploadRequest) validate(a Account, now time.Time) (time.Time, error) {
 	switch {
 	case !wellFormed, startsAt.Year() < earliestYear:
 		return time.Time{}, fault.BadField("day", "must be a day such as 2026-01-05")
-	case now.Sub(startsAt) < day+ledger.Settling:
+	case now.Sub(startsAt) < day+ledger.DayEndDelay:
 		return time.Time{}, fault.BadField("day", "must be a day that is over")
 	case !slices.Contains(a.Bills, u.Kind):
 		return time.Time{}, fault.BadField("kind", "must be one of %s's: %s", a.Name, a.Bills)

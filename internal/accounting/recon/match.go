@@ -28,7 +28,7 @@ type movement struct {
 	id     int64
 	amount money.Fen
 	fee    bill.Fee
-	traits unique.Handle[traits]
+	traits unique.Handle[sharedFields]
 	row    int32 // the row of its line in this bill, or 0 if it has none yet
 	inflow bool
 	ofDay  bool // it was booked on this day
@@ -168,7 +168,7 @@ func (m *matcher) add(key movementKey, r Record) *movement {
 			id:     r.ID,
 			inflow: key.inflow,
 			amount: r.Amount,
-			traits: unique.Make(r.traits),
+			traits: unique.Make(r.sharedFields),
 			billed: m.isInOtherBill(r, key.inflow),
 		}
 		m.movements[key] = mv
@@ -200,7 +200,7 @@ func (m *matcher) matchLine(ctx context.Context, l line) error {
 func (m *matcher) pair(l line, key movementKey, found *movement) {
 	t := found.traits.Value()
 	m.count(l, t)
-	ours := &Record{traits: t, ID: found.id, Number: key.number, Amount: found.amount}
+	ours := &Record{sharedFields: t, ID: found.id, Number: key.number, Amount: found.amount}
 	if found.hasLine() {
 		m.report(discrepancy.Duplicate, l, ours, l.moved())
 		return

@@ -13,7 +13,7 @@ import (
 )
 
 // The opening balance holds all the money that moved before an account's first day. The books can learn of some of it later:
-// from an import, a late callback or a correction. This file finds those amounts, so that they are taken out of it again.
+// from an import, a late callback or a correction. This file finds those amounts, and subtracts them, so that they count once.
 
 // movedBeforeFirst notes a record that was booked on the bill's day, and whose line is in a bill from before the first.
 func (c *billCheck) movedBeforeFirst(mv *movement, fee bill.Fee) {
@@ -50,7 +50,7 @@ func escrowOf(ctx context.Context, tx *db.Tx, a Account, run Reconciliation) (es
 	if err != nil {
 		return escrowDay{}, fmt.Errorf("load the escrow account: %w", err)
 	}
-	opening, err := ledger.StandingBefore(ctx, tx, escrowID, run.StartsAt)
+	opening, err := ledger.RunningBalanceBefore(ctx, tx, escrowID, run.StartsAt)
 	if err != nil {
 		return escrowDay{}, fmt.Errorf("load the escrow balance before %s: %w", run.Day, err)
 	}

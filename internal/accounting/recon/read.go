@@ -43,7 +43,7 @@ func (c *billCheck) checkHeading(f *billFile, heading bill.Heading) error {
 	}
 	if heading.Channel != c.account.Channel {
 		return tabular.Errorf(name, "is from %s, and %s is an account at %s",
-			bill.Issuer(heading.Channel), c.account.Name, bill.Issuer(c.account.Channel))
+			bill.ChannelTitle(heading.Channel), c.account.Name, bill.ChannelTitle(c.account.Channel))
 	}
 	for _, merchant := range heading.Accounts {
 		if !c.account.hasNumber(merchant) {

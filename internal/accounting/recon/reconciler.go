@@ -125,7 +125,7 @@ func (a Account) isForeign(number string) bool {
 func (r *Reconciler) clearingAccount(ctx context.Context, tx *db.Tx, a Account, kind channel.BillKind) (string, error) {
 	var subAccount string
 	if kind == channel.OperationBill {
-		subAccount = ledger.OperationPurse
+		subAccount = ledger.OperationSubAccount
 	}
 	number, err := r.Ledger.ClearingAccount(ctx, tx, a.Name, subAccount)
 	if err != nil {

@@ -15,18 +15,18 @@ import (
 
 const succeeded = string(payment.Succeeded)
 
-// holder says where the books have a record's money.
-type holder string
+// fundsLocation says where the books have a record's money.
+type fundsLocation string
 
 const (
-	onClearing    holder = "clearing"
-	onOrder       holder = "order"    // in escrow, and then the supplier's
-	inOtherSystem holder = "imported" // another system booked it
+	onClearing    fundsLocation = "clearing"
+	onOrder       fundsLocation = "order"    // in escrow, and then the supplier's
+	inOtherSystem fundsLocation = "imported" // another system booked it
 )
 
 // Record is a payment, refund, withdrawal, share or return, as far as a bill can say something of it.
 type Record struct {
-	traits
+	sharedFields
 	ID              int64
 	Number          string
 	Amount          money.Fen // what the channel should move, either way
@@ -41,19 +41,23 @@ type Record struct {
 	BillIn, BillOut int64     // the bills that have its money coming in and going out
 }
 
-// traits are the fields that many records have in common. A check keeps one copy of each combination, to save memory.
-type traits struct {
+// sharedFields are the fields that many records have in common. A check keeps one copy of each combination, to save memory.
+type sharedFields struct {
 	Type                              discrepancy.RecordType
 	Status, MerchantAccount, Clearing string
-	Holder                            holder
+	Holder                            fundsLocation
 	RateBP                            money.Rate
 }
 
 // inflow reports whether money of this type comes to the merchant that causes it.
-func (t traits) inflow() bool { return t.Type == discrepancy.Payment || t.Type == discrepancy.Return }
+func (t sharedFields) inflow() bool {
+	return t.Type == discrepancy.Payment || t.Type == discrepancy.Return
+}
 
 // isShare reports whether it is a share or the return of one.
-func (t traits) isShare() bool { return t.Type == discrepancy.Share || t.Type == discrepancy.Return }
+func (t sharedFields) isShare() bool {
+	return t.Type == discrepancy.Share || t.Type == discrepancy.Return
+}
 
 // Final reports whether the channel is asked no more about it.
 func (r Record) Final() bool {

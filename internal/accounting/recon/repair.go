@@ -95,7 +95,7 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 	if err != nil {
 		return d, nil, err
 	}
-	var answer payment.Answer
+	var answer payment.ChannelAnswer
 	switch {
 	case record != nil && record.Payment != "":
 		if err := r.Orders.FollowPayment(ctx, record.Payment, actor); err != nil {
@@ -105,7 +105,7 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 		after, err = r.reevaluate(ctx, d, &step)
 		return after, nil, err
 	case record != nil:
-		answer, err = r.Payments.Ask(ctx, record.Type, record.Number, actor)
+		answer, err = r.Payments.QueryChannel(ctx, record.Type, record.Number, actor)
 	case d.RecordType == discrepancy.Payment:
 		answer, err = r.Payments.QueryUnknownPayment(ctx, d.MerchantAccount, d.Record)
 	default:
@@ -114,8 +114,8 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 	if err != nil {
 		return d, nil, fmt.Errorf("ask the channel about %s: %w", d.Record, err)
 	}
-	if answer.Failure != nil {
-		return d, answer.Failure, nil
+	if answer.Err != nil {
+		return d, answer.Err, nil
 	}
 	after, err = r.reevaluate(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: answer.String(), Actor: actor})
 	return after, nil, err

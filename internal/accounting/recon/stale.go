@@ -31,8 +31,8 @@ func firstUnarchivedDay(ctx context.Context, q db.Querier) (string, error) {
 	return clock.Date(until), nil
 }
 
-// RequireCheckFinished refuses to correct a discrepancy by hand while a check has saved only part of its work: one of the bill
-// that raised it, or a repeated one of any bill of its account, since a record's line can be in any day's.
+// RequireCheckFinished refuses to correct a discrepancy by hand while a check is half saved. That is the check of the bill
+// that raised it, or a repeated check of any bill of its account, since a record's line can be in any day's bill.
 // A bill that is merely stale is whole, and an archived one is never checked again.
 func RequireCheckFinished(ctx context.Context, q db.Querier, d discrepancy.Discrepancy) error {
 	firstDay, err := firstUnarchivedDay(ctx, q)

@@ -31,7 +31,7 @@ func trialCells(l closing.TrialLine) []tabular.Cell {
 var trialBalance = Report{
 	Name:      "trial-balance",
 	Title:     "the daily closes' trial balances",
-	Sheet:     "日结试算平衡表",
+	Worksheet: "日结试算平衡表",
 	Audit:     true,
 	WholeDays: true,
 	headings:  append([]tabular.Heading{column("日期 day", short)}, trialHeadings...),
@@ -56,7 +56,7 @@ var monthlyClose = Report{
 	Name:      "monthly-close",
 	Needs:     "month",
 	Title:     "a month's close, account by account",
-	Sheet:     "月结",
+	Worksheet: "月结",
 	Audit:     true,
 	WholeDays: true,
 	headings: slices.Concat(

@@ -32,7 +32,7 @@ func (r *Reporter) WriteDailyStatement(
 	if closed.Before(request.Until) {
 		return fault.Refuse("not_closed", "%s is not closed yet; a day is closed about ten minutes after its end", clock.Date(startsAt))
 	}
-	daily := Report{Name: "daily statement", Sheet: "对账单", headings: transactionHeadings, rows: writeApplicationDay}
+	daily := Report{Name: "daily statement", Worksheet: "对账单", headings: transactionHeadings, rows: writeApplicationDay}
 	if owner != "" {
 		daily.headings = statementHeadings
 		daily.rows = func(ctx context.Context, e *export) error { return e.ownerDay(ctx, owner) }

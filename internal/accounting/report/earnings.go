@@ -14,7 +14,7 @@ import (
 var earnings = Report{
 	Name:      "earnings",
 	Title:     "leaders' gross, refunded and net income",
-	Sheet:     "团长收入",
+	Worksheet: "团长收入",
 	WholeDays: true,
 	Filters:   []string{"leader", "by"},
 	headings: []tabular.Heading{

@@ -17,7 +17,7 @@ import (
 var fees = Report{
 	Name:      "fees",
 	Title:     "fee income and the channels' fees",
-	Sheet:     "手续费",
+	Worksheet: "手续费",
 	Audit:     true,
 	WholeDays: true,
 	Filters:   []string{"channel", "kind", "by"},

@@ -36,7 +36,7 @@ var classes = map[ledger.Type]string{
 // the balances brought forward, and ends by asserting the balance that Zhangfang has stored for every account.
 func (r *Reporter) WriteHledger(ctx context.Context, since, until time.Time, to io.Writer) error {
 	// A transaction that commits during the export must be in neither the postings nor the assertions.
-	latest := r.Clock.Now().Add(-ledger.Settling)
+	latest := r.Clock.Now().Add(-ledger.DayEndDelay)
 	if until.IsZero() || until.After(latest) {
 		until = latest
 	}
@@ -44,7 +44,7 @@ func (r *Reporter) WriteHledger(ctx context.Context, since, until time.Time, to 
 		return err
 	}
 	if !since.IsZero() && !since.Before(until) {
-		return fault.BadField("since", "must be before until, and at least %s ago", ledger.Settling)
+		return fault.BadField("since", "must be before until, and at least %s ago", ledger.DayEndDelay)
 	}
 	h := hledger{Reporter: r, out: bufio.NewWriterSize(to, 64<<10), names: map[string]string{}}
 	if err := h.loadNames(ctx); err != nil {
@@ -141,9 +141,9 @@ func (h hledger) eachBalance(ctx context.Context, before time.Time, each func(na
 			return nil
 		}
 		for _, a := range accounts {
-			last := ledger.Standing{Sequence: a.Sequence, Balance: a.Total()}
+			last := ledger.RunningBalance{Sequence: a.Sequence, Balance: a.Total()}
 			if !a.UpdatedAt.Before(before) {
-				last, err = ledger.StandingBefore(ctx, h.DB, a.ID, before)
+				last, err = ledger.RunningBalanceBefore(ctx, h.DB, a.ID, before)
 				if err != nil {
 					return fmt.Errorf("load the past balance of %s: %w", a.Number, err)
 				}

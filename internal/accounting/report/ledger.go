@@ -13,12 +13,12 @@ import (
 )
 
 var transactions = Report{
-	Name:     "transactions",
-	Title:    "transactions",
-	Sheet:    "交易明细",
-	Filters:  []string{"channel", "kind"},
-	kinds:    valuesOf[ledger.TransactionFilter]("Kind"),
-	headings: transactionHeadings,
+	Name:      "transactions",
+	Title:     "transactions",
+	Worksheet: "交易明细",
+	Filters:   []string{"channel", "kind"},
+	kinds:     valuesOf[ledger.TransactionFilter]("Kind"),
+	headings:  transactionHeadings,
 	rows: func(ctx context.Context, e *export) error {
 		return e.transactions(ctx, func(ledger.Transaction) {})
 	},
@@ -58,12 +58,12 @@ func (e *export) transactions(ctx context.Context, written func(ledger.Transacti
 }
 
 var journal = Report{
-	Name:    "journal",
-	Title:   "the debit and credit journal",
-	Sheet:   "序时账",
-	Audit:   true,
-	Filters: []string{"channel", "kind"},
-	kinds:   transactions.kinds,
+	Name:      "journal",
+	Title:     "the debit and credit journal",
+	Worksheet: "序时账",
+	Audit:     true,
+	Filters:   []string{"channel", "kind"},
+	kinds:     transactions.kinds,
 	headings: []tabular.Heading{
 		column("时间 time", medium),
 		column("交易号 number", long),
@@ -155,14 +155,14 @@ func (e *export) channelsOf(ctx context.Context, page []ledger.JournalItem) (map
 }
 
 var statement = Report{
-	Name:     "statement",
-	Title:    "an account's statement",
-	Sheet:    "账户流水",
-	Filters:  []string{"account", "kind"},
-	Needs:    "account",
-	kinds:    valuesOf[ledger.EntryFilter]("Kind"),
-	headings: statementHeadings,
-	rows:     writeStatement,
+	Name:      "statement",
+	Title:     "an account's statement",
+	Worksheet: "账户流水",
+	Filters:   []string{"account", "kind"},
+	Needs:     "account",
+	kinds:     valuesOf[ledger.EntryFilter]("Kind"),
+	headings:  statementHeadings,
+	rows:      writeStatement,
 }
 
 func writeStatement(ctx context.Context, e *export) error {

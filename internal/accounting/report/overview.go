@@ -15,14 +15,14 @@ import (
 
 // Workload counts what waits for a person. Discrepancies, corrections and bills are the whole installation's.
 type Workload struct {
-	Discrepancies int
-	Corrections   int
-	LateBills     int
-	Reviews       int // withdrawals that wait for approval
-	StuckSheets   int `db:"stuck_settlements"`
-	Debts         int
-	Approvals     int
-	Owed          money.Fen // on those debts
+	Discrepancies    int
+	Corrections      int
+	LateBills        int
+	Reviews          int // withdrawals that wait for approval
+	StuckSettlements int
+	Debts            int
+	Approvals        int
+	Owed             money.Fen // on those debts
 }
 
 // WorkloadOf counts an application's queues.
@@ -36,7 +36,7 @@ func WorkloadOf(ctx context.Context, q db.Querier, application string, now time.
 		(SELECT COUNT(*) FROM withdrawals WHERE status IN ('review', 'created') AND status = 'review' AND application = $1) AS reviews,
 		(SELECT COUNT(*) FROM sheets WHERE status <> 'completed' AND (status = 'failed' OR updated_at < $3) AND application = $1) AS stuck_settlements,
 		(SELECT COUNT(*)`+debts+` AS debts, (SELECT COALESCE(SUM(remaining), 0)`+debts+` AS owed`,
-		application, clock.Date(now.Add(-recon.Late)), now.Add(-order.BlockedAfter))
+		application, clock.Date(now.Add(-recon.LateAfter)), now.Add(-order.BlockedAfter))
 	if err != nil {
 		return workload, fmt.Errorf("count what waits for a person: %w", err)
 	}
@@ -66,8 +66,8 @@ func (d TradingDay) Volume() (sum money.Fen) {
 	return sum
 }
 
-// Share is a channel's part of the volume, rounded half up.
-func (d TradingDay) Share(via channel.Name) money.Rate {
+// VolumeFraction is a channel's part of the volume, rounded half up.
+func (d TradingDay) VolumeFraction(via channel.Name) money.Rate {
 	return rateOf(int64(d.Paid[via]), int64(d.Volume()), money.HalfUp)
 }
 
@@ -80,7 +80,7 @@ func (d TradingDay) MatchRate() (rate money.Rate, ok bool) {
 
 // rateOf returns part / whole in basis points. A whole of 0 counts as 1.
 func rateOf(part, whole int64, rounding money.Rounding) money.Rate {
-	return money.Rate(money.Share(money.Fen(money.Whole), part, max(whole, 1), rounding))
+	return money.Rate(money.Fraction(money.Fen(money.Whole), part, max(whole, 1), rounding))
 }
 
 // Trend returns the business of the given number of days before today. It reads only roll-ups.

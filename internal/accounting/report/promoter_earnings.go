@@ -14,7 +14,7 @@ import (
 var promoterEarnings = Report{
 	Name:      "promoter-earnings",
 	Title:     "promoters' gross, refunded and net income",
-	Sheet:     "推广者收入",
+	Worksheet: "推广者收入",
 	WholeDays: true,
 	Filters:   []string{"by"},
 	headings: []tabular.Heading{

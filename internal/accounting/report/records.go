@@ -31,11 +31,11 @@ func paymentReport(name, worksheet string) Report {
 		Position: func(h payment.Header) (time.Time, int64) { return h.CreatedAt, h.ID },
 	}
 	return Report{
-		Name:     name,
-		Title:    name,
-		Sheet:    worksheet,
-		Filters:  []string{"channel", "status"},
-		statuses: valuesOf[payment.Filter]("Status"),
+		Name:      name,
+		Title:     name,
+		Worksheet: worksheet,
+		Filters:   []string{"channel", "status"},
+		statuses:  valuesOf[payment.Filter]("Status"),
 		headings: []tabular.Heading{
 			column("创建时间 created", medium),
 			column("单号 number", long),
@@ -63,11 +63,11 @@ func paymentReport(name, worksheet string) Report {
 }
 
 var settlements = Report{
-	Name:     "sheets",
-	Title:    "settlement sheets",
-	Sheet:    "结算单",
-	Filters:  []string{"leader", "status"},
-	statuses: valuesOf[order.SettlementFilter]("Status"),
+	Name:      "sheets",
+	Title:     "settlement sheets",
+	Worksheet: "结算单",
+	Filters:   []string{"leader", "status"},
+	statuses:  valuesOf[order.SettlementFilter]("Status"),
 	headings: []tabular.Heading{
 		column("创建时间 created", medium),
 		column("结算单号 number", long),
@@ -113,12 +113,12 @@ func writeSettlements(ctx context.Context, e *export) error {
 }
 
 var reconciliations = Report{
-	Name:     "reconciliations",
-	Title:    "the daily runs' results",
-	Sheet:    "对账结果",
-	Audit:    true,
-	Filters:  []string{"channel", "status"},
-	statuses: valuesOf[recon.Filter]("Status"),
+	Name:      "reconciliations",
+	Title:     "the daily runs' results",
+	Worksheet: "对账结果",
+	Audit:     true,
+	Filters:   []string{"channel", "status"},
+	statuses:  valuesOf[recon.Filter]("Status"),
 	headings: []tabular.Heading{
 		column("日期 day", short),
 		column("渠道 channel", short),
@@ -160,13 +160,13 @@ func writeReconciliations(ctx context.Context, e *export) error {
 }
 
 var discrepancies = Report{
-	Name:     "discrepancies",
-	Title:    "discrepancies",
-	Sheet:    "差异",
-	Audit:    true,
-	Filters:  []string{"channel", "kind", "status"},
-	kinds:    valuesOf[discrepancy.Filter]("Kind"),
-	statuses: valuesOf[discrepancy.Filter]("Status"),
+	Name:      "discrepancies",
+	Title:     "discrepancies",
+	Worksheet: "差异",
+	Audit:     true,
+	Filters:   []string{"channel", "kind", "status"},
+	kinds:     valuesOf[discrepancy.Filter]("Kind"),
+	statuses:  valuesOf[discrepancy.Filter]("Status"),
 	headings: []tabular.Heading{
 		column("发现时间 found", medium),
 		column("差异单号 number", long),

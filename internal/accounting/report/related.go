@@ -58,7 +58,7 @@ var links = []link{
 		UNION ALL SELECT number FROM commissions WHERE (leader_id, order_id) IN (SELECT helper_id, id FROM payouts` + whereNumberedSharded + `)`},
 	{collections(idempotency.Commissions, idempotency.Adjustments), `SELECT order_number FROM commissions` + whereNumberedSharded},
 	{collections(idempotency.OrderRefunds), `SELECT order_number FROM order_refunds` + whereNumberedSharded},
-	{collections(idempotency.Instructions),
+	{collections(idempotency.ShareOrders),
 		`SELECT order_number FROM payouts WHERE (leader_id, id) IN (SELECT leader_id, order_id FROM instructions` + whereNumberedSharded + `)`},
 	{collections(idempotency.Rebates), `SELECT sub_order FROM rebates` + whereNumbered},
 	{collections(idempotency.SubOrders), `SELECT number FROM rebates WHERE sub_order_id IN ` + idsOfNumbers},

@@ -68,7 +68,7 @@ type Request struct {
 type Report struct {
 	Name      string
 	Title     string   // completes the summary "Export ..." in the API's document
-	Sheet     string   // the name of the worksheet in an xlsx file
+	Worksheet string   // the name of the worksheet in an xlsx file
 	Audit     bool     // it covers every application
 	Filters   []string // the filters that it takes
 	Needs     string   // a parameter that it cannot do without
@@ -138,7 +138,7 @@ func (r *Reporter) Export(ctx context.Context, report Report, request Request, o
 	if err := report.check(request); err != nil {
 		return err
 	}
-	e := &export{Reporter: r, Request: request, Writer: tabular.NewWriter(request.Format, out, report.Sheet, report.headings...)}
+	e := &export{Reporter: r, Request: request, Writer: tabular.NewWriter(request.Format, out, report.Worksheet, report.headings...)}
 	defer func() { err = errors.Join(err, e.Close()) }()
 	if err := report.rows(ctx, e); err != nil {
 		return fmt.Errorf("write the %s report: %w", report.Name, err)

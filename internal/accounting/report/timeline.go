@@ -18,8 +18,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
-// Moment is one thing that happened to a piece of money.
-type Moment struct {
+// TimelineItem is one thing that happened to a piece of money.
+type TimelineItem struct {
 	At       time.Time             `json:"at"`
 	Event    string                `json:"event" doc:"The type of record, a dot, and what happened to it." example:"payment.succeeded"`
 	Number   string                `json:"number" doc:"The record's."`
@@ -89,12 +89,12 @@ var timelineQueries = []timelineQuery{
 		SELECT s.created_at AS at, 'sheet.listed' AS event, s.number, c.line_amount AS amount,
 		s.period || ' ' || c.number || ': ' || REPLACE(c.line_status, 'owed', 'became a debt') AS detail
 		FROM commissions c JOIN sheets s ON s.leader_id = c.leader_id AND s.id = c.sheet_id WHERE (c.leader_id, c.id) IN ` + keysOfNumbers},
-	{collections(idempotency.Sheets), `
+	{collections(idempotency.Settlements), `
 		SELECT created_at AS at, 'sheet.created' AS event, number, total_amount AS amount, period AS detail
 		FROM sheets` + whereNumberedSharded + `
 		UNION ALL SELECT updated_at, 'sheet.' || status, number, total_amount, reason
 		FROM sheets` + whereNumberedSharded + ` AND status <> 'pending'`},
-	{collections(idempotency.Instructions), `
+	{collections(idempotency.ShareOrders), `
 		SELECT created_at AS at, kind || '.sent' AS event, number, amount, role AS detail FROM instructions` + whereNumberedSharded + `
 		UNION ALL SELECT updated_at, kind || '.' || status, number, amount, TRIM(receipt || ' ' || reason)
 		FROM instructions` + whereNumberedSharded + ` AND status <> 'processing'`},
@@ -122,7 +122,7 @@ var timelineQueries = []timelineQuery{
 
 // Timeline returns, oldest first, everything that happened to the money that a text names:
 // one of our numbers, a caller's reference or a channel's number.
-func (r *Reporter) Timeline(ctx context.Context, name string) ([]Moment, error) {
+func (r *Reporter) Timeline(ctx context.Context, name string) ([]TimelineItem, error) {
 	named, err := r.identify(ctx, strings.TrimSpace(name))
 	if err != nil {
 		return nil, err
@@ -147,19 +147,19 @@ func (r *Reporter) Timeline(ctx context.Context, name string) ([]Moment, error) 
 	if len(all) == 0 {
 		return nil, fault.New(fault.NotFound, "not_found", "no money goes by the number or reference %q", name)
 	}
-	slices.SortStableFunc(all, func(a, b Moment) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(all, func(a, b TimelineItem) int { return a.At.Compare(b.At) })
 	return all, nil
 }
 
 // recordItems returns what the records themselves say has happened to them.
-func (r *Reporter) recordItems(ctx context.Context, numbers []string) ([]Moment, error) {
-	var all []Moment
+func (r *Reporter) recordItems(ctx context.Context, numbers []string) ([]TimelineItem, error) {
+	var all []TimelineItem
 	for _, q := range timelineQueries {
 		among := inCollections(numbers, q.from)
 		if len(among) == 0 {
 			continue
 		}
-		items, err := db.All[Moment](ctx, r.DB, q.query, among)
+		items, err := db.All[TimelineItem](ctx, r.DB, q.query, among)
 		if err != nil {
 			return nil, fmt.Errorf("load the records' histories: %w", err)
 		}
@@ -172,13 +172,13 @@ func (r *Reporter) recordItems(ctx context.Context, numbers []string) ([]Moment,
 	return all, nil
 }
 
-func (r *Reporter) transactionItems(ctx context.Context, numbers []string) (all []Moment, err error) {
+func (r *Reporter) transactionItems(ctx context.Context, numbers []string) (all []TimelineItem, err error) {
 	items, err := ledger.CausedBy(ctx, r.DB, numbers...)
 	if err != nil {
 		return nil, fmt.Errorf("load the records' transactions: %w", err)
 	}
 	for _, t := range items {
-		all = append(all, Moment{
+		all = append(all, TimelineItem{
 			At:     t.CreatedAt,
 			Event:  "transaction." + string(t.Kind),
 			Number: t.Number,
@@ -192,7 +192,7 @@ func (r *Reporter) transactionItems(ctx context.Context, numbers []string) (all 
 	return all, nil
 }
 
-func (r *Reporter) billItems(ctx context.Context, numbers []string) (all []Moment, err error) {
+func (r *Reporter) billItems(ctx context.Context, numbers []string) (all []TimelineItem, err error) {
 	type line struct {
 		recon.Bill
 		Record string
@@ -200,7 +200,7 @@ func (r *Reporter) billItems(ctx context.Context, numbers []string) (all []Momen
 		Fee    bill.Fee
 	}
 	err = db.Each(ctx, r.DB, func(l line) error {
-		all = append(all, Moment{
+		all = append(all, TimelineItem{
 			At:     l.CheckedAt,
 			Event:  "bill.listed",
 			Number: l.Record,

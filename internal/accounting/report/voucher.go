@@ -96,7 +96,7 @@ var kindNames = map[ledger.Kind]string{
 var vouchers = Report{
 	Name:      "vouchers",
 	Title:     "summary vouchers",
-	Sheet:     "凭证模版",
+	Worksheet: "凭证模版",
 	Audit:     true,
 	WholeDays: true,
 	Filters:   []string{"by"},

@@ -23,7 +23,7 @@ var (
 )
 
 func (s *story) enrolPromoters() {
-	addRule(s, rebate.Rule{ShareBP: 7000})
+	addRule(s, rebate.Rule{RateBP: 7000})
 	for i, name := range promoters {
 		id := strconv.Itoa(9001 + i)
 		s.check(errorOf(s.Rebates.AddPromoter(s.ctx, s.caller, rebate.PromoterRequest{
@@ -71,7 +71,7 @@ func (s *story) promote() {
 		}
 	}
 	for _, u := range updates {
-		s.check(s.Sandbox.Affiliates.Learn(s.ctx, u.Network, union.AffiliateNews{Orders: u.Orders}))
+		s.check(s.Sandbox.Affiliates.PutRows(s.ctx, u.Network, union.AffiliateNews{Orders: u.Orders}))
 		s.check(errorOf(s.Rebates.Push(s.ctx, s.caller, u)))
 	}
 }

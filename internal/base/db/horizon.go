@@ -72,7 +72,9 @@ func (h *Horizon) advance(ctx context.Context) (final, newest int64, err error) 
 		return newest, newest, nil
 	}
 	if newest < h.next { // the database has gone back to a backup or a replica
-		h.final, h.next, h.writers = 0, 0, nil
+		h.final = 0
+		h.next = 0
+		h.writers = nil
 	}
 	writers, err := h.currentWriters(ctx)
 	if err != nil {

@@ -4,7 +4,8 @@ import "github.com/prometheus/client_golang/prometheus"
 
 var (
 	commitSeconds = prometheus.NewHistogram(prometheus.HistogramOpts{
-		Name: "zhangfang_commit_duration_seconds", Help: "Time from asking for a write transaction to its durable commit, with waits and retries.",
+		Name:    "zhangfang_commit_duration_seconds",
+		Help:    "Time from asking for a write transaction to its durable commit, with waits and retries.",
 		Buckets: []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10},
 	})
 	groupSize = prometheus.NewHistogram(prometheus.HistogramOpts{

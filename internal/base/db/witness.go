@@ -12,7 +12,7 @@ import (
 )
 
 // A SQLite file cannot tell that it is an old copy of itself. So a small file beside it, the witness,
-// notes after each commit how far the books have come. Books that are behind their witness,
+// notes a counter of the books after each commit. Books whose counter is behind their witness,
 // or have lost it, have been put back or moved.
 //
 // A copy of the whole folder has a witness too. If it is copied over the folder, the newer witness
@@ -22,7 +22,7 @@ import (
 func readProgress(ctx context.Context, q Querier) (int64, error) {
 	progress, err := One[int64](ctx, q, `SELECT COALESCE(SUM(seq), 0) FROM sqlite_sequence WHERE name IN ('events', 'audit_log')`)
 	if err != nil {
-		return 0, fmt.Errorf("read how far the books have come: %w", err)
+		return 0, fmt.Errorf("read the commit counter: %w", err)
 	}
 	return progress, nil
 }

@@ -101,7 +101,9 @@ func (e *Error) Needs(requested, minimum money.Fen) *Error {
 
 // Exceeds records the limit that an amount does not fit, and what remains of it.
 func (e *Error) Exceeds(requested, limit, remaining money.Fen) *Error {
-	e.Figures.Requested, e.Figures.Limit, e.Figures.Remaining = &requested, &limit, &remaining
+	e.Figures.Requested = &requested
+	e.Figures.Limit = &limit
+	e.Figures.Remaining = &remaining
 	return e
 }
 

@@ -28,8 +28,8 @@ func CreateIfMissing(ctx context.Context, tx *db.Tx, secret []byte) ([]byte, err
 	return stored, nil
 }
 
-// SetModeOnce stores the mode, live or sandbox, if none is stored yet. It returns the stored mode.
-func SetModeOnce(ctx context.Context, tx *db.Tx, mode string) (string, error) {
+// setModeOnce stores the mode, live or sandbox, if none is stored yet. It returns the stored mode.
+func setModeOnce(ctx context.Context, tx *db.Tx, mode string) (string, error) {
 	stored, err := db.One[string](ctx, tx, `UPDATE installation SET mode = CASE mode WHEN '' THEN $1 ELSE mode END RETURNING mode`, mode)
 	if err != nil {
 		return "", fmt.Errorf("set the database's mode: %w", err)

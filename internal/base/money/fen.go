@@ -48,12 +48,12 @@ const (
 
 // Of returns the rate's part of amount. The rate must lie between 0 and Whole.
 func (r Rate) Of(amount Fen, rounding Rounding) Fen {
-	return Share(amount, int64(r), int64(Whole), rounding)
+	return Fraction(amount, int64(r), int64(Whole), rounding)
 }
 
-// Share returns amount × part ÷ whole. It panics unless amount ≥ 0 and
+// Fraction returns amount × part ÷ whole. It panics unless amount ≥ 0 and
 // 0 ≤ part ≤ whole, which also rules out overflow.
-func Share(amount Fen, part, whole int64, rounding Rounding) Fen {
+func Fraction(amount Fen, part, whole int64, rounding Rounding) Fen {
 	if amount < 0 || part < 0 || part > whole || whole == 0 {
 		panic("money: fraction out of range")
 	}
@@ -84,7 +84,7 @@ func Share(amount Fen, part, whole int64, rounding Rounding) Fen {
 // has been refunded, and step this refund. The running sum is rounded down, so steps
 // that complete the whole add up to exactly total.
 func ProRata(total, before, step, whole Fen) Fen {
-	return Share(total, int64(before+step), int64(whole), Down) - Share(total, int64(before), int64(whole), Down)
+	return Fraction(total, int64(before+step), int64(whole), Down) - Fraction(total, int64(before), int64(whole), Down)
 }
 
 // Split divides total in proportion to weights, at least one of which must be

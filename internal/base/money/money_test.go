@@ -45,7 +45,7 @@ func TestShareIsExactForHugeAmounts(t *testing.T) {
 		part := random.Int64N(whole + 1)
 		want := new(big.Int).Mul(big.NewInt(amount), big.NewInt(part))
 		want.Quo(want, big.NewInt(whole))
-		require.EqualValues(t, want.Int64(), money.Share(money.Fen(amount), part, whole, money.Down))
+		require.EqualValues(t, want.Int64(), money.Fraction(money.Fen(amount), part, whole, money.Down))
 	}
 }
 

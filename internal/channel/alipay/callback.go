@@ -11,31 +11,31 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
 
-// ReadNotice implements channel.Client. A refund's callback yields no result. It gives only the trade's
+// ReadCallback implements channel.Client. A refund's callback yields no result. It gives only the trade's
 // running total, and a full refund may send none, so a refund ends by its own reply or by a query.
-func (c *Client) ReadNotice(request *http.Request) (channel.Notice, error) {
+func (c *Client) ReadCallback(request *http.Request) (channel.Callback, error) {
 	fields, err := c.verifiedFields(request)
 	if err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
 	if err := wire.Expect("app_id", fields.Get("app_id"), c.config.AppID); err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
 	if fields.Get("notify_type") != "trade_status_sync" {
-		return channel.Notice{}, nil
+		return channel.Callback{}, nil
 	}
 	if err := wire.Expect("seller_id", fields.Get("seller_id"), c.config.SellerID); err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
 	aboutRefund := fields.Get("out_biz_no") != "" || fields.Get("gmt_refund") != "" || fields.Get("refund_fee") != ""
 	if aboutRefund {
-		return channel.Notice{}, nil
+		return channel.Callback{}, nil
 	}
 	result, err := paymentOf(fields)
 	if err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
-	return channel.Notice{Payment: &result}, nil
+	return channel.Callback{Payment: &result}, nil
 }
 
 // verifiedFields returns a callback's fields once their signature is verified. It reads only the body,
@@ -99,8 +99,8 @@ func paymentOf(fields url.Values) (channel.PaymentResult, error) {
 	return t.result()
 }
 
-// Answer implements channel.Client. Alipay sends again after any body but "success".
-func (c *Client) Answer(w http.ResponseWriter, status int) {
+// AnswerCallback implements channel.Client. Alipay sends again after any body but "success".
+func (c *Client) AnswerCallback(w http.ResponseWriter, status int) {
 	word := "fail"
 	if status == http.StatusOK {
 		word = "success"

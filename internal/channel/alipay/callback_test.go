@@ -43,7 +43,7 @@ func TestCallbackVerifiesOverTheBytesThatCame(t *testing.T) {
 		"serial signed":        callback(paidText+"&alipay_cert_sn=abc", ""),
 		"serial unsigned":      callback(paidText, "&alipay_cert_sn=abc"),
 	} {
-		got, err := client.ReadNotice(request)
+		got, err := client.ReadCallback(request)
 		require.NoError(t, err, name)
 		require.Equal(t, channel.Succeeded, got.Payment.State, name)
 		require.EqualValues(t, 1000, got.Payment.Amount, name)
@@ -58,7 +58,7 @@ func TestClosedTradeWasPaidOnlyIfTheCallbackShowsIt(t *testing.T) {
 		edited("TRADE_SUCCESS", "TRADE_CLOSED", "gmt_payment", "gmt_close"):    channel.Closed,
 		edited("TRADE_SUCCESS", "WAIT_BUYER_PAY", "gmt_payment", "gmt_create"): channel.Pending,
 	} {
-		got, err := client.ReadNotice(request)
+		got, err := client.ReadCallback(request)
 		require.NoError(t, err)
 		require.Equal(t, want, got.Payment.State)
 	}
@@ -67,7 +67,7 @@ func TestClosedTradeWasPaidOnlyIfTheCallbackShowsIt(t *testing.T) {
 func TestCallbackOfARefundHasNothingToBook(t *testing.T) {
 	client := scripted(t, http.NotFound)
 	for _, field := range []string{"&refund_fee=3.00", "&out_biz_no=R1", "&gmt_refund=2026-01-02 08:00:00.123"} {
-		got, err := client.ReadNotice(callback(paidText+field, ""))
+		got, err := client.ReadCallback(callback(paidText+field, ""))
 		require.NoError(t, err)
 		require.Zero(t, got, field)
 	}
@@ -85,7 +85,7 @@ func TestBadCallbackIsRefused(t *testing.T) {
 		callback(paidText+"&trans_currency=USD", ""):   "trans_currency",
 		httptest.NewRequest(http.MethodPost, "/", nil): "BAD_SIGNATURE",
 	} {
-		got, err := client.ReadNotice(request)
+		got, err := client.ReadCallback(request)
 		require.ErrorContains(t, err, want)
 		require.Zero(t, got)
 	}
@@ -94,7 +94,7 @@ func TestBadCallbackIsRefused(t *testing.T) {
 func TestOnlyATakenCallbackIsAnsweredWithSuccess(t *testing.T) {
 	for status, want := range map[int]string{200: "success", 400: "fail", 503: "fail"} {
 		w := httptest.NewRecorder()
-		scripted(t, http.NotFound).Answer(w, status)
+		scripted(t, http.NotFound).AnswerCallback(w, status)
 		require.Equal(t, status, w.Code)
 		require.Equal(t, want, w.Body.String())
 	}

@@ -18,10 +18,10 @@ func FuzzCallback(f *testing.F) {
 	f.Add(paidText + "&refund_fee=3.00&sign=abc")
 	client := scripted(f, http.NotFound)
 	f.Fuzz(func(t *testing.T, text string) {
-		_, err := client.ReadNotice(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(text)))
+		_, err := client.ReadCallback(httptest.NewRequest(http.MethodPost, "/", strings.NewReader(text)))
 		require.Error(t, err)
 
-		got, err := client.ReadNotice(callback(text, ""))
+		got, err := client.ReadCallback(callback(text, ""))
 		switch {
 		case err != nil:
 			require.Zero(t, got)

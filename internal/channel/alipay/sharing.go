@@ -90,7 +90,7 @@ func (l shareOrderLine) result() (channel.ShareResult, error) {
 	result := channel.ShareResult{State: state, ChannelNumber: l.ChannelNumber}
 	if state == channel.Failed {
 		result.Reason = cmp.Or(wire.Clean(l.ErrorCode), l.State)
-		result.ForGood = l.ErrorCode == alreadyReleased
+		result.Permanent = l.ErrorCode == alreadyReleased
 	}
 	return result, nil
 }

@@ -135,7 +135,9 @@ func checkAlipayFooter(row *tabular.Row, sums map[Kind]*alipaySum) {
 	if parts == nil {
 		return
 	}
-	businessType, statedCount, statedYuan := parts[1], parts[2], parts[3]
+	businessType := parts[1]
+	statedCount := parts[2]
+	statedYuan := parts[3]
 	sum := sums[Payment]
 	if businessType == "退款" {
 		sum = sums[Refund]

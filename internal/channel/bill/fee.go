@@ -28,7 +28,7 @@ func (f Fee) Abs() Fee { return max(f, -f) }
 
 // Fen rounds f to whole fen, halves away from zero.
 func (f Fee) Fen() money.Fen {
-	fen := money.Share(money.Fen(f.Abs()), 1, int64(OneFen), money.HalfUp)
+	fen := money.Fraction(money.Fen(f.Abs()), 1, int64(OneFen), money.HalfUp)
 	if f < 0 {
 		return -fen
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
-// Issuer returns a channel's name for people.
-func Issuer(name channel.Name) string {
+// ChannelTitle returns a channel's name for people.
+func ChannelTitle(name channel.Name) string {
 	switch name {
 	case channel.WeChat:
 		return "WeChat Pay"

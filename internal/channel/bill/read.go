@@ -83,7 +83,7 @@ func (r *tradeReader) begin(table *tabular.Table, issuer channel.Name, kinds ...
 		r.Channel = issuer
 		r.firstKindCount = len(kinds)
 	case issuer != r.Channel:
-		return tabular.Errorf(table.Name, "is from %s and %s is from %s: give one channel at a time", Issuer(issuer), r.bills[0], Issuer(r.Channel))
+		return tabular.Errorf(table.Name, "is from %s and %s is from %s: give one channel at a time", ChannelTitle(issuer), r.bills[0], ChannelTitle(r.Channel))
 	case len(kinds) != r.firstKindCount:
 		return tabular.Errorf(table.Name, "repeats lines of %s, as one is a full bill and the other lists only payments or refunds: give the full bill alone", r.bills[0])
 	}

@@ -10,25 +10,25 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
 
-// ReadNotice implements channel.Client.
-func (c *Client) ReadNotice(request *http.Request) (channel.Notice, error) {
+// ReadCallback implements channel.Client.
+func (c *Client) ReadCallback(request *http.Request) (channel.Callback, error) {
 	body, err := wire.CallbackBody(request)
 	if err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
 	if err := verify(request.Context(), c.keys, request.Header, body); err != nil {
-		return channel.Notice{}, wire.Unknown("BAD_SIGNATURE", "the notice cannot be verified: %v", err)
+		return channel.Callback{}, wire.Unknown("BAD_SIGNATURE", "the notice cannot be verified: %v", err)
 	}
 	var envelope struct {
 		Event    string    `json:"event_type"`
 		Resource encrypted `json:"resource"`
 	}
 	if err := decodeCallback(body, &envelope); err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
 	resource, err := c.decrypt(envelope.Resource)
 	if err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
 	switch {
 	// A share paid to this merchant arrives as TRANSACTION.SUCCESS too.
@@ -39,7 +39,7 @@ func (c *Client) ReadNotice(request *http.Request) (channel.Notice, error) {
 	case envelope.Event == "MCHTRANSFER.BILL.FINISHED":
 		return c.transferCallback(resource)
 	}
-	return channel.Notice{}, nil
+	return channel.Callback{}, nil
 }
 
 // decodeCallback reads a callback's envelope or its decrypted resource.
@@ -50,50 +50,50 @@ func decodeCallback(text []byte, into any) error {
 	return nil
 }
 
-func (c *Client) paymentCallback(resource []byte) (channel.Notice, error) {
+func (c *Client) paymentCallback(resource []byte) (channel.Callback, error) {
 	var t transaction
 	if err := decodeCallback(resource, &t); err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
 	result, err := c.paymentResult(t)
 	if err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
-	return channel.Notice{Payment: &result}, nil
+	return channel.Callback{Payment: &result}, nil
 }
 
-func (c *Client) refundCallback(resource []byte) (channel.Notice, error) {
+func (c *Client) refundCallback(resource []byte) (channel.Callback, error) {
 	var record refundRecord
 	if err := decodeCallback(resource, &record); err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
 	if err := c.expectMerchant(record.parties); err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
 	result, err := record.result(record.CallbackStatus)
 	if err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
-	return channel.Notice{Refund: &result}, nil
+	return channel.Callback{Refund: &result}, nil
 }
 
-func (c *Client) transferCallback(resource []byte) (channel.Notice, error) {
+func (c *Client) transferCallback(resource []byte) (channel.Callback, error) {
 	var record transferRecord
 	if err := decodeCallback(resource, &record); err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
 	if err := wire.Expect("mch_id", record.MerchantID, c.config.MerchantID); err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
 	result, err := c.transferResult(record)
 	if err != nil {
-		return channel.Notice{}, err
+		return channel.Callback{}, err
 	}
-	return channel.Notice{Transfer: &result}, nil
+	return channel.Callback{Transfer: &result}, nil
 }
 
-// Answer implements channel.Client. WeChat looks only at the HTTP status, so a refusal must never be a 2xx.
-func (c *Client) Answer(w http.ResponseWriter, status int) {
+// AnswerCallback implements channel.Client. WeChat looks only at the HTTP status, so a refusal must never be a 2xx.
+func (c *Client) AnswerCallback(w http.ResponseWriter, status int) {
 	if status == http.StatusOK {
 		w.WriteHeader(status)
 		return

@@ -21,7 +21,7 @@ func paidCallback(t *testing.T) string {
 func TestCallbackVerifiesUnderEitherKindOfKey(t *testing.T) {
 	client := scripted(t, http.NotFound, func(c *Config) { c.PlatformCertificates = otherKey.Certificate("w", 0x0C, keytest.Year) })
 	for _, request := range []*http.Request{callback(paidCallback(t)), callbackBy(otherKey, "0C", time.Now(), paidCallback(t))} {
-		got, err := client.ReadNotice(request)
+		got, err := client.ReadCallback(request)
 		require.NoError(t, err)
 		require.Equal(t, channel.Succeeded, got.Payment.State)
 	}
@@ -52,14 +52,14 @@ func TestBadCallbackIsRefused(t *testing.T) {
 		"another's payout": {foreign("MCHTRANSFER.BILL.FINISHED", "mch_payment", `{"mch_id":"2","out_bill_no":"T1","state":"FAIL"}`), "MISMATCH"},
 		"reply's field":    {foreign("REFUND.CLOSED", "refund", `{"mchid":"1900000001","out_refund_no":"R1","status":"CLOSED"}`), "MALFORMED"},
 	} {
-		got, err := client.ReadNotice(c.request)
+		got, err := client.ReadCallback(c.request)
 		require.ErrorContains(t, err, c.code, name)
 		require.Zero(t, got, name)
 	}
 }
 
 func TestShareReceivedIsNoPayment(t *testing.T) {
-	got, err := scripted(t, http.NotFound).ReadNotice(callback(envelope("TRANSACTION.SUCCESS", encrypt(t, "profitsharing", paid))))
+	got, err := scripted(t, http.NotFound).ReadCallback(callback(envelope("TRANSACTION.SUCCESS", encrypt(t, "profitsharing", paid))))
 	require.NoError(t, err)
 	require.Zero(t, got)
 }
@@ -68,7 +68,7 @@ func TestOnlyATakenCallbackIsAnsweredWithSuccess(t *testing.T) {
 	client := scripted(t, http.NotFound)
 	for status, want := range map[int]int{200: 200, 202: 500, 401: 401, 503: 503} {
 		w := httptest.NewRecorder()
-		client.Answer(w, status)
+		client.AnswerCallback(w, status)
 		require.Equal(t, want, w.Code)
 		require.Equal(t, status != 200, strings.Contains(w.Body.String(), `"FAIL"`))
 	}

@@ -22,13 +22,13 @@ func FuzzCallback(f *testing.F) {
 		signed := callback(envelope(event, encrypt(t, "transaction", resource)))
 		forged := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(envelope(event, encrypt(t, "transaction", resource+" "))))
 		forged.Header = signed.Header
-		_, err := client.ReadNotice(forged)
+		_, err := client.ReadCallback(forged)
 		require.ErrorContains(t, err, "BAD_SIGNATURE")
 
 		requireSound := func(number string, amount money.Fen) {
 			require.True(t, number != "" && amount >= 0 && amount <= money.Max, "%q for %d", number, amount)
 		}
-		got, err := client.ReadNotice(signed)
+		got, err := client.ReadCallback(signed)
 		switch {
 		case err != nil:
 			require.Zero(t, got)

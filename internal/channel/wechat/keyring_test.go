@@ -52,10 +52,10 @@ func TestCertificatesAreDownloadedOnFirstUseAndWhenDue(t *testing.T) {
 
 func TestNewCertificateIsFetchedButMadeUpSerialsAreNot(t *testing.T) {
 	client, downloads := certificateMode(t, listing(t, wechatKey), otherKey.Certificate("old", 0x0B, keytest.Year))
-	_, err := client.ReadNotice(callbackBy(wechatKey, "0C", time.Now(), paidCallback(t)))
+	_, err := client.ReadCallback(callbackBy(wechatKey, "0C", time.Now(), paidCallback(t)))
 	require.NoError(t, err)
 	for _, serial := range []string{"0B", "F1", "F2", "PUB_KEY_ID_9"} {
-		_, err := client.ReadNotice(callbackBy(otherKey, serial, time.Now(), paidCallback(t)))
+		_, err := client.ReadCallback(callbackBy(otherKey, serial, time.Now(), paidCallback(t)))
 		require.ErrorContains(t, err, "BAD_SIGNATURE", serial)
 	}
 	require.EqualValues(t, 1, downloads.Load())

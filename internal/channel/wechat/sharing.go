@@ -110,7 +110,7 @@ func (l shareOrderLine) result() (channel.ShareResult, error) {
 			State:         channel.Failed,
 			ChannelNumber: l.ChannelNumber,
 			Reason:        reason,
-			ForGood:       reason == "RECEIVER_HIGH_RISK",
+			Permanent:     reason == "RECEIVER_HIGH_RISK",
 			Transient:     slices.Contains(transientFailures, reason),
 		}, nil
 	}

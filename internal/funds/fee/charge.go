@@ -53,7 +53,7 @@ func Returned(original ledger.Transaction, refund money.Fen) money.Fen {
 		return 0
 	}
 	refundedAfter := original.Refunded + refund
-	dueInTotal := money.Share(original.Fee, int64(refundedAfter), int64(original.Amount), money.Down)
+	dueInTotal := money.Fraction(original.Fee, int64(refundedAfter), int64(original.Amount), money.Down)
 	dueNow := max(dueInTotal-original.FeeRefunded, 0)
 	return min(dueNow, refund)
 }

@@ -52,7 +52,7 @@ func (r *FeeRule) Check() error {
 		return fault.BadField("minimum", "is above maximum")
 	}
 	if r.Merchant != "" {
-		if err := fault.CheckName("merchant", r.Merchant, rule.MaxID); err != nil {
+		if err := fault.CheckName("merchant", r.Merchant, rule.MaxOwnerID); err != nil {
 			return err
 		}
 	}

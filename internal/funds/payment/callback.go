@@ -31,8 +31,8 @@ func (s *Service) Client(merchantAccount string) (channel.Client, error) {
 	return m.Client, nil
 }
 
-// Notify applies a verified callback. Once it returns nil, the channel need not send that callback again.
-func (s *Service) Notify(ctx context.Context, merchantAccount string, callback channel.Notice) error {
+// HandleCallback applies a verified callback. Once it returns nil, the channel need not send that callback again.
+func (s *Service) HandleCallback(ctx context.Context, merchantAccount string, callback channel.Callback) error {
 	m, _ := s.configuredMerchant(merchantAccount)
 	actor := "channel:" + m.Name
 	if callback.Payment != nil {

@@ -10,15 +10,15 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
-// Answer is what a channel says about one number when it is queried.
-type Answer struct {
-	State   channel.State // empty if the channel has no record of the number
-	Amount  money.Fen
-	Failure error // set if the query brought no answer; the other fields then mean nothing
+// ChannelAnswer is what a channel says about one number when it is queried.
+type ChannelAnswer struct {
+	State  channel.State // empty if the channel has no record of the number
+	Amount money.Fen
+	Err    error // set if the query brought no answer; the other fields then mean nothing
 }
 
 // String words the answer for a discrepancy's history.
-func (a Answer) String() string {
+func (a ChannelAnswer) String() string {
 	switch {
 	case a.State == "":
 		return "The channel has no record of it."
@@ -30,16 +30,16 @@ func (a Answer) String() string {
 }
 
 // answerOf turns a query's result into an Answer. "Not found" is an answer too, with an empty state.
-func answerOf(state channel.State, amount money.Fen, callErr error) Answer {
+func answerOf(state channel.State, amount money.Fen, callErr error) ChannelAnswer {
 	if callErr != nil && channel.OutcomeOf(callErr) != channel.NotFound {
-		return Answer{Failure: callErr}
+		return ChannelAnswer{Err: callErr}
 	}
-	return Answer{State: state, Amount: amount}
+	return ChannelAnswer{State: state, Amount: amount}
 }
 
-// Ask queries a payment, refund or withdrawal of any application and in any status, and
+// QueryChannel queries a payment, refund or withdrawal of any application and in any status, and
 // applies the result as it would a callback's. Unlike a sweep, it sends nothing and closes nothing.
-func (s *Service) Ask(ctx context.Context, recordType discrepancy.RecordType, number, actor string) (Answer, error) {
+func (s *Service) QueryChannel(ctx context.Context, recordType discrepancy.RecordType, number, actor string) (ChannelAnswer, error) {
 	ctx, cancel := Detach(ctx)
 	defer cancel()
 	switch recordType {
@@ -50,18 +50,18 @@ func (s *Service) Ask(ctx context.Context, recordType discrepancy.RecordType, nu
 	case discrepancy.Withdrawal:
 		return s.askAboutWithdrawal(ctx, number, actor)
 	default:
-		return Answer{}, fmt.Errorf("query %s: a %q is not a payment, refund or withdrawal", number, recordType)
+		return ChannelAnswer{}, fmt.Errorf("query %s: a %q is not a payment, refund or withdrawal", number, recordType)
 	}
 }
 
-func (s *Service) askAboutPayment(ctx context.Context, number, actor string) (Answer, error) {
+func (s *Service) askAboutPayment(ctx context.Context, number, actor string) (ChannelAnswer, error) {
 	p, err := payments.byNumber(ctx, s.DB, number)
 	if err != nil {
-		return Answer{}, err
+		return ChannelAnswer{}, err
 	}
 	client, err := s.clientFor(p.Header)
 	if err != nil {
-		return Answer{}, err
+		return ChannelAnswer{}, err
 	}
 	result, callErr := client.QueryPayment(ctx, p.forChannel())
 	if callErr == nil {
@@ -69,53 +69,53 @@ func (s *Service) askAboutPayment(ctx context.Context, number, actor string) (An
 			return s.applyPaymentResult(ctx, tx, p, result, actor)
 		})
 		if err != nil {
-			return Answer{}, err
+			return ChannelAnswer{}, err
 		}
 	}
 	return answerOf(result.State, result.Amount, callErr), nil
 }
 
-func (s *Service) askAboutRefund(ctx context.Context, number, actor string) (Answer, error) {
+func (s *Service) askAboutRefund(ctx context.Context, number, actor string) (ChannelAnswer, error) {
 	r, err := refunds.byNumber(ctx, s.DB, number)
 	if err != nil {
-		return Answer{}, err
+		return ChannelAnswer{}, err
 	}
 	o, err := s.newRefundOutflow(ctx, r, actor)
 	if err != nil {
-		return Answer{}, err
+		return ChannelAnswer{}, err
 	}
 	result, callErr := o.query(ctx)
 	if callErr == nil {
 		if _, err := o.saveAnswer(ctx, r.Header, result, nil); err != nil {
-			return Answer{}, err
+			return ChannelAnswer{}, err
 		}
 	}
 	return answerOf(result.State, result.Amount, callErr), nil
 }
 
-func (s *Service) askAboutWithdrawal(ctx context.Context, number, actor string) (Answer, error) {
+func (s *Service) askAboutWithdrawal(ctx context.Context, number, actor string) (ChannelAnswer, error) {
 	w, err := withdrawals.byNumber(ctx, s.DB, number)
 	if err != nil {
-		return Answer{}, err
+		return ChannelAnswer{}, err
 	}
 	o, err := s.newWithdrawalOutflow(w, actor)
 	if err != nil {
-		return Answer{}, err
+		return ChannelAnswer{}, err
 	}
 	result, callErr := o.query(ctx)
 	if callErr == nil {
 		if _, err := o.saveAnswer(ctx, w.Header, result, nil); err != nil {
-			return Answer{}, err
+			return ChannelAnswer{}, err
 		}
 	}
 	return answerOf(result.State, result.Amount, callErr), nil
 }
 
 // QueryUnknownPayment queries a payment that we have no record of. It books nothing.
-func (s *Service) QueryUnknownPayment(ctx context.Context, merchantAccount, number string) (Answer, error) {
+func (s *Service) QueryUnknownPayment(ctx context.Context, merchantAccount, number string) (ChannelAnswer, error) {
 	m, err := s.Merchant(merchantAccount)
 	if err != nil {
-		return Answer{}, err
+		return ChannelAnswer{}, err
 	}
 	result, callErr := m.Client.QueryPayment(ctx, channel.Payment{Number: number})
 	return answerOf(result.State, result.Amount, callErr), nil

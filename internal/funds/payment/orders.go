@@ -22,11 +22,11 @@ type Orders interface {
 	// Unwanted returns why an open payment's order no longer wants it, or "" if it still does.
 	Unwanted(ctx context.Context, p *Payment) (string, error)
 	// Paid books each payment for its order, or says why it is a surplus. It returns one result for each payment.
-	Paid(ctx context.Context, tx *db.Tx, paid []PaidPayment) ([]Taken, error)
+	Paid(ctx context.Context, tx *db.Tx, paid []PaidPayment) ([]PaymentBooking, error)
 	// NotPaid tells an order that a payment has ended without paying it.
 	NotPaid(ctx context.Context, tx *db.Tx, p *Payment) error
 	// RefundEnded books an order's refund that has succeeded, or records that it has failed.
-	RefundEnded(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) (Booked, error)
+	RefundEnded(ctx context.Context, tx *db.Tx, r *Refund, result channel.RefundResult, actor string) (RefundBooking, error)
 }
 
 // Offer holds the terms on which an order may be paid.
@@ -37,14 +37,14 @@ type Offer struct {
 	Collector func(m Merchant, fee money.Fen) (subMerchant string, exclusion Verdict)
 }
 
-// Taken is what an order did with a payment.
-type Taken struct {
+// PaymentBooking is what an order did with a payment.
+type PaymentBooking struct {
 	Posting ledger.Posting // for this package to post; its From is the account for the money at the channel
 	Surplus Surplus        // set instead of Posting if the order does not accept the payment
 }
 
-// Booked is what an order did with a refund.
-type Booked struct {
+// RefundBooking is what an order did with a refund.
+type RefundBooking struct {
 	Posting  string // the number of the ledger transaction
 	Clearing string // the ledger account for the money at the channel
 }

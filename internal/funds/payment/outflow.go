@@ -97,7 +97,7 @@ func (o outflow[T, P, R]) queryOnly(ctx context.Context, seen Header) (T, error)
 	return o.table.update(ctx, o.DB, seen.Number, func(tx *db.Tx, r P) error {
 		h := r.header()
 		if h.awaitsChannel() {
-			h.LastError = recovery.PausedFor
+			h.LastError = recovery.PausedReason
 			h.NextQueryAt = tx.Now().Add(o.QueryAfter)
 		}
 		return nil

@@ -85,7 +85,7 @@ func (p *Payment) forChannel() channel.Payment {
 }
 
 // incoming describes the payment to package wallet, as money that enters its account.
-func (p *Payment) incoming(actor string) wallet.External {
+func (p *Payment) incoming(actor string) wallet.ExternalTransaction {
 	e := p.external(actor)
 	e.Account = p.Account
 	e.Remark = p.Description

@@ -69,7 +69,7 @@ func (s *Service) preparePayment(ctx context.Context, tx *db.Tx, p *Payment, r P
 	if p.OrderNumber != "" {
 		return nil // no wallet is credited, so no wallet's limits or fee apply
 	}
-	admission, err := s.Wallets.AdmitIncoming(ctx, tx, p.incoming(p.Actor))
+	admission, err := s.Wallets.CheckIncoming(ctx, tx, p.incoming(p.Actor))
 	if err != nil {
 		return fmt.Errorf("check the recharge of account %s: %w", p.Account, err)
 	}

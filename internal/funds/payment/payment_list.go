@@ -146,7 +146,7 @@ func addToList(ctx context.Context, tx *db.Tx, list *PaymentList, w Withdrawal) 
 
 // splitPayable separates the withdrawals that may be paid now from those whose accounts are suspended or blocked.
 func (s *Service) splitPayable(ctx context.Context, tx *db.Tx, all []Withdrawal) (payable []Withdrawal, withheld []Withheld, err error) {
-	outgoing := make([]wallet.External, len(all))
+	outgoing := make([]wallet.ExternalTransaction, len(all))
 	for i, w := range all {
 		outgoing[i] = w.outgoing(w.Actor)
 	}

@@ -56,7 +56,7 @@ func (s *Service) releaseReserved(ctx context.Context, tx *db.Tx, p *Payment) er
 		}
 		return nil
 	}
-	if err := risk.GiveBack(ctx, tx, ledger.Recharge, p.Account); err != nil {
+	if err := risk.FreeLimits(ctx, tx, ledger.Recharge, p.Account); err != nil {
 		return fmt.Errorf("give back the recharge limits of account %s: %w", p.Account, err)
 	}
 	return nil
@@ -148,7 +148,7 @@ func (s *Service) payOrders(ctx context.Context, tx *db.Tx, paid []PaidPayment) 
 
 // postPayments posts recharges and surpluses, and with them the postings that orders have prepared.
 func (s *Service) postPayments(ctx context.Context, tx *db.Tx, paid []PaidPayment, orderPostings []ledger.Posting) error {
-	recharges := make([]wallet.External, len(paid))
+	recharges := make([]wallet.ExternalTransaction, len(paid))
 	for i, p := range paid {
 		recharges[i] = p.incoming(p.Actor)
 		recharges[i].Amount = p.Paid
@@ -156,7 +156,7 @@ func (s *Service) postPayments(ctx context.Context, tx *db.Tx, paid []PaidPaymen
 			recharges[i].Account = "" // package wallet posts money without an account to suspense
 		}
 	}
-	posted, err := s.Wallets.Receive(ctx, tx, recharges, orderPostings)
+	posted, err := s.Wallets.BookIncoming(ctx, tx, recharges, orderPostings)
 	if err != nil {
 		return fmt.Errorf("post the paid payments: %w", err)
 	}

@@ -60,8 +60,8 @@ func (h *Header) header() *Header { return h }
 func (h *Header) eventType() event.Type { return event.Type(h.Status) }
 
 // external describes the record's money in the form that package wallet takes.
-func (h *Header) external(actor string) wallet.External {
-	return wallet.External{
+func (h *Header) external(actor string) wallet.ExternalTransaction {
+	return wallet.ExternalTransaction{
 		Source:    h.Number,
 		Caller:    idempotency.Caller{Application: h.Application, Actor: actor},
 		Reference: h.Reference,

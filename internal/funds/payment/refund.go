@@ -36,7 +36,7 @@ var refunds = table[Refund, *Refund]{
 }
 
 // outgoing describes the refund to package wallet, as money that leaves the account which its payment credited.
-func (r *Refund) outgoing(account, actor string) wallet.External {
+func (r *Refund) outgoing(account, actor string) wallet.ExternalTransaction {
 	e := r.external(actor)
 	e.Account = account
 	e.Remark = r.Remark

@@ -65,7 +65,7 @@ func (s *Service) createRefund(
 		return Refund{}, err
 	}
 	refund := p.newRefund(identity, r.Reference, r.Amount, r.Remark, caller.Actor)
-	pending := wallet.Pending{Amount: p.Refunding, Fee: p.RefundingFee}
+	pending := wallet.PendingRefunds{Amount: p.Refunding, Fee: p.RefundingFee}
 	refund.Fee, err = s.Wallets.ReserveRefund(ctx, tx, refund.outgoing(p.Account, caller.Actor), p.Posting, pending, r.ForgiveSpentGifts)
 	if err != nil {
 		return Refund{}, fmt.Errorf("hold the money of payment %s: %w", p.Number, err)

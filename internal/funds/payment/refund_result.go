@@ -61,7 +61,7 @@ func (s *Service) failRefund(ctx context.Context, tx *db.Tx, r *Refund, result c
 		}
 		return nil
 	}
-	if err := s.Wallets.Cancel(ctx, tx, r.external(actor)); err != nil {
+	if err := s.Wallets.ReleaseReserves(ctx, tx, r.external(actor)); err != nil {
 		return fmt.Errorf("release the money of refund %s: %w", r.Number, err)
 	}
 	return nil

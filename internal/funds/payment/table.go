@@ -156,7 +156,7 @@ func (t table[T, P]) list(ctx context.Context, s *Service, application string, f
 		If("r.status = ?", f.Status).
 		If("r.channel = ?", f.Channel)
 	if f.Reference != "" {
-		where = idempotency.Named(where, "r", s.Directory.Number(t.collection, application, f.Reference))
+		where = idempotency.WithNumbers(where, "r", s.Directory.Number(t.collection, application, f.Reference))
 	}
 	listing := db.Listing[T]{
 		Select: t.query,

@@ -42,7 +42,7 @@ var withdrawals = table[Withdrawal, *Withdrawal]{
 }
 
 // outgoing describes the withdrawal to package wallet, as money that leaves its account.
-func (w *Withdrawal) outgoing(actor string) wallet.External {
+func (w *Withdrawal) outgoing(actor string) wallet.ExternalTransaction {
 	e := w.external(actor)
 	e.Account = w.Account
 	e.Remark = w.Remark

@@ -139,7 +139,7 @@ func (s *Service) routeWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal)
 
 // transferSubAccounts names the part of a merchant account that pays channel transfers, where that is not
 // its main balance. WeChat pays them from the operation account (运营账户), which is topped up separately.
-var transferSubAccounts = map[channel.Name]string{channel.WeChat: ledger.OperationPurse}
+var transferSubAccounts = map[channel.Name]string{channel.WeChat: ledger.OperationSubAccount}
 
 // checkBankPayee refuses a manual withdrawal that a bank could not pay.
 func checkBankPayee(w *Withdrawal) error {

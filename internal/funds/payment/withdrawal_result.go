@@ -80,10 +80,10 @@ func (s *Service) postWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal, 
 func (s *Service) cancelWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal, status Status, reason, actor string) error {
 	w.finish(status, reason)
 	w.Confirmation = nil
-	if err := risk.GiveBack(ctx, tx, ledger.Withdrawal, w.Account); err != nil {
+	if err := risk.FreeLimits(ctx, tx, ledger.Withdrawal, w.Account); err != nil {
 		return fmt.Errorf("give back the withdrawal limits of account %s: %w", w.Account, err)
 	}
-	if err := s.Wallets.Cancel(ctx, tx, w.outgoing(actor)); err != nil {
+	if err := s.Wallets.ReleaseReserves(ctx, tx, w.outgoing(actor)); err != nil {
 		return fmt.Errorf("release the money of withdrawal %s: %w", w.Number, err)
 	}
 	return nil

@@ -121,7 +121,7 @@ type ManualResult struct {
 }
 
 // RecordResult ends a manual withdrawal that is on a payment list, or one that
-// is [Withdrawal.Forgotten]. Recording the same result again changes nothing.
+// is [Withdrawal.TooOldToQuery]. Recording the same result again changes nothing.
 func (s *Service) RecordResult(ctx context.Context, caller idempotency.Caller, number string, r ManualResult) (Withdrawal, error) {
 	if err := fault.CheckReason("evidence", r.Evidence); err != nil {
 		return Withdrawal{}, err
@@ -146,7 +146,7 @@ func (s *Service) RecordResult(ctx context.Context, caller idempotency.Caller, n
 
 // checkManualResult refuses to let a person record that the withdrawal ended with a status.
 func (w *Withdrawal) checkManualResult(status Status, recovering bool, now time.Time) error {
-	if w.Forgotten(now) {
+	if w.TooOldToQuery(now) {
 		return nil
 	}
 	if w.Channel != channel.Manual {

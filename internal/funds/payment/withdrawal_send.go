@@ -71,8 +71,8 @@ func (w *Withdrawal) needsResendAtWeChat(reported channel.State, now time.Time) 
 	}
 }
 
-// Forgotten reports whether a withdrawal was sent so long ago that its channel no longer says how it ended.
-func (w Withdrawal) Forgotten(now time.Time) bool {
+// TooOldToQuery reports whether a withdrawal was sent so long ago that its channel no longer says how it ended.
+func (w Withdrawal) TooOldToQuery(now time.Time) bool {
 	underWay := w.Status == Processing || w.Status == AwaitsPayee
 	return w.Channel == channel.WeChat && underWay && now.Sub(w.CreatedAt) > wechatQueryableFor
 }

@@ -65,8 +65,8 @@ func (c *Checker) policyFor(in Intent) *kindPolicy {
 	return c.policies[in.Subject.Application].byKind[in.Kind]
 }
 
-// Judge refuses an intent or lets it pass. If a rule wants a person to review the intent, it names that rule.
-func (c *Checker) Judge(in Intent, now time.Time) (review string, err error) {
+// Check refuses an intent or lets it pass. If a rule wants a person to review the intent, it names that rule.
+func (c *Checker) Check(in Intent, now time.Time) (review string, err error) {
 	hits, refusal := c.evaluate(in, now)
 	// A refusal is logged only once, in the words that the caller gets.
 	hits = slices.DeleteFunc(hits, Hit.isDenial)

@@ -104,7 +104,7 @@ func PutEntry(ctx context.Context, d *db.DB, caller idempotency.Caller, entry Li
 	entry.Actor = caller.Actor
 	var saved ListEntry
 	err := d.Write(ctx, func(tx *db.Tx) (err error) {
-		if _, err := rule.Revise(ctx, tx, caller.Application); err != nil {
+		if _, err := rule.NextRevision(ctx, tx, caller.Application); err != nil {
 			return err
 		}
 		entry.CreatedAt = tx.Now()
@@ -192,7 +192,7 @@ func FindEntry(ctx context.Context, q db.Querier, application string, id int64) 
 func RemoveEntry(ctx context.Context, d *db.DB, caller idempotency.Caller, id int64) (ListEntry, error) {
 	var removed ListEntry
 	err := d.Write(ctx, func(tx *db.Tx) (err error) {
-		if _, err := rule.Revise(ctx, tx, caller.Application); err != nil {
+		if _, err := rule.NextRevision(ctx, tx, caller.Application); err != nil {
 			return err
 		}
 		removed, err = FindEntry(ctx, tx, caller.Application, id)

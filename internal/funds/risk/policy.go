@@ -41,15 +41,15 @@ type compiledRule struct {
 
 // LoadPolicy reads the rules that had not ended by an instant.
 func LoadPolicy(ctx context.Context, q db.Querier, application string, since time.Time) (Policy, error) {
-	limits, err := rule.Standing[LimitRule](ctx, q, application, since)
+	limits, err := rule.NotEnded[LimitRule](ctx, q, application, since)
 	if err != nil {
 		return Policy{}, err
 	}
-	frequencies, err := rule.Standing[FrequencyRule](ctx, q, application, since)
+	frequencies, err := rule.NotEnded[FrequencyRule](ctx, q, application, since)
 	if err != nil {
 		return Policy{}, err
 	}
-	customs, err := rule.Standing[RiskRule](ctx, q, application, since)
+	customs, err := rule.NotEnded[RiskRule](ctx, q, application, since)
 	if err != nil {
 		return Policy{}, err
 	}

@@ -91,8 +91,8 @@ type trialRecord struct {
 	OpenedAt time.Time
 }
 
-// Try replays an application's history through a rule. It changes nothing.
-func Try(ctx context.Context, d *db.DB, application string, trial Trial) (TrialResult, error) {
+// RunTrial replays an application's history through a rule. It changes nothing.
+func RunTrial(ctx context.Context, d *db.DB, application string, trial Trial) (TrialResult, error) {
 	policy, err := trial.policy()
 	if err != nil {
 		return TrialResult{}, err

@@ -81,9 +81,9 @@ func insertUsages(ctx context.Context, tx *db.Tx, meters []string) error {
 	return nil
 }
 
-// GiveBack frees the part of their limits that the accounts' owners used for something that has since failed, been closed
+// FreeLimits frees the part of their limits that the accounts' owners used for something that has since failed, been closed
 // or been released. It does so by having them recounted at their next intent. It locks limits, so call it before locking accounts.
-func GiveBack(ctx context.Context, tx *db.Tx, kind ledger.Kind, accounts ...string) error {
+func FreeLimits(ctx context.Context, tx *db.Tx, kind ledger.Kind, accounts ...string) error {
 	profiles, err := rule.Profiles(ctx, tx, accounts)
 	if err != nil {
 		return err
@@ -95,8 +95,8 @@ func GiveBack(ctx context.Context, tx *db.Tx, kind ledger.Kind, accounts ...stri
 	return markStale(ctx, tx, usages)
 }
 
-// GiveBackOrder frees the limits that a buyer used for an order that has ended unpaid, by having the buyer recounted.
-func GiveBackOrder(ctx context.Context, tx *db.Tx, application, buyer string) error {
+// FreeOrderLimits frees the limits that a buyer used for an order that has ended unpaid, by having the buyer recounted.
+func FreeOrderLimits(ctx context.Context, tx *db.Tx, application, buyer string) error {
 	meter := meterOf(rule.Profile{Application: application, Owner: buyer}, ledger.Order)
 	return markStale(ctx, tx, map[string]*usage{meter: {}})
 }

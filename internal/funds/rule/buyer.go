@@ -10,9 +10,9 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// Buyers returns the profiles of owners who place orders, and who may have no account. A profile's OpenedAt is
+// BuyerProfiles returns the profiles of owners who place orders, and who may have no account. A profile's OpenedAt is
 // that of the owner's first account, or now if they have none. Leave Level empty in buyers, since they become the map's keys.
-func Buyers(ctx context.Context, q db.Querier, buyers []Owner, now time.Time) (map[Owner]Profile, error) {
+func BuyerProfiles(ctx context.Context, q db.Querier, buyers []Owner, now time.Time) (map[Owner]Profile, error) {
 	found, err := db.AllSet[Profile](ctx, q, `SELECT given.application, given.owner,
 			COALESCE((SELECT MIN(a.created_at) FROM accounts a WHERE a.application = given.application AND a.owner = given.owner), 0) AS opened_at,
 			COALESCE((SELECT o.level FROM owners o WHERE o.application = given.application AND o.owner = given.owner), '') AS level

@@ -10,9 +10,9 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
 
-// Revise counts a change to an application's rules or lists, which makes every [Cache] load them again.
+// NextRevision counts a change to an application's rules or lists, which makes every [Cache] load them again.
 // It locks the revision's row, so such changes happen one at a time.
-func Revise(ctx context.Context, tx *db.Tx, application string) (revision int64, err error) {
+func NextRevision(ctx context.Context, tx *db.Tx, application string) (revision int64, err error) {
 	revision, err = db.One[int64](ctx, tx, `INSERT INTO rule_revisions (application, revision) VALUES ($1, 1)
 		ON CONFLICT (application) DO UPDATE SET revision = rule_revisions.revision + 1 RETURNING revision`, application)
 	if err != nil {
@@ -62,9 +62,9 @@ func (c *Cache[S]) Get(ctx context.Context, q db.Querier, application string, no
 	return rules, nil
 }
 
-// Pin keeps an application's rules from being added or ended until tx ends.
+// LockShared keeps an application's rules from being added or ended until tx ends.
 // Without it, a new limit could recount an owner's history and miss a write that is still under way.
-func Pin(ctx context.Context, tx *db.Tx, application string) error {
+func LockShared(ctx context.Context, tx *db.Tx, application string) error {
 	if err := tx.LockShared(ctx, lockName(application)); err != nil {
 		return fmt.Errorf("lock the rules of %s against changes: %w", application, err)
 	}

@@ -15,8 +15,8 @@ import (
 
 // The most characters of an owner's id and of a level.
 const (
-	MaxID    = 64
-	MaxLevel = 32
+	MaxOwnerID = 64
+	MaxLevel   = 32
 )
 
 // Owner (户主) is a person or merchant, named by the caller's own id.
@@ -49,7 +49,7 @@ func CheckLevel(level string) error {
 
 // SetLevel gives an owner a level, which counts from the next transaction on.
 func SetLevel(ctx context.Context, d *db.DB, caller idempotency.Caller, id, level, reason string) (Owner, error) {
-	if err := fault.CheckName("owner", id, MaxID); err != nil {
+	if err := fault.CheckName("owner", id, MaxOwnerID); err != nil {
 		return Owner{}, err
 	}
 	if err := CheckLevel(level); err != nil {

@@ -131,8 +131,8 @@ func Find[T any, P Rule[T]](ctx context.Context, q db.Querier, application strin
 	return decode[T, P](r)
 }
 
-// Standing loads the rules that had not ended by an instant: those in force and those to come, oldest first.
-func Standing[T any, P Rule[T]](ctx context.Context, q db.Querier, application string, at time.Time) ([]T, error) {
+// NotEnded loads the rules that had not ended by an instant: those in force and those to come, oldest first.
+func NotEnded[T any, P Rule[T]](ctx context.Context, q db.Querier, application string, at time.Time) ([]T, error) {
 	ruleType := typeOf[T, P]()
 	rows, err := db.All[row](ctx, q, selectRows+` WHERE application = $1 AND type = $2 AND (ends_at = 0 OR ends_at > $3) ORDER BY version`,
 		application, ruleType, at)

@@ -16,7 +16,7 @@ func lockRules(ctx context.Context, tx *db.Tx, application string) (revision int
 	if err := tx.Lock(ctx, lockName(application)); err != nil {
 		return 0, fmt.Errorf("lock the rules: %w", err)
 	}
-	return Revise(ctx, tx, application)
+	return NextRevision(ctx, tx, application)
 }
 
 func loadSlot(ctx context.Context, q db.Querier, application string, t Type, scope string) (slot, error) {

@@ -46,7 +46,7 @@ func (s *Service) OpenAccount(ctx context.Context, caller idempotency.Caller, r 
 	if _, ok := units[r.Type]; !ok {
 		return idempotency.Written[ledger.Account]{}, fault.BadField("type", "must be balance, bonus or points")
 	}
-	if err := fault.CheckName("owner", r.Owner, rule.MaxID); err != nil {
+	if err := fault.CheckName("owner", r.Owner, rule.MaxOwnerID); err != nil {
 		return idempotency.Written[ledger.Account]{}, err
 	}
 	key, err := s.directory.Key(idempotency.Accounts, caller, r.Reference, r)

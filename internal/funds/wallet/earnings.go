@@ -17,8 +17,8 @@ import (
 // reservesPerQuery is how many of an account's reserves are loaded at a time.
 const reservesPerQuery = 20
 
-// Withhold freezes money that a transaction has just credited.
-func (s *Service) Withhold(ctx context.Context, tx *db.Tx, book *ledger.Book, credit ledger.Transaction, amount money.Fen) error {
+// FreezeEarnings freezes money that a transaction has just credited.
+func (s *Service) FreezeEarnings(ctx context.Context, tx *db.Tx, book *ledger.Book, credit ledger.Transaction, amount money.Fen) error {
 	return s.reserve(ctx, tx, book, credit.Number, Hold{
 		Account:   credit.To,
 		Amount:    amount,
@@ -29,8 +29,8 @@ func (s *Service) Withhold(ctx context.Context, tx *db.Tx, book *ledger.Book, cr
 	})
 }
 
-// ReleaseWithheld unfreezes the earnings that are frozen for a source, and returns their total.
-func (s *Service) ReleaseWithheld(ctx context.Context, tx *db.Tx, book *ledger.Book, source, actor string) (money.Fen, error) {
+// ReleaseEarnings unfreezes the earnings that are frozen for a source, and returns their total.
+func (s *Service) ReleaseEarnings(ctx context.Context, tx *db.Tx, book *ledger.Book, source, actor string) (money.Fen, error) {
 	holds, err := openReserves(ctx, tx, source)
 	if err != nil {
 		return 0, err
@@ -45,10 +45,10 @@ func (s *Service) ReleaseWithheld(ctx context.Context, tx *db.Tx, book *ledger.B
 	return total, nil
 }
 
-// TakeWithheld covers as much of a debit as it can from the frozen earnings of the debited account. It captures
+// CaptureEarnings covers as much of a debit as it can from the frozen earnings of the debited account. It captures
 // those of the debit's own source first, and then those of other sources in the collection others, newest first.
 // It returns the total, which the caller must post as a frozen leg.
-func (s *Service) TakeWithheld(
+func (s *Service) CaptureEarnings(
 	ctx context.Context, tx *db.Tx, book *ledger.Book, debit ledger.Transaction, others idempotency.Collection,
 ) (money.Fen, error) {
 	holds, err := openReserves(ctx, tx, debit.Source)

@@ -11,12 +11,12 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// External is money that enters or leaves the platform through a channel: a payment, its refund or a withdrawal.
+// ExternalTransaction is money that enters or leaves the platform through a channel: a payment, its refund or a withdrawal.
 //
 // Money on its way out is first reserved, and rules can refuse that. What the
 // channel then reports is booked whatever the rules say, because it has happened.
 // The caller must hold the lock of the source record.
-type External struct {
+type ExternalTransaction struct {
 	Source        string // the number of the payment, refund or withdrawal
 	Caller        idempotency.Caller
 	Reference     string
@@ -29,7 +29,7 @@ type External struct {
 	ledger.Charge // as it was fixed when the source was created
 }
 
-func (e External) intent(kind ledger.Kind) intent {
+func (e ExternalTransaction) intent(kind ledger.Kind) intent {
 	return intent{
 		application: e.Caller.Application,
 		reference:   e.Reference,
@@ -42,7 +42,7 @@ func (e External) intent(kind ledger.Kind) intent {
 }
 
 // hold returns a reserve for the source on an account, which has yet to be opened.
-func (e External) hold(account string, amount money.Fen) Hold {
+func (e ExternalTransaction) hold(account string, amount money.Fen) Hold {
 	return Hold{
 		Account:   account,
 		Amount:    amount,
@@ -54,7 +54,7 @@ func (e External) hold(account string, amount money.Fen) Hold {
 }
 
 // newPosting acquires the key of the source's one posting, and returns its transaction without From and To.
-func (s *Service) newPosting(ctx context.Context, tx *db.Tx, e External, kind ledger.Kind) (ledger.Transaction, error) {
+func (s *Service) newPosting(ctx context.Context, tx *db.Tx, e ExternalTransaction, kind ledger.Kind) (ledger.Transaction, error) {
 	identity, err := s.directory.Derive(ctx, tx, idempotency.Postings, e.Source)
 	if err != nil {
 		return ledger.Transaction{}, fmt.Errorf("number the posting of %s: %w", e.Source, err)
@@ -62,7 +62,7 @@ func (s *Service) newPosting(ctx context.Context, tx *db.Tx, e External, kind le
 	return e.transaction(identity, kind), nil
 }
 
-func (e External) transaction(identity idempotency.Identity, kind ledger.Kind) ledger.Transaction {
+func (e ExternalTransaction) transaction(identity idempotency.Identity, kind ledger.Kind) ledger.Transaction {
 	return ledger.Transaction{
 		ID:          identity.ID,
 		Number:      identity.Number,
@@ -80,7 +80,7 @@ func (e External) transaction(identity idempotency.Identity, kind ledger.Kind) l
 
 // BookShortfall books a shortfall (多付款): money that left although it was no longer reserved.
 // Suspense bears it until a person decides who should.
-func (s *Service) BookShortfall(ctx context.Context, tx *db.Tx, e External) (ledger.Transaction, error) {
+func (s *Service) BookShortfall(ctx context.Context, tx *db.Tx, e ExternalTransaction) (ledger.Transaction, error) {
 	t, err := s.newPosting(ctx, tx, e, ledger.Shortfall)
 	if err != nil {
 		return ledger.Transaction{}, err

@@ -10,8 +10,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// AdmitIncoming applies the rules to a payment into a wallet that is about to be started, and fixes its fee.
-func (s *Service) AdmitIncoming(ctx context.Context, tx *db.Tx, e External) (CheckResult, error) {
+// CheckIncoming applies the rules to a payment into a wallet that is about to be started, and fixes its fee.
+func (s *Service) CheckIncoming(ctx context.Context, tx *db.Tx, e ExternalTransaction) (CheckResult, error) {
 	account, err := ledger.FindAccount(ctx, tx, e.Caller.Application, e.Account)
 	if fault.From(err) != nil {
 		return CheckResult{}, unknownAccount("account", e.Account)
@@ -30,10 +30,10 @@ func (s *Service) AdmitIncoming(ctx context.Context, tx *db.Tx, e External) (Che
 	return check.applyAndSave(ctx, in, tx.Now())
 }
 
-// Receive books payments that have arrived, all in one book. The recharges are payments into wallets,
+// BookIncoming books payments that have arrived, all in one book. The recharges are payments into wallets,
 // and it returns their transactions in the same order. The others, such as orders, bring their own postings.
 // If a recharge has no wallet, or its wallet is closed or full, the money goes to suspense as a surplus (多收款).
-func (s *Service) Receive(ctx context.Context, tx *db.Tx, recharges []External, others []ledger.Posting) ([]ledger.Transaction, error) {
+func (s *Service) BookIncoming(ctx context.Context, tx *db.Tx, recharges []ExternalTransaction, others []ledger.Posting) ([]ledger.Transaction, error) {
 	var causes []idempotency.Cause
 	accounts := ledger.AccountsIn(others...)
 	for _, e := range recharges {
@@ -68,7 +68,7 @@ func (s *Service) Receive(ctx context.Context, tx *db.Tx, recharges []External, 
 }
 
 // postRecharge credits the wallet. The money has arrived, so if the ledger refuses that, it posts a surplus instead.
-func (s *Service) postRecharge(book *ledger.Book, e External, identity idempotency.Identity) (ledger.Transaction, error) {
+func (s *Service) postRecharge(book *ledger.Book, e ExternalTransaction, identity idempotency.Identity) (ledger.Transaction, error) {
 	t := e.transaction(identity, ledger.Recharge)
 	t.From = e.Clearing
 	t.To = e.Account

@@ -10,14 +10,14 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
-// Pending is the total of a payment's unfinished refunds, and of the fee that they will return.
-type Pending struct{ Amount, Fee money.Fen }
+// PendingRefunds is the total of a payment's unfinished refunds, and of the fee that they will return.
+type PendingRefunds struct{ Amount, Fee money.Fen }
 
 // ReserveRefund freezes what a payment's refund will take from wallets: the amount less the fee that comes back,
 // and the part of each gift that will be reclaimed. It returns the fee that comes back.
 // posting is the number of the payment's transaction, or empty for an imported payment.
 func (s *Service) ReserveRefund(
-	ctx context.Context, tx *db.Tx, e External, posting string, pending Pending, forgive bool,
+	ctx context.Context, tx *db.Tx, e ExternalTransaction, posting string, pending PendingRefunds, forgive bool,
 ) (feeBack money.Fen, err error) {
 	original, err := s.lockPayment(ctx, tx, e, posting)
 	if err != nil {
@@ -56,7 +56,7 @@ func (s *Service) ReserveRefund(
 }
 
 // CompleteRefund books a refund that the channel has made. It pays it out of its hold, and reclaims what is left of the gifts.
-func (s *Service) CompleteRefund(ctx context.Context, tx *db.Tx, e External, posting string) (ledger.Transaction, error) {
+func (s *Service) CompleteRefund(ctx context.Context, tx *db.Tx, e ExternalTransaction, posting string) (ledger.Transaction, error) {
 	refund, err := s.newPosting(ctx, tx, e, ledger.Refund)
 	if err != nil {
 		return ledger.Transaction{}, err
@@ -98,7 +98,7 @@ func (s *Service) CompleteRefund(ctx context.Context, tx *db.Tx, e External, pos
 //
 // An imported payment has no posting, since its money came with the wallet's opening balance.
 // It counts as a recharge from the refund's clearing account, with no fee or gift.
-func (s *Service) lockPayment(ctx context.Context, tx *db.Tx, e External, posting string, alsoLock ...string) (lockedOriginal, error) {
+func (s *Service) lockPayment(ctx context.Context, tx *db.Tx, e ExternalTransaction, posting string, alsoLock ...string) (lockedOriginal, error) {
 	if posting != "" {
 		return s.lockOriginal(ctx, tx, e.Caller.Application, posting, alsoLock...)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // ReserveWithdrawal applies the rules to a withdrawal (提现), fixes its fee and freezes its money.
-func (s *Service) ReserveWithdrawal(ctx context.Context, tx *db.Tx, e External) (CheckResult, error) {
+func (s *Service) ReserveWithdrawal(ctx context.Context, tx *db.Tx, e ExternalTransaction) (CheckResult, error) {
 	in := e.intent(ledger.Withdrawal)
 	check, err := s.newFeeAndRiskCheck(ctx, tx, in)
 	if err != nil {
@@ -41,7 +41,7 @@ func (s *Service) ReserveWithdrawal(ctx context.Context, tx *db.Tx, e External) 
 }
 
 // CheckOutgoing refuses to send a withdrawal whose account has since been suspended or blocked.
-func (s *Service) CheckOutgoing(ctx context.Context, tx *db.Tx, e External) error {
+func (s *Service) CheckOutgoing(ctx context.Context, tx *db.Tx, e ExternalTransaction) error {
 	refusals, err := s.CheckAllOutgoing(ctx, tx, e)
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (s *Service) CheckOutgoing(ctx context.Context, tx *db.Tx, e External) erro
 }
 
 // CheckAllOutgoing is [Service.CheckOutgoing] for several withdrawals. It returns a refusal, or nil, for each.
-func (s *Service) CheckAllOutgoing(ctx context.Context, tx *db.Tx, withdrawals ...External) (refusals []error, err error) {
+func (s *Service) CheckAllOutgoing(ctx context.Context, tx *db.Tx, withdrawals ...ExternalTransaction) (refusals []error, err error) {
 	intents := make([]intent, len(withdrawals))
 	for i, e := range withdrawals {
 		// The limits and the fee were applied when it was reserved, so only the lists apply now.
@@ -77,7 +77,7 @@ func (s *Service) CheckAllOutgoing(ctx context.Context, tx *db.Tx, withdrawals .
 }
 
 // CompleteWithdrawal books a withdrawal that has been paid, out of its hold.
-func (s *Service) CompleteWithdrawal(ctx context.Context, tx *db.Tx, e External) (ledger.Transaction, error) {
+func (s *Service) CompleteWithdrawal(ctx context.Context, tx *db.Tx, e ExternalTransaction) (ledger.Transaction, error) {
 	t, err := s.newPosting(ctx, tx, e, ledger.Withdrawal)
 	if err != nil {
 		return ledger.Transaction{}, err

@@ -207,7 +207,7 @@ func (s *Service) ListHolds(ctx context.Context, application string, f HoldFilte
 		If("h.status = ?", f.Status).
 		If("h.account_id = (SELECT id FROM accounts WHERE number = ?)", f.Account)
 	if f.Reference != "" {
-		filter = idempotency.Named(filter, "h", s.directory.Number(idempotency.Holds, application, f.Reference))
+		filter = idempotency.WithNumbers(filter, "h", s.directory.Number(idempotency.Holds, application, f.Reference))
 	}
 	return holdListing.Page(ctx, s.db, filter, paging)
 }

@@ -53,7 +53,7 @@ func (s *Service) expireSome(ctx context.Context, tx *db.Tx, now time.Time) (int
 	if len(holds) == 0 {
 		return 0, nil
 	}
-	if err := risk.GiveBack(ctx, tx, ledger.Consume, accountsOf(holds)...); err != nil {
+	if err := risk.FreeLimits(ctx, tx, ledger.Consume, accountsOf(holds)...); err != nil {
 		return 0, fmt.Errorf("free the limits of overdue holds: %w", err)
 	}
 	if err := s.unfreezeHolds(ctx, tx, holds, Expiry, "job:expire-holds"); err != nil {

@@ -125,7 +125,7 @@ func (s *Service) Release(ctx context.Context, caller idempotency.Caller, r Rele
 		if err != nil {
 			return HoldStep{}, err
 		}
-		if err := risk.GiveBack(ctx, tx, ledger.Consume, hold.Account); err != nil {
+		if err := risk.FreeLimits(ctx, tx, ledger.Consume, hold.Account); err != nil {
 			return HoldStep{}, fmt.Errorf("free the limits of hold %s: %w", hold.Number, err)
 		}
 		book, err := s.ledger.Lock(ctx, tx, hold.Account)

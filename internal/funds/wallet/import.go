@@ -22,8 +22,8 @@ type ImportedBalance struct {
 	Suspended bool
 }
 
-// LumpHold returns the reference of the one hold that keeps all of an imported account's frozen money.
-func LumpHold(account string) string { return "opening:" + account }
+// OpeningHoldReference returns the reference of the one hold that keeps all of an imported account's frozen money.
+func OpeningHoldReference(account string) string { return "opening:" + account }
 
 // ImportBalances opens those of the accounts that are missing, as [Service.OpenAccount]
 // would have, and posts their balances. It applies no rule and records no event.
@@ -36,9 +36,9 @@ func (s *Service) ImportBalances(ctx context.Context, tx *db.Tx, caller idempote
 	if err != nil {
 		return err
 	}
-	openings := make([]ledger.Carry, len(balances))
+	openings := make([]ledger.OpeningBalance, len(balances))
 	for i, b := range balances {
-		openings[i] = ledger.Carry{Identity: b.Identity, Account: b.Account, Amount: b.Available + b.Frozen, Reference: b.Reference}
+		openings[i] = ledger.OpeningBalance{Identity: b.Identity, Account: b.Account, Amount: b.Available + b.Frozen, Reference: b.Reference}
 	}
 	if err := s.saveImport(ctx, tx, caller, opened, openings, holds); err != nil {
 		return err
@@ -75,7 +75,7 @@ func (s *Service) openingHolds(ctx context.Context, tx *db.Tx, caller idempotenc
 		if b.Frozen <= 0 {
 			continue
 		}
-		reference := LumpHold(b.Account)
+		reference := OpeningHoldReference(b.Account)
 		number := s.directory.Number(idempotency.Holds, caller.Application, reference)
 		holds = append(holds, Hold{Number: number, Reference: reference, Account: b.Account, Amount: b.Frozen})
 		keys = append(keys, idempotency.Key{Number: number})
@@ -128,7 +128,7 @@ type ImportedHold struct {
 // ImportHolds saves holds. Each brings its own money, on top of what its account has available.
 func (s *Service) ImportHolds(ctx context.Context, tx *db.Tx, caller idempotency.Caller, imported []ImportedHold) error {
 	holds := make([]Hold, len(imported))
-	openings := make([]ledger.Carry, len(imported))
+	openings := make([]ledger.OpeningBalance, len(imported))
 	for i, h := range imported {
 		holds[i] = Hold{
 			ID:        h.ID,
@@ -139,16 +139,16 @@ func (s *Service) ImportHolds(ctx context.Context, tx *db.Tx, caller idempotency
 			Remark:    h.Remark,
 			ExpiresAt: h.ExpiresAt,
 		}
-		openings[i] = ledger.Carry{Account: h.Account, Amount: h.Amount, Reference: h.Reference, Source: h.Number}
+		openings[i] = ledger.OpeningBalance{Account: h.Account, Amount: h.Amount, Reference: h.Reference, Source: h.Number}
 	}
 	return s.saveImport(ctx, tx, caller, nil, openings, holds)
 }
 
 // saveImport opens the accounts, posts the opening balances, and then freezes the holds' money.
 func (s *Service) saveImport(
-	ctx context.Context, tx *db.Tx, caller idempotency.Caller, opened []ledger.Account, openings []ledger.Carry, holds []Hold,
+	ctx context.Context, tx *db.Tx, caller idempotency.Caller, opened []ledger.Account, openings []ledger.OpeningBalance, holds []Hold,
 ) error {
-	book, err := s.ledger.BringForward(ctx, tx, caller, opened, openings)
+	book, err := s.ledger.PostOpeningBalances(ctx, tx, caller, opened, openings)
 	if err != nil {
 		return err
 	}

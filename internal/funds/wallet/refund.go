@@ -67,10 +67,10 @@ func (s *Service) refundOrReverse(
 	})
 }
 
-// Undo reverses what is left of the posting of a payment or withdrawal that its channel never made.
+// ReversePosting reverses what is left of the posting of a payment or withdrawal that its channel never made.
 // It returns the fee, and reclaims what is left of the gifts. The caller holds the source's lock,
 // and fills in the reversal's id, number, application and texts.
-func (s *Service) Undo(ctx context.Context, tx *db.Tx, posting string, reversal ledger.Transaction) error {
+func (s *Service) ReversePosting(ctx context.Context, tx *db.Tx, posting string, reversal ledger.Transaction) error {
 	original, err := s.lockOriginal(ctx, tx, reversal.Application, posting)
 	if err != nil {
 		return err

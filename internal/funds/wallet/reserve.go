@@ -40,8 +40,8 @@ func openReserves(ctx context.Context, tx *db.Tx, source string) ([]Hold, error)
 	return holds, nil
 }
 
-// Cancel releases everything that was reserved for a refund or withdrawal.
-func (s *Service) Cancel(ctx context.Context, tx *db.Tx, e External) error {
+// ReleaseReserves releases everything that was reserved for a refund or withdrawal.
+func (s *Service) ReleaseReserves(ctx context.Context, tx *db.Tx, e ExternalTransaction) error {
 	holds, err := openReserves(ctx, tx, e.Source)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func (s *Service) unfreezeHolds(ctx context.Context, tx *db.Tx, holds []Hold, ki
 
 // spendReserves ends the reserves of a source that has paid its money out.
 // It captures the main reserve, and releases those on gifts so that the gifts can be reclaimed.
-func (s *Service) spendReserves(ctx context.Context, tx *db.Tx, book *ledger.Book, e External) error {
+func (s *Service) spendReserves(ctx context.Context, tx *db.Tx, book *ledger.Book, e ExternalTransaction) error {
 	holds, err := openReserves(ctx, tx, e.Source)
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ type rules struct {
 }
 
 func loadRules(ctx context.Context, q db.Querier, application string, since time.Time) (rules, error) {
-	fees, err := rule.Standing[fee.FeeRule](ctx, q, application, since)
+	fees, err := rule.NotEnded[fee.FeeRule](ctx, q, application, since)
 	if err != nil {
 		return rules{}, err
 	}
@@ -111,7 +111,7 @@ func (s *Service) newFeeAndRiskCheck(ctx context.Context, tx *db.Tx, intents ...
 
 // lockRules returns an application's rules, and keeps new ones from being added until tx ends.
 func (s *Service) lockRules(ctx context.Context, tx *db.Tx, application string, now time.Time) (rules, error) {
-	if err := rule.Pin(ctx, tx, application); err != nil {
+	if err := rule.LockShared(ctx, tx, application); err != nil {
 		return rules{}, err
 	}
 	return s.rules.Get(ctx, tx, application, now)
@@ -147,7 +147,7 @@ func (c *feeAndRiskCheck) riskIntent(in intent) risk.Intent {
 
 // apply refuses an intent, or works out its fee. If the intent then goes ahead, the caller must count it.
 func (c *feeAndRiskCheck) apply(in intent, now time.Time) (CheckResult, error) {
-	review, err := c.checker.Judge(c.riskIntent(in), now)
+	review, err := c.checker.Check(c.riskIntent(in), now)
 	if err != nil {
 		return CheckResult{}, err
 	}

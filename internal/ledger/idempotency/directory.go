@@ -51,8 +51,8 @@ const (
 	OrderRefunds   Collection = "OR"
 	Commissions    Collection = "CM"
 	Adjustments    Collection = "CA"
-	Instructions   Collection = "SH"
-	Sheets         Collection = "ST"
+	ShareOrders    Collection = "SH"
+	Settlements    Collection = "ST"
 	Debts          Collection = "DB"
 	Repayments     Collection = "TD"
 	Promoters      Collection = "PM"
@@ -133,7 +133,7 @@ func ByNumbers(table string) string {
 	return " WHERE " + table + ".id IN (SELECT id FROM directory WHERE number = ANY($1))"
 }
 
-// Named narrows a list to the records with one of the given numbers.
-func Named(f db.Filter, table string, numbers ...string) db.Filter {
+// WithNumbers narrows a list to the records with one of the given numbers.
+func WithNumbers(f db.Filter, table string, numbers ...string) db.Filter {
 	return f.And(table+".id IN (SELECT id FROM directory WHERE number = ANY(?))", numbers)
 }

@@ -9,20 +9,20 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
 
-// Place is the shard key and id of a record that is sharded by leader. The zero Place matches no record.
+// Location is the shard key and id of a record that is sharded by leader. The zero Place matches no record.
 //
 // It is looked up in a query of its own, because Citus asks every shard unless the shard key is given as a value.
-type Place struct{ LeaderID, ID int64 }
+type Location struct{ LeaderID, ID int64 }
 
 // Locate looks up those of the numbers that exist.
-func Locate(ctx context.Context, q db.Querier, numbers ...string) (map[string]Place, error) {
+func Locate(ctx context.Context, q db.Querier, numbers ...string) (map[string]Location, error) {
 	type row struct {
 		LeaderID, ID int64
 		Number       string
 	}
-	places := make(map[string]Place, len(numbers))
+	places := make(map[string]Location, len(numbers))
 	err := db.Each(ctx, q, func(r row) error {
-		places[r.Number] = Place{LeaderID: r.LeaderID, ID: r.ID}
+		places[r.Number] = Location{LeaderID: r.LeaderID, ID: r.ID}
 		return nil
 	}, `SELECT number, shard_key AS leader_id, id FROM directory WHERE number = ANY($1)`, numbers)
 	if err != nil {

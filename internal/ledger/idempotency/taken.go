@@ -11,8 +11,8 @@ import (
 // It takes no lock, so it is only for reports. Only [Acquire] can say that a number is free.
 type Taken map[string][]byte
 
-// Recall finds which of the numbers are taken.
-func Recall(ctx context.Context, q db.Querier, numbers []string) (Taken, error) {
+// FindTaken finds which of the numbers are taken.
+func FindTaken(ctx context.Context, q db.Querier, numbers []string) (Taken, error) {
 	taken := Taken{}
 	err := db.Each(ctx, q, func(row keyRow) error {
 		taken[row.Number] = row.Fingerprint

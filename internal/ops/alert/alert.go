@@ -15,28 +15,28 @@ type Kind string
 
 // The kinds of alert.
 const (
-	PayoutChanged    Kind = "payout_changed"
-	PayoutStuck      Kind = "payout_stuck"
-	SettlementFailed Kind = "sheet_failed"
-	SheetBlocked     Kind = "sheet_blocked"
-	DeadlineNear     Kind = "deadline_near"
-	DeadlineMissed   Kind = "deadline_missed"
-	UnknownReturn    Kind = "unknown_return"
-	BillLate         Kind = "bill_late"
-	MissingRate      Kind = "missing_rate"
-	VerifyFailed     Kind = "verify_failed"
-	PayoutsPaused    Kind = "payouts_paused"
-	Test             Kind = "test"
-	PaymentsOverdue  Kind = "payments_overdue"
-	WebhookFailing   Kind = "webhook_failing"
-	RabbitMQFailing  Kind = "rabbitmq_failing"
-	SecretUnreadable Kind = "secret_unreadable"
-	AccessGranted    Kind = "access_granted"
+	PayoutChanged     Kind = "payout_changed"
+	PayoutStuck       Kind = "payout_stuck"
+	SettlementFailed  Kind = "sheet_failed"
+	SettlementBlocked Kind = "sheet_blocked"
+	DeadlineNear      Kind = "deadline_near"
+	DeadlineMissed    Kind = "deadline_missed"
+	UnknownReturn     Kind = "unknown_return"
+	BillLate          Kind = "bill_late"
+	MissingRate       Kind = "missing_rate"
+	VerifyFailed      Kind = "verify_failed"
+	PayoutsPaused     Kind = "payouts_paused"
+	Test              Kind = "test"
+	PaymentsOverdue   Kind = "payments_overdue"
+	WebhookFailing    Kind = "webhook_failing"
+	RabbitMQFailing   Kind = "rabbitmq_failing"
+	SecretUnreadable  Kind = "secret_unreadable"
+	AccessGranted     Kind = "access_granted"
 )
 
 // Kinds lists every kind.
 var Kinds = []Kind{
-	PaymentsOverdue, PayoutChanged, PayoutStuck, SettlementFailed, SheetBlocked, DeadlineNear, DeadlineMissed,
+	PaymentsOverdue, PayoutChanged, PayoutStuck, SettlementFailed, SettlementBlocked, DeadlineNear, DeadlineMissed,
 	UnknownReturn, BillLate, MissingRate, VerifyFailed, PayoutsPaused,
 	WebhookFailing, RabbitMQFailing, SecretUnreadable, AccessGranted, Test,
 }

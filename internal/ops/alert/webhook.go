@@ -10,8 +10,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
 )
 
-// Notice is the body of a request to an alert webhook.
-type Notice struct {
+// WebhookPayload is the body of a request to an alert webhook.
+type WebhookPayload struct {
 	ID    string `json:"id"` // the same on every attempt
 	Title string `json:"title"`
 	Alert
@@ -30,7 +30,7 @@ func (o *Outbox) composeForWebhook(ctx context.Context, after, through int64) (m
 	// The message's id is a digest. The row's id would not do: another installation has the same ids, and a restore reuses them.
 	sum := sha256.Sum256(fmt.Append(nil, a.CreatedAt.UnixMicro(), " ", a.DedupKey))
 	id := fmt.Sprintf("alert_%x", sum[:16])
-	body, err := json.Marshal(Notice{ID: id, Title: o.title, Alert: a})
+	body, err := json.Marshal(WebhookPayload{ID: id, Title: o.title, Alert: a})
 	if err != nil {
 		return message{}, fmt.Errorf("encode alert %d: %w", a.ID, err)
 	}

@@ -29,9 +29,9 @@ func checkName(field, name string) error {
 	return nil
 }
 
-// Choose returns the application that has a name. If the name is empty, it returns the only application there is.
+// ChooseApplication returns the application that has a name. If the name is empty, it returns the only application there is.
 // While no key exists, the application can be a new one: see [Application.Reserve].
-func Choose(ctx context.Context, q db.Querier, name string) (Application, error) {
+func ChooseApplication(ctx context.Context, q db.Querier, name string) (Application, error) {
 	known, err := importTargets(ctx, q)
 	if err != nil {
 		return Application{}, err

@@ -12,16 +12,16 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 )
 
-// Recheck is how long an instance trusts a key without asking the database again.
-const Recheck = time.Second
+// CacheTTL is how long an instance trusts a key without asking the database again.
+const CacheTTL = time.Second
 
 const (
 	maxUnknownLookups = 1000
 	lookupTimeout     = 10 * time.Second
 )
 
-// Gate recognises API keys, and caches those that it has recognised.
-type Gate struct {
+// Authenticator recognises API keys, and caches those that it has recognised.
+type Authenticator struct {
 	db             *db.DB
 	cache          sync.Map            // a key's hash to its cachedKey; only real keys enter, so it stays small
 	unknownLookups *semaphore.Weighted // limits the lookups of keys that are not in the cache
@@ -32,19 +32,19 @@ type cachedKey struct {
 	checkedAt time.Time
 }
 
-// NewGate returns an authenticator for the database's keys.
-func NewGate(d *db.DB) *Gate {
-	return &Gate{db: d, unknownLookups: semaphore.NewWeighted(maxUnknownLookups)}
+// NewAuthenticator returns an authenticator for the database's keys.
+func NewAuthenticator(d *db.DB) *Authenticator {
+	return &Authenticator{db: d, unknownLookups: semaphore.NewWeighted(maxUnknownLookups)}
 }
 
-// Admit returns the key that a secret belongs to, unless it is revoked.
-func (a *Gate) Admit(ctx context.Context, secret string) (Key, error) {
+// Authenticate returns the key that a secret belongs to, unless it is revoked.
+func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Key, error) {
 	hash := hashOf(secret)
 	now := time.Now()
 	value, known := a.cache.Load(hash)
 	if known {
 		cached := value.(cachedKey)
-		if now.Sub(cached.checkedAt) < Recheck {
+		if now.Sub(cached.checkedAt) < CacheTTL {
 			return cached.key, nil
 		}
 	}

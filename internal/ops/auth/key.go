@@ -49,7 +49,7 @@ func Create(ctx context.Context, d *db.DB, actor, application string, scopes []S
 	}
 	for _, scope := range scopes {
 		if !slices.Contains(Scopes, scope) {
-			return "", fault.BadField("scope", "%q is none of %s", scope, Join(Scopes))
+			return "", fault.BadField("scope", "%q is none of %s", scope, JoinScopes(Scopes))
 		}
 	}
 	if len(scopes) == 0 {

@@ -94,8 +94,8 @@ func personOf(ctx context.Context, q db.Querier, actor string) (string, error) {
 	}
 }
 
-// NotePasswordIssued records that the issuer has seen the holder's password. Both are actors' names, and at is real time, not the sandbox's.
-func NotePasswordIssued(ctx context.Context, tx *db.Tx, issuer, holder string, at time.Time) error {
+// RecordPasswordIssued records that the issuer has seen the holder's password. Both are actors' names, and at is real time, not the sandbox's.
+func RecordPasswordIssued(ctx context.Context, tx *db.Tx, issuer, holder string, at time.Time) error {
 	_, err := tx.Exec(ctx, `INSERT INTO password_issues (holder, issuer, issued_at) VALUES ($1, $2, $3)
 		ON CONFLICT (holder, issuer) DO UPDATE SET issued_at = excluded.issued_at`, holder, issuer, at)
 	if err != nil {

@@ -45,8 +45,8 @@ var Scopes = []Scope{
 // enters the books only through a channel. Rebates is not among them, since a pushed order credits a wallet.
 var ShopScopes = []Scope{Read, Accounts, Transact, Payments, Refunds, Withdrawals, Leaders, Campaigns, Orders, Pricing}
 
-// Join lists scopes as the --scope flag takes them.
-func Join(scopes []Scope) string {
+// JoinScopes lists scopes as the --scope flag takes them.
+func JoinScopes(scopes []Scope) string {
 	names := make([]string, len(scopes))
 	for i, scope := range scopes {
 		names[i] = string(scope)

@@ -135,7 +135,7 @@ func (d Decided) Revision(gap money.Fen) Discrepancy {
 // Restate says that two sides now differ by found.Gap, before any correction, on the account found.Clearing. It raises,
 // updates or repairs their discrepancy, or a revision if people have closed it. The resolution is for a repair.
 func (q *Queue) Restate(ctx context.Context, tx *db.Tx, found Discrepancy, resolution string) error {
-	// Each round goes on to the revision of a closed discrepancy, so there are no more rounds than those.
+	// Each pass follows a closed discrepancy to its revision, so the loop ends at the last revision.
 	for {
 		current, err := db.One[Decided](ctx, tx,
 			selectWithBooked+`record = $1 AND kind = $2 AND occasion = $3 AND merchant_account = $4 AND status <> 'repaired' FOR UPDATE`,

@@ -21,9 +21,9 @@ const (
 var ErrMoved = errors.New("the books in this file have been moved to PostgreSQL by 'zhangfang copy': give that database as --db. " +
 	"To go back to the file as it was then, use 'zhangfang restore'")
 
-// Admit must be called before any write to a SQLite file. It refuses a file whose books have moved to PostgreSQL.
+// CheckFile must be called before any write to a SQLite file. It refuses a file whose books have moved to PostgreSQL.
 // It marks a file that has been put back, for which [DetectRestore] then begins a recovery.
-func Admit(ctx context.Context, d *db.DB) error {
+func CheckFile(ctx context.Context, d *db.DB) error {
 	if d.Dialect() != db.SQLite {
 		return nil
 	}
@@ -40,8 +40,8 @@ func Admit(ctx context.Context, d *db.DB) error {
 	})
 }
 
-// HandOver finishes a copy from SQLite to PostgreSQL. From now on PostgreSQL has the books, and the file is only a backup of them.
-func HandOver(ctx context.Context, file *db.Tx, postgres *db.DB) error {
+// FinishCopy finishes a copy from SQLite to PostgreSQL. From now on PostgreSQL has the books, and the file is only a backup of them.
+func FinishCopy(ctx context.Context, file *db.Tx, postgres *db.DB) error {
 	if err := installation.SetLineage(ctx, file, copiedLineage); err != nil {
 		return fmt.Errorf("mark the file as moved: %w", err)
 	}

@@ -51,11 +51,11 @@ const systemActor = "system"
 
 var selectRecoveries = db.Select[Recovery]("recoveries")
 
-// PausedFor says why nothing is being sent.
-const PausedFor = "payouts are paused until the recovery from a backup is ended"
+// PausedReason says why nothing is being sent.
+const PausedReason = "payouts are paused until the recovery from a backup is ended"
 
 // ErrPaused refuses an outflow that cannot wait for the recovery to end.
-var ErrPaused = fault.Refuse("payouts_paused", PausedFor)
+var ErrPaused = fault.Refuse("payouts_paused", PausedReason)
 
 // Paused reports whether money must not leave. It is true as soon as the database is not the one that
 // the books name, as after a failover under a running instance, even before [DetectRestore] has run.

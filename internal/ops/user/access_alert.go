@@ -22,7 +22,7 @@ func (s *Service) recordPasswordIssued(ctx context.Context, tx *db.Tx, actor str
 	if !isConsoleUser(actor) {
 		return nil
 	}
-	if err := auth.NotePasswordIssued(ctx, tx, actor, u.Actor(), s.Wall.Now()); err != nil {
+	if err := auth.RecordPasswordIssued(ctx, tx, actor, u.Actor(), s.Wall.Now()); err != nil {
 		return fmt.Errorf("note who issued the password: %w", err)
 	}
 	return alertIfApprover(ctx, tx, actor, u, "issued a password for")

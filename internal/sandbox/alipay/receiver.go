@@ -69,7 +69,11 @@ func (s *Server) bind(ctx context.Context, r *request, in bindRequest) (bindRepl
 	}
 	var f inject.Fault
 	err := s.books.Change(ctx, func(tx *books.Tx) (err error) {
-		f, err = inject.TakeOutcome(ctx, tx.Tx, inject.Call{Channel: channel.Alipay, Operation: inject.AddReceiver, Number: in.Receivers[0].Account})
+		f, err = inject.TakeOutcome(ctx, tx.Tx, inject.Call{
+			Channel:   channel.Alipay,
+			Operation: inject.AddReceiver,
+			Number:    in.Receivers[0].Account,
+		})
 		if err != nil {
 			return err
 		}

@@ -8,11 +8,11 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
 
-// Agenda is when something next happens by itself. A zero time means that nothing will.
-type Agenda struct{ Record, Callback time.Time }
+// NextDue is when something next happens by itself. A zero time means that nothing will.
+type NextDue struct{ Record, Callback time.Time }
 
-// Next is the earlier of the two times.
-func (a Agenda) Next() time.Time {
+// Earliest is the earlier of the two times.
+func (a NextDue) Earliest() time.Time {
 	callbackFirst := !a.Callback.IsZero() && a.Callback.Before(a.Record)
 	if a.Record.IsZero() || callbackFirst {
 		return a.Callback
@@ -20,9 +20,9 @@ func (a Agenda) Next() time.Time {
 	return a.Record
 }
 
-// Agenda says when a record next changes, and when a callback is next sent.
-func (b *Books) Agenda(ctx context.Context) (Agenda, error) {
-	return db.One[Agenda](ctx, b, `
+// NextDue says when a record next changes, and when a callback is next sent.
+func (b *Books) NextDue(ctx context.Context) (NextDue, error) {
+	return db.One[NextDue](ctx, b, `
 		SELECT min(due_at) AS record, (SELECT min(due_at) FROM sandbox_callbacks WHERE due_at > 0) AS callback FROM (
 			SELECT min(due_at) AS due_at FROM sandbox_payments WHERE due_at > 0
 			UNION ALL SELECT min(due_at) FROM sandbox_refunds WHERE due_at > 0

@@ -106,7 +106,7 @@ func (tx *Tx) DeclineRefund(ctx context.Context, p Payment, r *Refund) error {
 // rounds the running total half up, so that refunds in parts return what one whole refund would.
 func apportion(p Payment, amount money.Fen, earlier []Refund) (coupon, fee money.Fen) {
 	upTo := func(whole money.Fen) money.Fen {
-		return money.Share(whole, int64(p.Refunded+amount), int64(p.Amount), money.HalfUp)
+		return money.Fraction(whole, int64(p.Refunded+amount), int64(p.Amount), money.HalfUp)
 	}
 	coupon, fee = upTo(p.Coupon), upTo(p.Fee)
 	for _, r := range earlier {

@@ -62,8 +62,8 @@ type stored[T any] struct {
 	Content                          T
 }
 
-// Learn replaces rows and claims. The networks keep times in whole seconds.
-func (n *Networks) Learn(ctx context.Context, via network.Name, news AffiliateNews) error {
+// PutRows replaces rows and claims. The networks keep times in whole seconds.
+func (n *Networks) PutRows(ctx context.Context, via network.Name, news AffiliateNews) error {
 	if via != network.Taobao && len(news.Claims) > 0 {
 		return fault.BadField("claims", "exist only at Taobao: JD lowers the row's commission")
 	}

@@ -30,8 +30,8 @@ var (
 	purses = map[string]books.Purse{
 		"BASIC":     books.BasicPurse,
 		"OPERATION": books.OperationPurse,
-		"FEES":      "fees",
-	} // nobody has the last, so it never has a bill
+		"FEES":      "fees", // nobody has this account, so it never has a bill
+	}
 	errNoBill = refuse("NO_STATEMENT_EXIST", "账单文件不存在")
 )
 

@@ -18,23 +18,23 @@ type Imported struct {
 // Import saves debts from another system. Unlike a debt that arises here, an imported one is not in its
 // leaders' accounts yet, so Import posts it. The opening account stands for the platform.
 func (s *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Caller, imported []Imported) error {
-	var carries []ledger.Carry
+	var carries []ledger.OpeningBalance
 	debts := make([]Debt, len(imported))
 	for i, row := range imported {
 		d := row.debt().opened(row.Identity, tx.Now())
 		d.Application = caller.Application
 		debts[i] = d
 		if row.Debtor.ID != 0 {
-			carries = append(carries, ledger.Carry{Account: row.Debtor.Account, Amount: -d.Amount, Reference: d.Source, Source: d.Number})
+			carries = append(carries, ledger.OpeningBalance{Account: row.Debtor.Account, Amount: -d.Amount, Reference: d.Source, Source: d.Number})
 		}
 		if row.Creditor.ID != 0 {
-			carries = append(carries, ledger.Carry{Account: row.Creditor.Account, Amount: d.Amount, Reference: d.Source, Source: d.Number})
+			carries = append(carries, ledger.OpeningBalance{Account: row.Creditor.Account, Amount: d.Amount, Reference: d.Source, Source: d.Number})
 		}
 	}
 	if err := db.Insert(ctx, tx, "debts", debts...); err != nil {
 		return fmt.Errorf("insert imported debts: %w", err)
 	}
-	book, err := s.Ledger.BringForward(ctx, tx, caller, nil, carries)
+	book, err := s.Ledger.PostOpeningBalances(ctx, tx, caller, nil, carries)
 	if err != nil {
 		return fmt.Errorf("post imported debts: %w", err)
 	}

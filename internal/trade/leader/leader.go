@@ -53,12 +53,12 @@ func ByIDs(ctx context.Context, q db.Querier, ids []int64) (map[int64]Leader, er
 	return leaders, nil
 }
 
-// Known holds some leaders of any application, by number.
-type Known map[string]Leader
+// Set holds some leaders of any application, by number.
+type Set map[string]Leader
 
 // ByNumbers loads leaders by number. It leaves out numbers that do not exist.
-func ByNumbers(ctx context.Context, q db.Querier, numbers ...string) (Known, error) {
-	leaders := Known{}
+func ByNumbers(ctx context.Context, q db.Querier, numbers ...string) (Set, error) {
+	leaders := Set{}
 	err := db.Each(ctx, q, func(l Leader) error {
 		leaders[l.Number] = l
 		return nil
@@ -69,8 +69,8 @@ func ByNumbers(ctx context.Context, q db.Querier, numbers ...string) (Known, err
 	return leaders, nil
 }
 
-// Named returns the leader that a request's field names. It refuses the field if the application has no such leader.
-func (k Known) Named(application, field, number string) (Leader, error) {
+// Require returns the leader that a request's field names. It refuses the field if the application has no such leader.
+func (k Set) Require(application, field, number string) (Leader, error) {
 	if l, ok := k[number]; ok && l.Application == application {
 		return l, nil
 	}
@@ -91,20 +91,20 @@ func find(ctx context.Context, q db.Querier, application, number, lockClause str
 	return l, nil
 }
 
-// Named loads the leader that a request's field names. It refuses the field if the application has no such leader.
-func Named(ctx context.Context, q db.Querier, application, field, number string) (Leader, error) {
+// Require loads the leader that a request's field names. It refuses the field if the application has no such leader.
+func Require(ctx context.Context, q db.Querier, application, field, number string) (Leader, error) {
 	known, err := ByNumbers(ctx, q, number)
 	if err != nil {
 		return Leader{}, err
 	}
-	return known.Named(application, field, number)
+	return known.Require(application, field, number)
 }
 
 // List lists an application's leaders, or the one with a reference.
 func (s *Service) List(ctx context.Context, application, reference string, paging db.Paging) (db.Page[Leader], error) {
 	filter := db.Filter{}.And("application = ?", application)
 	if reference != "" {
-		filter = idempotency.Named(filter, "leaders", s.Directory.Number(idempotency.Leaders, application, reference))
+		filter = idempotency.WithNumbers(filter, "leaders", s.Directory.Number(idempotency.Leaders, application, reference))
 	}
 	return db.Listing[Leader]{
 		Select: selectLeaders, Time: "created_at", ID: "id",

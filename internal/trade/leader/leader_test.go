@@ -10,14 +10,14 @@ import (
 )
 
 func TestRequestCanNameOnlyItsOwnApplicationsLeaders(t *testing.T) {
-	leaders := Known{"LD1": {Number: "LD1", Application: "shop"}}
+	leaders := Set{"LD1": {Number: "LD1", Application: "shop"}}
 
-	found, err := leaders.Named("shop", "supplier", "LD1")
+	found, err := leaders.Require("shop", "supplier", "LD1")
 	require.NoError(t, err)
 	assert.Equal(t, "LD1", found.Number)
 
-	_, err = leaders.Named("mall", "supplier", "LD1")
+	_, err = leaders.Require("mall", "supplier", "LD1")
 	assert.Equal(t, "unknown_leader", fault.Code(err), "another application's leader")
-	_, err = leaders.Named("shop", "supplier", "LD2")
+	_, err = leaders.Require("shop", "supplier", "LD2")
 	assert.Equal(t, "unknown_leader", fault.Code(err), "no such leader")
 }

@@ -21,8 +21,8 @@ type Service struct {
 	Directory *idempotency.Directory
 	Ledger    *ledger.Ledger
 	Partners  map[string]bool // every merchant account, and whether it is a 收付通 one
-	// AdmitWallet refuses a leader's new wallet if what they have earned must not be paid into it.
-	AdmitWallet func(ctx context.Context, tx *db.Tx, l Leader) error
+	// CheckNewWallet refuses a leader's new wallet if what they have earned must not be paid into it.
+	CheckNewWallet func(ctx context.Context, tx *db.Tx, l Leader) error
 	// Enrol, if set, makes up payout details for a leader who is added without them. Only the sandbox sets it.
 	Enrol func(ctx context.Context, number string) (PayoutDetails, error)
 }
@@ -167,7 +167,7 @@ func (s *Service) Change(ctx context.Context, caller idempotency.Caller, number 
 			return err
 		}
 		if walletChanged {
-			if err := s.AdmitWallet(ctx, tx, *l); err != nil {
+			if err := s.CheckNewWallet(ctx, tx, *l); err != nil {
 				return err
 			}
 		}

@@ -89,7 +89,7 @@ func (s *Service) AddCampaign(ctx context.Context, caller idempotency.Caller, r 
 		return findCampaignWithSKUs(ctx, q, caller.Application, key.Number, noLock)
 	}
 	return idempotency.Once(ctx, s.DB, key, load, func(tx *db.Tx, id int64) (Campaign, error) {
-		supplier, err := leader.Named(ctx, tx, caller.Application, "leader", r.Leader)
+		supplier, err := leader.Require(ctx, tx, caller.Application, "leader", r.Leader)
 		if err != nil {
 			return Campaign{}, err
 		}
@@ -225,7 +225,7 @@ func (s *Service) ListCampaigns(ctx context.Context, application string, f Campa
 		If("leader = ?", f.Leader).
 		If("status = ?", f.Status)
 	if f.Reference != "" {
-		filter = idempotency.Named(filter, "campaigns", s.Directory.Number(idempotency.Campaigns, application, f.Reference))
+		filter = idempotency.WithNumbers(filter, "campaigns", s.Directory.Number(idempotency.Campaigns, application, f.Reference))
 	}
 	page, err := campaignListing.Page(ctx, s.DB, filter, paging)
 	if err != nil {

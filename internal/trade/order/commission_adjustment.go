@@ -38,7 +38,7 @@ func (s *Service) Adjust(ctx context.Context, caller idempotency.Caller, r Adjus
 	if err != nil {
 		return idempotency.Written[Commission]{}, err
 	}
-	l, err := leader.Named(ctx, s.DB, caller.Application, "leader", r.Leader)
+	l, err := leader.Require(ctx, s.DB, caller.Application, "leader", r.Leader)
 	if err != nil {
 		return idempotency.Written[Commission]{}, err
 	}

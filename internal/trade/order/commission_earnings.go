@@ -12,15 +12,15 @@ import (
 
 // Earnings (收益) say where a leader's money is. All are net of refunds, as supplier and as helper together.
 type Earnings struct {
-	Leader     string    `json:"leader" example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
-	Pending    money.Fen `json:"pending" doc:"On orders that have not been paid."`
-	Frozen     money.Fen `json:"frozen"`
-	Settleable money.Fen `json:"settleable" doc:"Waiting for a sheet."`
-	Paying     money.Fen `json:"paying" doc:"On a sheet, and not yet paid."`
-	Paid       money.Fen `json:"paid" doc:"What has reached them or their creditors."`
-	WrittenOff money.Fen `json:"written_off,omitempty" doc:"Shares that became debts to them, and that they gave up."`
-	Owes       money.Fen `json:"owes" doc:"What they owe. It is netted from their next sheets."`
-	Claims     money.Fen `json:"claims" doc:"What others owe them, such as shares that could not be paid."`
+	Leader      string    `json:"leader" example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
+	Pending     money.Fen `json:"pending" doc:"On orders that have not been paid."`
+	Frozen      money.Fen `json:"frozen"`
+	Settleable  money.Fen `json:"settleable" doc:"Waiting for a sheet."`
+	Paying      money.Fen `json:"paying" doc:"On a sheet, and not yet paid."`
+	Paid        money.Fen `json:"paid" doc:"What has reached them or their creditors."`
+	WrittenOff  money.Fen `json:"written_off,omitempty" doc:"Shares that became debts to them, and that they gave up."`
+	Owes        money.Fen `json:"owes" doc:"What they owe. It is netted from their next sheets."`
+	Receivables money.Fen `json:"claims" doc:"What others owe them, such as shares that could not be paid."`
 }
 
 const selectEarnings = `SELECT
@@ -47,7 +47,7 @@ func (s *Service) Earnings(ctx context.Context, application, leaderNumber string
 		if err := e.addOwedCommissions(ctx, tx, l); err != nil {
 			return err
 		}
-		e.Owes, e.Claims, err = debt.Totals(ctx, tx, l.ID)
+		e.Owes, e.Receivables, err = debt.Totals(ctx, tx, l.ID)
 		if err != nil {
 			return fmt.Errorf("add up the debts of leader %s: %w", l.Number, err)
 		}

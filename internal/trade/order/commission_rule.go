@@ -57,7 +57,7 @@ type commissionRules []CommissionRule
 
 // loadCommissionRules loads the rules that had not ended by an instant.
 func loadCommissionRules(ctx context.Context, q db.Querier, application string, since time.Time) (commissionRules, error) {
-	rules, err := rule.Standing[CommissionRule](ctx, q, application, since)
+	rules, err := rule.NotEnded[CommissionRule](ctx, q, application, since)
 	if err != nil {
 		return nil, fmt.Errorf("load the commission rules: %w", err)
 	}

@@ -151,11 +151,11 @@ func (s *Service) insertImportedRefund(ctx context.Context, tx *db.Tx, f *orderF
 }
 
 // openingBalances is what the ledger must bring forward for an imported order: what the channel holds, and what each earner is owed.
-func openingBalances(f *orderFunds) []ledger.Carry {
-	carry := func(account string, amount money.Fen) ledger.Carry {
-		return ledger.Carry{Account: account, Amount: amount, Reference: f.Reference, Source: f.OrderNumber}
+func openingBalances(f *orderFunds) []ledger.OpeningBalance {
+	carry := func(account string, amount money.Fen) ledger.OpeningBalance {
+		return ledger.OpeningBalance{Account: account, Amount: amount, Reference: f.Reference, Source: f.OrderNumber}
 	}
-	balances := []ledger.Carry{carry(f.Funding.Escrow, -f.Held)}
+	balances := []ledger.OpeningBalance{carry(f.Funding.Escrow, -f.Held)}
 	for _, c := range f.commissions {
 		balances = append(balances, carry(c.earner.Account, c.unpaid()))
 	}

@@ -104,7 +104,7 @@ func (s *Service) loadHistory(ctx context.Context, tx *db.Tx, f *orderFunds) err
 		return nil
 	}
 	var err error
-	f.refunds, err = s.Refunds(ctx, tx, f.Key)
+	f.refunds, err = s.ListRefunds(ctx, tx, f.Key)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ type orderBatch struct {
 	tx      *db.Tx
 
 	campaigns map[string]Campaign // by number
-	leaders   leader.Known
+	leaders   leader.Set
 	keys      *idempotency.Acquired
 	terms     map[helperKey]HelperTerms
 	rules     map[string]commissionRules // by application

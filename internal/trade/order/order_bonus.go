@@ -46,8 +46,8 @@ func findOwnBonus(ctx context.Context, tx *db.Tx, purchases []purchase) (map[pay
 	return own, nil
 }
 
-// AdmitWallet refuses a leader's new wallet while they have yet to be paid for an order that its owner bought with bonus.
-func AdmitWallet(ctx context.Context, tx *db.Tx, l leader.Leader) error {
+// CheckNewWallet refuses a leader's new wallet while they have yet to be paid for an order that its owner bought with bonus.
+func CheckNewWallet(ctx context.Context, tx *db.Tx, l leader.Leader) error {
 	type bonusAccount struct {
 		ID     int64
 		Number string

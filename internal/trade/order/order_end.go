@@ -99,7 +99,7 @@ func (s *Service) endUnpaid(ctx context.Context, tx *db.Tx, o *Order, status Sta
 	if err := giveStockBack(ctx, tx, o); err != nil {
 		return err
 	}
-	if err := risk.GiveBackOrder(ctx, tx, o.Application, o.Buyer); err != nil {
+	if err := risk.FreeOrderLimits(ctx, tx, o.Application, o.Buyer); err != nil {
 		return fmt.Errorf("take order %s off its buyer's totals: %w", o.Number, err)
 	}
 	return changeStatus(ctx, tx, o, o.ended(status))

@@ -27,7 +27,7 @@ type ImportedOrder struct {
 
 // ImportedPayout is an imported order's money, as the other system left it.
 type ImportedPayout struct {
-	Promise
+	PlacedOrder
 
 	Funding     Funding
 	Refunded    split.Parts
@@ -35,8 +35,8 @@ type ImportedPayout struct {
 	CompletedAt time.Time // zero if it is not complete
 }
 
-// Promise is an imported order as it was placed: its numbers, its leaders, and each party's part.
-type Promise struct {
+// PlacedOrder is an imported order as it was placed: its numbers, its leaders, and each party's part.
+type PlacedOrder struct {
 	Order     Key
 	Number    string
 	Reference string
@@ -53,7 +53,7 @@ func (s *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Call
 	}
 	var orders []Order
 	var payments []payment.Imported
-	var balances []ledger.Carry
+	var balances []ledger.OpeningBalance
 	for _, source := range imported {
 		o := s.orderFromImport(source, caller, rules.basis(source.Category, tx.Now()))
 		f, err := s.importFunds(ctx, tx, &o, source.ImportedPayout)
@@ -73,7 +73,7 @@ func (s *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Call
 	if err := db.Insert(ctx, tx, "orders", orders...); err != nil {
 		return fmt.Errorf("insert the imported orders: %w", err)
 	}
-	book, err := s.Ledger.BringForward(ctx, tx, caller, nil, balances)
+	book, err := s.Ledger.PostOpeningBalances(ctx, tx, caller, nil, balances)
 	if err != nil {
 		return fmt.Errorf("bring the imported orders' balances forward: %w", err)
 	}

@@ -141,7 +141,7 @@ func (p placement) newOrder(id int64, list earners) Order {
 
 func (b *orderBatch) supplierOf(p placement) (leader.Leader, error) {
 	if p.Priced != nil {
-		return b.leaders.Named(p.caller.Application, "priced.leader", p.Priced.Leader)
+		return b.leaders.Require(p.caller.Application, "priced.leader", p.Priced.Leader)
 	}
 	campaign, exists := b.campaignOf(p)
 	if !exists {
@@ -159,7 +159,7 @@ func (b *orderBatch) earnersOf(p placement) (earners, error) {
 	if p.Helper == "" {
 		return newEarners(earner{split.Supplier, supplier}), nil
 	}
-	helper, err := b.leaders.Named(p.caller.Application, "helper", p.Helper)
+	helper, err := b.leaders.Require(p.caller.Application, "helper", p.Helper)
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func (r OrderRequest) check() error {
 	if err != nil {
 		return err
 	}
-	if err := fault.CheckName("buyer", r.Buyer, rule.MaxID); err != nil {
+	if err := fault.CheckName("buyer", r.Buyer, rule.MaxOwnerID); err != nil {
 		return err
 	}
 	return r.Metadata.Check()

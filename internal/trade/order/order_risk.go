@@ -79,7 +79,7 @@ func (s *Service) loadPolicies(ctx context.Context, tx *db.Tx, purchases []purch
 		if _, known := policies[application]; known {
 			continue
 		}
-		if err := rule.Pin(ctx, tx, application); err != nil {
+		if err := rule.LockShared(ctx, tx, application); err != nil {
 			return nil, fmt.Errorf("lock the risk rules: %w", err)
 		}
 		policy, err := s.policies.Get(ctx, tx, application, now)
@@ -105,7 +105,7 @@ func (c *purchaseChecker) loadProfiles(ctx context.Context, policies map[string]
 		return nil
 	}
 	var err error
-	c.buyers, err = rule.Buyers(ctx, c.tx, buyers, now)
+	c.buyers, err = rule.BuyerProfiles(ctx, c.tx, buyers, now)
 	if err != nil {
 		return fmt.Errorf("load the buyers' profiles: %w", err)
 	}
@@ -138,7 +138,7 @@ func (c *purchaseChecker) admit(p purchase, parts split.Parts) error {
 			return refuseOwnBonus("account", p.account)
 		}
 	}
-	_, err := c.risk.Judge(c.intent(p, parts.Sum()), c.tx.Now())
+	_, err := c.risk.Check(c.intent(p, parts.Sum()), c.tx.Now())
 	return err
 }
 

@@ -36,7 +36,7 @@ type Payout struct {
 	Dispute     string       `json:"dispute,omitempty" doc:"While this is set, nobody is paid."`
 	Deadline    time.Time    `json:"deadline,omitzero" doc:"When the channel releases the rest to the supplier by itself."`
 	NextStepAt  time.Time    `json:"-"`
-	Sent        []ShareOrder `json:"instructions,omitempty" db:"-" doc:"Shares, the release and returns, in order."`
+	ShareOrders []ShareOrder `json:"instructions,omitempty" db:"-" doc:"Shares, the release and returns, in order."`
 }
 
 // Owner implements idempotency.Owned.
@@ -82,7 +82,7 @@ func (s *Service) FindPayout(ctx context.Context, application, orderNumber strin
 	if err != nil {
 		return Payout{}, fmt.Errorf("load the payout of order %s: %w", orderNumber, err)
 	}
-	p.Sent, err = shareOrdersOf(ctx, s.DB, p.Key)
+	p.ShareOrders, err = shareOrdersOf(ctx, s.DB, p.Key)
 	return p, err
 }
 

@@ -34,7 +34,7 @@ func queryAction(o ShareOrder) nextAction { return nextAction{shareOrder: &o} }
 
 func (a nextAction) isNothing() bool { return a == nextAction{} }
 
-// payoutPass is one call of [Service.Drive]. It plans in a database transaction, acts outside it, and plans again.
+// payoutPass is one call of [Service.AdvancePayout]. It plans in a database transaction, acts outside it, and plans again.
 type payoutPass struct {
 	service *Service
 	key     Key
@@ -43,8 +43,8 @@ type payoutPass struct {
 	search  lostSearch
 }
 
-// Drive takes an order's money as far as it can go now. Any number of callers may do so at once.
-func (s *Service) Drive(ctx context.Context, key Key, actor string) error {
+// AdvancePayout takes an order's money as far as it can go now. Any number of callers may do so at once.
+func (s *Service) AdvancePayout(ctx context.Context, key Key, actor string) error {
 	pass := &payoutPass{service: s, key: key, actor: actor, asked: map[string]int{}}
 	for range maxSteps {
 		more, err := pass.step(ctx)
@@ -64,7 +64,7 @@ func (s *Service) FollowPayment(ctx context.Context, paymentNumber, actor string
 	if err != nil {
 		return err
 	}
-	return s.Drive(ctx, key, actor)
+	return s.AdvancePayout(ctx, key, actor)
 }
 
 // step plans one action and carries it out. It reports whether the pass should go on.
@@ -140,6 +140,10 @@ func (p *payoutPass) sleepUntil(ctx context.Context, t time.Time) (bool, error) 
 	wait := t.Sub(p.service.DB.Clock().Now())
 	if wait > shortWait || p.service.Serial {
 		return false, nil
+	}
+	if p.service.SkipWait != nil {
+		p.service.SkipWait(t)
+		return true, nil
 	}
 	select {
 	case <-ctx.Done():

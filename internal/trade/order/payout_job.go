@@ -127,7 +127,7 @@ func (r *payoutRun) followUp(ctx context.Context) error {
 }
 
 func (r *payoutRun) startOrder(ctx context.Context, key Key) {
-	r.start(ctx, "order", key.ID, func() error { return r.service.Drive(ctx, key, payoutActor) })
+	r.start(ctx, "order", key.ID, func() error { return r.service.AdvancePayout(ctx, key, payoutActor) })
 }
 
 // start gives a worker one order or adjustment.

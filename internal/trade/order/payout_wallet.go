@@ -39,7 +39,7 @@ func (s *Service) payToWallet(ctx context.Context, tx *db.Tx, f *orderFunds, c *
 	}
 	if paused {
 		// It may have been paid outside, in the time that the restore has lost.
-		c.Waiting = recovery.PausedFor
+		c.Waiting = recovery.PausedReason
 		return nil
 	}
 	status, err := walletStatus(ctx, tx, c.earner)

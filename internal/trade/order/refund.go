@@ -42,8 +42,8 @@ func (r OrderRefund) Owner() string { return r.Application }
 
 var selectRefunds = db.Select[OrderRefund]("order_refunds")
 
-// Refunds lists an order's refunds, oldest first.
-func (s *Service) Refunds(ctx context.Context, q db.Querier, key Key) ([]OrderRefund, error) {
+// ListRefunds lists an order's refunds, oldest first.
+func (s *Service) ListRefunds(ctx context.Context, q db.Querier, key Key) ([]OrderRefund, error) {
 	refunds, err := db.All[OrderRefund](ctx, q, selectRefunds+ofOrder+" ORDER BY id", key.LeaderID, key.ID)
 	if err != nil {
 		return nil, fmt.Errorf("load the refunds of order %d: %w", key.ID, err)

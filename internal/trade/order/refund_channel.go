@@ -70,12 +70,12 @@ func (p planner) sendRefund(ctx context.Context, r *OrderRefund) (nextAction, er
 // RefundEnded implements payment.Orders. It books the channel's final result of an order's refund.
 func (s *Service) RefundEnded(
 	ctx context.Context, tx *db.Tx, ended *payment.Refund, result channel.RefundResult, actor string,
-) (payment.Booked, error) {
+) (payment.RefundBooking, error) {
 	unlocked, err := FindRefund(ctx, tx, ended.Application, ended.Source)
 	if err != nil {
-		return payment.Booked{}, err
+		return payment.RefundBooking{}, err
 	}
-	var booked payment.Booked
+	var booked payment.RefundBooking
 	err = s.withFunds(ctx, tx, Key{unlocked.LeaderID, unlocked.OrderID}, actor, func(f *orderFunds) error {
 		r := refundAtChannel(f, ended.Source)
 		if r == nil {

@@ -69,7 +69,7 @@ func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, request
 		return written, nil
 	}
 
-	if err := s.Drive(ctx, o.Key, caller.Actor); err != nil {
+	if err := s.AdvancePayout(ctx, o.Key, caller.Actor); err != nil {
 		return written, fmt.Errorf("send refund %s: %w", key.Number, err)
 	}
 	written.Record, err = FindRefund(ctx, s.DB, caller.Application, key.Number)

@@ -26,6 +26,8 @@ type Options struct {
 	Period Period
 	// Serial makes the payout job take one order at a time, and never sleep until a channel is ready.
 	Serial bool
+	// SkipWait, if set, is called in place of that sleep. It must move the clock forward to the given time.
+	SkipWait func(until time.Time)
 	// ExpireAfter is how long an order waits to be paid.
 	ExpireAfter time.Duration
 	// CompleteAfter is how long after its payment an order completes by itself.

@@ -60,7 +60,7 @@ const onSettlement = ` FROM commissions WHERE status = 'settled' AND leader_id =
 
 // FindSettlement loads one of an application's settlements.
 func (s *Service) FindSettlement(ctx context.Context, application, number string) (Settlement, error) {
-	st, err := idempotency.FindSharded[Settlement](ctx, s.DB, selectSettlements+byKey, application, number, idempotency.Sheets)
+	st, err := idempotency.FindSharded[Settlement](ctx, s.DB, selectSettlements+byKey, application, number, idempotency.Settlements)
 	if errors.Is(err, db.ErrNoRows) {
 		return Settlement{}, fault.Missing("settlement", number)
 	}

@@ -34,7 +34,7 @@ func (s *Service) warnOfBlocked(ctx context.Context, st Settlement) error {
 		message += " A line is waiting: " + why
 	}
 	err = s.DB.Write(ctx, func(tx *db.Tx) error {
-		return alert.Raise(ctx, tx, alert.Alert{Application: st.Application, Kind: alert.SheetBlocked, Subject: st.Number, Message: message})
+		return alert.Raise(ctx, tx, alert.Alert{Application: st.Application, Kind: alert.SettlementBlocked, Subject: st.Number, Message: message})
 	})
 	if err != nil {
 		return fmt.Errorf("warn that settlement %s is blocked: %w", st.Number, err)

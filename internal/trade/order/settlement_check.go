@@ -112,7 +112,12 @@ func (s *Service) RetrySettlement(ctx context.Context, caller idempotency.Caller
 		if err != nil {
 			return err
 		}
-		return writeAudit(ctx, tx, audit.Change{Actor: caller.Actor, Action: "settlement.retried", Subject: number, Reason: reason}, &before, &after)
+		return writeAudit(ctx, tx, audit.Change{
+			Actor:   caller.Actor,
+			Action:  "settlement.retried",
+			Subject: number,
+			Reason:  reason,
+		}, &before, &after)
 	})
 	return after, err
 }

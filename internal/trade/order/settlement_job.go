@@ -78,7 +78,7 @@ func (s *Service) openSettlements(ctx context.Context, group []backlog, period s
 	// A number follows from the leader and the period, so no leader gets two settlements for one period.
 	keys := make([]idempotency.Key, len(group))
 	for i, id := range leaderIDs {
-		keys[i] = idempotency.Key{Number: s.Directory.Number(idempotency.Sheets, "", leaders[id].Number+period), ShardKey: id}
+		keys[i] = idempotency.Key{Number: s.Directory.Number(idempotency.Settlements, "", leaders[id].Number+period), ShardKey: id}
 	}
 
 	var opened []Settlement

@@ -87,7 +87,7 @@ func (s *Service) insertShareOrder(ctx context.Context, tx *db.Tx, f *orderFunds
 	if planned.DebtID != 0 {
 		purpose += planned.Receiver.Account
 	}
-	identity, err := s.Directory.NextOn(ctx, tx, idempotency.Instructions, purpose, f.LeaderID)
+	identity, err := s.Directory.NextOn(ctx, tx, idempotency.ShareOrders, purpose, f.LeaderID)
 	if err != nil {
 		return nil, fmt.Errorf("number a %s of order %s: %w", planned.Kind, f.OrderNumber, err)
 	}

@@ -16,7 +16,7 @@ func (s *Service) endShareOrder(ctx context.Context, tx *db.Tx, f *orderFunds, o
 	o.Status = Progress(result.State)
 	o.Receipt = result.ChannelNumber
 	o.Reason = result.Reason
-	o.Permanent = result.ForGood
+	o.Permanent = result.Permanent
 	o.Transient = result.Transient
 	o.UpdatedAt = tx.Now()
 

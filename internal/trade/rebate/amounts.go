@@ -10,7 +10,7 @@ import (
 // rebateOn returns the promoter's rebate on a network commission.
 // It rounds down, so that promoters never get more than the network pays.
 func (t Terms) rebateOn(commission money.Fen) money.Fen {
-	return t.ShareBP.Of(commission, money.Down)
+	return t.RateBP.Of(commission, money.Down)
 }
 
 // estimatedCommission returns the network commission that the sub-order promises, net of the service fee.

@@ -31,7 +31,7 @@ func TestRebateIsTheRateOfTheCommissionRoundedDown(t *testing.T) {
 		{"a rate of nothing", 900, 0, 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			assert.Equal(t, c.want, Terms{ShareBP: c.rate}.rebateOn(c.commission))
+			assert.Equal(t, c.want, Terms{RateBP: c.rate}.rebateOn(c.commission))
 		})
 	}
 }
@@ -80,7 +80,7 @@ func TestChangeOrClaimPostsTheDifference(t *testing.T) {
 		{"a claim above the commission", settled(1000, 100), []storedClaim{upheld(1200)}, 0, -630},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			o := SubOrder{Terms: Terms{ShareBP: 7000}, Claimed: claimedTotal(c.claims)}
+			o := SubOrder{Terms: Terms{RateBP: 7000}, Claimed: claimedTotal(c.claims)}
 			for _, report := range []network.Facts{settled(1000, 100), c.latest} {
 				o.Facts = report
 				o.trackHighest(report)

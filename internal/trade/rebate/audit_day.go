@@ -16,7 +16,7 @@ type dayAuditor struct {
 	client network.Client
 	origin origin
 	start  time.Time
-	counts Intake
+	counts RowCounts
 	rows   map[string]time.Time // by row id, when each row that was seen last changed
 	claims map[network.ClaimRow]bool
 }

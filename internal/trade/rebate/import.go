@@ -22,7 +22,7 @@ type ImportedExport struct {
 	Number      string       `json:"number" example:"RI2X5B8W1KQ4T7H0MC3N6VE9DZ"`
 	Application string       `json:"-"`
 	Network     network.Name `json:"network" enum:"taobao,jd"`
-	Intake
+	RowCounts
 	Orders     int                   `json:"orders" doc:"Different order numbers in the file." example:"150"`
 	States     map[network.State]int `json:"states" doc:"The file's rows by state."`
 	Estimated  money.Fen             `json:"estimated" doc:"The sum of the file's estimates, void rows included." example:"50623"`
@@ -56,7 +56,7 @@ func (s *Service) Import(
 		for _, row := range rows {
 			row.ModifiedAt = exportedAt
 		}
-		if err := s.receiveRows(ctx, o, &upload.Intake, rows); err != nil {
+		if err := s.receiveRows(ctx, o, &upload.RowCounts, rows); err != nil {
 			return upload, fmt.Errorf("book import %s: %w", upload.Number, err)
 		}
 	}

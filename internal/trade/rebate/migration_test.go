@@ -43,10 +43,10 @@ func TestUpgradeGivesRulesTheirMonthAndShortfallsTheirGap(t *testing.T) {
 
 		var rules []string
 		for _, application := range []string{"shop", "mall"} {
-			standing, err := rule.Standing[Rule](ctx, d, application, february)
+			standing, err := rule.NotEnded[Rule](ctx, d, application, february)
 			require.NoError(t, err)
 			for _, r := range standing {
-				rules = append(rules, fmt.Sprintf("%d %s", int(r.ShareBP), r.SettledFrom))
+				rules = append(rules, fmt.Sprintf("%d %s", int(r.RateBP), r.SettledFrom))
 			}
 		}
 		require.Equal(t, []string{"7000 2026-02", "6000 2026-02", "5000 2026-05"}, rules)

@@ -58,7 +58,7 @@ func (s *Service) polledApplication(ctx context.Context) (string, error) {
 func (s *Service) Poll(ctx context.Context) (int, error) {
 	application, err := s.polledApplication(ctx)
 	errs := []error{err}
-	var counts Intake
+	var counts RowCounts
 	if application != "" {
 		caller := idempotency.Caller{Application: application, Actor: pollActor}
 		for _, client := range s.Clients {
@@ -74,7 +74,7 @@ func (s *Service) Poll(ctx context.Context) (int, error) {
 }
 
 // pollNetwork reads one network's changes window by window. The cursor moves only past windows that are booked, so a failure loses nothing.
-func (s *Service) pollNetwork(ctx context.Context, o origin, client network.Client, counts *Intake) error {
+func (s *Service) pollNetwork(ctx context.Context, o origin, client network.Client, counts *RowCounts) error {
 	now := s.DB.Clock().Now()
 	cursor, err := s.loadCursor(ctx, o, now)
 	if err != nil {
@@ -121,7 +121,7 @@ func (c *NetworkCursor) recordWindow(end time.Time, failure error, now time.Time
 
 // pollWindow books the orders and claims that changed in a window. It books the orders even if the claims cannot be read.
 // A client's error is not wrapped, because operators read it in the cursor's last_error, and it names the call already.
-func (s *Service) pollWindow(ctx context.Context, o origin, client network.Client, from, to time.Time, counts *Intake) error {
+func (s *Service) pollWindow(ctx context.Context, o origin, client network.Client, from, to time.Time, counts *RowCounts) error {
 	rows, err := client.Orders(ctx, network.ByUpdate, from, to)
 	if err != nil {
 		return err

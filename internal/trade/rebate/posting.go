@@ -175,7 +175,7 @@ func (p *poster) credit(ctx context.Context, sub *workingOrder) error {
 		return nil
 	}
 	sub.Withheld = true
-	if err := p.Wallets.Withhold(ctx, p.tx, p.book, t, frozen); err != nil {
+	if err := p.Wallets.FreezeEarnings(ctx, p.tx, p.book, t, frozen); err != nil {
 		return fmt.Errorf("freeze the rebate: %w", err)
 	}
 	return nil
@@ -227,7 +227,7 @@ func (p *poster) clawBack(ctx context.Context, sub *workingOrder) error {
 	sub.settled.Booked -= amount
 	wallet := p.book.Account(p.wallets[sub.PromoterID])
 	debit := ledger.Transaction{Reference: sub.OrderNo, From: wallet.Number, Amount: amount, Source: sub.settled.Number, Actor: p.Actor}
-	frozen, err := p.Wallets.TakeWithheld(ctx, p.tx, p.book, debit, idempotency.Rebates)
+	frozen, err := p.Wallets.CaptureEarnings(ctx, p.tx, p.book, debit, idempotency.Rebates)
 	if err != nil {
 		return fmt.Errorf("take frozen rebates: %w", err)
 	}
@@ -270,7 +270,7 @@ func (p *poster) release(ctx context.Context, sub *workingOrder) error {
 		return nil
 	}
 	sub.Withheld = false
-	amount, err := p.Wallets.ReleaseWithheld(ctx, p.tx, p.book, sub.settled.Number, p.Actor)
+	amount, err := p.Wallets.ReleaseEarnings(ctx, p.tx, p.book, sub.settled.Number, p.Actor)
 	if err != nil {
 		return fmt.Errorf("release the rebate: %w", err)
 	}

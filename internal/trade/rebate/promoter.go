@@ -201,7 +201,7 @@ func (s *Service) FindPromoter(ctx context.Context, application, number string) 
 func (s *Service) ListPromoters(ctx context.Context, application, reference string, paging db.Paging) (db.Page[Promoter], error) {
 	filter := db.Filter{}.And("application = ?", application)
 	if reference != "" {
-		filter = idempotency.Named(filter, "promoters", s.Directory.Number(idempotency.Promoters, application, reference))
+		filter = idempotency.WithNumbers(filter, "promoters", s.Directory.Number(idempotency.Promoters, application, reference))
 	}
 	return db.Listing[Promoter]{
 		Select: selectPromoters, Time: "created_at", ID: "id",

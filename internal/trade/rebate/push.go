@@ -21,19 +21,19 @@ type Updates struct {
 }
 
 // Push books a reseller's updates. If any of them is malformed, it books none.
-func (s *Service) Push(ctx context.Context, caller idempotency.Caller, u Updates) (Intake, error) {
+func (s *Service) Push(ctx context.Context, caller idempotency.Caller, u Updates) (RowCounts, error) {
 	latest := s.DB.Clock().Now().Add(clockSkew)
 	for i, row := range u.Orders {
 		if err := checkPushedOrder(row, latest); err != nil {
-			return Intake{}, fault.Within(fmt.Sprintf("orders[%d]", i), err)
+			return RowCounts{}, fault.Within(fmt.Sprintf("orders[%d]", i), err)
 		}
 	}
 	for i, claim := range u.Claims {
 		if err := checkPushedClaim(claim, latest); err != nil {
-			return Intake{}, fault.Within(fmt.Sprintf("claims[%d]", i), err)
+			return RowCounts{}, fault.Within(fmt.Sprintf("claims[%d]", i), err)
 		}
 	}
-	var counts Intake
+	var counts RowCounts
 	err := s.receive(ctx, origin{Caller: caller, network: u.Network, source: Push}, &counts, u.Orders, u.Claims)
 	return counts, err
 }

@@ -96,21 +96,21 @@ func (s *Service) Find(ctx context.Context, application, number string) (Rebate,
 	return r, nil
 }
 
-// Scope holds the filters that lists of rebates and of sub-orders have in common.
-type Scope struct {
+// CommonFilter holds the filters that lists of rebates and of sub-orders have in common.
+type CommonFilter struct {
 	Network  network.Name `query:"network" enum:"taobao,jd"`
 	Promoter string       `query:"promoter"`
 	OrderNo  string       `query:"order_no" doc:"The network's order number."`
 }
 
-func (s Scope) filter(application string) db.Filter {
+func (s CommonFilter) filter(application string) db.Filter {
 	return db.Filter{}.And("application = ?", application).If("network = ?", s.Network).
 		If("promoter_id = (SELECT id FROM directory WHERE number = ?)", s.Promoter)
 }
 
 // Filter narrows a list of rebates.
 type Filter struct {
-	Scope
+	CommonFilter
 	Type   Type   `query:"type" enum:"estimated,settled"`
 	Status Status `query:"status" enum:"pending,succeeded,failed"`
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
-// Intake counts what became of some reported rows. The five counts after Rows add up to it.
-type Intake struct {
+// RowCounts counts what became of some reported rows. The five counts after Rows add up to it.
+type RowCounts struct {
 	Rows       int `json:"rows" example:"176"`
 	Created    int `json:"created" doc:"Seen for the first time." example:"176"`
 	Updated    int `json:"updated"`
@@ -26,7 +26,7 @@ type Intake struct {
 	missing, compensated int // only an audit shows these
 }
 
-func (c *Intake) add(counts map[Outcome]int) {
+func (c *RowCounts) add(counts map[Outcome]int) {
 	c.Created += counts[Created]
 	c.Updated += counts[Updated]
 	c.Duplicates += counts[Duplicate]
@@ -40,7 +40,7 @@ func (c *Intake) add(counts map[Outcome]int) {
 
 // receive books a network's rows and claims, whichever way they came, and adds their outcomes to total.
 // It is safe to repeat, in whole or in part.
-func (s *Service) receive(ctx context.Context, o origin, total *Intake, rows []network.OrderRow, claims []network.ClaimRow) error {
+func (s *Service) receive(ctx context.Context, o origin, total *RowCounts, rows []network.OrderRow, claims []network.ClaimRow) error {
 	pointers := make([]*network.OrderRow, len(rows))
 	for i := range rows {
 		pointers[i] = &rows[i]
@@ -58,7 +58,7 @@ func (s *Service) receive(ctx context.Context, o origin, total *Intake, rows []n
 	return nil
 }
 
-func (s *Service) receiveRows(ctx context.Context, o origin, total *Intake, rows []*network.OrderRow) error {
+func (s *Service) receiveRows(ctx context.Context, o origin, total *RowCounts, rows []*network.OrderRow) error {
 	for orders := range slices.Chunk(byOrder(rows), batchSize) {
 		counts, err := s.write(ctx, o, func(b *batch) error { return b.applyOrders(ctx, orders) })
 		if err != nil {

@@ -28,7 +28,7 @@ type Rule struct {
 	rule.Header
 	Network     network.Name `json:"network,omitempty" enum:"taobao,jd" doc:"Without it, both."`
 	Promoter    string       `json:"promoter,omitempty" maxLength:"32" doc:"A promoter's number. Without it, all."`
-	ShareBP     money.Rate   `json:"share_bp" minimum:"0" maximum:"10000" doc:"Of the commission, after the network's service fee." example:"7000"`
+	RateBP      money.Rate   `json:"share_bp" minimum:"0" maximum:"10000" doc:"Of the commission, after the network's service fee." example:"7000"`
 	Spendable   Spendable    `json:"spendable,omitempty" enum:"after_payout,at_once" doc:"after_payout unless given: frozen until the network's payout is recorded."`
 	SettledFrom string       `json:"settled_from,omitempty" doc:"Orders settled before this month are kept and not credited. Without it, that of the rule that it takes over from, or else of the first rule. The first rule gets this month." example:"2026-01"`
 }
@@ -55,7 +55,7 @@ func (r *Rule) Check() error {
 // Terms are the parts of its rule that a sub-order keeps, so that a later rule does not change them.
 type Terms struct {
 	RuleVersion int64      `json:"rule_version,omitempty" doc:"Absent while no rule has covered it." example:"1"`
-	ShareBP     money.Rate `json:"share_bp" db:"share_bp" example:"7000"`
+	RateBP      money.Rate `json:"share_bp" db:"share_bp" example:"7000"`
 	Spendable   Spendable  `json:"spendable,omitempty" enum:"after_payout,at_once"`
 }
 
@@ -64,7 +64,7 @@ type ruleBook map[string][]Rule
 
 // loadRules loads the rules that have been in force at any time since an instant.
 func loadRules(ctx context.Context, q db.Querier, application string, since time.Time) (ruleBook, error) {
-	rules, err := rule.Standing[Rule](ctx, q, application, since)
+	rules, err := rule.NotEnded[Rule](ctx, q, application, since)
 	if err != nil {
 		return nil, fmt.Errorf("load the rebate rules: %w", err)
 	}
@@ -113,7 +113,7 @@ func termsOf(r *Rule) Terms {
 	if r == nil {
 		return Terms{}
 	}
-	return Terms{RuleVersion: r.Version, ShareBP: r.ShareBP, Spendable: r.Spendable}
+	return Terms{RuleVersion: r.Version, RateBP: r.RateBP, Spendable: r.Spendable}
 }
 
 // assignTerms gives a sub-order its terms. They are those of the moment when it was first seen, even if its

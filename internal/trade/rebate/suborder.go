@@ -119,7 +119,7 @@ func (s *Service) FindSubOrder(ctx context.Context, application, number string) 
 
 // SubOrderFilter narrows a list of sub-orders.
 type SubOrderFilter struct {
-	Scope
+	CommonFilter
 	State        network.State `query:"state" enum:"unknown,unpaid,paid,completed,settled,void"`
 	Month        string        `query:"month" doc:"Of the settlement." example:"2026-01"`
 	Unattributed bool          `query:"unattributed" doc:"Only those without a promoter."`

@@ -20,7 +20,7 @@ type Server struct {
 	web.Services
 	huma  huma.API
 	mux   *http.ServeMux
-	gate  *auth.Gate
+	gate  *auth.Authenticator
 	load  *load
 	pages http.Handler
 }
@@ -39,7 +39,7 @@ func init() {
 
 // New returns the interface to the services. Each application may make rate calls a second; 0 means [DefaultRate].
 func New(services web.Services, rate int) *Server {
-	s := &Server{Services: services, mux: http.NewServeMux(), gate: auth.NewGate(services.DB), load: newLoad(rate)}
+	s := &Server{Services: services, mux: http.NewServeMux(), gate: auth.NewAuthenticator(services.DB), load: newLoad(rate)}
 	s.huma = humago.New(s.mux, humaConfig())
 
 	s.accountRoutes()

@@ -20,25 +20,25 @@ func (s *Server) receiveCallback(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), Timeout)
 	defer cancel()
 
-	callback, err := client.ReadNotice(r.WithContext(ctx))
+	callback, err := client.ReadCallback(r.WithContext(ctx))
 	if errors.Is(err, errOverloaded) {
 		writeProblem(w, r, errOverloaded)
 		return
 	}
 	if err != nil {
 		s.Log.Warn("callback refused", "request_id", requestOf(ctx).id, "merchant_account", merchantAccount, "error", err)
-		client.Answer(w, http.StatusBadRequest)
+		client.AnswerCallback(w, http.StatusBadRequest)
 		return
 	}
 
-	err = s.Payments.Notify(ctx, merchantAccount, callback)
+	err = s.Payments.HandleCallback(ctx, merchantAccount, callback)
 	requestOf(ctx).failure = err
 	switch {
 	case err == nil:
-		client.Answer(w, http.StatusOK)
+		client.AnswerCallback(w, http.StatusOK)
 	case fault.Code(err) == errOverloaded.Code:
 		writeProblem(w, r, err)
 	default:
-		client.Answer(w, http.StatusInternalServerError)
+		client.AnswerCallback(w, http.StatusInternalServerError)
 	}
 }

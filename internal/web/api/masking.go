@@ -49,8 +49,8 @@ func visibleLeader(ctx context.Context, l leader.Leader) leader.Leader {
 
 func visiblePayout(ctx context.Context, p order.Payout) order.Payout {
 	if !seesReceivers(ctx) {
-		for i, shareOrder := range p.Sent {
-			p.Sent[i].Receiver = shareOrder.Receiver.Masked()
+		for i, shareOrder := range p.ShareOrders {
+			p.ShareOrders[i].Receiver = shareOrder.Receiver.Masked()
 		}
 	}
 	return p

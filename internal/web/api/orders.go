@@ -130,7 +130,7 @@ func (s *Server) orderRoutes() {
 		if err != nil {
 			return db.Page[order.OrderRefund]{}, err
 		}
-		return singlePage(s.Orders.Refunds(ctx, s.DB, o.Key))
+		return singlePage(s.Orders.ListRefunds(ctx, s.DB, o.Key))
 	})
 
 	read(g, route{

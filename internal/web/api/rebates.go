@@ -89,7 +89,7 @@ func (s *Server) rebateRoutes() {
 		maxBody:    maxBatchBody,
 		summary:    "Push orders and claims",
 		about:      "For a reseller's callbacks. Send them as often and in whatever order they come.",
-	}, func(ctx context.Context, in *body[rebate.Updates]) (rebate.Intake, error) {
+	}, func(ctx context.Context, in *body[rebate.Updates]) (rebate.RowCounts, error) {
 		return s.Rebates.Push(ctx, callerOf(ctx), in.Body)
 	})
 }

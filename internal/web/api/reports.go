@@ -79,7 +79,7 @@ func (s *Server) reportRoutes() {
 		pattern: "GET /v1/timeline",
 		scope:   auth.Audit,
 		summary: "See everything that happened to a piece of money",
-	}, func(ctx context.Context, in *timelineQuery) (db.Page[report.Moment], error) {
+	}, func(ctx context.Context, in *timelineQuery) (db.Page[report.TimelineItem], error) {
 		return singlePage(s.Reporter.Timeline(ctx, in.Q))
 	})
 }

@@ -35,7 +35,7 @@ func (s *Server) riskRoutes() {
 		summary: "Try a rule against the past",
 		about:   "Saves nothing.",
 	}, func(ctx context.Context, in *body[risk.Trial]) (risk.TrialResult, error) {
-		return risk.Try(ctx, s.DB, callerOf(ctx).Application, in.Body)
+		return risk.RunTrial(ctx, s.DB, callerOf(ctx).Application, in.Body)
 	})
 
 	handle(g, route{

@@ -133,7 +133,7 @@ func tryRule(v *visit, f *form, t risk.Trial) ([]section, error) {
 	if err := validate(f, t); err != nil {
 		return nil, err
 	}
-	r, err := risk.Try(v.ctx, v.DB, v.application, t)
+	r, err := risk.RunTrial(v.ctx, v.DB, v.application, t)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ type shape struct {
 
 // y returns the height at which a value is drawn, measured from the top.
 func (c *chart) y(value int64) int64 {
-	return plotTop + plotHeight - int64(money.Share(plotHeight, value-c.low, c.high-c.low, money.HalfUp))
+	return plotTop + plotHeight - int64(money.Fraction(plotHeight, value-c.low, c.high-c.low, money.HalfUp))
 }
 
 // slot returns the width of one day.

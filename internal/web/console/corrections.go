@@ -44,7 +44,7 @@ func discrepancyAfter(c correction.Correction) cell {
 		return cell{text: words{"Dismissed, with %s in suspense", "忽略，挂账余 %s"}.format(c.SuspenseAfter.Display()), look: warningBadge}
 	case c.Action == correction.Dismiss:
 		return badge(warningBadge, "Dismissed, with no entry", "忽略，不入账")
-	case c.Settles():
+	case c.LeavesNothing():
 		return badge(goodBadge, "Closed", "结清")
 	case c.GapAfter.Abs() > c.GapBefore.Abs():
 		return badge(badBadge, "Stays open, and the gap grows", "仍待处理，且差额扩大")

@@ -96,7 +96,7 @@ func tieSections(f closing.Figures) []section {
 		figures: []fact{
 			factOf("Frozen in wallets", "钱包冻结金额", yuan(f.Held)),
 			factOf("Commissions owed", "应付佣金", yuan(f.Leaders.Commissions)),
-			factOf("Debts owed to leaders", "团长债权", yuan(f.Leaders.Claims)),
+			factOf("Debts owed to leaders", "团长债权", yuan(f.Leaders.Receivables)),
 			factOf("Debts owed by leaders", "团长欠款", yuan(f.Leaders.Debts)),
 		},
 	}}

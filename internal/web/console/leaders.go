@@ -86,7 +86,7 @@ func leaders() register[leaderRow, referenceFilter] {
 			col("Being paid", "出款中", func(l leaderRow) cell { return yuan(l.earnings.Paying) }),
 			col("Paid", "已出款", func(l leaderRow) cell { return yuan(l.earnings.Paid) }),
 			col("Owes", "欠款", func(l leaderRow) cell { return yuanOrBlank(l.earnings.Owes) }),
-			detailCol("Is owed", "债权", func(l leaderRow) cell { return yuanOrBlank(l.earnings.Claims) }),
+			detailCol("Is owed", "债权", func(l leaderRow) cell { return yuanOrBlank(l.earnings.Receivables) }),
 			detailCol("Written off", "已核销", func(l leaderRow) cell { return yuanOrBlank(l.earnings.WrittenOff) }),
 			detailCol("Wallet", "钱包", func(l leaderRow) cell { return number(l.Wallet) }),
 		}, receivers, []column[leaderRow]{

@@ -45,7 +45,7 @@ var registerOf = map[idempotency.Collection]string{
 	idempotency.Orders:         "orders",
 	idempotency.Commissions:    "commissions",
 	idempotency.Adjustments:    "commissions",
-	idempotency.Sheets:         "sheets",
+	idempotency.Settlements:    "sheets",
 	idempotency.Debts:          "debts",
 	idempotency.Promoters:      "promoters",
 	idempotency.Rebates:        "rebates",

@@ -59,14 +59,14 @@ func orderSections(v *visit, o order.Order) ([]section, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the payout of order %s: %w", o.Number, err)
 	}
-	refunds, err := v.Orders.Refunds(v.ctx, v.DB, o.Key)
+	refunds, err := v.Orders.ListRefunds(v.ctx, v.DB, o.Key)
 	if err != nil {
 		return nil, fmt.Errorf("load the refunds of order %s: %w", o.Number, err)
 	}
 	goods := section{title: words{"Goods", "商品"}, empty: words{"None were recorded.", "无明细。"}, table: orderLineTable(o.Lines)}
 	sections := []section{goods, earned}
-	if len(payout.Sent) > 0 {
-		sections = append(sections, section{title: words{"At the channel", "分账指令"}, table: shareOrderTable(payout.Sent)})
+	if len(payout.ShareOrders) > 0 {
+		sections = append(sections, section{title: words{"At the channel", "分账指令"}, table: shareOrderTable(payout.ShareOrders)})
 	}
 	if len(refunds) > 0 {
 		sections = append(sections, section{title: words{"Refunds", "退款"}, table: orderRefundTable(refunds)})

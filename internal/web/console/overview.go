@@ -60,7 +60,7 @@ func (v *visit) workTiles() ([]tile, error) {
 		tile{title: words{"Corrections to approve", "待复核调账"}, count: w.Corrections, href: "/corrections?status=proposed"},
 		tile{title: words{"Awaiting approval", "待复核佣金与欠款"}, count: w.Approvals, href: "/approvals?undecided=" + ticked},
 		tile{title: words{"Withdrawals to review", "待审核提现"}, count: w.Reviews, href: "/withdrawals?status=review"},
-		tile{title: words{"Blocked sheets", "受阻结算单"}, count: w.StuckSheets, href: "/sheets?stuck=" + ticked},
+		tile{title: words{"Blocked sheets", "受阻结算单"}, count: w.StuckSettlements, href: "/sheets?stuck=" + ticked},
 		tile{title: words{"Debts to recover", "待追回欠款"}, count: w.Debts, href: "/debts?status=open", note: yuanOrBlank(w.Owed).text.en},
 		tile{title: words{"Late bills", "延迟账单"}, count: w.LateBills, href: "/reconciliations?status=waiting"},
 	), nil
@@ -125,7 +125,7 @@ func chartsOf(t report.Trend) []chart {
 		return s
 	}
 	channelMix := func(via channel.Name) series {
-		return rates(term(via).text, func(d report.TradingDay) (money.Rate, bool) { return d.Share(via), d.Volume() > 0 })
+		return rates(term(via).text, func(d report.TradingDay) (money.Rate, bool) { return d.VolumeFraction(via), d.Volume() > 0 })
 	}
 	var days []string
 	for _, d := range t.Days {

@@ -135,13 +135,13 @@ func rebateRules() mountable {
 		columns: []column[rebate.Rule]{
 			col("Network", "联盟", func(r rebate.Rule) cell { return orAll(term(r.Network)) }),
 			col("Promoter", "推广者", func(r rebate.Rule) cell { return orAll(nameOrNumber(r.Promoter)) }),
-			col("Share", "分成比例", func(r rebate.Rule) cell { return percent(r.ShareBP) }),
+			col("Share", "分成比例", func(r rebate.Rule) cell { return percent(r.RateBP) }),
 			col("Can be spent", "何时可用", func(r rebate.Rule) cell { return term(r.Spendable) }),
 			col("Settled from", "起始结算月份", func(r rebate.Rule) cell { return text(r.SettledFrom) }),
 		},
 		fields: func(r rebate.Rule) []field {
 			return []field{
-				percentInput("share_bp", "Share", "分成比例", r.ShareBP),
+				percentInput("share_bp", "Share", "分成比例", r.RateBP),
 				choice("spendable", "Can be spent", "何时可用", r.Spendable, optionsOf[rebate.Rule]("Spendable")),
 				networkField.withValue(string(r.Network)).optional(),
 				input("promoter", "Only for this promoter's number", "仅限推广者（编号）").withValue(r.Promoter).optional(),
@@ -157,7 +157,7 @@ func rebateRules() mountable {
 				Header:      h,
 				Network:     network.Name(f.text("network")),
 				Promoter:    f.text("promoter"),
-				ShareBP:     f.percent("share_bp"),
+				RateBP:      f.percent("share_bp"),
 				Spendable:   rebate.Spendable(f.text("spendable")),
 				SettledFrom: f.text("settled_from"),
 			}

@@ -35,7 +35,7 @@ func promoterSections(v *visit, p rebate.Promoter) ([]section, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the earnings of promoter %s: %w", p.Number, err)
 	}
-	latest, err := rebates().section(v, rebate.Filter{Scope: rebate.Scope{Promoter: p.Number}}, "Promoter")
+	latest, err := rebates().section(v, rebate.Filter{CommonFilter: rebate.CommonFilter{Promoter: p.Number}}, "Promoter")
 	if err != nil {
 		return nil, err
 	}

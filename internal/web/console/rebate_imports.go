@@ -12,7 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
-var networkField = choice("network", "Network", "联盟", network.Taobao, optionsOf[rebate.Scope]("Network"))
+var networkField = choice("network", "Network", "联盟", network.Taobao, optionsOf[rebate.CommonFilter]("Network"))
 
 func rebateImports() register[rebate.ImportedExport, noFilter] {
 	type imported = rebate.ImportedExport

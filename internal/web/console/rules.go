@@ -60,7 +60,11 @@ func rulesOf[T any, P rule.Rule[T]](t ruleType[T]) register[version[T], rule.Fil
 		col("Status", "状态", version[T].statusBadge),
 	}
 	for _, c := range t.columns {
-		columns = append(columns, column[version[T]]{title: c.title, cell: func(r version[T]) cell { return c.cell(r.body) }, detailOnly: c.detailOnly})
+		columns = append(columns, column[version[T]]{
+			title:      c.title,
+			cell:       func(r version[T]) cell { return c.cell(r.body) },
+			detailOnly: c.detailOnly,
+		})
 	}
 	return register[version[T], rule.Filter]{
 		tab:   tab{path: path, title: t.title},

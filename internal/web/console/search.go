@@ -17,7 +17,7 @@ import (
 
 // timelineLine is a line of a timeline.
 type timelineLine struct {
-	report.Moment
+	report.TimelineItem
 	title  words
 	aside  words // the smaller line under the title
 	detail section
@@ -52,7 +52,7 @@ func search(v *visit) error {
 	return showNothingFound(v, name)
 }
 
-func showTimeline(v *visit, name string, found []report.Moment) error {
+func showTimeline(v *visit, name string, found []report.TimelineItem) error {
 	var mentioned []string
 	for _, m := range found {
 		mentioned = append(mentioned, ourNumber.FindAllString(m.Detail, -1)...)
@@ -83,9 +83,9 @@ func showNothingFound(v *visit, name string) error {
 	}}))
 }
 
-func timelineLineOf(m report.Moment, names map[string]string) timelineLine {
+func timelineLineOf(m report.TimelineItem, names map[string]string) timelineLine {
 	noun, verb, _ := strings.Cut(m.Event, ".")
-	shown := timelineLine{Moment: m, title: wordsOf(noun).join(" · ", stepWords(verb)), aside: detailOf(noun, m.Detail, names)}
+	shown := timelineLine{TimelineItem: m, title: wordsOf(noun).join(" · ", stepWords(verb)), aside: detailOf(noun, m.Detail, names)}
 	switch {
 	case m.Entries != nil:
 		shown.detail.table = journalTable(m.Entries, cmp.Or(m.Unit, ledger.Yuan))

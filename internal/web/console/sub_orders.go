@@ -37,7 +37,7 @@ func subOrders() register[rebate.SubOrder, rebate.SubOrderFilter] {
 			detailCol("Service fee", "技术服务费", func(o subOrder) cell { return yuanOrBlank(o.ServiceFee) }),
 			detailCol("Claimed back", "维权金额", func(o subOrder) cell { return yuanOrBlank(o.Claimed) }),
 			col("Earned", "实际收入", func(o subOrder) cell { return yuanOrBlank(o.Earned) }),
-			detailCol("Promoter's share", "分成比例", func(o subOrder) cell { return percent(o.ShareBP) }),
+			detailCol("Promoter's share", "分成比例", func(o subOrder) cell { return percent(o.RateBP) }),
 			detailCol("Too old to credit", "早于起始月份", func(o subOrder) cell {
 				return cellIf(o.BeforeSettledFrom, badge(neutralBadge, "Not credited", "不入账"), cell{})
 			}),

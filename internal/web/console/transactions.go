@@ -73,7 +73,12 @@ func refundable(t ledger.Transaction) bool {
 }
 
 func readReversal(t ledger.Transaction, f *form) wallet.ReversalRequest {
-	return wallet.ReversalRequest{Transaction: t.Number, Reference: f.reference, Remark: f.reason(), ForgiveSpentGifts: f.ticked(forgiveField.name)}
+	return wallet.ReversalRequest{
+		Transaction:       t.Number,
+		Reference:         f.reference,
+		Remark:            f.reason(),
+		ForgiveSpentGifts: f.ticked(forgiveField.name),
+	}
 }
 
 func refundTransaction() action[ledger.Transaction] {

@@ -105,7 +105,7 @@ func recordWithdrawalResult() action[payment.Withdrawal] {
 		offeredFor: func(w payment.Withdrawal) bool {
 			atBank := w.Channel == channel.Manual && w.Status == payment.Processing
 			// This function has no clock, so it uses the time of the next query, which is at most hours away.
-			return atBank || w.Forgotten(w.NextQueryAt)
+			return atBank || w.TooOldToQuery(w.NextQueryAt)
 		},
 		fields: fields[payment.Withdrawal](
 			choice("status", "Result", "结果", payment.Succeeded, optionsOf[payment.ManualResult]("Status")),

@@ -34,7 +34,7 @@ func TestEveryMethodIsPaidAndToldAlikeByCallbackAndQuery(t *testing.T) {
 				Number: payment.Number, SubMerchant: r.subMerchant, State: channel.Succeeded,
 				ChannelNumber: held.ChannelNumber, Amount: 1000, PaidAt: got.PaidAt, Payer: held.Payer,
 			}, got)
-			require.Equal(t, channel.Notice{Payment: &got}, r.onlyCallback())
+			require.Equal(t, channel.Callback{Payment: &got}, r.onlyCallback())
 		}
 	})
 }

@@ -94,7 +94,7 @@ func TestWeChatRefundEndsThreeWays(t *testing.T) {
 			got, err := r.client.QueryRefund(r.ctx, refund)
 			require.NoError(t, err)
 			require.Equal(t, want, got.State)
-			require.Equal(t, channel.Notice{Refund: &got}, r.onlyCallback())
+			require.Equal(t, channel.Callback{Refund: &got}, r.onlyCallback())
 		}
 	})
 }

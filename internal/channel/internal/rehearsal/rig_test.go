@@ -63,7 +63,7 @@ type rig struct {
 	checkouts   map[string]string
 
 	mu        sync.Mutex
-	callbacks []channel.Notice
+	callbacks []channel.Callback
 }
 
 // eachMode runs a test in parallel for each mode, with a sandbox of its own.
@@ -143,20 +143,20 @@ func (r *rig) alipayConfig(server, notifyURL string) alipay.Config {
 }
 
 func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	callback, err := r.client.ReadNotice(request)
+	callback, err := r.client.ReadCallback(request)
 	if err != nil {
 		r.t.Log("refused a callback:", err)
-		r.client.Answer(w, http.StatusBadRequest)
+		r.client.AnswerCallback(w, http.StatusBadRequest)
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.callbacks = append(r.callbacks, callback)
-	r.client.Answer(w, http.StatusOK)
+	r.client.AnswerCallback(w, http.StatusOK)
 }
 
 // received returns the callbacks taken since it was last called.
-func (r *rig) received() []channel.Notice {
+func (r *rig) received() []channel.Callback {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	taken := r.callbacks
@@ -164,7 +164,7 @@ func (r *rig) received() []channel.Notice {
 	return taken
 }
 
-func (r *rig) onlyCallback() channel.Notice {
+func (r *rig) onlyCallback() channel.Callback {
 	r.t.Helper()
 	callbacks := r.received()
 	require.Len(r.t, callbacks, 1)

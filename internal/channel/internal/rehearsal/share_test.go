@@ -155,7 +155,7 @@ func TestOnceNothingIsHeldSharesFailForGoodAndReleasesSucceed(t *testing.T) {
 			end(from)
 			got, err := r.client.Share(r.ctx, r.shareOf(from, "SHARE"+name, r.receiver(channel.Person), 100))
 			require.NoError(t, err, name)
-			require.Equal(t, channel.ShareResult{State: channel.Failed, ForGood: true, Reason: got.Reason}, got, name)
+			require.Equal(t, channel.ShareResult{State: channel.Failed, Permanent: true, Reason: got.Reason}, got, name)
 			got, err = r.client.Release(r.ctx, channel.Release{Number: "RELEASE" + name, From: from})
 			require.NoError(t, err, name)
 			require.Equal(t, channel.Succeeded, got.State, name)
@@ -206,7 +206,7 @@ func TestWhatFailedIsTriedAgainUnderANewNumber(t *testing.T) {
 		from := r.held("PAYMENT", channel.QR)
 		for reason, forGood := range map[string]bool{"ACCOUNT_ABNORMAL": false, "RECEIVER_HIGH_RISK": r.channel == channel.WeChat} {
 			share := r.shareOf(from, reason, r.receiver(channel.Person), 300)
-			require.Equal(t, forGood, heldThenFailed(r, sandbox.OpShare, r.client.Share, r.client.QueryShare, share, share.Number, reason).ForGood)
+			require.Equal(t, forGood, heldThenFailed(r, sandbox.OpShare, r.client.Share, r.client.QueryShare, share, share.Number, reason).Permanent)
 		}
 		r.share(r.shareOf(from, "SHARE", r.receiver(channel.Person), 300))
 

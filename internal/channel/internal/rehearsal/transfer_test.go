@@ -63,7 +63,7 @@ func TestWeChatTransferWaitsForThePayee(t *testing.T) {
 			require.Equal(t, want, got.State)
 			require.Equal(t, want == channel.Failed, got.Reason != "")
 			require.NotZero(t, got.FinishedAt)
-			require.Equal(t, channel.Notice{Transfer: &got}, r.onlyCallback())
+			require.Equal(t, channel.Callback{Transfer: &got}, r.onlyCallback())
 		}
 	})
 }

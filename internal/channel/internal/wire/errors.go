@@ -36,9 +36,9 @@ func Refused(err error) bool {
 // TooLate is the result of a share that was refused because the payment holds nothing any more.
 func TooLate(refusal error) channel.ShareResult {
 	return channel.ShareResult{
-		State:   channel.Failed,
-		ForGood: true,
-		Reason:  "the payment was released, expired or refunded: " + refusal.Error(),
+		State:     channel.Failed,
+		Permanent: true,
+		Reason:    "the payment was released, expired or refunded: " + refusal.Error(),
 	}
 }
 

@@ -26,7 +26,7 @@ func (f Funds) FeeBack(refund money.Fen) money.Fen {
 	if !f.Rules.RefundsFee {
 		return 0
 	}
-	return money.Share(f.Fee, int64(f.Refunded+refund), int64(f.Total), money.HalfUp) - f.FeeReturned
+	return money.Fraction(f.Fee, int64(f.Refunded+refund), int64(f.Total), money.HalfUp) - f.FeeReturned
 }
 
 // RefundSources says where a channel finds the money for a refund. The three add up to the refund.

@@ -1,11 +1,10 @@
-package idempotency
+package installation
 
 import (
 	"context"
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/installation"
 )
 
 // FixMode marks the database as live or as a sandbox the first time, and after
@@ -18,7 +17,7 @@ func FixMode(ctx context.Context, d *db.DB, sandbox bool) error {
 		advice = "leave out --sandbox, or give another --db"
 	}
 	return d.Write(ctx, func(tx *db.Tx) error {
-		stored, err := installation.SetModeOnce(ctx, tx, mode)
+		stored, err := setModeOnce(ctx, tx, mode)
 		if err != nil {
 			return err
 		}
