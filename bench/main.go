@@ -89,11 +89,13 @@ func (s settings) run(ctx context.Context) (err error) {
 	if s.Handler != "" {
 		return doNothing(ctx, s.Handler)
 	}
-	if s.folder, err = os.MkdirTemp("", "zhangfang-bench-"); err != nil {
+	s.folder, err = os.MkdirTemp("", "zhangfang-bench-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(s.folder)
-	if s.binary, err = build(ctx, s.folder); err != nil {
+	s.binary, err = build(ctx, s.folder)
+	if err != nil {
 		return err
 	}
 	chosen := slices.DeleteFunc(slices.Clone(parts), func(p part) bool {

@@ -27,7 +27,8 @@ func (s settings) flashSale(ctx context.Context, running *service, location stri
 	}
 	leaders := make([]string, 1+helpers)
 	for i := range leaders {
-		if leaders[i], err = l.clients[0].create("/v1/leaders", `{"reference":"leader-%d","name":"团长"}`, i); err != nil {
+		leaders[i], err = l.clients[0].create("/v1/leaders", `{"reference":"leader-%d","name":"团长"}`, i)
+		if err != nil {
 			return err
 		}
 	}

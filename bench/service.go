@@ -60,7 +60,8 @@ func (s settings) start(ctx context.Context, program string, args ...string) (*s
 	}
 	for range 200 {
 		var c *client
-		if c, err = running.dial(""); err == nil {
+		c, err = running.dial("")
+		if err == nil {
 			return running, c.conn.Close()
 		}
 		time.Sleep(50 * time.Millisecond)

@@ -17,11 +17,13 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 )
 
 // sandbox serves as "zhangfang serve --sandbox" does, but from a morning on, so that no midnight divides the bill.
 func sandbox(t *testing.T) (url, shopKey, fullKey string) {
+	dbtest.SkipIfShort(t)
 	settings, err := config.Load("")
 	require.NoError(t, err)
 	morning := clock.StartOfDay(time.Now()).Add(-15 * time.Hour)

@@ -28,10 +28,12 @@ func (s *shop) reference(what string) string { return s.run + "-" + what }
 func yuan(fen int64) string { return fmt.Sprintf("¥%d.%02d", fen/100, fen%100) }
 
 func (s *shop) openCampaign(ctx context.Context) (err error) {
-	if s.supplier, err = s.books.AddLeader(ctx, client.LeaderRequest{Reference: s.reference("orchard"), Name: "赣南果园"}); err != nil {
+	s.supplier, err = s.books.AddLeader(ctx, client.LeaderRequest{Reference: s.reference("orchard"), Name: "赣南果园"})
+	if err != nil {
 		return err
 	}
-	if s.helper, err = s.books.AddLeader(ctx, client.LeaderRequest{Reference: s.reference("helper"), Name: "小区团长"}); err != nil {
+	s.helper, err = s.books.AddLeader(ctx, client.LeaderRequest{Reference: s.reference("helper"), Name: "小区团长"})
+	if err != nil {
 		return err
 	}
 	s.campaign, err = s.books.AddCampaign(ctx, client.CampaignRequest{

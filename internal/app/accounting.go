@@ -24,10 +24,11 @@ func (a *App) wireAccounting(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	if a.Reconciler, err = recon.Open(ctx, recon.Options{
+	a.Reconciler, err = recon.Open(ctx, recon.Options{
 		DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Payments: a.Payments, Orders: a.Orders,
 		Discrepancies: a.Discrepancies, Accounts: a.reconciledAccounts(o.Config),
-	}); err != nil {
+	})
+	if err != nil {
 		return fmt.Errorf("set up reconciliation: %w", err)
 	}
 	a.Corrections = &correction.Service{

@@ -118,7 +118,8 @@ func Open(ctx context.Context, o Options) (*App, error) {
 }
 
 func (a *App) wire(ctx context.Context, o Options) (err error) {
-	if a.Directory, err = idempotency.Open(ctx, a.DB); err != nil {
+	a.Directory, err = idempotency.Open(ctx, a.DB)
+	if err != nil {
 		return fmt.Errorf("open the directory: %w", err)
 	}
 	if err := installation.FixMode(ctx, a.DB, o.Sandbox); err != nil {
@@ -142,7 +143,8 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	if err := a.wireSecretHolders(ctx, o); err != nil {
 		return err
 	}
-	if a.Jobs, err = job.New(ctx, a.DB, a.Log, a.followingSandboxClock(a.jobs(o.Config)), !o.NoTimetable); err != nil {
+	a.Jobs, err = job.New(ctx, a.DB, a.Log, a.followingSandboxClock(a.jobs(o.Config)), !o.NoTimetable)
+	if err != nil {
 		return fmt.Errorf("set up the jobs: %w", err)
 	}
 	a.handler = api.New(a.Services, o.Rate)
@@ -157,7 +159,8 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 
 // wireTrade wires the ledger, wallets, payments and orders, which an import needs too. o.Sandbox must be the database's mode.
 func (a *App) wireTrade(ctx context.Context, o Options) (err error) {
-	if a.Ledger, err = ledger.Open(ctx, a.DB, a.Directory, event.EmitPosted); err != nil {
+	a.Ledger, err = ledger.Open(ctx, a.DB, a.Directory, event.EmitPosted)
+	if err != nil {
 		return fmt.Errorf("open the ledger: %w", err)
 	}
 	if err := rule.Upgrade(ctx, a.DB); err != nil {

@@ -28,7 +28,8 @@ func (a *App) Importer() *importer.Importer {
 // becomes a sandbox only if the options say so, and is otherwise left for serve to decide.
 func Import(ctx context.Context, o Options, r importer.Request) (report importer.Report, err error) {
 	a := &App{Services: web.Services{Log: o.Log}}
-	if a.DB, err = OpenBooks(ctx, o.Database, &a.sandboxClock); err != nil { // wall time, until a sandbox moves it
+	a.DB, err = OpenBooks(ctx, o.Database, &a.sandboxClock)
+	if err != nil { // wall time, until a sandbox moves it
 		return report, err
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
@@ -39,7 +40,8 @@ func Import(ctx context.Context, o Options, r importer.Request) (report importer
 }
 
 func (a *App) wireForImport(ctx context.Context, o Options) (err error) {
-	if a.Directory, err = idempotency.Open(ctx, a.DB); err != nil {
+	a.Directory, err = idempotency.Open(ctx, a.DB)
+	if err != nil {
 		return fmt.Errorf("open the directory: %w", err)
 	}
 	if o.Sandbox {

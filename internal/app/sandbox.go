@@ -33,7 +33,8 @@ func (a *App) openSandbox(ctx context.Context, o Options) (merchants []payment.M
 	if len(o.Config.Merchants) > 0 {
 		return nil, errors.New("the sandbox brings its own merchant accounts: give it a configuration that has none")
 	}
-	if a.sandboxListener, err = new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0"); err != nil {
+	a.sandboxListener, err = new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
 		return nil, fmt.Errorf("listen for the stand-ins: %w", err)
 	}
 	url := "http://" + a.sandboxListener.Addr().String()

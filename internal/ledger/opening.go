@@ -25,7 +25,9 @@ type OpeningBalance struct {
 
 // PostOpeningBalances opens the new accounts, and posts each opening balance against the platform's opening account of its unit.
 // No rule applies and no event is recorded. It changes and keeps both slices. The caller must save the book.
-func (l *Ledger) PostOpeningBalances(ctx context.Context, tx *db.Tx, caller idempotency.Caller, opened []Account, balances []OpeningBalance) (*Book, error) {
+func (l *Ledger) PostOpeningBalances(
+	ctx context.Context, tx *db.Tx, caller idempotency.Caller, opened []Account, balances []OpeningBalance,
+) (*Book, error) {
 	balances = slices.DeleteFunc(balances, func(balance OpeningBalance) bool { return balance.Amount == 0 })
 	if err := l.numberOpeningBalances(ctx, tx, balances); err != nil {
 		return nil, err

@@ -64,7 +64,8 @@ func (s *Sandbox) moveToOrFromBank(ctx context.Context, merchant string, purse P
 		return account, fault.BadField("amount", "must be positive")
 	}
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
-		if account, err = books.FindAccount(ctx, tx, merchant, purse); err != nil {
+		account, err = books.FindAccount(ctx, tx, merchant, purse)
+		if err != nil {
 			return err
 		}
 		if sign > 0 && amount > maxTopUp-account.Balance {

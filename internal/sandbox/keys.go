@@ -50,7 +50,8 @@ func loadOrCreateKeys(ctx context.Context, b *books.Books) (keys, error) {
 		if _, err := tx.Exec(ctx, `INSERT INTO sandbox_keys VALUES (1, $1) ON CONFLICT DO NOTHING`, string(fresh)); err != nil {
 			return fmt.Errorf("store the keys: %w", err)
 		}
-		if found, err = db.One[row](ctx, tx, stored); err != nil {
+		found, err = db.One[row](ctx, tx, stored)
+		if err != nil {
 			return fmt.Errorf("read the keys: %w", err)
 		}
 		for _, account := range found.Credentials.firstAccounts() {

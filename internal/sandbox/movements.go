@@ -17,7 +17,8 @@ type Movements struct {
 
 // Movements says how often money moved for a number, at any merchant. A release counts, but has no flow.
 func (s *Sandbox) Movements(ctx context.Context, number string) (m Movements, err error) {
-	if m.Flows, err = s.books.FlowsOf(ctx, number); err != nil {
+	m.Flows, err = s.books.FlowsOf(ctx, number)
+	if err != nil {
 		return m, fmt.Errorf("list the flows of %s: %w", number, err)
 	}
 	booked := map[books.FlowKind]int{}

@@ -24,10 +24,12 @@ type Payment struct {
 // Payment reads a payment from the channel's books.
 func (s *Sandbox) Payment(ctx context.Context, number string) (p Payment, err error) {
 	err = s.books.Snapshot(ctx, func(tx *db.Tx) error {
-		if p.Payment, err = books.NamedPayment(ctx, tx, number); err != nil {
+		p.Payment, err = books.NamedPayment(ctx, tx, number)
+		if err != nil {
 			return err
 		}
-		if p.Refunds, err = books.RefundsOf(ctx, tx, p.Payment); err != nil {
+		p.Refunds, err = books.RefundsOf(ctx, tx, p.Payment)
+		if err != nil {
 			return fmt.Errorf("list the refunds of %s: %w", number, err)
 		}
 		lines, err := books.SharesOf(ctx, tx, p.Payment)
@@ -145,7 +147,8 @@ func (s *Sandbox) Notify(ctx context.Context, number string, notice Notice) ([]D
 func (s *Sandbox) paymentFinder(ctx context.Context, number string) (func(*books.Tx) (books.Payment, error), error) {
 	var checkout string
 	if _, err := books.NamedPayment(ctx, s.books, number); fault.Code(err) == "not_found" && s.options.Checkout != nil {
-		if checkout, err = s.options.Checkout(ctx, number); err != nil {
+		checkout, err = s.options.Checkout(ctx, number)
+		if err != nil {
 			return nil, err
 		}
 	}

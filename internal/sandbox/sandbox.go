@@ -85,14 +85,16 @@ func Open(ctx context.Context, d *db.DB, options Options) (*Sandbox, error) {
 		return nil, fmt.Errorf("open sandbox: %w", err)
 	}
 	s := &Sandbox{options: options, books: b, script: inject.NewScript(d), mux: http.NewServeMux()}
-	if s.keys, err = loadOrCreateKeys(ctx, b); err != nil {
+	s.keys, err = loadOrCreateKeys(ctx, b)
+	if err != nil {
 		return nil, fmt.Errorf("open sandbox: %w", err)
 	}
 	weChat := wechat.New(b, s.script, s.keys.WeChat, options.Logger)
 	weChat.Mount(s.mux)
 	s.alipay = alipay.New(b, s.script, s.keys.Alipay, options.Logger)
 	s.alipay.Mount(s.mux)
-	if s.Affiliates, err = union.Open(ctx, d); err != nil {
+	s.Affiliates, err = union.Open(ctx, d)
+	if err != nil {
 		return nil, fmt.Errorf("open sandbox: %w", err)
 	}
 	s.Affiliates.Mount(s.mux)

@@ -16,14 +16,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
 )
 
-// SkipIfShort skips an end-to-end test under "go test -short". Every way to start a service in this package calls it.
-func SkipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("this is an end-to-end test: run it without -short")
-	}
-}
-
 // migrated has the tables of the books and of the job queue, and no rows of any installation.
 var migrated = dbtest.Template{Migrate: migrate}
 
@@ -42,14 +34,14 @@ func migrate(ctx context.Context, d *db.DB) error {
 // The database has its tables, but no service has used it.
 func EachDatabase(t *testing.T, test func(t *testing.T, location string)) {
 	t.Helper()
-	SkipIfShort(t)
+	dbtest.SkipIfShort(t)
 	migrated.Each(t, test)
 }
 
 // EachEmptyDatabase is like [EachDatabase], for a test in which the program or a restore must create the tables.
 func EachEmptyDatabase(t *testing.T, test func(t *testing.T, location string)) {
 	t.Helper()
-	SkipIfShort(t)
+	dbtest.SkipIfShort(t)
 	dbtest.Each(t, test)
 }
 
@@ -86,7 +78,7 @@ func EachDay(t *testing.T, test func(t *testing.T, s *Service, today string)) {
 // StartOnSQLite marks the test as parallel and starts a service on a new SQLite database, with no timetable.
 func StartOnSQLite(t *testing.T, options app.Options) *Service {
 	t.Helper()
-	SkipIfShort(t)
+	dbtest.SkipIfShort(t)
 	t.Parallel()
 	options.Database = migrated.SQLite(t)
 	options.NoTimetable = true

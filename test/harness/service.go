@@ -16,6 +16,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
@@ -56,7 +57,7 @@ func Start(t *testing.T, options app.Options) *Service {
 // Launch serves an instance on loopback until the test ends. It fills in the options that the test left out.
 func Launch(t *testing.T, options app.Options) *Instance {
 	t.Helper()
-	SkipIfShort(t)
+	dbtest.SkipIfShort(t)
 	options = withDefaults(t, options)
 	a, err := app.Open(t.Context(), options)
 	require.NoError(t, err)

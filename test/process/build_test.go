@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 )
 
 // buildFolder holds the program until the last test has ended.
@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 // binary returns the path of the program. The first test that asks builds it.
 func binary(t *testing.T) string {
 	t.Helper()
-	harness.SkipIfShort(t)
+	dbtest.SkipIfShort(t)
 	path, err := buildOnce()
 	require.NoError(t, err)
 	return path

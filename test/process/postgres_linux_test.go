@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 // postgres is a server of the test's own, which it can bring down.
@@ -42,7 +41,7 @@ func startPostgres(t *testing.T, folder string) *postgres {
 }
 
 func newPostgres(t *testing.T, programs, folder string, settings ...string) *postgres {
-	harness.SkipIfShort(t)
+	dbtest.SkipIfShort(t)
 	c := &postgres{t: t, programs: programs, data: filepath.Join(folder, "data"), settings: settings}
 	require.NoError(t, os.Mkdir(c.data, 0o700))
 	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root

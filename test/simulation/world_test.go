@@ -22,11 +22,11 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
-	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 type fen = money.Fen
@@ -63,7 +63,7 @@ type world struct {
 
 // prepare returns a world that has yet to be started, and its books, which the caller must close.
 func prepare(t *testing.T, location string, seed uint64) (*world, *db.DB) {
-	harness.SkipIfShort(t)
+	dbtest.SkipIfShort(t)
 	settings, err := config.Load("")
 	require.NoError(t, err)
 	w := &world{

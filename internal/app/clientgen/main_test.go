@@ -10,9 +10,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 )
 
 func current(t *testing.T) goPackage {
+	dbtest.SkipIfShort(t)
 	document, err := currentDocument(t.Context())
 	require.NoError(t, err)
 	p, err := readDocument(document)

@@ -71,7 +71,8 @@ func Serve(ctx context.Context, database, listen string, log *slog.Logger, ready
 
 func play(ctx context.Context, a *app.App) (d Demo, err error) {
 	d = Demo{App: a, Password: strings.ToLower(rand.Text()[:user.MinPassword])}
-	if d.Key, err = auth.Create(ctx, a.DB, "demo", application, []auth.Scope{auth.All}); err != nil {
+	d.Key, err = auth.Create(ctx, a.DB, "demo", application, []auth.Scope{auth.All})
+	if err != nil {
 		return d, fmt.Errorf("make the demo's key: %w", err)
 	}
 	s := &story{App: a, ctx: ctx, random: mathrand.New(mathrand.NewPCG(2, 6)), start: clock.StartOfDay(a.Sandbox.Now())}

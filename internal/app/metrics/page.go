@@ -119,7 +119,8 @@ func (f Figure) series(ctx context.Context, d *db.DB) ([]prometheus.Metric, erro
 	description := f.describe()
 	series := make([]prometheus.Metric, len(samples))
 	for i, s := range samples {
-		if series[i], err = prometheus.NewConstMetric(description, kind, float64(s.Value), f.ifLabelled(s.Label)...); err != nil {
+		series[i], err = prometheus.NewConstMetric(description, kind, float64(s.Value), f.ifLabelled(s.Label)...)
+		if err != nil {
 			return nil, fmt.Errorf("make the series %q: %w", s.Label, err)
 		}
 	}

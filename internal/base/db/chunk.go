@@ -56,7 +56,8 @@ func (r record) bindLarge(query string, rows reflect.Value, run func(string, []a
 		return err
 	}
 	for start := 0; start < rows.Len(); start += maxChunk {
-		if args, err = appendValues(args[:len(shared)], varying, rows.Slice(start, start+maxChunk)); err != nil {
+		args, err = appendValues(args[:len(shared)], varying, rows.Slice(start, start+maxChunk))
+		if err != nil {
 			return err
 		}
 		if err := run(query, args); err != nil {

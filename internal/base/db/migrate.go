@@ -93,7 +93,8 @@ func (d *DB) Versions(ctx context.Context, schema Schema) (current, latest int64
 	if err != nil {
 		return 0, 0, err
 	}
-	if current, err = One[int64](ctx, d, "SELECT MAX(version_id) FROM "+schema.VersionTable); err != nil {
+	current, err = One[int64](ctx, d, "SELECT MAX(version_id) FROM "+schema.VersionTable)
+	if err != nil {
 		return 0, 0, fmt.Errorf("this does not seem to be a Zhangfang database: %w", err)
 	}
 	return current, int64(len(steps)), nil

@@ -42,6 +42,7 @@ func TestWritesGoOnIntoANewMonthWhileEntriesAreAnalyzed(t *testing.T) {
 }
 
 func TestSQLiteLogShrinksAfterALongReader(t *testing.T) {
+	dbtest.SkipIfShort(t)
 	t.Parallel()
 	const megabyte = 1 << 20
 	path := filepath.Join(t.TempDir(), "books.db")

@@ -59,7 +59,7 @@ func (c *Client) Share(ctx context.Context, share channel.Share) (channel.ShareR
 // resolveShareError handles the error of a share's call. If the payment holds nothing any more, the share came
 // too late, unless an earlier call under its number was in time. A query tells which.
 func (c *Client) resolveShareError(ctx context.Context, share channel.Share, callErr error) (channel.ShareResult, error) {
-	if err := c.unlessNothingHeld(ctx, share.From, callErr); err != nil {
+	if err := c.ignoreRefusalIfNothingHeld(ctx, share.From, callErr); err != nil {
 		return channel.ShareResult{}, err
 	}
 	result, err := c.QueryShare(ctx, share)
@@ -102,7 +102,7 @@ func (c *Client) Release(ctx context.Context, release channel.Release) (channel.
 	number, callErr := c.sendShareOrder(ctx, content)
 	if callErr != nil {
 		// A release of a payment that holds nothing has nothing left to do, so it counts as done.
-		if err := c.unlessNothingHeld(ctx, release.From, callErr); err != nil {
+		if err := c.ignoreRefusalIfNothingHeld(ctx, release.From, callErr); err != nil {
 			return channel.ShareResult{}, err
 		}
 	}

@@ -124,9 +124,9 @@ func (c *Client) queryShareOrder(ctx context.Context, key shareOrderKey) ([]shar
 	return answer.Lines, wire.Expect("out_request_no", answer.Number, key.Number)
 }
 
-// unlessNothingHeld returns nil if a share order's call was refused because
+// ignoreRefusalIfNothingHeld returns nil if a share order's call was refused because
 // the payment holds nothing any more. Otherwise it returns the error to report.
-func (c *Client) unlessNothingHeld(ctx context.Context, from channel.SharedPayment, callErr error) error {
+func (c *Client) ignoreRefusalIfNothingHeld(ctx context.Context, from channel.SharedPayment, callErr error) error {
 	refusal, ok := errors.AsType[*channel.Error](callErr)
 	if !ok || !wire.Refused(callErr) {
 		return callErr

@@ -54,7 +54,7 @@ func (s *Service) applyPaymentCallbacks(ctx context.Context, tx *db.Tx, callback
 	for _, p := range stored {
 		locked[p.Number] = &p
 	}
-	paid, err := s.readPaymentCallbacks(ctx, tx, callbacks, locked)
+	paid, err := s.logAndClassifyCallbacks(ctx, tx, callbacks, locked)
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +69,8 @@ func (s *Service) applyPaymentCallbacks(ctx context.Context, tx *db.Tx, callback
 	return make([]struct{}, len(callbacks)), nil
 }
 
-// readPaymentCallbacks logs each callback, brings forward the queries that they call for, and returns the payments to book.
-func (s *Service) readPaymentCallbacks(
+// logAndClassifyCallbacks logs each callback, brings forward the queries that they call for, and returns the payments to book.
+func (s *Service) logAndClassifyCallbacks(
 	ctx context.Context, tx *db.Tx, callbacks []paymentCallback, locked map[string]*Payment,
 ) ([]PaidPayment, error) {
 	var paid []PaidPayment

@@ -44,12 +44,12 @@ func (s *Service) applyPaymentResult(ctx context.Context, tx *db.Tx, p *Payment,
 // endUnpaid ends a payment as Failed or Closed.
 func (s *Service) endUnpaid(ctx context.Context, tx *db.Tx, p *Payment, status Status, reason string) error {
 	p.finish(status, reason)
-	return s.releaseReserved(ctx, tx, p)
+	return s.releaseOrderOrLimits(ctx, tx, p)
 }
 
-// releaseReserved is called when a payment has ended without paying its order or crediting its wallet.
+// releaseOrderOrLimits is called when a payment has ended without paying its order or crediting its wallet.
 // It tells the order, or gives back the part of the wallet's limits that the payment had taken.
-func (s *Service) releaseReserved(ctx context.Context, tx *db.Tx, p *Payment) error {
+func (s *Service) releaseOrderOrLimits(ctx context.Context, tx *db.Tx, p *Payment) error {
 	if p.OrderNumber != "" {
 		if err := s.Orders.NotPaid(ctx, tx, p); err != nil {
 			return fmt.Errorf("tell order %s that payment %s did not pay it: %w", p.OrderNumber, p.Number, err)

@@ -112,7 +112,7 @@ func (s *Service) postOrderRefund(ctx context.Context, tx *db.Tx, r *Refund, res
 
 // postWalletRefund posts the refund of a recharge or of a surplus, and notes the transaction on the refund.
 func (s *Service) postWalletRefund(ctx context.Context, tx *db.Tx, r *Refund, actor string) error {
-	// With the payment locked, of two refunds that end together the second sees that nothing is left.
+	// Lock the payment, so that the later of two concurrent refunds sees whether it is now fully refunded.
 	p, err := payments.lock(ctx, tx, r.Payment)
 	if err != nil {
 		return err

@@ -46,7 +46,7 @@ func (s *Service) handleSurplus(ctx context.Context, tx *db.Tx, p PaidPayment) e
 	}
 	// This takes locks out of the usual order, because only the posting shows that a wallet is closed.
 	// If that causes a deadlock, the transaction is run again.
-	if err := s.releaseReserved(ctx, tx, p.Payment); err != nil {
+	if err := s.releaseOrderOrLimits(ctx, tx, p.Payment); err != nil {
 		return err
 	}
 	why := surplusCauses[p.Surplus]

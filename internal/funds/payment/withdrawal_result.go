@@ -37,7 +37,7 @@ func (s *Service) applyTransferResult(ctx context.Context, tx *db.Tx, w *Withdra
 	w.ChannelNumber = cmp.Or(w.ChannelNumber, result.ChannelNumber)
 	switch nextWithdrawalStatus(w.Status, result.State) {
 	case AwaitsPayee:
-		// The status may be the same as before, and the confirmation still new: only the reply to a send has one.
+		// Save the confirmation even if the status is unchanged. Only the reply to a send has one.
 		w.Status = AwaitsPayee
 		w.Confirmation = cmp.Or(result.Confirmation, w.Confirmation)
 		return nil

@@ -33,7 +33,9 @@ func (s *Service) CheckIncoming(ctx context.Context, tx *db.Tx, e ExternalTransa
 // BookIncoming books payments that have arrived, all in one book. The recharges are payments into wallets,
 // and it returns their transactions in the same order. The others, such as orders, bring their own postings.
 // If a recharge has no wallet, or its wallet is closed or full, the money goes to suspense as a surplus (多收款).
-func (s *Service) BookIncoming(ctx context.Context, tx *db.Tx, recharges []ExternalTransaction, others []ledger.Posting) ([]ledger.Transaction, error) {
+func (s *Service) BookIncoming(
+	ctx context.Context, tx *db.Tx, recharges []ExternalTransaction, others []ledger.Posting,
+) ([]ledger.Transaction, error) {
 	var causes []idempotency.Cause
 	accounts := ledger.AccountsIn(others...)
 	for _, e := range recharges {

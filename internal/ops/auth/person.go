@@ -18,7 +18,7 @@ const (
 	CommandLine = "cli"
 )
 
-// Probation is how long a login counts as the administrator who issued its password, and so may still be the one using it.
+// Probation is how long a login counts as the administrator who issued its password, because they may still be using it.
 // It gives colleagues time to read the alert, and the login's owner time to find that their password has changed.
 const Probation = 24 * time.Hour
 

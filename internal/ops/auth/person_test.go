@@ -25,9 +25,6 @@ type team struct {
 const boss = "user:boss"
 
 func eachTeam(t *testing.T, test func(t *testing.T, m team)) {
-	if testing.Short() {
-		t.Skip("migrates a database and hashes passwords")
-	}
 	dbtest.Each(t, func(t *testing.T, location string) {
 		wall := clock.NewManual(time.Now().AddDate(0, 0, -7))
 		m := team{&user.Service{DB: dbtest.Open(t, location, wall, db.Books), Wall: wall}, t, wall}

@@ -23,17 +23,10 @@ const patience = time.Minute
 
 // eachDatabase runs a test on each database with a fake clock, so that River's timers and polls take no real time.
 func eachDatabase(t *testing.T, test func(t *testing.T, location string)) {
-	skipIfShort(t)
+	dbtest.SkipIfShort(t)
 	dbtest.Each(t, func(t *testing.T, location string) {
 		synctest.Test(t, func(t *testing.T) { test(t, location) })
 	})
-}
-
-func skipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("migrates a database")
-	}
 }
 
 // serve runs jobs until the test ends.

@@ -47,7 +47,7 @@ func duringLongRead(t *testing.T, d *db.DB, fn func()) {
 }
 
 func TestNightWithALongReaderLeavesNoInvalidIndex(t *testing.T) {
-	skipIfShort(t)
+	dbtest.SkipIfShort(t)
 	t.Parallel()
 	location := dbtest.Postgres(t)
 	synctest.Test(t, func(t *testing.T) {
@@ -71,7 +71,7 @@ func TestNightWithALongReaderLeavesNoInvalidIndex(t *testing.T) {
 
 // The rebuild waits for PostgreSQL's own lock timeout, which no fake clock can shorten.
 func TestUpgradeDropsTheIndexesThatARebuildLeft(t *testing.T) {
-	skipIfShort(t)
+	dbtest.SkipIfShort(t)
 	t.Parallel()
 	d := dbtest.Open(t, dbtest.Postgres(t), clock.Wall{}, dbtest.BooksUpTo(t, 9))
 	_, err := New(t.Context(), d, slog.New(slog.DiscardHandler), nil, false)

@@ -119,7 +119,8 @@ func (s *Server) sendBill(ctx context.Context, to io.Writer, order billSpec, eff
 	if err != nil {
 		return fmt.Errorf("write the detail file: %w", err)
 	}
-	if entry, err = create("(汇总)"); err != nil {
+	entry, err = create("(汇总)")
+	if err != nil {
 		return err
 	}
 	f := newBillFile(entry, order, "汇总", summary[0])

@@ -23,7 +23,8 @@ func (s *Server) call(ctx context.Context, r *request, operation inject.Operatio
 		call.Number = bind.Receivers[0].Account
 	}
 	if in.TradeNo+in.SettleNo != "" {
-		if call.PaymentNumber, err = s.books.SharedPaymentNumber(ctx, r.app.SellerID, in.TradeNo, "", in.SettleNo); err != nil {
+		call.PaymentNumber, err = s.books.SharedPaymentNumber(ctx, r.app.SellerID, in.TradeNo, "", in.SettleNo)
+		if err != nil {
 			return call, err
 		}
 	}

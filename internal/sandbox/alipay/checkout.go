@@ -60,13 +60,15 @@ func (s *Server) checkoutPage(w http.ResponseWriter, r *http.Request) {
 	ctx := r.Context()
 	var p books.Payment
 	err := s.books.Change(ctx, func(tx *books.Tx) (err error) {
-		if p, err = s.checkoutOrder(r.Form, tx.At); err != nil {
+		p, err = s.checkoutOrder(r.Form, tx.At)
+		if err != nil {
 			return err
 		}
 		if !p.ExpiresAt.After(tx.At) {
 			return badParam("time_expire has passed")
 		}
-		if p, err = place(ctx, tx, p); err != nil {
+		p, err = place(ctx, tx, p)
+		if err != nil {
 			return err
 		}
 		return tx.OpenPayment(ctx, &p)

@@ -49,7 +49,8 @@ func NewKeys() (Keys, error) {
 		}
 		k.Roots = append(k.Roots, certificate)
 	}
-	if k.Certificate, err = authority.Issue("Alipay stand-in", k.Key.Public()); err != nil {
+	k.Certificate, err = authority.Issue("Alipay stand-in", k.Key.Public())
+	if err != nil {
 		return k, err
 	}
 	certificate, err := authority.Issue(k.CertificateApp.SellerID, k.CertificateApp.Key.Public())

@@ -61,7 +61,8 @@ func (tx *Tx) post(ctx context.Context, merchant string, purse Purse, freeze mon
 		if f.Amount == 0 {
 			continue
 		}
-		if a.Balance, err = a.Balance.Add(f.Amount); err != nil {
+		a.Balance, err = a.Balance.Add(f.Amount)
+		if err != nil {
 			return err
 		}
 		f.ID = tx.NextSerial()

@@ -80,7 +80,8 @@ func (tx *Tx) settleShare(ctx context.Context, s *Share, to Status, reason strin
 		return fmt.Errorf("load the payment of share %s: %w", s.Number, err)
 	}
 	if s.Kind == Releasing { // it may have grown since it was read
-		if s.Amount, err = db.One[money.Fen](ctx, tx, `SELECT amount FROM sandbox_shares WHERE channel_number = $1`, s.ChannelNumber); err != nil {
+		s.Amount, err = db.One[money.Fen](ctx, tx, `SELECT amount FROM sandbox_shares WHERE channel_number = $1`, s.ChannelNumber)
+		if err != nil {
 			return fmt.Errorf("read the amount of release %s: %w", s.Number, err)
 		}
 	}

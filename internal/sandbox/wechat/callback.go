@@ -75,7 +75,8 @@ func (s *Server) Compose(c books.Callback, form inject.Effect) (http.Header, []b
 		return nil, nil, err
 	}
 	merchant, _ := s.keys.merchant(c.Merchant)
-	if e.Resource, err = merchant.seal(plain, kind, c.Nonce); err != nil {
+	e.Resource, err = merchant.seal(plain, kind, c.Nonce)
+	if err != nil {
 		return nil, nil, err
 	}
 	e.Resource.OriginalType = kind

@@ -85,7 +85,8 @@ func (s *Server) receiverLines(r *request, in shareRequest) (lines books.Shares,
 			return nil, badParam("%q is among the receivers twice", to.Account)
 		}
 		if to.Name != "" {
-			if line.ReceiverName, err = s.keys.reveal(r, "a receiver's name", to.Name); err != nil {
+			line.ReceiverName, err = s.keys.reveal(r, "a receiver's name", to.Name)
+			if err != nil {
 				return nil, err
 			}
 		}

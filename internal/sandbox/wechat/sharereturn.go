@@ -92,7 +92,8 @@ func (s *Server) returnShare(ctx context.Context, r *request) (returnReply, erro
 		case err != nil:
 			return db.OrMissing(err, errNoShare)
 		case old == nil:
-			if back, err = acceptReturn(ctx, tx, in, &p, shares); err != nil {
+			back, err = acceptReturn(ctx, tx, in, &p, shares)
+			if err != nil {
 				return err
 			}
 		case old.ShareNumber != shares[0].Number || old.Receiver != in.ReturnMchID || old.Amount != in.Amount:

@@ -89,7 +89,8 @@ func (s *Server) transfer(ctx context.Context, r *request) (transferReply, error
 		Remark: in.Remark, NotifyURL: in.NotifyURL, NotifyKey: r.serial(), Amount: in.Amount,
 	}
 	if in.UserName != "" {
-		if asked.PayeeName, err = s.keys.reveal(r, "user_name", in.UserName); err != nil {
+		asked.PayeeName, err = s.keys.reveal(r, "user_name", in.UserName)
+		if err != nil {
 			return transferReply{}, err
 		}
 	}

@@ -39,7 +39,7 @@ func Allocate(amount money.Fen, debts []Debt) []Allocation {
 	return allocations
 }
 
-// orderCancellation says how much of a new debt on an order falls away, because the debtor never received that money.
+// orderCancellation says how much of a new debt on an order is offset or written off, because the debtor never received that money.
 type orderCancellation struct {
 	offsets  []Allocation // against what the creditor still owes the debtor on that order
 	writeOff money.Fen    // against what the debtor had written off of it

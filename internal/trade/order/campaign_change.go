@@ -84,8 +84,11 @@ func (s *Service) SetSKU(ctx context.Context, caller idempotency.Caller, number,
 		var before *SKU
 		if existing := findSKU(c.SKUs, code); existing != nil {
 			before = new(*existing)
-		} else if err := addBlankSKU(ctx, tx, c, code, change); err != nil {
-			return err
+		}
+		if before == nil {
+			if err := addBlankSKU(ctx, tx, c, code, change); err != nil {
+				return err
+			}
 		}
 		sku := findSKU(c.SKUs, code)
 		change.applyTo(&sku.Offer)

@@ -28,8 +28,9 @@
 //
 // # Locks
 //
-// An order's row in the table payouts is its lock. Whatever changes an order's money runs inside
-// withFunds, and locks in this sequence: the payout, its commissions, debts, settlements, accounts.
+// An order's row in the table payouts is its lock. Whatever changes an order's money takes it
+// first, usually through withFunds, and locks in this sequence: the payout, its commissions,
+// debts, settlements, accounts.
 // No call to a channel is made inside a database transaction.
 //
 // # Words

@@ -14,7 +14,7 @@ import (
 
 // movement describes one ledger transaction about an order. docs/postings.md lists them all.
 type movement struct {
-	cause    string // what it happens once for, usually a record's number; its own number is derived from this
+	cause    string // its idempotency key, usually a record's number; its own number is derived from this
 	source   string // the record behind it, if that has several transactions and so cannot be their cause
 	kind     ledger.Kind
 	from, to string

@@ -100,14 +100,22 @@ func lockFunds(ctx context.Context, tx *db.Tx, keys ...Key) (map[Key]*orderFunds
 
 // loadHistory loads a paid order's refunds and, if a channel collected it, its merchant account and share orders.
 func (s *Service) loadHistory(ctx context.Context, tx *db.Tx, f *orderFunds) error {
+	if err := s.loadRefunds(ctx, tx, f); err != nil {
+		return err
+	}
+	return s.loadSharing(ctx, tx, f)
+}
+
+func (s *Service) loadRefunds(ctx context.Context, tx *db.Tx, f *orderFunds) (err error) {
 	if f.Funding.PaidAt.IsZero() {
 		return nil
 	}
-	var err error
 	f.refunds, err = s.ListRefunds(ctx, tx, f.Key)
-	if err != nil {
-		return err
-	}
+	return err
+}
+
+// loadSharing fails if this instance's configuration lacks the order's merchant account.
+func (s *Service) loadSharing(ctx context.Context, tx *db.Tx, f *orderFunds) (err error) {
 	if !f.viaChannel() {
 		return nil
 	}

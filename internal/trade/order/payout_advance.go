@@ -79,12 +79,12 @@ func (p *payoutPass) step(ctx context.Context) (bool, error) {
 
 	switch {
 	case next.shareOrder != nil:
-		if !p.mayAsk(call.Number) {
+		if !p.countAttempt(call.Number) {
 			return false, nil
 		}
 		return true, p.callChannel(ctx, call, next.send)
 	case next.refund != "":
-		if !p.mayAsk(next.refund) {
+		if !p.countAttempt(next.refund) {
 			return false, nil
 		}
 		return true, p.service.followRefund(ctx, p.key, p.actor, next.refund)
@@ -129,8 +129,8 @@ func (p *payoutPass) plan(ctx context.Context) (next nextAction, call shareCall,
 	return next, call, err
 }
 
-// mayAsk counts one more call about a share order or a refund, and reports whether this pass may make it.
-func (p *payoutPass) mayAsk(number string) bool {
+// countAttempt counts one more call about a share order or a refund, and reports whether this pass may make it.
+func (p *payoutPass) countAttempt(number string) bool {
 	p.asked[number]++
 	return p.asked[number] <= maxAsks
 }

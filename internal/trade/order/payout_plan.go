@@ -43,7 +43,7 @@ func (p planner) next(ctx context.Context) (nextAction, error) {
 	if !f.viaChannel() {
 		return nextAction{}, p.service.payToWallets(ctx, p.tx, f)
 	}
-	return firstAction(ctx, p.payCommissions, p.payPlatformEarly, p.idle)
+	return firstAction(ctx, p.payCommissions, p.payPlatformEarly, p.warnAndFollowReturns)
 }
 
 // firstAction runs steps in turn, until one of them has an action to take.
@@ -188,7 +188,7 @@ func (p planner) takeStep(ctx context.Context, role split.Role, step split.Step)
 		// Only the platform waits here, since an earner's commission has a RetryAt of its own.
 		// The supplier waits too, because nothing can be shared after the release.
 		p.setSupplierWaiting("the platform's share comes first, and has failed: " + step.Reason)
-		next, err := p.idle(ctx)
+		next, err := p.warnAndFollowReturns(ctx)
 		return cmp.Or(next, nextAction{after: step.RetryAt}), err
 	default:
 		return nextAction{}, nil
@@ -247,8 +247,8 @@ func (p planner) endWithoutChannel(ctx context.Context, planned split.ShareOrder
 	return p.service.endShareOrder(ctx, p.tx, p.funds, saved, result)
 }
 
-// idle is what is left to do while nobody can be paid: warn of the deadline, and follow the open returns.
-func (p planner) idle(ctx context.Context) (nextAction, error) {
+// warnAndFollowReturns is what is left to do while nobody can be paid: warn of the deadline, and follow the open returns.
+func (p planner) warnAndFollowReturns(ctx context.Context) (nextAction, error) {
 	if err := warnOfDeadline(ctx, p.tx, p.funds); err != nil {
 		return nextAction{}, err
 	}

@@ -52,10 +52,16 @@ func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, request
 			Remark:    request.Remark,
 			Actor:     caller.Actor,
 		}
-		err := s.withFunds(ctx, tx, o.Key, caller.Actor, func(f *orderFunds) error {
-			var err error
+		err := s.withBareFunds(ctx, tx, o.Key, caller.Actor, func(f *orderFunds) (err error) {
+			if err := s.loadRefunds(ctx, tx, f); err != nil {
+				return err
+			}
 			r.Parts, err = divideRefund(ctx, tx, f, request)
 			if err != nil {
+				return err
+			}
+			// This comes second, so that a refund which can never be made is refused, and not told to try again.
+			if err := s.loadSharing(ctx, tx, f); err != nil {
 				return err
 			}
 			return s.insertRefund(ctx, tx, f, &r)

@@ -35,7 +35,7 @@ type ShareOrder struct {
 	Reason          string            `json:"reason,omitempty" doc:"Why it failed, was cancelled, or has no result yet."`
 	Permanent       bool              `json:"-" db:"for_good"` // it failed, and another try will not help
 	Transient       bool              `json:"-"`               // it failed for a cause that passes
-	Refused         bool              `json:"-"`               // the channel turned the last send away, with its signature
+	Refused         bool              `json:"-"`               // the channel refused the last send, in a signed reply
 	Sends           int               `json:"-"`               // how often it has been sent
 	SentAt          time.Time         `json:"-"`
 	CreatedAt       time.Time         `json:"created_at"`

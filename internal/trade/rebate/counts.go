@@ -23,7 +23,7 @@ const (
 // BeforeSettledFrom counts the rows that are kept and not credited. Each of them is also counted under its own outcome.
 const BeforeSettledFrom Outcome = "before_settled_from"
 
-// How the books were made good (补偿). An attempt books something that was missing, or retries a failed rebate.
+// The outcomes of compensation (补偿). An attempt books something that was missing, or retries a failed rebate.
 const (
 	Missing     Outcome = "missing"
 	Attempted   Outcome = "attempted"

@@ -18,9 +18,6 @@ import (
 const firstRelease = 9 // the schema of v0.1.0
 
 func TestUpgradeGivesRulesTheirMonthAndShortfallsTheirGap(t *testing.T) {
-	if testing.Short() {
-		t.Skip("migrates a database")
-	}
 	dbtest.Each(t, func(t *testing.T, location string) {
 		ctx := t.Context()
 		d := dbtest.Open(t, location, &clock.Wall{}, dbtest.BooksUpTo(t, firstRelease))

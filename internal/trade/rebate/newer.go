@@ -31,7 +31,7 @@ func (o origin) supersedes(row network.OrderRow, known *SubOrder) bool {
 	}
 
 	if undated {
-		// Nothing says which of two exports is the later. Returns lower a commission, so we take the lower one as later.
+		// Nothing says which of two exports is the later. A buyer's refund lowers the commission, so we take the lower one as later.
 		if row.Net() != known.Net() {
 			return row.Net() < known.Net()
 		}

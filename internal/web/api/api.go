@@ -18,11 +18,11 @@ import (
 // Server is the HTTP interface.
 type Server struct {
 	web.Services
-	huma  huma.API
-	mux   *http.ServeMux
-	gate  *auth.Authenticator
-	load  *load
-	pages http.Handler
+	huma          huma.API
+	mux           *http.ServeMux
+	authenticator *auth.Authenticator
+	load          *load
+	pages         http.Handler
 }
 
 func init() {
@@ -39,7 +39,7 @@ func init() {
 
 // New returns the interface to the services. Each application may make rate calls a second; 0 means [DefaultRate].
 func New(services web.Services, rate int) *Server {
-	s := &Server{Services: services, mux: http.NewServeMux(), gate: auth.NewAuthenticator(services.DB), load: newLoad(rate)}
+	s := &Server{Services: services, mux: http.NewServeMux(), authenticator: auth.NewAuthenticator(services.DB), load: newLoad(rate)}
 	s.huma = humago.New(s.mux, humaConfig())
 
 	s.accountRoutes()

@@ -131,7 +131,7 @@ func (s *Server) admit(r *http.Request, call *request) (err error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		secret = ""
 	}
-	call.key, err = s.gate.Authenticate(r.Context(), secret)
+	call.key, err = s.authenticator.Authenticate(r.Context(), secret)
 	if err != nil {
 		return fmt.Errorf("check the key: %w", err)
 	}

@@ -28,6 +28,7 @@ func Each(t *testing.T, test func(t *testing.T, location string)) {
 // onEachKind runs a test on each kind of database. The two functions make the databases and return their locations.
 func onEachKind(t *testing.T, newSQLite, newPostgres func(*testing.T) string, test func(t *testing.T, location string)) {
 	t.Helper()
+	SkipIfShort(t)
 	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) {
 		t.Parallel()
@@ -45,11 +46,20 @@ func onEachKind(t *testing.T, newSQLite, newPostgres func(*testing.T) string, te
 	})
 }
 
+// SkipIfShort skips a test that needs a database, when only the quick tests are wanted.
+func SkipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("this needs a database: run it without -short")
+	}
+}
+
 func emptySQLite(t *testing.T) string { return filepath.Join(t.TempDir(), "books.db") }
 
 // Postgres returns the URL of a new, empty database, or skips the test.
 func Postgres(t *testing.T) string {
 	t.Helper()
+	SkipIfShort(t)
 	d := newDatabase(postgresServer(t), newName())
 	require.NoError(t, d.create(t.Context()))
 	dropAfter(t, d)

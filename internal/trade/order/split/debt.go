@@ -19,7 +19,7 @@ type Debt struct {
 }
 
 // Debts returns the debts that must be recorded now, for an order that was paid through a channel
-// and has no open refund. What a refund took from the supplier is never their debt too.
+// and has no open refund. Money that a refund has already taken from the supplier is not also recorded as their debt.
 func (f Funds) Debts() []Debt {
 	var debts []Debt
 	for _, role := range f.receivingRoles() {

@@ -51,7 +51,7 @@ type FeeCorrection struct {
 }
 
 // CorrectFee divides the difference between the fee on a bill and the fee that was booked.
-// It comes out of what the channel holds and no share order in flight has been promised.
+// It comes out of the held money that no open share order needs.
 // Once nothing of that is left, it falls on the supplier's own money.
 func (f Funds) CorrectFee(actual money.Fen) FeeCorrection {
 	difference := actual - f.Fee
