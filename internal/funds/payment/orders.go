@@ -22,7 +22,7 @@ type Orders interface {
 	// Unwanted returns why an open payment's order no longer wants it, or "" if it still does.
 	Unwanted(ctx context.Context, p *Payment) (string, error)
 	// Paid books each payment for its order, or says why it is a surplus. It returns one result for each payment.
-	Paid(ctx context.Context, tx *db.Tx, paid []PaidPayment) ([]PaymentBooking, error)
+	Paid(ctx context.Context, tx *db.Tx, paid []PaidPayment) ([]OrderBooking, error)
 	// NotPaid tells an order that a payment has ended without paying it.
 	NotPaid(ctx context.Context, tx *db.Tx, p *Payment) error
 	// RefundEnded books an order's refund that has succeeded, or records that it has failed.
@@ -37,8 +37,8 @@ type Offer struct {
 	Collector func(m Merchant, fee money.Fen) (subMerchant string, exclusion Verdict)
 }
 
-// PaymentBooking is what an order did with a payment.
-type PaymentBooking struct {
+// OrderBooking is what an order did with a payment.
+type OrderBooking struct {
 	Posting ledger.Posting // for this package to post; its From is the account for the money at the channel
 	Surplus Surplus        // set instead of Posting if the order does not accept the payment
 }

@@ -93,7 +93,7 @@ func (s *Service) Unwanted(ctx context.Context, p *payment.Payment) (string, err
 
 // Paid implements payment.Orders. It books each payment to its order, or says why it is a surplus.
 // The channel's time of payment decides whether an unpaid order takes the money, however late we hear of it.
-func (s *Service) Paid(ctx context.Context, tx *db.Tx, payments []payment.PaidPayment) ([]payment.PaymentBooking, error) {
+func (s *Service) Paid(ctx context.Context, tx *db.Tx, payments []payment.PaidPayment) ([]payment.OrderBooking, error) {
 	keys, err := ordersOfPayments(ctx, tx, payments)
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (s *Service) Paid(ctx context.Context, tx *db.Tx, payments []payment.PaidPa
 	}
 
 	escrows := map[string]string{} // by merchant account
-	taken := make([]payment.PaymentBooking, len(payments))
+	taken := make([]payment.OrderBooking, len(payments))
 	for i, paid := range payments {
 		o := orders[paid.OrderNumber]
 		switch {
