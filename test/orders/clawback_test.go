@@ -203,6 +203,20 @@ func TestReturnThatIsRefusedBecomesADebtToRepayOrWriteOff(t *testing.T) {
 	})
 }
 
+func TestReturnThatTheChannelFailsBecomesADebtAndIsNotSentAgain(t *testing.T) {
+	harness.EachMode(t, []harness.PayMode{harness.WeChatPartner, harness.AlipayPage}, func(t *testing.T, m *harness.Market) {
+		o := m.Sell()
+		m.SettleAndPayOut(o)
+		m.InjectFault(sandbox.OpReturnShare, sandbox.Fail)
+		m.RefundOrder(o, harness.OrderRefundRequest(5000))
+		payoutEvery(m.Service, 5*time.Minute, 2)
+
+		require.Contains(t, m.ShareOrders(o), "return helper 500 failed")
+		require.Contains(t, m.DebtsByRole(), "helper supplier 500")
+		m.RequireBooksMatchChannel()
+	})
+}
+
 func TestBuyerDoesNotWaitForAReturnThatLacksFunds(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
 		o := m.Sell()

@@ -17,6 +17,8 @@ var returnCodes = func() outcomes {
 		"ACQ.REFUNDALLOC_UNAUTH_LIMIT":    channel.Rejected, // the receiver has not agreed to returns
 		"ACQ.ALLOC_AMOUNT_VALIDATE_ERROR": channel.Rejected,
 		"ACQ.ROYALTY_RECEIVER_INVALID":    channel.Rejected,
+		// Alipay's remedy is to correct the return or to ask its support, so the same request would fail for a year.
+		"ACQ.TRADE_SETTLE_ERROR": channel.Rejected,
 		// It is the receiver who is short, and nobody here can top that account up.
 		"ACQ.SELLER_BALANCE_NOT_ENOUGH":             channel.Rejected,
 		"ACQ.TXN_RESULT_ACCOUNT_BALANCE_NOT_ENOUGH": channel.Rejected,
