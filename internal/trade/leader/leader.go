@@ -21,6 +21,7 @@ type Leader struct {
 	Account     string        `json:"-"` // the ledger account that holds what they are owed, less what they owe
 	Wallet      string        `json:"wallet" doc:"The balance account into which wallet-paid orders settle." example:"AC2P6D0GXS4A9Z1KQH8WM3TB5N"`
 	Payout      PayoutDetails `json:"payout"`
+	Inviter     string        `json:"inviter,omitempty" doc:"The number of the leader who invited this one."`
 	Dispute     string        `json:"dispute,omitempty" doc:"While this is set, the leader is paid nothing."`
 	Actor       string        `json:"actor" example:"key:3fk9x2qa"`
 	CreatedAt   time.Time     `json:"created_at"`
@@ -100,11 +101,21 @@ func Require(ctx context.Context, q db.Querier, application, field, number strin
 	return known.Require(application, field, number)
 }
 
-// List lists an application's leaders, or the one with a reference.
-func (s *Service) List(ctx context.Context, application, reference string, paging db.Paging) (db.Page[Leader], error) {
+// Filter narrows a list of leaders.
+type Filter struct {
+	Reference string `query:"reference"`
+	Inviter   string `query:"inviter" doc:"A leader's number: only those whom that leader invited."`
+}
+
+// List lists an application's leaders.
+func (s *Service) List(ctx context.Context, application string, f Filter, paging db.Paging) (db.Page[Leader], error) {
 	filter := db.Filter{}.And("application = ?", application)
-	if reference != "" {
-		filter = idempotency.WithNumbers(filter, "leaders", s.Directory.Number(idempotency.Leaders, application, reference))
+	if f.Reference != "" {
+		filter = idempotency.WithNumbers(filter, "leaders", s.Directory.Number(idempotency.Leaders, application, f.Reference))
+	}
+	if f.Inviter != "" {
+		// The second condition lets the database use the partial index.
+		filter = filter.And("inviter = ? AND inviter <> ''", f.Inviter)
 	}
 	return db.Listing[Leader]{
 		Select: selectLeaders, Time: "created_at", ID: "id",

@@ -34,6 +34,7 @@ type LeaderRequest struct { //nolint:revive // the API's document names it, amon
 	Name      string         `json:"name" minLength:"1" maxLength:"64" example:"赣南果园"`
 	Wallet    string         `json:"wallet,omitempty" maxLength:"32" doc:"Their balance account. Without it one is opened, with the reference as its owner."`
 	Payout    *PayoutDetails `json:"payout,omitempty" doc:"Without it they take part only in wallet-paid orders. The sandbox makes it up."`
+	Inviter   string         `json:"inviter,omitempty" maxLength:"32" doc:"The number of the leader who invited this one, and who earns a part of their commissions as a helper."`
 }
 
 // Add saves a new leader, and opens a wallet for them unless the request names one.
@@ -49,7 +50,10 @@ func (s *Service) Add(ctx context.Context, caller idempotency.Caller, r LeaderRe
 	return idempotency.Once(ctx, s.DB, key, ByID, func(tx *db.Tx, id int64) (l Leader, err error) {
 		l = Leader{
 			ID: id, Number: key.Number, Application: caller.Application, Reference: r.Reference, Name: r.Name,
-			Wallet: r.Wallet, Payout: payout, Actor: caller.Actor, CreatedAt: tx.Now(),
+			Wallet: r.Wallet, Payout: payout, Inviter: r.Inviter, Actor: caller.Actor, CreatedAt: tx.Now(),
+		}
+		if err := checkInviter(ctx, tx, l); err != nil {
+			return l, err
 		}
 		if l.Wallet == "" {
 			l.Wallet, err = s.openWallet(ctx, tx, caller, l)
@@ -140,10 +144,11 @@ func (s *Service) check(ctx context.Context, tx *db.Tx, l Leader) error {
 
 // LeaderChange holds the fields to change. Those that are left out stay as they are.
 type LeaderChange struct { //nolint:revive // as LeaderRequest
-	Name   string         `json:"name,omitempty" maxLength:"64"`
-	Wallet string         `json:"wallet,omitempty" maxLength:"32"`
-	Payout *PayoutDetails `json:"payout,omitempty" doc:"Replaces all the details. Paid orders keep the account that collected them."`
-	Reason string         `json:"reason,omitempty" maxLength:"256" doc:"For the audit log."`
+	Name    string         `json:"name,omitempty" maxLength:"64"`
+	Wallet  string         `json:"wallet,omitempty" maxLength:"32"`
+	Payout  *PayoutDetails `json:"payout,omitempty" doc:"Replaces all the details. Paid orders keep the account that collected them."`
+	Inviter *string        `json:"inviter,omitempty" maxLength:"32" doc:"Another leader's number, or empty to remove the inviter. Orders that are placed keep theirs."`
+	Reason  string         `json:"reason,omitempty" maxLength:"256" doc:"For the audit log."`
 }
 
 // Change changes a leader. A thief would change the wallet or the payout details, so such a change also raises an alert.
@@ -158,6 +163,12 @@ func (s *Service) Change(ctx context.Context, caller idempotency.Caller, number 
 		}
 		if change.Payout != nil {
 			l.Payout = *change.Payout
+		}
+		if change.Inviter != nil && *change.Inviter != l.Inviter {
+			l.Inviter = *change.Inviter
+			if err := checkChangedInviter(ctx, tx, *l); err != nil {
+				return err
+			}
 		}
 		walletChanged := l.Wallet != before.Wallet
 		payoutChanged := !reflect.DeepEqual(l.Payout, before.Payout)

@@ -9,6 +9,11 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
 
+type leaderQuery struct {
+	leader.Filter
+	Window
+}
+
 func (s *Server) leaderRoutes() {
 	g := routeGroup{server: s, tag: "Leaders"}
 
@@ -27,8 +32,8 @@ func (s *Server) leaderRoutes() {
 		scope:   auth.Read,
 		summary: "List leaders",
 		about:   masksReceivers,
-	}, func(ctx context.Context, in referenceQuery, paging db.Paging) (db.Page[leader.Leader], error) {
-		page, err := s.Leaders.List(ctx, callerOf(ctx).Application, in.Reference, paging)
+	}, func(ctx context.Context, in leaderQuery, paging db.Paging) (db.Page[leader.Leader], error) {
+		page, err := s.Leaders.List(ctx, callerOf(ctx).Application, in.Filter, paging)
 		for i, l := range page.Items {
 			page.Items[i] = visibleLeader(ctx, l)
 		}

@@ -28,8 +28,8 @@ func (v *visit) withEarnings(l leader.Leader) (leaderRow, error) {
 	return leaderRow{Leader: l, earnings: earnings}, nil
 }
 
-func listLeaders(v *visit, f referenceFilter, p db.Paging) (db.Page[leaderRow], error) {
-	found, err := v.Leaders.List(v.ctx, v.application, f.Reference, p)
+func listLeaders(v *visit, f leader.Filter, p db.Paging) (db.Page[leaderRow], error) {
+	found, err := v.Leaders.List(v.ctx, v.application, f, p)
 	if err != nil {
 		return db.Page[leaderRow]{}, err
 	}
@@ -83,9 +83,9 @@ func openIDsCell(openIDs []leader.AppOpenID) cell {
 	return cell{text: plain(strings.Join(shown, ", ")), secret: strings.Join(whole, ", ")}
 }
 
-func leaders() register[leaderRow, referenceFilter] {
+func leaders() register[leaderRow, leader.Filter] {
 	receivers := receiverColumns()
-	return register[leaderRow, referenceFilter]{
+	return register[leaderRow, leader.Filter]{
 		tab:  tab{path: "leaders", title: words{"Leaders", "团长"}},
 		noun: words{"Leader", "团长"},
 		empty: words{
@@ -110,6 +110,7 @@ func leaders() register[leaderRow, referenceFilter] {
 			col("Owes", "欠款", func(l leaderRow) cell { return yuanOrBlank(l.earnings.Owes) }),
 			detailCol("Is owed", "债权", func(l leaderRow) cell { return yuanOrBlank(l.earnings.Receivables) }),
 			detailCol("Written off", "已核销", func(l leaderRow) cell { return yuanOrBlank(l.earnings.WrittenOff) }),
+			detailCol("Inviter", "邀请人", func(l leaderRow) cell { return number(l.Inviter) }),
 			detailCol("Wallet", "钱包", func(l leaderRow) cell { return number(l.Wallet) }),
 		}, receivers, []column[leaderRow]{
 			detailCol("Added", "创建时间", func(l leaderRow) cell { return timestamp(l.CreatedAt) }),
@@ -129,14 +130,24 @@ func leaderSections(v *visit, l leaderRow) ([]section, error) {
 	if err != nil {
 		return nil, err
 	}
+	sections := []section{settled, earned}
+	invited, err := leaders().section(v, leader.Filter{Inviter: l.Number})
+	if err != nil {
+		return nil, err
+	}
+	hasInvited := invited.seeAll != ""
+	if hasInvited {
+		invited.title = words{"Leaders they invited", "邀请的团长"}
+		sections = append(sections, invited)
+	}
 	if l.earnings.Owes <= 0 {
-		return []section{settled, earned}, nil
+		return sections, nil
 	}
 	owed, err := debts().section(v, debt.Filter{Debtor: l.Number, Status: debt.Open}, "Debtor")
 	if err != nil {
 		return nil, err
 	}
-	return []section{settled, earned, owed}, nil
+	return append(sections, owed), nil
 }
 
 func disputeLeader() action[leaderRow] {

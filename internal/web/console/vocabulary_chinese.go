@@ -168,6 +168,7 @@ var chineseWords = map[string]string{
 	// Group buy and rebates
 	"supplier":     "供货团长",
 	"helper":       "帮卖团长",
+	"inviter":      "邀请人",
 	"platform":     "平台",
 	"merchant":     "商户",
 	"person":       "个人",
