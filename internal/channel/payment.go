@@ -31,6 +31,9 @@ type Payment struct {
 	ClientIP    string // the payer's IP address, for H5
 	ReturnURL   string // where the browser goes afterwards
 	Shared      bool   // the channel holds the money for profit sharing
+
+	// Subsidy (补差) is what the platform will add to the held money. It needs Shared, and at most [SharingRules.MaxSubsidy].
+	Subsidy money.Fen
 }
 
 // Checkout is what the payer's device needs. The method decides which field is set.

@@ -48,6 +48,16 @@ type Sharer interface {
 	ReturnShare(ctx context.Context, shareReturn ShareReturn) (ShareResult, error)
 	// QueryReturn asks how a return stands.
 	QueryReturn(ctx context.Context, shareReturn ShareReturn) (ShareResult, error)
+
+	// The calls about a subsidy (补差) have no query, and are never Pending. To learn the result, send the same call again.
+
+	// Subsidize pays the subsidy that was declared with a payment. Nothing can be shared before it is paid or cancelled.
+	// After Failed, it can be tried again under a new number. Exists means that it was paid under another number.
+	Subsidize(ctx context.Context, subsidy Subsidy) (ShareResult, error)
+	// CancelSubsidy says that the declared subsidy will not be paid. The payment must have had a refund.
+	CancelSubsidy(ctx context.Context, from SharedPayment) (ShareResult, error)
+	// ReturnSubsidy takes back part of a subsidy, once for each refund. NeedsFunds means that the payee has too little.
+	ReturnSubsidy(ctx context.Context, subsidyReturn SubsidyReturn) (ShareResult, error)
 }
 
 // SharingRules are a channel's limits on sharing.
@@ -62,6 +72,7 @@ type SharingRules struct {
 	ReturnsFor        time.Duration // how long after payment a share can be taken back; 0 is no limit
 	ReturnsFromPeople bool          // a share to a Person can be asked back
 	ReturnsByItself   bool          // a refund takes shares back pro rata, and they cannot be asked back
+	MaxSubsidy        money.Fen     // the largest subsidy (补差) of one payment; 0 where the channel has none
 	RefundsFee        bool          // a refund gives the channel's fee back pro rata
 	// RefundsWithinHeld is set if, once part of a payment is shared,
 	// a refund of more than is still held needs a Release first.
@@ -145,7 +156,7 @@ type ShareReturn struct {
 	Amount      money.Fen
 }
 
-// ShareResult is what the channel reports about a share's line, a release or a return.
+// ShareResult is what the channel reports about a share's line, a release, a subsidy or a return.
 type ShareResult struct {
 	State         State  // Pending, Succeeded or Failed
 	ChannelNumber string // the receipt, as the fund-flow bill will show it

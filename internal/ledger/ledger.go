@@ -128,7 +128,7 @@ func (l *Ledger) ClearingAccount(ctx context.Context, tx *db.Tx, merchantAccount
 	return l.PlatformAccount(ctx, tx, reference, Clearing, Yuan)
 }
 
-// OperationSubAccount is WeChat's operation account (运营账户), which pays channel transfers (商家转账).
+// OperationSubAccount is WeChat's operation account (运营账户), which pays channel transfers (商家转账) and subsidies (补差).
 const OperationSubAccount = "operation"
 
 // FeesSubAccount is WeChat's fee account (手续费账户), which pays the channel's fees for a merchant that has one.

@@ -40,6 +40,10 @@ const (
 	ChannelFlow Kind = "channel_flow" // what a bill shows and no record here caused: fees, top-ups, withdrawals to the bank
 	Correction  Kind = "correction"   // of a discrepancy
 
+	// The operation account's side of these is [Ledger.ClearingAccount] with [OperationSubAccount].
+	Subsidy       Kind = "subsidy"        // 补差: the platform adds to an order's held money, out of its operation account
+	SubsidyReturn Kind = "subsidy_return" // 补差回退: part of a subsidy goes back to the operation account
+
 	NetworkCommission Kind = "network_commission" // a change in what an affiliate network owes the platform
 	NetworkPayout     Kind = "network_payout"     // the network pays what it owes
 	Rebate            Kind = "rebate"

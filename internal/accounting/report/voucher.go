@@ -77,6 +77,8 @@ var kindNames = map[ledger.Kind]string{
 	ledger.OrderRefund:       "订单退款",
 	ledger.Payout:            "佣金结算",
 	ledger.Clawback:          "佣金追回",
+	ledger.Subsidy:           "平台补差",
+	ledger.SubsidyReturn:     "补差回退",
 	ledger.Adjustment:        "佣金调整",
 	ledger.Repayment:         "欠款归还",
 	ledger.WriteOff:          "欠款核销",

@@ -13,6 +13,7 @@ import (
 	"github.com/wechatpay-apiv3/wechatpay-go/utils"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -41,7 +42,8 @@ type prepayRequest struct {
 		} `json:"h5_info"`
 	} `json:"scene_info,omitzero"`
 	Settlement struct {
-		Shared bool `json:"profit_sharing"`
+		Shared  bool      `json:"profit_sharing"`
+		Subsidy money.Fen `json:"subsidy_amount,omitempty"`
 	} `json:"settle_info,omitzero"`
 }
 
@@ -84,6 +86,10 @@ func (c *Client) checkPayment(payment channel.Payment) error {
 		return wire.Unsendable("the app %q is not one of this merchant account's", payment.AppID)
 	case payment.Amount <= 0:
 		return wire.Unsendable("the amount must be positive")
+	case payment.Subsidy < 0 || payment.Subsidy > c.config.maxSubsidy():
+		return wire.Unsendable("this merchant account takes a subsidy of at most %s", c.config.maxSubsidy().Yuan())
+	case payment.Subsidy > 0 && !payment.Shared:
+		return wire.Unsendable("only a payment that is held for sharing can have a subsidy")
 	case payment.Method == channel.JSAPI && payment.OpenID == "":
 		return wire.Unsendable("a JSAPI payment needs the payer's openid")
 	case payment.Method == channel.H5 && !hasIP:
@@ -101,6 +107,7 @@ func (c *Client) prepayRequest(payment channel.Payment) prepayRequest {
 		Amount:      amount{Total: payment.Amount, Currency: currencyCNY},
 	}
 	body.Settlement.Shared = payment.Shared
+	body.Settlement.Subsidy = payment.Subsidy
 	if !payment.ExpiresAt.IsZero() {
 		body.ExpiresAt = payment.ExpiresAt.In(clock.Beijing).Format(time.RFC3339)
 	}

@@ -236,6 +236,48 @@ var returnQueryCodes = codeTable{
 	},
 }
 
+// The calls about a subsidy (补差) list only FREQUENCY_LIMITED. The other codes are from WeChat's guide to them.
+
+// subsidyPhrases come before sharingPhrases. The guide names these refusals, and does not quote their messages.
+var subsidyPhrases = sharingPhrasesAfter(
+	phrase{"余额不足", channel.NeedsFunds},
+	phrase{"完成结算", channel.Throttled},
+	phrase{"已经补差", channel.Exists},
+	phrase{"已补差", channel.Exists},
+)
+
+var subsidyCodes = codeTable{
+	call: "subsidy",
+	codes: outcomes{
+		"FREQUENCY_LIMITED": channel.Throttled,
+		"NOT_ENOUGH":        channel.NeedsFunds, // the platform's operation account
+		"NO_AUTH":           channel.Misconfigured,
+		"ORDER_NOT_EXIST":   channel.Rejected,
+	},
+	phrases: subsidyPhrases,
+}
+
+var subsidyCancelCodes = codeTable{
+	call: "subsidy cancellation",
+	codes: outcomes{
+		"FREQUENCY_LIMITED": channel.Throttled,
+		"NO_AUTH":           channel.Misconfigured,
+		"ORDER_NOT_EXIST":   channel.Rejected,
+	},
+	phrases: subsidyPhrases,
+}
+
+var subsidyReturnCodes = codeTable{
+	call: "subsidy return",
+	codes: outcomes{
+		"FREQUENCY_LIMITED": channel.Throttled,
+		"NOT_ENOUGH":        channel.NeedsFunds, // the payee's balance
+		"NO_AUTH":           channel.Misconfigured,
+		"ORDER_NOT_EXIST":   channel.Rejected,
+	},
+	phrases: sharingPhrasesAfter(phrase{"余额不足", channel.NeedsFunds}),
+}
+
 var billCodes = codeTable{
 	call: "bill request",
 	codes: outcomes{

@@ -28,6 +28,7 @@ func (c *Client) SharingRules(channel.Method) channel.SharingRules {
 		FirstCallAfter:    time.Minute,
 		CallGap:           time.Second,
 		ReturnsFor:        180 * day,
+		MaxSubsidy:        c.config.maxSubsidy(),
 		RefundsFee:        true,
 		RefundsWithinHeld: true,
 	}

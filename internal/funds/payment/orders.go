@@ -32,9 +32,15 @@ type Orders interface {
 // Offer holds the terms on which an order may be paid.
 type Offer struct {
 	Until time.Time // when the order expires
-	// Collector returns the sub-merchant, if any, that would collect through a merchant account
+	// Collector says how the order would be collected through a merchant account
 	// whose channel charges fee. If the account cannot collect for the order, exclusion says why.
-	Collector func(m Merchant, fee money.Fen) (subMerchant string, exclusion Verdict)
+	Collector func(m Merchant, fee money.Fen) (collection Collection, exclusion Verdict)
+}
+
+// Collection is how an order is collected through one merchant account.
+type Collection struct {
+	SubMerchant string    // who collects; empty at a direct merchant
+	Subsidy     money.Fen // what the platform will add at the channel (补差)
 }
 
 // OrderBooking is what an order did with a payment.

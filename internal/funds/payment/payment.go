@@ -39,6 +39,7 @@ type Payment struct {
 	Method         channel.Method    `json:"method" example:"qr"`
 	AppID          string            `json:"app_id,omitempty" doc:"The app in which it is paid, if the request named one."`
 	SubMerchant    string            `json:"sub_merchant,omitempty"`
+	Subsidy        money.Fen         `json:"subsidy,omitempty" doc:"The subsidy (补差) that was declared to the channel: what the platform adds to the payment before it is shared."`
 	Payer          Payer             `json:"payer,omitzero"`
 	Checkout       *channel.Checkout `json:"checkout,omitempty" doc:"What the payer's device needs. If it is absent and the status is created, send the request again."`
 	Routing        []Candidate       `json:"routing" doc:"Why this merchant account: the chosen one first."`
@@ -84,6 +85,7 @@ func (p *Payment) forChannel() channel.Payment {
 		ClientIP:    p.Payer.IP,
 		ReturnURL:   p.Payer.ReturnURL,
 		Shared:      p.OrderNumber != "",
+		Subsidy:     p.Subsidy,
 	}
 }
 

@@ -86,7 +86,7 @@ func (s *Service) routePayment(ctx context.Context, tx *db.Tx, p *Payment, r Pay
 		method:          p.Method,
 		amount:          p.Amount,
 	}
-	subMerchants := map[string]string{} // who would collect for the order, by merchant account
+	collections := map[string]Collection{} // how the order would be collected, by merchant account
 	if p.OrderNumber != "" {
 		offer, err := s.Orders.Offer(ctx, tx, p)
 		if err != nil {
@@ -95,15 +95,15 @@ func (s *Service) routePayment(ctx context.Context, tx *db.Tx, p *Payment, r Pay
 		p.ExpiresAt = orderPaymentExpiry(tx.Now(), p.ExpiresAt, offer.Until)
 		request.orderExclusion = func(a MerchantAccount, fee money.Fen) Verdict {
 			m, _ := s.configuredMerchant(a.Name)
-			subMerchant, exclusion := offer.Collector(m, fee)
-			subMerchants[a.Name] = subMerchant
+			collection, exclusion := offer.Collector(m, fee)
+			collections[a.Name] = collection
 			return exclusion
 		}
 	}
 	if p.AppID != "" {
 		request.paysInApp = func(a MerchantAccount) bool {
 			m, configured := s.configuredMerchant(a.Name)
-			return configured && m.Client.PaysInApp(p.AppID, cmp.Or(p.SubMerchant, subMerchants[a.Name]))
+			return configured && m.Client.PaysInApp(p.AppID, cmp.Or(p.SubMerchant, collections[a.Name].SubMerchant))
 		}
 	}
 	accounts, err := s.accountsToRouteTo(ctx, tx)
@@ -123,7 +123,8 @@ func (s *Service) routePayment(ctx context.Context, tx *db.Tx, p *Payment, r Pay
 		return err
 	}
 	p.FeeSource = merchant.FeeSourceAt(tx.Now())
-	p.SubMerchant = cmp.Or(p.SubMerchant, subMerchants[chosen.MerchantAccount])
+	p.SubMerchant = cmp.Or(p.SubMerchant, collections[chosen.MerchantAccount].SubMerchant)
+	p.Subsidy = collections[chosen.MerchantAccount].Subsidy
 	return nil
 }
 

@@ -17,21 +17,23 @@ type Verdict string
 
 // The verdicts, in the order in which routing checks for them.
 const (
-	NotAskedFor         Verdict = "not_asked_for" // the caller named another channel or account
-	Disabled            Verdict = "disabled"
-	InMaintenance       Verdict = "maintenance"
-	WrongMode           Verdict = "wrong_mode" // a direct account when a sub-merchant is to be paid, or a partner account when none is
-	LacksMethod         Verdict = "lacks_method"
-	BelowMinimum        Verdict = "below_minimum"
-	AboveMaximum        Verdict = "above_maximum"
-	NotSuppliers        Verdict = "not_suppliers" // an order is collected only by its supplier's own account
-	HelperCannotReceive Verdict = "helper_cannot_receive"
-	FeeTooHigh          Verdict = "fee_too_high"   // the channel's fee is more than the order leaves for the platform
-	OverShareCap        Verdict = "over_share_cap" // the order's shares (分账) are more than the channel allows
-	LacksApp            Verdict = "lacks_app"      // the payment's app is not bound to the account, or to its sub-merchant
-	HigherFee           Verdict = "higher_fee"
-	LowerPriority       Verdict = "lower_priority" // or the same priority, and a name that comes later in the alphabet
-	Chosen              Verdict = "chosen"
+	NotAskedFor          Verdict = "not_asked_for" // the caller named another channel or account
+	Disabled             Verdict = "disabled"
+	InMaintenance        Verdict = "maintenance"
+	WrongMode            Verdict = "wrong_mode" // a direct account when a sub-merchant is to be paid, or a partner account when none is
+	LacksMethod          Verdict = "lacks_method"
+	BelowMinimum         Verdict = "below_minimum"
+	AboveMaximum         Verdict = "above_maximum"
+	NotSuppliers         Verdict = "not_suppliers" // an order is collected only by its supplier's own account
+	HelperCannotReceive  Verdict = "helper_cannot_receive"
+	InviterCannotReceive Verdict = "inviter_cannot_receive"
+	NeedsSubsidy         Verdict = "needs_subsidy"  // the order needs a subsidy (补差), and the account has none, or not that much
+	FeeTooHigh           Verdict = "fee_too_high"   // the channel's fee is more than the order leaves for the platform
+	OverShareCap         Verdict = "over_share_cap" // the order's shares (分账) are more than the channel allows
+	LacksApp             Verdict = "lacks_app"      // the payment's app is not bound to the account, or to its sub-merchant
+	HigherFee            Verdict = "higher_fee"
+	LowerPriority        Verdict = "lower_priority" // or the same priority, and a name that comes later in the alphabet
+	Chosen               Verdict = "chosen"
 )
 
 // Candidate is a merchant account as routing (支付路由) saw it, with its verdict.
@@ -41,7 +43,7 @@ type Candidate struct {
 	RateBP          money.Rate   `json:"rate_bp" example:"60"`
 	Fee             money.Fen    `json:"fee" doc:"What the channel would charge at that rate, rounded half up." example:"60"`
 	Priority        int          `json:"priority"`
-	Verdict         Verdict      `json:"verdict" enum:"chosen,higher_fee,lower_priority,not_asked_for,disabled,maintenance,wrong_mode,lacks_method,below_minimum,above_maximum,not_suppliers,helper_cannot_receive,fee_too_high,over_share_cap,lacks_app"`
+	Verdict         Verdict      `json:"verdict" enum:"chosen,higher_fee,lower_priority,not_asked_for,disabled,maintenance,wrong_mode,lacks_method,below_minimum,above_maximum,not_suppliers,helper_cannot_receive,inviter_cannot_receive,needs_subsidy,fee_too_high,over_share_cap,lacks_app"`
 }
 
 // routeRequest says what a merchant account must be able to do.

@@ -46,7 +46,7 @@ func (s *Service) Offer(ctx context.Context, tx *db.Tx, p *payment.Payment) (pay
 		return payment.Offer{}, err
 	}
 
-	collector := func(m payment.Merchant, fee money.Fen) (string, payment.Verdict) {
+	collector := func(m payment.Merchant, fee money.Fen) (payment.Collection, payment.Verdict) {
 		return collectorAt(m, p.Method, fee, &o, list, tx.Now())
 	}
 	return payment.Offer{Until: o.DueAt, Collector: collector}, nil
@@ -61,7 +61,7 @@ var verdicts = map[split.Obstacle]payment.Verdict{
 
 // collectorAt returns the sub-merchant as which the supplier collects through a merchant account,
 // or else the verdict against that account.
-func collectorAt(m payment.Merchant, method channel.Method, fee money.Fen, o *Order, list earners, now time.Time) (string, payment.Verdict) {
+func collectorAt(m payment.Merchant, method channel.Method, fee money.Fen, o *Order, list earners, now time.Time) (payment.Collection, payment.Verdict) {
 	collector, collects := list.of(split.Supplier).Collector(m.Name)
 	route := split.Route{
 		SupplierCollects: collects,
@@ -77,9 +77,9 @@ func collectorAt(m payment.Merchant, method channel.Method, fee money.Fen, o *Or
 	}
 	obstacle := route.Obstacle(o.Parts, o.Basis.MinPlatformBP)
 	if obstacle != split.NoObstacle {
-		return "", verdicts[obstacle]
+		return payment.Collection{}, verdicts[obstacle]
 	}
-	return collector.SubMerchant, ""
+	return payment.Collection{SubMerchant: collector.SubMerchant}, ""
 }
 
 // Unwanted implements payment.Orders. It says why a payment's order no longer wants the money, or "".
