@@ -34,6 +34,7 @@ type Payment struct {
 	Header
 	Account        string            `json:"account,omitempty" doc:"The wallet that it credits." example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
 	OrderNumber    string            `json:"order,omitempty" doc:"The order that it pays."`
+	Cart           string            `json:"cart,omitempty" doc:"The cart (合单) with which it is paid. Its checkout is the cart's, and pays all of that."`
 	Purchase       string            `json:"purchase,omitempty"`
 	Description    string            `json:"description" example:"余额充值"`
 	Method         channel.Method    `json:"method" example:"qr"`
