@@ -49,6 +49,7 @@ const (
 	Campaigns      Collection = "CP"
 	Orders         Collection = "OD"
 	OrderRefunds   Collection = "OR"
+	Cancellations  Collection = "CN"
 	Commissions    Collection = "CM"
 	Adjustments    Collection = "CA"
 	ShareOrders    Collection = "SH"

@@ -17,6 +17,7 @@ type Kind string
 const (
 	PayoutChanged     Kind = "payout_changed"
 	PayoutStuck       Kind = "payout_stuck"
+	CancellationStuck Kind = "cancellation_stuck"
 	SettlementFailed  Kind = "sheet_failed"
 	SettlementBlocked Kind = "sheet_blocked"
 	DeadlineNear      Kind = "deadline_near"
@@ -45,7 +46,7 @@ const (
 var Kinds = []Kind{
 	PaymentsOverdue, PayoutChanged, PayoutStuck, SettlementFailed, SettlementBlocked, DeadlineNear, DeadlineMissed,
 	UnknownReturn, HeldDiffers, BillLate, FeeAccountLow, FeeAccountSetting, MissingRate, NetworkRefused, CommissionFrozen,
-	VerifyFailed, PayoutsPaused,
+	CancellationStuck, VerifyFailed, PayoutsPaused,
 	WebhookFailing, RabbitMQFailing, SecretUnreadable, AccessGranted, ReloadFailed, UnknownCode, Test,
 }
 
@@ -75,7 +76,7 @@ func Raise(ctx context.Context, tx *db.Tx, a Alert) error {
 
 // Filter narrows a list of alerts.
 type Filter struct {
-	Kind    Kind   `query:"kind" enum:"payments_overdue,payout_changed,payout_stuck,sheet_failed,sheet_blocked,deadline_near,deadline_missed,unknown_return,held_differs,bill_late,fee_account_low,fee_account_setting,missing_rate,network_refused,commission_frozen,verify_failed,payouts_paused,webhook_failing,rabbitmq_failing,secret_unreadable,access_granted,reload_failed,unknown_code,test"`
+	Kind    Kind   `query:"kind" enum:"payments_overdue,payout_changed,payout_stuck,cancellation_stuck,sheet_failed,sheet_blocked,deadline_near,deadline_missed,unknown_return,held_differs,bill_late,fee_account_low,fee_account_setting,missing_rate,network_refused,commission_frozen,verify_failed,payouts_paused,webhook_failing,rabbitmq_failing,secret_unreadable,access_granted,reload_failed,unknown_code,test"`
 	Subject string `query:"subject"`
 }
 

@@ -48,24 +48,26 @@ type SKU struct {
 	CampaignID int64  `json:"-"`
 	Code       string `json:"code" minLength:"1" maxLength:"64" example:"orange-5kg"`
 	Offer
+	Cancellation string `json:"cancellation,omitempty" readOnly:"true" doc:"The cancellation of this SKU alone. It can no longer be ordered or changed."`
 }
 
 // Campaign (团购) is one supplier's sale.
 type Campaign struct {
-	ID          int64          `json:"-"`
-	Number      string         `json:"number" example:"CP8H3X6K1WM9C4Q0TA7VB5NR2E"`
-	Application string         `json:"-"`
-	Reference   string         `json:"reference" example:"oranges-2026-01"`
-	LeaderID    int64          `json:"-"`
-	Leader      string         `json:"leader" example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
-	Title       string         `json:"title" example:"赣南脐橙产地直发"`
-	Category    string         `json:"category,omitempty" example:"生鲜"`
-	Status      CampaignStatus `json:"status" enum:"open,paused,closed"`
-	HelperTerms *split.Terms   `json:"helper_terms,omitempty" doc:"For helpers who have none of their own."`
-	EndsAt      time.Time      `json:"ends_at"`
-	Actor       string         `json:"actor" example:"key:3fk9x2qa"`
-	CreatedAt   time.Time      `json:"created_at"`
-	SKUs        []SKU          `json:"skus,omitempty" db:"-" doc:"Given when one campaign is read."`
+	ID           int64          `json:"-"`
+	Number       string         `json:"number" example:"CP8H3X6K1WM9C4Q0TA7VB5NR2E"`
+	Application  string         `json:"-"`
+	Reference    string         `json:"reference" example:"oranges-2026-01"`
+	LeaderID     int64          `json:"-"`
+	Leader       string         `json:"leader" example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
+	Title        string         `json:"title" example:"赣南脐橙产地直发"`
+	Category     string         `json:"category,omitempty" example:"生鲜"`
+	Status       CampaignStatus `json:"status" enum:"open,paused,closed"`
+	Cancellation string         `json:"cancellation,omitempty" doc:"The cancellation of the whole campaign, which is then closed."`
+	HelperTerms  *split.Terms   `json:"helper_terms,omitempty" doc:"For helpers who have none of their own."`
+	EndsAt       time.Time      `json:"ends_at"`
+	Actor        string         `json:"actor" example:"key:3fk9x2qa"`
+	CreatedAt    time.Time      `json:"created_at"`
+	SKUs         []SKU          `json:"skus,omitempty" db:"-" doc:"Given when one campaign is read."`
 }
 
 // CampaignRequest asks for a new campaign, which is open at once.
@@ -111,6 +113,7 @@ func (s *Service) AddCampaign(ctx context.Context, caller idempotency.Caller, r 
 		}
 		for i := range c.SKUs {
 			c.SKUs[i].CampaignID = id
+			c.SKUs[i].Cancellation = "" // a caller may send a copy of another campaign's SKU
 		}
 		if err := c.checkNew(tx.Now()); err != nil {
 			return Campaign{}, err

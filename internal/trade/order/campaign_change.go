@@ -17,7 +17,7 @@ import (
 // CampaignChange changes what it names. Orders already placed keep what they had.
 type CampaignChange struct {
 	Title       string         `json:"title,omitempty" maxLength:"128"`
-	Status      CampaignStatus `json:"status,omitempty" enum:"open,paused,closed" doc:"closed is final."`
+	Status      CampaignStatus `json:"status,omitempty" enum:"open,paused,closed" doc:"closed is final. It stops new orders only: to end and refund those already placed, cancel the campaign."`
 	EndsAt      time.Time      `json:"ends_at,omitzero"`
 	HelperTerms *split.Terms   `json:"helper_terms,omitempty"`
 }
@@ -91,6 +91,9 @@ func (s *Service) SetSKU(ctx context.Context, caller idempotency.Caller, number,
 			}
 		}
 		sku := findSKU(c.SKUs, code)
+		if sku.Cancellation != "" {
+			return sku.refuseCancelled().On("code")
+		}
 		change.applyTo(&sku.Offer)
 		if err := s.checkTerms(ctx, tx, *c); err != nil {
 			return err

@@ -35,7 +35,7 @@ var orderStates = db.Machine[Status]{
 }
 
 // Order (订单) is one buyer's purchase. Its prices and parts are fixed when it is placed.
-// Its Funding, Refunded and Dispute are stored in its [Payout].
+// Its Funding, Refunded, Dispute and Cancelling are stored in its [Payout].
 type Order struct {
 	Key           `json:"-"`
 	Number        string          `json:"number" example:"OD3F9W1K6XC8M2Q7HA0TV5NB4R"`
@@ -44,6 +44,7 @@ type Order struct {
 	Status        Status          `json:"status" enum:"unpaid,paid,completed,refunded,cancelled,expired"`
 	CampaignID    int64           `json:"-"`
 	Campaign      string          `json:"campaign,omitempty" example:"CP8H3X6K1WM9C4Q0TA7VB5NR2E"`
+	Group         string          `json:"group,omitempty" db:"group_id" doc:"Your own id for its group, if it has priced lines."`
 	Leader        string          `json:"leader" doc:"The supplier." example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
 	Helper        string          `json:"helper,omitempty" example:"LD6Q0C3X8KW1M5H9TA2VB7NR4E"`
 	Buyer         string          `json:"buyer" example:"user-42"`
@@ -56,6 +57,7 @@ type Order struct {
 	Funding       Funding         `json:"funding,omitzero" db:"-" doc:"How it was paid."`
 	Refunded      money.Fen       `json:"refunded" db:"-"`
 	Dispute       string          `json:"dispute,omitempty" db:"-"`
+	Cancelling    string          `json:"cancelling,omitempty" db:"-" doc:"A cancellation that has yet to finish with it. Meanwhile it can be neither paid nor paid out."`
 	Metadata      ledger.Metadata `json:"metadata,omitempty"`
 	Actor         string          `json:"actor" example:"key:3fk9x2qa"`
 	DueAt         time.Time       `json:"due_at,omitzero" doc:"If unpaid, the time to pay by: it expires once its payments are closed too. If paid, when it completes by itself."`
@@ -68,7 +70,7 @@ type Order struct {
 // Owner implements idempotency.Owned.
 func (o Order) Owner() string { return o.Application }
 
-var selectOrders = "SELECT " + db.Columns[Order]("o") + ", p.funding, p.refunded, p.dispute FROM orders o JOIN payouts p ON p.leader_id = o.leader_id AND p.id = o.id"
+var selectOrders = "SELECT " + db.Columns[Order]("o") + ", p.funding, p.refunded, p.dispute, p.cancelling FROM orders o JOIN payouts p ON p.leader_id = o.leader_id AND p.id = o.id"
 
 var selectOrder = selectOrders + " WHERE o.leader_id = $1 AND o.id = $2"
 
@@ -195,6 +197,9 @@ func (o Order) checkPayable(now time.Time) error {
 	}
 	if o.Status != Unpaid {
 		return o.wrongStatus("paid")
+	}
+	if o.Cancelling != "" {
+		return fault.Refuse("wrong_status", "order %s is being cancelled by %s, and so cannot be paid", o.Number, o.Cancelling).About(o.Number)
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ type orderBatch struct {
 	keys      *idempotency.Acquired
 	terms     map[helperKey]HelperTerms
 	rules     map[string]commissionRules // by application
+	cancelled cancelledGroups
 	stock     stock
 	checker   *purchaseChecker
 	spends    *wallet.SpendBatch
@@ -159,7 +160,7 @@ func (b *orderBatch) needsOf(fresh []placement) batchNeeds {
 	return needs
 }
 
-// lockForNew loads the rules and terms of new orders. Then it locks their stock, their buyers' limits and their wallets, in that sequence.
+// lockForNew loads the rules and terms of new orders. Then it locks their groups, their stock, their buyers' limits and their wallets, in that sequence.
 func (b *orderBatch) lockForNew(ctx context.Context, fresh []placement) error {
 	needs := b.needsOf(fresh)
 	for _, application := range distinct(needs.applications) {
@@ -177,6 +178,10 @@ func (b *orderBatch) lockForNew(ctx context.Context, fresh []placement) error {
 		return fmt.Errorf("load the helpers' terms: %w", err)
 	}
 
+	b.cancelled, err = lockGroups(ctx, b.tx, fresh)
+	if err != nil {
+		return err
+	}
 	b.stock, err = lockStock(ctx, b.tx, needs.skus)
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ type Filter struct {
 	Leader    string `query:"leader" doc:"Those that this leader supplies, their helpers' sales included."`
 	Helper    string `query:"helper" doc:"Those that this leader sold as a helper."`
 	Campaign  string `query:"campaign"`
+	Group     string `query:"group" doc:"Those with priced lines that carry this group id."`
 	Buyer     string `query:"buyer"`
 	Status    Status `query:"status" enum:"unpaid,paid,completed,refunded,cancelled,expired"`
 }
@@ -45,6 +46,7 @@ func (s *Service) ListOrders(ctx context.Context, application string, f Filter, 
 func (s *Service) orderFilter(ctx context.Context, application string, f Filter) (db.Filter, error) {
 	filter := db.Filter{}.And("o.application = ?", application).
 		If("o.helper <> '' AND o.helper = ?", f.Helper).
+		If("o.group_id <> '' AND o.group_id = ?", f.Group).
 		If("o.buyer = ?", f.Buyer).
 		If("o.status = ?", f.Status)
 	filter, err := idempotency.OfLeader(ctx, s.DB, filter, "o.leader_id", f.Leader)

@@ -88,10 +88,14 @@ func (s *Service) Unwanted(ctx context.Context, p *payment.Payment) (string, err
 	if err != nil {
 		return "", err
 	}
-	if o.Status == Unpaid {
+	switch {
+	case o.Status != Unpaid:
+		return "its order is " + string(o.Status), nil
+	case o.Cancelling != "":
+		return "its order is being cancelled", nil
+	default:
 		return "", nil
 	}
-	return "its order is " + string(o.Status), nil
 }
 
 // Paid implements payment.Orders. It books each payment to its order, or says why it is a surplus.

@@ -85,6 +85,9 @@ func (b *orderBatch) place(p placement, id int64) error {
 	if err != nil {
 		return err
 	}
+	if err := b.cancelled.admit(p); err != nil {
+		return err
+	}
 	now := b.tx.Now()
 	unpaid := p.newOrder(id, list)
 	unpaid.CreatedAt = now
@@ -129,6 +132,7 @@ func (p placement) newOrder(id int64, list earners) Order {
 		Reference:   p.Reference,
 		Status:      Unpaid,
 		Campaign:    p.Campaign,
+		Group:       p.group(),
 		Leader:      supplier.Number,
 		Helper:      p.Helper,
 		Buyer:       p.Buyer,

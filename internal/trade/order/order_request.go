@@ -28,6 +28,7 @@ type OrderRequest struct { //nolint:revive // the API's document has released th
 type PricedLines struct {
 	Leader   string       `json:"leader" maxLength:"32" doc:"The supplier."`
 	Category string       `json:"category,omitempty" maxLength:"32"`
+	Group    string       `json:"group,omitempty" maxLength:"64" doc:"Your own id for the group (团) that the order belongs to. Orders can be listed and cancelled by it." example:"group-8841"`
 	Items    []PricedItem `json:"items" minItems:"1" maxItems:"100"`
 }
 
@@ -69,6 +70,11 @@ func (r OrderRequest) checkCampaignItems() error {
 func (r OrderRequest) checkPricedItems() error {
 	if r.Campaign != "" || len(r.Items) > 0 {
 		return fault.BadField("priced", "cannot be combined with campaign or items")
+	}
+	if r.Priced.Group != "" {
+		if err := fault.CheckName("priced.group", r.Priced.Group, maxGroupLength); err != nil {
+			return err
+		}
 	}
 	items := make([]split.Item, len(r.Priced.Items))
 	for i, priced := range r.Priced.Items {

@@ -34,6 +34,7 @@ type Payout struct {
 	PlatformDue money.Fen `json:"platform_due" doc:"The platform's share of that."`
 	Released    bool      `json:"released"`
 	Dispute     string    `json:"dispute,omitempty" doc:"While this is set, nobody is paid."`
+	Cancelling  string    `json:"cancelling,omitempty" doc:"A cancellation that has yet to finish with the order. While this is set, nobody is paid."`
 	Deadline    time.Time `json:"deadline,omitzero" doc:"When the channel releases the rest to the supplier by itself."`
 	ShareLimit  money.Fen `json:"-"` // see split.Funds
 	QueuePlace  `json:"-"`

@@ -30,6 +30,7 @@ type OrderRefund struct { //nolint:revive // the API's document has released thi
 	Parts         split.Parts  `json:"parts" doc:"Who bears it. Fixed when it is created."`
 	Items         []split.Item `json:"items,omitempty"`
 	Remark        string       `json:"remark,omitempty"`
+	Cancellation  string       `json:"cancellation,omitempty" doc:"The cancellation that made it."`
 	ChannelRefund string       `json:"channel_refund,omitempty" doc:"Its number under /v1/refunds, once it has gone to the channel."`
 	Reason        string       `json:"reason,omitempty" doc:"Why it failed, or what it is waiting for."`
 	Actor         string       `json:"actor" example:"key:3fk9x2qa"`
