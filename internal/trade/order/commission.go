@@ -89,7 +89,9 @@ type Commission struct {
 	LineAmount      money.Fen        `json:"line_amount,omitempty" doc:"What it counts for on its sheet."`
 	LineStatus      LineStatus       `json:"line_status,omitempty" enum:"unpaid,failed,paid,owed,written_off" doc:"owed: its share became a debt of the supplier's, which is still open. It is paid once that is collected."`
 	Receipt         string           `json:"receipt,omitempty" doc:"What shows that it was paid: the channel's number, a transaction, a debt or an operator's evidence."`
-	Waiting         string           `json:"waiting,omitempty" doc:"Why it has not been paid."`
+	WaitingCode     WaitingCode      `json:"waiting_code,omitempty" enum:"order_unpaid,not_shipped,not_complete,freeze,next_sheet,payout,owed,order_dispute,leader_dispute,leader_blocked,outside_approval,refund_open,channel,channel_settlement,subsidy,shares_first,platform_share,wallet_inactive,retry,payouts_paused" doc:"Why it has not been paid. More codes may be added."`
+	WaitingDetail   string           `json:"waiting_detail,omitempty" doc:"What the code is about: a record's number, a channel's error or an operator's words."`
+	Waiting         string           `json:"waiting,omitempty" db:"-" doc:"The code and its detail, as an English sentence."`
 	RetryAt         time.Time        `json:"retry_at,omitzero" doc:"When a failed payout is tried again."`
 	Actor           string           `json:"actor" example:"key:3fk9x2qa"`
 	CreatedAt       time.Time        `json:"created_at"`
@@ -153,6 +155,6 @@ func (c *Commission) markOwed(debtNumber string) {
 func (c *Commission) finish(status LineStatus, receipt string) {
 	c.LineStatus = status
 	c.Receipt = receipt
-	c.Waiting = ""
+	c.waitFor(wait{})
 	c.RetryAt = time.Time{}
 }

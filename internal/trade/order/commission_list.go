@@ -97,28 +97,32 @@ func (s *Service) commissionFilter(ctx context.Context, application string, f Co
 
 // prepareForCaller adds to stored commissions what is worked out when they are read.
 func prepareForCaller(ctx context.Context, q db.Querier, stored []Commission) error {
+	if err := applyReceivables(ctx, q, stored); err != nil {
+		return err
+	}
 	for i := range stored {
 		c := &stored[i]
-		if c.Waiting == "" && !c.finished() {
-			c.Waiting = c.usualWait()
+		if c.wait().none() && c.Status != RolledBack && c.LineStatus.Open() {
+			c.waitFor(wait{code: c.usualWait()})
 		}
+		c.Waiting = c.wait().String()
 	}
-	return applyReceivables(ctx, q, stored)
+	return nil
 }
 
 // usualWait says why an unpaid commission waits, when the payout job has noted no particular reason.
-func (c *Commission) usualWait() string {
+func (c *Commission) usualWait() WaitingCode {
 	switch c.Status {
 	case Pending:
-		return "the order has not been paid"
+		return WaitsForPayment
 	case Frozen:
 		if c.FrozenUntil.IsZero() {
-			return "the order is not complete"
+			return WaitsForCompletion
 		}
-		return "its freeze has not run out"
+		return WaitsForFreeze
 	case Settleable:
-		return "it goes on the leader's next sheet"
+		return WaitsForSettlement
 	default:
-		return "its sheet has yet to be paid"
+		return WaitsForPayout
 	}
 }

@@ -40,7 +40,7 @@ func (c *Commission) applyReceivable(r debt.Receivable) {
 	switch {
 	case c.Owed > 0:
 		c.LineStatus = LineOwed
-		c.Waiting = "it could not be shared, and the supplier owes it"
+		c.waitFor(wait{code: WaitsForSupplier})
 	case c.WrittenOff > 0:
 		c.LineStatus = LineWrittenOff
 	default:

@@ -153,17 +153,17 @@ func (f *orderFunds) markFunded(funding Funding) {
 }
 
 // markFailed notes that paying a commission has failed, and when it is tried again.
-func (f *orderFunds) markFailed(c *lockedCommission, reason string, now time.Time) {
+func (f *orderFunds) markFailed(c *lockedCommission, why wait, now time.Time) {
 	c.LineStatus = LineFailed
-	c.Waiting = reason
+	c.waitFor(why)
 	c.RetryAt = f.snapshot(now).RetryAt(c.Role, now)
 }
 
 // setWaiting says why the matured commissions are not being paid. One that has failed keeps its own reason.
-func (f *orderFunds) setWaiting(why string) {
+func (f *orderFunds) setWaiting(why wait) {
 	for _, c := range f.commissions {
 		if c.matured() && !c.finished() && c.LineStatus != LineFailed {
-			c.Waiting = why
+			c.waitFor(why)
 		}
 	}
 }

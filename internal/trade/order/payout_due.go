@@ -31,8 +31,8 @@ func checkDue(ctx context.Context, tx *db.Tx, f *orderFunds, c *lockedCommission
 	}
 	c.LineStatus = LineUnpaid
 	c.RetryAt = time.Time{}
-	c.Waiting = why
-	return why == "", nil
+	c.waitFor(why)
+	return why.none(), nil
 }
 
 func settlementCheckOf(ctx context.Context, tx *db.Tx, c *lockedCommission) (split.SettlementCheck, error) {
@@ -52,38 +52,38 @@ func settlementCheckOf(ctx context.Context, tx *db.Tx, c *lockedCommission) (spl
 	}
 }
 
-// reasonToWithhold says why a party is not to be paid out of an order now, or "".
-func reasonToWithhold(ctx context.Context, tx *db.Tx, f *orderFunds, role split.Role) (string, error) {
+// reasonToWithhold says why a party is not to be paid out of an order now, or gives the zero wait.
+func reasonToWithhold(ctx context.Context, tx *db.Tx, f *orderFunds, role split.Role) (wait, error) {
 	if f.Dispute != "" {
-		return "the order is in dispute: " + f.Dispute, nil
+		return wait{code: WaitsForOrderDispute, detail: f.Dispute}, nil
 	}
 	c := f.commission(role)
 	if c == nil || c.finished() {
-		return "", nil
+		return wait{}, nil
 	}
 	// If an outside payout awaits approval, the platform has probably paid by bank already.
 	proposed, err := db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM approvals
 		WHERE subject = $1 AND status IN ('proposed', 'posting') AND kind = 'outside_payout')`, c.Number)
 	if err != nil {
-		return "", fmt.Errorf("look for an outside payout of %s: %w", c.Number, err)
+		return wait{}, fmt.Errorf("look for an outside payout of %s: %w", c.Number, err)
 	}
 	if proposed {
-		return "an outside payout awaits approval", nil
+		return wait{code: WaitsForOutsideApproval}, nil
 	}
 	return reasonAgainstLeader(ctx, tx, c.earner)
 }
 
-// reasonAgainstLeader says why a leader is to be paid nothing now, or "".
-func reasonAgainstLeader(ctx context.Context, tx *db.Tx, l leader.Leader) (string, error) {
+// reasonAgainstLeader says why a leader is to be paid nothing now, or gives the zero wait.
+func reasonAgainstLeader(ctx context.Context, tx *db.Tx, l leader.Leader) (wait, error) {
 	if l.Dispute != "" {
-		return "the leader is in dispute: " + l.Dispute, nil
+		return wait{code: WaitsForLeaderDispute, detail: l.Dispute}, nil
 	}
 	blocked, err := risk.BlockedAccounts(ctx, tx, tx.Now(), l.Wallet)
 	if err != nil {
-		return "", fmt.Errorf("look for leader %s on the block list: %w", l.Number, err)
+		return wait{}, fmt.Errorf("look for leader %s on the block list: %w", l.Number, err)
 	}
 	if entry, listed := blocked[l.Wallet]; listed {
-		return "the leader is on the block list: " + entry.Reason, nil
+		return wait{code: WaitsForBlockList, detail: entry.Reason}, nil
 	}
-	return "", nil
+	return wait{}, nil
 }

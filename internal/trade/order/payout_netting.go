@@ -100,7 +100,7 @@ func (p *planner) reachableByChannel(ctx context.Context, creditor leader.Leader
 	if err != nil {
 		return false, err
 	}
-	return why == "", nil
+	return why.none(), nil
 }
 
 func (p *planner) netDebt(ctx context.Context, c *lockedCommission, d *debt.Debt, creditor leader.Leader) (nextAction, error) {

@@ -38,7 +38,7 @@ func (p *planner) next(ctx context.Context) (nextAction, error) {
 		return p.awaitRefund(ctx, refund)
 	}
 
-	f.setWaiting("")
+	f.setWaiting(wait{})
 	if err := p.service.recordDebts(ctx, p.tx, f); err != nil {
 		return nextAction{}, err
 	}
@@ -73,16 +73,16 @@ func firstAction(ctx context.Context, steps ...func(context.Context) (nextAction
 
 // awaitShareOrder makes the commissions and the queued refunds wait for a share or release in flight.
 func (p *planner) awaitShareOrder(ctx context.Context, o ShareOrder) (nextAction, error) {
-	why := "the channel has yet to answer " + o.CallNumber
+	why := wait{code: WaitsForChannel, detail: o.CallNumber}
 	if o.Reason != "" {
-		why += ": " + o.Reason
+		why.detail += ": " + o.Reason
 	}
 	p.funds.setWaiting(why)
-	if err := explainQueuedRefunds(ctx, p.tx, p.funds, why, ""); err != nil {
+	if err := explainQueuedRefunds(ctx, p.tx, p.funds, why.String(), ""); err != nil {
 		return nextAction{}, err
 	}
-	wait := delay{noun: string(o.Kind), number: o.CallNumber, since: o.CreatedAt}
-	if err := warnOfDelay(ctx, p.tx, p.funds, wait); err != nil {
+	delayed := delay{noun: string(o.Kind), number: o.CallNumber, since: o.CreatedAt}
+	if err := warnOfDelay(ctx, p.tx, p.funds, delayed); err != nil {
 		return nextAction{}, err
 	}
 	return p.inTurnWithReturns(queryAction(o)), nil
@@ -149,16 +149,16 @@ func (p *planner) shareWithEarner(ctx context.Context, c *lockedCommission) (nex
 // paySupplier pays the supplier's creditors and the platform, and then releases the rest, which ends the sharing.
 func (p *planner) paySupplier(ctx context.Context) (nextAction, error) {
 	if p.snapshot().SupplierWaits() {
-		p.setSupplierWaiting("the helper's share comes first")
+		p.setSupplierWaiting(wait{code: WaitsForEarners})
 		return nextAction{}, nil
 	}
 	return firstAction(ctx, p.netSuppliersDebts, p.payPlatform, p.releaseToSupplier)
 }
 
-func (p *planner) setSupplierWaiting(why string) {
+func (p *planner) setSupplierWaiting(why wait) {
 	supplier := p.funds.commission(split.Supplier)
 	if !supplier.finished() {
-		supplier.Waiting = why
+		supplier.waitFor(why)
 	}
 }
 
@@ -208,7 +208,7 @@ func (p *planner) takeStep(ctx context.Context, role split.Role, step split.Step
 	default:
 		// Only the platform waits here, since an earner's commission has a RetryAt of its own.
 		// The supplier waits too, because nothing can be shared after the release.
-		p.setSupplierWaiting("the platform's share comes first, and has failed: " + step.Reason)
+		p.setSupplierWaiting(wait{code: WaitsForPlatformShare, detail: step.Reason})
 		next, err := p.warnAndFollowReturns(ctx)
 		return cmp.Or(next, nextAction{after: step.RetryAt}), err
 	}

@@ -21,7 +21,7 @@ func (p *planner) watchRelease(ctx context.Context) (nextAction, error) {
 	if err != nil {
 		return nextAction{}, err
 	}
-	if withheld != "" {
+	if !withheld.none() {
 		return later, nil
 	}
 	next, err := p.repeatFailedRelease(ctx, "")

@@ -8,7 +8,6 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
@@ -39,7 +38,7 @@ func (s *Service) payToWallet(ctx context.Context, tx *db.Tx, f *orderFunds, c *
 	}
 	if paused {
 		// It may have been paid outside, in the time that the restore has lost.
-		c.Waiting = recovery.PausedReason
+		c.waitFor(wait{code: WaitsForRecovery})
 		return nil
 	}
 	status, err := walletStatus(ctx, tx, c.earner)
@@ -47,7 +46,7 @@ func (s *Service) payToWallet(ctx context.Context, tx *db.Tx, f *orderFunds, c *
 		return err
 	}
 	if status != ledger.Active {
-		f.markFailed(c, "the leader's wallet is "+string(status), tx.Now())
+		f.markFailed(c, wait{code: WaitsForWallet, detail: string(status)}, tx.Now())
 		return nil
 	}
 	if err := netToWallets(ctx, tx, f, c); err != nil {
@@ -115,7 +114,7 @@ func reachableByWallet(ctx context.Context, tx *db.Tx, creditor leader.Leader) (
 	if err != nil {
 		return false, err
 	}
-	return why == "" && status == ledger.Active, nil
+	return why.none() && status == ledger.Active, nil
 }
 
 func walletStatus(ctx context.Context, tx *db.Tx, l leader.Leader) (ledger.Status, error) {

@@ -17,14 +17,14 @@ import (
 
 // awaitRefund makes the commissions and the later refunds wait for a refund, and takes that refund's next step.
 func (p *planner) awaitRefund(ctx context.Context, r *OrderRefund) (nextAction, error) {
-	p.funds.setWaiting("refund " + r.Number + " is open")
+	p.funds.setWaiting(wait{code: WaitsForRefund, detail: r.Number})
 	if err := explainQueuedRefunds(ctx, p.tx, p.funds, "an earlier refund is open: "+r.Number, r.Number); err != nil {
 		return nextAction{}, err
 	}
 	// Once the channel has it, a refund to a card may rightly take days.
 	atChannel := r.Status == Processing
-	wait := delay{noun: "refund", number: r.Number, since: r.CreatedAt, mayTakeDays: atChannel}
-	if err := warnOfDelay(ctx, p.tx, p.funds, wait); err != nil {
+	delayed := delay{noun: "refund", number: r.Number, since: r.CreatedAt, mayTakeDays: atChannel}
+	if err := warnOfDelay(ctx, p.tx, p.funds, delayed); err != nil {
 		return nextAction{}, err
 	}
 	if atChannel {
@@ -118,7 +118,7 @@ func (s *Service) RefundEnded(
 		if nextRefund(f.refunds, f.shareOrders) != nil {
 			return nil
 		}
-		f.setWaiting("")
+		f.setWaiting(wait{})
 		return s.recordDebts(ctx, tx, f)
 	})
 	return booked, err

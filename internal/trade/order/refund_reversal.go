@@ -76,7 +76,7 @@ func (c *Commission) shrink(orderLeft money.Fen) {
 		return
 	}
 	c.Status = RolledBack
-	c.Waiting = ""
+	c.waitFor(wait{})
 	if c.LineStatus == LineOwed {
 		c.LineStatus = LineUnpaid
 	}

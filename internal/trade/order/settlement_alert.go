@@ -25,13 +25,14 @@ func (s *Service) WarnOfBlocked(ctx context.Context) (int, error) {
 }
 
 func (s *Service) warnOfBlocked(ctx context.Context, st Settlement) error {
-	why, err := db.One[string](ctx, s.DB, `SELECT waiting`+onSettlement+` AND `+lineIsOpen+` AND waiting <> '' ORDER BY id LIMIT 1`, st.LeaderID, st.ID)
+	line, err := db.One[Commission](ctx, s.DB,
+		`SELECT waiting_code, waiting_detail`+onSettlement+` AND `+lineIsOpen+` AND waiting_code <> '' ORDER BY id LIMIT 1`, st.LeaderID, st.ID)
 	if db.OrMissing(err, nil) != nil {
 		return fmt.Errorf("find why settlement %s waits: %w", st.Number, err)
 	}
 	message := "It has been unpaid for a day."
-	if why != "" {
-		message += " A line is waiting: " + why
+	if !line.wait().none() {
+		message += " A line is waiting: " + line.wait().String()
 	}
 	err = s.DB.Write(ctx, func(tx *db.Tx) error {
 		return alert.Raise(ctx, tx, alert.Alert{Application: st.Application, Kind: alert.SettlementBlocked, Subject: st.Number, Message: message})

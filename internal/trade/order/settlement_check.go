@@ -49,24 +49,36 @@ func refreshStatus(ctx context.Context, tx *db.Tx, st *Settlement) error {
 		return nil
 	}
 	type progress struct {
-		Failure string // of any one commission
-		Unpaid  bool
+		Failed bool
+		Unpaid bool
 	}
 	p, err := db.One[progress](ctx, tx, `SELECT
-		COALESCE((SELECT number || ': ' || waiting`+onSettlement+` AND line_status = 'failed' LIMIT 1), '') AS failure,
+		EXISTS (SELECT 1`+onSettlement+` AND line_status = 'failed') AS failed,
 		EXISTS (SELECT 1`+onSettlement+` AND line_status = 'unpaid') AS unpaid`, st.LeaderID, st.ID)
 	if err != nil {
 		return fmt.Errorf("look for unpaid commissions on settlement %s: %w", st.Number, err)
 	}
-	st.Reason = p.Failure
+	st.Reason = ""
 	switch {
-	case p.Failure != "":
+	case p.Failed:
 		st.Status = SettlementFailed
+		return explainFailure(ctx, tx, st)
 	case p.Unpaid:
 		st.Status = SettlementPaying
 	default:
 		st.Status = SettlementCompleted
 	}
+	return nil
+}
+
+// explainFailure gives a settlement the reason of any one of its failed commissions.
+func explainFailure(ctx context.Context, tx *db.Tx, st *Settlement) error {
+	failed, err := db.One[Commission](ctx, tx,
+		`SELECT number, waiting_code, waiting_detail`+onSettlement+` AND line_status = 'failed' LIMIT 1`, st.LeaderID, st.ID)
+	if err != nil {
+		return fmt.Errorf("find why settlement %s has failed: %w", st.Number, err)
+	}
+	st.Reason = failed.Number + ": " + failed.wait().String()
 	return nil
 }
 

@@ -48,12 +48,12 @@ func reasonToCancel(ctx context.Context, tx *db.Tx, f *orderFunds, o ShareOrder)
 	if why != "" || funds.MustGoAhead(o.snapshot()) {
 		return why, nil
 	}
-	why, err := reasonToWithhold(ctx, tx, f, o.Role)
+	withheld, err := reasonToWithhold(ctx, tx, f, o.Role)
 	if err != nil {
 		return "", err
 	}
-	if why != "" || o.Kind != split.Share {
-		return why, nil
+	if !withheld.none() || o.Kind != split.Share {
+		return withheld.String(), nil
 	}
 	return reasonAgainstReceiver(ctx, tx, f, o)
 }
@@ -74,8 +74,8 @@ func reasonAgainstReceiver(ctx context.Context, tx *db.Tx, f *orderFunds, share 
 		if err != nil {
 			return "", err
 		}
-		if why != "" {
-			return why, nil
+		if !why.none() {
+			return why.String(), nil
 		}
 		current = f.receiverFor(creditor)
 	}

@@ -58,7 +58,7 @@ func noteFailure(ctx context.Context, tx *db.Tx, f *orderFunds, o ShareOrder) er
 	c := f.commission(o.Role)
 	willRetry := o.Kind == split.Release || f.snapshot(tx.Now()).CanShare(o.Role)
 	if willRetry && c.matured() && !c.finished() {
-		f.markFailed(c, string(o.Kind)+" "+o.Number+" failed: "+o.Reason, tx.Now())
+		f.markFailed(c, wait{code: WaitsForRetry, detail: o.Number + ": " + o.Reason}, tx.Now())
 	}
 	return nil
 }

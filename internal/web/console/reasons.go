@@ -2,21 +2,13 @@ package console
 
 import "strings"
 
-// reasons translates the English texts that package order stores to say why a commission waits or a debt arose.
+// reasons translates the English texts that package order stores to say why a refund waits, a share was cancelled or a debt arose.
 // Each matches the start of a stored text. The rest is a number or a person's own words, and is left as it is.
 var reasons = []words{
-	{"the order has not been paid", "订单尚未付款"},
-	{"the order is not complete", "订单尚未完成"},
-	{"its freeze has not run out", "冻结期未满"},
-	{"it goes on the leader's next sheet", "将列入下一张结算单"},
-	{"its sheet has yet to be paid", "结算单尚未出款"},
-	{"the helper's share comes first", "须先向帮卖团长分账"},
 	{"the channel has yet to answer ", "等待渠道返回结果："},
 	{"the order is in dispute: ", "订单争议中："},
 	{"the leader is in dispute: ", "团长争议中："},
 	{"the leader is on the block list: ", "团长在黑名单中："},
-	{"the platform's share comes first, and has failed: ", "须先向平台分账，而该分账失败："},
-	{"it could not be shared, and the supplier owes it", "未能分账，已转为供货团长的欠款"},
 	{"an earlier refund is open: ", "等待此前的退款完成："},
 	{"the money could not reach the buyer; say where it should go in the channel's console", "款项未能退到买家，请在渠道商户平台指定退款去向"},
 	{"a refund goes first", "退款优先，已撤回"},
