@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
@@ -10,10 +11,12 @@ import (
 
 // Movements is what a number did to the merchant's money.
 type Movements struct {
-	Count int       `json:"count" doc:"How often the payment, refund, transfer, share, release or return itself was booked, once for each line. Fees and reversals do not count."`
-	Net   money.Fen `json:"net" doc:"The sum of the flows, without the receivers' side of shares and returns."`
+	Count int       `json:"count" doc:"How often the payment, refund, transfer, share, release, subsidy or return itself was booked, once for each line. Fees and reversals do not count."`
+	Net   money.Fen `json:"net" doc:"The sum of the flows, without the receivers' side of shares, subsidies and returns."`
 	Flows []Flow    `json:"flows"`
 }
+
+var receiversFlows = []books.FlowKind{books.ShareReceivedFlow, books.ReturnPaidFlow, books.SubsidyReceivedFlow, books.SubsidyReturnPaidFlow}
 
 // Movements says how often money moved for a number, at any merchant. A release counts, but has no flow.
 func (s *Sandbox) Movements(ctx context.Context, number string) (m Movements, err error) {
@@ -24,7 +27,7 @@ func (s *Sandbox) Movements(ctx context.Context, number string) (m Movements, er
 	booked := map[books.FlowKind]int{}
 	for _, f := range m.Flows {
 		booked[f.Kind]++
-		if f.Kind != books.ShareReceivedFlow && f.Kind != books.ReturnPaidFlow {
+		if !slices.Contains(receiversFlows, f.Kind) {
 			m.Net += f.Amount
 		}
 	}
@@ -36,5 +39,6 @@ func (s *Sandbox) Movements(ctx context.Context, number string) (m Movements, er
 		lines = lines.Of(KindShare, KindRelease)
 	}
 	m.Count = booked[books.PaymentFlow] + booked[books.RefundFlow] + booked[books.TransferFlow] + len(lines.In(Succeeded))
+	m.Count += booked[books.SubsidyReceivedFlow] + booked[books.SubsidyReturnFlow]
 	return m, nil
 }

@@ -19,6 +19,8 @@ type Payment struct {
 	Refunds []Refund `json:"refunds"`
 	Shares  []Share  `json:"shares" doc:"Its shares and releases, a line for each receiver."`
 	Returns []Share  `json:"returns"`
+
+	Subsidies []Subsidy `json:"subsidies,omitempty" doc:"Its subsidies (补差) and their returns."`
 }
 
 // Payment reads a payment from the channel's books.
@@ -38,6 +40,10 @@ func (s *Sandbox) Payment(ctx context.Context, number string) (p Payment, err er
 		}
 		p.Shares = lines.Of(KindShare, KindRelease)
 		p.Returns = lines.Of(KindReturn)
+		p.Subsidies, err = books.SubsidiesOf(ctx, tx, p.Payment)
+		if err != nil {
+			return fmt.Errorf("list the subsidies of %s: %w", number, err)
+		}
 		return nil
 	})
 	return p, err

@@ -24,6 +24,8 @@ type (
 	Share = books.Share
 	// ShareKind says which of those a Share is.
 	ShareKind = books.ShareKind
+	// Subsidy is a subsidy of a payment, or a return of one.
+	Subsidy = books.Subsidy
 	// Status is where a payment, refund, share or transfer stands.
 	Status = books.Status
 	// Callback is one event that a channel has to tell a merchant of.
@@ -56,7 +58,7 @@ const OpeningBalance = books.OpeningBalance
 // The purses.
 const (
 	BasicPurse     = books.BasicPurse     // sales and refunds; Alipay's only one
-	OperationPurse = books.OperationPurse // pays WeChat transfers
+	OperationPurse = books.OperationPurse // pays WeChat transfers and subsidies
 	FeePurse       = books.FeePurse       // pays the fees of a WeChat merchant that has opened it
 )
 
@@ -103,6 +105,8 @@ const (
 	OpRelease        = inject.Release
 	OpReturnShare    = inject.ReturnShare
 	OpQueryReturn    = inject.QueryReturn
+	OpSubsidy        = inject.Subsidy // also its cancellation
+	OpSubsidyReturn  = inject.SubsidyReturn
 	OpRequestBill    = inject.RequestBill
 	OpDownloadBill   = inject.DownloadBill
 	OpQueryBalance   = inject.QueryBalance
@@ -133,7 +137,7 @@ const (
 	Delay  = inject.Delay
 	Repeat = inject.Repeat
 
-	// On OpRefund, OpTransfer, OpShare, OpRelease and OpReturnShare: how a new one ends. OpAddReceiver can Fail.
+	// On OpRefund, OpTransfer, OpShare, OpRelease and OpReturnShare: how a new one ends. OpAddReceiver, OpSubsidy and OpSubsidyReturn can Fail.
 	Fail         = inject.Fail
 	Hold         = inject.Hold     // processing until it is resolved
 	MakeAbnormal = inject.Abnormal // WeChat refunds

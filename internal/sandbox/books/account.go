@@ -23,7 +23,7 @@ type Purse string
 // The purses.
 const (
 	BasicPurse     Purse = "basic"     // sales and refunds; Alipay's only one
-	OperationPurse Purse = "operation" // pays WeChat transfers
+	OperationPurse Purse = "operation" // pays WeChat transfers and subsidies
 	FeePurse       Purse = "fees"      // pays the fees of a WeChat merchant that has opened it
 )
 

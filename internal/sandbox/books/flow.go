@@ -27,6 +27,12 @@ const (
 	ReturnPaidFlow     FlowKind = "return_paid"    // at the receiver
 	TopUpFlow          FlowKind = "top_up"
 	WithdrawalFlow     FlowKind = "withdrawal"
+
+	SubsidyPaidFlow       FlowKind = "subsidy"             // at the platform
+	SubsidyReceivedFlow   FlowKind = "subsidy_received"    // at the payee
+	SubsidyUndoneFlow     FlowKind = "subsidy_undone"      // at the platform, after a failure
+	SubsidyReturnFlow     FlowKind = "subsidy_return"      // at the platform
+	SubsidyReturnPaidFlow FlowKind = "subsidy_return_paid" // at the payee
 )
 
 // Flow is one line of an account's journal.
@@ -34,8 +40,8 @@ type Flow struct {
 	ID            int64     `json:"id"`
 	Merchant      string    `json:"merchant"`
 	Purse         Purse     `json:"purse"`
-	Kind          FlowKind  `json:"kind" enum:"payment,fee,refund,fee_return,refund_undone,transfer,transfer_undone,share,share_received,return,return_paid,top_up,withdrawal"`
-	Number        string    `json:"number,omitempty" doc:"The merchant's number for the payment, refund, transfer, share or return."`
+	Kind          FlowKind  `json:"kind" enum:"payment,fee,refund,fee_return,refund_undone,transfer,transfer_undone,share,share_received,return,return_paid,top_up,withdrawal,subsidy,subsidy_received,subsidy_undone,subsidy_return,subsidy_return_paid"`
+	Number        string    `json:"number,omitempty" doc:"The merchant's number for the payment, refund, transfer, share, subsidy or return."`
 	PaymentNumber string    `json:"payment_number,omitempty"`
 	ChannelNumber string    `json:"channel_number"`
 	Party         string    `json:"party,omitempty" doc:"The payer or payee."`

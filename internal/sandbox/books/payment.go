@@ -16,35 +16,38 @@ const MaxPayment money.Fen = 100_000_000_00
 
 // Payment is an order as its channel knows it.
 type Payment struct {
-	Number         string       `json:"number"`
-	Channel        channel.Name `json:"channel"`
-	Merchant       string       `json:"merchant"`
-	SubMerchant    string       `json:"sub_merchant,omitempty"`
-	ChannelNumber  string       `json:"channel_number"`
-	AppID          string       `json:"app_id"`
-	SubAppID       string       `json:"sub_app_id,omitempty"`
-	ViaProvider    bool         `json:"via_provider,omitempty" doc:"Its sub-merchant belongs to an ordinary service provider, and not to a 收付通 platform."`
-	Method         string       `json:"method" doc:"In the channel's words." example:"NATIVE"`
-	Description    string       `json:"description"`
-	Attach         string       `json:"attach,omitempty" doc:"WeChat's attach, Alipay's passback_params."`
-	Payer          string       `json:"payer,omitempty"`
-	NotifyURL      string       `json:"notify_url,omitempty"`
-	NotifyKey      string       `json:"-"`
-	Status         Status       `json:"status" enum:"waiting,succeeded,closed"`
-	Amount         money.Fen    `json:"amount"`
-	Coupon         money.Fen    `json:"coupon"`
-	MerchantCoupon bool         `json:"merchant_coupon" doc:"The merchant bears the coupon."`
-	FeeRate        money.Rate   `json:"fee_rate_bp"`
-	Fee            money.Fen    `json:"fee" doc:"As charged, before any of it came back with a refund."`
-	Refunded       money.Fen    `json:"refunded" doc:"The sum of the refunds that have not failed."`
-	Shared         bool         `json:"shared" doc:"Marked for profit sharing."`
-	Frozen         money.Fen    `json:"frozen" doc:"What is still held for profit sharing, less the shares and releases in progress."`
-	Unsettled      bool         `json:"unsettled,omitempty" doc:"WeChat lets it be shared or released only once the buyer confirms receipt."`
-	CreatedAt      time.Time    `json:"created_at"`
-	ExpiresAt      time.Time    `json:"expires_at"`
-	OpenedAt       time.Time    `json:"opened_at,omitzero" doc:"When the buyer scanned or opened it. Alipay denies that a trade exists before then."`
-	PaidAt         time.Time    `json:"paid_at,omitzero"`
-	DueAt          time.Time    `json:"due_at,omitzero" doc:"When it closes or, once paid, when its frozen money is released."`
+	Number         string        `json:"number"`
+	Channel        channel.Name  `json:"channel"`
+	Merchant       string        `json:"merchant"`
+	SubMerchant    string        `json:"sub_merchant,omitempty"`
+	ChannelNumber  string        `json:"channel_number"`
+	AppID          string        `json:"app_id"`
+	SubAppID       string        `json:"sub_app_id,omitempty"`
+	ViaProvider    bool          `json:"via_provider,omitempty" doc:"Its sub-merchant belongs to an ordinary service provider, and not to a 收付通 platform."`
+	Method         string        `json:"method" doc:"In the channel's words." example:"NATIVE"`
+	Description    string        `json:"description"`
+	Attach         string        `json:"attach,omitempty" doc:"WeChat's attach, Alipay's passback_params."`
+	Payer          string        `json:"payer,omitempty"`
+	NotifyURL      string        `json:"notify_url,omitempty"`
+	NotifyKey      string        `json:"-"`
+	Status         Status        `json:"status" enum:"waiting,succeeded,closed"`
+	Amount         money.Fen     `json:"amount"`
+	Coupon         money.Fen     `json:"coupon"`
+	MerchantCoupon bool          `json:"merchant_coupon" doc:"The merchant bears the coupon."`
+	FeeRate        money.Rate    `json:"fee_rate_bp"`
+	Fee            money.Fen     `json:"fee" doc:"As charged, before any of it came back with a refund."`
+	Refunded       money.Fen     `json:"refunded" doc:"The sum of the refunds that have not failed."`
+	Shared         bool          `json:"shared" doc:"Marked for profit sharing."`
+	Frozen         money.Fen     `json:"frozen" doc:"What is still held for profit sharing, less the shares and releases in progress."`
+	Unsettled      bool          `json:"unsettled,omitempty" doc:"WeChat lets it be shared or released only once the buyer confirms receipt."`
+	Subsidy        money.Fen     `json:"subsidy,omitempty" doc:"The subsidy (补差) that was declared with it."`
+	SubsidyStatus  SubsidyStatus `json:"subsidy_status,omitempty" enum:"paid,cancelled" doc:"Absent while the subsidy is awaited."`
+	Subsidized     money.Fen     `json:"subsidized,omitempty" doc:"The subsidy that was paid, less its returns."`
+	CreatedAt      time.Time     `json:"created_at"`
+	ExpiresAt      time.Time     `json:"expires_at"`
+	OpenedAt       time.Time     `json:"opened_at,omitzero" doc:"When the buyer scanned or opened it. Alipay denies that a trade exists before then."`
+	PaidAt         time.Time     `json:"paid_at,omitzero"`
+	DueAt          time.Time     `json:"due_at,omitzero" doc:"When it closes or, once paid, when its frozen money is released."`
 }
 
 // Payee is the merchant whose account the money lands in.
@@ -165,10 +168,11 @@ func (p Payment) flow() Flow {
 func (tx *Tx) savePayment(ctx context.Context, p *Payment) error {
 	_, err := tx.Exec(ctx, `
 		UPDATE sandbox_payments SET status = $2, amount = $3, coupon = $4, merchant_coupon = $5, fee_rate = $6, fee = $7,
-			refunded = $8, frozen = $9, opened_at = $10, paid_at = $11, due_at = $12, unsettled = $13
+			refunded = $8, frozen = $9, opened_at = $10, paid_at = $11, due_at = $12, unsettled = $13,
+			subsidy_status = $14, subsidized = $15
 		WHERE channel_number = $1`,
 		p.ChannelNumber, p.Status, p.Amount, p.Coupon, p.MerchantCoupon, p.FeeRate, p.Fee, p.Refunded, p.Frozen, p.OpenedAt, p.PaidAt, p.DueAt,
-		p.Unsettled)
+		p.Unsettled, p.SubsidyStatus, p.Subsidized)
 	if err != nil {
 		return fmt.Errorf("save payment %s: %w", p.Number, err)
 	}

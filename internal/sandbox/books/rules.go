@@ -33,6 +33,8 @@ type Rules struct {
 	WechatSettlesOnReceipt       bool  `json:"wechat_settles_on_receipt,omitempty" doc:"A payment made from now on cannot be shared or released until its buyer confirms receipt, as in a mini-program."`
 	WechatRefusesUnknownFields   bool  `json:"wechat_refuses_unknown_fields,omitempty" doc:"A call with a field that its page does not list is refused."`
 	WechatRequiresMerchantNames  bool  `json:"wechat_requires_merchant_names,omitempty" doc:"A share to a merchant is refused without that merchant's name."`
+	WechatCapWithoutSubsidy      bool  `json:"wechat_cap_without_subsidy,omitempty" doc:"A subsidy does not raise the cap on its payment's shares."`
+	WechatReleasesWithoutSubsidy bool  `json:"wechat_releases_without_subsidy,omitempty" doc:"A payment can be released while its subsidy is awaited."`
 	WechatMaxReceivers           int64 `json:"wechat_max_receivers,omitempty" minimum:"0" doc:"The most receivers on a list. 20000 if left out."`
 	WechatFullListWaitSeconds    int64 `json:"wechat_full_list_wait_seconds,omitempty" minimum:"0" maximum:"86400" doc:"How long a list that was found full takes no receiver, even after deletions."`
 	WechatReceiverCallsPerMinute int64 `json:"wechat_receiver_calls_per_minute,omitempty" minimum:"0" doc:"The most calls that add or delete receivers of one list. No limit if left out."`
@@ -55,6 +57,9 @@ const (
 // ShareCap is the most that the shares of a payment may send to others.
 func (r Rules) ShareCap(p Payment) money.Fen {
 	base := p.Amount
+	if !r.WechatCapWithoutSubsidy {
+		base += p.Subsidized
+	}
 	switch r.ShareCapBase {
 	case CapOnAmount:
 	case CapLessRefunds:

@@ -30,6 +30,8 @@ const (
 	Release        Operation = "release"
 	ReturnShare    Operation = "return_share"
 	QueryReturn    Operation = "query_return"
+	Subsidy        Operation = "subsidy" // also its cancellation
+	SubsidyReturn  Operation = "subsidy_return"
 	RequestBill    Operation = "request_bill"
 	DownloadBill   Operation = "download_bill"
 	QueryBalance   Operation = "query_balance"
@@ -89,12 +91,14 @@ var (
 		CreatePayment: onReply, QueryPayment: onReply, ClosePayment: onReply,
 		QueryRefund: onReply, QueryTransfer: onReply, CancelTransfer: onReply, Certificates: onReply, QueryBalance: onReply,
 		Share: onSharing, Release: onSharing, ReturnShare: onSharing, QueryShare: onReply, QueryReturn: onReply, RemoveReceiver: onReply,
-		AddReceiver:  slices.Concat(onReply, []Effect{Fail}),
-		Refund:       slices.Concat(onReply, []Effect{Fail, Hold, Abnormal}),
-		Transfer:     slices.Concat(onReply, []Effect{Fail, Hold, Succeed}),
-		RequestBill:  slices.Concat(onReply, []Effect{EmptyBill}),
-		DownloadBill: {Hang, Drop, Error, Corrupt},
-		Callback:     slices.Concat(forms, []Effect{Lose, Delay, Repeat}),
+		AddReceiver:   slices.Concat(onReply, []Effect{Fail}),
+		Subsidy:       slices.Concat(onReply, []Effect{Fail}),
+		SubsidyReturn: slices.Concat(onReply, []Effect{Fail}),
+		Refund:        slices.Concat(onReply, []Effect{Fail, Hold, Abnormal}),
+		Transfer:      slices.Concat(onReply, []Effect{Fail, Hold, Succeed}),
+		RequestBill:   slices.Concat(onReply, []Effect{EmptyBill}),
+		DownloadBill:  {Hang, Drop, Error, Corrupt},
+		Callback:      slices.Concat(forms, []Effect{Lose, Delay, Repeat}),
 	}
 	onlyAt = map[Effect]channel.Name{
 		SignWithCertificate: channel.WeChat, SignWithPublicKey: channel.WeChat, Abnormal: channel.WeChat, Succeed: channel.WeChat,
@@ -118,7 +122,7 @@ const MaxCopies = 200
 type Fault struct {
 	ID        int64        `json:"id,omitempty" readOnly:"true" required:"false"`
 	Channel   channel.Name `json:"channel,omitempty" enum:"wechat,alipay" doc:"Either, if left out."`
-	Operation Operation    `json:"operation" example:"transfer" enum:"create_payment,query_payment,close_payment,refund,query_refund,transfer,query_transfer,cancel_transfer,add_receiver,remove_receiver,share,query_share,release,return_share,query_return,request_bill,download_bill,query_balance,certificates,callback"`
+	Operation Operation    `json:"operation" example:"transfer" enum:"create_payment,query_payment,close_payment,refund,query_refund,transfer,query_transfer,cancel_transfer,add_receiver,remove_receiver,share,query_share,release,return_share,query_return,subsidy,subsidy_return,request_bill,download_bill,query_balance,certificates,callback"`
 	Number    string       `json:"number,omitempty" maxLength:"128" doc:"Only calls about this payment, refund, transfer, share, release or return. A payment's number also covers its refunds and sharing; a bill's is its date. A receiver's account narrows add_receiver, fail and hold."`
 	Effect    Effect       `json:"effect" example:"execute_then_hang" enum:"hang,drop,error,execute_then_hang,execute_then_drop,execute_then_error,corrupt,empty_bill,bad_signature,probe_signature,no_signature,sign_with_certificate,sign_with_public_key,gbk,lose,delay,repeat,fail,hold,abnormal,succeed"`
 	Times     int          `json:"times,omitempty" minimum:"0" doc:"How many more calls it strikes. 1 if left out."`

@@ -47,6 +47,12 @@ var (
 		books.ReturnPaidFlow:     {"分账回退", "分账回退"},
 		books.TopUpFlow:          {"充值/提现", "充值"},
 		books.WithdrawalFlow:     {"充值/提现", "提现"},
+
+		books.SubsidyPaidFlow:       {"补差", "补差"},
+		books.SubsidyReceivedFlow:   {"补差", "补差入账"},
+		books.SubsidyUndoneFlow:     {"补差回退", "补差回退入账"},
+		books.SubsidyReturnFlow:     {"补差回退", "补差回退入账"},
+		books.SubsidyReturnPaidFlow: {"补差回退", "补差回退"},
 	}
 
 	escapes       = []string{",", `\ `, "\uE000", `\ `, `\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`, "\x1A", "\\\x1A"}

@@ -12,7 +12,7 @@ import (
 
 // call describes the request to the script of faults.
 func (s *Server) call(ctx context.Context, r *request, operation inject.Operation) (inject.Call, error) {
-	if strings.Contains(r.URL.Path, "/profitsharing/") {
+	if strings.Contains(r.URL.Path, "/profitsharing/") || strings.HasPrefix(r.URL.Path, subsidyAPI) {
 		return s.sharingCall(ctx, r, operation)
 	}
 	var in struct {
@@ -25,15 +25,16 @@ func (s *Server) call(ctx context.Context, r *request, operation inject.Operatio
 	return inject.Call{Channel: channel.WeChat, Operation: operation, Number: number, PaymentNumber: in.Payment}, nil
 }
 
-// sharingCall looks up the payment, which sharing calls never name by the merchant's number.
+// sharingCall looks up the payment, which calls about shares and subsidies never name by the merchant's number.
 func (s *Server) sharingCall(ctx context.Context, r *request, operation inject.Operation) (inject.Call, error) {
 	in := struct {
 		returnName
 		TransactionID string `json:"transaction_id"`
 		Account       string `json:"account"`
+		OutSubsidyNo  string `json:"out_subsidy_no"`
 	}{returnName: returnNameIn(r), TransactionID: cmp.Or(r.PathValue("id"), r.query("transaction_id"))}
 	_ = json.Unmarshal(r.body, &in) // as above
 	payment, err := s.books.SharedPaymentNumber(ctx, r.merchant.ID, in.TransactionID, in.OutOrderNo, in.OrderID)
-	number := cmp.Or(r.PathValue("number"), in.OutReturnNo, in.OutOrderNo, in.Account)
+	number := cmp.Or(r.PathValue("number"), in.OutReturnNo, in.OutOrderNo, in.OutSubsidyNo, in.Account)
 	return inject.Call{Channel: channel.WeChat, Operation: operation, Number: number, PaymentNumber: payment}, err
 }

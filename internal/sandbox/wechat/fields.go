@@ -17,6 +17,7 @@ const (
 		"amount.refund amount.total amount.currency amount.from "
 	shareFields   = "appid transaction_id out_order_no receivers.type receivers.amount receivers.description "
 	releaseFields = "transaction_id out_order_no description "
+	subsidyFields = "sub_mchid transaction_id description "
 	returnFields  = "order_id out_order_no out_return_no return_mchid amount description "
 )
 
@@ -43,6 +44,10 @@ var documentedFields = map[string]struct{ fields, provider string }{
 	sharingAPI.platform + "/orders":           {fields: shareFields + "sub_mchid receivers.receiver_account receivers.receiver_name finish"},
 	sharingAPI.platform + "/finish-order":     {fields: releaseFields + "sub_mchid"},
 	sharingAPI.platform + "/returnorders":     {fields: returnFields + "sub_mchid transaction_id"},
+
+	subsidyAPI + "/create": {fields: subsidyFields + "amount out_subsidy_no"},
+	subsidyAPI + "/cancel": {fields: subsidyFields},
+	subsidyAPI + "/return": {fields: subsidyFields + "out_order_no refund_id amount subsidy_id from.account from.amount"},
 
 	"/v3/fund-app/mch-transfer/transfer-bills": {fields: "appid out_bill_no transfer_scene_id openid user_name transfer_amount transfer_remark " +
 		"notify_url user_recv_perception user_recv_style transfer_scene_report_infos.info_type transfer_scene_report_infos.info_content"},

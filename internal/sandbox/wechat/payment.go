@@ -47,7 +47,8 @@ type prepayRequest struct {
 		Currency string    `json:"currency"`
 	} `json:"amount"`
 	SettleInfo struct {
-		ProfitSharing bool `json:"profit_sharing"`
+		ProfitSharing bool      `json:"profit_sharing"`
+		SubsidyAmount money.Fen `json:"subsidy_amount"`
 	} `json:"settle_info"`
 	SceneInfo struct {
 		PayerClientIP string `json:"payer_client_ip"`
@@ -73,6 +74,11 @@ func (in prepayRequest) order(r *request) (books.Payment, error) {
 	if err := in.checkApps(r.merchant, p); err != nil {
 		return p, err
 	}
+	subsidy, err := declaredSubsidy(r.merchant, p.Shared, in.SettleInfo.SubsidyAmount)
+	if err != nil {
+		return p, err
+	}
+	p.Subsidy = subsidy
 	p.ExpiresAt, _ = time.Parse(time.RFC3339, in.TimeExpire)
 	clientIP, _ := netip.ParseAddr(in.SceneInfo.PayerClientIP)
 	switch {
@@ -175,7 +181,7 @@ func place(ctx context.Context, tx *books.Tx, p *books.Payment) error {
 func terms(p books.Payment) books.Payment {
 	return books.Payment{
 		SubMerchant: p.SubMerchant, Method: p.Method, Description: p.Description, Attach: p.Attach, Payer: p.Payer,
-		AppID: p.AppID, SubAppID: p.SubAppID, NotifyURL: p.NotifyURL, Amount: p.Amount, Shared: p.Shared,
+		AppID: p.AppID, SubAppID: p.SubAppID, NotifyURL: p.NotifyURL, Amount: p.Amount, Shared: p.Shared, Subsidy: p.Subsidy,
 	}
 }
 

@@ -47,6 +47,7 @@ func (s *Server) Mount(mux *http.ServeMux) {
 	mux.Handle("GET "+refundAPI.platform+"/id/{id}", route(s, inject.QueryRefund, s.queryRefund))
 
 	s.mountSharing(mux)
+	s.mountSubsidies(mux)
 
 	const transfers = "/v3/fund-app/mch-transfer/transfer-bills"
 	mux.Handle("POST "+transfers, route(s, inject.Transfer, s.transfer))

@@ -224,6 +224,7 @@ func acceptShares(ctx context.Context, tx *books.Tx, p *books.Payment, operation
 // sharesFit checks new shares, or a release if there are none, against their payment and its earlier calls.
 func sharesFit(tx *books.Tx, p books.Payment, shares, earlier books.Shares) error {
 	wait, gap := time.Duration(tx.Rules.WechatShareWaitSeconds)*time.Second, time.Duration(tx.Rules.WechatShareGapSeconds)*time.Second
+	needsSubsidy := len(shares) > 0 || !tx.Rules.WechatReleasesWithoutSubsidy
 	switch {
 	case p.Status != books.Succeeded:
 		return refuse("INVALID_REQUEST", "the order has not been paid")
@@ -233,6 +234,8 @@ func sharesFit(tx *books.Tx, p books.Payment, shares, earlier books.Shares) erro
 		return errUnsettled
 	case tx.At.Sub(p.PaidAt) < wait:
 		return refuse("INVALID_REQUEST", "订单处理中，请稍后重试: wait %v after payment", wait)
+	case p.AwaitsSubsidy() && p.Held() && needsSubsidy:
+		return errAwaitsSubsidy
 	case len(earlier) > 0 && tx.At.Sub(earlier[len(earlier)-1].CreatedAt) < gap:
 		return refuse("FREQUENCY_LIMITED", "calls on one order must be %v apart", gap)
 	case p.Frozen == 0:
