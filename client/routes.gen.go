@@ -461,7 +461,7 @@ func (c *Client) CloseAccount(ctx context.Context, number string, body Reason) (
 
 // ListEntriesQuery is for [Client.ListEntries]. An empty field is not sent, and so narrows nothing.
 type ListEntriesQuery struct {
-	// One of: recharge, consume, transfer, gift, refund, reversal, reclaim, withdrawal, surplus, shortfall, order, order_refund, payout, clawback, adjustment, repayment, write_off, opening, rebate, rebate_clawback, network_commission, network_payout, channel_flow, correction, fee, channel_fee, advance.
+	// One of: recharge, consume, transfer, gift, refund, reversal, reclaim, withdrawal, surplus, shortfall, order, order_refund, payout, clawback, subsidy, subsidy_return, adjustment, repayment, write_off, opening, rebate, rebate_clawback, network_commission, network_payout, channel_flow, correction, fee, channel_fee, advance.
 	Kind string `url:"kind,omitempty"`
 	// One of: in, out.
 	Direction string `url:"direction,omitempty"`
@@ -1741,6 +1741,8 @@ func (c *Client) ExportHledger(ctx context.Context, query ExportHledgerQuery) (i
 // ListLeadersQuery is for [Client.ListLeaders]. An empty field is not sent, and so narrows nothing.
 type ListLeadersQuery struct {
 	Reference string `url:"reference,omitempty"`
+	// A leader's number: only those whom that leader invited.
+	Inviter string `url:"inviter,omitempty"`
 	// The page before's next_cursor.
 	Cursor string `url:"cursor,omitempty"`
 	Limit  int64  `url:"limit,omitempty"`

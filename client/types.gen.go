@@ -1154,7 +1154,9 @@ type Leader struct {
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	// While this is set, the leader is paid nothing.
-	Dispute   string        `json:"dispute,omitzero"`
+	Dispute string `json:"dispute,omitzero"`
+	// The number of the leader who invited this one.
+	Inviter   string        `json:"inviter,omitzero"`
 	Name      string        `json:"name"`
 	Number    string        `json:"number"`
 	Payout    PayoutDetails `json:"payout"`
@@ -1164,8 +1166,10 @@ type Leader struct {
 }
 
 type LeaderChange struct {
-	Name   *string        `json:"name,omitzero"`
-	Payout *PayoutDetails `json:"payout,omitzero"`
+	// Another leader's number, or empty to remove the inviter. Orders that are placed keep theirs.
+	Inviter *string        `json:"inviter,omitzero"`
+	Name    *string        `json:"name,omitzero"`
+	Payout  *PayoutDetails `json:"payout,omitzero"`
 	// For the audit log.
 	Reason string  `json:"reason,omitzero"`
 	Wallet *string `json:"wallet,omitzero"`
@@ -1191,8 +1195,10 @@ type LeaderEarnings struct {
 }
 
 type LeaderRequest struct {
-	Name   string         `json:"name"`
-	Payout *PayoutDetails `json:"payout,omitzero"`
+	// The number of the leader who invited this one, and who earns a part of their commissions as a helper.
+	Inviter string         `json:"inviter,omitzero"`
+	Name    string         `json:"name"`
+	Payout  *PayoutDetails `json:"payout,omitzero"`
 	// Your own id for the leader, and the idempotency key.
 	Reference string `json:"reference"`
 	// Their balance account. Without it one is opened, with the reference as its owner.
@@ -1602,6 +1608,8 @@ type Payment struct {
 	// Only a refund can be abnormal, and only a withdrawal review or awaits_payee. A refund is never closed.
 	Status      PaymentStatus `json:"status"`
 	SubMerchant string        `json:"sub_merchant,omitzero"`
+	// The subsidy (补差) that was declared to the channel: what the platform adds to the payment before it is shared.
+	Subsidy *int64 `json:"subsidy,omitzero"`
 	// By the channel's clock, where it says.
 	SucceededAt time.Time `json:"succeeded_at,omitzero"`
 	// Set if the money was collected but not credited. It is in suspense, and unless the amount was wrong it is refunded by itself. One of: late, already_paid, account_closed, wrong_amount.
@@ -2209,7 +2217,7 @@ type RoutingCandidate struct {
 	MerchantAccount string `json:"merchant_account"`
 	Priority        int64  `json:"priority"`
 	RateBP          int64  `json:"rate_bp"`
-	// One of: chosen, higher_fee, lower_priority, not_asked_for, disabled, maintenance, wrong_mode, lacks_method, below_minimum, above_maximum, not_suppliers, helper_cannot_receive, fee_too_high, over_share_cap, lacks_app.
+	// One of: chosen, higher_fee, lower_priority, not_asked_for, disabled, maintenance, wrong_mode, lacks_method, below_minimum, above_maximum, not_suppliers, helper_cannot_receive, inviter_cannot_receive, needs_subsidy, fee_too_high, over_share_cap, lacks_app.
 	Verdict string `json:"verdict"`
 }
 

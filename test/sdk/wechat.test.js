@@ -249,6 +249,27 @@ test('收付通: add, share with two, query, return, finish and refund', async (
   includes(await platform.get(`v3/ecommerce/refunds/out-refund-no/${out_refund_no}`, { sub_mchid }), { status: 'SUCCESS' });
 });
 
+test('收付通: a subsidy, and its return after a refund', async () => {
+  const asked = platformOrder({ settle_info: { profit_sharing: true, subsidy_amount: 20_00 } });
+  await platform.post('v3/pay/partner/transactions/native', asked);
+  const transaction_id = await pay(platform, asked);
+  await advance('1m');
+  const unsplit = async () => (await platform.get(`v3/ecommerce/profitsharing/orders/${transaction_id}/amounts`)).unsplit_amount;
+  const about = { sub_mchid, transaction_id, description: '满减' };
+  await assert.rejects(platform.post('v3/ecommerce/subsidies/cancel', about), /400 .*INVALID_REQUEST/);
+  const subsidy = await platform.post('v3/ecommerce/subsidies/create', { ...about, out_subsidy_no: newNumber('SUBSIDY'), amount: 20_00 });
+  includes(subsidy, { result: 'SUCCESS', amount: 20_00 });
+  assert.equal(await unsplit(), 119_40);
+
+  const amount = { refund: 50_00, total: 100_00, currency: 'CNY' };
+  const refund = { sub_mchid, sp_appid: platform.appid, transaction_id, out_refund_no: newNumber('REFUND'), amount, notify_url: inbox.url };
+  const { refund_id } = await platform.post('v3/ecommerce/refunds/apply', refund);
+  await advance('5s');
+  const back = { ...about, out_order_no: newNumber('RETURN'), refund_id, subsidy_id: subsidy.subsidy_id, amount: 10_00 };
+  includes(await platform.post('v3/ecommerce/subsidies/return', back), { result: 'SUCCESS', amount: 10_00 });
+  assert.equal(await unsplit(), 59_70);
+});
+
 test("a day's bills, as the SDK reads them", async () => {
   const bill_date = await nextMorning();
   const asked = directOrder();

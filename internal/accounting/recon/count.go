@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
 // Parts are the money in a channel's balance that the clearing account does not have.
@@ -107,6 +108,9 @@ func (c *billCheck) followUp(l line, r *Record) {
 func (c *billCheck) mayBeReturned(l line, r *Record) bool {
 	if l.moved() >= 0 || l.status == succeeded || r.Status == succeeded {
 		return false
+	}
+	if r.Type == discrepancy.Subsidy {
+		return true
 	}
 	// A sub-merchant's money comes back in its own bill, which is not read.
 	return !c.account.Partner || !r.Final()

@@ -51,7 +51,7 @@ func withRecord(d discrepancy.Discrepancy, r Record) discrepancy.Discrepancy {
 	d.Record = r.Number
 	d.Ours = r.side()
 	if r.Holder == onClearing {
-		d.Clearing = r.Clearing
+		d.Clearing = cmp.Or(r.Clearing, d.Clearing)
 	}
 	return d
 }

@@ -33,6 +33,8 @@ type line struct {
 
 func (l line) isShare() bool { return l.kind == discrepancy.Share || l.kind == discrepancy.Return }
 
+func (l line) isShareOrder() bool { return l.isShare() || isSubsidy(l.kind) }
+
 // moved is what the line does to the balance, before fee and coupon.
 func (l line) moved() money.Fen {
 	if l.status == string(bill.Failed) {

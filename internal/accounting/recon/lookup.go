@@ -42,7 +42,7 @@ func (m *matcher) loadUnpairedRecords(ctx context.Context) ([]Record, error) {
 	var numbers, shareKeys []string
 	for _, l := range m.unpaired {
 		numbers = append(numbers, l.number)
-		if l.isShare() {
+		if l.isShareOrder() || l.kind == discrepancy.Other {
 			shareKeys = append(shareKeys, l.number, l.channelNo)
 		}
 		if l.kind == discrepancy.Refund {
@@ -65,6 +65,7 @@ func (m *matcher) loadUnpairedRecords(ctx context.Context) ([]Record, error) {
 
 // matchLookedUp matches a line whose record, if there is one, was not booked on this day.
 func (m *matcher) matchLookedUp(ctx context.Context, l line, byKey map[string][]Record) error {
+	l = l.readBySubsidy(slices.Concat(byKey[l.number], byKey[l.channelNo]))
 	isReturnedRefund := l.kind == discrepancy.Refund && l.status == returned
 	if m.isOfMergedAccount(l, byKey) {
 		if !isReturnedRefund {
@@ -121,7 +122,7 @@ func (m *matcher) withoutSubMerchantsCosts(l line, refund Record) line {
 // chooseRecord finds a line's record among those that were looked up.
 func (m *matcher) chooseRecord(l line, byKey map[string][]Record) (Record, bool) {
 	candidates := slices.Concat(byKey[l.number], byKey[l.channelNo])
-	if l.isShare() {
+	if l.isShareOrder() {
 		return m.chooseShare(l, candidates)
 	}
 	for _, r := range candidates {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -30,7 +31,7 @@ func (r *Reconciler) Upload(
 	if err != nil {
 		return written, err
 	}
-	startsAt, err := request.validate(a, r.DB.Clock().Now())
+	startsAt, err := request.validate(ctx, r.DB, a, r.DB.Clock().Now())
 	if err != nil {
 		return written, err
 	}
@@ -77,7 +78,7 @@ func (r *Reconciler) Upload(
 const earliestYear = 2003
 
 // validate refuses a day that is not over, or a kind of bill that the account does not have. It returns the start of the day.
-func (u UploadRequest) validate(a Account, now time.Time) (time.Time, error) {
+func (u UploadRequest) validate(ctx context.Context, q db.Querier, a Account, now time.Time) (time.Time, error) {
 	startsAt, err := clock.ParseDate(u.Day)
 	wellFormed := err == nil
 	switch {
@@ -85,8 +86,13 @@ func (u UploadRequest) validate(a Account, now time.Time) (time.Time, error) {
 		return time.Time{}, fault.BadField("day", "must be a day such as 2026-01-05")
 	case now.Sub(startsAt) < day+ledger.DayEndDelay:
 		return time.Time{}, fault.BadField("day", "must be a day that is over")
-	case !slices.Contains(a.Bills, u.Kind):
-		return time.Time{}, fault.BadField("kind", "must be one of %s's: %s", a.Name, a.Bills)
+	}
+	kinds, err := a.billsOn(ctx, q, startsAt)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if !slices.Contains(kinds, u.Kind) {
+		return time.Time{}, fault.BadField("kind", "must be one of %s's: %s", a.Name, kinds)
 	}
 	return startsAt, nil
 }

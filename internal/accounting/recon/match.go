@@ -59,6 +59,8 @@ func (c *billCheck) expectedRecords() (sources []recordSource, received bool) {
 	switch {
 	case c.bill.Kind == channel.TradeBill:
 		return []recordSource{payments, refunds}, false
+	case c.bill.Kind == channel.OperationBill && c.account.Partner:
+		return []recordSource{subsidies}, false
 	case c.bill.Kind == channel.OperationBill:
 		return []recordSource{withdrawals}, false
 	case c.bill.Kind == channel.FeesBill:
@@ -186,7 +188,7 @@ func (m *matcher) add(key movementKey, r Record) *movement {
 // matchLine pairs a line at once if it can, and otherwise with the next lookup.
 func (m *matcher) matchLine(ctx context.Context, l line) error {
 	key := movementKey{l.number, l.inflow}
-	if l.isShare() {
+	if l.isShareOrder() {
 		key.number = cmp.Or(m.receipts[l.channelNo], m.receipts[l.number]) // its own number may be that of a whole call
 	}
 	if found := m.movements[key]; found != nil && found.traits.Value().Type == l.kind {

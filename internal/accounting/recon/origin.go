@@ -56,7 +56,7 @@ func (s *sample) addFlow(f bill.Flow) {
 	switch f.Purpose {
 	case bill.ForTrade, bill.ForRefund, bill.ForTransfer:
 		s.addNumber(f.Number)
-	case bill.ForShare, bill.ForReturn:
+	case bill.ForShare, bill.ForReturn, bill.ForSubsidy:
 		if len(s.shareKeys) < sampleSize {
 			s.shareKeys = append(s.shareKeys, f.Number, f.ChannelNo)
 		}
@@ -144,8 +144,8 @@ func (c *billCheck) checkRecords(ctx context.Context, records []Record) (own boo
 		if c.bill.Kind == channel.FeesBill {
 			continue // any record in it is in another account's bill too
 		}
-		// WeChat pays transfers, and nothing else, from the operation account. A share is in the bills of both its parties.
-		paidFromOperation := r.Type == discrepancy.Withdrawal && c.account.Channel == channel.WeChat
+		// WeChat pays transfers and subsidies, and nothing else, from the operation account. A share is in the bills of both its parties.
+		paidFromOperation := isSubsidy(r.Type) || r.Type == discrepancy.Withdrawal && c.account.Channel == channel.WeChat
 		if paidFromOperation == (c.bill.Kind == channel.OperationBill) && !r.isShare() {
 			own = true
 		}

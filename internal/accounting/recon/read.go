@@ -198,6 +198,8 @@ func flowLine(f bill.Flow) (line, bool) {
 		l.kind = discrepancy.Share
 	case f.Purpose == bill.ForReturn:
 		l.kind = discrepancy.Return
+	case f.Purpose == bill.ForSubsidy:
+		l = l.asSubsidy()
 	case f.Purpose == bill.ForTransfer && !l.inflow:
 		l.kind = discrepancy.Withdrawal
 		l.status = debited

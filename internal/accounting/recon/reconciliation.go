@@ -126,7 +126,11 @@ func insertRun(ctx context.Context, tx *db.Tx, a Account, identity idempotency.I
 	if err := db.Insert(ctx, tx, "reconciliations", run); err != nil {
 		return fmt.Errorf("save the run: %w", err)
 	}
-	for _, kind := range a.Bills {
+	kinds, err := a.billsOn(ctx, tx, startsAt)
+	if err != nil {
+		return err
+	}
+	for _, kind := range kinds {
 		b := Bill{ReconciliationID: run.ID, MerchantAccount: a.Name, Day: run.Day, Kind: kind, Status: BillWaiting}
 		if err := db.Insert(ctx, tx, "bills", b); err != nil {
 			return fmt.Errorf("save the %s bill: %w", kind, err)

@@ -25,7 +25,7 @@ const (
 	inOtherSystem fundsLocation = "imported" // another system booked it
 )
 
-// Record is a payment, refund, withdrawal, share or return, as far as a bill can say something of it.
+// Record is a payment, refund, withdrawal, share, subsidy or return, as far as a bill can say something of it.
 type Record struct {
 	sharedFields
 	ID              int64
@@ -56,13 +56,16 @@ type sharedFields struct {
 
 // inflow reports whether money of this type comes to the merchant that causes it.
 func (t sharedFields) inflow() bool {
-	return t.Type == discrepancy.Payment || t.Type == discrepancy.Return
+	return t.Type == discrepancy.Payment || t.Type == discrepancy.Return || t.Type == discrepancy.SubsidyReturn
 }
 
 // isShare reports whether it is a share or the return of one.
 func (t sharedFields) isShare() bool {
 	return t.Type == discrepancy.Share || t.Type == discrepancy.Return
 }
+
+// isShareOrder reports whether it is a share, a subsidy or the return of either.
+func (t sharedFields) isShareOrder() bool { return t.isShare() || isSubsidy(t.Type) }
 
 // Final reports whether the channel is asked no more about it.
 func (r Record) Final() bool {
@@ -107,14 +110,23 @@ func paymentSource(from, columns string, rest ...string) recordSource {
 	}
 }
 
-// shareSource reads the share orders that move money to or from a receiver. The condition narrows those of a day.
+// These select the share orders that a bill can list. A release moves no money, and neither does a subsidy of 0, which was cancelled.
+const (
+	hasReceiver = `r.receiver <> ''`
+	ofSubsidy   = `r.kind IN ('subsidy', 'subsidy_return') AND r.amount > 0`
+	movesMoney  = `(` + hasReceiver + ` OR ` + ofSubsidy + `)`
+)
+
+// shareSource reads the share orders that move money. The condition narrows those of a day.
+// A subsidy's other side is the operation account's clearing account, which its Record does not name.
 func shareSource(ofDay string) recordSource {
 	return recordSource{
-		matchColumns: `r.id, r.number, r.kind AS type, 'order' AS holder, r.amount, r.sent_at AS moved_at, r.receipt, r.payment`,
+		matchColumns: `r.id, r.number, r.kind AS type, CASE WHEN ` + hasReceiver + ` THEN 'order' ELSE 'clearing' END AS holder,
+			r.amount, r.sent_at AS moved_at, r.receipt, r.payment`,
 		otherColumns: `r.status, r.merchant_account, r.updated_at, r.application, r.call_number`,
 		from:         `instructions r`,
-		ofDay:        `r.receiver <> '' AND r.merchant_account = $1 AND r.status = 'succeeded' AND r.updated_at >= $2 AND r.updated_at < $3` + ofDay,
-		byKey:        `r.receiver <> '' AND (r.leader_id, r.id) IN (SELECT shard_key, id FROM directory WHERE number = ANY($1))`,
+		ofDay:        ofDay + ` AND r.merchant_account = $1 AND r.status = 'succeeded' AND r.updated_at >= $2 AND r.updated_at < $3`,
+		byKey:        movesMoney + ` AND (r.leader_id, r.id) IN (SELECT shard_key, id FROM directory WHERE number = ANY($1))`,
 	}
 }
 
@@ -129,11 +141,13 @@ var (
 		(SELECT succeeded_at FROM payments WHERE id = r.payment_id) AS paid_at`)
 	withdrawals = paymentSource("withdrawals r",
 		`'withdrawal' AS type, 'clearing' AS holder, r.amount - r.fee AS amount, r.sent_at AS moved_at`)
-	sharesPaid = shareSource("")
+	sharesPaid = shareSource(hasReceiver)
 	// A 收付通 platform's own bill has only the shares that it receives.
-	sharesReceived = shareSource(" AND r.role = 'platform'")
+	sharesReceived = shareSource(hasReceiver + ` AND r.role = 'platform'`)
+	subsidies      = shareSource(ofSubsidy)
+	shareOrders    = shareSource(movesMoney)
 
-	allSources = []recordSource{payments, refunds, withdrawals, sharesPaid}
+	allSources = []recordSource{payments, refunds, withdrawals, shareOrders}
 )
 
 func (s recordSource) bookedQuery() string {
@@ -182,19 +196,19 @@ func findRecords(ctx context.Context, q db.Querier, numbers []string) (all []Rec
 	return all, nil
 }
 
-// findShares loads the shares and returns that have these receipts, or went in calls or are out of payments with these numbers.
+// findShares loads the shares, subsidies and returns that have these receipts, or went in calls or are out of payments with these numbers.
 func findShares(ctx context.Context, q db.Querier, keys []string) ([]Record, error) {
-	byReceipt, err := sharesPaid.find(ctx, q, `r.receiver <> '' AND r.receipt <> '' AND r.receipt = ANY($1)`, keys)
+	byReceipt, err := shareOrders.find(ctx, q, movesMoney+` AND r.receipt <> '' AND r.receipt = ANY($1)`, keys)
 	if err != nil {
 		return nil, err
 	}
-	byPayment, err := sharesPaid.find(ctx, q, `r.receiver <> '' AND r.payment = ANY($1) AND (r.leader_id, r.order_id) IN (
+	byPayment, err := shareOrders.find(ctx, q, movesMoney+` AND r.payment = ANY($1) AND (r.leader_id, r.order_id) IN (
 		SELECT d.shard_key, d.id FROM payments p JOIN directory d ON d.number = p.order_number
 		WHERE p.id IN (SELECT id FROM directory WHERE number = ANY($1)))`, keys)
 	if err != nil {
 		return nil, err
 	}
-	byCall, err := sharesPaid.find(ctx, q, `r.receiver <> '' AND r.call_number = ANY($1) AND (r.leader_id, r.order_id) IN (
+	byCall, err := shareOrders.find(ctx, q, movesMoney+` AND r.call_number = ANY($1) AND (r.leader_id, r.order_id) IN (
 		SELECT leader_id, order_id FROM instructions WHERE (leader_id, id) IN (SELECT shard_key, id FROM directory WHERE number = ANY($1)))`, keys)
 	if err != nil {
 		return nil, err

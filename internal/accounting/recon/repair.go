@@ -192,7 +192,7 @@ func resolution(d discrepancy.Discrepancy, record *Record) string {
 
 // ContradictsRecord reports whether a discrepancy says that a payment, refund or withdrawal which has succeeded here did not happen as booked.
 func ContradictsRecord(d discrepancy.Discrepancy, record Record) bool {
-	if record.Status != succeeded || record.isShare() || d.OnlyCorrectionsLeft() {
+	if record.Status != succeeded || record.isShareOrder() || d.OnlyCorrectionsLeft() {
 		return false
 	}
 	switch d.Kind {

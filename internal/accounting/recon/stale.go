@@ -100,7 +100,8 @@ func (r *Reconciler) markBillsWithChangedRecords(ctx context.Context, a Account)
 		SELECT d.bill_id, b.checked_at, d.record, d.status = 'repaired' AS changed FROM reconciliations r
 		JOIN discrepancies d ON d.reconciliation <> '' AND d.reconciliation = r.number JOIN bills b ON b.id = d.bill_id
 		WHERE r.merchant_account = $1 AND r.day >= $2 AND (d.kind = 'channel_only' AND d.status = 'repaired' AND d.updated_at > b.checked_at
-			OR d.kind IN ('channel_only', 'status_mismatch') AND d.status = 'open' AND d.record_type IN ('share', 'return')) ORDER BY d.id`,
+			OR d.kind IN ('channel_only', 'status_mismatch') AND d.status = 'open'
+				AND d.record_type IN ('share', 'return', 'subsidy', 'subsidy_return')) ORDER BY d.id`,
 		a.Name, clock.Date(r.DB.Clock().Now().Add(-lateRecords)))
 	if err != nil {
 		return fmt.Errorf("load the unmatched lines: %w", err)
@@ -130,7 +131,7 @@ func (r *Reconciler) markBillsWithChangedRecords(ctx context.Context, a Account)
 
 // shareChanged reports whether a share or return with this number, receipt or payment has changed since a time.
 func shareChanged(ctx context.Context, q db.Querier, key string, since time.Time) (bool, error) {
-	named, err := sharesPaid.find(ctx, q, sharesPaid.byKey, []string{key})
+	named, err := shareOrders.find(ctx, q, shareOrders.byKey, []string{key})
 	if err != nil {
 		return false, err
 	}

@@ -77,6 +77,8 @@ func (c *Client) checkPayment(payment channel.Payment) error {
 		return wire.Unsendable("the amount must be positive, and at most %s", maxPayment.Display())
 	case payment.SubMerchant != "":
 		return wire.Unsendable("an Alipay app has no sub-merchants")
+	case payment.Subsidy != 0:
+		return refuseSubsidy()
 	case payment.Method == channel.JSAPI:
 		return c.checkMiniProgramPayment(payment)
 	}

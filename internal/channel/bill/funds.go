@@ -20,8 +20,9 @@ const (
 	ForRefund   Purpose = "refund"
 	ForTransfer Purpose = "transfer"
 	ForShare    Purpose = "share"
-	ForReturn   Purpose = "return" // of a share
-	ForBank     Purpose = "bank"   // a top-up, or a withdrawal to the merchant's bank
+	ForReturn   Purpose = "return"  // of a share
+	ForSubsidy  Purpose = "subsidy" // or the return of one
+	ForBank     Purpose = "bank"    // a top-up, or a withdrawal to the merchant's bank
 	ForOther    Purpose = "other"
 )
 
@@ -31,6 +32,7 @@ var purposeWords = []struct {
 	words   []string
 }{
 	{ForFee, []string{"手续费", "收费", "退费", "服务费"}},
+	{ForSubsidy, []string{"补差"}},
 	{ForReturn, []string{"分账回退", "退分账", "退分润"}},
 	{ForShare, []string{"分账", "分润"}},
 	{ForRefund, []string{"退款"}},
