@@ -96,6 +96,12 @@ func orderCalls(s *harness.Service) []keyedCall {
 			fmt.Sprintf(`{"campaign":%q,"buyer":"a","account":%q,"items":[{"sku":"box","quantity":1}]}`, m.Campaign, s.FundedAccount("buyer", 10000)),
 			fmt.Sprintf(`{"campaign":"CP0","buyer":"b","helper":%q,"account":"","items":[{"sku":"box","quantity":2}],"freight":1}`, helper),
 		},
+		{
+			"/v1/orders/{number}/ship",
+			"/v1/orders/" + m.Sell().Number + "/ship",
+			`{"method":"courier","courier":"ZTO","tracking_no":"1"}`,
+			`{"method":"local","courier":"YTO","tracking_no":"2","contact":"13800001234","goods":"a","corrects":true}`,
+		},
 		{"/v1/orders/{number}/refunds", harness.OrderRefundsPath(m.Sell()), `{"amount":5}`, `{"amount":6,"borne_by":"helper"}`},
 		{
 			"/v1/commissions",
@@ -179,7 +185,8 @@ func TestEveryWriteIsRecognised400DaysAndARestartLater(t *testing.T) {
 				changed[name] = value
 				problem := s.Fails(http.StatusConflict, "reference_conflict", c.path, changed)
 				require.Equal(t, name, problem.Field, c.route)
-				if !strings.HasPrefix(c.route, "/v1/debts") { // whose steps are answered with their debt
+				answersWithParent := strings.HasPrefix(c.route, "/v1/debts") || strings.HasSuffix(c.route, "/ship")
+				if !answersWithParent {
 					require.Equal(t, firsts[i].Number, problem.Record, c.route)
 				}
 			}

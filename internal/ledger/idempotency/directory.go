@@ -49,6 +49,7 @@ const (
 	Campaigns      Collection = "CP"
 	Orders         Collection = "OD"
 	OrderRefunds   Collection = "OR"
+	Shipments      Collection = "SP" // an order shows its shipment, so these numbers lead nowhere
 	Cancellations  Collection = "CN"
 	Commissions    Collection = "CM"
 	Adjustments    Collection = "CA"

@@ -68,6 +68,7 @@ type Campaign struct {
 	Actor        string         `json:"actor" example:"key:3fk9x2qa"`
 	CreatedAt    time.Time      `json:"created_at"`
 	SKUs         []SKU          `json:"skus,omitempty" db:"-" doc:"Given when one campaign is read."`
+	DeliveryTerms
 }
 
 // CampaignRequest asks for a new campaign, which is open at once.
@@ -79,6 +80,7 @@ type CampaignRequest struct {
 	EndsAt      time.Time    `json:"ends_at" doc:"The cut-off: from then on it takes no order."`
 	HelperTerms *split.Terms `json:"helper_terms,omitempty" doc:"Lets any leader help on these terms. Without it, only those given their own can."`
 	SKUs        []SKU        `json:"skus" minItems:"1" maxItems:"500"`
+	DeliveryTerms
 }
 
 // AddCampaign saves a campaign, unless its prices would leave the platform too little.
@@ -110,6 +112,8 @@ func (s *Service) AddCampaign(ctx context.Context, caller idempotency.Caller, r 
 			Actor:       caller.Actor,
 			CreatedAt:   tx.Now(),
 			SKUs:        slices.Clone(r.SKUs),
+
+			DeliveryTerms: r.withDefaults(),
 		}
 		for i := range c.SKUs {
 			c.SKUs[i].CampaignID = id
@@ -128,6 +132,9 @@ func (s *Service) AddCampaign(ctx context.Context, caller idempotency.Caller, r 
 func (c Campaign) checkNew(now time.Time) error {
 	if !c.EndsAt.After(now) {
 		return fault.BadField("ends_at", "must be in the future")
+	}
+	if err := c.checkShipBy(now); err != nil {
+		return err
 	}
 	for i, sku := range c.SKUs {
 		field := fmt.Sprintf("skus[%d].code", i)

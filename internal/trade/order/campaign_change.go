@@ -20,9 +20,10 @@ type CampaignChange struct {
 	Status      CampaignStatus `json:"status,omitempty" enum:"open,paused,closed" doc:"closed is final. It stops new orders only: to end and refund those already placed, cancel the campaign."`
 	EndsAt      time.Time      `json:"ends_at,omitzero"`
 	HelperTerms *split.Terms   `json:"helper_terms,omitempty"`
+	DeliveryTerms
 }
 
-// ChangeCampaign changes a campaign's title, status, cut-off or helpers' terms.
+// ChangeCampaign changes a campaign's title, status, cut-off, delivery terms or helpers' terms.
 func (s *Service) ChangeCampaign(ctx context.Context, caller idempotency.Caller, number string, change CampaignChange) (Campaign, error) {
 	return s.withCampaign(ctx, caller.Application, number, func(tx *db.Tx, c *Campaign) error {
 		before := c.withoutSKUs()
@@ -32,6 +33,12 @@ func (s *Service) ChangeCampaign(ctx context.Context, caller idempotency.Caller,
 		statusChanged := c.Status != before.Status
 		if statusChanged && !campaignStates.Allows(before.Status, c.Status) {
 			return fault.Refuse("wrong_status", "campaign %s is closed for good", c.Number).On("status").About(c.Number)
+		}
+		c.DeliveryTerms = c.changedBy(change.DeliveryTerms)
+		if !c.ShipBy.Equal(before.ShipBy) {
+			if err := c.checkShipBy(tx.Now()); err != nil {
+				return err
+			}
 		}
 		if change.HelperTerms != nil {
 			c.HelperTerms = change.HelperTerms

@@ -60,11 +60,17 @@ type Order struct {
 	Cancelling    string          `json:"cancelling,omitempty" db:"-" doc:"A cancellation that has yet to finish with it. Meanwhile it can be neither paid nor paid out."`
 	Metadata      ledger.Metadata `json:"metadata,omitempty"`
 	Actor         string          `json:"actor" example:"key:3fk9x2qa"`
-	DueAt         time.Time       `json:"due_at,omitzero" doc:"If unpaid, the time to pay by: it expires once its payments are closed too. If paid, when it completes by itself."`
+	DueAt         time.Time       `json:"due_at,omitzero" doc:"If unpaid, the time to pay by: it expires once its payments are closed too. If paid, when it completes by itself; absent while it waits for its shipment, or for WeChat's word of its receipt."`
 	AwaitsChannel bool            `json:"-"` // it is past its time, and a channel has yet to end its payment
 	CreatedAt     time.Time       `json:"created_at"`
 	PaidAt        time.Time       `json:"paid_at,omitzero"`
 	CompletedAt   time.Time       `json:"completed_at,omitzero"`
+
+	DeliveryTerms
+	ShippedAt      time.Time      `json:"shipped_at,omitzero"`
+	Shipment       Shipment       `json:"shipment,omitzero"`
+	ShippingReport ShippingReport `json:"shipping_report,omitzero" doc:"Only if it was paid in a mini-program whose secret the service has."`
+	ReportDueAt    time.Time      `json:"-"` // when WeChat is next called about it
 }
 
 // Owner implements idempotency.Owned.
@@ -177,9 +183,8 @@ func (o Order) paid(funding Funding, now time.Time, completeAfter time.Duration)
 	o.Status = Paid
 	o.Funding = funding
 	o.PaidAt = now
-	o.DueAt = now.Add(completeAfter)
 	o.AwaitsChannel = false
-	return o
+	return o.withReport().scheduled(completeAfter)
 }
 
 // ended returns the order with a status that no job changes, so that nothing is due any more.
@@ -187,6 +192,9 @@ func (o Order) ended(status Status) Order {
 	o.Status = status
 	o.DueAt = time.Time{}
 	o.AwaitsChannel = false
+	if status == Refunded {
+		return o.reportDropped()
+	}
 	return o
 }
 

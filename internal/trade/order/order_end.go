@@ -12,12 +12,16 @@ import (
 )
 
 // Complete says that the buyer has the goods, which starts the freeze. Completing an order again changes nothing.
+// One that waits for its shipment is refused, since its commissions could be paid to people from whom nothing comes back.
 func (s *Service) Complete(ctx context.Context, caller idempotency.Caller, number string) (Order, error) {
 	return s.changeOrder(ctx, caller.Application, number, func(tx *db.Tx, o *Order) error {
 		switch o.Status {
 		case Completed:
 			return nil
 		case Paid:
+			if o.AwaitsShipment() {
+				return fault.Refuse("not_shipped", "order %s has not been shipped, and so cannot be completed", o.Number).About(o.Number)
+			}
 			return s.complete(ctx, tx, o)
 		default:
 			return o.wrongStatus("completed")
@@ -30,7 +34,7 @@ func (s *Service) Complete(ctx context.Context, caller idempotency.Caller, numbe
 func (s *Service) complete(ctx context.Context, tx *db.Tx, o *Order) error {
 	completed := o.ended(Completed)
 	completed.CompletedAt = tx.Now()
-	if o.DueAt.Before(completed.CompletedAt) {
+	if !o.DueAt.IsZero() && o.DueAt.Before(completed.CompletedAt) {
 		completed.CompletedAt = o.DueAt
 	}
 	err := s.withBareFunds(ctx, tx, o.Key, "", func(f *orderFunds) error {

@@ -23,6 +23,9 @@ type ImportedOrder struct {
 	Buyer    string
 	Category string
 	Merchant payment.MerchantAccount // unless a wallet paid
+
+	Terms     DeliveryTerms
+	ShippedAt time.Time // zero if it has not been shipped
 }
 
 // ImportedPayout is an imported order's money, as the other system left it.
@@ -109,15 +112,17 @@ func (s *Service) orderFromImport(source ImportedOrder, caller idempotency.Calle
 		CreatedAt:   paidAt,
 		PaidAt:      paidAt,
 		CompletedAt: source.CompletedAt,
+
+		DeliveryTerms: source.Terms.withDefaults(),
+		ShippedAt:     source.ShippedAt,
 	}
 	if o.CompletedAt.IsZero() && source.Settled {
 		o.CompletedAt = paidAt
 	}
 	if o.CompletedAt.IsZero() {
 		o.Status = Paid
-		o.DueAt = paidAt.Add(s.CompleteAfter)
 	}
-	return o
+	return o.scheduled(s.CompleteAfter)
 }
 
 func paymentFromImport(f *orderFunds, merchant payment.MerchantAccount) payment.Imported {

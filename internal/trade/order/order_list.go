@@ -19,6 +19,7 @@ type Filter struct {
 	Group     string `query:"group" doc:"Those with priced lines that carry this group id."`
 	Buyer     string `query:"buyer"`
 	Status    Status `query:"status" enum:"unpaid,paid,completed,refunded,cancelled,expired"`
+	Unshipped bool   `query:"unshipped" doc:"Only those that are paid, and wait for their shipment."`
 }
 
 var orderListing = db.Listing[Order]{
@@ -49,6 +50,9 @@ func (s *Service) orderFilter(ctx context.Context, application string, f Filter)
 		If("o.group_id <> '' AND o.group_id = ?", f.Group).
 		If("o.buyer = ?", f.Buyer).
 		If("o.status = ?", f.Status)
+	if f.Unshipped {
+		filter = filter.And(isUnshipped)
+	}
 	filter, err := idempotency.OfLeader(ctx, s.DB, filter, "o.leader_id", f.Leader)
 	if err != nil {
 		return filter, fmt.Errorf("look up leader %s: %w", f.Leader, err)

@@ -179,6 +179,7 @@ func (s *Service) collectFromChannel(
 		SubMerchant:     paid.SubMerchant,
 		ChannelNumber:   paid.ChannelNumber,
 		Method:          paid.Method,
+		MiniProgram:     shippingAppOf(merchant, paid.Method, paid.AppID),
 		Fee:             paid.Routing[0].Fee, // the first candidate is the one that was chosen
 		FeeSource:       paid.FeeSource,
 		Escrow:          escrows[merchant.Name],
@@ -188,6 +189,7 @@ func (s *Service) collectFromChannel(
 	escrow := split.NewEscrow(o.Parts, funding.Fee, funding.FeeSource)
 	f.actor = paid.Actor
 	f.markFunded(funding)
+	f.Unsettled = funding.MiniProgram != ""
 	f.Held = escrow.Held
 	f.PlatformDue = escrow.PlatformDue
 	f.addPaid(split.Supplier, -escrow.Advanced)

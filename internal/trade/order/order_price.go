@@ -14,6 +14,10 @@ func (b *orderBatch) price(o *Order, p placement) error {
 	if p.Priced != nil {
 		category = p.Priced.Category
 		o.Lines = p.Priced.lines()
+		o.DeliveryTerms = p.Priced.forOrderAt(o.CreatedAt)
+		if err := o.checkShipBy(o.CreatedAt); err != nil {
+			return fault.Within("priced", err)
+		}
 	} else {
 		campaign, _ := b.campaignOf(p) // earnersOf has refused a campaign that does not exist
 		lines, err := b.campaignLines(campaign, p, o.CreatedAt)
@@ -23,6 +27,7 @@ func (b *orderBatch) price(o *Order, p placement) error {
 		category = campaign.Category
 		o.CampaignID = campaign.ID
 		o.Lines = lines
+		o.DeliveryTerms = campaign.forOrderAt(o.CreatedAt)
 	}
 
 	parts, err := split.Calculate(o.Lines, o.Freight, o.Discount)

@@ -30,6 +30,7 @@ type PricedLines struct {
 	Category string       `json:"category,omitempty" maxLength:"32"`
 	Group    string       `json:"group,omitempty" maxLength:"64" doc:"Your own id for the group (团) that the order belongs to. Orders can be listed and cancelled by it." example:"group-8841"`
 	Items    []PricedItem `json:"items" minItems:"1" maxItems:"100"`
+	DeliveryTerms
 }
 
 // PricedItem is one line, with the helper's terms if there is a helper.

@@ -33,6 +33,7 @@ type Payout struct {
 	Held        money.Fen `json:"held" doc:"What the channel still holds for sharing."`
 	PlatformDue money.Fen `json:"platform_due" doc:"The platform's share of that."`
 	Released    bool      `json:"released"`
+	Unsettled   bool      `json:"unsettled,omitempty" doc:"WeChat has yet to settle it, which it does after the buyer has the goods. Nothing is shared until then."`
 	Dispute     string    `json:"dispute,omitempty" doc:"While this is set, nobody is paid."`
 	Cancelling  string    `json:"cancelling,omitempty" doc:"A cancellation that has yet to finish with the order. While this is set, nobody is paid."`
 	Deadline    time.Time `json:"deadline,omitzero" doc:"When the channel releases the rest to the supplier by itself."`
@@ -62,6 +63,7 @@ type Funding struct {
 	SubMerchant     string            `json:"sub_merchant,omitempty"`
 	ChannelNumber   string            `json:"channel_number,omitempty"`
 	Method          channel.Method    `json:"method,omitempty"`
+	MiniProgram     string            `json:"mini_program,omitempty" doc:"The AppID in which it was paid, if the service reports its shipment to WeChat."`
 	Fee             money.Fen         `json:"channel_fee,omitempty" doc:"At the contract rate."`
 	FeeSource       channel.FeeSource `json:"fee_source,omitempty" enum:"platform_fee_account,supplier_fee_account" doc:"The fee account that pays the fee. Absent if the fee is taken from the payment."`
 	Escrow          string            `json:"escrow,omitempty" doc:"The ledger account for the money that the channel holds."`

@@ -74,13 +74,24 @@ func (s *Server) orderRoutes() {
 		return s.Orders.PayFromWallet(ctx, callerOf(ctx), in.Number, in.Body.Account)
 	})
 
+	write(g, route{
+		id:      "shipOrder",
+		pattern: "POST /v1/orders/{number}/ship",
+		scope:   auth.Orders,
+		summary: "Say that a paid order has been shipped",
+		about:   "If it was paid in a mini-program whose secret the service has, the service then reports the shipment to WeChat.",
+	}, func(ctx context.Context, in *numberedBody[order.ShipRequest]) (idempotency.Written[order.Order], error) {
+		in.Body.Order = in.Number
+		return s.Orders.Ship(ctx, callerOf(ctx), in.Body)
+	})
+
 	handle(g, route{
 		id:         "completeOrder",
 		pattern:    "POST /v1/orders/{number}/complete",
 		repeatable: true,
 		scope:      auth.Orders,
 		summary:    "Complete a paid order",
-		about:      "Its commissions' freeze starts.",
+		about:      "Its commissions' freeze starts. An order that waits for its shipment is refused.",
 	}, func(ctx context.Context, in *numberedBody[*OrderStep]) (order.Order, error) {
 		return s.Orders.Complete(ctx, callerOf(ctx), in.Number)
 	})
