@@ -157,7 +157,7 @@ func lockThenLoad[A int64 | []string](ctx context.Context, tx *db.Tx, condition 
 // TransactionFilter narrows a list of transactions.
 type TransactionFilter struct {
 	Reference string `query:"reference" doc:"Transactions, refunds, reversals and captures have separate references, so up to four can match."`
-	Kind      Kind   `query:"kind" enum:"recharge,consume,transfer,gift,refund,reversal,reclaim,withdrawal,surplus,shortfall,order,order_refund,payout,clawback,adjustment,repayment,write_off,opening,rebate,rebate_clawback,network_commission,network_payout,channel_flow,correction"`
+	Kind      Kind   `query:"kind" enum:"recharge,consume,transfer,gift,refund,reversal,reclaim,withdrawal,surplus,shortfall,order,order_refund,payout,clawback,subsidy,subsidy_return,adjustment,repayment,write_off,opening,rebate,rebate_clawback,network_commission,network_payout,channel_flow,correction"`
 	Original  string `query:"original" doc:"Only those that point at this transaction."`
 }
 

@@ -113,7 +113,7 @@ func detailOf(noun, detail string, names map[string]string) words {
 	switch noun {
 	case "callback":
 		return cellIf(detail == "applied", translated("Applied", "已生效"), translated("Changed nothing", "未引起变化")).text
-	case "commission", "sheet", "sub_order", "discrepancy", "share", "release", "return":
+	case "commission", "sheet", "sub_order", "discrepancy", "share", "release", "return", "subsidy", "subsidy_return":
 		return words{detail, keyword.ReplaceAllStringFunc(detail, func(word string) string { return cmp.Or(chineseWords[word], word) })}
 	}
 	return plain(detail)

@@ -13,7 +13,7 @@ func shareOrders() register[order.ShareOrder, order.ShareOrderFilter] {
 		tab:         tab{path: "instructions", title: words{"Shares under way", "在途分账"}},
 		noun:        words{"Instruction", "分账指令"},
 		hasTimeline: true,
-		empty:       words{"No share, release or return is waiting for a channel.", "没有等待渠道结果的分账、解冻或回退。"},
+		empty:       words{"No share, subsidy, release or return is waiting for a channel.", "没有等待渠道结果的分账、补差、解冻或回退。"},
 		list: func(v *visit, f order.ShareOrderFilter, p db.Paging) (db.Page[order.ShareOrder], error) {
 			return v.Orders.ListOpenShareOrders(v.ctx, v.application, f, p)
 		},
