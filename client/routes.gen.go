@@ -527,7 +527,7 @@ func (c *Client) SuspendAccount(ctx context.Context, number string, body Reason)
 
 // ListAlertsQuery is for [Client.ListAlerts]. An empty field is not sent, and so narrows nothing.
 type ListAlertsQuery struct {
-	// One of: payments_overdue, payout_changed, payout_stuck, sheet_failed, sheet_blocked, deadline_near, deadline_missed, unknown_return, held_differs, bill_late, fee_account_low, fee_account_setting, missing_rate, network_refused, commission_frozen, verify_failed, payouts_paused, webhook_failing, rabbitmq_failing, secret_unreadable, access_granted, reload_failed, unknown_code, test.
+	// One of: payments_overdue, payout_changed, payout_stuck, cancellation_stuck, sheet_failed, sheet_blocked, deadline_near, deadline_missed, unknown_return, held_differs, bill_late, fee_account_low, fee_account_setting, missing_rate, network_refused, commission_frozen, verify_failed, payouts_paused, webhook_failing, rabbitmq_failing, secret_unreadable, access_granted, reload_failed, unknown_code, test.
 	Kind    string `url:"kind,omitempty"`
 	Subject string `url:"subject,omitempty"`
 	// The page before's next_cursor.
@@ -844,7 +844,7 @@ type ListCommissionsQuery struct {
 	Sheet  string `url:"sheet,omitempty"`
 	// An adjustment's.
 	Reference string `url:"reference,omitempty"`
-	// One of: supplier, helper.
+	// One of: supplier, helper, inviter.
 	Role string `url:"role,omitempty"`
 	// One of: order, reversal, adjustment.
 	Source string `url:"source,omitempty"`
@@ -2117,7 +2117,9 @@ type ListOrdersQuery struct {
 	// Those that this leader sold as a helper.
 	Helper   string `url:"helper,omitempty"`
 	Campaign string `url:"campaign,omitempty"`
-	Buyer    string `url:"buyer,omitempty"`
+	// Those with priced lines that carry this group id.
+	Group string `url:"group,omitempty"`
+	Buyer string `url:"buyer,omitempty"`
 	// One of: unpaid, paid, completed, refunded, cancelled, expired.
 	Status string `url:"status,omitempty"`
 	// The page before's next_cursor.
@@ -2267,6 +2269,20 @@ func (c *Client) RefundOrder(ctx context.Context, number string, body OrderRefun
 	return fetch[OrderRefund](ctx, c, call{
 		method: "POST", path: "/v1/orders/" + url.PathEscape(number) + "/refunds", json: asJSON(body),
 		repeatable: true, timeout: 30 * time.Second,
+	})
+}
+
+// PreviewOrderRefund calls POST /v1/orders/{number}/refunds/preview. See who would bear a refund.
+//
+// It runs the rules of a refund, refuses what a refund would, and changes nothing.
+//
+// Scope: `read`.
+//
+// It is not sent again after an unclear answer.
+func (c *Client) PreviewOrderRefund(ctx context.Context, number string, body RefundPreviewRequest) (RefundPreview, error) {
+	return fetch[RefundPreview](ctx, c, call{
+		method: "POST", path: "/v1/orders/" + url.PathEscape(number) + "/refunds/preview", json: asJSON(body),
+		repeatable: false, timeout: 30 * time.Second,
 	})
 }
 

@@ -70,7 +70,7 @@ type AdjustmentRequest struct {
 	Reference string `json:"reference"`
 	// The commission that it corrects, if any.
 	Related string `json:"related,omitzero"`
-	// helper, unless related says otherwise. One of: supplier, helper.
+	// helper, unless related says otherwise. One of: supplier, helper, inviter.
 	Role string `json:"role,omitzero"`
 }
 
@@ -285,14 +285,16 @@ type BillSummary struct {
 }
 
 type Campaign struct {
-	Actor       string    `json:"actor"`
-	Category    string    `json:"category,omitzero"`
-	CreatedAt   time.Time `json:"created_at"`
-	EndsAt      time.Time `json:"ends_at"`
-	HelperTerms *Terms    `json:"helper_terms,omitzero"`
-	Leader      string    `json:"leader"`
-	Number      string    `json:"number"`
-	Reference   string    `json:"reference"`
+	Actor string `json:"actor"`
+	// The cancellation of the whole campaign, which is then closed.
+	Cancellation string    `json:"cancellation,omitzero"`
+	Category     string    `json:"category,omitzero"`
+	CreatedAt    time.Time `json:"created_at"`
+	EndsAt       time.Time `json:"ends_at"`
+	HelperTerms  *Terms    `json:"helper_terms,omitzero"`
+	Leader       string    `json:"leader"`
+	Number       string    `json:"number"`
+	Reference    string    `json:"reference"`
 	// Given when one campaign is read.
 	SKUs   []SKU          `json:"skus,omitzero"`
 	Status CampaignStatus `json:"status"`
@@ -311,7 +313,7 @@ const (
 type CampaignChange struct {
 	EndsAt      *time.Time `json:"ends_at,omitzero"`
 	HelperTerms *Terms     `json:"helper_terms,omitzero"`
-	// closed is final.
+	// closed is final. It stops new orders only: to end and refund those already placed, cancel the campaign.
 	Status *CampaignChangeStatus `json:"status,omitzero"`
 	Title  *string               `json:"title,omitzero"`
 }
@@ -425,7 +427,7 @@ type Commission struct {
 	LineAmount *int64 `json:"line_amount,omitzero"`
 	// owed: its share became a debt of the supplier's, which is still open. It is paid once that is collected. One of: unpaid, failed, paid, owed, written_off.
 	LineStatus string `json:"line_status,omitzero"`
-	// The amount less its reversals. 0 on a negative record.
+	// The amount less its reversals. Negative if refunds of items took more than was left. 0 on a reversal or a negative adjustment.
 	Net int64 `json:"net"`
 	// How much of it went to the earner's creditors.
 	Netted int64  `json:"netted"`
@@ -442,7 +444,7 @@ type Commission struct {
 	Related string `json:"related,omitzero"`
 	// When a failed payout is tried again.
 	RetryAt time.Time `json:"retry_at,omitzero"`
-	// One of: supplier, helper.
+	// One of: supplier, helper, inviter.
 	Role string `json:"role"`
 	// The order, the role and the rule's version; for a reversal, its refund too.
 	Serial string `json:"serial"`
@@ -452,8 +454,12 @@ type Commission struct {
 	// The number of the order or refund, or the adjustment's reference.
 	SourceReference string           `json:"source_reference"`
 	Status          CommissionStatus `json:"status"`
-	// Why it has not been paid.
+	// The code and its detail, as an English sentence.
 	Waiting string `json:"waiting,omitzero"`
+	// Why it has not been paid. More codes may be added. One of: order_unpaid, not_shipped, not_complete, freeze, next_sheet, payout, owed, order_dispute, leader_dispute, leader_blocked, outside_approval, refund_open, channel, channel_settlement, subsidy, shares_first, platform_share, wallet_inactive, retry, payouts_paused.
+	WaitingCode string `json:"waiting_code,omitzero"`
+	// What the code is about: a record's number, a channel's error or an operator's words.
+	WaitingDetail string `json:"waiting_detail,omitzero"`
 	// How much of that debt its earner has given up.
 	WrittenOff *int64 `json:"written_off,omitzero"`
 }
@@ -471,9 +477,11 @@ const (
 
 type CommissionBasis struct {
 	// The version of the arithmetic.
-	Calculator        int64 `json:"calculator"`
-	FreezeDays        int64 `json:"freeze_days"`
-	MinPlatformRateBP int64 `json:"min_platform_rate_bp"`
+	Calculator        int64  `json:"calculator"`
+	FreezeDays        int64  `json:"freeze_days"`
+	InviterBP         *int64 `json:"inviter_bp,omitzero"`
+	MaxSubsidy        *int64 `json:"max_subsidy,omitzero"`
+	MinPlatformRateBP int64  `json:"min_platform_rate_bp"`
 	// On a commission: what its earner gets on each SKU.
 	Rates []CommissionRate `json:"rates,omitzero"`
 	// Of the commission rule; 0 for the defaults.
@@ -497,6 +505,10 @@ type CommissionRule struct {
 	EndsAt time.Time `json:"ends_at,omitzero"`
 	// From the order's completion. 7 unless given.
 	FreezeDays *int64 `json:"freeze_days,omitzero"`
+	// What a helper's inviter earns: a rate of the helper's commission, rounded down, out of the platform's part.
+	InviterBP *int64 `json:"inviter_bp,omitzero"`
+	// By how much the platform's discounts on one order may pass its part.
+	MaxSubsidy *int64 `json:"max_subsidy,omitzero"`
 	// Of what the buyer pays, after the channel's fee.
 	MinPlatformRateBP *int64 `json:"min_platform_rate_bp,omitzero"`
 	// When it does not hold, as while a temporary version takes its place.
@@ -951,7 +963,9 @@ type Funding struct {
 	PaidAt          time.Time `json:"paid_at"`
 	Payment         string    `json:"payment,omitzero"`
 	SubMerchant     string    `json:"sub_merchant,omitzero"`
-	Transaction     string    `json:"transaction"`
+	// What the platform has declared that it will add at the channel (补差).
+	Subsidy     *int64 `json:"subsidy,omitzero"`
+	Transaction string `json:"transaction"`
 }
 
 type HelperTerms struct {
@@ -979,7 +993,7 @@ type Hold struct {
 	Released  int64  `json:"released"`
 	Remaining int64  `json:"remaining"`
 	Remark    string `json:"remark,omitzero"`
-	// The withdrawal or other record that made the hold, and alone can end it.
+	// The withdrawal, order or other record that made the hold, and alone can end it.
 	Source    string     `json:"source,omitzero"`
 	Status    HoldStatus `json:"status"`
 	UpdatedAt time.Time  `json:"updated_at"`
@@ -1039,7 +1053,7 @@ type Instruction struct {
 	// What the channel knows it by: its own number, or that of the first share that went in the same call.
 	Call      string    `json:"call"`
 	CreatedAt time.Time `json:"created_at"`
-	// One of: share, release, return.
+	// A subsidy of 0 tells the channel that the declared one is not coming. One of: share, release, return, subsidy, subsidy_return.
 	Kind            string `json:"kind"`
 	MerchantAccount string `json:"merchant_account"`
 	Number          string `json:"number"`
@@ -1052,9 +1066,9 @@ type Instruction struct {
 	Receiver *Receiver `json:"receiver,omitzero"`
 	// The refund that called for it.
 	Refund string `json:"refund,omitzero"`
-	// Whose money it is. A share may take it to their creditor. One of: supplier, helper, platform.
+	// Whose money it is. A share may take it to their creditor. One of: supplier, helper, inviter, platform.
 	Role string `json:"role"`
-	// For a return: the share that it takes back.
+	// For a return: the share or subsidy that it takes back.
 	Share string `json:"share,omitzero"`
 	// cancelled: the channel never had it, and it was withdrawn.
 	Status    InstructionStatus `json:"status"`
@@ -1391,19 +1405,32 @@ type NetworkPayoutRequest struct {
 }
 
 type Order struct {
-	Actor       string          `json:"actor"`
-	Basis       CommissionBasis `json:"basis"`
-	Buyer       string          `json:"buyer"`
-	Campaign    string          `json:"campaign,omitzero"`
-	CompletedAt time.Time       `json:"completed_at,omitzero"`
-	CreatedAt   time.Time       `json:"created_at"`
-	Discount    *Discount       `json:"discount,omitzero"`
-	Dispute     string          `json:"dispute,omitzero"`
+	// The wallet that pays a part of it.
+	Account string `json:"account,omitzero"`
+	// That part. It is held until the rest is paid.
+	AccountAmount *int64          `json:"account_amount,omitzero"`
+	Actor         string          `json:"actor"`
+	Basis         CommissionBasis `json:"basis"`
+	Buyer         string          `json:"buyer"`
+	Campaign      string          `json:"campaign,omitzero"`
+	// A cancellation that has yet to finish with it. Meanwhile it can be neither paid nor paid out.
+	Cancelling  string     `json:"cancelling,omitzero"`
+	CompletedAt time.Time  `json:"completed_at,omitzero"`
+	CreatedAt   time.Time  `json:"created_at"`
+	Discount    *Discount  `json:"discount,omitzero"`
+	Discounts   []Discount `json:"discounts,omitzero"`
+	Dispute     string     `json:"dispute,omitzero"`
+	// What is left for a channel to collect; 0 unless the order is unpaid.
+	Due int64 `json:"due"`
 	// If unpaid, the time to pay by: it expires once its payments are closed too. If paid, when it completes by itself.
-	DueAt   time.Time   `json:"due_at,omitzero"`
-	Freight int64       `json:"freight"`
-	Funding *Funding    `json:"funding,omitzero"`
-	Helper  string      `json:"helper,omitzero"`
+	DueAt   time.Time `json:"due_at,omitzero"`
+	Freight int64     `json:"freight"`
+	Funding *Funding  `json:"funding,omitzero"`
+	// Your own id for its group, if it has priced lines.
+	Group  string `json:"group,omitzero"`
+	Helper string `json:"helper,omitzero"`
+	// The helper's inviter, if they earn on it.
+	Inviter string      `json:"inviter,omitzero"`
 	Items   []OrderLine `json:"items"`
 	// The supplier.
 	Leader    string            `json:"leader"`
@@ -1450,11 +1477,16 @@ type OrderLine struct {
 }
 
 type OrderRefund struct {
-	Actor  string `json:"actor"`
-	Amount int64  `json:"amount"`
+	// How much of it goes to the wallet that paid a part of the order.
+	AccountAmount *int64 `json:"account_amount,omitzero"`
+	Actor         string `json:"actor"`
+	Amount        int64  `json:"amount"`
+	// The cancellation that made it.
+	Cancellation string `json:"cancellation,omitzero"`
 	// Its number under /v1/refunds, once it has gone to the channel.
 	ChannelRefund string      `json:"channel_refund,omitzero"`
 	CreatedAt     time.Time   `json:"created_at"`
+	Freight       *int64      `json:"freight,omitzero"`
 	Items         []OrderItem `json:"items,omitzero"`
 	Number        string      `json:"number"`
 	Order         string      `json:"order"`
@@ -1480,22 +1512,30 @@ const (
 
 type OrderRefundRequest struct {
 	Amount *int64 `json:"amount,omitzero"`
-	// One party bears all of it, out of their part. Without it, each bears their share. One of: supplier, helper, platform.
+	// One party bears all of it, out of their part. Without it, each bears their share. One of: supplier, helper, inviter, platform.
 	BorneBy string `json:"borne_by,omitzero"`
-	// Instead of an amount: what the buyer paid for these. Freight is refunded by amount.
+	// Of the order's freight, alone or with items. The supplier bears it.
+	Freight *int64 `json:"freight,omitzero"`
+	// Instead of an amount: what the buyer paid for these.
 	Items []OrderItem `json:"items,omitzero"`
 	// Your own number for the refund, and the idempotency key. After a failure, use a new one.
 	Reference string `json:"reference"`
+	// Instead of those: all that is left of the order.
+	Remainder bool `json:"remainder,omitzero"`
 	// Why; shown to the buyer.
 	Remark string `json:"remark,omitzero"`
 }
 
 type OrderRequest struct {
 	// A wallet to pay from now. Without it, the order waits for a payment.
-	Account  string    `json:"account,omitzero"`
-	Buyer    string    `json:"buyer"`
-	Campaign string    `json:"campaign,omitzero"`
-	Discount *Discount `json:"discount,omitzero"`
+	Account string `json:"account,omitzero"`
+	// How much account pays; all by default. A smaller part is held, and the order waits for a payment of the rest.
+	AccountAmount *int64    `json:"account_amount,omitzero"`
+	Buyer         string    `json:"buyer"`
+	Campaign      string    `json:"campaign,omitzero"`
+	Discount      *Discount `json:"discount,omitzero"`
+	// Coupons and other money off, each with the party that pays for it.
+	Discounts []Discount `json:"discounts,omitzero"`
 	// Goes to the supplier, and earns no commission.
 	Freight *int64 `json:"freight,omitzero"`
 	// The leader who made the sale, if not the supplier.
@@ -1527,7 +1567,9 @@ type Owner struct {
 
 type Parts struct {
 	Helper int64 `json:"helper"`
-	// Before the channel's fee, which the platform bears.
+	// The helper's inviter's. Absent if it is 0.
+	Inviter *int64 `json:"inviter,omitzero"`
+	// Before the channel's fee, which the platform bears. Negative where its discounts pass its part.
 	Platform int64 `json:"platform"`
 	Supplier int64 `json:"supplier"`
 }
@@ -1569,7 +1611,9 @@ type Payment struct {
 	Actor   string `json:"actor"`
 	Amount  int64  `json:"amount"`
 	// The app in which it is paid, if the request named one.
-	AppID   string `json:"app_id,omitzero"`
+	AppID string `json:"app_id,omitzero"`
+	// The cart (合单) with which it is paid. Its checkout is the cart's, and pays all of that.
+	Cart    string `json:"cart,omitzero"`
 	Channel string `json:"channel"`
 	// The channel's own number for it.
 	ChannelNumber string    `json:"channel_number,omitzero"`
@@ -1677,7 +1721,7 @@ type PaymentRequest struct {
 	Metadata        map[string]string `json:"metadata,omitzero"`
 	// qr unless given. page is Alipay's only. jsapi (also mini-programs) goes to WeChat, unless channel, merchant_account or app_id is Alipay's. One of: qr, h5, app, jsapi, page.
 	Method string `json:"method,omitzero"`
-	// Instead of a wallet: the order to pay. The amount must be its total.
+	// Instead of a wallet: the order to pay. The amount must be its due.
 	Order string `json:"order,omitzero"`
 	Payer *Payer `json:"payer,omitzero"`
 	// Your id for what is being paid, if the payer may try several ways. The first payment of a purchase to succeed counts; the others are closed, or refunded.
@@ -1689,6 +1733,13 @@ type PaymentRequest struct {
 }
 
 type Payout struct {
+	// The wallet that pays a part of the order.
+	Account       string `json:"account,omitzero"`
+	AccountAmount *int64 `json:"account_amount,omitzero"`
+	// How much of refunded has gone back to it.
+	AccountRefunded *int64 `json:"account_refunded,omitzero"`
+	// A cancellation that has yet to finish with the order. While this is set, nobody is paid.
+	Cancelling string `json:"cancelling,omitzero"`
 	// When the channel releases the rest to the supplier by itself.
 	Deadline time.Time `json:"deadline,omitzero"`
 	// While this is set, nobody is paid.
@@ -1698,12 +1749,12 @@ type Payout struct {
 	Funding     *Funding `json:"funding,omitzero"`
 	// What the channel still holds for sharing.
 	Held int64 `json:"held"`
-	// Shares, the release and returns, in order.
+	// The subsidy, shares, the release and returns, in order.
 	Instructions []Instruction `json:"instructions,omitzero"`
 	Order        string        `json:"order"`
 	// The platform's part, less refunds and before the channel's fee.
 	Platform int64 `json:"platform"`
-	// The platform's share of that.
+	// The platform's share of that. It is negative while a subsidy is to come.
 	PlatformDue int64 `json:"platform_due"`
 	Refunded    int64 `json:"refunded"`
 	Released    bool  `json:"released"`
@@ -1738,8 +1789,10 @@ type PricedItem struct {
 }
 
 type PricedLines struct {
-	Category string       `json:"category,omitzero"`
-	Items    []PricedItem `json:"items"`
+	Category string `json:"category,omitzero"`
+	// Your own id for the group (团) that the order belongs to. Orders can be listed and cancelled by it.
+	Group string       `json:"group,omitzero"`
+	Items []PricedItem `json:"items"`
 	// The supplier.
 	Leader string `json:"leader"`
 }
@@ -2112,6 +2165,28 @@ const (
 	RefundStatusClosed      RefundStatus = "closed"
 )
 
+type RefundPreview struct {
+	// How much of it would go to the wallet that paid a part of the order.
+	AccountAmount *int64 `json:"account_amount,omitzero"`
+	// What the buyer would get back.
+	Amount int64 `json:"amount"`
+	Left   Parts `json:"left"`
+	Parts  Parts `json:"parts"`
+}
+
+type RefundPreviewRequest struct {
+	Amount *int64 `json:"amount,omitzero"`
+	// One of: supplier, helper, inviter, platform.
+	BorneBy string      `json:"borne_by,omitzero"`
+	Freight *int64      `json:"freight,omitzero"`
+	Items   []OrderItem `json:"items,omitzero"`
+	// Not used. It lets you send the refund's own body.
+	Reference string `json:"reference,omitzero"`
+	Remainder bool   `json:"remainder,omitzero"`
+	// Not used.
+	Remark string `json:"remark,omitzero"`
+}
+
 type RefundRequest struct {
 	Amount int64 `json:"amount"`
 	// For a recharge whose gift has been spent: reclaim what is left and go ahead, rather than refuse.
@@ -2252,7 +2327,9 @@ type RuleTrialResult struct {
 }
 
 type SKU struct {
-	Code string `json:"code"`
+	// The cancellation of this SKU alone. It can no longer be ordered or changed.
+	Cancellation string `json:"cancellation,omitzero"`
+	Code         string `json:"code"`
 	// What a buyer pays, before any helper's markup.
 	Price int64 `json:"price"`
 	// What is left to sell.
@@ -2428,7 +2505,7 @@ type SandboxFault struct {
 	ID     int64  `json:"id,omitzero"`
 	// Only calls about this payment, refund, transfer, share, release or return. A payment's number also covers its refunds and sharing; a bill's is its date. A receiver's account narrows add_receiver, fail and hold.
 	Number string `json:"number,omitzero"`
-	// One of: create_payment, query_payment, close_payment, refund, query_refund, transfer, query_transfer, cancel_transfer, add_receiver, remove_receiver, share, query_share, release, return_share, query_return, request_bill, download_bill, query_balance, certificates, callback.
+	// One of: create_payment, query_payment, close_payment, refund, query_refund, transfer, query_transfer, cancel_transfer, add_receiver, remove_receiver, share, query_share, release, return_share, query_return, subsidy, subsidy_return, request_bill, download_bill, query_balance, certificates, callback.
 	Operation string `json:"operation"`
 	// The HTTP status of an error. The code's usual one if left out.
 	Status *int64 `json:"status,omitzero"`
@@ -2448,11 +2525,11 @@ type SandboxFlow struct {
 	ChannelNumber string `json:"channel_number"`
 	Description   string `json:"description,omitzero"`
 	ID            int64  `json:"id"`
-	// One of: payment, fee, refund, fee_return, refund_undone, transfer, transfer_undone, share, share_received, return, return_paid, top_up, withdrawal.
+	// One of: payment, fee, refund, fee_return, refund_undone, transfer, transfer_undone, share, share_received, return, return_paid, top_up, withdrawal, subsidy, subsidy_received, subsidy_undone, subsidy_return, subsidy_return_paid.
 	Kind     string    `json:"kind"`
 	Merchant string    `json:"merchant"`
 	MovedAt  time.Time `json:"moved_at"`
-	// The merchant's number for the payment, refund, transfer, share or return.
+	// The merchant's number for the payment, refund, transfer, share, subsidy or return.
 	Number string `json:"number,omitzero"`
 	// The payer or payee.
 	Party         string `json:"party,omitzero"`
@@ -2475,10 +2552,10 @@ type SandboxHungCallListing struct {
 }
 
 type SandboxMovements struct {
-	// How often the payment, refund, transfer, share, release or return itself was booked, once for each line. Fees and reversals do not count.
+	// How often the payment, refund, transfer, share, release, subsidy or return itself was booked, once for each line. Fees and reversals do not count.
 	Count int64         `json:"count"`
 	Flows []SandboxFlow `json:"flows"`
-	// The sum of the flows, without the receivers' side of shares and returns.
+	// The sum of the flows, without the receivers' side of shares, subsidies and returns.
 	Net int64 `json:"net"`
 }
 
@@ -2554,6 +2631,14 @@ type SandboxPayment struct {
 	Status      SandboxPaymentStatus `json:"status"`
 	SubAppID    string               `json:"sub_app_id,omitzero"`
 	SubMerchant string               `json:"sub_merchant,omitzero"`
+	// Its subsidies (补差) and their returns.
+	Subsidies []SandboxSubsidy `json:"subsidies,omitzero"`
+	// The subsidy that was paid, less its returns.
+	Subsidized *int64 `json:"subsidized,omitzero"`
+	// The subsidy (补差) that was declared with it.
+	Subsidy *int64 `json:"subsidy,omitzero"`
+	// Absent while the subsidy is awaited. One of: paid, cancelled.
+	SubsidyStatus string `json:"subsidy_status,omitzero"`
 	// WeChat lets it be shared or released only once the buyer confirms receipt.
 	Unsettled bool `json:"unsettled,omitzero"`
 	// Its sub-merchant belongs to an ordinary service provider, and not to a 收付通 platform.
@@ -2676,6 +2761,8 @@ type SandboxRules struct {
 	UnfreezeFailedShare bool `json:"unfreeze_failed_share,omitzero"`
 	// Error replies have no signature.
 	UnsignedErrors bool `json:"unsigned_errors,omitzero"`
+	// A subsidy does not raise the cap on its payment's shares.
+	WeChatCapWithoutSubsidy bool `json:"wechat_cap_without_subsidy,omitzero"`
 	// The most that a merchant transfers in a day.
 	WeChatDailyMax int64 `json:"wechat_daily_max"`
 	// How long a list that was found full takes no receiver, even after deletions.
@@ -2688,6 +2775,8 @@ type SandboxRules struct {
 	WeChatReceiverCallsPerMinute *int64 `json:"wechat_receiver_calls_per_minute,omitzero"`
 	// A call with a field that its page does not list is refused.
 	WeChatRefusesUnknownFields bool `json:"wechat_refuses_unknown_fields,omitzero"`
+	// A payment can be released while its subsidy is awaited.
+	WeChatReleasesWithoutSubsidy bool `json:"wechat_releases_without_subsidy,omitzero"`
 	// A share to a merchant is refused without that merchant's name.
 	WeChatRequiresMerchantNames bool `json:"wechat_requires_merchant_names,omitzero"`
 	// A payment made from now on cannot be shared or released until its buyer confirms receipt, as in a mini-program.
@@ -2771,6 +2860,33 @@ const (
 type SandboxShareListing struct {
 	Items []SandboxShare `json:"items"`
 }
+
+type SandboxSubsidy struct {
+	Amount        int64     `json:"amount"`
+	ChannelNumber string    `json:"channel_number"`
+	CreatedAt     time.Time `json:"created_at"`
+	Description   string    `json:"description"`
+	// When the money of a failed subsidy goes back to the operation account.
+	DueAt time.Time `json:"due_at,omitzero"`
+	// The part of a return that came out of the payment's frozen money.
+	FromFrozen *int64 `json:"from_frozen,omitzero"`
+	// One of: subsidy, subsidy_return.
+	Kind          string `json:"kind"`
+	Merchant      string `json:"merchant"`
+	Number        string `json:"number"`
+	PaymentNumber string `json:"payment_number"`
+	// The channel's number for the refund that a return is for.
+	Refund string               `json:"refund,omitzero"`
+	Status SandboxSubsidyStatus `json:"status"`
+}
+
+// SandboxSubsidyStatus is one of the constants below, or a value that a later release adds.
+type SandboxSubsidyStatus string
+
+const (
+	SandboxSubsidyStatusSucceeded SandboxSubsidyStatus = "succeeded"
+	SandboxSubsidyStatusFailed    SandboxSubsidyStatus = "failed"
+)
 
 type SandboxTransfer struct {
 	Amount        int64     `json:"amount"`

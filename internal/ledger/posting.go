@@ -21,6 +21,7 @@ type Posting struct {
 type PostingLeg struct {
 	Account string
 	Amount  money.Fen // a credit if positive, a debit if negative
+	Frozen  bool      // it changes the frozen part of the balance, not the available part
 	Kind    Kind      // empty for the kind of the transaction
 }
 
@@ -93,7 +94,7 @@ func (b *Book) Add(posting Posting, identity idempotency.Identity) error {
 	}
 	legs := make([]Leg, len(posting.Legs))
 	for i, leg := range posting.Legs {
-		legs[i] = Leg{Account: b.Account(leg.Account), Amount: leg.Amount, Kind: leg.Kind}
+		legs[i] = Leg{Account: b.Account(leg.Account), Amount: leg.Amount, Frozen: leg.Frozen, Kind: leg.Kind}
 	}
 	_, err := b.Post(posting.Transaction, legs...)
 	return err

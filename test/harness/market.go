@@ -107,7 +107,7 @@ func (m *Market) PaymentRequestFor(o order.Order) payment.PaymentRequest {
 	return payment.PaymentRequest{
 		Reference:       NewReference(),
 		Order:           o.Number,
-		Amount:          o.Total,
+		Amount:          o.Total - o.AccountAmount,
 		Description:     "脐橙",
 		MerchantAccount: m.MerchantAccount,
 		Method:          m.Method,
@@ -122,7 +122,12 @@ func (m *Market) Sell() order.Order {
 		request.Account = m.FundedAccount("buyer", 10000)
 		return Create[order.Order](m.Service, "/v1/orders", request)
 	}
-	o := Create[order.Order](m.Service, "/v1/orders", request)
+	return m.PayByChannel(Create[order.Order](m.Service, "/v1/orders", request))
+}
+
+// PayByChannel pays what is due on an order in the market's mode, and returns the paid order.
+func (m *Market) PayByChannel(o order.Order) order.Order {
+	m.T.Helper()
 	p := Create[payment.Payment](m.Service, "/v1/payments", m.PaymentRequestFor(o))
 	m.Pay(p.Number, sandbox.Paying{})
 	o = m.GetOrder(o)

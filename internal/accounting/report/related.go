@@ -55,7 +55,8 @@ var links = []link{
 	{orders, `SELECT number FROM payments WHERE order_number <> '' AND order_number = ANY($1)
 		UNION ALL SELECT number FROM instructions` + whereOfOrders + ` UNION ALL SELECT number FROM order_refunds` + whereOfOrders + `
 		UNION ALL SELECT number FROM commissions` + whereOfOrders + `
-		UNION ALL SELECT number FROM commissions WHERE (leader_id, order_id) IN (SELECT helper_id, id FROM payouts` + whereNumberedSharded + `)`},
+		UNION ALL SELECT number FROM commissions WHERE (leader_id, order_id) IN (SELECT helper_id, id FROM payouts` + whereNumberedSharded + `)
+		UNION ALL SELECT number FROM commissions WHERE (leader_id, order_id) IN (SELECT inviter_id, id FROM payouts` + whereNumberedSharded + `)`},
 	{collections(idempotency.Commissions, idempotency.Adjustments), `SELECT order_number FROM commissions` + whereNumberedSharded},
 	{collections(idempotency.OrderRefunds), `SELECT order_number FROM order_refunds` + whereNumberedSharded},
 	{collections(idempotency.ShareOrders),

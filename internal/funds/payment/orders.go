@@ -46,7 +46,9 @@ type Collection struct {
 // OrderBooking is what an order did with a payment.
 type OrderBooking struct {
 	Posting ledger.Posting // for this package to post; its From is the account for the money at the channel
-	Surplus Surplus        // set instead of Posting if the order does not accept the payment
+	// Beside are posted in the same book, such as a wallet's part of the order.
+	Beside  []ledger.Posting
+	Surplus Surplus // set instead of Posting if the order does not accept the payment
 }
 
 // RefundBooking is what an order did with a refund.

@@ -19,7 +19,7 @@ type PaymentRequest struct { //nolint:revive // beside RefundRequest and Withdra
 	Amount          money.Fen       `json:"amount" minimum:"1" maximum:"9007199254740991" example:"10000"`
 	Description     string          `json:"description" minLength:"1" maxLength:"256" doc:"Shown to the payer." example:"余额充值"`
 	Account         string          `json:"account,omitempty" maxLength:"32" doc:"The wallet to credit." example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
-	Order           string          `json:"order,omitempty" maxLength:"32" doc:"Instead of a wallet: the order to pay. The amount must be its total."`
+	Order           string          `json:"order,omitempty" maxLength:"32" doc:"Instead of a wallet: the order to pay. The amount must be its due."`
 	Purchase        string          `json:"purchase,omitempty" maxLength:"64" doc:"Your id for what is being paid, if the payer may try several ways. The first payment of a purchase to succeed counts; the others are closed, or refunded."`
 	Channel         channel.Name    `json:"channel,omitempty" enum:"wechat,alipay" doc:"Without it, routing chooses."`
 	MerchantAccount string          `json:"merchant_account,omitempty" maxLength:"32" doc:"Without it, routing chooses."`

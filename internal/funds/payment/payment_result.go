@@ -141,6 +141,7 @@ func (s *Service) payOrders(ctx context.Context, tx *db.Tx, paid []PaidPayment) 
 		posting := bookings[i].Posting
 		p.Posting = s.Ledger.PostingNumber(posting.Cause)
 		p.Clearing = posting.From
+		postings = append(postings, bookings[i].Beside...)
 		postings = append(postings, posting)
 	}
 	return postings, nil

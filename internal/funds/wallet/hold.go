@@ -39,7 +39,7 @@ type Hold struct {
 	AccountID   int64           `json:"-"`
 	Account     string          `json:"account" db:"-" example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
 	Unit        ledger.Unit     `json:"-" db:"-"`
-	Source      string          `json:"source,omitempty" doc:"The withdrawal or other record that made the hold, and alone can end it."`
+	Source      string          `json:"source,omitempty" doc:"The withdrawal, order or other record that made the hold, and alone can end it."`
 	Amount      money.Fen       `json:"amount" example:"3000"`
 	Captured    money.Fen       `json:"captured" example:"0"`
 	Released    money.Fen       `json:"released" doc:"Includes what expired." example:"0"`
@@ -148,13 +148,17 @@ func openHold(ctx context.Context, tx *db.Tx, book *ledger.Book, hold Hold) (Hol
 	if err := hold.freeze(book); err != nil {
 		return Hold{}, err
 	}
+	return hold, insertHold(ctx, tx, hold)
+}
+
+func insertHold(ctx context.Context, tx *db.Tx, hold Hold) error {
 	if err := db.Insert(ctx, tx, "holds", hold); err != nil {
-		return Hold{}, fmt.Errorf("insert hold %s: %w", hold.Number, err)
+		return fmt.Errorf("insert hold %s: %w", hold.Number, err)
 	}
 	if err := event.Emit(ctx, tx, hold.Application, "hold.created", hold); err != nil {
-		return Hold{}, fmt.Errorf("record the event of hold %s: %w", hold.Number, err)
+		return fmt.Errorf("record the event of hold %s: %w", hold.Number, err)
 	}
-	return hold, nil
+	return nil
 }
 
 var selectHolds = "SELECT " + db.Columns[Hold]("h") +

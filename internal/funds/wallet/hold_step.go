@@ -204,8 +204,13 @@ func saveStep(ctx context.Context, tx *db.Tx, book *ledger.Book, hold Hold, step
 	if step.Kind != Capture {
 		book.Unfreeze(book.Account(hold.Account), step.Amount)
 	}
+	return recordStep(ctx, tx, hold, step, book.Now())
+}
+
+// recordStep is saveStep without the change to the account.
+func recordStep(ctx context.Context, tx *db.Tx, hold Hold, step HoldStep, now time.Time) (HoldStep, error) {
 	hold.take(step.Kind, step.Amount)
-	hold.UpdatedAt = book.Now()
+	hold.UpdatedAt = now
 	if err := db.Advance(ctx, tx, "holds", holdStates, Open, hold); err != nil {
 		return HoldStep{}, fmt.Errorf("update hold %s: %w", hold.Number, err)
 	}
@@ -214,7 +219,7 @@ func saveStep(ctx context.Context, tx *db.Tx, book *ledger.Book, hold Hold, step
 	step.Hold = hold.Number
 	step.Remaining = hold.Remaining
 	step.Status = hold.Status
-	step.CreatedAt = book.Now()
+	step.CreatedAt = now
 	if err := db.Insert(ctx, tx, "hold_steps", step); err != nil {
 		return HoldStep{}, fmt.Errorf("insert a step of hold %s: %w", hold.Number, err)
 	}

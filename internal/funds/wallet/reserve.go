@@ -31,6 +31,11 @@ func (s *Service) reserve(ctx context.Context, tx *db.Tx, book *ledger.Book, suf
 	return err
 }
 
+// ReserveNumber is the number that a source's main reserve has, or will have.
+func (s *Service) ReserveNumber(source string) string {
+	return s.directory.Number(idempotency.SystemHolds, "", source+mainReserve)
+}
+
 // openReserves loads a source's reserves that are still open, oldest first.
 func openReserves(ctx context.Context, tx *db.Tx, source string) ([]Hold, error) {
 	holds, err := db.All[Hold](ctx, tx, selectHolds+` WHERE h.source = $1 AND h.source <> '' AND h.status = 'open' ORDER BY h.id`, source)
@@ -72,7 +77,7 @@ func (s *Service) spendReserves(ctx context.Context, tx *db.Tx, book *ledger.Boo
 	}
 	for _, hold := range holds {
 		kind := Release
-		if hold.Number == s.directory.Number(idempotency.SystemHolds, "", e.Source+mainReserve) {
+		if hold.Number == s.ReserveNumber(e.Source) {
 			kind = Capture
 		}
 		if err := s.endHold(ctx, tx, book, hold, kind, e.Caller.Actor); err != nil {
@@ -82,21 +87,30 @@ func (s *Service) spendReserves(ctx context.Context, tx *db.Tx, book *ledger.Boo
 	return nil
 }
 
-// endHold takes all that remains of a hold, in a step that has no request of its own.
+// endHold takes all that remains of a hold.
 func (s *Service) endHold(ctx context.Context, tx *db.Tx, book *ledger.Book, hold Hold, kind StepKind, actor string) error {
+	step, err := s.lastStep(ctx, tx, hold, kind, actor)
+	if err != nil {
+		return err
+	}
+	_, err = saveStep(ctx, tx, book, hold, step)
+	return err
+}
+
+// lastStep numbers the step that empties a hold, and that has no request of its own.
+func (s *Service) lastStep(ctx context.Context, tx *db.Tx, hold Hold, kind StepKind, actor string) (HoldStep, error) {
 	identity, err := s.directory.Derive(ctx, tx, idempotency.SystemSteps, hold.Number)
 	if err != nil {
-		return fmt.Errorf("number the last step of hold %s: %w", hold.Number, err)
+		return HoldStep{}, fmt.Errorf("number the last step of hold %s: %w", hold.Number, err)
 	}
-	_, err = saveStep(ctx, tx, book, hold, HoldStep{
+	return HoldStep{
 		ID:        identity.ID,
 		Number:    identity.Number,
 		Reference: hold.Reference,
 		Kind:      kind,
 		Amount:    hold.Remaining,
 		Actor:     actor,
-	})
-	return err
+	}, nil
 }
 
 func accountsOf(holds []Hold) []string {

@@ -33,7 +33,8 @@ func (s Spending) intent() intent {
 // SpendBatch posts spendings in memory, so that refusing one does not affect the others. It must be saved.
 type SpendBatch struct {
 	batch
-	tx *db.Tx
+	tx    *db.Tx
+	holds []Hold // frozen in the book, and yet to be numbered and saved
 }
 
 // NewSpendBatch locks what some spendings need. Their amounts need not be known yet.
@@ -65,8 +66,8 @@ func (s *Service) NewSpendBatch(ctx context.Context, tx *db.Tx, spendings ...Spe
 	return &SpendBatch{batch: batch{service: s, keys: acquired, check: check, book: book}, tx: tx}, nil
 }
 
-// Spend posts one of the spendings for which the batch was made, or refuses it.
-func (b *SpendBatch) Spend(spending Spending) error {
+// admit refuses a spending that its account may not make.
+func (b *SpendBatch) admit(spending Spending) error {
 	buyer, err := activeAccount(b.book, idempotency.Caller{Application: spending.Application}, "account", spending.From)
 	if err != nil {
 		return err
@@ -77,8 +78,13 @@ func (b *SpendBatch) Spend(spending Spending) error {
 	if buyer.Owner == b.book.Account(spending.Seller).Owner {
 		return fault.Refuse("same_owner", "account: an owner cannot pay themselves").On("account").About(buyer.Number)
 	}
-	in := spending.intent()
-	if _, err := b.check.apply(in, b.book.Now()); err != nil {
+	_, err = b.check.apply(spending.intent(), b.book.Now())
+	return err
+}
+
+// Spend posts one of the spendings for which the batch was made, or refuses it.
+func (b *SpendBatch) Spend(spending Spending) error {
+	if err := b.admit(spending); err != nil {
 		return err
 	}
 	key := idempotency.Key{Number: b.service.ledger.PostingNumber(spending.Cause)}
@@ -90,14 +96,17 @@ func (b *SpendBatch) Spend(spending Spending) error {
 		return err
 	}
 	b.keys.Use(key)
-	b.check.count(in, b.book.Now())
+	b.check.count(spending.intent(), b.book.Now())
 	return nil
 }
 
-// Save writes what has been spent.
+// Save writes what has been spent and held.
 func (b *SpendBatch) Save(ctx context.Context) error {
 	if b.book == nil {
 		return nil // it was made for no spendings
+	}
+	if err := b.saveHolds(ctx); err != nil {
+		return err
 	}
 	return b.save(ctx, b.tx)
 }

@@ -143,18 +143,18 @@ func refuseOwnHelper() error {
 
 // platformFloor is the least that the platform's part of a sale may be:
 // its minimum, plus the fee of the dearest channel that the supplier collects through.
-func (s *Service) platformFloor(ctx context.Context, tx *db.Tx, c Campaign) (money.Rate, error) {
+func (s *Service) platformFloor(ctx context.Context, tx *db.Tx, c Campaign) (salesFloor, error) {
 	rules, err := loadCommissionRules(ctx, tx, c.Application, tx.Now())
 	if err != nil {
-		return 0, err
+		return salesFloor{}, err
 	}
 	supplier, err := leader.ByID(ctx, tx, c.LeaderID)
 	if err != nil {
-		return 0, fmt.Errorf("load supplier %s: %w", c.Leader, err)
+		return salesFloor{}, fmt.Errorf("load supplier %s: %w", c.Leader, err)
 	}
 	accounts, err := s.Payments.MerchantAccounts(ctx, tx)
 	if err != nil {
-		return 0, fmt.Errorf("load the merchant accounts' fee rates: %w", err)
+		return salesFloor{}, fmt.Errorf("load the merchant accounts' fee rates: %w", err)
 	}
 	var fee money.Rate
 	for _, account := range accounts {
@@ -162,7 +162,14 @@ func (s *Service) platformFloor(ctx context.Context, tx *db.Tx, c Campaign) (mon
 			fee = max(fee, account.RateBP)
 		}
 	}
-	return rules.basis(c.Category, tx.Now()).MinPlatformBP + fee, nil
+	basis := rules.basis(c.Category, tx.Now())
+	return salesFloor{ofPrice: basis.MinPlatformBP + fee, inviter: basis.InviterBP}, nil
+}
+
+// salesFloor is what must come out of the platform's part of a sale.
+type salesFloor struct {
+	ofPrice money.Rate // its minimum and the channel's fee
+	inviter money.Rate // of the helper's commission, since any helper may have an inviter
 }
 
 // checkTerms refuses a campaign in which a sale, by the supplier or by any helper, would leave the platform too little.
@@ -187,7 +194,7 @@ func (s *Service) checkTerms(ctx context.Context, tx *db.Tx, c Campaign) error {
 }
 
 // check refuses terms that would leave the platform less than its floor on any of a campaign's SKUs.
-func (h HelperTerms) check(c Campaign, floor money.Rate) error {
+func (h HelperTerms) check(c Campaign, floor salesFloor) error {
 	for _, sku := range c.SKUs {
 		terms := h.forSKU(sku.Code, c.HelperTerms)
 		if terms == nil {
@@ -196,21 +203,25 @@ func (h HelperTerms) check(c Campaign, floor money.Rate) error {
 		if err := terms.Check(); err != nil {
 			return err
 		}
-		if !split.TermsLeaveEnough(sku.Price, sku.SupplyPrice, *terms, floor) {
+		if !split.TermsLeaveEnough(sku.Price, sku.SupplyPrice, *terms, floor.inviter, floor.ofPrice) {
 			return refuseTerms(sku, *terms, floor)
 		}
 	}
 	return nil
 }
 
-func refuseTerms(sku SKU, terms split.Terms, floor money.Rate) error {
+func refuseTerms(sku SKU, terms split.Terms, floor salesFloor) error {
 	field := "supply_price"
 	if terms.RateBP != 0 {
 		field = "rate_bp"
 	} else if terms.Markup != 0 {
 		field = "markup"
 	}
+	var after string
+	if floor.inviter > 0 && terms != (split.Terms{}) {
+		after = fmt.Sprintf(", after an inviter's %d bp of the helper's commission,", floor.inviter)
+	}
 	return fault.Refuse("platform_share_too_low",
-		"on SKU %q (price %d, supply price %d, markup %d, rate %d bp) the platform would keep less than the %d bp that its minimum and the channel's fee come to",
-		sku.Code, sku.Price, sku.SupplyPrice, terms.Markup, terms.RateBP, floor).On(field)
+		"on SKU %q (price %d, supply price %d, markup %d, rate %d bp)%s the platform would keep less than the %d bp that its minimum and the channel's fee come to",
+		sku.Code, sku.Price, sku.SupplyPrice, terms.Markup, terms.RateBP, after, floor.ofPrice).On(field)
 }

@@ -70,7 +70,7 @@ type Commission struct {
 	SupplierID      int64            `json:"-"`
 	OrderID         int64            `json:"-"`
 	OrderNumber     string           `json:"order,omitempty" example:"OD3F9W1K6XC8M2Q7HA0TV5NB4R"`
-	Role            split.Role       `json:"role" enum:"supplier,helper"`
+	Role            split.Role       `json:"role" enum:"supplier,helper,inviter"`
 	Source          Source           `json:"source" enum:"order,reversal,adjustment"`
 	SourceReference string           `json:"source_reference" doc:"The number of the order or refund, or the adjustment's reference."`
 	Related         string           `json:"related,omitempty" doc:"The commission that a reversal or adjustment is about."`
@@ -78,7 +78,7 @@ type Commission struct {
 	Basis           Basis            `json:"basis,omitzero"`
 	Reason          string           `json:"reason,omitempty"`
 	Status          CommissionStatus `json:"status" enum:"pending,frozen,settleable,settled,rolled_back"`
-	Net             money.Fen        `json:"net" doc:"The amount less its reversals. 0 on a negative record." example:"1000"`
+	Net             money.Fen        `json:"net" doc:"The amount less its reversals. Negative if refunds of items took more than was left. 0 on a reversal or a negative adjustment." example:"1000"`
 	Paid            money.Fen        `json:"paid" doc:"How much of it has reached its earner or their creditors."`
 	Owed            money.Fen        `json:"owed,omitempty" db:"-" doc:"How much of it the supplier owes its earner, since it could not be shared."`
 	WrittenOff      money.Fen        `json:"written_off,omitempty" db:"-" doc:"How much of that debt its earner has given up."`

@@ -20,7 +20,7 @@ import (
 type AdjustmentRequest struct {
 	Reference string     `json:"reference" minLength:"1" maxLength:"64" doc:"Your own number for it, and the idempotency key." example:"adjust-0001"`
 	Leader    string     `json:"leader" maxLength:"32" example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
-	Role      split.Role `json:"role,omitempty" enum:"supplier,helper" doc:"helper, unless related says otherwise."`
+	Role      split.Role `json:"role,omitempty" enum:"supplier,helper,inviter" doc:"helper, unless related says otherwise."`
 	Amount    money.Fen  `json:"amount" minimum:"-9007199254740991" maximum:"9007199254740991" doc:"Positive: it goes on their next sheet, and is paid to their wallet. Negative: it becomes their debt to the platform." example:"500"`
 	Related   string     `json:"related,omitempty" maxLength:"32" doc:"The commission that it corrects, if any."`
 	Reason    string     `json:"reason" minLength:"1" maxLength:"256" example:"活动补贴"`

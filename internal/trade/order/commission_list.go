@@ -38,7 +38,7 @@ type CommissionFilter struct {
 	Leader     string           `query:"leader"`
 	Settlement string           `query:"sheet"`
 	Reference  string           `query:"reference" doc:"An adjustment's."`
-	Role       split.Role       `query:"role" enum:"supplier,helper"`
+	Role       split.Role       `query:"role" enum:"supplier,helper,inviter"`
 	Source     Source           `query:"source" enum:"order,reversal,adjustment"`
 	Status     CommissionStatus `query:"status" enum:"pending,frozen,settleable,settled,rolled_back"`
 }
@@ -90,7 +90,8 @@ func (s *Service) commissionFilter(ctx context.Context, application string, f Co
 			return filter, err
 		}
 		// An adjustment has no order id, even if it names one of the order's commissions.
-		filter = filter.And("leader_id IN (?, ?) AND order_id IN (?, 0) AND order_number = ?", payout.LeaderID, payout.HelperID, payout.ID, f.Order)
+		filter = filter.And("leader_id IN (?, ?, ?) AND order_id IN (?, 0) AND order_number = ?",
+			payout.LeaderID, payout.HelperID, payout.InviterID, payout.ID, f.Order)
 	}
 	return filter, nil
 }

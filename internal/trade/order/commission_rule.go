@@ -13,12 +13,15 @@ import (
 
 const defaultFreezeDays = 7
 
-// CommissionRule sets the freeze (冻结期), and the least that the platform keeps. Orders keep the version that they were placed under.
+// CommissionRule sets the freeze (冻结期), the inviter's rate, and how little the platform may keep.
+// Orders keep the version that they were placed under.
 type CommissionRule struct {
 	rule.Header
 	Category      string     `json:"category,omitempty" maxLength:"32" doc:"For campaigns of this category, it takes the place of the rule without one." example:"生鲜"`
-	FreezeDays    int        `json:"freeze_days,omitempty" minimum:"7" maximum:"15" doc:"From the order's completion. 7 unless given." example:"7"`
+	FreezeDays    int        `json:"freeze_days,omitempty" minimum:"1" maximum:"30" doc:"From the order's completion. 7 unless given." example:"7"`
 	MinPlatformBP money.Rate `json:"min_platform_rate_bp,omitempty" minimum:"0" maximum:"10000" doc:"Of what the buyer pays, after the channel's fee."`
+	InviterBP     money.Rate `json:"inviter_bp,omitempty" minimum:"0" maximum:"10000" doc:"What a helper's inviter earns: a rate of the helper's commission, rounded down, out of the platform's part."`
+	MaxSubsidy    money.Fen  `json:"max_subsidy,omitempty" minimum:"0" maximum:"10000000000" doc:"By how much the platform's discounts on one order may pass its part."`
 }
 
 // Type implements rule.Rule.
@@ -41,6 +44,8 @@ type Basis struct {
 	RuleVersion   int64      `json:"rule_version" doc:"Of the commission rule; 0 for the defaults."`
 	FreezeDays    int        `json:"freeze_days" example:"7"`
 	MinPlatformBP money.Rate `json:"min_platform_rate_bp"`
+	InviterBP     money.Rate `json:"inviter_bp,omitempty"`
+	MaxSubsidy    money.Fen  `json:"max_subsidy,omitempty"`
 	Rates         []Rate     `json:"rates,omitempty" doc:"On a commission: what its earner gets on each SKU."`
 }
 
@@ -69,7 +74,13 @@ func (rules commissionRules) basis(category string, now time.Time) Basis {
 	for _, wanted := range []string{category, ""} {
 		for _, r := range slices.Backward(rules) {
 			if r.Category == wanted && r.InForce(now) {
-				return Basis{RuleVersion: r.Version, FreezeDays: r.FreezeDays, MinPlatformBP: r.MinPlatformBP}
+				return Basis{
+					RuleVersion:   r.Version,
+					FreezeDays:    r.FreezeDays,
+					MinPlatformBP: r.MinPlatformBP,
+					InviterBP:     r.InviterBP,
+					MaxSubsidy:    r.MaxSubsidy,
+				}
 			}
 		}
 	}

@@ -23,6 +23,7 @@
 //	funds*       one order's money under its lock: loading, posting, debts, saving
 //	payout*      the payout job, its queue and lanes, and the plan of what to do next for one order
 //	share*       share orders: saving, sending, booking and cancelling them, and their receivers
+//	subsidy*     the platform's money at the channel: sending it, and taking it back
 //	refund*      refunds of orders, and taking commissions back
 //	invariants   what must always be true of all these tables
 //

@@ -37,11 +37,20 @@ func (list earners) of(role split.Role) leader.Leader {
 	return leader.Leader{}
 }
 
+// without returns the list without a role.
+func (list earners) without(role split.Role) earners {
+	return slices.DeleteFunc(slices.Clone(list), func(e earner) bool { return e.role == role })
+}
+
 // loadEarners loads the leaders that a saved order names.
 func loadEarners(ctx context.Context, q db.Querier, o *Order) (earners, error) {
-	known, err := leader.ByNumbers(ctx, q, o.Leader, o.Helper)
+	known, err := leader.ByNumbers(ctx, q, o.Leader, o.Helper, o.Inviter)
 	if err != nil {
 		return nil, fmt.Errorf("load the leaders of order %s: %w", o.Number, err)
 	}
-	return newEarners(earner{split.Supplier, known[o.Leader]}, earner{split.Helper, known[o.Helper]}), nil
+	return newEarners(
+		earner{split.Supplier, known[o.Leader]},
+		earner{split.Helper, known[o.Helper]},
+		earner{split.Inviter, known[o.Inviter]},
+	), nil
 }

@@ -48,6 +48,8 @@ func newFunds(o *Order, list earners) *orderFunds {
 			Application: o.Application,
 			Reference:   o.Reference,
 			HelperID:    list.of(split.Helper).ID,
+			InviterID:   list.of(split.Inviter).ID,
+			WalletPart:  WalletPart{Wallet: o.Account, WalletAmount: o.AccountAmount},
 			Total:       o.Parts.Sum(),
 			Platform:    o.Parts.Platform,
 		},
@@ -63,8 +65,9 @@ func newFunds(o *Order, list earners) *orderFunds {
 func (f *orderFunds) snapshot(now time.Time) split.Funds {
 	funds := split.Funds{
 		Now:         now,
-		Total:       f.Total,
-		Refunded:    f.Refunded,
+		Total:       f.Total - f.WalletAmount,
+		Refunded:    f.Refunded - f.WalletRefunded,
+		Platform:    f.Platform,
 		Disputed:    f.Dispute != "",
 		Rules:       f.sharingRules,
 		OwnAccount:  f.merchant.PlatformReceiver == nil,
@@ -76,6 +79,8 @@ func (f *orderFunds) snapshot(now time.Time) split.Funds {
 		Held:        f.Held,
 		ShareLimit:  f.ShareLimit,
 		PlatformDue: f.PlatformDue,
+		Subsidy:     f.Funding.Subsidy,
+		LastRefund:  f.lastRefundSinceSubsidy(),
 	}
 	for _, c := range f.commissions {
 		funds.Earners = append(funds.Earners, split.Earner{

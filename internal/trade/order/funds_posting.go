@@ -65,23 +65,35 @@ func (s *Service) accountOf(f *orderFunds, role split.Role) string {
 	return s.Ledger.Platform.Receipts
 }
 
-// paymentPosting takes an order's total from a wallet or an escrow account, and credits every party with its part.
+// paymentPosting takes what is due on an order from a wallet or an escrow account, and credits every party with its part.
 func (s *Service) paymentPosting(f *orderFunds, cause, from string, feeLegs ...ledger.PostingLeg) ledger.Posting {
-	legs := []ledger.PostingLeg{
-		{Account: from, Amount: -f.Total},
-		{Account: s.Ledger.Platform.CommissionIncome, Amount: f.Platform},
-	}
+	due := f.Total - f.WalletAmount
+	legs := append([]ledger.PostingLeg{{Account: from, Amount: -due}}, s.platformLegs(0, f.Platform)...)
 	for _, c := range f.commissions {
-		legs = append(legs, ledger.PostingLeg{Account: c.earner.Account, Amount: c.Net})
+		leg := ledger.PostingLeg{Account: c.earner.Account, Amount: c.Net}
+		if c.Role == split.Supplier {
+			leg.Amount -= f.WalletAmount // the capture of the wallet's part credits them with that
+		}
+		legs = append(legs, leg)
 	}
 	return f.posting(movement{
 		cause:  cause,
 		kind:   ledger.Order,
 		from:   from,
 		to:     s.accountOf(f, split.Supplier),
-		amount: f.Total,
+		amount: due,
 		legs:   append(legs, feeLegs...),
 	})
+}
+
+// platformLegs books a change of the platform's part. Most orders have no marketing leg, and so need not lock that account.
+func (s *Service) platformLegs(before, after money.Fen) []ledger.PostingLeg {
+	income, marketing := split.IncomeAndMarketing(before, after)
+	legs := []ledger.PostingLeg{{Account: s.Ledger.Platform.CommissionIncome, Amount: income}}
+	if marketing != 0 {
+		legs = append(legs, ledger.PostingLeg{Account: s.Ledger.Platform.Marketing, Amount: marketing})
+	}
+	return legs
 }
 
 // escrowAccount returns the ledger account for what a channel holds in a merchant account, opening it if need be.

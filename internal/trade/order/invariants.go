@@ -15,6 +15,21 @@ var orderInvariants = []db.Invariant{
 		FROM orders o LEFT JOIN payouts p ON p.leader_id = o.leader_id AND p.id = o.id
 		WHERE p.id IS NULL OR p.total <> o.total
 			OR (p.funding <> '') <> (o.status IN ('paid', 'completed', 'refunded')) OR (p.refunded = p.total) <> (o.status = 'refunded')`},
+
+	{Name: "each order's wallet part is held while it is unpaid, and then captured or released", Breaches: `
+		WITH parts AS MATERIALIZED (
+			SELECT o.number, o.status, p.wallet_amount, p.funding FROM orders o JOIN payouts p ON p.leader_id = o.leader_id AND p.id = o.id
+			WHERE p.wallet_amount > 0)
+		SELECT o.status || ' order ' || o.number || ' has a wallet part of ' || o.wallet_amount || ', and its hold is ' || COALESCE(h.status, 'missing')
+		FROM parts o LEFT JOIN holds h ON h.source <> '' AND h.source = o.number AND h.amount = o.wallet_amount
+		WHERE COALESCE(h.status, '') <> CASE WHEN o.status = 'unpaid' THEN 'open' WHEN o.funding <> '' THEN 'captured' ELSE 'released' END`},
+
+	{Name: "each wallet part has got back what its order's refunds say, and no channel more than it took", Breaches: `
+		SELECT 'order ' || p.order_number || ' has refunded ' || p.refunded || ', ' || p.wallet_refunded || ' of it to a wallet that paid ' || p.wallet_amount
+		FROM payouts p
+		LEFT JOIN (SELECT leader_id, order_id, SUM(to_wallet) AS total FROM order_refunds WHERE status = 'succeeded' GROUP BY leader_id, order_id) r
+			ON r.leader_id = p.leader_id AND r.order_id = p.id
+		WHERE p.wallet_refunded <> COALESCE(r.total, 0) OR p.refunded - p.wallet_refunded > p.total - p.wallet_amount`},
 }
 
 // byOrder is a subquery, with its join condition, that sums the commissions of the order whose payout is p.
@@ -42,6 +57,16 @@ var payoutInvariants = []db.Invariant{
 	{Name: "what a channel holds of an order is what its parties are still owed", Breaches: `
 		SELECT 'order ' || p.order_number || ' holds ' || p.held || ' and owes ' || (c.owed + p.platform_due)
 		FROM payouts p JOIN ` + byOrder + ` WHERE p.deadline > 0 AND p.held <> c.owed + p.platform_due`},
+
+	{Name: "each order has at most one subsidy, which was declared, and its returns take back no more", Breaches: `
+		SELECT 'order ' || p.order_number || ' has ' || s.subsidies || ' subsidies of ' || s.paid || ', and returns of ' || s.returned
+		FROM payouts p JOIN (
+			SELECT leader_id, order_id, COUNT(*) FILTER (WHERE kind = 'subsidy') AS subsidies,
+				COALESCE(SUM(amount) FILTER (WHERE kind = 'subsidy'), 0) AS paid,
+				COALESCE(SUM(amount) FILTER (WHERE kind = 'subsidy_return'), 0) AS returned
+			FROM instructions WHERE kind IN ('subsidy', 'subsidy_return') AND status = 'succeeded' GROUP BY leader_id, order_id) s
+			ON s.leader_id = p.leader_id AND s.order_id = p.id
+		WHERE s.subsidies <> 1 OR s.returned > s.paid OR p.funding NOT LIKE '%"subsidy":%'`},
 
 	{Name: "the escrow accounts equal what the channels hold", Breaches: `
 		SELECT 'the accounts have ' || booked || ', and the orders ' || held FROM (SELECT

@@ -35,36 +35,41 @@ var orderStates = db.Machine[Status]{
 }
 
 // Order (订单) is one buyer's purchase. Its prices and parts are fixed when it is placed.
-// Its Funding, Refunded, Dispute and Cancelling are stored in its [Payout].
+// Its wallet part, Funding, Refunded, Dispute and Cancelling are stored in its [Payout].
 type Order struct {
 	Key           `json:"-"`
-	Number        string          `json:"number" example:"OD3F9W1K6XC8M2Q7HA0TV5NB4R"`
-	Application   string          `json:"-"`
-	Reference     string          `json:"reference" example:"order-20260105-0001"`
-	Status        Status          `json:"status" enum:"unpaid,paid,completed,refunded,cancelled,expired"`
-	CampaignID    int64           `json:"-"`
-	Campaign      string          `json:"campaign,omitempty" example:"CP8H3X6K1WM9C4Q0TA7VB5NR2E"`
-	Group         string          `json:"group,omitempty" db:"group_id" doc:"Your own id for its group, if it has priced lines."`
-	Leader        string          `json:"leader" doc:"The supplier." example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
-	Helper        string          `json:"helper,omitempty" example:"LD6Q0C3X8KW1M5H9TA2VB7NR4E"`
-	Buyer         string          `json:"buyer" example:"user-42"`
-	Lines         []split.Line    `json:"items"`
-	Freight       money.Fen       `json:"freight"`
-	Discount      *split.Discount `json:"discount,omitempty"`
-	Total         money.Fen       `json:"total" doc:"What the buyer pays." example:"10400"`
-	Parts         split.Parts     `json:"parts"`
-	Basis         Basis           `json:"basis"`
-	Funding       Funding         `json:"funding,omitzero" db:"-" doc:"How it was paid."`
-	Refunded      money.Fen       `json:"refunded" db:"-"`
-	Dispute       string          `json:"dispute,omitempty" db:"-"`
-	Cancelling    string          `json:"cancelling,omitempty" db:"-" doc:"A cancellation that has yet to finish with it. Meanwhile it can be neither paid nor paid out."`
-	Metadata      ledger.Metadata `json:"metadata,omitempty"`
-	Actor         string          `json:"actor" example:"key:3fk9x2qa"`
-	DueAt         time.Time       `json:"due_at,omitzero" doc:"If unpaid, the time to pay by: it expires once its payments are closed too. If paid, when it completes by itself; absent while it waits for its shipment, or for WeChat's word of its receipt."`
-	AwaitsChannel bool            `json:"-"` // it is past its time, and a channel has yet to end its payment
-	CreatedAt     time.Time       `json:"created_at"`
-	PaidAt        time.Time       `json:"paid_at,omitzero"`
-	CompletedAt   time.Time       `json:"completed_at,omitzero"`
+	Number        string           `json:"number" example:"OD3F9W1K6XC8M2Q7HA0TV5NB4R"`
+	Application   string           `json:"-"`
+	Reference     string           `json:"reference" example:"order-20260105-0001"`
+	Status        Status           `json:"status" enum:"unpaid,paid,completed,refunded,cancelled,expired"`
+	CampaignID    int64            `json:"-"`
+	Campaign      string           `json:"campaign,omitempty" example:"CP8H3X6K1WM9C4Q0TA7VB5NR2E"`
+	Group         string           `json:"group,omitempty" db:"group_id" doc:"Your own id for its group, if it has priced lines."`
+	Leader        string           `json:"leader" doc:"The supplier." example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
+	Helper        string           `json:"helper,omitempty" example:"LD6Q0C3X8KW1M5H9TA2VB7NR4E"`
+	Inviter       string           `json:"inviter,omitempty" doc:"The helper's inviter, if they earn on it."`
+	Buyer         string           `json:"buyer" example:"user-42"`
+	Lines         []split.Line     `json:"items"`
+	Freight       money.Fen        `json:"freight"`
+	Discount      *split.Discount  `json:"discount,omitempty" doc:"Its discount, if it has only one."`
+	Discounts     []split.Discount `json:"discounts,omitempty"`
+	Total         money.Fen        `json:"total" doc:"What the buyer pays." example:"10400"`
+	Account       string           `json:"account,omitempty" db:"-" doc:"The wallet that pays a part of it."`
+	AccountAmount money.Fen        `json:"account_amount,omitempty" db:"-" doc:"That part. It is held until the rest is paid."`
+	Due           money.Fen        `json:"due" db:"-" doc:"What is left for a channel to collect; 0 unless the order is unpaid." example:"10400"`
+	Parts         split.Parts      `json:"parts"`
+	Basis         Basis            `json:"basis"`
+	Funding       Funding          `json:"funding,omitzero" db:"-" doc:"How it was paid."`
+	Refunded      money.Fen        `json:"refunded" db:"-"`
+	Dispute       string           `json:"dispute,omitempty" db:"-"`
+	Cancelling    string           `json:"cancelling,omitempty" db:"-" doc:"A cancellation that has yet to finish with it. Meanwhile it can be neither paid nor paid out."`
+	Metadata      ledger.Metadata  `json:"metadata,omitempty"`
+	Actor         string           `json:"actor" example:"key:3fk9x2qa"`
+	DueAt         time.Time        `json:"due_at,omitzero" doc:"If unpaid, the time to pay by: it expires once its payments are closed too. If paid, when it completes by itself; absent while it waits for its shipment, or for WeChat's word of its receipt."`
+	AwaitsChannel bool             `json:"-"` // it is past its time, and a channel has yet to end its payment
+	CreatedAt     time.Time        `json:"created_at"`
+	PaidAt        time.Time        `json:"paid_at,omitzero"`
+	CompletedAt   time.Time        `json:"completed_at,omitzero"`
 
 	DeliveryTerms
 	ShippedAt      time.Time      `json:"shipped_at,omitzero"`
@@ -76,7 +81,9 @@ type Order struct {
 // Owner implements idempotency.Owned.
 func (o Order) Owner() string { return o.Application }
 
-var selectOrders = "SELECT " + db.Columns[Order]("o") + ", p.funding, p.refunded, p.dispute, p.cancelling FROM orders o JOIN payouts p ON p.leader_id = o.leader_id AND p.id = o.id"
+var selectOrders = "SELECT " + db.Columns[Order]("o") + `, p.wallet AS account, p.wallet_amount AS account_amount,
+	CASE o.status WHEN 'unpaid' THEN o.total - p.wallet_amount ELSE 0 END AS due, p.funding, p.refunded, p.dispute, p.cancelling
+	FROM orders o JOIN payouts p ON p.leader_id = o.leader_id AND p.id = o.id`
 
 var selectOrder = selectOrders + " WHERE o.leader_id = $1 AND o.id = $2"
 
@@ -178,10 +185,30 @@ func emitOrders(ctx context.Context, tx *db.Tx, orders ...Order) error {
 	return nil
 }
 
+// sale returns what routing and the platform's minimum need to know of the order.
+func (o Order) sale() split.Sale {
+	return split.Sale{
+		Parts:      o.Parts,
+		Discounts:  o.Discounts,
+		FromWallet: o.AccountAmount,
+		Minimum:    o.Basis.MinPlatformBP,
+		MaxSubsidy: o.Basis.MaxSubsidy,
+	}
+}
+
+// setDiscounts sets the list, and its short form.
+func (o *Order) setDiscounts(discounts []split.Discount) {
+	o.Discounts = discounts
+	if len(discounts) == 1 {
+		o.Discount = &discounts[0]
+	}
+}
+
 // paid returns the order as it is once its money has come.
 func (o Order) paid(funding Funding, now time.Time, completeAfter time.Duration) Order {
 	o.Status = Paid
 	o.Funding = funding
+	o.Due = 0
 	o.PaidAt = now
 	o.AwaitsChannel = false
 	return o.withReport().scheduled(completeAfter)
@@ -190,6 +217,7 @@ func (o Order) paid(funding Funding, now time.Time, completeAfter time.Duration)
 // ended returns the order with a status that no job changes, so that nothing is due any more.
 func (o Order) ended(status Status) Order {
 	o.Status = status
+	o.Due = 0
 	o.DueAt = time.Time{}
 	o.AwaitsChannel = false
 	if status == Refunded {

@@ -3,12 +3,15 @@ package order
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
 // orderBatch is the orders that share one commit, with all that is needed to decide them without a query.
@@ -85,6 +88,25 @@ func (b *orderBatch) loadCampaignsAndLeaders(ctx context.Context, placements []p
 	if err != nil {
 		return fmt.Errorf("load the suppliers and helpers: %w", err)
 	}
+	return b.loadInviters(ctx, placements)
+}
+
+// loadInviters adds the helpers' inviters to the batch's leaders. Whoever invited those earns nothing.
+func (b *orderBatch) loadInviters(ctx context.Context, placements []placement) error {
+	var numbers []string
+	for _, p := range placements {
+		if inviter := b.leaders[p.Helper].Inviter; inviter != "" {
+			numbers = append(numbers, inviter)
+		}
+	}
+	if len(numbers) == 0 {
+		return nil
+	}
+	inviters, err := leader.ByNumbers(ctx, b.tx, distinct(numbers)...)
+	if err != nil {
+		return fmt.Errorf("load the helpers' inviters: %w", err)
+	}
+	maps.Copy(b.leaders, inviters)
 	return nil
 }
 
@@ -154,7 +176,12 @@ func (b *orderBatch) needsOf(fresh []placement) batchNeeds {
 		o := p.newOrder(0, list)
 		needs.purchases = append(needs.purchases, newPurchase(&o, list, p.Account))
 		if p.Account != "" {
-			needs.spendings = append(needs.spendings, b.service.spendingOf(newFunds(&o, list), p.Account, p.Metadata))
+			spending := b.service.spendingOf(newFunds(&o, list), p.Account, p.Metadata)
+			if split.FundedBy(split.Platform, o.Discounts) > 0 {
+				// The discounts may turn out to pass the platform's part.
+				spending.Legs = append(spending.Legs, ledger.PostingLeg{Account: b.service.Ledger.Platform.Marketing})
+			}
+			needs.spendings = append(needs.spendings, spending)
 		}
 	}
 	return needs

@@ -59,7 +59,8 @@ func CheckNewWallet(ctx context.Context, tx *db.Tx, l leader.Leader) error {
 	}
 	for _, account := range accounts {
 		bought, err := db.All[string](ctx, tx, `SELECT t.source FROM entries e JOIN transactions t ON t.id = e.transaction_id
-			WHERE e.account_id = $1 AND e.kind = 'order'`, account.ID)
+			WHERE e.account_id = $1 AND e.kind = 'order'
+			UNION ALL SELECT source FROM holds WHERE account_id = $1 AND source <> ''`, account.ID)
 		if err != nil {
 			return fmt.Errorf("find the orders that %s paid: %w", account.Number, err)
 		}

@@ -88,7 +88,7 @@ func openPaymentsOf(ctx context.Context, tx *db.Tx, o *Order) ([]string, error) 
 }
 
 // endUnpaid ends a locked order that will never be paid. It rolls back the
-// commissions, and gives back the stock and the order's place in the buyer's limits.
+// commissions, and gives back the stock, the wallet's part and the order's place in the buyer's limits.
 func (s *Service) endUnpaid(ctx context.Context, tx *db.Tx, o *Order, status Status, actor string) error {
 	err := s.withBareFunds(ctx, tx, o.Key, actor, func(f *orderFunds) error {
 		for _, c := range f.commissions {
@@ -105,6 +105,9 @@ func (s *Service) endUnpaid(ctx context.Context, tx *db.Tx, o *Order, status Sta
 	}
 	if err := risk.FreeOrderLimits(ctx, tx, o.Application, o.Buyer); err != nil {
 		return fmt.Errorf("take order %s off its buyer's totals: %w", o.Number, err)
+	}
+	if err := s.releaseWalletPart(ctx, tx, o, actor); err != nil {
+		return err
 	}
 	return changeStatus(ctx, tx, o, o.ended(status))
 }

@@ -29,9 +29,9 @@ func (s *Service) Offer(ctx context.Context, tx *db.Tx, p *payment.Payment) (pay
 	if err := o.checkPayable(tx.Now()); err != nil {
 		return payment.Offer{}, err
 	}
-	if p.Amount != o.Total {
-		return payment.Offer{}, fault.Refuse("amount_changed", "amount: order %s comes to %d", o.Number, o.Total).
-			On("amount").About(o.Number).Short(p.Amount, o.Total)
+	if p.Amount != o.Due {
+		return payment.Offer{}, fault.Refuse("amount_changed", "amount: %d is due on order %s", o.Due, o.Number).
+			On("amount").About(o.Number).Short(p.Amount, o.Due)
 	}
 	list, err := loadEarners(ctx, tx, &o)
 	if err != nil {
@@ -53,33 +53,36 @@ func (s *Service) Offer(ctx context.Context, tx *db.Tx, p *payment.Payment) (pay
 }
 
 var verdicts = map[split.Obstacle]payment.Verdict{
-	split.NotSuppliers:        payment.NotSuppliers,
-	split.EarnerCannotReceive: payment.HelperCannotReceive,
-	split.FeeTooHigh:          payment.FeeTooHigh,
-	split.OverShareCap:        payment.OverShareCap,
+	split.NotSuppliers:         payment.NotSuppliers,
+	split.HelperCannotReceive:  payment.HelperCannotReceive,
+	split.InviterCannotReceive: payment.InviterCannotReceive,
+	split.NeedsSubsidy:         payment.NeedsSubsidy,
+	split.FeeTooHigh:           payment.FeeTooHigh,
+	split.OverShareCap:         payment.OverShareCap,
 }
 
-// collectorAt returns the sub-merchant as which the supplier collects through a merchant account,
-// or else the verdict against that account.
+// collectorAt says how an order is collected through a merchant account, or else gives the verdict against that account.
 func collectorAt(m payment.Merchant, method channel.Method, fee money.Fen, o *Order, list earners, now time.Time) (payment.Collection, payment.Verdict) {
 	collector, collects := list.of(split.Supplier).Collector(m.Name)
+	rules := m.Client.SharingRules(method)
 	route := split.Route{
 		SupplierCollects: collects,
 		OwnAccount:       m.PlatformReceiver == nil,
 		Fee:              fee,
 		FeeSource:        m.FeeSourceAt(now),
-		Cap:              m.Client.SharingRules(method).Cap,
+		Cap:              rules.Cap,
+		MaxSubsidy:       rules.MaxSubsidy,
 	}
 	for _, e := range list {
 		if e.leader.Receiver(m, collector.SubMerchant) == nil {
 			route.CannotReceive = append(route.CannotReceive, e.role)
 		}
 	}
-	obstacle := route.Obstacle(o.Parts, o.Basis.MinPlatformBP)
+	obstacle := route.Obstacle(o.sale())
 	if obstacle != split.NoObstacle {
 		return payment.Collection{}, verdicts[obstacle]
 	}
-	return payment.Collection{SubMerchant: collector.SubMerchant}, ""
+	return payment.Collection{SubMerchant: collector.SubMerchant, Subsidy: route.Subsidy(o.sale())}, ""
 }
 
 // Unwanted implements payment.Orders. It says why a payment's order no longer wants the money, or "".
@@ -127,6 +130,10 @@ func (s *Service) Paid(ctx context.Context, tx *db.Tx, payments []payment.PaidPa
 			taken[i].Surplus = payment.Late
 		default:
 			taken[i].Posting, err = s.collectFromChannel(ctx, tx, o, funds[o.Key], paid, escrows)
+			if err != nil {
+				return nil, err
+			}
+			taken[i].Beside, err = s.captureWalletPart(ctx, tx, funds[o.Key], o.Metadata)
 			if err != nil {
 				return nil, err
 			}
@@ -182,11 +189,12 @@ func (s *Service) collectFromChannel(
 		MiniProgram:     shippingAppOf(merchant, paid.Method, paid.AppID),
 		Fee:             paid.Routing[0].Fee, // the first candidate is the one that was chosen
 		FeeSource:       paid.FeeSource,
+		Subsidy:         paid.Subsidy,
 		Escrow:          escrows[merchant.Name],
 		Transaction:     s.Ledger.PostingNumber(paid.Number),
 		PaidAt:          paid.SucceededAt,
 	}
-	escrow := split.NewEscrow(o.Parts, funding.Fee, funding.FeeSource)
+	escrow := split.NewEscrow(o.Parts.AtChannel(o.AccountAmount), funding.Fee, funding.FeeSource)
 	f.actor = paid.Actor
 	f.markFunded(funding)
 	f.Unsettled = funding.MiniProgram != ""

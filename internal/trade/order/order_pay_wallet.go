@@ -12,7 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
-// PayFromWallet pays an unpaid order. Paying it again from the same wallet changes nothing.
+// PayFromWallet pays what is due on an unpaid order. Paying it again from the same wallet changes nothing.
 func (s *Service) PayFromWallet(ctx context.Context, caller idempotency.Caller, number, account string) (Order, error) {
 	return s.changeOrder(ctx, caller.Application, number, func(tx *db.Tx, o *Order) error {
 		if account != "" && o.Funding.Account == account {
@@ -36,11 +36,21 @@ func (s *Service) PayFromWallet(ctx context.Context, caller idempotency.Caller, 
 	})
 }
 
-// collectFromWallet takes a saved order's total out of the buyer's account.
+// collectFromWallet takes what is due on a saved order out of the buyer's account.
 func (s *Service) collectFromWallet(ctx context.Context, tx *db.Tx, o *Order, account, actor string) (Funding, error) {
 	var funding Funding
 	err := s.withBareFunds(ctx, tx, o.Key, actor, func(f *orderFunds) error {
-		spends, err := s.Wallets.NewSpendBatch(ctx, tx, s.spendingOf(f, account, o.Metadata))
+		var err error
+		f.postings, err = s.captureWalletPart(ctx, tx, f, o.Metadata)
+		if err != nil {
+			return err
+		}
+		spending := s.spendingOf(f, account, o.Metadata)
+		if f.Wallet != "" {
+			// Both wallets are locked at once, or two orders could wait for each other.
+			spending.Legs = append(spending.Legs, ledger.PostingLeg{Account: f.Wallet})
+		}
+		spends, err := s.Wallets.NewSpendBatch(ctx, tx, spending)
 		if err != nil {
 			return fmt.Errorf("lock the wallet that pays order %s: %w", o.Number, err)
 		}
@@ -63,7 +73,7 @@ func (s *Service) spendingOf(f *orderFunds, account string, metadata ledger.Meta
 	return wallet.Spending{Posting: posting, Seller: f.leaderOf(split.Supplier).Wallet}
 }
 
-// spend takes an order's total out of a wallet that the batch has locked. After a refusal the funds are as they were.
+// spend takes what is due on an order out of a wallet that the batch has locked. After a refusal the funds are as they were.
 func (s *Service) spend(spends *wallet.SpendBatch, f *orderFunds, account string, metadata ledger.Metadata, now time.Time) error {
 	spending := s.spendingOf(f, account, metadata)
 	if err := spends.Spend(spending); err != nil {

@@ -92,8 +92,14 @@ func (b *orderBatch) place(p placement, id int64) error {
 	unpaid := p.newOrder(id, list)
 	unpaid.CreatedAt = now
 	unpaid.DueAt = now.Add(b.service.ExpireAfter)
-	if err := b.price(&unpaid, p); err != nil {
+	if err := b.price(&unpaid, p, list); err != nil {
 		return err
+	}
+	if err := unpaid.setWalletPart(p.Account, p.AccountAmount); err != nil {
+		return err
+	}
+	if unpaid.Inviter == "" {
+		list = list.without(split.Inviter)
 	}
 	bought := newPurchase(&unpaid, list, p.Account)
 	if err := b.checker.admit(bought, unpaid.Parts); err != nil {
@@ -105,7 +111,12 @@ func (b *orderBatch) place(p placement, id int64) error {
 		c.Basis.Rates = ratesOf(c.Role, unpaid.Lines)
 	}
 	o := unpaid
-	if p.Account != "" {
+	switch {
+	case unpaid.AccountAmount > 0:
+		if err := b.service.holdWalletPart(b.spends, funds, p.Metadata); err != nil {
+			return err
+		}
+	case p.Account != "":
 		if err := b.service.spend(b.spends, funds, p.Account, p.Metadata, now); err != nil {
 			return err
 		}
@@ -125,7 +136,7 @@ func (b *orderBatch) place(p placement, id int64) error {
 // newOrder returns the order that a placement asks for, as yet without its lines, prices and times.
 func (p placement) newOrder(id int64, list earners) Order {
 	supplier := list.of(split.Supplier)
-	return Order{
+	o := Order{
 		Key:         Key{LeaderID: supplier.ID, ID: id},
 		Number:      p.key.Number,
 		Application: p.caller.Application,
@@ -137,10 +148,11 @@ func (p placement) newOrder(id int64, list earners) Order {
 		Helper:      p.Helper,
 		Buyer:       p.Buyer,
 		Freight:     p.Freight,
-		Discount:    p.Discount,
 		Metadata:    p.Metadata,
 		Actor:       p.caller.Actor,
 	}
+	o.setDiscounts(p.discounts())
+	return o
 }
 
 func (b *orderBatch) supplierOf(p placement) (leader.Leader, error) {
@@ -154,7 +166,7 @@ func (b *orderBatch) supplierOf(p placement) (leader.Leader, error) {
 	return b.leaders[campaign.Leader], nil
 }
 
-// earnersOf returns the leaders who would earn on an order, or a refusal.
+// earnersOf returns the leaders who may earn on an order, or a refusal.
 func (b *orderBatch) earnersOf(p placement) (earners, error) {
 	supplier, err := b.supplierOf(p)
 	if err != nil {
@@ -170,5 +182,9 @@ func (b *orderBatch) earnersOf(p placement) (earners, error) {
 	if helper.ID == supplier.ID {
 		return nil, refuseOwnHelper()
 	}
-	return newEarners(earner{split.Supplier, supplier}, earner{split.Helper, helper}), nil
+	list := newEarners(earner{split.Supplier, supplier}, earner{split.Helper, helper}, earner{split.Inviter, b.leaders[helper.Inviter]})
+	if helper.Inviter == supplier.Number {
+		return list.without(split.Inviter), nil // what they earn as the inviter is in their own part
+	}
+	return list, nil
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // price fixes a new order's lines, parts and total, and the commission rule that it is placed under.
-func (b *orderBatch) price(o *Order, p placement) error {
+func (b *orderBatch) price(o *Order, p placement, list earners) error {
 	var category string
 	if p.Priced != nil {
 		category = p.Priced.Category
@@ -30,20 +30,33 @@ func (b *orderBatch) price(o *Order, p placement) error {
 		o.DeliveryTerms = campaign.forOrderAt(o.CreatedAt)
 	}
 
-	parts, err := split.Calculate(o.Lines, o.Freight, o.Discount)
+	o.Basis = b.rules[o.Application].basis(category, o.CreatedAt)
+	o.Basis.Calculator = split.CalculatorVersion
+	return p.inItsOwnTerms(o.divide(list))
+}
+
+// divide works out the parts and the total of an order that has its lines and its rule.
+func (o *Order) divide(list earners) error {
+	pricing := split.Pricing{Freight: o.Freight, Discounts: o.Discounts, MaxSubsidy: o.Basis.MaxSubsidy}
+	if list.of(split.Helper).Inviter != "" {
+		pricing.InviterBP = o.Basis.InviterBP
+		pricing.SupplierInvited = list.of(split.Helper).Inviter == o.Leader
+	}
+	parts, err := split.Calculate(o.Lines, pricing)
 	if err != nil {
 		return err
 	}
 	o.Parts = parts
 	o.Total = parts.Sum()
-	o.Basis = b.rules[o.Application].basis(category, o.CreatedAt)
-	o.Basis.Calculator = split.CalculatorVersion
+	if parts.Inviter > 0 {
+		o.Inviter = list.of(split.Inviter).Number
+	}
 
 	if o.Total == 0 {
-		return fault.BadField("discount.amount", "leaves nothing to pay")
+		return fault.BadField(split.DiscountField(len(o.Discounts)-1), "leaves nothing to pay")
 	}
 	// No channel is known yet, so its fee is checked when the order is paid.
-	if !split.LeavesEnough(parts, 0, o.Basis.MinPlatformBP) {
+	if !o.sale().LeavesEnough(0) {
 		return fault.Refuse("platform_share_too_low", "the platform would keep %d of %d, and its minimum is %d bp",
 			parts.Platform, o.Total, o.Basis.MinPlatformBP)
 	}

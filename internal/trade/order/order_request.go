@@ -2,6 +2,7 @@ package order
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -12,16 +13,18 @@ import (
 
 // OrderRequest places an order: from a campaign, or with priced lines from the caller's own catalogue.
 type OrderRequest struct { //nolint:revive // the API's document has released this name
-	Reference string          `json:"reference" minLength:"1" maxLength:"64" doc:"Your own order number, and the idempotency key." example:"order-20260105-0001"`
-	Campaign  string          `json:"campaign,omitempty" maxLength:"32" example:"CP8H3X6K1WM9C4Q0TA7VB5NR2E"`
-	Items     []split.Item    `json:"items,omitempty" maxItems:"100" doc:"From the campaign."`
-	Priced    *PricedLines    `json:"priced,omitempty" doc:"Instead of a campaign and items. It needs the scope pricing."`
-	Buyer     string          `json:"buyer" minLength:"1" maxLength:"64" example:"user-42"`
-	Helper    string          `json:"helper,omitempty" maxLength:"32" doc:"The leader who made the sale, if not the supplier."`
-	Freight   money.Fen       `json:"freight,omitempty" minimum:"0" maximum:"10000000000" doc:"Goes to the supplier, and earns no commission."`
-	Discount  *split.Discount `json:"discount,omitempty"`
-	Account   string          `json:"account,omitempty" maxLength:"32" doc:"A wallet to pay from now. Without it, the order waits for a payment."`
-	Metadata  ledger.Metadata `json:"metadata,omitempty" maxProperties:"20"`
+	Reference     string           `json:"reference" minLength:"1" maxLength:"64" doc:"Your own order number, and the idempotency key." example:"order-20260105-0001"`
+	Campaign      string           `json:"campaign,omitempty" maxLength:"32" example:"CP8H3X6K1WM9C4Q0TA7VB5NR2E"`
+	Items         []split.Item     `json:"items,omitempty" maxItems:"100" doc:"From the campaign."`
+	Priced        *PricedLines     `json:"priced,omitempty" doc:"Instead of a campaign and items. It needs the scope pricing."`
+	Buyer         string           `json:"buyer" minLength:"1" maxLength:"64" example:"user-42"`
+	Helper        string           `json:"helper,omitempty" maxLength:"32" doc:"The leader who made the sale, if not the supplier."`
+	Freight       money.Fen        `json:"freight,omitempty" minimum:"0" maximum:"10000000000" doc:"Goes to the supplier, and earns no commission."`
+	Discount      *split.Discount  `json:"discount,omitempty" doc:"The short form of discounts, for one."`
+	Discounts     []split.Discount `json:"discounts,omitempty" maxItems:"20" doc:"Coupons and other money off, each with the party that pays for it."`
+	Account       string           `json:"account,omitempty" maxLength:"32" doc:"A wallet to pay from now. Without it, the order waits for a payment."`
+	AccountAmount money.Fen        `json:"account_amount,omitempty" minimum:"1" maximum:"9007199254740991" doc:"How much account pays; all by default. A smaller part is held, and the order waits for a payment of the rest."`
+	Metadata      ledger.Metadata  `json:"metadata,omitempty" maxProperties:"20"`
 }
 
 // PricedLines are an order's goods at prices that the caller vouches for. No stock is kept for them.
@@ -52,10 +55,35 @@ func (r OrderRequest) check() error {
 	if err != nil {
 		return err
 	}
+	if r.Discount != nil && len(r.Discounts) > 0 {
+		return fault.BadField("discount", "cannot be combined with discounts; put it in that list")
+	}
+	if r.AccountAmount != 0 && r.Account == "" {
+		return fault.BadField("account", "is required with account_amount")
+	}
 	if err := fault.CheckName("buyer", r.Buyer, rule.MaxOwnerID); err != nil {
 		return err
 	}
 	return r.Metadata.Check()
+}
+
+// discounts returns the request's discounts, in whichever form it gave them.
+func (r OrderRequest) discounts() []split.Discount {
+	if r.Discount != nil {
+		return []split.Discount{*r.Discount}
+	}
+	return r.Discounts
+}
+
+// inItsOwnTerms makes a refusal of the first discount name the short form, if the request used that.
+func (r OrderRequest) inItsOwnTerms(err error) error {
+	const short = "discount.amount"
+	refusal := fault.From(err)
+	if r.Discount == nil || refusal == nil || refusal.Field != split.DiscountField(0) {
+		return err
+	}
+	refusal.Message = strings.Replace(refusal.Message, refusal.Field, short, 1)
+	return refusal.On(short)
 }
 
 func (r OrderRequest) checkCampaignItems() error {

@@ -25,13 +25,15 @@ type Payout struct {
 	Application string    `json:"-"`
 	Reference   string    `json:"-"`
 	HelperID    int64     `json:"-"`
+	InviterID   int64     `json:"-"`
 	Total       money.Fen `json:"total"`
 	Platform    money.Fen `json:"platform" doc:"The platform's part, less refunds and before the channel's fee."`
+	WalletPart
 	Funding     Funding   `json:"funding,omitzero" doc:"Absent until the order is paid."`
 	Refunded    money.Fen `json:"refunded"`
 	FeeReturned money.Fen `json:"fee_returned" doc:"Of the channel's fee, with refunds."`
 	Held        money.Fen `json:"held" doc:"What the channel still holds for sharing."`
-	PlatformDue money.Fen `json:"platform_due" doc:"The platform's share of that."`
+	PlatformDue money.Fen `json:"platform_due" doc:"The platform's share of that. It is negative while a subsidy is to come."`
 	Released    bool      `json:"released"`
 	Unsettled   bool      `json:"unsettled,omitempty" doc:"WeChat has yet to settle it, which it does after the buyer has the goods. Nothing is shared until then."`
 	Dispute     string    `json:"dispute,omitempty" doc:"While this is set, nobody is paid."`
@@ -39,7 +41,7 @@ type Payout struct {
 	Deadline    time.Time `json:"deadline,omitzero" doc:"When the channel releases the rest to the supplier by itself."`
 	ShareLimit  money.Fen `json:"-"` // see split.Funds
 	QueuePlace  `json:"-"`
-	ShareOrders []ShareOrder `json:"instructions,omitempty" db:"-" doc:"Shares, the release and returns, in order."`
+	ShareOrders []ShareOrder `json:"instructions,omitempty" db:"-" doc:"The subsidy, shares, the release and returns, in order."`
 }
 
 // Owner implements idempotency.Owned.
@@ -48,13 +50,15 @@ func (p Payout) Owner() string { return p.Application }
 // earnerIDs returns the ids of the leaders who have a commission on the order.
 func (p Payout) earnerIDs() []int64 {
 	ids := []int64{p.LeaderID}
-	if p.HelperID != 0 {
-		ids = append(ids, p.HelperID)
+	for _, id := range []int64{p.HelperID, p.InviterID} {
+		if id != 0 {
+			ids = append(ids, id)
+		}
 	}
 	return ids
 }
 
-// Funding is how an order was paid: from a wallet, or else through a channel.
+// Funding is how an order was paid, apart from any [WalletPart]: from a wallet, or else through a channel.
 type Funding struct {
 	Account         string            `json:"account,omitempty" doc:"The buyer's wallet."`
 	Payment         string            `json:"payment,omitempty"`
@@ -66,6 +70,7 @@ type Funding struct {
 	MiniProgram     string            `json:"mini_program,omitempty" doc:"The AppID in which it was paid, if the service reports its shipment to WeChat."`
 	Fee             money.Fen         `json:"channel_fee,omitempty" doc:"At the contract rate."`
 	FeeSource       channel.FeeSource `json:"fee_source,omitempty" enum:"platform_fee_account,supplier_fee_account" doc:"The fee account that pays the fee. Absent if the fee is taken from the payment."`
+	Subsidy         money.Fen         `json:"subsidy,omitempty" doc:"What the platform has declared that it will add at the channel (补差)."`
 	Escrow          string            `json:"escrow,omitempty" doc:"The ledger account for the money that the channel holds."`
 	Transaction     string            `json:"transaction"`
 	PaidAt          time.Time         `json:"paid_at"`

@@ -155,7 +155,7 @@ func (p *payoutPass) planIn(ctx context.Context, tx *db.Tx, f *orderFunds) (next
 		next.shareCall = p.service.newShareCall(f, planned.call, tx.Now())
 	}
 	if planned.send {
-		planned.send, err = p.memory.search.maySend(ctx, tx, planned.call)
+		planned.send, err = p.memory.search.maySend(ctx, tx, next.shareCall)
 		if err != nil {
 			return next, err
 		}

@@ -27,7 +27,7 @@ func (p *planner) snapshot() split.Funds { return p.funds.snapshot(p.tx.Now()) }
 // next does all that can be done for the order without its channel, and says what the channel must do next.
 //
 // The sequence is: wait for a share or release in flight; see refunds through; turn what cannot be
-// moved into debts; share with the earners and the platform; release the rest to the supplier.
+// moved into debts; settle the subsidy; share with the earners and the platform; release the rest to the supplier.
 func (p *planner) next(ctx context.Context) (nextAction, error) {
 	f := p.funds
 	inFlight := first(f.shareOrders, func(o ShareOrder) bool { return o.Status == Processing && o.Kind != split.Return })
@@ -45,7 +45,7 @@ func (p *planner) next(ctx context.Context) (nextAction, error) {
 	if !f.viaChannel() {
 		return nextAction{}, p.service.payToWallets(ctx, p.tx, f)
 	}
-	return firstAction(ctx, p.payDue, p.warnAndFollowReturns, p.watchRelease)
+	return firstAction(ctx, p.takeSubsidyBack, p.payDue, p.warnAndFollowReturns, p.watchRelease)
 }
 
 // payDue pays whoever is due. Their shares gather in one call, which goes before anything else that has come up.
@@ -133,6 +133,7 @@ func (p *planner) isDue(ctx context.Context, c *lockedCommission) (bool, error) 
 // payEarner pays an earner other than the supplier: first their creditors, and then them.
 func (p *planner) payEarner(ctx context.Context, c *lockedCommission) (nextAction, error) {
 	return firstAction(ctx,
+		p.paySubsidy,
 		func(ctx context.Context) (nextAction, error) { return p.netDebts(ctx, c) },
 		func(ctx context.Context) (nextAction, error) { return p.shareWithEarner(ctx, c) },
 	)
@@ -152,7 +153,7 @@ func (p *planner) paySupplier(ctx context.Context) (nextAction, error) {
 		p.setSupplierWaiting(wait{code: WaitsForEarners})
 		return nextAction{}, nil
 	}
-	return firstAction(ctx, p.netSuppliersDebts, p.payPlatform, p.releaseToSupplier)
+	return firstAction(ctx, p.paySubsidy, p.netSuppliersDebts, p.payPlatform, p.releaseToSupplier)
 }
 
 func (p *planner) setSupplierWaiting(why wait) {
@@ -184,7 +185,7 @@ func (p *planner) payPlatformEarly(ctx context.Context) (nextAction, error) {
 	if !p.snapshot().PlatformGoesEarly() {
 		return nextAction{}, nil
 	}
-	return p.payPlatform(ctx)
+	return firstAction(ctx, p.paySubsidy, p.payPlatform)
 }
 
 // takeStep carries out what the rules have decided about one party's share.
@@ -245,8 +246,7 @@ func (p *planner) submit(ctx context.Context, planned split.ShareOrder) (nextAct
 	if joins && !p.snapshot().MayJoinCall(planned) {
 		return nextAction{again: true}, nil
 	}
-	needsChannel := planned.Kind == split.Release || planned.Receiver != nil
-	if !needsChannel {
+	if !planned.NeedsChannel() {
 		return nextAction{again: true}, p.endWithoutChannel(ctx, planned, channel.ShareResult{State: channel.Succeeded})
 	}
 	if !joins && planned.Kind != split.Return && !p.memory.search.underWay() {

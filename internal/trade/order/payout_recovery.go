@@ -23,16 +23,16 @@ type lostSearch struct {
 func (s *lostSearch) underWay() bool { return s.beforeRefund != "" }
 
 // maySend reports whether a new call may be sent. During a recovery none may. One that has been
-// found is kept and only queried, and any other is rolled back with [recovery.ErrPaused].
-func (s *lostSearch) maySend(ctx context.Context, tx *db.Tx, number string) (bool, error) {
+// found is kept and only queried, unless it has no query. Any other is rolled back with [recovery.ErrPaused].
+func (s *lostSearch) maySend(ctx context.Context, tx *db.Tx, call shareCall) (bool, error) {
 	paused, err := outflowsPaused(ctx, tx)
 	if err != nil {
 		return false, err
 	}
-	if paused && number != s.found {
+	if paused && call.number != s.found {
 		return false, recovery.ErrPaused
 	}
-	return !paused, nil
+	return !paused || call.kind().AboutSubsidy(), nil
 }
 
 func outflowsPaused(ctx context.Context, tx *db.Tx) (bool, error) {
@@ -66,7 +66,7 @@ func (p *planner) planLostBefore(ctx context.Context, r *OrderRefund) (nextActio
 	}
 	for range maxSteps {
 		p.lockedDebts = false
-		next, err := p.payDue(ctx)
+		next, err := firstAction(ctx, p.takeSubsidyBack, p.payDue)
 		if err != nil {
 			return nextAction{}, err
 		}
@@ -84,7 +84,7 @@ func (p *planner) planLostBefore(ctx context.Context, r *OrderRefund) (nextActio
 // lookForLost queries a call that was rolled back, if there was one. It reports whether the pass can go on.
 func (p *payoutPass) lookForLost(ctx context.Context, call shareCall) (bool, error) {
 	if call.number != "" {
-		report, failure := call.query(ctx)
+		report, failure := call.lookFor(ctx)
 		switch {
 		case failure == nil:
 			// An inferred release proves nothing, because a refund empties a payment too.

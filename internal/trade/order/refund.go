@@ -27,11 +27,14 @@ type OrderRefund struct { //nolint:revive // the API's document has released thi
 	OrderNumber   string       `json:"order" example:"OD3F9W1K6XC8M2Q7HA0TV5NB4R"`
 	Status        Progress     `json:"status" enum:"created,processing,succeeded,failed" doc:"created: it waits for a share in flight, or for an earlier refund."`
 	Amount        money.Fen    `json:"amount" example:"5000"`
-	Parts         split.Parts  `json:"parts" doc:"Who bears it. Fixed when it is created."`
+	Parts         split.Parts  `json:"parts" doc:"Who bears it. Fixed when it is created. A negative part comes back to that party, as the platform's subsidy does."`
+	ToWallet      money.Fen    `json:"account_amount,omitempty" doc:"How much of it goes to the wallet that paid a part of the order."`
 	Items         []split.Item `json:"items,omitempty"`
+	Freight       money.Fen    `json:"freight,omitempty"`
 	Remark        string       `json:"remark,omitempty"`
 	Cancellation  string       `json:"cancellation,omitempty" doc:"The cancellation that made it."`
 	ChannelRefund string       `json:"channel_refund,omitempty" doc:"Its number under /v1/refunds, once it has gone to the channel."`
+	Receipt       string       `json:"-"` // the channel's number for it, once it has succeeded
 	Reason        string       `json:"reason,omitempty" doc:"Why it failed, or what it is waiting for."`
 	Actor         string       `json:"actor" example:"key:3fk9x2qa"`
 	CreatedAt     time.Time    `json:"created_at"`
@@ -40,6 +43,9 @@ type OrderRefund struct { //nolint:revive // the API's document has released thi
 
 // Owner implements idempotency.Owned.
 func (r OrderRefund) Owner() string { return r.Application }
+
+// atChannel is who bears the part of the refund that the channel makes.
+func (r OrderRefund) atChannel() split.Parts { return r.Parts.AtChannel(r.ToWallet) }
 
 var selectRefunds = db.Select[OrderRefund]("order_refunds")
 

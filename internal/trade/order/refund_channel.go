@@ -59,23 +59,27 @@ func (p *planner) awaitChannelRefund(ctx context.Context, r *OrderRefund) (nextA
 // The buyer does not wait for a return that stalls.
 func (p *planner) sendRefund(ctx context.Context, r *OrderRefund) (nextAction, error) {
 	funds := p.snapshot()
-	if planned, ok := funds.NextReturn(r.Number, r.Parts); ok {
+	if planned, ok := funds.NextReturn(r.Number, r.atChannel()); ok {
 		return p.submit(ctx, planned)
+	}
+	amount := r.atChannel().Sum()
+	if amount == 0 { // it is so small that all of it goes to the wallet
+		return nextAction{again: true}, p.service.bookChannelRefund(ctx, p.tx, p.funds, r, nil)
 	}
 	if funds.MayNeedRelease() && p.memory.held == nil {
 		return nextAction{askHeld: true}, nil
 	}
-	if funds.MayNeedRelease() && funds.MustReleaseBefore(r.Amount, *p.memory.held) {
+	if funds.MayNeedRelease() && funds.MustReleaseBefore(amount, *p.memory.held) {
 		return p.releaseRest(ctx, r.Number)
 	}
 	channelRefund, err := p.service.Payments.StartOrderRefund(ctx, p.tx, payment.OrderRefund{
 		Source:     r.Number,
 		Payment:    p.funds.Funding.Payment,
 		Reference:  r.Reference,
-		Amount:     r.Amount,
+		Amount:     amount,
 		Remark:     r.Remark,
 		Actor:      r.Actor,
-		SharedWith: funds.SharedWith(r.Amount),
+		SharedWith: funds.SharedWith(amount),
 	})
 	if err != nil {
 		return nextAction{}, fmt.Errorf("start refund %s at the channel: %w", r.Number, err)
@@ -102,6 +106,7 @@ func (s *Service) RefundEnded(
 			return fmt.Errorf("refund %s has ended at the channel, and its order is not waiting for it", ended.Source)
 		}
 		if result.State == channel.Succeeded {
+			r.Receipt = ended.ChannelNumber
 			if err := s.bookChannelRefund(ctx, tx, f, r, result.Returned); err != nil {
 				return err
 			}
@@ -132,23 +137,22 @@ func (s *Service) bookChannelRefund(ctx context.Context, tx *db.Tx, f *orderFund
 		}
 	}
 	before := f.snapshot(tx.Now())
-	sources := before.RefundSources(r.Amount)
+	atChannel := r.atChannel()
+	sources := before.RefundSources(atChannel.Sum())
 	legs, err := s.reverseCommissions(ctx, tx, f, r)
 	if err != nil {
 		return err
 	}
-	f.FeeReturned += before.FeeBack(r.Amount)
+	f.FeeReturned += before.FeeBack(atChannel.Sum())
 	f.Held -= sources.Held
-	f.PlatformDue -= r.Parts.Platform - sources.Fee
+	f.PlatformDue -= atChannel.Platform - sources.Fee
 	f.addPaid(split.Supplier, -sources.Advanced)
 
 	escrow := f.Funding.Escrow
 	supplier := s.accountOf(f, split.Supplier)
-	legs = append(legs, ledger.PostingLeg{Account: escrow, Amount: r.Amount})
 	legs = append(legs, ledger.Pair(escrow, s.Ledger.Platform.ChannelFees, sources.Fee, ledger.ChannelFee)...)
 	legs = append(legs, ledger.Pair(escrow, supplier, sources.Advanced, ledger.Advance)...)
-	f.post(movement{cause: r.ChannelRefund, kind: ledger.OrderRefund, from: supplier, to: escrow, amount: r.Amount, legs: legs})
-	return nil
+	return s.postRefund(ctx, tx, f, r, r.ChannelRefund, escrow, legs)
 }
 
 // bookReturnedByChannel books what Alipay took back from one receiver by itself.

@@ -6,29 +6,32 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
-// OrderRefundRequest gives back part or all of an order: an amount, or some items.
+// OrderRefundRequest gives back part or all of an order: an amount, some items and freight, or all that is left.
 type OrderRefundRequest struct { //nolint:revive // the API's document has released this name
 	Order     string       `json:"-" key:"order"`
 	Reference string       `json:"reference" minLength:"1" maxLength:"64" doc:"Your own number for the refund, and the idempotency key. After a failure, use a new one." example:"after-sale-0001"`
 	Amount    money.Fen    `json:"amount,omitempty" minimum:"1" maximum:"9007199254740991" example:"5000"`
-	Items     []split.Item `json:"items,omitempty" maxItems:"100" doc:"Instead of an amount: what the buyer paid for these. Freight is refunded by amount."`
-	BorneBy   split.Role   `json:"borne_by,omitempty" enum:"supplier,helper,platform" doc:"One party bears all of it, out of their part. Without it, each bears their share."`
+	Items     []split.Item `json:"items,omitempty" maxItems:"100" doc:"Instead of an amount: what the buyer paid for these."`
+	Freight   money.Fen    `json:"freight,omitempty" minimum:"1" maximum:"10000000000" doc:"Of the order's freight, alone or with items. The supplier bears it."`
+	Remainder bool         `json:"remainder,omitempty" doc:"Instead of those: all that is left of the order."`
+	BorneBy   split.Role   `json:"borne_by,omitempty" enum:"supplier,helper,inviter,platform" doc:"One party bears all of it, out of their part. Without it, each bears their share."`
 	Remark    string       `json:"remark,omitempty" maxLength:"256" doc:"Why; shown to the buyer." example:"坏果赔付"`
+}
+
+func (r OrderRefundRequest) refund() split.Refund {
+	return split.Refund{Amount: r.Amount, Items: r.Items, Freight: r.Freight, Remainder: r.Remainder, BorneBy: r.BorneBy}
 }
 
 // Refund fixes who bears a refund, and takes it as far as it can go now.
 func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, request OrderRefundRequest) (idempotency.Written[OrderRefund], error) {
-	byAmount := request.Amount != 0
-	byItems := len(request.Items) > 0
-	if byAmount == byItems {
-		return idempotency.Written[OrderRefund]{}, fault.BadField("amount", "or items must be given, and not both")
+	if err := request.refund().Check(); err != nil {
+		return idempotency.Written[OrderRefund]{}, err
 	}
 	key, err := s.Directory.Key(idempotency.OrderRefunds, caller, request.Reference, request)
 	if err != nil {
@@ -49,17 +52,20 @@ func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, request
 			Number:    key.Number,
 			Reference: request.Reference,
 			Items:     request.Items,
+			Freight:   request.Freight,
 			Remark:    request.Remark,
 			Actor:     caller.Actor,
 		}
-		err := s.withBareFunds(ctx, tx, o.Key, caller.Actor, func(f *orderFunds) (err error) {
+		err := s.withBareFunds(ctx, tx, o.Key, caller.Actor, func(f *orderFunds) error {
 			if err := s.loadRefunds(ctx, tx, f); err != nil {
 				return err
 			}
-			r.Parts, err = divideRefund(ctx, tx, f, request)
+			division, err := divideRefund(ctx, tx, f, request.refund())
 			if err != nil {
 				return err
 			}
+			r.Parts = division.Parts
+			r.ToWallet = division.ToWallet
 			// This comes second, so that a refund which can never be made is refused, and not told to try again.
 			if err := s.loadSharing(ctx, tx, f); err != nil {
 				return err
@@ -82,26 +88,34 @@ func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, request
 	return written, err
 }
 
-// divideRefund says who bears how much of a new refund of a locked order, or refuses it.
-func divideRefund(ctx context.Context, tx *db.Tx, f *orderFunds, request OrderRefundRequest) (split.Parts, error) {
+// divideRefund says who bears how much of a new refund of a locked order, and where it goes, or refuses it.
+func divideRefund(ctx context.Context, tx *db.Tx, f *orderFunds, refund split.Refund) (split.Division, error) {
 	o, err := orderByKey(ctx, tx, f.Key)
 	if err != nil {
-		return split.Parts{}, err
+		return split.Division{}, err
 	}
 	if o.PaidAt.IsZero() {
-		return split.Parts{}, o.wrongStatus("refunded")
+		return split.Division{}, o.wrongStatus("refunded")
 	}
-	refundable := split.Refundable{OrderNumber: o.Number, Lines: o.Lines, Left: o.Parts}
-	for _, earlier := range f.refunds {
-		if earlier.Status != Failed {
-			refundable = refundable.After(earlier.Parts, earlier.Items)
+	division, err := o.refundable(f.refunds).Divide(refund)
+	if over, ok := errors.AsType[*split.OverRefundError](err); ok {
+		return split.Division{}, wallet.ExceedsOriginal(o.Number, over.Amount, over.Left)
+	}
+	if err != nil {
+		return split.Division{}, err
+	}
+	return division, refuseClosedWallet(ctx, tx, f, division)
+}
+
+// refundable returns what an order's refunds, open ones included, leave of it.
+func (o Order) refundable(refunds []OrderRefund) split.Refundable {
+	left := split.Refundable{OrderNumber: o.Number, Lines: o.Lines, Left: o.Parts, Freight: o.Freight, WalletPart: o.AccountAmount}
+	for _, r := range refunds {
+		if r.Status != Failed {
+			left = left.After(split.Refund{Items: r.Items, Freight: r.Freight}, split.Division{Parts: r.Parts, ToWallet: r.ToWallet})
 		}
 	}
-	parts, err := refundable.Divide(split.Refund{Amount: request.Amount, Items: request.Items, BorneBy: request.BorneBy})
-	if over, ok := errors.AsType[*split.OverRefundError](err); ok {
-		return split.Parts{}, wallet.ExceedsOriginal(o.Number, over.Amount, over.Left)
-	}
-	return parts, err
+	return left
 }
 
 // StartRefund saves a refund whose id, number and parts are fixed already, without sending it.

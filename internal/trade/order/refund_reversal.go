@@ -15,10 +15,10 @@ import (
 // It returns the ledger legs that debit the parties.
 func (s *Service) reverseCommissions(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund) ([]ledger.PostingLeg, error) {
 	f.Refunded += r.Amount
+	legs := s.platformLegs(f.Platform, f.Platform-r.Parts.Platform)
 	f.Platform -= r.Parts.Platform
 	orderLeft := f.Total - f.Refunded
 
-	legs := []ledger.PostingLeg{{Account: s.Ledger.Platform.CommissionIncome, Amount: -r.Parts.Platform}}
 	var reversals []*Commission
 	for _, c := range f.commissions {
 		part := r.Parts.Get(c.Role)
@@ -30,6 +30,10 @@ func (s *Service) reverseCommissions(ctx context.Context, tx *db.Tx, f *orderFun
 		}
 		if !paid {
 			c.shrink(orderLeft)
+		}
+		if orderLeft == 0 && c.Status == Frozen && c.FrozenUntil.IsZero() {
+			// Another party has borne a refund for them. The order will never complete, and they must still be paid.
+			c.startFreeze(tx.Now())
 		}
 		if part != 0 {
 			legs = append(legs, ledger.PostingLeg{Account: c.earner.Account, Amount: -part})
@@ -71,7 +75,7 @@ func paidOnSettlement(ctx context.Context, tx *db.Tx, c *lockedCommission) (bool
 
 // shrink lowers what an unpaid commission counts for on its settlement, and rolls it back if nothing is left.
 func (c *Commission) shrink(orderLeft money.Fen) {
-	c.LineAmount = min(c.LineAmount, c.Net)
+	c.LineAmount = min(c.LineAmount, max(c.Net, 0))
 	if split.SurvivesRefund(c.Role, c.Net, orderLeft) {
 		return
 	}

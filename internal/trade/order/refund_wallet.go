@@ -16,29 +16,52 @@ func (s *Service) refundToWallet(ctx context.Context, tx *db.Tx, f *orderFunds, 
 	if err != nil {
 		return err
 	}
-	buyer := f.Funding.Account
-	f.post(movement{
-		cause:  r.Number,
-		kind:   ledger.OrderRefund,
-		from:   s.accountOf(f, split.Supplier),
-		to:     buyer,
-		amount: r.Amount,
-		legs:   append(legs, ledger.PostingLeg{Account: buyer, Amount: r.Amount}),
-	})
+	if err := s.postRefund(ctx, tx, f, r, r.Number, f.Funding.Account, legs); err != nil {
+		return err
+	}
 	book, err := s.lockForWalletRefund(ctx, tx, f)
 	if err != nil {
 		return err
 	}
-	return s.clawBackFromWallets(ctx, tx, f, r, book)
+	if err := s.clawBackFromWallets(ctx, tx, f, r, book); err != nil {
+		return err
+	}
+	return s.oweWhatIsRegained(ctx, tx, f)
+}
+
+// regained reports whether a refund has raised a commission on which nothing more will be paid.
+// That happens when earlier refunds had taken it below zero.
+func (c *Commission) regained() bool { return c.finished() && c.unpaid() > 0 }
+
+// oweWhatIsRegained records the platform's debt for each such commission, which cancels what its earner came to owe.
+func (s *Service) oweWhatIsRegained(ctx context.Context, tx *db.Tx, f *orderFunds) error {
+	for _, c := range f.commissions {
+		if !c.regained() {
+			continue
+		}
+		_, err := s.Debts.Record(ctx, tx, debt.Draft{
+			Application: f.Application,
+			Creditor:    c.earner,
+			Amount:      c.unpaid(),
+			Source:      f.OrderNumber,
+			Cause:       "a later refund gave back what earlier ones had taken beyond their commission",
+			Actor:       f.actor,
+		})
+		if err != nil {
+			return fmt.Errorf("record what leader %s has regained on order %s: %w", c.Leader, f.OrderNumber, err)
+		}
+		c.Paid = c.Net
+	}
+	return nil
 }
 
 // lockForWalletRefund locks the accounts whose balances the clawback must read. Accounts are locked last,
 // so it first locks the settlements, and the debts against which a new debt would be set off.
 func (s *Service) lockForWalletRefund(ctx context.Context, tx *db.Tx, f *orderFunds) (*ledger.Book, error) {
-	accounts := []string{f.Funding.Account, s.Ledger.Platform.CommissionIncome}
+	accounts := ledger.AccountsIn(f.postings...)
 	for _, c := range f.inLockOrder() {
 		accounts = append(accounts, c.earner.Account, c.earner.Wallet)
-		if c.unpaid() >= 0 {
+		if c.unpaid() >= 0 && !c.regained() {
 			continue
 		}
 		if err := debt.LockBetween(ctx, tx, platformID, c.LeaderID); err != nil {
@@ -65,6 +88,7 @@ func (s *Service) clawBackFromWallets(ctx context.Context, tx *db.Tx, f *orderFu
 			overpayments = append(overpayments, split.Overpayment{
 				Wallet:    c.earner.Wallet,
 				Available: book.Account(c.earner.Wallet).Available,
+				Received:  c.Paid,
 				Amount:    -c.unpaid(),
 			})
 		}
@@ -84,12 +108,16 @@ func (s *Service) clawBackFromWallets(ctx context.Context, tx *db.Tx, f *orderFu
 		if clawback.Debt == 0 {
 			continue
 		}
+		cause := "the order was refunded after they had been paid, and their wallet had too little"
+		if c.Net < 0 {
+			cause = split.Overdrawn
+		}
 		_, err := s.Debts.Record(ctx, tx, debt.Draft{
 			Application: f.Application,
 			Debtor:      c.earner,
 			Amount:      clawback.Debt,
 			Source:      f.OrderNumber,
-			Cause:       "the order was refunded after they had been paid, and their wallet had too little",
+			Cause:       cause,
 			Actor:       f.actor,
 		})
 		if err != nil {

@@ -1,7 +1,9 @@
 package order
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -36,7 +38,7 @@ func (s *Service) applyQueryAnswer(
 		}
 	}
 
-	missing := channel.OutcomeOf(answer.failure) == channel.NotFound
+	missing := channel.OutcomeOf(answer.failure) == channel.NotFound || errors.Is(answer.failure, errSendAgain)
 	// A WeChat return that waits for funds moves on only when it is sent again.
 	stalled := call.kind() == split.Return && answer.pending()
 	if !missing && !stalled {
@@ -135,8 +137,14 @@ func (s *Service) applyReport(ctx context.Context, tx *db.Tx, f *orderFunds, cal
 		}
 		return partShares(ctx, tx, f, open)
 	}
+	var absentCall string
 	for _, o := range open {
 		line := slices.IndexFunc(call.lines, func(line ShareOrder) bool { return line.ID == o.ID })
+		if report.Results[line].State == channel.Absent {
+			// Before a restore they may have gone without the others, under the number of the first. They are looked for there next.
+			absentCall = cmp.Or(absentCall, o.Number)
+			o.CallNumber = absentCall
+		}
 		if err := s.applyResult(ctx, tx, f, o, report.Results[line]); err != nil {
 			return err
 		}
@@ -157,10 +165,6 @@ func failedAsOne(report channel.ShareReport) bool {
 func (s *Service) applyResult(ctx context.Context, tx *db.Tx, f *orderFunds, o *ShareOrder, result channel.ShareResult) error {
 	if result.State == channel.Succeeded || result.State == channel.Failed {
 		return s.endShareOrder(ctx, tx, f, o, result)
-	}
-	if result.State == channel.Absent {
-		// Before a restore it may have gone alone, under its own number. So it is looked for there next.
-		o.CallNumber = o.Number
 	}
 	o.Reason = ""
 	o.Refused = false

@@ -11,7 +11,7 @@ import (
 // sideQueryTimeout limits a question whose answer is only a help, so that it never delays a call for long.
 const sideQueryTimeout = 3 * time.Second
 
-// shareCall is a call that is ready for its channel: some shares, a release or a return.
+// shareCall is a call that is ready for its channel: some shares, a release, a subsidy or a return.
 // It is used outside any database transaction.
 //
 // The errors of send and query are not wrapped, because their text is stored as the share orders' reason.
@@ -20,13 +20,14 @@ type shareCall struct {
 	lines  []ShareOrder // only shares can be several
 	sends  int          // how often it has been sent
 
-	client      channel.Client
-	payment     channel.SharedPayment
-	description string // what the receivers see
-	list        receiverList
-	funds       split.Funds // as they stood when the call was planned
-	takenBack   ShareOrder  // for a return: the share that it takes back
-	// earnersCalls are numbers that we have not sent, under which the platform's share could have gone with an earner's.
+	client        channel.Client
+	payment       channel.SharedPayment
+	description   string // what the receivers see
+	list          receiverList
+	funds         split.Funds // as they stood when the call was planned
+	takenBack     ShareOrder  // for a return: the share or subsidy that it takes back
+	refundReceipt string      // for a subsidy's return: the channel's number for its refund
+	// earnersCalls are numbers that we have not sent, under which its shares could have gone with another earner's.
 	earnersCalls []string
 }
 
@@ -42,12 +43,15 @@ func (s *Service) newShareCall(f *orderFunds, number string, now time.Time) shar
 	}
 	for _, o := range f.openInCall(number) {
 		call.sends = o.Sends
-		if o.Kind == split.Return {
+		if o.Share != "" {
 			call.takenBack = shareTakenBackBy(f, *o)
 		}
+		if o.Kind == split.SubsidyReturn {
+			call.refundReceipt = first(f.refunds, func(r OrderRefund) bool { return r.Number == o.Refund }).Receipt
+		}
 	}
-	if len(call.lines) == 1 && call.kind() == split.Share && call.lines[0].Role == split.Platform {
-		call.earnersCalls = s.unsentEarnersCalls(f)
+	if len(call.lines) > 0 && call.kind() == split.Share && call.lines[0].DebtID == 0 {
+		call.earnersCalls = s.unsentEarnersCalls(f, call.lines[0].Role)
 	}
 	return call
 }
@@ -80,7 +84,7 @@ func (c shareCall) returnRequest() channel.ShareReturn {
 	}
 }
 
-// reportOf makes the report of a release or a return, which has one line.
+// reportOf makes the report of any call but a share, which has one line.
 func reportOf(result channel.ShareResult, err error) (channel.ShareReport, error) {
 	return channel.ShareReport{Results: []channel.ShareResult{result}}, err
 }
@@ -92,6 +96,8 @@ func (c shareCall) send(ctx context.Context) (channel.ShareReport, error) {
 		return reportOf(c.client.Release(ctx, c.releaseRequest()))
 	case split.Return:
 		return reportOf(c.client.ReturnShare(ctx, c.returnRequest()))
+	case split.Subsidy, split.SubsidyReturn:
+		return reportOf(c.sendSubsidy(ctx))
 	default:
 		return c.client.Share(ctx, c.shareRequest())
 	}
@@ -108,6 +114,8 @@ func (c shareCall) query(ctx context.Context) (channel.ShareReport, error) {
 		return reportOf(result, err)
 	case split.Return:
 		return reportOf(c.client.QueryReturn(ctx, c.returnRequest()))
+	case split.Subsidy, split.SubsidyReturn:
+		return channel.ShareReport{}, c.querySubsidy(ctx)
 	default:
 		return c.client.QueryShare(ctx, c.shareRequest())
 	}

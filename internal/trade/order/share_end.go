@@ -140,7 +140,7 @@ func (s *Service) endUnanswered(
 	case ending.Finding == FoundPaid:
 		result = channel.ShareResult{State: channel.Succeeded, Reason: unpaid.Reason}
 	}
-	needsReceipts := ending.Finding == FoundPaid && o.Channel == channel.WeChat && o.Kind != split.Release
+	needsReceipts := ending.Finding == FoundPaid && o.Channel == channel.WeChat && o.Kind != split.Release && o.Amount > 0
 	if needsReceipts && !ending.hasReceiptsFor(len(open)) {
 		return fault.Refuse("finding_needed", "receipts: give WeChat's number for each of the %d open lines of %s", len(open), o.CallNumber).
 			On("receipts").About(o.Number)

@@ -13,7 +13,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
-// ShareOrder (分账单) is one movement of an order's money at its channel: a share, the release or a return.
+// ShareOrder (分账单) is one movement of an order's money at its channel: a subsidy, a share, the release or a return.
 // Shares that are due together go in one call. One that has failed is tried again under a new number.
 type ShareOrder struct {
 	LeaderID        int64             `json:"-"`
@@ -26,13 +26,13 @@ type ShareOrder struct {
 	Payment         string            `json:"-"`
 	Channel         channel.Name      `json:"-"`
 	MerchantAccount string            `json:"merchant_account"`
-	Kind            split.Kind        `json:"kind" enum:"share,release,return"`
-	Role            split.Role        `json:"role" enum:"supplier,helper,platform" doc:"Whose money it is. A share may take it to their creditor."`
+	Kind            split.Kind        `json:"kind" enum:"share,release,return,subsidy,subsidy_return" doc:"A subsidy of 0 tells the channel that the declared one is not coming."`
+	Role            split.Role        `json:"role" enum:"supplier,helper,inviter,platform" doc:"Whose money it is. A share may take it to their creditor."`
 	Status          Progress          `json:"status" enum:"processing,succeeded,failed,cancelled" doc:"cancelled: the channel never had it, and it was withdrawn."`
 	Amount          money.Fen         `json:"amount"`
 	Receiver        *channel.Receiver `json:"receiver,omitempty"`
 	DebtID          int64             `json:"-"` // for a share to a creditor: the debt that it repays
-	Share           string            `json:"share,omitempty" doc:"For a return: the share that it takes back."`
+	Share           string            `json:"share,omitempty" doc:"For a return: the share or subsidy that it takes back."`
 	Refund          string            `json:"refund,omitempty" doc:"The refund that called for it."`
 	Receipt         string            `json:"receipt,omitempty" doc:"The channel's number."`
 	Reason          string            `json:"reason,omitempty" doc:"Why it failed, was cancelled, or has no result yet."`
@@ -120,7 +120,7 @@ func (f *orderFunds) sentInCall(callNumber string) []ShareOrder {
 }
 
 // needsChannel is false for a share or return that was booked or failed without a call.
-func (o ShareOrder) needsChannel() bool { return o.Kind == split.Release || o.Receiver != nil }
+func (o ShareOrder) needsChannel() bool { return o.snapshot().NeedsChannel() }
 
 // insertShareOrder saves a planned share order as processing, and returns its place among the order's.
 // It joins the call of that number, or begins a call if the number is empty.

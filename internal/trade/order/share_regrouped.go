@@ -13,17 +13,18 @@ import (
 )
 
 // A call's number keeps its first share from being paid twice after a restore (备份恢复). But other shares may be
-// due together than were before, and so the platform's may have been paid under another number. This file finds it.
+// due together than were before, and so the others may have been paid under another number. This file finds them.
 
 // lostAttempts is how many of an earner's tries are looked through, beyond those that the books know of.
 const lostAttempts = 4
 
 // unsentEarnersCalls returns the numbers of the earners' tries for which the books have no call.
-func (s *Service) unsentEarnersCalls(f *orderFunds) []string {
+// It looks at the earners who are paid before a party, since only they can begin a call that has that party's share.
+func (s *Service) unsentEarnersCalls(f *orderFunds, before split.Role) []string {
 	var numbers []string
 	for _, c := range f.commissions {
-		if !c.Role.EarnsByShare() {
-			continue
+		if c.Role == before || !c.Role.EarnsByShare() {
+			break
 		}
 		purpose := purposeOf(f, split.ShareOrder{Kind: split.Share, Role: c.Role})
 		for attempt, unknown := 0, 0; unknown < lostAttempts; attempt++ {
@@ -54,15 +55,20 @@ func (p *payoutPass) findRegrouped(ctx context.Context, call shareCall, held spl
 	if !restored && !moneyIsMissing {
 		return false, nil
 	}
-	if len(call.lines) == 1 {
-		return p.findWithEarner(ctx, call)
+	found, err := p.findWithEarner(ctx, call)
+	if err != nil {
+		return false, err
+	}
+	if found {
+		return true, nil
 	}
 	return p.findAlone(ctx, call)
 }
 
-// findAlone looks for each of a call's later shares under its own number. One that is there leaves the call.
+// findAlone looks for each of a call's later shares under its own number. One that is there
+// leaves the call, and so do those after it, which may have gone with it.
 func (p *payoutPass) findAlone(ctx context.Context, call shareCall) (bool, error) {
-	for _, share := range call.lines[1:] {
+	for i, share := range call.lines[1:] {
 		alone := call
 		alone.number = share.Number
 		alone.lines = []ShareOrder{share}
@@ -74,13 +80,20 @@ func (p *payoutPass) findAlone(ctx context.Context, call shareCall) (bool, error
 			if failure != nil && !channel.IsMismatch(failure) {
 				return noteError(ctx, tx, f, call, failure)
 			}
-			return p.service.applyResult(ctx, tx, f, f.shareOrder(share.Number), channel.ShareResult{State: channel.Absent})
+			for _, leaving := range call.lines[1+i:] {
+				o := f.shareOrder(leaving.Number)
+				o.CallNumber = share.Number
+				if err := p.service.applyResult(ctx, tx, f, o, channel.ShareResult{State: channel.Pending}); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 	}
 	return false, nil
 }
 
-// findWithEarner looks for the platform's share in the calls that would have carried an earner's too.
+// findWithEarner looks for a call's shares in the calls that would have carried an earlier earner's too.
 func (p *payoutPass) findWithEarner(ctx context.Context, call shareCall) (bool, error) {
 	for _, number := range call.earnersCalls {
 		joint := call
@@ -94,7 +107,9 @@ func (p *payoutPass) findWithEarner(ctx context.Context, call shareCall) (bool, 
 			if failure != nil {
 				return noteError(ctx, tx, f, call, failure)
 			}
-			f.shareOrder(call.lines[0].Number).CallNumber = joint.number
+			for _, o := range f.openInCall(call.number) {
+				o.CallNumber = joint.number
+			}
 			return p.service.applyReport(ctx, tx, f, joint, report)
 		})
 	}

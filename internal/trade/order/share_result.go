@@ -37,6 +37,10 @@ func (s *Service) endShareOrder(ctx context.Context, tx *db.Tx, f *orderFunds, o
 		if err := noteFailure(ctx, tx, f, *o); err != nil {
 			return err
 		}
+	case o.Kind.AboutSubsidy():
+		if err := s.bookSubsidy(ctx, tx, f, *o); err != nil {
+			return err
+		}
 	case o.Kind == split.Return:
 		s.bookReturn(f, *o)
 	default:
@@ -48,11 +52,11 @@ func (s *Service) endShareOrder(ctx context.Context, tx *db.Tx, f *orderFunds, o
 // noteFailure sets up the retry of a failed share or release. If a share has no try left, or
 // a return has failed, the planner makes a debt of the money when it next looks at the order.
 func noteFailure(ctx context.Context, tx *db.Tx, f *orderFunds, o ShareOrder) error {
-	if o.Kind == split.Return {
+	if o.Kind == split.Return || o.Kind == split.SubsidyReturn {
 		return nil
 	}
 	if o.Role == split.Platform {
-		// The platform's share is on no settlement, whose failure would raise an alert.
+		// The platform's share or subsidy is on no settlement, whose failure would raise an alert.
 		return warnOfShareOrder(ctx, tx, f, o, "has failed")
 	}
 	c := f.commission(o.Role)

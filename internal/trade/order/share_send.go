@@ -68,7 +68,7 @@ func (p *payoutPass) sendCall(ctx context.Context, call shareCall) error {
 	p.tellBreaker(answer.failure)
 	return p.bookAndPlan(ctx, call, func(tx *db.Tx, f *orderFunds) error {
 		for _, o := range f.openInCall(call.number) {
-			o.Refused = wasRefused(sendFailure)
+			o.Refused = call.refusesEverySend(sendFailure)
 		}
 		// If nothing is held, the share fails and says so itself.
 		if held.Amount > 0 && call.funds.Unexplained(held) != 0 {
@@ -82,6 +82,10 @@ func (p *payoutPass) sendCall(ctx context.Context, call shareCall) error {
 
 // sendOnce sends a call. Queries may follow, so it also returns the error of the send itself.
 func (p *payoutPass) sendOnce(ctx context.Context, call shareCall, held split.ChannelHeld) (answer channelAnswer, sendFailure error) {
+	if call.kind().AboutSubsidy() {
+		answer = call.sendSubsidyOnce(ctx)
+		return answer, answer.failure
+	}
 	send := func(ctx context.Context) (report channel.ShareReport, _ error) {
 		if call.kind() == split.Share {
 			sendFailure = p.service.receivers.addAll(ctx, call)

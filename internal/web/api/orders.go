@@ -132,6 +132,17 @@ func (s *Server) orderRoutes() {
 		return s.Orders.Refund(ctx, callerOf(ctx), in.Body)
 	})
 
+	handle(g, route{
+		id:      "previewOrderRefund",
+		pattern: "POST /v1/orders/{number}/refunds/preview",
+		scope:   auth.Read,
+		summary: "See who would bear a refund",
+		about:   "It runs the rules of a refund, refuses what a refund would, and changes nothing.",
+	}, func(ctx context.Context, in *numberedBody[order.RefundPreviewRequest]) (order.RefundPreview, error) {
+		in.Body.Order = in.Number
+		return s.Orders.PreviewRefund(ctx, callerOf(ctx).Application, in.Body)
+	})
+
 	read(g, route{
 		id:      "listOrderRefunds",
 		pattern: "GET /v1/orders/{number}/refunds",

@@ -8,7 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
-// CalculatorVersion is kept with every order. Raise it with any change to what Calculate answers.
+// CalculatorVersion is kept with every order. Raise it if Calculate comes to divide any order differently.
 const CalculatorVersion = 1
 
 // maxTotal keeps an amount times a rate within an int64. It is ¥100,000,000,000.
@@ -57,33 +57,68 @@ type Line struct {
 	Parts  Parts     `json:"parts"`
 }
 
-// Discount (优惠) is money off, which one party pays for.
-type Discount struct {
-	Amount   money.Fen `json:"amount" minimum:"1" maximum:"10000000000000" example:"300"`
-	FundedBy Role      `json:"funded_by" enum:"supplier,helper,platform"`
+// Pricing is what decides an order's parts, besides its lines.
+type Pricing struct {
+	Freight    money.Fen
+	Discounts  []Discount
+	MaxSubsidy money.Fen  // by how much the platform's discounts may pass its part
+	InviterBP  money.Rate // of the helper's commission; 0 if the helper has no inviter
+	// SupplierInvited is set if the supplier is the helper's inviter. The inviter's money is then in the supplier's part.
+	SupplierInvited bool
 }
 
 // Calculate fills in each line's amount and parts, and returns the order's parts.
 //
-// The buyer pays the price plus any markup. The supplier earns the supply price,
-// and the freight. The helper earns the markup, or the rate of the price, rounded
-// down once for the whole order. The platform keeps the rest. A discount comes
-// out of its funder's part alone.
-func Calculate(lines []Line, freight money.Fen, discount *Discount) (Parts, error) {
+// The buyer pays the price plus any markup. The supplier earns the supply price, and the freight.
+// The helper earns the markup, or the rate of the price. The inviter earns a rate of what the
+// helper's discounts leave of that. Each rate is rounded down once for the whole order.
+// The platform keeps the rest. A discount comes out of its funder's part alone.
+func Calculate(lines []Line, pricing Pricing) (Parts, error) {
 	if err := divideLines(lines); err != nil {
 		return Parts{}, err
 	}
-	if discount != nil {
-		if err := discount.spread(lines); err != nil {
-			return Parts{}, err
-		}
+	if err := pricing.applyDiscounts(lines, Supplier, Helper); err != nil {
+		return Parts{}, err
 	}
-	parts := Parts{Supplier: freight}
+	if err := pricing.payInviter(lines); err != nil {
+		return Parts{}, err
+	}
+	if err := pricing.applyDiscounts(lines, Platform); err != nil {
+		return Parts{}, err
+	}
 	for i := range lines {
 		lines[i].Amount = lines[i].Parts.Sum()
-		parts = parts.Plus(lines[i].Parts)
 	}
-	return parts, nil
+	return partsOf(lines).Plus(Parts{Supplier: pricing.Freight}), nil
+}
+
+func partsOf(lines []Line) Parts {
+	var parts Parts
+	for _, line := range lines {
+		parts = parts.Plus(line.Parts)
+	}
+	return parts
+}
+
+// payInviter moves the inviter's commission out of the platform's part of each line.
+func (p Pricing) payInviter(lines []Line) error {
+	earner := Inviter
+	if p.SupplierInvited {
+		earner = Supplier
+	}
+	var helpersSoFar money.Fen
+	for i := range lines {
+		parts := &lines[i].Parts
+		earnedBefore := p.InviterBP.Of(helpersSoFar, money.Down)
+		helpersSoFar += parts.Helper
+		earned := p.InviterBP.Of(helpersSoFar, money.Down) - earnedBefore
+		*parts.Of(earner) += earned
+		parts.Platform -= earned
+	}
+	if partsOf(lines).Platform < 0 {
+		return fault.Refuse("platform_share_too_low", "helper: their inviter's commission is more than the platform's part").On("helper")
+	}
+	return nil
 }
 
 // divideLines fills in each line's parts, before any discount.
@@ -114,23 +149,6 @@ func divideLines(lines []Line) error {
 			return fault.Refuse("platform_share_too_low", "%s: the supplier and the helper would get more than the buyer pays", field).On(field)
 		}
 		line.Parts = parts
-	}
-	return nil
-}
-
-// spread takes the discount off the lines, in proportion to what its funder has on each.
-func (d Discount) spread(lines []Line) error {
-	var available money.Fen
-	weights := make([]money.Fen, len(lines))
-	for i, line := range lines {
-		weights[i] = line.Parts.Get(d.FundedBy)
-		available += weights[i]
-	}
-	if d.Amount > available {
-		return exceedsPart("discount.amount", d.FundedBy, d.Amount, available)
-	}
-	for i, amount := range money.Split(d.Amount, weights...) {
-		*lines[i].Parts.Of(d.FundedBy) -= amount
 	}
 	return nil
 }

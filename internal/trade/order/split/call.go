@@ -20,10 +20,16 @@ func (f Funds) MayJoinCall(planned ShareOrder) bool {
 		if o.Kind != Share {
 			return false
 		}
-		sameReceiver := o.Status == Processing && o.Receiver.Account == planned.Receiver.Account
+		clashes := o.Status == Processing && clash(*o.Receiver, *planned.Receiver)
 		partedThem := strings.HasPrefix(o.Reason, GoesAlone) || strings.HasPrefix(o.Reason, GivesWay)
-		return sameReceiver || o.Status == Cancelled && partedThem
+		return clashes || o.Status == Cancelled && partedThem
 	})
+}
+
+// clash reports whether two receivers cannot be in one call. A call names each receiver once, and one app for its people.
+func clash(a, b channel.Receiver) bool {
+	bothPeople := a.Type == channel.Person && b.Type == channel.Person
+	return a.Account == b.Account || bothPeople && a.AppID != b.AppID
 }
 
 // WhoseLines says which party had each line that the channel has in a call and our books lack, as happens

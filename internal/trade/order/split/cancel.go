@@ -1,6 +1,9 @@
 package split
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // turnLength is how long one share may keep another party's waiting, when the channel's deadline is near.
 const turnLength = time.Hour
@@ -21,14 +24,14 @@ func (f Funds) ReasonToCancel(o ShareOrder, refundOpen bool) string {
 	switch {
 	case o.Kind == Return && f.tooLateForReturns():
 		return DeadlinePassed
-	case o.Refund != "": // the refund needs this return or release
+	case o.Refund != "" && o.Kind != SubsidyReturn: // the refund needs this return or release
 		return ""
 	case refundOpen:
 		return RefundGoesFirst
+	case (o.Kind == Share || o.Kind == Subsidy) && f.pastDeadline():
+		return DeadlinePassed
 	case o.Kind != Share:
 		return ""
-	case f.pastDeadline():
-		return DeadlinePassed
 	case f.OverLimit():
 		return SendsLess
 	case f.mustGiveWay(o):
@@ -56,6 +59,6 @@ func (f Funds) mustGiveWay(share ShareOrder) bool {
 	case share.Role == Platform:
 		return !f.earnerSharesFinished()
 	default:
-		return f.PlatformDue > 0
+		return slices.ContainsFunc(f.receivingRoles(), func(role Role) bool { return role != share.Role && f.owed(role) > 0 })
 	}
 }

@@ -182,6 +182,7 @@ func (f Funds) MatchReturned(refundNumber string, returned channel.ReturnedShare
 type Overpayment struct {
 	Wallet    string
 	Available money.Fen // the wallet's balance
+	Received  money.Fen // what the order has paid them
 	Amount    money.Fen
 }
 
@@ -191,13 +192,13 @@ type Clawback struct {
 	Debt       money.Fen // what the earner then owes the platform
 }
 
-// ClawBack takes each overpayment out of its wallet, as far as the money is there.
+// ClawBack takes each overpayment out of its wallet, as far as the order put it there and it is still there.
 // Two earners may have the same wallet, and then the first is served first.
 func ClawBack(overpayments []Overpayment) []Clawback {
 	clawbacks := make([]Clawback, len(overpayments))
 	taken := map[string]money.Fen{}
 	for i, over := range overpayments {
-		fromWallet := min(over.Amount, over.Available-taken[over.Wallet])
+		fromWallet := min(over.Amount, max(over.Received, 0), over.Available-taken[over.Wallet])
 		taken[over.Wallet] += fromWallet
 		clawbacks[i] = Clawback{FromWallet: fromWallet, Debt: over.Amount - fromWallet}
 	}

@@ -103,11 +103,12 @@ func TestWhatComesBackOutOfWallets(t *testing.T) {
 		overpayments []Overpayment
 		want         []Clawback
 	}{
-		{"the wallet has enough", []Overpayment{{Wallet: "A", Available: 1000, Amount: 500}}, []Clawback{{FromWallet: 500}}},
-		{"the rest is a debt", []Overpayment{{Wallet: "A", Available: 200, Amount: 500}}, []Clawback{{FromWallet: 200, Debt: 300}}},
+		{"the wallet has enough", []Overpayment{{Wallet: "A", Available: 1000, Received: 500, Amount: 500}}, []Clawback{{FromWallet: 500}}},
+		{"the rest is a debt", []Overpayment{{Wallet: "A", Available: 200, Received: 500, Amount: 500}}, []Clawback{{FromWallet: 200, Debt: 300}}},
+		{"and so is what the order never paid them", []Overpayment{{Wallet: "A", Available: 1000, Received: 100, Amount: 500}}, []Clawback{{FromWallet: 100, Debt: 400}}},
 		{
 			"two earners have one wallet",
-			[]Overpayment{{Wallet: "A", Available: 3000, Amount: 500}, {Wallet: "A", Available: 3000, Amount: 4000}},
+			[]Overpayment{{Wallet: "A", Available: 3000, Received: 500, Amount: 500}, {Wallet: "A", Available: 3000, Received: 4000, Amount: 4000}},
 			[]Clawback{{FromWallet: 500}, {FromWallet: 2500, Debt: 1500}},
 		},
 	} {

@@ -6,6 +6,8 @@ import "github.com/zhangfang-ledger/zhangfang/internal/base/money"
 const (
 	Unshared         = "their share could not be paid out of the order"
 	EarnerOverpaid   = "the order was refunded out of the supplier's account after they had been paid, and their share did not come back"
+	Overdrawn        = "refunds have taken more from them than the order earned them"
+	SubsidyMissing   = "the platform's subsidy did not cover what the order lacked"
 	PlatformOverpaid = "the order was refunded out of the supplier's account, and the platform's share or the channel's fee did not come back"
 )
 
@@ -23,13 +25,13 @@ type Debt struct {
 func (f Funds) Debts() []Debt {
 	var debts []Debt
 	for _, role := range f.receivingRoles() {
-		if f.returning(role) > 0 {
-			continue // the channel may still bring the money back
+		if f.returning(role) > 0 || role == Platform && f.subsidyWillMove() {
+			continue // the channel may still move the money
 		}
 		owed := f.owed(role)
 		switch {
 		case owed < 0:
-			debts = append(debts, overpaymentDebt(role, -owed))
+			debts = append(debts, Debt{Debtor: role, Creditor: Supplier, Amount: -owed, Cause: f.overpaymentCause(role)})
 		case owed > 0 && f.sharingEnded(role):
 			debts = append(debts, f.UnsharedDebt(role))
 		}
@@ -45,12 +47,19 @@ func (f Funds) sharingEnded(role Role) bool {
 	return f.earner(role).Finished
 }
 
-func overpaymentDebt(role Role, amount money.Fen) Debt {
-	cause := EarnerOverpaid
-	if role == Platform {
-		cause = PlatformOverpaid
+// overpaymentCause says why a party has had too much of an order.
+func (f Funds) overpaymentCause(role Role) string {
+	earner := f.earner(role)
+	switch {
+	case role == Platform && f.Subsidy > 0:
+		return SubsidyMissing
+	case role == Platform && f.Platform < 0, earner.Paid+earner.Owed < 0:
+		return Overdrawn
+	case role == Platform:
+		return PlatformOverpaid
+	default:
+		return EarnerOverpaid
 	}
-	return Debt{Debtor: role, Creditor: Supplier, Amount: amount, Cause: cause}
 }
 
 // UnsharedDebt is what the supplier owes a party whose money stays with them.

@@ -6,6 +6,7 @@
 //
 //	parts.go       the parties to an order, and an amount divided among them
 //	calculator.go  who gets what
+//	discount.go    what each funder's discount takes off each line
 //	minimum.go     the least that the platform must keep
 //	route.go       whether a merchant account can take the order
 //	refund.go      who bears a refund
@@ -14,6 +15,7 @@
 //
 //	escrow.go      what the channel holds, what pays for a refund, and the channel's fee
 //	payout.go      when a commission is due, and what to send to the channel next
+//	subsidy.go     when the platform adds money at the channel, and takes it back
 //	call.go        which shares go in one call
 //	cap.go         how much the channel will share, and what its refusals teach about that
 //	retry.go       when a failed share or release is tried again

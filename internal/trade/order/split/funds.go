@@ -14,8 +14,9 @@ import (
 // For one paid from a wallet, everything about the channel is zero.
 type Funds struct {
 	Now      time.Time
-	Total    money.Fen // what the buyer paid
-	Refunded money.Fen
+	Total    money.Fen // what the buyer paid, without a wallet's part
+	Refunded money.Fen // of that
+	Platform money.Fen // the platform's part, less refunds
 	Disputed bool
 	Earners  []Earner // in the order in which they are paid
 
@@ -29,6 +30,8 @@ type Funds struct {
 	Held        money.Fen    // what the channel still holds for sharing
 	ShareLimit  money.Fen    // the most that all its shares may come to, as refusals have shown; 0 if none has
 	PlatformDue money.Fen    // what the platform has yet to get; negative if it has had too much
+	Subsidy     money.Fen    // what was declared with the payment
+	LastRefund  string       // the latest refund that the channel has made since the subsidy
 	ShareOrders []ShareOrder // oldest first
 }
 
@@ -50,7 +53,13 @@ const (
 	Share   Kind = "share"   // 分账: pay a receiver out of what is held
 	Release Kind = "release" // 解冻: give the supplier all that is still held
 	Return  Kind = "return"  // 分账回退: take some of a share back
+
+	Subsidy       Kind = "subsidy"        // 补差: add the platform's money to what is held; for 0, say that none is coming
+	SubsidyReturn Kind = "subsidy_return" // 补差回退: take some of that back
 )
+
+// AboutSubsidy reports whether it moves the platform's subsidy, in or out.
+func (k Kind) AboutSubsidy() bool { return k == Subsidy || k == SubsidyReturn }
 
 // Status is where a share order stands.
 type Status string
@@ -71,7 +80,7 @@ type ShareOrder struct {
 	Role      Role // whose money it is
 	Status    Status
 	Amount    money.Fen
-	Receiver  *channel.Receiver // nil on a release, and on a share that never went to the channel
+	Receiver  *channel.Receiver // nil unless it is a share or a return, and on one that never went to the channel
 	DebtID    int64             // for a share to an earner's creditor: the debt that it repays
 	Share     string            // for a return: the share that it takes back
 	Refund    string            // the refund that called for it
@@ -80,6 +89,11 @@ type ShareOrder struct {
 	Transient bool              // it failed for a cause that passes
 	CreatedAt time.Time
 	UpdatedAt time.Time
+}
+
+// NeedsChannel is false for a share or return that is booked or failed without a call.
+func (o ShareOrder) NeedsChannel() bool {
+	return o.Kind == Release || o.Kind.AboutSubsidy() || o.Receiver != nil
 }
 
 // counts reports whether a share order has moved its money, or still may.
@@ -133,11 +147,12 @@ func (f Funds) sending(role Role) money.Fen {
 	return amount
 }
 
-// unpromised is how much of the held money no open share or release needs.
+// unpromised is how much of the held money no open share order needs.
 func (f Funds) unpromised() money.Fen {
 	left := f.Held
 	for _, o := range f.ShareOrders {
-		if o.Status == Processing && o.Kind != Return {
+		takesFromHeld := o.Kind == Share || o.Kind == Release || o.Kind == SubsidyReturn && f.Held > 0
+		if o.Status == Processing && takesFromHeld {
 			left -= o.Amount
 		}
 	}

@@ -15,12 +15,13 @@ type Role string
 const (
 	Supplier Role = "supplier" // 供货团长
 	Helper   Role = "helper"   // 帮卖团长
+	Inviter  Role = "inviter"  // 邀请人: the leader who brought the helper in
 	Platform Role = "platform"
 )
 
 // earnerRoles are the roles that earn a commission, in the order in which they are paid.
 // The supplier is last, because the channel can share nothing after it has released their money.
-var earnerRoles = []Role{Helper, Supplier}
+var earnerRoles = []Role{Helper, Inviter, Supplier}
 
 // ComparePayoutOrder sorts earners in the order in which they are paid.
 func ComparePayoutOrder(a, b Role) int {
@@ -37,12 +38,13 @@ func (r Role) EarnsByShare() bool {
 type Parts struct {
 	Supplier money.Fen `json:"supplier" example:"8000"`
 	Helper   money.Fen `json:"helper" example:"1000"`
-	Platform money.Fen `json:"platform" doc:"Before the channel's fee, which the platform bears." example:"1000"`
+	Inviter  money.Fen `json:"inviter,omitempty" doc:"The helper's inviter's. Absent if it is 0."`
+	Platform money.Fen `json:"platform" doc:"Before the channel's fee, which the platform bears. Negative where its discounts pass its part." example:"1000"`
 }
 
 // partyRoles are all the parties, in the order in which an amount is divided among them.
 // That order decides who gets an odd fen, so it must not change.
-var partyRoles = []Role{Helper, Platform, Supplier}
+var partyRoles = []Role{Helper, Inviter, Platform, Supplier}
 
 // Get returns a party's part.
 func (p Parts) Get(role Role) money.Fen { return *p.Of(role) }
@@ -54,6 +56,8 @@ func (p *Parts) Of(role Role) *money.Fen {
 		return &p.Supplier
 	case Helper:
 		return &p.Helper
+	case Inviter:
+		return &p.Inviter
 	default:
 		return &p.Platform
 	}
@@ -84,8 +88,17 @@ func (p Parts) Minus(q Parts) Parts {
 	return p
 }
 
-func (p Parts) anyNegative() bool {
-	return slices.ContainsFunc(partyRoles, func(role Role) bool { return p.Get(role) < 0 })
+// AtChannel returns the parts of what passes through a channel, when a wallet pays or gets back some of the amount.
+// The platform has the wallet's money, so it takes that much less at the channel.
+func (p Parts) AtChannel(wallet money.Fen) Parts {
+	p.Platform -= wallet
+	return p
+}
+
+// IncomeAndMarketing says how a change of the platform's part is booked. While the part is
+// positive it is commission income, and below zero it is a marketing cost. Both results are credits.
+func IncomeAndMarketing(before, after money.Fen) (income, marketing money.Fen) {
+	return max(after, 0) - max(before, 0), min(after, 0) - min(before, 0)
 }
 
 // exceedsPart is the refusal to take more from a party than it has in the order.

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
 func TestPartsArithmetic(t *testing.T) {
@@ -20,4 +22,17 @@ func TestEveryEarnerIsAPartyAndTheSupplierIsPaidLast(t *testing.T) {
 	assert.True(t, Helper.EarnsByShare())
 	assert.False(t, Supplier.EarnsByShare())
 	assert.False(t, Platform.EarnsByShare())
+}
+
+func TestThePlatformsPartIsIncomeAboveZeroAndMarketingBelow(t *testing.T) {
+	for _, tc := range []struct{ before, after, income, marketing money.Fen }{
+		{0, 1000, 1000, 0},
+		{0, -700, 0, -700},
+		{1000, 400, -600, 0},
+		{91, -409, -91, -409},
+		{-700, 0, 0, 700},
+	} {
+		income, marketing := IncomeAndMarketing(tc.before, tc.after)
+		assert.Equal(t, [2]money.Fen{tc.income, tc.marketing}, [2]money.Fen{income, marketing}, "%+v", tc)
+	}
 }

@@ -15,54 +15,82 @@ import (
 // randomOrder returns an order of up to three lines, and checks that its parts add up to what the buyer pays.
 func randomOrder(t *testing.T, random *rand.Rand) Refundable {
 	t.Helper()
-	const discount = 5
 	terms := []Terms{{}, {Markup: 7}, {RateBP: 1999}}
 	var lines []Line
 	var gross money.Fen
 	for i := range 1 + random.IntN(3) {
-		price := money.Fen(100*i + 10 + random.IntN(90))
+		price := money.Fen(100*i + 20 + random.IntN(80))
 		line := lineOf(1+random.Int64N(5), price, price*7/10, terms[random.IntN(len(terms))])
 		lines = append(lines, line)
 		gross += (price + line.Markup) * money.Fen(line.Quantity)
 	}
-	freight := money.Fen(random.IntN(2) * 33)
-	parts, err := Calculate(lines, freight, &Discount{discount, Supplier})
+	coupon := randomAmount(random, gross/2)
+	pricing := Pricing{
+		Freight:    money.Fen(random.IntN(2) * 33),
+		Discounts:  []Discount{{coupon, Platform}, {5, Supplier}},
+		MaxSubsidy: coupon,
+		InviterBP:  money.Rate(random.IntN(3) * 1500),
+	}
+	parts, err := Calculate(lines, pricing)
 	require.NoError(t, err)
-	require.Equal(t, gross+freight-discount, parts.Sum())
-	return Refundable{Lines: lines, Left: parts}
+	require.Equal(t, gross+pricing.Freight-coupon-5, parts.Sum())
+	for _, line := range lines {
+		require.GreaterOrEqual(t, line.Amount, money.Fen(0))
+	}
+	return Refundable{Lines: lines, Left: parts, Freight: pricing.Freight, WalletPart: randomAmount(random, parts.Sum()) - 1}
 }
 
 func randomAmount(random *rand.Rand, most money.Fen) money.Fen {
 	return 1 + money.Fen(random.Int64N(int64(most)))
 }
 
+func randomRefund(random *rand.Rand, o Refundable) Refund {
+	bearers := []Role{Supplier, Helper, Inviter, Platform, "", "", "", ""}
+	refund := Refund{BorneBy: bearers[random.IntN(len(bearers))]}
+	switch random.IntN(8) {
+	case 0:
+		refund.Remainder = true
+	case 1:
+		refund.Freight = randomAmount(random, 33)
+	case 2, 3, 4:
+		refund.Items = []Item{{SKU: o.Lines[random.IntN(len(o.Lines))].SKU, Quantity: 1}}
+	default:
+		refund.Amount = randomAmount(random, o.Left.Sum())
+	}
+	return refund
+}
+
 func TestAnyRefundsOfTheWholeTakeExactlyEachPart(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 6))
-	bearers := []Role{Supplier, Helper, Platform, "", "", ""}
 	for range 2000 {
-		o := randomOrder(t, random)
-		for o.Left != (Parts{}) {
-			refund := Refund{BorneBy: bearers[random.IntN(len(bearers))]}
-			if random.IntN(2) == 0 {
-				refund.Items = []Item{{SKU: o.Lines[random.IntN(len(o.Lines))].SKU, Quantity: 1}}
-			} else {
-				refund.Amount = randomAmount(random, o.Left.Sum())
-			}
-			parts, err := o.Divide(refund)
+		whole := randomOrder(t, random)
+		o := whole
+		choseParts := false
+		for o.Left.Sum() > 0 {
+			refund := randomRefund(random, o)
+			division, err := o.Divide(refund)
 			if over, ok := errors.AsType[*OverRefundError](err); ok {
 				require.Greater(t, over.Amount, o.Left.Sum())
 				continue
 			}
 			if err != nil {
-				require.Contains(t, []string{"exceeds_part", "exceeds_original"}, fault.Code(err))
+				require.Contains(t, []string{"exceeds_part", "exceeds_original", "invalid_request"}, fault.Code(err))
 				continue
 			}
-			o = o.After(parts, refund.Items)
-			require.False(t, parts.anyNegative(), "a party gains by a refund")
-			require.False(t, o.Left.anyNegative(), "a party bears more than it has")
 			if refund.Amount != 0 {
-				require.Equal(t, refund.Amount, parts.Sum())
+				require.Equal(t, refund.Amount, division.Parts.Sum())
 			}
+			o = o.After(refund, division)
+			choseParts = refund.Amount == 0 && !refund.Remainder || refund.BorneBy != ""
+
+			refunded := whole.Left.Sum() - o.Left.Sum()
+			toWallet := whole.WalletPart - o.WalletPart
+			require.GreaterOrEqual(t, toWallet*whole.Left.Sum(), refunded*whole.WalletPart, "bonus comes back as cash")
+			require.GreaterOrEqual(t, o.WalletPart, money.Fen(0))
+		}
+		require.Zero(t, o.WalletPart)
+		if !choseParts {
+			require.Equal(t, Parts{}, o.Left)
 		}
 	}
 }

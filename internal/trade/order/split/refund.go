@@ -12,22 +12,48 @@ import (
 type Refundable struct {
 	OrderNumber string // for refusals
 	Lines       []Line
-	Left        Parts  // the order's parts, less those of its earlier refunds
-	Refunded    []Item // the items of its earlier refunds
+	Left        Parts     // the order's parts, less those of its earlier refunds
+	Freight     money.Fen // less what earlier refunds gave back as freight
+	WalletPart  money.Fen // what is left of the part that a wallet paid beside another payment
+	Refunded    []Item    // the items of its earlier refunds
+}
+
+// Refund asks for an amount, for what the buyer paid for some items and freight, or for all that is left.
+type Refund struct {
+	Amount    money.Fen
+	Items     []Item
+	Freight   money.Fen
+	Remainder bool
+	BorneBy   Role // if set, this party bears all of it
+}
+
+// Check refuses a refund that does not ask in exactly one of those ways.
+func (r Refund) Check() error {
+	ways := 0
+	for _, used := range []bool{r.Amount != 0, len(r.Items) > 0 || r.Freight != 0, r.Remainder} {
+		if used {
+			ways++
+		}
+	}
+	if ways != 1 {
+		return fault.BadField("amount", "or items and freight, or remainder must be given, and only one of the three")
+	}
+	return nil
+}
+
+// Division says who bears a refund, and where it goes.
+type Division struct {
+	Parts    Parts     // a negative part is money that the party gets back, such as the platform's subsidy
+	ToWallet money.Fen // how much of it goes to the wallet that paid a part
 }
 
 // After returns what is left after one more refund.
-func (r Refundable) After(parts Parts, items []Item) Refundable {
-	r.Left = r.Left.Minus(parts)
-	r.Refunded = slices.Concat(r.Refunded, items)
+func (r Refundable) After(refund Refund, division Division) Refundable {
+	r.Left = r.Left.Minus(division.Parts)
+	r.Freight -= refund.Freight
+	r.WalletPart -= division.ToWallet
+	r.Refunded = slices.Concat(r.Refunded, refund.Items)
 	return r
-}
-
-// Refund asks for an amount, or else for what the buyer paid for some items.
-type Refund struct {
-	Amount  money.Fen
-	Items   []Item
-	BorneBy Role // if set, this party bears all of it
 }
 
 // OverRefundError says that a refund asks for more than is left of its order.
@@ -38,37 +64,68 @@ func (e *OverRefundError) Error() string {
 	return fmt.Sprintf("a refund of %d is more than the %d that is left", e.Amount, e.Left)
 }
 
-// Divide says who bears how much of a refund. No party ever bears more than it has left.
-// Its error is an [*OverRefundError] or a refusal.
-func (r Refundable) Divide(refund Refund) (Parts, error) {
-	ofItems, err := r.partsOfItems(refund.Items)
+// Divide says who bears how much of a refund. Items and freight take from each party what they earned it,
+// even if earlier refunds have left it less. Its error is an [*OverRefundError] or a refusal.
+func (r Refundable) Divide(refund Refund) (Division, error) {
+	parts, err := r.usualParts(refund)
+	if err != nil {
+		return Division{}, err
+	}
+	amount := parts.Sum()
+	if refund.BorneBy != "" {
+		parts, err = r.borneBy(refund.BorneBy, amount)
+		if err != nil {
+			return Division{}, err
+		}
+	}
+	return Division{Parts: parts, ToWallet: r.toWallet(amount)}, nil
+}
+
+// usualParts is how a refund is borne if no party is named.
+func (r Refundable) usualParts(refund Refund) (Parts, error) {
+	left := r.Left.Sum()
+	switch {
+	case refund.Remainder && left == 0:
+		return Parts{}, fault.Refuse("exceeds_original", "nothing is left of order %s to refund", r.OrderNumber).On("remainder").About(r.OrderNumber)
+	case refund.Remainder:
+		return r.Left, nil
+	case refund.Amount > left:
+		return Parts{}, &OverRefundError{Amount: refund.Amount, Left: left}
+	case refund.Amount > 0:
+		return DivideRefund(refund.Amount, r.Left), nil
+	default:
+		return r.partsOfGoods(refund.Items, refund.Freight)
+	}
+}
+
+// partsOfGoods adds up what each party earned on some items and freight.
+func (r Refundable) partsOfGoods(items []Item, freight money.Fen) (Parts, error) {
+	parts, err := r.partsOfItems(items)
 	if err != nil {
 		return Parts{}, err
 	}
-	byItems := len(refund.Items) > 0
-	amount := refund.Amount
-	if byItems {
-		amount = ofItems.Sum()
-	}
-
+	parts.Supplier += freight
 	switch {
-	case amount == 0:
+	case freight > r.Freight:
+		return Parts{}, fault.Refuse("exceeds_original", "freight: only %d of it is left to refund", r.Freight).
+			On("freight").About(r.OrderNumber).Short(freight, r.Freight)
+	case parts.Sum() == 0:
 		return Parts{}, fault.BadField("items", "cost the buyer nothing")
-	case amount > r.Left.Sum():
-		return Parts{}, &OverRefundError{Amount: amount, Left: r.Left.Sum()}
-	case refund.BorneBy != "":
-		return r.borneBy(refund.BorneBy, amount)
-	case byItems && !r.Left.Minus(ofItems).anyNegative():
-		return ofItems, nil
+	case parts.Sum() > r.Left.Sum():
+		return Parts{}, &OverRefundError{Amount: parts.Sum(), Left: r.Left.Sum()}
 	default:
-		// Items are divided like an amount if earlier refunds have used up what a party earned on them.
-		return DivideRefund(amount, r.Left), nil
+		return parts, nil
 	}
+}
+
+// toWallet is the wallet's part of a refund, pro rata. It is rounded up, so that bonus never comes back as cash.
+func (r Refundable) toWallet(amount money.Fen) money.Fen {
+	return money.Fraction(amount, int64(r.WalletPart), int64(r.Left.Sum()), money.Up)
 }
 
 func (r Refundable) borneBy(role Role, amount money.Fen) (Parts, error) {
 	if amount > r.Left.Get(role) {
-		return Parts{}, exceedsPart("borne_by", role, amount, r.Left.Get(role))
+		return Parts{}, exceedsPart("borne_by", role, amount, max(r.Left.Get(role), 0))
 	}
 	var parts Parts
 	*parts.Of(role) = amount
@@ -121,23 +178,23 @@ func (l Line) partsOfNext(quantity, refunded int64) Parts {
 		*parts.Of(role) = proRata(l.Parts.Get(role))
 	}
 	parts.Platform = amount - parts.Sum()
-	if parts.Platform < 0 {
-		// Rounding has left the platform a fen short, which happens only if it has next to nothing.
-		return DivideRefund(amount, l.Parts)
-	}
 	return parts
 }
 
 // DivideRefund divides an amount among the parties in proportion to what each has left.
-// So refunds that add up to the order take exactly each part.
+// So refunds that add up to the order take exactly each part. A party that has put money in gets its proportion back.
 func DivideRefund(amount money.Fen, left Parts) Parts {
+	var parts Parts
 	weights := make([]money.Fen, len(partyRoles))
 	for i, role := range partyRoles {
-		weights[i] = left.Get(role)
+		has := left.Get(role)
+		weights[i] = max(has, 0)
+		if has < 0 {
+			*parts.Of(role) = -money.Fraction(-has, int64(amount), int64(left.Sum()), money.Down)
+		}
 	}
-	var parts Parts
-	for i, part := range money.Split(amount, weights...) {
-		*parts.Of(partyRoles[i]) = part
+	for i, part := range money.Split(amount-parts.Sum(), weights...) {
+		*parts.Of(partyRoles[i]) += part
 	}
 	return parts
 }

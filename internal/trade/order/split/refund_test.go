@@ -17,9 +17,9 @@ func twoOranges(t *testing.T) Refundable {
 	t.Helper()
 	lines := []Line{lineOf(2, 5000, 4000, Terms{Markup: 200})}
 	lines[0].SKU = "orange"
-	parts, err := Calculate(lines, 600, nil)
+	parts, err := Calculate(lines, Pricing{Freight: 600})
 	require.NoError(t, err)
-	return Refundable{Lines: lines, Left: parts}
+	return Refundable{Lines: lines, Left: parts, Freight: 600}
 }
 
 func oranges(quantity int64) []Item { return []Item{{SKU: "orange", Quantity: quantity}} }
@@ -38,16 +38,21 @@ func TestWhoBearsARefund(t *testing.T) {
 		{"one party bears it all", Parts{}, Refund{Amount: 400, BorneBy: Helper}, Parts{Helper: 400}},
 		{"one party bears an item", Parts{}, Refund{Items: oranges(1), BorneBy: Supplier}, Parts{Supplier: 5200}},
 		{"a party with nothing left bears nothing", Parts{Helper: 400}, Refund{Amount: 5300}, Parts{Supplier: 4300, Platform: 1000}},
-		{"then an item's 5200 is divided 8600 to 2000", Parts{Helper: 400}, Refund{Items: oranges(1)}, Parts{Supplier: 4219, Platform: 981}},
+		{"but an item still takes what it earned them", Parts{Helper: 400}, Refund{Items: oranges(1)}, Parts{Supplier: 4000, Helper: 200, Platform: 1000}},
+		{"freight is the supplier's", Parts{}, Refund{Freight: 600}, Parts{Supplier: 600}},
+		{"an item and some freight", Parts{}, Refund{Items: oranges(1), Freight: 300}, Parts{Supplier: 4300, Helper: 200, Platform: 1000}},
+		{"the platform bears the freight", Parts{}, Refund{Freight: 600, BorneBy: Platform}, Parts{Platform: 600}},
+		{"the remainder evens everyone out", Parts{Helper: 600}, Refund{Remainder: true}, Parts{Supplier: 8600, Helper: -200, Platform: 2000}},
+		{"half of what is left gives half of a subsidy back", Parts{Platform: 3000}, Refund{Amount: 4000}, Parts{Supplier: 4300, Helper: 200, Platform: -500}},
 	} {
-		got, err := twoOranges(t).After(tc.earlier, nil).Divide(tc.refund)
+		got, err := twoOranges(t).After(Refund{}, Division{Parts: tc.earlier}).Divide(tc.refund)
 		require.NoError(t, err, tc.name)
-		assert.Equal(t, tc.want, got, tc.name)
+		assert.Equal(t, tc.want, got.Parts, tc.name)
 	}
 }
 
 func TestRefundsThatAreRefused(t *testing.T) {
-	oneLeft := twoOranges(t).After(Parts{Supplier: 4000, Helper: 200, Platform: 1000}, oranges(1))
+	oneLeft := twoOranges(t).After(Refund{Items: oranges(1), Freight: 100}, Division{Parts: Parts{Supplier: 4100, Helper: 200, Platform: 1000}})
 	for _, tc := range []struct {
 		name   string
 		refund Refund
@@ -55,6 +60,7 @@ func TestRefundsThatAreRefused(t *testing.T) {
 	}{
 		{"more than the helper's 200", Refund{Amount: 201, BorneBy: Helper}, "exceeds_part"},
 		{"more items than are left", Refund{Items: oranges(2)}, "exceeds_original"},
+		{"more freight than is left", Refund{Freight: 501}, "exceeds_original"},
 		{"an item that was not bought", Refund{Items: []Item{{SKU: "apple", Quantity: 1}}}, "unknown_sku"},
 		{"an item twice", Refund{Items: slices.Concat(oranges(1), oranges(1))}, "invalid_request"},
 	} {
@@ -62,8 +68,38 @@ func TestRefundsThatAreRefused(t *testing.T) {
 		assert.Equal(t, tc.want, fault.Code(err), tc.name)
 	}
 
-	_, err := oneLeft.Divide(Refund{Amount: 5801})
-	assert.Equal(t, &OverRefundError{Amount: 5801, Left: 5800}, err)
+	_, err := oneLeft.Divide(Refund{Amount: 5701})
+	assert.Equal(t, &OverRefundError{Amount: 5701, Left: 5700}, err)
+	_, err = Refundable{}.Divide(Refund{Remainder: true})
+	assert.Equal(t, "exceeds_original", fault.Code(err))
+}
+
+func TestARefundAsksInOneWay(t *testing.T) {
+	for _, refund := range []Refund{{Amount: 1}, {Items: oranges(1)}, {Freight: 1}, {Items: oranges(1), Freight: 1}, {Remainder: true}} {
+		require.NoError(t, refund.Check(), "%+v", refund)
+	}
+	for _, refund := range []Refund{{}, {Amount: 1, Freight: 1}, {Amount: 1, Items: oranges(1)}, {Remainder: true, Freight: 1}, {Remainder: true, Amount: 1}} {
+		assert.Equal(t, "invalid_request", fault.Code(refund.Check()), "%+v", refund)
+	}
+}
+
+func TestAWalletGetsItsProportionOfARefund(t *testing.T) {
+	for _, tc := range []struct {
+		name                 string
+		wallet, amount, want money.Fen
+	}{
+		{"a tenth of each", 3300, 1100, 330},
+		{"an odd fen goes to the wallet, and so stays bonus", 3300, 11, 4},
+		{"one fen", 1, 1, 1},
+		{"everything", 3300, 11000, 3300},
+		{"no wallet paid", 0, 1100, 0},
+	} {
+		o := twoOranges(t)
+		o.WalletPart = tc.wallet
+		got, err := o.Divide(Refund{Amount: tc.amount})
+		require.NoError(t, err, tc.name)
+		assert.Equal(t, tc.want, got.ToWallet, tc.name)
+	}
 }
 
 func TestWhichCommissionsSurviveARefund(t *testing.T) {

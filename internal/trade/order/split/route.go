@@ -15,6 +15,7 @@ type Route struct {
 	Fee              money.Fen // what the channel would charge for this order
 	FeeSource        channel.FeeSource
 	Cap              money.Rate // how much of a payment the channel will share in all
+	MaxSubsidy       money.Fen  // the largest subsidy (补差) that it takes for a payment; 0 if it has none
 }
 
 // Obstacle is why a route cannot take an order.
@@ -24,35 +25,50 @@ type Obstacle int
 const (
 	NoObstacle Obstacle = iota
 	NotSuppliers
-	EarnerCannotReceive
+	HelperCannotReceive
+	InviterCannotReceive
 	FeeTooHigh
+	NeedsSubsidy
 	OverShareCap
 )
 
-// Obstacle says why not everyone could be paid their part of an order through the route.
-// The minimum is the platform's.
-func (r Route) Obstacle(parts Parts, minimum money.Rate) Obstacle {
-	if !r.SupplierCollects {
+// Obstacle says why not everyone could be paid their part of a sale through the route.
+func (r Route) Obstacle(sale Sale) Obstacle {
+	switch {
+	case !r.SupplierCollects:
 		return NotSuppliers
-	}
-	var shares money.Fen
-	for _, role := range earnerRoles {
-		if !role.EarnsByShare() {
-			continue
-		}
-		if parts.Get(role) > 0 && slices.Contains(r.CannotReceive, role) {
-			return EarnerCannotReceive
-		}
-		shares += parts.Get(role)
-	}
-	if !LeavesEnough(parts, r.Fee, minimum) {
+	case r.cannotPay(Helper, sale):
+		return HelperCannotReceive
+	case r.cannotPay(Inviter, sale):
+		return InviterCannotReceive
+	case !sale.LeavesEnough(r.Fee):
 		return FeeTooHigh
-	}
-	if !r.OwnAccount {
-		shares += parts.Platform - FeeInOrder(r.Fee, r.FeeSource)
-	}
-	if shares > r.Cap.Of(parts.Sum(), money.Down) {
+	case r.Subsidy(sale) > r.MaxSubsidy:
+		return NeedsSubsidy
+	case r.shares(sale) > r.Cap.Of(sale.Parts.Sum()-sale.FromWallet, money.Down):
 		return OverShareCap
+	default:
+		return NoObstacle
 	}
-	return NoObstacle
+}
+
+func (r Route) cannotPay(role Role, sale Sale) bool {
+	return sale.Parts.Get(role) > 0 && slices.Contains(r.CannotReceive, role)
+}
+
+// platformDue is what the platform would take out of the payment. If it is negative, the platform must put that much in.
+func (r Route) platformDue(sale Sale) money.Fen {
+	return sale.Parts.AtChannel(sale.FromWallet).Platform - FeeInOrder(r.Fee, r.FeeSource)
+}
+
+// Subsidy (补差) is what the platform must add to the payment, so that every earner can be paid out of it.
+func (r Route) Subsidy(sale Sale) money.Fen { return max(-r.platformDue(sale), 0) }
+
+// shares is how much of the channel's cap the sale would use.
+func (r Route) shares(sale Sale) money.Fen {
+	shares := sale.Parts.Helper + sale.Parts.Inviter
+	if !r.OwnAccount {
+		shares += max(r.platformDue(sale), 0)
+	}
+	return shares
 }

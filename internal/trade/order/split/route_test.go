@@ -24,7 +24,7 @@ func TestWhetherAMerchantAccountCanTakeAnOrder(t *testing.T) {
 	}{
 		{"shares of 1000 and 940 fit under 3000", usual, orderParts, 0, NoObstacle},
 		{"the supplier does not collect there", Route{Fee: 60, Cap: 3000}, orderParts, 0, NotSuppliers},
-		{"the helper has no account there", nobodyReceives, orderParts, 0, EarnerCannotReceive},
+		{"the helper has no account there", nobodyReceives, orderParts, 0, HelperCannotReceive},
 		{"a helper who earns nothing needs none", nobodyReceives, Parts{Supplier: 9000, Platform: 1000}, 0, NoObstacle},
 		{"940 after the fee is under a minimum of 10%", usual, orderParts, 1000, FeeTooHigh},
 		{"2060 and 940 are exactly the cap", usual, Parts{Supplier: 6940, Helper: 2060, Platform: 1000}, 0, NoObstacle},
@@ -35,6 +35,36 @@ func TestWhetherAMerchantAccountCanTakeAnOrder(t *testing.T) {
 		{"with the supplier's fee account it shares 940", supplierPaysFee, Parts{Supplier: 6940, Helper: 2060, Platform: 1000}, 0, NoObstacle},
 		{"in its own account the platform needs no share", own, Parts{Supplier: 2000, Helper: 3000, Platform: 5000}, 0, NoObstacle},
 	} {
-		assert.Equal(t, tc.want, tc.route.Obstacle(tc.parts, tc.minimum), tc.name)
+		assert.Equal(t, tc.want, tc.route.Obstacle(Sale{Parts: tc.parts, Minimum: tc.minimum}), tc.name)
+	}
+}
+
+func TestWhatThePlatformAddsAtTheChannel(t *testing.T) {
+	partner := Route{SupplierCollects: true, Fee: 50, Cap: 3000, MaxSubsidy: 5000_00}
+	direct := Route{SupplierCollects: true, Fee: 50, Cap: 3000}
+	feeAccount := partner
+	feeAccount.FeeSource = channel.FromPlatformFeeAccount
+	noInviter := partner
+	noInviter.CannotReceive = []Role{Inviter}
+	coupon := Sale{Parts: Parts{Supplier: 8000, Helper: 1000, Inviter: 200, Platform: -700}, Discounts: []Discount{{1500, Platform}}, MaxSubsidy: 700}
+	for _, tc := range []struct {
+		name    string
+		route   Route
+		sale    Sale
+		subsidy money.Fen
+		want    Obstacle
+	}{
+		{"a coupon's 700, and the fee", partner, coupon, 750, NoObstacle},
+		{"not a fee that its own fee account pays", feeAccount, coupon, 700, NoObstacle},
+		{"a direct merchant has no subsidies", direct, coupon, 750, NeedsSubsidy},
+		{"the inviter has no account there", noInviter, coupon, 750, InviterCannotReceive},
+		{"a wallet's 950 and the fee come out of its 1000", direct, Sale{Parts: orderParts, FromWallet: 950}, 0, NoObstacle},
+		{"951 do not", direct, Sale{Parts: orderParts, FromWallet: 951}, 1, NeedsSubsidy},
+		{"the helper's 1000 are 30% of the 3334 that the channel collects", partner, Sale{Parts: orderParts, FromWallet: 6666}, 5716, NoObstacle},
+		{"and more than that of 3333", partner, Sale{Parts: orderParts, FromWallet: 6667}, 5717, OverShareCap},
+		{"more than WeChat allows", partner, Sale{Parts: Parts{Supplier: 9000_00, Platform: 100}, FromWallet: 5000_51}, 5000_01, NeedsSubsidy},
+	} {
+		assert.Equal(t, tc.subsidy, tc.route.Subsidy(tc.sale), tc.name)
+		assert.Equal(t, tc.want, tc.route.Obstacle(tc.sale), tc.name)
 	}
 }

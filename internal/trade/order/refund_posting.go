@@ -1,0 +1,73 @@
+package order
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
+)
+
+// postRefund posts a refund that has succeeded. What goes back the way that the order was paid goes to an
+// account, under a cause, with legs that debit the parties. A wallet part's share has a transaction of its own.
+func (s *Service) postRefund(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund, cause, to string, legs []ledger.PostingLeg) error {
+	supplier := s.accountOf(f, split.Supplier)
+	refund := movement{cause: cause, kind: ledger.OrderRefund, from: supplier, to: to, amount: r.Amount - r.ToWallet}
+	refund.legs = append([]ledger.PostingLeg{{Account: to, Amount: refund.amount}}, legs...)
+	if r.ToWallet == 0 {
+		f.post(refund)
+		return nil
+	}
+
+	account, err := s.refundableWallet(ctx, tx, f, r)
+	if err != nil {
+		return err
+	}
+	f.WalletRefunded += r.ToWallet
+	toWallet := movement{cause: r.Number + " wallet", source: r.Number, kind: ledger.OrderRefund, from: supplier, to: account, amount: r.ToWallet}
+	if refund.amount == 0 {
+		toWallet.legs = append([]ledger.PostingLeg{{Account: account, Amount: r.ToWallet}}, legs...)
+	} else {
+		refund.legs = append(refund.legs, ledger.PostingLeg{Account: supplier, Amount: r.ToWallet})
+	}
+	f.post(refund)
+	f.post(toWallet)
+	return nil
+}
+
+// refuseClosedWallet refuses a refund that would go to a wallet that has been closed.
+func refuseClosedWallet(ctx context.Context, tx *db.Tx, f *orderFunds, division split.Division) error {
+	var wallets []string
+	if division.ToWallet > 0 {
+		wallets = append(wallets, f.Wallet)
+	}
+	if !f.viaChannel() {
+		wallets = append(wallets, f.Funding.Account)
+	}
+	for _, number := range wallets {
+		account, err := ledger.FindAccount(ctx, tx, f.Application, number)
+		if err != nil {
+			return fmt.Errorf("load the wallet that paid order %s: %w", f.OrderNumber, err)
+		}
+		if account.Status == ledger.Closed {
+			return account.CheckActive()
+		}
+	}
+	return nil
+}
+
+// refundableWallet returns the account for a wallet part's share of a refund. The channel has made its own part
+// already, so if the wallet has been closed since the refund was accepted, the money waits in suspense (挂账).
+func (s *Service) refundableWallet(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund) (string, error) {
+	account, err := ledger.FindAccount(ctx, tx, f.Application, f.Wallet)
+	if err != nil {
+		return "", fmt.Errorf("load the wallet that paid a part of order %s: %w", f.OrderNumber, err)
+	}
+	if account.Status != ledger.Closed {
+		return f.Wallet, nil
+	}
+	message := fmt.Sprintf("Wallet %s was closed while refund %s was under way. Its %s is in suspense, and is still owed to the buyer.",
+		f.Wallet, r.Number, r.ToWallet.Display())
+	return s.Ledger.Platform.Suspense, warnOfStuck(ctx, tx, f, r.Number+" wallet", message)
+}
