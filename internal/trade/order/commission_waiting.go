@@ -23,6 +23,7 @@ const (
 // These are stored by the payout, when it finds something in the way.
 const (
 	WaitsForOrderDispute      WaitingCode = "order_dispute"
+	WaitsForCancellation      WaitingCode = "order_cancelling"
 	WaitsForLeaderDispute     WaitingCode = "leader_dispute"
 	WaitsForBlockList         WaitingCode = "leader_blocked"
 	WaitsForOutsideApproval   WaitingCode = "outside_approval"
@@ -47,6 +48,7 @@ var WaitingTexts = map[WaitingCode]string{
 	WaitsForPayout:            "its sheet has yet to be paid",
 	WaitsForSupplier:          "it could not be shared, and the supplier owes it",
 	WaitsForOrderDispute:      "the order is in dispute: {}",
+	WaitsForCancellation:      "the order is being cancelled by {}",
 	WaitsForLeaderDispute:     "the leader is in dispute: {}",
 	WaitsForBlockList:         "the leader is on the block list: {}",
 	WaitsForOutsideApproval:   "an outside payout awaits approval",

@@ -115,6 +115,9 @@ func (p *payoutPass) step(ctx context.Context) (bool, error) {
 	case next.call != "":
 		return true, p.callChannel(ctx, next.shareCall, next.send)
 	case next.refund != "":
+		if err := p.awaitRefundRate(ctx); err != nil {
+			return false, err
+		}
 		return true, p.followRefund(ctx, next.refund)
 	case next.askHeld:
 		p.memory.held = new(next.shareCall.askHeld(ctx))

@@ -20,7 +20,7 @@ const (
 )
 
 // mostUrgentFirst is the sequence in which a lane's orders get their workers.
-var mostUrgentFirst = []urgency{forRefund, forDeadline, routine}
+var mostUrgentFirst = []urgency{forRefund, forDeadline, forCancellation, routine}
 
 // ServePayouts works on the payout queue until ctx ends. Every instance does, and they share its orders.
 func (s *Service) ServePayouts(ctx context.Context) {
@@ -178,7 +178,7 @@ func (d *dispatcher) awaitShortWait(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	for _, u := range mostUrgentFirst {
-		if u != forRefund && d.lane.breakerOpen() {
+		if !u.isRefund() && d.lane.breakerOpen() {
 			continue
 		}
 		due, err := db.One[time.Time](ctx, s.DB, `SELECT next_step_at`+inLane+` ORDER BY queued_at, id LIMIT 1`, d.lane.name, u, d.queuedBy)

@@ -16,6 +16,8 @@ const (
 	laneWorkers = 128
 	// refundWorkers come on top of those, so that a refund never waits for a settlement's worker.
 	refundWorkers = 32
+	// cancellationWorkers come on top of both, so that a cancellation's refunds never take a worker from another's.
+	cancellationWorkers = 64
 
 	// The breaker opens when this many calls in a row have had no answer, and lets one order through after each pause.
 	breakerFailures = 16
@@ -34,8 +36,8 @@ type lane struct {
 
 	mu         sync.Mutex
 	working    map[Key]urgency
-	refunds    int // how many of those are forRefund
-	unanswered int // calls in a row
+	workers    map[urgency]int // how many of those have each urgency
+	unanswered int             // calls in a row
 	pausedTill time.Time
 }
 
@@ -49,7 +51,7 @@ func (all *lanes) get(name string) *lane {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.byName[name] == nil {
-		all.byName[name] = &lane{name: name, limiter: rate.NewLimiter(rate.Inf, 1), working: map[Key]urgency{}}
+		all.byName[name] = &lane{name: name, limiter: rate.NewLimiter(rate.Inf, 1), working: map[Key]urgency{}, workers: map[urgency]int{}}
 	}
 	return all.byName[name]
 }
@@ -73,10 +75,12 @@ func (l *lane) room(u urgency, now time.Time) int {
 }
 
 func (l *lane) roomLocked(u urgency, now time.Time) int {
-	others := len(l.working) - l.refunds
+	others := l.workers[routine] + l.workers[forDeadline]
 	switch {
 	case u == forRefund:
-		return refundWorkers - l.refunds
+		return refundWorkers - l.workers[u]
+	case u == forCancellation:
+		return cancellationWorkers - l.workers[u]
 	case l.unanswered < breakerFailures:
 		return laneWorkers - others
 	case now.Before(l.pausedTill):
@@ -86,7 +90,7 @@ func (l *lane) roomLocked(u urgency, now time.Time) int {
 	}
 }
 
-// admit gives an order a worker, if the lane has room and is not working on it already. Only a refund may pass its rate.
+// admit gives an order a worker, if the lane has room and is not working on it already. Only a single buyer's refund may pass its rate.
 func (l *lane) admit(key Key, u urgency, now time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -98,9 +102,7 @@ func (l *lane) admit(key Key, u urgency, now time.Time) bool {
 		return false
 	}
 	l.working[key] = u
-	if u == forRefund {
-		l.refunds++
-	}
+	l.workers[u]++
 	return true
 }
 
@@ -108,9 +110,7 @@ func (l *lane) admit(key Key, u urgency, now time.Time) bool {
 func (l *lane) leave(key Key) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.working[key] == forRefund {
-		l.refunds--
-	}
+	l.workers[l.working[key]]--
 	delete(l.working, key)
 }
 

@@ -3,6 +3,7 @@ package order
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -24,14 +25,18 @@ const (
 // walletLane is the lane of the orders that were paid from a wallet.
 const walletLane = ""
 
-// urgency says which of a lane's due orders go first. It is stored.
+// urgency says which of a lane's due orders go first. It is stored, so a new one is added at the end.
 type urgency int
 
 const (
-	routine     urgency = iota // a settlement's commission, or a follow-up
-	forDeadline                // the channel will soon release the order's money
-	forRefund                  // a buyer is waiting
+	routine         urgency = iota // a settlement's commission, or a follow-up
+	forDeadline                    // the channel will soon release the order's money
+	forRefund                      // a buyer is waiting
+	forCancellation                // its refund is one of a cancellation's, which may be thousands
 )
+
+// isRefund reports whether the order's turn is for a refund, of either kind.
+func (u urgency) isRefund() bool { return u == forRefund || u == forCancellation }
 
 // QueuePlace is an order's place in the payout queue. The queue is these columns of the table payouts.
 type QueuePlace struct {
@@ -61,9 +66,12 @@ func pollAfter(waited time.Duration) time.Duration {
 
 // urgency says how soon the order should have its turn.
 func (f *orderFunds) urgency(now time.Time) urgency {
+	askedForByBuyer := func(r OrderRefund) bool { return r.Cancellation == "" && !progressStates.Final(r.Status) }
 	switch {
-	case nextRefund(f.refunds, f.shareOrders) != nil:
+	case slices.ContainsFunc(f.refunds, askedForByBuyer):
 		return forRefund
+	case nextRefund(f.refunds, f.shareOrders) != nil:
+		return forCancellation
 	case f.snapshot(now).NearDeadline():
 		return forDeadline
 	default:

@@ -54,6 +54,28 @@ func TestAFullLaneStillTakesRefunds(t *testing.T) {
 	assert.Equal(t, 1, l.room(routine, queueEpoch))
 }
 
+func TestACancellationTakesNoWorkerFromOthers(t *testing.T) {
+	l := newTestLane()
+	for id := range int64(cancellationWorkers) {
+		assert.True(t, l.admit(Key{ID: id}, forCancellation, queueEpoch))
+	}
+	assert.False(t, l.admit(Key{ID: -1}, forCancellation, queueEpoch))
+	assert.Equal(t, refundWorkers, l.room(forRefund, queueEpoch))
+	assert.Equal(t, laneWorkers, l.room(routine, queueEpoch))
+
+	l.leave(Key{ID: 0})
+	l.limiter = rate.NewLimiter(0, 0)
+	assert.False(t, l.admit(Key{ID: -1}, forCancellation, queueEpoch), "it keeps to the rate")
+	assert.True(t, l.admit(Key{ID: -1}, forRefund, queueEpoch))
+}
+
+func TestABuyersOwnRefundLiftsAnOrderAboveItsCancellation(t *testing.T) {
+	f := &orderFunds{refunds: []OrderRefund{{Status: Succeeded}, {Status: Created, Cancellation: "CN1"}}}
+	assert.Equal(t, forCancellation, f.urgency(queueEpoch))
+	f.refunds[0].Status = Processing
+	assert.Equal(t, forRefund, f.urgency(queueEpoch))
+}
+
 func TestALaneAdmitsNoMoreThanItsRate(t *testing.T) {
 	l := newTestLane()
 	l.limiter = rate.NewLimiter(0, 2) // it never refills

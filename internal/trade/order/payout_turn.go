@@ -43,13 +43,25 @@ func (p *payoutPass) takeOrLeave(f *orderFunds, planned nextAction, now time.Tim
 		f.schedule(now, time.Time{})
 	case !planned.after.IsZero() && !p.sleepsFor(planned.after.Sub(now)):
 		f.schedule(now, planned.after)
-	case planned.subject() != "" && p.memory.asked[planned.subject()] >= maxAsks:
+	case planned.subject() != "" && p.memory.asked[planned.subject()] >= p.asksAbout(planned):
 		f.schedule(now, now.Add(f.nextPoll(planned, now)))
 	default:
 		f.schedule(now, now.Add(lease))
 		return planned
 	}
 	return nextAction{}
+}
+
+// asksAbout is how often the pass takes up one call or refund. A cancellation's refund is sent, and left to its callback or the next poll.
+func (p *payoutPass) asksAbout(a nextAction) int {
+	if a.refund != "" && p.forCancellation() {
+		return 1
+	}
+	return maxAsks
+}
+
+func (p *payoutPass) forCancellation() bool {
+	return p.turn != nil && p.turn.urgency == forCancellation
 }
 
 // nextPoll is how soon the channel is asked again about a call or a refund that has no result yet.
@@ -65,7 +77,7 @@ func (f *orderFunds) nextPoll(a nextAction, now time.Time) time.Duration {
 	}
 }
 
-// changeFunds changes the order in a database transaction. The queue's workers take turns at that, except for refunds.
+// changeFunds changes the order in a database transaction. The queue's workers take turns at that, except for a single buyer's refund.
 func (p *payoutPass) changeFunds(ctx context.Context, fn func(*db.Tx, *orderFunds) error) error {
 	if p.turn != nil && p.turn.urgency != forRefund {
 		select {
@@ -90,10 +102,19 @@ func (p *payoutPass) awaitRate(ctx context.Context) error {
 	return p.turn.lane.awaitRate(ctx)
 }
 
+// awaitRefundRate counts a cancellation's refund as two of its lane's calls, since WeChat takes half as many refunds as shares.
+// The first was counted when the pass was admitted.
+func (p *payoutPass) awaitRefundRate(ctx context.Context) error {
+	if !p.forCancellation() {
+		return nil
+	}
+	return p.turn.lane.awaitRate(ctx)
+}
+
 // tellBreaker tells the lane's breaker how a call went. It is not told of
 // calls that hold up a refund, which come so often that one order could keep it open.
 func (p *payoutPass) tellBreaker(failure error) {
-	if p.turn == nil || p.turn.urgency == forRefund {
+	if p.turn == nil || p.turn.urgency.isRefund() {
 		return
 	}
 	if p.turn.lane.noteCall(failure, p.service.DB.Clock().Now()) {

@@ -16,6 +16,7 @@ var waitingInChinese = map[order.WaitingCode]string{
 	order.WaitsForPayout:            "结算单尚未出款",
 	order.WaitsForSupplier:          "未能分账，已转为供货团长的欠款",
 	order.WaitsForOrderDispute:      "订单争议中：{}",
+	order.WaitsForCancellation:      "订单正在取消：{}",
 	order.WaitsForLeaderDispute:     "团长争议中：{}",
 	order.WaitsForBlockList:         "团长在黑名单中：{}",
 	order.WaitsForOutsideApproval:   "线下支付待复核",
