@@ -84,6 +84,7 @@ const (
 // If none is, the message has nothing to book, and only needs to be acknowledged.
 type Callback struct {
 	Payment  *PaymentResult
+	Cart     *CartResult
 	Refund   *RefundResult
 	Transfer *TransferResult
 }

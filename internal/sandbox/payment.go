@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -16,9 +17,10 @@ import (
 // Payment is an order as its channel knows it, with its refunds and its profit sharing.
 type Payment struct {
 	books.Payment
-	Refunds []Refund `json:"refunds"`
-	Shares  []Share  `json:"shares" doc:"Its shares and releases, a line for each receiver."`
-	Returns []Share  `json:"returns"`
+	SubOrders []string `json:"sub_orders,omitempty" doc:"Their numbers, if it is a combined order (合单). Its amounts are their sums, and each has its own refunds and shares."`
+	Refunds   []Refund `json:"refunds"`
+	Shares    []Share  `json:"shares" doc:"Its shares and releases, a line for each receiver."`
+	Returns   []Share  `json:"returns"`
 
 	Subsidies []Subsidy `json:"subsidies,omitempty" doc:"Its subsidies (补差) and their returns."`
 }
@@ -28,6 +30,10 @@ func (s *Sandbox) Payment(ctx context.Context, number string) (p Payment, err er
 	err = s.books.Snapshot(ctx, func(tx *db.Tx) error {
 		p.Payment, err = books.NamedPayment(ctx, tx, number)
 		if err != nil {
+			return err
+		}
+		if p.CombinedNumber != "" && strings.HasSuffix(":"+number, ":"+p.CombinedNumber) {
+			p, err = combinedPayment(ctx, tx, p.Payment)
 			return err
 		}
 		p.Refunds, err = books.RefundsOf(ctx, tx, p.Payment)
@@ -49,6 +55,29 @@ func (s *Sandbox) Payment(ctx context.Context, number string) (p Payment, err er
 	return p, err
 }
 
+// combinedPayment shows the combined order of a sub-order as one payment.
+func combinedPayment(ctx context.Context, q db.Querier, first books.Payment) (Payment, error) {
+	subOrders, err := books.SubOrders(ctx, q, first.Merchant, first.CombinedNumber)
+	if err != nil {
+		return Payment{}, err
+	}
+	whole := books.Payment{
+		Number: first.CombinedNumber, Channel: first.Channel, Merchant: first.Merchant, AppID: first.AppID, Method: first.Method,
+		Payer: first.Payer, NotifyURL: first.NotifyURL, Status: first.Status, FeeRate: first.FeeRate,
+		CreatedAt: first.CreatedAt, ExpiresAt: first.ExpiresAt, OpenedAt: first.OpenedAt, PaidAt: first.PaidAt,
+	}
+	var numbers []string
+	for _, p := range subOrders {
+		numbers = append(numbers, p.Number)
+		whole.Amount += p.Amount
+		whole.Coupon += p.Coupon
+		whole.Fee += p.Fee
+		whole.Refunded += p.Refunded
+		whole.Frozen += p.Frozen
+	}
+	return Payment{Payment: whole, SubOrders: numbers}, nil
+}
+
 // Paying says how a buyer pays. The zero value pays in full and in time, with one callback.
 type Paying struct {
 	Sending
@@ -60,6 +89,7 @@ type Paying struct {
 
 // Pay plays the buyer, and returns after the callbacks have been answered.
 // Paying again moves no money, and sends the same callback again.
+// A combined order is paid whole. Amount and coupon are then for the sub-order that is named, or else the first.
 func (s *Sandbox) Pay(ctx context.Context, number string, paying Paying) ([]Delivery, error) {
 	find, err := s.paymentFinder(ctx, number)
 	if err != nil {

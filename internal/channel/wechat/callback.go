@@ -51,6 +51,14 @@ func decodeCallback(text []byte, into any) error {
 }
 
 func (c *Client) paymentCallback(resource []byte) (channel.Callback, error) {
+	// A cart's callback has the same event as a single payment's, and differs only in its fields.
+	var combined combinedTransaction
+	if err := decodeCallback(resource, &combined); err != nil {
+		return channel.Callback{}, err
+	}
+	if combined.Number != "" {
+		return c.cartCallback(combined)
+	}
 	var t transaction
 	if err := decodeCallback(resource, &t); err != nil {
 		return channel.Callback{}, err
@@ -60,6 +68,14 @@ func (c *Client) paymentCallback(resource []byte) (channel.Callback, error) {
 		return channel.Callback{}, err
 	}
 	return channel.Callback{Payment: &result}, nil
+}
+
+func (c *Client) cartCallback(t combinedTransaction) (channel.Callback, error) {
+	result, err := c.cartResult(t)
+	if err != nil {
+		return channel.Callback{}, err
+	}
+	return channel.Callback{Cart: &result}, nil
 }
 
 func (c *Client) refundCallback(resource []byte) (channel.Callback, error) {

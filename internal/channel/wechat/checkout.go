@@ -29,22 +29,26 @@ var prepayPaths = map[channel.Method]string{
 
 type prepayRequest struct {
 	parties
-	Description string `json:"description"`
-	Number      string `json:"out_trade_no"`
-	ExpiresAt   string `json:"time_expire,omitempty"`
-	NotifyURL   string `json:"notify_url"`
-	Amount      amount `json:"amount"`
-	Payer       payer  `json:"payer,omitzero"`
-	Scene       struct {
-		ClientIP string `json:"payer_client_ip"`
-		H5       struct {
-			Type string `json:"type"`
-		} `json:"h5_info"`
-	} `json:"scene_info,omitzero"`
-	Settlement struct {
-		Shared  bool      `json:"profit_sharing"`
-		Subsidy money.Fen `json:"subsidy_amount,omitempty"`
-	} `json:"settle_info,omitzero"`
+	Description string     `json:"description"`
+	Number      string     `json:"out_trade_no"`
+	ExpiresAt   string     `json:"time_expire,omitempty"`
+	NotifyURL   string     `json:"notify_url"`
+	Amount      amount     `json:"amount"`
+	Payer       payer      `json:"payer,omitzero"`
+	Scene       sceneInfo  `json:"scene_info,omitzero"`
+	Settlement  settleInfo `json:"settle_info,omitzero"`
+}
+
+type sceneInfo struct {
+	ClientIP string `json:"payer_client_ip"`
+	H5       struct {
+		Type string `json:"type"`
+	} `json:"h5_info"`
+}
+
+type settleInfo struct {
+	Shared  bool      `json:"profit_sharing"`
+	Subsidy money.Fen `json:"subsidy_amount,omitempty"`
 }
 
 type prepayReply struct {
@@ -63,6 +67,11 @@ func (c *Client) CreatePayment(ctx context.Context, payment channel.Payment) (ch
 	if err := c.call(ctx, r, &prepaid); err != nil {
 		return channel.Checkout{}, err
 	}
+	return c.checkout(ctx, payment, prepaid)
+}
+
+// checkout makes what the payer's device needs out of WeChat's reply.
+func (c *Client) checkout(ctx context.Context, payment channel.Payment, prepaid prepayReply) (channel.Checkout, error) {
 	switch {
 	case payment.Method == channel.QR && prepaid.CodeURL != "":
 		return channel.Checkout{QRCode: prepaid.CodeURL}, nil

@@ -1,6 +1,10 @@
 package wechat
 
-import "github.com/zhangfang-ledger/zhangfang/internal/channel"
+import (
+	"maps"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+)
 
 // This file has a table for each call. A table lists the error codes on the call's pages for direct
 // merchants, 收付通 platforms and service providers, and those that WeChat's FAQs quote for it.
@@ -58,6 +62,45 @@ var closeCodes = codeTable{
 		"ORDER_NOT_EXIST": channel.NotFound,
 	},
 }
+
+// cartCodes are the codes on the pages of all three calls of a cart (合单), some in spellings of their own.
+var cartCodes = outcomes{
+	"ACCOUNTERROR":          channel.Rejected, // the payer's account
+	"APPID_MCHID_NOT_MATCH": channel.Misconfigured,
+	"BANKERROR":             channel.Unknown,
+	"FREQUENCY_LIMITED":     channel.Throttled,
+	"INVALID_TRANSACTIONID": channel.Rejected,
+	"MCH_NOT_EXISTS":        channel.Misconfigured,
+	"NOAUTH":                channel.Misconfigured,
+	"OPENID_MISMATCH":       channel.Rejected,
+	"ORDERNOTEXIST":         channel.NotFound,
+	"ORDER_CLOSED":          channel.Exists,
+	"OUT_TRADE_NO_USED":     channel.Exists,
+	"RULELIMIT":             channel.Throttled,
+	"SYSTEMERROR":           channel.Unknown,
+	"TRADE_ERROR":           channel.Rejected,
+	"USERPAYING":            channel.Unknown,
+	// The pages omit these two. They mean here what they mean for a single payment.
+	"ORDERPAID":       channel.Exists,
+	"ORDER_NOT_EXIST": channel.NotFound,
+}
+
+// cartCodesWith returns cartCodes, with what differs for one call.
+func cartCodesWith(own outcomes) outcomes {
+	codes := maps.Clone(cartCodes)
+	maps.Copy(codes, own)
+	return codes
+}
+
+var cartPrepayCodes = codeTable{
+	call:    "cart prepay",
+	codes:   cartCodesWith(outcomes{"ORDERNOTEXIST": channel.Rejected, "ORDER_NOT_EXIST": channel.Rejected}),
+	with500: []string{"INVALID_TRANSACTIONID", "OPENID_MISMATCH"},
+}
+
+var cartQueryCodes = codeTable{call: "cart query", codes: cartCodes}
+
+var cartCloseCodes = codeTable{call: "cart close", codes: cartCodesWith(outcomes{"NOTENOUGH": channel.Rejected})}
 
 var refundCodes = codeTable{
 	call: "refund",

@@ -48,9 +48,16 @@ func (s *Service) HandleCallback(ctx context.Context, merchantAccount string, ca
 	}
 	actor := "channel:" + m.Name
 	if callback.Payment != nil {
-		_, err := s.paymentCallbacks.Do(ctx, paymentCallback{result: *callback.Payment, merchant: m, actor: actor})
+		_, err := s.paymentCallbacks.Do(ctx, paymentCallback{results: []channel.PaymentResult{*callback.Payment}, merchant: m, actor: actor})
 		if err != nil {
 			return fmt.Errorf("apply the callback of payment %s: %w", callback.Payment.Number, err)
+		}
+		return nil
+	}
+	if callback.Cart != nil {
+		_, err := s.paymentCallbacks.Do(ctx, paymentCallback{cart: callback.Cart.Number, results: callback.Cart.Payments, merchant: m, actor: actor})
+		if err != nil {
+			return fmt.Errorf("apply the callback of cart %s: %w", callback.Cart.Number, err)
 		}
 		return nil
 	}

@@ -59,6 +59,9 @@ func (s *Service) askAboutPayment(ctx context.Context, number, actor string) (Ch
 	if err != nil {
 		return ChannelAnswer{}, err
 	}
+	if p.Cart != "" {
+		return s.askAboutCartPayment(ctx, p, actor)
+	}
 	client, err := s.clientFor(p.Header)
 	if err != nil {
 		return ChannelAnswer{}, err

@@ -30,29 +30,38 @@ func (s *Service) startCheckout(ctx context.Context, p Payment, actor string) (P
 		return p, err
 	}
 	checkout, callErr := client.CreatePayment(ctx, p.forChannel())
-	outcome := channel.OutcomeOf(callErr)
-	if outcome == channel.Exists {
+	if channel.OutcomeOf(callErr) == channel.Exists {
 		// The channel may know the number from before a backup was restored, so ask how that payment stands.
 		return s.followPayment(ctx, p, actor)
 	}
 	s.logCallError(p.Header, callErr)
-	refused := outcome == channel.Rejected || outcome == channel.Misconfigured
 	return payments.update(ctx, s.DB, p.Number, func(tx *db.Tx, p *Payment) error {
-		if !p.open() {
-			return nil
-		}
-		switch {
-		case callErr == nil:
-			p.Status = Processing
-			p.Checkout = &checkout
-			p.SentAt = tx.Now()
-			p.LastError = ""
-		case refused && p.Checkout == nil:
+		if isRefusal(callErr) && p.open() && p.Checkout == nil {
 			// It is safe to fail the payment. Whatever an earlier call did, nobody has a checkout to pay with.
 			return s.endUnpaid(ctx, tx, p, Failed, callErr.Error())
-		default:
-			p.LastError = callErr.Error()
 		}
+		p.noteCheckout(checkout, callErr, tx.Now())
 		return nil
 	})
+}
+
+// isRefusal reports whether a call's error is one that a repeat will not cure.
+func isRefusal(callErr error) bool {
+	outcome := channel.OutcomeOf(callErr)
+	return outcome == channel.Rejected || outcome == channel.Misconfigured
+}
+
+// noteCheckout gives an open payment its checkout, or the error that came instead.
+func (p *Payment) noteCheckout(checkout channel.Checkout, callErr error, now time.Time) {
+	if !p.open() {
+		return
+	}
+	if callErr != nil {
+		p.LastError = callErr.Error()
+		return
+	}
+	p.Status = Processing
+	p.Checkout = &checkout
+	p.SentAt = now
+	p.LastError = ""
 }

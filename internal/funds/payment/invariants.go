@@ -38,6 +38,12 @@ var Invariants = []db.Invariant{
 		SELECT r.status || ' ' || r.noun || ' ' || r.number || ' has no next query' FROM ` + allRecords + `
 		WHERE r.status NOT IN ('review', 'succeeded', 'failed', 'closed') AND r.channel <> 'manual' AND r.next_query_at = 0`},
 
+	{Name: "a cart is paid whole or not at all, through one merchant account", Breaches: `
+		SELECT 'cart ' || cart || ' has ' || COUNT(*) || ' payments that are ' || MIN(status) || ' to ' || MAX(status) || ', at ' ||
+			COUNT(DISTINCT merchant_account) || ' merchant accounts' FROM payments WHERE cart <> '' GROUP BY cart
+		HAVING COUNT(*) < 2 OR MIN(merchant_account) <> MAX(merchant_account) OR (MIN(status) <> MAX(status)
+			AND SUM(CASE WHEN status IN ('failed', 'closed') OR surplus <> '' THEN 0 ELSE 1 END) > 0)`},
+
 	{Name: "no purchase is credited twice", Breaches: `
 		SELECT 'purchase ' || purchase || ' has ' || COUNT(*) || ' payments that count' FROM payments
 		WHERE purchase <> '' AND status = 'succeeded' AND surplus = '' GROUP BY application, purchase HAVING COUNT(*) > 1`},

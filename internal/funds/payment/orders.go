@@ -17,7 +17,10 @@ import (
 // Orders is what this package needs from package order, which is in a higher layer. An order
 // decides where its own money is posted, in the same transaction as its payment or refund.
 type Orders interface {
+	// LockOrders locks those of the orders that exist, in a fixed sequence. It comes before work on several of them.
+	LockOrders(ctx context.Context, tx *db.Tx, numbers []string) error
 	// Offer says how a new payment may pay its order, or refuses a payment that the order does not want.
+	// It must not rely on the payment's amount, which in a cart comes from the offer.
 	Offer(ctx context.Context, tx *db.Tx, p *Payment) (Offer, error)
 	// Unwanted returns why an open payment's order no longer wants it, or "" if it still does.
 	Unwanted(ctx context.Context, p *Payment) (string, error)
@@ -31,6 +34,7 @@ type Orders interface {
 
 // Offer holds the terms on which an order may be paid.
 type Offer struct {
+	Due   money.Fen // what a channel is to collect
 	Until time.Time // when the order expires
 	// Collector says how the order would be collected through a merchant account
 	// whose channel charges fee. If the account cannot collect for the order, exclusion says why.
@@ -68,7 +72,7 @@ func OpenForOrder(ctx context.Context, q db.Querier, order string) ([]string, er
 }
 
 // CloseOrderPayments closes an order's open payments, and books any that turns out to be paid.
-// It stops at the first payment that stays open.
+// A payment in a cart closes with all of that cart. It stops at the first payment that stays open.
 func (s *Service) CloseOrderPayments(ctx context.Context, caller idempotency.Caller, order string) error {
 	numbers, err := OpenForOrder(ctx, s.DB, order)
 	if err != nil {

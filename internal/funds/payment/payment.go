@@ -1,11 +1,13 @@
 package payment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
@@ -35,6 +37,7 @@ type Payment struct {
 	Account        string            `json:"account,omitempty" doc:"The wallet that it credits." example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
 	OrderNumber    string            `json:"order,omitempty" doc:"The order that it pays."`
 	Cart           string            `json:"cart,omitempty" doc:"The cart (合单) with which it is paid. Its checkout is the cart's, and pays all of that."`
+	Payments       []CartPayment     `json:"payments,omitempty" db:"-" doc:"Only a cart has this: each order's own payment. The cart's amounts are their sums."`
 	Purchase       string            `json:"purchase,omitempty"`
 	Description    string            `json:"description" example:"余额充值"`
 	Method         channel.Method    `json:"method" example:"qr"`
@@ -73,6 +76,12 @@ var payments = table[Payment, *Payment]{
 // open reports whether the payment is still waiting to be paid.
 func (p *Payment) open() bool { return p.Status == Created || p.Status == Processing }
 
+// checkoutNumber is the number under which the channel places, queries and closes the payment: its cart's, if it is in one.
+func (p *Payment) checkoutNumber() string { return cmp.Or(p.Cart, p.Number) }
+
+// ofCart reports whether the payment is in a cart, or stands for a whole one.
+func (p *Payment) ofCart() bool { return p.Cart != "" || len(p.Payments) > 0 }
+
 func (p *Payment) forChannel() channel.Payment {
 	return channel.Payment{
 		Number:      p.Number,
@@ -99,9 +108,17 @@ func (p *Payment) incoming(actor string) wallet.ExternalTransaction {
 	return e
 }
 
-// FindPayment loads one of an application's payments.
+// FindPayment loads one of an application's payments, or one of its carts as a payment.
 func (s *Service) FindPayment(ctx context.Context, application, number string) (Payment, error) {
-	return payments.find(ctx, s.DB, application, number)
+	p, err := payments.find(ctx, s.DB, application, number)
+	if fault.From(err) == nil {
+		return p, err
+	}
+	c, err := findCart(ctx, s.DB, application, number)
+	if err != nil {
+		return Payment{}, err
+	}
+	return c.asPayment(), nil
 }
 
 // CheckoutOf returns the checkout of a payment of any application, or nil if there is none.
@@ -122,20 +139,23 @@ type PaymentFilter struct { //nolint:revive // Filter is what it shares with ref
 	Filter
 	Account  string `query:"account"`
 	Order    string `query:"order"`
+	Cart     string `query:"cart"`
 	Purchase string `query:"purchase"`
 }
 
-// ListPayments lists an application's payments.
+// ListPayments lists an application's payments. In place of a cart it has the cart's payments, so that no money shows twice.
 func (s *Service) ListPayments(ctx context.Context, application string, f PaymentFilter, paging db.Paging) (db.Page[Payment], error) {
 	where := db.Filter{}.
 		If("r.account = ?", f.Account).
 		If("r.purchase = ?", f.Purchase).
+		If("r.cart <> '' AND r.cart = ?", f.Cart).
 		If("r.order_number <> '' AND r.order_number = ?", f.Order)
 	if f.Reference != "" {
-		// The common filter derives the number from the reference, which would miss an imported payment.
+		// The common filter derives the number from the reference, which would miss an imported payment, and a cart's.
 		number := s.Directory.Number(idempotency.Payments, application, f.Reference)
 		where = where.And(`r.id IN (SELECT id FROM directory WHERE number = ? UNION ALL `+
-			`SELECT id FROM payments WHERE imported AND application = ? AND reference = ?)`, number, application, f.Reference)
+			`SELECT id FROM payments WHERE cart <> '' AND cart = ? UNION ALL `+
+			`SELECT id FROM payments WHERE imported AND application = ? AND reference = ?)`, number, number, application, f.Reference)
 		f.Reference = ""
 	}
 	return payments.list(ctx, s, application, f.Filter, where, paging)

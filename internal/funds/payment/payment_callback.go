@@ -8,9 +8,10 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
-// paymentCallback is a payment's callback that waits for a shared commit.
+// paymentCallback is a payment's or a cart's callback that waits for a shared commit.
 type paymentCallback struct {
-	result   channel.PaymentResult
+	cart     string                  // empty for a single payment
+	results  []channel.PaymentResult // one for each payment
 	merchant Merchant
 	actor    string
 }
@@ -41,18 +42,14 @@ func (p *Payment) actionOnCallback(reported channel.State) callbackAction {
 // applyPaymentCallbacks applies a batch of callbacks in one transaction. It is the body of a [db.Group],
 // which wants one result for each request, so it returns an empty one for each callback.
 func (s *Service) applyPaymentCallbacks(ctx context.Context, tx *db.Tx, callbacks []paymentCallback) ([]struct{}, error) {
-	numbers := make([]string, len(callbacks))
-	for i, callback := range callbacks {
-		numbers[i] = callback.result.Number
-	}
-	stored, err := payments.lockAll(ctx, tx, numbers...)
+	stored, err := lockPaymentsOf(ctx, tx, callbacks)
 	if err != nil {
 		return nil, err
 	}
 	// The work is done on copies, because saving compares each payment with what was read.
-	locked := make(map[string]*Payment, len(stored))
-	for _, p := range stored {
-		locked[p.Number] = &p
+	locked := copiesOf(stored)
+	if err := s.failCartsOfOtherOrders(ctx, tx, callbacks, locked); err != nil {
+		return nil, err
 	}
 	paid, err := s.logAndClassifyCallbacks(ctx, tx, callbacks, locked)
 	if err != nil {
@@ -61,46 +58,86 @@ func (s *Service) applyPaymentCallbacks(ctx context.Context, tx *db.Tx, callback
 	if err := s.bookPayments(ctx, tx, paid...); err != nil {
 		return nil, err
 	}
-	for _, before := range stored {
-		if err := payments.save(ctx, tx, before, locked[before.Number]); err != nil {
-			return nil, err
-		}
+	if err := savePayments(ctx, tx, stored, locked); err != nil {
+		return nil, err
 	}
 	return make([]struct{}, len(callbacks)), nil
 }
 
+// lockPaymentsOf locks the payments that callbacks name, and all of those in the carts that they name.
+func lockPaymentsOf(ctx context.Context, tx *db.Tx, callbacks []paymentCallback) ([]Payment, error) {
+	var numbers, carts []string
+	for _, callback := range callbacks {
+		for _, result := range callback.results {
+			numbers = append(numbers, result.Number)
+		}
+		if callback.cart != "" {
+			carts = append(carts, callback.cart)
+		}
+	}
+	inCarts, err := paymentsOfCarts(ctx, tx, carts...)
+	if err != nil {
+		return nil, err
+	}
+	return payments.lockAll(ctx, tx, append(numbers, inCarts...)...)
+}
+
+func (s *Service) failCartsOfOtherOrders(ctx context.Context, tx *db.Tx, callbacks []paymentCallback, locked []*Payment) error {
+	for _, callback := range callbacks {
+		if callback.cart == "" {
+			continue
+		}
+		c := cartAmong(locked, callback.cart)
+		if len(c) == 0 || c[0].MerchantAccount != callback.merchant.Name {
+			continue
+		}
+		if err := s.failIfOtherOrders(ctx, tx, c, callback.results); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isAbout reports whether one of the callback's results is for p, and not for a namesake at another merchant or outside p's cart.
+func (c paymentCallback) isAbout(p *Payment, result channel.PaymentResult) bool {
+	return p.MerchantAccount == c.merchant.Name && p.SubMerchant == result.SubMerchant && p.Cart == c.cart
+}
+
 // logAndClassifyCallbacks logs each callback, brings forward the queries that they call for, and returns the payments to book.
-func (s *Service) logAndClassifyCallbacks(
-	ctx context.Context, tx *db.Tx, callbacks []paymentCallback, locked map[string]*Payment,
-) ([]PaidPayment, error) {
+func (s *Service) logAndClassifyCallbacks(ctx context.Context, tx *db.Tx, callbacks []paymentCallback, locked []*Payment) ([]PaidPayment, error) {
+	byNumber := make(map[string]*Payment, len(locked))
+	for _, p := range locked {
+		byNumber[p.Number] = p
+	}
 	var paid []PaidPayment
 	paidInBatch := map[*Payment]bool{} // one batch may hold the same callback twice
 	for _, callback := range callbacks {
-		result := callback.result
-		p := locked[result.Number]
-		known := p != nil && p.MerchantAccount == callback.merchant.Name && p.SubMerchant == result.SubMerchant
-		action := ignoreCallback
-		if known && !paidInBatch[p] {
-			action = p.actionOnCallback(result.State)
-		}
-		switch action {
-		case bookPayment:
-			paid = append(paid, newPaidPayment(p, result, callback.actor))
-			paidInBatch[p] = true
-		case queryNow:
-			p.NextQueryAt = earlier(p.NextQueryAt, tx.Now())
-		case ignoreCallback:
-		}
-		err := s.logCallback(ctx, tx, callbackEntry{
-			merchant:   callback.merchant,
-			recordType: discrepancy.Payment,
-			number:     result.Number,
-			theirs:     channelSide(result.State, result.Amount, result.ChannelNumber),
-			known:      known,
-			applied:    action == bookPayment,
-		})
-		if err != nil {
-			return nil, err
+		for _, result := range callback.results {
+			p := byNumber[result.Number]
+			known := p != nil && callback.isAbout(p, result)
+			action := ignoreCallback
+			if known && !paidInBatch[p] {
+				action = p.actionOnCallback(result.State)
+			}
+			switch action {
+			case bookPayment:
+				paid = append(paid, newPaidPayment(p, result, callback.actor))
+				paidInBatch[p] = true
+			case queryNow:
+				p.NextQueryAt = earlier(p.NextQueryAt, tx.Now())
+			case ignoreCallback:
+			}
+			err := s.logCallback(ctx, tx, callbackEntry{
+				merchant:   callback.merchant,
+				recordType: discrepancy.Payment,
+				number:     result.Number,
+				theirs:     channelSide(result.State, result.Amount, result.ChannelNumber),
+				known:      known,
+				applied:    action == bookPayment,
+			})
+			if err != nil {
+				return nil, err
+			}
 		}
 	}
 	return paid, nil

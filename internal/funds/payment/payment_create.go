@@ -24,6 +24,12 @@ func (s *Service) Pay(ctx context.Context, caller idempotency.Caller, r PaymentR
 	if err != nil {
 		return idempotency.Written[Payment]{}, err
 	}
+	if len(r.Orders) > 1 {
+		return s.payCart(ctx, caller, key, r)
+	}
+	if len(r.Orders) == 1 {
+		r.Order = r.Orders[0] // an ordinary payment, which any channel can take
+	}
 	written, err := idempotency.Once(ctx, s.DB, key, payments.byID, func(tx *db.Tx, id int64) (Payment, error) {
 		p := r.newPayment(idempotency.Identity{ID: id, Number: key.Number}, caller)
 		if err := s.preparePayment(ctx, tx, &p, r); err != nil {
@@ -58,13 +64,8 @@ func (s *Service) preparePayment(ctx context.Context, tx *db.Tx, p *Payment, r P
 	if err := s.routePayment(ctx, tx, p, r); err != nil {
 		return err
 	}
-	p.NextQueryAt = earlier(now.Add(s.QueryAfter), p.ExpiresAt)
-	if p.Channel == channel.WeChat && p.Method == channel.H5 && p.Payer.IP == "" {
-		return fault.BadField("payer.ip", "is required for h5 at WeChat")
-	}
-	p.Clearing, err = s.Ledger.ClearingAccount(ctx, tx, p.MerchantAccount, p.SubMerchant)
-	if err != nil {
-		return fmt.Errorf("find the clearing account of %s: %w", p.MerchantAccount, err)
+	if err := s.prepareForChannel(ctx, tx, p); err != nil {
+		return err
 	}
 	if p.OrderNumber != "" {
 		return nil // no wallet is credited, so no wallet's limits or fee apply
@@ -74,6 +75,20 @@ func (s *Service) preparePayment(ctx context.Context, tx *db.Tx, p *Payment, r P
 		return fmt.Errorf("check the recharge of account %s: %w", p.Account, err)
 	}
 	p.Charge = admission.Charge
+	return nil
+}
+
+// prepareForChannel checks what a routed payment's channel needs, and sets its first query and its clearing account.
+func (s *Service) prepareForChannel(ctx context.Context, tx *db.Tx, p *Payment) error {
+	if p.Channel == channel.WeChat && p.Method == channel.H5 && p.Payer.IP == "" {
+		return fault.BadField("payer.ip", "is required for h5 at WeChat")
+	}
+	p.NextQueryAt = earlier(tx.Now().Add(s.QueryAfter), p.ExpiresAt)
+	clearing, err := s.Ledger.ClearingAccount(ctx, tx, p.MerchantAccount, p.SubMerchant)
+	if err != nil {
+		return fmt.Errorf("find the clearing account of %s: %w", p.MerchantAccount, err)
+	}
+	p.Clearing = clearing
 	return nil
 }
 
@@ -91,6 +106,10 @@ func (s *Service) routePayment(ctx context.Context, tx *db.Tx, p *Payment, r Pay
 		offer, err := s.Orders.Offer(ctx, tx, p)
 		if err != nil {
 			return fmt.Errorf("ask how order %s may be paid: %w", p.OrderNumber, err)
+		}
+		if p.Amount != offer.Due {
+			return fault.Refuse("amount_changed", "amount: %d is due on order %s", offer.Due, p.OrderNumber).
+				On("amount").About(p.OrderNumber).Short(p.Amount, offer.Due)
 		}
 		p.ExpiresAt = orderPaymentExpiry(tx.Now(), p.ExpiresAt, offer.Until)
 		request.orderExclusion = func(a MerchantAccount, fee money.Fen) Verdict {
@@ -114,6 +133,11 @@ func (s *Service) routePayment(ctx context.Context, tx *db.Tx, p *Payment, r Pay
 	if err != nil {
 		return err
 	}
+	return s.takeRoute(p, collections[p.Routing[0].MerchantAccount], tx.Now())
+}
+
+// takeRoute gives a payment the merchant account that its routing has chosen, and the terms on which that collects.
+func (s *Service) takeRoute(p *Payment, collection Collection, now time.Time) error {
 	chosen := p.Routing[0]
 	p.MerchantAccount = chosen.MerchantAccount
 	p.Channel = chosen.Channel
@@ -122,9 +146,9 @@ func (s *Service) routePayment(ctx context.Context, tx *db.Tx, p *Payment, r Pay
 	if err != nil {
 		return err
 	}
-	p.FeeSource = merchant.FeeSourceAt(tx.Now())
-	p.SubMerchant = cmp.Or(p.SubMerchant, collections[chosen.MerchantAccount].SubMerchant)
-	p.Subsidy = collections[chosen.MerchantAccount].Subsidy
+	p.FeeSource = merchant.FeeSourceAt(now)
+	p.SubMerchant = cmp.Or(p.SubMerchant, collection.SubMerchant)
+	p.Subsidy = collection.Subsidy
 	return nil
 }
 

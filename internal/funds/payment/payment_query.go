@@ -27,17 +27,18 @@ func (s *Service) QueryPayment(ctx context.Context, caller idempotency.Caller, n
 // ClosePayment stops a payment from being paid (关单). If it turns out to have been paid, it is
 // booked instead. If the channel does not answer, a later sweep tries again to close it.
 func (s *Service) ClosePayment(ctx context.Context, caller idempotency.Caller, number string) (Payment, error) {
-	if _, err := s.FindPayment(ctx, caller.Application, number); err != nil {
+	p, err := s.FindPayment(ctx, caller.Application, number)
+	if err != nil {
 		return Payment{}, err
 	}
-	p, err := payments.update(ctx, s.DB, number, func(tx *db.Tx, p *Payment) error {
+	if p.ofCart() {
+		return s.closeWithCart(ctx, p, caller.Actor)
+	}
+	p, err = payments.update(ctx, s.DB, number, func(tx *db.Tx, p *Payment) error {
 		if p.Status == Succeeded {
 			return wrongStatus(&p.Header, "closed")
 		}
-		if p.open() {
-			p.CloseRequested = true
-			p.NextQueryAt = tx.Now()
-		}
+		p.requestClose(tx.Now())
 		return nil
 	})
 	if err != nil {
@@ -49,8 +50,19 @@ func (s *Service) ClosePayment(ctx context.Context, caller idempotency.Caller, n
 	return s.followPayment(ctx, p, caller.Actor)
 }
 
+// requestClose marks an open payment as no longer wanted, and makes its query due.
+func (p *Payment) requestClose(now time.Time) {
+	if p.open() {
+		p.CloseRequested = true
+		p.NextQueryAt = now
+	}
+}
+
 // followPayment queries a payment, and closes it if it is unpaid and no longer wanted.
 func (s *Service) followPayment(ctx context.Context, p Payment, actor string) (Payment, error) {
+	if p.ofCart() {
+		return s.followWithCart(ctx, p, actor)
+	}
 	ctx, cancel := Detach(ctx)
 	defer cancel()
 	client, err := s.clientFor(p.Header)
@@ -61,7 +73,11 @@ func (s *Service) followPayment(ctx context.Context, p Payment, actor string) (P
 	if err != nil {
 		return p, err
 	}
-	result, stillPayable, callErr := queryOrClose(ctx, client, p.forChannel(), closeReason)
+	query := func(ctx context.Context) (channel.PaymentResult, error) {
+		return client.QueryPayment(ctx, p.forChannel())
+	}
+	closePayment := func(ctx context.Context) error { return client.ClosePayment(ctx, p.forChannel()) }
+	result, stillPayable, callErr := queryOrClose(ctx, query, closePayment, closeReason)
 	s.logCallError(p.Header, callErr)
 	return payments.update(ctx, s.DB, p.Number, func(tx *db.Tx, p *Payment) error {
 		if callErr == nil {
@@ -76,14 +92,11 @@ func (s *Service) followPayment(ctx context.Context, p Payment, actor string) (P
 
 // reasonToClose returns why a payment should no longer be payable, or "" if it is still wanted.
 func (s *Service) reasonToClose(ctx context.Context, p *Payment) (string, error) {
-	switch {
-	case !p.open():
-		return p.Reason, nil
-	case p.CloseRequested:
-		return "closed by the caller", nil
-	case !s.DB.Clock().Now().Before(p.ExpiresAt):
-		return "expired", nil
-	case p.OrderNumber != "":
+	own := p.ownReasonToClose(s.DB.Clock().Now())
+	if own != "" || !p.open() {
+		return own, nil
+	}
+	if p.OrderNumber != "" {
 		reason, err := s.Orders.Unwanted(ctx, p)
 		if err != nil {
 			return "", fmt.Errorf("ask whether order %s still wants payment %s: %w", p.OrderNumber, p.Number, err)
@@ -100,21 +113,34 @@ func (s *Service) reasonToClose(ctx context.Context, p *Payment) (string, error)
 	return "its purchase was paid by " + paidBy, nil
 }
 
-// queryOrClose asks the channel about a payment. If the payment is unpaid and closeReason is not empty,
+// ownReasonToClose is reasonToClose, as far as the payment alone shows it.
+func (p *Payment) ownReasonToClose(now time.Time) string {
+	switch {
+	case !p.open():
+		return p.Reason
+	case p.CloseRequested:
+		return "closed by the caller"
+	case !now.Before(p.ExpiresAt):
+		return "expired"
+	}
+	return ""
+}
+
+// queryOrClose asks the channel about a payment or a cart. If the payment is unpaid and closeReason is not empty,
 // it closes the payment there. stillPayable says whether the channel might still take the payer's money.
 func queryOrClose(
-	ctx context.Context, client channel.Client, p channel.Payment, closeReason string,
+	ctx context.Context, query func(context.Context) (channel.PaymentResult, error), closePayment func(context.Context) error, closeReason string,
 ) (result channel.PaymentResult, stillPayable bool, callErr error) {
-	result, callErr = client.QueryPayment(ctx, p)
+	result, callErr = query(ctx)
 	answered := callErr == nil
 	if answered && result.State == channel.Pending && closeReason != "" {
-		if err := client.ClosePayment(ctx, p); err == nil {
+		if err := closePayment(ctx); err == nil {
 			result.State = channel.Closed
 			result.Reason = closeReason
 			return result, false, nil
 		}
 		// Closing may have failed because the payer has just paid.
-		result, callErr = client.QueryPayment(ctx, p)
+		result, callErr = query(ctx)
 	}
 	if channel.OutcomeOf(callErr) != channel.NotFound {
 		return result, result.State == channel.Pending, callErr

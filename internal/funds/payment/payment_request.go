@@ -2,8 +2,10 @@ package payment
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -20,6 +22,7 @@ type PaymentRequest struct { //nolint:revive // beside RefundRequest and Withdra
 	Description     string          `json:"description" minLength:"1" maxLength:"256" doc:"Shown to the payer." example:"余额充值"`
 	Account         string          `json:"account,omitempty" maxLength:"32" doc:"The wallet to credit." example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
 	Order           string          `json:"order,omitempty" maxLength:"32" doc:"Instead of a wallet: the order to pay. The amount must be its due."`
+	Orders          []string        `json:"orders,omitempty" maxItems:"50" doc:"Instead of order: a cart (合单) of orders, which one WeChat checkout pays, all or none. The amount must be the sum of their due. A list of one is the same as order."`
 	Purchase        string          `json:"purchase,omitempty" maxLength:"64" doc:"Your id for what is being paid, if the payer may try several ways. The first payment of a purchase to succeed counts; the others are closed, or refunded."`
 	Channel         channel.Name    `json:"channel,omitempty" enum:"wechat,alipay" doc:"Without it, routing chooses."`
 	MerchantAccount string          `json:"merchant_account,omitempty" maxLength:"32" doc:"Without it, routing chooses."`
@@ -34,9 +37,12 @@ type PaymentRequest struct { //nolint:revive // beside RefundRequest and Withdra
 // check refuses a request that is wrong in itself.
 func (r PaymentRequest) check() error {
 	forWallet := r.Account != ""
-	forOrder := r.Order != ""
+	forOrder := r.Order != "" || len(r.Orders) > 0
 	if forWallet == forOrder {
 		return fault.BadField("account", "or order must be given, and not both")
+	}
+	if err := r.checkOrders(); err != nil {
+		return err
 	}
 	if forOrder && (r.Purchase != "" || r.SubMerchant != "") {
 		return fault.BadField("order", "cannot be combined with purchase or sub_merchant: it is its own purchase, and its supplier collects")
@@ -52,6 +58,28 @@ func (r PaymentRequest) check() error {
 	}
 	return r.Metadata.Check()
 }
+
+func (r PaymentRequest) checkOrders() error {
+	if r.Order != "" && len(r.Orders) > 0 {
+		return fault.BadField("orders", "cannot be combined with order")
+	}
+	if len(r.Orders) > channel.MaxCartPayments {
+		return fault.BadField("orders", "can have at most %d orders", channel.MaxCartPayments)
+	}
+	for i, order := range r.Orders {
+		field := fmt.Sprintf("orders[%d]", i)
+		if err := fault.CheckName(field, order, maxOrderNumber); err != nil {
+			return err
+		}
+		if slices.Contains(r.Orders[:i], order) {
+			return fault.BadField(field, "repeats order %s", order)
+		}
+	}
+	return nil
+}
+
+// maxOrderNumber is the most characters that a request may give for an order.
+const maxOrderNumber = 32
 
 func (r PaymentRequest) checkPayerIP() error {
 	if r.Payer.IP == "" {

@@ -59,6 +59,8 @@ func (h *Header) header() *Header { return h }
 
 func (h *Header) eventType() event.Type { return event.Type(h.Status) }
 
+func (h *Header) checkoutNumber() string { return h.Number }
+
 // external describes the record's money in the form that package wallet takes.
 func (h *Header) external(actor string) wallet.ExternalTransaction {
 	return wallet.ExternalTransaction{

@@ -51,6 +51,9 @@ func (s *Service) createRefund(
 	}
 	// The lock makes a payment's refunds take turns, so that together they cannot exceed what was paid.
 	p, err := payments.lock(ctx, tx, r.Payment)
+	if fault.From(err) != nil {
+		return Refund{}, refuseRefundOfCart(ctx, tx, caller.Application, r.Payment)
+	}
 	if err != nil {
 		return Refund{}, err
 	}

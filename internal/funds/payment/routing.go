@@ -24,6 +24,7 @@ const (
 	LacksMethod          Verdict = "lacks_method"
 	BelowMinimum         Verdict = "below_minimum"
 	AboveMaximum         Verdict = "above_maximum"
+	LacksCarts           Verdict = "lacks_carts"   // only a 收付通 platform or a service provider at WeChat collects a cart (合单)
 	NotSuppliers         Verdict = "not_suppliers" // an order is collected only by its supplier's own account
 	HelperCannotReceive  Verdict = "helper_cannot_receive"
 	InviterCannotReceive Verdict = "inviter_cannot_receive"
@@ -43,7 +44,8 @@ type Candidate struct {
 	RateBP          money.Rate   `json:"rate_bp" example:"60"`
 	Fee             money.Fen    `json:"fee" doc:"What the channel would charge at that rate, rounded half up." example:"60"`
 	Priority        int          `json:"priority"`
-	Verdict         Verdict      `json:"verdict" enum:"chosen,higher_fee,lower_priority,not_asked_for,disabled,maintenance,wrong_mode,lacks_method,below_minimum,above_maximum,not_suppliers,helper_cannot_receive,inviter_cannot_receive,needs_subsidy,fee_too_high,over_share_cap,lacks_app"`
+	Verdict         Verdict      `json:"verdict" enum:"chosen,higher_fee,lower_priority,not_asked_for,disabled,maintenance,wrong_mode,lacks_method,below_minimum,above_maximum,lacks_carts,not_suppliers,helper_cannot_receive,inviter_cannot_receive,needs_subsidy,fee_too_high,over_share_cap,lacks_app"`
+	Order           string       `json:"order,omitempty" doc:"In a cart: the first order that the account cannot collect for."`
 }
 
 // routeRequest says what a merchant account must be able to do.
@@ -57,6 +59,8 @@ type routeRequest struct {
 	// orderExclusion is set for an order's payment, and then replaces the check of partner.
 	// It returns why the account, at that fee, cannot collect for the order, or "" if it can.
 	orderExclusion func(a MerchantAccount, fee money.Fen) Verdict
+	// excludingOrder is set for a cart. In it orderExclusion notes, by merchant account, which order its verdict is about.
+	excludingOrder map[string]string
 	// paysInApp is set for a payment that names its app. It is asked last, when an order has given the sub-merchant.
 	paysInApp func(a MerchantAccount) bool
 }
@@ -111,6 +115,7 @@ func (a MerchantAccount) candidate(r routeRequest, now time.Time) Candidate {
 	c.Verdict = a.exclusion(r, now)
 	if c.Verdict == "" && r.orderExclusion != nil {
 		c.Verdict = r.orderExclusion(a, c.Fee)
+		c.Order = r.excludingOrder[a.Name]
 	}
 	if c.Verdict == "" && r.paysInApp != nil && !r.paysInApp(a) {
 		c.Verdict = LacksApp
@@ -164,8 +169,13 @@ func noRoute(excluded []Candidate) error {
 		return fault.Refuse("no_channel", "no merchant account is configured; add one to --config, or rehearse with --sandbox").On("channel")
 	}
 	reasons := make([]string, len(excluded))
+	var order string
 	for i, c := range excluded {
 		reasons[i] = fmt.Sprintf("%s: %s", c.MerchantAccount, c.Verdict)
+		if c.Order != "" {
+			reasons[i] += " for order " + c.Order
+			order = cmp.Or(order, c.Order)
+		}
 	}
-	return fault.Refuse("no_channel", "no merchant account can take this (%s)", strings.Join(reasons, ", ")).On("channel")
+	return fault.Refuse("no_channel", "no merchant account can take this (%s)", strings.Join(reasons, ", ")).On("channel").About(order)
 }

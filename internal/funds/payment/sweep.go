@@ -62,6 +62,11 @@ func followAll[T any, P record[T]](ctx context.Context, run *sweep, records []T,
 	var workers errgroup.Group
 	workers.SetLimit(run.workers)
 	for _, r := range records {
+		number := P(&r).checkoutNumber()
+		if run.begun[number] {
+			continue
+		}
+		run.begun[number] = true
 		workers.Go(func() error {
 			// follow detaches itself from ctx, so ctx has to be checked here.
 			if err := ctx.Err(); err != nil {
@@ -83,6 +88,7 @@ type sweep struct {
 	log     *slog.Logger
 	actor   string
 	workers int
+	begun   map[string]bool // by checkout number, so that a cart is followed up once
 
 	mu         sync.Mutex // guards the fields below
 	count      int
@@ -91,7 +97,7 @@ type sweep struct {
 }
 
 func (s *Service) newSweep(actor string) *sweep {
-	run := &sweep{log: s.Log, actor: actor, workers: sweepWorkers, unanswered: map[string]int{}}
+	run := &sweep{log: s.Log, actor: actor, workers: sweepWorkers, begun: map[string]bool{}, unanswered: map[string]int{}}
 	if s.Serial {
 		run.workers = 1
 	}

@@ -18,6 +18,7 @@ type record[T any] interface {
 	*T
 	header() *Header
 	eventType() event.Type
+	checkoutNumber() string // records that have the same one are followed up by one call
 }
 
 // table loads and saves one kind of record.

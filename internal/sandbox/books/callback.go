@@ -1,6 +1,7 @@
 package books
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -46,9 +47,10 @@ type Callback struct {
 
 // Snapshot is the records as they were when a callback was raised.
 type Snapshot struct {
-	Payment  Payment  `json:",omitzero"`
-	Refund   Refund   `json:",omitzero"`
-	Transfer Transfer `json:",omitzero"`
+	Payment   Payment   `json:",omitzero"`
+	SubOrders []Payment `json:",omitzero"` // all of those of Payment's combined order
+	Refund    Refund    `json:",omitzero"`
+	Transfer  Transfer  `json:",omitzero"`
 }
 
 // Delivery is one copy of a callback, and the merchant's answer to it.
@@ -63,10 +65,19 @@ type Delivery struct {
 
 // RaisePaymentCallback raises a callback that gives a payment's status, rightly or not.
 func (tx *Tx) RaisePaymentCallback(ctx context.Context, p Payment, says Status) (Callback, error) {
-	return tx.raiseCallback(ctx, Callback{
+	c := Callback{
 		Channel: p.Channel, Merchant: p.Merchant, Topic: AboutPayment, Number: p.Number, PaymentNumber: p.Number,
 		Status: says, URL: p.NotifyURL, KeyID: p.NotifyKey, Snapshot: Snapshot{Payment: p}, DueAt: tx.At.Add(ProcessingTime),
-	})
+	}
+	if p.CombinedNumber != "" {
+		subOrders, err := SubOrders(ctx, tx, p.Merchant, p.CombinedNumber)
+		if err != nil {
+			return Callback{}, err
+		}
+		c.Number = p.CombinedNumber
+		c.Snapshot.SubOrders = subOrders
+	}
+	return tx.raiseCallback(ctx, c)
 }
 
 func (tx *Tx) raiseRefundCallback(ctx context.Context, p Payment, r Refund) (Callback, error) {
@@ -137,7 +148,8 @@ func (tx *Tx) Callback(ctx context.Context, id int64) (Callback, error) {
 // SuccessCallback returns the callback that was raised when p was paid.
 func (tx *Tx) SuccessCallback(ctx context.Context, p Payment) (Callback, error) {
 	c, err := db.One[Callback](ctx, tx, selectCallback+`
-		WHERE number = $1 AND merchant = $2 AND topic = 'payment' AND says = 'succeeded' ORDER BY id LIMIT 1`, p.Number, p.Merchant)
+		WHERE number = $1 AND merchant = $2 AND topic = 'payment' AND says = 'succeeded' ORDER BY id LIMIT 1`,
+		cmp.Or(p.CombinedNumber, p.Number), p.Merchant)
 	return c, db.OrMissing(err, nil)
 }
 
@@ -147,9 +159,10 @@ func (tx *Tx) DueCallback(ctx context.Context) (Callback, error) {
 	return c, db.OrMissing(err, nil)
 }
 
-// CallbacksOf lists the callbacks about a number, a payment's refunds included, oldest first.
+// CallbacksOf lists the callbacks about a number, a payment's refunds and combined order included, oldest first.
 func (b *Books) CallbacksOf(ctx context.Context, number string) ([]Callback, error) {
-	all, err := db.All[Callback](ctx, b, selectCallback+` WHERE (number = $1 OR payment_number = $1) AND $1 <> '' ORDER BY id`, number)
+	all, err := db.All[Callback](ctx, b, selectCallback+` WHERE $1 <> '' AND (number = $1 OR payment_number = $1
+		OR number IN (SELECT combined_number FROM sandbox_payments WHERE number = $1)) ORDER BY id`, number)
 	if err != nil {
 		return nil, fmt.Errorf("list the callbacks about %s: %w", number, err)
 	}

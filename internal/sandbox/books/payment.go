@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
@@ -21,6 +22,7 @@ type Payment struct {
 	Merchant       string        `json:"merchant"`
 	SubMerchant    string        `json:"sub_merchant,omitempty"`
 	ChannelNumber  string        `json:"channel_number"`
+	CombinedNumber string        `json:"combined_number,omitempty" doc:"The combined order (合单) of which it is a sub-order."`
 	AppID          string        `json:"app_id"`
 	SubAppID       string        `json:"sub_app_id,omitempty"`
 	ViaProvider    bool          `json:"via_provider,omitempty" doc:"Its sub-merchant belongs to an ordinary service provider, and not to a 收付通 platform."`
@@ -96,9 +98,14 @@ func FindPayment(ctx context.Context, q db.Querier, merchant, number, channelNum
 	return find[Payment](ctx, q, selectPayment, merchant, number, channelNumber)
 }
 
-// NamedPayment returns the payment that a control names.
+// NamedPayment returns the payment that a control names. A combined order's number names its first sub-order.
 func NamedPayment(ctx context.Context, q db.Querier, name string) (Payment, error) {
-	return named[Payment](ctx, q, selectPayment, "payment", name)
+	p, err := named[Payment](ctx, q, selectPayment, "payment", name)
+	if fault.Code(err) != "not_found" {
+		return p, err
+	}
+	p, subOrderErr := namedSubOrder(ctx, q, name)
+	return p, db.OrMissing(subOrderErr, err)
 }
 
 // AddPayment records an order that waits for its buyer until p.DueAt.
@@ -124,8 +131,21 @@ func (tx *Tx) ClosePayment(ctx context.Context, p *Payment) error {
 	return tx.savePayment(ctx, p)
 }
 
-// Pay credits the merchant with p's amount, less coupon and fee.
+// Pay collects a payment, with the rest of its combined order if it has one, and raises the callback.
 func (tx *Tx) Pay(ctx context.Context, p *Payment) (Callback, error) {
+	if err := tx.collect(ctx, p); err != nil {
+		return Callback{}, err
+	}
+	if p.CombinedNumber != "" {
+		if err := tx.collectOthers(ctx, *p); err != nil {
+			return Callback{}, err
+		}
+	}
+	return tx.RaisePaymentCallback(ctx, *p, Succeeded)
+}
+
+// collect credits the merchant with p's amount, less coupon and fee.
+func (tx *Tx) collect(ctx context.Context, p *Payment) error {
 	p.Status = Succeeded
 	p.OpenedAt = cmp.Or(p.OpenedAt, tx.At)
 	p.PaidAt = tx.At
@@ -137,12 +157,9 @@ func (tx *Tx) Pay(ctx context.Context, p *Payment) (Callback, error) {
 		p.DueAt = tx.At.Add(p.freezePeriod())
 	}
 	if err := tx.creditPayee(ctx, p); err != nil {
-		return Callback{}, err
+		return err
 	}
-	if err := tx.savePayment(ctx, p); err != nil {
-		return Callback{}, err
-	}
-	return tx.RaisePaymentCallback(ctx, *p, Succeeded)
+	return tx.savePayment(ctx, p)
 }
 
 // SettlePayment lets an unsettled payment be shared and released.

@@ -35,6 +35,7 @@ type Rules struct {
 	WechatRequiresMerchantNames  bool  `json:"wechat_requires_merchant_names,omitempty" doc:"A share to a merchant is refused without that merchant's name."`
 	WechatCapWithoutSubsidy      bool  `json:"wechat_cap_without_subsidy,omitempty" doc:"A subsidy does not raise the cap on its payment's shares."`
 	WechatReleasesWithoutSubsidy bool  `json:"wechat_releases_without_subsidy,omitempty" doc:"A payment can be released while its subsidy is awaited."`
+	WechatTerseCombinedQuery     bool  `json:"wechat_terse_combined_query,omitempty" doc:"The query of an unpaid combined order lists no sub-orders, and that of a closed one is refused with ORDER_CLOSED."`
 	WechatMaxReceivers           int64 `json:"wechat_max_receivers,omitempty" minimum:"0" doc:"The most receivers on a list. 20000 if left out."`
 	WechatFullListWaitSeconds    int64 `json:"wechat_full_list_wait_seconds,omitempty" minimum:"0" maximum:"86400" doc:"How long a list that was found full takes no receiver, even after deletions."`
 	WechatReceiverCallsPerMinute int64 `json:"wechat_receiver_calls_per_minute,omitempty" minimum:"0" doc:"The most calls that add or delete receivers of one list. No limit if left out."`

@@ -58,7 +58,11 @@ func (s *Server) Compose(_ context.Context, c books.Callback, form inject.Effect
 		e.EventType = "TRANSACTION.SUCCESS"
 		e.Summary = t.TradeStateDesc
 		kind = "transaction"
-		plain, err = json.Marshal(t)
+		if len(facts.SubOrders) > 0 {
+			plain, err = json.Marshal(describeCombined(facts.SubOrders, c.Status))
+		} else {
+			plain, err = json.Marshal(t)
+		}
 	case books.AboutRefund:
 		e.EventType = "REFUND." + refundStates[c.Status]
 		e.Summary = "退款结果"

@@ -15,10 +15,11 @@ const (
 	partnerPrepayFields = prepayFields + "sp_appid sp_mchid sub_appid sub_mchid payer.sp_openid payer.sub_openid "
 	refundFields        = "transaction_id out_trade_no out_refund_no reason notify_url funds_account " +
 		"amount.refund amount.total amount.currency amount.from "
-	shareFields   = "appid transaction_id out_order_no receivers.type receivers.amount receivers.description "
-	releaseFields = "transaction_id out_order_no description "
-	subsidyFields = "sub_mchid transaction_id description "
-	returnFields  = "order_id out_order_no out_return_no return_mchid amount description "
+	subOrderFields = "sub_orders.mchid sub_orders.sub_mchid sub_orders.sub_appid sub_orders.out_trade_no "
+	shareFields    = "appid transaction_id out_order_no receivers.type receivers.amount receivers.description "
+	releaseFields  = "transaction_id out_order_no description "
+	subsidyFields  = "sub_mchid transaction_id description "
+	returnFields   = "order_id out_order_no out_return_no return_mchid amount description "
 )
 
 // documentedFields has the fields of each call's body, by its route. A field of an
@@ -29,6 +30,11 @@ var documentedFields = map[string]struct{ fields, provider string }{
 	paymentAPI.platform + "/{kind}":                      {fields: partnerPrepayFields + "settle_info.subsidy_amount"},
 	paymentAPI.direct + "/out-trade-no/{number}/close":   {fields: "mchid"},
 	paymentAPI.platform + "/out-trade-no/{number}/close": {fields: "sp_mchid sub_mchid"},
+
+	combineAPI + "/{kind}": {fields: "combine_appid combine_mchid combine_out_trade_no combine_payer_info.openid combine_payer_info.sub_openid " +
+		"scene_info time_start time_expire notify_url " + subOrderFields + "sub_orders.attach sub_orders.description sub_orders.goods_tag " +
+		"sub_orders.amount.total_amount sub_orders.amount.currency sub_orders.settle_info.profit_sharing sub_orders.settle_info.subsidy_amount"},
+	combineAPI + "/out-trade-no/{number}/close": {fields: subOrderFields + "combine_appid"},
 
 	refundAPI.direct:              {refundFields + "goods_detail", "sub_mchid"},
 	refundAPI.platform + "/apply": {fields: refundFields + "sub_mchid sp_appid sub_appid refund_account"},

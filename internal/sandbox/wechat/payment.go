@@ -46,16 +46,20 @@ type prepayRequest struct {
 		Total    money.Fen `json:"total"`
 		Currency string    `json:"currency"`
 	} `json:"amount"`
-	SettleInfo struct {
-		ProfitSharing bool      `json:"profit_sharing"`
-		SubsidyAmount money.Fen `json:"subsidy_amount"`
-	} `json:"settle_info"`
-	SceneInfo struct {
-		PayerClientIP string `json:"payer_client_ip"`
-		H5Info        struct {
-			Type string `json:"type"`
-		} `json:"h5_info"`
-	} `json:"scene_info"`
+	SettleInfo settleInfo `json:"settle_info"`
+	SceneInfo  sceneInfo  `json:"scene_info"`
+}
+
+type settleInfo struct {
+	ProfitSharing bool      `json:"profit_sharing"`
+	SubsidyAmount money.Fen `json:"subsidy_amount"`
+}
+
+type sceneInfo struct {
+	PayerClientIP string `json:"payer_client_ip"`
+	H5Info        struct {
+		Type string `json:"type"`
+	} `json:"h5_info"`
 }
 
 // order checks the request, and returns the order that it asks for.
@@ -144,15 +148,19 @@ func (s *Server) createPayment(ctx context.Context, r *request) (prepayReply, er
 		p = asked
 		return place(ctx, tx, &p)
 	})
+	return prepayReplyOf(p), err
+}
 
-	// The links lead nowhere, so that nobody is sent to the real WeChat with one.
-	switch id := "wx" + p.ChannelNumber; p.Method {
+// prepayReplyOf gives links that lead nowhere, so that nobody is sent to the real WeChat with one.
+func prepayReplyOf(p books.Payment) prepayReply {
+	id := "wx" + p.ChannelNumber
+	switch p.Method {
 	case "NATIVE":
-		return prepayReply{CodeURL: "weixin://wxpay/bizpayurl?pr=sandbox" + id}, err
+		return prepayReply{CodeURL: "weixin://wxpay/bizpayurl?pr=sandbox" + id}
 	case "MWEB":
-		return prepayReply{H5URL: "https://wechat.sandbox.invalid/checkmweb?prepay_id=" + id + "&package=1"}, err
+		return prepayReply{H5URL: "https://wechat.sandbox.invalid/checkmweb?prepay_id=" + id + "&package=1"}
 	default:
-		return prepayReply{PrepayID: id}, err
+		return prepayReply{PrepayID: id}
 	}
 }
 
@@ -181,7 +189,8 @@ func place(ctx context.Context, tx *books.Tx, p *books.Payment) error {
 func terms(p books.Payment) books.Payment {
 	return books.Payment{
 		SubMerchant: p.SubMerchant, Method: p.Method, Description: p.Description, Attach: p.Attach, Payer: p.Payer,
-		AppID: p.AppID, SubAppID: p.SubAppID, NotifyURL: p.NotifyURL, Amount: p.Amount, Shared: p.Shared, Subsidy: p.Subsidy,
+		CombinedNumber: p.CombinedNumber,
+		AppID:          p.AppID, SubAppID: p.SubAppID, NotifyURL: p.NotifyURL, Amount: p.Amount, Shared: p.Shared, Subsidy: p.Subsidy,
 	}
 }
 
@@ -196,12 +205,24 @@ func findOrder(ctx context.Context, q db.Querier, r *request, subMerchant, numbe
 	return p, nil
 }
 
+// findSingleOrder does not find a sub-order, which only the calls for combined orders may query or close.
+func findSingleOrder(ctx context.Context, q db.Querier, r *request, subMerchant, number, id string) (books.Payment, error) {
+	p, err := findOrder(ctx, q, r, subMerchant, number, id)
+	if err != nil {
+		return p, err
+	}
+	if p.CombinedNumber != "" {
+		return p, db.ErrNoRows
+	}
+	return p, nil
+}
+
 func (s *Server) queryPayment(ctx context.Context, r *request) (transaction, error) {
 	in := parties{MchID: r.query("mchid"), SpMchID: r.query("sp_mchid"), SubMchID: r.query("sub_mchid")}
 	if err := s.checkParties(ctx, r, in); err != nil {
 		return transaction{}, err
 	}
-	p, err := findOrder(ctx, s.books, r, in.SubMchID, r.PathValue("number"), r.PathValue("id"))
+	p, err := findSingleOrder(ctx, s.books, r, in.SubMchID, r.PathValue("number"), r.PathValue("id"))
 	if err != nil {
 		return transaction{}, db.OrMissing(err, errNoOrder)
 	}
@@ -221,7 +242,7 @@ func (s *Server) closePayment(ctx context.Context, r *request) (noContent, error
 		return noContent{}, err
 	}
 	return noContent{}, s.books.Change(ctx, func(tx *books.Tx) error {
-		p, err := findOrder(ctx, tx, r, in.SubMchID, r.PathValue("number"), "")
+		p, err := findSingleOrder(ctx, tx, r, in.SubMchID, r.PathValue("number"), "")
 		if err != nil {
 			return db.OrMissing(err, errNoOrder)
 		}

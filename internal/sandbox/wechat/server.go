@@ -46,6 +46,7 @@ func (s *Server) Mount(mux *http.ServeMux) {
 	mux.Handle("GET "+refundAPI.platform+"/out-refund-no/{number}", route(s, inject.QueryRefund, s.queryRefund))
 	mux.Handle("GET "+refundAPI.platform+"/id/{id}", route(s, inject.QueryRefund, s.queryRefund))
 
+	s.mountCombined(mux)
 	s.mountSharing(mux)
 	s.mountSubsidies(mux)
 

@@ -29,10 +29,6 @@ func (s *Service) Offer(ctx context.Context, tx *db.Tx, p *payment.Payment) (pay
 	if err := o.checkPayable(tx.Now()); err != nil {
 		return payment.Offer{}, err
 	}
-	if p.Amount != o.Due {
-		return payment.Offer{}, fault.Refuse("amount_changed", "amount: %d is due on order %s", o.Due, o.Number).
-			On("amount").About(o.Number).Short(p.Amount, o.Due)
-	}
 	list, err := loadEarners(ctx, tx, &o)
 	if err != nil {
 		return payment.Offer{}, err
@@ -49,7 +45,7 @@ func (s *Service) Offer(ctx context.Context, tx *db.Tx, p *payment.Payment) (pay
 	collector := func(m payment.Merchant, fee money.Fen) (payment.Collection, payment.Verdict) {
 		return collectorAt(m, p.Method, fee, &o, list, tx.Now())
 	}
-	return payment.Offer{Until: o.DueAt, Collector: collector}, nil
+	return payment.Offer{Due: o.Due, Until: o.DueAt, Collector: collector}, nil
 }
 
 var verdicts = map[split.Obstacle]payment.Verdict{
