@@ -206,6 +206,32 @@ test('收付通: closing an order', async () => {
   includes(await platform.get(path, { sp_mchid: platform.mchid, sub_mchid }), { trade_state: 'CLOSED' });
 });
 
+test('收付通: a combined order, its callback, its query and its closing', async () => {
+  const place = async () => {
+    const names = [sub_mchid, '1900000102'].map((sub_mchid) => ({ mchid: platform.mchid, sub_mchid, out_trade_no: newNumber('ORDER') }));
+    const sub_orders = names.map((name) => ({ ...name, description: '脐橙', attach: '深圳分店', amount: { total_amount: 50_00, currency: 'CNY' } }));
+    const combined = { combine_appid: platform.appid, combine_mchid: platform.mchid, combine_out_trade_no: newNumber('CART') };
+    const combine_payer_info = { openid: 'oBuyer0000000000000000000002' };
+    assert.ok((await platform.post('v3/combine-transactions/jsapi', { ...combined, sub_orders, combine_payer_info, notify_url: inbox.url })).prepay_id);
+    return { names, combined, path: `v3/combine-transactions/out-trade-no/${combined.combine_out_trade_no}` };
+  };
+
+  const paid = await place();
+  await control('POST', `/payments/${paid.combined.combine_out_trade_no}/pay`);
+  const sub_orders = paid.names.map((name) => ({ ...name, trade_state: 'SUCCESS', amount: { total_amount: 50_00, payer_amount: 50_00 } }));
+  includes(platform.lastCallback(), { event_type: 'TRANSACTION.SUCCESS', ...paid.combined, sub_orders });
+  includes(await platform.get(paid.path), { ...paid.combined, sub_orders });
+
+  const { names, path } = await place();
+  const close = (sub_orders) => platform.post(`${path}/close`, { combine_appid: platform.appid, sub_orders });
+  await assert.rejects(close(names.slice(1)), /INVALID_REQUEST/);
+  const alone = `v3/pay/partner/transactions/out-trade-no/${names[0].out_trade_no}/close`;
+  await assert.rejects(platform.post(alone, { sp_mchid: platform.mchid, sub_mchid }), /ORDER_NOT_EXIST/);
+  await close(names);
+  includes(await platform.get(path), { sub_orders: [{ trade_state: 'CLOSED' }, { trade_state: 'CLOSED' }] });
+  await assert.rejects(platform.get('v3/combine-transactions/out-trade-no/NEVER'), /404 .*ORDERNOTEXIST/);
+});
+
 test('收付通: add, share with two, query, return, finish and refund', async () => {
   const sharing = 'v3/ecommerce/profitsharing';
   const { appid } = platform;

@@ -44,6 +44,8 @@ var links = []link{
 		UNION ALL SELECT number FROM transactions WHERE source <> '' AND source = ANY($1)
 		UNION ALL SELECT number FROM holds WHERE source <> '' AND source = ANY($1)
 		UNION ALL SELECT number FROM discrepancies WHERE record = ANY($1) UNION ALL SELECT number FROM debts WHERE source = ANY($1)`},
+	// This leads one way only, so that an order's timeline does not take in the other orders of its cart.
+	{collections(idempotency.Payments), `SELECT number FROM payments WHERE cart <> '' AND cart = ANY($1)`},
 	{collections(idempotency.PaymentRefunds, idempotency.SystemRefunds),
 		`SELECT (SELECT number FROM payments WHERE id = refunds.payment_id) FROM refunds` + whereNumbered},
 	{postings, `SELECT source FROM transactions` + whereNumbered + ` AND kind <> 'channel_flow' AND kind <> 'opening'

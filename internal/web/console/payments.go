@@ -111,29 +111,55 @@ func payments() register[payment.Payment, paymentFilter] {
 			col("For", "钱包或订单", func(p payment.Payment) cell {
 				return cellIf(p.Account != "", nameOrNumber(p.Account), number(p.OrderNumber))
 			}),
+			detailCol("Cart", "所属合单", func(p payment.Payment) cell { return number(p.Cart) }),
 			detailCol("Description", "商品描述", func(p payment.Payment) cell { return text(p.Description) }),
 			detailCol("Method", "支付方式", func(p payment.Payment) cell { return term(p.Method) }),
 			detailCol("Collected", "实收金额", func(p payment.Payment) cell { return yuanOrBlank(p.Paid) }),
 			detailCol("In suspense because", "挂账原因", func(p payment.Payment) cell { return term(p.Surplus) }),
 		),
 		sections: func(v *visit, p payment.Payment) ([]section, error) {
+			routing := section{title: words{"Routing", "路由"}, table: routingTable(p.Routing)}
+			if len(p.Payments) > 0 {
+				return []section{cartSection(p.Payments), routing}, nil
+			}
 			refunded, err := refunds().section(v, payment.RefundFilter{Payment: p.Number}, "Payment")
 			if err != nil {
 				return nil, err
 			}
-			return []section{{title: words{"Routing", "路由"}, table: routingTable(p.Routing)}, refunded}, nil
+			return []section{routing, refunded}, nil
 		},
 		actions: []action[payment.Payment]{queryChannel(header, (*payment.Service).QueryPayment), refundPayment(), closePayment()},
 	}
 }
 
+func cartSection(parts []payment.CartPayment) section {
+	return section{
+		title: words{"Payments in this cart", "合单的子单"},
+		note: words{
+			"One checkout pays them all, and none closes alone. Refunds, shares and bills go by each one's own number.",
+			"子单一次付清，不能单独关单。退款、分账和账单均按各子单的单号处理。",
+		},
+		table: tableOf(parts,
+			col("Number", "单号", func(p payment.CartPayment) cell { return number(p.Number) }),
+			col("Order", "订单", func(p payment.CartPayment) cell { return number(p.Order) }),
+			col("Status", "状态", func(p payment.CartPayment) cell { return status(p.Status) }),
+			col("Amount", "金额", func(p payment.CartPayment) cell { return yuan(p.Amount) }),
+			col("Sub-merchant", "二级商户", func(p payment.CartPayment) cell { return code(p.SubMerchant) }),
+			col("In suspense because", "挂账原因", func(p payment.CartPayment) cell { return term(p.Surplus) }),
+		),
+	}
+}
+
 func closePayment() action[payment.Payment] {
 	return action[payment.Payment]{
-		name:       "close",
-		title:      words{"Close", "关单"},
-		role:       user.Operator,
-		danger:     true,
-		about:      words{"It can no longer be paid. If the payer was quicker, it succeeds instead.", "关单后不能再付款；若用户已付款，则按成功处理。"},
+		name:   "close",
+		title:  words{"Close", "关单"},
+		role:   user.Operator,
+		danger: true,
+		about: words{
+			"It can no longer be paid, nor can the rest of its cart, if it has one. If the payer was quicker, it succeeds instead.",
+			"关单后不能再付款，合单中的其他子单一并关闭；若用户已付款，则按成功处理。",
+		},
 		offeredFor: func(p payment.Payment) bool { return atChannel(p.Header) },
 		do: func(v *visit, p payment.Payment, _ *form) (outcome, error) {
 			return outcomeOf(v.Payments.ClosePayment(v.ctx, v.caller(), p.Number))
@@ -154,7 +180,8 @@ func refundPayment() action[payment.Payment] {
 		offeredFor: func(p payment.Payment) bool {
 			// An order's payment is refunded through the order, unless the order did not take it and it is in suspense.
 			belongsToOrder := p.OrderNumber != "" && p.Surplus == ""
-			return p.Status == payment.Succeeded && p.Refundable() > 0 && !belongsToOrder
+			isCart := len(p.Payments) > 0
+			return p.Status == payment.Succeeded && p.Refundable() > 0 && !belongsToOrder && !isCart
 		},
 		fields: func(_ *visit, p payment.Payment) []field {
 			return []field{
@@ -180,11 +207,15 @@ func refundPayment() action[payment.Payment] {
 }
 
 func routingTable(candidates []payment.Candidate) table {
-	return tableOf(candidates,
+	columns := []column[payment.Candidate]{
 		col("Merchant account", "商户账户", func(c payment.Candidate) cell { return text(c.MerchantAccount) }),
 		col("Verdict", "结果", func(c payment.Candidate) cell { return status(c.Verdict) }),
 		col("Rate", "费率", func(c payment.Candidate) cell { return percent(c.RateBP) }),
 		col("Channel's fee", "渠道手续费", func(c payment.Candidate) cell { return yuan(c.Fee) }),
 		col("Priority", "优先级", func(c payment.Candidate) cell { return count(c.Priority) }),
-	)
+	}
+	if slices.ContainsFunc(candidates, func(c payment.Candidate) bool { return c.Order != "" }) {
+		columns = append(columns, col("Because of order", "受限订单", func(c payment.Candidate) cell { return number(c.Order) }))
+	}
+	return tableOf(candidates, columns...)
 }
