@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,7 +72,7 @@ func standInsOf(settings config.Config) (string, error) {
 func endpointsOf(settings config.Config) (endpoints []string) {
 	for _, m := range settings.Merchants {
 		if m.WeChat != nil {
-			endpoints = append(endpoints, m.WeChat.Endpoint)
+			endpoints = append(endpoints, m.WeChat.Endpoint, cmp.Or(m.WeChat.MiniProgramEndpoint, m.WeChat.Endpoint))
 		}
 		if m.Alipay != nil {
 			endpoints = append(endpoints, m.Alipay.Endpoint)

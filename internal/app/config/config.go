@@ -31,7 +31,12 @@ func defaults() Config {
 			QueryAfter:  Duration{3 * time.Minute},
 			ExpireAfter: Duration{30 * time.Minute},
 		},
-		Orders:  Orders{ExpireAfter: Duration{30 * time.Minute}, CompleteAfter: Duration{10 * 24 * time.Hour}, SettleEvery: "week"},
+		Orders: Orders{
+			ExpireAfter:   Duration{30 * time.Minute},
+			CompleteAfter: Duration{10 * 24 * time.Hour},
+			ShipWithin:    Duration{7 * 24 * time.Hour},
+			SettleEvery:   "week",
+		},
 		Rebates: defaultRebates(),
 		Events:  Events{RabbitMQExchange: "zhangfang"},
 	}

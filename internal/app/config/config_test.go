@@ -22,7 +22,7 @@ func TestWhatIsLeftOutHasItsDefault(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, Config{
 		Payments: Payments{Duration{5 * time.Minute}, Duration{3 * time.Minute}, Duration{30 * time.Minute}},
-		Orders:   Orders{Duration{30 * time.Minute}, Duration{240 * time.Hour}, "week"},
+		Orders:   Orders{Duration{30 * time.Minute}, Duration{240 * time.Hour}, Duration{7 * 24 * time.Hour}, "week"},
 		Rebates:  Rebates{PollEvery: Duration{5 * time.Minute}, Overlap: Duration{10 * time.Minute}, MissingRateBP: 50},
 		Events:   Events{RabbitMQExchange: "zhangfang"},
 	}, config)

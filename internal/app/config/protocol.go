@@ -13,6 +13,8 @@ type WeChat struct {
 	MobileAppID          string         `toml:"mobile_app_id"`
 	OtherAppIDs          []string       `toml:"other_app_ids"`
 	SubApps              []SubApp       `toml:"sub_apps"`
+	MiniPrograms         []MiniProgram  `toml:"mini_programs"`
+	MiniProgramEndpoint  string         `toml:"mini_program_endpoint"`
 	Partner              bool           `toml:"partner"`
 	ServiceProvider      bool           `toml:"service_provider"`
 	PrivateKey           Secret         `toml:"private_key"`
@@ -30,6 +32,12 @@ type WeChat struct {
 type SubApp struct {
 	AppID        string   `toml:"app_id"`
 	SubMerchants []string `toml:"sub_merchants"`
+}
+
+// MiniProgram is one of an account's apps, whose shipments the service reports to WeChat.
+type MiniProgram struct {
+	AppID  string `toml:"app_id"`
+	Secret Secret `toml:"secret"`
 }
 
 // WeChatTransfer adds what only WeChat Pay has to Transfer.
@@ -72,13 +80,17 @@ type TransferReport struct {
 }
 
 func (w *WeChat) secrets() []namedSecret {
-	return []namedSecret{
+	secrets := []namedSecret{
 		{"private_key", &w.PrivateKey},
 		{"certificate", &w.Certificate},
 		{"api_v3_key", &w.APIv3Key},
 		{"public_key", &w.PublicKey},
 		{"platform_certificates", &w.PlatformCertificates},
 	}
+	for i := range w.MiniPrograms {
+		secrets = append(secrets, namedSecret{"mini_programs.secret", &w.MiniPrograms[i].Secret})
+	}
+	return secrets
 }
 
 func (m Merchant) wechatConfig(notifyURL string) wechat.Config {
@@ -98,6 +110,7 @@ func (m Merchant) wechatConfig(notifyURL string) wechat.Config {
 		PublicKey:            w.PublicKey.Reveal(),
 		PlatformCertificates: w.PlatformCertificates.Reveal(),
 		Endpoint:             w.Endpoint,
+		MiniProgramEndpoint:  w.MiniProgramEndpoint,
 		NotifyURL:            notifyURL,
 		Methods:              m.Methods,
 		ShareCap:             m.shareCap(),
@@ -107,6 +120,9 @@ func (m Merchant) wechatConfig(notifyURL string) wechat.Config {
 	}
 	for _, app := range w.SubApps {
 		config.SubApps = append(config.SubApps, wechat.SubApp(app))
+	}
+	for _, app := range w.MiniPrograms {
+		config.MiniPrograms = append(config.MiniPrograms, wechat.MiniProgram{AppID: app.AppID, Secret: app.Secret.Reveal()})
 	}
 	for _, report := range w.Transfer.Reports {
 		config.TransferReports = append(config.TransferReports, wechat.Report(report))

@@ -60,6 +60,7 @@ func (c *checker) run(ctx context.Context) Report {
 	c.checkRatio(ctx)
 	c.checkTransfers(ctx)
 	c.checkFeeAccount(ctx)
+	c.checkMiniPrograms(ctx)
 	c.checkBills(ctx)
 
 	report := Report{Account: c.settings.Name, Heading: fmt.Sprint(c.client)}

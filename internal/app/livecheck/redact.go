@@ -18,7 +18,7 @@ import (
 // publicFields are the fields whose values a transcript keeps. Every other value is
 // removed, so a field that a channel adds tomorrow cannot give anybody away.
 var publicFields = strings.Fields(`
-	code sub_code msg sub_msg message fail_reason error_code error_desc result result_code
+	errcode errmsg expires_in code sub_code msg sub_msg message fail_reason error_code error_desc result result_code
 	state status trade_state trade_state_desc trade_status refund_status fund_change
 	method format charset version sign_type product_code biz_scene query_options hash_type algorithm
 	type trade_type royalty_type operation_type trans_in_type trans_out_type relation_type bill_type account_type funds_account

@@ -73,6 +73,9 @@ func (t *Transcript) hideAccount(settings config.Config, merchant config.Merchan
 	}
 	if merchant.WeChat != nil {
 		t.hide(merchant.WeChat.AppID, merchant.WeChat.APIv3Key.Reveal())
+		for _, app := range merchant.WeChat.MiniPrograms {
+			t.hide(app.AppID, app.Secret.Reveal())
+		}
 	}
 	address, err := url.Parse(settings.PublicURL)
 	if err == nil {

@@ -28,6 +28,8 @@ type Client struct {
 	files    *core.Client // for bills, which are larger and slower
 	keys     *keyring
 	decrypt  func(encrypted) ([]byte, error)
+
+	miniPrograms map[string]*miniProgram // by AppID
 }
 
 var _ channel.Client = (*Client)(nil)
@@ -53,7 +55,9 @@ func New(config Config) (*Client, error) {
 
 	c := &Client{endpoint: settings.endpoint, api: api, files: files, decrypt: decrypter(setup.Trim(config.APIv3Key))}
 	c.keys = newKeyring(platformKey{serial: config.PublicKeyID, key: settings.publicKey}, settings.certificates, c.downloadCertificates)
+	c.miniPrograms = newMiniPrograms(config, settings.openEndpoint)
 
+	config.MiniPrograms = nil
 	config.PrivateKey = ""
 	config.APIv3Key = ""
 	config.Methods = settings.methods

@@ -32,6 +32,9 @@ type Config struct {
 	OtherAppIDs []string // further apps that are bound to MerchantID
 	SubApps     []SubApp
 
+	MiniPrograms        []MiniProgram // those of the apps above whose shipments the client reports
+	MiniProgramEndpoint string        // default: WeChat itself, or Endpoint if that is on this machine
+
 	PrivateKey        string `json:"-"`
 	Certificate       string // the merchant's API certificate; either this or CertificateSerial is needed
 	CertificateSerial string
@@ -92,6 +95,7 @@ var (
 // parsedConfig holds the settings of a Config that have to be parsed or given defaults.
 type parsedConfig struct {
 	endpoint     *url.URL
+	openEndpoint *url.URL // where mini-programs are called
 	shareCap     money.Rate
 	methods      []channel.Method
 	privateKey   *rsa.PrivateKey
@@ -123,6 +127,7 @@ func (c Config) read(review *setup.Review) parsedConfig {
 	if p.endpoint != nil && strings.Trim(p.endpoint.Path, "/") != "" {
 		review.Mistake("endpoint", "must have no path; give only the scheme and host")
 	}
+	p.openEndpoint = c.readMiniPrograms(review, p.endpoint)
 	p.serial = c.readSerial(review, p.privateKey)
 	p.publicKey = c.readPublicKey(review, p.privateKey)
 	p.certificates = c.readPlatformCertificates(review, p.privateKey)

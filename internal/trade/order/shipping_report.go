@@ -33,6 +33,7 @@ type ShippingReport struct {
 	ReportedAt   time.Time    `json:"reported_at,omitzero"`
 	ReceivedAt   time.Time    `json:"received_at,omitzero" doc:"When we learnt of the receipt."`
 	SettledAt    time.Time    `json:"settled_at,omitzero" doc:"When we learnt that the money can be shared."`
+	UnansweredAt time.Time    `json:"unanswered_at,omitzero" doc:"When a report was last sent, if WeChat has not been seen to have it."`
 	LastError    string       `json:"last_error,omitempty"`
 	FailingSince time.Time    `json:"failing_since,omitzero"`
 }
@@ -41,6 +42,9 @@ type ShippingReport struct {
 func (r ShippingReport) open() bool {
 	return r.Status != "" && r.Status != ReportSettled && r.Status != ReportDropped
 }
+
+// isReportFailing selects the orders whose last call to WeChat failed, and will be made again. A quote within a JSON text is escaped, so only the field matches.
+const isReportFailing = `o.report_due_at > 0 AND o.shipping_report LIKE '%"failing_since"%'`
 
 func (r ShippingReport) takesCorrection() bool {
 	return r.ReceivedAt.IsZero() && r.Reports < channel.MostReports

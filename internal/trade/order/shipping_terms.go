@@ -86,7 +86,7 @@ const isUnshipped = `o.status = 'paid' AND o.completes = 'after_shipping' AND o.
 // scheduled returns a paid order with the time at which it completes by itself, which is zero while it waits for something else.
 func (o Order) scheduled(usualWait time.Duration) Order {
 	switch {
-	case o.Status != Paid, o.AwaitsShipment(), o.ShippingReport.open():
+	case o.Status != Paid, o.AwaitsShipment(), o.ShippingReport.open(), o.ShippingReport.Status == ReportSettled:
 		o.DueAt = time.Time{}
 	case o.Completes == AfterShipping:
 		o.DueAt = o.completesAt(o.ShippedAt, usualWait)
