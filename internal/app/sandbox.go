@@ -67,9 +67,9 @@ func (a *App) openSandbox(ctx context.Context, o Options) (merchants []payment.M
 			m.PlatformReceiver.Account = keys.AlipayKeyMode.SellerID
 			m.Client, err = sandboxAlipay(keys.Alipay, url, notify, onUnlistedCode)
 		case account.Partner:
-			m.Client, err = sandboxWeChat(keys.WeChatPlatform, true, url, notify, onUnlistedCode)
+			m.Client, err = sandboxWeChat(keys.WeChatPlatform, keys.MiniProgram, true, url, notify, onUnlistedCode)
 		default:
-			m.Client, err = sandboxWeChat(keys.WeChat, false, url, notify, onUnlistedCode)
+			m.Client, err = sandboxWeChat(keys.WeChat, keys.MiniProgram, false, url, notify, onUnlistedCode)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("set up the sandbox's merchant account %s: %w", account.Name, err)
@@ -89,13 +89,16 @@ func (a *App) openSandbox(ctx context.Context, o Options) (merchants []payment.M
 	return append(merchants, extra...), nil
 }
 
-func sandboxWeChat(keys sandbox.WeChatMerchant, partner bool, url, notify string, onUnlistedCode unlistedCodeFunc) (*wechat.Client, error) {
+func sandboxWeChat(
+	keys sandbox.WeChatMerchant, app sandbox.MiniProgram, partner bool, url, notify string, onUnlistedCode unlistedCodeFunc,
+) (*wechat.Client, error) {
 	var subApps []wechat.SubApp
 	if partner {
 		subApps = []wechat.SubApp{{AppID: keys.SubAppID}}
 	}
 	return wechat.New(wechat.Config{
-		OtherAppIDs: []string{keys.OtherAppID}, SubApps: subApps,
+		OtherAppIDs: []string{keys.OtherAppID, app.AppID}, SubApps: subApps,
+		MiniPrograms: []wechat.MiniProgram{wechat.MiniProgram(app)}, MiniProgramEndpoint: url,
 		Endpoint: url, NotifyURL: notify, Partner: partner, OnUnlistedCode: onUnlistedCode,
 		MerchantID: keys.MerchantID, AppID: keys.AppID, PrivateKey: keys.PrivateKey, Certificate: keys.Certificate, APIv3Key: keys.APIv3Key,
 		PublicKeyID: keys.PublicKeyID, PublicKey: keys.PublicKey, PlatformCertificates: keys.PlatformCertificate,

@@ -69,6 +69,10 @@ func (s *Sandbox) registerSharing(api huma.API) {
 			return list(s.ResolveShare(ctx, in.Number, orZero(in.Body)))
 		})
 	route(api, http.MethodPost, "/payments/{number}/settle", "settle-payment", "Confirm receipt as the buyer, so that the payment can be shared", reading(s.SettlePayment))
+	route(api, http.MethodPut, "/payments/{number}/complaint", "complain", "Open or end a complaint as the buyer in the mini-program",
+		func(ctx context.Context, in *byNumberWith[Complaint]) (Payment, error) {
+			return s.Complain(ctx, in.Number, orZero(in.Body))
+		})
 	route(api, http.MethodPut, "/accounts/{merchant}/penalty", "penalise", "Put a penalty on a WeChat merchant, or lift it",
 		func(ctx context.Context, in *struct {
 			Merchant string `path:"merchant" example:"1900000101" doc:"The mchid of a merchant or a sub-merchant."`

@@ -14,6 +14,7 @@ type Credentials struct {
 	WeChatProvider WeChatMerchant // an ordinary service provider (普通服务商)
 	Alipay         AlipayApp      // in certificate mode
 	AlipayKeyMode  AlipayApp      // cannot transfer
+	MiniProgram    MiniProgram    // bound to every WeChat merchant
 }
 
 // WeChatMerchant works with either of WeChat's keys. Replies are signed by the key that
@@ -34,6 +35,12 @@ type WeChatMerchant struct {
 	PlatformSerial      string
 	PublicKey           string // WeChat's
 	PublicKeyID         string
+}
+
+// MiniProgram is the WeChat app that must report its shipments.
+type MiniProgram struct {
+	AppID  string
+	Secret string
 }
 
 // OpenID returns a person's openid in one of the stand-in's WeChat apps.
@@ -84,6 +91,7 @@ func (s *Sandbox) Credentials() Credentials {
 		WeChatProvider: merchant(w.Provider, slices.Clone(providersSubMerchants)),
 		Alipay:         app(a.CertificateApp),
 		AlipayKeyMode:  app(a.KeyApp),
+		MiniProgram:    MiniProgram{AppID: MiniProgramID, Secret: s.keys.miniProgramSecret()},
 	}
 	c.Alipay.AppCertificate, c.Alipay.AlipayCertificate = a.CertificateApp.Certificate.PEM(), a.Certificate.PEM()
 	for _, root := range a.Roots {

@@ -22,7 +22,8 @@ type Payment struct {
 	Shares    []Share  `json:"shares" doc:"Its shares and releases, a line for each receiver."`
 	Returns   []Share  `json:"returns"`
 
-	Subsidies []Subsidy `json:"subsidies,omitempty" doc:"Its subsidies (补差) and their returns."`
+	Subsidies []Subsidy       `json:"subsidies,omitempty" doc:"Its subsidies (补差) and their returns."`
+	Shipment  *books.Shipment `json:"shipment,omitempty" doc:"If it was made in the mini-program that must report its shipments."`
 }
 
 // Payment reads a payment from the channel's books.
@@ -46,6 +47,10 @@ func (s *Sandbox) Payment(ctx context.Context, number string) (p Payment, err er
 		}
 		p.Shares = lines.Of(KindShare, KindRelease)
 		p.Returns = lines.Of(KindReturn)
+		p.Shipment, err = books.ShipmentOf(ctx, tx, p.Payment)
+		if err != nil {
+			return err
+		}
 		p.Subsidies, err = books.SubsidiesOf(ctx, tx, p.Payment)
 		if err != nil {
 			return fmt.Errorf("list the subsidies of %s: %w", number, err)

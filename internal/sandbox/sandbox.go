@@ -40,6 +40,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/alipay"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/miniprogram"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/notify"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/union"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/wechat"
@@ -95,6 +96,7 @@ func Open(ctx context.Context, d *db.DB, options Options) (*Sandbox, error) {
 	}
 	weChat := wechat.New(b, s.script, s.keys.WeChat, options.Logger)
 	weChat.Mount(s.mux)
+	miniprogram.New(b, s.script, s.keys.miniProgramSecret(), options.Logger).Mount(s.mux)
 	s.alipay = alipay.New(b, s.script, s.keys.Alipay, options.Logger)
 	s.alipay.Mount(s.mux)
 	s.Affiliates, err = union.Open(ctx, d, b.Rules)

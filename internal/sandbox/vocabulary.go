@@ -107,6 +107,10 @@ const (
 	OpQueryReturn    = inject.QueryReturn
 	OpSubsidy        = inject.Subsidy // also its cancellation
 	OpSubsidyReturn  = inject.SubsidyReturn
+	OpAccessToken    = inject.AccessToken
+	OpReportShipment = inject.ReportShipment
+	OpQueryShipment  = inject.QueryShipment
+	OpDeclarePresale = inject.DeclarePresale
 	OpRequestBill    = inject.RequestBill
 	OpDownloadBill   = inject.DownloadBill
 	OpQueryBalance   = inject.QueryBalance

@@ -66,6 +66,7 @@ func keyFiles(c sandbox.Credentials) []keyFile {
 			{"alipay/alipayRootCert.crt", c.Alipay.RootCertificates, publicMode},
 			{"alipay-key-mode/app_private_key.pem", c.AlipayKeyMode.PrivateKey, privateMode},
 			{"alipay-key-mode/alipay_public_key.pem", c.AlipayKeyMode.AlipayPublicKey, publicMode},
+			{"mini-program/app_secret.txt", c.MiniProgram.Secret, privateMode},
 			{"affiliates/app_secret.txt", union.AppSecret, privateMode},
 		},
 	)

@@ -22,6 +22,9 @@ const (
 	SettlementBlocked Kind = "sheet_blocked"
 	DeadlineNear      Kind = "deadline_near"
 	DeadlineMissed    Kind = "deadline_missed"
+	Unshipped         Kind = "unshipped"
+	ShippingReport    Kind = "shipping_report"
+	BuyerComplaint    Kind = "buyer_complaint"
 	UnknownReturn     Kind = "unknown_return"
 	HeldDiffers       Kind = "held_differs"
 	BillLate          Kind = "bill_late"
@@ -45,6 +48,7 @@ const (
 // Kinds lists every kind.
 var Kinds = []Kind{
 	PaymentsOverdue, PayoutChanged, PayoutStuck, SettlementFailed, SettlementBlocked, DeadlineNear, DeadlineMissed,
+	Unshipped, ShippingReport, BuyerComplaint,
 	UnknownReturn, HeldDiffers, BillLate, FeeAccountLow, FeeAccountSetting, MissingRate, NetworkRefused, CommissionFrozen,
 	CancellationStuck, VerifyFailed, PayoutsPaused,
 	WebhookFailing, RabbitMQFailing, SecretUnreadable, AccessGranted, ReloadFailed, UnknownCode, Test,
@@ -76,7 +80,7 @@ func Raise(ctx context.Context, tx *db.Tx, a Alert) error {
 
 // Filter narrows a list of alerts.
 type Filter struct {
-	Kind    Kind   `query:"kind" enum:"payments_overdue,payout_changed,payout_stuck,cancellation_stuck,sheet_failed,sheet_blocked,deadline_near,deadline_missed,unknown_return,held_differs,bill_late,fee_account_low,fee_account_setting,missing_rate,network_refused,commission_frozen,verify_failed,payouts_paused,webhook_failing,rabbitmq_failing,secret_unreadable,access_granted,reload_failed,unknown_code,test"`
+	Kind    Kind   `query:"kind" enum:"payments_overdue,payout_changed,payout_stuck,cancellation_stuck,sheet_failed,sheet_blocked,deadline_near,deadline_missed,unshipped,shipping_report,buyer_complaint,unknown_return,held_differs,bill_late,fee_account_low,fee_account_setting,missing_rate,network_refused,commission_frozen,verify_failed,payouts_paused,webhook_failing,rabbitmq_failing,secret_unreadable,access_granted,reload_failed,unknown_code,test"`
 	Subject string `query:"subject"`
 }
 

@@ -26,6 +26,7 @@ func (b *Books) NextDue(ctx context.Context) (NextDue, error) {
 		SELECT min(due_at) AS record, (SELECT min(due_at) FROM sandbox_callbacks WHERE due_at > 0) AS callback FROM (
 			SELECT min(due_at) AS due_at FROM sandbox_payments WHERE due_at > 0
 			UNION ALL SELECT min(due_at) FROM sandbox_fee_charges WHERE due_at > 0
+			UNION ALL SELECT min(due_at) FROM sandbox_shipments WHERE due_at > 0
 			UNION ALL SELECT min(due_at) FROM sandbox_refunds WHERE due_at > 0
 			UNION ALL SELECT min(due_at) FROM sandbox_shares WHERE due_at > 0
 			UNION ALL SELECT min(due_at) FROM sandbox_subsidies WHERE due_at > 0
@@ -46,6 +47,9 @@ func (tx *Tx) AdvanceDue(ctx context.Context) error {
 	}
 	if err := eachDue(ctx, tx, selectFeeCharge, func(c *feeCharge) error { return tx.settleLate(ctx, c) }); err != nil {
 		return fmt.Errorf("take the fees that have waited: %w", err)
+	}
+	if err := eachDue(ctx, tx, selectShipment, func(s *Shipment) error { return tx.advanceShipment(ctx, s) }); err != nil {
+		return fmt.Errorf("receive and settle shipments: %w", err)
 	}
 	err = eachDue(ctx, tx, selectRefund, func(r *Refund) error {
 		_, err := tx.SettleRefund(ctx, r, r.Outcome)

@@ -40,6 +40,7 @@ type Rules struct {
 	WechatFullListWaitSeconds    int64 `json:"wechat_full_list_wait_seconds,omitempty" minimum:"0" maximum:"86400" doc:"How long a list that was found full takes no receiver, even after deletions."`
 	WechatReceiverCallsPerMinute int64 `json:"wechat_receiver_calls_per_minute,omitempty" minimum:"0" doc:"The most calls that add or delete receivers of one list. No limit if left out."`
 
+	ShippingRules
 	AlipayRules
 
 	Affiliates AffiliateRules `json:"affiliates,omitzero" doc:"How Taobao Union and JD Union behave."`

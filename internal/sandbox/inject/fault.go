@@ -32,6 +32,10 @@ const (
 	QueryReturn    Operation = "query_return"
 	Subsidy        Operation = "subsidy" // also its cancellation
 	SubsidyReturn  Operation = "subsidy_return"
+	AccessToken    Operation = "access_token" // of the mini-program, like the next three
+	ReportShipment Operation = "report_shipment"
+	QueryShipment  Operation = "query_shipment"
+	DeclarePresale Operation = "declare_presale"
 	RequestBill    Operation = "request_bill"
 	DownloadBill   Operation = "download_bill"
 	QueryBalance   Operation = "query_balance"
@@ -91,6 +95,7 @@ var (
 		CreatePayment: onReply, QueryPayment: onReply, ClosePayment: onReply,
 		QueryRefund: onReply, QueryTransfer: onReply, CancelTransfer: onReply, Certificates: onReply, QueryBalance: onReply,
 		Share: onSharing, Release: onSharing, ReturnShare: onSharing, QueryShare: onReply, QueryReturn: onReply, RemoveReceiver: onReply,
+		AccessToken: onConnection, ReportShipment: onConnection, QueryShipment: onConnection, DeclarePresale: onConnection,
 		AddReceiver:   slices.Concat(onReply, []Effect{Fail}),
 		Subsidy:       slices.Concat(onReply, []Effect{Fail}),
 		SubsidyReturn: slices.Concat(onReply, []Effect{Fail}),
@@ -122,7 +127,7 @@ const MaxCopies = 200
 type Fault struct {
 	ID        int64        `json:"id,omitempty" readOnly:"true" required:"false"`
 	Channel   channel.Name `json:"channel,omitempty" enum:"wechat,alipay" doc:"Either, if left out."`
-	Operation Operation    `json:"operation" example:"transfer" enum:"create_payment,query_payment,close_payment,refund,query_refund,transfer,query_transfer,cancel_transfer,add_receiver,remove_receiver,share,query_share,release,return_share,query_return,subsidy,subsidy_return,request_bill,download_bill,query_balance,certificates,callback"`
+	Operation Operation    `json:"operation" example:"transfer" enum:"create_payment,query_payment,close_payment,refund,query_refund,transfer,query_transfer,cancel_transfer,add_receiver,remove_receiver,share,query_share,release,return_share,query_return,subsidy,subsidy_return,access_token,report_shipment,query_shipment,declare_presale,request_bill,download_bill,query_balance,certificates,callback"`
 	Number    string       `json:"number,omitempty" maxLength:"128" doc:"Only calls about this payment, refund, transfer, share, release or return. A payment's number also covers its refunds and sharing; a bill's is its date. A receiver's account narrows add_receiver, fail and hold."`
 	Effect    Effect       `json:"effect" example:"execute_then_hang" enum:"hang,drop,error,execute_then_hang,execute_then_drop,execute_then_error,corrupt,empty_bill,bad_signature,probe_signature,no_signature,sign_with_certificate,sign_with_public_key,gbk,lose,delay,repeat,fail,hold,abnormal,succeed"`
 	Times     int          `json:"times,omitempty" minimum:"0" doc:"How many more calls it strikes. 1 if left out."`

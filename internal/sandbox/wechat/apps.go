@@ -2,6 +2,8 @@ package wechat
 
 import (
 	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
 
 // SharedSubAppID is an app that is bound to every sub-merchant, as a marketplace's own mini-program may be.
@@ -15,7 +17,7 @@ func (m Merchant) OtherAppID() string { return strings.Replace(m.AppID, "0c0", "
 
 // checkApp makes sure that an app is bound to the merchant number.
 func (m Merchant) checkApp(id string) error {
-	if id != m.AppID && id != m.OtherAppID() {
+	if id != m.AppID && id != m.OtherAppID() && id != books.MiniProgramID {
 		return refuse("APPID_MCHID_NOT_MATCH", "app %q does not belong to merchant %s", id, m.ID)
 	}
 	return nil

@@ -32,15 +32,15 @@ func warnOfDeadline(ctx context.Context, tx *db.Tx, f *orderFunds) error {
 	if !f.snapshot(tx.Now()).NearDeadline() {
 		return nil
 	}
-	return raiseAlert(ctx, tx, f, alert.Alert{
+	return raiseDeadlineAlert(ctx, tx, f, alert.Alert{
 		Kind: alert.DeadlineNear,
 		Message: "The channel releases this order's money to the supplier on " + f.Deadline.Format(time.RFC3339) +
-			", and its commissions cannot be paid yet: it is incomplete, frozen, in dispute, being refunded or failing.",
+			", and its commissions cannot be paid yet: it is incomplete, frozen, unsettled, in dispute, being refunded or failing.",
 	})
 }
 
 func warnOfMissedDeadline(ctx context.Context, tx *db.Tx, f *orderFunds) error {
-	return raiseAlert(ctx, tx, f, alert.Alert{
+	return raiseDeadlineAlert(ctx, tx, f, alert.Alert{
 		Kind:    alert.DeadlineMissed,
 		Message: "The channel has released this order's money to the supplier. What others have not been paid becomes the supplier's debt.",
 	})
