@@ -32,6 +32,9 @@ func DrawChannelRules(r *sandbox.Rules, seed uint64) {
 	r.AlipayNeedsTransferScene = deal(d, false, true)
 	r.AlipayNewCertificate = deal(d, false, true)
 	r.AlipayMaxReceivers = deal[int64](d, 0, 0, 0, 2) // one less than a seller's two helpers and the platform need
+
+	r.WechatCapWithoutSubsidy = deal(d, false, true)
+	r.WechatReleasesWithoutSubsidy = deal(d, false, true)
 }
 
 // dealer gives each rule a pack of its own.

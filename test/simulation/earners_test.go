@@ -27,6 +27,7 @@ type earner struct {
 type modelLeader struct {
 	earner
 	campaign                  *campaign
+	inviter                   *modelLeader
 	payModes                  []payMode
 	subMerchant               string
 	accounts                  []string // theirs at the stand-ins
@@ -61,6 +62,25 @@ func (w *world) openMarket() {
 	for _, t := range w.leaders {
 		w.openCampaign(t)
 	}
+}
+
+func (w *world) changeInviter() bool {
+	w.invite(pick(w, w.leaders...), pick(w, w.leaders...))
+	return true
+}
+
+// invite makes one leader another's inviter. If that would make a circle, it takes the other's inviter away.
+func (w *world) invite(inviter, invited *modelLeader) {
+	number := inviter.number
+	invited.inviter = inviter
+	for l := inviter; l != nil; l = l.inviter {
+		if l == invited {
+			number = ""
+			invited.inviter = nil
+			break
+		}
+	}
+	send[leader.Leader](w, http.MethodPatch, "/v1/leaders/"+invited.number, leader.LeaderChange{Inviter: &number})
 }
 
 func (w *world) earners() (all []*earner) {

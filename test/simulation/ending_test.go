@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
 )
@@ -194,8 +196,24 @@ func (w *world) bookChannelFees() {
 			w.post(clearing, fee)
 		}
 		if p.posting == nil {
-			require.Equal(w.t, p.order.refunded.sum(), theirs.Refunded, "refunds of %s", p.order.number)
+			require.Equal(w.t, p.order.refunded.sum()-p.order.part.refunded, theirs.Refunded, "refunds of %s", p.order.number)
+			w.bookSubsidies(theirs.Subsidies)
 		}
+	}
+}
+
+// bookSubsidies takes a payment's subsidy and its returns from the channel's own books.
+func (w *world) bookSubsidies(subsidies []sandbox.Subsidy) {
+	operation := w.platformAccount("clearing:wechat-partner:operation")
+	for _, s := range subsidies {
+		switch {
+		case s.Status != sandbox.Succeeded:
+		case s.Kind == books.Subsidizing:
+			w.post(operation, s.Amount)
+		default:
+			w.post(operation, -s.Amount)
+		}
+		w.counts[fmt.Sprint(s.Kind, " ", s.Status)]++
 	}
 }
 
@@ -214,6 +232,9 @@ func (w *world) gainedAtChannels() map[string]fen {
 		reference := cmp.Or(clearing[a.Merchant], "clearing:wechat-partner:"+a.Merchant)
 		if a.Purse == sandbox.OperationPurse {
 			reference += ":operation"
+		}
+		if a.Purse == sandbox.OperationPurse && a.Merchant == keys.WeChatPlatform.MerchantID {
+			reference = "clearing:wechat-partner:operation"
 		}
 		if a.Purse == sandbox.FeePurse {
 			reference = cmp.Or(clearing[a.Merchant], "clearing:wechat-partner") + ":fees"
@@ -283,6 +304,10 @@ func (w *world) checkPlatform(gained map[string]fen) {
 	// The stand-ins' opening balances are top-ups in the first day's bills.
 	for _, name := range []string{"wechat", "wechat:operation", "wechat-partner", "alipay"} {
 		w.move(w.platformAccount("clearing:"+name), w.platformAccount("bank:"+strings.TrimSuffix(name, ":operation")), sandbox.OpeningBalance)
+	}
+	// The platform's operation bill is read from the day of its first subsidy, which is after that top-up.
+	if slices.ContainsFunc(list[payment.Payment](w, "/v1/payments"), func(p payment.Payment) bool { return p.Subsidy > 0 }) {
+		w.move(w.platformAccount("clearing:wechat-partner:operation"), w.platformAccount("opening"), sandbox.OpeningBalance)
 	}
 	for _, a := range w.feeAccounts {
 		w.move(w.platformAccount("clearing:"+a.merchantAccount+":fees"), w.platformAccount("bank:"+a.merchantAccount), sandbox.OpeningBalance)

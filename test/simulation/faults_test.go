@@ -50,6 +50,7 @@ func (w *world) injectFault() bool {
 			Status:    http.StatusGatewayTimeout,
 		},
 		sandbox.Fault{Operation: pick(w, moneyOperations...), Effect: pick(w, sandbox.Fail, sandbox.Hold)},
+		sandbox.Fault{Operation: pick(w, sandbox.OpSubsidy, sandbox.OpSubsidyReturn), Effect: pick(w, pick(w, unanswered...), sandbox.Fail)},
 		sandbox.Fault{Operation: pick(w, otherOperations...), Effect: pick(w, unanswered...)},
 		sandbox.Fault{Operation: pick(w, otherOperations...), Effect: pick(w, unanswered...)},
 		sandbox.Fault{

@@ -146,7 +146,7 @@ func (w *world) checkOrders() {
 	var want, got []string
 	for _, o := range w.orders {
 		want = append(want, fmt.Sprint(o.number, " ", o.status, " ", o.parts.sum(), o.refunded.sum()))
-		require.Equal(w.t, o.refunded == o.parts, o.status == order.Refunded, o.number)
+		require.Equal(w.t, o.refunded.sum() == o.parts.sum(), o.status == order.Refunded, o.number)
 	}
 	for _, o := range list[order.Order](w, "/v1/orders") {
 		got = append(got, fmt.Sprint(o.Number, " ", o.Status, " ", o.Total, o.Refunded))

@@ -1,7 +1,7 @@
 package simulation
 
 import (
-	"fmt"
+	"cmp"
 	"net/http"
 	"time"
 
@@ -18,11 +18,11 @@ import (
 
 // market is the model's group buying.
 type market struct {
-	leaders      []*modelLeader
-	orders       []*modelOrder
-	orderRefunds []*modelOrderRefund
-	disputes     []string // their subjects' paths
-	freezeRule   order.CommissionRule
+	leaders        []*modelLeader
+	orders         []*modelOrder
+	orderRefunds   []*modelOrderRefund
+	disputes       []string // their subjects' paths
+	commissionRule order.CommissionRule
 }
 
 // campaign sells one SKU.
@@ -84,6 +84,7 @@ func (w *world) changeCampaign() bool {
 type modelOrder struct {
 	number           string
 	supplier, helper *modelLeader // the helper may be nil
+	inviter          *modelLeader // nil unless they earn on it
 	status           order.Status
 	quantity         int64
 	parts, left      parts // left is what no refund has taken or reserved
@@ -92,31 +93,52 @@ type modelOrder struct {
 	dueAt            time.Time // when it expires or completes by itself
 	completedAt      time.Time
 	paid             bool
-	wallet           *account // if that is what paid it
+	wallet           *account // if that is what paid it, or all of it but its part
+	part             walletPart
+	subsidised       bool // only 收付通 can collect it
+
+	freight, freightLeft fen
+	boxesLeft            int64
+}
+
+// walletPart is what a wallet pays beside another payment.
+type walletPart struct {
+	account                *account
+	amount, left, refunded fen // left is what no refund has taken or reserved
+	usage                  *limitUsage
+}
+
+// due is what an order's payment must come to.
+func (o *modelOrder) due() fen { return o.parts.sum() - o.part.amount }
+
+// earners returns the leaders by their index in parts. One that the order lacks is nil.
+func (o *modelOrder) earners() [3]*modelLeader {
+	return [3]*modelLeader{o.supplier, o.helper, o.inviter}
 }
 
 func (o *modelOrder) abandoned() bool {
 	return o.status == order.Cancelled || o.status == order.Expired
 }
 
-// parts are the supplier's, the helper's and the platform's.
-type parts [3]fen
+// parts are the supplier's, the helper's, the inviter's and the platform's.
+type parts [4]fen
 
 // The indexes of parts and of roles.
 const (
 	supplierPart = iota
 	helperPart
+	inviterPart
 	platformPart
 )
 
-var roles = [3]split.Role{split.Supplier, split.Helper, split.Platform}
+var roles = [4]split.Role{split.Supplier, split.Helper, split.Inviter, split.Platform}
 
-func partsOf(p split.Parts) parts { return parts{p.Supplier, p.Helper, p.Platform} }
+func partsOf(p split.Parts) parts { return parts{p.Supplier, p.Helper, p.Inviter, p.Platform} }
 
-func (p parts) sum() fen { return p[0] + p[1] + p[2] }
+func (p parts) sum() fen { return p[0] + p[1] + p[2] + p[3] }
 
 func (p parts) plus(sign fen, q parts) parts {
-	return parts{p[0] + sign*q[0], p[1] + sign*q[1], p[2] + sign*q[2]}
+	return parts{p[0] + sign*q[0], p[1] + sign*q[1], p[2] + sign*q[2], p[3] + sign*q[3]}
 }
 
 func (w *world) placeOrder() bool {
@@ -124,13 +146,24 @@ func (w *world) placeOrder() bool {
 	var r refusals
 	buyer := w.anyAccount()
 	if w.chance(1, 4) {
+		r = w.addCoupon(o, &request)
+	}
+	switch {
+	case len(r) > 0:
+	case w.chance(1, 4):
 		request.Account = buyer.number
-		r = w.buyerRefusals(buyer, o)
+		r = w.buyerRefusals(buyer, o.due())
+	case w.chance(1, 3):
+		r = w.addWalletPart(o, &request, buyer)
 	}
 	if !w.submitOrder(o, r, request) {
 		return true
 	}
-	if request.Account != "" {
+	if o.part.account != nil {
+		w.freeze(buyer, o.part.amount)
+		o.part.usage = w.countUsage(ledger.Consume, buyer, o.part.amount)
+	}
+	if request.Account != "" && o.part.account == nil {
 		w.paidFromWallet(o, buyer)
 	} else if w.chance(4, 5) {
 		w.checkOut(o)
@@ -142,7 +175,7 @@ func (w *world) placeOrder() bool {
 func (w *world) draftOrder(supplier, helper *modelLeader, boxes int64) (*modelOrder, order.OrderRequest) {
 	o := &modelOrder{supplier: supplier, helper: helper, status: order.Unpaid, quantity: boxes}
 	o.dueAt = w.now().Add(30 * time.Minute)
-	o.freeze = time.Duration(max(w.freezeRule.FreezeDays, 7)) * day
+	o.freeze = time.Duration(cmp.Or(w.commissionRule.FreezeDays, 7)) * day
 	c := o.supplier.campaign
 	quantity := fen(o.quantity)
 	request := order.OrderRequest{
@@ -170,7 +203,51 @@ func (w *world) draftOrder(supplier, helper *modelLeader, boxes int64) (*modelOr
 		request.Discount = &split.Discount{Amount: c.Price / 100, FundedBy: roles[funder]}
 		o.parts[funder] -= request.Discount.Amount
 	}
+	o.freight = request.Freight
+	w.payInviter(o)
 	return o, request
+}
+
+// payInviter gives the helper's inviter their rate. If that is the supplier, it is in the supplier's part.
+func (w *world) payInviter(o *modelOrder) {
+	earned := proportion(o.parts[helperPart], fen(w.commissionRule.InviterBP), 10000)
+	if earned == 0 || o.helper.inviter == nil {
+		return
+	}
+	o.parts[platformPart] -= earned
+	if o.helper.inviter == o.supplier {
+		o.parts[supplierPart] += earned
+		return
+	}
+	o.inviter = o.helper.inviter
+	o.parts[inviterPart] = earned
+}
+
+// addCoupon adds a discount of the platform's that passes its part.
+func (w *world) addCoupon(o *modelOrder, request *order.OrderRequest) (r refusals) {
+	beyond := w.between(1, o.supplier.campaign.Price/10)
+	if request.Discount != nil {
+		request.Discounts = []split.Discount{*request.Discount}
+		request.Discount = nil
+	}
+	request.Discounts = append(request.Discounts, split.Discount{Amount: o.parts[platformPart] + beyond, FundedBy: split.Platform})
+	o.parts[platformPart] = -beyond
+	o.subsidised = true
+	r.when(beyond > w.commissionRule.MaxSubsidy, "exceeds_part")
+	return r
+}
+
+// addWalletPart has a wallet pay a little, which the platform's part covers, or much more than that.
+func (w *world) addWalletPart(o *modelOrder, request *order.OrderRequest, buyer *account) refusals {
+	amount := o.supplier.campaign.Price / 100
+	if w.chance(1, 2) {
+		amount = w.between(o.due()/4, o.due()*2/5)
+		o.subsidised = true
+	}
+	o.part = walletPart{account: buyer, amount: amount, left: amount}
+	request.Account = buyer.number
+	request.AccountAmount = amount
+	return w.buyerRefusals(buyer, amount)
 }
 
 // submitOrder reports whether the order was placed.
@@ -185,33 +262,49 @@ func (w *world) submitOrder(o *modelOrder, r refusals, request order.OrderReques
 	require.Equal(w.t, o.parts.sum(), placed.Total)
 	o.number = placed.Number
 	o.left = o.parts
+	o.freightLeft = o.freight
+	o.boxesLeft = o.quantity
 	c.Stock -= o.quantity
 	w.orders = append(w.orders, o)
 	w.byNumber[o.number] = o
 	return true
 }
 
-func (w *world) buyerRefusals(buyer *account, o *modelOrder) refusals {
-	r := w.accountRefusals(ledger.Consume, buyer, o.parts.sum())
-	r.unlessCovered(buyer, o.parts.sum())
+func (w *world) buyerRefusals(buyer *account, amount fen) refusals {
+	r := w.accountRefusals(ledger.Consume, buyer, amount)
+	r.unlessCovered(buyer, amount)
 	r.when(buyer.points(), "unit_mismatch")
 	return r
 }
 
 func (w *world) paidFromWallet(o *modelOrder, buyer *account) {
 	o.wallet = buyer
-	w.countUsage(ledger.Consume, buyer, o.parts.sum())
-	w.post(buyer, -o.parts.sum())
+	w.countUsage(ledger.Consume, buyer, o.due())
+	w.post(buyer, -o.due())
 	w.orderPaid(o)
 }
 
 func (w *world) orderPaid(o *modelOrder) {
 	o.paid, o.dueAt = true, w.now().Add(10*day)
-	o.supplier.gross += o.parts[supplierPart]
-	if o.helper != nil {
-		o.helper.gross += o.parts[helperPart]
+	if o.part.account != nil {
+		w.freeze(o.part.account, -o.part.amount)
+		w.post(o.part.account, -o.part.amount)
 	}
-	w.post(w.platformAccount("commission_income"), o.parts[platformPart])
+	for i, l := range o.earners() {
+		if l != nil {
+			l.gross += o.parts[i]
+		}
+	}
+	w.bookPlatformsPart(o.parts[platformPart], 1)
+}
+
+// bookPlatformsPart books what the platform has of an order, or with a sign of -1 takes that back.
+func (w *world) bookPlatformsPart(part, sign fen) {
+	if part < 0 {
+		w.post(w.platformAccount("marketing"), sign*part)
+	} else {
+		w.post(w.platformAccount("commission_income"), sign*part)
+	}
 }
 
 func (w *world) payRefusals(o *modelOrder) (r refusals) {
@@ -232,7 +325,7 @@ func (w *world) startOrderPayment(o *modelOrder, way payMode) *modelPayment {
 	request := payment.PaymentRequest{
 		Reference:       w.reference(),
 		Order:           o.number,
-		Amount:          o.parts.sum(),
+		Amount:          o.due(),
 		Description:     "脐橙",
 		MerchantAccount: way.merchantAccount,
 		Method:          way.method,
@@ -240,7 +333,9 @@ func (w *world) startOrderPayment(o *modelOrder, way payMode) *modelPayment {
 	if way.method == channel.JSAPI {
 		request.Payer.OpenID = "074a1CcTG1LelxKe4xQC0zgNdId0nxi95b5lsNpazWYoCo5"
 	}
-	made, ok := expect[payment.Payment](w, w.payRefusals(o), "/v1/payments", request)
+	r := w.payRefusals(o)
+	r.when(o.subsidised && way.merchantAccount != "wechat-partner", "no_channel")
+	made, ok := expect[payment.Payment](w, r, "/v1/payments", request)
 	if !ok {
 		return nil
 	}
@@ -274,7 +369,7 @@ func (w *world) advanceOrder() bool {
 	default:
 		if _, ok := expect[order.Order](
 			w,
-			append(w.payRefusals(o), w.buyerRefusals(buyer, o)...),
+			append(w.payRefusals(o), w.buyerRefusals(buyer, o.due())...),
 			path+"/pay",
 			api.WalletPayment{Account: buyer.number},
 		); ok {
@@ -329,6 +424,10 @@ func (o *modelOrder) applyEvent(w *world, _ string, data []byte) {
 		require.False(w.t, o.paid, "%s is paid and %s", o.number, o.status)
 		require.Empty(w.t, w.openPaymentsOf(o), "%s is %s with a payment open", o.number, o.status)
 		o.supplier.campaign.Stock += o.quantity
+		if o.part.account != nil {
+			w.freeze(o.part.account, -o.part.amount)
+			o.part.usage.amount = 0
+		}
 	case order.Completed:
 		o.completedAt = theirs.CompletedAt
 		require.False(w.t, o.completedAt.After(o.dueAt), "%s completed late", o.number)
@@ -340,76 +439,5 @@ func (o *modelOrder) applyEvent(w *world, _ string, data []byte) {
 func (w *world) commissionChanged(status string, change order.StatusChange) {
 	if o, ofOrder := w.byNumber[change.OrderNumber].(*modelOrder); ofOrder && status == string(order.Settleable) {
 		require.False(w.t, o.completedAt.IsZero() || w.now().Before(o.completedAt.Add(o.freeze)), "%s was unfrozen early", change.Number)
-	}
-}
-
-type modelOrderRefund struct {
-	number string
-	order  *modelOrder
-	parts  parts
-	status order.Progress
-}
-
-func (w *world) refundOrder() bool {
-	// Refunds after a payout are the hard case, and only old orders have been paid out. So pick among those half of the time.
-	among := pick(w, w.orders, filter(w.orders, func(o *modelOrder) bool { return o.paid && !w.now().Before(o.dueAt.Add(o.freeze)) }))
-	o := pickRecent(w, among, func(o *modelOrder) bool { return o.paid && o.left.sum() > 0 || w.chance(1, 20) })
-	if o == nil {
-		return false
-	}
-	var r refusals
-	var borne parts
-	request := order.OrderRefundRequest{Reference: w.reference(), Amount: w.amountNear(o.left.sum())}
-	bearer := w.random.IntN(len(roles))
-	if w.chance(1, 3) {
-		request.BorneBy = roles[bearer]
-		request.Amount = w.amountNear(o.left[bearer])
-		borne[bearer] = request.Amount
-		r.when(request.Amount > o.left[bearer], "exceeds_part")
-	} else if whole := o.left.sum(); whole > 0 {
-		helper := proportion(request.Amount, o.left[helperPart], whole)
-		both := proportion(request.Amount, o.left[helperPart]+o.left[platformPart], whole)
-		borne = parts{request.Amount - both, helper, both - helper}
-	}
-	r.when(!o.paid, "wrong_status")
-	r.when(request.Amount > o.left.sum(), "exceeds_original")
-	r.when(o.wallet != nil && o.wallet.status == ledger.Closed, "account_closed")
-	w.requestOrderRefund(o, r, request, borne)
-	return true
-}
-
-func (w *world) requestOrderRefund(o *modelOrder, r refusals, request order.OrderRefundRequest, borne parts) {
-	refund := &modelOrderRefund{order: o, parts: borne}
-	if made, ok := expect[order.OrderRefund](w, r, fmt.Sprintf("/v1/orders/%s/refunds", o.number), request); ok {
-		require.Equal(w.t, refund.parts, partsOf(made.Parts))
-		refund.number = made.Number
-		o.left = o.left.plus(-1, refund.parts)
-		w.orderRefunds = append(w.orderRefunds, refund)
-		w.byNumber[made.Number] = refund
-	}
-}
-
-func (r *modelOrderRefund) open() bool {
-	return r.status != order.Succeeded && r.status != order.Failed
-}
-
-func (r *modelOrderRefund) applyEvent(w *world, status string, _ []byte) {
-	require.True(w.t, r.open(), "%s went on from %s to %s", r.number, r.status, status)
-	o := r.order
-	r.status = order.Progress(status)
-	switch r.status {
-	case order.Failed:
-		o.left = o.left.plus(1, r.parts)
-	case order.Succeeded:
-		o.refunded = o.refunded.plus(1, r.parts)
-		o.supplier.refunded += r.parts[supplierPart]
-		if o.helper != nil {
-			o.helper.refunded += r.parts[helperPart]
-		}
-		w.post(w.platformAccount("commission_income"), -r.parts[platformPart])
-		if o.wallet != nil {
-			w.post(o.wallet, r.parts.sum())
-		}
-	default:
 	}
 }

@@ -104,9 +104,14 @@ func (w *world) changeRebateRate() bool {
 	return true
 }
 
-func (w *world) changeFreeze() bool {
-	r := order.CommissionRule{Header: w.replacing(w.freezeRule.Version), FreezeDays: int(w.between(7, 15))}
+func (w *world) changeCommissionRule() bool {
+	r := order.CommissionRule{
+		Header:     w.replacing(w.commissionRule.Version),
+		FreezeDays: int(w.between(1, 8)),
+		InviterBP:  money.Rate(w.between(0, 1000)),
+		MaxSubsidy: pick[fen](w, 20, 900, 900),
+	}
 	r.Version = must[order.CommissionRule](w, "/v1/commission-rules", r).Version
-	w.freezeRule = r
+	w.commissionRule = r
 	return true
 }

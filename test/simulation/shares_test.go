@@ -94,6 +94,9 @@ func (w *world) endShareOrder(o order.ShareOrder) {
 	for _, line := range w.linesAtChannel(o.CallNumber) {
 		ending.Receipts = append(ending.Receipts, line.ChannelNumber)
 	}
+	if o.Kind.AboutSubsidy() {
+		ending.Finding, ending.Receipts = w.findingOnSubsidy(o)
+	}
 	status, answer := w.call(http.MethodPost, "/v1/instructions/"+o.Number+"/end", ending)
 	if status == http.StatusUnprocessableEntity {
 		r := refusals{"may_be_paid"}
@@ -129,6 +132,21 @@ func (w *world) findingOn(call string) order.Finding {
 	default:
 		return ""
 	}
+}
+
+// findingOnSubsidy is findingOn for a subsidy or its return, with the channel's number.
+func (w *world) findingOnSubsidy(o order.ShareOrder) (order.Finding, []string) {
+	theirs, err := w.Sandbox.Payment(w.ctx, get[order.Payout](w, "/v1/orders/"+o.OrderNumber+"/payout").Funding.Payment)
+	require.NoError(w.t, err)
+	if o.Amount == 0 && theirs.SubsidyStatus == books.SubsidyCancelled {
+		return order.FoundPaid, nil
+	}
+	for _, s := range theirs.Subsidies {
+		if s.Number == o.Number && s.Status == sandbox.Succeeded {
+			return order.FoundPaid, []string{s.ChannelNumber}
+		}
+	}
+	return order.FoundNotPaid, nil
 }
 
 // checkShare requires that the channel has paid a share that has ended if, and only if, the service says so.

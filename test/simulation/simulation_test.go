@@ -76,7 +76,8 @@ var operations = []operation{
 	{"limit rule", 6, (*world).changeLimit},
 	{"block list", 5, (*world).changeBlockList},
 	{"rebate rule", 3, (*world).changeRebateRate},
-	{"commission rule", 2, (*world).changeFreeze},
+	{"commission rule", 2, (*world).changeCommissionRule},
+	{"inviter", 3, (*world).changeInviter},
 
 	{"fault", 30, (*world).injectFault},
 	{"time", 50, (*world).passTime},
@@ -102,6 +103,8 @@ func simulate(t *testing.T, location string, seed uint64, steps int) *world {
 	w.drawChannelRules(seed)
 	w.openFeeAccounts(seed)
 	w.openWithHardPayouts()
+	w.invite(w.leaders[1], w.leaders[2])
+	w.changeCommissionRule()
 	w.play(seed, steps)
 	w.windDown()
 	w.audit()
