@@ -14,6 +14,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 )
 
 // migrated has the tables of the books and of the job queue, and no rows of any installation.
@@ -29,6 +30,19 @@ func migrate(ctx context.Context, d *db.DB) error {
 	}
 	return nil
 }
+
+// migratedWithSandbox also has the stand-ins' tables.
+var migratedWithSandbox = dbtest.Template{Migrate: func(ctx context.Context, d *db.DB) error {
+	if err := migrate(ctx, d); err != nil {
+		return err
+	}
+	for _, schema := range sandbox.Schemas {
+		if err := d.Migrate(ctx, schema); err != nil {
+			return fmt.Errorf("migrate the sandbox: %w", err)
+		}
+	}
+	return nil
+}}
 
 // EachDatabase runs a test on each kind of database, for a test that starts the service itself.
 // The database has its tables, but no service has used it.
@@ -59,7 +73,7 @@ func Each(t *testing.T, test func(t *testing.T, s *Service)) {
 // EachSandbox is like [Each], but the service has the stand-in channels and their clock.
 func EachSandbox(t *testing.T, test func(t *testing.T, s *Service)) {
 	t.Helper()
-	EachDatabase(t, func(t *testing.T, location string) {
+	migratedWithSandbox.Each(t, func(t *testing.T, location string) {
 		s := Start(t, app.Options{Database: location, Sandbox: true, NoTimetable: true})
 		test(t, s)
 		require.Empty(t, s.Breaches())

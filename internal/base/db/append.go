@@ -11,6 +11,9 @@ const maxBuffered = 2000
 // Append is [Insert] for a table that the transaction does not read.
 // The rows are buffered in order, and inserted together before the commit.
 func Append[T any](ctx context.Context, tx *Tx, table string, rows ...T) error {
+	if memory, watched := tx.link.(*recallingLink); watched {
+		memory.writes++
+	}
 	if tx.buffers[table] == nil {
 		tx.buffers[table] = &rowBuffer[T]{table: table}
 	}

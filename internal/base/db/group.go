@@ -17,6 +17,8 @@ const (
 	groupTimeout = 30 * time.Second
 )
 
+var errOverloaded = fault.New(fault.Unavailable, "overloaded", "too many requests are waiting for the database; retry under the same reference")
+
 // Group lets concurrent requests share a commit. Those that arrive while one
 // commit is under way form the next; a lone request waits for nothing.
 type Group[In, Out any] struct {
@@ -32,6 +34,7 @@ type Group[In, Out any] struct {
 type groupCall[In, Out any] struct {
 	ctxErr func() error // not nil once the caller has stopped waiting
 	in     []In
+	once   bool // after a failure it is not written again alone
 	out    []Out
 	err    error
 	done   chan struct{}
@@ -49,7 +52,7 @@ func NewGroup[In, Out any](d *DB, apply func(context.Context, *Tx, []In) ([]Out,
 func (g *Group[In, Out]) Do(ctx context.Context, in ...In) ([]Out, error) {
 	call := &groupCall[In, Out]{ctxErr: ctx.Err, in: in, done: make(chan struct{})}
 	if !g.enqueue(call) {
-		return nil, fault.New(fault.Unavailable, "overloaded", "too many requests are waiting for the database; retry under the same reference")
+		return nil, errOverloaded
 	}
 	select {
 	case <-call.done:
@@ -57,6 +60,21 @@ func (g *Group[In, Out]) Do(ctx context.Context, in ...In) ([]Out, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+}
+
+// Try is [Group.Do] for a request that its caller writes again, in its own way, if the shared commit fails.
+// It waits for that commit even if ctx ends, so apply may use the caller's memory.
+func (g *Group[In, Out]) Try(ctx context.Context, in In) (Out, error) {
+	var none Out
+	call := &groupCall[In, Out]{ctxErr: ctx.Err, in: []In{in}, once: true, done: make(chan struct{})}
+	if !g.enqueue(call) {
+		return none, errOverloaded
+	}
+	<-call.done
+	if call.err != nil {
+		return none, call.err
+	}
+	return call.out[0], nil
 }
 
 // Waiting is the number of requests that are queued or being written.
@@ -93,6 +111,10 @@ func (g *Group[In, Out]) drain() {
 		}
 		// One request may have caused the failure, or be waiting for a lock. Written alone, it holds up no other.
 		for _, call := range calls {
+			if call.once {
+				g.answer(call)
+				continue
+			}
 			go g.writeAlone(call)
 		}
 	}

@@ -177,4 +177,13 @@ func (tx *Tx) Exec(ctx context.Context, query string, args ...any) (int64, error
 	return tx.link.exec(ctx, query, args)
 }
 
+// Send is [Tx.Exec] for a statement whose count nobody needs. On PostgreSQL it is sent later, as [ExecSet] is.
+func (tx *Tx) Send(ctx context.Context, query string, args ...any) error {
+	query, args, err := tx.session().bind(query, args)
+	if err != nil {
+		return err
+	}
+	return tx.link.send(ctx, query, args, nil)
+}
+
 func (tx *Tx) session() session { return session{tx.link, tx.dialect} }

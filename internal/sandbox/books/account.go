@@ -44,10 +44,73 @@ func (b *Books) Accounts(ctx context.Context) ([]Account, error) {
 	return db.All[Account](ctx, b, selectAccount+` ORDER BY merchant, purse`)
 }
 
+type accountKey struct {
+	merchant string
+	purse    Purse
+}
+
+// heldAccount is an account that a commit has read. Its row is out of date until saveAccounts.
+type heldAccount struct {
+	Account
+	stored Account
+}
+
 // FindAccount returns one account, or a not-found fault.
 func FindAccount(ctx context.Context, q db.Querier, merchant string, purse Purse) (Account, error) {
+	tx, inChange := q.(*Tx)
+	if !inChange {
+		return readAccount(ctx, q, merchant, purse)
+	}
+	key := accountKey{merchant, purse}
+	if held := tx.accounts[key]; held != nil {
+		return held.Account, nil
+	}
+	a, err := readAccount(ctx, tx, merchant, purse)
+	if err != nil {
+		return a, err
+	}
+	tx.accounts[key] = &heldAccount{Account: a, stored: a}
+	return a, nil
+}
+
+func readAccount(ctx context.Context, q db.Querier, merchant string, purse Purse) (Account, error) {
 	a, err := db.One[Account](ctx, q, selectAccount+` WHERE merchant = $1 AND purse = $2`, merchant, purse)
 	return a, db.OrMissing(err, fault.Missing("the "+string(purse)+" account of merchant", merchant))
+}
+
+// setAccount changes an account that the change has found.
+func (p *pending) setAccount(a Account) {
+	p.accounts[accountKey{a.Merchant, a.Purse}].Account = a
+	p.postings++
+}
+
+func (p *pending) saveAccounts(ctx context.Context, tx *db.Tx) error {
+	for _, a := range p.accounts {
+		if a.Account == a.stored {
+			continue
+		}
+		err := tx.Send(ctx, `UPDATE sandbox_accounts SET balance = $3, frozen = $4 WHERE merchant = $1 AND purse = $2`,
+			a.Merchant, a.Purse, a.Balance, a.Frozen)
+		if err != nil {
+			return fmt.Errorf("update the account of %s: %w", a.Merchant, err)
+		}
+	}
+	return nil
+}
+
+// PlatformOf returns the platform that a sub-merchant belongs to, or "". A sub-merchant never moves to another.
+func (b *Books) PlatformOf(ctx context.Context, merchant string) (string, error) {
+	if platform, known := b.platforms.Load(merchant); known {
+		return platform.(string), nil
+	}
+	account, err := FindAccount(ctx, b, merchant, BasicPurse)
+	if fault.Internal(err) != nil {
+		return "", fmt.Errorf("look for sub-merchant %s: %w", merchant, err)
+	}
+	if account.Platform != "" {
+		b.platforms.Store(merchant, account.Platform)
+	}
+	return account.Platform, nil
 }
 
 // OpenAccount opens an account with [OpeningBalance], unless it is open already.

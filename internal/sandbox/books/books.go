@@ -36,9 +36,11 @@ const (
 // Books is the channels' side of every transaction. As a [db.Querier] it reads what has been committed.
 type Books struct {
 	*db.DB
-	clock *Clock
-	// changing makes this instance's changes wait here, and not at the row's lock, where each would hold one of the service's connections.
-	changing sync.Mutex
+	clock   *Clock
+	changes *db.Group[change, error]
+	// alone makes the changes of a failed commit wait here, and not at the row's lock, where each would hold one of the service's connections.
+	alone     sync.Mutex
+	platforms sync.Map // of the sub-merchants that have been asked about, by id
 }
 
 // Open migrates the database and sets c from it.
@@ -54,6 +56,7 @@ func Open(ctx context.Context, d *db.DB, c *Clock) (*Books, error) {
 		return nil, fmt.Errorf("create the sandbox's state: %w", err)
 	}
 	b := &Books{DB: d, clock: c}
+	b.changes = db.NewGroup(d, b.applyAll)
 	return b, b.FollowClock(ctx)
 }
 
@@ -63,10 +66,19 @@ func (b *Books) Now() time.Time { return b.clock.Now() }
 // Tx is one change to the books.
 type Tx struct {
 	*db.Tx
-	At     time.Time
-	Rules  Rules
-	serial int64
+	At    time.Time
+	Rules Rules
+	*pending
 }
+
+// pending is what the changes of one commit keep in memory, and write once at its end.
+type pending struct {
+	serial   int64
+	accounts map[accountKey]*heldAccount
+	postings int // how often an account has changed
+}
+
+type change func(*Tx) error
 
 type state struct {
 	ClockOffset time.Duration
@@ -81,31 +93,72 @@ func (s state) rules() Rules {
 	return *s.Rules
 }
 
-// Change runs fn in a transaction. Changes take turns on one row, on all
-// instances, so fn needs no other lock and the journal is in order of time.
+// Change runs fn in a transaction, which it shares with the changes that were waiting beside it. Changes
+// take turns on one row, on all instances, so fn needs no other lock and the journal is in order of time.
 // As in [db.DB.Write], fn may run again, so it must not change what it was asked for.
 func (b *Books) Change(ctx context.Context, fn func(*Tx) error) error {
-	b.changing.Lock()
-	defer b.changing.Unlock()
-	return b.Write(ctx, func(inner *db.Tx) error {
-		s, err := db.One[state](ctx, inner, db.Select[state]("sandbox_state")+` WHERE id = 1 FOR UPDATE`)
+	refusal, err := b.changes.Try(ctx, fn)
+	if err == nil {
+		return refusal
+	}
+	b.alone.Lock()
+	defer b.alone.Unlock()
+	return b.Write(ctx, func(tx *db.Tx) error {
+		refusals, err := b.applyAll(ctx, tx, []change{fn})
 		if err != nil {
-			return fmt.Errorf("lock the sandbox's state: %w", err)
-		}
-		b.clock.raise(s.ClockOffset)
-		tx := &Tx{Tx: inner, At: b.Now(), Rules: s.rules(), serial: s.Serial}
-		if err := fn(tx); err != nil {
 			return err
 		}
-		if tx.serial == s.Serial {
-			return nil
-		}
-		_, err = tx.Exec(ctx, `UPDATE sandbox_state SET serial = $1 WHERE id = 1`, tx.serial)
-		if err != nil {
-			return fmt.Errorf("save the serial: %w", err)
-		}
-		return nil
+		return refusals[0]
 	})
+}
+
+// applyAll runs changes in order. It returns the error of each that has failed before
+// it wrote anything. One that fails later can be undone only by failing them all.
+func (b *Books) applyAll(ctx context.Context, inner *db.Tx, changes []change) ([]error, error) {
+	before, err := lockState(ctx, inner)
+	if err != nil {
+		return nil, err
+	}
+	b.clock.raise(before.ClockOffset)
+	shared := &pending{serial: before.Serial, accounts: map[accountKey]*heldAccount{}}
+	refusals := make([]error, len(changes))
+	for i, fn := range changes {
+		current, err := lockState(ctx, inner) // the last change may have set the rules
+		if err != nil {
+			return nil, err
+		}
+		serial := shared.serial
+		writes := inner.Writes() + shared.postings
+		refusals[i] = fn(&Tx{Tx: inner, At: b.Now(), Rules: current.rules(), pending: shared})
+		if refusals[i] == nil {
+			continue
+		}
+		if inner.Writes()+shared.postings != writes {
+			return nil, refusals[i]
+		}
+		shared.serial = serial
+	}
+
+	if err := shared.saveAccounts(ctx, inner); err != nil {
+		return nil, err
+	}
+	if shared.serial == before.Serial {
+		return refusals, nil
+	}
+	if err := inner.Send(ctx, `UPDATE sandbox_state SET serial = $1 WHERE id = 1`, shared.serial); err != nil {
+		return nil, fmt.Errorf("save the serial: %w", err)
+	}
+	return refusals, nil
+}
+
+func lockState(ctx context.Context, tx *db.Tx) (state, error) {
+	s, err := db.Recall(tx, "sandbox_state", 1, func() (state, error) {
+		return db.One[state](ctx, tx, db.Select[state]("sandbox_state")+` WHERE id = 1 FOR UPDATE`)
+	})
+	if err != nil {
+		return state{}, fmt.Errorf("lock the sandbox's state: %w", err)
+	}
+	return s, nil
 }
 
 // NextSerial returns a number that has not been given out before.

@@ -2,7 +2,6 @@ package books
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -82,12 +81,8 @@ func (tx *Tx) post(ctx context.Context, merchant string, purse Purse, freeze mon
 	if a.Balance < a.Frozen {
 		return ErrInsufficientFunds
 	}
-	_, err = tx.Exec(ctx, `UPDATE sandbox_accounts SET balance = $3, frozen = $4 WHERE merchant = $1 AND purse = $2`,
-		merchant, purse, a.Balance, a.Frozen)
-	if err != nil {
-		return fmt.Errorf("update the account of %s: %w", merchant, err)
-	}
-	return db.Insert(ctx, tx.Tx, "sandbox_flows", journal...)
+	tx.setAccount(a)
+	return db.Append(ctx, tx.Tx, "sandbox_flows", journal...)
 }
 
 // FlowsOf lists the journal lines under a number, oldest first.

@@ -95,7 +95,15 @@ var selectPayment = db.Select[Payment]("sandbox_payments")
 // FindPayment returns a merchant's payment by the channel's number or, without
 // one, by the merchant's. It returns [db.ErrNoRows] if there is none.
 func FindPayment(ctx context.Context, q db.Querier, merchant, number, channelNumber string) (Payment, error) {
-	return find[Payment](ctx, q, selectPayment, merchant, number, channelNumber)
+	type name struct{ merchant, number, channelNumber string }
+	p, err := db.Recall(q, "sandbox_payments", name{merchant, number, channelNumber}, func() (Payment, error) {
+		return find[Payment](ctx, q, selectPayment, merchant, number, channelNumber)
+	})
+	if err != nil {
+		return p, err
+	}
+	db.Remember(q, "sandbox_payments", name{merchant: merchant, number: p.Number}, p) // its shares name it so
+	return p, nil
 }
 
 // NamedPayment returns the payment that a control names. A combined order's number names its first sub-order.
@@ -183,7 +191,7 @@ func (p Payment) flow() Flow {
 }
 
 func (tx *Tx) savePayment(ctx context.Context, p *Payment) error {
-	_, err := tx.Exec(ctx, `
+	err := tx.Send(ctx, `
 		UPDATE sandbox_payments SET status = $2, amount = $3, coupon = $4, merchant_coupon = $5, fee_rate = $6, fee = $7,
 			refunded = $8, frozen = $9, opened_at = $10, paid_at = $11, due_at = $12, unsettled = $13,
 			subsidy_status = $14, subsidized = $15

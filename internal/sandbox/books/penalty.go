@@ -26,8 +26,11 @@ func (tx *Tx) SetPenalty(ctx context.Context, merchant string, penalty Penalty) 
 
 // PenaltyOf returns a merchant's penalty.
 func (tx *Tx) PenaltyOf(ctx context.Context, merchant string) (Penalty, error) {
-	penalty, err := db.One[Penalty](ctx, tx, db.Select[Penalty]("sandbox_penalties")+` WHERE merchant = $1`, merchant)
-	if err := db.OrMissing(err, nil); err != nil {
+	penalty, err := db.Recall(tx, "sandbox_penalties", merchant, func() (Penalty, error) {
+		penalty, err := db.One[Penalty](ctx, tx, db.Select[Penalty]("sandbox_penalties")+` WHERE merchant = $1`, merchant)
+		return penalty, db.OrMissing(err, nil)
+	})
+	if err != nil {
 		return Penalty{}, fmt.Errorf("read the penalty of %s: %w", merchant, err)
 	}
 	return penalty, nil

@@ -182,7 +182,7 @@ func (s Share) flow(kind FlowKind, party string, amount money.Fen) Flow {
 }
 
 func (tx *Tx) saveShare(ctx context.Context, s *Share) error {
-	_, err := tx.Exec(ctx, `
+	err := tx.Send(ctx, `
 		UPDATE sandbox_shares SET status = $2, fate = $3, reason = $4, finished_at = $5, due_at = $6 WHERE channel_number = $1`,
 		s.ChannelNumber, s.Status, s.Outcome, s.Reason, s.FinishedAt, s.DueAt)
 	if err != nil {

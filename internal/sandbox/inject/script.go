@@ -103,6 +103,13 @@ func TakeForCallback(ctx context.Context, tx *db.Tx, call Call) (Fault, error) {
 }
 
 func take(ctx context.Context, tx *db.Tx, call Call, effects []Effect) (Fault, error) {
+	waits, err := anyWaits(ctx, tx, call.Channel, call.Operation)
+	if err != nil {
+		return Fault{}, err
+	}
+	if !waits {
+		return Fault{}, nil
+	}
 	f, err := match(ctx, tx, call, effects, " FOR UPDATE")
 	if err != nil {
 		return f, err
@@ -126,4 +133,19 @@ func match(ctx context.Context, q db.Querier, call Call, effects []Effect, lock 
 		WHERE operation = $1 AND channel IN ('', $2) AND number IN ('', $3, $4) AND effect = ANY($5) ORDER BY id LIMIT 1`+lock,
 		call.Operation, call.Channel, call.Number, call.PaymentNumber, effects)
 	return f, db.OrMissing(err, nil)
+}
+
+// Waits reports whether any fault waits for an operation. If none does, nothing more need be known of a call.
+func (s *Script) Waits(ctx context.Context, at channel.Name, operation Operation) (bool, error) {
+	return anyWaits(ctx, s.db, at, operation)
+}
+
+func anyWaits(ctx context.Context, q db.Querier, at channel.Name, operation Operation) (bool, error) {
+	waits, err := db.Recall(q, "sandbox_faults", Call{Channel: at, Operation: operation}, func() (bool, error) {
+		return db.One[bool](ctx, q, `SELECT EXISTS (SELECT 1 FROM sandbox_faults WHERE operation = $1 AND channel IN ('', $2))`, operation, at)
+	})
+	if err != nil {
+		return false, fmt.Errorf("look for faults on %s: %w", operation, err)
+	}
+	return waits, nil
 }

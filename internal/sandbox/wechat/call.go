@@ -10,6 +10,23 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
 
+// takeFault uses up the next fault on a request, and says what it has matched. Both are zero if no fault waits.
+func (s *Server) takeFault(ctx context.Context, r *request, operation inject.Operation) (call inject.Call, f inject.Fault, err error) {
+	waits, err := s.script.Waits(ctx, channel.WeChat, operation)
+	if err != nil {
+		return call, f, err
+	}
+	if !waits {
+		return call, f, nil
+	}
+	call, err = s.call(ctx, r, operation)
+	if err != nil {
+		return call, f, err
+	}
+	f, err = s.script.TakeForCall(ctx, call)
+	return call, f, err
+}
+
 // call describes the request to the script of faults.
 func (s *Server) call(ctx context.Context, r *request, operation inject.Operation) (inject.Call, error) {
 	if strings.Contains(r.URL.Path, "/profitsharing/") || strings.HasPrefix(r.URL.Path, subsidyAPI) {

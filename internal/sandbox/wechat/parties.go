@@ -2,10 +2,8 @@ package wechat
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
 
@@ -74,11 +72,11 @@ func (s *Server) checkSubMerchant(ctx context.Context, r *request, id string) er
 		}
 		return nil
 	}
-	account, err := books.FindAccount(ctx, s.books, id, books.BasicPurse)
-	if fault.Internal(err) != nil {
-		return fmt.Errorf("look for sub-merchant %s: %w", id, err)
+	platform, err := s.books.PlatformOf(ctx, id)
+	if err != nil {
+		return err
 	}
-	if account.Platform != r.merchant.ID { // an unknown account has no platform
+	if platform != r.merchant.ID {
 		return refuse("MCH_NOT_EXISTS", "%q is not a sub-merchant of %s", id, r.merchant.ID)
 	}
 	return nil

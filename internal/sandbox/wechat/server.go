@@ -98,11 +98,7 @@ func route[Reply any](s *Server, operation inject.Operation, handle func(context
 			s.fail(w, raw, err, "")
 			return
 		}
-		var f inject.Fault
-		call, err := s.call(raw.Context(), r, operation)
-		if err == nil {
-			f, err = s.script.TakeForCall(raw.Context(), call)
-		}
+		call, f, err := s.takeFault(raw.Context(), r, operation)
 		if err != nil {
 			s.fail(w, raw, err, "")
 			return
