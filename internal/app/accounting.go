@@ -41,7 +41,7 @@ func (a *App) wireAccounting(ctx context.Context, o Options) error {
 		Discrepancies: a.Discrepancies,
 	}
 	a.Closer = &closing.Closer{DB: a.DB, Expected: a.Reconciler.Expected}
-	a.Reporter = &report.Reporter{DB: reports, Directory: a.Directory, Clock: a.DB.Clock(), Subjects: o.Config.Subjects}
+	a.Reporter = &report.Reporter{DB: reports, Directory: a.Directory, Orders: a.Orders, Clock: a.DB.Clock(), Subjects: o.Config.Subjects}
 	return nil
 }
 

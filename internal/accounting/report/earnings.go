@@ -62,6 +62,11 @@ func (i *income) add(kind ledger.Kind, credit money.Fen) {
 func (i *income) net() money.Fen { return i.gross - i.refunded + i.adjusted }
 
 func writeEarnings(ctx context.Context, e *export) error {
+	return e.eachPageOfLeaders(ctx, func(leaders []earner) error { return e.writeLeaderIncomes(ctx, leaders) })
+}
+
+// eachPageOfLeaders goes through the application's leaders, or the one that the report is for.
+func (e *export) eachPageOfLeaders(ctx context.Context, each func([]earner) error) error {
 	filter := db.Filter{}.And("l.application = ?", e.Application).If("l.id = (SELECT id FROM directory WHERE number = ?)", e.Leader)
 	listing := db.Listing[earner]{
 		Select: `SELECT l.id, l.number, l.reference, l.name, l.created_at, a.id AS account_id
@@ -71,7 +76,7 @@ func writeEarnings(ctx context.Context, e *export) error {
 		Position: earner.position,
 	}
 	list := func(p db.Paging) (db.Page[earner], error) { return listing.Page(ctx, e.DB, filter, p) }
-	return eachPage(time.Time{}, e.end(), list, func(leaders []earner) error { return e.writeLeaderIncomes(ctx, leaders) })
+	return eachPage(time.Time{}, time.Time{}, list, each)
 }
 
 // writeLeaderIncomes reads the roll-ups of closed days, and the entries of the days after them.

@@ -24,35 +24,39 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
 // Reporter runs reports.
 type Reporter struct {
 	DB        db.Reports
 	Directory *idempotency.Directory
+	Orders    *order.Service
 	Clock     clock.Clock
 	Subjects  Chart
 }
 
 // Filter narrows a report. Each takes some of these, and refuses the others.
 type Filter struct {
-	Channel channel.Name `query:"channel" enum:"wechat,alipay,manual,taobao,jd"`
-	Kind    string       `query:"kind" maxLength:"32"`
-	Status  string       `query:"status" maxLength:"32"`
-	Account string       `query:"account" maxLength:"32"`
-	Leader  string       `query:"leader" maxLength:"32"`
-	By      Period       `query:"by" enum:"day,month,quarter" doc:"The period that a row or a voucher adds up."`
+	Channel  channel.Name `query:"channel" enum:"wechat,alipay,manual,taobao,jd"`
+	Kind     string       `query:"kind" maxLength:"32"`
+	Status   string       `query:"status" maxLength:"32"`
+	Account  string       `query:"account" maxLength:"32"`
+	Leader   string       `query:"leader" maxLength:"32"`
+	Campaign string       `query:"campaign" maxLength:"32"`
+	By       Period       `query:"by" enum:"day,month,quarter" doc:"The period that a row or a voucher adds up."`
 }
 
 // given returns the filters' values, by their names in the API.
 func (f Filter) given() map[string]string {
 	return map[string]string{
-		"channel": string(f.Channel),
-		"kind":    f.Kind,
-		"status":  f.Status,
-		"account": f.Account,
-		"leader":  f.Leader,
-		"by":      string(f.By),
+		"channel":  string(f.Channel),
+		"kind":     f.Kind,
+		"status":   f.Status,
+		"account":  f.Account,
+		"leader":   f.Leader,
+		"campaign": f.Campaign,
+		"by":       string(f.By),
 	}
 }
 
@@ -82,7 +86,7 @@ type Report struct {
 // Reports lists the reports.
 var Reports = []Report{
 	transactions, statement, journal, payments, refunds, withdrawals, fees, earnings, promoterEarnings,
-	settlements, reconciliations, discrepancies, trialBalance, monthlyClose, vouchers,
+	orderReport, commissionReport, settlements, reconciliations, discrepancies, trialBalance, monthlyClose, vouchers,
 }
 
 // Usage says which filters the report takes.

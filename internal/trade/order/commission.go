@@ -70,6 +70,9 @@ type Commission struct {
 	SupplierID      int64            `json:"-"`
 	OrderID         int64            `json:"-"`
 	OrderNumber     string           `json:"order,omitempty" example:"OD3F9W1K6XC8M2Q7HA0TV5NB4R"`
+	OrderReference  string           `json:"order_reference,omitempty" db:"-" doc:"Your own number for its order." example:"order-20260105-0001"`
+	CampaignTitle   string           `json:"campaign_title,omitempty" db:"-" doc:"Names the goods, if its order is of a campaign." example:"赣南脐橙产地直发"`
+	Goods           []split.Item     `json:"goods,omitempty" db:"-" doc:"What its order was placed for."`
 	Role            split.Role       `json:"role" enum:"supplier,helper,inviter"`
 	Source          Source           `json:"source" enum:"order,reversal,adjustment"`
 	SourceReference string           `json:"source_reference" doc:"The number of the order or refund, or the adjustment's reference."`
@@ -89,10 +92,12 @@ type Commission struct {
 	LineAmount      money.Fen        `json:"line_amount,omitempty" doc:"What it counts for on its sheet."`
 	LineStatus      LineStatus       `json:"line_status,omitempty" enum:"unpaid,failed,paid,owed,written_off" doc:"owed: its share became a debt of the supplier's, which is still open. It is paid once that is collected."`
 	Receipt         string           `json:"receipt,omitempty" doc:"What shows that it was paid: the channel's number, a transaction, a debt or an operator's evidence."`
-	WaitingCode     WaitingCode      `json:"waiting_code,omitempty" enum:"order_unpaid,not_shipped,not_complete,freeze,next_sheet,payout,owed,order_dispute,order_cancelling,leader_dispute,leader_blocked,outside_approval,refund_open,channel,channel_settlement,subsidy,shares_first,platform_share,wallet_inactive,retry,payouts_paused" doc:"Why it has not been paid. More codes may be added."`
+	WaitingCode     WaitingCode      `json:"waiting_code,omitempty" enum:"order_unpaid,not_shipped,not_complete,freeze,next_sheet,sheet_failed,payout,owed,order_dispute,order_cancelling,leader_dispute,leader_blocked,outside_approval,refund_open,channel,channel_settlement,subsidy,shares_first,platform_share,wallet_inactive,retry,payouts_paused" doc:"Why it has not been paid. More codes may be added."`
 	WaitingDetail   string           `json:"waiting_detail,omitempty" doc:"What the code is about: a record's number, a channel's error or an operator's words."`
 	Waiting         string           `json:"waiting,omitempty" db:"-" doc:"The code and its detail, as an English sentence."`
 	RetryAt         time.Time        `json:"retry_at,omitzero" doc:"When a failed payout is tried again."`
+	ExpectedAt      time.Time        `json:"expected_at,omitzero" db:"-" doc:"By when it should be paid, as things stand. Absent if nobody can know, and once it is paid."`
+	PaidAt          time.Time        `json:"paid_at,omitzero" doc:"When it was paid. Absent on those that were imported, or paid by v0.1.0."`
 	Actor           string           `json:"actor" example:"key:3fk9x2qa"`
 	CreatedAt       time.Time        `json:"created_at"`
 }
@@ -137,7 +142,11 @@ func (c *Commission) finished() bool {
 }
 
 func (c *Commission) startFreeze(completedAt time.Time) {
-	c.FrozenUntil = completedAt.AddDate(0, 0, c.Basis.FreezeDays)
+	c.FrozenUntil = c.freezeEnd(completedAt)
+}
+
+func (c *Commission) freezeEnd(completedAt time.Time) time.Time {
+	return completedAt.AddDate(0, 0, c.Basis.FreezeDays)
 }
 
 // markPaid finishes the commission as paid. Without a receipt, it keeps the one that it has.

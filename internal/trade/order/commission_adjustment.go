@@ -45,7 +45,7 @@ func (s *Service) Adjust(ctx context.Context, caller idempotency.Caller, r Adjus
 	key.ShardKey = l.ID
 
 	load := func(ctx context.Context, q db.Querier, _ int64) (Commission, error) {
-		return findCommission(ctx, q, caller.Application, key.Number)
+		return s.findCommission(ctx, q, caller.Application, key.Number)
 	}
 	return idempotency.Once(ctx, s.DB, key, load, func(tx *db.Tx, id int64) (Commission, error) {
 		c := Commission{
@@ -63,7 +63,7 @@ func (s *Service) Adjust(ctx context.Context, caller idempotency.Caller, r Adjus
 			Actor:           caller.Actor,
 		}
 		if r.Related != "" {
-			if err := relateAdjustment(ctx, tx, &c, r.Related); err != nil {
+			if err := s.relateAdjustment(ctx, tx, &c, r.Related); err != nil {
 				return Commission{}, err
 			}
 		}
@@ -71,13 +71,18 @@ func (s *Service) Adjust(ctx context.Context, caller idempotency.Caller, r Adjus
 			return Commission{}, err
 		}
 		err := writeAudit(ctx, tx, audit.Change{Actor: caller.Actor, Action: "commission.adjusted", Subject: c.Number, Reason: r.Reason}, nil, &c)
-		return c, err
+		if err != nil {
+			return Commission{}, err
+		}
+		made := []Commission{c}
+		err = s.prepareForCaller(ctx, tx, made)
+		return made[0], err
 	})
 }
 
 // relateAdjustment gives an adjustment the role and the order of the commission that it corrects.
-func relateAdjustment(ctx context.Context, tx *db.Tx, c *Commission, relatedNumber string) error {
-	related, err := findCommission(ctx, tx, c.Application, relatedNumber)
+func (s *Service) relateAdjustment(ctx context.Context, tx *db.Tx, c *Commission, relatedNumber string) error {
+	related, err := s.findCommission(ctx, tx, c.Application, relatedNumber)
 	if fault.Internal(err) != nil {
 		return err
 	}

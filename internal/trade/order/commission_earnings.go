@@ -10,7 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
 
-// Earnings (收益) say where a leader's money is. All are net of refunds, as supplier and as helper together.
+// Earnings (收益) say where a leader's money is. All are net of refunds, in all their roles together.
 type Earnings struct {
 	Leader      string    `json:"leader" example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
 	Pending     money.Fen `json:"pending" doc:"On orders that have not been paid."`
@@ -58,17 +58,26 @@ func (s *Service) Earnings(ctx context.Context, application, leaderNumber string
 
 // addOwedCommissions adds what has been collected or given up of the shares that became debts. The rest is among the receivables.
 func (e *Earnings) addOwedCommissions(ctx context.Context, q db.Querier, l leader.Leader) error {
-	owed, err := db.All[Commission](ctx, q, `SELECT leader_id, supplier_id, order_number, net, line_status FROM commissions
-		WHERE line_status = 'owed' AND leader_id = $1`, l.ID)
+	owed, err := owedCommissionsOf(ctx, q, l)
 	if err != nil {
-		return fmt.Errorf("load the owed commissions of leader %s: %w", l.Number, err)
-	}
-	if err := applyReceivables(ctx, q, owed); err != nil {
 		return err
 	}
 	for _, c := range owed {
-		e.Paid += c.Net - c.Owed - c.WrittenOff
+		e.Paid += c.collected()
 		e.WrittenOff += c.WrittenOff
 	}
 	return nil
 }
+
+// owedCommissionsOf loads a leader's commissions that became debts, with what has become of those debts.
+func owedCommissionsOf(ctx context.Context, q db.Querier, l leader.Leader) ([]Commission, error) {
+	owed, err := db.All[Commission](ctx, q, `SELECT leader_id, supplier_id, order_number, role, net, line_status, created_at FROM commissions
+		WHERE line_status = 'owed' AND leader_id = $1`, l.ID)
+	if err != nil {
+		return nil, fmt.Errorf("load the owed commissions of leader %s: %w", l.Number, err)
+	}
+	return owed, applyReceivables(ctx, q, owed)
+}
+
+// collected is how much of the net of a commission that became a debt has reached its earner.
+func (c *Commission) collected() money.Fen { return c.Net - c.Owed - c.WrittenOff }

@@ -14,10 +14,10 @@ import (
 
 // FindCommission loads one of an application's commissions.
 func (s *Service) FindCommission(ctx context.Context, application, number string) (Commission, error) {
-	return findCommission(ctx, s.DB, application, number)
+	return s.findCommission(ctx, s.DB, application, number)
 }
 
-func findCommission(ctx context.Context, q db.Querier, application, number string) (Commission, error) {
+func (s *Service) findCommission(ctx context.Context, q db.Querier, application, number string) (Commission, error) {
 	c, err := idempotency.FindSharded[Commission](ctx, q, selectCommissions+byKey, application, number, idempotency.Commissions, idempotency.Adjustments)
 	if errors.Is(err, db.ErrNoRows) {
 		return Commission{}, fault.Missing("commission", number)
@@ -26,7 +26,7 @@ func findCommission(ctx context.Context, q db.Querier, application, number strin
 		return Commission{}, fmt.Errorf("load commission %s: %w", number, err)
 	}
 	found := []Commission{c}
-	if err := prepareForCaller(ctx, q, found); err != nil {
+	if err := s.prepareForCaller(ctx, q, found); err != nil {
 		return Commission{}, err
 	}
 	return found[0], nil
@@ -52,15 +52,22 @@ var commissionListing = db.Listing[Commission]{
 
 // ListCommissions lists an application's commissions, reversals and adjustments.
 func (s *Service) ListCommissions(ctx context.Context, application string, f CommissionFilter, paging db.Paging) (db.Page[Commission], error) {
+	return s.ListCommissionsIn(ctx, s.DB, application, f, paging)
+}
+
+// ListCommissionsIn is [Service.ListCommissions] through another pool, such as that of the reports.
+func (s *Service) ListCommissionsIn(
+	ctx context.Context, q db.Querier, application string, f CommissionFilter, paging db.Paging,
+) (db.Page[Commission], error) {
 	filter, err := s.commissionFilter(ctx, application, f)
 	if err != nil {
 		return db.Page[Commission]{}, err
 	}
-	page, err := commissionListing.Page(ctx, s.DB, filter, paging)
+	page, err := commissionListing.Page(ctx, q, filter, paging)
 	if err != nil {
 		return page, fmt.Errorf("list commissions: %w", err)
 	}
-	err = prepareForCaller(ctx, s.DB, page.Items)
+	err = s.prepareForCaller(ctx, q, page.Items)
 	return page, err
 }
 
@@ -94,36 +101,4 @@ func (s *Service) commissionFilter(ctx context.Context, application string, f Co
 			payout.LeaderID, payout.HelperID, payout.InviterID, payout.ID, f.Order)
 	}
 	return filter, nil
-}
-
-// prepareForCaller adds to stored commissions what is worked out when they are read.
-func prepareForCaller(ctx context.Context, q db.Querier, stored []Commission) error {
-	if err := applyReceivables(ctx, q, stored); err != nil {
-		return err
-	}
-	for i := range stored {
-		c := &stored[i]
-		if c.wait().none() && c.Status != RolledBack && c.LineStatus.Open() {
-			c.waitFor(wait{code: c.usualWait()})
-		}
-		c.Waiting = c.wait().String()
-	}
-	return nil
-}
-
-// usualWait says why an unpaid commission waits, when the payout job has noted no particular reason.
-func (c *Commission) usualWait() WaitingCode {
-	switch c.Status {
-	case Pending:
-		return WaitsForPayment
-	case Frozen:
-		if c.FrozenUntil.IsZero() {
-			return WaitsForCompletion
-		}
-		return WaitsForFreeze
-	case Settleable:
-		return WaitsForSettlement
-	default:
-		return WaitsForPayout
-	}
 }

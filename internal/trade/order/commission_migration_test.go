@@ -55,7 +55,7 @@ func TestCommissionsThatWereStoredAsPaidButBecameDebtsAreMigrated(t *testing.T) 
 
 		commissions, err := db.All[Commission](ctx, d, selectCommissions+" ORDER BY id")
 		require.NoError(t, err)
-		require.NoError(t, prepareForCaller(ctx, d, commissions))
+		require.NoError(t, applyReceivables(ctx, d, commissions))
 		require.Len(t, commissions, len(orders))
 		for i, o := range orders {
 			require.Equal(t, o.want, fmt.Sprint(commissions[i].LineStatus, " ", commissions[i].Paid), "%+v", o)

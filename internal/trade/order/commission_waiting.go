@@ -11,13 +11,14 @@ type WaitingCode string
 
 // These follow from how far a commission has come, so they are worked out when it is read.
 const (
-	WaitsForPayment    WaitingCode = "order_unpaid"
-	WaitsForShipping   WaitingCode = "not_shipped"
-	WaitsForCompletion WaitingCode = "not_complete"
-	WaitsForFreeze     WaitingCode = "freeze"
-	WaitsForSettlement WaitingCode = "next_sheet"
-	WaitsForPayout     WaitingCode = "payout"
-	WaitsForSupplier   WaitingCode = "owed"
+	WaitsForPayment         WaitingCode = "order_unpaid"
+	WaitsForShipping        WaitingCode = "not_shipped"
+	WaitsForCompletion      WaitingCode = "not_complete"
+	WaitsForFreeze          WaitingCode = "freeze"
+	WaitsForSettlement      WaitingCode = "next_sheet"
+	WaitsForSettlementCheck WaitingCode = "sheet_failed"
+	WaitsForPayout          WaitingCode = "payout"
+	WaitsForSupplier        WaitingCode = "owed"
 )
 
 // These are stored by the payout, when it finds something in the way.
@@ -45,10 +46,11 @@ var WaitingTexts = map[WaitingCode]string{
 	WaitsForCompletion:        "the order is not complete",
 	WaitsForFreeze:            "its freeze has not run out",
 	WaitsForSettlement:        "it goes on the leader's next sheet",
+	WaitsForSettlementCheck:   "its sheet {} does not agree with its lines",
 	WaitsForPayout:            "its sheet has yet to be paid",
 	WaitsForSupplier:          "it could not be shared, and the supplier owes it",
-	WaitsForOrderDispute:      "the order is in dispute: {}",
 	WaitsForCancellation:      "the order is being cancelled by {}",
+	WaitsForOrderDispute:      "the order is in dispute: {}",
 	WaitsForLeaderDispute:     "the leader is in dispute: {}",
 	WaitsForBlockList:         "the leader is on the block list: {}",
 	WaitsForOutsideApproval:   "an outside payout awaits approval",

@@ -167,6 +167,7 @@ func saveCommissions(ctx context.Context, tx *db.Tx, f *orderFunds) error {
 		if reflect.DeepEqual(c.Commission, c.stored) {
 			continue
 		}
+		c.notePaid(tx.Now())
 		if err := db.Amend(ctx, tx, "commissions", commissionStates, c.stored, c.Commission); err != nil {
 			return fmt.Errorf("save commission %s: %w", c.Number, err)
 		}
@@ -174,6 +175,9 @@ func saveCommissions(ctx context.Context, tx *db.Tx, f *orderFunds) error {
 			if err := emitCommissions(ctx, tx, c.statusChange()); err != nil {
 				return err
 			}
+		}
+		if err := announceIfPaid(ctx, tx, f, c); err != nil {
+			return err
 		}
 		if err := updateSettlementOf(ctx, tx, c.stored, c.Commission); err != nil {
 			return err

@@ -31,11 +31,16 @@ var orderListing = db.Listing[Order]{
 
 // ListOrders lists an application's orders.
 func (s *Service) ListOrders(ctx context.Context, application string, f Filter, paging db.Paging) (db.Page[Order], error) {
+	return s.ListOrdersIn(ctx, s.DB, application, f, paging)
+}
+
+// ListOrdersIn is [Service.ListOrders] through another pool, such as that of the reports.
+func (s *Service) ListOrdersIn(ctx context.Context, q db.Querier, application string, f Filter, paging db.Paging) (db.Page[Order], error) {
 	filter, err := s.orderFilter(ctx, application, f)
 	if err != nil {
 		return db.Page[Order]{}, err
 	}
-	page, err := orderListing.Page(ctx, s.DB, filter, paging)
+	page, err := orderListing.Page(ctx, q, filter, paging)
 	if err != nil {
 		return page, fmt.Errorf("list orders: %w", err)
 	}

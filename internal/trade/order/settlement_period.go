@@ -30,3 +30,17 @@ func (p Period) Of(t time.Time) string {
 		return fmt.Sprintf("%dW%02d", year, week)
 	}
 }
+
+// Next returns the start of the period after the one that an instant is in.
+func (p Period) Next(t time.Time) time.Time {
+	today := clock.StartOfDay(t).In(clock.Beijing)
+	switch p {
+	case Daily:
+		return today.AddDate(0, 0, 1)
+	case Monthly:
+		return today.AddDate(0, 1, 1-today.Day())
+	default:
+		sinceMonday := (int(today.Weekday()) + 6) % 7
+		return today.AddDate(0, 0, 7-sinceMonday)
+	}
+}

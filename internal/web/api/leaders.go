@@ -7,7 +7,13 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
+
+type monthlyEarningsQuery struct {
+	Number string `path:"number"`
+	Span
+}
 
 type leaderQuery struct {
 	leader.Filter
@@ -68,6 +74,20 @@ func (s *Server) leaderRoutes() {
 		pattern: "GET /v1/leaders/{number}/earnings",
 		summary: "See where a leader's money is",
 	}, s.Orders.Earnings)
+
+	handle(g, route{
+		id:      "listLeaderEarningsByMonth",
+		pattern: "GET /v1/leaders/{number}/earnings/months",
+		scope:   auth.Read,
+		summary: "List a leader's earnings by month, newest first",
+		about:   "A commission counts in the Beijing month in which its order was placed, and so do its refunds and its payout.",
+	}, func(ctx context.Context, in *monthlyEarningsQuery) (db.Page[order.MonthlyEarnings], error) {
+		since, until, err := in.bounds()
+		if err != nil {
+			return db.Page[order.MonthlyEarnings]{}, err
+		}
+		return singlePage(s.Orders.EarningsByMonth(ctx, callerOf(ctx).Application, in.Number, since, until))
+	})
 
 	actWithReason(g, route{
 		id:      "disputeLeader",

@@ -14,6 +14,11 @@ type orderQuery struct {
 	Window
 }
 
+type orderRefundQuery struct {
+	order.RefundFilter
+	Window
+}
+
 // WalletPayment names the wallet that pays an order.
 type WalletPayment struct {
 	Account string `json:"account" minLength:"1" maxLength:"32" example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
@@ -153,6 +158,15 @@ func (s *Server) orderRoutes() {
 			return db.Page[order.OrderRefund]{}, err
 		}
 		return singlePage(s.Orders.ListRefunds(ctx, s.DB, o.Key))
+	})
+
+	list(g, route{
+		id:      "searchOrderRefunds",
+		pattern: "GET /v1/order-refunds",
+		scope:   auth.Read,
+		summary: "List the refunds of all orders",
+	}, func(ctx context.Context, in orderRefundQuery, paging db.Paging) (db.Page[order.OrderRefund], error) {
+		return s.Orders.SearchRefunds(ctx, callerOf(ctx).Application, in.RefundFilter, paging)
 	})
 
 	read(g, route{

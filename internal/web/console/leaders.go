@@ -117,6 +117,7 @@ func leaders() register[leaderRow, leader.Filter] {
 			detailCol("Dispute", "争议原因", func(l leaderRow) cell { return prose(l.Dispute) }),
 		}),
 		sections: leaderSections,
+		links:    leaderExports,
 		actions:  []action[leaderRow]{disputeLeader(), endLeaderDispute(), adjustEarnings(), revealAction(receivers)},
 	}
 }
@@ -130,7 +131,11 @@ func leaderSections(v *visit, l leaderRow) ([]section, error) {
 	if err != nil {
 		return nil, err
 	}
-	sections := []section{settled, earned}
+	months, err := monthlyEarningsSection(v, l)
+	if err != nil {
+		return nil, err
+	}
+	sections := []section{months, settled, earned}
 	invited, err := leaders().section(v, leader.Filter{Inviter: l.Number})
 	if err != nil {
 		return nil, err

@@ -43,6 +43,7 @@ var registerOf = map[idempotency.Collection]string{
 	idempotency.Leaders:        "leaders",
 	idempotency.Campaigns:      "campaigns",
 	idempotency.Orders:         "orders",
+	idempotency.OrderRefunds:   "order-refunds",
 	idempotency.Commissions:    "commissions",
 	idempotency.Adjustments:    "commissions",
 	idempotency.Settlements:    "sheets",

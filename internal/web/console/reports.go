@@ -19,9 +19,12 @@ type reportForm struct {
 	name         string
 	title, about words
 	periods      []report.Period
+	filters      []field
 }
 
 const hledger = "hledger"
+
+var leaderNumberField = input("leader", "Leader's number", "团长编号").optional()
 
 var reportForms = []reportForm{
 	{
@@ -45,6 +48,18 @@ var reportForms = []reportForm{
 		title:   words{"Leaders' income", "团长收入"},
 		about:   words{"Gross, refunded and net. No tax is withheld.", "毛收入、退款与净收入；未代扣任何税款。"},
 		periods: []report.Period{report.Month, report.Quarter},
+	},
+	{
+		name:    "orders",
+		title:   words{"Orders", "订单明细"},
+		about:   words{"With their goods and each party's part. A leader's are those they supply, and those they sold as a helper.", "含商品与各方分成；指定团长时，含其供货与帮卖的订单。"},
+		filters: []field{leaderNumberField, input("campaign", "Campaign's number", "团购编号").optional()},
+	},
+	{
+		name:    "commissions",
+		title:   words{"Commissions", "佣金明细"},
+		about:   words{"Leader by leader, with why each waits and when it should arrive.", "按团长列示，含未出款原因与预计到账时间。"},
+		filters: []field{leaderNumberField},
 	},
 	{
 		name:    "promoter-earnings",
@@ -87,6 +102,7 @@ func (o reportForm) form(lastDay time.Time) queryForm {
 		input("from", "From", "开始日期").ofKind(dateInput).withValue(clock.Date(clock.StartOfMonth(lastDay))),
 		input("to", "To", "结束日期").ofKind(dateInput).withValue(clock.Date(lastDay)),
 	}
+	fields = append(fields, o.filters...)
 	if o.periods != nil {
 		var periods []option
 		for _, p := range o.periods {

@@ -66,6 +66,7 @@ func siteMap() []area {
 		}},
 		{title: words{"Group buy", "团购"}, pages: []mountable{
 			orders(),
+			orderRefunds(),
 			campaigns(),
 			leaders(),
 			commissions(),

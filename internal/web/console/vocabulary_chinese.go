@@ -271,6 +271,7 @@ var chineseWords = map[string]string{
 	"payment_list":     "付款清单",
 	"leader":           "团长",
 	"campaign":         "团购",
+	"cancellation":     "取消单",
 	"group":            "团号",
 	"buyer":            "买家",
 	"sheet":            "结算单",
