@@ -43,7 +43,7 @@ func TestSoundAccountsPassAndNoMoneyMoves(t *testing.T) {
 	before := r.accounts(t)
 	for name, want := range map[string]struct{ works, unknown []string }{
 		"wechat": {
-			works:   []string{"APIv3 key", "certificate", "h5 payments", "app payments", "jsapi payments", "transfers", "operation bill"},
+			works:   []string{"APIv3 key", "certificate", "h5 payments", "app payments", "jsapi payments", "transfers", "shipping", "operation bill"},
 			unknown: []string{"sharing ratio"},
 		},
 		"wechat-partner": {
@@ -105,6 +105,9 @@ func TestEachThingThatIsMissingIsNamed(t *testing.T) {
 		"WeChat's key":      {account: "wechat", missing: "their key", fault: often(sandbox.Fault{Operation: sandbox.OpQueryPayment, Effect: sandbox.BadSignature})},
 		"Alipay's key":      {account: "alipay", missing: "their key", fault: often(sandbox.Fault{Operation: sandbox.OpQueryPayment, Effect: sandbox.BadSignature})},
 		"one probe":         {account: "wechat", fault: sandbox.Fault{Operation: sandbox.OpQueryPayment, Effect: sandbox.ProbeSignature}},
+		"a mini-program's secret": {account: "wechat", missing: "shipping", says: "40125", change: func(m *config.Merchant) {
+			m.WeChat.MiniPrograms[0].Secret = config.SecretOf("another")
+		}},
 		"APIv3 key": {account: "wechat", missing: "APIv3 key", says: "refunds", change: func(m *config.Merchant) {
 			m.WeChat.APIv3Key = config.SecretOf(strings.Repeat("k", 32))
 		}},

@@ -85,7 +85,7 @@ func (r *rig) serve(t *testing.T, database string, settings config.Config) *harn
 func (r *rig) options() livecheck.Options {
 	direct, platform := r.keys.WeChat, r.keys.WeChatPlatform
 	openIDs := map[string]string{r.keys.Alipay.MiniAppID: "2088102000000009"}
-	for _, app := range []string{direct.AppID, direct.OtherAppID, platform.AppID, platform.OtherAppID, platform.SubAppID} {
+	for _, app := range []string{direct.AppID, direct.OtherAppID, platform.AppID, platform.OtherAppID, platform.SubAppID, sandbox.MiniProgramID} {
 		openIDs[app] = sandbox.OpenID("oPayer", app)
 	}
 	return livecheck.Options{SubMerchant: platform.SubMerchants[0], OpenIDs: openIDs, Clock: r.Sandbox}

@@ -164,6 +164,9 @@ func (tx *Tx) collect(ctx context.Context, p *Payment) error {
 		p.Unsettled = p.Channel == channel.WeChat && tx.Rules.WechatSettlesOnReceipt
 		p.DueAt = tx.At.Add(p.freezePeriod())
 	}
+	if err := tx.awaitShipment(ctx, p); err != nil {
+		return err
+	}
 	if err := tx.creditPayee(ctx, p); err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func (f *orderFunds) snapshot(now time.Time) split.Funds {
 		Total:       f.Total - f.WalletAmount,
 		Refunded:    f.Refunded - f.WalletRefunded,
 		Platform:    f.Platform,
-		Disputed:    f.Dispute != "",
+		Disputed:    f.Dispute != "" || f.awaitsSettlement(), // either stops every share
 		Rules:       f.sharingRules,
 		OwnAccount:  f.merchant.PlatformReceiver == nil,
 		PaidAt:      f.Funding.PaidAt,
@@ -152,6 +152,7 @@ func (f *orderFunds) addPaid(role split.Role, amount money.Fen) {
 func (f *orderFunds) markFunded(funding Funding) {
 	f.Funding = funding
 	f.Lane = funding.MerchantAccount
+	f.Unsettled = funding.MiniProgram != ""
 	for _, c := range f.commissions {
 		c.Status = Frozen
 	}

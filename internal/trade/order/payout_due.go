@@ -57,6 +57,9 @@ func reasonToWithhold(ctx context.Context, tx *db.Tx, f *orderFunds, role split.
 	if f.Dispute != "" {
 		return wait{code: WaitsForOrderDispute, detail: f.Dispute}, nil
 	}
+	if f.awaitsSettlement() {
+		return wait{code: WaitsForChannelSettlement}, nil
+	}
 	c := f.commission(role)
 	if c == nil || c.finished() {
 		return wait{}, nil
