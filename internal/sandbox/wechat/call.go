@@ -34,11 +34,12 @@ func (s *Server) call(ctx context.Context, r *request, operation inject.Operatio
 	}
 	var in struct {
 		Payment  string `json:"out_trade_no"`
+		Combined string `json:"combine_out_trade_no"`
 		Refund   string `json:"out_refund_no"`
 		Transfer string `json:"out_bill_no"`
 	}
 	_ = json.Unmarshal(r.body, &in) // a bad body names nothing, and the handler refuses it
-	number := cmp.Or(r.PathValue("number"), in.Refund, in.Transfer, in.Payment, r.query("bill_date"))
+	number := cmp.Or(r.PathValue("number"), in.Refund, in.Transfer, in.Payment, in.Combined, r.query("bill_date"))
 	return inject.Call{Channel: channel.WeChat, Operation: operation, Number: number, PaymentNumber: in.Payment}, nil
 }
 

@@ -159,6 +159,7 @@ var chineseWords = map[string]string{
 	"maintenance":            "维护中",
 	"wrong_mode":             "模式不符",
 	"lacks_app":              "未绑定该应用",
+	"lacks_carts":            "不支持合单支付",
 	"lacks_method":           "不支持该方式",
 	"below_minimum":          "低于最小金额",
 	"above_maximum":          "高于最大金额",
