@@ -12,14 +12,15 @@ import (
 
 // Filter narrows a list of orders.
 type Filter struct {
-	Reference string `query:"reference"`
-	Leader    string `query:"leader" doc:"Those that this leader supplies, their helpers' sales included."`
-	Helper    string `query:"helper" doc:"Those that this leader sold as a helper."`
-	Campaign  string `query:"campaign"`
-	Group     string `query:"group" doc:"Those with priced lines that carry this group id."`
-	Buyer     string `query:"buyer"`
-	Status    Status `query:"status" enum:"unpaid,paid,completed,refunded,cancelled,expired"`
-	Unshipped bool   `query:"unshipped" doc:"Only those that are paid, and wait for their shipment."`
+	Reference     string `query:"reference"`
+	Leader        string `query:"leader" doc:"Those that this leader supplies, their helpers' sales included."`
+	Helper        string `query:"helper" doc:"Those that this leader sold as a helper."`
+	Campaign      string `query:"campaign"`
+	Group         string `query:"group" doc:"Those with priced lines that carry this group id."`
+	Buyer         string `query:"buyer"`
+	Status        Status `query:"status" enum:"unpaid,paid,completed,refunded,cancelled,expired"`
+	Unshipped     bool   `query:"unshipped" doc:"Only those that are paid, and wait for their shipment."`
+	ReportFailing bool   `query:"report_failing" doc:"Only those whose last call to WeChat's shipping service failed, and will be made again."`
 }
 
 var orderListing = db.Listing[Order]{
@@ -55,6 +56,9 @@ func (s *Service) orderFilter(ctx context.Context, application string, f Filter)
 		If("o.group_id <> '' AND o.group_id = ?", f.Group).
 		If("o.buyer = ?", f.Buyer).
 		If("o.status = ?", f.Status)
+	if f.ReportFailing {
+		filter = filter.And(isReportFailing)
+	}
 	if f.Unshipped {
 		filter = filter.And(isUnshipped)
 	}
