@@ -723,6 +723,18 @@ func (c *Client) ChangeCampaign(ctx context.Context, number string, body Campaig
 	})
 }
 
+// CancelCampaign calls POST /v1/campaigns/{number}/cancel. Cancel a campaign, or one SKU of it.
+//
+// Unpaid orders end, and paid ones are refunded. It cannot be undone. Up to 50 orders are dealt with in the call, and more in the background; the same request again answers the current counts. It also needs the scope `campaigns`.
+//
+// Scope: `refunds`.
+func (c *Client) CancelCampaign(ctx context.Context, number string, body CancellationRequest) (Cancellation, error) {
+	return fetch[Cancellation](ctx, c, call{
+		method: "POST", path: "/v1/campaigns/" + url.PathEscape(number) + "/cancel", json: asJSON(body),
+		repeatable: true, timeout: 30 * time.Second,
+	})
+}
+
 // GetHelper calls GET /v1/campaigns/{number}/helpers/{leader}. Read a helper's own terms.
 //
 // Scope: `read`.
@@ -752,6 +764,119 @@ func (c *Client) SetSKU(ctx context.Context, number string, code string, body SK
 	return fetch[Campaign](ctx, c, call{
 		method: "PATCH", path: "/v1/campaigns/" + url.PathEscape(number) + "/skus/" + url.PathEscape(code), json: asJSON(body),
 		repeatable: false, timeout: 30 * time.Second,
+	})
+}
+
+// ListCancellationsQuery is for [Client.ListCancellations]. An empty field is not sent, and so narrows nothing.
+type ListCancellationsQuery struct {
+	Reference string `url:"reference,omitempty"`
+	Campaign  string `url:"campaign,omitempty"`
+	Group     string `url:"group,omitempty"`
+	// One of: processing, completed, failed.
+	Status string `url:"status,omitempty"`
+	// The page before's next_cursor.
+	Cursor string `url:"cursor,omitempty"`
+	Limit  int64  `url:"limit,omitempty"`
+	// From this instant on.
+	Since string `url:"since,omitempty"`
+	// Before this instant.
+	Until string `url:"until,omitempty"`
+	// One business day (Beijing time), instead of since and until.
+	Day string `url:"day,omitempty"`
+	// One month, likewise.
+	Month string `url:"month,omitempty"`
+	// Which come first. One of: newest, oldest.
+	Sort string `url:"sort,omitempty"`
+}
+
+// ListCancellations calls GET /v1/cancellations. List cancellations.
+//
+// Scope: `read`.
+func (c *Client) ListCancellations(ctx context.Context, query ListCancellationsQuery) (Page[Cancellation], error) {
+	return fetch[Page[Cancellation]](ctx, c, call{
+		method: "GET", path: "/v1/cancellations", query: valuesOf(query),
+		repeatable: true, timeout: 30 * time.Second,
+	})
+}
+
+// AllCancellations yields every item of [Client.ListCancellations], a page at a time.
+func (c *Client) AllCancellations(ctx context.Context, query ListCancellationsQuery) iter.Seq2[Cancellation, error] {
+	return all(query.Cursor, func(cursor string) (Page[Cancellation], error) {
+		query := query
+		query.Cursor = cursor
+		return c.ListCancellations(ctx, query)
+	})
+}
+
+// GetCancellation calls GET /v1/cancellations/{number}. Read a cancellation, with its progress.
+//
+// Scope: `read`.
+func (c *Client) GetCancellation(ctx context.Context, number string) (Cancellation, error) {
+	return fetch[Cancellation](ctx, c, call{
+		method: "GET", path: "/v1/cancellations/" + url.PathEscape(number),
+		repeatable: true, timeout: 30 * time.Second,
+	})
+}
+
+// ListCancelledOrdersQuery is for [Client.ListCancelledOrders]. An empty field is not sent, and so narrows nothing.
+type ListCancelledOrdersQuery struct {
+	// One of: waiting, closing, ended, refunding, refunded, failed, waived.
+	Status string `url:"status,omitempty"`
+	// The page before's next_cursor.
+	Cursor string `url:"cursor,omitempty"`
+	Limit  int64  `url:"limit,omitempty"`
+	// From this instant on.
+	Since string `url:"since,omitempty"`
+	// Before this instant.
+	Until string `url:"until,omitempty"`
+	// One business day (Beijing time), instead of since and until.
+	Day string `url:"day,omitempty"`
+	// One month, likewise.
+	Month string `url:"month,omitempty"`
+	// Which come first. One of: newest, oldest.
+	Sort string `url:"sort,omitempty"`
+}
+
+// ListCancelledOrders calls GET /v1/cancellations/{number}/orders. List what a cancellation has done about each order.
+//
+// Scope: `read`.
+func (c *Client) ListCancelledOrders(ctx context.Context, number string, query ListCancelledOrdersQuery) (Page[CancelledOrder], error) {
+	return fetch[Page[CancelledOrder]](ctx, c, call{
+		method: "GET", path: "/v1/cancellations/" + url.PathEscape(number) + "/orders", query: valuesOf(query),
+		repeatable: true, timeout: 30 * time.Second,
+	})
+}
+
+// AllCancelledOrders yields every item of [Client.ListCancelledOrders], a page at a time.
+func (c *Client) AllCancelledOrders(ctx context.Context, number string, query ListCancelledOrdersQuery) iter.Seq2[CancelledOrder, error] {
+	return all(query.Cursor, func(cursor string) (Page[CancelledOrder], error) {
+		query := query
+		query.Cursor = cursor
+		return c.ListCancelledOrders(ctx, number, query)
+	})
+}
+
+// RetryCancellation calls POST /v1/cancellations/{number}/retry. Refund a cancellation's failed orders again.
+//
+// Scope: `refunds`.
+//
+// It is not sent again after an unclear answer.
+func (c *Client) RetryCancellation(ctx context.Context, number string, body Reason) (Cancellation, error) {
+	return fetch[Cancellation](ctx, c, call{
+		method: "POST", path: "/v1/cancellations/" + url.PathEscape(number) + "/retry", json: asJSON(body),
+		repeatable: false, timeout: 30 * time.Second,
+	})
+}
+
+// WaiveCancelledOrder calls POST /v1/cancellations/{number}/waive. Give up refunding an order that has failed.
+//
+// For a buyer who has been paid back outside. The order stands, and is paid out as usual.
+//
+// Scope: `finance`.
+func (c *Client) WaiveCancelledOrder(ctx context.Context, number string, body Waiver) (Cancellation, error) {
+	return fetch[Cancellation](ctx, c, call{
+		method: "POST", path: "/v1/cancellations/" + url.PathEscape(number) + "/waive", json: asJSON(body),
+		repeatable: true, timeout: 30 * time.Second,
 	})
 }
 
@@ -1154,7 +1279,7 @@ type ListDiscrepanciesQuery struct {
 	// One of: wechat, alipay, taobao, jd.
 	Channel         string `url:"channel,omitempty"`
 	MerchantAccount string `url:"merchant_account,omitempty"`
-	// One of: payment, refund, withdrawal, share, return, rebate, balance, other.
+	// One of: payment, refund, withdrawal, share, return, subsidy, subsidy_return, rebate, balance, other.
 	RecordType     string `url:"record_type,omitempty"`
 	Record         string `url:"record,omitempty"`
 	Reconciliation string `url:"reconciliation,omitempty"`
@@ -1443,6 +1568,18 @@ func (c *Client) EndFrequencyRule(ctx context.Context, version int64, body Reaso
 	})
 }
 
+// CancelGroup calls POST /v1/groups/{group}/cancel. Cancel a group of priced orders, or one SKU of it.
+//
+// Unpaid orders end, and paid ones are refunded. It cannot be undone. Up to 50 orders are dealt with in the call, and more in the background; the same request again answers the current counts. The group need have no order yet. It also needs the scope `pricing`.
+//
+// Scope: `refunds`.
+func (c *Client) CancelGroup(ctx context.Context, group string, body CancellationRequest) (Cancellation, error) {
+	return fetch[Cancellation](ctx, c, call{
+		method: "POST", path: "/v1/groups/" + url.PathEscape(group) + "/cancel", json: asJSON(body),
+		repeatable: true, timeout: 30 * time.Second,
+	})
+}
+
 // ListHoldsQuery is for [Client.ListHolds]. An empty field is not sent, and so narrows nothing.
 type ListHoldsQuery struct {
 	Reference string `url:"reference,omitempty"`
@@ -1676,7 +1813,7 @@ func (c *Client) AllJobRuns(ctx context.Context, name string, query ListJobRunsQ
 type ListJournalQuery struct {
 	// Transactions, refunds, reversals and captures have separate references, so up to four can match.
 	Reference string `url:"reference,omitempty"`
-	// One of: recharge, consume, transfer, gift, refund, reversal, reclaim, withdrawal, surplus, shortfall, order, order_refund, payout, clawback, adjustment, repayment, write_off, opening, rebate, rebate_clawback, network_commission, network_payout, channel_flow, correction.
+	// One of: recharge, consume, transfer, gift, refund, reversal, reclaim, withdrawal, surplus, shortfall, order, order_refund, payout, clawback, subsidy, subsidy_return, adjustment, repayment, write_off, opening, rebate, rebate_clawback, network_commission, network_payout, channel_flow, correction.
 	Kind string `url:"kind,omitempty"`
 	// Only those that point at this transaction.
 	Original string `url:"original,omitempty"`
@@ -2122,6 +2259,8 @@ type ListOrdersQuery struct {
 	Buyer string `url:"buyer,omitempty"`
 	// One of: unpaid, paid, completed, refunded, cancelled, expired.
 	Status string `url:"status,omitempty"`
+	// Only those that are paid, and wait for their shipment.
+	Unshipped bool `url:"unshipped,omitempty"`
 	// The page before's next_cursor.
 	Cursor string `url:"cursor,omitempty"`
 	Limit  int64  `url:"limit,omitempty"`
@@ -2192,7 +2331,7 @@ func (c *Client) CancelOrder(ctx context.Context, number string, body OrderStep)
 
 // CompleteOrder calls POST /v1/orders/{number}/complete. Complete a paid order.
 //
-// Its commissions' freeze starts.
+// Its commissions' freeze starts. An order that waits for its shipment is refused.
 //
 // Scope: `orders`.
 func (c *Client) CompleteOrder(ctx context.Context, number string, body OrderStep) (Order, error) {
@@ -2283,6 +2422,18 @@ func (c *Client) PreviewOrderRefund(ctx context.Context, number string, body Ref
 	return fetch[RefundPreview](ctx, c, call{
 		method: "POST", path: "/v1/orders/" + url.PathEscape(number) + "/refunds/preview", json: asJSON(body),
 		repeatable: false, timeout: 30 * time.Second,
+	})
+}
+
+// ShipOrder calls POST /v1/orders/{number}/ship. Say that a paid order has been shipped.
+//
+// If it was paid in a mini-program whose secret the service has, the service then reports the shipment to WeChat.
+//
+// Scope: `orders`.
+func (c *Client) ShipOrder(ctx context.Context, number string, body ShipRequest) (Order, error) {
+	return fetch[Order](ctx, c, call{
+		method: "POST", path: "/v1/orders/" + url.PathEscape(number) + "/ship", json: asJSON(body),
+		repeatable: true, timeout: 30 * time.Second,
 	})
 }
 
@@ -3858,7 +4009,7 @@ func (c *Client) GetTimeline(ctx context.Context, query GetTimelineQuery) (Page[
 type ListTransactionsQuery struct {
 	// Transactions, refunds, reversals and captures have separate references, so up to four can match.
 	Reference string `url:"reference,omitempty"`
-	// One of: recharge, consume, transfer, gift, refund, reversal, reclaim, withdrawal, surplus, shortfall, order, order_refund, payout, clawback, adjustment, repayment, write_off, opening, rebate, rebate_clawback, network_commission, network_payout, channel_flow, correction.
+	// One of: recharge, consume, transfer, gift, refund, reversal, reclaim, withdrawal, surplus, shortfall, order, order_refund, payout, clawback, subsidy, subsidy_return, adjustment, repayment, write_off, opening, rebate, rebate_clawback, network_commission, network_payout, channel_flow, correction.
 	Kind string `url:"kind,omitempty"`
 	// Only those that point at this transaction.
 	Original string `url:"original,omitempty"`

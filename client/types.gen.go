@@ -287,14 +287,20 @@ type BillSummary struct {
 type Campaign struct {
 	Actor string `json:"actor"`
 	// The cancellation of the whole campaign, which is then closed.
-	Cancellation string    `json:"cancellation,omitzero"`
-	Category     string    `json:"category,omitzero"`
-	CreatedAt    time.Time `json:"created_at"`
-	EndsAt       time.Time `json:"ends_at"`
-	HelperTerms  *Terms    `json:"helper_terms,omitzero"`
-	Leader       string    `json:"leader"`
-	Number       string    `json:"number"`
-	Reference    string    `json:"reference"`
+	Cancellation string `json:"cancellation,omitzero"`
+	Category     string `json:"category,omitzero"`
+	// How long after that event an order completes by itself. Without it, the setting orders.complete_after: 10 days.
+	CompleteAfterDays *int64 `json:"complete_after_days,omitzero"`
+	// after_payment if left out. With after_shipping, an order never completes before it is shipped. One of: after_payment, after_shipping.
+	Completes   string    `json:"completes,omitzero"`
+	CreatedAt   time.Time `json:"created_at"`
+	EndsAt      time.Time `json:"ends_at"`
+	HelperTerms *Terms    `json:"helper_terms,omitzero"`
+	Leader      string    `json:"leader"`
+	Number      string    `json:"number"`
+	Reference   string    `json:"reference"`
+	// When the goods are promised, as in a pre-sale. It needs after_shipping.
+	ShipBy time.Time `json:"ship_by,omitzero"`
 	// Given when one campaign is read.
 	SKUs   []SKU          `json:"skus,omitzero"`
 	Status CampaignStatus `json:"status"`
@@ -311,8 +317,14 @@ const (
 )
 
 type CampaignChange struct {
+	// How long after that event an order completes by itself. Without it, the setting orders.complete_after: 10 days.
+	CompleteAfterDays *int64 `json:"complete_after_days,omitzero"`
+	// after_payment if left out. With after_shipping, an order never completes before it is shipped. One of: after_payment, after_shipping.
+	Completes   *string    `json:"completes,omitzero"`
 	EndsAt      *time.Time `json:"ends_at,omitzero"`
 	HelperTerms *Terms     `json:"helper_terms,omitzero"`
+	// When the goods are promised, as in a pre-sale. It needs after_shipping.
+	ShipBy *time.Time `json:"ship_by,omitzero"`
 	// closed is final. It stops new orders only: to end and refund those already placed, cancel the campaign.
 	Status *CampaignChangeStatus `json:"status,omitzero"`
 	Title  *string               `json:"title,omitzero"`
@@ -335,6 +347,10 @@ type CampaignHelper struct {
 type CampaignRequest struct {
 	// Chooses the commission rule, and so the freeze.
 	Category string `json:"category,omitzero"`
+	// How long after that event an order completes by itself. Without it, the setting orders.complete_after: 10 days.
+	CompleteAfterDays *int64 `json:"complete_after_days,omitzero"`
+	// after_payment if left out. With after_shipping, an order never completes before it is shipped. One of: after_payment, after_shipping.
+	Completes string `json:"completes,omitzero"`
 	// The cut-off: from then on it takes no order.
 	EndsAt      time.Time `json:"ends_at"`
 	HelperTerms *Terms    `json:"helper_terms,omitzero"`
@@ -342,9 +358,105 @@ type CampaignRequest struct {
 	Leader string `json:"leader"`
 	// Your own id for the campaign, and the idempotency key.
 	Reference string `json:"reference"`
-	SKUs      []SKU  `json:"skus"`
-	Title     string `json:"title"`
+	// When the goods are promised, as in a pre-sale. It needs after_shipping.
+	ShipBy time.Time `json:"ship_by,omitzero"`
+	SKUs   []SKU     `json:"skus"`
+	Title  string    `json:"title"`
 }
+
+type Cancellation struct {
+	Actor     string              `json:"actor"`
+	Amounts   CancellationAmounts `json:"amounts"`
+	Campaign  string              `json:"campaign,omitzero"`
+	Counts    CancellationCounts  `json:"counts"`
+	CreatedAt time.Time           `json:"created_at"`
+	// The first 10 orders that have failed, and why.
+	Failures []CancelledOrder `json:"failures,omitzero"`
+	// Instead of a campaign: your own id, as given in priced.group.
+	Group     string `json:"group,omitzero"`
+	Number    string `json:"number"`
+	Reason    string `json:"reason"`
+	Reference string `json:"reference"`
+	// Absent if everything is cancelled.
+	SKU string `json:"sku,omitzero"`
+	// failed: only orders that could not be refunded are left.
+	Status CancellationStatus `json:"status"`
+	// When its status last changed.
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
+// CancellationStatus is one of the constants below, or a value that a later release adds.
+type CancellationStatus string
+
+const (
+	CancellationStatusProcessing CancellationStatus = "processing"
+	CancellationStatusCompleted  CancellationStatus = "completed"
+	CancellationStatusFailed     CancellationStatus = "failed"
+)
+
+type CancellationAmounts struct {
+	Failed    int64 `json:"failed"`
+	PaidLate  int64 `json:"paid_late"`
+	Refunded  int64 `json:"refunded"`
+	Refunding int64 `json:"refunding"`
+	Waived    int64 `json:"waived"`
+}
+
+type CancellationCounts struct {
+	// They were unpaid.
+	Ended  int64 `json:"ended"`
+	Failed int64 `json:"failed"`
+	// All that were unpaid, paid or completed at the call: the sum of the next six.
+	Orders int64 `json:"orders"`
+	// Payments that came after their order had ended. Each is refunded as a surplus.
+	PaidLate int64 `json:"paid_late"`
+	Refunded int64 `json:"refunded"`
+	// Their refunds are under way.
+	Refunding int64 `json:"refunding"`
+	// For their turn, or for a channel to close a payment.
+	Waiting int64 `json:"waiting"`
+	// They had failed, and an operator let them stand.
+	Waived int64 `json:"waived"`
+}
+
+type CancellationRequest struct {
+	// Why; shown to the buyers with their refunds.
+	Reason string `json:"reason"`
+	// Your own id for the cancellation, and the idempotency key.
+	Reference string `json:"reference"`
+	// Cancel only this SKU. A paid order keeps its other lines; an unpaid one ends whole.
+	SKU string `json:"sku,omitzero"`
+}
+
+type CancelledOrder struct {
+	// What the cancellation is to give back. Other refunds of the order are not in it.
+	Amount       int64  `json:"amount"`
+	Cancellation string `json:"cancellation"`
+	// Why it has failed or waits: refund_failed, payment_open, or the code of an error.
+	Code  string `json:"code,omitzero"`
+	Order string `json:"order"`
+	// The channel's or the error's own words, or why it was waived.
+	Reason string `json:"reason,omitzero"`
+	// The cancellation's latest refund of it.
+	Refund string `json:"refund,omitzero"`
+	// How much of that has gone back.
+	Refunded int64 `json:"refunded"`
+	// closing: a channel has yet to close its payment.
+	Status CancelledOrderStatus `json:"status"`
+}
+
+// CancelledOrderStatus is one of the constants below, or a value that a later release adds.
+type CancelledOrderStatus string
+
+const (
+	CancelledOrderStatusWaiting   CancelledOrderStatus = "waiting"
+	CancelledOrderStatusClosing   CancelledOrderStatus = "closing"
+	CancelledOrderStatusEnded     CancelledOrderStatus = "ended"
+	CancelledOrderStatusRefunding CancelledOrderStatus = "refunding"
+	CancelledOrderStatusRefunded  CancelledOrderStatus = "refunded"
+	CancelledOrderStatusFailed    CancelledOrderStatus = "failed"
+	CancelledOrderStatusWaived    CancelledOrderStatus = "waived"
+)
 
 type CaptureRequest struct {
 	// Without it, all that remains. The rest stays held.
@@ -456,7 +568,7 @@ type Commission struct {
 	Status          CommissionStatus `json:"status"`
 	// The code and its detail, as an English sentence.
 	Waiting string `json:"waiting,omitzero"`
-	// Why it has not been paid. More codes may be added. One of: order_unpaid, not_shipped, not_complete, freeze, next_sheet, payout, owed, order_dispute, leader_dispute, leader_blocked, outside_approval, refund_open, channel, channel_settlement, subsidy, shares_first, platform_share, wallet_inactive, retry, payouts_paused.
+	// Why it has not been paid. More codes may be added. One of: order_unpaid, not_shipped, not_complete, freeze, next_sheet, payout, owed, order_dispute, order_cancelling, leader_dispute, leader_blocked, outside_approval, refund_open, channel, channel_settlement, subsidy, shares_first, platform_share, wallet_inactive, retry, payouts_paused.
 	WaitingCode string `json:"waiting_code,omitzero"`
 	// What the code is about: a record's number, a channel's error or an operator's words.
 	WaitingDetail string `json:"waiting_detail,omitzero"`
@@ -763,7 +875,7 @@ type Discrepancy struct {
 	Reconciliation string `json:"reconciliation,omitzero"`
 	// Our number for it, as the channel has it.
 	Record string `json:"record"`
-	// One of: payment, refund, withdrawal, share, return, rebate, balance, other.
+	// One of: payment, refund, withdrawal, share, return, subsidy, subsidy_return, rebate, balance, other.
 	RecordType string            `json:"record_type"`
 	Resolution string            `json:"resolution,omitzero"`
 	Status     DiscrepancyStatus `json:"status"`
@@ -957,12 +1069,14 @@ type Funding struct {
 	// The ledger account for the money that the channel holds.
 	Escrow string `json:"escrow,omitzero"`
 	// The fee account that pays the fee. Absent if the fee is taken from the payment. One of: platform_fee_account, supplier_fee_account.
-	FeeSource       string    `json:"fee_source,omitzero"`
-	MerchantAccount string    `json:"merchant_account,omitzero"`
-	Method          string    `json:"method,omitzero"`
-	PaidAt          time.Time `json:"paid_at"`
-	Payment         string    `json:"payment,omitzero"`
-	SubMerchant     string    `json:"sub_merchant,omitzero"`
+	FeeSource       string `json:"fee_source,omitzero"`
+	MerchantAccount string `json:"merchant_account,omitzero"`
+	Method          string `json:"method,omitzero"`
+	// The AppID in which it was paid, if the service reports its shipment to WeChat.
+	MiniProgram string    `json:"mini_program,omitzero"`
+	PaidAt      time.Time `json:"paid_at"`
+	Payment     string    `json:"payment,omitzero"`
+	SubMerchant string    `json:"sub_merchant,omitzero"`
 	// What the platform has declared that it will add at the channel (补差).
 	Subsidy     *int64 `json:"subsidy,omitzero"`
 	Transaction string `json:"transaction"`
@@ -1414,15 +1528,19 @@ type Order struct {
 	Buyer         string          `json:"buyer"`
 	Campaign      string          `json:"campaign,omitzero"`
 	// A cancellation that has yet to finish with it. Meanwhile it can be neither paid nor paid out.
-	Cancelling  string     `json:"cancelling,omitzero"`
-	CompletedAt time.Time  `json:"completed_at,omitzero"`
-	CreatedAt   time.Time  `json:"created_at"`
-	Discount    *Discount  `json:"discount,omitzero"`
-	Discounts   []Discount `json:"discounts,omitzero"`
-	Dispute     string     `json:"dispute,omitzero"`
+	Cancelling string `json:"cancelling,omitzero"`
+	// How long after that event an order completes by itself. Without it, the setting orders.complete_after: 10 days.
+	CompleteAfterDays *int64    `json:"complete_after_days,omitzero"`
+	CompletedAt       time.Time `json:"completed_at,omitzero"`
+	// after_payment if left out. With after_shipping, an order never completes before it is shipped. One of: after_payment, after_shipping.
+	Completes string     `json:"completes,omitzero"`
+	CreatedAt time.Time  `json:"created_at"`
+	Discount  *Discount  `json:"discount,omitzero"`
+	Discounts []Discount `json:"discounts,omitzero"`
+	Dispute   string     `json:"dispute,omitzero"`
 	// What is left for a channel to collect; 0 unless the order is unpaid.
 	Due int64 `json:"due"`
-	// If unpaid, the time to pay by: it expires once its payments are closed too. If paid, when it completes by itself.
+	// If unpaid, the time to pay by: it expires once its payments are closed too. If paid, when it completes by itself; absent while it waits for its shipment, or for WeChat's word of its receipt.
 	DueAt   time.Time `json:"due_at,omitzero"`
 	Freight int64     `json:"freight"`
 	Funding *Funding  `json:"funding,omitzero"`
@@ -1440,7 +1558,12 @@ type Order struct {
 	Parts     Parts             `json:"parts"`
 	Reference string            `json:"reference"`
 	Refunded  int64             `json:"refunded"`
-	Status    OrderStatus       `json:"status"`
+	// When the goods are promised, as in a pre-sale. It needs after_shipping.
+	ShipBy         time.Time       `json:"ship_by,omitzero"`
+	Shipment       *Shipment       `json:"shipment,omitzero"`
+	ShippedAt      time.Time       `json:"shipped_at,omitzero"`
+	ShippingReport *ShippingReport `json:"shipping_report,omitzero"`
+	Status         OrderStatus     `json:"status"`
 	// What the buyer pays.
 	Total int64 `json:"total"`
 }
@@ -1759,6 +1882,8 @@ type Payout struct {
 	Refunded    int64 `json:"refunded"`
 	Released    bool  `json:"released"`
 	Total       int64 `json:"total"`
+	// WeChat has yet to settle it, which it does after the buyer has the goods. Nothing is shared until then.
+	Unsettled bool `json:"unsettled,omitzero"`
 }
 
 type PayoutDetails struct {
@@ -1790,11 +1915,17 @@ type PricedItem struct {
 
 type PricedLines struct {
 	Category string `json:"category,omitzero"`
+	// How long after that event an order completes by itself. Without it, the setting orders.complete_after: 10 days.
+	CompleteAfterDays *int64 `json:"complete_after_days,omitzero"`
+	// after_payment if left out. With after_shipping, an order never completes before it is shipped. One of: after_payment, after_shipping.
+	Completes string `json:"completes,omitzero"`
 	// Your own id for the group (团) that the order belongs to. Orders can be listed and cancelled by it.
 	Group string       `json:"group,omitzero"`
 	Items []PricedItem `json:"items"`
 	// The supplier.
 	Leader string `json:"leader"`
+	// When the goods are promised, as in a pre-sale. It needs after_shipping.
+	ShipBy time.Time `json:"ship_by,omitzero"`
 }
 
 type Problem struct {
@@ -2977,6 +3108,69 @@ const (
 	SheetStatusFailed    SheetStatus = "failed"
 )
 
+type ShipRequest struct {
+	// The receiver's telephone number, which WeChat needs for the courier SF. Only its last four digits are kept.
+	Contact string `json:"contact,omitzero"`
+	// Replaces the details of an order that has been shipped. WeChat takes one such change.
+	Corrects bool `json:"corrects,omitzero"`
+	// Needed for courier. Use WeChat's code for the company.
+	Courier string `json:"courier,omitzero"`
+	// What WeChat shows the buyer. Without it, the campaign's title and the items.
+	Goods string `json:"goods,omitzero"`
+	// One of: courier, local, pickup, virtual.
+	Method string `json:"method"`
+	// Your own number for the shipment, and the idempotency key.
+	Reference string `json:"reference"`
+	// Needed for courier.
+	TrackingNo string `json:"tracking_no,omitzero"`
+}
+
+type Shipment struct {
+	Actor string `json:"actor"`
+	// The receiver's telephone number, which WeChat needs for the courier SF. Only its last four digits are kept.
+	Contact     string    `json:"contact,omitzero"`
+	CorrectedAt time.Time `json:"corrected_at,omitzero"`
+	// Needed for courier. Use WeChat's code for the company.
+	Courier string `json:"courier,omitzero"`
+	// What WeChat shows the buyer. Without it, the campaign's title and the items.
+	Goods string `json:"goods,omitzero"`
+	// One of: courier, local, pickup, virtual.
+	Method    string `json:"method"`
+	Reference string `json:"reference"`
+	// Needed for courier.
+	TrackingNo string `json:"tracking_no,omitzero"`
+}
+
+type ShippingReport struct {
+	// When it was declared as a pre-sale.
+	DeclaredAt   time.Time `json:"declared_at,omitzero"`
+	FailingSince time.Time `json:"failing_since,omitzero"`
+	// The buyer has an open complaint at WeChat, and nothing is shared meanwhile.
+	InComplaint bool   `json:"in_complaint,omitzero"`
+	LastError   string `json:"last_error,omitzero"`
+	// When we learnt of the receipt.
+	ReceivedAt time.Time `json:"received_at,omitzero"`
+	ReportedAt time.Time `json:"reported_at,omitzero"`
+	// How many reports WeChat has: 1, or 2 after a correction.
+	Reports *int64 `json:"reports,omitzero"`
+	// When we learnt that the money can be shared.
+	SettledAt time.Time `json:"settled_at,omitzero"`
+	// dropped: it was refunded, WeChat does not manage it, or the secret has gone.
+	Status ShippingReportStatus `json:"status"`
+}
+
+// ShippingReportStatus is one of the constants below, or a value that a later release adds.
+type ShippingReportStatus string
+
+const (
+	ShippingReportStatusAwaitsShipment ShippingReportStatus = "awaits_shipment"
+	ShippingReportStatusSending        ShippingReportStatus = "sending"
+	ShippingReportStatusReported       ShippingReportStatus = "reported"
+	ShippingReportStatusReceived       ShippingReportStatus = "received"
+	ShippingReportStatusSettled        ShippingReportStatus = "settled"
+	ShippingReportStatusDropped        ShippingReportStatus = "dropped"
+)
+
 type SubOrder struct {
 	// Its rebate was frozen, and has not been released.
 	AwaitsPayout bool `json:"awaits_payout"`
@@ -3149,6 +3343,11 @@ type TrialBalanceLine struct {
 	Opening int64  `json:"opening"`
 	Type    string `json:"type"`
 	Unit    string `json:"unit"`
+}
+
+type Waiver struct {
+	Order  string `json:"order"`
+	Reason string `json:"reason"`
 }
 
 type WalletPayment struct {

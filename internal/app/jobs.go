@@ -1,6 +1,8 @@
 package app
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -28,6 +30,10 @@ func (a *App) tradeJobs(settings config.Config) []job.Job {
 			Every: time.Second, Due: a.Orders.HasOverdueOrders, Run: a.Orders.AdvanceOrders,
 		},
 		{
+			Name: "advance-cancellations", Description: "Ends or refunds the orders of cancelled campaigns and groups.",
+			Every: time.Second, Due: a.Orders.HasDueCancellations, Run: a.Orders.AdvanceCancellations, ByHand: a.Orders.HurryCancellations,
+		},
+		{
 			Name: "unfreeze", Description: "Makes commissions settleable when their freeze has run out.",
 			Every: 10 * time.Minute, Run: a.unfreeze,
 		},
@@ -37,7 +43,14 @@ func (a *App) tradeJobs(settings config.Config) []job.Job {
 		},
 		{
 			Name: "payout", Description: "Checks sheets, and queues their orders and those near a channel's deadline. Run by hand, it waits until they are paid.",
-			Every: 5 * time.Minute, Run: a.Orders.QueuePayouts, ByHand: a.Orders.PayOut,
+			Every: 5 * time.Minute, Run: a.Orders.QueuePayouts, ByHand: a.payOut,
 		},
 	}
+}
+
+// payOut first has the cancellations queue their refunds, so that a run by hand sends those too.
+func (a *App) payOut(ctx context.Context) (int, error) {
+	_, cancelErr := a.Orders.AdvanceCancellations(ctx)
+	count, err := a.Orders.PayOut(ctx)
+	return count, errors.Join(err, cancelErr)
 }

@@ -29,7 +29,9 @@ type fields map[string]json.RawMessage
 func (c keyedCall) fields(t *testing.T) (body, changes fields) {
 	require.NoError(t, json.Unmarshal([]byte(c.body), &body))
 	require.NoError(t, json.Unmarshal([]byte(c.changes), &changes))
-	body["reference"] = json.RawMessage(`"same"`)
+	if body["reference"] == nil { // a route that shares its references with another gives its own
+		body["reference"] = json.RawMessage(`"same"`)
+	}
 	return body, changes
 }
 
@@ -114,6 +116,16 @@ func orderCalls(s *harness.Service) []keyedCall {
 	}
 }
 
+func cancellationCalls(s *harness.Service) []keyedCall {
+	m := s.OpenMarket(harness.FromWallet, s.AddLeader(harness.FromWallet))
+	m.Sell()
+	const changes = `{"reason":"b","sku":"box"}`
+	return []keyedCall{
+		{"/v1/campaigns/{number}/cancel", "/v1/campaigns/" + m.Campaign + "/cancel", `{"reason":"a"}`, changes},
+		{"/v1/groups/{group}/cancel", "/v1/groups/1/cancel", `{"reference":"group","reason":"a"}`, changes},
+	}
+}
+
 func rebateCalls(s *harness.Service) []keyedCall {
 	return []keyedCall{
 		{
@@ -158,7 +170,7 @@ var ruleCalls = []keyedCall{
 }
 
 func keyedCalls(s *harness.Service) []keyedCall {
-	return slices.Concat(walletCalls(s), channelCalls(s), orderCalls(s), rebateCalls(s), correctionCalls(s), ruleCalls)
+	return slices.Concat(walletCalls(s), channelCalls(s), orderCalls(s), cancellationCalls(s), rebateCalls(s), correctionCalls(s), ruleCalls)
 }
 
 func TestEveryWriteIsRecognised400DaysAndARestartLater(t *testing.T) {

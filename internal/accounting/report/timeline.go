@@ -59,6 +59,10 @@ var timelineQueries = []timelineQuery{
 	{orders, `
 		SELECT created_at AS at, 'order.placed' AS event, number, total AS amount, reference AS detail, actor
 		FROM orders` + whereNumberedSharded},
+	// A cancellation is shared by many orders, so only its own line shows.
+	{orders, `
+		SELECT c.created_at AS at, 'cancellation.created' AS event, c.number, TRIM(c.sku || ' ' || c.reason) AS detail, c.actor
+		FROM cancelled_orders r JOIN cancellations c ON c.id = r.cancellation_id WHERE r.order_id IN ` + idsOfNumbers},
 	{collections(idempotency.OrderRefunds), `
 		SELECT created_at AS at, 'order_refund.created' AS event, number, amount, reference AS detail, actor
 		FROM order_refunds` + whereNumberedSharded},

@@ -150,3 +150,36 @@ func (s *Service) withCampaign(ctx context.Context, application, number string, 
 	})
 	return c, err
 }
+
+// markCampaignCancelled closes a locked campaign, which keeps the number of its first cancellation.
+func markCampaignCancelled(ctx context.Context, tx *db.Tx, before Campaign, c Cancellation) error {
+	after := before
+	after.Status = Closed
+	after.Cancellation = cmp.Or(before.Cancellation, c.Number)
+	if err := db.Amend(ctx, tx, "campaigns", campaignStates, before, after); err != nil {
+		return fmt.Errorf("close campaign %s: %w", before.Number, err)
+	}
+	if before.Status == Closed {
+		return nil
+	}
+	return emitCampaign(ctx, tx, after)
+}
+
+// markSKUCancelled takes a SKU of a locked campaign off sale, for good.
+func markSKUCancelled(ctx context.Context, tx *db.Tx, campaign Campaign, c Cancellation) error {
+	if err := campaign.checkHasSKU(c.SKU); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, `UPDATE skus SET cancellation = $3 WHERE campaign_id = $1 AND code = $2 AND cancellation = ''`, campaign.ID, c.SKU, c.Number)
+	if err != nil {
+		return fmt.Errorf("cancel SKU %q of campaign %s: %w", c.SKU, campaign.Number, err)
+	}
+	return nil
+}
+
+func (c Campaign) checkHasSKU(code string) error {
+	if findSKU(c.SKUs, code) == nil {
+		return refuseUnknownSKU(code)
+	}
+	return nil
+}

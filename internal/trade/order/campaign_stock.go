@@ -41,7 +41,7 @@ func lockStock(ctx context.Context, tx *db.Tx, wanted []skuKey) (stock, error) {
 func (s stock) priceItem(campaignID int64, item split.Item) (split.Line, error) {
 	sku := s.skus[skuKey{campaignID, item.SKU}]
 	if sku == nil {
-		return split.Line{}, fault.Refuse("unknown_sku", "the campaign has no SKU %q", item.SKU).On("sku")
+		return split.Line{}, refuseUnknownSKU(item.SKU)
 	}
 	if sku.Cancellation != "" {
 		return split.Line{}, sku.refuseCancelled().On("sku")
@@ -51,6 +51,10 @@ func (s stock) priceItem(campaignID int64, item split.Item) (split.Line, error) 
 			On("quantity").Short(money.Fen(item.Quantity), money.Fen(sku.Stock))
 	}
 	return split.Line{Item: item, Price: sku.Price, SupplyPrice: sku.SupplyPrice}, nil
+}
+
+func refuseUnknownSKU(code string) error {
+	return fault.Refuse("unknown_sku", "the campaign has no SKU %q", code).On("sku")
 }
 
 func (sku SKU) refuseCancelled() *fault.Error {

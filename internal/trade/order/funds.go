@@ -68,7 +68,7 @@ func (f *orderFunds) snapshot(now time.Time) split.Funds {
 		Total:       f.Total - f.WalletAmount,
 		Refunded:    f.Refunded - f.WalletRefunded,
 		Platform:    f.Platform,
-		Disputed:    f.Dispute != "" || f.awaitsSettlement(), // either stops every share
+		Disputed:    f.Dispute != "" || f.Cancelling != "" || f.awaitsSettlement(), // each stops every share
 		Rules:       f.sharingRules,
 		OwnAccount:  f.merchant.PlatformReceiver == nil,
 		PaidAt:      f.Funding.PaidAt,

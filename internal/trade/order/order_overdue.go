@@ -117,6 +117,9 @@ func (s *Service) NotPaid(ctx context.Context, tx *db.Tx, p *payment.Payment) er
 	if err != nil {
 		return err
 	}
+	if err := wakeCancellations(ctx, tx, &o); err != nil {
+		return err
+	}
 	return setAwaitsChannel(ctx, tx, &o, false)
 }
 

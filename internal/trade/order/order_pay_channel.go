@@ -117,6 +117,9 @@ func (s *Service) Paid(ctx context.Context, tx *db.Tx, payments []payment.PaidPa
 	taken := make([]payment.OrderBooking, len(payments))
 	for i, paid := range payments {
 		o := orders[paid.OrderNumber]
+		if err := wakeCancellations(ctx, tx, o); err != nil {
+			return nil, err
+		}
 		switch {
 		case o.Status == Cancelled, o.Status == Expired:
 			taken[i].Surplus = payment.Late

@@ -54,6 +54,9 @@ func settlementCheckOf(ctx context.Context, tx *db.Tx, c *lockedCommission) (spl
 
 // reasonToWithhold says why a party is not to be paid out of an order now, or gives the zero wait.
 func reasonToWithhold(ctx context.Context, tx *db.Tx, f *orderFunds, role split.Role) (wait, error) {
+	if f.Cancelling != "" {
+		return wait{code: WaitsForCancellation, detail: f.Cancelling}, nil
+	}
 	if f.Dispute != "" {
 		return wait{code: WaitsForOrderDispute, detail: f.Dispute}, nil
 	}

@@ -119,6 +119,9 @@ func (s *Service) RefundEnded(
 			}
 		}
 
+		if err := s.tellCancellations(ctx, tx, f); err != nil {
+			return err
+		}
 		f.schedule(tx.Now(), tx.Now())
 		if nextRefund(f.refunds, f.shareOrders) != nil {
 			return nil

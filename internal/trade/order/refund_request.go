@@ -60,17 +60,10 @@ func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, request
 			if err := s.loadRefunds(ctx, tx, f); err != nil {
 				return err
 			}
-			division, err := divideRefund(ctx, tx, f, request.refund())
-			if err != nil {
+			if err := s.makeRefund(ctx, tx, f, &r, request.refund()); err != nil {
 				return err
 			}
-			r.Parts = division.Parts
-			r.ToWallet = division.ToWallet
-			// This comes second, so that a refund which can never be made is refused, and not told to try again.
-			if err := s.loadSharing(ctx, tx, f); err != nil {
-				return err
-			}
-			return s.insertRefund(ctx, tx, f, &r)
+			return s.tellCancellations(ctx, tx, f)
 		})
 		return r, err
 	})
@@ -86,6 +79,21 @@ func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, request
 	}
 	written.Record, err = FindRefund(ctx, s.DB, caller.Application, key.Number)
 	return written, err
+}
+
+// makeRefund fixes who bears a new refund of a locked order, whose refunds have been loaded, and saves it.
+func (s *Service) makeRefund(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund, asked split.Refund) error {
+	division, err := divideRefund(ctx, tx, f, asked)
+	if err != nil {
+		return err
+	}
+	r.Parts = division.Parts
+	r.ToWallet = division.ToWallet
+	// This comes second, so that a refund which can never be made is refused, and not told to try again.
+	if err := s.loadSharing(ctx, tx, f); err != nil {
+		return err
+	}
+	return s.insertRefund(ctx, tx, f, r)
 }
 
 // divideRefund says who bears how much of a new refund of a locked order, and where it goes, or refuses it.

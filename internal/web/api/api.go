@@ -52,6 +52,7 @@ func New(services web.Services, rate int) *Server {
 	s.leaderRoutes()
 	s.campaignRoutes()
 	s.orderRoutes()
+	s.cancellationRoutes()
 	s.instructionRoutes()
 	s.commissionRoutes()
 	s.debtRoutes()

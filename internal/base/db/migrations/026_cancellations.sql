@@ -39,6 +39,8 @@ CREATE TABLE cancelled_orders (
     amount          bigint NOT NULL CHECK (amount >= 0),
     refunded        bigint NOT NULL CHECK (refunded >= 0),
     refund          text   NOT NULL,
+    retried         bigint NOT NULL, -- how many of its refunds had failed when an operator last retried
+    code            text   NOT NULL,
     reason          text   NOT NULL,
     next_step_at    bigint NOT NULL,
     created_at      bigint NOT NULL,
