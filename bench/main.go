@@ -23,16 +23,18 @@ import (
 )
 
 type settings struct {
-	Postgres    string        `env:"ZHANGFANG_BENCH_POSTGRES" placeholder:"URL" help:"A server on which databases may be created. Without it, one is started from the installed PostgreSQL."`
-	Duration    time.Duration `default:"5s" help:"Of each measurement."`
-	Rounds      int           `default:"3" help:"Measurements of each workload; the median is reported."`
-	Clients     int           `default:"64"`
-	Accounts    int           `default:"10000"`
-	Entries     int           `default:"10000000" help:"How many the large database has."`
-	Commissions int           `default:"1000000" help:"How many are settled, a hundred to a leader."`
-	Payouts     int           `default:"3000" help:"How many orders each payout pays."`
-	Only        []string      `enum:"${parts}" default:"${parts}" help:"What to measure, of: ${parts}. Without its ending, a name stands for both databases."`
-	Handler     string        `hidden:"" help:"Be the handler that does nothing, on this address."`
+	Postgres           string        `env:"ZHANGFANG_BENCH_POSTGRES" placeholder:"URL" help:"A server on which databases may be created. Without it, one is started from the installed PostgreSQL."`
+	Duration           time.Duration `default:"5s" help:"Of each measurement."`
+	Rounds             int           `default:"3" help:"Measurements of each workload; the median is reported."`
+	Clients            int           `default:"64"`
+	Accounts           int           `default:"10000"`
+	Entries            int           `default:"10000000" help:"How many the large database has."`
+	Commissions        int           `default:"1000000" help:"How many are settled, a hundred to a leader."`
+	Payouts            int           `default:"3000" help:"How many orders each payout pays."`
+	Cancelled          int           `default:"10000" help:"How many orders the cancelled campaign has that wallets paid."`
+	CancelledAtChannel int           `default:"10000" help:"How many the one has that a channel paid."`
+	Only               []string      `enum:"${parts}" default:"${parts}" help:"What to measure, of: ${parts}. Without its ending, a name stands for both databases."`
+	Handler            string        `hidden:"" help:"Be the handler that does nothing, on this address."`
 
 	folder string
 	binary string
@@ -54,7 +56,8 @@ func (p part) workload() string {
 var parts = slices.Concat(
 	[]part{{name: "baseline", postgres: true, measure: measureBaseline}, {name: "handler", measure: measureHandler}},
 	onBoth("transfers", measureTransfers), onBoth("orders", measureOrders), onBoth("payments", measurePayments),
-	onBoth("settlement", measureSettlement), onBoth("payout", measurePayout), onBoth("large", measureLarge),
+	onBoth("settlement", measureSettlement), onBoth("payout", measurePayout), onBoth("cancellation", measureCancellation),
+	onBoth("large", measureLarge),
 	[]part{{name: "files", measure: measureFiles}},
 	onBoth("bill", measureBills), onBoth("import", measureImport),
 )

@@ -80,6 +80,7 @@ func marketSteps() []step {
 	const (
 		campaign = `SELECT number FROM campaigns ORDER BY id LIMIT 1`
 		order    = `SELECT number FROM orders WHERE status = 'completed' ORDER BY id DESC LIMIT 1`
+		doomed   = `SELECT number FROM cancellations WHERE group_id = 'doomed'`
 		disputed = `SELECT number FROM leaders WHERE name = '校友好物团'`
 		owed     = `SELECT number FROM debts WHERE status = 'open' ORDER BY id LIMIT 1`
 	)
@@ -92,6 +93,9 @@ func marketSteps() []step {
 		{"campaigns/pause", campaign, nil, statusOf("campaigns", "paused")},
 		{"campaigns/resume", campaign, nil, statusOf("campaigns", "open")},
 		{"campaigns/close", campaign, nil, statusOf("campaigns", "closed")},
+		{"cancellations/cancel-group", "", formValues{"group": "doomed", "reason": "未成团"}, `SELECT status FROM cancellations WHERE group_id = 'doomed' AND $1 = '' => failed`},
+		{"cancellations/retry", doomed, withReason, statusOf("cancellations", "failed")},
+		{"cancellations/waive", doomed, withReason, statusOf("cancellations", "completed")},
 		{"commissions/pay-outside", `SELECT number FROM commissions WHERE leader = (` + disputed + `) AND status = 'settled' AND line_status <> 'paid' ORDER BY id LIMIT 1`,
 			formValues{"evidence": "回单 2"}, `SELECT receipt FROM commissions WHERE number = $1 => 回单 2`},
 		{"leaders/end-dispute", disputed, withReason, `SELECT dispute FROM leaders WHERE number = $1 => `},
@@ -172,6 +176,22 @@ func wechatBill(day, number string) string {
 		"总交易单数,应结订单总金额,退款总金额,充值券退款总金额,手续费总金额,订单总金额,申请退款总金额\r\n`1,`12.00,`0.00,`0.00,`0.07000,`12.00,`0.00\r\n"
 }
 
+// placeDoomedOrder places an order that cannot be refunded, since its wallet has been closed.
+func placeDoomedOrder(t *testing.T, d demo.Demo) {
+	ctx := t.Context()
+	must := func(_ any, err error) { require.NoError(t, err) }
+	opened, err := d.Wallets.OpenAccount(ctx, shop, wallet.AccountRequest{Reference: "gone", Owner: "gone", Type: ledger.Balance})
+	require.NoError(t, err)
+	account := opened.Record.Number
+	must(d.Wallets.Transact(ctx, shop, wallet.TransactionRequest{Reference: "gone", Kind: ledger.Recharge, To: account, Amount: 100}))
+	must(d.Orders.Place(ctx, shop, order.OrderRequest{Reference: "doomed", Buyer: "gone", Account: account, Priced: &order.PricedLines{
+		Leader: queryOne[string](t, d, `SELECT leader FROM campaigns ORDER BY id`),
+		Group:  "doomed",
+		Items:  []order.PricedItem{{Item: split.Item{SKU: "米", Quantity: 1}, Price: 100, SupplyPrice: 80}},
+	}}))
+	must(d.Wallets.SetStatus(ctx, shop, account, ledger.Closed, ""))
+}
+
 // prepareActions adds the records in states that the demo's month does not end with.
 func prepareActions(t *testing.T, d demo.Demo) {
 	ctx := t.Context()
@@ -200,6 +220,7 @@ func testActions(t *testing.T, d demo.Demo) {
 	p := logInAs(t, d, user.Administrator)
 	p.do("/webhooks/do/create", formValues{"url": listener.URL})
 	prepareActions(t, d)
+	placeDoomedOrder(t, d)
 	longAgo := d.Sandbox.Now().In(clock.Beijing).AddDate(0, 0, -70)
 	for _, steps := range [][]step{moneySteps(), marketSteps(), ruleSteps(), bookSteps(wechatBill(clock.Date(longAgo), markup+"2"), clock.Date(longAgo))} {
 		for _, s := range steps {

@@ -42,6 +42,7 @@ var registerOf = map[idempotency.Collection]string{
 	idempotency.Runs:           "reconciliations",
 	idempotency.Leaders:        "leaders",
 	idempotency.Campaigns:      "campaigns",
+	idempotency.Cancellations:  "cancellations",
 	idempotency.Orders:         "orders",
 	idempotency.OrderRefunds:   "order-refunds",
 	idempotency.Commissions:    "commissions",

@@ -68,6 +68,7 @@ func siteMap() []area {
 			orders(),
 			orderRefunds(),
 			campaigns(),
+			cancellations(),
 			leaders(),
 			commissions(),
 			settlements(),

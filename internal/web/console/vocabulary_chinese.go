@@ -88,6 +88,8 @@ var chineseWords = map[string]string{
 	"not_paid":     "未付款",
 	"paid":         "已付款",
 	"completed":    "已完成",
+	"refunding":    "退款中",
+	"waived":       "已放弃退款",
 	"refunded":     "已退款",
 	"cancelled":    "已取消",
 	"frozen":       "冻结中",
@@ -303,6 +305,7 @@ var chineseWords = map[string]string{
 	"by":               "汇总方式",
 
 	// Timelines
+	"refund_waived": "放弃退款",
 	"transaction":   "记账",
 	"callback":      "渠道回调",
 	"hold":          "冻结",
