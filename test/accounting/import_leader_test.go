@@ -1,6 +1,7 @@
 package accounting_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,5 +24,24 @@ func TestLeadersAreImportedWithAnOpenIDForEachApp(t *testing.T) {
 			WeChat:        &channel.Receiver{Type: channel.Person, Account: "oA", Name: "王小明", AppID: "wxA"},
 			WeChatOpenIDs: []leader.AppOpenID{{AppID: "wxB", OpenID: "oB"}, {AppID: "wxC", OpenID: "oC"}},
 		}, leaderByReference(s, "small").Payout)
+	})
+}
+
+func TestLeadersAreImportedWithTheirInviters(t *testing.T) {
+	harness.Each(t, func(t *testing.T, s *harness.Service) {
+		const titles = "团长编号,团长名称,邀请人"
+		requireBadRows(s, importer.Leaders,
+			[]string{titles, "a,A,a", "b,B,nobody", "c,C,d", "d,D,e", "e,E,c", "f,F,e", "g,G,a"},
+			"2: 邀请人", `3: 邀请人 "nobody" is not`, `4: 邀请人 "d" was invited by`, "5: 邀请人", "6: 邀请人")
+
+		requireImports(s, importer.Leaders, titles, "third,丙,second", "first,甲,", "second,乙,first")
+		requireImports(s, importer.Leaders, titles, "fourth,丁,third")
+		first, second, third := leaderByReference(s, "first"), leaderByReference(s, "second"), leaderByReference(s, "third")
+		require.Equal(t, []string{"", first.Number, second.Number, third.Number},
+			[]string{first.Inviter, second.Inviter, third.Inviter, leaderByReference(s, "fourth").Inviter})
+
+		again := s.Post("/v1/leaders", leader.LeaderRequest{Reference: "second", Name: "乙", Inviter: first.Number})
+		require.Equal(t, second, harness.Decode[leader.Leader](again, http.StatusOK), "the API's request for an imported leader is a repeat")
+		requireBadRows(s, importer.Leaders, []string{titles, "second,乙,fourth"}, "2: 邀请人 differs")
 	})
 }

@@ -31,6 +31,13 @@ type handler[R any] interface {
 	Write(ctx context.Context, tx *db.Tx, rows []*row[R], ids []int64) error
 }
 
+// arranger is a handler whose rows may refer to each other.
+type arranger[R any] interface {
+	// Arrange is given all the new rows after Check. It rejects those that conflict with others,
+	// and sorts the rows into the order in which they must be written.
+	Arrange(rows []*row[R])
+}
+
 // addToTotal adds an amount to the control total with the given name.
 type addToTotal func(name string, unit ledger.Unit, amount money.Fen)
 

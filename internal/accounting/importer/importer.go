@@ -128,7 +128,7 @@ func (j *job) run(ctx context.Context) error {
 	case Holds:
 		return load(ctx, j, holds{j})
 	case Leaders:
-		return load(ctx, j, leaders{j})
+		return load(ctx, j, leaders{j, map[string]bool{}})
 	case Debts:
 		return load(ctx, j, debts{j})
 	case Payments:

@@ -26,18 +26,24 @@ type leaderRow struct {
 
 	Owner string `json:"owner"` // of the wallet, if not the reference
 
+	inviter   string // their reference; the request has their number
 	wallet    walletName
 	hasWallet bool
 }
 
 // leaders is the handler for a file of leaders.
-type leaders struct{ *job }
+type leaders struct {
+	*job
+
+	inFile map[string]bool // the references that the file has
+}
 
 var leaderLayout = layout{identity: "reference", batch: 500, fields: []field{
 	required("reference", "leader_id", "团长编号", "团长ID", "leader"),
 	required("name", "leader_name", "团长名称", "名称", "姓名"),
 	optional("owner", ownerTitles...),
 	accountColumn,
+	optional("inviter", "inviter_id", "邀请人", "邀请人编号", "邀请人ID"),
 	optional("collects", "收款商户"),
 	optional("wechat_type", "微信接收方类型"),
 	optional("wechat_account", "微信接收方账号"),
@@ -60,7 +66,9 @@ func (k leaders) Read(c *cells) leaderRow {
 	c.require("reference", "name")
 	var l leaderRow
 	l.Reference = c.id("reference", idempotency.MaxReference)
+	k.inFile[l.Reference] = true
 	l.Name = c.text("name", 64)
+	k.readInviter(c, &l)
 	l.wallet = walletName{
 		Owner:     cmp.Or(c.id("owner", rule.MaxOwnerID), l.Reference),
 		Type:      ledger.Balance,
@@ -158,9 +166,12 @@ func (c *cells) receiver(via channel.Name) *channel.Receiver {
 
 func (leaders) Count(leaderRow, addToTotal) {}
 
-func (k leaders) Resolve(_ context.Context, rows []*row[leaderRow]) error {
+func (k leaders) Resolve(ctx context.Context, rows []*row[leaderRow]) error {
 	for _, r := range rows {
 		r.number = k.number(idempotency.Leaders, r.record.Reference)
+		if err := k.findInviter(ctx, r); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -202,6 +213,7 @@ func (k leaders) Write(ctx context.Context, tx *db.Tx, rows []*row[leaderRow], i
 			Reference: l.Reference,
 			Name:      l.Name,
 			Wallet:    accountNumber,
+			Inviter:   l.Inviter,
 		}
 		if l.Payout != nil {
 			imported[i].Payout = *l.Payout

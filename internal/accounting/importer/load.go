@@ -35,6 +35,11 @@ func load[R any](ctx context.Context, j *job, k handler[R]) error {
 	if err != nil {
 		return err
 	}
+	rows = groupByStretch(rows)
+	if a, ok := k.(arranger[R]); ok {
+		a.Arrange(rows)
+		rows = withoutBad(rows)
+	}
 	j.report.New = len(rows)
 	j.report.sortFaults()
 	if j.DryRun || len(j.report.Faults) > 0 || len(rows) == 0 {
@@ -43,7 +48,7 @@ func load[R any](ctx context.Context, j *job, k handler[R]) error {
 	if err := j.app.Reserve(ctx, j.DB); err != nil {
 		return err
 	}
-	if err := writeRows(ctx, j, k, groupByStretch(rows)); err != nil {
+	if err := writeRows(ctx, j, k, rows); err != nil {
 		return fmt.Errorf("stopped after %d of %d rows; run the same command again to finish: %w", j.report.Imported, j.report.New, err)
 	}
 	return nil
