@@ -37,7 +37,19 @@ type orderRow struct {
 	Settled          bool       `json:"settled"`
 	PaidAt           time.Time  `json:"paid_at"`
 	CompletedAt      time.Time  `json:"completed_at"`
-	Account          string     `json:"account"` // the wallet that paid
+	Account          string     `json:"account"` // the wallet that paid it, or a part of it
+
+	Inviter          string    `json:"inviter"`
+	InviterAmount    money.Fen `json:"inviter_amount"`
+	InviterRefunded  money.Fen `json:"inviter_refunded"`
+	Freight          money.Fen `json:"freight"`
+	FreightRefunded  money.Fen `json:"freight_refunded"`
+	SupplierDiscount money.Fen `json:"supplier_discount"`
+	HelperDiscount   money.Fen `json:"helper_discount"`
+	PlatformDiscount money.Fen `json:"platform_discount"`
+	AccountAmount    money.Fen `json:"account_amount"` // 0 unless a channel paid the rest
+	AccountRefunded  money.Fen `json:"account_refunded"`
+	Subsidy          money.Fen `json:"subsidy"`
 
 	reference  string
 	wallet     walletName
@@ -77,6 +89,17 @@ var orderLayout = layout{identity: "reference", batch: 200, fields: []field{
 	optional("completed_at", "完成时间", "确认收货时间"),
 	optional("supplier_refunded", "供货团长承担退款"),
 	optional("helper_refunded", "帮卖团长承担退款"),
+	optional("inviter", "邀请人"),
+	optional("inviter_amount", "邀请人佣金", "邀请佣金"),
+	optional("inviter_refunded", "邀请人承担退款"),
+	optional("freight", "运费"),
+	optional("freight_refunded", "已退运费"),
+	optional("supplier_discount", "供货团长优惠"),
+	optional("helper_discount", "帮卖团长优惠"),
+	optional("platform_discount", "平台优惠"),
+	optional("account_amount", "wallet_amount", "余额抵扣", "余额支付金额"),
+	optional("account_refunded", "wallet_refunded", "已退回余额"),
+	optional("subsidy", "补差金额"),
 	optional("category", "品类"),
 	optional("type", "account_type", "账户类型"),
 	accountColumn,
@@ -100,6 +123,7 @@ func (k orders) Read(c *cells) orderRow {
 		reference:   c.id("reference", idempotency.MaxReference),
 		Supplier:    c.id("supplier", idempotency.MaxReference),
 		Helper:      c.id("helper", idempotency.MaxReference),
+		Inviter:     c.id("inviter", idempotency.MaxReference),
 		Buyer:       c.id("buyer", rule.MaxOwnerID),
 		Category:    c.text("category", 32),
 		Settled:     settledWords.read(c, "settled", false),
@@ -109,16 +133,25 @@ func (k orders) Read(c *cells) orderRow {
 	switch {
 	case o.Helper == o.Supplier:
 		c.reject("helper", "is also the supplier")
+	case o.Inviter != "" && o.Helper == "":
+		c.reject("inviter", "is given for an order that has no helper")
+	case o.Inviter != "" && o.Inviter == o.Helper:
+		c.reject("inviter", "is also the helper")
 	case !o.CompletedAt.IsZero() && o.CompletedAt.Before(o.PaidAt):
 		c.reject("completed_at", "is before the order was paid")
 	}
+	if o.Inviter != "" {
+		c.require("inviter_amount")
+	}
 	o.readParts(c)
 	o.readRefund(c)
+	o.readWalletPart(c)
 	k.readFunding(c, &o)
+	k.readSubsidy(c, &o)
 	return o
 }
 
-// readFunding reads how the order was paid: from a wallet, or through a channel.
+// readFunding reads how the order was paid: from a wallet, through a channel, or both.
 func (k orders) readFunding(c *cells, o *orderRow) {
 	name := c.Text(c.column("merchant_account"))
 	_, isMerchant := k.merchant(name) // a merchant account may be called "wallet"
@@ -127,7 +160,19 @@ func (k orders) readFunding(c *cells, o *orderRow) {
 		if c.given("channel_number") {
 			c.reject("channel_number", "is given for an order that a wallet paid")
 		}
+		if o.AccountAmount > 0 && o.AccountAmount < o.Total {
+			c.reject("account_amount", "is only a part of the total, so merchant_account must name the channel that paid the rest")
+		}
+		// An export may fill these columns whenever a wallet paid. They then repeat total and refunded.
+		o.AccountAmount = 0
+		o.AccountRefunded = 0
 		return
+	}
+	if o.AccountAmount == o.Total {
+		c.reject("account_amount", "leaves nothing for a channel: write wallet as the merchant_account")
+	}
+	if o.AccountAmount > 0 {
+		o.wallet = c.moneyWallet("buyer")
 	}
 	o.channelPayment, o.merchant = k.channelPayments.read(c)
 	if o.merchant.Channel == channel.Alipay {
@@ -135,19 +180,45 @@ func (k orders) readFunding(c *cells, o *orderRow) {
 	}
 	if c.given("channel_fee") {
 		fee := c.amount("channel_fee")
-		if fee > o.Total {
+		if fee > o.atChannel() {
 			c.reject("channel_fee", "is more than was paid")
 		}
 		o.Fee = &fee
 	}
 }
 
-func (orders) Count(o orderRow, add addToTotal) {
-	via := cmp.Or(o.MerchantAccount, "wallet")
-	add(via+" paid", ledger.Yuan, o.Total)
-	if o.Refunded > 0 {
-		add(via+" refunded", ledger.Yuan, o.Refunded)
+// readSubsidy reads the subsidy (补差) that the other system declared with the payment.
+// Unless the order is settled, the channel is still waiting for it.
+func (k orders) readSubsidy(c *cells, o *orderRow) {
+	o.Subsidy = c.amount("subsidy")
+	if o.Subsidy == 0 {
+		return
 	}
+	var most money.Fen
+	for _, m := range k.Payments.Merchants() {
+		if m.Name == o.MerchantAccount {
+			most = m.Client.SharingRules(o.Method).MaxSubsidy
+		}
+	}
+	switch {
+	case most == 0:
+		c.reject("subsidy", "is only for an order that was paid through a 收付通 account")
+	case o.Subsidy > most:
+		c.reject("subsidy", "is more than the %s that the channel takes for a payment", most.Yuan())
+	}
+}
+
+func (orders) Count(o orderRow, add addToTotal) {
+	addAny := func(name string, amount money.Fen) {
+		if amount > 0 {
+			add(name, ledger.Yuan, amount)
+		}
+	}
+	via := cmp.Or(o.MerchantAccount, "wallet")
+	addAny(via+" paid", o.Total-o.AccountAmount)
+	addAny(via+" refunded", o.Refunded-o.AccountRefunded)
+	addAny("wallet paid", o.AccountAmount)
+	addAny("wallet refunded", o.AccountRefunded)
 	if o.Settled {
 		return
 	}
@@ -156,6 +227,8 @@ func (orders) Count(o orderRow, add addToTotal) {
 	if o.Helper != "" {
 		add("unpaid to helpers", ledger.Yuan, unpaid.Helper)
 	}
+	addAny("unpaid to inviters", unpaid.Inviter)
+	addAny("subsidies to send", o.Subsidy)
 }
 
 func (k orders) Resolve(ctx context.Context, rows []*row[orderRow]) error {
@@ -171,9 +244,12 @@ func (k orders) Resolve(ctx context.Context, rows []*row[orderRow]) error {
 		if err := k.findLeader(ctx, &r.place, "helper", o.Helper); err != nil {
 			return err
 		}
+		if err := k.findLeader(ctx, &r.place, "inviter", o.Inviter); err != nil {
+			return err
+		}
 		r.number = k.number(idempotency.Orders, o.reference)
 		o.supplierID = k.leaders[o.Supplier].ID
-		if o.paidFromWallet() {
+		if o.paidFromWallet() || o.AccountAmount > 0 {
 			o.Account = accounts.existing(&r.place, "buyer", o.wallet).Number
 		}
 	}
@@ -221,22 +297,36 @@ func (k orders) Write(ctx context.Context, tx *db.Tx, rows []*row[orderRow], ids
 			Reference: o.reference,
 			Supplier:  k.leaders[o.Supplier],
 			Helper:    k.leaders[o.Helper],
-			Parts:     o.parts(),
+			Parts:     o.asBooked(o.parts()),
+		}
+		if promise.Parts.Inviter > 0 {
+			promise.Inviter = k.leaders[o.Inviter]
 		}
 		imported[i] = order.ImportedOrder{
-			Buyer:    o.Buyer,
-			Category: o.Category,
-			Merchant: o.merchant,
+			Buyer:     o.Buyer,
+			Category:  o.Category,
+			Freight:   o.Freight,
+			Discounts: o.discounts(),
+			Merchant:  o.merchant,
 			ImportedPayout: order.ImportedPayout{
-				PlacedOrder: promise,
-				Funding:     o.funding(),
-				Refunded:    o.refunded(),
-				Settled:     o.Settled,
-				CompletedAt: o.CompletedAt,
+				PlacedOrder:     promise,
+				Funding:         o.funding(),
+				WalletPart:      o.walletPart(),
+				Refunded:        o.asBooked(o.refunded()),
+				FreightRefunded: o.FreightRefunded,
+				Settled:         o.Settled,
+				CompletedAt:     o.CompletedAt,
 			},
 		}
 	}
 	return k.Orders.Import(ctx, tx, k.caller, imported)
+}
+
+func (o *orderRow) walletPart() order.WalletPart {
+	if o.AccountAmount == 0 {
+		return order.WalletPart{}
+	}
+	return order.WalletPart{Wallet: o.Account, WalletAmount: o.AccountAmount, WalletRefunded: o.AccountRefunded}
 }
 
 func (o *orderRow) funding() order.Funding {
@@ -251,6 +341,7 @@ func (o *orderRow) funding() order.Funding {
 		ChannelNumber:   o.ChannelNumber,
 		Method:          cmp.Or(o.Method, channel.QR),
 		Fee:             o.channelFee(),
+		Subsidy:         o.Subsidy,
 		PaidAt:          o.PaidAt,
 	}
 }

@@ -26,6 +26,7 @@ type Imported struct {
 	Description   string
 	Amount        money.Fen
 	Refunded      money.Fen
+	Subsidy       money.Fen // what was declared with an order's payment
 	PaidAt        time.Time
 }
 
@@ -83,6 +84,7 @@ func (p Imported) payment(id int64, caller idempotency.Caller, clearing string) 
 		Description:    p.Description,
 		Method:         p.Method,
 		SubMerchant:    p.SubMerchant,
+		Subsidy:        p.Subsidy,
 		Paid:           p.Amount,
 		ExpiresAt:      p.PaidAt,
 		Imported:       true,

@@ -17,7 +17,9 @@ const importReceipt = "imported"
 // importFunds saves an order's payout and commissions as they would stand if it had been paid
 // and refunded here. They are dated to its payment, and have no events.
 func (s *Service) importFunds(ctx context.Context, tx *db.Tx, o *Order, source ImportedPayout) (*orderFunds, error) {
-	f := newFunds(o, newEarners(earner{split.Supplier, source.Supplier}, earner{split.Helper, source.Helper}))
+	f := newFunds(o, newEarners(earner{split.Supplier, source.Supplier}, earner{split.Helper, source.Helper}, earner{split.Inviter, source.Inviter}))
+	f.Wallet = source.WalletPart.Wallet
+	f.WalletAmount = source.WalletPart.WalletAmount
 	f.markFunded(source.Funding)
 	f.Platform -= source.Refunded.Platform
 	for _, c := range f.commissions {
@@ -42,7 +44,8 @@ func (s *Service) importFunds(ctx context.Context, tx *db.Tx, o *Order, source I
 		}
 	}
 	f.Refunded = source.Refunded.Sum()
-	if err := s.insertImportedFunds(ctx, tx, f, source.Refunded); err != nil {
+	f.WalletRefunded = source.WalletPart.WalletRefunded
+	if err := s.insertImportedFunds(ctx, tx, f, source); err != nil {
 		return nil, err
 	}
 	return f, nil
@@ -60,9 +63,10 @@ func (s *Service) importEscrow(ctx context.Context, tx *db.Tx, f *orderFunds, so
 	f.Funding.Escrow = account
 	f.Funding.FeeSource = f.merchant.FeeSourceAt(f.Funding.PaidAt)
 	f.Deadline = f.Funding.PaidAt.Add(f.sharingRules.HeldFor)
-	f.FeeReturned = f.snapshot(tx.Now()).FeeBack(source.Refunded.Sum())
+	refunded := source.Refunded.AtChannel(source.WalletPart.WalletRefunded)
+	f.FeeReturned = f.snapshot(tx.Now()).FeeBack(refunded.Sum())
 
-	escrow := split.NewEscrow(source.Parts.Minus(source.Refunded), f.Funding.Fee-f.FeeReturned, f.Funding.FeeSource)
+	escrow := split.NewEscrow(source.Parts.AtChannel(f.WalletAmount).Minus(refunded), f.Funding.Fee-f.FeeReturned, f.Funding.FeeSource)
 	if source.Settled {
 		f.Released = true
 		return s.importOwnShare(ctx, tx, f, escrow.PlatformDue)
@@ -89,8 +93,8 @@ func (s *Service) importOwnShare(ctx context.Context, tx *db.Tx, f *orderFunds, 
 }
 
 // insertImportedFunds inserts the payout and the commissions, with all earlier refunds as one.
-func (s *Service) insertImportedFunds(ctx context.Context, tx *db.Tx, f *orderFunds, refunded split.Parts) error {
-	refund, err := s.insertImportedRefund(ctx, tx, f, refunded)
+func (s *Service) insertImportedFunds(ctx context.Context, tx *db.Tx, f *orderFunds, source ImportedPayout) error {
+	refund, err := s.insertImportedRefund(ctx, tx, f, source)
 	if err != nil {
 		return err
 	}
@@ -100,7 +104,7 @@ func (s *Service) insertImportedFunds(ctx context.Context, tx *db.Tx, f *orderFu
 			return err
 		}
 		rows = append(rows, c.Commission)
-		part := refunded.Get(c.Role)
+		part := source.Refunded.Get(c.Role)
 		if part <= 0 {
 			continue
 		}
@@ -121,7 +125,8 @@ func (s *Service) insertImportedFunds(ctx context.Context, tx *db.Tx, f *orderFu
 }
 
 // insertImportedRefund inserts nothing if nothing was refunded.
-func (s *Service) insertImportedRefund(ctx context.Context, tx *db.Tx, f *orderFunds, parts split.Parts) (OrderRefund, error) {
+func (s *Service) insertImportedRefund(ctx context.Context, tx *db.Tx, f *orderFunds, source ImportedPayout) (OrderRefund, error) {
+	parts := source.Refunded
 	if parts.Sum() == 0 {
 		return OrderRefund{}, nil
 	}
@@ -140,6 +145,8 @@ func (s *Service) insertImportedRefund(ctx context.Context, tx *db.Tx, f *orderF
 		Status:      Succeeded,
 		Amount:      parts.Sum(),
 		Parts:       parts,
+		ToWallet:    source.WalletPart.WalletRefunded,
+		Freight:     source.FreightRefunded,
 		Remark:      importReceipt,
 		Actor:       f.actor,
 		CreatedAt:   f.Funding.PaidAt,

@@ -16,13 +16,14 @@ var orderInvariants = []db.Invariant{
 		WHERE p.id IS NULL OR p.total <> o.total
 			OR (p.funding <> '') <> (o.status IN ('paid', 'completed', 'refunded')) OR (p.refunded = p.total) <> (o.status = 'refunded')`},
 
-	{Name: "each order's wallet part is held while it is unpaid, and then captured or released", Breaches: `
+	{Name: "each order's wallet part is held while it is unpaid, and then captured or released, unless it was imported", Breaches: `
 		WITH parts AS MATERIALIZED (
 			SELECT o.number, o.status, p.wallet_amount, p.funding FROM orders o JOIN payouts p ON p.leader_id = o.leader_id AND p.id = o.id
 			WHERE p.wallet_amount > 0)
 		SELECT o.status || ' order ' || o.number || ' has a wallet part of ' || o.wallet_amount || ', and its hold is ' || COALESCE(h.status, 'missing')
 		FROM parts o LEFT JOIN holds h ON h.source <> '' AND h.source = o.number AND h.amount = o.wallet_amount
-		WHERE COALESCE(h.status, '') <> CASE WHEN o.status = 'unpaid' THEN 'open' WHEN o.funding <> '' THEN 'captured' ELSE 'released' END`},
+		WHERE COALESCE(h.status, '') <> CASE WHEN o.status = 'unpaid' THEN 'open' WHEN o.funding <> '' THEN 'captured' ELSE 'released' END
+			AND NOT EXISTS (SELECT 1 FROM payments WHERE order_number <> '' AND order_number = o.number AND imported)`},
 
 	{Name: "each wallet part has got back what its order's refunds say, and no channel more than it took", Breaches: `
 		SELECT 'order ' || p.order_number || ' has refunded ' || p.refunded || ', ' || p.wallet_refunded || ' of it to a wallet that paid ' || p.wallet_amount

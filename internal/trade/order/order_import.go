@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -20,9 +21,11 @@ const importedSKU = "imported"
 type ImportedOrder struct {
 	ImportedPayout
 
-	Buyer    string
-	Category string
-	Merchant payment.MerchantAccount // unless a wallet paid
+	Buyer     string
+	Category  string
+	Freight   money.Fen               // in the supplier's part
+	Discounts []split.Discount        // already taken off their funders' parts
+	Merchant  payment.MerchantAccount // unless a wallet paid
 
 	Terms     DeliveryTerms
 	ShippedAt time.Time // zero if it has not been shipped
@@ -32,10 +35,12 @@ type ImportedOrder struct {
 type ImportedPayout struct {
 	PlacedOrder
 
-	Funding     Funding
-	Refunded    split.Parts
-	Settled     bool      // everybody has been paid; otherwise nobody has
-	CompletedAt time.Time // zero if it is not complete
+	Funding         Funding
+	WalletPart      WalletPart
+	Refunded        split.Parts
+	FreightRefunded money.Fen // of that
+	Settled         bool      // everybody has been paid; otherwise nobody has
+	CompletedAt     time.Time // zero if it is not complete
 }
 
 // PlacedOrder is an imported order as it was placed: its numbers, its leaders, and each party's part.
@@ -45,6 +50,7 @@ type PlacedOrder struct {
 	Reference string
 	Supplier  leader.Leader
 	Helper    leader.Leader // the zero Leader if there is none
+	Inviter   leader.Leader // likewise
 	Parts     split.Parts
 }
 
@@ -87,7 +93,6 @@ func (s *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Call
 }
 
 func (s *Service) orderFromImport(source ImportedOrder, caller idempotency.Caller, basis Basis) Order {
-	total := source.Parts.Sum()
 	paidAt := source.Funding.PaidAt
 	o := Order{
 		Key:         source.Order,
@@ -97,15 +102,11 @@ func (s *Service) orderFromImport(source ImportedOrder, caller idempotency.Calle
 		Status:      Completed,
 		Leader:      source.Supplier.Number,
 		Helper:      source.Helper.Number,
+		Inviter:     source.Inviter.Number,
 		Buyer:       source.Buyer,
-		Lines: []split.Line{{
-			Item:        split.Item{SKU: importedSKU, Quantity: 1},
-			Price:       total,
-			SupplyPrice: source.Parts.Supplier,
-			Amount:      total,
-			Parts:       source.Parts,
-		}},
-		Total:       total,
+		Lines:       []split.Line{source.line()},
+		Freight:     source.Freight,
+		Total:       source.Parts.Sum(),
 		Parts:       source.Parts,
 		Basis:       basis,
 		Actor:       caller.Actor,
@@ -116,6 +117,7 @@ func (s *Service) orderFromImport(source ImportedOrder, caller idempotency.Calle
 		DeliveryTerms: source.Terms.withDefaults(),
 		ShippedAt:     source.ShippedAt,
 	}
+	o.setDiscounts(source.Discounts)
 	if o.CompletedAt.IsZero() && source.Settled {
 		o.CompletedAt = paidAt
 	}
@@ -123,6 +125,22 @@ func (s *Service) orderFromImport(source ImportedOrder, caller idempotency.Calle
 		o.Status = Paid
 	}
 	return o.scheduled(s.CompleteAfter)
+}
+
+// line returns all of an order's goods as one item, with its prices as they were before any discount.
+func (source ImportedOrder) line() split.Line {
+	goods := source.Parts.Minus(split.Parts{Supplier: source.Freight})
+	line := split.Line{
+		Item:        split.Item{SKU: importedSKU, Quantity: 1},
+		Price:       goods.Sum(),
+		SupplyPrice: goods.Supplier + split.FundedBy(split.Supplier, source.Discounts),
+		Amount:      goods.Sum(),
+		Parts:       goods,
+	}
+	for _, d := range source.Discounts {
+		line.Price += d.Amount
+	}
+	return line
 }
 
 func paymentFromImport(f *orderFunds, merchant payment.MerchantAccount) payment.Imported {
@@ -135,8 +153,9 @@ func paymentFromImport(f *orderFunds, merchant payment.MerchantAccount) payment.
 		Method:        f.Funding.Method,
 		Order:         f.OrderNumber,
 		Escrow:        f.Funding.Escrow,
-		Amount:        f.Total,
-		Refunded:      f.Refunded,
+		Amount:        f.Total - f.WalletAmount,
+		Refunded:      f.Refunded - f.WalletRefunded,
+		Subsidy:       f.Funding.Subsidy,
 		PaidAt:        f.Funding.PaidAt,
 	}
 }

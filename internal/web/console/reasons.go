@@ -28,6 +28,7 @@ var reasons = []words{
 	{"the order was refunded after they had been paid, and their wallet had too little", "出款后订单退款，其钱包余额不足"},
 	{"refunds have taken more from them than the order earned them", "退款扣回的金额超过了其在该订单中的分成"},
 	{"a later refund gave back what earlier ones had taken beyond their commission", "后续退款返还了此前多扣的佣金"},
+	{"the channel held less of the order than its earners were due, and no subsidy had been declared", "渠道冻结的订单资金少于各方应得，且未申报补差"},
 	{"the platform's subsidy did not cover what the order lacked", "平台补差未能补足订单缺口"},
 	{"the order was refunded out of the supplier's account after they had been paid, and their share did not come back", "出款后订单由供货团长账户退款，其分账未能退回"},
 	{"the order was refunded out of the supplier's account, and the platform's share or the channel's fee did not come back", "订单由供货团长账户退款，平台分成或渠道手续费未能退回"},

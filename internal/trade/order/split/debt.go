@@ -1,6 +1,10 @@
 package split
 
-import "github.com/zhangfang-ledger/zhangfang/internal/base/money"
+import (
+	"slices"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+)
 
 // The causes of an order's debts. They are stored, and the console translates them.
 const (
@@ -8,6 +12,7 @@ const (
 	EarnerOverpaid   = "the order was refunded out of the supplier's account after they had been paid, and their share did not come back"
 	Overdrawn        = "refunds have taken more from them than the order earned them"
 	SubsidyMissing   = "the platform's subsidy did not cover what the order lacked"
+	NoSubsidy        = "the channel held less of the order than its earners were due, and no subsidy had been declared"
 	PlatformOverpaid = "the order was refunded out of the supplier's account, and the platform's share or the channel's fee did not come back"
 )
 
@@ -53,6 +58,8 @@ func (f Funds) overpaymentCause(role Role) string {
 	switch {
 	case role == Platform && f.Subsidy > 0:
 		return SubsidyMissing
+	case role == Platform && f.Refunded == 0 && !slices.ContainsFunc(f.ShareOrders, ShareOrder.isPlatforms):
+		return NoSubsidy
 	case role == Platform && f.Platform < 0, earner.Paid+earner.Owed < 0:
 		return Overdrawn
 	case role == Platform:
@@ -61,6 +68,8 @@ func (f Funds) overpaymentCause(role Role) string {
 		return EarnerOverpaid
 	}
 }
+
+func (o ShareOrder) isPlatforms() bool { return o.Role == Platform }
 
 // UnsharedDebt is what the supplier owes a party whose money stays with them.
 // Its cause ends with the channel's reason for the first share that failed.

@@ -25,8 +25,13 @@ func TestWhatBecomesADebtAndWhose(t *testing.T) {
 		{"a return may still bring that back", given{helperPaid, owed(Helper, -500), returning}, nil},
 		{
 			"Alipay kept its fee of 60 after a full refund",
-			given{noHelper, owed(Platform, -60)},
+			given{noHelper, owed(Platform, -60), func(f *Funds) { f.Refunded = f.Total }},
 			[]Debt{{Debtor: Platform, Creditor: Supplier, Amount: 60, Cause: PlatformOverpaid}},
+		},
+		{
+			"an imported order lacks 500 at the channel, and declared no subsidy",
+			given{owed(Platform, -500)},
+			[]Debt{{Debtor: Platform, Creditor: Supplier, Amount: 500, Cause: NoSubsidy}},
 		},
 		{
 			"the channel took 100 too much back from a helper who had been paid",
