@@ -68,6 +68,7 @@ type Campaign struct {
 	Actor        string         `json:"actor" example:"key:3fk9x2qa"`
 	CreatedAt    time.Time      `json:"created_at"`
 	SKUs         []SKU          `json:"skus,omitempty" db:"-" doc:"Given when one campaign is read."`
+	Payable      []WayToPay     `json:"payable,omitempty" db:"-" doc:"Each way to pay, with its verdict on one item of every SKU, sold by the supplier or on helper_terms. Not in lists or events."`
 	DeliveryTerms
 }
 
@@ -92,7 +93,7 @@ func (s *Service) AddCampaign(ctx context.Context, caller idempotency.Caller, r 
 	load := func(ctx context.Context, q db.Querier, _ int64) (Campaign, error) {
 		return findCampaignWithSKUs(ctx, q, caller.Application, key.Number, noLock)
 	}
-	return idempotency.Once(ctx, s.DB, key, load, func(tx *db.Tx, id int64) (Campaign, error) {
+	written, err := idempotency.Once(ctx, s.DB, key, load, func(tx *db.Tx, id int64) (Campaign, error) {
 		supplier, err := leader.Require(ctx, tx, caller.Application, "leader", r.Leader)
 		if err != nil {
 			return Campaign{}, err
@@ -127,6 +128,11 @@ func (s *Service) AddCampaign(ctx context.Context, caller idempotency.Caller, r 
 		}
 		return insertCampaign(ctx, tx, c)
 	})
+	if err != nil {
+		return written, err
+	}
+	written.Record, err = s.campaignWithPayable(ctx, written.Record)
+	return written, err
 }
 
 func (c Campaign) checkNew(now time.Time) error {
@@ -210,9 +216,13 @@ func findCampaignWithSKUs(ctx context.Context, q db.Querier, application, number
 	return c, nil
 }
 
-// FindCampaign loads one of an application's campaigns, with its SKUs.
+// FindCampaign loads one of an application's campaigns, with its SKUs and its ways to pay.
 func (s *Service) FindCampaign(ctx context.Context, application, number string) (Campaign, error) {
-	return findCampaignWithSKUs(ctx, s.DB, application, number, noLock)
+	c, err := findCampaignWithSKUs(ctx, s.DB, application, number, noLock)
+	if err != nil {
+		return Campaign{}, err
+	}
+	return s.campaignWithPayable(ctx, c)
 }
 
 // CampaignFilter narrows a list of campaigns.

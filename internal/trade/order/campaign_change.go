@@ -25,7 +25,7 @@ type CampaignChange struct {
 
 // ChangeCampaign changes a campaign's title, status, cut-off, delivery terms or helpers' terms.
 func (s *Service) ChangeCampaign(ctx context.Context, caller idempotency.Caller, number string, change CampaignChange) (Campaign, error) {
-	return s.withCampaign(ctx, caller.Application, number, func(tx *db.Tx, c *Campaign) error {
+	return s.editCampaign(ctx, caller.Application, number, func(tx *db.Tx, c *Campaign) error {
 		before := c.withoutSKUs()
 		c.Title = cmp.Or(change.Title, c.Title)
 		c.Status = cmp.Or(change.Status, c.Status)
@@ -87,7 +87,7 @@ func (change SKUChange) applyTo(offer *Offer) {
 
 // SetSKU changes a SKU, or adds one.
 func (s *Service) SetSKU(ctx context.Context, caller idempotency.Caller, number, code string, change SKUChange) (Campaign, error) {
-	return s.withCampaign(ctx, caller.Application, number, func(tx *db.Tx, c *Campaign) error {
+	return s.editCampaign(ctx, caller.Application, number, func(tx *db.Tx, c *Campaign) error {
 		var before *SKU
 		if existing := findSKU(c.SKUs, code); existing != nil {
 			before = new(*existing)
@@ -135,6 +135,15 @@ func addBlankSKU(ctx context.Context, tx *db.Tx, c *Campaign, code string, chang
 	}
 	c.SKUs = append(c.SKUs, sku)
 	return nil
+}
+
+// editCampaign is withCampaign for a change that answers with the campaign and its ways to pay.
+func (s *Service) editCampaign(ctx context.Context, application, number string, fn func(*db.Tx, *Campaign) error) (Campaign, error) {
+	c, err := s.withCampaign(ctx, application, number, fn)
+	if err != nil {
+		return Campaign{}, err
+	}
+	return s.campaignWithPayable(ctx, c)
 }
 
 // withCampaign runs fn on a locked campaign, and returns the campaign as fn left it. New orders and other changes wait meanwhile.

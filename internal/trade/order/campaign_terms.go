@@ -55,6 +55,7 @@ type CampaignHelper struct {
 	CampaignID int64       `json:"-"`
 	Leader     string      `json:"leader" example:"LD6Q0C3X8KW1M5H9TA2VB7NR4E"`
 	Terms      HelperTerms `json:"terms"`
+	Payable    []WayToPay  `json:"payable,omitempty" db:"-" doc:"Each way to pay, with its verdict on one item of every SKU that this helper can sell."`
 }
 
 var selectHelpers = db.Select[CampaignHelper]("helpers")
@@ -73,7 +74,7 @@ func findHelper(ctx context.Context, q db.Querier, campaignID int64, leaderNumbe
 
 // FindHelper loads a helper's own terms.
 func (s *Service) FindHelper(ctx context.Context, application, campaignNumber, leaderNumber string) (CampaignHelper, error) {
-	c, err := findCampaign(ctx, s.DB, application, campaignNumber, noLock)
+	c, err := findCampaignWithSKUs(ctx, s.DB, application, campaignNumber, noLock)
 	if err != nil {
 		return CampaignHelper{}, err
 	}
@@ -84,7 +85,7 @@ func (s *Service) FindHelper(ctx context.Context, application, campaignNumber, l
 	if h == nil {
 		return CampaignHelper{}, fault.Missing("helper", leaderNumber)
 	}
-	return *h, nil
+	return s.helperWithPayable(ctx, c, *h)
 }
 
 // SetHelper replaces a helper's own terms, for orders from now on.
@@ -92,7 +93,7 @@ func (s *Service) SetHelper(
 	ctx context.Context, caller idempotency.Caller, campaignNumber, leaderNumber string, terms HelperTerms,
 ) (CampaignHelper, error) {
 	var after CampaignHelper
-	_, err := s.withCampaign(ctx, caller.Application, campaignNumber, func(tx *db.Tx, c *Campaign) error {
+	campaign, err := s.withCampaign(ctx, caller.Application, campaignNumber, func(tx *db.Tx, c *Campaign) error {
 		after = CampaignHelper{CampaignID: c.ID, Leader: leaderNumber, Terms: terms}
 		if err := s.checkHelper(ctx, tx, *c, after); err != nil {
 			return err
@@ -111,7 +112,10 @@ func (s *Service) SetHelper(
 		}
 		return writeAudit(ctx, tx, audit.Change{Actor: caller.Actor, Action: "campaign.helper_set", Subject: campaignNumber}, before, &after)
 	})
-	return after, err
+	if err != nil {
+		return CampaignHelper{}, err
+	}
+	return s.helperWithPayable(ctx, campaign, after)
 }
 
 // checkHelper refuses a leader who cannot help with a campaign, or terms that do not fit it.

@@ -15,7 +15,7 @@
 //
 // # Files
 //
-//	campaign*    campaigns, their stock, and helpers' terms
+//	campaign*    campaigns, their stock, helpers' terms, and ways to pay
 //	order*       placing, paying, ending, disputing and importing an order
 //	earner       the list of leaders who earn on an order
 //	commission*  commissions, their rule and freeze, adjustments, payouts made outside, earnings

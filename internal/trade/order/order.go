@@ -57,6 +57,7 @@ type Order struct {
 	Account       string           `json:"account,omitempty" db:"-" doc:"The wallet that pays a part of it."`
 	AccountAmount money.Fen        `json:"account_amount,omitempty" db:"-" doc:"That part. It is held until the rest is paid."`
 	Due           money.Fen        `json:"due" db:"-" doc:"What is left for a channel to collect; 0 unless the order is unpaid." example:"10400"`
+	Payable       []WayToPay       `json:"payable,omitempty" db:"-" doc:"Each way to pay what is due, with its verdict. Only on an order that can still be paid, and not in lists or events."`
 	Parts         split.Parts      `json:"parts"`
 	Basis         Basis            `json:"basis"`
 	Funding       Funding          `json:"funding,omitzero" db:"-" doc:"How it was paid."`

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -25,13 +26,15 @@ type orderBatch struct {
 	terms     map[helperKey]HelperTerms
 	rules     map[string]commissionRules // by application
 	cancelled cancelledGroups
+	forecast  payment.Forecast
 	stock     stock
 	checker   *purchaseChecker
 	spends    *wallet.SpendBatch
 
-	orders map[string]*Order // replayed or just placed, by number
-	placed []Order           // the new ones, as they were before any wallet paid
-	funds  []*orderFunds     // of the new ones
+	orders map[string]*Order     // replayed or just placed, by number
+	placed []Order               // the new ones, as they were before any wallet paid
+	funds  []*orderFunds         // of the new ones
+	ways   map[string][]WayToPay // to pay the new ones, by number; apart from them, so that no event has them
 }
 
 type helperKey struct {
@@ -47,12 +50,16 @@ func (s *Service) newOrderBatch(ctx context.Context, tx *db.Tx, placements []pla
 		campaigns: map[string]Campaign{},
 		terms:     map[helperKey]HelperTerms{},
 		rules:     map[string]commissionRules{},
+		ways:      map[string][]WayToPay{},
 	}
 	if err := b.loadCampaignsAndLeaders(ctx, placements); err != nil {
 		return nil, err
 	}
 	fresh, err := b.acquireKeys(ctx, placements)
 	if err != nil {
+		return nil, err
+	}
+	if err := b.loadForecast(ctx, fresh); err != nil {
 		return nil, err
 	}
 	if err := b.lockForNew(ctx, fresh); err != nil {

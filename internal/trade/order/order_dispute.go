@@ -51,6 +51,9 @@ func (s *Service) setDispute(ctx context.Context, caller idempotency.Caller, num
 		}
 		return writeAudit(ctx, tx, change, &before, &after)
 	})
+	if err != nil {
+		return Order{}, err
+	}
 	o.Dispute = dispute
-	return o, err
+	return s.withPayable(ctx, o)
 }

@@ -41,7 +41,11 @@ func (s *Service) Place(ctx context.Context, caller idempotency.Caller, r OrderR
 	if results[0].refusal != nil {
 		return idempotency.Written[Order]{}, results[0].refusal
 	}
-	return results[0].written, nil
+	written := results[0].written
+	if written.Replay {
+		written.Record, err = s.withPayable(ctx, written.Record)
+	}
+	return written, err
 }
 
 // placeAll is the write path of orders. Like that of transactions, it locks
@@ -76,7 +80,9 @@ func (b *orderBatch) decide(p placement) (idempotency.Written[Order], error) {
 			return idempotency.Written[Order]{}, err
 		}
 	}
-	return idempotency.Written[Order]{Record: *b.orders[p.key.Number], Replay: !isNew}, nil
+	o := *b.orders[p.key.Number]
+	o.Payable = b.ways[o.Number]
+	return idempotency.Written[Order]{Record: o, Replay: !isNew}, nil
 }
 
 // place adds one order to the batch, or refuses it and changes nothing.
@@ -105,6 +111,10 @@ func (b *orderBatch) place(p placement, id int64) error {
 	if err := b.checker.admit(bought, unpaid.Parts); err != nil {
 		return err
 	}
+	ways, err := b.payable(p, &unpaid, list)
+	if err != nil {
+		return err
+	}
 
 	funds := newFunds(&unpaid, list)
 	for _, c := range funds.commissions {
@@ -128,6 +138,7 @@ func (b *orderBatch) place(p placement, id int64) error {
 	b.stock.take(&o)
 	b.keys.Use(p.key)
 	b.orders[o.Number] = &o
+	b.ways[o.Number] = ways
 	b.placed = append(b.placed, unpaid)
 	b.funds = append(b.funds, funds)
 	return nil

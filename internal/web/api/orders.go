@@ -53,7 +53,7 @@ func (s *Server) orderRoutes() {
 		id:      "getOrder",
 		pattern: "GET /v1/orders/{number}",
 		summary: "Read an order",
-	}, s.Orders.FindOrder)
+	}, s.Orders.ReadOrder)
 
 	read(g, route{
 		id:      "getOrderPayout",
