@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
@@ -29,11 +30,22 @@ func (s *Service) postRefund(ctx context.Context, tx *db.Tx, f *orderFunds, r *O
 	if refund.amount == 0 {
 		toWallet.legs = append([]ledger.PostingLeg{{Account: account, Amount: r.ToWallet}}, legs...)
 	} else {
-		refund.legs = append(refund.legs, ledger.PostingLeg{Account: supplier, Amount: r.ToWallet})
+		refund.legs = withCredit(refund.legs, supplier, r.ToWallet)
 	}
 	f.post(refund)
 	f.post(toWallet)
 	return nil
+}
+
+// withCredit nets a credit into an account's leg, if it has one. A leg of its own would count twice in the vouchers' turnover.
+func withCredit(legs []ledger.PostingLeg, account string, amount money.Fen) []ledger.PostingLeg {
+	for i, leg := range legs {
+		if leg.Account == account && leg.Kind == "" {
+			legs[i].Amount += amount
+			return legs
+		}
+	}
+	return append(legs, ledger.PostingLeg{Account: account, Amount: amount})
 }
 
 // refuseClosedWallet refuses a refund that would go to a wallet that has been closed.
