@@ -37,6 +37,7 @@ func TestConsole(t *testing.T) {
 			{"an interrupted approval is finished, and posts once", testInterruptedApproval},
 			{"a form sent many times acts once", testDoubleClick},
 			{"bad input is explained and kept", testBadInput},
+			{"an order shows its coupons, wallet part and ways to pay, and its refund has a preview", testOrderWithCoupons},
 			{"an amount is never guessed", testAmountsAreNotGuessed},
 			{"an unexpected payout needs what was expected, and a reason", testUnexpectedPayout},
 			{"only finance exempts from risk rules", testAllowList},

@@ -30,6 +30,8 @@ func testDemo(t *testing.T, d demo.Demo) {
 		`close_signatures`: 25, `reconciliations WHERE status = 'done'`: 3 * 29, `discrepancies WHERE status = 'open'`: 4, `discrepancies WHERE status = 'repaired'`: 1,
 		`corrections WHERE status = 'applied'`: 1, `sheets WHERE status = 'completed'`: 10, `order_refunds WHERE status = 'succeeded'`: 4, `debts`: 1,
 		`withdrawals WHERE status = 'review'`: 3, `rebates WHERE booked > 0`: 20, `sub_orders WHERE promoter = ''`: 2,
+		`commissions WHERE role = 'inviter' AND line_status = 'paid'`: 5, `payouts WHERE wallet_amount > 0`: 5,
+		`instructions WHERE kind = 'subsidy' AND status = 'succeeded'`: 2, `instructions WHERE kind = 'subsidy_return' AND status = 'succeeded'`: 1,
 	} {
 		assert.GreaterOrEqual(t, queryOne[int](t, d, `SELECT COUNT(*) FROM `+rows), least, rows)
 	}

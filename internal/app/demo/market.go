@@ -7,11 +7,9 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
-	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
-	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
@@ -30,7 +28,7 @@ func (s *story) addLeader(name string) leader.Leader {
 }
 
 func (s *story) openMarket() {
-	addRule(s, order.CommissionRule{FreezeDays: 7})
+	addRule(s, order.CommissionRule{FreezeDays: 7, InviterBP: 1000, MaxSubsidy: 20_00})
 	s.canteen = s.open("园区食堂", ledger.Balance)
 	s.transact(wallet.TransactionRequest{
 		Reference: s.reference("CZ"),
@@ -42,6 +40,7 @@ func (s *story) openMarket() {
 	for _, name := range []string{"一号楼邻里团", "滨江宝妈团", "高新区午餐团", "校友好物团"} {
 		s.helpers = append(s.helpers, s.addLeader(name))
 	}
+	s.invite(s.helpers[0], s.helpers[1], s.helpers[2])
 	s.debtor = s.addLeader("周末拼单团")
 	sku := func(code string, price, supply money.Fen) order.SKU {
 		return order.SKU{Code: code, Offer: order.Offer{Price: price, SupplyPrice: supply, Stock: 500}}
@@ -83,14 +82,7 @@ func (s *story) sell(helpers []leader.Leader, from ledger.Account) order.Order {
 		Items:     []split.Item{{SKU: pick(s, c.SKUs).Code, Quantity: 1 + s.random.Int64N(2)}},
 	}))(s)
 	if from.Number == "" {
-		p := recordOf(s.Payments.Pay(s.ctx, s.caller, payment.PaymentRequest{
-			Reference:       s.reference("ZF"),
-			Order:           o.Number,
-			Amount:          o.Total,
-			Description:     c.Title,
-			MerchantAccount: "wechat-partner",
-		}))(s)
-		s.check(errorOf(s.Sandbox.Pay(s.ctx, p.Number, sandbox.Paying{})))
+		s.payOrder(o, c.Title)
 	}
 	return o
 }
@@ -123,6 +115,7 @@ func (s *story) tradeOrders() {
 	for range 1 + s.random.IntN(2) {
 		s.sold[s.today] = append(s.sold[s.today], s.sell(s.helpers, s.canteen))
 	}
+	s.sellWithCoupons()
 	// A refund in each window: while the commissions are frozen, on a settlement and not yet paid, and after the payout.
 	switch s.today {
 	case 5, 24:

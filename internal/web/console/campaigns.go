@@ -64,7 +64,7 @@ func campaignSections(v *visit, c order.Campaign) ([]section, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []section{{title: words{"Goods", "商品"}, table: goods}, sold}, nil
+	return []section{{title: words{"Goods", "商品"}, table: goods}, campaignWaysSection(c), sold}, nil
 }
 
 func setCampaignStatus(name string, to order.CampaignStatus, title, about words) action[order.Campaign] {

@@ -4,10 +4,15 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/approval"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
 // commissionArithmetic explains how a commission was worked out.
-func commissionArithmetic(b order.Basis) (all words) {
+func commissionArithmetic(role split.Role, b order.Basis) (all words) {
+	frozen := words{"frozen for %d days", "冻结 %d 天"}.format(b.FreezeDays)
+	if role == split.Inviter && b.Rates != nil {
+		return words{"%s of the helper's commission", "帮卖佣金的 %s"}.format(percent(b.InviterBP).text.en).join(" · ", frozen)
+	}
 	for _, r := range b.Rates {
 		each := r.Each.Display()
 		if r.RateBP != 0 {
@@ -18,7 +23,7 @@ func commissionArithmetic(b order.Basis) (all words) {
 	if b.Rates == nil {
 		return all
 	}
-	return all.join(" · ", words{"frozen for %d days", "冻结 %d 天"}.format(b.FreezeDays))
+	return all.join(" · ", frozen)
 }
 
 func commissions() register[order.Commission, order.CommissionFilter] {
@@ -50,7 +55,7 @@ func commissions() register[order.Commission, order.CommissionFilter] {
 			detailCol("Receipt", "出款凭据", func(c commission) cell { return numberOrText(c.Receipt) }),
 			detailCol("Frozen until", "冻结至", func(c commission) cell { return timestamp(c.FrozenUntil) }),
 			col("Created", "创建时间", func(c commission) cell { return timestamp(c.CreatedAt) }),
-			detailCol("How it was worked out", "计算依据", func(c commission) cell { return cell{text: commissionArithmetic(c.Basis), look: asProse} }),
+			detailCol("How it was worked out", "计算依据", func(c commission) cell { return cell{text: commissionArithmetic(c.Role, c.Basis), look: asProse} }),
 			detailCol("Reason", "原因", func(c commission) cell { return prose(c.Reason) }),
 			detailCol("Waiting because", "未出款原因", func(c commission) cell { return whyWaiting(c) }),
 		},

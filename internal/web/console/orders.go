@@ -19,7 +19,7 @@ func orders() register[order.Order, order.Filter] {
 			return v.Orders.ListOrders(v.ctx, v.application, f, p)
 		},
 		key:  func(o order.Order) string { return o.Number },
-		find: func(v *visit, n string) (order.Order, error) { return v.Orders.FindOrder(v.ctx, v.application, n) },
+		find: func(v *visit, n string) (order.Order, error) { return v.Orders.ReadOrder(v.ctx, v.application, n) },
 		columns: []column[order.Order]{
 			col("Number", "订单号", func(o order.Order) cell { return number(o.Number) }),
 			col("Status", "状态", func(o order.Order) cell {
@@ -30,17 +30,23 @@ func orders() register[order.Order, order.Filter] {
 			col("Campaign", "团购", func(o order.Order) cell { return nameOrNumber(o.Campaign) }),
 			col("Supplier", "供货团长", func(o order.Order) cell { return nameOrNumber(o.Leader) }),
 			col("Helper", "帮卖团长", func(o order.Order) cell { return nameOrNumber(o.Helper) }),
+			detailCol("Inviter", "邀请人", func(o order.Order) cell { return nameOrNumber(o.Inviter) }),
 			detailCol("Buyer", "买家", func(o order.Order) cell { return text(o.Buyer) }),
 			detailCol("Reference", "业务单号", func(o order.Order) cell { return text(o.Reference) }),
+			detailCol("Wallet's part", "余额抵扣", func(o order.Order) cell { return yuanOrBlank(o.AccountAmount) }),
+			detailCol("From the wallet of", "抵扣钱包", func(o order.Order) cell { return nameOrNumber(o.Account) }),
+			detailCol("Due", "待支付", func(o order.Order) cell { return yuanOrBlank(o.Due) }),
 			detailCol("Paid by", "支付单或钱包", func(o order.Order) cell {
 				return cellIf(o.Funding.Payment != "", numberIn("payments", o.Funding.Payment), nameOrNumber(o.Funding.Account))
 			}),
 			detailCol("Channel", "渠道", func(o order.Order) cell { return term(o.Funding.Channel) }),
 			detailCol("Channel's fee", "渠道手续费", func(o order.Order) cell { return yuanOrBlank(o.Funding.Fee) }),
 			detailCol("Fee paid from", "手续费扣收账户", func(o order.Order) cell { return term(o.Funding.FeeSource) }),
+			detailCol("Subsidy declared", "申报补差", func(o order.Order) cell { return yuanOrBlank(o.Funding.Subsidy) }),
 			detailCol("Freight", "运费", func(o order.Order) cell { return yuanOrBlank(o.Freight) }),
 			detailCol("Supplier's part", "供货团长分成", func(o order.Order) cell { return yuan(o.Parts.Supplier) }),
 			detailCol("Helper's part", "帮卖团长分成", func(o order.Order) cell { return yuanOrBlank(o.Parts.Helper) }),
+			detailCol("Inviter's part", "邀请人分成", func(o order.Order) cell { return yuanOrBlank(o.Parts.Inviter) }),
 			detailCol("Platform's part", "平台分成", func(o order.Order) cell { return yuan(o.Parts.Platform) }),
 			col("Placed", "下单时间", func(o order.Order) cell { return timestamp(o.CreatedAt) }),
 			detailCol("Paid", "付款时间", func(o order.Order) cell { return timestamp(o.PaidAt) }),
@@ -66,7 +72,14 @@ func orderSections(v *visit, o order.Order) ([]section, error) {
 		return nil, fmt.Errorf("load the refunds of order %s: %w", o.Number, err)
 	}
 	goods := section{title: words{"Goods", "商品"}, empty: words{"None were recorded.", "无明细。"}, table: orderLineTable(o.Lines)}
-	sections := []section{goods, earned}
+	sections := []section{goods}
+	if len(o.Discounts) > 0 {
+		sections = append(sections, section{title: words{"Discounts", "优惠"}, table: discountTable(o.Discounts)})
+	}
+	if len(o.Payable) > 0 {
+		sections = append(sections, waysToPaySection(o.Payable))
+	}
+	sections = append(sections, earned)
 	if len(payout.ShareOrders) > 0 {
 		sections = append(sections, section{title: words{"At the channel", "分账指令"}, table: tableOf(payout.ShareOrders, shareOrderColumns()...)})
 	}
@@ -87,13 +100,23 @@ func orderLineTable(lines []split.Line) table {
 	)
 }
 
+func discountTable(discounts []split.Discount) table {
+	return tableOf(discounts,
+		col("Funded by", "出资方", func(d split.Discount) cell { return term(d.FundedBy) }),
+		col("Amount", "金额", func(d split.Discount) cell { return yuan(d.Amount) }),
+	)
+}
+
 func orderRefundTable(refunds []order.OrderRefund) table {
 	return tableOf(refunds,
 		col("Time", "时间", func(r order.OrderRefund) cell { return timestamp(r.CreatedAt) }),
 		col("Status", "状态", func(r order.OrderRefund) cell { return status(r.Status) }),
 		col("Amount", "金额", func(r order.OrderRefund) cell { return yuan(r.Amount) }),
+		col("Of that, freight", "其中运费", func(r order.OrderRefund) cell { return yuanOrBlank(r.Freight) }),
+		col("For the wallet's part", "退回余额抵扣", func(r order.OrderRefund) cell { return yuanOrBlank(r.ToWallet) }),
 		col("Supplier bears", "供货团长承担", func(r order.OrderRefund) cell { return yuan(r.Parts.Supplier) }),
 		col("Helper bears", "帮卖团长承担", func(r order.OrderRefund) cell { return yuan(r.Parts.Helper) }),
+		col("Inviter bears", "邀请人承担", func(r order.OrderRefund) cell { return yuanOrBlank(r.Parts.Inviter) }),
 		col("Platform bears", "平台承担", func(r order.OrderRefund) cell { return yuan(r.Parts.Platform) }),
 		col("Remark", "备注", func(r order.OrderRefund) cell {
 			return cellIf(r.Reason != "", explained(r.Reason), text(r.Remark))
@@ -155,43 +178,6 @@ func endOrderDispute() action[order.Order] {
 		about:      words{"Its payouts go on.", "该订单恢复出款。"},
 		do: func(v *visit, o order.Order, f *form) (outcome, error) {
 			return outcomeOf(v.Orders.EndDispute(v.ctx, v.caller(), o.Number, f.reason()))
-		},
-	}
-}
-
-func refundOrder() action[order.Order] {
-	return action[order.Order]{
-		name:       "refund",
-		title:      words{"Refund", "退款"},
-		role:       user.Finance,
-		danger:     true,
-		offeredFor: orderIsPaid,
-		about: words{
-			"The money goes back the way it came, and each party's commission is reversed by its share.",
-			"款项原路退回，各方佣金按比例冲回。",
-		},
-		fields: func(_ *visit, o order.Order) []field {
-			return []field{
-				yuanInput("amount", "Amount", "金额", o.Total-o.Refunded),
-				choice("borne_by", "Borne by", "承担方", "", optionsOf[order.OrderRefundRequest]("BorneBy")).optional().withHint(
-					"Without one, all bear it pro rata.",
-					"不指定则由各方按比例承担。",
-				),
-				remarkField,
-			}
-		},
-		do: func(v *visit, o order.Order, f *form) (outcome, error) {
-			request := order.OrderRefundRequest{
-				Order:     o.Number,
-				Reference: f.reference,
-				Amount:    f.amount(),
-				BorneBy:   split.Role(f.text("borne_by")),
-				Remark:    f.text("remark"),
-			}
-			if err := validate(f, request); err != nil {
-				return outcome{}, err
-			}
-			return outcomeOf(v.Orders.Refund(v.ctx, v.caller(), request))
 		},
 	}
 }

@@ -100,19 +100,29 @@ func commissionRules() mountable {
 		role:   user.Finance,
 		header: func(r order.CommissionRule) rule.Header { return r.Header },
 		empty: words{
-			"The defaults hold. Add a rule to change how long commissions stay frozen, or the platform's least share.",
-			"当前使用默认设置。如需调整佣金冻结期或平台最低分成，请新增规则。",
+			"The defaults hold. Add a rule to change how long commissions stay frozen, the platform's least share, inviters' rate or subsidies.",
+			"当前使用默认设置。如需调整佣金冻结期、平台最低分成、邀请人比例或补贴上限，请新增规则。",
 		},
 		columns: []column[order.CommissionRule]{
 			col("Category", "类目", func(r order.CommissionRule) cell { return orAll(text(r.Category)) }),
 			col("Days frozen", "冻结天数", func(r order.CommissionRule) cell { return count(r.FreezeDays) }),
 			col("Platform's least share", "平台最低分成", func(r order.CommissionRule) cell { return percent(r.MinPlatformBP) }),
+			col("Inviter's rate", "邀请人比例", func(r order.CommissionRule) cell { return percent(r.InviterBP) }),
+			col("Most subsidy", "单笔补贴上限", func(r order.CommissionRule) cell { return yuan(r.MaxSubsidy) }),
 		},
 		fields: func(r order.CommissionRule) []field {
 			return []field{
 				input("category", "Category", "类目").withValue(r.Category).optional(),
-				countInput("freeze_days", "Days frozen", "冻结天数", cmp.Or(r.FreezeDays, 7)).withHint("From 7 to 15.", "7 至 15 天。"),
+				countInput("freeze_days", "Days frozen", "冻结天数", cmp.Or(r.FreezeDays, 7)).withHint("From 1 to 30.", "1 至 30 天。"),
 				percentInput("min_platform_rate_bp", "Platform's least share", "平台最低分成", r.MinPlatformBP),
+				percentInput("inviter_bp", "Inviter's rate", "邀请人比例", r.InviterBP).withHint(
+					"Of the helper's commission. It comes out of the platform's part.",
+					"按帮卖团长的佣金计算，从平台分成中支出。",
+				),
+				yuanInput("max_subsidy", "Most subsidy", "单笔补贴上限", r.MaxSubsidy).optional().withHint(
+					"By how much the platform's discounts on one order may pass its part.",
+					"一笔订单中，平台出资的优惠最多可超出平台分成的金额。",
+				),
 			}
 		},
 		read: func(f *form, h rule.Header) order.CommissionRule {
@@ -121,6 +131,8 @@ func commissionRules() mountable {
 				Category:      f.text("category"),
 				FreezeDays:    f.count("freeze_days"),
 				MinPlatformBP: f.percent("min_platform_rate_bp"),
+				InviterBP:     f.percent("inviter_bp"),
+				MaxSubsidy:    f.yuan("max_subsidy"),
 			}
 		},
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
 // timelineLine is a line of a timeline.
@@ -92,7 +93,8 @@ func timelineLineOf(m report.TimelineItem, names map[string]string) timelineLine
 	case m.Routing != nil:
 		shown.detail.table = routingTable(m.Routing)
 	case m.Basis != nil:
-		shown.aside = shown.aside.join(" · ", commissionArithmetic(*m.Basis))
+		role, _, _ := strings.Cut(m.Detail, " ")
+		shown.aside = shown.aside.join(" · ", commissionArithmetic(split.Role(role), *m.Basis))
 	}
 	if m.Fee != 0 {
 		shown.aside = shown.aside.join(" · ", words{"Fee %s", "手续费 %s"}.format(m.Fee.Display())).join(" · ", feeArithmetic(m.FeeBasis))
