@@ -55,7 +55,9 @@ func LockBetween(ctx context.Context, tx *db.Tx, debtorID, creditorID int64) err
 
 // Creditors lists those whom a party owes something. The platform's id is 0.
 func Creditors(ctx context.Context, q db.Querier, debtorID int64) ([]int64, error) {
-	ids, err := db.All[int64](ctx, q, `SELECT DISTINCT creditor_id FROM debts WHERE status = 'open' AND debtor_id = $1`, debtorID)
+	ids, err := db.Recall(q, "debts", debtorID, func() ([]int64, error) {
+		return db.All[int64](ctx, q, `SELECT DISTINCT creditor_id FROM debts WHERE status = 'open' AND debtor_id = $1`, debtorID)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("list the creditors: %w", err)
 	}

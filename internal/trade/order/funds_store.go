@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
@@ -138,35 +139,66 @@ func (s *Service) loadMerchant(f *orderFunds) error {
 }
 
 // saveFunds writes what has changed, and makes all the postings in one book.
-func (s *Service) saveFunds(ctx context.Context, tx *db.Tx, f *orderFunds) error {
-	if err := saveRecords(ctx, tx, f); err != nil {
+func (s *Service) saveFunds(ctx context.Context, tx *db.Tx, funds ...*orderFunds) error {
+	if err := saveRecords(ctx, tx, funds...); err != nil {
 		return err
 	}
-	if err := s.Ledger.Post(ctx, tx, f.postings...); err != nil {
-		return fmt.Errorf("post the transactions of %s: %w", cmp.Or(f.OrderNumber, "an adjustment"), err)
+	var postings []ledger.Posting
+	for _, f := range funds {
+		postings = append(postings, f.postings...)
+	}
+	if err := s.Ledger.Post(ctx, tx, postings...); err != nil {
+		return fmt.Errorf("post the transactions of %s: %w", cmp.Or(funds[0].OrderNumber, "an adjustment"), err)
 	}
 	return nil
 }
 
-// saveRecords writes the commissions and the payout, if they have changed.
-func saveRecords(ctx context.Context, tx *db.Tx, f *orderFunds) error {
-	if err := saveCommissions(ctx, tx, f); err != nil {
+// saveRecords writes the commissions and the payouts that have changed.
+func saveRecords(ctx context.Context, tx *db.Tx, funds ...*orderFunds) error {
+	if err := saveCommissions(ctx, tx, funds...); err != nil {
 		return err
 	}
-	isAdjustment := f.ID == 0
-	if isAdjustment || reflect.DeepEqual(f.Payout, f.stored) {
-		return nil
+	for _, f := range funds {
+		isAdjustment := f.ID == 0
+		if isAdjustment || reflect.DeepEqual(f.Payout, f.stored) {
+			continue
+		}
+		if err := updatePayout(ctx, tx, f.Payout); err != nil {
+			return err
+		}
 	}
-	return updatePayout(ctx, tx, f.Payout)
+	return nil
+}
+
+// changedCommission is a commission to be saved, with the funds that it belongs to.
+type changedCommission struct {
+	*lockedCommission
+	funds *orderFunds
 }
 
 // saveCommissions also locks the settlements that change with them.
 // So call it after locking any debt, and before locking any account.
-func saveCommissions(ctx context.Context, tx *db.Tx, f *orderFunds) error {
-	for _, c := range f.inLockOrder() {
-		if reflect.DeepEqual(c.Commission, c.stored) {
-			continue
+func saveCommissions(ctx context.Context, tx *db.Tx, funds ...*orderFunds) error {
+	bySettlement := map[Key][]changedCommission{}
+	for _, f := range funds {
+		for _, c := range f.commissions {
+			if !reflect.DeepEqual(c.Commission, c.stored) {
+				key := Key{c.LeaderID, c.SettlementID}
+				bySettlement[key] = append(bySettlement[key], changedCommission{c, f})
+			}
 		}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(bySettlement), Key.compare) {
+		if err := saveLines(ctx, tx, key, bySettlement[key]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// saveLines saves one leader's commissions that are on one settlement, or on none.
+func saveLines(ctx context.Context, tx *db.Tx, settlement Key, lines []changedCommission) error {
+	for _, c := range lines {
 		c.notePaid(tx.Now())
 		if err := db.Amend(ctx, tx, "commissions", commissionStates, c.stored, c.Commission); err != nil {
 			return fmt.Errorf("save commission %s: %w", c.Number, err)
@@ -176,12 +208,14 @@ func saveCommissions(ctx context.Context, tx *db.Tx, f *orderFunds) error {
 				return err
 			}
 		}
-		if err := announceIfPaid(ctx, tx, f, c); err != nil {
+		if err := announceIfPaid(ctx, tx, c.funds, c.lockedCommission); err != nil {
 			return err
 		}
-		if err := updateSettlementOf(ctx, tx, c.stored, c.Commission); err != nil {
-			return err
-		}
+	}
+	if err := updateSettlement(ctx, tx, settlement, lines); err != nil {
+		return err
+	}
+	for _, c := range lines {
 		c.stored = c.Commission
 	}
 	return nil

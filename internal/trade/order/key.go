@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,6 +19,11 @@ const (
 )
 
 func (k Key) id() int64 { return k.ID }
+
+// compare gives the sequence in which rows are locked.
+func (k Key) compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.LeaderID, other.LeaderID), cmp.Compare(k.ID, other.ID))
+}
 
 // byShard groups keys by their leader.
 func byShard(keys []Key) db.ByShard {

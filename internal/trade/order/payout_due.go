@@ -3,6 +3,7 @@ package order
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -39,7 +40,9 @@ func settlementCheckOf(ctx context.Context, tx *db.Tx, c *lockedCommission) (spl
 	if c.Status != Settled {
 		return split.NotChecked, nil
 	}
-	settlement, err := db.One[Settlement](ctx, tx, selectSettlements+byKey, c.LeaderID, c.SettlementID)
+	settlement, err := db.Recall(tx, "sheets", c.SettlementID, func() (Settlement, error) {
+		return db.One[Settlement](ctx, tx, selectSettlements+byKey, c.LeaderID, c.SettlementID)
+	})
 	switch {
 	case err != nil:
 		return split.NotChecked, fmt.Errorf("load the settlement of commission %s: %w", c.Number, err)
@@ -68,8 +71,9 @@ func reasonToWithhold(ctx context.Context, tx *db.Tx, f *orderFunds, role split.
 		return wait{}, nil
 	}
 	// If an outside payout awaits approval, the platform has probably paid by bank already.
-	proposed, err := db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM approvals
-		WHERE subject = $1 AND status IN ('proposed', 'posting') AND kind = 'outside_payout')`, c.Number)
+	proposed, err := db.Recall(tx, "approvals", c.Number, func() (bool, error) {
+		return db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1`+outsideProposals+` AND subject = $1)`, c.Number)
+	})
 	if err != nil {
 		return wait{}, fmt.Errorf("look for an outside payout of %s: %w", c.Number, err)
 	}
@@ -79,12 +83,28 @@ func reasonToWithhold(ctx context.Context, tx *db.Tx, f *orderFunds, role split.
 	return reasonAgainstLeader(ctx, tx, c.earner)
 }
 
+const outsideProposals = ` FROM approvals WHERE status IN ('proposed', 'posting') AND kind = 'outside_payout'`
+
+// readOutsideProposals spares reasonToWithhold a query for each of some locked commissions.
+func readOutsideProposals(ctx context.Context, tx *db.Tx, commissions []string) error {
+	proposed, err := db.All[string](ctx, tx, `SELECT subject`+outsideProposals+` AND subject = ANY($1)`, commissions)
+	if err != nil {
+		return fmt.Errorf("look for outside payouts: %w", err)
+	}
+	for _, number := range commissions {
+		db.Remember(tx, "approvals", number, slices.Contains(proposed, number))
+	}
+	return nil
+}
+
 // reasonAgainstLeader says why a leader is to be paid nothing now, or gives the zero wait.
 func reasonAgainstLeader(ctx context.Context, tx *db.Tx, l leader.Leader) (wait, error) {
 	if l.Dispute != "" {
 		return wait{code: WaitsForLeaderDispute, detail: l.Dispute}, nil
 	}
-	blocked, err := risk.BlockedAccounts(ctx, tx, tx.Now(), l.Wallet)
+	blocked, err := db.Recall(tx, "list_entries", l.Wallet, func() (map[string]risk.ListEntry, error) {
+		return risk.BlockedAccounts(ctx, tx, tx.Now(), l.Wallet)
+	})
 	if err != nil {
 		return wait{}, fmt.Errorf("look for leader %s on the block list: %w", l.Number, err)
 	}

@@ -36,7 +36,7 @@ func (s *lostSearch) maySend(ctx context.Context, tx *db.Tx, call shareCall) (bo
 }
 
 func outflowsPaused(ctx context.Context, tx *db.Tx) (bool, error) {
-	paused, err := recovery.Paused(ctx, tx)
+	paused, err := db.Recall(tx, "recoveries", "paused", func() (bool, error) { return recovery.Paused(ctx, tx) })
 	if err != nil {
 		return false, fmt.Errorf("look for a recovery in progress: %w", err)
 	}

@@ -3,12 +3,7 @@ package order
 import (
 	"context"
 	"time"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 )
-
-// payoutTransactions is how many database transactions the queue's workers have at once. More would keep the API's writes waiting.
-const payoutTransactions = 6
 
 // turn is an order's turn in its lane.
 type turn struct {
@@ -75,19 +70,6 @@ func (f *orderFunds) nextPoll(a nextAction, now time.Time) time.Duration {
 	default:
 		return shortestPoll
 	}
-}
-
-// changeFunds changes the order in a database transaction. The queue's workers take turns at that, except for a single buyer's refund.
-func (p *payoutPass) changeFunds(ctx context.Context, fn func(*db.Tx, *orderFunds) error) error {
-	if p.turn != nil && p.turn.urgency != forRefund {
-		select {
-		case p.service.payoutTurns <- struct{}{}:
-			defer func() { <-p.service.payoutTurns }()
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return p.service.changeFunds(ctx, p.key, p.actor, fn)
 }
 
 // awaitRate keeps a pass within its lane's rate. Its first call was counted when it was admitted.

@@ -44,21 +44,21 @@ type Service struct {
 	policies   *rule.Cache[risk.Policy]
 	receivers  *receiverLists
 
-	lanes       lanes
-	payoutTurns chan struct{}         // a token for each database transaction of the payout queue that is under way
-	failure     atomic.Pointer[error] // the first error that the queue has met since the payout job last ran
+	lanes   lanes
+	commits payoutCommits
+	failure atomic.Pointer[error] // the first error that the queue has met since the payout job last ran
 }
 
 // New returns a Service.
 func New(options Options) *Service {
 	s := &Service{
-		Options:     options,
-		policies:    rule.NewCache(risk.LoadPolicy),
-		receivers:   &receiverLists{db: options.DB},
-		lanes:       lanes{byName: map[string]*lane{}},
-		payoutTurns: make(chan struct{}, payoutTransactions),
+		Options:   options,
+		policies:  rule.NewCache(risk.LoadPolicy),
+		receivers: &receiverLists{db: options.DB},
+		lanes:     lanes{byName: map[string]*lane{}},
 	}
 	s.placements = db.NewGroup(s.DB, s.placeAll)
+	s.commits = s.newPayoutCommits()
 	return s
 }
 

@@ -3,6 +3,7 @@ package order
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -82,21 +83,22 @@ func explainFailure(ctx context.Context, tx *db.Tx, st *Settlement) error {
 	return nil
 }
 
-// updateSettlementOf keeps a settlement in step with a change to one of its commissions, in the same transaction.
-func updateSettlementOf(ctx context.Context, tx *db.Tx, before, after Commission) error {
-	if after.SettlementID == 0 {
-		return nil
-	}
+// updateSettlement keeps a settlement in step with changes to its commissions, in the same transaction.
+func updateSettlement(ctx context.Context, tx *db.Tx, key Key, lines []changedCommission) error {
 	// The only status that follows settled is rolled back, which takes a commission off its settlement.
-	takenOff := after.Status != before.Status
-	changed := takenOff || after.LineAmount != before.LineAmount || after.LineStatus != before.LineStatus
-	if !changed {
+	takenOff := func(c changedCommission) bool { return c.Status != c.stored.Status }
+	changed := slices.ContainsFunc(lines, func(c changedCommission) bool {
+		return takenOff(c) || c.LineAmount != c.stored.LineAmount || c.LineStatus != c.stored.LineStatus
+	})
+	if key.ID == 0 || !changed {
 		return nil
 	}
-	_, err := changeSettlement(ctx, tx, Key{after.LeaderID, after.SettlementID}, func(st *Settlement) error {
-		st.TotalAmount += after.LineAmount - before.LineAmount
-		if takenOff {
-			st.ItemCount--
+	_, err := changeSettlement(ctx, tx, key, func(st *Settlement) error {
+		for _, c := range lines {
+			st.TotalAmount += c.LineAmount - c.stored.LineAmount
+			if takenOff(c) {
+				st.ItemCount--
+			}
 		}
 		return refreshStatus(ctx, tx, st)
 	})
