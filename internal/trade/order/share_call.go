@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
@@ -27,6 +28,7 @@ type shareCall struct {
 	funds         split.Funds // as they stood when the call was planned
 	takenBack     ShareOrder  // for a return: the share or subsidy that it takes back
 	refundReceipt string      // for a subsidy's return: the channel's number for its refund
+	queuedRefunds []money.Fen // what each refund that has yet to go to the channel will take there, oldest first
 	// earnersCalls are numbers that we have not sent, under which its shares could have gone with another earner's.
 	earnersCalls []string
 }
@@ -48,6 +50,11 @@ func (s *Service) newShareCall(f *orderFunds, number string, now time.Time) shar
 		}
 		if o.Kind == split.SubsidyReturn {
 			call.refundReceipt = first(f.refunds, func(r OrderRefund) bool { return r.Number == o.Refund }).Receipt
+		}
+	}
+	for _, r := range f.refunds {
+		if r.Status == Created {
+			call.queuedRefunds = append(call.queuedRefunds, r.atChannel().Sum())
 		}
 	}
 	if len(call.lines) > 0 && call.kind() == split.Share && call.lines[0].DebtID == 0 {

@@ -2,8 +2,9 @@ package order
 
 import (
 	"context"
-	"errors"
+	"slices"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
@@ -38,14 +39,28 @@ func (c shareCall) sendSubsidy(ctx context.Context) (channel.ShareResult, error)
 
 // querySubsidy never has a result. Its error says whether the call is sure not to have been carried out.
 func (c shareCall) querySubsidy(ctx context.Context) error {
-	if !c.funds.ChangesHeld(c.lines[0].snapshot()) {
-		return errSendAgain
-	}
-	held := c.askHeld(ctx)
-	if held.Known && held.Amount == c.funds.Held {
+	untouched, _ := c.leftHeldAlone(ctx, c.funds.Held) // without an answer, sending it again is the way to learn
+	if untouched {
 		return errUntouched
 	}
 	return errSendAgain
+}
+
+// leftHeldAlone reports whether the channel holds one of the amounts that it would hold without the call.
+func (c shareCall) leftHeldAlone(ctx context.Context, without ...money.Fen) (bool, error) {
+	if !c.funds.ChangesHeld(c.lines[0].snapshot()) {
+		return false, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, sideQueryTimeout)
+	defer cancel()
+	held, err := c.client.QueryHeld(ctx, c.payment)
+	if channel.OutcomeOf(err) == channel.NotFound {
+		return c.kind() == split.Subsidy, nil // the payment is not settled, so it has taken no subsidy
+	}
+	if err != nil {
+		return false, err
+	}
+	return slices.Contains(without, held), nil
 }
 
 // sendSubsidyOnce is sendOnce for a subsidy or a return. The channel answers a repeat
@@ -70,14 +85,20 @@ func (c shareCall) refusesEverySend(failure error) bool {
 	return channel.OutcomeOf(failure) == channel.NeedsFunds
 }
 
-// lookFor is query, for a call that a restore may have lost. If the money that is held has changed,
-// a subsidy or a return is sent although outflows are paused: nothing else can find it, and what came after it.
+// lookFor is query, for a call that a restore may have lost. If the money that is held has changed by more than the waiting
+// refunds explain, a subsidy or a return is sent although outflows are paused: nothing else can find it, and what came after it.
 func (c shareCall) lookFor(ctx context.Context) (channel.ShareReport, error) {
-	report, failure := c.query(ctx)
-	if !errors.Is(failure, errSendAgain) {
-		return report, failure
+	if !c.kind().AboutSubsidy() {
+		return c.query(ctx)
 	}
-	report, failure = c.send(ctx)
+	untouched, err := c.leftHeldAlone(ctx, c.funds.HeldAfterRefunds(c.queuedRefunds)...)
+	if err != nil {
+		return channel.ShareReport{}, err
+	}
+	if untouched {
+		return channel.ShareReport{}, errUntouched
+	}
+	report, failure := c.send(ctx)
 	if outcome := channel.OutcomeOf(failure); outcome == channel.Rejected || outcome == channel.NeedsFunds {
 		return report, errUntouched
 	}

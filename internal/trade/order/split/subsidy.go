@@ -3,6 +3,8 @@ package split
 import (
 	"slices"
 	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
 // The rules of a subsidy (补差). It is declared with the payment, and the channel then shares nothing until it has come.
@@ -93,3 +95,20 @@ func (f Funds) subsidyWillMove() bool {
 
 // ChangesHeld reports whether a subsidy or its return changes how much the channel holds.
 func (f Funds) ChangesHeld(o ShareOrder) bool { return o.Amount > 0 && f.Held > 0 }
+
+// HeldAfterRefunds lists what the channel holds now, and what it would hold after each of some refunds in turn.
+// It stops before 0, since a payment that has been subsidised, shared and released holds nothing either.
+func (f Funds) HeldAfterRefunds(refunds []money.Fen) []money.Fen {
+	amounts := []money.Fen{f.Held}
+	for _, refund := range refunds {
+		feeBack := f.FeeBack(refund)
+		f.Held -= refund - feeInPayment(feeBack, f.FeeSource)
+		f.FeeReturned += feeBack
+		f.Refunded += refund
+		if f.Held <= 0 {
+			break
+		}
+		amounts = append(amounts, f.Held)
+	}
+	return amounts
+}

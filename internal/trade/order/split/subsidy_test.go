@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
 // subsidised is a payment of 8500 with a fee of 51, of which the supplier is owed 8000 and the helper 1000.
@@ -92,4 +93,15 @@ func TestThePlatformOwesOnlyWhatNoSubsidyWillBring(t *testing.T) {
 	assert.Empty(t, subsidised(func(*Funds) {}).Debts())
 	tooLate := subsidised(func(f *Funds) { f.Now = f.Deadline })
 	assert.Equal(t, []Debt{{Debtor: Platform, Creditor: Supplier, Amount: 551, Cause: SubsidyMissing}}, tooLate.Debts())
+}
+
+func TestWhatIsHeldIfOnlyRefundsHaveHappened(t *testing.T) {
+	f := subsidised(func(f *Funds) {
+		f.Fee = 51
+		f.FeeSource = channel.FromPayment
+		f.Rules.RefundsFee = true
+	})
+	assert.Equal(t, []money.Fen{8449}, f.HeldAfterRefunds(nil))
+	assert.Equal(t, []money.Fen{8449, 4225, 3231}, f.HeldAfterRefunds([]money.Fen{4250, 1000}))
+	assert.Equal(t, []money.Fen{8449, 4225}, f.HeldAfterRefunds([]money.Fen{4250, 4250}))
 }
