@@ -34,6 +34,16 @@ func (a *App) tradeJobs(settings config.Config) []job.Job {
 			Every: time.Second, Due: a.Orders.HasDueCancellations, Run: a.Orders.AdvanceCancellations, ByHand: a.Orders.HurryCancellations,
 		},
 		{
+			Name: "follow-shipments", Description: "Reports shipments and pre-sales to WeChat, and asks about their receipt.",
+			Every: 5 * time.Second, Due: a.Orders.HasDueShipments, Run: a.Orders.FollowShipments, ByHand: a.Orders.FollowAllShipments,
+		},
+		{
+			Name: "watch-unshipped", Description: "Raises an alert for each campaign whose orders are past their time to ship.",
+			Every: time.Hour, Run: func(ctx context.Context) (int, error) {
+				return a.Orders.WarnOfUnshipped(ctx, settings.Orders.ShipWithin.Duration)
+			},
+		},
+		{
 			Name: "unfreeze", Description: "Makes commissions settleable when their freeze has run out.",
 			Every: 10 * time.Minute, Run: a.unfreeze,
 		},

@@ -2,7 +2,6 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -41,16 +40,6 @@ func (a *App) monitorJobs(settings config.Config) []job.Job {
 		{
 			Name: alert.SendJob, Description: "Sends alerts to the robots and webhooks.",
 			Every: 2 * time.Second, Due: outbox.Due, Run: outbox.Send,
-		},
-		{
-			Name: "follow-shipments", Description: "Reports shipments and pre-sales to WeChat, and asks about their receipt.",
-			Every: 5 * time.Second, Due: a.Orders.HasDueShipments, Run: a.Orders.FollowShipments, ByHand: a.Orders.FollowAllShipments,
-		},
-		{
-			Name: "watch-unshipped", Description: "Raises an alert for each campaign whose orders are past their time to ship.",
-			Every: time.Hour, Run: func(ctx context.Context) (int, error) {
-				return a.Orders.WarnOfUnshipped(ctx, settings.Orders.ShipWithin.Duration)
-			},
 		},
 		{
 			Name: "watch-sheets", Description: "Raises an alert for each sheet that has been unpaid for a day.",

@@ -22,6 +22,7 @@ import (
 type orderRow struct {
 	Imported       bool `json:"imported"` // always true, so that its fingerprint differs from that of any API request
 	channelPayment      // empty if a wallet paid
+	orderShipping
 
 	Supplier         string     `json:"supplier"`
 	Helper           string     `json:"helper"`
@@ -87,6 +88,10 @@ var orderLayout = layout{identity: "reference", batch: 200, fields: []field{
 	methodColumn,
 	optional("channel_fee", "手续费"),
 	optional("completed_at", "完成时间", "确认收货时间"),
+	optional("completes", "完成方式"),
+	optional("ship_by", "承诺发货时间", "预计发货时间"),
+	optional("shipped_at", "发货时间"),
+	optional("app_id", "appid"),
 	optional("supplier_refunded", "供货团长承担退款"),
 	optional("helper_refunded", "帮卖团长承担退款"),
 	optional("inviter", "邀请人"),
@@ -143,6 +148,7 @@ func (k orders) Read(c *cells) orderRow {
 	if o.Inviter != "" {
 		c.require("inviter_amount")
 	}
+	o.readShipping(c, now)
 	o.readParts(c)
 	o.readRefund(c)
 	o.readWalletPart(c)
@@ -308,6 +314,9 @@ func (k orders) Write(ctx context.Context, tx *db.Tx, rows []*row[orderRow], ids
 			Freight:   o.Freight,
 			Discounts: o.discounts(),
 			Merchant:  o.merchant,
+			AppID:     o.AppID,
+			Terms:     order.DeliveryTerms{Completes: o.Completes, ShipBy: o.ShipBy},
+			ShippedAt: o.ShippedAt,
 			ImportedPayout: order.ImportedPayout{
 				PlacedOrder:     promise,
 				Funding:         o.funding(),

@@ -147,7 +147,11 @@ func (r *Reporter) Timeline(ctx context.Context, name string) ([]TimelineItem, e
 	if err != nil {
 		return nil, err
 	}
-	all := slices.Concat(recorded, posted, billed)
+	shipping, err := r.shippingItems(ctx, numbers)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Concat(shipping, recorded, posted, billed)
 	if len(all) == 0 {
 		return nil, fault.New(fault.NotFound, "not_found", "no money goes by the number or reference %q", name)
 	}

@@ -27,6 +27,7 @@ type ImportedOrder struct {
 	Discounts []split.Discount        // already taken off their funders' parts
 	Merchant  payment.MerchantAccount // unless a wallet paid
 
+	AppID     string // in which it was paid; empty for the merchant account's default
 	Terms     DeliveryTerms
 	ShippedAt time.Time // zero if it has not been shipped
 }
@@ -64,6 +65,10 @@ func (s *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Call
 	var payments []payment.Imported
 	var balances []ledger.OpeningBalance
 	for _, source := range imported {
+		source.Funding.MiniProgram, err = s.importedMiniProgram(source)
+		if err != nil {
+			return err
+		}
 		o := s.orderFromImport(source, caller, rules.basis(source.Category, tx.Now()))
 		f, err := s.importFunds(ctx, tx, &o, source.ImportedPayout)
 		if err != nil {
@@ -114,6 +119,7 @@ func (s *Service) orderFromImport(source ImportedOrder, caller idempotency.Calle
 		PaidAt:      paidAt,
 		CompletedAt: source.CompletedAt,
 
+		Funding:       source.Funding,
 		DeliveryTerms: source.Terms.withDefaults(),
 		ShippedAt:     source.ShippedAt,
 	}
@@ -124,7 +130,7 @@ func (s *Service) orderFromImport(source ImportedOrder, caller idempotency.Calle
 	if o.CompletedAt.IsZero() {
 		o.Status = Paid
 	}
-	return o.scheduled(s.CompleteAfter)
+	return o.withImportedReport(s.DB.Clock().Now()).scheduled(s.CompleteAfter)
 }
 
 // line returns all of an order's goods as one item, with its prices as they were before any discount.

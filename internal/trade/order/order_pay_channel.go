@@ -196,7 +196,6 @@ func (s *Service) collectFromChannel(
 	escrow := split.NewEscrow(o.Parts.AtChannel(o.AccountAmount), funding.Fee, funding.FeeSource)
 	f.actor = paid.Actor
 	f.markFunded(funding)
-	f.Unsettled = funding.MiniProgram != ""
 	f.Held = escrow.Held
 	f.PlatformDue = escrow.PlatformDue
 	f.addPaid(split.Supplier, -escrow.Advanced)

@@ -36,6 +36,8 @@ func campaigns() register[order.Campaign, order.CampaignFilter] {
 			col("Category", "类目", func(c campaign) cell { return text(c.Category) }),
 			col("Helpers get", "帮卖佣金", func(c campaign) cell { return helperTerms(c.HelperTerms) }),
 			detailCol("Reference", "业务单号", func(c campaign) cell { return text(c.Reference) }),
+			detailCol("Orders complete", "订单自动完成", func(c campaign) cell { return completion(c.DeliveryTerms) }),
+			detailCol("Ship by", "承诺发货时间", func(c campaign) cell { return timestamp(c.ShipBy) }),
 			col("Opened", "开团时间", func(c campaign) cell { return timestamp(c.CreatedAt) }),
 			col("Cut-off", "截团时间", func(c campaign) cell { return timestamp(c.EndsAt) }),
 		},

@@ -50,11 +50,16 @@ func orders() register[order.Order, order.Filter] {
 			detailCol("Platform's part", "平台分成", func(o order.Order) cell { return yuan(o.Parts.Platform) }),
 			col("Placed", "下单时间", func(o order.Order) cell { return timestamp(o.CreatedAt) }),
 			detailCol("Paid", "付款时间", func(o order.Order) cell { return timestamp(o.PaidAt) }),
+			detailCol("Ship by", "承诺发货时间", func(o order.Order) cell { return timestamp(o.ShipBy) }),
+			detailCol("Shipped", "发货时间", func(o order.Order) cell {
+				return cellIf(o.AwaitsShipment(), badge(warningBadge, "Not yet", "待发货"), timestamp(o.ShippedAt))
+			}),
+			detailCol("Completes", "自动完成", func(o order.Order) cell { return completion(o.DeliveryTerms) }),
 			detailCol("Completed", "完成时间", func(o order.Order) cell { return timestamp(o.CompletedAt) }),
 			detailCol("Dispute", "争议原因", func(o order.Order) cell { return prose(o.Dispute) }),
 		},
 		sections: orderSections,
-		actions:  []action[order.Order]{completeOrder(), cancelOrder(), disputeOrder(), endOrderDispute(), refundOrder()},
+		actions:  []action[order.Order]{shipOrder(), correctShipment(), completeOrder(), cancelOrder(), disputeOrder(), endOrderDispute(), refundOrder()},
 	}
 }
 
@@ -80,6 +85,7 @@ func orderSections(v *visit, o order.Order) ([]section, error) {
 		sections = append(sections, waysToPaySection(o.Payable))
 	}
 	sections = append(sections, earned)
+	sections = append(sections, shippingSections(o)...)
 	if len(payout.ShareOrders) > 0 {
 		sections = append(sections, section{title: words{"At the channel", "分账指令"}, table: tableOf(payout.ShareOrders, shareOrderColumns()...)})
 	}
@@ -132,7 +138,7 @@ func completeOrder() action[order.Order] {
 		title:      words{"Complete", "确认完成"},
 		role:       user.Operator,
 		bulk:       true,
-		offeredFor: func(o order.Order) bool { return o.Status == order.Paid },
+		offeredFor: func(o order.Order) bool { return o.Status == order.Paid && !o.AwaitsShipment() },
 		about:      words{"Its commissions' freeze starts now.", "佣金冻结期从现在开始计算。"},
 		do: func(v *visit, o order.Order, _ *form) (outcome, error) {
 			return outcomeOf(v.Orders.Complete(v.ctx, v.caller(), o.Number))

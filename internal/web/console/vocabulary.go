@@ -109,12 +109,15 @@ var englishWords = map[string]string{
 	"not_suppliers":  "Not the supplier's",
 	"reconciliation": "Run",
 	"applied":        "Posted",
+	"local":          "Local delivery",
+	"pickup":         "Pick-up",
+	"virtual":        "Virtual goods",
 	"proposed":       "Awaits approval",
 }
 
 var statusLooks = looksOf(map[look]string{
 	goodBadge:    "succeeded active captured completed paid settled repaid repaired corrected applied done checked signed chosen allow",
-	busyBadge:    "created processing pending paying frozen settleable awaits_payee running waiting estimated observe",
+	busyBadge:    "created processing pending paying frozen settleable awaits_payee running waiting estimated observe sending reported received",
 	warningBadge: "open review proposed posting ready suspended paused unknown",
 	badBadge:     "failed abnormal deny block",
 })
