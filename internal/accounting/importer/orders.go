@@ -28,6 +28,7 @@ type orderRow struct {
 	Helper           string     `json:"helper"`
 	Buyer            string     `json:"buyer"`
 	Category         string     `json:"category"`
+	Group            string     `json:"group"`
 	Total            money.Fen  `json:"total"`
 	SupplierAmount   money.Fen  `json:"supplier_amount"`
 	HelperAmount     money.Fen  `json:"helper_amount"`
@@ -106,6 +107,7 @@ var orderLayout = layout{identity: "reference", batch: 200, fields: []field{
 	optional("account_refunded", "wallet_refunded", "已退回余额"),
 	optional("subsidy", "补差金额"),
 	optional("category", "品类"),
+	optional("group", "团号"),
 	optional("type", "account_type", "账户类型"),
 	accountColumn,
 }}
@@ -131,6 +133,7 @@ func (k orders) Read(c *cells) orderRow {
 		Inviter:     c.id("inviter", idempotency.MaxReference),
 		Buyer:       c.id("buyer", rule.MaxOwnerID),
 		Category:    c.text("category", 32),
+		Group:       c.id("group", order.MaxGroupLength),
 		Settled:     settledWords.read(c, "settled", false),
 		PaidAt:      c.paidAt(now),
 		CompletedAt: c.pastTime("completed_at", now),
@@ -262,8 +265,30 @@ func (k orders) Resolve(ctx context.Context, rows []*row[orderRow]) error {
 	return nil
 }
 
-// Check checks the orders that a channel paid. Each brings a payment, whose out_trade_no is both its number and its reference.
 func (k orders) Check(ctx context.Context, rows []*row[orderRow]) error {
+	if err := k.checkGroups(ctx, rows); err != nil {
+		return err
+	}
+	return k.checkPayments(ctx, rows)
+}
+
+// checkGroups rejects an order of a cancelled group, since that cancellation would never refund it.
+func (k orders) checkGroups(ctx context.Context, rows []*row[orderRow]) error {
+	groups := mapRows(rows, func(r *row[orderRow]) string { return r.record.Group })
+	cancelled, err := order.CancelledGroups(ctx, k.DB, k.caller.Application, groups)
+	if err != nil {
+		return err
+	}
+	for _, r := range rows {
+		if number, found := cancelled[r.record.Group]; found {
+			r.reject("group", "%q has been cancelled by %s", r.record.Group, number)
+		}
+	}
+	return nil
+}
+
+// checkPayments checks the orders that a channel paid. Each brings a payment, whose out_trade_no is both its number and its reference.
+func (k orders) checkPayments(ctx context.Context, rows []*row[orderRow]) error {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r *row[orderRow]) bool { return r.record.paidFromWallet() })
 	if err := checkPaymentNumbers(ctx, k.job, rows, func(r *row[orderRow]) string { return r.record.Number }); err != nil {
 		return err
@@ -311,6 +336,7 @@ func (k orders) Write(ctx context.Context, tx *db.Tx, rows []*row[orderRow], ids
 		imported[i] = order.ImportedOrder{
 			Buyer:     o.Buyer,
 			Category:  o.Category,
+			Group:     o.Group,
 			Freight:   o.Freight,
 			Discounts: o.discounts(),
 			Merchant:  o.merchant,

@@ -71,8 +71,11 @@ func (s *story) openMarket() {
 
 // sell places an order with one of some helpers. It is paid from a wallet if one is given, and else through WeChat Pay.
 func (s *story) sell(helpers []leader.Leader, from ledger.Account) order.Order {
+	return s.sellOf(pick(s, s.campaigns), helpers, from)
+}
+
+func (s *story) sellOf(c order.Campaign, helpers []leader.Leader, from ledger.Account) order.Order {
 	s.later()
-	c := pick(s, s.campaigns)
 	o := recordOf(s.Orders.Place(s.ctx, s.caller, order.OrderRequest{
 		Reference: s.reference("DD"),
 		Campaign:  c.Number,
@@ -127,6 +130,8 @@ func (s *story) tradeOrders() {
 	case days - 2: // the helper does not let the channel take money back, so it becomes a debt
 		s.check(s.Sandbox.AuthoriseReturns(s.ctx, s.debtor.Payout.WeChat.Account, false))
 		s.refund(s.sold[1][0], s.sold[1][0].Total, "售后退款")
+	case days - 4:
+		s.failGroup()
 	case days - 11:
 		s.check(errorOf(s.Leaders.Dispute(s.ctx, s.as(user.Finance), s.helpers[3].Number, "买家投诉虚假宣传，核实中")))
 	}

@@ -29,7 +29,7 @@ type CancellationRequest struct {
 
 func (r CancellationRequest) check() error {
 	if r.Campaign == "" {
-		if err := fault.CheckName("group", r.Group, maxGroupLength); err != nil {
+		if err := fault.CheckName("group", r.Group, MaxGroupLength); err != nil {
 			return err
 		}
 	}

@@ -25,6 +25,7 @@
 //	share*       share orders: saving, sending, booking and cancelling them, and their receivers
 //	subsidy*     the platform's money at the channel: sending it, and taking it back
 //	refund*      refunds of orders, and taking commissions back
+//	cancellation*  cancelling a campaign or a group: listing its orders, their turns, its progress
 //	invariants   what must always be true of all these tables
 //
 // # Locks

@@ -7,7 +7,7 @@ import (
 )
 
 // Invariants are what must be true of orders, commissions, payouts and settlements.
-var Invariants = slices.Concat(orderInvariants, shippingInvariants, payoutInvariants)
+var Invariants = slices.Concat(orderInvariants, shippingInvariants, payoutInvariants, cancellationInvariants)
 
 var orderInvariants = []db.Invariant{
 	{Name: "each order is booked exactly if it was paid, and refunded exactly if nothing is left", Breaches: `

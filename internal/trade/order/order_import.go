@@ -23,6 +23,7 @@ type ImportedOrder struct {
 
 	Buyer     string
 	Category  string
+	Group     string
 	Freight   money.Fen               // in the supplier's part
 	Discounts []split.Discount        // already taken off their funders' parts
 	Merchant  payment.MerchantAccount // unless a wallet paid
@@ -57,6 +58,9 @@ type PlacedOrder struct {
 
 // Import saves orders with their payments and commissions, under today's commission rules. It emits no event.
 func (s *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Caller, imported []ImportedOrder) error {
+	if err := lockImportedGroups(ctx, tx, caller.Application, imported); err != nil {
+		return err
+	}
 	rules, err := loadCommissionRules(ctx, tx, caller.Application, tx.Now())
 	if err != nil {
 		return err
@@ -108,6 +112,7 @@ func (s *Service) orderFromImport(source ImportedOrder, caller idempotency.Calle
 		Leader:      source.Supplier.Number,
 		Helper:      source.Helper.Number,
 		Inviter:     source.Inviter.Number,
+		Group:       source.Group,
 		Buyer:       source.Buyer,
 		Lines:       []split.Line{source.line()},
 		Freight:     source.Freight,

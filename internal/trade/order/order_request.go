@@ -101,7 +101,7 @@ func (r OrderRequest) checkPricedItems() error {
 		return fault.BadField("priced", "cannot be combined with campaign or items")
 	}
 	if r.Priced.Group != "" {
-		if err := fault.CheckName("priced.group", r.Priced.Group, maxGroupLength); err != nil {
+		if err := fault.CheckName("priced.group", r.Priced.Group, MaxGroupLength); err != nil {
 			return err
 		}
 	}
