@@ -74,3 +74,43 @@ func TestSharesAreNotPaidTwiceWhenARestoreGroupsThemOtherwise(t *testing.T) {
 		}
 	}
 }
+
+// With an inviter, any of three shares may have begun a call.
+func TestAnInvitersShareIsNotPaidTwiceWhenARestoreGroupsItOtherwise(t *testing.T) {
+	for name, tc := range map[string]struct{ helperWaitsBefore, helperWaitsAfter bool }{
+		"together, and then without the helper": {helperWaitsAfter: true},
+		"without the helper, and then together": {helperWaitsBefore: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			harness.EachDay(t, func(t *testing.T, s *harness.Service, _ string) {
+				inviter := s.AddLeader(harness.AlipayPage)
+				request := leader.LeaderRequest{Reference: harness.NewReference(), Name: "帮卖", Inviter: inviter.Number}
+				m := s.OpenMarket(harness.AlipayPage, harness.Create[leader.Leader](s, "/v1/leaders", request))
+				s.AddRule("commission", `{"inviter_bp":2000}`)
+				s.Settle(m.Sell())
+				s.Advance(21 * harness.Day) // near the deadline, the platform's share goes with the inviter's
+				restore := takeBackup(s)
+				payOut := func(helperWaits bool) {
+					if helperWaits {
+						s.PostOK("/v1/leaders/"+m.Helper.Number+"/dispute", harness.Raw(`{"reason":"投诉"}`))
+					}
+					for range 2 {
+						s.RunJob("payout")
+						s.Advance(2 * time.Minute)
+					}
+				}
+				payOut(tc.helperWaitsBefore)
+
+				restoreBackup(s, restore)
+				open := harness.Items[recovery.Recovery](s, "/v1/recoveries?status=open")[0]
+				s.PostOK("/v1/recoveries/"+open.Number+"/end", recon.RecoveryEnding{Reason: "已核对", NothingLost: true})
+				payOut(tc.helperWaitsAfter)
+				s.PostOK("/v1/leaders/"+m.Helper.Number+"/end-dispute", nil)
+				payOut(false)
+				require.Equal(t, harness.Parts(8000, 1000, 740), m.RequireBooksMatchChannel())
+				require.EqualValues(t, 200, s.GainedAtChannel(inviter.Payout.Alipay.Account))
+				require.Empty(t, m.DebtsByRole())
+			})
+		})
+	}
+}
