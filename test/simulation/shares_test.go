@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 
@@ -75,7 +76,7 @@ func (w *world) endSomeShareOrder() bool {
 	return len(open) > 0
 }
 
-// endUnprovenFailures ends the returns that Alipay has failed, if it will not sign that. Only an operator can.
+// endUnprovenFailures ends the returns that Alipay has failed or refused, if it will not sign that. Only an operator can.
 // Every other share order must end by itself.
 func (w *world) endUnprovenFailures() {
 	if !w.channelRules.UnsignedErrors {
@@ -83,7 +84,8 @@ func (w *world) endUnprovenFailures() {
 	}
 	for _, o := range w.openShareOrders() {
 		failed := len(w.linesAtChannel(o.CallNumber).In(sandbox.Failed)) > 0
-		if failed && o.Kind == split.Return && o.MerchantAccount == "alipay" {
+		refused := strings.HasPrefix(o.Reason, "ACQ.REASON_TRADE_REFUND_FEE_ERR")
+		if (failed || refused) && o.Kind == split.Return && o.MerchantAccount == "alipay" {
 			w.endShareOrder(o)
 		}
 	}
