@@ -198,7 +198,7 @@ func (m *Market) receivedByBooks(l leader.Leader) money.Fen {
 	for _, c := range Items[order.Commission](m.Service, "/v1/commissions?role=helper&leader="+l.Number) {
 		takenForOthers -= c.Owed
 	}
-	return e.Paid + e.Owes - takenForOthers
+	return e.Paid - e.Overdrawn + e.Owes - takenForOthers
 }
 
 // Parts returns the three parties' parts (分成), in fen.

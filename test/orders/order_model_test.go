@@ -134,6 +134,37 @@ func TestAnItemRefundTakesWhatTheItemEarnedWhateverCameBefore(t *testing.T) {
 	})
 }
 
+func TestASupplierWhoBoreMoreThanTheirPartGetsALineOfNothing(t *testing.T) {
+	harness.EachMode(t, []harness.PayMode{harness.FromWallet, harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
+		o := placeAndPay(m, boxAndEggs(m, 0))
+		refundOf(m, o, order.OrderRefundRequest{Amount: 900, BorneBy: split.Supplier})
+		refundOf(m, o, order.OrderRefundRequest{Items: theBox})
+		m.SettleAndPayOut(o)
+		require.Equal(t, []string{"completed 0 1"}, m.Settlements(m.Supplier))
+		// The channel's cap leaves them some of the others' money, which they owe too.
+		kept := m.RequireBooksMatchChannel().Supplier
+		require.Equal(t, order.Earnings{Overdrawn: 100, Owes: 100 + kept}, m.Earnings(m.Supplier))
+	})
+}
+
+func TestACancellationEndsWhenItsRefundNeedsNoChannel(t *testing.T) {
+	harness.EachMode(t, []harness.PayMode{harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
+		request := boxAndEggs(m, 0)
+		request.Priced.Group = "tuan-1"
+		request.Priced.Items[1] = order.PricedItem{Item: split.Item{SKU: "add-on", Quantity: 1}, Price: 1}
+		request.Account = m.FundedAccount("buyer", 600)
+		request.AccountAmount = 300
+		paid := placeAndPay(m, request)
+		request.Reference = harness.NewReference()
+		harness.Create[order.Order](m.Service, "/v1/orders", request)
+
+		cancellation := harness.Create[order.Cancellation](m.Service, "/v1/groups/tuan-1/cancel", cancellationOf("add-on"))
+		require.Equal(t, order.CancellationCompleted, cancellation.Status)
+		require.Empty(t, m.GetOrder(paid).Cancelling)
+		m.RequireBalance(request.Account, 301, 0)
+	})
+}
+
 func TestASupplierIsPaidWhatThePlatformRefundedForThem(t *testing.T) {
 	harness.EachMode(t, []harness.PayMode{harness.FromWallet}, func(t *testing.T, m *harness.Market) {
 		o := placeAndPay(m, boxAndEggs(m, 500))
@@ -252,6 +283,8 @@ func TestAWalletsPartCountsOnceAgainstItsLimitsAndFindsItsWayBack(t *testing.T) 
 		m.ResolveRefund(refund.ChannelRefund, sandbox.RefundEnding{Status: sandbox.Succeeded})
 		require.EqualValues(t, 300, m.PlatformBalance("suspense"))
 		require.Contains(t, m.AlertKinds(o.Number), alert.PayoutStuck)
-		m.Refused("account_closed", harness.OrderRefundsPath(o), harness.OrderRefundRequest(1000))
+		m.Advance(2 * time.Minute)
+		require.EqualValues(t, 60, m.RefundOrder(o, harness.OrderRefundRequest(1000)).ToWallet, "the buyer still gets the channel's part")
+		require.EqualValues(t, 360, m.PlatformBalance("suspense"))
 	})
 }

@@ -32,7 +32,6 @@ func (w *world) refundOrder() bool {
 	r.when(!o.paid, "wrong_status")
 	r.when(borne.sum() > o.left.sum(), "exceeds_original")
 	r.when(o.wallet != nil && o.wallet.status == ledger.Closed, "account_closed")
-	r.when(o.part.left > 0 && o.part.account.status == ledger.Closed, "account_closed")
 	w.requestOrderRefund(o, r, request, borne)
 	return true
 }

@@ -27,16 +27,21 @@ func (w *canceller) takeTurns(ctx context.Context, keys []Key) error {
 
 // takeTurnsOrSplit deals with orders in one transaction. If that fails, it takes each alone, to find those at fault.
 func (w *canceller) takeTurnsOrSplit(ctx context.Context, keys []Key) error {
-	err := w.service.DB.Write(ctx, func(tx *db.Tx) error { return w.cancelOrders(ctx, tx, keys) })
+	var alone []Key
+	err := w.service.DB.Write(ctx, func(tx *db.Tx) (err error) {
+		alone, err = w.cancelOrders(ctx, tx, keys)
+		return err
+	})
 	switch {
 	case err == nil:
-		return nil
 	case ctx.Err() != nil, db.Unavailable(err):
 		return err
 	case len(keys) == 1:
 		return w.noteObstacle(ctx, keys[0], err)
+	default:
+		alone = keys
 	}
-	for _, key := range keys {
+	for _, key := range alone {
 		if err := w.takeTurnsOrSplit(ctx, []Key{key}); err != nil {
 			return err
 		}
@@ -44,22 +49,23 @@ func (w *canceller) takeTurnsOrSplit(ctx context.Context, keys []Key) error {
 	return nil
 }
 
-func (w *canceller) cancelOrders(ctx context.Context, tx *db.Tx, keys []Key) error {
+// cancelOrders returns the orders that it has left for transactions of their own.
+func (w *canceller) cancelOrders(ctx context.Context, tx *db.Tx, keys []Key) (alone []Key, err error) {
 	funds, err := lockFunds(ctx, tx, keys...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	orders, err := ordersByKey(ctx, tx, keys)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	stored, err := CancellationsOf(ctx, tx, keys...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	refunds, err := refundsOfOrders(ctx, tx, keys)
 	if err != nil {
-		return err
+		return nil, err
 	}
 
 	// The unpaid orders go first, since stock is locked before accounts.
@@ -68,9 +74,11 @@ func (w *canceller) cancelOrders(ctx context.Context, tx *db.Tx, keys []Key) err
 		oc := newOrderCancellations(orders[funds[key].OrderNumber], stored[key])
 		switch {
 		case !oc.of(w.Cancellation).awaitsTurn(): // another worker has dealt with it
+		case oc.order.Status == Unpaid && oc.order.AccountAmount > 0 && len(keys) > 1:
+			alone = append(alone, key) // releasing its hold locks a wallet, after which no other order's limits may be locked
 		case oc.order.PaidAt.IsZero():
 			if err := w.endOrder(ctx, tx, oc); err != nil {
-				return err
+				return nil, err
 			}
 		default:
 			paid = append(paid, oc)
@@ -81,10 +89,10 @@ func (w *canceller) cancelOrders(ctx context.Context, tx *db.Tx, keys []Key) err
 		f.actor = w.Actor
 		f.refunds = refunds[f.Key]
 		if err := w.refundOrder(ctx, tx, f, oc); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return alone, nil
 }
 
 // endOrder ends a locked order that has not been paid. If it has an open payment, the buyer may have paid, so it waits for the channel.

@@ -19,16 +19,18 @@ type Earnings struct {
 	Paying      money.Fen `json:"paying" doc:"On a sheet, and not yet paid."`
 	Paid        money.Fen `json:"paid" doc:"What has reached them or their creditors."`
 	WrittenOff  money.Fen `json:"written_off,omitempty" doc:"Shares that became debts to them, and that they gave up."`
+	Overdrawn   money.Fen `json:"overdrawn,omitempty" doc:"What refunds took beyond the whole of commissions. It is collected as debts."`
 	Owes        money.Fen `json:"owes" doc:"What they owe. It is netted from their next sheets."`
 	Receivables money.Fen `json:"claims" doc:"What others owe them, such as shares that could not be paid."`
 }
 
 const selectEarnings = `SELECT
-	COALESCE(SUM(net) FILTER (WHERE status = 'pending'), 0) AS pending,
-	COALESCE(SUM(net) FILTER (WHERE status = 'frozen'), 0) AS frozen,
-	COALESCE(SUM(net) FILTER (WHERE status = 'settleable' AND ` + lineIsOpen + `), 0) AS settleable,
-	COALESCE(SUM(net) FILTER (WHERE status = 'settled' AND ` + lineIsOpen + `), 0) AS paying,
-	COALESCE(SUM(net) FILTER (WHERE line_status = 'paid'), 0) AS paid
+	COALESCE(SUM(net) FILTER (WHERE net > 0 AND status = 'pending'), 0) AS pending,
+	COALESCE(SUM(net) FILTER (WHERE net > 0 AND status = 'frozen'), 0) AS frozen,
+	COALESCE(SUM(net) FILTER (WHERE net > 0 AND status = 'settleable' AND ` + lineIsOpen + `), 0) AS settleable,
+	COALESCE(SUM(net) FILTER (WHERE net > 0 AND status = 'settled' AND ` + lineIsOpen + `), 0) AS paying,
+	COALESCE(SUM(net) FILTER (WHERE net > 0 AND line_status = 'paid'), 0) AS paid,
+	COALESCE(-SUM(net) FILTER (WHERE net < 0), 0) AS overdrawn
 	FROM commissions WHERE leader_id = $1`
 
 // Earnings adds up a leader's commissions and debts.
@@ -80,4 +82,4 @@ func owedCommissionsOf(ctx context.Context, q db.Querier, l leader.Leader) ([]Co
 }
 
 // collected is how much of the net of a commission that became a debt has reached its earner.
-func (c *Commission) collected() money.Fen { return c.Net - c.Owed - c.WrittenOff }
+func (c *Commission) collected() money.Fen { return max(c.Net, 0) - c.Owed - c.WrittenOff }

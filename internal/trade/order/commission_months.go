@@ -40,7 +40,7 @@ type EarningsFigures struct {
 	Paid       money.Fen `json:"paid"`
 	Owed       money.Fen `json:"owed" doc:"Shares that could not be paid, and that suppliers still owe."`
 	WrittenOff money.Fen `json:"written_off"`
-	Overdrawn  money.Fen `json:"overdrawn" doc:"What refunds took beyond the whole of unpaid commissions. It is collected as debts."`
+	Overdrawn  money.Fen `json:"overdrawn" doc:"What refunds took beyond the whole of commissions. It is collected as debts."`
 	Pending    money.Fen `json:"pending" doc:"On orders that have not been paid. It is not earned yet."`
 	Deducted   money.Fen `json:"deducted" doc:"Negative adjustments. They are collected as debts, and do not lower net."`
 }
@@ -77,6 +77,8 @@ func (e *EarningsFigures) add(sum commissionSum) {
 	e.Net += sum.Net
 
 	switch {
+	case sum.Net < 0:
+		e.Overdrawn -= sum.Net
 	case sum.LineStatus == LinePaid:
 		e.Paid += sum.Net
 	case sum.LineStatus == LineOwed:
@@ -86,8 +88,6 @@ func (e *EarningsFigures) add(sum commissionSum) {
 		e.Settleable += sum.Net
 	case sum.Status == Settled:
 		e.Paying += sum.Net
-	default:
-		e.Overdrawn -= sum.Net
 	}
 }
 
@@ -105,7 +105,7 @@ const selectCommissionSums = `SELECT created_at - created_at % 3600000000 AS hou
 	FROM commissions c WHERE leader_id = $1 AND created_at >= $2 AND created_at < $3 AND source <> 'reversal'
 		AND (status <> 'rolled_back' OR source = 'adjustment' OR EXISTS (
 			SELECT 1 FROM commissions r WHERE r.leader_id = $1 AND r.order_id = c.order_id AND r.role = c.role AND r.source = 'reversal'))
-	GROUP BY 1, 2, 3, 4, 5`
+	GROUP BY 1, 2, 3, 4, 5, net < 0`
 
 // EarningsByMonth adds up the commissions that a leader got between two times, either of which may be zero. The newest month is first.
 func (s *Service) EarningsByMonth(ctx context.Context, application, leaderNumber string, since, until time.Time) ([]MonthlyEarnings, error) {

@@ -30,11 +30,13 @@ func (p *planner) snapshot() split.Funds { return p.funds.snapshot(p.tx.Now()) }
 // moved into debts; settle the subsidy; share with the earners and the platform; release the rest to the supplier.
 func (p *planner) next(ctx context.Context) (nextAction, error) {
 	f := p.funds
-	inFlight := first(f.shareOrders, func(o ShareOrder) bool { return o.Status == Processing && o.Kind != split.Return })
+	refund := nextRefund(f.refunds, f.shareOrders)
+	funds := p.snapshot()
+	inFlight := first(f.shareOrders, func(o ShareOrder) bool { return funds.HoldsUp(o.snapshot(), refund != nil) })
 	if inFlight != nil {
 		return p.awaitShareOrder(ctx, *inFlight)
 	}
-	if refund := nextRefund(f.refunds, f.shareOrders); refund != nil {
+	if refund != nil {
 		return p.awaitRefund(ctx, refund)
 	}
 

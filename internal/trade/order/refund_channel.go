@@ -64,7 +64,10 @@ func (p *planner) sendRefund(ctx context.Context, r *OrderRefund) (nextAction, e
 	}
 	amount := r.atChannel().Sum()
 	if amount == 0 { // it is so small that all of it goes to the wallet
-		return nextAction{again: true}, p.service.bookChannelRefund(ctx, p.tx, p.funds, r, nil)
+		if err := p.service.bookChannelRefund(ctx, p.tx, p.funds, r, nil); err != nil {
+			return nextAction{}, err
+		}
+		return nextAction{again: true}, p.service.tellCancellations(ctx, p.tx, p.funds)
 	}
 	if funds.MayNeedRelease() && p.memory.held == nil {
 		return nextAction{askHeld: true}, nil

@@ -48,29 +48,24 @@ func withCredit(legs []ledger.PostingLeg, account string, amount money.Fen) []le
 	return append(legs, ledger.PostingLeg{Account: account, Amount: amount})
 }
 
-// refuseClosedWallet refuses a refund that would go to a wallet that has been closed.
-func refuseClosedWallet(ctx context.Context, tx *db.Tx, f *orderFunds, division split.Division) error {
-	var wallets []string
-	if division.ToWallet > 0 {
-		wallets = append(wallets, f.Wallet)
+// refuseClosedWallet refuses a refund of an order that a wallet paid, if that has been closed.
+// A wallet that paid only a part must not keep the buyer from the rest.
+func refuseClosedWallet(ctx context.Context, tx *db.Tx, f *orderFunds) error {
+	if f.viaChannel() {
+		return nil
 	}
-	if !f.viaChannel() {
-		wallets = append(wallets, f.Funding.Account)
+	account, err := ledger.FindAccount(ctx, tx, f.Application, f.Funding.Account)
+	if err != nil {
+		return fmt.Errorf("load the wallet that paid order %s: %w", f.OrderNumber, err)
 	}
-	for _, number := range wallets {
-		account, err := ledger.FindAccount(ctx, tx, f.Application, number)
-		if err != nil {
-			return fmt.Errorf("load the wallet that paid order %s: %w", f.OrderNumber, err)
-		}
-		if account.Status == ledger.Closed {
-			return account.CheckActive()
-		}
+	if account.Status == ledger.Closed {
+		return account.CheckActive()
 	}
 	return nil
 }
 
-// refundableWallet returns the account for a wallet part's share of a refund. The channel has made its own part
-// already, so if the wallet has been closed since the refund was accepted, the money waits in suspense (挂账).
+// refundableWallet returns the account for a wallet part's share of a refund.
+// If the wallet has been closed, the money waits in suspense (挂账).
 func (s *Service) refundableWallet(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund) (string, error) {
 	account, err := ledger.FindAccount(ctx, tx, f.Application, f.Wallet)
 	if err != nil {
@@ -79,7 +74,7 @@ func (s *Service) refundableWallet(ctx context.Context, tx *db.Tx, f *orderFunds
 	if account.Status != ledger.Closed {
 		return f.Wallet, nil
 	}
-	message := fmt.Sprintf("Wallet %s was closed while refund %s was under way. Its %s is in suspense, and is still owed to the buyer.",
-		f.Wallet, r.Number, r.ToWallet.Display())
+	message := fmt.Sprintf("Wallet %s is closed, so its %s of refund %s is in suspense. That is still owed to the buyer.",
+		f.Wallet, r.ToWallet.Display(), r.Number)
 	return s.Ledger.Platform.Suspense, warnOfStuck(ctx, tx, f, r.Number+" wallet", message)
 }

@@ -112,7 +112,7 @@ func divideRefund(ctx context.Context, tx *db.Tx, f *orderFunds, refund split.Re
 	if err != nil {
 		return split.Division{}, err
 	}
-	return division, refuseClosedWallet(ctx, tx, f, division)
+	return division, refuseClosedWallet(ctx, tx, f)
 }
 
 // refundable returns what an order's refunds, open ones included, leave of it.

@@ -186,7 +186,9 @@ func fillOnce(ctx context.Context, tx *db.Tx, st *Settlement) error {
 
 // addCommissions puts up to limit of the leader's settleable commissions on a settlement, and says how many there were.
 func addCommissions(ctx context.Context, tx *db.Tx, st *Settlement, limit int) (int, error) {
-	changes, err := db.All[StatusChange](ctx, tx, `UPDATE commissions SET status = 'settled', sheet_id = $2, sheet = $3, line_amount = net
+	// A net below zero is a debt already, and its line pays nothing.
+	changes, err := db.All[StatusChange](ctx, tx, `UPDATE commissions
+		SET status = 'settled', sheet_id = $2, sheet = $3, line_amount = CASE WHEN net > 0 THEN net ELSE 0 END
 		WHERE status = 'settleable' AND leader_id = $1 AND id <= (SELECT MAX(id) FROM (
 			SELECT id FROM commissions WHERE status = 'settleable' AND leader_id = $1 ORDER BY id LIMIT $4) AS first)`+returningStatusChanges,
 		st.LeaderID, st.ID, st.Number, limit)
@@ -194,7 +196,7 @@ func addCommissions(ctx context.Context, tx *db.Tx, st *Settlement, limit int) (
 		return 0, fmt.Errorf("put commissions on settlement %s: %w", st.Number, err)
 	}
 	for _, c := range changes {
-		st.TotalAmount += c.Net
+		st.TotalAmount += max(c.Net, 0)
 		st.ItemCount++
 	}
 	return len(changes), emitCommissions(ctx, tx, changes...)

@@ -18,6 +18,19 @@ const (
 	GoesAlone        = "the channel refused several shares together, so each is sent alone"
 )
 
+// HoldsUp reports whether all else on the order must wait for a share order's result.
+// A refund waits only for one that changes how much the channel holds.
+func (f Funds) HoldsUp(o ShareOrder, refundOpen bool) bool {
+	switch {
+	case o.Status != Processing, o.Kind == Return:
+		return false
+	case refundOpen && o.Kind.AboutSubsidy():
+		return f.ChangesHeld(o)
+	default:
+		return true
+	}
+}
+
 // ReasonToCancel says why a share order that the channel never accepted should not be sent again, or "".
 // What is still owed goes under a new number when its turn comes.
 func (f Funds) ReasonToCancel(o ShareOrder, refundOpen bool) string {

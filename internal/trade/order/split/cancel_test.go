@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
 
 func TestWhenAShareOrderThatWasNeverAcceptedIsCancelled(t *testing.T) {
@@ -48,4 +50,23 @@ func TestWhenAShareOrderThatWasNeverAcceptedIsCancelled(t *testing.T) {
 	assert.False(t, given{}.funds().MustGoAhead(release), "a dispute stops the release")
 	assert.True(t, given{passed}.funds().MustGoAhead(release), "but not after the deadline")
 	assert.True(t, given{}.funds().MustGoAhead(forRefund), "and never a refund's return")
+}
+
+func TestWhatARefundWaitsFor(t *testing.T) {
+	for _, tc := range []struct {
+		name  string
+		held  money.Fen
+		order ShareOrder
+		want  bool
+	}{
+		{"a share", 9940, ShareOrder{Kind: Share, Amount: 1000}, true},
+		{"a subsidy", 9940, ShareOrder{Kind: Subsidy, Amount: 551}, true},
+		{"its return out of what is held", 9940, ShareOrder{Kind: SubsidyReturn, Amount: 275}, true},
+		{"not its cancellation", 9940, ShareOrder{Kind: Subsidy}, false},
+		{"nor its return out of the supplier's balance", 0, ShareOrder{Kind: SubsidyReturn, Amount: 275}, false},
+	} {
+		tc.order.Status = Processing
+		assert.Equal(t, tc.want, Funds{Held: tc.held}.HoldsUp(tc.order, true), tc.name)
+		assert.True(t, Funds{Held: tc.held}.HoldsUp(tc.order, false), "a payout waits for %s", tc.name)
+	}
 }

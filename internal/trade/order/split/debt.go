@@ -94,8 +94,9 @@ type OwedCommission struct {
 
 // Breakdown says how much of the commission has reached its earner, is still owed to them, and was given up by them.
 func (c OwedCommission) Breakdown() (paid, owed, writtenOff money.Fen) {
-	owed = min(c.DebtOpen, c.Net)
-	writtenOff = min(c.DebtWrittenOff, c.Net-owed)
+	net := max(c.Net, 0)
+	owed = min(c.DebtOpen, net)
+	writtenOff = min(c.DebtWrittenOff, net-owed)
 	paid = max(c.BookedAsPaid-owed-writtenOff, 0)
 	return paid, owed, writtenOff
 }

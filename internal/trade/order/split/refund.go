@@ -118,7 +118,7 @@ func (r Refundable) partsOfGoods(items []Item, freight money.Fen) (Parts, error)
 	}
 }
 
-// toWallet is the wallet's part of a refund, pro rata. It is rounded up, so that bonus never comes back as cash.
+// toWallet is the wallet's part of a refund, pro rata. It is rounded up, so that a channel never pays out a fen of bonus.
 func (r Refundable) toWallet(amount money.Fen) money.Fen {
 	return money.Fraction(amount, int64(r.WalletPart), int64(r.Left.Sum()), money.Up)
 }
