@@ -21,7 +21,7 @@ func (a *App) wireOrders(o Options) {
 	if a.Sandbox != nil {
 		a.Leaders.Enrol = a.enrolInSandbox
 	}
-	a.Debts = &debt.Service{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger}
+	a.Debts = &debt.Service{DB: a.DB, Directory: a.Directory, Ledger: a.Ledger, Reduced: order.DebtReduced}
 	a.Orders = order.New(order.Options{
 		DB: a.DB, Log: a.Log, Directory: a.Directory, Ledger: a.Ledger, Wallets: a.Wallets, Payments: a.Payments, Debts: a.Debts,
 		Period: order.Period(settings.SettleEvery), Serial: o.Serial,

@@ -24,7 +24,7 @@ func (s *Service) Settle(all ...order.Order) {
 	for _, o := range all {
 		s.PostOK("/v1/orders/"+o.Number+"/complete", nil)
 	}
-	s.Advance(7 * Day)
+	s.advanceAnyClock(7 * Day)
 	s.RunJob("unfreeze")
 	s.RunJob("settle")
 }
@@ -48,7 +48,7 @@ func OrderRefundRequest(amount money.Fen) order.OrderRefundRequest {
 func (s *Service) RefundOrder(o order.Order, r order.OrderRefundRequest) order.OrderRefund {
 	s.T.Helper()
 	refund := Create[order.OrderRefund](s, OrderRefundsPath(o), r)
-	s.Advance(2 * time.Minute)
+	s.advanceAnyClock(2 * time.Minute)
 	refund = Get[order.OrderRefund](s, "/v1/order-refunds/"+refund.Number)
 	require.Equal(s.T, order.Succeeded, refund.Status, "%+v", s.GetPayout(o))
 	return refund

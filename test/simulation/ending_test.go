@@ -258,6 +258,7 @@ func (w *world) inWallet(e earner) fen {
 func (w *world) checkLeaders(gained map[string]fen) {
 	for _, t := range w.leaders {
 		e := get[order.Earnings](w, "/v1/leaders/"+t.number+"/earnings")
+		w.checkLeaderFigures(t, e)
 		has := w.inWallet(t.earner) + t.receivedOutside
 		for _, account := range t.accounts {
 			has += gained[account]

@@ -102,6 +102,11 @@ var timelineQueries = []timelineQuery{
 		SELECT created_at AS at, kind || '.sent' AS event, number, amount, role AS detail FROM instructions` + whereNumberedSharded + `
 		UNION ALL SELECT updated_at, kind || '.' || status, number, amount, TRIM(receipt || ' ' || reason)
 		FROM instructions` + whereNumberedSharded + ` AND status <> 'processing'`},
+	{commissions, `
+		SELECT paid_at AS at, 'commission.paid' AS event, number, CASE line_amount WHEN 0 THEN net ELSE line_amount END AS amount,
+		receipt AS detail FROM commissions` + whereNumberedSharded},
+	{commissions, `
+		SELECT paid_at AS at, 'commission.paid' AS event, number, amount FROM collected_commissions` + whereNumbered},
 	{collections(idempotency.OrderRefunds), `
 		SELECT updated_at AS at, 'order_refund.' || status AS event, number, amount, reason AS detail
 		FROM order_refunds` + whereNumberedSharded + ` AND status <> 'created'`},

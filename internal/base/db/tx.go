@@ -20,6 +20,7 @@ type Tx struct {
 	now     time.Time
 
 	buffers       map[string]flusher // by table
+	commitHooks   []func(context.Context) error
 	rollbackHooks []rollbackHook
 }
 
@@ -65,6 +66,11 @@ func (d *DB) write(ctx context.Context, attempts int, fn func(*Tx) error) (err e
 		commitSeconds.Observe(time.Since(began).Seconds())
 	}
 	return err
+}
+
+// BeforeCommit runs hook in this transaction, after all else that it does. It is for what depends on the transaction's outcome as a whole.
+func (tx *Tx) BeforeCommit(hook func(context.Context) error) {
+	tx.commitHooks = append(tx.commitHooks, hook)
 }
 
 type rollbackHook struct {
@@ -131,6 +137,11 @@ func (d *DB) writeSQLite(ctx context.Context, fn func(*Tx) error) error {
 func (tx *Tx) run(ctx context.Context, fn func(*Tx) error) error {
 	if err := fn(tx); err != nil {
 		return err
+	}
+	for _, hook := range tx.commitHooks {
+		if err := hook(ctx); err != nil {
+			return err
+		}
 	}
 	for _, buffer := range tx.buffers {
 		if err := buffer.flush(ctx, tx); err != nil {

@@ -89,6 +89,8 @@ type Service struct {
 	DB        *db.DB
 	Directory *idempotency.Directory
 	Ledger    *ledger.Ledger
+	// Reduced is told of each debt that the Service has offset, repaid or written off, in the same transaction.
+	Reduced func(*db.Tx, Debt)
 }
 
 var selectDebts = db.Select[Debt]("debts")
@@ -117,6 +119,18 @@ func (d *Debt) Reduce(ctx context.Context, tx *db.Tx, step Step) error {
 		return fmt.Errorf("insert a step of debt %s: %w", d.Number, err)
 	}
 	return d.save(ctx, tx)
+}
+
+// reduce is [Debt.Reduce] for a step that the Service takes.
+func (s *Service) reduce(ctx context.Context, tx *db.Tx, d *Debt, step Step) error {
+	if step.Amount == 0 {
+		return nil
+	}
+	if err := d.Reduce(ctx, tx, step); err != nil {
+		return err
+	}
+	s.Reduced(tx, *d)
+	return nil
 }
 
 // save writes a debt that was open when it was locked.

@@ -74,7 +74,7 @@ func (s *Service) Record(ctx context.Context, tx *db.Tx, draft Draft) (Debt, err
 	if err != nil {
 		return d, err
 	}
-	err = d.offsetOldestFirst(ctx, tx, draft.Actor)
+	err = s.offsetOldestFirst(ctx, tx, &d, draft.Actor)
 	return d, err
 }
 
@@ -100,20 +100,20 @@ func (s *Service) RecordForOrder(ctx context.Context, tx *db.Tx, draft Draft) (d
 
 	cancelled := cancelOnOrder(d.Amount, opposite, receivable.WrittenOff)
 	for _, offset := range cancelled.offsets {
-		if err := d.offset(ctx, tx, offset.Debt, offset.Amount, draft.Actor); err != nil {
+		if err := s.offset(ctx, tx, &d, offset.Debt, offset.Amount, draft.Actor); err != nil {
 			return d, 0, err
 		}
 	}
 	step := Step{Kind: WriteOff, Amount: cancelled.writeOff, Source: d.Source, Evidence: WriteOffReversed, Actor: draft.Actor}
-	if err := d.Reduce(ctx, tx, step); err != nil {
+	if err := s.reduce(ctx, tx, &d, step); err != nil {
 		return d, 0, err
 	}
-	err = d.offsetOldestFirst(ctx, tx, draft.Actor)
+	err = s.offsetOldestFirst(ctx, tx, &d, draft.Actor)
 	return d, cancelled.writeOff, err
 }
 
 // offsetOldestFirst sets a debt off against all that its creditor owes its debtor.
-func (d *Debt) offsetOldestFirst(ctx context.Context, tx *db.Tx, actor string) error {
+func (s *Service) offsetOldestFirst(ctx context.Context, tx *db.Tx, d *Debt, actor string) error {
 	for other, err := range LockEach(ctx, tx, d.CreditorID, d.DebtorID) {
 		if err != nil {
 			return err
@@ -122,7 +122,7 @@ func (d *Debt) offsetOldestFirst(ctx context.Context, tx *db.Tx, actor string) e
 			break
 		}
 		amount := min(other.Collectable(), d.Remaining)
-		if err := d.offset(ctx, tx, other, amount, actor); err != nil {
+		if err := s.offset(ctx, tx, d, other, amount, actor); err != nil {
 			return err
 		}
 	}
@@ -130,9 +130,9 @@ func (d *Debt) offsetOldestFirst(ctx context.Context, tx *db.Tx, actor string) e
 }
 
 // offset (抵销) takes the same amount off two locked debts that run in opposite directions.
-func (d *Debt) offset(ctx context.Context, tx *db.Tx, other *Debt, amount money.Fen, actor string) error {
-	if err := other.Reduce(ctx, tx, Step{Kind: Offset, Amount: amount, Source: d.Number, Actor: actor}); err != nil {
+func (s *Service) offset(ctx context.Context, tx *db.Tx, d, other *Debt, amount money.Fen, actor string) error {
+	if err := s.reduce(ctx, tx, other, Step{Kind: Offset, Amount: amount, Source: d.Number, Actor: actor}); err != nil {
 		return err
 	}
-	return d.Reduce(ctx, tx, Step{Kind: Offset, Amount: amount, Source: other.Number, Actor: actor})
+	return s.reduce(ctx, tx, d, Step{Kind: Offset, Amount: amount, Source: other.Number, Actor: actor})
 }

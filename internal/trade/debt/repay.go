@@ -74,7 +74,7 @@ func (s *Service) recordManualStep(
 			return d, err
 		}
 		step := Step{Kind: how.stepKind, Amount: r.Amount, Source: key.Number, Evidence: r.Evidence, Actor: caller.Actor}
-		if err := d.Reduce(ctx, tx, step); err != nil {
+		if err := s.reduce(ctx, tx, &d, step); err != nil {
 			return d, err
 		}
 		t := ledger.Transaction{

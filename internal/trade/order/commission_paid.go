@@ -7,7 +7,9 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 )
 
 // PaidNotice is what the event commission.paid carries.
@@ -50,6 +52,63 @@ func announceIfPaid(ctx context.Context, tx *db.Tx, f *orderFunds, c *lockedComm
 		return err
 	}
 	return emitPaid(ctx, tx, &c.Commission, c.Net, corrected.Reference)
+}
+
+// DebtReduced hears that a debt has shrunk. If it has ended, and was a share that could not be paid, the commission is paid now.
+//
+// That is decided just before the commit. The transaction may be changing the same commission,
+// as when a refund cancels the debt, and has not saved it yet.
+func DebtReduced(tx *db.Tx, d debt.Debt) {
+	betweenLeaders := d.DebtorID != platformID && d.CreditorID != platformID
+	if d.Remaining == 0 && betweenLeaders {
+		tx.BeforeCommit(func(ctx context.Context) error { return announceIfCollected(ctx, tx, d) })
+	}
+}
+
+// announceIfCollected emits the event of the commission behind an ended debt, if it is owed no longer and any of it has arrived.
+// It takes no lock on the commission, because a refund locks that first and the debt second.
+func announceIfCollected(ctx context.Context, tx *db.Tx, d debt.Debt) error {
+	located, err := idempotency.Locate(ctx, tx, d.Source)
+	if err != nil {
+		return fmt.Errorf("look up the source of debt %s: %w", d.Number, err)
+	}
+	orderKey := Key(located[d.Source])
+	if orderKey.LeaderID != d.DebtorID {
+		return nil
+	}
+	owed, err := db.All[Commission](ctx, tx, selectCommissions+ofOrder+` AND line_status = 'owed' AND paid_at = 0`, d.CreditorID, orderKey.ID)
+	if err != nil {
+		return fmt.Errorf("load the commission behind debt %s: %w", d.Number, err)
+	}
+	if err := applyReceivables(ctx, tx, owed); err != nil {
+		return err
+	}
+	for _, c := range owed {
+		if c.Owed > 0 || c.Paid == 0 || c.Net <= 0 {
+			continue
+		}
+		if err := announceCollected(ctx, tx, &c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// announceCollected records when an owed commission was collected, and emits its event unless it has had one.
+func announceCollected(ctx context.Context, tx *db.Tx, c *Commission) error {
+	inserted, err := db.All[int64](ctx, tx, `INSERT INTO collected_commissions (id, number, amount, paid_at)
+		VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING id`, c.ID, c.Number, c.Paid, tx.Now())
+	if err != nil {
+		return fmt.Errorf("record the collection of commission %s: %w", c.Number, err)
+	}
+	if len(inserted) == 0 {
+		return nil
+	}
+	reference, err := db.One[string](ctx, tx, `SELECT reference FROM payouts`+byKey, c.SupplierID, c.OrderID)
+	if err != nil {
+		return fmt.Errorf("load the reference of order %s: %w", c.OrderNumber, err)
+	}
+	return emitPaid(ctx, tx, c, c.Paid, reference)
 }
 
 // addCollectionTimes sets PaidAt on those of the stored commissions that were owed and have been collected.

@@ -152,6 +152,7 @@ func bookNetting(ctx context.Context, tx *db.Tx, f *orderFunds, c *lockedCommiss
 	if err := d.Reduce(ctx, tx, debt.Step{Kind: debt.Netting, Amount: amount, Source: c.Number, Actor: f.actor}); err != nil {
 		return fmt.Errorf("net commission %s against debt %s: %w", c.Number, d.Number, err)
 	}
+	DebtReduced(tx, *d)
 	return nil
 }
 
