@@ -80,7 +80,7 @@ func combinedPayment(ctx context.Context, q db.Querier, first books.Payment) (Pa
 		whole.Refunded += p.Refunded
 		whole.Frozen += p.Frozen
 	}
-	return Payment{Payment: whole, SubOrders: numbers}, nil
+	return Payment{Payment: whole, SubOrders: numbers, Refunds: []Refund{}, Shares: []Share{}, Returns: []Share{}}, nil
 }
 
 // Paying says how a buyer pays. The zero value pays in full and in time, with one callback.

@@ -51,6 +51,7 @@ type modelPayment struct {
 	account  *account // nil for an order's
 	usage    *limitUsage
 	order    *modelOrder
+	cart     []*modelPayment // with itself; nil if it is in no cart
 
 	payable       bool // the payer has a checkout
 	paid          fen  // at the channel
@@ -146,14 +147,20 @@ func (w *world) pay(p *modelPayment) {
 func (w *world) payAs(p *modelPayment, paying sandbox.Paying) {
 	_, err := w.Sandbox.Pay(w.ctx, p.number, paying)
 	w.trace("the payer pays %s: %+v: %v", p.number, paying, err)
-	p.payable = false
-	if fault.Code(err) != "payment_closed" {
-		require.NoError(w.t, err)
-		p.paid = paying.Amount
-		p.paidOn = clock.Date(w.now())
-		paidAt := w.now().Truncate(time.Second) // the channels report whole seconds
-		p.overdue = p.order != nil && paidAt.After(p.expiresAt) && paidAt.After(p.order.dueAt)
+	for _, each := range p.paidWith() {
+		each.payable = false
 	}
+	if fault.Code(err) == "payment_closed" {
+		return
+	}
+	require.NoError(w.t, err)
+	paidAt := w.now().Truncate(time.Second) // the channels report whole seconds
+	for _, each := range p.paidWith() {
+		each.paid = each.amount
+		each.paidOn = clock.Date(w.now())
+		each.overdue = each.order != nil && paidAt.After(each.expiresAt) && paidAt.After(each.order.dueAt)
+	}
+	p.paid = paying.Amount
 }
 
 func (w *world) closeOrQuery() bool {

@@ -110,6 +110,7 @@ func (s *story) playMonth() {
 		s.morning()
 		s.tradeWallets()
 		s.tradeOrders()
+		s.sellCart()
 		s.promote()
 		s.causeDiscrepancies()
 		s.at(21 * time.Hour)
