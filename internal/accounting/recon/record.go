@@ -119,10 +119,11 @@ const (
 
 // shareSource reads the share orders that move money. The condition narrows those of a day.
 // A subsidy's other side is the operation account's clearing account, which its Record does not name.
+// Its last send says nothing of when the money moved, since a result is learnt by sending again.
 func shareSource(ofDay string) recordSource {
 	return recordSource{
 		matchColumns: `r.id, r.number, r.kind AS type, CASE WHEN ` + hasReceiver + ` THEN 'order' ELSE 'clearing' END AS holder,
-			r.amount, r.sent_at AS moved_at, r.receipt, r.payment`,
+			CASE WHEN ` + hasReceiver + ` THEN r.sent_at ELSE r.created_at END AS moved_at, r.amount, r.receipt, r.payment`,
 		otherColumns: `r.status, r.merchant_account, r.updated_at, r.application, r.call_number`,
 		from:         `instructions r`,
 		ofDay:        ofDay + ` AND r.merchant_account = $1 AND r.status = 'succeeded' AND r.updated_at >= $2 AND r.updated_at < $3`,
