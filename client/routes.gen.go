@@ -219,6 +219,18 @@ func (c *Client) SandboxGetPayment(ctx context.Context, number string) (SandboxP
 	})
 }
 
+// SandboxComplain calls PUT /sandbox/payments/{number}/complaint. Open or end a complaint as the buyer in the mini-program.
+//
+// Scope: `payments`.
+//
+// It is not sent again after an unclear answer.
+func (c *Client) SandboxComplain(ctx context.Context, number string, body SandboxComplaint) (SandboxPayment, error) {
+	return fetch[SandboxPayment](ctx, c, call{
+		method: "PUT", path: "/sandbox/payments/" + url.PathEscape(number) + "/complaint", json: asJSON(body),
+		repeatable: false, timeout: 30 * time.Second,
+	})
+}
+
 // SandboxNotify calls POST /sandbox/payments/{number}/notify. Send a callback that may be stale.
 //
 // Scope: `payments`.
@@ -527,7 +539,7 @@ func (c *Client) SuspendAccount(ctx context.Context, number string, body Reason)
 
 // ListAlertsQuery is for [Client.ListAlerts]. An empty field is not sent, and so narrows nothing.
 type ListAlertsQuery struct {
-	// One of: payments_overdue, payout_changed, payout_stuck, cancellation_stuck, sheet_failed, sheet_blocked, deadline_near, deadline_missed, unknown_return, held_differs, bill_late, fee_account_low, fee_account_setting, missing_rate, network_refused, commission_frozen, verify_failed, payouts_paused, webhook_failing, rabbitmq_failing, secret_unreadable, access_granted, reload_failed, unknown_code, test.
+	// One of: payments_overdue, payout_changed, payout_stuck, cancellation_stuck, sheet_failed, sheet_blocked, deadline_near, deadline_missed, unshipped, shipping_report, buyer_complaint, unknown_return, held_differs, bill_late, fee_account_low, fee_account_setting, missing_rate, network_refused, commission_frozen, verify_failed, payouts_paused, webhook_failing, rabbitmq_failing, secret_unreadable, access_granted, reload_failed, unknown_code, test.
 	Kind    string `url:"kind,omitempty"`
 	Subject string `url:"subject,omitempty"`
 	// The page before's next_cursor.
@@ -1974,6 +1986,30 @@ func (c *Client) GetLeaderEarnings(ctx context.Context, number string) (LeaderEa
 	})
 }
 
+// ListLeaderEarningsByMonthQuery is for [Client.ListLeaderEarningsByMonth]. An empty field is not sent, and so narrows nothing.
+type ListLeaderEarningsByMonthQuery struct {
+	// From this instant on.
+	Since string `url:"since,omitempty"`
+	// Before this instant.
+	Until string `url:"until,omitempty"`
+	// One business day (Beijing time), instead of since and until.
+	Day string `url:"day,omitempty"`
+	// One month, likewise.
+	Month string `url:"month,omitempty"`
+}
+
+// ListLeaderEarningsByMonth calls GET /v1/leaders/{number}/earnings/months. List a leader's earnings by month, newest first.
+//
+// A commission counts in the Beijing month in which its order was placed, and so do its refunds and its payout.
+//
+// Scope: `read`.
+func (c *Client) ListLeaderEarningsByMonth(ctx context.Context, number string, query ListLeaderEarningsByMonthQuery) (Page[MonthlyEarnings], error) {
+	return fetch[Page[MonthlyEarnings]](ctx, c, call{
+		method: "GET", path: "/v1/leaders/" + url.PathEscape(number) + "/earnings/months", query: valuesOf(query),
+		repeatable: true, timeout: 30 * time.Second,
+	})
+}
+
 // EndLeaderDispute calls POST /v1/leaders/{number}/end-dispute. Pay a leader again.
 //
 // Scope: `finance`.
@@ -2236,6 +2272,51 @@ func (c *Client) GetNetworkPayout(ctx context.Context, number string) (NetworkPa
 	})
 }
 
+// SearchOrderRefundsQuery is for [Client.SearchOrderRefunds]. An empty field is not sent, and so narrows nothing.
+type SearchOrderRefundsQuery struct {
+	Reference string `url:"reference,omitempty"`
+	Order     string `url:"order,omitempty"`
+	Campaign  string `url:"campaign,omitempty"`
+	// Those of the orders that this leader supplies.
+	Leader string `url:"leader,omitempty"`
+	// Those that this cancellation made.
+	Cancellation string `url:"cancellation,omitempty"`
+	// One of: created, processing, succeeded, failed.
+	Status string `url:"status,omitempty"`
+	// The page before's next_cursor.
+	Cursor string `url:"cursor,omitempty"`
+	Limit  int64  `url:"limit,omitempty"`
+	// From this instant on.
+	Since string `url:"since,omitempty"`
+	// Before this instant.
+	Until string `url:"until,omitempty"`
+	// One business day (Beijing time), instead of since and until.
+	Day string `url:"day,omitempty"`
+	// One month, likewise.
+	Month string `url:"month,omitempty"`
+	// Which come first. One of: newest, oldest.
+	Sort string `url:"sort,omitempty"`
+}
+
+// SearchOrderRefunds calls GET /v1/order-refunds. List the refunds of all orders.
+//
+// Scope: `read`.
+func (c *Client) SearchOrderRefunds(ctx context.Context, query SearchOrderRefundsQuery) (Page[OrderRefund], error) {
+	return fetch[Page[OrderRefund]](ctx, c, call{
+		method: "GET", path: "/v1/order-refunds", query: valuesOf(query),
+		repeatable: true, timeout: 30 * time.Second,
+	})
+}
+
+// AllSearchOrderRefunds yields every item of [Client.SearchOrderRefunds], a page at a time.
+func (c *Client) AllSearchOrderRefunds(ctx context.Context, query SearchOrderRefundsQuery) iter.Seq2[OrderRefund, error] {
+	return all(query.Cursor, func(cursor string) (Page[OrderRefund], error) {
+		query := query
+		query.Cursor = cursor
+		return c.SearchOrderRefunds(ctx, query)
+	})
+}
+
 // GetOrderRefund calls GET /v1/order-refunds/{number}. Read a refund of an order.
 //
 // Scope: `read`.
@@ -2261,6 +2342,8 @@ type ListOrdersQuery struct {
 	Status string `url:"status,omitempty"`
 	// Only those that are paid, and wait for their shipment.
 	Unshipped bool `url:"unshipped,omitempty"`
+	// Only those whose last call to WeChat's shipping service failed, and will be made again.
+	ReportFailing bool `url:"report_failing,omitempty"`
 	// The page before's next_cursor.
 	Cursor string `url:"cursor,omitempty"`
 	Limit  int64  `url:"limit,omitempty"`
@@ -2537,6 +2620,7 @@ type ListPaymentsQuery struct {
 	Channel  string `url:"channel,omitempty"`
 	Account  string `url:"account,omitempty"`
 	Order    string `url:"order,omitempty"`
+	Cart     string `url:"cart,omitempty"`
 	Purchase string `url:"purchase,omitempty"`
 	// The page before's next_cursor.
 	Cursor string `url:"cursor,omitempty"`
@@ -3271,6 +3355,34 @@ func (c *Client) QueryRefund(ctx context.Context, number string) (Refund, error)
 	})
 }
 
+// ExportCommissionsQuery is for [Client.ExportCommissions]. An empty field is not sent, and so narrows nothing.
+type ExportCommissionsQuery struct {
+	// One of: csv, xlsx.
+	Format string `url:"format,omitempty"`
+	// From this instant on.
+	Since string `url:"since,omitempty"`
+	// Before this instant.
+	Until string `url:"until,omitempty"`
+	// One business day (Beijing time), instead of since and until.
+	Day string `url:"day,omitempty"`
+	// One month, likewise.
+	Month  string `url:"month,omitempty"`
+	Status string `url:"status,omitempty"`
+	Leader string `url:"leader,omitempty"`
+}
+
+// ExportCommissions calls GET /v1/reports/commissions. Export commissions, with their reversals and adjustments.
+//
+// Its filters are since, until, day, month, leader, status.
+//
+// Scope: `read`.
+func (c *Client) ExportCommissions(ctx context.Context, query ExportCommissionsQuery) (io.ReadCloser, error) {
+	return download(ctx, c, call{
+		method: "GET", path: "/v1/reports/commissions", query: valuesOf(query),
+		repeatable: true, timeout: 1800 * time.Second,
+	})
+}
+
 // ExportDiscrepanciesQuery is for [Client.ExportDiscrepancies]. An empty field is not sent, and so narrows nothing.
 type ExportDiscrepanciesQuery struct {
 	// One of: csv, xlsx.
@@ -3412,6 +3524,35 @@ type ExportMonthlyCloseQuery struct {
 func (c *Client) ExportMonthlyClose(ctx context.Context, query ExportMonthlyCloseQuery) (io.ReadCloser, error) {
 	return download(ctx, c, call{
 		method: "GET", path: "/v1/reports/monthly-close", query: valuesOf(query),
+		repeatable: true, timeout: 1800 * time.Second,
+	})
+}
+
+// ExportOrdersQuery is for [Client.ExportOrders]. An empty field is not sent, and so narrows nothing.
+type ExportOrdersQuery struct {
+	// One of: csv, xlsx.
+	Format string `url:"format,omitempty"`
+	// From this instant on.
+	Since string `url:"since,omitempty"`
+	// Before this instant.
+	Until string `url:"until,omitempty"`
+	// One business day (Beijing time), instead of since and until.
+	Day string `url:"day,omitempty"`
+	// One month, likewise.
+	Month    string `url:"month,omitempty"`
+	Status   string `url:"status,omitempty"`
+	Leader   string `url:"leader,omitempty"`
+	Campaign string `url:"campaign,omitempty"`
+}
+
+// ExportOrders calls GET /v1/reports/orders. Export orders.
+//
+// Its filters are since, until, day, month, leader, campaign, status.
+//
+// Scope: `read`.
+func (c *Client) ExportOrders(ctx context.Context, query ExportOrdersQuery) (io.ReadCloser, error) {
+	return download(ctx, c, call{
+		method: "GET", path: "/v1/reports/orders", query: valuesOf(query),
 		repeatable: true, timeout: 1800 * time.Second,
 	})
 }

@@ -298,7 +298,9 @@ type Campaign struct {
 	HelperTerms *Terms    `json:"helper_terms,omitzero"`
 	Leader      string    `json:"leader"`
 	Number      string    `json:"number"`
-	Reference   string    `json:"reference"`
+	// Each way to pay, with its verdict on one item of every SKU, sold by the supplier or on helper_terms. Not in lists or events.
+	Payable   []WayToPay `json:"payable,omitzero"`
+	Reference string     `json:"reference"`
 	// When the goods are promised, as in a pre-sale. It needs after_shipping.
 	ShipBy time.Time `json:"ship_by,omitzero"`
 	// Given when one campaign is read.
@@ -340,8 +342,10 @@ const (
 )
 
 type CampaignHelper struct {
-	Leader string      `json:"leader"`
-	Terms  HelperTerms `json:"terms"`
+	Leader string `json:"leader"`
+	// Each way to pay, with its verdict on one item of every SKU that this helper can sell.
+	Payable []WayToPay  `json:"payable,omitzero"`
+	Terms   HelperTerms `json:"terms"`
 }
 
 type CampaignRequest struct {
@@ -468,6 +472,29 @@ type CaptureRequest struct {
 	To string `json:"to"`
 }
 
+type CartPayment struct {
+	Amount        int64  `json:"amount"`
+	ChannelNumber string `json:"channel_number,omitzero"`
+	// Refunds, shares and the channel's bills go by this number.
+	Number      string            `json:"number"`
+	Order       string            `json:"order"`
+	Status      CartPaymentStatus `json:"status"`
+	SubMerchant string            `json:"sub_merchant"`
+	// Set if its order did not take the money. One of: late, already_paid, wrong_amount.
+	Surplus string `json:"surplus,omitzero"`
+}
+
+// CartPaymentStatus is one of the constants below, or a value that a later release adds.
+type CartPaymentStatus string
+
+const (
+	CartPaymentStatusCreated    CartPaymentStatus = "created"
+	CartPaymentStatusProcessing CartPaymentStatus = "processing"
+	CartPaymentStatusSucceeded  CartPaymentStatus = "succeeded"
+	CartPaymentStatusFailed     CartPaymentStatus = "failed"
+	CartPaymentStatusClosed     CartPaymentStatus = "closed"
+)
+
 type ChannelDay struct {
 	// Records that wait for a line in another day's bill. They are no differences.
 	Carried int64  `json:"carried"`
@@ -528,11 +555,17 @@ type Collector struct {
 type Commission struct {
 	Actor string `json:"actor"`
 	// Negative on a reversal.
-	Amount    int64            `json:"amount"`
-	Basis     *CommissionBasis `json:"basis,omitzero"`
-	CreatedAt time.Time        `json:"created_at"`
+	Amount int64            `json:"amount"`
+	Basis  *CommissionBasis `json:"basis,omitzero"`
+	// Names the goods, if its order is of a campaign.
+	CampaignTitle string    `json:"campaign_title,omitzero"`
+	CreatedAt     time.Time `json:"created_at"`
+	// By when it should be paid, as things stand. Absent if nobody can know, and once it is paid.
+	ExpectedAt time.Time `json:"expected_at,omitzero"`
 	// Known once the order is complete.
 	FrozenUntil time.Time `json:"frozen_until,omitzero"`
+	// What its order was placed for.
+	Goods []OrderItem `json:"goods,omitzero"`
 	// Who earns it.
 	Leader string `json:"leader"`
 	// What it counts for on its sheet.
@@ -545,11 +578,15 @@ type Commission struct {
 	Netted int64  `json:"netted"`
 	Number string `json:"number"`
 	Order  string `json:"order,omitzero"`
+	// Your own number for its order.
+	OrderReference string `json:"order_reference,omitzero"`
 	// How much of it the supplier owes its earner, since it could not be shared.
 	Owed *int64 `json:"owed,omitzero"`
 	// How much of it has reached its earner or their creditors.
-	Paid   int64  `json:"paid"`
-	Reason string `json:"reason,omitzero"`
+	Paid int64 `json:"paid"`
+	// When it was paid. Absent on those that were imported, or paid by v0.1.0.
+	PaidAt time.Time `json:"paid_at,omitzero"`
+	Reason string    `json:"reason,omitzero"`
 	// What shows that it was paid: the channel's number, a transaction, a debt or an operator's evidence.
 	Receipt string `json:"receipt,omitzero"`
 	// The commission that a reversal or adjustment is about.
@@ -568,7 +605,7 @@ type Commission struct {
 	Status          CommissionStatus `json:"status"`
 	// The code and its detail, as an English sentence.
 	Waiting string `json:"waiting,omitzero"`
-	// Why it has not been paid. More codes may be added. One of: order_unpaid, not_shipped, not_complete, freeze, next_sheet, payout, owed, order_dispute, order_cancelling, leader_dispute, leader_blocked, outside_approval, refund_open, channel, channel_settlement, subsidy, shares_first, platform_share, wallet_inactive, retry, payouts_paused.
+	// Why it has not been paid. More codes may be added. One of: order_unpaid, not_shipped, not_complete, freeze, next_sheet, sheet_failed, payout, owed, order_dispute, order_cancelling, leader_dispute, leader_blocked, outside_approval, refund_open, channel, channel_settlement, subsidy, shares_first, platform_share, wallet_inactive, retry, payouts_paused.
 	WaitingCode string `json:"waiting_code,omitzero"`
 	// What the code is about: a record's number, a channel's error or an operator's words.
 	WaitingDetail string `json:"waiting_detail,omitzero"`
@@ -1308,6 +1345,8 @@ type LeaderEarnings struct {
 	Claims int64  `json:"claims"`
 	Frozen int64  `json:"frozen"`
 	Leader string `json:"leader"`
+	// What refunds took beyond the whole of commissions. It is collected as debts.
+	Overdrawn *int64 `json:"overdrawn,omitzero"`
 	// What they owe. It is netted from their next sheets.
 	Owes int64 `json:"owes"`
 	// What has reached them or their creditors.
@@ -1474,6 +1513,35 @@ const (
 	MonthlyCloseStatusSigned MonthlyCloseStatus = "signed"
 )
 
+type MonthlyEarnings struct {
+	// Added by adjustments.
+	Adjusted int64 `json:"adjusted"`
+	// Negative adjustments. They are collected as debts, and do not lower net.
+	Deducted int64 `json:"deducted"`
+	// On paid orders, before refunds.
+	Earned int64  `json:"earned"`
+	Frozen int64  `json:"frozen"`
+	Month  string `json:"month"`
+	// earned - refunded + adjusted. It is the sum of frozen, settleable, paying, paid, owed and written_off, less overdrawn.
+	Net int64 `json:"net"`
+	// How many commissions are of paid orders.
+	Orders int64 `json:"orders"`
+	// What refunds took beyond the whole of commissions. It is collected as debts.
+	Overdrawn int64 `json:"overdrawn"`
+	// Shares that could not be paid, and that suppliers still owe.
+	Owed   int64 `json:"owed"`
+	Paid   int64 `json:"paid"`
+	Paying int64 `json:"paying"`
+	// On orders that have not been paid. It is not earned yet.
+	Pending int64 `json:"pending"`
+	// What refunds have taken back of that.
+	Refunded int64 `json:"refunded"`
+	// The same figures for each role in which they earned.
+	Roles      []RoleEarnings `json:"roles"`
+	Settleable int64          `json:"settleable"`
+	WrittenOff int64          `json:"written_off"`
+}
+
 type NetworkCursor struct {
 	LastError string `json:"last_error,omitzero"`
 	// One of: taobao, jd.
@@ -1551,13 +1619,15 @@ type Order struct {
 	Inviter string      `json:"inviter,omitzero"`
 	Items   []OrderLine `json:"items"`
 	// The supplier.
-	Leader    string            `json:"leader"`
-	Metadata  map[string]string `json:"metadata,omitzero"`
-	Number    string            `json:"number"`
-	PaidAt    time.Time         `json:"paid_at,omitzero"`
-	Parts     Parts             `json:"parts"`
-	Reference string            `json:"reference"`
-	Refunded  int64             `json:"refunded"`
+	Leader   string            `json:"leader"`
+	Metadata map[string]string `json:"metadata,omitzero"`
+	Number   string            `json:"number"`
+	PaidAt   time.Time         `json:"paid_at,omitzero"`
+	Parts    Parts             `json:"parts"`
+	// Each way to pay what is due, with its verdict. Only on an order that can still be paid, and not in lists or events.
+	Payable   []WayToPay `json:"payable,omitzero"`
+	Reference string     `json:"reference"`
+	Refunded  int64      `json:"refunded"`
 	// When the goods are promised, as in a pre-sale. It needs after_shipping.
 	ShipBy         time.Time       `json:"ship_by,omitzero"`
 	Shipment       *Shipment       `json:"shipment,omitzero"`
@@ -1759,9 +1829,11 @@ type Payment struct {
 	// The order that it pays.
 	Order string `json:"order,omitzero"`
 	// What the channel collected.
-	Paid     int64  `json:"paid"`
-	Payer    *Payer `json:"payer,omitzero"`
-	Purchase string `json:"purchase,omitzero"`
+	Paid  int64  `json:"paid"`
+	Payer *Payer `json:"payer,omitzero"`
+	// Only a cart has this: each order's own payment. The cart's amounts are their sums.
+	Payments []CartPayment `json:"payments,omitzero"`
+	Purchase string        `json:"purchase,omitzero"`
 	// Why it failed, was closed or is in review.
 	Reason    string `json:"reason,omitzero"`
 	Reference string `json:"reference"`
@@ -1846,7 +1918,9 @@ type PaymentRequest struct {
 	Method string `json:"method,omitzero"`
 	// Instead of a wallet: the order to pay. The amount must be its due.
 	Order string `json:"order,omitzero"`
-	Payer *Payer `json:"payer,omitzero"`
+	// Instead of order: a cart (合单) of orders, which one WeChat checkout pays, all or none. The amount must be the sum of their due. A list of one is the same as order.
+	Orders []string `json:"orders,omitzero"`
+	Payer  *Payer   `json:"payer,omitzero"`
 	// Your id for what is being paid, if the payer may try several ways. The first payment of a purchase to succeed counts; the others are closed, or refunded.
 	Purchase string `json:"purchase,omitzero"`
 	// Your own number for this attempt, and the idempotency key.
@@ -2416,14 +2490,43 @@ type RiskRule struct {
 	Version int64 `json:"version,omitzero"`
 }
 
+type RoleEarnings struct {
+	// Added by adjustments.
+	Adjusted int64 `json:"adjusted"`
+	// Negative adjustments. They are collected as debts, and do not lower net.
+	Deducted int64 `json:"deducted"`
+	// On paid orders, before refunds.
+	Earned int64 `json:"earned"`
+	Frozen int64 `json:"frozen"`
+	// earned - refunded + adjusted. It is the sum of frozen, settleable, paying, paid, owed and written_off, less overdrawn.
+	Net int64 `json:"net"`
+	// How many commissions are of paid orders.
+	Orders int64 `json:"orders"`
+	// What refunds took beyond the whole of commissions. It is collected as debts.
+	Overdrawn int64 `json:"overdrawn"`
+	// Shares that could not be paid, and that suppliers still owe.
+	Owed   int64 `json:"owed"`
+	Paid   int64 `json:"paid"`
+	Paying int64 `json:"paying"`
+	// On orders that have not been paid. It is not earned yet.
+	Pending int64 `json:"pending"`
+	// What refunds have taken back of that.
+	Refunded   int64  `json:"refunded"`
+	Role       string `json:"role"`
+	Settleable int64  `json:"settleable"`
+	WrittenOff int64  `json:"written_off"`
+}
+
 type RoutingCandidate struct {
 	Channel string `json:"channel"`
 	// What the channel would charge at that rate, rounded half up.
 	Fee             int64  `json:"fee"`
 	MerchantAccount string `json:"merchant_account"`
-	Priority        int64  `json:"priority"`
-	RateBP          int64  `json:"rate_bp"`
-	// One of: chosen, higher_fee, lower_priority, not_asked_for, disabled, maintenance, wrong_mode, lacks_method, below_minimum, above_maximum, not_suppliers, helper_cannot_receive, inviter_cannot_receive, needs_subsidy, fee_too_high, over_share_cap, lacks_app.
+	// In a cart: the first order that the account cannot collect for.
+	Order    string `json:"order,omitzero"`
+	Priority int64  `json:"priority"`
+	RateBP   int64  `json:"rate_bp"`
+	// One of: chosen, higher_fee, lower_priority, not_asked_for, disabled, maintenance, wrong_mode, lacks_method, below_minimum, above_maximum, lacks_carts, not_suppliers, helper_cannot_receive, inviter_cannot_receive, needs_subsidy, fee_too_high, over_share_cap, lacks_app.
 	Verdict string `json:"verdict"`
 }
 
@@ -2600,6 +2703,10 @@ type SandboxClockReading struct {
 	Now time.Time `json:"now"`
 }
 
+type SandboxComplaint struct {
+	Open bool `json:"open"`
+}
+
 type SandboxDelivery struct {
 	// The channel takes the answer as an acknowledgement.
 	Accepted bool `json:"accepted"`
@@ -2636,7 +2743,7 @@ type SandboxFault struct {
 	ID     int64  `json:"id,omitzero"`
 	// Only calls about this payment, refund, transfer, share, release or return. A payment's number also covers its refunds and sharing; a bill's is its date. A receiver's account narrows add_receiver, fail and hold.
 	Number string `json:"number,omitzero"`
-	// One of: create_payment, query_payment, close_payment, refund, query_refund, transfer, query_transfer, cancel_transfer, add_receiver, remove_receiver, share, query_share, release, return_share, query_return, subsidy, subsidy_return, request_bill, download_bill, query_balance, certificates, callback.
+	// One of: create_payment, query_payment, close_payment, refund, query_refund, transfer, query_transfer, cancel_transfer, add_receiver, remove_receiver, share, query_share, release, return_share, query_return, subsidy, subsidy_return, access_token, report_shipment, query_shipment, declare_presale, request_bill, download_bill, query_balance, certificates, callback.
 	Operation string `json:"operation"`
 	// The HTTP status of an error. The code's usual one if left out.
 	Status *int64 `json:"status,omitzero"`
@@ -2726,12 +2833,14 @@ type SandboxPayment struct {
 	Amount int64  `json:"amount"`
 	AppID  string `json:"app_id"`
 	// WeChat's attach, Alipay's passback_params.
-	Attach        string    `json:"attach,omitzero"`
-	Channel       string    `json:"channel"`
-	ChannelNumber string    `json:"channel_number"`
-	Coupon        int64     `json:"coupon"`
-	CreatedAt     time.Time `json:"created_at"`
-	Description   string    `json:"description"`
+	Attach        string `json:"attach,omitzero"`
+	Channel       string `json:"channel"`
+	ChannelNumber string `json:"channel_number"`
+	// The combined order (合单) of which it is a sub-order.
+	CombinedNumber string    `json:"combined_number,omitzero"`
+	Coupon         int64     `json:"coupon"`
+	CreatedAt      time.Time `json:"created_at"`
+	Description    string    `json:"description"`
 	// When it closes or, once paid, when its frozen money is released.
 	DueAt     time.Time `json:"due_at,omitzero"`
 	ExpiresAt time.Time `json:"expires_at"`
@@ -2759,9 +2868,12 @@ type SandboxPayment struct {
 	Shared bool `json:"shared"`
 	// Its shares and releases, a line for each receiver.
 	Shares      []SandboxShare       `json:"shares"`
+	Shipment    *SandboxShipment     `json:"shipment,omitzero"`
 	Status      SandboxPaymentStatus `json:"status"`
 	SubAppID    string               `json:"sub_app_id,omitzero"`
 	SubMerchant string               `json:"sub_merchant,omitzero"`
+	// Their numbers, if it is a combined order (合单). Its amounts are their sums, and each has its own refunds and shares.
+	SubOrders []string `json:"sub_orders,omitzero"`
 	// Its subsidies (补差) and their returns.
 	Subsidies []SandboxSubsidy `json:"subsidies,omitzero"`
 	// The subsidy that was paid, less its returns.
@@ -2900,6 +3012,8 @@ type SandboxRules struct {
 	WeChatFullListWaitSeconds *int64 `json:"wechat_full_list_wait_seconds,omitzero"`
 	// The most receivers on a list. 20000 if left out.
 	WeChatMaxReceivers *int64 `json:"wechat_max_receivers,omitzero"`
+	// The shipping service shows a payment as refunded after any refund, although the rest is still shipped and settled.
+	WeChatPartialRefundShowsRefunded bool `json:"wechat_partial_refund_shows_refunded,omitzero"`
 	// The most to one payee in a day.
 	WeChatPayeeDailyMax int64 `json:"wechat_payee_daily_max"`
 	// The most calls that add or delete receivers of one list. No limit if left out.
@@ -2910,12 +3024,20 @@ type SandboxRules struct {
 	WeChatReleasesWithoutSubsidy bool `json:"wechat_releases_without_subsidy,omitzero"`
 	// A share to a merchant is refused without that merchant's name.
 	WeChatRequiresMerchantNames bool `json:"wechat_requires_merchant_names,omitzero"`
+	// The wait from the receipt of a mini-program's goods to the settling of their money.
+	WeChatSettlementDelaySeconds *int64 `json:"wechat_settlement_delay_seconds,omitzero"`
 	// A payment made from now on cannot be shared or released until its buyer confirms receipt, as in a mini-program.
 	WeChatSettlesOnReceipt bool `json:"wechat_settles_on_receipt,omitzero"`
 	// The wait between two shares or releases of one payment.
 	WeChatShareGapSeconds int64 `json:"wechat_share_gap_seconds"`
 	// The wait from a payment to its first share or release.
 	WeChatShareWaitSeconds int64 `json:"wechat_share_wait_seconds"`
+	// A report by the merchant's numbers has the partner's mchid, and not its sub-merchant's.
+	WeChatShippingNamesPartner bool `json:"wechat_shipping_names_partner,omitzero"`
+	// The shipping service never learns of a payment made from now on, as with a foreign wallet, and does not freeze it.
+	WeChatShippingUnmanaged bool `json:"wechat_shipping_unmanaged,omitzero"`
+	// The query of an unpaid combined order lists no sub-orders, and that of a closed one is refused with ORDER_CLOSED.
+	WeChatTerseCombinedQuery bool `json:"wechat_terse_combined_query,omitzero"`
 	// The most in one transfer.
 	WeChatTransferMax int64 `json:"wechat_transfer_max"`
 }
@@ -2990,6 +3112,25 @@ const (
 
 type SandboxShareListing struct {
 	Items []SandboxShare `json:"items"`
+}
+
+type SandboxShipment struct {
+	Contact string `json:"contact,omitzero"`
+	Courier string `json:"courier,omitzero"`
+	// When it counts as received, or is settled, by itself.
+	DueAt       time.Time `json:"due_at,omitzero"`
+	Goods       string    `json:"goods,omitzero"`
+	InComplaint bool      `json:"in_complaint,omitzero"`
+	// 1 courier, 2 local delivery, 3 virtual goods, 4 pick-up.
+	LogisticsType *int64    `json:"logistics_type,omitzero"`
+	PresaleUntil  time.Time `json:"presale_until,omitzero"`
+	// How many reports it has accepted. The second is the re-shipment.
+	Reports int64 `json:"reports"`
+	// One of: unshipped, shipped, received, settled.
+	Stage      string `json:"stage"`
+	TrackingNo string `json:"tracking_no,omitzero"`
+	// The last report's upload_time.
+	UploadedAt time.Time `json:"uploaded_at,omitzero"`
 }
 
 type SandboxSubsidy struct {
@@ -3157,6 +3298,8 @@ type ShippingReport struct {
 	SettledAt time.Time `json:"settled_at,omitzero"`
 	// dropped: it was refunded, WeChat does not manage it, or the secret has gone.
 	Status ShippingReportStatus `json:"status"`
+	// When a report was last sent, if WeChat has not been seen to have it.
+	UnansweredAt time.Time `json:"unanswered_at,omitzero"`
 }
 
 // ShippingReportStatus is one of the constants below, or a value that a later release adds.
@@ -3352,6 +3495,19 @@ type Waiver struct {
 
 type WalletPayment struct {
 	Account string `json:"account"`
+}
+
+type WayToPay struct {
+	Channel         string `json:"channel,omitzero"`
+	MerchantAccount string `json:"merchant_account,omitzero"`
+	// On a campaign: the first SKU whose prices lead to the verdict.
+	SKU string `json:"sku,omitzero"`
+	// Who would sell that SKU. An invited helper has an inviter. One of: supplier, helper, invited_helper.
+	SoldBy string `json:"sold_by,omitzero"`
+	// ok, or why not. One of: ok, disabled, maintenance, lacks_method, below_minimum, above_maximum, not_suppliers, helper_cannot_receive, inviter_cannot_receive, fee_too_high, needs_subsidy, over_share_cap, platform_share_too_low.
+	Verdict string `json:"verdict"`
+	// One of: channel, wallet.
+	Way string `json:"way"`
 }
 
 type Webhook struct {
