@@ -79,14 +79,18 @@ func moneySteps() []step {
 func marketSteps() []step {
 	const (
 		campaign = `SELECT number FROM campaigns ORDER BY id LIMIT 1`
-		order    = `SELECT number FROM orders WHERE status = 'completed' ORDER BY id DESC LIMIT 1`
+		order    = `SELECT number FROM orders WHERE status = 'completed' AND total >= 1000 ORDER BY id DESC LIMIT 1`
 		doomed   = `SELECT number FROM cancellations WHERE group_id = 'doomed'`
 		disputed = `SELECT number FROM leaders WHERE name = '校友好物团'`
 		owed     = `SELECT number FROM debts WHERE status = 'open' ORDER BY id LIMIT 1`
 	)
 	return []step{
 		{"orders/cancel", `SELECT number FROM orders WHERE reference = 'unpaid'`, nil, statusOf("orders", "cancelled")},
-		{"orders/complete", `SELECT number FROM orders WHERE status = 'paid'`, nil, statusOf("orders", "completed")},
+		{"orders/ship", `SELECT number FROM orders WHERE status = 'paid' AND ship_by > 0`, formValues{"method": "pickup"},
+			`SELECT COUNT(*) FROM orders WHERE number = $1 AND shipment LIKE '%pickup%' => 1`},
+		{"orders/correct-shipment", `SELECT number FROM orders WHERE shipment LIKE '%"SF"%'`, formValues{"method": "courier", "courier": "ZTO", "tracking_no": "7531"},
+			`SELECT COUNT(*) FROM orders WHERE number = $1 AND shipment LIKE '%7531%' => 1`},
+		{"orders/complete", `SELECT number FROM orders WHERE status = 'paid' AND completes = 'after_payment'`, nil, statusOf("orders", "completed")},
 		{"orders/dispute", order, withReason, `SELECT dispute FROM payouts WHERE order_number = $1 => 已核实`},
 		{"orders/end-dispute", order, withReason, `SELECT dispute FROM payouts WHERE order_number = $1 => `},
 		{"orders/refund", order, formValues{"amount": "1.50", "borne_by": "supplier"}, `SELECT amount FROM order_refunds WHERE order_number = $1 => 150`},

@@ -33,6 +33,10 @@ func DrawChannelRules(r *sandbox.Rules, seed uint64) {
 	r.AlipayNewCertificate = deal(d, false, true)
 	r.AlipayMaxReceivers = deal[int64](d, 0, 0, 0, 2) // one less than a seller's two helpers and the platform need
 
+	r.WechatSettlementDelaySeconds = deal[int64](d, 0, 86400)
+	r.WechatPartialRefundShowsRefunded = deal(d, false, true)
+	r.WechatShippingNamesPartner = deal(d, false, true)
+
 	r.WechatCapWithoutSubsidy = deal(d, false, true)
 	r.WechatReleasesWithoutSubsidy = deal(d, false, true)
 }

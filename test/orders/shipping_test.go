@@ -50,7 +50,7 @@ func TestVegetablesAndAPresaleEachCompleteByTheirOwnTerms(t *testing.T) {
 
 		m.Refused("not_shipped", "/v1/orders/"+delivered.Number+"/complete", nil)
 		m.Refused("wrong_status", harness.ShipPath(unpaid), harness.ByCourier("1"))
-		require.Equal(t, "tracking_no", m.Fails(http.StatusBadRequest, "invalid_request", harness.ShipPath(delivered), harness.ByCourier("")).Field)
+		require.Equal(t, "tracking_no", m.Refused("invalid_request", harness.ShipPath(delivered), harness.ByCourier("")).Field)
 		require.Equal(t, order.WaitsForShipping, m.CommissionOf(delivered, split.Helper).WaitingCode)
 		delivered = m.Ship(delivered)
 		require.Equal(t, delivered.ShippedAt.Add(harness.Day), delivered.DueAt)

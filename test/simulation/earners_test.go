@@ -40,7 +40,7 @@ func (w *world) openMarket() {
 		l := must[leader.Leader](w, "/v1/leaders", leader.LeaderRequest{Reference: w.reference(), Name: "团长"})
 		t := &modelLeader{
 			earner:      earner{number: l.Number, wallet: l.Wallet},
-			payModes:    []payMode{{"wechat-partner", channel.QR}},
+			payModes:    []payMode{{"wechat-partner", channel.QR}, inMiniProgram},
 			subMerchant: l.Payout.WeChat.Account,
 			accounts:    []string{l.Payout.WeChat.Account, l.Payout.Alipay.Account},
 		}

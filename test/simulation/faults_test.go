@@ -54,6 +54,10 @@ func (w *world) injectFault() bool {
 		sandbox.Fault{Operation: pick(w, otherOperations...), Effect: pick(w, unanswered...)},
 		sandbox.Fault{Operation: pick(w, otherOperations...), Effect: pick(w, unanswered...)},
 		sandbox.Fault{
+			Operation: pick(w, sandbox.OpReportShipment, sandbox.OpReportShipment, sandbox.OpQueryShipment, sandbox.OpDeclarePresale),
+			Effect:    pick(w, sandbox.Drop, sandbox.Error, sandbox.ExecuteThenDrop, sandbox.ExecuteThenError),
+		},
+		sandbox.Fault{
 			Operation: sandbox.OpCallback,
 			Effect:    pick(w, sandbox.Lose, sandbox.Repeat, sandbox.Delay),
 			Delay:     sandbox.Duration(10 * time.Minute),

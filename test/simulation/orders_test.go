@@ -14,6 +14,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
+	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
 // market is the model's group buying.
@@ -44,12 +45,13 @@ func (w *world) openCampaign(supplier *modelLeader) {
 	c := &campaign{Offer: w.newOffer(), terms: map[*modelLeader]split.Terms{}}
 	terms := split.Terms{RateBP: 777}
 	c.number = must[order.Campaign](w, "/v1/campaigns", order.CampaignRequest{
-		Reference:   w.reference(),
-		Leader:      supplier.number,
-		Title:       "脐橙",
-		EndsAt:      startTime.Add(10000 * day),
-		HelperTerms: &terms,
-		SKUs:        []order.SKU{{Code: sku, Offer: c.Offer}},
+		Reference:     w.reference(),
+		Leader:        supplier.number,
+		Title:         "脐橙",
+		EndsAt:        startTime.Add(10000 * day),
+		HelperTerms:   &terms,
+		DeliveryTerms: w.deliveryTermsOf(supplier),
+		SKUs:          []order.SKU{{Code: sku, Offer: c.Offer}},
 	}).Number
 	for _, helper := range w.leaders {
 		c.terms[helper] = terms
@@ -82,6 +84,7 @@ func (w *world) changeCampaign() bool {
 }
 
 type modelOrder struct {
+	delivery
 	number           string
 	supplier, helper *modelLeader // the helper may be nil
 	inviter          *modelLeader // nil unless they earn on it
@@ -285,7 +288,8 @@ func (w *world) paidFromWallet(o *modelOrder, buyer *account) {
 }
 
 func (w *world) orderPaid(o *modelOrder) {
-	o.paid, o.dueAt = true, w.now().Add(10*day)
+	o.paid = true
+	w.startDelivery(o)
 	if o.part.account != nil {
 		w.freeze(o.part.account, -o.part.amount)
 		w.post(o.part.account, -o.part.amount)
@@ -332,6 +336,9 @@ func (w *world) startOrderPayment(o *modelOrder, way payMode) *modelPayment {
 	}
 	if way.method == channel.JSAPI {
 		request.Payer.OpenID = "074a1CcTG1LelxKe4xQC0zgNdId0nxi95b5lsNpazWYoCo5"
+	}
+	if way == inMiniProgram {
+		request = harness.InMiniProgram(request)
 	}
 	r := w.payRefusals(o)
 	r.when(o.subsidised && way.merchantAccount != "wechat-partner", "no_channel")
@@ -382,7 +389,9 @@ func (w *world) advanceOrder() bool {
 func (w *world) completeOrder(o *modelOrder) {
 	var r refusals
 	r.when(o.status != order.Paid && o.status != order.Completed, "wrong_status")
+	r.when(o.unshipped(), "not_shipped")
 	if _, ok := expect[order.Order](w, r, "/v1/orders/"+o.number+"/complete", nil); ok && w.now().Before(o.dueAt) {
+		o.confirmed = true
 		o.dueAt = w.now()
 	}
 }
@@ -416,6 +425,7 @@ func (w *world) cancelOrder(o *modelOrder) {
 func (o *modelOrder) applyEvent(w *world, _ string, data []byte) {
 	theirs := parse[order.Order](w, data)
 	o.status = theirs.Status
+	w.followDelivery(o, theirs)
 	switch o.status {
 	case order.Expired:
 		require.False(w.t, w.now().Before(o.dueAt), "%s expired early", o.number)

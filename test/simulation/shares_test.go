@@ -17,7 +17,8 @@ import (
 
 // frozenPayments lists the mini-program payments that WeChat will not share until their buyers confirm receipt.
 func (w *world) frozenPayments() []string {
-	numbers, err := db.All[string](w.ctx, w.DB, `SELECT number FROM sandbox_payments WHERE unsettled ORDER BY number`)
+	numbers, err := db.All[string](w.ctx, w.DB, `SELECT number FROM sandbox_payments WHERE unsettled
+		AND channel_number NOT IN (SELECT channel_number FROM sandbox_shipments WHERE stage <> 'shipped') ORDER BY number`)
 	require.NoError(w.t, err)
 	return numbers
 }

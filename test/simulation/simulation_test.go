@@ -63,6 +63,8 @@ var operations = []operation{
 	{"outside payout", 3, (*world).payOutside},
 	{"debt settled", 4, (*world).settleDebt},
 	{"earnings spent", 8, (*world).spendEarnings},
+	{"shipment", 25, (*world).shipSomeOrder},
+	{"buyer's complaint", 3, (*world).complain},
 	{"receipt confirmed", 15, (*world).confirmReceipt},
 	{"payee's penalty", 4, (*world).penaliseOrPardon},
 	{"share order ended", 15, (*world).endSomeShareOrder},
@@ -106,8 +108,10 @@ func simulate(t *testing.T, location string, seed uint64, steps int) *world {
 	w.invite(w.leaders[1], w.leaders[2])
 	w.changeCommissionRule()
 	w.play(seed, steps)
+	w.finishDeliveries()
 	w.windDown()
 	w.audit()
+	w.checkShipments()
 	return w
 }
 

@@ -17,6 +17,8 @@ var jobs = []string{
 	"expire-holds",
 	"query-pending",
 	"advance-orders",
+	"follow-shipments",
+	"watch-unshipped",
 	"unfreeze",
 	"settle",
 	"payout",

@@ -105,6 +105,7 @@ func (s *story) tradeOrders() {
 	if s.err != nil {
 		return
 	}
+	s.shipOrders()
 	if s.today >= 2 {
 		for _, o := range s.sold[s.today-2] {
 			s.check(errorOf(s.Orders.Complete(s.ctx, s.caller, o.Number)))

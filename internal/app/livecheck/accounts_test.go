@@ -30,7 +30,7 @@ func TestEachAppIsTried(t *testing.T) {
 	anothersApp := sandbox.SubMerchantsAppID(keys.SubMerchants[1])
 	settings := r.settings(t, "wechat-partner")
 	wechat := settings.Merchants[0].WeChat
-	wechat.OtherAppIDs = []string{keys.OtherAppID, "wxunbound"}
+	wechat.OtherAppIDs = []string{keys.OtherAppID, sandbox.MiniProgramID, "wxunbound"}
 	wechat.SubApps = []config.SubApp{{AppID: keys.SubAppID}, {AppID: anothersApp, SubMerchants: keys.SubMerchants[1:2]}}
 	options := r.options()
 	delete(options.OpenIDs, keys.OtherAppID)

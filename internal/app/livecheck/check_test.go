@@ -125,7 +125,7 @@ func TestEachThingThatIsMissingIsNamed(t *testing.T) {
 		"a system error":  {account: "alipay", unknown: "transfers", fault: refusal(sandbox.OpQueryTransfer, "")},
 
 		"WeChat Native": {account: "wechat", missing: "qr payments", says: "NO_AUTH", fault: refusal(sandbox.OpCreatePayment, "NO_AUTH"),
-			change: func(m *config.Merchant) { m.WeChat.OtherAppIDs = nil }},
+			change: func(m *config.Merchant) { m.WeChat.OtherAppIDs, m.WeChat.MiniPrograms = nil, nil }},
 		"Alipay precreate": {account: "alipay", missing: "qr payments", fault: refusal(sandbox.OpCreatePayment, "ACQ.ACCESS_FORBIDDEN")},
 		"an unbound AppID": {account: "wechat", missing: "app payments", says: "wxunbound", change: func(m *config.Merchant) { m.WeChat.MobileAppID = "wxunbound" }},
 		"not closed":       {account: "wechat", warning: "qr payments", says: "ZFCHECK", fault: refusal(sandbox.OpClosePayment, "")},
