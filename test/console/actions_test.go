@@ -97,6 +97,8 @@ func marketSteps() []step {
 		{"campaigns/pause", campaign, nil, statusOf("campaigns", "paused")},
 		{"campaigns/resume", campaign, nil, statusOf("campaigns", "open")},
 		{"campaigns/close", campaign, nil, statusOf("campaigns", "closed")},
+		{"campaigns/cancel", `SELECT number FROM campaigns WHERE category = '粮油'`, formValues{"sku": "5公斤", "reason": "缺货"},
+			`SELECT COUNT(*) FROM cancellations WHERE campaign = $1 AND sku = '5公斤' AND listed => 1`},
 		{"cancellations/cancel-group", "", formValues{"group": "doomed", "reason": "未成团"}, `SELECT status FROM cancellations WHERE group_id = 'doomed' AND $1 = '' => failed`},
 		{"cancellations/retry", doomed, withReason, statusOf("cancellations", "failed")},
 		{"cancellations/waive", doomed, withReason, statusOf("cancellations", "completed")},

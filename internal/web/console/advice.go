@@ -66,6 +66,7 @@ var advice = map[string]words{
 	"account_not_empty": {"Only an empty account can be closed.", "余额为零的账户才能销户。"},
 	"unknown_account":   {"That account cannot be used here. Check its number.", "该账户不存在或不能用于此处，请核对账户编号。"},
 	"unknown_leader":    {"There is no such leader. Check the number.", "团长不存在，请核对编号。"},
+	"unknown_order":     {"There is no such order here. Check the number.", "订单不存在或不属于此处，请核对订单号。"},
 	"unknown_promoter":  {"There is no such promoter. Check the number.", "推广者不存在，请核对编号。"},
 	"query_first": {
 		"The record may still change by itself, or a bill is still being checked. Query the channel again, or wait for the check.",

@@ -31,7 +31,9 @@ func campaigns() register[order.Campaign, order.CampaignFilter] {
 		columns: []column[campaign]{
 			col("Title", "标题", func(c campaign) cell { return text(c.Title).linkedTo(pageOf(c.Number)) }),
 			detailCol("Number", "编号", func(c campaign) cell { return number(c.Number) }),
-			col("Status", "状态", func(c campaign) cell { return status(c.Status) }),
+			col("Status", "状态", func(c campaign) cell {
+				return cellIf(c.Cancellation != "", badge(badBadge, "Cancelled", "已取消"), status(c.Status))
+			}),
 			col("Supplier", "供货团长", func(c campaign) cell { return nameOrNumber(c.Leader) }),
 			col("Category", "类目", func(c campaign) cell { return text(c.Category) }),
 			col("Helpers get", "帮卖佣金", func(c campaign) cell { return helperTerms(c.HelperTerms) }),
@@ -49,8 +51,9 @@ func campaigns() register[order.Campaign, order.CampaignFilter] {
 				"close",
 				order.Closed,
 				words{"Close", "结束"},
-				words{"It takes no more orders, for good. Those already placed go on.", "不再接受新订单，且不可恢复；已有订单不受影响。"},
+				words{"It takes no more orders, for good. Those already placed go on, and nothing is refunded.", "不再接受新订单，且不可恢复；已有订单不受影响，也不会退款。"},
 			),
+			cancelCampaign(),
 		},
 	}
 }
@@ -61,12 +64,17 @@ func campaignSections(v *visit, c order.Campaign) ([]section, error) {
 		col("Price", "售价", func(s order.SKU) cell { return yuan(s.Price) }),
 		col("Supply price", "供货价", func(s order.SKU) cell { return yuan(s.SupplyPrice) }),
 		col("Stock", "库存", func(s order.SKU) cell { return count(s.Stock) }),
+		col("Cancelled by", "取消单", func(s order.SKU) cell { return number(s.Cancellation) }),
 	)
+	progress, err := campaignProgress(v, c)
+	if err != nil {
+		return nil, err
+	}
 	sold, err := orders().section(v, order.Filter{Leader: c.Leader, Campaign: c.Number}, "Campaign", "Supplier")
 	if err != nil {
 		return nil, err
 	}
-	return []section{{title: words{"Goods", "商品"}, table: goods}, campaignWaysSection(c), sold}, nil
+	return append(progress, section{title: words{"Goods", "商品"}, table: goods}, campaignWaysSection(c), sold), nil
 }
 
 func setCampaignStatus(name string, to order.CampaignStatus, title, about words) action[order.Campaign] {

@@ -56,6 +56,8 @@ func orders() register[order.Order, order.Filter] {
 			}),
 			detailCol("Completes", "自动完成", func(o order.Order) cell { return completion(o.DeliveryTerms) }),
 			detailCol("Completed", "完成时间", func(o order.Order) cell { return timestamp(o.CompletedAt) }),
+			detailCol("Group", "团号", func(o order.Order) cell { return text(o.Group) }),
+			detailCol("Being cancelled by", "正在执行的取消单", func(o order.Order) cell { return number(o.Cancelling) }),
 			detailCol("Dispute", "争议原因", func(o order.Order) cell { return prose(o.Dispute) }),
 		},
 		sections: orderSections,
