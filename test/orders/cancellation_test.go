@@ -310,3 +310,29 @@ func TestALargeCancellationHoldsItsOrdersAndSurvivesARestart(t *testing.T) {
 		require.False(t, more)
 	})
 }
+
+func TestAWaivedOrderIsNotRefundedAgainAndNeedsNoShipment(t *testing.T) {
+	harness.EachMode(t, []harness.PayMode{harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
+		request := boxAndEggs(m, 0)
+		request.Priced.Group = "1"
+		request.Priced.Completes = order.AfterShipping
+		o := placeAndPay(m, request)
+		waive := func(c order.Cancellation) {
+			m.PostOK("/v1/cancellations/"+c.Number+"/waive", order.Waiver{Order: o.Number, Reason: "线下退款"})
+		}
+		m.InjectFault(sandbox.OpRefund, sandbox.Fail)
+		ofEggs := harness.Create[order.Cancellation](m.Service, "/v1/groups/1/cancel", cancellationOf("eggs"))
+		letRefundsEnd(m.Service)
+		waive(ofEggs)
+
+		whole := harness.Create[order.Cancellation](m.Service, "/v1/groups/1/cancel", cancellationOf(""))
+		letRefundsEnd(m.Service)
+		require.Equal(t, order.CodeWaivedBefore, progressOf(m.Service, whole).Failures[0].Code)
+		require.Zero(t, refundedAtChannel(m.Service, o.Funding.Payment))
+		m.Refused("wrong_status", "/v1/orders/"+o.Number+"/ship", harness.Raw(`{"reference":"parcel","method":"pickup"}`))
+
+		m.RefundOrder(o, order.OrderRefundRequest{Reference: harness.NewReference(), Items: theBox})
+		waive(whole)
+		require.Equal(t, o.PaidAt.Add(10*harness.Day), m.GetOrder(o).DueAt)
+	})
+}

@@ -79,6 +79,11 @@ func (s *Service) WaiveRefund(ctx context.Context, caller idempotency.Caller, nu
 		}
 		before := *row
 		*row = row.as(CancelWaived).because("", waiver.Reason)
+		if row.SKU == "" {
+			if err := s.stopAwaitingShipment(ctx, tx, f.Key); err != nil {
+				return err
+			}
+		}
 		if f.Held > 0 {
 			// Its commissions may all be finished, and then no settlement leads the payout job to it.
 			f.schedule(tx.Now(), tx.Now())
@@ -90,4 +95,19 @@ func (s *Service) WaiveRefund(ctx context.Context, caller idempotency.Caller, nu
 		return Cancellation{}, err
 	}
 	return s.advanceForCaller(ctx, c)
+}
+
+// stopAwaitingShipment lets a locked order complete by the clock, since its goods will never be sent.
+// One that WeChat manages must still be shipped, because its money stays frozen without a report.
+func (s *Service) stopAwaitingShipment(ctx context.Context, tx *db.Tx, key Key) error {
+	o, err := orderByKey(ctx, tx, key)
+	if err != nil {
+		return err
+	}
+	if !o.AwaitsShipment() || o.ShippingReport.open() {
+		return nil
+	}
+	after := o
+	after.DeliveryTerms = o.changedBy(DeliveryTerms{Completes: AfterPayment})
+	return updateOrder(ctx, tx, &o, after.scheduled(s.CompleteAfter))
 }

@@ -36,6 +36,7 @@ var cancelledStates = db.Machine[CancelledStatus]{
 const (
 	CodePaymentOpen  = "payment_open"
 	CodeRefundFailed = "refund_failed"
+	CodeWaivedBefore = "waived_before"
 	CodeInternal     = "internal"
 )
 
@@ -52,7 +53,7 @@ type CancelledOrder struct {
 	Refunded       money.Fen       `json:"refunded" doc:"How much of that has gone back."`
 	Refund         string          `json:"refund,omitempty" doc:"The cancellation's latest refund of it."`
 	Retried        int             `json:"-"` // how many of those refunds had failed when an operator last retried
-	Code           string          `json:"code,omitempty" doc:"Why it has failed or waits: refund_failed, payment_open, or the code of an error." example:"account_closed"`
+	Code           string          `json:"code,omitempty" doc:"Why it has failed or waits: refund_failed, waived_before, payment_open, or the code of an error." example:"account_closed"`
 	Reason         string          `json:"reason,omitempty" doc:"The channel's or the error's own words, or why it was waived."`
 	NextStepAt     time.Time       `json:"-"` // when it is taken up, while it is waiting or closing
 	CreatedAt      time.Time       `json:"-"`
@@ -62,6 +63,11 @@ var selectCancelledOrders = "SELECT " + db.Columns[CancelledOrder]("r") +
 	", c.number AS cancellation, c.sku FROM cancelled_orders r JOIN cancellations c ON c.id = r.cancellation_id"
 
 func (row CancelledOrder) finished() bool { return cancelledStates.Final(row.Status) }
+
+// overlaps reports whether two cancellations of an order are about some of the same goods.
+func (row CancelledOrder) overlaps(other CancelledOrder) bool {
+	return row.SKU == "" || other.SKU == "" || row.SKU == other.SKU
+}
 
 func (row CancelledOrder) awaitsTurn() bool {
 	return row.Status == CancelWaiting || row.Status == CancelClosing

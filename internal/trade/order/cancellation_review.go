@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 )
 
 // orderCancellations are a locked order's rows in cancelled_orders. It has several if, say, a SKU was cancelled and then the campaign.
@@ -91,6 +92,23 @@ func wakeCancellations(ctx context.Context, tx *db.Tx, o *Order) error {
 	_, err := tx.Exec(ctx, `UPDATE cancelled_orders SET next_step_at = $2 WHERE order_id = $1 AND status = 'closing'`, o.ID, tx.Now())
 	if err != nil {
 		return fmt.Errorf("wake the cancellation of order %s: %w", o.Number, err)
+	}
+	return nil
+}
+
+// refuseIfCancelledWhole refuses the first shipment of a locked order whose buyer is to get everything back.
+func refuseIfCancelledWhole(ctx context.Context, tx *db.Tx, o Order) error {
+	if o.Cancelling == "" || !o.ShippedAt.IsZero() {
+		return nil
+	}
+	rows, err := CancellationsOf(ctx, tx, o.Key)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows[o.Key] {
+		if row.SKU == "" && !row.finished() {
+			return fault.Refuse("wrong_status", "order %s is being refunded by cancellation %s, and so cannot be shipped", o.Number, row.Cancellation).About(o.Number)
+		}
 	}
 	return nil
 }

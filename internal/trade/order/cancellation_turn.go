@@ -137,6 +137,11 @@ func (w *canceller) awaitClosing(ctx context.Context, tx *db.Tx, oc *orderCancel
 func (w *canceller) refundOrder(ctx context.Context, tx *db.Tx, f *orderFunds, oc *orderCancellations) (err error) {
 	oc.review(f.refunds, tx.Now())
 	row := oc.of(w.Cancellation)
+	waived := first(oc.rows, func(other CancelledOrder) bool { return other.Status == CancelWaived && other.overlaps(*row) })
+	if row.Status == CancelWaiting && waived != nil {
+		// The buyer has been paid back outside, and only a person knows how much.
+		*row = row.as(CancelFailed).because(CodeWaivedBefore, waived.Cancellation)
+	}
 	if row.Status == CancelWaiting {
 		due, _ := row.refundDue(*oc.order, f.refunds)
 		if err := w.startRefund(ctx, tx, f, due); err != nil {

@@ -134,6 +134,8 @@ func checkOutside(f *orderFunds, c *lockedCommission, amount money.Fen) error {
 		return notPayableOutside(c.Number, "it is not due, or has been paid")
 	case refundOpen || shareOrderOpen:
 		return notPayableOutside(c.Number, "a refund or an instruction of its order is open")
+	case f.Cancelling != "":
+		return notPayableOutside(c.Number, "its order is being cancelled")
 	case amount != c.unpaid():
 		return fault.Refuse("amount_changed", "amount: %d is owed on %s", c.unpaid(), c.Number).
 			On("amount").About(c.Number).Short(amount, c.unpaid())

@@ -60,8 +60,8 @@ func (p *payoutPass) changeFunds(ctx context.Context, fn func(*db.Tx, *orderFund
 	if p.turn == nil || p.turn.urgency == forRefund {
 		return alone()
 	}
-	// Paying into wallets locks debts. And a run that takes one order at a time has none to share with.
-	mayShare := p.turn.lane.name != walletLane && !s.Serial
+	// Paying into wallets locks debts. So may a refund. And a run that takes one order at a time has none to share with.
+	mayShare := p.turn.lane.name != walletLane && p.turn.urgency != forCancellation && !s.Serial
 	if mayShare && s.tryShared(ctx, fundsChange{p.key, p.actor, fn}) {
 		return nil
 	}

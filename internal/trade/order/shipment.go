@@ -67,6 +67,9 @@ func (s *Service) Ship(ctx context.Context, caller idempotency.Caller, r ShipReq
 		if err := o.checkShippable(r); err != nil {
 			return Order{}, err
 		}
+		if err := refuseIfCancelledWhole(ctx, tx, o); err != nil {
+			return Order{}, err
+		}
 		shipment := Shipment{Reference: r.Reference, ShipmentDetails: r.ShipmentDetails, Actor: caller.Actor}
 		if err := updateOrder(ctx, tx, &o, o.shipped(shipment, tx.Now()).scheduled(s.CompleteAfter)); err != nil {
 			return Order{}, err
@@ -123,7 +126,7 @@ func (o Order) checkShippable(r ShipRequest) error {
 	case !wasShipped && r.Corrects:
 		return fault.Refuse("not_shipped", "order %s has no shipment to correct", o.Number).On("corrects").About(o.Number)
 	case r.Corrects && !o.ShippingReport.takesCorrection():
-		return fault.Refuse("correction_too_late", "WeChat takes one correction of order %s, and none after its receipt", o.Number).
+		return fault.Refuse("correction_too_late", "WeChat takes one correction of order %s, and none after its receipt or once its report is dropped", o.Number).
 			On("corrects").About(o.Number)
 	case needsContact && r.Contact == "":
 		return fault.Refuse("contact_needed", "contact: WeChat needs the receiver's telephone number for the courier %s", r.Courier).On("contact")

@@ -88,7 +88,8 @@ func (c *shippingCall) report(ctx context.Context, theirs channel.ShippingState)
 	case outcome == channel.Exists:
 		theirs.Reports = max(theirs.Reports, 1)
 	case outcome == channel.Rejected && theirs.Stage == channel.ShownRefunded:
-		// There is nothing left to ship.
+		// Either WeChat wants no report after a partial refund, or the report is wrong. A person has a day to correct it.
+		return c.fail(ctx, fmt.Errorf("%w: %w", errShownRefunded, err))
 	case outcome == channel.NotFound:
 		// The query has just found the payment. So WeChat does manage it, and it must not be given up as one that it does not.
 		return c.fail(ctx, fmt.Errorf("the report does not find the payment that the query found: %s", err.Error()))

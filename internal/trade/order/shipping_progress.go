@@ -21,13 +21,15 @@ const (
 
 	// reportAlertAfter is how long an error that may pass by itself raises no alert.
 	reportAlertAfter = time.Hour
-	// dropReportAfter is how long we wait for WeChat to learn of a payment, or for a missing secret to come back.
+	// dropReportAfter is how long we wait for WeChat to learn of a payment, for a missing secret to come back,
+	// or for a correction of a report that WeChat refuses after a partial refund.
 	dropReportAfter = day
 )
 
 var (
-	errNoSecret  = errors.New("the configuration has no secret for this mini-program")
-	errNoReports = errors.New("WeChat shows no shipment, although one was reported; to report it again, correct it")
+	errNoSecret      = errors.New("the configuration has no secret for this mini-program")
+	errShownRefunded = errors.New("WeChat shows the order as refunded")
+	errNoReports     = errors.New("WeChat shows no shipment, although one was reported; to report it again, correct it")
 )
 
 // needsReport reports whether WeChat, which has just been asked, lacks an order's shipment and would take it.
@@ -97,8 +99,12 @@ func (o Order) reportFailed(failure error, now time.Time) Order {
 	o.ReportDueAt = now.Add(min(max(failingFor/4, shortestReportRetry), longestReportRetry))
 
 	outcome := channel.OutcomeOf(failure)
-	outOfReach := outcome == channel.NotFound || errors.Is(failure, errNoSecret)
-	givesUp := outOfReach && failingFor >= dropReportAfter
+	outOfReach := outcome == channel.NotFound || errors.Is(failure, errNoSecret) || errors.Is(failure, errShownRefunded)
+	r.OutOfReachSince = cmp.Or(r.OutOfReachSince, now)
+	if !outOfReach {
+		r.OutOfReachSince = time.Time{}
+	}
+	givesUp := outOfReach && now.Sub(r.OutOfReachSince) >= dropReportAfter
 	declaring := r.Status == ReportWaiting
 	switch {
 	case declaring && (givesUp || outcome == channel.Rejected):

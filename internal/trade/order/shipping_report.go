@@ -26,16 +26,17 @@ const (
 // ShippingReport (发货信息上报) is what WeChat has been told of an order's goods, and what it has said.
 // Only an order that was paid in a mini-program whose secret we have has one.
 type ShippingReport struct {
-	Status       ReportStatus `json:"status" enum:"awaits_shipment,sending,reported,received,settled,dropped" doc:"dropped: it was refunded, WeChat does not manage it, or the secret has gone."`
-	Reports      int          `json:"reports,omitempty" doc:"How many reports WeChat has: 1, or 2 after a correction."`
-	InComplaint  bool         `json:"in_complaint,omitempty" doc:"The buyer has an open complaint at WeChat, and nothing is shared meanwhile."`
-	DeclaredAt   time.Time    `json:"declared_at,omitzero" doc:"When it was declared as a pre-sale."`
-	ReportedAt   time.Time    `json:"reported_at,omitzero"`
-	ReceivedAt   time.Time    `json:"received_at,omitzero" doc:"When we learnt of the receipt."`
-	SettledAt    time.Time    `json:"settled_at,omitzero" doc:"When we learnt that the money can be shared."`
-	UnansweredAt time.Time    `json:"unanswered_at,omitzero" doc:"When a report was last sent, if WeChat has not been seen to have it."`
-	LastError    string       `json:"last_error,omitempty"`
-	FailingSince time.Time    `json:"failing_since,omitzero"`
+	Status          ReportStatus `json:"status" enum:"awaits_shipment,sending,reported,received,settled,dropped" doc:"dropped: it was refunded, WeChat does not manage it, or the secret has gone."`
+	Reports         int          `json:"reports,omitempty" doc:"How many reports WeChat has: 1, or 2 after a correction."`
+	InComplaint     bool         `json:"in_complaint,omitempty" doc:"The buyer has an open complaint at WeChat, and nothing is shared meanwhile."`
+	DeclaredAt      time.Time    `json:"declared_at,omitzero" doc:"When it was declared as a pre-sale."`
+	ReportedAt      time.Time    `json:"reported_at,omitzero"`
+	ReceivedAt      time.Time    `json:"received_at,omitzero" doc:"When we learnt of the receipt."`
+	SettledAt       time.Time    `json:"settled_at,omitzero" doc:"When we learnt that the money can be shared."`
+	UnansweredAt    time.Time    `json:"unanswered_at,omitzero" doc:"When a report was last sent, if WeChat has not been seen to have it."`
+	LastError       string       `json:"last_error,omitempty"`
+	FailingSince    time.Time    `json:"failing_since,omitzero"`
+	OutOfReachSince time.Time    `json:"out_of_reach_since,omitzero" doc:"Since when every failure has been one for which the report is dropped after a day."`
 }
 
 // open reports whether WeChat has yet to settle the order. It is false for an order that has no report.
@@ -47,12 +48,14 @@ func (r ShippingReport) open() bool {
 const isReportFailing = `o.report_due_at > 0 AND o.shipping_report LIKE '%"failing_since"%'`
 
 func (r ShippingReport) takesCorrection() bool {
-	return r.ReceivedAt.IsZero() && r.Reports < channel.MostReports
+	noLongerFollowed := r.Status == ReportDropped && r.Reports > 0
+	return r.ReceivedAt.IsZero() && r.Reports < channel.MostReports && !noLongerFollowed
 }
 
 func (r *ShippingReport) clearError() {
 	r.LastError = ""
 	r.FailingSince = time.Time{}
+	r.OutOfReachSince = time.Time{}
 }
 
 // shippingAppOf returns the mini-program to which the shipment of a payment's order must be reported by us, or "".

@@ -106,6 +106,7 @@ func cancelledOrderTable(rows []order.CancelledOrder) table {
 
 func whyCancelledOrderWaits(r order.CancelledOrder) cell {
 	known := map[string]words{
+		order.CodeWaivedBefore: {"The buyer may have been paid back outside. Refund what is still due and waive the rest. Waived in:", "买家可能已在线下获得退款，请手动退还剩余款项后放弃退款。此前放弃于："},
 		order.CodeRefundFailed: {"The channel has failed the refund:", "渠道退款失败："},
 		order.CodePaymentOpen:  {"The channel has yet to close payment", "渠道尚未关闭支付单"},
 	}
