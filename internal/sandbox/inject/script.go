@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -26,6 +27,8 @@ type Call struct {
 type Script struct {
 	db   *db.DB
 	hung hungCalls
+	// taking makes calls that meet one fault wait here, and not at its row, where each would hold one of the service's connections.
+	taking sync.Mutex
 }
 
 // NewScript returns the script of a database that has the sandbox's tables.
@@ -85,6 +88,8 @@ func (s *Script) TakeForCall(ctx context.Context, call Call) (Fault, error) {
 	if f.ID == 0 {
 		return f, nil
 	}
+	s.taking.Lock()
+	defer s.taking.Unlock()
 	err = s.db.Write(ctx, func(tx *db.Tx) error {
 		f, err = take(ctx, tx, call, effects)
 		return err

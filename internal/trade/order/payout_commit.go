@@ -113,7 +113,7 @@ func (s *Service) changeTogether(ctx context.Context, tx *db.Tx, changes []funds
 // lockWithHistory locks orders that a channel collected, and reads for them all at once what each would read for itself.
 // No order comes twice, because it has one lane, and one worker in that.
 func (s *Service) lockWithHistory(ctx context.Context, tx *db.Tx, keys []Key) (map[Key]*orderFunds, error) {
-	const ofOrders = " WHERE leader_id = $1 AND order_id = ANY($2) ORDER BY id"
+	const ofOrders = " WHERE leader_id = $1 AND order_id = ANY($2) ORDER BY order_id, id"
 	locked, err := lockFunds(ctx, tx, keys...)
 	if err != nil {
 		return nil, err
