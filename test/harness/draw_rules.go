@@ -36,6 +36,7 @@ func DrawChannelRules(r *sandbox.Rules, seed uint64) {
 	r.WechatSettlementDelaySeconds = deal[int64](d, 0, 86400)
 	r.WechatPartialRefundShowsRefunded = deal(d, false, true)
 	r.WechatShippingNamesPartner = deal(d, false, true)
+	r.WechatTerseCombinedQuery = deal(d, false, true)
 
 	r.WechatCapWithoutSubsidy = deal(d, false, true)
 	r.WechatReleasesWithoutSubsidy = deal(d, false, true)

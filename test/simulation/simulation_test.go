@@ -55,6 +55,7 @@ var operations = []operation{
 	{"abandon", 3, (*world).abandon},
 
 	{"order", 35, (*world).placeOrder},
+	{"cart", 14, (*world).checkOutCart},
 	{"order step", 30, (*world).advanceOrder},
 	{"order refund", 20, (*world).refundOrder},
 	{"campaign change", 8, (*world).changeCampaign},

@@ -112,6 +112,8 @@ func (w *world) applyEvent(e event.Event) {
 	case "payment", "refund", "withdrawal", "order", "order_refund":
 		require.NotNil(w.t, w.byNumber[number], "%s of %s, which nobody asked for", e.Type, number)
 		w.byNumber[number].applyEvent(w, status, e.Data)
+	case "cart":
+		w.cartChanged(parse[payment.Payment](w, e.Data))
 	case "commission":
 		w.commissionChanged(status, parse[order.StatusChange](w, e.Data))
 	case "rebate":

@@ -40,7 +40,7 @@ func TestEachSubOrderDeclaresItsOwnSharingAndSubsidy(t *testing.T) {
 func TestCartIsBelievedOnlyIfAllOfItIsOursAndInOneState(t *testing.T) {
 	const good = `{"combine_appid":"wx01","combine_mchid":"1900000001","combine_out_trade_no":"C00001","sub_orders":[
 		{"mchid":"1900000001","sub_mchid":"101","out_trade_no":"P00001","trade_state":"SUCCESS","transaction_id":"41","amount":{"total_amount":100}},
-		{"mchid":"1900000001", "sub_mchid":"102","out_trade_no":"P00002","trade_state":"REFUND","transaction_id":"42",
+		{"mchid":"1900000001","sub_mchid":"102","out_trade_no":"P00002","trade_state":"REFUND","transaction_id":"42",
 			"amount":{"total_amount":200,"payer_amount":150,"currency":"CNY"}}]}`
 	read := func(record string) (queried channel.CartResult, queryErr, callbackErr error) {
 		client := scripted(t, signed(200, record), asPlatform)
@@ -60,13 +60,13 @@ func TestCartIsBelievedOnlyIfAllOfItIsOursAndInOneState(t *testing.T) {
 	}}, result)
 
 	for right, wrong := range map[string]string{
-		`"wx01"`:                       `"wx02"`,
-		`"combine_mchid":"1900000001"`: `"combine_mchid":"1900000009"`,
-		`"mchid":"1900000001", `:       `"mchid":"1900000009",`,
-		`"REFUND"`:                     `"NOTPAY"`,
-		`"CNY"`:                        `"USD"`,
-		`"42"`:                         `""`,
-		`"total_amount":200`:           `"total":200`,
+		`"wx01"`:                         `"wx02"`,
+		`"combine_mchid":"1900000001"`:   `"combine_mchid":"1900000009"`,
+		`"1900000001","sub_mchid":"102"`: `"1900000009","sub_mchid":"102"`,
+		`"REFUND"`:                       `"NOTPAY"`,
+		`"CNY"`:                          `"USD"`,
+		`"42"`:                           `""`,
+		`"total_amount":200`:             `"total":200`,
 	} {
 		_, queryErr, callbackErr := read(strings.Replace(good, right, wrong, 1))
 		require.Error(t, queryErr, wrong)
