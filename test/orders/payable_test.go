@@ -97,7 +97,7 @@ func TestOrderForetellsWhatRoutingAnswers(t *testing.T) {
 			{sale{supply: 8000, helper: withoutAlipay.Number}, "helper_cannot_receive, not_suppliers, ok, ok"},
 			{sale{supply: 8000, helper: invited.Number}, "ok, not_suppliers, inviter_cannot_receive, ok"},
 			{sale{supply: 8000, coupon: 1500}, "needs_subsidy, not_suppliers, ok, ok"},
-			{sale{supply: 8000, fromWallet: 3000}, "needs_subsidy, not_suppliers, ok, ok"},
+			{sale{supply: 8000, fromWallet: 8000}, "needs_subsidy, not_suppliers, ok, ok"},
 		} {
 			r := request(c.sale)
 			o := harness.Create[order.Order](m.Service, "/v1/orders", r)
@@ -107,10 +107,10 @@ func TestOrderForetellsWhatRoutingAnswers(t *testing.T) {
 			requireRoutingAgrees(m, o)
 		}
 
-		// The helper's 10.00 is more than 30% of the 20.00 that a channel would collect.
-		refusal := m.Refused("no_channel", "/v1/orders", request(sale{supply: 8000, fromWallet: 8000}))
+		// The helper's and the platform's shares are more than 30% of what a channel would collect.
+		refusal := m.Refused("no_channel", "/v1/orders", request(sale{supply: 6000, fromWallet: 100}))
 		require.Equal(t, "account_amount", refusal.Field)
-		require.Contains(t, refusal.Detail, "alipay: needs_subsidy, wechat: not_suppliers, wechat-partner: over_share_cap")
+		require.Contains(t, refusal.Detail, "alipay: over_share_cap, wechat: not_suppliers, wechat-partner: over_share_cap")
 
 		o := harness.Create[order.Order](m.Service, "/v1/orders", request(sale{supply: 8000}))
 		for _, step := range []struct{ account, change, want string }{

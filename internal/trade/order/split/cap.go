@@ -1,6 +1,7 @@
 package split
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -17,9 +18,9 @@ func (f Funds) shared() money.Fen {
 	return amount
 }
 
-// shareable is how much more the channel would share.
+// shareable is how much more the channel would share. A subsidy counts as part of the payment.
 func (f Funds) shareable() money.Fen {
-	base := f.Total
+	base := f.Total + f.subsidyKept()
 	if f.Rules.CapAfterRefunds {
 		base -= f.Refunded
 	}
@@ -58,7 +59,10 @@ func (f Funds) LimitAfter(r Refusal) (money.Fen, bool) {
 	if r.OverCap {
 		afterRefunds := f.Total - f.Refunded
 		afterFee := max(afterRefunds-(f.Fee-f.FeeReturned), 0)
-		for _, base := range []money.Fen{f.Total, afterRefunds, afterFee} {
+		subsidy := f.subsidyKept()
+		bases := []money.Fen{afterFee, afterRefunds, f.Total, afterFee + subsidy, afterRefunds + subsidy, f.Total + subsidy}
+		slices.Sort(bases)
+		for _, base := range slices.Backward(bases) {
 			reading := min(r.Cap, f.Rules.Cap).Of(base, money.Down)
 			if reading < tried {
 				limit = reading

@@ -45,7 +45,7 @@ func (r Route) Obstacle(sale Sale) Obstacle {
 		return FeeTooHigh
 	case r.Subsidy(sale) > r.MaxSubsidy:
 		return NeedsSubsidy
-	case r.shares(sale) > r.Cap.Of(sale.Parts.Sum()-sale.FromWallet, money.Down):
+	case r.shares(sale) > r.Cap.Of(sale.Parts.Sum()-sale.FromWallet+r.Subsidy(sale), money.Down):
 		return OverShareCap
 	default:
 		return NoObstacle

@@ -60,8 +60,8 @@ func TestWhatThePlatformAddsAtTheChannel(t *testing.T) {
 		{"the inviter has no account there", noInviter, coupon, 750, InviterCannotReceive},
 		{"a wallet's 950 and the fee come out of its 1000", direct, Sale{Parts: orderParts, FromWallet: 950}, 0, NoObstacle},
 		{"951 do not", direct, Sale{Parts: orderParts, FromWallet: 951}, 1, NeedsSubsidy},
-		{"the helper's 1000 are 30% of the 3334 that the channel collects", partner, Sale{Parts: orderParts, FromWallet: 6666}, 5716, NoObstacle},
-		{"and more than that of 3333", partner, Sale{Parts: orderParts, FromWallet: 6667}, 5717, OverShareCap},
+		{"2715 is 30% of a payment of 1000 and its subsidy", partner, Sale{Parts: Parts{Supplier: 6285, Helper: 2715, Platform: 1000}, FromWallet: 9000}, 8050, NoObstacle},
+		{"2716 is more", partner, Sale{Parts: Parts{Supplier: 6284, Helper: 2716, Platform: 1000}, FromWallet: 9000}, 8050, OverShareCap},
 		{"more than WeChat allows", partner, Sale{Parts: Parts{Supplier: 9000_00, Platform: 100}, FromWallet: 5000_51}, 5000_01, NeedsSubsidy},
 	} {
 		assert.Equal(t, tc.subsidy, tc.route.Subsidy(tc.sale), tc.name)

@@ -22,6 +22,15 @@ func (f Funds) paidSubsidy() (ShareOrder, bool) {
 	return f.ShareOrders[i], true
 }
 
+// subsidyKept is how much of the subsidy has been paid, and has not been asked back.
+func (f Funds) subsidyKept() money.Fen {
+	subsidy, paid := f.paidSubsidy()
+	if !paid {
+		return 0
+	}
+	return f.returnable(subsidy)
+}
+
 // AwaitsSubsidy reports whether the channel expects a subsidy, and would still take it.
 func (f Funds) AwaitsSubsidy() bool {
 	_, paid := f.paidSubsidy()

@@ -105,3 +105,17 @@ func TestWhatIsHeldIfOnlyRefundsHaveHappened(t *testing.T) {
 	assert.Equal(t, []money.Fen{8449, 4225, 3231}, f.HeldAfterRefunds([]money.Fen{4250, 1000}))
 	assert.Equal(t, []money.Fen{8449, 4225}, f.HeldAfterRefunds([]money.Fen{4250, 4250}))
 }
+
+func TestASubsidyRaisesTheCapUnlessTheChannelRefuses(t *testing.T) {
+	f := subsidised(func(f *Funds) {
+		f.Rules.Cap = 3000
+		f.Total = 1000
+		f.Held = 9000
+		f.ShareOrders = []ShareOrder{{Number: "SH1", Kind: Subsidy, Status: Succeeded, Amount: 8006}}
+	})
+	assert.Equal(t, Step{Action: SendShare, Amount: 1000}, f.EarnerStep(Helper, true))
+
+	f.ShareOrders = append(f.ShareOrders, ShareOrder{Kind: Share, Role: Helper, Status: Processing, Amount: 1000, Receiver: &channel.Receiver{}})
+	limit, _ := f.LimitAfter(Refusal{OverCap: true, Cap: 3000})
+	assert.EqualValues(t, 300, limit)
+}
