@@ -70,6 +70,7 @@ func TestCommissionsArriveWhenTheyWereExpected(t *testing.T) {
 		m.PostOK("/v1/leaders/"+m.Helper.Number+"/dispute", map[string]string{"reason": "调查"})
 		c = m.CommissionOf(first, split.Helper)
 		require.Equal(t, "leader_dispute 调查", fmt.Sprint(c.WaitingCode, " ", c.WaitingDetail))
+		require.Equal(t, "its freeze has not run out", c.Waiting)
 		require.Zero(t, c.ExpectedAt)
 		require.WithinDuration(t, m.GetPayout(first).Deadline, m.CommissionOf(first, split.Supplier).ExpectedAt, 2*time.Hour)
 		m.PostOK("/v1/leaders/"+m.Helper.Number+"/end-dispute", map[string]string{"reason": "结束"})

@@ -48,6 +48,14 @@ func (v *outlook) whyWaiting(c *Commission) wait {
 	return wait{code: v.stageOf(c)}
 }
 
+// sentenceOn words why a commission waits. Until its freeze is over that is its stage, since no hold delays it yet.
+func (v *outlook) sentenceOn(c *Commission) string {
+	if !c.matured() {
+		return wait{code: v.stageOf(c)}.String()
+	}
+	return v.whyWaiting(c).String()
+}
+
 // holds are the reasons that holdOn reads from their own records, and so knows before the payout does.
 var holds = []WaitingCode{WaitsForCancellation, WaitsForOrderDispute, WaitsForLeaderDispute, WaitsForBlockList}
 
@@ -71,9 +79,11 @@ func (v *outlook) holdOn(c *Commission) wait {
 	}
 }
 
-// stageOf names the next step on the way of a paid order's commission.
+// stageOf names the next step on the way of a commission.
 func (v *outlook) stageOf(c *Commission) WaitingCode {
 	switch {
+	case c.Status == Pending:
+		return WaitsForPayment
 	case c.matured() && v.payouts[c.orderKey()].awaitsSettlement():
 		return WaitsForChannelSettlement
 	case c.Status == Settled:
@@ -103,7 +113,7 @@ func (v *outlook) forecastOf(c *Commission) forecast {
 		onSettlement: c.Status == Settled,
 		retryAt:      c.RetryAt,
 	}
-	switch v.whyWaiting(c).code { //nolint:exhaustive // no other wait has a known end
+	switch v.whyWaiting(c).code {
 	case WaitsForCompletion, WaitsForFreeze, WaitsForSettlement, WaitsForPayout, WaitsForEarners, WaitsForRetry:
 	case WaitsForPlatformShare:
 		f.retryAt = payout.NextStepAt

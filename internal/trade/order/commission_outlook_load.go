@@ -26,6 +26,7 @@ func (s *Service) addOutlook(ctx context.Context, q db.Querier, unpaid []*Commis
 	}
 	for _, c := range unpaid {
 		c.ExpectedAt = v.forecastOf(c).expectedAt()
+		c.Waiting = v.sentenceOn(c)
 		c.waitFor(v.whyWaiting(c))
 	}
 	return nil

@@ -39,13 +39,7 @@ func (s *Service) prepareForCaller(ctx context.Context, q db.Querier, stored []C
 			unpaid = append(unpaid, c)
 		}
 	}
-	if err := s.addOutlook(ctx, q, unpaid, orders); err != nil {
-		return err
-	}
-	for i := range stored {
-		stored[i].Waiting = stored[i].wait().String()
-	}
-	return nil
+	return s.addOutlook(ctx, q, unpaid, orders)
 }
 
 // awaitsPayout reports whether the payout has yet to deal with the commission. A negative record is rolled back.

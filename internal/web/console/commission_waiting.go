@@ -32,13 +32,19 @@ var waitingInChinese = map[order.WaitingCode]string{
 	order.WaitsForRecovery:          "备份恢复结束前暂停出款",
 }
 
+// waitingWords has {} where the reason's detail goes.
+func waitingWords(code order.WaitingCode) words {
+	return words{order.WaitingTexts[code], waitingInChinese[code]}
+}
+
 // whyWaiting says why a commission has not been paid.
 func whyWaiting(c order.Commission) cell {
 	detail := c.WaitingDetail
 	if c.WaitingCode == order.WaitsForWallet {
 		detail = term(detail).text.zh
 	}
-	why := prose(c.Waiting)
-	why.text.zh = strings.Replace(waitingInChinese[c.WaitingCode], "{}", detail, 1)
+	wording := waitingWords(c.WaitingCode)
+	why := prose(strings.Replace(wording.en, "{}", c.WaitingDetail, 1))
+	why.text.zh = strings.Replace(wording.zh, "{}", detail, 1)
 	return why
 }

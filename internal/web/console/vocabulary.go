@@ -38,6 +38,9 @@ func status[S ~string](word S) cell {
 func wordsOf(word string) words { return meaningOf(nil, word).words }
 
 func meaningOf(t reflect.Type, word string) meaning {
+	if t == reflect.TypeFor[order.WaitingCode]() {
+		return meaning{words: waitingWords(order.WaitingCode(word))}
+	}
 	m, special := typedMeanings[typedWord{t, word}]
 	if !special {
 		m = meaning{words{englishWords[word], chineseWords[word]}, statusLooks[word]}
