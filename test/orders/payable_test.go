@@ -162,8 +162,8 @@ func TestCampaignSaysWhichSKUCannotBePaid(t *testing.T) {
 		// Of a box, the platform keeps 200 and a channel takes 60. The inviter gets a rate of the helper's 2000.
 		for _, rule := range []struct{ body, want string }{
 			{`{"inviter_bp": 700}`, "ok, not_suppliers, ok, ok"},
-			{`{"inviter_bp": 705}`, "fee_too_high box invited_helper, not_suppliers, fee_too_high box invited_helper, ok"},
-			{`{"inviter_bp": 1005}`, "platform_share_too_low box invited_helper, not_suppliers, " +
+			{`{"inviter_bp": 705, "replaces": 1}`, "fee_too_high box invited_helper, not_suppliers, fee_too_high box invited_helper, ok"},
+			{`{"inviter_bp": 1005, "replaces": 2}`, "platform_share_too_low box invited_helper, not_suppliers, " +
 				"platform_share_too_low box invited_helper, platform_share_too_low box invited_helper"},
 		} {
 			m.AddRule("commission", rule.body)
