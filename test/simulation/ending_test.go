@@ -60,6 +60,7 @@ func (w *world) windDown() {
 			w.abandonOutflow(path)
 		}
 		w.endUnprovenFailures()
+		w.resolveCancellations()
 		w.followFeed()
 		for _, p := range filter(w.payments, (*modelPayment).inSuspense) {
 			if t := p.afterOpenRefunds(); t.refundable() > 0 {
@@ -98,6 +99,7 @@ func (w *world) unfinished() (all []string) {
 	}
 	open, err := db.All[string](w.ctx, w.DB, `SELECT order_number FROM payouts WHERE held <> 0 OR platform_due <> 0
 		UNION SELECT number FROM instructions WHERE status = 'processing' UNION SELECT number FROM sheets WHERE status <> 'completed'
+		UNION SELECT number FROM cancellations WHERE status <> 'completed'
 		UNION SELECT number FROM sandbox_payments WHERE frozen > 0 UNION SELECT number FROM sandbox_shares WHERE status = 'processing'`)
 	require.NoError(w.t, err)
 	return append(all, open...)
@@ -121,6 +123,7 @@ func (w *world) audit() {
 	w.checkOpenHolds()
 	w.checkOrders()
 	w.checkStock()
+	w.checkCancellations()
 	w.checkOutcomes()
 	w.checkLeadersReport()
 	w.checkFeesReport()

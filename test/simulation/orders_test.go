@@ -21,6 +21,7 @@ import (
 type market struct {
 	leaders        []*modelLeader
 	orders         []*modelOrder
+	cancelled      []*campaign
 	orderRefunds   []*modelOrderRefund
 	disputes       []string // their subjects' paths
 	commissionRule order.CommissionRule
@@ -31,6 +32,10 @@ type campaign struct {
 	number string
 	order.Offer
 	terms map[*modelLeader]split.Terms
+
+	cancellation string              // its number
+	refunds      []*modelOrderRefund // that the cancellation has made
+	waived       int
 }
 
 const sku = "box"
@@ -86,6 +91,7 @@ func (w *world) changeCampaign() bool {
 type modelOrder struct {
 	delivery
 	number           string
+	campaign         *campaign
 	supplier, helper *modelLeader // the helper may be nil
 	inviter          *modelLeader // nil unless they earn on it
 	status           order.Status
@@ -176,7 +182,7 @@ func (w *world) placeOrder() bool {
 
 // draftOrder returns a request for an order, and the order that the model expects of it.
 func (w *world) draftOrder(supplier, helper *modelLeader, boxes int64) (*modelOrder, order.OrderRequest) {
-	o := &modelOrder{supplier: supplier, helper: helper, status: order.Unpaid, quantity: boxes}
+	o := &modelOrder{campaign: supplier.campaign, supplier: supplier, helper: helper, status: order.Unpaid, quantity: boxes}
 	o.dueAt = w.now().Add(30 * time.Minute)
 	o.freeze = time.Duration(cmp.Or(w.commissionRule.FreezeDays, 7)) * day
 	c := o.supplier.campaign
@@ -313,6 +319,7 @@ func (w *world) bookPlatformsPart(part, sign fen) {
 
 func (w *world) payRefusals(o *modelOrder) (r refusals) {
 	r.when(o.status != order.Unpaid || !w.now().Before(o.dueAt), "wrong_status")
+	r.when(o.campaign.cancellation != "", "wrong_status")
 	return r
 }
 
@@ -433,7 +440,7 @@ func (o *modelOrder) applyEvent(w *world, _ string, data []byte) {
 	case order.Cancelled:
 		require.False(w.t, o.paid, "%s is paid and %s", o.number, o.status)
 		require.Empty(w.t, w.openPaymentsOf(o), "%s is %s with a payment open", o.number, o.status)
-		o.supplier.campaign.Stock += o.quantity
+		o.campaign.Stock += o.quantity
 		if o.part.account != nil {
 			w.freeze(o.part.account, -o.part.amount)
 			o.part.usage.amount = 0

@@ -59,6 +59,7 @@ var operations = []operation{
 	{"order step", 30, (*world).advanceOrder},
 	{"order refund", 20, (*world).refundOrder},
 	{"campaign change", 8, (*world).changeCampaign},
+	{"campaign cancelled", 4, (*world).cancelCampaign},
 	{"dispute", 8, (*world).dispute},
 	{"adjustment", 4, (*world).adjust},
 	{"outside payout", 3, (*world).payOutside},

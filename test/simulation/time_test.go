@@ -17,6 +17,7 @@ var jobs = []string{
 	"expire-holds",
 	"query-pending",
 	"advance-orders",
+	"advance-cancellations",
 	"follow-shipments",
 	"watch-unshipped",
 	"unfreeze",
@@ -107,6 +108,9 @@ func (w *world) applyEvent(e event.Event) {
 	if e.Type == "refund.created" && w.byNumber[number] == nil {
 		w.refundedByService(parse[payment.Refund](w, e.Data))
 		return
+	}
+	if noun == "order_refund" && w.byNumber[number] == nil {
+		w.refundedByCancellation(parse[order.OrderRefund](w, e.Data))
 	}
 	switch noun {
 	case "payment", "refund", "withdrawal", "order", "order_refund":
