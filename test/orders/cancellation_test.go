@@ -3,6 +3,8 @@ package orders_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -138,10 +140,15 @@ func TestCancellingACampaignEndsOrRefundsEveryOrder(t *testing.T) {
 		require.Equal(t, split.Parts{}, m.ReceivedAtChannel())
 
 		var events []string
-		for _, e := range m.AwaitFeed(4, "type=cancellation.*") {
-			events = append(events, string(e.Type))
-		}
-		require.Equal(t, []string{"cancellation.processing", "cancellation.failed", "cancellation.processing", "cancellation.completed"}, events)
+		m.Eventually(func() bool {
+			events = nil
+			for _, e := range m.FeedPage("type=cancellation.*").Items {
+				events = append(events, strings.TrimPrefix(string(e.Type), "cancellation."))
+			}
+			return slices.Contains(events, "completed")
+		})
+		// It has failed a second time if the retried refund ended before the waiver.
+		require.Regexp(t, `^processing failed processing (failed )?completed$`, strings.Join(events, " "))
 		require.Len(t, harness.Items[audit.Record](m.Service, "/v1/audit-log?action=campaign.cancelled&subject="+m.Campaign), 1)
 		require.Len(t, harness.Items[order.CancelledOrder](m.Service, path+"/orders?status=ended"), 3)
 		timeline, err := m.Reporter.Timeline(t.Context(), unpaid.Number)

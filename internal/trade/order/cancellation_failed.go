@@ -33,6 +33,10 @@ func (s *Service) RetryCancellation(ctx context.Context, caller idempotency.Call
 	if err != nil {
 		return Cancellation{}, fmt.Errorf("retry cancellation %s: %w", number, err)
 	}
+	// It is processing again first, so that it has another event if it fails again.
+	if err := work.updateStatus(ctx); err != nil {
+		return Cancellation{}, err
+	}
 	return s.advanceForCaller(ctx, work.Cancellation)
 }
 

@@ -44,6 +44,9 @@ func (w *canceller) change(ctx context.Context, fn func(*db.Tx, *Cancellation) e
 // updateStatus gives a listed cancellation the status that its orders call for, and raises an alert if it has failed or is stuck.
 func (w *canceller) updateStatus(ctx context.Context) error {
 	return w.change(ctx, func(tx *db.Tx, c *Cancellation) error {
+		if !c.Listed {
+			return nil
+		}
 		status, err := db.One[CancellationStatus](ctx, tx, `SELECT `+statusByOrders+` FROM cancellations WHERE id = $1`, c.ID)
 		if err != nil {
 			return fmt.Errorf("work out its status: %w", err)

@@ -84,6 +84,9 @@ func (w *canceller) cancelOrders(ctx context.Context, tx *db.Tx, keys []Key) (al
 			paid = append(paid, oc)
 		}
 	}
+	if err := w.lockWallets(ctx, tx, funds, paid); err != nil {
+		return nil, err
+	}
 	for _, oc := range paid {
 		f := funds[oc.order.Key]
 		f.actor = w.Actor
@@ -93,6 +96,29 @@ func (w *canceller) cancelOrders(ctx context.Context, tx *db.Tx, keys []Key) (al
 		}
 	}
 	return alone, nil
+}
+
+// lockWallets locks the accounts of all a batch's refunds to wallets together.
+// One order at a time, they would not be in the sequence of other writes, and would deadlock with them.
+func (w *canceller) lockWallets(ctx context.Context, tx *db.Tx, funds map[Key]*orderFunds, paid []*orderCancellations) error {
+	var accounts []string
+	for _, oc := range paid {
+		f := funds[oc.order.Key]
+		if f.viaChannel() {
+			continue
+		}
+		accounts = append(accounts, f.Funding.Account, w.service.Ledger.Platform.CommissionIncome)
+		for _, c := range f.commissions {
+			accounts = append(accounts, c.earner.Account, c.earner.Wallet)
+		}
+	}
+	if len(accounts) == 0 {
+		return nil
+	}
+	if _, err := w.service.Ledger.Lock(ctx, tx, accounts...); err != nil {
+		return fmt.Errorf("lock the wallets to refund: %w", err)
+	}
+	return nil
 }
 
 // endOrder ends a locked order that has not been paid. If it has an open payment, the buyer may have paid, so it waits for the channel.
