@@ -97,8 +97,8 @@ func marketSteps() []step {
 		{"campaigns/pause", campaign, nil, statusOf("campaigns", "paused")},
 		{"campaigns/resume", campaign, nil, statusOf("campaigns", "open")},
 		{"campaigns/close", campaign, nil, statusOf("campaigns", "closed")},
-		{"campaigns/cancel", `SELECT number FROM campaigns WHERE category = '粮油'`, formValues{"sku": "5公斤", "reason": "缺货"},
-			`SELECT COUNT(*) FROM cancellations WHERE campaign = $1 AND sku = '5公斤' AND listed => 1`},
+		{"campaigns/cancel", `SELECT number FROM campaigns WHERE reference = 'doomed'`, formValues{"sku": "5公斤", "reason": "缺货"},
+			`SELECT status FROM orders WHERE campaign = $1 => cancelled`},
 		{"cancellations/cancel-group", "", formValues{"group": "doomed", "reason": "未成团"}, `SELECT status FROM cancellations WHERE group_id = 'doomed' AND $1 = '' => failed`},
 		{"cancellations/retry", doomed, withReason, statusOf("cancellations", "failed")},
 		{"cancellations/waive", doomed, withReason, statusOf("cancellations", "completed")},
@@ -182,8 +182,8 @@ func wechatBill(day, number string) string {
 		"总交易单数,应结订单总金额,退款总金额,充值券退款总金额,手续费总金额,订单总金额,申请退款总金额\r\n`1,`12.00,`0.00,`0.00,`0.07000,`12.00,`0.00\r\n"
 }
 
-// placeDoomedOrder places an order that cannot be refunded, since its wallet has been closed.
-func placeDoomedOrder(t *testing.T, d demo.Demo) {
+// prepareCancellations adds a group whose order cannot be refunded, since its wallet has been closed, and a campaign to cancel.
+func prepareCancellations(t *testing.T, d demo.Demo) {
 	ctx := t.Context()
 	must := func(_ any, err error) { require.NoError(t, err) }
 	opened, err := d.Wallets.OpenAccount(ctx, shop, wallet.AccountRequest{Reference: "gone", Owner: "gone", Type: ledger.Balance})
@@ -196,6 +196,15 @@ func placeDoomedOrder(t *testing.T, d demo.Demo) {
 		Items:  []order.PricedItem{{Item: split.Item{SKU: "米", Quantity: 1}, Price: 100, SupplyPrice: 80}},
 	}}))
 	must(d.Wallets.SetStatus(ctx, shop, account, ledger.Closed, ""))
+
+	campaign, err := d.Orders.AddCampaign(ctx, shop, order.CampaignRequest{
+		Reference: "doomed", Leader: queryOne[string](t, d, `SELECT leader FROM campaigns ORDER BY id`), Title: "新米", EndsAt: d.Sandbox.Now().Add(time.Hour),
+		SKUs: []order.SKU{{Code: "5公斤", Offer: order.Offer{Price: 100, SupplyPrice: 80, Stock: 1}}},
+	})
+	require.NoError(t, err)
+	must(d.Orders.Place(ctx, shop, order.OrderRequest{
+		Reference: "out of stock", Campaign: campaign.Record.Number, Buyer: "x", Items: []split.Item{{SKU: "5公斤", Quantity: 1}},
+	}))
 }
 
 // prepareActions adds the records in states that the demo's month does not end with.
@@ -226,7 +235,7 @@ func testActions(t *testing.T, d demo.Demo) {
 	p := logInAs(t, d, user.Administrator)
 	p.do("/webhooks/do/create", formValues{"url": listener.URL})
 	prepareActions(t, d)
-	placeDoomedOrder(t, d)
+	prepareCancellations(t, d)
 	longAgo := d.Sandbox.Now().In(clock.Beijing).AddDate(0, 0, -70)
 	for _, steps := range [][]step{moneySteps(), marketSteps(), ruleSteps(), bookSteps(wechatBill(clock.Date(longAgo), markup+"2"), clock.Date(longAgo))} {
 		for _, s := range steps {
