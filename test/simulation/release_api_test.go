@@ -41,8 +41,8 @@ var severities = map[string]checker.Level{
 	checker.APIOperationIdRemovedId:           checker.ERR,
 }
 
-// announced is the break that CHANGELOG.md has an upgrade step for: the sandbox's controls need scopes.
-var announced = regexp.MustCompile(`^[A-Z]+ /sandbox/\S+: the security scope \S+ was added`)
+// announced are the breaks that CHANGELOG.md has an upgrade step for: the sandbox's controls need scopes, and a freeze can be shorter or longer.
+var announced = regexp.MustCompile(`^[A-Z]+ /sandbox/\S+: the security scope \S+ was added|^[A-Z]+ /v1/commission-rules\S*: .*freeze_days.* response property's (min|max) was`)
 
 func TestAPIBreaksNoProgramOfAnyRelease(t *testing.T) {
 	eachRelease(t, func(t *testing.T, folder string) {
