@@ -436,7 +436,7 @@ type CancelledOrder struct {
 	// What the cancellation is to give back. Other refunds of the order are not in it.
 	Amount       int64  `json:"amount"`
 	Cancellation string `json:"cancellation"`
-	// Why it has failed or waits: refund_failed, payment_open, or the code of an error.
+	// Why it has failed or waits: refund_failed, waived_before, payment_open, or the code of an error.
 	Code  string `json:"code,omitzero"`
 	Order string `json:"order"`
 	// The channel's or the error's own words, or why it was waived.
@@ -3289,6 +3289,8 @@ type ShippingReport struct {
 	// The buyer has an open complaint at WeChat, and nothing is shared meanwhile.
 	InComplaint bool   `json:"in_complaint,omitzero"`
 	LastError   string `json:"last_error,omitzero"`
+	// Since when every failure has been one for which the report is dropped after a day.
+	OutOfReachSince time.Time `json:"out_of_reach_since,omitzero"`
 	// When we learnt of the receipt.
 	ReceivedAt time.Time `json:"received_at,omitzero"`
 	ReportedAt time.Time `json:"reported_at,omitzero"`
