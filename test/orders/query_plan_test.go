@@ -18,14 +18,22 @@ func TestPayoutOnSQLiteNeverReadsAllOfALeadersRows(t *testing.T) {
 		if m.DB.Dialect() != db.SQLite {
 			t.Skip("PostgreSQL chooses by statistics of its own")
 		}
-		m.Settle(m.Sell())
+		o := m.Sell()
+		m.Settle(o)
+		stored, err := m.Orders.FindOrder(t.Context(), "shop", o.Number)
+		require.NoError(t, err)
 		var mu sync.Mutex
 		queries := map[string][]any{}
-		_, err := m.Orders.PayOut(db.Watch(t.Context(), func(query string, args []any) {
+		watched := db.Watch(t.Context(), func(query string, args []any) {
 			mu.Lock()
 			defer mu.Unlock()
 			queries[query] = args
-		}))
+		})
+		_, err = m.Orders.QueuePayouts(watched)
+		require.NoError(t, err)
+		// The queue's shared commits have a context of their own, so the order's steps are watched out of its turn.
+		require.NoError(t, m.Orders.AdvancePayout(watched, stored.Key, "test"))
+		_, err = m.Orders.PayOut(watched)
 		require.NoError(t, err)
 
 		type step struct {
