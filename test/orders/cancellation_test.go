@@ -44,11 +44,11 @@ func letRefundsEnd(s *harness.Service) {
 }
 
 // startPaying places an order and starts a payment for it.
-func startPaying(m *harness.Market, mode harness.PayMode) (order.Order, payment.Payment) {
+func startPaying(m *harness.Market, mode harness.PayMode) payment.Payment {
 	o := harness.Create[order.Order](m.Service, "/v1/orders", m.OrderRequest(1))
 	request := m.PaymentRequestFor(o)
 	request.MerchantAccount, request.Method = mode.MerchantAccount, mode.Method
-	return o, harness.Create[payment.Payment](m.Service, "/v1/payments", request)
+	return harness.Create[payment.Payment](m.Service, "/v1/payments", request)
 }
 
 func refundedAtChannel(s *harness.Service, paymentNumber string) money.Fen {
@@ -78,10 +78,10 @@ func TestCancellingACampaignEndsOrRefundsEveryOrder(t *testing.T) {
 		byWallet, walletClosed := fromWallet("buyer"), fromWallet("gone")
 		m.SetAccountStatus(walletClosed.Funding.Account, "close")
 		unpaid := harness.Create[order.Order](m.Service, "/v1/orders", m.OrderRequest(1))
-		_, abandoned := startPaying(m, m.PayMode)
-		_, unheard := startPaying(m, m.PayMode)
+		abandoned := startPaying(m, m.PayMode)
+		unheard := startPaying(m, m.PayMode)
 		m.Pay(unheard.Number, sandbox.Paying{Sending: harness.LostCallback})
-		_, unopened := startPaying(m, harness.AlipayPage)
+		unopened := startPaying(m, harness.AlipayPage)
 
 		// Closing stops new orders, and nothing else.
 		harness.Decode[order.Campaign](m.Call(http.MethodPatch, campaign, order.CampaignChange{Status: order.Closed}), http.StatusOK)
@@ -267,8 +267,8 @@ func TestALargeCancellationHoldsItsOrdersAndSurvivesARestart(t *testing.T) {
 		for range 50 {
 			unpaid = harness.Create[order.Order](m.Service, "/v1/orders", m.OrderRequest(1))
 		}
-		_, landing := startPaying(m, m.PayMode)
-		_, unanswered := startPaying(m, m.PayMode)
+		landing := startPaying(m, m.PayMode)
+		unanswered := startPaying(m, m.PayMode)
 
 		c := harness.Create[order.Cancellation](m.Service, "/v1/campaigns/"+m.Campaign+"/cancel", cancellationOf(""))
 		require.Equal(t, order.CancellationCounts{Orders: 53, Waiting: 53}, c.Counts)

@@ -26,10 +26,10 @@ func (r *rig) subsidized(number string) channel.Subsidy {
 	return channel.Subsidy{Number: "SUBSIDY" + number, From: from, Amount: 200}
 }
 
-// refunded refunds part of a payment, and returns the channel's number for the refund.
-func (r *rig) refunded(from channel.SharedPayment, number string, amount money.Fen) string {
+// refunded refunds ¥5.00 of a payment, and returns the channel's number for the refund.
+func (r *rig) refunded(from channel.SharedPayment, number string) string {
 	r.t.Helper()
-	result, err := r.client.Refund(r.ctx, refundOf(r.payment(from.Number, channel.QR), number, amount))
+	result, err := r.client.Refund(r.ctx, refundOf(r.payment(from.Number, channel.QR), number, 500))
 	require.NoError(r.t, err)
 	r.advance(time.Minute)
 	return result.ChannelNumber
@@ -92,14 +92,14 @@ func TestSubsidyIsPaidOnceAndReturnedOnceForEachRefund(t *testing.T) {
 
 		back := channel.SubsidyReturn{Number: "BACK1", From: from, SubsidyReceipt: paid.ChannelNumber, Amount: 50, FromHeld: true}
 		requireOutcome(t, channel.Rejected, errorOf(r.client.ReturnSubsidy(r.ctx, back)))
-		back.RefundReceipt = r.refunded(from, "REFUND1", 500)
+		back.RefundReceipt = r.refunded(from, "REFUND1")
 		ends(r, channel.Succeeded, r.client.ReturnSubsidy, back)
 		r.requireHeld(from, 1194-360-497-50)
 		back.Number = "BACK2"
 		requireOutcome(t, channel.Rejected, errorOf(r.client.ReturnSubsidy(r.ctx, back)))
 
 		r.release(from, "RELEASE")
-		back.RefundReceipt = r.refunded(from, "REFUND2", 500)
+		back.RefundReceipt = r.refunded(from, "REFUND2")
 		requireOutcome(t, channel.NeedsFunds, errorOf(r.client.ReturnSubsidy(r.ctx, back)))
 		back.FromHeld = false
 		back.Amount = 151
@@ -125,11 +125,11 @@ func TestSubsidyThatIsNotPaidAsDeclared(t *testing.T) {
 		r.advance(24 * time.Hour)
 		require.Equal(t, "REFUND", ends(r, channel.Failed, r.client.Subsidize, failed).Reason)
 		r.requireOperationBalance(sandbox.OpeningBalance)
-		r.refunded(failed.From, "REFUND1", 500)
+		r.refunded(failed.From, "REFUND1")
 		ends(r, channel.Succeeded, r.client.Subsidize, channel.Subsidy{Number: "LESS", From: failed.From, Amount: 100})
 		requireOutcome(t, channel.Exists, errorOf(r.client.CancelSubsidy(r.ctx, failed.From)))
 
-		r.refunded(cancelled.From, "REFUND2", 500)
+		r.refunded(cancelled.From, "REFUND2")
 		r.script(sandbox.OpSubsidy, sandbox.Fail)
 		requireOutcome(t, channel.Unknown, errorOf(r.client.CancelSubsidy(r.ctx, cancelled.From)))
 		ends(r, channel.Succeeded, r.client.CancelSubsidy, cancelled.From)

@@ -109,15 +109,14 @@ func (f Funds) ChangesHeld(o ShareOrder) bool { return o.Amount > 0 && f.Held > 
 // It stops before 0, since a payment that has been subsidised, shared and released holds nothing either.
 func (f Funds) HeldAfterRefunds(refunds []money.Fen) []money.Fen {
 	amounts := []money.Fen{f.Held}
+	var refunded money.Fen
 	for _, refund := range refunds {
-		feeBack := f.FeeBack(refund)
-		f.Held -= refund - feeInPayment(feeBack, f.FeeSource)
-		f.FeeReturned += feeBack
-		f.Refunded += refund
-		if f.Held <= 0 {
+		refunded += refund
+		held := f.Held - refunded + feeInPayment(f.FeeBack(refunded), f.FeeSource)
+		if held <= 0 {
 			break
 		}
-		amounts = append(amounts, f.Held)
+		amounts = append(amounts, held)
 	}
 	return amounts
 }
