@@ -103,6 +103,9 @@ func TestOrderIsImportedWithItsInviterDiscountsAndWalletPart(t *testing.T) {
 		m.RequireBalance(wallet, 100_00, 0)
 
 		byWallet := ",no," + paidAt + ",wallet,,,"
+		requireImports(m.Service, importer.Orders, richOrderTitles, "o4,big,small,,buyer,100,80,10,,,,,100,30,,"+byWallet)
+		require.EqualValues(t, 30_00, orderByReference(m.Service, "o4").Refunded)
+
 		through := func(account string, n int) string {
 			return fmt.Sprintf(",no,%s,%s,OLD010%d,%d,", paidAt, account, n, n)
 		}

@@ -115,6 +115,7 @@ func TestAnItemRefundTakesWhatTheItemEarnedWhateverCameBefore(t *testing.T) {
 			// The channel holds 490 less 3 of its fee, and the platform owes the supplier what that lacks.
 			require.Equal(t, []string{"platform supplier 412"}, m.DebtsByRole())
 			require.Equal(t, harness.Parts(388, 99, 0), m.RequireBooksMatchChannel())
+			requirePaidOnce(m.Service, m.CommissionOf(o, split.Supplier).Number, 388)
 		}
 		require.Equal(t, harness.Parts(800, 99, -409), refundOf(m, o, order.OrderRefundRequest{Remainder: true}))
 		require.Zero(t, m.RequireBooksMatchChannel())
@@ -235,6 +236,9 @@ func TestAWalletsPartIsHeldAndThenCapturedOrReleased(t *testing.T) {
 		m.RunJob("advance-orders")
 		require.Equal(t, order.Expired, m.GetOrder(expires).Status)
 		m.RequireBalance(bonus, 800, 0)
+		report := string(m.Call(http.MethodGet, "/v1/reports/orders?format=csv&status=cancelled", nil).Body)
+		require.Contains(t, report, cancelled.Number)
+		require.NotContains(t, report, ",5.00,", "a part that was released paid nothing")
 
 		require.Empty(t, m.RefundOrder(o, harness.OrderRefundRequest(1)).ChannelRefund, "one fen is all bonus")
 		refund := m.RefundOrder(o, harness.OrderRefundRequest(4999))

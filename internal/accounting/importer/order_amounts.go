@@ -142,6 +142,9 @@ func checkRefundParts(parts, refunded split.Parts) (field, problem string) {
 func (o *orderRow) readWalletPart(c *cells) {
 	o.AccountAmount = c.amount("account_amount")
 	o.AccountRefunded = c.amount("account_refunded")
+	if o.AccountAmount == o.Total {
+		return // no channel had a part, and readFunding checks that the row says so
+	}
 	// The channel refuses a refund of more than it has left, so how the earlier ones were divided is never guessed.
 	if o.AccountAmount > 0 && o.Refunded > 0 {
 		c.require("account_refunded")

@@ -97,9 +97,12 @@ func orderRow(o order.Order, leaders leader.Set) []tabular.Cell {
 	for _, d := range o.Discounts {
 		discounts[d.FundedBy] += d.Amount
 	}
-	fromWallet := o.AccountAmount
-	if o.Funding.Account != "" {
+	var fromWallet money.Fen
+	switch {
+	case o.Funding.Account != "":
 		fromWallet = o.Total
+	case !o.PaidAt.IsZero(): // until then the part is only held
+		fromWallet = o.AccountAmount
 	}
 	return []tabular.Cell{
 		tabular.TimeCell(o.CreatedAt), text(o.Number), text(o.Reference), text(o.Status), text(o.Campaign),

@@ -8,6 +8,8 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"path"
+	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -19,11 +21,22 @@ import (
 const appSecret = "0f1e2d3c4b5a69788796a5b4c3d2e1f0"
 
 // scriptedMiniProgram returns a client whose calls get the replies in turn, and a record of the calls. An empty reply breaks the connection.
-func scriptedMiniProgram(t *testing.T, replies ...string) (c *Client, calls *[]string) {
-	calls = new([]string)
+func scriptedMiniProgram(t *testing.T, replies ...string) (c *Client, calls func() []string) {
+	var mu sync.Mutex
+	var made []string
+	record := func(call string) (index int) {
+		mu.Lock()
+		defer mu.Unlock()
+		made = append(made, call)
+		return len(made) - 1
+	}
+	calls = func() []string {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Clone(made)
+	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		reply := replies[len(*calls)]
-		*calls = append(*calls, path.Base(r.URL.Path)+" "+r.URL.Query().Get("access_token"))
+		reply := replies[record(path.Base(r.URL.Path)+" "+r.URL.Query().Get("access_token"))]
 		if reply == "" {
 			panic(http.ErrAbortHandler)
 		}
@@ -33,7 +46,7 @@ func scriptedMiniProgram(t *testing.T, replies ...string) (c *Client, calls *[]s
 	endpoint, err := url.Parse(server.URL)
 	require.NoError(t, err)
 	config := Config{MiniPrograms: []MiniProgram{{AppID: "wx1", Secret: appSecret}}}
-	config.OnUnlistedCode = func(_ context.Context, code channel.UnlistedCode) { *calls = append(*calls, "unlisted "+code.Code) }
+	config.OnUnlistedCode = func(_ context.Context, code channel.UnlistedCode) { record("unlisted " + code.Code) }
 	return &Client{miniPrograms: newMiniPrograms(config, endpoint)}, calls
 }
 
@@ -63,7 +76,7 @@ func TestTokenIsReplacedOnlyWhenItIsRefusedAndNeverShown(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			client, calls := scriptedMiniProgram(t, c.replies...)
 			err := client.ReportShipment(t.Context(), channel.Shipment{Payment: channel.ShippedPayment{AppID: "wx1"}})
-			require.Equal(t, c.calls, *calls)
+			require.Equal(t, c.calls, calls())
 			if c.want == success {
 				require.NoError(t, err)
 				return
@@ -90,7 +103,7 @@ func TestQueryOfAShipmentIsReadWithCare(t *testing.T) {
 	require.True(t, channel.IsMismatch(err))
 	_, err = query()
 	require.ErrorContains(t, err, "order_state 7")
-	require.Len(t, *calls, 4, "one token serves all three")
+	require.Len(t, calls(), 4, "one token serves all three")
 }
 
 func TestMiniProgramsAreCalledWhereThePaymentsGoOnlyOnThisMachine(t *testing.T) {

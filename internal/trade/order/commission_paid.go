@@ -10,19 +10,21 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
 // PaidNotice is what the event commission.paid carries.
 type PaidNotice struct {
 	StatusChange
 	Paid           money.Fen `json:"paid"`
+	Owed           money.Fen `json:"owed,omitempty"` // what the platform still owes a supplier of it
 	Netted         money.Fen `json:"netted,omitempty"`
 	OrderReference string    `json:"order_reference,omitempty"`
 	Receipt        string    `json:"receipt,omitempty"`
 }
 
-func emitPaid(ctx context.Context, tx *db.Tx, c *Commission, paid money.Fen, orderReference string) error {
-	notice := PaidNotice{StatusChange: c.statusChange(), Paid: paid, Netted: c.Netted, OrderReference: orderReference, Receipt: c.Receipt}
+func emitPaid(ctx context.Context, tx *db.Tx, c *Commission, paid, owed money.Fen, orderReference string) error {
+	notice := PaidNotice{StatusChange: c.statusChange(), Paid: paid, Owed: owed, Netted: c.Netted, OrderReference: orderReference, Receipt: c.Receipt}
 	if err := event.Emit(ctx, tx, c.Application, "commission.paid", notice); err != nil {
 		return fmt.Errorf("emit the payment of commission %s: %w", c.Number, err)
 	}
@@ -42,16 +44,33 @@ func announceIfPaid(ctx context.Context, tx *db.Tx, f *orderFunds, c *lockedComm
 		return nil
 	}
 	if c.Source == FromOrder {
-		return emitPaid(ctx, tx, &c.Commission, c.Net, f.Reference)
+		owed, err := owedByPlatform(ctx, tx, f, c)
+		if err != nil {
+			return err
+		}
+		return emitPaid(ctx, tx, &c.Commission, c.Net-owed, owed, f.Reference)
 	}
 	if c.OrderNumber == "" {
-		return emitPaid(ctx, tx, &c.Commission, c.Net, "")
+		return emitPaid(ctx, tx, &c.Commission, c.Net, 0, "")
 	}
 	corrected, err := findOrder(ctx, tx, c.Application, c.OrderNumber)
 	if err != nil {
 		return err
 	}
-	return emitPaid(ctx, tx, &c.Commission, c.Net, corrected.Reference)
+	return emitPaid(ctx, tx, &c.Commission, c.Net, 0, corrected.Reference)
+}
+
+// owedByPlatform is how much of a supplier's commission the channel lacked, and the platform has yet to make up.
+func owedByPlatform(ctx context.Context, tx *db.Tx, f *orderFunds, c *lockedCommission) (money.Fen, error) {
+	mayLack := f.Refunded > 0 || f.WalletAmount > 0 || f.Platform < 0 || f.Funding.Subsidy > 0
+	if c.Role != split.Supplier || !f.viaChannel() || !mayLack {
+		return 0, nil
+	}
+	receivables, err := debt.ReceivablesOf(ctx, tx, c.LeaderID, c.OrderNumber)
+	if err != nil {
+		return 0, fmt.Errorf("load what the platform owes on order %s: %w", c.OrderNumber, err)
+	}
+	return min(receivables[debt.ReceivableKey{DebtorID: platformID, Source: c.OrderNumber}].Open, c.Net), nil
 }
 
 // DebtReduced hears that a debt has shrunk. If it has ended, and was a share that could not be paid, the commission is paid now.
@@ -108,7 +127,7 @@ func announceCollected(ctx context.Context, tx *db.Tx, c *Commission) error {
 	if err != nil {
 		return fmt.Errorf("load the reference of order %s: %w", c.OrderNumber, err)
 	}
-	return emitPaid(ctx, tx, c, c.Paid, reference)
+	return emitPaid(ctx, tx, c, c.Paid, 0, reference)
 }
 
 // addCollectionTimes sets PaidAt on those of the stored commissions that were owed and have been collected.
