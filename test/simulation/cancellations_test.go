@@ -18,6 +18,7 @@ func (w *world) cancelCampaign() bool {
 	made := must[order.Cancellation](w, "/v1/campaigns/"+c.number+"/cancel", request)
 	require.Len(w.t, standing, made.Counts.Orders)
 	c.cancellation = made.Number
+	c.whole = request.SKU == ""
 	w.cancelled = append(w.cancelled, c)
 	w.followFeed()
 
@@ -56,6 +57,9 @@ func (w *world) resolveCancellations() {
 			require.Equal(w.t, "account_closed", failed.Code, failed.Reason)
 			must[order.Cancellation](w, path+"/waive", order.Waiver{Order: failed.OrderNumber, Reason: "线下退款"})
 			c.waived++
+			if o := w.byNumber[failed.OrderNumber].(*modelOrder); c.whole && o.unshipped() {
+				o.deliveryTerms.Completes = order.AfterPayment
+			}
 		}
 		if retry {
 			must[order.Cancellation](w, path+"/retry", nil)

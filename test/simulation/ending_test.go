@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -44,7 +43,7 @@ func (w *world) windDown() {
 			w.counts["receipt confirmed at the end"]++
 		}
 		w.advance(2 * day)
-		for _, job := range []string{"query-pending", "reconcile", "unfreeze", "settle"} {
+		for _, job := range []string{"query-pending", "advance-orders", "reconcile", "unfreeze", "settle"} {
 			w.run(job)
 		}
 		// An order's next step waits for the channel's gap between two calls.
@@ -209,6 +208,7 @@ func (w *world) bookChannelFees() {
 func (w *world) bookSubsidies(subsidies []sandbox.Subsidy) {
 	operation := w.platformAccount("clearing:wechat-partner:operation")
 	for _, s := range subsidies {
+		w.subsidyMoved = true
 		switch {
 		case s.Status != sandbox.Succeeded:
 		case s.Kind == books.Subsidizing:
@@ -309,8 +309,8 @@ func (w *world) checkPlatform(gained map[string]fen) {
 	for _, name := range []string{"wechat", "wechat:operation", "wechat-partner", "alipay"} {
 		w.move(w.platformAccount("clearing:"+name), w.platformAccount("bank:"+strings.TrimSuffix(name, ":operation")), sandbox.OpeningBalance)
 	}
-	// The platform's operation bill is read from the day of its first subsidy, which is after that top-up.
-	if slices.ContainsFunc(list[payment.Payment](w, "/v1/payments"), func(p payment.Payment) bool { return p.Subsidy > 0 }) {
+	// The platform's first operation bill is that of the day of its first subsidy, which is after that top-up.
+	if w.subsidyMoved {
 		w.move(w.platformAccount("clearing:wechat-partner:operation"), w.platformAccount("opening"), sandbox.OpeningBalance)
 	}
 	for _, a := range w.feeAccounts {

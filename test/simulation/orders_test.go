@@ -36,6 +36,7 @@ type campaign struct {
 	cancellation string              // its number
 	refunds      []*modelOrderRefund // that the cancellation has made
 	waived       int
+	whole        bool // the cancellation named no SKU
 }
 
 const sku = "box"

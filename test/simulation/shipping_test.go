@@ -47,6 +47,9 @@ func (o *modelOrder) unshipped() bool {
 	return o.status == order.Paid && o.waitsForShipping() && o.shippedAt.IsZero()
 }
 
+// toShip is false for an order whose whole campaign is cancelled, since it is refunded instead.
+func (o *modelOrder) toShip() bool { return o.unshipped() && !o.campaign.whole }
+
 func (o *modelOrder) completesAfter() time.Duration {
 	return time.Duration(cmp.Or(o.deliveryTerms.CompleteAfterDays, 10)) * day
 }
@@ -106,6 +109,7 @@ func (w *world) ship(o *modelOrder, corrects bool) {
 	request.Method = pick(w, channel.ByCourier, channel.Pickup)
 	var r refusals
 	r.when(o.status != order.Paid && o.status != order.Completed, "wrong_status")
+	r.when(o.campaign.whole && o.shippedAt.IsZero(), "wrong_status")
 	r.when(!o.shippedAt.IsZero() && !corrects, "already_shipped")
 	shipped, ok := expect[order.Order](w, r, "/v1/orders/"+o.number+"/ship", request)
 	if !ok {
@@ -142,7 +146,7 @@ func (w *world) finishDeliveries() {
 	for round := 0; w.deliveriesUnderWay(); round++ {
 		require.Less(w.t, round, 10, "some order is never paid, shipped or settled")
 		for _, o := range w.orders {
-			if o.unshipped() {
+			if o.toShip() {
 				w.ship(o, false)
 			}
 			if o.reported != "" && w.shipmentAtWeChat(o).InComplaint {
@@ -162,7 +166,7 @@ func (w *world) finishDeliveries() {
 func (w *world) deliveriesUnderWay() bool {
 	followed, err := db.One[bool](w.ctx, w.DB, `SELECT EXISTS (SELECT 1 FROM orders WHERE report_due_at > 0)`)
 	require.NoError(w.t, err)
-	return followed || slices.ContainsFunc(w.orders, func(o *modelOrder) bool { return o.status == order.Unpaid || o.unshipped() })
+	return followed || slices.ContainsFunc(w.orders, func(o *modelOrder) bool { return o.status == order.Unpaid || o.toShip() })
 }
 
 // checkShipments requires that WeChat was told of each shipment, and no more often than the caller told us.
