@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
@@ -87,6 +88,7 @@ func (w *canceller) cancelOrders(ctx context.Context, tx *db.Tx, keys []Key) (al
 	if err := w.lockWallets(ctx, tx, funds, paid); err != nil {
 		return nil, err
 	}
+	var postings []ledger.Posting
 	for _, oc := range paid {
 		f := funds[oc.order.Key]
 		f.actor = w.Actor
@@ -94,6 +96,10 @@ func (w *canceller) cancelOrders(ctx context.Context, tx *db.Tx, keys []Key) (al
 		if err := w.refundOrder(ctx, tx, f, oc); err != nil {
 			return nil, err
 		}
+		postings = append(postings, f.postings...)
+	}
+	if err := w.service.Ledger.Post(ctx, tx, postings...); err != nil {
+		return nil, fmt.Errorf("post the refunds to wallets: %w", err)
 	}
 	return alone, nil
 }
@@ -160,6 +166,7 @@ func (w *canceller) awaitClosing(ctx context.Context, tx *db.Tx, oc *orderCancel
 }
 
 // refundOrder makes the refund that is due of a locked order, if one is.
+// The caller posts what is left in f.postings, so that a batch updates each account once.
 func (w *canceller) refundOrder(ctx context.Context, tx *db.Tx, f *orderFunds, oc *orderCancellations) (err error) {
 	oc.review(f.refunds, tx.Now())
 	row := oc.of(w.Cancellation)
@@ -179,7 +186,14 @@ func (w *canceller) refundOrder(ctx context.Context, tx *db.Tx, f *orderFunds, o
 	if err != nil {
 		return err
 	}
-	return w.service.saveFunds(ctx, tx, f)
+	clawsBack := slices.ContainsFunc(f.postings, func(p ledger.Posting) bool { return p.Kind == ledger.Clawback })
+	if !clawsBack {
+		return saveRecords(ctx, tx, f)
+	}
+	// The next order's clawback must see what this one leaves in the wallet.
+	err = w.service.saveFunds(ctx, tx, f)
+	f.postings = nil
+	return err
 }
 
 // startRefund saves a refund, and adds it to the funds. Its number follows from the cancellation's and the order's,

@@ -3,6 +3,7 @@ package order
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -18,6 +19,9 @@ func (s *Service) refundToWallet(ctx context.Context, tx *db.Tx, f *orderFunds, 
 	}
 	if err := s.postRefund(ctx, tx, f, r, r.Number, f.Funding.Account, legs); err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(f.commissions, func(c *lockedCommission) bool { return c.unpaid() < 0 || c.regained() }) {
+		return nil // there is nothing to take back
 	}
 	book, err := s.lockForWalletRefund(ctx, tx, f)
 	if err != nil {
