@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -47,9 +48,9 @@ func (a *App) alertOnUnlistedCode(merchantAccount string) unlistedCodeFunc {
 			Kind:        alert.UnknownCode,
 			Subject:     merchantAccount,
 			DedupKey:    key,
-			Message: fmt.Sprintf("The channel answered the call %q with the unknown code %q. That does not count as a failure, "+
+			Message: fault.English(fmt.Sprintf("The channel answered the call %q with the unknown code %q. That does not count as a failure, "+
 				"so the work waits and is tried again. Ask the channel what the code means. It said: %s",
-				unlisted.Call, code, alert.Excerpt(unlisted.Message, maxMessageBytes)),
+				unlisted.Call, code, alert.Excerpt(unlisted.Message, maxMessageBytes))),
 		})
 		if err != nil {
 			seen.remove(key)

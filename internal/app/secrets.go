@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
@@ -64,14 +65,14 @@ func (a *App) warnOfUnreadable(ctx context.Context, webhooks []event.Webhook, us
 	var alerts []alert.Alert
 	for _, w := range webhooks {
 		alerts = append(alerts, alert.Alert{Application: w.Application, Subject: w.Number,
-			Message: "This webhook's secret cannot be read, so its events wait." + remedy + "rotate the secret."})
+			Message: fault.English("This webhook's secret cannot be read, so its events wait." + remedy + "rotate the secret.")})
 	}
 	for _, u := range users {
 		alerts = append(alerts, alert.Alert{Application: alert.Installation, Subject: u.Name,
-			Message: "The secret of this user's one-time codes cannot be read, so they cannot log in." + remedy + "run 'zhangfang user reset'."})
+			Message: fault.English("The secret of this user's one-time codes cannot be read, so they cannot log in." + remedy + "run 'zhangfang user reset'.")})
 	}
 	for _, unreadable := range alerts {
-		a.Log.Warn(unreadable.Message, "subject", unreadable.Subject)
+		a.Log.Warn(unreadable.Message.String(), "subject", unreadable.Subject)
 		unreadable.Kind, unreadable.DedupKey = alert.SecretUnreadable, clock.Date(a.DB.Clock().Now())
 		if err := a.DB.Write(ctx, func(tx *db.Tx) error { return alert.Raise(ctx, tx, unreadable) }); err != nil {
 			return fmt.Errorf("raise an alert for an unreadable secret: %w", err)

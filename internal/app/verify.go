@@ -15,6 +15,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -87,7 +88,7 @@ func (a *App) verify(ctx context.Context) (int, error) {
 	raiseErr := a.DB.Write(ctx, func(tx *db.Tx) error {
 		// Once a day, and again if something else breaks.
 		dedupKey := fmt.Sprint(clock.Date(tx.Now()), " ", crc32.ChecksumIEEE(fmt.Append(nil, broken)))
-		return alert.Raise(ctx, tx, alert.Alert{Kind: alert.VerifyFailed, Subject: "books", DedupKey: dedupKey, Message: message})
+		return alert.Raise(ctx, tx, alert.Alert{Kind: alert.VerifyFailed, Subject: "books", DedupKey: dedupKey, Message: fault.English(message)})
 	})
 	return len(findings), errors.Join(errors.New(message), err, raiseErr)
 }

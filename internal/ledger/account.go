@@ -85,7 +85,7 @@ func (a *Account) CheckActive() *fault.Error {
 	if a.Status == Active {
 		return nil
 	}
-	return fault.Refuse("account_"+string(a.Status), "account %s is %s", a.Number, a.Status).About(a.Number)
+	return fault.RefuseEnglish("account_"+string(a.Status), "account %s is %s", a.Number, a.Status).About(a.Number)
 }
 
 var selectAccounts = db.Select[Account]("accounts")
@@ -105,7 +105,7 @@ func (b *Book) SetStatus(ctx context.Context, account *Account, status Status) e
 		return account.CheckActive()
 	}
 	if status == Closed && account.Total() != 0 {
-		return fault.Refuse("account_not_empty", "account %s still has %d available and %d frozen", account.Number, account.Available, account.Frozen).
+		return fault.RefuseEnglish("account_not_empty", "account %s still has %d available and %d frozen", account.Number, account.Available, account.Frozen).
 			About(account.Number)
 	}
 	before := account.Status

@@ -28,7 +28,7 @@ func RefuseArchived(ctx context.Context, q db.Querier, since time.Time) error {
 		return err
 	}
 	if since.Before(until) {
-		return fault.Refuse("archived", "the entries from before %s have been archived; ask from that day on", clock.Date(until))
+		return fault.RefuseEnglish("archived", "the entries from before %s have been archived; ask from that day on", clock.Date(until))
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func checkLegs(legs []Leg) error {
 		}
 		// Each entry stores the balance after it, so that balance must be in range after every leg.
 		if overflows(leg, legs[:i+1]) {
-			return fault.Refuse("balance_overflow", "account %s cannot hold more than %d", account.Number, money.Max).
+			return fault.RefuseEnglish("balance_overflow", "account %s cannot hold more than %d", account.Number, money.Max).
 				About(account.Number).On("amount")
 		}
 		if err := checkCovered(account, legs); err != nil {
@@ -93,6 +93,6 @@ func netChange(account *Account, legs []Leg) (available, frozen money.Fen) {
 }
 
 func insufficientFunds(account *Account, needed money.Fen) *fault.Error {
-	return fault.Refuse("insufficient_funds", "account %s has %d available, and %d is needed", account.Number, account.Available, needed).
+	return fault.RefuseEnglish("insufficient_funds", "account %s has %d available, and %d is needed", account.Number, account.Available, needed).
 		On("amount").About(account.Number).Short(needed, account.Available)
 }

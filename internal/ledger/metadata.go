@@ -23,17 +23,17 @@ type Metadata map[string]string
 // Check refuses too many labels, labels that are too long, and an ip label that is not an address.
 func (m Metadata) Check() error {
 	if len(m) > MaxLabels {
-		return fault.BadField("metadata", "has more than %d labels", MaxLabels)
+		return fault.BadFieldEnglish("metadata", "has more than %d labels", MaxLabels)
 	}
 	// An address that cannot be parsed would never match the block list.
 	if address, ok := m[IPLabel]; ok {
 		if _, err := netip.ParseAddr(address); err != nil {
-			return fault.BadField("metadata.ip", "must be one IP address, with no port")
+			return fault.BadFieldEnglish("metadata.ip", "must be one IP address, with no port")
 		}
 	}
 	for name, value := range m {
 		if utf8.RuneCountInString(name) > MaxLabelName || utf8.RuneCountInString(value) > MaxLabelValue {
-			return fault.BadField("metadata", "has a name over %d characters or a value over %d", MaxLabelName, MaxLabelValue)
+			return fault.BadFieldEnglish("metadata", "has a name over %d characters or a value over %d", MaxLabelName, MaxLabelValue)
 		}
 	}
 	return nil

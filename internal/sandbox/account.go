@@ -36,7 +36,7 @@ func (s *Sandbox) EnrolWithProvider(ctx context.Context, id string) (Account, er
 
 func (s *Sandbox) enrol(ctx context.Context, partner, id string) (account Account, err error) {
 	if id != "" && !merchantID.MatchString(id) {
-		return account, fault.BadField("merchant", "must be 8 to 10 digits")
+		return account, fault.BadFieldEnglish("merchant", "must be 8 to 10 digits")
 	}
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
 		wanted := subMerchantOf(partner, cmp.Or(id, strconv.FormatInt(1_600_000_000+tx.NextSerial(), 10)))
@@ -48,10 +48,10 @@ func (s *Sandbox) enrol(ctx context.Context, partner, id string) (account Accoun
 			return err
 		}
 		if account.Platform == "" {
-			return fault.Refuse("merchant_exists", "%s is a merchant in its own right", id)
+			return fault.RefuseEnglish("merchant_exists", "%s is a merchant in its own right", id)
 		}
 		if account.Platform != partner {
-			return fault.Refuse("merchant_exists", "%s is a sub-merchant of %s", id, account.Platform)
+			return fault.RefuseEnglish("merchant_exists", "%s is a sub-merchant of %s", id, account.Platform)
 		}
 		return nil
 	})
@@ -73,7 +73,7 @@ func (s *Sandbox) Withdraw(ctx context.Context, merchant string, purse Purse, am
 
 func (s *Sandbox) moveToOrFromBank(ctx context.Context, merchant string, purse Purse, amount, sign money.Fen) (account Account, err error) {
 	if amount <= 0 {
-		return account, fault.BadField("amount", "must be positive")
+		return account, fault.NotPositive("amount")
 	}
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
 		account, err = books.FindAccount(ctx, tx, merchant, purse)
@@ -81,15 +81,15 @@ func (s *Sandbox) moveToOrFromBank(ctx context.Context, merchant string, purse P
 			return err
 		}
 		if sign > 0 && amount > maxTopUp-account.Balance {
-			return fault.BadField("amount", "would raise the balance above %s", maxTopUp.Display())
+			return fault.BadFieldEnglish("amount", "would raise the balance above %s", maxTopUp.Display())
 		}
 		return tx.Bank(ctx, merchant, purse, sign*amount)
 	})
 	switch {
 	case errors.Is(err, books.ErrInsufficientFunds):
-		return Account{}, fault.Refuse("insufficient_funds", "%v", err).Short(amount, account.Balance-account.Frozen)
+		return Account{}, fault.RefuseEnglish("insufficient_funds", "%v", err).Short(amount, account.Balance-account.Frozen)
 	case errors.Is(err, money.ErrOverflow):
-		return Account{}, fault.BadField("amount", "is too large")
+		return Account{}, fault.BadFieldEnglish("amount", "is too large")
 	}
 	account.Balance += sign * amount
 	return account, err

@@ -18,7 +18,7 @@ type Deduction struct {
 // Deduct takes money from a merchant's basic account, so that a test can play money that goes missing.
 func (s *Sandbox) Deduct(ctx context.Context, merchant string, d Deduction) (account Account, err error) {
 	if d.Amount <= 0 {
-		return account, fault.BadField("amount", "must be positive")
+		return account, fault.NotPositive("amount")
 	}
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
 		var from *books.Payment
@@ -28,7 +28,7 @@ func (s *Sandbox) Deduct(ctx context.Context, merchant string, d Deduction) (acc
 				return err
 			}
 			if p.Payee() != merchant {
-				return fault.BadField("payment", "was not paid to %s", merchant)
+				return fault.BadFieldEnglish("payment", "was not paid to %s", merchant)
 			}
 			from = &p
 		}
@@ -39,7 +39,7 @@ func (s *Sandbox) Deduct(ctx context.Context, merchant string, d Deduction) (acc
 		return err
 	})
 	if errors.Is(err, books.ErrInsufficientFunds) {
-		return Account{}, fault.Refuse("insufficient_funds", "there is less than %s to take", d.Amount.Display())
+		return Account{}, fault.RefuseEnglish("insufficient_funds", "there is less than %s to take", d.Amount.Display())
 	}
 	return account, err
 }

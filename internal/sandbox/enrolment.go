@@ -90,7 +90,7 @@ func (s *Sandbox) ResolveEnrolment(ctx context.Context, number string, decision 
 		state := e.At(tx.At).State
 		ended := []books.EnrolmentState{books.EnrolmentRejected, books.EnrolmentFinished, books.EnrolmentFrozen, books.EnrolmentCanceled}
 		if slices.Contains(ended, state) {
-			return fault.Refuse("wrong_status", "enrolment %s is %s at WeChat", e.Number, state)
+			return fault.RefuseEnglish("wrong_status", "enrolment %s is %s at WeChat", e.Number, state)
 		}
 		if err := decision.applyTo(&e); err != nil {
 			return err
@@ -125,7 +125,7 @@ func (d EnrolmentDecision) applyTo(e *Applyment) error {
 	case StepCancel:
 		e.Ending = books.EnrolmentCanceled
 	default:
-		return fault.BadField("step", "%q is unknown", d.Step)
+		return fault.BadFieldEnglish("step", "%q is unknown", d.Step)
 	}
 	return nil
 }

@@ -113,11 +113,11 @@ func (s *Sandbox) Pay(ctx context.Context, number string, paying Paying) ([]Deli
 		p.MerchantCoupon = paying.MerchantCoupon
 		switch {
 		case p.Amount < 0 || p.Amount > books.MaxPayment:
-			return Callback{}, fault.BadField("amount", "must be between 1 and %d", books.MaxPayment)
+			return Callback{}, fault.BadFieldEnglish("amount", "must be between 1 and %d", books.MaxPayment)
 		case p.Coupon < 0 || p.Coupon >= p.Amount:
-			return Callback{}, fault.BadField("coupon", "must leave the buyer something to pay")
+			return Callback{}, fault.BadFieldEnglish("coupon", "must leave the buyer something to pay")
 		case !paying.Late && !payable(tx, p):
-			return Callback{}, fault.Refuse("payment_closed", "payment %s has expired or been closed at the channel: set late to pay it anyway", p.Number)
+			return Callback{}, fault.RefuseEnglish("payment_closed", "payment %s has expired or been closed at the channel: set late to pay it anyway", p.Number)
 		}
 		return tx.Pay(ctx, &p)
 	})
@@ -139,7 +139,7 @@ func (s *Sandbox) Scan(ctx context.Context, number string) (Payment, error) {
 			return err
 		}
 		if !payable(tx, p) {
-			return fault.Refuse("payment_closed", "payment %s no longer waits for its buyer", p.Number)
+			return fault.RefuseEnglish("payment_closed", "payment %s no longer waits for its buyer", p.Number)
 		}
 		return tx.OpenPayment(ctx, &p)
 	})
@@ -174,9 +174,9 @@ func (s *Sandbox) Notify(ctx context.Context, number string, notice Notice) ([]D
 		}
 		switch {
 		case !slices.Contains(callbackStatuses[p.Channel], notice.Says):
-			return Callback{}, fault.BadField("says", "at %s must be one of %v", p.Channel, callbackStatuses[p.Channel])
+			return Callback{}, fault.BadFieldEnglish("says", "at %s must be one of %v", p.Channel, callbackStatuses[p.Channel])
 		case (notice.Says == Succeeded || notice.Says == Finished) && p.Status != Succeeded:
-			return Callback{}, fault.Refuse("not_paid", "payment %s has not been paid: pay it first, with callbacks 0 to send nothing", p.Number)
+			return Callback{}, fault.RefuseEnglish("not_paid", "payment %s has not been paid: pay it first, with callbacks 0 to send nothing", p.Number)
 		default:
 			return tx.RaisePaymentCallback(ctx, p, notice.Says)
 		}
@@ -201,7 +201,7 @@ func (s *Sandbox) paymentFinder(ctx context.Context, number string) (func(*books
 		case checkout != "":
 			return s.alipay.ReadCheckout(ctx, tx, checkout)
 		case s.options.Checkout == nil:
-			return p, fault.New(fault.NotFound, "not_found", "no channel knows payment %s. If it is an Alipay page, wap or app payment, "+
+			return p, fault.NewEnglish(fault.NotFound, "not_found", "no channel knows payment %s. If it is an Alipay page, wap or app payment, "+
 				"first open its URL, or post its order string to %s, as the buyer's device would", number, AlipayGateway)
 		default:
 			return p, err

@@ -20,7 +20,7 @@ func (s *Sandbox) RedirectRefund(ctx context.Context, number string, to ConsoleR
 			return err
 		}
 		if r.Status != Abnormal {
-			return fault.Refuse("wrong_status", "refund %s is %s, not abnormal", r.Number, r.Status)
+			return fault.RefuseEnglish("wrong_status", "refund %s is %s, not abnormal", r.Number, r.Status)
 		}
 		r.ToMerchant = to.Card == ""
 		return tx.RedirectRefund(ctx, &r, books.Redirection{Card: to.Card})

@@ -37,16 +37,16 @@ func (s *Sandbox) ResolveRefund(ctx context.Context, number string, ending Refun
 		abnormalAtWeChat := ending.Status == Abnormal && p.Channel == channel.WeChat
 		switch {
 		case ending.Status != Succeeded && ending.Status != Failed && !abnormalAtWeChat:
-			return Callback{}, fault.BadField("status", "must be succeeded, failed or, at WeChat, abnormal")
+			return Callback{}, fault.BadFieldEnglish("status", "must be succeeded, failed or, at WeChat, abnormal")
 		case ending.ToMerchant && (r.Status != Abnormal || ending.Status != Succeeded):
-			return Callback{}, fault.BadField("to_merchant", "is only for an abnormal refund that succeeds")
+			return Callback{}, fault.BadFieldEnglish("to_merchant", "is only for an abnormal refund that succeeds")
 		case !r.FinishedAt.IsZero() || r.Status == ending.Status:
-			return Callback{}, fault.Refuse("already_resolved", "refund %s is %s already", r.Number, r.Status)
+			return Callback{}, fault.RefuseEnglish("already_resolved", "refund %s is %s already", r.Number, r.Status)
 		}
 		r.ToMerchant = r.ToMerchant || ending.ToMerchant // a redirection may have said so
 		callback, err := tx.SettleRefund(ctx, &r, ending.Status)
 		if errors.Is(err, books.ErrInsufficientFunds) {
-			err = fault.Refuse("insufficient_funds", "the seller cannot give back the shares that refund %s returned: top up first", r.Number)
+			err = fault.RefuseEnglish("insufficient_funds", "the seller cannot give back the shares that refund %s returned: top up first", r.Number)
 		}
 		return callback, err
 	})

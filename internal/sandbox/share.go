@@ -26,7 +26,7 @@ type ShareEnding struct {
 func (s *Sandbox) ResolveShare(ctx context.Context, number string, ending ShareEnding) ([]Share, error) {
 	status := cmp.Or(ending.Status, Succeeded)
 	if status != Succeeded && status != Failed {
-		return nil, fault.BadField("status", "must be succeeded or failed")
+		return nil, fault.BadFieldEnglish("status", "must be succeeded or failed")
 	}
 	err := s.books.Change(ctx, func(tx *books.Tx) error {
 		lines, err := books.NamedShares(ctx, tx, number)
@@ -37,9 +37,9 @@ func (s *Sandbox) ResolveShare(ctx context.Context, number string, ending ShareE
 		open := lines.In(Processing)
 		switch {
 		case len(lines) == 0:
-			return fault.BadField("receiver", "is not a receiver of %s", number)
+			return fault.BadFieldEnglish("receiver", "is not a receiver of %s", number)
 		case len(open) == 0:
-			return fault.Refuse("already_resolved", "%s %s is %s already", lines[0].Kind, lines[0].Number, lines[0].Status)
+			return fault.RefuseEnglish("already_resolved", "%s %s is %s already", lines[0].Kind, lines[0].Number, lines[0].Status)
 		}
 		for i := range open {
 			open[i].Outcome, open[i].Reason = status, ending.Reason
@@ -47,7 +47,7 @@ func (s *Sandbox) ResolveShare(ctx context.Context, number string, ending ShareE
 		return tx.ApplyOutcomes(ctx, open)
 	})
 	if errors.Is(err, books.ErrInsufficientFunds) {
-		err = fault.Refuse("insufficient_funds", "the receiver cannot pay return %s: top up their account first", number)
+		err = fault.RefuseEnglish("insufficient_funds", "the receiver cannot pay return %s: top up their account first", number)
 	}
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ var receiverID = regexp.MustCompile(`^[\w.+@-]{1,128}$`)
 // The receiver need not have an account yet.
 func (s *Sandbox) AuthoriseReturns(ctx context.Context, account string, authorised bool) error {
 	if !receiverID.MatchString(account) {
-		return fault.BadField("merchant", "must be a receiver's mchid, openid, user id or login")
+		return fault.BadFieldEnglish("merchant", "must be a receiver's mchid, openid, user id or login")
 	}
 	return s.books.Change(ctx, func(tx *books.Tx) error { return tx.AuthoriseReturns(ctx, account, authorised) })
 }

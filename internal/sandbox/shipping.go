@@ -28,7 +28,7 @@ type Complaint struct {
 func (s *Sandbox) Complain(ctx context.Context, number string, complaint Complaint) (Payment, error) {
 	return s.changePaid(ctx, number, func(tx *books.Tx, p *books.Payment, shipment *books.Shipment) error {
 		if shipment == nil {
-			return fault.Refuse("not_managed", "payment %s is unknown to the mini-program's shipping service", p.Number)
+			return fault.RefuseEnglish("not_managed", "payment %s is unknown to the mini-program's shipping service", p.Number)
 		}
 		return tx.SetComplaint(ctx, shipment, complaint.Open)
 	})
@@ -42,7 +42,7 @@ func (s *Sandbox) SettlePayment(ctx context.Context, number string) (Payment, er
 		case shipment == nil:
 			return tx.SettlePayment(ctx, p)
 		case shipment.Stage == books.Unshipped:
-			return fault.Refuse("not_shipped", "no shipment of payment %s has been reported, so its buyer cannot confirm receipt", p.Number)
+			return fault.RefuseEnglish("not_shipped", "no shipment of payment %s has been reported, so its buyer cannot confirm receipt", p.Number)
 		case shipment.Stage == books.GoodsShipped:
 			return tx.Receive(ctx, shipment)
 		default:
@@ -59,7 +59,7 @@ func (s *Sandbox) changePaid(ctx context.Context, number string, change func(*bo
 			return err
 		}
 		if p.Status != Succeeded {
-			return fault.Refuse("not_paid", "payment %s has not been paid", p.Number)
+			return fault.RefuseEnglish("not_paid", "payment %s has not been paid", p.Number)
 		}
 		shipment, err := books.ShipmentOf(ctx, tx, p)
 		if err != nil {

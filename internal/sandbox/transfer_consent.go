@@ -56,6 +56,6 @@ func (s *Sandbox) ResolveConsent(ctx context.Context, number string, decision Co
 		case status == Closed && c.Status == Succeeded:
 			return tx.CloseConsent(ctx, &c, cmp.Or(decision.Reason, books.ClosedByUser))
 		}
-		return Callback{}, fault.Refuse("wrong_status", "consent %s is %s, and so cannot become %s", c.Number, c.Status, status)
+		return Callback{}, fault.RefuseEnglish("wrong_status", "consent %s is %s, and so cannot become %s", c.Number, c.Status, status)
 	})
 }

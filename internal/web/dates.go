@@ -15,10 +15,10 @@ func ParseDay(field, text string) (time.Time, error) {
 	const expected = "must be a day such as 2026-01-05"
 	start, err := clock.ParseDate(text)
 	if err != nil {
-		return time.Time{}, fault.BadField(field, expected)
+		return time.Time{}, fault.BadFieldEnglish(field, expected)
 	}
 	if !Storable(start) {
-		return time.Time{}, fault.BadField(field, expected)
+		return time.Time{}, fault.BadFieldEnglish(field, expected)
 	}
 	return start, nil
 }
@@ -27,7 +27,7 @@ func ParseDay(field, text string) (time.Time, error) {
 func ParseMonth(text string) (time.Time, error) {
 	start, err := ParseDay("month", text+"-01")
 	if err != nil {
-		return time.Time{}, fault.BadField("month", "must be a month such as 2026-01")
+		return time.Time{}, fault.BadFieldEnglish("month", "must be a month such as 2026-01")
 	}
 	return start, nil
 }

@@ -138,7 +138,7 @@ func (m feeMarket) requireSettled(toppedUp money.Fen) split.Parts {
 func (m feeMarket) alerts(kind alert.Kind) (messages []string) {
 	for _, a := range harness.Items[alert.Alert](m.Service, "/v1/alerts?sort=oldest&kind="+string(kind)) {
 		require.Equal(m.T, m.MerchantAccount, a.Subject)
-		messages = append(messages, a.Message)
+		messages = append(messages, a.Message.String())
 	}
 	return messages
 }

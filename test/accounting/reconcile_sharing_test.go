@@ -206,7 +206,7 @@ func TestASharingBillThatCannotBeHadOrReadHoldsNothingUp(t *testing.T) {
 		alerts := harness.Items[alert.Alert](m.Service, "/v1/alerts?kind=bill_unreadable")
 		require.Len(t, alerts, 1)
 		require.Equal(t, m.MerchantAccount, alerts[0].Subject)
-		require.Regexp(t, "商户分账/回退单号.*请求流水", alerts[0].Message)
+		require.Regexp(t, "商户分账/回退单号.*请求流水", alerts[0].Message.String())
 		kept := string(m.Call(http.MethodGet, path(otherColumns)+"/bills/sharing", nil).Body)
 		require.Contains(t, kept, "请求流水")
 		require.Equal(t, http.StatusUnprocessableEntity, uploadBill(m.Service, m.MerchantAccount, channel.SharingBill, otherWords, kept).Status)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
@@ -145,7 +146,7 @@ func TestBacklogIsSplitAndAFloodIsSummedUp(t *testing.T) {
 		require.Equal(t, 1000, strings.Count(strings.Join(robot.Texts(), ""), "迟"))
 
 		s.RaiseAlerts(alerts[5:250]...)
-		s.RaiseAlerts(alert.Alert{Kind: alert.VerifyFailed, Subject: "books", Message: "broken"})
+		s.RaiseAlerts(alert.Alert{Kind: alert.VerifyFailed, Subject: "books", Message: reason.Text("broken")})
 		s.RaiseAlerts(alerts[250:]...)
 		require.Equal(t, 501, s.RunJob(alert.SendJob))
 		require.Regexp(t, `^Zhangfang: 501 alerts.*\n1 × \[verify_failed\].*broken\n500 × \[bill_late\].* bill-504: 迟+$`, robot.Texts()[2])

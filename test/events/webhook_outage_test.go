@@ -45,7 +45,7 @@ func TestDeliveryOutlastsALongOutageWithAnAlertEachDay(t *testing.T) {
 		r.AwaitAttempts(3)
 		require.Len(t, alerts(), 1)
 		require.Equal(t, []string{"webhook_failing", r.Number}, []string{string(alerts()[0].Kind), alerts()[0].Subject})
-		require.NotContains(t, alerts()[0].Message, r.URL, "it can hold a token")
+		require.NotContains(t, alerts()[0].Message.String(), r.URL, "it can hold a token")
 		s.RequireMetrics(map[string]float64{retrying: 1, givenUp: 0})
 
 		s.Clock.Advance(40 * 24 * time.Hour)

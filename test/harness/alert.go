@@ -14,6 +14,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
 
@@ -32,7 +33,7 @@ func (s *Service) RaiseAlerts(alerts ...alert.Alert) {
 
 // LateBillAlert returns an alert for tests in which its kind does not matter.
 func LateBillAlert(subject, message string) alert.Alert {
-	return alert.Alert{Kind: alert.BillLate, Subject: subject, Message: message}
+	return alert.Alert{Kind: alert.BillLate, Subject: subject, Message: reason.Text(message)}
 }
 
 // AlertKinds returns the kinds of the alerts about a subject, oldest first.

@@ -151,7 +151,7 @@ func TestChannelThatHoldsAnotherAmountRaisesOneAlert(t *testing.T) {
 		m.SettleAndPayOut(m.Sell(), m.Sell())
 		alerts := harness.Items[alert.Alert](m.Service, "/v1/alerts?kind=held_differs")
 		require.Len(t, alerts, 1)
-		require.Regexp(t, `holds ¥100.00 of order \w+, and the books say ¥99.40`, alerts[0].Message)
+		require.Regexp(t, `holds ¥100.00 of order \w+, and the books say ¥99.40`, alerts[0].Message.String())
 	})
 }
 

@@ -28,7 +28,7 @@ func TestOrderRefundThatLacksFundsSaysWhyAndRaisesAnAlert(t *testing.T) {
 		alerts := harness.Items[alert.Alert](m.Service, "/v1/alerts?kind=payout_stuck")
 		require.Len(t, alerts, 1)
 		require.Equal(t, o.Number, alerts[0].Subject)
-		require.Regexp(t, refund.Number+".*NOT_ENOUGH", alerts[0].Message)
+		require.Regexp(t, refund.Number+".*NOT_ENOUGH", alerts[0].Message.String())
 
 		endOutage(m.Service)
 		payoutEvery(m.Service, 5*time.Minute, 3)

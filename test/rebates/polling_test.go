@@ -152,7 +152,7 @@ func TestDailyAuditBooksWhatIsMissingAndQueuesTheRest(t *testing.T) {
 		require.Equal(t, []discrepancy.Kind{discrepancy.AmountMismatch, discrepancy.LocalOnly}, openRebateDifferences(s))
 		alerts := harness.Items[alert.Alert](s, "/v1/alerts?kind=missing_rate")
 		require.Len(t, alerts, 1)
-		require.Contains(t, alerts[0].Message, "2 of 4 taobao orders")
+		require.Contains(t, alerts[0].Message.String(), "2 of 4 taobao orders")
 
 		s.PushRows(known)
 		s.RequireMetrics(map[string]float64{

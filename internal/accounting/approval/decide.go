@@ -37,7 +37,7 @@ func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number
 			return fmt.Errorf("compare %s with %s: %w", caller.Actor, a.Actor, err)
 		}
 		if same {
-			return fault.Refuse("own_proposal", "%s proposed this, so someone else must approve it", a.Actor).About(a.Number)
+			return fault.RefuseEnglish("own_proposal", "%s proposed this, so someone else must approve it", a.Actor).About(a.Number)
 		}
 		a.setDecision(Posting, caller.Actor, tx.Now())
 		return nil
@@ -95,7 +95,7 @@ func (a *Approval) setDecision(status Status, actor string, at time.Time) {
 }
 
 func (a Approval) errDecided() error {
-	return fault.Refuse("wrong_status", "%s has decided on %s already: it is %s", a.DecidedBy, a.Number, a.Status).About(a.Number)
+	return fault.RefuseEnglish("wrong_status", "%s has decided on %s already: it is %s", a.DecidedBy, a.Number, a.Status).About(a.Number)
 }
 
 // change runs fn on an approval under its lock, and saves it.

@@ -60,7 +60,7 @@ func (s *Service) checkSubject(ctx context.Context, application string, p Propos
 			return err
 		}
 		if p.Amount > d.Collectable() {
-			return fault.Refuse("exceeds_debt", "only %d of debt %s is open", d.Collectable(), d.Number).
+			return fault.RefuseEnglish("exceeds_debt", "only %d of debt %s is open", d.Collectable(), d.Number).
 				On("amount").Short(p.Amount, d.Collectable())
 		}
 		return nil
@@ -69,7 +69,7 @@ func (s *Service) checkSubject(ctx context.Context, application string, p Propos
 	case OutsidePayout:
 		return s.Orders.CheckOutsidePayout(ctx, application, p.Subject, p.Amount)
 	}
-	return fault.BadField("kind", "is not known")
+	return fault.BadFieldEnglish("kind", "is not known")
 }
 
 // requireNoneOpen keeps two colleagues from entering the same bank slip, each to be approved by the other.
@@ -79,7 +79,7 @@ func requireNoneOpen(ctx context.Context, q db.Querier, subject string) error {
 		return fmt.Errorf("look for an open approval of %s: %w", subject, err)
 	}
 	if len(open) > 0 {
-		return fault.Refuse("already_proposed", "%s already awaits approval as %s", subject, open[0]).About(open[0])
+		return fault.RefuseEnglish("already_proposed", "%s already awaits approval as %s", subject, open[0]).About(open[0])
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func (s *Service) RedirectionOf(ctx context.Context, r payment.Refund, to paymen
 
 func (s *Service) checkRedirection(ctx context.Context, application string, p Proposal) error {
 	if p.SealedDestination == nil {
-		return fault.BadField("to", "is required")
+		return fault.Required("to")
 	}
 	r, err := s.Payments.FindRefund(ctx, application, p.Subject)
 	if err != nil {

@@ -84,7 +84,7 @@ func fold(word string) string {
 }
 
 func badOption(format string, args ...any) error {
-	return fault.New(fault.Invalid, "invalid_option", format, args...)
+	return fault.NewEnglish(fault.Invalid, "invalid_option", format, args...)
 }
 
 // channelWords are parts of words: 微信 finds 微信小程序 too.

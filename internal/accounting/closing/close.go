@@ -122,7 +122,7 @@ type Closer struct {
 func (c *Closer) Find(ctx context.Context, q db.Querier, date string) (DailyClose, error) {
 	s, err := db.One[seal](ctx, q, selectSeals+" WHERE day = $1", date)
 	if errors.Is(err, db.ErrNoRows) {
-		return DailyClose{}, fault.Missing("the close of day", date)
+		return DailyClose{}, fault.Missing("daily close", date)
 	}
 	if err != nil {
 		return DailyClose{}, fmt.Errorf("load the close of %s: %w", date, err)
@@ -214,9 +214,9 @@ func (c *Closer) Sign(ctx context.Context, actor, date, remark string) (d DailyC
 		case d.Status == Signed:
 			return nil
 		case d.Status == Waiting:
-			return fault.Refuse("wrong_status", "the bills of %s, or of a day before it, have not all been checked; upload or waive them", date)
+			return fault.RefuseEnglish("wrong_status", "the bills of %s, or of a day before it, have not all been checked; upload or waive them", date)
 		case needsRemark && strings.TrimSpace(remark) == "":
-			return fault.BadField("reason", "is required, since the day does not balance or has discrepancies open")
+			return fault.BadFieldEnglish("reason", "is required, since the day does not balance or has discrepancies open")
 		}
 		signed := signature{Day: date, Channels: d.ChannelFigures, Remark: remark, Actor: actor, CreatedAt: tx.Now()}
 		if err := db.Insert(ctx, tx, "close_signatures", signed); err != nil {

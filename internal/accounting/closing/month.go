@@ -41,7 +41,7 @@ func Month(ctx context.Context, q db.Querier, start time.Time) (MonthlyClose, er
 		return m, fmt.Errorf("load the closes of %s: %w", m.Month, err)
 	}
 	if len(seals) == 0 {
-		return m, fault.New(fault.NotFound, "not_found", "no day of %s has been closed", m.Month)
+		return m, fault.NewEnglish(fault.NotFound, "not_found", "no day of %s has been closed", m.Month)
 	}
 	last := seals[len(seals)-1]
 	m.Through = last.Day

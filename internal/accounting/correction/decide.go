@@ -33,14 +33,14 @@ func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number
 			return fmt.Errorf("compare %s with %s: %w", caller.Actor, c.Actor, err)
 		}
 		if same {
-			return fault.Refuse("own_correction", "%s proposed this correction, so someone else must approve it", c.Actor).About(c.Number)
+			return fault.RefuseEnglish("own_correction", "%s proposed this correction, so someone else must approve it", c.Actor).About(c.Number)
 		}
 		shown := *c
 		if err := s.post(ctx, tx, c, *d, answer); err != nil {
 			return err
 		}
 		if !slices.Equal(shown.Entries, c.Entries) || shown.GapBefore != c.GapBefore {
-			return fault.Refuse("amount_changed", "its entries or the gap are no longer those that it shows; reject it and propose another").
+			return fault.RefuseEnglish("amount_changed", "its entries or the gap are no longer those that it shows; reject it and propose another").
 				About(c.Number)
 		}
 		return c.updateDiscrepancy(ctx, tx, d, cmp.Or(reason, c.Reason))
@@ -104,7 +104,7 @@ func (s *Service) decide(
 			return nil
 		}
 		if c.Status != Proposed {
-			return fault.Refuse("wrong_status", "correction %s is %s", c.Number, c.Status).About(c.Number)
+			return fault.RefuseEnglish("wrong_status", "correction %s is %s", c.Number, c.Status).About(c.Number)
 		}
 		c.Status = to
 		c.DecidedBy = caller.Actor

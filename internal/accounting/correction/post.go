@@ -44,7 +44,7 @@ func (s *Service) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepa
 	c.Proposal = c.withDefaultAmount(d)
 	takesNothing := c.Action == Reverse || c.Action == Dismiss
 	if takesNothing && (c.Amount != 0 || c.Account != "") {
-		return fault.BadField("action", "%s takes neither amount nor account", c.Action)
+		return fault.BadFieldEnglish("action", "%s takes neither amount nor account", c.Action)
 	}
 	if c.Action == Dismiss {
 		c.Entries = []ProposedEntry{}
@@ -52,7 +52,7 @@ func (s *Service) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepa
 		return nil
 	}
 	if d.OutsideClearing() {
-		return fault.Refuse("outside_clearing",
+		return fault.RefuseEnglish("outside_clearing",
 			"this money is in no clearing account, so no correction can book it; settle it with the leader or the channel, and dismiss it").On("action")
 	}
 	if err := t.requireUnchanging(ctx, tx); err != nil {
@@ -105,7 +105,7 @@ func (t target) requireUnchanging(ctx context.Context, tx *db.Tx) error {
 		return fmt.Errorf("look for refunds of %s: %w", t.record.Number, err)
 	}
 	if refunding {
-		return fault.Refuse("query_first", "a refund of %s is under way; wait for its end", t.record.Number).About(t.record.Number)
+		return fault.RefuseEnglish("query_first", "a refund of %s is under way; wait for its end", t.record.Number).About(t.record.Number)
 	}
 	return nil
 }
@@ -113,7 +113,7 @@ func (t target) requireUnchanging(ctx context.Context, tx *db.Tx) error {
 // reverse posts the mirror of a record's posting.
 func (s *Service) reverse(ctx context.Context, tx *db.Tx, c *Correction, record *recon.Record) error {
 	if record == nil || !record.Reversible() || record.Application != c.Application {
-		return fault.Refuse("not_refundable", "only your own succeeded withdrawal, or payment into a wallet, can be reversed, "+
+		return fault.RefuseEnglish("not_refundable", "only your own succeeded withdrawal, or payment into a wallet, can be reversed, "+
 			"and only if no bill shows that its money moved; book the gap instead").On("action")
 	}
 	identity, err := s.Directory.Derive(ctx, tx, idempotency.Postings, c.Number)
@@ -140,7 +140,7 @@ func (s *Service) postThroughSuspense(ctx context.Context, tx *db.Tx, c *Correct
 	if c.Action == Book {
 		c.Clearing = t.Clearing
 		if c.Clearing == "" {
-			return fault.Refuse("not_billed",
+			return fault.RefuseEnglish("not_billed",
 				"no bill has shown this money to be missing from a clearing account; adjust suspense, or wait for the day's bill").On("action")
 		}
 		postings = append(postings, c.posting("book", c.Clearing, suspense))
@@ -183,7 +183,7 @@ func checkAccount(ctx context.Context, tx *db.Tx, c *Correction) error {
 		return fmt.Errorf("load the account to correct: %w", err)
 	}
 	if !isCorrectable(a) {
-		return fault.Refuse("unknown_account",
+		return fault.RefuseEnglish("unknown_account",
 			"account: give one of your balance accounts, or one of the platform's for income, expense or its bank").On("account")
 	}
 	return nil
@@ -209,7 +209,7 @@ func (t target) chargeToSurplus(c *Correction, p *ledger.Posting) error {
 		return nil
 	}
 	if c.Amount < 0 {
-		return fault.BadField("amount", "must be positive: the money of %s is in suspense, and the account gets it from there", t.record.Number)
+		return fault.BadFieldEnglish("amount", "must be positive: the money of %s is in suspense, and the account gets it from there", t.record.Number)
 	}
 	if c.Amount > t.posting.Refundable() {
 		return wallet.ExceedsOriginal(t.record.Number, c.Amount, t.posting.Refundable())

@@ -86,7 +86,7 @@ func (k leaders) Read(c *cells) leaderRow {
 	err := k.Leaders.CheckPayout(leader.PayoutDetails{Collects: payout.Collects})
 	if refusal := fault.From(err); refusal != nil {
 		// The message starts with the path of an API field, which ends in an index and means nothing in a file.
-		_, message, _ := strings.Cut(refusal.Message, "].")
+		_, message, _ := strings.Cut(refusal.Error(), "].")
 		c.reject("collects", "is not usable: %s; %s", message, k.describeMerchants())
 	}
 	if len(payout.Collects) > 0 || payout.WeChat != nil || payout.Alipay != nil {

@@ -83,7 +83,7 @@ var selectBills = "SELECT id, " + db.Columns[Bill]("bills") + " FROM bills"
 func (r Reconciliation) Bill(kind channel.BillKind) (Bill, error) {
 	i := slices.IndexFunc(r.Bills, func(b Bill) bool { return b.Kind == kind })
 	if i < 0 {
-		return Bill{}, fault.New(fault.NotFound, "not_found", "merchant account %s has no %s bill", r.MerchantAccount, kind)
+		return Bill{}, fault.NewEnglish(fault.NotFound, "not_found", "merchant account %s has no %s bill", r.MerchantAccount, kind)
 	}
 	return r.Bills[i], nil
 }

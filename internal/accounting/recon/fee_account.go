@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -109,6 +110,6 @@ func explainDifference(ctx context.Context, tx *db.Tx, a Account, run Reconcilia
 		Kind:     alert.FeeAccountSetting,
 		Subject:  a.Name,
 		DedupKey: run.Day,
-		Message:  fmt.Sprintf("Merchant account %s, bills of %s: %s", a.Name, run.Day, cause.English),
+		Message:  fault.English(fmt.Sprintf("Merchant account %s, bills of %s: %s", a.Name, run.Day, cause.English)),
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
@@ -91,6 +92,6 @@ func (r *Reconciler) alertIfLow(ctx context.Context, a Account, balance money.Fe
 
 func (r *Reconciler) alertAbout(ctx context.Context, a Account, kind alert.Kind, key, message string) error {
 	return r.DB.Write(ctx, func(tx *db.Tx) error {
-		return alert.Raise(ctx, tx, alert.Alert{Kind: kind, Subject: a.Name, DedupKey: key, Message: message})
+		return alert.Raise(ctx, tx, alert.Alert{Kind: kind, Subject: a.Name, DedupKey: key, Message: fault.English(message)})
 	})
 }

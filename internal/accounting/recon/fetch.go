@@ -286,7 +286,7 @@ func (r *Reconciler) keepWaiting(ctx context.Context, a Account, run Reconciliat
 		return alert.Raise(ctx, tx, alert.Alert{
 			Kind:    alert.BillLate,
 			Subject: run.Number,
-			Message: fmt.Sprintf("The %s bill of %s for %s is late: %v", b.Kind, run.MerchantAccount, run.Day, failure),
+			Message: fault.English(fmt.Sprintf("The %s bill of %s for %s is late: %v", b.Kind, run.MerchantAccount, run.Day, failure)),
 		})
 	})
 	if err != nil {

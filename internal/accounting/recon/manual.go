@@ -89,16 +89,16 @@ func (u UploadRequest) validate(ctx context.Context, q db.Querier, a Account, no
 	wellFormed := err == nil
 	switch {
 	case !wellFormed, startsAt.Year() < earliestYear:
-		return time.Time{}, fault.BadField("day", "must be a day such as 2026-01-05")
+		return time.Time{}, fault.BadFieldEnglish("day", "must be a day such as 2026-01-05")
 	case now.Sub(startsAt) < day+ledger.DayEndDelay:
-		return time.Time{}, fault.BadField("day", "must be a day that is over")
+		return time.Time{}, fault.BadFieldEnglish("day", "must be a day that is over")
 	}
 	kinds, err := a.allBillsOn(ctx, q, startsAt)
 	if err != nil {
 		return time.Time{}, err
 	}
 	if !slices.Contains(kinds, u.Kind) {
-		return time.Time{}, fault.BadField("kind", "must be one of %s's: %s", a.Name, kinds)
+		return time.Time{}, fault.BadFieldEnglish("kind", "must be one of %s's: %s", a.Name, kinds)
 	}
 	return startsAt, nil
 }
@@ -128,13 +128,13 @@ func (r *Reconciler) Waive(ctx context.Context, actor, number string, kind chann
 			return err
 		}
 		if kind.Optional() {
-			return fault.Refuse("optional_bill", "nothing waits for the %s bill, so it need not be waived", kind).About(run.Number)
+			return fault.RefuseEnglish("optional_bill", "nothing waits for the %s bill, so it need not be waived", kind).About(run.Number)
 		}
 		if b.Status == BillEmpty {
 			return nil
 		}
 		if b.Status == BillChecked {
-			return fault.Refuse("wrong_status", "the %s bill has been checked; upload another to replace it", kind).About(run.Number)
+			return fault.RefuseEnglish("wrong_status", "the %s bill has been checked; upload another to replace it", kind).About(run.Number)
 		}
 		c := newCheck(r, a, run, b)
 		c.action = billWaived

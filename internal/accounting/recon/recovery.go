@@ -80,11 +80,11 @@ func (r *Reconciler) EndRecovery(ctx context.Context, actor, number string, endi
 			return err
 		}
 		if o.Discrepancies > 0 {
-			return fault.Refuse("not_reconciled", "%d discrepancies that were found since the restore are not resolved", o.Discrepancies).
+			return fault.RefuseEnglish("not_reconciled", "%d discrepancies that were found since the restore are not resolved", o.Discrepancies).
 				About(number)
 		}
 		if o.Runs > 0 && !ending.NothingLost {
-			return fault.Refuse("not_reconciled",
+			return fault.RefuseEnglish("not_reconciled",
 				"the bills of %d merchant accounts have not been checked up to %s; that day's come the next morning",
 				o.Runs, clock.Date(rec.CreatedAt)).About(number)
 		}

@@ -94,7 +94,7 @@ func (r *Reconciler) Query(ctx context.Context, caller idempotency.Caller, numbe
 	}
 	d, failure, err := r.query(ctx, caller.Actor, d)
 	if failure != nil {
-		return d, fault.New(fault.Unavailable, "channel_unavailable", "the channel did not answer: %v", failure)
+		return d, fault.NewEnglish(fault.Unavailable, "channel_unavailable", "the channel did not answer: %v", failure)
 	}
 	return d, err
 }
@@ -134,7 +134,7 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 	case d.RecordType == discrepancy.Payment:
 		answer, err = r.Payments.QueryUnknownPayment(ctx, d.MerchantAccount, d.Record)
 	default:
-		return d, nil, fault.Refuse("nothing_to_query", "the channel cannot be asked about this; look it up in its console").About(d.Number)
+		return d, nil, fault.RefuseEnglish("nothing_to_query", "the channel cannot be asked about this; look it up in its console").About(d.Number)
 	}
 	if err != nil {
 		return d, nil, fmt.Errorf("ask the channel about %s: %w", d.Record, err)
@@ -240,7 +240,7 @@ func RequireRecordFinal(d discrepancy.Discrepancy, record *Record) error {
 	}
 	statusChanged := d.DedupKey != "" && d.Ours.Status != record.Status
 	if !record.Final() || statusChanged || resolution(d, record) != "" {
-		return fault.Refuse("query_first", "%s is %s, and has not ended or has changed since; query the discrepancy again",
+		return fault.RefuseEnglish("query_first", "%s is %s, and has not ended or has changed since; query the discrepancy again",
 			record.Number, record.Status).About(record.Number)
 	}
 	return nil

@@ -62,14 +62,14 @@ func (r Reconciliation) File(kind channel.BillKind, hash string) (Bill, error) {
 		return b, err
 	}
 	if b.Hash == "" {
-		return b, fault.New(fault.NotFound, "not_found", "the %s bill is %s, and has no file", b.Kind, b.Status)
+		return b, fault.NewEnglish(fault.NotFound, "not_found", "the %s bill is %s, and has no file", b.Kind, b.Status)
 	}
 	if hash == "" || hash == b.Hash {
 		return b, nil
 	}
 	i := slices.IndexFunc(b.Replaced, func(old ReplacedBill) bool { return old.Hash == hash })
 	if i < 0 {
-		return b, fault.New(fault.NotFound, "not_found", "the %s bill has never had a file with that sha256", b.Kind)
+		return b, fault.NewEnglish(fault.NotFound, "not_found", "the %s bill has never had a file with that sha256", b.Kind)
 	}
 	b.Hash = hash
 	b.Extension = b.Replaced[i].Extension

@@ -49,7 +49,7 @@ func RequireCheckFinished(ctx context.Context, q db.Querier, d discrepancy.Discr
 	if err != nil {
 		return fmt.Errorf("look for an unfinished check of %s: %w", d.MerchantAccount, err)
 	}
-	return fault.Refuse("query_first", "the check of the %s bill of %s for %s has not finished; wait for it, or run the job reconcile",
+	return fault.RefuseEnglish("query_first", "the check of the %s bill of %s for %s has not finished; wait for it, or run the job reconcile",
 		b.Kind, b.MerchantAccount, b.Day).About(d.Number)
 }
 

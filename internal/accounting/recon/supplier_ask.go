@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -233,5 +234,5 @@ func (c *supplierCheck) keepAsking(ctx context.Context, failure error) error {
 }
 
 func (c *supplierCheck) raiseAlert(ctx context.Context, tx *db.Tx, dedupKey, message string) error {
-	return alert.Raise(ctx, tx, alert.Alert{Kind: alert.SuppliersUnchecked, Subject: c.account.Name, DedupKey: dedupKey, Message: message})
+	return alert.Raise(ctx, tx, alert.Alert{Kind: alert.SuppliersUnchecked, Subject: c.account.Name, DedupKey: dedupKey, Message: fault.English(message)})
 }

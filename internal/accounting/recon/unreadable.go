@@ -27,7 +27,7 @@ func (c *billCheck) saveUnreadable(ctx context.Context, f *billFile, before Bill
 		return err
 	}
 	c.bill.Status = BillUnreadable
-	c.bill.LastError = refusal.Message
+	c.bill.LastError = refusal.Error()
 	c.bill.Summary = BillSummary{}
 	c.bill.Parts = Parts{}
 	return c.DB.Write(ctx, func(tx *db.Tx) error {
@@ -53,9 +53,9 @@ func (c *billCheck) alertUnreadable(ctx context.Context, tx *db.Tx) error {
 		Kind:     alert.BillUnreadable,
 		Subject:  c.account.Name,
 		DedupKey: fmt.Sprint(c.bill.Kind, " ", c.run.Day),
-		Message: fmt.Sprintf("The %s bill of %s for %s cannot be read, so it is not checked (%s). The file is kept in run %s. "+
+		Message: fault.English(fmt.Sprintf("The %s bill of %s for %s cannot be read, so it is not checked (%s). The file is kept in run %s. "+
 			"Please report its layout, and rerun once it can be read. Other days' unreadable bills raise no further alert.",
-			c.bill.Kind, c.account.Name, c.run.Day, c.bill.LastError, c.run.Number),
+			c.bill.Kind, c.account.Name, c.run.Day, c.bill.LastError, c.run.Number)),
 	})
 }
 

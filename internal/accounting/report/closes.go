@@ -71,7 +71,7 @@ var monthlyClose = Report{
 func writeMonthlyClose(ctx context.Context, e *export) error {
 	start := clock.StartOfMonth(e.Since)
 	if !e.Since.Equal(start) || !e.Until.Equal(start.AddDate(0, 1, 0)) {
-		return fault.BadField("month", "is required")
+		return fault.Required("month")
 	}
 	m, err := closing.Month(ctx, e.DB, start)
 	if err != nil {

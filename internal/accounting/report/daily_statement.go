@@ -30,7 +30,7 @@ func (r *Reporter) WriteDailyStatement(
 		return err
 	}
 	if closed.Before(request.Until) {
-		return fault.Refuse("not_closed", "%s is not closed yet; a day is closed about ten minutes after its end", clock.Date(startsAt))
+		return fault.RefuseEnglish("not_closed", "%s is not closed yet; a day is closed about ten minutes after its end", clock.Date(startsAt))
 	}
 	daily := Report{Name: "daily statement", Worksheet: "对账单", headings: transactionHeadings, rows: writeApplicationDay}
 	if owner != "" {

@@ -44,7 +44,7 @@ func (r *Reporter) WriteHledger(ctx context.Context, since, until time.Time, to 
 		return err
 	}
 	if !since.IsZero() && !since.Before(until) {
-		return fault.BadField("since", "must be before until, and at least %s ago", ledger.DayEndDelay)
+		return fault.BadFieldEnglish("since", "must be before until, and at least %s ago", ledger.DayEndDelay)
 	}
 	h := hledger{Reporter: r, out: bufio.NewWriterSize(to, 64<<10), names: map[string]string{}}
 	if err := h.loadNames(ctx); err != nil {

@@ -167,7 +167,7 @@ var statement = Report{
 
 func writeStatement(ctx context.Context, e *export) error {
 	if e.Account == "" {
-		return fault.BadField("account", "is required")
+		return fault.Required("account")
 	}
 	account, err := ledger.FindAccount(ctx, e.DB, e.Application, e.Account)
 	if err != nil {

@@ -108,17 +108,17 @@ func (r Report) check(request Request) error {
 	given := request.given()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if given[name] != "" && r.Refuses(name) {
-			return fault.BadField(name, "is no filter of the %s report. %s", r.Name, r.Usage())
+			return fault.BadFieldEnglish(name, "is no filter of the %s report. %s", r.Name, r.Usage())
 		}
 	}
 	for name, allowed := range map[string][]string{"kind": r.kinds, "status": r.statuses} {
 		if given[name] != "" && !slices.Contains(allowed, given[name]) {
-			return fault.BadField(name, "must be one of %s", strings.Join(allowed, ", "))
+			return fault.BadFieldEnglish(name, "must be one of %s", strings.Join(allowed, ", "))
 		}
 	}
 	for name, at := range map[string]time.Time{"since": request.Since, "until": request.Until} {
 		if r.WholeDays && !at.IsZero() && !at.Equal(clock.StartOfDay(at)) {
-			return fault.BadField(name, "must be a midnight in Beijing, since the %s report adds up whole days", r.Name)
+			return fault.BadFieldEnglish(name, "must be a midnight in Beijing, since the %s report adds up whole days", r.Name)
 		}
 	}
 	return nil

@@ -184,7 +184,7 @@ func (r *Reporter) Timeline(ctx context.Context, name string) ([]TimelineItem, e
 	}
 	all := slices.Concat(shipping, recorded, posted, billed)
 	if len(all) == 0 {
-		return nil, fault.New(fault.NotFound, "not_found", "no money goes by the number or reference %q", name)
+		return nil, fault.NewEnglish(fault.NotFound, "not_found", "no money goes by the number or reference %q", name)
 	}
 	slices.SortStableFunc(all, func(a, b TimelineItem) int { return a.At.Compare(b.At) })
 	return all, nil

@@ -157,7 +157,7 @@ func reportClientFindings(r reviewer, unread []string, review func() ([]*fault.E
 	mistakes, notes := review()
 	for _, mistake := range mistakes {
 		if mistake.Field != "notify_url" && !slices.Contains(unread, mistake.Field) {
-			r.mistake("%s", mistake.Message)
+			r.mistake("%s", mistake.Error())
 		}
 	}
 	for _, note := range notes {

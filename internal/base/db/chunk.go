@@ -76,7 +76,7 @@ func (c column) sameIn(rows reflect.Value) bool {
 		case asInteger:
 			same = field.Int() == first.Int()
 		case asText:
-			same = field.String() == first.String()
+			same = textIn(field) == textIn(first)
 		case asBoolean:
 			same = field.Bool() == first.Bool()
 		case asTime:

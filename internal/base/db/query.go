@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // ErrNoRows is what [One] returns when nothing matches.
@@ -33,6 +35,8 @@ func (s session) bind(query string, args []any) (string, []any, error) {
 		switch arg := arg.(type) {
 		case time.Time:
 			bound[i] = micros(arg)
+		case reason.Reason:
+			bound[i] = arg.Stored()
 		case []byte:
 		default:
 			if s.dialect == SQLite && reflect.ValueOf(arg).Kind() == reflect.Slice {

@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/stoewer/go-strcase"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // A record is a struct whose exported fields are a table's columns, named in
 // snake case unless a tag such as `db:"sheet_id"` names the column. A field tagged `db:"-"`
 // is not stored, but is filled if a query has a column of its name.
-// Maps, slices and structs are stored as JSON text.
+// A reason is stored as text that keeps its code. Maps, slices and other structs are stored as JSON text.
 type record struct {
 	stored []column
 	byName map[string]column
@@ -40,6 +42,8 @@ const (
 )
 
 var records sync.Map
+
+var reasonType = reflect.TypeFor[reason.Reason]()
 
 func recordOf(t reflect.Type) record {
 	if known, ok := records.Load(t); ok {
@@ -72,7 +76,7 @@ func formOf(t reflect.Type) form {
 		return asInteger
 	case kind == reflect.Bool:
 		return asBoolean
-	case kind == reflect.String:
+	case kind == reflect.String, t == reasonType:
 		return asText
 	case t == reflect.TypeFor[[]byte]():
 		return asBytes
@@ -109,7 +113,7 @@ func (c column) value(row reflect.Value) (any, error) {
 	case asBoolean:
 		return field.Bool(), nil
 	case asText:
-		return field.String(), nil
+		return textIn(field), nil
 	case asBytes:
 		return append([]byte{}, field.Bytes()...), nil // a nil slice would be NULL
 	case asTime:
@@ -132,8 +136,16 @@ func timeIn(field reflect.Value) time.Time {
 	return t
 }
 
+func textIn(field reflect.Value) string {
+	if field.Kind() == reflect.String {
+		return field.String()
+	}
+	r, _ := reflect.TypeAssert[reason.Reason](field)
+	return r.Stored()
+}
+
 func scanTargets(row reflect.Value, names []string) ([]any, error) {
-	if form := formOf(row.Type()); row.Kind() != reflect.Struct || form == asTime {
+	if form := formOf(row.Type()); row.Kind() != reflect.Struct || form != asJSON {
 		return []any{scanTarget(row, form)}, nil
 	}
 	r := recordOf(row.Type())
@@ -150,10 +162,12 @@ func scanTargets(row reflect.Value, names []string) ([]any, error) {
 
 func scanTarget(field reflect.Value, f form) any {
 	target := field.Addr().Interface()
-	switch f {
-	case asTime:
+	switch {
+	case f == asTime:
 		return (*timeScanner)(target.(*time.Time))
-	case asJSON:
+	case field.Type() == reasonType:
+		return (*reasonScanner)(target.(*reason.Reason))
+	case f == asJSON:
 		return jsonScanner{target}
 	default:
 		return target
@@ -178,6 +192,17 @@ func (t *timeScanner) Scan(src any) error {
 		return nil
 	}
 	*t = timeScanner(time.UnixMicro(stored.Int64).UTC())
+	return nil
+}
+
+type reasonScanner reason.Reason
+
+func (r *reasonScanner) Scan(src any) error {
+	var stored sql.NullString
+	if err := stored.Scan(src); err != nil {
+		return err
+	}
+	*r = reasonScanner(reason.FromStored(stored.String))
 	return nil
 }
 

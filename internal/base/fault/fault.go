@@ -4,11 +4,11 @@ package fault
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Kind says what the caller can do about an error.
@@ -30,7 +30,7 @@ const (
 type Error struct {
 	Kind    Kind
 	Code    string
-	Message string
+	Reason  reason.Reason
 	Field   string // the request field at fault, if there is one
 	Figures Figures
 }
@@ -46,27 +46,27 @@ type Figures struct {
 	RetryAt   time.Time  `json:"retry_at,omitzero" doc:"When a frequency limit allows the next."`
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string { return e.Reason.String() }
 
-// New returns an error of the given kind and code.
-func New(kind Kind, code, format string, args ...any) *Error {
-	return &Error{Kind: kind, Code: code, Message: fmt.Sprintf(format, args...)}
+// Why implements [reason.Explained].
+func (e *Error) Why() reason.Reason { return e.Reason }
+
+// New returns an error of the given kind and code. Programs branch on the code, and people read the reason.
+func New(kind Kind, code string, why reason.Reason) *Error {
+	return &Error{Kind: kind, Code: code, Reason: why}
 }
 
 // Refuse returns a refusal.
-func Refuse(code, format string, args ...any) *Error {
-	return New(Refused, code, format, args...)
+func Refuse(code string, why reason.Reason) *Error { return New(Refused, code, why) }
+
+// BadField reports a field that is wrong in itself. The reason continues the field's name, as "must be positive" does.
+func BadField(field string, why reason.Reason) *Error {
+	return New(Invalid, "invalid_request", ofField.With(reason.Field(field), why)).On(field)
 }
 
-// BadField reports a field that is wrong in itself. The message continues the
-// field's name: BadField("amount", "must be positive").
-func BadField(field, format string, args ...any) *Error {
-	return New(Invalid, "invalid_request", "%s %s", field, fmt.Sprintf(format, args...)).On(field)
-}
-
-// Missing reports that no such record exists.
+// Missing reports that no such record exists. Its type, what, is one of the catalogue's terms.
 func Missing(what, name string) *Error {
-	return New(NotFound, "not_found", "%s %q does not exist", what, name)
+	return New(NotFound, "not_found", notFound.With(reason.Term(what), reason.Quoted(name)))
 }
 
 // On names the request field at fault.
@@ -110,7 +110,8 @@ func (e *Error) Exceeds(requested, limit, remaining money.Fen) *Error {
 // Within places a coded error inside a part of the request, such as "items[2]". Any other passes through.
 func Within(part string, err error) error {
 	if e := From(err); e != nil {
-		e.Message, e.Field = part+": "+e.Message, strings.TrimSuffix(part+"."+e.Field, ".")
+		e.Reason = inPart.With(reason.Field(part), e.Reason)
+		e.Field = strings.TrimSuffix(part+"."+e.Field, ".")
 	}
 	return err
 }

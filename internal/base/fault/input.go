@@ -6,12 +6,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // CheckAmount accepts an amount that can be moved.
 func CheckAmount(field string, amount money.Fen) error {
 	if amount <= 0 || amount > money.Max {
-		return BadField(field, "must be a whole number of fen from 1 to %d, not %d", money.Max, amount)
+		return BadField(field, badAmount.With(reason.Yuan(1), reason.Yuan(money.Max), reason.Yuan(amount)))
 	}
 	return nil
 }
@@ -22,11 +23,11 @@ func CheckName(field, name string, maxLength int) error {
 	unreadable := func(r rune) bool { return !unicode.IsPrint(r) || r == utf8.RuneError }
 	switch {
 	case name == "":
-		return BadField(field, "is required")
+		return Required(field)
 	case utf8.RuneCountInString(name) > maxLength:
-		return BadField(field, "is longer than %d characters", maxLength)
+		return TooLong(field, maxLength)
 	case strings.ContainsFunc(name, unreadable) || strings.TrimSpace(name) != name:
-		return BadField(field, "must not hold invisible characters, or begin or end with a space")
+		return BadField(field, invisible.With())
 	}
 	return nil
 }
@@ -34,7 +35,7 @@ func CheckName(field, name string, maxLength int) error {
 // CheckReason accepts a reason or evidence that says something.
 func CheckReason(field, text string) error {
 	if strings.TrimSpace(text) == "" {
-		return BadField(field, "is required")
+		return Required(field)
 	}
 	return nil
 }

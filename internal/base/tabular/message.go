@@ -14,7 +14,7 @@ const CodeBadFile = "bad_file"
 
 // Errorf returns an error about a file, or about a Place in it.
 func Errorf(place, format string, args ...any) *fault.Error {
-	return fault.New(fault.Invalid, CodeBadFile, "%s", Printable(place+": "+fmt.Sprintf(format, args...)))
+	return fault.NewEnglish(fault.Invalid, CodeBadFile, "%s", Printable(place+": "+fmt.Sprintf(format, args...)))
 }
 
 // Place names a line of a table, as in "bill.csv line 3".
@@ -63,5 +63,5 @@ func (f *Faults) Err() error {
 	if more := f.count - len(f.shown); more > 0 {
 		message += fmt.Sprintf("\nand %d more", more)
 	}
-	return fault.New(fault.Invalid, CodeBadFile, "%s", message)
+	return fault.NewEnglish(fault.Invalid, CodeBadFile, "%s", message)
 }

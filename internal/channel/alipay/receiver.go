@@ -34,9 +34,9 @@ func (c Config) CheckReceiver(r channel.Receiver) error {
 	to := receiverOf(r)
 	switch {
 	case to.Type == "":
-		return fault.BadField("account", "must be an Alipay user id (2088…), login (phone or e-mail) or openid")
+		return fault.BadFieldEnglish("account", "must be an Alipay user id (2088…), login (phone or e-mail) or openid")
 	case to.Type == receiverTypes[byLogin] && to.Name == "":
-		return fault.BadField("name", "is needed to pay an Alipay login")
+		return fault.BadFieldEnglish("name", "is needed to pay an Alipay login")
 	}
 	return nil
 }

@@ -86,11 +86,11 @@ func (c *Client) CheckTransfer(transfer channel.Transfer) error {
 	to := payeeOf(transfer.Payee)
 	switch {
 	case !c.keys.certificateMode():
-		return fault.Refuse("transfers_unavailable", "this Alipay app is in key mode, and transfers need certificate mode").On("channel")
+		return fault.RefuseEnglish("transfers_unavailable", "this Alipay app is in key mode, and transfers need certificate mode").On("channel")
 	case to.Type == "":
-		return fault.BadField("payee.account", "must be an Alipay user id (2088…), login (phone or e-mail) or openid")
+		return fault.BadFieldEnglish("payee.account", "must be an Alipay user id (2088…), login (phone or e-mail) or openid")
 	case to.Type == byLogin && to.Name == "":
-		return fault.BadField("payee.name", "is needed to pay an Alipay login")
+		return fault.BadFieldEnglish("payee.name", "is needed to pay an Alipay login")
 	}
 	return wire.CheckTransferAmount(transfer.Amount, c.config.MaxTransfer)
 }

@@ -62,15 +62,15 @@ func (c Config) CheckReceiver(receiver channel.Receiver) error {
 	isMerchant := receiver.Type == channel.Merchant
 	switch {
 	case !isMerchant && receiver.Type != channel.Person:
-		return fault.BadField("type", "must be %q or %q", channel.Merchant, channel.Person)
+		return fault.BadFieldEnglish("type", "must be %q or %q", channel.Merchant, channel.Person)
 	case isMerchant && !merchantIDPattern.MatchString(receiver.Account):
-		return fault.BadField("account", "must be a merchant number (商户号), which is all digits")
+		return fault.BadFieldEnglish("account", "must be a merchant number (商户号), which is all digits")
 	case !openIDPattern.MatchString(receiver.Account):
-		return fault.BadField("account", "must be the person's openid")
+		return fault.BadFieldEnglish("account", "must be the person's openid")
 	case len(name) > maxNameBytes:
-		return fault.BadField("name", "is too long for WeChat Pay")
+		return fault.BadFieldEnglish("name", "is too long for WeChat Pay")
 	case isMerchant && name == "" && !c.needsNoAdding(receiver):
-		return fault.BadField("name", "is missing; give the merchant's full legal name (商户全称)")
+		return fault.BadFieldEnglish("name", "is missing; give the merchant's full legal name (商户全称)")
 	}
 	return nil
 }

@@ -109,7 +109,7 @@ func (c *Client) payeeApp(payee channel.Payee) string { return cmp.Or(payee.AppI
 
 func (c *Client) checkPayeeApp(payee channel.Payee) error {
 	if !c.config.isOwnApp(c.payeeApp(payee)) {
-		return fault.BadField("payee.app_id", "is not one of the merchant account's apps")
+		return fault.BadFieldEnglish("payee.app_id", "is not one of the merchant account's apps")
 	}
 	return nil
 }
@@ -118,9 +118,9 @@ func (c *Client) checkPayeeApp(payee channel.Payee) error {
 func (c *Client) checkPayee(payee channel.Payee) error {
 	switch {
 	case c.config.TransferScene == "":
-		return fault.Refuse("transfers_unavailable", "this WeChat Pay account has no transfer scene configured").On("channel")
+		return fault.RefuseEnglish("transfers_unavailable", "this WeChat Pay account has no transfer scene configured").On("channel")
 	case !openIDPattern.MatchString(payee.Account):
-		return fault.BadField("payee.account", "must be the payee's openid")
+		return fault.BadFieldEnglish("payee.account", "must be the payee's openid")
 	}
 	return nil
 }
@@ -135,7 +135,7 @@ func (c *Client) CheckTransfer(transfer channel.Transfer) error {
 	}
 	lacksName := strings.TrimSpace(transfer.Payee.Name) == "" && transfer.Amount >= nameAllowedFrom
 	if lacksName && c.config.RequirePayeeName {
-		return fault.BadField("payee.name", "is required by this merchant account, since WeChat Pay issues no receipt without it")
+		return fault.BadFieldEnglish("payee.name", "is required by this merchant account, since WeChat Pay issues no receipt without it")
 	}
 	return nil
 }
@@ -148,13 +148,13 @@ func (c *Client) checkSendable(transfer channel.Transfer) error {
 	}
 	name := strings.TrimSpace(transfer.Payee.Name)
 	if len(name) > maxNameBytes {
-		return fault.BadField("payee.name", "is too long for WeChat Pay")
+		return fault.BadFieldEnglish("payee.name", "is too long for WeChat Pay")
 	}
 	if err := wire.CheckTransferAmount(transfer.Amount, c.config.MaxTransfer); err != nil {
 		return err
 	}
 	if name == "" && transfer.Amount >= nameRequiredFrom {
-		return fault.BadField("payee.name", "is needed by WeChat Pay from %s", nameRequiredFrom.Display())
+		return fault.BadFieldEnglish("payee.name", "is needed by WeChat Pay from %s", nameRequiredFrom.Display())
 	}
 	return nil
 }

@@ -64,12 +64,12 @@ func (c *Client) callReceipt(ctx context.Context, r request) (receiptRecord, cha
 func (c *Client) CheckReceipt(transfer channel.Transfer, paidAt, now time.Time) error {
 	switch {
 	case transfer.Amount < nameAllowedFrom:
-		return fault.Refuse("receipt_needs_name",
+		return fault.RefuseEnglish("receipt_needs_name",
 			"WeChat Pay takes no payee's name below %s, and issues no receipt without it", nameAllowedFrom.Display())
 	case strings.TrimSpace(transfer.Payee.Name) == "":
-		return fault.Refuse("receipt_needs_name", "it was sent without payee.name, and WeChat Pay issues no receipt without that")
+		return fault.RefuseEnglish("receipt_needs_name", "it was sent without payee.name, and WeChat Pay issues no receipt without that")
 	case now.After(paidAt.In(clock.Beijing).AddDate(0, receiptMonths, 0)):
-		return fault.Refuse("receipt_too_old", "it was paid more than six months ago, and WeChat Pay issues no receipt after that")
+		return fault.RefuseEnglish("receipt_too_old", "it was paid more than six months ago, and WeChat Pay issues no receipt after that")
 	}
 	return nil
 }

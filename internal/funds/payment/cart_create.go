@@ -96,7 +96,7 @@ func (s *Service) priceCart(ctx context.Context, tx *db.Tx, c cart, r PaymentReq
 		expiresAt = orderPaymentExpiry(now, expiresAt, offers[i].Until)
 	}
 	if r.Amount != due {
-		return nil, fault.Refuse("amount_changed", "amount: %d is due on the orders", due).On("amount").Short(r.Amount, due)
+		return nil, fault.RefuseEnglish("amount_changed", "amount: %d is due on the orders", due).On("amount").Short(r.Amount, due)
 	}
 	for _, p := range c {
 		p.ExpiresAt = expiresAt

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
@@ -144,7 +145,7 @@ func saveConsentAnswer(ctx context.Context, tx *db.Tx, id int64, result channel.
 			return nil
 		}
 		return alert.Raise(ctx, tx, alert.Alert{
-			Application: c.Application, Kind: alert.ConsentProblem, Subject: c.Number, DedupKey: trouble, Message: message,
+			Application: c.Application, Kind: alert.ConsentProblem, Subject: c.Number, DedupKey: trouble, Message: fault.English(message),
 		})
 	})
 }

@@ -80,7 +80,7 @@ func (s *Service) configuredMerchant(name string) (Merchant, bool) {
 func (s *Service) Merchant(name string) (Merchant, error) {
 	m, ok := s.configuredMerchant(name)
 	if !ok {
-		return m, fault.New(fault.Unavailable, "merchant_account_missing", "this instance's configuration lacks the merchant account %q", name)
+		return m, fault.NewEnglish(fault.Unavailable, "merchant_account_missing", "this instance's configuration lacks the merchant account %q", name)
 	}
 	return m, nil
 }

@@ -81,11 +81,11 @@ func (change MerchantAccountChange) apply(a MerchantAccount) (MerchantAccount, e
 	startsMaintenance := change.Maintenance != nil && *change.Maintenance
 	switch {
 	case givesTimes && !startsMaintenance:
-		return a, fault.BadField("maintenance", "must be true when its times are given")
+		return a, fault.BadFieldEnglish("maintenance", "must be true when its times are given")
 	case !a.MaintenanceUntil.IsZero() && !a.MaintenanceUntil.After(a.MaintenanceFrom):
-		return a, fault.BadField("maintenance_until", "must be after maintenance_from")
+		return a, fault.BadFieldEnglish("maintenance_until", "must be after maintenance_from")
 	case a.MaxAmount != 0 && a.MinAmount > a.MaxAmount:
-		return a, fault.BadField("min_amount", "is above max_amount, so no payment would fit")
+		return a, fault.BadFieldEnglish("min_amount", "is above max_amount, so no payment would fit")
 	}
 	return a, nil
 }

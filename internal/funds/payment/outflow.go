@@ -189,8 +189,8 @@ func (o outflow[T, P, R]) reportStuck(ctx context.Context, tx *db.Tx, h Header, 
 			Application: h.Application,
 			Kind:        alert.PayoutStuck,
 			Subject:     h.Number,
-			Message: fmt.Sprintf("The %s is waiting, and will be tried again. The last call to %s met: %s",
-				o.table.noun, h.MerchantAccount, h.LastError),
+			Message: fault.English(fmt.Sprintf("The %s is waiting, and will be tried again. The last call to %s met: %s",
+				o.table.noun, h.MerchantAccount, h.LastError)),
 		})
 		if err != nil {
 			return fmt.Errorf("alert that %s is stuck: %w", h.Number, err)

@@ -51,6 +51,6 @@ func (o outflow[T, P, R]) abandon(ctx context.Context, r T, actor, reason string
 }
 
 func mayBePaid(number string) error {
-	return fault.Refuse("may_be_paid", "%s can be abandoned only when it has not been sent for a minute "+
+	return fault.RefuseEnglish("may_be_paid", "%s can be abandoned only when it has not been sent for a minute "+
 		"and the channel, which never accepted it, says that it has no record of it", number).About(number)
 }

@@ -76,7 +76,7 @@ func (s *Service) MakePaymentList(ctx context.Context, caller idempotency.Caller
 			return list, err
 		}
 		if list.ItemCount == 0 {
-			return list, fault.Refuse("nothing_to_list", "no approved manual withdrawal is waiting")
+			return list, fault.RefuseEnglish("nothing_to_list", "no approved manual withdrawal is waiting")
 		}
 		if err := db.Insert(ctx, tx, "payment_lists", list); err != nil {
 			return list, fmt.Errorf("insert payment list %s: %w", list.Number, err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
@@ -171,7 +172,7 @@ func alertIfOverdue(ctx context.Context, tx *db.Tx, p *Payment) error {
 		Kind:        alert.PaymentsOverdue,
 		Subject:     p.MerchantAccount,
 		DedupKey:    p.Application + " " + clock.Date(tx.Now()),
-		Message:     message,
+		Message:     fault.English(message),
 	})
 	if err != nil {
 		return fmt.Errorf("alert about overdue payments at %s: %w", p.MerchantAccount, err)

@@ -39,19 +39,19 @@ func (r PaymentRequest) check() error {
 	forWallet := r.Account != ""
 	forOrder := r.Order != "" || len(r.Orders) > 0
 	if forWallet == forOrder {
-		return fault.BadField("account", "or order must be given, and not both")
+		return fault.BadFieldEnglish("account", "or order must be given, and not both")
 	}
 	if err := r.checkOrders(); err != nil {
 		return err
 	}
 	if forOrder && (r.Purchase != "" || r.SubMerchant != "") {
-		return fault.BadField("order", "cannot be combined with purchase or sub_merchant: it is its own purchase, and its supplier collects")
+		return fault.BadFieldEnglish("order", "cannot be combined with purchase or sub_merchant: it is its own purchase, and its supplier collects")
 	}
 	if err := r.checkPayerIP(); err != nil {
 		return err
 	}
 	if r.Method == channel.JSAPI && r.Payer.OpenID == "" {
-		return fault.BadField("payer.openid", "is required for jsapi")
+		return fault.BadFieldEnglish("payer.openid", "is required for jsapi")
 	}
 	if err := fault.CheckAmount("amount", r.Amount); err != nil {
 		return err
@@ -61,10 +61,10 @@ func (r PaymentRequest) check() error {
 
 func (r PaymentRequest) checkOrders() error {
 	if r.Order != "" && len(r.Orders) > 0 {
-		return fault.BadField("orders", "cannot be combined with order")
+		return fault.BadFieldEnglish("orders", "cannot be combined with order")
 	}
 	if len(r.Orders) > channel.MaxCartPayments {
-		return fault.BadField("orders", "can have at most %d orders", channel.MaxCartPayments)
+		return fault.BadFieldEnglish("orders", "can have at most %d orders", channel.MaxCartPayments)
 	}
 	for i, order := range r.Orders {
 		field := fmt.Sprintf("orders[%d]", i)
@@ -72,7 +72,7 @@ func (r PaymentRequest) checkOrders() error {
 			return err
 		}
 		if slices.Contains(r.Orders[:i], order) {
-			return fault.BadField(field, "repeats order %s", order)
+			return fault.BadFieldEnglish(field, "repeats order %s", order)
 		}
 	}
 	return nil
@@ -86,10 +86,10 @@ func (r PaymentRequest) checkPayerIP() error {
 		return nil
 	}
 	if _, err := netip.ParseAddr(r.Payer.IP); err != nil {
-		return fault.BadField("payer.ip", "is not an IP address")
+		return fault.BadFieldEnglish("payer.ip", "is not an IP address")
 	}
 	if label, ok := r.Metadata[ledger.IPLabel]; ok && label != r.Payer.IP {
-		return fault.BadField("payer.ip", "differs from the label ip in metadata")
+		return fault.BadFieldEnglish("payer.ip", "differs from the label ip in metadata")
 	}
 	return nil
 }

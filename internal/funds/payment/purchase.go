@@ -33,7 +33,7 @@ func refuseIfPurchasePaid(ctx context.Context, q db.Querier, p *Payment) error {
 		return err
 	}
 	if paidBy != "" {
-		return fault.Refuse("already_paid", "purchase %q has been paid, by %s", p.Purchase, paidBy).On("purchase").About(paidBy)
+		return fault.RefuseEnglish("already_paid", "purchase %q has been paid, by %s", p.Purchase, paidBy).On("purchase").About(paidBy)
 	}
 	return nil
 }

@@ -87,5 +87,5 @@ func (h *Header) finish(status Status, reason string) {
 
 // wrongStatus refuses an action that the record's status does not allow. The action is a past participle, such as "closed".
 func wrongStatus(h *Header, action string) error {
-	return fault.Refuse("wrong_status", "%s is %s, and so cannot be %s", h.Number, h.Status, action).About(h.Number)
+	return fault.RefuseEnglish("wrong_status", "%s is %s, and so cannot be %s", h.Number, h.Status, action).About(h.Number)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
 
@@ -13,7 +14,7 @@ import (
 const redirectionStuckAfter = 24 * time.Hour
 
 func (d Redirection) alert(ctx context.Context, tx *db.Tx, kind alert.Kind, message string) error {
-	err := alert.Raise(ctx, tx, alert.Alert{Application: d.Application, Kind: kind, Subject: d.Number, DedupKey: string(d.Status), Message: message})
+	err := alert.Raise(ctx, tx, alert.Alert{Application: d.Application, Kind: kind, Subject: d.Number, DedupKey: string(d.Status), Message: fault.English(message)})
 	if err != nil {
 		return fmt.Errorf("alert of redirection %s: %w", d.Number, err)
 	}

@@ -72,7 +72,7 @@ func (s *Service) SealDestination(ctx context.Context, application, refund strin
 	}
 	card, callErr := redirector.SealCard(ctx, *to.Card)
 	if callErr != nil {
-		return SealedDestination{}, fault.New(fault.Unavailable, "channel_unavailable", "the card cannot be encrypted for the channel: %v", callErr)
+		return SealedDestination{}, fault.NewEnglish(fault.Unavailable, "channel_unavailable", "the card cannot be encrypted for the channel: %v", callErr)
 	}
 	return SealedDestination{
 		Masked: Destination{To: to.To, Card: new(to.Card.Masked())},
@@ -88,7 +88,7 @@ func (s *Service) redirectorFor(r Refund) (channel.Redirector, error) {
 	}
 	redirector, ok := client.(channel.Redirector)
 	if !ok {
-		return nil, fault.Refuse("wrong_status", "%s is at %s, where no refund becomes abnormal", r.Number, r.Channel).About(r.Number)
+		return nil, fault.RefuseEnglish("wrong_status", "%s is at %s, where no refund becomes abnormal", r.Number, r.Channel).About(r.Number)
 	}
 	return redirector, nil
 }
@@ -131,7 +131,7 @@ func RequireRedirectable(ctx context.Context, q db.Querier, r Refund) error {
 		return err
 	}
 	if len(all) > 0 && all[0].Open() {
-		return fault.Refuse("redirection_open", "redirection %s of this refund is %s; wait for its end, or abandon it", all[0].Number, all[0].Status).
+		return fault.RefuseEnglish("redirection_open", "redirection %s of this refund is %s; wait for its end, or abandon it", all[0].Number, all[0].Status).
 			About(all[0].Number)
 	}
 	return nil
@@ -163,9 +163,9 @@ func (s *Service) confirmAbnormal(ctx context.Context, refund, actor string) err
 	case err != nil:
 		return err
 	case answer.Err != nil:
-		return fault.New(fault.Unavailable, "channel_unavailable", "the channel must be asked about %s first, and did not answer: %v", refund, answer.Err)
+		return fault.NewEnglish(fault.Unavailable, "channel_unavailable", "the channel must be asked about %s first, and did not answer: %v", refund, answer.Err)
 	case answer.State != channel.Abnormal:
-		return fault.Refuse("no_longer_abnormal", "the channel no longer calls refund %s abnormal. %s", refund, answer).About(refund)
+		return fault.RefuseEnglish("no_longer_abnormal", "the channel no longer calls refund %s abnormal. %s", refund, answer).About(refund)
 	}
 	return nil
 }

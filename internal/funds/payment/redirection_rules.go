@@ -27,18 +27,18 @@ func (d Destination) tidied() (Destination, error) {
 	case d.To == MerchantBank && d.Card == nil:
 		return d, nil
 	case d.To == MerchantBank:
-		return Destination{}, fault.BadField("card", "is only for buyer_card")
+		return Destination{}, fault.BadFieldEnglish("card", "is only for buyer_card")
 	case d.To != BuyerCard:
-		return Destination{}, fault.BadField("to", "must be buyer_card or merchant_bank")
+		return Destination{}, fault.BadFieldEnglish("to", "must be buyer_card or merchant_bank")
 	case d.Card == nil:
-		return Destination{}, fault.BadField("card", "is required for buyer_card")
+		return Destination{}, fault.BadFieldEnglish("card", "is required for buyer_card")
 	}
 	card := channel.Card{Bank: d.Card.Bank, Number: strings.Join(strings.Fields(d.Card.Number), ""), Name: strings.TrimSpace(d.Card.Name)}
 	if !slices.ContainsFunc(channel.Banks, func(b channel.BankName) bool { return b.Bank == card.Bank }) {
-		return Destination{}, fault.BadField("card.bank", "is not a bank to which WeChat redirects refunds")
+		return Destination{}, fault.BadFieldEnglish("card.bank", "is not a bank to which WeChat redirects refunds")
 	}
 	if !cardNumber.MatchString(card.Number) {
-		return Destination{}, fault.BadField("card.number", "must be 12 to 19 digits")
+		return Destination{}, fault.BadFieldEnglish("card.number", "must be 12 to 19 digits")
 	}
 	if err := fault.CheckName("card.name", card.Name, maxCardHolder); err != nil {
 		return Destination{}, err

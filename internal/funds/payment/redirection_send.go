@@ -136,7 +136,7 @@ func (s *Service) AbandonRedirection(ctx context.Context, caller idempotency.Cal
 	if seen.Status == RedirectionFailed {
 		return seen, nil
 	}
-	mayBeUnderWay := fault.Refuse("may_be_paid",
+	mayBeUnderWay := fault.RefuseEnglish("may_be_paid",
 		"%s can be abandoned only when it has not been sent for a minute, and the channel still calls its refund abnormal", number).About(number)
 	if seen.Status == RedirectionSucceeded || s.DB.Clock().Now().Sub(seen.SentAt) < ResendGap {
 		return seen, mayBeUnderWay

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -90,7 +91,7 @@ func (s *Service) noteHeldByMerchant(ctx context.Context, tx *db.Tx, r *Refund, 
 		Kind:        alert.PayoutStuck,
 		Subject:     r.Number,
 		DedupKey:    heldByMerchantKey,
-		Message:     cause.English,
+		Message:     fault.English(cause.English),
 	})
 }
 

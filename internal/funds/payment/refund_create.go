@@ -87,7 +87,7 @@ func (p *Payment) checkRefund(amount money.Fen) error {
 	case p.Status != Succeeded:
 		return wrongStatus(&p.Header, "refunded")
 	case paidAnOrder:
-		return fault.Refuse("not_refundable", "this payment paid order %s, and goes back only by refunding that", p.OrderNumber).About(p.OrderNumber)
+		return fault.RefuseEnglish("not_refundable", "this payment paid order %s, and goes back only by refunding that", p.OrderNumber).About(p.OrderNumber)
 	case amount > p.Refundable():
 		return wallet.ExceedsOriginal(p.Number, amount, p.Refundable())
 	}

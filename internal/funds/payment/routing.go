@@ -166,7 +166,7 @@ func rank(eligible []Candidate) {
 // noRoute is the refusal of a request that no account can take. It gives each account's verdict.
 func noRoute(excluded []Candidate) error {
 	if len(excluded) == 0 {
-		return fault.Refuse("no_channel", "no merchant account is configured; add one to --config, or rehearse with --sandbox").On("channel")
+		return fault.RefuseEnglish("no_channel", "no merchant account is configured; add one to --config, or rehearse with --sandbox").On("channel")
 	}
 	reasons := make([]string, len(excluded))
 	var order string
@@ -177,5 +177,5 @@ func noRoute(excluded []Candidate) error {
 			order = cmp.Or(order, c.Order)
 		}
 	}
-	return fault.Refuse("no_channel", "no merchant account can take this (%s)", strings.Join(reasons, ", ")).On("channel").About(order)
+	return fault.RefuseEnglish("no_channel", "no merchant account can take this (%s)", strings.Join(reasons, ", ")).On("channel").About(order)
 }

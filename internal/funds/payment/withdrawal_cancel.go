@@ -51,15 +51,15 @@ func (c *WithdrawalCancel) settle(outcome CancelStatus) {
 func (w Withdrawal) checkCancel(now time.Time) error {
 	switch {
 	case w.Status == Succeeded:
-		return fault.Refuse("already_received", "%s has been paid to its payee, and so cannot be cancelled", w.Number).About(w.Number)
+		return fault.RefuseEnglish("already_received", "%s has been paid to its payee, and so cannot be cancelled", w.Number).About(w.Number)
 	case w.unsent():
 		return nil
 	case w.Channel == channel.Manual:
-		return fault.Refuse("not_cancellable", "%s is on a payment list; record its result instead", w.Number).About(w.Number)
+		return fault.RefuseEnglish("not_cancellable", "%s is on a payment list; record its result instead", w.Number).About(w.Number)
 	case w.Channel != channel.WeChat:
-		return fault.Refuse("not_cancellable", "%s has been sent to %s, which cancels no transfer", w.Number, w.Channel).About(w.Number)
+		return fault.RefuseEnglish("not_cancellable", "%s has been sent to %s, which cancels no transfer", w.Number, w.Channel).About(w.Number)
 	case w.TooOldToQuery(now):
-		return fault.Refuse("not_cancellable", "WeChat no longer answers about %s; find it in the bills, and record its result", w.Number).About(w.Number)
+		return fault.RefuseEnglish("not_cancellable", "WeChat no longer answers about %s; find it in the bills, and record its result", w.Number).About(w.Number)
 	}
 	return nil
 }
@@ -235,7 +235,7 @@ func (w *Withdrawal) awaitCancel(ctx context.Context, tx *db.Tx, callErr error) 
 		Kind:        alert.PayoutStuck,
 		Subject:     w.Number,
 		DedupKey:    "cancel",
-		Message: fmt.Sprintf("The withdrawal is not cancelled yet. Its money stays held, and may still be paid. The last call to %s met: %s",
-			w.MerchantAccount, cmp.Or(w.LastError, "no error")),
+		Message: fault.English(fmt.Sprintf("The withdrawal is not cancelled yet. Its money stays held, and may still be paid. The last call to %s met: %s",
+			w.MerchantAccount, cmp.Or(w.LastError, "no error"))),
 	})
 }

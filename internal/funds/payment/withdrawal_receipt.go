@@ -74,10 +74,10 @@ func loadReceipt(ctx context.Context, q db.Querier, id int64) (WithdrawalReceipt
 // checkReceipt says why a withdrawal's receipt cannot be asked for.
 func (s *Service) checkReceipt(w Withdrawal) error {
 	if w.Channel != channel.WeChat {
-		return fault.Refuse("receipt_not_wechat", "%s went through %s, and receipts are fetched only from WeChat Pay", w.Number, w.Channel).About(w.Number)
+		return fault.RefuseEnglish("receipt_not_wechat", "%s went through %s, and receipts are fetched only from WeChat Pay", w.Number, w.Channel).About(w.Number)
 	}
 	if w.Status != Succeeded {
-		return fault.Refuse("receipt_not_paid", "%s is %s, and only a withdrawal that has succeeded has a receipt", w.Number, w.Status).About(w.Number)
+		return fault.RefuseEnglish("receipt_not_paid", "%s is %s, and only a withdrawal that has succeeded has a receipt", w.Number, w.Status).About(w.Number)
 	}
 	issuer, err := s.receiptIssuerOf(w.MerchantAccount)
 	if err != nil {
@@ -118,7 +118,7 @@ func (s *Service) FindReceipt(ctx context.Context, application, number string) (
 	if err := s.checkReceipt(w); err != nil {
 		return r, err
 	}
-	return r, fault.Refuse("receipt_not_requested", "the receipt of %s has not been asked for yet", number).About(number)
+	return r, fault.RefuseEnglish("receipt_not_requested", "the receipt of %s has not been asked for yet", number).About(number)
 }
 
 // ReceiptFile returns the PDF of a withdrawal's receipt. It has the payee's name.
@@ -128,7 +128,7 @@ func (s *Service) ReceiptFile(ctx context.Context, application, number string) (
 		return nil, err
 	}
 	if r.Status != Succeeded {
-		return nil, fault.Refuse("receipt_not_ready", "the receipt of %s is %s, and so has no file", number, r.Status).About(number)
+		return nil, fault.RefuseEnglish("receipt_not_ready", "the receipt of %s is %s, and so has no file", number, r.Status).About(number)
 	}
 	file, err := db.One[receiptFile](ctx, s.DB, db.Select[receiptFile]("withdrawal_receipt_files")+" WHERE id = $1", r.ID)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -151,7 +152,7 @@ func saveReceiptAnswer(ctx context.Context, tx *db.Tx, r *WithdrawalReceipt, ans
 		Kind:        alert.ReceiptProblem,
 		Subject:     r.Withdrawal,
 		DedupKey:    fmt.Sprint(r.RequestedAt.UnixMicro(), " ", r.Failure),
-		Message:     message,
+		Message:     fault.English(message),
 	})
 }
 

@@ -61,7 +61,7 @@ func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number
 			return err
 		}
 		if own {
-			return fault.Refuse("own_withdrawal", "withdrawal %s must be approved by someone other than who asked for it", w.Number).About(w.Number)
+			return fault.RefuseEnglish("own_withdrawal", "withdrawal %s must be approved by someone other than who asked for it", w.Number).About(w.Number)
 		}
 		w.passReview(tx.Now())
 		return s.checkOutgoing(ctx, tx, w)
@@ -150,7 +150,7 @@ func (w *Withdrawal) checkManualResult(status Status, recovering bool, now time.
 		return nil
 	}
 	if w.Channel != channel.Manual {
-		return fault.Refuse("not_manual", "%s went through %s, which alone says how it ended", w.Number, w.Channel).About(w.Number)
+		return fault.RefuseEnglish("not_manual", "%s went through %s, which alone says how it ended", w.Number, w.Channel).About(w.Number)
 	}
 	if w.Status == Processing {
 		return nil

@@ -132,7 +132,7 @@ func (s *Service) newWithdrawalOutflow(w Withdrawal, actor string) (withdrawalOu
 // prepareSend refuses to send a locked withdrawal that must not go now, and otherwise fixes its way.
 func (s *Service) prepareSend(ctx context.Context, tx *db.Tx, w *Withdrawal) error {
 	if w.Cancel.Status == CancelPending {
-		return fault.Refuse("being_cancelled", "%s is being cancelled, and so is not sent again", w.Number)
+		return fault.RefuseEnglish("being_cancelled", "%s is being cancelled, and so is not sent again", w.Number)
 	}
 	if err := s.checkOutgoing(ctx, tx, w); err != nil {
 		return err

@@ -82,7 +82,7 @@ func (s *Service) fixWay(ctx context.Context, tx *db.Tx, w *Withdrawal) error {
 	case w.Way != "":
 		return nil
 	case w.Sends > 0:
-		return fault.Refuse("way_unknown", "%s was sent before a backup was restored, by a call that is not known, and is only queried", w.Number)
+		return fault.RefuseEnglish("way_unknown", "%s was sent before a backup was restored, by a call that is not known, and is only queried", w.Number)
 	}
 	w.goByConfirmation()
 	consenter, err := s.consenterOf(w.MerchantAccount)

@@ -72,7 +72,7 @@ func (c *Checker) Check(in Intent, now time.Time) (review string, err error) {
 	hits = slices.DeleteFunc(hits, Hit.isDenial)
 	c.hits = append(c.hits, hits...)
 	if refusal != nil {
-		c.hits = append(c.hits, in.hit(Deny, refusal.Figures.Rule, refusal.Message, now))
+		c.hits = append(c.hits, in.hit(Deny, refusal.Figures.Rule, refusal.Error(), now))
 		return "", refusal
 	}
 	for _, hit := range hits {

@@ -37,7 +37,7 @@ func (r *RiskRule) Slot() string { return r.Name }
 // Check implements rule.Rule.
 func (r *RiskRule) Check() error {
 	if r.Action == Review && r.Kind != ledger.Withdrawal {
-		return fault.BadField("action", "can be review only when kind is withdrawal")
+		return fault.BadFieldEnglish("action", "can be review only when kind is withdrawal")
 	}
 	if err := fault.CheckName("name", r.Name, 64); err != nil {
 		return err
@@ -113,17 +113,17 @@ func compile(expression string) (condition, error) {
 	tree, issues := env.Compile(expression)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		return condition{}, fault.BadField("expression", "has a mistake at column %d: %s", first.Location.Column()+1, first.Message)
+		return condition{}, fault.BadFieldEnglish("expression", "has a mistake at column %d: %s", first.Location.Column()+1, first.Message)
 	}
 	if tree.OutputType() != cel.BoolType {
-		return condition{}, fault.BadField("expression", "must be true or false, and is a %s", tree.OutputType())
+		return condition{}, fault.BadFieldEnglish("expression", "must be true or false, and is a %s", tree.OutputType())
 	}
 	estimate, err := env.EstimateCost(tree, inputSizes{})
 	if err != nil {
 		return condition{}, fmt.Errorf("estimate the expression's cost: %w", err)
 	}
 	if estimate.Max > maxCost {
-		return condition{}, fault.BadField("expression", "could take %d steps, and the limit is %d", estimate.Max, maxCost)
+		return condition{}, fault.BadFieldEnglish("expression", "could take %d steps, and the limit is %d", estimate.Max, maxCost)
 	}
 	program, err := env.Program(tree, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 	if err != nil {

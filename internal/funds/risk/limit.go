@@ -44,11 +44,11 @@ func (r *LimitRule) Slot() string {
 func (r *LimitRule) Check() error {
 	switch {
 	case r.MinAmount != 0 && r.Window != Single:
-		return fault.BadField("min_amount", "is only for the window single")
+		return fault.BadFieldEnglish("min_amount", "is only for the window single")
 	case r.MaxAmount == nil && r.MinAmount == 0:
-		return fault.BadField("max_amount", "is required")
+		return fault.Required("max_amount")
 	case r.MaxAmount != nil && r.MinAmount > *r.MaxAmount:
-		return fault.BadField("min_amount", "is above max_amount")
+		return fault.BadFieldEnglish("min_amount", "is above max_amount")
 	}
 	if err := rule.CheckLevel(r.Level); err != nil {
 		return err
@@ -60,7 +60,7 @@ func (r *LimitRule) Check() error {
 func (r *LimitRule) refuse(amount, used money.Fen) *fault.Error {
 	if amount < r.MinAmount {
 		name := r.Type().Name(r.Version)
-		return fault.Refuse("below_minimum", "%s allows no %s under %d", name, r.Kind, r.MinAmount).
+		return fault.RefuseEnglish("below_minimum", "%s allows no %s under %d", name, r.Kind, r.MinAmount).
 			On("amount").ByRule(name).Needs(amount, r.MinAmount)
 	}
 	if r.MaxAmount == nil || used+amount <= *r.MaxAmount {
@@ -72,7 +72,7 @@ func (r *LimitRule) refuse(amount, used money.Fen) *fault.Error {
 	if r.Window == Single {
 		message = fmt.Sprintf("%s allows no %s over %d", name, r.Kind, remaining)
 	}
-	return fault.Refuse("limit_exceeded", "%s", message).On("amount").ByRule(name).Exceeds(amount, *r.MaxAmount, remaining)
+	return fault.RefuseEnglish("limit_exceeded", "%s", message).On("amount").ByRule(name).Exceeds(amount, *r.MaxAmount, remaining)
 }
 
 // FrequencyRule (频次限制) bounds how often an owner does something, in a sliding window. Attempts that later failed count too.
@@ -108,7 +108,7 @@ func (r *FrequencyRule) refuse(recent []int64, now time.Time) *fault.Error {
 		return nil
 	}
 	name := r.Type().Name(r.Version)
-	refusal := fault.Refuse("too_frequent", "%s allows %d of %s in %d seconds, and none remains", name, r.MaxCount, r.Kind, r.Seconds).ByRule(name)
+	refusal := fault.RefuseEnglish("too_frequent", "%s allows %d of %s in %d seconds, and none remains", name, r.MaxCount, r.Kind, r.Seconds).ByRule(name)
 	refusal.Figures.RetryAt = retryAt
 	return refusal
 }

@@ -66,7 +66,7 @@ func (e *ListEntry) normalise() error {
 	}
 	prefix, ok := parseRange(e.Value)
 	if !ok {
-		return fault.BadField("value", "must be an IP address, or a range such as 203.0.113.0/24")
+		return fault.BadFieldEnglish("value", "must be an IP address, or a range such as 203.0.113.0/24")
 	}
 	e.Value = prefix.String()
 	e.PrefixBits = prefix.Bits()
@@ -123,14 +123,14 @@ func PutEntry(ctx context.Context, d *db.DB, caller idempotency.Caller, entry Li
 // checkNewEntry refuses an entry that has expired already, or that names an account which does not exist.
 func checkNewEntry(ctx context.Context, tx *db.Tx, entry ListEntry) error {
 	if entry.expired(tx.Now()) {
-		return fault.BadField("expires_at", "must be in the future")
+		return fault.NotFuture("expires_at")
 	}
 	if entry.Subject != ByAccount {
 		return nil
 	}
 	_, err := ledger.FindAccount(ctx, tx, entry.Application, entry.Value)
 	if fault.From(err) != nil {
-		return fault.Refuse("unknown_account", "value: account %q does not exist", entry.Value).On("value")
+		return fault.RefuseEnglish("unknown_account", "value: account %q does not exist", entry.Value).On("value")
 	}
 	return err
 }

@@ -84,7 +84,7 @@ func (c *Checker) checkLists(in Intent, now time.Time) (allowListed bool, refusa
 				continue
 			}
 			if entry.List == Block {
-				return false, fault.Refuse("blocked", "the %s %q is on the block list", entry.Subject, entry.Value).ByRule(entry.name())
+				return false, fault.RefuseEnglish("blocked", "the %s %q is on the block list", entry.Subject, entry.Value).ByRule(entry.name())
 			}
 			if l.canAllow {
 				allowListed = true

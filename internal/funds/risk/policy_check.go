@@ -125,7 +125,7 @@ func (k *kindPolicy) checkCustoms(f *facts) ([]Hit, *fault.Error) {
 		}
 		hits = append(hits, hit)
 		if r.Action == Deny {
-			return hits, fault.Refuse("risk_denied", "%s (%s) refuses this", hit.Rule, hit.Detail).ByRule(hit.Rule)
+			return hits, fault.RefuseEnglish("risk_denied", "%s (%s) refuses this", hit.Rule, hit.Detail).ByRule(hit.Rule)
 		}
 	}
 	return hits, nil

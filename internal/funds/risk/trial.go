@@ -72,7 +72,7 @@ func (t Trial) policy() (Policy, error) {
 		refusal = fault.Within("risk_rule", t.RiskRule.Check())
 	}
 	if len(limits)+len(frequencies)+len(customs) != 1 {
-		return Policy{}, fault.BadField("risk_rule", "or limit_rule or frequency_rule must be given, and only one of them")
+		return Policy{}, fault.BadFieldEnglish("risk_rule", "or limit_rule or frequency_rule must be given, and only one of them")
 	}
 	if refusal != nil {
 		return Policy{}, refusal
@@ -100,7 +100,7 @@ func RunTrial(ctx context.Context, d *db.DB, application string, trial Trial) (T
 	until := cmp.Or(trial.Until, d.Clock().Now().Add(time.Microsecond))
 	since := cmp.Or(trial.Since, until.Add(-defaultTrialPeriod))
 	if !since.Before(until) {
-		return TrialResult{}, fault.BadField("since", "must be before until")
+		return TrialResult{}, fault.BadFieldEnglish("since", "must be before until")
 	}
 	readFrom := since
 	var kinds []ledger.Kind
@@ -145,7 +145,7 @@ type trialRun struct {
 func (r *trialRun) replay(record trialRecord) error {
 	r.records++
 	if r.records > maxTrialRecords {
-		return fault.BadField("since", "takes in more than %d records; try a shorter time, or one kind", maxTrialRecords)
+		return fault.BadFieldEnglish("since", "takes in more than %d records; try a shorter time, or one kind", maxTrialRecords)
 	}
 	rules := r.policy.byKind[record.Kind]
 	in := record.intent()

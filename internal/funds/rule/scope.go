@@ -15,5 +15,5 @@ func CheckChannel(kind ledger.Kind, via channel.Name) error {
 	if kind == ledger.Recharge && via != channel.Manual {
 		return nil
 	}
-	return fault.BadField("channel", "cannot be %s: no %s goes through it", via, kind)
+	return fault.BadFieldEnglish("channel", "cannot be %s: no %s goes through it", via, kind)
 }

@@ -44,7 +44,7 @@ func (r AccountRequest) account(caller idempotency.Caller, id int64, number stri
 // OpenAccount opens an empty account (开户).
 func (s *Service) OpenAccount(ctx context.Context, caller idempotency.Caller, r AccountRequest) (idempotency.Written[ledger.Account], error) {
 	if _, ok := units[r.Type]; !ok {
-		return idempotency.Written[ledger.Account]{}, fault.BadField("type", "must be balance, bonus or points")
+		return idempotency.Written[ledger.Account]{}, fault.BadFieldEnglish("type", "must be balance, bonus or points")
 	}
 	if err := fault.CheckName("owner", r.Owner, rule.MaxOwnerID); err != nil {
 		return idempotency.Written[ledger.Account]{}, err
@@ -126,7 +126,7 @@ func activeAccount(book *ledger.Book, caller idempotency.Caller, field, number s
 }
 
 func unknownAccount(field, number string) error {
-	return fault.Refuse("unknown_account", "%s: account %q does not exist", field, number).On(field)
+	return fault.RefuseEnglish("unknown_account", "%s: account %q does not exist", field, number).On(field)
 }
 
 // checkMoneyAccount refuses an account that is not active, or that counts points.
@@ -135,7 +135,7 @@ func checkMoneyAccount(account *ledger.Account) error {
 		return refusal.On("account")
 	}
 	if account.Unit != ledger.Yuan {
-		return fault.Refuse("unit_mismatch", "account: %s counts %s, and channels move only money", account.Number, account.Unit).
+		return fault.RefuseEnglish("unit_mismatch", "account: %s counts %s, and channels move only money", account.Number, account.Unit).
 			On("account").About(account.Number)
 	}
 	return nil

@@ -41,7 +41,7 @@ func (s *Service) Transact(ctx context.Context, caller idempotency.Caller, r Tra
 // then the first refusal is the error, and nothing is posted. A malformed request is always the error.
 func (s *Service) Batch(ctx context.Context, caller idempotency.Caller, requests []TransactionRequest, atomic bool) ([]Result, error) {
 	if len(requests) == 0 || len(requests) > MaxBatch {
-		return nil, fault.BadField("transactions", "must have from 1 to %d items", MaxBatch)
+		return nil, fault.BadFieldEnglish("transactions", "must have from 1 to %d items", MaxBatch)
 	}
 	keyed := make([]keyedRequest, len(requests))
 	for i, r := range requests {

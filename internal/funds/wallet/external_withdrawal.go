@@ -28,7 +28,7 @@ func (s *Service) ReserveWithdrawal(ctx context.Context, tx *db.Tx, e ExternalTr
 		return CheckResult{}, err
 	}
 	if account.Type == ledger.Bonus {
-		return CheckResult{}, fault.Refuse("bonus_restricted", "account: bonus can be spent, but not withdrawn").On("account").About(account.Number)
+		return CheckResult{}, fault.RefuseEnglish("bonus_restricted", "account: bonus can be spent, but not withdrawn").On("account").About(account.Number)
 	}
 	result, err := check.applyAndSave(ctx, in, tx.Now())
 	if err != nil {

@@ -21,11 +21,11 @@ func checkRewardedRecharge(r keyedRequest, recharge ledger.Transaction) error {
 		return nil
 	}
 	if recharge.Kind != ledger.Recharge || recharge.Application != r.caller.Application {
-		return fault.Refuse("unknown_recharge", "recharge: %q is not the number of a recharge", r.Recharge).On("recharge")
+		return fault.RefuseEnglish("unknown_recharge", "recharge: %q is not the number of a recharge", r.Recharge).On("recharge")
 	}
 	// A refund reclaims only the gifts that exist when it is made, so part of a later gift could never be reclaimed.
 	if recharge.Refunded > 0 {
-		return fault.Refuse("recharge_refunded", "recharge: %s has been refunded, in whole or part", recharge.Number).
+		return fault.RefuseEnglish("recharge_refunded", "recharge: %s has been refunded, in whole or part", recharge.Number).
 			On("recharge").About(recharge.Number)
 	}
 	return nil
@@ -43,7 +43,7 @@ func giftToReclaim(gift, recharge ledger.Transaction, refund money.Fen, holder *
 	if forgive {
 		return holder.Available, nil
 	}
-	return 0, fault.Refuse("gift_spent", "%d of gift %s must be reclaimed, and account %s has only %d available; set forgive_spent_gifts to go ahead",
+	return 0, fault.RefuseEnglish("gift_spent", "%d of gift %s must be reclaimed, and account %s has only %d available; set forgive_spent_gifts to go ahead",
 		due, gift.Number, holder.Number, holder.Available).About(gift.Number).Short(due, holder.Available)
 }
 

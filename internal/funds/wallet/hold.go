@@ -101,7 +101,7 @@ func (s *Service) createHold(ctx context.Context, tx *db.Tx, caller idempotency.
 		return Hold{}, fmt.Errorf("create hold %s: %w", identity.Number, err)
 	}
 	if hasPassed(r.ExpiresAt, book.Now()) {
-		return Hold{}, fault.BadField("expires_at", "must be in the future")
+		return Hold{}, fault.NotFuture("expires_at")
 	}
 	if _, err := activeAccount(book, caller, "account", r.Account); err != nil {
 		return Hold{}, err

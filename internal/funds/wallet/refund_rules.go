@@ -39,11 +39,11 @@ func priceRefund(original ledger.Transaction, payee *ledger.Account, kind ledger
 // checkRefundable refuses a transaction that callers may not give back at all.
 func checkRefundable(original ledger.Transaction) error {
 	if !slices.Contains(refundableKinds, original.Kind) {
-		return fault.Refuse("not_refundable", "a %s cannot be given back; post a new transaction instead", original.Kind).About(original.Number)
+		return fault.RefuseEnglish("not_refundable", "a %s cannot be given back; post a new transaction instead", original.Kind).About(original.Number)
 	}
 	// A capture's source is the caller's own hold. Any other source, such as a payment, has refunds of its own.
 	if original.Source != "" && !idempotency.Holds.Has(original.Source) {
-		return fault.Refuse("not_refundable", "this money came through %s, and goes back only by refunding that", original.Source).
+		return fault.RefuseEnglish("not_refundable", "this money came through %s, and goes back only by refunding that", original.Source).
 			About(original.Source)
 	}
 	return nil
@@ -57,7 +57,7 @@ func leftToReverse(original ledger.Transaction) (amount, feeBack money.Fen) {
 
 // ExceedsOriginal is the refusal to give back more than is left of a record.
 func ExceedsOriginal(number string, requested, left money.Fen) error {
-	return fault.Refuse("exceeds_original", "only %d of %s is left to give back", left, number).On("amount").About(number).Short(requested, left)
+	return fault.RefuseEnglish("exceeds_original", "only %d of %s is left to give back", left, number).On("amount").About(number).Short(requested, left)
 }
 
 // opposite makes t point at an original, and go from the original's payee back to its payer.

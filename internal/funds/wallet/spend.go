@@ -76,7 +76,7 @@ func (b *SpendBatch) admit(spending Spending) error {
 		return err
 	}
 	if buyer.Owner == b.book.Account(spending.Seller).Owner {
-		return fault.Refuse("same_owner", "account: an owner cannot pay themselves").On("account").About(buyer.Number)
+		return fault.RefuseEnglish("same_owner", "account: an owner cannot pay themselves").On("account").About(buyer.Number)
 	}
 	_, err = b.check.apply(spending.intent(), b.book.Now())
 	return err

@@ -24,17 +24,17 @@ func (r TransactionRequest) check() error {
 	switch r.Kind {
 	case ledger.Recharge, ledger.Gift:
 		if r.From != "" {
-			return fault.BadField("from", "must be left out: a %s comes from the platform's own account", r.Kind)
+			return fault.BadFieldEnglish("from", "must be left out: a %s comes from the platform's own account", r.Kind)
 		}
 	case ledger.Consume, ledger.Transfer:
 		if r.From == "" {
-			return fault.BadField("from", "is required for a %s", r.Kind)
+			return fault.BadFieldEnglish("from", "is required for a %s", r.Kind)
 		}
 	default:
-		return fault.BadField("kind", "must be recharge, consume, transfer or gift")
+		return fault.BadFieldEnglish("kind", "must be recharge, consume, transfer or gift")
 	}
 	if r.Recharge != "" && r.Kind != ledger.Gift {
-		return fault.BadField("recharge", "is only for a gift")
+		return fault.BadFieldEnglish("recharge", "is only for a gift")
 	}
 	if err := r.Metadata.Check(); err != nil {
 		return err
@@ -167,16 +167,16 @@ func (s *Service) parties(book *ledger.Book, r keyedRequest) (from, to *ledger.A
 func checkParties(kind ledger.Kind, from, to *ledger.Account) error {
 	switch {
 	case from.Unit != to.Unit:
-		return fault.Refuse("unit_mismatch", "to: account %s counts %s, and this %s is in %s", to.Number, to.Unit, kind, from.Unit).
+		return fault.RefuseEnglish("unit_mismatch", "to: account %s counts %s, and this %s is in %s", to.Number, to.Unit, kind, from.Unit).
 			On("to").About(to.Number)
 	case from.IsPlatform():
 		return nil
 	case from.Owner == to.Owner:
-		return fault.Refuse("same_owner", "to: an owner cannot pay themselves").On("to").About(to.Number)
+		return fault.RefuseEnglish("same_owner", "to: an owner cannot pay themselves").On("to").About(to.Number)
 	case from.Type == ledger.Bonus && kind != ledger.Consume:
-		return fault.Refuse("bonus_restricted", "from: bonus can be spent, but not transferred").On("from").About(from.Number)
+		return fault.RefuseEnglish("bonus_restricted", "from: bonus can be spent, but not transferred").On("from").About(from.Number)
 	case to.Type == ledger.Bonus:
-		return fault.Refuse("bonus_restricted", "to: only the platform pays into a bonus account").On("to").About(to.Number)
+		return fault.RefuseEnglish("bonus_restricted", "to: only the platform pays into a bonus account").On("to").About(to.Number)
 	}
 	return nil
 }

@@ -102,7 +102,7 @@ func (a *Acquired) Check(key Key) (id int64, free bool, err error) {
 	if field == "" {
 		return row.ID, false, nil
 	}
-	conflict := fault.New(fault.Conflict, "reference_conflict", "reference %q was already used with a different %s", key.reference, field).On(field)
+	conflict := fault.NewEnglish(fault.Conflict, "reference_conflict", "reference %q was already used with a different %s", key.reference, field).On(field)
 	if !Rules.Has(key.Number) { // callers never see a rule's number
 		conflict = conflict.About(key.Number)
 	}

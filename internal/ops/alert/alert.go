@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Kind says what an alert is about.
@@ -78,13 +79,13 @@ const Installation = ""
 
 // Alert (告警) is one thing that needs attention.
 type Alert struct {
-	ID          int64     `json:"-" db:"-"`
-	DedupKey    string    `json:"-" db:"occasion"` // tells apart alerts of one kind about one subject; may be empty
-	Application string    `json:"application" doc:"Empty if it is about the whole installation." example:"shop"`
-	Kind        Kind      `json:"kind" example:"sheet_failed"`
-	Subject     string    `json:"subject" doc:"The number of the record that it is about."`
-	Message     string    `json:"message"`
-	CreatedAt   time.Time `json:"created_at"`
+	ID          int64         `json:"-" db:"-"`
+	DedupKey    string        `json:"-" db:"occasion"` // tells apart alerts of one kind about one subject; may be empty
+	Application string        `json:"application" doc:"Empty if it is about the whole installation." example:"shop"`
+	Kind        Kind          `json:"kind" example:"sheet_failed"`
+	Subject     string        `json:"subject" doc:"The number of the record that it is about."`
+	Message     reason.Reason `json:"message"`
+	CreatedAt   time.Time     `json:"created_at"`
 }
 
 // Raise records an alert, unless one with the same kind, subject and DedupKey has been recorded before.

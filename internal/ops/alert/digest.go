@@ -51,7 +51,7 @@ func summary(title string, kinds []kindCount) (text string, count int) {
 
 func formatLine(a Alert) string {
 	about := strings.TrimSpace(truncate(sanitize(a.Application), maxName) + " " + truncate(sanitize(a.Subject), maxName))
-	return fmt.Sprintf("[%s] %s %s: %s", sanitize(string(a.Kind)), a.CreatedAt.In(clock.Beijing).Format("01-02 15:04"), about, sanitize(a.Message))
+	return fmt.Sprintf("[%s] %s %s: %s", sanitize(string(a.Kind)), a.CreatedAt.In(clock.Beijing).Format("01-02 15:04"), about, sanitize(a.Message.String()))
 }
 
 // fullWidth replaces the characters that make mentions and links, and the brackets that begin our own lines. WeCom has no way to escape them.

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 func TestUsersTextStaysText(t *testing.T) {
@@ -31,7 +33,7 @@ func TestEveryMessageFitsAndHasOneLineAnAlert(t *testing.T) {
 		var alerts []Alert
 		var kinds []kindCount
 		for _, kind := range Kinds[:rapid.IntRange(1, len(Kinds)).Draw(t, "alerts")] {
-			a := Alert{Kind: kind, Application: text.Draw(t, "application"), Subject: text.Draw(t, "subject"), Message: text.Draw(t, "message")}
+			a := Alert{Kind: kind, Application: text.Draw(t, "application"), Subject: text.Draw(t, "subject"), Message: reason.Text(text.Draw(t, "message"))}
 			alerts = append(alerts, a)
 			kinds = append(kinds, kindCount{Alert: a, Count: 1})
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 )
 
 // Progress is how delivery to one destination stands.
@@ -41,7 +42,7 @@ func RaiseTest(ctx context.Context, d *db.DB, actor string) error {
 		if _, err := tx.Exec(ctx, `UPDATE alert_destinations SET retry_at = 0`); err != nil {
 			return fmt.Errorf("end the destinations' waits: %w", err)
 		}
-		return Raise(ctx, tx, Alert{Kind: Test, Subject: actor, DedupKey: rand.Text(), Message: "This is a test. Nothing is wrong."})
+		return Raise(ctx, tx, Alert{Kind: Test, Subject: actor, DedupKey: rand.Text(), Message: fault.English("This is a test. Nothing is wrong.")})
 	})
 }
 

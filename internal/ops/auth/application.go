@@ -24,7 +24,7 @@ type Application struct {
 
 func checkName(field, name string) error {
 	if !applicationName.MatchString(name) {
-		return fault.BadField(field, "must be up to 64 letters, digits, dots, dashes and underscores")
+		return fault.BadFieldEnglish(field, "must be up to 64 letters, digits, dots, dashes and underscores")
 	}
 	return nil
 }

@@ -49,11 +49,11 @@ func Create(ctx context.Context, d *db.DB, actor, application string, scopes []S
 	}
 	for _, scope := range scopes {
 		if !slices.Contains(Scopes, scope) {
-			return "", fault.BadField("scope", "%q is none of %s", scope, JoinScopes(Scopes))
+			return "", fault.BadFieldEnglish("scope", "%q is none of %s", scope, JoinScopes(Scopes))
 		}
 	}
 	if len(scopes) == 0 {
-		return "", fault.BadField("scope", "is empty; name at least one")
+		return "", fault.BadFieldEnglish("scope", "is empty; name at least one")
 	}
 	id := strings.ToLower(rand.Text()[:8])
 	secret = "zf_" + id + "_" + rand.Text()

@@ -121,7 +121,7 @@ func TestGrantingThePowerToApproveRaisesAnAlert(t *testing.T) {
 		var subjects []string
 		for _, a := range raised.Items {
 			subjects = append(subjects, a.Subject)
-			require.Contains(t, a.Message, boss)
+			require.Contains(t, a.Message.String(), boss)
 		}
 		require.Equal(t, []string{"alice", "clerk", "alice"}, subjects)
 	})

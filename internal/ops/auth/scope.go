@@ -59,5 +59,5 @@ func (k Key) Require(scope Scope) error {
 	if slices.Contains(k.Scopes, All) || slices.Contains(k.Scopes, scope) {
 		return nil
 	}
-	return fault.New(fault.Forbidden, "missing_scope", "this needs a key with the scope %q", scope)
+	return fault.NewEnglish(fault.Forbidden, "missing_scope", "this needs a key with the scope %q", scope)
 }

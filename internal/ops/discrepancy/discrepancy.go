@@ -191,5 +191,5 @@ func (d *Discrepancy) RequireOpen() error {
 	if d.Status == Open {
 		return nil
 	}
-	return fault.Refuse("wrong_status", "discrepancy %s is %s, not open", d.Number, d.Status).About(d.Number)
+	return fault.RefuseEnglish("wrong_status", "discrepancy %s is %s, not open", d.Number, d.Status).About(d.Number)
 }

@@ -98,7 +98,7 @@ func RefuseIfBooked(ctx context.Context, q db.Querier, record string) error {
 	if err != nil {
 		return fmt.Errorf("look for a correction of %s: %w", record, err)
 	}
-	return fault.Refuse("already_booked", "the channel has already moved this money, and it was booked by hand under discrepancy %s", number).
+	return fault.RefuseEnglish("already_booked", "the channel has already moved this money, and it was booked by hand under discrepancy %s", number).
 		On("reference").About(number)
 }
 

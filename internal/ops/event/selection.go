@@ -21,11 +21,11 @@ var typePattern = regexp.MustCompile(`^[a-z_]{1,30}\.([a-z_]{1,30}|\*)$`)
 
 func checkTypes(field string, types []string) error {
 	if len(types) > maxTypes {
-		return fault.BadField(field, "has more than %d types", maxTypes)
+		return fault.BadFieldEnglish(field, "has more than %d types", maxTypes)
 	}
 	for _, t := range types {
 		if !typePattern.MatchString(t) {
-			return fault.BadField(field, "must hold types such as hold.created or hold.*, not %q", t)
+			return fault.BadFieldEnglish(field, "must hold types such as hold.created or hold.*, not %q", t)
 		}
 	}
 	return nil

@@ -43,7 +43,7 @@ func checkURL(text string) error {
 	if err := fault.CheckName("url", text, maxURL); err != nil {
 		return err
 	}
-	notHTTP := fault.BadField("url", "must be an http:// or https:// address")
+	notHTTP := fault.BadFieldEnglish("url", "must be an http:// or https:// address")
 	target, err := url.Parse(text)
 	if err != nil {
 		return notHTTP
@@ -52,12 +52,12 @@ func checkURL(text string) error {
 		return notHTTP
 	}
 	if target.User != nil {
-		return fault.BadField("url", "must not hold a user or password, which the audit log would show; check the signature instead")
+		return fault.BadFieldEnglish("url", "must not hold a user or password, which the audit log would show; check the signature instead")
 	}
 	address, err := netip.ParseAddr(target.Hostname())
 	isLiteralAddress := err == nil
 	if isLiteralAddress && !isAllowedTarget(address) {
-		return fault.BadField("url", "must not be a link-local or reserved address")
+		return fault.BadFieldEnglish("url", "must not be a link-local or reserved address")
 	}
 	return nil
 }

@@ -98,12 +98,12 @@ func (w Webhook) check(ctx context.Context, tx *db.Tx) error {
 	}
 	for _, other := range others {
 		if other.URL == w.URL {
-			return fault.Refuse("webhook_exists", "webhook %s has this URL already; if you lack its secret, rotate it", other.Number).
+			return fault.RefuseEnglish("webhook_exists", "webhook %s has this URL already; if you lack its secret, rotate it", other.Number).
 				On("url").About(other.Number)
 		}
 	}
 	if len(others) >= maxWebhooks {
-		return fault.Refuse("too_many_webhooks", "an application can have %d webhooks; delete one first", maxWebhooks)
+		return fault.RefuseEnglish("too_many_webhooks", "an application can have %d webhooks; delete one first", maxWebhooks)
 	}
 	return nil
 }

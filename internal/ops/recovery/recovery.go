@@ -55,7 +55,7 @@ var selectRecoveries = db.Select[Recovery]("recoveries")
 const PausedReason = "payouts are paused until the recovery from a backup is ended"
 
 // ErrPaused refuses an outflow that cannot wait for the recovery to end.
-var ErrPaused = fault.Refuse("payouts_paused", PausedReason)
+var ErrPaused = fault.RefuseEnglish("payouts_paused", PausedReason)
 
 // BeganSince reports whether any recovery has begun since a time, so that something done since then may have been lost.
 func BeganSince(ctx context.Context, q db.Querier, since time.Time) (bool, error) {
@@ -139,7 +139,7 @@ func (r Recovery) raiseAlert(ctx context.Context, tx *db.Tx) error {
 		Kind:     alert.PayoutsPaused,
 		Subject:  r.Number,
 		DedupKey: clock.Date(tx.Now()),
-		Message:  "No withdrawal, refund or share is being sent, because " + r.Cause + ". End the recovery when reconciliation has shown what was lost.",
+		Message:  fault.English("No withdrawal, refund or share is being sent, because " + r.Cause + ". End the recovery when reconciliation has shown what was lost."),
 	})
 	if err != nil {
 		return fmt.Errorf("raise the alert of recovery %s: %w", r.Number, err)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 )
@@ -39,8 +40,8 @@ func alertIfApprover(ctx context.Context, tx *db.Tx, actor string, u User, whatW
 		Kind:        alert.AccessGranted,
 		Subject:     u.Name,
 		DedupKey:    rand.Text(),
-		Message: fmt.Sprintf("%s %s this user, who has the role %s and can approve movements of money. If nobody expected it, disable the user.",
-			actor, whatWasDone, u.Role),
+		Message: fault.English(fmt.Sprintf("%s %s this user, who has the role %s and can approve movements of money. If nobody expected it, disable the user.",
+			actor, whatWasDone, u.Role)),
 	})
 	if err != nil {
 		return fmt.Errorf("alert that access was granted: %w", err)

@@ -41,7 +41,7 @@ func (s *Service) Once(ctx context.Context, u User, token string, act func() (Re
 		}
 		select {
 		case <-ctx.Done():
-			return Receipt{}, fault.New(fault.Unavailable, "under_way", "this form was sent before and has not finished; look at the record before you try again")
+			return Receipt{}, fault.NewEnglish(fault.Unavailable, "under_way", "this form was sent before and has not finished; look at the record before you try again")
 		case <-time.After(pause):
 		}
 	}

@@ -69,7 +69,7 @@ func normalName(name string) string { return strings.ToLower(strings.TrimSpace(n
 
 func checkRole(role Role) error {
 	if !slices.Contains(Roles, role) {
-		return fault.BadField("role", "must be one of %s", Roles)
+		return fault.BadFieldEnglish("role", "must be one of %s", Roles)
 	}
 	return nil
 }
@@ -80,7 +80,7 @@ func temporaryPassword() string { return strings.ToLower(rand.Text()[:16]) }
 func (s *Service) Create(ctx context.Context, actor, name string, role Role) (password string, err error) {
 	u := User{Name: normalName(name), Role: role, Temporary: true}
 	if !validName.MatchString(u.Name) {
-		return "", fault.BadField("name", "must be up to 64 letters, digits and the signs . _ @ -")
+		return "", fault.BadFieldEnglish("name", "must be up to 64 letters, digits and the signs . _ @ -")
 	}
 	if err := checkRole(role); err != nil {
 		return "", err
@@ -104,7 +104,7 @@ func (s *Service) insert(ctx context.Context, tx *db.Tx, actor string, u User) e
 		return fmt.Errorf("insert the user: %w", err)
 	}
 	if len(added) == 0 {
-		return fault.Refuse("user_exists", "there is already a user called %s", u.Name).On("name")
+		return fault.RefuseEnglish("user_exists", "there is already a user called %s", u.Name).On("name")
 	}
 	if err := s.recordPasswordIssued(ctx, tx, actor, u); err != nil {
 		return err
@@ -145,7 +145,7 @@ func (s *Service) List(ctx context.Context) ([]User, error) {
 func (s *Service) SetAccess(ctx context.Context, actor, name string, role Role, disabled bool) error {
 	return s.change(ctx, actor, name, "user.changed", func(tx *db.Tx, u *User) error {
 		if u.Actor() == actor {
-			return fault.Refuse("own_access", "another administrator must change your access")
+			return fault.RefuseEnglish("own_access", "another administrator must change your access")
 		}
 		if err := checkRole(role); err != nil {
 			return err

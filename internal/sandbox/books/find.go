@@ -34,9 +34,9 @@ func named[T any](ctx context.Context, q db.Querier, selectAll, what, name strin
 	case err != nil:
 		return zero, fmt.Errorf("look for %s %q: %w", what, name, err)
 	case len(found) == 0:
-		return zero, fault.New(fault.NotFound, "not_found", "no channel has heard of %s %q", what, name)
+		return zero, fault.NewEnglish(fault.NotFound, "not_found", "no channel has heard of %s %q", what, name)
 	case len(found) > 1:
-		return zero, fault.Refuse("ambiguous_number", "more than one %s has the number %q: write it as MERCHANT:NUMBER", what, number)
+		return zero, fault.RefuseEnglish("ambiguous_number", "more than one %s has the number %q: write it as MERCHANT:NUMBER", what, number)
 	}
 	return found[0], nil
 }

@@ -61,7 +61,7 @@ func FindWithdrawal(ctx context.Context, q db.Querier, subMerchant, number strin
 func NamedWithdrawal(ctx context.Context, q db.Querier, name string) (SupplierWithdrawal, error) {
 	subMerchant, number := splitName(name)
 	w, err := FindWithdrawal(ctx, q, subMerchant, number)
-	return w, db.OrMissing(err, fault.New(fault.NotFound, "not_found", "no channel has heard of withdrawal %q", name))
+	return w, db.OrMissing(err, fault.NewEnglish(fault.NotFound, "not_found", "no channel has heard of withdrawal %q", name))
 }
 
 // WithdrawalsSince counts the withdrawals that a platform has made after a time.
@@ -101,7 +101,7 @@ func (tx *Tx) AcceptWithdrawal(ctx context.Context, w *SupplierWithdrawal) error
 // SettleWithdrawal pays, fails or closes a withdrawal, or lets the bank return one that was paid.
 func (tx *Tx) SettleWithdrawal(ctx context.Context, w *SupplierWithdrawal, to Status, reason string) (Callback, error) {
 	if !withdrawalSteps.Allows(w.Status, to) {
-		return Callback{}, fault.Refuse("already_resolved", "withdrawal %s is %s, and cannot become %s", w.Number, w.Status, to)
+		return Callback{}, fault.RefuseEnglish("already_resolved", "withdrawal %s is %s, and cannot become %s", w.Number, w.Status, to)
 	}
 	if err := tx.postWithdrawalEnd(ctx, *w, to); err != nil {
 		return Callback{}, err

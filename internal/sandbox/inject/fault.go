@@ -184,23 +184,23 @@ func (f Fault) check() error {
 	only := onlyAt[f.Effect]
 	switch {
 	case !known:
-		return fault.BadField("operation", "%q is unknown", f.Operation)
+		return fault.BadFieldEnglish("operation", "%q is unknown", f.Operation)
 	case !slices.Contains(effects, f.Effect):
-		return fault.BadField("effect", "on %s must be one of %v", f.Operation, effects)
+		return fault.BadFieldEnglish("effect", "on %s must be one of %v", f.Operation, effects)
 	case f.Channel != "" && f.Channel != channel.WeChat && f.Channel != channel.Alipay:
-		return fault.BadField("channel", "must be wechat or alipay")
+		return fault.BadFieldEnglish("channel", "must be wechat or alipay")
 	case only != "" && f.Channel != only:
-		return fault.BadField("effect", "%s exists only at %s", f.Effect, only)
+		return fault.BadFieldEnglish("effect", "%s exists only at %s", f.Effect, only)
 	case (f.Operation == SharingBillLine || f.Operation == SubFundsBillLine) && f.Channel == channel.Alipay:
-		return fault.BadField("operation", "%s exists only at wechat", f.Operation)
+		return fault.BadFieldEnglish("operation", "%s exists only at wechat", f.Operation)
 	case f.Times < 1:
-		return fault.BadField("times", "must be positive")
+		return fault.NotPositive("times")
 	case f.Status != 0 && (f.Status < 200 || f.Status > 599):
-		return fault.BadField("status", "must be between 200 and 599")
+		return fault.BadFieldEnglish("status", "must be between 200 and 599")
 	case f.Effect == Delay && f.Delay <= 0:
-		return fault.BadField("delay", "must be positive")
+		return fault.NotPositive("delay")
 	case f.Copies < 0 || f.Copies > MaxCopies:
-		return fault.BadField("copies", "must be between 1 and %d", MaxCopies)
+		return fault.BadFieldEnglish("copies", "must be between 1 and %d", MaxCopies)
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (s *Script) Add(ctx context.Context, f Fault) (Fault, error) {
 			return fmt.Errorf("count the faults: %w", err)
 		}
 		if waiting >= maxFaults {
-			return fault.Refuse("too_many_faults", "%d faults are waiting already: clear them first", waiting)
+			return fault.RefuseEnglish("too_many_faults", "%d faults are waiting already: clear them first", waiting)
 		}
 		f.ID, err = db.One[int64](ctx, tx, `
 			INSERT INTO sandbox_faults (channel, operation, number, effect, times, code, status, delay, copies)

@@ -25,13 +25,13 @@ func (s Sending) copies() int { return *cmp.Or(s.Callbacks, new(1)) }
 func (s Sending) check() error {
 	switch {
 	case s.copies() < 0 || s.copies() > inject.MaxCopies:
-		return fault.BadField("callbacks", "must be between 0 and %d", inject.MaxCopies)
+		return fault.BadFieldEnglish("callbacks", "must be between 0 and %d", inject.MaxCopies)
 	case s.Effect != "" && !s.Effect.IsForm():
-		return fault.BadField("effect", "%q is no way to sign or encode a callback", s.Effect)
+		return fault.BadFieldEnglish("effect", "%q is no way to sign or encode a callback", s.Effect)
 	case s.Delay < 0:
-		return fault.BadField("delay", "must be positive")
+		return fault.NotPositive("delay")
 	case s.Delay > 0 && (s.copies() != 1 || s.Effect != ""):
-		return fault.BadField("delay", "sends one good copy, so it cannot go with callbacks or effect")
+		return fault.BadFieldEnglish("delay", "sends one good copy, so it cannot go with callbacks or effect")
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func putPenalty(ctx context.Context, tx *db.Tx, p AffiliatePenalty, visible time
 		return err
 	}
 	if row.RowID == "" {
-		return fault.BadField("penalties", "name the row %q, which Taobao does not have", p.RowID)
+		return fault.BadFieldEnglish("penalties", "name the row %q, which Taobao does not have", p.RowID)
 	}
 	return put(ctx, tx, stored[penalty]{
 		Network:   penaltiesNetwork,

@@ -55,7 +55,7 @@ func (s *Service) Recover(ctx context.Context, caller idempotency.Caller, number
 		return a, err
 	}
 	if a.Amount == 0 {
-		return a, fault.Refuse("wrong_status", "%s is %s, so the platform has paid nothing that could be recovered", a.Number, a.Status).About(a.Number)
+		return a, fault.RefuseEnglish("wrong_status", "%s is %s, so the platform has paid nothing that could be recovered", a.Number, a.Status).About(a.Number)
 	}
 	if a.Status == Recovered {
 		return a, nil

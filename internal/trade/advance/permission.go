@@ -32,7 +32,7 @@ type Refund struct {
 // unless the channel has refused meanwhile.
 func (s *Service) Allow(ctx context.Context, tx *db.Tx, r Refund, reason string) (string, error) {
 	if r.Merchant.AdvanceAccount == "" {
-		return "", fault.Refuse("cannot_advance", "merchant account %s has no advance_account. Only a 收付通 platform can advance a refund, "+
+		return "", fault.RefuseEnglish("cannot_advance", "merchant account %s has no advance_account. Only a 收付通 platform can advance a refund, "+
 			"once WeChat Pay has allowed that", r.Merchant.Name).About(r.Number)
 	}
 	a, err := lock(ctx, tx, s.numberFor(r.Number))
@@ -145,7 +145,7 @@ func (s *Service) Withdraw(ctx context.Context, tx *db.Tx, refund string, refusa
 }
 
 func (a *Advance) raiseAlert(ctx context.Context, tx *db.Tx, kind alert.Kind, dedupKey, message string) error {
-	err := alert.Raise(ctx, tx, alert.Alert{Application: a.Application, Kind: kind, Subject: a.Number, DedupKey: dedupKey, Message: message})
+	err := alert.Raise(ctx, tx, alert.Alert{Application: a.Application, Kind: kind, Subject: a.Number, DedupKey: dedupKey, Message: fault.English(message)})
 	if err != nil {
 		return fmt.Errorf("alert about advance %s: %w", a.Number, err)
 	}

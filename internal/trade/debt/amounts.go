@@ -74,7 +74,7 @@ func (d Debt) reducedBy(step Step) Debt {
 func (d Debt) checkCollectable(amount money.Fen) error {
 	open := d.Collectable()
 	if amount > open {
-		return fault.Refuse("exceeds_debt", "only %d of debt %s is open", open, d.Number).On("amount").About(d.Number).Short(amount, open)
+		return fault.RefuseEnglish("exceeds_debt", "only %d of debt %s is open", open, d.Number).On("amount").About(d.Number).Short(amount, open)
 	}
 	return nil
 }

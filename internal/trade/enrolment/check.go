@@ -38,7 +38,7 @@ type checker struct {
 
 func (c *checker) require(holds bool, field, problem string) {
 	if !holds && c.err == nil {
-		c.err = fault.BadField(field, "%s", problem)
+		c.err = fault.BadFieldEnglish(field, "%s", problem)
 	}
 }
 

@@ -36,7 +36,7 @@ func (s *Service) Upload(ctx context.Context, merchantAccount string, content []
 		return Media{}, refusal.On("file")
 	}
 	if err != nil {
-		return Media{}, fault.New(fault.Unavailable, "enrolment_unanswered", "WeChat did not take the file; it is safe to send it again: %v", err)
+		return Media{}, fault.NewEnglish(fault.Unavailable, "enrolment_unanswered", "WeChat did not take the file; it is safe to send it again: %v", err)
 	}
 	return Media{MediaID: id}, nil
 }
@@ -66,7 +66,7 @@ func extensionOf(content []byte) (string, error) {
 }
 
 func badFile(problem string) error {
-	return fault.Refuse("unusable_picture", "file %s", problem).On("file")
+	return fault.RefuseEnglish("unusable_picture", "file %s", problem).On("file")
 }
 
 // isHEIC looks for the box with which HEIF and AVIF files begin, and for their brands.

@@ -11,11 +11,11 @@ import (
 func refusalOf(err error, what string) *fault.Error {
 	switch sendRefusals[channel.OutcomeOf(err)] {
 	case Refused:
-		return fault.Refuse("enrolment_refused", "WeChat refused %s; correct it and send it again: %v", what, err).On(fieldIn(err.Error()))
+		return fault.RefuseEnglish("enrolment_refused", "WeChat refused %s; correct it and send it again: %v", what, err).On(fieldIn(err.Error()))
 	case NotPermitted:
-		return fault.Refuse("enrolment_not_permitted", "WeChat does not let this merchant account enrol; send %s again when it does: %v", what, err)
+		return fault.RefuseEnglish("enrolment_not_permitted", "WeChat does not let this merchant account enrol; send %s again when it does: %v", what, err)
 	case Throttled:
-		return fault.New(fault.Unavailable, "enrolment_throttled", "WeChat takes no more now; send %s again later: %v", what, err)
+		return fault.NewEnglish(fault.Unavailable, "enrolment_throttled", "WeChat takes no more now; send %s again later: %v", what, err)
 	default:
 		return nil
 	}

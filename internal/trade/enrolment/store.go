@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
@@ -81,21 +82,21 @@ func alertFor(before, e Enrolment, now time.Time) (a alert.Alert, needed bool) {
 	switch {
 	case moved && e.Status == Rejected:
 		a.Kind = alert.EnrolmentRejected
-		a.Message = "WeChat rejected the application. Correct it, and send it as an amendment." + e.listRejections()
+		a.Message = fault.English("WeChat rejected the application. Correct it, and send it as an amendment." + e.listRejections())
 	case moved && (e.Status == Frozen || e.Status == Cancelled):
 		a.Kind = alert.EnrolmentRejected
-		a.Message = fmt.Sprintf("The application is %s at WeChat, for good. Submit a new one, under a new reference.%s", e.Status, e.listRejections())
+		a.Message = fault.English(fmt.Sprintf("The application is %s at WeChat, for good. Submit a new one, under a new reference.%s", e.Status, e.listRejections()))
 	case e.ReasonCode == Lost:
-		a.Message = fmt.Sprintf("WeChat has not received the application, and no copy is kept here. Send it again under the reference %q.", e.Reference)
+		a.Message = fault.English(fmt.Sprintf("WeChat has not received the application, and no copy is kept here. Send it again under the reference %q.", e.Reference))
 	case e.ReasonCode == AmendmentUnconfirmed && e.AnsweredAt.Sub(e.SentAt) >= arrivalTime:
-		a.Message = "An amendment got no answer, and WeChat still shows the application as rejected. No copy is kept here, so send the amendment again."
+		a.Message = fault.English("An amendment got no answer, and WeChat still shows the application as rejected. No copy is kept here, so send the amendment again.")
 	case e.ReasonCode == NotPermitted:
-		a.Message = fmt.Sprintf("WeChat does not let %s enrol. Put that right, and send the application again. %s", e.MerchantAccount, e.ChannelMessage)
+		a.Message = fault.English(fmt.Sprintf("WeChat does not let %s enrol. Put that right, and send the application again. %s", e.MerchantAccount, e.ChannelMessage))
 	case e.ReasonCode == Unanswered && !e.Status.TakesApplication() && silentFor >= silenceAlertAfter:
-		a.Message = "WeChat has not said for an hour how the application stands, and is asked again. " + e.ChannelMessage
+		a.Message = fault.English("WeChat has not said for an hour how the application stands, and is asked again. " + e.ChannelMessage)
 	case e.ReasonCode == OtherSubMerchant:
-		a.Message = fmt.Sprintf("The enrolment has finished as sub-merchant %s, but leader %s has meanwhile been given another, which was kept. "+
-			"Change their collects if the new one is to be used.", e.SubMerchant, e.Leader)
+		a.Message = fault.English(fmt.Sprintf("The enrolment has finished as sub-merchant %s, but leader %s has meanwhile been given another, which was kept. "+
+			"Change their collects if the new one is to be used.", e.SubMerchant, e.Leader))
 	default:
 		return a, false
 	}

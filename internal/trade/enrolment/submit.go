@@ -102,7 +102,7 @@ func (s *Service) submitAgain(ctx context.Context, caller idempotency.Caller, e 
 	case e.Status == Submitting:
 		return e, errUnanswered(e)
 	default:
-		return e, fault.New(fault.Conflict, "reference_conflict",
+		return e, fault.NewEnglish(fault.Conflict, "reference_conflict",
 			"reference %q was already used with a different application, which WeChat has; only a rejected one can be amended", e.Reference).About(e.Number)
 	}
 }
@@ -130,12 +130,12 @@ func (s *Service) Amend(ctx context.Context, caller idempotency.Caller, number s
 }
 
 func errUnanswered(e Enrolment) error {
-	return fault.New(fault.Unavailable, "enrolment_unanswered",
+	return fault.NewEnglish(fault.Unavailable, "enrolment_unanswered",
 		"WeChat has not said whether it has the earlier application of this reference; try again in a minute").About(e.Number)
 }
 
 func cannotSend(e Enrolment) error {
-	return fault.Refuse("wrong_status", "enrolment %s is %s; only one that is rejected or not_received takes another application", e.Number, e.Status)
+	return fault.RefuseEnglish("wrong_status", "enrolment %s is %s; only one that is rejected or not_received takes another application", e.Number, e.Status)
 }
 
 func (s *Service) sendAgain(ctx context.Context, caller idempotency.Caller, e Enrolment, a channel.EnrolmentApplication, action string) (Enrolment, error) {

@@ -53,7 +53,7 @@ func acceptSubMerchants(ctx context.Context, tx *db.Tx, l *Leader, added []Colle
 	for _, c := range added {
 		if answers[c].disowns() {
 			field := fmt.Sprintf("payout.collects[%d].sub_merchant", slices.Index(l.Payout.Collects, c))
-			return fault.Refuse("unknown_sub_merchant", "%s: WeChat says that %s is not a sub-merchant of %s, or has not finished enrolling (%v)",
+			return fault.RefuseEnglish("unknown_sub_merchant", "%s: WeChat says that %s is not a sub-merchant of %s, or has not finished enrolling (%v)",
 				field, c.SubMerchant, c.MerchantAccount, answers[c].err).On(field)
 		}
 	}
@@ -69,7 +69,7 @@ func (s *Service) CheckSubMerchants(ctx context.Context, application, number str
 	}
 	collectors := l.Payout.subMerchants()
 	if len(collectors) == 0 {
-		return Leader{}, fault.Refuse("no_sub_merchant", "leader %s has no sub_merchant to check", number)
+		return Leader{}, fault.RefuseEnglish("no_sub_merchant", "leader %s has no sub_merchant to check", number)
 	}
 	answers := s.ask(ctx, collectors)
 	l, err = s.saveChecks(ctx, l, collectors, answers)
@@ -78,7 +78,7 @@ func (s *Service) CheckSubMerchants(ctx context.Context, application, number str
 	}
 	for _, c := range collectors {
 		if answers[c].err != nil && !answers[c].disowns() {
-			return Leader{}, fault.New(fault.Unavailable, "sub_merchant_unchecked", "WeChat did not say whether %s is a sub-merchant of %s: %v",
+			return Leader{}, fault.NewEnglish(fault.Unavailable, "sub_merchant_unchecked", "WeChat did not say whether %s is a sub-merchant of %s: %v",
 				c.SubMerchant, c.MerchantAccount, answers[c].err)
 		}
 	}
@@ -155,7 +155,7 @@ func alertOfChecks(ctx context.Context, tx *db.Tx, l Leader) error {
 		err := alert.Raise(ctx, tx, alert.Alert{
 			Application: l.Application, Kind: alert.SubMerchantCheck, Subject: l.Number,
 			DedupKey: fmt.Sprint(c.SubMerchant, " ", c.SavedAt.Unix(), " ", c.Status),
-			Message:  fmt.Sprintf("Sub-merchant %s of %s: %s %s", c.SubMerchant, c.MerchantAccount, problem, c.ChannelMessage),
+			Message:  fault.English(fmt.Sprintf("Sub-merchant %s of %s: %s %s", c.SubMerchant, c.MerchantAccount, problem, c.ChannelMessage)),
 		})
 		if err != nil {
 			return err

@@ -78,7 +78,7 @@ func (k Set) Require(application, field, number string) (Leader, error) {
 	if l, ok := k[number]; ok && l.Application == application {
 		return l, nil
 	}
-	return Leader{}, fault.Refuse("unknown_leader", "%s: leader %q does not exist", field, number).On(field)
+	return Leader{}, fault.RefuseEnglish("unknown_leader", "%s: leader %q does not exist", field, number).On(field)
 }
 
 // Find loads one of an application's leaders.

@@ -163,7 +163,7 @@ func (s *Service) check(ctx context.Context, tx *db.Tx, l Leader) error {
 	}
 	// An account that does not exist has no type, so it is refused here too.
 	if wallet.Type != ledger.Balance {
-		return fault.Refuse("unknown_account", "wallet: %q is not a balance account", l.Wallet).On("wallet")
+		return fault.RefuseEnglish("unknown_account", "wallet: %q is not a balance account", l.Wallet).On("wallet")
 	}
 	return s.CheckPayout(l.Payout)
 }
@@ -241,7 +241,7 @@ func (s *Service) applyChange(
 func alertOfPayoutChange(ctx context.Context, tx *db.Tx, l Leader, who string) error {
 	return alert.Raise(ctx, tx, alert.Alert{
 		Application: l.Application, Kind: alert.PayoutChanged, Subject: l.Number, DedupKey: rand.Text(),
-		Message: who + " changed where this leader's money goes. The audit log has before and after.",
+		Message: fault.English(who + " changed where this leader's money goes. The audit log has before and after."),
 	})
 }
 

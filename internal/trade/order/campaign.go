@@ -137,7 +137,7 @@ func (s *Service) AddCampaign(ctx context.Context, caller idempotency.Caller, r 
 
 func (c Campaign) checkNew(now time.Time) error {
 	if !c.EndsAt.After(now) {
-		return fault.BadField("ends_at", "must be in the future")
+		return fault.NotFuture("ends_at")
 	}
 	if err := c.checkShipBy(now); err != nil {
 		return err
@@ -145,7 +145,7 @@ func (c Campaign) checkNew(now time.Time) error {
 	for i, sku := range c.SKUs {
 		field := fmt.Sprintf("skus[%d].code", i)
 		if findSKU(c.SKUs[:i], sku.Code) != nil {
-			return fault.BadField(field, "is given twice")
+			return fault.BadFieldEnglish(field, "is given twice")
 		}
 		if err := fault.CheckName(field, sku.Code, maxCodeLength); err != nil {
 			return err

@@ -32,7 +32,7 @@ func (s *Service) ChangeCampaign(ctx context.Context, caller idempotency.Caller,
 		c.EndsAt = cmp.Or(change.EndsAt, c.EndsAt).UTC()
 		statusChanged := c.Status != before.Status
 		if statusChanged && !campaignStates.Allows(before.Status, c.Status) {
-			return fault.Refuse("wrong_status", "campaign %s is closed for good", c.Number).On("status").About(c.Number)
+			return fault.RefuseEnglish("wrong_status", "campaign %s is closed for good", c.Number).On("status").About(c.Number)
 		}
 		c.DeliveryTerms = c.changedBy(change.DeliveryTerms)
 		if !c.ShipBy.Equal(before.ShipBy) {
@@ -121,10 +121,10 @@ func (s *Service) SetSKU(ctx context.Context, caller idempotency.Caller, number,
 // addBlankSKU adds a SKU with no prices or stock, which the change must then give.
 func addBlankSKU(ctx context.Context, tx *db.Tx, c *Campaign, code string, change SKUChange) error {
 	if change.Price == nil || change.SupplyPrice == nil || change.Stock == nil {
-		return fault.BadField("price", "supply_price and stock are all required for a new SKU")
+		return fault.BadFieldEnglish("price", "supply_price and stock are all required for a new SKU")
 	}
 	if len(c.SKUs) >= maxSKUs {
-		return fault.Refuse("too_many_skus", "a campaign can have %d SKUs", maxSKUs)
+		return fault.RefuseEnglish("too_many_skus", "a campaign can have %d SKUs", maxSKUs)
 	}
 	if err := fault.CheckName("code", code, maxCodeLength); err != nil {
 		return err

@@ -47,18 +47,18 @@ func (s stock) priceItem(campaignID int64, item split.Item) (split.Line, error) 
 		return split.Line{}, sku.refuseCancelled().On("sku")
 	}
 	if sku.Stock < item.Quantity {
-		return split.Line{}, fault.Refuse("out_of_stock", "only %d of SKU %q are left", sku.Stock, sku.Code).
+		return split.Line{}, fault.RefuseEnglish("out_of_stock", "only %d of SKU %q are left", sku.Stock, sku.Code).
 			On("quantity").Short(money.Fen(item.Quantity), money.Fen(sku.Stock))
 	}
 	return split.Line{Item: item, Price: sku.Price, SupplyPrice: sku.SupplyPrice}, nil
 }
 
 func refuseUnknownSKU(code string) error {
-	return fault.Refuse("unknown_sku", "the campaign has no SKU %q", code).On("sku")
+	return fault.RefuseEnglish("unknown_sku", "the campaign has no SKU %q", code).On("sku")
 }
 
 func (sku SKU) refuseCancelled() *fault.Error {
-	return fault.Refuse("sku_cancelled", "SKU %q has been cancelled for good", sku.Code).About(sku.Cancellation)
+	return fault.RefuseEnglish("sku_cancelled", "SKU %q has been cancelled for good", sku.Code).About(sku.Cancellation)
 }
 
 func (s stock) take(o *Order) {

@@ -131,7 +131,7 @@ func (s *Service) checkHelper(ctx context.Context, tx *db.Tx, c Campaign, h Camp
 		unknown := findSKU(c.SKUs, t.Code) == nil
 		repeated := findSKUTerms(h.Terms.SKUs[:i], t.Code) != nil
 		if unknown || repeated {
-			return fault.BadField(fmt.Sprintf("skus[%d].code", i), "must name one of the campaign's SKUs, once")
+			return fault.BadFieldEnglish(fmt.Sprintf("skus[%d].code", i), "must name one of the campaign's SKUs, once")
 		}
 	}
 	floor, err := s.platformFloor(ctx, tx, c)
@@ -142,7 +142,7 @@ func (s *Service) checkHelper(ctx context.Context, tx *db.Tx, c Campaign, h Camp
 }
 
 func refuseOwnHelper() error {
-	return fault.Refuse("same_owner", "helper: a supplier cannot be their own helper").On("helper")
+	return fault.RefuseEnglish("same_owner", "helper: a supplier cannot be their own helper").On("helper")
 }
 
 // platformFloor is the least that the platform's part of a sale may be:
@@ -225,7 +225,7 @@ func refuseTerms(sku SKU, terms split.Terms, floor salesFloor) error {
 	if floor.inviter > 0 && terms != (split.Terms{}) {
 		after = fmt.Sprintf(", after an inviter's %d bp of the helper's commission,", floor.inviter)
 	}
-	return fault.Refuse("platform_share_too_low",
+	return fault.RefuseEnglish("platform_share_too_low",
 		"on SKU %q (price %d, supply price %d, markup %d, rate %d bp)%s the platform would keep less than the %d bp that its minimum and the channel's fee come to",
 		sku.Code, sku.Price, sku.SupplyPrice, terms.Markup, terms.RateBP, after, floor.ofPrice).On(field)
 }

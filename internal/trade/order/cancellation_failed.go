@@ -17,7 +17,7 @@ func (s *Service) RetryCancellation(ctx context.Context, caller idempotency.Call
 		return Cancellation{}, err
 	}
 	if c.Counts.Failed == 0 {
-		return Cancellation{}, fault.Refuse("wrong_status", "cancellation %s has no order that has failed", number).About(number)
+		return Cancellation{}, fault.RefuseEnglish("wrong_status", "cancellation %s has no order that has failed", number).About(number)
 	}
 	work := &canceller{service: s, Cancellation: c}
 	err = work.change(ctx, func(tx *db.Tx, _ *Cancellation) error {
@@ -66,7 +66,7 @@ func (s *Service) WaiveRefund(ctx context.Context, caller idempotency.Caller, nu
 	}
 	o, err := s.FindOrder(ctx, caller.Application, waiver.Order)
 	if fault.From(err) != nil {
-		return Cancellation{}, fault.Refuse("unknown_order", "order %q does not exist", waiver.Order).On("order")
+		return Cancellation{}, fault.RefuseEnglish("unknown_order", "order %q does not exist", waiver.Order).On("order")
 	}
 	if err != nil {
 		return Cancellation{}, err
@@ -78,7 +78,7 @@ func (s *Service) WaiveRefund(ctx context.Context, caller idempotency.Caller, nu
 			return nil
 		}
 		if row.Status != CancelFailed {
-			return fault.Refuse("wrong_status", "order %s is %s, and only one that has failed can be waived", o.Number, row.Status).
+			return fault.RefuseEnglish("wrong_status", "order %s is %s, and only one that has failed can be waived", o.Number, row.Status).
 				On("order").About(o.Number)
 		}
 		before := *row

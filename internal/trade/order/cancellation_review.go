@@ -107,7 +107,7 @@ func refuseIfCancelledWhole(ctx context.Context, tx *db.Tx, o Order) error {
 	}
 	for _, row := range rows[o.Key] {
 		if row.SKU == "" && !row.finished() {
-			return fault.Refuse("wrong_status", "order %s is being refunded by cancellation %s, and so cannot be shipped", o.Number, row.Cancellation).About(o.Number)
+			return fault.RefuseEnglish("wrong_status", "order %s is being refunded by cancellation %s, and so cannot be shipped", o.Number, row.Cancellation).About(o.Number)
 		}
 	}
 	return nil

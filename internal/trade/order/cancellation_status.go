@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
 
@@ -100,6 +101,6 @@ func warnIfStuck(ctx context.Context, tx *db.Tx, c Cancellation) error {
 		Kind:        alert.CancellationStuck,
 		Subject:     c.Number,
 		DedupKey:    string(c.Status) + " " + clock.Date(tx.Now()),
-		Message:     message,
+		Message:     fault.English(message),
 	})
 }

@@ -230,7 +230,7 @@ func (w *canceller) noteObstacle(ctx context.Context, key Key, obstacle error) e
 	code, reason := CodeInternal, "see the service's log"
 	coded := fault.From(obstacle)
 	if coded != nil {
-		code, reason = coded.Code, coded.Message
+		code, reason = coded.Code, coded.Error()
 	} else {
 		s.Log.Error("cannot cancel an order", "cancellation", w.Number, "order", key.ID, "error", obstacle)
 	}
@@ -256,7 +256,7 @@ func (w *canceller) changeOrder(ctx context.Context, key Key, fn func(*db.Tx, *o
 			return s.changeCancelled(ctx, tx, f, func(oc *orderCancellations, refunds []OrderRefund) error {
 				row := oc.of(w.Cancellation)
 				if row == nil {
-					return fault.Refuse("unknown_order", "order %s is not in cancellation %s", f.OrderNumber, w.Number).On("order")
+					return fault.RefuseEnglish("unknown_order", "order %s is not in cancellation %s", f.OrderNumber, w.Number).On("order")
 				}
 				return fn(tx, f, row, refunds)
 			})

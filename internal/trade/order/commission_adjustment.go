@@ -87,7 +87,7 @@ func (s *Service) relateAdjustment(ctx context.Context, tx *db.Tx, c *Commission
 		return err
 	}
 	if related.LeaderID != c.LeaderID { // also if there is no such commission
-		return fault.Refuse("unknown_commission", "related: %q is not one of this leader's commissions", relatedNumber).On("related")
+		return fault.RefuseEnglish("unknown_commission", "related: %q is not one of this leader's commissions", relatedNumber).On("related")
 	}
 	c.Related = related.Number
 	c.Role = related.Role

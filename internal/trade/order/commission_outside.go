@@ -137,7 +137,7 @@ func checkOutside(f *orderFunds, c *lockedCommission, amount money.Fen) error {
 	case f.Cancelling != "":
 		return notPayableOutside(c.Number, "its order is being cancelled")
 	case amount != c.unpaid():
-		return fault.Refuse("amount_changed", "amount: %d is owed on %s", c.unpaid(), c.Number).
+		return fault.RefuseEnglish("amount_changed", "amount: %d is owed on %s", c.unpaid(), c.Number).
 			On("amount").About(c.Number).Short(amount, c.unpaid())
 	default:
 		return nil
@@ -145,7 +145,7 @@ func checkOutside(f *orderFunds, c *lockedCommission, amount money.Fen) error {
 }
 
 func notPayableOutside(number, why string) error {
-	return fault.Refuse("wrong_status", "%s cannot be paid outside: %s", number, why).About(number)
+	return fault.RefuseEnglish("wrong_status", "%s cannot be paid outside: %s", number, why).About(number)
 }
 
 // bookOutside books a commission as paid from the platform's bank account, if the amount is all that is owed on it.

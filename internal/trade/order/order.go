@@ -237,11 +237,11 @@ func (o Order) checkPayable(now time.Time) error {
 		return o.wrongStatus("paid")
 	}
 	if o.Cancelling != "" {
-		return fault.Refuse("wrong_status", "order %s is being cancelled by %s, and so cannot be paid", o.Number, o.Cancelling).About(o.Number)
+		return fault.RefuseEnglish("wrong_status", "order %s is being cancelled by %s, and so cannot be paid", o.Number, o.Cancelling).About(o.Number)
 	}
 	return nil
 }
 
 func (o Order) wrongStatus(action string) error {
-	return fault.Refuse("wrong_status", "order %s is %s, and so cannot be %s", o.Number, o.Status, action).About(o.Number)
+	return fault.RefuseEnglish("wrong_status", "order %s is %s, and so cannot be %s", o.Number, o.Status, action).About(o.Number)
 }

@@ -17,7 +17,7 @@ import (
 type payerAndEarner struct{ Account, Wallet string }
 
 func refuseOwnBonus(field, account string) error {
-	return fault.Refuse("same_owner", "%s: bonus account %s cannot pay its own owner a commission", field, account).On(field).About(account)
+	return fault.RefuseEnglish("same_owner", "%s: bonus account %s cannot pay its own owner a commission", field, account).On(field).About(account)
 }
 
 // findOwnBonus returns the pairs in which the paying account is a bonus account of the earner's.

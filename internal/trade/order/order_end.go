@@ -20,7 +20,7 @@ func (s *Service) Complete(ctx context.Context, caller idempotency.Caller, numbe
 			return nil
 		case Paid:
 			if o.AwaitsShipment() {
-				return fault.Refuse("not_shipped", "order %s has not been shipped, and so cannot be completed", o.Number).About(o.Number)
+				return fault.RefuseEnglish("not_shipped", "order %s has not been shipped, and so cannot be completed", o.Number).About(o.Number)
 			}
 			return s.complete(ctx, tx, o)
 		default:
@@ -72,7 +72,7 @@ func (s *Service) Cancel(ctx context.Context, caller idempotency.Caller, number 
 			return err
 		}
 		if len(open) > 0 {
-			return fault.New(fault.Unavailable, "channel_unavailable",
+			return fault.NewEnglish(fault.Unavailable, "channel_unavailable",
 				"the channel has not closed payment %s, which may have been paid; cancel the order again later", open[0]).About(open[0])
 		}
 		return s.endUnpaid(ctx, tx, o, Cancelled, caller.Actor)

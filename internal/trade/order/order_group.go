@@ -109,7 +109,7 @@ func lockImportedGroups(ctx context.Context, tx *db.Tx, application string, impo
 }
 
 func refuseCancelledGroup(group, cancellation string) *fault.Error {
-	return fault.Refuse("group_cancelled", "group %q has been cancelled for good", group).About(cancellation)
+	return fault.RefuseEnglish("group_cancelled", "group %q has been cancelled for good", group).About(cancellation)
 }
 
 // admit refuses an order of a cancelled group, or with a SKU that has been cancelled in its group.

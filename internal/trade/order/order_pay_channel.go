@@ -21,7 +21,7 @@ import (
 func (s *Service) Offer(ctx context.Context, tx *db.Tx, p *payment.Payment) (payment.Offer, error) {
 	o, err := lockOrder(ctx, tx, p.Application, p.OrderNumber)
 	if fault.From(err) != nil {
-		return payment.Offer{}, fault.Refuse("unknown_order", "order %q does not exist", p.OrderNumber).On("order")
+		return payment.Offer{}, fault.RefuseEnglish("unknown_order", "order %q does not exist", p.OrderNumber).On("order")
 	}
 	if err != nil {
 		return payment.Offer{}, err

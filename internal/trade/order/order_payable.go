@@ -110,7 +110,7 @@ func (b *orderBatch) payable(p placement, o *Order, list earners) ([]WayToPay, e
 	candidates := candidatesFor(b.forecast, o, list)
 	if o.AccountAmount > 0 {
 		if refusal := fault.From(payment.RequireRoute(candidates)); refusal != nil {
-			return nil, fault.Refuse(refusal.Code, "account_amount: %d would be left to pay, and %s", o.Due, refusal.Message).On("account_amount")
+			return nil, fault.RefuseEnglish(refusal.Code, "account_amount: %d would be left to pay, and %s", o.Due, refusal.Error()).On("account_amount")
 		}
 	}
 	return waysToPay(candidates, CanPay), nil

@@ -172,7 +172,7 @@ func (b *orderBatch) supplierOf(p placement) (leader.Leader, error) {
 	}
 	campaign, exists := b.campaignOf(p)
 	if !exists {
-		return leader.Leader{}, fault.Refuse("unknown_campaign", "campaign %q does not exist", p.Campaign).On("campaign")
+		return leader.Leader{}, fault.RefuseEnglish("unknown_campaign", "campaign %q does not exist", p.Campaign).On("campaign")
 	}
 	return b.leaders[campaign.Leader], nil
 }

@@ -53,11 +53,11 @@ func (o *Order) divide(list earners) error {
 	}
 
 	if o.Total == 0 {
-		return fault.BadField(split.DiscountField(len(o.Discounts)-1), "leaves nothing to pay")
+		return fault.BadFieldEnglish(split.DiscountField(len(o.Discounts)-1), "leaves nothing to pay")
 	}
 	// No channel is known yet, so its fee is checked when the order is paid.
 	if !o.sale().LeavesEnough(0) {
-		return fault.Refuse("platform_share_too_low", "the platform would keep %d of %d, and its minimum is %d bp",
+		return fault.RefuseEnglish("platform_share_too_low", "the platform would keep %d of %d, and its minimum is %d bp",
 			parts.Platform, o.Total, o.Basis.MinPlatformBP)
 	}
 	return nil
@@ -74,7 +74,7 @@ func (p PricedLines) lines() []split.Line {
 // campaignLines copies a campaign's prices, and the helper's terms, as they are now.
 func (b *orderBatch) campaignLines(campaign Campaign, p placement, now time.Time) ([]split.Line, error) {
 	if campaign.Status != Open || !now.Before(campaign.EndsAt) {
-		return nil, fault.Refuse("campaign_not_open", "campaign %s is paused, closed or past its cut-off", campaign.Number).
+		return nil, fault.RefuseEnglish("campaign_not_open", "campaign %s is paused, closed or past its cut-off", campaign.Number).
 			On("campaign").About(campaign.Number)
 	}
 	ownTerms := b.terms[helperKey{campaign.ID, p.Helper}]
@@ -87,7 +87,7 @@ func (b *orderBatch) campaignLines(campaign Campaign, p placement, now time.Time
 		if p.Helper != "" {
 			terms := ownTerms.forSKU(item.SKU, campaign.HelperTerms)
 			if terms == nil {
-				return nil, fault.Refuse("no_terms", "helper: %s has no terms for SKU %q, and the campaign has none for all", p.Helper, item.SKU).On("helper")
+				return nil, fault.RefuseEnglish("no_terms", "helper: %s has no terms for SKU %q, and the campaign has none for all", p.Helper, item.SKU).On("helper")
 			}
 			line.Terms = *terms
 		}

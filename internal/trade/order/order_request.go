@@ -56,10 +56,10 @@ func (r OrderRequest) check() error {
 		return err
 	}
 	if r.Discount != nil && len(r.Discounts) > 0 {
-		return fault.BadField("discount", "cannot be combined with discounts; put it in that list")
+		return fault.BadFieldEnglish("discount", "cannot be combined with discounts; put it in that list")
 	}
 	if r.AccountAmount != 0 && r.Account == "" {
-		return fault.BadField("account", "is required with account_amount")
+		return fault.BadFieldEnglish("account", "is required with account_amount")
 	}
 	if err := fault.CheckName("buyer", r.Buyer, rule.MaxOwnerID); err != nil {
 		return err
@@ -82,23 +82,23 @@ func (r OrderRequest) inItsOwnTerms(err error) error {
 	if r.Discount == nil || refusal == nil || refusal.Field != split.DiscountField(0) {
 		return err
 	}
-	refusal.Message = strings.Replace(refusal.Message, refusal.Field, short, 1)
+	refusal.Reason = fault.English(strings.Replace(refusal.Error(), refusal.Field, short, 1))
 	return refusal.On(short)
 }
 
 func (r OrderRequest) checkCampaignItems() error {
 	if r.Campaign == "" {
-		return fault.BadField("campaign", "is required")
+		return fault.Required("campaign")
 	}
 	if len(r.Items) == 0 {
-		return fault.BadField("items", "is required")
+		return fault.Required("items")
 	}
 	return split.CheckItems(r.Items)
 }
 
 func (r OrderRequest) checkPricedItems() error {
 	if r.Campaign != "" || len(r.Items) > 0 {
-		return fault.BadField("priced", "cannot be combined with campaign or items")
+		return fault.BadFieldEnglish("priced", "cannot be combined with campaign or items")
 	}
 	if r.Priced.Group != "" {
 		if err := fault.CheckName("priced.group", r.Priced.Group, MaxGroupLength); err != nil {
@@ -109,7 +109,7 @@ func (r OrderRequest) checkPricedItems() error {
 	for i, priced := range r.Priced.Items {
 		hasTerms := priced.Terms != split.Terms{}
 		if hasTerms && r.Helper == "" {
-			return fault.BadField("helper", "is required when an item has a markup or a rate")
+			return fault.BadFieldEnglish("helper", "is required when an item has a markup or a rate")
 		}
 		if err := priced.Check(); err != nil {
 			return fault.Within(fmt.Sprintf("priced.items[%d]", i), err)

@@ -27,7 +27,7 @@ type WalletPart struct {
 // An amount of 0, or the whole total, is no part: that wallet pays the order at once.
 func (o *Order) setWalletPart(account string, amount money.Fen) error {
 	if amount > o.Total {
-		return fault.Refuse("amount_changed", "account_amount: the order comes to only %d", o.Total).
+		return fault.RefuseEnglish("amount_changed", "account_amount: the order comes to only %d", o.Total).
 			On("account_amount").Short(amount, o.Total)
 	}
 	if amount > 0 && amount < o.Total {

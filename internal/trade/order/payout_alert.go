@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -34,15 +35,15 @@ func warnOfDeadline(ctx context.Context, tx *db.Tx, f *orderFunds) error {
 	}
 	return raiseDeadlineAlert(ctx, tx, f, alert.Alert{
 		Kind: alert.DeadlineNear,
-		Message: "The channel releases this order's money to the supplier on " + f.Deadline.Format(time.RFC3339) +
-			", and its commissions cannot be paid yet: it is incomplete, frozen, unsettled, in dispute, being refunded or failing.",
+		Message: fault.English("The channel releases this order's money to the supplier on " + f.Deadline.Format(time.RFC3339) +
+			", and its commissions cannot be paid yet: it is incomplete, frozen, unsettled, in dispute, being refunded or failing."),
 	})
 }
 
 func warnOfMissedDeadline(ctx context.Context, tx *db.Tx, f *orderFunds) error {
 	return raiseDeadlineAlert(ctx, tx, f, alert.Alert{
 		Kind:    alert.DeadlineMissed,
-		Message: "The channel has released this order's money to the supplier. What others have not been paid becomes the supplier's debt.",
+		Message: fault.English("The channel has released this order's money to the supplier. What others have not been paid becomes the supplier's debt."),
 	})
 }
 
@@ -54,9 +55,9 @@ func warnOfHeld(ctx context.Context, tx *db.Tx, f *orderFunds, held money.Fen) e
 		Kind:        alert.HeldDiffers,
 		Subject:     f.Funding.MerchantAccount,
 		DedupKey:    clock.Date(tx.Now()),
-		Message: fmt.Sprintf("The channel holds %s of order %s, and the books say %s. The supplier gets or bears the difference. "+
+		Message: fault.English(fmt.Sprintf("The channel holds %s of order %s, and the books say %s. The supplier gets or bears the difference. "+
 			"Check the account's fee rate and who pays its fee, and look for a coupon, or a refund or share that was made elsewhere.",
-			held.Display(), f.OrderNumber, f.Held.Display()),
+			held.Display(), f.OrderNumber, f.Held.Display())),
 	})
 	if err != nil {
 		return fmt.Errorf("raise %s for order %s: %w", alert.HeldDiffers, f.OrderNumber, err)
@@ -66,7 +67,7 @@ func warnOfHeld(ctx context.Context, tx *db.Tx, f *orderFunds, held money.Fen) e
 
 // warnOfStuck raises one alert for the share order or refund of that number.
 func warnOfStuck(ctx context.Context, tx *db.Tx, f *orderFunds, number, message string) error {
-	return raiseAlert(ctx, tx, f, alert.Alert{Kind: alert.PayoutStuck, DedupKey: number, Message: message})
+	return raiseAlert(ctx, tx, f, alert.Alert{Kind: alert.PayoutStuck, DedupKey: number, Message: fault.English(message)})
 }
 
 // warnOfShareOrder raises an alert for a share order that has met an error. Later tries at the same thing raise no more.

@@ -79,17 +79,17 @@ func (s *Service) refuseIfAccepted(ctx context.Context, r AdvancedRefund) error 
 	if !sent.Accepted {
 		return nil
 	}
-	return fault.Refuse("already_accepted", "the channel has accepted refund %s, and takes it from the supplier. "+
+	return fault.RefuseEnglish("already_accepted", "the channel has accepted refund %s, and takes it from the supplier. "+
 		"If it fails for lack of money, make a new refund with an advance_reason", r.Number).About(r.Number)
 }
 
 // allowAdvance gives a locked order's refund the permission.
 func (s *Service) allowAdvance(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund, reason string) (err error) {
 	if !f.viaChannel() {
-		return fault.Refuse("cannot_advance", "order %s was paid from a wallet, so its refunds need no advance", f.OrderNumber).About(f.OrderNumber)
+		return fault.RefuseEnglish("cannot_advance", "order %s was paid from a wallet, so its refunds need no advance", f.OrderNumber).About(f.OrderNumber)
 	}
 	if r.ended() {
-		return fault.Refuse("wrong_status", "%s has %s, and so cannot be advanced", r.Number, r.Status).About(r.Number)
+		return fault.RefuseEnglish("wrong_status", "%s has %s, and so cannot be advanced", r.Number, r.Status).About(r.Number)
 	}
 	r.Advance, err = s.Advances.Allow(ctx, tx, f.refundToAdvance(r), reason)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
@@ -207,7 +208,7 @@ func (s *Service) bookReturnedByChannel(ctx context.Context, tx *db.Tx, f *order
 	}
 	return raiseAlert(ctx, tx, f, alert.Alert{
 		Kind:    alert.UnknownReturn,
-		Message: fmt.Sprintf("With refund %s the channel took back %d more than was shared from here. It is not booked.", r.Number, unmatched),
+		Message: fault.English(fmt.Sprintf("With refund %s the channel took back %d more than was shared from here. It is not booked.", r.Number, unmatched)),
 	})
 }
 

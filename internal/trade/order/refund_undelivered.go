@@ -21,7 +21,7 @@ func (s *Service) ChannelRefundOf(ctx context.Context, application, number strin
 		return payment.Refund{}, err
 	}
 	if r.ChannelRefund == "" {
-		return payment.Refund{}, fault.Refuse("wrong_status", "refund %s is %s, and has not gone to a channel", r.Number, r.Status).About(r.Number)
+		return payment.Refund{}, fault.RefuseEnglish("wrong_status", "refund %s is %s, and has not gone to a channel", r.Number, r.Status).About(r.Number)
 	}
 	return s.Payments.FindRefund(ctx, application, r.ChannelRefund)
 }

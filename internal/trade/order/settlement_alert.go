@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
 
@@ -35,7 +36,7 @@ func (s *Service) warnOfBlocked(ctx context.Context, st Settlement) error {
 		message += " A line is waiting: " + line.wait().String()
 	}
 	err = s.DB.Write(ctx, func(tx *db.Tx) error {
-		return alert.Raise(ctx, tx, alert.Alert{Application: st.Application, Kind: alert.SettlementBlocked, Subject: st.Number, Message: message})
+		return alert.Raise(ctx, tx, alert.Alert{Application: st.Application, Kind: alert.SettlementBlocked, Subject: st.Number, Message: fault.English(message)})
 	})
 	if err != nil {
 		return fmt.Errorf("warn that settlement %s is blocked: %w", st.Number, err)
@@ -49,7 +50,7 @@ func warnOfFailed(ctx context.Context, tx *db.Tx, st Settlement) error {
 		Kind:        alert.SettlementFailed,
 		Subject:     st.Number,
 		DedupKey:    st.Reason,
-		Message:     st.Reason,
+		Message:     fault.English(st.Reason),
 	})
 	if err != nil {
 		return fmt.Errorf("warn that settlement %s has failed: %w", st.Number, err)

@@ -121,7 +121,7 @@ func (s *Service) endUnanswered(
 
 	if o.neverAccepted(failure, askedAt, paused) {
 		if ending.Finding == FoundPaid {
-			return fault.Refuse("not_at_channel", "the channel never accepted %s, so it cannot have been paid", o.Number).About(o.Number)
+			return fault.RefuseEnglish("not_at_channel", "the channel never accepted %s, so it cannot have been paid", o.Number).About(o.Number)
 		}
 		if err := s.endShareOrder(ctx, tx, f, o, unpaid); err != nil {
 			return err
@@ -135,14 +135,14 @@ func (s *Service) endUnanswered(
 	case askedAt.Sub(o.SentAt) < payment.ResendGap:
 		return mayBePaid(o.Number, "its last send may still be on its way; try again in a minute")
 	case ending.Finding == "":
-		return fault.Refuse("finding_needed", "finding: the channel will not say whether it has paid %s (%v); look for %s in its own console",
+		return fault.RefuseEnglish("finding_needed", "finding: the channel will not say whether it has paid %s (%v); look for %s in its own console",
 			o.Number, failure, o.CallNumber).On("finding").About(o.Number)
 	case ending.Finding == FoundPaid:
 		result = channel.ShareResult{State: channel.Succeeded, Reason: unpaid.Reason}
 	}
 	needsReceipts := ending.Finding == FoundPaid && o.Channel == channel.WeChat && o.Kind != split.Release && o.Amount > 0
 	if needsReceipts && !ending.hasReceiptsFor(len(open)) {
-		return fault.Refuse("finding_needed", "receipts: give WeChat's number for each of the %d open lines of %s", len(open), o.CallNumber).
+		return fault.RefuseEnglish("finding_needed", "receipts: give WeChat's number for each of the %d open lines of %s", len(open), o.CallNumber).
 			On("receipts").About(o.Number)
 	}
 	for i, line := range open {
@@ -157,7 +157,7 @@ func (s *Service) endUnanswered(
 }
 
 func mayBePaid(number, why string) error {
-	return fault.Refuse("may_be_paid", "%s cannot be ended: %s", number, why).About(number)
+	return fault.RefuseEnglish("may_be_paid", "%s cannot be ended: %s", number, why).About(number)
 }
 
 // withoutReceiver is a share order as the audit log keeps it. Keys that read the log need not be allowed to see payees.

@@ -90,11 +90,11 @@ func (d ShipmentDetails) check() error {
 			return err
 		}
 		if len(field.value) > maxParcelField {
-			return fault.BadField(field.name, "is longer than %d bytes", maxParcelField)
+			return fault.BadFieldEnglish(field.name, "is longer than %d bytes", maxParcelField)
 		}
 	}
 	if d.Contact != "" && maskContact(d.Contact) == "" {
-		return fault.BadField("contact", "must end in %d digits", contactDigits)
+		return fault.BadFieldEnglish("contact", "must end in %d digits", contactDigits)
 	}
 	return nil
 }
@@ -122,14 +122,14 @@ func (o Order) checkShippable(r ShipRequest) error {
 	case o.Status != Paid && o.Status != Completed:
 		return o.wrongStatus("shipped")
 	case wasShipped && !r.Corrects:
-		return fault.Refuse("already_shipped", "order %s has been shipped; to change the details, set corrects", o.Number).About(o.Number)
+		return fault.RefuseEnglish("already_shipped", "order %s has been shipped; to change the details, set corrects", o.Number).About(o.Number)
 	case !wasShipped && r.Corrects:
-		return fault.Refuse("not_shipped", "order %s has no shipment to correct", o.Number).On("corrects").About(o.Number)
+		return fault.RefuseEnglish("not_shipped", "order %s has no shipment to correct", o.Number).On("corrects").About(o.Number)
 	case r.Corrects && !o.ShippingReport.takesCorrection():
-		return fault.Refuse("correction_too_late", "WeChat takes one correction of order %s, and none after its receipt or once its report is dropped", o.Number).
+		return fault.RefuseEnglish("correction_too_late", "WeChat takes one correction of order %s, and none after its receipt or once its report is dropped", o.Number).
 			On("corrects").About(o.Number)
 	case needsContact && r.Contact == "":
-		return fault.Refuse("contact_needed", "contact: WeChat needs the receiver's telephone number for the courier %s", r.Courier).On("contact")
+		return fault.RefuseEnglish("contact_needed", "contact: WeChat needs the receiver's telephone number for the courier %s", r.Courier).On("contact")
 	default:
 		return nil
 	}

@@ -60,11 +60,11 @@ func (t DeliveryTerms) checkShipBy(now time.Time) error {
 	case t.ShipBy.IsZero():
 		return nil
 	case t.Completes != AfterShipping:
-		return fault.Refuse("completes_unshipped", "ship_by: needs completes to be %s, or an order could complete before it is shipped", AfterShipping).On("ship_by")
+		return fault.RefuseEnglish("completes_unshipped", "ship_by: needs completes to be %s, or an order could complete before it is shipped", AfterShipping).On("ship_by")
 	case !t.ShipBy.After(now):
-		return fault.BadField("ship_by", "must be in the future")
+		return fault.NotFuture("ship_by")
 	case t.ShipBy.Sub(now) > channel.LongestPresale:
-		return fault.Refuse("presale_too_long", "ship_by: is more than %d days away, and WeChat allows no longer pre-sale", channel.LongestPresale/day).On("ship_by")
+		return fault.RefuseEnglish("presale_too_long", "ship_by: is more than %d days away, and WeChat allows no longer pre-sale", channel.LongestPresale/day).On("ship_by")
 	default:
 		return nil
 	}

@@ -60,7 +60,7 @@ func setTags(ctx context.Context, tx *db.Tx, p Promoter, tags []Tag) error {
 		if err != nil {
 			return fmt.Errorf("find the holder of a tag: %w", err)
 		}
-		return fault.Refuse("tag_taken", "%s %q belongs to promoter %s", tag.Kind, tag.Value, holder).On(field).About(holder)
+		return fault.RefuseEnglish("tag_taken", "%s %q belongs to promoter %s", tag.Kind, tag.Value, holder).On(field).About(holder)
 	}
 	return nil
 }
@@ -128,7 +128,7 @@ func (s *Service) Assign(ctx context.Context, caller idempotency.Caller, number,
 	}
 	p, err := findPromoter(ctx, s.DB, caller.Application, promoter)
 	if fault.Code(err) != "" {
-		return o, fault.Refuse("unknown_promoter", "promoter %q does not exist", promoter).On("promoter")
+		return o, fault.RefuseEnglish("unknown_promoter", "promoter %q does not exist", promoter).On("promoter")
 	}
 	if err != nil {
 		return o, err
@@ -139,7 +139,7 @@ func (s *Service) Assign(ctx context.Context, caller idempotency.Caller, number,
 			return nil
 		}
 		if sub.PromoterID != 0 {
-			return fault.Refuse("already_attributed", "%s belongs to promoter %s", sub.Number, sub.Promoter).About(sub.Promoter)
+			return fault.RefuseEnglish("already_attributed", "%s belongs to promoter %s", sub.Number, sub.Promoter).About(sub.Promoter)
 		}
 		b.assign(sub, idempotency.Identity{ID: p.ID, Number: p.Number})
 		change := audit.Change{Actor: caller.Actor, Action: "sub_order.assigned", Subject: sub.Number, Reason: reason}

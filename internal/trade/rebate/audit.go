@@ -161,19 +161,19 @@ func (s *Service) AuditDay(ctx context.Context, caller idempotency.Caller, via n
 		return DayAudit{}, err
 	}
 	if client == nil {
-		return DayAudit{}, fault.Refuse("network_not_configured",
+		return DayAudit{}, fault.RefuseEnglish("network_not_configured",
 			"this application has no access to %s: see [rebates] in the configuration", via).On("network")
 	}
 	a, err := s.auditDay(ctx, caller, client, start)
 	if a.Error != "" {
-		return a, fault.New(fault.Unavailable, "network_unavailable", "the audit did not finish: %s", a.Error)
+		return a, fault.NewEnglish(fault.Unavailable, "network_unavailable", "the audit did not finish: %s", a.Error)
 	}
 	return a, err
 }
 
 // parseAuditDay returns the start of a day that has ended, and that the networks still keep.
 func parseAuditDay(date string, now time.Time) (time.Time, error) {
-	refusal := fault.BadField("day", "must be a day such as 2026-01-05 that has ended, and is at most %d days ago", networkRetention/day-1)
+	refusal := fault.BadFieldEnglish("day", "must be a day such as 2026-01-05 that has ended, and is at most %d days ago", networkRetention/day-1)
 	start, err := clock.ParseDate(date)
 	if err != nil {
 		return time.Time{}, refusal
@@ -235,8 +235,8 @@ func (s *Service) alertOnMissingRate(ctx context.Context, tx *db.Tx, a DayAudit)
 	}
 	return alert.Raise(ctx, tx, alert.Alert{
 		Application: a.Application, Kind: alert.MissingRate, Subject: string(a.Network), DedupKey: a.Day,
-		Message: fmt.Sprintf("%d of %d %s orders of %s were missing or out of date, which is more than %d.%02d%%. Check the polling and the reseller's callbacks.",
-			missing, a.Checked, a.Network, a.Day, s.MissingRate/100, s.MissingRate%100),
+		Message: fault.English(fmt.Sprintf("%d of %d %s orders of %s were missing or out of date, which is more than %d.%02d%%. Check the polling and the reseller's callbacks.",
+			missing, a.Checked, a.Network, a.Day, s.MissingRate/100, s.MissingRate%100)),
 	})
 }
 

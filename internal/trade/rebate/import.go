@@ -38,7 +38,7 @@ func (s *Service) Import(
 	ctx context.Context, caller idempotency.Caller, via network.Name, file tabular.Source, exportedAt time.Time,
 ) (ImportedExport, error) {
 	if exportedAt.After(s.DB.Clock().Now().Add(clockSkew)) {
-		return ImportedExport{}, fault.BadField("exported_at", "cannot be in the future")
+		return ImportedExport{}, fault.BadFieldEnglish("exported_at", "cannot be in the future")
 	}
 	parts, release, err := export.Read(ctx, via, file)
 	defer release()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
@@ -82,7 +83,7 @@ func (s *Service) recordRefusal(ctx context.Context, o origin, calls pause, fail
 			Kind:        kind,
 			Subject:     string(o.network),
 			DedupKey:    fmt.Sprintf("%s %q %q", clock.Date(now), o.Application, refusal.Code),
-			Message:     fmt.Sprintf("%s refused a call, which will be made again: %s. %s", o.network, failure, refusalAdvice[refusal.Outcome]),
+			Message:     fault.English(fmt.Sprintf("%s refused a call, which will be made again: %s. %s", o.network, failure, refusalAdvice[refusal.Outcome])),
 		})
 	})
 }

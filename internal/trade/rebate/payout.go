@@ -57,7 +57,7 @@ func (r NetworkPayoutRequest) check(ctx context.Context, q db.Querier, applicati
 		return 0, err
 	}
 	if r.Amount == 0 && expected == 0 && r.Month == monthOf(now) {
-		return 0, fault.Refuse("payout_too_early", "nothing has been earned or paid for %s yet, and a payout would release all its later rebates", r.Month).On("month")
+		return 0, fault.RefuseEnglish("payout_too_early", "nothing has been earned or paid for %s yet, and a payout would release all its later rebates", r.Month).On("month")
 	}
 	return expected, r.checkAmount(expected)
 }

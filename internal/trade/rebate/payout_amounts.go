@@ -73,7 +73,7 @@ func (r NetworkPayoutRequest) checkMonth(now time.Time) error {
 		payableFrom = payableFrom.AddDate(0, 1, 0)
 	}
 	if now.Before(payableFrom) {
-		return fault.Refuse("payout_too_early", "%s cannot have paid for %s before %s; give the month in which the orders were settled",
+		return fault.RefuseEnglish("payout_too_early", "%s cannot have paid for %s before %s; give the month in which the orders were settled",
 			r.Network, r.Month, clock.Date(payableFrom)).On("month")
 	}
 	return nil
@@ -89,6 +89,6 @@ func (r NetworkPayoutRequest) checkAmount(expected money.Fen) error {
 	if seen && strings.TrimSpace(r.Reason) != "" {
 		return nil
 	}
-	return fault.Refuse("amount_changed", `amount: %s should still pay %d for %s; if %d is what arrived, send "expected": %[2]d and a reason`,
+	return fault.RefuseEnglish("amount_changed", `amount: %s should still pay %d for %s; if %d is what arrived, send "expected": %[2]d and a reason`,
 		r.Network, expected, r.Month, r.Amount).On("amount").Short(r.Amount, expected)
 }

@@ -35,7 +35,7 @@ const WaitsForPenalty WaitingCode = "penalty"
 // and may drop a row without a word. The word stands until the list says something new about the row.
 func (s *Service) SetPenalty(ctx context.Context, caller idempotency.Caller, number string, penalty Penalty, reason string) (SubOrder, error) {
 	if _, known := penaltySteps[penalty]; !known {
-		return SubOrder{}, fault.BadField("penalty", "must be frozen, lifted or forfeited")
+		return SubOrder{}, fault.BadFieldEnglish("penalty", "must be frozen, lifted or forfeited")
 	}
 	if err := fault.CheckReason("reason", reason); err != nil {
 		return SubOrder{}, err
@@ -50,7 +50,7 @@ func (s *Service) SetPenalty(ctx context.Context, caller idempotency.Caller, num
 			return nil
 		}
 		if sub.Penalty == "" && penalty != PenaltyFrozen {
-			return fault.Refuse("wrong_status", "%s has no penalty to end; record it as frozen first", sub.Number)
+			return fault.RefuseEnglish("wrong_status", "%s has no penalty to end; record it as frozen first", sub.Number)
 		}
 		b.setPenalty(sub, penalty)
 		change := audit.Change{Actor: caller.Actor, Action: "sub_order." + string(penaltySteps[penalty]), Subject: sub.Number, Reason: reason}

@@ -211,7 +211,7 @@ func (b *batch) alertOnPenalties(ctx context.Context, changed []storedPenalty) e
 		Kind:        alert.CommissionFrozen,
 		Subject:     string(b.network),
 		DedupKey:    fmt.Sprintf("%s %q %s", clock.Date(b.tx.Now()), b.origin.Application, first.RowID),
-		Message:     message,
+		Message:     fault.English(message),
 	})
 }
 
@@ -246,7 +246,7 @@ func (s *Service) refreshPenalties(ctx context.Context, caller idempotency.Calle
 }
 
 func penaltiesUnread(why string) error {
-	return fault.New(fault.Unavailable, "network_unavailable",
+	return fault.NewEnglish(fault.Unavailable, "network_unavailable",
 		"the payout is less than expected, and the penalty list that may explain it cannot be read: %s. "+
 			"If the app may not read that list, set skip_penalties", why)
 }

@@ -116,9 +116,9 @@ func checkWallet(ctx context.Context, tx *db.Tx, p Promoter) error {
 	case fault.Internal(err) != nil:
 		return fmt.Errorf("load account %s: %w", p.Account, err)
 	case err != nil:
-		return fault.Refuse("unknown_account", "account: account %q does not exist", p.Account).On("account")
+		return fault.RefuseEnglish("unknown_account", "account: account %q does not exist", p.Account).On("account")
 	case account.Type != ledger.Balance:
-		return fault.BadField("account", "must be a balance account")
+		return fault.BadFieldEnglish("account", "must be a balance account")
 	case account.Status == ledger.Closed:
 		return account.CheckActive().On("account")
 	}
@@ -129,7 +129,7 @@ func checkWallet(ctx context.Context, tx *db.Tx, p Promoter) error {
 	if err != nil {
 		return fmt.Errorf("find the promoter of account %s: %w", p.Account, err)
 	}
-	return fault.Refuse("account_taken", "account %s is the wallet of promoter %s", p.Account, other).On("account").About(other)
+	return fault.RefuseEnglish("account_taken", "account %s is the wallet of promoter %s", p.Account, other).On("account").About(other)
 }
 
 // ChangePromoter changes a promoter, and records that in the audit log.
@@ -175,7 +175,7 @@ func checkWalletChange(ctx context.Context, tx *db.Tx, before, after Promoter) e
 		return fmt.Errorf("load the wallet of promoter %s: %w", before.Number, err)
 	}
 	if old.Status != ledger.Closed {
-		return fault.Refuse("wallet_in_use", "close account %s first", old.Number).On("account").About(old.Number)
+		return fault.RefuseEnglish("wallet_in_use", "close account %s first", old.Number).On("account").About(old.Number)
 	}
 	return checkWallet(ctx, tx, after)
 }

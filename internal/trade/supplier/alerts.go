@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -19,29 +20,29 @@ func alertFor(was Status, w Withdrawal, now time.Time) (a alert.Alert, needed bo
 	switch {
 	case moved && w.Status == Returned:
 		a.Kind = alert.SupplierWithdrawalReturned
-		a.Message = what + " has come back: " + why
+		a.Message = fault.English(what + " has come back: " + why)
 	case moved && w.Status == Succeeded && (was == Closed || was == Failed):
 		a.Kind = alert.SupplierWithdrawalUnexpected
-		a.Message = what + " was " + string(was) + " here, but the channel has paid it."
+		a.Message = fault.English(what + " was " + string(was) + " here, but the channel has paid it.")
 	case w.Status == Closed && !w.AcceptedAt.IsZero():
 		a.Kind = alert.SupplierWithdrawalUnexpected
 		a.DedupKey = "accepted"
-		a.Message = what + " was closed here, but the channel has accepted it, and will probably pay it. Do not withdraw again."
+		a.Message = fault.English(what + " was closed here, but the channel has accepted it, and will probably pay it. Do not withdraw again.")
 	case moved && w.Status == Unknown:
 		a.Kind = alert.SupplierWithdrawalUnexpected
-		a.Message = what + " has no known outcome: " + why
+		a.Message = fault.English(what + " has no known outcome: " + why)
 	case moved && w.Status == Failed && w.Automatic:
 		return autoWithdrawalAlert(w.Application, w.Leader, w.ReasonCode, w.ChannelMessage, now), true
 	case moved && w.Status == Failed, moved && w.ReasonCode == Expired && !w.Automatic:
 		a.Kind = alert.SupplierWithdrawalFailed
-		a.Message = what + " was not paid: " + why
+		a.Message = fault.English(what + " was not paid: " + why)
 	case w.AwaitsSend() && age >= payment.AlertAfter && w.ReasonCode != "" && w.ReasonCode != PayoutsPaused:
 		a.Kind = alert.PayoutStuck
-		a.Message = what + " is waiting: " + why
+		a.Message = fault.English(what + " is waiting: " + why)
 	case w.Open() && age >= OverdueAfter:
 		a.Kind = alert.PayoutStuck
 		a.DedupKey = "overdue"
-		a.Message = what + " should have reached the bank by now. Ask WeChat Pay about it."
+		a.Message = fault.English(what + " should have reached the bank by now. Ask WeChat Pay about it.")
 	default:
 		return a, false
 	}
@@ -53,7 +54,7 @@ func autoWithdrawalAlert(application, leader string, code ReasonCode, channelMes
 	return alert.Alert{
 		Application: application, Kind: alert.SupplierWithdrawalFailed, Subject: leader,
 		DedupKey: string(code) + " " + clock.Date(clock.StartOfMonth(now)),
-		Message:  "This leader's automatic withdrawal was not paid: " + explain(code, channelMessage),
+		Message:  fault.English("This leader's automatic withdrawal was not paid: " + explain(code, channelMessage)),
 	}
 }
 

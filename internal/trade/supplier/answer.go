@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -72,7 +73,7 @@ func applyAnswer(ctx context.Context, tx *db.Tx, w Withdrawal, a answer) (Withdr
 func reportContradiction(ctx context.Context, tx *db.Tx, w Withdrawal, r channel.WithdrawalResult) error {
 	return alert.Raise(ctx, tx, alert.Alert{
 		Application: w.Application, Kind: alert.SupplierWithdrawalUnexpected, Subject: w.Number, DedupKey: r.ChannelNumber + " " + string(r.State),
-		Message: fmt.Sprintf("The withdrawal of %s for leader %s is %s here, but the channel reports %s as %s, for %s. Compare it with the sub-merchant's fund bill.",
-			w.Amount.Display(), w.Leader, w.Status, r.ChannelNumber, r.State, r.Amount.Display()),
+		Message: fault.English(fmt.Sprintf("The withdrawal of %s for leader %s is %s here, but the channel reports %s as %s, for %s. Compare it with the sub-merchant's fund bill.",
+			w.Amount.Display(), w.Leader, w.Status, r.ChannelNumber, r.State, r.Amount.Display())),
 	})
 }

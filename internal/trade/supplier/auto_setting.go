@@ -60,7 +60,7 @@ func (s *Service) SetAutoWithdrawal(ctx context.Context, caller idempotency.Call
 		return AutoWithdrawal{}, err
 	}
 	if terms.Enabled && len(present(accounts)) == 0 {
-		return AutoWithdrawal{}, fault.Refuse(codeNoSubMerchant, "%s", ReasonTexts[NoSubMerchant])
+		return AutoWithdrawal{}, fault.RefuseEnglish(codeNoSubMerchant, "%s", ReasonTexts[NoSubMerchant])
 	}
 	return s.updateSetting(ctx, l, func(tx *db.Tx, setting *AutoWithdrawal) error {
 		before := setting.AutoWithdrawalTerms

@@ -66,8 +66,8 @@ func (s *Service) queryBalance(ctx context.Context, a Account) (Balance, error) 
 // callFault tells a caller why a query brought no answer. Only a refusal about the sub-merchant is a reason not to try again.
 func callFault(callErr error) error {
 	if channel.OutcomeOf(callErr) != channel.Rejected {
-		return fault.New(fault.Unavailable, "channel_unavailable", "the channel gave no answer, and nothing was done: %v", callErr)
+		return fault.NewEnglish(fault.Unavailable, "channel_unavailable", "the channel gave no answer, and nothing was done: %v", callErr)
 	}
 	code := reasonOf(callErr)
-	return fault.Refuse(string(code), "%s (%v)", ReasonTexts[code], callErr)
+	return fault.RefuseEnglish(string(code), "%s (%v)", ReasonTexts[code], callErr)
 }

@@ -24,7 +24,7 @@ func (s *Service) CancelWithdrawal(ctx context.Context, caller idempotency.Calle
 		return seen, nil
 	}
 	if !seen.AwaitsSend() {
-		return seen, fault.Refuse("wrong_status", "%s is %s, and only one that the channel has not accepted can be cancelled", number, seen.Status).About(number)
+		return seen, fault.RefuseEnglish("wrong_status", "%s is %s, and only one that the channel has not accepted can be cancelled", number, seen.Status).About(number)
 	}
 	queried := s.query(ctx, seen.account(), number)
 	return s.update(ctx, number, func(tx *db.Tx, w Withdrawal) (Withdrawal, error) {
@@ -36,7 +36,7 @@ func (s *Service) CancelWithdrawal(ctx context.Context, caller idempotency.Calle
 		neverSent := w.Sends == 0 && !restored && w.AwaitsSend() && queried.unanswered()
 		proved := w.Sends == seen.Sends && w.awaitsSendAfter(queried, tx.Now())
 		if !neverSent && !proved {
-			return w, fault.Refuse("may_be_paid", "%s can be cancelled only when it has not been sent for a minute "+
+			return w, fault.RefuseEnglish("may_be_paid", "%s can be cancelled only when it has not been sent for a minute "+
 				"and the channel says that it has not accepted it", number).About(number)
 		}
 		closed := w.givenUp(Cancelled, tx.Now())

@@ -96,7 +96,7 @@ func (s *Service) askBeforeWithdrawing(ctx context.Context, l leader.Leader, num
 	}
 	if !found.queried.notFound() {
 		if found.queried.result.Amount != r.Amount {
-			return findings{}, fault.New(fault.Conflict, "reference_conflict", "reference %q was already used at the channel, with the amount %d",
+			return findings{}, fault.NewEnglish(fault.Conflict, "reference_conflict", "reference %q was already used at the channel, with the amount %d",
 				r.Reference, found.queried.result.Amount).On("amount")
 		}
 		return found, nil
@@ -155,7 +155,7 @@ func checkRequest(ctx context.Context, tx *db.Tx, l leader.Leader, amount money.
 	}
 	free := max(balance.Available-others, 0)
 	if amount > free {
-		return fault.Refuse("insufficient_funds", "the supplier has %d available at the channel, of which other withdrawals claim %d",
+		return fault.RefuseEnglish("insufficient_funds", "the supplier has %d available at the channel, of which other withdrawals claim %d",
 			balance.Available, others).Short(amount, free).On("amount")
 	}
 	return nil

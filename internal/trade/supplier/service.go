@@ -34,7 +34,7 @@ func (s *Service) client(merchantAccount string) (channel.Withdrawer, error) {
 	}
 	client, ok := m.Client.(channel.Withdrawer)
 	if !ok || !client.WithdrawsForSubMerchants() {
-		return nil, fault.Refuse(codeNoSubMerchant, "the merchant account %q is not a 收付通 platform's", merchantAccount)
+		return nil, fault.RefuseEnglish(codeNoSubMerchant, "the merchant account %q is not a 收付通 platform's", merchantAccount)
 	}
 	return client, nil
 }

@@ -57,7 +57,7 @@ func (s *Server) alertRoutes() {
 			return destinations, err
 		}
 		if len(destinations.Items) == 0 {
-			return destinations, fault.Refuse("no_destination", "no robot or webhook is configured under [alerts]")
+			return destinations, fault.RefuseEnglish("no_destination", "no robot or webhook is configured under [alerts]")
 		}
 		if err := alert.RaiseTest(ctx, s.DB, callerOf(ctx).Actor); err != nil {
 			return destinations, fmt.Errorf("raise a test alert: %w", err)

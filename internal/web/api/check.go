@@ -24,7 +24,7 @@ func Check[T any](request T) error {
 	for _, found := range huma.NewModelValidator().Validate(reflect.TypeFor[T](), tree) {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](found); ok {
 			problem := fieldProblem(detail)
-			return fault.BadField(problem.Field, "%s", problem.Detail)
+			return fault.BadFieldEnglish(problem.Field, "%s", problem.Detail)
 		}
 	}
 	return nil

@@ -66,7 +66,7 @@ var statusCodes = map[int]string{
 
 func codedProblem(e *fault.Error) *Problem {
 	status := kindStatuses[e.Kind]
-	return &Problem{Status: status, Title: http.StatusText(status), Code: e.Code, Detail: e.Message, Field: e.Field, Figures: e.Figures}
+	return &Problem{Status: status, Title: http.StatusText(status), Code: e.Code, Detail: e.Error(), Field: e.Field, Figures: e.Figures}
 }
 
 // problemOf is the one place where errors become answers. huma calls it with
@@ -83,7 +83,7 @@ func problemOf(ctx context.Context, status int, message string, errs ...error) *
 		p = requestProblem(status, message, errs)
 	case db.Unavailable(err):
 		call.failure = err
-		p = codedProblem(fault.New(fault.Unavailable, "unavailable", "the database did not answer in time; "+retryAdvice))
+		p = codedProblem(fault.NewEnglish(fault.Unavailable, "unavailable", "the database did not answer in time; "+retryAdvice))
 	default:
 		call.failure = err
 		p = &Problem{Status: status, Title: http.StatusText(status), Code: "internal", Detail: "an internal error; " + retryAdvice}

@@ -152,17 +152,17 @@ func checkURL(u *url.URL) error {
 	const expected = "must be percent-encoded UTF-8 text"
 	parameters, err := url.ParseQuery(u.RawQuery)
 	if err != nil {
-		return fault.BadField("url", expected)
+		return fault.BadFieldEnglish("url", expected)
 	}
 	query, _ := url.QueryUnescape(u.RawQuery) // ParseQuery has checked the escapes
 	text := u.Path + query
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return fault.BadField("url", expected)
+		return fault.BadFieldEnglish("url", expected)
 	}
 	// An empty filter would list everything too. It usually comes from a variable that the caller never set.
 	for name, values := range parameters {
 		if name != "cursor" && slices.Contains(values, "") {
-			return fault.BadField(name, "must have a value, or be left out")
+			return fault.BadFieldEnglish(name, "must have a value, or be left out")
 		}
 	}
 	return nil

@@ -125,7 +125,7 @@ func (u *Upload) refusal(ctx context.Context) error {
 		return problemOf(ctx, http.StatusRequestTimeout, "the body came too slowly")
 	}
 	if u.failure != nil {
-		return fault.BadField("body", "cannot be read: %v", u.failure)
+		return fault.BadFieldEnglish("body", "cannot be read: %v", u.failure)
 	}
 	return nil
 }

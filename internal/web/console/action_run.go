@@ -75,7 +75,7 @@ func (r register[T, F]) openForm(v *visit, a action[T]) error {
 func (r register[T, F]) receiveForm(v *visit, a action[T]) error {
 	token := v.query.Get("token")
 	if !validToken.MatchString(token) {
-		return fault.BadField("token", "is missing; open the form again")
+		return fault.BadFieldEnglish("token", "is missing; open the form again")
 	}
 	run := r.newRun(v, a, token)
 
@@ -119,7 +119,7 @@ func (r register[T, F]) receiveForm(v *visit, a action[T]) error {
 // prepare loads the records that the query names, and fills in the dialog for them.
 func (r register[T, F]) prepare(run *actionRun[T]) error {
 	if !r.installationWide && run.application == "" {
-		return fault.Refuse("no_application", "no application has a key")
+		return fault.RefuseEnglish("no_application", "no application has a key")
 	}
 	back := "/" + r.path
 	switch {
@@ -133,7 +133,7 @@ func (r register[T, F]) prepare(run *actionRun[T]) error {
 		keys := slices.Compact(run.query["id"])
 		tooMany := len(keys) > pageSize || (len(keys) > 1 && !run.bulk)
 		if len(keys) == 0 || tooMany {
-			return fault.BadField("id", "names no record, or too many: go back, and tick the rows first")
+			return fault.BadFieldEnglish("id", "names no record, or too many: go back, and tick the rows first")
 		}
 		if len(keys) == 1 {
 			back = run.address(pathTo(r.path, keys[0]), nil)
@@ -172,7 +172,7 @@ func (r register[T, F]) loadTargets(run *actionRun[T], keys []string) error {
 		run.targets = append(run.targets, target[T]{record: record, key: r.key(record), application: run.application})
 	}
 	if len(run.targets) == 0 {
-		return fault.Refuse("wrong_status", "%s cannot take this action now", strings.Join(keys, ", "))
+		return fault.RefuseEnglish("wrong_status", "%s cannot take this action now", strings.Join(keys, ", "))
 	}
 	return nil
 }

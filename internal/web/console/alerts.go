@@ -20,7 +20,7 @@ func alerts() register[alert.Alert, alert.Filter] {
 			col("Time", "时间", func(a alert.Alert) cell { return timestamp(a.CreatedAt) }),
 			col("Kind", "类型", func(a alert.Alert) cell { return term(a.Kind) }),
 			col("Subject", "对象", func(a alert.Alert) cell { return numberOrText(a.Subject) }),
-			col("Message", "内容", func(a alert.Alert) cell { return prose(a.Message) }),
+			col("Message", "内容", func(a alert.Alert) cell { return because(a.Message) }),
 		},
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -49,6 +50,9 @@ func translated(en, zh string) cell { return cell{text: words{en, zh}} }
 
 // prose is text that may run to several lines.
 func prose(s string) cell { return cell{text: plain(s), look: asProse} }
+
+// because shows a reason as prose.
+func because(why reason.Reason) cell { return cell{text: worded(why), look: asProse} }
 
 func code(s string) cell { return cell{text: plain(s), look: asCode} }
 

@@ -124,7 +124,7 @@ func checkText(values url.Values) error {
 	for name, texts := range values {
 		text := strings.Join(texts, " ")
 		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-			return fault.BadField(name, "must be UTF-8 text")
+			return fault.BadFieldEnglish(name, "must be UTF-8 text")
 		}
 	}
 	return nil

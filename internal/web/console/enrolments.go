@@ -163,7 +163,7 @@ func queryEnrolment() action[enrolment.Enrolment] {
 				return outcome{}, err
 			}
 			if !answered {
-				return outcome{}, fault.New(fault.Unavailable, "enrolment_unanswered", "WeChat did not say how %s stands", e.Number)
+				return outcome{}, fault.NewEnglish(fault.Unavailable, "enrolment_unanswered", "WeChat did not say how %s stands", e.Number)
 			}
 			return enrolmentOutcome(e), nil
 		},

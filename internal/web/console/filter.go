@@ -88,7 +88,7 @@ func readFilter[F any](query url.Values) (filter F, paging db.Paging, err error)
 		case f.Type.Kind() == reflect.Bool:
 			target.SetBool(true)
 		case len(values) > 0 && !slices.Contains(values, given):
-			return filter, paging, fault.BadField(name, "must be one of %s", strings.Join(values, ", "))
+			return filter, paging, fault.BadFieldEnglish(name, "must be one of %s", strings.Join(values, ", "))
 		default:
 			target.SetString(given)
 		}
@@ -115,7 +115,7 @@ func readDays(query url.Values) (since, until time.Time, err error) {
 		return time.Time{}, time.Time{}, err
 	}
 	if lastDay.Before(since) {
-		return time.Time{}, time.Time{}, fault.BadField("to", "must not be before the first day")
+		return time.Time{}, time.Time{}, fault.BadFieldEnglish("to", "must not be before the first day")
 	}
 	return since, lastDay.AddDate(0, 0, 1), nil
 }

@@ -48,10 +48,10 @@ func (v *visit) readFormWithFiles(limit, inMemory int64) (*form, error) {
 		err = nil // a URL-encoded form has been parsed all the same
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, fault.BadField("file", "may be %d MiB at most", max(limit>>20, 1))
+		return nil, fault.BadFieldEnglish("file", "may be %d MiB at most", max(limit>>20, 1))
 	}
 	if err != nil {
-		return nil, fault.BadField("form", "did not arrive whole; send it again")
+		return nil, fault.BadFieldEnglish("form", "did not arrive whole; send it again")
 	}
 	f := &form{values: v.r.PostForm, files: map[string]*multipart.FileHeader{}}
 	if upload := v.r.MultipartForm; upload != nil {
@@ -68,7 +68,7 @@ func (v *visit) readFormWithFiles(limit, inMemory int64) (*form, error) {
 // reject notes a mistake in a field, unless an earlier one has been noted.
 func (f *form) reject(name, format string, args ...any) {
 	if f.err == nil {
-		f.err = fault.BadField(name, format, args...)
+		f.err = fault.BadFieldEnglish(name, format, args...)
 	}
 }
 

@@ -122,7 +122,7 @@ func runJobNow() action[jobState] {
 				return outcome{}, err
 			}
 			if run.Status == job.Failed {
-				return outcome{}, fault.Refuse("job_failed", "%s", run.Error)
+				return outcome{}, fault.RefuseEnglish("job_failed", "%s", run.Error)
 			}
 			return outcome{}, nil
 		},

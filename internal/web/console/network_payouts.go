@@ -115,5 +115,5 @@ func explainUnexpectedPayout(v *visit, err error) error {
 		"%[2]s is expected, not %[1]s. If that is what arrived, enter %[2]s under Expected, and give the reason.",
 		"应收 %[2]s，与实收 %[1]s 不符。如实收金额无误，请在“应收金额”中填写 %[2]s，并填写原因。",
 	}.format(figures.Requested.Display(), figures.Available.Display())
-	return fault.New(fault.Invalid, "invalid_request", "%s", v.localize(advice)).On("expected")
+	return fault.NewEnglish(fault.Invalid, "invalid_request", "%s", v.localize(advice)).On("expected")
 }

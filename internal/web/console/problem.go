@@ -35,7 +35,7 @@ func (v *visit) problemOf(err error) problem {
 	p := problem{
 		status: api.StatusOf(coded),
 		advice: cmp.Or(advice[coded.Code], supplierAdvice(coded.Code), words{"It was refused, and nothing changed.", "操作被拒绝，未做任何更改。"}),
-		detail: coded.Message,
+		detail: coded.Error(),
 		field:  coded.Field,
 	}
 	if figures := coded.Figures; figures.Requested != nil && figures.Available != nil {

@@ -95,5 +95,5 @@ func approveRedirection() action[approval.Approval] {
 }
 
 func errOtherApproval(a approval.Approval) error {
-	return fault.Refuse("wrong_status", "%s is approved from its own page", a.Number).About(a.Number)
+	return fault.RefuseEnglish("wrong_status", "%s is approved from its own page", a.Number).About(a.Number)
 }

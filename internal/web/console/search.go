@@ -12,6 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/supplier"
@@ -119,7 +120,7 @@ func detailOf(noun, detail string, names map[string]string) words {
 	case "supplier_withdrawal":
 		return cmp.Or(supplierReason(supplier.ReasonCode(detail)), plain(detail))
 	case "commission", "sheet", "sub_order", "discrepancy", "share", "release", "return", "subsidy", "subsidy_return":
-		return words{detail, keyword.ReplaceAllStringFunc(detail, func(word string) string { return cmp.Or(chineseWords[word], word) })}
+		return words{detail, keyword.ReplaceAllStringFunc(detail, func(word string) string { return cmp.Or(reason.ChineseTerm(word), word) })}
 	}
 	return plain(detail)
 }

@@ -157,7 +157,7 @@ func (v *visit) findPromoterNumber(name string) (string, error) {
 	}
 	p, err := v.Rebates.FindPromoter(v.ctx, v.application, name)
 	if fault.From(err) != nil {
-		return "", fault.Refuse("unknown_promoter", "no promoter has the number or reference %q", name).On("promoter")
+		return "", fault.RefuseEnglish("unknown_promoter", "no promoter has the number or reference %q", name).On("promoter")
 	}
 	if err != nil {
 		return "", fmt.Errorf("find a promoter by number: %w", err)

@@ -46,7 +46,7 @@ const (
 // admit lets the visit in if it comes from our own pages and from a user who has the role.
 func (v *visit) admit(role user.Role) error {
 	if v.origin.Check(v.r) != nil {
-		return fault.New(fault.Forbidden, "cross_site", "this request came from another site")
+		return fault.NewEnglish(fault.Forbidden, "cross_site", "this request came from another site")
 	}
 	if err := checkText(v.query); err != nil {
 		return err
@@ -64,7 +64,7 @@ func (v *visit) admit(role user.Role) error {
 		return err
 	}
 	if !v.may(role) {
-		return fault.New(fault.Forbidden, "missing_role", "this needs the role %s, and you are %s", role, v.user.Role)
+		return fault.NewEnglish(fault.Forbidden, "missing_role", "this needs the role %s, and you are %s", role, v.user.Role)
 	}
 	return v.loadReceipt()
 }
@@ -77,7 +77,7 @@ func (v *visit) authenticate() (err error) {
 	}
 	openToTemporary := v.r.URL.Path == passwordPath || v.r.URL.Path == "/logout"
 	if v.user.Temporary && !openToTemporary {
-		return fault.New(fault.Forbidden, codeChoosePassword, "choose a password first")
+		return fault.NewEnglish(fault.Forbidden, codeChoosePassword, "choose a password first")
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
@@ -57,7 +58,7 @@ func meaningOf(t reflect.Type, word string) meaning {
 	}
 	m, special := typedMeanings[typedWord{t, word}]
 	if !special {
-		m = meaning{words{englishWords[word], chineseWords[word]}, statusLooks[word]}
+		m = meaning{words{englishWords[word], reason.ChineseTerm(word)}, statusLooks[word]}
 	}
 	if m.en == "" && word != "" {
 		m.en = strings.ToUpper(word[:1]) + strings.NewReplacer("_", " ", "-", " ").Replace(word[1:])

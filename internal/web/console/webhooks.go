@@ -175,7 +175,7 @@ func resendSince() action[event.Webhook] {
 				return outcome{}, err
 			}
 			if resent.Deliveries == 0 {
-				return outcome{}, fault.BadField("since", "has no such deliveries after it")
+				return outcome{}, fault.BadFieldEnglish("since", "has no such deliveries after it")
 			}
 			return outcome{}, nil
 		},

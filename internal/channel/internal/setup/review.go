@@ -25,7 +25,7 @@ type Review struct {
 
 // Mistake records something that stops the account from working. The message continues the setting's name.
 func (r *Review) Mistake(setting, format string, args ...any) {
-	r.Mistakes = append(r.Mistakes, fault.BadField(setting, format, args...))
+	r.Mistakes = append(r.Mistakes, fault.BadFieldEnglish(setting, format, args...))
 }
 
 // Note records something worth knowing that stops nothing.

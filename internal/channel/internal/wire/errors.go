@@ -78,7 +78,7 @@ const minTransfer money.Fen = 10
 // CheckTransferAmount refuses an amount outside a channel's limits for one transfer.
 func CheckTransferAmount(amount, limit money.Fen) error {
 	if amount < minTransfer || amount > limit {
-		return fault.Refuse("channel_limit", "amount must be between %s and %s for one transfer through this merchant account",
+		return fault.RefuseEnglish("channel_limit", "amount must be between %s and %s for one transfer through this merchant account",
 			minTransfer.Display(), limit.Display()).On("amount")
 	}
 	return nil

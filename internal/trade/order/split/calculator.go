@@ -23,7 +23,7 @@ type Terms struct {
 // Check refuses terms that give both.
 func (t Terms) Check() error {
 	if t.Markup != 0 && t.RateBP != 0 {
-		return fault.BadField("markup", "cannot be combined with rate_bp")
+		return fault.BadFieldEnglish("markup", "cannot be combined with rate_bp")
 	}
 	return nil
 }
@@ -38,7 +38,7 @@ type Item struct {
 func CheckItems(items []Item) error {
 	for i, item := range items {
 		if slices.ContainsFunc(items[:i], func(other Item) bool { return other.SKU == item.SKU }) {
-			return fault.BadField(itemField(i)+".sku", "is given twice; add the quantities up")
+			return fault.BadFieldEnglish(itemField(i)+".sku", "is given twice; add the quantities up")
 		}
 	}
 	return nil
@@ -116,7 +116,7 @@ func (p Pricing) payInviter(lines []Line) error {
 		parts.Platform -= earned
 	}
 	if partsOf(lines).Platform < 0 {
-		return fault.Refuse("platform_share_too_low", "helper: their inviter's commission is more than the platform's part").On("helper")
+		return fault.RefuseEnglish("platform_share_too_low", "helper: their inviter's commission is more than the platform's part").On("helper")
 	}
 	return nil
 }
@@ -133,7 +133,7 @@ func divideLines(lines []Line) error {
 		gross := (line.Price + line.Markup) * quantity
 		total += gross
 		if total > maxTotal {
-			return fault.BadField(itemField(i), "takes the order over %d", maxTotal)
+			return fault.BadFieldEnglish(itemField(i), "takes the order over %d", maxTotal)
 		}
 
 		earnedBefore := byRate / whole
@@ -146,7 +146,7 @@ func divideLines(lines []Line) error {
 		parts.Platform = gross - parts.Sum()
 		if parts.Platform < 0 {
 			field := itemField(i)
-			return fault.Refuse("platform_share_too_low", "%s: the supplier and the helper would get more than the buyer pays", field).On(field)
+			return fault.RefuseEnglish("platform_share_too_low", "%s: the supplier and the helper would get more than the buyer pays", field).On(field)
 		}
 		line.Parts = parts
 	}

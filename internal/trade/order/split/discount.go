@@ -52,10 +52,10 @@ func (p Pricing) checkDiscount(d Discount, field string, goods Parts) error {
 	case !maySubsidise:
 		return exceedsPart(field, d.FundedBy, d.Amount, part)
 	case d.Amount > part+p.MaxSubsidy:
-		return fault.Refuse("exceeds_part", "%s: the platform's discounts would pass its part by %d, and its rule's max_subsidy is %d",
+		return fault.RefuseEnglish("exceeds_part", "%s: the platform's discounts would pass its part by %d, and its rule's max_subsidy is %d",
 			field, d.Amount-part, p.MaxSubsidy).On(field).Short(d.Amount, part+p.MaxSubsidy)
 	case d.Amount > goods.Sum():
-		return fault.Refuse("exceeds_part", "%s: the goods come to only %d", field, goods.Sum()).On(field).Short(d.Amount, goods.Sum())
+		return fault.RefuseEnglish("exceeds_part", "%s: the goods come to only %d", field, goods.Sum()).On(field).Short(d.Amount, goods.Sum())
 	default:
 		return nil
 	}

@@ -103,5 +103,5 @@ func IncomeAndMarketing(before, after money.Fen) (income, marketing money.Fen) {
 
 // exceedsPart is the refusal to take more from a party than it has in the order.
 func exceedsPart(field string, role Role, amount, part money.Fen) error {
-	return fault.Refuse("exceeds_part", "%s: the %s has only %d in this order", field, role, part).On(field).Short(amount, part)
+	return fault.RefuseEnglish("exceeds_part", "%s: the %s has only %d in this order", field, role, part).On(field).Short(amount, part)
 }

@@ -36,7 +36,7 @@ func (r Refund) Check() error {
 		}
 	}
 	if ways != 1 {
-		return fault.BadField("amount", "or items and freight, or remainder must be given, and only one of the three")
+		return fault.BadFieldEnglish("amount", "or items and freight, or remainder must be given, and only one of the three")
 	}
 	return nil
 }
@@ -86,7 +86,7 @@ func (r Refundable) usualParts(refund Refund) (Parts, error) {
 	left := r.Left.Sum()
 	switch {
 	case refund.Remainder && left == 0:
-		return Parts{}, fault.Refuse("exceeds_original", "nothing is left of order %s to refund", r.OrderNumber).On("remainder").About(r.OrderNumber)
+		return Parts{}, fault.RefuseEnglish("exceeds_original", "nothing is left of order %s to refund", r.OrderNumber).On("remainder").About(r.OrderNumber)
 	case refund.Remainder:
 		return r.Left, nil
 	case refund.Amount > left:
@@ -107,10 +107,10 @@ func (r Refundable) partsOfGoods(items []Item, freight money.Fen) (Parts, error)
 	parts.Supplier += freight
 	switch {
 	case freight > r.Freight:
-		return Parts{}, fault.Refuse("exceeds_original", "freight: only %d of it is left to refund", r.Freight).
+		return Parts{}, fault.RefuseEnglish("exceeds_original", "freight: only %d of it is left to refund", r.Freight).
 			On("freight").About(r.OrderNumber).Short(freight, r.Freight)
 	case parts.Sum() == 0:
-		return Parts{}, fault.BadField("items", "cost the buyer nothing")
+		return Parts{}, fault.BadFieldEnglish("items", "cost the buyer nothing")
 	case parts.Sum() > r.Left.Sum():
 		return Parts{}, &OverRefundError{Amount: parts.Sum(), Left: r.Left.Sum()}
 	default:
@@ -142,13 +142,13 @@ func (r Refundable) partsOfItems(items []Item) (Parts, error) {
 		field := itemField(i)
 		index := slices.IndexFunc(r.Lines, func(line Line) bool { return line.SKU == item.SKU })
 		if index < 0 {
-			return Parts{}, fault.Refuse("unknown_sku", "%s: the order has no SKU %q", field, item.SKU).On(field + ".sku")
+			return Parts{}, fault.RefuseEnglish("unknown_sku", "%s: the order has no SKU %q", field, item.SKU).On(field + ".sku")
 		}
 		line := r.Lines[index]
 		refunded := r.refundedQuantity(item.SKU)
 		left := line.Quantity - refunded
 		if item.Quantity > left {
-			return Parts{}, fault.Refuse("exceeds_original", "%s: only %d of SKU %q are left to refund", field, left, item.SKU).
+			return Parts{}, fault.RefuseEnglish("exceeds_original", "%s: only %d of SKU %q are left to refund", field, left, item.SKU).
 				On(field + ".quantity").About(r.OrderNumber)
 		}
 		parts = parts.Plus(line.partsOfNext(item.Quantity, refunded))

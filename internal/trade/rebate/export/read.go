@@ -67,7 +67,7 @@ func (r *reader) acquireLargeSlot() error {
 		r.hasLargeSlot = true
 		return nil
 	case <-r.ctx.Done():
-		return fault.New(fault.Unavailable, "overloaded", "another large export is being imported; send this one again later")
+		return fault.NewEnglish(fault.Unavailable, "overloaded", "another large export is being imported; send this one again later")
 	}
 }
 

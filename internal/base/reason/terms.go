@@ -1,7 +1,26 @@
-package console
+package reason
 
-// chineseWords translates the API's words: statuses, kinds and the names of filters.
-var chineseWords = map[string]string{
+import "strings"
+
+var underscored = strings.NewReplacer(" ", "_", "-", "_")
+
+// ChineseTerm translates one of the API's words, or returns "". A space or a hyphen counts as an underscore.
+func ChineseTerm(word string) string { return chineseTerms[underscored.Replace(word)] }
+
+// chineseTerms has the API's words: statuses, kinds, types of record and the names of filters.
+var chineseTerms = map[string]string{
+	// Types of record
+	"application": "接入方",
+	"daily_close": "日结",
+	"delivery":    "推送记录",
+	"enrolment":   "进件申请",
+	"instruction": "分账单",
+	"key":         "密钥",
+	"list_entry":  "名单条目",
+	"recovery":    "恢复记录",
+	"report":      "报表",
+	"user":        "用户",
+
 	// Channels and networks
 	"wechat": "微信支付",
 	"alipay": "支付宝",
