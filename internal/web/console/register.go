@@ -36,6 +36,8 @@ type register[T, F any] struct {
 	noun        words          // what one record is called
 	key         func(T) string // names a record in URLs; usually its number
 	find        func(v *visit, key string) (T, error)
+	name        func(T) words                               // the title of its page, such as a leader's name; by default it is the noun
+	lead        func(v *visit, record T) ([]section, error) // answers the page's question, above the record's columns
 	sections    func(v *visit, record T) ([]section, error) // shown under the record's columns
 	links       func(v *visit, record T) []link             // buttons that are not actions
 	hasTimeline bool                                        // a search for its key shows a timeline
@@ -174,6 +176,7 @@ func isNotFound(err error) bool { return fault.Code(err) == "not_found" }
 // heading is the top of a page.
 type heading struct {
 	title   words
+	kind    words // what type of record it is, if the title is a name
 	key     string
 	buttons []link
 	print   bool
@@ -185,15 +188,32 @@ func (r register[T, F]) showRecord(v *visit) error {
 		return fmt.Errorf("find a record in %s: %w", r.path, err)
 	}
 	h := heading{title: r.noun, key: r.key(record), buttons: r.recordButtons(v, record), print: true}
-	sections := []section{{facts: r.facts(record, h.key)}}
-	if r.sections != nil {
-		related, err := r.sections(v, record)
-		if err != nil {
-			return fmt.Errorf("load what belongs to a record in %s: %w", r.path, err)
-		}
-		sections = append(sections, related...)
+	if r.name != nil {
+		h.title, h.kind = r.name(record), r.noun
+	}
+	sections, err := r.recordSections(v, record)
+	if err != nil {
+		return fmt.Errorf("load what belongs to a record in %s: %w", r.path, err)
 	}
 	return v.showSections(h, sections...)
+}
+
+// recordSections returns the cards of a record's page: its lead, its columns, and what belongs to it.
+func (r register[T, F]) recordSections(v *visit, record T) (_ []section, err error) {
+	var lead, related []section
+	if r.lead != nil {
+		lead, err = r.lead(v, record)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if r.sections != nil {
+		related, err = r.sections(v, record)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return slices.Concat(lead, []section{{facts: r.facts(record, r.key(record))}}, related), nil
 }
 
 // recordButtons returns the links of a record's page, and the actions that the user may take on the record now.

@@ -76,15 +76,27 @@ func factOf(en, zh string, c cell) fact { return fact{words{en, zh}, c} }
 // section is a card on a page. Every part of it is optional.
 type section struct {
 	title     words
+	answer    words // one sentence that answers the page's question, shown large
+	tone      tone  // of the answer
 	note      words
 	figures   []fact // shown large
 	facts     []fact
 	table     table
 	empty     words  // stands in for a table with no rows
 	seeAll    string // a link to the whole list
+	buttons   []link // what to do next
 	image     string // a data URL
 	halfWidth bool   // it may stand beside another
 }
+
+// tone says whether an answer needs attention. It is a class in the style sheet, and is neutral if empty.
+type tone string
+
+const (
+	goodTone    tone = "tone-good"
+	warningTone tone = "tone-wanting"
+	badTone     tone = "tone-bad"
+)
 
 // fillNames replaces the numbers of accounts, leaders, promoters and campaigns with their names. It makes one query for all sections.
 func (v *visit) fillNames(sections ...section) error {
