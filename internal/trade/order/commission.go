@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
@@ -94,7 +95,7 @@ type Commission struct {
 	LineStatus      LineStatus       `json:"line_status,omitempty" enum:"unpaid,failed,paid,owed,written_off" doc:"owed: its share became a debt of the supplier's, which is still open. It is paid once that is collected."`
 	Receipt         string           `json:"receipt,omitempty" doc:"What shows that it was paid: the channel's number, a transaction, a debt or an operator's evidence."`
 	WaitingCode     WaitingCode      `json:"waiting_code,omitempty" enum:"order_unpaid,not_shipped,not_complete,freeze,next_sheet,sheet_failed,payout,owed,order_dispute,order_cancelling,leader_dispute,leader_blocked,outside_approval,refund_open,channel,channel_settlement,subsidy,shares_first,platform_share,wallet_inactive,retry,payouts_paused" doc:"Why it has not been paid. More codes may be added."`
-	WaitingDetail   string           `json:"waiting_detail,omitempty" doc:"What the code is about: a record's number, a channel's error or an operator's words."`
+	WaitingDetail   reason.Reason    `json:"waiting_detail,omitzero" doc:"What the code is about: a record's number, a channel's error or an operator's words."`
 	Waiting         string           `json:"waiting,omitempty" db:"-" doc:"The code and its detail, as an English sentence."`
 	RetryAt         time.Time        `json:"retry_at,omitzero" doc:"When a failed payout is tried again."`
 	ExpectedAt      time.Time        `json:"expected_at,omitzero" db:"-" doc:"By when it should be paid, as things stand. Absent if nobody can know, and once it is paid."`

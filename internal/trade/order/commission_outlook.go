@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -51,9 +52,9 @@ func (v *outlook) whyWaiting(c *Commission) wait {
 // sentenceOn words why a commission waits. Until its freeze is over that is its stage, since no hold delays it yet.
 func (v *outlook) sentenceOn(c *Commission) string {
 	if !c.matured() {
-		return wait{code: v.stageOf(c)}.String()
+		return wait{code: v.stageOf(c)}.why().String()
 	}
-	return v.whyWaiting(c).String()
+	return v.whyWaiting(c).why().String()
 }
 
 // holds are the reasons that holdOn reads from their own records, and so knows before the payout does.
@@ -65,15 +66,15 @@ func (v *outlook) holdOn(c *Commission) wait {
 	entry, blocked := v.blocked[earner.Wallet]
 	switch {
 	case payout.Cancelling != "":
-		return wait{code: WaitsForCancellation, detail: payout.Cancelling}
+		return wait{code: WaitsForCancellation, detail: reason.Text(payout.Cancelling)}
 	case payout.Dispute != "":
-		return wait{code: WaitsForOrderDispute, detail: payout.Dispute}
+		return wait{code: WaitsForOrderDispute, detail: reason.Text(payout.Dispute)}
 	case earner.Dispute != "":
-		return wait{code: WaitsForLeaderDispute, detail: earner.Dispute}
+		return wait{code: WaitsForLeaderDispute, detail: reason.Text(earner.Dispute)}
 	case blocked:
-		return wait{code: WaitsForBlockList, detail: entry.Reason}
+		return wait{code: WaitsForBlockList, detail: reason.Text(entry.Reason)}
 	case v.failedSettlement[Key{c.LeaderID, c.SettlementID}]:
-		return wait{code: WaitsForSettlementCheck, detail: c.Settlement}
+		return wait{code: WaitsForSettlementCheck, detail: reason.Text(c.Settlement)}
 	default:
 		return wait{}
 	}

@@ -41,7 +41,7 @@ func (c *Commission) applyReceivable(r debt.Receivable) {
 	case c.Owed > 0:
 		c.LineStatus = LineOwed
 		c.waitFor(wait{code: WaitsForSupplier})
-		c.Waiting = c.wait().String()
+		c.Waiting = c.WhyWaiting().String()
 	case c.WrittenOff > 0:
 		c.LineStatus = LineWrittenOff
 	default:

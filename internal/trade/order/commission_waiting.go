@@ -1,10 +1,6 @@
 package order
 
-import (
-	"strings"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
-)
+import "github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 
 // WaitingCode says why a commission has not been paid.
 type WaitingCode string
@@ -39,42 +35,30 @@ const (
 	WaitsForRecovery          WaitingCode = "payouts_paused"
 )
 
-// WaitingTexts words each code in English. A reason's detail stands in place of {}.
-var WaitingTexts = map[WaitingCode]string{
-	WaitsForPayment:           "the order has not been paid",
-	WaitsForShipping:          "the order has not been shipped",
-	WaitsForCompletion:        "the order is not complete",
-	WaitsForFreeze:            "its freeze has not run out",
-	WaitsForSettlement:        "it goes on the leader's next sheet",
-	WaitsForSettlementCheck:   "its sheet {} does not agree with its lines",
-	WaitsForPayout:            "its sheet has yet to be paid",
-	WaitsForSupplier:          "it could not be shared, and the supplier owes it",
-	WaitsForCancellation:      "the order is being cancelled by {}",
-	WaitsForOrderDispute:      "the order is in dispute: {}",
-	WaitsForLeaderDispute:     "the leader is in dispute: {}",
-	WaitsForBlockList:         "the leader is on the block list: {}",
-	WaitsForOutsideApproval:   "an outside payout awaits approval",
-	WaitsForRefund:            "refund {} is open",
-	WaitsForChannel:           "the channel has yet to answer {}",
-	WaitsForChannelSettlement: "WeChat has yet to settle the order's money",
-	WaitsForSubsidy:           "the platform's subsidy comes first",
-	WaitsForEarners:           "the helper's share comes first",
-	WaitsForPlatformShare:     "the platform's share comes first, and has failed: {}",
-	WaitsForWallet:            "the leader's wallet is {}",
-	WaitsForRetry:             "paying it has failed, and will be tried again: {}",
-	WaitsForRecovery:          recovery.PausedReason,
+// About words a code with its detail. It says nothing for the empty code.
+func (code WaitingCode) About(detail reason.Reason) reason.Reason {
+	entry, known := waitingReasons[code]
+	if !known {
+		return reason.Text(code)
+	}
+	if code == WaitsForWallet {
+		detail = reason.Term(detail.String())
+	}
+	return entry.With(detail)
 }
+
+// WhyWaiting says why a commission has not been paid. It says nothing once the commission is paid or rolled back.
+func (c Commission) WhyWaiting() reason.Reason { return c.wait().why() }
 
 // wait is why a commission is not being paid. The zero wait means that nothing stands in its way.
 type wait struct {
 	code   WaitingCode
-	detail string // a record's number, a channel's error or a person's own words
+	detail reason.Reason // a record's number, a channel's error or a person's own words
 }
 
 func (w wait) none() bool { return w.code == "" }
 
-// String words the reason in English. It is "" for the zero wait.
-func (w wait) String() string { return strings.Replace(WaitingTexts[w.code], "{}", w.detail, 1) }
+func (w wait) why() reason.Reason { return w.code.About(w.detail) }
 
 // waitFor notes why the commission is not being paid.
 func (c *Commission) waitFor(why wait) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -58,10 +59,10 @@ func settlementCheckOf(ctx context.Context, tx *db.Tx, c *lockedCommission) (spl
 // reasonToWithhold says why a party is not to be paid out of an order now, or gives the zero wait.
 func reasonToWithhold(ctx context.Context, tx *db.Tx, f *orderFunds, role split.Role) (wait, error) {
 	if f.Cancelling != "" {
-		return wait{code: WaitsForCancellation, detail: f.Cancelling}, nil
+		return wait{code: WaitsForCancellation, detail: reason.Text(f.Cancelling)}, nil
 	}
 	if f.Dispute != "" {
-		return wait{code: WaitsForOrderDispute, detail: f.Dispute}, nil
+		return wait{code: WaitsForOrderDispute, detail: reason.Text(f.Dispute)}, nil
 	}
 	if f.awaitsSettlement() {
 		return wait{code: WaitsForChannelSettlement}, nil
@@ -100,7 +101,7 @@ func readOutsideProposals(ctx context.Context, tx *db.Tx, commissions []string) 
 // reasonAgainstLeader says why a leader is to be paid nothing now, or gives the zero wait.
 func reasonAgainstLeader(ctx context.Context, tx *db.Tx, l leader.Leader) (wait, error) {
 	if l.Dispute != "" {
-		return wait{code: WaitsForLeaderDispute, detail: l.Dispute}, nil
+		return wait{code: WaitsForLeaderDispute, detail: reason.Text(l.Dispute)}, nil
 	}
 	blocked, err := db.Recall(tx, "list_entries", l.Wallet, func() (map[string]risk.ListEntry, error) {
 		return risk.BlockedAccounts(ctx, tx, tx.Now(), l.Wallet)
@@ -109,7 +110,7 @@ func reasonAgainstLeader(ctx context.Context, tx *db.Tx, l leader.Leader) (wait,
 		return wait{}, fmt.Errorf("look for leader %s on the block list: %w", l.Number, err)
 	}
 	if entry, listed := blocked[l.Wallet]; listed {
-		return wait{code: WaitsForBlockList, detail: entry.Reason}, nil
+		return wait{code: WaitsForBlockList, detail: reason.Text(entry.Reason)}, nil
 	}
 	return wait{}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
@@ -75,12 +76,12 @@ func firstAction(ctx context.Context, steps ...func(context.Context) (nextAction
 
 // awaitShareOrder makes the commissions and the queued refunds wait for a share or release in flight.
 func (p *planner) awaitShareOrder(ctx context.Context, o ShareOrder) (nextAction, error) {
-	why := wait{code: WaitsForChannel, detail: o.CallNumber}
+	why := wait{code: WaitsForChannel, detail: reason.Text(o.CallNumber)}
 	if o.Reason != "" {
-		why.detail += ": " + o.Reason
+		why.detail = reason.Text(o.CallNumber + ": " + o.Reason)
 	}
 	p.funds.setWaiting(why)
-	if err := explainQueuedRefunds(ctx, p.tx, p.funds, why.String(), ""); err != nil {
+	if err := explainQueuedRefunds(ctx, p.tx, p.funds, why.why().String(), ""); err != nil {
 		return nextAction{}, err
 	}
 	delayed := delay{noun: string(o.Kind), number: o.CallNumber, since: o.CreatedAt}
@@ -211,7 +212,7 @@ func (p *planner) takeStep(ctx context.Context, role split.Role, step split.Step
 	default:
 		// Only the platform waits here, since an earner's commission has a RetryAt of its own.
 		// The supplier waits too, because nothing can be shared after the release.
-		p.setSupplierWaiting(wait{code: WaitsForPlatformShare, detail: step.Reason})
+		p.setSupplierWaiting(wait{code: WaitsForPlatformShare, detail: reason.Text(step.Reason)})
 		next, err := p.warnAndFollowReturns(ctx)
 		return cmp.Or(next, nextAction{after: step.RetryAt}), err
 	}

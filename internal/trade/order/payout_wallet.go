@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
@@ -46,7 +47,7 @@ func (s *Service) payToWallet(ctx context.Context, tx *db.Tx, f *orderFunds, c *
 		return err
 	}
 	if status != ledger.Active {
-		f.markFailed(c, wait{code: WaitsForWallet, detail: string(status)}, tx.Now())
+		f.markFailed(c, wait{code: WaitsForWallet, detail: reason.Text(status)}, tx.Now())
 		return nil
 	}
 	if err := netToWallets(ctx, tx, f, c); err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -18,7 +19,7 @@ import (
 
 // awaitRefund makes the commissions and the later refunds wait for a refund, and takes that refund's next step.
 func (p *planner) awaitRefund(ctx context.Context, r *OrderRefund) (nextAction, error) {
-	p.funds.setWaiting(wait{code: WaitsForRefund, detail: r.Number})
+	p.funds.setWaiting(wait{code: WaitsForRefund, detail: reason.Text(r.Number)})
 	if err := explainQueuedRefunds(ctx, p.tx, p.funds, "an earlier refund is open: "+r.Number, r.Number); err != nil {
 		return nextAction{}, err
 	}

@@ -33,7 +33,7 @@ func (s *Service) warnOfBlocked(ctx context.Context, st Settlement) error {
 	}
 	message := "It has been unpaid for a day."
 	if !line.wait().none() {
-		message += " A line is waiting: " + line.wait().String()
+		message += " A line is waiting: " + line.WhyWaiting().String()
 	}
 	err = s.DB.Write(ctx, func(tx *db.Tx) error {
 		return alert.Raise(ctx, tx, alert.Alert{Application: st.Application, Kind: alert.SettlementBlocked, Subject: st.Number, Message: fault.English(message)})

@@ -79,7 +79,7 @@ func explainFailure(ctx context.Context, tx *db.Tx, st *Settlement) error {
 	if err != nil {
 		return fmt.Errorf("find why settlement %s has failed: %w", st.Number, err)
 	}
-	st.Reason = failed.Number + ": " + failed.wait().String()
+	st.Reason = failed.Number + ": " + failed.WhyWaiting().String()
 	return nil
 }
 

@@ -53,7 +53,7 @@ func reasonToCancel(ctx context.Context, tx *db.Tx, f *orderFunds, o ShareOrder)
 		return "", err
 	}
 	if !withheld.none() || o.Kind != split.Share {
-		return withheld.String(), nil
+		return withheld.why().String(), nil
 	}
 	return reasonAgainstReceiver(ctx, tx, f, o)
 }
@@ -75,7 +75,7 @@ func reasonAgainstReceiver(ctx context.Context, tx *db.Tx, f *orderFunds, share 
 			return "", err
 		}
 		if !why.none() {
-			return why.String(), nil
+			return why.why().String(), nil
 		}
 		current = f.receiverFor(creditor)
 	}

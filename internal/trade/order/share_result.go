@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -62,7 +63,7 @@ func noteFailure(ctx context.Context, tx *db.Tx, f *orderFunds, o ShareOrder) er
 	c := f.commission(o.Role)
 	willRetry := o.Kind == split.Release || f.snapshot(tx.Now()).CanShare(o.Role)
 	if willRetry && c.matured() && !c.finished() {
-		f.markFailed(c, wait{code: WaitsForRetry, detail: o.Number + ": " + o.Reason}, tx.Now())
+		f.markFailed(c, wait{code: WaitsForRetry, detail: reason.Text(o.Number + ": " + o.Reason)}, tx.Now())
 	}
 	return nil
 }

@@ -63,7 +63,7 @@ func commissions() register[order.Commission, order.CommissionFilter] {
 			col("Created", "创建时间", func(c commission) cell { return timestamp(c.CreatedAt) }),
 			detailCol("How it was worked out", "计算依据", func(c commission) cell { return cell{text: commissionArithmetic(c.Role, c.Basis), look: asProse} }),
 			detailCol("Reason", "原因", func(c commission) cell { return prose(c.Reason) }),
-			col("Waiting because", "未出款原因", whyWaiting),
+			col("Waiting because", "未出款原因", func(c order.Commission) cell { return because(c.WhyWaiting()) }),
 		},
 		actions: []action[commission]{payOutside()},
 	}

@@ -66,7 +66,7 @@ func settlementLines(v *visit, s order.Settlement) ([]section, error) {
 			col("Amount", "金额", func(c line) cell { return yuan(c.LineAmount) }),
 			col("Kept for debts", "抵扣欠款", func(c line) cell { return yuanOrBlank(c.Netted) }),
 			col("Receipt, or why it waits", "出款凭据或未出款原因", func(c line) cell {
-				return cellIf(c.Waiting != "", whyWaiting(c), numberOrText(c.Receipt))
+				return cellIf(c.Waiting != "", because(c.WhyWaiting()), numberOrText(c.Receipt))
 			}),
 		),
 	}}, nil

@@ -45,7 +45,7 @@ func wordsOf(word string) words { return meaningOf(nil, word).words }
 
 func meaningOf(t reflect.Type, word string) meaning {
 	if t == reflect.TypeFor[order.WaitingCode]() {
-		return meaning{words: waitingWords(order.WaitingCode(word))}
+		return meaning{words: worded(order.WaitingCode(word).About(reason.Text("…")))}
 	}
 	if t == reflect.TypeFor[channel.Bank]() {
 		return meaning{words: bankWords(channel.Bank(word))}
