@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
@@ -40,6 +41,14 @@ const (
 	Yuan  Unit = "CNY"
 	Point Unit = "points"
 )
+
+// Quantity is an amount of this unit, as a reason shows it.
+func (u Unit) Quantity(amount money.Fen) reason.Reason {
+	if u == Point {
+		return reason.Points(amount)
+	}
+	return reason.Yuan(amount)
+}
 
 // Status is where an account stands.
 type Status string
@@ -85,7 +94,11 @@ func (a *Account) CheckActive() *fault.Error {
 	if a.Status == Active {
 		return nil
 	}
-	return fault.RefuseEnglish("account_"+string(a.Status), "account %s is %s", a.Number, a.Status).About(a.Number)
+	why := accountSuspended.With(reason.Record(a.Number))
+	if a.Status == Closed {
+		why = accountClosed.With(reason.Record(a.Number))
+	}
+	return fault.Refuse("account_"+string(a.Status), why).About(a.Number)
 }
 
 var selectAccounts = db.Select[Account]("accounts")
@@ -105,8 +118,8 @@ func (b *Book) SetStatus(ctx context.Context, account *Account, status Status) e
 		return account.CheckActive()
 	}
 	if status == Closed && account.Total() != 0 {
-		return fault.RefuseEnglish("account_not_empty", "account %s still has %d available and %d frozen", account.Number, account.Available, account.Frozen).
-			About(account.Number)
+		why := accountNotEmpty.With(reason.Record(account.Number), account.Unit.Quantity(account.Available), account.Unit.Quantity(account.Frozen))
+		return fault.Refuse("account_not_empty", why).About(account.Number)
 	}
 	before := account.Status
 	account.Status = status

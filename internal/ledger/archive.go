@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/installation"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // ArchivedUntil returns the instant before which entries have been archived, or the zero time.
@@ -28,7 +29,7 @@ func RefuseArchived(ctx context.Context, q db.Querier, since time.Time) error {
 		return err
 	}
 	if since.Before(until) {
-		return fault.RefuseEnglish("archived", "the entries from before %s have been archived; ask from that day on", clock.Date(until))
+		return fault.Refuse("archived", entriesArchived.With(reason.Text(clock.Date(until))))
 	}
 	return nil
 }

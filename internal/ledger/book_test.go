@@ -79,7 +79,7 @@ func TestARefusalLeavesTheBookAsItWas(t *testing.T) {
 	sellerBefore := *seller
 
 	_, err = book.Post(purchase, credit(seller, 50_00), debit(buyer, 50_00))
-	require.EqualError(t, err, "account buyer has 2000 available, and 5000 is needed")
+	require.EqualError(t, err, "account buyer has ¥20.00 available, and ¥50.00 is needed")
 	require.Equal(t, sellerBefore, *seller)
 	require.Len(t, book.transactions, 1)
 	require.Len(t, book.entries, 2)

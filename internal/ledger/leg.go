@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Leg is one side of a transaction. Posting turns it into an [Entry] (分录).
@@ -40,7 +41,7 @@ func checkLegs(legs []Leg) error {
 		}
 		// Each entry stores the balance after it, so that balance must be in range after every leg.
 		if overflows(leg, legs[:i+1]) {
-			return fault.RefuseEnglish("balance_overflow", "account %s cannot hold more than %d", account.Number, money.Max).
+			return fault.Refuse("balance_overflow", tooMuch.With(reason.Record(account.Number), account.Unit.Quantity(money.Max))).
 				About(account.Number).On("amount")
 		}
 		if err := checkCovered(account, legs); err != nil {
@@ -93,6 +94,6 @@ func netChange(account *Account, legs []Leg) (available, frozen money.Fen) {
 }
 
 func insufficientFunds(account *Account, needed money.Fen) *fault.Error {
-	return fault.RefuseEnglish("insufficient_funds", "account %s has %d available, and %d is needed", account.Number, account.Available, needed).
-		On("amount").About(account.Number).Short(needed, account.Available)
+	why := tooLittle.With(reason.Record(account.Number), account.Unit.Quantity(account.Available), account.Unit.Quantity(needed))
+	return fault.Refuse("insufficient_funds", why).On("amount").About(account.Number).Short(needed, account.Available)
 }

@@ -28,6 +28,7 @@ func TestWhichLegsMayBePosted(t *testing.T) {
 	drained := &Account{Number: "drained", Unit: Yuan, Status: Active, Available: -money.Max}
 	rich := &Account{Number: "rich", Unit: Yuan, Status: Active, Available: money.Max}
 	points := &Account{Number: "points", Application: "shop", Unit: Point, Status: Active}
+	otherPoints := &Account{Number: "other", Application: "shop", Unit: Point, Status: Active}
 	suspended := &Account{Number: "suspended", Application: "shop", Unit: Yuan, Status: Suspended}
 	closed := &Account{Number: "closed", Application: "shop", Unit: Yuan, Status: Closed}
 
@@ -49,13 +50,13 @@ func TestWhichLegsMayBePosted(t *testing.T) {
 			name: "one fen more than is available, though more is frozen",
 			legs: []Leg{debit(buyer, 70_01), credit(seller, 70_01)},
 			code: "insufficient_funds",
-			want: "account buyer has 7000 available, and 7001 is needed",
+			want: "account buyer has ¥70.00 available, and ¥70.01 is needed",
 		},
 		{
 			name: "two debits that only fit one at a time",
 			legs: []Leg{debit(buyer, 40_00), debit(buyer, 40_00), credit(seller, 80_00)},
 			code: "insufficient_funds",
-			want: "account buyer has 7000 available, and 8000 is needed",
+			want: "account buyer has ¥70.00 available, and ¥80.00 is needed",
 		},
 		{
 			name: "one fen more than is frozen, though more is available",
@@ -77,25 +78,31 @@ func TestWhichLegsMayBePosted(t *testing.T) {
 			name: "past the greatest balance, counting the frozen part",
 			legs: []Leg{debit(buyer, 2), credit(nearlyFull, 2)},
 			code: "balance_overflow",
-			want: "account full cannot hold more than 9007199254740991",
+			want: "account full cannot hold more than ¥90,071,992,547,409.91",
 		},
 		{
 			name: "past the greatest balance only between two legs",
 			legs: []Leg{credit(nearlyFull, 2), debit(nearlyFull, 2)},
 			code: "balance_overflow",
-			want: "account full cannot hold more than 9007199254740991",
+			want: "account full cannot hold more than ¥90,071,992,547,409.91",
 		},
 		{
 			name: "past the lowest balance",
 			legs: []Leg{debit(drained, 1), credit(seller, 1)},
 			code: "balance_overflow",
-			want: "account drained cannot hold more than 9007199254740991",
+			want: "account drained cannot hold more than ¥90,071,992,547,409.91",
 		},
 		{
 			name: "a leg beyond the greatest amount, though both balances would fit",
 			legs: []Leg{debit(rich, money.Max+1), credit(drained, money.Max+1)},
 			code: "balance_overflow",
-			want: "account rich cannot hold more than 9007199254740991",
+			want: "account rich cannot hold more than ¥90,071,992,547,409.91",
+		},
+		{
+			name: "more points than there are",
+			legs: []Leg{debit(points, 500), credit(otherPoints, 500)},
+			code: "insufficient_funds",
+			want: "account points has 0 points available, and 500 points is needed",
 		},
 		{name: "money for points", legs: []Leg{debit(buyer, 1), credit(points, 1)}, want: "a transaction mixes points and CNY"},
 		{name: "debits and credits differ", legs: []Leg{debit(buyer, 10_00), credit(seller, 9_99)}, want: "a transaction's 2 legs sum to -1"},

@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Limits on metadata.
@@ -23,17 +24,17 @@ type Metadata map[string]string
 // Check refuses too many labels, labels that are too long, and an ip label that is not an address.
 func (m Metadata) Check() error {
 	if len(m) > MaxLabels {
-		return fault.BadFieldEnglish("metadata", "has more than %d labels", MaxLabels)
+		return fault.BadField("metadata", tooManyLabels.With(reason.Count(MaxLabels)))
 	}
 	// An address that cannot be parsed would never match the block list.
 	if address, ok := m[IPLabel]; ok {
 		if _, err := netip.ParseAddr(address); err != nil {
-			return fault.BadFieldEnglish("metadata.ip", "must be one IP address, with no port")
+			return fault.BadField("metadata.ip", notAnAddress.With())
 		}
 	}
 	for name, value := range m {
 		if utf8.RuneCountInString(name) > MaxLabelName || utf8.RuneCountInString(value) > MaxLabelValue {
-			return fault.BadFieldEnglish("metadata", "has a name over %d characters or a value over %d", MaxLabelName, MaxLabelValue)
+			return fault.BadField("metadata", labelTooLong.With(reason.Count(MaxLabelName), reason.Count(MaxLabelValue)))
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -49,7 +50,7 @@ func (r *FeeRule) Check() error {
 		return err
 	}
 	if r.Maximum != 0 && r.Minimum > r.Maximum {
-		return fault.BadFieldEnglish("minimum", "is above maximum")
+		return fault.BadField("minimum", aboveMaximum.With(reason.Field("maximum")))
 	}
 	if r.Merchant != "" {
 		if err := fault.CheckName("merchant", r.Merchant, rule.MaxOwnerID); err != nil {
@@ -65,14 +66,14 @@ func (r *FeeRule) Check() error {
 // checkTiers accepts tiers that start at 0 and rise, each with a rate from 0 to 100%.
 func checkTiers(tiers []Tier) error {
 	if len(tiers) == 0 || tiers[0].From != 0 {
-		return fault.BadFieldEnglish("tiers[0].from", "must be 0, so that every amount has a tier")
+		return fault.BadField("tiers[0].from", firstTierFromZero.With())
 	}
 	for i, tier := range tiers {
 		if i > 0 && tier.From <= tiers[i-1].From {
-			return fault.BadFieldEnglish(fmt.Sprintf("tiers[%d].from", i), "must be above the tier before")
+			return fault.BadField(fmt.Sprintf("tiers[%d].from", i), tiersRise.With())
 		}
 		if tier.RateBP < 0 || tier.RateBP > money.Whole {
-			return fault.BadFieldEnglish(fmt.Sprintf("tiers[%d].rate_bp", i), "must be from 0 to %d", money.Whole)
+			return fault.RateOutOfRange(fmt.Sprintf("tiers[%d].rate_bp", i), 0, money.Whole)
 		}
 	}
 	return nil

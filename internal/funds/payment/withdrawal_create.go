@@ -90,7 +90,7 @@ func (s *Service) prepareWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawa
 		return fmt.Errorf("hold the money in account %s: %w", w.Account, err)
 	}
 	w.Charge = admission.Charge
-	w.Reason = admission.Review
+	w.Reason = admission.Review.String()
 	if w.net() == 0 {
 		return fault.RefuseEnglish("below_minimum", "amount: the fee of %d would leave nothing to pay out", w.Fee).On("amount")
 	}
@@ -102,7 +102,7 @@ func (s *Service) prepareWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawa
 	if err := s.routeWithdrawal(ctx, tx, w); err != nil {
 		return err
 	}
-	if admission.Review == "" {
+	if admission.Review.IsZero() {
 		w.passReview(tx.Now())
 	}
 	return nil

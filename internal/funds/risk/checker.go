@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Checker checks the intents of one database transaction. Like a ledger.Book, it is created
@@ -66,21 +67,21 @@ func (c *Checker) policyFor(in Intent) *kindPolicy {
 }
 
 // Check refuses an intent or lets it pass. If a rule wants a person to review the intent, it names that rule.
-func (c *Checker) Check(in Intent, now time.Time) (review string, err error) {
+func (c *Checker) Check(in Intent, now time.Time) (review reason.Reason, err error) {
 	hits, refusal := c.evaluate(in, now)
 	// A refusal is logged only once, in the words that the caller gets.
 	hits = slices.DeleteFunc(hits, Hit.isDenial)
 	c.hits = append(c.hits, hits...)
 	if refusal != nil {
-		c.hits = append(c.hits, in.hit(Deny, refusal.Figures.Rule, refusal.Error(), now))
-		return "", refusal
+		c.hits = append(c.hits, in.hit(Deny, refusal.Figures.Rule, refusal.Reason, now))
+		return reason.Reason{}, refusal
 	}
 	for _, hit := range hits {
 		if hit.Action == Review {
-			return hit.Rule + " (" + hit.Detail + ")", nil
+			return hit.namedRule(), nil
 		}
 	}
-	return "", nil
+	return reason.Reason{}, nil
 }
 
 // evaluate applies the lists, and then the rules. It changes nothing.

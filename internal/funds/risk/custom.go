@@ -2,6 +2,7 @@ package risk
 
 import (
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
@@ -37,7 +39,7 @@ func (r *RiskRule) Slot() string { return r.Name }
 // Check implements rule.Rule.
 func (r *RiskRule) Check() error {
 	if r.Action == Review && r.Kind != ledger.Withdrawal {
-		return fault.BadFieldEnglish("action", "can be review only when kind is withdrawal")
+		return fault.BadField("action", reviewOnlyWithdrawals.With())
 	}
 	if err := fault.CheckName("name", r.Name, 64); err != nil {
 		return err
@@ -112,24 +114,32 @@ func compile(expression string) (condition, error) {
 	}
 	tree, issues := env.Compile(expression)
 	if issues.Err() != nil {
-		first := issues.Errors()[0]
-		return condition{}, fault.BadFieldEnglish("expression", "has a mistake at column %d: %s", first.Location.Column()+1, first.Message)
+		return condition{}, fault.BadField("expression", explainMistake(issues.Errors()[0]))
 	}
 	if tree.OutputType() != cel.BoolType {
-		return condition{}, fault.BadFieldEnglish("expression", "must be true or false, and is a %s", tree.OutputType())
+		return condition{}, fault.BadField("expression", notACondition.With(reason.Text(tree.OutputType().String())))
 	}
 	estimate, err := env.EstimateCost(tree, inputSizes{})
 	if err != nil {
 		return condition{}, fmt.Errorf("estimate the expression's cost: %w", err)
 	}
 	if estimate.Max > maxCost {
-		return condition{}, fault.BadFieldEnglish("expression", "could take %d steps, and the limit is %d", estimate.Max, maxCost)
+		return condition{}, fault.BadField("expression", tooCostly.With(reason.Text(strconv.FormatUint(estimate.Max, 10)), reason.Count(maxCost)))
 	}
 	program, err := env.Program(tree, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 	if err != nil {
 		return condition{}, fmt.Errorf("build the expression's program: %w", err)
 	}
 	return condition{program: program, readsTally: readsTally(tree)}, nil
+}
+
+// explainMistake quotes CEL's message, unless that is our own from [hasLabel].
+func explainMistake(mistake *cel.Error) reason.Reason {
+	message := reason.Text(mistake.Message)
+	if mistake.Message == hasNeedsLabel.With().String() {
+		message = hasNeedsLabel.With()
+	}
+	return expressionMistake.With(reason.Count(mistake.Location.Column()+1), message)
 }
 
 func readsTally(tree *cel.Ast) bool {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
@@ -22,25 +23,29 @@ const (
 
 // Hit (命中记录) is the log record of a rule that matched an intent.
 type Hit struct {
-	ID          int64        `json:"-" db:"-"`
-	Application string       `json:"-"`
-	Action      Action       `json:"action" enum:"deny,review,observe"`
-	Rule        string       `json:"rule" example:"limit-rule/2"`
-	Detail      string       `json:"detail"`
-	Kind        ledger.Kind  `json:"kind" example:"consume"`
-	Channel     channel.Name `json:"channel,omitempty"`
-	Owner       string       `json:"owner" example:"user-42"`
-	Account     string       `json:"account" doc:"Empty for an order that no wallet pays." example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
-	Reference   string       `json:"reference" example:"order-20260105-0001"`
-	Amount      money.Fen    `json:"amount" example:"3200"`
-	CreatedAt   time.Time    `json:"created_at"`
+	ID          int64         `json:"-" db:"-"`
+	Application string        `json:"-"`
+	Action      Action        `json:"action" enum:"deny,review,observe"`
+	Rule        string        `json:"rule" example:"limit-rule/2"`
+	Detail      reason.Reason `json:"detail"`
+	Kind        ledger.Kind   `json:"kind" example:"consume"`
+	Channel     channel.Name  `json:"channel,omitempty"`
+	Owner       string        `json:"owner" example:"user-42"`
+	Account     string        `json:"account" doc:"Empty for an order that no wallet pays." example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
+	Reference   string        `json:"reference" example:"order-20260105-0001"`
+	Amount      money.Fen     `json:"amount" example:"3200"`
+	CreatedAt   time.Time     `json:"created_at"`
 
-	evaluationFailed bool // the rule counts as matched only because it could not be evaluated
+	version          int64 // of a custom rule
+	evaluationFailed bool  // the rule counts as matched only because it could not be evaluated
 }
 
 func (h Hit) isDenial() bool { return h.Action == Deny }
 
-func (in Intent) hit(action Action, rule, detail string, at time.Time) Hit {
+// namedRule says which custom rule made the hit.
+func (h Hit) namedRule() reason.Reason { return customRule.With(reason.Count(h.version), h.Detail) }
+
+func (in Intent) hit(action Action, rule string, detail reason.Reason, at time.Time) Hit {
 	return Hit{
 		Application: in.Subject.Application,
 		Action:      action,

@@ -36,7 +36,7 @@ func (l labels) Get(name ref.Val) ref.Val {
 // hasLabel rewrites has(metadata.x) as "x" in metadata. CEL's own has() would always be true, because Find finds every label.
 var hasLabel = cel.GlobalMacro(operators.Has, 1, func(build cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *cel.Error) {
 	if args[0].Kind() != ast.SelectKind {
-		return nil, build.NewError(args[0].ID(), "has() takes a label, such as metadata.score")
+		return nil, build.NewError(args[0].ID(), hasNeedsLabel.With().String())
 	}
 	label := args[0].AsSelect()
 	return build.NewCall(operators.In, build.NewLiteral(types.String(label.FieldName())), label.Operand()), nil

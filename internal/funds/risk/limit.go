@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -44,11 +45,11 @@ func (r *LimitRule) Slot() string {
 func (r *LimitRule) Check() error {
 	switch {
 	case r.MinAmount != 0 && r.Window != Single:
-		return fault.BadFieldEnglish("min_amount", "is only for the window single")
+		return fault.BadField("min_amount", onlyForSingle.With())
 	case r.MaxAmount == nil && r.MinAmount == 0:
 		return fault.Required("max_amount")
 	case r.MaxAmount != nil && r.MinAmount > *r.MaxAmount:
-		return fault.BadFieldEnglish("min_amount", "is above max_amount")
+		return fault.BadField("min_amount", aboveMaximum.With(reason.Field("max_amount")))
 	}
 	if err := rule.CheckLevel(r.Level); err != nil {
 		return err
@@ -59,20 +60,22 @@ func (r *LimitRule) Check() error {
 // refuse says why an amount does not fit, or returns nil if it does. used is the owner's total in the window so far.
 func (r *LimitRule) refuse(amount, used money.Fen) *fault.Error {
 	if amount < r.MinAmount {
-		name := r.Type().Name(r.Version)
-		return fault.RefuseEnglish("below_minimum", "%s allows no %s under %d", name, r.Kind, r.MinAmount).
-			On("amount").ByRule(name).Needs(amount, r.MinAmount)
+		why := underMinimum.With(reason.Count(r.Version), reason.Term(r.Kind), reason.Yuan(r.MinAmount))
+		return fault.Refuse("below_minimum", why).On("amount").ByRule(r.Type().Name(r.Version)).Needs(amount, r.MinAmount)
 	}
 	if r.MaxAmount == nil || used+amount <= *r.MaxAmount {
 		return nil
 	}
-	name := r.Type().Name(r.Version)
 	remaining := max(*r.MaxAmount-used, 0)
-	message := fmt.Sprintf("%s allows %d a %s for %s, and %d remains", name, *r.MaxAmount, r.Window, r.Kind, remaining)
+	return fault.Refuse("limit_exceeded", r.whyExceeded(remaining)).
+		On("amount").ByRule(r.Type().Name(r.Version)).Exceeds(amount, *r.MaxAmount, remaining)
+}
+
+func (r *LimitRule) whyExceeded(remaining money.Fen) reason.Reason {
 	if r.Window == Single {
-		message = fmt.Sprintf("%s allows no %s over %d", name, r.Kind, remaining)
+		return overSingleLimit.With(reason.Count(r.Version), reason.Term(r.Kind), reason.Yuan(*r.MaxAmount))
 	}
-	return fault.RefuseEnglish("limit_exceeded", "%s", message).On("amount").ByRule(name).Exceeds(amount, *r.MaxAmount, remaining)
+	return overWindowLimit.With(reason.Count(r.Version), reason.Yuan(*r.MaxAmount), reason.Term(r.Window), reason.Term(r.Kind), reason.Yuan(remaining))
 }
 
 // FrequencyRule (频次限制) bounds how often an owner does something, in a sliding window. Attempts that later failed count too.
@@ -107,8 +110,8 @@ func (r *FrequencyRule) refuse(recent []int64, now time.Time) *fault.Error {
 	if !retryAt.After(now) {
 		return nil
 	}
-	name := r.Type().Name(r.Version)
-	refusal := fault.RefuseEnglish("too_frequent", "%s allows %d of %s in %d seconds, and none remains", name, r.MaxCount, r.Kind, r.Seconds).ByRule(name)
+	why := tooFrequent.With(reason.Count(r.Version), reason.Count(r.MaxCount), reason.Term(r.Kind), reason.Duration(r.window()))
+	refusal := fault.Refuse("too_frequent", why).ByRule(r.Type().Name(r.Version))
 	refusal.Figures.RetryAt = retryAt
 	return refusal
 }

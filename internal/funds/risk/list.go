@@ -9,6 +9,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -66,7 +67,7 @@ func (e *ListEntry) normalise() error {
 	}
 	prefix, ok := parseRange(e.Value)
 	if !ok {
-		return fault.BadFieldEnglish("value", "must be an IP address, or a range such as 203.0.113.0/24")
+		return fault.BadField("value", notARange.With())
 	}
 	e.Value = prefix.String()
 	e.PrefixBits = prefix.Bits()
@@ -130,7 +131,7 @@ func checkNewEntry(ctx context.Context, tx *db.Tx, entry ListEntry) error {
 	}
 	_, err := ledger.FindAccount(ctx, tx, entry.Application, entry.Value)
 	if fault.From(err) != nil {
-		return fault.RefuseEnglish("unknown_account", "value: account %q does not exist", entry.Value).On("value")
+		return fault.Refuse("unknown_account", noSuchAccount.With(reason.Field("value"), reason.Quoted(entry.Value))).On("value")
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
@@ -84,7 +85,7 @@ func (c *Checker) checkLists(in Intent, now time.Time) (allowListed bool, refusa
 				continue
 			}
 			if entry.List == Block {
-				return false, fault.RefuseEnglish("blocked", "the %s %q is on the block list", entry.Subject, entry.Value).ByRule(entry.name())
+				return false, fault.Refuse("blocked", onBlockList.With(reason.Term(entry.Subject), reason.Quoted(entry.Value))).ByRule(entry.name())
 			}
 			if l.canAllow {
 				allowListed = true

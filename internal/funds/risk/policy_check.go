@@ -1,11 +1,11 @@
 package risk
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -118,14 +118,15 @@ func (k *kindPolicy) checkCustoms(f *facts) ([]Hit, *fault.Error) {
 		if evaluated && !matched {
 			continue
 		}
-		hit := f.hit(r.Action, r.Type().Name(r.Version), r.Name, f.now)
+		hit := f.hit(r.Action, r.Type().Name(r.Version), reason.Text(r.Name), f.now)
+		hit.version = r.Version
 		if !evaluated {
-			hit.Detail = fmt.Sprintf("%s could not be evaluated: %v", r.Name, err)
+			hit.Detail = notEvaluated.With(reason.Text(r.Name), reason.Of(err))
 			hit.evaluationFailed = true
 		}
 		hits = append(hits, hit)
 		if r.Action == Deny {
-			return hits, fault.RefuseEnglish("risk_denied", "%s (%s) refuses this", hit.Rule, hit.Detail).ByRule(hit.Rule)
+			return hits, fault.Refuse("risk_denied", ruleDenies.With(hit.namedRule())).ByRule(hit.Rule)
 		}
 	}
 	return hits, nil

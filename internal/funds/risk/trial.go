@@ -12,6 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
@@ -72,7 +73,7 @@ func (t Trial) policy() (Policy, error) {
 		refusal = fault.Within("risk_rule", t.RiskRule.Check())
 	}
 	if len(limits)+len(frequencies)+len(customs) != 1 {
-		return Policy{}, fault.BadFieldEnglish("risk_rule", "or limit_rule or frequency_rule must be given, and only one of them")
+		return Policy{}, fault.BadField("risk_rule", oneRuleToTry.With(reason.Field("limit_rule"), reason.Field("frequency_rule")))
 	}
 	if refusal != nil {
 		return Policy{}, refusal
@@ -100,7 +101,7 @@ func RunTrial(ctx context.Context, d *db.DB, application string, trial Trial) (T
 	until := cmp.Or(trial.Until, d.Clock().Now().Add(time.Microsecond))
 	since := cmp.Or(trial.Since, until.Add(-defaultTrialPeriod))
 	if !since.Before(until) {
-		return TrialResult{}, fault.BadFieldEnglish("since", "must be before until")
+		return TrialResult{}, fault.BadField("since", notBefore.With(reason.Field("until")))
 	}
 	readFrom := since
 	var kinds []ledger.Kind
@@ -145,7 +146,7 @@ type trialRun struct {
 func (r *trialRun) replay(record trialRecord) error {
 	r.records++
 	if r.records > maxTrialRecords {
-		return fault.BadFieldEnglish("since", "takes in more than %d records; try a shorter time, or one kind", maxTrialRecords)
+		return fault.BadField("since", trialTooLong.With(reason.Count(maxTrialRecords)))
 	}
 	rules := r.policy.byKind[record.Kind]
 	in := record.intent()
@@ -184,7 +185,7 @@ func (r *TrialResult) add(record trialRecord, hits []Hit, refusal *fault.Error) 
 	case refusal != nil:
 		r.addMatch(record, refusal.Code)
 	case len(hits) > 0:
-		r.addMatch(record, hits[0].Detail)
+		r.addMatch(record, hits[0].Detail.String())
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
@@ -102,7 +103,7 @@ func (h *Header) fillIn(caller idempotency.Caller, now time.Time) error {
 	h.Actor = caller.Actor
 	h.CreatedAt = now
 	if !h.EndsAt.IsZero() && !h.EndsAt.After(h.StartsAt) {
-		return fault.BadFieldEnglish("ends_at", "must be in the future, and after starts_at")
+		return fault.BadField("ends_at", endsTooEarly.With(reason.Field("starts_at")))
 	}
 	return nil
 }
@@ -114,14 +115,14 @@ func findReplaced[T any, P Rule[T]](ctx context.Context, tx *db.Tx, application 
 		return nil, nil
 	}
 	replaced, err := Find[T, P](ctx, tx, application, version)
-	if missing := fault.From(err); missing != nil {
-		return nil, fault.RefuseEnglish("unknown_rule", "replaces: %s", missing.Error()).On("replaces")
+	if fault.From(err) != nil {
+		return nil, fault.Refuse("unknown_rule", replacedUnknown.With(reason.Field("replaces"), reason.Count(version))).On("replaces")
 	}
 	if err != nil {
 		return nil, err
 	}
 	if P(&replaced).Slot() != rule.Slot() {
-		return nil, fault.BadFieldEnglish("replaces", "names a rule of another scope; end that one instead")
+		return nil, fault.BadField("replaces", otherScope.With())
 	}
 	return &replaced, nil
 }
@@ -140,7 +141,7 @@ func nextVersion(ctx context.Context, tx *db.Tx, application string, ruleType Ty
 		return 0, fmt.Errorf("count the versions of %s: %w", ruleType, err)
 	}
 	if versions.NotEnded >= maxNotEnded {
-		return 0, fault.RefuseEnglish("too_many_rules", "there are %d such rules already; end some", maxNotEnded)
+		return 0, fault.Refuse("too_many_rules", tooManyRules.With(reason.Count(maxNotEnded)))
 	}
 	return versions.Last + 1, nil
 }
@@ -153,7 +154,7 @@ func insert(ctx context.Context, tx *db.Tx, r row) error {
 	}
 	placed, tie := versions.timeline().fit(r.plan, r.CreatedAt)
 	if tie != 0 {
-		return fault.RefuseEnglish("rule_tie", "version %d has the same scope at the same time; to change it, send \"replaces\": %[1]d", tie).
+		return fault.Refuse("rule_tie", sameScope.With(reason.Count(tie))).
 			ByRule(r.Type.Name(tie))
 	}
 	r.plan = placed

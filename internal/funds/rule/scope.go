@@ -2,6 +2,7 @@ package rule
 
 import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
@@ -15,5 +16,5 @@ func CheckChannel(kind ledger.Kind, via channel.Name) error {
 	if kind == ledger.Recharge && via != channel.Manual {
 		return nil
 	}
-	return fault.BadFieldEnglish("channel", "cannot be %s: no %s goes through it", via, kind)
+	return fault.BadField("channel", wrongChannel.With(reason.Term(via), reason.Term(kind)))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -44,7 +45,7 @@ func (r AccountRequest) account(caller idempotency.Caller, id int64, number stri
 // OpenAccount opens an empty account (开户).
 func (s *Service) OpenAccount(ctx context.Context, caller idempotency.Caller, r AccountRequest) (idempotency.Written[ledger.Account], error) {
 	if _, ok := units[r.Type]; !ok {
-		return idempotency.Written[ledger.Account]{}, fault.BadFieldEnglish("type", "must be balance, bonus or points")
+		return idempotency.Written[ledger.Account]{}, fault.NotOneOf("type", ledger.Balance, ledger.Bonus, ledger.Points)
 	}
 	if err := fault.CheckName("owner", r.Owner, rule.MaxOwnerID); err != nil {
 		return idempotency.Written[ledger.Account]{}, err
@@ -126,7 +127,7 @@ func activeAccount(book *ledger.Book, caller idempotency.Caller, field, number s
 }
 
 func unknownAccount(field, number string) error {
-	return fault.RefuseEnglish("unknown_account", "%s: account %q does not exist", field, number).On(field)
+	return fault.Refuse("unknown_account", noSuchAccount.With(reason.Field(field), reason.Quoted(number))).On(field)
 }
 
 // checkMoneyAccount refuses an account that is not active, or that counts points.
@@ -135,7 +136,7 @@ func checkMoneyAccount(account *ledger.Account) error {
 		return refusal.On("account")
 	}
 	if account.Unit != ledger.Yuan {
-		return fault.RefuseEnglish("unit_mismatch", "account: %s counts %s, and channels move only money", account.Number, account.Unit).
+		return fault.Refuse("unit_mismatch", onlyMoney.With(reason.Field("account"), reason.Record(account.Number))).
 			On("account").About(account.Number)
 	}
 	return nil

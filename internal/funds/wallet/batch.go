@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
@@ -41,7 +42,7 @@ func (s *Service) Transact(ctx context.Context, caller idempotency.Caller, r Tra
 // then the first refusal is the error, and nothing is posted. A malformed request is always the error.
 func (s *Service) Batch(ctx context.Context, caller idempotency.Caller, requests []TransactionRequest, atomic bool) ([]Result, error) {
 	if len(requests) == 0 || len(requests) > MaxBatch {
-		return nil, fault.BadFieldEnglish("transactions", "must have from 1 to %d items", MaxBatch)
+		return nil, fault.BadField("transactions", batchSize.With(reason.Count(MaxBatch)))
 	}
 	keyed := make([]keyedRequest, len(requests))
 	for i, r := range requests {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
@@ -28,7 +29,7 @@ func (s *Service) ReserveWithdrawal(ctx context.Context, tx *db.Tx, e ExternalTr
 		return CheckResult{}, err
 	}
 	if account.Type == ledger.Bonus {
-		return CheckResult{}, fault.RefuseEnglish("bonus_restricted", "account: bonus can be spent, but not withdrawn").On("account").About(account.Number)
+		return CheckResult{}, fault.Refuse("bonus_restricted", bonusNotWithdrawn.With(reason.Field("account"))).On("account").About(account.Number)
 	}
 	result, err := check.applyAndSave(ctx, in, tx.Now())
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
@@ -21,11 +22,11 @@ func checkRewardedRecharge(r keyedRequest, recharge ledger.Transaction) error {
 		return nil
 	}
 	if recharge.Kind != ledger.Recharge || recharge.Application != r.caller.Application {
-		return fault.RefuseEnglish("unknown_recharge", "recharge: %q is not the number of a recharge", r.Recharge).On("recharge")
+		return fault.Refuse("unknown_recharge", notARecharge.With(reason.Field("recharge"), reason.Quoted(r.Recharge))).On("recharge")
 	}
 	// A refund reclaims only the gifts that exist when it is made, so part of a later gift could never be reclaimed.
 	if recharge.Refunded > 0 {
-		return fault.RefuseEnglish("recharge_refunded", "recharge: %s has been refunded, in whole or part", recharge.Number).
+		return fault.Refuse("recharge_refunded", rechargeRefunded.With(reason.Field("recharge"), reason.Record(recharge.Number))).
 			On("recharge").About(recharge.Number)
 	}
 	return nil
@@ -43,8 +44,9 @@ func giftToReclaim(gift, recharge ledger.Transaction, refund money.Fen, holder *
 	if forgive {
 		return holder.Available, nil
 	}
-	return 0, fault.RefuseEnglish("gift_spent", "%d of gift %s must be reclaimed, and account %s has only %d available; set forgive_spent_gifts to go ahead",
-		due, gift.Number, holder.Number, holder.Available).About(gift.Number).Short(due, holder.Available)
+	why := giftSpent.With(holder.Unit.Quantity(due), reason.Record(gift.Number),
+		reason.Record(holder.Number), holder.Unit.Quantity(holder.Available), reason.Field("forgive_spent_gifts"))
+	return 0, fault.Refuse("gift_spent", why).About(gift.Number).Short(due, holder.Available)
 }
 
 // reclaimGifts posts a reclaim for each gift of a recharge that has just been refunded.

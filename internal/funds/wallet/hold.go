@@ -67,7 +67,7 @@ type HoldRequest struct {
 // Hold freezes money until it is captured or released, or expires.
 // Risk rules treat it as a consume now, so that no limit can stop its capture later.
 func (s *Service) Hold(ctx context.Context, caller idempotency.Caller, r HoldRequest) (idempotency.Written[Hold], error) {
-	if err := fault.CheckAmount("amount", r.Amount); err != nil {
+	if err := checkQuantity(r.Amount); err != nil {
 		return idempotency.Written[Hold]{}, err
 	}
 	if err := r.Metadata.Check(); err != nil {

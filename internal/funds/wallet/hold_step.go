@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -169,17 +170,17 @@ func lockHoldForStep(ctx context.Context, tx *db.Tx, caller idempotency.Caller, 
 // stepAmount returns how much a caller's capture or release takes from the hold, or refuses it. Asking for 0 takes all that remains.
 func (h *Hold) stepAmount(requested money.Fen) (money.Fen, error) {
 	if h.Source != "" {
-		return 0, fault.RefuseEnglish("hold_managed", "hold %s belongs to %s, and ends with it", h.Number, h.Source).About(h.Source)
+		return 0, fault.Refuse("hold_managed", holdManaged.With(reason.Record(h.Number), reason.Record(h.Source))).About(h.Source)
 	}
 	if h.Status != Open {
 		return 0, notOpen(h.Number, h.Status)
 	}
 	amount := cmp.Or(requested, h.Remaining)
 	if amount > h.Remaining {
-		return 0, fault.RefuseEnglish("exceeds_hold", "only %d of hold %s remains", h.Remaining, h.Number).
+		return 0, fault.Refuse("exceeds_hold", exceedsHold.With(h.Unit.Quantity(h.Remaining), reason.Record(h.Number))).
 			On("amount").About(h.Number).Short(amount, h.Remaining)
 	}
-	if err := fault.CheckAmount("amount", amount); err != nil {
+	if err := checkQuantity(amount); err != nil {
 		return 0, err
 	}
 	return amount, nil
@@ -232,7 +233,7 @@ func recordStep(ctx context.Context, tx *db.Tx, hold Hold, step HoldStep, now ti
 }
 
 func notOpen(number string, status HoldStatus) error {
-	return fault.RefuseEnglish("hold_not_open", "hold %s is %s", number, status).About(number)
+	return fault.Refuse("hold_not_open", holdEnded.With(reason.Record(number), reason.Term(status))).About(number)
 }
 
 var selectSteps = "SELECT " + db.Columns[HoldStep]("s") + ", h.number AS hold FROM hold_steps s JOIN holds h ON h.id = s.hold_id"

@@ -27,7 +27,7 @@ type RefundRequest struct {
 
 // Refund sends money back to the account that paid it.
 func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, r RefundRequest) (idempotency.Written[ledger.Transaction], error) {
-	if err := fault.CheckAmount("amount", r.Amount); err != nil {
+	if err := checkQuantity(r.Amount); err != nil {
 		return idempotency.Written[ledger.Transaction]{}, err
 	}
 	return s.refundOrReverse(ctx, caller, idempotency.Refunds, ledger.Refund, r)
@@ -78,7 +78,7 @@ func (s *Service) ReversePosting(ctx context.Context, tx *db.Tx, posting string,
 	reversal.Kind = ledger.Reversal
 	reversal.Amount, reversal.Fee = leftToReverse(original.Transaction)
 	if reversal.Amount == 0 {
-		return ExceedsOriginal(original.Number, original.Amount, 0)
+		return exceedsOriginal(original.Unit, original.Number, original.Amount, 0)
 	}
 	_, err = s.saveRefund(ctx, tx, original, reversal, forgiveSpentGifts)
 	return err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/fee"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -22,12 +23,12 @@ func priceRefund(original ledger.Transaction, payee *ledger.Account, kind ledger
 	if kind == ledger.Reversal {
 		amount, feeBack = leftToReverse(original)
 		if amount == 0 {
-			return 0, 0, ExceedsOriginal(original.Number, 0, 0)
+			return 0, 0, exceedsOriginal(original.Unit, original.Number, 0, 0)
 		}
 		return amount, feeBack, nil
 	}
 	if requested > original.Refundable() {
-		return 0, 0, ExceedsOriginal(original.Number, requested, original.Refundable())
+		return 0, 0, exceedsOriginal(original.Unit, original.Number, requested, original.Refundable())
 	}
 	// A suspended account may receive a refund, but may not pay one.
 	if refusal := payee.CheckActive(); refusal != nil {
@@ -39,11 +40,11 @@ func priceRefund(original ledger.Transaction, payee *ledger.Account, kind ledger
 // checkRefundable refuses a transaction that callers may not give back at all.
 func checkRefundable(original ledger.Transaction) error {
 	if !slices.Contains(refundableKinds, original.Kind) {
-		return fault.RefuseEnglish("not_refundable", "a %s cannot be given back; post a new transaction instead", original.Kind).About(original.Number)
+		return fault.Refuse("not_refundable", kindNotRefundable.With(reason.Term(original.Kind))).About(original.Number)
 	}
 	// A capture's source is the caller's own hold. Any other source, such as a payment, has refunds of its own.
 	if original.Source != "" && !idempotency.Holds.Has(original.Source) {
-		return fault.RefuseEnglish("not_refundable", "this money came through %s, and goes back only by refunding that", original.Source).
+		return fault.Refuse("not_refundable", refundAtSource.With(reason.Record(original.Source))).
 			About(original.Source)
 	}
 	return nil
@@ -55,9 +56,14 @@ func leftToReverse(original ledger.Transaction) (amount, feeBack money.Fen) {
 	return original.Refundable(), original.Fee - original.FeeRefunded
 }
 
-// ExceedsOriginal is the refusal to give back more than is left of a record.
+// ExceedsOriginal is the refusal to give back more money than is left of a record.
 func ExceedsOriginal(number string, requested, left money.Fen) error {
-	return fault.RefuseEnglish("exceeds_original", "only %d of %s is left to give back", left, number).On("amount").About(number).Short(requested, left)
+	return exceedsOriginal(ledger.Yuan, number, requested, left)
+}
+
+func exceedsOriginal(unit ledger.Unit, number string, requested, left money.Fen) error {
+	why := exceedsLeft.With(unit.Quantity(left), reason.Record(number))
+	return fault.Refuse("exceeds_original", why).On("amount").About(number).Short(requested, left)
 }
 
 // opposite makes t point at an original, and go from the original's payee back to its payer.

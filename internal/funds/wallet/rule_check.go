@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/fee"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
@@ -58,7 +59,7 @@ func (in intent) feeBearer() string {
 // CheckResult is what the rules say of an intent that they let pass.
 type CheckResult struct {
 	ledger.Charge
-	Review string // the rule that wants a person to approve it first, if one does
+	Review reason.Reason // the rule that wants a person to approve it first, if one does
 }
 
 // feeAndRiskCheck applies fee and risk rules to the intents of one database transaction.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
@@ -76,7 +77,7 @@ func (b *SpendBatch) admit(spending Spending) error {
 		return err
 	}
 	if buyer.Owner == b.book.Account(spending.Seller).Owner {
-		return fault.RefuseEnglish("same_owner", "account: an owner cannot pay themselves").On("account").About(buyer.Number)
+		return fault.Refuse("same_owner", paysThemselves.With(reason.Field("account"))).On("account").About(buyer.Number)
 	}
 	_, err = b.check.apply(spending.intent(), b.book.Now())
 	return err

@@ -3,6 +3,7 @@ package wallet
 import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
@@ -24,22 +25,33 @@ func (r TransactionRequest) check() error {
 	switch r.Kind {
 	case ledger.Recharge, ledger.Gift:
 		if r.From != "" {
-			return fault.BadFieldEnglish("from", "must be left out: a %s comes from the platform's own account", r.Kind)
+			return fault.BadField("from", comesFromPlatform.With(reason.Term(r.Kind)))
 		}
 	case ledger.Consume, ledger.Transfer:
 		if r.From == "" {
-			return fault.BadFieldEnglish("from", "is required for a %s", r.Kind)
+			return fault.BadField("from", requiredForKind.With(reason.Term(r.Kind)))
 		}
 	default:
-		return fault.BadFieldEnglish("kind", "must be recharge, consume, transfer or gift")
+		return fault.NotOneOf("kind", ledger.Recharge, ledger.Consume, ledger.Transfer, ledger.Gift)
 	}
 	if r.Recharge != "" && r.Kind != ledger.Gift {
-		return fault.BadFieldEnglish("recharge", "is only for a gift")
+		return fault.BadField("recharge", onlyForGift.With())
 	}
 	if err := r.Metadata.Check(); err != nil {
 		return err
 	}
-	return fault.CheckAmount("amount", r.Amount)
+	return checkQuantity(r.Amount)
+}
+
+// checkQuantity accepts an amount that can be moved. Its refusal names no figure, since the amount may be points.
+func checkQuantity(amount money.Fen) error {
+	if amount <= 0 {
+		return fault.NotPositive("amount")
+	}
+	if amount > money.Max {
+		return fault.BadField("amount", quantityTooLarge.With())
+	}
+	return nil
 }
 
 // keyedRequest is a well-formed request with its caller and its idempotency key.
@@ -167,16 +179,16 @@ func (s *Service) parties(book *ledger.Book, r keyedRequest) (from, to *ledger.A
 func checkParties(kind ledger.Kind, from, to *ledger.Account) error {
 	switch {
 	case from.Unit != to.Unit:
-		return fault.RefuseEnglish("unit_mismatch", "to: account %s counts %s, and this %s is in %s", to.Number, to.Unit, kind, from.Unit).
-			On("to").About(to.Number)
+		why := unitsDiffer.With(reason.Field("to"), reason.Record(to.Number), reason.Term(to.Unit), reason.Term(kind), reason.Term(from.Unit))
+		return fault.Refuse("unit_mismatch", why).On("to").About(to.Number)
 	case from.IsPlatform():
 		return nil
 	case from.Owner == to.Owner:
-		return fault.RefuseEnglish("same_owner", "to: an owner cannot pay themselves").On("to").About(to.Number)
+		return fault.Refuse("same_owner", paysThemselves.With(reason.Field("to"))).On("to").About(to.Number)
 	case from.Type == ledger.Bonus && kind != ledger.Consume:
-		return fault.RefuseEnglish("bonus_restricted", "from: bonus can be spent, but not transferred").On("from").About(from.Number)
+		return fault.Refuse("bonus_restricted", bonusNotTransferred.With(reason.Field("from"))).On("from").About(from.Number)
 	case to.Type == ledger.Bonus:
-		return fault.RefuseEnglish("bonus_restricted", "to: only the platform pays into a bonus account").On("to").About(to.Number)
+		return fault.Refuse("bonus_restricted", bonusFromPlatform.With(reason.Field("to"))).On("to").About(to.Number)
 	}
 	return nil
 }

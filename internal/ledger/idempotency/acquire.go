@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // keyRow is a row of the table directory.
@@ -102,7 +103,7 @@ func (a *Acquired) Check(key Key) (id int64, free bool, err error) {
 	if field == "" {
 		return row.ID, false, nil
 	}
-	conflict := fault.NewEnglish(fault.Conflict, "reference_conflict", "reference %q was already used with a different %s", key.reference, field).On(field)
+	conflict := fault.New(fault.Conflict, "reference_conflict", referenceUsed.With(reason.Quoted(key.reference), reason.Field(field))).On(field)
 	if !Rules.Has(key.Number) { // callers never see a rule's number
 		conflict = conflict.About(key.Number)
 	}

@@ -23,7 +23,7 @@ type Problem struct {
 	Status int    `json:"status" example:"422"`
 	Title  string `json:"title" example:"Unprocessable Entity"`
 	Code   string `json:"code" doc:"Stable; branch on this." example:"insufficient_funds"`
-	Detail string `json:"detail" doc:"For people; the wording may change." example:"account AC7K3M9QW2XH5T8B4NRD6VYE0F has 100 available, and 3200 is needed"`
+	Detail string `json:"detail" doc:"For people; the wording may change." example:"account AC7K3M9QW2XH5T8B4NRD6VYE0F has ¥1.00 available, and ¥32.00 is needed"`
 	Field  string `json:"field,omitempty" doc:"The field at fault." example:"amount"`
 	fault.Figures
 	Errors    []FieldProblem `json:"errors,omitempty" doc:"Every malformed field, when the request does not fit its schema."`

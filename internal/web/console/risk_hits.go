@@ -20,7 +20,7 @@ func riskHits() register[risk.Hit, risk.HitFilter] {
 			col("Amount", "金额", func(h risk.Hit) cell { return yuan(h.Amount) }),
 			col("Rule", "规则", func(h risk.Hit) cell { return text(h.Rule) }),
 			detailCol("Reference", "业务单号", func(h risk.Hit) cell { return text(h.Reference) }),
-			col("Detail", "详情", func(h risk.Hit) cell { return prose(h.Detail) }),
+			col("Detail", "详情", func(h risk.Hit) cell { return because(h.Detail) }),
 		},
 	}
 }
