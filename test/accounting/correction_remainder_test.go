@@ -12,6 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
@@ -177,7 +178,7 @@ func TestRestatedGapCountsWhatCorrectionsHaveBooked(t *testing.T) {
 			require.NoError(t, s.DB.Write(t.Context(), func(tx *db.Tx) error {
 				return s.Discrepancies.Restate(t.Context(), tx, discrepancy.Discrepancy{
 					Kind: discrepancy.AmountMismatch, RecordType: discrepancy.Other, Record: "bank", Gap: gap, Clearing: s.Ledger.Platform.Clearing,
-				}, "They agree.")
+				}, reason.Text("They agree."))
 			}))
 			return s.AllDiscrepancies(nil)
 		}

@@ -147,7 +147,7 @@ func TestDismissedDiscrepancyIsNotRaisedAgain(t *testing.T) {
 		d = s.DiscrepancyOf("STRANGE0001")
 		require.Equal(t,
 			[]string{"dismissed", "测试订单", "The channel has it as succeeded, for ¥0.05."},
-			[]string{string(d.Status), d.Resolution, d.History[1].Note},
+			[]string{string(d.Status), d.Resolution.String(), d.History[1].Note.String()},
 		)
 	})
 }

@@ -59,7 +59,7 @@ func damageLine(m *harness.Market, share order.ShareOrder, effect sandbox.Effect
 func queryNote(m *harness.Market, d discrepancy.Discrepancy) string {
 	m.T.Helper()
 	after := harness.Decode[discrepancy.Discrepancy](m.Post("/v1/discrepancies/"+d.Number+"/query", nil), http.StatusOK)
-	return string(after.Status) + ": " + after.History[len(after.History)-1].Note
+	return string(after.Status) + ": " + after.History[len(after.History)-1].Note.String()
 }
 
 func TestAShareThatTheSharingBillLacksIsFoundTheNextMorning(t *testing.T) {

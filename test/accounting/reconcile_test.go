@@ -194,7 +194,7 @@ func TestEveryPlantedFaultIsFoundAndTheLostCallbackRepaired(t *testing.T) {
 		asked := harness.Decode[discrepancy.Discrepancy](s.Post("/v1/discrepancies/"+s.DiscrepancyOf(refund).Number+"/query", nil), http.StatusOK)
 		require.Equal(t, discrepancy.Repaired, asked.Status)
 		asked = harness.Decode[discrepancy.Discrepancy](s.Post("/v1/discrepancies/"+s.DiscrepancyOf(unpaid).Number+"/query", nil), http.StatusOK)
-		require.Equal(t, []string{"open", "The channel has it as pending."}, []string{string(asked.Status), asked.History[1].Note})
+		require.Equal(t, []string{"open", "The channel has it as pending."}, []string{string(asked.Status), asked.History[1].Note.String()})
 		tomorrow := clock.Date(s.Sandbox.Now())
 		s.ReconcileTomorrow()
 		require.Equal(t, money.Fen(1700-1500-10), requireBalanced(s, "wechat", tomorrow).Unmatched)

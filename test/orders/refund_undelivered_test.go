@@ -60,7 +60,7 @@ func TestAbnormalOrderRefundGoesToACardOrToTheSubMerchant(t *testing.T) {
 		require.Equal(t, o.Funding.SubMerchant, m.GetRefund(refund.ChannelRefund).HeldBy)
 
 		owed := m.DiscrepancyOf(refund.ChannelRefund)
-		require.Contains(t, owed.Cause, "sub-merchant "+o.Funding.SubMerchant)
+		require.Contains(t, owed.Cause.String(), "sub-merchant "+o.Funding.SubMerchant)
 		require.Contains(t, owed.CauseZh, o.Funding.SubMerchant)
 		m.PostOK("/v1/discrepancies/"+owed.Number+"/query", nil)
 		require.Equal(t, []string{"status_mismatch open"}, m.DiscrepanciesOf(refund.ChannelRefund))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
@@ -15,7 +16,7 @@ import (
 )
 
 // Approve posts a correction that someone else has proposed. Approving it again changes nothing.
-func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number, reason string) (Correction, error) {
+func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number, why string) (Correction, error) {
 	unlocked, err := Find(ctx, s.DB, number)
 	if err != nil {
 		return Correction{}, err
@@ -33,46 +34,45 @@ func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number
 			return fmt.Errorf("compare %s with %s: %w", caller.Actor, c.Actor, err)
 		}
 		if same {
-			return fault.RefuseEnglish("own_correction", "%s proposed this correction, so someone else must approve it", c.Actor).About(c.Number)
+			return fault.Refuse("own_correction", ownCorrection.With(reason.Text(c.Actor))).About(c.Number)
 		}
 		shown := *c
 		if err := s.post(ctx, tx, c, *d, answer); err != nil {
 			return err
 		}
 		if !slices.Equal(shown.Entries, c.Entries) || shown.GapBefore != c.GapBefore {
-			return fault.RefuseEnglish("amount_changed", "its entries or the gap are no longer those that it shows; reject it and propose another").
-				About(c.Number)
+			return fault.Refuse("amount_changed", entriesChanged.With()).About(c.Number)
 		}
-		return c.updateDiscrepancy(ctx, tx, d, cmp.Or(reason, c.Reason))
+		return c.updateDiscrepancy(ctx, tx, d, cmp.Or(why, c.Reason))
 	})
 }
 
 // updateDiscrepancy closes the discrepancy of a correction that has been approved, or reopens it with what is left.
-func (c *Correction) updateDiscrepancy(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, reason string) error {
+func (c *Correction) updateDiscrepancy(ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, why string) error {
 	if c.Action == Dismiss {
-		if err := d.MarkDismissed(ctx, tx, c.DecidedBy, c.Number+": "+reason); err != nil {
+		if err := d.MarkDismissed(ctx, tx, c.DecidedBy, c.note(why)); err != nil {
 			return err
 		}
-		return c.audit(ctx, tx, c.DecidedBy, reason)
+		return c.audit(ctx, tx, c.DecidedBy, why)
 	}
 	if c.LeavesNothing() {
-		return c.recordStep(ctx, tx, d, discrepancy.Corrected, "corrected", c.DecidedBy, reason)
+		return c.recordStep(ctx, tx, d, discrepancy.Corrected, "corrected", c.DecidedBy, why)
 	}
 	d.SetGapLeft(c.GapAfter)
-	note := fmt.Sprintf("%s: %s (left open: a gap of %s, and %s in suspense)", c.Number, reason, c.GapAfter.Display(), c.SuspenseAfter.Display())
+	note := leftOpen.With(c.note(why), reason.Yuan(c.GapAfter), reason.Yuan(c.SuspenseAfter))
 	if err := d.Move(ctx, tx, discrepancy.Open, discrepancy.HistoryStep{Action: "corrected", Note: note, Actor: c.DecidedBy}); err != nil {
 		return err
 	}
-	return c.audit(ctx, tx, c.DecidedBy, reason)
+	return c.audit(ctx, tx, c.DecidedBy, why)
 }
 
 // Reject turns a correction down, or lets its proposer withdraw it. The discrepancy is open again.
-func (s *Service) Reject(ctx context.Context, caller idempotency.Caller, number, reason string) (Correction, error) {
-	if err := fault.CheckReason("reason", reason); err != nil {
+func (s *Service) Reject(ctx context.Context, caller idempotency.Caller, number, why string) (Correction, error) {
+	if err := fault.CheckReason("reason", why); err != nil {
 		return Correction{}, err
 	}
 	return s.decide(ctx, caller, number, Rejected, func(tx *db.Tx, c *Correction, d *discrepancy.Discrepancy) error {
-		return c.recordStep(ctx, tx, d, discrepancy.Open, "rejected", caller.Actor, reason)
+		return c.recordStep(ctx, tx, d, discrepancy.Open, "rejected", caller.Actor, why)
 	})
 }
 
@@ -104,7 +104,7 @@ func (s *Service) decide(
 			return nil
 		}
 		if c.Status != Proposed {
-			return fault.RefuseEnglish("wrong_status", "correction %s is %s", c.Number, c.Status).About(c.Number)
+			return fault.Refuse("wrong_status", alreadyDecided.With(reason.Record(c.Number), reason.Term(c.Status))).About(c.Number)
 		}
 		c.Status = to
 		c.DecidedBy = caller.Actor

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -120,17 +121,22 @@ func lockWithPayment(ctx context.Context, tx *db.Tx, number string) (discrepancy
 
 // recordStep moves the discrepancy to a status, and puts the step in its history and in the audit log.
 func (c *Correction) recordStep(
-	ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, to discrepancy.Status, action, actor, reason string,
+	ctx context.Context, tx *db.Tx, d *discrepancy.Discrepancy, to discrepancy.Status, action, actor, why string,
 ) error {
-	step := discrepancy.HistoryStep{Action: action, Note: c.Number + ": " + reason, Actor: actor}
+	step := discrepancy.HistoryStep{Action: action, Note: c.note(why), Actor: actor}
 	if err := d.Move(ctx, tx, to, step); err != nil {
 		return err
 	}
-	return c.audit(ctx, tx, actor, reason)
+	return c.audit(ctx, tx, actor, why)
 }
 
-func (c *Correction) audit(ctx context.Context, tx *db.Tx, actor, reason string) error {
-	change := audit.Change{Actor: actor, Action: "correction." + string(c.Status), Subject: c.Number, Reason: reason}
+// note is what a discrepancy's history says of a step of its correction.
+func (c *Correction) note(why string) reason.Reason {
+	return stepNote.With(reason.Record(c.Number), reason.Text(why))
+}
+
+func (c *Correction) audit(ctx context.Context, tx *db.Tx, actor, why string) error {
+	change := audit.Change{Actor: actor, Action: "correction." + string(c.Status), Subject: c.Number, Reason: why}
 	if err := audit.Write(ctx, tx, change, nil, c); err != nil {
 		return fmt.Errorf("audit correction %s: %w", c.Number, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -225,7 +226,7 @@ func (r *Reconciler) reportBalance(
 		return fmt.Errorf("lock the balance discrepancies that %s explains: %w", run.Day, err)
 	}
 	if len(explained) > 0 {
-		return r.Discrepancies.MarkRepaired(ctx, tx, &explained[0], "The bills of "+run.Day+" explain it.", jobActor)
+		return r.Discrepancies.MarkRepaired(ctx, tx, &explained[0], explainedByDay.With(reason.Text(run.Day)), jobActor)
 	}
 	if check.Difference == 0 {
 		return nil
@@ -234,7 +235,7 @@ func (r *Reconciler) reportBalance(
 	if err != nil {
 		return err
 	}
-	d := cause.Explain(newDiscrepancy(run, b, discrepancy.AmountMismatch, check.Account))
+	d := withCause(newDiscrepancy(run, b, discrepancy.AmountMismatch, check.Account), cause)
 	d.RecordType = discrepancy.Balance
 	d.Record = check.Account
 	d.DedupKey = run.Day

@@ -106,7 +106,7 @@ func (r *Reconciler) resolveCarried(ctx context.Context, tx *db.Tx, a Account, w
 		d.Kind = discrepancy.StatusMismatch
 		d.DedupKey = unreturned
 		d.Theirs = &discrepancy.Side{Type: record.Type, Status: debited, Amount: record.Amount}
-		err = r.Discrepancies.Raise(ctx, tx, neverReturned.Explain(d))
+		err = r.Discrepancies.Raise(ctx, tx, withCause(d, neverReturned))
 	default:
 		_, err = r.raise(ctx, tx, d)
 	}

@@ -2,10 +2,9 @@ package recon
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -76,15 +75,15 @@ func (c BalanceCheck) withFeesDue(b Bill) BalanceCheck {
 
 // wrongFeeSetting returns the cause of a difference in a direct WeChat account's basic balance,
 // if the day's bills show that fees are not taken from where the settings say.
-func wrongFeeSetting(a Account, run Reconciliation, check BalanceCheck) (discrepancy.Cause, bool) {
+func wrongFeeSetting(a Account, run Reconciliation, check BalanceCheck) (reason.Reason, bool) {
 	if a.Channel != channel.WeChat || a.Partner || check.Kind != channel.FundsBill {
-		return discrepancy.Cause{}, false
+		return reason.Reason{}, false
 	}
 	// A run always has these two.
 	trades, _ := run.Bill(channel.TradeBill)
 	funds, _ := run.Bill(channel.FundsBill)
 	if trades.Status != BillChecked || funds.Status != BillChecked {
-		return discrepancy.Cause{}, false
+		return reason.Reason{}, false
 	}
 	expected, taken := trades.Summary.PaymentFees, funds.Summary.PaymentFees
 	switch {
@@ -93,12 +92,12 @@ func wrongFeeSetting(a Account, run Reconciliation, check BalanceCheck) (discrep
 	case a.HasFeeAccount() && taken > expected && check.Difference < 0:
 		return feeAccountNotUsed, true
 	default:
-		return discrepancy.Cause{}, false
+		return reason.Reason{}, false
 	}
 }
 
 // explainDifference gives the likely cause of a balance's difference. A wrong setting will spoil every day, so it also raises an alert.
-func explainDifference(ctx context.Context, tx *db.Tx, a Account, run Reconciliation, check BalanceCheck) (discrepancy.Cause, error) {
+func explainDifference(ctx context.Context, tx *db.Tx, a Account, run Reconciliation, check BalanceCheck) (reason.Reason, error) {
 	if check.Kind == channel.FeesBill {
 		return feeAccountDiffers, nil
 	}
@@ -110,6 +109,6 @@ func explainDifference(ctx context.Context, tx *db.Tx, a Account, run Reconcilia
 		Kind:     alert.FeeAccountSetting,
 		Subject:  a.Name,
 		DedupKey: run.Day,
-		Message:  fault.English(fmt.Sprintf("Merchant account %s, bills of %s: %s", a.Name, run.Day, cause.English)),
+		Message:  ofBills.With(reason.Text(a.Name), reason.Text(run.Day), cause),
 	})
 }

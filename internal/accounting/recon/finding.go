@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
@@ -34,7 +35,7 @@ type currentGaps map[string]money.Fen
 
 // newDiscrepancy starts a discrepancy that a run's bill shows.
 func newDiscrepancy(run Reconciliation, b Bill, kind discrepancy.Kind, clearing string) discrepancy.Discrepancy {
-	return causes[kind].Explain(discrepancy.Discrepancy{
+	return discrepancy.Discrepancy{
 		Kind:            kind,
 		Channel:         run.Channel,
 		MerchantAccount: run.MerchantAccount,
@@ -42,7 +43,8 @@ func newDiscrepancy(run Reconciliation, b Bill, kind discrepancy.Kind, clearing 
 		BillID:          b.ID,
 		Clearing:        clearing,
 		DedupKey:        inBill,
-	})
+		Cause:           causes[kind],
+	}
 }
 
 // withRecord returns d as a discrepancy about one of our records.
@@ -94,7 +96,7 @@ func (c *billCheck) keyChannelOnly(d discrepancy.Discrepancy, l line) discrepanc
 	case occurrence == 1:
 		d.DedupKey = "" // a callback may have raised it already, under this key
 	default:
-		d = causes[discrepancy.Duplicate].Explain(d)
+		d.Cause = causes[discrepancy.Duplicate]
 		d.Kind = discrepancy.Duplicate
 		d.DedupKey = c.dedupKey(c.countOccurrence(d))
 	}
@@ -135,7 +137,7 @@ func (c *billCheck) addFinding(d discrepancy.Discrepancy) {
 		return
 	}
 	if len(list) == limit {
-		rest := tooMany.Explain(newDiscrepancy(c.run, c.bill, d.Kind, c.clearing))
+		rest := withCause(newDiscrepancy(c.run, c.bill, d.Kind, c.clearing), tooMany)
 		rest.RecordType = discrepancy.Other
 		rest.Record = c.run.Number
 		rest.DedupKey = string(c.bill.Kind)
@@ -197,7 +199,7 @@ func (c *billCheck) updateEarlierFindings(ctx context.Context, gaps currentGaps)
 		if _, stillFound := gaps[number]; stillFound {
 			continue
 		}
-		if err := c.markRepaired(ctx, number, "A later check of the bill no longer finds it."); err != nil {
+		if err := c.markRepaired(ctx, number, goneFromBill.With()); err != nil {
 			return err
 		}
 	}
@@ -205,7 +207,7 @@ func (c *billCheck) updateEarlierFindings(ctx context.Context, gaps currentGaps)
 }
 
 // markRepaired repairs a discrepancy in a transaction of its own, unless someone has closed it meanwhile.
-func (r *Reconciler) markRepaired(ctx context.Context, number, resolution string) error {
+func (r *Reconciler) markRepaired(ctx context.Context, number string, resolution reason.Reason) error {
 	_, err := r.Discrepancies.Change(ctx, number, func(tx *db.Tx, d *discrepancy.Discrepancy) error {
 		if d.Resolved() {
 			return nil

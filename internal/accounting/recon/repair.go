@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
@@ -94,7 +95,7 @@ func (r *Reconciler) Query(ctx context.Context, caller idempotency.Caller, numbe
 	}
 	d, failure, err := r.query(ctx, caller.Actor, d)
 	if failure != nil {
-		return d, fault.NewEnglish(fault.Unavailable, "channel_unavailable", "the channel did not answer: %v", failure)
+		return d, fault.New(fault.Unavailable, "channel_unavailable", channelSilent.With(reason.Of(failure)))
 	}
 	return d, err
 }
@@ -120,13 +121,13 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 		if err := r.followAdvance(ctx, *record, actor); err != nil {
 			return d, nil, fmt.Errorf("follow up %s: %w", record.Number, err)
 		}
-		after, err = r.reevaluate(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: "Its advance was followed up.", Actor: actor})
+		after, err = r.reevaluate(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: advanceFollowed.With(), Actor: actor})
 		return after, nil, err
 	case record != nil && record.Payment != "":
 		if err := r.Orders.FollowPayment(ctx, record.Payment, actor); err != nil {
 			return d, nil, fmt.Errorf("follow up the order of payment %s: %w", record.Payment, err)
 		}
-		step := discrepancy.HistoryStep{Action: queried, Note: "Its order's open instructions were followed up.", Actor: actor}
+		step := discrepancy.HistoryStep{Action: queried, Note: orderFollowed.With(), Actor: actor}
 		after, err = r.reevaluate(ctx, d, &step)
 		return after, nil, err
 	case record != nil:
@@ -134,7 +135,7 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 	case d.RecordType == discrepancy.Payment:
 		answer, err = r.Payments.QueryUnknownPayment(ctx, d.MerchantAccount, d.Record)
 	default:
-		return d, nil, fault.RefuseEnglish("nothing_to_query", "the channel cannot be asked about this; look it up in its console").About(d.Number)
+		return d, nil, fault.Refuse("nothing_to_query", nothingToQuery.With()).About(d.Number)
 	}
 	if err != nil {
 		return d, nil, fmt.Errorf("ask the channel about %s: %w", d.Record, err)
@@ -142,7 +143,7 @@ func (r *Reconciler) query(ctx context.Context, actor string, d discrepancy.Disc
 	if answer.Err != nil {
 		return d, answer.Err, nil
 	}
-	after, err = r.reevaluate(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: answer.String(), Actor: actor})
+	after, err = r.reevaluate(ctx, d, &discrepancy.HistoryStep{Action: queried, Note: answer.Finding(), Actor: actor})
 	return after, nil, err
 }
 
@@ -156,7 +157,7 @@ func (r *Reconciler) reevaluate(
 	if err != nil {
 		return unlocked, err
 	}
-	if step == nil && resolution(unlocked, record) == "" {
+	if step == nil && resolution(unlocked, record).IsZero() {
 		return unlocked, nil
 	}
 	return r.Discrepancies.Change(ctx, unlocked.Number, func(tx *db.Tx, d *discrepancy.Discrepancy) error {
@@ -173,7 +174,7 @@ func (r *Reconciler) reevaluate(
 			}
 		}
 		why := resolution(*d, record)
-		if why == "" || d.Resolved() {
+		if why.IsZero() || d.Resolved() {
 			return nil
 		}
 		if feeUnbooked(*d, *record) {
@@ -185,35 +186,35 @@ func (r *Reconciler) reevaluate(
 	})
 }
 
-// resolution says why a bill's discrepancy no longer applies to its record. It returns "" if it still does.
-func resolution(d discrepancy.Discrepancy, record *Record) string {
+// resolution says why a bill's discrepancy no longer applies to its record. It says nothing if it still does.
+func resolution(d discrepancy.Discrepancy, record *Record) reason.Reason {
 	if record == nil || d.OnlyCorrectionsLeft() {
-		return ""
+		return reason.Reason{}
 	}
 	if d.DedupKey == unreturned && (record.BillIn != 0 || record.Status == succeeded) {
-		return "Its money has come back, or it has succeeded after all."
+		return moneyCameBack.With()
 	}
 	if d.DedupKey != inBill {
-		return ""
+		return reason.Reason{}
 	}
 	switch d.Kind {
 	case discrepancy.LocalOnly:
 		inflow := d.GapFound() < 0 // the channel has less than the books
 		// What an optional bill lacks is not made good by a line in another kind of bill.
 		if record.billedBy(inflow) != 0 && !d.OutsideClearing() {
-			return "A bill has since listed it."
+			return listedSince.With()
 		}
 	case discrepancy.StatusMismatch:
 		if agrees(d.Theirs.Status, record.Status) {
-			return "It is now " + record.Status + " here too."
+			return agreesNow.With(reason.Term(record.Status))
 		}
 	case discrepancy.AmountMismatch:
 		if record.Type == discrepancy.Payment && record.Status == succeeded && record.Amount == d.Theirs.Amount {
-			return "It is now booked for that amount."
+			return bookedForAmount.With()
 		}
 	default:
 	}
-	return ""
+	return reason.Reason{}
 }
 
 // ContradictsRecord reports whether a discrepancy says that a payment, refund or withdrawal which has succeeded here did not happen as booked.
@@ -239,9 +240,8 @@ func RequireRecordFinal(d discrepancy.Discrepancy, record *Record) error {
 		return nil
 	}
 	statusChanged := d.DedupKey != "" && d.Ours.Status != record.Status
-	if !record.Final() || statusChanged || resolution(d, record) != "" {
-		return fault.RefuseEnglish("query_first", "%s is %s, and has not ended or has changed since; query the discrepancy again",
-			record.Number, record.Status).About(record.Number)
+	if !record.Final() || statusChanged || !resolution(d, record).IsZero() {
+		return fault.Refuse("query_first", queryFirst.With(reason.Record(record.Number), reason.Term(record.Status))).About(record.Number)
 	}
 	return nil
 }

@@ -49,7 +49,7 @@ func (r *Reconciler) reviseBalance(ctx context.Context, tx *db.Tx, b Bill, clear
 		if _, stillFound := gaps[d.Number]; stillFound {
 			continue
 		}
-		if err := r.Discrepancies.MarkRepaired(ctx, tx, &d, "A later comparison no longer finds it.", jobActor); err != nil {
+		if err := r.Discrepancies.MarkRepaired(ctx, tx, &d, goneFromComparison.With(), jobActor); err != nil {
 			return err
 		}
 	}
@@ -92,7 +92,7 @@ func (r *Reconciler) reviseCorrected(ctx context.Context, a Account) error {
 // reviseIfAgreed raises a revision that undoes d's corrections, if the record now agrees with the bills.
 func (r *Reconciler) reviseIfAgreed(ctx context.Context, d discrepancy.Decided, record Record) error {
 	revision := d.Revision(0)
-	if revision.Gap == 0 || resolution(d.Discrepancy, &record) == "" {
+	if revision.Gap == 0 || resolution(d.Discrepancy, &record).IsZero() {
 		return nil
 	}
 	revision.BillID = 0 // no check of its bill would find it, and so none may repair it

@@ -32,7 +32,7 @@ func (r *Reconciler) repairListedShares(ctx context.Context, a Account) error {
 		return fmt.Errorf("look for shares that a bill has since listed: %w", err)
 	}
 	for _, number := range listed {
-		if err := r.markRepaired(ctx, number, "A bill has since listed it."); err != nil {
+		if err := r.markRepaired(ctx, number, listedSince.With()); err != nil {
 			return err
 		}
 	}

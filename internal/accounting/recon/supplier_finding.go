@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 )
@@ -37,15 +38,16 @@ func aboutFlow(inflow bool) string {
 // supplierFinding is a discrepancy that still lacks its run and its leader. One about a balance also lacks its record.
 type supplierFinding = discrepancy.Discrepancy
 
-func balanceFinding(about string, cause discrepancy.Cause, ours, theirs money.Fen) supplierFinding {
-	return cause.Explain(supplierFinding{
+func balanceFinding(about string, cause reason.Reason, ours, theirs money.Fen) supplierFinding {
+	return supplierFinding{
 		Kind:       discrepancy.AmountMismatch,
 		RecordType: discrepancy.Balance,
 		DedupKey:   about,
 		Ours:       &discrepancy.Side{Status: "closing", Amount: ours},
 		Theirs:     &discrepancy.Side{Status: "closing", Amount: theirs},
 		Gap:        theirs - ours,
-	})
+		Cause:      cause,
+	}
 }
 
 // supplierResult is what a check has found of one sub-merchant.
@@ -187,10 +189,11 @@ func capFindings(results []supplierResult) []discrepancy.Discrepancy {
 		return all
 	}
 	first := all[maxSupplierFindings]
-	rest := manySuppliersDiffer.Explain(discrepancy.Discrepancy{
+	rest := discrepancy.Discrepancy{
 		Kind: discrepancy.AmountMismatch, Channel: first.Channel, MerchantAccount: first.MerchantAccount, Reconciliation: first.Reconciliation,
 		BillID: first.BillID, Leader: first.Leader, RecordType: discrepancy.Other, Record: first.Reconciliation, DedupKey: aboutBill,
-	})
+		Cause: manySuppliersDiffer,
+	}
 	for _, d := range all[maxSupplierFindings:] {
 		rest.Gap += d.Gap
 	}
@@ -218,7 +221,7 @@ func (c *supplierCheck) raiseSupplierFindings(ctx context.Context, tx *db.Tx, fi
 		if found[d.Number] || unseen {
 			continue
 		}
-		if err := c.Discrepancies.MarkRepaired(ctx, tx, &d, "A later check of the day no longer finds it.", jobActor); err != nil {
+		if err := c.Discrepancies.MarkRepaired(ctx, tx, &d, goneFromDay.With(), jobActor); err != nil {
 			return err
 		}
 	}
@@ -242,7 +245,7 @@ func (c *supplierCheck) repairRestoredBalances(ctx context.Context, results []su
 		if !cancels {
 			continue
 		}
-		if err := c.markRepaired(ctx, d.Number, "That money is back in the balance of "+c.run.Day+"."); err != nil {
+		if err := c.markRepaired(ctx, d.Number, backInBalance.With(reason.Text(c.run.Day))); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
@@ -198,25 +199,25 @@ func (s *supplierLines) judge(m *billedMovement, others otherBills) (d supplierF
 	case m.lines > 0 && elsewhere:
 		d.Kind = discrepancy.Duplicate
 		d.Gap = m.billed
-		return supplierLineRepeated.Explain(d), true
+		return withCause(d, supplierLineRepeated), true
 	case m.lines > 1 && !m.allows(m.billed):
 		d.Kind = discrepancy.Duplicate
 		d.Gap = m.billed - m.amount
-		return supplierLineRepeated.Explain(d), true
+		return withCause(d, supplierLineRepeated), true
 	case m.lines > 0 && !m.allows(m.billed):
 		d.Kind = discrepancy.AmountMismatch
 		d.Gap = m.billed - m.amount
-		return supplierAmountDiffers.Explain(d), true
+		return withCause(d, supplierAmountDiffers), true
 	case m.lines > 0, elsewhere, !overdue:
 		return d, false
 	case m.certainty == mustMove && !m.mayHaveNoLine:
 		d.Kind = discrepancy.LocalOnly
 		d.Gap = m.billed - m.amount
-		return supplierLineMissing.Explain(d), true
+		return withCause(d, supplierLineMissing), true
 	case m.certainty == mustUndo && !m.mayHaveNoLine && s.wasDone(m, others):
 		d.Kind = discrepancy.StatusMismatch
 		d.Gap = m.billed - m.amount
-		return supplierNotUndone.Explain(d), true
+		return withCause(d, supplierNotUndone), true
 	default:
 		return d, false
 	}
@@ -260,8 +261,7 @@ func countUnknown(d *SupplierDay, l bill.Flow) (finding supplierFinding, differs
 			Kind: discrepancy.ChannelOnly, RecordType: discrepancy.Other, Record: l.ChannelNo, DedupKey: aboutOutflow + " " + l.Time.Format(time.DateTime),
 			Theirs: flowSide(l, discrepancy.Other), Gap: l.Amount,
 		}
-		finding.Cause = supplierDebited.English + " The bill calls it " + l.Word + "."
-		finding.CauseZh = supplierDebited.Chinese + "业务类型：" + l.Word + "。"
+		finding.Cause = supplierDebited.With(reason.Text(l.Word))
 		return finding, true
 	default:
 		d.Others += l.Amount

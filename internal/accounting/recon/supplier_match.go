@@ -9,6 +9,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
@@ -243,16 +244,16 @@ func judgeUntimely(l bill.Flow, r Record, listedBefore, undoneElsewhere bool) (d
 	switch {
 	case listedBefore:
 		d.Kind = discrepancy.Duplicate
-		return supplierLineRepeated.Explain(d), true
+		return withCause(d, supplierLineRepeated), true
 	case undoes && r.Status == succeeded && r.Type == discrepancy.SupplierWithdrawal:
 		d.Theirs.Status = returned
-		return withdrawalCameBack.Explain(d), true
+		return withCause(d, withdrawalCameBack), true
 	case undoes && r.Status == succeeded:
 		d.Kind = discrepancy.DirectionMismatch
-		return supplierAmountDiffers.Explain(d), true
+		return withCause(d, supplierAmountDiffers), true
 	case !undoes && r.Final() && r.Status != succeeded && !undoneElsewhere && r.Type != discrepancy.Payment:
 		d.DedupKey = aboutFlow(!inflow) // the line that would repair it
-		return supplierNotUndone.Explain(d), true
+		return withCause(d, supplierNotUndone), true
 	default:
 		return d, false
 	}
@@ -305,7 +306,7 @@ func (m *subFundsMatch) saveKept(ctx context.Context) error {
 		if isReturnedWithdrawal(d) || !m.kept[listedLine{d.Record, d.DedupKey == aboutInflow}] {
 			continue
 		}
-		if err := m.markRepaired(ctx, d.Number, "The bill of "+m.run.Day+" lists it."); err != nil {
+		if err := m.markRepaired(ctx, d.Number, listedOnDay.With(reason.Text(m.run.Day))); err != nil {
 			return err
 		}
 	}

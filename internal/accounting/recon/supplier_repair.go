@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
@@ -61,7 +62,7 @@ func (r *Reconciler) querySupplierWithdrawal(
 			return nil
 		}
 		d.Ours.Status = string(w.Status)
-		step := discrepancy.HistoryStep{Action: queried, Note: "It is " + d.Ours.Status + ".", Actor: actor}
+		step := discrepancy.HistoryStep{Action: queried, Note: foundAs.With(reason.Term(w.Status)), Actor: actor}
 		if err := d.Move(ctx, tx, d.Status, step); err != nil {
 			return err
 		}
@@ -72,7 +73,7 @@ func (r *Reconciler) querySupplierWithdrawal(
 		if _, err := tx.Exec(ctx, `UPDATE supplier_checks SET basis = 0 WHERE reconciliation_id = (SELECT reconciliation_id FROM bills WHERE id = $1)`, d.BillID); err != nil {
 			return fmt.Errorf("have the day of discrepancy %s checked again: %w", d.Number, err)
 		}
-		return r.Discrepancies.MarkRepaired(ctx, tx, d, "It is now returned here too.", jobActor)
+		return r.Discrepancies.MarkRepaired(ctx, tx, d, agreesNow.With(reason.Term(returned)), jobActor)
 	})
 	return after, nil, err
 }

@@ -1,13 +1,13 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -200,7 +200,7 @@ func writeDiscrepancies(ctx context.Context, e *export) error {
 			tabular.TimeCell(d.CreatedAt), text(d.Number), text(d.Kind.Title()), text(d.Status),
 			text(d.Channel), text(d.MerchantAccount), text(d.RecordType), text(d.Record),
 			ourStatus, ourAmount, theirStatus, theirAmount, theirNumber,
-			yuan(d.Gap), text(cmp.Or(d.CauseZh, d.Cause)), text(d.Resolution),
+			yuan(d.Gap), text(d.CauseIn(reason.Chinese)), text(d.Resolution.In(reason.Chinese)),
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -148,7 +149,8 @@ var timelineQueries = []timelineQuery{
 		UNION ALL SELECT s.created_at, 'debt.' || s.kind, d.number, s.amount, s.source
 		FROM debts d JOIN debt_steps s ON s.debt_id = d.id WHERE d.id IN ` + idsOfNumbers},
 	{collections(idempotency.Discrepancies), `
-		SELECT s.created_at AS at, 'discrepancy.' || s.action AS event, d.number, d.gap AS amount, TRIM(d.kind || ' ' || s.note) AS detail, s.actor
+		SELECT s.created_at AS at, 'discrepancy.' || s.action AS event, d.number, d.gap AS amount,
+			COALESCE(NULLIF(s.note, ''), d.kind) AS detail, s.actor
 		FROM discrepancies d JOIN discrepancy_steps s ON s.discrepancy_id = d.id WHERE d.id IN ` + idsOfNumbers + ` ORDER BY s.id`},
 	{nil, `
 		SELECT created_at AS at, action AS event, subject AS number, reason AS detail, actor FROM audit_log
@@ -184,7 +186,7 @@ func (r *Reporter) Timeline(ctx context.Context, name string) ([]TimelineItem, e
 	}
 	all := slices.Concat(shipping, recorded, posted, billed)
 	if len(all) == 0 {
-		return nil, fault.NewEnglish(fault.NotFound, "not_found", "no money goes by the number or reference %q", name)
+		return nil, fault.New(fault.NotFound, "not_found", noSuchMoney.With(reason.Quoted(name)))
 	}
 	slices.SortStableFunc(all, func(a, b TimelineItem) int { return a.At.Compare(b.At) })
 	return all, nil
@@ -204,6 +206,7 @@ func (r *Reporter) recordItems(ctx context.Context, numbers []string) ([]Timelin
 		}
 		for _, item := range items {
 			if !item.At.IsZero() { // otherwise it has not happened yet
+				item.Detail = reason.FromStored(item.Detail).String()
 				all = append(all, item)
 			}
 		}

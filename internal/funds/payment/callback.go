@@ -162,14 +162,15 @@ func (s *Service) logCallback(ctx context.Context, tx *db.Tx, entry callbackEntr
 	state := channel.State(entry.theirs.Status)
 	expected := entry.known || discrepancy.IsOfLiveCheck(entry.recordType, entry.number, entry.theirs.Amount)
 	if !expected && state == channel.Succeeded {
-		d := unknownNumber.Explain(discrepancy.Discrepancy{
+		d := discrepancy.Discrepancy{
 			Kind:            discrepancy.ChannelOnly,
 			Channel:         entry.merchant.Channel,
 			MerchantAccount: entry.merchant.Name,
 			RecordType:      entry.recordType,
 			Record:          entry.number,
 			Theirs:          entry.theirs,
-		})
+			Cause:           unknownNumber,
+		}
 		if err := s.raiseDiscrepancy(ctx, tx, d); err != nil {
 			return err
 		}

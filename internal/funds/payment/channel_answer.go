@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
@@ -17,15 +18,23 @@ type ChannelAnswer struct {
 	Err    error // set if the query brought no answer; the other fields then mean nothing
 }
 
-// String words the answer for a discrepancy's history.
-func (a ChannelAnswer) String() string {
+var (
+	answerNoRecord = reason.Define("payment.answer_no_record", "The channel has no record of it.", "渠道查无此单。")
+	answerState    = reason.Define("payment.answer_state", "The channel has it as {state}.", "渠道的状态是“{state}”。")
+	answerAmount   = reason.Define("payment.answer_amount",
+		"The channel has it as {state}, for {amount}.",
+		"渠道的状态是“{state}”，金额 {amount}。")
+)
+
+// Finding is the answer as a sentence.
+func (a ChannelAnswer) Finding() reason.Reason {
 	switch {
 	case a.State == "":
-		return "The channel has no record of it."
+		return answerNoRecord.With()
 	case a.Amount == 0:
-		return fmt.Sprintf("The channel has it as %s.", a.State)
+		return answerState.With(reason.Term(a.State))
 	default:
-		return fmt.Sprintf("The channel has it as %s, for %s.", a.State, a.Amount.Display())
+		return answerAmount.With(reason.Term(a.State), reason.Yuan(a.Amount))
 	}
 }
 

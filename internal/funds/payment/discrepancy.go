@@ -5,14 +5,16 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
 // newDiscrepancy describes a disagreement between a record, as h shows it, and what its channel says.
-func (t table[T, P]) newDiscrepancy(h Header, kind discrepancy.Kind, theirs *discrepancy.Side, cause discrepancy.Cause) discrepancy.Discrepancy {
-	return cause.Explain(discrepancy.Discrepancy{
+func (t table[T, P]) newDiscrepancy(h Header, kind discrepancy.Kind, theirs *discrepancy.Side, cause reason.Reason) discrepancy.Discrepancy {
+	return discrepancy.Discrepancy{
 		Kind:            kind,
 		Channel:         h.Channel,
 		MerchantAccount: h.MerchantAccount,
@@ -20,7 +22,8 @@ func (t table[T, P]) newDiscrepancy(h Header, kind discrepancy.Kind, theirs *dis
 		Record:          h.Number,
 		Ours:            &discrepancy.Side{Status: string(h.Status), Amount: h.Amount, Number: h.Number},
 		Theirs:          theirs,
-	})
+		Cause:           cause,
+	}
 }
 
 // channelSide is a channel's result, in the form that a discrepancy shows.
@@ -37,7 +40,7 @@ func (s *Service) raiseDiscrepancy(ctx context.Context, tx *db.Tx, d discrepancy
 
 // repairDiscrepancies closes a record's open discrepancies of the given kinds, with a note that says why.
 func (s *Service) repairDiscrepancies(ctx context.Context, tx *db.Tx, number, note string, kinds ...discrepancy.Kind) error {
-	if err := s.Discrepancies.Repair(ctx, tx, number, note, kinds...); err != nil {
+	if err := s.Discrepancies.Repair(ctx, tx, number, fault.English(note), kinds...); err != nil {
 		return fmt.Errorf("repair the discrepancies of %s: %w", number, err)
 	}
 	return nil

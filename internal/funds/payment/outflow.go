@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -200,5 +201,5 @@ func (o outflow[T, P, R]) reportStuck(ctx context.Context, tx *db.Tx, h Header, 
 	if !needsPerson {
 		return nil
 	}
-	return o.raiseDiscrepancy(ctx, tx, o.table.newDiscrepancy(h, discrepancy.LocalOnly, nil, notGettingThrough(callErr)))
+	return o.raiseDiscrepancy(ctx, tx, o.table.newDiscrepancy(h, discrepancy.LocalOnly, nil, notGettingThrough.With(reason.Of(callErr))))
 }

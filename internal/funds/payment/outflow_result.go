@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
@@ -13,7 +14,7 @@ import (
 // contradiction is a reason why a channel's result cannot be applied to a refund or withdrawal.
 type contradiction struct {
 	kind  discrepancy.Kind
-	cause discrepancy.Cause
+	cause reason.Reason
 }
 
 // findContradiction compares a channel's result with an outflow's status and the amount that was sent.

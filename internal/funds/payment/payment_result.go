@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
@@ -91,7 +92,7 @@ func (s *Service) bookPayments(ctx context.Context, tx *db.Tx, paid ...PaidPayme
 		}
 		numbers[i] = p.Number
 	}
-	if err := s.Discrepancies.RepairAll(ctx, tx, numbers, "The payment has since been booked.", discrepancy.ChannelOnly); err != nil {
+	if err := s.Discrepancies.RepairAll(ctx, tx, numbers, fault.English("The payment has since been booked."), discrepancy.ChannelOnly); err != nil {
 		return fmt.Errorf("repair the discrepancies of booked payments: %w", err)
 	}
 	orderPostings, err := s.payOrders(ctx, tx, paid)

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -91,21 +91,14 @@ func (s *Service) noteHeldByMerchant(ctx context.Context, tx *db.Tx, r *Refund, 
 		Kind:        alert.PayoutStuck,
 		Subject:     r.Number,
 		DedupKey:    heldByMerchantKey,
-		Message:     fault.English(cause.English),
+		Message:     cause,
 	})
 }
 
 // heldByMerchant says who holds a refund that went to the merchant, and how its discrepancy is closed.
-func heldByMerchant(merchantAccount, subMerchant string) discrepancy.Cause {
-	english := "the bank account behind merchant account " + merchantAccount
-	chinese := "商户账户 " + merchantAccount + " 的结算银行账户"
+func heldByMerchant(merchantAccount, subMerchant string) reason.Reason {
 	if subMerchant != "" {
-		english = "the bank account of sub-merchant " + subMerchant
-		chinese = "二级商户（特约商户）" + subMerchant + " 的结算银行账户"
+		return paidIntoBank.With(subMerchantsBank.With(reason.Text(subMerchant)))
 	}
-	return discrepancy.Cause{
-		English: "WeChat paid the refund into " + english + ", so the payer is still owed it. " +
-			"Once they have been paid, dismiss this discrepancy with the evidence.",
-		Chinese: "退款已退至" + chinese + "，付款人尚未收到。请在向付款人付清后，附上凭据关闭（忽略）本差异。",
-	}
+	return paidIntoBank.With(merchantsBank.With(reason.Text(merchantAccount)))
 }

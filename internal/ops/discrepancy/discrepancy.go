@@ -6,6 +6,7 @@
 package discrepancy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -103,15 +105,6 @@ type Side struct {
 	Receiver string     `json:"receiver,omitempty" doc:"The end of the account that a share went to." example:"****eS6o"`
 }
 
-// Cause is a likely cause, and what to do about it.
-type Cause struct{ English, Chinese string }
-
-// Explain returns d with this cause.
-func (c Cause) Explain(d Discrepancy) Discrepancy {
-	d.Cause, d.CauseZh = c.English, c.Chinese
-	return d
-}
-
 // Discrepancy (差异) is one disagreement between a channel and the books, about one record.
 type Discrepancy struct {
 	ID              int64         `json:"-"`
@@ -129,10 +122,10 @@ type Discrepancy struct {
 	Gap             money.Fen     `json:"gap" doc:"How much more the channel has than the books. Negative if less. Once it is closed, what was left before that."`
 	Cleared         money.Fen     `json:"cleared,omitempty" doc:"What the corrections that left it open took off the gap. The sides differ by gap + cleared."`
 	Owed            money.Fen     `json:"owed,omitempty" doc:"What a buyer did not get of a refund that has succeeded. It stays as it was found."`
-	Cause           string        `json:"cause" doc:"The likely cause, and what to do."`
-	CauseZh         string        `json:"cause_zh,omitempty" doc:"The same in Chinese."`
+	Cause           reason.Reason `json:"cause" doc:"The likely cause, and what to do."`
+	CauseZh         string        `json:"cause_zh,omitempty" doc:"The same in Chinese."` // the queue fills it in
 	Reconciliation  string        `json:"reconciliation,omitempty" doc:"The run that found it."`
-	Resolution      string        `json:"resolution,omitempty"`
+	Resolution      reason.Reason `json:"resolution,omitzero"`
 	CreatedAt       time.Time     `json:"created_at"`
 	UpdatedAt       time.Time     `json:"updated_at"`
 	History         []HistoryStep `json:"history,omitempty" db:"-" doc:"Given when one discrepancy is read."`
@@ -146,6 +139,15 @@ type Discrepancy struct {
 	InSuspense bool `json:"-"` // what is Owed waits in suspense
 }
 
+// CauseIn words the cause. One that was stored before causes had codes is English text, with its Chinese beside it.
+func (d *Discrepancy) CauseIn(l reason.Language) string {
+	worded := d.Cause.In(l)
+	if l == reason.Chinese && worded == d.Cause.String() {
+		return cmp.Or(d.CauseZh, worded)
+	}
+	return worded
+}
+
 // Resolved reports whether nothing more can be done about it.
 func (d *Discrepancy) Resolved() bool { return states.Final(d.Status) }
 
@@ -154,11 +156,11 @@ func (d *Discrepancy) OutsideClearing() bool { return d.BillID != 0 && d.Clearin
 
 // HistoryStep is one thing that was done about a discrepancy.
 type HistoryStep struct {
-	DiscrepancyID int64     `json:"-"`
-	Action        string    `json:"action" enum:"raised,queried,repaired,proposed,rejected,corrected,dismissed"`
-	Note          string    `json:"note,omitempty"`
-	Actor         string    `json:"actor" example:"job:reconcile"`
-	CreatedAt     time.Time `json:"created_at"`
+	DiscrepancyID int64         `json:"-"`
+	Action        string        `json:"action" enum:"raised,queried,repaired,proposed,rejected,corrected,dismissed"`
+	Note          reason.Reason `json:"note,omitzero"`
+	Actor         string        `json:"actor" example:"job:reconcile"`
+	CreatedAt     time.Time     `json:"created_at"`
 }
 
 // Move takes a locked discrepancy to a status, which may be the one it has, and adds the step to its history.
@@ -191,5 +193,5 @@ func (d *Discrepancy) RequireOpen() error {
 	if d.Status == Open {
 		return nil
 	}
-	return fault.RefuseEnglish("wrong_status", "discrepancy %s is %s, not open", d.Number, d.Status).About(d.Number)
+	return fault.Refuse("wrong_status", notOpen.With(reason.Record(d.Number), reason.Term(d.Status))).About(d.Number)
 }

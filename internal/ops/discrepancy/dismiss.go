@@ -3,18 +3,18 @@ package discrepancy
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
 
 // Dismiss closes a discrepancy with no entry and no second person's approval. Dismissing it again changes nothing.
-func (q *Queue) Dismiss(ctx context.Context, caller idempotency.Caller, number, reason string) (Discrepancy, error) {
-	if err := fault.CheckReason("reason", reason); err != nil {
+func (q *Queue) Dismiss(ctx context.Context, caller idempotency.Caller, number, why string) (Discrepancy, error) {
+	if err := fault.CheckReason("reason", why); err != nil {
 		return Discrepancy{}, err
 	}
 	return q.Change(ctx, number, func(tx *db.Tx, d *Discrepancy) error {
@@ -24,17 +24,17 @@ func (q *Queue) Dismiss(ctx context.Context, caller idempotency.Caller, number, 
 		if err := d.RequireOpen(); err != nil {
 			return err
 		}
-		return d.MarkDismissed(ctx, tx, caller.Actor, reason)
+		return d.MarkDismissed(ctx, tx, caller.Actor, reason.Text(why))
 	})
 }
 
 // MarkDismissed closes a locked discrepancy with no entry, and puts that in the audit log.
-func (d *Discrepancy) MarkDismissed(ctx context.Context, tx *db.Tx, actor, reason string) error {
+func (d *Discrepancy) MarkDismissed(ctx context.Context, tx *db.Tx, actor string, why reason.Reason) error {
 	before := d.Status
-	if err := d.Move(ctx, tx, Dismissed, HistoryStep{Action: "dismissed", Note: reason, Actor: actor}); err != nil {
+	if err := d.Move(ctx, tx, Dismissed, HistoryStep{Action: "dismissed", Note: why, Actor: actor}); err != nil {
 		return err
 	}
-	change := audit.Change{Actor: actor, Action: "discrepancy.dismissed", Subject: d.Number, Reason: reason}
+	change := audit.Change{Actor: actor, Action: "discrepancy.dismissed", Subject: d.Number, Reason: why.String()}
 	if err := audit.Write(ctx, tx, change, &before, &d.Status); err != nil {
 		return fmt.Errorf("audit the dismissal of %s: %w", d.Number, err)
 	}
@@ -60,7 +60,7 @@ func (q *Queue) DismissIfEven(ctx context.Context, actor string, numbers []strin
 		if sum != 0 {
 			return nil
 		}
-		step := HistoryStep{Action: "dismissed", Note: strings.Join(numbers, ", ") + " add up to nothing.", Actor: actor}
+		step := HistoryStep{Action: "dismissed", Note: addUpToNothing.With(reason.Each(reason.Record, numbers)), Actor: actor}
 		for _, d := range all {
 			if err := d.Move(ctx, tx, Dismissed, step); err != nil {
 				return err

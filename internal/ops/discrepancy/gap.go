@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Revises is the prefix of a revision's DedupKey. The number of the closed discrepancy that it revises follows.
@@ -27,7 +28,7 @@ func (d *Discrepancy) SetGapLeft(gap money.Fen) {
 
 // MarkRepaired closes a locked discrepancy because the sides now agree. A correction that waits for approval lapses.
 // If corrections have booked some of the gap, the discrepancy stays open until they are undone.
-func (q *Queue) MarkRepaired(ctx context.Context, tx *db.Tx, d *Discrepancy, resolution, actor string) error {
+func (q *Queue) MarkRepaired(ctx context.Context, tx *db.Tx, d *Discrepancy, resolution reason.Reason, actor string) error {
 	if d.OnlyCorrectionsLeft() {
 		return nil
 	}
@@ -39,7 +40,7 @@ func (q *Queue) MarkRepaired(ctx context.Context, tx *db.Tx, d *Discrepancy, res
 		return d.Move(ctx, tx, Repaired, step)
 	}
 	d.Gap = -d.Cleared
-	step.Note += fmt.Sprintf(" Its corrections booked %s, which must be undone.", d.Cleared.Display())
+	step.Note = correctionsLeft.With(resolution, reason.Yuan(d.Cleared))
 	return d.Move(ctx, tx, Open, step)
 }
 
@@ -79,7 +80,7 @@ func (q *Queue) updateGap(ctx context.Context, tx *db.Tx, found Discrepancy) err
 		if err := q.lapseCorrection(ctx, tx, d.Number); err != nil {
 			return err
 		}
-		step := HistoryStep{Action: "corrected", Note: "The sides now differ by just what its corrections booked.", Actor: systemActor}
+		step := HistoryStep{Action: "corrected", Note: fullyBooked.With(), Actor: systemActor}
 		return d.Move(ctx, tx, Corrected, step)
 	}
 	if err := db.Advance(ctx, tx, "discrepancies", states, stored.Status, d); err != nil {
@@ -114,12 +115,7 @@ func (d Decided) Revision(gap money.Fen) Discrepancy {
 	if d.Status == Dismissed && gap == d.GapFound() {
 		left = 0
 	}
-	cause := Cause{
-		English: "Since " + d.Number + " was closed, the bills or the record have changed, and it no longer differs by the same amount. " +
-			"Book this gap, to the same account if that one was corrected.",
-		Chinese: "差异 " + d.Number + " 处理后，账单或本地记录已有变化，差额与当时不同。请补记本差额；若当时已调账，请记入同一账户。",
-	}
-	return cause.Explain(Discrepancy{
+	return Discrepancy{
 		Kind:            AmountMismatch,
 		Channel:         d.Channel,
 		MerchantAccount: d.MerchantAccount,
@@ -134,12 +130,13 @@ func (d Decided) Revision(gap money.Fen) Discrepancy {
 		Theirs:          d.Theirs,
 		DedupKey:        Revises + d.Number,
 		Gap:             left,
-	})
+		Cause:           revised.With(reason.Record(d.Number)),
+	}
 }
 
 // Restate says that two sides now differ by found.Gap, before any correction, on the account found.Clearing. It raises,
 // updates or repairs their discrepancy, or a revision if people have closed it. The resolution is for a repair.
-func (q *Queue) Restate(ctx context.Context, tx *db.Tx, found Discrepancy, resolution string) error {
+func (q *Queue) Restate(ctx context.Context, tx *db.Tx, found Discrepancy, resolution reason.Reason) error {
 	// Each pass follows a closed discrepancy to its revision, so the loop ends at the last revision.
 	for {
 		current, err := db.One[Decided](ctx, tx,

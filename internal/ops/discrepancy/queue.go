@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
@@ -55,6 +56,7 @@ func (q *Queue) Ensure(ctx context.Context, tx *db.Tx, d Discrepancy) (string, e
 	d.ID = identity.ID
 	d.Number = identity.Number
 	d.Status = Open
+	d.CauseZh = d.Cause.In(reason.Chinese)
 	d.CreatedAt = tx.Now()
 	d.UpdatedAt = tx.Now()
 	if !first {
@@ -67,12 +69,12 @@ func (q *Queue) Ensure(ctx context.Context, tx *db.Tx, d Discrepancy) (string, e
 }
 
 // Repair closes a record's discrepancies of some kinds that have no DedupKey, because what they were about has been put right.
-func (q *Queue) Repair(ctx context.Context, tx *db.Tx, record, resolution string, kinds ...Kind) error {
+func (q *Queue) Repair(ctx context.Context, tx *db.Tx, record string, resolution reason.Reason, kinds ...Kind) error {
 	return q.RepairAll(ctx, tx, []string{record}, resolution, kinds...)
 }
 
 // RepairAll is Repair for several records.
-func (q *Queue) RepairAll(ctx context.Context, tx *db.Tx, records []string, resolution string, kinds ...Kind) error {
+func (q *Queue) RepairAll(ctx context.Context, tx *db.Tx, records []string, resolution reason.Reason, kinds ...Kind) error {
 	open, err := db.All[Discrepancy](ctx, tx,
 		selectAll+" WHERE record = ANY($1) AND occasion = '' AND "+Unresolved+" AND kind = ANY($2) ORDER BY record, id FOR UPDATE",
 		records, kinds)
@@ -98,8 +100,7 @@ func RefuseIfBooked(ctx context.Context, q db.Querier, record string) error {
 	if err != nil {
 		return fmt.Errorf("look for a correction of %s: %w", record, err)
 	}
-	return fault.RefuseEnglish("already_booked", "the channel has already moved this money, and it was booked by hand under discrepancy %s", number).
-		On("reference").About(number)
+	return fault.Refuse("already_booked", bookedByHand.With(reason.Record(number))).On("reference").About(number)
 }
 
 func find(ctx context.Context, q db.Querier, number, lockClause string) (Discrepancy, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Recast gives a record's unresolved discrepancy of one kind the sides, the cause and the amount owed that have since been found.
@@ -27,7 +28,7 @@ func (q *Queue) Recast(ctx context.Context, tx *db.Tx, found Discrepancy, dedupK
 	d.Ours = found.Ours
 	d.Theirs = found.Theirs
 	d.Cause = found.Cause
-	d.CauseZh = found.CauseZh
+	d.CauseZh = found.Cause.In(reason.Chinese)
 	d.Owed = found.Owed
 	return d.Move(ctx, tx, Open, HistoryStep{Action: "raised", Note: found.Cause, Actor: systemActor})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -13,6 +14,12 @@ import (
 
 // closedWalletKey is the DedupKey of the discrepancy for a wallet part that waits in suspense.
 const closedWalletKey = "closed wallet"
+
+var refundInSuspense = reason.Define("order.cause_refund_in_suspense",
+	"Wallet {wallet} is closed, so its {amount} of refund {refund} is in suspense, and is still owed to the buyer. "+
+		"Adjust it to another wallet of theirs, or to the bank account from which you have paid them.",
+	"钱包 {wallet} 已销户，退款 {refund} 中应退回该钱包的 {amount} 已挂账，买家尚未收到。"+
+		"请通过“调整挂账”转入买家的其他钱包；若已线下付给买家，则转入付款的银行账户。")
 
 // ChannelRefundOf loads the refund at the channel that carries out an order's refund. It refuses one that has none.
 func (s *Service) ChannelRefundOf(ctx context.Context, application, number string) (payment.Refund, error) {
@@ -47,13 +54,8 @@ func (s *Service) noteUndelivered(ctx context.Context, tx *db.Tx, f *orderFunds,
 }
 
 func (s *Service) reportClosedWallet(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund) error {
-	cause := discrepancy.Cause{
-		English: fmt.Sprintf("Wallet %s is closed, so its %s of refund %s is in suspense, and is still owed to the buyer. "+
-			"Adjust it to another wallet of theirs, or to the bank account from which you have paid them.", f.Wallet, r.ToWallet.Display(), r.Number),
-		Chinese: fmt.Sprintf("钱包 %s 已销户，退款 %s 中应退回该钱包的 %s 已挂账，买家尚未收到。"+
-			"请通过“调整挂账”转入买家的其他钱包；若已线下付给买家，则转入付款的银行账户。", f.Wallet, r.Number, r.ToWallet.Display()),
-	}
-	err := s.Payments.Discrepancies.Raise(ctx, tx, cause.Explain(discrepancy.Discrepancy{
+	cause := refundInSuspense.With(reason.Record(f.Wallet), reason.Yuan(r.ToWallet), reason.Record(r.Number))
+	err := s.Payments.Discrepancies.Raise(ctx, tx, discrepancy.Discrepancy{
 		Kind:            discrepancy.StatusMismatch,
 		Channel:         f.Funding.Channel,
 		MerchantAccount: f.Funding.MerchantAccount,
@@ -63,9 +65,10 @@ func (s *Service) reportClosedWallet(ctx context.Context, tx *db.Tx, f *orderFun
 		Owed:            r.ToWallet,
 		InSuspense:      true,
 		DedupKey:        closedWalletKey,
-	}))
+		Cause:           cause,
+	})
 	if err != nil {
 		return fmt.Errorf("raise a discrepancy about refund %s: %w", r.Number, err)
 	}
-	return warnOfStuck(ctx, tx, f, r.Number+" wallet", cause.English)
+	return warnOfStuck(ctx, tx, f, r.Number+" wallet", cause.String())
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
@@ -157,8 +158,7 @@ func (b *batch) applyEarlyClaims(ctx context.Context) error {
 func (b *batch) reportUnreadableClaim(ctx context.Context, row network.ClaimRow) error {
 	return b.report(ctx, discrepancy.Discrepancy{
 		Kind: discrepancy.StatusMismatch, Record: row.ClaimID, Theirs: &discrepancy.Side{Status: string(network.Unknown), Number: row.RowID},
-		Cause:   "A claim was not understood, and is not booked: " + row.Unreadable + ". Look it up in the network's console, and push what it means.",
-		CauseZh: "一条维权记录的状态、金额或时间无法识别，未入账。请在联盟后台查询该记录，并推送其实际结果。",
+		Cause: causeClaimUnreadable.With(fault.English(row.Unreadable)),
 	})
 }
 
@@ -166,7 +166,6 @@ func (b *batch) reportUnreadableClaim(ctx context.Context, row network.ClaimRow)
 func (b *batch) reportUnmatchedClaim(ctx context.Context, row network.ClaimRow) error {
 	return b.report(ctx, discrepancy.Discrepancy{
 		Kind: discrepancy.ChannelOnly, Record: row.RowID, Theirs: &discrepancy.Side{Status: "claimed", Amount: row.Amount, Number: row.ClaimID},
-		Cause:   "A claim was upheld on a sub-order whose id is not known here. Audit the day of the order, or import an export that has sub-order ids.",
-		CauseZh: "维权已成立，但本地没有这个子订单号。请重新核对下单当天的订单，或导入带子订单号的报表。",
+		Cause: causeClaimUnmatched.With(),
 	})
 }

@@ -64,8 +64,6 @@ func (b *batch) setDoubt(ctx context.Context, sub *workingOrder, amount money.Fe
 		Kind: discrepancy.AmountMismatch, Record: record, Gap: amount,
 		Ours:   &discrepancy.Side{Status: string(sub.State), Amount: sub.earnedCommission(), Number: sub.Number},
 		Theirs: &discrepancy.Side{Status: string(sub.State), Amount: sub.earnedCommission() + amount, Number: sub.OrderNo},
-		Cause: "A claim was upheld before this row was first seen, so it may have been taken off twice. Look the order up in the network's console. " +
-			"If the row was already lowered, push it with its commission and its modified_at from before the claim. If not, dismiss this.",
-		CauseZh: "维权成立时本地还没有这条订单的结算数据，维权金额可能被重复扣除。请在联盟后台查询：若订单佣金已扣除维权，请按维权前的佣金和修改时间推送该订单；否则请忽略此差异。",
+		Cause:  causeClaimInDoubt.With(),
 	})
 }

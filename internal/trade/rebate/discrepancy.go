@@ -8,7 +8,9 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
@@ -55,7 +57,7 @@ func (b *batch) report(ctx context.Context, found discrepancy.Discrepancy) error
 
 // closeDiscrepancies closes a record's open discrepancies of some kinds.
 func (b *batch) closeDiscrepancies(ctx context.Context, record, resolution string, kinds ...discrepancy.Kind) error {
-	if err := b.Discrepancies.Repair(ctx, b.tx, record, resolution, kinds...); err != nil {
+	if err := b.Discrepancies.Repair(ctx, b.tx, record, fault.English(resolution), kinds...); err != nil {
 		return fmt.Errorf("close the discrepancies about %s: %w", record, err)
 	}
 	return nil
@@ -78,18 +80,15 @@ func (b *batch) reportDifference(ctx context.Context, sub *workingOrder, row net
 	}
 	found := discrepancy.Discrepancy{
 		Kind: discrepancy.AmountMismatch, Record: sub.Number, Ours: sideOf(sub.Facts, sub.Number), Theirs: sideOf(row.Facts, sub.OrderNo),
-		Cause:   "The network's answer differs from a pushed update with a later time. Push the right figures with the present time.",
-		CauseZh: "联盟的查询结果与一条时间更晚的推送不一致。请以当前时间推送正确的数据。",
+		Cause: causePushIsLater.With(),
 	}
 	if eventualState(row.Facts) != eventualState(sub.Facts) {
 		found.Kind = discrepancy.StatusMismatch
 	}
 	if sub.FromExport {
-		found.Cause = "This order is booked from exports, and the network now says otherwise. Import a new export that has it, once it is settled or void."
-		found.CauseZh = "该订单按导出报表入账，而联盟现在的数据与之不同。请在订单结算或失效后，导入包含它的最新报表。"
+		found.Cause = causeExportDiffers.With()
 	} else if b.source == Import {
-		found.Cause = "This order is booked from polls and pushes, and an export says otherwise. If the export is the newer, audit the day of the order."
-		found.CauseZh = "该订单按拉取和推送的数据入账，而导出报表与之不同。如果报表较新，请重新核对下单当天的订单。"
+		found.Cause = causePollDiffers.With()
 	}
 	sub.Discrepant = true
 	sub.ReportedFigure = grossCommission(row.Facts)
@@ -113,9 +112,7 @@ func (b *batch) reportUnreadable(ctx context.Context, sub *workingOrder, row net
 	sub.ReportedFigure = noFigure
 	return b.report(ctx, discrepancy.Discrepancy{
 		Kind: discrepancy.StatusMismatch, Record: sub.Number, Ours: sideOf(sub.Facts, sub.Number), Theirs: sideOf(row.Facts, row.OrderNo),
-		Cause: "The network's row was not understood, and is not booked: " + cmp.Or(row.Unreadable, "its state is unknown") +
-			". Look the order up in the network's console, and push what it means.",
-		CauseZh: "联盟返回的订单状态、金额或时间无法识别，未入账。请在联盟后台查询该订单，并推送其实际状态。",
+		Cause: causeRowUnreadable.With(fault.English(cmp.Or(row.Unreadable, "its state is unknown"))),
 	})
 }
 
@@ -126,8 +123,7 @@ func (b *batch) reportExtra(ctx context.Context, sibling *workingOrder, row netw
 	}
 	return b.report(ctx, discrepancy.Discrepancy{
 		Kind: discrepancy.ChannelOnly, Record: sibling.Number, Theirs: sideOf(row.Facts, row.OrderNo),
-		Cause:   "The order has a row that its own source has not reported. Import a new export of the whole order, or if it is booked from polls, audit its day.",
-		CauseZh: "该订单有一条子订单，其入账来源尚未报告。请导入包含整笔订单的最新报表；若按拉取的数据入账，请重新核对下单当天的订单。",
+		Cause: causeExtraRow.With(),
 	})
 }
 
@@ -138,8 +134,7 @@ func (b *batch) reportUnlisted(ctx context.Context) error {
 		sub.ReportedFigure = noFigure
 		err := b.report(ctx, discrepancy.Discrepancy{
 			Kind: discrepancy.LocalOnly, Record: sub.Number, Ours: sideOf(sub.Facts, sub.OrderNo),
-			Cause:   "It was pushed, but the network does not list it among that day's orders. Ask the reseller; if it is not real, push it as void.",
-			CauseZh: "该订单来自推送，但联盟当天的订单中没有它。请向推送方核实；若订单不存在，请将其推送为失效。",
+			Cause: causeUnlisted.With(),
 		})
 		if err != nil {
 			return err
@@ -154,9 +149,7 @@ func (s *Service) reportUnpolled(ctx context.Context, cursor NetworkCursor, olde
 	return s.DB.Write(ctx, func(tx *db.Tx) error {
 		return s.raiseDiscrepancy(ctx, tx, cursor.Network, discrepancy.Discrepancy{
 			Kind: discrepancy.ChannelOnly, Record: "unpolled-" + from,
-			Cause: "The orders from " + from + " to " + to + " were not polled, and the network's API does not go back that far. " +
-				"Import an export of them, then dismiss this.",
-			CauseZh: "未能拉取 " + from + " 至 " + to + " 的订单，联盟接口已无法查询。请导入该时段的报表，然后忽略此差异。",
+			Cause: causeUnpolled.With(reason.Text(from), reason.Text(to)),
 		})
 	})
 }
@@ -168,17 +161,12 @@ func (b *batch) reportFailed(ctx context.Context) error {
 		if r.Status != Failed {
 			continue
 		}
-		causeZh := "返利无法入账：推广者的钱包已注销或余额已达上限，请为其更换钱包。"
-		if sub.RuleVersion == 0 {
-			causeZh = "返利无法入账：没有适用于该订单的返利规则，请添加规则。"
-		}
 		err := b.report(ctx, discrepancy.Discrepancy{
-			Kind:    discrepancy.StatusMismatch,
-			Record:  r.Number,
-			Ours:    &discrepancy.Side{Status: string(Failed), Amount: r.Booked, Number: r.Number},
-			Theirs:  sideOf(sub.Facts, sub.OrderNo),
-			Cause:   "The rebate cannot be credited: " + r.Reason + ".",
-			CauseZh: causeZh,
+			Kind:   discrepancy.StatusMismatch,
+			Record: r.Number,
+			Ours:   &discrepancy.Side{Status: string(Failed), Amount: r.Booked, Number: r.Number},
+			Theirs: sideOf(sub.Facts, sub.OrderNo),
+			Cause:  causeNotCredited.With(fault.English(r.Reason)),
 		})
 		if err != nil {
 			return err

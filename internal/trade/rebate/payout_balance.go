@@ -5,7 +5,9 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
@@ -79,11 +81,9 @@ func (s *Service) comparePayouts(ctx context.Context, tx *db.Tx, payouts monthPa
 		Kind: discrepancy.AmountMismatch, Record: p.Number, Gap: payouts.gap(), Clearing: platform.receivable,
 		Ours:   &discrepancy.Side{Status: "expected", Amount: p.Expected},
 		Theirs: &discrepancy.Side{Status: "paid", Amount: payouts.paid(), Number: p.Reference},
-		Cause: "The payout for " + p.Month + " is not what its orders earned. Import that month's export to find orders, claims or penalties that are missing here. " +
-			"If more arrives, record a further payout. If the difference is final, book it with a correction.",
-		CauseZh: "联盟 " + p.Month + " 的结算款与该月订单的应得佣金不一致。请导入该月报表，查找本地缺少的订单、维权或处罚。如有后续回款，请再登记一笔；如差额已确定，请调账补记。",
+		Cause:  causePayoutDiffers.With(reason.Text(p.Month)),
 	}
-	if err := s.Discrepancies.Restate(ctx, tx, forNetwork(p.Network, found), resolution); err != nil {
+	if err := s.Discrepancies.Restate(ctx, tx, forNetwork(p.Network, found), fault.English(resolution)); err != nil {
 		return fmt.Errorf("update the discrepancy of payout %s: %w", p.Number, err)
 	}
 	return nil

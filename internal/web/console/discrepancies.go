@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
@@ -57,8 +58,10 @@ func discrepancies() register[discrepancy.Discrepancy, discrepancy.Filter] {
 			detailCol("Status at the channel", "渠道状态", func(d record) cell { return sideOf(d.Theirs, sideStatus) }),
 			detailCol("Run", "对账记录", func(d record) cell { return number(d.Reconciliation) }),
 			col("Found", "发现时间", func(d record) cell { return timestamp(d.CreatedAt) }),
-			detailCol("Likely cause", "可能原因", func(d record) cell { return cell{text: words{d.Cause, d.CauseZh}, look: asProse} }),
-			detailCol("Resolution", "处理结果", func(d record) cell { return prose(d.Resolution) }),
+			detailCol("Likely cause", "可能原因", func(d record) cell {
+				return cell{text: words{d.CauseIn(reason.English), d.CauseIn(reason.Chinese)}, look: asProse}
+			}),
+			detailCol("Resolution", "处理结果", func(d record) cell { return because(d.Resolution) }),
 		},
 		sections: discrepancySections,
 		actions:  []action[record]{queryDiscrepancy(), proposeCorrection(), dismissDiscrepancy()},
@@ -156,7 +159,7 @@ func historyTable(d discrepancy.Discrepancy) table {
 	return tableOf(d.History,
 		col("Time", "时间", func(s discrepancy.HistoryStep) cell { return timestamp(s.CreatedAt) }),
 		col("Step", "操作", func(s discrepancy.HistoryStep) cell {
-			return cell{text: stepWords(s.Action).join(" · ", plain(s.Actor)).join("\n", plain(s.Note)), look: asProse}
+			return cell{text: stepWords(s.Action).join(" · ", plain(s.Actor)).join("\n", worded(s.Note)), look: asProse}
 		}),
 	)
 }
