@@ -15,6 +15,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -101,6 +102,7 @@ const (
 type ChannelFigures struct {
 	Reconciliations []recon.Reconciliation `json:"reconciliations"`
 	Unresolved      bill.Tally             `json:"unresolved" doc:"Discrepancies of this day and before that still need someone, and the sum of their gaps."`
+	AtStake         money.Fen              `json:"at_stake,omitempty" doc:"The money in question in those discrepancies. Opposite gaps do not cancel in it, and one without a gap counts too. Absent if the day was signed under v0.1.0."`
 }
 
 // signature is a person's acceptance of a day, with the channels' figures as that person saw them.
@@ -162,13 +164,17 @@ func (c *Closer) unsignedStatement(ctx context.Context, q db.Querier, s SealedDa
 	if err != nil {
 		return DailyClose{}, err
 	}
-	unresolved, err := db.One[bill.Tally](ctx, q, `SELECT COUNT(*) AS count, COALESCE(SUM(gap), 0) AS amount FROM discrepancies
-		WHERE `+discrepancy.Unresolved+` AND (created_at < $1 OR bill_id IN (SELECT id FROM bills WHERE day <= $2))`,
-		s.StartsAt.Add(day), s.Day)
+	const openThen = discrepancy.Unresolved + ` AND (created_at < $1 OR bill_id IN (SELECT id FROM bills WHERE day <= $2))`
+	end := s.StartsAt.Add(day)
+	unresolved, err := db.One[bill.Tally](ctx, q, `SELECT COUNT(*) AS count, COALESCE(SUM(gap), 0) AS amount FROM discrepancies WHERE `+openThen, end, s.Day)
 	if err != nil {
 		return DailyClose{}, fmt.Errorf("count the discrepancies up to %s: %w", s.Day, err)
 	}
 	d := DailyClose{SealedDay: s, Status: Ready, ChannelFigures: ChannelFigures{Reconciliations: runs, Unresolved: unresolved}}
+	d.AtStake, err = discrepancy.TotalAtStake(ctx, q, openThen, end, s.Day)
+	if err != nil {
+		return DailyClose{}, err
+	}
 	// The day may also have runs of accounts that have since been merged or removed.
 	compared := map[string]bool{}
 	for _, run := range runs {

@@ -99,15 +99,24 @@ func (t target) requireUnchanging(ctx context.Context, tx *db.Tx) error {
 	if t.record == nil {
 		return nil
 	}
-	refunding, err := db.One[bool](ctx, tx,
-		`SELECT EXISTS (SELECT 1 FROM refunds WHERE payment_id = $1 AND status NOT IN ('succeeded', 'failed'))`, t.record.ID)
+	refunding, err := t.isBeingRefunded(ctx, tx)
 	if err != nil {
-		return fmt.Errorf("look for refunds of %s: %w", t.record.Number, err)
+		return err
 	}
 	if refunding {
 		return fault.RefuseEnglish("query_first", "a refund of %s is under way; wait for its end", t.record.Number).About(t.record.Number)
 	}
 	return nil
+}
+
+// isBeingRefunded reports whether a refund of the target's record, which must exist, is under way.
+func (t target) isBeingRefunded(ctx context.Context, tx *db.Tx) (bool, error) {
+	refunding, err := db.One[bool](ctx, tx,
+		`SELECT EXISTS (SELECT 1 FROM refunds WHERE payment_id = $1 AND status NOT IN ('succeeded', 'failed'))`, t.record.ID)
+	if err != nil {
+		return false, fmt.Errorf("look for refunds of %s: %w", t.record.Number, err)
+	}
+	return refunding, nil
 }
 
 // reverse posts the mirror of a record's posting.

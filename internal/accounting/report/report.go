@@ -66,6 +66,7 @@ type Request struct {
 	Application  string
 	Since, Until time.Time // either may be zero
 	Format       tabular.Format
+	Presentation Presentation
 }
 
 // Report is one kind of export.
@@ -142,7 +143,8 @@ func (r *Reporter) Export(ctx context.Context, report Report, request Request, o
 	if err := report.check(request); err != nil {
 		return err
 	}
-	e := &export{Reporter: r, Request: request, Writer: tabular.NewWriter(request.Format, out, report.Worksheet, report.headings...)}
+	file := tabular.NewWriter(request.Format, out, report.Worksheet, report.headings...)
+	e := &export{Reporter: r, Request: request, Writer: request.Presentation.apply(file, report.headings)}
 	defer func() { err = errors.Join(err, e.Close()) }()
 	if err := report.rows(ctx, e); err != nil {
 		return fmt.Errorf("write the %s report: %w", report.Name, err)

@@ -24,6 +24,9 @@ const (
 	titleFormat
 )
 
+// Text returns the value as a CSV file has it, without the marks that keep it text.
+func (c Cell) Text() string { return c.text }
+
 // TextCell is text that stays text in a spreadsheet, even if it looks like a number or a formula.
 func TextCell(text string) Cell { return Cell{text: text} }
 

@@ -39,7 +39,7 @@ func (f BankFile) Save(to io.Writer) (err error) {
 			tabular.TextCell(w.Payee.Name),
 			tabular.TextCell(w.Payee.Account),
 			tabular.TextCell(w.Payee.Bank),
-			tabular.AmountCell(w.net()),
+			tabular.AmountCell(w.Net()),
 			tabular.TextCell(w.Remark),
 		)
 	}

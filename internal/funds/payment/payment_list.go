@@ -35,6 +35,7 @@ type PaymentList struct { //nolint:revive // a bare List would read as a list of
 // Withheld (暂缓付款) is a listed withdrawal that must not be paid, because its account has since been suspended or blocked.
 type Withheld struct {
 	Withdrawal string    `json:"withdrawal"`
+	Account    string    `json:"-"`
 	Amount     money.Fen `json:"amount" doc:"After fees."`
 	Code       string    `json:"code" doc:"As a refusal's." example:"account_suspended"`
 }
@@ -76,6 +77,9 @@ func (s *Service) MakePaymentList(ctx context.Context, caller idempotency.Caller
 			return list, err
 		}
 		if list.ItemCount == 0 {
+			if err := s.refuseIfOnlyWithheld(ctx, tx, list); err != nil {
+				return list, err
+			}
 			return list, fault.RefuseEnglish("nothing_to_list", "no approved manual withdrawal is waiting")
 		}
 		if err := db.Insert(ctx, tx, "payment_lists", list); err != nil {
@@ -135,7 +139,7 @@ func addToList(ctx context.Context, tx *db.Tx, list *PaymentList, w Withdrawal) 
 	if err := withdrawals.save(ctx, tx, w, &listed); err != nil {
 		return err
 	}
-	total, err := list.TotalAmount.Add(w.net())
+	total, err := list.TotalAmount.Add(w.Net())
 	if err != nil {
 		return fmt.Errorf("add withdrawal %s to the list's total: %w", w.Number, err)
 	}
@@ -158,7 +162,7 @@ func (s *Service) splitPayable(ctx context.Context, tx *db.Tx, all []Withdrawal)
 		if refusals[i] == nil {
 			payable = append(payable, w)
 		} else {
-			withheld = append(withheld, Withheld{Withdrawal: w.Number, Amount: w.net(), Code: fault.Code(refusals[i])})
+			withheld = append(withheld, Withheld{Withdrawal: w.Number, Account: w.Account, Amount: w.Net(), Code: fault.Code(refusals[i])})
 		}
 	}
 	return payable, withheld, nil

@@ -74,7 +74,8 @@ func (a MerchantAccount) channelFee(amount money.Fen) money.Fen {
 	return a.RateBP.Of(amount, money.HalfUp)
 }
 
-func (a MerchantAccount) inMaintenance(now time.Time) bool {
+// InMaintenanceAt reports whether maintenance is on, and its window, if it has one, covers now.
+func (a MerchantAccount) InMaintenanceAt(now time.Time) bool {
 	begun := !now.Before(a.MaintenanceFrom)
 	ended := !a.MaintenanceUntil.IsZero() && !now.Before(a.MaintenanceUntil)
 	return a.Maintenance && begun && !ended
@@ -89,7 +90,7 @@ func (a MerchantAccount) exclusion(r routeRequest, now time.Time) Verdict {
 		return NotAskedFor
 	case !a.Enabled, a.MergedInto != "":
 		return Disabled
-	case a.inMaintenance(now):
+	case a.InMaintenanceAt(now):
 		return InMaintenance
 	case r.orderExclusion == nil && a.Partner != r.partner:
 		return WrongMode

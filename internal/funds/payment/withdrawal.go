@@ -59,11 +59,11 @@ func (w *Withdrawal) outgoing(actor string) wallet.ExternalTransaction {
 // atChannelSince is the earliest time from which the channel can have had the withdrawal. It may have waited in review for weeks.
 func (w *Withdrawal) atChannelSince() time.Time { return cmp.Or(w.FirstSentAt, w.CreatedAt) }
 
-// net is what the payee gets: the amount less the platform's fee.
-func (w *Withdrawal) net() money.Fen { return w.Amount - w.Fee }
+// Net is what the payee gets: the amount less the fee.
+func (w *Withdrawal) Net() money.Fen { return w.Amount - w.Fee }
 
 func (w *Withdrawal) forChannel() channel.Transfer {
-	return channel.Transfer{Number: w.Number, Amount: w.net(), Payee: w.Payee, Remark: w.Remark, Consent: w.Consent}
+	return channel.Transfer{Number: w.Number, Amount: w.Net(), Payee: w.Payee, Remark: w.Remark, Consent: w.Consent}
 }
 
 // FindWithdrawal loads one of an application's withdrawals.

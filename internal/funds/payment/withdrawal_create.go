@@ -91,7 +91,7 @@ func (s *Service) prepareWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawa
 	}
 	w.Charge = admission.Charge
 	w.Reason = admission.Review.String()
-	if w.net() == 0 {
+	if w.Net() == 0 {
 		return fault.RefuseEnglish("below_minimum", "amount: the fee of %d would leave nothing to pay out", w.Fee).On("amount")
 	}
 	if w.Channel == channel.Manual {

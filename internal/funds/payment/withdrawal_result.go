@@ -27,7 +27,7 @@ func nextWithdrawalStatus(current Status, reported channel.State) Status {
 // applyTransferResult applies the result of a channel transfer to its locked withdrawal. The caller saves the withdrawal.
 func (s *Service) applyTransferResult(ctx context.Context, tx *db.Tx, w *Withdrawal, result channel.TransferResult, actor string) error {
 	theirs := channelSide(result.State, result.Amount, result.ChannelNumber)
-	applicable, err := withdrawals.checkResult(ctx, s, tx, w.Header, w.net(), theirs)
+	applicable, err := withdrawals.checkResult(ctx, s, tx, w.Header, w.Net(), theirs)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (s *Service) completeWithdrawal(ctx context.Context, tx *db.Tx, w *Withdraw
 func (s *Service) postWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal, result channel.TransferResult, actor string) (string, error) {
 	if w.Status == Failed || w.Status == Closed {
 		theirs := channelSide(result.State, result.Amount, result.ChannelNumber)
-		return withdrawals.bookShortfall(ctx, s, tx, w.Header, w.net(), theirs, actor)
+		return withdrawals.bookShortfall(ctx, s, tx, w.Header, w.Net(), theirs, actor)
 	}
 	posted, err := s.Wallets.CompleteWithdrawal(ctx, tx, w.outgoing(actor))
 	if err != nil {

@@ -58,6 +58,9 @@ func cancelOnOrder(amount money.Fen, opposite []Debt, writtenOff money.Fen) orde
 // reducedBy returns the debt as a step leaves it. The step that takes the last fen decides the final status.
 func (d Debt) reducedBy(step Step) Debt {
 	d.Remaining -= step.Amount
+	if step.Kind == WriteOff {
+		d.WrittenOff += step.Amount
+	}
 	if d.Remaining != 0 {
 		return d
 	}

@@ -49,6 +49,7 @@ type Debt struct {
 	Status      Status    `json:"status" enum:"open,repaid,written_off"`
 	Amount      money.Fen `json:"amount" example:"300"`
 	Remaining   money.Fen `json:"remaining" example:"300"`
+	WrittenOff  money.Fen `json:"written_off,omitempty" doc:"How much of it was given up. The status names only the last step, so a repaid debt may have some."`
 	Reserved    money.Fen `json:"reserved" doc:"Of what remains, the part that a channel is now paying the creditor." example:"0"`
 	Deferred    bool      `json:"deferred,omitempty" doc:"It is not netted for now, so that the channel can recover it whole."`
 	CreatedAt   time.Time `json:"created_at"`

@@ -230,6 +230,7 @@ type CampaignFilter struct {
 	Reference string         `query:"reference"`
 	Leader    string         `query:"leader"`
 	Status    CampaignStatus `query:"status" enum:"open,paused,closed"`
+	EndsAfter time.Time      // leaves out those whose cut-off has come by then
 }
 
 var campaignListing = db.Listing[Campaign]{
@@ -244,6 +245,9 @@ func (s *Service) ListCampaigns(ctx context.Context, application string, f Campa
 	filter := db.Filter{}.And("application = ?", application).
 		If("leader = ?", f.Leader).
 		If("status = ?", f.Status)
+	if !f.EndsAfter.IsZero() {
+		filter = filter.And("ends_at > ?", f.EndsAfter)
+	}
 	if f.Reference != "" {
 		filter = idempotency.WithNumbers(filter, "campaigns", s.Directory.Number(idempotency.Campaigns, application, f.Reference))
 	}
