@@ -2,13 +2,12 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -48,9 +47,7 @@ func (a *App) alertOnUnlistedCode(merchantAccount string) unlistedCodeFunc {
 			Kind:        alert.UnknownCode,
 			Subject:     merchantAccount,
 			DedupKey:    key,
-			Message: fault.English(fmt.Sprintf("The channel answered the call %q with the unknown code %q. That does not count as a failure, "+
-				"so the work waits and is tried again. Ask the channel what the code means. It said: %s",
-				unlisted.Call, code, alert.Excerpt(unlisted.Message, maxMessageBytes))),
+			Message:     unknownCode.With(reason.Quoted(unlisted.Call), reason.Quoted(code), reason.Text(alert.Excerpt(unlisted.Message, maxMessageBytes))),
 		})
 		if err != nil {
 			seen.remove(key)

@@ -116,6 +116,7 @@ func Open(ctx context.Context, o Options) (*App, error) {
 		return nil, err
 	}
 	a := &App{Services: web.Services{Log: o.Log}, listener: netutil.LimitListener(listener, maxConnections), scheme: "http"}
+	a.AlertLanguage = o.Config.Alerts.WordedIn()
 	a.loaded.started = o.Config
 	a.loaded.current = o.Config
 	if o.Certificate != nil {

@@ -68,5 +68,5 @@ func (a *App) newOutbox(settings config.Alerts) *alert.Outbox {
 	if a.Sandbox != nil { // nobody must mistake a sandbox's alert for a real one
 		title += " (sandbox)"
 	}
-	return alert.NewOutbox(a.DB, a.Log, title, destinations)
+	return alert.NewOutbox(a.DB, a.Log, alert.Style{Title: title, Language: settings.WordedIn()}, destinations)
 }

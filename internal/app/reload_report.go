@@ -11,7 +11,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
@@ -60,7 +60,7 @@ func (a *App) reportFailedReload(ctx context.Context, cause error) {
 		Kind:        alert.ReloadFailed,
 		Subject:     a.instanceName(),
 		DedupKey:    rand.Text(), // each attempt is an occasion of its own
-		Message:     fault.English("The reload failed, and this instance keeps its old configuration: " + alert.Excerpt(cause.Error(), maxReloadCause)),
+		Message:     reloadFailed.With(reason.Text(alert.Excerpt(cause.Error(), maxReloadCause))),
 	})
 	if err != nil {
 		a.Log.Error("the alert for the failed reload could not be stored", "error", err)

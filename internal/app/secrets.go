@@ -6,7 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
@@ -61,15 +61,15 @@ func (a *App) sealSecrets(ctx context.Context) error {
 
 // warnOfUnreadable tells of secrets that were sealed under another key. They stay as they are, since that key may yet be found.
 func (a *App) warnOfUnreadable(ctx context.Context, webhooks []event.Webhook, users []user.User) error {
-	const remedy = " Restart with the " + secret.Variable + " or key file that sealed it, or "
+	variable := reason.Text(secret.Variable)
 	var alerts []alert.Alert
 	for _, w := range webhooks {
 		alerts = append(alerts, alert.Alert{Application: w.Application, Subject: w.Number,
-			Message: fault.English("This webhook's secret cannot be read, so its events wait." + remedy + "rotate the secret.")})
+			Message: webhookSecretLost.With(variable)})
 	}
 	for _, u := range users {
 		alerts = append(alerts, alert.Alert{Application: alert.Installation, Subject: u.Name,
-			Message: fault.English("The secret of this user's one-time codes cannot be read, so they cannot log in." + remedy + "run 'zhangfang user reset'.")})
+			Message: codeSecretLost.With(variable)})
 	}
 	for _, unreadable := range alerts {
 		a.Log.Warn(unreadable.Message.String(), "subject", unreadable.Subject)

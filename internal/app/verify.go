@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/approval"
@@ -15,7 +14,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -68,27 +67,28 @@ func (a *App) verify(ctx context.Context) (int, error) {
 	if errors.Is(ctx.Err(), context.Canceled) { // a shutdown
 		return 0, ctx.Err()
 	}
-	var broken, examples []string
+	var broken []string
+	var examples []reason.Reason
 	for _, f := range findings {
 		if len(f.Breaches) > 0 {
 			broken = append(broken, f.Invariant)
-			examples = append(examples, fmt.Sprintf("Broken: %s (%s).", f.Invariant, f.Breaches[0]))
+			examples = append(examples, invariantBroken.With(reason.Text(f.Invariant), reason.Text(f.Breaches[0])))
 		}
 	}
 	if err != nil {
-		examples = append(examples, "The check could not be finished.")
+		examples = append(examples, verifyUnfinished.With())
 	}
 	if len(examples) == 0 {
 		return len(findings), nil
 	}
-	message := "Run zhangfang verify for the details. " + strings.Join(examples, " ")
+	message := verifyFailed.With(reason.Lines(examples...))
 	// The check may have used up the run's time.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), api.Timeout)
 	defer cancel()
 	raiseErr := a.DB.Write(ctx, func(tx *db.Tx) error {
 		// Once a day, and again if something else breaks.
 		dedupKey := fmt.Sprint(clock.Date(tx.Now()), " ", crc32.ChecksumIEEE(fmt.Append(nil, broken)))
-		return alert.Raise(ctx, tx, alert.Alert{Kind: alert.VerifyFailed, Subject: "books", DedupKey: dedupKey, Message: fault.English(message)})
+		return alert.Raise(ctx, tx, alert.Alert{Kind: alert.VerifyFailed, Subject: "books", DedupKey: dedupKey, Message: message})
 	})
-	return len(findings), errors.Join(errors.New(message), err, raiseErr)
+	return len(findings), errors.Join(message.Err(), err, raiseErr)
 }

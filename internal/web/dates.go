@@ -12,13 +12,12 @@ func Storable(t time.Time) bool { return t.Year() >= 1971 && t.Year() <= 9998 }
 
 // ParseDay returns the first instant of a business day (Beijing time), such as 2026-01-05. A refusal names the field.
 func ParseDay(field, text string) (time.Time, error) {
-	const expected = "must be a day such as 2026-01-05"
 	start, err := clock.ParseDate(text)
 	if err != nil {
-		return time.Time{}, fault.BadFieldEnglish(field, expected)
+		return time.Time{}, fault.BadField(field, notDay.With())
 	}
 	if !Storable(start) {
-		return time.Time{}, fault.BadFieldEnglish(field, expected)
+		return time.Time{}, fault.BadField(field, notDay.With())
 	}
 	return start, nil
 }
@@ -27,7 +26,7 @@ func ParseDay(field, text string) (time.Time, error) {
 func ParseMonth(text string) (time.Time, error) {
 	start, err := ParseDay("month", text+"-01")
 	if err != nil {
-		return time.Time{}, fault.BadFieldEnglish("month", "must be a month such as 2026-01")
+		return time.Time{}, fault.BadField("month", notMonth.With())
 	}
 	return start, nil
 }

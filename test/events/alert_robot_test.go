@@ -73,8 +73,8 @@ func TestOnlyErrcodeZeroIsSentAndNoFailureShowsTheURL(t *testing.T) {
 			robot.AnswerWith(c.answer)
 			require.Zero(t, s.RunJob(alert.SendJob))
 			progress := firstDestination(s)
-			require.Contains(t, progress.LastError, c.want)
-			require.NotContains(t, progress.LastError, harness.RobotKey)
+			require.Contains(t, progress.LastError.String(), c.want)
+			require.NotContains(t, progress.LastError.String(), harness.RobotKey)
 			require.EqualValues(t, 1, progress.Waiting)
 			s.Clock.Advance(c.wait - time.Second)
 			s.RunJob(alert.SendJob)
@@ -90,7 +90,7 @@ func TestOnlyErrcodeZeroIsSentAndNoFailureShowsTheURL(t *testing.T) {
 		s.Clock.Advance(time.Minute)
 		s.RaiseAlerts(harness.LateBillAlert("alipay", "late"))
 		s.RunJob(alert.SendJob)
-		require.Contains(t, firstDestination(s).LastError, "refused")
+		require.Contains(t, firstDestination(s).LastError.String(), "refused")
 		s.Restart()
 		require.Contains(t, log.String(), "errcode 93000")
 		require.NotContains(t, log.String(), harness.RobotKey)
@@ -186,7 +186,7 @@ func TestTestAlertEndsThePauseAndSaysHowItWent(t *testing.T) {
 			return harness.Decode[struct{ Items []alert.Progress }](s.Post("/v1/alerts/test", nil), http.StatusOK).Items[0]
 		}
 		robot.AnswerWith(harness.FixedAnswer(http.StatusOK, `{"errcode":93000}`))
-		require.Contains(t, test().LastError, "the URL is wrong")
+		require.Contains(t, test().LastError.String(), "the URL is wrong")
 		robot.AnswerWith(nil)
 		s.Clock.Advance(4 * time.Second)
 		require.Zero(t, test().Waiting)

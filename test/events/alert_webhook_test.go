@@ -27,7 +27,7 @@ func TestAlertWebhookIsSignedAndRetriedUnderOneID(t *testing.T) {
 		s.RaiseAlerts(harness.LateBillAlert("wechat", text), harness.LateBillAlert("alipay", text))
 		s.RunJob(alert.SendJob)
 		require.Len(t, robot.Texts(), 1, "one destination's failure holds up no other")
-		require.Equal(t, "HTTP 400", firstDestination(s).LastError)
+		require.Equal(t, "HTTP 400", firstDestination(s).LastError.String())
 
 		hook.AnswerWith(nil)
 		s.Clock.Advance(10 * time.Second)

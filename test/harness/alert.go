@@ -51,10 +51,10 @@ func (s *Service) SendAlertsTo(settings config.Alerts) {
 	s.Restart()
 }
 
-// AddRobot restarts the service with one robot, "finance", and returns that robot's inbox.
+// AddRobot restarts the service with one robot, "finance", that is told in English, and returns that robot's inbox.
 func (s *Service) AddRobot() *Inbox {
 	in := NewInbox(s.T)
-	s.SendAlertsTo(config.Alerts{Robots: []config.AlertDestination{in.Destination("finance")}})
+	s.SendAlertsTo(config.Alerts{Language: "en", Robots: []config.AlertDestination{in.Destination("finance")}})
 	return in
 }
 

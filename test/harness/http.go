@@ -44,6 +44,7 @@ func (s *Service) Call(method, path string, body any) Response {
 		return Response{T: s.T}
 	}
 	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept-Language", "en") // or alerts would be in Chinese
 	request.Header.Set("Authorization", "Bearer "+s.Key)
 	return s.Send(request)
 }

@@ -192,7 +192,7 @@ func TestHangupWithABadFileKeepsTheOldAccountsAndShowsNoSecret(t *testing.T) {
 	channels.call(200, "POST", "/sandbox/payments/"+open+"/pay", "")
 	require.Equal(t, 100, s.call(200, "GET", "/v1/accounts/"+account, "").Available)
 
-	eventually(t, func() bool { return strings.Contains(strings.Join(robot.Texts(), ""), "[reload_failed]") })
+	eventually(t, func() bool { return strings.Contains(strings.Join(robot.Texts(), ""), "[配置重载失败]") })
 	alerts := s.text(failedReloadsPath)
 	s.terminate()
 	require.Contains(t, s.log(), "reload failed")

@@ -1,17 +1,22 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"unicode/utf8"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Alerts says where alerts are sent.
 type Alerts struct {
-	Title    string             `toml:"title"` // tells this installation's alerts from another's
+	Title    string             `toml:"title"`    // tells this installation's alerts from another's
+	Language string             `toml:"language"` // "zh", the default, or "en"
 	Robots   []AlertDestination `toml:"robots"`
 	Webhooks []AlertWebhook     `toml:"webhooks"`
 }
@@ -32,7 +37,13 @@ const maxAlertTitle = 40
 
 var destinationName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,31}$`)
 
+// WordedIn returns the language of alerts.
+func (a *Alerts) WordedIn() reason.Language { return reason.Accepted(cmp.Or(a.Language, "zh")) }
+
 func (a *Alerts) review(r reviewer) {
+	if !slices.Contains([]string{"", "zh", "en"}, a.Language) {
+		r.mistake(`language must be "zh" or "en"`)
+	}
 	if utf8.RuneCountInString(a.Title) > maxAlertTitle {
 		r.mistake("title must have at most %d characters", maxAlertTitle)
 	}

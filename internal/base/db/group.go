@@ -17,7 +17,7 @@ const (
 	groupTimeout = 30 * time.Second
 )
 
-var errOverloaded = fault.NewEnglish(fault.Unavailable, "overloaded", "too many requests are waiting for the database; retry under the same reference")
+var errOverloaded = fault.New(fault.Unavailable, "overloaded", tooManyWaiting.With())
 
 // Group lets concurrent requests share a commit. Those that arrive while one
 // commit is under way form the next; a lone request waits for nothing.

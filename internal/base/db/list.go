@@ -156,7 +156,7 @@ func readCursor(text string, list uint32) (cursor, error) {
 }
 
 func badCursor() error {
-	return fault.BadFieldEnglish("cursor", "does not belong to this list: send it unchanged, with the filters and order of the first page")
+	return fault.BadField("cursor", foreignCursor.With())
 }
 
 // eachPageSize keeps sixteen exports at once within bounds, even if every row has the largest metadata.

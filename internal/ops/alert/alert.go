@@ -88,6 +88,12 @@ type Alert struct {
 	CreatedAt   time.Time     `json:"created_at"`
 }
 
+// In returns a with its message worded in one language, ready to be sent as JSON.
+func (a Alert) In(l reason.Language) Alert {
+	a.Message = reason.Text(a.Message.In(l))
+	return a
+}
+
 // Raise records an alert, unless one with the same kind, subject and DedupKey has been recorded before.
 func Raise(ctx context.Context, tx *db.Tx, a Alert) error {
 	a.DedupKey = string(a.Kind) + " " + a.Subject + " " + a.DedupKey

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Lengths in bytes.
@@ -15,12 +16,18 @@ const (
 	maxName    = 120  // of a title, an application or a subject
 )
 
+// Style is how an installation's alerts are written.
+type Style struct {
+	Title    string // heads each message
+	Language reason.Language
+}
+
 // digest writes one line for each alert, for as many alerts as fit in a message, and returns how many that is.
 // The first alert always fits, because it is truncated if necessary.
-func digest(title string, alerts []Alert) (text string, count int) {
-	text = truncate(sanitize(title), maxName)
+func (s Style) digest(alerts []Alert) (text string, count int) {
+	text = truncate(sanitize(s.Title), maxName)
 	for _, a := range alerts {
-		longer := text + "\n" + formatLine(a)
+		longer := text + "\n" + s.formatLine(a)
 		if count > 0 && len(longer) > maxContent {
 			break
 		}
@@ -37,21 +44,23 @@ type kindCount struct {
 }
 
 // summary gives each kind an equal part of one message, so that a flood of one kind hides no other. It returns how many alerts there were.
-func summary(title string, kinds []kindCount) (text string, count int) {
+func (s Style) summary(kinds []kindCount) (text string, count int) {
 	for _, kind := range kinds {
 		count += kind.Count
 	}
-	text = fmt.Sprintf("%s: %d alerts. Here is the latest of each kind; GET /v1/alerts has all.", truncate(sanitize(title), maxName), count)
+	title := truncate(sanitize(s.Title), maxName)
+	text = summaryHeading.With(reason.Text(title), reason.Count(count)).In(s.Language)
 	room := (maxContent - len(text)) / len(kinds)
 	for _, kind := range kinds {
-		text += truncate(fmt.Sprintf("\n%d × %s", kind.Count, formatLine(kind.Alert)), room)
+		text += truncate(fmt.Sprintf("\n%d × %s", kind.Count, s.formatLine(kind.Alert)), room)
 	}
 	return text, count
 }
 
-func formatLine(a Alert) string {
+func (s Style) formatLine(a Alert) string {
 	about := strings.TrimSpace(truncate(sanitize(a.Application), maxName) + " " + truncate(sanitize(a.Subject), maxName))
-	return fmt.Sprintf("[%s] %s %s: %s", sanitize(string(a.Kind)), a.CreatedAt.In(clock.Beijing).Format("01-02 15:04"), about, sanitize(a.Message.String()))
+	kind := sanitize(reason.Term(a.Kind).In(s.Language))
+	return fmt.Sprintf("[%s] %s %s: %s", kind, a.CreatedAt.In(clock.Beijing).Format("01-02 15:04"), about, sanitize(a.Message.In(s.Language)))
 }
 
 // fullWidth replaces the characters that make mentions and links, and the brackets that begin our own lines. WeCom has no way to escape them.

@@ -37,6 +37,7 @@ func TestEveryMessageFitsAndHasOneLineAnAlert(t *testing.T) {
 			alerts = append(alerts, a)
 			kinds = append(kinds, kindCount{Alert: a, Count: 1})
 		}
+		style := Style{Title: text.Draw(t, "title"), Language: rapid.SampledFrom([]reason.Language{reason.English, reason.Chinese}).Draw(t, "language")}
 		check := func(content string, count int) {
 			require.LessOrEqual(t, len(content), maxContent)
 			require.True(t, utf8.ValidString(content))
@@ -45,17 +46,22 @@ func TestEveryMessageFitsAndHasOneLineAnAlert(t *testing.T) {
 			lines := strings.Split(content, "\n")[1:]
 			require.Len(t, lines, count)
 			for i, line := range lines {
-				require.Contains(t, line, "["+string(alerts[i].Kind)+"]")
+				require.Contains(t, line, "["+reason.Term(alerts[i].Kind).In(style.Language)+"]")
 				require.Equal(t, 1, strings.Count(line, "["))
 			}
 		}
-		title := text.Draw(t, "title")
-		check(digest(title, alerts))
-		check(summary(title, kinds))
+		check(style.digest(alerts))
+		check(style.summary(kinds))
 	})
 }
 
 func TestExcerptIsOneShortLineThatCanBeStored(t *testing.T) {
 	require.Equal(t, "a <b> \uFFFD c", Excerpt("a\x00<b>\n\xff\u202ec", 100))
 	require.Equal(t, "系统…", Excerpt("系统繁忙", 10))
+}
+
+func TestEveryKindHasAChineseName(t *testing.T) {
+	for _, kind := range Kinds {
+		require.NotEmpty(t, reason.ChineseTerm(string(kind)), kind)
+	}
 }

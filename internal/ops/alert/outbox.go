@@ -46,19 +46,19 @@ type Destination struct {
 type Outbox struct {
 	db           *db.DB
 	log          *slog.Logger
-	title        string
+	style        Style
 	destinations []Destination
 	horizon      *db.Horizon
 	client       *http.Client
 	started      time.Time
 }
 
-// NewOutbox returns an outbox whose messages go under a title. A new destination is told of what is raised from now on.
-func NewOutbox(d *db.DB, log *slog.Logger, title string, destinations []Destination) *Outbox {
+// NewOutbox returns an outbox whose messages have one style. A new destination is told of what is raised from now on.
+func NewOutbox(d *db.DB, log *slog.Logger, style Style, destinations []Destination) *Outbox {
 	return &Outbox{
 		db:           d,
 		log:          log,
-		title:        title,
+		style:        style,
 		destinations: destinations,
 		horizon:      db.NewHorizon(d, "alerts"),
 		client:       newClient(),
@@ -149,7 +149,7 @@ func (o *Outbox) attempt(ctx context.Context, to Destination, p *Progress, m mes
 	p.record(m, failed, o.db.Clock().Now())
 	err := p.save(ctx, o.db)
 	if failed != nil {
-		o.log.Warn("alerts were not delivered", "destination", to.Name, "alerts", m.alerts, "error", failed.reason, "dropped", failed.permanent)
+		o.log.Warn("alerts were not delivered", "destination", to.Name, "alerts", m.alerts, "error", failed.why.String(), "dropped", failed.permanent)
 		return 0, err
 	}
 	return m.alerts, err

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"syscall"
 	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 // failure says why a message was not delivered. The reason uses only our own words, because
 // Go's errors quote the URL, which is a secret, and a reply may echo it.
 type failure struct {
-	reason    string
+	why       reason.Reason
 	wait      time.Duration // the shortest wait before the next attempt
 	permanent bool          // the message itself was refused, so a retry would only hold up the later ones
 }
@@ -38,14 +40,14 @@ type reply struct {
 func (o *Outbox) post(ctx context.Context, url string, header http.Header, body []byte) (reply, *failure) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
-		return reply{}, &failure{reason: "the URL is malformed"}
+		return reply{}, &failure{why: malformedURL.With()}
 	}
 	request.Header = header
 	header.Set("Content-Type", "application/json")
 	header.Set("User-Agent", "Zhangfang")
 	answer, err := o.client.Do(request)
 	if err != nil {
-		return reply{}, &failure{reason: describeError(err)}
+		return reply{}, &failure{why: describeError(err)}
 	}
 	defer answer.Body.Close()
 	content, _ := io.ReadAll(io.LimitReader(answer.Body, maxReply)) // after a read error, a caller that needs the body cannot parse it
@@ -53,18 +55,18 @@ func (o *Outbox) post(ctx context.Context, url string, header http.Header, body 
 }
 
 // describeError explains a failed request without quoting its URL.
-func describeError(err error) string {
+func describeError(err error) reason.Reason {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
-		return "the host's name cannot be resolved"
+		return unknownHost.With()
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return "the host's certificate is not trusted"
+		return untrustedHost.With()
 	}
 	if cause, ok := errors.AsType[net.Error](err); ok && cause.Timeout() {
-		return "no answer in " + sendTimeout.String()
+		return noAnswer.With(reason.Duration(sendTimeout))
 	}
 	if cause, ok := errors.AsType[syscall.Errno](err); ok {
-		return cause.Error()
+		return connectionFailed.With(reason.Of(cause))
 	}
-	return "the connection ended without a valid answer"
+	return connectionEnded.With()
 }

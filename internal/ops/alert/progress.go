@@ -7,23 +7,23 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Progress is how delivery to one destination stands.
 type Progress struct {
-	Name        string    `json:"name" example:"finance"`
-	Type        Type      `json:"type" enum:"robot,webhook"`
-	Configured  bool      `json:"-"`
-	LastAlertID int64     `json:"-"`
-	Attempts    int64     `json:"-"` // also the row's version: see acquireAttempt
-	Waiting     int64     `json:"waiting" db:"-" doc:"Alerts that it has yet to be told of."`
-	Failures    int       `json:"failures" doc:"Attempts that have failed since it last took a message."`
-	Dropped     int64     `json:"dropped" doc:"Alerts that were given up, because it refused the message itself."`
-	LastError   string    `json:"last_error,omitempty"`
-	AttemptedAt time.Time `json:"attempted_at,omitzero"`
-	SentAt      time.Time `json:"sent_at,omitzero" doc:"When it last took a message."`
-	RetryAt     time.Time `json:"retry_at,omitzero"`
+	Name        string        `json:"name" example:"finance"`
+	Type        Type          `json:"type" enum:"robot,webhook"`
+	Configured  bool          `json:"-"`
+	LastAlertID int64         `json:"-"`
+	Attempts    int64         `json:"-"` // also the row's version: see acquireAttempt
+	Waiting     int64         `json:"waiting" db:"-" doc:"Alerts that it has yet to be told of."`
+	Failures    int           `json:"failures" doc:"Attempts that have failed since it last took a message."`
+	Dropped     int64         `json:"dropped" doc:"Alerts that were given up, because it refused the message itself."`
+	LastError   reason.Reason `json:"last_error,omitzero"`
+	AttemptedAt time.Time     `json:"attempted_at,omitzero"`
+	SentAt      time.Time     `json:"sent_at,omitzero" doc:"When it last took a message."`
+	RetryAt     time.Time     `json:"retry_at,omitzero"`
 }
 
 // Destinations says how delivery to each configured destination stands.
@@ -42,7 +42,7 @@ func RaiseTest(ctx context.Context, d *db.DB, actor string) error {
 		if _, err := tx.Exec(ctx, `UPDATE alert_destinations SET retry_at = 0`); err != nil {
 			return fmt.Errorf("end the destinations' waits: %w", err)
 		}
-		return Raise(ctx, tx, Alert{Kind: Test, Subject: actor, DedupKey: rand.Text(), Message: fault.English("This is a test. Nothing is wrong.")})
+		return Raise(ctx, tx, Alert{Kind: Test, Subject: actor, DedupKey: rand.Text(), Message: testMessage.With()})
 	})
 }
 
@@ -68,12 +68,12 @@ func (p *Progress) record(m message, failed *failure, now time.Time) {
 	if failed == nil {
 		p.LastAlertID = m.through
 		p.Failures = 0
-		p.LastError = ""
+		p.LastError = reason.Reason{}
 		p.SentAt = now
 		return
 	}
 	p.Failures++
-	p.LastError = failed.reason
+	p.LastError = failed.why
 	if failed.permanent {
 		p.LastAlertID = m.through
 		p.Dropped += int64(m.alerts)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 const (
@@ -20,12 +21,12 @@ const (
 
 // robotRefusals explains the errcodes that are known. Any other is retried.
 var robotRefusals = map[int]failure{
-	-1:    {reason: "WeCom is busy"},
-	45009: {reason: "over the robot's limit; does something else use it?", wait: time.Minute},
-	93000: {reason: "the URL is wrong, or the robot has been removed", wait: time.Hour},
-	40008: {reason: "the message's type was refused", permanent: true},
-	40058: {reason: "the message was refused as too long", permanent: true},
-	44004: {reason: "the message was refused as empty", permanent: true},
+	-1:    {why: robotBusy.With()},
+	45009: {why: robotThrottled.With(), wait: time.Minute},
+	93000: {why: robotGone.With(), wait: time.Hour},
+	40008: {why: typeRefused.With(), permanent: true},
+	40058: {why: refusedAsLong.With(), permanent: true},
+	44004: {why: refusedAsEmpty.With(), permanent: true},
 }
 
 // robotMessage is the body of a request to a robot. We use the type "text", because WeCom interprets the least markup in it.
@@ -46,7 +47,7 @@ func (o *Outbox) composeForRobot(ctx context.Context, after, through int64) (mes
 		return message{}, nil
 	}
 	if len(waiting) <= maxListed {
-		text, count := digest(o.title, waiting)
+		text, count := o.style.digest(waiting)
 		return newRobotMessage(text, count, waiting[count-1].ID)
 	}
 	kinds, err := db.All[kindCount](ctx, o.db, "SELECT b.count, "+db.Columns[Alert]("a")+` FROM alerts a JOIN (
@@ -55,7 +56,7 @@ func (o *Outbox) composeForRobot(ctx context.Context, after, through int64) (mes
 	if err != nil {
 		return message{}, fmt.Errorf("count the alerts by kind: %w", err)
 	}
-	text, count := summary(o.title, kinds)
+	text, count := o.style.summary(kinds)
 	return newRobotMessage(text, count, through)
 }
 
@@ -80,16 +81,16 @@ func (o *Outbox) sendToRobot(ctx context.Context, to Destination, m message) *fa
 	}
 	switch {
 	case answer.status != http.StatusOK:
-		return &failure{reason: fmt.Sprint("HTTP ", answer.status)}
+		return &failure{why: badStatus.With(reason.Count(answer.status))}
 	case json.Unmarshal(answer.body, &result) != nil || result.Code == nil:
-		return &failure{reason: "the answer has no errcode, so it is not a robot's"}
+		return &failure{why: notRobot.With()}
 	case *result.Code == 0:
 		return nil
 	}
 	refusal, known := robotRefusals[*result.Code]
 	if !known {
-		refusal.reason = "see WeCom's list of error codes"
+		refusal.why = otherErrcode.With()
 	}
-	refusal.reason = fmt.Sprintf("errcode %d: %s", *result.Code, refusal.reason)
+	refusal.why = withErrcode.With(reason.Count(*result.Code), refusal.why)
 	return &refusal
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
 )
 
@@ -30,7 +31,7 @@ func (o *Outbox) composeForWebhook(ctx context.Context, after, through int64) (m
 	// The message's id is a digest. The row's id would not do: another installation has the same ids, and a restore reuses them.
 	sum := sha256.Sum256(fmt.Append(nil, a.CreatedAt.UnixMicro(), " ", a.DedupKey))
 	id := fmt.Sprintf("alert_%x", sum[:16])
-	body, err := json.Marshal(WebhookPayload{ID: id, Title: o.title, Alert: a})
+	body, err := json.Marshal(WebhookPayload{ID: id, Title: o.style.Title, Alert: a.In(o.style.Language)})
 	if err != nil {
 		return message{}, fmt.Errorf("encode alert %d: %w", a.ID, err)
 	}
@@ -44,7 +45,7 @@ func (o *Outbox) sendToWebhook(ctx context.Context, to Destination, m message) *
 	}
 	header := http.Header{}
 	if secret.Sign(header, secrets, m.id, m.body) != nil {
-		return &failure{reason: "the secret cannot sign"}
+		return &failure{why: cannotSign.With()}
 	}
 	answer, failed := o.post(ctx, to.URL, header, m.body)
 	if failed != nil {
@@ -55,5 +56,5 @@ func (o *Outbox) sendToWebhook(ctx context.Context, to Destination, m message) *
 	}
 	// Status 400 is not permanent, because receivers also answer it to a signature made with the wrong secret.
 	permanent := answer.status == http.StatusRequestEntityTooLarge || answer.status == http.StatusUnprocessableEntity
-	return &failure{reason: fmt.Sprint("HTTP ", answer.status), permanent: permanent}
+	return &failure{why: badStatus.With(reason.Count(answer.status)), permanent: permanent}
 }

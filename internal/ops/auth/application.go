@@ -24,7 +24,7 @@ type Application struct {
 
 func checkName(field, name string) error {
 	if !applicationName.MatchString(name) {
-		return fault.BadFieldEnglish(field, "must be up to 64 letters, digits, dots, dashes and underscores")
+		return fault.BadField(field, badApplication.With())
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Key, e
 	// A flood of wrong keys must not queue up in front of the database. A key that was valid before still gets through.
 	if !known {
 		if !a.unknownLookups.TryAcquire(1) {
-			return Key{}, fault.NewEnglish(fault.Unavailable, "overloaded", "too many keys are being looked up; retry")
+			return Key{}, fault.New(fault.Unavailable, "overloaded", tooManyLookups.With())
 		}
 		defer a.unknownLookups.Release(1)
 	}
@@ -59,8 +59,7 @@ func (a *Authenticator) Authenticate(ctx context.Context, secret string) (Key, e
 	defer cancel()
 	key, err := db.One[Key](ctx, a.db, selectKeys+" WHERE hash = $1 AND revoked_at = 0", hash[:])
 	if err != nil {
-		return Key{}, db.OrMissing(fmt.Errorf("look up the key: %w", err), fault.NewEnglish(fault.Unauthenticated, "invalid_key",
-			"send a valid key as 'Authorization: Bearer KEY'; 'zhangfang key create NAME' makes one"))
+		return Key{}, db.OrMissing(fmt.Errorf("look up the key: %w", err), fault.New(fault.Unauthenticated, "invalid_key", invalidKey.With()))
 	}
 	a.cache.Store(hash, cachedKey{key: key, checkedAt: now})
 	return key, nil

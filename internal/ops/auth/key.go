@@ -13,6 +13,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
@@ -49,11 +50,11 @@ func Create(ctx context.Context, d *db.DB, actor, application string, scopes []S
 	}
 	for _, scope := range scopes {
 		if !slices.Contains(Scopes, scope) {
-			return "", fault.BadFieldEnglish("scope", "%q is none of %s", scope, JoinScopes(Scopes))
+			return "", fault.BadField("scope", unknownScope.With(reason.Quoted(scope), reason.Text(JoinScopes(Scopes))))
 		}
 	}
 	if len(scopes) == 0 {
-		return "", fault.BadFieldEnglish("scope", "is empty; name at least one")
+		return "", fault.BadField("scope", noScope.With())
 	}
 	id := strings.ToLower(rand.Text()[:8])
 	secret = "zf_" + id + "_" + rand.Text()

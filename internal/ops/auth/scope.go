@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Scope is a permission that a key can have.
@@ -59,5 +60,5 @@ func (k Key) Require(scope Scope) error {
 	if slices.Contains(k.Scopes, All) || slices.Contains(k.Scopes, scope) {
 		return nil
 	}
-	return fault.NewEnglish(fault.Forbidden, "missing_scope", "this needs a key with the scope %q", scope)
+	return fault.New(fault.Forbidden, "missing_scope", missingScope.With(reason.Quoted(scope)))
 }

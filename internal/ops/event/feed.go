@@ -67,7 +67,7 @@ func (s *Service) cursorAt(ctx context.Context, rowID int64) (string, error) {
 func (s *Service) rowIDOfCursor(ctx context.Context, cursor string) (int64, error) {
 	rowID, ok := rowIDOf(cursor)
 	if !ok {
-		return 0, fault.BadFieldEnglish("cursor", "must be a next_cursor of this feed, or an event's id")
+		return 0, fault.BadField("cursor", badCursor.With())
 	}
 	current, err := s.cursorAt(ctx, rowID)
 	if err != nil {
@@ -80,6 +80,5 @@ func (s *Service) rowIDOfCursor(ctx context.Context, cursor string) (int64, erro
 }
 
 func unknownCursor() error {
-	return fault.RefuseEnglish("unknown_cursor",
-		"this database has no such event, perhaps because a backup was restored; go on from an earlier event's id, or without a cursor").On("cursor")
+	return fault.Refuse("unknown_cursor", lostCursor.With()).On("cursor")
 }

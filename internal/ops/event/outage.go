@@ -7,7 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
 
@@ -28,9 +28,7 @@ func (wk *worker) outageAlerts(attempted []Delivery, now time.Time) []alert.Aler
 		w := wk.endpoint.Load()
 		return []alert.Alert{{
 			Application: w.Application, Kind: alert.WebhookFailing, Subject: w.Number, DedupKey: today,
-			Message: fault.English(fmt.Sprintf("This webhook has not taken event %s, which was queued at %s. "+
-				"It is retried until it does; the webhook's delivery log has the answers.",
-				d.Event, inBeijing(d.CreatedAt))),
+			Message: webhookFailing.With(reason.Text(d.Event), reason.Time(d.CreatedAt)),
 		}}
 	}
 	return nil
@@ -50,9 +48,7 @@ func (s *Service) alertOnBrokerOutage(ctx context.Context) error {
 	return s.db.Write(ctx, func(tx *db.Tx) error {
 		return alert.Raise(ctx, tx, alert.Alert{
 			Application: alert.Installation, Kind: alert.RabbitMQFailing, Subject: s.broker.Exchange, DedupKey: clock.Date(now),
-			Message: fault.English(fmt.Sprintf("Events since %s have not been published to RabbitMQ. They wait; the service's log says why.", inBeijing(oldest))),
+			Message: brokerFailing.With(reason.Time(oldest)),
 		})
 	})
 }
-
-func inBeijing(t time.Time) string { return t.In(clock.Beijing).Format("2006-01-02 15:04") }

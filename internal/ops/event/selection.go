@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 const (
@@ -21,11 +22,11 @@ var typePattern = regexp.MustCompile(`^[a-z_]{1,30}\.([a-z_]{1,30}|\*)$`)
 
 func checkTypes(field string, types []string) error {
 	if len(types) > maxTypes {
-		return fault.BadFieldEnglish(field, "has more than %d types", maxTypes)
+		return fault.BadField(field, tooManyTypes.With(reason.Count(maxTypes)))
 	}
 	for _, t := range types {
 		if !typePattern.MatchString(t) {
-			return fault.BadFieldEnglish(field, "must hold types such as hold.created or hold.*, not %q", t)
+			return fault.BadField(field, badType.With(reason.Quoted(t)))
 		}
 	}
 	return nil

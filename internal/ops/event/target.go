@@ -43,7 +43,7 @@ func checkURL(text string) error {
 	if err := fault.CheckName("url", text, maxURL); err != nil {
 		return err
 	}
-	notHTTP := fault.BadFieldEnglish("url", "must be an http:// or https:// address")
+	notHTTP := fault.BadField("url", notWebAddress.With())
 	target, err := url.Parse(text)
 	if err != nil {
 		return notHTTP
@@ -52,12 +52,12 @@ func checkURL(text string) error {
 		return notHTTP
 	}
 	if target.User != nil {
-		return fault.BadFieldEnglish("url", "must not hold a user or password, which the audit log would show; check the signature instead")
+		return fault.BadField("url", passwordInURL.With())
 	}
 	address, err := netip.ParseAddr(target.Hostname())
 	isLiteralAddress := err == nil
 	if isLiteralAddress && !isAllowedTarget(address) {
-		return fault.BadFieldEnglish("url", "must not be a link-local or reserved address")
+		return fault.BadField("url", reservedAddress.With())
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
@@ -98,12 +99,12 @@ func (w Webhook) check(ctx context.Context, tx *db.Tx) error {
 	}
 	for _, other := range others {
 		if other.URL == w.URL {
-			return fault.RefuseEnglish("webhook_exists", "webhook %s has this URL already; if you lack its secret, rotate it", other.Number).
+			return fault.Refuse("webhook_exists", webhookExists.With(reason.Record(other.Number))).
 				On("url").About(other.Number)
 		}
 	}
 	if len(others) >= maxWebhooks {
-		return fault.RefuseEnglish("too_many_webhooks", "an application can have %d webhooks; delete one first", maxWebhooks)
+		return fault.Refuse("too_many_webhooks", tooManyWebhooks.With(reason.Count(maxWebhooks)))
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func runOf(row *rivertype.JobRow) (Run, error) {
 	return run, nil
 }
 
-var errStopping = fault.NewEnglish(fault.Unavailable, "unavailable", "this instance is stopping, and has interrupted its jobs; ask again")
+var errStopping = fault.New(fault.Unavailable, "unavailable", instanceStopping.With())
 
 // RunNow runs a job on this instance, and waits for its end, or for the instance to stop.
 func (r *Runner) RunNow(ctx context.Context, actor, name string) (Run, error) {
@@ -121,7 +121,7 @@ func (r *Runner) History(ctx context.Context, name, cursor string, limit int) (p
 	if cursor != "" {
 		var after river.JobListCursor
 		if after.UnmarshalText([]byte(cursor)) != nil {
-			return page, fault.BadFieldEnglish("cursor", "does not belong to this list")
+			return page, fault.BadField("cursor", foreignCursor.With())
 		}
 		params = params.After(&after)
 	}

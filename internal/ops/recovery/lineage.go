@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/installation"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // A lineage names a database (see db.Lineage), and the books store that of the database in which they were last kept.
@@ -51,12 +52,12 @@ func FinishCopy(ctx context.Context, file *db.Tx, postgres *db.DB) error {
 }
 
 // causeOf says why books that were last kept under a lineage need a recovery.
-func causeOf(lineage string) string {
+func causeOf(lineage string) reason.Reason {
 	switch lineage {
 	case backupLineage, copiedLineage:
-		return "the database is a backup"
+		return isBackup.With()
 	case putBackLineage:
-		return "the database file has been put back or moved"
+		return filePutBack.With()
 	}
-	return "the database has been restored, moved or failed over"
+	return databaseChanged.With()
 }

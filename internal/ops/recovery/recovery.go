@@ -14,6 +14,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
@@ -34,16 +35,16 @@ var states = db.Machine[Status]{
 
 // Recovery (备份恢复) is the time after a restore in which outflows are paused.
 type Recovery struct {
-	ID        int64     `json:"-"`
-	Number    string    `json:"number" example:"RC5T2W8N0DKQ7H3YB6MVC9JE1A"`
-	Status    Status    `json:"status" enum:"open,ended"`
-	Cause     string    `json:"cause" example:"the database is a backup"`
-	LostFrom  time.Time `json:"lost_from,omitzero" doc:"The books are whole until then. What happened from then until created_at may be missing."`
-	Actor     string    `json:"actor" example:"system"`
-	CreatedAt time.Time `json:"created_at"`
-	EndedBy   string    `json:"ended_by,omitempty"`
-	EndedAt   time.Time `json:"ended_at,omitzero"`
-	Reason    string    `json:"reason,omitempty" doc:"Why it could be ended."`
+	ID        int64         `json:"-"`
+	Number    string        `json:"number" example:"RC5T2W8N0DKQ7H3YB6MVC9JE1A"`
+	Status    Status        `json:"status" enum:"open,ended"`
+	Cause     reason.Reason `json:"cause" example:"the database is a backup"`
+	LostFrom  time.Time     `json:"lost_from,omitzero" doc:"The books are whole until then. What happened from then until created_at may be missing."`
+	Actor     string        `json:"actor" example:"system"`
+	CreatedAt time.Time     `json:"created_at"`
+	EndedBy   string        `json:"ended_by,omitempty"`
+	EndedAt   time.Time     `json:"ended_at,omitzero"`
+	Reason    string        `json:"reason,omitempty" doc:"Why it could be ended."`
 }
 
 // systemActor is the actor of what the service does by itself, such as beginning a recovery after it detects a restore.
@@ -55,7 +56,7 @@ var selectRecoveries = db.Select[Recovery]("recoveries")
 const PausedReason = "payouts are paused until the recovery from a backup is ended"
 
 // ErrPaused refuses an outflow that cannot wait for the recovery to end.
-var ErrPaused = fault.RefuseEnglish("payouts_paused", PausedReason)
+var ErrPaused = fault.Refuse("payouts_paused", payoutsPaused.With())
 
 // BeganSince reports whether any recovery has begun since a time, so that something done since then may have been lost.
 func BeganSince(ctx context.Context, q db.Querier, since time.Time) (bool, error) {
@@ -80,7 +81,7 @@ func Begin(ctx context.Context, d *db.DB, dir *idempotency.Directory, actor, cau
 	}
 	var begun Recovery
 	err := d.Write(ctx, func(tx *db.Tx) (err error) {
-		begun, err = begin(ctx, tx, dir, actor, cause)
+		begun, err = begin(ctx, tx, dir, actor, reason.Text(cause))
 		return err
 	})
 	if err != nil {
@@ -89,7 +90,7 @@ func Begin(ctx context.Context, d *db.DB, dir *idempotency.Directory, actor, cau
 	return begun, nil
 }
 
-func begin(ctx context.Context, tx *db.Tx, dir *idempotency.Directory, actor, cause string) (Recovery, error) {
+func begin(ctx context.Context, tx *db.Tx, dir *idempotency.Directory, actor string, cause reason.Reason) (Recovery, error) {
 	// The time is in the key, so that restoring one backup twice does not give two recoveries one number.
 	identity, err := dir.Next(ctx, tx, idempotency.Recoveries, tx.Now().String())
 	if err != nil {
@@ -114,7 +115,7 @@ func begin(ctx context.Context, tx *db.Tx, dir *idempotency.Directory, actor, ca
 	if err := r.raiseAlert(ctx, tx); err != nil {
 		return Recovery{}, err
 	}
-	change := audit.Change{Actor: actor, Action: "recovery.begun", Subject: r.Number, Reason: cause}
+	change := audit.Change{Actor: actor, Action: "recovery.begun", Subject: r.Number, Reason: cause.String()}
 	if err := audit.Write(ctx, tx, change, nil, &r); err != nil {
 		return Recovery{}, fmt.Errorf("audit recovery %s: %w", r.Number, err)
 	}
@@ -139,7 +140,7 @@ func (r Recovery) raiseAlert(ctx context.Context, tx *db.Tx) error {
 		Kind:     alert.PayoutsPaused,
 		Subject:  r.Number,
 		DedupKey: clock.Date(tx.Now()),
-		Message:  fault.English("No withdrawal, refund or share is being sent, because " + r.Cause + ". End the recovery when reconciliation has shown what was lost."),
+		Message:  nothingIsSent.With(r.Cause),
 	})
 	if err != nil {
 		return fmt.Errorf("raise the alert of recovery %s: %w", r.Number, err)

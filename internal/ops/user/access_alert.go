@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 )
@@ -26,12 +26,12 @@ func (s *Service) recordPasswordIssued(ctx context.Context, tx *db.Tx, actor str
 	if err := auth.RecordPasswordIssued(ctx, tx, actor, u.Actor(), s.Wall.Now()); err != nil {
 		return fmt.Errorf("note who issued the password: %w", err)
 	}
-	return alertIfApprover(ctx, tx, actor, u, "issued a password for")
+	return alertIfApprover(ctx, tx, actor, u, passwordIssued)
 }
 
 // alertIfApprover raises an alert if an administrator has changed a login that can approve movements of money.
-// The phrase whatWasDone completes the alert's message.
-func alertIfApprover(ctx context.Context, tx *db.Tx, actor string, u User, whatWasDone string) error {
+// The message, whatWasDone, takes the actor and the role.
+func alertIfApprover(ctx context.Context, tx *db.Tx, actor string, u User, whatWasDone reason.Entry) error {
 	if !isConsoleUser(actor) || !u.canApprove() {
 		return nil
 	}
@@ -40,8 +40,7 @@ func alertIfApprover(ctx context.Context, tx *db.Tx, actor string, u User, whatW
 		Kind:        alert.AccessGranted,
 		Subject:     u.Name,
 		DedupKey:    rand.Text(),
-		Message: fault.English(fmt.Sprintf("%s %s this user, who has the role %s and can approve movements of money. If nobody expected it, disable the user.",
-			actor, whatWasDone, u.Role)),
+		Message:     whatWasDone.With(reason.Text(actor), reason.Term(u.Role)),
 	})
 	if err != nil {
 		return fmt.Errorf("alert that access was granted: %w", err)

@@ -47,7 +47,7 @@ func (s *Service) StartCodes(ctx context.Context, u User, password, secret, code
 		u.OTPSecret = s.Key.Seal(u.Actor(), secret)
 		u.OTPStep = s.matchingStep(secret, u.OTPStep, code)
 		if u.OTPStep == 0 || len(secret) != secretLength {
-			return fault.RefuseEnglish("wrong_code", "that is not the code that the app should show now; check the phone's clock").On("code")
+			return fault.Refuse("wrong_code", codeDiffers.With()).On("code")
 		}
 		return nil
 	})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Lengths of a password, in characters.
@@ -74,9 +75,9 @@ func (s *Service) ChangePassword(ctx context.Context, u User, current, chosen st
 	length := utf8.RuneCountInString(chosen)
 	switch {
 	case length < MinPassword || length > maxPassword:
-		return fault.BadFieldEnglish("chosen", "must have from %d to %d characters", MinPassword, maxPassword)
+		return fault.BadField("chosen", passwordLength.With(reason.Count(MinPassword), reason.Count(maxPassword)))
 	case chosen == current || strings.EqualFold(chosen, u.Name):
-		return fault.BadFieldEnglish("chosen", "must be neither your name nor your last password")
+		return fault.BadField("chosen", passwordGuessable.With())
 	}
 	hashed, err := hashPassword(ctx, chosen)
 	if err != nil {
@@ -101,7 +102,7 @@ func (s *Service) changeOwn(ctx context.Context, u User, password, action string
 	}
 	return s.change(ctx, u.Actor(), u.Name, action, func(_ *db.Tx, locked *User) error {
 		if !right || !locked.Password.same(u.Password) {
-			return fault.RefuseEnglish("wrong_password", "that is not your password").On("password")
+			return fault.Refuse("wrong_password", passwordDiffers.With()).On("password")
 		}
 		return edit(locked)
 	})

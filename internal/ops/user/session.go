@@ -37,7 +37,7 @@ func hashToken(token string) []byte {
 }
 
 func wrongLogin() error {
-	return fault.NewEnglish(fault.Unauthenticated, "wrong_login", "the name, password or one-time code is wrong")
+	return fault.New(fault.Unauthenticated, "wrong_login", loginDiffers.With())
 }
 
 // Login is what someone gives to log in, and where from.
@@ -128,7 +128,7 @@ func (s *Service) decideLogin(u User, rightPassword bool, code string) (codeStep
 	// If the secret cannot be read the login is refused: losing the secret key must not turn the second factor off.
 	codeSecret, err := s.Key.Open(u.Actor(), u.OTPSecret)
 	if err != nil {
-		return 0, fault.RefuseEnglish("codes_unreadable", "your one-time codes were set up under another secret key; have an administrator reset your login")
+		return 0, fault.Refuse("codes_unreadable", codesUnreadable.With())
 	}
 	codeStep = s.matchingStep(codeSecret, u.OTPStep, code)
 	if codeStep == 0 {
@@ -178,7 +178,7 @@ func (s *Service) Authenticate(ctx context.Context, token string) (User, error) 
 	found, err := db.One[userInSession](ctx, s.DB, `SELECT `+db.Columns[User]("u")+`, s.seen_at FROM sessions s JOIN users u ON u.name = s.user_name
 		WHERE s.hash = $1 AND s.created_at > $2 AND s.seen_at > $3`, hashToken(token), now.Add(-SessionLife), now.Add(-SessionIdle))
 	if errors.Is(err, db.ErrNoRows) {
-		return User{}, fault.NewEnglish(fault.Unauthenticated, "no_session", "log in first")
+		return User{}, fault.New(fault.Unauthenticated, "no_session", notLoggedIn.With())
 	}
 	if err != nil {
 		return User{}, fmt.Errorf("find the session: %w", err)

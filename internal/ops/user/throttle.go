@@ -9,6 +9,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // In one window, a name gets MaxAttempts from each source, and maxFromAddresses from all unknown browsers together.
@@ -72,7 +73,7 @@ func (s *Service) countAttempt(ctx context.Context, name string, from source) er
 		}
 		guessedFromManyAddresses := from.unknown && made.FromAddresses >= maxFromAddresses
 		if made.FromSource >= MaxAttempts || guessedFromManyAddresses {
-			return fault.RefuseEnglish("too_many_attempts", "too many wrong attempts; wait %d minutes, or have an administrator reset the password", AttemptWindow/time.Minute)
+			return fault.Refuse("too_many_attempts", tooManyAttempts.With(reason.Duration(AttemptWindow)))
 		}
 		_, err = tx.Exec(ctx, `INSERT INTO login_attempts (name, source, unknown_browser, since) VALUES ($1, $2, $3, $4)`, name, from.id, from.unknown, now)
 		if err != nil {

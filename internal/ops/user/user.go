@@ -13,6 +13,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
@@ -69,7 +70,7 @@ func normalName(name string) string { return strings.ToLower(strings.TrimSpace(n
 
 func checkRole(role Role) error {
 	if !slices.Contains(Roles, role) {
-		return fault.BadFieldEnglish("role", "must be one of %s", Roles)
+		return fault.NotOneOf("role", Roles...)
 	}
 	return nil
 }
@@ -80,7 +81,7 @@ func temporaryPassword() string { return strings.ToLower(rand.Text()[:16]) }
 func (s *Service) Create(ctx context.Context, actor, name string, role Role) (password string, err error) {
 	u := User{Name: normalName(name), Role: role, Temporary: true}
 	if !validName.MatchString(u.Name) {
-		return "", fault.BadFieldEnglish("name", "must be up to 64 letters, digits and the signs . _ @ -")
+		return "", fault.BadField("name", badUserName.With())
 	}
 	if err := checkRole(role); err != nil {
 		return "", err
@@ -104,7 +105,7 @@ func (s *Service) insert(ctx context.Context, tx *db.Tx, actor string, u User) e
 		return fmt.Errorf("insert the user: %w", err)
 	}
 	if len(added) == 0 {
-		return fault.RefuseEnglish("user_exists", "there is already a user called %s", u.Name).On("name")
+		return fault.Refuse("user_exists", nameTaken.With(reason.Text(u.Name))).On("name")
 	}
 	if err := s.recordPasswordIssued(ctx, tx, actor, u); err != nil {
 		return err
@@ -145,7 +146,7 @@ func (s *Service) List(ctx context.Context) ([]User, error) {
 func (s *Service) SetAccess(ctx context.Context, actor, name string, role Role, disabled bool) error {
 	return s.change(ctx, actor, name, "user.changed", func(tx *db.Tx, u *User) error {
 		if u.Actor() == actor {
-			return fault.RefuseEnglish("own_access", "another administrator must change your access")
+			return fault.Refuse("own_access", ownAccess.With())
 		}
 		if err := checkRole(role); err != nil {
 			return err
@@ -156,7 +157,7 @@ func (s *Service) SetAccess(ctx context.Context, actor, name string, role Role, 
 		if couldApprove {
 			return nil
 		}
-		return alertIfApprover(ctx, tx, actor, *u, "changed the access of")
+		return alertIfApprover(ctx, tx, actor, *u, accessChanged)
 	})
 }
 

@@ -25,13 +25,22 @@ func (s *Server) alertRoutes() {
 		pattern: "GET /v1/alerts",
 		scope:   auth.Read,
 		summary: "List what needs an operator's attention",
-		about:   "A key that also has the scope `audit` sees the installation's alerts too, whose application is empty.",
+		about: "A key that also has the scope `audit` sees the installation's alerts too, whose application is empty. " +
+			"Messages follow `Accept-Language`, or else the configured language of alerts.",
 	}, func(ctx context.Context, in alertQuery, paging db.Paging) (db.Page[alert.Alert], error) {
 		applications := []string{callerOf(ctx).Application}
 		if hasAnyScope(ctx, auth.Audit) {
 			applications = append(applications, alert.Installation)
 		}
-		return alert.List(ctx, s.DB, applications, in.Filter, paging)
+		page, err := alert.List(ctx, s.DB, applications, in.Filter, paging)
+		if err != nil {
+			return page, err
+		}
+		language := requestOf(ctx).language(s.AlertLanguage)
+		for i, a := range page.Items {
+			page.Items[i] = a.In(language)
+		}
+		return page, nil
 	})
 
 	handle(g, route{
@@ -57,7 +66,7 @@ func (s *Server) alertRoutes() {
 			return destinations, err
 		}
 		if len(destinations.Items) == 0 {
-			return destinations, fault.RefuseEnglish("no_destination", "no robot or webhook is configured under [alerts]")
+			return destinations, fault.Refuse("no_destination", noDestination.With())
 		}
 		if err := alert.RaiseTest(ctx, s.DB, callerOf(ctx).Actor); err != nil {
 			return destinations, fmt.Errorf("raise a test alert: %w", err)

@@ -97,7 +97,7 @@ func (s *Server) ServePages(pages http.Handler) { s.pages = pages }
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	if err := s.DB.Ping(r.Context()); err != nil {
 		requestOf(r.Context()).failure = fmt.Errorf("ping the database: %w", err)
-		writeProblem(w, r, fault.NewEnglish(fault.Unavailable, "unavailable", "the database does not answer"))
+		writeProblem(w, r, fault.New(fault.Unavailable, "unavailable", databaseDown.With()))
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/web"
 )
 
@@ -21,13 +22,16 @@ var strictJSON = huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal:
 func decode(body []byte, into any) error {
 	// encoding/json would put U+FFFD for every such byte, making different GBK references the same.
 	if !utf8.Valid(body) {
-		return errors.New("is not UTF-8")
+		return &badValue{why: notUnicode.With()}
 	}
 	if err := checkShape(body); err != nil {
 		return err
 	}
 	if err := json.Unmarshal(body, into); err != nil {
-		return explainDecodeError(body, err)
+		if found := findBadNumber(body, err); found != nil {
+			return found
+		}
+		return &badValue{why: notJSON.With(reason.Of(err))}
 	}
 	if tree, ok := into.(*any); ok {
 		if found := findBadValue("", *tree); found != nil {
@@ -37,30 +41,33 @@ func decode(body []byte, into any) error {
 	return nil
 }
 
-// explainDecodeError names the field if the error comes from a number such as 1.0 or 1e400, which it finds by reading
-// the numbers as text. Any other error is returned as it is, since huma shows its text to the caller.
-func explainDecodeError(body []byte, err error) error {
+// findBadNumber names the field if a decoding error comes from a number such as 1.0 or 1e400, which it finds by reading the numbers as text.
+func findBadNumber(body []byte, err error) *badValue {
 	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); !mismatch {
-		return err
+		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
 	var tree any
 	if decoder.Decode(&tree) != nil {
-		return err
+		return nil
 	}
-	if found := findBadValue("", tree); found != nil {
-		return found
-	}
-	return err
+	return findBadValue("", tree)
 }
 
-// badValue is a value that fits the schema and is still refused. huma keeps only its text, which fieldProblem reads.
-type badValue struct{ path, why string }
+// badValue is what is wrong with a body or one of its values, apart from its schema.
+type badValue struct {
+	path string // empty for the whole body
+	why  reason.Reason
+}
 
-func (b *badValue) Error() string { return "field " + strings.TrimPrefix(b.path, ".") + ": " + b.why }
+// badValueMark and a NUL, which no path holds, frame the path in a badValue's text.
+const badValueMark = "field "
 
-const noNUL = "holds a NUL character, which cannot be stored"
+// Error is for findingOf to read, since huma keeps only an error's text.
+func (b badValue) Error() string {
+	return badValueMark + strings.TrimPrefix(b.path, ".") + "\x00" + b.why.Stored()
+}
 
 // findBadValue searches a parsed value, which is that of the field called name. It returns nil if all is well.
 func findBadValue(name string, value any) *badValue {
@@ -74,7 +81,7 @@ func findBadValue(name string, value any) *badValue {
 			}
 		}
 	default:
-		if why := whyRefused(name, value); why != "" {
+		if why := whyRefused(name, value); !why.IsZero() {
 			return &badValue{why: why}
 		}
 	}
@@ -84,7 +91,7 @@ func findBadValue(name string, value any) *badValue {
 func findBadMember(name string, object map[string]any) *badValue {
 	for key, member := range object {
 		if strings.ContainsRune(key, 0) {
-			return &badValue{why: noNUL}
+			return &badValue{why: holdsNUL.With()}
 		}
 		// The caller chooses the keys of metadata, so the rules for names such as "amount" do not apply to them.
 		if name == "metadata" {
@@ -100,27 +107,27 @@ func findBadMember(name string, object map[string]any) *badValue {
 	return nil
 }
 
-// whyRefused says what is wrong with a field's single value, or returns "".
-func whyRefused(name string, value any) string {
+// whyRefused says what is wrong with a field's single value, if anything is.
+func whyRefused(name string, value any) reason.Reason {
 	switch value := value.(type) {
 	case nil:
 		// JavaScript writes NaN as null, and a missing amount can mean "all of it".
 		if name == "amount" {
-			return "cannot be null"
+			return isNull.With()
 		}
 	case json.Number:
 		if _, err := value.Int64(); err != nil {
-			return "must be a whole number, written as plain digits"
+			return notPlainDigits.With()
 		}
 	case string:
 		if strings.ContainsRune(value, 0) {
-			return noNUL
+			return holdsNUL.With()
 		}
 		if isTimeField(name) && isUnstorableTime(value) {
-			return yearOutOfRange
+			return yearOutOfRange.With()
 		}
 	}
-	return ""
+	return reason.Reason{}
 }
 
 func isTimeField(name string) bool {
@@ -134,5 +141,3 @@ func isUnstorableTime(text string) bool {
 	}
 	return !t.IsZero() && !web.Storable(t)
 }
-
-const yearOutOfRange = "must be from the year 1971 to 9998"

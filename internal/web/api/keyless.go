@@ -41,10 +41,10 @@ func checkLocalCaller(r *http.Request) error {
 	host := (&url.URL{Host: r.Host}).Hostname()
 	address, _ := netip.ParseAddr(host)
 	if host != "localhost" && !address.IsLoopback() {
-		return fault.NewEnglish(fault.Forbidden, "forbidden", "call this server by a loopback address, such as 127.0.0.1")
+		return fault.New(fault.Forbidden, "forbidden", notLoopback.With())
 	}
 	if err := new(http.CrossOriginProtection).Check(r); err != nil {
-		return fault.NewEnglish(fault.Forbidden, "forbidden", "a web page of another origin cannot call this server")
+		return fault.New(fault.Forbidden, "forbidden", otherOrigin.With())
 	}
 	return nil
 }

@@ -29,9 +29,9 @@ func (s Span) bounds() (since, until time.Time, err error) {
 	hasInstants := s.Since != "" || s.Until != ""
 	switch {
 	case s.Day != "" && (hasInstants || s.Month != ""):
-		return since, until, fault.BadFieldEnglish("day", "cannot be combined with since, until or month")
+		return since, until, fault.BadField("day", dayWithSpan.With())
 	case s.Month != "" && hasInstants:
-		return since, until, fault.BadFieldEnglish("month", "cannot be combined with since or until")
+		return since, until, fault.BadField("month", monthWithSpan.With())
 	case s.Day != "":
 		since, err = web.ParseDay("day", s.Day)
 		return since, since.AddDate(0, 0, 1), err
@@ -69,10 +69,10 @@ func parseInstant(field, text string) (time.Time, error) {
 	}
 	t, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "+", 1))
 	if err != nil {
-		return t, fault.BadFieldEnglish(field, "must be a time with its offset, such as 2026-01-05T09:30:00+08:00")
+		return t, fault.BadField(field, notTime.With())
 	}
 	if !web.Storable(t) {
-		return t, fault.BadFieldEnglish(field, yearOutOfRange)
+		return t, fault.BadField(field, yearOutOfRange.With())
 	}
 	return t, nil
 }

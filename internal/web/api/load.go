@@ -10,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Limits on what one instance does at once. A call beyond them is refused before it costs anything.
@@ -35,7 +36,7 @@ const (
 // DefaultRate is how many calls a second an application may make to one instance. It is more than two cores can answer.
 const DefaultRate = 50_000
 
-var errOverloaded = fault.NewEnglish(fault.Unavailable, "overloaded", "the service is taking on all that it can; retry under the same reference")
+var errOverloaded = fault.New(fault.Unavailable, "overloaded", overloaded.With())
 
 // quota is a limited resource that calls share: bytes of memory, or slots for files.
 type quota struct {
@@ -79,7 +80,7 @@ func (l *load) checkRate(application string) error {
 	if limiter.(*rate.Limiter).Allow() {
 		return nil
 	}
-	return fault.NewEnglish(fault.Throttled, "rate_limited", "an application may make %d calls a second; retry under the same reference", l.rate)
+	return fault.New(fault.Throttled, "rate_limited", rateLimited.With(reason.Count(l.rate)))
 }
 
 // reservation is what one call has taken of a quota. The call releases it when it ends.

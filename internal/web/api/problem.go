@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 const problemType = "application/problem+json"
@@ -23,7 +23,7 @@ type Problem struct {
 	Status int    `json:"status" example:"422"`
 	Title  string `json:"title" example:"Unprocessable Entity"`
 	Code   string `json:"code" doc:"Stable; branch on this." example:"insufficient_funds"`
-	Detail string `json:"detail" doc:"For people; the wording may change." example:"account AC7K3M9QW2XH5T8B4NRD6VYE0F has ¥1.00 available, and ¥32.00 is needed"`
+	Detail string `json:"detail" doc:"For people, in Chinese if Accept-Language asks for it; the wording may change." example:"account AC7K3M9QW2XH5T8B4NRD6VYE0F has ¥1.00 available, and ¥32.00 is needed"`
 	Field  string `json:"field,omitempty" doc:"The field at fault." example:"amount"`
 	fault.Figures
 	Errors    []FieldProblem `json:"errors,omitempty" doc:"Every malformed field, when the request does not fit its schema."`
@@ -33,7 +33,7 @@ type Problem struct {
 // FieldProblem is what is wrong with one field.
 type FieldProblem struct {
 	Field  string `json:"field" example:"amount"`
-	Detail string `json:"detail" example:"expected integer"`
+	Detail string `json:"detail" example:"must be an integer"`
 }
 
 // Error implements error.
@@ -64,41 +64,56 @@ var statusCodes = map[int]string{
 	http.StatusUnsupportedMediaType:  "unsupported_media_type",
 }
 
-func codedProblem(e *fault.Error) *Problem {
-	status := kindStatuses[e.Kind]
-	return &Problem{Status: status, Title: http.StatusText(status), Code: e.Code, Detail: e.Error(), Field: e.Field, Figures: e.Figures}
-}
-
 // problemOf is the one place where errors become answers. huma calls it with
 // status 500 for a handler's error, and with a 4xx for its own findings.
 func problemOf(ctx context.Context, status int, message string, errs ...error) *Problem {
 	call := requestOf(ctx)
 	err := errors.Join(errs...)
 	coded := fault.From(err)
-	var p *Problem
 	switch {
 	case coded != nil:
-		p = codedProblem(coded)
+		return call.answerWith(call.codedProblem(coded))
 	case status < http.StatusInternalServerError:
-		p = requestProblem(status, message, errs)
+		return requestProblem(ctx, status, message, errs)
 	case db.Unavailable(err):
 		call.failure = err
-		p = codedProblem(fault.NewEnglish(fault.Unavailable, "unavailable", "the database did not answer in time; "+retryAdvice))
+		return call.answerWith(call.newProblem(http.StatusServiceUnavailable, "unavailable", databaseSlow.With()))
 	default:
 		call.failure = err
-		p = &Problem{Status: status, Title: http.StatusText(status), Code: "internal", Detail: "an internal error; " + retryAdvice}
+		return call.answerWith(call.newProblem(status, "internal", internalError.With()))
 	}
-	call.code = p.Code
-	p.RequestID = call.id
-	if call.ResponseWriter != nil { // there is none when huma only wants the schema of a problem
-		setProblemHeaders(call.Header(), p.Status)
+}
+
+// statusProblem answers with a problem whose code follows from its status.
+func statusProblem(ctx context.Context, status int, why reason.Reason) *Problem {
+	call := requestOf(ctx)
+	return call.answerWith(call.newProblem(status, cmp.Or(statusCodes[status], "invalid_request"), why))
+}
+
+// newProblem words a problem in the caller's language.
+func (r *request) newProblem(status int, code string, why reason.Reason) *Problem {
+	return &Problem{Status: status, Title: http.StatusText(status), Code: code, Detail: why.In(r.language(reason.English))}
+}
+
+func (r *request) codedProblem(e *fault.Error) *Problem {
+	p := r.newProblem(StatusOf(e), e.Code, e.Reason)
+	p.Field = e.Field
+	p.Figures = e.Figures
+	return p
+}
+
+// answerWith makes p the answer to the whole call, and notes it for the log.
+func (r *request) answerWith(p *Problem) *Problem {
+	r.code = p.Code
+	p.RequestID = r.id
+	if r.ResponseWriter != nil { // there is none when huma only wants the schema of a problem
+		setProblemHeaders(r.Header(), p.Status)
 	}
 	return p
 }
 
-const retryAdvice = "a write may have happened, so retry it under the same reference"
-
 func setProblemHeaders(header http.Header, status int) {
+	header.Set("Vary", "Accept-Language")
 	switch status {
 	case http.StatusUnauthorized:
 		header.Set("WWW-Authenticate", "Bearer")
@@ -110,48 +125,47 @@ func setProblemHeaders(header http.Header, status int) {
 const maxFieldProblems = 20
 
 // requestProblem words what huma found wrong with a request, before any handler ran.
-func requestProblem(status int, message string, errs []error) *Problem {
-	p := &Problem{Status: status, Title: http.StatusText(status), Code: cmp.Or(statusCodes[status], "invalid_request"), Detail: message}
-	if status == http.StatusUnsupportedMediaType {
-		p.Detail = "send the body with 'Content-Type: application/json'"
-		return p
-	}
+func requestProblem(ctx context.Context, status int, message string, errs []error) *Problem {
+	var findings []finding
 	for _, err := range errs {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
-			p.Errors = append(p.Errors, fieldProblem(detail))
+			findings = append(findings, findingOf(detail, asSent))
 		}
 	}
-	slices.SortStableFunc(p.Errors, func(a, b FieldProblem) int { return strings.Compare(a.Field, b.Field) })
-	p.Errors = p.Errors[:min(len(p.Errors), maxFieldProblems)]
-	if len(p.Errors) > 0 {
-		first := p.Errors[0]
-		p.Field = first.Field
-		p.Detail = first.Field + ": " + first.Detail
+	if status == http.StatusUnsupportedMediaType || len(findings) == 0 {
+		return statusProblem(ctx, status, whyUnread(status, message))
 	}
+	slices.SortStableFunc(findings, func(a, b finding) int { return strings.Compare(a.field, b.field) })
+	first := findings[0]
 	// huma answers 400 to every error in decoding. If the error names a field, the body was valid JSON, and the answer is 422.
-	namesField := p.Field != "body" && p.Field != ""
-	if p.Status == http.StatusBadRequest && namesField {
-		p.Status = http.StatusUnprocessableEntity
-		p.Title = http.StatusText(p.Status)
+	namesField := first.field != "body" && first.field != ""
+	if status == http.StatusBadRequest && namesField {
+		status = http.StatusUnprocessableEntity
+	}
+	p := statusProblem(ctx, status, fault.BadField(first.field, first.why).Reason)
+	p.Field = first.field
+	language := requestOf(ctx).language(reason.English)
+	for _, f := range findings[:min(len(findings), maxFieldProblems)] {
+		p.Errors = append(p.Errors, FieldProblem{Field: f.field, Detail: f.why.In(language)})
 	}
 	return p
 }
 
-// huma reports these at the enclosing object, with the field only in the text.
-var (
-	missingField     = regexp.MustCompile(`^expected required property (\S+) to be present$`)
-	undecodableField = regexp.MustCompile(`^field (\S+): (.*)$`)
-)
-
-func fieldProblem(detail *huma.ErrorDetail) FieldProblem {
-	where, field, _ := strings.Cut(detail.Location, ".")
-	if match := missingField.FindStringSubmatch(detail.Message); match != nil {
-		return FieldProblem{Field: strings.TrimPrefix(field+"."+match[1], "."), Detail: "is required"}
+// whyUnread words huma's message about a body that it did not read.
+func whyUnread(status int, message string) reason.Reason {
+	if limit, ok := argumentOf("request body is too large limit=%d bytes", message); ok {
+		return bodyOverLimit.With(reason.Text(limit))
 	}
-	if match := undecodableField.FindStringSubmatch(detail.Message); match != nil {
-		return FieldProblem{Field: match[1], Detail: match[2]}
+	switch {
+	case status == http.StatusUnsupportedMediaType:
+		return notJSONType.With()
+	case status == http.StatusRequestTimeout:
+		return bodyTooSlow.With()
+	case message == "request body is required":
+		return bodyRequired.With()
+	default:
+		return fault.BadField("body", otherwiseUnfit.With(reason.Text(message))).Reason
 	}
-	return FieldProblem{Field: cmp.Or(field, where), Detail: detail.Message}
 }
 
 func writeProblem(w http.ResponseWriter, r *http.Request, err error) {

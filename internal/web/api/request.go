@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 )
@@ -26,6 +27,7 @@ type request struct {
 	key     auth.Key
 	status  int
 	code    string // of the problem that was answered, if any
+	accepts string // its Accept-Language
 	failure error  // an internal error, which the caller is not shown
 
 	load       *load
@@ -42,6 +44,14 @@ func (r *request) WriteHeader(status int) {
 
 // Unwrap lets http.ResponseController reach the connection.
 func (r *request) Unwrap() http.ResponseWriter { return r.ResponseWriter }
+
+// language is the one that the caller asks for. The fallback is for a caller who leaves it open, as fetch does with "*".
+func (r *request) language(fallback reason.Language) reason.Language {
+	if r.accepts == "" || r.accepts == "*" {
+		return fallback
+	}
+	return reason.Accepted(r.accepts)
+}
 
 type requestKey struct{}
 
@@ -106,6 +116,7 @@ func (s *Server) newRequest(w http.ResponseWriter, r *http.Request) *request {
 		ResponseWriter: w,
 		id:             r.Header.Get("X-Request-Id"),
 		status:         http.StatusOK,
+		accepts:        r.Header.Get("Accept-Language"),
 		load:           s.load,
 		memory:         reservation{from: &s.load.public},
 		listMemory:     reservation{from: &s.load.lists},
@@ -149,20 +160,19 @@ func (s *Server) admit(r *http.Request, call *request) (err error) {
 
 func checkURL(u *url.URL) error {
 	// Go drops a query parameter that it cannot parse, and a dropped filter lists everything.
-	const expected = "must be percent-encoded UTF-8 text"
 	parameters, err := url.ParseQuery(u.RawQuery)
 	if err != nil {
-		return fault.BadFieldEnglish("url", expected)
+		return fault.BadField("url", badEncoding.With())
 	}
 	query, _ := url.QueryUnescape(u.RawQuery) // ParseQuery has checked the escapes
 	text := u.Path + query
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return fault.BadFieldEnglish("url", expected)
+		return fault.BadField("url", badEncoding.With())
 	}
 	// An empty filter would list everything too. It usually comes from a variable that the caller never set.
 	for name, values := range parameters {
 		if name != "cursor" && slices.Contains(values, "") {
-			return fault.BadFieldEnglish(name, "must have a value, or be left out")
+			return fault.BadField(name, emptyParameter.With())
 		}
 	}
 	return nil
@@ -172,7 +182,7 @@ func checkURL(u *url.URL) error {
 func noRoute(w http.ResponseWriter, r *http.Request, plain http.Handler) {
 	recorder := statusOnly{ResponseWriter: w}
 	plain.ServeHTTP(&recorder, r)
-	problemOf(r.Context(), recorder.status, fmt.Sprintf("there is no route %s %s; /docs lists them", r.Method, r.URL.Path)).write(w)
+	statusProblem(r.Context(), recorder.status, noSuchRoute.With(reason.Text(r.Method), reason.Text(r.URL.Path))).write(w)
 }
 
 // statusOnly keeps the status of an answer and discards its body.

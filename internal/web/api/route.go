@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 )
@@ -176,7 +176,7 @@ func (r route) admit(call huma.Context) *Problem {
 	most := cmp.Or(r.maxBody, maxBody)
 	length, _ := strconv.ParseInt(call.Header("Content-Length"), 10, 64) // a body of unknown length is limited as it is read
 	if length > most {
-		return problemOf(ctx, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body has %d bytes, and may have %d", length, most))
+		return statusProblem(ctx, http.StatusRequestEntityTooLarge, bodyTooLong.With(reason.Count(length), reason.Count(most)))
 	}
 	if r.takeFileSlot != nil {
 		if err := r.takeFileSlot(ctx); err != nil {

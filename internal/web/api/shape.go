@@ -3,6 +3,8 @@ package api
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // No request of the API comes near these. A parsed value takes hundreds of bytes though its text may have two,
@@ -43,7 +45,7 @@ func checkShape(body []byte) error {
 			}
 		}
 		if values > maxValues {
-			return fmt.Errorf("may hold %d values at most", maxValues)
+			return &badValue{why: tooManyValues.With(reason.Count(maxValues))}
 		}
 	}
 	return nil
@@ -64,8 +66,8 @@ func endOfString(body []byte, start int) int {
 
 func tooManyMembers(field []byte, depth int) error {
 	if depth == 1 {
-		return fmt.Errorf("may have %d fields at most", maxMembers)
+		return &badValue{why: tooManyFields.With(reason.Count(maxMembers))}
 	}
 	name := cmp.Or(fmt.Sprintf("%.64s", field), "body")
-	return &badValue{path: name, why: fmt.Sprintf("is too long: no list may have more than %d items", maxMembers)}
+	return &badValue{path: name, why: listTooLong.With(reason.Count(maxMembers))}
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/stretchr/testify/require"
 )
 
@@ -26,7 +27,9 @@ func TestShapeOfABody(t *testing.T) {
 			if c.refusal == "" {
 				require.NoError(t, err)
 			} else {
-				require.ErrorContains(t, err, c.refusal)
+				require.Error(t, err)
+				found := findingOf(&huma.ErrorDetail{Location: "body", Message: err.Error()}, asSent)
+				require.Contains(t, "field "+found.field+": "+found.why.String(), c.refusal)
 			}
 		})
 	}

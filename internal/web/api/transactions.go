@@ -134,7 +134,7 @@ func (s *Server) postBatch(ctx context.Context, in *body[BatchRequest]) (BatchAn
 	out := BatchAnswer{Results: make([]BatchResult, len(results))}
 	for i, result := range results {
 		if result.Refusal != nil {
-			problem := codedProblem(result.Refusal)
+			problem := requestOf(ctx).codedProblem(result.Refusal)
 			out.Results[i] = BatchResult{Status: problem.Status, Error: problem}
 		} else {
 			out.Results[i] = BatchResult{Status: writtenStatus(result.Replay), Transaction: &results[i].Record}

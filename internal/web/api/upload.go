@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -14,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
@@ -63,7 +63,7 @@ func (u *Upload) Resolve(call huma.Context) []error {
 	u.form = multipart.NewReader(u.content, parameters["boundary"])
 	part, err := u.nextFile()
 	if err != nil {
-		return []error{&huma.ErrorDetail{Location: "body", Message: "must be the file itself, or a form that holds it"}}
+		return []error{&huma.ErrorDetail{Location: "body", Message: badValue{why: notFile.With()}.Error()}}
 	}
 	u.name = part.FileName()
 	u.content = part
@@ -113,19 +113,19 @@ func (u *Upload) finishForm() error {
 	if err != nil {
 		return err
 	}
-	return errors.New("a form may hold only one file")
+	return secondFile.With().Err()
 }
 
 // refusal returns the answer to a request whose body could not be read, or nil.
 func (u *Upload) refusal(ctx context.Context) error {
 	if large, ok := errors.AsType[*http.MaxBytesError](u.failure); ok {
-		return problemOf(ctx, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body may have %d bytes", large.Limit))
+		return statusProblem(ctx, http.StatusRequestEntityTooLarge, bodyOverLimit.With(reason.Count(large.Limit)))
 	}
 	if errors.Is(u.failure, os.ErrDeadlineExceeded) {
-		return problemOf(ctx, http.StatusRequestTimeout, "the body came too slowly")
+		return statusProblem(ctx, http.StatusRequestTimeout, bodyTooSlow.With())
 	}
 	if u.failure != nil {
-		return fault.BadFieldEnglish("body", "cannot be read: %v", u.failure)
+		return fault.BadField("body", unreadable.With(reason.Of(u.failure)))
 	}
 	return nil
 }

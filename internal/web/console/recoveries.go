@@ -30,7 +30,7 @@ func recoveries() register[recovery.Recovery, recovery.Filter] {
 			col("Status", "状态", func(r record) cell {
 				return cellIf(recoveryIsOpen(r), badge(badBadge, "Payouts paused", "出款已暂停"), badge(neutralBadge, "Ended", "已结束"))
 			}),
-			col("Cause", "起因", func(r record) cell { return prose(r.Cause) }),
+			col("Cause", "起因", func(r record) cell { return because(r.Cause) }),
 			col("May be missing from", "可能丢失的起点", func(r record) cell { return timestamp(r.LostFrom) }),
 			col("Restored", "恢复时间", func(r record) cell { return timestamp(r.CreatedAt) }),
 			detailCol("Ended by", "结束人", func(r record) cell { return text(r.EndedBy) }),
