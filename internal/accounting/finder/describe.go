@@ -3,7 +3,6 @@ package finder
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -49,8 +48,7 @@ func (f Finder) hitsOf(ctx context.Context, q Query, numbers []string) ([]Hit, e
 			h = Hit{Type: Type(number[:min(2, len(number))]), Key: number}
 		}
 		h.Exact = true
-		ofAnother := h.Application != "" && !slices.Contains(q.Applications, h.Application)
-		if q.wants(h.Type) && !ofAnother {
+		if q.wants(h.Type) {
 			hits = append(hits, h)
 		}
 	}

@@ -30,7 +30,9 @@ func (f Filter) Containing(q Querier, column, text string) Filter {
 
 // likePattern needs no escaping: LIKE's own characters are punctuation, so none of them stays.
 func likePattern(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) || unicode.IsSpace(r) || unicode.IsPunct(r) || r == '`' })
+	words := strings.FieldsFunc(text, func(r rune) bool {
+		return !unicode.IsGraphic(r) || unicode.IsSpace(r) || unicode.IsPunct(r) || r == '`'
+	})
 	if len(words) == 0 {
 		return ""
 	}

@@ -105,6 +105,9 @@ func (r register[T, F]) receiveForm(v *visit, a action[T]) error {
 	if err := f.check(run.dialog.fields); err != nil {
 		return run.showForm(err)
 	}
+	if err := v.resolveRecords(f, run.dialog.fields); err != nil {
+		return run.showForm(err)
+	}
 	step := f.text("step")
 	switch {
 	case step == "edit":
@@ -222,6 +225,11 @@ func (run *actionRun[T]) showForm(cause error) error {
 	if err := run.fillNames(run.dialog.sections...); err != nil {
 		return err
 	}
+	named, err := run.nameRecords(run.dialog.fields)
+	if err != nil {
+		return err
+	}
+	run.dialog.fields = named
 	return run.render(status, dialogPage(run.visit, run.dialog, run.formAddress()))
 }
 

@@ -42,6 +42,8 @@ type Console struct {
 	origin *http.CrossOriginProtection
 	routes []Route
 	areas  []area
+
+	searchables map[string]searchable // by the paths of their registers
 }
 
 // Route is a pattern, and who may use it.
@@ -55,13 +57,14 @@ const Anyone user.Role = "anyone"
 
 // New returns the console.
 func New(o Options) *Console {
-	c := &Console{Options: o, mux: http.NewServeMux(), origin: http.NewCrossOriginProtection()}
+	c := &Console{Options: o, mux: http.NewServeMux(), origin: http.NewCrossOriginProtection(), searchables: map[string]searchable{}}
 	c.mux.Handle("GET /static/{file}", http.FileServerFS(static))
 	c.mux.Handle("/", c.serve(user.Viewer, api.Timeout, func(v *visit) error { return fault.Missing("page", v.r.URL.Path) }))
 	c.handle("GET /login", Anyone, showLogin)
 	c.handle("POST /login", Anyone, logIn)
 	c.handle("POST /logout", user.Viewer, logOut)
 	c.handle("GET /search", user.Viewer, search)
+	c.handle("GET /suggestions/{kind}", user.Viewer, suggest)
 	for _, a := range siteMap() {
 		c.mount(a)
 	}
@@ -84,7 +87,7 @@ func (c *Console) handleFor(timeout time.Duration, pattern string, role user.Rol
 
 // contentSecurityPolicy lets a page load nothing from other sites, and run no inline script or style.
 // So if a user's text ever reached a page as markup, it could do no harm.
-const contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // ServeHTTP sets the security headers, and serves a page.
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {

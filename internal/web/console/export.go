@@ -11,7 +11,7 @@ import (
 
 // export writes every column of every record that the filters let through, a page at a time.
 func (r register[T, F]) export(v *visit, format tabular.Format) error {
-	filter, paging, err := readFilter[F](v.query)
+	filter, paging, err := r.requestedFilter(v, r.filters(v))
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ type field struct {
 	options    []option
 	value      string
 	isOptional bool
+	record     recordKind  // what it names, if its text is looked up
+	candidates []candidate // what its text may mean, if that is not certain
 }
 
 type option struct {

@@ -10,8 +10,11 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/web"
 )
+
+var beforeFirstDay = reason.Define("filter.before_first_day", "must not be before the first day", "不能早于开始日期")
 
 // Lists are filtered by the structs that filter them in the API, so the two cannot drift apart.
 
@@ -50,10 +53,21 @@ func optionsOf[T any](fieldName string) (all []option) {
 	return all
 }
 
-// filtersOf returns the controls for a filter: the days, then choices, then what is typed.
-func filtersOf[F any](v *visit, dated bool) (all []field) {
-	if dated {
-		all = append(all, input("from", "From", "开始日期").ofKind(dateInput), input("to", "To", "结束日期").ofKind(dateInput))
+// dayFilters returns the controls for the first and the last day. They say which day they go by, if rows have several.
+func dayFilters(by words) []field {
+	from := input("from", "From", "开始日期").ofKind(dateInput)
+	to := input("to", "To", "结束日期").ofKind(dateInput)
+	if by != (words{}) {
+		from.label = words{by.en + " from", by.zh + "（起）"}
+		to.label = words{by.en + " to", by.zh + "（止）"}
+	}
+	return []field{from, to}
+}
+
+// filters returns the controls of the list: the days, then choices, then what is typed.
+func (r register[T, F]) filters(v *visit) (all []field) {
+	if !r.undated {
+		all = dayFilters(r.datedBy)
 	}
 	var typed []field
 	for name, f := range parameters(reflect.TypeFor[F]()) {
@@ -64,6 +78,7 @@ func filtersOf[F any](v *visit, dated bool) (all []field) {
 		case f.Tag.Get("enum") != "":
 			all = append(all, control.withOptions(optionsOf[F](f.Name)...).optional())
 		default:
+			control.record = filterKinds[name]
 			typed = append(typed, control)
 		}
 	}
@@ -88,7 +103,7 @@ func readFilter[F any](query url.Values) (filter F, paging db.Paging, err error)
 		case f.Type.Kind() == reflect.Bool:
 			target.SetBool(true)
 		case len(values) > 0 && !slices.Contains(values, given):
-			return filter, paging, fault.BadFieldEnglish(name, "must be one of %s", strings.Join(values, ", "))
+			return filter, paging, fault.NotOneOf(name, values...)
 		default:
 			target.SetString(given)
 		}
@@ -115,7 +130,7 @@ func readDays(query url.Values) (since, until time.Time, err error) {
 		return time.Time{}, time.Time{}, err
 	}
 	if lastDay.Before(since) {
-		return time.Time{}, time.Time{}, fault.BadFieldEnglish("to", "must not be before the first day")
+		return time.Time{}, time.Time{}, fault.BadField("to", beforeFirstDay.With())
 	}
 	return since, lastDay.AddDate(0, 0, 1), nil
 }

@@ -29,6 +29,7 @@ type register[T, F any] struct {
 	empty            words // what the list says when there are no records
 	installationWide bool  // its records belong to the installation, and not to one application
 	undated          bool  // its list cannot be filtered by day
+	datedBy          words // which day that is, if its rows have several
 	list             func(v *visit, f F, p db.Paging) (db.Page[T], error)
 	columns          []column[T]
 
@@ -56,6 +57,7 @@ func (r register[T, F]) mount(c *Console) tab {
 		}
 		if r.find != nil {
 			c.handle("GET /"+r.path+"/{key}", r.role, r.showRecord)
+			c.searchables[r.path] = r.searchable()
 		}
 	}
 	for _, a := range r.actions {
@@ -91,13 +93,14 @@ type listing struct {
 }
 
 func (r register[T, F]) showList(v *visit) error {
-	page, err := r.requestedPage(v)
+	filters := r.filters(v)
+	page, err := r.requestedPage(v, filters)
 	if fault.Internal(err) != nil {
 		return fmt.Errorf("list %s: %w", r.path, err)
 	}
 	l := listing{
 		title:   r.title,
-		filters: filtersOf[F](v, !r.undated),
+		filters: filters,
 		table:   tableOf(page.Items, r.columns...),
 		empty:   r.empty,
 		next:    page.NextCursor,
@@ -116,8 +119,8 @@ func (r register[T, F]) showList(v *visit) error {
 }
 
 // requestedPage loads the page that the query's filters and cursor ask for.
-func (r register[T, F]) requestedPage(v *visit) (db.Page[T], error) {
-	filter, paging, err := readFilter[F](v.query)
+func (r register[T, F]) requestedPage(v *visit, filters []field) (db.Page[T], error) {
+	filter, paging, err := r.requestedFilter(v, filters)
 	if err != nil {
 		return db.Page[T]{}, err
 	}

@@ -14,3 +14,5 @@ CREATE INDEX discrepancies_by_their_number ON discrepancies
 {{else}}
     (json_extract(NULLIF(theirs, ''), '$.number'));
 {{end}}
+
+CREATE INDEX audit_log_by_actor ON audit_log (actor, created_at, id);

@@ -58,6 +58,46 @@ for (const form of all(document, "form.filters", HTMLFormElement)) {
   });
 }
 
+/**
+ * Offers what a user may be typing. An answer that a later keystroke has overtaken is dropped.
+ * @param {HTMLInputElement} box
+ * @param {HTMLDataListElement} list
+ * @returns {void}
+ */
+function suggestAsTyped(box, list) {
+  const pause = 150; // milliseconds without a keystroke
+  let timer = 0;
+  const load = async () => {
+    const typed = box.value;
+    const address = new URL(box.dataset.suggest ?? "", location.href);
+    address.searchParams.set("q", typed);
+    const response = await fetch(address, { redirect: "error" });
+    /** @type {{value: string, label: string}[]} */
+    const suggestions = response.ok ? await response.json() : [];
+    if (box.value === typed) list.replaceChildren(...suggestions.map(({ value, label }) => new Option(label, value)));
+  };
+  box.addEventListener("input", () => {
+    window.clearTimeout(timer);
+    const picked = [...list.options].some((option) => option.value === box.value);
+    if (!picked) timer = window.setTimeout(() => load().catch(() => list.replaceChildren()), pause);
+  });
+}
+
+for (const [i, box] of all(document, "[data-suggest]", HTMLInputElement).entries()) {
+  const list = document.createElement("datalist");
+  list.id = `suggestions-${i}`;
+  document.body.append(list);
+  box.setAttribute("list", list.id);
+  suggestAsTyped(box, list);
+}
+
+// A filter changes nothing, so picking what it means is enough.
+for (const choice of all(document, "main > form.filters .candidates input", HTMLInputElement)) {
+  choice.addEventListener("click", (event) => {
+    if (event.detail > 0) choice.form?.requestSubmit(); // the arrow keys only move through them
+  });
+}
+
 // On a phone the navigation scrolls sideways.
 for (const here of all(document, "nav [aria-current]", HTMLAnchorElement)) {
   here.closest("nav")?.scrollTo({ left: here.offsetLeft - (window.innerWidth - here.offsetWidth) / 2 });
