@@ -363,6 +363,16 @@ var chineseTerms = map[string]string{
 	"name":                "名称",
 	"by":                  "汇总方式",
 
+	// Enrolments, and suppliers' withdrawals at the channel
+	"submitting":          "提交中",
+	"not_received":        "微信未收到",
+	"checking":            "资料校验中",
+	"awaits_verification": "待账户验证",
+	"auditing":            "审核中",
+	"awaits_signature":    "待签约",
+	"finished":            "已完成",
+	"unaccepted":          "未受理",
+
 	// Suppliers' money
 	"suppliers_unchecked": "二级商户资金未核对",
 	"matched":             "相符",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -36,9 +37,9 @@ type checker struct {
 	err   error
 }
 
-func (c *checker) require(holds bool, field, problem string) {
+func (c *checker) require(holds bool, field string, problem reason.Reason) {
 	if !holds && c.err == nil {
-		c.err = fault.BadFieldEnglish(field, "%s", problem)
+		c.err = fault.BadField(field, problem)
 	}
 }
 
@@ -46,7 +47,7 @@ func (c *checker) require(holds bool, field, problem string) {
 func Check(a channel.EnrolmentApplication, now time.Time) error {
 	c := &checker{EnrolmentApplication: a, today: clock.Date(now)}
 	c.text("merchant_shortname", a.ShortName)
-	c.require(len(a.ShortName) <= maxShortNameBytes, "merchant_shortname", "may have 64 bytes, which is 21 Chinese characters")
+	c.require(len(a.ShortName) <= maxShortNameBytes, "merchant_shortname", shortNameTooLong.With())
 	c.checkLicence()
 	c.checkOwner()
 	c.checkBeneficialOwners()
@@ -54,7 +55,7 @@ func Check(a channel.EnrolmentApplication, now time.Time) error {
 	c.checkContact()
 	c.checkStore()
 	if a.OrganizationType == channel.PersonalSeller {
-		c.require(strings.Contains(a.ExtraText, SellerDeclaration), "business_addition_desc", "of a 个人卖家 must declare: "+SellerDeclaration)
+		c.require(strings.Contains(a.ExtraText, SellerDeclaration), "business_addition_desc", mustDeclare.With(reason.Text(SellerDeclaration)))
 	}
 	return c.err
 }
@@ -66,23 +67,25 @@ func (c *checker) is(types ...channel.OrganizationType) bool {
 func (c *checker) isUnlicensed() bool { return c.is(channel.MicroMerchant, channel.PersonalSeller) }
 
 func (c *checker) text(field, text string) {
-	c.require(text != "", field, "is required")
-	c.require(text == strings.TrimSpace(text), field, "must not begin or end with a space")
-	c.require(!strings.ContainsFunc(text, func(r rune) bool { return r > 0xFFFF }), field, "has a character that WeChat does not take, such as an emoji")
+	if text == "" && c.err == nil {
+		c.err = fault.Required(field)
+	}
+	c.require(text == strings.TrimSpace(text), field, outerSpace.With())
+	c.require(!strings.ContainsFunc(text, func(r rune) bool { return r > 0xFFFF }), field, rareCharacter.With())
 }
 
 func (c *checker) sealedText(field, text string) {
 	c.text(field, text)
-	c.require(len(text) <= maxSealedBytes, field, "may have 214 bytes, which is 71 Chinese characters")
+	c.require(len(text) <= maxSealedBytes, field, sealedTooLong.With())
 }
 
 func (c *checker) checkLicence() {
 	const field = "business_license_info"
 	if c.isUnlicensed() {
-		c.require(c.Licence == nil, field, "must be left out for a 小微 seller or a 个人卖家")
+		c.require(c.Licence == nil, field, licenceNotWanted.With())
 		return
 	}
-	c.require(c.Licence != nil, field, "is required for this organization_type")
+	c.require(c.Licence != nil, field, requiredForType.With())
 	if c.Licence == nil {
 		return
 	}
@@ -91,17 +94,16 @@ func (c *checker) checkLicence() {
 	c.text(field+".merchant_name", l.Name)
 	c.text(field+".legal_person", l.LegalPerson)
 	if c.is(channel.SoleProprietor, channel.Company) {
-		c.require(l.CertificateType == "", field+".cert_type", "must be left out for a business")
+		c.require(l.CertificateType == "", field+".cert_type", certificateNotWanted.With())
 		isOldNumber := c.is(channel.SoleProprietor) && oldLicencePattern.MatchString(l.Number)
-		c.require(isOldNumber || isCreditCode(l.Number), field+".business_license_number",
-			"must be a unified social credit code: 18 digits and capitals that start with 9, with the right check character")
+		c.require(isOldNumber || isCreditCode(l.Number), field+".business_license_number", notACreditCode.With())
 	} else {
 		c.text(field+".business_license_number", l.Number)
 		c.text(field+".cert_type", l.CertificateType)
 		c.text(field+".company_address", l.Address)
-		c.require(len(l.Period) > 0, field+".business_time", "is required for this organization_type")
+		c.require(len(l.Period) > 0, field+".business_time", requiredForType.With())
 	}
-	c.require(len(l.Period) != 1, field+".business_time", "must have a first day, and a last day or 长期")
+	c.require(len(l.Period) != 1, field+".business_time", periodIncomplete.With())
 	if len(l.Period) == 2 {
 		c.checkPeriod(field+".business_time[0]", l.Period[0], field+".business_time[1]", l.Period[1])
 	}
@@ -122,9 +124,9 @@ func (c *checker) checkDocument(prefix string, d document, names channel.OwnerId
 	c.sealedText(prefix+names.Name, d.Name)
 	c.text(prefix+names.Number, d.Number)
 	if isMainland(d.kind) {
-		c.require(isIDCardNumber(d.Number), prefix+names.Number, "must be 17 digits and a check digit or X that agrees with them; look for a typing mistake")
+		c.require(isIDCardNumber(d.Number), prefix+names.Number, notAnIDNumber.With())
 	} else {
-		c.require(documentPattern.MatchString(d.Number), prefix+names.Number, "must be 4 to 18 letters and digits")
+		c.require(documentPattern.MatchString(d.Number), prefix+names.Number, notADocumentNumber.With())
 	}
 	c.checkPeriod(prefix+names.ValidFrom, d.ValidFrom, prefix+names.ValidUntil, d.ValidUntil)
 }
@@ -135,13 +137,13 @@ func isMainland(documentType string) bool {
 
 // checkPeriod does not ask for 60 days to be left, since WeChat's answers on that disagree.
 func (c *checker) checkPeriod(fromField, from, untilField, until string) {
-	c.require(isDay(from), fromField, "must be a day, as YYYY-MM-DD")
-	c.require(from >= "1900-01-01" && from < c.today, fromField, "must be before today")
+	c.require(isDay(from), fromField, notADay.With())
+	c.require(from >= "1900-01-01" && from < c.today, fromField, notBeforeToday.With())
 	if until == channel.NoExpiry {
 		return
 	}
-	c.require(isDay(until), untilField, "must be a day, as YYYY-MM-DD, or 长期")
-	c.require(until >= c.today, untilField, "has passed: the document is no longer valid")
+	c.require(isDay(until), untilField, notALastDay.With())
+	c.require(until >= c.today, untilField, documentExpired.With())
 }
 
 func isDay(text string) bool {
@@ -151,7 +153,7 @@ func isDay(text string) bool {
 
 func (c *checker) checkOwner() {
 	if c.isUnlicensed() || c.is(channel.GovernmentAgency) {
-		c.require(isMainland(c.DocumentType), "id_doc_type", "must be a mainland identity card for this organization_type")
+		c.require(isMainland(c.DocumentType), "id_doc_type", needsIDCard.With())
 	}
 	c.checkDocument("id_card_info.", document{c.Owner, c.DocumentType}, channel.OwnerIdentity{
 		Front: "id_card_copy", Back: "id_card_national", Name: "id_card_name", Number: "id_card_number",
@@ -161,7 +163,7 @@ func (c *checker) checkOwner() {
 
 func (c *checker) checkBeneficialOwners() {
 	for i, person := range c.BeneficialOwners {
-		c.require(c.is(channel.Company, channel.SocialOrganization), "ubo_info_list", "is only for a company or a social organisation")
+		c.require(c.is(channel.Company, channel.SocialOrganization), "ubo_info_list", onlyForCompany.With())
 		prefix := fmt.Sprintf("ubo_info_list[%d].", i)
 		identity := channel.OwnerIdentity{
 			Front: person.Front, Back: person.Back, Name: person.Name, Number: person.Number, ValidFrom: person.ValidFrom, ValidUntil: person.ValidUntil,
@@ -181,27 +183,27 @@ func (c *checker) checkBankAccount() {
 	c.text(field+"account_bank", account.Bank)
 	c.sealedText(field+"account_name", account.Name)
 	if account.Type == channel.PersonalAccount {
-		c.require(c.isUnlicensed() || c.is(channel.SoleProprietor), field+"bank_account_type", "must be 74, a corporate account, for this organization_type")
-		c.require(account.Name == c.Owner.Name, field+"account_name", "of a personal account must be the owner's id_card_name")
+		c.require(c.isUnlicensed() || c.is(channel.SoleProprietor), field+"bank_account_type", needsCorporateAccount.With())
+		c.require(account.Name == c.Owner.Name, field+"account_name", accountNotOwners.With())
 	} else {
-		c.require(!c.isUnlicensed(), field+"bank_account_type", "must be 75, a personal account, for this organization_type")
+		c.require(!c.isUnlicensed(), field+"bank_account_type", needsPersonalAccount.With())
 	}
-	c.require(bankAccountPattern.MatchString(account.Number), field+"account_number", "must be digits, without spaces")
+	c.require(bankAccountPattern.MatchString(account.Number), field+"account_number", notAnAccountNumber.With())
 	if account.Bank == "其他银行" {
-		c.require(account.BranchID != "" || account.Branch != "", field+"bank_name", "or bank_branch_id is required for 其他银行")
+		c.require(account.BranchID != "" || account.Branch != "", field+"bank_name", branchRequired.With())
 	}
 }
 
 func (c *checker) checkContact() {
 	const field = "contact_info."
 	contact := c.Contact
-	c.require(phonePattern.MatchString(contact.Phone), field+"mobile_phone", "must be 5 to 20 digits, and may have + and -")
+	c.require(phonePattern.MatchString(contact.Phone), field+"mobile_phone", notAPhoneNumber.With())
 	if contact.Type != channel.AgentAsContact {
-		c.require(contact.Name == c.Owner.Name, field+"contact_name", "must be the owner's id_card_name, unless contact_type is 66")
-		c.require(contact.Number == "" || contact.Number == c.Owner.Number, field+"contact_id_card_number", "must be the owner's, unless contact_type is 66")
+		c.require(contact.Name == c.Owner.Name, field+"contact_name", contactNameNotOwners.With())
+		c.require(contact.Number == "" || contact.Number == c.Owner.Number, field+"contact_id_card_number", contactNumberNotOwners.With())
 		return
 	}
-	c.require(!c.isUnlicensed(), field+"contact_type", "must be 65, the owner, for this organization_type")
+	c.require(!c.isUnlicensed(), field+"contact_type", contactMustBeOwner.With())
 	identity := channel.OwnerIdentity{
 		Front: contact.Front, Back: contact.Back, Name: contact.Name, Number: contact.Number, ValidFrom: contact.ValidFrom, ValidUntil: contact.ValidUntil,
 	}
@@ -215,10 +217,10 @@ func (c *checker) checkStore() {
 	const field = "sales_scene_info."
 	c.text(field+"store_name", c.Store.Name)
 	if c.Store.URL == "" {
-		c.require(c.Store.QRCode != "", field+"store_url", "or store_qr_code is required")
+		c.require(c.Store.QRCode != "", field+"store_url", storeRequired.With())
 		return
 	}
-	c.require(isWebAddress(c.Store.URL), field+"store_url", "must begin with https:// or http://")
+	c.require(isWebAddress(c.Store.URL), field+"store_url", notAWebAddress.With())
 }
 
 func isWebAddress(text string) bool {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -93,7 +94,7 @@ type Enrolment struct {
 	Remittance       *channel.Remittance      `json:"remittance,omitempty"`
 	Rejections       []channel.Rejection      `json:"rejections,omitempty" doc:"Why it is rejected or frozen."`
 	ReasonCode       ReasonCode               `json:"reason_code,omitempty" enum:"unanswered,lost,refused,not_permitted,throttled,amendment_unconfirmed,other_sub_merchant"`
-	ChannelMessage   string                   `json:"channel_message,omitempty" doc:"The error behind reason_code."`
+	ChannelMessage   reason.Reason            `json:"channel_message,omitzero" doc:"The error behind reason_code."`
 	SubmissionMark   string                   `json:"-"` // see Service.markOf
 	AmendmentMark    string                   `json:"-"`
 	Revision         int64                    `json:"-"` // rises with each send and each change, so that an overtaken answer can be dropped

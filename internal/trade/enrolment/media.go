@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -32,11 +33,11 @@ func (s *Service) Upload(ctx context.Context, merchantAccount string, content []
 		return Media{}, err
 	}
 	id, err := platform.UploadMedia(ctx, channel.MediaFile{Extension: extension, Content: content})
-	if refusal := refusalOf(err, "the file"); refusal != nil {
+	if refusal := refusalOf(err, theFile.With()); refusal != nil {
 		return Media{}, refusal.On("file")
 	}
 	if err != nil {
-		return Media{}, fault.NewEnglish(fault.Unavailable, "enrolment_unanswered", "WeChat did not take the file; it is safe to send it again: %v", err)
+		return Media{}, fault.New(fault.Unavailable, "enrolment_unanswered", uploadUnanswered.With(reason.Of(err)))
 	}
 	return Media{MediaID: id}, nil
 }
@@ -45,28 +46,27 @@ var extensions = map[string]string{"image/jpeg": "jpg", "image/png": "png", "ima
 
 // extensionOf goes by a file's content, since a telephone often saves another format under the name of a JPG.
 func extensionOf(content []byte) (string, error) {
-	const accepted = "WeChat takes JPG, PNG, BMP and PDF"
 	mediaType := http.DetectContentType(content)
 	extension := extensions[mediaType]
 	switch {
 	case len(content) == 0:
-		return "", badFile("is empty")
+		return "", badFile(fileEmpty.With())
 	case isHEIC(content):
-		return "", badFile("is a HEIC or AVIF picture, whatever its name says. " + accepted + ": export it as JPG, since renaming it changes nothing")
+		return "", badFile(fileWrongFormat.With(reason.Text("HEIC/AVIF")))
 	case mediaType == "image/webp":
-		return "", badFile("is a WebP picture, whatever its name says. " + accepted + ": export it as JPG, since renaming it changes nothing")
+		return "", badFile(fileWrongFormat.With(reason.Text("WebP")))
 	case extension == "":
-		return "", badFile("is not a picture that can be used, whatever its name says. " + accepted + "; send the file's own bytes, and not base64")
+		return "", badFile(fileNotAPicture.With())
 	case extension == "pdf" && len(content) > MaxPDF:
-		return "", badFile("is a PDF of more than 7.5 MB, which is WeChat's limit")
+		return "", badFile(pdfTooLarge.With())
 	case extension != "pdf" && len(content) > MaxPicture:
-		return "", badFile("is a picture of more than 5 MB, which is WeChat's limit; scale it down")
+		return "", badFile(pictureTooLarge.With())
 	}
 	return extension, nil
 }
 
-func badFile(problem string) error {
-	return fault.RefuseEnglish("unusable_picture", "file %s", problem).On("file")
+func badFile(problem reason.Reason) error {
+	return fault.Refuse("unusable_picture", problem).On("file")
 }
 
 // isHEIC looks for the box with which HEIF and AVIF files begin, and for their brands.

@@ -1,9 +1,8 @@
 package enrolment
 
 import (
-	"strings"
-
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -40,14 +39,14 @@ func (s *Service) platform(name string) (platform, error) {
 			return p, nil
 		}
 	}
-	return platform{}, fault.NewEnglish(fault.Unavailable, "merchant_account_missing", "this instance's configuration lacks the 收付通 account %q", name)
+	return platform{}, fault.New(fault.Unavailable, "merchant_account_missing", platformMissing.With(reason.Quoted(name)))
 }
 
 // choosePlatform returns the merchant account that a request names, or the only one there is.
 func (s *Service) choosePlatform(name string) (platform, error) {
 	names := s.Platforms()
 	if len(names) == 0 {
-		return platform{}, fault.RefuseEnglish("cannot_enrol", "only a WeChat 收付通 platform can enrol suppliers, and none is configured")
+		return platform{}, fault.Refuse("cannot_enrol", noPlatform.With())
 	}
 	for _, candidate := range names {
 		isOnlyOne := name == "" && len(names) == 1
@@ -55,5 +54,5 @@ func (s *Service) choosePlatform(name string) (platform, error) {
 			return s.platform(candidate)
 		}
 	}
-	return platform{}, fault.BadFieldEnglish("merchant_account", "must name a 收付通 platform: %s", strings.Join(names, " or "))
+	return platform{}, fault.BadField("merchant_account", notAPlatform.With(reason.Each(reason.Text, names)))
 }

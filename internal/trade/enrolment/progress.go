@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -38,10 +39,7 @@ func (e Enrolment) mayBeArriving(now time.Time) bool {
 
 func (e Enrolment) withReason(code ReasonCode, err error) Enrolment {
 	e.ReasonCode = code
-	e.ChannelMessage = ""
-	if err != nil {
-		e.ChannelMessage = err.Error()
-	}
+	e.ChannelMessage = reason.Of(err)
 	return e
 }
 

@@ -4,18 +4,19 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
 // refusalOf words WeChat's refusal of an application or a file for the caller. It is nil for any other result.
-func refusalOf(err error, what string) *fault.Error {
+func refusalOf(err error, what reason.Reason) *fault.Error {
 	switch sendRefusals[channel.OutcomeOf(err)] {
 	case Refused:
-		return fault.RefuseEnglish("enrolment_refused", "WeChat refused %s; correct it and send it again: %v", what, err).On(fieldIn(err.Error()))
+		return fault.Refuse("enrolment_refused", channelRefused.With(what, reason.Of(err))).On(fieldIn(err.Error()))
 	case NotPermitted:
-		return fault.RefuseEnglish("enrolment_not_permitted", "WeChat does not let this merchant account enrol; send %s again when it does: %v", what, err)
+		return fault.Refuse("enrolment_not_permitted", mayNotEnrol.With(what, reason.Of(err)))
 	case Throttled:
-		return fault.NewEnglish(fault.Unavailable, "enrolment_throttled", "WeChat takes no more now; send %s again later: %v", what, err)
+		return fault.New(fault.Unavailable, "enrolment_throttled", channelThrottled.With(what, reason.Of(err)))
 	default:
 		return nil
 	}

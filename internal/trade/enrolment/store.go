@@ -3,11 +3,10 @@ package enrolment
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
@@ -82,21 +81,20 @@ func alertFor(before, e Enrolment, now time.Time) (a alert.Alert, needed bool) {
 	switch {
 	case moved && e.Status == Rejected:
 		a.Kind = alert.EnrolmentRejected
-		a.Message = fault.English("WeChat rejected the application. Correct it, and send it as an amendment." + e.listRejections())
+		a.Message = alertRejected.With(e.listRejections())
 	case moved && (e.Status == Frozen || e.Status == Cancelled):
 		a.Kind = alert.EnrolmentRejected
-		a.Message = fault.English(fmt.Sprintf("The application is %s at WeChat, for good. Submit a new one, under a new reference.%s", e.Status, e.listRejections()))
+		a.Message = alertEnded.With(reason.Term(e.Status), e.listRejections())
 	case e.ReasonCode == Lost:
-		a.Message = fault.English(fmt.Sprintf("WeChat has not received the application, and no copy is kept here. Send it again under the reference %q.", e.Reference))
+		a.Message = alertLost.With(reason.Quoted(e.Reference))
 	case e.ReasonCode == AmendmentUnconfirmed && e.AnsweredAt.Sub(e.SentAt) >= arrivalTime:
-		a.Message = fault.English("An amendment got no answer, and WeChat still shows the application as rejected. No copy is kept here, so send the amendment again.")
+		a.Message = alertAmendmentLost.With()
 	case e.ReasonCode == NotPermitted:
-		a.Message = fault.English(fmt.Sprintf("WeChat does not let %s enrol. Put that right, and send the application again. %s", e.MerchantAccount, e.ChannelMessage))
+		a.Message = alertNotPermitted.With(reason.Text(e.MerchantAccount), e.ChannelMessage)
 	case e.ReasonCode == Unanswered && !e.Status.TakesApplication() && silentFor >= silenceAlertAfter:
-		a.Message = fault.English("WeChat has not said for an hour how the application stands, and is asked again. " + e.ChannelMessage)
+		a.Message = alertSilence.With(e.ChannelMessage)
 	case e.ReasonCode == OtherSubMerchant:
-		a.Message = fault.English(fmt.Sprintf("The enrolment has finished as sub-merchant %s, but leader %s has meanwhile been given another, which was kept. "+
-			"Change their collects if the new one is to be used.", e.SubMerchant, e.Leader))
+		a.Message = alertNotAdopted.With(reason.Text(e.SubMerchant), reason.Record(e.Leader))
 	default:
 		return a, false
 	}
@@ -104,15 +102,15 @@ func alertFor(before, e Enrolment, now time.Time) (a alert.Alert, needed bool) {
 }
 
 // listRejections names only the items, since an alert leaves the service and a reviewer's words may name a person.
-func (e Enrolment) listRejections() string {
+func (e Enrolment) listRejections() reason.Reason {
 	if len(e.Rejections) == 0 {
-		return ""
+		return reason.Reason{}
 	}
 	var fields []string
 	for _, r := range e.Rejections {
 		fields = append(fields, r.Field)
 	}
-	return " The record has the reasons, which concern: " + strings.Join(fields, ", ") + "."
+	return rejectedItems.With(reason.Each(reason.Field, fields))
 }
 
 // CountOpen returns how many enrolments through a merchant account WeChat has yet to decide.

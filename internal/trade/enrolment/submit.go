@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
@@ -102,8 +103,7 @@ func (s *Service) submitAgain(ctx context.Context, caller idempotency.Caller, e 
 	case e.Status == Submitting:
 		return e, errUnanswered(e)
 	default:
-		return e, fault.NewEnglish(fault.Conflict, "reference_conflict",
-			"reference %q was already used with a different application, which WeChat has; only a rejected one can be amended", e.Reference).About(e.Number)
+		return e, fault.New(fault.Conflict, "reference_conflict", referenceUsed.With(reason.Quoted(e.Reference))).About(e.Number)
 	}
 }
 
@@ -130,12 +130,11 @@ func (s *Service) Amend(ctx context.Context, caller idempotency.Caller, number s
 }
 
 func errUnanswered(e Enrolment) error {
-	return fault.NewEnglish(fault.Unavailable, "enrolment_unanswered",
-		"WeChat has not said whether it has the earlier application of this reference; try again in a minute").About(e.Number)
+	return fault.New(fault.Unavailable, "enrolment_unanswered", earlierUnanswered.With()).About(e.Number)
 }
 
 func cannotSend(e Enrolment) error {
-	return fault.RefuseEnglish("wrong_status", "enrolment %s is %s; only one that is rejected or not_received takes another application", e.Number, e.Status)
+	return fault.Refuse("wrong_status", takesNoApplication.With(reason.Record(e.Number), reason.Term(e.Status)))
 }
 
 func (s *Service) sendAgain(ctx context.Context, caller idempotency.Caller, e Enrolment, a channel.EnrolmentApplication, action string) (Enrolment, error) {
@@ -184,7 +183,7 @@ func (s *Service) send(ctx context.Context, e Enrolment, a channel.EnrolmentAppl
 	if err != nil {
 		return e, err
 	}
-	refusal := refusalOf(sendErr, "the application")
+	refusal := refusalOf(sendErr, theApplication.With())
 	if refusal != nil && e.Status.TakesApplication() {
 		return e, refusal.About(e.Number)
 	}

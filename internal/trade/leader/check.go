@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -25,6 +26,20 @@ type SubMerchantCheck struct {
 	ChannelMessage string                   `json:"channel_message,omitempty"`
 	SavedAt        time.Time                `json:"saved_at"`
 	AskedAt        time.Time                `json:"asked_at,omitzero"`
+}
+
+// Problem says what is wrong with the sub-merchant, and what to do. It is zero if nothing is.
+func (c SubMerchantCheck) Problem() reason.Reason {
+	switch {
+	case c.Status == Disowned:
+		return subMerchantDisowned.With()
+	case c.BankAccount == channel.BankUnverified:
+		return bankUnverified.With()
+	case c.Status == Unchecked:
+		return stillUnchecked.With()
+	default:
+		return reason.Reason{}
+	}
 }
 
 const (

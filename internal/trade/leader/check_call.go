@@ -1,14 +1,15 @@
 package leader
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
@@ -21,7 +22,7 @@ const (
 	checksPerRun = 300
 )
 
-var errNoChecker = errors.New("no merchant account of this name has sub-merchants")
+var errNoChecker = noChecker.With().Err()
 
 // ask queries the channels about some sub-merchants.
 func (s *Service) ask(ctx context.Context, collectors []Collector) map[Collector]channelAnswer {
@@ -53,12 +54,12 @@ func acceptSubMerchants(ctx context.Context, tx *db.Tx, l *Leader, added []Colle
 	for _, c := range added {
 		if answers[c].disowns() {
 			field := fmt.Sprintf("payout.collects[%d].sub_merchant", slices.Index(l.Payout.Collects, c))
-			return fault.RefuseEnglish("unknown_sub_merchant", "%s: WeChat says that %s is not a sub-merchant of %s, or has not finished enrolling (%v)",
-				field, c.SubMerchant, c.MerchantAccount, answers[c].err).On(field)
+			why := notASubMerchant.With(reason.Field(field), reason.Text(c.SubMerchant), reason.Text(c.MerchantAccount), reason.Of(answers[c].err))
+			return fault.Refuse("unknown_sub_merchant", why).On(field)
 		}
 	}
 	l.updateChecks(added, answers, tx.Now())
-	return alertOfChecks(ctx, tx, *l)
+	return alertOfChecks(ctx, tx, *l, answers)
 }
 
 // CheckSubMerchants asks the channels about all of a leader's sub-merchants now. It fails if one of them does not answer.
@@ -69,7 +70,7 @@ func (s *Service) CheckSubMerchants(ctx context.Context, application, number str
 	}
 	collectors := l.Payout.subMerchants()
 	if len(collectors) == 0 {
-		return Leader{}, fault.RefuseEnglish("no_sub_merchant", "leader %s has no sub_merchant to check", number)
+		return Leader{}, fault.Refuse("no_sub_merchant", nothingToCheck.With(reason.Record(number)))
 	}
 	answers := s.ask(ctx, collectors)
 	l, err = s.saveChecks(ctx, l, collectors, answers)
@@ -78,8 +79,8 @@ func (s *Service) CheckSubMerchants(ctx context.Context, application, number str
 	}
 	for _, c := range collectors {
 		if answers[c].err != nil && !answers[c].disowns() {
-			return Leader{}, fault.NewEnglish(fault.Unavailable, "sub_merchant_unchecked", "WeChat did not say whether %s is a sub-merchant of %s: %v",
-				c.SubMerchant, c.MerchantAccount, answers[c].err)
+			why := checkUnanswered.With(reason.Text(c.SubMerchant), reason.Text(c.MerchantAccount), reason.Of(answers[c].err))
+			return Leader{}, fault.New(fault.Unavailable, "sub_merchant_unchecked", why)
 		}
 	}
 	return l, nil
@@ -133,29 +134,25 @@ func (s *Service) saveChecks(ctx context.Context, asked Leader, collectors []Col
 		if err := db.Update(ctx, tx, "leaders", l, "id"); err != nil {
 			return fmt.Errorf("save the checks of leader %s: %w", l.Number, err)
 		}
-		return alertOfChecks(ctx, tx, l)
+		return alertOfChecks(ctx, tx, l, answers)
 	})
 	return l, err
 }
 
 // alertOfChecks tells operators, once for each, of what is wrong with a leader's sub-merchants.
-func alertOfChecks(ctx context.Context, tx *db.Tx, l Leader) error {
+func alertOfChecks(ctx context.Context, tx *db.Tx, l Leader, answers map[Collector]channelAnswer) error {
 	for _, c := range l.SubMerchants {
-		var problem string
-		switch {
-		case c.Status == Disowned:
-			problem = "WeChat says that it is not this account's, so buyers cannot pay. Correct the leader's collects."
-		case c.BankAccount == channel.BankUnverified:
-			problem = "WeChat could not verify its bank account, so it cannot withdraw. The seller must correct the account at WeChat."
-		case c.Status == Unchecked && c.AskedAt.Sub(c.SavedAt) >= uncheckedAlertAfter:
-			problem = "WeChat has not said whether it is this account's. It is in use, and WeChat is asked again."
-		default:
+		problem := c.Problem()
+		mayYetAnswer := c.Status == Unchecked && c.AskedAt.Sub(c.SavedAt) < uncheckedAlertAfter
+		if problem.IsZero() || mayYetAnswer {
 			continue
 		}
+		// The check keeps only an error's English.
+		said := cmp.Or(reason.Of(answers[c.Collector].err), reason.Text(c.ChannelMessage))
 		err := alert.Raise(ctx, tx, alert.Alert{
 			Application: l.Application, Kind: alert.SubMerchantCheck, Subject: l.Number,
 			DedupKey: fmt.Sprint(c.SubMerchant, " ", c.SavedAt.Unix(), " ", c.Status),
-			Message:  fault.English(fmt.Sprintf("Sub-merchant %s of %s: %s %s", c.SubMerchant, c.MerchantAccount, problem, c.ChannelMessage)),
+			Message:  checkAlert.With(reason.Text(c.SubMerchant), reason.Text(c.MerchantAccount), problem, said),
 		})
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
@@ -21,12 +22,12 @@ func (p PayoutDetails) with(c Collector) PayoutDetails {
 }
 
 // SetCollector is [Service.Change] for one entry of a leader's collects. Their other details stay as they are.
-func (s *Service) SetCollector(ctx context.Context, caller idempotency.Caller, number string, c Collector, reason string) (Leader, error) {
+func (s *Service) SetCollector(ctx context.Context, caller idempotency.Caller, number string, c Collector, why string) (Leader, error) {
 	answers, err := s.askAboutChange(ctx, caller, number, &PayoutDetails{Collects: []Collector{c}})
 	if err != nil {
 		return Leader{}, err
 	}
-	return s.update(ctx, caller, number, "leader.changed", reason, func(tx *db.Tx, l *Leader) error {
+	return s.update(ctx, caller, number, "leader.changed", why, func(tx *db.Tx, l *Leader) error {
 		return s.applyChange(ctx, tx, caller, l, LeaderChange{Payout: new(l.Payout.with(c))}, answers)
 	})
 }
@@ -55,7 +56,7 @@ func AdoptEnrolled(ctx context.Context, tx *db.Tx, caller idempotency.Caller, nu
 		if current == e.Collector {
 			return nil
 		}
-		return alertOfPayoutChange(ctx, tx, *l, "Enrolment "+e.Enrolment+" of "+caller.Actor)
+		return alertOfPayoutChange(ctx, tx, *l, byEnrolment.With(reason.Record(e.Enrolment), reason.Text(caller.Actor)))
 	})
 	return adopted, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // checkInviter refuses the inviter (邀请人) of a new leader if the application has no such leader.
@@ -24,7 +25,7 @@ func checkChangedInviter(ctx context.Context, tx *db.Tx, l Leader) error {
 		return nil
 	}
 	if l.Inviter == l.Number {
-		return fault.RefuseEnglish("inviter_circle", "inviter: a leader cannot invite themselves").On("inviter")
+		return fault.Refuse("inviter_circle", invitesThemselves.With(reason.Field("inviter"))).On("inviter")
 	}
 	// Two changes, each harmless alone, can close a circle without touching the same row. So they take turns.
 	if err := tx.Lock(ctx, "inviters of "+l.Application); err != nil {
@@ -33,7 +34,7 @@ func checkChangedInviter(ctx context.Context, tx *db.Tx, l Leader) error {
 	seen := map[string]bool{l.Number: true}
 	for number := l.Inviter; number != ""; {
 		if seen[number] {
-			return fault.RefuseEnglish("inviter_circle", "inviter: leader %s was invited by this leader, directly or through others", l.Inviter).On("inviter")
+			return fault.Refuse("inviter_circle", inviterCircle.With(reason.Field("inviter"), reason.Record(l.Inviter))).On("inviter")
 		}
 		seen[number] = true
 		above, err := Require(ctx, tx, l.Application, "inviter", number)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
@@ -78,7 +79,7 @@ func (k Set) Require(application, field, number string) (Leader, error) {
 	if l, ok := k[number]; ok && l.Application == application {
 		return l, nil
 	}
-	return Leader{}, fault.RefuseEnglish("unknown_leader", "%s: leader %q does not exist", field, number).On(field)
+	return Leader{}, fault.Refuse("unknown_leader", noSuchLeader.With(reason.Field(field), reason.Quoted(number))).On(field)
 }
 
 // Find loads one of an application's leaders.

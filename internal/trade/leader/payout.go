@@ -42,14 +42,14 @@ func (s *Service) CheckPayout(payout PayoutDetails) error {
 		field := fmt.Sprintf("payout.collects[%d]", i)
 		at := slices.IndexFunc(merchants, func(m payment.Merchant) bool { return m.Name == c.MerchantAccount })
 		if at < 0 {
-			return fault.BadFieldEnglish(field+".merchant_account", "names no configured merchant account")
+			return fault.BadField(field+".merchant_account", noSuchMerchantAccount.With())
 		}
 		hasSubMerchant := c.SubMerchant != ""
 		if hasSubMerchant != merchants[at].Partner {
-			return fault.BadFieldEnglish(field+".sub_merchant", "must be given for an account with sub-merchants, and only for one")
+			return fault.BadField(field+".sub_merchant", subMerchantOnlyForPartner.With())
 		}
 		if seen[c.MerchantAccount] {
-			return fault.BadFieldEnglish(field+".merchant_account", "is named twice")
+			return fault.BadField(field+".merchant_account", namedTwice.With())
 		}
 		seen[c.MerchantAccount] = true
 	}

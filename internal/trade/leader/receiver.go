@@ -74,9 +74,9 @@ func checkAlipayReceiver(r *channel.Receiver) error {
 	case r == nil:
 		return nil
 	case r.AppID != "":
-		return fault.BadFieldEnglish("payout.alipay.app_id", "is only for WeChat")
+		return fault.BadField("payout.alipay.app_id", onlyForWeChat.With())
 	case r.SubMerchant:
-		return fault.BadFieldEnglish("payout.alipay.sub_merchant", "is only for WeChat")
+		return fault.BadField("payout.alipay.sub_merchant", onlyForWeChat.With())
 	}
 	return fault.CheckName("payout.alipay.account", r.Account, maxReceiverAccount)
 }
@@ -86,9 +86,9 @@ func checkWeChatReceiver(r *channel.Receiver) error {
 	case r == nil:
 		return nil
 	case r.AppID != "" && r.Type != channel.Person:
-		return fault.BadFieldEnglish("payout.wechat.app_id", "is only for a person")
+		return fault.BadField("payout.wechat.app_id", onlyForPerson.With())
 	case r.SubMerchant && r.Type != channel.Merchant:
-		return fault.BadFieldEnglish("payout.wechat.sub_merchant", "is only for a merchant")
+		return fault.BadField("payout.wechat.sub_merchant", onlyForMerchant.With())
 	}
 	return fault.CheckName("payout.wechat.account", r.Account, maxReceiverAccount)
 }
@@ -98,13 +98,13 @@ func (p PayoutDetails) checkOpenIDs() error {
 		return nil
 	}
 	if p.WeChat == nil || p.WeChat.Type != channel.Person {
-		return fault.BadFieldEnglish("payout.wechat_openids", "needs a person in payout.wechat")
+		return fault.BadField("payout.wechat_openids", needsPerson.With())
 	}
 	seen := map[string]bool{p.WeChat.AppID: true}
 	for i, other := range p.WeChatOpenIDs {
 		field := fmt.Sprintf("payout.wechat_openids[%d]", i)
 		if seen[other.AppID] {
-			return fault.BadFieldEnglish(field+".app_id", "is named twice")
+			return fault.BadField(field+".app_id", namedTwice.With())
 		}
 		seen[other.AppID] = true
 		if err := fault.CheckName(field+".openid", other.OpenID, maxReceiverAccount); err != nil {

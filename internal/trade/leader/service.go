@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -163,7 +164,7 @@ func (s *Service) check(ctx context.Context, tx *db.Tx, l Leader) error {
 	}
 	// An account that does not exist has no type, so it is refused here too.
 	if wallet.Type != ledger.Balance {
-		return fault.RefuseEnglish("unknown_account", "wallet: %q is not a balance account", l.Wallet).On("wallet")
+		return fault.Refuse("unknown_account", notABalanceAccount.With(reason.Field("wallet"), reason.Quoted(l.Wallet))).On("wallet")
 	}
 	return s.CheckPayout(l.Payout)
 }
@@ -235,13 +236,13 @@ func (s *Service) applyChange(
 	if err := acceptSubMerchants(ctx, tx, l, l.Payout.subMerchantsAddedTo(before.Payout), answers); err != nil {
 		return err
 	}
-	return alertOfPayoutChange(ctx, tx, *l, caller.Actor)
+	return alertOfPayoutChange(ctx, tx, *l, reason.Text(caller.Actor))
 }
 
-func alertOfPayoutChange(ctx context.Context, tx *db.Tx, l Leader, who string) error {
+func alertOfPayoutChange(ctx context.Context, tx *db.Tx, l Leader, who reason.Reason) error {
 	return alert.Raise(ctx, tx, alert.Alert{
 		Application: l.Application, Kind: alert.PayoutChanged, Subject: l.Number, DedupKey: rand.Text(),
-		Message: fault.English(who + " changed where this leader's money goes. The audit log has before and after."),
+		Message: payoutChanged.With(who),
 	})
 }
 

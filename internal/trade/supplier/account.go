@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
@@ -53,8 +53,7 @@ func present(accounts []Account) []Account {
 // chooseAccount picks the account that a request names or, if it names none, the leader's only present one.
 func chooseAccount(accounts []Account, subMerchant string) (Account, error) {
 	if len(accounts) == 0 {
-		return Account{}, fault.RefuseEnglish(codeNoSubMerchant,
-			"the leader has no sub-merchant at a 收付通 platform; other merchants withdraw in their channel's own console")
+		return Account{}, fault.Refuse(codeNoSubMerchant, notOnPlatform.With())
 	}
 	var all []string
 	for _, a := range accounts {
@@ -64,12 +63,11 @@ func chooseAccount(accounts []Account, subMerchant string) (Account, error) {
 		all = append(all, a.SubMerchant)
 	}
 	if subMerchant != "" {
-		return Account{}, fault.RefuseEnglish(codeNoSubMerchant, "the leader has never collected through %s at a 收付通 platform", subMerchant).On("sub_merchant")
+		return Account{}, fault.Refuse(codeNoSubMerchant, neverCollected.With(reason.Text(subMerchant))).On("sub_merchant")
 	}
 	current := present(accounts)
 	if len(current) != 1 {
-		return Account{}, fault.RefuseEnglish("sub_merchant_needed", "say which of the leader's present or former sub-merchants is meant: %s",
-			strings.Join(all, ", ")).On("sub_merchant")
+		return Account{}, fault.Refuse("sub_merchant_needed", whichSubMerchant.With(reason.Each(reason.Text, all))).On("sub_merchant")
 	}
 	return current[0], nil
 }
@@ -115,7 +113,7 @@ type obstacle struct {
 }
 
 func (o obstacle) refusal() error {
-	return fault.RefuseEnglish(string(o.code), "%s", ReasonTexts[o.code]).About(o.leader)
+	return fault.Refuse(string(o.code), o.code.Reason()).About(o.leader)
 }
 
 // obstacle says why an application may not withdraw from the account now. A dispute with any

@@ -2,10 +2,9 @@ package supplier
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -51,11 +50,11 @@ func applyAnswer(ctx context.Context, tx *db.Tx, w Withdrawal, a answer) (Withdr
 	case a.callErr == nil:
 		w = w.withResult(a.result, now)
 	case a.refused && w.AwaitsSend():
-		w = w.because("", a.callErr.Error()).ended(Failed, reasonOf(a.callErr), now)
+		w = w.because("", reason.Of(a.callErr)).ended(Failed, reasonOf(a.callErr), now)
 	case a.notFound() && w.AcceptedAt.IsZero():
 		// It keeps the reason that its last send met.
 	case w.Open():
-		w = w.because(reasonOf(a.callErr), a.callErr.Error())
+		w = w.because(reasonOf(a.callErr), reason.Of(a.callErr))
 	case a.notFound():
 		answered = false // the channel has had it, so this says nothing of a return
 	}
@@ -73,7 +72,6 @@ func applyAnswer(ctx context.Context, tx *db.Tx, w Withdrawal, a answer) (Withdr
 func reportContradiction(ctx context.Context, tx *db.Tx, w Withdrawal, r channel.WithdrawalResult) error {
 	return alert.Raise(ctx, tx, alert.Alert{
 		Application: w.Application, Kind: alert.SupplierWithdrawalUnexpected, Subject: w.Number, DedupKey: r.ChannelNumber + " " + string(r.State),
-		Message: fault.English(fmt.Sprintf("The withdrawal of %s for leader %s is %s here, but the channel reports %s as %s, for %s. Compare it with the sub-merchant's fund bill.",
-			w.Amount.Display(), w.Leader, w.Status, r.ChannelNumber, r.State, r.Amount.Display())),
+		Message: contradicted.With(w.described(), reason.Term(w.Status), reason.Text(r.ChannelNumber), reason.Term(r.State), reason.Yuan(r.Amount)),
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -88,10 +89,7 @@ func (s *Service) runSetting(ctx context.Context, leaderID int64) (callErr, err 
 func (a AutoWithdrawal) afterRun(outcome autoOutcome, began time.Time) AutoWithdrawal {
 	a.LastRunAt = began
 	a.LastCode = outcome.code
-	a.ChannelMessage = ""
-	if outcome.callErr != nil {
-		a.ChannelMessage = outcome.callErr.Error()
-	}
+	a.ChannelMessage = reason.Of(outcome.callErr)
 	a.NextRunAt = clock.StartOfDay(began).Add(day)
 	if outcome.undecided() {
 		a.NextRunAt = began.Add(autoRetryAfter)

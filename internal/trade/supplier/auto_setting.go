@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
@@ -24,11 +25,11 @@ type AutoWithdrawalTerms struct {
 type AutoWithdrawal struct {
 	LeaderID int64 `json:"-"`
 	AutoWithdrawalTerms
-	LastRunAt      time.Time  `json:"last_run_at,omitzero"`
-	LastCode       ReasonCode `json:"last_code,omitempty" doc:"Why the last run withdrew nothing: one of a withdrawal's reason codes, or no_sub_merchant." example:"nothing_spare"`
-	ChannelMessage string     `json:"channel_message,omitempty"`
-	SearchedTo     time.Time  `json:"-"` // no automatic withdrawal from before this time is unknown to us
-	NextRunAt      time.Time  `json:"next_run_at,omitzero"`
+	LastRunAt      time.Time     `json:"last_run_at,omitzero"`
+	LastCode       ReasonCode    `json:"last_code,omitempty" doc:"Why the last run withdrew nothing: one of a withdrawal's reason codes, or no_sub_merchant." example:"nothing_spare"`
+	ChannelMessage reason.Reason `json:"channel_message,omitzero"`
+	SearchedTo     time.Time     `json:"-"` // no automatic withdrawal from before this time is unknown to us
+	NextRunAt      time.Time     `json:"next_run_at,omitzero"`
 }
 
 // loadSetting loads a leader's setting. The lock clause is empty or " FOR UPDATE".
@@ -60,7 +61,7 @@ func (s *Service) SetAutoWithdrawal(ctx context.Context, caller idempotency.Call
 		return AutoWithdrawal{}, err
 	}
 	if terms.Enabled && len(present(accounts)) == 0 {
-		return AutoWithdrawal{}, fault.RefuseEnglish(codeNoSubMerchant, "%s", ReasonTexts[NoSubMerchant])
+		return AutoWithdrawal{}, fault.Refuse(codeNoSubMerchant, NoSubMerchant.Reason())
 	}
 	return s.updateSetting(ctx, l, func(tx *db.Tx, setting *AutoWithdrawal) error {
 		before := setting.AutoWithdrawalTerms

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
@@ -66,8 +67,8 @@ func (s *Service) queryBalance(ctx context.Context, a Account) (Balance, error) 
 // callFault tells a caller why a query brought no answer. Only a refusal about the sub-merchant is a reason not to try again.
 func callFault(callErr error) error {
 	if channel.OutcomeOf(callErr) != channel.Rejected {
-		return fault.NewEnglish(fault.Unavailable, "channel_unavailable", "the channel gave no answer, and nothing was done: %v", callErr)
+		return fault.New(fault.Unavailable, "channel_unavailable", queryUnanswered.With(reason.Of(callErr)))
 	}
 	code := reasonOf(callErr)
-	return fault.RefuseEnglish(string(code), "%s (%v)", ReasonTexts[code], callErr)
+	return fault.Refuse(string(code), code.Explain(reason.Of(callErr)))
 }

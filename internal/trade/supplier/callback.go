@@ -2,10 +2,9 @@ package supplier
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -34,9 +33,6 @@ func (s *Service) ApplyCallback(ctx context.Context, tx *db.Tx, r channel.Withdr
 func reportUnknownNumber(ctx context.Context, tx *db.Tx, r channel.WithdrawalResult) error {
 	return alert.Raise(ctx, tx, alert.Alert{
 		Application: alert.Installation, Kind: alert.SupplierWithdrawalUnexpected, Subject: r.Number, DedupKey: string(r.State),
-		Message: fault.English(fmt.Sprintf("The channel reports a withdrawal of %s for sub-merchant %s as %s, and we have no record of it. "+
-			"If a backup was restored, send its request again with the same reference: it is then recorded, and not paid again. "+
-			"An automatic one is found by the next run.",
-			r.Amount.Display(), r.SubMerchant, r.State)),
+		Message: unknownNumber.With(reason.Yuan(r.Amount), reason.Text(r.SubMerchant), reason.Term(r.State)),
 	})
 }

@@ -6,25 +6,26 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 )
 
 // CancelWithdrawal gives up a withdrawal. It refuses unless the channel says, at this moment, that it has not accepted it.
-func (s *Service) CancelWithdrawal(ctx context.Context, caller idempotency.Caller, number, reason string) (Withdrawal, error) {
+func (s *Service) CancelWithdrawal(ctx context.Context, caller idempotency.Caller, number, why string) (Withdrawal, error) {
 	seen, err := s.FindWithdrawal(ctx, caller.Application, number)
 	if err != nil {
 		return seen, err
 	}
-	if err := fault.CheckReason("reason", reason); err != nil {
+	if err := fault.CheckReason("reason", why); err != nil {
 		return seen, err
 	}
 	if seen.Status == Closed {
 		return seen, nil
 	}
 	if !seen.AwaitsSend() {
-		return seen, fault.RefuseEnglish("wrong_status", "%s is %s, and only one that the channel has not accepted can be cancelled", number, seen.Status).About(number)
+		return seen, fault.Refuse("wrong_status", pastCancelling.With(reason.Record(number), reason.Term(seen.Status))).About(number)
 	}
 	queried := s.query(ctx, seen.account(), number)
 	return s.update(ctx, number, func(tx *db.Tx, w Withdrawal) (Withdrawal, error) {
@@ -36,11 +37,10 @@ func (s *Service) CancelWithdrawal(ctx context.Context, caller idempotency.Calle
 		neverSent := w.Sends == 0 && !restored && w.AwaitsSend() && queried.unanswered()
 		proved := w.Sends == seen.Sends && w.awaitsSendAfter(queried, tx.Now())
 		if !neverSent && !proved {
-			return w, fault.RefuseEnglish("may_be_paid", "%s can be cancelled only when it has not been sent for a minute "+
-				"and the channel says that it has not accepted it", number).About(number)
+			return w, fault.Refuse("may_be_paid", mayBePaid.With(reason.Record(number))).About(number)
 		}
 		closed := w.givenUp(Cancelled, tx.Now())
-		change := audit.Change{Actor: caller.Actor, Action: "supplier_withdrawal.cancelled", Subject: number, Reason: reason}
+		change := audit.Change{Actor: caller.Actor, Action: "supplier_withdrawal.cancelled", Subject: number, Reason: why}
 		if err := audit.Write(ctx, tx, change, &w, &closed); err != nil {
 			return w, fmt.Errorf("audit %s: %w", change.Action, err)
 		}

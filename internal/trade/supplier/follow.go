@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -116,7 +117,7 @@ func beginSend(ctx context.Context, tx *db.Tx, w Withdrawal, balance Balance) (W
 		return w, err
 	}
 	if paused {
-		return w.because(PayoutsPaused, ""), nil
+		return w.because(PayoutsPaused, reason.Reason{}), nil
 	}
 	sharers, err := holdersOf(ctx, tx, w.SubMerchant)
 	if err != nil {
@@ -127,7 +128,7 @@ func beginSend(ctx context.Context, tx *db.Tx, w Withdrawal, balance Balance) (W
 		return w, err
 	}
 	if stop.code != "" {
-		return w.because(stop.code, ""), nil
+		return w.because(stop.code, reason.Reason{}), nil
 	}
 	if w.Automatic {
 		code, err := recheckAutomatic(ctx, tx, w, sharers, balance)

@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -96,8 +97,8 @@ func (s *Service) askBeforeWithdrawing(ctx context.Context, l leader.Leader, num
 	}
 	if !found.queried.notFound() {
 		if found.queried.result.Amount != r.Amount {
-			return findings{}, fault.NewEnglish(fault.Conflict, "reference_conflict", "reference %q was already used at the channel, with the amount %d",
-				r.Reference, found.queried.result.Amount).On("amount")
+			why := usedAtChannel.With(reason.Quoted(r.Reference), reason.Yuan(found.queried.result.Amount))
+			return findings{}, fault.New(fault.Conflict, "reference_conflict", why).On("amount")
 		}
 		return found, nil
 	}
@@ -155,8 +156,8 @@ func checkRequest(ctx context.Context, tx *db.Tx, l leader.Leader, amount money.
 	}
 	free := max(balance.Available-others, 0)
 	if amount > free {
-		return fault.RefuseEnglish("insufficient_funds", "the supplier has %d available at the channel, of which other withdrawals claim %d",
-			balance.Available, others).Short(amount, free).On("amount")
+		why := tooLittleAtChannel.With(reason.Yuan(balance.Available), reason.Yuan(others), reason.Yuan(free))
+		return fault.Refuse("insufficient_funds", why).Short(amount, free).On("amount")
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -60,7 +61,7 @@ func (w Withdrawal) withResult(r channel.WithdrawalResult, now time.Time) Withdr
 	switch {
 	case r.State == channel.Pending && w.Open():
 		w.Status = Processing
-		return w.because("", "")
+		return w.because("", reason.Reason{})
 	case !decided, !states.Allows(w.Status, ending.status):
 		return w
 	case w.Status == Closed && w.AcceptedAt.IsZero():
@@ -72,7 +73,7 @@ func (w Withdrawal) withResult(r channel.WithdrawalResult, now time.Time) Withdr
 		w.PaidAt = w.EndedAt
 		w.EndedAt = time.Time{}
 	}
-	return w.because(ending.reason, r.Reason)
+	return w.because(ending.reason, reason.Text(r.Reason))
 }
 
 func later(a, b time.Time) time.Time {
@@ -82,7 +83,7 @@ func later(a, b time.Time) time.Time {
 	return b
 }
 
-func (w Withdrawal) because(code ReasonCode, channelMessage string) Withdrawal {
+func (w Withdrawal) because(code ReasonCode, channelMessage reason.Reason) Withdrawal {
 	w.ReasonCode = code
 	w.ChannelMessage = channelMessage
 	return w

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -34,7 +35,7 @@ func (s *Service) client(merchantAccount string) (channel.Withdrawer, error) {
 	}
 	client, ok := m.Client.(channel.Withdrawer)
 	if !ok || !client.WithdrawsForSubMerchants() {
-		return nil, fault.RefuseEnglish(codeNoSubMerchant, "the merchant account %q is not a 收付通 platform's", merchantAccount)
+		return nil, fault.Refuse(codeNoSubMerchant, notAPlatform.With(reason.Quoted(merchantAccount)))
 	}
 	return client, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
@@ -38,33 +39,33 @@ var states = db.Machine[Status]{
 
 // Withdrawal (二级商户提现) is money on its way from a supplier's balance at the channel to their own bank account.
 type Withdrawal struct {
-	ID              int64      `json:"-"`
-	Number          string     `json:"number" example:"SW7K3M9QW2XH5T8B4NRD6VYE0F"`
-	Application     string     `json:"-"`
-	Reference       string     `json:"reference,omitempty" doc:"An automatic one has none." example:"cash-0001"`
-	LeaderID        int64      `json:"-"`
-	Leader          string     `json:"leader" example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
-	MerchantAccount string     `json:"merchant_account" example:"wechat-partner"`
-	SubMerchant     string     `json:"sub_merchant" example:"1900000109"`
-	Automatic       bool       `json:"automatic"`
-	Amount          money.Fen  `json:"amount" example:"794000"`
-	Remark          string     `json:"remark,omitempty"`
-	Status          Status     `json:"status" enum:"created,processing,succeeded,returned,failed,closed,unknown" doc:"succeeded can still become returned, within about 7 working days."`
-	ReasonCode      ReasonCode `json:"reason_code,omitempty" enum:"no_answer,throttled,misconfigured,balance_short,channel_refused,no_bank_account,bank_account_unverified,withdrawals_off,withdrawals_frozen,bank_failed,bank_returned,channel_closed,too_old_to_query,leader_dispute,leader_blocked,other_application,payouts_paused,cancelled,expired,nothing_spare,setting_off" doc:"Why it waits, or why it was not paid. More codes may be added."`
-	ChannelMessage  string     `json:"channel_message,omitempty" doc:"The channel's or the bank's own words."`
-	ChannelNumber   string     `json:"channel_number,omitempty"`
-	Bank            string     `json:"bank,omitempty" example:"招商银行"`
-	BankAccount     string     `json:"bank_account,omitempty" doc:"Its last four digits." example:"1178"`
-	Sends           int        `json:"sends" doc:"How often it has been sent."`
-	SentAt          time.Time  `json:"-"`
-	SendUntil       time.Time  `json:"-"` // sendWindow after the earliest time at which the channel may have seen the number
-	AcceptedAt      time.Time  `json:"accepted_at,omitzero" doc:"When the channel took the money from the available balance."`
-	PaidAt          time.Time  `json:"paid_at,omitzero"`
-	EndedAt         time.Time  `json:"ended_at,omitzero" doc:"When it failed, was closed or was returned."`
-	NextQueryAt     time.Time  `json:"next_query_at,omitzero" doc:"When the channel is next asked. Once this is gone, the status is final."`
-	Actor           string     `json:"actor" example:"key:3fk9x2qa"`
-	CreatedAt       time.Time  `json:"created_at"`
-	UpdatedAt       time.Time  `json:"updated_at"`
+	ID              int64         `json:"-"`
+	Number          string        `json:"number" example:"SW7K3M9QW2XH5T8B4NRD6VYE0F"`
+	Application     string        `json:"-"`
+	Reference       string        `json:"reference,omitempty" doc:"An automatic one has none." example:"cash-0001"`
+	LeaderID        int64         `json:"-"`
+	Leader          string        `json:"leader" example:"LD2M8V5C0XH7K3W9QA4TB6NR1E"`
+	MerchantAccount string        `json:"merchant_account" example:"wechat-partner"`
+	SubMerchant     string        `json:"sub_merchant" example:"1900000109"`
+	Automatic       bool          `json:"automatic"`
+	Amount          money.Fen     `json:"amount" example:"794000"`
+	Remark          string        `json:"remark,omitempty"`
+	Status          Status        `json:"status" enum:"created,processing,succeeded,returned,failed,closed,unknown" doc:"succeeded can still become returned, within about 7 working days."`
+	ReasonCode      ReasonCode    `json:"reason_code,omitempty" enum:"no_answer,throttled,misconfigured,balance_short,channel_refused,no_bank_account,bank_account_unverified,withdrawals_off,withdrawals_frozen,bank_failed,bank_returned,channel_closed,too_old_to_query,leader_dispute,leader_blocked,other_application,payouts_paused,cancelled,expired,nothing_spare,setting_off" doc:"Why it waits, or why it was not paid. More codes may be added."`
+	ChannelMessage  reason.Reason `json:"channel_message,omitzero" doc:"The channel's or the bank's own words."`
+	ChannelNumber   string        `json:"channel_number,omitempty"`
+	Bank            string        `json:"bank,omitempty" example:"招商银行"`
+	BankAccount     string        `json:"bank_account,omitempty" doc:"Its last four digits." example:"1178"`
+	Sends           int           `json:"sends" doc:"How often it has been sent."`
+	SentAt          time.Time     `json:"-"`
+	SendUntil       time.Time     `json:"-"` // sendWindow after the earliest time at which the channel may have seen the number
+	AcceptedAt      time.Time     `json:"accepted_at,omitzero" doc:"When the channel took the money from the available balance."`
+	PaidAt          time.Time     `json:"paid_at,omitzero"`
+	EndedAt         time.Time     `json:"ended_at,omitzero" doc:"When it failed, was closed or was returned."`
+	NextQueryAt     time.Time     `json:"next_query_at,omitzero" doc:"When the channel is next asked. Once this is gone, the status is final."`
+	Actor           string        `json:"actor" example:"key:3fk9x2qa"`
+	CreatedAt       time.Time     `json:"created_at"`
+	UpdatedAt       time.Time     `json:"updated_at"`
 }
 
 // Open reports whether the withdrawal has yet to be paid or given up.

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -44,8 +43,8 @@ func enrolments() register[enrolment.Enrolment, enrolment.Filter] {
 			detailCol("Submitted by", "操作者", func(e record) cell { return text(e.Actor) }),
 			col("Submitted", "提交时间", func(e record) cell { return timestamp(e.CreatedAt) }),
 			detailCol("WeChat last answered", "微信最近应答时间", func(e record) cell { return timestamp(e.AnsweredAt) }),
-			detailCol("What to do", "下一步", func(e record) cell { return cell{text: nextStepOf(e), look: asProse} }),
-			detailCol("Channel's message", "渠道返回", func(e record) cell { return prose(e.ChannelMessage) }),
+			detailCol("What to do", "下一步", func(e record) cell { return because(e.NextStep()) }),
+			detailCol("Channel's message", "渠道返回", func(e record) cell { return because(e.ChannelMessage) }),
 		},
 		sections: enrolmentSections,
 		actions:  []action[record]{queryEnrolment(), amendEnrolment()},
@@ -60,37 +59,6 @@ var organizationTypes = map[channel.OrganizationType]words{
 	channel.PublicInstitution:  {"Public institution", "事业单位"},
 	channel.GovernmentAgency:   {"Government agency", "政府机关"},
 	channel.SocialOrganization: {"Social organisation", "社会组织"},
-}
-
-var enrolmentSteps = map[enrolment.Status]words{
-	enrolment.Submitting:         {"WeChat has not said whether it has the application. Look again in a minute.", "尚不确定微信是否已收到申请，请一分钟后再查看。"},
-	enrolment.Checking:           {"WeChat is checking the application, which takes a few seconds.", "微信正在校验资料，通常只需几秒。"},
-	enrolment.AwaitsVerification: {"The seller must verify their bank account within 30 days, as shown below.", "请商户在 30 天内按下方指引完成账户验证。"},
-	enrolment.Auditing:           {"WeChat's review takes one to three working days.", "微信审核中，通常需要 1 至 3 个工作日。"},
-	enrolment.AwaitsSignature:    {"The contact must sign. Until then the sub-merchant cannot collect.", "请超级管理员扫码签约；签约前该二级商户号不能收款。"},
-	enrolment.Rejected:           {"Correct what is listed below, and send the application again.", "请按下方驳回原因修改资料后重新提交。"},
-	enrolment.Finished:           {"Nothing. The leader collects as this sub-merchant.", "进件已完成，团长已可使用该二级商户号收款。"},
-	enrolment.Frozen:             {"WeChat has frozen it as a risk. Only a new application can succeed.", "申请单因风险被微信冻结，需重新进件。"},
-	enrolment.Cancelled:          {"WeChat has cancelled it. Submit a new application on the leader's page.", "申请单已作废，请在团长页面重新进件。"},
-}
-
-var enrolmentRemedies = map[enrolment.ReasonCode]words{
-	enrolment.Lost:         {"The application never reached WeChat, and no copy is kept. Send it again.", "申请未送达微信，且本系统不保存资料，请重新提交。"},
-	enrolment.Refused:      {"WeChat refused what was last sent. Correct it, and send it again.", "微信拒绝了上次提交的资料，请按渠道返回修改后重新提交。"},
-	enrolment.NotPermitted: {"The platform may not enrol now. Look in WeChat's partner console, and then send it again.", "平台暂无进件权限，请在微信支付合作伙伴平台处理后重新提交。"},
-	enrolment.Throttled:    {"WeChat took no more just then. Send it again.", "微信限流，未受理上次提交，请重新提交。"},
-	enrolment.AmendmentUnconfirmed: {
-		"The amendment got no answer. If this is still rejected in a minute, send it again.",
-		"修改后的资料未得到微信应答；若一分钟后仍为已驳回，请重新提交。",
-	},
-	enrolment.OtherSubMerchant: {
-		"The leader had meanwhile been given another sub-merchant, which was kept. To use this one, set it on their page.",
-		"进件期间团长已改用其他二级商户号，未予替换；如需使用本商户号，请在团长页面设置。",
-	},
-}
-
-func nextStepOf(e enrolment.Enrolment) words {
-	return cmp.Or(enrolmentRemedies[e.ReasonCode], enrolmentSteps[e.Status])
 }
 
 func enrolmentSections(_ *visit, e enrolment.Enrolment) (all []section, err error) {
@@ -172,6 +140,6 @@ func queryEnrolment() action[enrolment.Enrolment] {
 
 // enrolmentOutcome leads to the enrolment's page, and says how it stands.
 func enrolmentOutcome(e enrolment.Enrolment) outcome {
-	stands, next := term(e.Status).text, nextStepOf(e)
+	stands, next := term(e.Status).text, worded(e.NextStep())
 	return outcome{next: pageOf(e.Number), result: words{stands.en + ". " + next.en, stands.zh + "。" + next.zh}}
 }

@@ -56,7 +56,7 @@ func balancesSection(v *visit, l leaderRow) (section, error) {
 
 func whyNoBalance(err error) words {
 	silent := words{"The channel did not answer. Open the page again later.", "渠道未响应，请稍后刷新页面。"}
-	return cmp.Or(supplierReason(supplier.ReasonCode(fault.Code(err))), silent)
+	return cmp.Or(worded(supplier.ReasonCode(fault.Code(err)).Reason()), silent)
 }
 
 func accountName(a supplier.Account) words {
@@ -79,8 +79,8 @@ func autoWithdrawalSection(setting supplier.AutoWithdrawal) section {
 		factOf("Next run", "下次执行", timestamp(setting.NextRunAt)),
 	}
 	if setting.LastCode != "" {
-		why := supplierReason(setting.LastCode).join(" · ", plain(setting.ChannelMessage))
-		s.facts = append(s.facts, factOf("The last run withdrew nothing", "上次未提现的原因", cell{text: why, look: asProse}))
+		why := setting.LastCode.Explain(setting.ChannelMessage)
+		s.facts = append(s.facts, factOf("The last run withdrew nothing", "上次未提现的原因", because(why)))
 	}
 	return s
 }

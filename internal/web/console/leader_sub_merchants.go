@@ -3,6 +3,7 @@ package console
 import (
 	"slices"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/enrolment"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
@@ -30,16 +31,25 @@ func collectorsTable(l leader.Leader) table {
 		words{"Sub-merchant", "二级商户号"},
 		words{"Checked with WeChat", "微信校验"},
 		words{"Bank account", "结算账户验证"},
-		words{"Channel's message", "渠道返回"},
+		words{"Note", "说明"},
 	)
 	for _, c := range l.Payout.Collects {
 		check, known := l.CheckOf(c)
 		if !known && c.SubMerchant != "" {
 			check.Status = leader.Unchecked
 		}
-		t.add(text(c.MerchantAccount), text(c.SubMerchant), status(check.Status), status(check.BankAccount), prose(check.ChannelMessage))
+		t.add(text(c.MerchantAccount), text(c.SubMerchant), status(check.Status), status(check.BankAccount), checkNote(l, c))
 	}
 	return t
+}
+
+// checkNote says what is wrong with a sub-merchant, with WeChat's own words if it has answered.
+func checkNote(l leader.Leader, c leader.Collector) cell {
+	check, _ := l.CheckOf(c)
+	if check.Status == leader.Unchecked {
+		return because(check.Problem())
+	}
+	return because(reason.Lines(check.Problem(), reason.Text(check.ChannelMessage)))
 }
 
 // checkOutcome says what WeChat has said of each of a leader's sub-merchants.

@@ -34,7 +34,7 @@ func (v *visit) problemOf(err error) problem {
 	}
 	p := problem{
 		status: api.StatusOf(coded),
-		advice: cmp.Or(advice[coded.Code], supplierAdvice(coded.Code), words{"It was refused, and nothing changed.", "操作被拒绝，未做任何更改。"}),
+		advice: cmp.Or(advice[coded.Code], words{"It was refused, and nothing changed.", "操作被拒绝，未做任何更改。"}),
 		detail: coded.Error(),
 		field:  coded.Field,
 	}

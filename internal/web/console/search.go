@@ -118,7 +118,7 @@ func detailOf(noun, detail string, names map[string]string) words {
 	case "callback":
 		return cellIf(detail == "applied", translated("Applied", "已生效"), translated("Changed nothing", "未引起变化")).text
 	case "supplier_withdrawal":
-		return cmp.Or(supplierReason(supplier.ReasonCode(detail)), plain(detail))
+		return cmp.Or(worded(supplier.ReasonCode(detail).Reason()), plain(detail))
 	case "commission", "sheet", "sub_order", "discrepancy", "share", "release", "return", "subsidy", "subsidy_return":
 		return words{detail, keyword.ReplaceAllStringFunc(detail, func(word string) string { return cmp.Or(reason.ChineseTerm(word), word) })}
 	}

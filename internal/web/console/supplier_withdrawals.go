@@ -32,8 +32,8 @@ func supplierWithdrawals() register[supplier.Withdrawal, supplier.Filter] {
 			col("Made", "发起方式", func(w withdrawal) cell {
 				return cellIf(w.Automatic, translated("Automatically", "自动提现"), translated("On request", "申请提现"))
 			}),
-			col("Reason", "原因", func(w withdrawal) cell { return cell{text: supplierReason(w.ReasonCode), look: asProse} }),
-			detailCol("The channel's words", "渠道返回信息", func(w withdrawal) cell { return prose(w.ChannelMessage) }),
+			col("Reason", "原因", func(w withdrawal) cell { return because(w.ReasonCode.Reason()) }),
+			detailCol("The channel's words", "渠道返回信息", func(w withdrawal) cell { return because(w.ChannelMessage) }),
 			detailCol("Reference", "业务单号", func(w withdrawal) cell { return text(w.Reference) }),
 			detailCol("Merchant account", "商户账户", func(w withdrawal) cell { return text(w.MerchantAccount) }),
 			detailCol("Sub-merchant", "二级商户号", func(w withdrawal) cell { return text(w.SubMerchant) }),
@@ -69,7 +69,7 @@ func withdrawalOutcome(w supplier.Withdrawal, err error) (outcome, error) {
 	default:
 		result = words{"it has not been paid", "未到账"}
 	}
-	result = result.join(" · ", supplierReason(w.ReasonCode))
+	result = result.join(" · ", worded(w.ReasonCode.Reason()))
 	return outcome{next: pageOf(w.Number), result: words{result.en + ".", result.zh + "。"}}, err
 }
 

@@ -54,7 +54,7 @@ func meaningOf(t reflect.Type, word string) meaning {
 		return meaning{words: advanceWaits[advance.WaitingCode(word)]}
 	}
 	if t == reflect.TypeFor[supplier.ReasonCode]() {
-		return meaning{words: supplierReason(supplier.ReasonCode(word))}
+		return meaning{words: worded(supplier.ReasonCode(word).Reason())}
 	}
 	m, special := typedMeanings[typedWord{t, word}]
 	if !special {
