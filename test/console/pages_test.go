@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -109,9 +108,6 @@ func testLists(t *testing.T, d demo.Demo) {
 	require.Equal(t, "/accounts?owner=buyer-101", p.get("/search?q=buyer-101").location())
 }
 
-// shape matches the parts of a link that differ between records of one kind, such as numbers and days.
-var shape = regexp.MustCompile(`\b([A-Z]{2})[0-9A-Z]{24}\b|(cursor|back|to|from|month)=[^&]*|\d{4}-\d\d(-\d\d)?|\.evt\w+|(q=)[\w-]*\d{6}[\w-]*`)
-
 // testEveryPage follows one link of every shape, from the overview on.
 func testEveryPage(t *testing.T, d demo.Demo) {
 	account, err := d.Wallets.OpenAccount(t.Context(), shop, wallet.AccountRequest{Reference: markup, Owner: markup, Type: ledger.Balance})
@@ -125,22 +121,10 @@ func testEveryPage(t *testing.T, d demo.Demo) {
 
 	p := logInAs(t, d, user.Administrator)
 	p.header.Set("Accept-Language", "zh-CN")
-	queue := []string{"/?application=shop", "/search?q=" + url.QueryEscape(markup)}
-	seen := map[string]bool{}
 	marked := 0
-	for ; len(queue) > 0; queue = queue[1:] {
-		shown := p.get(queue[0])
-		if shown.status == http.StatusSeeOther {
-			shown = p.get(shown.location())
-		}
-		if !assert.Equal(t, http.StatusOK, shown.status, "%s: %s", queue[0], shown.text("main")) {
-			continue
-		}
-		if !strings.HasPrefix(shown.header.Get("Content-Type"), "text/html") {
-			continue
-		}
-		assert.Empty(t, shown.all("marquee"), queue[0])
-		assert.NotRegexp(t, ` style=|<style|<script>|%!\w?\(`, shown.body, queue[0])
+	for path, shown := range p.crawl("/?application=shop", "/search?q="+url.QueryEscape(markup)) {
+		assert.Empty(t, shown.all("marquee"), path)
+		assert.NotRegexp(t, ` style=|<style|<script>|%!\w?\(`, shown.body, path)
 		if strings.Contains(shown.text("main"), markup) {
 			marked++
 		}
@@ -149,20 +133,10 @@ func testEveryPage(t *testing.T, d demo.Demo) {
 			isHeading := n.Data == "th" && !sameInChinese
 			isBadge := strings.HasPrefix(attribute(n, "class"), "badge")
 			if isHeading || isBadge {
-				assert.NotRegexp(t, `^[A-Za-z ]+$`, textOf(n), "untranslated on %s", queue[0])
-			}
-		}
-		for _, a := range shown.all("a") {
-			href := attribute(a, "href")
-			kind := shape.ReplaceAllString(href, "$1$2$4")
-			changesPreference := strings.Contains(href, "lang=") || strings.Contains(href, "annex")
-			if !seen[kind] && strings.HasPrefix(href, "/") && !changesPreference {
-				seen[kind] = true
-				queue = append(queue, href)
+				assert.NotRegexp(t, `^[A-Za-z ]+$`, textOf(n), "untranslated on %s", path)
 			}
 		}
 	}
-	require.Greater(t, len(seen), 150)
 	require.Greater(t, marked, 5)
 	require.Contains(t, p.open("/transactions.csv?application=shop").body, `"'=""><marquee`, "in a spreadsheet it is no formula")
 	for _, form := range p.open("/reports").all("form") {

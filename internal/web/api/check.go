@@ -26,6 +26,7 @@ func Check[T any](request T) error {
 	}
 	for _, found := range huma.NewModelValidator().Validate(reflect.TypeFor[T](), tree) {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](found); ok {
+			detail.Location = strings.TrimSuffix("body."+detail.Location, ".") // as it would be in a call
 			first := findingOf(detail, asEntered[T])
 			return fault.BadField(first.field, first.why)
 		}
