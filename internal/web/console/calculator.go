@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -69,7 +70,7 @@ func calculator() screen {
 	return screen{tab: tab{path: "calculator", title: calculatorTitle}, show: showCalculator}
 }
 
-// showCalculator shows every form, with the results of the one that was sent.
+// showCalculator shows every form, and first the one that was sent, so that its results are in sight.
 func showCalculator(v *visit) error {
 	sent := &form{values: v.query}
 	var forms []queryForm
@@ -86,6 +87,8 @@ func showCalculator(v *visit) error {
 			}
 			shown.results = results
 			shown.fields = sent.filled(t.fields)
+			forms = slices.Insert(forms, 0, shown)
+			continue
 		}
 		forms = append(forms, shown)
 	}

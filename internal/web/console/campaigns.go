@@ -1,6 +1,8 @@
 package console
 
 import (
+	"time"
+
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
@@ -17,23 +19,51 @@ func helperTerms(t *split.Terms) cell {
 	return cell{text: percent(t.RateBP).text}
 }
 
-func campaigns() register[order.Campaign, order.CampaignFilter] {
-	type campaign = order.Campaign
+// campaignRow is a campaign, with the time at which the page shows its status.
+type campaignRow struct {
+	order.Campaign
+	now time.Time
+}
+
+func (c campaignRow) statusBadge() cell {
+	switch {
+	case c.Cancellation != "":
+		return badge(badBadge, "Cancelled", "已取消")
+	case c.Status != order.Closed && !c.now.Before(c.EndsAt):
+		return badge(neutralBadge, "Past its cut-off", "已截团")
+	default:
+		return status(c.Status)
+	}
+}
+
+func listCampaigns(v *visit, f order.CampaignFilter, p db.Paging) (db.Page[campaignRow], error) {
+	now := v.now()
+	if f.Status == order.Open {
+		f.EndsAfter = now
+	}
+	page, err := v.Orders.ListCampaigns(v.ctx, v.application, f, p)
+	return mapPage(page, func(c order.Campaign) campaignRow { return campaignRow{c, now} }), err
+}
+
+func findCampaign(v *visit, number string) (campaignRow, error) {
+	c, err := v.Orders.FindCampaign(v.ctx, v.application, number)
+	return campaignRow{c, v.now()}, err
+}
+
+func campaigns() register[campaignRow, order.CampaignFilter] {
+	type campaign = campaignRow
 	return register[campaign, order.CampaignFilter]{
 		tab:   tab{path: "campaigns", title: words{"Campaigns", "团购活动"}},
 		noun:  words{"Campaign", "团购活动"},
 		empty: words{"Campaigns appear here once your system opens them through the API.", "业务系统通过 API 开团后，会显示在这里。"},
-		list: func(v *visit, f order.CampaignFilter, p db.Paging) (db.Page[campaign], error) {
-			return v.Orders.ListCampaigns(v.ctx, v.application, f, p)
-		},
-		key:  func(c campaign) string { return c.Number },
-		find: func(v *visit, n string) (campaign, error) { return v.Orders.FindCampaign(v.ctx, v.application, n) },
+		list:  listCampaigns,
+		key:   func(c campaign) string { return c.Number },
+		find:  findCampaign,
+		name:  func(c campaign) words { return plain(c.Title) },
 		columns: []column[campaign]{
 			col("Title", "标题", func(c campaign) cell { return text(c.Title).linkedTo(pageOf(c.Number)) }),
 			detailCol("Number", "编号", func(c campaign) cell { return number(c.Number) }),
-			col("Status", "状态", func(c campaign) cell {
-				return cellIf(c.Cancellation != "", badge(badBadge, "Cancelled", "已取消"), status(c.Status))
-			}),
+			col("Status", "状态", campaign.statusBadge),
 			col("Supplier", "供货团长", func(c campaign) cell { return nameOrNumber(c.Leader) }),
 			col("Category", "类目", func(c campaign) cell { return text(c.Category) }),
 			col("Helpers get", "帮卖佣金", func(c campaign) cell { return helperTerms(c.HelperTerms) }),
@@ -58,7 +88,7 @@ func campaigns() register[order.Campaign, order.CampaignFilter] {
 	}
 }
 
-func campaignSections(v *visit, c order.Campaign) ([]section, error) {
+func campaignSections(v *visit, c campaignRow) ([]section, error) {
 	goods := tableOf(c.SKUs,
 		col("SKU", "SKU", func(s order.SKU) cell { return text(s.Code) }),
 		col("Price", "售价", func(s order.SKU) cell { return yuan(s.Price) }),
@@ -66,7 +96,7 @@ func campaignSections(v *visit, c order.Campaign) ([]section, error) {
 		col("Stock", "库存", func(s order.SKU) cell { return count(s.Stock) }),
 		col("Cancelled by", "取消单", func(s order.SKU) cell { return number(s.Cancellation) }),
 	)
-	progress, err := campaignProgress(v, c)
+	progress, err := campaignProgress(v, c.Campaign)
 	if err != nil {
 		return nil, err
 	}
@@ -74,18 +104,18 @@ func campaignSections(v *visit, c order.Campaign) ([]section, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(progress, section{title: words{"Goods", "商品"}, table: goods}, campaignWaysSection(c), sold), nil
+	return append(progress, section{title: words{"Goods", "商品"}, table: goods}, campaignWaysSection(c.Campaign), sold), nil
 }
 
-func setCampaignStatus(name string, to order.CampaignStatus, title, about words) action[order.Campaign] {
-	return action[order.Campaign]{
+func setCampaignStatus(name string, to order.CampaignStatus, title, about words) action[campaignRow] {
+	return action[campaignRow]{
 		name:       name,
 		title:      title,
 		about:      about,
 		role:       user.Operator,
 		danger:     to == order.Closed,
-		offeredFor: func(c order.Campaign) bool { return c.Status != to && c.Status != order.Closed },
-		do: func(v *visit, c order.Campaign, _ *form) (outcome, error) {
+		offeredFor: func(c campaignRow) bool { return c.Status != to && c.Status != order.Closed },
+		do: func(v *visit, c campaignRow, _ *form) (outcome, error) {
 			return outcomeOf(v.Orders.ChangeCampaign(v.ctx, v.caller(), c.Number, order.CampaignChange{Status: to}))
 		},
 	}

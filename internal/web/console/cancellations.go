@@ -182,12 +182,12 @@ func cancelling[T any](a action[T], request func(T, *form) order.CancellationReq
 	return a
 }
 
-func cancelCampaign() action[order.Campaign] {
-	return cancelling(action[order.Campaign]{
+func cancelCampaign() action[campaignRow] {
+	return cancelling(action[campaignRow]{
 		name:       "cancel",
 		title:      words{"Cancel and refund", "取消并退款"},
-		offeredFor: func(c order.Campaign) bool { return c.Cancellation == "" },
-		fields: func(_ *visit, c order.Campaign) []field {
+		offeredFor: func(c campaignRow) bool { return c.Cancellation == "" },
+		fields: func(_ *visit, c campaignRow) []field {
 			// A cancelled SKU stays on offer. Dropping it from a stale form would turn the choice into "everything".
 			skus := make([]option, len(c.SKUs))
 			for i, sku := range c.SKUs {
@@ -195,7 +195,7 @@ func cancelCampaign() action[order.Campaign] {
 			}
 			return []field{hintedSKU(choice("sku", "Only this SKU", "仅取消此 SKU", "", skus)), cancelReasonField}
 		},
-	}, func(c order.Campaign, _ *form) order.CancellationRequest {
+	}, func(c campaignRow, _ *form) order.CancellationRequest {
 		return order.CancellationRequest{Campaign: c.Number}
 	})
 }

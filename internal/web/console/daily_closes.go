@@ -1,8 +1,6 @@
 package console
 
 import (
-	"cmp"
-
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/closing"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -42,7 +40,7 @@ func dailyCloses() register[closing.DailyClose, noFilter] {
 			col("Transactions", "交易笔数", func(d dailyClose) cell { return count(d.Transactions) }),
 			detailCol("Entries", "分录数", func(d dailyClose) cell { return count(d.Entries) }),
 			col("Open discrepancies", "未处理差异", func(d dailyClose) cell { return count(d.Unresolved.Count) }),
-			col("Their gap", "未处理差额", func(d dailyClose) cell { return yuan(d.Unresolved.Amount) }),
+			col("At stake in them", "未处理差异涉及金额", closeAtStake).withoutTotal(),
 			col("Signed by", "签字人", func(d dailyClose) cell { return text(d.SignedBy) }),
 			detailCol("Signed", "签字时间", func(d dailyClose) cell { return timestamp(d.SignedAt) }),
 			detailCol("Sealed", "封存时间", func(d dailyClose) cell { return timestamp(d.SealedAt) }),
@@ -59,6 +57,14 @@ func dailyCloses() register[closing.DailyClose, noFilter] {
 		},
 		actions: []action[dailyClose]{signDailyClose()},
 	}
+}
+
+// closeAtStake is the money in a day's open discrepancies. A day that was signed under v0.1.0 has kept only the sum of their gaps.
+func closeAtStake(d closing.DailyClose) cell {
+	if d.Unresolved.Count > 0 && d.AtStake == 0 {
+		return cell{text: words{"Not known; gaps net to %s", "不详，轧差后 %s"}.format(d.Unresolved.Amount.Display()), look: asFigure}
+	}
+	return yuan(d.AtStake)
 }
 
 func signDailyClose() action[closing.DailyClose] {
@@ -117,12 +123,12 @@ func trialBalanceColumns[T any](name column[T], line func(T) closing.TrialLine) 
 }
 
 func trialBalanceSection(lines []closing.TrialLine) section {
-	account := col("Account", "账户", func(l closing.TrialLine) cell { return cell{text: cmp.Or(platformName(l.Name), plain(l.Name))} })
+	account := col("Account", "账户", func(l closing.TrialLine) cell { return cell{text: ledgerAccountName(l.Name)} })
 	columns := trialBalanceColumns(account, func(l closing.TrialLine) closing.TrialLine { return l })
 	t := tableOf(lines, columns...)
 	total := closing.Total(lines, ledger.Yuan)
 	t.totals = tableOf([]closing.TrialLine{total}, columns...).rows[0].cells
-	t.totals[0] = translated("Total in yuan", "合计（元）")
+	t.totals[0] = cell{text: totalInYuan}
 	return section{
 		title: words{"Trial balance", "试算平衡表"},
 		note:  words{"A credit balance is positive, and a debit balance negative.", "贷方余额为正，借方余额为负。"},

@@ -10,6 +10,15 @@ import (
 
 func debtParty(n string) cell { return cellIf(n == debt.Platform, term(n), nameOrNumber(n)) }
 
+// debtStatus does not call a debt repaid, or written off, if it was some of each.
+func debtStatus(d debt.Debt) cell {
+	mixed := d.WrittenOff > 0 && d.WrittenOff < d.Amount
+	if d.Status != debt.Open && mixed {
+		return badge(neutralBadge, "Partly written off", "部分核销，已结清")
+	}
+	return status(d.Status)
+}
+
 func debts() register[debt.Debt, debt.Filter] {
 	return register[debt.Debt, debt.Filter]{
 		tab:         tab{path: "debts", title: words{"Debts", "欠款追回"}},
@@ -28,8 +37,10 @@ func debts() register[debt.Debt, debt.Filter] {
 			col("Number", "单号", func(d debt.Debt) cell { return number(d.Number) }),
 			col("Debtor", "欠款方", func(d debt.Debt) cell { return debtParty(d.Debtor) }),
 			col("Creditor", "债权方", func(d debt.Debt) cell { return debtParty(d.Creditor) }),
-			col("Status", "状态", func(d debt.Debt) cell { return status(d.Status) }),
+			col("Status", "状态", debtStatus),
 			col("Amount", "金额", func(d debt.Debt) cell { return yuan(d.Amount) }),
+			col("Recovered", "已收回", func(d debt.Debt) cell { return yuanOrBlank(d.Amount - d.Remaining - d.WrittenOff) }),
+			col("Written off", "已核销", func(d debt.Debt) cell { return yuanOrBlank(d.WrittenOff) }),
 			col("Remaining", "未还", func(d debt.Debt) cell { return yuan(d.Remaining) }),
 			detailCol("Netting", "佣金抵扣", func(d debt.Debt) cell {
 				return cellIf(d.Deferred, translated("Not yet: WeChat is to recover it whole", "暂不抵扣，等待微信全额回补"), cell{})

@@ -6,13 +6,32 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
 
-func discrepancyIsOpen(d discrepancy.Discrepancy) bool { return d.Status == discrepancy.Open }
+// discrepancyRow is a discrepancy together with what to do about it.
+type discrepancyRow struct {
+	discrepancy.Discrepancy
+	next correction.Suggestion // not in lists
+}
+
+func listDiscrepancies(v *visit, f discrepancy.Filter, p db.Paging) (db.Page[discrepancyRow], error) {
+	page, err := discrepancy.List(v.ctx, v.DB, f, p)
+	return mapPage(page, func(d discrepancy.Discrepancy) discrepancyRow { return discrepancyRow{Discrepancy: d} }), err
+}
+
+func findDiscrepancy(v *visit, number string) (discrepancyRow, error) {
+	d, err := v.Discrepancies.Find(v.ctx, number)
+	if err != nil {
+		return discrepancyRow{}, err
+	}
+	next, err := v.Corrections.Suggest(v.ctx, d)
+	return discrepancyRow{Discrepancy: d, next: next}, err
+}
+
+func discrepancyIsOpen(d discrepancyRow) bool { return d.Status == discrepancy.Open }
 
 // sideOf reads one value from the books' or the channel's side of a discrepancy. A side that has no record gives an empty cell.
 func sideOf(s *discrepancy.Side, read func(discrepancy.Side) cell) cell {
@@ -26,41 +45,40 @@ func sideAmount(s discrepancy.Side) cell { return yuan(s.Amount) }
 
 func sideStatus(s discrepancy.Side) cell { return term(s.Status) }
 
-func discrepancies() register[discrepancy.Discrepancy, discrepancy.Filter] {
-	type record = discrepancy.Discrepancy
+func discrepancies() register[discrepancyRow, discrepancy.Filter] {
+	type record = discrepancyRow
 	return register[record, discrepancy.Filter]{
 		tab:              tab{path: "discrepancies", title: words{"Discrepancies", "差异"}},
 		noun:             words{"Discrepancy", "差异"},
 		installationWide: true,
 		hasTimeline:      true,
 		empty:            words{"The channels and the books have agreed so far. Nothing needs you.", "目前渠道与账本完全一致，无需处理。"},
-		list: func(v *visit, f discrepancy.Filter, p db.Paging) (db.Page[record], error) {
-			return discrepancy.List(v.ctx, v.DB, f, p)
-		},
-		key:  func(d record) string { return d.Number },
-		find: func(v *visit, n string) (record, error) { return v.Discrepancies.Find(v.ctx, n) },
+		list:             listDiscrepancies,
+		key:              func(d record) string { return d.Number },
+		find:             findDiscrepancy,
+		name:             func(d record) words { return term(d.Kind).text },
+		lead:             discrepancyLead,
 		columns: []column[record]{
 			col("Kind", "差异类型", func(d record) cell { return term(d.Kind).linkedTo(pageOf(d.Number)) }),
 			detailCol("Number", "差异单号", func(d record) cell { return number(d.Number) }),
 			col("Status", "处理状态", func(d record) cell { return status(d.Status) }),
+			col("At stake", "涉及金额", func(d record) cell { return yuanOrBlank(d.AtStake()) }),
 			col("Channel", "渠道", func(d record) cell { return term(d.Channel) }),
 			detailCol("Merchant account", "商户账户", func(d record) cell { return text(d.MerchantAccount) }),
 			col("Type", "交易类型", func(d record) cell { return term(d.RecordType) }),
 			col("Record", "单号", func(d record) cell { return number(d.Record) }),
 			detailCol("Order", "订单", func(d record) cell { return number(d.Order) }),
 			detailCol("Leader", "团长", func(d record) cell { return nameOrNumber(d.Leader) }),
-			col("Books", "本地金额", func(d record) cell { return sideOf(d.Ours, sideAmount) }),
-			col("At the channel", "渠道金额", func(d record) cell { return sideOf(d.Theirs, sideAmount) }),
-			col("Gap", "差额", func(d record) cell { return yuan(d.Gap) }),
+			col("Books", "本地金额", func(d record) cell { return d.comparedAmount(d.Ours) }).shownInLead().withoutTotal(),
+			col("At the channel", "渠道金额", func(d record) cell { return d.comparedAmount(d.Theirs) }).shownInLead().withoutTotal(),
+			col("Difference", "差额", func(d record) cell { return yuanOrBlank(d.Difference()) }).shownInLead().withoutTotal(),
 			detailCol("Corrected earlier", "此前已调账", func(d record) cell { return yuanOrBlank(d.Cleared) }),
 			detailCol("Owed to the buyer", "尚欠买家", func(d record) cell { return yuanOrBlank(d.Owed) }),
 			detailCol("Status in the books", "本地状态", func(d record) cell { return sideOf(d.Ours, sideStatus) }),
 			detailCol("Status at the channel", "渠道状态", func(d record) cell { return sideOf(d.Theirs, sideStatus) }),
 			detailCol("Run", "对账记录", func(d record) cell { return number(d.Reconciliation) }),
 			col("Found", "发现时间", func(d record) cell { return timestamp(d.CreatedAt) }),
-			detailCol("Likely cause", "可能原因", func(d record) cell {
-				return cell{text: words{d.CauseIn(reason.English), d.CauseIn(reason.Chinese)}, look: asProse}
-			}),
+			detailCol("Likely cause", "可能原因", likelyCause).shownInLead(),
 			detailCol("Resolution", "处理结果", func(d record) cell { return because(d.Resolution) }),
 		},
 		sections: discrepancySections,
@@ -68,8 +86,8 @@ func discrepancies() register[discrepancy.Discrepancy, discrepancy.Filter] {
 	}
 }
 
-func queryDiscrepancy() action[discrepancy.Discrepancy] {
-	return action[discrepancy.Discrepancy]{
+func queryDiscrepancy() action[discrepancyRow] {
+	return action[discrepancyRow]{
 		name:  "query",
 		title: words{"Query again", "重新查询"},
 		role:  user.Operator,
@@ -78,24 +96,24 @@ func queryDiscrepancy() action[discrepancy.Discrepancy] {
 			"The channel is asked now. If the two sides then agree, the discrepancy is repaired.",
 			"立即向渠道查询；若双方随即一致，差异自动修复。",
 		},
-		offeredFor: func(d discrepancy.Discrepancy) bool {
+		offeredFor: func(d discrepancyRow) bool {
 			return !d.Resolved() && d.RecordType.Queryable() && d.Owed == 0
 		},
-		do: func(v *visit, d discrepancy.Discrepancy, _ *form) (outcome, error) {
+		do: func(v *visit, d discrepancyRow, _ *form) (outcome, error) {
 			return outcomeOf(v.Reconciler.Query(v.ctx, v.caller(), d.Number))
 		},
 	}
 }
 
-func dismissDiscrepancy() action[discrepancy.Discrepancy] {
-	return action[discrepancy.Discrepancy]{
+func dismissDiscrepancy() action[discrepancyRow] {
+	return action[discrepancyRow]{
 		name:       "dismiss",
 		title:      words{"Dismiss", "忽略"},
 		role:       user.Finance,
 		bulk:       true,
 		danger:     true,
 		offeredFor: discrepancyIsOpen,
-		fields:     fields[discrepancy.Discrepancy](reasonField),
+		fields:     fields[discrepancyRow](reasonField),
 		about: words{
 			"It is closed with no entry, and is not raised again. One with a gap, or with money in suspense or owed, first waits for a second person under Corrections.",
 			"不做任何账务处理直接关闭，且不会再次生成。有差额、挂账或尚欠买家款项的差异，须先由他人在“调账”中复核。",
@@ -104,7 +122,7 @@ func dismissDiscrepancy() action[discrepancy.Discrepancy] {
 			"recorded. One with a gap, or with money in suspense or owed, waits for a second person.",
 			"已提交。有差额、挂账或尚欠买家款项的差异，须经他人复核后才会关闭。",
 		},
-		do: func(v *visit, d discrepancy.Discrepancy, f *form) (outcome, error) {
+		do: func(v *visit, d discrepancyRow, f *form) (outcome, error) {
 			after, err := v.Corrections.DismissOrPropose(v.ctx, v.caller(), d.Number, f.reason())
 			if err != nil {
 				return outcome{}, err
@@ -117,7 +135,7 @@ func dismissDiscrepancy() action[discrepancy.Discrepancy] {
 	}
 }
 
-func discrepancySections(v *visit, d discrepancy.Discrepancy) ([]section, error) {
+func discrepancySections(v *visit, d discrepancyRow) ([]section, error) {
 	sections := []section{
 		{title: words{"Both sides", "双方记录"}, table: sidesTable(d), halfWidth: true},
 		{title: words{"History", "处理记录"}, table: historyTable(d), halfWidth: true},
@@ -133,7 +151,7 @@ func discrepancySections(v *visit, d discrepancy.Discrepancy) ([]section, error)
 }
 
 // sidesTable compares what the books and the channel say. It has a row for each thing that either side knows.
-func sidesTable(d discrepancy.Discrepancy) table {
+func sidesTable(d discrepancyRow) table {
 	sides := tableWithHeadings(words{"Compared", "比对项"}, words{"Books", "本地"}, words{"At the channel", "渠道"})
 	aspects := []column[discrepancy.Side]{
 		col("Type", "类型", func(s discrepancy.Side) cell { return term(s.Type) }),
@@ -155,7 +173,7 @@ func sidesTable(d discrepancy.Discrepancy) table {
 	return sides
 }
 
-func historyTable(d discrepancy.Discrepancy) table {
+func historyTable(d discrepancyRow) table {
 	return tableOf(d.History,
 		col("Time", "时间", func(s discrepancy.HistoryStep) cell { return timestamp(s.CreatedAt) }),
 		col("Step", "操作", func(s discrepancy.HistoryStep) cell {
@@ -184,44 +202,31 @@ func stepWords(action string) words {
 }
 
 // readCorrection reads a correction from its form. The caller that it returns acts in the application whose money is concerned.
-func readCorrection(v *visit, d discrepancy.Discrepancy, f *form) (correction.Proposal, idempotency.Caller, error) {
+func readCorrection(v *visit, d discrepancyRow, f *form) (correction.Proposal, idempotency.Caller, error) {
 	p := correction.Proposal{Action: correction.Action(f.text("action")), Amount: f.amount(), Account: f.text("account")}
 	if err := validate(f, p); err != nil {
 		return p, idempotency.Caller{}, err
 	}
-	application, err := correction.ApplicationFor(v.ctx, v.DB, d, p)
+	application, err := correction.ApplicationFor(v.ctx, v.DB, d.Discrepancy, p)
 	if err != nil {
 		return p, idempotency.Caller{}, fmt.Errorf("find the application of discrepancy %s: %w", d.Number, err)
 	}
 	return p, idempotency.Caller{Application: cmp.Or(application, v.application), Actor: v.user.Actor()}, nil
 }
 
-func proposeCorrection() action[discrepancy.Discrepancy] {
-	return action[discrepancy.Discrepancy]{
+func proposeCorrection() action[discrepancyRow] {
+	return action[discrepancyRow]{
 		name:       "correct",
 		title:      words{"Propose a correction", "提交调账"},
 		role:       user.Finance,
 		bulk:       true,
-		offeredFor: func(d discrepancy.Discrepancy) bool { return discrepancyIsOpen(d) && !d.OutsideClearing() },
+		offeredFor: isCorrectable,
 		about: words{
 			"You see the entries first, and the gap before and after. Nothing is posted until someone else approves.",
 			"提交前可预览分录及调账前后的差额；须经他人复核后才会入账。",
 		},
-		fields: fields[discrepancy.Discrepancy](
-			input("action", "What to do", "调账方式").withOptions(
-				option{string(correction.Book), words{"Book the gap between the clearing account and suspense", "补记：在清算账户与挂账之间记入差额"}},
-				option{string(correction.Adjust), words{"Move money between suspense and an account", "调整挂账：在挂账与指定账户之间划转"}},
-				option{string(correction.Reverse), words{"Reverse the payment or withdrawal", "冲正：撤销该笔支付或提现的入账"}}),
-			yuanInput("amount", "Amount", "金额", 0).optional().withHint(
-				"Booking takes the gap unless you give one. Negative moves it the other way.",
-				"补记时默认为差额；负数表示反向。",
-			),
-			input("account", "Account", "账户编号").optional().withHint(
-				"Whose money it is. Without one, it stays in suspense.",
-				"款项归属的账户；留空则留在挂账。",
-			),
-			reasonField.withHint("It also appears on the account's statement.", "同时会显示在账户明细中。")),
-		preview: func(v *visit, d discrepancy.Discrepancy, f *form) (table, error) {
+		fields: correctionFields,
+		preview: func(v *visit, d discrepancyRow, f *form) (table, error) {
 			p, caller, err := readCorrection(v, d, f)
 			if err != nil {
 				return table{}, err
@@ -232,7 +237,7 @@ func proposeCorrection() action[discrepancy.Discrepancy] {
 			}
 			return proposedEntries(c), nil
 		},
-		do: func(v *visit, d discrepancy.Discrepancy, f *form) (outcome, error) {
+		do: func(v *visit, d discrepancyRow, f *form) (outcome, error) {
 			p, caller, err := readCorrection(v, d, f)
 			if err != nil {
 				return outcome{}, err

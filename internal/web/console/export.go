@@ -21,9 +21,14 @@ func (r register[T, F]) export(v *visit, format tabular.Format) error {
 		columns[i].detailOnly = false
 		headings[i] = tabular.Heading{Title: v.localize(columns[i].title), Width: 24}
 	}
-	return v.download(r.path+"."+string(format), func(out io.Writer) error {
+	name, err := v.fileName(r.title, queryOf(filter), paging, string(format))
+	if err != nil {
+		return err
+	}
+	return v.download(name, func(out io.Writer) error {
 		file := tabular.NewWriter(format, out, v.localize(r.title), headings...)
 		defer file.Close()
+		file = tabular.WithTotals(file, v.localize(totalInYuan), func(column int) bool { return !columns[column].unsummed })
 		list := func(p db.Paging) (db.Page[T], error) { return r.page(v, filter, p) }
 		write := func(records []T) error { return v.writeRows(file, tableOf(records, columns...)) }
 		if err := db.EachPage(paging, list, write); err != nil {

@@ -12,8 +12,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/text/width"
-
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -112,19 +110,11 @@ func (f *form) reason() string { return f.text(reasonField.name) }
 
 func (f *form) ticked(name string) bool { return f.text(name) != "" }
 
-// grouped matches a number with commas between thousands. Any other comma is refused: "12,5" is a typing mistake, and not 125.
-var grouped = regexp.MustCompile(`^-?\d{1,3}(,\d{3})+(\.\d*)?$`)
-
 // decimal reads a number as a count of 10^-places, so "1.5" with two places is 150. An empty text is 0.
-// It accepts the unit's sign, such as ¥, and the full-width digits that a Chinese keyboard types.
-func (f *form) decimal(name, text, sign string, places int, example string) int64 {
-	text = width.Fold.String(text)
-	text = strings.TrimSpace(strings.Replace(text, sign, "", 1))
+func (f *form) decimal(name, typed string, unit *regexp.Regexp, places int, example string) int64 {
+	text := plainDecimal(typed, unit)
 	if text == "" {
 		return 0
-	}
-	if grouped.MatchString(text) {
-		text = strings.ReplaceAll(text, ",", "")
 	}
 	n, err := money.ParseDecimal(text, places)
 	if err != nil {
@@ -134,11 +124,11 @@ func (f *form) decimal(name, text, sign string, places int, example string) int6
 }
 
 func (f *form) yuanIn(name, text string) money.Fen {
-	return money.Fen(f.decimal(name, text, "¥", 2, "yuan with up to two decimals, such as 1200.50"))
+	return money.Fen(f.decimal(name, text, inYuan, 2, "yuan with up to two decimals, such as 1200.50"))
 }
 
 func (f *form) percentIn(name, text string) money.Rate {
-	return money.Rate(f.decimal(name, text, "%", 2, "a percentage with up to two decimals, such as 0.6"))
+	return money.Rate(f.decimal(name, text, inPercent, 2, "a percentage with up to two decimals, such as 0.6"))
 }
 
 func (f *form) yuan(name string) money.Fen { return f.yuanIn(name, f.text(name)) }
@@ -155,7 +145,7 @@ func (f *form) amount() money.Fen {
 func (f *form) percent(name string) money.Rate { return f.percentIn(name, f.text(name)) }
 
 func (f *form) count(name string) int {
-	return int(f.decimal(name, f.text(name), "", 0, "a whole number"))
+	return int(f.decimal(name, f.text(name), inNoUnit, 0, "a whole number"))
 }
 
 func (f *form) time(name string) time.Time {

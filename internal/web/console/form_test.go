@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/fee"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 )
 
 func TestAmountIsReadFromYuan(t *testing.T) {
@@ -20,6 +22,11 @@ func TestAmountIsReadFromYuan(t *testing.T) {
 		{name: "yuan and fen", typed: "1200.50", want: 120050},
 		{name: "commas between thousands", typed: "99,999.00", want: 9999900},
 		{name: "full-width digits and sign", typed: " ￥１．５ ", want: 150},
+		{name: "with 元", typed: "30元", want: 3000},
+		{name: "with 元, a space and a Chinese full stop", typed: "1,030。5 元", want: 103050},
+		{name: "negative, as a page shows it", typed: "-¥12.00", want: -1200},
+		{name: "元 in the middle", typed: "3元5", refusal: "must be yuan"},
+		{name: "the sign alone", typed: "¥", refusal: "must be yuan"},
 		{name: "negative", typed: "-12", want: -1200},
 		{name: "left empty means not given", typed: "", want: 0},
 		{name: "a typed zero", typed: "0", refusal: "must not be zero"},
@@ -39,5 +46,25 @@ func TestAmountIsReadFromYuan(t *testing.T) {
 			require.NoError(t, f.err)
 			require.Equal(t, test.want, got)
 		})
+	}
+}
+
+func TestTiersTakeUnits(t *testing.T) {
+	for typed, want := range map[string]fee.Tier{
+		"30 0.5":     {From: 30_00, RateBP: 50},
+		"30元 0.5%":   {From: 30_00, RateBP: 50},
+		"30 元 0.5 %": {From: 30_00, RateBP: 50},
+		"30元0.5%":    {From: 30_00, RateBP: 50},
+		"１，０００元起，０．５５％":    {From: 1000_00, RateBP: 55},
+		"¥1,000.00 起 0.6%": {From: 1000_00, RateBP: 60},
+	} {
+		f := &form{values: url.Values{"tiers": {typed}}}
+		require.Equal(t, []fee.Tier{want}, readFeeRule(f, rule.Header{}).Tiers, typed)
+		require.NoError(t, f.err, typed)
+	}
+	for _, typed := range []string{"30", "1,000", "0.5% 30元", "30 0.5 1", "12,5 0.5%"} {
+		f := &form{values: url.Values{"tiers": {typed}}}
+		readFeeRule(f, rule.Header{})
+		require.Error(t, f.err, typed)
 	}
 }

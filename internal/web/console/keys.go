@@ -1,8 +1,6 @@
 package console
 
 import (
-	"strings"
-
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
@@ -21,7 +19,7 @@ func keyInForce(k auth.Key) bool { return k.RevokedAt.IsZero() }
 func scopesField() field {
 	scopes := field{name: "scope", label: words{"Scopes", "权限范围"}, kind: severalInput, value: auth.JoinScopes(auth.ShopScopes)}
 	for _, scope := range auth.Scopes {
-		scopes.options = append(scopes.options, option{string(scope), plain(string(scope))})
+		scopes.options = append(scopes.options, option{string(scope), scopeWords(scope)})
 	}
 	return scopes
 }
@@ -53,7 +51,7 @@ func keys() register[auth.Key, keyFilter] {
 		columns: []column[auth.Key]{
 			col("Id", "编号", func(k auth.Key) cell { return numberIn("keys", k.ID) }),
 			col("Application", "接入方", func(k auth.Key) cell { return text(k.Application) }),
-			col("Scopes", "权限范围", func(k auth.Key) cell { return prose(strings.ReplaceAll(auth.JoinScopes(k.Scopes), ",", ", ")) }),
+			col("Scopes", "权限范围", func(k auth.Key) cell { return scopesCell(k.Scopes) }),
 			col("Status", "状态", func(k auth.Key) cell {
 				return cellIf(keyInForce(k), badge(goodBadge, "In force", "生效中"), badge(neutralBadge, "Revoked", "已吊销"))
 			}),

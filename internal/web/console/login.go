@@ -41,5 +41,5 @@ func logOut(v *visit) error {
 		return err
 	}
 	v.setCookie(sessionCookie, "", -time.Second)
-	return v.redirect("/login")
+	return v.redirect(loggedOut.address())
 }

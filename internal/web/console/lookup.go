@@ -21,6 +21,7 @@ type recordKind string
 const (
 	anyRecord          recordKind = "any"
 	accountRecord      recordKind = "account"
+	anyAccountRecord   recordKind = "any-account" // of whichever application
 	actorRecord        recordKind = "actor"
 	buyerRecord        recordKind = "buyer"
 	campaignRecord     recordKind = "campaign"
@@ -54,6 +55,7 @@ func among(types ...finder.Type) []finder.Type { return types }
 var lookups = map[recordKind]lookup{
 	anyRecord:          {installationWide: true},
 	accountRecord:      {types: among(idempotency.Accounts)},
+	anyAccountRecord:   {types: among(idempotency.Accounts), installationWide: true},
 	actorRecord:        {types: []finder.Type{}, others: actorCandidates, role: user.Finance, takesAnyText: true},
 	buyerRecord:        {types: among(finder.Buyers), takesAnyText: true},
 	campaignRecord:     {types: among(idempotency.Campaigns)},

@@ -26,7 +26,8 @@ func orders() register[order.Order, order.Filter] {
 			col("Status", "状态", func(o order.Order) cell {
 				return cellIf(o.Dispute != "", badge(badBadge, "In dispute", "争议中"), status(o.Status))
 			}),
-			col("Total", "订单金额", func(o order.Order) cell { return yuan(o.Total) }),
+			col("Total", "订单金额", func(o order.Order) cell { return yuan(o.Total) }).shownInLead(),
+			detailCol("Discount", "优惠", func(o order.Order) cell { return yuanOrBlank(discountOf(o)) }).shownInLead(),
 			col("Refunded", "已退款", func(o order.Order) cell { return yuanOrBlank(o.Refunded) }),
 			col("Campaign", "团购", func(o order.Order) cell { return nameOrNumber(o.Campaign) }),
 			col("Supplier", "供货团长", func(o order.Order) cell { return nameOrNumber(o.Leader) }),
@@ -46,11 +47,11 @@ func orders() register[order.Order, order.Filter] {
 			detailCol("Channel's coupon", "渠道优惠（商家出资）", func(o order.Order) cell { return yuanOrBlank(o.Funding.Coupon) }),
 			detailCol("Coupon borne by", "渠道优惠承担方", func(o order.Order) cell { return term(o.Funding.CouponBearer) }),
 			detailCol("Subsidy declared", "申报补差", func(o order.Order) cell { return yuanOrBlank(o.Funding.Subsidy) }),
-			detailCol("Freight", "运费", func(o order.Order) cell { return yuanOrBlank(o.Freight) }),
-			detailCol("Supplier's part", "供货团长分成", func(o order.Order) cell { return yuan(o.Parts.Supplier) }),
-			detailCol("Helper's part", "帮卖团长分成", func(o order.Order) cell { return yuanOrBlank(o.Parts.Helper) }),
-			detailCol("Inviter's part", "邀请人分成", func(o order.Order) cell { return yuanOrBlank(o.Parts.Inviter) }),
-			detailCol("Platform's part", "平台分成", func(o order.Order) cell { return yuan(o.Parts.Platform) }),
+			detailCol("Freight", "运费", func(o order.Order) cell { return yuanOrBlank(o.Freight) }).shownInLead(),
+			detailCol("Supplier's part", "供货团长分成", func(o order.Order) cell { return yuan(o.Parts.Supplier) }).shownInLead(),
+			detailCol("Helper's part", "帮卖团长分成", func(o order.Order) cell { return yuanOrBlank(o.Parts.Helper) }).shownInLead(),
+			detailCol("Inviter's part", "邀请人分成", func(o order.Order) cell { return yuanOrBlank(o.Parts.Inviter) }).shownInLead(),
+			detailCol("Platform's part", "平台分成", func(o order.Order) cell { return yuan(o.Parts.Platform) }).shownInLead(),
 			col("Placed", "下单时间", func(o order.Order) cell { return timestamp(o.CreatedAt) }),
 			detailCol("Paid", "付款时间", func(o order.Order) cell { return timestamp(o.PaidAt) }),
 			detailCol("Ship by", "承诺发货时间", func(o order.Order) cell { return timestamp(o.ShipBy) }),
@@ -63,6 +64,7 @@ func orders() register[order.Order, order.Filter] {
 			detailCol("Being cancelled by", "正在执行的取消单", func(o order.Order) cell { return number(o.Cancelling) }),
 			detailCol("Dispute", "争议原因", func(o order.Order) cell { return prose(o.Dispute) }),
 		},
+		lead:     orderLead,
 		sections: orderSections,
 		actions:  []action[order.Order]{shipOrder(), correctShipment(), completeOrder(), cancelOrder(), disputeOrder(), endOrderDispute(), refundOrder()},
 	}
@@ -107,7 +109,7 @@ func orderLineTable(lines []split.Line) table {
 		col("Quantity", "数量", func(l split.Line) cell { return count(l.Quantity) }),
 		col("Price", "售价", func(l split.Line) cell { return yuan(l.Price) }),
 		col("Supply price", "供货价", func(l split.Line) cell { return yuan(l.SupplyPrice) }),
-		col("Amount", "金额", func(l split.Line) cell { return yuan(l.Amount) }),
+		col("After discounts", "优惠后金额", func(l split.Line) cell { return yuan(l.Amount) }),
 	)
 }
 

@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
@@ -26,7 +27,7 @@ func paymentLists() register[payment.PaymentList, referenceFilter] {
 		columns: []column[list]{
 			col("Number", "单号", func(l list) cell { return number(l.Number) }),
 			col("Withdrawals", "笔数", func(l list) cell { return count(l.ItemCount) }),
-			col("Amount", "金额", func(l list) cell { return yuan(l.TotalAmount) }),
+			col("To pay, after fees", "实付金额", func(l list) cell { return yuan(l.TotalAmount) }),
 			col("Made by", "创建者", func(l list) cell { return text(l.Actor) }),
 			col("Created", "创建时间", func(l list) cell { return timestamp(l.CreatedAt) }),
 		},
@@ -36,21 +37,44 @@ func paymentLists() register[payment.PaymentList, referenceFilter] {
 			}
 			return []link{{title: words{"Download for the bank", "下载付款文件"}, href: pathTo("payment-lists", l.Number) + "/file"}}
 		},
-		sections: func(v *visit, l list) ([]section, error) {
-			listed, err := withdrawals().section(v, payment.WithdrawalFilter{PaymentList: l.Number})
-			if err != nil {
-				return nil, err
-			}
-			if len(l.Withheld) == 0 {
-				return []section{listed}, nil
-			}
-			return []section{withheldSection(l.Withheld), listed}, nil
-		},
-		actions: []action[list]{createPaymentList()},
+		sections: paymentListSections,
+		actions:  []action[list]{createPaymentList()},
 		extraRoutes: func(c *Console) {
 			c.handleFor(api.FileTimeout, "GET /payment-lists/{key}/file", user.Finance, downloadPaymentList)
 		},
 	}
+}
+
+func paymentListSections(v *visit, l payment.PaymentList) (sections []section, err error) {
+	if len(l.Withheld) > 0 {
+		sections = append(sections, section{
+			title: words{"Withheld", "暂缓付款"},
+			tone:  warningTone,
+			table: withheldTable(l.Withheld),
+			note:  words{"The file leaves these out. Do not pay them from one that was downloaded earlier.", "付款文件不含以下提现。请勿按此前下载的文件付款。"},
+		})
+	}
+	leftOff, err := v.Payments.LeftOff(v.ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	if len(leftOff) > 0 {
+		sections = append(sections, section{
+			title: words{"Left off the list", "未列入清单的提现"},
+			tone:  warningTone,
+			table: withheldTable(leftOff),
+			note: words{
+				"These are approved, but must not be paid now. They go on a later list once that is lifted, unless you reject them.",
+				"以下提现已批准，但目前不能付款。限制解除后将列入下一份清单；也可将其驳回。",
+			},
+		})
+	}
+	// The amount before the fee is left out, so that the rows read as the bank's file does.
+	listed, err := withdrawals().section(v, payment.WithdrawalFilter{PaymentList: l.Number}, "Amount")
+	if err != nil {
+		return nil, err
+	}
+	return append(sections, listed), nil
 }
 
 func createPaymentList() action[payment.PaymentList] {
@@ -82,23 +106,17 @@ func downloadPaymentList(v *visit) error {
 	if err != nil {
 		return fmt.Errorf("make the bank file of payment list %s: %w", l.Number, err)
 	}
-	return v.download(l.Number+".xlsx", bankFile.Save)
+	name := safeFileName(v.t("Payment list", "付款清单") + "_" + clock.Date(l.CreatedAt) + "_" + l.Number)
+	return v.download(name+".xlsx", bankFile.Save)
 }
 
-func withheldSection(all []payment.Withheld) section {
-	rows := tableWithHeadings(words{"Number", "单号"}, words{"Amount", "金额"}, words{"Reason", "原因"})
-	for _, w := range all {
-		why := translated("The account is not active", "账户已暂停")
-		if w.Code == "blocked" {
-			why = translated("It is on the block list", "命中黑名单")
-		}
-		rows.add(number(w.Withdrawal), yuan(w.Amount), why)
-	}
-	return section{
-		title: words{"Withheld", "暂缓付款"},
-		table: rows,
-		note: words{
-			"The file leaves these out. Do not pay them from one that was downloaded earlier.", "付款文件不含以下提现。请勿按此前下载的文件付款。",
-		},
-	}
+func withheldTable(all []payment.Withheld) table {
+	return tableOf(all,
+		col("Number", "单号", func(w payment.Withheld) cell { return number(w.Withdrawal) }),
+		col("Account", "账户", func(w payment.Withheld) cell { return nameOrNumber(w.Account) }),
+		col("After the fee", "实付金额", func(w payment.Withheld) cell { return yuan(w.Amount) }),
+		col("Reason", "原因", func(w payment.Withheld) cell {
+			return cellIf(w.Code == "blocked", translated("It is on the block list", "命中黑名单"), translated("The account is not active", "账户已暂停"))
+		}),
+	)
 }

@@ -12,9 +12,14 @@ import (
 
 // paymentColumns puts a record's own columns among those that payments, refunds and withdrawals share.
 func paymentColumns[T any](register string, header func(T) payment.Header, own ...column[T]) []column[T] {
+	return paymentColumnsWith(register, header, func(r T) cell { return status(header(r).Status) }, own...)
+}
+
+// paymentColumnsWith is paymentColumns for a record that words its own status.
+func paymentColumnsWith[T any](register string, header func(T) payment.Header, statusOf func(T) cell, own ...column[T]) []column[T] {
 	return slices.Concat([]column[T]{
 		col("Number", "单号", func(r T) cell { return numberIn(register, header(r).Number) }),
-		col("Status", "状态", func(r T) cell { return status(header(r).Status) }),
+		col("Status", "状态", statusOf),
 		col("Amount", "金额", func(r T) cell { return yuan(header(r).Amount) }),
 	}, own, []column[T]{
 		col("Channel", "渠道", func(r T) cell { return term(header(r).Channel) }),

@@ -54,8 +54,8 @@ func feeFields(r fee.FeeRule) []field {
 	return []field{
 		choice("kind", "Kind", "交易类型", r.Kind, optionsOf[fee.FeeRule]("Kind")),
 		input("tiers", "Rates", "阶梯费率").ofKind(linesInput).withValue(cmp.Or(strings.Join(tiers, "\n"), "0.00  0.6%")).withHint(
-			"One tier a line: the yuan that it starts from, and its rate. The whole amount takes the rate of the tier that it falls in.",
-			"每行一档：起始金额（元）和费率。整笔金额按其所在档位的费率计算。",
+			"One tier a line: the yuan that it starts from, and its rate, as in 1000 0.5%. The whole amount takes the rate of the tier that it falls in.",
+			"每行一档：起始金额和费率，如“1000元 0.5%”。整笔金额按其所在档位的费率计算。",
 		),
 		yuanInput("fixed", "Fixed part", "固定费用", r.Fixed).optional(),
 		yuanInput("minimum", "Minimum", "最低", r.Minimum).optional(),
@@ -82,11 +82,11 @@ func readFeeRule(f *form, h rule.Header) fee.FeeRule {
 		KeptOnRefund: f.ticked("kept_on_refund"),
 	}
 	for line := range strings.Lines(f.text("tiers")) {
-		parts := strings.Fields(line)
-		switch len(parts) {
-		case 0: // a blank line
-		case 2:
-			r.Tiers = append(r.Tiers, fee.Tier{From: f.yuanIn("tiers", parts[0]), RateBP: f.percentIn("tiers", parts[1])})
+		from, rate, ok := splitTier(line)
+		switch {
+		case strings.TrimSpace(line) == "":
+		case ok:
+			r.Tiers = append(r.Tiers, fee.Tier{From: f.yuanIn("tiers", from), RateBP: f.percentIn("tiers", rate)})
 		default:
 			f.reject("tiers", "must have an amount and a rate on each line, such as: 1000 0.5%%")
 		}

@@ -127,7 +127,11 @@ func downloadReport(v *visit) error {
 	}
 	name := v.r.PathValue("name")
 	if name == hledger {
-		return v.download("zhangfang.journal", func(out io.Writer) error { return v.Reporter.WriteHledger(v.ctx, days.Since, days.Until, out) })
+		file, err := v.fileName(reportTitle(name), nil, days, "journal")
+		if err != nil {
+			return err
+		}
+		return v.download(file, func(out io.Writer) error { return v.Reporter.WriteHledger(v.ctx, days.Since, days.Until, out) })
 	}
 	i := slices.IndexFunc(report.Reports, func(r report.Report) bool { return r.Name == name })
 	format := cmp.Or(tabular.Format(v.query.Get("format")), tabular.XLSX)
@@ -136,5 +140,21 @@ func downloadReport(v *visit) error {
 		return fault.Missing("report", name+"."+string(format))
 	}
 	request := report.Request{Filter: filter, Application: v.application, Since: days.Since, Until: days.Until, Format: format}
-	return v.download(name+"."+string(format), func(out io.Writer) error { return v.Reporter.Export(v.ctx, report.Reports[i], request, out) })
+	request.Presentation = v.presentationOf(name)
+	file, err := v.fileName(reportTitle(name), queryOf(filter), days, string(format))
+	if err != nil {
+		return err
+	}
+	return v.download(file, func(out io.Writer) error { return v.Reporter.Export(v.ctx, report.Reports[i], request, out) })
+}
+
+// reportTitle is what a report's file is called.
+func reportTitle(name string) words {
+	if i := slices.IndexFunc(reportForms, func(o reportForm) bool { return o.name == name }); i >= 0 {
+		return reportForms[i].title
+	}
+	if name == "monthly-close" {
+		return monthlyClose().title
+	}
+	return plain(name)
 }

@@ -33,20 +33,20 @@ func supplierDays() register[recon.SupplierDay, recon.SupplierDayFilter] {
 			col("Leader", "团长", func(d record) cell { return nameOrNumber(d.Leader) }),
 			col("Sub-merchant", "二级商户号", func(d record) cell { return text(d.SubMerchant) }),
 			col("Result", "结果", supplierDayResult),
-			col("Opening", "期初余额", func(d record) cell { return figure(d, d.Opening) }),
+			col("Opening", "期初余额", func(d record) cell { return figure(d, d.Opening) }).withoutTotal(),
 			col("Our records", "本地记录", func(d record) cell { return figure(d, d.Recorded) }),
 			col("In transit", "在途", func(d record) cell { return yuanOrBlank(d.InTransit) }),
 			col("As an earner", "分佣收入", func(d record) cell { return yuanOrBlank(d.AsEarner) }),
 			col("Other systems", "其他系统", func(d record) cell { return yuanOrBlank(d.Others) }),
 			col("Their own", "自行充提", func(d record) cell { return yuanOrBlank(d.Own) }),
-			col("Unexplained", "无法解释", func(d record) cell { return figure(d, d.Difference) }),
-			col("At the channel", "渠道余额", func(d record) cell { return figure(d, d.Closing) }),
+			col("Unexplained", "无法解释", func(d record) cell { return figure(d, d.Difference) }).withoutTotal(),
+			col("At the channel", "渠道余额", func(d record) cell { return figure(d, d.Closing) }).withoutTotal(),
 			col("Of that, frozen", "其中不可用", func(d record) cell {
 				return frozen(d, func(f recon.FrozenMoney) money.Fen { return f.Pending })
-			}),
+			}).withoutTotal(),
 			col("Held by orders", "订单待分账", func(d record) cell {
 				return frozen(d, func(f recon.FrozenMoney) money.Fen { return f.Held })
-			}),
+			}).withoutTotal(),
 		},
 	}
 }

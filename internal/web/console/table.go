@@ -13,6 +13,8 @@ type column[T any] struct {
 	title      words
 	cell       func(T) cell
 	detailOnly bool // it is on the record's page and in exports, and not in lists
+	inLead     bool // the lead of the record's page has it, so the facts below do not
+	unsummed   bool // its amounts are balances or limits, and an export gives them no total
 }
 
 // col returns a column that is shown everywhere.
@@ -23,6 +25,24 @@ func col[T any](en, zh string, cell func(T) cell) column[T] {
 // detailCol returns a column that is shown on a record's page and in exports, but not in lists.
 func detailCol[T any](en, zh string, cell func(T) cell) column[T] {
 	return column[T]{title: words{en, zh}, cell: cell, detailOnly: true}
+}
+
+func (c column[T]) shownInLead() column[T] {
+	c.inLead = true
+	return c
+}
+
+func (c column[T]) withoutTotal() column[T] {
+	c.unsummed = true
+	return c
+}
+
+// withoutTotals is for records none of whose amounts add up.
+func withoutTotals[T any](columns []column[T]) []column[T] {
+	for i := range columns {
+		columns[i].unsummed = true
+	}
+	return columns
 }
 
 type table struct {
@@ -141,8 +161,15 @@ func platformName(reference string) words {
 	if !known {
 		return words{}
 	}
-	if kind == "customers" || which == "points" {
+	if kind == "customers" || kind == "receivable" || which == "points" {
 		return name.join(" · ", wordsOf(which))
 	}
-	return name.join(" · ", plain(which))
+	merchantAccount, part, _ := strings.Cut(which, ":")
+	return name.join(" · ", plain(merchantAccount)).join(" · ", cmp.Or(clearingParts[part], plain(part)))
+}
+
+// clearingParts names the further accounts that a merchant has at WeChat.
+var clearingParts = map[string]words{
+	"fees":      {"Fee account", "手续费账户"},
+	"operation": {"Operation account", "运营账户"},
 }

@@ -17,7 +17,10 @@ var payeeColumns = []column[payment.Withdrawal]{
 func withdrawals() register[payment.Withdrawal, payment.WithdrawalFilter] {
 	type withdrawal = payment.Withdrawal
 	header := func(w withdrawal) payment.Header { return w.Header }
-	ownColumns := []column[withdrawal]{col("Account", "账户", func(w withdrawal) cell { return nameOrNumber(w.Account) })}
+	ownColumns := []column[withdrawal]{
+		col("To pay, after the fee", "实付金额", func(w withdrawal) cell { return yuan(w.Net()) }),
+		col("Account", "账户", func(w withdrawal) cell { return nameOrNumber(w.Account) }),
+	}
 	ownColumns = append(ownColumns, payeeColumns...)
 	ownColumns = append(ownColumns,
 		detailCol("How it is received", "收款方式", func(w withdrawal) cell { return term(w.Way) }),
@@ -41,7 +44,7 @@ func withdrawals() register[payment.Withdrawal, payment.WithdrawalFilter] {
 		find: func(v *visit, n string) (withdrawal, error) {
 			return v.Payments.FindWithdrawal(v.ctx, v.application, n)
 		},
-		columns:  paymentColumns("withdrawals", header, ownColumns...),
+		columns:  paymentColumnsWith("withdrawals", header, withdrawalStatus, ownColumns...),
 		sections: withdrawalSections,
 		extraRoutes: func(c *Console) {
 			c.handleFor(api.FileTimeout, "GET /withdrawals/{key}/receipt/file", user.Finance, downloadReceipt)
