@@ -27,7 +27,7 @@ const (
 // which [OutcomeOf] classifies. No method retries a call that could move money.
 // Every call can be repeated under the same number.
 //
-// Callers store an error's text and show it to people, as last_error or as a reason.
+// Callers store an error's reason and show it to people, as last_error or as a reason.
 // So a client passes an [Error] up as it is, and adds no words about its own steps.
 type Client interface {
 	// Methods lists the ways to pay that the merchant account offers.

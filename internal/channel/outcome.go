@@ -3,7 +3,6 @@ package channel
 import (
 	"cmp"
 	"errors"
-	"fmt"
 )
 
 // Outcome classifies the error of one call to a channel. It says nothing
@@ -29,24 +28,6 @@ const (
 	NoBill         Outcome = "no_bill"          // the channel says that nothing happened on that day
 	BillNotGranted Outcome = "bill_not_granted" // the merchant may not have this kind of optional bill
 )
-
-// Error is a channel's refusal of a call, or a client's own finding that a call or its reply is unusable.
-type Error struct {
-	Outcome   Outcome
-	Claimed   Outcome // with Unknown: what the refusal would have meant, had it been signed
-	Code      string  // the channel's own code, or one of the client's, such as Mismatch
-	Message   string
-	RequestID string // the id that the channel's support staff ask for
-}
-
-// Error returns the code and the message, with the request's id if there is one.
-func (e *Error) Error() string {
-	text := fmt.Sprintf("%s: %s", e.Code, e.Message)
-	if e.RequestID != "" {
-		text += " (request " + e.RequestID + ")"
-	}
-	return text
-}
 
 // OutcomeOf classifies a Client's error. It returns Unknown for anything but an [Error], nil included.
 func OutcomeOf(err error) Outcome {

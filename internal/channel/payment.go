@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Method is a way to pay.
@@ -77,8 +78,8 @@ type PaymentResult struct {
 	Amount        money.Fen // the order's total, before any coupon; always set on success
 	Coupon        money.Fen // the part of Amount that the merchant funds, and so does not receive; 0 if the channel does not say
 	PaidAt        time.Time
-	Payer         string // the payer's id at the channel
-	Reason        string // the channel's words, for Failed and Closed
+	Payer         string        // the payer's id at the channel
+	Reason        reason.Reason // the channel's words, for Failed and Closed
 }
 
 // Refund (退款) is money to be given back from a payment.
@@ -127,5 +128,5 @@ type RefundResult struct {
 	RefundedAt    time.Time
 	ReceivedBy    string          // the account that got the money; after Abnormal it may be the merchant's own
 	Returned      []ReturnedShare // on success, all that the channel took back by itself; needs Refund.SharedWith
-	Reason        string
+	Reason        reason.Reason
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Sharer pays others out of a payment that the channel holds for profit sharing (分账).
@@ -160,7 +161,7 @@ type ShareReturn struct {
 type ShareResult struct {
 	State         State  // Pending, Succeeded or Failed
 	ChannelNumber string // the receipt, as the fund-flow bill will show it
-	Reason        string
+	Reason        reason.Reason
 	Permanent     bool // with Failed: trying again under a new number will not help
 	Transient     bool // with Failed: the cause is a limit or the payee's own set-up, and is temporary
 	Inferred      bool // the channel shows no record of this release, but the payment holds nothing, so it counts as done

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Payee (收款人) is the person who receives a channel transfer.
@@ -32,7 +33,7 @@ type TransferResult struct {
 	Amount        money.Fen // 0 where the message leaves it out
 	FinishedAt    time.Time
 	Confirmation  *Confirmation // set with AwaitsPayee by Transfer; queries do not carry it
-	Reason        string
+	Reason        reason.Reason
 }
 
 // Confirmation is what the payee's page passes to WeChat's requestMerchantTransfer, under WeChat's field names.

@@ -3,6 +3,8 @@ package channel
 import (
 	"context"
 	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // TransferCanceller is a [Client] whose channel lets a transfer be taken back until its payee has confirmed it (撤销转账).
@@ -51,7 +53,7 @@ type ConsentResult struct {
 	GivenAt       time.Time
 	ClosedAt      time.Time
 	Ending        ConsentEnding // with Closed
-	Reason        string        // the channel's own word for the ending
+	Reason        reason.Reason // the channel's own word for the ending
 }
 
 // ConsentEnding says why a consent is no longer in force, or never was.

@@ -83,5 +83,5 @@ type BarError struct {
 // Error returns the refusal's text.
 func (e *BarError) Error() string { return e.Refusal.Error() }
 
-// Unwrap returns the refusal.
+// Unwrap returns the refusal, which has the reason.
 func (e *BarError) Unwrap() error { return e.Refusal }

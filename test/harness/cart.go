@@ -21,7 +21,7 @@ func CartRequest(orders ...order.Order) payment.PaymentRequest {
 func (s *Service) StartCart(orders ...order.Order) payment.Payment {
 	s.T.Helper()
 	cart := Create[payment.Payment](s, "/v1/payments", CartRequest(orders...))
-	require.Equal(s.T, payment.Processing, cart.Status, cart.LastError+cart.Reason)
+	require.Equal(s.T, payment.Processing, cart.Status, cart.LastError.String()+cart.Reason.String())
 	return cart
 }
 

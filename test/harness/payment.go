@@ -21,7 +21,7 @@ func PaymentRequest(account string, via channel.Name, amount money.Fen) payment.
 func (s *Service) StartPayment(account string, via channel.Name, amount money.Fen) string {
 	s.T.Helper()
 	p := Create[payment.Payment](s, "/v1/payments", PaymentRequest(account, via, amount))
-	require.Equal(s.T, payment.Processing, p.Status, p.LastError+p.Reason)
+	require.Equal(s.T, payment.Processing, p.Status, p.LastError.String()+p.Reason.String())
 	return p.Number
 }
 

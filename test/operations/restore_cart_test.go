@@ -36,7 +36,7 @@ func TestCartRepeatedAfterARestoreIsNotPaidAgain(t *testing.T) {
 		changed.Reference = unpaid.Reference
 		cart = harness.Create[payment.Payment](s, "/v1/payments", changed)
 		require.Equal(t, payment.Failed, cart.Status)
-		require.Contains(t, cart.Reason, "other orders")
+		require.Contains(t, cart.Reason.String(), "other orders")
 		s.Pay(unpaid.Number, sandbox.Paying{})
 		require.Equal(t, payment.Failed, s.GetPayment(cart.Number).Status)
 		require.Equal(t, payment.Late, s.GetPayment(cart.Payments[0].Number).Surplus)

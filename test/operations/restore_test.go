@@ -129,7 +129,7 @@ func TestRestoreOfAnOlderBackupPaysNothingTwice(t *testing.T) {
 		// The money seems to be there again, and its owner asks for it.
 		s.RequireBalance(silent, 1000, 0)
 		again := s.Withdraw(silent, channel.Alipay, 1000)
-		require.Equal(t, []any{payment.Created, recovery.PausedReason}, []any{again.Status, again.LastError})
+		require.Equal(t, []any{payment.Created, recovery.ErrPaused.Error()}, []any{again.Status, again.LastError.String()})
 		s.ReconcileTomorrow()
 		require.Equal(t, []string{"channel_only open"}, s.DiscrepanciesOf(withdrawal.Number))
 		ending.NothingLost = true

@@ -45,7 +45,7 @@ func TestUnknownCodeWaitsAndAlertsOnceForEachAccountCallAndCode(t *testing.T) {
 				require.Contains(t, alerts()[0].Message.String(), `the call "refund" with the unknown code "MADE_UP <@all>"`)
 				_, said, _ := strings.Cut(alerts()[0].Message.String(), "It said: ")
 				require.NotEmpty(t, said)
-				require.Contains(t, s.GetRefund(first).LastError, said)
+				require.Contains(t, s.GetRefund(first).LastError.String(), said)
 				s.RunJob(alert.SendJob)
 				require.Contains(t, strings.Join(robot.Texts(), "\n"), "MADE_UP ＜＠all＞")
 

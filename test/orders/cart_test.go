@@ -211,7 +211,7 @@ func TestCartClosesWholeAndWhatAnOrderNoLongerWantsGoesBack(t *testing.T) {
 		s.RequireSurplusRefunded(cart.Payments[1].Number, payment.AlreadyPaid, "duplicate")
 		s.QueryPendingAfter(5 * time.Minute)
 		require.Equal(t, "closed, closed, closed", cartStatuses(s, swept))
-		require.Contains(t, s.GetPayment(swept.Number).Reason, orders[1].Number)
+		require.Contains(t, s.GetPayment(swept.Number).Reason.String(), orders[1].Number)
 
 		require.NoError(t, s.Exec(`UPDATE payments SET status = 'closed' WHERE number = '`+cart.Payments[1].Number+`'`))
 		require.Contains(t, strings.Join(s.Breaches(), "\n"), "cart "+cart.Number)
@@ -227,7 +227,7 @@ func TestCartSurvivesLostAnswersAndIsFoundInTheBill(t *testing.T) {
 		s.AddFault(sandbox.Fault{Operation: sandbox.OpCreatePayment, Effect: sandbox.Error, Code: "NOAUTH"})
 		refused := harness.Create[payment.Payment](s, "/v1/payments", harness.CartRequest(orders...))
 		require.Equal(t, "failed, failed, failed", cartStatuses(s, refused))
-		require.Contains(t, refused.Reason, "NOAUTH")
+		require.Contains(t, refused.Reason.String(), "NOAUTH")
 
 		request := harness.CartRequest(orders...)
 		request.Method = channel.App

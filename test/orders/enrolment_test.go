@@ -123,7 +123,7 @@ func TestCompanyIsEnrolledAfterARejectionAndNothingOfItIsKept(t *testing.T) {
 			Reference: "early", Account: l.Wallet, Amount: 100, Description: "a", MerchantAccount: "wechat-partner", SubMerchant: e.SubMerchant,
 		})
 		require.Nil(t, early.Checkout)
-		require.Contains(t, early.Reason+early.LastError, "MCH_NOT_EXISTS")
+		require.Contains(t, early.Reason.String()+early.LastError.String(), "MCH_NOT_EXISTS")
 
 		// The job finishes it, and keeps what was changed meanwhile.
 		l.Payout.Collects = []leader.Collector{{MerchantAccount: "alipay"}}

@@ -241,6 +241,6 @@ func TestOrderPaidTwiceOrTooLateKeepsOnePaymentAtMost(t *testing.T) {
 		o, unpaid = checkOut(m)
 		m.PostOK("/v1/orders/"+o.Number+"/pay", harness.Raw(`{"account":"`+m.FundedAccount("buyer", 10000)+`"}`))
 		m.QueryPendingAfter(3 * time.Minute)
-		require.Equal(t, "its order is paid", m.GetPayment(unpaid).Reason)
+		require.Equal(t, "its order is paid", m.GetPayment(unpaid).Reason.String())
 	})
 }

@@ -28,7 +28,7 @@ func TestAlipayMiniProgramPayment(t *testing.T) {
 		for _, payer := range []string{alipayOpenID, "2088102000000042"} {
 			request := miniProgramRequest(account, channel.Alipay, payer)
 			p := harness.Create[payment.Payment](s, "/v1/payments", request)
-			require.Equal(t, payment.Processing, p.Status, p.Reason+p.LastError)
+			require.Equal(t, payment.Processing, p.Status, p.Reason.String()+p.LastError.String())
 			trade, err := s.Sandbox.Payment(t.Context(), p.Number)
 			require.NoError(t, err)
 			require.Equal(t, payer, trade.Payer)
@@ -48,7 +48,7 @@ func TestAlipayMiniProgramPayment(t *testing.T) {
 
 		misnamed := harness.Create[payment.Payment](s, "/v1/payments", miniProgramRequest(account, channel.Alipay, "a@example.com"))
 		require.Equal(t, payment.Failed, misnamed.Status)
-		require.Contains(t, misnamed.Reason, "openid or user id")
+		require.Contains(t, misnamed.Reason.String(), "openid or user id")
 	})
 }
 

@@ -138,7 +138,7 @@ func TestSecondWeChatRefundWaitsItsMinute(t *testing.T) {
 		buyer := s.FundedAccount("buyer", 0)
 		p := s.PaidPayment(buyer, channel.WeChat, 1000)
 		s.RefundPayment(p.Number, 100)
-		require.Contains(t, s.RefundPayment(p.Number, 200).LastError, "FREQUENCY_LIMITED")
+		require.Contains(t, s.RefundPayment(p.Number, 200).LastError.String(), "FREQUENCY_LIMITED")
 		s.QueryPendingAfter(3 * time.Minute)
 		s.Advance(time.Minute)
 		s.RequireBalance(buyer, 700, 0)
@@ -152,7 +152,7 @@ func TestRefusedRefundFailsAndFreesItsMoney(t *testing.T) {
 		s.AddFault(sandbox.Fault{Operation: sandbox.OpRefund, Effect: sandbox.Error, Code: "ACQ.TRADE_NOT_ALLOW_REFUND"})
 		r := s.RefundPayment(p.Number, 1000)
 		require.Equal(t, payment.Failed, r.Status)
-		require.Contains(t, r.Reason, "ACQ.TRADE_NOT_ALLOW_REFUND")
+		require.Contains(t, r.Reason.String(), "ACQ.TRADE_NOT_ALLOW_REFUND")
 		s.RequireBalance(buyer, 1000, 0)
 	})
 }

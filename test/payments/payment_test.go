@@ -35,7 +35,7 @@ func TestEveryMethodIsPaidIntoTheWallet(t *testing.T) {
 				}
 				p := harness.Create[payment.Payment](s, "/v1/payments", request)
 				require.Equal(t, account.Name, p.MerchantAccount)
-				require.NotEmpty(t, p.Checkout, "%s %s: %s", account.Name, method, p.Reason+p.LastError)
+				require.NotEmpty(t, p.Checkout, "%s %s: %s", account.Name, method, p.Reason.String()+p.LastError.String())
 				require.Equal(t, http.StatusOK, s.Post("/sandbox/payments/"+p.Number+"/pay", nil).Status)
 
 				p, total = s.GetPayment(p.Number), total+100
@@ -136,13 +136,13 @@ func TestPaymentThatNeverReachedTheChannelClosesAtItsDeadline(t *testing.T) {
 			s.InjectFault(sandbox.OpCreatePayment, sandbox.Drop)
 			p := harness.Create[payment.Payment](s, "/v1/payments", harness.PaymentRequest(buyer, via, 500))
 			require.Equal(t, payment.Created, p.Status)
-			require.NotEmpty(t, p.LastError)
+			require.NotEmpty(t, p.LastError.String())
 
 			s.QueryPendingAfter(20 * time.Minute)
 			require.Equal(t, payment.Created, s.GetPayment(p.Number).Status)
 			s.QueryPendingAfter(10 * time.Minute)
 			p = s.GetPayment(p.Number)
-			require.Equal(t, []string{"closed", "expired"}, []string{string(p.Status), p.Reason})
+			require.Equal(t, []string{"closed", "expired"}, []string{string(p.Status), p.Reason.String()})
 		}
 		require.Zero(t, s.QueryPendingAfter(time.Hour))
 	})
@@ -159,7 +159,7 @@ func TestSameRequestFetchesTheCheckoutThatWasLost(t *testing.T) {
 		s.AddFault(sandbox.Fault{Operation: sandbox.OpCreatePayment, Effect: sandbox.Error, Code: "PARAM_ERROR"})
 		refused := harness.Create[payment.Payment](s, "/v1/payments", harness.PaymentRequest(request.Account, channel.WeChat, 500))
 		require.Equal(t, payment.Failed, refused.Status)
-		require.Contains(t, refused.Reason, "PARAM_ERROR")
+		require.Contains(t, refused.Reason.String(), "PARAM_ERROR")
 	})
 }
 

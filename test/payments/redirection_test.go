@@ -181,7 +181,7 @@ func TestRedirectionThatIsRefusedBouncesOrIsOvertaken(t *testing.T) {
 		s.AddFault(sandbox.Fault{Operation: sandbox.OpRedirectRefund, Effect: sandbox.Error, Code: "INVALID_REQUEST"})
 		refused := redirect(s, refund, harness.RedirectionToCard())
 		require.Equal(t, payment.RedirectionRefused, refused.Failure)
-		require.Contains(t, refused.ChannelMessage, "INVALID_REQUEST")
+		require.Contains(t, refused.ChannelMessage.String(), "INVALID_REQUEST")
 
 		s.InjectFault(sandbox.OpRedirectRefund, sandbox.Hold)
 		bounced := redirect(s, refund, harness.RedirectionToCard())

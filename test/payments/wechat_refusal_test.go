@@ -55,7 +55,7 @@ func TestWithdrawalWaitsWithAnAlertWhileTheMerchantIsPenalised(t *testing.T) {
 		merchant := s.Sandbox.Credentials().WeChat.MerchantID
 		require.NoError(t, s.Sandbox.Penalise(t.Context(), merchant, sandbox.Penalty{Transfers: true}))
 		w := s.Withdraw(seller, channel.WeChat, 1000)
-		require.Contains(t, w.LastError, "USER_ERROR")
+		require.Contains(t, w.LastError.String(), "USER_ERROR")
 
 		s.QueryPendingAfter(time.Hour)
 		require.Equal(t, payment.Processing, s.GetWithdrawal(w.Number).Status)

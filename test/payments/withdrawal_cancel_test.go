@@ -28,7 +28,7 @@ func cancelWithdrawal(s *harness.Service, w payment.Withdrawal) payment.Withdraw
 
 func requireCancel(t *testing.T, w payment.Withdrawal, status payment.Status, cancel payment.CancelStatus) {
 	t.Helper()
-	require.Equal(t, fmt.Sprint(status, " ", cancel), fmt.Sprint(w.Status, " ", w.Cancel.Status), w.LastError)
+	require.Equal(t, fmt.Sprint(status, " ", cancel), fmt.Sprint(w.Status, " ", w.Cancel.Status), w.LastError.String())
 	require.Nil(t, w.Confirmation)
 }
 
@@ -45,7 +45,7 @@ func TestCancelledWithdrawalIsHeldUntilWeChatHasEndedIt(t *testing.T) {
 		for range 2 {
 			plain = cancelWithdrawal(s, plain)
 			requireCancel(t, plain, payment.Failed, payment.Cancelled)
-			require.Equal(t, payment.ReasonCancelled, plain.Reason)
+			require.Equal(t, payment.ReasonCancelled.String(), plain.Reason.String())
 			s.RequireBalance(seller, 10000, 0)
 		}
 		requireCancel(t, cancelWithdrawal(s.As("shop", auth.Finance), s.Withdraw(seller, channel.Manual, 5000)), payment.Closed, payment.Cancelled)

@@ -21,13 +21,13 @@ var unheard = sandbox.Sending{Callbacks: new(0)}
 
 func requireConsent(t *testing.T, c payment.Consent, status payment.ConsentStatus, ending channel.ConsentEnding) {
 	t.Helper()
-	require.Equal(t, fmt.Sprint(status, " ", ending), fmt.Sprint(c.Status, " ", c.Ending), c.LastError)
+	require.Equal(t, fmt.Sprint(status, " ", ending), fmt.Sprint(c.Status, " ", c.Ending), c.LastError.String())
 	require.Equal(t, status == payment.ConsentAwaitsPayee, c.Confirmation != nil)
 }
 
 func requireWay(t *testing.T, w payment.Withdrawal, status payment.Status, way payment.Way) {
 	t.Helper()
-	require.Equal(t, fmt.Sprint(status, " by ", way), fmt.Sprint(w.Status, " by ", w.Way), w.LastError)
+	require.Equal(t, fmt.Sprint(status, " by ", way), fmt.Sprint(w.Status, " by ", w.Way), w.LastError.String())
 	require.Equal(t, way == payment.ByConsent, w.Consent != "")
 }
 

@@ -46,12 +46,12 @@ func TestReceiptIsFetchedCheckedAndKept(t *testing.T) {
 			require.Equal(t, payment.Processing, s.RequestReceipt(first).Status)
 		}
 		s.Advance(2 * time.Minute)
-		require.Contains(t, s.RequestReceipt(first).LastError, "BAD_HASH")
+		require.Contains(t, s.RequestReceipt(first).LastError.String(), "BAD_HASH")
 		require.Equal(t, "receipt_not_ready", fileRefusal(s, first, http.StatusUnprocessableEntity))
 		require.Equal(t, payment.Processing, swept(first, 5*time.Minute).Status)
 		s.Restart()
 		kept := swept(first, 6*time.Minute) // the first link has expired
-		require.Equal(t, payment.Succeeded, kept.Status, kept.LastError)
+		require.Equal(t, payment.Succeeded, kept.Status, kept.LastError.String())
 		theirs, err := s.Sandbox.TransferReceipt(t.Context(), first)
 		require.NoError(t, err)
 		require.Equal(t, 2, theirs.Queries)

@@ -119,7 +119,7 @@ func TestWithdrawalWaitsForFundsAndBacksOff(t *testing.T) {
 		_, err := s.Sandbox.Withdraw(t.Context(), merchant, sandbox.BasicPurse, sandbox.OpeningBalance)
 		require.NoError(t, err)
 		w := s.Withdraw(seller, channel.Alipay, 1000)
-		require.Contains(t, w.LastError, "NOT_ENOUGH")
+		require.Contains(t, w.LastError.String(), "NOT_ENOUGH")
 
 		require.Equal(t, 1, s.QueryPendingAfter(5*time.Minute))
 		require.Equal(t, 1, s.QueryPendingAfter(12*time.Hour))
@@ -235,7 +235,7 @@ func TestNothingLeavesAnAccountThatWasSuspendedMeanwhile(t *testing.T) {
 		s.As("shop", auth.Finance).Refused("account_suspended", "/v1/withdrawals/"+inReview+"/approve", nil)
 		s.Refused("nothing_to_list", "/v1/payment-lists", payment.PaymentListRequest{Reference: "a"})
 		s.QueryPendingAfter(5 * time.Minute)
-		require.Contains(t, s.GetWithdrawal(unsent).LastError, "suspended")
+		require.Contains(t, s.GetWithdrawal(unsent).LastError.String(), "suspended")
 
 		s.SetAccountStatus(seller, "resume")
 		s.QueryPendingAfter(5 * time.Minute)
@@ -249,9 +249,9 @@ func TestWeChatTransferThatIsStuckIsSentAgain(t *testing.T) {
 		w := s.Withdraw(s.FundedAccount("seller", 1000), channel.WeChat, 1000)
 		s.InjectFault(sandbox.OpTransfer, sandbox.Drop) // which only a second send can meet
 		s.QueryPendingAfter(5 * time.Minute)
-		require.Empty(t, s.GetWithdrawal(w.Number).LastError)
+		require.Empty(t, s.GetWithdrawal(w.Number).LastError.String())
 		s.QueryPendingAfter(10 * time.Minute)
-		require.NotEmpty(t, s.GetWithdrawal(w.Number).LastError)
+		require.NotEmpty(t, s.GetWithdrawal(w.Number).LastError.String())
 	})
 }
 

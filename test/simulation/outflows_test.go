@@ -289,7 +289,7 @@ func (w *world) abandonOutflow(at string) {
 	// If Alipay holds a refund and every answer was lost, the service cannot tell it from one that Alipay never had.
 	// So the simulation does not abandon such a refund.
 	ours := get[payment.Header](w, at)
-	unansweredByAlipay := ours.Channel == channel.Alipay && ours.LastError != ""
+	unansweredByAlipay := ours.Channel == channel.Alipay && !ours.LastError.IsZero()
 	if unansweredByAlipay && slices.Contains(w.heldAtChannels(), ours.Number) {
 		return
 	}

@@ -51,6 +51,6 @@ func TestReviewRuleThatFailsHoldsTheWithdrawal(t *testing.T) {
 		s.AddRule("risk", `{"name":"score","kind":"withdrawal","action":"review","expression":"int(metadata.score) > 80"}`)
 		w := s.Withdraw(seller, channel.Alipay, 100)
 		require.Equal(t, payment.Review, w.Status)
-		require.Contains(t, w.Reason, "score could not be evaluated")
+		require.Contains(t, w.Reason.String(), "score could not be evaluated")
 	})
 }

@@ -111,7 +111,7 @@ func TestWithdrawalSentToReviewIsHeldUntilAPersonDecides(t *testing.T) {
 		require.Equal(t, payment.Succeeded, s.Withdraw(seller, channel.Alipay, 1000).Status)
 		approved := s.Withdraw(seller, channel.Alipay, 2000)
 		rejected := s.Withdraw(seller, channel.Alipay, 3000)
-		require.Equal(t, []string{"review", "risk-rule/1 (大额)"}, []string{string(approved.Status), approved.Reason})
+		require.Equal(t, []string{"review", "risk-rule/1 (大额)"}, []string{string(approved.Status), approved.Reason.String()})
 
 		require.Zero(t, s.QueryPendingAfter(time.Hour))
 		require.Equal(t, payment.Review, s.DecideWithdrawal(approved.Number, "query", ""))

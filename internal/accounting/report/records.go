@@ -55,7 +55,7 @@ func paymentReport(name, worksheet string) Report {
 			return writeTable(e, list, func(h payment.Header) []tabular.Cell {
 				return []tabular.Cell{
 					tabular.TimeCell(h.CreatedAt), text(h.Number), text(h.Reference), text(h.Status), yuan(h.Amount), yuan(h.Fee), text(h.Channel),
-					text(h.MerchantAccount), text(h.ChannelNumber), tabular.TimeCell(h.SucceededAt), text(h.Reason),
+					text(h.MerchantAccount), text(h.ChannelNumber), tabular.TimeCell(h.SucceededAt), text(h.Reason.String()),
 				}
 			})
 		},

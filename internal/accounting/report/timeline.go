@@ -35,6 +35,12 @@ type TimelineItem struct {
 	Entries  []ledger.JournalEntry `json:"entries,omitempty"`
 }
 
+// timelineRow is an item as a query gives it. SQL cannot join a reason to other text, so that comes apart from the detail.
+type timelineRow struct {
+	TimelineItem
+	Why reason.Reason
+}
+
 // timelineQuery is a query for some of the timeline's items about the records whose numbers are in $1.
 type timelineQuery link
 
@@ -47,7 +53,7 @@ func createdQuery(noun, table string) timelineQuery {
 // endedQuery tells of the status that those records have since reached.
 func endedQuery(noun, table string) timelineQuery {
 	return timelineQuery{nil, `SELECT updated_at AS at, '` + noun + `.' || status AS event, number, amount,
-		TRIM(channel_number || ' ' || reason) AS detail FROM ` + table + whereNumbered + ` AND status <> 'created'`}
+		channel_number AS detail, reason AS why FROM ` + table + whereNumbered + ` AND status <> 'created'`}
 }
 
 var (
@@ -87,7 +93,7 @@ var timelineQueries = []timelineQuery{
 		'channel:' || merchant_account AS actor FROM callbacks WHERE subject = ANY($1) ORDER BY id`},
 	// The audit log tells who asked for a redirection, or abandoned it.
 	{collections(idempotency.Redirections), `
-		SELECT updated_at AS at, 'redirection.' || status AS event, number, amount, TRIM(failure || ' ' || channel_message) AS detail
+		SELECT updated_at AS at, 'redirection.' || status AS event, number, amount, failure AS detail, channel_message AS why
 		FROM redirections` + whereNumbered + ` AND status <> 'sending'`},
 	endedQuery("payment", "payments"),
 	endedQuery("refund", "refunds"),
@@ -200,14 +206,14 @@ func (r *Reporter) recordItems(ctx context.Context, numbers []string) ([]Timelin
 		if len(among) == 0 {
 			continue
 		}
-		items, err := db.All[TimelineItem](ctx, r.DB, q.query, among)
+		items, err := db.All[timelineRow](ctx, r.DB, q.query, among)
 		if err != nil {
 			return nil, fmt.Errorf("load the records' histories: %w", err)
 		}
 		for _, item := range items {
 			if !item.At.IsZero() { // otherwise it has not happened yet
-				item.Detail = reason.FromStored(item.Detail).String()
-				all = append(all, item)
+				item.Detail = strings.TrimSpace(reason.FromStored(item.Detail).String() + " " + item.Why.String())
+				all = append(all, item.TimelineItem)
 			}
 		}
 	}

@@ -78,7 +78,7 @@ func (t *Trial) shareStep() step {
 			if len(report.Results) == 0 || report.Results[0].State == channel.Absent {
 				return "", "", errOtherShare
 			}
-			return report.Results[0].State, report.Results[0].Reason, nil
+			return report.Results[0].State, report.Results[0].Reason.String(), nil
 		}
 	}
 	return step{
@@ -93,7 +93,7 @@ func (t *Trial) shareStep() step {
 func sharingCall[Request any](method func(context.Context, Request) (channel.ShareResult, error), request Request) stepCall {
 	return func(ctx context.Context) (channel.State, string, error) {
 		result, err := method(ctx, request)
-		return result.State, result.Reason, err
+		return result.State, result.Reason.String(), err
 	}
 }
 
@@ -140,7 +140,7 @@ func (t *Trial) refundStep() step {
 	call := func(method func(context.Context, channel.Refund) (channel.RefundResult, error)) stepCall {
 		return func(ctx context.Context) (channel.State, string, error) {
 			result, err := method(ctx, t.refund())
-			return result.State, result.Reason, err
+			return result.State, result.Reason.String(), err
 		}
 	}
 	s := step{

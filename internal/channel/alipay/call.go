@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -75,7 +75,7 @@ func (c *Client) call(ctx context.Context, r request, result any) error {
 		return c.refusal(ctx, answer, r)
 	}
 	if err := json.Unmarshal(answer.content, result); err != nil {
-		return wire.Malformed("the reply cannot be read: %v", err)
+		return wire.Unreadable(err)
 	}
 	return nil
 }
@@ -102,15 +102,15 @@ func (c *Client) post(ctx context.Context, fields url.Values) ([]byte, error) {
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded;charset=utf-8")
 	response, err := c.api.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("call Alipay: %w", err)
+		return nil, wire.NoAnswer("call Alipay", err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, wire.Unknown(fmt.Sprintf("HTTP_%d", response.StatusCode), "the gateway gave no answer")
+		return nil, wire.BadStatus(response.StatusCode)
 	}
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
-		return nil, fmt.Errorf("read Alipay's reply: %w", err)
+		return nil, wire.NoAnswer("read Alipay's reply", err)
 	}
 	return body, nil
 }
@@ -131,14 +131,14 @@ type reply struct {
 func parseReply(body []byte, method string) (reply, error) {
 	var members map[string]json.RawMessage
 	if err := json.Unmarshal(body, &members); err != nil {
-		return reply{}, wire.Malformed("the reply cannot be read: %v", err)
+		return reply{}, wire.Unreadable(err)
 	}
 	var signing struct {
 		Signature     string `json:"sign"`
 		CertificateSN string `json:"alipay_cert_sn"`
 	}
 	if err := json.Unmarshal(body, &signing); err != nil {
-		return reply{}, wire.Malformed("the reply cannot be read: %v", err)
+		return reply{}, wire.Unreadable(err)
 	}
 	content, answersMethod := members[strings.ReplaceAll(method, ".", "_")+"_response"]
 	if !answersMethod {
@@ -148,7 +148,7 @@ func parseReply(body []byte, method string) (reply, error) {
 	readable := json.Unmarshal(content, &answer) == nil
 	errorSaysAccepted := !answersMethod && answer.Code == codeAccepted
 	if !readable || answer.Code == "" || errorSaysAccepted {
-		return reply{}, wire.Malformed("the reply holds no answer to %s", method)
+		return reply{}, wire.Malformed(noAnswerToMethod.With(reason.Text(method)))
 	}
 	return answer, nil
 }
@@ -163,15 +163,14 @@ func (c *Client) verify(ctx context.Context, answer reply) error {
 	}
 	if answer.certificateSN != "" && c.keys.certificateMode() {
 		if err := c.learnCertificate(ctx, answer.certificateSN); err != nil {
-			return wire.Unknown("UNKNOWN_CERTIFICATE", "Alipay signed with certificate %s; download it and add it to alipay_certificate. Fetching it failed: %v",
-				answer.certificateSN, err)
+			return wire.WithDetail(wire.Unknown("UNKNOWN_CERTIFICATE", unknownCertificate.With(reason.Text(wire.FitBytes(answer.certificateSN, 64)))), err)
 		}
 		if c.keys.signedByAlipay(answer.signature, asSent, unescaped) {
 			return nil
 		}
 	}
-	return wire.Unknown("BAD_SIGNATURE", "the reply (code %s %s) cannot be verified; is the configured key Alipay's, and for this app?",
-		answer.Code, answer.SubCode)
+	code := wire.FitBytes(answer.Code+" "+answer.SubCode, 64)
+	return wire.Unknown("BAD_SIGNATURE", badSignature.With(reason.Text(code)))
 }
 
 // refusal returns the error for a refusal whose signature is good, or absent. Alipay does not sign every

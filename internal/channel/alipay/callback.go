@@ -62,18 +62,18 @@ func (c *Client) verifiedFields(request *http.Request) (url.Values, error) {
 	}
 	fields, err := url.ParseQuery(string(body))
 	if err != nil {
-		return nil, wire.Malformed("the notice is not a form: %v", err)
+		return nil, wire.Unreadable(err)
 	}
 	for name, values := range fields {
 		if len(values) > 1 {
-			return nil, wire.Malformed("the notice has the field %q twice", name)
+			return nil, wire.Malformed(fieldTwice.With(wire.Value(name)))
 		}
 	}
 	signature := fields.Get("sign")
 	fields.Del("sign")
 	fields.Del("sign_type")
 	if !c.keys.signedByAlipay(signature, possiblySignedTexts(fields)...) {
-		return nil, wire.Unknown("BAD_SIGNATURE", "the notice cannot be verified")
+		return nil, wire.UnverifiedCallback()
 	}
 	return fields, nil
 }
@@ -96,7 +96,7 @@ func possiblySignedTexts(fields url.Values) []string {
 func paymentOf(fields url.Values) (channel.PaymentResult, error) {
 	amount, err := money.ParseYuan(fields.Get("total_amount"))
 	if err != nil {
-		return channel.PaymentResult{}, wire.Malformed("total_amount %v", err)
+		return channel.PaymentResult{}, wire.WithDetail(wire.Lacks("total_amount"), err)
 	}
 	t := trade{
 		Number:        fields.Get("out_trade_no"),
@@ -112,7 +112,7 @@ func paymentOf(fields url.Values) (channel.PaymentResult, error) {
 		t.Received = yuan(received)
 	}
 	if err := t.PaidAt.UnmarshalText([]byte(fields.Get("gmt_payment"))); err != nil {
-		return channel.PaymentResult{}, wire.Malformed("gmt_payment: %v", err)
+		return channel.PaymentResult{}, wire.WithDetail(wire.Lacks("gmt_payment"), err)
 	}
 	return t.result()
 }

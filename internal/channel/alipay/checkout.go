@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -70,13 +71,13 @@ func (c *Client) CreatePayment(ctx context.Context, payment channel.Payment) (ch
 func (c *Client) checkPayment(payment channel.Payment) error {
 	switch {
 	case !slices.Contains(c.config.Methods, payment.Method):
-		return wire.Unsendable("this merchant account does not offer the method %q", payment.Method)
+		return wire.Unsendable(wire.MethodNotOffered.With(reason.Term(payment.Method)))
 	case !numberPattern.MatchString(payment.Number):
-		return wire.Unsendable("the number must be at most 64 letters, digits and underscores")
+		return wire.Unsendable(badNumber.With())
 	case payment.Amount <= 0 || payment.Amount > maxPayment:
-		return wire.Unsendable("the amount must be positive, and at most %s", maxPayment.Display())
+		return wire.Unsendable(badAmount.With(reason.Yuan(maxPayment)))
 	case payment.SubMerchant != "":
-		return wire.Unsendable("an Alipay app has no sub-merchants")
+		return wire.Unsendable(noSubMerchants.With())
 	case payment.Subsidy != 0:
 		return refuseSubsidy()
 	case payment.Method == channel.JSAPI:
@@ -127,7 +128,7 @@ func (c *Client) precreate(ctx context.Context, r request, number string) (chann
 		return channel.Checkout{}, err
 	}
 	if created.QRCode == "" {
-		return channel.Checkout{}, wire.Malformed("the reply has no qr_code")
+		return channel.Checkout{}, wire.Lacks("qr_code")
 	}
 	return channel.Checkout{QRCode: created.QRCode}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -27,7 +28,7 @@ func (c *Client) DownloadBill(ctx context.Context, kind channel.BillKind, day ti
 		Date string `json:"bill_date"`
 	}{Type: billTypes[kind], Date: clock.Date(day)}
 	if content.Type == "" {
-		return wire.Unsendable("Alipay has no %q bill", kind)
+		return wire.Unsendable(wire.NoSuchBill.With(reason.Text(kind)))
 	}
 	var link struct {
 		URL string `json:"bill_download_url"`
@@ -39,32 +40,31 @@ func (c *Client) DownloadBill(ctx context.Context, kind channel.BillKind, day ti
 	if err := wire.CheckBillLink(link.URL, c.endpoint, billOrigins...); err != nil {
 		return err
 	}
-	if err := c.fetchBill(ctx, link.URL, to); err != nil {
-		return fmt.Errorf("download the bill: %w", wire.WithoutURL(err))
-	}
-	return nil
+	return c.fetchBill(ctx, link.URL, to)
 }
 
 func (c *Client) fetchBill(ctx context.Context, link string, to io.Writer) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, link, nil)
 	if err != nil {
-		return err
+		return fmt.Errorf("make the bill's request: %w", wire.WithoutURL(err))
 	}
 	response, err := c.files.Do(request)
 	if err != nil {
-		return err
+		return wire.NoAnswer("download the bill", wire.WithoutURL(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return wire.Unknown(fmt.Sprintf("HTTP_%d", response.StatusCode), "the link gave no file")
+		return wire.BadStatus(response.StatusCode)
 	}
 	// An error page must not be kept as the day's bill.
 	const zipMark = "PK"
 	file := bufio.NewReader(response.Body)
 	start, _ := file.Peek(len(zipMark)) // a short or unreadable file fails the comparison
 	if string(start) != zipMark {
-		return wire.Malformed("the file is not a zip archive")
+		return wire.Malformed(notZip.With())
 	}
-	_, err = io.Copy(to, file)
-	return err
+	if _, err := io.Copy(to, file); err != nil {
+		return wire.NoAnswer("download the bill", err)
+	}
+	return nil
 }

@@ -23,7 +23,7 @@ func (c *Client) QueryCap(ctx context.Context, _ string) (money.Rate, error) {
 	}
 	percent, err := answer.Percent.Int64()
 	if err != nil {
-		return 0, wire.Malformed("the reply has the max_ratio %q", answer.Percent)
+		return 0, wire.Lacks("max_ratio")
 	}
 	return money.Rate(percent * 100), nil
 }
@@ -40,7 +40,7 @@ func (c *Client) QueryHeld(ctx context.Context, from channel.SharedPayment) (mon
 		return 0, err
 	}
 	if answer.Held == nil {
-		return 0, wire.Malformed("the reply has no unsettled_amount")
+		return 0, wire.Lacks("unsettled_amount")
 	}
 	return money.Fen(*answer.Held), nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -18,11 +19,11 @@ type miniProgramBuyer struct {
 
 func (c *Client) checkMiniProgramPayment(payment channel.Payment) error {
 	if payment.AppID != "" && !c.PaysInApp(payment.AppID, "") {
-		return wire.Unsendable("the mini-program %q is not among this merchant account's mini_app_ids", payment.AppID)
+		return wire.Unsendable(foreignMiniProgram.With(reason.Quoted(payment.AppID)))
 	}
 	kind := identityType(payment.OpenID)
 	if kind != byUserID && kind != byOpenID {
-		return wire.Unsendable("the payer must be named by an Alipay openid or user id (2088…)")
+		return wire.Unsendable(needsPayer.With())
 	}
 	return nil
 }
@@ -53,7 +54,7 @@ func (c *Client) createTrade(ctx context.Context, r request, number string) (cha
 		return channel.Checkout{}, err
 	}
 	if created.ChannelNumber == "" {
-		return channel.Checkout{}, wire.Malformed("the reply has no trade_no")
+		return channel.Checkout{}, wire.Lacks("trade_no")
 	}
 	return channel.Checkout{TradeNo: created.ChannelNumber}, nil
 }

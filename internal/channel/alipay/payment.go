@@ -59,13 +59,13 @@ func (t trade) result() (channel.PaymentResult, error) {
 	}
 	state, known := tradeStates[t.Status]
 	if !known || t.Number == "" {
-		return channel.PaymentResult{}, wire.Malformed("payment %q has the trade_status %q", t.Number, t.Status)
+		return channel.PaymentResult{}, wire.UnknownValue("trade_status", t.Status)
 	}
 	if state == channel.Closed && !t.PaidAt.time.IsZero() {
 		state = channel.Succeeded // paid, then refunded in full
 	}
 	if state == channel.Succeeded && (t.Amount <= 0 || t.ChannelNumber == "") {
-		return channel.PaymentResult{}, wire.Malformed("paid payment %q lacks its amount or trade_no", t.Number)
+		return channel.PaymentResult{}, wire.Lacks("total_amount", "trade_no")
 	}
 	result := channel.PaymentResult{
 		Number:        t.Number,
@@ -77,7 +77,7 @@ func (t trade) result() (channel.PaymentResult, error) {
 		Payer:         cmp.Or(t.BuyerID, t.BuyerOpenID),
 	}
 	if state == channel.Closed {
-		result.Reason = t.Status
+		result.Reason = wire.Failure("", t.Status)
 	}
 	return result, nil
 }

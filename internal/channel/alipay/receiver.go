@@ -34,9 +34,9 @@ func (c Config) CheckReceiver(r channel.Receiver) error {
 	to := receiverOf(r)
 	switch {
 	case to.Type == "":
-		return fault.BadFieldEnglish("account", "must be an Alipay user id (2088…), login (phone or e-mail) or openid")
+		return fault.BadField("account", notAnAccount.With())
 	case to.Type == receiverTypes[byLogin] && to.Name == "":
-		return fault.BadFieldEnglish("name", "is needed to pay an Alipay login")
+		return fault.BadField("name", loginNeedsName.With())
 	}
 	return nil
 }
@@ -47,7 +47,7 @@ func (c *Client) NeedsAdding(channel.Receiver) bool { return true }
 // AddReceiver implements channel.Sharer.
 func (c *Client) AddReceiver(ctx context.Context, _ channel.SharedPayment, r channel.Receiver) error {
 	if err := c.config.CheckReceiver(r); err != nil {
-		return wire.Unsendable("the receiver's %v", err)
+		return wire.BadReceiver(err)
 	}
 	return c.changeRelation(ctx, request{method: "alipay.trade.royalty.relation.bind", codes: bindCodes, failsShare: true}, r)
 }
@@ -74,9 +74,9 @@ func (c *Client) changeRelation(ctx context.Context, change request, r channel.R
 	case "SUCCESS":
 		return nil
 	case "FAIL":
-		return wire.Refusal(channel.Rejected, answer.Result, "Alipay did not accept the receiver; check the account and its name")
+		return wire.Finding(channel.Rejected, answer.Result, receiverRefused.With())
 	}
-	return wire.Malformed("the reply has the result_code %q", answer.Result)
+	return wire.UnknownValue("result_code", answer.Result)
 }
 
 // naming compares the ids that a line shows with a receiver's. Alipay does not promise to repeat the kind of id

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -25,7 +26,7 @@ type refundRequest struct {
 // The reply does not say which shares went back, so a refund that may have taken some is queried at once.
 func (c *Client) Refund(ctx context.Context, refund channel.Refund) (channel.RefundResult, error) {
 	if refund.Amount <= 0 || refund.Number == "" {
-		return channel.RefundResult{}, wire.Unsendable("a refund needs a number and a positive amount")
+		return channel.RefundResult{}, wire.Unsendable(badRefund.With())
 	}
 	content := refundRequest{
 		PaymentNumber: refund.PaymentNumber,
@@ -76,7 +77,7 @@ func (c *Client) QueryRefund(ctx context.Context, refund channel.Refund) (channe
 		return channel.RefundResult{}, err
 	}
 	if record.Amount <= 0 {
-		return channel.RefundResult{}, wire.Malformed("refund %q has the amount %d", refund.Number, record.Amount)
+		return channel.RefundResult{}, wire.Lacks("refund_amount")
 	}
 	result := channel.RefundResult{Number: refund.Number, PaymentNumber: refund.PaymentNumber, State: channel.Pending}
 	if mayTakeSharesBack(refund) {
@@ -86,7 +87,7 @@ func (c *Client) QueryRefund(ctx context.Context, refund channel.Refund) (channe
 		}
 		if err != nil {
 			// The refund exists, whatever the query that failed says of its own subject.
-			return channel.RefundResult{}, wire.Unknown("RETURNS_UNREAD", "the buyer has been refunded, but the shares that went back cannot be read yet: %v", err)
+			return channel.RefundResult{}, wire.Unknown("RETURNS_UNREAD", returnsUnread.With(reason.Of(err)))
 		}
 	}
 	result.State = channel.Succeeded
@@ -143,9 +144,9 @@ func (c *Client) queryRefund(ctx context.Context, paymentNumber, number string) 
 	}
 	switch record.Status {
 	case "":
-		return refundRecord{}, wire.Refusal(channel.NotFound, "NO_REFUND_STATUS", "Alipay has made no refund under this number")
+		return refundRecord{}, wire.Finding(channel.NotFound, "NO_REFUND_STATUS", noRefund.With())
 	case "REFUND_SUCCESS":
 		return record, nil
 	}
-	return refundRecord{}, wire.Malformed("refund %q has the status %q", number, record.Status)
+	return refundRecord{}, wire.UnknownValue("refund_status", record.Status)
 }

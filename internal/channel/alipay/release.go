@@ -30,7 +30,7 @@ func (c *Client) QueryRelease(ctx context.Context, release channel.Release) (cha
 		return channel.ShareResult{}, err
 	}
 	if slices.ContainsFunc(record.Lines, func(l shareOrderLine) bool { return l.Operation == plainRoyalty }) {
-		return channel.ShareResult{}, wire.Unknown(channel.Mismatch, "%q is the number of a share", release.Number)
+		return channel.ShareResult{}, wire.NumberOfShare(release.Number)
 	}
 	if len(record.Lines) > 0 {
 		return record.Lines[0].result()

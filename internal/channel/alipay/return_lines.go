@@ -10,7 +10,7 @@ import (
 )
 
 // errReturnsPending reports that Alipay has not finished taking a share back.
-var errReturnsPending = wire.Unknown("RETURN_PENDING", "Alipay is still taking a share back")
+var errReturnsPending = wire.Unknown("RETURN_PENDING", returnPending.With())
 
 // returnLine is money that went back from a receiver, from whichever query lists it.
 type returnLine struct {

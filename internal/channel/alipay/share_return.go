@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -21,7 +22,7 @@ type returnRequest struct {
 // ReturnShare implements channel.Sharer. Like a refund, a return has no number at Alipay, and is Pending on a repeat.
 func (c *Client) ReturnShare(ctx context.Context, shareReturn channel.ShareReturn) (channel.ShareResult, error) {
 	if shareReturn.Number == "" || shareReturn.Amount <= 0 || shareReturn.Amount > shareReturn.Line.Amount {
-		return channel.ShareResult{}, wire.Unsendable("a return needs a number and a positive amount, no more than the share's")
+		return channel.ShareResult{}, wire.Unsendable(wire.BadReturn.With())
 	}
 	from := receiverOf(shareReturn.Line.Receiver)
 	content := returnRequest{
@@ -60,7 +61,7 @@ func (c *Client) QueryReturn(ctx context.Context, shareReturn channel.ShareRetur
 	if err != nil {
 		return channel.ShareResult{}, err
 	}
-	mismatch := wire.Unknown(channel.Mismatch, "refund %q is not this return", shareReturn.Number)
+	mismatch := wire.Unknown(channel.Mismatch, otherRefund.With(reason.Quoted(shareReturn.Number)))
 	switch {
 	case record.Amount != 0:
 		// A return gives the buyer nothing, so this is a real refund under the same number.
@@ -71,7 +72,7 @@ func (c *Client) QueryReturn(ctx context.Context, shareReturn channel.ShareRetur
 	case slices.Equal(returned, []channel.ReturnedShare{{Account: from.Account, Amount: shareReturn.Amount}}):
 		return channel.ShareResult{State: channel.Succeeded}, nil
 	case len(returned) == 0:
-		return channel.ShareResult{State: channel.Failed, Reason: "Alipay took nothing back from the receiver"}, nil
+		return channel.ShareResult{State: channel.Failed, Reason: nothingReturned.With()}, nil
 	}
 	return channel.ShareResult{}, mismatch
 }

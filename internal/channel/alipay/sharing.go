@@ -1,7 +1,6 @@
 package alipay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -66,11 +65,11 @@ type shareOrderLine struct {
 func (l shareOrderLine) result() (channel.ShareResult, error) {
 	state, known := lineStates[l.State]
 	if !known {
-		return channel.ShareResult{}, wire.Malformed("a settlement's line has the state %q", l.State)
+		return channel.ShareResult{}, wire.UnknownValue("state", l.State)
 	}
 	result := channel.ShareResult{State: state, ChannelNumber: l.ChannelNumber}
 	if state == channel.Failed {
-		result.Reason = cmp.Or(wire.Clean(l.ErrorCode), l.State)
+		result.Reason = wire.Failure(l.ErrorCode, l.State)
 		// Alipay's sample of a line has its code without the prefix.
 		result.Permanent = l.ErrorCode == alreadyReleased || "ACQ."+l.ErrorCode == alreadyReleased
 	}
@@ -81,7 +80,7 @@ func (l shareOrderLine) result() (channel.ShareResult, error) {
 // It uses the synchronous mode, in which the whole order is carried out or none of it.
 func (c *Client) sendShareOrder(ctx context.Context, content shareOrderRequest, codes codeTable) (string, error) {
 	if content.Number == "" || content.Payment == "" {
-		return "", wire.Unsendable("sharing needs a number of its own, and Alipay's number for the payment")
+		return "", wire.Unsendable(wire.LacksNumber.With())
 	}
 	var answer struct {
 		Payment       string `json:"trade_no"`
@@ -103,12 +102,12 @@ type shareOrderRecord struct {
 
 // errNoShareOrder stands for a successful reply without lines. Alipay does not say how it answers for a
 // number that it has never seen, and this may be the way. Sending the same number again is safe in any case.
-var errNoShareOrder = wire.Refusal(channel.NotFound, "NO_SHARE_LINES", "Alipay has moved no money under this number")
+var errNoShareOrder = wire.Finding(channel.NotFound, "NO_SHARE_LINES", noShareLines.With())
 
 func (c *Client) queryShareOrder(ctx context.Context, key shareOrderKey, codes codeTable) (shareOrderRecord, error) {
 	if key.Number == "" || key.Payment == "" {
 		// Alipay would answer INVALID_PARAMETER, which reads as "no record".
-		return shareOrderRecord{}, wire.Unsendable("a query needs the share order's number, and Alipay's number for the payment")
+		return shareOrderRecord{}, wire.Unsendable(wire.LacksNumber.With())
 	}
 	var record shareOrderRecord
 	r := request{method: "alipay.trade.order.settle.query", content: key, codes: codes}

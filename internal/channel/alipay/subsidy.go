@@ -7,7 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
 
-func refuseSubsidy() error { return wire.Unsendable("Alipay has no subsidies") }
+func refuseSubsidy() error { return wire.Unsendable(noSubsidies.With()) }
 
 // Subsidize implements channel.Sharer. It always refuses.
 func (c *Client) Subsidize(context.Context, channel.Subsidy) (channel.ShareResult, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -86,11 +87,11 @@ func (c *Client) CheckTransfer(transfer channel.Transfer) error {
 	to := payeeOf(transfer.Payee)
 	switch {
 	case !c.keys.certificateMode():
-		return fault.RefuseEnglish("transfers_unavailable", "this Alipay app is in key mode, and transfers need certificate mode").On("channel")
+		return fault.Refuse("transfers_unavailable", transfersNeedCertificates.With()).On("channel")
 	case to.Type == "":
-		return fault.BadFieldEnglish("payee.account", "must be an Alipay user id (2088…), login (phone or e-mail) or openid")
+		return fault.BadField("payee.account", notAnAccount.With())
 	case to.Type == byLogin && to.Name == "":
-		return fault.BadFieldEnglish("payee.name", "is needed to pay an Alipay login")
+		return fault.BadField("payee.name", loginNeedsName.With())
 	}
 	return wire.CheckTransferAmount(transfer.Amount, c.config.MaxTransfer)
 }
@@ -98,7 +99,7 @@ func (c *Client) CheckTransfer(transfer channel.Transfer) error {
 // Transfer implements channel.Client.
 func (c *Client) Transfer(ctx context.Context, transfer channel.Transfer) (channel.TransferResult, error) {
 	if err := c.CheckTransfer(transfer); err != nil {
-		return channel.TransferResult{}, wire.Unsendable("%v", err)
+		return channel.TransferResult{}, wire.Unsendable(reason.Of(err))
 	}
 	content := transferRequest{
 		transferKey: transferKeyOf(transfer),
@@ -138,14 +139,14 @@ func (c *Client) callTransfer(ctx context.Context, r request, number string) (ch
 	}
 	state, known := transferStates[answer.Status]
 	if !known {
-		return channel.TransferResult{}, wire.Malformed("transfer %q has the status %q", number, answer.Status)
+		return channel.TransferResult{}, wire.UnknownValue("status", answer.Status)
 	}
 	result := channel.TransferResult{Number: number, State: state, ChannelNumber: answer.ChannelNumber, Amount: money.Fen(answer.Amount)}
 	if state != channel.Pending {
 		result.FinishedAt = cmp.Or(answer.PaidAt, answer.SentAt).time
 	}
 	if state == channel.Failed {
-		result.Reason = cmp.Or(wire.Clean(answer.ErrorCode+" "+answer.FailReason), answer.Status)
+		result.Reason = wire.Failure(answer.ErrorCode+" "+answer.FailReason, answer.Status)
 	}
 	return result, nil
 }

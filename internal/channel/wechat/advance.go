@@ -110,10 +110,10 @@ func (r advanceReturn) answerTo(asked channel.Advance) (channel.AdvanceRecovery,
 	}
 	state, known := recoveryStates[r.Result]
 	if !known {
-		return channel.AdvanceRecovery{}, wire.Malformed("the recovery of refund %q has the result %q", r.Refund, r.Result)
+		return channel.AdvanceRecovery{}, wire.UnknownValue("result", r.Result)
 	}
 	if state == channel.Succeeded && !validAmount(r.Amount) {
-		return channel.AdvanceRecovery{}, wire.Malformed("the recovery of refund %q lacks its amount", r.Refund)
+		return channel.AdvanceRecovery{}, wire.Lacks("return_amount")
 	}
 	return channel.AdvanceRecovery{State: state, ChannelNumber: r.ChannelNumber, Amount: r.Amount, RecoveredAt: r.ReturnedAt.time}, nil
 }
@@ -130,10 +130,10 @@ func (c *Client) QueryAdvanceRecovery(ctx context.Context, advance channel.Advan
 
 func (c *Client) callAboutAdvance(ctx context.Context, advance channel.Advance, r request) (channel.AdvanceRecovery, error) {
 	if !c.config.Partner {
-		return channel.AdvanceRecovery{}, wire.Unsendable("only a 收付通 platform advances refunds")
+		return channel.AdvanceRecovery{}, wire.Unsendable(advancesNeedPlatform.With())
 	}
 	if advance.SubMerchant == "" || advance.RefundReceipt == "" {
-		return channel.AdvanceRecovery{}, wire.Unsendable("a recovery needs the sub-merchant, and WeChat's number for the refund")
+		return channel.AdvanceRecovery{}, wire.Unsendable(badRecovery.With())
 	}
 	r.path = "/v3/ecommerce/refunds/" + url.PathEscape(advance.RefundReceipt) + "/return-advance"
 	var record advanceReturn

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -15,6 +14,7 @@ import (
 	"github.com/wechatpay-apiv3/wechatpay-go/core/auth/validators"
 	"github.com/wechatpay-apiv3/wechatpay-go/core/consts"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -72,7 +72,7 @@ func (c *Client) call(ctx context.Context, r request, result any) error {
 		return nil
 	}
 	if err := json.Unmarshal(answer.body, result); err != nil {
-		return answer.withRequestID(wire.Malformed("the reply cannot be read: %v", err))
+		return answer.withRequestID(wire.Unreadable(err))
 	}
 	return nil
 }
@@ -86,11 +86,11 @@ func (c *Client) send(ctx context.Context, r request) (reply, error) {
 	// The SDK reports every status outside 2xx as an APIError, but that is a reply like any other.
 	_, refused := errors.AsType[*core.APIError](err)
 	if err != nil && !refused {
-		return reply{}, fmt.Errorf("call WeChat Pay: %w", err)
+		return reply{}, wire.NoAnswer("call WeChat Pay", err)
 	}
 	body, err := io.ReadAll(result.Response.Body)
 	if err != nil {
-		return reply{}, fmt.Errorf("read WeChat Pay's reply: %w", err)
+		return reply{}, wire.NoAnswer("read WeChat Pay's reply", err)
 	}
 	return reply{status: result.Response.StatusCode, header: result.Response.Header, body: body}, nil
 }
@@ -118,7 +118,8 @@ func (r reply) signed() bool { return r.header.Get(consts.WechatPaySignature) !=
 
 func (r reply) verify(ctx context.Context, verifier auth.Verifier) error {
 	if err := verify(ctx, verifier, r.header, r.body); err != nil {
-		return r.withRequestID(wire.Unknown("BAD_SIGNATURE", "the reply (HTTP %d) cannot be verified: %v", r.status, err))
+		unverified := wire.Unknown("BAD_SIGNATURE", badSignature.With(reason.Count(r.status)))
+		return r.withRequestID(wire.WithDetail(unverified, err))
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ func (c *Client) ReadCallback(request *http.Request) (channel.Callback, error) {
 		return channel.Callback{}, err
 	}
 	if err := verify(request.Context(), c.keys, request.Header, body); err != nil {
-		return channel.Callback{}, wire.Unknown("BAD_SIGNATURE", "the notice cannot be verified: %v", err)
+		return channel.Callback{}, wire.WithDetail(wire.UnverifiedCallback(), err)
 	}
 	var envelope struct {
 		Event    string    `json:"event_type"`
@@ -49,7 +49,7 @@ func (c *Client) ReadCallback(request *http.Request) (channel.Callback, error) {
 // decodeCallback reads a callback's envelope or its decrypted resource.
 func decodeCallback(text []byte, into any) error {
 	if err := json.Unmarshal(text, into); err != nil {
-		return wire.Malformed("the notice cannot be read: %v", err)
+		return wire.Unreadable(err)
 	}
 	return nil
 }

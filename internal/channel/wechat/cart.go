@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -78,10 +79,10 @@ func (c *Client) CreateCart(ctx context.Context, cart channel.Cart) (channel.Che
 
 func (c *Client) checkCart(cart channel.Cart) error {
 	if !c.CombinesPayments() {
-		return wire.Unsendable("only a 收付通 platform or a service provider can collect a cart")
+		return wire.Unsendable(cartsNeedPartner.With())
 	}
 	if len(cart.Payments) == 0 || len(cart.Payments) > channel.MaxCartPayments {
-		return wire.Unsendable("a cart has 1 to %d payments", channel.MaxCartPayments)
+		return wire.Unsendable(badCartSize.With(reason.Count(channel.MaxCartPayments)))
 	}
 	for _, payment := range cart.Payments {
 		if err := c.checkSubMerchant(payment.SubMerchant); err != nil {
@@ -204,7 +205,7 @@ func (c *Client) cartResult(t combinedTransaction) (channel.CartResult, error) {
 		return channel.CartResult{}, err
 	}
 	if len(t.SubOrders) == 0 {
-		return channel.CartResult{}, wire.Malformed("cart %q has no sub_orders", t.Number)
+		return channel.CartResult{}, wire.Lacks("sub_orders")
 	}
 	cart := channel.CartResult{Number: t.Number}
 	for _, subOrder := range t.SubOrders {
@@ -223,7 +224,7 @@ func (c *Client) cartResult(t combinedTransaction) (channel.CartResult, error) {
 		}
 		cart.State = cmp.Or(cart.State, result.State)
 		if result.State != cart.State {
-			return channel.CartResult{}, wire.Malformed("cart %q has both %s and %s payments", t.Number, cart.State, result.State)
+			return channel.CartResult{}, wire.Malformed(mixedCart.With(wire.Value(t.Number), reason.Term(cart.State), reason.Term(result.State)))
 		}
 		cart.Payments = append(cart.Payments, result)
 	}

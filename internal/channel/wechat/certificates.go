@@ -7,6 +7,7 @@ import (
 
 	"github.com/wechatpay-apiv3/wechatpay-go/utils"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -26,12 +27,12 @@ func decrypter(key string) func(encrypted) ([]byte, error) {
 	const nonceLength = 12 // GCM panics on any other length
 	return func(s encrypted) ([]byte, error) {
 		if s.Algorithm != "AEAD_AES_256_GCM" || len(s.Nonce) != nonceLength {
-			return nil, wire.Malformed("cannot decrypt algorithm %q with a nonce of %d bytes", s.Algorithm, len(s.Nonce))
+			return nil, wire.Malformed(unknownCipher.With(wire.Value(s.Algorithm), reason.Count(len(s.Nonce))))
 		}
 		plain, err := utils.DecryptAES256GCM(key, s.AssociatedData, s.Nonce, s.Ciphertext)
 		if err != nil {
-			return nil, wire.Refusal(channel.Misconfigured, "CANNOT_DECRYPT",
-				"api_v3_key does not decrypt the message; is it the key now set in the merchant console?")
+			return nil, wire.Finding(channel.Misconfigured, "CANNOT_DECRYPT",
+				wrongDecryptionKey.With())
 		}
 		return []byte(plain), nil
 	}
@@ -55,7 +56,7 @@ func (c *Client) downloadCertificates(ctx context.Context, held keySet) ([]*x509
 	}
 	readable := json.Unmarshal(answer.body, &list) == nil
 	if !readable || len(list.Data) == 0 {
-		return nil, answer.withRequestID(wire.Malformed("the reply lists no certificates"))
+		return nil, answer.withRequestID(wire.Malformed(noCertificates.With()))
 	}
 	fresh := keySet{public: held.public}
 	for _, item := range list.Data {
@@ -65,7 +66,7 @@ func (c *Client) downloadCertificates(ctx context.Context, held keySet) ([]*x509
 		}
 		certificate, ok := parseRSACertificate(text)
 		if !ok {
-			return nil, answer.withRequestID(wire.Malformed("a platform certificate cannot be read"))
+			return nil, answer.withRequestID(wire.Malformed(badCertificate.With()))
 		}
 		fresh.certificates = append(fresh.certificates, certificate)
 	}

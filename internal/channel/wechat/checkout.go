@@ -14,6 +14,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -82,7 +83,7 @@ func (c *Client) checkout(ctx context.Context, payment channel.Payment, prepaid 
 	case payment.Method == channel.App && prepaid.PrepayID != "":
 		return c.appCheckout(ctx, payment, prepaid.PrepayID)
 	}
-	return channel.Checkout{}, wire.Malformed("the reply has nothing to pay by %s with", payment.Method)
+	return channel.Checkout{}, wire.Lacks("code_url", "h5_url", "prepay_id")
 }
 
 func (c *Client) checkPayment(payment channel.Payment) error {
@@ -90,19 +91,19 @@ func (c *Client) checkPayment(payment channel.Payment) error {
 	hasIP := ipErr == nil
 	switch {
 	case !slices.Contains(c.config.Methods, payment.Method):
-		return wire.Unsendable("this merchant account does not offer the method %q", payment.Method)
+		return wire.Unsendable(wire.MethodNotOffered.With(reason.Term(payment.Method)))
 	case !c.PaysInApp(c.appOf(payment), payment.SubMerchant):
-		return wire.Unsendable("the app %q is not one of this merchant account's", payment.AppID)
+		return wire.Unsendable(paysInForeignApp.With(reason.Quoted(payment.AppID)))
 	case payment.Amount <= 0:
-		return wire.Unsendable("the amount must be positive")
+		return wire.Unsendable(wire.NotPositive.With())
 	case payment.Subsidy < 0 || payment.Subsidy > c.config.maxSubsidy():
-		return wire.Unsendable("this merchant account takes a subsidy of at most %s", c.config.maxSubsidy().Yuan())
+		return wire.Unsendable(subsidyTooLarge.With(reason.Yuan(c.config.maxSubsidy())))
 	case payment.Subsidy > 0 && !payment.Shared:
-		return wire.Unsendable("only a payment that is held for sharing can have a subsidy")
+		return wire.Unsendable(subsidyNeedsSharing.With())
 	case payment.Method == channel.JSAPI && payment.OpenID == "":
-		return wire.Unsendable("a JSAPI payment needs the payer's openid")
+		return wire.Unsendable(needsPayer.With())
 	case payment.Method == channel.H5 && !hasIP:
-		return wire.Unsendable("an H5 payment needs the payer's IP address")
+		return wire.Unsendable(needsPayersAddress.With())
 	}
 	return c.checkSubMerchant(payment.SubMerchant)
 }

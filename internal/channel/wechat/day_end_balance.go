@@ -32,7 +32,7 @@ func (c *Client) QueryDayEndBalance(ctx context.Context, subMerchant string, day
 		return channel.Balance{}, err
 	}
 	if answer.Available == nil {
-		return channel.Balance{}, wire.Malformed("the reply has no available_amount")
+		return channel.Balance{}, wire.Lacks("available_amount")
 	}
 	return channel.Balance{Available: *answer.Available, Pending: answer.Pending}, nil
 }

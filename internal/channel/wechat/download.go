@@ -5,7 +5,6 @@ import (
 	"crypto/sha1"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"net/url"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/wechatpay-apiv3/wechatpay-go/core"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -46,7 +46,7 @@ func (c *Client) DownloadBill(ctx context.Context, kind channel.BillKind, day ti
 	case channel.SubFundsBill:
 		return c.downloadSubFundsBill(ctx, day, to)
 	default:
-		return wire.Unsendable("WeChat Pay has no %q bill", kind)
+		return wire.Unsendable(wire.NoSuchBill.With(reason.Text(kind)))
 	}
 	var link billLink
 	if err := c.call(ctx, r, &link); err != nil {
@@ -84,10 +84,10 @@ func (c *Client) copyFile(ctx context.Context, address string, to io.Writer) err
 		return c.refusal(ctx, request{codes: billFileCodes}, answer)
 	}
 	if err != nil {
-		return fmt.Errorf("download the bill: %w", wire.WithoutURL(err))
+		return wire.NoAnswer("download the bill", wire.WithoutURL(err))
 	}
 	if _, err := io.Copy(to, result.Response.Body); err != nil {
-		return fmt.Errorf("download the bill: %w", err)
+		return wire.NoAnswer("download the bill", err)
 	}
 	return nil
 }
@@ -95,7 +95,7 @@ func (c *Client) copyFile(ctx context.Context, address string, to io.Writer) err
 func (l billLink) checkHash(sum []byte) error {
 	got := hex.EncodeToString(sum)
 	if !strings.EqualFold(got, l.Hash) {
-		return wire.Unknown("BAD_HASH", "the bill's hash is %s, but WeChat Pay announced %s", got, l.Hash)
+		return wire.Unknown("BAD_HASH", billDamaged.With(reason.Text(got), wire.Value(l.Hash)))
 	}
 	return nil
 }

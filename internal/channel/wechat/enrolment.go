@@ -96,10 +96,10 @@ const maxReason = 1024
 func (r enrolmentRecord) state() (channel.EnrolmentState, error) {
 	stage, known := enrolmentStages[r.State]
 	if !known {
-		return channel.EnrolmentState{}, wire.Malformed("an application has the state %q", r.State)
+		return channel.EnrolmentState{}, wire.UnknownValue("applyment_state", r.State)
 	}
 	if stage == channel.EnrolmentFinished && !merchantIDPattern.MatchString(r.SubMerchant) {
-		return channel.EnrolmentState{}, wire.Malformed("a finished application lacks its sub_mchid")
+		return channel.EnrolmentState{}, wire.Lacks("sub_mchid")
 	}
 	state := channel.EnrolmentState{
 		Stage:         stage,

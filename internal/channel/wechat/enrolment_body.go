@@ -60,7 +60,7 @@ func (s *sealer) seal(values ...*string) {
 		s.private = append(s.private, *value)
 		sealed, err := utils.EncryptOAEPWithPublicKey(*value, s.key.key)
 		if err != nil {
-			s.err = wire.Unsendable("a name or an address is too long to be encrypted")
+			s.err = wire.Unsendable(cannotEncrypt.With())
 		}
 		*value = sealed
 	}

@@ -24,7 +24,7 @@ func (c *Client) QueryFeeAccount(ctx context.Context) (channel.FeeAccount, error
 	case err != nil:
 		return unknown, err
 	case balance.Available == nil:
-		return unknown, wire.Malformed("the reply has no available_amount")
+		return unknown, wire.Lacks("available_amount")
 	default:
 		return channel.FeeAccount{State: channel.FeeAccountOpen, Available: *balance.Available}, nil
 	}

@@ -27,7 +27,7 @@ func (c *Client) QueryCap(ctx context.Context, subMerchant string) (money.Rate, 
 		return 0, err
 	}
 	if granted.Cap == nil || *granted.Cap < 0 || *granted.Cap > money.Whole {
-		return 0, wire.Malformed("the reply has no usable max_ratio")
+		return 0, wire.Lacks("max_ratio")
 	}
 	return *granted.Cap, wire.Expect("sub_mchid", granted.SubMerchant, subMerchant)
 }
@@ -35,7 +35,7 @@ func (c *Client) QueryCap(ctx context.Context, subMerchant string) (money.Rate, 
 // QueryHeld implements channel.Sharer. WeChat answers NotFound for a payment that is not settled yet.
 func (c *Client) QueryHeld(ctx context.Context, from channel.SharedPayment) (money.Fen, error) {
 	if from.ChannelNumber == "" {
-		return 0, wire.Unsendable("the query needs WeChat's number for the payment")
+		return 0, wire.Unsendable(wire.LacksNumber.With())
 	}
 	collection := "/transactions/"
 	if c.config.Partner {
@@ -54,7 +54,7 @@ func (c *Client) QueryHeld(ctx context.Context, from channel.SharedPayment) (mon
 		return 0, err
 	}
 	if left.Amount == nil || *left.Amount < 0 {
-		return 0, wire.Malformed("the reply has no usable unsplit_amount")
+		return 0, wire.Lacks("unsplit_amount")
 	}
 	return *left.Amount, nil
 }

@@ -133,7 +133,7 @@ func (k *keyring) refreshIf(ctx context.Context, needed func(keySet) bool) error
 	case k.downloading <- struct{}{}:
 		defer func() { <-k.downloading }()
 	case <-ctx.Done():
-		return fmt.Errorf("wait for platform certificates: %w", ctx.Err())
+		return wire.NoAnswer("wait for platform certificates", ctx.Err())
 	}
 	set := k.held()
 	if !needed(set) {
@@ -168,7 +168,7 @@ func (k *keyring) current(ctx context.Context) (platformKey, error) {
 	if refreshErr != nil {
 		return platformKey{}, refreshErr
 	}
-	return platformKey{}, wire.Malformed("WeChat Pay has no platform certificate that is still valid")
+	return platformKey{}, wire.Malformed(noValidCertificate.With())
 }
 
 // Verify implements the SDK's auth.Verifier. An unfamiliar serial may be a new certificate.

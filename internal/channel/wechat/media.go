@@ -31,7 +31,7 @@ func (c *Client) UploadMedia(ctx context.Context, file channel.MediaFile) (strin
 		return "", err
 	}
 	if uploaded.MediaID == "" {
-		return "", wire.Malformed("the reply has no media_id")
+		return "", wire.Lacks("media_id")
 	}
 	return uploaded.MediaID, nil
 }

@@ -100,7 +100,7 @@ func (m *miniProgram) accessToken(ctx context.Context, refused string) (string, 
 		return "", err
 	}
 	if reply.AccessToken == "" {
-		return "", wire.Malformed("the reply has no access_token")
+		return "", wire.Lacks("access_token")
 	}
 	m.token = reply.AccessToken
 	m.replaceAt = time.Now().Add(time.Duration(reply.ExpiresIn)*time.Second - tokenMargin)
@@ -120,10 +120,10 @@ func (m *miniProgram) post(ctx context.Context, c openCall, token string, result
 		Message string `json:"errmsg"`
 	}
 	if err := json.Unmarshal(body, &status); err != nil {
-		return wire.Malformed("the reply is not JSON")
+		return wire.Unreadable(errors.New("it is not JSON"))
 	}
 	if status.Code == nil && c.path != tokenPath {
-		return wire.Malformed("the reply has no errcode")
+		return wire.Lacks("errcode")
 	}
 	if status.Code != nil && *status.Code != 0 {
 		message := strings.NewReplacer(m.secret(), "[secret]", cmp.Or(token, m.secret()), "[token]").Replace(status.Message)
@@ -133,7 +133,7 @@ func (m *miniProgram) post(ctx context.Context, c openCall, token string, result
 		return nil
 	}
 	if err := json.Unmarshal(body, result); err != nil {
-		return wire.Malformed("the reply cannot be read: %v", err)
+		return wire.Unreadable(err)
 	}
 	return nil
 }
@@ -157,15 +157,15 @@ func (m *miniProgram) exchange(ctx context.Context, c openCall, token string) ([
 	request.Header.Set("Content-Type", "application/json")
 	response, err := m.http.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("call %s: %w", m.endpoint.Host, wire.WithoutURL(err))
+		return nil, wire.NoAnswer("call "+m.endpoint.Host, wire.WithoutURL(err))
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
 	if err != nil {
-		return nil, fmt.Errorf("read the reply of %s: %w", m.endpoint.Host, err)
+		return nil, wire.NoAnswer("read the reply of "+m.endpoint.Host, err)
 	}
 	if response.StatusCode != http.StatusOK {
-		return nil, wire.Unknown(fmt.Sprintf("HTTP_%d", response.StatusCode), "the reply is not WeChat's answer to the %s", c.codes.call)
+		return nil, wire.BadStatus(response.StatusCode)
 	}
 	return reply, nil
 }

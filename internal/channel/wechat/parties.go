@@ -34,9 +34,9 @@ func (c *Client) parties(appID, subMerchant string) parties {
 func (c *Client) checkSubMerchant(subMerchant string) error {
 	switch {
 	case c.config.hasSubMerchants() && subMerchant == "":
-		return wire.Unsendable("a 收付通 platform or a service provider needs the sub-merchant")
+		return wire.Unsendable(needsSubMerchant.With())
 	case !c.config.hasSubMerchants() && subMerchant != "":
-		return wire.Unsendable("a direct merchant has no sub-merchants")
+		return wire.Unsendable(noSubMerchants.With())
 	}
 	return nil
 }

@@ -76,10 +76,10 @@ func (c *Client) paymentResult(t transaction) (channel.PaymentResult, error) {
 	}
 	state, known := paymentStates[t.State]
 	if !known || t.Number == "" {
-		return channel.PaymentResult{}, wire.Malformed("payment %q has the trade_state %q", t.Number, t.State)
+		return channel.PaymentResult{}, wire.UnknownValue("trade_state", t.State)
 	}
 	if state == channel.Succeeded && (!validAmount(t.Amount.Total) || t.ChannelNumber == "") {
-		return channel.PaymentResult{}, wire.Malformed("paid payment %q lacks its amount or transaction_id", t.Number)
+		return channel.PaymentResult{}, wire.Lacks("amount", "transaction_id")
 	}
 	result := channel.PaymentResult{
 		Number:        t.Number,
@@ -92,7 +92,7 @@ func (c *Client) paymentResult(t transaction) (channel.PaymentResult, error) {
 		Payer:         cmp.Or(t.Payer.OpenID, t.Payer.SubOpenID, t.Payer.PartnerOpenID),
 	}
 	if state == channel.Closed || state == channel.Failed {
-		result.Reason = cmp.Or(wire.Clean(t.StateText), t.State)
+		result.Reason = wire.Failure(t.StateText, t.State)
 	}
 	return result, nil
 }

@@ -62,15 +62,15 @@ func (c Config) CheckReceiver(receiver channel.Receiver) error {
 	isMerchant := receiver.Type == channel.Merchant
 	switch {
 	case !isMerchant && receiver.Type != channel.Person:
-		return fault.BadFieldEnglish("type", "must be %q or %q", channel.Merchant, channel.Person)
+		return fault.NotOneOf("type", channel.Merchant, channel.Person)
 	case isMerchant && !merchantIDPattern.MatchString(receiver.Account):
-		return fault.BadFieldEnglish("account", "must be a merchant number (商户号), which is all digits")
+		return fault.BadField("account", notMerchantNumber.With())
 	case !openIDPattern.MatchString(receiver.Account):
-		return fault.BadFieldEnglish("account", "must be the person's openid")
+		return fault.BadField("account", notOpenID.With())
 	case len(name) > maxNameBytes:
-		return fault.BadFieldEnglish("name", "is too long for WeChat Pay")
+		return fault.BadField("name", nameTooLong.With())
 	case isMerchant && name == "" && !c.needsNoAdding(receiver):
-		return fault.BadFieldEnglish("name", "is missing; give the merchant's full legal name (商户全称)")
+		return fault.BadField("name", legalNameMissing.With())
 	}
 	return nil
 }
@@ -101,7 +101,7 @@ func (c *Client) AddReceiver(ctx context.Context, from channel.SharedPayment, re
 		return err
 	}
 	if err := c.config.CheckReceiver(receiver); err != nil {
-		return wire.Unsendable("the receiver's %v", err)
+		return wire.BadReceiver(err)
 	}
 	if c.config.needsNoAdding(receiver) {
 		return nil
@@ -161,7 +161,7 @@ func (c *Client) encryptName(ctx context.Context, name string) (ciphertext, seri
 	}
 	ciphertext, err = utils.EncryptOAEPWithPublicKey(name, key.key)
 	if err != nil {
-		return "", "", wire.Unsendable("the name cannot be encrypted: %v", err)
+		return "", "", wire.WithDetail(wire.Unsendable(cannotEncrypt.With()), err)
 	}
 	return ciphertext, key.serial, nil
 }

@@ -29,11 +29,11 @@ func (c *Client) SealCard(ctx context.Context, card channel.Card) (channel.Seale
 	}
 	number, err := utils.EncryptOAEPWithPublicKey(card.Number, key.key)
 	if err != nil {
-		return channel.SealedCard{}, wire.Unsendable("the card's number cannot be encrypted: %v", err)
+		return channel.SealedCard{}, wire.WithDetail(wire.Unsendable(cannotEncrypt.With()), err)
 	}
 	name, err := utils.EncryptOAEPWithPublicKey(card.Name, key.key)
 	if err != nil {
-		return channel.SealedCard{}, wire.Unsendable("the name cannot be encrypted: %v", err)
+		return channel.SealedCard{}, wire.WithDetail(wire.Unsendable(cannotEncrypt.With()), err)
 	}
 	return channel.SealedCard{Bank: card.Bank, Number: number, Name: name, Key: key.serial}, nil
 }
@@ -45,7 +45,7 @@ func (c *Client) RedirectRefund(ctx context.Context, redirection channel.Redirec
 		return channel.RefundResult{}, err
 	}
 	if redirection.ChannelNumber == "" {
-		return channel.RefundResult{}, wire.Unsendable("WeChat's number for the refund is not known")
+		return channel.RefundResult{}, wire.Unsendable(refundNumberUnknown.With())
 	}
 	base := "/v3/refund/domestic/refunds/"
 	if c.config.Partner {

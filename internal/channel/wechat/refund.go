@@ -49,10 +49,10 @@ func (r refundRecord) result(status string) (channel.RefundResult, error) {
 	}
 	state, known := refundStates[status]
 	if !known || r.Number == "" {
-		return channel.RefundResult{}, wire.Malformed("refund %q has the status %q", r.Number, status)
+		return channel.RefundResult{}, wire.UnknownValue("status", status)
 	}
 	if state == channel.Succeeded && !validAmount(r.Amount.Refund) {
-		return channel.RefundResult{}, wire.Malformed("finished refund %q lacks its amount", r.Number)
+		return channel.RefundResult{}, wire.Lacks("amount")
 	}
 	result := channel.RefundResult{
 		Number:        r.Number,
@@ -66,7 +66,7 @@ func (r refundRecord) result(status string) (channel.RefundResult, error) {
 	}
 	result.Funding, result.Advanced = r.funding()
 	if state == channel.Failed || state == channel.Abnormal {
-		result.Reason = status
+		result.Reason = wire.Failure("", status)
 	}
 	return result, nil
 }
@@ -94,7 +94,7 @@ func (c *Client) Refund(ctx context.Context, refund channel.Refund) (channel.Ref
 		return channel.RefundResult{}, err
 	}
 	if refund.Amount <= 0 || refund.Amount > refund.PaymentAmount {
-		return channel.RefundResult{}, wire.Unsendable("the amount must be positive, and no more than the payment's")
+		return channel.RefundResult{}, wire.Unsendable(badRefund.With())
 	}
 	body := refundRequest{
 		parties:       parties{SubMerchant: refund.SubMerchant},

@@ -3,7 +3,6 @@ package wechat
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -78,7 +77,7 @@ func (c *Client) refusal(ctx context.Context, r request, answer reply) *channel.
 	}
 	readable := json.Unmarshal(answer.body, &body) == nil
 	if !readable || body.Code == "" {
-		return answer.withRequestID(wire.Unknown(fmt.Sprintf("HTTP_%d", answer.status), "the reply has no error code"))
+		return answer.withRequestID(wire.BadStatus(answer.status))
 	}
 	outcome := r.codes.classify(answer.status, body.Code, body.Message)
 	if r.personal {

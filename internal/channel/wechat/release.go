@@ -69,7 +69,7 @@ func (c *Client) releaseResult(order shareOrder) (channel.ShareResult, error) {
 	for _, line := range order.Lines {
 		// Under a share's number, WeChat answers with that share and releases nothing.
 		if !line.isFor(merchantReceiver, cmp.Or(order.SubMerchant, c.config.MerchantID)) {
-			return channel.ShareResult{}, wire.Unknown(channel.Mismatch, "%q is the number of a share", order.Number)
+			return channel.ShareResult{}, wire.NumberOfShare(order.Number)
 		}
 		var err error
 		result, err = line.result()

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -57,7 +58,7 @@ func (c *Client) shareRequest(ctx context.Context, share channel.Share) (body sh
 		serial = cmp.Or(serial, keySerial)
 		if keySerial != "" && keySerial != serial {
 			// A call names one key, and WeChat would reject the share for a name that it cannot read.
-			return shareRequest{}, "", wire.Refusal(channel.Throttled, "KEY_CHANGED", "WeChat Pay's key changed while the names were being encrypted")
+			return shareRequest{}, "", wire.Finding(channel.Throttled, "KEY_CHANGED", keyChanged.With())
 		}
 		kind, _ := c.config.describeReceiver(asked.Receiver, share.From.SubMerchant)
 		line := shareLine{
@@ -86,7 +87,7 @@ func (c Config) appsOfShare(share channel.Share) (receiverApps, error) {
 		}
 		_, apps := c.describeReceiver(line.Receiver, share.From.SubMerchant)
 		if named.AppID != "" && named != apps {
-			return receiverApps{}, wire.Unsendable("one share cannot pay openids of two apps")
+			return receiverApps{}, wire.Unsendable(twoApps.With())
 		}
 		named = apps
 	}
@@ -132,7 +133,7 @@ func blameMissingName(share channel.Share, err error) error {
 	}
 	blamed := *refusal
 	blamed.Outcome = channel.Misconfigured
-	blamed.Message += "; give the merchant's legal name in platform_receiver, or in the leader's payout details"
+	blamed.Finding = needsLegalName.With(reason.Text(refusal.Message))
 	return &blamed
 }
 

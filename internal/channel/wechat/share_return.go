@@ -34,10 +34,10 @@ type returnRecord struct {
 // funds is Pending: for five days, a repeat completes it if the money is there.
 func (c *Client) ReturnShare(ctx context.Context, shareReturn channel.ShareReturn) (channel.ShareResult, error) {
 	if shareReturn.Line.Receiver.Type != channel.Merchant {
-		return channel.ShareResult{}, wire.Unsendable("WeChat Pay takes nothing back from a person")
+		return channel.ShareResult{}, wire.Unsendable(noReturnFromPerson.With())
 	}
 	if shareReturn.Amount <= 0 || shareReturn.Amount > shareReturn.Line.Amount {
-		return channel.ShareResult{}, wire.Unsendable("the amount must be positive, and no more than the share's")
+		return channel.ShareResult{}, wire.Unsendable(wire.BadReturn.With())
 	}
 	body := returnRequest{
 		SubMerchant: shareReturn.From.SubMerchant,
@@ -66,7 +66,7 @@ func (c *Client) returnShortOfFunds(ctx context.Context, shareReturn channel.Sha
 		return channel.ShareResult{}, err
 	}
 	if result.State == channel.Pending {
-		result.Reason = refusal.Error()
+		result.Reason = refusal.Why()
 	}
 	return result, nil
 }
@@ -111,11 +111,11 @@ func (c *Client) callReturn(ctx context.Context, r request, shareReturn channel.
 	}
 	state, known := returnStates[record.Result]
 	if !known {
-		return channel.ShareResult{}, wire.Malformed("return %q has the result %q", shareReturn.Number, record.Result)
+		return channel.ShareResult{}, wire.UnknownValue("result", record.Result)
 	}
 	result := channel.ShareResult{State: state, ChannelNumber: cmp.Or(record.ReturnID, record.ReturnNo)}
 	if state == channel.Failed {
-		result.Reason = cmp.Or(wire.Clean(record.FailReason), record.Result)
+		result.Reason = wire.Failure(record.FailReason, record.Result)
 	}
 	return result, nil
 }

@@ -89,16 +89,16 @@ func (l shareOrderLine) result() (channel.ShareResult, error) {
 	case "SUCCESS":
 		return channel.ShareResult{State: channel.Succeeded, ChannelNumber: l.ChannelNumber}, nil
 	case "CLOSED":
-		reason := cmp.Or(wire.Clean(l.FailReason), l.Result)
+		code := wire.Clean(l.FailReason)
 		return channel.ShareResult{
 			State:         channel.Failed,
 			ChannelNumber: l.ChannelNumber,
-			Reason:        reason,
-			Permanent:     reason == "RECEIVER_HIGH_RISK",
-			Transient:     slices.Contains(transientFailures, reason),
+			Reason:        wire.Failure(code, l.Result),
+			Permanent:     code == "RECEIVER_HIGH_RISK",
+			Transient:     slices.Contains(transientFailures, code),
 		}, nil
 	}
-	return channel.ShareResult{}, wire.Malformed("a receiver has the result %q", l.Result)
+	return channel.ShareResult{}, wire.UnknownValue("result", l.Result)
 }
 
 // callShareOrder sends or queries a share order, and checks that the reply is about the order that key names.
@@ -107,7 +107,7 @@ func (c *Client) callShareOrder(ctx context.Context, r request, key shareOrderKe
 		return shareOrder{}, err
 	}
 	if key.Payment == "" || key.Number == "" {
-		return shareOrder{}, wire.Unsendable("sharing needs a number of its own, and WeChat's number for the payment")
+		return shareOrder{}, wire.Unsendable(wire.LacksNumber.With())
 	}
 	var order shareOrder
 	if err := c.call(ctx, r, &order); err != nil {

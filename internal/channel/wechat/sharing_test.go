@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
 
 var testShare = channel.Share{
@@ -65,7 +66,7 @@ func TestReceiverNamesAreEncryptedUnderTheNamedKey(t *testing.T) {
 func TestShareIsJudgedByItsOwnReceiversLine(t *testing.T) {
 	got, err := scripted(t, signed(200, sharedOrder)).QueryShare(t.Context(), testShare)
 	require.NoError(t, err)
-	require.Equal(t, testShare.ReportAll(channel.ShareResult{State: channel.Failed, ChannelNumber: "9", Reason: "NO_RELATION"}).Results, got.Results)
+	require.Equal(t, testShare.ReportAll(channel.ShareResult{State: channel.Failed, ChannelNumber: "9", Reason: wire.Failure("NO_RELATION", "")}).Results, got.Results)
 	require.Empty(t, got.Others)
 
 	for from, to := range map[string]string{

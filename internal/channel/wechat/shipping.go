@@ -2,9 +2,11 @@ package wechat
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -45,7 +47,7 @@ func (c *Client) ShippingApp(method channel.Method, appID string) string {
 func (c *Client) callMiniProgram(ctx context.Context, appID string, call openCall, result any) error {
 	app := c.miniPrograms[appID]
 	if app == nil {
-		return wire.Refusal(channel.Misconfigured, "NO_SECRET", "the configuration has no secret for mini-program "+appID)
+		return wire.Finding(channel.Misconfigured, "NO_SECRET", noSecret.With(reason.Text(appID)))
 	}
 	return app.call(ctx, call, result)
 }
@@ -84,7 +86,7 @@ func (c *Client) QueryShipping(ctx context.Context, payment channel.ShippedPayme
 func (o shippingOrder) state() (channel.ShippingState, error) {
 	stage, known := shippingStages[o.OrderState]
 	if !known {
-		return channel.ShippingState{}, wire.Malformed("order_state %d is unknown", o.OrderState)
+		return channel.ShippingState{}, wire.UnknownValue("order_state", strconv.Itoa(o.OrderState))
 	}
 	state := channel.ShippingState{Stage: stage, Reports: o.Shipping.FinishShippingCount, Payer: o.OpenID, InComplaint: o.InComplaint}
 	// Any sign of a report counts as one, or the next would use up the re-shipment.

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -85,16 +86,16 @@ func (c *Client) requestSealedParts(ctx context.Context, day time.Time) ([]seale
 	}
 	switch {
 	case answer.Count != len(answer.Parts):
-		return nil, wire.Malformed("the reply counts %d parts of the bill, and lists %d", answer.Count, len(answer.Parts))
+		return nil, wire.Malformed(partsMiscounted.With(reason.Count(answer.Count), reason.Count(len(answer.Parts))))
 	case answer.Count == 0:
-		return nil, wire.Refusal(channel.NoBill, "NO_STATEMENT_EXIST", "the reply lists no part of the bill")
+		return nil, wire.Finding(channel.NoBill, "NO_STATEMENT_EXIST", noParts.With())
 	case answer.Count > maxSealedParts:
-		return nil, wire.Malformed("the bill has %d parts, and %d at most can be read", answer.Count, maxSealedParts)
+		return nil, wire.Malformed(tooManyParts.With(reason.Count(answer.Count), reason.Count(maxSealedParts)))
 	}
 	slices.SortFunc(answer.Parts, func(a, b sealedPart) int { return cmp.Compare(a.Sequence, b.Sequence) })
 	for i, part := range answer.Parts {
 		if part.Sequence != i+1 {
-			return nil, wire.Malformed("the reply lacks part %d of the bill", i+1)
+			return nil, wire.Malformed(partMissing.With(reason.Count(i + 1)))
 		}
 		if err := c.checkBillLink(part.billLink); err != nil {
 			return nil, err
@@ -127,16 +128,16 @@ func (c *Client) writePart(part sealedPart, file *os.File, to io.Writer) error {
 func (c *Client) cipherOf(part sealedPart) (cipher.AEAD, error) {
 	key, err := c.unsealKey(part.SealedKey)
 	if err != nil {
-		return nil, wire.Malformed("the key of part %d of the bill does not open with the merchant's private key", part.Sequence)
+		return nil, wire.Malformed(partKeyLocked.With(reason.Count(part.Sequence)))
 	}
 	block, err := aes.NewCipher([]byte(key))
 	if err != nil {
-		return nil, wire.Malformed("the key of part %d of the bill has %d bytes", part.Sequence, len(key))
+		return nil, wire.Malformed(badPartKey.With(reason.Count(part.Sequence), reason.Count(len(key))))
 	}
 	// WeChat's examples have a nonce of 16 characters here, and of 12 elsewhere.
 	gcm, err := cipher.NewGCMWithNonceSize(block, len(part.Nonce))
 	if err != nil {
-		return nil, wire.Malformed("part %d of the bill has no nonce", part.Sequence)
+		return nil, wire.Malformed(partLacksNonce.With(reason.Count(part.Sequence)))
 	}
 	return gcm, nil
 }
@@ -166,11 +167,11 @@ func open(gcm cipher.AEAD, part sealedPart, ciphertext io.Reader, size int64) ([
 		return nil, fmt.Errorf("read part %d of the bill: %w", part.Sequence, err)
 	}
 	if sealed.Len() > maxSealedPart {
-		return nil, wire.Malformed("part %d of the bill has more than %d MiB", part.Sequence, maxSealedPart>>20)
+		return nil, wire.Malformed(partTooLarge.With(reason.Count(part.Sequence), reason.Count(maxSealedPart>>20)))
 	}
 	plain, err := gcm.Open(sealed.Bytes()[:0], []byte(part.Nonce), sealed.Bytes(), nil)
 	if err != nil {
-		return nil, wire.Unknown("BAD_HASH", "part %d of the bill cannot be decrypted, so it was damaged on its way", part.Sequence)
+		return nil, wire.Unknown("BAD_HASH", partDamaged.With(reason.Count(part.Sequence)))
 	}
 	return plain, nil
 }

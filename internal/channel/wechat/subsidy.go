@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -42,10 +43,10 @@ func (p subsidizedPayment) expect(from channel.SharedPayment) error {
 
 func (c *Client) checkSubsidized(from channel.SharedPayment) error {
 	if c.config.maxSubsidy() == 0 {
-		return wire.Unsendable("only a 收付通 platform has subsidies")
+		return wire.Unsendable(subsidiesNeedPlatform.With())
 	}
 	if from.ChannelNumber == "" {
-		return wire.Unsendable("a subsidy needs WeChat's number for the payment")
+		return wire.Unsendable(wire.LacksNumber.With())
 	}
 	return c.checkSubMerchant(from.SubMerchant)
 }
@@ -71,7 +72,7 @@ func (c *Client) Subsidize(ctx context.Context, subsidy channel.Subsidy) (channe
 		return channel.ShareResult{}, err
 	}
 	if subsidy.Number == "" || subsidy.Amount <= 0 || subsidy.Amount > maxSubsidy {
-		return channel.ShareResult{}, wire.Unsendable("a subsidy needs a number, and an amount from 0.01 to %s", maxSubsidy.Yuan())
+		return channel.ShareResult{}, wire.Unsendable(badSubsidy.With(reason.Yuan(maxSubsidy)))
 	}
 	body := subsidyRequest{
 		subsidizedPayment: subsidizedPaymentOf(subsidy.From),
@@ -105,14 +106,14 @@ func (r subsidyRecord) result() (channel.ShareResult, error) {
 	switch r.Result {
 	case "SUCCESS":
 		if r.ChannelNumber == "" {
-			return channel.ShareResult{}, wire.Malformed("a paid subsidy lacks its subsidy_id")
+			return channel.ShareResult{}, wire.Lacks("subsidy_id")
 		}
 		return channel.ShareResult{State: channel.Succeeded, ChannelNumber: r.ChannelNumber}, nil
 	case "FAIL", "REFUND":
 		// FAIL becomes REFUND once WeChat has put the money back. After either, it asks for a new number.
-		return channel.ShareResult{State: channel.Failed, ChannelNumber: r.ChannelNumber, Reason: r.Result, Transient: true}, nil
+		return channel.ShareResult{State: channel.Failed, ChannelNumber: r.ChannelNumber, Reason: wire.Failure("", r.Result), Transient: true}, nil
 	}
-	return channel.ShareResult{}, wire.Malformed("a subsidy has the result %q", r.Result)
+	return channel.ShareResult{}, wire.UnknownValue("result", r.Result)
 }
 
 type subsidyCancelRequest struct {
@@ -139,7 +140,7 @@ func (c *Client) CancelSubsidy(ctx context.Context, from channel.SharedPayment) 
 	}
 	if record.Result != "SUCCESS" {
 		// WeChat's guide counts any other result as a fault of its own system.
-		return channel.ShareResult{}, wire.Unknown("CANCEL_FAILED", "cancelling the subsidy gave the result %q", record.Result)
+		return channel.ShareResult{}, wire.Unknown("CANCEL_FAILED", subsidyNotCancelled.With(wire.Value(record.Result)))
 	}
 	return channel.ShareResult{State: channel.Succeeded}, nil
 }

@@ -40,7 +40,7 @@ func (c *Client) ReturnSubsidy(ctx context.Context, subsidyReturn channel.Subsid
 		return channel.ShareResult{}, err
 	}
 	if subsidyReturn.Number == "" || subsidyReturn.Amount <= 0 {
-		return channel.ShareResult{}, wire.Unsendable("a subsidy's return needs a number and a positive amount")
+		return channel.ShareResult{}, wire.Unsendable(badSubsidyReturn.With())
 	}
 	source := returnSource{Account: "AVAILABLE", Amount: subsidyReturn.Amount}
 	if subsidyReturn.FromHeld {
@@ -73,7 +73,7 @@ func (c *Client) ReturnSubsidy(ctx context.Context, subsidyReturn channel.Subsid
 	case "SUCCESS":
 		return channel.ShareResult{State: channel.Succeeded, ChannelNumber: record.ChannelNumber}, nil
 	case "FAIL":
-		return channel.ShareResult{State: channel.Failed, ChannelNumber: record.ChannelNumber, Reason: record.Result}, nil
+		return channel.ShareResult{State: channel.Failed, ChannelNumber: record.ChannelNumber, Reason: wire.Failure("", record.Result)}, nil
 	}
-	return channel.ShareResult{}, wire.Malformed("return %q has the result %q", subsidyReturn.Number, record.Result)
+	return channel.ShareResult{}, wire.UnknownValue("result", record.Result)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
 )
@@ -70,14 +71,14 @@ type transferRecord struct {
 func (t transferRecord) result() (channel.TransferResult, error) {
 	state, known := transferStates[t.State]
 	if !known || t.Number == "" {
-		return channel.TransferResult{}, wire.Malformed("transfer %q has the state %q", t.Number, t.State)
+		return channel.TransferResult{}, wire.UnknownValue("state", t.State)
 	}
 	result := channel.TransferResult{Number: t.Number, State: state, ChannelNumber: t.ChannelNumber, Amount: t.Amount}
 	if state == channel.Succeeded || state == channel.Failed {
 		result.FinishedAt = t.UpdatedAt.time
 	}
 	if state == channel.Failed {
-		result.Reason = cmp.Or(wire.Clean(t.FailReason), t.State)
+		result.Reason = wire.Failure(t.FailReason, t.State)
 	}
 	return result, nil
 }
@@ -109,7 +110,7 @@ func (c *Client) payeeApp(payee channel.Payee) string { return cmp.Or(payee.AppI
 
 func (c *Client) checkPayeeApp(payee channel.Payee) error {
 	if !c.config.isOwnApp(c.payeeApp(payee)) {
-		return fault.BadFieldEnglish("payee.app_id", "is not one of the merchant account's apps")
+		return fault.BadField("payee.app_id", foreignApp.With())
 	}
 	return nil
 }
@@ -118,9 +119,9 @@ func (c *Client) checkPayeeApp(payee channel.Payee) error {
 func (c *Client) checkPayee(payee channel.Payee) error {
 	switch {
 	case c.config.TransferScene == "":
-		return fault.RefuseEnglish("transfers_unavailable", "this WeChat Pay account has no transfer scene configured").On("channel")
+		return fault.Refuse("transfers_unavailable", noTransferScene.With()).On("channel")
 	case !openIDPattern.MatchString(payee.Account):
-		return fault.BadFieldEnglish("payee.account", "must be the payee's openid")
+		return fault.BadField("payee.account", notPayeesOpenID.With())
 	}
 	return nil
 }
@@ -135,7 +136,7 @@ func (c *Client) CheckTransfer(transfer channel.Transfer) error {
 	}
 	lacksName := strings.TrimSpace(transfer.Payee.Name) == "" && transfer.Amount >= nameAllowedFrom
 	if lacksName && c.config.RequirePayeeName {
-		return fault.BadFieldEnglish("payee.name", "is required by this merchant account, since WeChat Pay issues no receipt without it")
+		return fault.BadField("payee.name", nameNeededForReceipt.With())
 	}
 	return nil
 }
@@ -148,13 +149,13 @@ func (c *Client) checkSendable(transfer channel.Transfer) error {
 	}
 	name := strings.TrimSpace(transfer.Payee.Name)
 	if len(name) > maxNameBytes {
-		return fault.BadFieldEnglish("payee.name", "is too long for WeChat Pay")
+		return fault.BadField("payee.name", nameTooLong.With())
 	}
 	if err := wire.CheckTransferAmount(transfer.Amount, c.config.MaxTransfer); err != nil {
 		return err
 	}
 	if name == "" && transfer.Amount >= nameRequiredFrom {
-		return fault.BadFieldEnglish("payee.name", "is needed by WeChat Pay from %s", nameRequiredFrom.Display())
+		return fault.BadField("payee.name", nameNeededFrom.With(reason.Yuan(nameRequiredFrom)))
 	}
 	return nil
 }
@@ -162,7 +163,7 @@ func (c *Client) checkSendable(transfer channel.Transfer) error {
 // Transfer implements channel.Client. WeChat honours a repeat for three calendar days.
 func (c *Client) Transfer(ctx context.Context, transfer channel.Transfer) (channel.TransferResult, error) {
 	if err := c.checkSendable(transfer); err != nil {
-		return channel.TransferResult{}, wire.Unsendable("%v", err)
+		return channel.TransferResult{}, wire.Unsendable(reason.Of(err))
 	}
 	body := transferRequest{
 		AppID:   c.payeeApp(transfer.Payee),

@@ -60,11 +60,11 @@ type consentRecord struct {
 func (r consentRecord) result() (channel.ConsentResult, error) {
 	state, known := consentStates[r.State]
 	if !known || r.Number == "" {
-		return channel.ConsentResult{}, wire.Malformed("consent %q has the state %q", r.Number, r.State)
+		return channel.ConsentResult{}, wire.UnknownValue("state", r.State)
 	}
 	// A transfer names only the consent, so one that is in force is of no use unless we know whom it pays.
 	if state == channel.Succeeded && (r.OpenID == "" || r.AppID == "") {
-		return channel.ConsentResult{}, wire.Malformed("consent %q does not say whose it is", r.Number)
+		return channel.ConsentResult{}, wire.Lacks("appid", "openid")
 	}
 	result := channel.ConsentResult{
 		Number:        r.Number,
@@ -78,7 +78,7 @@ func (r consentRecord) result() (channel.ConsentResult, error) {
 	if state == channel.Closed {
 		result.ClosedAt = r.Close.At.time
 		result.Ending = cmp.Or(consentEndings[r.Close.Reason], channel.ConsentClosedByChannel)
-		result.Reason = wire.Clean(r.Close.Reason)
+		result.Reason = wire.Failure(r.Close.Reason, "")
 	}
 	return result, nil
 }

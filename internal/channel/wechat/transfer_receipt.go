@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"hash"
 	"io"
 	"net/url"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/setup"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/wire"
@@ -55,7 +55,7 @@ func (c *Client) callReceipt(ctx context.Context, r request) (receiptRecord, cha
 	}
 	state, known := receiptStates[record.State]
 	if !known {
-		return record, "", wire.Malformed("the receipt has the state %q", record.State)
+		return record, "", wire.UnknownValue("state", record.State)
 	}
 	return record, state, nil
 }
@@ -64,12 +64,12 @@ func (c *Client) callReceipt(ctx context.Context, r request) (receiptRecord, cha
 func (c *Client) CheckReceipt(transfer channel.Transfer, paidAt, now time.Time) error {
 	switch {
 	case transfer.Amount < nameAllowedFrom:
-		return fault.RefuseEnglish("receipt_needs_name",
-			"WeChat Pay takes no payee's name below %s, and issues no receipt without it", nameAllowedFrom.Display())
+		return fault.Refuse("receipt_needs_name",
+			receiptTooSmall.With(reason.Yuan(nameAllowedFrom)))
 	case strings.TrimSpace(transfer.Payee.Name) == "":
-		return fault.RefuseEnglish("receipt_needs_name", "it was sent without payee.name, and WeChat Pay issues no receipt without that")
+		return fault.Refuse("receipt_needs_name", receiptNeedsName.With())
 	case now.After(paidAt.In(clock.Beijing).AddDate(0, receiptMonths, 0)):
-		return fault.RefuseEnglish("receipt_too_old", "it was paid more than six months ago, and WeChat Pay issues no receipt after that")
+		return fault.Refuse("receipt_too_old", receiptTooOld.With())
 	}
 	return nil
 }
@@ -94,7 +94,7 @@ func (c *Client) FetchReceipt(ctx context.Context, transferNumber string) (chann
 	}
 	newHash, known := receiptHashes[record.HashType]
 	if !known {
-		return channel.ReceiptResult{}, wire.Malformed("the receipt's hash is of the type %q", record.HashType)
+		return channel.ReceiptResult{}, wire.UnknownValue("hash_type", record.HashType)
 	}
 	link := strings.TrimSpace(record.URL) // WeChat's example begins with a space
 	if err := checkReceiptLink(link, c.endpoint); err != nil {
@@ -109,10 +109,10 @@ func (c *Client) FetchReceipt(ctx context.Context, transferNumber string) (chann
 	digest.Write(file)
 	got := hex.EncodeToString(digest.Sum(nil))
 	if !strings.EqualFold(got, record.Hash) {
-		return channel.ReceiptResult{}, wire.Unknown("BAD_HASH", "the receipt's hash is %s, but WeChat Pay announced %s", got, record.Hash)
+		return channel.ReceiptResult{}, wire.Unknown("BAD_HASH", receiptDamaged.With(reason.Text(got), wire.Value(record.Hash)))
 	}
 	if !bytes.HasPrefix(file, []byte("%PDF-")) {
-		return channel.ReceiptResult{}, wire.Malformed("the receipt is not a PDF")
+		return channel.ReceiptResult{}, wire.Malformed(receiptNotPDF.With())
 	}
 	return channel.ReceiptResult{State: state, PDF: file, HashType: record.HashType, Hash: got}, nil
 }
@@ -122,14 +122,14 @@ func (c *Client) FetchReceipt(ctx context.Context, transferNumber string) (chann
 func checkReceiptLink(link string, endpoint *url.URL) error {
 	address, err := url.Parse(link)
 	if err != nil {
-		return wire.Malformed("the reply has no usable link to the receipt")
+		return wire.Lacks("download_url")
 	}
 	isEndpoint := address.Scheme == endpoint.Scheme && address.Host == endpoint.Host
 	isWeChat := address.Scheme == "https" && strings.HasSuffix(address.Host, merchantDomain) && !setup.IsLoopback(endpoint)
 	if address.User == nil && (isEndpoint || isWeChat) {
 		return nil
 	}
-	return wire.Unknown("BAD_RECEIPT_LINK", "the receipt is at %q, which is not one of WeChat Pay's hosts", address.Scheme+"://"+address.Host)
+	return wire.Unknown("BAD_RECEIPT_LINK", foreignReceiptLink.With(wire.Value(address.Scheme+"://"+address.Host)))
 }
 
 func (c *Client) downloadReceipt(ctx context.Context, link string) ([]byte, error) {
@@ -144,14 +144,14 @@ func (c *Client) downloadReceipt(ctx context.Context, link string) ([]byte, erro
 		return nil, refusal
 	}
 	if err != nil {
-		return nil, fmt.Errorf("download the receipt: %w", wire.WithoutURL(err))
+		return nil, wire.NoAnswer("download the receipt", wire.WithoutURL(err))
 	}
 	file, err := io.ReadAll(io.LimitReader(result.Response.Body, maxReceipt+1))
 	if err != nil {
-		return nil, fmt.Errorf("download the receipt: %w", err)
+		return nil, wire.NoAnswer("download the receipt", err)
 	}
 	if len(file) > maxReceipt {
-		return nil, wire.Malformed("the receipt has more than %d bytes", maxReceipt)
+		return nil, wire.Malformed(receiptTooLarge.With(reason.Count(maxReceipt)))
 	}
 	return file, nil
 }

@@ -48,7 +48,7 @@ func (c *Client) QuerySubMerchantBalance(ctx context.Context, subMerchant string
 		return channel.Balance{}, err
 	}
 	if balance.Available == nil {
-		return channel.Balance{}, wire.Malformed("the reply has no available_amount")
+		return channel.Balance{}, wire.Lacks("available_amount")
 	}
 	return channel.Balance{Available: *balance.Available, Pending: balance.Pending}, nil
 }
@@ -87,11 +87,11 @@ func (c *Client) withdrawalResult(w withdrawalRecord) (channel.WithdrawalResult,
 	}
 	state, known := withdrawalStates[w.Status]
 	if !known || w.Number == "" {
-		return channel.WithdrawalResult{}, wire.Malformed("withdrawal %q has the status %q", w.Number, w.Status)
+		return channel.WithdrawalResult{}, wire.UnknownValue("status", w.Status)
 	}
 	// The time says whether the number may be sent again.
 	if w.Amount <= 0 || w.CreatedAt.time.IsZero() {
-		return channel.WithdrawalResult{}, wire.Malformed("withdrawal %q lacks its amount or its create_time", w.Number)
+		return channel.WithdrawalResult{}, wire.Lacks("amount", "create_time")
 	}
 	return channel.WithdrawalResult{
 		Number: w.Number, SubMerchant: w.SubMerchant, State: state, ChannelNumber: w.ChannelNumber, Amount: w.Amount,

@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 )
@@ -137,7 +138,7 @@ func (s *Service) combinerFor(c cart) (channel.Combiner, error) {
 	}
 	combiner, ok := combinerOf(m)
 	if !ok {
-		return nil, fault.NewEnglish(fault.Unavailable, "merchant_account_missing", "the merchant account %q can no longer collect carts", m.Name)
+		return nil, fault.New(fault.Unavailable, "merchant_account_missing", cartsNoLonger.With(reason.Quoted(m.Name)))
 	}
 	return combiner, nil
 }
@@ -247,5 +248,5 @@ func refuseRefundOfCart(ctx context.Context, q db.Querier, application, number s
 	if _, err := findCart(ctx, q, application, number); err != nil {
 		return err
 	}
-	return fault.RefuseEnglish("not_refundable", "%s is a cart; refund each of its orders", number).About(number)
+	return fault.Refuse("not_refundable", cartNotRefundable.With(reason.Record(number))).About(number)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -96,7 +97,7 @@ func (s *Service) priceCart(ctx context.Context, tx *db.Tx, c cart, r PaymentReq
 		expiresAt = orderPaymentExpiry(now, expiresAt, offers[i].Until)
 	}
 	if r.Amount != due {
-		return nil, fault.RefuseEnglish("amount_changed", "amount: %d is due on the orders", due).On("amount").Short(r.Amount, due)
+		return nil, fault.Refuse("amount_changed", dueOnCart.With(reason.Yuan(due))).On("amount").Short(r.Amount, due)
 	}
 	for _, p := range c {
 		p.ExpiresAt = expiresAt
@@ -189,7 +190,7 @@ func (s *Service) startCartCheckout(ctx context.Context, c cart, actor string) (
 	s.logCallError(c.asPayment().Header, callErr)
 	return s.updateCart(ctx, c.number(), func(tx *db.Tx, c cart) error {
 		if refused && c[0].Checkout == nil {
-			return s.endCart(ctx, tx, c, Failed, callErr.Error())
+			return s.endCart(ctx, tx, c, Failed, reason.Of(callErr))
 		}
 		for _, p := range c {
 			p.noteCheckout(checkout, callErr, tx.Now())

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -26,9 +27,9 @@ func (s *Service) applyCartResult(ctx context.Context, tx *db.Tx, c cart, result
 		}
 		return s.bookPayments(ctx, tx, paid...)
 	case channel.Failed:
-		return s.endCart(ctx, tx, c, Failed, "failed at the channel")
+		return s.endCart(ctx, tx, c, Failed, failedAtChannel.With())
 	case channel.Closed:
-		return s.endCart(ctx, tx, c, Closed, "closed at the channel")
+		return s.endCart(ctx, tx, c, Closed, closedAtChannel.With())
 	default:
 		return nil
 	}
@@ -58,11 +59,11 @@ func (s *Service) failIfOtherOrders(ctx context.Context, tx *db.Tx, c cart, resu
 	if c.isReportedAs(results) {
 		return nil
 	}
-	return s.endCart(ctx, tx, c, Failed, "the channel has other orders under this number; use another reference")
+	return s.endCart(ctx, tx, c, Failed, cartHasOtherOrders.With())
 }
 
 // endCart ends a locked cart as Failed or Closed, if it is open. Its orders can then be paid anew.
-func (s *Service) endCart(ctx context.Context, tx *db.Tx, c cart, status Status, reason string) error {
+func (s *Service) endCart(ctx context.Context, tx *db.Tx, c cart, status Status, why reason.Reason) error {
 	if !c[0].open() {
 		return nil
 	}
@@ -74,7 +75,7 @@ func (s *Service) endCart(ctx context.Context, tx *db.Tx, c cart, status Status,
 		return fmt.Errorf("lock the orders of cart %s: %w", c.number(), err)
 	}
 	for _, p := range c {
-		if err := s.endUnpaid(ctx, tx, p, status, reason); err != nil {
+		if err := s.endUnpaid(ctx, tx, p, status, why); err != nil {
 			return err
 		}
 	}
@@ -107,7 +108,7 @@ func (s *Service) followCart(ctx context.Context, c cart, actor string) (cart, e
 		switch {
 		case callErr != nil:
 		case result.State == channel.Closed:
-			err = s.endCart(ctx, tx, c, Closed, cmp.Or(result.Reason, "closed at the channel"))
+			err = s.endCart(ctx, tx, c, Closed, cmp.Or(result.Reason, closedAtChannel.With()))
 		case reported.State != "": // it is empty if the channel has not heard of the cart
 			err = s.applyCartResult(ctx, tx, c, reported, actor)
 		}
@@ -121,22 +122,22 @@ func (s *Service) followCart(ctx context.Context, c cart, actor string) (cart, e
 	})
 }
 
-// reasonToCloseCart returns why a cart should no longer be payable, or "" if all of it is still wanted.
-func (s *Service) reasonToCloseCart(ctx context.Context, c cart) (string, error) {
+// reasonToCloseCart returns why a cart should no longer be payable, or no reason if all of it is still wanted.
+func (s *Service) reasonToCloseCart(ctx context.Context, c cart) (reason.Reason, error) {
 	own := c[0].ownReasonToClose(s.DB.Clock().Now())
-	if own != "" || !c[0].open() {
+	if !own.IsZero() || !c[0].open() {
 		return own, nil
 	}
 	for _, p := range c {
-		reason, err := s.reasonToClose(ctx, p)
+		why, err := s.reasonToClose(ctx, p)
 		if err != nil {
-			return "", err
+			return reason.Reason{}, err
 		}
-		if reason != "" {
-			return "order " + p.OrderNumber + " of its cart has been paid otherwise, or has ended", nil
+		if !why.IsZero() {
+			return cartOrderEnded.With(reason.Record(p.OrderNumber)), nil
 		}
 	}
-	return "", nil
+	return reason.Reason{}, nil
 }
 
 // followWithCart follows up a whole cart, given one of its payments or the cart as a payment, and returns that as saved.
@@ -157,7 +158,7 @@ func (s *Service) closeWithCart(ctx context.Context, p Payment, actor string) (P
 	c, err := s.updateCart(ctx, p.checkoutNumber(), func(tx *db.Tx, c cart) error {
 		named := c.payment(p.Number)
 		if named.Status == Succeeded {
-			return wrongStatus(&named.Header, "closed")
+			return named.wrongStatus()
 		}
 		for _, part := range c {
 			part.requestClose(tx.Now())

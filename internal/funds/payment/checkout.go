@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -38,7 +39,7 @@ func (s *Service) startCheckout(ctx context.Context, p Payment, actor string) (P
 	return payments.update(ctx, s.DB, p.Number, func(tx *db.Tx, p *Payment) error {
 		if isRefusal(callErr) && p.open() && p.Checkout == nil {
 			// It is safe to fail the payment. Whatever an earlier call did, nobody has a checkout to pay with.
-			return s.endUnpaid(ctx, tx, p, Failed, callErr.Error())
+			return s.endUnpaid(ctx, tx, p, Failed, reason.Of(callErr))
 		}
 		p.noteCheckout(checkout, callErr, tx.Now())
 		return nil
@@ -57,11 +58,11 @@ func (p *Payment) noteCheckout(checkout channel.Checkout, callErr error, now tim
 		return
 	}
 	if callErr != nil {
-		p.LastError = callErr.Error()
+		p.LastError = reason.Of(callErr)
 		return
 	}
 	p.Status = Processing
 	p.Checkout = &checkout
 	p.SentAt = now
-	p.LastError = ""
+	p.LastError = reason.Reason{}
 }

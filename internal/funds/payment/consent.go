@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
@@ -58,8 +59,8 @@ type Consent struct {
 	Confirmation    *channel.Confirmation `json:"confirmation,omitempty" doc:"For awaits_payee: pass it to requestMerchantTransfer on the payee's device."`
 	ChannelNumber   string                `json:"channel_number,omitempty" doc:"WeChat's authorization_id."`
 	Ending          channel.ConsentEnding `json:"ending,omitempty" enum:"by_merchant,by_payee,by_channel,lapsed,refused,other_payee" doc:"Why it is closing, is closed or has failed."`
-	Reason          string                `json:"reason,omitempty" doc:"WeChat's own words for the ending."`
-	LastError       string                `json:"last_error,omitempty" doc:"Why the last call to WeChat brought no result."`
+	Reason          reason.Reason         `json:"reason,omitzero" doc:"WeChat's own words for the ending."`
+	LastError       reason.Reason         `json:"last_error,omitzero" doc:"Why the last call to WeChat brought no result."`
 	NextQueryAt     time.Time             `json:"-"` // zero while it is active, and once it has ended
 	Actor           string                `json:"actor" example:"key:3fk9x2qa"`
 	CreatedAt       time.Time             `json:"created_at"`

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -99,7 +100,7 @@ func (s *Service) insertConsent(ctx context.Context, tx *db.Tx, identity idempot
 func withdrawableAccount(ctx context.Context, q db.Querier, application, number string) (ledger.Account, error) {
 	account, err := ledger.FindAccount(ctx, q, application, number)
 	if fault.Code(err) == "not_found" {
-		return account, fault.RefuseEnglish("unknown_account", "account: account %q does not exist", number).On("account")
+		return account, fault.Refuse("unknown_account", unknownWallet.With(reason.Quoted(number))).On("account")
 	}
 	if err != nil {
 		return account, err
@@ -108,7 +109,7 @@ func withdrawableAccount(ctx context.Context, q db.Querier, application, number 
 		return account, refusal.On("account")
 	}
 	if account.Type != ledger.Balance {
-		return account, fault.BadFieldEnglish("account", "must be a balance account, since no other can be withdrawn from")
+		return account, fault.BadField("account", notBalanceAccount.With())
 	}
 	return account, nil
 }
@@ -120,9 +121,9 @@ func onConsentField(err error) error {
 	case refusal == nil:
 		return err
 	case refusal.Field == "payee.account":
-		return fault.BadFieldEnglish("openid", "must be the payee's openid")
+		return fault.BadField("openid", notOpenID.With())
 	case refusal.Field == "payee.app_id":
-		return fault.BadFieldEnglish("app_id", "is not one of the merchant account's apps")
+		return fault.BadField("app_id", foreignApp.With())
 	default:
 		return refusal.On("merchant_account")
 	}
@@ -140,7 +141,7 @@ func refuseSecondConsent(ctx context.Context, tx *db.Tx, application, merchantAc
 	if len(open) == 0 {
 		return nil
 	}
-	return fault.RefuseEnglish("consent_exists", "openid: this payee has consent %s, which is %s; use it, or close it first", open[0].Number, open[0].Status).
+	return fault.Refuse("consent_exists", consentExists.With(reason.Record(open[0].Number), reason.Term(open[0].Status))).
 		On("openid").About(open[0].Number)
 }
 

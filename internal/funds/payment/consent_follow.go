@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
@@ -24,7 +24,7 @@ func (s *Service) QueryConsent(ctx context.Context, caller idempotency.Caller, n
 }
 
 // CloseConsent takes a consent out of use at once, and asks WeChat to close it. Closing it again changes nothing.
-func (s *Service) CloseConsent(ctx context.Context, caller idempotency.Caller, number, reason string) (Consent, error) {
+func (s *Service) CloseConsent(ctx context.Context, caller idempotency.Caller, number, why string) (Consent, error) {
 	c, err := s.FindConsent(ctx, caller.Application, number)
 	if err != nil {
 		return c, err
@@ -43,9 +43,9 @@ func (s *Service) CloseConsent(ctx context.Context, caller idempotency.Caller, n
 				return nil
 			}
 			before := c.Masked()
-			c.stop(ConsentClosing, channel.ConsentClosedByMerchant, "")
+			c.stop(ConsentClosing, channel.ConsentClosedByMerchant, reason.Reason{})
 			c.NextQueryAt = tx.Now()
-			entry := audit.Change{Actor: caller.Actor, Action: "consent.close_requested", Subject: number, Reason: reason}
+			entry := audit.Change{Actor: caller.Actor, Action: "consent.close_requested", Subject: number, Reason: why}
 			return audit.Write(ctx, tx, entry, &before, new(c.Masked()))
 		})
 		return err
@@ -104,8 +104,8 @@ func callAboutConsent(ctx context.Context, consenter channel.Consenter, c Consen
 		request := func(ctx context.Context) (channel.ConsentResult, error) {
 			return consenter.RequestConsent(ctx, c.forChannel())
 		}
-		refused := func(reason string) channel.ConsentResult {
-			return channel.ConsentResult{State: channel.Failed, Reason: reason}
+		refused := func(why reason.Reason) channel.ConsentResult {
+			return channel.ConsentResult{State: channel.Failed, Reason: why}
 		}
 		return SendOnce(ctx, request, query, refused)
 	case c.Status == ConsentClosing:
@@ -133,37 +133,38 @@ func saveConsentAnswer(ctx context.Context, tx *db.Tx, id int64, result channel.
 		waitingSince := c.UpdatedAt
 		c.applyAnswer(result, callErr, tx.Now())
 		c.schedule(tx.Now())
-		var trouble, message string
+		var trouble string
+		var message reason.Reason
 		switch {
 		case c.Ending == channel.ConsentClosedByChannel:
 			trouble = "closed"
-			message = "WeChat has closed this standing consent, so its payee must confirm each withdrawal. WeChat's reason: " + c.Reason
-		case c.LastError != "" && c.Status != ConsentActive && tx.Now().Sub(waitingSince) >= AlertAfter:
+			message = consentClosed.With(cmp.Or(c.Reason, noReasonGiven.With()))
+		case !c.LastError.IsZero() && c.Status != ConsentActive && tx.Now().Sub(waitingSince) >= AlertAfter:
 			trouble = string(c.Status)
-			message = fmt.Sprintf("The standing consent is %s, and will be tried again. The last call to %s met: %s", c.Status, c.MerchantAccount, c.LastError)
+			message = consentStuck.With(reason.Term(c.Status), reason.Text(c.MerchantAccount), c.LastError)
 		default:
 			return nil
 		}
 		return alert.Raise(ctx, tx, alert.Alert{
-			Application: c.Application, Kind: alert.ConsentProblem, Subject: c.Number, DedupKey: trouble, Message: fault.English(message),
+			Application: c.Application, Kind: alert.ConsentProblem, Subject: c.Number, DedupKey: trouble, Message: message,
 		})
 	})
 }
 
 // applyAnswer moves a consent that has not ended by what WeChat says. An answer that is older than its status changes nothing.
 func (c *Consent) applyAnswer(result channel.ConsentResult, callErr error, now time.Time) {
-	c.LastError = ""
+	c.LastError = reason.Reason{}
 	lapsed := c.offered() && !now.Before(c.ExpiresAt)
 	notFound := channel.OutcomeOf(callErr) == channel.NotFound
 	switch {
 	case notFound && lapsed:
-		c.stop(ConsentClosed, channel.ConsentLapsed, "")
+		c.stop(ConsentClosed, channel.ConsentLapsed, reason.Reason{})
 	case notFound && !c.offered():
-		c.stop(ConsentClosed, cmp.Or(c.Ending, channel.ConsentClosedByChannel), callErr.Error())
+		c.stop(ConsentClosed, cmp.Or(c.Ending, channel.ConsentClosedByChannel), reason.Of(callErr))
 	case callErr != nil:
-		c.LastError = callErr.Error()
+		c.LastError = reason.Of(callErr)
 	case result.OpenID != "" && (result.OpenID != c.OpenID || result.AppID != c.AppID):
-		c.stop(ConsentFailed, ConsentOtherPayee, "")
+		c.stop(ConsentFailed, ConsentOtherPayee, reason.Reason{})
 	case result.State == channel.Failed && c.Status == ConsentCreated:
 		c.stop(ConsentFailed, ConsentRefused, result.Reason)
 	case result.State == channel.Closed:
@@ -175,7 +176,7 @@ func (c *Consent) applyAnswer(result channel.ConsentResult, callErr error, now t
 		c.GivenAt = cmp.Or(result.GivenAt, now).UTC()
 	case result.State == channel.AwaitsPayee && lapsed:
 		// WeChat is late in closing it. It must not keep the payee from being asked anew.
-		c.stop(ConsentClosing, channel.ConsentLapsed, "")
+		c.stop(ConsentClosing, channel.ConsentLapsed, reason.Reason{})
 	case result.Confirmation != nil && c.Status == ConsentCreated:
 		c.Status = ConsentAwaitsPayee
 		c.Confirmation = result.Confirmation
@@ -184,10 +185,10 @@ func (c *Consent) applyAnswer(result channel.ConsentResult, callErr error, now t
 }
 
 // stop takes the consent out of use.
-func (c *Consent) stop(status ConsentStatus, ending channel.ConsentEnding, reason string) {
+func (c *Consent) stop(status ConsentStatus, ending channel.ConsentEnding, why reason.Reason) {
 	c.Status = status
 	c.Ending = ending
-	c.Reason = reason
+	c.Reason = why
 	c.Confirmation = nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -39,8 +38,8 @@ func (s *Service) raiseDiscrepancy(ctx context.Context, tx *db.Tx, d discrepancy
 }
 
 // repairDiscrepancies closes a record's open discrepancies of the given kinds, with a note that says why.
-func (s *Service) repairDiscrepancies(ctx context.Context, tx *db.Tx, number, note string, kinds ...discrepancy.Kind) error {
-	if err := s.Discrepancies.Repair(ctx, tx, number, fault.English(note), kinds...); err != nil {
+func (s *Service) repairDiscrepancies(ctx context.Context, tx *db.Tx, number string, note reason.Reason, kinds ...discrepancy.Kind) error {
+	if err := s.Discrepancies.Repair(ctx, tx, number, note, kinds...); err != nil {
 		return fmt.Errorf("repair the discrepancies of %s: %w", number, err)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -80,7 +81,7 @@ func (s *Service) configuredMerchant(name string) (Merchant, bool) {
 func (s *Service) Merchant(name string) (Merchant, error) {
 	m, ok := s.configuredMerchant(name)
 	if !ok {
-		return m, fault.NewEnglish(fault.Unavailable, "merchant_account_missing", "this instance's configuration lacks the merchant account %q", name)
+		return m, fault.New(fault.Unavailable, "merchant_account_missing", merchantMissing.With(reason.Quoted(name)))
 	}
 	return m, nil
 }

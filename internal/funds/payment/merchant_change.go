@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
 
@@ -81,11 +82,11 @@ func (change MerchantAccountChange) apply(a MerchantAccount) (MerchantAccount, e
 	startsMaintenance := change.Maintenance != nil && *change.Maintenance
 	switch {
 	case givesTimes && !startsMaintenance:
-		return a, fault.BadFieldEnglish("maintenance", "must be true when its times are given")
+		return a, fault.BadField("maintenance", timesNeedMaintenance.With())
 	case !a.MaintenanceUntil.IsZero() && !a.MaintenanceUntil.After(a.MaintenanceFrom):
-		return a, fault.BadFieldEnglish("maintenance_until", "must be after maintenance_from")
+		return a, fault.NotAfter("maintenance_until", "maintenance_from")
 	case a.MaxAmount != 0 && a.MinAmount > a.MaxAmount:
-		return a, fault.BadFieldEnglish("min_amount", "is above max_amount, so no payment would fit")
+		return a, fault.BadField("min_amount", minimumAboveMaximum.With(reason.Field("max_amount")))
 	}
 	return a, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -22,8 +23,8 @@ type Orders interface {
 	// Offer says how a new payment may pay its order, or refuses a payment that the order does not want.
 	// It must not rely on the payment's amount, which in a cart comes from the offer.
 	Offer(ctx context.Context, tx *db.Tx, p *Payment) (Offer, error)
-	// Unwanted returns why an open payment's order no longer wants it, or "" if it still does.
-	Unwanted(ctx context.Context, p *Payment) (string, error)
+	// Unwanted returns why an open payment's order no longer wants it, or no reason if it still does.
+	Unwanted(ctx context.Context, p *Payment) (reason.Reason, error)
 	// Paid books each payment for its order, or says why it is a surplus. It returns one result for each payment.
 	Paid(ctx context.Context, tx *db.Tx, paid []PaidPayment) ([]OrderBooking, error)
 	// NotPaid tells an order that a payment has ended without paying it.

@@ -32,7 +32,7 @@ type outflow[T any, P record[T], R any] struct {
 	send   func(context.Context) (R, error)
 	query  func(context.Context) (R, error)
 	apply  func(context.Context, *db.Tx, P, R) error // applies a result to the locked record
-	failed func(reason string) R                     // makes the result that stands for a refusal
+	failed func(why reason.Reason) R                 // makes the result that stands for a refusal
 
 	// The fields below are optional.
 
@@ -100,7 +100,7 @@ func (o outflow[T, P, R]) queryOnly(ctx context.Context, seen Header) (T, error)
 	return o.table.update(ctx, o.DB, seen.Number, func(tx *db.Tx, r P) error {
 		h := r.header()
 		if h.awaitsChannel() {
-			h.LastError = recovery.PausedReason
+			h.LastError = recovery.ErrPaused.Reason
 			h.NextQueryAt = tx.Now().Add(o.QueryAfter)
 		}
 		return nil
@@ -190,8 +190,7 @@ func (o outflow[T, P, R]) reportStuck(ctx context.Context, tx *db.Tx, h Header, 
 			Application: h.Application,
 			Kind:        alert.PayoutStuck,
 			Subject:     h.Number,
-			Message: fault.English(fmt.Sprintf("The %s is waiting, and will be tried again. The last call to %s met: %s",
-				o.table.noun, h.MerchantAccount, h.LastError)),
+			Message:     outflowStuck.With(reason.Term(o.table.noun), reason.Text(h.MerchantAccount), h.LastError),
 		})
 		if err != nil {
 			return fmt.Errorf("alert that %s is stuck: %w", h.Number, err)

@@ -6,14 +6,15 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
 
 // abandon fails a record that the channel will not take, because a person asks for that.
 // It refuses unless the channel says, at this moment, that it has no such record.
-func (o outflow[T, P, R]) abandon(ctx context.Context, r T, actor, reason string) (T, error) {
-	if err := fault.CheckReason("reason", reason); err != nil {
+func (o outflow[T, P, R]) abandon(ctx context.Context, r T, actor, why string) (T, error) {
+	if err := fault.CheckReason("reason", why); err != nil {
 		return r, err
 	}
 	seen := *P(&r).header()
@@ -21,7 +22,7 @@ func (o outflow[T, P, R]) abandon(ctx context.Context, r T, actor, reason string
 		return r, nil
 	}
 	if seen.Status != Processing {
-		return r, wrongStatus(&seen, "abandoned")
+		return r, seen.wrongStatus()
 	}
 	if o.DB.Clock().Now().Sub(seen.SentAt) < ResendGap {
 		return r, mayBePaid(seen.Number)
@@ -39,10 +40,10 @@ func (o outflow[T, P, R]) abandon(ctx context.Context, r T, actor, reason string
 		if !r.header().idleSince(seen, tx.Now()) {
 			return mayBePaid(seen.Number)
 		}
-		if err := o.apply(ctx, tx, r, o.failed("abandoned: "+reason)); err != nil {
+		if err := o.apply(ctx, tx, r, o.failed(abandonedBecause.With(reason.Text(why)))); err != nil {
 			return err
 		}
-		entry := audit.Change{Actor: actor, Action: o.table.noun + ".abandoned", Subject: seen.Number, Reason: reason}
+		entry := audit.Change{Actor: actor, Action: o.table.noun + ".abandoned", Subject: seen.Number, Reason: why}
 		if err := audit.Write(ctx, tx, entry, &seen, r.header()); err != nil {
 			return fmt.Errorf("audit %s: %w", entry.Action, err)
 		}
@@ -51,6 +52,5 @@ func (o outflow[T, P, R]) abandon(ctx context.Context, r T, actor, reason string
 }
 
 func mayBePaid(number string) error {
-	return fault.RefuseEnglish("may_be_paid", "%s can be abandoned only when it has not been sent for a minute "+
-		"and the channel, which never accepted it, says that it has no record of it", number).About(number)
+	return fault.Refuse("may_be_paid", cannotAbandon.With(reason.Record(number))).About(number)
 }

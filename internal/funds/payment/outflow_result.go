@@ -35,7 +35,7 @@ func (t table[T, P]) checkResult(ctx context.Context, s *Service, tx *db.Tx, h H
 	if c, found := findContradiction(h.Status, sent, theirs); found {
 		return false, s.raiseDiscrepancy(ctx, tx, t.newDiscrepancy(h, c.kind, theirs, c.cause))
 	}
-	note := "It is now " + theirs.Status + "."
+	note := channelHasItNow.With(reason.Term(theirs.Status))
 	if err := s.repairDiscrepancies(ctx, tx, h.Number, note, discrepancy.LocalOnly, discrepancy.ChannelOnly); err != nil {
 		return false, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
@@ -42,7 +43,7 @@ func TestOnlyARefusalWithNoRecordIsAFailure(t *testing.T) {
 					return "the " + name + "'s result", nil
 				}
 			}
-			failed := func(reason string) string { return "failed: " + reason }
+			failed := func(why reason.Reason) string { return "failed: " + why.String() }
 
 			got, err := SendOnce(t.Context(), call("send", c.sendErr), call("query", c.queryErr), failed)
 			require.Equal(t, c.want, got)

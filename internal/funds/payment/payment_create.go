@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -81,7 +82,7 @@ func (s *Service) preparePayment(ctx context.Context, tx *db.Tx, p *Payment, r P
 // prepareForChannel checks what a routed payment's channel needs, and sets its first query and its clearing account.
 func (s *Service) prepareForChannel(ctx context.Context, tx *db.Tx, p *Payment) error {
 	if p.Channel == channel.WeChat && p.Method == channel.H5 && p.Payer.IP == "" {
-		return fault.BadFieldEnglish("payer.ip", "is required for h5 at WeChat")
+		return fault.BadField("payer.ip", neededForH5.With())
 	}
 	p.NextQueryAt = earlier(tx.Now().Add(s.QueryAfter), p.ExpiresAt)
 	clearing, err := s.Ledger.ClearingAccount(ctx, tx, p.MerchantAccount, p.SubMerchant)
@@ -108,7 +109,7 @@ func (s *Service) routePayment(ctx context.Context, tx *db.Tx, p *Payment, r Pay
 			return fmt.Errorf("ask how order %s may be paid: %w", p.OrderNumber, err)
 		}
 		if p.Amount != offer.Due {
-			return fault.RefuseEnglish("amount_changed", "amount: %d is due on order %s", offer.Due, p.OrderNumber).
+			return fault.Refuse("amount_changed", dueOnOrder.With(reason.Yuan(offer.Due), reason.Record(p.OrderNumber))).
 				On("amount").About(p.OrderNumber).Short(p.Amount, offer.Due)
 		}
 		p.ExpiresAt = orderPaymentExpiry(tx.Now(), p.ExpiresAt, offer.Until)
@@ -163,7 +164,7 @@ func paymentExpiry(now, requested time.Time, defaultLife time.Duration) (time.Ti
 	expiresAt := cmp.Or(requested, now.Add(defaultLife)).UTC()
 	life := expiresAt.Sub(now)
 	if life < shortestLife || life > longestLife {
-		return time.Time{}, fault.BadFieldEnglish("expires_at", "must be from a minute to 7 days ahead")
+		return time.Time{}, fault.BadField("expires_at", badExpiry.With())
 	}
 	return expiresAt.Truncate(time.Second), nil
 }

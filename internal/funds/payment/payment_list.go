@@ -80,7 +80,7 @@ func (s *Service) MakePaymentList(ctx context.Context, caller idempotency.Caller
 			if err := s.refuseIfOnlyWithheld(ctx, tx, list); err != nil {
 				return list, err
 			}
-			return list, fault.RefuseEnglish("nothing_to_list", "no approved manual withdrawal is waiting")
+			return list, fault.Refuse("nothing_to_list", nothingToList.With())
 		}
 		if err := db.Insert(ctx, tx, "payment_lists", list); err != nil {
 			return list, fmt.Errorf("insert payment list %s: %w", list.Number, err)

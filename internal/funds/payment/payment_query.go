@@ -7,7 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
@@ -37,7 +37,7 @@ func (s *Service) ClosePayment(ctx context.Context, caller idempotency.Caller, n
 	}
 	p, err = payments.update(ctx, s.DB, number, func(tx *db.Tx, p *Payment) error {
 		if p.Status == Succeeded {
-			return wrongStatus(&p.Header, "closed")
+			return p.wrongStatus()
 		}
 		p.requestClose(tx.Now())
 		return nil
@@ -91,50 +91,50 @@ func (s *Service) followPayment(ctx context.Context, p Payment, actor string) (P
 	})
 }
 
-// reasonToClose returns why a payment should no longer be payable, or "" if it is still wanted.
-func (s *Service) reasonToClose(ctx context.Context, p *Payment) (string, error) {
+// reasonToClose returns why a payment should no longer be payable, or no reason if it is still wanted.
+func (s *Service) reasonToClose(ctx context.Context, p *Payment) (reason.Reason, error) {
 	own := p.ownReasonToClose(s.DB.Clock().Now())
-	if own != "" || !p.open() {
+	if !own.IsZero() || !p.open() {
 		return own, nil
 	}
 	if p.OrderNumber != "" {
-		reason, err := s.Orders.Unwanted(ctx, p)
+		why, err := s.Orders.Unwanted(ctx, p)
 		if err != nil {
-			return "", fmt.Errorf("ask whether order %s still wants payment %s: %w", p.OrderNumber, p.Number, err)
+			return reason.Reason{}, fmt.Errorf("ask whether order %s still wants payment %s: %w", p.OrderNumber, p.Number, err)
 		}
-		return reason, nil
+		return why, nil
 	}
 	paidBy, err := purchasePaidBy(ctx, s.DB, p)
 	if err != nil {
-		return "", err
+		return reason.Reason{}, err
 	}
 	if paidBy == "" {
-		return "", nil
+		return reason.Reason{}, nil
 	}
-	return "its purchase was paid by " + paidBy, nil
+	return purchasePaidOtherwise.With(reason.Record(paidBy)), nil
 }
 
 // ownReasonToClose is reasonToClose, as far as the payment alone shows it.
-func (p *Payment) ownReasonToClose(now time.Time) string {
+func (p *Payment) ownReasonToClose(now time.Time) reason.Reason {
 	switch {
 	case !p.open():
 		return p.Reason
 	case p.CloseRequested:
-		return "closed by the caller"
+		return closedByCaller.With()
 	case !now.Before(p.ExpiresAt):
-		return "expired"
+		return paymentExpired.With()
 	}
-	return ""
+	return reason.Reason{}
 }
 
 // queryOrClose asks the channel about a payment or a cart. If the payment is unpaid and closeReason is not empty,
 // it closes the payment there. stillPayable says whether the channel might still take the payer's money.
 func queryOrClose(
-	ctx context.Context, query func(context.Context) (channel.PaymentResult, error), closePayment func(context.Context) error, closeReason string,
+	ctx context.Context, query func(context.Context) (channel.PaymentResult, error), closePayment func(context.Context) error, closeReason reason.Reason,
 ) (result channel.PaymentResult, stillPayable bool, callErr error) {
 	result, callErr = query(ctx)
 	answered := callErr == nil
-	if answered && result.State == channel.Pending && closeReason != "" {
+	if answered && result.State == channel.Pending && !closeReason.IsZero() {
 		if err := closePayment(ctx); err == nil {
 			result.State = channel.Closed
 			result.Reason = closeReason
@@ -147,7 +147,7 @@ func queryOrClose(
 		return result, result.State == channel.Pending, callErr
 	}
 	// Alipay learns of a payment only when the payer opens it, so "not found" means "not paid yet".
-	if closeReason != "" {
+	if !closeReason.IsZero() {
 		return channel.PaymentResult{State: channel.Closed, Reason: closeReason}, true, nil
 	}
 	return channel.PaymentResult{State: channel.Pending}, true, nil
@@ -162,17 +162,16 @@ func alertIfOverdue(ctx context.Context, tx *db.Tx, p *Payment) error {
 	if !overdue {
 		return nil
 	}
-	message := fmt.Sprintf("The channel has not said how expired payments ended, such as %s. "+
-		"They stay open and are queried again, and their orders keep their stock.", p.Number)
-	if p.LastError != "" {
-		message += " The last query met: " + p.LastError
+	message := paymentsOverdue.With(reason.Record(p.Number))
+	if !p.LastError.IsZero() {
+		message = lastQueryMet.With(message, p.LastError)
 	}
 	err := alert.Raise(ctx, tx, alert.Alert{
 		Application: p.Application,
 		Kind:        alert.PaymentsOverdue,
 		Subject:     p.MerchantAccount,
 		DedupKey:    p.Application + " " + clock.Date(tx.Now()),
-		Message:     fault.English(message),
+		Message:     message,
 	})
 	if err != nil {
 		return fmt.Errorf("alert about overdue payments at %s: %w", p.MerchantAccount, err)

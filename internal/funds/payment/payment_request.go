@@ -10,6 +10,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -39,19 +40,19 @@ func (r PaymentRequest) check() error {
 	forWallet := r.Account != ""
 	forOrder := r.Order != "" || len(r.Orders) > 0
 	if forWallet == forOrder {
-		return fault.BadFieldEnglish("account", "or order must be given, and not both")
+		return fault.BadField("account", needsOneTarget.With(reason.Field("order")))
 	}
 	if err := r.checkOrders(); err != nil {
 		return err
 	}
 	if forOrder && (r.Purchase != "" || r.SubMerchant != "") {
-		return fault.BadFieldEnglish("order", "cannot be combined with purchase or sub_merchant: it is its own purchase, and its supplier collects")
+		return fault.BadField("order", orderIsOwnPurchase.With(reason.Field("purchase"), reason.Field("sub_merchant")))
 	}
 	if err := r.checkPayerIP(); err != nil {
 		return err
 	}
 	if r.Method == channel.JSAPI && r.Payer.OpenID == "" {
-		return fault.BadFieldEnglish("payer.openid", "is required for jsapi")
+		return fault.BadField("payer.openid", neededForJSAPI.With())
 	}
 	if err := fault.CheckAmount("amount", r.Amount); err != nil {
 		return err
@@ -61,10 +62,10 @@ func (r PaymentRequest) check() error {
 
 func (r PaymentRequest) checkOrders() error {
 	if r.Order != "" && len(r.Orders) > 0 {
-		return fault.BadFieldEnglish("orders", "cannot be combined with order")
+		return fault.Exclusive("orders", "order")
 	}
 	if len(r.Orders) > channel.MaxCartPayments {
-		return fault.BadFieldEnglish("orders", "can have at most %d orders", channel.MaxCartPayments)
+		return fault.BadField("orders", tooManyOrders.With(reason.Count(channel.MaxCartPayments)))
 	}
 	for i, order := range r.Orders {
 		field := fmt.Sprintf("orders[%d]", i)
@@ -72,7 +73,7 @@ func (r PaymentRequest) checkOrders() error {
 			return err
 		}
 		if slices.Contains(r.Orders[:i], order) {
-			return fault.BadFieldEnglish(field, "repeats order %s", order)
+			return fault.BadField(field, repeatsOrder.With(reason.Record(order)))
 		}
 	}
 	return nil
@@ -86,10 +87,10 @@ func (r PaymentRequest) checkPayerIP() error {
 		return nil
 	}
 	if _, err := netip.ParseAddr(r.Payer.IP); err != nil {
-		return fault.BadFieldEnglish("payer.ip", "is not an IP address")
+		return fault.BadField("payer.ip", notAnAddress.With())
 	}
 	if label, ok := r.Metadata[ledger.IPLabel]; ok && label != r.Payer.IP {
-		return fault.BadFieldEnglish("payer.ip", "differs from the label ip in metadata")
+		return fault.BadField("payer.ip", otherAddress.With())
 	}
 	return nil
 }

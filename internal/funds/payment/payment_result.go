@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
@@ -38,13 +38,13 @@ func (s *Service) applyPaymentResult(ctx context.Context, tx *db.Tx, p *Payment,
 	case Failed:
 		return s.endUnpaid(ctx, tx, p, Failed, result.Reason)
 	default:
-		return s.endUnpaid(ctx, tx, p, Closed, cmp.Or(result.Reason, "closed at the channel"))
+		return s.endUnpaid(ctx, tx, p, Closed, cmp.Or(result.Reason, closedAtChannel.With()))
 	}
 }
 
 // endUnpaid ends a payment as Failed or Closed.
-func (s *Service) endUnpaid(ctx context.Context, tx *db.Tx, p *Payment, status Status, reason string) error {
-	p.finish(status, reason)
+func (s *Service) endUnpaid(ctx context.Context, tx *db.Tx, p *Payment, status Status, why reason.Reason) error {
+	p.finish(status, why)
 	return s.releaseOrderOrLimits(ctx, tx, p)
 }
 
@@ -92,7 +92,7 @@ func (s *Service) bookPayments(ctx context.Context, tx *db.Tx, paid ...PaidPayme
 		}
 		numbers[i] = p.Number
 	}
-	if err := s.Discrepancies.RepairAll(ctx, tx, numbers, fault.English("The payment has since been booked."), discrepancy.ChannelOnly); err != nil {
+	if err := s.Discrepancies.RepairAll(ctx, tx, numbers, bookedSince.With(), discrepancy.ChannelOnly); err != nil {
 		return fmt.Errorf("repair the discrepancies of booked payments: %w", err)
 	}
 	orderPostings, err := s.payOrders(ctx, tx, paid)
@@ -116,7 +116,7 @@ func markSucceeded(ctx context.Context, tx *db.Tx, p PaidPayment) error {
 			p.Surplus = AlreadyPaid
 		}
 	}
-	p.finish(Succeeded, "")
+	p.finish(Succeeded, reason.Reason{})
 	p.Paid = p.result.Amount
 	p.MerchantCoupon = p.result.Coupon
 	p.ChannelNumber = p.result.ChannelNumber

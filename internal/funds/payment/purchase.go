@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // A purchase is the caller's id for something that several payments may try to pay.
@@ -33,7 +34,7 @@ func refuseIfPurchasePaid(ctx context.Context, q db.Querier, p *Payment) error {
 		return err
 	}
 	if paidBy != "" {
-		return fault.RefuseEnglish("already_paid", "purchase %q has been paid, by %s", p.Purchase, paidBy).On("purchase").About(paidBy)
+		return fault.Refuse("already_paid", purchasePaid.With(reason.Quoted(p.Purchase), reason.Record(paidBy))).On("purchase").About(paidBy)
 	}
 	return nil
 }

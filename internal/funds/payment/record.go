@@ -5,6 +5,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -36,21 +37,21 @@ type Header struct {
 	Status      Status    `json:"status" enum:"review,created,processing,awaits_payee,abnormal,succeeded,failed,closed" doc:"Only a refund can be abnormal, and only a withdrawal review or awaits_payee. A refund is never closed." example:"processing"`
 	Amount      money.Fen `json:"amount" example:"10000"`
 	ledger.Charge
-	Channel         channel.Name `json:"channel" example:"wechat"`
-	MerchantAccount string       `json:"merchant_account,omitempty" example:"wechat"`
-	ChannelNumber   string       `json:"channel_number,omitempty" doc:"The channel's own number for it."`
-	Clearing        string       `json:"-"` // the ledger account for the money at the channel
-	Posting         string       `json:"transaction,omitempty" doc:"The ledger transaction, once it has succeeded."`
-	Reason          string       `json:"reason,omitempty" doc:"Why it failed, was closed or is in review."`
-	LastError       string       `json:"last_error,omitempty" doc:"Why the last call to the channel brought no result. It will be tried again."`
-	Sends           int          `json:"-"` // how many times a refund or withdrawal has been sent
-	Accepted        bool         `json:"-"` // the channel has said that it has this record
-	SentAt          time.Time    `json:"-"` // the last send, or when a payment got its checkout
-	NextQueryAt     time.Time    `json:"-"` // zero if the record is not waiting for its channel
-	Actor           string       `json:"actor" example:"key:3fk9x2qa"`
-	CreatedAt       time.Time    `json:"created_at"`
-	UpdatedAt       time.Time    `json:"updated_at"`
-	SucceededAt     time.Time    `json:"succeeded_at,omitzero" doc:"By the channel's clock, where it says."`
+	Channel         channel.Name  `json:"channel" example:"wechat"`
+	MerchantAccount string        `json:"merchant_account,omitempty" example:"wechat"`
+	ChannelNumber   string        `json:"channel_number,omitempty" doc:"The channel's own number for it."`
+	Clearing        string        `json:"-"` // the ledger account for the money at the channel
+	Posting         string        `json:"transaction,omitempty" doc:"The ledger transaction, once it has succeeded."`
+	Reason          reason.Reason `json:"reason,omitzero" doc:"Why it failed, was closed or is in review."`
+	LastError       reason.Reason `json:"last_error,omitzero" doc:"Why the last call to the channel brought no result. It will be tried again."`
+	Sends           int           `json:"-"` // how many times a refund or withdrawal has been sent
+	Accepted        bool          `json:"-"` // the channel has said that it has this record
+	SentAt          time.Time     `json:"-"` // the last send, or when a payment got its checkout
+	NextQueryAt     time.Time     `json:"-"` // zero if the record is not waiting for its channel
+	Actor           string        `json:"actor" example:"key:3fk9x2qa"`
+	CreatedAt       time.Time     `json:"created_at"`
+	UpdatedAt       time.Time     `json:"updated_at"`
+	SucceededAt     time.Time     `json:"succeeded_at,omitzero" doc:"By the channel's clock, where it says."`
 
 	unanswered bool // the call just made met a network error; this is not stored
 }
@@ -78,14 +79,12 @@ func (h *Header) external(actor string) wallet.ExternalTransaction {
 func (h *Header) awaitsChannel() bool { return !h.NextQueryAt.IsZero() }
 
 // finish gives the record its last status, and stops the queries about it.
-func (h *Header) finish(status Status, reason string) {
+func (h *Header) finish(status Status, why reason.Reason) {
 	h.Status = status
-	h.Reason = reason
-	h.LastError = ""
+	h.Reason = why
+	h.LastError = reason.Reason{}
 	h.NextQueryAt = time.Time{}
 }
 
-// wrongStatus refuses an action that the record's status does not allow. The action is a past participle, such as "closed".
-func wrongStatus(h *Header, action string) error {
-	return fault.RefuseEnglish("wrong_status", "%s is %s, and so cannot be %s", h.Number, h.Status, action).About(h.Number)
-}
+// wrongStatus refuses an action that the record's status does not allow.
+func (h *Header) wrongStatus() error { return fault.WrongStatus(h.Number, h.Status) }

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
@@ -71,7 +72,7 @@ type Redirection struct {
 	Amount      money.Fen         `json:"amount" example:"3000"`
 	Destination
 	Failure        RedirectionFailure `json:"failure,omitempty" enum:"refused,abnormal_again,abandoned,went_elsewhere,refund_closed"`
-	ChannelMessage string             `json:"channel_message,omitempty" doc:"WeChat's own words: its refusal, the last call's error, or the account that got the money."`
+	ChannelMessage reason.Reason      `json:"channel_message,omitzero" doc:"WeChat's own words: its refusal, the last call's error, or the account that got the money."`
 	Reason         string             `json:"reason" doc:"Why it was asked for."`
 	Actor          string             `json:"actor" example:"key:3fk9x2qa"`
 	CreatedAt      time.Time          `json:"created_at"`

@@ -1,20 +1,21 @@
 package payment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
 
 // redirectionStuckAfter is how long the channel may go on calling a refund abnormal after it has taken its redirection.
 const redirectionStuckAfter = 24 * time.Hour
 
-func (d Redirection) alert(ctx context.Context, tx *db.Tx, kind alert.Kind, message string) error {
-	err := alert.Raise(ctx, tx, alert.Alert{Application: d.Application, Kind: kind, Subject: d.Number, DedupKey: string(d.Status), Message: fault.English(message)})
+func (d Redirection) alert(ctx context.Context, tx *db.Tx, kind alert.Kind, message reason.Reason) error {
+	err := alert.Raise(ctx, tx, alert.Alert{Application: d.Application, Kind: kind, Subject: d.Number, DedupKey: string(d.Status), Message: message})
 	if err != nil {
 		return fmt.Errorf("alert of redirection %s: %w", d.Number, err)
 	}
@@ -23,23 +24,22 @@ func (d Redirection) alert(ctx context.Context, tx *db.Tx, kind alert.Kind, mess
 
 // announce tells operators of every new redirection, so that one who steals with it is seen.
 func (d Redirection) announce(ctx context.Context, tx *db.Tx) error {
-	to := "the merchant's bank account"
+	to := toMerchantsBank.With()
 	if d.Card != nil {
-		to = fmt.Sprintf("the %s card %s", d.Card.Bank, d.Card.Number)
+		to = toBuyersCard.With(reason.Term(d.Card.Bank), reason.Text(d.Card.Number))
 	}
 	return d.alert(ctx, tx, alert.RefundRedirected,
-		fmt.Sprintf("%s asked for refund %s of %s to go to %s: %s", d.Actor, d.Refund, d.Amount.Display(), to, d.Reason))
+		redirectionAsked.With(reason.Text(d.Actor), reason.Record(d.Refund), reason.Yuan(d.Amount), to, reason.Text(d.Reason)))
 }
 
 func (d Redirection) alertOfFailure(ctx context.Context, tx *db.Tx) error {
 	switch d.Failure {
 	case RedirectionRefused:
-		return d.alert(ctx, tx, alert.PayoutStuck, fmt.Sprintf("WeChat refused to redirect refund %s: %s", d.Refund, d.ChannelMessage))
+		return d.alert(ctx, tx, alert.PayoutStuck, refusedByChannel.With(reason.Record(d.Refund), d.ChannelMessage))
 	case AbnormalAgain:
-		return d.alert(ctx, tx, alert.PayoutStuck, fmt.Sprintf("Refund %s could not reach that account either. Redirect it again.", d.Refund))
+		return d.alert(ctx, tx, alert.PayoutStuck, unreachableAgain.With(reason.Record(d.Refund)))
 	case WentElsewhere:
-		return d.alert(ctx, tx, alert.RefundRedirected,
-			fmt.Sprintf("Refund %s went to %s, and not where this redirection said. Find out who did that at WeChat.", d.Refund, d.ChannelMessage))
+		return d.alert(ctx, tx, alert.RefundRedirected, paidElsewhere.With(reason.Record(d.Refund), d.ChannelMessage))
 	default:
 		return nil
 	}
@@ -47,15 +47,12 @@ func (d Redirection) alertOfFailure(ctx context.Context, tx *db.Tx) error {
 
 // alertIfStuck warns of an open redirection that the channel shows no sign of carrying out.
 func (d Redirection) alertIfStuck(ctx context.Context, tx *db.Tx) error {
-	const remedy = " Wait, or abandon this redirection and make another."
 	age := tx.Now().Sub(d.CreatedAt)
 	switch {
 	case d.Status == RedirectionSending && age >= AlertAfter:
-		return d.alert(ctx, tx, alert.PayoutStuck,
-			fmt.Sprintf("WeChat has not confirmed the redirection of refund %s. The last call met: %s.", d.Refund, d.ChannelMessage)+remedy)
+		return d.alert(ctx, tx, alert.PayoutStuck, notConfirmed.With(reason.Record(d.Refund), cmp.Or(d.ChannelMessage, noError.With())))
 	case d.Status == RedirectionProcessing && !d.UnderWay && age >= redirectionStuckAfter:
-		return d.alert(ctx, tx, alert.PayoutStuck,
-			fmt.Sprintf("WeChat took the redirection of refund %s a day ago, and still calls the refund abnormal.", d.Refund)+remedy)
+		return d.alert(ctx, tx, alert.PayoutStuck, stillAbnormal.With(reason.Record(d.Refund)))
 	default:
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
@@ -72,7 +73,7 @@ func (s *Service) SealDestination(ctx context.Context, application, refund strin
 	}
 	card, callErr := redirector.SealCard(ctx, *to.Card)
 	if callErr != nil {
-		return SealedDestination{}, fault.NewEnglish(fault.Unavailable, "channel_unavailable", "the card cannot be encrypted for the channel: %v", callErr)
+		return SealedDestination{}, fault.New(fault.Unavailable, "channel_unavailable", cardNotSealed.With(reason.Of(callErr)))
 	}
 	return SealedDestination{
 		Masked: Destination{To: to.To, Card: new(to.Card.Masked())},
@@ -88,7 +89,7 @@ func (s *Service) redirectorFor(r Refund) (channel.Redirector, error) {
 	}
 	redirector, ok := client.(channel.Redirector)
 	if !ok {
-		return nil, fault.RefuseEnglish("wrong_status", "%s is at %s, where no refund becomes abnormal", r.Number, r.Channel).About(r.Number)
+		return nil, fault.Refuse("wrong_status", neverAbnormal.With(reason.Record(r.Number), reason.Term(r.Channel))).About(r.Number)
 	}
 	return redirector, nil
 }
@@ -124,14 +125,14 @@ func (s *Service) RedirectSealed(ctx context.Context, caller idempotency.Caller,
 // RequireRedirectable refuses a refund that is not abnormal, or that has an open redirection. It does not ask the channel.
 func RequireRedirectable(ctx context.Context, q db.Querier, r Refund) error {
 	if r.Status != Abnormal {
-		return wrongStatus(&r.Header, "redirected")
+		return r.wrongStatus()
 	}
 	all, err := redirectionsOf(ctx, q, r.Number)
 	if err != nil {
 		return err
 	}
 	if len(all) > 0 && all[0].Open() {
-		return fault.RefuseEnglish("redirection_open", "redirection %s of this refund is %s; wait for its end, or abandon it", all[0].Number, all[0].Status).
+		return fault.Refuse("redirection_open", alreadyRedirecting.With(reason.Record(all[0].Number))).
 			About(all[0].Number)
 	}
 	return nil
@@ -163,9 +164,9 @@ func (s *Service) confirmAbnormal(ctx context.Context, refund, actor string) err
 	case err != nil:
 		return err
 	case answer.Err != nil:
-		return fault.NewEnglish(fault.Unavailable, "channel_unavailable", "the channel must be asked about %s first, and did not answer: %v", refund, answer.Err)
+		return fault.New(fault.Unavailable, "channel_unavailable", refundUnconfirmed.With(reason.Record(refund), reason.Of(answer.Err)))
 	case answer.State != channel.Abnormal:
-		return fault.RefuseEnglish("no_longer_abnormal", "the channel no longer calls refund %s abnormal. %s", refund, answer).About(refund)
+		return fault.Refuse("no_longer_abnormal", noLongerAbnormal.With(reason.Record(refund), answer.Finding())).About(refund)
 	}
 	return nil
 }

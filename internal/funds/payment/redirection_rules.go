@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -27,18 +28,18 @@ func (d Destination) tidied() (Destination, error) {
 	case d.To == MerchantBank && d.Card == nil:
 		return d, nil
 	case d.To == MerchantBank:
-		return Destination{}, fault.BadFieldEnglish("card", "is only for buyer_card")
+		return Destination{}, fault.BadField("card", cardNotWanted.With())
 	case d.To != BuyerCard:
-		return Destination{}, fault.BadFieldEnglish("to", "must be buyer_card or merchant_bank")
+		return Destination{}, fault.NotOneOf("to", BuyerCard, MerchantBank)
 	case d.Card == nil:
-		return Destination{}, fault.BadFieldEnglish("card", "is required for buyer_card")
+		return Destination{}, fault.BadField("card", cardNeeded.With())
 	}
 	card := channel.Card{Bank: d.Card.Bank, Number: strings.Join(strings.Fields(d.Card.Number), ""), Name: strings.TrimSpace(d.Card.Name)}
 	if !slices.ContainsFunc(channel.Banks, func(b channel.BankName) bool { return b.Bank == card.Bank }) {
-		return Destination{}, fault.BadFieldEnglish("card.bank", "is not a bank to which WeChat redirects refunds")
+		return Destination{}, fault.BadField("card.bank", unknownBank.With())
 	}
 	if !cardNumber.MatchString(card.Number) {
-		return Destination{}, fault.BadFieldEnglish("card.number", "must be 12 to 19 digits")
+		return Destination{}, fault.BadField("card.number", notCardNumber.With())
 	}
 	if err := fault.CheckName("card.name", card.Name, maxCardHolder); err != nil {
 		return Destination{}, err
@@ -55,7 +56,7 @@ func (d Destination) matches(result channel.RefundResult) bool {
 	return !result.WentToMerchant() && strings.HasSuffix(result.ReceivedBy, lastDigits)
 }
 
-func (d Redirection) failedBy(failure RedirectionFailure, channelMessage string) Redirection {
+func (d Redirection) failedBy(failure RedirectionFailure, channelMessage reason.Reason) Redirection {
 	d.Status = RedirectionFailed
 	d.Failure = failure
 	d.ChannelMessage = channelMessage
@@ -65,7 +66,7 @@ func (d Redirection) failedBy(failure RedirectionFailure, channelMessage string)
 func (d Redirection) succeededInto(account string) Redirection {
 	d.Status = RedirectionSucceeded
 	d.Failure = ""
-	d.ChannelMessage = account
+	d.ChannelMessage = reason.Text(account)
 	return d
 }
 
@@ -74,14 +75,14 @@ func (d Redirection) afterSend(state channel.State, callErr error) Redirection {
 	if callErr == nil {
 		d.Status = RedirectionProcessing
 		d.UnderWay = d.UnderWay || state == channel.Pending
-		d.ChannelMessage = ""
+		d.ChannelMessage = reason.Reason{}
 		return d
 	}
 	// The refusal of a later send may mean only that the channel is carrying out an earlier one.
 	if channel.OutcomeOf(callErr) == channel.Rejected && d.Sends == 1 {
-		return d.failedBy(RedirectionRefused, callErr.Error())
+		return d.failedBy(RedirectionRefused, reason.Of(callErr))
 	}
-	d.ChannelMessage = callErr.Error()
+	d.ChannelMessage = reason.Of(callErr)
 	return d
 }
 
@@ -90,15 +91,15 @@ func (d Redirection) afterSend(state channel.State, callErr error) Redirection {
 func (d Redirection) afterQuery(seen Redirection, began time.Time, state channel.State, callErr error) Redirection {
 	switch {
 	case callErr != nil:
-		d.ChannelMessage = callErr.Error()
+		d.ChannelMessage = reason.Of(callErr)
 	case state == channel.Pending:
 		d.Status = RedirectionProcessing
 		d.UnderWay = true
-		d.ChannelMessage = ""
+		d.ChannelMessage = reason.Reason{}
 	case state == channel.Abnormal && seen.UnderWay && began.Sub(d.SentAt) >= ResendGap: // sooner, the query may lag behind the send
-		return d.failedBy(AbnormalAgain, "")
+		return d.failedBy(AbnormalAgain, reason.Reason{})
 	case d.Status == RedirectionProcessing:
-		d.ChannelMessage = ""
+		d.ChannelMessage = reason.Reason{}
 	}
 	return d
 }
@@ -122,7 +123,7 @@ func endRedirections(all []Redirection, result channel.RefundResult) []Redirecti
 			ended[i] = d.succeededInto(result.ReceivedBy)
 			unexplained = false
 		case d.Open() && result.State == channel.Succeeded:
-			ended[i] = d.failedBy(WentElsewhere, result.ReceivedBy)
+			ended[i] = d.failedBy(WentElsewhere, reason.Text(result.ReceivedBy))
 		case d.Open():
 			ended[i] = d.failedBy(RefundClosed, result.Reason)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -103,8 +104,8 @@ func TestOnlyAFreshQueryShowsARefundAbnormalAgain(t *testing.T) {
 
 func TestTheAccountThatGotARefundDecidesItsRedirections(t *testing.T) {
 	open := func(to Destination) Redirection { return Redirection{Status: RedirectionProcessing, Destination: to} }
-	abandoned := open(toCard).failedBy(RedirectionAbandoned, "")
-	refused := open(toCard).failedBy(RedirectionRefused, "")
+	abandoned := open(toCard).failedBy(RedirectionAbandoned, reason.Reason{})
+	refused := open(toCard).failedBy(RedirectionRefused, reason.Reason{})
 	type all = []Redirection
 	for _, c := range []struct {
 		name       string
@@ -121,8 +122,8 @@ func TestTheAccountThatGotARefundDecidesItsRedirections(t *testing.T) {
 		{"no account is named", all{open(toMerchant), abandoned}, channel.Succeeded, "", "succeeded, failed abandoned"},
 		{"the abandoned one got through", all{open(toMerchant), abandoned}, channel.Succeeded, "工商银行借记卡3445", "failed went_elsewhere, succeeded"},
 		{"only one gets the credit", all{open(toCard), abandoned}, channel.Succeeded, "工商银行借记卡3445", "succeeded, failed abandoned"},
-		{"no account is named, and the merchant may have it", all{open(toMerchant).failedBy(RedirectionAbandoned, "")}, channel.Succeeded, "", "succeeded"},
-		{"it only seemed abnormal again", all{open(toCard).failedBy(AbnormalAgain, "")}, channel.Succeeded, "工商银行借记卡3445", "succeeded"},
+		{"no account is named, and the merchant may have it", all{open(toMerchant).failedBy(RedirectionAbandoned, reason.Reason{})}, channel.Succeeded, "", "succeeded"},
+		{"it only seemed abnormal again", all{open(toCard).failedBy(AbnormalAgain, reason.Reason{})}, channel.Succeeded, "工商银行借记卡3445", "succeeded"},
 		{"a refused one gets none", all{refused}, channel.Succeeded, "工商银行借记卡3445", "failed refused"},
 		{"the refund is closed", all{open(toCard), abandoned}, channel.Failed, "工商银行借记卡3445", "failed refund_closed, failed abandoned"},
 	} {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
@@ -68,7 +69,7 @@ func (s *Service) followRedirection(ctx context.Context, seen Redirection, actor
 			return err
 		}
 		if paused {
-			d.ChannelMessage = recovery.PausedReason
+			d.ChannelMessage = recovery.ErrPaused.Reason
 			return nil
 		}
 		d.Sends++
@@ -125,19 +126,19 @@ func (s *Service) sendRedirection(ctx context.Context, sent Redirection, actor s
 
 // AbandonRedirection gives up a redirection that the channel shows no sign of carrying out, so that another can be made.
 // That cannot pay twice. If the channel had this one after all, it refuses the next, and this one succeeds.
-func (s *Service) AbandonRedirection(ctx context.Context, caller idempotency.Caller, number, reason string) (Redirection, error) {
+func (s *Service) AbandonRedirection(ctx context.Context, caller idempotency.Caller, number, why string) (Redirection, error) {
 	seen, err := s.FindRedirection(ctx, caller.Application, number)
 	if err != nil {
 		return seen, err
 	}
-	if err := fault.CheckReason("reason", reason); err != nil {
+	if err := fault.CheckReason("reason", why); err != nil {
 		return seen, err
 	}
 	if seen.Status == RedirectionFailed {
 		return seen, nil
 	}
-	mayBeUnderWay := fault.RefuseEnglish("may_be_paid",
-		"%s can be abandoned only when it has not been sent for a minute, and the channel still calls its refund abnormal", number).About(number)
+	mayBeUnderWay := fault.Refuse("may_be_paid",
+		redirectionMayBeUnderWay.With(reason.Record(number))).About(number)
 	if seen.Status == RedirectionSucceeded || s.DB.Clock().Now().Sub(seen.SentAt) < ResendGap {
 		return seen, mayBeUnderWay
 	}
@@ -146,7 +147,7 @@ func (s *Service) AbandonRedirection(ctx context.Context, caller idempotency.Cal
 	}
 	d, err := s.changeOpenRedirection(ctx, seen, func(tx *db.Tx, d *Redirection) error {
 		*d = d.failedBy(RedirectionAbandoned, d.ChannelMessage)
-		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "redirection.abandoned", Subject: number, Reason: reason}, &seen, d)
+		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "redirection.abandoned", Subject: number, Reason: why}, &seen, d)
 	})
 	if err != nil {
 		return d, err

@@ -54,7 +54,7 @@ func (s *Service) noteDelivery(ctx context.Context, tx *db.Tx, r *Refund, result
 	if r.Status != Abnormal {
 		return nil
 	}
-	return s.repairDiscrepancies(ctx, tx, r.Number, "The refund reached the payer.", discrepancy.StatusMismatch)
+	return s.repairDiscrepancies(ctx, tx, r.Number, refundArrived.With(), discrepancy.StatusMismatch)
 }
 
 // noteLateAccount takes in where a refund went, if the result that ended it did not say.

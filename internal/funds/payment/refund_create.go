@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -85,9 +86,9 @@ func (p *Payment) checkRefund(amount money.Fen) error {
 	paidAnOrder := p.OrderNumber != "" && p.Surplus == ""
 	switch {
 	case p.Status != Succeeded:
-		return wrongStatus(&p.Header, "refunded")
+		return p.wrongStatus()
 	case paidAnOrder:
-		return fault.RefuseEnglish("not_refundable", "this payment paid order %s, and goes back only by refunding that", p.OrderNumber).About(p.OrderNumber)
+		return fault.Refuse("not_refundable", refundTheOrder.With(reason.Record(p.OrderNumber))).About(p.OrderNumber)
 	case amount > p.Refundable():
 		return wallet.ExceedsOriginal(p.Number, amount, p.Refundable())
 	}

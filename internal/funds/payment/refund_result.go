@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
@@ -56,7 +57,7 @@ func (s *Service) failRefund(ctx context.Context, tx *db.Tx, r *Refund, result c
 		return err
 	}
 	r.finish(Failed, result.Reason)
-	if err := s.repairDiscrepancies(ctx, tx, r.Number, "The refund failed, and its money was released.", discrepancy.StatusMismatch); err != nil {
+	if err := s.repairDiscrepancies(ctx, tx, r.Number, refundReleased.With(), discrepancy.StatusMismatch); err != nil {
 		return err
 	}
 	if r.Source != "" {
@@ -89,7 +90,7 @@ func (s *Service) completeRefund(ctx context.Context, tx *db.Tx, r *Refund, resu
 	if err != nil {
 		return err
 	}
-	r.finish(Succeeded, "")
+	r.finish(Succeeded, reason.Reason{})
 	r.ReceivedBy = result.ReceivedBy
 	r.SucceededAt = cmp.Or(result.RefundedAt, tx.Now()).UTC()
 	return nil
@@ -115,7 +116,7 @@ func (s *Service) postWalletRefund(ctx context.Context, tx *db.Tx, r *Refund, ac
 	}
 	refundedInFull := p.Refunded+r.Amount == p.Paid
 	if p.Surplus != "" && refundedInFull {
-		if err := s.repairDiscrepancies(ctx, tx, p.Number, "The payment was refunded in full.", surplusCauses[p.Surplus].kind); err != nil {
+		if err := s.repairDiscrepancies(ctx, tx, p.Number, paymentRefunded.With(), surplusCauses[p.Surplus].kind); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
@@ -18,7 +19,7 @@ func (s *Service) QueryRefund(ctx context.Context, caller idempotency.Caller, nu
 }
 
 // AbandonRefund fails a refund that the channel will not take, and frees its money.
-func (s *Service) AbandonRefund(ctx context.Context, caller idempotency.Caller, number, reason string) (Refund, error) {
+func (s *Service) AbandonRefund(ctx context.Context, caller idempotency.Caller, number, why string) (Refund, error) {
 	r, err := s.FindRefund(ctx, caller.Application, number)
 	if err != nil {
 		return r, err
@@ -27,7 +28,7 @@ func (s *Service) AbandonRefund(ctx context.Context, caller idempotency.Caller, 
 	if err != nil {
 		return r, err
 	}
-	return o.abandon(ctx, r, caller.Actor, reason)
+	return o.abandon(ctx, r, caller.Actor, why)
 }
 
 func (s *Service) followRefund(ctx context.Context, r Refund, actor string) (Refund, error) {
@@ -94,8 +95,8 @@ func (s *Service) newRefundOutflow(ctx context.Context, r Refund, actor string) 
 			}
 			return nil
 		},
-		failed: func(reason string) channel.RefundResult {
-			return channel.RefundResult{State: channel.Failed, Reason: reason}
+		failed: func(why reason.Reason) channel.RefundResult {
+			return channel.RefundResult{State: channel.Failed, Reason: why}
 		},
 	}, nil
 }

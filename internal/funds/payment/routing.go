@@ -2,13 +2,13 @@ package payment
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -167,16 +167,16 @@ func rank(eligible []Candidate) {
 // noRoute is the refusal of a request that no account can take. It gives each account's verdict.
 func noRoute(excluded []Candidate) error {
 	if len(excluded) == 0 {
-		return fault.RefuseEnglish("no_channel", "no merchant account is configured; add one to --config, or rehearse with --sandbox").On("channel")
+		return fault.Refuse("no_channel", noneConfigured.With()).On("channel")
 	}
-	reasons := make([]string, len(excluded))
+	verdicts := make([]reason.Reason, len(excluded))
 	var order string
 	for i, c := range excluded {
-		reasons[i] = fmt.Sprintf("%s: %s", c.MerchantAccount, c.Verdict)
+		verdicts[i] = accountVerdict.With(reason.Text(c.MerchantAccount), reason.Term(c.Verdict))
 		if c.Order != "" {
-			reasons[i] += " for order " + c.Order
+			verdicts[i] = verdictForOrder.With(verdicts[i], reason.Record(c.Order))
 			order = cmp.Or(order, c.Order)
 		}
 	}
-	return fault.RefuseEnglish("no_channel", "no merchant account can take this (%s)", strings.Join(reasons, ", ")).On("channel").About(order)
+	return fault.Refuse("no_channel", noneEligible.With(reason.List(verdicts...))).On("channel").About(order)
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net"
 	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 const (
@@ -15,10 +17,7 @@ const (
 // Once a record is an hour old, it waits a sixth of its age.
 func (h *Header) scheduleQuery(now time.Time, callErr error) {
 	h.unanswered = isNetworkError(callErr)
-	h.LastError = ""
-	if callErr != nil {
-		h.LastError = callErr.Error()
-	}
+	h.LastError = reason.Of(callErr)
 	age := now.Sub(h.CreatedAt)
 	switch {
 	case age > backOffAfter:

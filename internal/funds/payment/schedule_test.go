@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -37,10 +38,10 @@ func TestOlderRecordsAreQueriedLessOften(t *testing.T) {
 		{"3 days old: at most 6 hours", 72 * time.Hour, nil, 6 * time.Hour, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			h := Header{CreatedAt: now.Add(-c.age), NextQueryAt: now.Add(wasDue), LastError: "an earlier error"}
+			h := Header{CreatedAt: now.Add(-c.age), NextQueryAt: now.Add(wasDue), LastError: reason.Text("an earlier error")}
 			h.scheduleQuery(now, c.callErr)
 			require.Equal(t, now.Add(c.nextIn), h.NextQueryAt)
-			require.Equal(t, c.lastError, h.LastError)
+			require.Equal(t, c.lastError, h.LastError.String())
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
@@ -26,8 +27,8 @@ const (
 	CancelTooLate CancelStatus = "too_late"  // the payee has the money
 )
 
-// ReasonCancelled is the reason of a withdrawal that was cancelled. It is also WeChat's word for such a transfer.
-const ReasonCancelled = "CANCELLED"
+// ReasonCancelled is the reason of a withdrawal that was cancelled. Its English is also WeChat's word for such a transfer.
+var ReasonCancelled = reason.Define("outflow.cancelled", "CANCELLED", "已撤销").With()
 
 const cancelRequested = "withdrawal.cancel_requested" // the event, and the audit log's action
 
@@ -51,15 +52,15 @@ func (c *WithdrawalCancel) settle(outcome CancelStatus) {
 func (w Withdrawal) checkCancel(now time.Time) error {
 	switch {
 	case w.Status == Succeeded:
-		return fault.RefuseEnglish("already_received", "%s has been paid to its payee, and so cannot be cancelled", w.Number).About(w.Number)
+		return fault.Refuse("already_received", alreadyReceived.With(reason.Record(w.Number))).About(w.Number)
 	case w.unsent():
 		return nil
 	case w.Channel == channel.Manual:
-		return fault.RefuseEnglish("not_cancellable", "%s is on a payment list; record its result instead", w.Number).About(w.Number)
+		return fault.Refuse("not_cancellable", alreadyListed.With(reason.Record(w.Number))).About(w.Number)
 	case w.Channel != channel.WeChat:
-		return fault.RefuseEnglish("not_cancellable", "%s has been sent to %s, which cancels no transfer", w.Number, w.Channel).About(w.Number)
+		return fault.Refuse("not_cancellable", channelCannotCancel.With(reason.Record(w.Number), reason.Term(w.Channel))).About(w.Number)
 	case w.TooOldToQuery(now):
-		return fault.RefuseEnglish("not_cancellable", "WeChat no longer answers about %s; find it in the bills, and record its result", w.Number).About(w.Number)
+		return fault.Refuse("not_cancellable", tooOldToCancel.With(reason.Record(w.Number))).About(w.Number)
 	}
 	return nil
 }
@@ -69,13 +70,13 @@ func (w Withdrawal) unsent() bool { return w.Status == Review || w.Status == Cre
 // CancelWithdrawal takes back a withdrawal that has not been paid. One that has not been sent is closed at once.
 // One that is at WeChat keeps its money held until WeChat says how it ended, and its
 // Cancel says what came of the wish. One that is known to be paid is refused. Cancelling again changes nothing.
-func (s *Service) CancelWithdrawal(ctx context.Context, caller idempotency.Caller, number, reason string) (Withdrawal, error) {
+func (s *Service) CancelWithdrawal(ctx context.Context, caller idempotency.Caller, number, why string) (Withdrawal, error) {
 	// The wish is committed before WeChat is called, so the sweep carries it out if this call does not.
 	w, err := withdrawals.update(ctx, s.DB, number, func(tx *db.Tx, w *Withdrawal) error {
 		if w.Application != caller.Application {
 			return fault.Missing("withdrawal", number)
 		}
-		return s.requestCancel(ctx, tx, w, caller.Actor, reason)
+		return s.requestCancel(ctx, tx, w, caller.Actor, why)
 	})
 	if err != nil {
 		return w, err
@@ -87,7 +88,7 @@ func (s *Service) CancelWithdrawal(ctx context.Context, caller idempotency.Calle
 }
 
 // requestCancel notes the wish on a locked withdrawal, and closes it if it has not been sent.
-func (s *Service) requestCancel(ctx context.Context, tx *db.Tx, w *Withdrawal, actor, reason string) error {
+func (s *Service) requestCancel(ctx context.Context, tx *db.Tx, w *Withdrawal, actor, why string) error {
 	if w.Cancel.Status != "" || w.Status == Failed || w.Status == Closed {
 		return nil
 	}
@@ -95,7 +96,7 @@ func (s *Service) requestCancel(ctx context.Context, tx *db.Tx, w *Withdrawal, a
 		return err
 	}
 	before := w.Header
-	w.Cancel = WithdrawalCancel{Status: CancelPending, Reason: reason, Actor: actor, RequestedAt: tx.Now()}
+	w.Cancel = WithdrawalCancel{Status: CancelPending, Reason: why, Actor: actor, RequestedAt: tx.Now()}
 	neverSent, err := w.surelyUnsent(ctx, tx)
 	if err != nil {
 		return err
@@ -111,7 +112,7 @@ func (s *Service) requestCancel(ctx context.Context, tx *db.Tx, w *Withdrawal, a
 			return fmt.Errorf("emit %s: %w", cancelRequested, err)
 		}
 	}
-	entry := audit.Change{Actor: actor, Action: cancelRequested, Subject: w.Number, Reason: reason}
+	entry := audit.Change{Actor: actor, Action: cancelRequested, Subject: w.Number, Reason: why}
 	if err := audit.Write(ctx, tx, entry, &before, &w.Header); err != nil {
 		return fmt.Errorf("audit %s: %w", cancelRequested, err)
 	}
@@ -235,7 +236,6 @@ func (w *Withdrawal) awaitCancel(ctx context.Context, tx *db.Tx, callErr error) 
 		Kind:        alert.PayoutStuck,
 		Subject:     w.Number,
 		DedupKey:    "cancel",
-		Message: fault.English(fmt.Sprintf("The withdrawal is not cancelled yet. Its money stays held, and may still be paid. The last call to %s met: %s",
-			w.MerchantAccount, cmp.Or(w.LastError, "no error"))),
+		Message:     cancelStuck.With(reason.Text(w.MerchantAccount), cmp.Or(w.LastError, noError.With())),
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -33,7 +34,7 @@ func (s *Service) Withdraw(ctx context.Context, caller idempotency.Caller, r Wit
 		return idempotency.Written[Withdrawal]{}, err
 	}
 	if r.Payee.AppID != "" && r.Channel != channel.WeChat {
-		return idempotency.Written[Withdrawal]{}, fault.BadFieldEnglish("payee.app_id", "is only for WeChat")
+		return idempotency.Written[Withdrawal]{}, fault.BadField("payee.app_id", onlyForWeChat.With())
 	}
 	if err := r.Metadata.Check(); err != nil {
 		return idempotency.Written[Withdrawal]{}, err
@@ -90,9 +91,9 @@ func (s *Service) prepareWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawa
 		return fmt.Errorf("hold the money in account %s: %w", w.Account, err)
 	}
 	w.Charge = admission.Charge
-	w.Reason = admission.Review.String()
+	w.Reason = admission.Review
 	if w.Net() == 0 {
-		return fault.RefuseEnglish("below_minimum", "amount: the fee of %d would leave nothing to pay out", w.Fee).On("amount")
+		return fault.Refuse("below_minimum", feeLeavesNothing.With(reason.Yuan(w.Fee))).On("amount")
 	}
 	if w.Channel == channel.Manual {
 		// A bank transfer has no merchant account, and always waits for a person's approval.
@@ -156,12 +157,12 @@ var transferSubAccounts = map[channel.Name]string{channel.WeChat: ledger.Operati
 // checkBankPayee refuses a manual withdrawal that a bank could not pay.
 func checkBankPayee(w *Withdrawal) error {
 	if w.MerchantAccount != "" {
-		return fault.BadFieldEnglish("merchant_account", "must be left out for the manual channel")
+		return fault.BadField("merchant_account", notForBank.With())
 	}
 	card := w.Payee.Account
 	allDigits := strings.Trim(card, "0123456789") == ""
 	if !allDigits || len(card) < 8 || len(card) > 32 {
-		return fault.BadFieldEnglish("payee.account", "must be a bank account's number: 8 to 32 digits with no spaces")
+		return fault.BadField("payee.account", notBankAccount.With())
 	}
 	if err := fault.CheckName("payee.name", w.Payee.Name, 64); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -126,7 +127,7 @@ func TestWhatAnAnswerMakesOfAReceipt(t *testing.T) {
 	}{
 		{"WeChat has forgotten the request", receiptAnswer{err: &channel.Error{Outcome: channel.NotFound}}, Created, ""},
 		{"a wrong set-up", receiptAnswer{err: &channel.Error{Outcome: channel.Misconfigured}}, Processing, ""},
-		{"a refusal for good", receiptAnswer{refusal: "INVALID_REQUEST"}, Failed, ReceiptRefused},
+		{"a refusal for good", receiptAnswer{refusal: reason.Text("INVALID_REQUEST")}, Failed, ReceiptRefused},
 		{"WeChat could not make it", receiptAnswer{ReceiptResult: channel.ReceiptResult{State: channel.Failed}}, Failed, ReceiptNotMade},
 	} {
 		r := WithdrawalReceipt{Status: Processing, NextQueryAt: now}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
@@ -37,8 +38,8 @@ type WithdrawalReceipt struct {
 	MerchantAccount string         `json:"-"`
 	Status          Status         `json:"status" enum:"created,processing,succeeded,failed" doc:"Once it has succeeded, the file is kept here." example:"processing"`
 	Failure         ReceiptFailure `json:"failure,omitempty" enum:"refused,not_made"`
-	Reason          string         `json:"reason,omitempty" doc:"WeChat's own words for a refusal."`
-	LastError       string         `json:"last_error,omitempty" doc:"Why the last call to WeChat brought no result. It will be tried again."`
+	Reason          reason.Reason  `json:"reason,omitzero" doc:"WeChat's own words for a refusal."`
+	LastError       reason.Reason  `json:"last_error,omitzero" doc:"Why the last call to WeChat brought no result. It will be tried again."`
 	HashType        string         `json:"hash_type,omitempty" doc:"SHA256 or SM3."`
 	Hash            string         `json:"hash,omitempty" doc:"The file's, in hex, as WeChat signed it."`
 	Size            int            `json:"size,omitempty" doc:"The file's, in bytes."`
@@ -74,10 +75,10 @@ func loadReceipt(ctx context.Context, q db.Querier, id int64) (WithdrawalReceipt
 // checkReceipt says why a withdrawal's receipt cannot be asked for.
 func (s *Service) checkReceipt(w Withdrawal) error {
 	if w.Channel != channel.WeChat {
-		return fault.RefuseEnglish("receipt_not_wechat", "%s went through %s, and receipts are fetched only from WeChat Pay", w.Number, w.Channel).About(w.Number)
+		return fault.Refuse("receipt_not_wechat", receiptNotWeChat.With(reason.Record(w.Number), reason.Term(w.Channel))).About(w.Number)
 	}
 	if w.Status != Succeeded {
-		return fault.RefuseEnglish("receipt_not_paid", "%s is %s, and only a withdrawal that has succeeded has a receipt", w.Number, w.Status).About(w.Number)
+		return fault.Refuse("receipt_not_paid", receiptNotPaid.With(reason.Record(w.Number), reason.Term(w.Status))).About(w.Number)
 	}
 	issuer, err := s.receiptIssuerOf(w.MerchantAccount)
 	if err != nil {
@@ -118,7 +119,7 @@ func (s *Service) FindReceipt(ctx context.Context, application, number string) (
 	if err := s.checkReceipt(w); err != nil {
 		return r, err
 	}
-	return r, fault.RefuseEnglish("receipt_not_requested", "the receipt of %s has not been asked for yet", number).About(number)
+	return r, fault.Refuse("receipt_not_requested", receiptNotRequested.With(reason.Record(number))).About(number)
 }
 
 // ReceiptFile returns the PDF of a withdrawal's receipt. It has the payee's name.
@@ -128,7 +129,7 @@ func (s *Service) ReceiptFile(ctx context.Context, application, number string) (
 		return nil, err
 	}
 	if r.Status != Succeeded {
-		return nil, fault.RefuseEnglish("receipt_not_ready", "the receipt of %s is %s, and so has no file", number, r.Status).About(number)
+		return nil, fault.Refuse("receipt_not_ready", receiptNotReady.With(reason.Record(number), reason.Term(r.Status))).About(number)
 	}
 	file, err := db.One[receiptFile](ctx, s.DB, db.Select[receiptFile]("withdrawal_receipt_files")+" WHERE id = $1", r.ID)
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -24,7 +24,7 @@ const (
 // receiptAnswer is what one round of calls has shown of a receipt.
 type receiptAnswer struct {
 	channel.ReceiptResult
-	refusal string // WeChat's words, if it has refused the request for good
+	refusal reason.Reason // WeChat's words, if it has refused the request for good
 	err     error
 }
 
@@ -88,7 +88,7 @@ func callAboutReceipt(ctx context.Context, issuer channel.ReceiptIssuer, r Withd
 	case requestErr == nil || !hasNoRequest(queryErr):
 		return receiptAnswer{ReceiptResult: result, err: queryErr}
 	case channel.OutcomeOf(requestErr) == channel.Rejected:
-		return receiptAnswer{refusal: requestErr.Error()}
+		return receiptAnswer{refusal: reason.Of(requestErr)}
 	default:
 		return receiptAnswer{err: requestErr}
 	}
@@ -102,14 +102,14 @@ func hasNoRequest(queryErr error) bool {
 
 // apply moves a receipt that is under way by WeChat's answer.
 func (r *WithdrawalReceipt) apply(answer receiptAnswer, now time.Time) {
-	r.LastError = ""
+	r.LastError = reason.Reason{}
 	switch {
-	case answer.refusal != "":
+	case !answer.refusal.IsZero():
 		r.Status = Failed
 		r.Failure = ReceiptRefused
 		r.Reason = answer.refusal
 	case answer.err != nil:
-		r.LastError = answer.err.Error()
+		r.LastError = reason.Of(answer.err)
 		if hasNoRequest(answer.err) {
 			r.Status = Created
 		}
@@ -135,15 +135,14 @@ func saveReceiptAnswer(ctx context.Context, tx *db.Tx, r *WithdrawalReceipt, ans
 		return nil
 	}
 	r.apply(answer, tx.Now())
-	var message string
+	var message reason.Reason
 	switch {
 	case r.Status == Succeeded:
 		return db.Insert(ctx, tx, "withdrawal_receipt_files", receiptFile{ID: r.ID, Content: answer.PDF})
 	case r.Status == Failed:
-		message = "WeChat has issued no receipt for this withdrawal, and it can be asked for again. WeChat's reason: " + cmp.Or(r.Reason, "none given")
+		message = receiptFailed.With(cmp.Or(r.Reason, noReasonGiven.With()))
 	case tx.Now().Sub(r.RequestedAt) >= receiptLateAfter:
-		message = fmt.Sprintf("The withdrawal's receipt has not come yet, and will be tried again. The last call to %s met: %s",
-			r.MerchantAccount, cmp.Or(r.LastError, "no error"))
+		message = receiptLate.With(reason.Text(r.MerchantAccount), cmp.Or(r.LastError, noError.With()))
 	default:
 		return nil
 	}
@@ -152,7 +151,7 @@ func saveReceiptAnswer(ctx context.Context, tx *db.Tx, r *WithdrawalReceipt, ans
 		Kind:        alert.ReceiptProblem,
 		Subject:     r.Withdrawal,
 		DedupKey:    fmt.Sprint(r.RequestedAt.UnixMicro(), " ", r.Failure),
-		Message:     fault.English(message),
+		Message:     message,
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -59,7 +60,7 @@ func (s *Service) completeWithdrawal(ctx context.Context, tx *db.Tx, w *Withdraw
 	if err != nil {
 		return err
 	}
-	w.finish(Succeeded, "")
+	w.finish(Succeeded, reason.Reason{})
 	w.Posting = posting
 	w.Cancel.settle(CancelTooLate)
 	w.Confirmation = nil
@@ -81,8 +82,8 @@ func (s *Service) postWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal, 
 }
 
 // releaseWithdrawal ends a withdrawal as Failed or Closed, and gives the wallet back its limits and its money.
-func (s *Service) releaseWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal, status Status, reason, actor string) error {
-	w.finish(status, reason)
+func (s *Service) releaseWithdrawal(ctx context.Context, tx *db.Tx, w *Withdrawal, status Status, why reason.Reason, actor string) error {
+	w.finish(status, why)
 	w.Cancel.settle(Cancelled)
 	w.Confirmation = nil
 	if err := risk.FreeLimits(ctx, tx, ledger.Withdrawal, w.Account); err != nil {

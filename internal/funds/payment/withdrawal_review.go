@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
@@ -17,7 +18,7 @@ import (
 // passReview makes a withdrawal ready to be sent or, if it is manual, to go on the next payment list.
 func (w *Withdrawal) passReview(now time.Time) {
 	w.Status = Created
-	w.Reason = ""
+	w.Reason = reason.Reason{}
 	if w.Channel != channel.Manual {
 		w.NextQueryAt = now
 	}
@@ -25,7 +26,7 @@ func (w *Withdrawal) passReview(now time.Time) {
 
 // applyDecision applies a person's decision to a withdrawal, and audits it under action if it changed the status.
 func (s *Service) applyDecision(
-	ctx context.Context, caller idempotency.Caller, number, action, reason string, decide func(*db.Tx, *Withdrawal) error,
+	ctx context.Context, caller idempotency.Caller, number, action, why string, decide func(*db.Tx, *Withdrawal) error,
 ) (Withdrawal, error) {
 	return withdrawals.update(ctx, s.DB, number, func(tx *db.Tx, w *Withdrawal) error {
 		if w.Application != caller.Application {
@@ -38,7 +39,7 @@ func (s *Service) applyDecision(
 		if w.Status == before.Status {
 			return nil
 		}
-		entry := audit.Change{Actor: caller.Actor, Action: action, Subject: number, Reason: reason}
+		entry := audit.Change{Actor: caller.Actor, Action: action, Subject: number, Reason: why}
 		if err := audit.Write(ctx, tx, entry, &before, &w.Header); err != nil {
 			return fmt.Errorf("audit %s: %w", action, err)
 		}
@@ -48,10 +49,10 @@ func (s *Service) applyDecision(
 
 // Approve passes a withdrawal that is in review, and sends it. The caller must
 // not be the one who requested the withdrawal. Approving it again changes nothing.
-func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number, reason string) (Withdrawal, error) {
-	w, err := s.applyDecision(ctx, caller, number, "withdrawal.approved", reason, func(tx *db.Tx, w *Withdrawal) error {
+func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number, why string) (Withdrawal, error) {
+	w, err := s.applyDecision(ctx, caller, number, "withdrawal.approved", why, func(tx *db.Tx, w *Withdrawal) error {
 		if w.Status == Closed {
-			return wrongStatus(&w.Header, "approved")
+			return w.wrongStatus()
 		}
 		if w.Status != Review {
 			return nil
@@ -61,7 +62,7 @@ func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number
 			return err
 		}
 		if own {
-			return fault.RefuseEnglish("own_withdrawal", "withdrawal %s must be approved by someone other than who asked for it", w.Number).About(w.Number)
+			return fault.Refuse("own_withdrawal", ownWithdrawal.With(reason.Record(w.Number))).About(w.Number)
 		}
 		w.passReview(tx.Now())
 		return s.checkOutgoing(ctx, tx, w)
@@ -98,18 +99,18 @@ func isRequester(ctx context.Context, q db.Querier, actor string, w *Withdrawal)
 }
 
 // Reject closes a withdrawal that has not been sent or put on a payment list, and releases its money.
-func (s *Service) Reject(ctx context.Context, caller idempotency.Caller, number, reason string) (Withdrawal, error) {
-	if err := fault.CheckReason("reason", reason); err != nil {
+func (s *Service) Reject(ctx context.Context, caller idempotency.Caller, number, why string) (Withdrawal, error) {
+	if err := fault.CheckReason("reason", why); err != nil {
 		return Withdrawal{}, err
 	}
-	return s.applyDecision(ctx, caller, number, "withdrawal.rejected", reason, func(tx *db.Tx, w *Withdrawal) error {
+	return s.applyDecision(ctx, caller, number, "withdrawal.rejected", why, func(tx *db.Tx, w *Withdrawal) error {
 		switch {
 		case w.Status == Closed:
 			return nil
 		case !withdrawalStates.Allows(w.Status, Closed):
-			return wrongStatus(&w.Header, "rejected")
+			return w.wrongStatus()
 		}
-		return s.releaseWithdrawal(ctx, tx, w, Closed, reason, caller.Actor)
+		return s.releaseWithdrawal(ctx, tx, w, Closed, reason.Text(why), caller.Actor)
 	})
 }
 
@@ -139,7 +140,7 @@ func (s *Service) RecordResult(ctx context.Context, caller idempotency.Caller, n
 			return err
 		}
 		w.Evidence = r.Evidence
-		result := channel.TransferResult{State: channel.State(r.Status), ChannelNumber: r.ChannelNumber, Reason: r.Evidence}
+		result := channel.TransferResult{State: channel.State(r.Status), ChannelNumber: r.ChannelNumber, Reason: reason.Text(r.Evidence)}
 		return s.applyTransferResult(ctx, tx, w, result, caller.Actor)
 	})
 }
@@ -150,7 +151,7 @@ func (w *Withdrawal) checkManualResult(status Status, recovering bool, now time.
 		return nil
 	}
 	if w.Channel != channel.Manual {
-		return fault.RefuseEnglish("not_manual", "%s went through %s, which alone says how it ended", w.Number, w.Channel).About(w.Number)
+		return fault.Refuse("not_manual", onlyChannelSays.With(reason.Record(w.Number), reason.Term(w.Channel))).About(w.Number)
 	}
 	if w.Status == Processing {
 		return nil
@@ -160,5 +161,5 @@ func (w *Withdrawal) checkManualResult(status Status, recovering bool, now time.
 	if recovering && unlisted && status == Succeeded {
 		return nil
 	}
-	return wrongStatus(&w.Header, "recorded as "+string(status))
+	return w.wrongStatus()
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
@@ -22,19 +23,19 @@ func (s *Service) QueryWithdrawal(ctx context.Context, caller idempotency.Caller
 }
 
 // AbandonWithdrawal fails a withdrawal that the channel will not take, and frees its money.
-func (s *Service) AbandonWithdrawal(ctx context.Context, caller idempotency.Caller, number, reason string) (Withdrawal, error) {
+func (s *Service) AbandonWithdrawal(ctx context.Context, caller idempotency.Caller, number, why string) (Withdrawal, error) {
 	w, err := s.FindWithdrawal(ctx, caller.Application, number)
 	if err != nil {
 		return w, err
 	}
 	if w.Channel == channel.Manual {
-		return w, wrongStatus(&w.Header, "abandoned; reject it, or record its result")
+		return w, fault.Refuse("wrong_status", bankNotAbandoned.With(reason.Record(w.Number))).About(w.Number)
 	}
 	o, err := s.newWithdrawalOutflow(w, caller.Actor)
 	if err != nil {
 		return w, err
 	}
-	return o.abandon(ctx, w, caller.Actor, reason)
+	return o.abandon(ctx, w, caller.Actor, why)
 }
 
 func (s *Service) followWithdrawal(ctx context.Context, w Withdrawal, actor string) (Withdrawal, error) {
@@ -113,8 +114,8 @@ func (s *Service) newWithdrawalOutflow(w Withdrawal, actor string) (withdrawalOu
 		apply: func(ctx context.Context, tx *db.Tx, w *Withdrawal, result channel.TransferResult) error {
 			return s.applyTransferResult(ctx, tx, w, result, actor)
 		},
-		failed: func(reason string) channel.TransferResult {
-			return channel.TransferResult{State: channel.Failed, Reason: reason}
+		failed: func(why reason.Reason) channel.TransferResult {
+			return channel.TransferResult{State: channel.Failed, Reason: why}
 		},
 	}
 	if w.Channel == channel.WeChat {
@@ -132,7 +133,7 @@ func (s *Service) newWithdrawalOutflow(w Withdrawal, actor string) (withdrawalOu
 // prepareSend refuses to send a locked withdrawal that must not go now, and otherwise fixes its way.
 func (s *Service) prepareSend(ctx context.Context, tx *db.Tx, w *Withdrawal) error {
 	if w.Cancel.Status == CancelPending {
-		return fault.RefuseEnglish("being_cancelled", "%s is being cancelled, and so is not sent again", w.Number)
+		return fault.Refuse("being_cancelled", beingCancelled.With(reason.Record(w.Number)))
 	}
 	if err := s.checkOutgoing(ctx, tx, w); err != nil {
 		return err

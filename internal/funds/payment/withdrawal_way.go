@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 )
@@ -82,7 +83,7 @@ func (s *Service) fixWay(ctx context.Context, tx *db.Tx, w *Withdrawal) error {
 	case w.Way != "":
 		return nil
 	case w.Sends > 0:
-		return fault.RefuseEnglish("way_unknown", "%s was sent before a backup was restored, by a call that is not known, and is only queried", w.Number)
+		return fault.Refuse("way_unknown", wayUnknown.With(reason.Record(w.Number)))
 	}
 	w.goByConfirmation()
 	consenter, err := s.consenterOf(w.MerchantAccount)
@@ -134,9 +135,9 @@ func (s *Service) sendTransfer(ctx context.Context, client channel.Client, w Wit
 	if err != nil {
 		return result, err
 	}
-	inForce := c.Status == ConsentActive && c.LastError == ""
+	inForce := c.Status == ConsentActive && c.LastError.IsZero()
 	if inForce || channel.OutcomeOf(callErr) != channel.Rejected {
 		return result, callErr
 	}
-	return result, &channel.Error{Outcome: channel.Unknown, Code: "CONSENT_IN_DOUBT", Message: callErr.Error()}
+	return result, &channel.Error{Outcome: channel.Unknown, Code: "CONSENT_IN_DOUBT", Finding: consentInDoubt.With(reason.Of(callErr))}
 }

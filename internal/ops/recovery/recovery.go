@@ -52,9 +52,6 @@ const systemActor = "system"
 
 var selectRecoveries = db.Select[Recovery]("recoveries")
 
-// PausedReason says why nothing is being sent.
-const PausedReason = "payouts are paused until the recovery from a backup is ended"
-
 // ErrPaused refuses an outflow that cannot wait for the recovery to end.
 var ErrPaused = fault.Refuse("payouts_paused", payoutsPaused.With())
 

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -81,19 +82,24 @@ func collectorAt(m payment.Merchant, method channel.Method, fee money.Fen, o *Or
 	return payment.Collection{SubMerchant: collector.SubMerchant, Subsidy: route.Subsidy(o.sale())}, ""
 }
 
-// Unwanted implements payment.Orders. It says why a payment's order no longer wants the money, or "".
-func (s *Service) Unwanted(ctx context.Context, p *payment.Payment) (string, error) {
+var (
+	unwantedByStatus = reason.Define("order.payment_unwanted", "its order is {status}", "所属订单{status}")
+	unwantedByCancel = reason.Define("order.payment_cancelled", "its order is being cancelled", "所属订单正在取消")
+)
+
+// Unwanted implements payment.Orders. It says why a payment's order no longer wants the money, or nothing.
+func (s *Service) Unwanted(ctx context.Context, p *payment.Payment) (reason.Reason, error) {
 	o, err := s.FindOrder(ctx, p.Application, p.OrderNumber)
 	if err != nil {
-		return "", err
+		return reason.Reason{}, err
 	}
 	switch {
 	case o.Status != Unpaid:
-		return "its order is " + string(o.Status), nil
+		return unwantedByStatus.With(reason.Term(o.Status)), nil
 	case o.Cancelling != "":
-		return "its order is being cancelled", nil
+		return unwantedByCancel.With(), nil
 	default:
-		return "", nil
+		return reason.Reason{}, nil
 	}
 }
 

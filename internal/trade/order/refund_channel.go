@@ -121,7 +121,7 @@ func (s *Service) RefundEnded(
 			booked.Clearing = f.Funding.Escrow
 			booked.Posting = s.Ledger.PostingNumber(r.ChannelRefund)
 		} else {
-			r.Reason = result.Reason
+			r.Reason = result.Reason.String()
 			if err := s.bookAdvance(ctx, tx, f, r); err != nil {
 				return err
 			}

@@ -76,5 +76,5 @@ func obstacleTo(r payment.Refund) string {
 	if r.Status == payment.Abnormal {
 		return awaitsRedirection
 	}
-	return r.LastError
+	return r.LastError.String()
 }

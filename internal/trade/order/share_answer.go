@@ -133,7 +133,7 @@ func (s *Service) applyReport(ctx context.Context, tx *db.Tx, f *orderFunds, cal
 	open := f.openInCall(call.number)
 	if len(open) > 1 && f.sharingRules.FailsTogether && failedAsOne(report) {
 		for _, o := range open {
-			o.Reason = report.Results[0].Reason
+			o.Reason = report.Results[0].Reason.String()
 		}
 		return partShares(ctx, tx, f, open)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -117,7 +118,7 @@ func (s *Service) endUnanswered(
 		return err
 	}
 	open := f.openInCall(o.CallNumber)
-	unpaid := channel.ShareResult{State: channel.Failed, Permanent: true, Reason: endedByOperator + ending.Reason}
+	unpaid := channel.ShareResult{State: channel.Failed, Permanent: true, Reason: reason.Text(endedByOperator + ending.Reason)}
 
 	if o.neverAccepted(failure, askedAt, paused) {
 		if ending.Finding == FoundPaid {

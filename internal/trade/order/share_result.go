@@ -16,7 +16,7 @@ import (
 func (s *Service) endShareOrder(ctx context.Context, tx *db.Tx, f *orderFunds, o *ShareOrder, result channel.ShareResult) error {
 	o.Status = Progress(result.State)
 	o.Receipt = result.ChannelNumber
-	o.Reason = result.Reason
+	o.Reason = result.Reason.String()
 	if result.Unconfirmed {
 		o.Reason = split.Unconfirmed
 	}

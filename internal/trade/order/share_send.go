@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -19,8 +20,8 @@ type channelAnswer struct {
 	untouched bool          // the query was refused, and the channel still holds all that the books do
 }
 
-func failedResult(reason string) channel.ShareResult {
-	return channel.ShareResult{State: channel.Failed, Reason: reason}
+func failedResult(why string) channel.ShareResult {
+	return channel.ShareResult{State: channel.Failed, Reason: reason.Text(why)}
 }
 
 func (a channelAnswer) pending() bool {
@@ -95,7 +96,7 @@ func (p *payoutPass) sendOnce(ctx context.Context, call shareCall, held split.Ch
 		}
 		return report, sendFailure
 	}
-	answer.report, answer.failure = payment.SendOnce(ctx, send, call.query, func(string) channel.ShareReport {
+	answer.report, answer.failure = payment.SendOnce(ctx, send, call.query, func(reason.Reason) channel.ShareReport {
 		answer.refused = true
 		return channel.ShareReport{}
 	})

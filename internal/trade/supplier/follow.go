@@ -167,7 +167,7 @@ func (s *Service) send(ctx context.Context, w Withdrawal) answer {
 			queried := s.query(ctx, w.account(), w.Number)
 			return queried, queried.callErr
 		},
-		func(string) answer { return answer{callErr: sendErr, refused: true} },
+		func(reason.Reason) answer { return answer{callErr: sendErr, refused: true} },
 	)
 	if callErr != nil || sent.result.State == channel.Unaccepted {
 		// The send's own error says best why it waits.

@@ -62,8 +62,8 @@ func consents() register[payment.Consent, payment.ConsentFilter] {
 			detailCol("Can be given until", "确认截止时间", func(c consent) cell { return cellIf(c.GivenAt.IsZero(), timestamp(c.ExpiresAt), cell{}) }),
 			col("Given", "授权时间", func(c consent) cell { return timestamp(c.GivenAt) }),
 			detailCol("Why it ended", "结束原因", func(c consent) cell { return cell{text: consentEndings[c.Ending], look: asProse} }),
-			detailCol("WeChat's words", "微信的说明", func(c consent) cell { return prose(c.Reason) }),
-			detailCol("Last error", "最近错误", func(c consent) cell { return prose(c.LastError) }),
+			detailCol("WeChat's words", "微信的说明", func(c consent) cell { return because(c.Reason) }),
+			detailCol("Last error", "最近错误", func(c consent) cell { return because(c.LastError) }),
 		},
 		actions: []action[consent]{queryConsent(), closeConsent(), revealAction(consentPayeeColumns)},
 	}
@@ -80,7 +80,7 @@ func queryConsent() action[payment.Consent] {
 		},
 		do: func(v *visit, c payment.Consent, _ *form) (outcome, error) {
 			c, err := v.Payments.QueryConsent(v.ctx, v.caller(), c.Number)
-			if c.LastError != "" {
+			if !c.LastError.IsZero() {
 				return outcome{result: words{"WeChat gave no result. See the last error.", "微信未返回结果，请查看最近错误。"}}, err
 			}
 			return outcome{result: status(c.Status).text}, err

@@ -32,8 +32,8 @@ func paymentColumnsWith[T any](register string, header func(T) payment.Header, s
 		col("Created", "创建时间", func(r T) cell { return timestamp(header(r).CreatedAt) }),
 		detailCol("Succeeded", "成功时间", func(r T) cell { return timestamp(header(r).SucceededAt) }),
 		detailCol("How the fee was worked out", "手续费计算", func(r T) cell { return cell{text: feeArithmetic(header(r).FeeBasis), look: asProse} }),
-		detailCol("Reason", "原因", func(r T) cell { return prose(header(r).Reason) }),
-		detailCol("Last error", "最近错误", func(r T) cell { return prose(header(r).LastError) }),
+		detailCol("Reason", "原因", func(r T) cell { return because(header(r).Reason) }),
+		detailCol("Last error", "最近错误", func(r T) cell { return because(header(r).LastError) }),
 	})
 }
 

@@ -86,7 +86,7 @@ func redirections() register[payment.Redirection, payment.RedirectionFilter] {
 			detailCol("Order's refund", "订单退款单号", func(d record) cell { return number(d.OrderRefund) }),
 			col("Sent to", "退款去向", func(d record) cell { return destinationCell(&d.Destination) }),
 			col("Outcome", "结果", func(d record) cell { return cell{text: redirectionOutcome(d), look: asProse} }),
-			detailCol("The channel's words", "渠道返回信息", func(d record) cell { return prose(d.ChannelMessage) }),
+			detailCol("The channel's words", "渠道返回信息", func(d record) cell { return because(d.ChannelMessage) }),
 			detailCol("Reason", "原因", func(d record) cell { return prose(d.Reason) }),
 			detailCol("Reference", "业务单号", func(d record) cell { return numberOrText(d.Reference) }),
 			detailCol("By", "操作者", func(d record) cell { return text(d.Actor) }),

@@ -76,7 +76,7 @@ func approveWithdrawal() action[payment.Withdrawal] {
 		offeredFor: func(w payment.Withdrawal) bool { return w.Status == payment.Review },
 		besideForm: func(w payment.Withdrawal, _ []field) (section, error) {
 			why := tableWithHeadings(words{"Number", "单号"}, words{"Reason", "原因"})
-			why.add(number(w.Number), prose(w.Reason))
+			why.add(number(w.Number), because(w.Reason))
 			return section{title: words{"Why they were held", "送审原因"}, table: why}, nil
 		},
 		do: func(v *visit, w payment.Withdrawal, f *form) (outcome, error) {

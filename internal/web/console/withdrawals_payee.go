@@ -119,8 +119,8 @@ func receiptSection(v *visit, r payment.WithdrawalReceipt) section {
 			col("File", "文件", func(receipt) cell { return file }),
 			col("Asked by", "申请人", func(r receipt) cell { return text(r.Actor) }),
 			col("Asked", "申请时间", func(r receipt) cell { return timestamp(r.RequestedAt) }),
-			col("WeChat's words", "微信的说明", func(r receipt) cell { return prose(r.Reason) }),
-			col("Last error", "最近错误", func(r receipt) cell { return prose(r.LastError) }),
+			col("WeChat's words", "微信的说明", func(r receipt) cell { return because(r.Reason) }),
+			col("Last error", "最近错误", func(r receipt) cell { return because(r.LastError) }),
 		),
 	}
 }

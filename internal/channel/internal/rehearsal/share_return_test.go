@@ -75,7 +75,7 @@ func TestReturnWithoutFundsStaysLiveOnlyAtWeChat(t *testing.T) {
 		got, err := r.client.ReturnShare(r.ctx, shareReturn)
 		require.NoError(t, err)
 		require.Equal(t, channel.Pending, got.State)
-		require.Contains(t, got.Reason, "NOT_ENOUGH")
+		require.Contains(t, got.Reason.String(), "NOT_ENOUGH")
 
 		_, err = r.sandbox.TopUp(r.ctx, account, sandbox.BasicPurse, 1)
 		require.NoError(t, err)

@@ -211,7 +211,7 @@ func heldThenFailed[T any](r *rig, operation sandbox.Operation, send, query shar
 	got, err = query(r.ctx, order)
 	require.NoError(r.t, err)
 	require.Equal(r.t, channel.Failed, got.State)
-	require.Equal(r.t, reason, got.Reason)
+	require.Equal(r.t, reason, got.Reason.String())
 	r.advance(time.Second)
 	return got
 }

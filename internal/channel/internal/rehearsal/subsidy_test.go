@@ -123,7 +123,7 @@ func TestSubsidyThatIsNotPaidAsDeclared(t *testing.T) {
 		r.requireHeld(failed.From, 994)
 		r.requireOperationBalance(sandbox.OpeningBalance - 200)
 		r.advance(24 * time.Hour)
-		require.Equal(t, "REFUND", ends(r, channel.Failed, r.client.Subsidize, failed).Reason)
+		require.Equal(t, "REFUND", ends(r, channel.Failed, r.client.Subsidize, failed).Reason.String())
 		r.requireOperationBalance(sandbox.OpeningBalance)
 		r.refunded(failed.From, "REFUND1")
 		ends(r, channel.Succeeded, r.client.Subsidize, channel.Subsidy{Number: "LESS", From: failed.From, Amount: 100})

@@ -61,7 +61,7 @@ func TestWeChatTransferWaitsForThePayee(t *testing.T) {
 			got, err := r.client.QueryTransfer(r.ctx, transfer)
 			require.NoError(t, err)
 			require.Equal(t, want, got.State)
-			require.Equal(t, want == channel.Failed, got.Reason != "")
+			require.Equal(t, want == channel.Failed, !got.Reason.IsZero())
 			require.NotZero(t, got.FinishedAt)
 			require.Equal(t, channel.Callback{Transfer: &got}, r.onlyCallback())
 		}
@@ -93,7 +93,7 @@ func TestAlipayTransferEndsAtOnceOrByQuery(t *testing.T) {
 	got, err := r.client.QueryTransfer(r.ctx, slow)
 	require.NoError(t, err)
 	require.Equal(t, channel.Failed, got.State)
-	require.Contains(t, got.Reason, "PAYEE_NOT_EXIST")
+	require.Contains(t, got.Reason.String(), "PAYEE_NOT_EXIST")
 }
 
 func TestAlipayKeyModeSendsNoTransfer(t *testing.T) {

@@ -75,7 +75,7 @@ func CallbackBody(request *http.Request) ([]byte, error) {
 // CheckBillLink refuses a link that leads neither to the endpoint nor to one of the
 // channel's own origins ("https://host"). A sandbox on this machine may link only to itself.
 func CheckBillLink(link string, endpoint *url.URL, origins ...string) error {
-	unusable := Unknown("BAD_BILL_LINK", "the reply has no usable link to the bill")
+	unusable := Unknown("BAD_BILL_LINK", noBillLink.With())
 	address, err := url.Parse(link)
 	if err != nil {
 		return unusable
@@ -89,7 +89,7 @@ func CheckBillLink(link string, endpoint *url.URL, origins ...string) error {
 	if !setup.IsLoopback(endpoint) && slices.Contains(origins, origin(address)) {
 		return nil
 	}
-	return Unknown("BAD_BILL_LINK", "the bill is at %q, which is not one of the channel's hosts", origin(address))
+	return Unknown("BAD_BILL_LINK", foreignBillLink.With(Value(origin(address))))
 }
 
 func origin(address *url.URL) string { return address.Scheme + "://" + address.Host }

@@ -9,18 +9,18 @@ import (
 // CheckShare refuses a share that no channel would take. checkReceiver is the channel's own check.
 func CheckShare(share channel.Share, checkReceiver func(channel.Receiver) error) error {
 	if len(share.Lines) == 0 {
-		return Unsendable("a share needs a receiver")
+		return Unsendable(noReceiver.With())
 	}
 	for i, line := range share.Lines {
 		if err := checkReceiver(line.Receiver); err != nil {
-			return Unsendable("the receiver's %v", err)
+			return BadReceiver(err)
 		}
 		if line.Amount <= 0 {
-			return Unsendable("the amount must be positive")
+			return Unsendable(NotPositive.With())
 		}
 		sameAccount := func(other channel.ShareLine) bool { return other.Receiver.Account == line.Receiver.Account }
 		if slices.ContainsFunc(share.Lines[:i], sameAccount) {
-			return Unsendable("a share can name a receiver only once")
+			return Unsendable(receiverTwice.With())
 		}
 	}
 	return nil
@@ -51,7 +51,7 @@ func fits(asked channel.ShareLine, naming Naming) func(RecordedLine) bool {
 // It returns a mismatch where a wrong pairing could change who counts as paid.
 // The share goes under its first line's number, so a record without that line is a mismatch too.
 func MatchLines(share channel.Share, recorded []RecordedLine) (channel.ShareReport, error) {
-	mismatch := Unknown(channel.Mismatch, "share %q is for another receiver or amount", share.Number)
+	mismatch := Unknown(channel.Mismatch, otherShare.With(Value(share.Number)))
 	report := share.ReportAll(channel.ShareResult{State: channel.Absent})
 	left := slices.Clone(recorded)
 	pair := func(i int, naming Naming) bool {
