@@ -9,14 +9,12 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
-// Receipt is the stored outcome of a form that a user sent. A second copy of the form is answered with it.
-type Receipt struct {
-	Next    string   `json:"next"` // the page to go on to
-	Summary string   `json:"summary"`
-	Refused []string `json:"refused,omitempty"`
-}
+var stillUnderWay = reason.Define("user.form_under_way",
+	"this form was sent before and has not finished; look at the record before you try again",
+	"该表单此前已提交，仍在处理中。请先查看记录，再决定是否重试")
 
 // receiptLife is far longer than a browser keeps a page whose form could be sent again.
 const receiptLife = 30 * 24 * time.Hour
@@ -24,7 +22,7 @@ const receiptLife = 30 * 24 * time.Hour
 // Once runs act for the first copy of a form. Other copies, on any instance, wait for its receipt
 // until ctx ends. If act fails, the form can be sent again.
 func (s *Service) Once(ctx context.Context, u User, token string, act func() (Receipt, error)) (Receipt, error) {
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+	for ctx.Err() == nil {
 		first, err := s.acquireForm(ctx, u, token)
 		if err != nil {
 			return Receipt{}, err
@@ -32,20 +30,37 @@ func (s *Service) Once(ctx context.Context, u User, token string, act func() (Re
 		if first {
 			return s.runAndRecord(ctx, u, token, act)
 		}
-		receipt, err := s.Receipt(ctx, u, token)
+		receipt, err := s.AwaitReceipt(ctx, u, token)
 		if err != nil {
 			return Receipt{}, err
 		}
 		if receipt.Next != "" {
 			return receipt, nil
 		}
+	}
+	return Receipt{}, errUnderWay()
+}
+
+// AwaitReceipt returns a form's receipt, and waits for it while a copy of the form is under way.
+// It returns the zero Receipt if no copy has acted or is acting.
+func (s *Service) AwaitReceipt(ctx context.Context, u User, token string) (Receipt, error) {
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		receipt, sent, err := s.submission(ctx, u, token)
+		if err != nil {
+			return Receipt{}, err
+		}
+		if !sent || receipt.Next != "" {
+			return receipt, nil
+		}
 		select {
 		case <-ctx.Done():
-			return Receipt{}, fault.NewEnglish(fault.Unavailable, "under_way", "this form was sent before and has not finished; look at the record before you try again")
+			return Receipt{}, errUnderWay()
 		case <-time.After(pause):
 		}
 	}
 }
+
+func errUnderWay() error { return fault.New(fault.Unavailable, "under_way", stillUnderWay.With()) }
 
 // acquireForm stores a form's token, and reports whether this copy is the first to do so.
 func (s *Service) acquireForm(ctx context.Context, u User, token string) (first bool, err error) {
@@ -91,12 +106,18 @@ func (s *Service) runAndRecord(ctx context.Context, u User, token string, act fu
 
 // Receipt returns the receipt for one of a user's forms, or the zero Receipt if there is none yet.
 func (s *Service) Receipt(ctx context.Context, u User, token string) (Receipt, error) {
+	receipt, _, err := s.submission(ctx, u, token)
+	return receipt, err
+}
+
+// submission loads a form's receipt. sent is true, with the zero Receipt, while its first copy is under way.
+func (s *Service) submission(ctx context.Context, u User, token string) (receipt Receipt, sent bool, err error) {
 	row, err := db.One[struct{ Receipt Receipt }](ctx, s.DB, `SELECT receipt FROM submissions WHERE user_name = $1 AND token = $2`, u.Name, token)
 	if errors.Is(err, db.ErrNoRows) {
-		return Receipt{}, nil
+		return Receipt{}, false, nil
 	}
 	if err != nil {
-		return Receipt{}, fmt.Errorf("load the form's receipt: %w", err)
+		return Receipt{}, false, fmt.Errorf("load the form's receipt: %w", err)
 	}
-	return row.Receipt, nil
+	return row.Receipt, true, nil
 }

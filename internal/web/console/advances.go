@@ -2,6 +2,7 @@ package console
 
 import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/advance"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
@@ -94,8 +95,19 @@ func recoverAdvance() action[advance.Advance] {
 		},
 		do: func(v *visit, a advance.Advance, _ *form) (outcome, error) {
 			after, err := v.Orders.Advances.Recover(v.ctx, v.caller(), a.Number)
-			return outcome{result: advanceStanding(after)}, err
+			return recoveryOutcome(after), err
 		},
+	}
+}
+
+func recoveryOutcome(a advance.Advance) outcome {
+	switch {
+	case a.Status == advance.Recovered || a.Status == advance.Cleared:
+		return succeeded().saying(advanceStanding(a))
+	case a.WaitingCode == advance.RecoveryRefused || a.WaitingCode == advance.RecoveryFailed || a.WaitingCode == advance.PartlyRepaid:
+		return refused(advanceStanding(a)).because(reason.Text(a.LastError))
+	default:
+		return waiting(advanceStanding(a)).because(reason.Text(a.LastError))
 	}
 }
 
@@ -113,22 +125,22 @@ func advanceRefund() action[order.OrderRefund] {
 		fields: fields[order.OrderRefund](reasonField),
 		do: func(v *visit, r order.OrderRefund, f *form) (outcome, error) {
 			after, err := v.Orders.AdvanceRefund(v.ctx, v.caller(), r.Number, f.reason())
-			return outcome{result: advancedRefundStanding(after)}, err
+			return advancedRefundOutcome(after), err
 		},
 	}
 }
 
-func advancedRefundStanding(r order.AdvancedRefund) words {
+func advancedRefundOutcome(r order.AdvancedRefund) outcome {
 	switch {
 	case r.AdvanceStatus == advance.Refused:
-		return advanceStatuses[advance.Refused]
+		return refused(advanceStatuses[advance.Refused])
 	case r.Advanced > 0:
-		return words{"The refund has succeeded, and the platform has advanced %s.", "退款成功，平台已垫付 %s。"}.format(r.Advanced.Display())
+		return succeeded().saying(words{"The refund has succeeded, and the platform has advanced %s.", "退款成功，平台已垫付 %s。"}.format(r.Advanced.Display()))
 	case r.Status == order.Succeeded:
-		return words{"The refund has succeeded, and the supplier paid it.", "退款成功，由供货团长出资，平台未垫付。"}
+		return succeeded().saying(words{"The refund has succeeded, and the supplier paid it.", "退款成功，由供货团长出资，平台未垫付。"})
 	case r.Status == order.Failed:
-		return words{"The refund has failed, and the platform has paid nothing.", "退款失败，平台未垫付。"}
+		return refused(words{"The refund has failed, and the platform has paid nothing.", "退款失败，平台未垫付。"}).because(reason.Text(r.Reason))
 	default:
-		return words{"It is allowed, and the refund has no result yet.", "已允许垫付，退款尚无结果。"}
+		return waiting(words{"It is allowed, and the refund has no result yet.", "已允许垫付，退款尚无结果。"})
 	}
 }

@@ -6,9 +6,13 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
 
-var awaitsApproval = words{
-	"submitted. Nothing is posted until a second person approves it under Approvals.",
-	"已提交，尚未入账。请他人在“复核”中批准。",
+// awaitsApproval is the outcome of making a proposal.
+func awaitsApproval(a approval.Approval) outcome {
+	note := words{"Nothing is posted until a second person approves it under Approvals.", "已提交，尚未入账。请他人在“复核”中批准。"}
+	if a.Kind == approval.Redirection {
+		note = words{"Nothing is sent until a second person approves it under Approvals.", "已提交，尚未发往微信支付。请他人在“复核”中批准。"}
+	}
+	return waiting(note).leadingTo(pageOf(a.Number))
 }
 
 func (v *visit) approvals() *approval.Service {
@@ -27,7 +31,6 @@ func withApproval[T any](a action[T], proposalOf func(T, *form) approval.Proposa
 func withApprovalOf[T any](a action[T], proposalOf func(*visit, T, *form) (approval.Proposal, error)) action[T] {
 	a.role = user.Finance
 	a.about = a.about.join(" ", words{"A second person must approve it.", "需由他人复核后方可入账。"})
-	a.result = awaitsApproval
 	a.preview = func(v *visit, record T, f *form) (table, error) {
 		p, err := proposalOf(v, record, f)
 		if err != nil {
@@ -47,7 +50,7 @@ func withApprovalOf[T any](a action[T], proposalOf func(*visit, T, *form) (appro
 		if err != nil {
 			return outcome{}, err
 		}
-		return outcome{next: pageOf(proposed.Record.Number)}, nil
+		return awaitsApproval(proposed.Record), nil
 	}
 	return a
 }

@@ -136,7 +136,6 @@ var (
 		"It cannot be undone. Unpaid orders end, and paid ones are refunded, as are any that are placed or paid before you confirm.",
 		"此操作不可撤销。未付款订单将被取消，已付款订单将原路退款；确认前新增或新付款的订单同样处理。",
 	}
-	cancellingBegun   = words{"it has begun, and this page shows how far it has come.", "已发起，进度见本页。"}
 	cancelReasonField = reasonField.withHint("Buyers see it with their refunds.", "买家会在退款信息中看到。")
 )
 
@@ -157,7 +156,7 @@ func cancelling[T any](a action[T], request func(T, *form) order.CancellationReq
 		return r, validate(f, r)
 	}
 	a.about = aboutCancelling
-	a.result = cancellingBegun
+	a.previewIsEstimate = true // orders go on arriving until it is confirmed
 	a.role = user.Finance
 	a.danger = true
 	a.preview = func(v *visit, record T, f *form) (table, error) {
@@ -177,9 +176,21 @@ func cancelling[T any](a action[T], request func(T, *form) order.CancellationReq
 			return outcome{}, err
 		}
 		written, err := v.Orders.CancelAll(v.ctx, v.caller(), r)
-		return outcome{next: pageOf(written.Record.Number)}, err
+		return cancellationOutcome(written.Record), err
 	}
 	return a
+}
+
+// cancellationOutcome leads to a cancellation's page, and says how far it has come.
+func cancellationOutcome(c order.Cancellation) outcome {
+	result := waiting(words{"It has begun, and this page shows how far it has come.", "已发起，尚有订单未处理完，进度见本页。"})
+	if c.Status == order.CancellationCompleted {
+		result = succeeded()
+	}
+	if c.Status == order.CancellationFailed {
+		result = refused(words{"Orders that could not be refunded: %d. This page says why.", "有 %d 笔订单未能退款，原因见本页。"}.format(c.Counts.Failed))
+	}
+	return result.leadingTo(pageOf(c.Number))
 }
 
 func cancelCampaign() action[campaignRow] {
@@ -219,12 +230,12 @@ func retryCancellation() action[order.Cancellation] {
 		name:       "retry",
 		title:      words{"Retry", "重试"},
 		about:      words{"Each order that could not be refunded gets a new refund.", "为每个退款失败的订单重新发起退款。"},
-		result:     words{"they have been tried again, and this page shows what came of it.", "已重新发起，结果见本页。"},
 		role:       user.Finance,
 		offeredFor: hasFailedOrders,
 		fields:     fields[order.Cancellation](reasonField),
 		do: func(v *visit, c order.Cancellation, f *form) (outcome, error) {
-			return outcomeOf(v.Orders.RetryCancellation(v.ctx, v.caller(), c.Number, f.reason()))
+			after, err := v.Orders.RetryCancellation(v.ctx, v.caller(), c.Number, f.reason())
+			return cancellationOutcome(after), err
 		},
 	}
 }

@@ -22,6 +22,7 @@ type cell struct {
 	value  tabular.Cell // what is exported, if not the text
 	number string       // the number of a record whose name fillNames shows instead
 	secret string       // the full value, if the text is a mask
+	amount money.Fen    // its yuan, for totals
 }
 
 // look is a class in the style sheet.
@@ -67,7 +68,7 @@ func cellIf(condition bool, yes, no cell) cell {
 }
 
 func yuan(amount money.Fen) cell {
-	return cell{text: plain(amount.Display()), look: asFigure, value: tabular.AmountCell(amount)}
+	return cell{text: plain(amount.Display()), look: asFigure, value: tabular.AmountCell(amount), amount: amount}
 }
 
 // yuanOrBlank is an amount that is left blank if it is zero.

@@ -71,20 +71,34 @@ func consents() register[payment.Consent, payment.ConsentFilter] {
 
 func queryConsent() action[payment.Consent] {
 	return action[payment.Consent]{
-		name:  "query",
-		title: words{"Query the channel", "查询渠道"},
-		role:  user.Operator,
-		about: words{"WeChat is asked now, and its answer is applied.", "立即向微信查询，并按其结果更新。"},
+		name:       "query",
+		repeatable: true,
+		title:      words{"Query the channel", "查询渠道"},
+		role:       user.Operator,
+		about:      words{"WeChat is asked now, and its answer is applied.", "立即向微信查询，并按其结果更新。"},
 		offeredFor: func(c payment.Consent) bool {
 			return c.Status != payment.ConsentClosed && c.Status != payment.ConsentFailed
 		},
 		do: func(v *visit, c payment.Consent, _ *form) (outcome, error) {
 			c, err := v.Payments.QueryConsent(v.ctx, v.caller(), c.Number)
-			if !c.LastError.IsZero() {
-				return outcome{result: words{"WeChat gave no result. See the last error.", "微信未返回结果，请查看最近错误。"}}, err
-			}
-			return outcome{result: status(c.Status).text}, err
+			return consentOutcome(c), err
 		},
+	}
+}
+
+// consentOutcome says what a query has found.
+func consentOutcome(c payment.Consent) outcome {
+	why := c.LastError
+	stands := words{"Its status", "授权状态"}.colon(status(c.Status).text)
+	switch {
+	case !why.IsZero():
+		return waiting(words{"WeChat gave no result.", "微信未返回结果。"}).because(why)
+	case c.Status == payment.ConsentFailed:
+		return refused(stands)
+	case c.Status == payment.ConsentActive || c.Status == payment.ConsentClosed:
+		return succeeded().saying(stands)
+	default:
+		return waiting(stands)
 	}
 }
 
@@ -102,12 +116,12 @@ func closeConsent() action[payment.Consent] {
 		do: func(v *visit, c payment.Consent, f *form) (outcome, error) {
 			c, err := v.Payments.CloseConsent(v.ctx, v.caller(), c.Number, f.reason())
 			if c.Status == payment.ConsentClosing {
-				return outcome{result: words{
-					"no new withdrawal uses it, but WeChat has not closed it yet. That will be tried again.",
+				return waiting(words{
+					"No new withdrawal uses it, but WeChat has not closed it yet. That will be tried again.",
 					"新的提现不再使用该授权，但微信尚未解除，系统将自动重试。",
-				}}, err
+				}).because(c.LastError), err
 			}
-			return outcome{}, err
+			return succeeded(), err
 		},
 	}
 }

@@ -43,7 +43,8 @@ type Console struct {
 	routes []Route
 	areas  []area
 
-	searchables map[string]searchable // by the paths of their registers
+	searchables map[string]searchable    // by the paths of their registers
+	actions     map[string]mountedAction // by their names in the audit log
 }
 
 // Route is a pattern, and who may use it.
@@ -57,7 +58,7 @@ const Anyone user.Role = "anyone"
 
 // New returns the console.
 func New(o Options) *Console {
-	c := &Console{Options: o, mux: http.NewServeMux(), origin: http.NewCrossOriginProtection(), searchables: map[string]searchable{}}
+	c := &Console{Options: o, mux: http.NewServeMux(), origin: http.NewCrossOriginProtection(), searchables: map[string]searchable{}, actions: map[string]mountedAction{}}
 	c.mux.Handle("GET /static/{file}", http.FileServerFS(static))
 	c.mux.Handle("/", c.serve(user.Viewer, api.Timeout, func(v *visit) error { return fault.Missing("page", v.r.URL.Path) }))
 	c.handle("GET /login", Anyone, showLogin)

@@ -103,9 +103,12 @@ func approveCorrection() action[correction.Correction] {
 			"Exactly these entries are posted, once, on today's date. What they leave of the gap stays open. You cannot approve your own.",
 			"以下分录将记入当日账务，且只入账一次；未结清的差额仍待处理。不能复核自己提交的调账。",
 		},
-		besideForm: func(c correction.Correction, _ []field) (section, error) { return correctionEntries(c), nil },
+		besideForm: func(_ *visit, c correction.Correction, _ []field) (section, error) { return correctionEntries(c), nil },
 		do: func(v *visit, c correction.Correction, f *form) (outcome, error) {
-			return outcomeOf(v.Corrections.Approve(v.ctx, correctionCaller(v, c), c.Number, f.reason()))
+			if _, err := v.Corrections.Approve(v.ctx, correctionCaller(v, c), c.Number, f.reason()); err != nil {
+				return outcome{}, err
+			}
+			return v.unlessDoneByAnother("correction.applied", c.Number, succeeded())
 		},
 	}
 }
@@ -121,7 +124,10 @@ func rejectCorrection() action[correction.Correction] {
 		fields:     fields[correction.Correction](reasonField),
 		about:      words{"Nothing is posted, and its discrepancy is open again.", "不入账，差异恢复为待处理。"},
 		do: func(v *visit, c correction.Correction, f *form) (outcome, error) {
-			return outcomeOf(v.Corrections.Reject(v.ctx, correctionCaller(v, c), c.Number, f.reason()))
+			if _, err := v.Corrections.Reject(v.ctx, correctionCaller(v, c), c.Number, f.reason()); err != nil {
+				return outcome{}, err
+			}
+			return v.unlessDoneByAnother("correction.rejected", c.Number, succeeded())
 		},
 	}
 }

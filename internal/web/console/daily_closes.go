@@ -1,6 +1,8 @@
 package console
 
 import (
+	"fmt"
+
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/closing"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -79,8 +81,12 @@ func signDailyClose() action[closing.DailyClose] {
 			"Needed if the day does not balance, or has discrepancies open.",
 			"当日不平衡或有未处理差异时必填。",
 		)),
+		dependsOn: func(_ *visit, d closing.DailyClose) (string, error) { return fmt.Sprint(d.Balanced, d.Unresolved), nil },
 		do: func(v *visit, d closing.DailyClose, f *form) (outcome, error) {
-			return outcomeOf(v.Closer.Sign(v.ctx, v.user.Actor(), d.Day, f.reason()))
+			if _, err := v.Closer.Sign(v.ctx, v.user.Actor(), d.Day, f.reason()); err != nil {
+				return outcome{}, err
+			}
+			return v.unlessDoneByAnother("close.signed", d.Day, succeeded())
 		},
 	}
 }

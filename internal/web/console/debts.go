@@ -92,6 +92,7 @@ func reduceDebt(name string, kind approval.Kind, title, about words) action[debt
 		bulk:       true,
 		offeredFor: func(d debt.Debt) bool { return d.Status == debt.Open },
 		fields:     fields[debt.Debt](amount, evidenceField),
+		dependsOn:  func(_ *visit, d debt.Debt) (string, error) { return d.Collectable().Yuan(), nil },
 	}, func(d debt.Debt, f *form) approval.Proposal {
 		return approval.Proposal{Kind: kind, Subject: d.Number, Amount: cmp.Or(f.amount(), d.Collectable()), Reason: f.text("evidence")}
 	})

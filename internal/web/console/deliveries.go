@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
@@ -84,13 +85,29 @@ func deliveries() register[delivery, deliveryFilter] {
 
 func resendDelivery() action[delivery] {
 	return action[delivery]{
-		name:  "resend",
-		title: words{"Send again", "重新推送"},
-		role:  user.Administrator,
-		bulk:  true,
-		about: words{"It is due at once, and is retried until it arrives.", "立即重新推送；如失败，将持续重试直至送达。"},
+		name:       "resend",
+		repeatable: true,
+		title:      words{"Send again", "重新推送"},
+		role:       user.Administrator,
+		bulk:       true,
+		about:      words{"It is due at once, and is retried until it arrives.", "立即重新推送；如失败，将持续重试直至送达。"},
 		do: func(v *visit, d delivery, _ *form) (outcome, error) {
-			return outcomeOf(v.Events.Resend(v.ctx, v.caller(), d.webhook, d.Event))
+			if err := v.requireDeliverable(d.webhook); err != nil {
+				return outcome{}, err
+			}
+			_, err := v.Events.Resend(v.ctx, v.caller(), d.webhook, d.Event)
+			return waiting(words{"It is queued, and has not arrived yet.", "已加入推送队列，尚未送达。"}), err
 		},
 	}
+}
+
+// requireDeliverable refuses a webhook to which nothing is being sent.
+func (v *visit) requireDeliverable(w event.Webhook) error {
+	if !w.Enabled {
+		return fault.Refuse("wrong_status", webhookDisabled.With())
+	}
+	if !v.Events.CanSign(w) {
+		return fault.Refuse("wrong_status", webhookCannotSign.With())
+	}
+	return nil
 }

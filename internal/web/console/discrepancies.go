@@ -88,10 +88,11 @@ func discrepancies() register[discrepancyRow, discrepancy.Filter] {
 
 func queryDiscrepancy() action[discrepancyRow] {
 	return action[discrepancyRow]{
-		name:  "query",
-		title: words{"Query again", "重新查询"},
-		role:  user.Operator,
-		bulk:  true,
+		name:       "query",
+		repeatable: true,
+		title:      words{"Query again", "重新查询"},
+		role:       user.Operator,
+		bulk:       true,
 		about: words{
 			"The channel is asked now. If the two sides then agree, the discrepancy is repaired.",
 			"立即向渠道查询；若双方随即一致，差异自动修复。",
@@ -100,9 +101,19 @@ func queryDiscrepancy() action[discrepancyRow] {
 			return !d.Resolved() && d.RecordType.Queryable() && d.Owed == 0
 		},
 		do: func(v *visit, d discrepancyRow, _ *form) (outcome, error) {
-			return outcomeOf(v.Reconciler.Query(v.ctx, v.caller(), d.Number))
+			after, err := v.Reconciler.Query(v.ctx, v.caller(), d.Number)
+			if !after.Resolved() {
+				return refused(words{"The channel has answered, and the two sides still differ.", "渠道已答复，但双方仍不一致，差异未解决。"}), err
+			}
+			return succeeded().saying(words{"The discrepancy is resolved.", "差异已解决。"}), err
 		},
 	}
+}
+
+var correctionAwaitsApproval = words{"Nothing changes until a second person approves it under Corrections.", "已提交，尚未生效。请他人在“调账”中复核。"}
+
+func gapOf(_ *visit, d discrepancyRow) (string, error) {
+	return d.Gap.Yuan() + " " + d.Owed.Yuan(), nil
 }
 
 func dismissDiscrepancy() action[discrepancyRow] {
@@ -118,19 +129,16 @@ func dismissDiscrepancy() action[discrepancyRow] {
 			"It is closed with no entry, and is not raised again. One with a gap, or with money in suspense or owed, first waits for a second person under Corrections.",
 			"不做任何账务处理直接关闭，且不会再次生成。有差额、挂账或尚欠买家款项的差异，须先由他人在“调账”中复核。",
 		},
-		result: words{
-			"recorded. One with a gap, or with money in suspense or owed, waits for a second person.",
-			"已提交。有差额、挂账或尚欠买家款项的差异，须经他人复核后才会关闭。",
-		},
+		dependsOn: gapOf,
 		do: func(v *visit, d discrepancyRow, f *form) (outcome, error) {
 			after, err := v.Corrections.DismissOrPropose(v.ctx, v.caller(), d.Number, f.reason())
 			if err != nil {
 				return outcome{}, err
 			}
 			if after.Status == discrepancy.Review { // show the correction that now awaits approval
-				return outcome{next: "/corrections?status=proposed&discrepancy=" + d.Number}, nil
+				return waiting(correctionAwaitsApproval).leadingTo("/corrections?status=proposed&discrepancy=" + d.Number), nil
 			}
-			return outcome{}, nil
+			return succeeded(), nil
 		},
 	}
 }
@@ -217,6 +225,7 @@ func readCorrection(v *visit, d discrepancyRow, f *form) (correction.Proposal, i
 func proposeCorrection() action[discrepancyRow] {
 	return action[discrepancyRow]{
 		name:       "correct",
+		dependsOn:  gapOf,
 		title:      words{"Propose a correction", "提交调账"},
 		role:       user.Finance,
 		bulk:       true,
@@ -248,7 +257,8 @@ func proposeCorrection() action[discrepancyRow] {
 				Proposal:    p,
 				Reason:      f.reason(),
 			}
-			return outcomeOf(v.Corrections.Propose(v.ctx, caller, request))
+			_, err = v.Corrections.Propose(v.ctx, caller, request)
+			return waiting(correctionAwaitsApproval), err
 		},
 	}
 }

@@ -121,6 +121,7 @@ func labelOfItem(name string) words {
 func queryEnrolment() action[enrolment.Enrolment] {
 	return action[enrolment.Enrolment]{
 		name:       "query",
+		repeatable: true,
 		title:      words{"Ask WeChat now", "立即查询"},
 		about:      words{"It asks WeChat how the application stands.", "向微信查询申请单的最新状态。"},
 		role:       user.Operator,
@@ -141,5 +142,15 @@ func queryEnrolment() action[enrolment.Enrolment] {
 // enrolmentOutcome leads to the enrolment's page, and says how it stands.
 func enrolmentOutcome(e enrolment.Enrolment) outcome {
 	stands, next := term(e.Status).text, worded(e.NextStep())
-	return outcome{next: pageOf(e.Number), result: words{stands.en + ". " + next.en, stands.zh + "。" + next.zh}}
+	result := waiting(stands.joinedBy(words{". ", "。"}, next))
+	notTaken := []enrolment.ReasonCode{enrolment.Lost, enrolment.Refused, enrolment.NotPermitted, enrolment.Throttled}
+	switch {
+	case e.Status == enrolment.Finished:
+		result.kind = user.Succeeded
+	case e.ReasonCode == enrolment.AmendmentUnconfirmed:
+	// It still reads as rejected, but WeChat may have the amendment.
+	case e.Status.Final(), e.Status == enrolment.Rejected, slices.Contains(notTaken, e.ReasonCode):
+		result.kind = user.Refused
+	}
+	return result.leadingTo(pageOf(e.Number))
 }

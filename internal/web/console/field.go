@@ -20,6 +20,8 @@ type field struct {
 	isOptional bool
 	record     recordKind  // what it names, if its text is looked up
 	candidates []candidate // what its text may mean, if that is not certain
+
+	isSuggestion bool // its first value comes from the clock, and not from the record
 }
 
 type option struct {
@@ -62,6 +64,11 @@ func (f field) offers(value string) bool {
 
 func (f field) optional() field {
 	f.isOptional = true
+	return f
+}
+
+func (f field) asSuggestion() field {
+	f.isSuggestion = true
 	return f
 }
 

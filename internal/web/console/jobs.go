@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/job"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
@@ -87,19 +87,23 @@ func jobs() register[jobState, jobFilter] {
 
 func runJobNow() action[jobState] {
 	return action[jobState]{
-		name:  "run",
-		title: words{"Run now", "立即运行"},
-		role:  user.Administrator,
-		about: words{"It does only what is due, so it is safe to run at any time.", "任务只处理已到期的事项，随时运行都是安全的。"},
+		name:       "run",
+		repeatable: true,
+		title:      words{"Run now", "立即运行"},
+		role:       user.Administrator,
+		about:      words{"It does only what is due, so it is safe to run at any time.", "任务只处理已到期的事项，随时运行都是安全的。"},
 		do: func(v *visit, j jobState, _ *form) (outcome, error) {
 			run, err := v.Jobs.RunNow(v.ctx, v.user.Actor(), j.Name)
 			if err != nil {
 				return outcome{}, err
 			}
 			if run.Status == job.Failed {
-				return outcome{}, fault.RefuseEnglish("job_failed", "%s", run.Error)
+				return refused(words{"The job has failed.", "任务运行失败。"}).because(reason.Text(run.Error)), nil
 			}
-			return outcome{}, nil
+			if run.Status != job.Succeeded {
+				return waiting(words{"The job is still running.", "任务仍在运行。"}), nil
+			}
+			return succeeded().saying(words{"Records that it dealt with: %d.", "本次处理了 %d 条记录。"}.format(run.Records)), nil
 		},
 	}
 }

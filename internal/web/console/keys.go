@@ -100,7 +100,7 @@ func revokeKey() action[auth.Key] {
 		offeredFor: keyInForce,
 		about:      words{"Calls with it are refused within a second, for good.", "一秒内生效，且不可恢复。"},
 		do: func(v *visit, k auth.Key, _ *form) (outcome, error) {
-			return outcome{}, auth.Revoke(v.ctx, v.DB, v.user.Actor(), k.ID)
+			return succeeded(), auth.Revoke(v.ctx, v.DB, v.user.Actor(), k.ID)
 		},
 	}
 }

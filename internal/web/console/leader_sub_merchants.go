@@ -1,9 +1,11 @@
 package console
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
+	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/enrolment"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
@@ -54,11 +56,18 @@ func checkNote(l leader.Leader, c leader.Collector) cell {
 
 // checkOutcome says what WeChat has said of each of a leader's sub-merchants.
 func checkOutcome(l leader.Leader, err error) (outcome, error) {
+	result := succeeded()
 	var said words
 	for _, c := range l.SubMerchants {
 		said = said.join("; ", plain(c.SubMerchant).join(" · ", term(c.Status).text).join(" · ", term(c.BankAccount).text))
+		switch {
+		case c.Status == leader.Disowned || c.BankAccount == channel.BankUnverified:
+			result.kind = user.Refused
+		case c.Status != leader.Confirmed && result.kind != user.Refused:
+			result.kind = user.Waiting
+		}
 	}
-	return outcome{result: said}, err
+	return result.saying(said), err
 }
 
 func setSubMerchant() action[leaderRow] {
@@ -79,6 +88,7 @@ func setSubMerchant() action[leaderRow] {
 			}
 			return []field{merchantAccountField(partners), input("sub_merchant", "Sub-merchant", "二级商户号"), reasonField}
 		},
+		dependsOn: func(_ *visit, l leaderRow) (string, error) { return fmt.Sprint(l.Payout.Collects), nil },
 		do: func(v *visit, l leaderRow, f *form) (outcome, error) {
 			collector := leader.Collector{MerchantAccount: f.text("merchant_account"), SubMerchant: f.digits("sub_merchant")}
 			if err := validate(f, collector); err != nil {
@@ -91,10 +101,11 @@ func setSubMerchant() action[leaderRow] {
 
 func checkSubMerchants() action[leaderRow] {
 	return action[leaderRow]{
-		name:  "check-sub-merchants",
-		title: words{"Check with WeChat", "校验二级商户"},
-		about: words{"It asks WeChat whether their sub-merchants are the platform's, and whether they can withdraw.", "向微信查询其二级商户号是否属于本平台，以及结算账户的验证结果。"},
-		role:  user.Operator,
+		name:       "check-sub-merchants",
+		repeatable: true,
+		title:      words{"Check with WeChat", "校验二级商户"},
+		about:      words{"It asks WeChat whether their sub-merchants are the platform's, and whether they can withdraw.", "向微信查询其二级商户号是否属于本平台，以及结算账户的验证结果。"},
+		role:       user.Operator,
 		offeredFor: func(l leaderRow) bool {
 			return slices.ContainsFunc(l.Payout.Collects, func(c leader.Collector) bool { return c.SubMerchant != "" })
 		},

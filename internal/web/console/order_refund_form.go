@@ -1,6 +1,11 @@
 package console
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -17,16 +22,72 @@ func refundOrder() action[order.Order] {
 			"The money goes back the way it came, and each party's commission is reversed by its share.",
 			"款项原路退回，各方佣金按比例冲回。",
 		},
-		fields:  orderRefundFields,
-		preview: previewOrderRefund,
+		fields:     orderRefundFields,
+		preview:    previewOrderRefund,
+		besideForm: openRefundsSection,
+		dependsOn:  standingRefunds,
 		do: func(v *visit, o order.Order, f *form) (outcome, error) {
 			request, err := readOrderRefund(o, f)
 			if err != nil {
 				return outcome{}, err
 			}
-			return outcomeOf(v.Orders.Refund(v.ctx, v.caller(), request))
+			made, err := v.Orders.Refund(v.ctx, v.caller(), request)
+			if err != nil {
+				return outcome{}, err
+			}
+			return v.orderRefundOutcome(made.Record)
 		},
 	}
+}
+
+func (v *visit) orderRefundOutcome(r order.OrderRefund) (outcome, error) {
+	switch {
+	case r.Status == order.Succeeded && r.Undelivered > 0:
+		return waiting(refundUndelivered.format(r.Undelivered.Display())), nil
+	case r.Status == order.Succeeded:
+		return succeeded().saying(refundArrived), nil
+	case r.Status == order.Failed:
+		return refused(refundFailed).because(reason.Text(r.Reason)), nil
+	case r.ChannelRefund == "":
+		return waiting(words{"The refund has not gone to the channel yet.", "退款尚未发往渠道。"}).because(reason.Text(r.Reason)), nil
+	}
+	atChannel, err := v.Orders.ChannelRefundOf(v.ctx, v.application, r.Number)
+	if err != nil {
+		return outcome{}, fmt.Errorf("load the channel's refund of %s: %w", r.Number, err)
+	}
+	return refundOutcome(atChannel), nil
+}
+
+// openRefundsSection shows the refunds in flight, which the order's own figures do not count yet.
+func openRefundsSection(v *visit, o order.Order, _ []field) (section, error) {
+	refunds, err := v.Orders.ListRefunds(v.ctx, v.DB, o.Key)
+	if err != nil {
+		return section{}, err
+	}
+	refunds = slices.DeleteFunc(refunds, func(r order.OrderRefund) bool { return r.Status == order.Succeeded || r.Status == order.Failed })
+	if len(refunds) == 0 {
+		return section{}, nil
+	}
+	return section{
+		title: words{"Refunds in flight", "在途退款"},
+		note:  words{"These have not arrived yet, and a new refund comes on top of them.", "以下退款尚未到账；本次退款将在其之外另行退出，请勿重复退款。"},
+		table: orderRefundTable(refunds).withTotals(),
+	}, nil
+}
+
+// standingRefunds names an order's refunds that have not failed. A colleague's new one makes an open form stale.
+func standingRefunds(v *visit, o order.Order) (string, error) {
+	refunds, err := v.Orders.ListRefunds(v.ctx, v.DB, o.Key)
+	if err != nil {
+		return "", err
+	}
+	var numbers []string
+	for _, r := range refunds {
+		if r.Status != order.Failed {
+			numbers = append(numbers, r.Number)
+		}
+	}
+	return strings.Join(numbers, " "), nil
 }
 
 func orderRefundFields(_ *visit, o order.Order) []field {

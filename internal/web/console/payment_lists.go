@@ -92,7 +92,7 @@ func createPaymentList() action[payment.PaymentList] {
 			if err != nil {
 				return outcome{}, err
 			}
-			return outcome{next: pageOf(made.Record.Number)}, nil
+			return succeeded().leadingTo(pageOf(made.Record.Number)), nil
 		},
 	}
 }

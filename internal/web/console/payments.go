@@ -53,16 +53,18 @@ type (
 	abandonMethod[T any] func(s *payment.Service, ctx context.Context, caller idempotency.Caller, number, reason string) (T, error)
 )
 
-func queryChannel[T any](header func(T) payment.Header, query queryMethod[T]) action[T] {
+func queryChannel[T any](header func(T) payment.Header, query queryMethod[T], outcomeFor func(T) outcome) action[T] {
 	return action[T]{
 		name:       "query",
+		repeatable: true,
 		title:      words{"Query the channel", "查询渠道"},
 		role:       user.Operator,
 		bulk:       true,
 		about:      words{"The channel is asked now, and its answer is applied.", "立即向渠道查询，并按其结果更新。"},
 		offeredFor: func(r T) bool { return atChannel(header(r)) },
 		do: func(v *visit, r T, _ *form) (outcome, error) {
-			return outcomeOf(query(v.Payments, v.ctx, v.caller(), header(r).Number))
+			after, err := query(v.Payments, v.ctx, v.caller(), header(r).Number)
+			return outcomeFor(after), err
 		},
 	}
 }
@@ -133,7 +135,7 @@ func payments() register[payment.Payment, paymentFilter] {
 			}
 			return []section{routing, refunded}, nil
 		},
-		actions: []action[payment.Payment]{queryChannel(header, (*payment.Service).QueryPayment), refundPayment(), closePayment()},
+		actions: []action[payment.Payment]{queryChannel(header, (*payment.Service).QueryPayment, paymentOutcome), refundPayment(), closePayment()},
 	}
 }
 
@@ -167,7 +169,8 @@ func closePayment() action[payment.Payment] {
 		},
 		offeredFor: func(p payment.Payment) bool { return atChannel(p.Header) },
 		do: func(v *visit, p payment.Payment, _ *form) (outcome, error) {
-			return outcomeOf(v.Payments.ClosePayment(v.ctx, v.caller(), p.Number))
+			after, err := v.Payments.ClosePayment(v.ctx, v.caller(), p.Number)
+			return closingOutcome(after), err
 		},
 	}
 }
@@ -206,7 +209,8 @@ func refundPayment() action[payment.Payment] {
 			if err := validate(f, request); err != nil {
 				return outcome{}, err
 			}
-			return outcomeOf(v.Payments.Refund(v.ctx, v.caller(), request))
+			made, err := v.Payments.Refund(v.ctx, v.caller(), request)
+			return refundOutcome(made.Record), err
 		},
 	}
 }

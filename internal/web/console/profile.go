@@ -10,7 +10,7 @@ const passwordPath = "/profile/do/password"
 var currentPassword = input("password", "Current password", "当前密码").ofKind(passwordInput)
 
 // logInAgain is the outcome of every action here, since each ends the user's sessions.
-var logInAgain = outcome{next: "/login"}
+var logInAgain = succeeded().leadingTo("/login")
 
 func profile() register[user.User, noFilter] {
 	// The name is not a link here, since only an administrator may open a user's page.
@@ -83,7 +83,7 @@ func startCodes() action[user.User] {
 				currentPassword,
 			}
 		},
-		besideForm: func(u user.User, form []field) (section, error) {
+		besideForm: func(_ *visit, u user.User, form []field) (section, error) {
 			secret := form[0].value
 			image, err := qrCode(u.SetupLink(secret))
 			if err != nil {

@@ -78,7 +78,7 @@ func importRebates() action[rebate.ImportedExport] {
 			if err != nil {
 				return outcome{}, err
 			}
-			return outcome{next: pageOf(made.Number)}, nil
+			return succeeded().leadingTo(pageOf(made.Number)), nil
 		},
 	}
 }

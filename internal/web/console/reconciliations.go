@@ -87,18 +87,28 @@ func reconciliations() register[recon.Reconciliation, recon.Filter] {
 	}
 }
 
+// billsChecked is the outcome of checking a run's bills, with what was found.
+func billsChecked(r recon.Reconciliation) outcome {
+	return succeeded().saying(words{"Result", "对账结果"}.colon(runResult(r).text))
+}
+
 func rerunReconciliation() action[recon.Reconciliation] {
 	return action[recon.Reconciliation]{
-		name:  "rerun",
-		title: words{"Check again", "重新对账"},
-		role:  user.Finance,
-		bulk:  true,
+		name:       "rerun",
+		repeatable: true,
+		title:      words{"Check again", "重新对账"},
+		role:       user.Finance,
+		bulk:       true,
 		about: words{
 			"Its bills are checked again, and any that is missing is asked for. Nothing is booked or raised twice.",
 			"重新核对已有账单，并再次下载缺少的账单；不会重复入账或重复生成差异。",
 		},
 		do: func(v *visit, r recon.Reconciliation, _ *form) (outcome, error) {
-			return outcomeOf(v.Reconciler.Rerun(v.ctx, r.Number))
+			after, err := v.Reconciler.Rerun(v.ctx, r.Number)
+			if after.Status == recon.Waiting {
+				return waiting(words{"The channel has still not given every bill.", "渠道仍未提供全部账单。"}), err
+			}
+			return billsChecked(after), err
 		},
 	}
 }
@@ -157,7 +167,7 @@ func uploadBill() action[recon.Reconciliation] {
 			if err != nil {
 				return outcome{}, err
 			}
-			return outcome{next: pageOf(checked.Record.Number)}, nil
+			return billsChecked(checked.Record).leadingTo(pageOf(checked.Record.Number)), nil
 		},
 	}
 }

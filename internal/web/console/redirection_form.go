@@ -44,7 +44,7 @@ func readDestination(f *form) payment.Destination {
 
 // redirectRefund proposes to redirect the refund at the channel that a record stands for.
 func redirectRefund[T any](isAbnormal func(T) bool, refundOf func(*visit, T) (payment.Refund, error)) action[T] {
-	a := withApprovalOf(action[T]{
+	return withApprovalOf(action[T]{
 		name:  "redirect",
 		title: words{"Redirect", "发起异常退款"},
 		about: words{
@@ -65,8 +65,6 @@ func redirectRefund[T any](isAbnormal func(T) bool, refundOf func(*visit, T) (pa
 		}
 		return v.approvals().RedirectionOf(v.ctx, r, to, f.reason())
 	})
-	a.result = words{"submitted. Nothing is sent until a second person approves it under Approvals.", "已提交，尚未发往微信支付。请他人在“复核”中批准。"}
-	return a
 }
 
 // approveRedirection takes one approval at a time, so that each card is looked at and each outcome is told.

@@ -114,12 +114,20 @@ func showRedirection(d payment.Redirection, err error) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	return outcome{next: pageOf(d.Number), result: redirectionOutcome(d)}, nil
+	result := waiting(redirectionOutcome(d))
+	switch {
+	case d.Status == payment.RedirectionFailed:
+		result.kind = user.Refused
+	case d.Status == payment.RedirectionSucceeded && d.To == payment.BuyerCard:
+		result.kind = user.Succeeded
+	}
+	return result.because(d.ChannelMessage).leadingTo(pageOf(d.Number)), nil
 }
 
 func queryRedirection() action[payment.Redirection] {
 	return action[payment.Redirection]{
 		name:       "query",
+		repeatable: true,
 		title:      words{"Query the channel", "查询渠道"},
 		role:       user.Operator,
 		about:      words{"WeChat is asked about the refund now.", "立即向微信支付查询该退款。"},
@@ -144,7 +152,14 @@ func abandonRedirection() action[payment.Redirection] {
 		offeredFor: payment.Redirection.Open,
 		fields:     fields[payment.Redirection](reasonField),
 		do: func(v *visit, d payment.Redirection, f *form) (outcome, error) {
-			return showRedirection(v.Payments.AbandonRedirection(v.ctx, v.caller(), d.Number, f.reason()))
+			after, err := v.Payments.AbandonRedirection(v.ctx, v.caller(), d.Number, f.reason())
+			if err != nil {
+				return outcome{}, err
+			}
+			if after.Failure == payment.RedirectionAbandoned {
+				return succeeded().saying(redirectionOutcome(after)), nil
+			}
+			return refused(redirectionOutcome(after)), nil
 		},
 	}
 }

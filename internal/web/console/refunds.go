@@ -29,7 +29,7 @@ func refunds() register[payment.Refund, payment.RefundFilter] {
 		),
 		sections: func(v *visit, r payment.Refund) ([]section, error) { return redirectionsSection(v, r.Number) },
 		actions: []action[payment.Refund]{
-			queryChannel(header, (*payment.Service).QueryRefund),
+			queryChannel(header, (*payment.Service).QueryRefund, refundOutcome),
 			abandon(header, (*payment.Service).AbandonRefund),
 			redirectRefund(
 				func(r payment.Refund) bool { return r.Status == payment.Abnormal },

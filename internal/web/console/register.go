@@ -61,6 +61,7 @@ func (r register[T, F]) mount(c *Console) tab {
 		}
 	}
 	for _, a := range r.actions {
+		c.actions[auditName(r.path, a.name)] = mountedAction{register: r.path, title: r.noun.join(" · ", a.title), repeatable: a.repeatable}
 		c.handle("GET "+r.pathOf(a), a.role, func(v *visit) error { return r.openForm(v, a) })
 		c.handleFor(api.FileTimeout, "POST "+r.pathOf(a), a.role, func(v *visit) error { return r.receiveForm(v, a) })
 	}

@@ -86,7 +86,7 @@ func removeListEntry() action[risk.ListEntry] {
 			if err != nil {
 				return outcome{}, err
 			}
-			return outcome{next: v.address("/lists", nil)}, nil
+			return succeeded().leadingTo(v.address("/lists", nil)), nil
 		},
 	}
 }

@@ -139,7 +139,7 @@ func addRule[T any, P rule.Rule[T]](t ruleType[T], path string) action[version[T
 			if err != nil {
 				return outcome{}, err
 			}
-			return outcome{next: v.address("/"+path, nil)}, nil
+			return succeeded().leadingTo(v.address("/"+path, nil)), nil
 		},
 	}
 }

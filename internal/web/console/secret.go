@@ -15,6 +15,7 @@ func masked(secret string) cell {
 // secretOnce shows a secret that is not kept.
 func secretOnce(en, zh, secret, next string) outcome {
 	return outcome{
+		kind: user.Succeeded,
 		next: next,
 		shownOnce: []section{{
 			title: words{"Copy this now", "请立即复制"},
@@ -27,11 +28,12 @@ func secretOnce(en, zh, secret, next string) outcome {
 // revealAction returns the action that shows masked columns in full. The user must give a reason, for the audit log.
 func revealAction[T any](columns []column[T]) action[T] {
 	return action[T]{
-		name:   "reveal",
-		title:  words{"Show payout details", "查看收款信息"},
-		role:   user.Finance,
-		fields: fields[T](reasonField),
-		about:  words{"They are shown in full, once, and the audit log notes that you looked.", "完整信息仅显示一次，查看行为将记入审计日志。"},
+		name:       "reveal",
+		title:      words{"Show payout details", "查看收款信息"},
+		role:       user.Finance,
+		repeatable: true,
+		fields:     fields[T](reasonField),
+		about:      words{"They are shown in full, once, and the audit log notes that you looked.", "完整信息仅显示一次，查看行为将记入审计日志。"},
 		do: func(_ *visit, record T, _ *form) (outcome, error) {
 			var shown section
 			for _, c := range columns {
@@ -42,7 +44,7 @@ func revealAction[T any](columns []column[T]) action[T] {
 			if shown.facts == nil {
 				shown.title = words{"There are none.", "没有收款信息。"}
 			}
-			return outcome{shownOnce: []section{shown}}, nil
+			return outcome{kind: user.Succeeded, shownOnce: []section{shown}}, nil
 		},
 	}
 }

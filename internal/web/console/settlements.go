@@ -5,6 +5,7 @@ import (
 	"net/url"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
@@ -45,7 +46,15 @@ func retrySettlement() action[order.Settlement] {
 		about:      words{"It is checked again, and the next payout run tries its failed lines.", "重新校验结算单，下次出款时重试失败的明细。"},
 		offeredFor: func(s order.Settlement) bool { return s.Status == order.SettlementFailed },
 		do: func(v *visit, s order.Settlement, f *form) (outcome, error) {
-			return outcomeOf(v.Orders.RetrySettlement(v.ctx, v.caller(), s.Number, f.reason()))
+			after, err := v.Orders.RetrySettlement(v.ctx, v.caller(), s.Number, f.reason())
+			switch after.Status {
+			case order.SettlementCompleted:
+				return succeeded(), err
+			case order.SettlementFailed:
+				return refused(words{"The sheet has failed its check again.", "结算单再次校验失败。"}).because(reason.Text(after.Reason)), err
+			default:
+				return waiting(words{"Nothing is paid yet. The next payout run tries its lines.", "尚未出款，下次出款时将重试其明细。"}), err
+			}
 		},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
@@ -55,7 +56,6 @@ func endShareOrder() action[order.ShareOrder] {
 			"The channel is asked once more, and its result stands. A share that was not paid is not tried again, and becomes the supplier's debt.",
 			"系统会再查询一次渠道，并以渠道结果为准。未付出的分账不再重试，转为供货团长的欠款。",
 		},
-		result: words{"It has ended. Its status says how.", "该指令已结束，结果见其状态。"},
 		fields: fields[order.ShareOrder](
 			choice("finding", "The channel's console shows", "商户平台显示", "", optionsOf[order.ShareOrderEnding]("Finding")).optional().withHint(
 				"Needed only if the channel will not answer the query.",
@@ -73,7 +73,19 @@ func endShareOrder() action[order.ShareOrder] {
 				Finding:  order.Finding(f.text("finding")),
 				Receipts: strings.Fields(f.text("receipts")),
 			}
-			return outcomeOf(v.Orders.EndShareOrder(v.ctx, v.caller(), s.Number, ending))
+			after, err := v.Orders.EndShareOrder(v.ctx, v.caller(), s.Number, ending)
+			return shareEndingOutcome(after), err
 		},
+	}
+}
+
+func shareEndingOutcome(s order.ShareOrder) outcome {
+	switch s.Status {
+	case order.Succeeded:
+		return succeeded().saying(words{"The channel had carried it out, so it is booked as paid.", "渠道已执行该指令，已按成功入账。"})
+	case order.Failed:
+		return succeeded().saying(words{"It has ended unpaid.", "该指令已终止，未付款。"})
+	default:
+		return waiting(words{"It has not ended: the channel is still working on it.", "渠道仍在处理，该指令尚未终止。"}).because(reason.Text(s.Reason))
 	}
 }

@@ -116,5 +116,9 @@ func sendShipment(v *visit, o order.Order, f *form, corrects bool) (outcome, err
 	if err := validate(f, request); err != nil {
 		return outcome{}, err
 	}
-	return outcomeOf(v.Orders.Ship(v.ctx, v.caller(), request))
+	shipped, err := v.Orders.Ship(v.ctx, v.caller(), request)
+	if shipped.Record.ShippingReport.Status == order.ReportSending {
+		return waiting(words{"The shipment is recorded. WeChat has yet to be told.", "已登记发货，尚未上报微信；系统会自动上报。"}), err
+	}
+	return succeeded(), err
 }

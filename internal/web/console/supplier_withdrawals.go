@@ -54,6 +54,7 @@ func supplierWithdrawals() register[supplier.Withdrawal, supplier.Filter] {
 
 // withdrawalOutcome leads to a withdrawal's page, and says where its money is.
 func withdrawalOutcome(w supplier.Withdrawal, err error) (outcome, error) {
+	kind := user.Waiting
 	var result words
 	switch {
 	case w.AwaitsSend():
@@ -61,23 +62,26 @@ func withdrawalOutcome(w supplier.Withdrawal, err error) (outcome, error) {
 	case w.Open():
 		result = words{"the channel has accepted it, and the bank usually pays on the next working day", "渠道已受理，预计下个工作日到账"}
 	case w.Status == supplier.Succeeded:
+		kind = user.Succeeded
 		result = words{"the bank has been paid, and may still return it within 7 working days", "已出款至银行，7 个工作日内仍可能退票"}
 	case w.Status == supplier.Closed && !w.AcceptedAt.IsZero():
 		result = words{"it was closed here, but the channel has accepted it; do not withdraw again", "本系统已关闭，但渠道已受理，请勿重复提现"}
 	case w.Status == supplier.Unknown:
 		result = words{"its outcome is not known", "结果未知"}
 	default:
+		kind = user.Refused
 		result = words{"it has not been paid", "未到账"}
 	}
 	result = result.join(" · ", worded(w.ReasonCode.Reason()))
-	return outcome{next: pageOf(w.Number), result: words{result.en + ".", result.zh + "。"}}, err
+	return outcome{kind: kind, next: pageOf(w.Number), note: words{result.en + ".", result.zh + "。"}}, err
 }
 
 func querySupplierWithdrawal() action[supplier.Withdrawal] {
 	return action[supplier.Withdrawal]{
-		name:  "query",
-		title: words{"Query the channel", "查询渠道"},
-		role:  user.Operator,
+		name:       "query",
+		repeatable: true,
+		title:      words{"Query the channel", "查询渠道"},
+		role:       user.Operator,
 		about: words{
 			"The channel is asked now, and its answer is applied. One that it has not accepted is sent again, if that is safe.",
 			"立即向渠道查询，并按其结果更新；渠道尚未受理的，在确保不会重复出款时重新发送。",
@@ -99,7 +103,13 @@ func cancelSupplierWithdrawal() action[supplier.Withdrawal] {
 		about:      words{"It is never sent again. This works only if the channel says that it has not accepted it.", "撤销后不再发送。仅当渠道确认尚未受理时才会生效。"},
 		offeredFor: supplier.Withdrawal.AwaitsSend,
 		do: func(v *visit, w supplier.Withdrawal, f *form) (outcome, error) {
-			return withdrawalOutcome(v.Suppliers.CancelWithdrawal(v.ctx, v.caller(), w.Number, f.reason()))
+			after, err := v.Suppliers.CancelWithdrawal(v.ctx, v.caller(), w.Number, f.reason())
+			result, err := withdrawalOutcome(after, err)
+			result.kind = user.Refused
+			if after.Status == supplier.Closed && after.AcceptedAt.IsZero() {
+				result.kind = user.Succeeded
+			}
+			return result, err
 		},
 	}
 }

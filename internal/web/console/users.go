@@ -94,7 +94,7 @@ func changeUserAccess() action[user.User] {
 			return []field{roleField(u), checkbox("disabled", "Disabled", "停用", u.Disabled)}
 		},
 		do: func(v *visit, u user.User, f *form) (outcome, error) {
-			return outcome{}, v.Users.SetAccess(v.ctx, v.user.Actor(), u.Name, user.Role(f.text("role")), f.ticked("disabled"))
+			return succeeded(), v.Users.SetAccess(v.ctx, v.user.Actor(), u.Name, user.Role(f.text("role")), f.ticked("disabled"))
 		},
 	}
 }

@@ -35,11 +35,14 @@ type visit struct {
 	applications []auth.Application
 	application  string       // whose records are shown; "" only if there is none
 	receipt      user.Receipt // of the form that led here
+	receiptToken string       // of that form
+	shownOnce    string       // a sealed copy of what this page shows only once
 }
 
 const (
 	sessionCookie = "zhangfang_session"
 	browserCookie = "zhangfang_browser"
+	receiptParam  = "done"
 	maxForm       = 256 << 10
 )
 
@@ -84,13 +87,23 @@ func (v *visit) authenticate() (err error) {
 
 // loadReceipt loads the outcome of the form that redirected to this page, if there was one.
 func (v *visit) loadReceipt() (err error) {
-	token := v.query.Get("done")
+	token := v.query.Get(receiptParam)
 	if token == "" {
 		return nil
 	}
-	v.query.Del("done") // so that this page's links do not show the receipt again
+	v.receiptToken = token
+	v.query.Del(receiptParam) // so that this page's links do not show the receipt again
 	v.receipt, err = v.Users.Receipt(v.ctx, v.user, token)
 	return err
+}
+
+// inLanguage returns the address of this page in another language. It keeps the banner.
+func (v *visit) inLanguage(tag string) string {
+	query := v.queryWith("lang", tag)
+	if v.receiptToken != "" {
+		query.Set(receiptParam, v.receiptToken)
+	}
+	return v.address(v.r.URL.EscapedPath(), query)
 }
 
 func (v *visit) may(role user.Role) bool { return v.user.Role.Includes(role) }

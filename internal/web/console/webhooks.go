@@ -118,6 +118,8 @@ func rotateWebhookSecret() action[event.Webhook] {
 		title: words{"Replace the secret", "更换密钥"},
 		role:  user.Administrator,
 		about: words{"For 24 hours, requests are signed with both secrets.", "24 小时内，请求会同时带有新旧两个密钥的签名。"},
+		// A second replacement would end the grace of the secret that the receiver still has.
+		dependsOn: func(_ *visit, w event.Webhook) (string, error) { return string(w.Secret), nil },
 		do: func(v *visit, w event.Webhook, _ *form) (outcome, error) {
 			rotated, err := v.Events.RotateSecret(v.ctx, v.caller(), w.Number)
 			if err != nil {
@@ -140,7 +142,7 @@ func deleteWebhook() action[event.Webhook] {
 			if err != nil {
 				return outcome{}, err
 			}
-			return outcome{next: "/webhooks"}, nil
+			return succeeded().leadingTo("/webhooks"), nil
 		},
 	}
 }
@@ -157,7 +159,7 @@ func resendSince() action[event.Webhook] {
 		offeredFor: func(w event.Webhook) bool { return w.Enabled },
 		fields: func(v *visit, _ event.Webhook) []field {
 			return []field{
-				timeField("since", "From", "起始时间", v.now().AddDate(0, 0, -1)),
+				timeField("since", "From", "起始时间", v.now().AddDate(0, 0, -1)).asSuggestion(),
 				choice("status", "Which", "范围", "", []option{
 					{"", words{"All, also those that arrived", "全部（含已送达）"}},
 					{string(event.Pending), words{"Those being retried", "重试中的"}},
@@ -170,6 +172,9 @@ func resendSince() action[event.Webhook] {
 			if err := validate(f, request); err != nil {
 				return outcome{}, err
 			}
+			if err := v.requireDeliverable(w); err != nil {
+				return outcome{}, err
+			}
 			resent, err := v.Events.ResendSince(v.ctx, v.caller(), w, request)
 			if err != nil {
 				return outcome{}, err
@@ -177,7 +182,7 @@ func resendSince() action[event.Webhook] {
 			if resent.Deliveries == 0 {
 				return outcome{}, fault.BadFieldEnglish("since", "has no such deliveries after it")
 			}
-			return outcome{}, nil
+			return waiting(words{"Deliveries that are queued, and have not arrived yet: %d.", "%d 条推送已加入队列，尚未送达。"}.format(resent.Deliveries)), nil
 		},
 	}
 }

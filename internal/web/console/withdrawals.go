@@ -55,7 +55,7 @@ func withdrawals() register[payment.Withdrawal, payment.WithdrawalFilter] {
 			cancelWithdrawal(),
 			requestReceipt(),
 			recordWithdrawalResult(),
-			queryChannel(header, (*payment.Service).QueryWithdrawal),
+			queryChannel(header, (*payment.Service).QueryWithdrawal, transferOutcome),
 			abandon(header, (*payment.Service).AbandonWithdrawal),
 			revealAction(payeeColumns),
 		},
@@ -74,13 +74,17 @@ func approveWithdrawal() action[payment.Withdrawal] {
 			"批准后立即出款；银行卡提现将列入下一份付款清单。不能批准由自己创建的密钥发起的提现。",
 		},
 		offeredFor: func(w payment.Withdrawal) bool { return w.Status == payment.Review },
-		besideForm: func(w payment.Withdrawal, _ []field) (section, error) {
+		besideForm: func(_ *visit, w payment.Withdrawal, _ []field) (section, error) {
 			why := tableWithHeadings(words{"Number", "单号"}, words{"Reason", "原因"})
 			why.add(number(w.Number), because(w.Reason))
 			return section{title: words{"Why they were held", "送审原因"}, table: why}, nil
 		},
 		do: func(v *visit, w payment.Withdrawal, f *form) (outcome, error) {
-			return outcomeOf(v.Payments.Approve(v.ctx, v.caller(), w.Number, f.reason()))
+			after, err := v.Payments.Approve(v.ctx, v.caller(), w.Number, f.reason())
+			if err != nil {
+				return outcome{}, err
+			}
+			return v.unlessDoneByAnother("withdrawal.approved", w.Number, transferOutcome(after))
 		},
 	}
 }
@@ -99,7 +103,10 @@ func rejectWithdrawal() action[payment.Withdrawal] {
 			return w.Status == payment.Review || notYetListed
 		},
 		do: func(v *visit, w payment.Withdrawal, f *form) (outcome, error) {
-			return outcomeOf(v.Payments.Reject(v.ctx, v.caller(), w.Number, f.reason()))
+			if _, err := v.Payments.Reject(v.ctx, v.caller(), w.Number, f.reason()); err != nil {
+				return outcome{}, err
+			}
+			return v.unlessDoneByAnother("withdrawal.rejected", w.Number, succeeded())
 		},
 	}
 }
@@ -125,7 +132,10 @@ func recordWithdrawalResult() action[payment.Withdrawal] {
 		),
 		do: func(v *visit, w payment.Withdrawal, f *form) (outcome, error) {
 			request := payment.ManualResult{Status: payment.Status(f.text("status")), Evidence: f.text("evidence")}
-			return outcomeOf(v.Payments.RecordResult(v.ctx, v.caller(), w.Number, request))
+			if _, err := v.Payments.RecordResult(v.ctx, v.caller(), w.Number, request); err != nil {
+				return outcome{}, err
+			}
+			return v.unlessDoneByAnother("withdrawal.recorded", w.Number, succeeded())
 		},
 	}
 }

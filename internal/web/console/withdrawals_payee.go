@@ -42,19 +42,31 @@ func cancelWithdrawal() action[payment.Withdrawal] {
 		},
 		do: func(v *visit, w payment.Withdrawal, f *form) (outcome, error) {
 			w, err := v.Payments.CancelWithdrawal(v.ctx, v.caller(), w.Number, f.reason())
-			if w.Cancel.Status == "" {
-				return outcome{result: words{"it had already ended unpaid.", "该提现此前已结束，未付款。"}}, err
-			}
-			return outcome{result: cancelOutcomes[w.Cancel.Status]}, err
+			return cancellingOutcome(w), err
 		},
+	}
+}
+
+func cancellingOutcome(w payment.Withdrawal) outcome {
+	note := cancelOutcomes[w.Cancel.Status]
+	switch w.Cancel.Status {
+	case payment.Cancelled:
+		return succeeded().saying(note)
+	case payment.CancelTooLate:
+		return refused(note)
+	case payment.CancelPending:
+		return waiting(note).because(w.LastError)
+	default:
+		return outcome{kind: user.AlreadyDone, note: words{"It had already ended unpaid.", "该提现此前已结束，未付款。"}}
 	}
 }
 
 func requestReceipt() action[payment.Withdrawal] {
 	return action[payment.Withdrawal]{
-		name:  "receipt",
-		title: words{"Fetch the receipt", "申请电子回单"},
-		role:  user.Finance,
+		name:       "receipt",
+		repeatable: true,
+		title:      words{"Fetch the receipt", "申请电子回单"},
+		role:       user.Finance,
 		about: words{
 			"WeChat usually makes it within an hour, and it is then kept here. Only a withdrawal of the last six months that had the payee's name has one.",
 			"微信通常在 1 小时内生成，随后保存在本系统。仅六个月内、且传入了收款人姓名的提现可以申请。",
@@ -62,8 +74,19 @@ func requestReceipt() action[payment.Withdrawal] {
 		offeredFor: func(w payment.Withdrawal) bool { return w.Channel == channel.WeChat && w.Status == payment.Succeeded },
 		do: func(v *visit, w payment.Withdrawal, _ *form) (outcome, error) {
 			r, err := v.Payments.RequestReceipt(v.ctx, v.caller(), w.Number)
-			return outcome{result: receiptWords(r)}, err
+			return receiptOutcome(r), err
 		},
+	}
+}
+
+func receiptOutcome(r payment.WithdrawalReceipt) outcome {
+	switch r.Status {
+	case payment.Succeeded:
+		return succeeded().saying(receiptWords(r))
+	case payment.Failed:
+		return refused(receiptWords(r))
+	default:
+		return waiting(receiptWords(r)).because(r.LastError)
 	}
 }
 
