@@ -89,7 +89,7 @@ func TestOrderThatAWalletAndAChannelPaidIsCountedOnce(t *testing.T) {
 		require.Equal(t, []string{"hold.created 3000", "hold.release 3000"}, aboutTheWallet(cancelled.Number))
 		all := timelineOf(s, o.Number)
 		for _, item := range all {
-			if strings.HasPrefix(item.Event, "hold.") || strings.HasPrefix(item.Event, "transaction.") || strings.HasPrefix(item.Detail, "inviter") {
+			if strings.HasPrefix(item.Event, "hold.") || strings.HasPrefix(item.Event, "transaction.") || strings.HasPrefix(item.Detail.String(), "inviter") {
 				require.Equal(t, all, timelineOf(s, item.Number), "from %s", item.Event)
 			}
 		}

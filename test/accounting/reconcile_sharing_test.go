@@ -126,7 +126,7 @@ func TestAShareThatTheSharingBillLacksIsFoundTheNextMorning(t *testing.T) {
 		require.Zero(t, reconciliationOf(m.Service, m.MerchantAccount, day).Summary.Unresolved)
 		listed := false
 		for _, item := range timelineOf(m.Service, lacking.Number) {
-			listed = listed || item.Number == lost.Number && strings.Contains(item.Detail, "of the sharing bill")
+			listed = listed || item.Number == lost.Number && strings.Contains(item.Detail.String(), "of the sharing bill")
 		}
 		require.True(t, listed)
 	})

@@ -56,7 +56,7 @@ func TestAnyNumberOfAnOrderLeadsToItsWholeTimeline(t *testing.T) {
 		require.Equal(t, payment.Chosen, find("payment.created").Routing[0].Verdict)
 		require.Len(t, find("transaction.order").Entries, 6)
 		require.True(t, slices.ContainsFunc(all, func(at report.TimelineItem) bool {
-			return at.Number == paid.Number && at.Fee == 60 && strings.HasPrefix(at.Detail, "line 2 of the trade bill of wechat")
+			return at.Number == paid.Number && at.Fee == 60 && strings.HasPrefix(at.Detail.String(), "line 2 of the trade bill of wechat")
 		}))
 		require.NotContains(t, fmt.Sprint(all), unrelated.Number)
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
@@ -153,7 +154,7 @@ func TestCancellingACampaignEndsOrRefundsEveryOrder(t *testing.T) {
 		require.Len(t, harness.Items[order.CancelledOrder](m.Service, path+"/orders?status=ended"), 3)
 		timeline, err := m.Reporter.Timeline(t.Context(), unpaid.Number)
 		require.NoError(t, err)
-		require.Contains(t, timeline, report.TimelineItem{At: c.CreatedAt, Event: "cancellation.created", Number: c.Number, Detail: "未成团", Actor: c.Actor})
+		require.Contains(t, timeline, report.TimelineItem{At: c.CreatedAt, Event: "cancellation.created", Number: c.Number, Detail: reason.Text("未成团"), Actor: c.Actor})
 	})
 }
 

@@ -44,9 +44,15 @@ type Hit struct {
 	Exact       bool // the text is all of its name, id, reference or number
 }
 
+// Pool is a database that can be asked several things at once.
+type Pool interface {
+	db.Querier
+	Dialect() db.Dialect
+}
+
 // Finder looks through one installation's records. It only reads.
 type Finder struct {
-	DB        *db.DB
+	DB        Pool
 	Directory *idempotency.Directory
 }
 

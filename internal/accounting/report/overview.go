@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/finder"
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -128,21 +129,15 @@ func (r *Reporter) Trend(ctx context.Context, days int) (Trend, error) {
 	return t, nil
 }
 
-// Names returns what people call the accounts, leaders, promoters and campaigns that have these numbers.
+// Names returns what people call the accounts, leaders, promoters, campaigns and runs that have these numbers.
 func Names(ctx context.Context, q db.Querier, numbers []string) (map[string]string, error) {
-	type row struct{ Number, Name string }
-	rows, err := db.All[row](ctx, q, `SELECT number, CASE WHEN application <> '' THEN owner ELSE COALESCE(
-			(SELECT name FROM leaders WHERE id = (SELECT id FROM directory WHERE number = REPLACE(accounts.reference, 'leader:', ''))),
-			reference) END AS name FROM accounts`+whereNumbered+`
-		UNION ALL SELECT number, name FROM leaders`+whereNumbered+`
-		UNION ALL SELECT number, name FROM promoters`+whereNumbered+`
-		UNION ALL SELECT number, title FROM campaigns`+whereNumbered, numbers)
+	described, err := finder.Describe(ctx, q, numbers)
 	if err != nil {
-		return nil, fmt.Errorf("load the names of records: %w", err)
+		return nil, err
 	}
-	names := map[string]string{}
-	for _, r := range rows {
-		names[r.Number] = r.Name
+	names := make(map[string]string, len(described))
+	for number, record := range described {
+		names[number] = record.Name
 	}
 	return names, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/finder"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
@@ -82,35 +83,14 @@ var links = []link{
 	{collections(idempotency.Approvals), `SELECT CASE kind WHEN 'adjustment' THEN posting ELSE subject END FROM approvals` + whereNumbered},
 }
 
-// referenced are the collections in which a caller's reference can name a piece of money.
-var referenced = collections(idempotency.Transactions, idempotency.Refunds, idempotency.Reversals, idempotency.Captures,
-	idempotency.Holds, idempotency.Releases, idempotency.Payments, idempotency.PaymentRefunds, idempotency.Redirections,
-	idempotency.Withdrawals, idempotency.Consents, idempotency.SupplierWithdrawals,
-	idempotency.Orders, idempotency.OrderRefunds, idempotency.Adjustments, idempotency.Repayments, idempotency.WriteOffs, idempotency.Corrections)
-
 // identify finds the records that a text may name: as our number, any application's reference, or a channel's number.
 func (r *Reporter) identify(ctx context.Context, name string) ([]string, error) {
 	applications, err := db.All[string](ctx, r.DB, `SELECT DISTINCT application FROM api_keys`)
 	if err != nil {
 		return nil, fmt.Errorf("list the applications: %w", err)
 	}
-	candidates := []string{name}
-	for _, application := range applications {
-		for _, c := range referenced {
-			candidates = append(candidates, r.Directory.Number(c, application, name))
-		}
-	}
-	const atChannel = ` WHERE channel_number <> '' AND channel_number = $2`
-	numbers, err := db.All[string](ctx, r.DB, `SELECT number FROM directory WHERE number = ANY($1)
-		UNION SELECT record FROM discrepancies WHERE record = $2
-		UNION SELECT number FROM payments`+atChannel+` UNION SELECT number FROM refunds`+atChannel+`
-		UNION SELECT number FROM withdrawals`+atChannel+` UNION SELECT number FROM supplier_withdrawals`+atChannel+`
-		UNION SELECT number FROM instructions WHERE receipt <> '' AND receipt = $2
-		UNION SELECT number FROM sub_orders WHERE order_no = $2`, candidates, name)
-	if err != nil {
-		return nil, fmt.Errorf("look for records by number or reference: %w", err)
-	}
-	return numbers, nil
+	query := finder.Query{Text: name, Applications: applications, Limit: maxRelated}
+	return finder.Finder{DB: r.DB, Directory: r.Directory}.Identify(ctx, query, finder.MoneyTypes)
 }
 
 // relatedRecords follows the links from some records until they lead to nothing new, and returns the numbers of all.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
@@ -17,6 +16,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
 // TimelineItem is one thing that happened to a piece of money.
@@ -26,19 +26,14 @@ type TimelineItem struct {
 	Number   string                `json:"number" doc:"The record's."`
 	Amount   money.Fen             `json:"amount,omitempty"`
 	Unit     ledger.Unit           `json:"unit,omitempty" doc:"A transaction's: CNY or points."`
-	Detail   string                `json:"detail,omitempty" doc:"For people: a reference, a channel's number or a reason."`
+	Detail   reason.Reason         `json:"detail,omitzero" doc:"For people: a reference, a channel's number or a reason."`
 	Actor    string                `json:"actor,omitempty"`
 	Routing  []payment.Candidate   `json:"routing,omitempty" doc:"Why a payment took its merchant account."`
 	Fee      money.Fen             `json:"fee,omitempty" doc:"The platform's; on a bill's line, the channel's."`
 	FeeBasis *ledger.FeeBasis      `json:"fee_basis,omitempty"`
+	Role     split.Role            `json:"-"` // whose commission Basis explains
 	Basis    *order.Basis          `json:"basis,omitempty" doc:"A commission's rates."`
 	Entries  []ledger.JournalEntry `json:"entries,omitempty"`
-}
-
-// timelineRow is an item as a query gives it. SQL cannot join a reason to other text, so that comes apart from the detail.
-type timelineRow struct {
-	TimelineItem
-	Why reason.Reason
 }
 
 // timelineQuery is a query for some of the timeline's items about the records whose numbers are in $1.
@@ -46,14 +41,14 @@ type timelineQuery link
 
 // createdQuery tells of the creation of the records in one of package payment's tables. The noun begins the event's name.
 func createdQuery(noun, table string) timelineQuery {
-	return timelineQuery{nil, `SELECT created_at AS at, '` + noun + `.created' AS event, number, amount, reference AS detail, actor,
+	return timelineQuery{nil, `SELECT created_at AS at, '` + noun + `.created' AS event, number, amount, reference AS text, actor,
 		fee, fee_basis FROM ` + table + whereNumbered}
 }
 
 // endedQuery tells of the status that those records have since reached.
 func endedQuery(noun, table string) timelineQuery {
 	return timelineQuery{nil, `SELECT updated_at AS at, '` + noun + `.' || status AS event, number, amount,
-		channel_number AS detail, reason AS why FROM ` + table + whereNumbered + ` AND status <> 'created'`}
+		channel_number AS text, reason AS why FROM ` + table + whereNumbered + ` AND status <> 'created'`}
 }
 
 var (
@@ -64,36 +59,37 @@ var (
 // timelineQueries are in the order in which things of one instant happen, which the timeline keeps.
 var timelineQueries = []timelineQuery{
 	{orders, `
-		SELECT created_at AS at, 'order.placed' AS event, number, total AS amount, reference AS detail, actor
+		SELECT created_at AS at, 'order.placed' AS event, number, total AS amount, reference AS text, actor
 		FROM orders` + whereNumberedSharded},
 	// A cancellation is shared by many orders, so only its own line shows.
 	{orders, `
-		SELECT c.created_at AS at, 'cancellation.created' AS event, c.number, TRIM(c.sku || ' ' || c.reason) AS detail, c.actor
+		SELECT c.created_at AS at, 'cancellation.created' AS event, c.number, TRIM(c.sku || ' ' || c.reason) AS text, c.actor
 		FROM cancelled_orders r JOIN cancellations c ON c.id = r.cancellation_id WHERE r.order_id IN ` + idsOfNumbers},
 	{collections(idempotency.OrderRefunds), `
-		SELECT created_at AS at, 'order_refund.created' AS event, number, amount, reference AS detail, actor
+		SELECT created_at AS at, 'order_refund.created' AS event, number, amount, reference AS text, actor
 		FROM order_refunds` + whereNumberedSharded},
 	{nil, `
-		SELECT created_at AS at, 'payment.created' AS event, number, amount, reference AS detail, actor, fee, fee_basis, routing
+		SELECT created_at AS at, 'payment.created' AS event, number, amount, reference AS text, actor, fee, fee_basis, routing
 		FROM payments` + whereNumbered},
 	createdQuery("refund", "refunds"),
 	createdQuery("withdrawal", "withdrawals"),
 	{holds, `
-		SELECT created_at AS at, 'hold.created' AS event, number, amount, reference AS detail, actor FROM holds` + whereNumbered},
+		SELECT created_at AS at, 'hold.created' AS event, number, amount, reference AS text, actor FROM holds` + whereNumbered},
 	{collections(idempotency.SupplierWithdrawals), `
-		SELECT created_at AS at, 'supplier_withdrawal.created' AS event, number, amount, TRIM(leader || ' ' || reference) AS detail, actor
+		SELECT created_at AS at, 'supplier_withdrawal.created' AS event, number, amount, leader AS record, reference AS text, '' AS term, actor
 		FROM supplier_withdrawals` + whereNumbered + `
-		UNION ALL SELECT sent_at, 'supplier_withdrawal.sent', number, amount, sub_merchant, '' FROM supplier_withdrawals` + whereNumbered + `
-		UNION ALL SELECT paid_at, 'supplier_withdrawal.succeeded', number, amount, channel_number, '' FROM supplier_withdrawals` + whereNumbered + `
-		UNION ALL SELECT CASE status WHEN 'unknown' THEN updated_at ELSE ended_at END, 'supplier_withdrawal.' || status, number, amount, reason_code, ''
+		UNION ALL SELECT sent_at, 'supplier_withdrawal.sent', number, amount, '', sub_merchant, '', '' FROM supplier_withdrawals` + whereNumbered + `
+		UNION ALL SELECT paid_at, 'supplier_withdrawal.succeeded', number, amount, '', channel_number, '', '' FROM supplier_withdrawals` + whereNumbered + `
+		UNION ALL SELECT CASE status WHEN 'unknown' THEN updated_at ELSE ended_at END, 'supplier_withdrawal.' || status, number, amount,
+		'', '', reason_code, ''
 		FROM supplier_withdrawals` + whereNumbered},
 	{nil, `
 		SELECT created_at AS at, 'callback.' || state AS event, subject AS number, amount,
-		CASE WHEN applied THEN 'applied' ELSE 'changed nothing' END AS detail,
+		CASE WHEN applied THEN 'applied' ELSE '' END AS term,
 		'channel:' || merchant_account AS actor FROM callbacks WHERE subject = ANY($1) ORDER BY id`},
 	// The audit log tells who asked for a redirection, or abandoned it.
 	{collections(idempotency.Redirections), `
-		SELECT updated_at AS at, 'redirection.' || status AS event, number, amount, failure AS detail, channel_message AS why
+		SELECT updated_at AS at, 'redirection.' || status AS event, number, amount, failure AS term, channel_message AS why
 		FROM redirections` + whereNumbered + ` AND status <> 'sending'`},
 	endedQuery("payment", "payments"),
 	endedQuery("refund", "refunds"),
@@ -105,68 +101,68 @@ var timelineQueries = []timelineQuery{
 		UNION ALL SELECT requested_at, 'withdrawal_receipt.requested', withdrawal FROM withdrawal_receipts` + whereNumbered + `
 		UNION ALL SELECT ended_at, 'withdrawal_receipt.' || status, withdrawal FROM withdrawal_receipts` + whereNumbered},
 	{collections(idempotency.Consents), `
-		SELECT created_at AS at, 'consent.created' AS event, number, reference AS detail, actor FROM consents` + whereNumbered + `
-		UNION ALL SELECT given_at, 'consent.given', number, channel_number, '' FROM consents` + whereNumbered + `
-		UNION ALL SELECT updated_at, 'consent.' || status, number, reason, '' FROM consents` + whereNumbered + ` AND status IN ('closed', 'failed')`},
+		SELECT created_at AS at, 'consent.created' AS event, number, reference AS text, '' AS why, actor FROM consents` + whereNumbered + `
+		UNION ALL SELECT given_at, 'consent.given', number, channel_number, '', '' FROM consents` + whereNumbered + `
+		UNION ALL SELECT updated_at, 'consent.' || status, number, '', reason, ''
+		FROM consents` + whereNumbered + ` AND status IN ('closed', 'failed')`},
 	{orders, `
 		SELECT paid_at AS at, 'order.paid' AS event, number, total AS amount FROM orders` + whereNumberedSharded + `
 		UNION ALL SELECT completed_at, 'order.completed', number, total FROM orders` + whereNumberedSharded},
 	{commissions, `
 		SELECT created_at AS at, 'commission.' || CASE source WHEN 'order' THEN 'promised' ELSE source END AS event, number, amount,
-		role || ' ' || leader AS detail, actor, basis FROM commissions` + whereNumberedSharded},
+		role, role AS term, leader AS record, actor, basis FROM commissions` + whereNumberedSharded},
 	{commissions, `
 		SELECT frozen_until AS at, 'commission.unfrozen' AS event, number, net AS amount
 		FROM commissions` + whereNumberedSharded + ` AND status IN ('settleable', 'settled')`},
 	{commissions, `
 		SELECT s.created_at AS at, 'sheet.listed' AS event, s.number, c.line_amount AS amount,
-		s.period || ' ' || c.number || ': ' || REPLACE(c.line_status, 'owed', 'became a debt') AS detail
+		s.period AS text, c.number AS record, c.line_status AS term
 		FROM commissions c JOIN sheets s ON s.leader_id = c.leader_id AND s.id = c.sheet_id WHERE (c.leader_id, c.id) IN ` + keysOfNumbers},
 	{collections(idempotency.Settlements), `
-		SELECT created_at AS at, 'sheet.created' AS event, number, total_amount AS amount, period AS detail
+		SELECT created_at AS at, 'sheet.created' AS event, number, total_amount AS amount, period AS text, '' AS why
 		FROM sheets` + whereNumberedSharded + `
-		UNION ALL SELECT updated_at, 'sheet.' || status, number, total_amount, reason
+		UNION ALL SELECT updated_at, 'sheet.' || status, number, total_amount, '', reason
 		FROM sheets` + whereNumberedSharded + ` AND status <> 'pending'`},
 	{collections(idempotency.ShareOrders), `
-		SELECT created_at AS at, kind || '.sent' AS event, number, amount, role AS detail FROM instructions` + whereNumberedSharded + `
-		UNION ALL SELECT updated_at, kind || '.' || status, number, amount, TRIM(receipt || ' ' || reason)
+		SELECT created_at AS at, kind || '.sent' AS event, number, amount, role AS term, '' AS text, '' AS why FROM instructions` + whereNumberedSharded + `
+		UNION ALL SELECT updated_at, kind || '.' || status, number, amount, '', receipt, reason
 		FROM instructions` + whereNumberedSharded + ` AND status <> 'processing'`},
 	{commissions, `
 		SELECT paid_at AS at, 'commission.paid' AS event, number, CASE line_amount WHEN 0 THEN net ELSE line_amount END AS amount,
-		receipt AS detail FROM commissions` + whereNumberedSharded},
+		receipt AS text FROM commissions` + whereNumberedSharded},
 	{commissions, `
 		SELECT paid_at AS at, 'commission.paid' AS event, number, amount FROM collected_commissions` + whereNumbered},
 	{collections(idempotency.OrderRefunds), `
-		SELECT updated_at AS at, 'order_refund.' || status AS event, number, amount, reason AS detail
+		SELECT updated_at AS at, 'order_refund.' || status AS event, number, amount, reason AS why
 		FROM order_refunds` + whereNumberedSharded + ` AND status <> 'created'`},
 	{holds, `
-		SELECT created_at AS at, 'hold.' || kind AS event, number, amount, reference AS detail, actor
+		SELECT created_at AS at, 'hold.' || kind AS event, number, amount, reference AS text, actor
 		FROM hold_steps WHERE hold_id IN ` + idsOfNumbers},
 	{collections(idempotency.SubOrders), `
-		SELECT s.created_at AS at, 'sub_order.' || s.kind AS event, o.number, s.amount, s.state || ' · ' || s.source AS detail, s.actor
+		SELECT s.created_at AS at, 'sub_order.' || s.kind AS event, o.number, s.amount, s.state AS term, s.source AS text, s.actor
 		FROM sub_orders o JOIN sub_order_steps s ON s.sub_order_id = o.id WHERE o.id IN ` + idsOfNumbers + ` ORDER BY s.id`},
 	// The audit log tells when an advance was allowed.
 	{collections(idempotency.Advances), `
-		SELECT advanced_at AS at, 'advance.owed' AS event, number, amount, '' AS detail FROM refund_advances` + whereNumbered + `
-		UNION ALL SELECT updated_at, 'advance.' || status, number, recovered_amount, TRIM(recovery_receipt || ' ' || last_error)
+		SELECT advanced_at AS at, 'advance.owed' AS event, number, amount, '' AS text, '' AS why FROM refund_advances` + whereNumbered + `
+		UNION ALL SELECT updated_at, 'advance.' || status, number, recovered_amount, recovery_receipt, last_error
 		FROM refund_advances` + whereNumbered + ` AND status NOT IN ('allowed', 'owed')`},
 	{collections(idempotency.Debts), `
-		SELECT created_at AS at, 'debt.created' AS event, number, amount, debtor || ' owes ' || creditor || ': ' || cause AS detail
+		SELECT created_at AS at, 'debt.created' AS event, number, amount, debtor AS record, creditor AS text, cause AS why
 		FROM debts` + whereNumbered + `
-		UNION ALL SELECT s.created_at, 'debt.' || s.kind, d.number, s.amount, s.source
+		UNION ALL SELECT s.created_at, 'debt.' || s.kind, d.number, s.amount, s.source, '', ''
 		FROM debts d JOIN debt_steps s ON s.debt_id = d.id WHERE d.id IN ` + idsOfNumbers},
 	{collections(idempotency.Discrepancies), `
-		SELECT s.created_at AS at, 'discrepancy.' || s.action AS event, d.number, d.gap AS amount,
-			COALESCE(NULLIF(s.note, ''), d.kind) AS detail, s.actor
+		SELECT s.created_at AS at, 'discrepancy.' || s.action AS event, d.number, d.gap AS amount, d.kind AS term, s.note AS why, s.actor
 		FROM discrepancies d JOIN discrepancy_steps s ON s.discrepancy_id = d.id WHERE d.id IN ` + idsOfNumbers + ` ORDER BY s.id`},
 	{nil, `
-		SELECT created_at AS at, action AS event, subject AS number, reason AS detail, actor FROM audit_log
+		SELECT created_at AS at, action AS event, subject AS number, reason AS why, actor FROM audit_log
 		WHERE subject = ANY($1) AND action NOT LIKE 'correction.%' AND action NOT LIKE 'discrepancy.%' ORDER BY id`},
 }
 
 // Timeline returns, oldest first, everything that happened to the money that a text names:
 // one of our numbers, a caller's reference or a channel's number.
 func (r *Reporter) Timeline(ctx context.Context, name string) ([]TimelineItem, error) {
-	named, err := r.identify(ctx, strings.TrimSpace(name))
+	named, err := r.identify(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -206,14 +202,13 @@ func (r *Reporter) recordItems(ctx context.Context, numbers []string) ([]Timelin
 		if len(among) == 0 {
 			continue
 		}
-		items, err := db.All[timelineRow](ctx, r.DB, q.query, among)
+		rows, err := db.All[timelineRow](ctx, r.DB, q.query, among)
 		if err != nil {
 			return nil, fmt.Errorf("load the records' histories: %w", err)
 		}
-		for _, item := range items {
-			if !item.At.IsZero() { // otherwise it has not happened yet
-				item.Detail = strings.TrimSpace(reason.FromStored(item.Detail).String() + " " + item.Why.String())
-				all = append(all, item.TimelineItem)
+		for _, row := range rows {
+			if !row.At.IsZero() { // otherwise it has not happened yet
+				all = append(all, row.item())
 			}
 		}
 	}
@@ -232,7 +227,7 @@ func (r *Reporter) transactionItems(ctx context.Context, numbers []string) (all 
 			Number: t.Number,
 			Amount: t.Amount,
 			Unit:   t.Unit,
-			Detail: t.Reference,
+			Detail: reason.Text(t.Reference),
 			Actor:  t.Actor,
 			Fee:    t.Fee, FeeBasis: t.FeeBasis, Entries: t.Entries,
 		})
@@ -254,7 +249,7 @@ func (r *Reporter) billItems(ctx context.Context, numbers []string) (all []Timel
 			Number: l.Record,
 			Fee:    l.Fee.Fen(),
 			Actor:  l.Actor,
-			Detail: fmt.Sprintf("line %d of the %s bill of %s for %s", l.Line, l.Kind, l.MerchantAccount, l.Day),
+			Detail: billLine(l.Bill, l.Line),
 		})
 		return nil
 	}, `SELECT d.number AS record, l.line, l.fee, b.kind, b.merchant_account, b.day, b.actor, b.checked_at

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
@@ -37,7 +37,7 @@ func (r *Reporter) shippingItems(ctx context.Context, numbers []string) (all []T
 
 func (o shippedOrder) items() []TimelineItem {
 	sent, report := o.Shipment, o.ShippingReport
-	parcel := strings.TrimSpace(fmt.Sprint(sent.Method, " ", sent.Courier, " ", sent.TrackingNo))
+	parcel := sideBySide(term(sent.Method), reason.Text(sent.Courier), reason.Text(sent.TrackingNo))
 	shipped := TimelineItem{At: o.ShippedAt, Event: "order.shipped", Number: o.Number}
 	if sent.CorrectedAt.IsZero() { // otherwise the details are the correction's
 		shipped.Detail = parcel
@@ -48,7 +48,7 @@ func (o shippedOrder) items() []TimelineItem {
 		shipped,
 		{At: report.ReportedAt, Event: "shipment.reported", Number: o.Number},
 		{At: sent.CorrectedAt, Event: "shipment.amended", Number: o.Number, Detail: parcel, Actor: sent.Actor},
-		{At: report.FailingSince, Event: "shipment.failed", Number: o.Number, Detail: report.LastError},
+		{At: report.FailingSince, Event: "shipment.failed", Number: o.Number, Detail: reason.Text(report.LastError)},
 		{At: report.ReceivedAt, Event: "shipment.received", Number: o.Number},
 		{At: report.SettledAt, Event: "shipment.settled", Number: o.Number},
 	}

@@ -60,3 +60,6 @@ func (d *DB) checkSameBooks(ctx context.Context, replica Reports) error {
 	}
 	return nil
 }
+
+// Dialect says which database this is.
+func (r Reports) Dialect() Dialect { return r.session().dialect }

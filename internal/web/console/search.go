@@ -5,122 +5,108 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/finder"
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
-	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/supplier"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
-// timelineLine is a line of a timeline.
-type timelineLine struct {
-	report.TimelineItem
-	title  words
-	aside  words // the smaller line under the title
-	detail section
+// maxHits is how many hits of one type a search lists.
+const maxHits = 20
+
+// withoutTimeline are the types whose records have no timeline, since they are not one movement of money.
+var withoutTimeline = []finder.Type{
+	finder.Owners, finder.Buyers, idempotency.Accounts, idempotency.Leaders, idempotency.Enrolments, idempotency.Promoters,
+	idempotency.Campaigns, idempotency.Cancellations, idempotency.Runs, idempotency.PaymentLists, idempotency.RebateImports,
 }
 
-// withoutTimeline are the registers whose records have no timeline, since they are not one movement of money.
-var withoutTimeline = []string{"accounts", "leaders", "enrolments", "promoters", "campaigns", "cancellations", "reconciliations", "payment-lists", "rebate-imports"}
-
-// search shows the timeline of the money that a text names, or else the record or the owner that it names.
+// search leads to the one thing that a text names, or lists all that it may name.
 func search(v *visit) error {
-	name := strings.TrimSpace(v.query.Get("q"))
-	if name == "" {
-		return showNothingFound(v, name)
-	}
-	if slices.Contains(withoutTimeline, registerFor(name)) {
-		return v.redirect(pageOf(name))
-	}
-	found, err := v.Reporter.Timeline(v.ctx, name)
-	if fault.Internal(err) != nil {
-		return fmt.Errorf("load the timeline: %w", err)
-	}
-	if len(found) > 0 {
-		return showTimeline(v, name, found)
-	}
-	owned, err := accounts().page(v, accountFilter{Owner: name}, db.Paging{Limit: 1})
+	text := strings.TrimSpace(v.query.Get("q"))
+	hits, err := v.lookFor(finder.Query{Text: text, Applications: v.allApplications(), Limit: maxHits + 1})
 	if err != nil {
-		return fmt.Errorf("look for an owner's accounts: %w", err)
-	}
-	if len(owned.Items) > 0 {
-		return v.redirect(v.address("/accounts", url.Values{"owner": {name}}))
-	}
-	return showNothingFound(v, name)
-}
-
-func showTimeline(v *visit, name string, found []report.TimelineItem) error {
-	var mentioned []string
-	for _, m := range found {
-		mentioned = append(mentioned, ourNumber.FindAllString(m.Detail, -1)...)
-	}
-	names, err := report.Names(v.ctx, v.DB, mentioned)
-	if err != nil {
-		return fmt.Errorf("look up the names in the timeline: %w", err)
-	}
-	lines := make([]timelineLine, len(found))
-	details := make([]section, len(found))
-	for i, m := range found {
-		lines[i] = timelineLineOf(m, names)
-		details[i] = lines[i].detail
-	}
-	if err := v.fillNames(details...); err != nil {
 		return err
 	}
-	return v.show(timelinePage(v, heading{title: words{"Timeline", "资金轨迹"}, key: name, print: true}, lines))
+	hits = withoutOwnersAccounts(hits)
+	if len(hits) == 0 {
+		return showNothingFound(v, text)
+	}
+	timeline, err := v.sharedTimeline(hits)
+	if err != nil {
+		return err
+	}
+	if timeline != nil {
+		return showTimeline(v, text, timeline)
+	}
+	if len(hits) == 1 && v.addressOf(hits[0]) != "" {
+		return v.redirect(v.addressOf(hits[0]))
+	}
+	sections, err := v.hitSections(hits, text)
+	if err != nil {
+		return err
+	}
+	if len(sections) == 0 {
+		return showNothingFound(v, text)
+	}
+	return v.showSections(heading{title: words{"Search", "搜索"}, key: text}, sections...)
 }
 
-func showNothingFound(v *visit, name string) error {
-	return v.render(http.StatusNotFound, sectionsPage(v, heading{title: words{"Search", "搜索"}, key: name}, []section{{
+// withoutOwnersAccounts leaves out an account whose owner is a hit too: many systems use the one id for both.
+func withoutOwnersAccounts(hits []finder.Hit) []finder.Hit {
+	return slices.DeleteFunc(slices.Clone(hits), func(account finder.Hit) bool {
+		return account.Type == idempotency.Accounts && slices.ContainsFunc(hits, func(owner finder.Hit) bool {
+			return owner.Type == finder.Owners && owner.Key == account.Name && owner.Application == account.Application
+		})
+	})
+}
+
+// sharedTimeline returns the timeline that all the hits are on, such as an order and its payment, or nil.
+func (v *visit) sharedTimeline(hits []finder.Hit) ([]report.TimelineItem, error) {
+	if slices.ContainsFunc(hits, func(h finder.Hit) bool { return slices.Contains(withoutTimeline, h.Type) }) {
+		return nil, nil
+	}
+	items, err := v.Reporter.Timeline(v.ctx, hits[0].Key)
+	if fault.Internal(err) != nil {
+		return nil, fmt.Errorf("load the timeline: %w", err)
+	}
+	for _, h := range hits[1:] {
+		if !slices.ContainsFunc(items, func(item report.TimelineItem) bool { return item.Number == h.Key }) {
+			return nil, nil
+		}
+	}
+	return items, nil
+}
+
+// addressOf returns the page of a hit, or "". A person's is the list of their accounts or orders.
+func (v *visit) addressOf(h finder.Hit) string {
+	query := url.Values{}
+	if len(v.applications) > 1 {
+		query.Set("application", cmp.Or(h.Application, v.application))
+	}
+	switch {
+	case h.Type == finder.Owners:
+		query.Set("owner", h.Key)
+		return v.address("/accounts", query)
+	case h.Type == finder.Buyers:
+		query.Set("buyer", h.Key)
+		return v.address("/orders", query)
+	case registerOf[h.Type] != "":
+		return pathTo(registerOf[h.Type], h.Key)
+	}
+	return ""
+}
+
+func showNothingFound(v *visit, text string) error {
+	return v.render(http.StatusNotFound, sectionsPage(v, heading{title: words{"Search", "搜索"}, key: text}, []section{{
 		title: words{"Nothing goes by that name", "没有找到相关记录"},
 		note: words{
-			"Enter the whole of one of our numbers, your own reference, a channel's number, an affiliate order's number or an account's owner.",
-			"请输入完整的账房单号、业务单号、渠道单号、联盟订单号或户主。",
+			"Enter part of the name of a leader, promoter or campaign, or the whole of an owner's id, a reference or a number. " +
+				"A channel's number is known once the channel has answered or billed it. Until then, ask the customer for the merchant's order number.",
+			"可输入团长、推广者或团购名称的一部分，或完整的户主、业务单号、账房单号、渠道单号。" +
+				"渠道返回结果或出账单之前，渠道单号还查不到，请向用户索取支付凭证上的“商户单号”。",
 		},
 	}}))
-}
-
-func timelineLineOf(m report.TimelineItem, names map[string]string) timelineLine {
-	noun, verb, _ := strings.Cut(m.Event, ".")
-	shown := timelineLine{TimelineItem: m, title: wordsOf(noun).join(" · ", stepWords(verb)), aside: detailOf(noun, m.Detail, names)}
-	switch {
-	case m.Entries != nil:
-		shown.detail.table = journalTable(m.Entries, cmp.Or(m.Unit, ledger.Yuan))
-	case m.Routing != nil:
-		shown.detail.table = routingTable(m.Routing)
-	case m.Basis != nil:
-		role, _, _ := strings.Cut(m.Detail, " ")
-		shown.aside = shown.aside.join(" · ", commissionArithmetic(split.Role(role), *m.Basis))
-	}
-	if m.Fee != 0 {
-		shown.aside = shown.aside.join(" · ", words{"Fee %s", "手续费 %s"}.format(m.Fee.Display())).join(" · ", feeArithmetic(m.FeeBasis))
-	}
-	shown.aside = shown.aside.join(" · ", plain(m.Actor))
-	return shown
-}
-
-var (
-	ourNumber = regexp.MustCompile(`\b[A-Z]{2}[0-9A-Z]{24}\b`)
-	keyword   = regexp.MustCompile(`^[a-z_]+\b|\b[a-z_]+$`)
-)
-
-// detailOf returns the detail of a timeline's line, with names in place of numbers.
-// If a service wrote the detail, its keywords are translated. A user's own text is left as it is.
-func detailOf(noun, detail string, names map[string]string) words {
-	detail = ourNumber.ReplaceAllStringFunc(detail, func(n string) string { return cmp.Or(names[n], n) })
-	switch noun {
-	case "callback":
-		return cellIf(detail == "applied", translated("Applied", "已生效"), translated("Changed nothing", "未引起变化")).text
-	case "supplier_withdrawal":
-		return cmp.Or(worded(supplier.ReasonCode(detail).Reason()), plain(detail))
-	case "commission", "sheet", "sub_order", "discrepancy", "share", "release", "return", "subsidy", "subsidy_return":
-		return words{detail, keyword.ReplaceAllStringFunc(detail, func(word string) string { return cmp.Or(reason.ChineseTerm(word), word) })}
-	}
-	return plain(detail)
 }
