@@ -73,7 +73,7 @@ func TestASupplierWithdrawsAndTheBankReturnsIt(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []int{http.StatusOK}, s.CallbackStatuses(s.Sandbox.Resend(t.Context(), callbacks[0].ID, sandbox.Sending{})), "the success again")
 		w = s.RequireSupplierWithdrawal(w, supplier.Returned, supplier.BankReturned, 1)
-		require.Equal(t, "户名不符", w.ChannelMessage)
+		require.Equal(t, "户名不符", w.ChannelMessage.String())
 		require.Zero(t, w.NextQueryAt)
 		require.EqualValues(t, 8000, s.SupplierBalance(l).Available)
 		require.Equal(t, []alert.Kind{alert.SupplierWithdrawalReturned}, s.AlertKinds(w.Number))

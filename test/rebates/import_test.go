@@ -30,9 +30,9 @@ func importExport(s *harness.Service, path string, file harness.Raw) rebate.RowC
 
 func TestRealAffiliateExportsImportWithTheirTotals(t *testing.T) {
 	for via, want := range map[network.Name]rebate.ImportedExport{
-		network.Taobao: {RowCounts: rebate.RowCounts{Rows: 176, Created: 176}, Orders: 150, Estimated: 50623, Actual: 42552,
+		network.Taobao: {RowCounts: rebate.RowCounts{Rows: 176, Created: 176, WithoutRule: 134}, Orders: 150, Estimated: 50623, Actual: 42552,
 			States: map[network.State]int{network.Settled: 115, network.Void: 42, network.Paid: 19}},
-		network.JD: {RowCounts: rebate.RowCounts{Rows: 22, Created: 22}, Orders: 20, Estimated: 22623, Actual: 15173,
+		network.JD: {RowCounts: rebate.RowCounts{Rows: 22, Created: 22, WithoutRule: 16}, Orders: 20, Estimated: 22623, Actual: 15173,
 			States: map[network.State]int{network.Completed: 12, network.Void: 6, network.Settled: 3, network.Paid: 1}},
 	} {
 		t.Run(string(via), func(t *testing.T) {
@@ -55,7 +55,8 @@ func TestRealAffiliateExportsImportWithTheirTotals(t *testing.T) {
 
 				lines := strings.Split(strings.TrimSpace(string(file)), "\n")
 				slices.Reverse(lines[1:])
-				require.Equal(t, rebate.RowCounts{Rows: want.Rows, Duplicates: want.Rows}, importExport(s, path, harness.Raw(strings.Join(lines, "\n")+"\n")))
+				require.Equal(t, rebate.RowCounts{Rows: want.Rows, Duplicates: want.Rows, WithoutRule: want.WithoutRule},
+					importExport(s, path, harness.Raw(strings.Join(lines, "\n")+"\n")))
 			})
 		})
 	}

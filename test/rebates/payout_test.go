@@ -56,7 +56,7 @@ func TestUnexpectedPayoutIsRefusedUnlessItIsExplained(t *testing.T) {
 		for _, r := range []rebate.NetworkPayoutRequest{
 			harness.NetworkPayoutRequest(network.Taobao, "2026-01", 0), harness.NetworkPayoutRequest(network.Taobao, "2026-01", 9000), unexplained, blank, unseen, payingOtherwise(0, 0), payingOtherwise(800, 899),
 		} {
-			require.Contains(t, s.Refused("amount_changed", "/v1/network-payouts", r).Detail, "900")
+			require.Contains(t, s.Refused("amount_changed", "/v1/network-payouts", r).Detail, "¥9.00")
 		}
 		s.RequireBalance(p.Account, 0, 630)
 

@@ -146,8 +146,8 @@ func TestRefusalWaitsAndAlertsUnlessItPassesByItself(t *testing.T) {
 			refuseWith(s, network.Taobao, step.taobao, time.Hour)
 			refuseWith(s, network.JD, step.jd, time.Hour)
 			require.NotEmpty(t, jobError(s, "poll-rebates"))
-			require.Contains(t, cursorOf(s, network.Taobao).LastError, step.taobao)
-			require.Contains(t, cursorOf(s, network.JD).LastError, step.jd)
+			require.Contains(t, cursorOf(s, network.Taobao).LastError.String(), step.taobao)
+			require.Contains(t, cursorOf(s, network.JD).LastError.String(), step.jd)
 			require.Len(t, alertsOf(s, "network_refused"), step.alerts, step)
 		}
 		require.Len(t, alertsOf(s, "unknown_code"), 2)

@@ -28,8 +28,8 @@ var (
 		"too many wrong attempts; wait {wait}, or have an administrator reset the password",
 		"错误次数过多。请 {wait}后再试，或请管理员重置密码")
 	badUserName = reason.Define("user.bad_user_name",
-		"must be up to 64 letters, digits and the signs . _ @ -",
-		"最多 64 个字符，只能用字母、数字和 . _ @ -")
+		"must be up to 64 letters, digits and the signs . _ @ · -",
+		"最多 64 个字符，只能用汉字、字母、数字和 . _ @ · -")
 	nameTaken = reason.Define("user.name_taken",
 		"there is already a user called {name}; choose another name",
 		"用户名 {name} 已存在，请换一个")

@@ -62,11 +62,15 @@ type Service struct {
 
 var (
 	selectUsers = db.Select[User]("users")
-	validName   = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}._@-]{0,63}$`)
+	validName   = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}._@·-]{0,63}$`)
+	// Input methods offer several dots for the one (间隔号) in a name such as 买买提·艾力.
+	nameDots = strings.NewReplacer("•", "·", "‧", "·", "・", "·", "･", "·")
 )
 
-// normalName returns a name as it is stored, so that names which differ only in case or outer spaces are one user.
-func normalName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+// normalName returns a name as it is stored, so that names which differ only in case, outer spaces or the kind of dot are one user.
+func normalName(name string) string {
+	return nameDots.Replace(strings.ToLower(strings.TrimSpace(name)))
+}
 
 func checkRole(role Role) error {
 	if !slices.Contains(Roles, role) {

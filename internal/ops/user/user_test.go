@@ -86,6 +86,16 @@ func TestGuessesAreThrottledAlikeWhetherOrNotTheNameExists(t *testing.T) {
 	})
 }
 
+func TestNameMayHaveAMiddleDotOfAnyKind(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, f fixture) {
+		password, err := f.Create(t.Context(), "test", "买买提·艾力", user.Viewer)
+		require.NoError(t, err)
+		require.Empty(t, f.tryLogin("买买提•艾力", password, ""))
+		_, err = f.Create(t.Context(), "test", "买买提・艾力", user.Viewer)
+		require.Equal(t, "user_exists", fault.Code(err))
+	})
+}
+
 func TestSessionEndsWhenIdleOldOrItsUserChanges(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, f fixture) {
 		idle, busy := f.session(), f.session()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
@@ -60,7 +61,8 @@ func setTags(ctx context.Context, tx *db.Tx, p Promoter, tags []Tag) error {
 		if err != nil {
 			return fmt.Errorf("find the holder of a tag: %w", err)
 		}
-		return fault.RefuseEnglish("tag_taken", "%s %q belongs to promoter %s", tag.Kind, tag.Value, holder).On(field).About(holder)
+		why := tagTaken.With(reason.Term(tag.Kind), reason.Quoted(tag.Value), reason.Record(holder))
+		return fault.Refuse("tag_taken", why).On(field).About(holder)
 	}
 	return nil
 }
@@ -121,14 +123,14 @@ func (b *batch) assign(sub *workingOrder, promoter idempotency.Identity) {
 }
 
 // Assign gives an unattributed sub-order to a promoter, and books what it has earned. Doing so again changes nothing.
-func (s *Service) Assign(ctx context.Context, caller idempotency.Caller, number, promoter, reason string) (SubOrder, error) {
+func (s *Service) Assign(ctx context.Context, caller idempotency.Caller, number, promoter, why string) (SubOrder, error) {
 	o, err := findSubOrder(ctx, s.DB, caller.Application, number)
 	if err != nil {
 		return o, err
 	}
 	p, err := findPromoter(ctx, s.DB, caller.Application, promoter)
 	if fault.Code(err) != "" {
-		return o, fault.RefuseEnglish("unknown_promoter", "promoter %q does not exist", promoter).On("promoter")
+		return o, fault.Refuse("unknown_promoter", noSuchPromoter.With(reason.Quoted(promoter))).On("promoter")
 	}
 	if err != nil {
 		return o, err
@@ -139,10 +141,10 @@ func (s *Service) Assign(ctx context.Context, caller idempotency.Caller, number,
 			return nil
 		}
 		if sub.PromoterID != 0 {
-			return fault.RefuseEnglish("already_attributed", "%s belongs to promoter %s", sub.Number, sub.Promoter).About(sub.Promoter)
+			return fault.Refuse("already_attributed", alreadyAttributed.With(reason.Record(sub.Number), reason.Record(sub.Promoter))).About(sub.Promoter)
 		}
 		b.assign(sub, idempotency.Identity{ID: p.ID, Number: p.Number})
-		change := audit.Change{Actor: caller.Actor, Action: "sub_order.assigned", Subject: sub.Number, Reason: reason}
+		change := audit.Change{Actor: caller.Actor, Action: "sub_order.assigned", Subject: sub.Number, Reason: why}
 		return audit.Write(ctx, b.tx, change, &sub.stored, &sub.SubOrder)
 	}
 	if _, err := s.reprocess(ctx, Operator, caller.Actor, assign, "id = $1", o.ID); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
@@ -27,16 +28,16 @@ const (
 
 // DayAudit (每日核对) is one comparison of a whole day's orders with what the network has.
 type DayAudit struct {
-	ID          int64        `json:"-" db:"-"`
-	Application string       `json:"-"`
-	Network     network.Name `json:"network" enum:"taobao,jd"`
-	Day         string       `json:"day" example:"2026-01-05"`
-	Checked     int          `json:"checked" doc:"Sub-orders and claims that the network has for the day." example:"4210"`
-	Missing     int          `json:"missing" doc:"Of those, what was absent here or out of date." example:"3"`
-	Compensated int          `json:"compensated" doc:"Of those, what has now been booked." example:"3"`
-	Error       string       `json:"error,omitempty" doc:"Why it did not finish."`
-	Actor       string       `json:"actor"`
-	CreatedAt   time.Time    `json:"created_at"`
+	ID          int64         `json:"-" db:"-"`
+	Application string        `json:"-"`
+	Network     network.Name  `json:"network" enum:"taobao,jd"`
+	Day         string        `json:"day" example:"2026-01-05"`
+	Checked     int           `json:"checked" doc:"Sub-orders and claims that the network has for the day." example:"4210"`
+	Missing     int           `json:"missing" doc:"Of those, what was absent here or out of date." example:"3"`
+	Compensated int           `json:"compensated" doc:"Of those, what has now been booked." example:"3"`
+	Error       reason.Reason `json:"error,omitzero" doc:"Why it did not finish."`
+	Actor       string        `json:"actor"`
+	CreatedAt   time.Time     `json:"created_at"`
 }
 
 // AuditDue reports whether it is past 02:00, and yesterday has not been audited since at a network that is not paused.
@@ -161,19 +162,18 @@ func (s *Service) AuditDay(ctx context.Context, caller idempotency.Caller, via n
 		return DayAudit{}, err
 	}
 	if client == nil {
-		return DayAudit{}, fault.RefuseEnglish("network_not_configured",
-			"this application has no access to %s: see [rebates] in the configuration", via).On("network")
+		return DayAudit{}, fault.Refuse("network_not_configured", networkNotConfigured.With(reason.Term(via))).On("network")
 	}
 	a, err := s.auditDay(ctx, caller, client, start)
-	if a.Error != "" {
-		return a, fault.NewEnglish(fault.Unavailable, "network_unavailable", "the audit did not finish: %s", a.Error)
+	if !a.Error.IsZero() {
+		return a, fault.New(fault.Unavailable, "network_unavailable", auditUnfinished.With(a.Error))
 	}
 	return a, err
 }
 
 // parseAuditDay returns the start of a day that has ended, and that the networks still keep.
 func parseAuditDay(date string, now time.Time) (time.Time, error) {
-	refusal := fault.BadFieldEnglish("day", "must be a day such as 2026-01-05 that has ended, and is at most %d days ago", networkRetention/day-1)
+	refusal := fault.BadField("day", notAnAuditDay.With(reason.Count(networkRetention/day-1)))
 	start, err := clock.ParseDate(date)
 	if err != nil {
 		return time.Time{}, refusal
@@ -204,7 +204,7 @@ func (s *Service) auditDay(ctx context.Context, caller idempotency.Caller, clien
 		Checked: len(auditor.rows) + len(auditor.claims), Missing: auditor.counts.missing, Compensated: auditor.counts.compensated,
 	}
 	if runErr != nil {
-		a.Error = runErr.Error()
+		a.Error = reason.Of(runErr)
 		runErr = fmt.Errorf("audit %s for %s: %w", a.Network, a.Day, runErr)
 	}
 
@@ -235,8 +235,7 @@ func (s *Service) alertOnMissingRate(ctx context.Context, tx *db.Tx, a DayAudit)
 	}
 	return alert.Raise(ctx, tx, alert.Alert{
 		Application: a.Application, Kind: alert.MissingRate, Subject: string(a.Network), DedupKey: a.Day,
-		Message: fault.English(fmt.Sprintf("%d of %d %s orders of %s were missing or out of date, which is more than %d.%02d%%. Check the polling and the reseller's callbacks.",
-			missing, a.Checked, a.Network, a.Day, s.MissingRate/100, s.MissingRate%100)),
+		Message: tooManyMissing.With(reason.Count(missing), reason.Count(a.Checked), reason.Term(a.Network), reason.Text(a.Day), reason.Percent(s.MissingRate)),
 	})
 }
 

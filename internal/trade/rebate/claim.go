@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
@@ -62,7 +62,7 @@ func (b *batch) applyClaims(ctx context.Context, rows []network.ClaimRow) error 
 
 // saveClaim saves a reported claim, in the database and in claims, unless a newer version of it is known.
 func (b *batch) saveClaim(ctx context.Context, claims map[string][]storedClaim, row network.ClaimRow) (Outcome, error) {
-	if row.Unreadable != "" {
+	if !row.Unreadable.IsZero() {
 		return Compared, b.reportUnreadableClaim(ctx, row)
 	}
 	claim := storedClaim{ClaimRow: row, Application: b.origin.Application, Network: b.network}
@@ -147,7 +147,7 @@ func (b *batch) applyEarlyClaims(ctx context.Context) error {
 		if !changed {
 			continue
 		}
-		if err := b.closeDiscrepancies(ctx, rowID, "the sub-order has arrived as "+sub.Number, discrepancy.ChannelOnly); err != nil {
+		if err := b.closeDiscrepancies(ctx, rowID, subOrderArrived.With(reason.Record(sub.Number)), discrepancy.ChannelOnly); err != nil {
 			return err
 		}
 	}
@@ -158,7 +158,7 @@ func (b *batch) applyEarlyClaims(ctx context.Context) error {
 func (b *batch) reportUnreadableClaim(ctx context.Context, row network.ClaimRow) error {
 	return b.report(ctx, discrepancy.Discrepancy{
 		Kind: discrepancy.StatusMismatch, Record: row.ClaimID, Theirs: &discrepancy.Side{Status: string(network.Unknown), Number: row.RowID},
-		Cause: causeClaimUnreadable.With(fault.English(row.Unreadable)),
+		Cause: causeClaimUnreadable.With(row.Unreadable),
 	})
 }
 

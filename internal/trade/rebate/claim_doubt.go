@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
@@ -54,7 +55,7 @@ func (b *batch) setDoubt(ctx context.Context, sub *workingOrder, amount money.Fe
 	}
 	sub.InDoubt = amount
 	record := sub.settled.Number
-	if err := b.closeDiscrepancies(ctx, record, "further reports leave "+amount.Display()+" in doubt", discrepancy.AmountMismatch); err != nil {
+	if err := b.closeDiscrepancies(ctx, record, doubtChanged.With(reason.Yuan(amount)), discrepancy.AmountMismatch); err != nil {
 		return err
 	}
 	if amount == 0 {

@@ -20,8 +20,11 @@ const (
 	Compared  Outcome = "compared"
 )
 
-// BeforeSettledFrom counts the rows that are kept and not credited. Each of them is also counted under its own outcome.
-const BeforeSettledFrom Outcome = "before_settled_from"
+// The rows that are kept and not credited. Each of them is also counted under its own outcome.
+const (
+	BeforeSettledFrom Outcome = "before_settled_from"
+	WithoutRule       Outcome = "without_rule"
+)
 
 // The outcomes of compensation (补偿). An attempt books something that was missing, or retries a failed rebate.
 const (
@@ -52,6 +55,9 @@ func (b *batch) saveCounts(ctx context.Context) error {
 	for _, sub := range b.subOrders {
 		if sub.reported && sub.BeforeSettledFrom {
 			b.counts[BeforeSettledFrom]++
+		}
+		if sub.reported && sub.RuleVersion == 0 && sub.State != network.Void {
+			b.counts[WithoutRule]++
 		}
 		b.counts[Attempted] += sub.compensations
 		failed := sub.estimated.Status == Failed || sub.settled.Status == Failed

@@ -8,7 +8,6 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -56,8 +55,8 @@ func (b *batch) report(ctx context.Context, found discrepancy.Discrepancy) error
 }
 
 // closeDiscrepancies closes a record's open discrepancies of some kinds.
-func (b *batch) closeDiscrepancies(ctx context.Context, record, resolution string, kinds ...discrepancy.Kind) error {
-	if err := b.Discrepancies.Repair(ctx, b.tx, record, fault.English(resolution), kinds...); err != nil {
+func (b *batch) closeDiscrepancies(ctx context.Context, record string, resolution reason.Reason, kinds ...discrepancy.Kind) error {
+	if err := b.Discrepancies.Repair(ctx, b.tx, record, resolution, kinds...); err != nil {
 		return fmt.Errorf("close the discrepancies about %s: %w", record, err)
 	}
 	return nil
@@ -102,7 +101,7 @@ func (b *batch) endDiscrepancy(ctx context.Context, sub *workingOrder) error {
 	}
 	sub.Discrepant = false
 	sub.ReportedFigure = 0
-	return b.closeDiscrepancies(ctx, sub.Number, "the two sides now agree",
+	return b.closeDiscrepancies(ctx, sub.Number, sidesAgree.With(),
 		discrepancy.AmountMismatch, discrepancy.StatusMismatch, discrepancy.LocalOnly)
 }
 
@@ -112,7 +111,7 @@ func (b *batch) reportUnreadable(ctx context.Context, sub *workingOrder, row net
 	sub.ReportedFigure = noFigure
 	return b.report(ctx, discrepancy.Discrepancy{
 		Kind: discrepancy.StatusMismatch, Record: sub.Number, Ours: sideOf(sub.Facts, sub.Number), Theirs: sideOf(row.Facts, row.OrderNo),
-		Cause: causeRowUnreadable.With(fault.English(cmp.Or(row.Unreadable, "its state is unknown"))),
+		Cause: causeRowUnreadable.With(cmp.Or(row.Unreadable, stateUnknown.With())),
 	})
 }
 
@@ -166,7 +165,7 @@ func (b *batch) reportFailed(ctx context.Context) error {
 			Record: r.Number,
 			Ours:   &discrepancy.Side{Status: string(Failed), Amount: r.Booked, Number: r.Number},
 			Theirs: sideOf(sub.Facts, sub.OrderNo),
-			Cause:  causeNotCredited.With(fault.English(r.Reason)),
+			Cause:  causeNotCredited.With(r.Reason),
 		})
 		if err != nil {
 			return err
@@ -180,5 +179,5 @@ func (b *batch) closeFailed(ctx context.Context, sub *workingOrder) error {
 	if sub.storedSettled.Status != Failed || sub.settled.Status != Succeeded {
 		return nil
 	}
-	return b.closeDiscrepancies(ctx, sub.settled.Number, "the rebate has been credited", discrepancy.StatusMismatch)
+	return b.closeDiscrepancies(ctx, sub.settled.Number, nowCredited.With(), discrepancy.StatusMismatch)
 }

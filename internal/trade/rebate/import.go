@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/export"
@@ -31,6 +32,7 @@ type ImportedExport struct {
 	ExportedAt time.Time             `json:"exported_at,omitzero"`
 	CreatedAt  time.Time             `json:"created_at"`
 	FinishedAt time.Time             `json:"finished_at,omitzero" doc:"Absent if it broke off: send the file again."`
+	Warning    reason.Reason         `json:"warning,omitzero" doc:"What must be done for the rows to be credited, as things stood at the import."`
 }
 
 // Import books a console export. It reads the whole file first, so one with a bad row changes nothing.
@@ -38,7 +40,7 @@ func (s *Service) Import(
 	ctx context.Context, caller idempotency.Caller, via network.Name, file tabular.Source, exportedAt time.Time,
 ) (ImportedExport, error) {
 	if exportedAt.After(s.DB.Clock().Now().Add(clockSkew)) {
-		return ImportedExport{}, fault.BadFieldEnglish("exported_at", "cannot be in the future")
+		return ImportedExport{}, fault.BadField("exported_at", inFuture.With())
 	}
 	parts, release, err := export.Read(ctx, via, file)
 	defer release()
@@ -83,6 +85,9 @@ func (s *Service) startImport(ctx context.Context, upload *ImportedExport) error
 func (s *Service) finishImport(ctx context.Context, upload *ImportedExport) error {
 	return s.DB.Write(ctx, func(tx *db.Tx) error {
 		upload.FinishedAt = tx.Now()
+		if upload.WithoutRule > 0 {
+			upload.Warning = rowsWithoutRule.With(reason.Count(upload.WithoutRule))
+		}
 		return db.Update(ctx, tx, "rebate_imports", *upload, "id")
 	})
 }

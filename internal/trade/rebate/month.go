@@ -16,7 +16,7 @@ func monthOf(t time.Time) string { return t.In(clock.Beijing).Format(monthLayout
 func parseMonth(field, month string) (time.Time, error) {
 	start, err := time.ParseInLocation(monthLayout, month, clock.Beijing)
 	if err != nil {
-		return start, fault.BadFieldEnglish(field, "must be a month such as 2026-01")
+		return start, fault.BadField(field, notAMonth.With())
 	}
 	return start, nil
 }

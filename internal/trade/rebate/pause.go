@@ -7,7 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
@@ -24,12 +24,12 @@ const (
 )
 
 // refusalAdvice says what an operator can do about a refusal.
-var refusalAdvice = map[network.Outcome]string{
-	network.UnlistedCode:  "We do not know this code. Look it up in the network's documents.",
-	network.Throttled:     "Calls resume tomorrow. Lower calls_per_second, and check what else uses the account.",
-	network.ShorterWindow: "Even a window of one second was refused. Ask the network's support.",
-	network.Misconfigured: "Check the app's key, secret and permissions, and this machine's clock.",
-	network.BadRequest:    "The network may have changed its API.",
+var refusalAdvice = map[network.Outcome]reason.Reason{
+	network.UnlistedCode:  adviceUnlisted.With(),
+	network.Throttled:     adviceThrottled.With(),
+	network.ShorterWindow: adviceWindow.With(),
+	network.Misconfigured: adviceMisconfigured.With(),
+	network.BadRequest:    adviceBadRequest.With(),
 }
 
 // isPaused reports whether a network has asked not to get some calls for now.
@@ -66,7 +66,7 @@ func (s *Service) recordRefusal(ctx context.Context, o origin, calls pause, fail
 			}
 			_, err := tx.Exec(ctx, `UPDATE network_cursors SET `+string(calls)+` = $3, last_error = $4
 				WHERE network = $1 AND application = $2 AND `+string(calls)+` < $3`,
-				o.network, o.Application, refusal.PausesUntil(now), failure.Error())
+				o.network, o.Application, refusal.PausesUntil(now), reason.Of(failure))
 			if err != nil {
 				return fmt.Errorf("pause %s: %w", o.network, err)
 			}
@@ -83,7 +83,7 @@ func (s *Service) recordRefusal(ctx context.Context, o origin, calls pause, fail
 			Kind:        kind,
 			Subject:     string(o.network),
 			DedupKey:    fmt.Sprintf("%s %q %q", clock.Date(now), o.Application, refusal.Code),
-			Message:     fault.English(fmt.Sprintf("%s refused a call, which will be made again: %s. %s", o.network, failure, refusalAdvice[refusal.Outcome])),
+			Message:     callRefused.With(reason.Term(o.network), reason.Of(failure), refusalAdvice[refusal.Outcome]),
 		})
 	})
 }

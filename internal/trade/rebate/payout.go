@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
@@ -57,7 +58,7 @@ func (r NetworkPayoutRequest) check(ctx context.Context, q db.Querier, applicati
 		return 0, err
 	}
 	if r.Amount == 0 && expected == 0 && r.Month == monthOf(now) {
-		return 0, fault.RefuseEnglish("payout_too_early", "nothing has been earned or paid for %s yet, and a payout would release all its later rebates", r.Month).On("month")
+		return 0, fault.Refuse("payout_too_early", nothingEarned.With(reason.Text(r.Month))).On("month")
 	}
 	return expected, r.checkAmount(expected)
 }
@@ -125,7 +126,7 @@ func (s *Service) savePayout(ctx context.Context, tx *db.Tx, p *NetworkPayout, r
 	if err := db.Insert(ctx, tx, "network_payouts", *p); err != nil {
 		return fmt.Errorf("save payout %s: %w", p.Number, err)
 	}
-	if err := s.comparePayouts(ctx, tx, append(earlier, *p), "the further payout "+p.Number+" makes up the difference"); err != nil {
+	if err := s.comparePayouts(ctx, tx, append(earlier, *p), furtherPayout.With(reason.Record(p.Number))); err != nil {
 		return err
 	}
 	if err := event.Emit(ctx, tx, p.Application, "network_payout.recorded", p); err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
@@ -73,8 +74,8 @@ func (r NetworkPayoutRequest) checkMonth(now time.Time) error {
 		payableFrom = payableFrom.AddDate(0, 1, 0)
 	}
 	if now.Before(payableFrom) {
-		return fault.RefuseEnglish("payout_too_early", "%s cannot have paid for %s before %s; give the month in which the orders were settled",
-			r.Network, r.Month, clock.Date(payableFrom)).On("month")
+		why := monthNotPayable.With(reason.Term(r.Network), reason.Text(r.Month), reason.Text(clock.Date(payableFrom)))
+		return fault.Refuse("payout_too_early", why).On("month")
 	}
 	return nil
 }
@@ -89,6 +90,6 @@ func (r NetworkPayoutRequest) checkAmount(expected money.Fen) error {
 	if seen && strings.TrimSpace(r.Reason) != "" {
 		return nil
 	}
-	return fault.RefuseEnglish("amount_changed", `amount: %s should still pay %d for %s; if %d is what arrived, send "expected": %[2]d and a reason`,
-		r.Network, expected, r.Month, r.Amount).On("amount").Short(r.Amount, expected)
+	why := unexpectedAmount.With(reason.Term(r.Network), reason.Yuan(expected), reason.Text(r.Month), reason.Yuan(r.Amount))
+	return fault.Refuse("amount_changed", why).On("amount").Short(r.Amount, expected)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -71,7 +70,7 @@ func (s *Service) FrozenCommission(ctx context.Context, application string, via 
 }
 
 // comparePayouts brings a month's discrepancy up to date. If no gap is left, the discrepancy closes with the given resolution.
-func (s *Service) comparePayouts(ctx context.Context, tx *db.Tx, payouts monthPayouts, resolution string) error {
+func (s *Service) comparePayouts(ctx context.Context, tx *db.Tx, payouts monthPayouts, resolution reason.Reason) error {
 	p := payouts[0]
 	platform, err := s.accountsFor(ctx, tx, p.Network)
 	if err != nil {
@@ -83,7 +82,7 @@ func (s *Service) comparePayouts(ctx context.Context, tx *db.Tx, payouts monthPa
 		Theirs: &discrepancy.Side{Status: "paid", Amount: payouts.paid(), Number: p.Reference},
 		Cause:  causePayoutDiffers.With(reason.Text(p.Month)),
 	}
-	if err := s.Discrepancies.Restate(ctx, tx, forNetwork(p.Network, found), fault.English(resolution)); err != nil {
+	if err := s.Discrepancies.Restate(ctx, tx, forNetwork(p.Network, found), resolution); err != nil {
 		return fmt.Errorf("update the discrepancy of payout %s: %w", p.Number, err)
 	}
 	return nil
@@ -129,5 +128,5 @@ func (b *batch) updatePayout(ctx context.Context, month string, subs []*SubOrder
 	if err := db.Update(ctx, b.tx, "network_payouts", *p, "id"); err != nil {
 		return fmt.Errorf("change what %s expects: %w", p.Number, err)
 	}
-	return b.comparePayouts(ctx, b.tx, payouts, "orders, claims or penalties that arrived late account for the difference")
+	return b.comparePayouts(ctx, b.tx, payouts, lateRowsExplain.With())
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
@@ -33,11 +34,11 @@ const WaitsForPenalty WaitingCode = "penalty"
 
 // SetPenalty records an operator's word on a penalty. Taobao's list cannot say that a commission is lost for good,
 // and may drop a row without a word. The word stands until the list says something new about the row.
-func (s *Service) SetPenalty(ctx context.Context, caller idempotency.Caller, number string, penalty Penalty, reason string) (SubOrder, error) {
+func (s *Service) SetPenalty(ctx context.Context, caller idempotency.Caller, number string, penalty Penalty, why string) (SubOrder, error) {
 	if _, known := penaltySteps[penalty]; !known {
-		return SubOrder{}, fault.BadFieldEnglish("penalty", "must be frozen, lifted or forfeited")
+		return SubOrder{}, fault.NotOneOf("penalty", PenaltyFrozen, PenaltyLifted, PenaltyForfeited)
 	}
-	if err := fault.CheckReason("reason", reason); err != nil {
+	if err := fault.CheckReason("reason", why); err != nil {
 		return SubOrder{}, err
 	}
 	o, err := findSubOrder(ctx, s.DB, caller.Application, number)
@@ -50,10 +51,10 @@ func (s *Service) SetPenalty(ctx context.Context, caller idempotency.Caller, num
 			return nil
 		}
 		if sub.Penalty == "" && penalty != PenaltyFrozen {
-			return fault.RefuseEnglish("wrong_status", "%s has no penalty to end; record it as frozen first", sub.Number)
+			return fault.Refuse("wrong_status", noPenalty.With(reason.Record(sub.Number)))
 		}
 		b.setPenalty(sub, penalty)
-		change := audit.Change{Actor: caller.Actor, Action: "sub_order." + string(penaltySteps[penalty]), Subject: sub.Number, Reason: reason}
+		change := audit.Change{Actor: caller.Actor, Action: "sub_order." + string(penaltySteps[penalty]), Subject: sub.Number, Reason: why}
 		return audit.Write(ctx, b.tx, change, &sub.stored, &sub.SubOrder)
 	}
 	if _, err := s.reprocess(ctx, Operator, caller.Actor, set, "id = $1", o.ID); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
@@ -201,17 +202,17 @@ func (b *batch) alertOnPenalties(ctx context.Context, changed []storedPenalty) e
 		return nil
 	}
 	first := frozen[0]
-	message := fmt.Sprintf("%s has frozen the commission on %d more sub-orders, such as %s (%.40q). Their rebates stay frozen. Appeal in the network's console.",
-		b.network, len(frozen), first.RowID, first.Violation)
+	violation := fmt.Sprintf("%.40s", first.Violation)
+	message := commissionFrozen.With(reason.Term(b.network), reason.Count(len(frozen)), reason.Text(first.RowID), reason.Quoted(violation))
 	if unmatched > 0 {
-		message += fmt.Sprintf(" %d of them are not known here by their ids. If they came from an export without ids, freeze them by hand.", unmatched)
+		message = frozenUnmatched.With(message, reason.Count(unmatched))
 	}
 	return alert.Raise(ctx, b.tx, alert.Alert{
 		Application: b.origin.Application,
 		Kind:        alert.CommissionFrozen,
 		Subject:     string(b.network),
 		DedupKey:    fmt.Sprintf("%s %q %s", clock.Date(b.tx.Now()), b.origin.Application, first.RowID),
-		Message:     fault.English(message),
+		Message:     message,
 	})
 }
 
@@ -230,7 +231,7 @@ func (s *Service) refreshPenalties(ctx context.Context, caller idempotency.Calle
 		return err
 	}
 	if paused {
-		return penaltiesUnread("the network has paused our calls")
+		return penaltiesUnread(callsPaused.With())
 	}
 	o := origin{Caller: caller, network: r.Network, source: Poll}
 	reading, cancel := context.WithTimeout(ctx, refreshTimeout)
@@ -242,11 +243,9 @@ func (s *Service) refreshPenalties(ctx context.Context, caller idempotency.Calle
 	if err := s.recordRefusal(ctx, o, penaltyCalls, failure); err != nil {
 		return err
 	}
-	return penaltiesUnread(failure.Error())
+	return penaltiesUnread(reason.Of(failure))
 }
 
-func penaltiesUnread(why string) error {
-	return fault.NewEnglish(fault.Unavailable, "network_unavailable",
-		"the payout is less than expected, and the penalty list that may explain it cannot be read: %s. "+
-			"If the app may not read that list, set skip_penalties", why)
+func penaltiesUnread(why reason.Reason) error {
+	return fault.New(fault.Unavailable, "network_unavailable", penaltyListUnread.With(why))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
@@ -19,12 +20,12 @@ const (
 
 // NetworkCursor is how far a network has been polled.
 type NetworkCursor struct {
-	Application string       `json:"-"`
-	Network     network.Name `json:"network" enum:"taobao,jd"`
-	PolledTo    time.Time    `json:"polled_to"`
-	PausedUntil time.Time    `json:"paused_until,omitzero" doc:"The end of the network's last ban."`
-	LastError   string       `json:"last_error,omitempty"`
-	RecheckedAt time.Time    `json:"-"` // when the rows in doubt were last asked for
+	Application string        `json:"-"`
+	Network     network.Name  `json:"network" enum:"taobao,jd"`
+	PolledTo    time.Time     `json:"polled_to"`
+	PausedUntil time.Time     `json:"paused_until,omitzero" doc:"The end of the network's last ban."`
+	LastError   reason.Reason `json:"last_error,omitzero"`
+	RecheckedAt time.Time     `json:"-"` // when the rows in doubt were last asked for
 
 	PenaltiesPausedUntil time.Time `json:"-"`
 }
@@ -104,18 +105,18 @@ func (s *Service) pollNetwork(ctx context.Context, o origin, client network.Clie
 	if failure == nil {
 		failure = s.recheck(ctx, o, client, &cursor, counts)
 	}
-	cursor.LastError = ""
+	cursor.LastError = reason.Reason{}
 	failedCalls := allCalls
 	switch {
 	case failure != nil:
 	case now.Before(cursor.PenaltiesPausedUntil):
-		cursor.LastError = "the network has paused our calls to its penalty list until " + network.FormatTime(cursor.PenaltiesPausedUntil)
+		cursor.LastError = penaltyCallsPaused.With(reason.Time(cursor.PenaltiesPausedUntil))
 	default:
 		failedCalls = penaltyCalls
 		failure = s.readPenalties(ctx, o, client, "", counts)
 	}
 	if failure != nil {
-		cursor.LastError = failure.Error()
+		cursor.LastError = reason.Of(failure)
 	}
 	saveErr := s.saveCursor(ctx, cursor)
 	refusalErr := s.recordRefusal(ctx, o, failedCalls, failure)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
@@ -156,7 +157,7 @@ func (p *poster) credit(ctx context.Context, sub *workingOrder) error {
 	wallet := p.book.Account(p.wallets[sub.PromoterID])
 	if !canReceive(wallet, amount) {
 		// Only this rebate fails. The rest of the batch goes on.
-		p.markFailed(sub, &sub.settled, fmt.Sprintf("wallet %s is closed or full; give the promoter another", wallet.Number))
+		p.markFailed(sub, &sub.settled, walletUnusable.With(reason.Record(wallet.Number)))
 		return nil
 	}
 	t, err := p.move(ctx, sub, ledger.Rebate, p.platform.expense, wallet.Number, amount)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
@@ -49,7 +50,7 @@ func (b *batch) priceSettled(sub *workingOrder) {
 	}
 	if sub.BeforeSettledFrom {
 		b.priceRebate(sub, &sub.settled, Settled, 0)
-		sub.settled.Reason = "the order was settled before its rule's settled_from, and is not credited"
+		sub.settled.Reason = beforeFirstMonth.With()
 		return
 	}
 	b.priceRebate(sub, &sub.settled, Settled, sub.earnedCommission())
@@ -73,20 +74,21 @@ func (b *batch) priceRebate(sub *workingOrder, r *Rebate, t Type, commission mon
 	switch {
 	case sub.PromoterID == 0:
 		r.Status = Pending
-		r.Reason = "the order has no promoter"
+		r.Reason = noPromoter.With()
 	case sub.RuleVersion == 0:
-		b.markFailed(sub, r, "no rebate rule covers the order; add one")
+		b.markFailed(sub, r, noRule.With())
 	default:
 		r.Status = Succeeded
-		r.Reason = ""
+		r.Reason = reason.Reason{}
 	}
 }
 
 // markFailed fails a rebate. A retry that fails for the same reason adds nothing to the history.
-func (b *batch) markFailed(sub *workingOrder, r *Rebate, reason string) {
+func (b *batch) markFailed(sub *workingOrder, r *Rebate, why reason.Reason) {
 	r.Status = Failed
-	r.Reason = reason
-	if r.Type == Settled && sub.storedSettled.Reason != reason {
+	r.Reason = why
+	// The words are compared, since older rows hold a reason as its English.
+	if r.Type == Settled && sub.storedSettled.Reason.String() != why.String() {
 		b.addStep(sub, CreditFailed, r.Amount-r.Booked, r.Number)
 	}
 }

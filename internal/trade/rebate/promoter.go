@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
@@ -116,9 +117,9 @@ func checkWallet(ctx context.Context, tx *db.Tx, p Promoter) error {
 	case fault.Internal(err) != nil:
 		return fmt.Errorf("load account %s: %w", p.Account, err)
 	case err != nil:
-		return fault.RefuseEnglish("unknown_account", "account: account %q does not exist", p.Account).On("account")
+		return fault.Refuse("unknown_account", noSuchAccount.With(reason.Field("account"), reason.Quoted(p.Account))).On("account")
 	case account.Type != ledger.Balance:
-		return fault.BadFieldEnglish("account", "must be a balance account")
+		return fault.BadField("account", notABalanceAccount.With())
 	case account.Status == ledger.Closed:
 		return account.CheckActive().On("account")
 	}
@@ -129,7 +130,7 @@ func checkWallet(ctx context.Context, tx *db.Tx, p Promoter) error {
 	if err != nil {
 		return fmt.Errorf("find the promoter of account %s: %w", p.Account, err)
 	}
-	return fault.RefuseEnglish("account_taken", "account %s is the wallet of promoter %s", p.Account, other).On("account").About(other)
+	return fault.Refuse("account_taken", walletTaken.With(reason.Record(p.Account), reason.Record(other))).On("account").About(other)
 }
 
 // ChangePromoter changes a promoter, and records that in the audit log.
@@ -175,7 +176,7 @@ func checkWalletChange(ctx context.Context, tx *db.Tx, before, after Promoter) e
 		return fmt.Errorf("load the wallet of promoter %s: %w", before.Number, err)
 	}
 	if old.Status != ledger.Closed {
-		return fault.RefuseEnglish("wallet_in_use", "close account %s first", old.Number).On("account").About(old.Number)
+		return fault.Refuse("wallet_in_use", walletInUse.With(reason.Record(old.Number))).On("account").About(old.Number)
 	}
 	return checkWallet(ctx, tx, after)
 }

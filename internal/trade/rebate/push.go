@@ -65,7 +65,7 @@ func checkID(field, id string) error { return fault.CheckName(field, id, idempot
 
 func checkModified(at, latest time.Time) error {
 	if at.IsZero() || at.After(latest) {
-		return fault.BadFieldEnglish("modified_at", "must be when the network changed the row, which cannot be in the future")
+		return fault.BadField("modified_at", modifiedInFuture.With())
 	}
 	return nil
 }
@@ -75,10 +75,10 @@ func checkFacts(f network.Facts) error {
 		return nil
 	}
 	if f.SettledAt.IsZero() {
-		return fault.BadFieldEnglish("settled_at", "is required on a settled row: it decides the month of the payout")
+		return fault.BadField("settled_at", settledAtRequired.With())
 	}
 	if f.Commission > 0 && f.ServiceFee > f.Commission {
-		return fault.BadFieldEnglish("service_fee", "is part of the commission, and cannot be more")
+		return fault.BadField("service_fee", feeOverCommission.With())
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -68,23 +69,23 @@ var states = db.Machine[Status]{
 
 // Rebate (返利) is what a promoter earns on one sub-order. Network, sub-order and type are its key.
 type Rebate struct {
-	ID          int64        `json:"-"`
-	Number      string       `json:"number" example:"RB6H2K9W4QX0T7M3NC8V1DZ5EA"`
-	Application string       `json:"-"`
-	SubOrderID  int64        `json:"-"`
-	SubOrder    string       `json:"sub_order" example:"RO3M8C1X6KW9Q2H7TB0N4VE5DZ"`
-	Network     network.Name `json:"network" enum:"taobao,jd"`
-	OrderNo     string       `json:"order_no" example:"2918374650192837001"`
-	Type        Type         `json:"type" enum:"estimated,settled"`
-	Status      Status       `json:"status" enum:"pending,succeeded,failed"`
-	Reason      string       `json:"reason,omitempty" doc:"Why it is pending or has failed."`
-	WaitingCode WaitingCode  `json:"waiting_code,omitempty" enum:"penalty" doc:"penalty: the network has frozen the commission, and no payout releases the rebate."`
-	PromoterID  int64        `json:"-"`
-	Promoter    string       `json:"promoter,omitempty"`
-	Amount      money.Fen    `json:"amount" doc:"The promoter's share, as things now stand." example:"630"`
-	Booked      money.Fen    `json:"booked" doc:"Credited less clawed back. Always 0 for an estimate." example:"630"`
-	CreatedAt   time.Time    `json:"created_at"`
-	UpdatedAt   time.Time    `json:"updated_at"`
+	ID          int64         `json:"-"`
+	Number      string        `json:"number" example:"RB6H2K9W4QX0T7M3NC8V1DZ5EA"`
+	Application string        `json:"-"`
+	SubOrderID  int64         `json:"-"`
+	SubOrder    string        `json:"sub_order" example:"RO3M8C1X6KW9Q2H7TB0N4VE5DZ"`
+	Network     network.Name  `json:"network" enum:"taobao,jd"`
+	OrderNo     string        `json:"order_no" example:"2918374650192837001"`
+	Type        Type          `json:"type" enum:"estimated,settled"`
+	Status      Status        `json:"status" enum:"pending,succeeded,failed"`
+	Reason      reason.Reason `json:"reason,omitzero" doc:"Why it is pending or has failed."`
+	WaitingCode WaitingCode   `json:"waiting_code,omitempty" enum:"penalty" doc:"penalty: the network has frozen the commission, and no payout releases the rebate."`
+	PromoterID  int64         `json:"-"`
+	Promoter    string        `json:"promoter,omitempty"`
+	Amount      money.Fen     `json:"amount" doc:"The promoter's share, as things now stand." example:"630"`
+	Booked      money.Fen     `json:"booked" doc:"Credited less clawed back. Always 0 for an estimate." example:"630"`
+	CreatedAt   time.Time     `json:"created_at"`
+	UpdatedAt   time.Time     `json:"updated_at"`
 }
 
 var selectRebates = db.Select[Rebate]("rebates")

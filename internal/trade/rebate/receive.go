@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
@@ -22,6 +23,7 @@ type RowCounts struct {
 	Compared   int `json:"compared" doc:"Booked from another source, or not understood, and so only compared."`
 
 	BeforeSettledFrom int `json:"before_settled_from" doc:"Of all the rows, those kept and not credited because they were settled before their rule's settled_from."`
+	WithoutRule       int `json:"without_rule" doc:"Of all the rows, those that are not void and that no rebate rule covered."`
 
 	missing, compensated int // only an audit shows these
 }
@@ -34,6 +36,7 @@ func (c *RowCounts) add(counts map[Outcome]int) {
 	c.Compared += counts[Compared]
 	c.Rows = c.Created + c.Updated + c.Duplicates + c.Stale + c.Compared
 	c.BeforeSettledFrom += counts[BeforeSettledFrom]
+	c.WithoutRule += counts[WithoutRule]
 	c.missing += counts[Missing]
 	c.compensated += counts[Compensated]
 }
@@ -248,7 +251,7 @@ func (b *batch) create(ctx context.Context, row network.OrderRow, known []*worki
 	}
 	if len(known) > 0 && known[0].FromExport == sub.FromExport {
 		// This may be the row that reportExtra found missing.
-		return b.closeDiscrepancies(ctx, known[0].Number, "the order's other row has been booked as "+sub.Number, discrepancy.ChannelOnly)
+		return b.closeDiscrepancies(ctx, known[0].Number, otherRowBooked.With(reason.Record(sub.Number)), discrepancy.ChannelOnly)
 	}
 	return nil
 }

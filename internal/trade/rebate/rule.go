@@ -43,7 +43,7 @@ func (r *Rule) Slot() string { return string(r.Network) + " " + r.Promoter }
 func (r *Rule) Check() error {
 	r.Spendable = cmp.Or(r.Spendable, AfterPayout)
 	if r.Promoter != "" && !idempotency.Promoters.Has(r.Promoter) {
-		return fault.BadFieldEnglish("promoter", "must be a promoter's number, not their reference")
+		return fault.BadField("promoter", notAPromoter.With())
 	}
 	if r.SettledFrom == "" {
 		return nil

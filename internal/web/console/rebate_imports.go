@@ -35,10 +35,12 @@ func rebateImports() register[rebate.ImportedExport, noFilter] {
 			detailCol("Older than ours", "已过时", func(i imported) cell { return count(i.Stale) }),
 			detailCol("Only compared", "仅比对", func(i imported) cell { return count(i.Compared) }),
 			col("Too old to credit", "早于起始月份，未入账", func(i imported) cell { return count(i.BeforeSettledFrom) }),
+			col("Without a rule", "无适用规则，未入账", func(i imported) cell { return count(i.WithoutRule) }),
 			col("Estimated", "预估佣金", func(i imported) cell { return yuan(i.Estimated) }),
 			col("Actual", "结算佣金", func(i imported) cell { return yuan(i.Actual) }),
 			col("Imported by", "操作者", func(i imported) cell { return text(i.Actor) }),
 			col("Time", "导入时间", func(i imported) cell { return timestamp(i.CreatedAt) }),
+			detailCol("Warning at the time", "导入时的提示", func(i imported) cell { return because(i.Warning) }),
 		},
 		actions: []action[imported]{importRebates()},
 	}
@@ -77,6 +79,10 @@ func importRebates() action[rebate.ImportedExport] {
 			made, err := v.Rebates.Import(v.ctx, v.caller(), network.Name(f.text("network")), source, exportedAt)
 			if err != nil {
 				return outcome{}, err
+			}
+			if !made.Warning.IsZero() {
+				note := words{"The file was imported, but not all of it can be credited.", "文件已导入，但有订单暂不能入账。"}
+				return waiting(note).because(made.Warning).leadingTo(pageOf(made.Number)), nil
 			}
 			return succeeded().leadingTo(pageOf(made.Number)), nil
 		},

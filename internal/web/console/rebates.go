@@ -38,7 +38,7 @@ func rebates() register[rebate.Rebate, rebate.Filter] {
 				return cell{text: plain(r.OrderNo), look: asNumber, href: pageOf(r.SubOrder)}
 			}),
 			col("Created", "创建时间", func(r rebate.Rebate) cell { return timestamp(r.CreatedAt) }),
-			detailCol("Reason", "原因", func(r rebate.Rebate) cell { return prose(r.Reason) }),
+			detailCol("Reason", "原因", func(r rebate.Rebate) cell { return because(r.Reason) }),
 		},
 	}
 }

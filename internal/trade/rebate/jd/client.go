@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
@@ -65,7 +66,7 @@ func (c *Client) Orders(ctx context.Context, by network.Basis, from, to time.Tim
 func (c *Client) Order(ctx context.Context, orderNo string) ([]network.OrderRow, error) {
 	id, err := strconv.ParseUint(orderNo, 10, 64)
 	if err != nil {
-		return nil, &network.Refusal{Outcome: network.BadRequest, Reason: fmt.Sprintf("%q is not an order number of JD's", orderNo)}
+		return nil, &network.Refusal{Outcome: network.BadRequest, Reason: notAnOrderNumber.With(reason.Quoted(orderNo))}
 	}
 	return c.readPages(ctx, orderQuery{OrderID: id})
 }
@@ -94,7 +95,7 @@ func (c *Client) readPages(ctx context.Context, query orderQuery) ([]network.Ord
 			return rows, nil
 		}
 	}
-	return nil, &network.Refusal{Outcome: network.ShorterWindow, Reason: fmt.Sprintf("the window from %s has more than %d pages", query.StartTime, maxPages)}
+	return nil, &network.Refusal{Outcome: network.ShorterWindow, Reason: network.TooManyPages.With(reason.Text(query.StartTime), reason.Count(maxPages))}
 }
 
 // unwrapReply checks the reply's three levels: the gateway, the envelope, and the JSON inside a string in that.
@@ -108,7 +109,7 @@ func unwrapReply(reply gjson.Result) (gjson.Result, error) {
 	case content.Get("code").Exists() && content.Get("code").String() != "0":
 		return result, fmt.Errorf("the reply has no result: %w", gatewayRefusal(content))
 	case !content.Get("code").Exists() || !gjson.Valid(result.Raw):
-		return result, fmt.Errorf("the reply has no result: %.200q", reply.Raw)
+		return result, noResult.With(network.Excerpt(reply.Raw, 200)).Err()
 	case result.Get("code").Int() != http.StatusOK:
 		return result, orderRefusal(result)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
@@ -72,7 +73,7 @@ func gatewayRefusal(failure gjson.Result) error {
 	return &network.Refusal{
 		Outcome: gatewayOutcomes[code],
 		Code:    code,
-		Reason:  fmt.Sprintf("code %q, %.200q", code, cmp.Or(failure.Get("zh_desc").Str, failure.Get("en_desc").Str)),
+		Reason:  network.ErrorCode.With(reason.Quoted(code), network.Excerpt(cmp.Or(failure.Get("zh_desc").Str, failure.Get("en_desc").Str), 200)),
 		Wait:    quotaPause,
 	}
 }
@@ -82,6 +83,6 @@ func orderRefusal(result gjson.Result) error {
 	return &network.Refusal{
 		Outcome: orderOutcomes[orderCodePrefix+strings.TrimPrefix(code, orderCodePrefix)],
 		Code:    code,
-		Reason:  fmt.Sprintf("code %q, %.200q", code, result.Get("message").Str),
+		Reason:  network.ErrorCode.With(reason.Quoted(code), network.Excerpt(result.Get("message").Str, 200)),
 	}
 }

@@ -49,7 +49,7 @@ func readOrder(fields gjson.Result) (network.OrderRow, error) {
 		OrderedAt: f.Time("orderTime", time.DateTime), ModifiedAt: f.Time("modifyTime", time.DateTime),
 	}
 	if row.State == network.Unknown {
-		f.Reject("validCode", "a known code")
+		f.RejectStatus("validCode")
 	}
 	if row.State == network.Completed {
 		readSettlement(&f, &row)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Fields reads a row of a reply, and keeps the first error that it meets. The networks write the
@@ -35,11 +36,11 @@ func (f *Fields) Tag(name string) string { return NormalizeTag(f.Text(name)) }
 func (f *Fields) Yuan(name string) money.Fen {
 	amount, err := money.ParseYuan(cmp.Or(f.Text(name), "0"))
 	if err != nil {
-		f.Reject(name, "a usable amount")
+		f.reject(name, notAnAmount)
 		return 0
 	}
 	if amount < 0 || amount > MaxAmount {
-		f.Reject(name, "a usable amount")
+		f.reject(name, notAnAmount)
 		return 0
 	}
 	return amount
@@ -53,27 +54,35 @@ func (f *Fields) Time(name, layout string) time.Time {
 	}
 	t, err := time.ParseInLocation(layout, text, clock.Beijing)
 	if err != nil {
-		f.Reject(name, "a time")
+		f.reject(name, notATime)
 	}
 	return t.UTC()
 }
 
-// Reject records that a field is not what it should be.
-func (f *Fields) Reject(name, wanted string) {
+// RejectStatus records that a field holds a status that we do not know.
+func (f *Fields) RejectStatus(name string) { f.reject(name, notAStatus) }
+
+// reject takes an entry whose values are the field's name and its text.
+func (f *Fields) reject(name string, problem reason.Entry) {
 	if f.Err == nil {
-		f.Err = fmt.Errorf("%s %.40q is not %s", name, f.Text(name), wanted)
+		f.Err = problem.With(reason.Text(name), Excerpt(f.Text(name), 40)).Err()
 	}
+}
+
+// Excerpt quotes the first characters of a network's text.
+func Excerpt(text string, characters int) reason.Reason {
+	return reason.Quoted(fmt.Sprintf("%.*s", characters, text))
 }
 
 // Finish returns the row that was read. A row with a bad field is marked unknown, so that it goes
 // to an operator and does not hold up the rest. Only a row without its ids is an error.
 func (f *Fields) Finish(row OrderRow) (OrderRow, error) {
 	if row.RowID == "" || row.OrderNo == "" {
-		return row, fmt.Errorf("a row has no id or no order number: %.200q", f.Row.Raw)
+		return row, rowWithoutID.With(Excerpt(f.Row.Raw, 200)).Err()
 	}
 	if f.Err != nil {
 		row.Facts = Facts{State: Unknown}
-		row.Unreadable = f.Err.Error()
+		row.Unreadable = reason.Of(f.Err)
 	}
 	return row, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 const (
@@ -85,10 +86,24 @@ func (g *Gateway) Call(ctx context.Context, form url.Values, unwrap func(reply g
 			worthRetrying = false
 		}
 		if !worthRetrying {
-			return content, fmt.Errorf("%s: %w", form.Get("method"), err)
+			return content, callError{method: form.Get("method"), err: err}
 		}
 		ban = limit.Wait
 	}
+}
+
+// callError is the failure of a call, with the name of its method.
+type callError struct {
+	method string
+	err    error
+}
+
+func (e callError) Error() string { return e.Why().String() }
+
+func (e callError) Unwrap() error { return e.err }
+
+func (e callError) Why() reason.Reason {
+	return callFailed.With(reason.Text(e.method), reason.Of(e.err))
 }
 
 // waitForRateLimit waits until the account's rate allows another call, and at least for the length of a ban.
@@ -129,9 +144,9 @@ func (g *Gateway) post(ctx context.Context, form url.Values) (gjson.Result, erro
 	case err != nil:
 		return gjson.Result{}, err
 	case response.StatusCode == http.StatusTooManyRequests:
-		return gjson.Result{}, &Refusal{Outcome: RateLimited, Wait: 2 * shortBan, Reason: response.Status}
+		return gjson.Result{}, &Refusal{Outcome: RateLimited, Wait: 2 * shortBan, Reason: reason.Text(response.Status)}
 	case !gjson.ValidBytes(body):
-		return gjson.Result{}, fmt.Errorf("the reply, with status %d, is not JSON", response.StatusCode)
+		return gjson.Result{}, notJSON.With(reason.Count(response.StatusCode)).Err()
 	}
 	return gjson.ParseBytes(body), nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Name is an affiliate network.
@@ -101,21 +102,21 @@ type OrderRow struct {
 	Item    string `json:"item,omitempty" maxLength:"128" doc:"Taobao's item_id, or JD's skuId."`
 	Title   string `json:"title,omitempty" maxLength:"512"`
 	Facts
-	Tags        PromoterTags `json:"tags,omitzero"`
-	OrderedAt   time.Time    `json:"ordered_at,omitzero"`
-	ModifiedAt  time.Time    `json:"modified_at" doc:"When the network last changed the row. It decides which update is the newer."`
-	Unreadable  string       `json:"-"` // why the row could not be understood, if its state is Unknown
-	IsFirstDate bool         `json:"-"` // JD says that SettledAt is the date of the first payment, and not of a later change
+	Tags        PromoterTags  `json:"tags,omitzero"`
+	OrderedAt   time.Time     `json:"ordered_at,omitzero"`
+	ModifiedAt  time.Time     `json:"modified_at" doc:"When the network last changed the row. It decides which update is the newer."`
+	Unreadable  reason.Reason `json:"-"` // why the row could not be understood, if its state is Unknown
+	IsFirstDate bool          `json:"-"` // JD says that SettledAt is the date of the first payment, and not of a later change
 }
 
 // ClaimRow is an after-sale claim (维权) on a settled row. One row can have several.
 type ClaimRow struct {
-	ClaimID    string    `json:"claim_id" minLength:"1" maxLength:"64" example:"190283746"`
-	RowID      string    `json:"row_id" minLength:"1" maxLength:"64" example:"2918374650192837465"`
-	Upheld     bool      `json:"upheld" doc:"False while it is open, and if it was rejected."`
-	Amount     money.Fen `json:"amount" minimum:"0" maximum:"10000000000" doc:"The commission to give back, net of the service fee." example:"300"`
-	ModifiedAt time.Time `json:"modified_at"`
-	Unreadable string    `json:"-" db:"-"` // why it could not be understood
+	ClaimID    string        `json:"claim_id" minLength:"1" maxLength:"64" example:"190283746"`
+	RowID      string        `json:"row_id" minLength:"1" maxLength:"64" example:"2918374650192837465"`
+	Upheld     bool          `json:"upheld" doc:"False while it is open, and if it was rejected."`
+	Amount     money.Fen     `json:"amount" minimum:"0" maximum:"10000000000" doc:"The commission to give back, net of the service fee." example:"300"`
+	ModifiedAt time.Time     `json:"modified_at"`
+	Unreadable reason.Reason `json:"-" db:"-"` // why it could not be understood
 }
 
 // PenaltyRow is an entry in a network's list of penalties (处罚订单).

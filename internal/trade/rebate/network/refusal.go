@@ -2,11 +2,11 @@ package network
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Outcome is what we do about a network's error code. No outcome gives a window up: it is asked for again later.
@@ -27,18 +27,21 @@ const (
 type Refusal struct {
 	Outcome Outcome
 	Code    string
-	Reason  string        // the code and the network's own words
+	Reason  reason.Reason // the code and the network's own words
 	Wait    time.Duration // if it is RateLimited
 	Longest time.Duration // if it asks for a ShorterWindow: the length that the network allows, or 0 if that is not known
 }
 
 // Error implements error.
-func (r *Refusal) Error() string {
+func (r *Refusal) Error() string { return r.Why().String() }
+
+// Why implements [reason.Explained].
+func (r *Refusal) Why() reason.Reason {
 	switch r.Outcome {
 	case RateLimited:
-		return fmt.Sprintf("rate limited for %s: %s", r.Wait, r.Reason)
+		return limitedFor.With(reason.Duration(r.Wait), r.Reason)
 	case Throttled:
-		return "rate limited until the next day: " + r.Reason
+		return limitedForDay.With(r.Reason)
 	default:
 		return r.Reason
 	}

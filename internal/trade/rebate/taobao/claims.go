@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
@@ -69,7 +70,7 @@ func (c *Client) claimPage(ctx context.Context, p page) (gjson.Result, error) {
 		return gjson.Result{}, fmt.Errorf("the refund report failed: %w", err)
 	}
 	if !data.IsObject() {
-		return gjson.Result{}, fmt.Errorf("the refund report has no data: %.300q", content.Raw)
+		return gjson.Result{}, noRefundData.With(network.Excerpt(content.Raw, 300)).Err()
 	}
 	return data, nil
 }
@@ -82,13 +83,13 @@ func readClaim(fields gjson.Result) (network.ClaimRow, error) {
 		Amount: f.Yuan("tk_commission_fee_refund") + f.Yuan("tk_subsidy_fee_refund"), ModifiedAt: f.Time("modified_time", time.DateTime),
 	}
 	if claim.ClaimID == "" || claim.RowID == "" {
-		return claim, fmt.Errorf("a claim has no id or no sub-order: %.200q", fields.Raw)
+		return claim, claimWithoutID.With(network.Excerpt(fields.Raw, 200)).Err()
 	}
 	if !known {
-		f.Reject("refund_status", "a known status")
+		f.RejectStatus("refund_status")
 	}
 	if f.Err != nil {
-		claim.Unreadable = f.Err.Error()
+		claim.Unreadable = reason.Of(f.Err)
 	}
 	return claim, nil
 }

@@ -3,12 +3,12 @@ package taobao
 
 import (
 	"context"
-	"fmt"
 	"net/url"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
@@ -76,7 +76,7 @@ func readPages(from, to time.Time, fetch func(page) (gjson.Result, error), key s
 	}
 	return nil, &network.Refusal{
 		Outcome: network.ShorterWindow,
-		Reason:  fmt.Sprintf("the window from %s has more than %d pages", network.FormatTime(from), maxPages),
+		Reason:  network.TooManyPages.With(reason.Time(from), reason.Count(maxPages)),
 	}
 }
 
@@ -99,7 +99,7 @@ func (c *Client) call(ctx context.Context, a api, form url.Values) (gjson.Result
 		}
 		content := reply.Get(a.envelope)
 		if !content.IsObject() {
-			return gjson.Result{}, fmt.Errorf("the reply has no %s", a.envelope)
+			return gjson.Result{}, noContent.With(reason.Text(a.envelope)).Err()
 		}
 		return content, nil
 	})

@@ -30,10 +30,13 @@ func TestOrdersAreReadWhetherWrittenAsNumbersOrStrings(t *testing.T) {
 			"alimama_share_fee":"1.99","adzone_id":110409450123,"relation_id":0,"tk_create_time":"--","tk_earning_time":"2026-01-05 12:00:00"},
 		{"trade_id":"2","trade_parent_id":"2","tk_status":12,"pub_share_pre_fee":"0.125"}]}}}}`).Orders(t.Context(), network.ByUpdate, noon, noon)
 	require.NoError(t, err)
+	require.Len(t, rows, 2)
+	unreadable := rows[1].Unreadable
+	require.Equal(t, `pub_share_pre_fee "0.125" is not a usable amount`, unreadable.String())
 	require.Equal(t, []network.OrderRow{
 		{RowID: "2918374650192837465", OrderNo: "2918374650192837001", Item: "x-1", Tags: network.PromoterTags{AdSlot: "110409450123"},
 			Facts: network.Facts{State: network.Settled, Estimate: 1990, Commission: 1990, ServiceFee: 199, SettledAt: noon.UTC()}},
-		{RowID: "2", OrderNo: "2", Facts: network.Facts{State: network.Unknown}, Unreadable: `pub_share_pre_fee "0.125" is not a usable amount`},
+		{RowID: "2", OrderNo: "2", Facts: network.Facts{State: network.Unknown}, Unreadable: unreadable},
 	}, rows)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
@@ -125,7 +126,7 @@ func (a api) refusalOf(failure gjson.Result) error {
 	refusal := &network.Refusal{
 		Outcome: cmp.Or(a.outcomeOf(subCode), a.outcomeOf(code)),
 		Code:    fmt.Sprintf("%.80s", cmp.Or(subCode, code)),
-		Reason:  fmt.Sprintf("code %.20q, %.80q, %.200q", code, subCode, detail),
+		Reason:  network.ErrorCode.With(reason.List(network.Excerpt(code, 20), network.Excerpt(subCode, 80)), network.Excerpt(detail, 200)),
 		Wait:    defaultBan,
 		Longest: bigSaleWindow,
 	}
@@ -153,7 +154,7 @@ func (a api) reportData(content gjson.Result) (gjson.Result, error) {
 	return gjson.Result{}, &network.Refusal{
 		Outcome: a.outcomes[code],
 		Code:    fmt.Sprintf("%.80s", code),
-		Reason:  fmt.Sprintf("%.300q", content.Raw),
+		Reason:  network.Excerpt(content.Raw, 300),
 		Wait:    defaultBan,
 		Longest: bigSaleWindow,
 	}

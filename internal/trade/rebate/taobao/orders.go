@@ -75,7 +75,7 @@ func readOrder(fields gjson.Result) (network.OrderRow, error) {
 		OrderedAt: f.Time("tk_create_time", time.DateTime), ModifiedAt: f.Time("modified_time", time.DateTime),
 	}
 	if row.State == "" {
-		f.Reject("tk_status", "a known status")
+		f.RejectStatus("tk_status")
 	}
 	if row.State == network.Settled {
 		row.SettledAt = f.Time("tk_earning_time", time.DateTime)

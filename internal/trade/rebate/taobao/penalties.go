@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
@@ -47,7 +48,7 @@ func (c *Client) Penalties(ctx context.Context, from time.Time) ([]network.Penal
 			return rows, nil
 		}
 	}
-	return nil, fmt.Errorf("the penalties from %s have more than %d pages", network.FormatTime(from), maxPenaltyPages)
+	return nil, tooManyPenalties.With(reason.Time(from), reason.Count(maxPenaltyPages)).Err()
 }
 
 func (c *Client) penaltyPage(ctx context.Context, from time.Time, number int) (gjson.Result, error) {
@@ -71,7 +72,7 @@ func readPenalty(fields gjson.Result) (network.PenaltyRow, error) {
 	f := network.Fields{Row: fields}
 	row := network.PenaltyRow{RowID: f.Tag("tb_trade_id"), Frozen: f.Text("punish_status") != punishReleased, Violation: f.Text("violation_type")}
 	if row.RowID == "" {
-		return row, fmt.Errorf("a penalty has no sub-order: %.200q", fields.Raw)
+		return row, penaltyWithoutID.With(network.Excerpt(fields.Raw, 200)).Err()
 	}
 	return row, nil
 }
