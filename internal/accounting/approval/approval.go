@@ -1,6 +1,6 @@
 // Package approval makes a second person check (复核) what someone types into the console about a leader's money:
-// an adjustment, a repayment, a write-off or a payout made outside. So it does where an abnormal refund is to go.
-// No bill or channel can confirm these.
+// an adjustment, a repayment, a write-off or a payout made outside. So it does where an abnormal refund is to go,
+// where a leader is paid, and what is credited to a wallet by hand. No bill or channel can confirm these.
 package approval
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
 
 // Kind is what a proposal asks for.
@@ -26,6 +27,10 @@ const (
 	WriteOff      Kind = "write_off"      // a debt
 	OutsidePayout Kind = "outside_payout" // a commission
 	Redirection   Kind = "redirection"    // a refund at a channel
+	PayoutDetails Kind = "payout_details" // a leader
+	Recharge      Kind = "recharge"       // a wallet
+	Gift          Kind = "gift"           // a wallet
+	PointsGift    Kind = "points_gift"    // a points account
 )
 
 // Status is where a proposal stands.
@@ -41,13 +46,16 @@ const (
 
 // Proposal is what is to be posted.
 type Proposal struct {
-	Kind    Kind      `json:"kind" enum:"adjustment,repayment,write_off,outside_payout,redirection"`
+	Kind    Kind      `json:"kind" enum:"adjustment,repayment,write_off,outside_payout,redirection,payout_details,recharge,gift,points_gift"`
 	Subject string    `json:"subject"`
-	Amount  money.Fen `json:"amount"` // negative only for an adjustment
+	Amount  money.Fen `json:"amount"` // negative only for an adjustment; 0 for payout details
 	Reason  string    `json:"reason"` // an adjustment's reason, or the others' evidence
 
 	Destination       *payment.Destination       `json:"destination,omitempty"` // a redirection's, masked
 	SealedDestination *payment.SealedDestination `json:"-"`                     // the same for its channel; erased once it is decided
+
+	Payout         *leader.PayoutChange `json:"payout,omitempty"` // masked
+	UnmaskedPayout *leader.PayoutChange `json:"-"`                // erased once it is decided
 }
 
 // Approval (复核单) is a proposal, and what became of it.
@@ -57,7 +65,7 @@ type Approval struct {
 	Application string `json:"-"`
 	Status      Status `json:"status" enum:"proposed,posting,applied,rejected"`
 	Proposal
-	Posting   string    `json:"-"`     // the number that its adjustment, transaction or redirection has once it is posted; an outside payout has none
+	Posting   string    `json:"-"`     // the number that its adjustment, transaction or redirection has once it is posted; an outside payout or payout details have none
 	Actor     string    `json:"actor"` // who proposed it
 	DecidedBy string    `json:"decided_by,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
@@ -96,7 +104,7 @@ func find(ctx context.Context, q db.Querier, application, number, lockClause str
 // Filter narrows a list of approvals.
 type Filter struct {
 	Status  Status `query:"status" enum:"proposed,posting,applied,rejected"`
-	Kind    Kind   `query:"kind" enum:"adjustment,repayment,write_off,outside_payout,redirection"`
+	Kind    Kind   `query:"kind" enum:"adjustment,repayment,write_off,outside_payout,redirection,payout_details,recharge,gift,points_gift"`
 	Subject string `query:"subject"`
 	Open    bool   `query:"undecided"`
 }

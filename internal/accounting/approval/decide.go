@@ -91,6 +91,7 @@ func (a *Approval) setDecision(status Status, actor string, at time.Time) {
 	a.DecidedAt = at
 	if !a.Open() {
 		a.SealedDestination = nil
+		a.UnmaskedPayout = nil
 	}
 }
 
@@ -130,6 +131,10 @@ func (s *Service) post(ctx context.Context, caller idempotency.Caller, a Approva
 		_, err = s.Debts.WriteOff(ctx, caller, step)
 	case Redirection:
 		err = s.redirect(ctx, caller, a)
+	case PayoutDetails:
+		_, err = s.Leaders.ChangePayout(ctx, caller, a.Subject, *a.UnmaskedPayout, a.Number+": "+a.Reason)
+	case Recharge, Gift, PointsGift:
+		_, err = s.Wallets.Transact(ctx, caller, a.credit(a.Number))
 	case OutsidePayout:
 		_, err = s.Orders.PayOutsideAsChecked(ctx, caller, a.Subject, order.OutsidePayout{Amount: a.Amount, Evidence: a.Reason})
 	default:

@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
@@ -21,14 +22,19 @@ type Service struct {
 	Orders    *order.Service
 	Debts     *debt.Service
 	Payments  *payment.Service
+	Leaders   *leader.Service
+	Wallets   *wallet.Service
 }
 
-// postingCollections gives the collection that numbers each kind's posting. An outside payout has no number of its own.
+// postingCollections gives the collection that numbers each kind's posting. The other kinds make no record of their own.
 var postingCollections = map[Kind]idempotency.Collection{
 	Adjustment:  idempotency.Adjustments,
 	Repayment:   idempotency.Repayments,
 	WriteOff:    idempotency.WriteOffs,
 	Redirection: idempotency.Redirections,
+	Recharge:    idempotency.Transactions,
+	Gift:        idempotency.Transactions,
+	PointsGift:  idempotency.Transactions,
 }
 
 // Check refuses a proposal that could not be posted now. Posting checks again.
@@ -36,17 +42,24 @@ func (s *Service) Check(ctx context.Context, application string, p Proposal) err
 	if err := fault.CheckReason("reason", p.Reason); err != nil {
 		return err
 	}
-	size := p.Amount
-	if p.Kind == Adjustment {
-		size = size.Abs()
-	}
-	if err := fault.CheckAmount("amount", size); err != nil {
+	if err := p.checkAmount(); err != nil {
 		return err
 	}
 	if err := s.checkSubject(ctx, application, p); err != nil {
 		return err
 	}
 	return requireNoneOpen(ctx, s.DB, p.Subject)
+}
+
+func (p Proposal) checkAmount() error {
+	switch p.Kind {
+	case PayoutDetails:
+		return nil
+	case Adjustment:
+		return fault.CheckAmount("amount", p.Amount.Abs())
+	default:
+		return fault.CheckAmount("amount", p.Amount)
+	}
 }
 
 func (s *Service) checkSubject(ctx context.Context, application string, p Proposal) error {
@@ -66,6 +79,11 @@ func (s *Service) checkSubject(ctx context.Context, application string, p Propos
 		return nil
 	case Redirection:
 		return s.checkRedirection(ctx, application, p)
+	case PayoutDetails:
+		return s.checkPayoutChange(ctx, application, p)
+	case Recharge, Gift, PointsGift:
+		_, err := s.TryCredit(ctx, application, p)
+		return err
 	case OutsidePayout:
 		return s.Orders.CheckOutsidePayout(ctx, application, p.Subject, p.Amount)
 	}

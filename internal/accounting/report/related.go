@@ -80,7 +80,9 @@ var links = []link{
 	{collections(idempotency.Debts, idempotency.Commissions, idempotency.Adjustments),
 		`SELECT number FROM approvals WHERE subject = ANY($1)
 		UNION ALL SELECT number FROM approvals WHERE posting = ANY($1)`},
-	{collections(idempotency.Approvals), `SELECT CASE kind WHEN 'adjustment' THEN posting ELSE subject END FROM approvals` + whereNumbered},
+	{collections(idempotency.Approvals),
+		`SELECT CASE WHEN kind IN ('adjustment', 'recharge', 'gift', 'points_gift') THEN posting ELSE subject END
+		FROM approvals` + whereNumbered + ` AND kind <> 'payout_details'`},
 }
 
 // identify finds the records that a text may name: as our number, any application's reference, or a channel's number.

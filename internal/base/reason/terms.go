@@ -200,6 +200,8 @@ var chineseTerms = map[string]string{
 	"requested":      "已提交",
 	"posting":        "已批准，入账未完成",
 	"outside_payout": "线下支付",
+	"payout_details": "修改收款信息",
+	"points_gift":    "赠送积分",
 	"undecided":      "未处理完",
 
 	// Routing
