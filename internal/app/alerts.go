@@ -47,7 +47,7 @@ func (a *App) alertOnUnlistedCode(merchantAccount string) unlistedCodeFunc {
 			Kind:        alert.UnknownCode,
 			Subject:     merchantAccount,
 			DedupKey:    key,
-			Message:     unknownCode.With(reason.Quoted(unlisted.Call), reason.Quoted(code), reason.Text(alert.Excerpt(unlisted.Message, maxMessageBytes))),
+			Message:     unknownCode.With(reason.Term(unlisted.Call), reason.Quoted(code), reason.Text(alert.Excerpt(unlisted.Message, maxMessageBytes))),
 		})
 		if err != nil {
 			seen.remove(key)

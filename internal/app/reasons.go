@@ -4,8 +4,8 @@ import "github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 
 var (
 	unknownCode = reason.Define("app.unknown_code",
-		"The channel answered the call {call} with the unknown code {code}. That does not count as a failure, so the work waits and is tried again. Ask the channel what the code means. It said: {message}",
-		"渠道对调用{call}返回了未知的错误码{code}。这不算失败，相关操作会等待并重试。请向渠道确认该错误码的含义。渠道原话：{message}")
+		"The channel answered the call \"{call}\" with the unknown code {code}. That does not count as a failure, so the work waits and is tried again. Ask the channel what the code means. It said: {message}",
+		"渠道对调用“{call}”返回了未知的错误码{code}。这不算失败，相关操作会等待并重试。请向渠道确认该错误码的含义。渠道原话：{message}")
 	reloadFailed = reason.Define("app.reload_failed",
 		"The reload failed, and this instance keeps its old configuration: {cause}",
 		"重新加载配置失败，本实例仍使用原配置：{cause}")

@@ -24,29 +24,29 @@ type Redirection struct {
 // Bank is a bank to whose debit cards WeChat redirects refunds.
 type Bank string
 
-// BankName names a bank in both languages.
+// BankName names a bank in English. Its Chinese name is the catalogue's term for its code.
 type BankName struct {
-	Bank             Bank
-	English, Chinese string
+	Bank    Bank
+	English string
 }
 
 // Banks lists every Bank.
 var Banks = []BankName{
-	{"ICBC", "Industrial and Commercial Bank of China", "工商银行"},
-	{"ABC", "Agricultural Bank of China", "农业银行"},
-	{"BOC", "Bank of China", "中国银行"},
-	{"CCB", "China Construction Bank", "建设银行"},
-	{"COMM", "Bank of Communications", "交通银行"},
-	{"PSBC", "Postal Savings Bank of China", "邮储银行"},
-	{"CMB", "China Merchants Bank", "招商银行"},
-	{"PAB", "Ping An Bank", "平安银行"},
-	{"SPDB", "Shanghai Pudong Development Bank", "浦发银行"},
-	{"CITIC", "China CITIC Bank", "中信银行"},
-	{"CEB", "China Everbright Bank", "光大银行"},
-	{"CMBC", "China Minsheng Bank", "民生银行"},
-	{"CIB", "Industrial Bank", "兴业银行"},
-	{"GDB", "China Guangfa Bank", "广发银行"},
-	{"NBCB", "Bank of Ningbo", "宁波银行"},
+	{"ICBC", "Industrial and Commercial Bank of China"},
+	{"ABC", "Agricultural Bank of China"},
+	{"BOC", "Bank of China"},
+	{"CCB", "China Construction Bank"},
+	{"COMM", "Bank of Communications"},
+	{"PSBC", "Postal Savings Bank of China"},
+	{"CMB", "China Merchants Bank"},
+	{"PAB", "Ping An Bank"},
+	{"SPDB", "Shanghai Pudong Development Bank"},
+	{"CITIC", "China CITIC Bank"},
+	{"CEB", "China Everbright Bank"},
+	{"CMBC", "China Minsheng Bank"},
+	{"CIB", "Industrial Bank"},
+	{"GDB", "China Guangfa Bank"},
+	{"NBCB", "Bank of Ningbo"},
 }
 
 // Card is a person's debit card (借记卡).

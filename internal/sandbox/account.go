@@ -9,6 +9,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
 
@@ -36,7 +37,7 @@ func (s *Sandbox) EnrolWithProvider(ctx context.Context, id string) (Account, er
 
 func (s *Sandbox) enrol(ctx context.Context, partner, id string) (account Account, err error) {
 	if id != "" && !merchantID.MatchString(id) {
-		return account, fault.BadFieldEnglish("merchant", "must be 8 to 10 digits")
+		return account, fault.BadField("merchant", notMerchantNumber.With())
 	}
 	err = s.books.Change(ctx, func(tx *books.Tx) error {
 		wanted := subMerchantOf(partner, cmp.Or(id, strconv.FormatInt(1_600_000_000+tx.NextSerial(), 10)))
@@ -48,10 +49,10 @@ func (s *Sandbox) enrol(ctx context.Context, partner, id string) (account Accoun
 			return err
 		}
 		if account.Platform == "" {
-			return fault.RefuseEnglish("merchant_exists", "%s is a merchant in its own right", id)
+			return fault.Refuse("merchant_exists", directMerchant.With(reason.Text(id)))
 		}
 		if account.Platform != partner {
-			return fault.RefuseEnglish("merchant_exists", "%s is a sub-merchant of %s", id, account.Platform)
+			return fault.Refuse("merchant_exists", othersSubMerchant.With(reason.Text(id), reason.Text(account.Platform)))
 		}
 		return nil
 	})
@@ -81,15 +82,15 @@ func (s *Sandbox) moveToOrFromBank(ctx context.Context, merchant string, purse P
 			return err
 		}
 		if sign > 0 && amount > maxTopUp-account.Balance {
-			return fault.BadFieldEnglish("amount", "would raise the balance above %s", maxTopUp.Display())
+			return fault.BadField("amount", balanceTooHigh.With(reason.Yuan(maxTopUp)))
 		}
 		return tx.Bank(ctx, merchant, purse, sign*amount)
 	})
 	switch {
 	case errors.Is(err, books.ErrInsufficientFunds):
-		return Account{}, fault.RefuseEnglish("insufficient_funds", "%v", err).Short(amount, account.Balance-account.Frozen)
+		return Account{}, fault.Refuse("insufficient_funds", tooLittleToTake.With(reason.Yuan(amount))).Short(amount, account.Balance-account.Frozen)
 	case errors.Is(err, money.ErrOverflow):
-		return Account{}, fault.BadFieldEnglish("amount", "is too large")
+		return Account{}, fault.BadField("amount", tooLarge.With())
 	}
 	account.Balance += sign * amount
 	return account, err

@@ -42,7 +42,7 @@ func (s *Sandbox) registerClock(api huma.API) {
 		func(ctx context.Context, in *struct{ Body clockAdvance }) (clockReading, error) {
 			var by Duration
 			if err := by.UnmarshalText([]byte(in.Body.Advance)); err != nil {
-				return clockReading{}, fault.BadFieldEnglish("advance", "%v", err)
+				return clockReading{}, fault.BadField("advance", notDuration.With())
 			}
 			now, err := s.Advance(ctx, time.Duration(by))
 			return clockReading{now}, err

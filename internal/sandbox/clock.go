@@ -46,10 +46,10 @@ func (s *Sandbox) Advance(ctx context.Context, by time.Duration) (time.Time, err
 	s.working.Lock()
 	defer s.working.Unlock()
 	if by < 0 {
-		return time.Time{}, fault.BadFieldEnglish("advance", "must not be negative: the clock only moves on")
+		return time.Time{}, fault.BadField("advance", clockGoesBack.With())
 	}
 	if by > maxOffset-s.options.Clock.Offset() {
-		return time.Time{}, fault.BadFieldEnglish("advance", "would put the clock more than 100 years ahead")
+		return time.Time{}, fault.BadField("advance", clockTooFar.With())
 	}
 	for {
 		next, err := s.catchUp(ctx)

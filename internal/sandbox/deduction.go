@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
 
@@ -28,7 +29,7 @@ func (s *Sandbox) Deduct(ctx context.Context, merchant string, d Deduction) (acc
 				return err
 			}
 			if p.Payee() != merchant {
-				return fault.BadFieldEnglish("payment", "was not paid to %s", merchant)
+				return fault.BadField("payment", paidToAnother.With(reason.Text(merchant)))
 			}
 			from = &p
 		}
@@ -39,7 +40,7 @@ func (s *Sandbox) Deduct(ctx context.Context, merchant string, d Deduction) (acc
 		return err
 	})
 	if errors.Is(err, books.ErrInsufficientFunds) {
-		return Account{}, fault.RefuseEnglish("insufficient_funds", "there is less than %s to take", d.Amount.Display())
+		return Account{}, fault.Refuse("insufficient_funds", tooLittleToTake.With(reason.Yuan(d.Amount)))
 	}
 	return account, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/wechat"
@@ -90,7 +91,7 @@ func (s *Sandbox) ResolveEnrolment(ctx context.Context, number string, decision 
 		state := e.At(tx.At).State
 		ended := []books.EnrolmentState{books.EnrolmentRejected, books.EnrolmentFinished, books.EnrolmentFrozen, books.EnrolmentCanceled}
 		if slices.Contains(ended, state) {
-			return fault.RefuseEnglish("wrong_status", "enrolment %s is %s at WeChat", e.Number, state)
+			return fault.Refuse("wrong_status", enrolmentEnded.With(reason.Text(e.Number), reason.Text(state)))
 		}
 		if err := decision.applyTo(&e); err != nil {
 			return err
@@ -125,7 +126,7 @@ func (d EnrolmentDecision) applyTo(e *Applyment) error {
 	case StepCancel:
 		e.Ending = books.EnrolmentCanceled
 	default:
-		return fault.BadFieldEnglish("step", "%q is unknown", d.Step)
+		return fault.BadField("step", unknownStep.With(reason.Quoted(d.Step)))
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ func (s *Sandbox) OpenFeeAccount(ctx context.Context, merchant string) (account 
 			return err
 		}
 		if basic.Channel != channel.WeChat || basic.Platform != "" {
-			return fault.BadFieldEnglish("merchant", "must be a direct merchant or the platform, at WeChat")
+			return fault.BadField("merchant", noFeeAccount.With())
 		}
 		if err := tx.OpenFeeAccount(ctx, basic); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
@@ -113,11 +114,11 @@ func (s *Sandbox) Pay(ctx context.Context, number string, paying Paying) ([]Deli
 		p.MerchantCoupon = paying.MerchantCoupon
 		switch {
 		case p.Amount < 0 || p.Amount > books.MaxPayment:
-			return Callback{}, fault.BadFieldEnglish("amount", "must be between 1 and %d", books.MaxPayment)
+			return Callback{}, fault.AmountOutOfRange("amount", 1, books.MaxPayment)
 		case p.Coupon < 0 || p.Coupon >= p.Amount:
-			return Callback{}, fault.BadFieldEnglish("coupon", "must leave the buyer something to pay")
+			return Callback{}, fault.BadField("coupon", couponTooLarge.With())
 		case !paying.Late && !payable(tx, p):
-			return Callback{}, fault.RefuseEnglish("payment_closed", "payment %s has expired or been closed at the channel: set late to pay it anyway", p.Number)
+			return Callback{}, fault.Refuse("payment_closed", paymentClosed.With(reason.Text(p.Number)))
 		}
 		return tx.Pay(ctx, &p)
 	})
@@ -139,7 +140,7 @@ func (s *Sandbox) Scan(ctx context.Context, number string) (Payment, error) {
 			return err
 		}
 		if !payable(tx, p) {
-			return fault.RefuseEnglish("payment_closed", "payment %s no longer waits for its buyer", p.Number)
+			return fault.Refuse("payment_closed", paymentEnded.With(reason.Text(p.Number)))
 		}
 		return tx.OpenPayment(ctx, &p)
 	})
@@ -174,9 +175,9 @@ func (s *Sandbox) Notify(ctx context.Context, number string, notice Notice) ([]D
 		}
 		switch {
 		case !slices.Contains(callbackStatuses[p.Channel], notice.Says):
-			return Callback{}, fault.BadFieldEnglish("says", "at %s must be one of %v", p.Channel, callbackStatuses[p.Channel])
+			return Callback{}, fault.NotOneOf("says", callbackStatuses[p.Channel]...)
 		case (notice.Says == Succeeded || notice.Says == Finished) && p.Status != Succeeded:
-			return Callback{}, fault.RefuseEnglish("not_paid", "payment %s has not been paid: pay it first, with callbacks 0 to send nothing", p.Number)
+			return Callback{}, fault.Refuse("not_paid", payItFirst.With(reason.Text(p.Number)))
 		default:
 			return tx.RaisePaymentCallback(ctx, p, notice.Says)
 		}
@@ -201,8 +202,7 @@ func (s *Sandbox) paymentFinder(ctx context.Context, number string) (func(*books
 		case checkout != "":
 			return s.alipay.ReadCheckout(ctx, tx, checkout)
 		case s.options.Checkout == nil:
-			return p, fault.NewEnglish(fault.NotFound, "not_found", "no channel knows payment %s. If it is an Alipay page, wap or app payment, "+
-				"first open its URL, or post its order string to %s, as the buyer's device would", number, AlipayGateway)
+			return p, fault.New(fault.NotFound, "not_found", paymentNotOpened.With(reason.Text(number), reason.Text(AlipayGateway)))
 		default:
 			return p, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
 
@@ -20,7 +21,7 @@ func (s *Sandbox) RedirectRefund(ctx context.Context, number string, to ConsoleR
 			return err
 		}
 		if r.Status != Abnormal {
-			return fault.RefuseEnglish("wrong_status", "refund %s is %s, not abnormal", r.Number, r.Status)
+			return fault.Refuse("wrong_status", notAbnormal.With(reason.Text(r.Number), reason.Term(r.Status)))
 		}
 		r.ToMerchant = to.Card == ""
 		return tx.RedirectRefund(ctx, &r, books.Redirection{Card: to.Card})

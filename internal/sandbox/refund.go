@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
@@ -37,16 +38,16 @@ func (s *Sandbox) ResolveRefund(ctx context.Context, number string, ending Refun
 		abnormalAtWeChat := ending.Status == Abnormal && p.Channel == channel.WeChat
 		switch {
 		case ending.Status != Succeeded && ending.Status != Failed && !abnormalAtWeChat:
-			return Callback{}, fault.BadFieldEnglish("status", "must be succeeded, failed or, at WeChat, abnormal")
+			return Callback{}, fault.BadField("status", badRefundEnding.With())
 		case ending.ToMerchant && (r.Status != Abnormal || ending.Status != Succeeded):
-			return Callback{}, fault.BadFieldEnglish("to_merchant", "is only for an abnormal refund that succeeds")
+			return Callback{}, fault.BadField("to_merchant", onlyAfterAbnormal.With())
 		case !r.FinishedAt.IsZero() || r.Status == ending.Status:
-			return Callback{}, fault.RefuseEnglish("already_resolved", "refund %s is %s already", r.Number, r.Status)
+			return Callback{}, fault.Refuse("already_resolved", alreadyResolved.With(reason.Term("refund"), reason.Text(r.Number), reason.Term(r.Status)))
 		}
 		r.ToMerchant = r.ToMerchant || ending.ToMerchant // a redirection may have said so
 		callback, err := tx.SettleRefund(ctx, &r, ending.Status)
 		if errors.Is(err, books.ErrInsufficientFunds) {
-			err = fault.RefuseEnglish("insufficient_funds", "the seller cannot give back the shares that refund %s returned: top up first", r.Number)
+			err = fault.Refuse("insufficient_funds", sharesSpent.With(reason.Text(r.Number)))
 		}
 		return callback, err
 	})

@@ -16,7 +16,7 @@ func (s *Sandbox) Penalise(ctx context.Context, merchant string, penalty Penalty
 			return err
 		}
 		if account.Channel != channel.WeChat {
-			return fault.BadFieldEnglish("merchant", "must be a merchant at WeChat Pay")
+			return fault.BadField("merchant", notAtWeChat.With())
 		}
 		return tx.SetPenalty(ctx, merchant, penalty)
 	})

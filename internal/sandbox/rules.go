@@ -15,13 +15,13 @@ func (s *Sandbox) Rules(ctx context.Context) (Rules, error) { return s.books.Rul
 // SetRules replaces all the rules, for every merchant. Start from those that [Sandbox.Rules] returns.
 func (s *Sandbox) SetRules(ctx context.Context, rules Rules) error {
 	if rules.FeeRateBP < 0 || rules.FeeRateBP > money.Whole {
-		return fault.BadFieldEnglish("fee_rate_bp", "must be between 0 and %d", money.Whole)
+		return fault.OutOfRange("fee_rate_bp", 0, money.Whole)
 	}
 	if rules.ShareCapBP < 0 || rules.ShareCapBP > money.Whole {
-		return fault.BadFieldEnglish("share_cap_bp", "must be between 0 and %d", money.Whole)
+		return fault.OutOfRange("share_cap_bp", 0, money.Whole)
 	}
 	if !slices.Contains([]CapBase{"", CapOnAmount, CapLessRefunds, CapLessRefundsAndFee}, rules.ShareCapBase) {
-		return fault.BadFieldEnglish("share_cap_base", "must be %s, %s or %s", CapOnAmount, CapLessRefunds, CapLessRefundsAndFee)
+		return fault.NotOneOf("share_cap_base", CapOnAmount, CapLessRefunds, CapLessRefundsAndFee)
 	}
 	if err := rules.CheckAlipay(); err != nil {
 		return err

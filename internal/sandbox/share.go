@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
 
@@ -26,7 +27,7 @@ type ShareEnding struct {
 func (s *Sandbox) ResolveShare(ctx context.Context, number string, ending ShareEnding) ([]Share, error) {
 	status := cmp.Or(ending.Status, Succeeded)
 	if status != Succeeded && status != Failed {
-		return nil, fault.BadFieldEnglish("status", "must be succeeded or failed")
+		return nil, fault.NotOneOf("status", Succeeded, Failed)
 	}
 	err := s.books.Change(ctx, func(tx *books.Tx) error {
 		lines, err := books.NamedShares(ctx, tx, number)
@@ -37,9 +38,9 @@ func (s *Sandbox) ResolveShare(ctx context.Context, number string, ending ShareE
 		open := lines.In(Processing)
 		switch {
 		case len(lines) == 0:
-			return fault.BadFieldEnglish("receiver", "is not a receiver of %s", number)
+			return fault.BadField("receiver", notItsReceiver.With(reason.Text(number)))
 		case len(open) == 0:
-			return fault.RefuseEnglish("already_resolved", "%s %s is %s already", lines[0].Kind, lines[0].Number, lines[0].Status)
+			return fault.Refuse("already_resolved", alreadyResolved.With(reason.Term(lines[0].Kind), reason.Text(lines[0].Number), reason.Term(lines[0].Status)))
 		}
 		for i := range open {
 			open[i].Outcome, open[i].Reason = status, ending.Reason
@@ -47,7 +48,7 @@ func (s *Sandbox) ResolveShare(ctx context.Context, number string, ending ShareE
 		return tx.ApplyOutcomes(ctx, open)
 	})
 	if errors.Is(err, books.ErrInsufficientFunds) {
-		err = fault.RefuseEnglish("insufficient_funds", "the receiver cannot pay return %s: top up their account first", number)
+		err = fault.Refuse("insufficient_funds", returnLacksFunds.With(reason.Text(number)))
 	}
 	if err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ var receiverID = regexp.MustCompile(`^[\w.+@-]{1,128}$`)
 // The receiver need not have an account yet.
 func (s *Sandbox) AuthoriseReturns(ctx context.Context, account string, authorised bool) error {
 	if !receiverID.MatchString(account) {
-		return fault.BadFieldEnglish("merchant", "must be a receiver's mchid, openid, user id or login")
+		return fault.BadField("merchant", notReceiver.With())
 	}
 	return s.books.Change(ctx, func(tx *books.Tx) error { return tx.AuthoriseReturns(ctx, account, authorised) })
 }

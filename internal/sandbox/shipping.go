@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
 
@@ -28,7 +29,7 @@ type Complaint struct {
 func (s *Sandbox) Complain(ctx context.Context, number string, complaint Complaint) (Payment, error) {
 	return s.changePaid(ctx, number, func(tx *books.Tx, p *books.Payment, shipment *books.Shipment) error {
 		if shipment == nil {
-			return fault.RefuseEnglish("not_managed", "payment %s is unknown to the mini-program's shipping service", p.Number)
+			return fault.Refuse("not_managed", notManaged.With(reason.Text(p.Number)))
 		}
 		return tx.SetComplaint(ctx, shipment, complaint.Open)
 	})
@@ -42,7 +43,7 @@ func (s *Sandbox) SettlePayment(ctx context.Context, number string) (Payment, er
 		case shipment == nil:
 			return tx.SettlePayment(ctx, p)
 		case shipment.Stage == books.Unshipped:
-			return fault.RefuseEnglish("not_shipped", "no shipment of payment %s has been reported, so its buyer cannot confirm receipt", p.Number)
+			return fault.Refuse("not_shipped", notShipped.With(reason.Text(p.Number)))
 		case shipment.Stage == books.GoodsShipped:
 			return tx.Receive(ctx, shipment)
 		default:
@@ -59,7 +60,7 @@ func (s *Sandbox) changePaid(ctx context.Context, number string, change func(*bo
 			return err
 		}
 		if p.Status != Succeeded {
-			return fault.RefuseEnglish("not_paid", "payment %s has not been paid", p.Number)
+			return fault.Refuse("not_paid", notPaid.With(reason.Text(p.Number)))
 		}
 		shipment, err := books.ShipmentOf(ctx, tx, p)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/alipay"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
@@ -32,7 +33,7 @@ func (s *Sandbox) ResolveTransfer(ctx context.Context, number string, ending Tra
 		status, ending.Reason = Failed, books.Overdue
 	}
 	if status != Succeeded && status != Failed && status != Closed {
-		return nil, fault.BadFieldEnglish("status", "must be succeeded, failed, expired or closed")
+		return nil, fault.NotOneOf("status", Succeeded, Failed, Expired, Closed)
 	}
 	return s.notifier.Raise(ctx, ending.Sending, func(tx *books.Tx) (Callback, error) {
 		t, err := books.NamedTransfer(ctx, tx, number)
@@ -40,10 +41,10 @@ func (s *Sandbox) ResolveTransfer(ctx context.Context, number string, ending Tra
 			return Callback{}, err
 		}
 		if !t.Open() {
-			return Callback{}, fault.RefuseEnglish("already_resolved", "transfer %s is %s already", t.Number, t.Status)
+			return Callback{}, fault.Refuse("already_resolved", alreadyResolved.With(reason.Term("transfer"), reason.Text(t.Number), reason.Term(t.Status)))
 		}
 		if status == Closed && !t.Cancelling {
-			return Callback{}, fault.BadFieldEnglish("status", "can be closed only for a transfer that is being cancelled")
+			return Callback{}, fault.BadField("status", notBeingCancelled.With())
 		}
 		return tx.SettleTransfer(ctx, &t, status, cmp.Or(ending.Reason, defaultFailures[t.Channel]))
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
@@ -56,6 +57,6 @@ func (s *Sandbox) ResolveConsent(ctx context.Context, number string, decision Co
 		case status == Closed && c.Status == Succeeded:
 			return tx.CloseConsent(ctx, &c, cmp.Or(decision.Reason, books.ClosedByUser))
 		}
-		return Callback{}, fault.RefuseEnglish("wrong_status", "consent %s is %s, and so cannot become %s", c.Number, c.Status, status)
+		return Callback{}, fault.Refuse("wrong_status", consentCannotBecome.With(reason.Text(c.Number), reason.Term(c.Status), reason.Term(status)))
 	})
 }

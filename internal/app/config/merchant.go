@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/alipay"
@@ -153,10 +152,10 @@ func readSecrets(r reviewer, secrets []namedSecret) (unread []string) {
 }
 
 // reportClientFindings reports a client's own findings, except those whose cause is reported elsewhere.
-func reportClientFindings(r reviewer, unread []string, review func() ([]*fault.Error, []string)) {
+func reportClientFindings(r reviewer, unread []string, review func() ([]channel.Mistake, []string)) {
 	mistakes, notes := review()
 	for _, mistake := range mistakes {
-		if mistake.Field != "notify_url" && !slices.Contains(unread, mistake.Field) {
+		if mistake.Setting != "notify_url" && !slices.Contains(unread, mistake.Setting) {
 			r.mistake("%s", mistake.Error())
 		}
 	}

@@ -79,7 +79,7 @@ func TestBadCallbackIsRefused(t *testing.T) {
 	for request, want := range map[*http.Request]string{
 		callback(paidText, "&refund_fee=1.00"):         "BAD_SIGNATURE",
 		callback(paidText, "&total_amount=99.00"):      "twice",
-		callback(paidText, "&a=%zz"):                   "not a form",
+		callback(paidText, "&a=%zz"):                   "invalid URL escape",
 		edited("2021000000000001", "2021000000000002"): "app_id",
 		edited("2088000000000001", "2088000000000002"): "seller_id",
 		edited("10.00", "-10.00"):                      "MALFORMED",

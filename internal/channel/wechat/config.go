@@ -13,7 +13,6 @@ import (
 	"github.com/wechatpay-apiv3/wechatpay-go/core/consts"
 	"github.com/wechatpay-apiv3/wechatpay-go/utils"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/internal/setup"
@@ -72,7 +71,7 @@ func (c Config) String() string { return "WeChat Pay merchant " + c.MerchantID }
 func (c Config) GoString() string { return c.String() }
 
 // Review returns every mistake for which New would refuse c, and notes on what is merely worth knowing.
-func (c Config) Review() (mistakes []*fault.Error, notes []string) {
+func (c Config) Review() (mistakes []channel.Mistake, notes []string) {
 	var review setup.Review
 	c.read(&review)
 	return review.Mistakes, review.Notes

@@ -102,7 +102,7 @@ func TestQueryOfAShipmentIsReadWithCare(t *testing.T) {
 	_, err = query()
 	require.True(t, channel.IsMismatch(err))
 	_, err = query()
-	require.ErrorContains(t, err, "order_state 7")
+	require.ErrorContains(t, err, `order_state "7" is unknown`)
 	require.Len(t, calls(), 4, "one token serves all three")
 }
 

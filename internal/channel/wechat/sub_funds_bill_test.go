@@ -62,7 +62,7 @@ func TestADayEndBalanceMustBeOfItsSubMerchant(t *testing.T) {
 	for reply, want := range map[string]string{
 		`{"sub_mchid":"101","available_amount":5,"pending_amount":1}`: "{5 1} <nil>",
 		`{"sub_mchid":"101","available_amount":0}`:                    "{0 0} <nil>",
-		`{"sub_mchid":"101"}`:                                         "no available_amount",
+		`{"sub_mchid":"101"}`:                                         "no usable available_amount",
 		`{"sub_mchid":"102","available_amount":5}`:                    channel.Mismatch,
 	} {
 		balance, err := scriptedPlatform(t, signed(200, reply)).QueryDayEndBalance(t.Context(), "101", time.Now())

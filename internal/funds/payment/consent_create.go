@@ -141,7 +141,7 @@ func refuseSecondConsent(ctx context.Context, tx *db.Tx, application, merchantAc
 	if len(open) == 0 {
 		return nil
 	}
-	return fault.Refuse("consent_exists", consentExists.With(reason.Record(open[0].Number), reason.Term(open[0].Status))).
+	return fault.Refuse("consent_exists", consentExists.With(reason.Record(open[0].Number), open[0].Status.term())).
 		On("openid").About(open[0].Number)
 }
 

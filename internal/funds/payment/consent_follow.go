@@ -141,7 +141,7 @@ func saveConsentAnswer(ctx context.Context, tx *db.Tx, id int64, result channel.
 			message = consentClosed.With(cmp.Or(c.Reason, noReasonGiven.With()))
 		case !c.LastError.IsZero() && c.Status != ConsentActive && tx.Now().Sub(waitingSince) >= AlertAfter:
 			trouble = string(c.Status)
-			message = consentStuck.With(reason.Term(c.Status), reason.Text(c.MerchantAccount), c.LastError)
+			message = consentStuck.With(c.Status.term(), reason.Text(c.MerchantAccount), c.LastError)
 		default:
 			return nil
 		}

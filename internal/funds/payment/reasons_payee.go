@@ -45,3 +45,13 @@ var (
 		"The withdrawal's receipt has not come yet, and will be tried again. The last call to {account} met: {error}",
 		"该笔提现的电子回单尚未生成，系统会继续查询。最近一次调用 {account}：{error}")
 )
+
+var consentBeingClosed = reason.Define("payee.consent_closing", "closing", "解除中")
+
+// term is the status as a reason's value. The catalogue's own term for "closing" is that of a balance.
+func (s ConsentStatus) term() reason.Reason {
+	if s == ConsentClosing {
+		return consentBeingClosed.With()
+	}
+	return reason.Term(s)
+}

@@ -45,6 +45,11 @@ func TestDestinationIsCheckedAndTidied(t *testing.T) {
 	got, err := card("CMB", "6222 0202 0011 2233 445", " 王小明 ").tidied()
 	require.NoError(t, err)
 	require.Equal(t, card("CMB", "6222020200112233445", "王小明"), got)
+
+	withMiddleDot := card("CMB", "6222020200112233445", "买买提·艾力")
+	got, err = withMiddleDot.tidied()
+	require.NoError(t, err)
+	require.Equal(t, withMiddleDot, got)
 }
 
 func TestTheAPIOffersExactlyTheListedBanks(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 )
 
@@ -43,14 +44,14 @@ func (s *Server) ReadCheckout(ctx context.Context, tx *books.Tx, checkout string
 	}
 	fields, err := url.ParseQuery(checkout)
 	if err != nil {
-		return books.Payment{}, fault.RefuseEnglish("checkout_refused", "Alipay cannot read the checkout: %v", err)
+		return books.Payment{}, fault.Refuse("checkout_refused", checkoutUnreadable.With())
 	}
 	p, err := s.checkoutOrder(fields, tx.At)
 	if err == nil {
 		p, err = place(ctx, tx, p)
 	}
 	if refused, ok := errors.AsType[*refusal](err); ok {
-		return p, fault.RefuseEnglish("checkout_refused", "Alipay refuses the checkout: %v", refused)
+		return p, fault.Refuse("checkout_refused", checkoutRefused.With(reason.Text(refused.Error())))
 	}
 	return p, err
 }

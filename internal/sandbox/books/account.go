@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -88,7 +89,7 @@ func FindAccount(ctx context.Context, q db.Querier, merchant string, purse Purse
 
 func readAccount(ctx context.Context, q db.Querier, merchant string, purse Purse) (storedAccount, error) {
 	a, err := db.One[storedAccount](ctx, q, selectStoredAccount+` WHERE merchant = $1 AND purse = $2`, merchant, purse)
-	return a, db.OrMissing(err, fault.Missing("the "+string(purse)+" account of merchant", merchant))
+	return a, db.OrMissing(err, fault.New(fault.NotFound, "not_found", noSuchAccount.With(reason.Text(purse), reason.Quoted(merchant))))
 }
 
 // setAccount changes an account that the change has found.

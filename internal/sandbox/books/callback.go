@@ -9,6 +9,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -148,7 +149,7 @@ var selectCallback = db.Select[Callback]("sandbox_callbacks")
 // Callback returns a callback by its id.
 func (tx *Tx) Callback(ctx context.Context, id int64) (Callback, error) {
 	c, err := db.One[Callback](ctx, tx, selectCallback+` WHERE id = $1`, id)
-	return c, db.OrMissing(err, fault.NewEnglish(fault.NotFound, "not_found", "callback %d does not exist", id))
+	return c, db.OrMissing(err, fault.New(fault.NotFound, "not_found", noSuchCallback.With(reason.Count(id))))
 }
 
 // SuccessCallback returns the callback that was raised when p was paid.

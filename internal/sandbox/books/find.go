@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // find returns the record that a call names: by the channel's number or, without one, by the merchant's.
@@ -34,9 +35,9 @@ func named[T any](ctx context.Context, q db.Querier, selectAll, what, name strin
 	case err != nil:
 		return zero, fmt.Errorf("look for %s %q: %w", what, name, err)
 	case len(found) == 0:
-		return zero, fault.NewEnglish(fault.NotFound, "not_found", "no channel has heard of %s %q", what, name)
+		return zero, fault.New(fault.NotFound, "not_found", neverHeardOf.With(reason.Term(what), reason.Quoted(name)))
 	case len(found) > 1:
-		return zero, fault.RefuseEnglish("ambiguous_number", "more than one %s has the number %q: write it as MERCHANT:NUMBER", what, number)
+		return zero, fault.Refuse("ambiguous_number", ambiguousNumber.With(reason.Quoted(number)))
 	}
 	return found[0], nil
 }

@@ -76,7 +76,7 @@ func (r AlipayRules) CheckAlipay() error {
 
 func checkChoice[T ~string](field string, chosen T, choices ...T) error {
 	if chosen != "" && !slices.Contains(choices, chosen) {
-		return fault.BadFieldEnglish(field, "must be one of %v", choices)
+		return fault.NotOneOf(field, choices...)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -143,9 +144,9 @@ func NamedShares(ctx context.Context, q db.Querier, name string) (Shares, error)
 	}
 	switch {
 	case len(lines) == 0:
-		return nil, fault.NewEnglish(fault.NotFound, "not_found", "no channel has heard of share, release or return %q", name)
+		return nil, fault.New(fault.NotFound, "not_found", neverHeardOfShare.With(reason.Quoted(name)))
 	case slices.ContainsFunc(lines, func(s Share) bool { return s.Merchant != lines[0].Merchant }):
-		return nil, fault.RefuseEnglish("ambiguous_number", "more than one merchant uses the number %q: write it as MERCHANT:NUMBER", number)
+		return nil, fault.Refuse("ambiguous_number", ambiguousNumber.With(reason.Quoted(number)))
 	default:
 		return lines, nil
 	}

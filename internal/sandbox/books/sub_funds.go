@@ -45,10 +45,10 @@ const (
 // CheckSubFunds refuses a value that a rule cannot have.
 func (r SubFundsRules) CheckSubFunds() error {
 	if !slices.Contains([]SubFundsLayout{"", MerchantFirst, MerchantLast, UnknownSubFunds}, r.WechatSubFundsLayout) {
-		return fault.BadFieldEnglish("wechat_sub_funds_layout", "must be %s, %s or %s", MerchantFirst, MerchantLast, UnknownSubFunds)
+		return fault.NotOneOf("wechat_sub_funds_layout", MerchantFirst, MerchantLast, UnknownSubFunds)
 	}
 	if !slices.Contains([]SubFundsParts{"", OnePart, CutParts, HeadedParts, WholeParts}, r.WechatSubFundsParts) {
-		return fault.BadFieldEnglish("wechat_sub_funds_parts", "must be %s, %s, %s or %s", OnePart, CutParts, HeadedParts, WholeParts)
+		return fault.NotOneOf("wechat_sub_funds_parts", OnePart, CutParts, HeadedParts, WholeParts)
 	}
 	return nil
 }

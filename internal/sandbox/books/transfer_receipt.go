@@ -48,7 +48,7 @@ func (tx *Tx) FindTransferReceipt(ctx context.Context, merchant, number string) 
 
 // NamedTransferReceipt returns the request for the receipt of the transfer that a control names.
 func NamedTransferReceipt(ctx context.Context, q db.Querier, name string) (TransferReceipt, error) {
-	return named[TransferReceipt](ctx, q, selectTransferReceipt, "the receipt of transfer", name)
+	return named[TransferReceipt](ctx, q, selectTransferReceipt, "withdrawal receipt", name)
 }
 
 // SaveTransferReceipt stores a request, in the place of any earlier one for its transfer.

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -61,7 +62,7 @@ func FindWithdrawal(ctx context.Context, q db.Querier, subMerchant, number strin
 func NamedWithdrawal(ctx context.Context, q db.Querier, name string) (SupplierWithdrawal, error) {
 	subMerchant, number := splitName(name)
 	w, err := FindWithdrawal(ctx, q, subMerchant, number)
-	return w, db.OrMissing(err, fault.NewEnglish(fault.NotFound, "not_found", "no channel has heard of withdrawal %q", name))
+	return w, db.OrMissing(err, fault.New(fault.NotFound, "not_found", neverHeardOf.With(reason.Term("withdrawal"), reason.Quoted(name))))
 }
 
 // WithdrawalsSince counts the withdrawals that a platform has made after a time.
@@ -99,15 +100,15 @@ func (tx *Tx) AcceptWithdrawal(ctx context.Context, w *SupplierWithdrawal) error
 }
 
 // SettleWithdrawal pays, fails or closes a withdrawal, or lets the bank return one that was paid.
-func (tx *Tx) SettleWithdrawal(ctx context.Context, w *SupplierWithdrawal, to Status, reason string) (Callback, error) {
+func (tx *Tx) SettleWithdrawal(ctx context.Context, w *SupplierWithdrawal, to Status, why string) (Callback, error) {
 	if !withdrawalSteps.Allows(w.Status, to) {
-		return Callback{}, fault.RefuseEnglish("already_resolved", "withdrawal %s is %s, and cannot become %s", w.Number, w.Status, to)
+		return Callback{}, fault.Refuse("already_resolved", withdrawalCannotBecome.With(reason.Text(w.Number), reason.Term(w.Status), reason.Term(to)))
 	}
 	if err := tx.postWithdrawalEnd(ctx, *w, to); err != nil {
 		return Callback{}, err
 	}
 	w.Status = to
-	w.Reason = reason
+	w.Reason = why
 	w.Frozen = false
 	w.Outcome = ""
 	w.DueAt = time.Time{}

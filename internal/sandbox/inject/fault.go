@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -184,23 +185,23 @@ func (f Fault) check() error {
 	only := onlyAt[f.Effect]
 	switch {
 	case !known:
-		return fault.BadFieldEnglish("operation", "%q is unknown", f.Operation)
+		return fault.BadField("operation", unknownOperation.With(reason.Quoted(f.Operation)))
 	case !slices.Contains(effects, f.Effect):
-		return fault.BadFieldEnglish("effect", "on %s must be one of %v", f.Operation, effects)
+		return fault.BadField("effect", effectDoesNotFit.With(reason.Text(f.Operation), reason.Each(reason.Text, effects)))
 	case f.Channel != "" && f.Channel != channel.WeChat && f.Channel != channel.Alipay:
-		return fault.BadFieldEnglish("channel", "must be wechat or alipay")
+		return fault.NotOneOf("channel", channel.WeChat, channel.Alipay)
 	case only != "" && f.Channel != only:
-		return fault.BadFieldEnglish("effect", "%s exists only at %s", f.Effect, only)
+		return fault.BadField("effect", onlyAtChannel.With(reason.Text(f.Effect), reason.Term(only)))
 	case (f.Operation == SharingBillLine || f.Operation == SubFundsBillLine) && f.Channel == channel.Alipay:
-		return fault.BadFieldEnglish("operation", "%s exists only at wechat", f.Operation)
+		return fault.BadField("operation", onlyAtChannel.With(reason.Text(f.Operation), reason.Term(channel.WeChat)))
 	case f.Times < 1:
 		return fault.NotPositive("times")
 	case f.Status != 0 && (f.Status < 200 || f.Status > 599):
-		return fault.BadFieldEnglish("status", "must be between 200 and 599")
+		return fault.OutOfRange("status", 200, 599)
 	case f.Effect == Delay && f.Delay <= 0:
 		return fault.NotPositive("delay")
 	case f.Copies < 0 || f.Copies > MaxCopies:
-		return fault.BadFieldEnglish("copies", "must be between 1 and %d", MaxCopies)
+		return fault.OutOfRange("copies", 1, MaxCopies)
 	}
 	return nil
 }

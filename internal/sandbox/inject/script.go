@@ -9,6 +9,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -46,7 +47,7 @@ func (s *Script) Add(ctx context.Context, f Fault) (Fault, error) {
 			return fmt.Errorf("count the faults: %w", err)
 		}
 		if waiting >= maxFaults {
-			return fault.RefuseEnglish("too_many_faults", "%d faults are waiting already: clear them first", waiting)
+			return fault.Refuse("too_many_faults", tooManyFaults.With(reason.Count(waiting)))
 		}
 		f.ID, err = db.One[int64](ctx, tx, `
 			INSERT INTO sandbox_faults (channel, operation, number, effect, times, code, status, delay, copies)

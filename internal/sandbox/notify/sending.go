@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/inject"
 )
@@ -25,13 +26,13 @@ func (s Sending) copies() int { return *cmp.Or(s.Callbacks, new(1)) }
 func (s Sending) check() error {
 	switch {
 	case s.copies() < 0 || s.copies() > inject.MaxCopies:
-		return fault.BadFieldEnglish("callbacks", "must be between 0 and %d", inject.MaxCopies)
+		return fault.OutOfRange("callbacks", 0, inject.MaxCopies)
 	case s.Effect != "" && !s.Effect.IsForm():
-		return fault.BadFieldEnglish("effect", "%q is no way to sign or encode a callback", s.Effect)
+		return fault.BadField("effect", notCallbackEffect.With(reason.Quoted(s.Effect)))
 	case s.Delay < 0:
 		return fault.NotPositive("delay")
 	case s.Delay > 0 && (s.copies() != 1 || s.Effect != ""):
-		return fault.BadFieldEnglish("delay", "sends one good copy, so it cannot go with callbacks or effect")
+		return fault.BadField("delay", delayGoesAlone.With())
 	}
 	return nil
 }

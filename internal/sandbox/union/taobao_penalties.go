@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox/books"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
@@ -52,7 +53,7 @@ func putPenalty(ctx context.Context, tx *db.Tx, p AffiliatePenalty, visible time
 		return err
 	}
 	if row.RowID == "" {
-		return fault.BadFieldEnglish("penalties", "name the row %q, which Taobao does not have", p.RowID)
+		return fault.BadField("penalties", unknownRow.With(reason.Quoted(p.RowID)))
 	}
 	return put(ctx, tx, stored[penalty]{
 		Network:   penaltiesNetwork,

@@ -68,11 +68,11 @@ type AffiliateNews struct {
 func (news AffiliateNews) check(via network.Name) error {
 	switch {
 	case via != network.Taobao && len(news.Claims) > 0:
-		return fault.BadFieldEnglish("claims", "exist only at Taobao: JD lowers the row's commission")
+		return fault.BadField("claims", claimsOnlyAtTaobao.With())
 	case via != network.Taobao && len(news.Penalties) > 0:
-		return fault.BadFieldEnglish("penalties", "exist only at Taobao: JD changes the row's valid_code")
+		return fault.BadField("penalties", penaltiesOnlyAtTaobao.With())
 	case via != network.JD && news.ValidCode != 0:
-		return fault.BadFieldEnglish("valid_code", "exists only at JD")
+		return fault.BadField("valid_code", onlyAtJD.With())
 	}
 	return nil
 }

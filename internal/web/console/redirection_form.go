@@ -5,6 +5,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/approval"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
@@ -14,7 +15,7 @@ import (
 func redirectionFields() []field {
 	var options []option
 	for _, b := range channel.Banks {
-		options = append(options, option{string(b.Bank), words{"The buyer's debit card: " + b.English, "买家借记卡：" + b.Chinese}})
+		options = append(options, option{string(b.Bank), words{"The buyer's debit card: " + b.English, "买家借记卡：" + reason.ChineseTerm(string(b.Bank))}})
 	}
 	options = append(options, option{string(payment.MerchantBank), words{"The bank account of the merchant who collected it", "收款商户的结算银行账户"}})
 	return []field{

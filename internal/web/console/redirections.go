@@ -2,6 +2,7 @@ package console
 
 import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
@@ -50,7 +51,7 @@ func redirectionOutcome(d payment.Redirection) words {
 func bankWords(bank channel.Bank) words {
 	for _, b := range channel.Banks {
 		if b.Bank == bank {
-			return words{b.English, b.Chinese}
+			return words{b.English, reason.ChineseTerm(string(b.Bank))}
 		}
 	}
 	return words{}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 )
@@ -29,7 +30,7 @@ func TestAbnormalRefundGoesToEachListedBankOrToTheMerchant(t *testing.T) {
 			got, err := redirector.RedirectRefund(r.ctx, channel.Redirection{Refund: refund, ChannelNumber: sent.ChannelNumber, Card: &card})
 			require.NoError(t, err)
 			require.Equal(t, channel.Pending, got.State)
-			require.Equal(t, bank.Chinese+"借记卡3445", got.ReceivedBy)
+			require.Equal(t, reason.ChineseTerm(string(bank.Bank))+"借记卡3445", got.ReceivedBy)
 		}
 
 		r.advance(time.Minute)

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
@@ -19,13 +18,13 @@ import (
 // Review collects what is wrong with some settings, so that all of it can be reported
 // at once. It calls each setting by its name in the configuration file.
 type Review struct {
-	Mistakes []*fault.Error
+	Mistakes []channel.Mistake
 	Notes    []string
 }
 
 // Mistake records something that stops the account from working. The message continues the setting's name.
 func (r *Review) Mistake(setting, format string, args ...any) {
-	r.Mistakes = append(r.Mistakes, fault.BadFieldEnglish(setting, format, args...))
+	r.Mistakes = append(r.Mistakes, channel.Mistake{Setting: setting, Problem: fmt.Sprintf(format, args...)})
 }
 
 // Note records something worth knowing that stops nothing.
