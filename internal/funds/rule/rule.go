@@ -145,6 +145,7 @@ func NotEnded[T any, P Rule[T]](ctx context.Context, q db.Querier, application s
 // Filter narrows a list of rules.
 type Filter struct {
 	InForce bool `query:"in_force" doc:"Only those that hold now."`
+	ByStart bool // the paging's stretch of time is about when they start, and not about when they were added
 }
 
 var rowListing = db.Listing[row]{
@@ -165,6 +166,10 @@ func List[T any, P Rule[T]](ctx context.Context, d *db.DB, application string, f
 			return db.Page[T]{}, err
 		}
 		filter = filter.AsOf("starts_at <= ? AND (ends_at = 0 OR ends_at > ?) AND NOT (version = ANY(?))", now, now, pausedNow)
+	}
+	if f.ByStart {
+		filter = filter.If("starts_at >= ?", paging.Since.UTC()).If("starts_at < ?", paging.Until.UTC())
+		paging.Since, paging.Until = time.Time{}, time.Time{}
 	}
 	page, err := rowListing.Page(ctx, d, filter, paging)
 	if err != nil {

@@ -150,7 +150,12 @@ type Filter struct {
 	Record          string       `query:"record"`
 	Reconciliation  string       `query:"reconciliation"`
 	Leader          string       `query:"leader"`
+	ByBillDay       bool         // the paging's stretch of time is about the bill's day, and not about when they were found
 }
+
+// billDay is when the day of a discrepancy's bill began. One that no bill raised goes by when it was found.
+const billDay = `COALESCE((SELECT starts_at FROM reconciliations
+	WHERE id = (SELECT id FROM directory WHERE number = discrepancies.reconciliation)), created_at)`
 
 // List returns a page of discrepancies, without their histories.
 func List(ctx context.Context, q db.Querier, f Filter, paging db.Paging) (db.Page[Discrepancy], error) {
@@ -163,6 +168,10 @@ func List(ctx context.Context, q db.Querier, f Filter, paging db.Paging) (db.Pag
 		If("record = ?", f.Record).
 		If("leader <> '' AND leader = ?", f.Leader).
 		If("reconciliation <> '' AND reconciliation = ?", f.Reconciliation)
+	if f.ByBillDay {
+		filter = filter.If(billDay+" >= ?", paging.Since.UTC()).If(billDay+" < ?", paging.Until.UTC())
+		paging.Since, paging.Until = time.Time{}, time.Time{}
+	}
 	listing := db.Listing[Discrepancy]{
 		Select:   selectAll,
 		Time:     "created_at",

@@ -108,12 +108,13 @@ func Require(ctx context.Context, q db.Querier, application, field, number strin
 // Filter narrows a list of leaders.
 type Filter struct {
 	Reference string `query:"reference"`
+	Name      string `query:"name" maxLength:"128" doc:"Only those whose name holds these words."`
 	Inviter   string `query:"inviter" doc:"A leader's number: only those whom that leader invited."`
 }
 
 // List lists an application's leaders.
 func (s *Service) List(ctx context.Context, application string, f Filter, paging db.Paging) (db.Page[Leader], error) {
-	filter := db.Filter{}.And("application = ?", application)
+	filter := db.Filter{}.And("application = ?", application).Containing(s.DB, "name", f.Name)
 	if f.Reference != "" {
 		filter = idempotency.WithNumbers(filter, "leaders", s.Directory.Number(idempotency.Leaders, application, f.Reference))
 	}

@@ -228,6 +228,7 @@ func (s *Service) FindCampaign(ctx context.Context, application, number string) 
 // CampaignFilter narrows a list of campaigns.
 type CampaignFilter struct {
 	Reference string         `query:"reference"`
+	Name      string         `query:"name" maxLength:"128" doc:"Only those whose title holds these words."`
 	Leader    string         `query:"leader"`
 	Status    CampaignStatus `query:"status" enum:"open,paused,closed"`
 	EndsAfter time.Time      // leaves out those whose cut-off has come by then
@@ -243,6 +244,7 @@ var campaignListing = db.Listing[Campaign]{
 // ListCampaigns lists an application's campaigns.
 func (s *Service) ListCampaigns(ctx context.Context, application string, f CampaignFilter, paging db.Paging) (db.Page[Campaign], error) {
 	filter := db.Filter{}.And("application = ?", application).
+		Containing(s.DB, "title", f.Name).
 		If("leader = ?", f.Leader).
 		If("status = ?", f.Status)
 	if !f.EndsAfter.IsZero() {

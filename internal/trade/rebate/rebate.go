@@ -106,8 +106,8 @@ type CommonFilter struct {
 	OrderNo  string       `query:"order_no" doc:"The network's order number."`
 }
 
-func (s CommonFilter) filter(application string) db.Filter {
-	return db.Filter{}.And("application = ?", application).If("network = ?", s.Network).
+func (s CommonFilter) narrow(filter db.Filter) db.Filter {
+	return filter.If("network = ?", s.Network).
 		If("promoter_id = (SELECT id FROM directory WHERE number = ?)", s.Promoter)
 }
 
@@ -120,7 +120,7 @@ type Filter struct {
 
 // List lists an application's rebates.
 func (s *Service) List(ctx context.Context, application string, f Filter, paging db.Paging) (db.Page[Rebate], error) {
-	filter := f.filter(application).If("type = ?", f.Type).If("status = ?", f.Status).
+	filter := f.narrow(db.Filter{}.And("application = ?", application)).If("type = ?", f.Type).If("status = ?", f.Status).
 		If("sub_order_id IN (SELECT id FROM sub_orders WHERE order_no = ?)", f.OrderNo)
 	return db.Listing[Rebate]{
 		Select: selectRebates, Time: "created_at", ID: "id",

@@ -131,21 +131,32 @@ type SubOrderFilter struct {
 	Month        string        `query:"month" doc:"Of the settlement." example:"2026-01"`
 	Unattributed bool          `query:"unattributed" doc:"Only those without a promoter."`
 	Penalty      Penalty       `query:"penalty" enum:"frozen,lifted,forfeited"`
+	ByOrdering   bool          // they go by when they were ordered, and not by when they were first seen
 }
 
-// ListSubOrders lists an application's sub-orders, by when they were first seen.
+// ListSubOrders lists an application's sub-orders.
 func (s *Service) ListSubOrders(ctx context.Context, application string, f SubOrderFilter, paging db.Paging) (db.Page[SubOrder], error) {
 	if f.Month != "" {
 		if _, err := parseMonth("month", f.Month); err != nil {
 			return db.Page[SubOrder]{}, err
 		}
 	}
-	filter := f.filter(application).If("order_no = ?", f.OrderNo).If("state = ?", f.State).If("month = ?", f.Month).If("penalty = ?", f.Penalty)
+	filter := db.Filter{}.And("application = ?", application)
+	if f.ByOrdering {
+		// As an expression, the application leads to no index. So SQLite takes that of the ordering, and sorts nothing.
+		filter = db.Filter{}.And("application || '' = ?", application)
+	}
+	filter = f.narrow(filter).If("order_no = ?", f.OrderNo).If("state = ?", f.State).If("month = ?", f.Month).If("penalty = ?", f.Penalty)
 	if f.Unattributed {
 		filter = filter.And("promoter_id = 0")
 	}
-	return db.Listing[SubOrder]{
+	listing := db.Listing[SubOrder]{
 		Select: selectSubOrders, Time: "created_at", ID: "id",
 		Position: func(o SubOrder) (time.Time, int64) { return o.CreatedAt, o.ID },
-	}.Page(ctx, s.DB, filter, paging)
+	}
+	if f.ByOrdering {
+		listing.Time = "ordered_at"
+		listing.Position = func(o SubOrder) (time.Time, int64) { return o.OrderedAt, o.ID }
+	}
+	return listing.Page(ctx, s.DB, filter, paging)
 }

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -33,7 +34,7 @@ func calculations() []calculation {
 		fields: []field{
 			choice("kind", "Kind", "交易类型", ledger.Consume, optionsOf[wallet.QuoteRequest]("Kind")),
 			yuanInput("amount", "Amount", "金额", 0),
-			input("owner", "Who bears it", "承担方（户主）").optional(),
+			recordInput("owner", "Who bears it", "承担方（户主）", ownerRecord).optional(),
 			choice("channel", "Channel", "渠道", "", optionsOf[wallet.QuoteRequest]("Channel")).optional(),
 		},
 		calculate: quoteFee,
@@ -72,13 +73,14 @@ func calculator() screen {
 
 // showCalculator shows every form, and first the one that was sent, so that its results are in sight.
 func showCalculator(v *visit) error {
-	sent := &form{values: v.query}
+	sent := &form{values: maps.Clone(v.query)}
 	var forms []queryForm
 	for _, t := range calculations() {
 		button := submitButton{label: words{"Work it out", "计算"}, name: "try", value: t.name}
 		shown := queryForm{title: t.title, about: t.about, path: "/calculator", fields: t.fields, submit: []submitButton{button}}
 		if sent.text("try") == t.name {
-			results, err := t.results(v, sent)
+			shown.fields = sent.filled(t.fields)
+			results, err := t.results(v, sent, shown.fields)
 			if fault.Internal(err) != nil {
 				return fmt.Errorf("work out the %s: %w", t.name, err)
 			}
@@ -86,7 +88,6 @@ func showCalculator(v *visit) error {
 				shown.problem = new(v.problemOf(err))
 			}
 			shown.results = results
-			shown.fields = sent.filled(t.fields)
 			forms = slices.Insert(forms, 0, shown)
 			continue
 		}
@@ -95,8 +96,11 @@ func showCalculator(v *visit) error {
 	return v.show(queryFormsPage(v, calculatorTitle, forms))
 }
 
-func (t calculation) results(v *visit, f *form) ([]section, error) {
+func (t calculation) results(v *visit, f *form, shown []field) ([]section, error) {
 	if err := f.check(t.fields); err != nil {
+		return nil, err
+	}
+	if err := v.resolveRecords(f, shown); err != nil {
 		return nil, err
 	}
 	results, err := t.calculate(v, f)

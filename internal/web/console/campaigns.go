@@ -53,13 +53,14 @@ func findCampaign(v *visit, number string) (campaignRow, error) {
 func campaigns() register[campaignRow, order.CampaignFilter] {
 	type campaign = campaignRow
 	return register[campaign, order.CampaignFilter]{
-		tab:   tab{path: "campaigns", title: words{"Campaigns", "团购活动"}},
-		noun:  words{"Campaign", "团购活动"},
-		empty: words{"Campaigns appear here once your system opens them through the API.", "业务系统通过 API 开团后，会显示在这里。"},
-		list:  listCampaigns,
-		key:   func(c campaign) string { return c.Number },
-		find:  findCampaign,
-		name:  func(c campaign) words { return plain(c.Title) },
+		tab:     tab{path: "campaigns", title: words{"Campaigns", "团购活动"}},
+		datedBy: words{"Opened", "开团时间"},
+		noun:    words{"Campaign", "团购活动"},
+		empty:   words{"Campaigns appear here once your system opens them through the API.", "业务系统通过 API 开团后，会显示在这里。"},
+		list:    listCampaigns,
+		key:     func(c campaign) string { return c.Number },
+		find:    findCampaign,
+		name:    func(c campaign) words { return plain(c.Title) },
 		columns: []column[campaign]{
 			col("Title", "标题", func(c campaign) cell { return text(c.Title).linkedTo(pageOf(c.Number)) }),
 			detailCol("Number", "编号", func(c campaign) cell { return number(c.Number) }),

@@ -30,6 +30,7 @@ func commissions() register[order.Commission, order.CommissionFilter] {
 	type commission = order.Commission
 	return register[commission, order.CommissionFilter]{
 		tab:         tab{path: "commissions", title: words{"Commissions", "佣金"}},
+		datedBy:     words{"Created", "创建时间"},
 		noun:        words{"Commission", "佣金"},
 		hasTimeline: true,
 		empty:       words{"Each order gives its leaders a commission when it is placed.", "下单时即为相关团长计提佣金。"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/correction"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -18,6 +19,7 @@ type discrepancyRow struct {
 }
 
 func listDiscrepancies(v *visit, f discrepancy.Filter, p db.Paging) (db.Page[discrepancyRow], error) {
+	f.ByBillDay = true
 	page, err := discrepancy.List(v.ctx, v.DB, f, p)
 	return mapPage(page, func(d discrepancy.Discrepancy) discrepancyRow { return discrepancyRow{Discrepancy: d} }), err
 }
@@ -29,6 +31,11 @@ func findDiscrepancy(v *visit, number string) (discrepancyRow, error) {
 	}
 	next, err := v.Corrections.Suggest(v.ctx, d)
 	return discrepancyRow{Discrepancy: d, next: next}, err
+}
+
+// billDay shows the run by its name, which is its day. A discrepancy that no bill raised shows the day on which it was found.
+func (d discrepancyRow) billDay() cell {
+	return cellIf(d.Reconciliation != "", nameOrNumber(d.Reconciliation), day(clock.Date(d.CreatedAt)))
 }
 
 func discrepancyIsOpen(d discrepancyRow) bool { return d.Status == discrepancy.Open }
@@ -51,6 +58,7 @@ func discrepancies() register[discrepancyRow, discrepancy.Filter] {
 		tab:              tab{path: "discrepancies", title: words{"Discrepancies", "差异"}},
 		noun:             words{"Discrepancy", "差异"},
 		installationWide: true,
+		datedBy:          words{"Bill's day", "账单日期"},
 		hasTimeline:      true,
 		empty:            words{"The channels and the books have agreed so far. Nothing needs you.", "目前渠道与账本完全一致，无需处理。"},
 		list:             listDiscrepancies,
@@ -77,7 +85,8 @@ func discrepancies() register[discrepancyRow, discrepancy.Filter] {
 			detailCol("Status in the books", "本地状态", func(d record) cell { return sideOf(d.Ours, sideStatus) }),
 			detailCol("Status at the channel", "渠道状态", func(d record) cell { return sideOf(d.Theirs, sideStatus) }),
 			detailCol("Run", "对账记录", func(d record) cell { return number(d.Reconciliation) }),
-			col("Found", "发现时间", func(d record) cell { return timestamp(d.CreatedAt) }),
+			col("Bill's day", "账单日期", discrepancyRow.billDay),
+			detailCol("Found", "发现时间", func(d record) cell { return timestamp(d.CreatedAt) }),
 			detailCol("Likely cause", "可能原因", likelyCause).shownInLead(),
 			detailCol("Resolution", "处理结果", func(d record) cell { return because(d.Resolution) }),
 		},

@@ -62,7 +62,7 @@ func feeFields(r fee.FeeRule) []field {
 		yuanInput("maximum", "Maximum", "最高", r.Maximum).optional(),
 		choice("rounding", "Rounding", "取整方式", r.Rounding, optionsOf[fee.FeeRule]("Rounding")),
 		checkbox("kept_on_refund", "Keep the fee on a refund", "退款时不退手续费", r.KeptOnRefund),
-		input("merchant", "Only for this merchant", "仅限商户").withValue(r.Merchant).optional(),
+		recordInput("merchant", "Only for this merchant", "仅限商户", ownerRecord).withValue(r.Merchant).optional(),
 		levelField(r.Level),
 		choice("channel", "Channel", "渠道", r.Channel, optionsOf[fee.FeeRule]("Channel")).optional(),
 	}
@@ -156,7 +156,7 @@ func rebateRules() mountable {
 				percentInput("share_bp", "Share", "分成比例", r.RateBP),
 				choice("spendable", "Can be spent", "何时可用", r.Spendable, optionsOf[rebate.Rule]("Spendable")),
 				networkField.withValue(string(r.Network)).optional(),
-				input("promoter", "Only for this promoter's number", "仅限推广者（编号）").withValue(r.Promoter).optional(),
+				recordInput("promoter", "Only for this promoter", "仅限推广者", promoterRecord).withValue(r.Promoter).optional(),
 				input("settled_from", "Settled from", "起始结算月份").ofKind(monthInput).withValue(r.SettledFrom).optional().
 					withHint(
 						"Orders settled before this month are not credited. Without it, the month of the first rule.",

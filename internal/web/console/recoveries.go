@@ -53,7 +53,7 @@ func recordBankTransfer() action[recovery.Recovery] {
 			"For a withdrawal that the bank's statement shows as paid, although it is on no list here.",
 			"用于银行流水显示已付款、但本地不在任何付款清单上的提现。",
 		},
-		fields: fields[recovery.Recovery](input("withdrawal", "Withdrawal", "提现单号"), evidenceField),
+		fields: fields[recovery.Recovery](recordInput("withdrawal", "Withdrawal", "提现单", withdrawalRecord).withHint("Its reference or number.", "填写业务单号或提现单号。"), evidenceField),
 		do: func(v *visit, _ recovery.Recovery, f *form) (outcome, error) {
 			request := payment.ManualResult{Status: payment.Succeeded, Evidence: f.text("evidence")}
 			return outcomeOf(v.Payments.RecordResult(v.ctx, v.caller(), f.text("withdrawal"), request))

@@ -3,6 +3,8 @@ package console
 import (
 	"cmp"
 	"io"
+	"maps"
+	"net/url"
 	"slices"
 	"time"
 
@@ -24,7 +26,7 @@ type reportForm struct {
 
 const hledger = "hledger"
 
-var leaderNumberField = input("leader", "Leader's number", "团长编号").optional()
+var leaderField = recordInput("leader", "Leader", "团长", leaderRecord).optional()
 
 var reportForms = []reportForm{
 	{
@@ -53,13 +55,13 @@ var reportForms = []reportForm{
 		name:    "orders",
 		title:   words{"Orders", "订单明细"},
 		about:   words{"With their goods and each party's part. A leader's are those they supply, and those they sold as a helper.", "含商品与各方分成；指定团长时，含其供货与帮卖的订单。"},
-		filters: []field{leaderNumberField, input("campaign", "Campaign's number", "团购编号").optional()},
+		filters: []field{leaderField, recordInput("campaign", "Campaign", "团购", campaignRecord).optional()},
 	},
 	{
 		name:    "commissions",
 		title:   words{"Commissions", "佣金明细"},
 		about:   words{"Leader by leader, with why each waits and when it should arrive.", "按团长列示，含未出款原因与预计到账时间。"},
-		filters: []field{leaderNumberField},
+		filters: []field{leaderField},
 	},
 	{
 		name:    "promoter-earnings",
@@ -120,12 +122,32 @@ func (o reportForm) form(lastDay time.Time) queryForm {
 	return queryForm{title: o.title, about: o.about, path: "/reports/" + o.name, fields: fields, submit: buttons}
 }
 
+// downloadReport sends a report. If its form names a leader or campaign unclearly, it shows that form again instead.
 func downloadReport(v *visit) error {
-	filter, days, err := readFilter[report.Filter](v.query)
+	name := v.r.PathValue("name")
+	sent := &form{values: maps.Clone(v.query)}
+	i := slices.IndexFunc(reportForms, func(o reportForm) bool { return o.name == name })
+	if i < 0 {
+		return sendReport(v, name, sent.values)
+	}
+	shown := reportForms[i].form(v.now())
+	shown.fields = sent.filled(shown.fields)
+	err := v.resolveRecords(sent, shown.fields)
+	if fault.Internal(err) != nil {
+		return err
+	}
+	if err != nil {
+		shown.problem = new(v.problemOf(err))
+		return v.render(shown.problem.status, queryFormsPage(v, shown.title, []queryForm{shown}))
+	}
+	return sendReport(v, name, sent.values)
+}
+
+func sendReport(v *visit, name string, query url.Values) error {
+	filter, days, err := readFilter[report.Filter](query)
 	if err != nil {
 		return err
 	}
-	name := v.r.PathValue("name")
 	if name == hledger {
 		file, err := v.fileName(reportTitle(name), nil, days, "journal")
 		if err != nil {

@@ -1,11 +1,13 @@
 package console
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
@@ -50,7 +52,9 @@ func addListEntry() action[risk.ListEntry] {
 		fields: fields[risk.ListEntry](
 			choice("list", "List", "名单", "", optionsOf[risk.ListEntry]("List")),
 			choice("subject", "Subject", "对象", "", optionsOf[risk.ListEntry]("Subject")),
-			input("value", "Value", "值").withHint("An IP address can be a range, such as 203.0.113.0/24.", "IP 地址可以是网段，如 203.0.113.0/24。"),
+			input("value", "Owner, IP address or device", "户主、IP 地址或设备").optional().
+				withHint("An IP address can be a range, such as 203.0.113.0/24.", "IP 地址可以是网段，如 203.0.113.0/24。"),
+			recordInput("account", "Account", "账户", accountRecord).optional().withHint("If the subject is an account.", "对象为账户时填写。"),
 			reasonField,
 			timeField("expires_at", "Expires", "到期时间", time.Time{}).optional(),
 		),
@@ -58,7 +62,7 @@ func addListEntry() action[risk.ListEntry] {
 			e := risk.ListEntry{
 				List:      risk.List(f.text("list")),
 				Subject:   risk.Subject(f.text("subject")),
-				Value:     f.text("value"),
+				Value:     listedValue(f),
 				Reason:    f.reason(),
 				ExpiresAt: f.time("expires_at"),
 			}
@@ -72,6 +76,22 @@ func addListEntry() action[risk.ListEntry] {
 		},
 	}
 }
+
+// listedValue reads the one field that goes with the subject.
+func listedValue(f *form) string {
+	value, account := f.text("value"), f.text("account")
+	switch {
+	case account == "" && value == "":
+		f.err = cmp.Or[error](f.err, fault.Required("value"))
+	case account != "" && value != "":
+		f.err = cmp.Or[error](f.err, fault.Exclusive("account", "value"))
+	case account != "" && risk.Subject(f.text("subject")) != risk.ByAccount:
+		f.err = cmp.Or[error](f.err, fault.BadField("account", onlyForAccounts.With()))
+	}
+	return cmp.Or(account, value)
+}
+
+var onlyForAccounts = reason.Define("list.only_for_accounts", "is only for an entry whose subject is an account", "仅在对象为“账户”时填写")
 
 func removeListEntry() action[risk.ListEntry] {
 	return action[risk.ListEntry]{

@@ -68,11 +68,13 @@ func rulesOf[T any, P rule.Rule[T]](t ruleType[T]) register[version[T], rule.Fil
 		})
 	}
 	return register[version[T], rule.Filter]{
-		tab:   tab{path: path, title: t.title},
-		noun:  t.title,
-		empty: t.empty,
-		key:   key,
+		tab:     tab{path: path, title: t.title},
+		noun:    t.title,
+		empty:   t.empty,
+		datedBy: words{"Starts", "生效时间"},
+		key:     key,
 		list: func(v *visit, f rule.Filter, p db.Paging) (db.Page[version[T]], error) {
+			f.ByStart = true
 			page, err := rule.List[T, P](v.ctx, v.DB, v.application, f, p)
 			if err != nil {
 				return db.Page[version[T]]{}, err

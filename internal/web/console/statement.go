@@ -19,7 +19,7 @@ func entries() register[entry, entryFilter] {
 	return register[entry, entryFilter]{
 		tab:              tab{path: "statement", title: words{"Statement", "账户明细"}, parent: "accounts"},
 		installationWide: true,
-		empty:            words{"Enter an account's number, or open the account.", "请输入账户编号，或先打开一个账户。"},
+		empty:            words{"Enter an owner's id or an account's name, or open the account.", "请输入户主或账户名称，或先打开一个账户。"},
 		list: func(v *visit, f entryFilter, p db.Paging) (page db.Page[entry], err error) {
 			if f.Account == "" {
 				return page, nil

@@ -79,7 +79,7 @@ func (c *Console) eventWords(event string) words {
 	noun, verb, _ := strings.Cut(event, ".")
 	record, step := wordsOf(noun), stepWords(verb)
 	if record.zh == "" || step.zh == "" {
-		return plain(event)
+		return c.actionWords(event)
 	}
 	return record.join(" · ", step)
 }
