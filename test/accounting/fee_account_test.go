@@ -162,7 +162,7 @@ func TestShortFeeAccountDelaysSharesAndRaisesAnAlert(t *testing.T) {
 		m.Advance(50 * time.Minute)
 		m.RunJob("payout")
 		require.EqualValues(t, 10400, m.GetPayout(waiting).Held)
-		require.Contains(t, m.GetPayout(waiting).ShareOrders[0].Reason, "订单处理中")
+		require.Contains(t, m.GetPayout(waiting).ShareOrders[0].Reason.String(), "订单处理中")
 
 		m.Advance(3 * time.Hour)
 		m.RunJob("payout")

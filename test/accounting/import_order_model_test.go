@@ -90,7 +90,7 @@ func TestOrderIsImportedWithItsInviterDiscountsAndWalletPart(t *testing.T) {
 		payOut(orderByReference(m.Service, "o2"))
 		require.Equal(t, []money.Fen{77_40, 20_00, 2_00}, gained())
 		require.Equal(t, []string{"platform supplier 3260"}, m.DebtsByRole())
-		require.Equal(t, split.NoSubsidy, m.OpenDebts()[0].Cause)
+		require.Equal(t, split.NoSubsidy.With().String(), m.OpenDebts()[0].Cause.String())
 
 		// A supplier who is the inviter has one commission. A wallet that paid everything may be named as a part, too.
 		paidAt := m.DB.Clock().Now().Format(time.RFC3339)

@@ -20,7 +20,7 @@ func (m *Market) StartUnfundedRefund(o order.Order) order.OrderRefund {
 	m.T.Helper()
 	m.SetSupplierBalance(m.Supplier, 0)
 	refund := Create[order.OrderRefund](m.Service, OrderRefundsPath(o), OrderRefundRequest(o.Total))
-	require.Contains(m.T, refund.Reason, "NOT_ENOUGH")
+	require.Contains(m.T, refund.Reason.String(), "NOT_ENOUGH")
 	return refund
 }
 

@@ -51,7 +51,7 @@ func TestAnAdvanceIsBookedAsWeChatMadeIt(t *testing.T) {
 		require.Equal(t, []alert.Kind{alert.AdvanceRefused}, m.AlertKinds(refused.Number))
 		m.QueryPendingAfter(2 * time.Minute)
 		payOutAfter(m, 2*time.Minute)
-		require.Contains(t, getOrderRefund(m.Service, refund).Reason, "NOT_ENOUGH")
+		require.Contains(t, getOrderRefund(m.Service, refund).Reason.String(), "NOT_ENOUGH")
 
 		// The answer is lost, and the callback does not say who paid.
 		m.ChangeSandboxRules(func(r *sandbox.Rules) {
@@ -62,7 +62,7 @@ func TestAnAdvanceIsBookedAsWeChatMadeIt(t *testing.T) {
 		m.Advance(2 * time.Minute)
 		m.AddFault(sandbox.Fault{Operation: sandbox.OpRefund, Effect: sandbox.Error, Code: "SIGN_ERROR"})
 		m.PostOK(harness.AdvancePath(refund), harness.AdvanceReason)
-		require.Contains(t, getOrderRefund(m.Service, refund).Reason, "SIGN_ERROR")
+		require.Contains(t, getOrderRefund(m.Service, refund).Reason.String(), "SIGN_ERROR")
 		require.Equal(t, advance.Allowed, m.AdvanceOf(refund).Status, "another fault ends no permission")
 		m.InjectFault(sandbox.OpRefund, sandbox.ExecuteThenDrop)
 		owed := m.AdvanceRefund(refund)

@@ -299,7 +299,7 @@ func TestALargeCancellationHoldsItsOrdersAndSurvivesARestart(t *testing.T) {
 		m.RunJob("advance-cancellations")
 		require.Equal(t, []alert.Kind{alert.CancellationStuck}, m.AlertKinds(c.Number))
 		closing := harness.Items[order.CancelledOrder](m.Service, "/v1/cancellations/"+c.Number+"/orders?status=closing")
-		require.Equal(t, []string{order.CodePaymentOpen, unanswered.Number}, []string{closing[0].Code, closing[0].Reason})
+		require.Equal(t, []string{order.CodePaymentOpen, unanswered.Number}, []string{closing[0].Code, closing[0].Reason.String()})
 
 		// The buyer pays after all, which ends the wait at once.
 		m.Pay(unanswered.Number, sandbox.Paying{})

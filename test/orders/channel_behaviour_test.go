@@ -135,7 +135,7 @@ func TestRefundThatIsRefusedForWantOfAReleaseGetsOne(t *testing.T) {
 		o := sellWithHelpersShareUnfrozen(m)
 		m.AddFault(sandbox.Fault{Operation: sandbox.OpQueryShare, Effect: sandbox.Error})
 		refund := harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(o), harness.OrderRefundRequest(8500))
-		require.Contains(t, refund.Reason, "RULE_LIMIT")
+		require.Contains(t, refund.Reason.String(), "RULE_LIMIT")
 		require.True(t, m.GetPayout(o).Released)
 
 		payoutEvery(m.Service, time.Minute, 1)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
@@ -38,7 +39,7 @@ func addDebts(s *harness.Service, debtor, creditor leader.Leader, count int, amo
 				Creditor: creditor,
 				Amount:   amount,
 				Source:   source,
-				Cause:    "旧账",
+				Cause:    reason.Text("旧账"),
 			}})
 		}
 		return s.Debts.Import(ctx, tx, idempotency.Caller{Application: "shop", Actor: "test"}, debts)

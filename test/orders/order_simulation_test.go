@@ -352,7 +352,7 @@ func (tr *trading) requireEndedAsAtChannel(ours order.ShareOrder) {
 	})
 	require.GreaterOrEqual(tr.T, i, 0, "%+v is not among %+v", ours, lines)
 	want := order.Progress(lines[i].Status)
-	if want == order.Failed && strings.HasPrefix(ours.Reason, split.GoesAlone) {
+	if want == order.Failed && strings.HasPrefix(ours.Reason.String(), "the channel refused several shares together") {
 		want = order.ShareCancelled
 	}
 	require.Equal(tr.T, want, ours.Status, "%+v", ours)

@@ -19,9 +19,9 @@ func TestOrderRefundThatLacksFundsSaysWhyAndRaisesAnAlert(t *testing.T) {
 		startOutage(m.Service, sandbox.OpRefund, "NOT_ENOUGH")
 		refund := harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(o), harness.OrderRefundRequest(5000))
 		require.Equal(t, order.Processing, refund.Status)
-		require.Contains(t, refund.Reason, "NOT_ENOUGH")
+		require.Contains(t, refund.Reason.String(), "NOT_ENOUGH")
 		behind := harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(o), harness.OrderRefundRequest(1000))
-		require.Contains(t, behind.Reason, refund.Number)
+		require.Contains(t, behind.Reason.String(), refund.Number)
 
 		payoutEvery(m.Service, 5*time.Minute, 3)
 		payoutEvery(m.Service, 6*harness.Day, 2)
@@ -45,7 +45,7 @@ func TestAbnormalOrderRefundSaysWhyAndRaisesAnAlert(t *testing.T) {
 		m.InjectFault(sandbox.OpRefund, sandbox.MakeAbnormal)
 		refund := harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(o), harness.OrderRefundRequest(5000))
 		payoutEvery(m.Service, 10*time.Minute, 2)
-		require.Contains(t, getOrderRefund(m.Service, refund).Reason, "could not reach the buyer")
+		require.Contains(t, getOrderRefund(m.Service, refund).Reason.String(), "could not reach the buyer")
 		require.Equal(t, []alert.Kind{alert.PayoutStuck}, m.AlertKinds(o.Number))
 	})
 }

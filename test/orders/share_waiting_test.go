@@ -103,7 +103,7 @@ func TestRefundPassesAShareThatDoesNotGetThrough(t *testing.T) {
 		m.SettleAndPayOut(o)
 		refund := harness.Create[order.OrderRefund](m.Service, harness.OrderRefundsPath(o), harness.OrderRefundRequest(5000))
 		require.Equal(t, order.Created, refund.Status, "the last send may still be on its way")
-		require.Contains(t, refund.Reason, m.GetPayout(o).ShareOrders[0].Number)
+		require.Contains(t, refund.Reason.String(), m.GetPayout(o).ShareOrders[0].Number)
 
 		payoutEvery(m.Service, 2*time.Minute, 1)
 		require.Equal(t, order.Succeeded, getOrderRefund(m.Service, refund).Status)

@@ -123,7 +123,7 @@ func TestASubsidyWaitsAndNoBuyerWaitsForIt(t *testing.T) {
 		m.SettleAndPayOut(short)
 		payOutAfter(m, 2*time.Hour)
 		require.Equal(t, []string{"subsidy platform 551 processing"}, m.ShareOrders(short))
-		require.Contains(t, m.GetPayout(short).ShareOrders[0].Reason, "NOT_ENOUGH")
+		require.Contains(t, m.GetPayout(short).ShareOrders[0].Reason.String(), "NOT_ENOUGH")
 		require.Equal(t, []alert.Kind{alert.PayoutStuck}, m.AlertKinds(short.Number))
 		refundAndFollow(m, short, order.OrderRefundRequest{Amount: 4250})
 		_, err = s.Sandbox.TopUp(t.Context(), platform, sandbox.OperationPurse, 900)

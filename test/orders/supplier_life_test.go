@@ -43,7 +43,7 @@ func TestASuppliersWholeLifeAtWeChat(t *testing.T) {
 		require.Zero(t, s.SupplierBalance(m.Supplier).Available)
 
 		refund := harness.Create[order.OrderRefund](s, harness.OrderRefundsPath(o), harness.OrderRefundRequest(10000))
-		require.Contains(t, refund.Reason, "NOT_ENOUGH")
+		require.Contains(t, refund.Reason.String(), "NOT_ENOUGH")
 		s.Advance(harness.Day)
 		loseAnswer(sandbox.OpRefund)
 		s.PostOK(harness.AdvancePath(refund), harness.AdvanceReason)

@@ -3,6 +3,7 @@ package simulation
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -172,7 +173,7 @@ func (w *world) bookReversedWriteOffs() {
 	for _, listed := range list[debt.Debt](w, "/v1/debts") {
 		d := get[debt.Debt](w, "/v1/debts/"+listed.Number)
 		for _, step := range d.Steps {
-			if step.Evidence == debt.WriteOffReversed {
+			if strings.HasPrefix(step.Evidence.String(), "the debtor never had this money") {
 				w.bookDebtRelief(d, step.Amount, "commission_income", false)
 			}
 		}

@@ -85,7 +85,7 @@ func (w *world) endUnprovenFailures() {
 	}
 	for _, o := range w.openShareOrders() {
 		failed := len(w.linesAtChannel(o.CallNumber).In(sandbox.Failed)) > 0
-		refused := strings.HasPrefix(o.Reason, "ACQ.REASON_TRADE_REFUND_FEE_ERR")
+		refused := strings.HasPrefix(o.Reason.String(), "ACQ.REASON_TRADE_REFUND_FEE_ERR")
 		if (failed || refused) && o.Kind == split.Return && o.MerchantAccount == "alipay" {
 			w.endShareOrder(o)
 		}

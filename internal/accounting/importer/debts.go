@@ -1,12 +1,12 @@
 package importer
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
@@ -96,7 +96,7 @@ func (k debts) Write(ctx context.Context, tx *db.Tx, rows []*row[debtRow], ids [
 				Creditor: k.leaders[d.Creditor],
 				Amount:   d.Amount,
 				Source:   d.reference,
-				Cause:    cmp.Or(d.Cause, "imported"),
+				Cause:    reason.Text(d.Cause),
 			},
 		}
 	}

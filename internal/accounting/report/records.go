@@ -107,7 +107,7 @@ func writeSettlements(ctx context.Context, e *export) error {
 	return writeTable(e, list, func(s order.Settlement) []tabular.Cell {
 		return []tabular.Cell{
 			tabular.TimeCell(s.CreatedAt), text(s.Number), text(s.Period), text(s.Leader), text(leaders[s.LeaderID].Name), text(s.Status),
-			tabular.CountCell(int(s.ItemCount)), yuan(s.TotalAmount), text(s.Reason),
+			tabular.CountCell(int(s.ItemCount)), yuan(s.TotalAmount), text(s.Reason.In(reason.Chinese)),
 		}
 	})
 }

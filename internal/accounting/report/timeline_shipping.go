@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,6 +18,7 @@ type shippedOrder struct {
 	ShippedAt      time.Time
 	Shipment       order.Shipment
 	ShippingReport order.ShippingReport
+	ReportError    reason.Reason
 }
 
 // shippingItems tells of the orders' shipments, and of what WeChat has been told and has said.
@@ -28,7 +30,7 @@ func (r *Reporter) shippingItems(ctx context.Context, numbers []string) (all []T
 	err = db.Each(ctx, r.DB, func(o shippedOrder) error {
 		all = append(all, o.items()...)
 		return nil
-	}, `SELECT number, shipped_at, shipment, shipping_report FROM orders`+whereNumberedSharded, among)
+	}, `SELECT number, shipped_at, shipment, shipping_report, report_error FROM orders`+whereNumberedSharded, among)
 	if err != nil {
 		return nil, fmt.Errorf("load the orders' shipments: %w", err)
 	}
@@ -48,7 +50,7 @@ func (o shippedOrder) items() []TimelineItem {
 		shipped,
 		{At: report.ReportedAt, Event: "shipment.reported", Number: o.Number},
 		{At: sent.CorrectedAt, Event: "shipment.amended", Number: o.Number, Detail: parcel, Actor: sent.Actor},
-		{At: report.FailingSince, Event: "shipment.failed", Number: o.Number, Detail: reason.Text(report.LastError)},
+		{At: report.FailingSince, Event: "shipment.failed", Number: o.Number, Detail: cmp.Or(o.ReportError, reason.Text(report.LastError))},
 		{At: report.ReceivedAt, Event: "shipment.received", Number: o.Number},
 		{At: report.SettledAt, Event: "shipment.settled", Number: o.Number},
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -61,6 +62,15 @@ const (
 // onlyNetting reports whether the channel will never recover the advance.
 func (c WaitingCode) onlyNetting() bool { return c == RecoveryFailed || c == PartlyRepaid }
 
+// Standing says where an advance stands, and what happens next.
+func (a Advance) Standing() reason.Reason {
+	entry, waits := waitingReasons[a.WaitingCode]
+	if !waits {
+		entry = statusReasons[a.Status]
+	}
+	return entry.With()
+}
+
 // Advance (垫付单) is the platform's money in one refund of a supplier's order.
 type Advance struct {
 	ID              int64                  `json:"-"`
@@ -81,7 +91,7 @@ type Advance struct {
 	DebtID          int64                  `json:"-"`
 	Debt            string                 `json:"debt,omitempty" doc:"The supplier's debt for it."`
 	WaitingCode     WaitingCode            `json:"waiting_code,omitempty" enum:"balance_short,channel_working,channel_error,recovery_refused,repayment_in_review,recovery_failed,partly_repaid,outflows_paused" doc:"Why it has not come back yet."`
-	LastError       string                 `json:"last_error,omitempty" doc:"The channel's own words, if it refused or did not answer."`
+	LastError       reason.Reason          `json:"last_error,omitzero" doc:"The channel's own words, if it refused or did not answer."`
 	NettedFrom      time.Time              `json:"netted_from,omitzero" doc:"From then on, its debt is also netted from the supplier's commissions."`
 	Recovery
 	NextStepAt time.Time `json:"-"`

@@ -7,17 +7,12 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
-)
-
-// The causes of an advance's debts. They are stored, and the console translates them.
-const (
-	AdvancedCause      = "the platform advanced a refund that they could not pay"
-	OverRecoveredCause = "the channel took back more for an advance than was still owed"
 )
 
 // MarkUnused ends the advance of a refund that has ended without it.
@@ -50,7 +45,7 @@ func (s *Service) Book(ctx context.Context, tx *db.Tx, r Refund, receipt string,
 		Debtor:      r.Supplier,
 		Amount:      amount,
 		Source:      a.Number,
-		Cause:       AdvancedCause,
+		Cause:       advancedCause.With(),
 		Actor:       r.Actor,
 	})
 	if err != nil {
@@ -94,13 +89,13 @@ func (s *Service) bookRecovery(ctx context.Context, tx *db.Tx, a *Advance, owed 
 		return err
 	}
 	divided := divideRecovered(a.Amount, owed.Remaining, result.Amount)
-	step := debt.Step{Kind: debt.Recovery, Amount: divided.Repaid, Source: a.Number, Evidence: result.ChannelNumber, Actor: actor}
+	step := debt.Step{Kind: debt.Recovery, Amount: divided.Repaid, Source: a.Number, Evidence: reason.Text(result.ChannelNumber), Actor: actor}
 	if err := owed.Reduce(ctx, tx, step); err != nil {
 		return fmt.Errorf("repay debt %s: %w", owed.Number, err)
 	}
 	if divided.Excess > 0 {
 		overpaid := debt.Draft{
-			Application: a.Application, Creditor: supplier, Amount: divided.Excess, Source: a.Number, Cause: OverRecoveredCause, Actor: actor,
+			Application: a.Application, Creditor: supplier, Amount: divided.Excess, Source: a.Number, Cause: overRecoveredCause.With(), Actor: actor,
 		}
 		if _, err := s.Debts.Record(ctx, tx, overpaid); err != nil {
 			return fmt.Errorf("record what advance %s has taken too much: %w", a.Number, err)

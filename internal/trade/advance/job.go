@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
@@ -55,7 +56,7 @@ func (s *Service) Recover(ctx context.Context, caller idempotency.Caller, number
 		return a, err
 	}
 	if a.Amount == 0 {
-		return a, fault.RefuseEnglish("wrong_status", "%s is %s, so the platform has paid nothing that could be recovered", a.Number, a.Status).About(a.Number)
+		return a, fault.Refuse("wrong_status", nothingAdvanced.With(reason.Record(a.Number))).About(a.Number)
 	}
 	if a.Status == Recovered {
 		return a, nil
@@ -99,18 +100,18 @@ func (s *Service) schedule(ctx context.Context, tx *db.Tx, a *Advance, owed *deb
 // warn raises one alert for each way in which an advance fails to come back through the channel.
 func (a *Advance) warn(ctx context.Context, tx *db.Tx, overdue bool) error {
 	cause := string(a.WaitingCode)
-	var why string
+	var why reason.Reason
 	switch {
 	case a.WaitingCode == RecoveryFailed:
-		why = "WeChat Pay has given up taking it back, so it is netted from their commissions."
+		why = recoveryGivenUp.With()
 	case a.WaitingCode == RecoveryRefused:
-		why = "WeChat Pay refuses to take it back, and will be asked again. It said: " + a.LastError
+		why = recoveryDenied.With(a.LastError)
 	case overdue && a.WaitingCode != PartlyRepaid:
 		cause = "overdue"
-		why = "It has not come back in a month. Ask them to top up their account, or to repay it outside."
+		why = recoveryOverdue.With()
 	default:
 		return nil
 	}
-	message := fmt.Sprintf("Supplier %s owes the advance of %s for refund %s. %s", a.Leader, a.Amount.Display(), a.Refund, why)
+	message := unrecoveredAlert.With(reason.Record(a.Leader), reason.Yuan(a.Amount), reason.Record(a.Refund), why)
 	return a.raiseAlert(ctx, tx, alert.AdvanceUnrecovered, cause, message)
 }

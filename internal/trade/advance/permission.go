@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -30,15 +31,14 @@ type Refund struct {
 
 // Allow lets the platform pay an open refund, and returns the advance's number. Allowing it again changes nothing,
 // unless the channel has refused meanwhile.
-func (s *Service) Allow(ctx context.Context, tx *db.Tx, r Refund, reason string) (string, error) {
+func (s *Service) Allow(ctx context.Context, tx *db.Tx, r Refund, justification string) (string, error) {
 	if r.Merchant.AdvanceAccount == "" {
-		return "", fault.RefuseEnglish("cannot_advance", "merchant account %s has no advance_account. Only a 收付通 platform can advance a refund, "+
-			"once WeChat Pay has allowed that", r.Merchant.Name).About(r.Number)
+		return "", fault.Refuse("cannot_advance", noAdvanceAccount.With(reason.Text(r.Merchant.Name))).About(r.Number)
 	}
 	a, err := lock(ctx, tx, s.numberFor(r.Number))
 	switch {
 	case errors.Is(err, db.ErrNoRows):
-		a, err = s.insert(ctx, tx, r, reason)
+		a, err = s.insert(ctx, tx, r, justification)
 	case err != nil:
 		return "", err
 	case a.Status == Refused:
@@ -49,7 +49,7 @@ func (s *Service) Allow(ctx context.Context, tx *db.Tx, r Refund, reason string)
 	if err != nil {
 		return "", err
 	}
-	change := audit.Change{Actor: r.Actor, Action: "advance.allowed", Subject: a.Number, Reason: reason}
+	change := audit.Change{Actor: r.Actor, Action: "advance.allowed", Subject: a.Number, Reason: justification}
 	if err := audit.Write(ctx, tx, change, nil, &a); err != nil {
 		return "", fmt.Errorf("audit advance %s: %w", a.Number, err)
 	}
@@ -61,11 +61,11 @@ func (s *Service) allowAgain(ctx context.Context, tx *db.Tx, a *Advance, r Refun
 		return err
 	}
 	a.Status = Allowed
-	a.LastError = ""
+	a.LastError = reason.Reason{}
 	return a.save(ctx, tx, Refused)
 }
 
-func (s *Service) insert(ctx context.Context, tx *db.Tx, r Refund, reason string) (Advance, error) {
+func (s *Service) insert(ctx context.Context, tx *db.Tx, r Refund, justification string) (Advance, error) {
 	identity, err := s.Directory.Derive(ctx, tx, idempotency.Advances, r.Number)
 	if err != nil {
 		return Advance{}, fmt.Errorf("number the advance of refund %s: %w", r.Number, err)
@@ -82,7 +82,7 @@ func (s *Service) insert(ctx context.Context, tx *db.Tx, r Refund, reason string
 		MerchantAccount: r.Merchant.Name,
 		SubMerchant:     r.SubMerchant,
 		ChannelRefund:   s.Payments.OrderRefundNumber(r.Number),
-		Reason:          reason,
+		Reason:          justification,
 		Actor:           r.Actor,
 		CreatedAt:       tx.Now(),
 		UpdatedAt:       tx.Now(),
@@ -135,17 +135,16 @@ func (s *Service) Withdraw(ctx context.Context, tx *db.Tx, refund string, refusa
 		return nil
 	}
 	a.Status = Refused
-	a.LastError = refusal.Error()
-	message := fmt.Sprintf("WeChat Pay would not advance refund %s, which goes on waiting for the supplier's own money. "+
-		"Check that %s is allowed to advance refunds (垫付), and try again. It said: %s", a.Refund, a.MerchantAccount, a.LastError)
+	a.LastError = reason.Of(refusal)
+	message := refusedAlert.With(reason.Record(a.Refund), reason.Text(a.MerchantAccount), a.LastError)
 	if err := a.raiseAlert(ctx, tx, alert.AdvanceRefused, a.UpdatedAt.String(), message); err != nil {
 		return err
 	}
 	return a.save(ctx, tx, Allowed)
 }
 
-func (a *Advance) raiseAlert(ctx context.Context, tx *db.Tx, kind alert.Kind, dedupKey, message string) error {
-	err := alert.Raise(ctx, tx, alert.Alert{Application: a.Application, Kind: kind, Subject: a.Number, DedupKey: dedupKey, Message: fault.English(message)})
+func (a *Advance) raiseAlert(ctx context.Context, tx *db.Tx, kind alert.Kind, dedupKey string, message reason.Reason) error {
+	err := alert.Raise(ctx, tx, alert.Alert{Application: a.Application, Kind: kind, Subject: a.Number, DedupKey: dedupKey, Message: message})
 	if err != nil {
 		return fmt.Errorf("alert about advance %s: %w", a.Number, err)
 	}

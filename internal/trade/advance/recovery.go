@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
@@ -254,14 +255,11 @@ func (a *Advance) wait(code WaitingCode, callErr error) {
 		return
 	}
 	a.WaitingCode = code
-	a.LastError = ""
-	if callErr != nil {
-		a.LastError = callErr.Error()
-	}
+	a.LastError = reason.Of(callErr)
 }
 
 func (a *Advance) stopWaiting() {
 	a.WaitingCode = ""
-	a.LastError = ""
+	a.LastError = reason.Reason{}
 	a.NextStepAt = time.Time{}
 }

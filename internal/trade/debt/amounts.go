@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // This file holds the money rules of debts. Nothing in it reads or writes the database.
@@ -77,7 +78,8 @@ func (d Debt) reducedBy(step Step) Debt {
 func (d Debt) checkCollectable(amount money.Fen) error {
 	open := d.Collectable()
 	if amount > open {
-		return fault.RefuseEnglish("exceeds_debt", "only %d of debt %s is open", open, d.Number).On("amount").About(d.Number).Short(amount, open)
+		why := exceedsDebt.With(reason.Yuan(open), reason.Record(d.Number))
+		return fault.Refuse("exceeds_debt", why).On("amount").About(d.Number).Short(amount, open)
 	}
 	return nil
 }

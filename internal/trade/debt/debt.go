@@ -13,6 +13,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
@@ -37,24 +38,24 @@ var states = db.Machine[Status]{
 
 // Debt (欠款) is money that one party owes another.
 type Debt struct {
-	ID          int64     `json:"-"`
-	Number      string    `json:"number" example:"DB5N1Q8X3CW0K7H4MA9TV2RE6Z"`
-	Application string    `json:"-"`
-	DebtorID    int64     `json:"-"`
-	Debtor      string    `json:"debtor" doc:"A leader's or promoter's number, or platform."`
-	CreditorID  int64     `json:"-"`
-	Creditor    string    `json:"creditor" doc:"A leader's number, or platform."`
-	Source      string    `json:"source" doc:"The order, advance, adjustment or rebate that it came from."`
-	Cause       string    `json:"cause"`
-	Status      Status    `json:"status" enum:"open,repaid,written_off"`
-	Amount      money.Fen `json:"amount" example:"300"`
-	Remaining   money.Fen `json:"remaining" example:"300"`
-	WrittenOff  money.Fen `json:"written_off,omitempty" doc:"How much of it was given up. The status names only the last step, so a repaid debt may have some."`
-	Reserved    money.Fen `json:"reserved" doc:"Of what remains, the part that a channel is now paying the creditor." example:"0"`
-	Deferred    bool      `json:"deferred,omitempty" doc:"It is not netted for now, so that the channel can recover it whole."`
-	CreatedAt   time.Time `json:"created_at"`
-	UpdatedAt   time.Time `json:"updated_at"`
-	Steps       []Step    `json:"steps,omitempty" db:"-" doc:"Given when one debt is read."`
+	ID          int64         `json:"-"`
+	Number      string        `json:"number" example:"DB5N1Q8X3CW0K7H4MA9TV2RE6Z"`
+	Application string        `json:"-"`
+	DebtorID    int64         `json:"-"`
+	Debtor      string        `json:"debtor" doc:"A leader's or promoter's number, or platform."`
+	CreditorID  int64         `json:"-"`
+	Creditor    string        `json:"creditor" doc:"A leader's number, or platform."`
+	Source      string        `json:"source" doc:"The order, advance, adjustment or rebate that it came from."`
+	Cause       reason.Reason `json:"cause"`
+	Status      Status        `json:"status" enum:"open,repaid,written_off"`
+	Amount      money.Fen     `json:"amount" example:"300"`
+	Remaining   money.Fen     `json:"remaining" example:"300"`
+	WrittenOff  money.Fen     `json:"written_off,omitempty" doc:"How much of it was given up. The status names only the last step, so a repaid debt may have some."`
+	Reserved    money.Fen     `json:"reserved" doc:"Of what remains, the part that a channel is now paying the creditor." example:"0"`
+	Deferred    bool          `json:"deferred,omitempty" doc:"It is not netted for now, so that the channel can recover it whole."`
+	CreatedAt   time.Time     `json:"created_at"`
+	UpdatedAt   time.Time     `json:"updated_at"`
+	Steps       []Step        `json:"steps,omitempty" db:"-" doc:"Given when one debt is read."`
 	Accounts
 }
 
@@ -78,13 +79,13 @@ const (
 
 // Step is one reduction of a debt.
 type Step struct {
-	DebtID    int64     `json:"-"`
-	Kind      StepKind  `json:"kind" enum:"netting,offset,recovery,repayment,write_off"`
-	Amount    money.Fen `json:"amount"`
-	Source    string    `json:"source" doc:"The commission, debt or transaction that did it."`
-	Evidence  string    `json:"evidence,omitempty"`
-	Actor     string    `json:"actor"`
-	CreatedAt time.Time `json:"created_at"`
+	DebtID    int64         `json:"-"`
+	Kind      StepKind      `json:"kind" enum:"netting,offset,recovery,repayment,write_off"`
+	Amount    money.Fen     `json:"amount"`
+	Source    string        `json:"source" doc:"The commission, debt or transaction that did it."`
+	Evidence  reason.Reason `json:"evidence,omitzero"`
+	Actor     string        `json:"actor"`
+	CreatedAt time.Time     `json:"created_at"`
 }
 
 // Service records debts, their repayments and their write-offs.

@@ -1,6 +1,7 @@
 package debt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -23,6 +24,7 @@ func (s *Service) Import(ctx context.Context, tx *db.Tx, caller idempotency.Call
 	for i, row := range imported {
 		d := row.debt().opened(row.Identity, tx.Now())
 		d.Application = caller.Application
+		d.Cause = cmp.Or(d.Cause, importedCause.With())
 		debts[i] = d
 		if row.Debtor.ID != 0 {
 			carries = append(carries, ledger.OpeningBalance{Account: row.Debtor.Account, Amount: -d.Amount, Reference: d.Source, Source: d.Number})

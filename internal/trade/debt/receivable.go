@@ -32,8 +32,8 @@ func ReceivablesOf(ctx context.Context, q db.Querier, creditorID int64, sources 
 		receivables[r.ReceivableKey] = Receivable{Open: sum.Open + r.Open, WrittenOff: sum.WrittenOff + r.WrittenOff}
 		return nil
 	}, `SELECT d.debtor_id, d.source, d.remaining AS open,
-			(SELECT COALESCE(SUM(amount), 0) FROM debt_steps WHERE debt_id = d.id AND kind = 'write_off' AND evidence <> $3) AS written_off
-		FROM debts d WHERE d.creditor_id = $1 AND d.source = ANY($2)`, creditorID, sources, WriteOffReversed)
+			(SELECT COALESCE(SUM(amount), 0) FROM debt_steps WHERE debt_id = d.id AND kind = 'write_off' AND NOT (evidence = ANY($3))) AS written_off
+		FROM debts d WHERE d.creditor_id = $1 AND d.source = ANY($2)`, creditorID, sources, reversalEvidence)
 	if err != nil {
 		return nil, fmt.Errorf("read the receivables: %w", err)
 	}
@@ -43,8 +43,8 @@ func ReceivablesOf(ctx context.Context, q db.Querier, creditorID int64, sources 
 		}
 		// A reversal is recorded on the refund's debt, which runs in the other direction.
 		reversed, err := db.One[money.Fen](ctx, q, `SELECT COALESCE(SUM(s.amount), 0) FROM debts d JOIN debt_steps s ON s.debt_id = d.id
-			WHERE d.creditor_id = $1 AND d.source = $2 AND d.debtor_id = $3 AND s.kind = 'write_off' AND s.evidence = $4`,
-			key.DebtorID, key.Source, creditorID, WriteOffReversed)
+			WHERE d.creditor_id = $1 AND d.source = $2 AND d.debtor_id = $3 AND s.kind = 'write_off' AND s.evidence = ANY($4)`,
+			key.DebtorID, key.Source, creditorID, reversalEvidence)
 		if err != nil {
 			return nil, fmt.Errorf("read the write-offs of %s: %w", key.Source, err)
 		}

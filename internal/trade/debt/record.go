@@ -7,20 +7,26 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
 
-// WriteOffReversed is the evidence on a write-off that [Service.RecordForOrder] makes. It is stored and matched in SQL, so its text must not change.
-const WriteOffReversed = "the debtor never had this money: they had written off their own claim to it"
+// reversalEvidence is the evidence by which queries tell the write-offs that [Service.RecordForOrder] makes.
+// A step is never changed, so older ones keep the sentence that was stored before reasons had codes.
+var reversalEvidence = []string{
+	writeOffReversed.With().Stored(),
+	"the debtor never had this money: they had written off their own claim to it",
+}
 
 // Draft is a debt about to be recorded. A zero Leader stands for the platform.
 type Draft struct {
 	Application      string
 	Debtor, Creditor leader.Leader
 	Amount           money.Fen
-	Source, Cause    string
+	Source           string
+	Cause            reason.Reason
 	Actor            string
 }
 
@@ -104,7 +110,7 @@ func (s *Service) RecordForOrder(ctx context.Context, tx *db.Tx, draft Draft) (d
 			return d, 0, err
 		}
 	}
-	step := Step{Kind: WriteOff, Amount: cancelled.writeOff, Source: d.Source, Evidence: WriteOffReversed, Actor: draft.Actor}
+	step := Step{Kind: WriteOff, Amount: cancelled.writeOff, Source: d.Source, Evidence: writeOffReversed.With(), Actor: draft.Actor}
 	if err := s.reduce(ctx, tx, &d, step); err != nil {
 		return d, 0, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
@@ -73,7 +74,7 @@ func (s *Service) recordManualStep(
 		if err := d.checkCollectable(r.Amount); err != nil {
 			return d, err
 		}
-		step := Step{Kind: how.stepKind, Amount: r.Amount, Source: key.Number, Evidence: r.Evidence, Actor: caller.Actor}
+		step := Step{Kind: how.stepKind, Amount: r.Amount, Source: key.Number, Evidence: reason.Text(r.Evidence), Actor: caller.Actor}
 		if err := s.reduce(ctx, tx, &d, step); err != nil {
 			return d, err
 		}

@@ -145,7 +145,7 @@ func (c Campaign) checkNew(now time.Time) error {
 	for i, sku := range c.SKUs {
 		field := fmt.Sprintf("skus[%d].code", i)
 		if findSKU(c.SKUs[:i], sku.Code) != nil {
-			return fault.BadFieldEnglish(field, "is given twice")
+			return fault.BadField(field, repeatedSKU.With())
 		}
 		if err := fault.CheckName(field, sku.Code, maxCodeLength); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -32,7 +33,7 @@ func (s *Service) ChangeCampaign(ctx context.Context, caller idempotency.Caller,
 		c.EndsAt = cmp.Or(change.EndsAt, c.EndsAt).UTC()
 		statusChanged := c.Status != before.Status
 		if statusChanged && !campaignStates.Allows(before.Status, c.Status) {
-			return fault.RefuseEnglish("wrong_status", "campaign %s is closed for good", c.Number).On("status").About(c.Number)
+			return fault.Refuse("wrong_status", campaignClosed.With(reason.Record(c.Number))).On("status").About(c.Number)
 		}
 		c.DeliveryTerms = c.changedBy(change.DeliveryTerms)
 		if !c.ShipBy.Equal(before.ShipBy) {
@@ -121,10 +122,10 @@ func (s *Service) SetSKU(ctx context.Context, caller idempotency.Caller, number,
 // addBlankSKU adds a SKU with no prices or stock, which the change must then give.
 func addBlankSKU(ctx context.Context, tx *db.Tx, c *Campaign, code string, change SKUChange) error {
 	if change.Price == nil || change.SupplyPrice == nil || change.Stock == nil {
-		return fault.BadFieldEnglish("price", "supply_price and stock are all required for a new SKU")
+		return fault.BadField("price", incompleteSKU.With())
 	}
 	if len(c.SKUs) >= maxSKUs {
-		return fault.RefuseEnglish("too_many_skus", "a campaign can have %d SKUs", maxSKUs)
+		return fault.Refuse("too_many_skus", tooManySKUs.With(reason.Count(maxSKUs)))
 	}
 	if err := fault.CheckName("code", code, maxCodeLength); err != nil {
 		return err

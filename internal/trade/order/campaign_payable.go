@@ -116,7 +116,7 @@ func (t campaignTrial) try(seller trialSeller, sku SKU, terms split.Terms) []Way
 
 	var ways []WayToPay
 	// One item without a discount is refused for one reason only.
-	if refusal := o.divide(list); refusal != nil {
+	if refusal := o.divide(list, false); refusal != nil {
 		tooLow := func(payment.Merchant, channel.Method, money.Fen, time.Time) payment.Verdict {
 			return PlatformShareTooLow
 		}

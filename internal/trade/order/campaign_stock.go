@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
@@ -47,18 +48,18 @@ func (s stock) priceItem(campaignID int64, item split.Item) (split.Line, error) 
 		return split.Line{}, sku.refuseCancelled().On("sku")
 	}
 	if sku.Stock < item.Quantity {
-		return split.Line{}, fault.RefuseEnglish("out_of_stock", "only %d of SKU %q are left", sku.Stock, sku.Code).
+		return split.Line{}, fault.Refuse("out_of_stock", outOfStock.With(reason.Count(sku.Stock), reason.Quoted(sku.Code))).
 			On("quantity").Short(money.Fen(item.Quantity), money.Fen(sku.Stock))
 	}
 	return split.Line{Item: item, Price: sku.Price, SupplyPrice: sku.SupplyPrice}, nil
 }
 
 func refuseUnknownSKU(code string) error {
-	return fault.RefuseEnglish("unknown_sku", "the campaign has no SKU %q", code).On("sku")
+	return fault.Refuse("unknown_sku", unknownSKU.With(reason.Quoted(code))).On("sku")
 }
 
 func (sku SKU) refuseCancelled() *fault.Error {
-	return fault.RefuseEnglish("sku_cancelled", "SKU %q has been cancelled for good", sku.Code).About(sku.Cancellation)
+	return fault.Refuse("sku_cancelled", skuCancelled.With(reason.Quoted(sku.Code))).About(sku.Cancellation)
 }
 
 func (s stock) take(o *Order) {

@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
@@ -131,7 +132,7 @@ func (s *Service) checkHelper(ctx context.Context, tx *db.Tx, c Campaign, h Camp
 		unknown := findSKU(c.SKUs, t.Code) == nil
 		repeated := findSKUTerms(h.Terms.SKUs[:i], t.Code) != nil
 		if unknown || repeated {
-			return fault.BadFieldEnglish(fmt.Sprintf("skus[%d].code", i), "must name one of the campaign's SKUs, once")
+			return fault.BadField(fmt.Sprintf("skus[%d].code", i), notOneSKU.With())
 		}
 	}
 	floor, err := s.platformFloor(ctx, tx, c)
@@ -142,7 +143,7 @@ func (s *Service) checkHelper(ctx context.Context, tx *db.Tx, c Campaign, h Camp
 }
 
 func refuseOwnHelper() error {
-	return fault.RefuseEnglish("same_owner", "helper: a supplier cannot be their own helper").On("helper")
+	return fault.Within("helper", fault.Refuse("same_owner", ownHelper.With()))
 }
 
 // platformFloor is the least that the platform's part of a sale may be:
@@ -221,11 +222,13 @@ func refuseTerms(sku SKU, terms split.Terms, floor salesFloor) error {
 	} else if terms.Markup != 0 {
 		field = "markup"
 	}
-	var after string
+	code := reason.Quoted(sku.Code)
+	price, supplyPrice := reason.Yuan(sku.Price), reason.Yuan(sku.SupplyPrice)
+	markup, rate := reason.Yuan(terms.Markup), reason.Percent(terms.RateBP)
+	least := reason.Percent(floor.ofPrice)
+	why := termsTooCostly.With(code, price, supplyPrice, markup, rate, least)
 	if floor.inviter > 0 && terms != (split.Terms{}) {
-		after = fmt.Sprintf(", after an inviter's %d bp of the helper's commission,", floor.inviter)
+		why = termsTooCostlyWithInviter.With(code, price, supplyPrice, markup, rate, reason.Percent(floor.inviter), least)
 	}
-	return fault.RefuseEnglish("platform_share_too_low",
-		"on SKU %q (price %d, supply price %d, markup %d, rate %d bp)%s the platform would keep less than the %d bp that its minimum and the channel's fee come to",
-		sku.Code, sku.Price, sku.SupplyPrice, terms.Markup, terms.RateBP, after, floor.ofPrice).On(field)
+	return fault.Refuse("platform_share_too_low", why).On(field)
 }

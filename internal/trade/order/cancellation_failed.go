@@ -6,22 +6,23 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
 
 // RetryCancellation gives each failed order of a cancellation a new refund.
-func (s *Service) RetryCancellation(ctx context.Context, caller idempotency.Caller, number, reason string) (Cancellation, error) {
+func (s *Service) RetryCancellation(ctx context.Context, caller idempotency.Caller, number, justification string) (Cancellation, error) {
 	c, err := s.FindCancellation(ctx, caller.Application, number)
 	if err != nil {
 		return Cancellation{}, err
 	}
 	if c.Counts.Failed == 0 {
-		return Cancellation{}, fault.RefuseEnglish("wrong_status", "cancellation %s has no order that has failed", number).About(number)
+		return Cancellation{}, fault.Refuse("wrong_status", noFailedOrder.With(reason.Record(number))).About(number)
 	}
 	work := &canceller{service: s, Cancellation: c}
 	err = work.change(ctx, func(tx *db.Tx, _ *Cancellation) error {
-		change := audit.Change{Actor: caller.Actor, Action: "cancellation.retried", Subject: number, Reason: reason}
+		change := audit.Change{Actor: caller.Actor, Action: "cancellation.retried", Subject: number, Reason: justification}
 		return writeAudit(ctx, tx, change, &c, &c)
 	})
 	if err != nil {
@@ -66,7 +67,7 @@ func (s *Service) WaiveRefund(ctx context.Context, caller idempotency.Caller, nu
 	}
 	o, err := s.FindOrder(ctx, caller.Application, waiver.Order)
 	if fault.From(err) != nil {
-		return Cancellation{}, fault.RefuseEnglish("unknown_order", "order %q does not exist", waiver.Order).On("order")
+		return Cancellation{}, refuseUnknownOrder(waiver.Order)
 	}
 	if err != nil {
 		return Cancellation{}, err
@@ -78,11 +79,10 @@ func (s *Service) WaiveRefund(ctx context.Context, caller idempotency.Caller, nu
 			return nil
 		}
 		if row.Status != CancelFailed {
-			return fault.RefuseEnglish("wrong_status", "order %s is %s, and only one that has failed can be waived", o.Number, row.Status).
-				On("order").About(o.Number)
+			return fault.Refuse("wrong_status", cannotWaive.With(reason.Record(o.Number))).On("order").About(o.Number)
 		}
 		before := *row
-		*row = row.as(CancelWaived).because("", waiver.Reason)
+		*row = row.as(CancelWaived).because("", reason.Text(waiver.Reason))
 		if row.SKU == "" {
 			if err := s.stopAwaitingShipment(ctx, tx, f.Key); err != nil {
 				return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
@@ -54,13 +55,27 @@ type CancelledOrder struct {
 	Refund         string          `json:"refund,omitempty" doc:"The cancellation's latest refund of it."`
 	Retried        int             `json:"-"` // how many of those refunds had failed when an operator last retried
 	Code           string          `json:"code,omitempty" doc:"Why it has failed or waits: refund_failed, waived_before, payment_open, or the code of an error." example:"account_closed"`
-	Reason         string          `json:"reason,omitempty" doc:"The channel's or the error's own words, or why it was waived."`
+	Reason         reason.Reason   `json:"reason,omitzero" doc:"The channel's or the error's own words, or why it was waived."`
 	NextStepAt     time.Time       `json:"-"` // when it is taken up, while it is waiting or closing
 	CreatedAt      time.Time       `json:"-"`
 }
 
 var selectCancelledOrders = "SELECT " + db.Columns[CancelledOrder]("r") +
 	", c.number AS cancellation, c.sku FROM cancelled_orders r JOIN cancellations c ON c.id = r.cancellation_id"
+
+// Why says why the order has failed, waits or was waived. With some codes the row's Reason is only a part of that.
+func (row CancelledOrder) Why() reason.Reason {
+	switch row.Code {
+	case CodePaymentOpen:
+		return paymentNotClosed.With(row.Reason)
+	case CodeRefundFailed:
+		return refundFailed.With(row.Reason)
+	case CodeWaivedBefore:
+		return waivedBefore.With(row.Reason)
+	default:
+		return row.Reason
+	}
+}
 
 func (row CancelledOrder) finished() bool { return cancelledStates.Final(row.Status) }
 
@@ -77,15 +92,15 @@ func (row CancelledOrder) awaitsTurn() bool {
 func (row CancelledOrder) as(status CancelledStatus) CancelledOrder {
 	row.Status = status
 	row.Code = ""
-	row.Reason = ""
+	row.Reason = reason.Reason{}
 	row.NextStepAt = time.Time{}
 	return row
 }
 
 // because returns the row with the reason for its status.
-func (row CancelledOrder) because(code, reason string) CancelledOrder {
+func (row CancelledOrder) because(code string, why reason.Reason) CancelledOrder {
 	row.Code = code
-	row.Reason = reason
+	row.Reason = why
 	return row
 }
 

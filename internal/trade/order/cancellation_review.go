@@ -9,6 +9,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // orderCancellations are a locked order's rows in cancelled_orders. It has several if, say, a SKU was cancelled and then the campaign.
@@ -107,7 +108,8 @@ func refuseIfCancelledWhole(ctx context.Context, tx *db.Tx, o Order) error {
 	}
 	for _, row := range rows[o.Key] {
 		if row.SKU == "" && !row.finished() {
-			return fault.RefuseEnglish("wrong_status", "order %s is being refunded by cancellation %s, and so cannot be shipped", o.Number, row.Cancellation).About(o.Number)
+			why := cancellingUnshipped.With(reason.Record(o.Number), reason.Record(row.Cancellation))
+			return fault.Refuse("wrong_status", why).About(o.Number)
 		}
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
 
@@ -93,14 +93,13 @@ func warnIfStuck(ctx context.Context, tx *db.Tx, c Cancellation) error {
 	if c.Counts.Failed+c.Counts.Waiting+obstructed == 0 {
 		return nil
 	}
-	message := fmt.Sprintf("Of the cancellation's %d orders, %d could not be refunded (%s), %d have a refund that is held up, "+
-		"and %d have yet to be ended or refunded. Its list of orders says why. Nobody is paid out of them meanwhile.",
-		c.Counts.Orders, c.Counts.Failed, c.Amounts.Failed.Display(), obstructed, c.Counts.Waiting)
+	message := cancellationStuck.With(reason.Count(c.Counts.Orders), reason.Count(c.Counts.Failed), reason.Yuan(c.Amounts.Failed),
+		reason.Count(obstructed), reason.Count(c.Counts.Waiting))
 	return alert.Raise(ctx, tx, alert.Alert{
 		Application: c.Application,
 		Kind:        alert.CancellationStuck,
 		Subject:     c.Number,
 		DedupKey:    string(c.Status) + " " + clock.Date(tx.Now()),
-		Message:     fault.English(message),
+		Message:     message,
 	})
 }

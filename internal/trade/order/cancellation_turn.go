@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -160,7 +161,7 @@ func (w *canceller) awaitClosing(ctx context.Context, tx *db.Tx, oc *orderCancel
 	if row.Status == CancelClosing {
 		due = due.Add(pollAfter(due.Sub(w.CreatedAt)))
 	}
-	*row = row.as(CancelClosing).because(CodePaymentOpen, paymentNumber).dueAt(due)
+	*row = row.as(CancelClosing).because(CodePaymentOpen, reason.Text(paymentNumber)).dueAt(due)
 	_, err := oc.save(ctx, tx)
 	return err
 }
@@ -173,7 +174,7 @@ func (w *canceller) refundOrder(ctx context.Context, tx *db.Tx, f *orderFunds, o
 	waived := first(oc.rows, func(other CancelledOrder) bool { return other.Status == CancelWaived && other.overlaps(*row) })
 	if row.Status == CancelWaiting && waived != nil {
 		// The buyer has been paid back outside, and only a person knows how much.
-		*row = row.as(CancelFailed).because(CodeWaivedBefore, waived.Cancellation)
+		*row = row.as(CancelFailed).because(CodeWaivedBefore, reason.Text(waived.Cancellation))
 	}
 	if row.Status == CancelWaiting {
 		due, _ := row.refundDue(*oc.order, f.refunds)
@@ -227,10 +228,10 @@ func (w *canceller) startRefund(ctx context.Context, tx *db.Tx, f *orderFunds, d
 // noteObstacle saves why an order's turn came to nothing. A refusal fails the order. After any other error it has another turn later.
 func (w *canceller) noteObstacle(ctx context.Context, key Key, obstacle error) error {
 	s := w.service
-	code, reason := CodeInternal, "see the service's log"
+	code, why := CodeInternal, internalError.With()
 	coded := fault.From(obstacle)
 	if coded != nil {
-		code, reason = coded.Code, coded.Error()
+		code, why = coded.Code, coded.Reason
 	} else {
 		s.Log.Error("cannot cancel an order", "cancellation", w.Number, "order", key.ID, "error", obstacle)
 	}
@@ -240,9 +241,9 @@ func (w *canceller) noteObstacle(ctx context.Context, key Key, obstacle error) e
 		switch {
 		case !row.awaitsTurn():
 		case refused:
-			*row = row.as(CancelFailed).because(code, reason)
+			*row = row.as(CancelFailed).because(code, why)
 		default:
-			*row = row.because(code, reason).dueAt(tx.Now().Add(pollAfter(tx.Now().Sub(w.CreatedAt))))
+			*row = row.because(code, why).dueAt(tx.Now().Add(pollAfter(tx.Now().Sub(w.CreatedAt))))
 		}
 		return nil
 	})
@@ -256,7 +257,7 @@ func (w *canceller) changeOrder(ctx context.Context, key Key, fn func(*db.Tx, *o
 			return s.changeCancelled(ctx, tx, f, func(oc *orderCancellations, refunds []OrderRefund) error {
 				row := oc.of(w.Cancellation)
 				if row == nil {
-					return fault.RefuseEnglish("unknown_order", "order %s is not in cancellation %s", f.OrderNumber, w.Number).On("order")
+					return fault.Refuse("unknown_order", notInCancellation.With(reason.Record(f.OrderNumber), reason.Record(w.Number))).On("order")
 				}
 				return fn(tx, f, row, refunds)
 			})

@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
@@ -87,7 +88,7 @@ func (s *Service) relateAdjustment(ctx context.Context, tx *db.Tx, c *Commission
 		return err
 	}
 	if related.LeaderID != c.LeaderID { // also if there is no such commission
-		return fault.RefuseEnglish("unknown_commission", "related: %q is not one of this leader's commissions", relatedNumber).On("related")
+		return fault.Within("related", fault.Refuse("unknown_commission", notTheirCommission.With(reason.Quoted(relatedNumber))))
 	}
 	c.Related = related.Number
 	c.Role = related.Role
@@ -107,7 +108,7 @@ func (s *Service) bookAdjustment(ctx context.Context, tx *db.Tx, c *Commission, 
 			Debtor:      l,
 			Amount:      -c.Amount,
 			Source:      c.Number,
-			Cause:       c.Reason,
+			Cause:       reason.Text(c.Reason),
 			Actor:       c.Actor,
 		})
 		if err != nil {

@@ -28,7 +28,7 @@ func TestCommissionsThatWereStoredAsPaidButBecameDebtsAreMigrated(t *testing.T) 
 		{Settleable, supplier, helper, unshared, 400, "owed 600"},
 		{Settled, supplier, helper, unshared, 0, "paid 1000"},
 		{Settled, supplier, 0, unshared, 940, "paid 1000"},
-		{Settled, helper, supplier, split.EarnerOverpaid, 500, "paid 1000"},
+		{Settled, helper, supplier, split.EarnerOverpaid.With().String(), 500, "paid 1000"},
 	}
 	dbtest.Each(t, func(t *testing.T, location string) {
 		if dbtest.OnCitus(t) {

@@ -1,11 +1,11 @@
 package order
 
 import (
-	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
@@ -24,6 +24,11 @@ type outlook struct {
 	hasSettlement    map[int64]bool            // leaders who have one for the present period
 	failedSettlement map[Key]bool              // those that disagree with their lines
 	recent           map[int64][]recentCommission
+
+	proposedOutside map[string]bool // by commission
+	// These two are read only if a commission's stored reason rests on them.
+	walletStatus map[int64]ledger.Status // by leader
+	paused       bool
 }
 
 // recentCommission is one of a leader's newest commissions.
@@ -42,8 +47,7 @@ func (v *outlook) whyWaiting(c *Commission) wait {
 	if !hold.none() {
 		return hold
 	}
-	// If the payout has stored a hold, that has ended since.
-	if !c.wait().none() && !slices.Contains(holds, c.WaitingCode) {
+	if !c.wait().none() && v.stillHolds(c) {
 		return c.wait()
 	}
 	return wait{code: v.stageOf(c)}
@@ -57,8 +61,22 @@ func (v *outlook) sentenceOn(c *Commission) string {
 	return v.whyWaiting(c).why().String()
 }
 
-// holds are the reasons that holdOn reads from their own records, and so knows before the payout does.
-var holds = []WaitingCode{WaitsForCancellation, WaitsForOrderDispute, WaitsForLeaderDispute, WaitsForBlockList}
+// stillHolds reports whether the reason that the payout has stored on a commission is still true.
+// Some causes end outside the payout, which finds that out only at its next try.
+func (v *outlook) stillHolds(c *Commission) bool {
+	switch c.WaitingCode {
+	case WaitsForCancellation, WaitsForOrderDispute, WaitsForLeaderDispute, WaitsForBlockList, WaitsForOutsideApproval:
+		return false // holdOn would have found it
+	case WaitsForChannelSettlement:
+		return v.payouts[c.orderKey()].awaitsSettlement()
+	case WaitsForWallet:
+		return v.walletStatus[c.LeaderID] != ledger.Active
+	case WaitsForRecovery:
+		return v.paused
+	default:
+		return true
+	}
+}
 
 func (v *outlook) holdOn(c *Commission) wait {
 	payout := v.payouts[c.orderKey()]
@@ -73,6 +91,8 @@ func (v *outlook) holdOn(c *Commission) wait {
 		return wait{code: WaitsForLeaderDispute, detail: reason.Text(earner.Dispute)}
 	case blocked:
 		return wait{code: WaitsForBlockList, detail: reason.Text(entry.Reason)}
+	case v.proposedOutside[c.Number]:
+		return wait{code: WaitsForOutsideApproval}
 	case v.failedSettlement[Key{c.LeaderID, c.SettlementID}]:
 		return wait{code: WaitsForSettlementCheck, detail: reason.Text(c.Settlement)}
 	default:

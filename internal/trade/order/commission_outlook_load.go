@@ -8,6 +8,8 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
@@ -53,7 +55,47 @@ func (v *outlook) load(ctx context.Context, q db.Querier, unpaid []*Commission) 
 	if err := v.loadSettlements(ctx, q, earnerIDs); err != nil {
 		return err
 	}
+	if err := v.loadObstacles(ctx, q, unpaid); err != nil {
+		return err
+	}
 	return v.loadRecent(ctx, q, earnerIDs)
+}
+
+// loadObstacles reads how things stand with the outside payouts, the wallets and the recovery that commissions may wait for.
+func (v *outlook) loadObstacles(ctx context.Context, q db.Querier, unpaid []*Commission) error {
+	commissions := slices.Clone(unpaid)
+	for _, shares := range v.shares {
+		commissions = append(commissions, shares...)
+	}
+	var matured []string
+	inactive := map[int64]bool{}
+	wasPaused := false
+	for _, c := range commissions {
+		if c.matured() {
+			matured = append(matured, c.Number)
+		}
+		if c.WaitingCode == WaitsForWallet {
+			inactive[c.LeaderID] = true
+		}
+		wasPaused = wasPaused || c.WaitingCode == WaitsForRecovery
+	}
+
+	var err error
+	v.proposedOutside, err = proposedOutside(ctx, q, matured)
+	if err != nil {
+		return err
+	}
+	v.walletStatus = map[int64]ledger.Status{}
+	for id := range inactive {
+		v.walletStatus[id], err = walletStatus(ctx, q, v.leaders[id])
+		if err != nil {
+			return err
+		}
+	}
+	if wasPaused {
+		v.paused, err = recovery.Paused(ctx, q)
+	}
+	return err
 }
 
 func (v *outlook) loadPayouts(ctx context.Context, q db.Querier, unpaid []*Commission) error {

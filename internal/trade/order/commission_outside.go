@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
@@ -20,9 +21,6 @@ type OutsidePayout struct {
 	Amount   money.Fen `json:"amount" minimum:"1" maximum:"9007199254740991" doc:"Must be all that is owed on it, so that a refund meanwhile is noticed." example:"1000"`
 	Evidence string    `json:"evidence" minLength:"1" maxLength:"1024" example:"电子回单 2026010700018842"`
 }
-
-// overpaidOutside is the cause of a debt.
-const overpaidOutside = "a refund came after the commission was paid outside"
 
 // PayOutside records a payout made outside. What a channel holds for the commission goes to the platform instead.
 // Recording the same one again changes nothing.
@@ -52,7 +50,7 @@ func (s *Service) PayOutsideAsChecked(ctx context.Context, caller idempotency.Ca
 			Debtor:      c.earner,
 			Amount:      excess,
 			Source:      c.Number,
-			Cause:       overpaidOutside,
+			Cause:       overpaidOutside.With(),
 			Actor:       caller.Actor,
 		})
 		if err != nil {
@@ -107,12 +105,12 @@ func recordedOutside(ctx context.Context, tx *db.Tx, c *lockedCommission, eviden
 	if c.LineStatus == LinePaid && c.Receipt == evidence {
 		return true, nil
 	}
-	// A commission that was refunded in full has no receipt, only the debt.
-	hasDebt, err := db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM debts WHERE source = $1 AND cause = $2)`, c.Number, overpaidOutside)
+	// A commission that was refunded in full has no receipt, only the debt. A negative adjustment has a debt of its own.
+	hasDebt, err := db.One[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM debts WHERE source = $1)`, c.Number)
 	if err != nil {
 		return false, fmt.Errorf("look for an overpayment of %s: %w", c.Number, err)
 	}
-	return hasDebt && c.Status == RolledBack, nil
+	return hasDebt && c.Status == RolledBack && c.Amount > 0, nil
 }
 
 func (s *Service) findPayableOutside(ctx context.Context, application, number string) (Commission, error) {
@@ -121,7 +119,7 @@ func (s *Service) findPayableOutside(ctx context.Context, application, number st
 		return Commission{}, err
 	}
 	if c.Source == FromReversal {
-		return Commission{}, notPayableOutside(number, "it is a reversal")
+		return Commission{}, notPayableOutside(number, outsideReversal)
 	}
 	return c, nil
 }
@@ -131,21 +129,21 @@ func checkOutside(f *orderFunds, c *lockedCommission, amount money.Fen) error {
 	shareOrderOpen := slices.ContainsFunc(f.shareOrders, func(o ShareOrder) bool { return o.Status == Processing })
 	switch {
 	case c.finished() || !c.matured():
-		return notPayableOutside(c.Number, "it is not due, or has been paid")
+		return notPayableOutside(c.Number, outsideNotDue)
 	case refundOpen || shareOrderOpen:
-		return notPayableOutside(c.Number, "a refund or an instruction of its order is open")
+		return notPayableOutside(c.Number, outsideInFlight)
 	case f.Cancelling != "":
-		return notPayableOutside(c.Number, "its order is being cancelled")
+		return notPayableOutside(c.Number, outsideCancelling)
 	case amount != c.unpaid():
-		return fault.RefuseEnglish("amount_changed", "amount: %d is owed on %s", c.unpaid(), c.Number).
-			On("amount").About(c.Number).Short(amount, c.unpaid())
+		refusal := fault.Refuse("amount_changed", otherAmountOwed.With(reason.Yuan(c.unpaid()), reason.Record(c.Number)))
+		return fault.Within("amount", refusal.About(c.Number).Short(amount, c.unpaid()))
 	default:
 		return nil
 	}
 }
 
-func notPayableOutside(number, why string) error {
-	return fault.RefuseEnglish("wrong_status", "%s cannot be paid outside: %s", number, why).About(number)
+func notPayableOutside(number string, why reason.Entry) error {
+	return fault.Refuse("wrong_status", why.With(reason.Record(number))).About(number)
 }
 
 // bookOutside books a commission as paid from the platform's bank account, if the amount is all that is owed on it.

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
@@ -78,6 +79,7 @@ type Order struct {
 	Shipment       Shipment       `json:"shipment,omitzero"`
 	ShippingReport ShippingReport `json:"shipping_report,omitzero" doc:"Only if it was paid in a mini-program whose secret the service has."`
 	ReportDueAt    time.Time      `json:"-"` // when WeChat is next called about it
+	ReportError    reason.Reason  `json:"-"` // the report's LastError, which loses its code in JSON
 }
 
 // Owner implements idempotency.Owned.
@@ -234,14 +236,18 @@ func (o Order) checkPayable(now time.Time) error {
 		o.Status = Expired
 	}
 	if o.Status != Unpaid {
-		return o.wrongStatus("paid")
+		return o.wrongStatus(cannotPay)
 	}
 	if o.Cancelling != "" {
-		return fault.RefuseEnglish("wrong_status", "order %s is being cancelled by %s, and so cannot be paid", o.Number, o.Cancelling).About(o.Number)
+		return fault.Refuse("wrong_status", cancellingUnpaid.With(reason.Record(o.Number), reason.Record(o.Cancelling))).About(o.Number)
 	}
 	return nil
 }
 
-func (o Order) wrongStatus(action string) error {
-	return fault.RefuseEnglish("wrong_status", "order %s is %s, and so cannot be %s", o.Number, o.Status, action).About(o.Number)
+func (o Order) wrongStatus(why reason.Entry) error {
+	return fault.Refuse("wrong_status", why.With(reason.Record(o.Number), reason.Term(o.Status))).About(o.Number)
+}
+
+func refuseUnknownOrder(number string) error {
+	return fault.Refuse("unknown_order", unknownOrder.With(reason.Quoted(number))).On("order")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 )
 
@@ -17,7 +18,7 @@ import (
 type payerAndEarner struct{ Account, Wallet string }
 
 func refuseOwnBonus(field, account string) error {
-	return fault.RefuseEnglish("same_owner", "%s: bonus account %s cannot pay its own owner a commission", field, account).On(field).About(account)
+	return fault.Within(field, fault.Refuse("same_owner", ownBonus.With(reason.Record(account))).About(account))
 }
 
 // findOwnBonus returns the pairs in which the paying account is a bonus account of the earner's.

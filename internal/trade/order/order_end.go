@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/risk"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -20,11 +21,11 @@ func (s *Service) Complete(ctx context.Context, caller idempotency.Caller, numbe
 			return nil
 		case Paid:
 			if o.AwaitsShipment() {
-				return fault.RefuseEnglish("not_shipped", "order %s has not been shipped, and so cannot be completed", o.Number).About(o.Number)
+				return fault.Refuse("not_shipped", completedUnshipped.With(reason.Record(o.Number))).About(o.Number)
 			}
 			return s.complete(ctx, tx, o)
 		default:
-			return o.wrongStatus("completed")
+			return o.wrongStatus(cannotComplete)
 		}
 	})
 }
@@ -65,15 +66,14 @@ func (s *Service) Cancel(ctx context.Context, caller idempotency.Caller, number 
 			return nil
 		}
 		if o.Status != Unpaid {
-			return o.wrongStatus("cancelled; refund it instead")
+			return o.wrongStatus(cannotCancel)
 		}
 		open, err := openPaymentsOf(ctx, tx, o)
 		if err != nil {
 			return err
 		}
 		if len(open) > 0 {
-			return fault.NewEnglish(fault.Unavailable, "channel_unavailable",
-				"the channel has not closed payment %s, which may have been paid; cancel the order again later", open[0]).About(open[0])
+			return fault.New(fault.Unavailable, "channel_unavailable", paymentStillOpen.With(reason.Record(open[0]))).About(open[0])
 		}
 		return s.endUnpaid(ctx, tx, o, Cancelled, caller.Actor)
 	})

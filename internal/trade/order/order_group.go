@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // MaxGroupLength is the most characters that a caller's id for a group (团) may have.
@@ -109,7 +110,7 @@ func lockImportedGroups(ctx context.Context, tx *db.Tx, application string, impo
 }
 
 func refuseCancelledGroup(group, cancellation string) *fault.Error {
-	return fault.RefuseEnglish("group_cancelled", "group %q has been cancelled for good", group).About(cancellation)
+	return fault.Refuse("group_cancelled", groupCancelled.With(reason.Quoted(group))).About(cancellation)
 }
 
 // admit refuses an order of a cancelled group, or with a SKU that has been cancelled in its group.

@@ -22,7 +22,7 @@ import (
 func (s *Service) Offer(ctx context.Context, tx *db.Tx, p *payment.Payment) (payment.Offer, error) {
 	o, err := lockOrder(ctx, tx, p.Application, p.OrderNumber)
 	if fault.From(err) != nil {
-		return payment.Offer{}, fault.RefuseEnglish("unknown_order", "order %q does not exist", p.OrderNumber).On("order")
+		return payment.Offer{}, refuseUnknownOrder(p.OrderNumber)
 	}
 	if err != nil {
 		return payment.Offer{}, err
@@ -81,11 +81,6 @@ func collectorAt(m payment.Merchant, method channel.Method, fee money.Fen, o *Or
 	}
 	return payment.Collection{SubMerchant: collector.SubMerchant, Subsidy: route.Subsidy(o.sale())}, ""
 }
-
-var (
-	unwantedByStatus = reason.Define("order.payment_unwanted", "its order is {status}", "所属订单{status}")
-	unwantedByCancel = reason.Define("order.payment_cancelled", "its order is being cancelled", "所属订单正在取消")
-)
 
 // Unwanted implements payment.Orders. It says why a payment's order no longer wants the money, or nothing.
 func (s *Service) Unwanted(ctx context.Context, p *payment.Payment) (reason.Reason, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 )
@@ -110,7 +111,8 @@ func (b *orderBatch) payable(p placement, o *Order, list earners) ([]WayToPay, e
 	candidates := candidatesFor(b.forecast, o, list)
 	if o.AccountAmount > 0 {
 		if refusal := fault.From(payment.RequireRoute(candidates)); refusal != nil {
-			return nil, fault.RefuseEnglish(refusal.Code, "account_amount: %d would be left to pay, and %s", o.Due, refusal.Error()).On("account_amount")
+			why := noWayToPayRest.With(reason.Yuan(o.Due), refusal.Reason)
+			return nil, fault.Within("account_amount", fault.Refuse(refusal.Code, why))
 		}
 	}
 	return waysToPay(candidates, CanPay), nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -172,7 +173,7 @@ func (b *orderBatch) supplierOf(p placement) (leader.Leader, error) {
 	}
 	campaign, exists := b.campaignOf(p)
 	if !exists {
-		return leader.Leader{}, fault.RefuseEnglish("unknown_campaign", "campaign %q does not exist", p.Campaign).On("campaign")
+		return leader.Leader{}, fault.Refuse("unknown_campaign", unknownCampaign.With(reason.Quoted(p.Campaign))).On("campaign")
 	}
 	return b.leaders[campaign.Leader], nil
 }

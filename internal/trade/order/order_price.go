@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
@@ -32,12 +33,13 @@ func (b *orderBatch) price(o *Order, p placement, list earners) error {
 
 	o.Basis = b.rules[o.Application].basis(category, o.CreatedAt)
 	o.Basis.Calculator = split.CalculatorVersion
-	return p.inItsOwnTerms(o.divide(list))
+	return o.divide(list, p.Discount != nil)
 }
 
 // divide works out the parts and the total of an order that has its lines and its rule.
-func (o *Order) divide(list earners) error {
-	pricing := split.Pricing{Freight: o.Freight, Discounts: o.Discounts, MaxSubsidy: o.Basis.MaxSubsidy}
+// Its request may have given one discount in the short form.
+func (o *Order) divide(list earners, shortForm bool) error {
+	pricing := split.Pricing{Freight: o.Freight, Discounts: o.Discounts, MaxSubsidy: o.Basis.MaxSubsidy, ShortForm: shortForm}
 	if list.of(split.Helper).Inviter != "" {
 		pricing.InviterBP = o.Basis.InviterBP
 		pricing.SupplierInvited = list.of(split.Helper).Inviter == o.Leader
@@ -53,12 +55,12 @@ func (o *Order) divide(list earners) error {
 	}
 
 	if o.Total == 0 {
-		return fault.BadFieldEnglish(split.DiscountField(len(o.Discounts)-1), "leaves nothing to pay")
+		return fault.BadField(pricing.DiscountField(len(o.Discounts)-1), nothingToPay.With())
 	}
 	// No channel is known yet, so its fee is checked when the order is paid.
 	if !o.sale().LeavesEnough(0) {
-		return fault.RefuseEnglish("platform_share_too_low", "the platform would keep %d of %d, and its minimum is %d bp",
-			parts.Platform, o.Total, o.Basis.MinPlatformBP)
+		why := platformKeepsTooLittle.With(reason.Yuan(parts.Platform), reason.Yuan(o.Total), reason.Percent(o.Basis.MinPlatformBP))
+		return fault.Refuse("platform_share_too_low", why)
 	}
 	return nil
 }
@@ -74,7 +76,7 @@ func (p PricedLines) lines() []split.Line {
 // campaignLines copies a campaign's prices, and the helper's terms, as they are now.
 func (b *orderBatch) campaignLines(campaign Campaign, p placement, now time.Time) ([]split.Line, error) {
 	if campaign.Status != Open || !now.Before(campaign.EndsAt) {
-		return nil, fault.RefuseEnglish("campaign_not_open", "campaign %s is paused, closed or past its cut-off", campaign.Number).
+		return nil, fault.Refuse("campaign_not_open", campaignNotOpen.With(reason.Record(campaign.Number))).
 			On("campaign").About(campaign.Number)
 	}
 	ownTerms := b.terms[helperKey{campaign.ID, p.Helper}]
@@ -87,7 +89,7 @@ func (b *orderBatch) campaignLines(campaign Campaign, p placement, now time.Time
 		if p.Helper != "" {
 			terms := ownTerms.forSKU(item.SKU, campaign.HelperTerms)
 			if terms == nil {
-				return nil, fault.RefuseEnglish("no_terms", "helper: %s has no terms for SKU %q, and the campaign has none for all", p.Helper, item.SKU).On("helper")
+				return nil, fault.Within("helper", fault.Refuse("no_terms", noTerms.With(reason.Record(p.Helper), reason.Quoted(item.SKU))))
 			}
 			line.Terms = *terms
 		}

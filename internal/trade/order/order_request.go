@@ -2,7 +2,6 @@ package order
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
@@ -56,10 +55,10 @@ func (r OrderRequest) check() error {
 		return err
 	}
 	if r.Discount != nil && len(r.Discounts) > 0 {
-		return fault.BadFieldEnglish("discount", "cannot be combined with discounts; put it in that list")
+		return fault.BadField("discount", discountTwice.With())
 	}
 	if r.AccountAmount != 0 && r.Account == "" {
-		return fault.BadFieldEnglish("account", "is required with account_amount")
+		return fault.RequiredWith("account", "account_amount")
 	}
 	if err := fault.CheckName("buyer", r.Buyer, rule.MaxOwnerID); err != nil {
 		return err
@@ -75,17 +74,6 @@ func (r OrderRequest) discounts() []split.Discount {
 	return r.Discounts
 }
 
-// inItsOwnTerms makes a refusal of the first discount name the short form, if the request used that.
-func (r OrderRequest) inItsOwnTerms(err error) error {
-	const short = "discount.amount"
-	refusal := fault.From(err)
-	if r.Discount == nil || refusal == nil || refusal.Field != split.DiscountField(0) {
-		return err
-	}
-	refusal.Reason = fault.English(strings.Replace(refusal.Error(), refusal.Field, short, 1))
-	return refusal.On(short)
-}
-
 func (r OrderRequest) checkCampaignItems() error {
 	if r.Campaign == "" {
 		return fault.Required("campaign")
@@ -98,7 +86,7 @@ func (r OrderRequest) checkCampaignItems() error {
 
 func (r OrderRequest) checkPricedItems() error {
 	if r.Campaign != "" || len(r.Items) > 0 {
-		return fault.BadFieldEnglish("priced", "cannot be combined with campaign or items")
+		return fault.BadField("priced", pricedAndCampaign.With())
 	}
 	if r.Priced.Group != "" {
 		if err := fault.CheckName("priced.group", r.Priced.Group, MaxGroupLength); err != nil {
@@ -109,7 +97,7 @@ func (r OrderRequest) checkPricedItems() error {
 	for i, priced := range r.Priced.Items {
 		hasTerms := priced.Terms != split.Terms{}
 		if hasTerms && r.Helper == "" {
-			return fault.BadFieldEnglish("helper", "is required when an item has a markup or a rate")
+			return fault.BadField("helper", termsNeedHelper.With())
 		}
 		if err := priced.Check(); err != nil {
 			return fault.Within(fmt.Sprintf("priced.items[%d]", i), err)

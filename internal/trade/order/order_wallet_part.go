@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -27,8 +28,8 @@ type WalletPart struct {
 // An amount of 0, or the whole total, is no part: that wallet pays the order at once.
 func (o *Order) setWalletPart(account string, amount money.Fen) error {
 	if amount > o.Total {
-		return fault.RefuseEnglish("amount_changed", "account_amount: the order comes to only %d", o.Total).
-			On("account_amount").Short(amount, o.Total)
+		refusal := fault.Refuse("amount_changed", walletPartTooLarge.With(reason.Yuan(o.Total)))
+		return fault.Within("account_amount", refusal.Short(amount, o.Total))
 	}
 	if amount > 0 && amount < o.Total {
 		o.Account = account

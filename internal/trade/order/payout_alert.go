@@ -7,8 +7,8 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
 
@@ -34,16 +34,15 @@ func warnOfDeadline(ctx context.Context, tx *db.Tx, f *orderFunds) error {
 		return nil
 	}
 	return raiseDeadlineAlert(ctx, tx, f, alert.Alert{
-		Kind: alert.DeadlineNear,
-		Message: fault.English("The channel releases this order's money to the supplier on " + f.Deadline.Format(time.RFC3339) +
-			", and its commissions cannot be paid yet: it is incomplete, frozen, unsettled, in dispute, being refunded or failing."),
+		Kind:    alert.DeadlineNear,
+		Message: deadlineNear.With(reason.Time(f.Deadline)),
 	})
 }
 
 func warnOfMissedDeadline(ctx context.Context, tx *db.Tx, f *orderFunds) error {
 	return raiseDeadlineAlert(ctx, tx, f, alert.Alert{
 		Kind:    alert.DeadlineMissed,
-		Message: fault.English("The channel has released this order's money to the supplier. What others have not been paid becomes the supplier's debt."),
+		Message: deadlineMissed.With(),
 	})
 }
 
@@ -55,9 +54,7 @@ func warnOfHeld(ctx context.Context, tx *db.Tx, f *orderFunds, held money.Fen) e
 		Kind:        alert.HeldDiffers,
 		Subject:     f.Funding.MerchantAccount,
 		DedupKey:    clock.Date(tx.Now()),
-		Message: fault.English(fmt.Sprintf("The channel holds %s of order %s, and the books say %s. The supplier gets or bears the difference. "+
-			"Check the account's fee rate and who pays its fee, and look for a coupon, or a refund or share that was made elsewhere.",
-			held.Display(), f.OrderNumber, f.Held.Display())),
+		Message:     heldDiffers.With(reason.Yuan(held), reason.Record(f.OrderNumber), reason.Yuan(f.Held)),
 	})
 	if err != nil {
 		return fmt.Errorf("raise %s for order %s: %w", alert.HeldDiffers, f.OrderNumber, err)
@@ -66,17 +63,16 @@ func warnOfHeld(ctx context.Context, tx *db.Tx, f *orderFunds, held money.Fen) e
 }
 
 // warnOfStuck raises one alert for the share order or refund of that number.
-func warnOfStuck(ctx context.Context, tx *db.Tx, f *orderFunds, number, message string) error {
-	return raiseAlert(ctx, tx, f, alert.Alert{Kind: alert.PayoutStuck, DedupKey: number, Message: fault.English(message)})
+func warnOfStuck(ctx context.Context, tx *db.Tx, f *orderFunds, number string, message reason.Reason) error {
+	return raiseAlert(ctx, tx, f, alert.Alert{Kind: alert.PayoutStuck, DedupKey: number, Message: message})
 }
 
 // warnOfShareOrder raises an alert for a share order that has met an error. Later tries at the same thing raise no more.
-func warnOfShareOrder(ctx context.Context, tx *db.Tx, f *orderFunds, o ShareOrder, state string) error {
+func warnOfShareOrder(ctx context.Context, tx *db.Tx, f *orderFunds, o ShareOrder, state reason.Entry) error {
 	firstTry := first(f.shareOrders, func(other ShareOrder) bool {
 		return other.Kind == o.Kind && other.Role == o.Role && other.Refund == o.Refund
 	})
-	message := fmt.Sprintf("The %s %s of the %s's money %s. The last call to %s met: %s",
-		o.Kind, o.Number, o.Role, state, o.MerchantAccount, o.Reason)
+	message := state.With(reason.Term(o.Kind), reason.Record(o.Number), reason.Term(o.Role), reason.Text(o.MerchantAccount), o.Reason)
 	return warnOfStuck(ctx, tx, f, firstTry.Number, message)
 }
 
@@ -100,7 +96,5 @@ func warnOfDelay(ctx context.Context, tx *db.Tx, f *orderFunds, d delay) error {
 	if age < stuckAfter || d.mayTakeDays {
 		return nil
 	}
-	message := fmt.Sprintf("The %s %s has had no result for a day. "+
-		"Nobody is paid or refunded out of this order until it has; the order's payout says why.", d.noun, d.number)
-	return warnOfStuck(ctx, tx, f, d.number, message)
+	return warnOfStuck(ctx, tx, f, d.number, noResultForADay.With(reason.Term(d.noun), reason.Record(d.number)))
 }

@@ -3,7 +3,6 @@ package order
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -88,14 +87,30 @@ const outsideProposals = ` FROM approvals WHERE status IN ('proposed', 'posting'
 
 // readOutsideProposals spares reasonToWithhold a query for each of some locked commissions.
 func readOutsideProposals(ctx context.Context, tx *db.Tx, commissions []string) error {
-	proposed, err := db.All[string](ctx, tx, `SELECT subject`+outsideProposals+` AND subject = ANY($1)`, commissions)
+	proposed, err := proposedOutside(ctx, tx, commissions)
 	if err != nil {
-		return fmt.Errorf("look for outside payouts: %w", err)
+		return err
 	}
 	for _, number := range commissions {
-		db.Remember(tx, "approvals", number, slices.Contains(proposed, number))
+		db.Remember(tx, "approvals", number, proposed[number])
 	}
 	return nil
+}
+
+// proposedOutside finds which of some commissions have an outside payout that awaits approval.
+func proposedOutside(ctx context.Context, q db.Querier, commissions []string) (map[string]bool, error) {
+	proposed := map[string]bool{}
+	if len(commissions) == 0 {
+		return proposed, nil
+	}
+	err := db.Each(ctx, q, func(number string) error {
+		proposed[number] = true
+		return nil
+	}, `SELECT subject`+outsideProposals+` AND subject = ANY($1)`, commissions)
+	if err != nil {
+		return nil, fmt.Errorf("look for outside payouts: %w", err)
+	}
+	return proposed, nil
 }
 
 // reasonAgainstLeader says why a leader is to be paid nothing now, or gives the zero wait.

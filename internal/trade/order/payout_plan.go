@@ -3,7 +3,6 @@ package order
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
@@ -77,11 +76,11 @@ func firstAction(ctx context.Context, steps ...func(context.Context) (nextAction
 // awaitShareOrder makes the commissions and the queued refunds wait for a share or release in flight.
 func (p *planner) awaitShareOrder(ctx context.Context, o ShareOrder) (nextAction, error) {
 	why := wait{code: WaitsForChannel, detail: reason.Text(o.CallNumber)}
-	if o.Reason != "" {
-		why.detail = reason.Text(o.CallNumber + ": " + o.Reason)
+	if !o.Reason.IsZero() {
+		why.detail = ofRecord.With(reason.Record(o.CallNumber), o.Reason)
 	}
 	p.funds.setWaiting(why)
-	if err := explainQueuedRefunds(ctx, p.tx, p.funds, why.why().String(), ""); err != nil {
+	if err := explainQueuedRefunds(ctx, p.tx, p.funds, why.why(), ""); err != nil {
 		return nextAction{}, err
 	}
 	delayed := delay{noun: string(o.Kind), number: o.CallNumber, since: o.CreatedAt}
@@ -205,14 +204,14 @@ func (p *planner) takeStep(ctx context.Context, role split.Role, step split.Step
 	}
 	switch step.Action {
 	case split.FailShare:
-		reason := fmt.Sprintf("the leader has no account to receive at %s", p.funds.Funding.Channel)
-		return nextAction{again: true}, p.endWithoutChannel(ctx, share, failedResult(reason))
+		why := noReceiver.With(reason.Term(p.funds.Funding.Channel))
+		return nextAction{again: true}, p.endWithoutChannel(ctx, share, failedResult(why))
 	case split.RecordDebt:
 		return nextAction{again: true}, p.service.recordDebt(ctx, p.tx, p.funds, p.snapshot().UnsharedDebt(role))
 	default:
 		// Only the platform waits here, since an earner's commission has a RetryAt of its own.
 		// The supplier waits too, because nothing can be shared after the release.
-		p.setSupplierWaiting(wait{code: WaitsForPlatformShare, detail: reason.Text(step.Reason)})
+		p.setSupplierWaiting(wait{code: WaitsForPlatformShare, detail: step.Reason})
 		next, err := p.warnAndFollowReturns(ctx)
 		return cmp.Or(next, nextAction{after: step.RetryAt}), err
 	}

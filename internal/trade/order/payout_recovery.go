@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 )
@@ -105,8 +106,7 @@ func (p *payoutPass) lookForLost(ctx context.Context, call shareCall) (bool, err
 }
 
 func (p *payoutPass) warnOfMismatch(ctx context.Context, o ShareOrder) error {
-	message := fmt.Sprintf("The channel has %s %s for another amount or receiver. "+
-		"A refund of this order, or a change of payout details, was lost with the restore: have it sent again.", o.Kind, o.Number)
+	message := shareOrderDiffers.With(reason.Term(o.Kind), reason.Record(o.Number))
 	return p.service.DB.Write(ctx, func(tx *db.Tx) error {
 		return p.service.withBareFunds(ctx, tx, p.key, p.actor, func(f *orderFunds) error {
 			return warnOfStuck(ctx, tx, f, o.Number, message)

@@ -118,8 +118,8 @@ func reachableByWallet(ctx context.Context, tx *db.Tx, creditor leader.Leader) (
 	return why.none() && status == ledger.Active, nil
 }
 
-func walletStatus(ctx context.Context, tx *db.Tx, l leader.Leader) (ledger.Status, error) {
-	account, err := ledger.FindAccount(ctx, tx, l.Application, l.Wallet)
+func walletStatus(ctx context.Context, q db.Querier, l leader.Leader) (ledger.Status, error) {
+	account, err := ledger.FindAccount(ctx, q, l.Application, l.Wallet)
 	if err != nil {
 		return "", fmt.Errorf("load the wallet of leader %s: %w", l.Number, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
@@ -40,7 +41,7 @@ type OrderRefund struct { //nolint:revive // the API's document has released thi
 	Advance       string              `json:"advance,omitempty" doc:"The advance by which the platform may pay it for the supplier."`
 	Advanced      money.Fen           `json:"advanced,omitempty" doc:"How much the platform has paid of it."`
 	Receipt       string              `json:"-"` // the channel's number for it, once it has succeeded
-	Reason        string              `json:"reason,omitempty" doc:"Why it failed, or what it is waiting for."`
+	Reason        reason.Reason       `json:"reason,omitzero" doc:"Why it failed, or what it is waiting for."`
 	Actor         string              `json:"actor" example:"key:3fk9x2qa"`
 	CreatedAt     time.Time           `json:"created_at"`
 	UpdatedAt     time.Time           `json:"updated_at"`
@@ -83,7 +84,7 @@ func setRefundStatus(ctx context.Context, tx *db.Tx, r *OrderRefund, to Progress
 	r.Status = to
 	r.UpdatedAt = tx.Now()
 	if to != Failed {
-		r.Reason = ""
+		r.Reason = reason.Reason{}
 	}
 	if err := db.Advance(ctx, tx, "order_refunds", progressStates, from, *r); err != nil {
 		return fmt.Errorf("save refund %s as %s: %w", r.Number, to, err)

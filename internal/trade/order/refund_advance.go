@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/advance"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -18,8 +19,8 @@ type AdvancedRefund struct {
 }
 
 // AdvanceRefund lets the platform pay (垫付) an open refund that its supplier cannot, and takes it as far as it can go now.
-func (s *Service) AdvanceRefund(ctx context.Context, caller idempotency.Caller, number, reason string) (AdvancedRefund, error) {
-	if err := fault.CheckReason("reason", reason); err != nil {
+func (s *Service) AdvanceRefund(ctx context.Context, caller idempotency.Caller, number, justification string) (AdvancedRefund, error) {
+	if err := fault.CheckReason("reason", justification); err != nil {
 		return AdvancedRefund{}, err
 	}
 	r, err := s.findAdvancedRefund(ctx, caller.Application, number)
@@ -36,7 +37,7 @@ func (s *Service) AdvanceRefund(ctx context.Context, caller idempotency.Caller, 
 	err = s.changeFunds(ctx, key, caller.Actor, func(tx *db.Tx, f *orderFunds) error {
 		locked := first(f.refunds, func(other OrderRefund) bool { return other.Number == number })
 		r.ChannelRefund = locked.ChannelRefund
-		return s.allowAdvance(ctx, tx, f, locked, reason)
+		return s.allowAdvance(ctx, tx, f, locked, justification)
 	})
 	if err != nil {
 		return r, err
@@ -79,19 +80,18 @@ func (s *Service) refuseIfAccepted(ctx context.Context, r AdvancedRefund) error 
 	if !sent.Accepted {
 		return nil
 	}
-	return fault.RefuseEnglish("already_accepted", "the channel has accepted refund %s, and takes it from the supplier. "+
-		"If it fails for lack of money, make a new refund with an advance_reason", r.Number).About(r.Number)
+	return fault.Refuse("already_accepted", refundAccepted.With(reason.Record(r.Number), reason.Field("advance_reason"))).About(r.Number)
 }
 
 // allowAdvance gives a locked order's refund the permission.
-func (s *Service) allowAdvance(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund, reason string) (err error) {
+func (s *Service) allowAdvance(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund, justification string) (err error) {
 	if !f.viaChannel() {
-		return fault.RefuseEnglish("cannot_advance", "order %s was paid from a wallet, so its refunds need no advance", f.OrderNumber).About(f.OrderNumber)
+		return fault.Refuse("cannot_advance", walletNeedsNoAdvance.With(reason.Record(f.OrderNumber))).About(f.OrderNumber)
 	}
 	if r.ended() {
-		return fault.RefuseEnglish("wrong_status", "%s has %s, and so cannot be advanced", r.Number, r.Status).About(r.Number)
+		return fault.Refuse("wrong_status", refundHasEnded.With(reason.Record(r.Number), reason.Term(r.Status))).About(r.Number)
 	}
-	r.Advance, err = s.Advances.Allow(ctx, tx, f.refundToAdvance(r), reason)
+	r.Advance, err = s.Advances.Allow(ctx, tx, f.refundToAdvance(r), justification)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -20,7 +19,7 @@ import (
 // awaitRefund makes the commissions and the later refunds wait for a refund, and takes that refund's next step.
 func (p *planner) awaitRefund(ctx context.Context, r *OrderRefund) (nextAction, error) {
 	p.funds.setWaiting(wait{code: WaitsForRefund, detail: reason.Text(r.Number)})
-	if err := explainQueuedRefunds(ctx, p.tx, p.funds, "an earlier refund is open: "+r.Number, r.Number); err != nil {
+	if err := explainQueuedRefunds(ctx, p.tx, p.funds, earlierRefundOpen.With(reason.Record(r.Number)), r.Number); err != nil {
 		return nextAction{}, err
 	}
 	// Once the channel has it, a refund to a card may rightly take days.
@@ -121,7 +120,7 @@ func (s *Service) RefundEnded(
 			booked.Clearing = f.Funding.Escrow
 			booked.Posting = s.Ledger.PostingNumber(r.ChannelRefund)
 		} else {
-			r.Reason = result.Reason.String()
+			r.Reason = result.Reason
 			if err := s.bookAdvance(ctx, tx, f, r); err != nil {
 				return err
 			}
@@ -187,7 +186,7 @@ func (s *Service) bookReturnedByChannel(ctx context.Context, tx *db.Tx, f *order
 			return err
 		}
 		o.Status = Succeeded
-		o.Reason = "taken back by the channel itself"
+		o.Reason = returnedByChannel.With()
 		if err := updateShareOrder(ctx, tx, o); err != nil {
 			return err
 		}
@@ -209,7 +208,7 @@ func (s *Service) bookReturnedByChannel(ctx context.Context, tx *db.Tx, f *order
 	}
 	return raiseAlert(ctx, tx, f, alert.Alert{
 		Kind:    alert.UnknownReturn,
-		Message: fault.English(fmt.Sprintf("With refund %s the channel took back %d more than was shared from here. It is not booked.", r.Number, unmatched)),
+		Message: unknownReturn.With(reason.Record(r.Number), reason.Yuan(unmatched)),
 	})
 }
 
@@ -232,7 +231,7 @@ func (s *Service) undoNetting(ctx context.Context, tx *db.Tx, f *orderFunds, sha
 		Creditor:    creditor,
 		Amount:      amount,
 		Source:      f.OrderNumber,
-		Cause:       "the channel took back what had repaid " + repaid.Number,
+		Cause:       nettingUndone.With(reason.Record(repaid.Number)),
 		Actor:       f.actor,
 	})
 	if err != nil {

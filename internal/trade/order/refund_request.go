@@ -110,7 +110,7 @@ func divideRefund(ctx context.Context, tx *db.Tx, f *orderFunds, refund split.Re
 		return split.Division{}, err
 	}
 	if o.PaidAt.IsZero() {
-		return split.Division{}, o.wrongStatus("refunded")
+		return split.Division{}, o.wrongStatus(cannotRefund)
 	}
 	division, err := o.refundable(f.refunds).Divide(refund)
 	if over, ok := errors.AsType[*split.OverRefundError](err); ok {

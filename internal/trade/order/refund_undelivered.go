@@ -28,7 +28,7 @@ func (s *Service) ChannelRefundOf(ctx context.Context, application, number strin
 		return payment.Refund{}, err
 	}
 	if r.ChannelRefund == "" {
-		return payment.Refund{}, fault.RefuseEnglish("wrong_status", "refund %s is %s, and has not gone to a channel", r.Number, r.Status).About(r.Number)
+		return payment.Refund{}, fault.Refuse("wrong_status", notAtChannelYet.With(reason.Record(r.Number), reason.Term(r.Status))).About(r.Number)
 	}
 	return s.Payments.FindRefund(ctx, application, r.ChannelRefund)
 }
@@ -70,5 +70,5 @@ func (s *Service) reportClosedWallet(ctx context.Context, tx *db.Tx, f *orderFun
 	if err != nil {
 		return fmt.Errorf("raise a discrepancy about refund %s: %w", r.Number, err)
 	}
-	return warnOfStuck(ctx, tx, f, r.Number+" wallet", cause.String())
+	return warnOfStuck(ctx, tx, f, r.Number+" wallet", cause)
 }

@@ -5,16 +5,15 @@ import (
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 )
 
-const awaitsRedirection = "the money could not reach the buyer; redirect the refund, or wait for its redirection"
-
 // Abnormal reports whether the refund was abnormal at its channel when it was last followed up.
-func (r OrderRefund) Abnormal() bool { return r.Status == Processing && r.Reason == awaitsRedirection }
+func (r OrderRefund) Abnormal() bool { return r.Status == Processing && r.Reason.Is(awaitsRedirection) }
 
 // explainRefund saves what an open refund is waiting for.
-func explainRefund(ctx context.Context, tx *db.Tx, r *OrderRefund, why string) error {
+func explainRefund(ctx context.Context, tx *db.Tx, r *OrderRefund, why reason.Reason) error {
 	if r.Reason == why {
 		return nil
 	}
@@ -26,7 +25,7 @@ func explainRefund(ctx context.Context, tx *db.Tx, r *OrderRefund, why string) e
 }
 
 // explainQueuedRefunds gives one reason to the refunds that have not gone to the channel, except the one of that number.
-func explainQueuedRefunds(ctx context.Context, tx *db.Tx, f *orderFunds, why, except string) error {
+func explainQueuedRefunds(ctx context.Context, tx *db.Tx, f *orderFunds, why reason.Reason, except string) error {
 	for i, r := range f.refunds {
 		if r.Status != Created || r.Number == except {
 			continue
@@ -61,20 +60,20 @@ func noteObstacle(ctx context.Context, tx *db.Tx, f *orderFunds, sent payment.Re
 	if err := explainRefund(ctx, tx, r, obstacleTo(sent)); err != nil {
 		return err
 	}
-	if r.Reason == "" || tx.Now().Sub(r.CreatedAt) < payment.AlertAfter {
+	if r.Reason.IsZero() || tx.Now().Sub(r.CreatedAt) < payment.AlertAfter {
 		return nil
 	}
-	message := fmt.Sprintf("The buyer is waiting for refund %s through %s: %s", r.Number, sent.MerchantAccount, r.Reason)
+	message := buyerWaits
 	if f.merchant.AdvanceAccount != "" && r.Advance == "" && !sent.Accepted {
-		message += ". If the supplier lacks the money, finance can advance the refund."
+		message = buyerWaitsForAdvance
 	}
-	return warnOfStuck(ctx, tx, f, r.Number, message)
+	return warnOfStuck(ctx, tx, f, r.Number, message.With(reason.Record(r.Number), reason.Text(sent.MerchantAccount), r.Reason))
 }
 
-// obstacleTo says what keeps a refund at the channel from ending, or "" if it only takes its time.
-func obstacleTo(r payment.Refund) string {
+// obstacleTo says what keeps a refund at the channel from ending. It says nothing if it only takes its time.
+func obstacleTo(r payment.Refund) reason.Reason {
 	if r.Status == payment.Abnormal {
-		return awaitsRedirection
+		return awaitsRedirection.With()
 	}
-	return r.LastError.String()
+	return r.LastError
 }

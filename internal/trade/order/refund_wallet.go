@@ -46,7 +46,7 @@ func (s *Service) oweWhatIsRegained(ctx context.Context, tx *db.Tx, f *orderFund
 			Creditor:    c.earner,
 			Amount:      c.unpaid(),
 			Source:      f.OrderNumber,
-			Cause:       "a later refund gave back what earlier ones had taken beyond their commission",
+			Cause:       overdraftGivenBack.With(),
 			Actor:       f.actor,
 		})
 		if err != nil {
@@ -110,9 +110,9 @@ func (s *Service) clawBackFromWallets(ctx context.Context, tx *db.Tx, f *orderFu
 		if clawback.Debt == 0 {
 			continue
 		}
-		cause := "the order was refunded after they had been paid, and their wallet had too little"
+		cause := walletTooShort.With()
 		if c.Net < 0 {
-			cause = split.Overdrawn
+			cause = split.Overdrawn.With()
 		}
 		_, err := s.Debts.Record(ctx, tx, debt.Draft{
 			Application: f.Application,

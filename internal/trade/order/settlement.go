@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 )
@@ -43,7 +44,7 @@ type Settlement struct {
 	ItemCount   int64            `json:"item_count" example:"12"`
 	Filling     bool             `json:"-"` // it has more lines than one transaction takes, and some are still to come
 	Checked     bool             `json:"-"` // its sum and count have been found to agree with its lines
-	Reason      string           `json:"reason,omitempty" doc:"Why it failed."`
+	Reason      reason.Reason    `json:"reason,omitzero" doc:"Why it failed."`
 	CreatedAt   time.Time        `json:"created_at"`
 	UpdatedAt   time.Time        `json:"updated_at"`
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
 
@@ -31,12 +30,12 @@ func (s *Service) warnOfBlocked(ctx context.Context, st Settlement) error {
 	if db.OrMissing(err, nil) != nil {
 		return fmt.Errorf("find why settlement %s waits: %w", st.Number, err)
 	}
-	message := "It has been unpaid for a day."
+	message := settlementBlocked.With()
 	if !line.wait().none() {
-		message += " A line is waiting: " + line.WhyWaiting().String()
+		message = settlementBlockedBy.With(line.WhyWaiting())
 	}
 	err = s.DB.Write(ctx, func(tx *db.Tx) error {
-		return alert.Raise(ctx, tx, alert.Alert{Application: st.Application, Kind: alert.SettlementBlocked, Subject: st.Number, Message: fault.English(message)})
+		return alert.Raise(ctx, tx, alert.Alert{Application: st.Application, Kind: alert.SettlementBlocked, Subject: st.Number, Message: message})
 	})
 	if err != nil {
 		return fmt.Errorf("warn that settlement %s is blocked: %w", st.Number, err)
@@ -49,8 +48,8 @@ func warnOfFailed(ctx context.Context, tx *db.Tx, st Settlement) error {
 		Application: st.Application,
 		Kind:        alert.SettlementFailed,
 		Subject:     st.Number,
-		DedupKey:    st.Reason,
-		Message:     fault.English(st.Reason),
+		DedupKey:    st.Reason.String(),
+		Message:     st.Reason,
 	})
 	if err != nil {
 		return fmt.Errorf("warn that settlement %s has failed: %w", st.Number, err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
@@ -37,8 +38,7 @@ func checkTotals(ctx context.Context, tx *db.Tx, st *Settlement) error {
 	st.Checked = actual.Total == st.TotalAmount && actual.Items == st.ItemCount
 	if !st.Checked {
 		st.Status = SettlementFailed
-		st.Reason = fmt.Sprintf("the sheet says %d in %d items, and its lines add up to %d in %d",
-			st.TotalAmount, st.ItemCount, actual.Total, actual.Items)
+		st.Reason = totalsDisagree.With(reason.Yuan(st.TotalAmount), reason.Count(st.ItemCount), reason.Yuan(actual.Total), reason.Count(actual.Items))
 		return nil
 	}
 	return refreshStatus(ctx, tx, st)
@@ -59,7 +59,7 @@ func refreshStatus(ctx context.Context, tx *db.Tx, st *Settlement) error {
 	if err != nil {
 		return fmt.Errorf("look for unpaid commissions on settlement %s: %w", st.Number, err)
 	}
-	st.Reason = ""
+	st.Reason = reason.Reason{}
 	switch {
 	case p.Failed:
 		st.Status = SettlementFailed
@@ -79,7 +79,7 @@ func explainFailure(ctx context.Context, tx *db.Tx, st *Settlement) error {
 	if err != nil {
 		return fmt.Errorf("find why settlement %s has failed: %w", st.Number, err)
 	}
-	st.Reason = failed.Number + ": " + failed.WhyWaiting().String()
+	st.Reason = ofRecord.With(reason.Record(failed.Number), failed.WhyWaiting())
 	return nil
 }
 
@@ -107,7 +107,7 @@ func updateSettlement(ctx context.Context, tx *db.Tx, key Key, lines []changedCo
 
 // RetrySettlement checks a failed settlement again, and has the next run of the payout job
 // try its failed commissions. Those that were paid stay paid.
-func (s *Service) RetrySettlement(ctx context.Context, caller idempotency.Caller, number, reason string) (Settlement, error) {
+func (s *Service) RetrySettlement(ctx context.Context, caller idempotency.Caller, number, justification string) (Settlement, error) {
 	before, err := s.FindSettlement(ctx, caller.Application, number)
 	if err != nil {
 		return Settlement{}, err
@@ -130,7 +130,7 @@ func (s *Service) RetrySettlement(ctx context.Context, caller idempotency.Caller
 			Actor:   caller.Actor,
 			Action:  "settlement.retried",
 			Subject: number,
-			Reason:  reason,
+			Reason:  justification,
 		}, &before, &after)
 	})
 	return after, err

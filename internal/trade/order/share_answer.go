@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -16,7 +17,7 @@ import (
 var errStrangeLine = &channel.Error{
 	Outcome: channel.Unknown,
 	Code:    channel.Mismatch,
-	Message: "the channel's record of this call has a line that fits no party to the order",
+	Finding: strangeLine.With(),
 }
 
 // applyQueryAnswer acts on the answer to a query, and reports whether the caller is to send the call again.
@@ -33,7 +34,7 @@ func (s *Service) applyQueryAnswer(
 		if err != nil {
 			return false, err
 		}
-		if why != "" {
+		if !why.IsZero() {
 			return false, cancelCall(ctx, tx, f, open, why)
 		}
 	}
@@ -87,7 +88,7 @@ func (s *Service) applyAnswer(ctx context.Context, tx *db.Tx, f *orderFunds, cal
 func noteError(ctx context.Context, tx *db.Tx, f *orderFunds, call shareCall, failure error) error {
 	open := f.openInCall(call.number)
 	for _, o := range open {
-		o.Reason = failure.Error()
+		o.Reason = reason.Of(failure)
 		if err := updateShareOrder(ctx, tx, o); err != nil {
 			return err
 		}
@@ -95,7 +96,7 @@ func noteError(ctx context.Context, tx *db.Tx, f *orderFunds, call shareCall, fa
 	if tx.Now().Sub(open[0].CreatedAt) < payment.AlertAfter {
 		return nil
 	}
-	return warnOfShareOrder(ctx, tx, f, *open[0], "is waiting, and will be tried again")
+	return warnOfShareOrder(ctx, tx, f, *open[0], shareOrderWaits)
 }
 
 // applyRefusal ends a call that the channel has refused. A share fails only when it was alone and not too large.
@@ -103,10 +104,10 @@ func noteError(ctx context.Context, tx *db.Tx, f *orderFunds, call shareCall, fa
 func (s *Service) applyRefusal(ctx context.Context, tx *db.Tx, f *orderFunds, call shareCall, refusal error) error {
 	open := f.openInCall(call.number)
 	for _, o := range open {
-		o.Reason = refusal.Error()
+		o.Reason = reason.Of(refusal)
 	}
 	if call.kind() == split.Share && f.snapshot(tx.Now()).OverLimit() {
-		return cancelCall(ctx, tx, f, open, split.SendsLess)
+		return cancelCall(ctx, tx, f, open, split.SendsLess.With(open[0].Reason))
 	}
 	if len(open) == 1 {
 		return s.endShareOrder(ctx, tx, f, open[0], failedResult(open[0].Reason))
@@ -121,7 +122,7 @@ func partShares(ctx context.Context, tx *db.Tx, f *orderFunds, open []*ShareOrde
 			return err
 		}
 	}
-	return cancelCall(ctx, tx, f, open, split.GoesAlone)
+	return cancelCall(ctx, tx, f, open, split.GoesAlone.With(open[0].Reason))
 }
 
 // applyReport books the results that a channel has for a call's share orders.
@@ -133,7 +134,7 @@ func (s *Service) applyReport(ctx context.Context, tx *db.Tx, f *orderFunds, cal
 	open := f.openInCall(call.number)
 	if len(open) > 1 && f.sharingRules.FailsTogether && failedAsOne(report) {
 		for _, o := range open {
-			o.Reason = report.Results[0].Reason.String()
+			o.Reason = report.Results[0].Reason
 		}
 		return partShares(ctx, tx, f, open)
 	}
@@ -166,7 +167,7 @@ func (s *Service) applyResult(ctx context.Context, tx *db.Tx, f *orderFunds, o *
 	if result.State == channel.Succeeded || result.State == channel.Failed {
 		return s.endShareOrder(ctx, tx, f, o, result)
 	}
-	o.Reason = ""
+	o.Reason = reason.Reason{}
 	o.Refused = false
 	return updateShareOrder(ctx, tx, o)
 }

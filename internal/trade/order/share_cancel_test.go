@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -17,9 +18,9 @@ func TestOnlyWhatTheChannelCannotHaveMayBeCancelled(t *testing.T) {
 		mismatch = &channel.Error{Outcome: channel.Unknown, Code: channel.Mismatch}
 		silence  = errors.New("timeout")
 
-		refused  = ShareOrder{Refused: true, Reason: "NO_AUTH", SentAt: now}
-		justSent = ShareOrder{Reason: "SYSTEM_ERROR", SentAt: now.Add(-59 * time.Second)}
-		inDoubt  = ShareOrder{Reason: "SYSTEM_ERROR", SentAt: now.Add(-time.Minute)}
+		refused  = ShareOrder{Refused: true, Reason: reason.Text("NO_AUTH"), SentAt: now}
+		justSent = ShareOrder{Reason: reason.Text("SYSTEM_ERROR"), SentAt: now.Add(-59 * time.Second)}
+		inDoubt  = ShareOrder{Reason: reason.Text("SYSTEM_ERROR"), SentAt: now.Add(-time.Minute)}
 		accepted = ShareOrder{SentAt: now.Add(-time.Hour)}
 	)
 	for name, c := range map[string]struct {

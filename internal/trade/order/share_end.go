@@ -16,9 +16,6 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
-// endedByOperator begins the reason of a share order that an operator has ended.
-const endedByOperator = "an operator ended it: "
-
 // Finding is what an operator has found out about a share order in the channel's own console.
 type Finding string
 
@@ -85,7 +82,7 @@ func (s *Service) queryAndEnd(ctx context.Context, caller idempotency.Caller, be
 			return nil
 		}
 		if !stillOpen(f, call) {
-			return mayBePaid(o.Number, "it has just been sent again; try again in a minute")
+			return mayBePaid(o.Number, justSentAgain)
 		}
 		f.schedule(tx.Now(), tx.Now().Add(lease))
 		failure := queryFailure
@@ -103,7 +100,7 @@ func (s *Service) queryAndEnd(ctx context.Context, caller idempotency.Caller, be
 			return err
 		}
 		if f.shareOrder(before.Number).Status == Processing {
-			return mayBePaid(o.Number, "the channel has it, and has yet to end it")
+			return mayBePaid(o.Number, channelHasIt)
 		}
 		return nil
 	})
@@ -118,33 +115,34 @@ func (s *Service) endUnanswered(
 		return err
 	}
 	open := f.openInCall(o.CallNumber)
-	unpaid := channel.ShareResult{State: channel.Failed, Permanent: true, Reason: reason.Text(endedByOperator + ending.Reason)}
+	unpaid := channel.ShareResult{State: channel.Failed, Permanent: true, Reason: endedByOperator.With(reason.Text(ending.Reason))}
 
 	if o.neverAccepted(failure, askedAt, paused) {
 		if ending.Finding == FoundPaid {
-			return fault.RefuseEnglish("not_at_channel", "the channel never accepted %s, so it cannot have been paid", o.Number).About(o.Number)
+			return fault.Refuse("not_at_channel", neverAtChannel.With(reason.Record(o.Number))).About(o.Number)
 		}
+		parted := split.PartedByOperator.With(o.Reason)
 		if err := s.endShareOrder(ctx, tx, f, o, unpaid); err != nil {
 			return err
 		}
 		// The other shares of its call are sure not to have been paid either, so they can be sent again.
-		return cancelCall(ctx, tx, f, f.openInCall(o.CallNumber), split.PartedByOperator)
+		return cancelCall(ctx, tx, f, f.openInCall(o.CallNumber), parted)
 	}
 
 	result := unpaid
 	switch {
 	case askedAt.Sub(o.SentAt) < payment.ResendGap:
-		return mayBePaid(o.Number, "its last send may still be on its way; try again in a minute")
+		return mayBePaid(o.Number, stillOnItsWay)
 	case ending.Finding == "":
-		return fault.RefuseEnglish("finding_needed", "finding: the channel will not say whether it has paid %s (%v); look for %s in its own console",
-			o.Number, failure, o.CallNumber).On("finding").About(o.Number)
+		why := findingNeeded.With(reason.Record(o.Number), reason.Of(failure), reason.Text(o.CallNumber))
+		return fault.Within("finding", fault.Refuse("finding_needed", why).About(o.Number))
 	case ending.Finding == FoundPaid:
 		result = channel.ShareResult{State: channel.Succeeded, Reason: unpaid.Reason}
 	}
 	needsReceipts := ending.Finding == FoundPaid && o.Channel == channel.WeChat && o.Kind != split.Release && o.Amount > 0
 	if needsReceipts && !ending.hasReceiptsFor(len(open)) {
-		return fault.RefuseEnglish("finding_needed", "receipts: give WeChat's number for each of the %d open lines of %s", len(open), o.CallNumber).
-			On("receipts").About(o.Number)
+		why := receiptsNeeded.With(reason.Count(len(open)), reason.Text(o.CallNumber))
+		return fault.Within("receipts", fault.Refuse("finding_needed", why).About(o.Number))
 	}
 	for i, line := range open {
 		if needsReceipts {
@@ -157,8 +155,8 @@ func (s *Service) endUnanswered(
 	return nil
 }
 
-func mayBePaid(number, why string) error {
-	return fault.RefuseEnglish("may_be_paid", "%s cannot be ended: %s", number, why).About(number)
+func mayBePaid(number string, why reason.Entry) error {
+	return fault.Refuse("may_be_paid", why.With(reason.Record(number))).About(number)
 }
 
 // withoutReceiver is a share order as the audit log keeps it. Keys that read the log need not be allowed to see payees.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -35,7 +36,7 @@ type ShareOrder struct {
 	Share           string            `json:"share,omitempty" doc:"For a return: the share or subsidy that it takes back."`
 	Refund          string            `json:"refund,omitempty" doc:"The refund that called for it."`
 	Receipt         string            `json:"receipt,omitempty" doc:"The channel's number."`
-	Reason          string            `json:"reason,omitempty" doc:"Why it failed, was cancelled, or has no result yet."`
+	Reason          reason.Reason     `json:"reason,omitzero" doc:"Why it failed, was cancelled, or has no result yet."`
 	Permanent       bool              `json:"-" db:"for_good"` // it failed, and another try will not help
 	Transient       bool              `json:"-"`               // it failed for a cause that passes
 	Refused         bool              `json:"-"`               // the channel refused the last send, in a signed reply

@@ -16,9 +16,9 @@ import (
 func (s *Service) endShareOrder(ctx context.Context, tx *db.Tx, f *orderFunds, o *ShareOrder, result channel.ShareResult) error {
 	o.Status = Progress(result.State)
 	o.Receipt = result.ChannelNumber
-	o.Reason = result.Reason.String()
+	o.Reason = result.Reason
 	if result.Unconfirmed {
-		o.Reason = split.Unconfirmed
+		o.Reason = split.Unconfirmed.With()
 	}
 	o.Permanent = result.Permanent
 	o.Transient = result.Transient
@@ -58,12 +58,12 @@ func noteFailure(ctx context.Context, tx *db.Tx, f *orderFunds, o ShareOrder) er
 	}
 	if o.Role == split.Platform {
 		// The platform's share or subsidy is on no settlement, whose failure would raise an alert.
-		return warnOfShareOrder(ctx, tx, f, o, "has failed")
+		return warnOfShareOrder(ctx, tx, f, o, shareOrderFailed)
 	}
 	c := f.commission(o.Role)
 	willRetry := o.Kind == split.Release || f.snapshot(tx.Now()).CanShare(o.Role)
 	if willRetry && c.matured() && !c.finished() {
-		f.markFailed(c, wait{code: WaitsForRetry, detail: reason.Text(o.Number + ": " + o.Reason)}, tx.Now())
+		f.markFailed(c, wait{code: WaitsForRetry, detail: ofRecord.With(reason.Record(o.Number), o.Reason)}, tx.Now())
 	}
 	return nil
 }

@@ -20,8 +20,8 @@ type channelAnswer struct {
 	untouched bool          // the query was refused, and the channel still holds all that the books do
 }
 
-func failedResult(why string) channel.ShareResult {
-	return channel.ShareResult{State: channel.Failed, Reason: reason.Text(why)}
+func failedResult(why reason.Reason) channel.ShareResult {
+	return channel.ShareResult{State: channel.Failed, Reason: why}
 }
 
 func (a channelAnswer) pending() bool {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
@@ -90,11 +91,11 @@ func (d ShipmentDetails) check() error {
 			return err
 		}
 		if len(field.value) > maxParcelField {
-			return fault.BadFieldEnglish(field.name, "is longer than %d bytes", maxParcelField)
+			return fault.BadField(field.name, tooManyBytes.With(reason.Count(maxParcelField)))
 		}
 	}
 	if d.Contact != "" && maskContact(d.Contact) == "" {
-		return fault.BadFieldEnglish("contact", "must end in %d digits", contactDigits)
+		return fault.BadField("contact", contactWithoutDigits.With(reason.Count(contactDigits)))
 	}
 	return nil
 }
@@ -120,16 +121,15 @@ func (o Order) checkShippable(r ShipRequest) error {
 	needsContact := o.ShippingReport.open() && r.Method == channel.ByCourier && r.Courier == channel.SFExpress
 	switch {
 	case o.Status != Paid && o.Status != Completed:
-		return o.wrongStatus("shipped")
+		return o.wrongStatus(cannotShip)
 	case wasShipped && !r.Corrects:
-		return fault.RefuseEnglish("already_shipped", "order %s has been shipped; to change the details, set corrects", o.Number).About(o.Number)
+		return fault.Refuse("already_shipped", alreadyShipped.With(reason.Record(o.Number))).About(o.Number)
 	case !wasShipped && r.Corrects:
-		return fault.RefuseEnglish("not_shipped", "order %s has no shipment to correct", o.Number).On("corrects").About(o.Number)
+		return fault.Refuse("not_shipped", nothingToCorrect.With(reason.Record(o.Number))).On("corrects").About(o.Number)
 	case r.Corrects && !o.ShippingReport.takesCorrection():
-		return fault.RefuseEnglish("correction_too_late", "WeChat takes one correction of order %s, and none after its receipt or once its report is dropped", o.Number).
-			On("corrects").About(o.Number)
+		return fault.Refuse("correction_too_late", correctionTooLate.With(reason.Record(o.Number))).On("corrects").About(o.Number)
 	case needsContact && r.Contact == "":
-		return fault.RefuseEnglish("contact_needed", "contact: WeChat needs the receiver's telephone number for the courier %s", r.Courier).On("contact")
+		return fault.Within("contact", fault.Refuse("contact_needed", contactNeeded.With(reason.Text(r.Courier))))
 	default:
 		return nil
 	}
@@ -145,7 +145,7 @@ func (o Order) shipped(shipment Shipment, now time.Time) Order {
 	o.Shipment = shipment
 	if o.ShippingReport.open() {
 		o.ShippingReport.Status = ReportSending
-		o.ShippingReport.clearError()
+		o.clearReportError()
 		o.ReportDueAt = now
 	}
 	return o

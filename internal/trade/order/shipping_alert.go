@@ -8,7 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -40,8 +40,7 @@ func (s *Service) WarnOfUnshipped(ctx context.Context, shipWithin time.Duration)
 				Kind:        alert.Unshipped,
 				Subject:     cmp.Or(late.Campaign, late.Leader),
 				DedupKey:    clock.Date(now),
-				Message: fault.English(fmt.Sprintf("Paid orders that are past their time to ship: %d, such as %s. The first was paid on %s. "+
-					"Have the supplier ship them, or refund them. Nobody is paid out of them meanwhile.", late.Orders, late.Example, clock.Date(late.FirstPaidAt))),
+				Message:     lateToShip.With(reason.Count(late.Orders), reason.Record(late.Example), reason.Text(clock.Date(late.FirstPaidAt))),
 			})
 		})
 		if err != nil {
@@ -61,25 +60,25 @@ func warnOfShippingReport(ctx context.Context, tx *db.Tx, o Order, failure error
 			Application: o.Application,
 			Kind:        alert.BuyerComplaint,
 			Subject:     o.Number,
-			Message:     fault.English("The buyer has complained to WeChat about this order. Answer in the mini-program's console. Nothing is shared until the complaint ends."),
+			Message:     buyerComplained.With(),
 		})
 	}
 	if failure == nil || !r.needsAttention(failure, tx.Now()) {
 		return nil
 	}
-	consequence := "It is tried again. List the orders with report_failing to see all that are affected."
+	consequence := reportIsRetried
 	switch {
 	case r.Status == ReportDropped:
-		consequence = "It is no longer followed, and completes by its own terms. If WeChat needs its shipment, report that yourself."
+		consequence = reportIsDropped
 	case o.ReportDueAt.IsZero():
-		consequence = "Its pre-sale has not been declared. Do that in the mini-program's console."
+		consequence = presaleUndeclared
 	}
 	return alert.Raise(ctx, tx, alert.Alert{
 		Application: o.Application,
 		Kind:        alert.ShippingReport,
 		Subject:     o.Funding.MiniProgram,
 		DedupKey:    fmt.Sprintln(o.Application, clock.Date(tx.Now()), r.Status, channel.OutcomeOf(failure)),
-		Message:     fault.English(fmt.Sprintf("The call to WeChat's shipping service about order %s met: %s. %s", o.Number, r.LastError, consequence)),
+		Message:     reportFailing.With(reason.Record(o.Number), reason.Of(failure), consequence.With()),
 	})
 }
 
@@ -96,6 +95,6 @@ func raiseDeadlineAlert(ctx context.Context, tx *db.Tx, f *orderFunds, a alert.A
 	a.Application = o.Application
 	a.Subject = cmp.Or(o.Campaign, o.Leader)
 	a.DedupKey = clock.Date(tx.Now())
-	a.Message = fault.English(fmt.Sprintf("Order %s has not been shipped. %s The same may hold for other unshipped orders, which get no alerts of their own.", o.Number, a.Message))
+	a.Message = deadlineOfUnshipped.With(reason.Record(o.Number), a.Message)
 	return alert.Raise(ctx, tx, a)
 }

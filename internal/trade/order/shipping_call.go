@@ -2,6 +2,7 @@ package order
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -89,10 +91,10 @@ func (c *shippingCall) report(ctx context.Context, theirs channel.ShippingState)
 		theirs.Reports = max(theirs.Reports, 1)
 	case outcome == channel.Rejected && theirs.Stage == channel.ShownRefunded:
 		// Either WeChat wants no report after a partial refund, or the report is wrong. A person has a day to correct it.
-		return c.fail(ctx, fmt.Errorf("%w: %w", errShownRefunded, err))
+		return c.fail(ctx, errors.Join(shownRefunded.With(reason.Of(err)).Err(), errShownRefunded, err))
 	case outcome == channel.NotFound:
 		// The query has just found the payment. So WeChat does manage it, and it must not be given up as one that it does not.
-		return c.fail(ctx, fmt.Errorf("the report does not find the payment that the query found: %s", err.Error()))
+		return c.fail(ctx, paymentLost.With(reason.Of(err)).Err())
 	default:
 		return c.fail(ctx, err)
 	}

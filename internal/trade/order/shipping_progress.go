@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -27,9 +28,9 @@ const (
 )
 
 var (
-	errNoSecret      = errors.New("the configuration has no secret for this mini-program")
+	errNoSecret      = noSecret.With().Err()
 	errShownRefunded = errors.New("WeChat shows the order as refunded")
-	errNoReports     = errors.New("WeChat shows no shipment, although one was reported; to report it again, correct it")
+	errNoReports     = reportNotShown.With().Err()
 )
 
 // needsReport reports whether WeChat, which has just been asked, lacks an order's shipment and would take it.
@@ -54,7 +55,7 @@ func (o Order) needsReport(theirs channel.ShippingState) bool {
 // informed returns a shipped order with what WeChat has said of it, and the time to ask again.
 func (o Order) informed(theirs channel.ShippingState, now time.Time) Order {
 	r := &o.ShippingReport
-	r.clearError()
+	o.clearReportError()
 	r.UnansweredAt = time.Time{}
 	r.Reports = theirs.Reports
 	r.InComplaint = theirs.InComplaint
@@ -84,7 +85,7 @@ func (o Order) informed(theirs channel.ShippingState, now time.Time) Order {
 
 // declared returns an unshipped order whose pre-sale WeChat has taken. Nothing more is due until it is shipped.
 func (o Order) declared(now time.Time) Order {
-	o.ShippingReport.clearError()
+	o.clearReportError()
 	o.ShippingReport.DeclaredAt = now
 	o.ReportDueAt = time.Time{}
 	return o
@@ -93,7 +94,8 @@ func (o Order) declared(now time.Time) Order {
 // reportFailed returns the order after a call that failed: with the time to try again, unless no try could help.
 func (o Order) reportFailed(failure error, now time.Time) Order {
 	r := &o.ShippingReport
-	r.LastError = failure.Error()
+	o.ReportError = reason.Of(failure)
+	r.LastError = o.ReportError.String()
 	r.FailingSince = cmp.Or(r.FailingSince, now)
 	failingFor := now.Sub(r.FailingSince)
 	o.ReportDueAt = now.Add(min(max(failingFor/4, shortestReportRetry), longestReportRetry))

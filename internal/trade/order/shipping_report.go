@@ -1,8 +1,10 @@
 package order
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 )
@@ -52,7 +54,14 @@ func (r ShippingReport) takesCorrection() bool {
 	return r.ReceivedAt.IsZero() && r.Reports < channel.MostReports && !noLongerFollowed
 }
 
-func (r *ShippingReport) clearError() {
+// WhyReportFails says what the last call to WeChat's shipping service met. An older row has only the English.
+func (o Order) WhyReportFails() reason.Reason {
+	return cmp.Or(o.ReportError, reason.Text(o.ShippingReport.LastError))
+}
+
+func (o *Order) clearReportError() {
+	o.ReportError = reason.Reason{}
+	r := &o.ShippingReport
 	r.LastError = ""
 	r.FailingSince = time.Time{}
 	r.OutOfReachSince = time.Time{}

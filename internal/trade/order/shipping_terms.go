@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -60,11 +61,11 @@ func (t DeliveryTerms) checkShipBy(now time.Time) error {
 	case t.ShipBy.IsZero():
 		return nil
 	case t.Completes != AfterShipping:
-		return fault.RefuseEnglish("completes_unshipped", "ship_by: needs completes to be %s, or an order could complete before it is shipped", AfterShipping).On("ship_by")
+		return fault.Within("ship_by", fault.Refuse("completes_unshipped", completesUnshipped.With(reason.Term(AfterShipping))))
 	case !t.ShipBy.After(now):
 		return fault.NotFuture("ship_by")
 	case t.ShipBy.Sub(now) > channel.LongestPresale:
-		return fault.RefuseEnglish("presale_too_long", "ship_by: is more than %d days away, and WeChat allows no longer pre-sale", channel.LongestPresale/day).On("ship_by")
+		return fault.Within("ship_by", fault.Refuse("presale_too_long", presaleTooLong.With(reason.Duration(channel.LongestPresale))))
 	default:
 		return nil
 	}

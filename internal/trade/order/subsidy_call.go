@@ -13,8 +13,8 @@ import (
 // Otherwise only the same call, sent again, brings the result. That is safe, since an order takes one subsidy, and a refund one return.
 
 var (
-	errSendAgain = &channel.Error{Outcome: channel.Throttled, Code: "NO_QUERY", Message: "the channel tells the result only when it is sent again"}
-	errUntouched = &channel.Error{Outcome: channel.NotFound, Code: "UNTOUCHED", Message: "the channel holds as much as before"}
+	errSendAgain = &channel.Error{Outcome: channel.Throttled, Code: "NO_QUERY", Finding: noQuery.With()}
+	errUntouched = &channel.Error{Outcome: channel.NotFound, Code: "UNTOUCHED", Finding: heldUntouched.With()}
 )
 
 // sendSubsidy sends a subsidy, its cancellation or a return.

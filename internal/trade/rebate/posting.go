@@ -259,7 +259,7 @@ func (p *poster) recordDebt(ctx context.Context, sub *workingOrder, amount money
 	p.mayOwe[sub.PromoterID] = true
 	_, err = p.Debts.RecordForPromoter(ctx, p.tx, debt.Debt{
 		Application: sub.Application, DebtorID: sub.PromoterID, Debtor: sub.Promoter, Amount: amount, Source: sub.settled.Number,
-		Cause:    fmt.Sprintf("%s lowered the commission on order %s after the rebate had been spent", sub.Network, sub.OrderNo),
+		Cause:    loweredAfterSpent.With(reason.Term(sub.Network), reason.Text(sub.OrderNo)),
 		Accounts: debt.Accounts{CarriedOn: p.platform.debts, WrittenOffTo: p.platform.expense},
 	})
 	return err

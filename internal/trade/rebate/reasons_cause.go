@@ -43,3 +43,8 @@ var (
 		"The rebate cannot be credited: {problem}.",
 		"返利无法入账：{problem}。")
 )
+
+// loweredAfterSpent is the cause of a promoter's debt.
+var loweredAfterSpent = reason.Define("debt.rebate_lowered",
+	"{network} lowered the commission on order {order} after the rebate had been spent",
+	"返利已被使用后，{network}调低了订单 {order} 的佣金")

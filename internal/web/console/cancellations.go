@@ -100,21 +100,8 @@ func cancelledOrderTable(rows []order.CancelledOrder) table {
 	return tableOf(rows,
 		col("Order", "订单", func(r order.CancelledOrder) cell { return number(r.OrderNumber) }),
 		col("Still to refund", "待退金额", func(r order.CancelledOrder) cell { return yuanOrBlank(r.Amount - r.Refunded) }),
-		col("Why", "原因", whyCancelledOrderWaits),
+		col("Why", "原因", func(r order.CancelledOrder) cell { return because(r.Why()) }),
 	)
-}
-
-func whyCancelledOrderWaits(r order.CancelledOrder) cell {
-	known := map[string]words{
-		order.CodeWaivedBefore: {"The buyer may have been paid back outside. Refund what is still due and waive the rest. Waived in:", "买家可能已在线下获得退款，请手动退还剩余款项后放弃退款。此前放弃于："},
-		order.CodeRefundFailed: {"The channel has failed the refund:", "渠道退款失败："},
-		order.CodePaymentOpen:  {"The channel has yet to close payment", "渠道尚未关闭支付单"},
-	}
-	why, found := known[r.Code]
-	if !found {
-		why = advice[r.Code]
-	}
-	return cell{text: why.join(" ", plain(r.Reason)), look: asProse}
 }
 
 // campaignProgress returns a section for each cancellation of a campaign.

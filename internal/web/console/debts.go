@@ -47,7 +47,7 @@ func debts() register[debt.Debt, debt.Filter] {
 			}),
 			col("Arose from", "来源", func(d debt.Debt) cell { return number(d.Source) }),
 			col("Created", "创建时间", func(d debt.Debt) cell { return timestamp(d.CreatedAt) }),
-			detailCol("Cause", "原因", func(d debt.Debt) cell { return explained(d.Cause) }),
+			detailCol("Cause", "原因", func(d debt.Debt) cell { return because(d.Cause) }),
 		},
 		sections: func(_ *visit, d debt.Debt) ([]section, error) {
 			return []section{{
@@ -58,7 +58,7 @@ func debts() register[debt.Debt, debt.Filter] {
 					col("How", "方式", func(s debt.Step) cell { return term(s.Kind) }),
 					col("Amount", "金额", func(s debt.Step) cell { return yuan(s.Amount) }),
 					col("Record", "单号", func(s debt.Step) cell { return number(s.Source) }),
-					col("Evidence", "凭据", func(s debt.Step) cell { return text(s.Evidence) }),
+					col("Evidence", "凭据", func(s debt.Step) cell { return because(s.Evidence) }),
 					col("Actor", "操作者", func(s debt.Step) cell { return text(s.Actor) }),
 				),
 			}}, nil

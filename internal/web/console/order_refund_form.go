@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -47,9 +46,9 @@ func (v *visit) orderRefundOutcome(r order.OrderRefund) (outcome, error) {
 	case r.Status == order.Succeeded:
 		return succeeded().saying(refundArrived), nil
 	case r.Status == order.Failed:
-		return refused(refundFailed).because(reason.Text(r.Reason)), nil
+		return refused(refundFailed).because(r.Reason), nil
 	case r.ChannelRefund == "":
-		return waiting(words{"The refund has not gone to the channel yet.", "退款尚未发往渠道。"}).because(reason.Text(r.Reason)), nil
+		return waiting(words{"The refund has not gone to the channel yet.", "退款尚未发往渠道。"}).because(r.Reason), nil
 	}
 	atChannel, err := v.Orders.ChannelRefundOf(v.ctx, v.application, r.Number)
 	if err != nil {

@@ -39,7 +39,7 @@ func orderRefunds() register[order.OrderRefund, order.RefundFilter] {
 			detailCol("Remark", "备注", func(r refund) cell { return prose(r.Remark) }),
 			col("Created", "创建时间", func(r refund) cell { return timestamp(r.CreatedAt) }),
 			detailCol("Updated", "更新时间", func(r refund) cell { return timestamp(r.UpdatedAt) }),
-			col("Why it waits or failed", "等待或失败原因", func(r refund) cell { return explained(r.Reason) }),
+			col("Why it waits or failed", "等待或失败原因", func(r refund) cell { return because(r.Reason) }),
 		},
 		sections: func(v *visit, r refund) ([]section, error) { return redirectionsSection(v, r.Number) },
 		actions: []action[refund]{

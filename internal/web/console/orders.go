@@ -134,7 +134,7 @@ func orderRefundTable(refunds []order.OrderRefund) table {
 		col("Fee returned", "退回手续费", func(r order.OrderRefund) cell { return yuanIfStated(r.CostsBack.Fee) }),
 		col("Coupon returned", "退回渠道优惠", func(r order.OrderRefund) cell { return yuanIfStated(r.CostsBack.Coupon) }),
 		col("Remark", "备注", func(r order.OrderRefund) cell {
-			return cellIf(r.Reason != "", explained(r.Reason), text(r.Remark))
+			return cellIf(r.Reason.IsZero(), text(r.Remark), because(r.Reason))
 		}),
 	)
 }

@@ -5,7 +5,6 @@ import (
 	"net/url"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
@@ -29,7 +28,7 @@ func settlements() register[order.Settlement, order.SettlementFilter] {
 			col("Lines", "笔数", func(s settlement) cell { return count(s.ItemCount) }),
 			col("Amount", "金额", func(s settlement) cell { return yuan(s.TotalAmount) }),
 			col("Created", "创建时间", func(s settlement) cell { return timestamp(s.CreatedAt) }),
-			detailCol("Reason", "原因", func(s settlement) cell { return explained(s.Reason) }),
+			detailCol("Reason", "原因", func(s settlement) cell { return because(s.Reason) }),
 		},
 		sections: settlementLines,
 		actions:  []action[settlement]{retrySettlement()},
@@ -51,7 +50,7 @@ func retrySettlement() action[order.Settlement] {
 			case order.SettlementCompleted:
 				return succeeded(), err
 			case order.SettlementFailed:
-				return refused(words{"The sheet has failed its check again.", "结算单再次校验失败。"}).because(reason.Text(after.Reason)), err
+				return refused(words{"The sheet has failed its check again.", "结算单再次校验失败。"}).because(after.Reason), err
 			default:
 				return waiting(words{"Nothing is paid yet. The next payout run tries its lines.", "尚未出款，下次出款时将重试其明细。"}), err
 			}

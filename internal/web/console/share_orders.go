@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
@@ -40,7 +39,7 @@ func shareOrderColumns() []column[order.ShareOrder] {
 		col("Status", "状态", func(s order.ShareOrder) cell { return status(s.Status) }),
 		col("Amount", "金额", func(s order.ShareOrder) cell { return yuan(s.Amount) }),
 		col("Receipt or reason", "渠道单号或原因", func(s order.ShareOrder) cell {
-			return cellIf(s.Reason != "", explained(s.Reason), text(s.Receipt))
+			return cellIf(s.Reason.IsZero(), text(s.Receipt), because(s.Reason))
 		}),
 	}
 }
@@ -86,6 +85,6 @@ func shareEndingOutcome(s order.ShareOrder) outcome {
 	case order.Failed:
 		return succeeded().saying(words{"It has ended unpaid.", "该指令已终止，未付款。"})
 	default:
-		return waiting(words{"It has not ended: the channel is still working on it.", "渠道仍在处理，该指令尚未终止。"}).because(reason.Text(s.Reason))
+		return waiting(words{"It has not ended: the channel is still working on it.", "渠道仍在处理，该指令尚未终止。"}).because(s.Reason)
 	}
 }

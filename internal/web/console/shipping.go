@@ -26,7 +26,7 @@ func shippingSections(o order.Order) (sections []section) {
 		sections = append(sections, section{title: words{"Shipment", "发货信息"}, table: shipmentTable(o.Shipment)})
 	}
 	if o.ShippingReport.Status != "" {
-		sections = append(sections, section{title: words{"Report to WeChat", "微信发货信息上报"}, table: shippingReportTable(o.ShippingReport)})
+		sections = append(sections, section{title: words{"Report to WeChat", "微信发货信息上报"}, table: shippingReportTable(o)})
 	}
 	return sections
 }
@@ -41,8 +41,8 @@ func shipmentTable(shipment order.Shipment) table {
 	)
 }
 
-func shippingReportTable(report order.ShippingReport) table {
-	return tableOf([]order.ShippingReport{report},
+func shippingReportTable(o order.Order) table {
+	return tableOf([]order.ShippingReport{o.ShippingReport},
 		col("Status", "状态", func(r order.ShippingReport) cell {
 			return cellIf(r.InComplaint, badge(badBadge, "Buyer's complaint", "买家投诉中"), status(r.Status))
 		}),
@@ -50,7 +50,7 @@ func shippingReportTable(report order.ShippingReport) table {
 		col("Reported", "上报时间", func(r order.ShippingReport) cell { return timestamp(r.ReportedAt) }),
 		col("Received", "确认收货时间", func(r order.ShippingReport) cell { return timestamp(r.ReceivedAt) }),
 		col("Settled", "微信结算时间", func(r order.ShippingReport) cell { return timestamp(r.SettledAt) }),
-		col("Last error", "最近一次错误", func(r order.ShippingReport) cell { return prose(r.LastError) }),
+		col("Last error", "最近一次错误", func(order.ShippingReport) cell { return because(o.WhyReportFails()) }),
 	)
 }
 

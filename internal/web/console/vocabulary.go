@@ -51,7 +51,7 @@ func meaningOf(t reflect.Type, word string) meaning {
 		return meaning{words: bankWords(channel.Bank(word))}
 	}
 	if t == reflect.TypeFor[advance.WaitingCode]() {
-		return meaning{words: advanceWaits[advance.WaitingCode(word)]}
+		return meaning{words: worded(advance.Advance{WaitingCode: advance.WaitingCode(word)}.Standing())}
 	}
 	if t == reflect.TypeFor[supplier.ReasonCode]() {
 		return meaning{words: worded(supplier.ReasonCode(word).Reason())}

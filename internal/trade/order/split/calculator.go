@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // CalculatorVersion is kept with every order. Raise it if Calculate comes to divide any order differently.
@@ -23,7 +24,7 @@ type Terms struct {
 // Check refuses terms that give both.
 func (t Terms) Check() error {
 	if t.Markup != 0 && t.RateBP != 0 {
-		return fault.BadFieldEnglish("markup", "cannot be combined with rate_bp")
+		return fault.Exclusive("markup", "rate_bp")
 	}
 	return nil
 }
@@ -38,7 +39,7 @@ type Item struct {
 func CheckItems(items []Item) error {
 	for i, item := range items {
 		if slices.ContainsFunc(items[:i], func(other Item) bool { return other.SKU == item.SKU }) {
-			return fault.BadFieldEnglish(itemField(i)+".sku", "is given twice; add the quantities up")
+			return fault.BadField(itemField(i)+".sku", repeatedItem.With())
 		}
 	}
 	return nil
@@ -65,6 +66,8 @@ type Pricing struct {
 	InviterBP  money.Rate // of the helper's commission; 0 if the helper has no inviter
 	// SupplierInvited is set if the supplier is the helper's inviter. The inviter's money is then in the supplier's part.
 	SupplierInvited bool
+	// ShortForm is set if the request gave its one discount outside the list. A refusal then names that field.
+	ShortForm bool
 }
 
 // Calculate fills in each line's amount and parts, and returns the order's parts.
@@ -116,7 +119,7 @@ func (p Pricing) payInviter(lines []Line) error {
 		parts.Platform -= earned
 	}
 	if partsOf(lines).Platform < 0 {
-		return fault.RefuseEnglish("platform_share_too_low", "helper: their inviter's commission is more than the platform's part").On("helper")
+		return fault.Within("helper", fault.Refuse("platform_share_too_low", inviterTooCostly.With()))
 	}
 	return nil
 }
@@ -133,7 +136,7 @@ func divideLines(lines []Line) error {
 		gross := (line.Price + line.Markup) * quantity
 		total += gross
 		if total > maxTotal {
-			return fault.BadFieldEnglish(itemField(i), "takes the order over %d", maxTotal)
+			return fault.BadField(itemField(i), totalTooLarge.With(reason.Yuan(maxTotal)))
 		}
 
 		earnedBefore := byRate / whole
@@ -146,7 +149,7 @@ func divideLines(lines []Line) error {
 		parts.Platform = gross - parts.Sum()
 		if parts.Platform < 0 {
 			field := itemField(i)
-			return fault.RefuseEnglish("platform_share_too_low", "%s: the supplier and the helper would get more than the buyer pays", field).On(field)
+			return fault.Within(field, fault.Refuse("platform_share_too_low", partsExceedPrice.With()))
 		}
 		line.Parts = parts
 	}

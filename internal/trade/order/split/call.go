@@ -2,7 +2,6 @@ package split
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
@@ -21,7 +20,7 @@ func (f Funds) MayJoinCall(planned ShareOrder) bool {
 			return false
 		}
 		clashes := o.Status == Processing && clash(*o.Receiver, *planned.Receiver)
-		partedThem := strings.HasPrefix(o.Reason, GoesAlone) || strings.HasPrefix(o.Reason, GivesWay)
+		partedThem := o.Reason.Is(GoesAlone) || o.Reason.Is(GivesWay)
 		return clashes || o.Status == Cancelled && partedThem
 	})
 }

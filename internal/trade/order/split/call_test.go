@@ -5,13 +5,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
 func TestWhichSharesGoInOneCall(t *testing.T) {
 	platforms := ShareOrder{Kind: Share, Role: Platform, Receiver: platformsAccount}
-	cancelled := func(why string) func(*Funds) {
-		return sent(ShareOrder{Kind: Share, Role: Helper, Status: Cancelled, Reason: why + " (last error: …)", Receiver: helpersAccount})
+	cancelled := func(why reason.Entry) func(*Funds) {
+		return sent(ShareOrder{Kind: Share, Role: Helper, Status: Cancelled, Reason: why.With(reason.Text("NO_AUTH")), Receiver: helpersAccount})
 	}
 	for _, tc := range []struct {
 		name    string

@@ -3,20 +3,12 @@ package split
 import (
 	"slices"
 	"time"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // turnLength is how long one share may keep another party's waiting, when the channel's deadline is near.
 const turnLength = time.Hour
-
-// The reasons for cancelling a share order. They are stored, and the console translates them.
-const (
-	DeadlinePassed   = "the channel's deadline has passed"
-	RefundGoesFirst  = "a refund goes first"
-	GivesWay         = "the deadline is near, and another share goes first"
-	SendsLess        = "the channel will not share that much, so less is sent"
-	PartedByOperator = "an operator ended another share of its call"
-	GoesAlone        = "the channel refused several shares together, so each is sent alone"
-)
 
 // HoldsUp reports whether all else on the order must wait for a share order's result.
 // A refund waits only for one that changes how much the channel holds.
@@ -31,26 +23,26 @@ func (f Funds) HoldsUp(o ShareOrder, refundOpen bool) bool {
 	}
 }
 
-// ReasonToCancel says why a share order that the channel never accepted should not be sent again, or "".
+// ReasonToCancel says why a share order that the channel never accepted should not be sent again, if it should not.
 // What is still owed goes under a new number when its turn comes.
-func (f Funds) ReasonToCancel(o ShareOrder, refundOpen bool) string {
+func (f Funds) ReasonToCancel(o ShareOrder, refundOpen bool) reason.Reason {
 	switch {
 	case o.Kind == Return && f.tooLateForReturns():
-		return DeadlinePassed
+		return DeadlinePassed.With(o.Reason)
 	case o.Refund != "" && o.Kind != SubsidyReturn: // the refund needs this return or release
-		return ""
+		return reason.Reason{}
 	case refundOpen:
-		return RefundGoesFirst
+		return RefundGoesFirst.With(o.Reason)
 	case (o.Kind == Share || o.Kind == Subsidy) && f.pastDeadline():
-		return DeadlinePassed
+		return DeadlinePassed.With(o.Reason)
 	case o.Kind != Share:
-		return ""
+		return reason.Reason{}
 	case f.OverLimit():
-		return SendsLess
+		return SendsLess.With(o.Reason)
 	case f.mustGiveWay(o):
-		return GivesWay
+		return GivesWay.With(o.Reason)
 	default:
-		return ""
+		return reason.Reason{}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 func TestWhenAShareOrderThatWasNeverAcceptedIsCancelled(t *testing.T) {
@@ -19,6 +20,9 @@ func TestWhenAShareOrderThatWasNeverAcceptedIsCancelled(t *testing.T) {
 		release    = ShareOrder{Kind: Release, Role: Supplier, CreatedAt: anHourAgo}
 		forRefund  = ShareOrder{Kind: Return, Role: Helper, Refund: "R1", CreatedAt: anHourAgo}
 
+		none      reason.Reason
+		lastError = reason.Text("NO_AUTH")
+
 		near        = deadlineIn(day)
 		passed      = deadlineIn(0)
 		returnsOver = func(f *Funds) { f.Rules.ReturnsFor = 10 * day }
@@ -28,22 +32,23 @@ func TestWhenAShareOrderThatWasNeverAcceptedIsCancelled(t *testing.T) {
 		given      given
 		shareOrder ShareOrder
 		refundOpen bool
-		want       string
+		want       reason.Reason
 	}{
-		{"nothing stands in its way", nil, toHelper, false, ""},
-		{"a refund is waiting for a share", nil, toHelper, true, RefundGoesFirst},
-		{"a refund is waiting for the release", nil, release, true, RefundGoesFirst},
-		{"the refund itself needs it", nil, forRefund, true, ""},
-		{"the channel takes no more returns", given{returnsOver}, forRefund, true, DeadlinePassed},
-		{"a share after the deadline", given{passed}, toHelper, false, DeadlinePassed},
-		{"the release after the deadline", given{passed}, release, false, ""},
-		{"the helper has kept the platform waiting for an hour", given{near}, toHelper, false, GivesWay},
-		{"not yet for an hour", given{near}, justMade, false, ""},
-		{"the platform has been paid", given{near, platformPaid}, toHelper, false, ""},
-		{"the platform has kept the helper waiting", given{near}, toPlatform, false, GivesWay},
-		{"the helper has been paid", given{near, helperPaid}, toPlatform, false, ""},
-		{"a creditor always gives way", given{near, platformPaid}, toCreditor, false, GivesWay},
+		{"nothing stands in its way", nil, toHelper, false, none},
+		{"a refund is waiting for a share", nil, toHelper, true, RefundGoesFirst.With(lastError)},
+		{"a refund is waiting for the release", nil, release, true, RefundGoesFirst.With(lastError)},
+		{"the refund itself needs it", nil, forRefund, true, none},
+		{"the channel takes no more returns", given{returnsOver}, forRefund, true, DeadlinePassed.With(lastError)},
+		{"a share after the deadline", given{passed}, toHelper, false, DeadlinePassed.With(lastError)},
+		{"the release after the deadline", given{passed}, release, false, none},
+		{"the helper has kept the platform waiting for an hour", given{near}, toHelper, false, GivesWay.With(lastError)},
+		{"not yet for an hour", given{near}, justMade, false, none},
+		{"the platform has been paid", given{near, platformPaid}, toHelper, false, none},
+		{"the platform has kept the helper waiting", given{near}, toPlatform, false, GivesWay.With(lastError)},
+		{"the helper has been paid", given{near, helperPaid}, toPlatform, false, none},
+		{"a creditor always gives way", given{near, platformPaid}, toCreditor, false, GivesWay.With(lastError)},
 	} {
+		tc.shareOrder.Reason = lastError
 		assert.Equal(t, tc.want, tc.given.funds().ReasonToCancel(tc.shareOrder, tc.refundOpen), tc.name)
 	}
 

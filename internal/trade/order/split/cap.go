@@ -2,7 +2,6 @@ package split
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 )
@@ -91,7 +90,7 @@ func (f Funds) Unexplained(held ChannelHeld) money.Fen {
 	}
 	least := f.unpromised()
 	for _, o := range f.ShareOrders {
-		mayHaveFailed := o.Status == Failed || o.Status == Cancelled && strings.HasPrefix(o.Reason, GoesAlone)
+		mayHaveFailed := o.Status == Failed || o.Status == Cancelled && o.Reason.Is(GoesAlone)
 		if o.Kind == Share && o.Receiver != nil && mayHaveFailed {
 			least -= o.Amount
 		}

@@ -4,16 +4,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
-)
-
-// The causes of an order's debts. They are stored, and the console translates them.
-const (
-	Unshared         = "their share could not be paid out of the order"
-	EarnerOverpaid   = "the order was refunded out of the supplier's account after they had been paid, and their share did not come back"
-	Overdrawn        = "refunds have taken more from them than the order earned them"
-	SubsidyMissing   = "the platform's subsidy did not cover what the order lacked"
-	NoSubsidy        = "the channel held less of the order than its earners were due, and no subsidy had been declared"
-	PlatformOverpaid = "the order was refunded out of the supplier's account, and the platform's share or the channel's fee did not come back"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Debt (欠款) is what one party to an order owes another, because the channel will not move the money.
@@ -22,7 +13,7 @@ type Debt struct {
 	Debtor   Role
 	Creditor Role
 	Amount   money.Fen
-	Cause    string
+	Cause    reason.Reason
 }
 
 // Debts returns the debts that must be recorded now, for an order that was paid through a channel
@@ -53,19 +44,19 @@ func (f Funds) sharingEnded(role Role) bool {
 }
 
 // overpaymentCause says why a party has had too much of an order.
-func (f Funds) overpaymentCause(role Role) string {
+func (f Funds) overpaymentCause(role Role) reason.Reason {
 	earner := f.earner(role)
 	switch {
 	case role == Platform && f.Subsidy > 0:
-		return SubsidyMissing
+		return SubsidyMissing.With()
 	case role == Platform && f.Refunded == 0 && !slices.ContainsFunc(f.ShareOrders, ShareOrder.isPlatforms):
-		return NoSubsidy
+		return NoSubsidy.With()
 	case role == Platform && f.Platform < 0, earner.Paid+earner.Owed < 0:
-		return Overdrawn
+		return Overdrawn.With()
 	case role == Platform:
-		return PlatformOverpaid
+		return PlatformOverpaid.With()
 	default:
-		return EarnerOverpaid
+		return EarnerOverpaid.With()
 	}
 }
 
@@ -74,10 +65,10 @@ func (o ShareOrder) isPlatforms() bool { return o.Role == Platform }
 // UnsharedDebt is what the supplier owes a party whose money stays with them.
 // Its cause ends with the channel's reason for the first share that failed.
 func (f Funds) UnsharedDebt(role Role) Debt {
-	cause := Unshared
+	cause := Unshared.With()
 	for _, o := range f.ShareOrders {
 		if o.Kind == Share && o.Role == role && o.Status == Failed {
-			cause += ": " + o.Reason
+			cause = ShareFailed.With(o.Reason)
 			break
 		}
 	}

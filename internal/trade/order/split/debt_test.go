@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 func TestWhatBecomesADebtAndWhose(t *testing.T) {
@@ -20,28 +21,28 @@ func TestWhatBecomesADebtAndWhose(t *testing.T) {
 		{
 			"the helper kept 500 that a refund took from the supplier",
 			given{helperPaid, owed(Helper, -500)},
-			[]Debt{{Debtor: Helper, Creditor: Supplier, Amount: 500, Cause: EarnerOverpaid}},
+			[]Debt{{Debtor: Helper, Creditor: Supplier, Amount: 500, Cause: EarnerOverpaid.With()}},
 		},
 		{"a return may still bring that back", given{helperPaid, owed(Helper, -500), returning}, nil},
 		{
 			"Alipay kept its fee of 60 after a full refund",
 			given{noHelper, owed(Platform, -60), func(f *Funds) { f.Refunded = f.Total }},
-			[]Debt{{Debtor: Platform, Creditor: Supplier, Amount: 60, Cause: PlatformOverpaid}},
+			[]Debt{{Debtor: Platform, Creditor: Supplier, Amount: 60, Cause: PlatformOverpaid.With()}},
 		},
 		{
 			"an imported order lacks 500 at the channel, and declared no subsidy",
 			given{owed(Platform, -500)},
-			[]Debt{{Debtor: Platform, Creditor: Supplier, Amount: 500, Cause: NoSubsidy}},
+			[]Debt{{Debtor: Platform, Creditor: Supplier, Amount: 500, Cause: NoSubsidy.With()}},
 		},
 		{
 			"the channel took 100 too much back from a helper who had been paid",
 			given{helperPaid, owed(Helper, 100)},
-			[]Debt{{Debtor: Supplier, Creditor: Helper, Amount: 100, Cause: Unshared}},
+			[]Debt{{Debtor: Supplier, Creditor: Helper, Amount: 100, Cause: Unshared.With()}},
 		},
 		{
 			"the order was released without the platform's share",
 			given{helperPaid, shareFailed(Platform, day), held(0), finished(Supplier)},
-			[]Debt{{Debtor: Supplier, Creditor: Platform, Amount: 940, Cause: Unshared + ": ACCOUNT_ABNORMAL"}},
+			[]Debt{{Debtor: Supplier, Creditor: Platform, Amount: 940, Cause: ShareFailed.With(reason.Text("ACCOUNT_ABNORMAL"))}},
 		},
 		{"after the deadline, a share is a debt only when it falls due", given{held(0)}, nil},
 		{"the supplier never owes what a refund took from them", given{owed(Supplier, -4000)}, nil},

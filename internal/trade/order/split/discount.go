@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Discount (优惠) is money off, which one party pays for.
@@ -15,7 +16,12 @@ type Discount struct {
 }
 
 // DiscountField names the amount of one of an order's discounts in a refusal.
-func DiscountField(index int) string { return fmt.Sprintf("discounts[%d].amount", index) }
+func (p Pricing) DiscountField(index int) string {
+	if p.ShortForm {
+		return "discount.amount"
+	}
+	return fmt.Sprintf("discounts[%d].amount", index)
+}
 
 // FundedBy adds up the discounts that one party pays for.
 func FundedBy(funder Role, discounts []Discount) money.Fen {
@@ -34,7 +40,7 @@ func (p Pricing) applyDiscounts(lines []Line, funders ...Role) error {
 		if !slices.Contains(funders, d.FundedBy) {
 			continue
 		}
-		if err := p.checkDiscount(d, DiscountField(i), partsOf(lines)); err != nil {
+		if err := p.checkDiscount(d, p.DiscountField(i), partsOf(lines)); err != nil {
 			return err
 		}
 		d.spread(lines)
@@ -52,10 +58,11 @@ func (p Pricing) checkDiscount(d Discount, field string, goods Parts) error {
 	case !maySubsidise:
 		return exceedsPart(field, d.FundedBy, d.Amount, part)
 	case d.Amount > part+p.MaxSubsidy:
-		return fault.RefuseEnglish("exceeds_part", "%s: the platform's discounts would pass its part by %d, and its rule's max_subsidy is %d",
-			field, d.Amount-part, p.MaxSubsidy).On(field).Short(d.Amount, part+p.MaxSubsidy)
+		why := overMaxSubsidy.With(reason.Yuan(d.Amount-part), reason.Yuan(p.MaxSubsidy))
+		return fault.Within(field, fault.Refuse("exceeds_part", why).Short(d.Amount, part+p.MaxSubsidy))
 	case d.Amount > goods.Sum():
-		return fault.RefuseEnglish("exceeds_part", "%s: the goods come to only %d", field, goods.Sum()).On(field).Short(d.Amount, goods.Sum())
+		why := discountOverGoods.With(reason.Yuan(goods.Sum()))
+		return fault.Within(field, fault.Refuse("exceeds_part", why).Short(d.Amount, goods.Sum()))
 	default:
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -88,7 +89,7 @@ type ShareOrder struct {
 	DebtID    int64             // for a share to an earner's creditor: the debt that it repays
 	Share     string            // for a return: the share that it takes back
 	Refund    string            // the refund that called for it
-	Reason    string            // why it failed
+	Reason    reason.Reason     // why it failed
 	Permanent bool              // it failed, and another try will not help
 	Transient bool              // it failed for a cause that passes
 	CreatedAt time.Time

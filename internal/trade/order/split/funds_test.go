@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -100,7 +101,7 @@ func paidOut(o ShareOrder) func(*Funds) {
 }
 
 func shareFailed(role Role, ago time.Duration) func(*Funds) {
-	return sent(ShareOrder{Kind: Share, Role: role, Status: Failed, Reason: "ACCOUNT_ABNORMAL", UpdatedAt: today.Add(-ago)})
+	return sent(ShareOrder{Kind: Share, Role: role, Status: Failed, Reason: reason.Text("ACCOUNT_ABNORMAL"), UpdatedAt: today.Add(-ago)})
 }
 
 var (

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Role is a party to an order.
@@ -103,5 +104,6 @@ func IncomeAndMarketing(before, after money.Fen) (income, marketing money.Fen) {
 
 // exceedsPart is the refusal to take more from a party than it has in the order.
 func exceedsPart(field string, role Role, amount, part money.Fen) error {
-	return fault.RefuseEnglish("exceeds_part", "%s: the %s has only %d in this order", field, role, part).On(field).Short(amount, part)
+	why := partTooSmall.With(reason.Term(role), reason.Yuan(part))
+	return fault.Within(field, fault.Refuse("exceeds_part", why).Short(amount, part))
 }

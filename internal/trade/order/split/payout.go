@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // SettlementCheck says whether a commission's settlement (结算单) has been found to agree with its lines.
@@ -53,7 +54,7 @@ type Step struct {
 	Action  Action
 	Amount  money.Fen
 	RetryAt time.Time
-	Reason  string
+	Reason  reason.Reason
 }
 
 // EarnerStep says how to pay an earner, other than the supplier, whose commission is due.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -69,7 +70,7 @@ func TestHowThePlatformIsPaid(t *testing.T) {
 		{"the helper has used up a cap of 10%", given{capOf(1000), helperPaid}, false, Step{Action: RecordDebt}},
 		{"in its own account no cap applies", given{capOf(1000), helperPaid, ownAccount}, false, share},
 		{"it has been paid", given{platformPaid}, false, Step{Action: Done}},
-		{"a failure waits a day", given{failedAnHourAgo}, false, Step{Action: AwaitRetry, RetryAt: today.Add(23 * time.Hour), Reason: "ACCOUNT_ABNORMAL"}},
+		{"a failure waits a day", given{failedAnHourAgo}, false, Step{Action: AwaitRetry, RetryAt: today.Add(23 * time.Hour), Reason: reason.Text("ACCOUNT_ABNORMAL")}},
 		{"the day is over", given{shareFailed(Platform, day)}, false, share},
 		{"a search after a restore does not wait", given{failedAnHourAgo}, true, share},
 	} {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Refundable is what is left of an order to refund.
@@ -36,7 +37,7 @@ func (r Refund) Check() error {
 		}
 	}
 	if ways != 1 {
-		return fault.BadFieldEnglish("amount", "or items and freight, or remainder must be given, and only one of the three")
+		return fault.BadField("amount", refundInOneWay.With())
 	}
 	return nil
 }
@@ -86,7 +87,7 @@ func (r Refundable) usualParts(refund Refund) (Parts, error) {
 	left := r.Left.Sum()
 	switch {
 	case refund.Remainder && left == 0:
-		return Parts{}, fault.RefuseEnglish("exceeds_original", "nothing is left of order %s to refund", r.OrderNumber).On("remainder").About(r.OrderNumber)
+		return Parts{}, fault.Refuse("exceeds_original", nothingToRefund.With(reason.Record(r.OrderNumber))).On("remainder").About(r.OrderNumber)
 	case refund.Remainder:
 		return r.Left, nil
 	case refund.Amount > left:
@@ -107,10 +108,10 @@ func (r Refundable) partsOfGoods(items []Item, freight money.Fen) (Parts, error)
 	parts.Supplier += freight
 	switch {
 	case freight > r.Freight:
-		return Parts{}, fault.RefuseEnglish("exceeds_original", "freight: only %d of it is left to refund", r.Freight).
-			On("freight").About(r.OrderNumber).Short(freight, r.Freight)
+		refusal := fault.Refuse("exceeds_original", freightExceeded.With(reason.Yuan(r.Freight)))
+		return Parts{}, fault.Within("freight", refusal.About(r.OrderNumber).Short(freight, r.Freight))
 	case parts.Sum() == 0:
-		return Parts{}, fault.BadFieldEnglish("items", "cost the buyer nothing")
+		return Parts{}, fault.BadField("items", itemsWereFree.With())
 	case parts.Sum() > r.Left.Sum():
 		return Parts{}, &OverRefundError{Amount: parts.Sum(), Left: r.Left.Sum()}
 	default:
@@ -142,14 +143,14 @@ func (r Refundable) partsOfItems(items []Item) (Parts, error) {
 		field := itemField(i)
 		index := slices.IndexFunc(r.Lines, func(line Line) bool { return line.SKU == item.SKU })
 		if index < 0 {
-			return Parts{}, fault.RefuseEnglish("unknown_sku", "%s: the order has no SKU %q", field, item.SKU).On(field + ".sku")
+			return Parts{}, fault.Within(field, fault.Refuse("unknown_sku", notInOrder.With(reason.Quoted(item.SKU))).On("sku"))
 		}
 		line := r.Lines[index]
 		refunded := r.refundedQuantity(item.SKU)
 		left := line.Quantity - refunded
 		if item.Quantity > left {
-			return Parts{}, fault.RefuseEnglish("exceeds_original", "%s: only %d of SKU %q are left to refund", field, left, item.SKU).
-				On(field + ".quantity").About(r.OrderNumber)
+			why := quantityExceeded.With(reason.Count(left), reason.Quoted(item.SKU))
+			return Parts{}, fault.Within(field, fault.Refuse("exceeds_original", why).On("quantity").About(r.OrderNumber))
 		}
 		parts = parts.Plus(line.partsOfNext(item.Quantity, refunded))
 	}

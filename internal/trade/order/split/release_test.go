@@ -10,7 +10,7 @@ import (
 func TestReleaseIsInDoubtUntilAnotherIsConfirmedOrTheDeadlinePasses(t *testing.T) {
 	t.Parallel()
 	now := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	unconfirmed := ShareOrder{Kind: Release, Status: Succeeded, Reason: Unconfirmed}
+	unconfirmed := ShareOrder{Kind: Release, Status: Succeeded, Reason: Unconfirmed.With()}
 	confirmed := ShareOrder{Kind: Release, Status: Succeeded}
 	failed := ShareOrder{Kind: Release, Status: Failed}
 	for name, tc := range map[string]struct {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // The rules of a subsidy (补差). It is declared with the payment, and the channel then shares nothing until it has come.
@@ -43,8 +44,9 @@ func (f Funds) SubsidyStep() Step {
 	if !f.AwaitsSubsidy() {
 		return Step{Action: Done}
 	}
-	if retryAt, reason := f.subsidyRetry(); retryAt.After(f.Now) {
-		return Step{Action: AwaitRetry, RetryAt: retryAt, Reason: reason}
+	retryAt, why := f.subsidyRetry()
+	if retryAt.After(f.Now) {
+		return Step{Action: AwaitRetry, RetryAt: retryAt, Reason: why}
 	}
 	amount := f.Subsidy
 	if f.Refunded > 0 {
@@ -55,7 +57,7 @@ func (f Funds) SubsidyStep() Step {
 
 // subsidyRetry says when a subsidy that has failed is tried again, and why it failed.
 // Nothing can be shared without it, so the tries end only with the channel's deadline.
-func (f Funds) subsidyRetry() (at time.Time, reason string) {
+func (f Funds) subsidyRetry() (at time.Time, why reason.Reason) {
 	failures := 0
 	for _, o := range f.ShareOrders {
 		if o.Kind != Subsidy || o.Status != Failed {
@@ -66,9 +68,9 @@ func (f Funds) subsidyRetry() (at time.Time, reason string) {
 		if failures > quickSubsidyRetries {
 			at = o.UpdatedAt.Add(retryDelay(0, f.Deadline.Sub(o.UpdatedAt)))
 		}
-		reason = o.Reason
+		why = o.Reason
 	}
-	return at, reason
+	return at, why
 }
 
 // NextSubsidyReturn returns the return that takes back what refunds have made needless of a subsidy.

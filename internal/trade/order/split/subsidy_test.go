@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -30,7 +31,7 @@ func TestWhatSubsidyIsSent(t *testing.T) {
 	failed := func(times int) func(*Funds) {
 		return func(f *Funds) {
 			for range times {
-				f.ShareOrders = append(f.ShareOrders, ShareOrder{Kind: Subsidy, Status: Failed, Reason: "FAIL", UpdatedAt: f.Now.Add(-time.Minute)})
+				f.ShareOrders = append(f.ShareOrders, ShareOrder{Kind: Subsidy, Status: Failed, Reason: reason.Text("FAIL"), UpdatedAt: f.Now.Add(-time.Minute)})
 			}
 		}
 	}
@@ -49,8 +50,8 @@ func TestWhatSubsidyIsSent(t *testing.T) {
 		{"the payment was refunded in full", func(f *Funds) { f.Held = 0 }, Step{Action: Done}},
 		{"the deadline has passed", func(f *Funds) { f.Now = f.Deadline }, Step{Action: Done}},
 		{"it has been paid", func(f *Funds) { f.ShareOrders = []ShareOrder{{Kind: Subsidy, Status: Succeeded}} }, Step{Action: Done}},
-		{"an hour after a failure", failed(3), Step{Action: AwaitRetry, RetryAt: now.Add(59 * time.Minute), Reason: "FAIL"}},
-		{"a day after the fourth", failed(4), Step{Action: AwaitRetry, RetryAt: now.Add(24*time.Hour - time.Minute), Reason: "FAIL"}},
+		{"an hour after a failure", failed(3), Step{Action: AwaitRetry, RetryAt: now.Add(59 * time.Minute), Reason: reason.Text("FAIL")}},
+		{"a day after the fourth", failed(4), Step{Action: AwaitRetry, RetryAt: now.Add(24*time.Hour - time.Minute), Reason: reason.Text("FAIL")}},
 	} {
 		assert.Equal(t, tc.want, subsidised(tc.change).SubsidyStep(), tc.name)
 	}
@@ -92,7 +93,7 @@ func TestHowMuchOfASubsidyIsTakenBack(t *testing.T) {
 func TestThePlatformOwesOnlyWhatNoSubsidyWillBring(t *testing.T) {
 	assert.Empty(t, subsidised(func(*Funds) {}).Debts())
 	tooLate := subsidised(func(f *Funds) { f.Now = f.Deadline })
-	assert.Equal(t, []Debt{{Debtor: Platform, Creditor: Supplier, Amount: 551, Cause: SubsidyMissing}}, tooLate.Debts())
+	assert.Equal(t, []Debt{{Debtor: Platform, Creditor: Supplier, Amount: 551, Cause: SubsidyMissing.With()}}, tooLate.Debts())
 }
 
 func TestWhatIsHeldIfOnlyRefundsHaveHappened(t *testing.T) {
