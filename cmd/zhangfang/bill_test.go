@@ -13,18 +13,24 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 )
 
 // runOffline runs bill or reconcile, and returns what it printed.
 func runOffline(t *testing.T, args ...string) (string, error) {
 	t.Helper()
+	return runOfflineIn(t, reason.English, args...)
+}
+
+func runOfflineIn(t *testing.T, language reason.Language, args ...string) (string, error) {
+	t.Helper()
 	var offline struct {
 		Bill      billCommand      `cmd:""`
 		Reconcile reconcileCommand `cmd:""`
 	}
 	var out strings.Builder
-	parser, err := kong.New(&offline, kong.Writers(&out, io.Discard), kong.BindTo(t.Context(), (*context.Context)(nil)))
+	parser, err := kong.New(&offline, kong.Writers(&out, io.Discard), kong.Bind(language), kong.BindTo(t.Context(), (*context.Context)(nil)))
 	require.NoError(t, err)
 	command, err := parser.Parse(args)
 	require.NoError(t, err)

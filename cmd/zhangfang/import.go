@@ -18,6 +18,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/app"
 	"github.com/zhangfang-ledger/zhangfang/internal/app/config"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 )
 
@@ -33,12 +34,12 @@ type importCommand struct {
 	JSON        bool          `help:"Print JSON, with amounts in fen."`
 }
 
-func (c *importCommand) Run(ctx context.Context, terminal *kong.Context) error {
+func (c *importCommand) Run(ctx context.Context, terminal *kong.Context, language reason.Language) error {
 	settings, err := config.Load(c.Config)
 	if err != nil {
 		return err
 	}
-	file, err := os.Open(c.File)
+	file, err := openTable(c.File)
 	if err != nil {
 		return err
 	}
@@ -50,13 +51,13 @@ func (c *importCommand) Run(ctx context.Context, terminal *kong.Context) error {
 			return err
 		}
 		defer os.RemoveAll(scratch)
-		fmt.Fprintf(terminal.Stderr, "%s does not exist yet, so the file is checked against empty books.\n", c.DB)
+		fmt.Fprintln(terminal.Stderr, noBooksYet.With(tabular.Shown(c.DB)).In(language))
 		c.DB = filepath.Join(scratch, "empty.db")
 	}
 	// The whole file is held in memory, and by default the heap would grow to twice that.
 	debug.SetGCPercent(60)
 
-	source := tableSource(file, terminal.Stderr)
+	source := tableSource(file, terminal.Stderr, language)
 	options := app.Options{
 		Database: c.DB,
 		Config:   settings,
@@ -69,7 +70,8 @@ func (c *importCommand) Run(ctx context.Context, terminal *kong.Context) error {
 		Application: c.Application,
 		Actor:       actor(),
 		DryRun:      c.DryRun,
-		Progress:    showProgress(terminal.Stderr, source.Name),
+		Language:    language,
+		Progress:    showProgress(terminal.Stderr, source.Name, language),
 	})
 	if err != nil {
 		return err
@@ -97,12 +99,17 @@ func isMissingFile(location string) bool {
 }
 
 // showProgress prints a line every few seconds, and so none for a short file.
-func showProgress(to io.Writer, file string) func(done string, rows, of int) {
+func showProgress(to io.Writer, file string, language reason.Language) func(step string, rows, of int) {
 	shown := time.Now()
-	return func(done string, rows, of int) {
-		if time.Since(shown) >= 3*time.Second {
-			fmt.Fprintf(to, "%s: %d of %d rows %s\n", tabular.Printable(file), rows, of, done)
-			shown = time.Now()
+	return func(step string, rows, of int) {
+		if time.Since(shown) < 3*time.Second {
+			return
 		}
+		line := rowsChecked
+		if step == importer.Imported {
+			line = rowsImported
+		}
+		fmt.Fprintln(to, line.With(tabular.Shown(file), reason.Count(rows), reason.Count(of)).In(language))
+		shown = time.Now()
 	}
 }

@@ -8,10 +8,12 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
@@ -52,12 +54,14 @@ func main() {
 	// After the first signal a second one kills, for whoever cannot wait.
 	context.AfterFunc(ctx, stop)
 
+	language := reason.OfLocale(os.Getenv)
 	command := kong.Parse(&commands{},
 		kong.Name("zhangfang"),
 		kong.Description("Zhangfang (账房) keeps a marketplace's books."),
 		kong.DefaultEnvars("ZHANGFANG"),
 		kong.Writers(os.Stdout, withoutLocations{os.Stderr}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(language),
 		kong.Vars{
 			"scopes":      auth.JoinScopes(auth.Scopes),
 			"shop_scopes": auth.JoinScopes(auth.ShopScopes),
@@ -76,7 +80,13 @@ func main() {
 	case errors.Is(err, errFindings):
 		os.Exit(exitFindings)
 	case err != nil:
-		fmt.Fprintln(os.Stderr, "zhangfang:", err)
+		fmt.Fprintln(os.Stderr, "zhangfang:", wordError(err, language))
 		os.Exit(exitTrouble)
 	}
+}
+
+// wordError words the reason inside an error in the terminal's language, and keeps whatever has been wrapped around it.
+func wordError(err error, language reason.Language) string {
+	why := reason.Of(err)
+	return strings.Replace(err.Error(), why.String(), why.In(language), 1)
 }

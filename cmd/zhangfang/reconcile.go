@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/billcheck"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 )
 
@@ -32,30 +35,31 @@ type reconcileCommand struct {
 	To     string            `placeholder:"DAY" help:"The last day that the bill covers, if it is not the first."`
 }
 
-func (c *reconcileCommand) Run(ctx context.Context, terminal *kong.Context) error {
+func (c *reconcileCommand) Run(ctx context.Context, terminal *kong.Context, language reason.Language) error {
 	files, err := c.options()
 	if err != nil {
 		return err
 	}
-	billFile, err := os.Open(c.Bill)
+	files.Language = language
+	billFile, err := openTable(c.Bill)
 	if err != nil {
 		return err
 	}
 	defer billFile.Close()
-	ordersFile, err := os.Open(c.Orders)
+	ordersFile, err := openTable(c.Orders)
 	if err != nil {
 		return err
 	}
 	defer ordersFile.Close()
 	if isSameFile(c.XLSX, billFile) || isSameFile(c.XLSX, ordersFile) {
-		return fmt.Errorf("--xlsx %s would overwrite a file that is being compared", c.XLSX)
+		return wouldOverwrite.With(tabular.Shown(c.XLSX)).Err()
 	}
 
 	// The records hold no pointers, so collecting often costs little and keeps
 	// memory near their size.
 	debug.SetGCPercent(40)
 
-	files.Bill, files.Orders = tableSource(billFile, terminal.Stderr), tableSource(ordersFile, terminal.Stderr)
+	files.Bill, files.Orders = tableSource(billFile, terminal.Stderr, language), tableSource(ordersFile, terminal.Stderr, language)
 	if files.Bill.Name == files.Orders.Name {
 		files.Bill.Name, files.Orders.Name = c.Bill, c.Orders
 	}
@@ -65,7 +69,7 @@ func (c *reconcileCommand) Run(ctx context.Context, terminal *kong.Context) erro
 	}
 	if c.XLSX != "" {
 		if err := saveWorkbook(ctx, report, c.XLSX); err != nil {
-			return fmt.Errorf("--xlsx %s: %w", c.XLSX, err)
+			return workbookNotSaved.With(tabular.Shown(c.XLSX), reason.Of(err)).Err()
 		}
 	}
 	write := report.WriteText
@@ -89,7 +93,7 @@ func (c *reconcileCommand) options() (billcheck.Files, error) {
 	if c.From == "" && c.To == "" {
 		return files, nil
 	}
-	badPeriod := errors.New("--from takes a day such as 2024-01-31, and --to that day or a later one")
+	badPeriod := badDays.With().Err()
 	from, err := clock.ParseDate(c.From)
 	if err != nil {
 		return files, badPeriod
@@ -121,10 +125,13 @@ func isSameFile(path string, file *os.File) bool {
 func saveWorkbook(ctx context.Context, report *billcheck.Report, path string) error {
 	if existing, err := os.Stat(path); err == nil {
 		if !existing.Mode().IsRegular() {
-			return errors.New("is not a regular file")
+			return notRegularFile.With().Err()
 		}
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), ".report-*.xlsx")
+	if errors.Is(err, fs.ErrNotExist) {
+		return noSuchFolder.With().Err()
+	}
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
@@ -27,7 +28,7 @@ var states = db.Machine[Status]{
 // The posting has a transaction of its own, with the approval's number as its reference. If the service stops
 // in between, the approval stays [Posting], and approving it again finishes it without posting twice.
 // If the posting is refused, the proposal waits again, to be approved later or rejected.
-func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number, reason string) (Approval, error) {
+func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number, why string) (Approval, error) {
 	approved, err := s.change(ctx, caller, number, func(tx *db.Tx, a *Approval) error {
 		if !a.Open() {
 			return a.errDecided()
@@ -37,7 +38,7 @@ func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number
 			return fmt.Errorf("compare %s with %s: %w", caller.Actor, a.Actor, err)
 		}
 		if same {
-			return fault.RefuseEnglish("own_proposal", "%s proposed this, so someone else must approve it", a.Actor).About(a.Number)
+			return fault.Refuse("own_proposal", ownProposal.With(reason.Text(a.Actor))).About(a.Number)
 		}
 		a.setDecision(Posting, caller.Actor, tx.Now())
 		return nil
@@ -59,7 +60,7 @@ func (s *Service) Approve(ctx context.Context, caller idempotency.Caller, number
 			return nil
 		}
 		a.setDecision(Applied, caller.Actor, tx.Now())
-		return a.audit(ctx, tx, "applied", caller.Actor, reason)
+		return a.audit(ctx, tx, "applied", caller.Actor, why)
 	})
 }
 
@@ -72,8 +73,8 @@ func putBack(_ *db.Tx, a *Approval) error {
 }
 
 // Reject turns a proposal down, or lets its proposer withdraw it.
-func (s *Service) Reject(ctx context.Context, caller idempotency.Caller, number, reason string) (Approval, error) {
-	if err := fault.CheckReason("reason", reason); err != nil {
+func (s *Service) Reject(ctx context.Context, caller idempotency.Caller, number, why string) (Approval, error) {
+	if err := fault.CheckReason("reason", why); err != nil {
 		return Approval{}, err
 	}
 	return s.change(ctx, caller, number, func(tx *db.Tx, a *Approval) error {
@@ -81,7 +82,7 @@ func (s *Service) Reject(ctx context.Context, caller idempotency.Caller, number,
 			return a.errDecided()
 		}
 		a.setDecision(Rejected, caller.Actor, tx.Now())
-		return a.audit(ctx, tx, "rejected", caller.Actor, reason)
+		return a.audit(ctx, tx, "rejected", caller.Actor, why)
 	})
 }
 
@@ -96,7 +97,7 @@ func (a *Approval) setDecision(status Status, actor string, at time.Time) {
 }
 
 func (a Approval) errDecided() error {
-	return fault.RefuseEnglish("wrong_status", "%s has decided on %s already: it is %s", a.DecidedBy, a.Number, a.Status).About(a.Number)
+	return fault.Refuse("wrong_status", alreadyDecided.With(reason.Text(a.DecidedBy), reason.Record(a.Number), reason.Term(a.Status))).About(a.Number)
 }
 
 // change runs fn on an approval under its lock, and saves it.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -73,7 +74,7 @@ func (s *Service) checkSubject(ctx context.Context, application string, p Propos
 			return err
 		}
 		if p.Amount > d.Collectable() {
-			return fault.RefuseEnglish("exceeds_debt", "only %d of debt %s is open", d.Collectable(), d.Number).
+			return fault.Refuse("exceeds_debt", exceedsDebt.With(reason.Yuan(d.Collectable()), reason.Record(d.Number))).
 				On("amount").Short(p.Amount, d.Collectable())
 		}
 		return nil
@@ -87,7 +88,7 @@ func (s *Service) checkSubject(ctx context.Context, application string, p Propos
 	case OutsidePayout:
 		return s.Orders.CheckOutsidePayout(ctx, application, p.Subject, p.Amount)
 	}
-	return fault.BadFieldEnglish("kind", "is not known")
+	return fault.BadField("kind", unknownKind.With())
 }
 
 // requireNoneOpen keeps two colleagues from entering the same bank slip, each to be approved by the other.
@@ -97,7 +98,7 @@ func requireNoneOpen(ctx context.Context, q db.Querier, subject string) error {
 		return fmt.Errorf("look for an open approval of %s: %w", subject, err)
 	}
 	if len(open) > 0 {
-		return fault.RefuseEnglish("already_proposed", "%s already awaits approval as %s", subject, open[0]).About(open[0])
+		return fault.Refuse("already_proposed", alreadyProposed.With(reason.Record(subject), reason.Record(open[0]))).About(open[0])
 	}
 	return nil
 }

@@ -1,9 +1,9 @@
 package billcheck
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 )
@@ -23,21 +23,18 @@ func (r *orderReader) addCarriedRefunds() error {
 	var refund Record
 	for i := range r.carried.Len() {
 		r.carried.load(int32(i), &refund)
-		noteStart := func() string {
-			return fmt.Sprintf("%s is a payment with a refund amount of %s", place(&refund), refund.Amount.Display())
-		}
 		refundRows := rows[refund.OrderNo]
 		switch {
 		case refundRows.Count == 0:
-			taken.add(func() string { return noteStart() + ", and was taken as both the payment and its refund." })
+			taken.add(func() reason.Reason { return carriedTaken.With(place(&refund), reason.Yuan(refund.Amount)) })
 			if err := r.add(refund); err != nil {
-				return tabular.Errorf(place(&refund), "%v", err)
+				return tabular.BadFile(place(&refund), reason.Of(err))
 			}
 		case refundRows.Amount == refund.Amount:
-			repeated.add(func() string { return noteStart() + ", which was taken to repeat the order's refund rows." })
+			repeated.add(func() reason.Reason { return carriedRepeats.With(place(&refund), reason.Yuan(refund.Amount)) })
 		default:
-			unequal.add(func() string {
-				return noteStart() + ", but the order's refund rows come to " + refundRows.Amount.Display() + ". Only those rows were compared."
+			unequal.add(func() reason.Reason {
+				return carriedDiffers.With(place(&refund), reason.Yuan(refund.Amount), reason.Yuan(refundRows.Amount))
 			})
 		}
 	}
@@ -56,7 +53,7 @@ func (r *orderReader) refundRowsByOrder() (map[string]bill.Tally, error) {
 		}
 		tally := rows[record.OrderNo]
 		if err := tally.Add(record.Amount); err != nil {
-			return nil, tabular.Errorf(place(&record), "%v", err)
+			return nil, tabular.BadFile(place(&record), totalTooLarge.With())
 		}
 		rows[record.OrderNo] = tally
 	}

@@ -2,11 +2,10 @@ package billcheck
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 )
 
@@ -84,7 +83,7 @@ func newTitles(chosen map[string]string) (titles, error) {
 		usual, known := t[name]
 		switch {
 		case !known:
-			return nil, badOption("--column %s: the fields are %s", name, strings.Join(slices.Sorted(maps.Keys(t)), ", "))
+			return nil, badOption(unknownField.With(tabular.Shown(name), reason.Each(reason.Text, slices.Sorted(maps.Keys(t)))))
 		case chosen[name] == "":
 			t[name] = nil
 		default:
@@ -114,7 +113,7 @@ func (t titles) find(table *tabular.Table) orderColumns {
 func (c *orderColumns) useFen(table *tabular.Table) error {
 	for _, column := range []*tabular.Column{&c.amount, &c.refundAmount} {
 		if column.Unit == tabular.Yuan {
-			return tabular.Errorf(table.Name, "the column %s says yuan, but --fen was given", column.Title)
+			return table.Refuse(yuanNotFen.With(tabular.Shown(column.Title)))
 		}
 		column.Unit = tabular.Fen
 	}
@@ -137,7 +136,7 @@ func (c *orderColumns) refundsOnly() bool {
 }
 
 // notes says how the table was read, and what was assumed where a column is missing.
-func (c *orderColumns) notes(table string) []string {
+func (c *orderColumns) notes(table reason.Reason) []reason.Reason {
 	var used []string
 	for _, f := range fields {
 		if column := f.column(c); column.Exists() {
@@ -148,16 +147,19 @@ func (c *orderColumns) notes(table string) []string {
 	if !c.amount.Exists() {
 		amount = c.refundAmount
 	}
-	unit := cmp.Or(amount.Unit, tabular.Yuan)
-	notes := []string{fmt.Sprintf("%s was read as %s, with amounts in %s.", table, strings.Join(used, ", "), unit)}
+	unit := inYuan.With()
+	if amount.Unit == tabular.Fen {
+		unit = inFen.With()
+	}
+	notes := []reason.Reason{readAs.With(table, reason.Each(tabular.Shown, used), unit)}
 	switch {
 	case c.refundsOnly():
-		notes = append(notes, table+" was taken as a list of refunds.")
+		notes = append(notes, takenAsRefunds.With(table))
 	case c.kind.Exists(): // each row states its type, so nothing was assumed
 	case c.refundAmount.Exists():
-		notes = append(notes, table+" has no type column, so each row was taken as a payment, and its "+c.refundAmount.Title+" as a refund.")
+		notes = append(notes, noTypeWithRefunds.With(table, tabular.Shown(c.refundAmount.Title)))
 	default:
-		notes = append(notes, table+" has no type column, so rows with a refund number or a negative amount were taken as refunds, and all others as payments.")
+		notes = append(notes, noType.With(table))
 	}
 	hasStatus := c.status.Exists()
 	hasTime := c.time.Exists()
@@ -166,10 +168,10 @@ func (c *orderColumns) notes(table string) []string {
 		hasTime = hasTime || c.refundTime.Exists()
 	}
 	if !hasStatus {
-		notes = append(notes, table+" has no status column, so its rows were taken as succeeded.")
+		notes = append(notes, noStatus.With(table))
 	}
 	if !hasTime {
-		notes = append(notes, table+" has no time column, so its rows were all expected in this bill.")
+		notes = append(notes, noTime.With(table))
 	}
 	return notes
 }

@@ -1,12 +1,12 @@
 package billcheck
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 )
@@ -15,8 +15,9 @@ import (
 type Files struct {
 	Bill, Orders tabular.Source
 	Format       OrderFormat
-	Period       bill.Period // if set, the days that the bill covers, whatever its rows suggest
-	Only         bill.Kind   // if set, the other kind is set aside
+	Period       bill.Period     // if set, the days that the bill covers, whatever its rows suggest
+	Only         bill.Kind       // if set, the other kind is set aside
+	Language     reason.Language // of the report
 }
 
 // Report is a finished comparison.
@@ -25,6 +26,8 @@ type Report struct {
 	Bill   bill.Summary
 	Orders bill.Totals // of every row, those set aside included
 	Notes  []string    // what was assumed or left out, and likely causes
+
+	language reason.Language
 }
 
 // Reconcile reads both files at the same time, and compares them.
@@ -42,12 +45,12 @@ func (f Files) Reconcile(ctx context.Context) (*Report, error) {
 	ordersErr := <-ordersRead
 	swapped := fault.Code(billErr) == bill.CodeNotABill && fault.Code(ordersErr) == codeIsABill
 	if swapped {
-		return nil, tabular.Errorf(f.Orders.Name, "this is the bill and %s is not: swap --bill and --orders", f.Bill.Name)
+		return nil, f.Orders.Refuse(filesSwapped.With(tabular.Shown(f.Bill.Name)))
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(billErr, ordersErr); err != nil {
+	if err := joinFaults(billErr, ordersErr); err != nil {
 		return nil, err
 	}
 	if !f.Period.IsZero() {
@@ -62,30 +65,40 @@ func (f Files) Reconcile(ctx context.Context) (*Report, error) {
 		Result: result,
 		Bill:   summary,
 		Orders: orders.totals,
-		Notes:  slices.Concat(result.hints(), notes, summary.Notes, orders.notes),
+		Notes:  wordAll(slices.Concat(result.hints(f.Language), notes, summary.Notes, orders.notes), f.Language),
+
+		language: f.Language,
 	}
 	return report, ctx.Err()
 }
 
+// joinFaults reports the faults of both files at once, as one reason.
+func joinFaults(billErr, ordersErr error) error {
+	if billErr == nil || ordersErr == nil {
+		return cmp.Or(billErr, ordersErr)
+	}
+	return reason.Lines(reason.Of(billErr), reason.Of(ordersErr)).Err()
+}
+
 // scope decides what the bill is expected to list, and notes what a person would not assume.
-func (f Files) scope(summary bill.Summary, orders *orderReader) (scope Scope, notes []string, err error) {
+func (f Files) scope(summary bill.Summary, orders *orderReader) (scope Scope, notes []reason.Reason, err error) {
 	scope = Scope{Channel: summary.Channel, Kinds: summary.Kinds, Period: summary.Period}
 	switch {
 	case f.Only != "" && !slices.Contains(summary.Kinds, f.Only):
-		return Scope{}, nil, badOption("--only %ss: this bill lists only %ss", f.Only, opposite(f.Only))
+		return Scope{}, nil, badOption(kindNotListed.With(reason.Text(f.Only), reason.Term(opposite(f.Only))))
 	case f.Only != "":
 		scope.Kinds = []bill.Kind{f.Only}
 	case len(summary.Kinds) == 1:
-		notes = append(notes, fmt.Sprintf("This bill lists only %ss, so no %ss were compared.", summary.Kinds[0], opposite(summary.Kinds[0])))
+		notes = append(notes, billOfOneKind.With(reason.Term(summary.Kinds[0]), reason.Term(opposite(summary.Kinds[0]))))
 	case summary.Refunds.Count > 0 && orders.totals.Refunds.Count == 0:
-		notes = append(notes, "The bill has refunds and the orders have none. To compare payments alone, add --only payments.")
+		notes = append(notes, ordersLackRefunds.With())
 	}
 	// If the bill is of the wrong day, setting every order aside would make the comparison look clean.
 	span := orders.side.span
 	bothDated := !span.IsZero() && !scope.Period.IsZero()
 	noCommonDay := bothDated && !span.Overlaps(scope.Period)
 	if noCommonDay && f.Period.IsZero() {
-		notes = append(notes, fmt.Sprintf("The bill is of %s but the orders are of %s. Check that the files belong together: no order was set aside for its day.", scope.Period, span))
+		notes = append(notes, daysDiffer.With(scope.Period.Worded(), span.Worded()))
 		scope.Period = bill.Period{}
 	}
 	return scope, notes, nil

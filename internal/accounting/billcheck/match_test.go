@@ -14,6 +14,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/billcheck"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -159,7 +160,7 @@ func TestEveryRecordIsAccountedForOnce(t *testing.T) {
 			if d.Local != nil && (d.Kind != discrepancy.Duplicate || d.Repeated.Local != nil) {
 				ourRows = append(ourRows, d.Local.Row)
 			}
-			require.NotEmpty(t, d.Message())
+			require.NotEmpty(t, d.Message(reason.English))
 		}
 		for _, sides := range result.SetAside() {
 			ourRows = append(ourRows, sides.Local.Row)

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 )
@@ -34,9 +35,10 @@ type orderRow struct {
 
 // addRecords adds the row's records to the side. A bad row goes to the file's faults instead, and reading goes on.
 func (r *orderRow) addRecords() error {
-	if what := r.notAnOrder(); what != "" {
-		r.skippedRows.add(func() string {
-			return fmt.Sprintf("%s was left out as %s: %.80q.", r.Place(), what, r.First())
+	what := r.notAnOrder()
+	if !what.IsZero() {
+		r.skippedRows.add(func() reason.Reason {
+			return rowLeftOut.With(r.Place(), what, tabular.Excerpt(r.First()))
 		})
 		return nil
 	}
@@ -54,15 +56,15 @@ func (r *orderRow) addRecords() error {
 			add = r.carried.Add // the refund may yet have a row of its own
 		}
 		if err := add(record); err != nil {
-			r.Fail("%v", err)
+			r.Fail(reason.Of(err))
 			return r.Err()
 		}
 	}
 	return nil
 }
 
-// notAnOrder says what the row is, if it is one that exports put among or below their orders. Otherwise it returns "".
-func (r *orderRow) notAnOrder() string {
+// notAnOrder says what the row is, if it is one that exports put among or below their orders. Otherwise it says nothing.
+func (r *orderRow) notAnOrder() reason.Reason {
 	column := r.orderNo
 	if r.Blank(column) && r.refundNo.Exists() {
 		column = r.refundNo
@@ -71,13 +73,13 @@ func (r *orderRow) notAnOrder() string {
 	number := r.Text(column)
 	switch {
 	case number == column.Title && r.isHeader(tabular.NewHeader(r.Cells)):
-		return "a repeated header"
+		return repeatedHeader.With()
 	case isTotalsRow(first, number):
-		return "a totals row"
+		return totalsRow.With()
 	case r.isRemark(first, number):
-		return "a remark"
+		return remarkRow.With()
 	default:
-		return ""
+		return reason.Reason{}
 	}
 }
 
@@ -147,9 +149,8 @@ func (r *orderRow) appendRecords(records []Record) []Record {
 func (r *orderRow) readRefund(refund *Record, amount, refunded money.Fen) {
 	refund.Amount = cmp.Or(refunded, amount.Abs())
 	if amount != 0 && amount.Abs() != refund.Amount {
-		r.unusedAmounts.add(func() string {
-			return fmt.Sprintf("%s was taken as a refund of %s, so its %s of %s was not compared.",
-				r.Place(), refunded.Display(), r.amount.Title, amount.Display())
+		r.unusedAmounts.add(func() reason.Reason {
+			return amountUnused.With(r.Place(), reason.Yuan(refunded), tabular.Shown(r.amount.Title), reason.Yuan(amount))
 		})
 	}
 	r.complete(refund, r.refundColumn(r.refundStatus, r.status), r.refundColumn(r.refundTime, r.time))
@@ -190,14 +191,14 @@ func (r *orderRow) kindOf(refundNo string, amount, refunded money.Fen) bill.Kind
 	stated = stated && r.kind.Exists()
 	switch {
 	case stated && kind == bill.Payment && amount < 0:
-		r.negativePayments.add(func() string {
-			return r.Place() + " is a payment with a negative amount, and was taken as a refund."
+		r.negativePayments.add(func() reason.Reason {
+			return negativePayment.With(r.Place())
 		})
 		return bill.Refund
 	case stated:
 		return kind
 	case word != blankWord && !isTradeType(word):
-		r.reportUnknown(r.kind, "is not a known type: add --type %s=payment or =refund, or --column type= if this column says something else")
+		r.reportUnknown(r.kind, unknownType)
 		return bill.Payment
 	case r.refundsOnly(), amount < 0:
 		return bill.Refund
@@ -222,9 +223,9 @@ func (r *orderRow) complete(record *Record, status, time tabular.Column) {
 	unnumbered := record.OrderNo == "" && !hasRefundNo
 	switch {
 	case unnumbered && r.orderNo.Exists():
-		r.Reject(r.orderNo, "is not an order number")
+		r.Reject(r.orderNo, notOrderNumber.With())
 	case unnumbered:
-		r.Fail("the row needs an order number, and no column has one: name it with --column order_no=TITLE")
+		r.Fail(needsOrderNumber.With())
 	}
 	hasRefundAmount := isRefund && !r.Blank(r.refundAmount)
 	hasAmount := hasRefundAmount || !r.Blank(r.amount)
@@ -236,14 +237,13 @@ func (r *orderRow) complete(record *Record, status, time tabular.Column) {
 	// Only what was never paid may lack an amount.
 	neverPaid := record.Status == bill.Pending || record.Status == bill.Failed
 	if !hasAmount && !neverPaid {
-		r.Reject(cmp.Or(r.amount, r.refundAmount), "is not an amount")
+		r.Reject(cmp.Or(r.amount, r.refundAmount), notAnAmount.With())
 	}
 	record.Time = r.OptionalTime(time)
 	isPlaceholder := record.Time.IsZero() && !r.Blank(time)
 	if isPlaceholder && record.Status == bill.Succeeded {
-		r.placeholderTimes.add(func() string {
-			return fmt.Sprintf("%s: %s %.80q was taken as no time, so the %s was expected in this bill.",
-				r.Place(), time.Title, r.Text(time), record.Kind)
+		r.placeholderTimes.add(func() reason.Reason {
+			return placeholderTime.With(r.Place(), tabular.Shown(time.Title), tabular.Excerpt(r.Text(time)), reason.Term(record.Kind))
 		})
 	}
 }
@@ -274,7 +274,7 @@ func (r *orderRow) statusOf(kind bill.Kind, column tabular.Column) bill.Status {
 		}
 		return bill.Succeeded // only a payment that succeeded can have a refund
 	}
-	r.reportUnknown(column, "is not a known status: add --status %s=succeeded, =pending or =failed")
+	r.reportUnknown(column, unknownStatus)
 	return bill.Pending
 }
 
@@ -286,7 +286,7 @@ func (r *orderRow) word(column tabular.Column) string {
 }
 
 // reportUnknown reports a word at its first row only, so that one message lists them all.
-func (r *orderRow) reportUnknown(column tabular.Column, advice string) {
+func (r *orderRow) reportUnknown(column tabular.Column, advice reason.Entry) {
 	word := r.word(column)
 	seen := columnWord{column.Title, word}
 	if r.unknownWords[seen] {
@@ -298,6 +298,6 @@ func (r *orderRow) reportUnknown(column tabular.Column, advice string) {
 	if len(r.unknownWords) < maxUnknownWords {
 		r.unknownWords[seen] = true
 	}
-	shortWord := fmt.Sprintf("%.80s", word)
-	r.faults.Add(tabular.Errorf(r.Place(), "%s %.80q "+advice, column.Title, r.Text(column), shortWord))
+	why := advice.With(tabular.Shown(column.Title), tabular.Excerpt(r.Text(column)), tabular.Shown(fmt.Sprintf("%.80s", word)))
+	r.faults.Add(tabular.BadFile(r.Place(), why))
 }

@@ -2,11 +2,10 @@ package billcheck
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 )
@@ -32,11 +31,11 @@ type orderReader struct {
 
 	side    Side
 	totals  bill.Totals
-	notes   []string
+	notes   []reason.Reason
 	carried Side // refunds read from payments' rows, in tables with a type column
 
-	tables        int      // how many hold orders
-	others        []string // what each of the other tables holds
+	tables        int             // how many hold orders
+	others        []reason.Reason // what each of the other tables holds
 	sawBill       bool
 	unseenColumns map[string]string // the --column choices that no table has had yet
 	faults        tabular.Faults
@@ -83,22 +82,21 @@ func (r *orderReader) read(ctx context.Context, source tabular.Source) error {
 	}
 	switch {
 	case r.tables == 0 && r.sawBill:
-		err := tabular.Errorf(source.Name, "this is a channel's bill, not an export of your orders")
+		err := source.Refuse(isABill.With())
 		err.Code = codeIsABill
 		return err
 	case r.tables == 0:
-		return tabular.Errorf(source.Name, "no header with an order number (商户订单号, order_no) and an amount (金额, amount) was found; %s. Name the columns with --column order_no=TITLE --column amount=TITLE",
-			strings.Join(r.others, "; "))
+		return source.Refuse(noHeader.With(tabular.Clauses(r.others...)))
 	case len(r.unseenColumns) > 0:
 		name := slices.Min(slices.Collect(maps.Keys(r.unseenColumns)))
-		return tabular.Errorf(source.Name, "no column is called %q, as --column %s says", r.unseenColumns[name], name)
+		return source.Refuse(noSuchColumn.With(reason.Quoted(r.unseenColumns[name]), tabular.Shown(name)))
 	}
 	if err := r.addCarriedRefunds(); err != nil {
 		return err
 	}
 	r.notes = slices.Concat(r.notes, r.negativePayments.notes(), r.unusedAmounts.notes(), r.placeholderTimes.notes(), r.skippedRows.notes())
 	for _, other := range r.others {
-		r.notes = append(r.notes, "Not read, as it has no orders: "+other+".")
+		r.notes = append(r.notes, notRead.With(other))
 	}
 	return r.faults.Err()
 }
@@ -106,7 +104,7 @@ func (r *orderReader) read(ctx context.Context, source tabular.Source) error {
 // add counts a record and puts it on the side.
 func (r *orderReader) add(record Record) error {
 	if err := r.totals.Add(record.Line); err != nil {
-		return errors.New("the file's total is too large")
+		return totalTooLarge.With().Err()
 	}
 	return r.side.Add(record)
 }
@@ -128,7 +126,7 @@ func (r *orderReader) readTable(table *tabular.Table) error {
 		r.others = append(r.others, table.Describe())
 		return nil
 	case bill.IsHeader(table.Header):
-		r.others = append(r.others, table.Name+" is a channel's bill")
+		r.others = append(r.others, tableIsABill.With(table.Title))
 		r.sawBill = true
 		return nil
 	}
@@ -140,7 +138,7 @@ func (r *orderReader) readTable(table *tabular.Table) error {
 			return err
 		}
 	}
-	r.notes = append(r.notes, columns.notes(table.Name)...)
+	r.notes = append(r.notes, columns.notes(table.Title)...)
 
 	reader := orderRow{orderReader: r, orderColumns: &columns, table: table}
 	for row := range table.Rows() {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -75,7 +76,7 @@ func newTotalsJSON(t bill.Totals) totalsJSON {
 	}
 }
 
-func newBillJSON(s bill.Summary) billJSON {
+func newBillJSON(s bill.Summary, l reason.Language) billJSON {
 	from, to := s.Period.Days()
 	return billJSON{
 		Channel:    s.Channel,
@@ -86,17 +87,17 @@ func newBillJSON(s bill.Summary) billJSON {
 		totalsJSON: newTotalsJSON(s.Totals),
 		Fee:        s.Fee.Fen(),
 		FeeYuan:    s.Fee.Yuan(),
-		Notes:      s.Notes,
+		Notes:      wordAll(s.Notes, l),
 	}
 }
 
-func newDifferenceJSON(d Difference) differenceJSON {
+func newDifferenceJSON(d Difference, l reason.Language) differenceJSON {
 	orderNo, refundNo := d.Numbers()
 	return differenceJSON{
 		Kind:     d.Kind,
 		OrderNo:  orderNo,
 		RefundNo: refundNo,
-		Message:  d.Message(),
+		Message:  d.Message(l),
 		Channel:  newRecordJSON(d.Channel),
 		Local:    newRecordJSON(d.Local),
 	}
@@ -124,16 +125,16 @@ func newRecordJSON(r *Record) *recordJSON {
 	return record
 }
 
-func newEncoder(w io.Writer, indent string) *json.Encoder {
+func newEncoder(w io.Writer, step string) *json.Encoder {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
+	encoder.SetIndent("", step)
 	return encoder
 }
 
 // WriteBillJSON prints a bill's totals as JSON.
-func WriteBillJSON(w io.Writer, summary bill.Summary) error {
-	return newEncoder(w, "  ").Encode(newBillJSON(summary))
+func WriteBillJSON(w io.Writer, summary bill.Summary, l reason.Language) error {
+	return newEncoder(w, "  ").Encode(newBillJSON(summary, l))
 }
 
 // WriteJSON prints the report as one JSON object, with a line for each difference.
@@ -143,7 +144,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 		Matched:  r.Matched,
 		ByKind:   r.ByKind,
 		ByReason: r.ByReason,
-		Bill:     newBillJSON(r.Bill),
+		Bill:     newBillJSON(r.Bill, r.language),
 		Orders:   newTotalsJSON(r.Orders),
 		Notes:    append([]string{}, r.Notes...), // [] and not null
 	}
@@ -161,7 +162,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	for d := range r.Differences() {
 		piece.Reset()
 		piece.WriteString(separator)
-		if err := encoder.Encode(newDifferenceJSON(d)); err != nil {
+		if err := encoder.Encode(newDifferenceJSON(d, r.language)); err != nil {
 			return err
 		}
 		_, _ = out.Write(bytes.TrimSuffix(piece.Bytes(), []byte("\n")))

@@ -4,7 +4,10 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -12,71 +15,89 @@ import (
 
 // textWriter writes lines for a terminal, with the control characters of a file's text escaped.
 // Flush returns its first error.
-type textWriter struct{ *bufio.Writer }
+type textWriter struct {
+	*bufio.Writer
+	language reason.Language
+}
 
-func newTextWriter(w io.Writer) textWriter { return textWriter{bufio.NewWriterSize(w, 64<<10)} }
+func newTextWriter(w io.Writer, l reason.Language) textWriter {
+	return textWriter{bufio.NewWriterSize(w, 64<<10), l}
+}
 
-func (out textWriter) line(format string, args ...any) {
-	_, _ = out.WriteString(tabular.Printable(fmt.Sprintf(format, args...)) + "\n")
+const (
+	indent       = "  "
+	labelColumns = 12
+)
+
+func (out textWriter) line(text string) {
+	_, _ = out.WriteString(tabular.Printable(text))
+	_ = out.WriteByte('\n')
+}
+
+// figure writes a count in a column beside its label, and then any remark.
+func (out textWriter) figure(label, count, remark string) {
+	out.line(strings.TrimRight(fmt.Sprintf("%s%s%8s  %s", label, tabular.Padding(label, labelColumns), count, remark), " "))
 }
 
 func (out textWriter) totals(t bill.Totals) {
-	out.line("  Lines     %8d  %d succeeded, %d pending, %d failed", t.Count(), t.Succeeded, t.Pending, t.Failed)
-	out.line("  Payments  %8d  %s", t.Payments.Count, t.Payments.Amount.Display())
-	out.line("  Refunds   %8d  %s", t.Refunds.Count, t.Refunds.Amount.Display())
+	l := out.language
+	out.figure(indent+labelLines.in(l), strconv.Itoa(t.Count()), byStatus.in(l, t.Succeeded, t.Pending, t.Failed))
+	out.figure(indent+labelPayments.in(l), strconv.Itoa(t.Payments.Count), t.Payments.Amount.Display())
+	out.figure(indent+labelRefunds.in(l), strconv.Itoa(t.Refunds.Count), t.Refunds.Amount.Display())
 }
 
 func (out textWriter) bill(s bill.Summary) {
-	out.line("%s", headline(s))
+	out.line(headline(out.language, s))
 	out.totals(s.Totals)
-	out.line("  Fees      %8s  %s", "", s.Fee.Display())
+	out.figure(indent+labelFees.in(out.language), "", s.Fee.Display())
 }
 
 func (out textWriter) notes(notes []string) {
 	if len(notes) > 0 {
 		out.line("")
-		out.line("Notes")
+		out.line(labelNotes.in(out.language))
 	}
 	for _, note := range notes {
-		out.line("  - %s", note)
+		out.line(indent + "- " + note)
 	}
 }
 
 // WriteBillText prints a bill's totals for a person.
-func WriteBillText(w io.Writer, summary bill.Summary) error {
-	out := newTextWriter(w)
+func WriteBillText(w io.Writer, summary bill.Summary, l reason.Language) error {
+	out := newTextWriter(w, l)
 	out.bill(summary)
-	out.line("The rows agree with the bill's own summary.")
-	out.notes(summary.Notes)
+	out.line(summaryAgrees.in(l))
+	out.notes(wordAll(summary.Notes, l))
 	return out.Flush()
 }
 
 // WriteText prints the report for a person. The summary comes last, where a
 // terminal leaves it in view.
 func (r *Report) WriteText(w io.Writer) error {
-	out := newTextWriter(w)
+	l := r.language
+	out := newTextWriter(w, l)
 	for d := range r.Differences() {
-		out.line("%s: %s", d.Kind.Title(), d.subject())
-		out.line("  %s", d.Message())
-		out.line("  bill:   %s", describe(d.Channel))
-		out.line("  orders: %s", describe(d.Local))
+		out.line(differenceOf.in(l, kindTitle(l, d.Kind), d.subject(l)))
+		out.line(indent + d.Message(l))
+		out.line(indent + billSide.in(l, describe(l, d.Channel)))
+		out.line(indent + ordersSide.in(l, describe(l, d.Local)))
 		out.line("")
 	}
 	out.bill(r.Bill)
-	out.line("Orders")
+	out.line(labelOrders.in(l))
 	out.totals(r.Orders)
 	out.notes(r.Notes)
 	out.line("")
-	out.line("Matched     %8d", r.Matched)
-	for _, reason := range reasons {
-		if n := r.ByReason[reason]; n > 0 {
-			out.line("Set aside   %8d  %s", n, reasonTexts[reason])
+	out.figure(labelMatched.in(l), strconv.Itoa(r.Matched), "")
+	for _, why := range reasons {
+		if r.ByReason[why] > 0 {
+			out.figure(labelSetAside.in(l), strconv.Itoa(r.ByReason[why]), reasonTexts[why].in(l))
 		}
 	}
-	out.line("Differences %8d", r.DifferenceCount())
+	out.figure(labelDifferences.in(l), strconv.Itoa(r.DifferenceCount()), "")
 	for _, kind := range discrepancy.Kinds {
-		if n := r.ByKind[kind]; n > 0 {
-			out.line("            %8d  %s", n, kind.Title())
+		if r.ByKind[kind] > 0 {
+			out.figure("", strconv.Itoa(r.ByKind[kind]), kindTitle(l, kind))
 		}
 	}
 	return out.Flush()

@@ -1,10 +1,10 @@
 package billcheck
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -13,97 +13,113 @@ import (
 // Reports list reasons in this order.
 var reasons = []Reason{NotCompleted, OtherDay, OtherKind, OtherChannel, ZeroAmount}
 
-var reasonTexts = map[Reason]string{
-	NotCompleted: "unpaid, closed or failed, and not in the bill",
-	OtherDay:     "of another day, and not in the bill",
-	OtherKind:    "of a kind that was not compared",
-	OtherChannel: "paid another way",
-	ZeroAmount:   "for no money, and not in the bill",
+var reasonTexts = map[Reason]phrase{
+	NotCompleted: asideNotCompleted,
+	OtherDay:     asideOtherDay,
+	OtherKind:    asideOtherKind,
+	OtherChannel: asideOtherChannel,
+	ZeroAmount:   asideZeroAmount,
+}
+
+// kindTitle names a kind of difference.
+func kindTitle(l reason.Language, kind discrepancy.Kind) string {
+	if l == reason.Chinese {
+		return term(l, kind)
+	}
+	return kind.Title()
 }
 
 // Message says in one sentence what differs.
-func (d Difference) Message() string {
+func (d Difference) Message(l reason.Language) string {
 	line, local := d.Channel, d.Local
 	switch d.Kind {
 	case discrepancy.ChannelOnly:
-		return "The bill has a " + string(line.Kind) + " of " + line.Amount.Display() + " that the orders do not."
+		return onlyInBill.in(l, term(l, line.Kind), line.Amount.Display())
 	case discrepancy.LocalOnly:
-		return "The orders have a " + string(local.Kind) + " of " + local.Amount.Display() + " that the bill does not."
+		return onlyInOrders.in(l, term(l, local.Kind), local.Amount.Display())
 	case discrepancy.AmountMismatch:
-		return "The bill says " + line.Amount.Display() + " and the orders say " + local.Amount.Display() + "."
+		return amountDiffers.in(l, line.Amount.Display(), local.Amount.Display())
 	case discrepancy.StatusMismatch:
-		return fmt.Sprintf("The bill has the %s as %s, and the orders as %s.", line.Kind, line.Status, local.Status)
+		return statusDiffers.in(l, term(l, line.Kind), term(l, line.Status), term(l, local.Status))
 	case discrepancy.DirectionMismatch:
-		return fmt.Sprintf("The bill has a %s where the orders have a %s.", line.Kind, local.Kind)
+		return kindDiffers.in(l, term(l, line.Kind), term(l, local.Kind))
 	case discrepancy.FeeMismatch:
-		return fmt.Sprintf("The bill's fee is %s and the orders say %s.", line.Fee.Display(), local.Fee.Display())
+		return feeDiffers.in(l, line.Fee.Display(), local.Fee.Display())
 	default:
-		return d.duplicateMessage()
+		return listedAgain.in(l, d.copies(l))
 	}
 }
 
-func (d Difference) duplicateMessage() string {
-	var copies []string
-	if first := d.Repeated.Channel; first != nil {
-		copies = append(copies, place(d.Channel)+" repeats "+place(first))
+// copies says which lines a duplicate repeats.
+func (d Difference) copies(l reason.Language) string {
+	repeats := func(again, first *Record) string { return repeatsLine.in(l, placeIn(l, again), placeIn(l, first)) }
+	switch {
+	case d.Repeated.Local == nil:
+		return repeats(d.Channel, d.Repeated.Channel)
+	case d.Repeated.Channel == nil:
+		return repeats(d.Local, d.Repeated.Local)
+	default:
+		return onBothSides.in(l, repeats(d.Channel, d.Repeated.Channel), repeats(d.Local, d.Repeated.Local))
 	}
-	if first := d.Repeated.Local; first != nil {
-		copies = append(copies, place(d.Local)+" repeats "+place(first))
-	}
-	return "It is listed more than once: " + strings.Join(copies, ", and ") + "."
 }
 
-func place(r *Record) string { return tabular.Place(r.Table, r.Row) }
+func place(r *Record) reason.Reason { return tabular.Place(reason.Text(r.Table), r.Row) }
+
+func placeIn(l reason.Language, r *Record) string { return lineOf.in(l, r.Table, r.Row) }
 
 // subject names the order or refund that the sides are about.
-func (s Sides) subject() string {
+func (s Sides) subject(l reason.Language) string {
 	order, refund := s.Numbers()
 	switch {
 	case refund != "" && order != "":
-		return "refund " + refund + " of order " + order
+		return ofRefundOfOrder.in(l, refund, order)
 	case refund != "":
-		return "refund " + refund
+		return ofRefund.in(l, refund)
 	case order == "" && s.Channel != nil:
-		return "trade " + s.Channel.ChannelNo
+		return ofTrade.in(l, s.Channel.ChannelNo)
 	default:
-		return "order " + order
+		return ofOrder.in(l, order)
 	}
 }
 
 // statusText gives a status with the word that it was read from.
-func statusText(r *Record) string {
-	if r.StatusWord == "" || r.StatusWord == string(r.Status) {
-		return string(r.Status)
+func statusText(l reason.Language, r *Record) string {
+	status := term(l, r.Status)
+	if r.StatusWord == "" || r.StatusWord == status {
+		return status
 	}
-	return string(r.Status) + " (" + r.StatusWord + ")"
+	return statusFromWord.in(l, status, r.StatusWord)
 }
 
 // describe puts all that one side knows of a payment or refund in one line.
-func describe(r *Record) string {
+func describe(l reason.Language, r *Record) string {
 	if r == nil {
-		return "nothing"
+		return noSuchRecord.in(l)
 	}
-	text := string(r.Kind) + " of " + r.Amount.Display() + ", " + statusText(r)
+	const maxFacts = 6
+	facts := make([]string, 0, maxFacts)
+	facts = append(facts, ofAmount.in(l, term(l, r.Kind), r.Amount.Display()), statusText(l, r))
 	if r.HasFee {
-		text += ", fee " + r.Fee.Display()
+		facts = append(facts, ofFee.in(l, r.Fee.Display()))
 	}
 	if !r.Time.IsZero() {
-		text += ", " + r.Time.Format(time.DateTime)
+		facts = append(facts, r.Time.Format(time.DateTime))
 	}
 	if r.ChannelNo != "" {
-		text += ", trade " + r.ChannelNo
+		facts = append(facts, ofTrade.in(l, r.ChannelNo))
 	}
-	return text + ", " + place(r)
+	facts = append(facts, placeIn(l, r))
+	return strings.Join(facts, comma.in(l))
 }
 
 // headline names a bill by its channel, days and merchant numbers.
-func headline(s bill.Summary) string {
-	text := bill.ChannelTitle(s.Channel) + " trade bill, " + s.Period.String()
+func headline(l reason.Language, s bill.Summary) string {
+	facts := []string{tradeBillOf.in(l, bill.ChannelTitle(s.Channel).In(l)), s.Period.Worded().In(l)}
 	if len(s.Kinds) == 1 {
-		text += ", " + string(s.Kinds[0]) + "s only"
+		facts = append(facts, ofOneKind.in(l, term(l, s.Kinds[0])))
 	}
 	if len(s.Accounts) > 0 {
-		text += ", merchant " + strings.Join(s.Accounts, ", ")
+		facts = append(facts, ofMerchants.in(l, reason.Each(reason.Text, s.Accounts).In(l)))
 	}
-	return text
+	return strings.Join(facts, comma.in(l))
 }

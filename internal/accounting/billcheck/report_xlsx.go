@@ -6,12 +6,15 @@ import (
 	"io"
 	"slices"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 )
 
-var numberHeadings = []tabular.Heading{{Title: "商户订单号 Order no.", Width: 34}, {Title: "商户退款单号 Refund no.", Width: 34}}
+func numberHeadings(l reason.Language) []tabular.Heading {
+	return []tabular.Heading{{Title: titleOrderNo.in(l), Width: 34}, {Title: titleRefundNo.in(l), Width: 34}}
+}
 
 // WriteXLSX writes the report as a workbook: the summary, the differences, and
 // the records set aside.
@@ -29,15 +32,16 @@ func (r *Report) WriteXLSX(ctx context.Context, w io.Writer) error {
 }
 
 func (r *Report) differencesSheet(ctx context.Context, book *tabular.Workbook) error {
+	l := r.language
 	headings := slices.Concat(
-		[]tabular.Heading{{Title: "差异类型 Kind", Width: 34}},
-		numberHeadings,
-		[]tabular.Heading{{Title: "说明 What differs", Width: 60}},
-		recordHeadings("渠道", "Bill "),
-		[]tabular.Heading{{Title: "渠道单号 Channel no.", Width: 32}},
-		recordHeadings("本地", "Orders "),
+		[]tabular.Heading{{Title: titleKind.in(l), Width: 34}},
+		numberHeadings(l),
+		[]tabular.Heading{{Title: titleWhatDiffers.in(l), Width: 60}},
+		recordHeadings(l, "渠道", "Bill "),
+		[]tabular.Heading{{Title: titleChannelNo.in(l), Width: 32}},
+		recordHeadings(l, "本地", "Orders "),
 	)
-	book.Sheet("差异 Differences", headings...)
+	book.Sheet(titleDifferences.in(l), headings...)
 	for d := range r.Differences() {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -48,10 +52,10 @@ func (r *Report) differencesSheet(ctx context.Context, book *tabular.Workbook) e
 		}
 		orderNo, refundNo := d.Numbers()
 		cells := slices.Concat(
-			textCells(d.Kind.Title(), orderNo, refundNo, d.Message()),
-			recordCells(d.Channel),
+			textCells(kindTitle(l, d.Kind), orderNo, refundNo, d.Message(l)),
+			recordCells(l, d.Channel),
 			textCells(channelNo),
-			recordCells(d.Local),
+			recordCells(l, d.Local),
 		)
 		book.Row(cells...)
 	}
@@ -59,20 +63,21 @@ func (r *Report) differencesSheet(ctx context.Context, book *tabular.Workbook) e
 }
 
 func (r *Report) setAsideSheet(ctx context.Context, book *tabular.Workbook) error {
+	l := r.language
 	headings := slices.Concat(
-		[]tabular.Heading{{Title: "原因 Reason", Width: 44}},
-		numberHeadings,
-		recordHeadings("", ""),
+		[]tabular.Heading{{Title: titleReason.in(l), Width: 44}},
+		numberHeadings(l),
+		recordHeadings(l, "", ""),
 	)
-	book.Sheet("未比对 Set aside", headings...)
-	for reason, sides := range r.SetAside() {
+	book.Sheet(titleSetAside.in(l), headings...)
+	for why, sides := range r.SetAside() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		record := cmp.Or(sides.Local, sides.Channel)
 		cells := slices.Concat(
-			textCells(reasonTexts[reason], record.OrderNo, record.RefundNo),
-			recordCells(record),
+			textCells(reasonTexts[why].in(l), record.OrderNo, record.RefundNo),
+			recordCells(l, record),
 		)
 		book.Row(cells...)
 	}
@@ -80,35 +85,36 @@ func (r *Report) setAsideSheet(ctx context.Context, book *tabular.Workbook) erro
 }
 
 func (r *Report) summarySheet(book *tabular.Workbook) {
+	l := r.language
 	text := tabular.TextCell
 	count := tabular.CountCell
 	amount := tabular.AmountCell
-	book.Sheet("汇总 Summary",
-		tabular.Heading{Title: "项目 Item", Width: 56},
-		tabular.Heading{Title: "笔数 Count", Width: 12},
-		tabular.Heading{Title: "金额 Yuan", Width: 18},
+	book.Sheet(titleSummary.in(l),
+		tabular.Heading{Title: titleItem.in(l), Width: 56},
+		tabular.Heading{Title: titleCount.in(l), Width: 12},
+		tabular.Heading{Title: titleYuan.in(l), Width: 18},
 	)
 	totals := func(t bill.Totals) {
-		book.Row(text("支付 Payments"), count(t.Payments.Count), amount(t.Payments.Amount))
-		book.Row(text("退款 Refunds"), count(t.Refunds.Count), amount(t.Refunds.Amount))
-		book.Row(text("成功 Succeeded"), count(t.Succeeded))
-		book.Row(text("处理中 Pending"), count(t.Pending))
-		book.Row(text("失败 Failed"), count(t.Failed))
+		book.Row(text(titlePayments.in(l)), count(t.Payments.Count), amount(t.Payments.Amount))
+		book.Row(text(titleRefunds.in(l)), count(t.Refunds.Count), amount(t.Refunds.Amount))
+		book.Row(text(titleSucceeded.in(l)), count(t.Succeeded))
+		book.Row(text(titlePending.in(l)), count(t.Pending))
+		book.Row(text(titleFailed.in(l)), count(t.Failed))
 	}
-	book.Row(text(headline(r.Bill)), count(r.Bill.Count()))
+	book.Row(text(headline(l, r.Bill)), count(r.Bill.Count()))
 	totals(r.Bill.Totals)
-	book.Row(text("手续费 Fees"), tabular.Cell{}, tabular.DecimalCell(r.Bill.Fee.Yuan()))
+	book.Row(text(titleFees.in(l)), tabular.Cell{}, tabular.DecimalCell(r.Bill.Fee.Yuan()))
 	book.Row()
-	book.Row(text("本地订单 Orders"), count(r.Orders.Count()))
+	book.Row(text(titleOrders.in(l)), count(r.Orders.Count()))
 	totals(r.Orders)
 	book.Row()
-	book.Row(text("一致 Matched"), count(r.Matched))
-	book.Row(text("差异 Differences"), count(r.DifferenceCount()))
+	book.Row(text(titleMatched.in(l)), count(r.Matched))
+	book.Row(text(titleDifferences.in(l)), count(r.DifferenceCount()))
 	for _, kind := range discrepancy.Kinds {
-		book.Row(text(kind.Title()), count(r.ByKind[kind]))
+		book.Row(text(kindTitle(l, kind)), count(r.ByKind[kind]))
 	}
-	for _, reason := range reasons {
-		book.Row(text("未比对 Set aside: "+reasonTexts[reason]), count(r.ByReason[reason]))
+	for _, why := range reasons {
+		book.Row(text(titleSetAsideFor.in(l, reasonTexts[why].in(l))), count(r.ByReason[why]))
 	}
 	book.Row()
 	for _, note := range r.Notes {
@@ -125,18 +131,24 @@ func textCells(texts ...string) []tabular.Cell {
 }
 
 // recordHeadings are the headings over recordCells, each with the name of a side in front.
-func recordHeadings(chinese, english string) []tabular.Heading {
+func recordHeadings(l reason.Language, chineseSide, englishSide string) []tabular.Heading {
+	title := func(chinese, english string) string {
+		if l == reason.Chinese {
+			return chineseSide + chinese
+		}
+		return chineseSide + chinese + " " + englishSide + english
+	}
 	return []tabular.Heading{
-		{Title: chinese + "类型 " + english + "type", Width: 20},
-		{Title: chinese + "金额 " + english + "amount", Width: 22},
-		{Title: chinese + "状态 " + english + "status", Width: 22},
-		{Title: chinese + "手续费 " + english + "fee", Width: 22},
-		{Title: chinese + "时间 " + english + "time", Width: 22},
-		{Title: chinese + "位置 " + english + "line", Width: 32},
+		{Title: title("类型", "type"), Width: 20},
+		{Title: title("金额", "amount"), Width: 22},
+		{Title: title("状态", "status"), Width: 22},
+		{Title: title("手续费", "fee"), Width: 22},
+		{Title: title("时间", "time"), Width: 22},
+		{Title: title("位置", "line"), Width: 32},
 	}
 }
 
-func recordCells(r *Record) []tabular.Cell {
+func recordCells(l reason.Language, r *Record) []tabular.Cell {
 	if r == nil {
 		return make([]tabular.Cell, 6)
 	}
@@ -145,11 +157,11 @@ func recordCells(r *Record) []tabular.Cell {
 		fee = tabular.DecimalCell(r.Fee.Yuan())
 	}
 	return []tabular.Cell{
-		tabular.TextCell(string(r.Kind)),
+		tabular.TextCell(term(l, r.Kind)),
 		tabular.AmountCell(r.Amount),
-		tabular.TextCell(statusText(r)),
+		tabular.TextCell(statusText(l, r)),
 		fee,
 		tabular.TimeCell(r.Time),
-		tabular.TextCell(place(r)),
+		tabular.TextCell(placeIn(l, r)),
 	}
 }

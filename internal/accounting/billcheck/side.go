@@ -5,7 +5,6 @@
 package billcheck
 
 import (
-	"errors"
 	"math"
 	"strings"
 	"time"
@@ -70,8 +69,8 @@ const (
 )
 
 var (
-	errLongNumber = errors.New("an order, refund or channel number is longer than 255 bytes")
-	errSideFull   = errors.New("there are too many records to reconcile at once: take fewer days")
+	errLongNumber = numberTooLong.With().Err()
+	errSideFull   = tooManyRecords.With().Err()
 )
 
 // Add keeps a copy of record. Times are kept to the second.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
@@ -60,7 +61,8 @@ func newVocabulary[T ~string](usual map[T]string, flag string, given map[string]
 	}
 	for word, meaning := range given {
 		if _, known := usual[T(meaning)]; !known {
-			return nil, badOption("%s %s=%s: the meaning must be one of %q", flag, word, meaning, slices.Sorted(maps.Keys(usual)))
+			meanings := reason.Each(reason.Text, slices.Sorted(maps.Keys(usual)))
+			return nil, badOption(unknownMeaning.With(reason.Text(flag), tabular.Shown(word), tabular.Shown(meaning), meanings))
 		}
 		v[fold(word)] = T(meaning)
 	}
@@ -83,8 +85,8 @@ func fold(word string) string {
 	return tabular.Fold(word)
 }
 
-func badOption(format string, args ...any) error {
-	return fault.NewEnglish(fault.Invalid, "invalid_option", format, args...)
+func badOption(why reason.Reason) error {
+	return fault.New(fault.Invalid, "invalid_option", why)
 }
 
 // channelWords are parts of words: 微信 finds 微信小程序 too.

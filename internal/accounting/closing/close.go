@@ -16,6 +16,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -220,9 +221,9 @@ func (c *Closer) Sign(ctx context.Context, actor, date, remark string) (d DailyC
 		case d.Status == Signed:
 			return nil
 		case d.Status == Waiting:
-			return fault.RefuseEnglish("wrong_status", "the bills of %s, or of a day before it, have not all been checked; upload or waive them", date)
+			return fault.Refuse("wrong_status", waitsForBills.With(reason.Text(date)))
 		case needsRemark && strings.TrimSpace(remark) == "":
-			return fault.BadFieldEnglish("reason", "is required, since the day does not balance or has discrepancies open")
+			return fault.BadField("reason", remarkNeeded.With())
 		}
 		signed := signature{Day: date, Channels: d.ChannelFigures, Remark: remark, Actor: actor, CreatedAt: tx.Now()}
 		if err := db.Insert(ctx, tx, "close_signatures", signed); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
@@ -41,7 +42,7 @@ func Month(ctx context.Context, q db.Querier, start time.Time) (MonthlyClose, er
 		return m, fmt.Errorf("load the closes of %s: %w", m.Month, err)
 	}
 	if len(seals) == 0 {
-		return m, fault.NewEnglish(fault.NotFound, "not_found", "no day of %s has been closed", m.Month)
+		return m, fault.New(fault.NotFound, "not_found", noClosedDay.With(reason.Text(m.Month)))
 	}
 	last := seals[len(seals)-1]
 	m.Through = last.Day

@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -44,7 +45,7 @@ func (s *Service) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepa
 	c.Proposal = c.withDefaultAmount(d)
 	takesNothing := c.Action == Reverse || c.Action == Dismiss
 	if takesNothing && (c.Amount != 0 || c.Account != "") {
-		return fault.BadFieldEnglish("action", "%s takes neither amount nor account", c.Action)
+		return fault.BadField("action", noAmountOrAccount.With(reason.Term(c.Action)))
 	}
 	if c.Action == Dismiss {
 		c.Entries = []ProposedEntry{}
@@ -52,8 +53,7 @@ func (s *Service) post(ctx context.Context, tx *db.Tx, c *Correction, d discrepa
 		return nil
 	}
 	if d.OutsideClearing() {
-		return fault.RefuseEnglish("outside_clearing",
-			"this money is in no clearing account, so no correction can book it; settle it with the leader or the channel, and dismiss it").On("action")
+		return fault.Refuse("outside_clearing", outsideClearing.With()).On("action")
 	}
 	if err := t.requireUnchanging(ctx, tx); err != nil {
 		return err
@@ -104,7 +104,7 @@ func (t target) requireUnchanging(ctx context.Context, tx *db.Tx) error {
 		return err
 	}
 	if refunding {
-		return fault.RefuseEnglish("query_first", "a refund of %s is under way; wait for its end", t.record.Number).About(t.record.Number)
+		return fault.Refuse("query_first", refundUnderWay.With(reason.Record(t.record.Number))).About(t.record.Number)
 	}
 	return nil
 }
@@ -122,8 +122,7 @@ func (t target) isBeingRefunded(ctx context.Context, tx *db.Tx) (bool, error) {
 // reverse posts the mirror of a record's posting.
 func (s *Service) reverse(ctx context.Context, tx *db.Tx, c *Correction, record *recon.Record) error {
 	if record == nil || !record.Reversible() || record.Application != c.Application {
-		return fault.RefuseEnglish("not_refundable", "only your own succeeded withdrawal, or payment into a wallet, can be reversed, "+
-			"and only if no bill shows that its money moved; book the gap instead").On("action")
+		return fault.Refuse("not_refundable", notReversible.With()).On("action")
 	}
 	identity, err := s.Directory.Derive(ctx, tx, idempotency.Postings, c.Number)
 	if err != nil {
@@ -149,8 +148,7 @@ func (s *Service) postThroughSuspense(ctx context.Context, tx *db.Tx, c *Correct
 	if c.Action == Book {
 		c.Clearing = t.Clearing
 		if c.Clearing == "" {
-			return fault.RefuseEnglish("not_billed",
-				"no bill has shown this money to be missing from a clearing account; adjust suspense, or wait for the day's bill").On("action")
+			return fault.Refuse("not_billed", notBilled.With()).On("action")
 		}
 		postings = append(postings, c.posting("book", c.Clearing, suspense))
 	}
@@ -192,8 +190,7 @@ func checkAccount(ctx context.Context, tx *db.Tx, c *Correction) error {
 		return fmt.Errorf("load the account to correct: %w", err)
 	}
 	if !isCorrectable(a) {
-		return fault.RefuseEnglish("unknown_account",
-			"account: give one of your balance accounts, or one of the platform's for income, expense or its bank").On("account")
+		return fault.Refuse("unknown_account", unusableAccount.With()).On("account")
 	}
 	return nil
 }
@@ -218,7 +215,7 @@ func (t target) chargeToSurplus(c *Correction, p *ledger.Posting) error {
 		return nil
 	}
 	if c.Amount < 0 {
-		return fault.BadFieldEnglish("amount", "must be positive: the money of %s is in suspense, and the account gets it from there", t.record.Number)
+		return fault.BadField("amount", outOfSuspense.With(reason.Record(t.record.Number)))
 	}
 	if c.Amount > t.posting.Refundable() {
 		return wallet.ExceedsOriginal(t.record.Number, c.Amount, t.posting.Refundable())

@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -75,7 +76,7 @@ func (t target) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *
 		return nil
 	}
 	if answer == nil {
-		return fault.RefuseEnglish("query_first", "%s has just changed; try again", t.record.Number).About(t.record.Number)
+		return fault.Refuse("query_first", justChanged.With(reason.Record(t.record.Number))).About(t.record.Number)
 	}
 	onlyAmount := t.Kind == discrepancy.AmountMismatch && p.Action != Reverse
 	return checkChannelAnswer(*answer, *t.record, onlyAmount)
@@ -86,20 +87,17 @@ func (t target) checkAnswer(ctx context.Context, tx *db.Tx, p Proposal, answer *
 func checkChannelAnswer(answer payment.ChannelAnswer, record recon.Record, onlyAmount bool) error {
 	switch {
 	case answer.Err != nil:
-		return fault.NewEnglish(fault.Unavailable, "channel_unavailable",
-			"the channel must be asked about %s first, and did not answer: %v", record.Number, answer.Err)
+		return fault.New(fault.Unavailable, "channel_unavailable", channelSilent.With(reason.Record(record.Number), reason.Of(answer.Err)))
 	case answer.State == "" || answer.State == channel.Failed || answer.State == channel.Closed:
 		return nil
 	case answer.State == channel.Succeeded && onlyAmount && answer.Amount != record.Amount:
 		return nil
 	case answer.State == channel.Succeeded:
-		return fault.RefuseEnglish("channel_confirmed",
-			"the channel confirms %s %s, so the bill is wrong or incomplete; upload the right one, or wait for the next",
-			record.Type, record.Number).About(record.Number)
+		return fault.Refuse("channel_confirmed", channelConfirms.With(reason.Term(record.Type), reason.Record(record.Number))).About(record.Number)
 	case record.Type == discrepancy.Payment: // nobody has paid it; if someone does, the bill raises it again
 		return nil
 	default:
-		return fault.RefuseEnglish("query_first", "the channel has %s as %s, so its money may still leave; wait for its end", record.Number, answer.State).
+		return fault.Refuse("query_first", mayStillLeave.With(reason.Record(record.Number), reason.Term(answer.State))).
 			About(record.Number)
 	}
 }

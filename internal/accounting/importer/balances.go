@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -53,18 +54,18 @@ func (balances) Read(c *cells) balance {
 	b.Frozen = c.quantity("frozen", b.Type)
 	b.Suspended = suspendedWords.read(c, "status", false)
 	if b.Frozen > 0 && c.column("available").Is(vagueBalanceTitles...) {
-		c.reject("available", "may or may not include what is frozen: title the column available (可用余额), and leave frozen money out of it")
+		c.reject("available", mayIncludeFrozen.With())
 	}
 	if _, err := b.Available.Add(b.Frozen); err != nil {
-		c.reject("frozen", "is too large")
+		c.reject("frozen", tooLarge.With())
 	}
 	return b
 }
 
 func (balances) Count(b balance, add addToTotal) {
-	add(string(b.Type)+" available", b.unit(), b.Available)
+	add(totalName{entry: &totalAvailable, accountType: b.Type}, b.unit(), b.Available)
 	if b.Frozen > 0 {
-		add(string(b.Type)+" frozen", b.unit(), b.Frozen)
+		add(totalName{entry: &totalFrozen, accountType: b.Type}, b.unit(), b.Frozen)
 	}
 }
 
@@ -81,7 +82,7 @@ func (k balances) Resolve(ctx context.Context, rows []*row[balance]) error {
 			b.accountClosed = account.Status == ledger.Closed
 		} else if accounts.hasUsualAccount(b.walletName) {
 			// This is most likely a file that was imported before, now with an account column.
-			r.reject("account", "%q would be a second %s account of %q, beside %q", b.Reference, b.Type, b.Owner, b.usualReference())
+			r.reject("account", secondAccount.With(reason.Quoted(b.Reference), reason.Term(b.Type), reason.Quoted(b.Owner), reason.Quoted(b.usualReference())))
 		}
 		accountNumber := k.number(idempotency.Accounts, b.reference())
 		r.number = idempotency.Openings.Twin(accountNumber)
@@ -93,7 +94,7 @@ func (k balances) Check(ctx context.Context, rows []*row[balance]) error {
 	freezing := map[string]*row[balance]{} // the rows that bring frozen money to an existing account, by its number
 	for _, r := range rows {
 		if r.record.accountClosed {
-			r.reject("owner", "%q has closed their %s account", r.record.Owner, r.record.Type)
+			r.reject("owner", accountClosed.With(reason.Quoted(r.record.Owner), reason.Term(r.record.Type)))
 		}
 		if r.record.accountExists && r.record.Frozen > 0 {
 			freezing[idempotency.Accounts.Twin(r.number)] = r
@@ -104,7 +105,7 @@ func (k balances) Check(ctx context.Context, rows []*row[balance]) error {
 		return err
 	}
 	for _, account := range held {
-		freezing[account].reject("frozen", "would count twice: this account's holds have been imported")
+		freezing[account].reject("frozen", holdsImported.With())
 	}
 	return checkNewAccounts(ctx, k.job, rows, "account", func(r *row[balance]) string {
 		if r.record.accountExists {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
@@ -30,11 +31,11 @@ func (c *cells) column(field string) tabular.Column { return c.sheet.columns[fie
 func (c *cells) given(field string) bool { return !c.Blank(c.column(field)) }
 
 // reject records a fault of a field's cell. If the file lacks the column, that is the fault.
-func (c *cells) reject(field, format string, args ...any) {
+func (c *cells) reject(field string, why reason.Reason) {
 	if at := c.column(field); at.Exists() {
-		c.Reject(at, format, args...)
+		c.Reject(at, why)
 	} else {
-		c.Fail("this row needs the column %s", field)
+		c.Fail(needsColumn.With(tabular.Shown(field)))
 	}
 }
 
@@ -42,7 +43,7 @@ func (c *cells) reject(field, format string, args ...any) {
 func (c *cells) require(fields ...string) {
 	for _, field := range fields {
 		if !c.given(field) {
-			c.reject(field, "stands for nothing, and a value is needed")
+			c.reject(field, valueNeeded.With())
 		}
 	}
 }
@@ -61,17 +62,25 @@ func (c *cells) id(field string, maxLength int) string {
 		id = width.Fold.String(id)
 	}
 	if err := fault.CheckName("", id, maxLength); err != nil {
-		c.reject(field, "%s", strings.TrimSpace(err.Error()))
+		c.reject(field, whyNoName(id, maxLength))
 	}
 	markedAsText := strings.TrimSpace(c.Cells[col.Index()]) != id
 	if !markedAsText {
 		col.rounded.see(id, c.Line)
 		mayBeNumber := id[0] <= '9' // far faster than the pattern
 		if mayBeNumber && formattedNumber.MatchString(id) {
-			c.reject(field, "has been formatted as an amount: export this column as text, or if it is right, write ' before it")
+			c.reject(field, formattedAsAmount.With())
 		}
 	}
 	return strings.Clone(id)
+}
+
+// whyNoName says why fault.CheckName refuses an id, in words that continue the cell's text.
+func whyNoName(id string, maxLength int) reason.Reason {
+	if utf8.RuneCountInString(id) > maxLength {
+		return tooLong.With(reason.Count(maxLength))
+	}
+	return invisible.With()
 }
 
 // text reads free text of up to maxLength characters, or "".
@@ -82,12 +91,12 @@ func (c *cells) text(field string, maxLength int) string {
 	text := norm.NFC.String(c.Text(c.column(field)))
 	switch {
 	case strings.ContainsRune(text, utf8.RuneError) || strings.ContainsRune(text, 0):
-		c.reject(field, "has unreadable characters: save the file as CSV UTF-8 or xlsx")
+		c.reject(field, garbled.With())
 	// mysql --batch quotes nothing, so a remark that starts with a quotation mark runs on to the next one.
 	case strings.Contains(text, "\n") && strings.Count(text, "\t") >= len(c.sheet.header)-1:
-		c.reject(field, "starts with a quotation mark, and so has taken in the rows below: remove the mark")
+		c.reject(field, runsOn.With())
 	case utf8.RuneCountInString(text) > maxLength:
-		c.reject(field, "is longer than %d characters", maxLength)
+		c.reject(field, tooLong.With(reason.Count(maxLength)))
 	}
 	return strings.Clone(text)
 }
@@ -109,12 +118,12 @@ func (c *cells) amount(field string) money.Fen {
 	unitInDoubt := col.Unit == tabular.Unstated && c.sheet.notYuan != ""
 	switch {
 	case amount < 0:
-		c.reject(field, "is negative")
+		c.reject(field, negative.With())
 	case amount > 0 && unitInDoubt && !col.unitReported:
 		col.unitReported = true // once is enough to stop the file
-		c.reject(field, "has no unit, in a file that says %q: end the column's title with _yuan (元) or _fen (分)", c.sheet.notYuan)
+		c.reject(field, unitMissing.With(reason.Quoted(c.sheet.notYuan)))
 	case c.splitAtComma(col.Index()):
-		c.reject(field, "and the next cell look like one amount with an unquoted comma: write amounts as 1200.50")
+		c.reject(field, splitAmount.With())
 	}
 	col.sum += amount
 	col.subtotal += amount
@@ -138,7 +147,7 @@ func (c *cells) quantity(field string, t ledger.Type) money.Fen {
 	}
 	// The cell was read as yuan, so each point has become 100.
 	if amount%100 != 0 {
-		c.reject(field, "is not a whole number of points")
+		c.reject(field, notWholePoints.With())
 	}
 	return amount / 100
 }
@@ -146,7 +155,7 @@ func (c *cells) quantity(field string, t ledger.Type) money.Fen {
 // positive returns a field's amount, and rejects it if it is 0.
 func (c *cells) positive(field string, amount money.Fen) money.Fen {
 	if amount == 0 {
-		c.reject(field, "must be more than 0")
+		c.reject(field, notPositive.With())
 	}
 	return amount
 }
@@ -158,7 +167,7 @@ func (c *cells) time(field string) time.Time { return c.OptionalTime(c.column(fi
 func (c *cells) pastTime(field string, now time.Time) time.Time {
 	t := c.time(field)
 	if t.After(now.Add(time.Minute)) { // clocks differ a little
-		c.reject(field, "is in the future; a time without an offset is read as Beijing time")
+		c.reject(field, inFuture.With())
 	}
 	return t
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
@@ -57,16 +58,16 @@ var (
 )
 
 // describeMerchants says which merchant accounts there are, for messages.
-func (j *job) describeMerchants() string {
+func (j *job) describeMerchants() reason.Reason {
 	var names []string
 	for _, m := range j.Payments.Merchants() {
 		names = append(names, m.Name)
 	}
 	if len(names) == 0 {
-		return "no merchant account is configured: give --config as for serve, or --sandbox"
+		return noMerchants.With()
 	}
 	slices.Sort(names)
-	return "the merchant accounts are " + strings.Join(names, ", ")
+	return merchantsAre.With(reason.Each(reason.Text, names))
 }
 
 // merchant returns the merchant account of a name or, failing that, the only one of the channel that it names.
@@ -113,13 +114,13 @@ func (p *channelPaymentReader) read(c *cells) (channelPayment, payment.MerchantA
 	}
 	switch {
 	case !known:
-		c.reject("merchant_account", "does not name one merchant account; %s", p.job.describeMerchants())
+		c.reject("merchant_account", unknownMerchant.With(p.job.describeMerchants()))
 	case !numberPatterns[m.Channel].MatchString(paid.Number):
-		c.reject("out_trade_no", "is not a number that %s takes", m.Channel)
+		c.reject("out_trade_no", badTradeNumber.With(reason.Term(m.Channel)))
 	case m.Partner && !subMerchantPattern.MatchString(paid.SubMerchant):
-		c.reject("sub_merchant", "must be the sub_mchid that collected, since %s is a 收付通 account", m.Name)
+		c.reject("sub_merchant", needsSubMerchant.With(tabular.Shown(m.Name)))
 	case !m.Partner && paid.SubMerchant != "":
-		c.reject("sub_merchant", "is only for a 收付通 account, which %s is not", m.Name)
+		c.reject("sub_merchant", noSubMerchants.With(tabular.Shown(m.Name)))
 	}
 	p.rejectRepeat(c, "out_trade_no", paid.Number)
 	p.rejectRepeat(c, "channel_number", paid.ChannelNumber)
@@ -130,7 +131,7 @@ func (p *channelPaymentReader) read(c *cells) (channelPayment, payment.MerchantA
 func (p *channelPaymentReader) rejectRepeat(c *cells, field, number string) {
 	key := fieldValue{field, number}
 	if line, repeated := p.firstLines[key]; repeated {
-		c.reject(field, "repeats line %d", line)
+		c.reject(field, repeatsLine.With(reason.Count(line)))
 		return
 	}
 	p.firstLines[key] = c.Line
@@ -139,7 +140,7 @@ func (p *channelPaymentReader) rejectRepeat(c *cells, field, number string) {
 func (c *cells) paidAt(now time.Time) time.Time {
 	t := c.pastTime("paid_at", now)
 	if t.IsZero() {
-		c.reject("paid_at", "is no time of payment: import only what was paid")
+		c.reject("paid_at", neverPaid.With())
 	}
 	return t
 }
@@ -154,7 +155,7 @@ func checkPaymentNumbers[R any](ctx context.Context, j *job, rows []*row[R], num
 	}
 	for i, r := range rows {
 		if taken.Has(numbers[i]) {
-			r.reject("out_trade_no", "%q is already the number of another record here", numbers[i])
+			r.reject("out_trade_no", numberTaken.With(reason.Quoted(numbers[i])))
 		}
 	}
 	return nil

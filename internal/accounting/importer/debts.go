@@ -45,7 +45,7 @@ func (debts) Read(c *cells) debtRow {
 		Cause:     c.text("cause", 256),
 	}
 	if d.Debtor == d.Creditor {
-		c.reject("creditor", "is also the debtor")
+		c.reject("creditor", ownDebtor.With())
 	}
 	return d
 }
@@ -62,11 +62,11 @@ func (c *cells) debtParty(field string) string {
 func (debts) Count(d debtRow, add addToTotal) {
 	switch {
 	case d.Creditor == "":
-		add("owed to the platform", ledger.Yuan, d.Amount)
+		add(totalName{entry: &totalOwedToPlatform}, ledger.Yuan, d.Amount)
 	case d.Debtor == "":
-		add("owed by the platform", ledger.Yuan, d.Amount)
+		add(totalName{entry: &totalOwedByPlatform}, ledger.Yuan, d.Amount)
 	default:
-		add("owed between leaders", ledger.Yuan, d.Amount)
+		add(totalName{entry: &totalOwedBetweenLeaders}, ledger.Yuan, d.Amount)
 	}
 }
 

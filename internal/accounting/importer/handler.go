@@ -39,7 +39,7 @@ type arranger[R any] interface {
 }
 
 // addToTotal adds an amount to the control total with the given name.
-type addToTotal func(name string, unit ledger.Unit, amount money.Fen)
+type addToTotal func(name totalName, unit ledger.Unit, amount money.Fen)
 
 // layout is what a kind of file looks like.
 type layout struct {

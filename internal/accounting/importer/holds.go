@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -51,7 +52,7 @@ func (holds) Read(c *cells) hold {
 }
 
 func (holds) Count(h hold, add addToTotal) {
-	add(string(h.wallet.Type)+" frozen", h.wallet.unit(), h.Amount)
+	add(totalName{entry: &totalFrozen, accountType: h.wallet.Type}, h.wallet.unit(), h.Amount)
 }
 
 func (k holds) Resolve(ctx context.Context, rows []*row[hold]) error {
@@ -82,9 +83,9 @@ func (k holds) Check(ctx context.Context, rows []*row[hold]) error {
 		h := r.record
 		switch {
 		case h.accountClosed:
-			r.reject("owner", "%q has closed their %s account", h.wallet.Owner, h.wallet.Type)
+			r.reject("owner", accountClosed.With(reason.Quoted(h.wallet.Owner), reason.Term(h.wallet.Type)))
 		case taken.Has(balanceHolds[i]):
-			r.reject("amount", "would count twice: the frozen money of %q came with the balances, as hold %s", h.wallet.Owner, balanceHolds[i])
+			r.reject("amount", frozenImported.With(reason.Quoted(h.wallet.Owner), reason.Record(balanceHolds[i])))
 		}
 	}
 	return nil

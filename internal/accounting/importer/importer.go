@@ -10,9 +10,9 @@ package importer
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
@@ -38,6 +38,23 @@ const (
 	Orders   Kind = "orders"
 )
 
+var kindTitles = map[Kind]reason.Reason{
+	Balances: kindBalances.With(),
+	Holds:    kindHolds.With(),
+	Leaders:  kindLeaders.With(),
+	Debts:    kindDebts.With(),
+	Payments: kindPayments.With(),
+	Orders:   kindOrders.With(),
+}
+
+func (k Kind) title() reason.Reason { return kindTitles[k] }
+
+// The steps whose progress an import reports.
+const (
+	Checked  = "checked"
+	Imported = "imported"
+)
+
 // Importer imports files (数据迁移) into one installation's books.
 type Importer struct {
 	DB        *db.DB
@@ -56,7 +73,8 @@ type Request struct {
 	Application string // whose records these are; may be empty if there is only one application
 	Actor       string
 	DryRun      bool
-	Progress    func(step string, done, total int) // if set, called after each batch
+	Language    reason.Language                    // of the report
+	Progress    func(step string, done, total int) // if set, called after each batch with Checked or Imported
 }
 
 // job is one import under way.
@@ -111,6 +129,7 @@ func (im *Importer) newJob(r Request, app auth.Application) *job {
 			DryRun:      r.DryRun,
 			Totals:      []Total{},
 			Faults:      []Fault{},
+			language:    r.Language,
 		},
 	}
 }
@@ -136,7 +155,7 @@ func (j *job) run(ctx context.Context) error {
 	case Orders:
 		return load(ctx, j, orders{j, newChannelPaymentReader(j)})
 	default:
-		return fmt.Errorf("%q is not a kind of file that can be imported", j.Kind)
+		return unknownKind.With(reason.Quoted(j.Kind)).Err()
 	}
 }
 
@@ -146,9 +165,9 @@ func (j *job) adviseOnKey() {
 	case j.app.HasKey:
 		return
 	case j.app.Name == "":
-		j.report.note("There is no API key yet. The first that 'zhangfang key create NAME' makes will reach these records, whatever its name.")
+		j.report.note(noKeyYet.With())
 	default:
-		j.report.note("There is no API key yet. 'zhangfang key create %s' makes one that reaches these records.", j.app.Name)
+		j.report.note(noKeyOfName.With(tabular.Shown(j.app.Name)))
 	}
 }
 

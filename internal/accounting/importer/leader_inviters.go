@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
@@ -14,7 +15,7 @@ func (k leaders) readInviter(c *cells, l *leaderRow) {
 		return
 	}
 	if l.inviter == l.Reference {
-		c.reject("inviter", "is this leader: nobody invites themselves")
+		c.reject("inviter", invitesSelf.With())
 	}
 	l.Inviter = k.number(idempotency.Leaders, l.inviter)
 }
@@ -37,7 +38,7 @@ func (leaders) Arrange(rows []*row[leaderRow]) {
 	depths, inCircle := invitationDepths(inviters)
 	for _, r := range rows {
 		if inCircle[r.record.Reference] {
-			r.reject("inviter", "%q was invited by this leader, directly or through others", r.record.inviter)
+			r.reject("inviter", invitesInCircle.With(reason.Quoted(r.record.inviter)))
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b *row[leaderRow]) int { return depths[a.record.Reference] - depths[b.record.Reference] })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
@@ -85,9 +86,7 @@ func (k leaders) Read(c *cells) leaderRow {
 	c.readApps(&payout)
 	err := k.Leaders.CheckPayout(leader.PayoutDetails{Collects: payout.Collects})
 	if refusal := fault.From(err); refusal != nil {
-		// The message starts with the path of an API field, which ends in an index and means nothing in a file.
-		_, message, _ := strings.Cut(refusal.Error(), "].")
-		c.reject("collects", "is not usable: %s; %s", message, k.describeMerchants())
+		c.reject("collects", collectsUnusable.With(refusal.Reason, k.describeMerchants()))
 	}
 	if len(payout.Collects) > 0 || payout.WeChat != nil || payout.Alipay != nil {
 		l.Payout = &payout
@@ -109,20 +108,20 @@ func (c *cells) readApps(payout *leader.PayoutDetails) {
 	if !isPerson {
 		for _, field := range []string{"wechat_app_id", "wechat_openids"} {
 			if c.given(field) {
-				c.reject(field, "needs a person in wechat_account")
+				c.reject(field, needsPerson.With())
 			}
 		}
 		return
 	}
 	payout.WeChat.AppID = c.text("wechat_app_id", 32)
 	if c.given("wechat_app_id") && !appIDPattern.MatchString(payout.WeChat.AppID) {
-		c.reject("wechat_app_id", "is not an AppID, which starts with wx")
+		c.reject("wechat_app_id", notAppID.With())
 	}
 	seen := map[string]bool{payout.WeChat.AppID: true}
 	for _, item := range c.list("wechat_openids") {
 		appID, openID, _ := strings.Cut(item, ":")
 		if !appIDPattern.MatchString(appID) || openID == "" || seen[appID] {
-			c.reject("wechat_openids", "must give each other app once, as AppID:openid")
+			c.reject("wechat_openids", badOpenIDs.With())
 			return
 		}
 		seen[appID] = true
@@ -135,7 +134,7 @@ func (c *cells) collectors() (all []leader.Collector) {
 	for _, item := range c.list("collects") {
 		name, subMerchant, _ := strings.Cut(item, ":")
 		if subMerchant != "" && !subMerchantPattern.MatchString(subMerchant) {
-			c.reject("collects", "has a sub-merchant that is not a number")
+			c.reject("collects", subMerchantNotNumber.With())
 		}
 		all = append(all, leader.Collector{MerchantAccount: name, SubMerchant: subMerchant})
 	}
@@ -247,7 +246,7 @@ func (j *job) findLeader(ctx context.Context, at *place, field, reference string
 		j.leaders[reference] = l
 	}
 	if l.ID == 0 {
-		at.reject(field, "%q is not the reference of a leader: import the leaders first", reference)
+		at.reject(field, unknownLeader.With(reason.Quoted(reference)))
 	}
 	return nil
 }

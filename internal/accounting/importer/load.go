@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
@@ -49,10 +49,24 @@ func load[R any](ctx context.Context, j *job, k handler[R]) error {
 		return err
 	}
 	if err := writeRows(ctx, j, k, rows); err != nil {
-		return fmt.Errorf("stopped after %d of %d rows; run the same command again to finish: %w", j.report.Imported, j.report.New, err)
+		return stoppedError{imported: j.report.Imported, of: j.report.New, cause: err}
 	}
 	return nil
 }
+
+// stoppedError says how far an import came before it failed.
+type stoppedError struct {
+	imported, of int
+	cause        error
+}
+
+func (e stoppedError) Why() reason.Reason {
+	return stopped.With(reason.Count(e.imported), reason.Count(e.of), reason.Of(e.cause))
+}
+
+func (e stoppedError) Error() string { return e.Why().String() }
+
+func (e stoppedError) Unwrap() error { return e.cause }
 
 // packNumbers moves the rows' numbers into one allocation, which costs the garbage collector less than one for each row.
 func packNumbers[R any](rows []*row[R]) {
@@ -92,7 +106,7 @@ func rejectRepeats[R any](sorted []*row[R], identity string) {
 		if first == nil || first.number != r.number {
 			first = r
 		} else {
-			r.reject(identity, "repeats %s", first)
+			r.reject(identity, repeatsRow.With(first.worded()))
 		}
 	}
 }
@@ -118,7 +132,7 @@ func newRows[R any](ctx context.Context, j *job, k handler[R], rows []*row[R]) (
 			return nil, err
 		}
 		checked += len(batch)
-		j.progress("checked", checked, len(rows))
+		j.progress(Checked, checked, len(rows))
 	}
 	return withoutBad(fresh), nil
 }
@@ -130,8 +144,8 @@ func checkPresent[R any](j *job, r *row[R], taken idempotency.Taken, identity st
 	case "":
 		j.report.Present++
 	case "imported": // only the fingerprint of an imported record has this field
-		r.reject(identity, "is already used by a record that did not come from a file like this")
+		r.reject(identity, usedByOther.With())
 	default:
-		r.reject(changedField, "differs from what the books already have for this row; an import never changes a record")
+		r.reject(changedField, differsFromBooks.With())
 	}
 }

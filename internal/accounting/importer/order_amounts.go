@@ -2,6 +2,7 @@ package importer
 
 import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
@@ -64,29 +65,30 @@ func (o *orderRow) readParts(c *cells) {
 	o.SupplierDiscount = c.amount("supplier_discount")
 	o.HelperDiscount = c.amount("helper_discount")
 	o.PlatformDiscount = c.amount("platform_discount")
-	if field, problem := o.checkParts(); field != "" {
-		c.reject(field, "%s", problem)
+	field, problem := o.checkParts()
+	if field != "" {
+		c.reject(field, problem)
 	}
 }
 
-// checkParts returns the field at fault and what is wrong with it, or two empty strings.
-func (o *orderRow) checkParts() (field, problem string) {
+// checkParts returns the field at fault and what is wrong with it, or no field.
+func (o *orderRow) checkParts() (field string, problem reason.Reason) {
 	lacking := -o.parts().Platform
 	switch {
 	case lacking > 0 && o.PlatformDiscount == 0:
-		return "total", "is less than the supplier and the helper get, with any inviter, and no platform_discount explains that"
+		return "total", totalTooSmall.With()
 	case lacking > o.PlatformDiscount:
-		return "platform_discount", "is less than the " + lacking.Yuan() + " that the leaders get beyond the total"
+		return "platform_discount", discountTooSmall.With(reason.Yuan(lacking))
 	case o.Helper == "" && o.HelperAmount > 0:
-		return "helper_amount", "has no helper to go to"
+		return "helper_amount", noHelperToGet.With()
 	case o.Helper == "" && o.HelperDiscount > 0:
-		return "helper_discount", "has no helper to fund it"
+		return "helper_discount", noHelperToFund.With()
 	case o.Inviter == "" && o.InviterAmount > 0:
-		return "inviter_amount", "has no inviter to go to"
+		return "inviter_amount", noInviterToGet.With()
 	case o.Freight > min(o.SupplierAmount, o.Total):
-		return "freight", "must be included in both supplier_amount and total"
+		return "freight", freightNotIncluded.With()
 	default:
-		return "", ""
+		return "", reason.Reason{}
 	}
 }
 
@@ -98,10 +100,10 @@ func (o *orderRow) readRefund(c *cells) {
 	o.InviterRefunded = c.amount("inviter_refunded")
 	o.FreightRefunded = c.amount("freight_refunded")
 	if o.Refunded >= o.Total {
-		c.reject("refunded", "leaves nothing of the order: leave it out")
+		c.reject("refunded", refundedInFull.With())
 	}
 	if o.FreightRefunded > min(o.Freight, o.Refunded) {
-		c.reject("freight_refunded", "must be included in both freight and refunded")
+		c.reject("freight_refunded", freightRefundNotIncluded.With())
 	}
 	if c.Err() != nil { // the amounts of a bad row may not be fit to divide
 		return
@@ -113,28 +115,29 @@ func (o *orderRow) readRefund(c *cells) {
 		o.HelperRefunded = borne.Helper
 		o.InviterRefunded = borne.Inviter
 	}
-	if field, problem := checkRefundParts(o.parts(), o.refunded()); field != "" {
-		c.reject(field, "%s", problem)
+	field, problem := checkRefundParts(o.parts(), o.refunded())
+	if field != "" {
+		c.reject(field, problem)
 	}
 }
 
 // checkRefundParts checks that nobody bore more of the refunds than their part of the order, or less than nothing.
 // A platform whose part is negative may have got that much back.
-// It returns the field at fault and what is wrong with it, or two empty strings.
-func checkRefundParts(parts, refunded split.Parts) (field, problem string) {
+// It returns the field at fault and what is wrong with it, or no field.
+func checkRefundParts(parts, refunded split.Parts) (field string, problem reason.Reason) {
 	switch {
 	case refunded.Supplier > parts.Supplier:
-		return "supplier_refunded", "is more than the supplier's part"
+		return "supplier_refunded", overSuppliersPart.With()
 	case refunded.Helper > parts.Helper:
-		return "helper_refunded", "is more than the helper's part"
+		return "helper_refunded", overHelpersPart.With()
 	case refunded.Inviter > parts.Inviter:
-		return "inviter_refunded", "is more than the inviter's part"
+		return "inviter_refunded", overInvitersPart.With()
 	case refunded.Platform < min(parts.Platform, 0):
-		return "refunded", "is less than the leaders bore"
+		return "refunded", underLeadersRefunds.With()
 	case refunded.Platform > max(parts.Platform, 0):
-		return "refunded", "leaves the platform to bear more than its part"
+		return "refunded", overPlatformsPart.With()
 	default:
-		return "", ""
+		return "", reason.Reason{}
 	}
 }
 
@@ -151,10 +154,10 @@ func (o *orderRow) readWalletPart(c *cells) {
 	}
 	switch {
 	case o.AccountRefunded > min(o.AccountAmount, o.Refunded):
-		c.reject("account_refunded", "must be included in both account_amount and refunded")
+		c.reject("account_refunded", walletRefundNotIncluded.With())
 	case o.AccountAmount > o.Total:
-		c.reject("account_amount", "is more than the total, which must include it")
+		c.reject("account_amount", walletOverTotal.With())
 	case o.Refunded-o.AccountRefunded > o.atChannel():
-		c.reject("account_refunded", "leaves the channel to have refunded more than it collected")
+		c.reject("account_refunded", channelOverRefunded.With())
 	}
 }

@@ -28,7 +28,7 @@ func TestNobodyBearsMoreOfARefundThanTheirPart(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			field, problem := checkRefundParts(parts, withPlatformRest(c.refunded, split.Parts{Supplier: c.supplier, Helper: c.helper}))
-			require.Equal(t, c.fault, strings.TrimSpace(field+" "+problem))
+			require.Equal(t, c.fault, strings.TrimSpace(field+" "+problem.String()))
 		})
 	}
 }
@@ -51,7 +51,7 @@ func TestPlatformGetsBackNoMoreThanItPutIn(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			field, problem := checkRefundParts(parts, withPlatformRest(c.refunded, c.leaders))
-			require.Equal(t, c.fault, strings.TrimSpace(field+" "+problem))
+			require.Equal(t, c.fault, strings.TrimSpace(field+" "+problem.String()))
 		})
 	}
 }

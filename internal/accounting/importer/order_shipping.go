@@ -3,6 +3,7 @@ package importer
 import (
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
@@ -30,10 +31,10 @@ func (o *orderRow) readShipping(c *cells, now time.Time) {
 	complete := o.Settled || !o.CompletedAt.IsZero()
 	switch {
 	case !o.ShippedAt.IsZero() && o.ShippedAt.Before(o.PaidAt):
-		c.reject("shipped_at", "is before the order was paid")
+		c.reject("shipped_at", beforePayment.With())
 	case o.Completes == order.AfterShipping && complete && o.ShippedAt.IsZero():
-		c.reject("shipped_at", "is needed, since the order is complete and completes after shipping")
+		c.reject("shipped_at", shipmentNeeded.With())
 	case o.Completes != order.AfterShipping && !o.ShipBy.IsZero():
-		c.reject("ship_by", "needs completes to be %s", order.AfterShipping)
+		c.reject("ship_by", shipByUnused.With(reason.Text(order.AfterShipping)))
 	}
 }

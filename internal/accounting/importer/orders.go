@@ -9,6 +9,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
@@ -142,13 +143,13 @@ func (k orders) Read(c *cells) orderRow {
 	}
 	switch {
 	case o.Helper == o.Supplier:
-		c.reject("helper", "is also the supplier")
+		c.reject("helper", helperIsSupplier.With())
 	case o.Inviter != "" && o.Helper == "":
-		c.reject("inviter", "is given for an order that has no helper")
+		c.reject("inviter", inviterWithoutHelper.With())
 	case o.Inviter != "" && o.Inviter == o.Helper:
-		c.reject("inviter", "is also the helper")
+		c.reject("inviter", inviterIsHelper.With())
 	case !o.CompletedAt.IsZero() && o.CompletedAt.Before(o.PaidAt):
-		c.reject("completed_at", "is before the order was paid")
+		c.reject("completed_at", beforePayment.With())
 	}
 	if o.Inviter != "" {
 		c.require("inviter_amount")
@@ -169,13 +170,13 @@ func (k orders) readFunding(c *cells, o *orderRow) {
 	if !isMerchant && walletWords.meanings[tabular.Fold(name)] {
 		o.wallet = c.moneyWallet("buyer")
 		if c.given("channel_number") {
-			c.reject("channel_number", "is given for an order that a wallet paid")
+			c.reject("channel_number", paidByWallet.With())
 		}
 		if c.amount("merchant_coupon") > 0 {
-			c.reject("merchant_coupon", "is given for an order that a wallet paid")
+			c.reject("merchant_coupon", paidByWallet.With())
 		}
 		if o.AccountAmount > 0 && o.AccountAmount < o.Total {
-			c.reject("account_amount", "is only a part of the total, so merchant_account must name the channel that paid the rest")
+			c.reject("account_amount", restUnpaid.With())
 		}
 		// An export may fill these columns whenever a wallet paid. They then repeat total and refunded.
 		o.AccountAmount = 0
@@ -183,7 +184,7 @@ func (k orders) readFunding(c *cells, o *orderRow) {
 		return
 	}
 	if o.AccountAmount == o.Total {
-		c.reject("account_amount", "leaves nothing for a channel: write wallet as the merchant_account")
+		c.reject("account_amount", nothingAtChannel.With())
 	}
 	if o.AccountAmount > 0 {
 		o.wallet = c.moneyWallet("buyer")
@@ -194,12 +195,12 @@ func (k orders) readFunding(c *cells, o *orderRow) {
 	}
 	o.Coupon = c.amount("merchant_coupon")
 	if o.Coupon > o.atChannel() {
-		c.reject("merchant_coupon", "is more than was paid")
+		c.reject("merchant_coupon", overPaid.With())
 	}
 	if c.given("channel_fee") {
 		fee := c.amount("channel_fee")
 		if fee > o.atChannel() {
-			c.reject("channel_fee", "is more than was paid")
+			c.reject("channel_fee", overPaid.With())
 		}
 		o.Fee = &fee
 	}
@@ -220,33 +221,37 @@ func (k orders) readSubsidy(c *cells, o *orderRow) {
 	}
 	switch {
 	case most == 0:
-		c.reject("subsidy", "is only for an order that was paid through a 收付通 account")
+		c.reject("subsidy", subsidyNeedsPlatform.With())
 	case o.Subsidy > most:
-		c.reject("subsidy", "is more than the %s that the channel takes for a payment", most.Yuan())
+		c.reject("subsidy", subsidyTooLarge.With(reason.Yuan(most)))
 	}
 }
 
 func (orders) Count(o orderRow, add addToTotal) {
-	addAny := func(name string, amount money.Fen) {
+	addAny := func(name totalName, amount money.Fen) {
 		if amount > 0 {
 			add(name, ledger.Yuan, amount)
 		}
 	}
-	via := cmp.Or(o.MerchantAccount, "wallet")
-	addAny(via+" paid", o.Total-o.AccountAmount)
-	addAny(via+" refunded", o.Refunded-o.AccountRefunded)
-	addAny("wallet paid", o.AccountAmount)
-	addAny("wallet refunded", o.AccountRefunded)
+	if o.MerchantAccount == "" {
+		addAny(totalName{entry: &totalWalletPaid}, o.Total)
+		addAny(totalName{entry: &totalWalletRefunded}, o.Refunded)
+	} else {
+		addAny(totalName{entry: &totalPaid, merchantAccount: o.MerchantAccount}, o.Total-o.AccountAmount)
+		addAny(totalName{entry: &totalRefunded, merchantAccount: o.MerchantAccount}, o.Refunded-o.AccountRefunded)
+		addAny(totalName{entry: &totalWalletPaid}, o.AccountAmount)
+		addAny(totalName{entry: &totalWalletRefunded}, o.AccountRefunded)
+	}
 	if o.Settled {
 		return
 	}
 	unpaid := o.parts().Minus(o.refunded())
-	add("unpaid to suppliers", ledger.Yuan, unpaid.Supplier)
+	add(totalName{entry: &totalUnpaidSuppliers}, ledger.Yuan, unpaid.Supplier)
 	if o.Helper != "" {
-		add("unpaid to helpers", ledger.Yuan, unpaid.Helper)
+		add(totalName{entry: &totalUnpaidHelpers}, ledger.Yuan, unpaid.Helper)
 	}
-	addAny("unpaid to inviters", unpaid.Inviter)
-	addAny("subsidies to send", o.Subsidy)
+	addAny(totalName{entry: &totalUnpaidInviters}, unpaid.Inviter)
+	addAny(totalName{entry: &totalSubsidies}, o.Subsidy)
 }
 
 func (k orders) Resolve(ctx context.Context, rows []*row[orderRow]) error {
@@ -290,7 +295,7 @@ func (k orders) checkGroups(ctx context.Context, rows []*row[orderRow]) error {
 	}
 	for _, r := range rows {
 		if number, found := cancelled[r.record.Group]; found {
-			r.reject("group", "%q has been cancelled by %s", r.record.Group, number)
+			r.reject("group", groupCancelled.With(reason.Quoted(r.record.Group), reason.Record(number)))
 		}
 	}
 	return nil
@@ -311,11 +316,11 @@ func (k orders) checkPayments(ctx context.Context, rows []*row[orderRow]) error 
 		o := &r.record
 		switch {
 		case taken.Has(references[i]):
-			r.reject("out_trade_no", "%q is already the reference of another payment here", o.Number)
+			r.reject("out_trade_no", paymentTaken.With(reason.Quoted(o.Number)))
 		// Money that is not shared out stays with whoever collected it, and we book it as paid to the supplier.
 		case !o.Settled && !k.supplierCollected(o):
 			account := strings.TrimSuffix(o.MerchantAccount+":"+o.SubMerchant, ":")
-			r.reject("merchant_account", "%q is not among those that the supplier %q collects through", account, o.Supplier)
+			r.reject("merchant_account", notSuppliersAccount.With(reason.Quoted(account), reason.Quoted(o.Supplier)))
 		}
 	}
 	return nil

@@ -62,7 +62,7 @@ func (k payments) Read(c *cells) paymentRow {
 	p.Amount = c.positive("amount", c.amount("amount"))
 	p.Refunded = c.amount("refunded")
 	if p.Refunded > p.Amount {
-		c.reject("refunded", "is more than was paid")
+		c.reject("refunded", overPaid.With())
 	}
 	p.PaidAt = c.paidAt(k.DB.Clock().Now())
 	p.Description = c.text("description", 256)
@@ -70,9 +70,9 @@ func (k payments) Read(c *cells) paymentRow {
 }
 
 func (payments) Count(p paymentRow, add addToTotal) {
-	add(p.MerchantAccount+" paid", ledger.Yuan, p.Amount)
+	add(totalName{entry: &totalPaid, merchantAccount: p.MerchantAccount}, ledger.Yuan, p.Amount)
 	if p.Refunded > 0 {
-		add(p.MerchantAccount+" refunded", ledger.Yuan, p.Refunded)
+		add(totalName{entry: &totalRefunded, merchantAccount: p.MerchantAccount}, ledger.Yuan, p.Refunded)
 	}
 }
 

@@ -3,9 +3,9 @@ package importer
 import (
 	"context"
 	"regexp"
-	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
@@ -15,7 +15,7 @@ func readFile[R any](ctx context.Context, j *job, k handler[R]) ([]*row[R], erro
 	fields := k.Layout().fields
 	var rows rowStore[R]
 	var sheets int
-	var others []string // what each table without the header holds
+	var others []reason.Reason // what each table without the header holds
 	err := j.Source.Each(ctx, func(t *tabular.Table) error {
 		found, err := findHeader(t, fields)
 		if err != nil {
@@ -24,7 +24,7 @@ func readFile[R any](ctx context.Context, j *job, k handler[R]) ([]*row[R], erro
 		if !found {
 			others = append(others, t.Describe())
 			if len(t.Titles) > 0 {
-				j.report.note("%s was left out: it has no header of %s.", t.Name, j.Kind)
+				j.report.note(tableLeftOut.With(t.Title, j.Kind.title()))
 			}
 			return nil
 		}
@@ -39,8 +39,7 @@ func readFile[R any](ctx context.Context, j *job, k handler[R]) ([]*row[R], erro
 		return nil, err
 	}
 	if sheets == 0 {
-		return nil, tabular.Errorf(j.Source.Name, "has no header with the columns of %s, which are %s. %s",
-			j.Kind, describe(fields), strings.Join(others, "; "))
+		return nil, j.Source.Refuse(noHeader.With(j.Kind.title(), describe(fields), tabular.Clauses(others...)))
 	}
 	return rows.all, nil
 }
@@ -75,7 +74,7 @@ func readSheet[R any](t *tabular.Table, s *sheet, k handler[R], rows *rowStore[R
 			c.checkTotals()
 		}
 		if err := line.Err(); err != nil {
-			at.fail(err)
+			at.fail(reason.Of(err))
 		}
 	}
 	s.rejectRoundedColumns(k.Layout().fields)
@@ -91,9 +90,9 @@ func readRecord[R any](c *cells, at place, k handler[R], rows *rowStore[R]) {
 	if c.Err() != nil {
 		return
 	}
-	k.Count(record, func(name string, unit ledger.Unit, amount money.Fen) {
+	k.Count(record, func(name totalName, unit ledger.Unit, amount money.Fen) {
 		if err := report.add(name, unit, amount); err != nil {
-			c.Fail("the file's total is too large")
+			c.Fail(sumTooLarge.With())
 		}
 	})
 	rows.add(row[R]{place: at, record: record})
@@ -115,7 +114,7 @@ func (s *sheet) rejectRoundedColumns(fields []field) {
 		rounded := s.columns[f.name].rounded
 		if rounded.damaged() {
 			at := place{sheet: s, line: rounded.line}
-			at.reject(f.name, "has only zeros after the 15th digit, in every row: Excel has taken it for a number. Use the original export, or import this column into Excel as text (文本)")
+			at.reject(f.name, roundedByExcel.With())
 		}
 	}
 }
@@ -136,13 +135,13 @@ func (c *cells) checkTotals() {
 			}
 			stated := c.Amount(title)
 			if stated != col.sum && stated != col.subtotal {
-				c.Reject(title, "is a total, but the rows above add up to %s: a row is missing, or this one is out of date", col.sum.Yuan())
+				c.Reject(title, totalDiffers.With(reason.Text(col.sum.Yuan())))
 			}
 			col.subtotal = 0
 			checked = true
 		}
 	}
 	if !checked {
-		c.sheet.report.note("%s was left out as a row of totals, since it starts with %q.", c.Place(), c.First())
+		c.sheet.report.note(totalsLeftOut.With(c.Place(), reason.Quoted(c.First())))
 	}
 }

@@ -8,9 +8,8 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
@@ -28,14 +27,9 @@ type Report struct {
 	Totals      []Total  `json:"totals"`   // of every row that could be read, new or not
 	Faults      []Fault  `json:"faults"`
 	Notes       []string `json:"notes,omitempty"`
-}
 
-// Total is a control total (控制总数), to compare with the other system.
-type Total struct {
-	Name   string      `json:"name"`
-	Rows   int         `json:"rows"`
-	Amount money.Fen   `json:"amount"`
-	Unit   ledger.Unit `json:"unit"`
+	language   reason.Language
+	totalNames []totalName // one for each of Totals
 }
 
 // Fault is what is wrong with a row.
@@ -46,29 +40,11 @@ type Fault struct {
 	table int // the order of its sheet in the file
 }
 
-func (r *Report) note(format string, args ...any) {
-	r.Notes = append(r.Notes, tabular.Printable(fmt.Sprintf(format, args...)))
-}
+func (r *Report) note(note reason.Reason) { r.Notes = append(r.Notes, note.In(r.language)) }
 
 // sortFaults puts the faults in the file's order.
 func (r *Report) sortFaults() {
 	slices.SortFunc(r.Faults, func(a, b Fault) int { return cmp.Or(a.table-b.table, a.Line-b.Line) })
-}
-
-// add adds a row's amount to a control total, or returns money.ErrOverflow. The totals stay sorted by name.
-func (r *Report) add(name string, unit ledger.Unit, amount money.Fen) error {
-	i, found := slices.BinarySearchFunc(r.Totals, name, func(t Total, name string) int { return strings.Compare(t.Name, name) })
-	if !found {
-		r.Totals = slices.Insert(r.Totals, i, Total{Name: name, Unit: unit})
-	}
-	total := &r.Totals[i]
-	sum, err := total.Amount.Add(amount)
-	if err != nil {
-		return err
-	}
-	total.Rows++
-	total.Amount = sum
-	return nil
 }
 
 // WriteJSON writes the report with amounts in fen.
@@ -83,35 +59,44 @@ func (r Report) WriteText(to io.Writer) error {
 	if len(r.Faults) > 0 {
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintf(w, "%s: %s for the application %s\n", tabular.Printable(r.File), r.Kind, r.Application)
-	fmt.Fprintf(w, "Rows: %d (%d new, %d already imported, %d bad)\n\n", r.Rows, r.New, r.Present, len(r.Faults))
+	say := func(line reason.Reason) { fmt.Fprintln(w, line.In(r.language)) }
+	say(reportHeading.With(tabular.Shown(r.File), r.Kind.title(), reason.Text(r.Application)))
+	say(reportRows.With(reason.Count(r.Rows), reason.Count(r.New), reason.Count(r.Present), reason.Count(len(r.Faults))))
+	fmt.Fprintln(w)
 	if len(r.Totals) > 0 {
-		fmt.Fprintf(w, "%-32s %9s %18s\n", "Control total", "Rows", "Sum")
-		for _, t := range r.Totals {
-			sum := t.Amount.Yuan()
-			if t.Unit == ledger.Point {
-				sum = strconv.FormatInt(int64(t.Amount), 10)
-			}
-			fmt.Fprintf(w, "%-32s %9d %18s\n", t.Name, t.Rows, sum)
-		}
+		r.writeTotals(w)
 		fmt.Fprintln(w)
 	}
 	for _, note := range r.Notes {
-		fmt.Fprintln(w, "Note:", note)
+		say(reportNote.With(reason.Text(note)))
 	}
-	fmt.Fprintln(w, r.outcome())
+	say(r.outcome())
 	return w.Flush()
 }
 
-func (r Report) outcome() string {
+func (r Report) writeTotals(w io.Writer) {
+	line := func(name, rows, sum string) {
+		fmt.Fprintln(w, name+tabular.Padding(name, 32), tabular.Padding(rows, 9)+rows, tabular.Padding(sum, 18)+sum)
+	}
+	line(headingTotal.With().In(r.language), headingRows.With().In(r.language), headingSum.With().In(r.language))
+	for i, t := range r.Totals {
+		sum := t.Amount.Yuan()
+		if t.Unit == ledger.Point {
+			sum = strconv.FormatInt(int64(t.Amount), 10)
+		}
+		line(r.totalNames[i].worded().In(r.language), strconv.Itoa(t.Rows), sum)
+	}
+}
+
+func (r Report) outcome() reason.Reason {
 	switch {
 	case len(r.Faults) > 0:
-		return "Nothing was imported. Mend the bad rows above, and run it again."
+		return outcomeBadRows.With()
 	case r.DryRun:
-		return "Dry run: the file is sound, and nothing was imported."
+		return outcomeDryRun.With()
 	case r.Imported == 0:
-		return "There was nothing new to import."
+		return outcomeNothingNew.With()
 	default:
-		return fmt.Sprintf("Imported: %d.", r.Imported)
+		return outcomeImported.With(reason.Count(r.Imported))
 	}
 }

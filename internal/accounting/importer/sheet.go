@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 )
 
@@ -32,7 +34,8 @@ func required(name string, titles ...string) field {
 // sheet is one table of the file.
 type sheet struct {
 	name    string
-	order   int // among the file's sheets, from 0
+	title   reason.Reason // how messages call it
+	order   int           // among the file's sheets, from 0
 	report  *Report
 	header  tabular.Header
 	columns map[string]*column // by field
@@ -57,31 +60,34 @@ type place struct {
 	bad   bool
 }
 
-func (p place) String() string { return tabular.Place(p.sheet.name, int(p.line)) }
+// String names the place in the row's idempotency key. Every row needs it, so it builds no reason.
+func (p place) String() string { return p.sheet.name + " line " + strconv.Itoa(int(p.line)) }
+
+func (p place) worded() reason.Reason { return tabular.Place(p.sheet.title, int(p.line)) }
 
 // compare orders places as they come in the file.
 func (p place) compare(q place) int { return cmp.Or(p.sheet.order-q.sheet.order, int(p.line-q.line)) }
 
-// reject reports a row's first fault. The message continues the title of the field's column.
-func (p *place) reject(field, format string, args ...any) {
+// reject reports a row's first fault. The reason continues the title of the field's column.
+func (p *place) reject(field string, why reason.Reason) {
 	if c := p.sheet.columns[field]; c != nil && c.Exists() {
 		field = c.Title
 	}
-	p.fail(tabular.Errorf(p.String(), "%s %s", field, fmt.Sprintf(format, args...)))
+	p.fail(inColumn.With(p.sheet.title, reason.Count(int(p.line)), tabular.Shown(field), why))
 }
 
 // fail adds a fault to the report, unless the row has one already.
-func (p *place) fail(err error) {
+func (p *place) fail(why reason.Reason) {
 	if p.bad {
 		return
 	}
 	p.bad = true
 	report := p.sheet.report
-	report.Faults = append(report.Faults, Fault{Line: int(p.line), Message: err.Error(), table: p.sheet.order})
+	report.Faults = append(report.Faults, Fault{Line: int(p.line), Message: why.In(report.language), table: p.sheet.order})
 }
 
 // describe lists the required fields, each with its first Chinese title.
-func describe(fields []field) string {
+func describe(fields []field) reason.Reason {
 	var names []string
 	for _, f := range fields {
 		if f.required {
@@ -89,7 +95,7 @@ func describe(fields []field) string {
 			names = append(names, fmt.Sprintf("%s (%s)", f.name, f.titles[chinese]))
 		}
 	}
-	return strings.Join(names, ", ")
+	return reason.Each(reason.Text, names)
 }
 
 // findHeader reports whether a table has a header with all the required fields.
@@ -109,7 +115,7 @@ func findHeader(t *tabular.Table, fields []field) (bool, error) {
 		return false, err
 	}
 	if !found && len(lacking) > 0 {
-		return false, tabular.Errorf(t.Name, "the header lacks %s. %s", describe(lacking), t.Describe())
+		return false, t.Refuse(headerLacks.With(describe(lacking), t.Describe()))
 	}
 	return found, nil
 }
@@ -130,6 +136,7 @@ func matchFields(h tabular.Header, fields []field) (known int, missing []field) 
 func newSheet(t *tabular.Table, order int, fields []field, report *Report) (*sheet, error) {
 	s := &sheet{
 		name:    t.Name,
+		title:   t.Title,
 		order:   order,
 		report:  report,
 		header:  t.Header,
@@ -149,7 +156,7 @@ func newSheet(t *tabular.Table, order int, fields []field, report *Report) (*she
 		}
 	}
 	if len(unread) > 0 {
-		report.note("%s: these columns were not read: %s.", t.Name, strings.Join(unread, ", "))
+		report.note(columnsNotRead.With(t.Title, reason.Each(tabular.Shown, unread)))
 	}
 	return s, t.Err()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -45,7 +46,7 @@ func (c *cells) wallet(ownerField string) walletName {
 func (c *cells) moneyWallet(ownerField string) walletName {
 	name := c.wallet(ownerField)
 	if name.unit() != ledger.Yuan {
-		c.reject("type", "is not an account of money")
+		c.reject("type", notOfMoney.With())
 	}
 	return name
 }
@@ -103,7 +104,7 @@ func (w wallets) find(at *place, ownerField string, n walletName) *ledger.Accoun
 	case n.Reference != "" || len(ofType) == 0:
 		return nil
 	case len(ofType) > 1:
-		at.reject(ownerField, "%q has %d %s accounts: add the column account, with the reference of the one that is meant", n.Owner, len(ofType), n.Type)
+		at.reject(ownerField, severalAccounts.With(reason.Quoted(n.Owner), reason.Count(len(ofType)), reason.Term(n.Type)))
 	}
 	return ofType[0]
 }
@@ -122,9 +123,9 @@ func (w wallets) existing(at *place, ownerField string, n walletName) ledger.Acc
 	case a != nil:
 		return *a
 	case n.Reference != "":
-		at.reject("account", "%q is not a %s account of %q: import the balances first", n.Reference, n.Type, n.Owner)
+		at.reject("account", notOwnersAccount.With(reason.Quoted(n.Reference), reason.Term(n.Type), reason.Quoted(n.Owner)))
 	default:
-		at.reject(ownerField, "%q has no %s account: import the balances first, with a row of 0 if need be", n.Owner, n.Type)
+		at.reject(ownerField, noAccount.With(reason.Quoted(n.Owner), reason.Term(n.Type)))
 	}
 	return ledger.Account{}
 }
@@ -139,7 +140,7 @@ func checkNewAccounts[R any](ctx context.Context, j *job, rows []*row[R], field 
 	}
 	for i, r := range rows {
 		if taken.Has(numbers[i]) {
-			r.reject(field, "leads to a reference that an account of another owner or type has")
+			r.reject(field, referenceTaken.With())
 		}
 	}
 	return nil

@@ -3,13 +3,14 @@ package importer
 import (
 	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 )
 
 // words are the ways to write each value of a field.
 type words[T comparable] struct {
-	meanings map[string]T // by folded spelling
-	hint     string       // one spelling of each value, for messages
+	meanings map[string]T  // by folded spelling
+	hint     reason.Reason // one spelling of each value, for messages
 }
 
 // meaning is a value and its spellings, the first of which messages suggest.
@@ -28,7 +29,7 @@ func wordsFor[T comparable](meanings ...meaning[T]) words[T] {
 		}
 		hints = append(hints, spellings[0])
 	}
-	w.hint = strings.Join(hints, ", ")
+	w.hint = reason.Each(reason.Text, hints)
 	return w
 }
 
@@ -43,7 +44,7 @@ func (w words[T]) read(c *cells, field string, ifBlank T) T {
 		value, known = w.meanings[tabular.Fold(text)]
 	}
 	if !known {
-		c.reject(field, "is none of %s", w.hint)
+		c.reject(field, noneOf.With(w.hint))
 	}
 	return value
 }

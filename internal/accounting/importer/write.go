@@ -2,11 +2,11 @@ package importer
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
 
@@ -64,7 +64,7 @@ func writeRows[R any](ctx context.Context, j *job, k handler[R], rows []*row[R])
 		j.report.Imported += written
 		j.report.Present += writtenByOthers
 		j.report.New -= writtenByOthers
-		j.progress("imported", j.report.Imported, j.report.New)
+		j.progress(Imported, j.report.Imported, j.report.New)
 
 		if j.DB.Dialect() == db.SQLite && time.Since(lastPause) > sqliteWriteTime {
 			time.Sleep(sqlitePause)
@@ -85,7 +85,7 @@ func writeBatch[R any](ctx context.Context, tx *db.Tx, k handler[R], batch []*ro
 	for i, key := range keys {
 		id, free, err := acquired.Check(key)
 		if err != nil {
-			return 0, fmt.Errorf("%s has just been written with another %s", batch[i], fault.From(err).Field)
+			return 0, justWritten.With(batch[i].worded(), tabular.Shown(fault.From(err).Field)).Err()
 		}
 		if free {
 			rows = append(rows, batch[i])

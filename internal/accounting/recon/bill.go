@@ -1,6 +1,7 @@
 package recon
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -40,7 +42,7 @@ type Bill struct {
 	Day              string           `json:"-"`
 	Kind             channel.BillKind `json:"kind" enum:"trade,funds,operation,fees,sharing,sub_funds"`
 	Status           BillStatus       `json:"status" enum:"waiting,empty,checked,not_granted,unreadable"`
-	LastError        string           `json:"last_error,omitempty" doc:"Why it is waiting, not granted or unreadable."`
+	LastError        reason.Reason    `json:"last_error,omitzero" doc:"Why it is waiting, not granted or unreadable."`
 	Hash             string           `json:"sha256,omitempty" doc:"Of the file as it came."`
 	Extension        string           `json:"-"`
 	Size             int64            `json:"size,omitempty"`
@@ -83,9 +85,23 @@ var selectBills = "SELECT id, " + db.Columns[Bill]("bills") + " FROM bills"
 func (r Reconciliation) Bill(kind channel.BillKind) (Bill, error) {
 	i := slices.IndexFunc(r.Bills, func(b Bill) bool { return b.Kind == kind })
 	if i < 0 {
-		return Bill{}, fault.NewEnglish(fault.NotFound, "not_found", "merchant account %s has no %s bill", r.MerchantAccount, kind)
+		return Bill{}, fault.New(fault.NotFound, "not_found", noSuchBill.With(reason.Text(r.MerchantAccount), billTitle(kind)))
 	}
 	return r.Bills[i], nil
+}
+
+var billTitles = map[channel.BillKind]reason.Reason{
+	channel.TradeBill:     tradeBill.With(),
+	channel.FundsBill:     fundsBill.With(),
+	channel.OperationBill: operationBill.With(),
+	channel.FeesBill:      feesBill.With(),
+	channel.SharingBill:   sharingBill.With(),
+	channel.SubFundsBill:  subMerchantsBill.With(),
+}
+
+// billTitle names a kind of bill. A kind that does not exist is named as it was given.
+func billTitle(kind channel.BillKind) reason.Reason {
+	return cmp.Or(billTitles[kind], reason.Quoted(kind))
 }
 
 // isCompared reports whether the bill's lines, or its lack of any, have been compared with the books.

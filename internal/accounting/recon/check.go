@@ -9,6 +9,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -113,7 +114,7 @@ func (c *billCheck) execute(ctx context.Context, f *billFile, actor string) erro
 	}
 	before := c.bill
 	c.bill.Status = BillEmpty
-	c.bill.LastError = ""
+	c.bill.LastError = reason.Reason{}
 	c.bill.Actor = actor
 	if f != nil {
 		c.bill.Status = BillChecked

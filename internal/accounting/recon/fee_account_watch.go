@@ -7,8 +7,8 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -37,20 +37,16 @@ func (r *Reconciler) watchFeeAccount(ctx context.Context, a Account) error {
 			return nil // a failure too: we only asked in case the settings lack an account
 		}
 		// A platform may keep a fee account for other charges, so this is said only once.
-		return r.alertAbout(ctx, a, alert.FeeAccountSetting, "not set", fmt.Sprintf(
-			"WeChat Pay has a fee account for %s, and the settings have none. If that account pays the fees of payments, the platform "+
-				"now bears them twice: set fee_account_since to when it began to, and rerun the reconciliations since then.", a.Name))
+		return r.alertAbout(ctx, a, alert.FeeAccountSetting, "not set", feeAccountUnknown.With(reason.Text(a.Name)))
 	}
 	switch theirs.State {
 	case channel.FeeAccountOpen:
-		return r.alertIfLow(ctx, a, theirs.Available, "now")
+		return r.alertIfLow(ctx, a, theirs.Available, asOfNow.With())
 	case channel.FeeAccountNotOpened:
 		if now.Before(a.FeeAccountSince) {
 			return nil
 		}
-		return r.alertAbout(ctx, a, alert.FeeAccountSetting, clock.Date(now), fmt.Sprintf(
-			"WeChat Pay has no fee account for %s, so it takes its fees from the payments, and holds less of each order than the books say. "+
-				"Remove fee_account_since, and rerun the reconciliations since then.", a.Name))
+		return r.alertAbout(ctx, a, alert.FeeAccountSetting, clock.Date(now), feeAccountAbsent.With(reason.Text(a.Name)))
 	default:
 		if channel.OutcomeOf(failure) == channel.Misconfigured {
 			failure = nil // the platform may lack the right to ask, and the bill will do
@@ -72,26 +68,25 @@ func (r *Reconciler) alertIfLowByBill(ctx context.Context, a Account) error {
 	if last.Summary.Closing == nil {
 		return nil
 	}
-	return r.alertIfLow(ctx, a, *last.Summary.Closing, "at the end of "+last.Day)
+	return r.alertIfLow(ctx, a, *last.Summary.Closing, asOfDayEnd.With(reason.Text(last.Day)))
 }
 
 // alertIfLow raises an alert once a day, and once more on the day on which the channel stops settling.
-func (r *Reconciler) alertIfLow(ctx context.Context, a Account, balance money.Fen, when string) error {
+func (r *Reconciler) alertIfLow(ctx context.Context, a Account, balance money.Fen, when reason.Reason) error {
 	if balance >= a.FeeAccountAlertBelow {
 		return nil
 	}
 	key := clock.Date(r.DB.Clock().Now())
-	consequence := "Top it up: under %s WeChat Pay stops settling payments, and no share can be paid."
+	consequence := topItUp.With(reason.Yuan(channel.FeeAccountFloor))
 	if balance < channel.FeeAccountFloor {
 		key += " short"
-		consequence = "Under %s WeChat Pay settles no payment. Shares wait until an hour after a top-up."
+		consequence = settlementStopped.With(reason.Yuan(channel.FeeAccountFloor))
 	}
-	return r.alertAbout(ctx, a, alert.FeeAccountLow, key, fmt.Sprintf("The balance of the fee account of %s is %s %s. %s",
-		a.Name, balance.Display(), when, fmt.Sprintf(consequence, channel.FeeAccountFloor.Display())))
+	return r.alertAbout(ctx, a, alert.FeeAccountLow, key, feeAccountLow.With(reason.Text(a.Name), reason.Yuan(balance), when, consequence))
 }
 
-func (r *Reconciler) alertAbout(ctx context.Context, a Account, kind alert.Kind, key, message string) error {
+func (r *Reconciler) alertAbout(ctx context.Context, a Account, kind alert.Kind, key string, message reason.Reason) error {
 	return r.DB.Write(ctx, func(tx *db.Tx) error {
-		return alert.Raise(ctx, tx, alert.Alert{Kind: kind, Subject: a.Name, DedupKey: key, Message: fault.English(message)})
+		return alert.Raise(ctx, tx, alert.Alert{Kind: kind, Subject: a.Name, DedupKey: key, Message: message})
 	})
 }

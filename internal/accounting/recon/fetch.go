@@ -12,6 +12,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -277,7 +278,7 @@ func (r *Reconciler) keepWaiting(ctx context.Context, a Account, run Reconciliat
 		}
 	}
 	err = r.DB.Write(ctx, func(tx *db.Tx) error {
-		if _, err := tx.Exec(ctx, `UPDATE bills SET last_error = $2 WHERE id = $1 AND status = 'waiting'`, b.ID, failure.Error()); err != nil {
+		if _, err := tx.Exec(ctx, `UPDATE bills SET last_error = $2 WHERE id = $1 AND status = 'waiting'`, b.ID, reason.Of(failure)); err != nil {
 			return err
 		}
 		if !late {
@@ -286,7 +287,7 @@ func (r *Reconciler) keepWaiting(ctx context.Context, a Account, run Reconciliat
 		return alert.Raise(ctx, tx, alert.Alert{
 			Kind:    alert.BillLate,
 			Subject: run.Number,
-			Message: fault.English(fmt.Sprintf("The %s bill of %s for %s is late: %v", b.Kind, run.MerchantAccount, run.Day, failure)),
+			Message: billLate.With(billTitle(b.Kind), reason.Text(run.MerchantAccount), reason.Text(run.Day), reason.Of(failure)),
 		})
 	})
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 )
 
@@ -43,7 +44,7 @@ func newFile() (*billFile, error) {
 func (f *billFile) Write(p []byte) (int, error) {
 	f.size += int64(len(p))
 	if f.size > MaxFile {
-		return 0, fault.NewEnglish(fault.Invalid, tabular.CodeBadFile, "a bill may be %d MiB at most: compress it with gzip", MaxFile>>20)
+		return 0, fault.New(fault.Invalid, tabular.CodeBadFile, fileTooLarge.With(reason.Count(MaxFile>>20)))
 	}
 	f.digest.Write(p)
 	return f.disk.Write(p)

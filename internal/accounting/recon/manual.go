@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -89,16 +90,16 @@ func (u UploadRequest) validate(ctx context.Context, q db.Querier, a Account, no
 	wellFormed := err == nil
 	switch {
 	case !wellFormed, startsAt.Year() < earliestYear:
-		return time.Time{}, fault.BadFieldEnglish("day", "must be a day such as 2026-01-05")
+		return time.Time{}, fault.BadField("day", notADay.With())
 	case now.Sub(startsAt) < day+ledger.DayEndDelay:
-		return time.Time{}, fault.BadFieldEnglish("day", "must be a day that is over")
+		return time.Time{}, fault.BadField("day", dayNotOver.With())
 	}
 	kinds, err := a.allBillsOn(ctx, q, startsAt)
 	if err != nil {
 		return time.Time{}, err
 	}
 	if !slices.Contains(kinds, u.Kind) {
-		return time.Time{}, fault.BadFieldEnglish("kind", "must be one of %s's: %s", a.Name, kinds)
+		return time.Time{}, fault.BadField("kind", notAccountsKind.With(reason.Text(a.Name), reason.Each(billTitle, kinds)))
 	}
 	return startsAt, nil
 }
@@ -118,8 +119,8 @@ func (r *Reconciler) Rerun(ctx context.Context, number string) (Reconciliation, 
 
 // Waive treats a bill that cannot be had as an empty one, so that later days' balances can be compared.
 // The records that it should have listed become discrepancies.
-func (r *Reconciler) Waive(ctx context.Context, actor, number string, kind channel.BillKind, reason string) (Reconciliation, error) {
-	if err := fault.CheckReason("reason", reason); err != nil {
+func (r *Reconciler) Waive(ctx context.Context, actor, number string, kind channel.BillKind, why string) (Reconciliation, error) {
+	if err := fault.CheckReason("reason", why); err != nil {
 		return Reconciliation{}, err
 	}
 	return r.withRun(ctx, number, func(a Account, run Reconciliation) error {
@@ -128,17 +129,17 @@ func (r *Reconciler) Waive(ctx context.Context, actor, number string, kind chann
 			return err
 		}
 		if kind.Optional() {
-			return fault.RefuseEnglish("optional_bill", "nothing waits for the %s bill, so it need not be waived", kind).About(run.Number)
+			return fault.Refuse("optional_bill", needNotWaive.With(billTitle(kind))).About(run.Number)
 		}
 		if b.Status == BillEmpty {
 			return nil
 		}
 		if b.Status == BillChecked {
-			return fault.RefuseEnglish("wrong_status", "the %s bill has been checked; upload another to replace it", kind).About(run.Number)
+			return fault.Refuse("wrong_status", alreadyChecked.With(billTitle(kind))).About(run.Number)
 		}
 		c := newCheck(r, a, run, b)
 		c.action = billWaived
-		c.reason = reason
+		c.reason = why
 		return c.execute(ctx, nil, actor)
 	})
 }

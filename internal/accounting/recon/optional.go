@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -114,7 +115,7 @@ func (r *Reconciler) waitingOptional(ctx context.Context, a Account) ([]Bill, er
 func (r *Reconciler) noteNotGranted(ctx context.Context, b Bill, refusal error) error {
 	from := b.Status
 	b.Status = BillNotGranted
-	b.LastError = refusal.Error()
+	b.LastError = reason.Of(refusal)
 	b.Actor = jobActor
 	b.Stale = 0
 	err := r.DB.Write(ctx, func(tx *db.Tx) error {

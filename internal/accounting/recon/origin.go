@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
@@ -84,7 +85,18 @@ func (c *billCheck) isOfDay(at time.Time) bool {
 	return !at.Before(c.run.StartsAt) && at.Before(c.run.endsAt())
 }
 
-func (c *billCheck) fileName() string { return fmt.Sprintf("the %s bill", c.bill.Kind) }
+// refuseFile refuses a file that is not the bill that it is taken for.
+func (c *billCheck) refuseFile(why reason.Reason) error {
+	return tabular.BadFile(theBill.With(billTitle(c.bill.Kind)), why)
+}
+
+// refuseDays refuses a file that has lines of other days than the bill's.
+func (c *billCheck) refuseDays(found bill.Period) error {
+	if found.Contains(c.run.StartsAt) {
+		return c.refuseFile(ofSeveralDays.With(found.Worded(), reason.Text(c.run.Day)))
+	}
+	return c.refuseFile(ofOtherDay.With(found.Worded(), reason.Text(c.run.Day)))
+}
 
 // checkOrigin refuses an upload that is another account's or another day's bill.
 func (c *billCheck) checkOrigin(ctx context.Context, f *billFile, heading bill.Heading) error {
@@ -98,7 +110,7 @@ func (c *billCheck) checkOrigin(ctx context.Context, f *billFile, heading bill.H
 	// A refund's line may bear the time of its payment or of its success, so the day on which we sent it counts too.
 	sentThatDay := slices.ContainsFunc(records, func(r Record) bool { return r.Type == discrepancy.Refund && c.isOfDay(r.MovedAt) })
 	if !c.sample.lineOfDay && !sentThatDay {
-		return tabular.Errorf(c.fileName(), "is of %s, not of %s: bring that day's bill", heading.Period, c.run.Day)
+		return c.refuseFile(ofOtherDay.With(heading.Period.Worded(), reason.Text(c.run.Day)))
 	}
 	namesMerchant := len(heading.Accounts) > 0
 	if namesMerchant && (c.sample.payments || heading.Channel == channel.Alipay) {
@@ -135,11 +147,10 @@ func (c *billCheck) checkRecords(ctx context.Context, records []Record) (own boo
 		}
 		received := r.isShare() && owner.paysPlatformAt(c.account.MerchantID)
 		if owner.MerchantID != c.account.MerchantID && !received {
-			return false, tabular.Errorf(c.fileName(), "lists %s %s of merchant account %s, so it is not a bill of %s",
-				r.Type, r.Number, owner.Name, c.account.Name)
+			return false, c.refuseFile(listsOtherAccount.With(reason.Term(r.Type), reason.Record(r.Number), reason.Text(owner.Name), reason.Text(c.account.Name)))
 		}
 		if c.bill.Kind != channel.FundsBill && r.Type == discrepancy.Payment {
-			return false, tabular.Errorf(c.fileName(), "lists payment %s, so it is of the basic account: upload it as the funds bill", r.Number)
+			return false, c.refuseFile(ofBasicAccount.With(reason.Record(r.Number)))
 		}
 		if c.bill.Kind == channel.FeesBill {
 			continue // any record in it is in another account's bill too
@@ -164,8 +175,7 @@ func (c *billCheck) checkNotTaken(ctx context.Context, f *billFile) error {
 			return a.Name == twin.MerchantAccount && a.MerchantID == c.account.MerchantID
 		})
 		if !sameNumber || twin.Day != c.run.Day || twin.Kind != c.bill.Kind {
-			return tabular.Errorf(c.fileName(), "is the file that was taken for the %s bill of %s for %s: bring the right file for each",
-				twin.Kind, twin.MerchantAccount, twin.Day)
+			return c.refuseFile(takenElsewhere.With(billTitle(twin.Kind), reason.Text(twin.MerchantAccount), reason.Text(twin.Day)))
 		}
 	}
 	return nil
@@ -203,8 +213,7 @@ func (c *billCheck) checkAgainstOtherFiles(ctx context.Context) error {
 		return fmt.Errorf("read the channel's own file: %w", err)
 	}
 	if !shared {
-		return tabular.Errorf(c.fileName(), "has no line in common with the one that the channel gave for %s on %s, so it is another account's",
-			c.account.Name, c.run.Day)
+		return c.refuseFile(nothingInCommon.With(reason.Text(c.account.Name), reason.Text(c.run.Day)))
 	}
 	return nil
 }
@@ -229,9 +238,7 @@ func (c *billCheck) checkOpening(ctx context.Context) error {
 		if closing == nil || *closing == opening {
 			return nil
 		}
-		return tabular.Errorf(c.fileName(),
-			"opens at %s, the bill of %s closed at %s, and it lists no record of %s: it is another account's, or that earlier bill is wrong",
-			opening.Display(), b.Day, closing.Display(), c.account.Name)
+		return c.refuseFile(openingDiffers.With(reason.Yuan(opening), reason.Text(b.Day), reason.Yuan(*closing), reason.Text(c.account.Name)))
 	}
 	return nil
 }

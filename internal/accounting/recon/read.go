@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
@@ -14,7 +15,7 @@ import (
 
 // read streams a file's lines to the check, and refuses a file that is not the bill it is taken for.
 func (c *billCheck) read(ctx context.Context, f *billFile, each func(line) error) error {
-	source := tabular.Source{Name: c.fileName(), Reader: f.reader()}
+	source := tabular.Source{Reader: f.reader()}
 	read := c.readFunds
 	if c.bill.Kind == channel.TradeBill {
 		read = c.readTrades
@@ -34,25 +35,23 @@ func (c *billCheck) read(ctx context.Context, f *billFile, each func(line) error
 
 // checkHeading refuses a file that is plainly of another kind, channel, merchant or day.
 func (c *billCheck) checkHeading(f *billFile, heading bill.Heading) error {
-	name := c.fileName()
 	// WeChat's fund-flow bills look alike, and none names its account.
 	for _, other := range c.run.Bills {
 		if other.Kind != c.bill.Kind && other.Hash == f.hash() && other.Summary.Lines > 0 {
-			return tabular.Errorf(name, "is the file that was taken for that day's %s bill: bring the right file for each", other.Kind)
+			return c.refuseFile(takenThatDay.With(billTitle(other.Kind)))
 		}
 	}
 	if heading.Channel != c.account.Channel {
-		return tabular.Errorf(name, "is from %s, and %s is an account at %s",
-			bill.ChannelTitle(heading.Channel), c.account.Name, bill.ChannelTitle(c.account.Channel))
+		return c.refuseFile(ofOtherChannel.With(bill.ChannelTitle(heading.Channel), reason.Text(c.account.Name), bill.ChannelTitle(c.account.Channel)))
 	}
 	for _, merchant := range heading.Accounts {
 		if !c.account.hasNumber(merchant) {
-			return tabular.Errorf(name, "is for merchant %s, and %s is merchant %s", merchant, c.account.Name, c.account.MerchantID)
+			return c.refuseFile(ofOtherMerchant.With(reason.Text(merchant), reason.Text(c.account.Name), reason.Text(c.account.MerchantID)))
 		}
 	}
 	statesOtherDay := heading.Channel == channel.Alipay && !heading.Period.IsZero() && heading.Period.String() != c.run.Day
 	if c.linesOutsideDay > 0 || statesOtherDay {
-		return tabular.Errorf(name, "is of %s, not of %s alone: bring each day's bill by itself", heading.Period, c.run.Day)
+		return c.refuseDays(heading.Period)
 	}
 	return nil
 }
@@ -94,7 +93,7 @@ func (c *billCheck) readTrades(ctx context.Context, source tabular.Source, each 
 		return bill.Heading{}, err
 	}
 	if len(summary.Kinds) == 1 {
-		return bill.Heading{}, tabular.Errorf(source.Name, "lists only %ss: bring the full bill (ALL, 全部)", summary.Kinds[0])
+		return bill.Heading{}, c.refuseFile(listsOneKind.With(reason.Term(summary.Kinds[0])))
 	}
 	c.bill.Summary.Lines = summary.Count()
 	return summary.Heading, nil

@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/recovery"
 )
@@ -80,13 +81,11 @@ func (r *Reconciler) EndRecovery(ctx context.Context, actor, number string, endi
 			return err
 		}
 		if o.Discrepancies > 0 {
-			return fault.RefuseEnglish("not_reconciled", "%d discrepancies that were found since the restore are not resolved", o.Discrepancies).
+			return fault.Refuse("not_reconciled", recoveryUnresolved.With(reason.Count(o.Discrepancies))).
 				About(number)
 		}
 		if o.Runs > 0 && !ending.NothingLost {
-			return fault.RefuseEnglish("not_reconciled",
-				"the bills of %d merchant accounts have not been checked up to %s; that day's come the next morning",
-				o.Runs, clock.Date(rec.CreatedAt)).About(number)
+			return fault.Refuse("not_reconciled", recoveryUnchecked.With(reason.Count(o.Runs), reason.Text(clock.Date(rec.CreatedAt)))).About(number)
 		}
 		return nil
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -62,14 +63,14 @@ func (r Reconciliation) File(kind channel.BillKind, hash string) (Bill, error) {
 		return b, err
 	}
 	if b.Hash == "" {
-		return b, fault.NewEnglish(fault.NotFound, "not_found", "the %s bill is %s, and has no file", b.Kind, b.Status)
+		return b, fault.New(fault.NotFound, "not_found", hasNoFile.With(billTitle(b.Kind), reason.Term(b.Status)))
 	}
 	if hash == "" || hash == b.Hash {
 		return b, nil
 	}
 	i := slices.IndexFunc(b.Replaced, func(old ReplacedBill) bool { return old.Hash == hash })
 	if i < 0 {
-		return b, fault.NewEnglish(fault.NotFound, "not_found", "the %s bill has never had a file with that sha256", b.Kind)
+		return b, fault.New(fault.NotFound, "not_found", noSuchFile.With(billTitle(b.Kind)))
 	}
 	b.Hash = hash
 	b.Extension = b.Replaced[i].Extension

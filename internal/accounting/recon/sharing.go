@@ -9,6 +9,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
@@ -66,7 +67,7 @@ const longestShare = 6 * day
 
 func (m *shareMatcher) readFile(ctx context.Context, f *billFile) error {
 	var ofDay, outside bool
-	source := tabular.Source{Name: m.fileName(), Reader: f.reader()}
+	source := tabular.Source{Reader: f.reader()}
 	sharing, err := bill.ReadSharing(ctx, source, func(l bill.ShareLine) error {
 		ofDay = ofDay || m.isOfDay(l.Time)
 		outside = outside || l.Time.Before(m.run.StartsAt.Add(-longestShare)) || l.Time.After(m.run.endsAt().Add(nearMidnight))
@@ -78,7 +79,7 @@ func (m *shareMatcher) readFile(ctx context.Context, f *billFile) error {
 	m.bill.Summary.Lines = sharing.Lines
 	// A download is of its day because of how it was asked for.
 	if m.action == billUploaded && sharing.Lines > 0 && (outside || !ofDay) {
-		return tabular.Errorf(m.fileName(), "is of %s, not of %s alone: bring each day's bill by itself", sharing.Period, m.run.Day)
+		return m.refuseDays(sharing.Period)
 	}
 	if err := m.matchBatch(ctx); err != nil {
 		return err
@@ -157,8 +158,7 @@ func (m *shareMatcher) handleOtherAccount(r shareRecord) error {
 		return a.Name == r.MerchantAccount && a.MerchantID != m.account.MerchantID
 	})
 	if isAnotherMerchants && m.action == billUploaded {
-		return tabular.Errorf(m.fileName(), "lists %s %s of merchant account %s, so it is not a bill of %s",
-			r.Kind, r.Number, r.MerchantAccount, m.account.Name)
+		return m.refuseFile(listsOtherAccount.With(reason.Term(r.Kind), reason.Record(r.Number), reason.Text(r.MerchantAccount), reason.Text(m.account.Name)))
 	}
 	m.tallyForeign()
 	return nil

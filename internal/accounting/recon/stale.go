@@ -10,6 +10,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
@@ -49,8 +50,7 @@ func RequireCheckFinished(ctx context.Context, q db.Querier, d discrepancy.Discr
 	if err != nil {
 		return fmt.Errorf("look for an unfinished check of %s: %w", d.MerchantAccount, err)
 	}
-	return fault.RefuseEnglish("query_first", "the check of the %s bill of %s for %s has not finished; wait for it, or run the job reconcile",
-		b.Kind, b.MerchantAccount, b.Day).About(d.Number)
+	return fault.Refuse("query_first", checkUnfinished.With(billTitle(b.Kind), reason.Text(b.MerchantAccount), reason.Text(b.Day))).About(d.Number)
 }
 
 // recheckStale checks the account's stale bills again, and follows up what those checks find.

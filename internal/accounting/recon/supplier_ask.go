@@ -12,7 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
 )
@@ -186,7 +186,7 @@ func balanceAnswer(balance channel.Balance, failure error, outOfPatience bool) (
 		frozen := &FrozenMoney{Pending: balance.Pending}
 		return SupplierDay{Source: FromBalance, Status: SupplierWaiting, Closing: balance.Available + balance.Pending, Frozen: frozen}, true
 	}
-	d = SupplierDay{Source: FromBalance, Status: SupplierUnavailable, ReasonCode: BalanceNoAnswer, ChannelMessage: failure.Error()}
+	d = SupplierDay{Source: FromBalance, Status: SupplierUnavailable, ReasonCode: BalanceNoAnswer, ChannelMessage: reason.Of(failure)}
 	switch channel.OutcomeOf(failure) {
 	case channel.Misconfigured:
 		d.ReasonCode = BalanceDenied
@@ -209,8 +209,7 @@ func (c *supplierCheck) saveAnswers(ctx context.Context, answers []SupplierDay) 
 			}
 			// One cause can refuse every supplier every day, so it is told once a month.
 			err := c.raiseAlert(ctx, tx, fmt.Sprint(d.ReasonCode, " ", c.run.Day[:len("2006-01")]),
-				fmt.Sprintf("WeChat Pay gives no balance of sub-merchant %s for %s, so its money is not checked: %s. "+
-					"GET /v1/supplier-days?status=unavailable lists all such days.", d.SubMerchant, d.Day, d.ChannelMessage))
+				noSupplierBalance.With(reason.Text(d.SubMerchant), reason.Text(d.Day), d.ChannelMessage))
 			if err != nil {
 				return err
 			}
@@ -225,7 +224,7 @@ func (c *supplierCheck) keepAsking(ctx context.Context, failure error) error {
 		return errBalancesPending
 	}
 	err := c.DB.Write(ctx, func(tx *db.Tx) error {
-		return c.raiseAlert(ctx, tx, c.run.Day, fmt.Sprintf("The suppliers' balances of %s for %s are late: %v", c.account.Name, c.run.Day, failure))
+		return c.raiseAlert(ctx, tx, c.run.Day, supplierBalancesLate.With(reason.Text(c.account.Name), reason.Text(c.run.Day), reason.Of(failure)))
 	})
 	if err != nil {
 		return err
@@ -233,6 +232,6 @@ func (c *supplierCheck) keepAsking(ctx context.Context, failure error) error {
 	return errBalancesPending
 }
 
-func (c *supplierCheck) raiseAlert(ctx context.Context, tx *db.Tx, dedupKey, message string) error {
-	return alert.Raise(ctx, tx, alert.Alert{Kind: alert.SuppliersUnchecked, Subject: c.account.Name, DedupKey: dedupKey, Message: fault.English(message)})
+func (c *supplierCheck) raiseAlert(ctx context.Context, tx *db.Tx, dedupKey string, message reason.Reason) error {
+	return alert.Raise(ctx, tx, alert.Alert{Kind: alert.SuppliersUnchecked, Subject: c.account.Name, DedupKey: dedupKey, Message: message})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
@@ -58,7 +59,7 @@ func (subFundsReading) finish(context.Context) error    { return nil }
 func (subFundsReading) saveLines(context.Context) error { return nil }
 
 func (c subFundsReading) readFile(ctx context.Context, f *billFile) error {
-	funds, err := bill.ReadSubFunds(ctx, tabular.Source{Name: c.fileName(), Reader: f.reader()}, func(l bill.SubFlow) error {
+	funds, err := bill.ReadSubFunds(ctx, tabular.Source{Reader: f.reader()}, func(l bill.SubFlow) error {
 		c.noteTime(l.Time)
 		return nil
 	})
@@ -77,7 +78,7 @@ func (c subFundsReading) readFile(ctx context.Context, f *billFile) error {
 // checkSubMerchants refuses a file whose column of merchant numbers names the platform, and an upload that is another platform's.
 func (c subFundsReading) checkSubMerchants(ctx context.Context, subMerchants []string) error {
 	if slices.Equal(subMerchants, []string{c.account.MerchantID}) {
-		return tabular.Errorf(c.fileName(), "names only the platform, merchant %s, and no sub-merchant", c.account.MerchantID)
+		return c.refuseFile(namesOnlyPlatform.With(reason.Text(c.account.MerchantID)))
 	}
 	if c.action != billUploaded || len(subMerchants) == 0 {
 		return nil
@@ -88,7 +89,7 @@ func (c subFundsReading) checkSubMerchants(ctx context.Context, subMerchants []s
 		return fmt.Errorf("look for the bill's sub-merchants: %w", err)
 	}
 	if !known {
-		return tabular.Errorf(c.fileName(), "lists none of the sub-merchants of %s: bring that platform's bill", c.account.Name)
+		return c.refuseFile(ofOtherPlatform.With(reason.Text(c.account.Name)))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // SupplierSource says what WeChat has told us of a day of its sub-merchants' money.
@@ -69,7 +70,7 @@ type SupplierDay struct {
 	UnlistedOut money.Fen `json:"-"` // how much less; negative
 
 	ReasonCode     BalanceRefusal `json:"reason_code,omitempty" enum:"no_account_then,balance_denied,balance_no_answer" doc:"Why it is unavailable."`
-	ChannelMessage string         `json:"channel_message,omitempty"`
+	ChannelMessage reason.Reason  `json:"channel_message,omitzero"`
 }
 
 // FrozenMoney compares what WeChat had frozen at midnight with what our orders held.

@@ -7,6 +7,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
@@ -27,7 +28,7 @@ func (c *billCheck) saveUnreadable(ctx context.Context, f *billFile, before Bill
 		return err
 	}
 	c.bill.Status = BillUnreadable
-	c.bill.LastError = refusal.Error()
+	c.bill.LastError = refusal.Reason
 	c.bill.Summary = BillSummary{}
 	c.bill.Parts = Parts{}
 	return c.DB.Write(ctx, func(tx *db.Tx) error {
@@ -53,9 +54,7 @@ func (c *billCheck) alertUnreadable(ctx context.Context, tx *db.Tx) error {
 		Kind:     alert.BillUnreadable,
 		Subject:  c.account.Name,
 		DedupKey: fmt.Sprint(c.bill.Kind, " ", c.run.Day),
-		Message: fault.English(fmt.Sprintf("The %s bill of %s for %s cannot be read, so it is not checked (%s). The file is kept in run %s. "+
-			"Please report its layout, and rerun once it can be read. Other days' unreadable bills raise no further alert.",
-			c.bill.Kind, c.account.Name, c.run.Day, c.bill.LastError, c.run.Number)),
+		Message:  billUnreadable.With(billTitle(c.bill.Kind), reason.Text(c.account.Name), reason.Text(c.run.Day), c.bill.LastError, reason.Record(c.run.Number)),
 	})
 }
 

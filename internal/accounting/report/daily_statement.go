@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
@@ -30,7 +31,7 @@ func (r *Reporter) WriteDailyStatement(
 		return err
 	}
 	if closed.Before(request.Until) {
-		return fault.RefuseEnglish("not_closed", "%s is not closed yet; a day is closed about ten minutes after its end", clock.Date(startsAt))
+		return fault.Refuse("not_closed", dayNotClosed.With(reason.Text(clock.Date(startsAt))))
 	}
 	daily := Report{Name: "daily statement", Worksheet: "对账单", headings: transactionHeadings, rows: writeApplicationDay}
 	if owner != "" {

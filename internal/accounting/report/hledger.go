@@ -13,6 +13,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
@@ -44,7 +45,7 @@ func (r *Reporter) WriteHledger(ctx context.Context, since, until time.Time, to 
 		return err
 	}
 	if !since.IsZero() && !since.Before(until) {
-		return fault.BadFieldEnglish("since", "must be before until, and at least %s ago", ledger.DayEndDelay)
+		return fault.BadField("since", sinceTooLate.With(reason.Field("until"), reason.Duration(ledger.DayEndDelay)))
 	}
 	h := hledger{Reporter: r, out: bufio.NewWriterSize(to, 64<<10), names: map[string]string{}}
 	if err := h.loadNames(ctx); err != nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
@@ -91,11 +92,13 @@ var Reports = []Report{
 }
 
 // Usage says which filters the report takes.
-func (r Report) Usage() string {
+func (r Report) Usage() string { return r.filtersTaken().String() }
+
+func (r Report) filtersTaken() reason.Reason {
 	if r.Needs == "month" {
-		return "Its one filter is month."
+		return onlyMonth.With()
 	}
-	return "Its filters are " + strings.Join(append([]string{"since", "until", "day", "month"}, r.Filters...), ", ") + "."
+	return filtersAre.With(reason.Each(reason.Field, append([]string{"since", "until", "day", "month"}, r.Filters...)))
 }
 
 // Refuses reports whether a name is that of a filter that only other reports take.
@@ -109,17 +112,17 @@ func (r Report) check(request Request) error {
 	given := request.given()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if given[name] != "" && r.Refuses(name) {
-			return fault.BadFieldEnglish(name, "is no filter of the %s report. %s", r.Name, r.Usage())
+			return fault.BadField(name, notAFilter.With(reason.Text(r.Name), r.filtersTaken()))
 		}
 	}
 	for name, allowed := range map[string][]string{"kind": r.kinds, "status": r.statuses} {
 		if given[name] != "" && !slices.Contains(allowed, given[name]) {
-			return fault.BadFieldEnglish(name, "must be one of %s", strings.Join(allowed, ", "))
+			return fault.NotOneOf(name, allowed...)
 		}
 	}
 	for name, at := range map[string]time.Time{"since": request.Since, "until": request.Until} {
 		if r.WholeDays && !at.IsZero() && !at.Equal(clock.StartOfDay(at)) {
-			return fault.BadFieldEnglish(name, "must be a midnight in Beijing, since the %s report adds up whole days", r.Name)
+			return fault.BadField(name, notMidnight.With(reason.Text(r.Name)))
 		}
 	}
 	return nil

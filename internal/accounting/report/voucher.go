@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
@@ -55,7 +56,7 @@ func (c Chart) subjectOf(line string) (Subject, error) {
 		}
 		last := strings.LastIndex(strings.TrimSuffix(name, ":*"), ":")
 		if last < 0 {
-			return Subject{}, fault.RefuseEnglish("no_subject", "the account %s has no subject; give it one under [subjects] in the configuration", line)
+			return Subject{}, fault.Refuse("no_subject", noSubject.With(reason.Text(line)))
 		}
 		name = name[:last] + ":*"
 	}
@@ -145,11 +146,11 @@ type voucherLine struct {
 // voucherEnd is where the vouchers stop. It is the end of a closed period, so that nobody books a part for the whole.
 func (e *export) voucherEnd(ctx context.Context) (time.Time, error) {
 	if e.By == Quarter {
-		return time.Time{}, fault.BadFieldEnglish("by", "must be day or month: a voucher belongs to one accounting period")
+		return time.Time{}, fault.BadField("by", voucherPeriod.With())
 	}
 	for _, at := range []time.Time{e.Since, e.Until} {
 		if e.By == Month && !at.IsZero() && !at.Equal(clock.StartOfMonth(at)) {
-			return time.Time{}, fault.BadFieldEnglish("by", "is month, which needs whole months: give month, or use by=day")
+			return time.Time{}, fault.BadField("by", needsWholeMonths.With())
 		}
 	}
 	closed, err := closing.ClosedUntil(ctx, e.DB)
@@ -157,7 +158,7 @@ func (e *export) voucherEnd(ctx context.Context) (time.Time, error) {
 	case err != nil:
 		return closed, err
 	case closed.Before(e.Until):
-		return closed, fault.RefuseEnglish("not_closed", "vouchers are made from closed days, and %s is not closed yet", clock.Date(cmp.Or(closed, e.Clock.Now())))
+		return closed, fault.Refuse("not_closed", voucherNotClosed.With(reason.Text(clock.Date(cmp.Or(closed, e.Clock.Now())))))
 	case e.By == Month:
 		closed = clock.StartOfMonth(closed)
 	}

@@ -49,7 +49,7 @@ func openAccount(settings config.Config, merchant config.Merchant, options Optio
 		settings:    merchant,
 		client:      client,
 		callbackURL: settings.CallbackURL(merchant.Name),
-		title:       bill.ChannelTitle(merchant.Channel),
+		title:       bill.ChannelTitle(merchant.Channel).String(),
 	}
 	a.Clock = cmp.Or[clock.Clock](options.Clock, clock.Wall{})
 	a.Transcript.hideAccount(settings, merchant, options)

@@ -9,15 +9,17 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 var (
-	errNoAmount     = errors.New("is not an amount")
-	errTooFine      = errors.New("has too many decimal places")
-	errTooLarge     = errors.New("is too large")
-	errComma        = errors.New("has a comma that does not mark thousands: write amounts as 1200.50")
-	errAmbiguous    = errors.New("could be thousands or a fraction: write amounts as 1200.50")
-	errYuanAmongFen = errors.New("is in yuan, but the column is in fen")
+	errNoAmount     = notAnAmount.With().Err()
+	errTooFine      = tooFine.With().Err()
+	errFraction     = fractionOfFen.With().Err()
+	errTooLarge     = amountTooLarge.With().Err()
+	errComma        = strayComma.With().Err()
+	errAmbiguous    = ambiguousAmount.With().Err()
+	errYuanAmongFen = yuanAmongFen.With().Err()
 )
 
 var (
@@ -48,10 +50,10 @@ func (r *Row) FineAmount(column Column, extraPlaces int) int64 {
 	}
 	n, err := parseWrittenAmount(text, column.Unit, places, r.decimalComma)
 	if errors.Is(err, errTooFine) && extraPlaces == 0 {
-		err = money.ErrFraction
+		err = errFraction
 	}
 	if err != nil {
-		r.Reject(column, "%v", err)
+		r.Reject(column, reason.Of(err))
 	}
 	return n
 }

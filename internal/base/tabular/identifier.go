@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 const (
@@ -28,16 +30,16 @@ func (r *Row) ID(column Column) string {
 	id := r.Text(column)
 	switch {
 	case len(id) > maxIDBytes:
-		r.Reject(column, "is longer than %d bytes", maxIDBytes)
+		r.Reject(column, idTooLong.With(reason.Count(maxIDBytes)))
 	case !utf8.ValidString(id) || strings.Contains(id, string(utf8.RuneError)):
-		r.Reject(column, "has unreadable characters: save the file as CSV UTF-8 or xlsx")
+		r.Reject(column, garbled.With())
 	case isExcelError(id):
-		r.Reject(column, "is a spreadsheet error, not a number")
+		r.Reject(column, spreadsheetError.With())
 	case isScientific(id):
 		if whole, ok := expand(id); ok {
 			return whole
 		}
-		r.Reject(column, "has lost digits: Excel turned it into scientific notation. Use the original export, or import this column into Excel as text (文本)")
+		r.Reject(column, lostDigits.With())
 	default:
 		return id
 	}

@@ -1,9 +1,10 @@
 package tabular
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Row is one row of a table. Its methods return a zero value for a bad cell and keep
@@ -19,7 +20,7 @@ type Row struct {
 }
 
 // Place names the row, as its faults do.
-func (r *Row) Place() string { return Place(r.table.Name, r.Line) }
+func (r *Row) Place() reason.Reason { return Place(r.table.Title, r.Line) }
 
 // Text returns a cell without the padding and marks around it.
 func (r *Row) Text(column Column) string {
@@ -55,27 +56,29 @@ func (r *Row) CheckShape() {
 	cells := filledWidth(r.Cells)
 	switch {
 	case cells > columns:
-		r.Fail("the row has %d cells and the header %d: a cell holds a separator without quotes around it, or a column has no title", cells, columns)
+		r.Fail(tooManyCells.With(reason.Count(cells), reason.Count(columns)))
 	case r.endsMidLine && len(r.Cells) < columns:
-		r.Fail("the file is cut off: it ends after %d of this row's %d cells; download or export it again", len(r.Cells), columns)
+		r.Fail(rowCutOff.With(reason.Count(len(r.Cells)), reason.Count(columns)))
 	}
 }
 
 // Fail records a fault of the row, unless it has one already.
-func (r *Row) Fail(format string, args ...any) {
+func (r *Row) Fail(why reason.Reason) {
 	if r.err == nil {
-		r.err = Errorf(r.Place(), format, args...)
+		r.err = &rowError{table: r.table.Title, line: r.Line, why: why}
 	}
 }
 
-// Reject records a fault of one cell. The message continues the cell's text:
-// Reject(status, "is not a known status").
-func (r *Row) Reject(column Column, format string, args ...any) {
-	if text := r.Text(column); text != "" {
-		r.Fail("%s %.80q %s", column.Title, text, fmt.Sprintf(format, args...))
-	} else {
-		r.Fail("%s is empty", column.Title)
+// Reject records a fault of one cell, unless the row has one already. The reason continues the cell's text, as "is negative" does.
+func (r *Row) Reject(column Column, why reason.Reason) {
+	if r.err != nil {
+		return
 	}
+	text := r.Text(column)
+	if text == "" {
+		why = cellIsEmpty.With(Shown(column.Title))
+	}
+	r.err = &rowError{table: r.table.Title, line: r.Line, title: column.Title, cell: text, why: why}
 }
 
 // Err returns the row's first fault.

@@ -12,7 +12,7 @@ import (
 
 func cellUnder(title, text string) (*Row, Column) {
 	header := NewHeader([]string{title})
-	return &Row{Line: 7, Cells: []string{text}, table: &Table{Name: "f", Header: header, epoch: excelEpoch}}, header[0]
+	return &Row{Line: 7, Cells: []string{text}, table: &Table{Title: Shown("f"), Header: header, epoch: excelEpoch}}, header[0]
 }
 
 func TestAmountsAsPeopleWriteThem(t *testing.T) {
@@ -105,5 +105,5 @@ func TestFaultsListTheFirstAndCountTheRest(t *testing.T) {
 }
 
 func TestMessagesCannotSteerATerminal(t *testing.T) {
-	require.EqualError(t, Errorf("账单\n\x1b[2J", "%s", "a\u202eb"), `账单\n\x1b[2J: a\u202eb`)
+	require.EqualError(t, BadFile(Shown("账单\n\x1b[2J"), Shown("a\u202eb")), `账单\n\x1b[2J: a\u202eb`)
 }

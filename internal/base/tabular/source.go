@@ -9,11 +9,14 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
-	"fmt"
 	"io"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Bounds on what a small file may unpack to.
@@ -37,7 +40,7 @@ const (
 // Source is a file that holds tables: delimited text or an xlsx workbook, plain
 // or inside gzip or zip.
 type Source struct {
-	Name     string // how messages call the file
+	Name     string // how messages call the file; "the file" if empty
 	Reader   io.Reader
 	MaxBytes int64          // the most it may unpack to; 4 GiB if zero
 	Progress func(rows int) // if set, called after every 200,000 rows
@@ -50,8 +53,13 @@ func (s Source) Each(ctx context.Context, visit func(*Table) error) error {
 		s.MaxBytes = defaultMaxBytes
 	}
 	w := walk{Source: s, ctx: ctx, visit: visit}
-	return w.readFile(s.Name, s.Reader, 0)
+	return w.readFile(s.title(), s.Reader, 0)
 }
+
+// Refuse returns an error about the whole file.
+func (s Source) Refuse(why reason.Reason) *fault.Error { return BadFile(s.title(), why) }
+
+func (s Source) title() reason.Reason { return cmp.Or(Shown(s.Name), theFile.With()) }
 
 // walk is one pass through a source, with the counts that its bounds apply to.
 type walk struct {
@@ -63,18 +71,10 @@ type walk struct {
 	rows          int
 }
 
-// unsupportedFormats are files that people bring and that we cannot read, known by their first bytes.
-var unsupportedFormats = []struct{ magic, advice string }{
-	{"\xd0\xcf\x11\xe0", "this is an old .xls workbook, or one with a password: in Excel or WPS choose Save As (另存为) and .xlsx, with no password"},
-	{"%PDF-", "this is a PDF: export the table as CSV or xlsx"},
-	{"Rar!", "this is a RAR archive: unpack it first"},
-	{"7z\xbc\xaf", "this is a 7z archive: unpack it first"},
-}
-
 // readFile visits the tables of a file that lies inside depth archives.
-func (w *walk) readFile(name string, r io.Reader, depth int) error {
+func (w *walk) readFile(name reason.Reason, r io.Reader, depth int) error {
 	if depth > maxNesting {
-		return Errorf(name, "archives are nested more than %d deep: unpack it first", maxNesting)
+		return BadFile(name, nestedTooDeep.With(reason.Count(maxNesting)))
 	}
 	buffered := bufio.NewReaderSize(r, headBytes)
 	head, err := buffered.Peek(headBytes)
@@ -83,7 +83,7 @@ func (w *walk) readFile(name string, r io.Reader, depth int) error {
 	}
 	for _, format := range unsupportedFormats {
 		if bytes.HasPrefix(head, []byte(format.magic)) {
-			return Errorf(name, "%s", format.advice)
+			return BadFile(name, format.advice)
 		}
 	}
 	switch {
@@ -96,23 +96,26 @@ func (w *walk) readFile(name string, r io.Reader, depth int) error {
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")):
 		return w.readZip(name, buffered, depth)
 	default:
-		return w.visitTable(name, newTextRows(name, decode(buffered, head)), excelEpoch)
+		binary := describeBinary(name, head)
+		return w.visitTable(&Table{Title: name, rows: newTextRows(name, decode(buffered, head)), epoch: excelEpoch, binary: binary})
 	}
 }
 
-func (w *walk) visitTable(name string, rows rowReader, epoch int64) error {
+func (w *walk) visitTable(t *Table) error {
 	w.tables++
 	if w.tables > maxTables {
-		return Errorf(w.Name, "holds more than %d sheets or files", maxTables)
+		return w.Refuse(tooManyTables.With(reason.Count(maxTables)))
 	}
-	return w.visit(&Table{Name: name, walk: w, rows: rows, epoch: epoch})
+	t.Name = t.Title.String()
+	t.walk = w
+	return w.visit(t)
 }
 
 // countRow enforces the bound on rows, reports progress and checks for cancellation.
 func (w *walk) countRow() error {
 	w.rows++
 	if w.rows > maxRows {
-		return Errorf(w.Name, "has more than %d rows: split it", maxRows)
+		return w.Refuse(tooManyRows.With(reason.Count(maxRows)))
 	}
 	if w.Progress != nil && w.rows%progressRows == 0 {
 		w.Progress(w.rows)
@@ -133,20 +136,20 @@ func (m meteredReader) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	m.walk.unpackedBytes += int64(n)
 	if m.walk.unpackedBytes > m.walk.MaxBytes {
-		return 0, fmt.Errorf("it unpacks to more than %d bytes", m.walk.MaxBytes)
+		return 0, unpacksTooLarge.With(reason.Count(m.walk.MaxBytes)).Err()
 	}
 	return n, err
 }
 
 // readError words an error in reading a file for the person who gave us the file.
-func readError(place string, err error) error {
+func readError(place reason.Reason, err error) error {
 	if isSpoolError(err) {
 		return err
 	}
 	for _, damage := range []error{io.ErrUnexpectedEOF, zip.ErrFormat, zip.ErrChecksum, gzip.ErrChecksum, gzip.ErrHeader} {
 		if errors.Is(err, damage) {
-			return Errorf(place, "the file is cut off or damaged (%v): download or export it again", err)
+			return BadFile(place, damagedFile.With())
 		}
 	}
-	return Errorf(place, "cannot be read: %v", err)
+	return BadFile(place, unreadable.With(reason.Of(err)))
 }

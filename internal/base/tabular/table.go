@@ -7,6 +7,9 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 const maxTitleRows = 100
@@ -31,13 +34,16 @@ type rawRow struct {
 // then Column for each column wanted, then Rows, then Err.
 type Table struct {
 	Name   string
-	Titles []string // the lines above the header that are not blank
+	Title  reason.Reason // how messages call it
+	Titles []string      // the lines above the header that are not blank
 	Header Header
 
 	walk  *walk
 	rows  rowReader
 	epoch int64 // day zero of its date serial numbers, in Unix seconds
 	err   error
+
+	binary reason.Reason // what the file is, if it does not look like text
 }
 
 // FindHeader reads down to the first row that accept takes for the header, and
@@ -51,6 +57,8 @@ func (t *Table) FindHeader(accept func(Header) bool) (bool, error) {
 		switch {
 		case errors.Is(err, io.EOF):
 			return false, nil
+		case fault.Code(err) == CodeBadFile && !t.binary.IsZero():
+			return false, nil // Describe says more than the error would
 		case err != nil:
 			return false, err
 		case found:
@@ -63,18 +71,21 @@ func (t *Table) FindHeader(accept func(Header) bool) (bool, error) {
 }
 
 // Describe says what the table seems to hold. It is for messages after FindHeader has found no header.
-func (t *Table) Describe() string {
+func (t *Table) Describe() reason.Reason {
+	if !t.binary.IsZero() {
+		return t.binary
+	}
 	if len(t.Titles) == 0 {
-		return t.Name + " is empty"
+		return isEmpty.With(t.Title)
 	}
 	if strings.HasPrefix(t.Titles[0], "<") {
-		return t.Name + " is a web page or XML: open it in Excel or WPS and choose Save As (另存为) and .xlsx"
+		return isWebPage.With(t.Title)
 	}
 	// Of the first lines, the one with the most cells is likeliest to be the header.
 	const linesConsidered = 6
 	first := t.Titles[:min(len(t.Titles), linesConsidered)]
 	widest := slices.MaxFunc(first, func(a, b string) int { return countSeparators(a) - countSeparators(b) })
-	return fmt.Sprintf("%s has %.160q", t.Name, widest)
+	return hasLine.With(t.Title, reason.Quoted(fmt.Sprintf("%.160s", widest)))
 }
 
 // countSeparators counts the separator that is most frequent in line.
@@ -94,7 +105,7 @@ func (t *Table) Column(names ...string) Column {
 		return Column{}
 	}
 	if len(found) > 1 && t.err == nil {
-		t.err = Errorf(t.Name, "columns %d and %d are both called %q: rename or remove one", found[0].position, found[1].position, found[0].Title)
+		t.err = t.Refuse(columnRepeated.With(reason.Count(found[0].position), reason.Count(found[1].position), reason.Quoted(found[0].Title)))
 	}
 	return found[0]
 }
@@ -103,7 +114,7 @@ func (t *Table) Column(names ...string) Column {
 func (t *Table) Require(names ...string) Column {
 	column := t.Column(names...)
 	if !column.Exists() && t.err == nil {
-		t.err = Errorf(t.Name, "the column %s is missing", strings.Join(names, " or "))
+		t.err = t.Refuse(columnMissing.With(AnyOf(names)))
 	}
 	return column
 }
@@ -142,6 +153,9 @@ func (t *Table) Rows() iter.Seq[*Row] {
 		}
 	}
 }
+
+// Refuse returns an error about the whole table.
+func (t *Table) Refuse(why reason.Reason) *fault.Error { return BadFile(t.Title, why) }
 
 // Err returns what made the table fail, if anything did.
 func (t *Table) Err() error { return t.err }

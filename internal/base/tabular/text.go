@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 const separators = ",\t;|"
@@ -26,7 +28,7 @@ type textRows struct {
 	cells  []string // of the current row
 }
 
-func newTextRows(name string, r io.Reader) *textRows {
+func newTextRows(name reason.Reason, r io.Reader) *textRows {
 	lines := newLineReader(name, r)
 	input := &rowInput{lines: lines}
 	parser := csv.NewReader(input)
@@ -98,7 +100,7 @@ func (t *textRows) readRow() error {
 			return nil
 		}
 	}
-	return Errorf(Place(t.lines.name, t.lines.firstLine()), "the row has too many misplaced quotation marks, so this is not a table")
+	return BadFile(Place(t.lines.name, t.lines.firstLine()), tooManyQuotes.With())
 }
 
 // rowInput is what the parser reads: some text, and then further lines of the file, one for each Read.

@@ -5,12 +5,14 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // lineReader hands out the lines of a text file. It keeps the lines of the current
 // row until commit, so that the search for the header can try them with each separator.
 type lineReader struct {
-	name    string
+	name    reason.Reason
 	scanner *bufio.Scanner
 
 	held       []byte // lines that are scanned but not committed, each ending in LF
@@ -20,7 +22,7 @@ type lineReader struct {
 	noFinalEOL bool // the file's last line has been scanned, and has no line end
 }
 
-func newLineReader(name string, r io.Reader) *lineReader {
+func newLineReader(name reason.Reason, r io.Reader) *lineReader {
 	l := &lineReader{name: name, scanner: bufio.NewScanner(r)}
 	l.scanner.Buffer(make([]byte, headBytes), maxRowBytes)
 	l.scanner.Split(l.scanLine)
@@ -63,7 +65,7 @@ func (l *lineReader) scan() error {
 	if err := l.scanner.Err(); err != nil {
 		place := Place(l.name, l.firstLine()+l.takenLines)
 		if errors.Is(err, bufio.ErrTooLong) {
-			return Errorf(place, "the line is longer than %d bytes, so this is not a table", maxRowBytes)
+			return BadFile(place, lineTooLong.With(reason.Count(maxRowBytes)))
 		}
 		return readError(place, err)
 	}

@@ -84,5 +84,5 @@ func (t *textRows) unclosedQuote() error {
 	for _, cell := range t.cells {
 		line += strings.Count(cell, "\n")
 	}
-	return Errorf(Place(t.lines.name, line), "a quotation mark opens here and is never closed: remove it, or export the file again if it is cut off")
+	return BadFile(Place(t.lines.name, line), quoteNotClosed.With())
 }

@@ -17,7 +17,7 @@ import (
 // readText returns each row of comma-separated text as its line number and its cells between bars.
 func readText(r io.Reader) ([]string, error) {
 	var rows []string
-	text := newTextRows("f", r)
+	text := newTextRows(Shown("f"), r)
 	for {
 		row, err := text.next()
 		if errors.Is(err, io.EOF) {
@@ -40,7 +40,7 @@ func TestAnyStandardCSVIsReadBack(t *testing.T) {
 		w.Comma = rapid.SampledFrom([]rune(separators)).Draw(t, "separator")
 		require.NoError(t, w.WriteAll(written))
 
-		rows := newTextRows("f", strings.NewReader(text.String()))
+		rows := newTextRows(Shown("f"), strings.NewReader(text.String()))
 		rows.parser.Comma = w.Comma
 		for _, want := range written {
 			row, err := rows.next()

@@ -1,7 +1,6 @@
 package tabular
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Day zero of spreadsheets' date serial numbers, on a Beijing wall clock.
@@ -22,8 +22,8 @@ var (
 )
 
 var (
-	errNoTime     = errors.New("is not a time: write it as 2024-01-31 18:30:00")
-	errDayOrMonth = errors.New("could be day first or month first: write it as 2024-01-31 18:30:00")
+	errNoTime     = notATime.With().Err()
+	errDayOrMonth = dayOrMonth.With().Err()
 )
 
 var (
@@ -60,7 +60,7 @@ func allTimeLayouts() []string {
 func (r *Row) Time(column Column) time.Time {
 	t, err := parseTime(r.Text(column), r.table.epoch)
 	if err != nil {
-		r.Reject(column, "%v", err)
+		r.Reject(column, reason.Of(err))
 	}
 	return t
 }
@@ -75,7 +75,7 @@ func (r *Row) OptionalTime(column Column) time.Time {
 	t, err := parseTime(text, r.table.epoch)
 	if err != nil {
 		if !nullTime.MatchString(text) {
-			r.Reject(column, "%v", err)
+			r.Reject(column, reason.Of(err))
 		}
 		return time.Time{}
 	}

@@ -8,6 +8,8 @@ import (
 	"io"
 	"path"
 	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // We read workbooks ourselves, for two reasons. At an XML error, excelize ends the sheet early
@@ -34,7 +36,7 @@ type sheetPart struct{ name, part string }
 type relation struct{ kind, part string }
 
 // readWorkbook visits each sheet of a workbook.
-func (w *walk) readWorkbook(name string, archive *zip.Reader) error {
+func (w *walk) readWorkbook(name reason.Reason, archive *zip.Reader) error {
 	book, err := w.checkParts(name, archive)
 	if err != nil {
 		return err
@@ -49,7 +51,7 @@ func (w *walk) readWorkbook(name string, archive *zip.Reader) error {
 		shared.loadErr = book.read(index.sharedStrings, shared.load)
 	}
 	for _, sheet := range index.sheets {
-		if err := w.readSheet(name+" > "+sheet.name, book[sheet.part], &shared, index.epoch); err != nil {
+		if err := w.readSheet(memberOf.With(name, Shown(sheet.name)), book[sheet.part], &shared, index.epoch); err != nil {
 			return err
 		}
 	}
@@ -57,7 +59,7 @@ func (w *walk) readWorkbook(name string, archive *zip.Reader) error {
 }
 
 // checkParts unpacks every part once, so that a bad checksum or too large a file is refused before any row is given out.
-func (w *walk) checkParts(name string, archive *zip.Reader) (parts, error) {
+func (w *walk) checkParts(name reason.Reason, archive *zip.Reader) (parts, error) {
 	book := parts{}
 	var otherBytes uint64
 	for _, member := range archive.File {
@@ -67,7 +69,7 @@ func (w *walk) checkParts(name string, archive *zip.Reader) (parts, error) {
 			otherBytes += min(member.UncompressedSize64, maxOtherParts+1) // a forged size must not overflow the sum
 		}
 		if otherBytes > maxOtherParts {
-			return nil, Errorf(name, "has more than %d MiB of pictures and styles: save the table as CSV", maxOtherParts>>20)
+			return nil, BadFile(name, tooManyPictures.With(reason.Count(maxOtherParts>>20)))
 		}
 		err := w.readMember(name, member, func(r io.Reader) error {
 			if _, err := io.Copy(io.Discard, r); err != nil {
@@ -82,9 +84,9 @@ func (w *walk) checkParts(name string, archive *zip.Reader) (parts, error) {
 	return book, nil
 }
 
-func (w *walk) readSheet(name string, part *zip.File, shared *sharedStrings, epoch int64) error {
+func (w *walk) readSheet(name reason.Reason, part *zip.File, shared *sharedStrings, epoch int64) error {
 	if part == nil {
-		return workbookError(name, errors.New("the sheet is missing"))
+		return workbookError(name, sheetMissing.With().Err())
 	}
 	r, err := part.Open()
 	if err != nil {
@@ -95,12 +97,12 @@ func (w *walk) readSheet(name string, part *zip.File, shared *sharedStrings, epo
 	if err != nil {
 		return err
 	}
-	return w.visitTable(name, rows, epoch)
+	return w.visitTable(&Table{Title: name, rows: rows, epoch: epoch})
 }
 
 func (p parts) read(name string, read func(io.Reader) error) error {
 	if p[name] == nil {
-		return fmt.Errorf("%.80s is missing", name)
+		return partMissing.With(Shown(fmt.Sprintf("%.80s", name))).Err()
 	}
 	r, err := p[name].Open()
 	if err != nil {
@@ -168,7 +170,7 @@ func (p parts) index() (workbookIndex, error) {
 // read fills the index from workbook.xml. It stops after the list of sheets, because many defined names can follow.
 func (index *workbookIndex) read(x *xmlStream, links map[string]relation) error {
 	if err := x.enter("workbook"); err != nil {
-		return errors.New("it is another kind of Office file")
+		return notAWorkbook.With().Err()
 	}
 	depth := x.depth
 	for {
@@ -177,7 +179,7 @@ func (index *workbookIndex) read(x *xmlStream, links map[string]relation) error 
 		case err != nil:
 			return err
 		case !found:
-			return errors.New("it has no sheets")
+			return noSheets.With().Err()
 		case start.Name.Local == "workbookPr":
 			from1904 := attribute(start, "date1904")
 			if from1904 == "1" || from1904 == "true" {
@@ -199,9 +201,12 @@ func (index *workbookIndex) addSheet(name string, link relation) {
 }
 
 // workbookError words a fault in the structure of a workbook for the person who gave us the file.
-func workbookError(place string, err error) error {
+func workbookError(place reason.Reason, err error) error {
 	if isSpoolError(err) {
 		return err
 	}
-	return Errorf(place, "the workbook is damaged (%v): export it as CSV, or open it in Excel or WPS, check that every row is there, and save it again as .xlsx", err)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = endsEarly.With().Err()
+	}
+	return BadFile(place, damagedWorkbook.With(reason.Of(err)))
 }

@@ -2,19 +2,20 @@ package tabular
 
 import (
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // sheetRows reads one sheet of a workbook, hidden rows included. It gives
 // cells' raw values, because a format may round an amount or hide a year.
 type sheetRows struct {
-	name   string
+	name   reason.Reason
 	xml    *xmlStream
 	shared *sharedStrings
 	depth  int // of the element that holds the rows
@@ -23,7 +24,7 @@ type sheetRows struct {
 	text   []byte // of the cell that is being read
 }
 
-func newSheetRows(name string, r io.Reader, shared *sharedStrings) (*sheetRows, error) {
+func newSheetRows(name reason.Reason, r io.Reader, shared *sharedStrings) (*sheetRows, error) {
 	x := newXMLStream(r)
 	if err := x.enter("sheetData"); err != nil {
 		return nil, workbookError(name, err)
@@ -58,7 +59,7 @@ func (s *sheetRows) next() (rawRow, error) {
 // readRow fills s.cells. A row or cell that does not say where it stands follows the one before.
 func (s *sheetRows) readRow(row xml.StartElement) error {
 	if row.Name.Local != "row" {
-		return fmt.Errorf("<%.20s> stands among the rows", row.Name.Local)
+		return notARow.With(Shown(fmt.Sprintf("%.20s", row.Name.Local))).Err()
 	}
 	if line, stated := rowNumber(row); stated {
 		s.line = line
@@ -79,7 +80,7 @@ func (s *sheetRows) readRow(row xml.StartElement) error {
 		}
 		rowBytes += len(value)
 		if rowBytes > maxRowBytes {
-			return fmt.Errorf("more than %d bytes of text in one row", maxRowBytes)
+			return rowTooLarge.With(reason.Count(maxRowBytes)).Err()
 		}
 		return s.put(column, value)
 	})
@@ -103,7 +104,7 @@ func columnOf(cell xml.StartElement, previous int) (int, error) {
 	// For a name that is not a column, excelize returns -1 with its error.
 	column, _ := excelize.ColumnNameToNumber(strings.TrimRight(place, "0123456789"))
 	if column < 1 {
-		return 0, fmt.Errorf("a cell has no column, but %.20q", place)
+		return 0, cellHasNoColumn.With(Excerpt(place)).Err()
 	}
 	return column, nil
 }
@@ -138,7 +139,7 @@ func (s *sheetRows) put(column int, value string) error {
 		s.cells = append(s.cells, "")
 	}
 	if s.cells[column-1] != "" {
-		return errors.New("two cells stand in one place")
+		return cellsOverlap.With().Err()
 	}
 	s.cells[column-1] = value
 	return nil

@@ -3,7 +3,6 @@ package tabular
 import (
 	"encoding/binary"
 	"encoding/xml"
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -82,7 +81,7 @@ func (s *sharedStrings) missing(number string) error {
 	if s.loadErr != nil {
 		return s.loadErr
 	}
-	return fmt.Errorf("a cell refers to text %.20q, which the workbook lacks", number)
+	return textMissing.With(Excerpt(number)).Err()
 }
 
 func (s *sharedStrings) close() {

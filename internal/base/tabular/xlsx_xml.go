@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html/charset"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Bounds on what encoding/xml holds in memory.
@@ -48,7 +50,7 @@ func (x *xmlStream) token() (xml.Token, error) {
 		x.depth--
 	}
 	if x.depth > maxDepth {
-		return nil, fmt.Errorf("XML nested more than %d deep", maxDepth)
+		return nil, deepXML.With(reason.Count(maxDepth)).Err()
 	}
 	return token, nil
 }
@@ -56,10 +58,10 @@ func (x *xmlStream) token() (xml.Token, error) {
 // explain rewords an error of the XML decoder for a person who sees only the spreadsheet.
 func (x *xmlStream) explain(err error) error {
 	if x.input.N <= 0 {
-		return fmt.Errorf("more than %d MiB of XML in one place", maxItemXML>>20)
+		return largeXML.With(reason.Count(maxItemXML >> 20)).Err()
 	}
 	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		return fmt.Errorf("%.200s", syntax.Msg) // its line is that of the XML, which nobody sees
+		return badXML.With(Shown(fmt.Sprintf("%.200s", syntax.Msg))).Err() // its line is that of the XML, which nobody sees
 	}
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF

@@ -2,16 +2,17 @@ package tabular
 
 import (
 	"archive/zip"
-	"errors"
 	"io"
 	"math"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // readZip visits the tables of a zip file, which may be an xlsx workbook.
-func (w *walk) readZip(name string, r io.Reader, depth int) error {
+func (w *walk) readZip(name reason.Reason, r io.Reader, depth int) error {
 	// A zip's directory is at its end, so the whole file is needed before any member can be read.
 	var packed spool
 	defer packed.close()
@@ -19,7 +20,7 @@ func (w *walk) readZip(name string, r io.Reader, depth int) error {
 		return readError(name, err)
 	}
 	if packed.size > maxArchiveBytes {
-		return Errorf(name, "a zip or xlsx may be %d MiB at most: use CSV, plain or gzip", maxArchiveBytes>>20)
+		return BadFile(name, zipTooLarge.With(reason.Count(maxArchiveBytes>>20)))
 	}
 	archive, err := openZip(&packed)
 	if err != nil {
@@ -33,7 +34,7 @@ func (w *walk) readZip(name string, r io.Reader, depth int) error {
 		if hidden || member.FileInfo().IsDir() {
 			continue
 		}
-		memberName := name + " > " + decodeName(member.Name)
+		memberName := memberOf.With(name, Shown(decodeName(member.Name)))
 		err := w.readMember(memberName, member, func(r io.Reader) error {
 			return w.readFile(memberName, r, depth+1)
 		})
@@ -51,10 +52,10 @@ func isWorkbook(archive *zip.Reader) bool {
 }
 
 // readMember passes the unpacked content of a zip's member to read.
-func (w *walk) readMember(name string, member *zip.File, read func(io.Reader) error) error {
+func (w *walk) readMember(name reason.Reason, member *zip.File, read func(io.Reader) error) error {
 	const encryptedFlag = 1
 	if member.Flags&encryptedFlag != 0 {
-		return Errorf(name, "the zip has a password: unpack it first")
+		return BadFile(name, zipHasPassword.With())
 	}
 	r, err := member.Open()
 	if err != nil {
@@ -81,7 +82,7 @@ type zipInput struct {
 func (z *zipInput) ReadAt(p []byte, offset int64) (int, error) {
 	z.bytesLeft -= int64(len(p))
 	if z.bytesLeft < 0 {
-		return 0, errors.New("the zip holds too many files")
+		return 0, zipTooManyFiles.With().Err()
 	}
 	return z.ReaderAt.ReadAt(p, offset)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
@@ -77,13 +78,13 @@ func (r *tradeReader) readAlipay(table *tabular.Table) error {
 			continue
 		}
 		if sums[Payment].checked || sums[Refund].checked {
-			row.Fail(msgRowAfterSummary)
+			row.Fail(rowAfterSummary.With())
 		}
 		line := columns.line(row, len(table.Header))
 		received := row.Amount(columns.received)
 		line.Coupon = line.Amount - received.Abs()
 		if err := sums[line.Kind].received.Add(received); err != nil {
-			row.Reject(columns.received, "makes the bill's total too large")
+			row.Reject(columns.received, overflowsTotal.With())
 		}
 		if err := r.deliver(table, row, line); err != nil {
 			return err
@@ -93,7 +94,7 @@ func (r *tradeReader) readAlipay(table *tabular.Table) error {
 		}
 	}
 	if !sums[Payment].checked || !sums[Refund].checked {
-		return cutOffError(table, lastLine, "its totals (#交易合计 and #退款合计)")
+		return cutOffError(table, lastLine, itsTotals.With(reason.Text("#交易合计"), reason.Text("#退款合计")))
 	}
 	return table.Err()
 }
@@ -144,10 +145,10 @@ func checkAlipayFooter(row *tabular.Row, sums map[Kind]*alipaySum) {
 	}
 	sum.checked = true
 	if statedCount != strconv.Itoa(sum.received.Count) {
-		row.Fail(msgSummaryDisagrees, "the number of "+businessType+" rows", statedCount, sum.received.Count)
+		row.Fail(summaryDisagrees.With(countOfType.With(reason.Text(businessType)), reason.Text(statedCount), reason.Count(sum.received.Count)))
 	}
 	if !isYuanOf(statedYuan, sum.received.Amount) {
-		row.Fail(msgSummaryDisagrees, "商家实收 of "+businessType+" rows", statedYuan, sum.received.Amount.Yuan())
+		row.Fail(summaryDisagrees.With(receivedOfType.With(reason.Text(businessType)), tabular.Shown(statedYuan), reason.Text(sum.received.Amount.Yuan())))
 	}
 }
 
@@ -181,13 +182,13 @@ func (c alipayColumns) line(row *tabular.Row, width int) Line {
 		line.RefundNo = row.ID(c.refundNo)
 		line.Amount = -line.Amount
 	default:
-		row.Reject(c.kind, "is neither 交易 nor 退款")
+		row.Reject(c.kind, unknownBusiness.With())
 	}
 	if line.Amount < 0 {
-		row.Reject(c.amount, "has the wrong sign for a %s", line.Kind)
+		row.Reject(c.amount, wrongSign.With(reason.Term(line.Kind)))
 	}
 	if line.ChannelNo == "" {
-		row.Reject(c.channelNo, "is not a trade number")
+		row.Reject(c.channelNo, notTradeNumber.With())
 	}
 	return line
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 )
 
@@ -79,7 +80,7 @@ func TestBillsInOneArchiveAreReadAsOne(t *testing.T) {
 	require.Equal(t, []string{
 		"These bills were read as one: bill > 业务明细1.csv, bill > 业务明细3.csv.",
 		`Not read, as it is no trade bill: bill > 业务明细2.csv has "说明".`,
-	}, summary.Notes)
+	}, strings.Split(reason.Lines(summary.Notes...).String(), "\n"))
 
 	_, _, err = read(t, gbkZip(t, newAll, newSuccess))
 	require.ErrorContains(t, err, "give the full bill alone")

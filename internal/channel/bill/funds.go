@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 )
 
@@ -80,10 +81,10 @@ func ReadFunds(ctx context.Context, source tabular.Source, each func(Flow) error
 		return Funds{}, err
 	}
 	if r.Channel == "" {
-		return Funds{}, notABillError(source, "fund-flow bill (资金账单, 账务明细)", r.others)
+		return Funds{}, notABillError(source, wantedFunds.With(), r.others)
 	}
 	if r.Count() > 0 && !r.findBalances() {
-		return Funds{}, tabular.Errorf(source.Name, "its first and last balances do not follow from its lines: some are missing or repeated, or it covers several accounts")
+		return Funds{}, source.Refuse(balancesBroken.With())
 	}
 	return r.Funds, nil
 }
@@ -92,7 +93,7 @@ func ReadFunds(ctx context.Context, source tabular.Source, each func(Flow) error
 type fundsReader struct {
 	Funds
 	each        func(Flow) error
-	others      []string          // what each table that is not a fund-flow bill holds
+	others      []reason.Reason   // what each table that is not a fund-flow bill holds
 	openings    balanceCandidates // the balance before each line of the earliest second
 	closings    balanceCandidates // the balance after each line of the latest second
 	newestFirst bool
@@ -130,7 +131,7 @@ func (r *fundsReader) readTable(table *tabular.Table) error {
 	case isAlipayFunds(table.Header):
 		return r.readAlipay(table)
 	default:
-		r.others = append(r.others, table.Name+" is a trade bill")
+		r.others = append(r.others, isTradeBill.With(table.Title))
 	}
 	return nil
 }
@@ -139,7 +140,7 @@ func (r *fundsReader) readTable(table *tabular.Table) error {
 func (r *fundsReader) deliver(row *tabular.Row, flow Flow, tableTotals *Funds) error {
 	for _, totals := range []*Funds{&r.Funds, tableTotals} {
 		if err := totals.add(flow); err != nil {
-			row.Fail("the bill's total is too large")
+			row.Fail(totalTooLarge.With())
 		}
 	}
 	if err := row.Err(); err != nil {
@@ -183,9 +184,9 @@ func (r *fundsReader) findBalances() bool {
 // checkTally fails a summary row that disagrees with the lines in one direction.
 func checkTally(row *tabular.Row, direction string, stated, lines Tally) {
 	if stated.Count != lines.Count {
-		row.Fail(msgSummaryDisagrees, direction+"笔数", stated.Count, lines.Count)
+		row.Fail(summaryDisagrees.With(reason.Text(direction+"笔数"), reason.Count(stated.Count), reason.Count(lines.Count)))
 	}
 	if stated.Amount != lines.Amount {
-		row.Fail(msgSummaryDisagrees, direction+"金额", stated.Amount.Yuan(), lines.Amount.Yuan())
+		row.Fail(summaryDisagrees.With(reason.Text(direction+"金额"), reason.Text(stated.Amount.Yuan()), reason.Text(lines.Amount.Yuan())))
 	}
 }

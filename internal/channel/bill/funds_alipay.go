@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
@@ -52,7 +53,7 @@ func (r *fundsReader) readAlipay(table *tabular.Table) error {
 			direction := checkAlipayFunds(row, totals)
 			checked[direction] = true
 		case checked["收入"] || checked["支出"]:
-			row.Fail(msgRowAfterSummary)
+			row.Fail(rowAfterSummary.With())
 		default:
 			flow := columns.flow(row, len(table.Header))
 			if !periodStated {
@@ -67,7 +68,7 @@ func (r *fundsReader) readAlipay(table *tabular.Table) error {
 		}
 	}
 	if !checked["收入"] || !checked["支出"] {
-		return cutOffError(table, lastLine, "its totals (#支出合计 and #收入合计)")
+		return cutOffError(table, lastLine, itsTotals.With(reason.Text("#支出合计"), reason.Text("#收入合计")))
 	}
 	return table.Err()
 }
@@ -103,7 +104,7 @@ func checkAlipayFunds(row *tabular.Row, lines Funds) (direction string) {
 	count, _ := strconv.Atoi(parts[2]) // the pattern has checked it
 	amount, err := money.ParseYuan(strings.ReplaceAll(parts[3], ",", ""))
 	if err != nil {
-		row.Fail("the total %v", err)
+		row.Fail(badTotal.With(tabular.Excerpt(parts[3])))
 	}
 	if direction == "收入" {
 		checkTally(row, direction, Tally{count, amount}, lines.In)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
@@ -47,7 +48,7 @@ func (r *fundsReader) readWeChat(table *tabular.Table) error {
 		lastLine = row.Line
 		switch {
 		case checked:
-			row.Fail(msgRowAfterSummary)
+			row.Fail(rowAfterSummary.With())
 		case summary != nil:
 			checkWeChatFunds(row, summary, totals)
 			checked = true
@@ -65,7 +66,7 @@ func (r *fundsReader) readWeChat(table *tabular.Table) error {
 		}
 	}
 	if !checked {
-		return cutOffError(table, lastLine, "its summary (资金流水总笔数)")
+		return cutOffError(table, lastLine, itsSummary.With(reason.Text("资金流水总笔数")))
 	}
 	return table.Err()
 }
@@ -82,14 +83,14 @@ func (c wechatFundsColumns) flow(row *tabular.Row, width int) Flow {
 		Time:      row.Time(c.time),
 	}
 	if flow.Amount < 0 {
-		row.Reject(c.amount, "is negative")
+		row.Reject(c.amount, negative.With())
 	}
 	switch row.Text(c.direction) {
 	case "收入":
 	case "支出":
 		flow.Amount = -flow.Amount
 	default:
-		row.Reject(c.direction, "is neither 收入 nor 支出")
+		row.Reject(c.direction, unknownDirection.With())
 	}
 	return flow
 }
@@ -99,7 +100,7 @@ func checkWeChatFunds(row *tabular.Row, summary tabular.Header, lines Funds) {
 	stated := func(title string, unit tabular.Unit) money.Fen {
 		i := slices.IndexFunc(summary, func(c tabular.Column) bool { return c.Is(title) })
 		if i < 0 || row.Blank(summary[i]) {
-			row.Fail(msgSummaryCutOff, title)
+			row.Fail(summaryCutOff.With(reason.Text(title)))
 			return 0
 		}
 		summary[i].Unit = unit

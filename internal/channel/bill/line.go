@@ -7,18 +7,19 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
 // ChannelTitle returns a channel's name for people.
-func ChannelTitle(name channel.Name) string {
+func ChannelTitle(name channel.Name) reason.Reason {
 	switch name {
 	case channel.WeChat:
-		return "WeChat Pay"
+		return wechatTitle.With()
 	case channel.Alipay:
-		return "Alipay"
+		return alipayTitle.With()
 	default:
-		return string(name)
+		return reason.Term(name)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 var overlapSeed = maphash.MakeSeed()
@@ -15,9 +16,9 @@ var overlapSeed = maphash.MakeSeed()
 // Lines are kept as 64-bit hashes, so a lone bill costs 8 bytes a line. Two bills
 // of a million lines collide about once in 20 million runs, and are then refused.
 type overlap struct {
-	names   []string       // of the bills, the current one last
-	current []uint64       // the lines of the current bill
-	earlier map[uint64]int // for each line of an earlier bill, the index of that bill in names
+	names   []reason.Reason // of the bills, the current one last
+	current []uint64        // the lines of the current bill
+	earlier map[uint64]int  // for each line of an earlier bill, the index of that bill in names
 }
 
 // lineIdentity is the part of a line that survives being saved by a spreadsheet, which may drop the seconds.
@@ -30,7 +31,7 @@ type lineIdentity struct {
 }
 
 // begin starts the next bill.
-func (o *overlap) begin(name string) {
+func (o *overlap) begin(name reason.Reason) {
 	if o.earlier == nil {
 		o.earlier = map[uint64]int{}
 	}
@@ -42,7 +43,7 @@ func (o *overlap) begin(name string) {
 }
 
 // add keeps a line of the current bill, and names the earlier bill that has it.
-func (o *overlap) add(line Line) (earlier string, repeated bool) {
+func (o *overlap) add(line Line) (earlier reason.Reason, repeated bool) {
 	hash := maphash.Comparable(overlapSeed, lineIdentity{
 		kind:     line.Kind,
 		tradeNo:  cmp.Or(line.ChannelNo, line.OrderNo),
@@ -54,5 +55,5 @@ func (o *overlap) add(line Line) (earlier string, repeated bool) {
 		return o.names[i], true
 	}
 	o.current = append(o.current, hash)
-	return "", false
+	return reason.Reason{}, false
 }

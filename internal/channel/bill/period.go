@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 const day = 24 * time.Hour
@@ -45,15 +46,18 @@ func (p Period) Days() (first, last string) {
 	return clock.Date(p.Start), clock.Date(p.End.Add(-day))
 }
 
-// String names the days for a person.
-func (p Period) String() string {
+// Worded names the days for a person.
+func (p Period) Worded() reason.Reason {
 	first, last := p.Days()
 	switch first {
 	case "":
-		return "day unknown"
+		return dayUnknown.With()
 	case last:
-		return first
+		return reason.Text(first)
 	default:
-		return first + " to " + last
+		return fromTo.With(reason.Text(first), reason.Text(last))
 	}
 }
+
+// String names the days in English.
+func (p Period) String() string { return p.Worded().String() }

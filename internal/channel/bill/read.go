@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
@@ -24,13 +25,13 @@ func Read(ctx context.Context, source tabular.Source, each func(Line) error) (Su
 		return Summary{}, err
 	}
 	if len(r.bills) == 0 {
-		return Summary{}, notABillError(source, "WeChat Pay or Alipay trade bill", r.others)
+		return Summary{}, notABillError(source, wantedTrades.With(), r.others)
 	}
 	if len(r.bills) > 1 {
-		r.Notes = append(r.Notes, "These bills were read as one: "+strings.Join(r.bills, ", ")+".")
+		r.Notes = append(r.Notes, readAsOne.With(reason.List(r.bills...)))
 	}
 	for _, other := range r.others {
-		r.Notes = append(r.Notes, "Not read, as it is no trade bill: "+other+".")
+		r.Notes = append(r.Notes, notRead.With(other))
 	}
 	return r.Summary, nil
 }
@@ -42,9 +43,9 @@ func IsHeader(header tabular.Header) bool { return isWeChat(header) || isAlipay(
 type tradeReader struct {
 	Summary
 	each           func(Line) error
-	bills          []string // the names of the tables that are bills
-	others         []string // what each of the other tables holds
-	firstKindCount int      // how many kinds the first bill lists
+	bills          []reason.Reason // the titles of the tables that are bills
+	others         []reason.Reason // what each of the other tables holds
+	firstKindCount int             // how many kinds the first bill lists
 	seen           overlap
 }
 
@@ -64,13 +65,13 @@ func (r *tradeReader) readTable(table *tabular.Table) error {
 }
 
 // describeOther says what a table holds that is not a trade bill.
-func describeOther(table *tabular.Table) string {
+func describeOther(table *tabular.Table) reason.Reason {
 	titles := strings.Join(table.Titles, "\n")
 	switch {
 	case strings.HasPrefix(titles, "#支付宝业务汇总"):
-		return table.Name + " is Alipay's summary by store (汇总), which goes with the bill 业务明细"
+		return isAlipaySummary.With(table.Title)
 	case strings.HasPrefix(titles, "#支付宝账务"), strings.Contains(titles, "资金流水单号"):
-		return table.Name + " is a fund-flow bill (资金账单, 账务明细)"
+		return isFundsBill.With(table.Title)
 	default:
 		return table.Describe()
 	}
@@ -83,12 +84,12 @@ func (r *tradeReader) begin(table *tabular.Table, issuer channel.Name, kinds ...
 		r.Channel = issuer
 		r.firstKindCount = len(kinds)
 	case issuer != r.Channel:
-		return tabular.Errorf(table.Name, "is from %s and %s is from %s: give one channel at a time", ChannelTitle(issuer), r.bills[0], ChannelTitle(r.Channel))
+		return table.Refuse(mixedChannels.With(ChannelTitle(issuer), r.bills[0], ChannelTitle(r.Channel)))
 	case len(kinds) != r.firstKindCount:
-		return tabular.Errorf(table.Name, "repeats lines of %s, as one is a full bill and the other lists only payments or refunds: give the full bill alone", r.bills[0])
+		return table.Refuse(mixedLayouts.With(r.bills[0]))
 	}
-	r.bills = append(r.bills, table.Name)
-	r.seen.begin(table.Name)
+	r.bills = append(r.bills, table.Title)
+	r.seen.begin(table.Title)
 	r.Kinds = append(r.Kinds, kinds...)
 	slices.Sort(r.Kinds)
 	r.Kinds = slices.Compact(r.Kinds)
@@ -98,10 +99,10 @@ func (r *tradeReader) begin(table *tabular.Table, issuer channel.Name, kinds ...
 // deliver counts the line read from row and passes it on, unless the row is bad.
 func (r *tradeReader) deliver(table *tabular.Table, row *tabular.Row, line Line) error {
 	if err := r.Add(line); err != nil {
-		row.Fail("the bill's total is too large")
+		row.Fail(totalTooLarge.With())
 	}
 	if earlier, repeated := r.seen.add(line); repeated {
-		row.Fail("this %s of order %.80q is also in %s, so it would be counted twice: keep only one of the two bills", line.Kind, line.OrderNo, earlier)
+		row.Fail(inTwoBills.With(reason.Term(line.Kind), tabular.Excerpt(line.OrderNo), earlier))
 	}
 	if err := row.Err(); err != nil {
 		return err
@@ -115,28 +116,21 @@ func (r *tradeReader) deliver(table *tabular.Table, row *tabular.Row, line Line)
 }
 
 // notABillError is the error for a file without the bill that is wanted. It says what the file holds instead.
-func notABillError(source tabular.Source, wanted string, others []string) error {
-	clauses := append([]string{"no " + wanted + " was found"}, others...)
-	err := tabular.Errorf(source.Name, "%s", strings.Join(clauses, "; "))
+func notABillError(source tabular.Source, wanted reason.Reason, others []reason.Reason) error {
+	clauses := append([]reason.Reason{notFound.With(wanted)}, others...)
+	err := source.Refuse(tabular.Clauses(clauses...))
 	err.Code = CodeNotABill
 	return err
 }
 
 // cutOffError is the error for a bill that ends before its totals.
-func cutOffError(table *tabular.Table, lastLine int, missing string) error {
+func cutOffError(table *tabular.Table, lastLine int, missing reason.Reason) error {
 	if err := table.Err(); err != nil {
 		return err
 	}
-	place := table.Name
+	place := table.Title
 	if lastLine > 0 {
 		place = tabular.Place(place, lastLine)
 	}
-	return tabular.Errorf(place, "the bill ends here without %s, so it is cut off or was edited: download it again", missing)
+	return tabular.BadFile(place, cutOff.With(missing))
 }
-
-// Messages for a bill that does not fit its own summary. Both channels' readers use them.
-const (
-	msgSummaryDisagrees = "the bill's summary says %s is %v, but its rows give %v: it is cut off or was edited; download it again"
-	msgSummaryCutOff    = "the summary stops before %s, so the bill is cut off: download it again"
-	msgRowAfterSummary  = "there is more after the bill's summary: put each bill in a file or sheet of its own"
-)

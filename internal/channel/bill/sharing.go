@@ -2,12 +2,14 @@ package bill
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
@@ -74,7 +76,7 @@ func ReadSharing(ctx context.Context, source tabular.Source, each func(ShareLine
 		return Sharing{}, err
 	}
 	if r.Channel == "" {
-		return Sharing{}, notABillError(source, "sharing bill (分账账单) with the columns "+missingShareTitles(nil), r.others)
+		return Sharing{}, notABillError(source, wantedSharing.With(missingShareTitles(nil)), r.others)
 	}
 	return r.Sharing, nil
 }
@@ -83,7 +85,7 @@ func ReadSharing(ctx context.Context, source tabular.Source, each func(ShareLine
 type sharingReader struct {
 	Sharing
 	each   func(ShareLine) error
-	others []string // what each table that is not a sharing bill holds
+	others []reason.Reason // what each table that is not a sharing bill holds
 }
 
 func isSharing(header tabular.Header) bool {
@@ -94,7 +96,7 @@ const digits = "0123456789"
 
 // describeTitles says what titles a table has whose header is not known. A line with digits is
 // rather one of data, which would say nothing of the layout and may name a person.
-func describeTitles(table *tabular.Table) string {
+func describeTitles(table *tabular.Table) reason.Reason {
 	titles := slices.DeleteFunc(slices.Clone(table.Titles), func(line string) bool { return strings.ContainsAny(line, digits) })
 	if len(titles) > 0 {
 		table.Titles = titles
@@ -103,14 +105,14 @@ func describeTitles(table *tabular.Table) string {
 }
 
 // missingShareTitles lists the needed columns that a header lacks.
-func missingShareTitles(header tabular.Header) string {
+func missingShareTitles(header tabular.Header) reason.Reason {
 	var missing []string
 	for _, titles := range requiredShareTitles {
 		if !header.Has(titles...) {
 			missing = append(missing, titles[0])
 		}
 	}
-	return strings.Join(missing, ", ")
+	return reason.Each(reason.Text, missing)
 }
 
 func (r *sharingReader) readTable(table *tabular.Table) error {
@@ -123,15 +125,15 @@ func (r *sharingReader) readTable(table *tabular.Table) error {
 		return nil
 	}
 	if r.Channel != "" {
-		return tabular.Errorf(table.Name, "is a second sharing bill: give one at a time")
+		return table.Refuse(secondSharing.With())
 	}
 	missing := missingShareTitles(table.Header)
-	if missing != "" {
+	if !missing.IsZero() {
 		var titles []string
 		for _, column := range table.Header {
 			titles = append(titles, column.Title)
 		}
-		return tabular.Errorf(table.Name, "lacks the columns %s; it has %.400q", missing, strings.Join(titles, ","))
+		return table.Refuse(lacksColumns.With(missing, reason.Quoted(fmt.Sprintf("%.400s", strings.Join(titles, ",")))))
 	}
 	r.Channel = channel.WeChat
 	return r.readRows(table)
@@ -146,7 +148,7 @@ func (r *sharingReader) readRows(table *tabular.Table) error {
 		lastLine = row.Line
 		switch {
 		case checked:
-			row.Fail(msgRowAfterSummary)
+			row.Fail(rowAfterSummary.With())
 		case summary != nil:
 			r.checkCount(row, summary)
 			checked = true
@@ -163,7 +165,7 @@ func (r *sharingReader) readRows(table *tabular.Table) error {
 		}
 	}
 	if !checked {
-		return cutOffError(table, lastLine, "its summary (总条数)")
+		return cutOffError(table, lastLine, itsSummary.With(reason.Text("总条数")))
 	}
 	return table.Err()
 }
@@ -196,7 +198,7 @@ func (r *sharingReader) checkCount(row *tabular.Row, summary tabular.Header) {
 	count.Unit = tabular.Fen // in fen, a cell is read as a whole number
 	stated := int(row.Amount(count))
 	if stated != r.Lines {
-		row.Fail(msgSummaryDisagrees, count.Title, stated, r.Lines)
+		row.Fail(summaryDisagrees.With(tabular.Shown(count.Title), reason.Count(stated), reason.Count(r.Lines)))
 	}
 }
 
@@ -249,13 +251,13 @@ func (c shareColumns) line(row *tabular.Row) ShareLine {
 	}
 	switch {
 	case line.Kind == "":
-		row.Reject(c.kind, "is not a known kind of line")
+		row.Reject(c.kind, unknownKind.With())
 	case line.Status == "":
-		row.Reject(c.status, "is not a known status")
+		row.Reject(c.status, unknownStatus.With())
 	case line.Kind != Released && line.Number == "":
-		row.Reject(c.number, "is no number")
+		row.Reject(c.number, notShareNumber.With())
 	case line.Kind == Shared && line.Amount < 0:
-		row.Reject(c.amount, "is negative")
+		row.Reject(c.amount, negative.With())
 	}
 	line.Amount = line.Amount.Abs() // a return may be written as a negative share
 	return line

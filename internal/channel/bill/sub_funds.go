@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
@@ -52,7 +53,7 @@ func ReadSubFunds(ctx context.Context, source tabular.Source, each func(SubFlow)
 		return SubFunds{}, err
 	}
 	if r.Channel == "" {
-		return SubFunds{}, notABillError(source, "fund-flow bill of sub-merchants (二级商户资金账单)", r.others)
+		return SubFunds{}, notABillError(source, wantedSubFunds.With(), r.others)
 	}
 	funds := SubFunds{Funds: r.Funds, SubAccounts: map[string]SubAccount{}}
 	for subMerchant, account := range r.accounts {
@@ -65,7 +66,7 @@ func ReadSubFunds(ctx context.Context, source tabular.Source, each func(SubFlow)
 type subFundsReader struct {
 	Funds
 	each     func(SubFlow) error
-	others   []string // what each table that is not such a bill holds
+	others   []reason.Reason // what each table that is not such a bill holds
 	accounts map[string]*subAccountReader
 }
 
@@ -130,7 +131,7 @@ func (r *subFundsReader) readRows(table *tabular.Table, columns subFundsColumns)
 		case repeatsHeader(row, table.Header):
 			checked = false
 		case checked:
-			row.Fail(msgRowAfterSummary)
+			row.Fail(rowAfterSummary.With())
 		default:
 			if err := r.readLine(row, columns, len(table.Header), &all, &part); err != nil {
 				return err
@@ -141,7 +142,7 @@ func (r *subFundsReader) readRows(table *tabular.Table, columns subFundsColumns)
 		}
 	}
 	if !checked || summary != nil {
-		return cutOffError(table, lastLine, "its summary (资金流水总笔数)")
+		return cutOffError(table, lastLine, itsSummary.With(reason.Text("资金流水总笔数")))
 	}
 	return table.Err()
 }
@@ -174,12 +175,12 @@ func (r *subFundsReader) readLine(row *tabular.Row, columns subFundsColumns, wid
 	flow := columns.flow(row, width)
 	subMerchant := row.ID(columns.subMerchant)
 	if subMerchant == "" || strings.Trim(subMerchant, "0123456789") != "" {
-		row.Reject(columns.subMerchant, "is not a merchant number")
+		row.Reject(columns.subMerchant, notMerchantNumber.With())
 	}
 	basic := columns.isOfBasicAccount(row)
 	for _, sum := range append(totals, &r.Funds) {
 		if err := sum.add(flow); err != nil {
-			row.Fail("the bill's total is too large")
+			row.Fail(totalTooLarge.With())
 		}
 	}
 	r.Period = r.Period.Including(flow.Time)
@@ -195,7 +196,7 @@ func (c subFundsColumns) isOfBasicAccount(row *tabular.Row) bool {
 	}
 	basic, known := basicAccounts[tabular.Fold(row.Text(c.account))]
 	if !known {
-		row.Reject(c.account, "is not 基本账户, 运营账户, 手续费账户 or 保证金账户")
+		row.Reject(c.account, unknownAccount.With())
 	}
 	return basic
 }

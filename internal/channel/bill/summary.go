@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
 
@@ -19,7 +20,7 @@ type Summary struct {
 	Heading
 	Kinds []Kind // what its layout lists; WeChat has bills of payments or refunds alone
 	Totals
-	Notes []string // on a file that holds more than one table
+	Notes []reason.Reason // on a file that holds more than one table
 }
 
 // Tally is a number of lines and their amount.

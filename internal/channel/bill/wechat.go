@@ -1,6 +1,7 @@
 package bill
 
 import (
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 )
@@ -106,7 +107,7 @@ func (r *tradeReader) readWeChat(table *tabular.Table) error {
 		}
 	}
 	if !summary.checked {
-		return cutOffError(table, lastLine, "its summary (总交易单数)")
+		return cutOffError(table, lastLine, itsSummary.With(reason.Text("总交易单数")))
 	}
 	// The file does not state its day. A refund's 交易时间 may be the time of the
 	// payment or of the refund's success, so we use it only if there is no other time.
@@ -142,21 +143,21 @@ func (c wechatColumns) line(row *tabular.Row, width int) Line {
 		amount, settled = c.refundAmount, c.refundSettled
 		c.readRefund(row, &line)
 	} else if state != "SUCCESS" {
-		row.Reject(c.state, "is not a state that this kind of bill lists")
+		row.Reject(c.state, unknownState.With())
 	}
 	line.Amount = row.Amount(amount)
 	if line.Amount < 0 {
-		row.Reject(amount, "is negative")
+		row.Reject(amount, negative.With())
 	}
 	line.NoCouponColumn = !settled.Exists()
 	if !row.Blank(settled) {
 		line.Coupon = line.Amount - row.Amount(settled)
 	}
 	if line.OrderNo == "" {
-		row.Reject(c.orderNo, "is not an order number")
+		row.Reject(c.orderNo, notOrderNumber.With())
 	}
 	if currency := row.Text(c.currency); currency != "CNY" && currency != "" {
-		row.Reject(c.currency, "is not supported: only CNY is")
+		row.Reject(c.currency, otherCurrency.With())
 	}
 	return line
 }
@@ -174,6 +175,6 @@ func (c wechatColumns) readRefund(row *tabular.Row, line *Line) {
 	if status, known := wechatRefundStatuses[row.Text(c.refundStatus)]; known {
 		line.Status = status
 	} else if !leftOut(c.refundStatus) {
-		row.Reject(c.refundStatus, "is not SUCCESS, PROCESSING, FAIL or CHANGE")
+		row.Reject(c.refundStatus, unknownRefundStatus.With())
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 )
 
@@ -53,7 +54,7 @@ func (s *wechatSummary) add(row *tabular.Row) {
 		}
 		sum, err := c.sum.add(ReadFee(row, c.column))
 		if err != nil {
-			row.Reject(c.column, "makes the bill's total too large")
+			row.Reject(c.column, overflowsTotal.With())
 		}
 		c.sum = sum
 	}
@@ -64,7 +65,7 @@ func (s *wechatSummary) add(row *tabular.Row) {
 func (s *wechatSummary) read(row *tabular.Row) bool {
 	switch {
 	case s.checked:
-		row.Fail(msgRowAfterSummary)
+		row.Fail(rowAfterSummary.With())
 	case s.titles != nil:
 		s.check(row)
 		s.checked = true
@@ -80,12 +81,12 @@ func (s *wechatSummary) read(row *tabular.Row) bool {
 func (s *wechatSummary) check(row *tabular.Row) {
 	for _, total := range s.titles {
 		if total.Title != "" && row.Text(total) == "" {
-			row.Fail(msgSummaryCutOff, total.Title)
+			row.Fail(summaryCutOff.With(tabular.Shown(total.Title)))
 		}
 		if total.Is("总交易单数") {
 			total.Unit = tabular.Fen // a whole number, though some bills write 45.0
 			if stated := int(row.Amount(total)); stated != s.rows {
-				row.Fail(msgSummaryDisagrees, "the number of rows (总交易单数)", stated, s.rows)
+				row.Fail(summaryDisagrees.With(numberOfRows.With(), reason.Count(stated), reason.Count(s.rows)))
 			}
 		}
 		i := slices.IndexFunc(s.sums, func(c columnSum) bool { return total.Is(c.totals...) })
@@ -97,7 +98,7 @@ func (s *wechatSummary) check(row *tabular.Row) {
 		// A total may be rounded to the fen where its rows are not.
 		rounded := Fee(sum.Fen()) * OneFen
 		if stated != sum && stated != rounded {
-			row.Fail(msgSummaryDisagrees, total.Title, stated.Yuan(), sum.Yuan())
+			row.Fail(summaryDisagrees.With(tabular.Shown(total.Title), reason.Text(stated.Yuan()), reason.Text(sum.Yuan())))
 		}
 	}
 }

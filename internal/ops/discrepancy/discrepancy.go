@@ -35,19 +35,8 @@ const (
 // Kinds lists the kinds in the order in which reports show them.
 var Kinds = []Kind{ChannelOnly, LocalOnly, AmountMismatch, StatusMismatch, DirectionMismatch, FeeMismatch, Duplicate}
 
-// chineseKinds avoids the terms 长款 and 短款, which teams use in opposite senses.
-var chineseKinds = map[Kind]string{
-	ChannelOnly:       "渠道有本地无",
-	LocalOnly:         "本地有渠道无",
-	AmountMismatch:    "金额不一致",
-	StatusMismatch:    "状态不一致",
-	DirectionMismatch: "收支方向不一致",
-	FeeMismatch:       "手续费不一致",
-	Duplicate:         "重复记录",
-}
-
 // Title names the kind in both languages.
-func (k Kind) Title() string { return string(k) + " (" + chineseKinds[k] + ")" }
+func (k Kind) Title() string { return string(k) + " (" + reason.ChineseTerm(string(k)) + ")" }
 
 // Status is where a discrepancy stands.
 type Status string

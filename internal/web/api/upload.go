@@ -19,7 +19,7 @@ import (
 
 // Upload is the part of a route's input that reads a file as it arrives: the body itself, or the one file of a multipart form.
 type Upload struct {
-	name    string
+	name    string // empty unless the file came in a form
 	content io.Reader
 	form    *multipart.Reader // until its end has been seen
 	failure error             // what was wrong with the request, and not with the file's content
@@ -54,7 +54,6 @@ func upload[In, Out any, P uploadInput[In]](g routeGroup, r route, handler func(
 // Resolve implements huma.Resolver.
 func (u *Upload) Resolve(call huma.Context) []error {
 	_ = call.SetReadDeadline(time.Now().Add(FileTimeout)) // fails only where there is no deadline
-	u.name = "the file"
 	u.content = http.MaxBytesReader(nil, io.NopCloser(call.BodyReader()), call.Operation().MaxBodyBytes)
 	kind, parameters, _ := mime.ParseMediaType(call.Header("Content-Type"))
 	if kind != "multipart/form-data" || parameters["boundary"] == "" {

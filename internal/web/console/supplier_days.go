@@ -63,7 +63,7 @@ var balanceRefusals = map[recon.BalanceRefusal]words{
 func supplierDayResult(d recon.SupplierDay) cell {
 	switch {
 	case d.Status == recon.SupplierUnavailable:
-		return cell{text: balanceRefusals[d.ReasonCode].join("\n", plain(d.ChannelMessage)), look: asProse}
+		return cell{text: balanceRefusals[d.ReasonCode].join("\n", worded(d.ChannelMessage)), look: asProse}
 	case d.Status == recon.SupplierWaiting:
 		return badge(warningBadge, "Being checked", "核对中")
 	case d.Status == recon.SupplierDiffers:

@@ -9,14 +9,15 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
 // layout gives the titles that a network's exports have had for each column. The most likely title comes first.
 type layout struct {
-	console   string   // the name that error messages use
-	ownTitles []string // titles that only this network uses
+	console   reason.Reason // the name that error messages use
+	ownTitles []string      // titles that only this network uses
 
 	orderNo, rowID, item, title, state           []string
 	price, estimate, commission, serviceFee      []string
@@ -26,7 +27,7 @@ type layout struct {
 
 var layouts = map[network.Name]layout{
 	network.Taobao: {
-		console:    "Taobao Union",
+		console:    taobaoUnion.With(),
 		ownTitles:  []string{"效果预估", "付款预估收入"},
 		orderNo:    []string{"淘宝订单编号", "订单编号"},
 		rowID:      []string{"淘宝子订单号", "子订单号"},
@@ -44,7 +45,7 @@ var layouts = map[network.Name]layout{
 		adSlot:     []string{"推广位ID", "广告位ID"},
 	},
 	network.JD: {
-		console:    "JD Union",
+		console:    jdUnion.With(),
 		ownTitles:  []string{"预估佣金"},
 		orderNo:    []string{"订单号"},
 		item:       []string{"商品ID", "商品编号", "SKU"},
@@ -134,15 +135,15 @@ func (c columns) read(r *tabular.Row) network.OrderRow {
 	}
 	switch {
 	case row.OrderNo == "":
-		r.Reject(c.orderNo, "is not an order number")
+		r.Reject(c.orderNo, notOrderNumber.With())
 	case row.State == "":
-		r.Reject(c.state, "is not a known status")
+		r.Reject(c.state, unknownStatus.With())
 	case row.State != network.Settled:
 		row.SettledAt = time.Time{}
 	case row.SettledAt.IsZero():
-		r.Fail("the row is settled, but has no %s", c.settledAt.Title)
+		r.Fail(settledWithout.With(tabular.Shown(c.settledAt.Title)))
 	case r.Blank(c.commission):
-		r.Fail("the row is settled, but has no %s", c.commission.Title)
+		r.Fail(settledWithout.With(tabular.Shown(c.commission.Title)))
 	}
 	return row
 }
@@ -156,7 +157,7 @@ func readID(r *tabular.Row, column tabular.Column) string {
 		text = whole
 	}
 	if strings.ContainsFunc(text, isNumberFormatting) {
-		r.Reject(column, "has been formatted as a number: use the original export, or format this column as text (文本)")
+		r.Reject(column, formattedAsNumber.With())
 	}
 	return text
 }
@@ -171,7 +172,7 @@ func readAmount(r *tabular.Row, column tabular.Column) money.Fen {
 	}
 	fen := r.Amount(column)
 	if fen < 0 || fen > network.MaxAmount {
-		r.Reject(column, "must be from 0 to %s", network.MaxAmount.Yuan())
+		r.Reject(column, amountOutOfRange.With(reason.Text(network.MaxAmount.Yuan())))
 	}
 	return fen
 }

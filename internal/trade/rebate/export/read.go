@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
@@ -45,7 +46,7 @@ type reader struct {
 	rows         int
 	textBytes    int // what the rows' titles and ids hold
 	faults       tabular.Faults
-	foundInstead string // describes the first table that has no report, for the error message
+	foundInstead reason.Reason // describes the first table that has no report, for the error message
 }
 
 // largeSlot is a semaphore. Only its holder may keep more than smallRows rows, or smallText bytes of text, in memory.
@@ -67,7 +68,7 @@ func (r *reader) acquireLargeSlot() error {
 		r.hasLargeSlot = true
 		return nil
 	case <-r.ctx.Done():
-		return fault.NewEnglish(fault.Unavailable, "overloaded", "another large export is being imported; send this one again later")
+		return fault.New(fault.Unavailable, "overloaded", busy.With())
 	}
 }
 
@@ -86,8 +87,7 @@ func (r *reader) readFile(file tabular.Source) ([][]*network.OrderRow, error) {
 	}
 	if len(r.parts) == 0 {
 		l := layouts[r.via]
-		return nil, tabular.Errorf(file.Name, "no order report of %s was found: it needs a header with %s and %s. %s",
-			l.console, strings.Join(l.orderNo, " or "), strings.Join(l.ownTitles, " or "), r.foundInstead)
+		return nil, file.Refuse(noReport.With(l.console, tabular.AnyOf(l.orderNo), tabular.AnyOf(l.ownTitles), r.foundInstead))
 	}
 	return r.parts, nil
 }
@@ -110,7 +110,7 @@ func (r *reader) readTable(t *tabular.Table) error {
 		r.foundInstead = cmp.Or(r.foundInstead, t.Describe())
 		return nil
 	case exportedBy != r.via:
-		return tabular.Errorf(t.Name, "this is an export of %s: send it with network=%s", layouts[exportedBy].console, exportedBy)
+		return t.Refuse(ofOtherNetwork.With(layouts[exportedBy].console, reason.Text(exportedBy)))
 	}
 	return r.readReport(t, layouts[r.via].find(t))
 }
@@ -121,7 +121,7 @@ func (r *reader) readReport(t *tabular.Table, c columns) error {
 	for row := range t.Rows() {
 		if isHeader(row, c) {
 			if !slices.EqualFunc(tabular.NewHeader(row.Cells), t.Header, sameTitle) {
-				return tabular.Errorf(tabular.Place(t.Name, row.Line), "a second header has other columns: import the two reports separately")
+				return tabular.BadFile(row.Place(), secondHeader.With())
 			}
 			r.addPart(t, rows)
 			rows = nil
@@ -152,10 +152,10 @@ func (r *reader) readReport(t *tabular.Table, c columns) error {
 // checkLimits refuses a file that has no room for another row.
 func (r *reader) checkLimits(t *tabular.Table) error {
 	if r.rows >= maxRows {
-		return tabular.Errorf(t.Name, "has more than %d rows: export a shorter period", maxRows)
+		return t.Refuse(tooManyRows.With(reason.Count(maxRows)))
 	}
 	if r.textBytes > maxText {
-		return tabular.Errorf(t.Name, "has more than %d MiB of titles and ids: export a shorter period", maxText>>20)
+		return t.Refuse(tooMuchText.With(reason.Count(maxText >> 20)))
 	}
 	return nil
 }
@@ -195,14 +195,13 @@ func (r *reader) addPart(t *tabular.Table, rows []*network.OrderRow) {
 		example = roundedNumber(rows, func(row *network.OrderRow) string { return row.RowID })
 	}
 	if example != "" {
-		r.faults.Add(tabular.Errorf(t.Name,
-			"the long order numbers end in zeros, as %s does: Excel keeps only 15 digits. Use the original export", example))
+		r.faults.Add(t.Refuse(roundedByExcel.With(tabular.Shown(example))))
 	}
 	rowsByOrder := map[string]int{}
 	for _, row := range rows {
 		rowsByOrder[row.OrderNo]++
 		if rowsByOrder[row.OrderNo] == maxOrderRows+1 {
-			r.faults.Add(tabular.Errorf(t.Name, "order %s has more than %d rows: check the column of order numbers", row.OrderNo, maxOrderRows))
+			r.faults.Add(t.Refuse(orderTooLarge.With(tabular.Shown(row.OrderNo), reason.Count(maxOrderRows))))
 		}
 	}
 	r.parts = append(r.parts, rows)
