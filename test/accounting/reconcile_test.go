@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel/bill"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
@@ -306,7 +308,7 @@ func TestWrongBillIsRefusedAndLeavesNothing(t *testing.T) {
 		for want, answer := range map[string]harness.Response{
 			"is from WeChat Pay":       uploadBill(s, "alipay", channel.TradeBill, today, file),
 			"is for merchant":          uploadBill(s, "wechat-partner", channel.TradeBill, today, file),
-			"not of 2020-01-01":        uploadBill(s, "wechat", channel.TradeBill, "2020-01-01", file),
+			"is a picture (PNG)":       uploadBill(s, "wechat", channel.TradeBill, today, "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"),
 			"must be a day that is":    uploadBill(s, "wechat", channel.TradeBill, clock.Date(s.Sandbox.Now()), file),
 			"cut off":                  uploadBill(s, "wechat", channel.TradeBill, today, file[:len(file)-100]),
 			"is a trade bill":          uploadBill(s, "wechat", channel.FundsBill, today, file),
@@ -315,6 +317,11 @@ func TestWrongBillIsRefusedAndLeavesNothing(t *testing.T) {
 		} {
 			require.Contains(t, harness.Decode[api.Problem](answer, http.StatusUnprocessableEntity).Detail, want)
 		}
+		request := recon.UploadRequest{MerchantAccount: "wechat", Day: "2020-01-01", Kind: channel.TradeBill}
+		_, err := s.Reconciler.Upload(t.Context(), "test", request, strings.NewReader(file))
+		require.Equal(t, "the trade bill: is of "+today+", not of 2020-01-01: bring that day's bill", reason.Of(err).String())
+		require.Equal(t, "收到的交易账单：这份文件是 "+today+" 的账单，不是 2020-01-01 的。请改选账单日期，或上传 2020-01-01 的账单",
+			reason.Of(err).In(reason.Chinese))
 		require.Empty(t, harness.Items[recon.Reconciliation](s, "/v1/reconciliations?day=2020-01-01"))
 		require.Empty(t, slices.Concat(s.AllDiscrepancies(nil), s.DumpTable("bill_lines"), s.DumpTable("bill_files")))
 	})

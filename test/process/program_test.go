@@ -34,7 +34,7 @@ type program struct {
 
 func (p program) command(args ...string) *exec.Cmd {
 	command := exec.CommandContext(p.t.Context(), binary(p.t), args...)
-	command.Env = append(os.Environ(), "ZHANGFANG_DB="+p.database, "GORACE=atexit_sleep_ms=0")
+	command.Env = append(os.Environ(), "ZHANGFANG_DB="+p.database, "GORACE=atexit_sleep_ms=0", "LC_ALL=C")
 	if db.DialectOf(p.database) == db.Postgres {
 		command.Env = append([]string{secret.Variable + "=" + postgresSecretKey}, command.Env...) // unless the test has set another
 	}
