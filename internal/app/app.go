@@ -32,6 +32,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/web"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/console"
+	"github.com/zhangfang-ledger/zhangfang/internal/web/earnings"
 )
 
 // Options say how to run the service.
@@ -185,7 +186,7 @@ func (a *App) wire(ctx context.Context, o Options) (err error) {
 	a.handler = api.New(a.Services, o.Rate)
 	a.wireMetrics()
 	a.Console = console.New(console.Options{Services: a.Services, Users: a.Users, Sandbox: o.Sandbox, TrustedProxies: o.TrustedProxies})
-	a.handler.ServePages(a.Console)
+	a.handler.ServePages(a.Console, earnings.Handler{Services: a.Services})
 	if o.Sandbox {
 		a.handler.Mount(a.Sandbox.Register)
 	}

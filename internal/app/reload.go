@@ -86,6 +86,7 @@ func (a *App) reload(ctx context.Context, actor string, files Files) (reloadRepo
 	if report.Certificate != nil {
 		a.certificate.Store(certificate)
 	}
+	a.Links.UsePublicURL(settings.PublicURL)
 	a.loaded.current = settings
 	return report, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/event"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
+	"github.com/zhangfang-ledger/zhangfang/internal/web"
 )
 
 // keyFileSuffix follows a SQLite database's path to name the file of its secret key.
@@ -25,7 +26,7 @@ func (o Options) checkSecretKey() error {
 		"and give every instance the same. For books that were copied from SQLite, it is in the %s file beside the old database", secret.Variable, keyFileSuffix)
 }
 
-// wireSecretHolders wires the webhooks and the users, and sees that the secrets of both are sealed and can be read.
+// wireSecretHolders wires what needs the secret key, and sees that the secrets of webhooks and users are sealed and can be read.
 func (a *App) wireSecretHolders(ctx context.Context, o Options) error {
 	// Instances that start together take turns, so that one makes the key file and one rewrites the database.
 	return a.DB.Exclusively(ctx, "secrets", func() (err error) {
@@ -39,6 +40,8 @@ func (a *App) wireSecretHolders(ctx context.Context, o Options) error {
 		a.Events = event.New(a.DB, a.Log, key, event.Broker{URL: o.Config.Events.RabbitMQURL.Reveal(), Exchange: o.Config.Events.RabbitMQExchange})
 		a.Users = &user.Service{DB: a.DB, Wall: clock.Wall{}, Key: key}
 		a.Payments.SecretKey = key
+		a.Links = &web.Links{Key: key, Clock: a.DB.Clock()}
+		a.Links.UsePublicURL(o.Config.PublicURL)
 		return a.sealSecrets(ctx)
 	})
 }

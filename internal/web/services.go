@@ -46,6 +46,7 @@ type Services struct {
 	Reporter      *report.Reporter
 	Jobs          *job.Runner
 	Events        *event.Service
+	Links         *Links
 
 	AlertLanguage reason.Language // for a caller who asks for none
 }

@@ -18,6 +18,7 @@ type Earnings struct {
 	Settleable  money.Fen `json:"settleable" doc:"Waiting for a sheet."`
 	Paying      money.Fen `json:"paying" doc:"On a sheet, and not yet paid."`
 	Paid        money.Fen `json:"paid" doc:"What has reached them or their creditors."`
+	Netted      money.Fen `json:"-"` // of Paid, what went to their creditors
 	WrittenOff  money.Fen `json:"written_off,omitempty" doc:"Shares that became debts to them, and that they gave up."`
 	Overdrawn   money.Fen `json:"overdrawn,omitempty" doc:"What refunds and coupons took beyond the whole of commissions. It is collected as debts."`
 	Coupons     money.Fen `json:"coupons,omitempty" doc:"The channels' coupons that they bore as a supplier. The other figures are already that much less."`
@@ -31,6 +32,7 @@ const selectEarnings = `SELECT
 	COALESCE(SUM(net) FILTER (WHERE net > 0 AND status = 'settleable' AND ` + lineIsOpen + `), 0) AS settleable,
 	COALESCE(SUM(net) FILTER (WHERE net > 0 AND status = 'settled' AND ` + lineIsOpen + `), 0) AS paying,
 	COALESCE(SUM(net) FILTER (WHERE net > 0 AND line_status = 'paid'), 0) AS paid,
+	COALESCE(SUM(` + keptForDebts + `), 0) AS netted,
 	COALESCE(-SUM(net) FILTER (WHERE net < 0), 0) AS overdrawn,
 	COALESCE(SUM(coupon), 0) AS coupons
 	FROM commissions WHERE leader_id = $1`
@@ -43,21 +45,26 @@ func (s *Service) Earnings(ctx context.Context, application, leaderNumber string
 		if err != nil {
 			return err
 		}
-		e, err = db.One[Earnings](ctx, tx, selectEarnings, l.ID)
-		if err != nil {
-			return fmt.Errorf("add up the commissions of leader %s: %w", l.Number, err)
-		}
-		e.Leader = l.Number
-		if err := e.addOwedCommissions(ctx, tx, l); err != nil {
-			return err
-		}
-		e.Owes, e.Receivables, err = debt.Totals(ctx, tx, l.ID)
-		if err != nil {
-			return fmt.Errorf("add up the debts of leader %s: %w", l.Number, err)
-		}
-		return nil
+		e, err = earningsOf(ctx, tx, l)
+		return err
 	})
 	return e, err
+}
+
+func earningsOf(ctx context.Context, tx *db.Tx, l leader.Leader) (Earnings, error) {
+	e, err := db.One[Earnings](ctx, tx, selectEarnings, l.ID)
+	if err != nil {
+		return e, fmt.Errorf("add up the commissions of leader %s: %w", l.Number, err)
+	}
+	e.Leader = l.Number
+	if err := e.addOwedCommissions(ctx, tx, l); err != nil {
+		return e, err
+	}
+	e.Owes, e.Receivables, err = debt.Totals(ctx, tx, l.ID)
+	if err != nil {
+		return e, fmt.Errorf("add up the debts of leader %s: %w", l.Number, err)
+	}
+	return e, nil
 }
 
 // addOwedCommissions adds what has been collected or given up of the shares that became debts. The rest is among the receivables.
@@ -68,6 +75,7 @@ func (e *Earnings) addOwedCommissions(ctx context.Context, q db.Querier, l leade
 	}
 	for _, c := range owed {
 		e.Paid += c.collected()
+		e.Netted += c.KeptForDebts()
 		e.WrittenOff += c.WrittenOff
 	}
 	return nil
@@ -75,7 +83,7 @@ func (e *Earnings) addOwedCommissions(ctx context.Context, q db.Querier, l leade
 
 // owedCommissionsOf loads a leader's commissions that became debts, with what has become of those debts.
 func owedCommissionsOf(ctx context.Context, q db.Querier, l leader.Leader) ([]Commission, error) {
-	owed, err := db.All[Commission](ctx, q, `SELECT leader_id, supplier_id, order_number, role, net, line_status, created_at FROM commissions
+	owed, err := db.All[Commission](ctx, q, `SELECT leader_id, supplier_id, order_number, role, net, netted, line_status, created_at FROM commissions
 		WHERE line_status = 'owed' AND leader_id = $1`, l.ID)
 	if err != nil {
 		return nil, fmt.Errorf("load the owed commissions of leader %s: %w", l.Number, err)

@@ -39,6 +39,7 @@ type EarningsFigures struct {
 	Settleable money.Fen `json:"settleable"`
 	Paying     money.Fen `json:"paying"`
 	Paid       money.Fen `json:"paid"`
+	Netted     money.Fen `json:"-"` // of Paid, what went to their creditors
 	Owed       money.Fen `json:"owed" doc:"Shares that could not be paid, and that suppliers still owe."`
 	WrittenOff money.Fen `json:"written_off"`
 	Overdrawn  money.Fen `json:"overdrawn" doc:"What refunds and coupons took beyond the whole of commissions. It is collected as debts."`
@@ -59,6 +60,7 @@ type commissionSum struct {
 	Commissions int64
 	Amount, Net money.Fen
 	Coupon      money.Fen
+	Netted      money.Fen
 }
 
 // add counts a sum. What has become of owed commissions is left to addOwed.
@@ -84,6 +86,7 @@ func (e *EarningsFigures) add(sum commissionSum) {
 		e.Overdrawn -= sum.Net
 	case sum.LineStatus == LinePaid:
 		e.Paid += sum.Net
+		e.Netted += sum.Netted
 	case sum.LineStatus == LineOwed:
 	case sum.Status == Frozen:
 		e.Frozen += sum.Net
@@ -97,6 +100,7 @@ func (e *EarningsFigures) add(sum commissionSum) {
 // addOwed counts where the money of a commission is that became a debt.
 func (e *EarningsFigures) addOwed(c Commission) {
 	e.Paid += c.collected()
+	e.Netted += c.KeptForDebts()
 	e.Owed += c.Owed
 	e.WrittenOff += c.WrittenOff
 }
@@ -104,7 +108,7 @@ func (e *EarningsFigures) addOwed(c Commission) {
 // selectCommissionSums adds up a leader's commissions by the hour, which never spans two Beijing months.
 // An order that ended unpaid has a commission that is rolled back without a reversal, and it was never earned.
 const selectCommissionSums = `SELECT created_at - created_at % 3600000000 AS hour, role, source, status, line_status,
-		COUNT(*) AS commissions, SUM(amount) AS amount, SUM(net) AS net, SUM(coupon) AS coupon
+		COUNT(*) AS commissions, SUM(amount) AS amount, SUM(net) AS net, SUM(coupon) AS coupon, SUM(` + keptForDebts + `) AS netted
 	FROM commissions c WHERE leader_id = $1 AND created_at >= $2 AND created_at < $3 AND source <> 'reversal'
 		AND (status <> 'rolled_back' OR source = 'adjustment' OR EXISTS (
 			SELECT 1 FROM commissions r WHERE r.leader_id = $1 AND r.order_id = c.order_id AND r.role = c.role AND r.source = 'reversal'))

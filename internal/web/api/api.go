@@ -23,6 +23,7 @@ type Server struct {
 	authenticator *auth.Authenticator
 	load          *load
 	pages         http.Handler
+	earnings      http.Handler
 	keyless       bool // see NewKeyless
 }
 
@@ -61,6 +62,7 @@ func New(services web.Services, rate int) *Server {
 	s.debtRoutes()
 	s.advanceRoutes()
 	s.rebateRoutes()
+	s.linkRoutes()
 	s.reconciliationRoutes()
 	s.reportRoutes()
 	s.feeRoutes()
@@ -91,8 +93,8 @@ func humaConfig() huma.Config {
 	return config
 }
 
-// ServePages gives a handler every path that is not the API's.
-func (s *Server) ServePages(pages http.Handler) { s.pages = pages }
+// ServePages gives earnings every path that begins with [web.EarningsPath], and the console every other that is not the API's.
+func (s *Server) ServePages(console, earnings http.Handler) { s.pages, s.earnings = console, earnings }
 
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 	if err := s.DB.Ping(r.Context()); err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/web"
 )
 
 // request is what is known about one call, for its handler and its log line.
@@ -93,6 +94,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}()
 	if err := s.admit(r, call); err != nil {
 		writeProblem(call, r, err)
+		return
+	}
+	// A proxy may publish this prefix, so nothing under it may lead anywhere else, even by "..".
+	if s.earnings != nil && strings.HasPrefix(r.URL.Path, web.EarningsPath) {
+		pattern = "earnings"
+		s.earnings.ServeHTTP(call, r)
 		return
 	}
 	if pattern == "" && s.pages != nil && !ownPaths.MatchString(r.URL.Path) {
