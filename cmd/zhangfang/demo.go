@@ -40,6 +40,11 @@ API key:   %[5]s
 
 Try:       curl -H 'Authorization: Bearer %[5]s' '%[1]s/v1/discrepancies?status=open'
 
+Their own pages (我的收益), for 30 minutes:
+A leader:   %[6]s
+A promoter: %[7]s
+A new link: curl -X POST -H 'Authorization: Bearer %[5]s' '%[1]s/v1/leaders/%[8]s/links'
+
 The channels are stand-ins, and the books are temporary. Ctrl-C stops it and deletes them.
-`, d.URL(), d.Logins[0], strings.Join(d.Logins[1:], ", "), d.Password, d.Key)
+`, d.URL(), d.Logins[0], strings.Join(d.Logins[1:], ", "), d.Password, d.Key, d.Link(d.Leader).URL, d.Link(d.Promoter).URL, d.Leader)
 }

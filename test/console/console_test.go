@@ -51,6 +51,7 @@ func TestConsole(t *testing.T) {
 			{"a new application takes nothing over", testNewApplicationTakesNothingOver},
 			{"a record of another application is found", testOtherApplication},
 			{"every page opens, and markup stays text", testEveryPage},
+			{"a leader and a promoter see their earnings on a phone, until the link expires", testEarningsOnAPhone},
 		} {
 			t.Run(part.name, func(t *testing.T) { part.test(t, d) })
 		}

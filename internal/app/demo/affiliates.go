@@ -14,7 +14,8 @@ import (
 
 // affiliates is the rebate side.
 type affiliates struct {
-	ordered [days][]rebate.Updates
+	ordered  [days][]rebate.Updates
+	promoter string // the number of the last one added
 }
 
 var (
@@ -26,9 +27,9 @@ func (s *story) enrolPromoters() {
 	addRule(s, rebate.Rule{RateBP: 7000})
 	for i, name := range promoters {
 		id := strconv.Itoa(9001 + i)
-		s.check(errorOf(s.Rebates.AddPromoter(s.ctx, s.caller, rebate.PromoterRequest{
+		s.promoter = recordOf(s.Rebates.AddPromoter(s.ctx, s.caller, rebate.PromoterRequest{
 			Reference: "promoter-" + id, Name: name, Tags: []rebate.Tag{{Kind: "relation", Value: id}, {Kind: "sub_union", Value: id}},
-		})))
+		}))(s).Number
 	}
 }
 

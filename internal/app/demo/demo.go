@@ -21,6 +21,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
+	"github.com/zhangfang-ledger/zhangfang/internal/web"
 )
 
 const (
@@ -34,6 +35,13 @@ type Demo struct {
 	Logins   []string // one of each role, named after it
 	Password string
 	Key      string
+
+	Leader, Promoter string // the numbers of two who have earnings to look at
+}
+
+// Link makes a link to a leader's or promoter's own page.
+func (d Demo) Link(number string) web.EarningsLink {
+	return d.Links.Issue(web.Earner{Application: application, Number: number}, d.URL())
 }
 
 // Serve plays the month on a new database, calls ready, and goes on serving until ctx ends.
@@ -82,6 +90,7 @@ func play(ctx context.Context, a *app.App) (d Demo, err error) {
 		s.addUser(role, d.Password)
 	}
 	s.playMonth()
+	d.Leader, d.Promoter = s.helpers[0].Number, s.promoter
 	return d, s.err
 }
 

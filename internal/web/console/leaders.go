@@ -125,6 +125,8 @@ func leaders() register[leaderRow, leader.Filter] {
 			detailCol("Added", "创建时间", func(l leaderRow) cell { return timestamp(l.CreatedAt) }),
 			detailCol("Dispute", "争议原因", func(l leaderRow) cell { return prose(l.Dispute) }),
 		}),
+		name:     func(l leaderRow) words { return plain(l.Name) },
+		lead:     leaderLead,
 		sections: leaderSections,
 		links:    leaderExports,
 		actions: []action[leaderRow]{

@@ -26,6 +26,8 @@ func promoters() register[rebate.Promoter, referenceFilter] {
 			col("Wallet", "钱包", func(p rebate.Promoter) cell { return number(p.Account) }),
 			col("Added", "创建时间", func(p rebate.Promoter) cell { return timestamp(p.CreatedAt) }),
 		},
+		name:     func(p rebate.Promoter) words { return plain(p.Name) },
+		lead:     promoterLead,
 		sections: promoterSections,
 	}
 }

@@ -1,0 +1,77 @@
+package earnings
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+)
+
+var today = time.Date(2026, 1, 5, 9, 0, 0, 0, clock.Beijing)
+
+func TestOnlyMoneyThatArrivedIsCalledReceived(t *testing.T) {
+	v := &visit{now: today}
+	for _, c := range []struct {
+		commission    order.Commission
+		shortfall     money.Fen
+		badge, detail string
+	}{
+		{order.Commission{Net: 1000, LineStatus: order.LinePaid}, 0, "已到账", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LinePaid, Netted: 300}, 0, "部分到账", "已到账 ¥7.00，抵扣欠款 ¥3.00"},
+		{order.Commission{Net: 500, LineStatus: order.LinePaid, Netted: 1000}, 0, "已抵扣欠款", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LinePaid}, 200, "暂缓到账", "已到账 ¥8.00，待补付 ¥2.00"},
+		{order.Commission{Net: 1000, LineStatus: order.LineOwed, Owed: 1000}, 0, "暂缓到账", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LineWrittenOff, WrittenOff: 970}, 0, "部分到账", "已到账 ¥0.30，已核销 ¥9.70"},
+		{order.Commission{Net: 1000, LineStatus: order.LineWrittenOff, WrittenOff: 1000}, 0, "已核销", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LineFailed, WaitingCode: order.WaitsForRetry}, 0, "暂缓到账", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LineUnpaid, WaitingCode: order.WaitsForPayout}, 0, "待到账", ""},
+		{order.Commission{Amount: 1000, LineStatus: order.LinePaid}, 0, "已全部扣回", ""},
+		{order.Commission{Amount: 1000, Net: -50, LineStatus: order.LinePaid}, 0, "已扣回", ""},
+	} {
+		var e entry
+		v.describePayout(&e, c.commission, c.shortfall)
+		require.Equal(t, []string{c.badge, c.detail}, []string{e.badge.text, strings.Join(e.details, "")}, "%+v", c.commission)
+	}
+}
+
+func TestOutlookJoinsADaysMoneyAndPutsHoldsFirst(t *testing.T) {
+	group := func(net money.Fen, code order.WaitingCode, expected time.Time) order.UnpaidGroup {
+		return order.UnpaidGroup{Net: net, Count: 1, Example: order.Commission{WaitingCode: code, ExpectedAt: expected}}
+	}
+	o := leaderOutlook(order.Standing{
+		Earnings: order.Earnings{Paid: 5000, Netted: 300},
+		Unpaid: []order.UnpaidGroup{
+			group(1, order.WaitsForFreeze, today.Add(15*time.Hour)), // midnight, so the next day
+			group(20, order.WaitsForPayout, today),
+			group(400, order.WaitsForFreeze, today.Add(14*time.Hour)),
+			group(9000, order.WaitsForShipping, time.Time{}),
+			group(50, order.WaitsForBlockList, time.Time{}),
+			group(60, order.WaitsForLeaderDispute, time.Time{}),
+		},
+		Shortfalls: []order.Shortfall{{Amount: 200}},
+	})
+	var parts []money.Fen
+	for _, p := range slices.Concat(o.Arrivals, o.Waits) {
+		parts = append(parts, p.Amount)
+	}
+	require.Equal(t, []money.Fen{420, 1, 200, 110, 9000}, parts)
+	require.Equal(t, []money.Fen{9731, 310, 4500}, []money.Fen{o.Coming, o.HeldUp(), o.Received})
+}
+
+func TestEveryWaitingCodeHasWordsForItsEarner(t *testing.T) {
+	field, _ := reflect.TypeFor[order.Commission]().FieldByName("WaitingCode")
+	var general []string
+	for code := range strings.SplitSeq(field.Tag.Get("enum"), ",") {
+		if waitOf(order.WaitingCode(code)).Why.Is(platformChecking) {
+			general = append(general, code)
+		}
+	}
+	require.Equal(t, []string{"sheet_failed", "payouts_paused"}, general)
+}
