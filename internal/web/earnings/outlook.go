@@ -72,7 +72,7 @@ func (o *Outlook) expect(amount money.Fen, count int64, by time.Time, wait Wait,
 		belongs = func(p Part) bool { return p.By.Equal(by) }
 	}
 	if !slices.ContainsFunc(*parts, belongs) {
-		*parts = append(*parts, Part{By: by, Example: example})
+		*parts = append(*parts, Part{By: by, Waits: []Wait{wait}, Example: example})
 	}
 	part := &(*parts)[slices.IndexFunc(*parts, belongs)]
 	part.Amount += amount
