@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	mathrand "math/rand/v2"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -16,36 +15,46 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
 
-// signIn logs in to the console, and returns the call that loads its overview.
-func signIn(ctx context.Context, running *service, location string) (call, error) {
+// consoleUser is a browser that has logged in to the console. It follows no redirect.
+type consoleUser struct {
+	site    string
+	browser *http.Client
+}
+
+func signIn(ctx context.Context, running *service, location string) (consoleUser, error) {
 	password, err := addFinanceUser(ctx, location)
 	if err != nil {
-		return nil, fmt.Errorf("add a user of the console: %w", err)
+		return consoleUser{}, fmt.Errorf("add a user of the console: %w", err)
 	}
 	jar, err := cookiejar.New(nil)
 	if err != nil {
-		return nil, err
+		return consoleUser{}, err
 	}
-	browser := &http.Client{Jar: jar}
-	visit := func(method, path string, form url.Values) error {
-		request, err := http.NewRequestWithContext(ctx, method, "http://"+running.address+path, strings.NewReader(form.Encode()))
-		if err != nil {
-			return err
-		}
-		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		response, err := browser.Do(request)
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		if response.StatusCode != http.StatusOK || response.Request.URL.Path != "/" {
-			return fmt.Errorf("the console answered %d at %s", response.StatusCode, response.Request.URL.Path)
-		}
-		_, err = io.Copy(io.Discard, response.Body)
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	u := consoleUser{site: "http://" + running.address, browser: &http.Client{Jar: jar, CheckRedirect: stay}}
+	return u, u.visit(ctx, http.MethodPost, "/login", url.Values{"name": {"finance"}, "password": {password}}, http.StatusSeeOther)
+}
+
+func (u consoleUser) get(ctx context.Context, path string, status int) error {
+	return u.visit(ctx, http.MethodGet, path, nil, status)
+}
+
+func (u consoleUser) visit(ctx context.Context, method, path string, form url.Values, status int) error {
+	request, err := http.NewRequestWithContext(ctx, method, u.site+path, strings.NewReader(form.Encode()))
+	if err != nil {
 		return err
 	}
-	overview := func(int, *mathrand.Rand) (int, error) { return 1, visit(http.MethodGet, "/", nil) }
-	return overview, visit(http.MethodPost, "/login", url.Values{"name": {"finance"}, "password": {password}})
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	response, err := u.browser.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != status {
+		return fmt.Errorf("the console answered %d at %s", response.StatusCode, path)
+	}
+	_, err = io.Copy(io.Discard, response.Body)
+	return err
 }
 
 func addFinanceUser(ctx context.Context, location string) (password string, err error) {

@@ -86,10 +86,11 @@ func (s settings) fill(ctx context.Context, l *load) (halfway time.Time, err err
 }
 
 func (s settings) measureReads(ctx context.Context, running *service, location string, l *load, halfway time.Time, r *report) error {
-	overview, err := signIn(ctx, running, location)
+	console, err := signIn(ctx, running, location)
 	if err != nil {
 		return err
 	}
+	overview := func(int, *rand.Rand) (int, error) { return 1, console.get(ctx, "/", http.StatusOK) }
 	get := func(path func(*rand.Rand) string) call {
 		return func(client int, random *rand.Rand) (int, error) {
 			_, err := l.clients[client].call(http.MethodGet, path(random), nil, http.StatusOK)
