@@ -33,8 +33,8 @@ type settings struct {
 	Payouts            int           `default:"3000" help:"How many orders each payout pays."`
 	Cancelled          int           `default:"10000" help:"How many orders the cancelled campaign has that wallets paid."`
 	CancelledAtChannel int           `default:"10000" help:"How many the one has that a channel paid."`
-	Leaders            int           `default:"100000" help:"How many the search looks through, and as many promoters and campaigns."`
-	Orders             int           `default:"1000000" help:"How many it looks through, and as many payments."`
+	SearchedLeaders    int           `default:"100000" help:"How many the search looks through, and as many promoters and campaigns."`
+	SearchedOrders     int           `default:"1000000" help:"How many it looks through, and as many payments."`
 	Only               []string      `enum:"${parts}" default:"${parts}" help:"What to measure, of: ${parts}. Without its ending, a name stands for both databases."`
 	Handler            string        `hidden:"" help:"Be the handler that does nothing, on this address."`
 

@@ -21,7 +21,7 @@ const searchRuns = 31
 
 // measureSearch times the console's search box, with the page that it answers.
 func measureSearch(ctx context.Context, s settings, location string, r *report) error {
-	r.heading(fmt.Sprintf("Searching %d leaders and %d orders on %s", s.Leaders, s.Orders, engineOf(location)))
+	r.heading(fmt.Sprintf("Searching %d leaders and %d orders on %s", s.SearchedLeaders, s.SearchedOrders, engineOf(location)))
 	s.Accounts = 100
 	var supplier, order string
 	if err := s.serving(ctx, location, func(running *service) (err error) {
@@ -114,11 +114,11 @@ func (s settings) fillForSearch(ctx context.Context, location, supplier string) 
 	person := oneOf("王李张刘陈杨黄赵吴周", 1) + " || " + oneOf("秀桂玉建志春海晓文美", 10) + " || " + oneOf("英兰华国明芳军平丽强", 100)
 	goods := "'产地直发' || " + oneOf("鲜甜脆香大小红金有冰", 1) + " || " + oneOf("橙梨桃枣柚李杏莓瓜蕉", 10) + " || '五斤装第' || n || '期'"
 	tables := []bulkRows{
-		{"leaders", "LD", s.Leaders, map[string]string{"name": person + " || '的团' || n", "account": ofSupplier("account")}},
-		{"promoters", "PM", s.Leaders, map[string]string{"name": person, "account": "'wallet-' || n"}},
-		{"campaigns", "CP", s.Leaders, map[string]string{"title": goods, "leader_id": ofSupplier("id"), "status": "'closed'"}},
-		{"orders", "OD", s.Orders, map[string]string{"leader_id": fmt.Sprint("n % ", s.Leaders), "buyer": "'buyer-' || n % 200000", "total": "1", "status": "'expired'"}},
-		{"payments", "PY", s.Orders, map[string]string{"channel_number": "'420000000000000000' || (1000000000 + n)", "amount": "1", "status": "'closed'"}},
+		{"leaders", "LD", s.SearchedLeaders, map[string]string{"name": person + " || '的团' || n", "account": ofSupplier("account")}},
+		{"promoters", "PM", s.SearchedLeaders, map[string]string{"name": person, "account": "'wallet-' || n"}},
+		{"campaigns", "CP", s.SearchedLeaders, map[string]string{"title": goods, "leader_id": ofSupplier("id"), "status": "'closed'"}},
+		{"orders", "OD", s.SearchedOrders, map[string]string{"leader_id": fmt.Sprint("n % ", s.SearchedLeaders), "buyer": "'buyer-' || n % 200000", "total": "1", "status": "'expired'"}},
+		{"payments", "PY", s.SearchedOrders, map[string]string{"channel_number": "'420000000000000000' || (1000000000 + n)", "amount": "1", "status": "'closed'"}},
 	}
 	for i, rows := range tables {
 		if err := rows.insert(ctx, d, int64(i+1)<<32); err != nil {

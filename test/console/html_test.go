@@ -49,7 +49,7 @@ func sendsValue(input *html.Node) bool {
 	switch attribute(input, "type") {
 	case "file":
 		return false
-	case "checkbox":
+	case "checkbox", "radio":
 		return has(input, "checked")
 	default:
 		return true

@@ -46,11 +46,11 @@ func testSearch(t *testing.T, d demo.Demo) {
 	}
 
 	// An owner's id is also the reference of somebody else's transaction.
-	_, err := d.Wallets.Open(t.Context(), shop, wallet.AccountRequest{Reference: "10023", Owner: "10023", Type: ledger.Balance})
+	_, err := d.Wallets.OpenAccount(t.Context(), shop, wallet.AccountRequest{Reference: "10023", Owner: "10023", Type: ledger.Balance})
 	require.NoError(t, err)
 	require.Equal(t, "/accounts?owner=10023", p.get(searchPath("１００２３")).location())
 	other := queryOne[string](t, d, `SELECT number FROM accounts WHERE owner = 'buyer-101' AND type = 'balance'`)
-	recharge, err := d.Wallets.Post(t.Context(), shop, wallet.TransactionRequest{Reference: "10023", Kind: ledger.Recharge, To: other, Amount: 100})
+	recharge, err := d.Wallets.Transact(t.Context(), shop, wallet.TransactionRequest{Reference: "10023", Kind: ledger.Recharge, To: other, Amount: 100})
 	require.NoError(t, err)
 	both := p.open(searchPath("10023"))
 	require.Contains(t, both.text("main"), "Owner 10023")
@@ -147,7 +147,7 @@ func testFiltersTakeWhatColumnsShow(t *testing.T, d demo.Demo) {
 	require.Contains(t, p.open(withQuery("/orders", "helper", "没有这个人")).text("main"), "Nothing matches")
 
 	payee := queryOne[named](t, d, `SELECT number, owner AS name FROM accounts WHERE number IN (SELECT account FROM withdrawals) ORDER BY id LIMIT 1`)
-	_, err := d.Wallets.Open(t.Context(), shop, wallet.AccountRequest{Reference: "payee's points", Owner: payee.Name, Type: ledger.Points})
+	_, err := d.Wallets.OpenAccount(t.Context(), shop, wallet.AccountRequest{Reference: "payee's points", Owner: payee.Name, Type: ledger.Points})
 	require.NoError(t, err)
 	require.Equal(t, rows("/withdrawals", "account", payee.Number), rows("/withdrawals", "account", payee.Name))
 	require.Contains(t, rows("/withdrawals", "account", payee.Name), payee.Name)

@@ -239,7 +239,7 @@ func waiveCancelledOrder() action[order.Cancellation] {
 		danger:     true,
 		offeredFor: hasFailedOrders,
 		fields: func(_ *visit, c order.Cancellation) []field {
-			which := input("order", "Order", "订单号")
+			which := recordInput("order", "Order", "订单", orderRecord).withHint("Its reference or number.", "填写业务单号或订单号。")
 			if len(c.Failures) == 1 {
 				which = which.withValue(c.Failures[0].OrderNumber)
 			}
