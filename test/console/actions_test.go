@@ -279,7 +279,7 @@ func (s step) take(t *testing.T, d demo.Demo, p *visitor) {
 	register, action, _ := strings.Cut(s.action, "/")
 	after := p.do(actionPath(register, action, keys...), s.entered)
 	if len(keys) > 1 {
-		assert.Contains(t, after.marked("role", "status"), fmt.Sprintf("%d of %[1]d done", len(keys)), s.action)
+		assert.Regexp(t, fmt.Sprintf(`%d (done|waiting), of %[1]d`, len(keys)), after.banner(), s.action)
 	}
 	if slices.Contains(needApproval, s.action) {
 		logInAs(t, d, user.Finance).do(actionPath("approvals", "approve", queryOne[string](t, d, openApproval)), nil)

@@ -42,7 +42,7 @@ func testSecondApproval(t *testing.T, d demo.Demo) {
 
 		address, stale := proposer.open(actionPath("approvals", "reject", number)).dialog(withReason)
 		approver.do(actionPath("approvals", "approve", number), nil)
-		require.Contains(t, proposer.post(address, stale).alert(), "it is applied", path)
+		require.Contains(t, proposer.post(address, stale).alert(), "already dealt with administrator did", path)
 		require.Equal(t, before+1, postings(), path)
 		require.Regexp(t, `(?s)Approval · Requested.*user:finance.*Approval · Posted.*user:administrator`, approver.open("/search?q="+number).text("ol"), path)
 	}

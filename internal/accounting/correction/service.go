@@ -2,7 +2,6 @@ package correction
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -34,9 +33,6 @@ type CorrectionRequest struct { //nolint:revive // the API's document names it, 
 	Reason string `json:"reason" minLength:"1" maxLength:"256" doc:"Also shown on the account's statement." example:"商户平台手工退款，补记"`
 }
 
-// errPreviewOnly rolls back the transaction of a preview.
-var errPreviewOnly = errors.New("only a preview")
-
 // Preview returns a correction's entries and effect as they would be now.
 // It posts them and rolls back, so they cannot differ from the real ones.
 func (s *Service) Preview(ctx context.Context, caller idempotency.Caller, number string, proposal Proposal) (Correction, error) {
@@ -46,6 +42,7 @@ func (s *Service) Preview(ctx context.Context, caller idempotency.Caller, number
 	}
 	c := Correction{Number: "preview " + number, Application: caller.Application, Discrepancy: number}
 	err = s.DB.Write(ctx, func(tx *db.Tx) error {
+		tx.Rehearse()
 		c.Proposal = proposal // post fills in its amount, and the transaction may be tried again
 		d, err := lockWithPayment(ctx, tx, number)
 		if err != nil {
@@ -54,14 +51,8 @@ func (s *Service) Preview(ctx context.Context, caller idempotency.Caller, number
 		if err := d.RequireOpen(); err != nil {
 			return err
 		}
-		if err := s.post(ctx, tx, &c, d, answer); err != nil {
-			return err
-		}
-		return errPreviewOnly
+		return s.post(ctx, tx, &c, d, answer)
 	})
-	if errors.Is(err, errPreviewOnly) {
-		return c, nil
-	}
 	return c, err
 }
 

@@ -22,6 +22,7 @@ type Tx struct {
 	buffers       map[string]flusher // by table
 	commitHooks   []func(context.Context) error
 	rollbackHooks []rollbackHook
+	rehearsal     bool
 }
 
 // Write runs fn in a transaction, and returns nil only after a durable commit.
@@ -36,7 +37,10 @@ func (d *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 	if err == nil {
 		return nil
 	}
-	if last == nil { // the transaction never began
+	if errors.Is(err, errRehearsed) {
+		return nil
+	}
+	if last == nil || last.rehearsal { // it never began, or must leave no trace
 		return err
 	}
 	for _, hook := range last.rollbackHooks {
@@ -67,6 +71,12 @@ func (d *DB) write(ctx context.Context, attempts int, fn func(*Tx) error) (err e
 	}
 	return err
 }
+
+var errRehearsed = errors.New("the transaction was only a rehearsal")
+
+// Rehearse makes this transaction run to its end and then roll back. [DB.Write] returns what it would have returned.
+// So a preview can run the very code that confirming runs.
+func (tx *Tx) Rehearse() { tx.rehearsal = true }
 
 // BeforeCommit runs hook in this transaction, after all else that it does. It is for what depends on the transaction's outcome as a whole.
 func (tx *Tx) BeforeCommit(hook func(context.Context) error) {
@@ -147,6 +157,9 @@ func (tx *Tx) run(ctx context.Context, fn func(*Tx) error) error {
 		if err := buffer.flush(ctx, tx); err != nil {
 			return err
 		}
+	}
+	if tx.rehearsal {
+		return errRehearsed
 	}
 	return nil
 }

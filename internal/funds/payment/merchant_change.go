@@ -24,6 +24,9 @@ type MerchantAccountChange struct {
 	MinAmount        *money.Fen  `json:"min_amount,omitempty" minimum:"0" maximum:"9007199254740991"`
 	MaxAmount        *money.Fen  `json:"max_amount,omitempty" minimum:"0" maximum:"9007199254740991"`
 	Reason           string      `json:"reason,omitempty" maxLength:"256" doc:"For the audit log."`
+
+	// Seen is the account as the caller saw it. If it is given, and the settings differ from it, the change is refused.
+	Seen *MerchantAccount `json:"-"`
 }
 
 // ChangeMerchantAccount changes an account's routing settings, and audits the change.
@@ -68,6 +71,9 @@ func (s *Service) lockMerchantAccount(ctx context.Context, tx *db.Tx, name strin
 
 // apply returns the account with the change made, or refuses settings that contradict each other.
 func (change MerchantAccountChange) apply(a MerchantAccount) (MerchantAccount, error) {
+	if change.Seen != nil && !change.Seen.routesLike(a) {
+		return a, fault.Refuse("wrong_status", routingChanged.With(reason.Text(a.Name)))
+	}
 	setIfGiven(&a.Enabled, change.Enabled)
 	setIfGiven(&a.RateBP, change.RateBP)
 	setIfGiven(&a.Priority, change.Priority)
@@ -95,4 +101,15 @@ func setIfGiven[T any](setting, value *T) {
 	if value != nil {
 		*setting = *value
 	}
+}
+
+var routingChanged = reason.Define("payment.routing_changed",
+	"the routing of {account} has just been changed by someone else; look at it again",
+	"{account} 的路由设置刚被他人修改，请查看最新设置后再试")
+
+// routesLike reports whether two accounts have the same values for all that a [MerchantAccountChange] can set.
+func (a MerchantAccount) routesLike(b MerchantAccount) bool {
+	sameMaintenance := a.Maintenance == b.Maintenance && a.MaintenanceFrom.Equal(b.MaintenanceFrom) && a.MaintenanceUntil.Equal(b.MaintenanceUntil)
+	sameLimits := a.MinAmount == b.MinAmount && a.MaxAmount == b.MaxAmount
+	return sameMaintenance && sameLimits && a.Enabled == b.Enabled && a.RateBP == b.RateBP && a.Priority == b.Priority
 }

@@ -30,22 +30,31 @@ func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, r Refun
 	if err := checkQuantity(r.Amount); err != nil {
 		return idempotency.Written[ledger.Transaction]{}, err
 	}
-	return s.refundOrReverse(ctx, caller, idempotency.Refunds, ledger.Refund, r)
+	return s.refundOrReverse(ctx, caller, idempotency.Refunds, ledger.Refund, r, false)
 }
 
 // Reverse undoes a transaction. That corrects the books and is not new business, so it works on a suspended account.
 func (s *Service) Reverse(ctx context.Context, caller idempotency.Caller, r ReversalRequest) (idempotency.Written[ledger.Transaction], error) {
-	return s.refundOrReverse(ctx, caller, idempotency.Reversals, ledger.Reversal, RefundRequest{ReversalRequest: r})
+	return s.refundOrReverse(ctx, caller, idempotency.Reversals, ledger.Reversal, RefundRequest{ReversalRequest: r}, false)
+}
+
+// PreviewReversal returns the transaction that [Service.Reverse] would post now, or its refusal. It changes nothing.
+func (s *Service) PreviewReversal(ctx context.Context, caller idempotency.Caller, r ReversalRequest) (ledger.Transaction, error) {
+	written, err := s.refundOrReverse(ctx, caller, idempotency.Reversals, ledger.Reversal, RefundRequest{ReversalRequest: r}, true)
+	return written.Record, err
 }
 
 func (s *Service) refundOrReverse(
-	ctx context.Context, caller idempotency.Caller, collection idempotency.Collection, kind ledger.Kind, r RefundRequest,
+	ctx context.Context, caller idempotency.Caller, collection idempotency.Collection, kind ledger.Kind, r RefundRequest, rehearse bool,
 ) (idempotency.Written[ledger.Transaction], error) {
 	key, err := s.directory.Key(collection, caller, r.Reference, r)
 	if err != nil {
 		return idempotency.Written[ledger.Transaction]{}, err
 	}
 	return idempotency.Once(ctx, s.db, key, ledger.TransactionByID, func(tx *db.Tx, id int64) (ledger.Transaction, error) {
+		if rehearse {
+			tx.Rehearse()
+		}
 		original, err := s.lockOriginal(ctx, tx, caller.Application, r.Transaction)
 		if err != nil {
 			return ledger.Transaction{}, err

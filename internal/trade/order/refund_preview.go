@@ -2,9 +2,11 @@ package order
 
 import (
 	"context"
+	"crypto/rand"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 )
 
@@ -19,7 +21,7 @@ type RefundPreviewRequest struct {
 	BorneBy   split.Role   `json:"borne_by,omitempty" enum:"supplier,helper,inviter,platform"`
 	Remark    string       `json:"remark,omitempty" maxLength:"256" doc:"Not used."`
 
-	AdvanceReason string `json:"advance_reason,omitempty" maxLength:"256" doc:"Not used."`
+	AdvanceReason string `json:"advance_reason,omitempty" maxLength:"256" doc:"With one, it is also refused if the platform could not advance the refund."`
 }
 
 // RefundPreview is what a refund would be, if it were asked for now.
@@ -30,31 +32,39 @@ type RefundPreview struct {
 	Left     split.Parts `json:"left" doc:"What each party would have left of the order. A negative part is what it would lack."`
 }
 
-// PreviewRefund runs a refund's rules, and refuses what [Service.Refund] would refuse. It changes nothing.
-func (s *Service) PreviewRefund(ctx context.Context, application string, request RefundPreviewRequest) (RefundPreview, error) {
-	refund := OrderRefundRequest(request).refund()
-	if err := refund.Check(); err != nil {
+// PreviewRefund makes a refund and rolls it back, so it refuses what [Service.Refund] would refuse. It calls no channel.
+func (s *Service) PreviewRefund(ctx context.Context, application string, asked RefundPreviewRequest) (RefundPreview, error) {
+	request := OrderRefundRequest(asked)
+	request.Reference = "preview-" + rand.Text()
+	if err := request.refund().Check(); err != nil {
+		return RefundPreview{}, err
+	}
+	key, err := s.Directory.Key(idempotency.OrderRefunds, idempotency.Caller{Application: application}, request.Reference, request)
+	if err != nil {
 		return RefundPreview{}, err
 	}
 	o, err := s.FindOrder(ctx, application, request.Order)
 	if err != nil {
 		return RefundPreview{}, err
 	}
-	var preview RefundPreview
-	err = s.DB.Write(ctx, func(tx *db.Tx) error {
-		return s.withBareFunds(ctx, tx, o.Key, "", func(f *orderFunds) error {
+	key.ShardKey = o.LeaderID
+
+	// The reference is new, so there is never a record to load.
+	written, err := idempotency.Once(ctx, s.DB, key, nil, func(tx *db.Tx, id int64) (preview RefundPreview, err error) {
+		tx.Rehearse()
+		err = s.withBareFunds(ctx, tx, o.Key, "", func(f *orderFunds) error {
 			if err := s.loadRefunds(ctx, tx, f); err != nil {
 				return err
 			}
-			division, err := divideRefund(ctx, tx, f, refund)
-			preview = RefundPreview{
-				Amount:   division.Parts.Sum(),
-				Parts:    division.Parts,
-				ToWallet: division.ToWallet,
-				Left:     o.refundable(f.refunds).Left.Minus(division.Parts),
+			left := o.refundable(f.refunds).Left
+			r := request.newRefund(idempotency.Identity{ID: id, Number: key.Number}, "")
+			if err := s.acceptRefund(ctx, tx, f, &r, request); err != nil {
+				return err
 			}
-			return err
+			preview = RefundPreview{Amount: r.Amount, Parts: r.Parts, ToWallet: r.ToWallet, Left: left.Minus(r.Parts)}
+			return nil
 		})
+		return preview, err
 	})
-	return preview, err
+	return written.Record, err
 }

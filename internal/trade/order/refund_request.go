@@ -49,28 +49,12 @@ func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, request
 		return FindRefund(ctx, q, caller.Application, key.Number)
 	}
 	written, err := idempotency.Once(ctx, s.DB, key, load, func(tx *db.Tx, id int64) (OrderRefund, error) {
-		r := OrderRefund{
-			ID:        id,
-			Number:    key.Number,
-			Reference: request.Reference,
-			Items:     request.Items,
-			Freight:   request.Freight,
-			Remark:    request.Remark,
-			Actor:     caller.Actor,
-		}
+		r := request.newRefund(idempotency.Identity{ID: id, Number: key.Number}, caller.Actor)
 		err := s.withBareFunds(ctx, tx, o.Key, caller.Actor, func(f *orderFunds) error {
 			if err := s.loadRefunds(ctx, tx, f); err != nil {
 				return err
 			}
-			if err := s.makeRefund(ctx, tx, f, &r, request.refund()); err != nil {
-				return err
-			}
-			if request.AdvanceReason != "" {
-				if err := s.allowAdvance(ctx, tx, f, &r, request.AdvanceReason); err != nil {
-					return err
-				}
-			}
-			return s.tellCancellations(ctx, tx, f)
+			return s.acceptRefund(ctx, tx, f, &r, request)
 		})
 		return r, err
 	})
@@ -86,6 +70,31 @@ func (s *Service) Refund(ctx context.Context, caller idempotency.Caller, request
 	}
 	written.Record, err = FindRefund(ctx, s.DB, caller.Application, key.Number)
 	return written, err
+}
+
+func (r OrderRefundRequest) newRefund(identity idempotency.Identity, actor string) OrderRefund {
+	return OrderRefund{
+		ID:        identity.ID,
+		Number:    identity.Number,
+		Reference: r.Reference,
+		Items:     r.Items,
+		Freight:   r.Freight,
+		Remark:    r.Remark,
+		Actor:     actor,
+	}
+}
+
+// acceptRefund does all that a caller's request does to a locked order, whose refunds have been loaded.
+func (s *Service) acceptRefund(ctx context.Context, tx *db.Tx, f *orderFunds, r *OrderRefund, request OrderRefundRequest) error {
+	if err := s.makeRefund(ctx, tx, f, r, request.refund()); err != nil {
+		return err
+	}
+	if request.AdvanceReason != "" {
+		if err := s.allowAdvance(ctx, tx, f, r, request.AdvanceReason); err != nil {
+			return err
+		}
+	}
+	return s.tellCancellations(ctx, tx, f)
 }
 
 // makeRefund fixes who bears a new refund of a locked order, whose refunds have been loaded, and saves it.

@@ -124,6 +124,16 @@ func (b *batch) assign(sub *workingOrder, promoter idempotency.Identity) {
 
 // Assign gives an unattributed sub-order to a promoter, and books what it has earned. Doing so again changes nothing.
 func (s *Service) Assign(ctx context.Context, caller idempotency.Caller, number, promoter, why string) (SubOrder, error) {
+	return s.assign(ctx, caller, number, promoter, why, false)
+}
+
+// CheckAssignment refuses what [Service.Assign] would refuse now. It changes nothing.
+func (s *Service) CheckAssignment(ctx context.Context, caller idempotency.Caller, number, promoter, why string) error {
+	_, err := s.assign(ctx, caller, number, promoter, why, true)
+	return err
+}
+
+func (s *Service) assign(ctx context.Context, caller idempotency.Caller, number, promoter, why string, rehearse bool) (SubOrder, error) {
 	o, err := findSubOrder(ctx, s.DB, caller.Application, number)
 	if err != nil {
 		return o, err
@@ -136,6 +146,9 @@ func (s *Service) Assign(ctx context.Context, caller idempotency.Caller, number,
 		return o, err
 	}
 	assign := func(b *batch) error {
+		if rehearse {
+			b.tx.Rehearse()
+		}
 		sub := b.subOrders[0]
 		if sub.PromoterID == p.ID {
 			return nil

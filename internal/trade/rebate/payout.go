@@ -63,9 +63,21 @@ func (r NetworkPayoutRequest) check(ctx context.Context, q db.Querier, applicati
 	return expected, r.checkAmount(expected)
 }
 
-// PreviewPayout refuses what RecordPayout would refuse, and otherwise returns the expected amount. It records nothing.
-func (s *Service) PreviewPayout(ctx context.Context, application string, r NetworkPayoutRequest) (money.Fen, error) {
-	return r.check(ctx, s.DB, application, s.DB.Clock().Now())
+// PreviewPayout refuses what RecordPayout would refuse, and otherwise returns the expected amount. It records no payout,
+// but reads the network's penalty list as RecordPayout does, since that decides what is expected.
+func (s *Service) PreviewPayout(ctx context.Context, caller idempotency.Caller, r NetworkPayoutRequest) (money.Fen, error) {
+	unread := s.refreshPenalties(ctx, caller, r)
+	if err := fault.Internal(unread); err != nil {
+		return 0, err
+	}
+	expected, err := r.check(ctx, s.DB, caller.Application, s.DB.Clock().Now())
+	if err != nil {
+		return 0, err
+	}
+	if r.Amount < expected {
+		return expected, unread
+	}
+	return expected, nil
 }
 
 // RecordPayout books a payout, compares it with what was expected, and releases the rebates that waited for it.

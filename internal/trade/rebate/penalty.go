@@ -35,6 +35,16 @@ const WaitsForPenalty WaitingCode = "penalty"
 // SetPenalty records an operator's word on a penalty. Taobao's list cannot say that a commission is lost for good,
 // and may drop a row without a word. The word stands until the list says something new about the row.
 func (s *Service) SetPenalty(ctx context.Context, caller idempotency.Caller, number string, penalty Penalty, why string) (SubOrder, error) {
+	return s.setPenalty(ctx, caller, number, penalty, why, false)
+}
+
+// CheckPenalty refuses what [Service.SetPenalty] would refuse now. It changes nothing.
+func (s *Service) CheckPenalty(ctx context.Context, caller idempotency.Caller, number string, penalty Penalty, why string) error {
+	_, err := s.setPenalty(ctx, caller, number, penalty, why, true)
+	return err
+}
+
+func (s *Service) setPenalty(ctx context.Context, caller idempotency.Caller, number string, penalty Penalty, why string, rehearse bool) (SubOrder, error) {
 	if _, known := penaltySteps[penalty]; !known {
 		return SubOrder{}, fault.NotOneOf("penalty", PenaltyFrozen, PenaltyLifted, PenaltyForfeited)
 	}
@@ -46,6 +56,9 @@ func (s *Service) SetPenalty(ctx context.Context, caller idempotency.Caller, num
 		return o, err
 	}
 	set := func(b *batch) error {
+		if rehearse {
+			b.tx.Rehearse()
+		}
 		sub := b.subOrders[0]
 		if sub.Penalty == penalty {
 			return nil

@@ -134,6 +134,7 @@ func changeRouting() action[merchantAccountRow] {
 				MinAmount:   new(f.yuan("min_amount")),
 				MaxAmount:   new(f.yuan("max_amount")),
 				Reason:      f.reason(),
+				Seen:        &a.MerchantAccount,
 			}
 			from, until := f.time("maintenance_from"), f.time("maintenance_until")
 			if *change.Maintenance {

@@ -64,7 +64,7 @@ func recordNetworkPayout() action[rebate.NetworkPayout] {
 			if err != nil {
 				return table{}, err
 			}
-			expected, err := v.Rebates.PreviewPayout(v.ctx, v.application, r)
+			expected, err := v.Rebates.PreviewPayout(v.ctx, v.caller(), r)
 			if err != nil {
 				return table{}, explainUnexpectedPayout(v, err)
 			}

@@ -73,6 +73,9 @@ func assignSubOrder() action[rebate.SubOrder] {
 			if err != nil {
 				return table{}, err
 			}
+			if err := v.Rebates.CheckAssignment(v.ctx, v.caller(), o.Number, p, f.reason()); err != nil {
+				return table{}, err
+			}
 			t := tableWithHeadings(words{"Order number", "订单号"}, words{"Goes to", "指派给"}, words{"Earned so far", "实际收入"})
 			t.add(text(o.OrderNo), nameOrNumber(p), yuan(o.Earned))
 			return t, nil
@@ -90,6 +93,7 @@ func assignSubOrder() action[rebate.SubOrder] {
 func setPenalty() action[rebate.SubOrder] {
 	return action[rebate.SubOrder]{
 		name:       "penalty",
+		dependsOn:  func(_ *visit, o rebate.SubOrder) (string, error) { return string(o.Penalty), nil },
 		title:      words{"Record a penalty or its end", "登记处罚或处罚结果"},
 		role:       user.Finance,
 		bulk:       true,
@@ -103,7 +107,10 @@ func setPenalty() action[rebate.SubOrder] {
 			choice("penalty", "Penalty", "处罚", rebate.PenaltyFrozen, optionsOf[rebate.SubOrderFilter]("Penalty")),
 			reasonField,
 		),
-		preview: func(_ *visit, o rebate.SubOrder, f *form) (table, error) {
+		preview: func(v *visit, o rebate.SubOrder, f *form) (table, error) {
+			if err := v.Rebates.CheckPenalty(v.ctx, v.caller(), o.Number, rebate.Penalty(f.text("penalty")), f.reason()); err != nil {
+				return table{}, err
+			}
 			t := tableWithHeadings(words{"Order number", "订单号"}, words{"Penalty", "处罚"}, words{"Earned so far", "实际收入"})
 			t.add(text(o.OrderNo), status(rebate.Penalty(f.text("penalty"))), yuan(o.Earned))
 			return t, nil

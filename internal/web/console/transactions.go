@@ -114,10 +114,32 @@ func reverseTransaction() action[ledger.Transaction] {
 		offeredFor: refundable,
 		fields:     fields[ledger.Transaction](reasonField, forgiveField),
 		about:      words{"For a mistake: all that has not been refunded is taken back.", "用于纠正错误：尚未退回的金额将全部冲回。"},
+		besideForm: leftToReverseSection,
+		dependsOn:  func(_ *visit, t ledger.Transaction) (string, error) { return t.Refundable().Yuan(), nil },
+		preview:    previewReversal,
 		do: func(v *visit, t ledger.Transaction, f *form) (outcome, error) {
 			return outcomeOf(v.Wallets.Reverse(v.ctx, v.caller(), readReversal(t, f)))
 		},
 	}
+}
+
+// leftToReverseSection says how much a reversal moves, which is less than the transaction's amount after a refund.
+func leftToReverseSection(_ *visit, t ledger.Transaction, _ []field) (section, error) {
+	return section{title: words{"How much moves", "冲正金额"}, figures: []fact{
+		factOf("To be reversed", "本次冲回", quantity(t.Refundable(), t.Unit)),
+		factOf("Original amount", "原交易金额", quantity(t.Amount, t.Unit)),
+		factOf("Refunded already", "此前已退", quantity(t.Refunded, t.Unit)),
+	}}, nil
+}
+
+func previewReversal(v *visit, t ledger.Transaction, f *form) (table, error) {
+	reversal, err := v.Wallets.PreviewReversal(v.ctx, v.caller(), readReversal(t, f))
+	if err != nil {
+		return table{}, err
+	}
+	moves := tableWithHeadings(words{"Amount", "冲回金额"}, words{"Fee returned", "退还手续费"}, words{"Taken from", "扣款账户"}, words{"Given back to", "退回账户"})
+	moves.add(quantity(reversal.Amount, t.Unit), quantity(reversal.Fee, t.Unit), nameOrNumber(reversal.From), nameOrNumber(reversal.To))
+	return moves, nil
 }
 
 var forgiveField = checkbox("forgive_spent_gifts", "Go on even if a gift that came with it has been spent", "随充值发放的赠送金即使已使用也继续", false)
