@@ -27,6 +27,7 @@ func TestConsole(t *testing.T) {
 			test func(*testing.T, demo.Demo)
 		}{
 			{"the demo has a believable month", testDemo},
+			{"no English is left on a Chinese page", testNoEnglish},
 			{"the demo has an open debt on any day of the week", testDemoDebtStaysOpen},
 			{"every route admits exactly its roles", testRoles},
 			{"other sites are refused", testOtherSites},

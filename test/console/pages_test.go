@@ -42,7 +42,7 @@ func testBadInput(t *testing.T, d demo.Demo) {
 	spent := queryOne[string](t, d, `SELECT number FROM transactions WHERE kind = 'consume' ORDER BY id`)
 	before := queryOne[int](t, d, `SELECT COUNT(*) FROM transactions WHERE kind = 'refund'`)
 	for amount, message := range map[string]string{
-		"12,5": "must be yuan", "1.005": "must be yuan", "1e2": "must be yuan", "": "is required", "0": "amount", "-1": "amount", "99,999.00": "more than is left", "1\x00": "UTF-8",
+		"12,5": "must be yuan", "1.005": "must be yuan", "1e2": "must be yuan", "": "is required", "0": "amount", "-1": "amount", "99,999.00": "¥99,999.00", "1\x00": "UTF-8",
 	} {
 		answer := p.submit(actionPath("transactions", "refund", spent), formValues{"amount": amount, "reason": "所填内容"})
 		require.Equal(t, http.StatusUnprocessableEntity, answer.status, amount)

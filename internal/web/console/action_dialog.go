@@ -40,7 +40,7 @@ func (run *actionRun[T]) showForm(cause error) error {
 		status = http.StatusConflict
 	}
 	if cause != nil {
-		run.dialog.problem = new(run.problemOf(cause))
+		run.dialog.problem = new(run.problemOf(cause, run.dialog.fields...))
 		status = run.dialog.problem.status
 	}
 	shown, err := run.recordSections()

@@ -85,7 +85,7 @@ func showCalculator(v *visit) error {
 				return fmt.Errorf("work out the %s: %w", t.name, err)
 			}
 			if err != nil {
-				shown.problem = new(v.problemOf(err))
+				shown.problem = new(v.problemOf(err, t.fields...))
 			}
 			shown.results = results
 			forms = slices.Insert(forms, 0, shown)

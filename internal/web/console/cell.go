@@ -19,10 +19,11 @@ type cell struct {
 	text   words
 	look   look
 	href   string
-	value  tabular.Cell // what is exported, if not the text
-	number string       // the number of a record whose name fillNames shows instead
-	secret string       // the full value, if the text is a mask
-	amount money.Fen    // its yuan, for totals
+	value  tabular.Cell  // what is exported, if not the text
+	number string        // the number of a record whose name fillNames shows instead
+	why    reason.Reason // what the text says, so that fillNames can word it with names
+	secret string        // the full value, if the text is a mask
+	amount money.Fen     // its yuan, for totals
 }
 
 // look is a class in the style sheet.
@@ -53,7 +54,7 @@ func translated(en, zh string) cell { return cell{text: words{en, zh}} }
 func prose(s string) cell { return cell{text: plain(s), look: asProse} }
 
 // because shows a reason as prose.
-func because(why reason.Reason) cell { return cell{text: worded(why), look: asProse} }
+func because(why reason.Reason) cell { return cell{text: worded(why), look: asProse, why: why} }
 
 func code(s string) cell { return cell{text: plain(s), look: asCode} }
 

@@ -60,7 +60,7 @@ const Anyone user.Role = "anyone"
 func New(o Options) *Console {
 	c := &Console{Options: o, mux: http.NewServeMux(), origin: http.NewCrossOriginProtection(), searchables: map[string]searchable{}, actions: map[string]mountedAction{}}
 	c.mux.Handle("GET /static/{file}", http.FileServerFS(static))
-	c.mux.Handle("/", c.serve(user.Viewer, api.Timeout, func(v *visit) error { return fault.Missing("page", v.r.URL.Path) }))
+	c.mux.Handle("/", c.serve(user.Viewer, api.Timeout, func(v *visit) error { return fault.New(fault.NotFound, "not_found", noSuchPage.With()) }))
 	c.handle("GET /login", Anyone, showLogin)
 	c.handle("POST /login", Anyone, logIn)
 	c.handle("POST /logout", user.Viewer, logOut)
@@ -128,7 +128,7 @@ func checkText(values url.Values) error {
 	for name, texts := range values {
 		text := strings.Join(texts, " ")
 		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-			return fault.BadFieldEnglish(name, "must be UTF-8 text")
+			return fault.BadField(name, notText.With())
 		}
 	}
 	return nil

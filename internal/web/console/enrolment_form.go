@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/enrolment"
@@ -201,7 +202,7 @@ func (v *visit) uploadMedia(f *form, name, merchantAccount string) (string, erro
 // mayReplace lets only finance start what would move a supplier's money to another sub-merchant.
 func (v *visit) mayReplace(subMerchant string) error {
 	if subMerchant != "" && !v.may(user.Finance) {
-		return fault.NewEnglish(fault.Forbidden, "missing_role", "this would replace the leader's sub-merchant %s, which needs the role %s", subMerchant, user.Finance)
+		return fault.New(fault.Forbidden, "missing_role", replacingNeedsFinance.With(reason.Text(subMerchant)))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/enrolment"
@@ -132,7 +133,7 @@ func queryEnrolment() action[enrolment.Enrolment] {
 				return outcome{}, err
 			}
 			if !answered {
-				return outcome{}, fault.NewEnglish(fault.Unavailable, "enrolment_unanswered", "WeChat did not say how %s stands", e.Number)
+				return outcome{}, fault.New(fault.Unavailable, "enrolment_unanswered", enrolmentUnanswered.With(reason.Record(e.Number)))
 			}
 			return enrolmentOutcome(e), nil
 		},

@@ -15,6 +15,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/web"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
@@ -46,10 +47,10 @@ func (v *visit) readFormWithFiles(limit, inMemory int64) (*form, error) {
 		err = nil // a URL-encoded form has been parsed all the same
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, fault.BadFieldEnglish("file", "may be %d MiB at most", max(limit>>20, 1))
+		return nil, fault.BadField("file", fileTooLarge.With(reason.Count(max(limit>>20, 1))))
 	}
 	if err != nil {
-		return nil, fault.BadFieldEnglish("form", "did not arrive whole; send it again")
+		return nil, fault.New(fault.Invalid, "invalid_request", formCutOff.With())
 	}
 	f := &form{values: v.r.PostForm, files: map[string]*multipart.FileHeader{}}
 	if upload := v.r.MultipartForm; upload != nil {
@@ -64,9 +65,9 @@ func (v *visit) readFormWithFiles(limit, inMemory int64) (*form, error) {
 }
 
 // reject notes a mistake in a field, unless an earlier one has been noted.
-func (f *form) reject(name, format string, args ...any) {
+func (f *form) reject(name string, why reason.Reason) {
 	if f.err == nil {
-		f.err = fault.BadFieldEnglish(name, format, args...)
+		f.err = fault.BadField(name, why)
 	}
 }
 
@@ -78,14 +79,14 @@ func (f *form) check(fields []field) error {
 		switch {
 		case field.kind == fileInput:
 			if f.files[field.name] == nil && !field.isOptional {
-				f.reject(field.name, "is required")
+				f.reject(field.name, noFileChosen.With())
 			}
 		case given == "" && !field.isOptional:
-			f.reject(field.name, "is required")
+			f.reject(field.name, leftEmpty.With())
 		case given != "" && field.kind == selectInput && !field.offers(given):
-			f.reject(field.name, "is none of the choices")
+			f.reject(field.name, notOffered.With())
 		case isOneLine && utf8.RuneCountInString(given) > maxLine:
-			f.reject(field.name, "may have %d characters at most", maxLine)
+			f.reject(field.name, lineTooLong.With(reason.Count(maxLine)))
 		}
 	}
 	return f.err
@@ -111,24 +112,24 @@ func (f *form) reason() string { return f.text(reasonField.name) }
 func (f *form) ticked(name string) bool { return f.text(name) != "" }
 
 // decimal reads a number as a count of 10^-places, so "1.5" with two places is 150. An empty text is 0.
-func (f *form) decimal(name, typed string, unit *regexp.Regexp, places int, example string) int64 {
+func (f *form) decimal(name, typed string, unit *regexp.Regexp, places int, ifMalformed reason.Entry) int64 {
 	text := plainDecimal(typed, unit)
 	if text == "" {
 		return 0
 	}
 	n, err := money.ParseDecimal(text, places)
 	if err != nil {
-		f.reject(name, "must be %s", example)
+		f.reject(name, ifMalformed.With())
 	}
 	return n
 }
 
 func (f *form) yuanIn(name, text string) money.Fen {
-	return money.Fen(f.decimal(name, text, inYuan, 2, "yuan with up to two decimals, such as 1200.50"))
+	return money.Fen(f.decimal(name, text, inYuan, 2, notYuan))
 }
 
 func (f *form) percentIn(name, text string) money.Rate {
-	return money.Rate(f.decimal(name, text, inPercent, 2, "a percentage with up to two decimals, such as 0.6"))
+	return money.Rate(f.decimal(name, text, inPercent, 2, notPercentage))
 }
 
 func (f *form) yuan(name string) money.Fen { return f.yuanIn(name, f.text(name)) }
@@ -137,7 +138,7 @@ func (f *form) yuan(name string) money.Fen { return f.yuanIn(name, f.text(name))
 func (f *form) amount() money.Fen {
 	amount := f.yuan("amount")
 	if amount == 0 && f.text("amount") != "" {
-		f.reject("amount", "must not be zero")
+		f.reject("amount", typedZero.With())
 	}
 	return amount
 }
@@ -145,21 +146,20 @@ func (f *form) amount() money.Fen {
 func (f *form) percent(name string) money.Rate { return f.percentIn(name, f.text(name)) }
 
 func (f *form) count(name string) int {
-	return int(f.decimal(name, f.text(name), inNoUnit, 0, "a whole number"))
+	return int(f.decimal(name, f.text(name), inNoUnit, 0, notWholeNumber))
 }
 
 func (f *form) time(name string) time.Time {
 	if f.text(name) == "" {
 		return time.Time{}
 	}
-	const expected = "must be a day and a time"
 	t, err := time.ParseInLocation(localTime, f.text(name), clock.Beijing)
 	if err != nil {
-		f.reject(name, expected)
+		f.reject(name, notDayAndTime.With())
 		return time.Time{}
 	}
 	if !web.Storable(t) {
-		f.reject(name, expected)
+		f.reject(name, notDayAndTime.With())
 	}
 	return t
 }

@@ -3,6 +3,7 @@ package console
 import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
@@ -66,7 +67,7 @@ func recordNetworkPayout() action[rebate.NetworkPayout] {
 			}
 			expected, err := v.Rebates.PreviewPayout(v.ctx, v.caller(), r)
 			if err != nil {
-				return table{}, explainUnexpectedPayout(v, err)
+				return table{}, explainUnexpectedPayout(err)
 			}
 			frozen, err := v.Rebates.FrozenCommission(v.ctx, v.application, r.Network, r.Month)
 			if err != nil {
@@ -85,7 +86,7 @@ func recordNetworkPayout() action[rebate.NetworkPayout] {
 				return outcome{}, err
 			}
 			_, err = v.Rebates.RecordPayout(v.ctx, v.caller(), r)
-			return outcome{}, explainUnexpectedPayout(v, err)
+			return outcome{}, explainUnexpectedPayout(err)
 		},
 	}
 }
@@ -105,15 +106,12 @@ func networkPayoutOf(f *form) (rebate.NetworkPayoutRequest, error) {
 	return r, validate(f, r)
 }
 
-// explainUnexpectedPayout rewords the refusal of an amount in the form's terms, with yuan.
-func explainUnexpectedPayout(v *visit, err error) error {
+// explainUnexpectedPayout rewords the refusal of an amount in the form's terms.
+func explainUnexpectedPayout(err error) error {
 	if fault.Code(err) != "amount_changed" {
 		return err
 	}
 	figures := fault.From(err).Figures
-	advice := words{
-		"%[2]s is expected, not %[1]s. If that is what arrived, enter %[2]s under Expected, and give the reason.",
-		"应收 %[2]s，与实收 %[1]s 不符。如实收金额无误，请在“应收金额”中填写 %[2]s，并填写原因。",
-	}.format(figures.Requested.Display(), figures.Available.Display())
-	return fault.NewEnglish(fault.Invalid, "invalid_request", "%s", v.localize(advice)).On("expected")
+	why := unexpectedPayout.With(reason.Yuan(*figures.Available), reason.Yuan(*figures.Requested), reason.Field("expected"))
+	return fault.New(fault.Invalid, "invalid_request", why).On("expected")
 }

@@ -88,7 +88,7 @@ func readFeeRule(f *form, h rule.Header) fee.FeeRule {
 		case ok:
 			r.Tiers = append(r.Tiers, fee.Tier{From: f.yuanIn("tiers", from), RateBP: f.percentIn("tiers", rate)})
 		default:
-			f.reject("tiers", "must have an amount and a rate on each line, such as: 1000 0.5%%")
+			f.reject("tiers", badTiers.With())
 		}
 	}
 	return r

@@ -1,11 +1,12 @@
 package console
 
 import (
-	"cmp"
 	"net/http"
 	"net/url"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
@@ -14,39 +15,23 @@ const codeChoosePassword = "choose_password"
 // problem is an error as a person reads it.
 type problem struct {
 	status int
-	advice words  // what it means, and what to do next
-	detail string // the service's own message, which is English and counts in fen
-	field  string
+	why    words
+	field  string // the name of the control at fault, if the form has it
 }
 
-// problemOf turns an error into what the user reads. An error without a code is internal: it is logged, and its text is not shown.
-func (v *visit) problemOf(err error) problem {
+// problemOf turns an error into what the user reads, with the labels of the form that they sent and the names of records.
+// An error without a code is internal: it is logged, and its text is not shown.
+func (v *visit) problemOf(err error, form ...field) problem {
 	coded := fault.From(err)
 	if coded == nil {
 		v.logFailure(err)
-		return problem{
-			status: http.StatusInternalServerError,
-			advice: words{
-				"Something went wrong here, and the action may or may not have happened. Sending the same form again is safe. If it keeps failing, tell an administrator: request %s.",
-				"系统出错，操作可能已执行，也可能未执行。重新提交同一表单是安全的；若持续失败，请告知管理员：请求编号 %s。",
-			}.format(v.w.Header().Get("X-Request-Id")),
-		}
+		return problem{status: http.StatusInternalServerError, why: worded(wentWrong.With(reason.Text(v.w.Header().Get("X-Request-Id"))))}
 	}
-	p := problem{
-		status: api.StatusOf(coded),
-		advice: cmp.Or(advice[coded.Code], words{"It was refused, and nothing changed.", "操作被拒绝，未做任何更改。"}),
-		detail: coded.Error(),
-		field:  coded.Field,
+	names, err := report.Names(v.ctx, v.DB, recordsIn(coded.Reason))
+	if err != nil {
+		v.logFailure(err) // the numbers will do
 	}
-	if figures := coded.Figures; figures.Requested != nil && figures.Available != nil {
-		inYuan := words{"Asked for: %s. Possible: %s.", "本次 %s，可用 %s。"}.format(figures.Requested.Display(), figures.Available.Display())
-		p.advice = p.advice.join(" ", inYuan)
-		p.detail = "" // it has the same figures in fen
-	}
-	if coded.Kind == fault.Unauthenticated {
-		p.detail = ""
-	}
-	return p
+	return problem{status: api.StatusOf(coded), why: wordedFor(coded.Reason, form, names), field: controlFor(coded.Field, form).name}
 }
 
 func (v *visit) logFailure(err error) {

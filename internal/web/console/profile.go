@@ -60,7 +60,7 @@ func changePassword() action[user.User] {
 		),
 		do: func(v *visit, u user.User, f *form) (outcome, error) {
 			if f.values.Get("chosen") != f.values.Get("again") {
-				return outcome{}, fault.BadFieldEnglish("again", "is not the same as the new password")
+				return outcome{}, fault.BadField("again", passwordsDiffer.With())
 			}
 			return logInAgain, v.Users.ChangePassword(v.ctx, u, f.values.Get("password"), f.values.Get("chosen"))
 		},

@@ -38,7 +38,7 @@ func readDestination(f *form) payment.Destination {
 		return payment.Destination{To: payment.BuyerCard, Card: &card}
 	}
 	if card.Number != "" || card.Name != "" {
-		f.reject("to", "is the merchant, so leave the card's number and holder empty")
+		f.reject("to", cardForMerchant.With())
 	}
 	return payment.Destination{To: payment.MerchantBank}
 }
@@ -94,5 +94,5 @@ func approveRedirection() action[approval.Approval] {
 }
 
 func errOtherApproval(a approval.Approval) error {
-	return fault.RefuseEnglish("wrong_status", "%s is approved from its own page", a.Number).About(a.Number)
+	return fault.Refuse("wrong_status", approvedElsewhere.With(reason.Record(a.Number))).About(a.Number)
 }

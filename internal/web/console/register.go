@@ -110,7 +110,7 @@ func (r register[T, F]) showList(v *visit) error {
 	r.addListActions(v, &l, page.Items)
 	if err != nil {
 		// A refusal is shown under the filters, so that the user can correct them.
-		l.problem = new(v.problemOf(err))
+		l.problem = new(v.problemOf(err, l.filters...))
 		return v.render(l.problem.status, listPage(v, l))
 	}
 	if err := v.fillNames(section{table: l.table}); err != nil {

@@ -137,7 +137,7 @@ func downloadReport(v *visit) error {
 		return err
 	}
 	if err != nil {
-		shown.problem = new(v.problemOf(err))
+		shown.problem = new(v.problemOf(err, shown.fields...))
 		return v.render(shown.problem.status, queryFormsPage(v, shown.title, []queryForm{shown}))
 	}
 	return sendReport(v, name, sent.values)

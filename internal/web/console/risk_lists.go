@@ -67,7 +67,7 @@ func addListEntry() action[risk.ListEntry] {
 				ExpiresAt: f.time("expires_at"),
 			}
 			if e.List == risk.Allow && !v.may(user.Finance) { // the allow list lets withdrawals skip finance's review
-				return outcome{}, fault.NewEnglish(fault.Forbidden, "missing_role", "the allow list needs the role finance")
+				return outcome{}, fault.New(fault.Forbidden, "missing_role", allowListNeedsFinance.With())
 			}
 			if err := validate(f, e); err != nil {
 				return outcome{}, err

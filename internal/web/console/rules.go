@@ -132,7 +132,7 @@ func addRule[T any, P rule.Rule[T]](t ruleType[T], path string) action[version[T
 			}
 			r := t.read(f, header)
 			if old.startsLater() && header.StartsAt.After(old.StartsAt) { // the old version would hold in between
-				f.reject("starts_at", "is later than the rule's; to postpone it, end it and add another")
+				f.reject("starts_at", startsTooLate.With())
 			}
 			if err := validate(f, r); err != nil {
 				return outcome{}, err

@@ -123,9 +123,13 @@ func (v *visit) fillNames(sections ...section) error {
 	var cells []*cell
 	var numbers []string
 	collect := func(c *cell) {
+		mentioned := recordsIn(c.why)
 		if c.number != "" {
+			mentioned = []string{c.number}
+		}
+		if len(mentioned) > 0 {
 			cells = append(cells, c)
-			numbers = append(numbers, c.number)
+			numbers = append(numbers, mentioned...)
 		}
 	}
 	for _, s := range sections {
@@ -146,8 +150,11 @@ func (v *visit) fillNames(sections ...section) error {
 		return fmt.Errorf("look up names: %w", err)
 	}
 	for _, c := range cells {
-		if name := names[c.number]; name != "" {
-			c.text = cmp.Or(platformName(name), plain(name))
+		switch {
+		case c.number == "":
+			c.text = wordedFor(c.why, nil, names)
+		case names[c.number] != "":
+			c.text = shownName(names[c.number])
 			c.look = ""
 		}
 	}

@@ -95,7 +95,7 @@ func refundTransaction() action[ledger.Transaction] {
 		do: func(v *visit, t ledger.Transaction, f *form) (outcome, error) {
 			refund := wallet.RefundRequest{ReversalRequest: readReversal(t, f), Amount: f.amount()}
 			if t.Unit != ledger.Yuan {
-				f.reject("amount", "is in yuan, and this transaction is in points")
+				f.reject("amount", yuanForPoints.With())
 			}
 			if err := validate(f, refund); err != nil {
 				return outcome{}, err

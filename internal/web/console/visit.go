@@ -15,6 +15,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
@@ -49,7 +50,7 @@ const (
 // admit lets the visit in if it comes from our own pages and from a user who has the role.
 func (v *visit) admit(role user.Role) error {
 	if v.origin.Check(v.r) != nil {
-		return fault.NewEnglish(fault.Forbidden, "cross_site", "this request came from another site")
+		return fault.New(fault.Forbidden, "cross_site", crossSite.With())
 	}
 	if err := checkText(v.query); err != nil {
 		return err
@@ -67,7 +68,7 @@ func (v *visit) admit(role user.Role) error {
 		return err
 	}
 	if !v.may(role) {
-		return fault.NewEnglish(fault.Forbidden, "missing_role", "this needs the role %s, and you are %s", role, v.user.Role)
+		return fault.New(fault.Forbidden, "missing_role", lacksRole.With(reason.Term(role), reason.Term(v.user.Role)))
 	}
 	return v.loadReceipt()
 }
@@ -80,7 +81,7 @@ func (v *visit) authenticate() (err error) {
 	}
 	openToTemporary := v.r.URL.Path == passwordPath || v.r.URL.Path == "/logout"
 	if v.user.Temporary && !openToTemporary {
-		return fault.NewEnglish(fault.Forbidden, codeChoosePassword, "choose a password first")
+		return fault.New(fault.Forbidden, codeChoosePassword, passwordFirst.With())
 	}
 	return nil
 }

@@ -180,7 +180,7 @@ func resendSince() action[event.Webhook] {
 				return outcome{}, err
 			}
 			if resent.Deliveries == 0 {
-				return outcome{}, fault.BadFieldEnglish("since", "has no such deliveries after it")
+				return outcome{}, fault.BadField("since", nothingToResend.With())
 			}
 			return waiting(words{"Deliveries that are queued, and have not arrived yet: %d.", "%d 条推送已加入队列，尚未送达。"}.format(resent.Deliveries)), nil
 		},

@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	textlanguage "golang.org/x/text/language"
-
-	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // language is a tag for HTML's lang.
@@ -22,9 +20,6 @@ type words struct{ en, zh string }
 
 // plain is a text that is not translated, such as a user's.
 func plain(text string) words { return words{text, text} }
-
-// worded is a reason in both languages.
-func worded(why reason.Reason) words { return words{why.In(reason.English), why.In(reason.Chinese)} }
 
 // format formats both texts with the same arguments, as fmt.Sprintf does.
 func (w words) format(args ...any) words {
