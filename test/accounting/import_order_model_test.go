@@ -128,7 +128,7 @@ func TestOrderIsImportedWithItsInviterDiscountsAndWalletPart(t *testing.T) {
 			`3: inviter "small" is also the helper`,
 			`4: inviter "first" is given for an order that has no helper`,
 			"5: inviter_amount is empty",
-			`6: platform_discount "10" is less than the 11.00`,
+			`6: platform_discount "10" is less than the ¥11.00`,
 			`7: account_amount "30" is only a part`,
 			`8: account_amount "100" leaves nothing for a channel`,
 			"9: account_refunded is empty",

@@ -197,7 +197,7 @@ func TestASharingBillThatCannotBeHadOrReadHoldsNothingUp(t *testing.T) {
 		otherColumns := sellAndReconcile(books.SharingBillRules{WechatSharingBillLayout: books.UnknownColumns})
 		otherWords := sellAndReconcile(books.SharingBillRules{WechatSharingBillLayout: books.UnknownWords})
 		require.Equal(t, recon.BillUnreadable, sharingBillOf(m, otherColumns).Status)
-		require.Contains(t, sharingBillOf(m, otherWords).LastError, `业务类型 "划出" is not a known kind of line`)
+		require.Contains(t, sharingBillOf(m, otherWords).LastError.String(), `业务类型 "划出" is not a known kind of line`)
 
 		path := func(day string) string {
 			return "/v1/reconciliations/" + reconciliationOf(m.Service, m.MerchantAccount, day).Number
@@ -224,7 +224,7 @@ func TestASharingBillThatCannotBeHadOrReadHoldsNothingUp(t *testing.T) {
 		idle := clock.Date(m.Sandbox.Now())
 		m.AdvanceTo(9 * time.Hour)
 		m.RunJob("reconcile")
-		require.Contains(t, sharingBillOf(m, idle).LastError, "正在生成中")
+		require.Contains(t, sharingBillOf(m, idle).LastError.String(), "正在生成中")
 		m.AdvanceTo(13 * time.Hour)
 		m.ChangeSandboxRules(func(r *sandbox.Rules) { r.WechatSharingBillStalls = true })
 		m.RunJob("reconcile")

@@ -280,7 +280,7 @@ func TestDamagedBillIsRefusedAlertedAndFetchedAgain(t *testing.T) {
 		}
 		s.AddFault(sandbox.Fault{Operation: sandbox.OpDownloadBill, Effect: sandbox.Corrupt, Times: 100})
 		s.ReconcileTomorrow()
-		require.Contains(t, reconciliationOf(s, "wechat", today).Bills[0].LastError, "BAD_HASH")
+		require.Contains(t, reconciliationOf(s, "wechat", today).Bills[0].LastError.String(), "BAD_HASH")
 		require.Equal(t, recon.BillWaiting, reconciliationOf(s, "alipay", today).Bills[0].Status)
 		require.Empty(t, harness.Items[alert.Alert](s, "/v1/alerts"))
 

@@ -86,7 +86,10 @@ func (k leaders) Read(c *cells) leaderRow {
 	c.readApps(&payout)
 	err := k.Leaders.CheckPayout(leader.PayoutDetails{Collects: payout.Collects})
 	if refusal := fault.From(err); refusal != nil {
-		c.reject("collects", collectsUnusable.With(refusal.Reason, k.describeMerchants()))
+		// The reason starts with the path of an API field, of which only the last name means anything in a file.
+		path, _, _ := strings.Cut(refusal.Field, "].")
+		problem := strings.Replace(refusal.Reason.In(k.Language), path+"].", "", 1)
+		c.reject("collects", collectsUnusable.With(reason.Text(problem), k.describeMerchants()))
 	}
 	if len(payout.Collects) > 0 || payout.WeChat != nil || payout.Alipay != nil {
 		l.Payout = &payout
