@@ -196,7 +196,7 @@ func testFormsNeverGuess(t *testing.T, d demo.Demo) {
 		"没有这个人": nil,
 	} {
 		refused := p.submit(add, formValues{"promoter": text, "share_bp": "50"})
-		require.Equal(t, http.StatusBadRequest, refused.status, text)
+		require.Equal(t, http.StatusUnprocessableEntity, refused.status, text)
 		var offered []string
 		for _, input := range refused.all("input") {
 			if attribute(input, "name") == "promoter_picked" {

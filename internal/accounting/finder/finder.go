@@ -87,10 +87,10 @@ func (f Finder) byOtherMeans(ctx context.Context, q Query, text pasted) ([]Hit, 
 	ways = append(ways, f.byIdentifier)
 
 	found := make([][]Hit, len(ways))
-	group, ctx := errgroup.WithContext(ctx)
+	group, untilFailure := errgroup.WithContext(ctx)
 	for i, look := range ways {
 		group.Go(func() (err error) {
-			found[i], err = look(ctx, q, text)
+			found[i], err = look(untilFailure, q, text)
 			return err
 		})
 	}

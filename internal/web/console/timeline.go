@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/advance"
 )
 
 // timelineLine is a line of a timeline.
@@ -78,6 +79,9 @@ func (v *visit) timelineLineOf(item report.TimelineItem, names map[string]string
 func (c *Console) eventWords(event string) words {
 	noun, verb, _ := strings.Cut(event, ".")
 	record, step := wordsOf(noun), stepWords(verb)
+	if noun == "advance" {
+		step = term(advance.Status(verb)).text
+	}
 	if record.zh == "" || step.zh == "" {
 		return c.actionWords(event)
 	}
