@@ -32,7 +32,7 @@ func (a answer) unaccepted() bool {
 func (s *Service) query(ctx context.Context, a Account, number string) answer {
 	client, err := s.client(a.MerchantAccount)
 	if err != nil {
-		return answer{callErr: &channel.Error{Outcome: channel.Misconfigured, Code: "NOT_SENT", Message: err.Error()}}
+		return answer{callErr: &channel.Error{Outcome: channel.Misconfigured, Code: "NOT_SENT", Finding: reason.Of(err)}}
 	}
 	result, callErr := client.QueryWithdrawal(ctx, channel.Withdrawal{Number: number, SubMerchant: a.SubMerchant})
 	return answer{result: result, callErr: callErr}
