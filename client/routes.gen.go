@@ -745,7 +745,7 @@ type ListAlertsQuery struct {
 
 // ListAlerts calls GET /v1/alerts. List what needs an operator's attention.
 //
-// A key that also has the scope `audit` sees the installation's alerts too, whose application is empty.
+// A key that also has the scope `audit` sees the installation's alerts too, whose application is empty. Messages follow `Accept-Language`, or else the configured language of alerts.
 //
 // Scope: `read`.
 func (c *Client) ListAlerts(ctx context.Context, query ListAlertsQuery) (Page[Alert], error) {
@@ -852,7 +852,9 @@ func (c *Client) UploadBill(ctx context.Context, query UploadBillQuery, file io.
 // ListCampaignsQuery is for [Client.ListCampaigns]. An empty field is not sent, and so narrows nothing.
 type ListCampaignsQuery struct {
 	Reference string `url:"reference,omitempty"`
-	Leader    string `url:"leader,omitempty"`
+	// Only those whose title holds these words.
+	Name   string `url:"name,omitempty"`
+	Leader string `url:"leader,omitempty"`
 	// One of: open, paused, closed.
 	Status string `url:"status,omitempty"`
 	// The page before's next_cursor.
@@ -2259,6 +2261,8 @@ func (c *Client) ExportHledger(ctx context.Context, query ExportHledgerQuery) (i
 // ListLeadersQuery is for [Client.ListLeaders]. An empty field is not sent, and so narrows nothing.
 type ListLeadersQuery struct {
 	Reference string `url:"reference,omitempty"`
+	// Only those whose name holds these words.
+	Name string `url:"name,omitempty"`
 	// A leader's number: only those whom that leader invited.
 	Inviter string `url:"inviter,omitempty"`
 	// The page before's next_cursor.
@@ -2450,6 +2454,18 @@ func (c *Client) EnrolLeader(ctx context.Context, number string, body EnrolmentR
 	return fetch[Enrolment](ctx, c, call{
 		method: "POST", path: "/v1/leaders/" + url.PathEscape(number) + "/enrolments", json: asJSON(body),
 		repeatable: true, timeout: 60 * time.Second,
+	})
+}
+
+// CreateLeaderLink calls POST /v1/leaders/{number}/links. Make a link to a leader's own page.
+//
+// The page is 我的收益, for a mini-program's web view. The link lasts 30 minutes, so ask for a new one each time.
+//
+// Scope: `read`.
+func (c *Client) CreateLeaderLink(ctx context.Context, number string) (EarningsLink, error) {
+	return fetch[EarningsLink](ctx, c, call{
+		method: "POST", path: "/v1/leaders/" + url.PathEscape(number) + "/links",
+		repeatable: true, timeout: 30 * time.Second,
 	})
 }
 
@@ -3336,6 +3352,18 @@ func (c *Client) ChangePromoter(ctx context.Context, number string, body Promote
 func (c *Client) GetPromoterEarnings(ctx context.Context, number string) (PromoterEarnings, error) {
 	return fetch[PromoterEarnings](ctx, c, call{
 		method: "GET", path: "/v1/promoters/" + url.PathEscape(number) + "/earnings",
+		repeatable: true, timeout: 30 * time.Second,
+	})
+}
+
+// CreatePromoterLink calls POST /v1/promoters/{number}/links. Make a link to a promoter's own page.
+//
+// The page is 我的收益, for a mini-program's web view. The link lasts 30 minutes, so ask for a new one each time.
+//
+// Scope: `read`.
+func (c *Client) CreatePromoterLink(ctx context.Context, number string) (EarningsLink, error) {
+	return fetch[EarningsLink](ctx, c, call{
+		method: "POST", path: "/v1/promoters/" + url.PathEscape(number) + "/links",
 		repeatable: true, timeout: 30 * time.Second,
 	})
 }

@@ -963,6 +963,8 @@ type CorrectionRequest struct {
 }
 
 type DailyClose struct {
+	// The money in question in those discrepancies. Opposite gaps do not cancel in it, and one without a gap counts too. Absent if the day was signed under v0.1.0.
+	AtStake *int64 `json:"at_stake,omitzero"`
 	// Debits equal credits, the balances add up to zero, and every tie holds.
 	Balanced bool   `json:"balanced"`
 	Day      string `json:"day"`
@@ -1043,6 +1045,8 @@ type Debt struct {
 	// Given when one debt is read.
 	Steps     []DebtStep `json:"steps,omitzero"`
 	UpdatedAt time.Time  `json:"updated_at"`
+	// How much of it was given up. The status names only the last step, so a repaid debt may have some.
+	WrittenOff *int64 `json:"written_off,omitzero"`
 }
 
 // DebtStatus is one of the constants below, or a value that a later release adds.
@@ -1181,6 +1185,12 @@ type DiscrepancyStep struct {
 	Actor     string    `json:"actor"`
 	CreatedAt time.Time `json:"created_at"`
 	Note      string    `json:"note,omitzero"`
+}
+
+type EarningsLink struct {
+	ExpiresAt time.Time `json:"expires_at"`
+	// Open it in a web view. Whoever has it sees the page, so give it only to that person.
+	URL string `json:"url"`
 }
 
 type Enrolment struct {
@@ -2395,7 +2405,7 @@ type Problem struct {
 	Available *int64 `json:"available,omitzero"`
 	// Stable; branch on this.
 	Code string `json:"code"`
-	// For people; the wording may change.
+	// For people, in Chinese if Accept-Language asks for it; the wording may change.
 	Detail string `json:"detail"`
 	// Every malformed field, when the request does not fit its schema.
 	Errors []FieldProblem `json:"errors,omitzero"`
@@ -2564,6 +2574,10 @@ type RebateImport struct {
 	// The file's rows by state.
 	States  map[string]int64 `json:"states"`
 	Updated int64            `json:"updated"`
+	// What must be done for the rows to be credited, as things stood at the import.
+	Warning string `json:"warning,omitzero"`
+	// Of all the rows, those that are not void and that no rebate rule covered.
+	WithoutRule int64 `json:"without_rule"`
 }
 
 type RebateIntake struct {
@@ -2579,6 +2593,8 @@ type RebateIntake struct {
 	// Older than what is known, and passed over.
 	Stale   int64 `json:"stale"`
 	Updated int64 `json:"updated"`
+	// Of all the rows, those that are not void and that no rebate rule covered.
+	WithoutRule int64 `json:"without_rule"`
 }
 
 type RebateRule struct {
@@ -2824,7 +2840,7 @@ type RefundPreview struct {
 }
 
 type RefundPreviewRequest struct {
-	// Not used.
+	// With one, it is also refused if the platform could not advance the refund.
 	AdvanceReason string `json:"advance_reason,omitzero"`
 	Amount        *int64 `json:"amount,omitzero"`
 	// One of: supplier, helper, inviter, platform.
