@@ -29,7 +29,7 @@ func accounts() register[ledger.Account, accountFilter] {
 		tab:  tab{path: "accounts", title: words{"Accounts", "账户"}},
 		noun: words{"Account", "账户"},
 		empty: words{
-			"Wallets appear here once your system opens them through the API, or you import them.",
+			"Wallets appear here once your system opens them through the API, or they are imported.",
 			"业务系统通过 API 开户或导入余额后，钱包会显示在这里。",
 		},
 		list: func(v *visit, f accountFilter, p db.Paging) (db.Page[ledger.Account], error) {
@@ -56,6 +56,8 @@ func accounts() register[ledger.Account, accountFilter] {
 		},
 		sections: accountSections,
 		actions: []action[ledger.Account]{
+			creditWallet(),
+			setOwnerLevel(),
 			setAccountStatus(
 				"suspend",
 				ledger.Suspended,
@@ -78,14 +80,22 @@ func accountSections(v *visit, a ledger.Account) ([]section, error) {
 	if err != nil {
 		return nil, err
 	}
+	sections := []section{statement}
+	if !a.IsPlatform() {
+		level, err := ownerLevelSection(v, a)
+		if err != nil {
+			return nil, err
+		}
+		sections = append(sections, level)
+	}
 	if a.Frozen == 0 {
-		return []section{statement}, nil
+		return sections, nil
 	}
 	openHolds, err := holds().section(v, wallet.HoldFilter{Account: a.Number, Status: wallet.Open}, "Account")
 	if err != nil {
 		return nil, err
 	}
-	return []section{statement, openHolds}, nil
+	return append(sections, openHolds), nil
 }
 
 func setAccountStatus(name string, to ledger.Status, title, about words) action[ledger.Account] {

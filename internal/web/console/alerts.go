@@ -3,16 +3,18 @@ package console
 import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/alert"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
 
 func alerts() register[alert.Alert, alert.Filter] {
 	return register[alert.Alert, alert.Filter]{
 		tab:              tab{path: "alerts", title: words{"Alerts", "告警"}},
 		installationWide: true,
-		empty: words{
-			"Nothing has needed an alert. To get them in a WeCom group, add a robot to the configuration file.",
-			"暂无告警。如需在企业微信群接收告警，请在配置文件中添加机器人。",
-		},
+		empty:            words{"Nothing has needed an alert.", "暂无告警。"},
+		invitation: invitation{user.Administrator, words{
+			"To get them in a WeCom group, add a robot to the configuration file.",
+			"如需在企业微信群接收告警，请在配置文件中添加机器人。",
+		}},
 		list: func(v *visit, f alert.Filter, p db.Paging) (db.Page[alert.Alert], error) {
 			return alert.List(v.ctx, v.DB, []string{v.application, alert.Installation}, f, p)
 		},

@@ -12,11 +12,14 @@ func awaitsApproval(a approval.Approval) outcome {
 	if a.Kind == approval.Redirection {
 		note = words{"Nothing is sent until a second person approves it under Approvals.", "已提交，尚未发往微信支付。请他人在“复核”中批准。"}
 	}
+	if a.Kind == approval.PayoutDetails {
+		note = words{"Nothing changes until a second person approves it under Approvals.", "已提交，尚未生效。请他人在“复核”中批准。"}
+	}
 	return waiting(note).leadingTo(pageOf(a.Number))
 }
 
 func (v *visit) approvals() *approval.Service {
-	return &approval.Service{DB: v.DB, Directory: v.Directory, Orders: v.Orders, Debts: v.Debts, Payments: v.Payments}
+	return &approval.Service{DB: v.DB, Directory: v.Directory, Orders: v.Orders, Debts: v.Debts, Payments: v.Payments, Leaders: v.Leaders, Wallets: v.Wallets}
 }
 
 // withApproval completes an action that needs a second person (复核). The action posts nothing: it stores a proposal for approval.
@@ -30,7 +33,7 @@ func withApproval[T any](a action[T], proposalOf func(T, *form) approval.Proposa
 // withApprovalOf is withApproval for a proposal that takes a service to make.
 func withApprovalOf[T any](a action[T], proposalOf func(*visit, T, *form) (approval.Proposal, error)) action[T] {
 	a.role = user.Finance
-	a.about = a.about.join(" ", words{"A second person must approve it.", "需由他人复核后方可入账。"})
+	a.about = a.about.join(" ", words{"A second person must approve it.", "需由他人复核后方可生效。"})
 	a.preview = func(v *visit, record T, f *form) (table, error) {
 		p, err := proposalOf(v, record, f)
 		if err != nil {
@@ -39,7 +42,7 @@ func withApprovalOf[T any](a action[T], proposalOf func(*visit, T, *form) (appro
 		if err := v.approvals().Check(v.ctx, v.application, p); err != nil {
 			return table{}, err
 		}
-		return tableOf([]approval.Approval{{Proposal: p}}, proposalColumns()...), nil
+		return v.proposalTable(p)
 	}
 	a.do = func(v *visit, record T, f *form) (outcome, error) {
 		p, err := proposalOf(v, record, f)
@@ -55,12 +58,46 @@ func withApprovalOf[T any](a action[T], proposalOf func(*visit, T, *form) (appro
 	return a
 }
 
+// proposalTable previews a proposal. Money received outside the channels may bear a fee, so that is shown too.
+func (v *visit) proposalTable(p approval.Proposal) (table, error) {
+	columns := proposalColumns()
+	if p.Kind == approval.Recharge {
+		t, err := v.approvals().TryCredit(v.ctx, v.application, p)
+		if err != nil {
+			return table{}, err
+		}
+		columns = append(columns, col("Fee, taken from it", "其中扣收手续费", func(approval.Approval) cell { return yuan(t.Fee) }))
+	}
+	return tableOf([]approval.Approval{{Proposal: p}}, columns...), nil
+}
+
+func proposalAmount(a approval.Approval) cell {
+	return cellIf(a.Kind == approval.PayoutDetails, cell{look: asFigure}, quantity(a.Amount, a.Unit()))
+}
+
+func proposalDestination(a approval.Approval) cell {
+	if a.Payout != nil {
+		return payoutChangeCell(*a.Payout)
+	}
+	return destinationCell(a.Destination)
+}
+
+func approvalStatus(a approval.Approval) cell {
+	inForce := a.Kind == approval.PayoutDetails && a.Status == approval.Applied
+	return cellIf(inForce, badge(goodBadge, "Changed", "已生效"), status(a.Status))
+}
+
+// isApprovedAlone reports whether a proposal names an account that its approver must look at.
+func isApprovedAlone(a approval.Approval) bool {
+	return a.Kind == approval.Redirection || a.Kind == approval.PayoutDetails
+}
+
 func proposalColumns() []column[approval.Approval] {
 	return []column[approval.Approval]{
 		col("Kind", "类型", func(a approval.Approval) cell { return term(a.Kind) }),
 		col("About", "对象", func(a approval.Approval) cell { return nameOrNumber(a.Subject) }),
-		col("Amount", "金额", func(a approval.Approval) cell { return yuan(a.Amount) }),
-		col("Sent to", "退款去向", func(a approval.Approval) cell { return destinationCell(a.Destination) }),
+		col("Amount", "金额", proposalAmount),
+		col("Sent to", "款项去向", proposalDestination),
 		col("Reason or evidence", "原因或凭据", func(a approval.Approval) cell { return text(a.Reason) }),
 	}
 }
@@ -69,7 +106,7 @@ func approvals() register[approval.Approval, approval.Filter] {
 	type record = approval.Approval
 	columns := []column[record]{
 		col("Number", "单号", func(a record) cell { return number(a.Number) }),
-		col("Status", "状态", func(a record) cell { return status(a.Status) }),
+		col("Status", "状态", approvalStatus),
 	}
 	columns = append(columns, proposalColumns()...)
 	columns = append(columns,
@@ -84,8 +121,8 @@ func approvals() register[approval.Approval, approval.Filter] {
 		noun:        words{"Approval", "复核单"},
 		hasTimeline: true,
 		empty: words{
-			"Adjustments, repayments, write-offs, outside payouts and redirections of refunds wait here for a second person.",
-			"佣金调整、登记还款、核销、线下支付和异常退款提交后，在这里等待他人复核。",
+			"Adjustments, repayments, write-offs, outside payouts, payout details and redirections of refunds wait here for a second person.",
+			"佣金和余额调整、登记还款、核销、线下支付、收款信息修改和异常退款提交后，在这里等待他人复核。",
 		},
 		list: func(v *visit, f approval.Filter, p db.Paging) (db.Page[record], error) {
 			return approval.List(v.ctx, v.DB, v.application, f, p)
@@ -93,7 +130,7 @@ func approvals() register[approval.Approval, approval.Filter] {
 		key:     func(a record) string { return a.Number },
 		find:    func(v *visit, n string) (record, error) { return approval.Find(v.ctx, v.DB, v.application, n) },
 		columns: columns,
-		actions: []action[record]{approveProposal(), approveRedirection(), rejectProposal()},
+		actions: []action[record]{approveProposal(), approveRedirection(), approvePayoutChange(), revealProposedPayout(), rejectProposal()},
 	}
 }
 
@@ -105,10 +142,10 @@ func approveProposal() action[approval.Approval] {
 		bulk:       true,
 		danger:     true,
 		about:      words{"Exactly this amount is posted, once. You cannot approve your own.", "按所示金额入账，且只入账一次。不能复核自己提交的申请。"},
-		offeredFor: func(a approval.Approval) bool { return a.Open() && a.Kind != approval.Redirection },
+		offeredFor: func(a approval.Approval) bool { return a.Open() && !isApprovedAlone(a) },
 		fields:     fields[approval.Approval](reasonField.optional()),
 		do: func(v *visit, a approval.Approval, f *form) (outcome, error) {
-			if a.Kind == approval.Redirection {
+			if isApprovedAlone(a) {
 				return outcome{}, errOtherApproval(a)
 			}
 			return outcomeOf(v.approvals().Approve(v.ctx, v.caller(), a.Number, f.reason()))

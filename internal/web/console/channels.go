@@ -41,10 +41,11 @@ func channels() register[merchantAccountRow, channelFilter] {
 		noun:             words{"Merchant account", "商户账户"},
 		installationWide: true,
 		undated:          true,
-		empty: words{
-			"No merchant account is connected. Add one to the configuration file, and restart.",
-			"尚未接入商户账户。请在配置文件中添加后重启服务。",
-		},
+		empty:            words{"No merchant account is connected.", "尚未接入商户账户。"},
+		invitation: invitation{user.Administrator, words{
+			"Add one to the configuration file, and restart.",
+			"请在配置文件中添加后重启服务。",
+		}},
 		list: func(v *visit, f channelFilter, p db.Paging) (db.Page[account], error) {
 			all, err := v.merchantAccountRows()
 			if err != nil {

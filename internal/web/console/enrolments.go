@@ -15,12 +15,13 @@ import (
 func enrolments() register[enrolment.Enrolment, enrolment.Filter] {
 	type record = enrolment.Enrolment
 	return register[record, enrolment.Filter]{
-		tab:  tab{path: "enrolments", title: words{"Enrolments", "进件"}},
-		noun: words{"Enrolment", "进件申请单"},
-		empty: words{
+		tab:   tab{path: "enrolments", title: words{"Enrolments", "进件"}},
+		noun:  words{"Enrolment", "进件申请单"},
+		empty: words{"No supplier has applied to WeChat yet.", "暂无进件申请。"},
+		invitation: invitation{user.Operator, words{
 			"To make a supplier a sub-merchant at WeChat, open their page under Leaders.",
 			"如需为供货团长开通微信二级商户，请在“团长”中打开其页面并提交进件。",
-		},
+		}},
 		list: func(v *visit, f enrolment.Filter, p db.Paging) (db.Page[record], error) {
 			return v.Enrolments.List(v.ctx, v.application, f, p)
 		},

@@ -21,6 +21,7 @@ type field struct {
 	record     recordKind  // what it names, if its text is looked up
 	candidates []candidate // what its text may mean, if that is not certain
 
+	isUnanswered bool // it is a choice with no safe default
 	isSuggestion bool // its first value comes from the clock, and not from the record
 }
 
@@ -64,6 +65,11 @@ func (f field) offers(value string) bool {
 
 func (f field) optional() field {
 	f.isOptional = true
+	return f
+}
+
+func (f field) unanswered() field {
+	f.isUnanswered = true
 	return f
 }
 

@@ -98,8 +98,8 @@ func leaders() register[leaderRow, leader.Filter] {
 		tab:  tab{path: "leaders", title: words{"Leaders", "团长"}},
 		noun: words{"Leader", "团长"},
 		empty: words{
-			"Leaders appear here once your system adds them through the API, or you import them.",
-			"业务系统通过 API 添加或导入团长后，会显示在这里。",
+			"Leaders appear here once they are added or imported.",
+			"添加或导入团长后，会显示在这里。",
 		},
 		list: listLeaders,
 		key:  func(l leaderRow) string { return l.Number },
@@ -130,6 +130,7 @@ func leaders() register[leaderRow, leader.Filter] {
 		sections: leaderSections,
 		links:    leaderExports,
 		actions: []action[leaderRow]{
+			addLeader(), changeLeader(), setWeChatReceiver(), setAlipayReceiver(), setLeaderWallet(),
 			enrolLeader(), setSubMerchant(), checkSubMerchants(),
 			disputeLeader(), endLeaderDispute(), adjustEarnings(), withdrawForLeader(), setAutoWithdrawal(), revealAction(receivers),
 		},

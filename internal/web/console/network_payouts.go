@@ -12,12 +12,13 @@ import (
 func networkPayouts() register[rebate.NetworkPayout, referenceFilter] {
 	type payout = rebate.NetworkPayout
 	return register[payout, referenceFilter]{
-		tab:  tab{path: "network-payouts", title: words{"Networks' payouts", "联盟回款"}},
-		noun: words{"Network's payout", "联盟回款"},
-		empty: words{
+		tab:   tab{path: "network-payouts", title: words{"Networks' payouts", "联盟回款"}},
+		noun:  words{"Network's payout", "联盟回款"},
+		empty: words{"No network's payout has been recorded yet.", "暂无联盟回款记录。"},
+		invitation: invitation{user.Finance, words{
 			"When a network pays for a month, record it here. That releases the month's rebates.",
 			"收到联盟的月度回款后请在这里登记，当月返利随之解冻。",
-		},
+		}},
 		list: func(v *visit, f referenceFilter, p db.Paging) (db.Page[payout], error) {
 			return v.Rebates.ListPayouts(v.ctx, v.application, f.Reference, p)
 		},

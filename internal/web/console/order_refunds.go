@@ -3,6 +3,7 @@ package console
 import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
@@ -12,7 +13,11 @@ func orderRefunds() register[order.OrderRefund, order.RefundFilter] {
 		tab:         tab{path: "order-refunds", title: words{"Orders' refunds", "订单退款"}},
 		noun:        words{"Refund of an order", "订单退款单"},
 		hasTimeline: true,
-		empty:       words{"To refund an order, open it.", "如需退款，请打开对应的订单。"},
+		empty:       words{"No order has been refunded yet.", "暂无订单退款。"},
+		invitation: invitation{user.Finance, words{
+			"To refund an order, open it.",
+			"如需退款，请打开对应的订单。",
+		}},
 		list: func(v *visit, f order.RefundFilter, p db.Paging) (db.Page[refund], error) {
 			return v.Orders.SearchRefunds(v.ctx, v.application, f, p)
 		},

@@ -13,12 +13,13 @@ import (
 func paymentLists() register[payment.PaymentList, referenceFilter] {
 	type list = payment.PaymentList
 	return register[list, referenceFilter]{
-		tab:  tab{path: "payment-lists", title: words{"Payment lists", "付款清单"}},
-		noun: words{"Payment list", "付款清单"},
-		empty: words{
+		tab:   tab{path: "payment-lists", title: words{"Payment lists", "付款清单"}},
+		noun:  words{"Payment list", "付款清单"},
+		empty: words{"No payment list has been made yet.", "暂无付款清单。"},
+		invitation: invitation{user.Finance, words{
 			"Once withdrawals to bank cards are approved, make a list of them to pay at the bank.",
 			"银行卡提现批准后，请生成付款清单，再到银行付款。",
-		},
+		}},
 		list: func(v *visit, f referenceFilter, p db.Paging) (db.Page[list], error) {
 			return v.Payments.ListPaymentLists(v.ctx, v.application, f.Reference, p)
 		},

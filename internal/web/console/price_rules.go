@@ -22,7 +22,7 @@ func feeRules() mountable {
 		header: func(r fee.FeeRule) rule.Header { return r.Header },
 		fields: feeFields,
 		read:   readFeeRule,
-		empty:  words{"Everything is free until you add a rule.", "未添加规则前，所有交易均不收取手续费。"},
+		empty:  words{"Everything is free until there is a rule.", "未添加规则前，所有交易均不收取手续费。"},
 		columns: []column[fee.FeeRule]{
 			col("Kind", "交易类型", func(r fee.FeeRule) cell { return term(r.Kind) }),
 			col("Merchant", "商户", func(r fee.FeeRule) cell { return orAll(text(r.Merchant)) }),
@@ -99,9 +99,10 @@ func commissionRules() mountable {
 		title:  words{"Commissions", "佣金规则"},
 		role:   user.Finance,
 		header: func(r order.CommissionRule) rule.Header { return r.Header },
-		empty: words{
-			"The defaults hold. Add a rule to change how long commissions stay frozen, the platform's least share, inviters' rate or subsidies.",
-			"当前使用默认设置。如需调整佣金冻结期、平台最低分成、邀请人比例或补贴上限，请新增规则。",
+		empty:  words{"The defaults hold.", "当前使用默认设置。"},
+		invitation: words{
+			"Add a rule to change how long commissions stay frozen, the platform's least share, inviters' rate or subsidies.",
+			"如需调整佣金冻结期、平台最低分成、邀请人比例或补贴上限，请新增规则。",
 		},
 		columns: []column[order.CommissionRule]{
 			col("Category", "类目", func(r order.CommissionRule) cell { return orAll(text(r.Category)) }),
@@ -143,7 +144,7 @@ func rebateRules() mountable {
 		title:  words{"Rebates", "返利规则"},
 		role:   user.Finance,
 		header: func(r rebate.Rule) rule.Header { return r.Header },
-		empty:  words{"Promoters get nothing until you add a rule that gives them a share.", "未添加规则前，推广者不会获得返利。"},
+		empty:  words{"Promoters get nothing until a rule gives them a share.", "未添加规则前，推广者不会获得返利。"},
 		columns: []column[rebate.Rule]{
 			col("Network", "联盟", func(r rebate.Rule) cell { return orAll(term(r.Network)) }),
 			col("Promoter", "推广者", func(r rebate.Rule) cell { return orAll(nameOrNumber(r.Promoter)) }),

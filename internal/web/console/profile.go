@@ -10,7 +10,7 @@ const passwordPath = "/profile/do/password"
 var currentPassword = input("password", "Current password", "当前密码").ofKind(passwordInput)
 
 // logInAgain is the outcome of every action here, since each ends the user's sessions.
-var logInAgain = succeeded().leadingTo("/login")
+var logInAgain = succeeded().leadingTo(loginChanged.address())
 
 func profile() register[user.User, noFilter] {
 	// The name is not a link here, since only an administrator may open a user's page.

@@ -11,7 +11,7 @@ func promoters() register[rebate.Promoter, referenceFilter] {
 	return register[rebate.Promoter, referenceFilter]{
 		tab:   tab{path: "promoters", title: words{"Promoters", "推广者"}},
 		noun:  words{"Promoter", "推广者"},
-		empty: words{"Promoters appear here once your system adds them through the API.", "业务系统通过 API 添加推广者后，会显示在这里。"},
+		empty: words{"Promoters appear here once they are added.", "添加推广者后，会显示在这里。"},
 		list: func(v *visit, f referenceFilter, p db.Paging) (db.Page[rebate.Promoter], error) {
 			return v.Rebates.ListPromoters(v.ctx, v.application, f.Reference, p)
 		},
@@ -29,6 +29,7 @@ func promoters() register[rebate.Promoter, referenceFilter] {
 		name:     func(p rebate.Promoter) words { return plain(p.Name) },
 		lead:     promoterLead,
 		sections: promoterSections,
+		actions:  []action[rebate.Promoter]{addPromoter(), changePromoter()},
 	}
 }
 

@@ -19,7 +19,11 @@ func rebateImports() register[rebate.ImportedExport, noFilter] {
 	return register[imported, noFilter]{
 		tab:   tab{path: "rebate-imports", title: words{"Imports", "导入"}},
 		noun:  words{"Import", "导入记录"},
-		empty: words{"Export the orders from a network's console, and import the file here.", "请从联盟后台导出订单明细，再到这里导入。"},
+		empty: words{"No network's export has been imported yet.", "暂无导入记录。"},
+		invitation: invitation{user.Finance, words{
+			"Export the orders from a network's console, and import the file here.",
+			"请从联盟后台导出订单明细，再到这里导入。",
+		}},
 		list: func(v *visit, _ noFilter, p db.Paging) (db.Page[imported], error) {
 			return v.Rebates.ListImports(v.ctx, v.application, p)
 		},

@@ -37,10 +37,11 @@ func reconciliations() register[recon.Reconciliation, recon.Filter] {
 		tab:              tab{path: "reconciliations", title: words{"Runs", "对账记录"}},
 		noun:             words{"Run", "对账记录"},
 		installationWide: true,
-		empty: words{
-			"Each merchant account's bills are checked the morning after. You can also upload a bill.",
-			"系统每天上午核对各商户账户前一日的账单；也可以手动上传账单。",
-		},
+		empty:            words{"Each merchant account's bills are checked the morning after.", "系统每天上午核对各商户账户前一日的账单。"},
+		invitation: invitation{user.Finance, words{
+			"You can also upload a bill.",
+			"也可以手动上传账单。",
+		}},
 		list: func(v *visit, f recon.Filter, p db.Paging) (db.Page[recon.Reconciliation], error) {
 			return recon.List(v.ctx, v.DB, f, p)
 		},

@@ -73,7 +73,11 @@ func redirections() register[payment.Redirection, payment.RedirectionFilter] {
 		tab:         tab{path: "redirections", title: words{"Redirections", "异常退款"}},
 		noun:        words{"Redirection", "异常退款处理单"},
 		hasTimeline: true,
-		empty:       words{"To redirect a refund that could not reach its buyer, open that refund.", "如有退款未能退到买家，请打开该退款单发起异常退款。"},
+		empty:       words{"No refund has had to be redirected.", "暂无异常退款处理单。"},
+		invitation: invitation{user.Finance, words{
+			"To redirect a refund that could not reach its buyer, open that refund.",
+			"如有退款未能退到买家，请打开该退款单发起异常退款。",
+		}},
 		list: func(v *visit, f payment.RedirectionFilter, p db.Paging) (db.Page[record], error) {
 			return v.Payments.ListRedirections(v.ctx, v.application, f, p)
 		},

@@ -3,6 +3,7 @@ package console
 import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
 
 func refunds() register[payment.Refund, payment.RefundFilter] {
@@ -11,7 +12,11 @@ func refunds() register[payment.Refund, payment.RefundFilter] {
 		tab:         tab{path: "refunds", title: words{"Refunds", "退款"}},
 		noun:        words{"Refund", "退款单"},
 		hasTimeline: true,
-		empty:       words{"To make a refund, open its payment or its order.", "如需退款，请打开对应的支付单或订单。"},
+		empty:       words{"Nothing has been refunded through a channel yet.", "暂无渠道退款。"},
+		invitation: invitation{user.Finance, words{
+			"To make a refund, open its payment or its order.",
+			"如需退款，请打开对应的支付单或订单。",
+		}},
 		list: func(v *visit, f payment.RefundFilter, p db.Paging) (db.Page[payment.Refund], error) {
 			return v.Payments.ListRefunds(v.ctx, v.application, f, p)
 		},

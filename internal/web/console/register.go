@@ -8,6 +8,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
 )
 
@@ -26,10 +27,11 @@ const (
 // A register without a list has only one record, such as the user's own login, which is at /path.
 type register[T, F any] struct {
 	tab
-	empty            words // what the list says when there are no records
-	installationWide bool  // its records belong to the installation, and not to one application
-	undated          bool  // its list cannot be filtered by day
-	datedBy          words // which day that is, if its rows have several
+	empty            words      // what the list says when there are no records
+	invitation       invitation // what it adds for those who can make the first
+	installationWide bool       // its records belong to the installation, and not to one application
+	undated          bool       // its list cannot be filtered by day
+	datedBy          words      // which day that is, if its rows have several
 	list             func(v *visit, f F, p db.Paging) (db.Page[T], error)
 	columns          []column[T]
 
@@ -44,6 +46,19 @@ type register[T, F any] struct {
 	hasTimeline bool                                        // a search for its key shows a timeline
 	actions     []action[T]
 	extraRoutes func(*Console) // adds any other routes
+}
+
+// invitation tells the users who have a role how to make a record.
+type invitation struct {
+	role user.Role
+	words
+}
+
+func (i invitation) wordsFor(v *visit) words {
+	if i.en == "" || !v.may(i.role) {
+		return words{}
+	}
+	return i.words
 }
 
 // mount adds the register's routes to the console.
@@ -103,7 +118,7 @@ func (r register[T, F]) showList(v *visit) error {
 		title:   r.title,
 		filters: filters,
 		table:   tableOf(page.Items, r.columns...),
-		empty:   r.empty,
+		empty:   r.empty.then(r.invitation.wordsFor(v)),
 		next:    page.NextCursor,
 	}
 	l.filtered = slices.ContainsFunc(l.filters, func(f field) bool { return f.value != "" })
@@ -250,6 +265,9 @@ func (v *visit) showSections(h heading, sections ...section) error {
 // facts returns a record's columns for its page. It leaves out empty ones, and the key, which is already in the heading.
 func (r register[T, F]) facts(record T, key string) (all []fact) {
 	for _, column := range r.columns {
+		if column.inLead {
+			continue
+		}
 		c := column.cell(record)
 		if c.href == pathTo(r.path, key) {
 			c.href = "" // a page does not link to itself

@@ -17,7 +17,11 @@ func listEntries() register[risk.ListEntry, risk.EntryFilter] {
 	return register[entry, risk.EntryFilter]{
 		tab:   tab{path: "lists", title: words{"Lists", "黑白名单"}},
 		noun:  words{"List entry", "名单记录"},
-		empty: words{"Nobody is blocked or exempt. Add an owner, an account, an IP address or a device.", "名单为空。可添加户主、账户、IP 地址或设备。"},
+		empty: words{"Nobody is blocked or exempt.", "名单为空。"},
+		invitation: invitation{user.Operator, words{
+			"Add an owner, an account, an IP address or a device.",
+			"可添加户主、账户、IP 地址或设备。",
+		}},
 		list: func(v *visit, f risk.EntryFilter, p db.Paging) (db.Page[entry], error) {
 			return risk.ListEntries(v.ctx, v.DB, v.application, f, p)
 		},

@@ -15,7 +15,11 @@ var limitType = ruleType[risk.LimitRule]{
 	title:  words{"Limits", "限额"},
 	role:   user.Operator,
 	header: func(r risk.LimitRule) rule.Header { return r.Header },
-	empty:  words{"No amount is limited. Add a rule to cap one transaction, a day or a month.", "当前没有限额。可新增单笔、每日或每月限额。"},
+	empty:  words{"No amount is limited.", "当前没有限额。"},
+	invitation: words{
+		"Add a rule to cap one transaction, a day or a month.",
+		"可新增单笔、每日或每月限额。",
+	},
 	columns: []column[risk.LimitRule]{
 		col("Kind", "交易类型", func(r risk.LimitRule) cell { return term(r.Kind) }),
 		col("Over", "范围", func(r risk.LimitRule) cell { return term(r.Window) }),
@@ -58,7 +62,11 @@ var frequencyType = ruleType[risk.FrequencyRule]{
 	title:  words{"Frequency", "频次"},
 	role:   user.Operator,
 	header: func(r risk.FrequencyRule) rule.Header { return r.Header },
-	empty:  words{"Nobody is slowed down. Add a rule to allow so many in so long.", "当前没有频次限制。可新增规则，限定一段时间内的笔数。"},
+	empty:  words{"Nobody is slowed down.", "当前没有频次限制。"},
+	invitation: words{
+		"Add a rule to allow so many in so long.",
+		"可新增规则，限定一段时间内的笔数。",
+	},
 	columns: []column[risk.FrequencyRule]{
 		col("Kind", "交易类型", func(r risk.FrequencyRule) cell { return term(r.Kind) }),
 		col("User level", "用户等级", func(r risk.FrequencyRule) cell { return orAll(text(r.Level)) }),
@@ -88,7 +96,8 @@ var riskType = ruleType[risk.RiskRule]{
 	title:  words{"Risk", "风控"},
 	role:   user.Finance,
 	header: func(r risk.RiskRule) rule.Header { return r.Header },
-	empty: words{
+	empty:  words{"There is no risk rule.", "当前没有风控规则。"},
+	invitation: words{
 		"Add a rule to refuse, review or watch what fits a condition. Try it in the calculator first.",
 		"可新增规则，对符合条件的交易拒绝、转人工或仅记录。建议先在“试算”中验证。",
 	},

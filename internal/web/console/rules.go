@@ -14,6 +14,7 @@ import (
 // ruleType holds what differs between the types of rule. rulesOf makes their pages, which are otherwise alike.
 type ruleType[T any] struct {
 	title, empty words
+	invitation   words     // what an empty list adds for those who may add a rule
 	role         user.Role // who may change these rules
 	header       func(T) rule.Header
 	columns      []column[T]
@@ -68,11 +69,12 @@ func rulesOf[T any, P rule.Rule[T]](t ruleType[T]) register[version[T], rule.Fil
 		})
 	}
 	return register[version[T], rule.Filter]{
-		tab:     tab{path: path, title: t.title},
-		noun:    t.title,
-		empty:   t.empty,
-		datedBy: words{"Starts", "生效时间"},
-		key:     key,
+		tab:        tab{path: path, title: t.title},
+		noun:       t.title,
+		empty:      t.empty,
+		invitation: invitation{t.role, t.invitation},
+		datedBy:    words{"Starts", "生效时间"},
+		key:        key,
 		list: func(v *visit, f rule.Filter, p db.Paging) (db.Page[version[T]], error) {
 			f.ByStart = true
 			page, err := rule.List[T, P](v.ctx, v.DB, v.application, f, p)

@@ -16,10 +16,11 @@ func subOrders() register[rebate.SubOrder, rebate.SubOrderFilter] {
 		tab:         tab{path: "sub-orders", title: words{"Affiliate orders", "联盟订单"}},
 		noun:        words{"Affiliate order", "联盟订单"},
 		hasTimeline: true,
-		empty: words{
-			"Connect Taobao Union or JD Union in the configuration file, or import an export under Imports.",
-			"请在配置文件中接入淘宝联盟或京东联盟，或在“导入”中上传联盟后台的导出文件。",
-		},
+		empty:       words{"Orders appear here once Taobao Union or JD Union is connected.", "接入淘宝联盟或京东联盟后，订单会显示在这里。"},
+		invitation: invitation{user.Finance, words{
+			"You can also import an export under Imports.",
+			"也可以在“导入”中上传联盟后台的导出文件。",
+		}},
 		list: func(v *visit, f rebate.SubOrderFilter, p db.Paging) (db.Page[subOrder], error) {
 			return v.Rebates.ListSubOrders(v.ctx, v.application, f, p)
 		},
@@ -49,7 +50,7 @@ func subOrders() register[rebate.SubOrder, rebate.SubOrderFilter] {
 			detailCol("Settled", "结算时间", func(o subOrder) cell { return timestamp(o.SettledAt) }),
 		},
 		sections: subOrderSections,
-		actions:  []action[subOrder]{assignSubOrder(), setPenalty()},
+		actions:  []action[subOrder]{assignSubOrder(), setPenalty(), reattributeSubOrders(), auditRebateDay()},
 	}
 }
 

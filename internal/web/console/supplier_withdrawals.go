@@ -12,10 +12,11 @@ func supplierWithdrawals() register[supplier.Withdrawal, supplier.Filter] {
 		tab:         tab{path: "supplier-withdrawals", title: words{"Suppliers' withdrawals", "供货团长提现"}},
 		noun:        words{"Supplier's withdrawal", "供货团长提现单"},
 		hasTimeline: true,
-		empty: words{
-			"Withdrawals from suppliers' balances at WeChat Pay appear here. Start one on a leader's page.",
-			"供货团长微信余额的提现会显示在这里，可在团长页面发起。",
-		},
+		empty:       words{"Withdrawals from suppliers' balances at WeChat Pay appear here.", "供货团长微信余额的提现会显示在这里。"},
+		invitation: invitation{user.Finance, words{
+			"Start one on a leader's page.",
+			"可在团长页面发起。",
+		}},
 		list: func(v *visit, f supplier.Filter, p db.Paging) (db.Page[withdrawal], error) {
 			return v.Suppliers.ListWithdrawals(v.ctx, v.application, f, p)
 		},

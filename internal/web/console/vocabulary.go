@@ -83,6 +83,7 @@ var typedMeanings = map[typedWord]meaning{
 	typedWordOf(order.Closed):                 chineseMeaning("已结束", neutralBadge),
 	typedWordOf(debt.Open):                    chineseMeaning("未结清", warningBadge),
 	typedWordOf(discrepancy.Review):           chineseMeaning("待复核", busyBadge),
+	typedWordOf(payment.Created):              chineseMeaning("待受理", busyBadge),
 	typedWordOf(payment.RedirectionSending):   {words{"Not confirmed", "待渠道确认"}, warningBadge},
 	typedWordOf(ledger.Closed):                chineseMeaning("已销户", neutralBadge),
 	typedWordOf(ledger.Opening):               chineseMeaning("期初", ""),

@@ -34,7 +34,7 @@ func withdrawals() register[payment.Withdrawal, payment.WithdrawalFilter] {
 		noun:        words{"Withdrawal", "提现单"},
 		hasTimeline: true,
 		empty: words{
-			"Withdrawals appear here. Those that a risk rule holds wait for your review.",
+			"Withdrawals appear here. Those that a risk rule holds wait for finance to review them.",
 			"提现会显示在这里；被风控规则拦下的提现需要人工审核。",
 		},
 		list: func(v *visit, f payment.WithdrawalFilter, p db.Paging) (db.Page[withdrawal], error) {
@@ -127,7 +127,7 @@ func recordWithdrawalResult() action[payment.Withdrawal] {
 			return atBank || w.TooOldToQuery(w.NextQueryAt)
 		},
 		fields: fields[payment.Withdrawal](
-			choice("status", "Result", "结果", payment.Succeeded, optionsOf[payment.ManualResult]("Status")),
+			choice("status", "Result", "结果", "", optionsOf[payment.ManualResult]("Status")).unanswered(),
 			evidenceField,
 		),
 		do: func(v *visit, w payment.Withdrawal, f *form) (outcome, error) {
