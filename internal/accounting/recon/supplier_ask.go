@@ -102,6 +102,8 @@ func (c *supplierCheck) isWatched(ctx context.Context, subMerchant string) (bool
 
 // askBalances returns each sub-merchant's answer, as a day that has no other figures. It saves the answers
 // as they come, and asks for none twice. It returns errBalancesPending if some are left for the next round.
+var noDayEndBalances = reason.Define("recon.no_day_end_balances", "this channel has no end-of-day balances", "该渠道不提供日终余额")
+
 func (c *supplierCheck) askBalances(ctx context.Context, subMerchants []string) (map[string]SupplierDay, error) {
 	asked := map[string]SupplierDay{}
 	err := db.Each(ctx, c.DB, func(d SupplierDay) error {
@@ -168,10 +170,12 @@ func (c *supplierCheck) askBatch(ctx context.Context, subMerchants []string) (an
 	return answers, failures
 }
 
+var notOfferedByChannel = reason.Define("recon.balances_not_offered", "this channel has no end-of-day balances", "该渠道不提供日终余额")
+
 func (c *supplierCheck) askBalance(ctx context.Context, subMerchant string) (channel.Balance, error) {
 	client, ok := c.account.Client.(channel.DayEndClient)
 	if !ok {
-		return channel.Balance{}, &channel.Error{Outcome: channel.Misconfigured, Code: "NO_AUTH", Message: "this channel has no end-of-day balances"}
+		return channel.Balance{}, &channel.Error{Outcome: channel.Misconfigured, Code: "NO_AUTH", Finding: notOfferedByChannel.With()}
 	}
 	if err := c.allowance.pace.Wait(ctx); err != nil {
 		return channel.Balance{}, errors.Join(context.Canceled, err)
