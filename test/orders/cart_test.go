@@ -144,7 +144,7 @@ func TestCartThatCannotBePaidWholeIsRefusedAndSavesNothing(t *testing.T) {
 		stranger.Refused("unknown_order", "/v1/payments", harness.CartRequest(good...))
 		request := harness.CartRequest(good...)
 		request.Amount--
-		require.Contains(t, refused("amount_changed", "amount", request).Detail, "20000")
+		require.Contains(t, refused("amount_changed", "amount", request).Detail, "¥200.00")
 		request.Amount++
 		request.Method = channel.H5
 		refused("invalid_request", "payer.ip", request)

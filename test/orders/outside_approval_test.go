@@ -54,6 +54,7 @@ func TestLineWaitsWhileItsOutsidePayoutAwaitsApproval(t *testing.T) {
 
 		approve()
 		reject()
+		require.Equal(t, order.WaitsForPayout, m.CommissionOf(mistaken, split.Helper).WaitingCode, "before the payout has looked again")
 		payoutEvery(m.Service, time.Hour, 1)
 		require.EqualValues(t, 1000, m.ReceivedAtChannel().Helper)
 		require.Equal(t, order.Earnings{Paid: 2000}, m.Earnings(m.Helper))
@@ -82,7 +83,7 @@ func TestCheckOfAnOutsidePayoutRefusesWhatRecordingWould(t *testing.T) {
 
 		m.Settle(o)
 		before := m.Dump()
-		require.ErrorContains(t, check(999), "1000 is owed")
+		require.ErrorContains(t, check(999), "¥10.00 is owed")
 		require.NoError(t, check(1000))
 		require.Equal(t, before, m.Dump())
 

@@ -53,6 +53,9 @@ func TestLineWaitsWhileItsWalletIsSuspendedOrClosed(t *testing.T) {
 				http.StatusOK,
 			)
 		}
+		retried := m.CommissionOf(o, split.Helper)
+		require.Equal(t, order.WaitsForPayout, retried.WaitingCode, "the new wallet is active")
+		require.True(t, retried.ExpectedAt.After(retried.RetryAt))
 		m.Advance(harness.Day)
 		m.RunJob("payout")
 		require.Equal(t, harness.Parts(7200, 900, 0), m.RequireBooksMatchChannel())
