@@ -102,8 +102,6 @@ func (c *supplierCheck) isWatched(ctx context.Context, subMerchant string) (bool
 
 // askBalances returns each sub-merchant's answer, as a day that has no other figures. It saves the answers
 // as they come, and asks for none twice. It returns errBalancesPending if some are left for the next round.
-var noDayEndBalances = reason.Define("recon.no_day_end_balances", "this channel has no end-of-day balances", "该渠道不提供日终余额")
-
 func (c *supplierCheck) askBalances(ctx context.Context, subMerchants []string) (map[string]SupplierDay, error) {
 	asked := map[string]SupplierDay{}
 	err := db.Each(ctx, c.DB, func(d SupplierDay) error {
