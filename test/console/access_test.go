@@ -27,7 +27,7 @@ func leastRole(path string) user.Role {
 	}{
 		{user.Viewer, `^/(profile|logout)`},
 		{user.Administrator, `^/(users|keys|webhooks|deliveries|channels/do|jobs/do)`},
-		{user.Finance, `^/campaigns/do/cancel$`},
+		{user.Finance, `^/campaigns/do/cancel$|^/accounts/do/(adjust|set-level)$`},
 		{user.Operator, `^/leaders/do/(enrol|check-sub-merchants)$|^/enrolments/do/amend$`},
 		{user.Operator, `^/(accounts|campaigns|lists|limit-rules|frequency-rules)/do/|/do/query$|^/payments/do/close$|^/orders/do/(ship|correct-shipment|complete|cancel)$`},
 		{user.Finance, `/do/|^/audit-log|/file$|/bills/`},

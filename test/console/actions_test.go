@@ -72,7 +72,7 @@ func moneySteps() []step {
 		{"withdrawals/reject", `SELECT number FROM withdrawals WHERE status = 'review' AND channel = 'alipay'`, withReason, statusOf("withdrawals", "closed")},
 		{"withdrawals/approve", byCard, nil, statusOf("withdrawals", "created")},
 		{"payment-lists/create", "", nil, `SELECT COUNT(*) FROM payment_lists WHERE $1 = '' => 2`},
-		{"withdrawals/result", byCard, formValues{"evidence": "回单 1"}, statusOf("withdrawals", "succeeded")},
+		{"withdrawals/result", byCard, formValues{"status": "succeeded", "evidence": "回单 1"}, statusOf("withdrawals", "succeeded")},
 	}
 }
 
@@ -250,6 +250,7 @@ func testActions(t *testing.T, d demo.Demo) {
 		s.take(t, d, p)
 	}
 	testSupplierWithdrawals(t, d)
+	testUpkeep(t, d)
 	testRecovery(t, d, p)
 	testCodes(t, d)
 

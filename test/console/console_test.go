@@ -28,6 +28,7 @@ func TestConsole(t *testing.T) {
 		}{
 			{"the demo has a believable month", testDemo},
 			{"no English is left on a Chinese page", testNoEnglish},
+			{"discrepancies, orders and exports answer their question first", testAnswersFirst},
 			{"the demo has an open debt on any day of the week", testDemoDebtStaysOpen},
 			{"every route admits exactly its roles", testRoles},
 			{"other sites are refused", testOtherSites},
@@ -58,8 +59,10 @@ func TestConsole(t *testing.T) {
 			{"filters take what their columns show", testFiltersTakeWhatColumnsShow},
 			{"a form never guesses whom a name means", testFormsNeverGuess},
 			{"every step of a timeline has a title", testTimelineTitles},
+			{"statuses follow the clock, and figures what is paid", testStatusesTellTheTruth},
 			{"a new application takes nothing over", testNewApplicationTakesNothingOver},
 			{"a record of another application is found", testOtherApplication},
+			{"empty lists, the calculator and the login page explain themselves", testPagesSayWhy},
 			{"every page opens, and markup stays text", testEveryPage},
 			{"a leader and a promoter see their earnings on a phone, until the link expires", testEarningsOnAPhone},
 		} {

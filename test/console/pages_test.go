@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/app/demo"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/wallet"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -88,7 +89,9 @@ func testLists(t *testing.T, d demo.Demo) {
 	p.header.Set("Accept-Language", "fr, zh-TW;q=0.9, en;q=0.8")
 	lines, err := csv.NewReader(strings.NewReader(p.open("/payments.csv?channel=wechat&status=succeeded").body)).ReadAll()
 	require.NoError(t, err)
-	require.Len(t, lines, 1+want)
+	require.Len(t, lines, 1+want+1)
+	total := queryOne[money.Fen](t, d, `SELECT SUM(amount) FROM payments WHERE channel = 'wechat' AND status = 'succeeded'`)
+	require.Equal(t, []string{"合计（元）", "", total.Yuan()}, lines[1+want][:3])
 	require.Equal(t, []string{"状态", "金额"}, lines[0][1:3])
 	require.Regexp(t, `^PY\w{24} 成功 \d+\.\d\d$`, strings.Join(lines[1][:3], " "))
 	require.Contains(t, p.open("/?lang=en").text("h1"), "What needs a person")

@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/http"
-	"net/url"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
@@ -42,11 +41,7 @@ func (v *visit) logFailure(err error) {
 func (v *visit) fail(err error) {
 	switch fault.Code(err) {
 	case "no_session":
-		next := "/"
-		if v.r.Method == http.MethodGet {
-			next = v.r.URL.RequestURI()
-		}
-		_ = v.redirect("/login?" + url.Values{"next": {next}}.Encode())
+		_ = v.redirect(v.loginAddress())
 	case codeChoosePassword:
 		_ = v.redirect(passwordPath)
 	default:
