@@ -41,7 +41,8 @@ func outlookSection(o earnings.Outlook, unearned words) section {
 	if o.Owes > 0 {
 		s.note = words{"Their debts of %s come out of their next earnings first.", "其欠款 %s 将从之后的收益中先行抵扣。"}.format(o.Owes.Display())
 	}
-	parts := slices.Concat(o.Waits, o.Arrivals)
+	parts := slices.Concat(o.Arrivals, o.Waits)
+	slices.SortStableFunc(parts, earnings.HeldFirst)
 	if slices.ContainsFunc(parts, earnings.Part.Held) {
 		s.tone = warningTone
 	}
@@ -52,7 +53,7 @@ func outlookSection(o earnings.Outlook, unearned words) section {
 		col("Waits for", "等待原因", whyPartWaits),
 	}
 	if slices.ContainsFunc(parts, func(p earnings.Part) bool { return p.Example.Number != "" }) {
-		columns = append(columns, col("One of them", "其中一笔", func(p earnings.Part) cell { return number(p.Example.Number) }))
+		columns = append(columns, col("Example", "佣金示例", func(p earnings.Part) cell { return number(p.Example.Number) }))
 	}
 	s.table = tableOf(parts, columns...)
 	return s
@@ -65,13 +66,13 @@ func outlookAnswer(o earnings.Outlook) words {
 	answer := words{"%s is to come.", "待到账 %s。"}.format(o.Coming.Display())
 	if len(o.Arrivals) > 0 {
 		next := o.Arrivals[0]
-		answer = answer.join(" ", words{"%s should arrive by %s.", "其中 %s 预计 %s 或之前到账。"}.format(next.Amount.Display(), clock.Date(next.By)))
+		answer = answer.join("", words{" %s should arrive by %s.", "其中 %s 预计 %s 或之前到账。"}.format(next.Amount.Display(), clock.Date(next.By)))
 	}
 	if o.HeldUp() > 0 {
-		return answer.join(" ", words{"%s is held up.", "有 %s 暂缓到账。"}.format(o.HeldUp().Display()))
+		return answer.join("", words{" %s is held up.", "有 %s 暂缓到账。"}.format(o.HeldUp().Display()))
 	}
 	if len(o.Arrivals) == 0 {
-		return answer.join(" ", words{"Nobody can know its day yet.", "到账时间待定。"})
+		return answer.join("", words{" Nobody can know its day yet.", "到账时间待定。"})
 	}
 	return answer
 }
@@ -89,8 +90,13 @@ func expectedBy(p earnings.Part) cell {
 
 // whyPartWaits gives a hold in staff's own words, with the note or the error of one of its commissions.
 func whyPartWaits(p earnings.Part) cell {
-	if p.By.IsZero() && p.Example.Number != "" {
-		return because(p.Example.WhyWaiting())
+	if !p.By.IsZero() || p.Example.Number == "" {
+		return because(p.Why())
 	}
-	return because(p.Why())
+	why := because(p.Example.WhyWaiting())
+	othersMayDiffer := p.Count > 1 && !p.Example.WaitingDetail.IsZero()
+	if othersMayDiffer {
+		why.text = words{"One of them: ", "其中一笔："}.join("", why.text)
+	}
+	return why
 }

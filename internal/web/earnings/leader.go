@@ -58,7 +58,7 @@ func (v leaderVisit) settlements() (content, error) {
 	if err != nil {
 		return content{}, fmt.Errorf("list the settlements of leader %s: %w", v.leader.Number, err)
 	}
-	list := card{empty: "暂无结算单", note: "冻结期满的收益按期汇总为结算单。金额未扣除欠款，每笔是否到账以明细为准。"}
+	list := card{empty: "暂无结算单", note: "冻结期满的收益按期汇总为结算单。金额为结算时的数额，未扣除欠款和之后的退款，每笔是否到账以明细为准。"}
 	for _, st := range found.Items {
 		list.entries = append(list.entries, entry{
 			title:  v.day(st.CreatedAt) + "结算单",

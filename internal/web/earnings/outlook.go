@@ -84,11 +84,17 @@ func (o *Outlook) expect(amount money.Fen, count int64, by time.Time, wait Wait,
 
 func (o *Outlook) sort() {
 	slices.SortFunc(o.Arrivals, func(a, b Part) int { return a.By.Compare(b.By) })
-	rank := func(p Part) int {
-		if p.Held() {
-			return 0
-		}
+	slices.SortStableFunc(o.Waits, func(a, b Part) int { return cmp.Or(HeldFirst(a, b), cmp.Compare(b.Amount, a.Amount)) })
+}
+
+// HeldFirst orders parts so that those which are held up come first.
+func HeldFirst(a, b Part) int {
+	switch {
+	case a.Held() == b.Held():
+		return 0
+	case a.Held():
+		return -1
+	default:
 		return 1
 	}
-	slices.SortStableFunc(o.Waits, func(a, b Part) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Amount, a.Amount)) })
 }

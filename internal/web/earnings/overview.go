@@ -1,5 +1,7 @@
 package earnings
 
+import "slices"
+
 // overview is the first tab. The label names the money that is not earned yet.
 func (v *visit) overview(o Outlook, unearnedLabel, unearnedNote string) content {
 	c := content{headline: v.headlineOf(o)}
@@ -27,13 +29,14 @@ func (v *visit) overview(o Outlook, unearnedLabel, unearnedNote string) content 
 	if o.Unearned > 0 {
 		c.cards = append(c.cards, card{entries: []entry{{title: unearnedLabel, amount: o.Unearned.Display(), details: []string{unearnedNote}}}})
 	}
-	c.cards = append(c.cards, card{title: "累计收益", aside: "已扣除退款", sums: withoutZeros(
-		sum{label: "已到账", amount: o.Received},
+	received := []sum{{label: "已到账", amount: o.Received}}
+	rest := withoutZeros(
 		sum{label: "已抵扣欠款", amount: o.Netted},
 		sum{label: "待到账", amount: o.Coming},
 		sum{label: "已核销，不再补付", amount: o.WrittenOff},
 		sum{label: "合计", amount: o.Received + o.Netted + o.Coming + o.WrittenOff, total: true},
-	)})
+	)
+	c.cards = append(c.cards, card{title: "累计收益", aside: "已扣除退款", sums: slices.Concat(received, rest)})
 	return c
 }
 

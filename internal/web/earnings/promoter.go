@@ -151,5 +151,5 @@ func (v promoterVisit) months() (content, error) {
 			more: link{title: "查看明细", href: v.href(ordersTab, "month", month.Month)},
 		})
 	}
-	return statements(cards, "按联盟结算订单的月份统计，之后的追回也计入该月。不含预估返利。"), nil
+	return statements(cards, "按联盟结算月份统计，已扣除追回，不含预估返利。"), nil
 }

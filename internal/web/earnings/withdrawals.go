@@ -77,7 +77,7 @@ func (v *visit) withdrawalEntry(w supplier.Withdrawal) entry {
 	case supplier.Succeeded:
 		e.status = v.minute(w.PaidAt)
 	case supplier.Returned, supplier.Failed:
-		e.status = "款项仍在商户余额中，请联系平台客服"
+		e.status = "未到银行卡，款项退回商户余额"
 	default:
 	}
 	return e
