@@ -28,7 +28,7 @@ func testSupplierWithdrawals(t *testing.T, d demo.Demo) {
 
 	withdraw := actionPath("leaders", "withdraw", l)
 	said := func(path string, entered formValues) string { return p.do(path, entered).marked("role", "status") }
-	require.Contains(t, p.submit(withdraw, formValues{"amount": "99,000,000"}).alert(), "does not have enough")
+	require.Contains(t, p.submit(withdraw, formValues{"amount": "99,000,000"}).alert(), "available at the channel")
 	require.Contains(t, said(withdraw, formValues{"amount": "1"}), "the channel has accepted it")
 	inject(sandbox.OpSupplierWithdrawal, sandbox.Error, "ACCOUNT_ERROR")
 	require.Contains(t, said(withdraw, formValues{"amount": "2"}), "it has not been paid · the sub-merchant has no settlement bank account")

@@ -13,7 +13,7 @@ var (
 		"wallet {wallet} is closed or full; give the promoter another",
 		"钱包 {wallet} 已销户或余额已达上限，请为推广者更换钱包")
 	rowsWithoutRule = reason.Define("rebate.rows_without_rule",
-		"No rebate rule covers {rows} of the rows, so they earn their promoters nothing yet. Add a rule that starts no later than the month of their settlement.",
+		"No rebate rule covers {rows} of the rows, so they earn their promoters nothing yet. Add a rule whose settled_from is no later than the month of their settlement.",
 		"有 {rows} 行没有适用的返利规则，暂不会为推广者入账。请添加返利规则，起始月份不要晚于这些订单的结算月份。")
 )
 
