@@ -198,11 +198,17 @@ func (s *Service) FindPromoter(ctx context.Context, application, number string) 
 	return findPromoter(ctx, s.DB, application, number)
 }
 
-// ListPromoters lists an application's promoters, or the one with a reference.
-func (s *Service) ListPromoters(ctx context.Context, application, reference string, paging db.Paging) (db.Page[Promoter], error) {
-	filter := db.Filter{}.And("application = ?", application)
-	if reference != "" {
-		filter = idempotency.WithNumbers(filter, "promoters", s.Directory.Number(idempotency.Promoters, application, reference))
+// PromoterFilter narrows a list of promoters.
+type PromoterFilter struct {
+	Reference string `query:"reference"`
+	Name      string `query:"name" maxLength:"128" doc:"Only those whose name holds these words."`
+}
+
+// ListPromoters lists an application's promoters.
+func (s *Service) ListPromoters(ctx context.Context, application string, f PromoterFilter, paging db.Paging) (db.Page[Promoter], error) {
+	filter := db.Filter{}.And("application = ?", application).Containing(s.DB, "name", f.Name)
+	if f.Reference != "" {
+		filter = idempotency.WithNumbers(filter, "promoters", s.Directory.Number(idempotency.Promoters, application, f.Reference))
 	}
 	return db.Listing[Promoter]{
 		Select: selectPromoters, Time: "created_at", ID: "id",

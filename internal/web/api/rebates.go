@@ -12,6 +12,11 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
 )
 
+type promoterQuery struct {
+	rebate.PromoterFilter
+	Window
+}
+
 type rebateQuery struct {
 	rebate.Filter
 	Window
@@ -116,8 +121,8 @@ func (s *Server) promoterRoutes(g routeGroup) {
 		pattern: "GET /v1/promoters",
 		scope:   auth.Read,
 		summary: "List promoters",
-	}, func(ctx context.Context, in referenceQuery, paging db.Paging) (db.Page[rebate.Promoter], error) {
-		return s.Rebates.ListPromoters(ctx, callerOf(ctx).Application, in.Reference, paging)
+	}, func(ctx context.Context, in promoterQuery, paging db.Paging) (db.Page[rebate.Promoter], error) {
+		return s.Rebates.ListPromoters(ctx, callerOf(ctx).Application, in.PromoterFilter, paging)
 	})
 
 	read(g, route{

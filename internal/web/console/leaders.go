@@ -122,7 +122,7 @@ func leaders() register[leaderRow, leader.Filter] {
 			detailCol("Inviter", "邀请人", func(l leaderRow) cell { return number(l.Inviter) }),
 			detailCol("Wallet", "钱包", func(l leaderRow) cell { return number(l.Wallet) }),
 		}, receivers, []column[leaderRow]{
-			detailCol("Added", "创建时间", func(l leaderRow) cell { return timestamp(l.CreatedAt) }),
+			col("Added", "创建时间", func(l leaderRow) cell { return timestamp(l.CreatedAt) }),
 			detailCol("Dispute", "争议原因", func(l leaderRow) cell { return prose(l.Dispute) }),
 		}),
 		name:     func(l leaderRow) words { return plain(l.Name) },

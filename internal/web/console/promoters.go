@@ -7,13 +7,13 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
 )
 
-func promoters() register[rebate.Promoter, referenceFilter] {
-	return register[rebate.Promoter, referenceFilter]{
+func promoters() register[rebate.Promoter, rebate.PromoterFilter] {
+	return register[rebate.Promoter, rebate.PromoterFilter]{
 		tab:   tab{path: "promoters", title: words{"Promoters", "推广者"}},
 		noun:  words{"Promoter", "推广者"},
 		empty: words{"Promoters appear here once they are added.", "添加推广者后，会显示在这里。"},
-		list: func(v *visit, f referenceFilter, p db.Paging) (db.Page[rebate.Promoter], error) {
-			return v.Rebates.ListPromoters(v.ctx, v.application, f.Reference, p)
+		list: func(v *visit, f rebate.PromoterFilter, p db.Paging) (db.Page[rebate.Promoter], error) {
+			return v.Rebates.ListPromoters(v.ctx, v.application, f, p)
 		},
 		key: func(p rebate.Promoter) string { return p.Number },
 		find: func(v *visit, n string) (rebate.Promoter, error) {

@@ -1,10 +1,7 @@
 package console
 
 import (
-	"fmt"
-
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate/network"
@@ -16,12 +13,14 @@ func subOrders() register[rebate.SubOrder, rebate.SubOrderFilter] {
 		tab:         tab{path: "sub-orders", title: words{"Affiliate orders", "联盟订单"}},
 		noun:        words{"Affiliate order", "联盟订单"},
 		hasTimeline: true,
+		datedBy:     words{"Ordered", "下单时间"},
 		empty:       words{"Orders appear here once Taobao Union or JD Union is connected.", "接入淘宝联盟或京东联盟后，订单会显示在这里。"},
 		invitation: invitation{user.Finance, words{
 			"You can also import an export under Imports.",
 			"也可以在“导入”中上传联盟后台的导出文件。",
 		}},
 		list: func(v *visit, f rebate.SubOrderFilter, p db.Paging) (db.Page[subOrder], error) {
+			f.ByOrdering = true
 			return v.Rebates.ListSubOrders(v.ctx, v.application, f, p)
 		},
 		key:  func(o subOrder) string { return o.Number },
@@ -66,14 +65,11 @@ func assignSubOrder() action[rebate.SubOrder] {
 			"返利归该推广者所有，已结算的订单将立即入账。指派后不可更改。",
 		},
 		fields: fields[rebate.SubOrder](
-			input("promoter", "Promoter", "推广者").withHint("Their number or reference.", "填写编号或业务编号。"),
+			recordInput("promoter", "Promoter", "推广者", promoterRecord),
 			reasonField,
 		),
 		preview: func(v *visit, o rebate.SubOrder, f *form) (table, error) {
-			p, err := v.findPromoterNumber(f.text("promoter"))
-			if err != nil {
-				return table{}, err
-			}
+			p := f.text("promoter")
 			if err := v.Rebates.CheckAssignment(v.ctx, v.caller(), o.Number, p, f.reason()); err != nil {
 				return table{}, err
 			}
@@ -82,11 +78,7 @@ func assignSubOrder() action[rebate.SubOrder] {
 			return t, nil
 		},
 		do: func(v *visit, o rebate.SubOrder, f *form) (outcome, error) {
-			p, err := v.findPromoterNumber(f.text("promoter"))
-			if err != nil {
-				return outcome{}, err
-			}
-			return outcomeOf(v.Rebates.Assign(v.ctx, v.caller(), o.Number, p, f.reason()))
+			return outcomeOf(v.Rebates.Assign(v.ctx, v.caller(), o.Number, f.text("promoter"), f.reason()))
 		},
 	}
 }
@@ -152,23 +144,4 @@ func subOrderSections(_ *visit, o rebate.SubOrder) ([]section, error) {
 		{title: words{"Rebates", "返利"}, table: tableOf(o.Rebates, rebates().columns...), empty: words{"None.", "暂无。"}},
 		{title: words{"History", "变更记录"}, table: history},
 	}, nil
-}
-
-// findPromoterNumber returns the number of the promoter that has a number or a reference.
-func (v *visit) findPromoterNumber(name string) (string, error) {
-	found, err := v.Rebates.ListPromoters(v.ctx, v.application, name, db.Paging{Limit: 1})
-	if err != nil {
-		return "", fmt.Errorf("find a promoter by reference: %w", err)
-	}
-	if len(found.Items) > 0 {
-		return found.Items[0].Number, nil
-	}
-	p, err := v.Rebates.FindPromoter(v.ctx, v.application, name)
-	if fault.From(err) != nil {
-		return "", fault.RefuseEnglish("unknown_promoter", "no promoter has the number or reference %q", name).On("promoter")
-	}
-	if err != nil {
-		return "", fmt.Errorf("find a promoter by number: %w", err)
-	}
-	return p.Number, nil
 }
