@@ -30,7 +30,8 @@ func (w window) confirm() { w.lead(chromedp.Click(chromedp.CSS("form.dialog butt
 func (w window) refusedRefund() {
 	t := w.t
 	paid := queryOne[string](t, w.demo, `SELECT p.number FROM payments p JOIN accounts a ON a.number = p.account
-		WHERE p.status = 'succeeded' AND p.channel = 'alipay' AND p.refunded = 0 AND a.available >= 500 AND a.status = 'active' ORDER BY p.id DESC`)
+		WHERE p.status = 'succeeded' AND p.channel = 'alipay' AND a.available >= 500 AND a.status = 'active'
+		AND p.id NOT IN (SELECT payment_id FROM refunds) ORDER BY p.id DESC`)
 	addFault(t, w.demo, sandbox.Fault{Operation: sandbox.OpRefund, Number: paid, Effect: sandbox.Error, Code: "ACQ.TRADE_NOT_ALLOW_REFUND"})
 	w.run(chromedp.Navigate(w.demo.URL() + actionPath("payments", "refund", paid)))
 	w.set("amount", "1.00")

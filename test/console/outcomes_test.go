@@ -262,4 +262,10 @@ func testPreviews(t *testing.T, d demo.Demo) {
 	require.Contains(t, stale.alert(), "finance 已于")
 	require.Regexp(t, `在途退款.*¥1\.23`, stale.text("main"))
 	require.Equal(t, 1, queryOne[int](t, d, `SELECT COUNT(*) FROM order_refunds WHERE order_number = $1`, sold))
+
+	// Let it end, so that no later part meets a refund in flight.
+	require.Eventually(t, func() bool {
+		_, err := d.Sandbox.Advance(ctx, 2*time.Minute)
+		return err == nil && queryOne[string](t, d, `SELECT status FROM order_refunds WHERE order_number = $1`, sold) == "succeeded"
+	}, time.Minute, 50*time.Millisecond)
 }

@@ -56,7 +56,11 @@ func recordBankTransfer() action[recovery.Recovery] {
 		fields: fields[recovery.Recovery](recordInput("withdrawal", "Withdrawal", "提现单", withdrawalRecord).withHint("Its reference or number.", "填写业务单号或提现单号。"), evidenceField),
 		do: func(v *visit, _ recovery.Recovery, f *form) (outcome, error) {
 			request := payment.ManualResult{Status: payment.Succeeded, Evidence: f.text("evidence")}
-			return outcomeOf(v.Payments.RecordResult(v.ctx, v.caller(), f.text("withdrawal"), request))
+			recorded, err := v.Payments.RecordResult(v.ctx, v.caller(), f.text("withdrawal"), request)
+			if err != nil {
+				return outcome{}, err
+			}
+			return v.unlessDoneByAnother("withdrawal.recorded", recorded.Number, succeeded())
 		},
 	}
 }
