@@ -18,14 +18,14 @@ import (
 
 var (
 	// latinToken is a run that may be a word, or else an identifier such as buyer-101 or user:finance.
-	latinToken  = regexp.MustCompile(`[\w.:/@#*=?&…-]+`)
+	latinToken  = regexp.MustCompile(`[\w.:/@#*=?&…•-]+`)
 	englishWord = regexp.MustCompile(`^[A-Za-z][a-z_]+[.:]?$`)
 )
 
 // latinInChinese are the words that a Chinese page may have: products, and the names of the demo's users, application and merchant accounts.
 var latinInChinese = []string{
-	"English", "Zhangfang", "Webhook", "App", "Excel", "openid",
-	"shop", "wechat", "alipay", "viewer", "operator", "finance", "administrator",
+	"English", "Zhangfang", "Webhook", "App", "Excel", "openid", "hledger", "xlsx", "zip", "gzip",
+	"demo", "shop", "wechat", "alipay", "viewer", "operator", "finance", "administrator",
 }
 
 // english returns the English words of a page, each with the text around it. What is set as code is left out.
@@ -48,9 +48,12 @@ func (p page) english() map[string]string {
 }
 
 func isCode(n *html.Node) bool {
+	if strings.Contains(n.Data, "&&") { // the hint that lists the variables of a risk rule's expression
+		return true
+	}
 	for parent := range n.Ancestors() {
 		classes := strings.Fields(attribute(parent, "class"))
-		if parent.Data == "code" || parent.Data == "textarea" || slices.Contains(classes, "code") {
+		if parent.Data == "code" || parent.Data == "textarea" || slices.Contains(classes, "code") || slices.Contains(classes, "key") {
 			return true
 		}
 	}

@@ -1,11 +1,21 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
+
+// automaticActors are the service's own. Any other actor is a user or a key, such as user:finance.
+var automaticActors = map[string]words{
+	"system":    {"system", "系统"},
+	"timetable": {"timetable", "定时运行"},
+}
+
+// actor shows who did something.
+func actor(who string) cell { return cell{text: cmp.Or(automaticActors[who], plain(who))} }
 
 // actorCandidates are those who are in the audit log. Each goes by its whole text, and by its name without "user:" or "key:".
 func actorCandidates(v *visit) ([]candidate, error) {
@@ -14,9 +24,9 @@ func actorCandidates(v *visit) ([]candidate, error) {
 		return nil, fmt.Errorf("list the actors: %w", err)
 	}
 	all := make([]candidate, len(actors))
-	for i, actor := range actors {
-		_, name, _ := strings.Cut(actor, ":")
-		all[i] = candidate{key: actor, text: actor, aliases: []string{name}}
+	for i, who := range actors {
+		_, name, _ := strings.Cut(who, ":")
+		all[i] = candidate{key: who, text: who, aliases: []string{name, actor(who).text.zh}}
 	}
 	return all, nil
 }

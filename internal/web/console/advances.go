@@ -39,7 +39,7 @@ func advances() register[advance.Advance, advance.Filter] {
 			detailCol("WeChat's number for the recovery", "微信回补单号", func(a record) cell { return text(a.RecoveryReceipt) }),
 			detailCol("Sub-merchant", "二级商户号", func(a record) cell { return text(a.SubMerchant) }),
 			detailCol("Reason", "原因", func(a record) cell { return prose(a.Reason) }),
-			detailCol("Actor", "操作者", func(a record) cell { return text(a.Actor) }),
+			detailCol("Actor", "操作者", func(a record) cell { return actor(a.Actor) }),
 			col("Created", "创建时间", func(a record) cell { return timestamp(a.CreatedAt) }),
 			detailCol("Advanced at", "垫付时间", func(a record) cell { return timestamp(a.AdvancedAt) }),
 			detailCol("Recovered at", "回补时间", func(a record) cell { return timestamp(a.RecoveredAt) }),

@@ -110,9 +110,9 @@ func approvals() register[approval.Approval, approval.Filter] {
 	}
 	columns = append(columns, proposalColumns()...)
 	columns = append(columns,
-		col("Proposed by", "提交人", func(a record) cell { return text(a.Actor) }),
+		col("Proposed by", "提交人", func(a record) cell { return actor(a.Actor) }),
 		col("Proposed", "提交时间", func(a record) cell { return timestamp(a.CreatedAt) }),
-		detailCol("Decided by", "复核人", func(a record) cell { return text(a.DecidedBy) }),
+		detailCol("Decided by", "复核人", func(a record) cell { return actor(a.DecidedBy) }),
 		detailCol("Decided", "复核时间", func(a record) cell { return timestamp(a.DecidedAt) }),
 		detailCol("Posted as", "入账单号", func(a record) cell { return cellIf(a.Status == approval.Applied, number(a.Posting), cell{}) }),
 	)

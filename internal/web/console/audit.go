@@ -49,7 +49,7 @@ func auditLog() register[auditRow, audit.Filter] {
 		},
 		columns: []column[auditRow]{
 			col("Time", "时间", func(r auditRow) cell { return timestamp(r.CreatedAt) }),
-			col("Actor", "操作者", func(r auditRow) cell { return text(r.Actor) }),
+			col("Actor", "操作者", func(r auditRow) cell { return actor(r.Actor) }),
 			col("Action", "操作", func(r auditRow) cell { return cell{text: r.title} }),
 			col("Outcome", "结果", outcomeCell),
 			col("Subject", "对象", func(r auditRow) cell { return numberOrText(r.Subject) }),

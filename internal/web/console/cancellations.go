@@ -36,7 +36,7 @@ func cancellations() register[order.Cancellation, order.CancellationFilter] {
 			col("Cancelled", "取消时间", func(c cancellation) cell { return timestamp(c.CreatedAt) }),
 			detailCol("Reason", "原因", func(c cancellation) cell { return prose(c.Reason) }),
 			detailCol("Reference", "业务单号", func(c cancellation) cell { return text(c.Reference) }),
-			detailCol("By", "操作者", func(c cancellation) cell { return text(c.Actor) }),
+			detailCol("By", "操作者", func(c cancellation) cell { return actor(c.Actor) }),
 		},
 		sections: cancellationSections,
 		actions:  []action[cancellation]{cancelGroup(), retryCancellation(), waiveCancelledOrder()},

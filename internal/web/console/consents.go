@@ -57,7 +57,7 @@ func consents() register[payment.Consent, payment.ConsentFilter] {
 			detailCol("Transfer scene", "转账场景", func(c consent) cell { return code(c.Scene) }),
 			detailCol("Channel's number", "渠道单号", func(c consent) cell { return code(c.ChannelNumber) }),
 			col("Reference", "业务单号", func(c consent) cell { return text(c.Reference) }),
-			detailCol("Actor", "操作者", func(c consent) cell { return text(c.Actor) }),
+			detailCol("Actor", "操作者", func(c consent) cell { return actor(c.Actor) }),
 			col("Created", "创建时间", func(c consent) cell { return timestamp(c.CreatedAt) }),
 			detailCol("Can be given until", "确认截止时间", func(c consent) cell { return cellIf(c.GivenAt.IsZero(), timestamp(c.ExpiresAt), cell{}) }),
 			col("Given", "授权时间", func(c consent) cell { return timestamp(c.GivenAt) }),

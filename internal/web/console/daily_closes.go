@@ -43,7 +43,7 @@ func dailyCloses() register[closing.DailyClose, noFilter] {
 			detailCol("Entries", "分录数", func(d dailyClose) cell { return count(d.Entries) }),
 			col("Open discrepancies", "未处理差异", func(d dailyClose) cell { return count(d.Unresolved.Count) }),
 			col("At stake in them", "未处理差异涉及金额", closeAtStake).withoutTotal(),
-			col("Signed by", "签字人", func(d dailyClose) cell { return text(d.SignedBy) }),
+			col("Signed by", "签字人", func(d dailyClose) cell { return actor(d.SignedBy) }),
 			detailCol("Signed", "签字时间", func(d dailyClose) cell { return timestamp(d.SignedAt) }),
 			detailCol("Sealed", "封存时间", func(d dailyClose) cell { return timestamp(d.SealedAt) }),
 			detailCol("Remark", "说明", func(d dailyClose) cell { return prose(d.Remark) }),

@@ -59,7 +59,7 @@ func debts() register[debt.Debt, debt.Filter] {
 					col("Amount", "金额", func(s debt.Step) cell { return yuan(s.Amount) }),
 					col("Record", "单号", func(s debt.Step) cell { return number(s.Source) }),
 					col("Evidence", "凭据", func(s debt.Step) cell { return because(s.Evidence) }),
-					col("Actor", "操作者", func(s debt.Step) cell { return text(s.Actor) }),
+					col("Actor", "操作者", func(s debt.Step) cell { return actor(s.Actor) }),
 				),
 			}}, nil
 		},

@@ -194,7 +194,7 @@ func historyTable(d discrepancyRow) table {
 	return tableOf(d.History,
 		col("Time", "时间", func(s discrepancy.HistoryStep) cell { return timestamp(s.CreatedAt) }),
 		col("Step", "操作", func(s discrepancy.HistoryStep) cell {
-			return cell{text: stepWords(s.Action).join(" · ", plain(s.Actor)).join("\n", worded(s.Note)), look: asProse}
+			return cell{text: stepWords(s.Action).join(" · ", actor(s.Actor).text).join("\n", worded(s.Note)), look: asProse}
 		}),
 	)
 }

@@ -42,7 +42,7 @@ func enrolments() register[enrolment.Enrolment, enrolment.Filter] {
 			detailCol("Merchant account", "商户账户", func(e record) cell { return text(e.MerchantAccount) }),
 			detailCol("Reference", "业务单号", func(e record) cell { return text(e.Reference) }),
 			detailCol("WeChat's number", "微信申请单号", func(e record) cell { return text(e.ChannelNumber) }),
-			detailCol("Submitted by", "操作者", func(e record) cell { return text(e.Actor) }),
+			detailCol("Submitted by", "操作者", func(e record) cell { return actor(e.Actor) }),
 			col("Submitted", "提交时间", func(e record) cell { return timestamp(e.CreatedAt) }),
 			detailCol("WeChat last answered", "微信最近应答时间", func(e record) cell { return timestamp(e.AnsweredAt) }),
 			detailCol("What to do", "下一步", func(e record) cell { return because(e.NextStep()) }),

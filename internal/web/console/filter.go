@@ -103,7 +103,7 @@ func readFilter[F any](query url.Values) (filter F, paging db.Paging, err error)
 		case f.Type.Kind() == reflect.Bool:
 			target.SetBool(true)
 		case len(values) > 0 && !slices.Contains(values, given):
-			return filter, paging, fault.NotOneOf(name, values...)
+			return filter, paging, fault.BadField(name, notOffered.With())
 		default:
 			target.SetString(given)
 		}

@@ -129,7 +129,7 @@ func jobRuns() register[job.Run, jobRunFilter] {
 			col("Finished", "完成时间", func(r job.Run) cell { return timestamp(r.FinishedAt) }),
 			col("Status", "状态", func(r job.Run) cell { return status(r.Status) }),
 			col("Records", "处理条数", func(r job.Run) cell { return count(r.Records) }),
-			col("Started by", "发起者", func(r job.Run) cell { return text(r.Actor) }),
+			col("Started by", "发起者", func(r job.Run) cell { return actor(r.Actor) }),
 			col("Error", "错误", func(r job.Run) cell { return prose(r.Error) }),
 		},
 	}

@@ -55,7 +55,7 @@ func keys() register[auth.Key, keyFilter] {
 			col("Status", "状态", func(k auth.Key) cell {
 				return cellIf(keyInForce(k), badge(goodBadge, "In force", "生效中"), badge(neutralBadge, "Revoked", "已吊销"))
 			}),
-			col("Made by", "创建者", func(k auth.Key) cell { return text(k.Maker) }),
+			col("Made by", "创建者", func(k auth.Key) cell { return actor(k.Maker) }),
 			col("Created", "创建时间", func(k auth.Key) cell { return timestamp(k.CreatedAt) }),
 			detailCol("Revoked", "吊销时间", func(k auth.Key) cell { return timestamp(k.RevokedAt) }),
 		},

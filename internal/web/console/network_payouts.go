@@ -32,7 +32,7 @@ func networkPayouts() register[rebate.NetworkPayout, referenceFilter] {
 			col("Expected", "应收", func(p payout) cell { return yuan(p.Expected) }),
 			col("Evidence", "凭据", func(p payout) cell { return text(p.Evidence) }),
 			detailCol("Why it differs", "差额原因", func(p payout) cell { return text(p.Reason) }),
-			detailCol("Actor", "操作者", func(p payout) cell { return text(p.Actor) }),
+			detailCol("Actor", "操作者", func(p payout) cell { return actor(p.Actor) }),
 			col("Recorded", "登记时间", func(p payout) cell { return timestamp(p.CreatedAt) }),
 		},
 		actions: []action[payout]{recordNetworkPayout()},

@@ -29,7 +29,7 @@ func paymentLists() register[payment.PaymentList, referenceFilter] {
 			col("Number", "单号", func(l list) cell { return number(l.Number) }),
 			col("Withdrawals", "笔数", func(l list) cell { return count(l.ItemCount) }),
 			col("To pay, after fees", "实付金额", func(l list) cell { return yuan(l.TotalAmount) }),
-			col("Made by", "创建者", func(l list) cell { return text(l.Actor) }),
+			col("Made by", "创建者", func(l list) cell { return actor(l.Actor) }),
 			col("Created", "创建时间", func(l list) cell { return timestamp(l.CreatedAt) }),
 		},
 		links: func(v *visit, l list) []link {

@@ -42,7 +42,7 @@ func rebateImports() register[rebate.ImportedExport, noFilter] {
 			col("Without a rule", "无适用规则，未入账", func(i imported) cell { return count(i.WithoutRule) }),
 			col("Estimated", "预估佣金", func(i imported) cell { return yuan(i.Estimated) }),
 			col("Actual", "结算佣金", func(i imported) cell { return yuan(i.Actual) }),
-			col("Imported by", "操作者", func(i imported) cell { return text(i.Actor) }),
+			col("Imported by", "操作者", func(i imported) cell { return actor(i.Actor) }),
 			col("Time", "导入时间", func(i imported) cell { return timestamp(i.CreatedAt) }),
 			detailCol("Warning at the time", "导入时的提示", func(i imported) cell { return because(i.Warning) }),
 		},

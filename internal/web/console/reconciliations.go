@@ -217,7 +217,7 @@ func billTable(v *visit, r recon.Reconciliation) table {
 		col("Status", "状态", func(b recon.Bill) cell { return status(b.Status) }),
 		col("Lines", "行数", func(b recon.Bill) cell { return count(b.Summary.Lines) }),
 		col("Checked", "核对时间", func(b recon.Bill) cell { return timestamp(b.CheckedAt) }),
-		col("Brought by", "来源", func(b recon.Bill) cell { return cellIf(b.LastError.IsZero(), text(b.Actor), because(b.LastError)) }),
+		col("Brought by", "来源", func(b recon.Bill) cell { return cellIf(b.LastError.IsZero(), actor(b.Actor), because(b.LastError)) }),
 		col("SHA-256", "SHA-256", func(b recon.Bill) cell { return cell{text: shortHash(b.Hash), look: asNumber} }),
 		col("File", "文件", func(b recon.Bill) cell { // only finance may download a bill, since it names the payers
 			return cellIf(b.Hash != "" && v.may(user.Finance), translated("Download", "下载").linkedTo(fmt.Sprint(pageOf(r.Number), "/bills/", b.Kind)), cell{})

@@ -33,7 +33,7 @@ func recoveries() register[recovery.Recovery, recovery.Filter] {
 			col("Cause", "起因", func(r record) cell { return because(r.Cause) }),
 			col("May be missing from", "可能丢失的起点", func(r record) cell { return timestamp(r.LostFrom) }),
 			col("Restored", "恢复时间", func(r record) cell { return timestamp(r.CreatedAt) }),
-			detailCol("Ended by", "结束人", func(r record) cell { return text(r.EndedBy) }),
+			detailCol("Ended by", "结束人", func(r record) cell { return actor(r.EndedBy) }),
 			detailCol("Ended", "结束时间", func(r record) cell { return timestamp(r.EndedAt) }),
 			detailCol("Reason", "原因", func(r record) cell { return prose(r.Reason) }),
 		},

@@ -94,7 +94,7 @@ func redirections() register[payment.Redirection, payment.RedirectionFilter] {
 			detailCol("The channel's words", "渠道返回信息", func(d record) cell { return because(d.ChannelMessage) }),
 			detailCol("Reason", "原因", func(d record) cell { return prose(d.Reason) }),
 			detailCol("Reference", "业务单号", func(d record) cell { return numberOrText(d.Reference) }),
-			detailCol("By", "操作者", func(d record) cell { return text(d.Actor) }),
+			detailCol("By", "操作者", func(d record) cell { return actor(d.Actor) }),
 			col("Created", "创建时间", func(d record) cell { return timestamp(d.CreatedAt) }),
 			detailCol("Updated", "更新时间", func(d record) cell { return timestamp(d.UpdatedAt) }),
 		},

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -200,6 +201,9 @@ type heading struct {
 	buttons []link
 	print   bool
 }
+
+// windowTitle tells one tab of the browser from another: by the record's name if it has one, and else by its key.
+func (h heading) windowTitle() words { return h.title.join(" ", cmp.Or(h.kind, plain(h.key))) }
 
 func (r register[T, F]) showRecord(v *visit) error {
 	record, err := r.locate(v, v.r.PathValue("key"))

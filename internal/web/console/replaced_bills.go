@@ -34,7 +34,7 @@ func replacedTable(v *visit, r recon.Reconciliation) table {
 	return tableOf(replacedBills(r),
 		col("Bill", "账单", func(b replacedBill) cell { return term(b.kind) }),
 		col("Replaced", "替换时间", func(b replacedBill) cell { return timestamp(b.ReplacedAt) }),
-		col("Brought by", "来源", func(b replacedBill) cell { return text(b.Actor) }),
+		col("Brought by", "来源", func(b replacedBill) cell { return actor(b.Actor) }),
 		col("SHA-256", "SHA-256", func(b replacedBill) cell { return cell{text: shortHash(b.Hash), look: asNumber} }),
 		col("File", "文件", func(b replacedBill) cell { // only finance may download a bill, since it names the payers
 			if !v.may(user.Finance) {
@@ -58,7 +58,7 @@ func restoreBill() action[recon.Reconciliation] {
 		fields: func(_ *visit, r recon.Reconciliation) []field {
 			choices := input("sha256", "Replaced bill", "被替换的账单").withOptions()
 			for _, b := range replacedBills(r) {
-				label := term(b.kind).text.join(" · ", plain(b.Actor)).join(" · ", timestamp(b.ReplacedAt).text).join(" · ", shortHash(b.Hash))
+				label := term(b.kind).text.join(" · ", actor(b.Actor).text).join(" · ", timestamp(b.ReplacedAt).text).join(" · ", shortHash(b.Hash))
 				choices.options = append(choices.options, option{fmt.Sprint(b.kind, ":", b.Hash), label})
 			}
 			return []field{choices, reasonField}

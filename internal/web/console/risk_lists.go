@@ -36,7 +36,7 @@ func listEntries() register[risk.ListEntry, risk.EntryFilter] {
 			col("Value", "值", func(e entry) cell { return text(e.Value).linkedTo(pathTo("lists", strconv.FormatInt(e.ID, 10))) }),
 			col("Reason", "原因", func(e entry) cell { return text(e.Reason) }),
 			col("Expires", "到期时间", func(e entry) cell { return timestamp(e.ExpiresAt) }),
-			col("Added by", "创建者", func(e entry) cell { return text(e.Actor) }),
+			col("Added by", "创建者", func(e entry) cell { return actor(e.Actor) }),
 			col("Added", "创建时间", func(e entry) cell { return timestamp(e.CreatedAt) }),
 		},
 		actions: []action[entry]{addListEntry(), removeListEntry()},

@@ -97,7 +97,7 @@ func rulesOf[T any, P rule.Rule[T]](t ruleType[T]) register[version[T], rule.Fil
 		columns: append(columns,
 			col("Starts", "生效时间", func(r version[T]) cell { return timestamp(r.StartsAt) }),
 			col("Ends", "结束时间", func(r version[T]) cell { return timestamp(r.EndsAt) }),
-			detailCol("Added by", "创建者", func(r version[T]) cell { return text(r.Actor) }),
+			detailCol("Added by", "创建者", func(r version[T]) cell { return actor(r.Actor) }),
 			detailCol("Remark", "备注", func(r version[T]) cell { return text(r.Remark) })),
 		actions: []action[version[T]]{addRule[T, P](t, path), changeRule[T, P](t, path), endRule[T, P](t)},
 	}

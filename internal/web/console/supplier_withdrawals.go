@@ -47,7 +47,7 @@ func supplierWithdrawals() register[supplier.Withdrawal, supplier.Filter] {
 			detailCol("Paid", "到账时间", func(w withdrawal) cell { return timestamp(w.PaidAt) }),
 			detailCol("Ended", "结束时间", func(w withdrawal) cell { return timestamp(w.EndedAt) }),
 			detailCol("Next query", "下次查询", func(w withdrawal) cell { return timestamp(w.NextQueryAt) }),
-			detailCol("Actor", "操作者", func(w withdrawal) cell { return text(w.Actor) }),
+			detailCol("Actor", "操作者", func(w withdrawal) cell { return actor(w.Actor) }),
 		},
 		actions: []action[withdrawal]{querySupplierWithdrawal(), cancelSupplierWithdrawal()},
 	}

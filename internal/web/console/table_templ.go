@@ -843,7 +843,7 @@ func sectionsPage(v *visit, h heading, sections []section) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout(v, h.title.join(" ", plain(h.key))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(v, h.windowTitle()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -71,7 +71,7 @@ func (v *visit) timelineLineOf(item report.TimelineItem, names map[string]string
 	if item.Fee != 0 {
 		line.aside = line.aside.join(" · ", words{"Fee %s", "手续费 %s"}.format(item.Fee.Display())).join(" · ", feeArithmetic(item.FeeBasis))
 	}
-	line.aside = line.aside.join(" · ", plain(item.Actor))
+	line.aside = line.aside.join(" · ", actor(item.Actor).text)
 	return line
 }
 

@@ -46,7 +46,7 @@ func transactions() register[ledger.Transaction, ledger.TransactionFilter] {
 			detailCol("Caused by", "关联单号", func(t transaction) cell { return number(t.Source) }),
 			detailCol("Remark", "备注", func(t transaction) cell { return text(t.Remark) }),
 			detailCol("Labels", "附加信息", func(t transaction) cell { return labels(t.Metadata) }),
-			detailCol("Actor", "操作者", func(t transaction) cell { return text(t.Actor) }),
+			detailCol("Actor", "操作者", func(t transaction) cell { return actor(t.Actor) }),
 			col("Time", "时间", func(t transaction) cell { return timestamp(t.CreatedAt) }),
 		},
 		sections: func(v *visit, t transaction) ([]section, error) {
