@@ -52,7 +52,7 @@ func testEarningsOnAPhone(t *testing.T, d demo.Demo) {
 	w.logIn(user.Viewer)
 	for i, path := range []string{"/promoters/" + d.Promoter, "/leaders/" + d.Leader} {
 		w.run(chromedp.Navigate(d.URL() + path))
-		require.Contains(t, w.read(".answer"), coming[i]+" is to come.")
+		require.Contains(t, w.read(".cards > :first-child"), coming[i])
 	}
 	require.Contains(t, w.read("h1"), name)
 }
