@@ -382,6 +382,7 @@ var chineseTerms = map[string]string{
 	"administrator":                  "管理员",
 
 	// Filters
+	"cursor":              "翻页位置",
 	"reference":           "业务单号",
 	"owner":               "户主",
 	"type":                "类型",

@@ -138,7 +138,7 @@ func (s *Service) decideLogin(u User, rightPassword bool, code string) (codeStep
 }
 
 func auditLogin(ctx context.Context, tx *db.Tx, u User, action string, address netip.Addr) error {
-	change := audit.Change{Actor: u.Actor(), Action: action, Subject: u.Name, Reason: "from " + address.String()}
+	change := audit.Change{Actor: u.Actor(), Action: action, Subject: u.Name, Reason: "IP " + address.String()}
 	if err := audit.Write[User](ctx, tx, change, nil, nil); err != nil {
 		return fmt.Errorf("audit the login: %w", err)
 	}

@@ -45,8 +45,8 @@ var (
 		"The application is {status} at WeChat, for good. Submit a new one, under a new reference.{items}",
 		"进件申请在微信的状态是“{status}”，无法继续。请使用新的业务单号重新进件。{items}")
 	rejectedItems = reason.Define("enrolment.rejected_items",
-		" The record has the reasons, which concern: {fields}.",
-		"具体原因见申请单，涉及：{fields}。")
+		" The record has the reasons: {count} in all.",
+		"共 {count} 条原因，详见申请单。")
 	alertLost = reason.Define("enrolment.alert_lost",
 		"WeChat has not received the application, and no copy is kept here. Send it again under the reference {reference}.",
 		"微信未收到进件申请，且本系统不保存资料。请用业务单号{reference}重新提交。")

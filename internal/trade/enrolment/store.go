@@ -81,10 +81,10 @@ func alertFor(before, e Enrolment, now time.Time) (a alert.Alert, needed bool) {
 	switch {
 	case moved && e.Status == Rejected:
 		a.Kind = alert.EnrolmentRejected
-		a.Message = alertRejected.With(e.listRejections())
+		a.Message = alertRejected.With(e.countRejections())
 	case moved && (e.Status == Frozen || e.Status == Cancelled):
 		a.Kind = alert.EnrolmentRejected
-		a.Message = alertEnded.With(reason.Term(e.Status), e.listRejections())
+		a.Message = alertEnded.With(reason.Term(e.Status), e.countRejections())
 	case e.ReasonCode == Lost:
 		a.Message = alertLost.With(reason.Quoted(e.Reference))
 	case e.ReasonCode == AmendmentUnconfirmed && e.AnsweredAt.Sub(e.SentAt) >= arrivalTime:
@@ -101,16 +101,12 @@ func alertFor(before, e Enrolment, now time.Time) (a alert.Alert, needed bool) {
 	return a, true
 }
 
-// listRejections names only the items, since an alert leaves the service and a reviewer's words may name a person.
-func (e Enrolment) listRejections() reason.Reason {
+// countRejections gives no more than a count, since an alert leaves the service and a reviewer's words may name a person.
+func (e Enrolment) countRejections() reason.Reason {
 	if len(e.Rejections) == 0 {
 		return reason.Reason{}
 	}
-	var fields []string
-	for _, r := range e.Rejections {
-		fields = append(fields, r.Field)
-	}
-	return rejectedItems.With(reason.Each(reason.Field, fields))
+	return rejectedItems.With(reason.Count(len(e.Rejections)))
 }
 
 // CountOpen returns how many enrolments through a merchant account WeChat has yet to decide.
