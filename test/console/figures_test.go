@@ -108,6 +108,8 @@ func testExportFiles(t *testing.T, d demo.Demo, p *visitor) {
 	totals := rows[len(rows)-1]
 	assert.Equal(t, []string{"合计（元）", "0.00", totals[5], "0.00"}, []string{totals[0], totals[4], totals[6], totals[7]}, "the books balance")
 
+	assert.Contains(t, p.open("/reports/journal?format=csv&from="+day+"&to="+day).body, "清算 · wechat (AC")
+
 	first := queryOne[string](t, d, `SELECT MIN(day) FROM closes`)
 	name, rows = download("/reports/vouchers?format=csv&from=" + first + "&to=" + day)
 	assert.Equal(t, "汇总凭证_"+first+"至"+day+".csv", name)

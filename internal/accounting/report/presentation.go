@@ -1,10 +1,14 @@
 package report
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 )
 
 // Presentation fits a report to a person. Without one, it has the API's words and no totals, as programs expect.
@@ -43,4 +47,18 @@ func (w rewordingWriter) Row(cells ...tabular.Cell) error {
 		}
 	}
 	return w.Writer.Row(cells...)
+}
+
+// PlatformReferences returns the references of the platform's own accounts, by number. It leaves out the leaders', which are many.
+func PlatformReferences(ctx context.Context, q db.Querier) (map[string]string, error) {
+	type row struct{ Number, Reference string }
+	references := map[string]string{}
+	err := db.Each(ctx, q, func(r row) error {
+		references[r.Number] = r.Reference
+		return nil
+	}, `SELECT number, reference FROM accounts WHERE application = '' AND reference NOT LIKE $1`, ledger.LeaderPrefix+"%")
+	if err != nil {
+		return nil, fmt.Errorf("load the platform's accounts: %w", err)
+	}
+	return references, nil
 }

@@ -41,18 +41,29 @@ var (
 )
 
 // presentationOf fits a report to the user's language, and gives it totals.
-func (v *visit) presentationOf(name string) report.Presentation {
+func (v *visit) presentationOf(name string) (report.Presentation, error) {
 	p := report.Presentation{Total: v.localize(totalInYuan), Reword: map[string]func(string) string{}}
 	switch name {
 	case "vouchers": // accounting software reads it, and would take the totals for an entry
 		p.Total = ""
 	case "fees": // a payment into a wallet is in a row of the platform's fees, and in one of the channel's
 		p.Unsummed = []string{"amount"}
+	case "journal":
+		references, err := report.PlatformReferences(v.ctx, v.Reporter.DB)
+		if err != nil {
+			return p, err
+		}
+		p.Reword["account"] = func(number string) string {
+			if references[number] == "" {
+				return number
+			}
+			return v.localize(ledgerAccountName(references[number])) + " (" + number + ")"
+		}
 	case "statement":
 		p.Unsummed = []string{"before", "after"}
 	}
 	for column, translate := range reportWordings[name] {
 		p.Reword[column] = func(word string) string { return cmp.Or(v.localize(translate(word)), word) }
 	}
-	return p
+	return p, nil
 }

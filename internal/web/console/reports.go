@@ -162,7 +162,10 @@ func sendReport(v *visit, name string, query url.Values) error {
 		return fault.Missing("report", name+"."+string(format))
 	}
 	request := report.Request{Filter: filter, Application: v.application, Since: days.Since, Until: days.Until, Format: format}
-	request.Presentation = v.presentationOf(name)
+	request.Presentation, err = v.presentationOf(name)
+	if err != nil {
+		return err
+	}
 	file, err := v.fileName(reportTitle(name), queryOf(filter), days, string(format))
 	if err != nil {
 		return err
