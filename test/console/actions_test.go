@@ -279,6 +279,7 @@ func (s step) take(t *testing.T, d demo.Demo, p *visitor) {
 	}
 	register, action, _ := strings.Cut(s.action, "/")
 	after := p.do(actionPath(register, action, keys...), s.entered)
+	assert.NotRegexp(t, `: waiting$`, after.banner(), "%s does not say what it waits for", s.action)
 	if len(keys) > 1 {
 		assert.Regexp(t, fmt.Sprintf(`%d (done|waiting), of %[1]d`, len(keys)), after.banner(), s.action)
 	}

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -32,8 +33,10 @@ func openAccount(t *testing.T, d demo.Demo, owner string, kind ledger.Type) stri
 }
 
 func testPayoutDetails(t *testing.T, d demo.Demo, proposer, approver *visitor) {
-	proposer.do("/leaders/do/create", formValues{"name": "新团长", "reference": "by-hand"})
+	newLeader := formValues{"name": "新团长", "reference": "by-hand"}
+	proposer.do("/leaders/do/create", newLeader)
 	number := queryOne[string](t, d, `SELECT number FROM leaders WHERE reference = 'by-hand'`)
+	assert.Contains(t, approver.submit("/leaders/do/create", newLeader).linkTo("Go back"), number, "they had been added before")
 	load := func() leader.Leader {
 		l, err := leader.Find(t.Context(), d.DB, shop.Application, number)
 		require.NoError(t, err)
@@ -97,7 +100,19 @@ func testWalletAdjustments(t *testing.T, d demo.Demo, proposer, approver *visito
 		approver.do(actionPath("approvals", "approve", queryOne[string](t, d, openApproval)), nil)
 		assert.Equal(t, c.after, queryOne[int](t, d, balance, c.account))
 	}
-	assert.Contains(t, proposer.do(actionPath("accounts", "set-level", cash), formValues{"level": "金卡", "reason": "升级"}).text("dl"), "User level 金卡")
+
+	setLevel := actionPath("accounts", "set-level", cash)
+	opened := approver.open(setLevel)
+	assert.Contains(t, proposer.do(setLevel, formValues{"level": "金卡", "reason": "升级"}).text("dl"), "User level 金卡")
+	assert.Contains(t, approver.post(opened.dialog(withReason)).alert(), "the record has changed", "a stale form would clear the level")
+
+	proposer.do("/risk-rules/do/add", formValues{"name": "禁止赠送", "kind": "gift", "expression": "amount > 0", "action": "deny"})
+	const riskHits = `SELECT COUNT(*) FROM risk_hits`
+	hitsBefore := queryOne[int](t, d, riskHits)
+	denied := proposer.preview(actionPath("accounts", "adjust", cash), formValues{"kind": "gift", "amount": "1", "reason": "补偿"})
+	assert.Equal(t, http.StatusUnprocessableEntity, denied.status)
+	assert.Equal(t, hitsBefore, queryOne[int](t, d, riskHits), "a preview leaves no trace")
+	proposer.do(actionPath("risk-rules", "end", queryOne[string](t, d, `SELECT CAST(MAX(version) AS text) FROM rules WHERE type = 'risk-rule'`)), withReason)
 }
 
 func testPromoterUpkeep(t *testing.T, d demo.Demo, p *visitor) {

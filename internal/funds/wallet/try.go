@@ -3,16 +3,12 @@ package wallet
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 )
-
-// errOnlyTried rolls back what Try has posted.
-var errOnlyTried = errors.New("only a try")
 
 // Try returns the transaction that a request would post now, or its refusal. It keeps nothing, and needs no reference.
 func (s *Service) Try(ctx context.Context, caller idempotency.Caller, r TransactionRequest) (ledger.Transaction, error) {
@@ -23,13 +19,11 @@ func (s *Service) Try(ctx context.Context, caller idempotency.Caller, r Transact
 	}
 	var results []Result
 	err = s.db.Write(ctx, func(tx *db.Tx) (err error) {
+		tx.Rehearse()
 		results, err = s.postBatch(ctx, tx, []keyedRequest{request})
-		if err != nil {
-			return err
-		}
-		return errOnlyTried
+		return err
 	})
-	if !errors.Is(err, errOnlyTried) {
+	if err != nil {
 		return ledger.Transaction{}, fmt.Errorf("try a %s: %w", r.Kind, err)
 	}
 	if results[0].Refusal != nil {

@@ -2,7 +2,6 @@ package leader
 
 import (
 	"context"
-	"errors"
 	"reflect"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
@@ -54,12 +53,10 @@ func (s *Service) ChangePayout(ctx context.Context, caller idempotency.Caller, n
 	})
 }
 
-// errOnlyChecked rolls back the alert that a change raises.
-var errOnlyChecked = errors.New("only a check")
-
 // CheckPayoutChange refuses what ChangePayout would refuse now, and a change that changes nothing.
 func (s *Service) CheckPayoutChange(ctx context.Context, application, number string, c PayoutChange) error {
-	err := s.DB.Write(ctx, func(tx *db.Tx) error {
+	return s.DB.Write(ctx, func(tx *db.Tx) error {
+		tx.Rehearse()
 		before, err := find(ctx, tx, application, number, " FOR UPDATE")
 		if err != nil {
 			return err
@@ -71,10 +68,6 @@ func (s *Service) CheckPayoutChange(ctx context.Context, application, number str
 		if after.Wallet == before.Wallet && reflect.DeepEqual(after.Payout, before.Payout) {
 			return fault.Refuse("invalid_request", payoutUnchanged.With(reason.Record(number))).About(number)
 		}
-		return errOnlyChecked
-	})
-	if errors.Is(err, errOnlyChecked) {
 		return nil
-	}
-	return err
+	})
 }

@@ -47,14 +47,22 @@ func readCredit(a ledger.Account, f *form) approval.Proposal {
 	return approval.Proposal{Kind: approval.Kind(f.text("kind")), Subject: a.Number, Amount: f.amount(), Reason: f.reason()}
 }
 
-// ownerLevelSection shows the level by which rules treat an account's owner.
-func ownerLevelSection(v *visit, a ledger.Account) (section, error) {
+// ownerLevel is the level by which rules treat an account's owner.
+func ownerLevel(v *visit, a ledger.Account) (string, error) {
 	owner, err := rule.FindOwner(v.ctx, v.DB, a.Application, a.Owner)
 	if err != nil {
-		return section{}, fmt.Errorf("load the owner of account %s: %w", a.Number, err)
+		return "", fmt.Errorf("load the owner of account %s: %w", a.Number, err)
 	}
-	level := cellIf(owner.Level != "", text(owner.Level), translated("None", "无"))
-	return section{title: words{"Owner", "户主"}, facts: []fact{factOf("User level", "用户等级", level)}}, nil
+	return owner.Level, nil
+}
+
+func ownerLevelSection(v *visit, a ledger.Account) (section, error) {
+	level, err := ownerLevel(v, a)
+	if err != nil {
+		return section{}, err
+	}
+	shown := cellIf(level != "", text(level), translated("None", "无"))
+	return section{title: words{"Owner", "户主"}, facts: []fact{factOf("User level", "用户等级", shown)}}, nil
 }
 
 func setOwnerLevel() action[ledger.Account] {
@@ -66,6 +74,7 @@ func setOwnerLevel() action[ledger.Account] {
 		offeredFor: func(a ledger.Account) bool { return !a.IsPlatform() },
 		fields:     fields[ledger.Account](levelField("").withHint("Without one, they have no level.", "留空表示取消等级。"), reasonField),
 		besideForm: func(v *visit, a ledger.Account, _ []field) (section, error) { return ownerLevelSection(v, a) },
+		dependsOn:  ownerLevel,
 		do: func(v *visit, a ledger.Account, f *form) (outcome, error) {
 			return outcomeOf(rule.SetLevel(v.ctx, v.DB, v.caller(), a.Owner, f.text("level"), f.reason()))
 		},

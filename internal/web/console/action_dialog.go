@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
@@ -155,6 +156,7 @@ func (run *actionRun[T]) showStale(why outcome) error {
 	run.dialog.stale = new(bannerOf(run.title, []user.Result{why.resultFor(t.key)}))
 	run.dialog.closed = why.kind == user.AlreadyDone || (!run.needsNoRecord && !run.appliesTo(t.record))
 	if run.dialog.closed {
+		run.dialog.back = cmp.Or(why.next, run.dialog.back)
 		return run.showForm(nil)
 	}
 	blank := run.blankFields()

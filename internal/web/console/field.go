@@ -23,6 +23,7 @@ type field struct {
 
 	isUnanswered bool // it is a choice with no safe default
 	isSuggestion bool // its first value comes from the clock, and not from the record
+	isPersonal   bool // the audit log does not keep its value
 }
 
 type option struct {
@@ -75,6 +76,11 @@ func (f field) unanswered() field {
 
 func (f field) asSuggestion() field {
 	f.isSuggestion = true
+	return f
+}
+
+func (f field) asPersonal() field {
+	f.isPersonal = true
 	return f
 }
 

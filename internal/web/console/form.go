@@ -182,8 +182,8 @@ func (f *form) entered(fields []field) url.Values {
 		switch {
 		case field.kind == fileInput:
 			kept.Set(field.name, f.fileName())
-		case field.kind == passwordInput, field.kind == hiddenInput:
-		// These hold secrets.
+		case field.kind == passwordInput, field.kind == hiddenInput, field.isPersonal:
+		// These hold secrets or personal data.
 		case field.name == reasonField.name:
 		// The audit log has a column of its own for the reason.
 		case f.text(field.name) != "":

@@ -9,6 +9,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/fee"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/rule"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
 )
 
 func TestAmountIsReadFromYuan(t *testing.T) {
@@ -67,4 +69,22 @@ func TestTiersTakeUnits(t *testing.T) {
 		readFeeRule(f, rule.Header{})
 		require.Error(t, f.err, typed)
 	}
+}
+
+func TestTheAuditLogGetsNoTelephoneNumber(t *testing.T) {
+	sent := form{values: url.Values{"method": {"courier"}, "courier": {"SF"}, "contact": {"13800001234"}}}
+	require.Equal(t, url.Values{"method": {"courier"}, "courier": {"SF"}}, sent.entered(shipmentFields(nil, order.Order{})))
+}
+
+func TestTagsThatWereLeftAloneStayAsTheyAre(t *testing.T) {
+	present := []rebate.Tag{{Kind: "relation", Value: "7701"}, {Kind: "sub_union", Value: "shop,Ａ1"}, {Kind: "position", Value: "88"}}
+	sent := form{values: url.Values{}}
+	for _, f := range tagFields(present) {
+		sent.values.Set(f.name, f.value)
+	}
+	require.Equal(t, present, readTags(&sent, present))
+
+	sent.values.Set("tags.relation", "7701，７７０２")
+	sent.values.Set("tags.position", "")
+	require.Equal(t, []rebate.Tag{present[0], {Kind: "relation", Value: "7702"}, present[1]}, readTags(&sent, present))
 }

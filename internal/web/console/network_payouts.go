@@ -87,7 +87,7 @@ func recordNetworkPayout() action[rebate.NetworkPayout] {
 				return outcome{}, err
 			}
 			_, err = v.Rebates.RecordPayout(v.ctx, v.caller(), r)
-			return outcome{}, explainUnexpectedPayout(err)
+			return succeeded(), explainUnexpectedPayout(err)
 		},
 	}
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -31,24 +32,38 @@ func tagFieldName(kind rebate.TagKind) string { return "tags." + string(kind) }
 // tagFields has a field for each kind of tag, with a promoter's values of that kind.
 func tagFields(tags []rebate.Tag) (all []field) {
 	for _, k := range tagKinds {
-		var values []string
-		for _, tag := range tags {
-			if tag.Kind == k.kind {
-				values = append(values, tag.Value)
-			}
-		}
 		f := field{name: tagFieldName(k.kind), label: term(k.network).text.join(" · ", term(k.kind).text)}
-		all = append(all, f.withValue(strings.Join(values, ", ")).optional())
+		all = append(all, f.withValue(tagText(tagsOfKind(tags, k.kind))).optional())
 	}
 	all[0] = all[0].withHint("Put commas between several.", "多个标识用逗号分隔。")
 	return all
 }
 
-func readTags(f *form) []rebate.Tag {
+func tagsOfKind(tags []rebate.Tag, kind rebate.TagKind) []rebate.Tag {
+	return slices.DeleteFunc(slices.Clone(tags), func(t rebate.Tag) bool { return t.Kind != kind })
+}
+
+func tagText(tags []rebate.Tag) string {
+	values := make([]string, len(tags))
+	for i, tag := range tags {
+		values[i] = tag.Value
+	}
+	return strings.Join(values, ", ")
+}
+
+// readTags reads the tags of every kind. A field that was left alone keeps its present tags letter for letter,
+// since one that came through the API may hold a comma or a full-width character.
+func readTags(f *form, present []rebate.Tag) []rebate.Tag {
 	isSeparator := func(r rune) bool { return r == ',' || r == '、' || unicode.IsControl(r) }
 	tags := []rebate.Tag{}
 	for _, k := range tagKinds {
-		for value := range strings.FieldsFuncSeq(width.Fold.String(f.text(tagFieldName(k.kind))), isSeparator) {
+		typed := f.text(tagFieldName(k.kind))
+		shown := tagsOfKind(present, k.kind)
+		if typed == strings.TrimSpace(tagText(shown)) {
+			tags = append(tags, shown...)
+			continue
+		}
+		for value := range strings.FieldsFuncSeq(width.Fold.String(typed), isSeparator) {
 			if strings.TrimSpace(value) != "" {
 				tags = append(tags, rebate.Tag{Kind: k.kind, Value: strings.TrimSpace(value)})
 			}
@@ -89,7 +104,7 @@ func addPromoter() action[rebate.Promoter] {
 		about:         words{"From now on, affiliate orders that have one of their tags are theirs.", "此后带有其推广标识的联盟订单将自动归属该推广者。"},
 		fields:        fields[rebate.Promoter](append([]field{input("name", "Name", "名称"), ownIDField, wallet}, tagFields(nil)...)...),
 		do: func(v *visit, _ rebate.Promoter, f *form) (outcome, error) {
-			request := rebate.PromoterRequest{Reference: f.text("reference"), Name: f.text("name"), Account: f.text("account"), Tags: readTags(f)}
+			request := rebate.PromoterRequest{Reference: f.text("reference"), Name: f.text("name"), Account: f.text("account"), Tags: readTags(f, nil)}
 			if err := validate(f, request); err != nil {
 				return outcome{}, atTagField(request.Tags, err)
 			}
@@ -120,7 +135,7 @@ func changePromoter() action[rebate.Promoter] {
 			return append(append([]field{input("name", "Name", "名称").withValue(p.Name), wallet}, tagFields(p.Tags)...), reasonField)
 		},
 		do: func(v *visit, p rebate.Promoter, f *form) (outcome, error) {
-			tags := readTags(f)
+			tags := readTags(f, p.Tags)
 			change := rebate.PromoterChange{Name: f.text("name"), Account: f.text("account"), Tags: &tags}
 			if err := validate(f, change); err != nil {
 				return outcome{}, atTagField(tags, err)

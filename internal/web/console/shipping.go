@@ -95,7 +95,7 @@ func shipmentFields(_ *visit, o order.Order) []field {
 		input("courier", "Courier", "快递公司").optional().withValue(o.Shipment.Courier).
 			withHint("WeChat's code for the company, such as ZTO.", "微信的快递公司编码，如 ZTO。"),
 		input("tracking_no", "Tracking number", "运单号").optional().withValue(o.Shipment.TrackingNo),
-		input("contact", "Receiver's telephone", "收件人电话").optional().withValue(o.Shipment.Contact).
+		input("contact", "Receiver's telephone", "收件人电话").optional().asPersonal().withValue(o.Shipment.Contact).
 			withHint("Needed for SF. Only the last four digits are kept.", "顺丰必填，只保存后四位。"),
 	}
 }
