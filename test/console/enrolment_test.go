@@ -35,9 +35,9 @@ func testEnrolment(t *testing.T, d demo.Demo) {
 	}
 	enrol := actionPath("leaders", "enrol", number)
 	for message, changes := range map[string]formValues{
-		"check digit":           {"id_card_info.id_card_number": "110105194912310021"},
-		"HEIC":                  {"id_card_info.id_card_national": fileMark + "\x00\x00\x00\x18ftypheic"},
-		"business_license_copy": {"organization_type": "4"},
+		"check digit":                    {"id_card_info.id_card_number": "110105194912310021"},
+		"HEIC":                           {"id_card_info.id_card_national": fileMark + "\x00\x00\x00\x18ftypheic"},
+		"“Business licence” is required": {"organization_type": "4"},
 	} {
 		refused := p.submit(enrol, with(changes))
 		require.Equal(t, http.StatusUnprocessableEntity, refused.status, message)
