@@ -48,7 +48,7 @@ func testSecondApproval(t *testing.T, d demo.Demo) {
 	}
 	require.Equal(t, 880, queryOne[int](t, d, `SELECT amount FROM commissions WHERE reason = '活动补贴' AND leader = $1`, earner))
 
-	require.Contains(t, proposer.submit(actionPath("debts", "repay", owed), formValues{"amount": "99999", "evidence": "转账"}).alert(), "more than is owed")
+	require.Regexp(t, `only ¥[\d.]+ of debt \w+ is open`, proposer.submit(actionPath("debts", "repay", owed), formValues{"amount": "99999", "evidence": "转账"}).alert())
 	require.Zero(t, queryOne[int](t, d, `SELECT COUNT(*) FROM approvals WHERE status <> 'applied'`))
 }
 
@@ -61,7 +61,7 @@ func testOvertakenProposal(t *testing.T, d demo.Demo) {
 	_, err := d.Debts.Repay(t.Context(), shop, debt.DebtStepRequest{Debt: owed, Reference: "meanwhile", Amount: 1, Evidence: "转账"})
 	require.NoError(t, err)
 
-	require.Contains(t, approver.submit(actionPath("approvals", "approve", number), nil).alert(), "more than is owed")
+	require.Regexp(t, `only ¥[\d.]+ of debt \w+ is open`, approver.submit(actionPath("approvals", "approve", number), nil).alert())
 	require.Equal(t, number, queryOne[string](t, d, openApproval))
 	proposer.do(actionPath("approvals", "reject", number), withReason)
 	require.Equal(t, "open", queryOne[string](t, d, `SELECT status FROM debts WHERE number = $1`, owed))

@@ -201,7 +201,7 @@ func testStaleForms(t *testing.T, d demo.Demo) {
 	admin.do(approval, nil)
 	require.Contains(t, finance.post(ownForm.dialog(nil)).alert(), "此前已被处理 administrator 已于")
 	owed := queryOne[string](t, d, `SELECT number FROM debts WHERE debtor = $1 AND remaining = 600`, leader)
-	require.Regexp(t, `¥9\.00.*¥6\.00|¥6\.00.*¥9\.00`, finance.preview(actionPath("debts", "repay", owed), formValues{"amount": "9", "evidence": "转账"}).alert())
+	require.Contains(t, finance.preview(actionPath("debts", "repay", owed), formValues{"amount": "9", "evidence": "转账"}).alert(), "只剩 ¥6.00 未还")
 	previewed := finance.preview(actionPath("debts", "write-off", owed), formValues{"evidence": "小额"})
 	_, err = d.Debts.Repay(ctx, shop, debt.DebtStepRequest{Debt: owed, Reference: "while previewed", Amount: 250, Evidence: "转账"})
 	require.NoError(t, err)
