@@ -3280,6 +3280,8 @@ func (c *Client) AllPlatformAccounts(ctx context.Context, query ListPlatformAcco
 // ListPromotersQuery is for [Client.ListPromoters]. An empty field is not sent, and so narrows nothing.
 type ListPromotersQuery struct {
 	Reference string `url:"reference,omitempty"`
+	// Only those whose name holds these words.
+	Name string `url:"name,omitempty"`
 	// The page before's next_cursor.
 	Cursor string `url:"cursor,omitempty"`
 	Limit  int64  `url:"limit,omitempty"`
