@@ -19,7 +19,7 @@ var (
 	filesSwapped = reason.Define("billcheck.files_swapped",
 		"this is the bill and {other} is not: swap --bill and --orders",
 		"这份才是账单，而 {other} 不是。请对调 --bill 和 --orders")
-	isABill = reason.Define("billcheck.is_abill",
+	isABill = reason.Define("billcheck.is_a_bill",
 		"this is a channel's bill, not an export of your orders",
 		"这是渠道的账单，不是你的订单导出文件")
 	noHeader = reason.Define("billcheck.no_header",
@@ -29,7 +29,7 @@ var (
 	noSuchColumn = reason.Define("billcheck.no_such_column",
 		"no column is called {title}, as --column {name} says",
 		"没有 --column {name} 所指定的{title}列")
-	tableIsABill  = reason.Define("billcheck.table_is_abill", "{table} is a channel's bill", "{table} 是渠道的账单")
+	tableIsABill  = reason.Define("billcheck.table_is_a_bill", "{table} is a channel's bill", "{table} 是渠道的账单")
 	totalTooLarge = reason.Define("billcheck.total_too_large", "the file's total is too large", "文件的合计金额过大")
 	numberTooLong = reason.Define("billcheck.number_too_long",
 		"an order, refund or channel number is longer than 255 bytes",

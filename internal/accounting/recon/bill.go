@@ -85,7 +85,7 @@ var selectBills = "SELECT id, " + db.Columns[Bill]("bills") + " FROM bills"
 func (r Reconciliation) Bill(kind channel.BillKind) (Bill, error) {
 	i := slices.IndexFunc(r.Bills, func(b Bill) bool { return b.Kind == kind })
 	if i < 0 {
-		return Bill{}, fault.New(fault.NotFound, "not_found", noSuchBill.With(reason.Text(r.MerchantAccount), billTitle(kind)))
+		return Bill{}, fault.New(fault.NotFound, "not_found", noSuchBill.With(reason.Text(r.MerchantAccount), BillTitle(kind)))
 	}
 	return r.Bills[i], nil
 }
@@ -99,8 +99,8 @@ var billTitles = map[channel.BillKind]reason.Reason{
 	channel.SubFundsBill:  subMerchantsBill.With(),
 }
 
-// billTitle names a kind of bill. A kind that does not exist is named as it was given.
-func billTitle(kind channel.BillKind) reason.Reason {
+// BillTitle names a kind of bill. A kind that does not exist is named as it was given.
+func BillTitle(kind channel.BillKind) reason.Reason {
 	return cmp.Or(billTitles[kind], reason.Quoted(kind))
 }
 

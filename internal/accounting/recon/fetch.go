@@ -287,7 +287,7 @@ func (r *Reconciler) keepWaiting(ctx context.Context, a Account, run Reconciliat
 		return alert.Raise(ctx, tx, alert.Alert{
 			Kind:    alert.BillLate,
 			Subject: run.Number,
-			Message: billLate.With(billTitle(b.Kind), reason.Text(run.MerchantAccount), reason.Text(run.Day), reason.Of(failure)),
+			Message: billLate.With(BillTitle(b.Kind), reason.Text(run.MerchantAccount), reason.Text(run.Day), reason.Of(failure)),
 		})
 	})
 	if err != nil {

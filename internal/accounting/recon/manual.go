@@ -99,7 +99,7 @@ func (u UploadRequest) validate(ctx context.Context, q db.Querier, a Account, no
 		return time.Time{}, err
 	}
 	if !slices.Contains(kinds, u.Kind) {
-		return time.Time{}, fault.BadField("kind", notAccountsKind.With(reason.Text(a.Name), reason.Each(billTitle, kinds)))
+		return time.Time{}, fault.BadField("kind", notAccountsKind.With(reason.Text(a.Name), reason.Each(BillTitle, kinds)))
 	}
 	return startsAt, nil
 }
@@ -129,13 +129,13 @@ func (r *Reconciler) Waive(ctx context.Context, actor, number string, kind chann
 			return err
 		}
 		if kind.Optional() {
-			return fault.Refuse("optional_bill", needNotWaive.With(billTitle(kind))).About(run.Number)
+			return fault.Refuse("optional_bill", needNotWaive.With(BillTitle(kind))).About(run.Number)
 		}
 		if b.Status == BillEmpty {
 			return nil
 		}
 		if b.Status == BillChecked {
-			return fault.Refuse("wrong_status", alreadyChecked.With(billTitle(kind))).About(run.Number)
+			return fault.Refuse("wrong_status", alreadyChecked.With(BillTitle(kind))).About(run.Number)
 		}
 		c := newCheck(r, a, run, b)
 		c.action = billWaived

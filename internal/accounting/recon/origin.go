@@ -87,7 +87,7 @@ func (c *billCheck) isOfDay(at time.Time) bool {
 
 // refuseFile refuses a file that is not the bill that it is taken for.
 func (c *billCheck) refuseFile(why reason.Reason) error {
-	return tabular.BadFile(theBill.With(billTitle(c.bill.Kind)), why)
+	return tabular.BadFile(theBill.With(BillTitle(c.bill.Kind)), why)
 }
 
 // refuseDays refuses a file that has lines of other days than the bill's.
@@ -175,7 +175,7 @@ func (c *billCheck) checkNotTaken(ctx context.Context, f *billFile) error {
 			return a.Name == twin.MerchantAccount && a.MerchantID == c.account.MerchantID
 		})
 		if !sameNumber || twin.Day != c.run.Day || twin.Kind != c.bill.Kind {
-			return c.refuseFile(takenElsewhere.With(billTitle(twin.Kind), reason.Text(twin.MerchantAccount), reason.Text(twin.Day)))
+			return c.refuseFile(takenElsewhere.With(BillTitle(twin.Kind), reason.Text(twin.MerchantAccount), reason.Text(twin.Day)))
 		}
 	}
 	return nil

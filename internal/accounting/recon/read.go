@@ -38,7 +38,7 @@ func (c *billCheck) checkHeading(f *billFile, heading bill.Heading) error {
 	// WeChat's fund-flow bills look alike, and none names its account.
 	for _, other := range c.run.Bills {
 		if other.Kind != c.bill.Kind && other.Hash == f.hash() && other.Summary.Lines > 0 {
-			return c.refuseFile(takenThatDay.With(billTitle(other.Kind)))
+			return c.refuseFile(takenThatDay.With(BillTitle(other.Kind)))
 		}
 	}
 	if heading.Channel != c.account.Channel {

@@ -61,7 +61,7 @@ var (
 
 // These refuse a request about a bill or a recovery.
 var (
-	notADay         = reason.Define("recon.not_aday", "must be a day such as 2026-01-05", "必须是 2026-01-05 这样的日期")
+	notADay         = reason.Define("recon.not_a_day", "must be a day such as 2026-01-05", "必须是 2026-01-05 这样的日期")
 	dayNotOver      = reason.Define("recon.day_not_over", "must be a day that is over", "必须是已经结束的一天")
 	notAccountsKind = reason.Define("recon.not_accounts_kind",
 		"must be one of {account}'s: {bills}",

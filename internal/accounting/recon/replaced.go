@@ -63,14 +63,14 @@ func (r Reconciliation) File(kind channel.BillKind, hash string) (Bill, error) {
 		return b, err
 	}
 	if b.Hash == "" {
-		return b, fault.New(fault.NotFound, "not_found", hasNoFile.With(billTitle(b.Kind), reason.Term(b.Status)))
+		return b, fault.New(fault.NotFound, "not_found", hasNoFile.With(BillTitle(b.Kind), reason.Term(b.Status)))
 	}
 	if hash == "" || hash == b.Hash {
 		return b, nil
 	}
 	i := slices.IndexFunc(b.Replaced, func(old ReplacedBill) bool { return old.Hash == hash })
 	if i < 0 {
-		return b, fault.New(fault.NotFound, "not_found", noSuchFile.With(billTitle(b.Kind)))
+		return b, fault.New(fault.NotFound, "not_found", noSuchFile.With(BillTitle(b.Kind)))
 	}
 	b.Hash = hash
 	b.Extension = b.Replaced[i].Extension

@@ -50,7 +50,7 @@ func RequireCheckFinished(ctx context.Context, q db.Querier, d discrepancy.Discr
 	if err != nil {
 		return fmt.Errorf("look for an unfinished check of %s: %w", d.MerchantAccount, err)
 	}
-	return fault.Refuse("query_first", checkUnfinished.With(billTitle(b.Kind), reason.Text(b.MerchantAccount), reason.Text(b.Day))).About(d.Number)
+	return fault.Refuse("query_first", checkUnfinished.With(BillTitle(b.Kind), reason.Text(b.MerchantAccount), reason.Text(b.Day))).About(d.Number)
 }
 
 // recheckStale checks the account's stale bills again, and follows up what those checks find.

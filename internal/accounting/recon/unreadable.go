@@ -54,7 +54,7 @@ func (c *billCheck) alertUnreadable(ctx context.Context, tx *db.Tx) error {
 		Kind:     alert.BillUnreadable,
 		Subject:  c.account.Name,
 		DedupKey: fmt.Sprint(c.bill.Kind, " ", c.run.Day),
-		Message:  billUnreadable.With(billTitle(c.bill.Kind), reason.Text(c.account.Name), reason.Text(c.run.Day), c.bill.LastError, reason.Record(c.run.Number)),
+		Message:  billUnreadable.With(BillTitle(c.bill.Kind), reason.Text(c.account.Name), reason.Text(c.run.Day), c.bill.LastError, reason.Record(c.run.Number)),
 	})
 }
 

@@ -6,7 +6,7 @@ var (
 	noSuchMoney = reason.Define("report.no_such_money",
 		"no money goes by the number or reference {name}",
 		"没有单号或业务单号为{name}的资金记录，请核对后重试")
-	notAFilter = reason.Define("report.not_afilter",
+	notAFilter = reason.Define("report.not_a_filter",
 		"is no filter of the {report} report. {filters}",
 		"不是 {report} 报表的筛选条件。{filters}")
 	onlyMonth    = reason.Define("report.only_month", "Its one filter is month.", "该报表只能按月份筛选。")

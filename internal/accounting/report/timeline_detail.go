@@ -6,7 +6,6 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
-	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/rebate"
@@ -24,11 +23,7 @@ var (
 	lineOwed        = reason.Define("timeline.line_owed", "became a debt", "已转欠款")
 	stateAndSource  = reason.Define("timeline.state_and_source", "{state} · {source}", "{state} · 来源：{source}")
 	byOperator      = reason.Define("timeline.by_operator", "operator", "人工")
-	onTradeBill     = reason.Define("timeline.on_trade_bill", "line {line} of the trade bill of {account} for {day}", "{account} {day} 交易账单第 {line} 行")
-	onSharingBill   = reason.Define("timeline.on_sharing_bill", "line {line} of the sharing bill of {account} for {day}", "{account} {day} 分账账单第 {line} 行")
-	onOperationBill = reason.Define("timeline.on_operation_bill", "line {line} of the operation bill of {account} for {day}", "{account} {day} 运营账户账单第 {line} 行")
-	onFeesBill      = reason.Define("timeline.on_fees_bill", "line {line} of the fees bill of {account} for {day}", "{account} {day} 手续费账户账单第 {line} 行")
-	onFundsBill     = reason.Define("timeline.on_funds_bill", "line {line} of the funds bill of {account} for {day}", "{account} {day} 资金账单第 {line} 行")
+	onBill          = reason.Define("timeline.on_bill", "line {line} of the {bill} of {account} for {day}", "{account} {day} {bill}第 {line} 行")
 )
 
 // timelineRow is an item as a query gives it. SQL cannot join a reason to other text, so the detail comes in parts.
@@ -113,12 +108,5 @@ func stepSource(source rebate.Source) reason.Reason {
 }
 
 func billLine(b recon.Bill, line int) reason.Reason {
-	n, account, day := reason.Count(line), reason.Text(b.MerchantAccount), reason.Text(b.Day)
-	wordings := map[channel.BillKind]reason.Reason{
-		channel.TradeBill:     onTradeBill.With(n, account, day),
-		channel.SharingBill:   onSharingBill.With(n, account, day),
-		channel.OperationBill: onOperationBill.With(n, account, day),
-		channel.FeesBill:      onFeesBill.With(n, account, day),
-	}
-	return cmp.Or(wordings[b.Kind], onFundsBill.With(n, account, day))
+	return onBill.With(reason.Count(line), recon.BillTitle(b.Kind), reason.Text(b.MerchantAccount), reason.Text(b.Day))
 }

@@ -215,6 +215,7 @@ var chineseTerms = map[string]string{
 	"waiting":      "等待中",
 	"done":         "已完成",
 	"empty":        "无账单",
+	"not_granted":  "未开通",
 	"checked":      "已核对",
 	"ready":        "待签字",
 	"signed":       "已签字",

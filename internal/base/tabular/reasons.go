@@ -92,9 +92,9 @@ var (
 	endsEarly    = reason.Define("tabular.ends_early", "unexpected EOF", "内容提前结束")
 	badXML       = reason.Define("tabular.bad_xml", "bad XML: {problem}", "XML 有误：{problem}")
 	partMissing  = reason.Define("tabular.part_missing", "{part} is missing", "缺少 {part}")
-	notARow      = reason.Define("tabular.not_arow", "<{element}> stands among the rows", "行之间夹有 <{element}>")
+	notARow      = reason.Define("tabular.not_a_row", "<{element}> stands among the rows", "行之间夹有 <{element}>")
 	sheetMissing = reason.Define("tabular.sheet_missing", "the sheet is missing", "缺少该工作表")
-	notAWorkbook = reason.Define("tabular.not_aworkbook", "it is another kind of Office file", "这是其他类型的 Office 文件")
+	notAWorkbook = reason.Define("tabular.not_a_workbook", "it is another kind of Office file", "这是其他类型的 Office 文件")
 	noSheets     = reason.Define("tabular.no_sheets", "it has no sheets", "没有任何工作表")
 	rowTooLarge  = reason.Define("tabular.row_too_large",
 		"more than {most} bytes of text in one row",
@@ -134,7 +134,7 @@ var (
 		"could be thousands or a fraction: write amounts as 1200.50",
 		"分不清是千位还是小数，金额请写成 1200.50 的形式")
 	yuanAmongFen = reason.Define("tabular.yuan_among_fen", "is in yuan, but the column is in fen", "以元为单位，但该列的单位是分")
-	notATime     = reason.Define("tabular.not_atime",
+	notATime     = reason.Define("tabular.not_a_time",
 		"is not a time: write it as 2024-01-31 18:30:00",
 		"不是时间，请写成 2024-01-31 18:30:00 的形式")
 	dayOrMonth = reason.Define("tabular.day_or_month",

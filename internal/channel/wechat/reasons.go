@@ -158,7 +158,7 @@ var (
 		"账单第 {part} 个分片缺少随机串")
 	partTooLarge = reason.Define("wechat.part_too_large",
 		"part {part} of the bill has more than {most} MiB",
-		"账单第 {part} 个分片超过 {most} MB")
+		"账单第 {part} 个分片超过 {most} MiB")
 	partDamaged = reason.Define("wechat.part_damaged",
 		"part {part} of the bill cannot be decrypted, so it was damaged on its way",
 		"账单第 {part} 个分片无法解密，文件在传输中损坏")

@@ -69,9 +69,9 @@ func (c SubMerchantCheck) after(a channelAnswer, now time.Time) SubMerchantCheck
 	case a.disowns():
 		c.Status = Disowned
 		c.BankAccount = ""
-		c.ChannelMessage = a.err.Error()
+		c.ChannelMessage = reason.Of(a.err).String()
 	case c.Status == Unchecked:
-		c.ChannelMessage = a.err.Error()
+		c.ChannelMessage = reason.Of(a.err).String()
 	}
 	return c
 }

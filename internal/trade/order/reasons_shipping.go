@@ -23,7 +23,7 @@ var (
 		"须把完成方式设为“{term}”，否则订单可能未发货就已完成")
 	presaleTooLong = reason.Define("shipping.presale_too_long",
 		"is more than {longest} away, and WeChat allows no longer pre-sale",
-		"微信允许的预售期最长为 {longest}，请提前发货时间")
+		"微信允许的预售期最长为 {longest}，请把发货时间提前")
 )
 
 // Why a report to WeChat fails, where WeChat has no words for it.

@@ -28,7 +28,7 @@ var (
 	noDestination = reason.Define("api.no_destination",
 		"no robot or webhook is configured under [alerts]",
 		"配置文件的 [alerts] 下没有任何群机器人或 Webhook")
-	notJSONType = reason.Define("api.not_jsontype",
+	notJSONType = reason.Define("api.not_json_type",
 		"send the body with 'Content-Type: application/json'",
 		"请求体须以 Content-Type: application/json 发送")
 	bodyTooLong = reason.Define("api.body_too_long",
