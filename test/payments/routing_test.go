@@ -41,7 +41,7 @@ func TestRoutingFollowsSettingsChangedOnAnotherInstance(t *testing.T) {
 			setRouting(s, "alipay", step.change)
 			require.Equal(t, step.want, verdicts(), step.change)
 		}
-		require.Equal(t, "合同到期", harness.Items[audit.Record](s, "/v1/audit-log?subject=alipay")[0].Reason)
+		require.Equal(t, "合同到期", harness.Items[audit.Record](s, "/v1/audit-log?subject=alipay")[0].Reason.String())
 		require.Equal(t, http.StatusUnprocessableEntity, s.Call(http.MethodPatch, "/v1/merchant-accounts/alipay", harness.Raw(`{"max_amount":1}`)).Status)
 
 		s.Restart() // which must not bring the configured settings back

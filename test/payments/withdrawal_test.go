@@ -187,7 +187,7 @@ func TestBankWithdrawalsAreApprovedListedOnceAndRecorded(t *testing.T) {
 
 		s.RequireBalance(seller, 876544, 0)
 		s.RequireBalance(s.Ledger.Platform.Clearing, -876544, 0)
-		require.Equal(t, "回单 88", harness.Items[audit.Record](s, "/v1/audit-log?subject="+paid)[0].Reason)
+		require.Equal(t, "回单 88", harness.Items[audit.Record](s, "/v1/audit-log?subject="+paid)[0].Reason.String())
 	})
 }
 

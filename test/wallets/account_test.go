@@ -53,7 +53,7 @@ func TestSuspendedAccountTakesNoNewBusiness(t *testing.T) {
 
 		log := harness.Items[audit.Record](s, "/v1/audit-log?sort=oldest&subject="+buyer)
 		require.Len(t, log, 2)
-		require.Equal(t, "挂失", log[0].Reason)
+		require.Equal(t, "挂失", log[0].Reason.String())
 		require.Contains(t, string(log[0].Before), `"status":"active"`)
 		require.Contains(t, string(log[0].After), `"status":"suspended"`)
 	})

@@ -103,7 +103,7 @@ func TestRulesThatTieAreRefusedAndOthersTakeTurns(t *testing.T) {
 		require.EqualValues(t, 100, feeNow())
 
 		change := harness.Items[audit.Record](s, "/v1/audit-log?subject=fee-rule/2")[0]
-		require.Equal(t, "大促", change.Reason)
+		require.Equal(t, "大促", change.Reason.String())
 		require.Contains(t, string(change.Before), `"rate_bp":100`)
 		require.Contains(t, string(change.After), `"rate_bp":200`)
 		require.Len(t, harness.Items[audit.Record](s, "/v1/audit-log?subject=fee-rule/3"), 2)

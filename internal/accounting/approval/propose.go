@@ -134,8 +134,8 @@ func (s *Service) Propose(ctx context.Context, caller idempotency.Caller, refere
 	})
 }
 
-func (a Approval) audit(ctx context.Context, tx *db.Tx, step, actor, reason string) error {
-	change := audit.Change{Actor: actor, Action: "approval." + step, Subject: a.Number, Reason: reason}
+func (a Approval) audit(ctx context.Context, tx *db.Tx, step, actor, why string) error {
+	change := audit.Change{Actor: actor, Action: "approval." + step, Subject: a.Number, Reason: reason.Text(why)}
 	if err := audit.Write(ctx, tx, change, nil, &a); err != nil {
 		return fmt.Errorf("audit approval %s: %w", a.Number, err)
 	}

@@ -230,7 +230,7 @@ func (c *Closer) Sign(ctx context.Context, actor, date, remark string) (d DailyC
 			return fmt.Errorf("save the signature of %s: %w", date, err)
 		}
 		d = signed.statement(d.SealedDay)
-		change := audit.Change{Actor: actor, Action: "close.signed", Subject: date, Reason: remark}
+		change := audit.Change{Actor: actor, Action: "close.signed", Subject: date, Reason: reason.Text(remark)}
 		if err := audit.Write(ctx, tx, change, nil, &d.Hash); err != nil {
 			return fmt.Errorf("audit the signature of %s: %w", date, err)
 		}

@@ -127,7 +127,7 @@ func (c *Correction) note(why string) reason.Reason {
 }
 
 func (c *Correction) audit(ctx context.Context, tx *db.Tx, actor, why string) error {
-	change := audit.Change{Actor: actor, Action: "correction." + string(c.Status), Subject: c.Number, Reason: why}
+	change := audit.Change{Actor: actor, Action: "correction." + string(c.Status), Subject: c.Number, Reason: reason.Text(why)}
 	if err := audit.Write(ctx, tx, change, nil, c); err != nil {
 		return fmt.Errorf("audit correction %s: %w", c.Number, err)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
@@ -70,7 +71,7 @@ func (c *billCheck) saveBill(ctx context.Context, tx *db.Tx, before Bill) error 
 	}
 	after := c.bill
 	before.Replaced, after.Replaced = nil, nil // the log has a line of its own for each
-	change := audit.Change{Actor: after.Actor, Action: c.action, Subject: c.run.Number, Reason: c.reason}
+	change := audit.Change{Actor: after.Actor, Action: c.action, Subject: c.run.Number, Reason: reason.Text(c.reason)}
 	if err := audit.Write(ctx, tx, change, &before, &after); err != nil {
 		return fmt.Errorf("audit %s: %w", c.action, err)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/recon"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
-	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/funds/payment"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
@@ -55,7 +54,7 @@ func paymentReport(name, worksheet string) Report {
 			return writeTable(e, list, func(h payment.Header) []tabular.Cell {
 				return []tabular.Cell{
 					tabular.TimeCell(h.CreatedAt), text(h.Number), text(h.Reference), text(h.Status), yuan(h.Amount), yuan(h.Fee), text(h.Channel),
-					text(h.MerchantAccount), text(h.ChannelNumber), tabular.TimeCell(h.SucceededAt), text(h.Reason.String()),
+					text(h.MerchantAccount), text(h.ChannelNumber), tabular.TimeCell(h.SucceededAt), text(h.Reason.In(e.Language)),
 				}
 			})
 		},
@@ -107,7 +106,7 @@ func writeSettlements(ctx context.Context, e *export) error {
 	return writeTable(e, list, func(s order.Settlement) []tabular.Cell {
 		return []tabular.Cell{
 			tabular.TimeCell(s.CreatedAt), text(s.Number), text(s.Period), text(s.Leader), text(leaders[s.LeaderID].Name), text(s.Status),
-			tabular.CountCell(int(s.ItemCount)), yuan(s.TotalAmount), text(s.Reason.In(reason.Chinese)),
+			tabular.CountCell(int(s.ItemCount)), yuan(s.TotalAmount), text(s.Reason.In(e.Language)),
 		}
 	})
 }
@@ -200,7 +199,7 @@ func writeDiscrepancies(ctx context.Context, e *export) error {
 			tabular.TimeCell(d.CreatedAt), text(d.Number), text(d.Kind.Title()), text(d.Status),
 			text(d.Channel), text(d.MerchantAccount), text(d.RecordType), text(d.Record),
 			ourStatus, ourAmount, theirStatus, theirAmount, theirNumber,
-			yuan(d.Gap), text(d.CauseIn(reason.Chinese)), text(d.Resolution.In(reason.Chinese)),
+			yuan(d.Gap), text(d.CauseIn(e.Language)), text(d.Resolution.In(e.Language)),
 		}
 	})
 }

@@ -67,6 +67,7 @@ type Request struct {
 	Application  string
 	Since, Until time.Time // either may be zero
 	Format       tabular.Format
+	Language     reason.Language // of the reasons in its rows; English if empty
 	Presentation Presentation
 }
 

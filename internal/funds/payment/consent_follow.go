@@ -45,7 +45,7 @@ func (s *Service) CloseConsent(ctx context.Context, caller idempotency.Caller, n
 			before := c.Masked()
 			c.stop(ConsentClosing, channel.ConsentClosedByMerchant, reason.Reason{})
 			c.NextQueryAt = tx.Now()
-			entry := audit.Change{Actor: caller.Actor, Action: "consent.close_requested", Subject: number, Reason: why}
+			entry := audit.Change{Actor: caller.Actor, Action: "consent.close_requested", Subject: number, Reason: reason.Text(why)}
 			return audit.Write(ctx, tx, entry, &before, new(c.Masked()))
 		})
 		return err

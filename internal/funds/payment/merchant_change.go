@@ -45,7 +45,7 @@ func (s *Service) ChangeMerchantAccount(ctx context.Context, actor, name string,
 		if err := db.Update(ctx, tx, "merchant_accounts", after, "name"); err != nil {
 			return fmt.Errorf("save merchant account %s: %w", name, err)
 		}
-		entry := audit.Change{Actor: actor, Action: "merchant_account.changed", Subject: name, Reason: change.Reason}
+		entry := audit.Change{Actor: actor, Action: "merchant_account.changed", Subject: name, Reason: reason.Text(change.Reason)}
 		if err := audit.Write(ctx, tx, entry, &before, &after); err != nil {
 			return fmt.Errorf("audit the change to merchant account %s: %w", name, err)
 		}

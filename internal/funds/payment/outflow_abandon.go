@@ -43,7 +43,7 @@ func (o outflow[T, P, R]) abandon(ctx context.Context, r T, actor, why string) (
 		if err := o.apply(ctx, tx, r, o.failed(abandonedBecause.With(reason.Text(why)))); err != nil {
 			return err
 		}
-		entry := audit.Change{Actor: actor, Action: o.table.noun + ".abandoned", Subject: seen.Number, Reason: why}
+		entry := audit.Change{Actor: actor, Action: o.table.noun + ".abandoned", Subject: seen.Number, Reason: reason.Text(why)}
 		if err := audit.Write(ctx, tx, entry, &seen, r.header()); err != nil {
 			return fmt.Errorf("audit %s: %w", entry.Action, err)
 		}

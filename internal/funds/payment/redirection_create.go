@@ -204,7 +204,7 @@ func (s *Service) createRedirection(
 	if err := db.Insert(ctx, tx, "redirections", d); err != nil {
 		return d, fmt.Errorf("insert redirection %s: %w", d.Number, err)
 	}
-	change := audit.Change{Actor: caller.Actor, Action: "redirection.requested", Subject: d.Number, Reason: d.Reason}
+	change := audit.Change{Actor: caller.Actor, Action: "redirection.requested", Subject: d.Number, Reason: reason.Text(d.Reason)}
 	if err := audit.Write(ctx, tx, change, nil, &d); err != nil {
 		return d, err
 	}

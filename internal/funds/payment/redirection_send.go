@@ -147,7 +147,7 @@ func (s *Service) AbandonRedirection(ctx context.Context, caller idempotency.Cal
 	}
 	d, err := s.changeOpenRedirection(ctx, seen, func(tx *db.Tx, d *Redirection) error {
 		*d = d.failedBy(RedirectionAbandoned, d.ChannelMessage)
-		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "redirection.abandoned", Subject: number, Reason: why}, &seen, d)
+		return audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: "redirection.abandoned", Subject: number, Reason: reason.Text(why)}, &seen, d)
 	})
 	if err != nil {
 		return d, err

@@ -112,7 +112,7 @@ func (s *Service) requestCancel(ctx context.Context, tx *db.Tx, w *Withdrawal, a
 			return fmt.Errorf("emit %s: %w", cancelRequested, err)
 		}
 	}
-	entry := audit.Change{Actor: actor, Action: cancelRequested, Subject: w.Number, Reason: why}
+	entry := audit.Change{Actor: actor, Action: cancelRequested, Subject: w.Number, Reason: reason.Text(why)}
 	if err := audit.Write(ctx, tx, entry, &before, &w.Header); err != nil {
 		return fmt.Errorf("audit %s: %w", cancelRequested, err)
 	}

@@ -39,7 +39,7 @@ func (s *Service) applyDecision(
 		if w.Status == before.Status {
 			return nil
 		}
-		entry := audit.Change{Actor: caller.Actor, Action: action, Subject: number, Reason: why}
+		entry := audit.Change{Actor: caller.Actor, Action: action, Subject: number, Reason: reason.Text(why)}
 		if err := audit.Write(ctx, tx, entry, &before, &w.Header); err != nil {
 			return fmt.Errorf("audit %s: %w", action, err)
 		}

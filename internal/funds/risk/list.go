@@ -157,7 +157,7 @@ func saveEntry(ctx context.Context, tx *db.Tx, entry ListEntry) (ListEntry, erro
 	if after == nil {
 		return ListEntry{}, fmt.Errorf("load the saved list entry: %w", db.ErrNoRows)
 	}
-	change := audit.Change{Actor: entry.Actor, Action: "list_entry.put", Subject: after.name(), Reason: entry.Reason}
+	change := audit.Change{Actor: entry.Actor, Action: "list_entry.put", Subject: after.name(), Reason: reason.Text(entry.Reason)}
 	if err := audit.Write(ctx, tx, change, before, after); err != nil {
 		return ListEntry{}, fmt.Errorf("audit %s: %w", after.name(), err)
 	}

@@ -86,7 +86,7 @@ func add[T any, P Rule[T]](ctx context.Context, tx *db.Tx, caller idempotency.Ca
 	if err != nil {
 		return zero, err
 	}
-	change := audit.Change{Actor: caller.Actor, Action: "rule.added", Subject: ruleType.Name(header.Version), Reason: header.Remark}
+	change := audit.Change{Actor: caller.Actor, Action: "rule.added", Subject: ruleType.Name(header.Version), Reason: reason.Text(header.Remark)}
 	if err := audit.Write(ctx, tx, change, replaced, &saved); err != nil {
 		return zero, fmt.Errorf("audit %s: %w", change.Subject, err)
 	}

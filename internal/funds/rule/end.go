@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
@@ -21,7 +22,7 @@ func End[T any, P Rule[T]](ctx context.Context, d *db.DB, caller idempotency.Cal
 	return ended, err
 }
 
-func end[T any, P Rule[T]](ctx context.Context, tx *db.Tx, caller idempotency.Caller, version int64, reason string) (T, error) {
+func end[T any, P Rule[T]](ctx context.Context, tx *db.Tx, caller idempotency.Caller, version int64, why string) (T, error) {
 	var zero T
 	ruleType := typeOf[T, P]()
 	revision, err := lockRules(ctx, tx, caller.Application)
@@ -53,7 +54,7 @@ func end[T any, P Rule[T]](ctx context.Context, tx *db.Tx, caller idempotency.Ca
 	if err != nil {
 		return zero, err
 	}
-	change := audit.Change{Actor: caller.Actor, Action: "rule.ended", Subject: ruleType.Name(version), Reason: reason}
+	change := audit.Change{Actor: caller.Actor, Action: "rule.ended", Subject: ruleType.Name(version), Reason: reason.Text(why)}
 	if err := audit.Write(ctx, tx, change, &before, &after); err != nil {
 		return zero, fmt.Errorf("audit %s: %w", change.Subject, err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
@@ -48,7 +49,7 @@ func CheckLevel(level string) error {
 }
 
 // SetLevel gives an owner a level, which counts from the next transaction on.
-func SetLevel(ctx context.Context, d *db.DB, caller idempotency.Caller, id, level, reason string) (Owner, error) {
+func SetLevel(ctx context.Context, d *db.DB, caller idempotency.Caller, id, level, why string) (Owner, error) {
 	if err := fault.CheckName("owner", id, MaxOwnerID); err != nil {
 		return Owner{}, err
 	}
@@ -69,7 +70,7 @@ func SetLevel(ctx context.Context, d *db.DB, caller idempotency.Caller, id, leve
 		if err := db.Update(ctx, tx, "owners", after, "application", "owner"); err != nil {
 			return fmt.Errorf("save the owner's level: %w", err)
 		}
-		change := audit.Change{Actor: caller.Actor, Action: "owner.level_changed", Subject: id, Reason: reason}
+		change := audit.Change{Actor: caller.Actor, Action: "owner.level_changed", Subject: id, Reason: reason.Text(why)}
 		if err := audit.Write(ctx, tx, change, &before, &after); err != nil {
 			return fmt.Errorf("audit the owner's level: %w", err)
 		}

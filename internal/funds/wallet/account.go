@@ -102,12 +102,12 @@ func (s *Service) SetStatus(
 }
 
 // recordStatusChange writes the event and the audit record of an account's new status.
-func recordStatusChange(ctx context.Context, tx *db.Tx, caller idempotency.Caller, before, after ledger.Account, reason string) error {
+func recordStatusChange(ctx context.Context, tx *db.Tx, caller idempotency.Caller, before, after ledger.Account, why string) error {
 	eventType := statusEvents[after.Status]
 	if err := event.Emit(ctx, tx, caller.Application, eventType, after); err != nil {
 		return fmt.Errorf("record the new status of account %s: %w", after.Number, err)
 	}
-	change := audit.Change{Actor: caller.Actor, Action: string(eventType), Subject: after.Number, Reason: reason}
+	change := audit.Change{Actor: caller.Actor, Action: string(eventType), Subject: after.Number, Reason: reason.Text(why)}
 	if err := audit.Write(ctx, tx, change, &before, &after); err != nil {
 		return fmt.Errorf("audit the new status of account %s: %w", after.Number, err)
 	}

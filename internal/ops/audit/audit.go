@@ -9,14 +9,15 @@ import (
 	"time"
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 )
 
 // Change is something that a person or a program did.
 type Change struct {
-	Actor   string `json:"actor" example:"key:3fk9x2qa"`
-	Action  string `json:"action" example:"account.suspended"`
-	Subject string `json:"subject" doc:"The number or name of what was changed." example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
-	Reason  string `json:"reason,omitempty"`
+	Actor   string        `json:"actor" example:"key:3fk9x2qa"`
+	Action  string        `json:"action" example:"account.suspended"`
+	Subject string        `json:"subject" doc:"The number or name of what was changed." example:"AC7K3M9QW2XH5T8B4NRD6VYE0F"`
+	Reason  reason.Reason `json:"reason,omitzero"`
 }
 
 // Record is one line of the audit log (操作日志).

@@ -34,7 +34,7 @@ func (d *Discrepancy) MarkDismissed(ctx context.Context, tx *db.Tx, actor string
 	if err := d.Move(ctx, tx, Dismissed, HistoryStep{Action: "dismissed", Note: why, Actor: actor}); err != nil {
 		return err
 	}
-	change := audit.Change{Actor: actor, Action: "discrepancy.dismissed", Subject: d.Number, Reason: why.String()}
+	change := audit.Change{Actor: actor, Action: "discrepancy.dismissed", Subject: d.Number, Reason: why}
 	if err := audit.Write(ctx, tx, change, &before, &d.Status); err != nil {
 		return fmt.Errorf("audit the dismissal of %s: %w", d.Number, err)
 	}

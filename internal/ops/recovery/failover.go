@@ -101,7 +101,7 @@ func (f *Failovers) accept(ctx context.Context, tx *db.Tx, current databaseState
 	type database struct {
 		Lineage string `json:"lineage"`
 	}
-	change := audit.Change{Actor: systemActor, Action: "failover.accepted", Subject: "database", Reason: "the replicas are synchronous"}
+	change := audit.Change{Actor: systemActor, Action: "failover.accepted", Subject: "database", Reason: replicasSynchronous.With()}
 	if err := audit.Write(ctx, tx, change, &database{current.Stored}, &database{current.Actual}); err != nil {
 		return fmt.Errorf("audit the failover: %w", err)
 	}

@@ -112,7 +112,7 @@ func begin(ctx context.Context, tx *db.Tx, dir *idempotency.Directory, actor str
 	if err := r.raiseAlert(ctx, tx); err != nil {
 		return Recovery{}, err
 	}
-	change := audit.Change{Actor: actor, Action: "recovery.begun", Subject: r.Number, Reason: cause.String()}
+	change := audit.Change{Actor: actor, Action: "recovery.begun", Subject: r.Number, Reason: cause}
 	if err := audit.Write(ctx, tx, change, nil, &r); err != nil {
 		return Recovery{}, fmt.Errorf("audit recovery %s: %w", r.Number, err)
 	}
@@ -171,16 +171,16 @@ func End(ctx context.Context, d *db.DB, actor, number, reason string, check func
 }
 
 // end saves a locked, open recovery as ended.
-func (r *Recovery) end(ctx context.Context, tx *db.Tx, actor, reason string) error {
+func (r *Recovery) end(ctx context.Context, tx *db.Tx, actor, why string) error {
 	before := *r
 	r.Status = Ended
 	r.EndedBy = actor
 	r.EndedAt = tx.Now()
-	r.Reason = reason
+	r.Reason = why
 	if err := db.Advance(ctx, tx, "recoveries", states, Open, *r); err != nil {
 		return fmt.Errorf("end recovery %s: %w", r.Number, err)
 	}
-	change := audit.Change{Actor: actor, Action: "recovery.ended", Subject: r.Number, Reason: reason}
+	change := audit.Change{Actor: actor, Action: "recovery.ended", Subject: r.Number, Reason: reason.Text(why)}
 	if err := audit.Write(ctx, tx, change, &before, r); err != nil {
 		return fmt.Errorf("audit recovery %s: %w", r.Number, err)
 	}

@@ -23,6 +23,7 @@ var (
 	codesUnreadable = reason.Define("user.codes_unreadable",
 		"your one-time codes were set up under another secret key; have an administrator reset your login",
 		"服务的加密主密钥已变更，无法校验你的动态验证码。请联系管理员重置密码")
+	fromAddress     = reason.Define("user.from_address", "from {address}", "来自 {address}")
 	notLoggedIn     = reason.Define("user.not_logged_in", "log in first", "请先登录")
 	tooManyAttempts = reason.Define("user.too_many_attempts",
 		"too many wrong attempts; wait {wait}, or have an administrator reset the password",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
 
@@ -138,7 +139,7 @@ func (s *Service) decideLogin(u User, rightPassword bool, code string) (codeStep
 }
 
 func auditLogin(ctx context.Context, tx *db.Tx, u User, action string, address netip.Addr) error {
-	change := audit.Change{Actor: u.Actor(), Action: action, Subject: u.Name, Reason: "IP " + address.String()}
+	change := audit.Change{Actor: u.Actor(), Action: action, Subject: u.Name, Reason: fromAddress.With(reason.Text(address.String()))}
 	if err := audit.Write[User](ctx, tx, change, nil, nil); err != nil {
 		return fmt.Errorf("audit the login: %w", err)
 	}

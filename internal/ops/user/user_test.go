@@ -3,6 +3,7 @@ package user_test
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -16,6 +17,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db/dbtest"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
+	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/secret"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 )
@@ -114,6 +117,17 @@ func TestSessionEndsWhenIdleOldOrItsUserChanges(t *testing.T) {
 		require.NoError(t, f.SetAccess(t.Context(), "user:boss", "clerk", user.Viewer, true))
 		require.False(t, f.alive(demoted))
 		require.Equal(t, "wrong_login", f.tryLogin("clerk", f.password, ""))
+	})
+}
+
+func TestLoginIsAuditedInBothLanguages(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, f fixture) {
+		_, err := f.LogIn(t.Context(), user.Login{Name: "clerk", Password: f.password, Address: netip.MustParseAddr("192.0.2.7")})
+		require.NoError(t, err)
+		log, err := audit.List(t.Context(), f.DB, audit.Filter{Actor: "user:clerk"}, db.Paging{})
+		require.NoError(t, err)
+		why := log.Items[0].Reason
+		require.Equal(t, []string{"from 192.0.2.7", "来自 192.0.2.7"}, []string{why.String(), why.In(reason.Chinese)})
 	})
 }
 

@@ -49,7 +49,7 @@ func (s *Service) Allow(ctx context.Context, tx *db.Tx, r Refund, justification 
 	if err != nil {
 		return "", err
 	}
-	change := audit.Change{Actor: r.Actor, Action: "advance.allowed", Subject: a.Number, Reason: justification}
+	change := audit.Change{Actor: r.Actor, Action: "advance.allowed", Subject: a.Number, Reason: reason.Text(justification)}
 	if err := audit.Write(ctx, tx, change, nil, &a); err != nil {
 		return "", fmt.Errorf("audit advance %s: %w", a.Number, err)
 	}

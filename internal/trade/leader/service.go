@@ -278,7 +278,7 @@ func (s *Service) update(
 
 // updateIn locks a leader and applies edit. If that changes anything, it saves the leader and records the action in the audit log.
 func updateIn(
-	ctx context.Context, tx *db.Tx, caller idempotency.Caller, number, action, reason string, edit func(*db.Tx, *Leader) error,
+	ctx context.Context, tx *db.Tx, caller idempotency.Caller, number, action, why string, edit func(*db.Tx, *Leader) error,
 ) (Leader, error) {
 	before, err := find(ctx, tx, caller.Application, number, " FOR UPDATE")
 	if err != nil {
@@ -297,5 +297,5 @@ func updateIn(
 	if err := indexSubMerchants(ctx, tx, before, after); err != nil {
 		return Leader{}, err
 	}
-	return after, audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: action, Subject: number, Reason: reason}, &before, &after)
+	return after, audit.Write(ctx, tx, audit.Change{Actor: caller.Actor, Action: action, Subject: number, Reason: reason.Text(why)}, &before, &after)
 }

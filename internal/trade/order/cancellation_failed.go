@@ -22,7 +22,7 @@ func (s *Service) RetryCancellation(ctx context.Context, caller idempotency.Call
 	}
 	work := &canceller{service: s, Cancellation: c}
 	err = work.change(ctx, func(tx *db.Tx, _ *Cancellation) error {
-		change := audit.Change{Actor: caller.Actor, Action: "cancellation.retried", Subject: number, Reason: justification}
+		change := audit.Change{Actor: caller.Actor, Action: "cancellation.retried", Subject: number, Reason: reason.Text(justification)}
 		return writeAudit(ctx, tx, change, &c, &c)
 	})
 	if err != nil {
@@ -92,7 +92,7 @@ func (s *Service) WaiveRefund(ctx context.Context, caller idempotency.Caller, nu
 			// Its commissions may all be finished, and then no settlement leads the payout job to it.
 			f.schedule(tx.Now(), tx.Now())
 		}
-		change := audit.Change{Actor: caller.Actor, Action: "order.refund_waived", Subject: o.Number, Reason: waiver.Reason}
+		change := audit.Change{Actor: caller.Actor, Action: "order.refund_waived", Subject: o.Number, Reason: reason.Text(waiver.Reason)}
 		return writeAudit(ctx, tx, change, &before, row)
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
@@ -86,7 +87,7 @@ func insertCancellation(ctx context.Context, tx *db.Tx, c Cancellation) (Cancell
 	if err := db.Insert(ctx, tx, "cancellations", c); err != nil {
 		return Cancellation{}, fmt.Errorf("insert cancellation %s: %w", c.Number, err)
 	}
-	change := audit.Change{Actor: c.Actor, Action: "campaign.cancelled", Subject: c.Campaign, Reason: c.Reason}
+	change := audit.Change{Actor: c.Actor, Action: "campaign.cancelled", Subject: c.Campaign, Reason: reason.Text(c.Reason)}
 	if c.Campaign == "" {
 		change.Action = "group.cancelled"
 		change.Subject = c.Group

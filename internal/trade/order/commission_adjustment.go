@@ -71,7 +71,7 @@ func (s *Service) Adjust(ctx context.Context, caller idempotency.Caller, r Adjus
 		if err := s.bookAdjustment(ctx, tx, &c, l); err != nil {
 			return Commission{}, err
 		}
-		err := writeAudit(ctx, tx, audit.Change{Actor: caller.Actor, Action: "commission.adjusted", Subject: c.Number, Reason: r.Reason}, nil, &c)
+		err := writeAudit(ctx, tx, audit.Change{Actor: caller.Actor, Action: "commission.adjusted", Subject: c.Number, Reason: reason.Text(r.Reason)}, nil, &c)
 		if err != nil {
 			return Commission{}, err
 		}

@@ -92,7 +92,7 @@ func (s *Service) recordOutside(ctx context.Context, caller idempotency.Caller, 
 		if err := book(tx, f, c); err != nil {
 			return err
 		}
-		change := audit.Change{Actor: caller.Actor, Action: "commission.paid_outside", Subject: number, Reason: evidence}
+		change := audit.Change{Actor: caller.Actor, Action: "commission.paid_outside", Subject: number, Reason: reason.Text(evidence)}
 		return writeAudit(ctx, tx, change, &c.stored, &c.Commission)
 	})
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/audit"
 )
@@ -23,7 +24,7 @@ func (s *Service) EndDispute(ctx context.Context, caller idempotency.Caller, num
 }
 
 // setDispute sets an order's dispute, or ends it if dispute is "". The reason goes into the audit log.
-func (s *Service) setDispute(ctx context.Context, caller idempotency.Caller, number, dispute, reason string) (Order, error) {
+func (s *Service) setDispute(ctx context.Context, caller idempotency.Caller, number, dispute, why string) (Order, error) {
 	o, err := s.FindOrder(ctx, caller.Application, number)
 	if err != nil {
 		return Order{}, err
@@ -38,7 +39,7 @@ func (s *Service) setDispute(ctx context.Context, caller idempotency.Caller, num
 		}
 		after := before
 		after.Dispute = dispute
-		change := audit.Change{Actor: caller.Actor, Action: "order.disputed", Subject: o.Number, Reason: reason}
+		change := audit.Change{Actor: caller.Actor, Action: "order.disputed", Subject: o.Number, Reason: reason.Text(why)}
 		if dispute == "" {
 			change.Action = "order.dispute_ended"
 			if after.Held > 0 {

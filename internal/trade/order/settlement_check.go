@@ -130,7 +130,7 @@ func (s *Service) RetrySettlement(ctx context.Context, caller idempotency.Caller
 			Actor:   caller.Actor,
 			Action:  "settlement.retried",
 			Subject: number,
-			Reason:  justification,
+			Reason:  reason.Text(justification),
 		}, &before, &after)
 	})
 	return after, err

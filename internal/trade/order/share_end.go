@@ -93,7 +93,7 @@ func (s *Service) queryAndEnd(ctx context.Context, caller idempotency.Caller, be
 			if err := s.endUnanswered(ctx, tx, f, o, failure, askedAt, ending); err != nil {
 				return err
 			}
-			change := audit.Change{Actor: caller.Actor, Action: "instruction.ended", Subject: o.Number, Reason: ending.Reason}
+			change := audit.Change{Actor: caller.Actor, Action: "instruction.ended", Subject: o.Number, Reason: reason.Text(ending.Reason)}
 			return writeAudit(ctx, tx, change, withoutReceiver(before), withoutReceiver(*o))
 		}
 		if err := s.applyReport(ctx, tx, f, call, report); err != nil {

@@ -157,7 +157,7 @@ func (s *Service) assign(ctx context.Context, caller idempotency.Caller, number,
 			return fault.Refuse("already_attributed", alreadyAttributed.With(reason.Record(sub.Number), reason.Record(sub.Promoter))).About(sub.Promoter)
 		}
 		b.assign(sub, idempotency.Identity{ID: p.ID, Number: p.Number})
-		change := audit.Change{Actor: caller.Actor, Action: "sub_order.assigned", Subject: sub.Number, Reason: why}
+		change := audit.Change{Actor: caller.Actor, Action: "sub_order.assigned", Subject: sub.Number, Reason: reason.Text(why)}
 		return audit.Write(ctx, b.tx, change, &sub.stored, &sub.SubOrder)
 	}
 	if _, err := s.reprocess(ctx, Operator, caller.Actor, assign, "id = $1", o.ID); err != nil {

@@ -67,7 +67,7 @@ func (s *Service) setPenalty(ctx context.Context, caller idempotency.Caller, num
 			return fault.Refuse("wrong_status", noPenalty.With(reason.Record(sub.Number)))
 		}
 		b.setPenalty(sub, penalty)
-		change := audit.Change{Actor: caller.Actor, Action: "sub_order." + string(penaltySteps[penalty]), Subject: sub.Number, Reason: why}
+		change := audit.Change{Actor: caller.Actor, Action: "sub_order." + string(penaltySteps[penalty]), Subject: sub.Number, Reason: reason.Text(why)}
 		return audit.Write(ctx, b.tx, change, &sub.stored, &sub.SubOrder)
 	}
 	if _, err := s.reprocess(ctx, Operator, caller.Actor, set, "id = $1", o.ID); err != nil {

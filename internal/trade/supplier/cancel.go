@@ -40,7 +40,7 @@ func (s *Service) CancelWithdrawal(ctx context.Context, caller idempotency.Calle
 			return w, fault.Refuse("may_be_paid", mayBePaid.With(reason.Record(number))).About(number)
 		}
 		closed := w.givenUp(Cancelled, tx.Now())
-		change := audit.Change{Actor: caller.Actor, Action: "supplier_withdrawal.cancelled", Subject: number, Reason: why}
+		change := audit.Change{Actor: caller.Actor, Action: "supplier_withdrawal.cancelled", Subject: number, Reason: reason.Text(why)}
 		if err := audit.Write(ctx, tx, change, &w, &closed); err != nil {
 			return w, fmt.Errorf("audit %s: %w", change.Action, err)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
 	"github.com/zhangfang-ledger/zhangfang/internal/web"
@@ -109,6 +110,7 @@ func (s *Server) reportRoute(g routeGroup, r report.Report) {
 
 func (s *Server) reportFile(ctx context.Context, r report.Report, in *reportQuery) (file, error) {
 	request := report.Request{Filter: in.Filter, Application: callerOf(ctx).Application, Format: in.Format}
+	request.Language = requestOf(ctx).language(reason.English)
 	if in.Account != "" && !r.Refuses("account") {
 		account, err := s.account(ctx, in.Account)
 		if err != nil {

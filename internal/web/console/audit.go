@@ -53,7 +53,7 @@ func auditLog() register[auditRow, audit.Filter] {
 			col("Action", "操作", func(r auditRow) cell { return cell{text: r.title} }),
 			col("Outcome", "结果", outcomeCell),
 			col("Subject", "对象", func(r auditRow) cell { return numberOrText(r.Subject) }),
-			col("Reason", "原因", func(r auditRow) cell { return text(r.Reason) }),
+			col("Reason", "原因", func(r auditRow) cell { return because(r.Reason) }),
 			col("Changes", "变更内容", func(r auditRow) cell { return code(changes(r.Record, 3)) }),
 			detailCol("Why it waited or was refused", "等待或未成功的原因", func(r auditRow) cell {
 				return because(reason.FromStored(r.noted(auditedWhy)))

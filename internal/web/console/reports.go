@@ -11,6 +11,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/accounting/report"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
+	"github.com/zhangfang-ledger/zhangfang/internal/base/reason"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/tabular"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
@@ -162,6 +163,7 @@ func sendReport(v *visit, name string, query url.Values) error {
 		return fault.Missing("report", name+"."+string(format))
 	}
 	request := report.Request{Filter: filter, Application: v.application, Since: days.Since, Until: days.Until, Format: format}
+	request.Language = reason.Language(v.language)
 	request.Presentation, err = v.presentationOf(name)
 	if err != nil {
 		return err

@@ -213,8 +213,8 @@ func (v *visit) download(name string, write func(io.Writer) error) error {
 }
 
 // audit notes something that the user did, with what they entered.
-func (v *visit) audit(action, subject, reason string, entered url.Values) error {
-	change := audit.Change{Actor: v.user.Actor(), Action: action, Subject: subject, Reason: reason}
+func (v *visit) audit(action, subject, why string, entered url.Values) error {
+	change := audit.Change{Actor: v.user.Actor(), Action: action, Subject: subject, Reason: reason.Text(why)}
 	err := v.DB.Write(v.ctx, func(tx *db.Tx) error { return audit.Write(v.ctx, tx, change, nil, &entered) })
 	if err != nil {
 		return fmt.Errorf("audit %s: %w", action, err)
