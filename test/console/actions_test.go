@@ -281,7 +281,11 @@ func (s step) take(t *testing.T, d demo.Demo, p *visitor) {
 	after := p.do(actionPath(register, action, keys...), s.entered)
 	assert.NotRegexp(t, `: waiting$`, after.banner(), "%s does not say what it waits for", s.action)
 	if len(keys) > 1 {
-		assert.Regexp(t, fmt.Sprintf(`%d (done|waiting), of %[1]d`, len(keys)), after.banner(), s.action)
+		outcome := "(done|waiting)"
+		if s.action == "discrepancies/query" { // these stay open, which is no success
+			outcome = "refused"
+		}
+		assert.Regexp(t, fmt.Sprintf(`%d %s, of %[1]d`, len(keys), outcome), after.banner(), s.action)
 	}
 	if slices.Contains(needApproval, s.action) {
 		logInAs(t, d, user.Finance).do(actionPath("approvals", "approve", queryOne[string](t, d, openApproval)), nil)
