@@ -77,31 +77,42 @@ func (f Finder) Find(ctx context.Context, q Query) ([]Hit, error) {
 	return withoutRepeats(hits), nil
 }
 
-// byOtherMeans looks in every way at once, since each search by name reads all the names of its type.
 func (f Finder) byOtherMeans(ctx context.Context, q Query, text pasted) ([]Hit, error) {
-	type way func(context.Context, Query, pasted) ([]Hit, error)
-	ways := []way{f.byPersonID}
-	for _, table := range namedTables {
-		ways = append(ways, func(ctx context.Context, q Query, text pasted) ([]Hit, error) { return f.byName(ctx, q, text, table) })
+	people, err := f.byPersonID(ctx, q, text)
+	if err != nil {
+		return nil, err
 	}
-	ways = append(ways, f.byIdentifier)
+	identified, err := f.byIdentifier(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	isExact := func(h Hit) bool { return h.Exact }
+	text.isKnownID = idLike.MatchString(fold(q.Text)) && slices.ContainsFunc(slices.Concat(people, identified), isExact)
+	named, err := f.byNames(ctx, q, text)
+	if err != nil {
+		return nil, err
+	}
+	hits := slices.Concat(people, named, identified)
+	if q.forAccounts() {
+		return f.accountsOf(ctx, q, hits)
+	}
+	return hits, nil
+}
 
-	found := make([][]Hit, len(ways))
-	group, untilFailure := errgroup.WithContext(ctx)
-	for i, look := range ways {
+// byNames looks through the tables at once, since it may read all the names of each.
+func (f Finder) byNames(ctx context.Context, q Query, text pasted) ([]Hit, error) {
+	found := make([][]Hit, len(namedTables))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, table := range namedTables {
 		group.Go(func() (err error) {
-			found[i], err = look(untilFailure, q, text)
+			found[i], err = f.byName(ctx, q, text, table)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	hits := slices.Concat(found...)
-	if q.forAccounts() {
-		return f.accountsOf(ctx, q, hits)
-	}
-	return hits, nil
+	return slices.Concat(found...), nil
 }
 
 func rank(h Hit) int {

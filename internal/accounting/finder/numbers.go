@@ -47,7 +47,7 @@ var referenced = append([]Type{
 	idempotency.Enrolments, idempotency.Cancellations, idempotency.PaymentLists, idempotency.NetworkPayouts,
 }, MoneyTypes...)
 
-func (f Finder) byIdentifier(ctx context.Context, q Query, _ pasted) ([]Hit, error) {
+func (f Finder) byIdentifier(ctx context.Context, q Query) ([]Hit, error) {
 	among := slices.DeleteFunc(slices.Clone(referenced), func(t Type) bool { return !q.wants(t) && !q.forAccounts() })
 	numbers, err := f.Identify(ctx, q, among)
 	if err != nil {

@@ -14,10 +14,14 @@ type pasted struct {
 	spellings  []string
 	start, end string // of one of our numbers, if the text holds one. A whole number has no end.
 	name       string // what stands before that number
+	isKnownID  bool   // it is a record's or a person's id, and so no part of a name
 }
 
 // ourNumber matches a number, whole or as tables shorten it, alone or in brackets after a name as exports have it.
 var ourNumber = regexp.MustCompile(`^(?:(.*)\()?([A-Z]{2}[0-9A-Z]{4,24})(?:\.{2,}([0-9A-Z]{4,20}))?\)?$`)
+
+// idLike matches what systems make up, and people would not put in a name: ASCII without spaces, with a digit.
+var idLike = regexp.MustCompile(`^[!-~]*[0-9][!-~]*$`)
 
 func read(text string) pasted {
 	p := pasted{spellings: Spellings(text)}
