@@ -162,8 +162,8 @@ func testFiltersTakeWhatColumnsShow(t *testing.T, d demo.Demo) {
 	}
 	require.Equal(t, http.StatusNotFound, logInAs(t, d, user.Viewer).get("/suggestions/actor?q=fin").status)
 	require.Contains(t, rows("/debts", "creditor", "平台"), "Platform")
-	reference := queryOne[string](t, d, `SELECT reference FROM orders ORDER BY id LIMIT 1`)
-	require.Contains(t, rows("/orders", "reference", "`"+width.Widen.String(reference)), reference)
+	order := queryOne[named](t, d, `SELECT number, reference AS name FROM orders ORDER BY id LIMIT 1`)
+	require.Contains(t, rows("/orders", "reference", "`"+width.Widen.String(order.Name)), finder.Shorten(order.Number))
 
 	billDay := queryOne[string](t, d, `SELECT r.day FROM discrepancies d JOIN reconciliations r ON r.number = d.reconciliation ORDER BY d.id LIMIT 1`)
 	requireRowsOfDay(t, p, "/discrepancies", billDay)
