@@ -71,6 +71,9 @@ func (run *actionRun[T]) recordSections() (sections []section, err error) {
 		}
 		rows := tableOf(records, run.columns...).withTotals()
 		title := words{"Records: %d", "共 %d 条"}.format(len(records)).join(" · ", rows.firstTotal())
+		if len(records) == 1 {
+			title = words{}
+		}
 		sections = append(sections, section{title: title, table: rows})
 	}
 	if run.besideForm == nil {

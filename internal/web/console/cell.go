@@ -121,6 +121,9 @@ func day(date string) cell {
 	return cell{text: plain(date), look: asTime, value: tabular.DayCell(date)}
 }
 
+// dayOf is for a time of which only the day is meant.
+func dayOf(t time.Time) cell { return cellIf(t.IsZero(), cell{}, day(clock.Date(t))) }
+
 // duration shows a length of time in its largest whole unit.
 func duration(d time.Duration) cell {
 	switch {

@@ -59,7 +59,7 @@ func commissions() register[order.Commission, order.CommissionFilter] {
 			detailCol("Sheet", "结算单", func(c commission) cell { return number(c.Settlement) }),
 			detailCol("Receipt", "出款凭据", func(c commission) cell { return numberOrText(c.Receipt) }),
 			detailCol("Frozen until", "冻结至", func(c commission) cell { return timestamp(c.FrozenUntil) }),
-			col("Expected by", "预计到账", func(c commission) cell { return timestamp(c.ExpectedAt) }),
+			col("Expected by", "预计到账", func(c commission) cell { return dayOf(c.ExpectedAt) }),
 			detailCol("Paid at", "到账时间", func(c commission) cell { return timestamp(c.PaidAt) }),
 			col("Created", "创建时间", func(c commission) cell { return timestamp(c.CreatedAt) }),
 			detailCol("How it was worked out", "计算依据", func(c commission) cell { return cell{text: commissionArithmetic(c.Role, c.Basis), look: asProse} }),

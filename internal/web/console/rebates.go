@@ -26,7 +26,7 @@ func rebates() register[rebate.Rebate, rebate.Filter] {
 		columns: []column[rebate.Rebate]{
 			col("Number", "单号", func(r rebate.Rebate) cell { return number(r.Number) }),
 			col("Type", "类型", func(r rebate.Rebate) cell { return term(r.Type) }),
-			col("Status", "状态", func(r rebate.Rebate) cell { return status(r.Status) }),
+			col("Status", "状态", rebateStatus),
 			col("Waits for", "等待原因", func(r rebate.Rebate) cell {
 				return cellIf(r.WaitingCode == rebate.WaitsForPenalty, badge(warningBadge, "The end of a penalty", "联盟处罚冻结中"), cell{})
 			}),
@@ -41,4 +41,12 @@ func rebates() register[rebate.Rebate, rebate.Filter] {
 			detailCol("Reason", "原因", func(r rebate.Rebate) cell { return because(r.Reason) }),
 		},
 	}
+}
+
+// rebateStatus never calls an estimate a success, which would read as money that has been paid.
+func rebateStatus(r rebate.Rebate) cell {
+	if r.Type == rebate.Estimated && r.Status == rebate.Succeeded {
+		return badge(neutralBadge, "Estimate only", "仅为预估")
+	}
+	return status(r.Status)
 }

@@ -41,7 +41,7 @@ func transactions() register[ledger.Transaction, ledger.TransactionFilter] {
 			col("Fee", "手续费", func(t transaction) cell { return yuanOrBlank(t.Fee) }),
 			detailCol("How the fee was worked out", "手续费计算", func(t transaction) cell { return cell{text: feeArithmetic(t.FeeBasis), look: asProse} }),
 			detailCol("Given back", "已退回", func(t transaction) cell { return quantity(t.Refunded, t.Unit) }),
-			col("Reference", "业务单号", func(t transaction) cell { return text(t.Reference) }),
+			col("Reference", "业务单号", func(t transaction) cell { return numberOrText(t.Reference) }),
 			detailCol("Original", "原交易", func(t transaction) cell { return number(t.Original) }),
 			detailCol("Caused by", "关联单号", func(t transaction) cell { return number(t.Source) }),
 			detailCol("Remark", "备注", func(t transaction) cell { return text(t.Remark) }),
@@ -90,7 +90,7 @@ func refundTransaction() action[ledger.Transaction] {
 		about:      words{"The money goes back the way it came, with its share of the fee.", "款项原路退回，手续费按比例退还。"},
 		offeredFor: func(t ledger.Transaction) bool { return refundable(t) && t.Unit == ledger.Yuan },
 		fields: func(_ *visit, t ledger.Transaction) []field {
-			return []field{yuanInput("amount", "Amount", "金额", t.Refundable()), reasonField, forgiveField}
+			return append([]field{yuanInput("amount", "Amount", "金额", t.Refundable())}, reversalFields(t)...)
 		},
 		do: func(v *visit, t ledger.Transaction, f *form) (outcome, error) {
 			refund := wallet.RefundRequest{ReversalRequest: readReversal(t, f), Amount: f.amount()}
@@ -112,7 +112,7 @@ func reverseTransaction() action[ledger.Transaction] {
 		role:       user.Finance,
 		danger:     true,
 		offeredFor: refundable,
-		fields:     fields[ledger.Transaction](reasonField, forgiveField),
+		fields:     func(_ *visit, t ledger.Transaction) []field { return reversalFields(t) },
 		about:      words{"For a mistake: all that has not been refunded is taken back.", "用于纠正错误：尚未退回的金额将全部冲回。"},
 		besideForm: leftToReverseSection,
 		dependsOn:  func(_ *visit, t ledger.Transaction) (string, error) { return t.Refundable().Yuan(), nil },
@@ -140,6 +140,14 @@ func previewReversal(v *visit, t ledger.Transaction, f *form) (table, error) {
 	moves := tableWithHeadings(words{"Amount", "冲回金额"}, words{"Fee returned", "退还手续费"}, words{"Taken from", "扣款账户"}, words{"Given back to", "退回账户"})
 	moves.add(quantity(reversal.Amount, t.Unit), quantity(reversal.Fee, t.Unit), nameOrNumber(reversal.From), nameOrNumber(reversal.To))
 	return moves, nil
+}
+
+// reversalFields asks about gifts only for a recharge, since they come with nothing else.
+func reversalFields(t ledger.Transaction) []field {
+	if t.Kind == ledger.Recharge {
+		return []field{reasonField, forgiveField}
+	}
+	return []field{reasonField}
 }
 
 var forgiveField = checkbox("forgive_spent_gifts", "Go on even if a gift that came with it has been spent", "随充值发放的赠送金即使已使用也继续", false)
