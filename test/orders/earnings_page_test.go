@@ -118,6 +118,36 @@ func TestLeadersPageShowsTheirOwnMoneyAndNothingElse(t *testing.T) {
 	})
 }
 
+func TestDebtThatIsSetOffOrWrittenOffIsNotCalledReceived(t *testing.T) {
+	harness.EachMode(t, []harness.PayMode{harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
+		// The channel holds ¥3.88 of the supplier's ¥8, and the platform owes them the rest.
+		short := placeAndPay(m, boxAndEggs(m, 1000))
+		refundOf(m, short, order.OrderRefundRequest{Freight: 1000})
+		refundOf(m, short, order.OrderRefundRequest{Amount: 500, BorneBy: split.Platform})
+		refundOf(m, short, order.OrderRefundRequest{Items: theBox})
+		m.SettleAndPayOut(short)
+		reduceDebt(m, "write-offs", 100)
+		adjust(m.Service, m.Supplier, -200)
+		require.Equal(t, []string{"platform supplier 112"}, m.DebtsByRole())
+		const parts = "已到账 ¥3.88 已抵扣欠款 ¥2.00 待到账 ¥1.12 已核销，不再补付 ¥1.00"
+		suppliers := leaderPage(m.Service, m.Supplier, "")
+		suppliers.Shows(parts + " 合计 ¥8.00")
+		suppliers.Follow("月账单").Shows("净收益 ¥8.00 " + parts)
+		suppliers.Follow("明细").Shows("已到账 ¥3.88，抵扣欠款 ¥2.00，待补付 ¥1.12，已核销 ¥1.00")
+
+		// Of two refunds, only that of another order repays a debt with the share that the supplier owes.
+		personalHelper(m)
+		paid := m.Sell()
+		m.SettleAndPayOut(paid)
+		owed := sellUnshared(m, 1)[0]
+		m.RefundOrder(owed, harness.OrderRefundRequest(1000))
+		m.RefundOrder(paid, harness.OrderRefundRequest(2500))
+		helpers := leaderPage(m.Service, m.Helper, "")
+		helpers.Shows("已到账 ¥8.49 已抵扣欠款 ¥2.50 待到账 ¥6.50 合计 ¥17.49")
+		helpers.Follow("明细").Shows("抵扣欠款 ¥2.50，待补付 ¥6.50")
+	})
+}
+
 // lockedBuffer is a log that a test can read while the service writes it.
 type lockedBuffer struct {
 	sync.Mutex

@@ -12,7 +12,16 @@ import (
 type Receivable struct {
 	Open       money.Fen
 	WrittenOff money.Fen // less what a later refund has reversed
+	SetOff     money.Fen // against the creditor's own debts from other sources
 }
+
+// Plus adds two receivables.
+func (r Receivable) Plus(other Receivable) Receivable {
+	return Receivable{Open: r.Open + other.Open, WrittenOff: r.WrittenOff + other.WrittenOff, SetOff: r.SetOff + other.SetOff}
+}
+
+// Total is all that the creditor has not received.
+func (r Receivable) Total() money.Fen { return r.Open + r.WrittenOff + r.SetOff }
 
 // ReceivableKey names one of a creditor's receivables.
 type ReceivableKey struct {
@@ -28,11 +37,12 @@ func ReceivablesOf(ctx context.Context, q db.Querier, creditorID int64, sources 
 	}
 	receivables := map[ReceivableKey]Receivable{}
 	err := db.Each(ctx, q, func(r row) error {
-		sum := receivables[r.ReceivableKey]
-		receivables[r.ReceivableKey] = Receivable{Open: sum.Open + r.Open, WrittenOff: sum.WrittenOff + r.WrittenOff}
+		receivables[r.ReceivableKey] = receivables[r.ReceivableKey].Plus(r.Receivable)
 		return nil
 	}, `SELECT d.debtor_id, d.source, d.remaining AS open,
-			(SELECT COALESCE(SUM(amount), 0) FROM debt_steps WHERE debt_id = d.id AND kind = 'write_off' AND NOT (evidence = ANY($3))) AS written_off
+			(SELECT COALESCE(SUM(amount), 0) FROM debt_steps WHERE debt_id = d.id AND kind = 'write_off' AND NOT (evidence = ANY($3))) AS written_off,
+			(SELECT COALESCE(SUM(s.amount), 0) FROM debt_steps s WHERE s.debt_id = d.id AND s.kind = 'offset'
+				AND s.source NOT IN (SELECT same.number FROM debts same WHERE same.source = d.source)) AS set_off
 		FROM debts d WHERE d.creditor_id = $1 AND d.source = ANY($2)`, creditorID, sources, reversalEvidence)
 	if err != nil {
 		return nil, fmt.Errorf("read the receivables: %w", err)

@@ -87,6 +87,7 @@ type Commission struct {
 	Paid            money.Fen        `json:"paid" doc:"How much of it has reached its earner or their creditors."`
 	Owed            money.Fen        `json:"owed,omitempty" db:"-" doc:"How much of it the supplier owes its earner, since it could not be shared."`
 	WrittenOff      money.Fen        `json:"written_off,omitempty" db:"-" doc:"How much of that debt its earner has given up."`
+	SetOff          money.Fen        `json:"-" db:"-"` // how much of that debt has cancelled debts of its earner's
 	Netted          money.Fen        `json:"netted" doc:"How much of it went to the earner's creditors."`
 	FrozenUntil     time.Time        `json:"frozen_until,omitzero" doc:"Known once the order is complete."`
 	SettlementID    int64            `json:"-" db:"sheet_id"`

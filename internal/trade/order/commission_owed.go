@@ -37,6 +37,7 @@ func applyReceivables(ctx context.Context, q db.Querier, stored []Commission) er
 // debt as paid, since the order has nothing more to do with it. Only the debt knows how much has arrived since.
 func (c *Commission) applyReceivable(r debt.Receivable) {
 	c.Paid, c.Owed, c.WrittenOff = c.withReceivable(r).Breakdown()
+	c.SetOff = r.SetOff
 	switch {
 	case c.Owed > 0:
 		c.LineStatus = LineOwed

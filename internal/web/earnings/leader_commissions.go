@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 	"github.com/zhangfang-ledger/zhangfang/internal/web"
@@ -36,9 +36,9 @@ func (v leaderVisit) commissions() (content, error) {
 	if err != nil {
 		return content{}, err
 	}
-	lacking := map[string]money.Fen{}
+	lacking := map[string]debt.Receivable{}
 	for _, s := range shortfalls {
-		lacking[s.Commission] = s.Amount
+		lacking[s.Commission] = s.Receivable
 	}
 	for _, c := range found.Items {
 		list.entries = append(list.entries, v.commissionEntry(c, lacking[c.Number]))
@@ -52,8 +52,8 @@ func (v leaderVisit) commissions() (content, error) {
 
 var roleNames = map[split.Role]string{split.Supplier: "供货收入", split.Helper: "帮卖佣金", split.Inviter: "邀请奖励"}
 
-// commissionEntry shows a commission. The shortfall is what the platform still owes of it.
-func (v *visit) commissionEntry(c order.Commission, shortfall money.Fen) entry {
+// commissionEntry shows a commission. The shortfall is what the platform has not paid of it.
+func (v *visit) commissionEntry(c order.Commission, shortfall debt.Receivable) entry {
 	e := entry{title: cmp.Or(c.CampaignTitle, "订单"), amount: c.Net.Display()}
 	about := roleNames[c.Role] + " · " + v.minute(c.CreatedAt)
 	if c.Source == order.FromAdjustment {
@@ -84,7 +84,7 @@ func (v *visit) commissionEntry(c order.Commission, shortfall money.Fen) entry {
 }
 
 // describePayout says where a commission's money is. It says 已到账 only of money that has arrived.
-func (v *visit) describePayout(e *entry, c order.Commission, shortfall money.Fen) {
+func (v *visit) describePayout(e *entry, c order.Commission, shortfall debt.Receivable) {
 	switch {
 	case c.Status == order.Pending:
 		e.badge = badge{"订单待付款", neutral}
@@ -103,13 +103,15 @@ func (v *visit) describePayout(e *entry, c order.Commission, shortfall money.Fen
 		return
 	}
 
-	netted := c.KeptForDebts()
-	received := c.Net - c.Owed - c.WrittenOff - netted - shortfall
+	netted := c.KeptForDebts() + shortfall.SetOff
+	owed := c.Owed + shortfall.Open
+	writtenOff := c.WrittenOff + shortfall.WrittenOff
+	received := c.Net - netted - owed - writtenOff
 	parts := []sum{
 		{label: "已到账", amount: received},
 		{label: "抵扣欠款", amount: netted},
-		{label: "待补付", amount: c.Owed + shortfall},
-		{label: "已核销", amount: c.WrittenOff},
+		{label: "待补付", amount: owed},
+		{label: "已核销", amount: writtenOff},
 	}
 	isDivided := len(withoutZeros(slices.Clone(parts)...)) > 1
 	if isDivided {
@@ -119,7 +121,7 @@ func (v *visit) describePayout(e *entry, c order.Commission, shortfall money.Fen
 	case c.Owed > 0:
 		v.waiting(e, waitOf(order.WaitsForSupplier), time.Time{})
 		return
-	case shortfall > 0:
+	case shortfall.Open > 0:
 		v.waiting(e, held(platformOwes), time.Time{})
 		return
 	case received == c.Net:

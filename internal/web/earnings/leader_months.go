@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
@@ -17,9 +17,10 @@ func (v leaderVisit) months() (content, error) {
 	if err != nil {
 		return content{}, err
 	}
-	lacking := map[string]money.Fen{}
+	lacking := map[string]debt.Receivable{}
 	for _, s := range shortfalls {
-		lacking[order.Monthly.Of(s.EarnedAt)] += s.Amount
+		month := order.Monthly.Of(s.EarnedAt)
+		lacking[month] = lacking[month].Plus(s.Receivable)
 	}
 	var cards []card
 	for _, month := range months {
@@ -31,7 +32,7 @@ func (v leaderVisit) months() (content, error) {
 }
 
 // leaderStatement is one month. The lines above its total add up to it, and so do the parts below.
-func leaderStatement(month order.MonthlyEarnings, shortfall money.Fen) card {
+func leaderStatement(month order.MonthlyEarnings, shortfall debt.Receivable) card {
 	var sums []sum
 	for _, role := range month.Roles {
 		sums = append(sums, sum{label: roleNames[role.Role], amount: role.Earned})
@@ -41,10 +42,10 @@ func leaderStatement(month order.MonthlyEarnings, shortfall money.Fen) card {
 		sum{label: "退款扣回", amount: -month.Refunded},
 		sum{label: "承担优惠券", amount: -month.Coupons},
 		sum{label: "净收益", amount: month.Net, total: true},
-		sum{label: "已到账", amount: month.Paid - month.Netted - shortfall, part: true},
-		sum{label: "已抵扣欠款", amount: month.Netted, part: true},
-		sum{label: "待到账", amount: month.ToCome() + shortfall, part: true},
-		sum{label: "已核销，不再补付", amount: month.WrittenOff, part: true},
+		sum{label: "已到账", amount: month.Paid - month.Netted - shortfall.Total(), part: true},
+		sum{label: "已抵扣欠款", amount: month.Netted + shortfall.SetOff, part: true},
+		sum{label: "待到账", amount: month.ToCome() + shortfall.Open, part: true},
+		sum{label: "已核销，不再补付", amount: month.WrittenOff + shortfall.WrittenOff, part: true},
 		sum{label: "扣回超出收益，记为欠款", amount: -month.Overdrawn, part: true},
 	)
 	statement := card{title: monthName(month.Month), aside: fmt.Sprintf("%d 笔订单", month.Orders), sums: withoutZeros(sums...)}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
+	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 )
 
@@ -20,20 +21,22 @@ func TestOnlyMoneyThatArrivedIsCalledReceived(t *testing.T) {
 	v := &visit{now: today}
 	for _, c := range []struct {
 		commission    order.Commission
-		shortfall     money.Fen
+		shortfall     debt.Receivable
 		badge, detail string
 	}{
-		{order.Commission{Net: 1000, LineStatus: order.LinePaid}, 0, "已到账", ""},
-		{order.Commission{Net: 1000, LineStatus: order.LinePaid, Netted: 300}, 0, "部分到账", "已到账 ¥7.00，抵扣欠款 ¥3.00"},
-		{order.Commission{Net: 500, LineStatus: order.LinePaid, Netted: 1000}, 0, "已抵扣欠款", ""},
-		{order.Commission{Net: 1000, LineStatus: order.LinePaid}, 200, "暂缓到账", "已到账 ¥8.00，待补付 ¥2.00"},
-		{order.Commission{Net: 1000, LineStatus: order.LineOwed, Owed: 1000}, 0, "暂缓到账", ""},
-		{order.Commission{Net: 1000, LineStatus: order.LineWrittenOff, WrittenOff: 970}, 0, "部分到账", "已到账 ¥0.30，已核销 ¥9.70"},
-		{order.Commission{Net: 1000, LineStatus: order.LineWrittenOff, WrittenOff: 1000}, 0, "已核销", ""},
-		{order.Commission{Net: 1000, LineStatus: order.LineFailed, WaitingCode: order.WaitsForRetry}, 0, "暂缓到账", ""},
-		{order.Commission{Net: 1000, LineStatus: order.LineUnpaid, WaitingCode: order.WaitsForPayout}, 0, "待到账", ""},
-		{order.Commission{Amount: 1000, LineStatus: order.LinePaid}, 0, "已全部扣回", ""},
-		{order.Commission{Amount: 1000, Net: -50, LineStatus: order.LinePaid}, 0, "已扣回", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LinePaid}, debt.Receivable{}, "已到账", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LinePaid, Netted: 300}, debt.Receivable{}, "部分到账", "已到账 ¥7.00，抵扣欠款 ¥3.00"},
+		{order.Commission{Net: 500, LineStatus: order.LinePaid, Netted: 1000}, debt.Receivable{}, "已抵扣欠款", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LinePaid}, debt.Receivable{Open: 200}, "暂缓到账", "已到账 ¥8.00，待补付 ¥2.00"},
+		{order.Commission{Net: 1000, LineStatus: order.LinePaid}, debt.Receivable{WrittenOff: 200, SetOff: 100}, "部分到账", "已到账 ¥7.00，抵扣欠款 ¥1.00，已核销 ¥2.00"},
+		{order.Commission{Net: 1000, LineStatus: order.LinePaid, SetOff: 1000}, debt.Receivable{}, "已抵扣欠款", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LineOwed, Owed: 1000}, debt.Receivable{}, "暂缓到账", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LineWrittenOff, WrittenOff: 970}, debt.Receivable{}, "部分到账", "已到账 ¥0.30，已核销 ¥9.70"},
+		{order.Commission{Net: 1000, LineStatus: order.LineWrittenOff, WrittenOff: 1000}, debt.Receivable{}, "已核销", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LineFailed, WaitingCode: order.WaitsForRetry}, debt.Receivable{}, "暂缓到账", ""},
+		{order.Commission{Net: 1000, LineStatus: order.LineUnpaid, WaitingCode: order.WaitsForPayout}, debt.Receivable{}, "待到账", ""},
+		{order.Commission{Amount: 1000, LineStatus: order.LinePaid}, debt.Receivable{}, "已全部扣回", ""},
+		{order.Commission{Amount: 1000, Net: -50, LineStatus: order.LinePaid}, debt.Receivable{}, "已扣回", ""},
 	} {
 		var e entry
 		v.describePayout(&e, c.commission, c.shortfall)
@@ -55,7 +58,7 @@ func TestOutlookJoinsADaysMoneyAndPutsHoldsFirst(t *testing.T) {
 			group(50, order.WaitsForBlockList, time.Time{}),
 			group(60, order.WaitsForLeaderDispute, time.Time{}),
 		},
-		Shortfalls: []order.Shortfall{{Amount: 200}},
+		Shortfalls: []order.Shortfall{{Receivable: debt.Receivable{Open: 200}}},
 	})
 	var parts []money.Fen
 	for _, p := range slices.Concat(o.Arrivals, o.Waits) {

@@ -18,7 +18,7 @@ func OfLeader(ctx context.Context, s web.Services, l leader.Leader) (Outlook, er
 	return leaderOutlook(standing), nil
 }
 
-// leaderOutlook takes out of the API's "paid" what has not arrived: what repaid debts, and what the platform still owes.
+// leaderOutlook takes out of the API's "paid" what has not arrived: what repaid debts, and what the platform has not paid.
 func leaderOutlook(st order.Standing) Outlook {
 	o := Outlook{Received: st.Paid - st.Netted, Netted: st.Netted, WrittenOff: st.WrittenOff, Unearned: st.Pending, Owes: st.Owes}
 	for _, group := range st.Unpaid {
@@ -28,8 +28,10 @@ func leaderOutlook(st order.Standing) Outlook {
 		o.expect(c.Owed, 1, time.Time{}, waitOf(order.WaitsForSupplier), order.Commission{})
 	}
 	for _, shortfall := range st.Shortfalls {
-		o.Received -= shortfall.Amount
-		o.expect(shortfall.Amount, 1, time.Time{}, held(platformOwes), order.Commission{})
+		o.Received -= shortfall.Total()
+		o.Netted += shortfall.SetOff
+		o.WrittenOff += shortfall.WrittenOff
+		o.expect(shortfall.Open, 1, time.Time{}, held(platformOwes), order.Commission{})
 	}
 	o.sort()
 	return o
