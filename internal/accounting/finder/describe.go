@@ -15,11 +15,12 @@ var describeQuery = `SELECT 'LD' AS type, number AS key, application, name, refe
 	UNION ALL SELECT 'CP', number, application, title, reference, '' FROM campaigns` + idempotency.ByNumbers("campaigns") + `
 	UNION ALL SELECT 'RN', number, '', day, merchant_account, '' FROM reconciliations` + idempotency.ByNumbers("reconciliations") + `
 	UNION ALL SELECT 'PY', number, '', '', '', '' FROM payments` + idempotency.ByNumbers("payments") + `
+	UNION ALL SELECT 'WD', number, application, '', reference, '' FROM withdrawals` + idempotency.ByNumbers("withdrawals") + `
 	UNION ALL SELECT 'AC', number, application, CASE WHEN application <> '' THEN owner ELSE COALESCE(
 		(SELECT name FROM leaders WHERE id = (SELECT id FROM directory WHERE number = REPLACE(accounts.reference, 'leader:', ''))),
 		reference) END, reference, type FROM accounts` + idempotency.ByNumbers("accounts")
 
-// Describe returns the records that have some of our numbers, by number, if they have a name.
+// Describe returns the records that have some of our numbers, by number, if they have a name or are payments or withdrawals.
 func Describe(ctx context.Context, q db.Querier, numbers []string) (map[string]Hit, error) {
 	described := map[string]Hit{}
 	if len(numbers) == 0 {

@@ -37,9 +37,9 @@ func (q Query) wants(t Type) bool { return q.Types == nil || slices.Contains(q.T
 type Hit struct {
 	Type        Type
 	Key         string // our number, or a person's id
-	Application string // empty unless it was found by name or reference, or has a name
+	Application string // of a person, a withdrawal or a record that has a name
 	Name        string // of a leader, promoter, campaign, account or run
-	Reference   string // of a record that has a name
+	Reference   string // of a withdrawal or a record that has a name
 	AccountType string
 	Exact       bool // the text is all of its name, id, reference or number
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"maps"
 	"net/url"
 	"slices"
@@ -55,7 +56,7 @@ func (r register[T, F]) requestedFilter(v *visit, controls []field) (filter F, p
 
 // resolveFilter is less strict than a form, since it changes nothing: it takes a part of a name that only one record has.
 func (r register[T, F]) resolveFilter(v *visit, sent *form, f *field) error {
-	text := f.entered(sent)
+	text := cmp.Or(sent.text(f.pickedName()), sent.text(f.name))
 	if text == "" {
 		return nil
 	}

@@ -72,7 +72,7 @@ var lookups = map[recordKind]lookup{
 	runRecord:          {types: among(idempotency.Runs)},
 	settlementRecord:   {types: among(idempotency.Settlements)},
 	transactionRecord:  {types: among(idempotency.Transactions, idempotency.Captures, idempotency.Postings, idempotency.Refunds, idempotency.Reversals)},
-	withdrawalRecord:   {types: among(idempotency.Withdrawals)},
+	withdrawalRecord:   {types: among(idempotency.Withdrawals), installationWide: true},
 }
 
 // candidate is something that a field's text may mean.
@@ -201,6 +201,9 @@ func (v *visit) candidateOf(h finder.Hit) candidate {
 		about = about.join(" · ", term(ledger.Type(h.AccountType)).text).join(" · ", plain(h.Reference))
 	default:
 		about = about.join(" · ", plain(h.Reference))
+	}
+	if len(v.applications) > 1 { // each has its own owners and references
+		about = about.join(" · ", plain(h.Application))
 	}
 	c.about = v.localize(about)
 	if h.Name != "" {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 
@@ -32,20 +33,13 @@ func recordInput(name, en, zh string, kind recordKind) field {
 // pickedName is the name of the radio buttons with which one of a field's candidates is picked.
 func (f field) pickedName() string { return f.name + "_picked" }
 
-// entered returns the text of a record field, unless a candidate was picked instead.
-func (f field) entered(sent *form) string {
-	if picked := sent.text(f.pickedName()); picked != "" {
-		return picked
-	}
-	return sent.text(f.name)
-}
-
 // resolveRecords puts numbers in place of what was entered in a form's record fields. It never guesses:
 // unless a text is all of exactly one record's name, reference or number, the field gets candidates to pick from.
 func (v *visit) resolveRecords(sent *form, fields []field) error {
 	for i := range fields {
 		f := &fields[i]
-		text := f.entered(sent)
+		picked := sent.text(f.pickedName())
+		text := cmp.Or(sent.text(f.name), picked)
 		if f.record == "" || text == "" {
 			continue
 		}
@@ -54,7 +48,11 @@ func (v *visit) resolveRecords(sent *form, fields []field) error {
 			return err
 		}
 		found = closest(found, text)
+		// A radio button cannot be cleared, so a pick does not count once another name is typed.
+		chosen := slices.IndexFunc(found, func(c candidate) bool { return c.key == picked })
 		switch {
+		case chosen >= 0:
+			f.settle(sent.values, found[chosen])
 		case len(found) == 1 && found[0].exact:
 			f.settle(sent.values, found[0])
 		case lookups[f.record].takesAnyText:

@@ -55,8 +55,13 @@ func recordBankTransfer() action[recovery.Recovery] {
 		},
 		fields: fields[recovery.Recovery](recordInput("withdrawal", "Withdrawal", "提现单", withdrawalRecord).withHint("Its reference or number.", "填写业务单号或提现单号。"), evidenceField),
 		do: func(v *visit, _ recovery.Recovery, f *form) (outcome, error) {
+			// A recovery is the whole installation's, so the visit moves to the withdrawal's application.
+			w, err := withdrawals().locate(v, f.text("withdrawal"))
+			if err != nil {
+				return outcome{}, err
+			}
 			request := payment.ManualResult{Status: payment.Succeeded, Evidence: f.text("evidence")}
-			recorded, err := v.Payments.RecordResult(v.ctx, v.caller(), f.text("withdrawal"), request)
+			recorded, err := v.Payments.RecordResult(v.ctx, v.caller(), w.Number, request)
 			if err != nil {
 				return outcome{}, err
 			}
