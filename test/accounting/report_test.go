@@ -149,7 +149,6 @@ func TestReportsFilterAndAreTheSameBeforeAndAfterTheClose(t *testing.T) {
 		inChinese, err := http.NewRequestWithContext(t.Context(), http.MethodGet, m.URL()+"/v1/reports/discrepancies", nil)
 		require.NoError(t, err)
 		inChinese.Header.Set("Authorization", "Bearer "+m.Key)
-		inChinese.Header.Set("Accept-Language", "zh-CN")
 		require.Contains(t, string(m.Send(inChinese).Body), "可能是在商户平台手工操作")
 		require.Equal(t, money.Fen(10100), sumOf(t, reportTable(m.Service, "/v1/reports/reconciliations?channel=alipay&format=xlsx"), "paid"))
 		trial := reportTable(m.Service, "/v1/reports/trial-balance")

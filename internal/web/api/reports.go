@@ -110,7 +110,7 @@ func (s *Server) reportRoute(g routeGroup, r report.Report) {
 
 func (s *Server) reportFile(ctx context.Context, r report.Report, in *reportQuery) (file, error) {
 	request := report.Request{Filter: in.Filter, Application: callerOf(ctx).Application, Format: in.Format}
-	request.Language = requestOf(ctx).language(reason.English)
+	request.Language = requestOf(ctx).language(reason.Chinese)
 	if in.Account != "" && !r.Refuses("account") {
 		account, err := s.account(ctx, in.Account)
 		if err != nil {
