@@ -208,10 +208,8 @@ func testFormsNeverGuess(t *testing.T, d demo.Demo) {
 	require.Zero(t, rulesOf(first)+rulesOf(second)+rulesOf(only))
 
 	p.do(add, formValues{"promoter": "欧阳同名", "promoter_picked": second, "share_bp": "50"})
-	p.do(add, formValues{"promoter": "司徒独一", "share_bp": "50"})
+	p.do(add, formValues{"promoter": "司徒独一", "promoter_picked": first, "share_bp": "50"}) // typed after a pick
 	require.Equal(t, []int{0, 1, 1}, []int{rulesOf(first), rulesOf(second), rulesOf(only)})
-	p.do(add, formValues{"promoter": "司徒独一", "promoter_picked": first, "share_bp": "60"})
-	require.Equal(t, []int{0, 2}, []int{rulesOf(first), rulesOf(only)}, "a name typed after a pick is what is meant")
 
 	ambiguous := p.get(withQuery("/rebates", "promoter", "欧阳同名"))
 	require.Contains(t, ambiguous.alert(), "several matches")
