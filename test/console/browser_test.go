@@ -166,13 +166,17 @@ func (w window) export() {
 	w.run(chromedp.Navigate(w.demo.URL()+"/transactions?kind=withdrawal"), chromedp.Click(labelled("Export to Excel")))
 	var book *excelize.File
 	require.Eventually(w.t, func() bool {
+		files, _ := filepath.Glob(filepath.Join(folder, "Transactions*.xlsx")) // the name ends with its days
+		if len(files) == 0 {
+			return false
+		}
 		var err error
-		book, err = excelize.OpenFile(filepath.Join(folder, "transactions.xlsx"))
+		book, err = excelize.OpenFile(files[0])
 		return err == nil
 	}, 2*time.Minute, 50*time.Millisecond)
 	defer book.Close()
 	rows, err := book.GetRows("Transactions")
 	require.NoError(w.t, err)
-	require.Len(w.t, rows, 1+queryOne[int](w.t, w.demo, `SELECT COUNT(*) FROM transactions WHERE kind = 'withdrawal'`))
+	require.Len(w.t, rows, 2+queryOne[int](w.t, w.demo, `SELECT COUNT(*) FROM transactions WHERE kind = 'withdrawal'`), "with the headings and the totals")
 	require.Regexp(w.t, `^TP\w{24} Withdrawal`, strings.Join(rows[1], " "))
 }

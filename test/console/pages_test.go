@@ -43,7 +43,7 @@ func testBadInput(t *testing.T, d demo.Demo) {
 	spent := queryOne[string](t, d, `SELECT number FROM transactions WHERE kind = 'consume' ORDER BY id`)
 	before := queryOne[int](t, d, `SELECT COUNT(*) FROM transactions WHERE kind = 'refund'`)
 	for amount, message := range map[string]string{
-		"12,5": "must be yuan", "1.005": "must be yuan", "1e2": "must be yuan", "": "is required", "0": "amount", "-1": "amount", "99,999.00": "¥99,999.00", "1\x00": "UTF-8",
+		"12,5": "must be yuan", "1.005": "must be yuan", "1e2": "must be yuan", "": "is required", "0": "“Amount (¥)” must not be zero", "-1": "“Amount (¥)” must be", "99,999.00": "¥99,999.00", "1\x00": "UTF-8",
 	} {
 		answer := p.submit(actionPath("transactions", "refund", spent), formValues{"amount": amount, "reason": "所填内容"})
 		require.Equal(t, http.StatusUnprocessableEntity, answer.status, amount)
@@ -57,7 +57,7 @@ func testBadInput(t *testing.T, d demo.Demo) {
 	require.Equal(t, 150, queryOne[int](t, d, `SELECT amount FROM transactions WHERE remark = '全角'`))
 
 	require.Contains(t, p.submit("/reconciliations/do/upload", formValues{"file": "a,b\n1,2\n"}).alert(), "not a bill")
-	require.Contains(t, p.submit("/fee-rules/do/add", formValues{"level": strings.Repeat("x", 33)}).alert(), "level")
+	require.Contains(t, p.submit("/fee-rules/do/add", formValues{"level": strings.Repeat("x", 33)}).alert(), "level” is longer than 32 characters")
 	for _, path := range []string{"/payments?status=x", "/payments?from=2026-13-01", "/payments?from=2026-02-01&to=2026-01-01", "/payments?cursor=x", "/calendar?month=x", "/payments?reference=%00"} {
 		require.Equal(t, http.StatusUnprocessableEntity, p.get(path).status, path)
 	}
@@ -99,7 +99,7 @@ func testLists(t *testing.T, d demo.Demo) {
 
 	require.Regexp(t, `Fee ¥16\.00 They get ¥3,184\.00`, p.open("/calculator?try=fee&kind=consume&amount=3200").text("dl"))
 	require.Regexp(t, `Caught [1-9]`, p.open("/calculator?try=risk&name=x&action=deny&expression="+url.QueryEscape("amount > 100")).text("dl"))
-	require.Contains(t, p.open("/calculator?try=risk&name=x&action=deny&expression=amount").alert(), "expression")
+	require.Contains(t, p.open("/calculator?try=risk&name=x&action=deny&expression=amount").alert(), "“Condition” must be true or false")
 	require.Regexp(t, `Caught [1-9]`, p.open("/calculator?try=limit&kind=consume&window=single&max_amount=1").text("dl"))
 	require.Regexp(t, `Examined [1-9]`, p.open("/calculator?try=frequency&kind=consume&max_count=1&seconds=60").text("dl"))
 

@@ -55,7 +55,7 @@ func testRedirection(t *testing.T, d demo.Demo) {
 	proposer.do(fromRefund, formValues{"to": "merchant_bank", "reason": "联系不上买家"})
 	require.Contains(t, approve("Merchant bank"), "WeChat has not confirmed it")
 	inDoubt := queryOne[string](t, d, `SELECT number FROM redirections WHERE status = 'sending'`)
-	require.Contains(t, proposer.submit(fromRefund, card).alert(), "already being redirected")
+	require.Contains(t, proposer.submit(fromRefund, card).alert(), "redirection "+inDoubt+" of this refund is still open")
 	require.Contains(t, proposer.do(actionPath("redirections", "query", inDoubt), nil).marked("role", "status"), "WeChat has not confirmed it")
 	must(d.Sandbox.Advance(ctx, 2*time.Minute))
 	require.Contains(t, proposer.do(actionPath("redirections", "abandon", inDoubt), withReason).marked("role", "status"), "It was abandoned")

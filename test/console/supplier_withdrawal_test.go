@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
@@ -29,7 +30,9 @@ func testSupplierWithdrawals(t *testing.T, d demo.Demo) {
 	withdraw := actionPath("leaders", "withdraw", l)
 	said := func(path string, entered formValues) string { return p.do(path, entered).marked("role", "status") }
 	require.Contains(t, p.submit(withdraw, formValues{"amount": "99,000,000"}).alert(), "available at the channel")
+	colleagues := p.open(withdraw)
 	require.Contains(t, said(withdraw, formValues{"amount": "1"}), "the channel has accepted it")
+	require.Equal(t, http.StatusConflict, p.post(colleagues.dialog(formValues{"amount": "1"})).status, "that form was opened before this withdrawal")
 	inject(sandbox.OpSupplierWithdrawal, sandbox.Error, "ACCOUNT_ERROR")
 	require.Contains(t, said(withdraw, formValues{"amount": "2"}), "it has not been paid · the sub-merchant has no settlement bank account")
 	inject(sandbox.OpSupplierWithdrawal, sandbox.Stall, "")

@@ -10,16 +10,19 @@ func ChineseTerm(word string) string { return chineseTerms[underscored.Replace(w
 // chineseTerms has the API's words: statuses, kinds, types of record and the names of filters.
 var chineseTerms = map[string]string{
 	// Types of record
-	"application": "接入方",
-	"daily_close": "日结",
-	"delivery":    "推送记录",
-	"enrolment":   "进件申请",
-	"instruction": "分账单",
-	"key":         "密钥",
-	"list_entry":  "名单条目",
-	"recovery":    "恢复记录",
-	"report":      "报表",
-	"user":        "用户",
+	"frequency_rule": "频次规则",
+	"limit_rule":     "限额规则",
+	"risk_rule":      "风控规则",
+	"application":    "接入方",
+	"daily_close":    "日结",
+	"delivery":       "推送记录",
+	"enrolment":      "进件申请",
+	"instruction":    "分账单",
+	"key":            "密钥",
+	"list_entry":     "名单条目",
+	"recovery":       "恢复记录",
+	"report":         "报表",
+	"user":           "用户",
 
 	// Channels and networks
 	"wechat": "微信支付",

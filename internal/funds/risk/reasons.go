@@ -40,7 +40,7 @@ var (
 		"has() takes a label, such as metadata.score",
 		"has() 的参数必须是标签，例如 metadata.score")
 	notACondition = reason.Define("risk.not_a_condition",
-		"must be true or false, and is a {type}",
+		"must be true or false, and is of type {type}",
 		"的结果必须是真或假，现在的类型是 {type}")
 	tooCostly = reason.Define("risk.too_costly",
 		"could take {steps} steps, and the limit is {most}",

@@ -17,7 +17,7 @@ var (
 		"there are {most} such rules already; end some",
 		"这类规则已有 {most} 条，请先结束不再需要的规则")
 	sameScope = reason.Define("rule.tie",
-		"version {version} has the same scope at the same time; to change it, send \"replaces\": {version}",
+		"version {version} has the same scope at the same time; change that one instead, or on the API send \"replaces\": {version}",
 		"第 {version} 版规则的适用范围与此相同，生效时间也重叠。请直接修改该规则，不要新增")
 	wrongChannel = reason.Define("rule.wrong_channel",
 		"cannot be {channel}: no {kind} goes through it",

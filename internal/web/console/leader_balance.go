@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/fault"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/supplier"
@@ -94,6 +95,7 @@ func withdrawForLeader() action[leaderRow] {
 		role:       user.Finance,
 		danger:     true,
 		offeredFor: hasSubMerchant,
+		dependsOn:  latestSupplierWithdrawal,
 		about: words{
 			"It goes from their balance at WeChat Pay to their own settlement bank account. Their buyers' refunds wait if too little is left.",
 			"从其微信支付余额提现到本人的结算银行卡。余额不足时，其买家的退款将等待入账。",
@@ -157,4 +159,16 @@ func (v *visit) withSubMerchants(l leaderRow) (_ leaderRow, err error) {
 	}
 	l.autoWithdrawal, err = v.Suppliers.AutoWithdrawal(v.ctx, l.Application, l.Number)
 	return l, err
+}
+
+// latestSupplierWithdrawal makes a form stale once a colleague has withdrawn, so that one request is not met twice.
+func latestSupplierWithdrawal(v *visit, l leaderRow) (string, error) {
+	latest, err := v.Suppliers.ListWithdrawals(v.ctx, v.application, supplier.Filter{Leader: l.Number}, db.Paging{Limit: 1})
+	if err != nil {
+		return "", fmt.Errorf("find the latest withdrawal of %s: %w", l.Number, err)
+	}
+	if len(latest.Items) == 0 {
+		return "", nil
+	}
+	return latest.Items[0].Number, nil
 }
