@@ -43,7 +43,7 @@ func testBadInput(t *testing.T, d demo.Demo) {
 	spent := queryOne[string](t, d, `SELECT number FROM transactions WHERE kind = 'consume' ORDER BY id`)
 	before := queryOne[int](t, d, `SELECT COUNT(*) FROM transactions WHERE kind = 'refund'`)
 	for amount, message := range map[string]string{
-		"12,5": "must be yuan", "1.005": "must be yuan", "1e2": "must be yuan", "": "is required", "0": "“Amount (¥)” must not be zero", "-1": "“Amount (¥)” must be", "99,999.00": "¥99,999.00", "1\x00": "UTF-8",
+		"12,5": "must be yuan", "1.005": "must be yuan", "1e2": "must be yuan", "": "is required", "0": "“Amount (¥)” must not be zero", "-1": "“Amount (¥)” must be", "99,999.00": "is left to give back", "1\x00": "UTF-8",
 	} {
 		answer := p.submit(actionPath("transactions", "refund", spent), formValues{"amount": amount, "reason": "所填内容"})
 		require.Equal(t, http.StatusUnprocessableEntity, answer.status, amount)
@@ -108,7 +108,7 @@ func testLists(t *testing.T, d demo.Demo) {
 	affiliate := queryOne[string](t, d, `SELECT order_no FROM rebates WHERE booked > 0`)
 	require.Regexp(t, `(?s)Seen.*Credited`, p.open("/search?q="+affiliate).text("ol"))
 	require.Contains(t, p.open("/search?q="+affiliate).text("ol"), "Transaction · Rebate")
-	require.Equal(t, "/accounts?owner=buyer-101", p.get("/search?q=buyer-101").location())
+	require.Regexp(t, `(?s)Accounts.*buyer-101.*Orders`, p.open("/search?q=buyer-101").text("main"), "an owner's accounts, and what they have bought")
 }
 
 // testEveryPage follows one link of every shape, from the overview on.
