@@ -41,12 +41,13 @@ type Market struct {
 	Campaign         string
 }
 
-// EachMode runs a test on a new market for each way to pay, as [EachSandbox] does.
+// EachMode runs a test on a new market for each way to pay, as [EachDay] does.
+// So which bill has its records does not depend on the hour at which the test runs.
 func EachMode(t *testing.T, modes []PayMode, test func(t *testing.T, m *Market)) {
 	t.Parallel()
 	for _, mode := range modes {
 		t.Run(mode.MerchantAccount+"-"+string(mode.Method), func(t *testing.T) {
-			EachSandbox(t, func(t *testing.T, s *Service) {
+			EachDay(t, func(t *testing.T, s *Service, _ string) {
 				helper := s.AddLeader(mode)
 				test(t, s.OpenMarket(mode, helper))
 			})

@@ -49,9 +49,7 @@ func findBadNumber(body []byte, err error) *badValue {
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber()
 	var tree any
-	if decoder.Decode(&tree) != nil {
-		return nil
-	}
+	_ = decoder.Decode(&tree) // a mismatch of types is found only in valid JSON
 	return findBadValue("", tree)
 }
 

@@ -60,7 +60,7 @@ const Anyone user.Role = "anyone"
 func New(o Options) *Console {
 	c := &Console{Options: o, mux: http.NewServeMux(), origin: http.NewCrossOriginProtection(), searchables: map[string]searchable{}, actions: map[string]mountedAction{}}
 	c.mux.Handle("GET /static/{file}", http.FileServerFS(static))
-	c.mux.Handle("/", c.serve(user.Viewer, api.Timeout, func(v *visit) error { return fault.New(fault.NotFound, "not_found", noSuchPage.With()) }))
+	c.mux.Handle("/", c.serve(user.Viewer, api.Timeout, func(*visit) error { return fault.New(fault.NotFound, "not_found", noSuchPage.With()) }))
 	c.handle("GET /login", Anyone, showLogin)
 	c.handle("POST /login", Anyone, logIn)
 	c.handle("POST /logout", user.Viewer, logOut)
