@@ -17,6 +17,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/money"
 	"github.com/zhangfang-ledger/zhangfang/internal/ledger/idempotency"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/auth"
+	"github.com/zhangfang-ledger/zhangfang/internal/sandbox"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/leader"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
@@ -145,6 +146,38 @@ func TestDebtThatIsSetOffOrWrittenOffIsNotCalledReceived(t *testing.T) {
 		helpers := leaderPage(m.Service, m.Helper, "")
 		helpers.Shows("已到账 ¥8.49 已抵扣欠款 ¥2.50 待到账 ¥6.50 合计 ¥17.49")
 		helpers.Follow("明细").Shows("抵扣欠款 ¥2.50，待补付 ¥6.50")
+	})
+}
+
+func TestMoneyThatWasKeptOrFrontedIsShownWhereItIs(t *testing.T) {
+	harness.EachMode(t, []harness.PayMode{harness.WeChatPartner}, func(t *testing.T, m *harness.Market) {
+		// All orders are of one month, however the real calendar stands.
+		m.Advance(order.Monthly.Next(m.DB.Clock().Now()).Add(10 * time.Hour).Sub(m.DB.Clock().Now()))
+		personalHelper(m)
+
+		// ¥3 of the helper's ¥10 repays a debt, and the share of the rest fails.
+		adjust(m.Service, m.Helper, -300)
+		first := m.Sell()
+		m.AddFault(sandbox.Fault{Operation: sandbox.OpShare, Effect: sandbox.Fail, Number: m.Helper.Payout.WeChat.Account, Times: 1})
+		m.SettleAndPayOut(first)
+		require.Equal(t, order.Earnings{Paying: 1000}, m.Earnings(m.Helper))
+		helpers := leaderPage(m.Service, m.Helper, "")
+		helpers.Shows("将自动重试", "已到账 ¥0.00 已抵扣欠款 ¥3.00 待到账 ¥7.00 合计 ¥10.00")
+		helpers.Follow("月账单").Shows("净收益 ¥10.00 已抵扣欠款 ¥3.00 待到账 ¥7.00")
+		helpers.Follow("明细").Shows("抵扣欠款 ¥3.00，待到账 ¥7.00")
+
+		// A person's share cannot be taken back, so refunds take it from the supplier, even one that leaves them no commission.
+		second := m.Sell()
+		payoutEvery(m.Service, harness.Day, 2)
+		m.SettleAndPayOut(second)
+		m.RefundOrder(first, harness.OrderRefundRequest(7000))
+		m.RefundOrder(second, harness.OrderRefundRequest(10000))
+		require.Equal(t, order.Earnings{Paid: 2400, Receivables: 1700}, m.Earnings(m.Supplier))
+		require.Equal(t, money.Fen(700), m.ReceivedAtChannel().Supplier)
+		suppliers := leaderPage(m.Service, m.Supplier, "")
+		suppliers.Shows("等待对方退回 ¥17.00 2 笔", "已到账 ¥7.00 待到账 ¥17.00 合计 ¥24.00", "垫付了其他团长的佣金 ¥17.00")
+		suppliers.Follow("月账单").Shows("净收益 ¥24.00 已到账 ¥7.00 待到账 ¥17.00")
+		suppliers.Follow("明细").Shows("已到账 ¥17.00，待补付 ¥7.00", "退款时垫付的其他团长佣金：待补付 ¥10.00")
 	})
 }
 

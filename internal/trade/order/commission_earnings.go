@@ -19,6 +19,7 @@ type Earnings struct {
 	Paying      money.Fen `json:"paying" doc:"On a sheet, and not yet paid."`
 	Paid        money.Fen `json:"paid" doc:"What has reached them or their creditors."`
 	Netted      money.Fen `json:"-"` // of Paid, what went to their creditors
+	NettedEarly money.Fen `json:"-"` // of what is not paid yet, what has gone to their creditors already
 	WrittenOff  money.Fen `json:"written_off,omitempty" doc:"Shares that became debts to them, and that they gave up."`
 	Overdrawn   money.Fen `json:"overdrawn,omitempty" doc:"What refunds and coupons took beyond the whole of commissions. It is collected as debts."`
 	Coupons     money.Fen `json:"coupons,omitempty" doc:"The channels' coupons that they bore as a supplier. The other figures are already that much less."`
@@ -33,6 +34,7 @@ const selectEarnings = `SELECT
 	COALESCE(SUM(net) FILTER (WHERE net > 0 AND status = 'settled' AND ` + lineIsOpen + `), 0) AS paying,
 	COALESCE(SUM(net) FILTER (WHERE net > 0 AND line_status = 'paid'), 0) AS paid,
 	COALESCE(SUM(` + keptForDebts + `), 0) AS netted,
+	COALESCE(SUM(` + keptEarly + `), 0) AS netted_early,
 	COALESCE(-SUM(net) FILTER (WHERE net < 0), 0) AS overdrawn,
 	COALESCE(SUM(coupon), 0) AS coupons
 	FROM commissions WHERE leader_id = $1`

@@ -29,26 +29,29 @@ type RoleEarnings struct {
 
 // EarningsFigures add up some commissions. The fields from Frozen to Overdrawn divide Net by where the money is.
 type EarningsFigures struct {
-	Orders     int64     `json:"orders" doc:"How many commissions are of paid orders."`
-	Earned     money.Fen `json:"earned" doc:"On paid orders, before refunds."`
-	Refunded   money.Fen `json:"refunded" doc:"What refunds have taken back of that."`
-	Coupons    money.Fen `json:"coupons,omitempty" doc:"The channels' coupons that they bore as a supplier."`
-	Adjusted   money.Fen `json:"adjusted" doc:"Added by adjustments."`
-	Net        money.Fen `json:"net" doc:"earned - refunded - coupons + adjusted. It is the sum of frozen, settleable, paying, paid, owed and written_off, less overdrawn."`
-	Frozen     money.Fen `json:"frozen"`
-	Settleable money.Fen `json:"settleable"`
-	Paying     money.Fen `json:"paying"`
-	Paid       money.Fen `json:"paid"`
-	Netted     money.Fen `json:"-"` // of Paid, what went to their creditors
-	Owed       money.Fen `json:"owed" doc:"Shares that could not be paid, and that suppliers still owe."`
-	WrittenOff money.Fen `json:"written_off"`
-	Overdrawn  money.Fen `json:"overdrawn" doc:"What refunds and coupons took beyond the whole of commissions. It is collected as debts."`
-	Pending    money.Fen `json:"pending" doc:"On orders that have not been paid. It is not earned yet."`
-	Deducted   money.Fen `json:"deducted" doc:"Negative adjustments. They are collected as debts, and do not lower net."`
+	Orders      int64     `json:"orders" doc:"How many commissions are of paid orders."`
+	Earned      money.Fen `json:"earned" doc:"On paid orders, before refunds."`
+	Refunded    money.Fen `json:"refunded" doc:"What refunds have taken back of that."`
+	Coupons     money.Fen `json:"coupons,omitempty" doc:"The channels' coupons that they bore as a supplier."`
+	Adjusted    money.Fen `json:"adjusted" doc:"Added by adjustments."`
+	Net         money.Fen `json:"net" doc:"earned - refunded - coupons + adjusted. It is the sum of frozen, settleable, paying, paid, owed and written_off, less overdrawn."`
+	Frozen      money.Fen `json:"frozen"`
+	Settleable  money.Fen `json:"settleable"`
+	Paying      money.Fen `json:"paying"`
+	Paid        money.Fen `json:"paid"`
+	Netted      money.Fen `json:"-"` // of Paid, what went to their creditors
+	NettedEarly money.Fen `json:"-"` // of what is not paid yet, what has gone to their creditors already
+	Owed        money.Fen `json:"owed" doc:"Shares that could not be paid, and that suppliers still owe."`
+	WrittenOff  money.Fen `json:"written_off"`
+	Overdrawn   money.Fen `json:"overdrawn" doc:"What refunds and coupons took beyond the whole of commissions. It is collected as debts."`
+	Pending     money.Fen `json:"pending" doc:"On orders that have not been paid. It is not earned yet."`
+	Deducted    money.Fen `json:"deducted" doc:"Negative adjustments. They are collected as debts, and do not lower net."`
 }
 
 // ToCome is the part of Net that has yet to arrive.
-func (e EarningsFigures) ToCome() money.Fen { return e.Frozen + e.Settleable + e.Paying + e.Owed }
+func (e EarningsFigures) ToCome() money.Fen {
+	return e.Frozen + e.Settleable + e.Paying + e.Owed - e.NettedEarly
+}
 
 // commissionSum is some commissions of one role, source and stage, added up.
 type commissionSum struct {
@@ -61,6 +64,7 @@ type commissionSum struct {
 	Amount, Net money.Fen
 	Coupon      money.Fen
 	Netted      money.Fen
+	NettedEarly money.Fen
 }
 
 // add counts a sum. What has become of owed commissions is left to addOwed.
@@ -80,6 +84,7 @@ func (e *EarningsFigures) add(sum commissionSum) {
 		e.Adjusted += sum.Amount
 	}
 	e.Net += sum.Net
+	e.NettedEarly += sum.NettedEarly
 
 	switch {
 	case sum.Net < 0:
@@ -108,7 +113,8 @@ func (e *EarningsFigures) addOwed(c Commission) {
 // selectCommissionSums adds up a leader's commissions by the hour, which never spans two Beijing months.
 // An order that ended unpaid has a commission that is rolled back without a reversal, and it was never earned.
 const selectCommissionSums = `SELECT created_at - created_at % 3600000000 AS hour, role, source, status, line_status,
-		COUNT(*) AS commissions, SUM(amount) AS amount, SUM(net) AS net, SUM(coupon) AS coupon, SUM(` + keptForDebts + `) AS netted
+		COUNT(*) AS commissions, SUM(amount) AS amount, SUM(net) AS net, SUM(coupon) AS coupon, SUM(` + keptForDebts + `) AS netted,
+		SUM(` + keptEarly + `) AS netted_early
 	FROM commissions c WHERE leader_id = $1 AND created_at >= $2 AND created_at < $3 AND source <> 'reversal'
 		AND (status <> 'rolled_back' OR source = 'adjustment' OR EXISTS (
 			SELECT 1 FROM commissions r WHERE r.leader_id = $1 AND r.order_id = c.order_id AND r.role = c.role AND r.source = 'reversal'))

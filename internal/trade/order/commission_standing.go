@@ -42,7 +42,7 @@ func (s *Service) Standing(ctx context.Context, l leader.Leader) (Standing, erro
 	return st, err
 }
 
-// KeptForDebts is the part of a paid commission that went to its earner's creditors, as far as refunds have left it.
+// KeptForDebts is the part of a commission that went to its earner's creditors, as far as refunds have left it.
 // It takes a commission as callers see it.
 func (c *Commission) KeptForDebts() money.Fen {
 	return max(min(c.Netted+c.SetOff, c.collected()), 0)
@@ -50,3 +50,6 @@ func (c *Commission) KeptForDebts() money.Fen {
 
 // keptForDebts is [Commission.KeptForDebts] in SQL, for one that never became a debt.
 const keptForDebts = `CASE WHEN line_status <> 'paid' OR net < 0 THEN 0 WHEN netted < net THEN netted ELSE net END`
+
+// keptEarly is SQL for the part of a commission that has gone to its earner's creditors while the rest has yet to be paid.
+const keptEarly = `CASE WHEN net <= 0 OR NOT (` + lineIsOpen + `) THEN 0 WHEN netted < net THEN netted ELSE net END`

@@ -16,7 +16,7 @@ const mostForecasts = 500
 type UnpaidGroup struct {
 	Example Commission // the newest of them, with its waiting code and expected time
 	Count   int64
-	Net     money.Fen
+	Net     money.Fen // less what has gone to their creditors already
 }
 
 // groupSum is an [UnpaidGroup] whose example has yet to be loaded.
@@ -29,18 +29,21 @@ type groupSum struct {
 // earnedAndUnpaid selects what [Earnings] counts as frozen, settleable or paying.
 const earnedAndUnpaid = ` FROM commissions WHERE leader_id = $1 AND net > 0 AND status IN ('frozen', 'settleable', 'settled') AND ` + lineIsOpen
 
+// netToCome is SQL for what an unpaid commission has left for its earner.
+const netToCome = `net - ` + keptEarly
+
 // selectUnpaidGroups groups unpaid commissions by what their outlook depends on, with times taken to the Beijing day.
 // The end of a serial is the role and the rule's version, and so stands for the length of the freeze.
 // The commissions are materialized, since on Citus their orders are on other shards.
 var selectUnpaidGroups = `WITH unpaid AS MATERIALIZED (
-		SELECT id, net, supplier_id, order_id, substr(serial, length(order_number) + 1) AS terms, status, sheet_id, waiting_code, frozen_until, retry_at` +
+		SELECT id, ` + netToCome + ` AS net, supplier_id, order_id, substr(serial, length(order_number) + 1) AS terms, status, sheet_id, waiting_code, frozen_until, retry_at` +
 	earnedAndUnpaid + ` AND source = 'order')
 	SELECT MAX(c.id) AS id, COUNT(*) AS commissions, SUM(c.net) AS net
 	FROM unpaid c JOIN payouts p ON p.leader_id = c.supplier_id AND p.id = c.order_id JOIN orders o ON o.leader_id = p.leader_id AND o.id = p.id
 	GROUP BY c.terms, c.status, c.sheet_id, c.waiting_code, p.dispute <> '', p.cancelling <> '', p.unsettled, p.held > 0, ` +
 	beijingDay("c.frozen_until") + ", " + beijingDay("c.retry_at") + ", " + beijingDay("o.due_at")
 
-const selectUnpaidAdjustments = `SELECT MAX(id) AS id, COUNT(*) AS commissions, SUM(net) AS net` + earnedAndUnpaid +
+const selectUnpaidAdjustments = `SELECT MAX(id) AS id, COUNT(*) AS commissions, SUM(` + netToCome + `) AS net` + earnedAndUnpaid +
 	` AND order_id = 0 GROUP BY status, sheet_id, waiting_code`
 
 // beijingDay is SQL that numbers the day of a column of microseconds.
@@ -74,7 +77,7 @@ func (s *Service) unpaidGroups(ctx context.Context, q db.Querier, l leader.Leade
 }
 
 func sumUnpaid(ctx context.Context, q db.Querier, l leader.Leader) ([]groupSum, error) {
-	singles, err := db.All[groupSum](ctx, q, "SELECT id, 1 AS commissions, net"+earnedAndUnpaid+" LIMIT $2", l.ID, mostForecasts+1)
+	singles, err := db.All[groupSum](ctx, q, "SELECT id, 1 AS commissions, "+netToCome+" AS net"+earnedAndUnpaid+" LIMIT $2", l.ID, mostForecasts+1)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func monthlyEarningsSection(v *visit, l leaderRow) (section, error) {
 			col("Coupons", "渠道优惠", func(r row) cell { return yuanOrBlank(r.Coupons) }),
 			col("Rewards", "奖励", func(r row) cell { return yuanOrBlank(r.Adjusted) }),
 			col("Net", "净收入", func(r row) cell { return yuan(r.Net) }),
-			col("Paid", "已出款", func(r row) cell { return yuan(r.Paid) }),
+			col("Paid", "已出款", func(r row) cell { return yuan(r.Paid + r.NettedEarly) }),
 			col("To come", "待到账", func(r row) cell { return yuanOrBlank(r.ToCome()) }),
 			col("Written off", "已核销", func(r row) cell { return yuanOrBlank(r.WrittenOff) }),
 			col("Fines", "扣款", func(r row) cell { return yuanOrBlank(r.Deducted) }),

@@ -31,6 +31,7 @@ func outlookSection(o earnings.Outlook, unearned words) section {
 	for _, figure := range []fact{
 		factOf("Kept for debts", "已抵扣欠款", yuanOrBlank(o.Netted)),
 		factOf("Written off", "已核销", yuanOrBlank(o.WrittenOff)),
+		factOf("Taken back beyond earnings", "扣回超出收益", yuanOrBlank(o.Overdrawn)),
 		{unearned, yuanOrBlank(o.Unearned)},
 		factOf("Owes", "欠款", yuanOrBlank(o.Owes)),
 	} {

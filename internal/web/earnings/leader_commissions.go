@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zhangfang-ledger/zhangfang/internal/trade/debt"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order"
 	"github.com/zhangfang-ledger/zhangfang/internal/trade/order/split"
 	"github.com/zhangfang-ledger/zhangfang/internal/web"
@@ -36,9 +35,9 @@ func (v leaderVisit) commissions() (content, error) {
 	if err != nil {
 		return content{}, err
 	}
-	lacking := map[string]debt.Receivable{}
+	lacking := map[string]order.Shortfall{}
 	for _, s := range shortfalls {
-		lacking[s.Commission] = s.Receivable
+		lacking[s.Commission] = s
 	}
 	for _, c := range found.Items {
 		list.entries = append(list.entries, v.commissionEntry(c, lacking[c.Number]))
@@ -52,8 +51,8 @@ func (v leaderVisit) commissions() (content, error) {
 
 var roleNames = map[split.Role]string{split.Supplier: "供货收入", split.Helper: "帮卖佣金", split.Inviter: "邀请奖励"}
 
-// commissionEntry shows a commission. The shortfall is what the platform has not paid of it.
-func (v *visit) commissionEntry(c order.Commission, shortfall debt.Receivable) entry {
+// commissionEntry shows a commission. The shortfall is what others have not paid of it.
+func (v *visit) commissionEntry(c order.Commission, shortfall order.Shortfall) entry {
 	e := entry{title: cmp.Or(c.CampaignTitle, "订单"), amount: c.Net.Display()}
 	about := roleNames[c.Role] + " · " + v.minute(c.CreatedAt)
 	if c.Source == order.FromAdjustment {
@@ -84,7 +83,14 @@ func (v *visit) commissionEntry(c order.Commission, shortfall debt.Receivable) e
 }
 
 // describePayout says where a commission's money is. It says 已到账 only of money that has arrived.
-func (v *visit) describePayout(e *entry, c order.Commission, shortfall debt.Receivable) {
+func (v *visit) describePayout(e *entry, c order.Commission, shortfall order.Shortfall) {
+	if c.Net <= 0 && shortfall.Total() > 0 {
+		e.details = append(e.details, "退款时垫付的其他团长佣金："+amounts(
+			sum{label: "抵扣欠款", amount: shortfall.SetOff},
+			sum{label: "待补付", amount: shortfall.Open},
+			sum{label: "已核销", amount: shortfall.WrittenOff},
+		))
+	}
 	switch {
 	case c.Status == order.Pending:
 		e.badge = badge{"订单待付款", neutral}
@@ -99,6 +105,10 @@ func (v *visit) describePayout(e *entry, c order.Commission, shortfall debt.Rece
 		e.badge = badge{"无收益", neutral}
 		return
 	case c.LineStatus.Open():
+		kept := c.KeptForDebts()
+		if kept > 0 {
+			e.details = append(e.details, amounts(sum{label: "抵扣欠款", amount: kept}, sum{label: "待到账", amount: c.Net - kept}))
+		}
 		v.waiting(e, waitOf(c.WaitingCode), c.ExpectedAt)
 		return
 	}
@@ -120,6 +130,9 @@ func (v *visit) describePayout(e *entry, c order.Commission, shortfall debt.Rece
 	switch {
 	case c.Owed > 0:
 		v.waiting(e, waitOf(order.WaitsForSupplier), time.Time{})
+		return
+	case shortfall.FromEarners > 0:
+		v.waiting(e, held(earnerOwes), time.Time{})
 		return
 	case shortfall.Open > 0:
 		v.waiting(e, held(platformOwes), time.Time{})

@@ -43,7 +43,7 @@ func leaderStatement(month order.MonthlyEarnings, shortfall debt.Receivable) car
 		sum{label: "承担优惠券", amount: -month.Coupons},
 		sum{label: "净收益", amount: month.Net, total: true},
 		sum{label: "已到账", amount: month.Paid - month.Netted - shortfall.Total(), part: true},
-		sum{label: "已抵扣欠款", amount: month.Netted + shortfall.SetOff, part: true},
+		sum{label: "已抵扣欠款", amount: month.Netted + month.NettedEarly + shortfall.SetOff, part: true},
 		sum{label: "待到账", amount: month.ToCome() + shortfall.Open, part: true},
 		sum{label: "已核销，不再补付", amount: month.WrittenOff + shortfall.WrittenOff, part: true},
 		sum{label: "扣回超出收益，记为欠款", amount: -month.Overdrawn, part: true},

@@ -36,10 +36,11 @@ func TestOnlyMoneyThatArrivedIsCalledReceived(t *testing.T) {
 		{order.Commission{Net: 1000, LineStatus: order.LineFailed, WaitingCode: order.WaitsForRetry}, debt.Receivable{}, "暂缓到账", ""},
 		{order.Commission{Net: 1000, LineStatus: order.LineUnpaid, WaitingCode: order.WaitsForPayout}, debt.Receivable{}, "待到账", ""},
 		{order.Commission{Amount: 1000, LineStatus: order.LinePaid}, debt.Receivable{}, "已全部扣回", ""},
+		{order.Commission{Net: 1000, Netted: 300, LineStatus: order.LineFailed, WaitingCode: order.WaitsForRetry}, debt.Receivable{}, "暂缓到账", "抵扣欠款 ¥3.00，待到账 ¥7.00"},
 		{order.Commission{Amount: 1000, Net: -50, LineStatus: order.LinePaid}, debt.Receivable{}, "已扣回", ""},
 	} {
 		var e entry
-		v.describePayout(&e, c.commission, c.shortfall)
+		v.describePayout(&e, c.commission, order.Shortfall{Receivable: c.shortfall})
 		require.Equal(t, []string{c.badge, c.detail}, []string{e.badge.text, strings.Join(e.details, "")}, "%+v", c.commission)
 	}
 }
@@ -66,6 +67,15 @@ func TestOutlookJoinsADaysMoneyAndPutsHoldsFirst(t *testing.T) {
 	}
 	require.Equal(t, []money.Fen{420, 1, 200, 110, 9000}, parts)
 	require.Equal(t, []money.Fen{9731, 310, 4500}, []money.Fen{o.Coming, o.HeldUp(), o.Received})
+}
+
+func TestOverviewsTotalIsTheMonthsNet(t *testing.T) {
+	o := leaderOutlook(order.Standing{Earnings: order.Earnings{Paid: 1000, Overdrawn: 50}})
+	require.Equal(t, []sum{
+		{label: "已到账", amount: 1000},
+		{label: "扣回超出收益，记为欠款", amount: -50},
+		{label: "合计", amount: 950, total: true},
+	}, totalEarned(o).sums)
 }
 
 func TestEveryWaitingCodeHasWordsForItsEarner(t *testing.T) {

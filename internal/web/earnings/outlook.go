@@ -12,7 +12,7 @@ import (
 )
 
 // Outlook says how much is coming to a leader or promoter, when, and what holds it up. Their own page and the console both show it.
-// What they have earned, after refunds, is Coming, Received, Netted and WrittenOff together.
+// What they have earned, after refunds, is Coming, Received, Netted and WrittenOff together, less Overdrawn.
 type Outlook struct {
 	Coming   money.Fen
 	Arrivals []Part // the parts of Coming that have a day, the soonest first
@@ -21,6 +21,8 @@ type Outlook struct {
 	Received   money.Fen // it has arrived
 	Netted     money.Fen // it repaid their debts instead
 	WrittenOff money.Fen
+	Overdrawn  money.Fen // refunds took it beyond the whole of commissions, and it became their debt
+	Fronted    money.Fen // of Coming, the other earners' shares that refunds took from their account
 	Unearned   money.Fen // on a leader's unpaid orders, or a promoter's unsettled ones
 	Owes       money.Fen
 }

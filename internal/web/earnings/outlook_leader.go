@@ -18,9 +18,12 @@ func OfLeader(ctx context.Context, s web.Services, l leader.Leader) (Outlook, er
 	return leaderOutlook(standing), nil
 }
 
-// leaderOutlook takes out of the API's "paid" what has not arrived: what repaid debts, and what the platform has not paid.
+// leaderOutlook takes out of the API's "paid" what has not arrived: what repaid debts, and what others have not paid.
 func leaderOutlook(st order.Standing) Outlook {
-	o := Outlook{Received: st.Paid - st.Netted, Netted: st.Netted, WrittenOff: st.WrittenOff, Unearned: st.Pending, Owes: st.Owes}
+	o := Outlook{
+		Received: st.Paid - st.Netted, Netted: st.Netted + st.NettedEarly, WrittenOff: st.WrittenOff,
+		Overdrawn: st.Overdrawn, Unearned: st.Pending, Owes: st.Owes,
+	}
 	for _, group := range st.Unpaid {
 		o.expect(group.Net, group.Count, group.Example.ExpectedAt, waitOf(group.Example.WaitingCode), group.Example)
 	}
@@ -31,7 +34,9 @@ func leaderOutlook(st order.Standing) Outlook {
 		o.Received -= shortfall.Total()
 		o.Netted += shortfall.SetOff
 		o.WrittenOff += shortfall.WrittenOff
-		o.expect(shortfall.Open, 1, time.Time{}, held(platformOwes), order.Commission{})
+		o.Fronted += shortfall.FromEarners
+		o.expect(shortfall.Open-shortfall.FromEarners, 1, time.Time{}, held(platformOwes), order.Commission{})
+		o.expect(shortfall.FromEarners, 1, time.Time{}, held(earnerOwes), order.Commission{})
 	}
 	o.sort()
 	return o

@@ -29,15 +29,25 @@ func (v *visit) overview(o Outlook, unearnedLabel, unearnedNote string) content 
 	if o.Unearned > 0 {
 		c.cards = append(c.cards, card{entries: []entry{{title: unearnedLabel, amount: o.Unearned.Display(), details: []string{unearnedNote}}}})
 	}
+	c.cards = append(c.cards, totalEarned(o))
+	return c
+}
+
+// totalEarned adds up to the net earnings of all the months.
+func totalEarned(o Outlook) card {
 	received := []sum{{label: "已到账", amount: o.Received}}
 	rest := withoutZeros(
 		sum{label: "已抵扣欠款", amount: o.Netted},
 		sum{label: "待到账", amount: o.Coming},
 		sum{label: "已核销，不再补付", amount: o.WrittenOff},
-		sum{label: "合计", amount: o.Received + o.Netted + o.Coming + o.WrittenOff, total: true},
+		sum{label: "扣回超出收益，记为欠款", amount: -o.Overdrawn},
+		sum{label: "合计", amount: o.Received + o.Netted + o.Coming + o.WrittenOff - o.Overdrawn, total: true},
 	)
-	c.cards = append(c.cards, card{title: "累计收益", aside: "已扣除退款", sums: slices.Concat(received, rest)})
-	return c
+	total := card{title: "累计收益", aside: "已扣除退款", sums: slices.Concat(received, rest)}
+	if o.Fronted > 0 {
+		total.note = "退款时你的账户垫付了其他团长的佣金 " + o.Fronted.Display() + "，已从已到账中减去，对方退回前计入待到账。"
+	}
+	return total
 }
 
 func (v *visit) headlineOf(o Outlook) *headline {

@@ -20,6 +20,7 @@ var (
 	willRetry         = reason.Define("earnings.retry", "paying it has failed, and will be tried again", "上次发放未成功，将自动重试")
 	supplierOwes      = reason.Define("earnings.supplier_owes", "it could not be shared, and the supplier owes it", "未能分账，等待供货团长补付")
 	platformOwes      = reason.Define("earnings.platform_owes", "the order held too little, and the platform owes the rest", "订单资金不足，等待平台补付")
+	earnerOwes        = reason.Define("earnings.earner_owes", "a refund took another leader's share from the supplier, and that leader owes it", "退款时垫付了其他团长的佣金，等待对方退回")
 	platformChecking  = reason.Define("earnings.platform_checking", "the platform is checking its books", "平台正在核对账目，完成后发放")
 
 	notCredited       = reason.Define("earnings.not_credited", "it could not be credited, and is tried again", "暂未能入账，将自动重试；如长时间未到请联系平台客服")
