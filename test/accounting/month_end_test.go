@@ -24,7 +24,8 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/test/harness"
 )
 
-// playMonths trades for 45 days from the 20th of a month, with a seed, and returns the whole month that lies within.
+// playMonths trades for 50 days from late in a month, with a seed, and returns the whole month that lies within.
+// That reaches a sale in the third month, however long the second is.
 func playMonths(m *harness.Market) (month time.Time) {
 	random := rand.New(rand.NewPCG(8, 8))
 	month = clock.StartOfMonth(m.Sandbox.Now()).AddDate(0, 2, 0)
@@ -35,7 +36,7 @@ func playMonths(m *harness.Market) (month time.Time) {
 	points := m.OpenAccount("buyer", ledger.Points)
 	wallets := m.OpenMarket(harness.FromWallet, m.Helper)
 	var sold []order.Order
-	for range 45 {
+	for range 50 {
 		switch amount := money.Fen(100 + random.IntN(900)); random.IntN(5) {
 		case 0:
 			m.RefundTransaction(m.Transact(ledger.Consume, buyer, seller, amount).Number, amount/3)
