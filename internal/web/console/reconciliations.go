@@ -9,6 +9,7 @@ import (
 	"github.com/zhangfang-ledger/zhangfang/internal/base/clock"
 	"github.com/zhangfang-ledger/zhangfang/internal/base/db"
 	"github.com/zhangfang-ledger/zhangfang/internal/channel"
+	"github.com/zhangfang-ledger/zhangfang/internal/ledger"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/discrepancy"
 	"github.com/zhangfang-ledger/zhangfang/internal/ops/user"
 	"github.com/zhangfang-ledger/zhangfang/internal/web/api"
@@ -150,9 +151,10 @@ func uploadBill() action[recon.Reconciliation] {
 			for _, a := range v.Reconciler.Accounts() {
 				account.options = append(account.options, option{a.Name, plain(a.Name)})
 			}
+			lastDayOver := clock.Date(v.now().Add(-ledger.DayEndDelay).AddDate(0, 0, -1))
 			return []field{
 				account,
-				input("day", "Day of the bill", "账单日期").ofKind(dateInput).withValue(clock.Date(v.now().AddDate(0, 0, -1))),
+				input("day", "Day of the bill", "账单日期").ofKind(dateInput).withValue(lastDayOver),
 				billKindField,
 				input("file", "File", "文件").ofKind(fileInput).withHint("CSV or xlsx; plain, gzip or zip.", "支持 CSV、xlsx 及其 gzip、zip 压缩包。"),
 			}
