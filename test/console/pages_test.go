@@ -56,7 +56,7 @@ func testBadInput(t *testing.T, d demo.Demo) {
 	p.do(actionPath("transactions", "refund", spent), formValues{"amount": " ￥１．５ ", "reason": "全角"})
 	require.Equal(t, 150, queryOne[int](t, d, `SELECT amount FROM transactions WHERE remark = '全角'`))
 
-	require.Contains(t, p.submit("/reconciliations/do/upload", formValues{"file": "a,b\n1,2\n"}).alert(), "not a bill")
+	require.Contains(t, p.submit("/reconciliations/do/upload", formValues{"file": "a,b\n1,2\n"}).alert(), "no WeChat Pay or Alipay trade bill was found")
 	require.Contains(t, p.submit("/fee-rules/do/add", formValues{"level": strings.Repeat("x", 33)}).alert(), "level” is longer than 32 characters")
 	for _, path := range []string{"/payments?status=x", "/payments?from=2026-13-01", "/payments?from=2026-02-01&to=2026-01-01", "/payments?cursor=x", "/calendar?month=x", "/payments?reference=%00"} {
 		require.Equal(t, http.StatusUnprocessableEntity, p.get(path).status, path)
