@@ -55,6 +55,7 @@ func testPayoutDetails(t *testing.T, d demo.Demo, proposer, approver *visitor) {
 	assert.NotContains(t, submitted.body, openID)
 	proposal := queryOne[string](t, d, openApproval)
 	assert.Contains(t, proposer.submit(actionPath("approvals", "approve-payout", proposal), nil).alert(), "someone else must approve")
+	assert.Contains(t, approver.get(actionPath("approvals", "approve", proposal)).alert(), "is approved from its own page", "nobody has dealt with it")
 	assert.Equal(t, before.Payout, load().Payout)
 	assert.Contains(t, approver.do(actionPath("approvals", "reveal", proposal), withReason).marked("class", "secret"), openID)
 

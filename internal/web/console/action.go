@@ -19,6 +19,9 @@ type action[T any] struct {
 	maxUpload     int64        // the most bytes that its file may have
 	offeredFor    func(T) bool // the records that it is offered for; all of them if nil
 
+	// checkKind refuses a record that the action is never for. Without it, one that is not offered is taken to have changed.
+	checkKind func(T) error
+
 	fields     func(*visit, T) []field
 	besideForm func(*visit, T, []field) (section, error) // returns what is shown beside the form, or the zero section
 	do         func(*visit, T, *form) (outcome, error)

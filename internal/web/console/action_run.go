@@ -57,6 +57,11 @@ func (r register[T, F]) openForm(v *visit, a action[T]) error {
 	if err := r.prepare(run); err != nil {
 		return err
 	}
+	if len(run.targets) == 1 && a.checkKind != nil {
+		if err := a.checkKind(run.targets[0].record); err != nil {
+			return err
+		}
+	}
 	if len(run.targets) > 1 {
 		run.skipInapplicable()
 	} else if !run.needsNoRecord && !run.appliesTo(run.targets[0].record) { // the page with its button was out of date

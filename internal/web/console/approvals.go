@@ -143,14 +143,23 @@ func approveProposal() action[approval.Approval] {
 		danger:     true,
 		about:      words{"Exactly this amount is posted, once. You cannot approve your own.", "按所示金额入账，且只入账一次。不能复核自己提交的申请。"},
 		offeredFor: func(a approval.Approval) bool { return a.Open() && !isApprovedAlone(a) },
+		checkKind:  checkApprovedInBulk,
 		fields:     fields[approval.Approval](reasonField.optional()),
 		do: func(v *visit, a approval.Approval, f *form) (outcome, error) {
-			if isApprovedAlone(a) {
-				return outcome{}, errOtherApproval(a)
+			if err := checkApprovedInBulk(a); err != nil {
+				return outcome{}, err
 			}
 			return outcomeOf(v.approvals().Approve(v.ctx, v.caller(), a.Number, f.reason()))
 		},
 	}
+}
+
+// checkApprovedInBulk refuses a proposal that must be approved from its own page. Its row can be ticked all the same, to be rejected.
+func checkApprovedInBulk(a approval.Approval) error {
+	if isApprovedAlone(a) {
+		return errOtherApproval(a)
+	}
+	return nil
 }
 
 func rejectProposal() action[approval.Approval] {
